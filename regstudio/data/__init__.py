@@ -1,0 +1,1 @@
+"""Tables, and reading them from files as people save them."""

@@ -1,0 +1,118 @@
+"""An immutable table. Every column is an array of floats, whatever it shows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regstudio.data.timescale import Timescale, format_date, format_time
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import suggestion
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Kind(StrEnum):
+    """What a column's values stand for."""
+
+    NUMBER = "number"
+    TEXT = "text"  # an index into the column's levels
+    DATE = "date"  # seconds since 1970-01-01 00:00, with no time zone
+    TIME = "time"  # seconds since midnight, or a duration
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Named values, where NaN is a missing cell. The array is never written to."""
+
+    name: str
+    values: Floats
+    kind: Kind = Kind.NUMBER
+    levels: tuple[str, ...] = ()
+    """The distinct texts of a text column, in `level_order`."""
+    unit: str = ""
+    unreadable: Mapping[int, str] = field(default_factory=dict)
+    """The text of each cell that is missing because it could not be read, by row index."""
+    formula: str = ""
+    """The expression that a computed column follows."""
+
+    @cached_property
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    @cached_property
+    def timescale(self) -> Timescale | None:
+        """How a date or time becomes the number that a model sees."""
+        if self.kind in (Kind.DATE, Kind.TIME):
+            return Timescale.suiting(self.values, dated=self.kind is Kind.DATE)
+        return None
+
+    def show(self, value: float) -> str:
+        """A value as text that reads back as the same value."""
+        if np.isnan(value):
+            return ""
+        match self.kind:
+            case Kind.TEXT:
+                return self.levels[int(value)]
+            case Kind.DATE:
+                return format_date(value)
+            case Kind.TIME:
+                return format_time(value)
+        return repr(float(value)).removesuffix(".0")
+
+    def cell(self, row: int) -> str:
+        return self.unreadable.get(row) or self.show(self.values[row])
+
+    def take(self, rows: Indices) -> "Column":
+        marked = np.flatnonzero(np.isin(rows, list(self.unreadable)))
+        unreadable = {int(new): self.unreadable[int(rows[new])] for new in marked}
+        return replace(self, values=self.values[rows], unreadable=unreadable)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length, with distinct names."""
+
+    columns: tuple[Column, ...]
+
+    def __len__(self) -> int:
+        return len(self.columns[0].values) if self.columns else 0
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column:
+        """The column of that name, or else the only one that matches when case is ignored."""
+        if name in self.by_name:
+            return self.by_name[name]
+        matches = [column for column in self.columns if column.name.casefold() == name.casefold()]
+        if len(matches) == 1:
+            return matches[0]
+        hint = suggestion(name, self.by_name, "columns")
+        raise InputError(f"There is no column named {name}. {hint}")
+
+    def take(self, rows: Indices) -> "Table":
+        return Table(tuple(column.take(rows) for column in self.columns))
+
+
+def level_order(levels: Sequence[str]) -> list[str]:
+    """Sorted as numbers where all are numbers, and otherwise as text ignoring case."""
+    try:
+        return sorted(levels, key=lambda level: (float(level), level))
+    except ValueError:
+        return sorted(levels, key=lambda level: (level.casefold(), level))
+
+
+def text_column(name: str, codes: Floats, labels: Sequence[str]) -> Column:
+    """A text column from indices into `labels`, which may repeat and be in any order."""
+    levels = level_order(list(set(labels)))
+    position = {level: index for index, level in enumerate(levels)}
+    recoded = np.array([*(position[label] for label in labels), np.nan])
+    values = recoded[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
+    return Column(name, values, Kind.TEXT, tuple(levels))

@@ -1,0 +1,53 @@
+"""Dates and times as numbers: how they are shown, and the origin and unit that a model uses."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+EPOCH = datetime(1970, 1, 1)
+DAY = 86_400.0
+SECONDS_IN = {"days": DAY, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
+FEWEST_UNITS = 3
+
+
+def format_date(seconds: float) -> str:
+    moment = EPOCH + timedelta(seconds=float(seconds))
+    text = moment.isoformat(" ")
+    return text.rstrip("0") if moment.microsecond else text.removesuffix(" 00:00:00")
+
+
+def format_time(seconds: float) -> str:
+    minutes, microseconds = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    text = f"{minutes // 60:02}:{minutes % 60:02}:{microseconds / 1e6:09.6f}"
+    return "-" * bool(seconds < 0) + text.rstrip("0").removesuffix(".")
+
+
+@dataclass(frozen=True)
+class Timescale:
+    """Time counted in `unit` since `origin`, which is in seconds."""
+
+    origin: float
+    unit: str
+    dated: bool
+
+    @classmethod
+    def suiting(cls, seconds: NDArray[np.float64], dated: bool) -> "Timescale":
+        """Dates count from the earliest and times from zero, in the largest unit that suits."""
+        known = seconds[np.isfinite(seconds)]
+        if not known.size:
+            return cls(0.0, "seconds", dated)
+        whole_days = dated and not (known % DAY).any()
+        span = np.inf if whole_days else np.ptp(known)
+        fitting = (unit for unit, size in SECONDS_IN.items() if span >= FEWEST_UNITS * size)
+        return cls(float(known.min()) if dated else 0.0, next(fitting, "seconds"), dated)
+
+    def count(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+        return (seconds - self.origin) / SECONDS_IN[self.unit]
+
+    def seconds(self, count: NDArray[np.float64]) -> NDArray[np.float64]:
+        return count * SECONDS_IN[self.unit] + self.origin
+
+    def __str__(self) -> str:
+        return f"{self.unit} since {(format_date if self.dated else format_time)(self.origin)}"

@@ -1,0 +1,1 @@
+"""The one small language of terms, conditions and computed columns. Text is never executed."""

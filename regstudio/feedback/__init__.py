@@ -1,0 +1,1 @@
+"""What any layer may tell the user: errors, notes and progress."""

@@ -1,0 +1,32 @@
+"""The errors that are the user's to mend."""
+
+from regstudio.feedback.notes import Remedy
+
+
+class InputError(ValueError):
+    """The data or the request cannot be used. The message names the cause."""
+
+
+class TextError(InputError):
+    """A fault at a known place in a typed model or expression."""
+
+    def __init__(self, reason: str, text: str, start: int, end: int) -> None:
+        super().__init__(reason, text, start, end)
+        self.reason, self.text, self.start, self.end = reason, text, start, max(end, start + 1)
+
+    def __str__(self) -> str:
+        first = max(0, self.start - 40)
+        excerpt = self.text[first : first + 100]
+        marker = " " * (self.start - first) + "^" * min(self.end - self.start, 60)
+        return f"{self.reason}\n  {excerpt}\n  {marker}"
+
+
+class AmbiguityError(InputError):
+    """A file that can be read in more than one way, so that only the user can choose."""
+
+    def __init__(self, question: str, hint: str, choices: tuple[Remedy, ...]) -> None:
+        super().__init__(question, hint, choices)
+        self.question, self.hint, self.choices = question, hint, choices
+
+    def __str__(self) -> str:
+        return f"{self.question} {self.hint}"

@@ -1,0 +1,24 @@
+"""Remarks on a table or a fit, and the changes that would mend what they describe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change that the window offers as a button."""
+
+    label: str
+    options: Mapping[str, object] = field(default_factory=dict)
+    """New values for options of the request that caused the trouble, by keyword."""
+    exclude: tuple[int, ...] = ()
+    """Indices of table rows to exclude."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """What happened, in the user's own names, and what to do about it."""
+
+    code: str
+    message: str
+    remedy: Remedy | None = None

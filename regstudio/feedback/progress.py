@@ -1,0 +1,23 @@
+"""The line between a long job and whoever waits for it."""
+
+
+class CancelledError(Exception):
+    """The job was told to stop."""
+
+
+class Progress:
+    """A job writes how far it is, and another thread may read that or cancel the job."""
+
+    def __init__(self) -> None:
+        self.label = ""
+        self.fraction: float | None = None
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def report(self, label: str, fraction: float | None = None) -> None:
+        """Publish the job's state, and raise `CancelledError` if it should stop."""
+        self.label, self.fraction = label, fraction
+        if self.cancelled:
+            raise CancelledError
