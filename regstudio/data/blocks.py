@@ -1,0 +1,162 @@
+"""The fast path: pandas splits and parses those blocks of a large file that hold only rows."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from regstudio.data.fields import GAPS, SPACES, UNSPLIT
+from regstudio.data.inference import Draft, are_identifiers
+from regstudio.data.layout import Layout
+from regstudio.data.numbers import is_plain, parse_numeral
+from regstudio.data.options import ReadOptions
+from regstudio.data.spellings import MISSING
+from regstudio.data.table import Kind
+
+BLOCK_BYTES = 1 << 22
+EDGE_BYTES = 1 << 14
+"""The size of the first and last blocks, which are always read line by line."""
+FEWEST_BLOCK_LINES = 500
+_QUOTED = re.compile(rb'"[^"]*"')
+_COMMENT_SIGNS = ("#", "//", "%", "!")
+
+Piece = NDArray[Any]
+"""Part of a column: floats, or objects that are each a text."""
+
+
+@dataclass(frozen=True)
+class Block:
+    pieces: list[Piece]
+    lines: int
+
+
+def block_bounds(data: bytes, start: int, line_length: int) -> Iterator[tuple[int, int]]:
+    """Ranges of whole rows. The first and the last are short."""
+    size = EDGE_BYTES
+    while start < len(data):
+        is_last = len(data) - start <= 2 * EDGE_BYTES
+        target = len(data) if is_last else min(start + size, len(data) - EDGE_BYTES)
+        end = _row_end(data, start, target)
+        yield start, end
+        # pandas has a cost for each column of each block, so wide tables need larger blocks.
+        start, size = end, max(BLOCK_BYTES, FEWEST_BLOCK_LINES * line_length)
+
+
+def _row_end(data: bytes, start: int, target: int) -> int:
+    """The first line end from `target` that is outside quotation marks, if one is near."""
+    first = end = data.find(b"\n", target) + 1 or len(data)
+    quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
+    while quotes % 2 and end < min(len(data), first + EDGE_BYTES):
+        start, end = end, data.find(b"\n", end) + 1 or len(data)
+        quotes += data.count(b'"', start, end)
+    return first if quotes % 2 else end
+
+
+@dataclass(frozen=True)
+class BlockParser:
+    layout: Layout
+    mark: str
+    plain: frozenset[int]
+    """The columns that begin as bare numbers with that decimal mark, and are left to pandas."""
+
+    @classmethod
+    def suiting(cls, layout: Layout, options: ReadOptions) -> "BlockParser":
+        cells = zip(*(row.cells for row in layout.examples[:50]), strict=False)
+        drafts = [Draft.of("", column) for column in cells]
+        numeric = {index: draft for index, draft in enumerate(drafts) if draft.kind is Kind.NUMBER}
+        marks = {draft.numerals.evident_mark for draft in numeric.values()} - {None}
+        mark = options.decimal or ("," if marks == {","} else ".")
+        in_doubt = len(marks) > 1 or (not marks and layout.splitter.separator == ";")
+        plain = (
+            index
+            for index, draft in numeric.items()
+            if _are_plain(draft.present, mark)
+            and not (in_doubt and not options.decimal and draft.numerals.twofold.any())
+        )
+        return cls(layout, mark, frozenset(plain))
+
+    def parse(self, block: bytes) -> Block | None:
+        """None if any line may be something other than a full row."""
+        separator = self.layout.splitter.separator
+        if separator == GAPS or not separator.isascii() or separator == self.mark:
+            return None
+        try:
+            frame = self._frame(block)
+        except ValueError:
+            return None
+        if frame.shape[1] != self.layout.width:
+            return None
+        pieces = [_piece(column) for _, column in frame.items()]
+        usable = [piece for piece in pieces if piece is not None]
+        if len(usable) < len(pieces) or not self._is_regular(block, usable):
+            return None
+        return Block(usable, block.count(b"\n") if b'"' in block else len(frame))
+
+    def _frame(self, block: bytes) -> pd.DataFrame:
+        separator = self.layout.splitter.separator
+        width = self.layout.width
+        missing = list(MISSING) if width <= 1000 else ["", "NA", "NaN", "nan"]
+        return pd.read_csv(
+            io.BytesIO(block),
+            sep={SPACES: r"\s+", UNSPLIT: "\x1f"}.get(separator, separator),
+            header=None,
+            decimal=self.mark,
+            dtype={index: object for index in range(width) if index not in self.plain},
+            keep_default_na=False,
+            na_values={index: missing for index in self.plain},
+            skip_blank_lines=False,
+            skipinitialspace=separator != SPACES and b' "' in block if b'"' in block else False,
+            low_memory=False,
+        )
+
+    def _is_regular(self, block: bytes, pieces: Sequence[Piece]) -> bool:
+        texts = {index: piece for index, piece in enumerate(pieces) if piece.dtype == object}
+        if self.plain and self.plain.issubset(texts):
+            return False
+        header = self.layout.header.rows
+        if 0 in texts:
+            firsts = set(texts[0].tolist())
+            if any(text.startswith(_COMMENT_SIGNS) for text in firsts):
+                return False
+            if any(row.cells[0] in firsts for row in header):
+                return False
+        blank = _is_blank(pieces[-1])
+        if not blank.any():
+            return True
+        for piece in pieces[:-1]:
+            blank &= _is_blank(piece)
+        return not blank.any() and self._has_full_rows(block, len(blank))
+
+    def _has_full_rows(self, block: bytes, rows: int) -> bool:
+        """pandas pads a short row in silence, so the cells are counted."""
+        bare = _QUOTED.sub(b"q", block) if b'"' in block else block
+        if self.layout.splitter.by_whitespace:
+            return len(bare.split()) == rows * self.layout.width
+        return bare.count(self.layout.splitter.separator.encode()) == rows * (self.layout.width - 1)
+
+
+def _are_plain(texts: Sequence[str], mark: str) -> bool:
+    numerals = [text for text in texts if any(value == value for value in parse_numeral(text)[:2])]
+    return (
+        bool(numerals)
+        and all(is_plain(text, mark) for text in numerals)
+        and not are_identifiers(numerals)
+    )
+
+
+def _piece(column: "pd.Series[Any]") -> Piece | None:
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=np.float64)
+    texts = column.to_numpy(dtype=object, na_value="")
+    # pandas makes booleans of True and False, and Python integers of very long ones.
+    return texts if pd.api.types.infer_dtype(texts) == "string" else None
+
+
+def _is_blank(piece: Piece) -> NDArray[np.bool_]:
+    blank: NDArray[np.bool_] = piece == "" if piece.dtype == object else np.isnan(piece)
+    return blank

@@ -1,0 +1,182 @@
+"""Telling the rows of a table from the remarks, repeated headers and footers among them."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from regstudio.data.fields import Row
+from regstudio.data.layout import Layout
+from regstudio.data.patterns import (
+    EMPTY,
+    VALUE,
+    WORD,
+    is_blank,
+    is_comment,
+    is_rule,
+    pattern,
+)
+from regstudio.data.skipped import Reason, SkippedLines
+
+MOST_FOOTER_ROWS = 200
+
+
+class Fit(Enum):
+    """How a row's pattern agrees with the table's."""
+
+    GOOD = auto()
+    GAPPY = auto()  # a label and some values, with the rest empty
+    FLAWED = auto()  # a word where a value belongs, or the wrong number of cells
+    WORDS = auto()  # no value at all
+
+
+class Body:
+    """Sifts rows in order. An odd row is held until it is clear whether the table goes on."""
+
+    def __init__(self, layout: Layout, skipped: SkippedLines) -> None:
+        self.layout, self.skipped = layout, skipped
+        self.ended = False
+        self._held: list[tuple[Row, bool]] = []
+        self._after_gap = False
+        self._fits: dict[str, Fit] = {}
+        self._header_cells = [row.cells for row in layout.header.rows]
+        self._usual_width = len(layout.examples[0].cells) if layout.examples else layout.width
+        self._starts_with_value = layout.profile.letters.lstrip(EMPTY).startswith(VALUE)
+        self._has_rows = False
+
+    def sift(self, rows: Iterable[Row]) -> list[list[str]]:
+        """The cells of the rows that belong to the table, each as wide as the table."""
+        kept: list[list[str]] = []
+        for row in rows:
+            letters = pattern(row.cells)
+            if is_blank(letters):
+                self._after_gap = self._has_rows
+            elif reason := self._reason_to_skip(row, letters):
+                self.skipped.add(reason, row)
+            elif self._is_plainly_data(letters):
+                kept += self.resume() if self._held else ()
+                kept.append(row.cells + [""] * (self.layout.width - len(letters)))
+                self._after_gap, self._has_rows = False, True
+            elif self._heads_another_table(row, letters):
+                self.skipped.add_other_table(row)
+                self.ended = True
+                break
+            else:
+                self._held.append((row, self._after_gap))
+        return kept
+
+    def resume(self) -> list[list[str]]:
+        """The table goes on, so the held rows are inside it."""
+        held, self._held, self._after_gap, self._has_rows = self._held, [], False, True
+        mended = (self._mended(row, Reason.COMMENT) for row, _ in held)
+        return [cells for cells in mended if cells]
+
+    def finish(self) -> list[list[str]]:
+        """The table is over, so held rows that are set apart from it are a footer."""
+        if len(self._held) > MOST_FOOTER_ROWS and not self.ended:
+            return self.resume()
+        kept = []
+        in_footer = False
+        for row, after_gap in self._held:
+            in_footer = in_footer or (after_gap and not self._is_full_row(row))
+            if in_footer:
+                self.skipped.add(Reason.BELOW, row)
+            elif cells := self._mended(row, Reason.BELOW):
+                kept.append(cells)
+        return kept
+
+    def _reason_to_skip(self, row: Row, letters: str) -> Reason | None:
+        if row.cells in self._header_cells and WORD in letters:
+            return Reason.REPEATED_HEADER
+        if letters[0] == VALUE:
+            return None
+        disabled = self._starts_with_value and letters[0] == WORD and row.text.startswith("#")
+        is_label = len(letters) == self.layout.width > 1 and not row.text.startswith("# ")
+        is_label = is_label and not self._starts_with_value and not is_blank(letters[1:])
+        if disabled or (is_comment(row.text, letters) and not is_label):
+            return Reason.COMMENT
+        return Reason.COMMENT if WORD in letters and is_rule(row.text) else None
+
+    def _is_plainly_data(self, letters: str) -> bool:
+        if letters not in self._fits:
+            self._fits[letters] = self._fit(letters)
+        fit = self._fits[letters]
+        return fit is Fit.GOOD or (fit is Fit.GAPPY and not self._after_gap)
+
+    def _fit(self, letters: str) -> Fit:
+        profile = self.layout.profile
+        values = profile.among_values(letters)
+        if values and VALUE not in values:
+            return Fit.WORDS
+        if WORD in values or len(letters) not in (self.layout.width, self._usual_width):
+            return Fit.FLAWED
+        is_labeled = letters.lstrip(EMPTY).startswith(WORD)
+        return Fit.GAPPY if is_labeled and EMPTY in (values or letters) else Fit.GOOD
+
+    def _heads_another_table(self, row: Row, letters: str) -> bool:
+        """Different words over the columns of values, where a row would have values."""
+        if VALUE in letters or not self._has_rows or letters.count(WORD) < 2:
+            return False
+        if self.layout.splitter.by_whitespace and len(letters) != self.layout.width:
+            return False
+        values = self.layout.profile.among_values(letters)
+        words = [cell for cell, kind in zip(row.cells, letters, strict=True) if kind == WORD]
+        if len(set(words)) < len(words) or WORD not in values or words[0].endswith(":"):
+            return False
+        if self._held and self._after_gap and row.cells in [r.cells for r in self.layout.preamble]:
+            return False
+        return self._after_gap or (len(values) > 1 and set(values) == {WORD})
+
+    def _is_full_row(self, row: Row) -> bool:
+        """Whether a row after a blank line is data in spite of an unreadable cell."""
+        letters = pattern(row.cells)
+        values = self.layout.profile.among_values(letters)
+        begins_alike = letters.lstrip(EMPTY)[:1] == self.layout.profile.letters.lstrip(EMPTY)[:1]
+        return begins_alike and VALUE in values and EMPTY not in values
+
+    def _mended(self, row: Row, as_remark: Reason) -> list[str] | None:
+        """An odd row's cells, or None if it is no row or its values might be in wrong columns."""
+        cells, width = row.cells, self.layout.width
+        letters = pattern(cells)
+        if self._is_remark(row, letters, as_remark is Reason.BELOW):
+            self.skipped.add(as_remark, row)
+            return None
+        if len(cells) < self._usual_width and self.layout.splitter.by_whitespace:
+            return self._placed_by_position(row)
+        if len(cells) < self._usual_width:
+            self.skipped.add(Reason.SHORT, row)
+        elif any(cells[width:]):
+            if self._is_shifted(row, letters):
+                self.skipped.add(Reason.MISFIT, row)
+                return None
+            self.skipped.add(Reason.LONG, row)
+        return cells[:width] + [""] * (width - len(cells))
+
+    def _is_remark(self, row: Row, letters: str, at_end: bool) -> bool:
+        values = self.layout.profile.among_values(letters)
+        filled = [cell for cell in row.cells if cell]
+        if self.layout.splitter.by_whitespace and len(letters) != self._usual_width:
+            return letters[0] == WORD and values.count(WORD) >= max(values.count(VALUE), 1)
+        if VALUE in letters or WORD not in letters:
+            return False
+        is_phrase = " " in filled[0] or ":" in filled[0]
+        if self.layout.width == 1:
+            return at_end and is_phrase
+        if len(filled) > 1:
+            return len(letters) != self._usual_width and WORD in values
+        is_first = (
+            letters.lstrip(EMPTY)
+            == letters[len(letters) - len(self.layout.profile.letters.lstrip(EMPTY)) :]
+        )
+        return len(letters) == 1 or (is_first and (WORD in values or (at_end and is_phrase)))
+
+    def _is_shifted(self, row: Row, letters: str) -> bool:
+        width = self.layout.width
+        if row.cells[width].startswith(("#", "//")):
+            return False
+        return VALUE in letters[width:] or WORD in self.layout.profile.among_values(letters)
+
+    def _placed_by_position(self, row: Row) -> list[str] | None:
+        cells = self.layout.splitter.aligned(row.text, self.layout.spans)
+        if cells is None:
+            self.skipped.add(Reason.MISFIT, row)
+            return None
+        return cells + [""] * (self.layout.width - len(cells))

@@ -1,0 +1,99 @@
+"""Typing into a table: new columns, edited cells and changes of kind."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.conventions import Conventions
+from regstudio.data.inference import Draft
+from regstudio.data.options import ReadOptions
+from regstudio.data.spellings import tidy
+from regstudio.data.table import Column, Kind, text_column
+from regstudio.feedback.errors import AmbiguityError, InputError
+
+_EXPECTED = {
+    Kind.NUMBER: "a number",
+    Kind.DATE: "a date, such as 2024-03-31",
+    Kind.TIME: "a time, such as 14:05:00",
+}
+
+
+def column_from_texts(name: str, texts: Sequence[str]) -> Column:
+    """A column of the kind that the reader would infer."""
+    return _parsed(Draft.of(name, texts))
+
+
+def with_cells(column: Column, texts: Mapping[int, str]) -> Column:
+    """The column with these rows retyped. An empty text clears its cell."""
+    rows, draft = list(texts), Draft.of(column.name, list(texts.values()))
+    has_no_values = column.missing.all() and draft.filled.any()
+    typed = _typed(draft, None if has_no_values else column.kind, column.unit)
+    values = column.values.copy()
+    unreadable = {row: text for row, text in column.unreadable.items() if row not in texts}
+    column = replace(column, kind=typed.kind, unreadable=unreadable)
+    if typed.kind is Kind.TEXT:
+        values[rows] = typed.values + len(column.levels)
+        return with_used_levels(replace(column, values=values, levels=column.levels + typed.levels))
+    values[rows] = typed.values
+    unit = column.unit or (typed.unit if has_no_values else "")
+    return replace(column, values=values, levels=(), unit=unit)
+
+
+def converted(column: Column, kind: Kind) -> Column:
+    """The column as another kind. A cell that does not convert is unreadable, with its text."""
+    if kind is column.kind:
+        return column
+    draft = Draft.of(column.name, cell_texts(column))
+    result = _parsed(draft, kind)
+    # "NA" and "-" are levels of a text column, and must come back if the user changes back.
+    spelled = {
+        row: draft.texts[draft.codes[row]]
+        for row in np.flatnonzero(result.missing).tolist()
+        if draft.texts[draft.codes[row]]
+    }
+    unit = column.unit or result.unit
+    return replace(result, unit=unit, unreadable=spelled, formula=column.formula)
+
+
+def cell_texts(column: Column) -> list[str]:
+    """Every cell as the table shows it."""
+    distinct, inverse = np.unique(column.values, return_inverse=True)
+    shown = np.array([column.show(value) for value in distinct.tolist()], dtype=object)
+    texts: list[str] = shown[inverse].tolist()
+    for row, text in column.unreadable.items():
+        texts[row] = text
+    return texts
+
+
+def with_used_levels(column: Column) -> Column:
+    """The column with its levels distinct and in order, and none that no cell has."""
+    if column.kind is not Kind.TEXT:
+        return column
+    used, inverse = np.unique(column.values[~column.missing], return_inverse=True)
+    codes = np.full(len(column.values), np.nan)
+    codes[~column.missing] = inverse
+    ordered = text_column(column.name, codes, [column.levels[int(code)] for code in used])
+    return replace(column, values=ordered.values, levels=ordered.levels)
+
+
+def _parsed(draft: Draft, kind: Kind | None = None) -> Column:
+    try:
+        return Conventions([draft], ReadOptions()).column(draft, kind)
+    except AmbiguityError as error:
+        # Reading options do not reach typed cells, so the reader's hint would mislead.
+        dated = (kind or draft.kind) is Kind.DATE
+        advice = "with the year first" if dated else "with a decimal point and no thousands mark"
+        raise InputError(f"{error.question} Write it {advice}.") from None
+
+
+def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
+    typed = _parsed(draft, kind)
+    if typed.unreadable and kind is None:
+        return draft.as_text()
+    for text in typed.unreadable.values():
+        raise InputError(f"{text} does not suit {draft.name}, which needs {_EXPECTED[typed.kind]}.")
+    if kind is not None and typed.unit not in ("", tidy(unit)):
+        text = next(text for text in draft.texts if typed.unit in text)
+        raise InputError(f"{text} is not in the unit of {draft.name}. Type the number alone.")
+    return typed

@@ -1,0 +1,175 @@
+"""Dates and times as people write them, in seconds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+
+from regstudio.data.options import DATE_ORDERS
+from regstudio.data.table import Floats, Mask
+from regstudio.data.timescale import DAY, EPOCH
+
+_MONTH_NAMES = (
+    "january januar janvier enero",
+    "february februar février febrero",
+    "march märz mrz mars marzo",
+    "april avril abril",
+    "may mai mayo",
+    "june juni juin junio",
+    "july juli juillet julio",
+    "august août agosto",
+    "september septembre septiembre",
+    "october oktober octobre octubre",
+    "november novembre noviembre",
+    "december dezember décembre diciembre",
+)
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, start=1)
+    for name in names.split()
+    for length in (3, 4, None)
+    if name[:length] != "jui"
+}
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "BST": 1, "JST": 9} | {
+    f"{region}{season}T": hours + (season == "D")
+    for region, hours in (("E", -5), ("C", -6), ("M", -7), ("P", -8))
+    for season in "SD"
+}
+_CLOCK = (
+    r"(?P<hours>\d+)(?::(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?P<fraction>[.,]\d+)?"
+    r"|(?= ?[AaPp]\.?[Mm]))(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
+)
+_ZONE = rf" ?(?P<zone>{'|'.join(_ZONE_HOURS)})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?"
+_MONTH = rf"(?i:{'|'.join(_MONTHS)})\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_CALENDAR = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d{4}-\d\d|\d\d?/\d{4}|"
+    rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?\d\d(?:\d\d)?|{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ])\d\d(?:\d\d)?|"
+    rf"{_MONTH},?[-/ ]\d{{4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?"
+)
+_WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_CLOCK}{_ZONE}|Z)?")
+_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d+) days?,? )?{_CLOCK}")
+_DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
+_NO_DATE = (nan, nan, nan)
+CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
+
+
+def looks_like_date_or_time(text: str) -> bool:
+    """By form alone, so that the answer does not depend on which digits are used."""
+    return bool(_MOMENT.fullmatch(text) or _TIME.fullmatch(text))
+
+
+def parse_time(text: str) -> float:
+    """A time of day or a duration. Two parts are hours and minutes, unless with a fraction."""
+    match = _TIME.fullmatch(text)
+    if not match:
+        return nan
+    seconds = _clock_seconds(match) + int(match["days"] or 0) * DAY
+    return -seconds if match["minus"] else seconds
+
+
+def _clock_seconds(match: re.Match[str]) -> float:
+    hours, minutes, seconds, fraction, half = match.group(
+        "hours", "minutes", "seconds", "fraction", "half"
+    )
+    if fraction and not seconds:
+        hours, minutes, seconds = "0", hours, minutes
+    elif int(minutes or 0) > 59:
+        return nan
+    if int(seconds or 0) > 60 or (half and float(hours) > 12):
+        return nan
+    hour = float(hours) % 12 + 12 * (half in "Pp") if half else float(hours)
+    whole = hour * 3600 + float(minutes or 0) * 60 + int(seconds or 0)
+    return float(f"{whole:.0f}.{fraction[1:]}") if fraction else whole
+
+
+def _offset_seconds(match: re.Match[str]) -> float:
+    zone, offset = match.group("zone", "offset")
+    if not offset:
+        return _ZONE_HOURS[zone] * 3600 if zone else 0
+    digits = offset[1:].replace(":", "")
+    hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
+    return (int(hours) * 3600 + int(minutes) * 60) * (-1 if offset[0] == "-" else 1)
+
+
+def _midnight(year: str, month: str | int, day: str) -> float:
+    if len(year) not in (2, 4):
+        return nan
+    century = 0 if len(year) == 4 else 2000 if int(year) < CENTURY_PIVOT else 1900
+    try:
+        return (date(century + int(year), int(month), int(day)) - EPOCH.date()).days * DAY
+    except ValueError:
+        return nan
+
+
+@lru_cache(maxsize=4096)
+def _midnights(text: str) -> tuple[float, ...]:
+    """A calendar date under each of `DATE_ORDERS`."""
+    parts = _DATE_PARTS.findall(text)
+    numbers = [number for number, _ in parts if number]
+    names = [name.lower() for _, name in parts if name]
+    if names:
+        month = _MONTHS.get(names[0], 0)
+        year, *days = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        return (_midnight(year, month, days[0] if days else "1"),) * 3
+    if len(numbers) == 2:
+        month_number, year = sorted(numbers, key=len)
+        return (_midnight(year, month_number, "1"),) * 3
+    first, second, third = numbers
+    if len(first) == 4:
+        return (_midnight(first, second, third),) * 3
+    return (
+        _midnight(third, second, first),
+        _midnight(third, first, second),
+        _midnight(first, second, third),
+    )
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The distinct texts of a column, read as dates in each order."""
+
+    by_order: dict[str, Floats]
+    shifted: bool
+    """Whether any was moved to UTC from another zone."""
+
+    @classmethod
+    def parse(cls, texts: Sequence[str]) -> "Moments":
+        midnights, clocks, shifted = [], [], False
+        for match in map(_MOMENT.fullmatch, texts):
+            midnights.append(_midnights(match["date"]) if match else _NO_DATE)
+            if match and match["hours"]:
+                clock, offset = _clock_seconds(match), _offset_seconds(match)
+                clocks.append(clock - offset if clock <= DAY else nan)
+                shifted = shifted or bool(offset)
+            else:
+                clocks.append(0.0)
+        seconds = np.array(midnights).reshape(-1, len(DATE_ORDERS)).T + clocks
+        return cls(dict(zip(DATE_ORDERS, seconds, strict=True)), shifted)
+
+    @property
+    def readable(self) -> Mask:
+        found: Mask = ~np.isnan(list(self.by_order.values())).all(axis=0)
+        return found
+
+    def differing(self, orders: Sequence[str]) -> Mask:
+        """Where the choice among these orders matters."""
+        seconds = np.nan_to_num([self.by_order[order] for order in orders], nan=np.inf)
+        found: Mask = (seconds != seconds[0]).any(axis=0)
+        return found
+
+    def likely_orders(self, texts: Sequence[str]) -> list[str]:
+        """The orders that read the most texts, less those that nobody writes in this style."""
+        read = {order: (~np.isnan(seconds)).sum() for order, seconds in self.by_order.items()}
+        orders = [order for order in DATE_ORDERS if read[order] == max(read.values())]
+        differing = self.differing(orders)
+        if not differing.any():
+            return orders
+        style = next(sign for sign in texts[int(differing.argmax())] if sign in "-/.")
+        customary = {".": ["dmy"], "/": ["dmy", "mdy"], "-": orders}[style]
+        return [order for order in orders if order in customary] or orders

@@ -1,0 +1,97 @@
+"""Splitting lines into cells."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+SPACES = " "
+"""The separator that stands for any run of spaces or tabs."""
+GAPS = "  "
+"""Two or more spaces, for aligned text whose cells hold single ones."""
+UNSPLIT = "\0"
+"""No separator: a file of one column."""
+MOST_LINES_IN_A_CELL = 200
+
+_TOKENS = {
+    SPACES: re.compile(r'"(?:[^"]|"")*"(?![^ \t])|[^ \t]+'),
+    GAPS: re.compile(r'"(?:[^"]|"")*"(?![^ \t])|[^ \t]+(?: [^ \t]+)*'),
+}
+Span = tuple[int, int]
+
+
+class Row(NamedTuple):
+    line: int
+    """Where the row begins, counted from 1."""
+    text: str
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    separator: str
+
+    @property
+    def by_whitespace(self) -> bool:
+        """Whether an empty cell leaves no trace but its position."""
+        return self.separator in _TOKENS
+
+    def rows(self, lines: Sequence[str], first: int = 1) -> Iterator[Row]:
+        index = 0
+        while index < len(lines):
+            text, length = lines[index], 1
+            if '"' in text and not self.by_whitespace and text.count('"') % 2:
+                length = self._lines_in_row(lines[index : index + MOST_LINES_IN_A_CELL])
+                text = "\n".join(lines[index : index + length])
+            yield Row(first + index, text, self.split(text))
+            index += length
+
+    def split(self, text: str) -> list[str]:
+        if self.by_whitespace:
+            return [_unquoted(token) for token in _TOKENS[self.separator].findall(text)]
+        cells = text.split(self.separator)
+        if '"' in text:
+            cells = self._quoted_cells(text) or cells
+        return list(map(str.strip, cells))
+
+    def spans(self, text: str) -> list[Span]:
+        return [token.span() for token in _TOKENS[self.separator].finditer(text.expandtabs())]
+
+    def aligned(self, text: str, columns: Sequence[Span]) -> list[str] | None:
+        """The cells of a short line, each under the one column that it overlaps."""
+        cells = [""] * len(columns)
+        place = 0
+        for (start, end), cell in zip(self.spans(text), self.split(text), strict=False):
+            while place < len(columns) and columns[place][1] <= start:
+                place += 1
+            under = [left for left, _ in columns[place : place + 2] if left < end]
+            if len(under) != 1 or cells[place]:
+                return None
+            cells[place] = cell
+        return cells
+
+    def _quoted_cells(self, text: str, strict: bool = False) -> list[str] | None:
+        """None where a quotation mark is never closed, which makes it an ordinary character."""
+        reader = csv.reader(
+            [text, ""], delimiter=self.separator, skipinitialspace=True, strict=strict
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            return None
+        return cells if reader.line_num == 1 else None
+
+    def _lines_in_row(self, lines: Sequence[str]) -> int:
+        """More than one only if a quoted cell opens on the first and closes properly later."""
+        if self._quoted_cells(lines[0]):
+            return 1
+        for count, line in enumerate(lines[1:], start=2):
+            if line.count('"') % 2:
+                return count if self._quoted_cells("\n".join(lines[:count]), strict=True) else 1
+        return 1
+
+
+def _unquoted(token: str) -> str:
+    is_quoted = len(token) > 1 and token[0] == token[-1] == '"'
+    return token[1:-1].replace('""', '"') if is_quoted else token

@@ -1,0 +1,169 @@
+"""The names and units of the columns, from the lines above the data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from regstudio.data.fields import GAPS, Row, Span, Splitter
+from regstudio.data.patterns import (
+    EMPTY,
+    VALUE,
+    WORD,
+    Profile,
+    is_blank,
+    is_rule,
+    pattern,
+    uncommented,
+)
+from regstudio.data.units import bare_unit, is_unit
+
+MOST_HEADER_ROWS = 4
+YEARS = range(1800, 2200)
+_NAME_WITH_UNIT = re.compile(r"\S+(?: ?[(\[][^)\]]*[)\]])?")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Sequence[str] = ()
+    units: Sequence[str] = ()
+    rows: Sequence[Row] = ()
+    """The rows that gave the names and units."""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class HeaderFinder:
+    """Judges lines as a header for data of a known profile."""
+
+    splitter: Splitter
+    profile: Profile
+    spans: Sequence[Span]
+    """Where the cells of a full row stand, in aligned text."""
+
+    def find(self, above: Sequence[Row]) -> Header:
+        stack = self._stack(above)
+        for names, units in pairwise(stack):
+            if self.is_names(names) and self.is_units(units):
+                return self.header(names, units)
+        named = [row for row in stack if self.is_names(row)]
+        if not named:
+            return Header()
+        names = named[-1]
+        position = stack.index(names)
+        if position and _needs_groups(self.cells(names), self.cells(stack[position - 1])):
+            groups = stack[position - 1]
+            return Header(
+                _grouped(self.cells(groups), self.cells(names)), (), (groups, names), names.line
+            )
+        return self.header(names)
+
+    def header(self, names: Row, units: Row | None = None) -> Header:
+        if units is None:
+            return Header(self.cells(names), (), (names,), names.line)
+        bare = [bare_unit(cell) for cell in self.cells(units)]
+        return Header(self.cells(names), bare, (names, units), names.line)
+
+    def cells(self, row: Row) -> list[str]:
+        """A header row's cells. It may be commented out, or have spaces inside its names."""
+        text, width = uncommented(row.text), len(self.profile.letters)
+        if not self.splitter.by_whitespace:
+            is_comment = row.cells[0] not in ("#", "%") and not row.cells[0].startswith("% ")
+            return self.splitter.split(text) if is_comment else row.cells
+        gaps = Splitter(GAPS)
+        plain = self.splitter.split(text)
+        options = (
+            plain,
+            row.cells if len(row.cells) == len(plain) + 1 else None,
+            gaps.split(text),
+            _NAME_WITH_UNIT.findall(text),
+            Splitter(",").split(text),
+            None if '"' in text else gaps.aligned(text, self.spans),
+            None if '"' in text else self.splitter.aligned(text, self.spans),
+        )
+        return next((cells for cells in options if cells and len(cells) == width), plain)
+
+    def is_names(self, row: Row) -> bool:
+        """Names stand over most of the data. A title stands over one column, or over too many."""
+        cells, usual = self.cells(row), self.profile.letters
+        if self.splitter.by_whitespace and len(cells) not in (len(usual), len(usual) - 1):
+            return False
+        used = [index for index, letter in enumerate(usual) if letter != EMPTY]
+        named = [index for index in used if index < len(cells) and cells[index]]
+        if not named or (
+            cells[named[0]].endswith((":", "="))
+            and len(named) == 2
+            and not cells[named[1]].endswith(":")
+        ):
+            return False
+        is_commented = uncommented(row.text) != row.text
+        if is_commented and (len(cells) != len(usual) or ": " in row.text):
+            return False
+        if len(used) == 2 and len(named) == 1:
+            return named[0] == used[1] or (len(cells) == 1 and row.text.startswith('"'))
+        return 2 * len(named) > len(used) or (len(named) > 1 and 2 * len(named) == len(used))
+
+    def is_units(self, row: Row) -> bool:
+        cells = self.cells(row)
+        filled = [cell for cell in cells if cell]
+        units = [cell for cell in filled if is_unit(cell)]
+        if not units or pattern([cell for cell in filled if cell != "1"]).count(VALUE):
+            return False
+        # Single letters are as likely to be the names of quantities.
+        telling = any(len(unit) > 1 or not unit.isalpha() for unit in units)
+        return len(units) == len(filled) or (telling and 2 * len(units) >= len(filled))
+
+    def _stack(self, above: Sequence[Row]) -> list[Row]:
+        """The unbroken group of lines nearest above the data."""
+        stack: list[Row] = []
+        for row in reversed(above):
+            letters = pattern(self.cells(row))
+            if is_blank(letters) or is_rule(row.text):
+                if stack and (stack[1:] or not self.is_units(stack[0])):
+                    if any(map(self.is_names, stack)):
+                        break
+                continue
+            stack.insert(0, row)
+            if len(stack) == MOST_HEADER_ROWS:
+                break
+        return stack
+
+
+def is_numeric_header(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether a row that looks like data is a header of years, or of counted columns."""
+    letters = pattern(first)
+    if first and not first[0] and second[0] and letters.count(VALUE) == len(first) - 1 > 1:
+        return True  # the corner of a grid
+    numbers = _progression(first)
+    if not numbers or _progression(second):
+        return False
+    if all(number in YEARS for number in numbers):
+        return True
+    counts_columns = numbers == list(range(len(first))) and not "".join(second).isdecimal()
+    return len(numbers) > 2 and (letters.startswith(WORD) or counts_columns)
+
+
+def _progression(cells: Sequence[str]) -> list[int]:
+    """The row's values, if they are whole and rise in equal steps."""
+    values = [cell for cell, kind in zip(cells, pattern(cells), strict=True) if kind == VALUE]
+    if not all(map(str.isdecimal, values)):
+        return []
+    steps = {int(second) - int(first) for first, second in pairwise(values)}
+    return [int(value) for value in values] if len(steps) == 1 and min(steps) > 0 else []
+
+
+def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:
+    """Whether names such as mean, sd, mean, sd are completed by the row above."""
+    filled = [name for name in names if name]
+    completed = any(group and not name for group, name in zip(groups, names, strict=False))
+    incomplete = len(set(filled)) < len(filled) or completed
+    return incomplete and len(groups) == len(names) and sum(map(bool, groups)) > 1
+
+
+def _grouped(groups: Sequence[str], names: Sequence[str]) -> list[str]:
+    joined, current = [], ""
+    for group, name in zip(groups, names, strict=True):
+        # A merged cell leaves its text in the first of the columns that it spans.
+        current = group or (current if name else "")
+        joined.append(f"{current} {name}".strip())
+    return joined

@@ -1,0 +1,132 @@
+"""From the texts of a column to its kind and values."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regstudio.data.dates import Moments, parse_time
+from regstudio.data.numbers import Numerals, parse_numeral
+from regstudio.data.spellings import MISSING, MISSING_TEXT, is_failed_number, tidy
+from regstudio.data.table import Column, Floats, Indices, Kind, Mask, text_column
+
+TOLERATED_SHARE = 0.2
+"""The share of words that leaves a column numeric, however many different words there are."""
+PROBE_SIZE = 500
+_PADDED = re.compile(r"0\d{2,}")
+
+
+def encode(texts: Iterable[str]) -> tuple[Indices, list[str]]:
+    """The distinct texts, and for each cell the index of its own."""
+    positions: dict[str, int] = {}
+    codes = [positions.setdefault(text, len(positions)) for text in texts]
+    return np.array(codes, dtype=np.intp), list(positions)
+
+
+def are_identifiers(texts: Sequence[str]) -> bool:
+    """Whether these are codes such as 007, whose leading zeros a number would lose."""
+    return all(map(str.isdecimal, texts)) and any(map(_PADDED.fullmatch, texts))
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A column whose cells are still text. Each distinct text is parsed once."""
+
+    name: str
+    numbers: Floats
+    """One value a row: NaN, except where a cell is already known to be that number."""
+    rows: Indices
+    """The rows that hold text."""
+    codes: Indices
+    """For each of those, an index into `texts`."""
+    texts: list[str]
+    unit: str = ""
+    also_missing: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, cells: Sequence[str]) -> "Draft":
+        codes, texts = encode(cells)
+        blank = np.full(len(cells), np.nan)
+        return cls(name, blank, np.arange(len(cells)), codes, [tidy(text) for text in texts])
+
+    @cached_property
+    def numerals(self) -> Numerals:
+        return Numerals.parse(self.texts)
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.parse(self.texts)
+
+    @cached_property
+    def times(self) -> Floats:
+        return np.array([parse_time(text) for text in self.texts], dtype=np.float64)
+
+    @cached_property
+    def filled(self) -> Mask:
+        """Which of the texts are not a spelling of "missing"."""
+        missing = MISSING.union(self.also_missing) if self.also_missing else MISSING
+        return np.array([text not in missing for text in self.texts], dtype=np.bool_)
+
+    @cached_property
+    def present(self) -> list[str]:
+        return [self.texts[index] for index in np.flatnonzero(self.filled).tolist()]
+
+    @cached_property
+    def kind(self) -> Kind:
+        if are_identifiers(self.present):
+            return Kind.TEXT
+        if not self.present:
+            return Kind.NUMBER
+        suited = (kind for kind in self._possible_kinds() if self._is_mostly(kind))
+        return next(suited, Kind.TEXT)
+
+    def _possible_kinds(self) -> list[Kind]:
+        """A spread of the texts rules kinds out, which spares a long column three full parses."""
+        kinds = [Kind.NUMBER, Kind.DATE, Kind.TIME]
+        if len(self.present) <= 2 * PROBE_SIZE:
+            return kinds
+        probe = Draft.of("", self.present[:: len(self.present) // PROBE_SIZE])
+        return [kind for kind in kinds if probe.readable(kind).any()]
+
+    def readable(self, kind: Kind) -> Mask:
+        if kind is Kind.NUMBER:
+            return self.numerals.readable
+        return self.moments.readable if kind is Kind.DATE else ~np.isnan(self.times)
+
+    def _is_mostly(self, kind: Kind) -> bool:
+        read = self.readable(kind) & self.filled
+        words = self.filled & ~read
+        if not words.any():
+            return True
+        for index in np.flatnonzero(words):
+            words[index] = not is_failed_number(self.texts[index])
+        known = int((~np.isnan(self.numbers)).sum()) if kind is Kind.NUMBER else 0
+        good, bad = int(read[self.codes].sum()) + known, int(words[self.codes].sum())
+        few = bad <= TOLERATED_SHARE * (good + bad) or 2 * words.sum() <= read.sum() + known
+        return good > 0 and good >= bad and bool(few)
+
+    def column(self, kind: Kind, parsed: Floats, unit: str = "") -> Column:
+        """The column in which each text has its parsed value, or else is marked unreadable."""
+        values = self.numbers
+        values[self.rows] = np.where(self.filled, parsed, np.nan)[self.codes]
+        failed = np.flatnonzero((self.filled & np.isnan(parsed))[self.codes])
+        unreadable = {int(self.rows[cell]): self.texts[self.codes[cell]] for cell in failed}
+        if kind is Kind.NUMBER:
+            for spelling in self.also_missing:
+                values[values == np.fmin(*parse_numeral(spelling)[:2])] = np.nan
+        return Column(self.name, values, kind, unit=self.unit or unit, unreadable=unreadable)
+
+    def as_text(self) -> Column:
+        known = ~np.isnan(self.numbers)
+        distinct, inverse = np.unique(self.numbers[known], return_inverse=True)
+        labels = [*self.texts, *(repr(value).removesuffix(".0") for value in distinct.tolist())]
+        missing = MISSING_TEXT.union(self.also_missing)
+        kept = np.array([label not in missing for label in labels], dtype=np.bool_)
+        positions = np.where(kept, np.cumsum(kept) - 1, np.nan)
+        codes = np.full(len(self.numbers), np.nan)
+        codes[known] = positions[len(self.texts) + inverse]
+        codes[self.rows] = positions[self.codes]
+        column = text_column(self.name, codes, [label for label in labels if label not in missing])
+        return Column(self.name, column.values, Kind.TEXT, column.levels, self.unit)

@@ -1,0 +1,239 @@
+"""Finding the table in a text: its separator, its header and its first row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from regstudio.data.fields import Row, Span, Splitter
+from regstudio.data.header import Header, HeaderFinder, is_numeric_header
+from regstudio.data.limits import check_shape
+from regstudio.data.options import ReadOptions
+from regstudio.data.patterns import EMPTY, VALUE, WORD, Profile, is_blank
+from regstudio.data.runs import Run, Sample, best_sample
+from regstudio.feedback.errors import AmbiguityError, InputError
+from regstudio.feedback.notes import Remedy
+
+SAMPLE_LINES = 400
+SAMPLE_BYTES = 200_000
+FEWEST_SAMPLE_LINES = 30
+SAMPLE_GROWTH = (1, 8, 64)
+_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_CUT_NUMBER = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:\.\d+)?(?:,|$)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    splitter: Splitter
+    header: Header
+    profile: Profile
+    """One letter for each column of the table."""
+    first_line: int
+    preamble: Sequence[Row]
+    """The rows above the data that are neither blank nor part of the header."""
+    examples: Sequence[Row]
+    """Typical rows of data."""
+    spans: Sequence[Span] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.profile.letters)
+
+
+def first_lines(data: bytes, count: int, most_bytes: int | None = None) -> list[str]:
+    lines: list[str] = []
+    start = 0
+    while start < len(data) and len(lines) < count:
+        if most_bytes and start > most_bytes and len(lines) >= FEWEST_SAMPLE_LINES:
+            break
+        end = data.find(b"\n", start) + 1 or len(data)
+        lines.append(data[start:end].decode(errors="replace").removesuffix("\n"))
+        start = end
+    return lines
+
+
+def find_layout(data: bytes, options: ReadOptions) -> Layout:
+    sample = _sample(data, options)
+    if not sample.runs:
+        raise InputError("It is empty, but for comments and separators.")
+    check_shape(0, max(len(letters.rstrip(EMPTY)) for letters in sample.patterns))
+    if options.header_line:
+        return _layout_under_first_row(sample)
+    run = sample.main_run()
+    finder = _finder(sample, run)
+    start = _first_data_row(sample, run, finder)
+    if options.header_line == 0:
+        return _layout(sample, run, finder, Header(), start)
+    if VALUE not in run.letters:
+        return _layout_of_words(sample, run, finder)
+    header = finder.find(sample.rows[:start])
+    if not header.rows and len(run.indices) > 1:
+        first, second = sample.rows[start : start + 2]
+        if second.cells and is_numeric_header(first.cells, second.cells):
+            header, start = finder.header(first), start + 1
+    layout = _layout(sample, run, finder, header, start)
+    _check_for_cut_numbers(layout)
+    return layout
+
+
+def _sample(data: bytes, options: ReadOptions) -> Sample:
+    """Enough of the top of the file to reach past any preamble."""
+    skipped = max((options.header_line or 0) - 1, 0)
+    for growth in SAMPLE_GROWTH:
+        count = skipped + growth * SAMPLE_LINES
+        lines = first_lines(data, count, None if skipped else growth * SAMPLE_BYTES)
+        if len(lines) <= skipped:
+            raise InputError(f"It ends before line {skipped + 1}, which was given as the header.")
+        separator, offset = options.separator_character, skipped
+        if declared := _DECLARED_SEPARATOR.fullmatch(lines[0]):
+            separator, offset = separator or declared[1], max(skipped, 1)
+        sample = best_sample(lines[offset:], separator, offset + 1)
+        if sample.runs and _has_enough_rows(sample.main_run(), len(lines) - offset):
+            break
+        if sum(map(len, lines)) + len(lines) >= len(data):
+            break
+    return sample
+
+
+def _has_enough_rows(run: Run, lines: int) -> bool:
+    is_wide = len(run.letters.strip(EMPTY)) > 3
+    return (is_wide or not run.is_settings) and len(run.indices) >= min(lines // 4, 5)
+
+
+def _finder(sample: Sample, run: Run) -> HeaderFinder:
+    spans: list[Span] = []
+    if sample.splitter.by_whitespace:
+        rows = [sample.splitter.spans(sample.rows[index].text) for index in run.indices[:50]]
+        spans = [
+            (min(start for start, _ in column), max(end for _, end in column))
+            for column in zip(*rows, strict=False)
+        ]
+    return HeaderFinder(sample.splitter, sample.profile(run), spans)
+
+
+def _first_data_row(sample: Sample, run: Run, finder: HeaderFinder) -> int:
+    """Climb from the run past imperfect rows, which count once data or a header lie above them."""
+    start = run.indices[0]
+    doubtful: int | None = None
+    for index in reversed(range(start)):
+        if not sample.is_content(index):
+            if doubtful is not None and is_blank(sample.patterns[index]):
+                break
+            continue
+        row, letters = sample.rows[index], sample.patterns[index]
+        values = finder.profile.among_values(letters)
+        if _is_data(letters, values, finder):
+            start, doubtful = index, None
+        elif (
+            finder.is_units(row) and doubtful is None and not _has_data_above(sample, index, finder)
+        ):
+            break
+        elif VALUE not in values and WORD in values and finder.is_names(row):
+            if _interrupts_data(sample, index, finder):
+                continue
+            return start if doubtful is None else doubtful
+        elif len(letters) == len(finder.profile.letters) or VALUE in values:
+            doubtful = index
+        elif not _has_data_above(sample, index, finder):
+            break
+    return start
+
+
+def _is_data(letters: str, values: str, finder: HeaderFinder) -> bool:
+    return len(letters) == len(finder.profile.letters) and VALUE in values and WORD not in values
+
+
+def _has_data_above(sample: Sample, index: int, finder: HeaderFinder) -> bool:
+    above = filter(sample.is_content, reversed(range(index)))
+    letters = next((sample.patterns[earlier] for earlier in above), "")
+    return _is_data(letters, finder.profile.among_values(letters), finder)
+
+
+def _interrupts_data(sample: Sample, index: int, finder: HeaderFinder) -> bool:
+    """Whether a line of words is a repeated header or a failed measurement, not the header."""
+    cells = sample.rows[index].cells
+    if any(row.cells == cells for row in sample.rows[:index]):
+        return True
+    words = {cells[column] for column in finder.profile.value_columns if column < len(cells)}
+    adjoins = index > 0 and sample.is_content(index - 1)
+    if len(words) > 1 or not adjoins:
+        return False
+    # With one column of values, a setting above the header looks like data above a stray word.
+    top = index
+    while top > 0 and _has_data_above(sample, top, finder) and sample.is_content(top - 1):
+        top -= 1
+    if top == index:
+        return False
+    if top == 0:
+        return WORD not in finder.profile.letters
+    return finder.is_names(sample.rows[top - 1]) and (
+        top == 1 or not sample.is_content(top - 2) or WORD not in finder.profile.letters
+    )
+
+
+def _layout_of_words(sample: Sample, run: Run, finder: HeaderFinder) -> Layout:
+    """In a table with no values, the first row that spans it is the header."""
+    named = (index for index in run.indices if finder.is_names(sample.rows[index]))
+    index = next(named, run.indices[0])
+    return _layout(sample, run, finder, finder.header(sample.rows[index]), index + 1)
+
+
+def _layout_under_first_row(sample: Sample) -> Layout:
+    names = sample.rows[0]
+    if is_blank(sample.patterns[0]):
+        raise InputError(f"Line {names.line}, which was given as the header, is empty.")
+    run = sample.main_run(earliest=True)
+    finder = _finder(sample, run)
+    has_units = VALUE in run.letters and len(sample.rows) > 2 and finder.is_units(sample.rows[1])
+    header = finder.header(names, sample.rows[1] if has_units else None)
+    return _layout(sample, run, finder, header, len(header.rows))
+
+
+def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, start: int) -> Layout:
+    examples = [sample.rows[index] for index in run.indices if index >= start]
+    letters = finder.profile.letters
+    if _has_row_names(header, examples, sample.splitter):
+        header = replace(header, names=["", *header.names])
+    width = max(len(letters), len(header.names))
+    preamble = [
+        row
+        for row, letters in zip(sample.rows[:start], sample.patterns, strict=False)
+        if row not in header.rows and not is_blank(letters)
+    ]
+    last = sample.rows[start - 1] if start else None
+    first_line = last.line + last.text.count("\n") + 1 if last else sample.rows[0].line
+    profile = Profile(letters.ljust(width, EMPTY))
+    return Layout(sample.splitter, header, profile, first_line, preamble, examples, finder.spans)
+
+
+def _has_row_names(header: Header, examples: Sequence[Row], splitter: Splitter) -> bool:
+    """R's write.table leaves the first column out of the header."""
+    if not header.names or not examples or len(header.names) != len(examples[0].cells) - 1:
+        return False
+    labels = [row.cells[0] for row in examples]
+    if len(set(labels)) < len(labels) or not any(row.cells[-1] for row in examples):
+        return False
+    if all(row.text.startswith('"') for row in (*header.rows, *examples)):
+        return True
+    counts = labels == [str(number + 1) for number in range(len(labels))]
+    is_last_a_remark = not any(character.isdigit() for character in examples[0].cells[-1])
+    are_words = all(label[:1].isalpha() for label in labels)
+    return splitter.separator != "," and (counts or are_words) and not is_last_a_remark
+
+
+def _check_for_cut_numbers(layout: Layout) -> None:
+    """More cells than names, between commas, may be numbers such as 1,234.5 cut in two."""
+    header, letters = layout.header, layout.profile.letters.rstrip(EMPTY)
+    if layout.splitter.separator != "," or not 0 < len(header.names) < len(letters):
+        return
+    row = next((row for row in layout.examples if _CUT_NUMBER.search(row.text)), None)
+    if row and letters.endswith(VALUE):
+        raise AmbiguityError(
+            f"Line {row.line} has {len(letters)} cells, but line {header.line} has only "
+            f"{len(header.names)} names. Are commas inside numbers cutting them in two?",
+            "If so, save the file with semicolons or quotation marks. If not, use "
+            f"--header-line {header.line}, or 0 for no header (in Python, header_line=).",
+            (
+                Remedy(f"No: line {header.line} is the header", {"header_line": header.line}),
+                Remedy("No: there is no header", {"header_line": 0}),
+            ),
+        )

@@ -1,0 +1,21 @@
+"""The largest tables that are read. Past these, a file is refused before it exhausts memory."""
+
+from regstudio.feedback.errors import InputError
+
+MOST_BYTES = 4_000_000_000
+MOST_UNPACKED_BYTES = 1_000_000_000
+MOST_ROWS = 50_000_000  # Qt's table view hangs at about 70 million
+MOST_COLUMNS = 20_000
+MOST_CELLS = 500_000_000
+MOST_SHEET_CELLS = 50_000_000
+
+
+def check_limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"It has more than {limit:,} {what}, which is the limit.")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    check_limit(rows, MOST_ROWS, "rows")
+    check_limit(columns, MOST_COLUMNS, "columns")
+    check_limit(rows * columns, MOST_CELLS, "cells")

@@ -1,0 +1,139 @@
+"""Numbers as people write them. Each is read both ways, with a decimal point and with a comma."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.data.table import Floats, Mask
+from regstudio.data.units import CURRENCY, UNIT
+
+_LOOKALIKES = str.maketrans("−–‒‐‑－＋．’\u00a0\u202f\u2009", "------+.'   ")
+_NUMERAL = re.compile(
+    rf"""(?P<sign>[-+]?)\ ?(?P<currency>{CURRENCY})?\ ?(?P<open>\()?(?P<inner>{CURRENCY})?
+    (?P<late_sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d))*)
+    (?:(?:[eE]|[dD](?=[-+])|\ ?[x×*]\ ?10\^)(?P<exponent>[-+]?\d+))?""".replace("\n    ", "")
+    + rf"(?P<minus>-)?(?P<close>\))?(?P<space> ?)(?P<unit>{UNIT})?(?P<late_close>\))?[*#†‡]*"
+)
+_INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_UNGROUPED = {
+    mark: re.compile(rf"[-+]?(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][-+]?\d+)?") for mark in ".,"
+}
+_GROUPED = {
+    mark: re.compile(
+        rf"(?:[1-9]\d{{0,2}}(?P<group>[{other} '])\d{{3}}(?:(?P=group)\d{{3}})*{lakhs})"
+        rf"(?:[{mark}]\d*)?"
+    )
+    for mark, other, lakhs in ((".", ",", r"|[1-9]\d?(?:,\d\d)+,\d{3}"), (",", ".", ""))
+}
+_COULD_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Numeral(NamedTuple):
+    """One cell's value under each decimal mark, NaN where it has none."""
+
+    with_point: float
+    with_comma: float
+    unit: str = ""
+
+
+NO_NUMERAL = Numeral(nan, nan)
+
+
+def is_plain(text: str, mark: str) -> bool:
+    """Whether this is a number as a program writes it, with nothing around it."""
+    return bool(_UNGROUPED[mark].fullmatch(text))
+
+
+def parse_numeral(text: str) -> Numeral:
+    if not _COULD_BE_GROUPED.fullmatch(text):
+        if _UNGROUPED["."].fullmatch(text):
+            value = float(text)
+            return Numeral(value, nan if "." in text else value)
+        if _UNGROUPED[","].fullmatch(text):
+            return Numeral(nan, float(text.replace(",", ".")))
+    if not text.isascii():
+        text = text.translate(_LOOKALIKES)
+    if match := _NUMERAL.fullmatch(text):
+        return _dressed_numeral(match)
+    if match := _INFINITY.fullmatch(text):
+        return Numeral(float(f"{match[1]}inf"), float(f"{match[1]}inf"))
+    return NO_NUMERAL
+
+
+def _dressed_numeral(match: re.Match[str]) -> Numeral:
+    part = match.groupdict("")
+    signs = part["sign"] + part["late_sign"] + part["minus"] + part["open"]
+    unit = part["currency"] + part["inner"] + part["unit"]
+    unbalanced = len(part["open"]) != len(part["close"] + part["late_close"])
+    # 3A and 10M are more often a well and ten million than amperes and a molarity.
+    label = len(part["unit"]) == 1 and part["unit"].isupper() and not part["space"]
+    if len(signs) > 1 or unbalanced or label:
+        return NO_NUMERAL
+    sign = "" if signs in ("", "+") else "-"
+    point, comma = (_value(sign, part["digits"], part["exponent"], mark) for mark in ".,")
+    if unit in ("$", "£") and "," in part["digits"] and point == point:
+        comma = nan  # those who count in these write thousands with a comma
+    return Numeral(point, comma, unit)
+
+
+def _value(sign: str, digits: str, exponent: str, mark: str) -> float:
+    if not _UNGROUPED[mark].fullmatch(digits):
+        if exponent or not _GROUPED[mark].fullmatch(digits):
+            return nan
+        digits = digits.replace("," if mark == "." else ".", "").replace(" ", "").replace("'", "")
+    return float(f"{sign}{digits.replace(',', '.')}e{exponent or 0}")
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """The distinct texts of a column, read both ways."""
+
+    by_mark: dict[str, Floats]
+    unit: str
+
+    @classmethod
+    def parse(cls, texts: Sequence[str]) -> "Numerals":
+        """A number in another unit than the column's is not read, as its scale is unknown."""
+        point, comma, units = zip(*map(parse_numeral, texts), strict=True) if texts else ((),) * 3
+        values = np.array([point, comma], dtype=np.float64)
+        unit = ""
+        if any(units):
+            found = ~np.isnan(values).all(axis=0)
+            unit = _usual_unit([unit for unit, kept in zip(units, found, strict=True) if kept])
+            # A bare 0 is 0 in any unit, but a bare 0.5 among percentages may be 50%.
+            bare = (values[0] == 0) | (unit != "%")
+            values[:, (np.array(units) != unit) & ~((np.array(units) == "") & bare)] = nan
+        return cls({".": values[0], ",": values[1]}, unit)
+
+    @property
+    def readable(self) -> Mask:
+        return ~(np.isnan(self.by_mark["."]) & np.isnan(self.by_mark[","]))
+
+    @property
+    def twofold(self) -> Mask:
+        """Where the two marks give different numbers, as in 1,234."""
+        point, comma = self.by_mark["."], self.by_mark[","]
+        return (point < comma) | (point > comma)
+
+    def needing(self, mark: str) -> Mask:
+        """Where only this decimal mark gives a number."""
+        return self.readable & np.isnan(self.by_mark["," if mark == "." else "."])
+
+    @property
+    def evident_mark(self) -> str | None:
+        points, commas = self.needing(".").sum(), self.needing(",").sum()
+        return None if not points + commas else "." if points >= commas else ","
+
+
+def _usual_unit(units: Sequence[str]) -> str:
+    counts = Counter(units)
+    currencies = [unit for unit in counts if re.fullmatch(CURRENCY, unit)]
+    if currencies:
+        # Accountants put the sign on the first and last rows only.
+        return max(currencies, key=counts.__getitem__)
+    return max(counts, key=counts.__getitem__, default="")

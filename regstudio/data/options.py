@@ -1,0 +1,113 @@
+"""What to read, how to read it, and what came of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from regstudio.data.table import Table
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import listed
+
+SEPARATOR_WORDS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+DECIMAL_MARKS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides of the reader's guesses. None leaves a guess to the reader."""
+
+    sheet: str | int | None = None
+    """A name, or a number from 1."""
+    encoding: str | None = None
+    separator: str | None = None
+    """One character, or one of `SEPARATOR_WORDS`."""
+    decimal: str | None = None
+    header_line: int | None = None
+    """Counted from 1; 0 says that there is no header."""
+    missing: tuple[str, ...] = ()
+    """Spellings of a missing cell, beyond the usual ones."""
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "missing", _spellings(self.missing))
+        if not isinstance(self.sheet, str):
+            _check_count("The sheet must be a name or a number from 1", self.sheet, least=1)
+        _check_count("The header line must be a line number, or 0 for none", self.header_line, 0)
+        _check_choice("decimal mark", self.decimal, DECIMAL_MARKS)
+        _check_choice("date order", self.date_order, DATE_ORDERS)
+        _check_encoding(self.encoding)
+        _check_separator(self.separator)
+
+    @property
+    def separator_character(self) -> str | None:
+        return self.separator and SEPARATOR_WORDS.get(self.separator, self.separator)
+
+
+@dataclass(frozen=True)
+class Pasted:
+    """Text from the clipboard."""
+
+    text: str
+
+
+Source = Path | Pasted
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, with what was skipped or reinterpreted on the way to it."""
+
+    table: Table
+    notes: tuple[Note, ...]
+    guessed: ReadOptions
+    """The options that were used, whether given or guessed. None where one played no part."""
+
+
+@dataclass(frozen=True)
+class RawLines:
+    """The top of a file, numbered as `header_line` counts, and a workbook's sheet names."""
+
+    lines: tuple[str, ...]
+    sheets: tuple[str, ...]
+
+
+def _spellings(missing: object) -> tuple[str, ...]:
+    if missing is None:
+        return ()
+    spellings = missing if isinstance(missing, list | tuple | set | frozenset) else [missing]
+    if not all(isinstance(spelling, str | int | float) for spelling in spellings):
+        raise InputError(f"The spellings of a missing cell must be texts, not {missing!r}.")
+    return tuple(str(spelling).strip() for spelling in spellings)
+
+
+def _check_count(rule: str, value: object, least: int) -> None:
+    if value is not None and (type(value) is not int or value < least):
+        raise InputError(f"{rule}, not {value!r}.")
+
+
+def _check_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
+    if value is not None and value not in choices:
+        allowed = listed([repr(choice) for choice in choices], "or")
+        raise InputError(f"The {what} must be {allowed}, not {value!r}.")
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        if encoding is not None:
+            "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"There is no text encoding named {encoding!r}. Examples are utf-8, cp1250 and gbk."
+        ) from None
+
+
+def _check_separator(separator: object) -> None:
+    if separator is None:
+        return
+    if isinstance(separator, str):
+        character = SEPARATOR_WORDS.get(separator, separator)
+        if len(character) == 1 and not character.isalnum() and character not in '"\r\n\0':
+            return
+    words = listed(list(SEPARATOR_WORDS), "or")
+    raise InputError(f"The separator must be one punctuation mark, {words}, not {separator!r}.")

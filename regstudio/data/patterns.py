@@ -1,0 +1,91 @@
+"""A row reduced to what its cells look like, one letter a cell. Layout rules work on these."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from regstudio.data.dates import looks_like_date_or_time
+from regstudio.data.numbers import NO_NUMERAL, parse_numeral
+from regstudio.data.spellings import MISSING, is_failed_number
+
+VALUE, WORD, ABSENT, EMPTY = "V", "W", "?", "_"
+"""A number, date or time; any other text; a missing or failed value; nothing at all."""
+
+_ONES = bytes.maketrans(b"023456789", b"111111111")
+_COMMENT = re.compile(r"\s*(?:#+|//|%+|!|;(?= ))(\s)?")
+_RULE = re.compile(r"[\s|+:,;]*[-=_~─]{3,}[-=_~─\s|+:,;]*")
+LONGEST_VALUE = 60
+
+
+def pattern(cells: Sequence[str]) -> str:
+    # With every digit made a 1, a large table has few different cells to look at.
+    shapes = "\0".join(cells).encode().translate(_ONES).split(b"\0") if cells else []
+    return "".join(map(_letter, shapes))
+
+
+@lru_cache(maxsize=8192)
+def _letter(shape: bytes) -> str:
+    text = shape.decode()
+    if not text:
+        return EMPTY
+    if len(text) > LONGEST_VALUE:
+        return WORD
+    if text in MISSING or is_failed_number(text.replace("/1!", "/0!")):
+        return ABSENT
+    numeral = parse_numeral(text)
+    is_number = numeral is not NO_NUMERAL and any(value == value for value in numeral[:2])
+    return VALUE if is_number or looks_like_date_or_time(" ".join(text.split())) else WORD
+
+
+def is_blank(letters: str) -> bool:
+    return not letters.strip(EMPTY)
+
+
+def is_comment(text: str, letters: str) -> bool:
+    """`#12,3.5` and `#N/A,3.5` are rows, though they begin as comments do."""
+    match = _COMMENT.match(text)
+    if not match or letters.startswith(ABSENT):
+        return False
+    return match[1] == " " or VALUE not in letters
+
+
+def is_rule(text: str) -> bool:
+    """A line drawn with dashes."""
+    return bool(_RULE.fullmatch(text))
+
+
+def uncommented(text: str) -> str:
+    """The line with spaces for its comment sign, so that its words keep their positions."""
+    match = _COMMENT.match(text)
+    sign = match[0].rstrip() if match else ""
+    return " " * len(sign) + text[len(sign) :]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the columns of a table usually hold."""
+
+    letters: str
+
+    @classmethod
+    def of(cls, patterns: Sequence[str]) -> "Profile":
+        width = max(map(len, patterns))
+        columns = zip(*(letters.ljust(width, EMPTY) for letters in patterns), strict=True)
+        return cls("".join(_usual(column) for column in columns))
+
+    @cached_property
+    def value_columns(self) -> list[int]:
+        return [index for index, letter in enumerate(self.letters) if letter == VALUE]
+
+    def among_values(self, letters: str) -> str:
+        """What a row has in the columns that usually hold values."""
+        padded = letters.ljust(len(self.letters), EMPTY)
+        return "".join([padded[index] for index in self.value_columns])
+
+
+def _usual(column: Sequence[str]) -> str:
+    values, words = column.count(VALUE), column.count(WORD)
+    if values or words:
+        return VALUE if values >= words else WORD
+    return ABSENT if ABSENT in column else EMPTY

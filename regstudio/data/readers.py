@@ -1,0 +1,155 @@
+"""Reading a table from files, workbooks or a paste."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from statistics import mode
+
+import numpy as np
+
+from regstudio.data.blocks import Piece
+from regstudio.data.conventions import Conventions
+from regstudio.data.delimited import draft_of, read_pieces
+from regstudio.data.fields import GAPS, UNSPLIT
+from regstudio.data.inference import Draft
+from regstudio.data.layout import Layout, find_layout, first_lines
+from regstudio.data.names import unique_names
+from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
+from regstudio.data.skipped import Reason, SkippedLines
+from regstudio.data.sources import NOT_TEXT, Document, load, source_name
+from regstudio.data.stacking import stacked
+from regstudio.data.table import Table
+from regstudio.data.totals import without_totals
+from regstudio.feedback.errors import AmbiguityError, InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
+
+_SEPARATOR_NAMES: dict[str, str | None] = {
+    **{character: word for word, character in SEPARATOR_WORDS.items()},
+    GAPS: "space",
+    UNSPLIT: None,
+}
+
+
+def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progress) -> Reading:
+    """The table in a source. Several are stacked by column name, with a `file` column."""
+    if not sources:
+        raise InputError("There is no file to read.")
+    readings = []
+    for source in sources:
+        with _blamed_on(source, several=len(sources) > 1):
+            readings.append(_read_source(source, options, progress))
+    if len(readings) == 1:
+        return readings[0]
+    labels = _labels(sources)
+    table, stacking_notes = stacked([reading.table for reading in readings], labels)
+    notes = [
+        replace(note, message=f"{label}: {note.message}")
+        for label, reading in zip(labels, readings, strict=True)
+        for note in reading.notes
+    ]
+    return Reading(table, (*notes, *stacking_notes), readings[0].guessed)
+
+
+def raw_lines(source: Source, options: ReadOptions, count: int = 200) -> RawLines:
+    """The first lines as they stand, whatever table they may hold."""
+    with _blamed_on(source):
+        document = load(source, options, Progress())
+    return RawLines(tuple(first_lines(document.data, count)), document.sheets)
+
+
+@contextmanager
+def _blamed_on(source: Source, several: bool = False) -> Iterator[None]:
+    name = source_name(source)
+    try:
+        yield
+    except AmbiguityError as error:
+        question = f"{name}: {error.question}" if several else error.question
+        raise AmbiguityError(question, error.hint, error.choices) from None
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from None
+    except UnicodeError:
+        raise InputError(f"Cannot read {name}. {NOT_TEXT}") from None
+    except MemoryError:
+        raise InputError(f"Cannot read {name}. It does not fit in memory.") from None
+
+
+def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Reading:
+    label = f"Reading {source_name(source)}"
+    progress.report(label)
+    document = load(source, options, progress)
+    if document.is_empty:
+        raise InputError(f"Sheet {document.sheet} is empty." if document.sheet else "It is empty.")
+    in_sheet = replace(options, separator="tab")
+    layout = find_layout(document.data, in_sheet if document.sheet else options)
+    skipped = SkippedLines()
+    for row in layout.preamble:
+        skipped.add(Reason.ABOVE, row)
+    pieces = read_pieces(
+        document.data, layout, options, skipped, lambda done: progress.report(label, 0.9 * done)
+    )
+    drafts, renamings = _named_drafts(pieces, layout, options, progress)
+    conventions = Conventions(drafts, options, layout.splitter.separator)
+    table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
+    progress.report(label, 1.0)
+    notes = (*document.notes, *skipped.notes(), *total_notes, *renamings, *conventions.notes())
+    return Reading(table, notes, _guessed(options, document, layout, conventions))
+
+
+def _named_drafts(
+    pieces: list[list[Piece]], layout: Layout, options: ReadOptions, progress: Progress
+) -> tuple[list[Draft], list[Note]]:
+    """The columns that have a name or any content, and a note on those that were renamed."""
+    names, units = (
+        [*texts, *[""] * layout.width] for texts in (layout.header.names, layout.header.units)
+    )
+    kept = []
+    for index in range(layout.width):
+        progress.report(progress.label, 0.9 + 0.1 * index / layout.width)
+        draft = draft_of(pieces[index], options)
+        pieces[index] = []  # frees them, so that the table is not held twice
+        if names[index] or any(draft.texts) or not np.isnan(draft.numbers).all():
+            kept.append((names[index], units[index], draft))
+    if not kept:
+        raise InputError("It is empty: no cell holds anything.")
+    unique = unique_names([name for name, _, _ in kept])
+    drafts = [
+        replace(draft, name=name, unit=unit)
+        for name, (_, unit, draft) in zip(unique, kept, strict=True)
+    ]
+    renamed = [
+        f"{old} to {new}"
+        for (old, _, _), new in zip(kept, unique, strict=True)
+        if old and unique_names([old]) != [new]
+    ]
+    message = f"Columns with the same name as an earlier one were renamed: {listed(renamed)}."
+    return drafts, [Note("columns-renamed", message)] if renamed else []
+
+
+def _guessed(
+    options: ReadOptions, document: Document, layout: Layout, conventions: Conventions
+) -> ReadOptions:
+    separator = layout.splitter.separator
+    return replace(
+        options,
+        sheet=document.sheet,
+        encoding=document.encoding,
+        separator=None if document.sheet else _SEPARATOR_NAMES.get(separator, separator),
+        decimal=options.decimal or mode(conventions.marks_used or ["."]),
+        header_line=layout.header.line,
+        date_order=options.date_order or next(iter(conventions.orders_used), None),
+    )
+
+
+def _labels(sources: Sequence[Source]) -> list[str]:
+    """File names, with their folders where the names alone would not tell them apart."""
+    names = ["pasted" if isinstance(source, Pasted) else source.name for source in sources]
+    return unique_names(
+        [
+            name
+            if isinstance(source, Pasted) or names.count(name) == 1
+            else f"{source.parent.name}/{name}"
+            for source, name in zip(sources, names, strict=True)
+        ]
+    )

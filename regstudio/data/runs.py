@@ -1,0 +1,173 @@
+"""Where the data are: the runs of similar rows in a text, and the separator that gives the best."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regstudio.data.fields import GAPS, SPACES, UNSPLIT, Row, Splitter
+from regstudio.data.patterns import (
+    ABSENT,
+    EMPTY,
+    VALUE,
+    WORD,
+    Profile,
+    is_blank,
+    is_comment,
+    is_rule,
+    pattern,
+)
+
+SEPARATORS = ("\t", ";", "|", ",", SPACES, GAPS, UNSPLIT)
+"""In order of preference, where they do equally well."""
+WORDS_WEIGHT = 0.1
+SETTINGS_WEIGHT = 0.01
+MISSPLIT_WEIGHT = 0.2
+HEADER_BONUS = 2.0
+_MISSPLIT = re.compile(r"\t|\d\"?[;|,]\"?[-+]?[\d.]|\d; |^[-+\d.,eE]+ +[-+\d.,eE ]+$")
+_UNSPLIT_CELLS = re.compile(r"[;|,]")
+
+
+@dataclass
+class Run:
+    """Consecutive rows of one width, whose columns keep to values or to words."""
+
+    indices: list[int]
+    letters: str
+
+    @property
+    def is_settings(self) -> bool:
+        """Labels with one value at most, as in the preamble of an instrument's file."""
+        return self.letters.lstrip(EMPTY).startswith(WORD) and self.letters.count(VALUE) <= 1
+
+    @property
+    def is_measurements(self) -> bool:
+        values = self.letters.count(VALUE)
+        return len(self.indices) >= 2 and (
+            values >= 2 or (values == 1 and WORD not in self.letters)
+        )
+
+    def extend(self, index: int, letters: str) -> bool:
+        """Take the row in if it agrees with those before."""
+        if len(letters) != len(self.letters):
+            return False
+        if letters != self.letters:
+            pairs = list(zip(self.letters, letters, strict=True))
+            if (VALUE, WORD) in pairs or (WORD, VALUE) in pairs:
+                return False
+            if VALUE in letters and VALUE not in self.letters:
+                return False
+            if WORD in letters and VALUE in self.letters and VALUE not in letters:
+                return False
+            self.letters = "".join(old if old in (VALUE, WORD) else new for old, new in pairs)
+        self.indices.append(index)
+        return True
+
+
+class Sample:
+    """The first lines of a file, split in one way."""
+
+    def __init__(self, splitter: Splitter, lines: Sequence[str], first: int = 1) -> None:
+        self.splitter = splitter
+        self.rows = list(splitter.rows(lines, first))
+        self.patterns = [pattern(row.cells) for row in self.rows]
+
+    def is_content(self, index: int) -> bool:
+        text, letters = self.rows[index].text, self.patterns[index]
+        return not (is_blank(letters) or is_comment(text, letters) or is_rule(text))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        runs: list[Run] = []
+        for index in filter(self.is_content, range(len(self.rows))):
+            if not (runs and runs[-1].extend(index, self.patterns[index])):
+                runs.append(Run([index], self.patterns[index]))
+        return runs
+
+    @property
+    def last_measurements(self) -> int:
+        """The line on which the last run of measurements begins, or 0."""
+        starts = (self.rows[run.indices[0]].line for run in self.runs if run.is_measurements)
+        return max(starts, default=0)
+
+    def weight(self, run: Run, last_measurements: int) -> float:
+        """How much a row of this run counts. Settings count for little if measurements follow."""
+        precedes = run.is_settings and self.rows[run.indices[-1]].line < last_measurements
+        return (1 if VALUE in run.letters else WORDS_WEIGHT) * (SETTINGS_WEIGHT if precedes else 1)
+
+    def main_run(self, earliest: bool = False) -> Run:
+        """The first run that is not dwarfed by another. Its rows are certainly the table's."""
+        if earliest:
+            valued = (run for run in self.runs[:5] if VALUE in run.letters)
+            return max(valued, key=lambda run: len(run.indices), default=self.runs[0])
+        last = self.last_measurements
+        sizes = [
+            (len(run.indices) - 0.9) * max(run.letters.count(VALUE), 1) * self.weight(run, last)
+            for run in self.runs
+        ]
+        least = max(sizes) / 2
+        return next(run for run, size in zip(self.runs, sizes, strict=True) if size > least)
+
+    def profile(self, run: Run) -> Profile:
+        return Profile.of([self.patterns[index] for index in run.indices])
+
+    def merit(self, last_measurements: int) -> float:
+        """How well the separator does: the rows of one width that it splits cleanly."""
+        by_width: Counter[int] = Counter()
+        for run in self.runs:
+            weight = self.weight(run, last_measurements)
+            if self.splitter.separator == UNSPLIT or len(run.letters) > 1:
+                probed = run.indices[:: len(run.indices) // 20 + 1]
+                cleanness = sum(map(self._cleanness, probed)) / len(probed)
+                by_width[len(run.letters)] += round(1e6 * weight * cleanness * len(run.indices))
+        if not by_width:
+            return 0.0
+        width, merit = by_width.most_common(1)[0]
+        return merit * (HEADER_BONUS if self._has_header(width) else 1.0)
+
+    def _cleanness(self, index: int) -> float:
+        row, letters = self.rows[index], self.patterns[index]
+        words = [cell for cell, kind in zip(row.cells, letters, strict=False) if kind == WORD]
+        loose = self.splitter.by_whitespace or self.splitter.separator == UNSPLIT
+        missplit = any(
+            (_MISSPLIT.search(word) or (loose and _UNSPLIT_CELLS.search(word)))
+            and f'"{word}"' not in row.text
+            for word in words
+        )
+        return MISSPLIT_WEIGHT if missplit or _splits_a_number(row, self.splitter) else 1.0
+
+    def _has_header(self, width: int) -> bool:
+        """Whether names, one a column, stand right above values or begin a table of words."""
+        runs = [run for run in self.runs if len(run.letters) == width]
+        valued = next((run for run in runs if VALUE in run.letters), None)
+        if valued is None:
+            return runs[0] is self.runs[0]
+        pairs = zip(self.runs, self.runs[1:], strict=False)
+        return any(
+            len(above.letters) == len(below.letters) == width
+            and VALUE in below.letters
+            and set(above.letters) <= {WORD, EMPTY, ABSENT}
+            and self._cleanness(above.indices[-1]) == 1
+            for above, below in pairs
+        )
+
+
+def _splits_a_number(row: Row, splitter: Splitter) -> bool:
+    """Whether the line is better seen as one number with a decimal comma, as `3,05` is."""
+    return splitter.separator == "," and bool(re.fullmatch(r"-?\d+,0\d+|-0,\d+", row.text))
+
+
+def best_sample(lines: Sequence[str], separator: str | None, first: int = 1) -> Sample:
+    """The lines split by the given separator, or else by the one that does best."""
+    text = "\n".join(lines)
+    candidates = [
+        candidate
+        for candidate in SEPARATORS
+        if candidate in text or candidate == UNSPLIT or (candidate == SPACES and "\t" in text)
+    ]
+    if separator:
+        candidates = [SPACES, GAPS] if separator == SPACES else [separator]
+    samples = [Sample(Splitter(candidate), lines, first) for candidate in candidates]
+    last = max(sample.last_measurements for sample in samples)
+    return max(samples, key=lambda sample: sample.merit(last))

@@ -1,0 +1,62 @@
+"""An account of the lines that did not become rows, or not as they stood."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from regstudio.data.fields import Row
+from regstudio.data.remarks import quoted
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import MOST_LISTED, counted, listed
+
+
+class Reason(Enum):
+    """A note's code, and what it says of the lines."""
+
+    ABOVE = "lines-skipped", "Skipped {lines} above the table"
+    COMMENT = "lines-skipped", "Skipped {lines} of remarks inside the table"
+    REPEATED_HEADER = "lines-skipped", "Skipped {lines} repeating the header"
+    MISFIT = "lines-skipped", "Skipped {lines} whose cells do not line up with the columns"
+    BELOW = "lines-skipped", "Skipped {lines} below the table"
+    SHORT = "ragged-rows", "Left the last columns empty on {lines} with too few cells"
+    LONG = "ragged-rows", "Ignored words after the last column on {lines}"
+
+
+@dataclass
+class _Lines:
+    first_text: str
+    numbers: list[int] = field(default_factory=list)
+    count: int = 0
+
+
+class SkippedLines:
+    def __init__(self) -> None:
+        self._by_reason: dict[Reason, _Lines] = {}
+        self._other_table: Row | None = None
+
+    def add(self, reason: Reason, row: Row) -> None:
+        lines = self._by_reason.setdefault(reason, _Lines(" ".join(row.text.split())))
+        lines.count += 1
+        if len(lines.numbers) < MOST_LISTED:
+            lines.numbers.append(row.line)
+
+    def add_other_table(self, header: Row) -> None:
+        self._other_table = header
+
+    def notes(self) -> list[Note]:
+        notes = [_note(reason, lines) for reason, lines in self._by_reason.items()]
+        if row := self._other_table:
+            message = (
+                f"Skipped everything from line {row.line} ({quoted(' '.join(row.text.split()))}), "
+                f"where another table seems to begin. To read that one, use "
+                f"--header-line {row.line} (in Python, header_line={row.line})."
+            )
+            notes.append(Note("lines-skipped", message))
+        return notes
+
+
+def _note(reason: Reason, lines: _Lines) -> Note:
+    code, action = reason.value
+    numbers = listed([str(number) for number in lines.numbers], total=lines.count)
+    place = f"line {numbers}," if lines.count == 1 else f"lines {numbers}, beginning with"
+    done = action.format(lines=counted(lines.count, "line"))
+    return Note(code, f"{done}: {place} {quoted(lines.first_text)}.")

@@ -1,0 +1,28 @@
+"""Recognizing units of measurement, in a row under the header or beside a number."""
+
+import re
+
+CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹₩₽₪₺฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł"
+_PREFIXED = r"[fpnuµμmcdhkMG]?(?:m|g|s|[lL]|M|mol|V|A|W|Wh|Ah|J|N|Pa|Hz|Ω|[Oo]hms?|bar|eV|Da|cal|S)"
+_NAMED = (
+    r"(?i:secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|weeks?|months?|yrs?|years?|"
+    r"deg(?:rees?)? ?[CFK]?|celsius|kelvin|rad|volts?|amp(?:ere)?s?|watts?|met(?:er|re)s?|grams?|"
+    r"counts?|cps|cpm|rpm|pp[mbt]|psi|atm|torr|mmhg|dbm?|a\.? ?u\.?|arb\.?(?: ?units?)?|r[fl]u|"
+    r"percent|pct|lbs?|oz|ft|inch(?:es)?|mi|miles?|mph|kph|bpm|px|cells|cfu|units?|unitless)"
+)
+_SYMBOL = rf"(?:{_PREFIXED}|{_NAMED}|{CURRENCY}|[°º] ?[CF]?|[%‰ÅKCFhd])(?:\^?-?[123]|⁻?[¹²³])?"
+UNIT = rf"(?:{_SYMBOL}|1(?=/))(?:[/·* ]{_SYMBOL})*"
+
+_UNIT = re.compile(UNIT)
+_BRACKETED = re.compile(r"\[(.*)\]|\((.*)\)")
+_NO_UNIT = frozenset({"-", "–", "—", "--", "1"})
+
+
+def is_unit(text: str) -> bool:
+    return text in _NO_UNIT or bool(_BRACKETED.fullmatch(text) or _UNIT.fullmatch(text))
+
+
+def bare_unit(text: str) -> str:
+    """`mm` for `[mm]`, and nothing for the dash that stands for no unit."""
+    text = text[1:-1].strip() if _BRACKETED.fullmatch(text) else text
+    return "" if text in _NO_UNIT else text

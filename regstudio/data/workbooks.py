@@ -1,0 +1,143 @@
+"""A sheet of an xlsx, xls or ods workbook as text, so that one set of rules finds every table."""
+
+import io
+import re
+import zipfile
+from dataclasses import dataclass
+from datetime import timedelta
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from regstudio.data import limits
+from regstudio.data.options import ReadOptions
+from regstudio.data.timescale import format_time
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed, suggestion
+
+_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_DIMENSION = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
+ROWS_BETWEEN_REPORTS = 2000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    text: str
+    """One line a row, from row 1, with tabs between the cells."""
+    name: str
+    names: tuple[str, ...]
+    notes: tuple[Note, ...]
+
+
+def is_workbook(data: bytes) -> bool:
+    """By content, since instruments give the suffix .xls to plain text."""
+    return data.startswith((_ZIP, _COMPOUND_FILE))
+
+
+def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> Sheet:
+    try:
+        if data.startswith(_ZIP):
+            _check_unpacked_size(data)
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            sheet = _chosen_sheet(book, options.sheet)
+            text = _sheet_text(sheet, options.decimal or ".", progress)
+            names = tuple(book.sheet_names)
+    except PasswordError:
+        raise InputError("The workbook has a password. Save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"It is a damaged workbook, or no workbook at all ({error}).") from None
+    notes = (_sheet_note(sheet.name, names),) if options.sheet is None and names[1:] else ()
+    return Sheet(text, sheet.name, names, notes)
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_limit(size, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
+        # calamine allocates a sheet's whole rectangle, even for two cells in opposite corners.
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as member:
+                    cells = _declared_cells(member.read(4096))
+                limits.check_limit(cells, limits.MOST_CELLS, "cells in one sheet's range")
+
+
+def _declared_cells(xml: bytes) -> int:
+    match = _DIMENSION.search(xml)
+    if not match:
+        return 0
+    left, right = (
+        sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
+        for letters in match.group(1, 3)
+    )
+    return int((right - left + 1) * (int(match[4]) - int(match[2]) + 1))
+
+
+def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
+    names = book.sheet_names
+    if wanted is None:
+        return _first_sheet_with_a_table(book)
+    for name in names:
+        if isinstance(wanted, str) and name.strip().casefold() == wanted.strip().casefold():
+            return book.get_sheet_by_name(name)
+    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
+        return book.get_sheet_by_index(int(wanted) - 1)
+    raise InputError(f"It has no sheet {wanted}. {suggestion(str(wanted), names, 'sheets')}")
+
+
+def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
+    """Cover sheets and notes, which have few numbers, are passed over."""
+    worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+    visible = [entry for entry in worksheets if entry.visible == SheetVisibleEnum.Visible]
+    passed = []
+    for entry in visible or worksheets:
+        sheet = book.get_sheet_by_name(entry.name)
+        limits.check_limit(sheet.height * sheet.width, limits.MOST_SHEET_CELLS, "cells in a sheet")
+        rows = sheet.to_python(nrows=500) if sheet.height else []
+        numeric_rows = sum(any(type(cell) in (int, float) for cell in row) for row in rows)
+        if numeric_rows >= 3:
+            return sheet
+        passed.append(sheet)
+    if not passed:
+        raise InputError("The workbook is empty.")
+    return max(passed, key=lambda sheet: sheet.height * sheet.width)
+
+
+def _sheet_text(sheet: CalamineSheet, mark: str, progress: Progress) -> str:
+    if not sheet.height:
+        return ""
+    limits.check_limit(sheet.height * sheet.width, limits.MOST_SHEET_CELLS, "cells in a sheet")
+    lines = []
+    for number, row in enumerate(sheet.iter_rows()):
+        if number % ROWS_BETWEEN_REPORTS == 0:
+            progress.report(f"Reading sheet {sheet.name}", number / (sheet.total_height + 1))
+        lines.append("\t".join([_cell_text(cell, mark) for cell in row]))
+    return "\n".join(lines)
+
+
+def _cell_text(cell: object, mark: str) -> str:
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        # A fourth decimal keeps a true number from being taken for one with a thousands mark.
+        return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", mark)
+    if isinstance(cell, str):
+        text = " ".join(cell.split())
+        return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return format_time(cell.total_seconds()) if isinstance(cell, timedelta) else str(cell)
+
+
+def _sheet_note(name: str, names: tuple[str, ...]) -> Note:
+    others = listed([other for other in names if other != name], "or")
+    message = f"Sheet {name} was read. For {others}, use --sheet (in Python, sheet=)."
+    return Note("other-sheets", message)
