@@ -1,0 +1,67 @@
+"""Lets an expression see a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from regstudio.data.table import Column, Floats, Kind, Mask, Table, text_column
+from regstudio.data.timescale import Timescale
+from regstudio.expressions.evaluate import Scope
+from regstudio.expressions.functions import CONSTANTS
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tokens import normalized, quote_name
+from regstudio.expressions.tree import Name, Node, Number, rewrite
+from regstudio.expressions.values import Labels, Moments, Value
+from regstudio.feedback.errors import InputError
+
+
+def resolve(node: Node, table: Table) -> Node:
+    """`node` with each name spelled as the table spells it. An unknown name is marked."""
+
+    def respell(part: Node) -> Node:
+        if not isinstance(part, Name):
+            return part
+        if part.name in CONSTANTS and part.name not in table.by_name:
+            return Number(CONSTANTS[part.name], place=part.place)
+        try:
+            return Name(table.find(part.name).name, place=part.place)
+        except InputError as error:
+            raise part.place.error(str(error)) from None
+
+    return rewrite(node, respell)
+
+
+def parse_over(text: str, table: Table) -> Node:
+    """An expression of the table's columns. A column's name alone needs no backticks."""
+    name = normalized(text).strip()
+    return resolve(parse(quote_name(name) if name in table.by_name else text), table)
+
+
+def scope_of(
+    table: Table, included: Mask | None = None, timescales: Mapping[str, Timescale] | None = None
+) -> Scope:
+    """`timescales` makes new dates count from the same origin as those that were fitted."""
+
+    def lookup(name: str) -> Value:
+        column = table.by_name[name]
+        if column.kind is Kind.TEXT:
+            return Labels(column.values, column.levels)
+        timescale = (timescales or {}).get(name) or column.timescale
+        if timescale is None:
+            return column.values
+        return Moments(column.values, timescale.count(column.values), timescale.dated)
+
+    return Scope(lookup, len(table), included)
+
+
+def column_of(name: str, value: Value) -> Column:
+    if isinstance(value, Labels):
+        return text_column(name, value.codes, value.levels)
+    if isinstance(value, Moments):
+        return Column(name, value.seconds, Kind.DATE if value.dated else Kind.TIME)
+    return Column(name, np.ascontiguousarray(value))
+
+
+def counts_of(column: Column) -> Floats:
+    """The numbers that a model sees in a column of numbers, dates or times."""
+    return column.timescale.count(column.values) if column.timescale else column.values

@@ -1,0 +1,205 @@
+"""Evaluates a tree over whole columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regstudio.expressions.functions import (
+    AGGREGATES,
+    ARITHMETIC,
+    COMPARISON,
+    FUNCTION_NAMES,
+    ROW_FUNCTIONS,
+)
+from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, label_of
+from regstudio.expressions.values import Floats, Labels, Moments, Value
+from regstudio.feedback.wording import counted, listed, suggestion
+
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The columns that names stand for."""
+
+    lookup: Callable[[str], Value]
+    length: int
+    included: NDArray[np.bool_] | None = None
+    """The rows that aggregates such as `mean` count; all of them by default."""
+
+    def repeat(self, value: float) -> Floats:
+        return np.broadcast_to(np.float64(value), self.length)
+
+
+def evaluate(node: Node, scope: Scope) -> Value:
+    """One value a row. What is undefined comes out as NaN or infinity, for the caller to name."""
+    with np.errstate(all="ignore"):
+        match node:
+            case Number(value):
+                return scope.repeat(value)
+            case String(text):
+                return Labels(scope.repeat(0), (text,))
+            case Name(name):
+                return scope.lookup(name)
+            case Operation():
+                return _operate(node, scope)
+        assert isinstance(node, Call)
+        return _aggregate(node, scope) if is_aggregate(node) else _call(node, scope)
+
+
+def numbers(node: Node, scope: Scope) -> Floats:
+    return _as_numbers(evaluate(node, scope), node)
+
+
+def condition(node: Node, scope: Scope) -> Floats:
+    """1 where `node` holds, 0 where it does not, and NaN where a missing cell leaves it open."""
+    values = numbers(node, scope)
+    if not np.all((values == 0) | (values == 1) | np.isnan(values)):
+        raise node.place.error(f"{label_of(node)} is not a condition, such as x > 0.")
+    return values
+
+
+def is_aggregate(node: Node) -> bool:
+    if not isinstance(node, Call) or node.function not in AGGREGATES:
+        return False
+    return node.function not in ROW_FUNCTIONS or len(node.operands) == 1
+
+
+def _as_numbers(value: Value, node: Node) -> Floats:
+    if isinstance(value, Labels):
+        examples = listed(value.levels[:3], total=len(value.levels))
+        raise node.place.error(f"{label_of(node)} holds text ({examples}), but numbers are needed.")
+    return value.counts if isinstance(value, Moments) else value
+
+
+def _raw(value: Value) -> Floats:
+    if isinstance(value, Labels):
+        return value.codes
+    return value.seconds if isinstance(value, Moments) else value
+
+
+def _operate(node: Operation, scope: Scope) -> Floats:
+    match node.operator, node.operands:
+        case "-", (operand,):
+            return -numbers(operand, scope)
+        case "not", (operand,):
+            return 1 - condition(operand, scope)
+        case "and" | "or", (first, second):
+            # One side decides even where the other is missing, as in R and SQL.
+            one, other = condition(first, scope), condition(second, scope)
+            deciding = float(node.operator == "or")
+            return np.where((one == deciding) | (other == deciding), deciding, (one + other) / 2)
+    left, right = (evaluate(operand, scope) for operand in node.operands)
+    if node.operator in COMPARISON:
+        one, other = _comparable(node, left, right)
+        holds = COMPARISON[node.operator](one, other)
+        return np.where(np.isnan(one) | np.isnan(other), np.nan, holds)
+    if node.operator == "-" and isinstance(left, Moments) and isinstance(right, Moments):
+        return (left.seconds - right.seconds) / (SECONDS_A_DAY if left.dated else 1)
+    one, other = map(_as_numbers, (left, right), node.operands)
+    result: Floats = ARITHMETIC[node.operator](one, other)
+    if node.operator == "^":  # IEEE arithmetic makes NaN^0 and 1^NaN equal 1
+        return np.where(np.isnan(one) | np.isnan(other), np.nan, result)
+    return result
+
+
+def _comparable(node: Operation, left: Value, right: Value) -> tuple[Floats, Floats]:
+    match left, right, node.operands:
+        case Moments(), Moments(), _:
+            return _raw(left), _raw(right)
+        case Moments(dated=dated), _, (_, String() as text):
+            return _raw(left), np.array(_seconds(text, dated))
+        case _, Moments(dated=dated), (String() as text, _):
+            return np.array(_seconds(text, dated)), _raw(right)
+        case Labels() as one, Labels() as other, _:
+            _check_label_comparison(node, one, other)
+            return one.codes, other.codes_among(one.levels)
+    if isinstance(left, Labels) or isinstance(right, Labels):
+        raise node.place.error('This compares text with a number. Text goes in "quotes".')
+    return _as_numbers(left, node), _as_numbers(right, node)
+
+
+def _check_label_comparison(node: Operation, left: Labels, right: Labels) -> None:
+    if node.operator not in ("==", "!="):
+        raise node.place.error("Text can only be compared with == or !=.")
+    for operand, labels in zip(node.operands, (right, left), strict=True):
+        if isinstance(operand, String) and operand.value not in labels.levels:
+            for level in labels.levels:
+                if level.casefold() == operand.value.strip().casefold():
+                    raise operand.place.error(f'No row has this text. Did you mean "{level}"?')
+
+
+def _seconds(text: String, dated: bool) -> float:
+    try:
+        moment = datetime.fromisoformat(text.value if dated else f"1970-01-01 {text.value}")
+        return (moment - datetime(1970, 1, 1)).total_seconds()
+    except (ValueError, TypeError):
+        example = '"2024-03-31" or "2024-03-31 14:30"' if dated else '"09:30"'
+        raise text.place.error(f"Write this like {example}.") from None
+
+
+def _check_arguments(call: Call, count: int, keywords: tuple[str, ...] = ()) -> None:
+    if len(call.operands) != count:
+        raise call.place.error(f"{call.function} takes {counted(count, 'argument')}.")
+    for key, _ in call.keywords:
+        if key not in keywords:
+            raise call.place.error(f"{call.function} has no option {key}. Use == to compare.")
+
+
+def _call(call: Call, scope: Scope) -> Value:
+    if call.function == "if":
+        _check_arguments(call, 3)
+        return _choose(call, scope)
+    if call.function == "is_missing":
+        _check_arguments(call, 1)
+        return np.isnan(_raw(evaluate(call.operands[0], scope))).astype(np.float64)
+    if call.function not in ROW_FUNCTIONS:
+        hint = suggestion(call.function, FUNCTION_NAMES, "functions")
+        raise call.place.error(f"There is no function {call.function}. {hint}")
+    function = ROW_FUNCTIONS[call.function]
+    _check_arguments(call, function.nin)
+    result: Floats = function(*(numbers(operand, scope) for operand in call.operands))
+    return result
+
+
+def _choose(call: Call, scope: Scope) -> Value:
+    holds = condition(call.operands[0], scope)
+    yes, no = (evaluate(operand, scope) for operand in call.operands[1:])
+
+    def pick(first: Floats, second: Floats) -> Floats:
+        return np.select([holds == 1, holds == 0], [first, second], np.nan)
+
+    if isinstance(yes, Labels) and isinstance(no, Labels):
+        levels = tuple(dict.fromkeys(yes.levels + no.levels))
+        return Labels(pick(yes.codes, no.codes_among(levels)), levels)
+    return pick(*map(_as_numbers, (yes, no), call.operands[1:]))
+
+
+def _aggregate(call: Call, scope: Scope) -> Value:
+    _check_arguments(call, 1, ("where", "by"))
+    options = dict(call.keywords)
+    operand = evaluate(call.operands[0], scope)
+    values = _raw(operand) if call.function == "count" else _as_numbers(operand, call.operands[0])
+    groups = _raw(evaluate(options["by"], scope)) if "by" in options else scope.repeat(0)
+    counts = ~np.isnan(values) & ~np.isnan(groups)
+    if scope.included is not None:
+        counts &= scope.included
+    if "where" in options:
+        counts &= condition(options["where"], scope) == 1
+    rows = np.flatnonzero(counts)
+    if not rows.size:
+        raise call.place.error(f"There are no rows for {label_of(call)} to use.")
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    keys, starts = np.unique(groups[rows], return_index=True)
+    slots = np.minimum(np.searchsorted(keys, groups), len(keys) - 1)
+
+    def reduced(column: Floats) -> Floats:
+        results = np.array([*map(AGGREGATES[call.function], np.split(column[rows], starts[1:]))])
+        return np.where(keys[slots] == groups, results[slots], np.nan)
+
+    if isinstance(operand, Moments) and call.function in ("min", "max", "mean", "median"):
+        return Moments(reduced(operand.seconds), reduced(values), operand.dated)
+    return reduced(values)

@@ -1,0 +1,172 @@
+"""Parses expressions by precedence climbing. `-x^2` is `-(x^2)`, and `a^b^c` is `a^(b^c)`."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
+from regstudio.expressions.tokens import Token, normalized, quote_name, tokenize
+from regstudio.expressions.tree import (
+    COMPARISONS,
+    PRECEDENCE,
+    PREFIX_PRECEDENCE,
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Place,
+    String,
+    children,
+)
+from regstudio.feedback.errors import TextError
+
+MAX_DEPTH = 100
+TOO_DEEP = f"This is nested or chained more than {MAX_DEPTH} deep."
+
+
+class Parser:
+    """A cursor over the tokens of one text. Other grammars build on its methods."""
+
+    def __init__(self, text: str) -> None:
+        self.text = normalized(text)
+        self._tokens = tokenize(self.text)
+        self._position = 0
+        self._nesting = 0
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[self._position]
+
+    def at(self, *symbols: str) -> bool:
+        return self.next.kind == "symbol" and self.next.text in symbols
+
+    def advance(self) -> Token:
+        token = self.next
+        self._position += token.kind != "end"
+        return token
+
+    def accept(self, symbol: str) -> bool:
+        return self.at(symbol) and bool(self.advance())
+
+    def error(self, reason: str, token: Token | None = None) -> TextError:
+        token = token or self.next
+        return TextError(reason, self.text, token.start, token.end)
+
+    def close(self, opening: Token) -> None:
+        if not self.accept(")"):
+            self.finish()
+            raise self.error("This ( is never closed.", opening)
+
+    def finish(self) -> None:
+        """Refuse whatever is left."""
+        if self.at("="):
+            raise self.error("Use == to compare.")
+        if self.next.kind == "symbol" and not self.at("("):
+            raise self.error(f"This {self.next.text} is out of place.")
+        if self.next.kind != "end":
+            raise self.error(
+                "An operator is missing before this. A name with spaces goes in `backticks`."
+            )
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._nesting += 1
+        if self._nesting > MAX_DEPTH:
+            raise self.error(TOO_DEEP)
+        yield
+        self._nesting -= 1
+
+    def expression(self, at_least: int = 1) -> Node:
+        first = self.next
+        with self.nested():
+            left = self._prefixed()
+            compared: Node | None = None
+            while self.at(*PRECEDENCE) and PRECEDENCE[self.next.text] >= at_least:
+                operator = self.advance().text
+                right = self.expression(PRECEDENCE[operator] + (operator != "^"))
+                comparing = operator in COMPARISONS
+                if comparing and compared is not None:  # 0 < x < 5
+                    link = self._operation(first, operator, compared, right)
+                    left = self._operation(first, "and", left, link)
+                else:
+                    left = self._operation(first, operator, left, right)
+                compared = right if comparing else None
+        return left
+
+    def atom(self) -> Node:
+        token = self.advance()
+        match token.kind:
+            case "number" if math.isfinite(float(token.text)):
+                return Number(float(token.text), place=self._since(token))
+            case "number":
+                raise self.error("This number is too large.", token)
+            case "string":
+                return String(token.text, place=self._since(token))
+            case "name" if self.at("("):
+                return self._call(token)
+            case "name":
+                return Name(token.text, place=self._since(token))
+            case "symbol" if token.text == "(":
+                inner = self.expression()
+                self.close(token)
+                return inner
+        raise self.error("A name or a number is missing here.", token)
+
+    def _prefixed(self) -> Node:
+        token = self.next
+        if self.accept("+"):
+            return self.expression(PREFIX_PRECEDENCE["-"])
+        if self.at(*PREFIX_PRECEDENCE):
+            operand = self.expression(PREFIX_PRECEDENCE[self.advance().text])
+            return self._operation(token, token.text, operand)
+        return self.atom()
+
+    def _call(self, function: Token) -> Node:
+        opening = self.advance()
+        operands: list[Node] = []
+        keywords: list[tuple[str, Node]] = []
+        while not self.at(")") and self.next.kind != "end":
+            argument = self.expression()
+            if isinstance(argument, Name) and self.accept("="):
+                keywords.append((argument.name, self.expression()))
+            else:
+                operands.append(argument)
+            if not self.accept(","):
+                break
+        self.close(opening)
+        place = self._since(function)
+        return _shallow(Call(function.text, tuple(operands), tuple(keywords), place=place))
+
+    def _operation(self, first: Token, operator: str, *operands: Node) -> Node:
+        return _shallow(Operation(operator, operands, place=self._since(first)))
+
+    def _since(self, first: Token) -> Place:
+        return Place(self.text, first.start, self._tokens[self._position - 1].end)
+
+
+def _shallow(node: Node) -> Node:
+    """Refuse a tree so deep that code which recurses over it could overflow the stack."""
+    level = [node]
+    for _ in range(MAX_DEPTH):
+        level = [child for parent in level for child in children(parent)]
+        if not level:
+            return node
+    raise node.place.error(TOO_DEEP)
+
+
+def parse(text: str) -> Node:
+    parser = Parser(text)
+    node = parser.expression()
+    parser.finish()
+    return node
+
+
+def renamed(text: str, is_old: Callable[[str], bool], new: str) -> str:
+    """`text` with a name replaced, and all else as it was typed."""
+    tokens = tokenize(text)
+    for token, following in reversed(list(pairwise(tokens))):
+        is_variable = following.kind != "symbol" or following.text not in ("(", "=")
+        if token.kind == "name" and is_variable and is_old(token.text):
+            text = text[: token.start] + quote_name(new) + text[token.end :]
+    return text

@@ -1,0 +1,138 @@
+"""The tree of an expression, and its text."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from regstudio.expressions.tokens import quote_name, quote_string
+from regstudio.feedback.errors import TextError
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+PRECEDENCE = {
+    "or": 1,
+    "and": 2,
+    "+": 5,
+    "-": 5,
+    "*": 6,
+    "/": 6,
+    "^": 8,
+    **dict.fromkeys(COMPARISONS, 4),
+}
+PREFIX_PRECEDENCE = {"not": 3, "-": 7}
+ATOM = 9
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in which text a node was typed."""
+
+    text: str = ""
+    start: int = 0
+    end: int = 0
+
+    def error(self, reason: str) -> TextError:
+        return TextError(reason, self.text, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Node:
+    place: Place = field(default=Place(), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    value: float
+
+
+@dataclass(frozen=True)
+class String(Node):
+    value: str
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Operation(Node):
+    """An operator with one operand or two."""
+
+    operator: str
+    operands: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    function: str
+    operands: tuple[Node, ...]
+    keywords: tuple[tuple[str, Node], ...] = ()
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Operation(_, operands):
+            return operands
+        case Call(_, operands, keywords):
+            return (*operands, *(value for _, value in keywords))
+    return ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending.extend(reversed(children(current)))
+
+
+def names(*nodes: Node) -> list[str]:
+    """The distinct names, in order of first appearance."""
+    found = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
+    return list(dict.fromkeys(found))
+
+
+def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
+    """Apply `rule` to every node, from the leaves up."""
+    if isinstance(node, Operation | Call):
+        node = replace(node, operands=tuple(rewrite(part, rule) for part in node.operands))
+    if isinstance(node, Call):
+        keywords = tuple((key, rewrite(value, rule)) for key, value in node.keywords)
+        node = replace(node, keywords=keywords)
+    return rule(node)
+
+
+def precedence(node: Node) -> int:
+    if not isinstance(node, Operation):
+        return ATOM
+    return (PREFIX_PRECEDENCE if len(node.operands) == 1 else PRECEDENCE)[node.operator]
+
+
+def text_of(node: Node, quote: Callable[[str], str] = quote_name) -> str:
+    """Text that parses back to `node`."""
+
+    def operand(part: Node, at_least: int) -> str:
+        text = text_of(part, quote)
+        return text if precedence(part) >= at_least else f"({text})"
+
+    level = precedence(node)
+    match node:
+        case Number(value):
+            return repr(value).removesuffix(".0")
+        case String(value):
+            return quote_string(value)
+        case Name(name):
+            return quote(name)
+        case Operation(operator, (only,)):
+            return {"not": "not "}.get(operator, operator) + operand(only, level)
+        case Operation(operator, (left, right)):
+            sign = operator if level >= PRECEDENCE["*"] else f" {operator} "
+            left_level = level + (operator == "^" or operator in COMPARISONS)
+            return operand(left, left_level) + sign + operand(right, level + (operator != "^"))
+    assert isinstance(node, Call)
+    arguments = [text_of(part, quote) for part in node.operands]
+    arguments += [f"{quote(key)}={text_of(value, quote)}" for key, value in node.keywords]
+    return f"{quote(node.function)}({', '.join(arguments)})"
+
+
+def label_of(node: Node) -> str:
+    """Text for reading, with no backticks."""
+    return text_of(node, str)

@@ -1,0 +1,34 @@
+"""What an expression works on. NaN is missing, and a condition is 1, 0 or NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Text, as indices into `levels`."""
+
+    codes: Floats
+    levels: tuple[str, ...]
+
+    def codes_among(self, levels: tuple[str, ...]) -> Floats:
+        """Indices into other levels; -1 for a label that is not among them."""
+        position = {level: index for index, level in enumerate(levels)}
+        table = np.array([*(position.get(level, -1) for level in self.levels), np.nan])
+        return table[np.where(np.isnan(self.codes), -1, self.codes).astype(np.intp)]
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Dates or times. They compare and subtract by `seconds`; other arithmetic uses `counts`."""
+
+    seconds: Floats
+    counts: Floats
+    dated: bool
+
+
+Value = Floats | Labels | Moments
