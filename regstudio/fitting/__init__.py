@@ -1,0 +1,1 @@
+"""From a table and a request to a finished fit."""

@@ -1,0 +1,1 @@
+"""Notes on how a fit ended, and on whether to believe it."""

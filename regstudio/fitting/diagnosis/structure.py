@@ -1,0 +1,122 @@
+"""What the model's columns do and do not allow: redundancy, near-redundancy, no freedom left."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import counted, listed, named_rows
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.covariance import FULL_LEVERAGE
+from regstudio.fitting.inference.parameters import can_test, variance_inflation
+
+HIGH_INFLATION = 10
+NEGLIGIBLE_SHARE = 1e-7
+
+
+def structure_notes(fit: Fit) -> Iterator[Note]:
+    for index, combination in fit.solved.redundant.items():
+        yield _redundancy_note(fit, index, combination)
+    yield from _inflation_notes(fit)
+    if not fit.sample.formula.intercept:
+        yield Note(
+            "uncentered-r-squared",
+            f"With no intercept, R² compares the fit with {fit.sample.response.label} = 0 and not "
+            "with the mean. It is usually higher, and cannot be compared with an ordinary R².",
+        )
+    yield from _freedom_notes(fit)
+
+
+def _redundancy_note(fit: Fit, index: int, combination: Floats) -> Note:
+    design, solved = fit.sample.matrix.design, fit.solved
+    centering, name = solved.basis.centering, design.names[index]
+    weights = solved.uncentering @ combination * centering.unit[index]
+    weights[0] += centering.center[index]
+    sizes = np.abs(combination) * np.linalg.norm(solved.triangle, axis=0)
+    matters = sizes > NEGLIGIBLE_SHARE * sizes.max()
+    if design.has_intercept:
+        scale = abs(centering.center[index]) + np.abs(weights * centering.center[solved.kept]).sum()
+        matters[0] = abs(weights[0]) > NEGLIGIBLE_SHARE * (
+            scale + centering.unit[index] * sizes.any()
+        )
+    parts = [
+        _product(weight, design.names[kept] if design.columns[kept].parts else "")
+        for weight, kept in zip(weights[matters], solved.kept[matters], strict=True)
+    ]
+    if design.has_intercept and matters[0]:
+        parts = parts[1:] + parts[:1]
+    equal = " + ".join(parts).replace("+ -", "- ") or "0"
+    constant = not matters[design.has_intercept :].any()
+    return Note(
+        "collinear",
+        f"{name} is {'constant' if constant else 'redundant'}: {name} = {equal} in every row used, "
+        "so it has no estimate of its own. The rest is fitted without it.",
+        _removal(fit, index),
+    )
+
+
+def _product(weight: float, name: str) -> str:
+    number = f"{weight:.6g}"
+    return {"1": name, "-1": f"-{name}"}.get(number, f"{number}*{name}") if name else number
+
+
+def _removal(fit: Fit, index: int) -> Remedy | None:
+    design, formula = fit.sample.matrix.design, fit.sample.formula
+    term = design.columns[index].term
+    own = {place for place, column in enumerate(design.columns) if column.term == term}
+    if not own <= set(fit.solved.redundant):
+        return None
+    rest = replace(formula, terms=tuple(other for other in formula.terms if other != term))
+    return Remedy(f"Remove {design.term_label(term)}", {"model": str(rest), "start": {}})
+
+
+def _inflation_notes(fit: Fit) -> Iterator[Note]:
+    """Powers, interactions and the levels of a category overlap by construction, so only a column
+    that enters the model once is named, and only if the inflation hides its effect."""
+    if fit.uncertainty is None or not can_test(fit) or not fit.sample.formula.intercept:
+        return
+    design, kept = fit.sample.matrix.design, fit.solved.kept
+    sources = [design.sources(index) for index in kept]
+    uses = [name for used in sources for name in used]
+    inflation = variance_inflation(fit)
+    inflated = [
+        place
+        for place, used in enumerate(sources)
+        if inflation[place] > HIGH_INFLATION and all(uses.count(name) == 1 for name in used)
+    ]
+    reach = fit.uncertainty.critical * fit.uncertainty.std_errors
+    if any(abs(fit.solved.estimates[place]) < reach[place] for place in inflated):
+        worst = inflation[inflated].max()
+        names = [design.names[kept[place]] for place in inflated]
+        yield Note(
+            "near-collinear",
+            f"{listed(names)} can nearly be computed from the other terms (variance inflation up "
+            f"to {worst:,.0f}), so the separate effects are poorly determined. Predictions are "
+            "not harmed. Consider leaving one out.",
+        )
+
+
+def _freedom_notes(fit: Fit) -> Iterator[Note]:
+    if fit.residual_df == 0:
+        lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"
+        yield Note(
+            "no-residual-df",
+            f"With {counted(len(fit.sample), 'row')} and as many parameters, the fit passes "
+            f"through every row, so there can be no {lost}. Add rows or remove terms.",
+        )
+    elif fit.converged and fit.uncertainty is None:
+        rows = fit.sample.rows[fit.leverages >= FULL_LEVERAGE]
+        yield Note(
+            "full-leverage",
+            f"HC3 standard errors do not exist here: the fit is bound to pass through "
+            f"{named_rows(rows, len(rows))}, as it is for a level with only one row.",
+            Remedy("Use HC1", {"covariance": "hc1"}),
+        )
+    elif fit.converged and not can_test(fit):
+        yield Note(
+            "perfect-fit",
+            "The model passes through every row, to within rounding. With no noise to measure, "
+            "there are no tests and no likelihood.",
+        )

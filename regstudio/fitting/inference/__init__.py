@@ -1,0 +1,1 @@
+"""What a fit says beyond its estimates: uncertainty, tests and predictions."""

@@ -1,0 +1,106 @@
+"""Reads X off a standard curve from a measured Y.
+
+The interval holds every X whose prediction interval contains the measurement. For a straight
+line that is Fieller's interval.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.tree import names
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import fitted_range, predict, varied
+
+SUBDIVISIONS, ROUNDS = 64, 9  # 64⁹ is more than the 2⁵³ that a float can tell apart
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An infinite end is unbounded, and a NaN end is unknown."""
+
+    x: float
+    low: float
+    high: float
+    in_range: bool
+
+
+def read_off(
+    fit: Fit, predictor: str, measured: float, held: Mapping[str, float] | None = None
+) -> list[Reading]:
+    """Each X in the fitted range where the curve equals `measured`, or else the nearest outside
+    it. `measured` is in the response column's own units, before any transform."""
+    curve = _Curve(fit, predictor, measured, held or {})
+    lowest, highest = fitted_range(fit, predictor)
+    grid = _grid(lowest, highest)
+    gaps = curve.gap(grid)
+    above = gaps > 0
+    crossings = np.flatnonzero((above[1:] != above[:-1]) & np.isfinite(gaps[1:] + gaps[:-1]))
+    roots = []
+    for index in crossings:
+        root = _boundary(lambda x: curve.gap(x) > 0, grid[index], grid[index + 1])
+        is_pole = not abs(curve.gap(np.array([root]))[0]) <= np.abs(gaps[index : index + 2]).max()
+        roots += [] if is_pole else [root]
+    slack = 1e-12 * (highest - lowest)
+    inside = [root for root in roots if lowest - slack <= root <= highest + slack]
+    chosen = inside or sorted(roots, key=lambda root: max(lowest - root, root - highest))[:1]
+    return [
+        Reading(x, curve.end(x, grid[grid < x][::-1]), curve.end(x, grid[grid > x]), bool(inside))
+        for x in chosen
+    ]
+
+
+class _Curve:
+    def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
+        response = names(fit.sample.formula.response)
+        if len(response) > 1:
+            raise InputError("X can be read off only when the left side uses one column.")
+        self._fit, self._predictor = fit, predictor
+        self._held = {**held, response[0]: measured}
+        scope = fit.sample.scope_for(varied(fit, self._held))
+        self._target = numbers(fit.sample.response.node, scope)[0]
+
+    def gap(self, x: Floats) -> Floats:
+        rows = varied(self._fit, self._held | {self._predictor: x})
+        return np.asarray(predict(self._fit, rows).fit - self._target)
+
+    def margin(self, x: Floats) -> Floats:
+        """Positive where the prediction interval contains the measurement."""
+        prediction = predict(self._fit, varied(self._fit, self._held | {self._predictor: x}))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(prediction.half_width(True) - np.abs(prediction.fit - self._target))
+
+    def end(self, root: float, outward: Floats) -> float:
+        path = np.append(root, outward)
+        margins = self.margin(path)
+        if np.isnan(margins[0]):
+            return math.nan
+        beyond = np.flatnonzero(~(margins >= 0))
+        if not beyond.size:
+            return math.copysign(math.inf, path[-1] - root)
+        if beyond[0] == 0:  # a curve with no noise
+            return root
+        return _boundary(lambda x: self.margin(x) >= 0, path[beyond[0] - 1], path[beyond[0]])
+
+
+def _grid(lowest: float, highest: float) -> Floats:
+    """Even within the range, and ever wider outside it and ever finer toward zero."""
+    reach = (highest - lowest) * np.geomspace(1e-3, 1e9, 120)
+    toward_zero = max(abs(lowest), abs(highest)) * np.geomspace(1e-15, 1, 120)
+    parts = [np.linspace(lowest, highest, 257), lowest - reach, highest + reach]
+    return np.unique(np.concatenate([*parts, toward_zero, -toward_zero]))
+
+
+def _boundary(holds: Callable[[Floats], object], start: float, end: float) -> float:
+    """The first point from `start` toward `end` where `holds` changes."""
+    for _ in range(ROUNDS):
+        points = np.linspace(start, end, SUBDIVISIONS + 1)
+        states = np.asarray(holds(points))
+        changed = max(1, int(np.argmax(states != states[0])))
+        start, end = points[changed - 1], points[changed]
+    return float(start)

@@ -1,0 +1,95 @@
+"""The covariance of the estimates, and the distribution that tests and intervals refer to."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from regstudio.data.table import Floats
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.least_squares import LeastSquares, stacked_triangle
+from regstudio.fitting.spec import FitSpec
+
+FULL_LEVERAGE = 1 - 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Covariances are kept as square roots, which lose half as many digits."""
+
+    spread: Floats
+    """L, where L Lᵀ is the covariance of the displacement v in θ = θ̂ + M v."""
+    root: Floats
+    """M L, where (M L)(M L)ᵀ is the covariance of θ."""
+    variance: float
+    """Of the noise in a row of weight 1."""
+    df: float
+    """Of the t distribution; infinite for z."""
+    level: float
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        return np.asarray(np.hypot.reduce(self.root, axis=1, initial=0.0))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        with np.errstate(over="ignore"):
+            return self.root @ self.root.T
+
+    @cached_property
+    def correlation(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            directions = self.root / self.std_errors[:, None]
+        return np.asarray(np.clip(directions @ directions.T, -1, 1))
+
+    @property
+    def critical(self) -> float:
+        """How many standard errors an interval reaches to each side."""
+        return -float(special.stdtrit(self.df, (1 - self.level) / 2))
+
+    def joint_critical(self, count: int) -> float:
+        """The radius, in standard errors, of the confidence region of `count` parameters."""
+        if math.isinf(self.df):
+            return math.sqrt(special.chdtri(count, 1 - self.level))
+        return math.sqrt(count * special.fdtri(count, self.df, self.level))
+
+    def p_value(self, wald: float, count: int = 1) -> float:
+        """Of the squared distance `wald` of `count` estimates from zero: by F, or by χ² for z."""
+        if math.isinf(self.df):
+            return float(special.chdtrc(count, wald))
+        return float(special.fdtrc(count, self.df, wald / count))
+
+
+def uncertainty_of(solved: LeastSquares, spec: FitSpec) -> Uncertainty | None:
+    """None where the residuals cannot tell how large the noise is."""
+    count, rank = len(solved.sample), len(solved.kept)
+    known, robust = solved.sample.known_sigmas, spec.covariance in ("hc1", "hc3")
+    if count == rank and (robust or not known):
+        return None
+    if known:
+        variance, df = 1.0, math.inf
+    elif spec.by_likelihood:
+        variance, df = solved.rss / count, math.inf
+    else:
+        variance, df = solved.rss / (count - rank), count - rank
+    spread = _sandwich(solved, spec.covariance) if robust else np.eye(rank) * math.sqrt(variance)
+    if not np.isfinite(spread).all():
+        return None
+    return Uncertainty(spread, solved.root @ spread, variance, df, spec.level)
+
+
+def _sandwich(solved: LeastSquares, kind: str) -> Floats:
+    """The root of Σ z zᵀ r², with MacKinnon and White's corrections for small samples."""
+    count, rank = len(solved.sample), len(solved.kept)
+    residuals = solved.residuals * np.sqrt(solved.sample.weights)
+
+    def scores(rows: slice, z: Floats) -> Floats:
+        if kind == "hc1":
+            return z * residuals[rows, None] * math.sqrt(count / (count - rank))
+        leverage = np.einsum("ij,ij->i", z, z)
+        freedom = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
+        return np.asarray(z * (residuals[rows] / freedom)[:, None])
+
+    return stacked_triangle(scores(*block) for block in solved.orthonormal_blocks(Progress())).T

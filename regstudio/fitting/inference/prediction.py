@@ -1,0 +1,148 @@
+"""The fit at any rows, with intervals for the mean and for a new measurement."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regstudio.data.cells import converted
+from regstudio.data.table import Column, Floats, Kind, Table
+from regstudio.expressions.evaluate import numbers
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import listed, suggestion
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.trace import between
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """NaN where a row is incomplete, or the model is undefined for it."""
+
+    source: Fit
+    at_minimum: Floats
+    basis: Floats
+    """The rows of Z, along which the fitted values move with the displacement."""
+    weights: Floats
+    """Of a new measurement at each row; NaN where the rows do not give it."""
+
+    def at(self, position: float) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.at_minimum + self.basis @ between(self.source.displacements, position)
+
+    @property
+    def fit(self) -> Floats:
+        return self.at(self.source.trace.last)
+
+    def half_width(self, of_measurement: bool) -> Floats:
+        uncertainty = self.source.uncertainty
+        if uncertainty is None:
+            return np.full(len(self.at_minimum), np.nan)
+        with np.errstate(all="ignore"):
+            variance = ((self.basis @ uncertainty.spread) ** 2).sum(axis=1)
+            if of_measurement:
+                variance += uncertainty.variance / self.weights
+            return np.asarray(uncertainty.critical * np.sqrt(variance))
+
+    def columns(self) -> dict[str, Floats]:
+        fit, mean, measurement = self.fit, self.half_width(False), self.half_width(True)
+        return {
+            "fit": fit,
+            "ci_low": fit - mean,
+            "ci_high": fit + mean,
+            "pi_low": fit - measurement,
+            "pi_high": fit + measurement,
+        }
+
+
+def predict(fit: Fit, table: Table) -> Prediction:
+    """`table` holds the predictors, of the kinds that were fitted."""
+    sample, scope = fit.sample, fit.sample.scope_for(table)
+    matrix = sample.matrix.design.matrix(scope)
+    fitted, basis = np.empty(len(table)), np.empty((len(table), fit.problem.rank))
+    weights = scope.repeat(np.nan if sample.weighting else 1)
+    with np.errstate(all="ignore"):
+        for rows in matrix.blocks():
+            fitted[rows], basis[rows] = fit.solved.locate(matrix.block(rows))
+        if sample.weighting and set(sample.weighting_columns) <= set(table.by_name):
+            values = numbers(sample.weighting.quantity.node, scope)
+            weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
+    return Prediction(fit, np.where(np.isfinite(fitted), fitted, np.nan), basis, weights)
+
+
+def conformed(fit: Fit, table: Table) -> Table:
+    """New rows from a user, named and typed as the fitted ones were."""
+    sample = fit.sample
+    offered = {name.casefold() for name in table.by_name}
+    absent = [name for name in sample.formula.predictors if name.casefold() not in offered]
+    if absent:
+        raise InputError(f"A prediction needs a value for {listed(absent)}.")
+    wanted = [name for name in sample.columns if name.casefold() in offered]
+    columns = tuple(_like(sample.table.by_name[name], table.find(name)) for name in wanted)
+    result = Table(columns or table.columns)
+    for category in sample.matrix.design.categories:
+        if (unknown := np.flatnonzero(category.codes(sample.scope_for(result)) < 0)).size:
+            column = result.by_name.get(category.label)
+            level = column.cell(int(unknown[0])) if column else "this"
+            hint = suggestion(level, category.levels, "levels")
+            raise InputError(f"The fit has no row where {category.label} is {level}. {hint}")
+    return result
+
+
+def _like(fitted: Column, new: Column) -> Column:
+    if fitted.timescale and new.kind is Kind.NUMBER:
+        return Column(fitted.name, fitted.timescale.seconds(new.values), fitted.kind)
+    new = new if new.kind is fitted.kind else converted(new, fitted.kind)
+    for text in new.unreadable.values():
+        raise InputError(f"{fitted.name} needs a {fitted.kind}, not {text}.")
+    return replace(new, name=fitted.name)
+
+
+def typical_value(fit: Fit, name: str) -> float:
+    """A category's reference level, and the mean of any other column."""
+    column = fit.sample.table.by_name[name]
+    values = column.values[fit.sample.rows]
+    if category := fit.sample.matrix.design.category_of(name):
+        return float(values[np.argmin(fit.sample.matrix.codes[category])])
+    if column.kind is Kind.TEXT:
+        return float(values.min())
+    return float(values.mean())
+
+
+def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
+    """Rows with the `given` stored values, and the other predictors at typical ones."""
+    others = (name for name in fit.sample.formula.predictors if name not in given)
+    values = {**given, **{name: typical_value(fit, name) for name in others}}
+    arrays = np.broadcast_arrays(*map(np.atleast_1d, values.values()))
+    fitted = fit.sample.table.by_name
+    return Table(
+        tuple(
+            replace(fitted[name], values=array, unreadable={})
+            for name, array in zip(values, arrays, strict=True)
+        )
+    )
+
+
+def fitted_range(fit: Fit, name: str) -> tuple[float, float]:
+    values = fit.sample.table.by_name[name].values[fit.sample.rows]
+    return float(values.min()), float(values.max())
+
+
+def extrapolates(fit: Fit, table: Table) -> list[bool]:
+    """For each row, whether some predictor lies outside the range that was fitted."""
+    outside = np.zeros(len(table), bool)
+    for name in fit.sample.formula.predictors:
+        if (column := table.by_name[name]).kind is not Kind.TEXT:
+            low, high = fitted_range(fit, name)
+            outside |= (column.values < low) | (column.values > high)
+    return list(map(bool, outside))
+
+
+def continuous_predictors(fit: Fit) -> list[str]:
+    """Those that a curve can be drawn along."""
+    sample = fit.sample
+    return [
+        name
+        for name in sample.formula.predictors
+        if sample.table.by_name[name].kind is not Kind.TEXT
+        and not sample.matrix.design.category_of(name)
+    ]

@@ -1,0 +1,55 @@
+"""Tests that several parameters are zero together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.parameters import can_test
+
+
+@dataclass(frozen=True)
+class TermTest:
+    term: str
+    df: int
+    f_statistic: float = math.nan
+    p_value: float = math.nan
+
+
+def term_tests(fit: Fit) -> list[TermTest]:
+    """Type II: each term after all the others, except the interactions that contain it."""
+    design = fit.sample.matrix.design
+    owners = [frozenset(design.columns[index].term) for index in fit.solved.kept]
+    tests = []
+    for term in fit.sample.formula.terms:
+        factors = frozenset(term)
+        own = [place for place, owner in enumerate(owners) if owner == factors]
+        containing = [place for place, owner in enumerate(owners) if owner > factors]
+        tests.append(_wald_test(fit, design.term_label(term), own, containing))
+    return tests
+
+
+def overall_test(fit: Fit) -> TermTest:
+    """Every term together, against the intercept alone."""
+    count = fit.problem.rank - fit.sample.formula.intercept
+    if fit.uncertainty is None or not count or not can_test(fit):
+        return TermTest("", count)
+    if fit.spec.covariance in ("hc1", "hc3"):
+        return _wald_test(fit, "", list(range(fit.problem.rank))[-count:], [])
+    wald = max(fit.solved.total - fit.solved.rss, 0) / fit.uncertainty.variance
+    return TermTest("", count, wald / count, fit.uncertainty.p_value(wald, count))
+
+
+def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> TermTest:
+    """The Wald distance of `absent` and `tested` together, less that of `absent` alone."""
+    if fit.uncertainty is None or not tested or not can_test(fit):
+        return TermTest(label, len(tested))
+    places = absent + tested
+    triangle = np.asarray(np.linalg.qr(fit.uncertainty.root[places].T, mode="r"))
+    if (np.abs(np.diag(triangle)) <= 1e-14 * fit.uncertainty.std_errors[places]).any():
+        return TermTest(label, len(tested))
+    scores = np.linalg.solve(triangle.T, fit.solved.estimates[places])[len(absent) :]
+    wald = float(scores @ scores)
+    p_value = fit.uncertainty.p_value(wald, len(tested))
+    return TermTest(label, len(tested), wald / len(tested), p_value)

@@ -1,0 +1,82 @@
+"""Finds the columns of X that repeat earlier ones. As in R, the later one is redundant."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regstudio.data.table import Floats, Indices, Kind, Table
+from regstudio.fitting.centering import Centering
+from regstudio.fitting.sample import Sample
+from regstudio.models.design_matrix import BLOCK_ROWS, DesignMatrix
+from regstudio.models.twofloat import TwoFloat
+
+UNRESOLVED = 1e-13
+"""Below this share of the columns that explain it, a float64 QR cannot see what is left."""
+INPUT_ROUNDING = 1e-14
+"""How far a value may be from the true one: spreadsheets save 15 digits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rank:
+    kept: Indices
+    inverse: Floats
+    """R⁻¹ for the kept columns of C."""
+    redundant: dict[int, Floats]
+    """For each other column, the coefficients of the kept columns of C that it equals."""
+
+
+def rank_of(triangle: Floats, sample: Sample, centering: Centering) -> Rank:
+    """Gram-Schmidt, done twice for each column, over the R of a QR of C."""
+    count = triangle.shape[1]
+    centered_size = np.linalg.norm(triangle, axis=0)
+    full_size = centered_size + np.abs(centering.center / centering.unit) * centered_size[0]
+    basis, inverse = np.zeros((len(triangle), count)), np.zeros((count, count))
+    kept: list[int] = []
+    redundant: dict[int, Floats] = {}
+    for index in range(count):
+        rank = len(kept)
+        rest, along = triangle[:, index], np.zeros(rank)
+        for _ in range(2):
+            share = basis[:, :rank].T @ rest
+            rest, along = rest - basis[:, :rank] @ share, along + share
+        combination = np.zeros(count)
+        combination[kept], combination[index] = -inverse[:rank, :rank] @ along, 1
+        left = float(np.linalg.norm(rest))
+        if left <= UNRESOLVED * (np.abs(combination) @ centered_size) or (
+            left <= INPUT_ROUNDING * (np.abs(combination) @ full_size)
+            and _is_rounding(combination, sample, centering)
+        ):
+            redundant[index] = -combination
+            continue
+        kept.append(index)
+        basis[:, rank], inverse[: rank + 1, rank] = rest / left, combination[kept] / left
+    rank = len(kept)
+    combinations = {index: weights[kept] for index, weights in redundant.items()}
+    return Rank(np.array(kept, np.intp), inverse[:rank, :rank], combinations)
+
+
+def _is_rounding(combination: Floats, sample: Sample, centering: Centering) -> bool:
+    """Whether changing the last digit of the data moves a combination by as much as its size.
+
+    That tells `end = start + duration` in rounded timestamps, which is redundant, from the
+    square of a timestamp, which is close to a line but is exactly known.
+    """
+    random = np.random.default_rng(0)
+    rows = sample.rows[:: len(sample) // BLOCK_ROWS + 1]
+    table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
+    design = sample.matrix.design
+    shaken = Table(
+        tuple(
+            column
+            if column.kind is not Kind.NUMBER or design.category_of(column.name)
+            else replace(column, values=column.values * random.normal(1, INPUT_ROUNDING, len(rows)))
+            for column in table.columns
+        )
+    )
+
+    def combined(matrix: DesignMatrix) -> Floats:
+        block = centering.exactly(matrix.block(slice(None)))
+        return (block @ TwoFloat.of(combination[:, None])).high
+
+    before, after = (combined(design.matrix(sample.scope_for(t))) for t in (table, shaken))
+    return not np.linalg.norm(before) > 2 * np.linalg.norm(after - before)

@@ -1,0 +1,1 @@
+"""What a model says about a table, apart from how it is fitted."""

@@ -1,0 +1,180 @@
+"""Turns a formula into the columns of X, for the fitted rows and for new ones alike."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import product
+from operator import mul
+
+import numpy as np
+
+from regstudio.data.table import Floats, Indices
+from regstudio.expressions.evaluate import Scope
+from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import counted
+from regstudio.models.factors import Category, Factor, Quantity, learn_factor
+from regstudio.models.terms import MAX_PARAMETERS, Formula, Term
+from regstudio.models.twofloat import TwoFloat
+
+INTERCEPT = "Intercept"
+BLOCK_ROWS = 8192  # small enough for the cache, and for numpy to hand the GIL back often
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """1 in the rows that have one level of a category, and 0 elsewhere."""
+
+    category: Category
+    level: int
+
+    @property
+    def label(self) -> str:
+        return f"{self.category.label}[{self.category.levels[self.level]}]"
+
+
+Part = Quantity | Indicator
+
+
+@dataclass(frozen=True)
+class DesignColumn:
+    """The product of its parts. The intercept has no parts and the empty term."""
+
+    name: str
+    term: Term
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How each column of X follows from the columns of a table."""
+
+    columns: tuple[DesignColumn, ...]
+    factors: dict[Node, Factor]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def has_intercept(self) -> bool:
+        return not self.columns[0].parts
+
+    @cached_property
+    def categories(self) -> list[Category]:
+        return [factor for factor in self.factors.values() if isinstance(factor, Category)]
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return [q for found in self.factors.values() if isinstance(found, tuple) for q in found]
+
+    def category_of(self, column: str) -> Category | None:
+        """The category whose levels are the values of that column of the table, if any."""
+        return next((found for found in self.categories if found.label == column), None)
+
+    def term_label(self, term: Term) -> str:
+        def label(node: Node) -> str:
+            factor = self.factors[node]
+            if isinstance(factor, Category):
+                return factor.label
+            return factor[0].label if len(factor) == 1 else label_of(node)
+
+        return ":".join(map(label, term))
+
+    def sources(self, index: int) -> list[str]:
+        """The table's columns that one column of X is made from."""
+        return names(*self.columns[index].term)
+
+    def matrix(self, scope: Scope, rows: Indices | slice = slice(None)) -> "DesignMatrix":
+        return DesignMatrix(
+            self,
+            {quantity: quantity.values(scope)[rows] for quantity in self.quantities},
+            {category: category.codes(scope)[rows] for category in self.categories},
+            len(scope.repeat(0)[rows]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class DesignMatrix:
+    """X for some rows. It is built a block at a time, so that dummies never fill the memory."""
+
+    design: Design
+    quantities: dict[Quantity, TwoFloat]
+    codes: dict[Category, Floats]
+    length: int
+
+    def blocks(self) -> Iterator[slice]:
+        return (slice(first, first + BLOCK_ROWS) for first in range(0, self.length, BLOCK_ROWS))
+
+    def block(self, rows: slice | Indices) -> TwoFloat:
+        ones = TwoFloat.of(np.broadcast_to(1.0, self.length)[rows])
+        shape = (len(ones.high), len(self.design.columns))
+        high, low = np.empty(shape, order="F"), np.empty(shape, order="F")
+        for index, column in enumerate(self.design.columns):
+            values = reduce(mul, [self._part(part, rows) for part in column.parts] or [ones])
+            high[:, index], low[:, index] = values.high, values.low
+        return TwoFloat(high, low)
+
+    def _part(self, part: Part, rows: slice | Indices) -> TwoFloat:
+        if isinstance(part, Quantity):
+            return self.quantities[part][rows]
+        codes = self.codes[part.category][rows]
+        return TwoFloat.of(np.where(codes >= 0, codes == part.level, np.nan))
+
+
+def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
+    _check_size(len(formula.terms), len(rows), "at least ")
+    factors = {node: learn_factor(node, scope, rows) for node in formula.factors}
+    terms = [()] * formula.intercept + list(formula.terms)
+    choices = [_choices(term, terms[:index], factors) for index, term in enumerate(terms)]
+    _check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
+    columns: dict[str, DesignColumn] = {}
+    for term, options in zip(terms, choices, strict=True):
+        for backward in product(*reversed(options)):  # the first factor varies fastest, as in R
+            name = _name(backward[::-1])
+            while name in columns:
+                name += "'"
+            columns[name] = DesignColumn(name, term, backward[::-1])
+    return Design(tuple(columns.values()), factors)
+
+
+def _check_size(parameters: int, rows: int, qualifier: str = "") -> None:
+    stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
+    if parameters > rows:
+        raise InputError(
+            f"{stated} but only {counted(rows, 'row')} to fit: too few rows. "
+            "Add data or remove terms."
+        )
+    if parameters > MAX_PARAMETERS:
+        raise InputError(f"{stated}; the limit is {MAX_PARAMETERS:,}.")
+
+
+def _choices(term: Term, earlier: list[Term], factors: dict[Node, Factor]) -> list[Sequence[Part]]:
+    """The parts that each factor offers. A category drops its reference level when the term
+    without that category is already in the model."""
+
+    def spanned(margin: set[Node]) -> bool:
+        def is_category(node: Node) -> bool:
+            return isinstance(factors[node], Category)
+
+        return any(
+            margin <= set(other) and all(map(is_category, set(other) - margin)) for other in earlier
+        )
+
+    def offered(node: Node) -> Sequence[Part]:
+        factor = factors[node]
+        if not isinstance(factor, Category):
+            return factor
+        first = int(spanned(set(term) - {node}))
+        return [Indicator(factor, level) for level in range(first, len(factor.levels))]
+
+    return [offered(node) for node in term]
+
+
+def _name(parts: tuple[Part, ...]) -> str:
+    def label(part: Part) -> str:
+        loose = isinstance(part, Quantity) and precedence(part.shown) < PRECEDENCE["^"]
+        return f"({part.label})" if loose and len(parts) > 1 else part.label
+
+    return ":".join(map(label, parts)) or INTERCEPT

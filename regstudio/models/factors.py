@@ -1,0 +1,163 @@
+"""What one factor of a term contributes to the design: a number, its powers, or a category."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regstudio.data.scope import column_of
+from regstudio.data.table import Floats, Indices
+from regstudio.expressions.evaluate import Scope, evaluate, is_aggregate, numbers
+from regstudio.expressions.tree import (
+    Call,
+    Node,
+    Number,
+    Operation,
+    String,
+    label_of,
+    names,
+    rewrite,
+)
+from regstudio.expressions.values import Labels
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import suggestion
+from regstudio.models.terms import MAX_PARAMETERS
+from regstudio.models.twofloat import TwoFloat
+
+MAX_DEGREE = 30
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A numeric expression. `shown` is as it was typed; in `node`, aggregates are constants."""
+
+    shown: Node
+    node: Node
+
+    @classmethod
+    def learned(cls, shown: Node, scope: Scope) -> "Quantity":
+        """`mean(x)` is fixed here, so that a prediction does not take the mean of the new rows."""
+
+        def freeze(part: Node) -> Node:
+            if not isinstance(part, Call) or not is_aggregate(part):
+                return part
+            if "by" in dict(part.keywords):
+                raise part.place.error("A model cannot use by=. Make this a computed column.")
+            value = column_of("", evaluate(part, scope))
+            if value.timescale:
+                raise part.place.error("A model cannot summarize dates. Make a computed column.")
+            return Number(float(value.values[0]), place=part.place)
+
+        return cls(shown, rewrite(shown, freeze))
+
+    @property
+    def label(self) -> str:
+        return label_of(self.shown)
+
+    def power(self, exponent: int) -> "Quantity":
+        def raised(node: Node) -> Node:
+            return node if exponent == 1 else Operation("^", (node, Number(float(exponent))))
+
+        return Quantity(raised(self.shown), raised(self.node))
+
+    def values(self, scope: Scope) -> TwoFloat:
+        with np.errstate(all="ignore"):
+            return _precisely(self.node, scope)
+
+
+@dataclass(frozen=True)
+class Category:
+    """An expression whose distinct values are levels. The first level is the reference."""
+
+    node: Node
+    levels: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return label_of(self.node)
+
+    def codes(self, scope: Scope) -> Floats:
+        """Indices into the levels: NaN where missing, and -1 for a level that was not fitted."""
+        return labels_of(self.node, scope).codes_among(self.levels)
+
+
+Factor = Category | tuple[Quantity, ...]
+
+
+def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
+    """Settle what `node` means on the rows that are fitted."""
+    match node:
+        case Call("poly", (inner, Number(degree)), ()) | Call(
+            "poly", (inner,), (("degree", Number(degree)),)
+        ) if degree in range(1, MAX_DEGREE + 1):
+            base = Quantity.learned(inner, scope)
+            return tuple(base.power(exponent) for exponent in range(1, int(degree) + 1))
+        case Call("poly"):
+            raise node.place.error(f"Write poly(x, 3), with a whole degree from 1 to {MAX_DEGREE}.")
+        case Call("C", (inner,), ()):
+            return _category(inner, None, scope, rows)
+        case Call("C", (inner,), (("ref", reference),)):
+            return _category(inner, reference, scope, rows)
+        case Call("C"):
+            raise node.place.error('Write C(group), or C(group, ref="b") to choose the reference.')
+        case Call("I", (inner,), ()):
+            node = inner
+        case Call("I"):
+            raise node.place.error("I() takes one expression, as in I(x^2).")
+    if isinstance(evaluate(node, scope), Labels):
+        return _category(node, None, scope, rows)
+    if not names(node):
+        raise node.place.error("A term needs a column.")
+    return (Quantity.learned(node, scope),)
+
+
+def labels_of(node: Node, scope: Scope) -> Labels:
+    column = column_of("", evaluate(node, scope))
+    if column.levels:
+        return Labels(column.values, column.levels)
+    distinct = np.unique(column.values[~column.missing]) + 0.0  # adding 0 turns -0 into 0
+    codes = np.where(column.missing, np.nan, np.searchsorted(distinct, column.values))
+    _check_level_count(node, len(distinct))
+    return Labels(codes, tuple(column.show(value) for value in distinct))
+
+
+def _check_level_count(node: Node, count: int) -> None:
+    if count > MAX_PARAMETERS:
+        raise InputError(
+            f"{label_of(node)} has {count:,} different values, and a category takes a parameter "
+            f"for each; the limit is {MAX_PARAMETERS:,}. Is it an ID? Leave it out of the model."
+        )
+
+
+def _category(inner: Node, reference: Node | None, scope: Scope, rows: Indices) -> Category:
+    node, label = Quantity.learned(inner, scope).node, label_of(inner)
+    labels = labels_of(node, scope)
+    codes = labels.codes[rows]
+    present = np.unique(codes[~np.isnan(codes)])
+    _check_level_count(inner, len(present))
+    levels = [labels.levels[int(code)] for code in present]
+    if len(levels) == len(rows) > 2:
+        raise InputError(
+            f"{label} has a different value in each of the {len(rows):,} rows, so as a category "
+            "it would fit every row and explain nothing. Is it an ID? Leave it out of the model."
+        )
+    if len(levels) < 2:
+        raise InputError(f"{label} is the same in every row used, so it has nothing to compare.")
+    if reference is not None:
+        wanted = reference.value if isinstance(reference, String) else label_of(reference)
+        if wanted not in levels:
+            hint = suggestion(wanted, levels, "levels")
+            raise reference.place.error(f"No row used has {wanted} for {label}. {hint}")
+        levels.sort(key=lambda level: level != wanted)
+    return Category(node, tuple(levels))
+
+
+def _precisely(node: Node, scope: Scope) -> TwoFloat:
+    """Rounding x¹⁰ to one float would cost a polynomial fit half of its digits."""
+    match node:
+        case Operation("^", (base, Number(exponent))) if exponent in range(1, MAX_DEGREE + 1):
+            return _precisely(base, scope) ** int(exponent)
+        case Operation("*", (left, right)):
+            return _precisely(left, scope) * _precisely(right, scope)
+        case Operation("+", (left, right)):
+            return _precisely(left, scope) + _precisely(right, scope)
+    return TwoFloat.of(numbers(node, scope))

@@ -1,0 +1,147 @@
+"""The term language, `y ~ x1 + x2`, which follows R."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from regstudio.data.scope import resolve
+from regstudio.data.table import Table
+from regstudio.expressions.parser import Parser
+from regstudio.expressions.tree import Name, Node, names, text_of
+from regstudio.feedback.errors import InputError
+
+MAX_PARAMETERS = 1000
+Term = tuple[Node, ...]
+"""The factors that an interaction multiplies. A main effect has one."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Node
+    terms: tuple[Term, ...] = ()
+    intercept: bool = True
+
+    @property
+    def factors(self) -> list[Node]:
+        return list(dict.fromkeys(factor for term in self.terms for factor in term))
+
+    @property
+    def predictors(self) -> list[str]:
+        """The columns that the right side uses."""
+        return names(*self.factors)
+
+    @property
+    def columns(self) -> list[str]:
+        return names(self.response, *self.factors)
+
+    def __str__(self) -> str:
+        terms = " + ".join(":".join(map(text_of, term)) for term in self.terms)
+        right = (terms or "1") if self.intercept else f"{terms} - 1".lstrip()
+        return f"{text_of(self.response)} ~ {right}"
+
+
+def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Formula:
+    """`reserved` names the columns with another role, which `.` leaves out."""
+    if not text.strip():
+        raise InputError("The model is empty. Write it like y ~ x.")
+    return _FormulaParser(text, table, reserved).formula()
+
+
+def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
+    """Without repeats: main effects first, then pairs, and so on."""
+    distinct: dict[frozenset[Node], Term] = {}
+    for term in terms:
+        distinct.setdefault(frozenset(term), term)
+    return tuple(sorted(distinct.values(), key=len))
+
+
+class _FormulaParser(Parser):
+    def __init__(self, text: str, table: Table, reserved: Collection[str]) -> None:
+        super().__init__(text)
+        self._table = table
+        self._reserved = set(reserved)
+        self._intercept = True
+        self._appearance: dict[Node, int] = {}
+
+    def formula(self) -> Formula:
+        left = self.expression()
+        if not self.accept("~"):
+            if self.next.kind != "end" and not self.at("="):
+                self.finish()
+            raise self.error("A model needs a ~ between the response and its terms, as in y ~ x.")
+        response = resolve(left, self._table)
+        if not names(response):
+            raise left.place.error("The left side needs a column.")
+        self._reserved.update(names(response))
+        terms = self._sum()
+        self.finish()
+        for factor in self._appearance:
+            if factor == response and (factor,) in terms:
+                raise factor.place.error(f"{text_of(factor)} is on both sides of the model.")
+        if not terms and not self._intercept:
+            raise self.error("The model has neither a term nor an intercept.")
+        ordered = (tuple(sorted(term, key=self._appearance.__getitem__)) for term in terms)
+        return Formula(response, in_order(ordered), self._intercept)
+
+    def _sum(self) -> list[Term]:
+        terms: dict[frozenset[Node], Term] = {}
+        adding = not self.accept("-")
+        while True:
+            if self.next.kind == "number":
+                self._intercept = self._constant() == adding
+            elif adding:
+                terms |= {frozenset(term): term for term in self._product()}
+            else:
+                for term in self._product():
+                    terms.pop(frozenset(term), None)
+            if not self.at("+", "-"):
+                return list(terms.values())
+            adding = self.advance().text == "+" and not self.accept("-")
+
+    def _constant(self) -> bool:
+        token = self.advance()
+        if float(token.text) not in (0, 1) or self.at("*", ":", "/", "^"):
+            raise self.error("Arithmetic in a term goes inside I(), as in I(2*x).", token)
+        return float(token.text) == 1
+
+    def _product(self) -> list[Term]:
+        terms = self._interaction()
+        while self.accept("*"):
+            right = self._interaction()
+            terms = [*terms, *right, *self._crossed(terms, right)]
+        return terms
+
+    def _interaction(self) -> list[Term]:
+        terms = self._group()
+        while self.accept(":"):
+            terms = self._crossed(terms, self._group())
+        return terms
+
+    def _crossed(self, left: list[Term], right: list[Term]) -> list[Term]:
+        if len(left) * len(right) > MAX_PARAMETERS:
+            raise self.error(f"This makes more than {MAX_PARAMETERS:,} terms, which is the limit.")
+        return [tuple(dict.fromkeys(one + other)) for one in left for other in right]
+
+    def _group(self) -> list[Term]:
+        token = self.next
+        if token.kind in ("number", "string"):
+            raise self.error(
+                "A term is a column. Arithmetic goes inside I(), as in I(2*x), "
+                "and an unusual name in `backticks`."
+            )
+        if self.accept("("):
+            with self.nested():
+                terms = self._sum()
+            self.close(token)
+        elif self.accept("."):
+            unused = (name for name in self._table.by_name if name not in self._reserved)
+            terms = [self._main_effect(Name(name)) for name in unused]
+        else:
+            terms = [self._main_effect(resolve(self.atom(), self._table))]
+        if self.at("^", "/"):
+            example = "I(x^2), or use poly(x, 2)" if self.at("^") else "I(x/z)"
+            raise self.error(f"Arithmetic in a term goes inside I(): write {example}.")
+        return terms
+
+    def _main_effect(self, factor: Node) -> Term:
+        self._appearance.setdefault(factor, len(self._appearance))
+        return (factor,)

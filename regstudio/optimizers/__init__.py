@@ -1,0 +1,1 @@
+"""Optimizers, each a generator of steps. They know vectors, not tables."""

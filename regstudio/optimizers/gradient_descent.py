@@ -1,0 +1,30 @@
+"""Gradient descent: θ ← θ − α∇."""
+
+import numpy as np
+
+from regstudio.optimizers.line_search import backtrack
+from regstudio.optimizers.objective import Objective
+from regstudio.optimizers.step import Settings, Step, Steps, step_to
+
+
+def gradient_descent(objective: Objective, start: Step, settings: Settings) -> Steps:
+    if settings.learning_rate is None:
+        return _backing_off(objective, start)
+    return _at_constant_rate(objective, start, settings.learning_rate)
+
+
+def _at_constant_rate(objective: Objective, step: Step, rate: float) -> Steps:
+    """The textbook's update, with no safeguard: a rate that is too high diverges."""
+    while True:
+        point = step.point - rate * objective.gradient(step.point)
+        if np.array_equal(point, step.point):
+            return
+        yield (step := step_to(objective, point))
+
+
+def _backing_off(objective: Objective, start: Step) -> Steps:
+    step: Step | None = start
+    while step:
+        move = -objective.modest_rate(step.point) * objective.gradient(step.point)
+        if step := backtrack(objective, step, move):
+            yield step

@@ -1,0 +1,32 @@
+"""What an optimizer is given, and what it yields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from regstudio.optimizers.objective import Objective, Vector
+
+ROUNDING = 1e-14
+
+
+class Step(NamedTuple):
+    point: Vector
+    loss: float
+
+
+Steps = Iterator[Step]
+"""The updates after the start. It ends only when the optimizer can get no further."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    learning_rate: float | None = None
+
+
+def step_to(objective: Objective, point: Vector) -> Step:
+    return Step(point, objective.loss(point))
+
+
+def no_worse(new: Step, old: Step) -> bool:
+    """Near the minimum a step still gains digits when the loss can no longer show it."""
+    return new.loss <= old.loss + ROUNDING * abs(old.loss)
