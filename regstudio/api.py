@@ -1,0 +1,129 @@
+"""The Python interface."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from regstudio.data.frames import from_frame, to_frame
+from regstudio.data.options import ReadOptions
+from regstudio.data.readers import read_table
+from regstudio.data.remarks import cell_notes
+from regstudio.export.text import as_text
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import fit_table
+from regstudio.fitting.inference.prediction import conformed, predict
+from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.summary import Summary, summarize
+
+__all__ = ["FitResult", "InputError", "fit", "read"]
+
+Columns = pd.DataFrame | Mapping[str, Any]
+
+
+class FitResult:
+    """What `fit` returns. It is not meant to be constructed directly."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._summary, self._fit = summary, summary.fit
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values, with `None` for what is undefined."""
+        return self._summary.to_dict()
+
+    def predict(self, data: Columns) -> pd.DataFrame:
+        """The fit at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
+        columns = predict(self._fit, conformed(self._fit, from_frame(data))).columns()
+        return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
+
+    @property
+    def trace(self) -> pd.DataFrame:
+        """The parameters by step, where 0 is the start. A very long run is thinned."""
+        return pd.DataFrame(self._fit.path, self._steps, self._fit.problem.names, copy=True)
+
+    @property
+    def losses(self) -> "pd.Series[float]":
+        """The loss by step."""
+        return pd.Series(self._fit.trace.losses, self._steps, name="loss", copy=True)
+
+    @property
+    def _steps(self) -> "pd.Index[int]":
+        return pd.Index(self._fit.trace.steps, name="step")
+
+    def __repr__(self) -> str:
+        return as_text(self._summary)
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_line: int | None = None,
+    missing: str | Sequence[str] = (),
+    date_order: str | None = None,
+) -> pd.DataFrame:
+    """Read the table in a text file or a workbook. Each keyword overrides one guess.
+
+    What was skipped, reinterpreted or unreadable comes as warnings.
+    """
+    spellings = (missing,) if isinstance(missing, str) else tuple(missing)
+    options = ReadOptions(sheet, encoding, separator, decimal, header_line, spellings, date_order)
+    reading = read_table([Path(path)], options, Progress())
+    for note in (*reading.notes, *cell_notes(reading.table.columns)):
+        warnings.warn(note.message, stacklevel=2)
+    return to_frame(reading.table)
+
+
+def fit(
+    data: Columns | str | os.PathLike[str],
+    model: str,
+    *,
+    method: str = "auto",
+    loss: str | None = None,
+    learning_rate: float | None = None,
+    standardize: bool = True,
+    max_steps: int | None = None,
+    start: Mapping[str, float] | None = None,
+    weights: str | None = None,
+    sigma: str | float | None = None,
+    where: str | None = None,
+    covariance: str = "auto",
+    level: float = 0.95,
+    **reading: Any,
+) -> FitResult:
+    """Fit `model`, such as `"y ~ x"`, to a DataFrame, a dict of columns or a file.
+
+    With a file, the keywords of `read` apply too. Bad input raises `InputError`; a run that does
+    not converge is a result, with its status.
+    """
+    spec = FitSpec(
+        model,
+        method=method,
+        loss=loss,
+        learning_rate=learning_rate,
+        standardize=standardize,
+        max_steps=max_steps,
+        start={} if start is None else dict(start),
+        weights=weights,
+        sigma=str(sigma) if isinstance(sigma, int | float) else sigma,
+        where=where,
+        covariance=covariance,
+        level=level,
+    )
+    for keyword in reading:
+        if keyword not in ReadOptions.__dataclass_fields__:
+            raise TypeError(f"fit() got an unexpected keyword argument {keyword!r}")
+    if isinstance(data, str | os.PathLike):
+        source = read_table([Path(data)], ReadOptions(**reading), Progress())
+        return FitResult(summarize(fit_table(source.table, spec), source.notes))
+    if reading:
+        raise InputError(f"{next(iter(reading))} applies only when the data is a file.")
+    table = from_frame(data)
+    return FitResult(summarize(fit_table(table, spec)))

@@ -1,0 +1,89 @@
+"""The options that every command shares."""
+
+import argparse
+import re
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from regstudio.data.options import ReadOptions
+from regstudio.expressions.tokens import normalized
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.spec import COVARIANCES, LOSSES, METHODS, FitSpec
+
+_ASSIGNMENT = re.compile(r"\s*(?:`((?:[^`]|``)+)`|([^=,`]+?))\s*=([^,]*)(?:,|$)")
+
+
+class CommandParser(argparse.ArgumentParser):
+    """An option that is not given stays out of the result, so its default lives in one place."""
+
+    def __init__(self, program: str, description: str, epilog: str) -> None:
+        super().__init__(
+            program,
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,  # an abbreviation would break when a later option shares it
+            argument_default=argparse.SUPPRESS,
+        )
+        self._add_fitting()
+        self._add_reading()
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+    def _add_fitting(self) -> None:
+        add = self.add_argument_group("fitting").add_argument
+        add("--method", choices=METHODS, help="mle is auto with the likelihood (default: auto)")
+        add("--loss", choices=LOSSES, help="what is minimized (default: mse)")
+        add("--learning-rate", type=float, metavar="RATE", help="held constant (default: chosen)")
+        add(
+            "--no-standardize",
+            dest="standardize",
+            action="store_false",
+            help="descend in the columns' own units",
+        )
+        add("--max-steps", type=int, metavar="N", help="(default: 100000 for descent)")
+        add("--start", type=assignments, metavar="a=1,b=2", help="any of the parameters")
+        add("--weights", metavar="EXPR", help="relative precisions")
+        add("--sigma", metavar="EXPR", help="known standard deviations")
+        add("--where", metavar="EXPR", help="the rows to use, such as 'dose > 0'")
+        add("--covariance", choices=COVARIANCES, help="the kind of standard errors")
+        add("--level", type=float, help="of the intervals (default: 0.95)")
+
+    def _add_reading(self) -> None:
+        add = self.add_argument_group("reading (each is guessed unless given)").add_argument
+        add("--sheet", help="a workbook's sheet, by name or by number from 1")
+        add("--encoding", help="such as utf-8 or shift_jis")
+        add("--separator", help="one character, or tab or space")
+        add("--decimal", metavar="MARK", help="a point or a comma")
+        add("--header-line", type=int, metavar="N", help="the line with the names; 0 for none")
+        add(
+            "--missing", action="append", metavar="TEXT", help="also means missing; may be repeated"
+        )
+        add("--date-order", metavar="ORDER", help="dmy, mdy or ymd")
+
+
+def assignments(text: str) -> dict[str, float]:
+    """`a=1,k=0.1`, with backticks around a name that holds a comma or an equals sign."""
+    values, position, text = {}, 0, normalized(text)
+    while position < len(text):
+        match = _ASSIGNMENT.match(text, position)
+        try:
+            if match is None:
+                raise ValueError
+            values[match[2] or match[1].replace("``", "`")] = float(match[3])
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"write {text} like a=1,k=0.1") from None
+        position = match.end()
+    return values
+
+
+def spec_from(arguments: argparse.Namespace) -> FitSpec:
+    return FitSpec(**_given(arguments, FitSpec))
+
+
+def read_options_from(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(**_given(arguments, ReadOptions))
+
+
+def _given(arguments: argparse.Namespace, kind: type[FitSpec | ReadOptions]) -> dict[str, Any]:
+    return {f.name: getattr(arguments, f.name) for f in fields(kind) if f.name in arguments}

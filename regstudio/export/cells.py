@@ -1,0 +1,37 @@
+"""Cells for a spreadsheet: CSV for a file, and tabs for the clipboard."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
+
+from regstudio.fitting.inference.parameters import Parameter
+from regstudio.fitting.summary import Summary
+
+Cells = Iterable[Sequence[str | float]]
+FORMULA_MARKS = ("=", "+", "-", "@")
+
+
+def parameter_cells(summary: Summary) -> Cells:
+    return [[field.name for field in fields(Parameter)], *map(astuple, summary.parameters)]
+
+
+def as_csv(summary: Summary) -> str:
+    return delimited(parameter_cells(summary), ",")
+
+
+def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
+    """Numbers keep every digit. Text that a spreadsheet would run gets a leading apostrophe."""
+
+    def written(cell: str | float) -> str:
+        if isinstance(cell, str):
+            return "'" + cell if cell.lstrip().startswith(FORMULA_MARKS) else cell
+        return (
+            "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0").replace(".", decimal)
+        )
+
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(written, row) for row in rows)
+    return buffer.getvalue()

@@ -1,0 +1,97 @@
+"""How a result is put into words, for the terminal and the window alike."""
+
+import math
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.feedback.digits import following, p_value_text, significant
+from regstudio.feedback.wording import counted
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.run import Status
+
+STATUS_WORDS = {
+    Status.CONVERGED: "Converged",
+    Status.MAX_STEPS: "Not converged",
+    Status.CANCELLED: "Stopped",
+    Status.DIVERGED: "Diverged",
+    Status.STALLED: "Stalled",
+    Status.NO_OPTIMUM: "No optimum",
+}
+
+STATISTICS = {
+    "mse": ("MSE", "Mean squared error: the residual sum of squares divided by the rows."),
+    "r_squared": ("R²", "The share of the variation in Y that the model explains."),
+    "log_likelihood": (
+        "Log-likelihood",
+        "Of Gaussian noise, with its constants. Higher is better.",
+    ),
+    "aic": ("AIC", "Fit against size, for models of the same rows. Lower is better."),
+    "chi_squared": ("χ²", "The sum of the squared residuals, each in units of its σ."),
+    "reduced_chi_squared": ("Reduced χ²", "χ² per degree of freedom: near 1 if all is well."),
+    "chi_squared_p_value": ("p of χ²", "How often a right model, with these σ, fits this badly."),
+    "adjusted_r_squared": ("Adjusted R²", "R² with a penalty for each parameter."),
+    "residual_sd": ("Residual SD", "The typical size of a residual: √(RSS / residual df)."),
+    "rss": ("RSS", "The residual sum of squares."),
+    "residual_df": ("Residual df", "The rows less the coefficients."),
+    "f_statistic": ("F", "Tests all the terms together against a model with none."),
+    "f_p_value": ("p of F", "How often F would be this large if no term mattered."),
+    "aicc": ("AICc", "AIC corrected for a small number of rows."),
+    "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
+}
+"""The label and the meaning of each statistic, in the order of display."""
+
+
+def statistic_text(key: str, value: float) -> str:
+    if key.endswith("p_value"):
+        return p_value_text(value)
+    if key.endswith("_df"):
+        return f"{value:,}"
+    if key.endswith("r_squared") and 0.999 < value < 1 - 1e-12:
+        return following(value, 1 - value)
+    if key in ("log_likelihood", "aic", "aicc", "bic") and abs(value) < 1e12:
+        return f"{value:.2f}".replace("-", "−")  # only their differences mean anything
+    return significant(value)
+
+
+def method_text(fit: Fit) -> str:
+    goal = "Maximum likelihood" if fit.spec.by_likelihood else "Least squares"
+    if not fit.spec.optimizer.iterative:
+        return f"{goal}, in {fit.spec.optimizer.title}"
+    return f"{goal}, by {fit.spec.optimizer.title}"
+
+
+def sample_text(fit: Fit) -> str:
+    parts = [counted(len(fit.sample), "row")]
+    if weighting := fit.sample.weighting:
+        parts.append(f"{'known σ' if weighting.known else 'weights'} = {weighting.quantity.label}")
+    if fit.spec.covariance.startswith("hc"):
+        parts.append(f"{fit.spec.covariance.upper()} errors")
+    return ", ".join(parts)
+
+
+def status_text(fit: Fit) -> str:
+    if not fit.spec.optimizer.iterative or fit.status is Status.NO_OPTIMUM:
+        return "Solved" if fit.converged else STATUS_WORDS[fit.status]
+    joint = "in" if fit.converged else "after"
+    return f"{STATUS_WORDS[fit.status]} {joint} {counted(fit.steps, 'step')}"
+
+
+def statistic_letter(fit: Fit) -> str:
+    return "z" if fit.sample.known_sigmas or fit.spec.by_likelihood else "t"
+
+
+def equation_text(fit: Fit, parameters: Floats) -> str:
+    """Each coefficient has the digits needed to reproduce the fit when all are rounded, which
+    can be many more than its standard error suggests."""
+    solved, design = fit.solved, fit.sample.matrix.design
+    columns = solved.triangle @ solved.basis.centering.recentering(solved.kept)
+    noise = 0.0 if solved.is_perfect else math.sqrt(solved.rss / len(fit.sample))
+    errors = noise / np.hypot.reduce(columns, axis=0, initial=0.0)
+    text = ""
+    for index, error in zip(solved.kept, errors, strict=True):
+        value, column = float(parameters[index]), design.columns[index]
+        sign = (" − " if text else "−") if value < 0 else (" + " if text else "")
+        name = f"({column.name})" if " + " in column.name or " - " in column.name else column.name
+        text += sign + following(abs(value), error, at_least=3) + f"·{name}" * bool(column.parts)
+    return f"{fit.sample.response.label} = {text}"
