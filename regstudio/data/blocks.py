@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regstudio.data.fields import GAPS, SPACES, UNSPLIT
-from regstudio.data.inference import Draft, are_identifiers
+from regstudio.data.fields import SPACES, UNSPLIT
+from regstudio.data.inference import Draft
 from regstudio.data.layout import Layout
 from regstudio.data.numbers import is_plain, parse_numeral
 from regstudio.data.options import ReadOptions
@@ -19,9 +19,10 @@ from regstudio.data.spellings import MISSING
 from regstudio.data.table import Kind
 
 BLOCK_BYTES = 1 << 22
-EDGE_BYTES = 1 << 14
+EDGE_BYTES = 1 << 13
 """The size of the first and last blocks, which are always read line by line."""
 FEWEST_BLOCK_LINES = 500
+EXAMPLE_CELLS = 1000
 _QUOTED = re.compile(rb'"[^"]*"')
 _COMMENT_SIGNS = ("#", "//", "%", "!")
 
@@ -37,10 +38,10 @@ class Block:
 
 def block_bounds(data: bytes, start: int, line_length: int) -> Iterator[tuple[int, int]]:
     """Ranges of whole rows. The first and the last are short."""
-    size = EDGE_BYTES
+    size = edge = max(EDGE_BYTES, 3 * line_length)
     while start < len(data):
-        is_last = len(data) - start <= 2 * EDGE_BYTES
-        target = len(data) if is_last else min(start + size, len(data) - EDGE_BYTES)
+        is_last = len(data) - start <= 2 * edge
+        target = len(data) if is_last else min(start + size, len(data) - edge)
         end = _row_end(data, start, target)
         yield start, end
         # pandas has a cost for each column of each block, so wide tables need larger blocks.
@@ -66,7 +67,8 @@ class BlockParser:
 
     @classmethod
     def suiting(cls, layout: Layout, options: ReadOptions) -> "BlockParser":
-        cells = zip(*(row.cells for row in layout.examples[:50]), strict=False)
+        examples = layout.examples[: max(3, EXAMPLE_CELLS // layout.width)]
+        cells = zip(*(row.cells for row in examples), strict=False)
         drafts = [Draft.of("", column) for column in cells]
         numeric = {index: draft for index, draft in enumerate(drafts) if draft.kind is Kind.NUMBER}
         marks = {draft.numerals.evident_mark for draft in numeric.values()} - {None}
@@ -83,7 +85,7 @@ class BlockParser:
     def parse(self, block: bytes) -> Block | None:
         """None if any line may be something other than a full row."""
         separator = self.layout.splitter.separator
-        if separator == GAPS or not separator.isascii() or separator == self.mark:
+        if len(separator.encode()) > 1 or separator == self.mark:
             return None
         try:
             frame = self._frame(block)
@@ -101,6 +103,7 @@ class BlockParser:
         separator = self.layout.splitter.separator
         width = self.layout.width
         missing = list(MISSING) if width <= 1000 else ["", "NA", "NaN", "nan"]
+        na_values: dict[Any, list[str]] = dict.fromkeys(self.plain, missing)
         return pd.read_csv(
             io.BytesIO(block),
             sep={SPACES: r"\s+", UNSPLIT: "\x1f"}.get(separator, separator),
@@ -108,7 +111,7 @@ class BlockParser:
             decimal=self.mark,
             dtype={index: object for index in range(width) if index not in self.plain},
             keep_default_na=False,
-            na_values={index: missing for index in self.plain},
+            na_values=na_values,
             skip_blank_lines=False,
             skipinitialspace=separator != SPACES and b' "' in block if b'"' in block else False,
             low_memory=False,
@@ -141,12 +144,8 @@ class BlockParser:
 
 
 def _are_plain(texts: Sequence[str], mark: str) -> bool:
-    numerals = [text for text in texts if any(value == value for value in parse_numeral(text)[:2])]
-    return (
-        bool(numerals)
-        and all(is_plain(text, mark) for text in numerals)
-        and not are_identifiers(numerals)
-    )
+    numerals = [text for text in texts if parse_numeral(text).is_number]
+    return bool(numerals) and all(is_plain(text, mark) for text in numerals)
 
 
 def _piece(column: "pd.Series[Any]") -> Piece | None:

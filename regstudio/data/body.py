@@ -162,10 +162,7 @@ class Body:
             return at_end and is_phrase
         if len(filled) > 1:
             return len(letters) != self._usual_width and WORD in values
-        is_first = (
-            letters.lstrip(EMPTY)
-            == letters[len(letters) - len(self.layout.profile.letters.lstrip(EMPTY)) :]
-        )
+        is_first = _indent(letters) == _indent(self.layout.profile.letters)
         return len(letters) == 1 or (is_first and (WORD in values or (at_end and is_phrase)))
 
     def _is_shifted(self, row: Row, letters: str) -> bool:
@@ -179,4 +176,9 @@ class Body:
         if cells is None:
             self.skipped.add(Reason.MISFIT, row)
             return None
+        self.skipped.add(Reason.SHORT, row)
         return cells + [""] * (self.layout.width - len(cells))
+
+
+def _indent(letters: str) -> int:
+    return len(letters) - len(letters.lstrip(EMPTY))

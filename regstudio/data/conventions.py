@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from regstudio.data.fields import UNSPLIT
 from regstudio.data.inference import Draft, are_identifiers
 from regstudio.data.numbers import is_plain
 from regstudio.data.options import DATE_ORDERS, ReadOptions
@@ -68,6 +69,8 @@ class Conventions:
         return draft.column(Kind.NUMBER, parsed, numerals.unit)
 
     def _remark_on_numbers(self, draft: Draft, parsed: Floats, mark: str) -> None:
+        # In a file of one column, 1,5 could also have been two cells.
+        mark = "." if self.separator == UNSPLIT and not self.options.decimal else mark
         for index in np.flatnonzero(np.isfinite(parsed) & draft.filled).tolist():
             if not is_plain(draft.texts[index], mark):
                 value = _shown(parsed[index])

@@ -54,6 +54,7 @@ _CALENDAR = (
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_CLOCK}{_ZONE}|Z)?")
 _TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d+) days?,? )?{_CLOCK}")
+_ISO = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?", re.ASCII)
 _DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 _NO_DATE = (nan, nan, nan)
 CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
@@ -130,6 +131,17 @@ def _midnights(text: str) -> tuple[float, ...]:
     )
 
 
+def _iso_seconds(texts: Sequence[str]) -> Floats | None:
+    """The fast path, for a column that is in ISO 8601 throughout."""
+    if not all(map(_ISO.fullmatch, texts)):
+        return None
+    try:
+        moments = np.array([text.removesuffix("Z") for text in texts], dtype="datetime64[us]")
+    except ValueError:
+        return None
+    return np.where(np.isnat(moments), nan, moments.view(np.int64) / 1e6)
+
+
 @dataclass(frozen=True)
 class Moments:
     """The distinct texts of a column, read as dates in each order."""
@@ -140,6 +152,8 @@ class Moments:
 
     @classmethod
     def parse(cls, texts: Sequence[str]) -> "Moments":
+        if (iso := _iso_seconds(texts)) is not None:
+            return cls(dict.fromkeys(DATE_ORDERS, iso), shifted=False)
         midnights, clocks, shifted = [], [], False
         for match in map(_MOMENT.fullmatch, texts):
             midnights.append(_midnights(match["date"]) if match else _NO_DATE)
@@ -154,8 +168,7 @@ class Moments:
 
     @property
     def readable(self) -> Mask:
-        found: Mask = ~np.isnan(list(self.by_order.values())).all(axis=0)
-        return found
+        return np.asarray(~np.isnan(list(self.by_order.values())).all(axis=0))
 
     def differing(self, orders: Sequence[str]) -> Mask:
         """Where the choice among these orders matters."""

@@ -16,10 +16,11 @@ from regstudio.data.inference import Draft
 from regstudio.data.layout import Layout
 from regstudio.data.options import ReadOptions
 from regstudio.data.skipped import SkippedLines
+from regstudio.data.sources import with_line_feeds
 from regstudio.data.spellings import tidy
 
 MOST_THREADS = 4
-_BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\n])'
+_BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\r\n])'
 
 Report = Callable[[float], None]
 
@@ -37,7 +38,7 @@ def read_pieces(
             blocks += [_pieces(body.resume()), parsed.pieces]
             line += parsed.lines
             continue
-        lines = text.decode().removesuffix("\n").split("\n")
+        lines = with_line_feeds(text).decode().removesuffix("\n").split("\n")
         blocks.append(_pieces(body.sift(layout.splitter.rows(lines, line))))
         line += len(lines)
         if body.ended:

@@ -10,11 +10,15 @@ SPACES = " "
 """The separator that stands for any run of spaces or tabs."""
 GAPS = "  "
 """Two or more spaces, for aligned text whose cells hold single ones."""
+STAMPED = " T"
+"""Like `SPACES`, except between a date and its time."""
 UNSPLIT = "\0"
 """No separator: a file of one column."""
 MOST_LINES_IN_A_CELL = 200
 
+STAMP = re.compile(r"(?<!\S)\d+[-/.]\d+[-/.]\d+ \d\d?:\d\d\S*(?: [AP]M\b)?")
 _TOKENS = {
+    STAMPED: re.compile(rf'"(?:[^"]|"")*"(?![^ \t])|{STAMP.pattern}|[^ \t]+'),
     SPACES: re.compile(r'"(?:[^"]|"")*"(?![^ \t])|[^ \t]+'),
     GAPS: re.compile(r'"(?:[^"]|"")*"(?![^ \t])|[^ \t]+(?: [^ \t]+)*'),
 }
@@ -69,7 +73,9 @@ class Splitter:
             if len(under) != 1 or cells[place]:
                 return None
             cells[place] = cell
-        return cells
+        # With single spaces throughout, the line was never aligned, and any overlap is chance.
+        skips_a_column = "" in cells[:place]
+        return None if skips_a_column and "  " not in text.expandtabs() else cells
 
     def _quoted_cells(self, text: str, strict: bool = False) -> list[str] | None:
         """None where a quotation mark is never closed, which makes it an ordinary character."""

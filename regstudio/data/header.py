@@ -16,10 +16,11 @@ from regstudio.data.patterns import (
     pattern,
     uncommented,
 )
-from regstudio.data.units import bare_unit, is_unit
+from regstudio.data.units import bare_unit, is_only_a_unit, is_unit
 
 MOST_HEADER_ROWS = 4
 YEARS = range(1800, 2200)
+_SIGN_IN_NAME = re.compile(r"%|# of |#\s*[,;|\t]")
 _NAME_WITH_UNIT = re.compile(r"\S+(?: ?[(\[][^)\]]*[)\]])?")
 
 
@@ -46,17 +47,26 @@ class HeaderFinder:
         for names, units in pairwise(stack):
             if self.is_names(names) and self.is_units(units):
                 return self.header(names, units)
-        named = [row for row in stack if self.is_names(row)]
-        if not named:
-            return Header()
-        names = named[-1]
-        position = stack.index(names)
-        if position and _needs_groups(self.cells(names), self.cells(stack[position - 1])):
-            groups = stack[position - 1]
-            return Header(
-                _grouped(self.cells(groups), self.cells(names)), (), (groups, names), names.line
-            )
-        return self.header(names)
+        for upper, lower in reversed(list(pairwise([None, *stack]))):
+            if lower and self.is_names(lower) and not self._is_setting(lower, upper, above[-1]):
+                return self._with_row_above(lower, upper)
+        return Header()
+
+    def _is_setting(self, row: Row, upper: Row | None, last: Row) -> bool:
+        """Names may be numbers, but only right above the data and unlike the line before."""
+        letters = pattern(self.cells(row))
+        is_alike = upper is not None and pattern(self.cells(upper)) == letters
+        is_pair = len(letters.strip(EMPTY)) == 2
+        return VALUE in letters and (is_alike or (is_pair and row is not last))
+
+    def _with_row_above(self, lower: Row, upper: Row | None) -> Header:
+        """Names with gaps or repeats, such as mean, sd, mean, sd, need the row above."""
+        if upper is None or not _needs_groups(self.cells(lower), self.cells(upper)):
+            return self.header(lower)
+        groups = self.cells(upper)
+        if all(groups) and len(set(groups)) == len(groups):
+            return self.header(upper, lower)
+        return Header(_grouped(groups, self.cells(lower)), (), (upper, lower), lower.line)
 
     def header(self, names: Row, units: Row | None = None) -> Header:
         if units is None:
@@ -68,8 +78,7 @@ class HeaderFinder:
         """A header row's cells. It may be commented out, or have spaces inside its names."""
         text, width = uncommented(row.text), len(self.profile.letters)
         if not self.splitter.by_whitespace:
-            is_comment = row.cells[0] not in ("#", "%") and not row.cells[0].startswith("% ")
-            return self.splitter.split(text) if is_comment else row.cells
+            return row.cells if _SIGN_IN_NAME.match(row.text) else self.splitter.split(text)
         gaps = Splitter(GAPS)
         plain = self.splitter.split(text)
         options = (
@@ -90,13 +99,9 @@ class HeaderFinder:
             return False
         used = [index for index, letter in enumerate(usual) if letter != EMPTY]
         named = [index for index in used if index < len(cells) and cells[index]]
-        if not named or (
-            cells[named[0]].endswith((":", "="))
-            and len(named) == 2
-            and not cells[named[1]].endswith(":")
-        ):
+        if not named or _is_key_and_value([cells[index] for index in named]):
             return False
-        is_commented = uncommented(row.text) != row.text
+        is_commented = uncommented(row.text) != row.text and not _SIGN_IN_NAME.match(row.text)
         if is_commented and (len(cells) != len(usual) or ": " in row.text):
             return False
         if len(used) == 2 and len(named) == 1:
@@ -106,24 +111,21 @@ class HeaderFinder:
     def is_units(self, row: Row) -> bool:
         cells = self.cells(row)
         filled = [cell for cell in cells if cell]
-        units = [cell for cell in filled if is_unit(cell)]
-        if not units or pattern([cell for cell in filled if cell != "1"]).count(VALUE):
+        is_section = len(filled) == 1 < len(self.profile.letters) and row.text.startswith("[")
+        if not filled or is_section or VALUE in pattern(filled):
             return False
-        # Single letters are as likely to be the names of quantities.
-        telling = any(len(unit) > 1 or not unit.isalpha() for unit in units)
-        return len(units) == len(filled) or (telling and 2 * len(units) >= len(filled))
+        certain = sum(map(is_only_a_unit, filled))
+        are_symbols = all(is_unit(cell) and (len(cell) == 1 or certain) for cell in filled)
+        return are_symbols or (certain > 0 and 3 * sum(map(is_unit, filled)) >= len(filled))
 
     def _stack(self, above: Sequence[Row]) -> list[Row]:
-        """The unbroken group of lines nearest above the data."""
+        """The lines nearest above the data, up to a blank or ruled line above some names."""
         stack: list[Row] = []
         for row in reversed(above):
-            letters = pattern(self.cells(row))
-            if is_blank(letters) or is_rule(row.text):
-                if stack and (stack[1:] or not self.is_units(stack[0])):
-                    if any(map(self.is_names, stack)):
-                        break
-                continue
-            stack.insert(0, row)
+            if not is_blank(pattern(self.cells(row))) and not is_rule(row.text):
+                stack.insert(0, row)
+            elif any(self.is_names(lower) and not self.is_units(lower) for lower in stack):
+                break
             if len(stack) == MOST_HEADER_ROWS:
                 break
         return stack
@@ -152,8 +154,11 @@ def _progression(cells: Sequence[str]) -> list[int]:
     return [int(value) for value in values] if len(steps) == 1 and min(steps) > 0 else []
 
 
+def _is_key_and_value(cells: Sequence[str]) -> bool:
+    return len(cells) == 2 and cells[0].endswith((":", "=")) and not cells[1].endswith(":")
+
+
 def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:
-    """Whether names such as mean, sd, mean, sd are completed by the row above."""
     filled = [name for name in names if name]
     completed = any(group and not name for group, name in zip(groups, names, strict=False))
     incomplete = len(set(filled)) < len(filled) or completed

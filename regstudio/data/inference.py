@@ -9,7 +9,7 @@ import numpy as np
 
 from regstudio.data.dates import Moments, parse_time
 from regstudio.data.numbers import Numerals, parse_numeral
-from regstudio.data.spellings import MISSING, MISSING_TEXT, is_failed_number, tidy
+from regstudio.data.spellings import MISSING, MISSING_TEXT, is_failed_number, is_summary_label, tidy
 from regstudio.data.table import Column, Floats, Indices, Kind, Mask, text_column
 
 TOLERATED_SHARE = 0.2
@@ -101,7 +101,8 @@ class Draft:
         if not words.any():
             return True
         for index in np.flatnonzero(words):
-            words[index] = not is_failed_number(self.texts[index])
+            text = self.texts[index]
+            words[index] = not (is_failed_number(text) or is_summary_label(text))
         known = int((~np.isnan(self.numbers)).sum()) if kind is Kind.NUMBER else 0
         good, bad = int(read[self.codes].sum()) + known, int(words[self.codes].sum())
         few = bad <= TOLERATED_SHARE * (good + bad) or 2 * words.sum() <= read.sum() + known

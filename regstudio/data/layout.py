@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from regstudio.data.extent import Climb
 from regstudio.data.fields import Row, Span, Splitter
 from regstudio.data.header import Header, HeaderFinder, is_numeric_header
 from regstudio.data.limits import check_shape
 from regstudio.data.options import ReadOptions
-from regstudio.data.patterns import EMPTY, VALUE, WORD, Profile, is_blank
+from regstudio.data.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
 from regstudio.data.runs import Run, Sample, best_sample
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
@@ -46,7 +47,7 @@ def first_lines(data: bytes, count: int, most_bytes: int | None = None) -> list[
         if most_bytes and start > most_bytes and len(lines) >= FEWEST_SAMPLE_LINES:
             break
         end = data.find(b"\n", start) + 1 or len(data)
-        lines.append(data[start:end].decode(errors="replace").removesuffix("\n"))
+        lines.append(data[start:end].decode(errors="replace").rstrip("\r\n"))
         start = end
     return lines
 
@@ -60,7 +61,7 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
         return _layout_under_first_row(sample)
     run = sample.main_run()
     finder = _finder(sample, run)
-    start = _first_data_row(sample, run, finder)
+    start = Climb(sample, run, finder).first_data_row() if VALUE in run.letters else run.indices[0]
     if options.header_line == 0:
         return _layout(sample, run, finder, Header(), start)
     if VALUE not in run.letters:
@@ -89,7 +90,7 @@ def _sample(data: bytes, options: ReadOptions) -> Sample:
         sample = best_sample(lines[offset:], separator, offset + 1)
         if sample.runs and _has_enough_rows(sample.main_run(), len(lines) - offset):
             break
-        if sum(map(len, lines)) + len(lines) >= len(data):
+        if sum(map(len, lines)) + 2 * len(lines) >= len(data) and len(lines) < count:
             break
     return sample
 
@@ -108,66 +109,6 @@ def _finder(sample: Sample, run: Run) -> HeaderFinder:
             for column in zip(*rows, strict=False)
         ]
     return HeaderFinder(sample.splitter, sample.profile(run), spans)
-
-
-def _first_data_row(sample: Sample, run: Run, finder: HeaderFinder) -> int:
-    """Climb from the run past imperfect rows, which count once data or a header lie above them."""
-    start = run.indices[0]
-    doubtful: int | None = None
-    for index in reversed(range(start)):
-        if not sample.is_content(index):
-            if doubtful is not None and is_blank(sample.patterns[index]):
-                break
-            continue
-        row, letters = sample.rows[index], sample.patterns[index]
-        values = finder.profile.among_values(letters)
-        if _is_data(letters, values, finder):
-            start, doubtful = index, None
-        elif (
-            finder.is_units(row) and doubtful is None and not _has_data_above(sample, index, finder)
-        ):
-            break
-        elif VALUE not in values and WORD in values and finder.is_names(row):
-            if _interrupts_data(sample, index, finder):
-                continue
-            return start if doubtful is None else doubtful
-        elif len(letters) == len(finder.profile.letters) or VALUE in values:
-            doubtful = index
-        elif not _has_data_above(sample, index, finder):
-            break
-    return start
-
-
-def _is_data(letters: str, values: str, finder: HeaderFinder) -> bool:
-    return len(letters) == len(finder.profile.letters) and VALUE in values and WORD not in values
-
-
-def _has_data_above(sample: Sample, index: int, finder: HeaderFinder) -> bool:
-    above = filter(sample.is_content, reversed(range(index)))
-    letters = next((sample.patterns[earlier] for earlier in above), "")
-    return _is_data(letters, finder.profile.among_values(letters), finder)
-
-
-def _interrupts_data(sample: Sample, index: int, finder: HeaderFinder) -> bool:
-    """Whether a line of words is a repeated header or a failed measurement, not the header."""
-    cells = sample.rows[index].cells
-    if any(row.cells == cells for row in sample.rows[:index]):
-        return True
-    words = {cells[column] for column in finder.profile.value_columns if column < len(cells)}
-    adjoins = index > 0 and sample.is_content(index - 1)
-    if len(words) > 1 or not adjoins:
-        return False
-    # With one column of values, a setting above the header looks like data above a stray word.
-    top = index
-    while top > 0 and _has_data_above(sample, top, finder) and sample.is_content(top - 1):
-        top -= 1
-    if top == index:
-        return False
-    if top == 0:
-        return WORD not in finder.profile.letters
-    return finder.is_names(sample.rows[top - 1]) and (
-        top == 1 or not sample.is_content(top - 2) or WORD not in finder.profile.letters
-    )
 
 
 def _layout_of_words(sample: Sample, run: Run, finder: HeaderFinder) -> Layout:
@@ -197,7 +138,7 @@ def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, star
     preamble = [
         row
         for row, letters in zip(sample.rows[:start], sample.patterns, strict=False)
-        if row not in header.rows and not is_blank(letters)
+        if row not in header.rows and not is_blank(letters) and not is_rule(row.text)
     ]
     last = sample.rows[start - 1] if start else None
     first_line = last.line + last.text.count("\n") + 1 if last else sample.rows[0].line

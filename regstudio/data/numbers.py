@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import nan
+from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,10 @@ from regstudio.data.units import CURRENCY, UNIT
 
 _LOOKALIKES = str.maketrans("−–‒‐‑－＋．’\u00a0\u202f\u2009", "------+.'   ")
 _NUMERAL = re.compile(
-    rf"""(?P<sign>[-+]?)\ ?(?P<currency>{CURRENCY})?\ ?(?P<open>\()?(?P<inner>{CURRENCY})?
-    (?P<late_sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d))*)
-    (?:(?:[eE]|[dD](?=[-+])|\ ?[x×*]\ ?10\^)(?P<exponent>[-+]?\d+))?""".replace("\n    ", "")
-    + rf"(?P<minus>-)?(?P<close>\))?(?P<space> ?)(?P<unit>{UNIT})?(?P<late_close>\))?[*#†‡]*"
+    rf"(?P<sign>[-+]?) ?(?P<currency>{CURRENCY})? ?(?P<open>\()?(?P<inner>{CURRENCY})?"
+    r"(?P<late_sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,']| (?=\d))*)"
+    r"(?:(?:[eE]|[dD](?=[-+])| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
+    rf"(?P<minus>-)?(?P<close>\))?(?P<space> ?)(?P<unit>{UNIT})?(?P<late_close>\))?[*#†‡]*"
 )
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _UNGROUPED = {
@@ -30,6 +30,7 @@ _GROUPED = {
     )
     for mark, other, lakhs in ((".", ",", r"|[1-9]\d?(?:,\d\d)+,\d{3}"), (",", ".", ""))
 }
+_DIGITS_AND_MARKS = re.compile(r"[\d.,]+")
 _COULD_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -39,6 +40,10 @@ class Numeral(NamedTuple):
     with_point: float
     with_comma: float
     unit: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return not (isnan(self.with_point) and isnan(self.with_comma))
 
 
 NO_NUMERAL = Numeral(nan, nan)
@@ -56,6 +61,8 @@ def parse_numeral(text: str) -> Numeral:
             return Numeral(value, nan if "." in text else value)
         if _UNGROUPED[","].fullmatch(text):
             return Numeral(nan, float(text.replace(",", ".")))
+    if _DIGITS_AND_MARKS.fullmatch(text):
+        return Numeral(_value("", text, "", "."), _value("", text, "", ","))
     if not text.isascii():
         text = text.translate(_LOOKALIKES)
     if match := _NUMERAL.fullmatch(text):
@@ -76,7 +83,7 @@ def _dressed_numeral(match: re.Match[str]) -> Numeral:
         return NO_NUMERAL
     sign = "" if signs in ("", "+") else "-"
     point, comma = (_value(sign, part["digits"], part["exponent"], mark) for mark in ".,")
-    if unit in ("$", "£") and "," in part["digits"] and point == point:
+    if unit in ("$", "£") and "," in part["digits"] and not isnan(point):
         comma = nan  # those who count in these write thousands with a comma
     return Numeral(point, comma, unit)
 
@@ -103,8 +110,8 @@ class Numerals:
         values = np.array([point, comma], dtype=np.float64)
         unit = ""
         if any(units):
-            found = ~np.isnan(values).all(axis=0)
-            unit = _usual_unit([unit for unit, kept in zip(units, found, strict=True) if kept])
+            found = np.flatnonzero(~np.isnan(np.fmin(*values)))
+            unit = _usual_unit([units[index] for index in found.tolist()])
             # A bare 0 is 0 in any unit, but a bare 0.5 among percentages may be 50%.
             bare = (values[0] == 0) | (unit != "%")
             values[:, (np.array(units) != unit) & ~((np.array(units) == "") & bare)] = nan

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from regstudio.data.dates import looks_like_date_or_time
-from regstudio.data.numbers import NO_NUMERAL, parse_numeral
+from regstudio.data.numbers import parse_numeral
 from regstudio.data.spellings import MISSING, is_failed_number
 
 VALUE, WORD, ABSENT, EMPTY = "V", "W", "?", "_"
@@ -33,9 +33,8 @@ def _letter(shape: bytes) -> str:
         return WORD
     if text in MISSING or is_failed_number(text.replace("/1!", "/0!")):
         return ABSENT
-    numeral = parse_numeral(text)
-    is_number = numeral is not NO_NUMERAL and any(value == value for value in numeral[:2])
-    return VALUE if is_number or looks_like_date_or_time(" ".join(text.split())) else WORD
+    is_value = parse_numeral(text).is_number or looks_like_date_or_time(" ".join(text.split()))
+    return VALUE if is_value else WORD
 
 
 def is_blank(letters: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from regstudio.data.blocks import Piece
 from regstudio.data.conventions import Conventions
 from regstudio.data.delimited import draft_of, read_pieces
-from regstudio.data.fields import GAPS, UNSPLIT
+from regstudio.data.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.inference import Draft
 from regstudio.data.layout import Layout, find_layout, first_lines
 from regstudio.data.names import unique_names
@@ -28,6 +28,7 @@ from regstudio.feedback.wording import listed
 _SEPARATOR_NAMES: dict[str, str | None] = {
     **{character: word for word, character in SEPARATOR_WORDS.items()},
     GAPS: "space",
+    STAMPED: "space",
     UNSPLIT: None,
 }
 
@@ -87,9 +88,12 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
     for row in layout.preamble:
         skipped.add(Reason.ABOVE, row)
     pieces = read_pieces(
-        document.data, layout, options, skipped, lambda done: progress.report(label, 0.9 * done)
+        document.data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
     )
     drafts, renamings = _named_drafts(pieces, layout, options, progress)
+    for done, draft in enumerate(drafts):
+        progress.report(label, 0.9 + 0.1 * done / len(drafts))
+        _ = draft.kind  # parses the column, which is slow enough to need a chance to cancel
     conventions = Conventions(drafts, options, layout.splitter.separator)
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
     progress.report(label, 1.0)
@@ -106,7 +110,7 @@ def _named_drafts(
     )
     kept = []
     for index in range(layout.width):
-        progress.report(progress.label, 0.9 + 0.1 * index / layout.width)
+        progress.report(progress.label, 0.8 + 0.1 * index / layout.width)
         draft = draft_of(pieces[index], options)
         pieces[index] = []  # frees them, so that the table is not held twice
         if names[index] or any(draft.texts) or not np.isnan(draft.numbers).all():

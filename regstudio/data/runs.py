@@ -1,12 +1,12 @@
 """Where the data are: the runs of similar rows in a text, and the separator that gives the best."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from regstudio.data.fields import GAPS, SPACES, UNSPLIT, Row, Splitter
+from regstudio.data.fields import GAPS, SPACES, STAMP, STAMPED, UNSPLIT, Row, Splitter
 from regstudio.data.patterns import (
     ABSENT,
     EMPTY,
@@ -19,13 +19,17 @@ from regstudio.data.patterns import (
     pattern,
 )
 
-SEPARATORS = ("\t", ";", "|", ",", SPACES, GAPS, UNSPLIT)
+SEPARATORS = ("\t", ";", "|", ",", STAMPED, SPACES, GAPS, UNSPLIT)
 """In order of preference, where they do equally well."""
 WORDS_WEIGHT = 0.1
 SETTINGS_WEIGHT = 0.01
-MISSPLIT_WEIGHT = 0.2
+MISSPLIT_WEIGHT = 0.1
+UNSPLIT_WEIGHT = 0.6
 HEADER_BONUS = 2.0
+MOST_DISTINCT_GROUPS = 0.7
 _MISSPLIT = re.compile(r"\t|\d\"?[;|,]\"?[-+]?[\d.]|\d; |^[-+\d.,eE]+ +[-+\d.,eE ]+$")
+# Sample 1<tab>5 and Sample 1,5 are two cells each, which spaces would split elsewhere.
+_PHRASES_IN_CELLS = re.compile(r"^(?=.*\S\t).*[^\W\d] \w|^[^\d,\"]+[^\W\d] \d+,[\d.]+$")
 _UNSPLIT_CELLS = re.compile(r"[;|,]")
 
 
@@ -35,18 +39,22 @@ class Run:
 
     indices: list[int]
     letters: str
+    cleanness: float = 1.0
+    """Low where words hold what looks like another separator."""
+    has_groups: bool = False
+    """Whether the rows begin with labels, and these repeat."""
 
     @property
     def is_settings(self) -> bool:
-        """Labels with one value at most, as in the preamble of an instrument's file."""
-        return self.letters.lstrip(EMPTY).startswith(WORD) and self.letters.count(VALUE) <= 1
+        """Different labels with one value at most, as in the preamble of an instrument's file."""
+        is_labeled = self.letters.lstrip(EMPTY).startswith(WORD) and not self.has_groups
+        return is_labeled and (self.letters.count(VALUE) <= 1 or self.cleanness < 0.5)
 
     @property
     def is_measurements(self) -> bool:
-        values = self.letters.count(VALUE)
-        return len(self.indices) >= 2 and (
-            values >= 2 or (values == 1 and WORD not in self.letters)
-        )
+        is_table = len(self.indices) > 1 and VALUE in self.letters and self.cleanness > 0.5
+        is_annotated = self.letters.count(VALUE) == 1 and WORD in self.letters
+        return is_table and (self.has_groups or not is_annotated)
 
     def extend(self, index: int, letters: str) -> bool:
         """Take the row in if it agrees with those before."""
@@ -83,7 +91,18 @@ class Sample:
         for index in filter(self.is_content, range(len(self.rows))):
             if not (runs and runs[-1].extend(index, self.patterns[index])):
                 runs.append(Run([index], self.patterns[index]))
+        for run in runs:
+            probed = run.indices[:: len(run.indices) // 20 + 1]
+            run.cleanness = sum(map(self._cleanness, probed)) / len(probed)
+            run.has_groups = run.cleanness > 0.5 and self._has_repeated_labels(run)
         return runs
+
+    def _has_repeated_labels(self, run: Run) -> bool:
+        if VALUE not in run.letters or not run.letters.lstrip(EMPTY).startswith(WORD):
+            return False
+        column = run.letters.index(WORD)
+        labels = {self.rows[index].cells[column] for index in run.indices}
+        return len(labels) <= MOST_DISTINCT_GROUPS * len(run.indices)
 
     @property
     def last_measurements(self) -> int:
@@ -93,7 +112,8 @@ class Sample:
 
     def weight(self, run: Run, last_measurements: int) -> float:
         """How much a row of this run counts. Settings count for little if measurements follow."""
-        precedes = run.is_settings and self.rows[run.indices[-1]].line < last_measurements
+        edge = run.indices[-1 if VALUE in run.letters else 0]
+        precedes = run.is_settings and self.rows[edge].line < last_measurements
         return (1 if VALUE in run.letters else WORDS_WEIGHT) * (SETTINGS_WEIGHT if precedes else 1)
 
     def main_run(self, earliest: bool = False) -> Run:
@@ -106,25 +126,29 @@ class Sample:
             (len(run.indices) - 0.9) * max(run.letters.count(VALUE), 1) * self.weight(run, last)
             for run in self.runs
         ]
-        least = max(sizes) / 2
-        return next(run for run, size in zip(self.runs, sizes, strict=True) if size > least)
+        largest = max(sizes)
+        return next(
+            run
+            for run, size in zip(self.runs, sizes, strict=True)
+            if size == largest or (size > largest / 2 and not run.is_settings)
+        )
 
     def profile(self, run: Run) -> Profile:
         return Profile.of([self.patterns[index] for index in run.indices])
 
     def merit(self, last_measurements: int) -> float:
         """How well the separator does: the rows of one width that it splits cleanly."""
-        by_width: Counter[int] = Counter()
+        is_unsplit = self.splitter.separator == UNSPLIT
+        by_width: dict[int, float] = defaultdict(float)
         for run in self.runs:
-            weight = self.weight(run, last_measurements)
-            if self.splitter.separator == UNSPLIT or len(run.letters) > 1:
-                probed = run.indices[:: len(run.indices) // 20 + 1]
-                cleanness = sum(map(self._cleanness, probed)) / len(probed)
-                by_width[len(run.letters)] += round(1e6 * weight * cleanness * len(run.indices))
+            if is_unsplit or len(run.letters) > 1:
+                weight = self.weight(run, last_measurements) * run.cleanness
+                by_width[len(run.letters)] += weight * len(run.indices)
         if not by_width:
             return 0.0
-        width, merit = by_width.most_common(1)[0]
-        return merit * (HEADER_BONUS if self._has_header(width) else 1.0)
+        width = max(by_width, key=by_width.__getitem__)
+        merit = by_width[width] * (HEADER_BONUS if self._has_header(width) else 1.0)
+        return round(merit * (UNSPLIT_WEIGHT if is_unsplit else 1.0), 6)
 
     def _cleanness(self, index: int) -> float:
         row, letters = self.rows[index], self.patterns[index]
@@ -135,6 +159,8 @@ class Sample:
             and f'"{word}"' not in row.text
             for word in words
         )
+        if self.splitter.by_whitespace and words and _PHRASES_IN_CELLS.search(row.text):
+            return MISSPLIT_WEIGHT
         return MISSPLIT_WEIGHT if missplit or _splits_a_number(row, self.splitter) else 1.0
 
     def _has_header(self, width: int) -> bool:
@@ -161,13 +187,12 @@ def _splits_a_number(row: Row, splitter: Splitter) -> bool:
 def best_sample(lines: Sequence[str], separator: str | None, first: int = 1) -> Sample:
     """The lines split by the given separator, or else by the one that does best."""
     text = "\n".join(lines)
-    candidates = [
-        candidate
-        for candidate in SEPARATORS
-        if candidate in text or candidate == UNSPLIT or (candidate == SPACES and "\t" in text)
-    ]
-    if separator:
-        candidates = [SPACES, GAPS] if separator == SPACES else [separator]
+    occurs = {SPACES: " " in text or "\t" in text, STAMPED: bool(STAMP.search(text)), UNSPLIT: True}
+    candidates = [each for each in SEPARATORS if occurs.get(each, each in text)]
+    if separator == SPACES:
+        candidates = [each for each in candidates if Splitter(each).by_whitespace] or [SPACES]
+    elif separator:
+        candidates = [separator]
     samples = [Sample(Splitter(candidate), lines, first) for candidate in candidates]
     last = max(sample.last_measurements for sample in samples)
     return max(samples, key=lambda sample: sample.merit(last))

@@ -17,7 +17,7 @@ class Reason(Enum):
     REPEATED_HEADER = "lines-skipped", "Skipped {lines} repeating the header"
     MISFIT = "lines-skipped", "Skipped {lines} whose cells do not line up with the columns"
     BELOW = "lines-skipped", "Skipped {lines} below the table"
-    SHORT = "ragged-rows", "Left the last columns empty on {lines} with too few cells"
+    SHORT = "ragged-rows", "Left some columns empty on {lines} with too few cells"
     LONG = "ragged-rows", "Ignored words after the last column on {lines}"
 
 

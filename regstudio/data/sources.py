@@ -1,4 +1,4 @@
-"""From a file, a sheet or a paste to one form: UTF-8 text whose lines end in a line feed."""
+"""From a file, a sheet or a paste to one form: UTF-8 text whose lines end in LF or CRLF."""
 
 import codecs
 import re
@@ -20,6 +20,8 @@ NOT_TEXT = (
     "It is neither a workbook nor text in a known encoding. "
     'If it is text, name its encoding with --encoding (in Python, encoding="cp1250").'
 )
+STRETCH = 1 << 16
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _CONTENT = re.compile(rb"\S")
 
 
@@ -59,7 +61,11 @@ def load(source: Source, options: ReadOptions, progress: Progress) -> Document:
 
 
 def _detected_encoding(data: bytes) -> str | None:
-    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    # Stretches of plain ASCII say nothing, and would take longer to examine than to parse.
+    stretches = (data[start : start + STRETCH] for start in range(STRETCH, len(data), STRETCH))
+    telling = b"".join([data[:STRETCH], *(each for each in stretches if not each.isascii())])
+    found = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=ENCODINGS)
+    return found["encoding"]
 
 
 def _file_bytes(path: Path) -> bytes:
@@ -76,12 +82,9 @@ def _file_bytes(path: Path) -> bytes:
 
 def _normalized(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS marks the end so
-    if b"\r" not in data:
-        return data
-    return data.replace(b"\r", b"\n") if b"\n" not in data else _without_returns(data)
+    return with_line_feeds(data) if _LONE_RETURN.search(data, 0, 16 * STRETCH) else data
 
 
-def _without_returns(data: bytes) -> bytes:
-    data = data.replace(b"\r\n", b"\n")
+def with_line_feeds(data: bytes) -> bytes:
     # A CRLF that was written in text mode on Windows has gained a second CR.
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")

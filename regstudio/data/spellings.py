@@ -1,4 +1,4 @@
-"""The ways in which people write that a cell has no value."""
+"""The ways in which people mark a cell or a row as holding no measurement."""
 
 import re
 import unicodedata
@@ -18,6 +18,18 @@ _FAILED_NUMBER = re.compile(
     r"#[A-ZÄÖÜ/0¡¿]+[!?]|#{3,}|Err:\d+|[<>≤≥]=?\s*(?:[-+]?[\d.,]+\S*|LO[DQ]|[A-Z]{0,2}DL)|"
     r"(?i:n\.?d\.?|bdl|blq|ovrflw|overflow|err(?:or)?)"
 )
+TOTAL = (
+    r"(?:grand |sub-? ?)?total(?:s|e|es)?|sum|summe|gesamt|insgesamt|totaal|suma|somme|合計|合计"
+)
+_STATISTIC = (
+    r"mean|average|avg|median|mittelwert|moyenne|overall|all|s\.?d|std\.? ?(?:dev|err)?|stdev|"
+    r"standard (?:deviation|error)|sem?|variance|var|%?cv|min(?:imum)?|max(?:imum)?|count|n"
+)
+_SUMMARY = re.compile(rf"(?:.* )?(?:{TOTAL})\b.*|(?:{_STATISTIC})\W*(?:\(.*\))?", re.IGNORECASE)
+
+
+def is_summary_label(text: str) -> bool:
+    return len(text) < 60 and bool(_SUMMARY.fullmatch(text))
 
 
 def is_failed_number(text: str) -> bool:

@@ -8,19 +8,12 @@ import numpy as np
 
 from regstudio.data.cells import with_used_levels
 from regstudio.data.remarks import quoted
+from regstudio.data.spellings import TOTAL, is_summary_label
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed
 
-_TOTAL = (
-    r"(?:grand |sub-? ?)?total(?:s|e|es)?|sum|summe|gesamt|insgesamt|totaal|suma|somme|合計|合计"
-)
-_STATISTIC = (
-    r"mean|average|avg|median|mittelwert|moyenne|overall|all|s\.?d|std\.? ?(?:dev|err)?|stdev|"
-    r"standard (?:deviation|error)|sem?|variance|var|%?cv|min(?:imum)?|max(?:imum)?|count|n"
-)
-_TOTAL_LABEL = re.compile(rf"(?:{_TOTAL})\W*(?:\(.*\))?", re.IGNORECASE)
-_ANY_LABEL = re.compile(rf"(?:.* )?(?:{_TOTAL})\b.*|(?:{_STATISTIC})\W*(?:\(.*\))?", re.IGNORECASE)
+_TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\W*(?:\(.*\))?", re.IGNORECASE)
 MOST_SUMMARY_ROWS = 12
 MOST_LEVELS_SEARCHED = 10_000
 ROUNDING = 0.005
@@ -44,20 +37,16 @@ def without_totals(table: Table) -> tuple[Table, list[Note]]:
 
 def _labels(table: Table) -> dict[int, str]:
     """The rows that have a word such as Total or Mean in some cell."""
-    labels = {}
+    labels: dict[int, str] = {}
     for column in reversed(table.columns):
-        labels |= {row: text for row, text in column.unreadable.items() if _is_label(text)}
+        labels |= {row: text for row, text in column.unreadable.items() if is_summary_label(text)}
         many = len(column.levels) > MOST_LEVELS_SEARCHED
         last = column.values[-MOST_SUMMARY_ROWS:]
         searched = last[~np.isnan(last)].astype(int) if many else range(len(column.levels))
-        if codes := [code for code in searched if _is_label(column.levels[code])]:
+        if codes := [code for code in searched if is_summary_label(column.levels[code])]:
             rows = np.flatnonzero(np.isin(column.values, codes)).tolist()
             labels |= {row: column.levels[int(column.values[row])] for row in rows}
     return labels
-
-
-def _is_label(text: str) -> bool:
-    return len(text) < 60 and bool(_ANY_LABEL.fullmatch(text))
 
 
 def _end_of_data(table: Table, labels: dict[int, str], numeric: Sequence[Floats]) -> int:
@@ -69,7 +58,7 @@ def _end_of_data(table: Table, labels: dict[int, str], numeric: Sequence[Floats]
     subtotals = _subtotals(sorted(row for row in labels if row < top), labels, numeric)
     for start in range(top, count):
         rows = range(start, count)
-        if any(row in column.unreadable for column in table.columns[:1] for row in rows[:1]):
+        if start in table.columns[0].unreadable:
             return start
         if labels[start] in above and not subtotals:
             continue
@@ -82,7 +71,7 @@ def _end_of_data(table: Table, labels: dict[int, str], numeric: Sequence[Floats]
 
 def _subtotals(rows: Sequence[int], labels: dict[int, str], numeric: Sequence[Floats]) -> list[int]:
     """Rows labeled as totals, if each one adds up those since the last."""
-    totals = [row for row in rows if re.search(_TOTAL, labels[row], re.IGNORECASE)]
+    totals = [row for row in rows if re.search(TOTAL, labels[row], re.IGNORECASE)]
     starts = [0, *(row + 1 for row in totals)]
     adding = (
         _sums_up(numeric, row, slice(start, row))
@@ -93,12 +82,12 @@ def _subtotals(rows: Sequence[int], labels: dict[int, str], numeric: Sequence[Fl
 
 def _sums_up(numeric: Sequence[Floats], row: int, rows: slice, means: bool = False) -> bool:
     """Whether at least half of the row's numbers are the sum, or mean, of those rows."""
-    agreeing = []
+    agreeing: list[bool] = []
     for values in numeric:
         above = values[rows][np.isfinite(values[rows])]
         if np.isfinite(values[row]) and above.size:
             summaries = [above.sum(), *([above.mean(), np.median(above)] if means else [])]
-            agreeing.append(np.isclose(values[row], summaries, rtol=ROUNDING).any())
+            agreeing.append(bool(np.isclose(values[row], summaries, rtol=ROUNDING).any()))
     return bool(agreeing) and 2 * sum(agreeing) >= len(agreeing)
 
 
@@ -109,10 +98,9 @@ def _ends_in_bare_sums(columns: Sequence[Column]) -> bool:
     filled = [column for column in columns if not np.isnan(column.values[-1])]
     if not filled or columns[0].missing[:-1].any():
         return False
-    return all(
-        column.kind is Kind.NUMBER
-        and column.values[-1] != 0
-        and np.isclose(column.values[-1], np.sum(above, where=np.isfinite(above)), 1e-9, 0)
-        for column in filled
-        for above in [column.values[:-1]]
-    )
+    return all(column.kind is Kind.NUMBER and _ends_in_its_sum(column.values) for column in filled)
+
+
+def _ends_in_its_sum(values: Floats) -> bool:
+    above = values[:-1][np.isfinite(values[:-1])]
+    return bool(values[-1] != 0 and np.isclose(values[-1], above.sum(), rtol=1e-9, atol=0))

@@ -15,11 +15,17 @@ UNIT = rf"(?:{_SYMBOL}|1(?=/))(?:[/·* ]{_SYMBOL})*"
 
 _UNIT = re.compile(UNIT)
 _BRACKETED = re.compile(r"\[(.*)\]|\((.*)\)")
-_NO_UNIT = frozenset({"-", "–", "—", "--", "1"})
+_NO_UNIT = frozenset({"-", "–", "—", "--"})
+_ALSO_NAMES = re.compile(r"[a-z]|counts?|day|week|month|year|hour|min|percent|cells|units?", re.I)
 
 
 def is_unit(text: str) -> bool:
     return text in _NO_UNIT or bool(_BRACKETED.fullmatch(text) or _UNIT.fullmatch(text))
+
+
+def is_only_a_unit(text: str) -> bool:
+    """Not so for V, year or count, which are as often the name of a column."""
+    return is_unit(text) and not _ALSO_NAMES.fullmatch(text)
 
 
 def bare_unit(text: str) -> str:

@@ -1,0 +1,116 @@
+"""Where the data begin: climbing from a run of good rows past the imperfect ones above it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from regstudio.data.header import HeaderFinder
+from regstudio.data.patterns import VALUE, WORD, is_blank
+from regstudio.data.runs import Run, Sample
+
+_DIGITS = re.compile(r"\d+")
+MOST_STRAY_WORDS = 2
+"""Top rows with more different words than this among their values are settings, not data."""
+
+
+@dataclass(frozen=True)
+class Climb:
+    """Rows are indices into the sample."""
+
+    sample: Sample
+    run: Run
+    finder: HeaderFinder
+
+    def first_data_row(self) -> int:
+        """An imperfect row is data if good rows lie above it, or the header right above it."""
+        start, doubtful = self.run.indices[0], list[int]()
+        for index in self._content_above(start):
+            if self._is_data(index):
+                start, doubtful = index, []
+            elif self._is_heading(index):
+                if not self._interrupts_data(index):
+                    return doubtful[-1] if self._are_data(doubtful, start) else start
+            elif self._is_flawed_data(index):
+                doubtful.append(index)
+            elif not self._has_data_above(index) and VALUE in self.sample.patterns[index]:
+                break
+        return start
+
+    def _content_above(self, index: int) -> Iterator[int]:
+        return filter(self.sample.is_content, reversed(range(index)))
+
+    def _values(self, index: int) -> str:
+        return self.finder.profile.among_values(self.sample.patterns[index])
+
+    def _is_full_width(self, index: int) -> bool:
+        return len(self.sample.patterns[index]) == len(self.finder.profile.letters)
+
+    def _is_data(self, index: int) -> bool:
+        values = self._values(index)
+        return self._is_full_width(index) and VALUE in values and WORD not in values
+
+    def _has_data_above(self, index: int) -> bool:
+        above = next(self._content_above(index), None)
+        return above is not None and self._is_data(above)
+
+    def _is_heading(self, index: int) -> bool:
+        row, values = self.sample.rows[index], self._values(index)
+        if VALUE in values or self._has_known_label(index):
+            return False
+        if self.finder.is_units(row) and not self._has_data_above(index):
+            return True
+        return WORD in values and self.finder.is_names(row)
+
+    def _is_flawed_data(self, index: int) -> bool:
+        values = self._values(index)
+        is_plausible = WORD not in values or self._has_known_label(index)
+        return VALUE in values or (self._is_full_width(index) and is_plausible)
+
+    def _are_data(self, doubtful: list[int], start: int) -> bool:
+        if not doubtful or any(map(is_blank, self.sample.patterns[doubtful[-1] : start])):
+            return bool(doubtful) and not self._stray_words(doubtful)
+        return len(self._stray_words(doubtful)) <= MOST_STRAY_WORDS
+
+    def _stray_words(self, indices: list[int]) -> set[str]:
+        """The words that stand first in a row, where a value belongs."""
+        first = self.finder.profile.value_columns[0]
+        if WORD in self.finder.profile.letters[:first]:
+            return set()
+        worded = (index for index in indices if self._values(index)[0] == WORD)
+        return {self.sample.rows[index].cells[first] for index in worded}
+
+    @cached_property
+    def _labels(self) -> set[tuple[int, str]]:
+        return {label for index in self.run.indices for label in self._labels_of(index)}
+
+    def _labels_of(self, index: int) -> set[tuple[int, str]]:
+        cells = zip(self.sample.rows[index].cells, self.finder.profile.letters, strict=False)
+        # Without their digits, s1 and s2 are the same label.
+        return {
+            (column, _DIGITS.sub("0", cell))
+            for column, (cell, usual) in enumerate(cells)
+            if usual == WORD and cell
+        }
+
+    def _has_known_label(self, index: int) -> bool:
+        labels = self._labels_of(index)
+        return index > 0 and bool(labels) and labels <= self._labels
+
+    def _interrupts_data(self, index: int) -> bool:
+        """Whether a line of words is a repeated header or a failed measurement, not the header."""
+        rows, cells = self.sample.rows, self.sample.rows[index].cells
+        if any(row.cells == cells for row in rows[:index]):
+            return True
+        words = {cells[at] for at in self.finder.profile.value_columns if at < len(cells)}
+        top = index
+        while top > 0 and self.sample.is_content(top - 1) and self._is_data(top - 1):
+            top -= 1
+        if len(words) > 1 or top == index:
+            return False
+        if not self._labels or any(map(self._has_known_label, range(top, index))):
+            return True
+        # What is left looks the same as a setting above a header, unless it has a header itself.
+        is_headed = top > 0 and self._is_heading(top - 1)
+        is_alone = top < 2 or not self.sample.is_content(top - 2)
+        return is_headed and is_alone and not self.run.has_groups
