@@ -41,6 +41,7 @@ class Body:
         self._usual_width = len(layout.examples[0].cells) if layout.examples else layout.width
         self._starts_with_value = layout.profile.letters.lstrip(EMPTY).startswith(VALUE)
         self._has_rows = False
+        self._rows = self._gaps = 0
 
     def sift(self, rows: Iterable[Row]) -> list[list[str]]:
         """The cells of the rows that belong to the table, each as wide as the table."""
@@ -48,6 +49,7 @@ class Body:
         for row in rows:
             letters = pattern(row.cells)
             if is_blank(letters):
+                self._gaps += self._has_rows and not self._after_gap
                 self._after_gap = self._has_rows
             elif reason := self._reason_to_skip(row, letters):
                 self.skipped.add(reason, row)
@@ -55,6 +57,7 @@ class Body:
                 kept += self.resume() if self._held else ()
                 kept.append(row.cells + [""] * (self.layout.width - len(letters)))
                 self._after_gap, self._has_rows = False, True
+                self._rows += 1
             elif self._heads_another_table(row, letters):
                 self.skipped.add_other_table(row)
                 self.ended = True
@@ -99,7 +102,8 @@ class Body:
         if letters not in self._fits:
             self._fits[letters] = self._fit(letters)
         fit = self._fits[letters]
-        return fit is Fit.GOOD or (fit is Fit.GAPPY and not self._after_gap)
+        is_double_spaced = self._gaps > max(self._rows / 2, 1)
+        return fit is Fit.GOOD or (fit is Fit.GAPPY and (is_double_spaced or not self._after_gap))
 
     def _fit(self, letters: str) -> Fit:
         profile = self.layout.profile
@@ -121,8 +125,8 @@ class Body:
         words = [cell for cell, kind in zip(row.cells, letters, strict=True) if kind == WORD]
         if len(set(words)) < len(words) or WORD not in values or words[0].endswith(":"):
             return False
-        if self._held and self._after_gap and row.cells in [r.cells for r in self.layout.preamble]:
-            return False
+        if any(row.cells == above.cells for above in self.layout.preamble):
+            return False  # the next section of this table, with the same preamble
         return self._after_gap or (len(values) > 1 and set(values) == {WORD})
 
     def _is_full_row(self, row: Row) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from regstudio.data.conventions import Conventions
 from regstudio.data.inference import Draft
+from regstudio.data.numbers import unmistakable
 from regstudio.data.options import ReadOptions
 from regstudio.data.spellings import tidy
 from regstudio.data.table import Column, Kind, text_column
@@ -88,7 +89,11 @@ def _parsed(draft: Draft, kind: Kind | None = None) -> Column:
 
 
 def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
-    typed = _parsed(draft, kind)
+    if (kind or draft.kind) is Kind.NUMBER:
+        # A typed 2.345 is never two thousand, whatever is typed beside it.
+        typed = _parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)
+    else:
+        typed = _parsed(draft, kind)
     if typed.unreadable and kind is None:
         return draft.as_text()
     for text in typed.unreadable.values():

@@ -58,11 +58,12 @@ class Conventions:
 
     def _numbers(self, draft: Draft) -> Column:
         numerals = draft.numerals
-        mark = self.options.decimal or numerals.evident_mark or self._mark_from_context(draft)
+        mark = self.options.decimal or self._mark_of_column(draft) or self._mark_from_context(draft)
         parsed = numerals.by_mark[mark]
         if not self.options.decimal and numerals.needing("," if mark == "." else ".").any():
-            # Both marks occur, so 1,5 and 1.5 are each clear, and 1,234 could be anything.
-            parsed = np.where(numerals.twofold, np.nan, np.fmin(*numerals.by_mark.values()))
+            # Both marks occur, so 1,5 and 1.5 are each clear, but no mark is sure to be thousands.
+            either = np.fmin(*numerals.by_mark.values())
+            parsed = np.where(numerals.as_thousands(mark), np.nan, either)
         if numerals.evident_mark or numerals.twofold.any():
             self.marks_used.append(mark)
         self._remark_on_numbers(draft, parsed, mark)
@@ -76,6 +77,19 @@ class Conventions:
                 value = _shown(parsed[index])
                 self._remarks.append(f"{draft.texts[index]} in {draft.name} is {value}")
                 return
+
+    def _mark_of_column(self, draft: Draft) -> str | None:
+        """A lone 1,5 among many like 1.234 may be a slip, and cannot make thousands of them."""
+        numerals, mark = draft.numerals, draft.numerals.evident_mark
+        if mark is None:
+            return None
+        thousands, evidence = numerals.as_thousands(mark), numerals.needing(mark)
+        if thousands.sum() > evidence.sum():
+            is_grouped = (np.abs(numerals.by_mark[mark][evidence]) >= 1000).any()
+            is_partly_parsed = len(draft.rows) < len(draft.numbers)
+            if is_partly_parsed or not is_grouped:
+                raise _decimal_question(draft, int(thousands.argmax()))
+        return mark
 
     def _mark_from_context(self, draft: Draft) -> str:
         twofold = np.flatnonzero(draft.numerals.twofold & draft.filled)

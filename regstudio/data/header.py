@@ -52,6 +52,17 @@ class HeaderFinder:
                 return self._with_row_above(lower, upper)
         return Header()
 
+    def beginning_with(self, names: Row, below: Row | None) -> Header:
+        """The header on a line that the user chose, which the next line may complete."""
+        if below is None or is_rule(below.text):
+            return self.header(names)
+        if self.is_units(below):
+            return self.header(names, below)
+        is_words = set(pattern(self.cells(below))) <= {WORD, EMPTY} and self.is_names(below)
+        if is_words and _needs_groups(self.cells(below), self.cells(names)):
+            return self._with_row_above(below, names)
+        return self.header(names)
+
     def _is_setting(self, row: Row, upper: Row | None, last: Row) -> bool:
         """Names may be numbers, but only right above the data and unlike the line before."""
         letters = pattern(self.cells(row))
@@ -66,7 +77,7 @@ class HeaderFinder:
         groups = self.cells(upper)
         if all(groups) and len(set(groups)) == len(groups):
             return self.header(upper, lower)
-        return Header(_grouped(groups, self.cells(lower)), (), (upper, lower), lower.line)
+        return Header(_grouped(groups, self.cells(lower)), (), (upper, lower), upper.line)
 
     def header(self, names: Row, units: Row | None = None) -> Header:
         if units is None:
@@ -160,7 +171,10 @@ def _is_key_and_value(cells: Sequence[str]) -> bool:
 
 def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:
     filled = [name for name in names if name]
-    completed = any(group and not name for group, name in zip(groups, names, strict=False))
+    last = max((index for index, name in enumerate(names) if name), default=0)
+    completed = VALUE not in pattern(groups) and any(
+        group and not name for group, name in zip(groups, names[:last], strict=False)
+    )
     incomplete = len(set(filled)) < len(filled) or completed
     return incomplete and len(groups) == len(names) and sum(map(bool, groups)) > 1
 

@@ -40,14 +40,16 @@ class Layout:
         return len(self.profile.letters)
 
 
-def first_lines(data: bytes, count: int, most_bytes: int | None = None) -> list[str]:
+def first_lines(
+    data: bytes, count: int, most_bytes: int | None = None, errors: str = "strict"
+) -> list[str]:
     lines: list[str] = []
     start = 0
     while start < len(data) and len(lines) < count:
         if most_bytes and start > most_bytes and len(lines) >= FEWEST_SAMPLE_LINES:
             break
         end = data.find(b"\n", start) + 1 or len(data)
-        lines.append(data[start:end].decode(errors="replace").rstrip("\r\n"))
+        lines.append(data[start:end].decode(errors=errors).rstrip("\r\n"))
         start = end
     return lines
 
@@ -124,9 +126,10 @@ def _layout_under_first_row(sample: Sample) -> Layout:
         raise InputError(f"Line {names.line}, which was given as the header, is empty.")
     run = sample.main_run(earliest=True)
     finder = _finder(sample, run)
-    has_units = VALUE in run.letters and len(sample.rows) > 2 and finder.is_units(sample.rows[1])
-    header = finder.header(names, sample.rows[1] if has_units else None)
-    return _layout(sample, run, finder, header, len(header.rows))
+    below = sample.rows[1] if VALUE in run.letters and len(sample.rows) > 2 else None
+    header = finder.beginning_with(names, below)
+    is_ruled = below is not None and len(header.rows) == 1 and is_rule(below.text)
+    return _layout(sample, run, finder, header, len(header.rows) + is_ruled)
 
 
 def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, start: int) -> Layout:

@@ -54,6 +54,11 @@ def is_plain(text: str, mark: str) -> bool:
     return bool(_UNGROUPED[mark].fullmatch(text))
 
 
+def unmistakable(text: str) -> str:
+    """1.234 as 1.2340, for a number whose point is known to be no thousands mark."""
+    return text + "0" if "." in text and _COULD_BE_GROUPED.fullmatch(text) else text
+
+
 def parse_numeral(text: str) -> Numeral:
     if not _COULD_BE_GROUPED.fullmatch(text):
         if _UNGROUPED["."].fullmatch(text):
@@ -126,6 +131,10 @@ class Numerals:
         """Where the two marks give different numbers, as in 1,234."""
         point, comma = self.by_mark["."], self.by_mark[","]
         return (point < comma) | (point > comma)
+
+    def as_thousands(self, mark: str) -> Mask:
+        """Where this decimal mark gives the larger of two possible numbers."""
+        return np.abs(self.by_mark[mark]) > np.abs(self.by_mark["," if mark == "." else "."])
 
     def needing(self, mark: str) -> Mask:
         """Where only this decimal mark gives a number."""

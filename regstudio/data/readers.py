@@ -57,7 +57,7 @@ def raw_lines(source: Source, options: ReadOptions, count: int = 200) -> RawLine
     """The first lines as they stand, whatever table they may hold."""
     with _blamed_on(source):
         document = load(source, options, Progress())
-    return RawLines(tuple(first_lines(document.data, count)), document.sheets)
+    return RawLines(tuple(first_lines(document.data, count, errors="replace")), document.sheets)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ NOT_TEXT = (
 )
 STRETCH = 1 << 16
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
-_CONTENT = re.compile(rb"\S")
+_CONTENT = re.compile(rb"[^\s,;]")
 
 
 @dataclass(frozen=True)

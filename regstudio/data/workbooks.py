@@ -16,6 +16,7 @@ from python_calamine import (
 )
 
 from regstudio.data import limits
+from regstudio.data.numbers import unmistakable
 from regstudio.data.options import ReadOptions
 from regstudio.data.timescale import format_time
 from regstudio.feedback.errors import InputError
@@ -24,7 +25,6 @@ from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, suggestion
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _DIMENSION = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 ROWS_BETWEEN_REPORTS = 2000
 
@@ -126,9 +126,7 @@ def _sheet_text(sheet: CalamineSheet, mark: str, progress: Progress) -> str:
 
 def _cell_text(cell: object, mark: str) -> str:
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A fourth decimal keeps a true number from being taken for one with a thousands mark.
-        return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", mark)
+        return unmistakable(repr(cell).removesuffix(".0")).replace(".", mark)
     if isinstance(cell, str):
         text = " ".join(cell.split())
         return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
