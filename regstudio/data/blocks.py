@@ -64,6 +64,8 @@ class BlockParser:
     mark: str
     plain: frozenset[int]
     """The columns that begin as bare numbers with that decimal mark, and are left to pandas."""
+    missing: list[str]
+    """The likely spellings only, since each costs time. Others come back as text."""
 
     @classmethod
     def suiting(cls, layout: Layout, options: ReadOptions) -> "BlockParser":
@@ -80,7 +82,8 @@ class BlockParser:
             if _are_plain(draft.present, mark)
             and not (in_doubt and not options.decimal and draft.numerals.twofold.any())
         )
-        return cls(layout, mark, frozenset(plain))
+        seen = MISSING.intersection(cell for row in layout.examples for cell in row.cells)
+        return cls(layout, mark, frozenset(plain), sorted({"", "NA", "NaN", "nan", *seen}))
 
     def parse(self, block: bytes) -> Block | None:
         """None if any line may be something other than a full row."""
@@ -102,8 +105,7 @@ class BlockParser:
     def _frame(self, block: bytes) -> pd.DataFrame:
         separator = self.layout.splitter.separator
         width = self.layout.width
-        missing = list(MISSING) if width <= 1000 else ["", "NA", "NaN", "nan"]
-        na_values: dict[Any, list[str]] = dict.fromkeys(self.plain, missing)
+        na_values: dict[Any, list[str]] = dict.fromkeys(self.plain, self.missing)
         return pd.read_csv(
             io.BytesIO(block),
             sep={SPACES: r"\s+", UNSPLIT: "\x1f"}.get(separator, separator),
@@ -113,7 +115,7 @@ class BlockParser:
             keep_default_na=False,
             na_values=na_values,
             skip_blank_lines=False,
-            skipinitialspace=separator != SPACES and b' "' in block if b'"' in block else False,
+            skipinitialspace=separator != SPACES and b'"' in block,
             low_memory=False,
         )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from regstudio.data.fields import UNSPLIT
-from regstudio.data.inference import Draft, are_identifiers
+from regstudio.data.inference import Draft
 from regstudio.data.numbers import is_plain
 from regstudio.data.options import DATE_ORDERS, ReadOptions
 from regstudio.data.spellings import DOUBTFUL_LEVELS
@@ -86,8 +86,7 @@ class Conventions:
         thousands, evidence = numerals.as_thousands(mark), numerals.needing(mark)
         if thousands.sum() > evidence.sum():
             is_grouped = (np.abs(numerals.by_mark[mark][evidence]) >= 1000).any()
-            is_partly_parsed = len(draft.rows) < len(draft.numbers)
-            if is_partly_parsed or not is_grouped:
+            if draft.is_partly_parsed or not is_grouped:
                 raise _decimal_question(draft, int(thousands.argmax()))
         return mark
 
@@ -132,7 +131,7 @@ class Conventions:
 
     def _text(self, draft: Draft) -> Column:
         column = draft.as_text()
-        if are_identifiers(draft.present):
+        if draft.holds_identifiers:
             example = next(text for text in draft.present if text.startswith("0"))
             self._remarks.append(f"{example} in {draft.name} is text, to keep its leading zeros")
         if doubtful := sorted(DOUBTFUL_LEVELS.intersection(column.levels)):

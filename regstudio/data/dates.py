@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
 from math import nan
 
@@ -40,7 +40,7 @@ _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "BST": 1, "JST":
     for season in "SD"
 }
 _CLOCK = (
-    r"(?P<hours>\d+)(?::(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?P<fraction>[.,]\d+)?"
+    r"(?P<hours>\d{1,6})(?::(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?P<fraction>[.,]\d+)?"
     r"|(?= ?[AaPp]\.?[Mm]))(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
 )
 _ZONE = rf" ?(?P<zone>{'|'.join(_ZONE_HOURS)})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?"
@@ -53,9 +53,11 @@ _CALENDAR = (
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_CLOCK}{_ZONE}|Z)?")
-_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d+) days?,? )?{_CLOCK}")
+_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d{1, 5}) days?,? )?{_CLOCK}")
 _ISO = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?", re.ASCII)
 _DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
+_EARLIEST = (datetime.min - EPOCH).total_seconds()
+_LATEST = (datetime.max.replace(microsecond=0) - EPOCH).total_seconds()
 _NO_DATE = (nan, nan, nan)
 CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
@@ -164,6 +166,7 @@ class Moments:
             else:
                 clocks.append(0.0)
         seconds = np.array(midnights).reshape(-1, len(DATE_ORDERS)).T + clocks
+        seconds[(seconds < _EARLIEST) | (seconds > _LATEST)] = nan
         return cls(dict(zip(DATE_ORDERS, seconds, strict=True)), shifted)
 
     @property

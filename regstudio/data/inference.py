@@ -25,11 +25,6 @@ def encode(texts: Iterable[str]) -> tuple[Indices, list[str]]:
     return np.array(codes, dtype=np.intp), list(positions)
 
 
-def are_identifiers(texts: Sequence[str]) -> bool:
-    """Whether these are codes such as 007, whose leading zeros a number would lose."""
-    return all(map(str.isdecimal, texts)) and any(map(_PADDED.fullmatch, texts))
-
-
 @dataclass(frozen=True, eq=False)
 class Draft:
     """A column whose cells are still text. Each distinct text is parsed once."""
@@ -73,9 +68,19 @@ class Draft:
     def present(self) -> list[str]:
         return [self.texts[index] for index in np.flatnonzero(self.filled).tolist()]
 
+    @property
+    def is_partly_parsed(self) -> bool:
+        return len(self.rows) < len(self.numbers)
+
+    @property
+    def holds_identifiers(self) -> bool:
+        """Whether the cells are codes such as 007, whose leading zeros a number would lose."""
+        texts = () if self.is_partly_parsed else self.present
+        return all(map(str.isdecimal, texts)) and any(map(_PADDED.fullmatch, texts))
+
     @cached_property
     def kind(self) -> Kind:
-        if are_identifiers(self.present):
+        if self.holds_identifiers:
             return Kind.TEXT
         if not self.present:
             return Kind.NUMBER

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from regstudio.data.extent import Climb
 from regstudio.data.fields import Row, Span, Splitter
 from regstudio.data.header import Header, HeaderFinder, is_numeric_header
-from regstudio.data.limits import check_shape
+from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
 from regstudio.data.options import ReadOptions
 from regstudio.data.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
 from regstudio.data.runs import Run, Sample, best_sample
@@ -17,6 +17,7 @@ from regstudio.feedback.notes import Remedy
 SAMPLE_LINES = 400
 SAMPLE_BYTES = 200_000
 FEWEST_SAMPLE_LINES = 30
+MOST_SETTINGS = 1000
 SAMPLE_GROWTH = (1, 8, 64)
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _CUT_NUMBER = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:\.\d+)?(?:,|$)")
@@ -86,6 +87,7 @@ def _sample(data: bytes, options: ReadOptions) -> Sample:
         lines = first_lines(data, count, None if skipped else growth * SAMPLE_BYTES)
         if len(lines) <= skipped:
             raise InputError(f"It ends before line {skipped + 1}, which was given as the header.")
+        check_limit(max(map(len, lines)), MOST_LINE_LENGTH, "characters on one line")
         separator, offset = options.separator_character, skipped
         if declared := _DECLARED_SEPARATOR.fullmatch(lines[0]):
             separator, offset = separator or declared[1], max(skipped, 1)
@@ -99,7 +101,8 @@ def _sample(data: bytes, options: ReadOptions) -> Sample:
 
 def _has_enough_rows(run: Run, lines: int) -> bool:
     is_wide = len(run.letters.strip(EMPTY)) > 3
-    return (is_wide or not run.is_settings) and len(run.indices) >= min(lines // 4, 5)
+    could_be_preamble = run.is_settings and not is_wide and len(run.indices) <= MOST_SETTINGS
+    return not could_be_preamble and len(run.indices) >= min(lines // 4, 5)
 
 
 def _finder(sample: Sample, run: Run) -> HeaderFinder:

@@ -22,6 +22,7 @@ NOT_TEXT = (
 )
 STRETCH = 1 << 16
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+_MARKUP = re.compile(rb'\s*(?:<(?:\?xml|!doctype|html|table)\b|(?:\[\s*)?\{\s*"[^"]*"\s*:)', re.I)
 _CONTENT = re.compile(rb"[^\s,;]")
 
 
@@ -55,9 +56,16 @@ def load(source: Source, options: ReadOptions, progress: Progress) -> Document:
     encoding = options.encoding or _detected_encoding(data) or "utf-8"
     codec = codecs.lookup(encoding).name
     data = _normalized(data if codec == "utf-8" else data.decode(codec).encode())
-    if b"\0" in data:
-        raise InputError(NOT_TEXT)
+    _check_is_plain_text(data)
     return Document(data, codec)
+
+
+def _check_is_plain_text(data: bytes) -> None:
+    if (position := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, position) + 1
+        raise InputError(f"Line {line:,} holds a NUL byte. {NOT_TEXT}")
+    if _MARKUP.match(data):
+        raise InputError("It is HTML, XML or JSON, which is not read. Save it as CSV or xlsx.")
 
 
 def _detected_encoding(data: bytes) -> str | None:

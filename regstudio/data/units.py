@@ -10,7 +10,8 @@ _NAMED = (
     r"counts?|cps|cpm|rpm|pp[mbt]|psi|atm|torr|mmhg|dbm?|a\.? ?u\.?|arb\.?(?: ?units?)?|r[fl]u|"
     r"percent|pct|lbs?|oz|ft|inch(?:es)?|mi|miles?|mph|kph|bpm|px|cells|cfu|units?|unitless)"
 )
-_SYMBOL = rf"(?:{_PREFIXED}|{_NAMED}|{CURRENCY}|[°º] ?[CF]?|[%‰ÅKCFhd])(?:\^-?\d|-[123]|(?<=m)[23]|⁻?[¹²³])?"
+_POWER = r"\^-?\d|-[123]|(?<=m)[23]|⁻?[¹²³]"
+_SYMBOL = rf"(?:{_PREFIXED}|{_NAMED}|{CURRENCY}|[°º] ?[CF]?|[%‰ÅKCFhd])(?:{_POWER})?"
 UNIT = rf"(?:{_SYMBOL}|1(?=/))(?:[/·* ]{_SYMBOL})*"
 
 _UNIT = re.compile(UNIT)

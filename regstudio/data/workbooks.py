@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -53,7 +54,14 @@ def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> Sheet:
             names = tuple(book.sheet_names)
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        OSError,
+    ) as error:
         raise InputError(f"It is a damaged workbook, or no workbook at all ({error}).") from None
     notes = (_sheet_note(sheet.name, names),) if options.sheet is None and names[1:] else ()
     return Sheet(text, sheet.name, names, notes)

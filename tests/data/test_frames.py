@@ -70,7 +70,7 @@ def test_unusable_data(data, words):
 
 def test_a_table_survives_a_trip_through_a_frame(read):
     table = read(
-        "id,day,at,y\n,,,mV\n007,2024-03-01 10:00:00.123,01:30:00.1,0.1\n,,,\n,NA,,2\n012,1960-01-01,,"
+        "id,day,at,y\n,,,mV\n007,2024-03-01 10:00:00.123,01:30:00.1,0.1\n,NA,,2\n012,1960-01-01,,"
     ).table
     frame = to_frame(table)
     assert [dtype.kind for dtype in frame.dtypes] == ["O", "M", "m", "f"]

@@ -65,6 +65,10 @@ def test_text_that_begins_like_a_bitmap_or_is_named_like_a_workbook(read, save):
         (b" \n\n", "empty"),
         (b",,\n,,\n", "empty"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "neither a workbook nor text"),
+        (b"x,y\n1,2\n\0\0\0", "Line 3 holds a NUL"),
+        (b"<html><table><tr><td>1,2", "HTML"),
+        (b'[{"x": 1, "y": 2}]', "JSON"),
+        pytest.param(b"1," * 1_100_000, "characters on one line", id="endless line"),
         (b"PK\x03\x04 cut short", "damaged workbook"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged workbook"),
     ],
@@ -152,7 +156,8 @@ def test_the_cells_of_a_sheet_keep_their_types(read, workbook):
     ]
     for options in ({}, {"decimal": ","}):
         assert read(workbook(Data=rows), **options).text == (
-            'day,at,note,mixed|2024-04-03,09:30:00,"a" b c,1.234|2024-04-04 12:00:00,10:00:00,TRUE,2.5'
+            'day,at,note,mixed|2024-04-03,09:30:00,"a" b c,1.234|'
+            "2024-04-04 12:00:00,10:00:00,TRUE,2.5"
         )
 
 
