@@ -19,7 +19,7 @@ from regstudio.data.skipped import SkippedLines
 from regstudio.data.sources import with_line_feeds
 from regstudio.data.spellings import tidy
 
-MOST_THREADS = 4
+THREADS = min(os.cpu_count() or 1, 4)
 _BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\r\n])'
 
 Report = Callable[[float], None]
@@ -47,8 +47,18 @@ def read_pieces(
     return [[block[index] for block in blocks] for index in range(layout.width)]
 
 
-def draft_of(pieces: Sequence[Piece], options: ReadOptions) -> Draft:
-    """A nameless column from its pieces."""
+def drafts_of(columns: list[list[Piece]], options: ReadOptions) -> Iterator[Draft]:
+    """Nameless columns. Their pieces are taken from the list, so that nothing is held twice."""
+
+    def gathered(index: int) -> Draft:
+        pieces, columns[index] = columns[index], []
+        return _draft(pieces, options)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(gathered, range(len(columns)))
+
+
+def _draft(pieces: Sequence[Piece], options: ReadOptions) -> Draft:
     numbers = np.empty(sum(map(len, pieces)))
     rows, cells = [np.empty(0, np.intp)], [np.empty(0, object)]
     start = 0
@@ -87,12 +97,11 @@ def _parsed_blocks(
         text = without_na(data[slice(*bounds[index])])
         return text, parser.parse(text) if parser and 0 < index < len(bounds) - 1 else None
 
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         ahead: deque[Future[tuple[bytes, Block | None]]] = deque()
         for index, (start, _) in enumerate(bounds):
             report(start / len(data))
-            waiting = range(index + len(ahead), min(index + threads + 1, len(bounds)))
+            waiting = range(index + len(ahead), min(index + 2 * THREADS, len(bounds)))
             ahead.extend(pool.submit(parse, later) for later in waiting)
             yield ahead.popleft().result()
 

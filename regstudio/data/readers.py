@@ -9,7 +9,7 @@ import numpy as np
 
 from regstudio.data.blocks import Piece
 from regstudio.data.conventions import Conventions
-from regstudio.data.delimited import draft_of, read_pieces
+from regstudio.data.delimited import drafts_of, read_pieces
 from regstudio.data.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.inference import Draft
 from regstudio.data.layout import Layout, find_layout, first_lines
@@ -109,10 +109,8 @@ def _named_drafts(
         [*texts, *[""] * layout.width] for texts in (layout.header.names, layout.header.units)
     )
     kept = []
-    for index in range(layout.width):
+    for index, draft in enumerate(drafts_of(pieces, options)):
         progress.report(progress.label, 0.8 + 0.1 * index / layout.width)
-        draft = draft_of(pieces[index], options)
-        pieces[index] = []  # frees them, so that the table is not held twice
         if names[index] or any(draft.texts) or not np.isnan(draft.numbers).all():
             kept.append((names[index], units[index], draft))
     if not kept:
