@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -9,7 +10,7 @@ class Remedy:
     """A change that the window offers as a button."""
 
     label: str
-    options: Mapping[str, object] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
     """New values for options of the request that caused the trouble, by keyword."""
     exclude: tuple[int, ...] = ()
     """Indices of table rows to exclude."""

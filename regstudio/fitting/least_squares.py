@@ -113,6 +113,13 @@ class LeastSquares:
     def _sum_of_squares(self) -> float:
         return float(self.sample.weights @ self.sample.y**2)
 
+    def combination(self, index: int) -> Floats:
+        """The coefficients of the kept columns of X that a redundant one equals."""
+        centering = self.basis.centering
+        weights = self.uncentering @ self.redundant[index] * centering.unit[index]
+        weights[0] += centering.center[index]
+        return np.asarray(weights)
+
     def locate(self, block: TwoFloat) -> tuple[Floats, Floats]:
         """The fitted values of some rows of X, and their rows of Z."""
         centered = self.basis.centered(block)

@@ -105,10 +105,10 @@ class Problem:
 
     @cached_property
     def _modest_mse_rate(self) -> float:
-        """The flattest direction closes a fifth of its distance a step, slowly enough to watch,
-        unless that would bring the steepest near its limit."""
-        curvatures = np.linalg.eigvalsh(self._gram * (2 / self.count))
-        return 1 / float(max(curvatures[0] / 0.2, curvatures[-1] / 1.6))
+        """The steepest direction closes a fifth of its distance a step, slowly enough to watch.
+        In a narrow valley the rate is higher, up to 80% of the limit, so as to reach its end."""
+        flattest, steepest = np.linalg.eigvalsh(self._gram * (2 / self.count))[[0, -1]]
+        return 1 / float(np.clip(flattest / 0.008, steepest / 1.6, steepest / 0.2))
 
     @cached_property
     def _gaussian_constant(self) -> float:

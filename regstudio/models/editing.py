@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
 from regstudio.models.factors import MAX_DEGREE
@@ -15,7 +17,7 @@ TRANSFORMS: dict[str, Callable[[Node], Node]] = {
     "log10": lambda x: Call("log10", (x,)),
     "sqrt": lambda x: Call("sqrt", (x,)),
     "exp": lambda x: Call("exp", (x,)),
-    "reciprocal": lambda x: Call("I", (Operation("/", (Number(1.0), x)),)),
+    "1/x": lambda x: Call("I", (Operation("/", (Number(1.0), x)),)),
 }
 
 
@@ -30,6 +32,36 @@ def category(column: str, reference: str | None = None) -> Node:
 def form_of(formula: Formula, column: str) -> Node | None:
     """The first factor that is made of this column alone."""
     return next((factor for factor in formula.factors if names(factor) == [column]), None)
+
+
+def unwrapped(form: Node) -> Node:
+    """As it is written on the left side, where arithmetic needs no I()."""
+    return form.operands[0] if isinstance(form, Call) and form.function == "I" else form
+
+
+def is_category(form: Node | None, column: Column) -> bool:
+    return column.kind is Kind.TEXT or (isinstance(form, Call) and form.function == "C")
+
+
+def levels_of(column: Column) -> list[str]:
+    return [column.show(value) for value in np.unique(column.values[~column.missing])[:1000]]
+
+
+def describe(form: Node | None, column: Column) -> str:
+    """A word or two for how a column enters the model."""
+    if is_category(form, column):
+        return "category"
+    known = {polynomial(column.name, n): f"degree {n}" for n in range(2, MAX_DEGREE + 1)}
+    known |= {transform(Name(column.name)): text for text, transform in TRANSFORMS.items()}
+    return (known | {Name(column.name): "linear"}).get(form or Node(), "typed")
+
+
+def within(formula: Formula, table: Table) -> Formula:
+    """What is left of a formula in a table that lacks some of its columns."""
+    if not set(names(formula.response)) <= set(table.by_name):
+        return Formula(Name(table.columns[-1].name))
+    terms = tuple(term for term in formula.terms if set(names(*term)) <= set(table.by_name))
+    return replace(formula, terms=terms)
 
 
 def with_response(formula: Formula, response: Node) -> Formula:

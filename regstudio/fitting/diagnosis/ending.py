@@ -12,6 +12,10 @@ from regstudio.fitting.run import Status
 
 
 def ending_notes(fit: Fit) -> Iterator[Note]:
+    if fit.spec.learning_rate is not None and not fit.spec.optimizer.first_order:
+        yield Note(
+            "unused-option", "The learning rate had no effect: only the method gd takes one."
+        )
     after = counted(fit.steps, "step")
     opening = {
         Status.DIVERGED: "The loss ran away.",

@@ -32,8 +32,7 @@ def structure_notes(fit: Fit) -> Iterator[Note]:
 def _redundancy_note(fit: Fit, index: int, combination: Floats) -> Note:
     design, solved = fit.sample.matrix.design, fit.solved
     centering, name = solved.basis.centering, design.names[index]
-    weights = solved.uncentering @ combination * centering.unit[index]
-    weights[0] += centering.center[index]
+    weights = solved.combination(index)
     sizes = np.abs(combination) * np.linalg.norm(solved.triangle, axis=0)
     matters = sizes > NEGLIGIBLE_SHARE * sizes.max()
     if design.has_intercept:

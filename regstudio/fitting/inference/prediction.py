@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.data.cells import converted
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.expressions.evaluate import numbers
+from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
@@ -106,6 +107,11 @@ def typical_value(fit: Fit, name: str) -> float:
     if column.kind is Kind.TEXT:
         return float(values.min())
     return float(values.mean())
+
+
+def typical_text(fit: Fit, name: str) -> str:
+    column, value = fit.sample.table.by_name[name], typical_value(fit, name)
+    return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
 def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from scipy import special
 
 from regstudio.data.table import Floats
@@ -9,45 +10,50 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.tests import overall_test
 
 
-def goodness_at(fit: Fit, point: Floats) -> dict[str, float]:
-    """The statistics that any step of a run has."""
+def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
+    """The few statistics that matter most, at any step of a run."""
     count, rss = len(fit.sample), fit.problem.rss(point)
     known = fit.sample.known_sigmas
     unbounded = fit.solved.is_perfect and not known
-    return {
+    log_likelihood = math.nan if unbounded else fit.problem.log_likelihood(point)
+    statistics = {
         "mse": rss / count,
-        "rss": rss,
         "r_squared": 1 - _ratio(rss, fit.solved.total),
-        "log_likelihood": math.nan if unbounded else fit.problem.log_likelihood(point),
+        "log_likelihood": log_likelihood,
+        "aic": 2 * (_estimated(fit) - log_likelihood),
     }
+    if known:
+        df = fit.residual_df
+        settled = df and fit.converged and np.array_equal(point, fit.point)
+        statistics |= {
+            "chi_squared": rss,
+            "reduced_chi_squared": _ratio(rss, df),
+            "chi_squared_p_value": float(special.chdtrc(df, rss)) if settled else math.nan,
+        }
+    return statistics
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
-    statistics = goodness_at(fit, fit.point)
-    count, df, rss = len(fit.sample), fit.residual_df, statistics["rss"]
-    estimated = fit.problem.rank + (not fit.sample.known_sigmas)
-    deviance = -2 * statistics["log_likelihood"]
-    aic = deviance + 2 * estimated
+    statistics = headline_at(fit, fit.point)
+    count, df, rss = len(fit.sample), fit.residual_df, fit.problem.rss(fit.point)
+    estimated, aic = _estimated(fit), statistics["aic"]
     unexplained = 1 - statistics["r_squared"]
     overall = overall_test(fit)
-    statistics |= {
+    return statistics | {
+        "rss": rss,
         "adjusted_r_squared": 1 - unexplained * _ratio(count - fit.sample.formula.intercept, df),
         "residual_sd": math.sqrt(_ratio(rss, df)),
         "residual_df": df,
         "f_statistic": overall.f_statistic,
         "f_p_value": overall.p_value,
-        "aic": aic,
         "aicc": aic + _ratio(2 * estimated * (estimated + 1), count - estimated - 1),
-        "bic": deviance + estimated * math.log(count),
+        "bic": aic + estimated * (math.log(count) - 2),
     }
-    if fit.sample.known_sigmas:
-        p_value = float(special.chdtrc(df, rss)) if df and fit.converged else math.nan
-        statistics |= {
-            "chi_squared": rss,
-            "reduced_chi_squared": _ratio(rss, df),
-            "chi_squared_p_value": p_value,
-        }
-    return statistics
+
+
+def _estimated(fit: Fit) -> int:
+    """As in R, σ counts as a parameter."""
+    return fit.problem.rank + (not fit.sample.known_sigmas)
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -1,0 +1,124 @@
+"""A picture as plain data. All text in it is plain text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from regstudio.data.table import Floats, Indices, Kind
+
+Color = Literal["data", "fit", "path", "guide", "text"] | int
+"""A role that the renderer's theme colors, or the number of a series."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float]
+    log: bool = False
+    kind: Kind = Kind.NUMBER
+    categories: tuple[str, ...] = ()
+    """The labels at 0, 1, 2 and so on."""
+    shift: float = 0.0
+    """Added before the logarithm, so that a log axis can show zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Floats
+    y: Floats
+    color: Color = "data"
+    rows: Indices | None = None
+    """The table's row behind each point, which makes it selectable."""
+    hollow: bool = False
+    size: float = 1.0
+    opacity: float = 1.0
+    symbol: Literal["circle", "cross"] = "circle"
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """NaN breaks it."""
+
+    x: Floats
+    y: Floats
+    color: Color = "fit"
+    width: float = 1.0
+    opacity: float = 1.0
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: Floats
+    low: Floats
+    high: Floats
+    color: Color = "fit"
+    opacity: float = 0.18
+
+
+@dataclass(frozen=True, eq=False)
+class Shade:
+    """Heights from 0 to 1 on an even grid that fills the axes' limits, indexed [y, x]."""
+
+    heights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    x: float
+    y: float
+    text: str
+
+
+Layer = Points | Line | Band | Shade | Label
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """A layer that stays the same from step to step is the same object, and is not redrawn."""
+
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    caption: str = ""
+    legend: tuple[tuple[str, Color], ...] = ()
+
+
+Film = Callable[[float], Chart]
+"""The chart at each position along a trace. The costly work is done before it is returned."""
+
+
+def still(chart: Chart) -> Film:
+    return lambda position: chart
+
+
+def segments(
+    x0: Floats | float, y0: Floats | float, x1: Floats | float, y1: Floats | float
+) -> tuple[Floats, Floats]:
+    """The coordinates of one broken line that draws separate segments."""
+    *ends, gaps = np.broadcast_arrays(np.atleast_1d(x0), y0, x1, y1, np.nan)
+    return (
+        np.column_stack([ends[0], ends[2], gaps]).ravel(),
+        np.column_stack([ends[1], ends[3], gaps]).ravel(),
+    )
+
+
+def limits_of(*values: Floats, log: bool = False, margin: float = 0.06) -> tuple[float, float]:
+    """Limits that show every finite value, with room around them."""
+    joined = np.concatenate([np.ravel(part) for part in values])
+    joined = joined[np.isfinite(joined) & ((joined > 0) | (not log))]
+    if not joined.size:
+        return (0.1, 10.0) if log else (-1.0, 1.0)
+    if log:
+        low, high = limits_of(np.log10(joined), margin=margin)
+        return 10 ** max(low, -300), 10 ** min(high, 300)
+    low, high = float(joined.min()), float(joined.max())
+    room = (high - low) * margin or abs(high) * 0.1 or 1.0
+    room = max(room, abs(high) * 1e-14)
+    return low - room, high + room
+
+
+def level_line(axis: Axis, height: float = 0.0) -> Line:
+    return Line(np.array(axis.limits), np.full(2, height), "guide")

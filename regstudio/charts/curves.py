@@ -1,0 +1,120 @@
+"""The fitted curves along one predictor: one for each group, the rest held at typical values."""
+
+from functools import cached_property
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Band, Layer, Line, segments
+from regstudio.charts.dots import Dots, Grouping
+from regstudio.data.table import Floats
+from regstudio.feedback.wording import listed
+from regstudio.fitting.inference.prediction import (
+    Prediction,
+    fitted_range,
+    predict,
+    typical_text,
+    varied,
+)
+
+GRID_POINTS = 160
+TRAIL_STEPS = 14
+CATEGORY_WIDTH = 0.72
+
+
+class Curves:
+    """Along a category, a curve is a level bar at each level. With no `name`, it is a flat line."""
+
+    def __init__(self, dots: Dots, name: str, axis: Axis, grouping: Grouping) -> None:
+        self.dots, self.name, self.axis, self.grouping = dots, name, axis, grouping
+        self._fit = dots.fit
+        self._grid = self._stored_grid()
+        self._predictions = [self._predict(level) for level in grouping.levels]
+
+    @property
+    def held(self) -> str:
+        shown = (self.name, self.grouping.column and self.grouping.column.name)
+        names = [name for name in self._fit.sample.formula.predictors if name not in shown]
+        values = [f"{name} = {typical_text(self._fit, name)}" for name in names[:3]]
+        return f"At {listed(values, total=len(names))}" if names else ""
+
+    def places(self, stored: Floats, group: int) -> Floats:
+        """Where stored values of the predictor lie on the axis."""
+        if not self.axis.categories:
+            return stored
+        return np.asarray(np.searchsorted(self._all_levels, stored) + self._offset(group))
+
+    def dodged(self, x: Floats) -> Floats:
+        """Along a category, the groups stand side by side."""
+        if not self.axis.categories:
+            return x
+        centers = np.round(x)
+        moved = centers + (x - centers) / len(self.grouping.levels)
+        for group, members in enumerate(self.grouping.members):
+            moved[members] += self._offset(group)
+        return moved
+
+    def at(self, position: float, width: float = 2.2, opacity: float = 1.0) -> list[Layer]:
+        return [
+            Line(*self._drawn(p.at(position), n), self.grouping.color(n, "fit"), width, opacity)
+            for n, p in enumerate(self._predictions)
+        ]
+
+    def trail(self, position: float) -> list[Layer]:
+        """Where the curve stood at the first steps, which is where it moves the most."""
+        return [layer for layers in self._first_steps[: int(position) + 1] for layer in layers]
+
+    def bands(self, of_mean: bool, of_measurements: bool) -> list[Layer]:
+        layers: list[Layer] = []
+        for group, prediction in enumerate(self._predictions):
+            color = self.grouping.color(group, "fit")
+            ends = {key: self._drawn(y, group) for key, y in prediction.columns().items()}
+            if of_mean:
+                layers.append(Band(*ends["ci_low"], ends["ci_high"][1], color))
+            if of_measurements:
+                layers += [Line(*ends[key], color, dashed=True) for key in ("pi_low", "pi_high")]
+        return layers
+
+    def extent(self, of_mean: bool, of_measurements: bool) -> list[Floats]:
+        """Heights that the axis should include."""
+        keys = ("ci_low", "ci_high") * of_mean + ("pi_low", "pi_high") * of_measurements
+        ends = [prediction.columns()[key] for prediction in self._predictions for key in keys]
+        return [*ends, *(prediction.at_minimum for prediction in self._predictions)]
+
+    @cached_property
+    def _first_steps(self) -> list[list[Layer]]:
+        count = min(self._fit.trace.last, TRAIL_STEPS // len(self._predictions))
+        return [self.at(index, 1, 0.28) for index in range(count)]
+
+    @cached_property
+    def _all_levels(self) -> Floats:
+        return self.dots.levels(self.name, fitted_only=False)
+
+    def _offset(self, group: int) -> float:
+        return CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5)
+
+    def _stored_grid(self) -> Floats:
+        if not self.name:
+            return np.array(self.axis.limits)
+        if self.axis.categories:
+            return self.dots.levels(self.name)
+        low, high = fitted_range(self._fit, self.name)
+        if self.axis.log and high > 0:
+            return np.geomspace(max(low, self.axis.limits[0]), high, GRID_POINTS)
+        even = np.linspace(low, high, GRID_POINTS)
+        # log(x) and 1/x turn sharply near a small positive end
+        return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even
+
+    def _predict(self, level: float) -> Prediction:
+        given: dict[str, Floats | float] = {
+            self.name or self._fit.sample.formula.columns[0]: self._grid
+        }
+        if self.grouping.column:
+            given[self.grouping.column.name] = level
+        return predict(self._fit, varied(self._fit, given))
+
+    def _drawn(self, heights: Floats, group: int) -> tuple[Floats, Floats]:
+        x = self.places(self._grid, group)
+        if not self.axis.categories:
+            return x, heights
+        reach = 0.45 * CATEGORY_WIDTH / len(self.grouping.levels)
+        return segments(x - reach, heights, x + reach, heights)

@@ -1,0 +1,127 @@
+"""The data with the fit: against one predictor, or observed against fitted."""
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, limits_of, segments
+from regstudio.charts.curves import Curves
+from regstudio.charts.dots import ROW_ORDER, Dots, Grouping, captioned, off_log_axes
+from regstudio.charts.options import COLUMN, LOG_X, LOG_Y, OFF, ON, Choices, Option, column_values
+from regstudio.data.table import Floats, Mask
+from regstudio.feedback.digits import percent
+from regstudio.fitting.inference.prediction import continuous_predictors
+
+FITTED = "fitted"
+MOST_ERROR_BARS = 1000
+REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
+
+
+def natural_x(dots: Dots) -> str:
+    """The one predictor that shows the whole model, with a curve for each group, if any."""
+    predictors = dots.fit.sample.formula.predictors
+    if not predictors:
+        return ROW_ORDER
+    first = (continuous_predictors(dots.fit) or predictors)[0]
+    shown = 1 + (dots.grouping(first).column is not None)
+    return COLUMN + first if len(predictors) == shown else FITTED
+
+
+def options(dots: Dots) -> list[Option]:
+    predictors = dots.fit.sample.formula.predictors
+    against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
+    level = percent(dots.fit.spec.level)
+    return [
+        Option("x", "against", natural_x(dots), against or {ROW_ORDER: "row"}, len(predictors) > 1),
+        Option("confidence", f"{level} confidence band", ON),
+        Option("prediction", f"{level} prediction band", OFF),
+        Option("replicates", "Replicates", OFF, REPLICATES),
+        LOG_X,
+        LOG_Y,
+    ]
+
+
+def film(dots: Dots, chosen: Choices) -> Film:
+    if chosen["x"] == FITTED:
+        return _observed_against_fitted(dots, chosen)
+    x, x_axis = dots.along(chosen["x"], chosen["log_x"] == ON)
+    name = chosen["x"].removeprefix(COLUMN) if chosen["x"] != ROW_ORDER else ""
+    grouping, log_y = dots.grouping(name), chosen["log_y"] == ON
+    curves = Curves(dots, name, x_axis, grouping)
+    x = curves.dodged(x)
+    wanted_bands = chosen["confidence"] == ON, chosen["prediction"] == ON
+    bands = curves.bands(*wanted_bands)
+    summarized = chosen["replicates"] != OFF and bool(name)
+    marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(dots, x)
+    data = (*grouping.points(x, dots.observed, faint=summarized), *marks)
+    heights = [dots.observed, *(mark.y for mark in marks if isinstance(mark, Line))]
+    heights += curves.extent(*wanted_bands)
+    y_axis = Axis(dots.response_label, limits_of(*heights, log=log_y), log_y)
+    caption = captioned(
+        curves.held,
+        REPLICATES[chosen["replicates"]] * summarized,
+        off_log_axes(x, dots.observed, x_axis, y_axis),
+        dots.caption,
+    )
+
+    def frame(position: float) -> Chart:
+        finished = position >= dots.fit.trace.last and dots.fit.converged
+        behind = bands if finished else curves.trail(position)
+        layers = (*behind, *data, *curves.at(position))
+        return Chart(x_axis, y_axis, layers, caption, grouping.legend)
+
+    return frame
+
+
+def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
+    grouping, observed = dots.grouping(), dots.observed
+    x_axis, y_axis = (
+        Axis(label, limits_of(observed, dots.prediction.at_minimum, log=log), log)
+        for label, log in (
+            (f"Fitted {dots.response_label}", chosen["log_x"] == ON),
+            (f"Observed {dots.response_label}", chosen["log_y"] == ON),
+        )
+    )
+    spacing = np.geomspace if x_axis.log else np.linspace
+    equal = np.asarray(spacing(*x_axis.limits, 100))
+    diagonal = Line(equal, equal, width=2)
+
+    def frame(position: float) -> Chart:
+        fitted = dots.prediction.at(position)
+        layers = (diagonal, *_error_bars(dots, fitted), *grouping.points(fitted, observed))
+        caption = captioned(off_log_axes(fitted, observed, x_axis, y_axis), dots.caption)
+        return Chart(x_axis, y_axis, layers, caption, grouping.legend)
+
+    return frame
+
+
+def _error_bars(dots: Dots, x: Floats) -> list[Layer]:
+    if not dots.fit.sample.known_sigmas or len(x) > MOST_ERROR_BARS:
+        return []
+    sigmas = dots.prediction.weights**-0.5
+    return [Line(*segments(x, dots.observed - sigmas, x, dots.observed + sigmas), "data", 1, 0.7)]
+
+
+def _replicates(curves: Curves, kind: str) -> list[Layer]:
+    """The means are of every fitted row, also where only some rows are drawn."""
+    sample, grouping = curves.dots.fit.sample, curves.grouping
+    x = sample.table.by_name[curves.name].values[sample.rows]
+    layers: list[Layer] = []
+    for group in range(len(grouping.levels)):
+        members = _members(grouping, group)
+        distinct, index, counts = np.unique(x[members], return_inverse=True, return_counts=True)
+        means = np.bincount(index, sample.y[members]) / counts
+        squares = np.bincount(index, (sample.y[members] - means[index]) ** 2)
+        variances = squares / np.where(counts > 1, counts - 1, np.nan)
+        errors = np.sqrt(variances / (counts if kind == "SEM" else 1))
+        shown = slice(None, None, len(distinct) // MOST_ERROR_BARS + 1)
+        places, means, errors = curves.places(distinct, group)[shown], means[shown], errors[shown]
+        marks = Points(places, means, grouping.color(group, "data"), size=1.3)
+        bars = Line(*segments(places, means - errors, places, means + errors), marks.color, 1.5)
+        layers += [bars, marks]
+    return layers
+
+
+def _members(grouping: Grouping, group: int) -> Mask:
+    rows = grouping.dots.fit.sample.rows
+    if grouping.column is None:
+        return np.ones(len(rows), bool)
+    return np.asarray(grouping.column.values[rows] == grouping.levels[group])

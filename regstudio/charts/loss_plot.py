@@ -1,0 +1,55 @@
+"""The loss by step."""
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of
+from regstudio.charts.dots import Dots
+from regstudio.charts.options import OFF, ON, Choices, Option
+from regstudio.data.table import Floats, Indices
+from regstudio.fitting.trace import Trace, between
+
+MOST_VERTICES = 600
+LONG_RUN = 60
+
+
+def options(dots: Dots) -> list[Option]:
+    losses = dots.fit.trace.losses
+    wide = losses.min() > 0 and losses.max() > 30 * losses.min()
+    return [
+        Option("log_steps", "Log steps", ON if dots.fit.steps > LONG_RUN else OFF),
+        Option("log_loss", "Log loss", ON if wide else OFF),
+    ]
+
+
+def film(dots: Dots, chosen: Choices) -> Film:
+    trace, problem = dots.fit.trace, dots.fit.problem
+    steps, losses = trace.steps.astype(np.float64), trace.losses
+    log_steps = chosen["log_steps"] == ON
+    log_loss = chosen["log_loss"] == ON and losses.min() > 0
+    least = problem.loss_given(np.array(problem.solved.rss))
+    floor = np.empty(0) if problem.solved.is_perfect else least
+    first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
+    x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
+    y_axis = Axis(problem.loss_name, limits_of(losses, floor, log=log_loss), log_loss)
+    vertices = thinned(trace)
+    behind = (
+        Line(np.array(x_axis.limits), np.full(2, least), "guide", dashed=True),
+        Line(steps[vertices], losses[vertices], "path", opacity=0.25),
+    )
+
+    def frame(position: float) -> Chart:
+        x, y = (so_far(values, vertices, position) for values in (steps, losses))
+        layers = (*behind, Line(x, y, "path", 2), Points(x[-1:], y[-1:], "path", size=1.4))
+        return Chart(x_axis, y_axis, layers)
+
+    return frame
+
+
+def thinned(trace: Trace) -> Indices:
+    """Every early step, then ever fewer."""
+    spread = np.geomspace(1, trace.last + 1, MOST_VERTICES).round().astype(np.intp) - 1
+    return np.unique(spread) if trace.last > MOST_VERTICES else np.arange(trace.last + 1)
+
+
+def so_far(values: Floats, vertices: Indices, position: float) -> Floats:
+    return np.append(values[vertices[vertices < position]], between(values, position))

@@ -1,0 +1,37 @@
+"""What the user can choose about a plot. The window builds its controls from these."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+Choices = Mapping[str, str]
+ON, OFF = "on", "off"
+COLUMN = "column:"
+"""Starts a value that names a column, which no other value can then be mistaken for."""
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    label: str
+    default: str
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The label of each value. An option with none is a switch, `ON` or `OFF`."""
+    prominent: bool = False
+
+
+LOG_X = Option("log_x", "Log X axis", OFF)
+LOG_Y = Option("log_y", "Log Y axis", OFF)
+
+
+def column_values(names: Iterable[str]) -> dict[str, str]:
+    return {COLUMN + name: name for name in names}
+
+
+def settled(options: Iterable[Option], wanted: Choices) -> Choices:
+    """What was wanted where this fit allows it, and otherwise the default."""
+    return {
+        option.key: wanted[option.key]
+        if wanted.get(option.key) in (option.values or (ON, OFF))
+        else option.default
+        for option in options
+    }

@@ -1,0 +1,59 @@
+"""The residuals against the fit, any column, or the row order."""
+
+import math
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, level_line, limits_of, segments
+from regstudio.charts.dots import ROW_ORDER, Dots, captioned, off_log_axes
+from regstudio.charts.fit_plot import FITTED, natural_x
+from regstudio.charts.options import LOG_X, ON, Choices, Option, column_values
+from regstudio.data.table import Floats
+
+MOST_STEMS = 300
+
+
+def options(dots: Dots) -> list[Option]:
+    columns = column_values(dots.fit.sample.table.by_name)
+    against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
+    return [Option("x", "against", natural_x(dots), against, prominent=True), LOG_X]
+
+
+def film(dots: Dots, chosen: Choices) -> Film:
+    sample, prediction, log = dots.fit.sample, dots.prediction, chosen["log_x"] == ON
+    if chosen["x"] == FITTED:
+        limits = limits_of(prediction.at_minimum, log=log)
+        fixed_x, x_axis = None, Axis(f"Fitted {dots.response_label}", limits, log)
+    else:
+        fixed_x, x_axis = dots.along(chosen["x"], log)
+    weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
+    label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
+    at_start = _largest((dots.observed - prediction.at(0)) * scale)
+    at_minimum = _largest((dots.observed - prediction.at_minimum) * scale)
+    grouping, zero, count = dots.grouping(), level_line(x_axis), len(dots.places)
+
+    def frame(position: float) -> Chart:
+        fitted = prediction.at(position)
+        x, y = fitted if fixed_x is None else fixed_x, (dots.observed - fitted) * scale
+        reach = 1.12 * _reach(_largest(y), at_start, at_minimum, position >= dots.fit.trace.last)
+        y_axis = Axis(label, (-reach, reach))
+        layers: list[Layer] = [zero]
+        if count <= MOST_STEMS:
+            layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
+        caption = captioned(off_log_axes(x, y, x_axis, y_axis), dots.caption)
+        return Chart(x_axis, y_axis, (*layers, *grouping.points(x, y)), caption)
+
+    return frame
+
+
+def _largest(residuals: Floats) -> float:
+    return float(np.abs(residuals[np.isfinite(residuals)]).max(initial=0))
+
+
+def _reach(now: float, at_start: float, at_minimum: float, finished: bool) -> float:
+    """The axis holds still while the residuals shrink, or nobody would see them do so. It closes
+    in once they have settled, and gives way in jumps if they run away."""
+    if finished or now <= 1.05 * at_minimum:
+        return (now if finished else 1.05 * at_minimum) or 1.0
+    held = max(at_start, at_minimum) or now
+    return float(held * 4 ** max(0, math.ceil(math.log(now / held, 4) - 1e-9)))

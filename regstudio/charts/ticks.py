@@ -1,0 +1,99 @@
+"""Round places along an axis, and their labels."""
+
+import math
+import re
+
+import numpy as np
+
+from regstudio.charts.chart import Axis
+from regstudio.data.table import Floats, Kind
+from regstudio.data.timescale import DAY, format_date, format_time
+from regstudio.feedback.digits import short
+
+Ticks = list[tuple[float, str]]
+CLOCK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 43200)
+DAY_STEPS = (DAY, 2 * DAY, 7 * DAY, 14 * DAY)
+DATE_RANGE = (-6e10, 2.5e11)  # about the years 70 to 9900
+LONGEST_CATEGORY = 16
+
+
+def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
+    """`room` is how many short labels fit between `low` and `high`."""
+    if not (math.isfinite(high - low) and high > low):
+        return []
+    if axis.categories:
+        shown = [(n, text) for n, text in enumerate(axis.categories) if low <= n <= high]
+        every = math.ceil(len(shown) / max(1.5 * room, 1)) or 1
+        return [(n, _shortened(text)) for n, text in shown[::every]]
+    if axis.kind is Kind.DATE and DATE_RANGE[0] < low < high < DATE_RANGE[1]:
+        return _dates(low, high, max(room / 1.7, 2))
+    if axis.kind is Kind.TIME:
+        places = _multiples(low, high, _clock_step((high - low) / max(room / 1.3, 2)))
+        return [(place, format_time(place)) for place in places]
+    if axis.log and high > 10 * (least := max(low, axis.shift)) > 0:
+        return [(0.0, "0")] * (low <= 0) + _decades(least, high, max(room, 2))
+    ticks = _numbers(low, high, max(room, 2.5))
+    widest = max((len(text) for _, text in ticks), default=0)
+    return ticks if widest <= 7 else _numbers(low, high, max(room * 7 / widest, 2.5))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_CATEGORY else text[: LONGEST_CATEGORY - 1] + "…"
+
+
+def _round_step(at_least: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(at_least))
+    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= at_least * 0.999)
+
+
+def _clock_step(at_least: float) -> float:
+    if at_least < 1:
+        return _round_step(at_least)
+    steps = (step for step in (*CLOCK_STEPS, *DAY_STEPS) if step >= at_least)
+    return next(steps, DAY * _round_step(at_least / DAY))
+
+
+def _multiples(low: float, high: float, step: float) -> Floats:
+    first = math.ceil(low / step)
+    return (float(first) + np.arange(math.floor(high / step) - first + 1)) * step
+
+
+def _numbers(low: float, high: float, room: float) -> Ticks:
+    step = _round_step((high - low) / room)
+    digits = math.floor(math.log10(max(abs(low), abs(high), step) / step)) + 2
+    return [(place, short(place, min(digits, 16))) for place in _multiples(low, high, step)]
+
+
+def _decades(low: float, high: float, room: float) -> Ticks:
+    first, last = math.log10(low), math.log10(high)
+    if room >= 3 * (last - first):
+        decades = range(math.floor(first), math.ceil(last))
+        places = [factor * 10.0**decade for decade in decades for factor in (1, 2, 5)]
+    else:
+        places = list(10 ** _multiples(first, last, math.ceil((last - first) / room)))
+    places = [place for place in places if low <= place <= high]
+    if low > 1e-4 and high < 1e6:
+        return [(place, short(place, 1)) for place in places]
+    return [
+        (place, re.sub(r"e\+?(-?)0?", r"e\1", f"{place:.0e}").replace("-", "−")) for place in places
+    ]
+
+
+def _dates(low: float, high: float, room: float) -> Ticks:
+    at_least = (high - low) / room
+    if at_least <= DAY_STEPS[-1]:
+        places = _multiples(low, high, _clock_step(at_least))
+        clock = [format_time(place % DAY) for place in places]
+        clock = [text[:-3] for text in clock] if at_least > 30 else clock
+        return [
+            (place, text if place % DAY else format_date(place))
+            for place, text in zip(places, clock, strict=True)
+        ]
+    month = 30.436875 * DAY
+    needed = at_least / month
+    step = next((n for n in (1, 2, 3, 6, 12) if n >= needed), 12 * _round_step(needed / 12))
+    since_year_zero = _multiples(low / month + 1970 * 12 - 1, high / month + 1970 * 12 + 1, step)
+    months = (since_year_zero - 1970 * 12).astype(np.int64).astype("datetime64[M]")
+    places = months.astype("datetime64[s]").astype(np.float64)
+    labels = [str(month)[: 4 if step >= 12 else 7] for month in months]
+    return [pair for pair in zip(places, labels, strict=True) if low <= pair[0] <= high]

@@ -1,0 +1,156 @@
+"""Edits to whole columns."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.cells import converted
+from regstudio.data.table import Column, Kind, Table, text_column
+from regstudio.expressions.parser import parse, renamed
+from regstudio.expressions.tokens import normalized
+from regstudio.expressions.tree import Name, names
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.sample import formula_of
+from regstudio.fitting.spec import FitSpec
+from regstudio.models.terms import Formula
+from regstudio.project.computed import computed_column, with_table
+from regstudio.project.project import ColumnStep, Project
+
+
+def apply_step(project: Project, step: ColumnStep) -> Project:
+    changed = OPERATIONS[step.operation](project, *step.arguments)
+    return replace(changed, steps=(*project.steps, step))
+
+
+def unused_name(table: Table, wanted: str) -> str:
+    numbered = (f"{wanted}_{number}" for number in range(2, len(table.columns) + 3))
+    return next(name for name in (wanted, *numbered) if name not in table.by_name)
+
+
+def add_columns(project: Project, columns: Sequence[Column]) -> Project:
+    """`.` in the model is spelled out first, or it would take in the model's own residuals."""
+    spec, table = project.spec, project.table
+    with suppress(InputError):
+        before = formula_of(table, spec)
+        if formula_of(Table((*table.columns, *columns)), spec) != before:
+            spec = replace(spec, model=str(before))
+    return replace(with_table(project, Table((*table.columns, *columns))), spec=spec)
+
+
+def add_empty(project: Project, name: str) -> Project:
+    empty = np.full(len(project.table), np.nan)
+    return add_columns(project, [Column(new_name(project.table, name), empty)])
+
+
+def _compute(project: Project, name: str, formula: str) -> Project:
+    """Add a computed column, or change the formula of one."""
+    table = project.table
+    existing = table.by_name.get(name)
+    if existing is None or not existing.formula:
+        column = computed_column(new_name(table, name), formula, table, project.excluded)
+        return add_columns(project, [column])
+    earlier = Table(table.columns[: table.columns.index(existing)])
+    return _swap(project, existing, computed_column(name, formula, earlier, project.excluded))
+
+
+def _rename(project: Project, old: str, new: str) -> Project:
+    column, new = project.table.find(old), new_name(project.table, new)
+    columns = tuple(
+        replace(
+            other,
+            name=new if other is column else other.name,
+            formula=renamed(other.formula, column.name.__eq__, new),
+        )
+        for other in project.table.columns
+    )
+    spec = _respelled(project.spec, project.table, column.name, new)
+    return replace(project, table=Table(columns), spec=spec)
+
+
+def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
+    def respell(text: str) -> str:
+        if text.strip() == old:
+            return new
+        with suppress(InputError):
+            return renamed(text, lambda name: _means(table, name, old), new)
+        return text
+
+    optional = {key: getattr(spec, key) for key in ("weights", "sigma", "where")}
+    changes = {key: respell(text) for key, text in optional.items() if text}
+    start = {new if name == old else name: value for name, value in spec.start.items()}
+    start = {name: value for name, value in start.items() if name == new or old not in name}
+    return replace(spec, model=respell(spec.model), start=start, **changes)  # type: ignore[arg-type]
+
+
+def _means(table: Table, typed: str, name: str) -> bool:
+    with suppress(InputError):
+        return table.find(typed).name == name
+    return False
+
+
+def _convert(project: Project, name: str, kind: str) -> Project:
+    column = project.table.find(name)
+    return _swap(project, column, replace(converted(column, Kind(kind)), formula=""))
+
+
+def _delete(project: Project, name: str) -> Project:
+    column = project.table.find(name)
+    others = tuple(other for other in project.table.columns if other is not column)
+    if not others:
+        raise InputError("A table needs at least one column.")
+    for other in others:
+        if other.formula and column.name in names(parse(other.formula)):
+            raise InputError(f"{other.name} is computed from {column.name}. Delete it first.")
+    return with_table(project, Table(others))
+
+
+def _stack(project: Project, value_name: str, group_name: str, *stacked: str) -> Project:
+    """Columns side by side become one, and their names a group. The other columns repeat."""
+    table = project.table
+    parts = [table.find(name) for name in stacked]
+    if len(parts) < 2 or any(part.kind is not Kind.NUMBER for part in parts):
+        raise InputError("Choose two or more columns of numbers to stack.")
+    rows = np.tile(np.arange(len(table)), len(parts))
+    rest = Table(tuple(replace(c, formula="") for c in table.columns if c not in parts)).take(rows)
+    codes = np.repeat(np.arange(len(parts), dtype=np.float64), len(table))
+    group = text_column(new_name(rest, group_name), codes, [part.name for part in parts])
+    value = Column(
+        new_name(Table((*rest.columns, group)), value_name),
+        np.concatenate([part.values for part in parts]),
+        unit=parts[0].unit if len({part.unit for part in parts}) == 1 else "",
+        unreadable={
+            place * len(table) + row: text
+            for place, part in enumerate(parts)
+            for row, text in part.unreadable.items()
+        },
+    )
+    predictor = next((c for c in rest.columns if c.kind is not Kind.TEXT), group).name
+    spec = replace(
+        project.spec, model=str(Formula(Name(value.name), ((Name(predictor),),))), start={}
+    )
+    changed = with_table(project, Table((*rest.columns, group, value)), project.excluded[rows])
+    return replace(changed, spec=spec)
+
+
+def _swap(project: Project, old: Column, new: Column) -> Project:
+    return with_table(project, Table(tuple(new if c is old else c for c in project.table.columns)))
+
+
+def new_name(table: Table, typed: str) -> str:
+    name = normalized(typed).strip()
+    if not name:
+        raise InputError("A column needs a name.")
+    if name in table.by_name:
+        raise InputError(f"There is already a column named {name}.")
+    return name
+
+
+OPERATIONS: dict[str, Callable[..., Project]] = {
+    "compute": _compute,
+    "rename": _rename,
+    "convert": _convert,
+    "delete": _delete,
+    "stack": _stack,
+}

@@ -1,0 +1,32 @@
+"""Keeps computed columns true to their formulas."""
+
+from dataclasses import replace
+
+from regstudio.data.scope import column_of, parse_over, scope_of
+from regstudio.data.table import Column, Mask, Table
+from regstudio.expressions.evaluate import evaluate
+from regstudio.expressions.tree import text_of
+from regstudio.feedback.errors import InputError
+from regstudio.project.project import Project
+
+
+def computed_column(name: str, formula: str, table: Table, excluded: Mask) -> Column:
+    node = parse_over(formula, table)
+    column = column_of(name, evaluate(node, scope_of(table, ~excluded)))
+    return replace(column, formula=text_of(node))
+
+
+def with_table(project: Project, table: Table, excluded: Mask | None = None) -> Project:
+    """A formula uses only the columns before its own, so one pass from the left updates all."""
+    excluded = project.excluded if excluded is None else excluded
+    columns = list(table.columns)
+    for index, column in enumerate(columns):
+        if column.formula:
+            earlier = Table(tuple(columns[:index]))
+            try:
+                columns[index] = computed_column(column.name, column.formula, earlier, excluded)
+            except InputError as error:
+                raise InputError(
+                    f"{column.name} could no longer be computed. {error.args[0]}"
+                ) from None
+    return replace(project, table=Table(tuple(columns)), excluded=excluded)

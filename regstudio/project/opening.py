@@ -1,0 +1,77 @@
+"""Makes a project from a table that was just read, keeping what still applies of the last one."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.options import Reading, ReadOptions, Source
+from regstudio.data.table import Column, Table
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import counted
+from regstudio.fitting.sample import formula_of
+from regstudio.fitting.spec import FitSpec
+from regstudio.models.editing import first_guess
+from regstudio.project.column_edits import apply_step
+from regstudio.project.project import Origin, Project
+from regstudio.project.row_edits import set_excluded
+
+NO_MODEL = FitSpec("")
+
+
+def blank_project() -> Project:
+    table = Table((Column("x", np.empty(0)), Column("y", np.empty(0))))
+    return Project(table, FitSpec("y ~ x"), np.zeros(0, bool), Origin())
+
+
+def opened(
+    reading: Reading,
+    sources: tuple[Source, ...],
+    options: ReadOptions,
+    previous: Project | None = None,
+    spec: FitSpec = NO_MODEL,
+) -> Project:
+    """A model in `spec` is used as it is. Otherwise the previous one is kept if it can be."""
+    origin = Origin(sources, options, reading.notes, frozenset(reading.table.by_name))
+    project = Project(reading.table, spec, np.zeros(len(reading.table), bool), origin)
+    if spec.model:
+        return project
+    if previous and (previous.origin.columns <= origin.columns or _same_file(previous, project)):
+        carried = _carried_over(previous, project)
+        with suppress(InputError):
+            formula_of(carried.table, carried.spec)
+            return carried
+    return replace(project, spec=replace(spec, model=str(first_guess(project.table) or "")))
+
+
+def _same_file(previous: Project, project: Project) -> bool:
+    return previous.origin.sources == project.origin.sources
+
+
+def _carried_over(previous: Project, project: Project) -> Project:
+    for step in previous.steps:
+        try:
+            project = apply_step(project, step)
+        except InputError as error:
+            message = f"Your change to {step.arguments[0]} does not apply here. {error.args[0]}"
+            project = _with_note(project, Note("edit-skipped", message))
+    project = replace(project, spec=previous.spec)
+    return _with_exclusions(previous, project) if _same_file(previous, project) else project
+
+
+def _with_exclusions(previous: Project, project: Project) -> Project:
+    """A row stays excluded if it is in the same place and says the same."""
+    rows = np.flatnonzero(previous.excluded[: len(project.table)]).tolist()
+    for name, old in previous.table.by_name.items():
+        if (new := project.table.by_name.get(name)) and not old.formula:
+            rows = [row for row in rows if old.cell(row) == new.cell(row)]
+    project = set_excluded(project, np.array(rows, np.intp), True)
+    if lost := int(previous.excluded.sum()) - len(rows):
+        message = f"Rereading brought back {counted(lost, 'excluded row')} that changed or moved."
+        project = _with_note(project, Note("exclusions-lost", message))
+    return project
+
+
+def _with_note(project: Project, note: Note) -> Project:
+    return replace(project, origin=replace(project.origin, notes=(*project.origin.notes, note)))

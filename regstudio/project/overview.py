@@ -1,0 +1,65 @@
+"""What the data table says about its columns and rows."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from regstudio.data.scope import parse_over
+from regstudio.data.table import Column, Floats, Kind, Mask
+from regstudio.expressions.tree import names
+from regstudio.feedback.digits import short
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import counted, listed
+from regstudio.fitting.sample import excluded_rows, formula_of
+from regstudio.project.project import Project
+
+
+def column_roles(project: Project) -> dict[str, str]:
+    """As far as the request can be understood."""
+    spec, roles = project.spec, dict[str, str]()
+    for role, text in (("filter", spec.where), ("weight", spec.weights), ("σ", spec.sigma)):
+        with suppress(InputError):
+            roles |= dict.fromkeys(names(parse_over(text, project.table)) if text else (), role)
+    with suppress(InputError):
+        formula = formula_of(project.table, spec)
+        roles |= dict.fromkeys(formula.predictors, "X") | dict.fromkeys(
+            names(formula.response), "Y"
+        )
+    return roles
+
+
+def left_out(project: Project) -> Mask:
+    with suppress(InputError):
+        return excluded_rows(project.table, project.spec.where, project.excluded)
+    return project.excluded
+
+
+def column_caption(column: Column) -> str:
+    missing = np.count_nonzero(column.missing)
+    parts = ["computed" if column.formula else column.kind.value, column.unit]
+    return " · ".join(filter(None, [*parts, f"{missing:,} missing" * bool(missing)]))
+
+
+def column_summary(column: Column) -> str:
+    values = column.values[~column.missing]
+    lines = [f"{column.name} = {column.formula}" if column.formula else column.name]
+    lines.append(f"{counted(len(values), 'value')}, {len(column.values) - len(values):,} missing")
+    if column.unreadable:
+        lines[-1] += f" ({len(column.unreadable):,} of them unreadable)"
+    if values.size and column.kind is Kind.TEXT:
+        counts = np.bincount(values.astype(np.intp))
+        present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        commonest = [f"{column.levels[code]} ({counts[code]:,})" for code in present[:6]]
+        lines.append(f"{counted(len(present), 'level')}: {listed(commonest, total=len(present))}")
+    elif values.size:
+        lines.append(f"From {column.show(values.min())} to {column.show(values.max())}")
+        lines.append(
+            f"Models count it in {column.timescale}" if column.timescale else _moments(values)
+        )
+    return "\n".join(lines)
+
+
+def _moments(values: Floats) -> str:
+    with np.errstate(all="ignore"):
+        spread = values.std(ddof=1) if len(values) > 1 else np.nan
+        return f"Mean {short(values.mean())}, median {short(np.median(values))}, SD {short(spread)}"

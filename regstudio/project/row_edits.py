@@ -1,0 +1,79 @@
+"""Edits to cells and rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.cells import with_cells
+from regstudio.data.table import Column, Indices, Table
+from regstudio.feedback.errors import InputError
+from regstudio.project.column_edits import add_empty, unused_name
+from regstudio.project.computed import with_table
+from regstudio.project.project import Project
+
+
+def set_cells(project: Project, row: int, column: int, texts: Sequence[Sequence[str]]) -> Project:
+    """Type a block of cells from a corner. The table grows where the block overhangs it."""
+    width = max(map(len, texts))
+    while len(project.table.columns) < column + width:
+        project = add_empty(
+            project, unused_name(project.table, f"col{len(project.table.columns) + 1}")
+        )
+    if (overhang := row + len(texts) - len(project.table)) > 0:
+        project = insert_rows(project, len(project.table), overhang)
+    columns = list(project.table.columns)
+    for offset in range(width):
+        typed = {row + down: line[offset] for down, line in enumerate(texts) if offset < len(line)}
+        columns[column + offset] = with_cells(_editable(columns[column + offset]), typed)
+    return with_table(project, Table(tuple(columns)))
+
+
+def clear_cells(project: Project, cells: dict[int, Indices]) -> Project:
+    """`cells` gives the rows to clear in each column. Computed columns are passed over."""
+    columns = list(project.table.columns)
+    for index, rows in cells.items():
+        values, marks = columns[index].values.copy(), columns[index].unreadable
+        values[rows] = np.nan
+        cleared = set(np.intersect1d(rows, list(marks)))
+        unreadable = {row: text for row, text in marks.items() if row not in cleared}
+        columns[index] = replace(columns[index], values=values, unreadable=unreadable)
+    return with_table(project, Table(tuple(columns)))
+
+
+def insert_rows(project: Project, before: int, count: int = 1) -> Project:
+    def lengthened(column: Column) -> Column:
+        values = np.insert(column.values, before, np.full(count, np.nan))
+        moved = {row + count * (row >= before): text for row, text in column.unreadable.items()}
+        return replace(column, values=values, unreadable=moved)
+
+    excluded = np.insert(project.excluded, before, np.zeros(count, bool))
+    return with_table(project, Table(tuple(map(lengthened, project.table.columns))), excluded)
+
+
+def delete_rows(project: Project, rows: Indices) -> Project:
+    return _take(project, np.delete(np.arange(len(project.table)), rows))
+
+
+def sort_rows(project: Project, name: str, descending: bool = False) -> Project:
+    """Ties keep their order, and empty cells come last either way."""
+    values = project.table.by_name[name].values
+    return _take(project, np.argsort(-values if descending else values, kind="stable"))
+
+
+def set_excluded(project: Project, rows: Indices, excluded: bool) -> Project:
+    mask = project.excluded.copy()
+    mask[rows] = excluded
+    return with_table(project, project.table, mask)
+
+
+def _take(project: Project, rows: Indices) -> Project:
+    return with_table(project, project.table.take(rows), project.excluded[rows])
+
+
+def _editable(column: Column) -> Column:
+    if column.formula:
+        raise InputError(
+            f"{column.name} is computed as {column.formula}. Edit its formula instead."
+        )
+    return column

@@ -1,0 +1,1 @@
+"""Investigations that are built on a whole fit."""
