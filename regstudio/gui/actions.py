@@ -1,0 +1,120 @@
+"""Every action of the window, and the menus and the toolbar that show them, as data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from regstudio.gui.commands import Commands
+
+Condition = Callable[[Commands], object]
+
+
+@dataclass(frozen=True)
+class Action:
+    text: str
+    run: Callable[[Commands], object]
+    enabled: Condition = lambda _: True
+    shortcut: str = ""
+    icon: str = ""
+    short_text: str = ""
+    """For a button."""
+
+
+def _has_data(c: Commands) -> object:
+    return c.document.project
+
+
+def _has_source(c: Commands) -> object:
+    return c.document.project and c.document.project.origin.sources
+
+
+def _has_file(c: Commands) -> object:
+    project = c.document.project
+    return project and any(isinstance(source, Path) for source in project.origin.sources)
+
+
+def _has_fit(c: Commands) -> object:
+    return c.results.scene
+
+
+def _has_rows(c: Commands) -> object:
+    return c.document.selection.size
+
+
+def _can_rewind(c: Commands) -> bool:
+    return c.results.watchable and (c.playback.position > 0 or c.playback.playing)
+
+
+def _can_advance(c: Commands) -> bool:
+    return c.results.watchable and not c.playback.at_end
+
+
+# fmt: off
+ACTIONS = {
+    "new": Action("&New Table", Commands.new, shortcut="Ctrl+N"),
+    "open": Action("&Open…", Commands.open, shortcut="Ctrl+O", icon="folder-open-outline"),
+    "reload": Action("Re&load", Commands.reload, _has_file, "Ctrl+R"),
+    "import": Action("&Import Settings…", Commands.import_settings, _has_source, "Ctrl+I",
+                     "file-cog-outline"),
+    "export": Action("&Export…", Commands.export, _has_fit, "Ctrl+E", "tray-arrow-down"),
+    "about": Action("&About regstudio", Commands.about),
+    "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
+
+    "undo": Action("&Undo", lambda c: c.document.undo(), lambda c: c.document.history.undo_label,
+                   "Ctrl+Z", "undo"),
+    "redo": Action("&Redo", lambda c: c.document.redo(), lambda c: c.document.history.redo_label,
+                   "Ctrl+Shift+Z; Ctrl+Y", "redo"),
+    "copy": Action("&Copy", Commands.copy, _has_data, "Ctrl+C"),
+    "copy_parameters": Action("Copy P&arameters", Commands.copy_parameters, _has_fit,
+                              "Ctrl+Shift+C", "content-copy", "Copy"),
+    "paste": Action("&Paste", Commands.paste, shortcut="Ctrl+V"),
+    "paste_table": Action("Paste as a New &Table", Commands.paste_table, shortcut="Ctrl+Shift+V"),
+
+    "exclude": Action("&Exclude or Include Rows", lambda c: c.document.toggle_exclusion(
+        c.document.selection), _has_rows, "Ctrl+D", "eye-off-outline", "Exclude"),
+    "include_all": Action("Include &All Rows", lambda c: c.data.include_all(),
+                          lambda c: c.document.project and c.document.project.excluded.any()),
+    "insert_row": Action("&Insert a Row Above", lambda c: c.data.insert_row(), _has_data),
+    "delete_rows": Action("&Delete Rows", lambda c: c.data.delete_rows(), _has_rows),
+    "sort_up": Action("Sort Asce&nding", lambda c: c.data.sort(descending=False), _has_data),
+    "sort_down": Action("Sort Descendin&g", lambda c: c.data.sort(descending=True), _has_data),
+    "add_column": Action("Add a &Column…", lambda c: c.data.add_column(), _has_data, "Ctrl+K",
+                         "table-column-plus-after", "Add Column"),
+    "rename": Action("&Rename the Column…", lambda c: c.data.rename(), _has_data),
+    "formula": Action("Edit the &Formula…", lambda c: c.data.edit_formula(),
+                      lambda c: _has_data(c) and c.data.view.current_column.formula),
+    "delete_column": Action("Delete the Co&lumn", lambda c: c.data.delete_column(), _has_data),
+    "stack": Action("&Stack Columns…", lambda c: c.data.stack(), _has_data, "",
+                    "table-merge-cells", "Stack"),
+    "add_fitted": Action("Add Fitted &Values and Residuals to the Table", Commands.add_fitted,
+                         _has_fit),
+
+    "first": Action("&First Step", lambda c: c.playback.go_to(0), _can_rewind, "Ctrl+[",
+                    "skip-backward"),
+    "back": Action("Step &Back", lambda c: c.playback.go_to(c.playback.index - 1), _can_rewind,
+                   "Ctrl+,", "step-backward"),
+    "play": Action("&Play or Pause", lambda c: c.playback.toggle(), lambda c: c.results.watchable,
+                   "F5; Ctrl+Space", "play"),
+    "forward": Action("Step F&orward", lambda c: c.playback.go_to(c.playback.index + 1),
+                      _can_advance, "Ctrl+.", "step-forward"),
+    "last": Action("&Last Step", lambda c: c.playback.go_to(c.playback.last), _can_advance,
+                   "Ctrl+]", "skip-forward"),
+    "stop": Action("&Stop Here", lambda c: c.results.stop(),
+                   lambda c: c.results.pending or _can_advance(c), "Shift+F5", "stop"),
+    "refit": Action("&Run Again", lambda c: c.results.refit(), _has_data, "Ctrl+F5"),
+}
+
+# An empty key is a separator. A key that is not an action is a part that the window supplies.
+MENUS = {
+    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "export", "", "quit"),
+    "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "paste", "paste_table"),
+    "&Data": ("exclude", "include_all", "insert_row", "delete_rows", "", "sort_up", "sort_down", "",
+              "add_column", "rename", "kinds", "formula", "delete_column", "stack"),
+    "F&it": ("play", "back", "forward", "first", "last", "stop", "refit", "", "add_fitted"),
+    "&View": ("panels", "theme"),
+    "&Help": ("about",),
+}
+TOOLBAR = ("open", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
+           "transport", "", "copy_parameters", "export")
+# fmt: on
+LABELED_TOOLS = ("open", "copy_parameters", "export")

@@ -1,0 +1,83 @@
+"""A small read-only table of results, which copies into a spreadsheet at full precision."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from regstudio.export.cells import Cells, delimited
+from regstudio.export.sheets import Sheet
+from regstudio.feedback.digits import significant
+from regstudio.gui.widgets import elided, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+def copy_cells(cells: Cells) -> None:
+    """With the decimal mark that a spreadsheet on this computer expects."""
+    QGuiApplication.clipboard().setText(delimited(cells, "\t", QLocale.system().decimalPoint()))
+
+
+class _SheetModel(QAbstractTableModel):
+    sheet = Sheet()
+
+    @property
+    def _rows(self) -> Sequence[Sequence[str | float]]:
+        return self.sheet.shown or self.sheet.cells
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self._rows) - 1
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self._rows[0])
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return RIGHT if section else LEFT
+        is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return elided(str(self._rows[0][section]), 20) if is_name else None
+
+    def data(self, index: Index, role: int = 0) -> object:
+        cell = self._rows[index.row() + 1][index.column()]
+        match role:
+            case Qt.ItemDataRole.DisplayRole:
+                return elided(cell, 32) if isinstance(cell, str) else significant(cell)
+            case Qt.ItemDataRole.TextAlignmentRole:
+                return RIGHT if index.column() else LEFT
+            case Qt.ItemDataRole.ToolTipRole:
+                return tooltip(self.sheet.tips[index.row()] if self.sheet.tips else str(cell))
+        return None
+
+
+class CellsView(QTableView):
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self._model = _SheetModel(self)
+        self.setModel(self._model)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setResizeContentsPrecision(30)
+        header.setMinimumSectionSize(30)
+        header.setStretchLastSection(True)
+
+    @property
+    def sheet(self) -> Sheet:
+        return self._model.sheet
+
+    def show_sheet(self, sheet: Sheet) -> None:
+        self._model.beginResetModel()
+        self._model.sheet = sheet
+        self._model.endResetModel()
+
+    def copy(self) -> None:
+        copy_cells(self.sheet.cells)

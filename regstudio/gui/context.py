@@ -1,0 +1,14 @@
+"""What every panel is given."""
+
+from dataclasses import dataclass
+
+from regstudio.gui.document import Document
+from regstudio.gui.results import Results
+from regstudio.gui.theme import Look
+
+
+@dataclass(frozen=True)
+class Context:
+    document: Document
+    results: Results
+    look: Look

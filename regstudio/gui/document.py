@@ -1,0 +1,140 @@
+"""The project that the window shows, with its history and the selected rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from regstudio.data.options import Reading, ReadOptions, Source
+from regstudio.data.readers import read_table
+from regstudio.data.table import Indices
+from regstudio.feedback.errors import AmbiguityError, InputError
+from regstudio.feedback.notes import Remedy
+from regstudio.fitting.spec import FitSpec
+from regstudio.gui.alerts import Alert, Alerts, explained
+from regstudio.gui.worker import Worker
+from regstudio.project.fit_edits import with_options
+from regstudio.project.history import History
+from regstudio.project.opening import NO_MODEL, opened
+from regstudio.project.project import Project
+from regstudio.project.row_edits import set_excluded
+
+NO_ROWS = np.empty(0, np.intp)
+GUESS_EVERYTHING = ReadOptions()
+
+
+class Document(QObject):
+    changed = Signal()
+    selection_changed = Signal()
+    file_opened = Signal(object)
+    import_requested = Signal(object, object)
+    """The user wants to see, and override, how these sources are read with these options."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.history = History()
+        self.selection: Indices = NO_ROWS
+        self.alerts = Alerts(self)
+        self._reader = Worker(self)
+
+    @property
+    def project(self) -> Project | None:
+        return self.history.project
+
+    def open(
+        self,
+        sources: Sequence[Source],
+        options: ReadOptions = GUESS_EVERYTHING,
+        spec: FitSpec = NO_MODEL,
+    ) -> None:
+        """Whatever is open stays open until the new table has been read."""
+        sources = tuple(s.absolute() if isinstance(s, Path) else s for s in sources)
+        self._reader.submit(
+            partial(read_table, sources, options),
+            partial(self._adopt, sources, options, spec),
+            partial(self._refuse, sources, options, spec),
+        )
+
+    def start(self, label: str, project: Project) -> None:
+        self._reader.abandon()
+        self._move_to(self.history.then(label, project))
+
+    def edit(self, label: str, change: Callable[[Project], Project]) -> bool:
+        """False if the change was refused, which the user is then told."""
+        if (project := self.project) is None:
+            return False
+        try:
+            changed = change(project)
+        except InputError as error:
+            self.alerts.report(error)
+            return False
+        if changed is not project:
+            self._move_to(self.history.then(label, changed))
+        return True
+
+    def set_options(self, label: str, **options: Any) -> bool:
+        return self.edit(label, partial(with_options, **options))
+
+    def mend(self, remedy: Remedy) -> None:
+        if remedy.exclude:
+            rows = np.array(remedy.exclude)
+            self.edit(remedy.label, partial(set_excluded, rows=rows, excluded=True))
+        elif self.project and set(remedy.options) <= set(vars(GUESS_EVERYTHING)):
+            origin = self.project.origin
+            self.open(origin.sources, replace(origin.options, **remedy.options))
+        else:
+            self.set_options(remedy.label, **remedy.options)
+
+    def undo(self) -> None:
+        self._move_to(self.history.undone())
+
+    def redo(self) -> None:
+        self._move_to(self.history.redone())
+
+    def select(self, rows: Indices) -> None:
+        if not np.array_equal(rows, self.selection):
+            self.selection = rows
+            self.selection_changed.emit()
+
+    def toggle_exclusion(self, rows: Indices) -> None:
+        """Exclude the rows, or include them again if all of them are excluded."""
+        if self.project and rows.size:
+            excluded = not self.project.excluded[rows].all()
+            label = "Exclude rows" if excluded else "Include rows"
+            self.edit(label, partial(set_excluded, rows=rows, excluded=excluded))
+
+    def _move_to(self, history: History) -> None:
+        before, self.history = self.project, history
+        if before is None or self.project is None or before.table is not self.project.table:
+            self.select(NO_ROWS)
+        self.alerts.dismiss()
+        self.changed.emit()
+
+    def _adopt(
+        self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
+    ) -> None:
+        project = opened(reading, sources, options, self.project, spec)
+        self.start(f"Open {project.origin.title}", project)
+        for source in sources:
+            if isinstance(source, Path):
+                self.file_opened.emit(source)
+
+    def _refuse(
+        self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, error: Exception
+    ) -> None:
+        if not isinstance(error, InputError):
+            self.alerts.report(error)
+            return
+        message, buttons = explained(error), dict[str, Callable[[], object]]()
+        if isinstance(error, AmbiguityError):
+            message = error.question
+            for choice in error.choices:
+                answered = replace(options, **choice.options)
+                buttons[choice.label] = partial(self.open, sources, answered, spec)
+        if not isinstance(sources[0], Path) or sources[0].is_file():
+            buttons["Import settings…"] = partial(self.import_requested.emit, sources, options)
+        self.alerts.show(Alert(message, buttons))

@@ -1,0 +1,171 @@
+"""Fields for typed expressions and numbers."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy, QTextEdit, QWidget
+
+from regstudio.data.cells import with_cells
+from regstudio.data.table import Column
+from regstudio.feedback.errors import InputError, TextError
+from regstudio.gui.theme import Look
+from regstudio.gui.widgets import column, label
+
+MOST_LINES = 5
+
+
+def _undoes_the_document(event: QEvent, has_typing: bool) -> bool:
+    """A text field claims Undo and Redo for itself even when it has nothing to take back."""
+    if (
+        has_typing
+        or event.type() != QEvent.Type.ShortcutOverride
+        or not isinstance(event, QKeyEvent)
+    ):
+        return False
+    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(
+        QKeySequence.StandardKey.Redo
+    )
+
+
+class _Lines(QPlainTextEdit):
+    """One line of text that wraps, in a box that grows with it."""
+
+    entered = Signal()
+    left = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        self._fit_height()
+
+    def event(self, event: QEvent) -> bool:
+        return not _undoes_the_document(event, self.document().isModified()) and super().event(
+            event
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.left.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        lines = min(max(1, int(self.document().size().height())), MOST_LINES)
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 13)
+
+
+class ExpressionField(QWidget):
+    """Checks its text at each key, and marks where a fault is. Enter, or leaving it, commits."""
+
+    committed = Signal(str)
+
+    def __init__(self, look: Look, name: str, hint: str, check: Callable[[str], object]) -> None:
+        super().__init__()
+        self._look, self._check, self._shown = look, check, ""
+        self.editor, self.message = _Lines(), label(role="error", wrap=True)
+        self.editor.setPlaceholderText(hint)
+        self.editor.setAccessibleName(name)
+        self.setLayout(column(self.editor, self.message, spacing=2))
+        self.setFocusProxy(self.editor)
+        self.editor.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.message.hide()
+        self.editor.textChanged.connect(self.recheck)
+        self.editor.entered.connect(self._commit)
+        self.editor.left.connect(self._commit)
+
+    @property
+    def text(self) -> str:
+        return self.editor.toPlainText()
+
+    def show_text(self, text: str) -> None:
+        self._shown = text
+        if text == self.text:
+            self.recheck()
+        else:
+            self.editor.setPlainText(text)
+        self.editor.document().setModified(False)
+
+    def recheck(self) -> None:
+        try:
+            if self.text.strip():
+                self._check(self.text)
+        except InputError as error:
+            self.show_error(error)
+        else:
+            self.show_error(None)
+
+    def show_error(self, error: InputError | None) -> None:
+        self.message.setVisible(error is not None)
+        self.message.setText(str(getattr(error, "reason", error or "")))
+        self.editor.setExtraSelections([self._mark(error)] if isinstance(error, TextError) else [])
+
+    def _mark(self, error: TextError) -> QTextEdit.ExtraSelection:
+        cursor, last = QTextCursor(self.editor.document()), len(self.text)
+        cursor.setPosition(max(0, min(error.start, last - 1)))
+        cursor.setPosition(min(error.end, last), QTextCursor.MoveMode.KeepAnchor)
+        style, color = QTextCharFormat(), QColor(self._look.theme.error)
+        style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+        style.setUnderlineColor(color)
+        color.setAlphaF(0.2)
+        style.setBackground(color)
+        mark = QTextEdit.ExtraSelection()
+        mark.cursor, mark.format = cursor, style
+        return mark
+
+    def _commit(self) -> None:
+        if self.text != self._shown:
+            self._shown = self.text
+            self.committed.emit(self.text)
+
+
+class NumberField(QLineEdit):
+    """A number, or nothing for the default. A decimal comma is as good as a point."""
+
+    def __init__(self, hint: str, commit: Callable[[Callable[[], float | None]], object]) -> None:
+        """`commit` is given the function that reads the number, since reading it can fail."""
+        super().__init__(placeholderText=hint)
+        self._commit = commit
+        self.setMinimumWidth(40)
+        self.editingFinished.connect(self._finish)
+
+    def event(self, event: QEvent) -> bool:
+        return not _undoes_the_document(event, self.isModified()) and super().event(event)
+
+    def show_number(self, number: float | None) -> None:
+        self.setText("" if number is None else f"{number:.15g}")
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self._commit(self._number)
+
+    def _number(self) -> float | None:
+        name = self.accessibleName()
+        number = float(typed_like(Column(name, np.zeros(1)), [self.text()]).values[0])
+        return None if math.isnan(number) else number
+
+
+def typed_like(template: Column, texts: list[str]) -> Column:
+    """Texts read as cells of that column would be."""
+    known = Column(template.name, np.zeros(len(texts) + 1), template.kind, template.levels)
+    return with_cells(known, dict(enumerate(texts))).take(np.arange(len(texts)))

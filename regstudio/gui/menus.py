@@ -1,0 +1,124 @@
+"""Builds Qt's actions, menus and toolbar from the tables, and keeps them up to date."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QToolBar, QToolButton, QWidget
+
+from regstudio.gui.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
+from regstudio.gui.commands import Commands
+from regstudio.gui.recent import recent_files
+from regstudio.gui.theme import THEME_CHOICES
+from regstudio.gui.widgets import add_choice, elided, menu_text, tooltip
+from regstudio.project.examples import examples
+
+
+class Menus(QObject):
+    def __init__(self, window: QMainWindow, commands: Commands, docks: Sequence[QDockWidget]):
+        super().__init__(window)
+        self._window, self._commands, self._docks = window, commands, docks
+        self.actions = {key: self._action(action) for key, action in ACTIONS.items()}
+        for title, keys in MENUS.items():
+            self._fill(window.menuBar().addMenu(title), keys)
+        document, results = commands.document, commands.results
+        for changed in (
+            document.selection_changed,
+            results.changed,
+            results.playback.state_changed,
+        ):
+            changed.connect(self._refresh)
+        commands.data.view.selectionModel().currentChanged.connect(self._refresh)
+        commands.look.changed.connect(self._recolor)
+        self._recolor()
+
+    def toolbar(self, parts: Mapping[str, QWidget]) -> QToolBar:
+        bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
+        for key in TOOLBAR:
+            if key in self.actions:
+                bar.addAction(self.actions[key])
+            else:
+                bar.addWidget(parts[key]) if key else bar.addSeparator()
+        for key in LABELED_TOOLS:
+            tool = bar.widgetForAction(self.actions[key])
+            assert isinstance(tool, QToolButton)
+            tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return bar
+
+    def _action(self, described: Action) -> QAction:
+        action = QAction(described.text, self._window)
+        action.setIconText(described.short_text or action.iconText().rstrip("…"))
+        action.setIconVisibleInMenu(False)
+        if described.shortcut:
+            action.setShortcuts(QKeySequence.listFromString(described.shortcut))
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(described.text.replace("&", "") + f"  ({keys})" * bool(keys))
+        action.triggered.connect(lambda: described.run(self._commands))
+        return action
+
+    def _fill(self, menu: QMenu, keys: Sequence[str]) -> None:
+        submenus: dict[str, tuple[str, Callable[[QMenu], None]]] = {
+            "recent": ("Open &Recent", self._list_recent),
+            "examples": ("Open an E&xample", self._list_examples),
+            "kinds": ("Column &Type", self._commands.data.list_kinds),
+            "panels": ("&Panels", self._list_panels),
+            "theme": ("&Theme", self._list_themes),
+        }
+        for key in keys:
+            if key in self.actions:
+                menu.addAction(self.actions[key])
+            elif key:
+                title, fill = submenus[key]
+                menu.addMenu(submenu := QMenu(title, self._window))
+                submenu.aboutToShow.connect(partial(_refill, submenu, fill))
+            else:
+                menu.addSeparator()
+
+    def _list_recent(self, menu: QMenu) -> None:
+        for path in recent_files():
+            add_choice(menu, str(path), partial(self._commands.document.open, [path]))
+
+    def _list_examples(self, menu: QMenu) -> None:
+        for one in examples():
+            add_choice(
+                menu, one.title, partial(self._commands.document.open, [one.path], spec=one.spec)
+            )
+
+    def _list_panels(self, menu: QMenu) -> None:
+        for dock in self._docks if self._commands.document.project else ():
+            add_choice(
+                menu,
+                dock.windowTitle(),
+                partial(dock.setVisible, dock.isHidden()),
+                dock.isVisible(),
+            )
+
+    def _list_themes(self, menu: QMenu) -> None:
+        look = self._commands.look
+        for choice in THEME_CHOICES:
+            add_choice(menu, choice, partial(look.choose, choice), choice == look.choice)
+
+    def _recolor(self) -> None:
+        for key, described in ACTIONS.items():
+            if described.icon:
+                self.actions[key].setIcon(self._commands.look.theme.icon(described.icon))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        commands, history = self._commands, self._commands.document.history
+        for key, described in ACTIONS.items():
+            self.actions[key].setEnabled(bool(described.enabled(commands)))
+        for key, edit in (("undo", history.undo_label), ("redo", history.redo_label)):
+            detail = f": {elided(edit, 40)}" if edit else ""
+            self.actions[key].setText(ACTIONS[key].text + menu_text(detail))
+            self.actions[key].setToolTip(tooltip(key.capitalize() + detail))
+        theme, playing = commands.look.theme, commands.playback.playing
+        self.actions["play"].setIcon(
+            theme.icon("pause-circle" if playing else "play-circle", theme.path)
+        )
+
+
+def _refill(menu: QMenu, fill: Callable[[QMenu], None]) -> None:
+    menu.clear()
+    fill(menu)

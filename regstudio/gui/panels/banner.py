@@ -1,0 +1,31 @@
+"""Trouble, in place above the plots, with the buttons that would mend it."""
+
+from PySide6.QtWidgets import QFrame
+
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import IconButton, button, clear, column, elided, label, row
+
+
+class Banner(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._alerts = context.document.alerts
+        self.message = label(wrap=True)
+        self._buttons = row()
+        self.close_button = IconButton(context.look, "close", "Dismiss")
+        self.setProperty("role", "warning")
+        layout = row(column(self.message, row(self._buttons, None)), self.close_button, margin=8)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.close_button.clicked.connect(self._alerts.dismiss)
+        self._alerts.changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        alert = self._alerts.current
+        self.setVisible(alert is not None)
+        clear(self._buttons)
+        if alert:
+            self.message.setText(elided(alert.message, 600))
+            for text, clicked in alert.buttons.items():
+                self._buttons.addWidget(button(elided(text, 40), clicked))

@@ -1,0 +1,178 @@
+"""The result at the step that is showing: status, equation, estimates, statistics and notes."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
+
+from regstudio.export.phrasing import (
+    STATISTICS,
+    equation_text,
+    method_text,
+    sample_text,
+    statistic_letter,
+    statistic_text,
+    status_text,
+)
+from regstudio.export.text import interval_text
+from regstudio.feedback.digits import following, p_value_text, percent, significant
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import counted
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.parameters import Parameter
+from regstudio.fitting.inference.statistics import headline_at
+from regstudio.fitting.summary import Summary
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import (
+    button,
+    clear,
+    column,
+    elided,
+    frame,
+    label,
+    row,
+    scrolling,
+    tooltip,
+)
+
+MOST_WHILE_PLAYING = 12
+MOST_NOTES = 30
+LONGEST_EQUATION = 400
+
+
+class EstimatesPage(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document, self._results, self._look = context.document, context.results, context.look
+        self._shown: tuple[Summary, int] | None = None
+        self._icon = QLabel()
+        self.status, self.detail = label(role="status", wrap=True), label(role="muted", wrap=True)
+        self.equation = label(role="equation", wrap=True)
+        self.parameters = label(wrap=True)
+        self.parameters.setTextFormat(Qt.TextFormat.RichText)
+        self._notes_link = button("", self._scroll_to_notes)
+        self._tiles = QGridLayout()
+        self._tiles.setSpacing(4)
+        self.figures: dict[str, QLabel] = {}
+        self._urgent, self._notes = column(), column()
+        parts = (self._urgent, self.equation, self.parameters, self._tiles, self._notes)
+        self.body = frame("panel", column(*parts, spacing=8))
+        heading = row(self._icon, self.status, self._notes_link)
+        heading.setStretch(1, 1)
+        self._area = scrolling(
+            column(column(heading, self.detail, spacing=2), self.body, None, margin=10, spacing=8)
+        )
+        self.setLayout(column(self._area))
+        self._results.changed.connect(self._refresh)
+        self._results.playback.moved.connect(self._follow)
+        self._look.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        results, theme = self._results, self._look.theme
+        self._shown = None
+        self.body.setEnabled(results.scene is not None)
+        self.body.setVisible(not results.trouble)
+        self._notes_link.hide()
+        if results.scene:
+            self._show_notes(
+                self._notes,
+                [n for n in results.scene.summary.notes if not _ends(n, results.scene.fit)],
+            )
+            self._follow()
+        elif results.trouble:
+            self._announce("alert-circle", theme.error, "No fit", results.trouble)
+        else:
+            self._announce("timer-sand", theme.muted, "Fitting…", self.detail.text())
+        self.detail.setStyleSheet(f"color: {theme.text}" if results.trouble else "")
+
+    def _follow(self) -> None:
+        scene, playback = self._results.scene, self._results.playback
+        if scene is None or self._shown == (scene.summary, playback.index):
+            return
+        summary, fit, index, theme = scene.summary, scene.fit, playback.index, self._look.theme
+        self._shown = summary, index
+        detail = f"{method_text(fit)} · {sample_text(fit)}"
+        if playback.at_end:
+            icon = ("check-circle", theme.good) if fit.converged else ("alert", theme.warning)
+            self._announce(*icon, status_text(fit), detail)
+            parameters = summary.parameters
+        else:
+            step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
+            self._announce("progress-clock", theme.path, step, detail)
+            parameters = [*map(Parameter, fit.problem.names[:MOST_WHILE_PLAYING], fit.path[index])]
+        self._show_notes(
+            self._urgent, [n for n in summary.notes if _ends(n, fit) and playback.at_end]
+        )
+        self._notes_link.setText(counted(self._notes.count(), "note"))
+        self._notes_link.setVisible(self._notes.count() > 0)
+        equation = elided(equation_text(fit, fit.path[index]), LONGEST_EQUATION)
+        self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
+        self.parameters.setText(self._parameter_table(fit, parameters))
+        self._show_figures(headline_at(fit, fit.trace.points[index]))
+
+    def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
+        self._icon.setPixmap(self._look.theme.icon(icon, color).pixmap(20, 20))
+        self.status.setText(status)
+        self.detail.setText(detail)
+
+    def _parameter_table(self, fit: Fit, parameters: Sequence[Parameter]) -> str:
+        muted, lines = self._look.theme.muted, []
+        for parameter in parameters:
+            value = following(parameter.estimate, parameter.std_error)
+            if math.isfinite(parameter.std_error):
+                value += f" ± {significant(parameter.std_error, 2)}"
+            value = "redundant" if math.isnan(parameter.estimate) else value
+            interval, test = _inference(fit, parameter)
+            lines.append(
+                f"<tr><td style='padding-top: 4px'><b>{escape(elided(parameter.name, 32))}</b></td>"
+                f"<td align=right style='padding-top: 4px'><b><nobr>{value}</nobr></b></td></tr>"
+                f"<tr style='color: {muted}'><td>{interval}&nbsp;</td>"
+                f"<td align=right><nobr>{escape(test)}</nobr></td></tr>"
+            )
+        return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
+
+    def _show_figures(self, statistics: dict[str, float]) -> None:
+        if list(statistics) != list(self.figures):
+            clear(self._tiles)
+            self.figures = {key: label(role="figure", wrap=True) for key in statistics}
+            for place, (key, figure) in enumerate(self.figures.items()):
+                name, meaning = STATISTICS[key]
+                tile = frame("tile", column(label(name, "muted"), figure, margin=6, spacing=0))
+                tile.setToolTip(tooltip(meaning))
+                self._tiles.addWidget(tile, *divmod(place, 2))
+                self._tiles.setColumnStretch(place % 2, 1)
+        for key, value in statistics.items():
+            self.figures[key].setText(statistic_text(key, value))
+
+    def _show_notes(self, layout: QLayout, notes: Sequence[Note]) -> None:
+        clear(layout)
+        for note in notes[:MOST_NOTES]:
+            content = column(label(note.message, wrap=True), margin=8)
+            if note.remedy:
+                mend = partial(self._document.mend, note.remedy)
+                content.addLayout(row(button(elided(note.remedy.label, 40), mend), None))
+            layout.addWidget(frame("warning" if note.remedy else "note", content))
+
+    def _scroll_to_notes(self) -> None:
+        top = self.body.y() + self._notes.geometry().top()
+        self._area.verticalScrollBar().setValue(top - 10)
+
+
+def _ends(note: Note, fit: Fit) -> bool:
+    """Whether the note tells how the run ended, which waits until the playback gets there."""
+    return note.code == fit.status.value
+
+
+def _inference(fit: Fit, parameter: Parameter) -> tuple[str, str]:
+    interval, test = "", ""
+    if math.isfinite(parameter.ci_low):
+        interval = f"{percent(fit.spec.level)}: {interval_text(parameter)}"
+    if math.isfinite(parameter.p_value):
+        p_value = p_value_text(parameter.p_value)
+        test = f"{statistic_letter(fit)} = {significant(parameter.statistic, 3)}, p "
+        test += p_value if p_value.startswith("<") else f"= {p_value}"
+    return interval, test

@@ -1,0 +1,156 @@
+"""Y at typed values of X, and X read off from measured values of Y."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from regstudio.data.table import Floats, Kind, Table
+from regstudio.export.predictions import (
+    FLAG,
+    MOST_ROWS,
+    prediction_sheet,
+    reading_sheet,
+    rows_lacking,
+)
+from regstudio.export.sheets import Sheet
+from regstudio.expressions.values import Labels
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import suggestion
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import (
+    continuous_predictors,
+    typical_text,
+    varied,
+)
+from regstudio.gui.alerts import explained
+from regstudio.gui.cells_view import CellsView
+from regstudio.gui.context import Context
+from regstudio.gui.fields import typed_like
+from regstudio.gui.widgets import Picker, Segments, button, column, form, label, refill, row
+from regstudio.gui.worker import Worker
+
+MOST_FIELDS = 10
+DIRECTIONS = {
+    "Y from X": "Predict the response at values of the predictors.",
+    "X from Y": "Read a predictor off a standard curve, from a measured response.",
+}
+
+
+class PredictPage(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results, self._worker = context.results, Worker(self)
+        self.direction = Segments(DIRECTIONS)
+        self.unknown = Picker("The predictor to read off")
+        self.fields: dict[str, QLineEdit] = {}
+        self.message, self.view = label(role="muted", wrap=True), CellsView()
+        self._form = form({})
+        self.copy_button = button("Copy", self.view.copy)
+        parts = (self.direction, self.unknown, self._form, self.message, self.view)
+        self.setLayout(column(*parts, row(None, self.copy_button), margin=10))
+        self.direction.group.idClicked.connect(self._refresh)
+        self.unknown.picked.connect(self._refresh)
+        self._results.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._worker.abandon()
+        self._show("", Sheet())
+        if not self.isVisible() or (scene := self._results.scene) is None:
+            return
+        fit, backward = scene.fit, self.direction.group.checkedId() == 1
+        readable = continuous_predictors(fit)
+        chosen = self.unknown.value if self.unknown.value in readable else "".join(readable[:1])
+        self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
+        self.unknown.setVisible(backward and len(readable) > 1)
+        response = fit.sample.formula.columns[0]
+        unknown = chosen if backward else response
+        self._offer_fields(
+            fit, [name for name in fit.sample.columns if name != unknown][:MOST_FIELDS]
+        )
+        if not unknown:
+            self._show("This model has no numeric predictor to read off.", Sheet())
+        elif not fit.converged:
+            self._show("Predictions need a fit that has converged.", Sheet())
+        else:
+            typed = {
+                name: text for name, field in self.fields.items() if (text := field.text().strip())
+            }
+            self._worker.submit(partial(_answer, fit, unknown, typed), self._deliver, self._fail)
+
+    def _offer_fields(self, fit: Fit, names: list[str]) -> None:
+        if names != list(self.fields):
+            self.fields = {name: QLineEdit() for name in names}
+            refill(self._form, self.fields)
+            for field in self.fields.values():
+                field.textEdited.connect(self._refresh)
+        for name, field in self.fields.items():
+            is_predictor = name in fit.sample.formula.predictors
+            field.setPlaceholderText(typical_text(fit, name) if is_predictor else "")
+
+    def _deliver(self, answer: tuple[str, Sheet]) -> None:
+        self._show(*answer)
+
+    def _fail(self, error: Exception) -> None:
+        self._show(explained(error), Sheet())
+
+    def _show(self, message: str, sheet: Sheet) -> None:
+        if any(FLAG in str(cell) for line in sheet.shown for cell in line):
+            message += f"{FLAG} marks what lies outside the fitted range."
+        self.message.setText(message)
+        self.view.show_sheet(sheet)
+        self.copy_button.setEnabled(len(sheet.cells) > 1)
+
+
+def _answer(
+    fit: Fit, unknown: str, typed: Mapping[str, str], progress: Progress
+) -> tuple[str, Sheet]:
+    sample, response = fit.sample, fit.sample.formula.columns[0]
+    rows, message = None, ""
+    if typed:
+        table = _typed_rows(fit, typed)
+    else:
+        rows = rows_lacking(fit, unknown)
+        table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
+        message = "Type one or more values, separated by spaces or semicolons."
+        if not rows.size:
+            return message, Sheet()
+        first = f"first {MOST_ROWS:,} " * (rows.size == MOST_ROWS)
+        message += f" Below are the {first}rows whose {unknown} is empty."
+    if unknown == response:
+        message += f" The fit is of {sample.response.label}." * (sample.response.label != response)
+        return message, prediction_sheet(fit, table, rows)
+    if response not in table.by_name:
+        raise InputError(f"Type the measured {response}.")
+    return message, reading_sheet(fit, unknown, table, rows, progress)
+
+
+def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
+    """One value stands for all rows. Predictors that were left empty take typical values."""
+    columns = {name: _typed_column(fit, name, text) for name, text in typed.items()}
+    lengths = {len(values) for values in columns.values()} - {1}
+    if len(lengths) > 1 or max(lengths, default=1) > MOST_ROWS:
+        raise InputError(f"Type as many values in each field, up to {MOST_ROWS:,}, or just one.")
+    return varied(fit, columns)
+
+
+def _typed_column(fit: Fit, name: str, text: str) -> Floats:
+    fitted = fit.sample.table.by_name[name]
+    gaps = r"[;,]?\s+|;" if fitted.kind is Kind.NUMBER else r"[;\n\t]"
+    texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
+    if category := fit.sample.matrix.design.category_of(name):
+        for level in set(texts) - set(category.levels):
+            hint = suggestion(level, category.levels, "levels")
+            raise InputError(f"The fit has no row where {name} is {level}. {hint}")
+    if fitted.kind is Kind.TEXT:
+        return Labels(np.arange(len(texts), dtype=np.float64), tuple(texts)).codes_among(
+            fitted.levels
+        )
+    return typed_like(fitted, texts).values

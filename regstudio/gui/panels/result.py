@@ -1,0 +1,49 @@
+"""The result, its further tables, and predictions."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from regstudio.export.sheets import SHEETS, Sheet
+from regstudio.gui.cells_view import CellsView
+from regstudio.gui.context import Context
+from regstudio.gui.panels.estimates import EstimatesPage
+from regstudio.gui.panels.predict import PredictPage
+from regstudio.gui.widgets import Picker, button, column, frame, row
+
+
+class DetailsPage(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results = context.results
+        self.picker, self.view = Picker("Table", {title: title for title in SHEETS}), CellsView()
+        self.copy_button = button("Copy", self.view.copy)
+        self.setLayout(column(self.picker, self.view, row(None, self.copy_button), margin=10))
+        self.picker.picked.connect(self._refresh)
+        self._results.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        scene = self._results.scene if self.isVisible() else None
+        self.view.show_sheet(SHEETS[self.picker.value](scene.summary) if scene else Sheet())
+        self.copy_button.setEnabled(scene is not None)
+
+
+class ResultPanel(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.estimates = EstimatesPage(context)
+        self.details, self.predict = DetailsPage(context), PredictPage(context)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.estimates, "Result")
+        self.tabs.addTab(self.details, "Details")
+        self.tabs.addTab(self.predict, "Predict")
+        self.setLayout(column(frame("panel", column(self.tabs))))
+        self.setMinimumWidth(290)
+        self._results = context.results
+        self._results.changed.connect(self._surface_trouble)
+
+    def _surface_trouble(self) -> None:
+        if self._results.trouble:
+            self.tabs.setCurrentWidget(self.estimates)

@@ -1,0 +1,60 @@
+"""The slider, the step count and the speed of the playback."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
+
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import Picker, label, row
+
+RESOLUTION = 10_000
+SPEEDS = {"0.25": "¼×", "0.5": "½×", "1": "1×", "2": "2×", "4": "4×", "16": "16×"}
+
+
+class Transport(QWidget):
+    """The slider runs in playing time, which gives the early steps the most room."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results, self._playback = context.results, context.results.playback
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(RESOLUTION)
+        self.slider.setAccessibleName("Step")
+        self.slider.setSingleStep(RESOLUTION // 20)
+        self.slider.setPageStep(RESOLUTION // 5)
+        self.counter = label(role="muted")
+        self.counter.setFixedWidth(
+            self.fontMetrics().horizontalAdvance("Step 100,000 of 100,000  ")
+        )
+        self.speed = Picker("Speed", SPEEDS)
+        self.speed.setToolTip("Playback speed")
+        self.speed.setFixedWidth(62)
+        self.speed.show_value("1")
+        self.setLayout(row(self.slider, self.counter, self.speed, spacing=10))
+        self.setContentsMargins(10, 0, 0, 0)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.slider.valueChanged.connect(self._scrub)
+        self.speed.picked.connect(self._set_speed)
+        self._playback.moved.connect(self._refresh)
+        self._results.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        scene, watchable = self._results.scene, self._results.watchable
+        self.slider.setEnabled(watchable)
+        self.speed.setEnabled(watchable)
+        if scene and watchable:
+            step = scene.fit.trace.steps[self._playback.index]
+            self.counter.setText(f"Step {step:,} of {scene.fit.steps:,}")
+        else:
+            solved = scene and not scene.fit.spec.optimizer.iterative
+            self.counter.setText("Pick Descent to watch" if solved else "")
+        if not self.slider.isSliderDown():
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(self._playback.share * RESOLUTION) * watchable)
+            self.slider.blockSignals(False)
+
+    def _scrub(self, value: int) -> None:
+        self._playback.scrub(value / RESOLUTION)
+
+    def _set_speed(self, speed: str) -> None:
+        self._playback.speed = float(speed)

@@ -1,0 +1,1 @@
+"""Draws charts on the screen. Nothing here knows any statistics."""

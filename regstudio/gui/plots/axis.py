@@ -1,0 +1,90 @@
+"""An axis of a view whose own coordinates always run from 0 to 1."""
+
+import math
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetrics
+
+from regstudio.charts.chart import Axis
+from regstudio.charts.ticks import ticks_for
+from regstudio.data.table import Floats
+from regstudio.gui.plots.painting import reported_later
+from regstudio.gui.theme import Theme
+
+FARTHEST = 1e4
+"""Coordinates are clipped to this many views away: Qt stalls on lines that run to 1e300."""
+
+
+def to_view(axis: Axis, values: Floats) -> Floats:
+    """Qt's transforms fail on data as small as nanomoles or as far out as timestamps."""
+    low, high = axis.limits
+    with np.errstate(all="ignore"):
+        if axis.log:
+            values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
+            low, high = math.log(low + axis.shift), math.log(high + axis.shift)
+        return np.asarray(np.clip((values - low) / (high - low), -FARTHEST, FARTHEST))
+
+
+def from_view(axis: Axis, share: float) -> float:
+    low, high = axis.limits
+    if axis.log:
+        low, high = math.log(low + axis.shift), math.log(high + axis.shift)
+        return math.exp(min(max(low + share * (high - low), -700), 700)) - axis.shift
+    return low + share * (high - low)
+
+
+class ChartAxis(pg.AxisItem):  # type: ignore[misc]
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self._axis = Axis("", (0, 1))
+        self._labels: dict[float, str] = {}
+        self._font = QFont()
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=False, tickAlpha=255)
+        self.setStyle(textFillLimits=[(0, 1.5)])
+        self.setGrid(255)
+
+    def show_axis(self, axis: Axis, theme: Theme, font: QFont) -> None:
+        self._axis, self._font = axis, font
+        self.setPen(theme.border)
+        self.setTextPen(theme.muted)
+        self.setTickFont(font)
+        size = f"{font.pointSizeF():.1f}pt"
+        metrics = QFontMetrics(font)
+        length = self.width() if self.orientation == "bottom" else self.height()
+        text = metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, int(length) + 20)
+        self.setLabel(escape(text), color=theme.text, **{"font-size": size})
+        if self.orientation == "bottom":
+            self.setHeight(2 * metrics.height() + 6)
+        else:
+            texts = [text for _, text in ticks_for(axis, *axis.limits, 8)]
+            widest = max(map(metrics.horizontalAdvance, [*texts, "0000"]))
+            self.setWidth(widest + metrics.height() * bool(axis.label) + 12)
+        self.picture = None
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        """With room for the label of a tick at the very end."""
+        margin = QFontMetrics(self._font).height()
+        return QRectF(super().boundingRect()).adjusted(-margin, -margin / 2, margin, margin / 2)
+
+    def paint(self, *arguments: Any) -> None:
+        with reported_later():
+            super().paint(*arguments)
+
+    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
+        lines = 2.8 if self.orientation == "bottom" else 1.25
+        room = pixels / (lines * QFontMetrics(self._font).height())
+        if self._axis.categories and self.orientation == "bottom":
+            room *= 8 / max(8, min(16, max(map(len, self._axis.categories))) * 1.2)
+        ticks = ticks_for(self._axis, from_view(self._axis, low), from_view(self._axis, high), room)
+        places = to_view(self._axis, np.array([place for place, _ in ticks], np.float64))
+        self._labels = dict(zip(places.tolist(), (text for _, text in ticks), strict=True))
+        return [(1.0, list(self._labels))]
+
+    def tickStrings(self, values: list[float], *scales: Any) -> list[str]:
+        return [self._labels.get(value, "") for value in values]

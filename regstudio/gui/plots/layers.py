@@ -1,0 +1,164 @@
+"""Paints the layers of a chart."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap, QPolygonF
+
+from regstudio.charts.chart import Band, Label, Layer, Line, Points, Shade
+from regstudio.data.table import Floats
+from regstudio.gui.theme import Theme
+
+POINT_PIXELS = 6.5
+FEW_POINTS = 300
+MOST_TURNS = 12
+FARTHEST_DASH = 10_000  # pixels; Qt works out every dash, in view or not
+Painting = Callable[[QPainter], None]
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Where and how a chart is painted."""
+
+    x: Callable[[Floats], Floats]
+    y: Callable[[Floats], Floats]
+    """From the chart's units to pixels."""
+    frame: QRectF
+    """Where the axes' limits fall."""
+    theme: Theme
+    font: QFont
+    scale: float
+    pixel_ratio: float
+
+
+def painting_of(layer: Layer, canvas: Canvas) -> Painting:
+    """All that can be worked out is, so that painting again is cheap."""
+    match layer:
+        case Points():
+            return _points(layer, canvas)
+        case Line():
+            return _line(layer, canvas)
+        case Band():
+            return _band(layer, canvas)
+        case Shade():
+            return _shade(layer, canvas)
+        case Label():
+            return _label(layer, canvas)
+
+
+def _points(points: Points, canvas: Canvas) -> Painting:
+    """One symbol is stamped at each point: drawing each anew is ten times slower."""
+    diameter = POINT_PIXELS * points.size * canvas.scale
+    stamp = _stamp(points, diameter, canvas)
+    x, y = canvas.x(points.x), canvas.y(points.y)
+    shown = np.isfinite(x + y)
+    fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
+    fragments.resize(int(shown.sum()))
+    table = fragments.ndarray()
+    table[:, 0], table[:, 1] = x[shown], y[shown]
+    table[:, 2:] = [0, 0, stamp.width(), stamp.height(), *[1 / canvas.pixel_ratio] * 2, 0, 1]
+
+    def paint(painter: QPainter) -> None:
+        if len(fragments):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(x) < FEW_POINTS)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) < FEW_POINTS)
+            painter.drawPixmapFragments(*fragments.drawargs(), stamp)  # type: ignore[call-arg]
+
+    return paint
+
+
+def _stamp(points: Points, diameter: float, canvas: Canvas) -> QPixmap:
+    side = int((diameter + 4 * canvas.scale) * canvas.pixel_ratio)
+    stamp, color = QPixmap(side, side), canvas.theme.color(points.color, points.opacity)
+    stamp.fill(Qt.GlobalColor.transparent)
+    with QPainter(stamp) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(side / 2, side / 2)
+        painter.scale(canvas.pixel_ratio, canvas.pixel_ratio)
+        outlined, radius = points.hollow or points.symbol == "cross", diameter / 2
+        painter.setPen(QPen(color, 1.5 * canvas.scale) if outlined else Qt.PenStyle.NoPen)
+        painter.setBrush(Qt.BrushStyle.NoBrush if outlined else color)
+        if points.symbol == "cross":
+            painter.drawLines([QLineF(-radius, 0, radius, 0), QLineF(0, -radius, 0, radius)])
+        else:
+            painter.drawEllipse(QPointF(), radius, radius)
+    return stamp
+
+
+def _line(line: Line, canvas: Canvas) -> Painting:
+    """A smooth line looks best as one path. A jagged one takes Qt seconds that way, and goes as
+    separate segments."""
+    pen = QPen(canvas.theme.color(line.color, line.opacity), line.width * canvas.scale)
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap if line.opacity == 1 else Qt.PenCapStyle.FlatCap)
+    x, y = canvas.x(line.x), canvas.y(line.y)
+    if line.dashed:
+        pen.setDashPattern([4, 4])
+        x, y = np.clip([x, y], -FARTHEST_DASH, FARTHEST_DASH)
+    if line.dashed or _is_smooth(x, y):
+        path = pg.arrayToQPath(x, y, connect="finite")
+        return lambda painter: painter.strokePath(path, pen)
+    ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+    ends = ends[np.isfinite(ends).all(axis=1)]
+    segments = pg.Qt.internals.PrimitiveArray(QLineF, 4)
+    segments.resize(len(ends))
+    segments.ndarray()[:] = ends
+
+    def paint(painter: QPainter) -> None:
+        if len(segments):
+            painter.setPen(pen)
+            painter.drawLines(*segments.drawargs())
+
+    return paint
+
+
+def _is_smooth(x: Floats, y: Floats) -> bool:
+    steps = np.diff([x, y])
+    return int(np.sum(~(steps[:, 1:] * steps[:, :-1] >= 0))) <= MOST_TURNS
+
+
+def _band(band: Band, canvas: Canvas) -> Painting:
+    x, low, high = canvas.x(band.x), canvas.y(band.low), canvas.y(band.high)
+    low = np.where(np.isnan(low) & np.isfinite(band.low), 1e4, low)  # below a log axis
+    known = np.flatnonzero(np.isfinite(x + low + high))
+    outlines = [
+        QPolygonF([*map(QPointF, x[run], low[run]), *map(QPointF, x[run][::-1], high[run][::-1])])
+        for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    ]
+
+    def paint(painter: QPainter) -> None:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(canvas.theme.color(band.color, band.opacity))
+        for outline in outlines:
+            painter.drawPolygon(outline)
+
+    return paint
+
+
+def _shade(shade: Shade, canvas: Canvas) -> Painting:
+    stops = np.array([QColor(name).getRgb() for name in canvas.theme.shades], np.float64)
+    heights, places = np.nan_to_num(shade.heights[::-1], nan=1), np.linspace(0, 1, len(stops))
+    pixels = np.dstack([np.interp(heights, places, channel) for channel in stops.T])
+    rows, columns = heights.shape
+    data = pixels.astype(np.uint8).tobytes()
+    image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
+
+    def paint(painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(canvas.frame, image)
+
+    return paint
+
+
+def _label(label: Label, canvas: Canvas) -> Painting:
+    x, y = float(canvas.x(np.array(label.x))), float(canvas.y(np.array(label.y)))
+
+    def paint(painter: QPainter) -> None:
+        if np.isfinite(x + y):
+            painter.setFont(canvas.font)
+            painter.setPen(QColor(canvas.theme.muted))
+            painter.drawText(QPointF(x + 6 * canvas.scale, y + 4 * canvas.scale), label.text)
+
+    return paint

@@ -1,0 +1,16 @@
+"""Keeps an exception from leaving a graphics item's `paint`, where it would crash Qt."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from PySide6.QtCore import QTimer
+
+
+@contextmanager
+def reported_later() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        QTimer.singleShot(0, partial(sys.excepthook, type(error), error, error.__traceback__))

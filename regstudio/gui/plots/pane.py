@@ -1,0 +1,195 @@
+"""One plot with its controls."""
+
+from functools import partial
+from html import escape
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
+
+from regstudio.charts.chart import Chart
+from regstudio.charts.options import OFF, ON
+from regstudio.charts.registry import PLOTS, Box, Reel, rows_in_box
+from regstudio.data.table import Indices
+from regstudio.feedback.wording import counted
+from regstudio.gui.context import Context
+from regstudio.gui.document import NO_ROWS
+from regstudio.gui.plots.view import ChartView
+from regstudio.gui.widgets import (
+    IconButton,
+    Picker,
+    add_choice,
+    clear,
+    column,
+    elided,
+    label,
+    row,
+)
+from regstudio.gui.worker import Worker
+
+PATIENCE_MILLISECONDS = 200
+"""How long an outdated plot stays while its successor is computed, so that edits do not flicker."""
+
+
+class Pane(QFrame):
+    maximize_toggled = Signal(object)
+
+    def __init__(self, context: Context, index: int) -> None:
+        super().__init__()
+        self._document, self._results, self._look = context.document, context.results, context.look
+        self._index = index
+        self._reel: Reel | None = None
+        self._worker = Worker(self)
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
+        self.view = ChartView(context.look)
+        self.plot_picker = Picker("Plot", {key: plot.title for key, plot in PLOTS.items()}, "title")
+        self.options_button = IconButton(context.look, "tune-variant", "Plot options")
+        self.maximize_button = IconButton(context.look, "arrow-expand", "Maximize or restore")
+        self.excuse = label(role="muted", wrap=True)
+        self.footer = label(role="muted", wrap=True)
+        self._prominent, self._pages = row(spacing=0), QStackedWidget()
+        self._lay_out()
+        self._connect()
+
+    def hasHeightForWidth(self) -> bool:
+        return False  # or a wrapped caption would make the grid's rows uneven
+
+    def _lay_out(self) -> None:
+        self.setProperty("role", "card")
+        self.plot_picker.setCurrentIndex(self._index)
+        self.options_button.setMenu(QMenu(self))
+        self.maximize_button.setCheckable(True)
+        self.footer.setTextFormat(Qt.TextFormat.RichText)
+        for text in (self.excuse, self.footer):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages.addWidget(self.excuse)
+        self._pages.addWidget(self.view)
+        buttons = (self.options_button, self.maximize_button)
+        header = row(self.plot_picker, self._prominent, None, *buttons, spacing=0)
+        self.setLayout(column(header, self._pages, self.footer, margin=4, spacing=0))
+
+    def _connect(self) -> None:
+        self._results.changed.connect(self._refresh)
+        self._results.playback.moved.connect(self._draw)
+        self._look.changed.connect(self._draw)
+        self._document.selection_changed.connect(self._highlight)
+        self._patience.timeout.connect(self._refresh_late)
+        self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
+        self.options_button.menu().aboutToShow.connect(self._offer_options)
+        self.maximize_button.toggled.connect(self._maximize)
+        self.view.boxed.connect(self._select_box)
+        self.view.picked.connect(self._pick)
+        self.view.toggled.connect(self._toggle)
+        self.view.menu_requested.connect(self._show_menu)
+
+    def _refresh(self) -> None:
+        scene, self._reel = self._results.scene, None
+        self._worker.abandon()
+        self._patience.stop()
+        if self._results.pending:
+            self._patience.start()
+        elif scene is None:
+            self._excuse("No fit to show")
+        else:
+            self._show_reel(scene.reels[self._index])
+
+    def _refresh_late(self) -> None:
+        self._excuse("Fitting…")
+
+    def _excuse(self, text: str) -> None:
+        self.excuse.setText(text)
+        self.footer.hide()
+        self._pages.setCurrentWidget(self.excuse)
+
+    def _show_reel(self, reel: Reel) -> None:
+        self._reel = reel
+        self.plot_picker.show_value(reel.plot)
+        clear(self._prominent)
+        for option in (option for option in reel.options if option.prominent):
+            picker = Picker(option.key, option.values, "quiet")
+            picker.show_value(reel.chosen[option.key])
+            picker.picked.connect(partial(self._results.choose, self._index, reel.plot, option.key))
+            self._prominent.addWidget(label(option.label, "muted"))
+            self._prominent.addWidget(picker)
+        if reel.film is None:
+            self._excuse(reel.excuse)
+            return
+        self._pages.setCurrentWidget(self.view)
+        self.view.reset_zoom()
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._reel and self._reel.film:
+            chart = self._reel.film(self._results.playback.position)
+            self.view.show_chart(chart)
+            self.footer.setText(self._footer_text(chart))
+            self.footer.setVisible(bool(chart.legend or chart.caption))
+
+    def _footer_text(self, chart: Chart) -> str:
+        keys = [
+            f"<font color='{self._look.theme.color(color).name()}'>●</font>&nbsp;"
+            + escape(elided(text, 20)).replace(" ", "&nbsp;")
+            for text, color in chart.legend
+        ]
+        return f"<small>{' &nbsp; '.join([*keys, escape(elided(chart.caption, 160))])}</small>"
+
+    def _offer_options(self) -> None:
+        menu, reel = self.options_button.menu(), self._reel
+        menu.clear()
+        for option in reel.options if reel else ():
+            assert reel
+            choose = partial(self._results.choose, self._index, reel.plot, option.key)
+            chosen = reel.chosen[option.key]
+            if not option.values:
+                add_choice(
+                    menu, option.label, partial(choose, OFF if chosen == ON else ON), chosen == ON
+                )
+            elif not option.prominent and len(option.values) > 1:
+                submenu = menu.addMenu(option.label)
+                for value, text in option.values.items():
+                    add_choice(submenu, text, partial(choose, value), value == chosen)
+        menu.addSeparator()
+        add_choice(menu, "Reset the zoom", self.view.reset_zoom)
+
+    def _maximize(self, maximized: bool) -> None:
+        self.maximize_button.show_icon("arrow-collapse" if maximized else "arrow-expand")
+        self.maximize_toggled.emit(self if maximized else None)
+
+    def _highlight(self) -> None:
+        self.view.picture.highlight(self._document.selection)
+
+    def _kept_selection(self) -> Indices:
+        adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+        return self._document.selection if QGuiApplication.keyboardModifiers() & adding else NO_ROWS
+
+    def _pick(self, row: int | None) -> None:
+        if self._reel:
+            rows = NO_ROWS if row is None else np.array([row])
+            self._document.select(np.setxor1d(self._kept_selection(), rows))
+
+    def _toggle(self, row: int) -> None:
+        if self._reel:
+            self._document.toggle_exclusion(np.array([row]))
+
+    def _select_box(self, box: Box) -> None:
+        scene, reel, kept = self._results.scene, self._reel, self._kept_selection()
+        if scene and reel:
+            position = self._results.playback.position
+            self._worker.submit(
+                lambda _: np.union1d(kept, rows_in_box(scene.fit, reel, position, box)),
+                self._document.select,
+                self._document.alerts.report,
+            )
+
+    def _show_menu(self, row: int | None, place: QPoint) -> None:
+        if self._reel and row is not None and row not in self._document.selection:
+            self._document.select(np.array([row]))
+        menu, rows, project = QMenu(self), self._document.selection, self._document.project
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if project and rows.size:
+            verb = "Include" if project.excluded[rows].all() else "Exclude"
+            text = f"{verb} {counted(len(rows), 'row')}"
+            add_choice(menu, text, partial(self._document.toggle_exclusion, rows))
+        add_choice(menu, "Reset the zoom", self.view.reset_zoom)
+        menu.popup(place)

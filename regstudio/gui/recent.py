@@ -1,0 +1,26 @@
+"""The files that were opened last."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+
+from regstudio.project.examples import RESOURCES
+
+MOST_FILES = 5
+
+
+def recent_files() -> list[Path]:
+    stored = QSettings().value("recent", [], list)
+    return (
+        [Path(name) for name in stored if isinstance(name, str)] if isinstance(stored, list) else []
+    )
+
+
+def remember(path: Path) -> None:
+    if not path.is_relative_to(RESOURCES):
+        paths = dict.fromkeys([path, *recent_files()])
+        QSettings().setValue("recent", [str(one) for one in paths][:MOST_FILES])
+
+
+def last_folder() -> str:
+    return next((str(path.parent) for path in recent_files()), "")

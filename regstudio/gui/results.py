@@ -1,0 +1,134 @@
+"""The fit and the plots that follow from the document, kept up to date in the background."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from regstudio.charts.dots import Dots
+from regstudio.charts.options import Choices
+from regstudio.charts.registry import Reel, default_plots, prepare
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit, fit_table
+from regstudio.fitting.run import Status
+from regstudio.fitting.summary import Summary, summarize
+from regstudio.gui.alerts import explained
+from regstudio.gui.document import Document
+from regstudio.gui.playback import Playback
+from regstudio.gui.worker import Worker
+from regstudio.project.fit_edits import in_effect
+from regstudio.project.project import Project
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    summary: Summary
+    reels: tuple[Reel, ...]
+
+    @property
+    def fit(self) -> Fit:
+        return self.summary.fit
+
+
+class Results(QObject):
+    """`scene` is None from the moment that the document changes until its own fit is ready."""
+
+    changed = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.scene: Scene | None = None
+        self.trouble = ""
+        """Why there is no fit, once that is known."""
+        self.playback = Playback(self)
+        self._document = document
+        self._worker = Worker(self)
+        self._summary: Summary | None = None
+        self._last_losses = np.empty(0)
+        self._plots: dict[int, str] = {}
+        self._choices: dict[tuple[int, str], Choices] = {}
+        self._columns: frozenset[str] = frozenset()
+        document.changed.connect(self.refit)
+
+    @property
+    def pending(self) -> bool:
+        return self._document.project is not None and self.scene is None and not self.trouble
+
+    @property
+    def watchable(self) -> bool:
+        fit = self.scene and self.scene.fit
+        return bool(fit and fit.spec.optimizer.iterative and fit.problem.has_optimum and fit.steps)
+
+    def refit(self) -> None:
+        if project := self._document.project:
+            if project.origin.columns != self._columns:
+                self._columns, self._choices = project.origin.columns, {}
+            self._withdraw()
+            self._worker.submit(partial(_fit, project), self._plot, self._fail)
+
+    def stop(self) -> None:
+        """End the run where it is, whether that is being computed or being played."""
+        if self._summary is None:
+            self._worker.interrupt()
+        elif self.scene and (project := self._document.project) and not self.playback.at_end:
+            fit = self.scene.fit.stopped_at(self.playback.index)
+            self._withdraw()
+            self._worker.submit(
+                partial(_stopped, fit, project.origin.notes), self._plot, self._fail
+            )
+
+    def choose_plot(self, pane: int, key: str) -> None:
+        self._plots[pane] = key
+        self._replot()
+
+    def choose(self, pane: int, plot: str, key: str, value: str) -> None:
+        self._choices[pane, plot] = {**self._choices.get((pane, plot), {}), key: value}
+        self._replot()
+
+    def _withdraw(self, trouble: str = "") -> None:
+        if self.playback.playing:
+            self._last_losses = np.empty(0)  # it was not seen to its end
+        self.scene, self._summary, self.trouble = None, None, trouble
+        self.playback.go_to(self.playback.index)
+        self.changed.emit()
+
+    def _replot(self) -> None:
+        if self._summary:
+            self._plot(self._summary)
+
+    def _plot(self, summary: Summary) -> None:
+        self._summary = summary
+        keys = [self._plots.get(pane, key) for pane, key in enumerate(default_plots(summary.fit))]
+        wanted = [(key, self._choices.get((pane, key), {})) for pane, key in enumerate(keys)]
+        self._worker.submit(partial(_scene, summary, wanted), self._show, self._fail)
+
+    def _show(self, scene: Scene) -> None:
+        is_new, self.scene = self.scene is None, scene
+        if is_new:
+            losses = scene.fit.trace.losses
+            seen = np.array_equal(losses, self._last_losses) or scene.fit.status is Status.CANCELLED
+            self.playback.load(scene.fit.trace, playing=self.watchable and not seen)
+            self._last_losses = losses
+        self.changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        self._withdraw(explained(error))
+
+
+def _fit(project: Project, progress: Progress) -> Summary:
+    fit = fit_table(project.table, in_effect(project.spec), project.excluded, progress)
+    return summarize(fit, project.origin.notes)
+
+
+def _stopped(fit: Fit, notes: tuple[Note, ...], progress: Progress) -> Summary:
+    return summarize(fit, notes)
+
+
+def _scene(summary: Summary, wanted: list[tuple[str, Choices]], progress: Progress) -> Scene:
+    dots, reels = Dots.drawable(summary.fit), list[Reel]()
+    for key, choices in wanted:
+        progress.report("Drawing", len(reels) / len(wanted))
+        reels.append(prepare(key, dots, choices))
+    return Scene(summary, tuple(reels))

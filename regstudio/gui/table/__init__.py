@@ -1,0 +1,1 @@
+"""The data table, and the forms that reshape it."""

@@ -1,0 +1,127 @@
+"""The strip above the table that asks for a name, a formula or the columns to stack."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+
+from regstudio.data.table import Column
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import listed
+from regstudio.gui.alerts import explained
+from regstudio.gui.context import Context
+from regstudio.gui.fields import ExpressionField
+from regstudio.gui.widgets import button, column, elided, label, row
+from regstudio.project.column_edits import add_empty, apply_step, new_name, unused_name
+from regstudio.project.computed import computed_column
+from regstudio.project.project import ColumnStep, Project
+
+FORMULA_HINT = 'such as  signal - mean(signal, where=type == "blank")'
+MOST_ROWS_CHECKED = 200_000
+
+
+class ColumnForm(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document, self._look = context.document, context.look
+        self._action = ""
+        self._change: Callable[[Project], Project] = lambda project: project
+        self.name, self.second_name = QLineEdit(), QLineEdit()
+        self.formula = ExpressionField(self._look, "Formula", FORMULA_HINT, self._check)
+        self._title, self._between = label(), label()
+        self.error = label(role="error", wrap=True)
+        self.accept_button = button("OK", self._accept)
+        parts = (self._title, self.name, self._between, self.second_name, self.formula)
+        line = row(*parts, self.accept_button, button("Cancel", self.hide))
+        self.setLayout(column(line, self.error, margin=6, spacing=2))
+        self.setProperty("role", "note")
+        self.name.setAccessibleName("Column name")
+        self.second_name.setAccessibleName("Group name")
+        self.name.returnPressed.connect(self._accept)
+        self.second_name.returnPressed.connect(self._accept)
+        self.formula.editor.entered.connect(self._accept)
+        self._document.changed.connect(self.hide)
+        self.hide()
+
+    def ask_formula(self, project: Project, existing: Column | None = None) -> None:
+        """With no formula, a new column is an empty one to type in."""
+
+        def change(project: Project) -> Project:
+            if not existing and not self.formula.text.strip():
+                return add_empty(project, self.name.text())
+            name = existing.name if existing else new_name(project.table, self.name.text())
+            return apply_step(project, ColumnStep("compute", (name, self.formula.text)))
+
+        name = existing.name if existing else unused_name(project.table, "new")
+        self._ask(
+            "Edit a formula" if existing else "Add a column",
+            change,
+            "Column",
+            name,
+            "=",
+            self.formula,
+        )
+        self.name.setReadOnly(existing is not None)
+        self.formula.show_text(existing.formula if existing else "")
+
+    def ask_name(self, old: str) -> None:
+        def change(project: Project) -> Project:
+            step = ColumnStep("rename", (old, self.name.text()))
+            return project if self.name.text() == old else apply_step(project, step)
+
+        self._ask("Rename a column", change, f"Rename {elided(old, 30)} to", old)
+
+    def ask_stack(self, columns: Sequence[Column]) -> None:
+        names = [one.name for one in columns]
+
+        def change(project: Project) -> Project:
+            arguments = (self.name.text(), self.second_name.text(), *names)
+            return apply_step(project, ColumnStep("stack", arguments))
+
+        title = f"Stack {elided(listed(names), 36)} into"
+        self._ask("Stack columns", change, title, "value", "grouped by", self.second_name)
+        self.second_name.setText("group")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.hide()
+
+    def _ask(
+        self,
+        action: str,
+        change: Callable[[Project], Project],
+        title: str,
+        name: str,
+        between: str = "",
+        second: QWidget | None = None,
+    ) -> None:
+        self._action, self._change = action, change
+        self._title.setText(title)
+        self._between.setText(between)
+        for field in (self.second_name, self.formula):
+            field.setVisible(field is second)
+        self.name.setMaximumWidth(130 if second is self.formula else 10_000)
+        self.name.setReadOnly(False)
+        self.name.setText(name)
+        self.name.selectAll()
+        self.error.hide()
+        self.show()
+        self.name.setFocus()
+
+    def _check(self, text: str) -> None:
+        self.error.hide()
+        if (project := self._document.project) and len(project.table) <= MOST_ROWS_CHECKED:
+            computed_column("", text, project.table, project.excluded)
+
+    def _accept(self) -> None:
+        if (project := self._document.project) is None:
+            return
+        try:
+            changed = self._change(project)
+        except InputError as error:
+            self.error.setText(explained(error))
+            self.error.setVisible(self.error.text() != self.formula.message.text())
+        else:
+            self.hide()
+            self._document.edit(self._action, lambda _: changed)

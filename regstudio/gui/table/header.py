@@ -1,0 +1,81 @@
+"""Headers that paint themselves. Qt's own take seconds after Select All on a long table."""
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import QHeaderView
+
+from regstudio.gui.cells_view import LEFT, RIGHT
+from regstudio.gui.table.model import TableModel, shown_text
+from regstudio.gui.theme import Look
+from regstudio.project.overview import column_caption
+
+PADDING = 6
+WIDEST = 240
+
+
+class ColumnHeader(QHeaderView):
+    """The name and the role, over the type, the unit and the count of missing cells."""
+
+    def __init__(self, model: TableModel, look: Look) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._model, self._look = model, look
+        self._bold, self._small = QFont(self.font()), QFont(self.font())
+        self._bold.setWeight(QFont.Weight.DemiBold)
+        self._small.setPointSizeF(self.font().pointSizeF() - 1)
+        self.setSectionsClickable(True)
+        self.setDefaultSectionSize(104)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 2 * self.fontMetrics().height() + 5)
+
+    def natural_width(self, section: int) -> int:
+        column, rows = self._model.table.columns[section], min(len(self._model.table), 12)
+        widths = [self.fontMetrics().horizontalAdvance(shown_text(column, n)) for n in range(rows)]
+        widths.append(QFontMetrics(self._bold).horizontalAdvance(column.name) + 26)
+        widths.append(QFontMetrics(self._small).horizontalAdvance(column_caption(column)))
+        return min(max(*widths, 66) + 3 * PADDING, WIDEST)
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        theme, column = self._look.theme, self._model.table.columns[section]
+        painter.setPen(QColor(theme.border))
+        painter.drawLine(rect.topRight(), rect.bottomRight())
+        painter.drawLine(rect.bottomLeft(), rect.bottomRight())
+        top = rect.adjusted(PADDING, 2, -PADDING, -rect.height() // 2)
+        bottom = rect.adjusted(PADDING, rect.height() // 2, -PADDING, -3)
+        _write(painter, bottom, column_caption(column), self._small, theme.muted)
+        if role := self._model.roles.get(column.name):
+            badge = QRect(top)
+            badge.setLeft(top.right() - QFontMetrics(self._bold).horizontalAdvance(role) - 9)
+            painter.fillRect(badge, theme.color("path" if role == "Y" else "fit", 0.2))
+            _write(painter, badge.adjusted(5, 0, 0, 0), role, self._bold, theme.text)
+            top.setRight(badge.left() - 2)
+        _write(painter, top, column.name, self._bold, theme.text)
+
+
+class RowHeader(QHeaderView):
+    def __init__(self, model: TableModel, look: Look) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._model, self._look = model, look
+        self.setSectionsClickable(True)
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setMinimumSectionSize(1)
+        self.setDefaultSectionSize(self.fontMetrics().height() + 4)
+
+    def sizeHint(self) -> QSize:
+        widest = self.fontMetrics().horizontalAdvance(str(max(len(self._model.table), 100)))
+        return QSize(widest + 3 * PADDING, 0)
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        painter.setPen(QColor(self._look.theme.border))
+        painter.drawLine(rect.topRight(), rect.bottomRight())
+        painter.setPen(QColor(self._look.theme.muted))
+        number = str(self._model.headerData(section, self.orientation()))
+        painter.drawText(rect.adjusted(0, 0, -PADDING, 0), RIGHT, number)
+
+
+def _write(painter: QPainter, rect: QRect, text: str, font: QFont, color: str) -> None:
+    painter.setFont(font)
+    painter.setPen(QColor(color))
+    shown = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width())
+    painter.drawText(rect, LEFT | Qt.TextFlag.TextSingleLine, shown)

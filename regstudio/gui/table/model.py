@@ -1,0 +1,119 @@
+"""The project's table, for Qt's views. A spare row at the end takes new data."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtGui import QColor, QFont
+
+from regstudio.data.table import Column, Kind, Mask, Table
+from regstudio.gui.cells_view import LEFT, RIGHT, ROOT, Index
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import elided, tooltip
+from regstudio.project.overview import column_roles, column_summary, left_out
+from regstudio.project.row_edits import set_cells
+
+# Looking an enum up costs more than all the rest of `data`.
+DISPLAY, EDIT, TIP = (
+    Qt.ItemDataRole.DisplayRole,
+    Qt.ItemDataRole.EditRole,
+    Qt.ItemDataRole.ToolTipRole,
+)
+ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
+FOREGROUND, BACKGROUND = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
+READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
+
+
+class TableModel(QAbstractTableModel):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.document)
+        self._document, self._look = context.document, context.look
+        self.table = Table(())
+        self.roles: dict[str, str] = {}
+        self.left_out: Mask = np.zeros(0, bool)
+        self._selected = self.left_out
+        self._struck = QFont()
+        self._struck.setStrikeOut(True)
+        self._document.selection_changed.connect(self._mark_selection)
+
+    def refresh(self) -> None:
+        """A reset would lose the cursor and the scroll position, so it is the last resort."""
+        if (project := self._document.project) is None:
+            return
+        old, new = len(self.table), len(project.table)
+        if list(self.table.by_name) != list(project.table.by_name):
+            begin, end = self.beginResetModel, self.endResetModel
+        elif new > old:
+            begin, end = partial(self.beginInsertRows, ROOT, old + 1, new), self.endInsertRows
+        elif new < old:
+            begin, end = partial(self.beginRemoveRows, ROOT, new + 1, old), self.endRemoveRows
+        else:
+            begin = end = lambda: None
+        begin()
+        self.table, self.roles = project.table, column_roles(project)
+        self.left_out = left_out(project)
+        self._mark_selection()
+        end()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.table) + 1
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table.columns)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return READ_ONLY if self.table.columns[index.column()].formula else EDITABLE
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> object:
+        if orientation == Qt.Orientation.Horizontal:
+            column = self.table.columns[section]
+            if role == TIP:
+                return tooltip(column_summary(column))
+            return column.name if role == DISPLAY else None
+        if role == DISPLAY:
+            return str(section + 1) if section < len(self.table) else "+"
+        return None
+
+    def data(self, index: Index, role: int = DISPLAY) -> object:
+        row, column = index.row(), self.table.columns[index.column()]
+        if role == ALIGNMENT:
+            return LEFT if column.kind is Kind.TEXT else RIGHT
+        if row >= len(self.table):
+            return "" if role == EDIT else None
+        if role == DISPLAY:
+            return shown_text(column, row)
+        if role == EDIT:
+            return column.cell(row)
+        if role == TIP and row in column.unreadable:
+            return tooltip(f"This is not a {column.kind}, so it counts as missing.")
+        return self._style(row, column, role)
+
+    def setData(self, index: Index, value: object, role: int = EDIT) -> bool:
+        if str(value) == self.data(index, EDIT):
+            return False
+        change = partial(set_cells, row=index.row(), column=index.column(), texts=[[str(value)]])
+        return self._document.edit("Edit a cell", change)
+
+    def _style(self, row: int, column: Column, role: int) -> object:
+        theme = self._look.theme
+        if role == FONT and self.left_out[row]:
+            return self._struck
+        if role == FOREGROUND and (self.left_out[row] or row in column.unreadable):
+            return QColor(theme.faint if self.left_out[row] else theme.error)
+        if role == BACKGROUND and (self._selected[row] or row in column.unreadable):
+            return theme.color("path", 0.14) if self._selected[row] else QColor(theme.warning_tint)
+        return None
+
+    def _mark_selection(self) -> None:
+        rows = self._document.selection
+        self._selected = np.zeros(len(self.table), bool)
+        self._selected[rows[rows < len(self.table)]] = True
+
+
+def shown_text(column: Column, row: int) -> str:
+    """Editing a cell shows every digit; reading it needs fewer."""
+    text = column.cell(row)
+    if column.kind is Kind.NUMBER and len(text) > 15 and row not in column.unreadable:
+        return f"{column.values[row]:.{7 if column.formula else 13}g}"
+    return elided(text, 200)

@@ -1,0 +1,142 @@
+"""The data table with its tools, and the commands that act on its selection."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+
+from regstudio.data.table import Kind
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import counted
+from regstudio.gui.context import Context
+from regstudio.gui.table.forms import ColumnForm
+from regstudio.gui.table.view import DataView
+from regstudio.gui.widgets import add_choice, column, label, row
+from regstudio.project import row_edits
+from regstudio.project.column_edits import apply_step
+from regstudio.project.project import ColumnStep
+
+TOOLS = ("exclude", "add_column", "stack", "import")
+CELL_MENU = ("exclude", "include_all", "", "copy", "paste", "", "insert_row", "delete_rows")
+COLUMN_MENU = (
+    "sort_up",
+    "sort_down",
+    "",
+    "rename",
+    "formula",
+    "delete_column",
+    "",
+    "add_column",
+    "stack",
+)
+
+
+class DataPanel(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document = context.document
+        self._actions: Mapping[str, QAction] = {}
+        self.view, self.form = DataView(context), ColumnForm(context)
+        self.counts = label(role="muted")
+        self.counts.setMinimumWidth(1)
+        self._tools = row(self.counts, spacing=2)
+        self._tools.setStretch(0, 1)
+        self._tools.setContentsMargins(10, 2, 6, 2)
+        self.setProperty("role", "panel")
+        self.setLayout(column(self._tools, self.form, self.view, spacing=0))
+        self.view.customContextMenuRequested.connect(self._show_cell_menu)
+        self.view.header.customContextMenuRequested.connect(self._show_column_menu)
+        self.view.header.sectionDoubleClicked.connect(self.rename)
+        self._document.changed.connect(self._count)
+        self._document.selection_changed.connect(self._count)
+
+    def offer(self, actions: Mapping[str, QAction]) -> None:
+        self._actions = actions
+        for key in TOOLS:
+            tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            tool.setDefaultAction(actions[key])
+            self._tools.addWidget(tool)
+
+    def sort(self, descending: bool) -> None:
+        name = self.view.current_column.name
+        change = partial(row_edits.sort_rows, name=name, descending=descending)
+        self._document.edit(f"Sort by {name}", change)
+
+    def rename(self) -> None:
+        self.form.ask_name(self.view.current_column.name)
+
+    def add_column(self) -> None:
+        if self._document.project:
+            self.form.ask_formula(self._document.project)
+
+    def edit_formula(self) -> None:
+        if self._document.project and self.view.current_column.formula:
+            self.form.ask_formula(self._document.project, self.view.current_column)
+
+    def stack(self) -> None:
+        if len(columns := self.view.selected_columns) > 1:
+            self.form.ask_stack(columns)
+        else:
+            advice = "To stack columns, first select two or more: drag across their headers."
+            self._document.alerts.report(InputError(advice))
+
+    def list_kinds(self, menu: QMenu) -> None:
+        for kind in Kind if self._document.project else ():
+            current = self.view.current_column
+            convert = partial(self._step, "Change a column's type", "convert", current.name, kind)
+            add_choice(menu, kind.value.capitalize(), convert, kind is current.kind)
+
+    def delete_column(self) -> None:
+        self._step("Delete a column", "delete", self.view.current_column.name)
+
+    def insert_row(self) -> None:
+        before = max(self.view.currentIndex().row(), 0)
+        self._document.edit("Insert a row", partial(row_edits.insert_rows, before=before))
+
+    def delete_rows(self) -> None:
+        rows = self._document.selection
+        self._document.edit("Delete rows", partial(row_edits.delete_rows, rows=rows))
+
+    def include_all(self) -> None:
+        self._document.edit(
+            "Include all rows",
+            lambda project: row_edits.set_excluded(
+                project, np.flatnonzero(project.excluded), False
+            ),
+        )
+
+    def _step(self, action: str, operation: str, *arguments: str) -> None:
+        self._document.edit(action, partial(apply_step, step=ColumnStep(operation, arguments)))
+
+    def _count(self) -> None:
+        if project := self._document.project:
+            parts = [f"{counted(len(project.table), 'row')} × {len(project.table.columns):,}"]
+            counts = {"excluded": self.view.left_out, "selected": len(self._document.selection)}
+            parts += [f"{count:,} {state}" for state, count in counts.items() if count]
+            self.counts.setText(" · ".join(parts))
+
+    def _menu(self, keys: tuple[str, ...]) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for key in keys:
+            menu.addAction(self._actions[key]) if key else menu.addSeparator()
+        return menu
+
+    def _show_cell_menu(self, place: QPoint) -> None:
+        self._menu(CELL_MENU).popup(self.view.viewport().mapToGlobal(place))
+
+    def _show_column_menu(self, place: QPoint) -> None:
+        section = self.view.header.logicalIndexAt(place)
+        if section < 0:
+            return
+        if not self.view.selectionModel().isColumnSelected(section):
+            self.view.selectColumn(section)
+        self.view.make_current(section)
+        menu = self._menu(COLUMN_MENU)
+        kinds = QMenu("Column Type", menu)
+        self.list_kinds(kinds)
+        menu.insertMenu(self._actions["formula"], kinds)
+        menu.popup(self.view.header.mapToGlobal(place))

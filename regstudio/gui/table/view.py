@@ -1,0 +1,149 @@
+"""The grid of cells, whose selection is the plots' selection too."""
+
+import csv
+import io
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
+
+from regstudio.data.table import Column, Indices, Kind
+from regstudio.feedback.errors import InputError
+from regstudio.gui.cells_view import copy_cells
+from regstudio.gui.context import Context
+from regstudio.gui.document import NO_ROWS
+from regstudio.gui.table.header import ColumnHeader, RowHeader
+from regstudio.gui.table.model import TableModel
+from regstudio.project.row_edits import clear_cells, set_cells
+
+MOST_COLUMNS_MEASURED = 100
+MOST_CELLS_COPIED = 1_000_000
+
+
+class DataView(QTableView):
+    def __init__(self, context: Context) -> None:
+        super().__init__(wordWrap=False)
+        self._document = context.document
+        self._model = TableModel(context)
+        self._following = False
+        self.header = ColumnHeader(self._model, context.look)
+        self.setAccessibleName("Data")
+        self.setHorizontalHeader(self.header)
+        self.setVerticalHeader(RowHeader(self._model, context.look))
+        self.setModel(self._model)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.selectionModel().selectionChanged.connect(self._share_selection)
+        self._document.selection_changed.connect(self._follow_selection)
+        self._document.changed.connect(self._refresh)
+
+    @property
+    def left_out(self) -> int:
+        return int(self._model.left_out.sum())
+
+    @property
+    def current_column(self) -> Column:
+        assert self._document.project
+        columns = self._document.project.table.columns
+        return columns[min(max(self.currentIndex().column(), 0), len(columns) - 1)]
+
+    @property
+    def selected_columns(self) -> list[Column]:
+        return [self._model.table.columns[index] for index in sorted(self._selected_cells())]
+
+    def make_current(self, column: int, row: int | None = None) -> None:
+        """Move the cursor, and leave the selection as it is."""
+        index = self._model.index(max(self.rowAt(0), 0) if row is None else row, column)
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+
+    def copy(self) -> None:
+        """Whole columns come with their names."""
+        columns, rows = self.selected_columns, self._selected_rows()
+        if len(columns) * len(rows) > MOST_CELLS_COPIED:
+            self._document.alerts.report(
+                InputError(f"At most {MOST_CELLS_COPIED:,} cells can be copied.")
+            )
+        elif columns:
+            header = [[column.name for column in columns]] * (
+                len(rows) == len(self._model.table) > 1
+            )
+            copy_cells(
+                [*header, *([_cell(column, row) for column in columns] for row in rows.tolist())]
+            )
+
+    def paste(self, text: str) -> None:
+        if lines := [line or [""] for line in csv.reader(io.StringIO(text, None), delimiter="\t")]:
+            corners = [(part.top(), part.left()) for part in self._ranges()]
+            row, column = min(corners, default=(len(self._model.table), 0))
+            self._document.edit("Paste", partial(set_cells, row=row, column=column, texts=lines))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            if cells := self._selected_cells():
+                self._document.edit("Clear cells", partial(clear_cells, cells=cells))
+        else:
+            super().keyPressEvent(event)
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        """Enter moves down, as in a spreadsheet."""
+        super().closeEditor(editor, hint)
+        if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:
+            self.setCurrentIndex(
+                self.moveCursor(self.CursorAction.MoveDown, Qt.KeyboardModifier.NoModifier)
+            )
+
+    def _refresh(self) -> None:
+        before = self._model.table
+        self._model.refresh()
+        if list(before.by_name) != list(self._model.table.by_name):
+            for section in range(min(self._model.columnCount(), MOST_COLUMNS_MEASURED)):
+                self.setColumnWidth(section, self.header.natural_width(section))
+        self.updateGeometries()
+        for part in (self, self.header, self.verticalHeader()):
+            part.viewport().update()
+
+    def _ranges(self) -> list[QItemSelectionRange]:
+        selection = self.selectionModel().selection()
+        return [selection.at(index) for index in range(selection.count())]
+
+    def _selected_cells(self) -> dict[int, Indices]:
+        cells: dict[int, list[Indices]] = {}
+        for part in self._ranges():
+            rows = np.arange(part.top(), min(part.bottom() + 1, len(self._model.table)))
+            for index in range(part.left(), part.right() + 1):
+                cells.setdefault(index, []).append(rows)
+        return {index: _union(parts) for index, parts in cells.items()}
+
+    def _selected_rows(self) -> Indices:
+        spans = {(part.top(), part.bottom() + 1) for part in self._ranges()}
+        return _union([np.arange(top, min(end, len(self._model.table))) for top, end in spans])
+
+    def _share_selection(self) -> None:
+        """Choosing a column by its header is no choice of rows."""
+        if not self._following:
+            whole = [part for part in self._ranges() if part.height() == self._model.rowCount()]
+            by_header = whole and sum(part.width() for part in whole) < self._model.columnCount()
+            self._following = True
+            self._document.select(NO_ROWS if by_header else self._selected_rows())
+            self._following = False
+
+    def _follow_selection(self) -> None:
+        rows = self._document.selection
+        if not self._following:
+            self._following = True
+            self.clearSelection()
+            if rows.size:
+                self.make_current(max(self.columnAt(0), 0), int(rows[0]))
+            self._following = False
+        self.viewport().update()
+
+
+def _union(parts: list[Indices]) -> Indices:
+    return parts[0] if len(parts) == 1 else np.unique(np.concatenate([NO_ROWS, *parts]))
+
+
+def _cell(column: Column, row: int) -> str | float:
+    is_number = column.kind is Kind.NUMBER and row not in column.unreadable
+    return float(column.values[row]) if is_number else column.cell(row)

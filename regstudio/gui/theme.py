@@ -1,0 +1,151 @@
+"""The light and dark looks. The series colors are Okabe and Ito's, which color-blind readers can
+tell apart."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from regstudio.charts.chart import Color
+from regstudio.project.examples import RESOURCES
+
+THEME_CHOICES = ("System", "Light", "Dark")
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    surface: str
+    field: str
+    border: str
+    edge: str
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    button: str
+    tint: str
+    good: str
+    warning: str
+    warning_tint: str
+    error: str
+    data: str
+    path: str
+    shades: tuple[str, ...]
+    """Of the loss surface, from its floor up."""
+    series: tuple[str, ...]
+
+    def color(self, color: Color, opacity: float = 1.0) -> QColor:
+        if isinstance(color, int):
+            name = self.series[color % len(self.series)]
+        else:
+            name = getattr(self, {"fit": "accent", "guide": "faint"}.get(color, color))
+        result = QColor(name)
+        result.setAlphaF(opacity)
+        return result
+
+    def icon(self, name: str, color: str | None = None) -> QIcon:
+        icon: QIcon = qtawesome.icon(
+            f"mdi6.{name}", color=color or self.muted, color_disabled=self.edge
+        )
+        return icon
+
+
+LIGHT = Theme(
+    window="#f2f4f7",
+    surface="#ffffff",
+    field="#ffffff",
+    border="#e1e5eb",
+    edge="#c9d0da",
+    text="#1c2430",
+    muted="#5b6676",
+    faint="#98a2b1",
+    accent="#2563c9",
+    button="#2563c9",
+    tint="#e8f0fd",
+    good="#16825d",
+    warning="#c77700",
+    warning_tint="#fff5e3",
+    error="#c4302b",
+    data="#44546a",
+    path="#e3640d",
+    shades=("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff"),
+    series=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a7d00", "#333333"),
+)
+DARK = Theme(
+    window="#14171c",
+    surface="#1d2129",
+    field="#171a21",
+    border="#2e3440",
+    edge="#414958",
+    text="#e4e8ef",
+    muted="#a0aaba",
+    faint="#6c7788",
+    accent="#6aa6ff",
+    button="#3472d8",
+    tint="#253349",
+    good="#4cc79a",
+    warning="#f0ac3c",
+    warning_tint="#362c1a",
+    error="#ff857f",
+    data="#b4c1d4",
+    path="#ffa147",
+    shades=("#3f7ad0", "#2b528c", "#223550", "#1b2029"),
+    series=("#56b4e9", "#ff8a47", "#2fc59b", "#e097c0", "#e6b800", "#7f95ff", "#f0e442", "#dddddd"),
+)
+
+
+class Look(QObject):
+    """The theme in force, which follows the system unless the user chose one."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.choice = str(QSettings().value("theme", THEME_CHOICES[0]))
+        self.theme = LIGHT
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        QSettings().setValue("theme", choice)
+        self._apply()
+
+    def _apply(self) -> None:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.theme = {"Light": LIGHT, "Dark": DARK}.get(
+            self.choice, DARK if system_is_dark else LIGHT
+        )
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        names = asdict(self.theme) | {"icons": (RESOURCES / "icons").as_posix()}
+        sheet = Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(names)
+        if sheet != application.styleSheet():
+            application.setPalette(_palette(self.theme))
+            application.setStyleSheet(sheet)
+        self.changed.emit()
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.surface), QColor(theme.window))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)
+    for text in texts:
+        palette.setColor(text, QColor(theme.text))
+        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor(theme.faint))
+    colors = {
+        role.Base: theme.surface,
+        role.AlternateBase: theme.window,
+        role.ToolTipBase: theme.surface,
+        role.PlaceholderText: theme.faint,
+        role.Link: theme.accent,
+        role.Accent: theme.accent,
+    }
+    for key, name in colors.items():
+        palette.setColor(key, QColor(name))
+    palette.setColor(role.Highlight, theme.color("fit", 0.3))
+    return palette

@@ -1,0 +1,94 @@
+"""Runs jobs on a background thread, one at a time, where the newest request wins."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from regstudio.feedback.progress import CancelledError, Progress
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class _Request:
+    progress: Progress
+    done: Callable[[Any], None]
+    failed: Callable[[Exception], None]
+
+
+class Worker(QObject):
+    """A job must not touch Qt. Its callbacks run on the window's thread, and only if no newer
+    job has been submitted. Progress is not signaled but read, so that no job can flood the window.
+
+    The thread is Python's, because a QThread's stack on macOS is too small for OpenBLAS.
+    """
+
+    busy_changed = Signal()
+    _answered = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._request: _Request | None = None
+        self._jobs: SimpleQueue[tuple[Callable[[Progress], object], Progress] | None] = (
+            SimpleQueue()
+        )
+        self._thread: threading.Thread | None = None
+        self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the job that is waited for, if there is one."""
+        return self._request.progress if self._request else None
+
+    def submit(
+        self,
+        job: Callable[[Progress], Answer],
+        done: Callable[[Answer], None],
+        failed: Callable[[Exception], None],
+    ) -> None:
+        self.interrupt()
+        self._request = _Request(Progress(), done, failed)
+        self._jobs.put((job, self._request.progress))
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._serve, name="regstudio", daemon=True)
+            self._thread.start()
+        self.busy_changed.emit()
+
+    def interrupt(self) -> None:
+        """Ask the job to stop. It answers with what it has, or fails with `CancelledError`."""
+        if self._request:
+            self._request.progress.cancel()
+
+    def abandon(self) -> None:
+        self.interrupt()
+        self._request = None
+        self.busy_changed.emit()
+
+    def shut_down(self) -> None:
+        self.abandon()
+        if self._thread:
+            self._jobs.put(None)
+            self._thread.join()
+            self._thread = None
+
+    def _serve(self) -> None:
+        while order := self._jobs.get():
+            job, progress = order
+            try:
+                outcome = CancelledError() if progress.cancelled else job(progress)
+            except Exception as error:
+                outcome = error
+            self._answered.emit((progress, outcome))
+            del order, job, outcome  # an idle thread must not keep a large table alive
+
+    def _deliver(self, answer: tuple[Progress, object]) -> None:
+        (progress, outcome), request = answer, self._request
+        if request is None or request.progress is not progress:
+            return
+        self._request = None
+        (request.failed if isinstance(outcome, Exception) else request.done)(outcome)  # type: ignore[arg-type]
+        self.busy_changed.emit()

@@ -1,0 +1,193 @@
+"""A user with a mouse and a keyboard, in front of the real window."""
+
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QSettings, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+)
+
+from regstudio.gui.app import configure, guarded
+from regstudio.gui.main_window import MainWindow
+from regstudio.gui.worker import Worker
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    def __init__(self, qtbot, window, folder):
+        self.bot, self.window, self.folder = qtbot, window, folder
+        self.model, self.result = window.model_panel, window.result_panel
+        self.table, self.panes = window.data_panel.view, window.plots.panes
+        self.playback = window.results.playback
+
+    @property
+    def project(self):
+        return self.window.document.project
+
+    @property
+    def summary(self):
+        self.wait()
+        assert self.window.results.scene, self.window.results.trouble
+        return self.window.results.scene.summary
+
+    @property
+    def estimates(self):
+        return {p.name: p.estimate for p in self.summary.parameters}
+
+    def wait(self):
+        workers = self.window.findChildren(Worker)
+        self.bot.waitUntil(lambda: not any(worker.progress for worker in workers), timeout=60_000)
+        self.bot.wait(1)
+
+    def sees(self, within=None):
+        labels = (within or self.window).findChildren(QLabel)
+        return "\n".join(label.text() for label in labels if label.isVisible())
+
+    def press(self, text, within=None):
+        """Click the one visible button with this text or tooltip."""
+        (button,) = (
+            found
+            for found in (within or self.window).findChildren(QAbstractButton)
+            if found.isVisible()
+            and (
+                text in (found.text().replace("&", "").strip(), found.accessibleName())
+                or found.toolTip().startswith(f"{text}  (")
+            )
+        )
+        assert button.isEnabled()
+        self.bot.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        self.wait()
+
+    def keys(self, sequence):
+        self.window.activateWindow()
+        self.bot.waitUntil(self.window.isActiveWindow)
+        self.bot.keySequence(QApplication.focusWidget() or self.window, QKeySequence(sequence))
+        self.wait()
+
+    def type(self, field, text, enter=True):
+        field = getattr(field, "editor", field)
+        field.setFocus()
+        field.selectAll()
+        self.bot.keyClick(field, Qt.Key.Key_Delete)
+        self.bot.keyClicks(field, text)
+        if enter:
+            self.bot.keyClick(field, Qt.Key.Key_Return)
+        self.wait()
+
+    def pick(self, picker, text):
+        self.bot.mouseClick(picker, LEFT)
+        view, index = picker.view(), picker.findText(text)
+        assert index >= 0, [picker.itemText(n) for n in range(picker.count())]
+        view.setCurrentIndex(picker.model().index(index, 0))
+        self.bot.keyClick(view, Qt.Key.Key_Return)
+        self.wait()
+
+    def choose(self, menu, *path):
+        """Click through a menu that is open, or that this opens."""
+        if not menu.isVisible():
+            menu.popup(QPoint(20, 20))
+        (action,) = (a for a in menu.actions() if a.text().replace("&", "") == path[0])
+        if path[1:]:
+            self.choose(action.menu(), *path[1:])
+        else:
+            assert action.isEnabled()
+            self.bot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        menu.hide()
+        self.wait()
+
+    def menu(self, title, *path):
+        (action,) = (
+            a for a in self.window.menuBar().actions() if a.text().replace("&", "") == title
+        )
+        self.choose(action.menu(), *path)
+
+    def answer_file_dialog(self, text):
+        (dialog,) = (d for d in self.window.findChildren(QFileDialog) if d.isVisible())
+        self.type(dialog.findChild(QLineEdit, "fileNameEdit"), str(text))
+
+    def save(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def open(self, content, name="data.csv"):
+        path = self.save(
+            name, content.to_csv(index=False) if hasattr(content, "to_csv") else content
+        )
+        self.keys("Ctrl+O")
+        self.answer_file_dialog(path)
+        return path
+
+    def click_predictor(self, name, form=False):
+        tree = self.model.terms.predictors
+        (item,) = tree.findItems(name, Qt.MatchFlag.MatchExactly)
+        tree.scrollToItem(item)
+        rect = tree.visualItemRect(item)
+        self.bot.mouseClick(
+            tree.viewport(), LEFT, pos=QPoint(rect.right() - 20 if form else 9, rect.center().y())
+        )
+        self.wait()
+        return QApplication.activePopupWidget()
+
+    def click_cell(self, row, column):
+        index = self.table.model().index(row, column)
+        self.table.scrollTo(index)
+        self.table.setFocus()
+        self.bot.mouseClick(self.table.viewport(), LEFT, pos=self.table.visualRect(index).center())
+
+    def type_in_cell(self, text, then=Qt.Key.Key_Return):
+        self.bot.keyClick(self.table, Qt.Key.Key_F2)
+        (editor,) = (e for e in self.table.findChildren(QLineEdit) if e.isVisible())
+        self.type(editor, text, enter=False)
+        self.bot.keyClick(editor, then)
+        self.wait()
+
+    def cells(self, column):
+        model = self.table.model()
+        return [model.index(row, column).data() for row in range(model.rowCount() - 1)]
+
+    def place(self, pane, x, y):
+        """Where a point of a plot is on its viewport."""
+        view = self.panes[pane].view
+        return view.mapFromScene(view.picture.mapToScene(view.picture.position_of(x, y)))
+
+    def plot_picker(self, pane, name):
+        pickers = self.panes[pane].findChildren(QComboBox)
+        return next(p for p in pickers if p.isVisible() and p.accessibleName() == name)
+
+
+@pytest.fixture(scope="session")
+def application(qapp, tmp_path_factory):
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    folder = str(tmp_path_factory.mktemp("settings"))
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+    configure(qapp)
+    return qapp
+
+
+@pytest.fixture
+def user(application, qtbot, tmp_path, capsys):
+    """Fails the test if the window met an unexpected exception, or left a thread behind."""
+    QSettings().clear()
+    window = MainWindow()
+    window.resize(1366, 768)
+    with guarded(window):
+        window.show()
+        qtbot.waitExposed(window)
+        yield User(qtbot, window, tmp_path)
+        qtbot.wait(1)
+    window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    errors = capsys.readouterr().err
+    sys.stderr.write(errors)
+    assert "Traceback" not in errors
+    assert [thread.name for thread in threading.enumerate() if thread.name == "regstudio"] == []
