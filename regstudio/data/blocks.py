@@ -105,7 +105,7 @@ class BlockParser:
     def _frame(self, block: bytes) -> pd.DataFrame:
         separator = self.layout.splitter.separator
         width = self.layout.width
-        na_values: dict[Any, list[str]] = dict.fromkeys(self.plain, self.missing)
+        by_column: dict[Any, list[str]] = dict.fromkeys(self.plain, self.missing)
         return pd.read_csv(
             io.BytesIO(block),
             sep={SPACES: r"\s+", UNSPLIT: "\x1f"}.get(separator, separator),
@@ -113,7 +113,7 @@ class BlockParser:
             decimal=self.mark,
             dtype={index: object for index in range(width) if index not in self.plain},
             keep_default_na=False,
-            na_values=na_values,
+            na_values=self.missing if len(by_column) == width else by_column,  # a list is faster
             skip_blank_lines=False,
             skipinitialspace=separator != SPACES and b'"' in block,
             low_memory=False,

@@ -20,7 +20,8 @@ NOT_TEXT = (
     "It is neither a workbook nor text in a known encoding. "
     'If it is text, name its encoding with --encoding (in Python, encoding="cp1250").'
 )
-STRETCH = 1 << 16
+TELLING_BYTES = 1 << 20
+"""How much of a file shows which line ends it uses."""
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MARKUP = re.compile(rb'\s*(?:<(?:\?xml|!doctype|html|table)\b|(?:\[\s*)?\{\s*"[^"]*"\s*:)', re.I)
 _CONTENT = re.compile(rb"[^\s,;]")
@@ -52,9 +53,7 @@ def load(source: Source, options: ReadOptions, progress: Progress) -> Document:
     if is_workbook(data):
         sheet = read_sheet(data, options, progress)
         return Document(sheet.text.encode(), None, sheet.name, sheet.names, sheet.notes)
-    # chardet takes a header that begins with BMI or MZ for the signature of a binary format.
-    encoding = options.encoding or _detected_encoding(data) or "utf-8"
-    codec = codecs.lookup(encoding).name
+    codec = codecs.lookup(options.encoding or _encoding_of(data)).name
     data = _normalized(data if codec == "utf-8" else data.decode(codec).encode())
     _check_is_plain_text(data)
     return Document(data, codec)
@@ -68,12 +67,10 @@ def _check_is_plain_text(data: bytes) -> None:
         raise InputError("It is HTML, XML or JSON, which is not read. Save it as CSV or xlsx.")
 
 
-def _detected_encoding(data: bytes) -> str | None:
-    # Stretches of plain ASCII say nothing, and would take longer to examine than to parse.
-    stretches = (data[start : start + STRETCH] for start in range(STRETCH, len(data), STRETCH))
-    telling = b"".join([data[:STRETCH], *(each for each in stretches if not each.isascii())])
-    found = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=ENCODINGS)
-    return found["encoding"]
+def _encoding_of(data: bytes) -> str:
+    """chardet names none when a header begins like a binary format, as BMI and MZ do."""
+    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)
+    return found["encoding"] or "utf-8"
 
 
 def _file_bytes(path: Path) -> bytes:
@@ -90,7 +87,7 @@ def _file_bytes(path: Path) -> bytes:
 
 def _normalized(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS marks the end so
-    return with_line_feeds(data) if _LONE_RETURN.search(data, 0, 16 * STRETCH) else data
+    return with_line_feeds(data) if _LONE_RETURN.search(data, 0, TELLING_BYTES) else data
 
 
 def with_line_feeds(data: bytes) -> bytes:
