@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.conventions import Conventions
-from regstudio.data.inference import Draft
-from regstudio.data.numbers import unmistakable
 from regstudio.data.options import ReadOptions
-from regstudio.data.spellings import tidy
+from regstudio.data.parsing.conventions import Conventions
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.numbers import unmistakable
+from regstudio.data.parsing.spellings import tidy
 from regstudio.data.table import Column, Kind, text_column
 from regstudio.feedback.errors import AmbiguityError, InputError
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regstudio.data.conventions import Conventions
-from regstudio.data.inference import Draft
 from regstudio.data.names import unique_names
 from regstudio.data.options import ReadOptions
-from regstudio.data.spellings import tidy
+from regstudio.data.parsing.conventions import Conventions
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.spellings import tidy
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted

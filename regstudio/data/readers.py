@@ -7,19 +7,19 @@ from statistics import mode
 
 import numpy as np
 
-from regstudio.data.blocks import Piece
-from regstudio.data.conventions import Conventions
-from regstudio.data.delimited import drafts_of, read_pieces
-from regstudio.data.fields import GAPS, STAMPED, UNSPLIT
-from regstudio.data.inference import Draft
-from regstudio.data.layout import Layout, find_layout, first_lines
 from regstudio.data.names import unique_names
 from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
-from regstudio.data.skipped import Reason, SkippedLines
-from regstudio.data.sources import NOT_TEXT, Document, load, source_name
-from regstudio.data.stacking import stacked
+from regstudio.data.parsing.conventions import Conventions
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.reading.blocks import Piece
+from regstudio.data.reading.delimited import drafts_of, read_pieces
+from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
+from regstudio.data.reading.layout import Layout, find_layout, first_lines
+from regstudio.data.reading.skipped import Reason, SkippedLines
+from regstudio.data.reading.sources import NOT_TEXT, Document, load, source_name
+from regstudio.data.reading.stacking import stacked
+from regstudio.data.reading.totals import without_totals
 from regstudio.data.table import Table
-from regstudio.data.totals import without_totals
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress

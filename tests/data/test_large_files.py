@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from regstudio.data import blocks
+from regstudio.data.reading import blocks
 from regstudio.feedback.errors import AmbiguityError
 from regstudio.feedback.progress import CancelledError, Progress
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from regstudio.data.fields import Row
+from regstudio.data.reading.fields import Row
 from regstudio.data.remarks import quoted
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import MOST_LISTED, counted, listed

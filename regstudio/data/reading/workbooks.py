@@ -17,8 +17,8 @@ from python_calamine import (
 )
 
 from regstudio.data import limits
-from regstudio.data.numbers import unmistakable
 from regstudio.data.options import ReadOptions
+from regstudio.data.parsing.numbers import unmistakable
 from regstudio.data.timescale import format_time
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note

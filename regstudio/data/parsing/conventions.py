@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from regstudio.data.fields import UNSPLIT
-from regstudio.data.inference import Draft
-from regstudio.data.numbers import is_plain
 from regstudio.data.options import DATE_ORDERS, ReadOptions
-from regstudio.data.spellings import DOUBTFUL_LEVELS
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.numbers import is_plain
+from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
+from regstudio.data.reading.fields import UNSPLIT
 from regstudio.data.table import Column, Floats, Kind
 from regstudio.data.timescale import format_date, format_time
 from regstudio.feedback.errors import AmbiguityError

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regstudio.data.parsing.units import CURRENCY, UNIT
 from regstudio.data.table import Floats, Mask
-from regstudio.data.units import CURRENCY, UNIT
 
 _LOOKALIKES = str.maketrans("−–‒‐‑－＋．’\u00a0\u202f\u2009", "------+.'   ")
 _NUMERAL = re.compile(

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from regstudio.data.fields import GAPS, Row, Span, Splitter
-from regstudio.data.patterns import (
+from regstudio.data.parsing.units import bare_unit, is_only_a_unit, is_unit
+from regstudio.data.reading.fields import GAPS, Row, Span, Splitter
+from regstudio.data.reading.patterns import (
     EMPTY,
     VALUE,
     WORD,
@@ -16,7 +17,6 @@ from regstudio.data.patterns import (
     pattern,
     uncommented,
 )
-from regstudio.data.units import bare_unit, is_only_a_unit, is_unit
 
 MOST_HEADER_ROWS = 4
 YEARS = range(1800, 2200)

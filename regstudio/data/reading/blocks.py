@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regstudio.data.fields import SPACES, UNSPLIT
-from regstudio.data.inference import Draft
-from regstudio.data.layout import Layout
-from regstudio.data.numbers import is_plain, parse_numeral
 from regstudio.data.options import ReadOptions
-from regstudio.data.spellings import MISSING
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.numbers import is_plain, parse_numeral
+from regstudio.data.parsing.spellings import MISSING
+from regstudio.data.reading.fields import SPACES, UNSPLIT
+from regstudio.data.reading.layout import Layout
 from regstudio.data.table import Kind
 
 BLOCK_BYTES = 1 << 22

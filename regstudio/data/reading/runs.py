@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from regstudio.data.fields import GAPS, SPACES, STAMP, STAMPED, UNSPLIT, Row, Splitter
-from regstudio.data.patterns import (
+from regstudio.data.reading.fields import GAPS, SPACES, STAMP, STAMPED, UNSPLIT, Row, Splitter
+from regstudio.data.reading.patterns import (
     ABSENT,
     EMPTY,
     VALUE,

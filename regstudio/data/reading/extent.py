@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from regstudio.data.header import HeaderFinder
-from regstudio.data.patterns import VALUE, WORD, is_blank
-from regstudio.data.runs import Run, Sample
+from regstudio.data.reading.header import HeaderFinder
+from regstudio.data.reading.patterns import VALUE, WORD, is_blank
+from regstudio.data.reading.runs import Run, Sample
 
 _DIGITS = re.compile(r"\d+")
 MOST_STRAY_WORDS = 2

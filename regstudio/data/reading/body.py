@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from regstudio.data.fields import Row
-from regstudio.data.layout import Layout
-from regstudio.data.patterns import (
+from regstudio.data.reading.fields import Row
+from regstudio.data.reading.layout import Layout
+from regstudio.data.reading.patterns import (
     EMPTY,
     VALUE,
     WORD,
@@ -14,7 +14,7 @@ from regstudio.data.patterns import (
     is_rule,
     pattern,
 )
-from regstudio.data.skipped import Reason, SkippedLines
+from regstudio.data.reading.skipped import Reason, SkippedLines
 
 MOST_FOOTER_ROWS = 200
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from regstudio.data import limits
-from regstudio.data.blocks import Block, BlockParser, Piece, block_bounds
-from regstudio.data.body import Body
-from regstudio.data.inference import Draft
-from regstudio.data.layout import Layout
 from regstudio.data.options import ReadOptions
-from regstudio.data.skipped import SkippedLines
-from regstudio.data.sources import with_line_feeds
-from regstudio.data.spellings import tidy
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.spellings import tidy
+from regstudio.data.reading.blocks import Block, BlockParser, Piece, block_bounds
+from regstudio.data.reading.body import Body
+from regstudio.data.reading.layout import Layout
+from regstudio.data.reading.skipped import SkippedLines
+from regstudio.data.reading.sources import with_line_feeds
 
 THREADS = min(os.cpu_count() or 1, 4)
 _BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\r\n])'

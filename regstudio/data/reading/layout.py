@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from regstudio.data.extent import Climb
-from regstudio.data.fields import Row, Span, Splitter
-from regstudio.data.header import Header, HeaderFinder, is_numeric_header
 from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
 from regstudio.data.options import ReadOptions
-from regstudio.data.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
-from regstudio.data.runs import Run, Sample, best_sample
+from regstudio.data.reading.extent import Climb
+from regstudio.data.reading.fields import Row, Span, Splitter
+from regstudio.data.reading.header import Header, HeaderFinder, is_numeric_header
+from regstudio.data.reading.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
+from regstudio.data.reading.runs import Run, Sample, best_sample
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
 

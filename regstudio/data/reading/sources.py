@@ -9,7 +9,7 @@ import chardet
 
 from regstudio.data import limits
 from regstudio.data.options import Pasted, ReadOptions, Source
-from regstudio.data.workbooks import is_workbook, read_sheet
+from regstudio.data.reading.workbooks import is_workbook, read_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress

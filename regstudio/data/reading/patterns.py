@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from regstudio.data.dates import looks_like_date_or_time
-from regstudio.data.numbers import parse_numeral
-from regstudio.data.spellings import MISSING, is_failed_number
+from regstudio.data.parsing.dates import looks_like_date_or_time
+from regstudio.data.parsing.numbers import parse_numeral
+from regstudio.data.parsing.spellings import MISSING, is_failed_number
 
 VALUE, WORD, ABSENT, EMPTY = "V", "W", "?", "_"
 """A number, date or time; any other text; a missing or failed value; nothing at all."""

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.data.cells import with_used_levels
+from regstudio.data.parsing.spellings import TOTAL, is_summary_label
 from regstudio.data.remarks import quoted
-from regstudio.data.spellings import TOTAL, is_summary_label
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed

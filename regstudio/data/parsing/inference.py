@@ -7,9 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.dates import Moments, parse_time
-from regstudio.data.numbers import Numerals, parse_numeral
-from regstudio.data.spellings import MISSING, MISSING_TEXT, is_failed_number, is_summary_label, tidy
+from regstudio.data.parsing.dates import Moments, parse_time
+from regstudio.data.parsing.numbers import Numerals, parse_numeral
+from regstudio.data.parsing.spellings import (
+    MISSING,
+    MISSING_TEXT,
+    is_failed_number,
+    is_summary_label,
+    tidy,
+)
 from regstudio.data.table import Column, Floats, Indices, Kind, Mask, text_column
 
 TOLERATED_SHARE = 0.2
