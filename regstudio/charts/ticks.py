@@ -32,7 +32,7 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
         return [(place, format_time(place)) for place in places]
     if axis.log and high > 10 * (least := max(low, axis.shift)) > 0:
         return [(0.0, "0")] * (low <= 0) + _decades(least, high, max(room, 2))
-    ticks = _numbers(low, high, max(room, 2.5))
+    ticks = _numbers(low, high, max(room, 3.5))
     widest = max((len(text) for _, text in ticks), default=0)
     return ticks if widest <= 7 else _numbers(low, high, max(room * 7 / widest, 2.5))
 
@@ -90,7 +90,7 @@ def _dates(low: float, high: float, room: float) -> Ticks:
             for place, text in zip(places, clock, strict=True)
         ]
     month = 30.436875 * DAY
-    needed = at_least / month
+    needed = 0.7 * at_least / month  # these labels are shorter than a whole date
     step = next((n for n in (1, 2, 3, 6, 12) if n >= needed), 12 * _round_step(needed / 12))
     since_year_zero = _multiples(low / month + 1970 * 12 - 1, high / month + 1970 * 12 + 1, step)
     months = (since_year_zero - 1970 * 12).astype(np.int64).astype("datetime64[M]")

@@ -1,0 +1,148 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from regstudio.charts.chart import Axis, Band, Line, Points
+from regstudio.charts.dots import MOST_POINTS, Dots
+from regstudio.charts.options import OFF, ON
+from regstudio.charts.registry import PLOTS, prepare, rows_in_box
+from regstudio.charts.ticks import ticks_for
+from regstudio.data.table import Kind
+from regstudio.studies.surface import Surface
+
+REQUESTS = [
+    ("y ~ x", {}),
+    ("y ~ 1", {"method": "gd"}),
+    ("y ~ x - 1", {"method": "gd", "loss": "likelihood"}),
+    ("y ~ g*h", {"method": "mle", "where": 'g != "c"'}),
+    ("y ~ day + C(code)", {"weights": "w", "covariance": "hc3"}),
+    ("log(w) ~ log(x) + z + g", {"sigma": "w", "where": "x > 2"}),
+    ("y ~ x + I(2*x) + I(0*x)", {"method": "gd"}),
+    ("y ~ x", {"method": "gd", "learning_rate": 1e140}),
+    ("y ~ x", {"method": "gd", "loss": "likelihood", "learning_rate": 40}),
+    ("y ~ x", {"method": "gd", "learning_rate": 1e300}),
+    ("2*x ~ x", {"method": "mle"}),
+    ("2*x ~ x", {"method": "gd"}),
+    ("0*y ~ 1", {}),
+]
+
+
+def final(fit, plot, **chosen):
+    return prepare(plot, Dots.drawable(fit), chosen).film(fit.trace.last)
+
+
+def layers(chart, kind):
+    return [layer for layer in chart.layers if isinstance(layer, kind)]
+
+
+@pytest.mark.parametrize(("model", "options"), REQUESTS)
+def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, model, options):
+    study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index * 5, "D")
+    study["code"], study["blank"] = study.index % 3, np.nan
+    fit = fitted(study, model, **options)
+    dots = Dots.drawable(fit)
+    for key, plot in PLOTS.items():
+        choices = [{o.key: value} for o in plot.options(dots) for value in o.values or (ON, OFF)]
+        for reel in (prepare(key, dots, chosen) for chosen in [{}, *choices]):
+            assert reel.film or reel.excuse
+            charts = map(reel.film, (0, fit.trace.last / 2, fit.trace.last)) if reel.film else ()
+            for axis in (axis for chart in charts for axis in (chart.x, chart.y)):
+                low, high = axis.limits
+                assert -np.inf < low < high < np.inf, (key, reel.chosen)
+                assert not axis.log or low + axis.shift > 0
+                assert ticks_for(axis, low, high, 6), (key, reel.chosen, axis)
+
+
+def test_the_surface_is_the_loss_with_the_rest_refitted(study, fitted):
+    surface = Surface(fitted(study, "y ~ x + z + w"), ["x", "z"])
+    for by_x, by_z in product((0.0, 2.5), (-1.0, 0.1)):
+        rest = study.assign(y=study.y - by_x * study.x - by_z * study.z)
+        expected = smf.ols("y ~ w", rest).fit().ssr / 60
+        assert surface.loss(np.array(by_x), np.array(by_z)) == pytest.approx(expected)
+
+
+def test_the_likelihood_surface_over_a_slope_and_sigma(study, fitted):
+    surface = Surface(fitted(study, "y ~ x", method="mle"), ["x", "sigma"])
+    residuals = study.y - 1.5 * study.x
+    expected = -stats.norm.logpdf(residuals - residuals.mean(), scale=3).mean()
+    assert surface.loss(np.array(1.5), np.array(3.0)) == pytest.approx(expected)
+
+
+def test_a_redundant_column_makes_a_trough(study, fitted):
+    fit = fitted(study.assign(u=2 * study.x), "y ~ x + u")
+    shifts, slope = np.array([-3.0, 0, 5]), fit.path[-1, 1]
+    surface = Surface(fit, ["x", "u"])
+    assert_allclose(surface.loss(slope - 2 * shifts, shifts), fit.solved.rss / 60)
+    assert (surface.loss(slope + shifts, np.array(1.0)) > 1.01 * fit.solved.rss / 60).all()
+
+
+def test_the_joint_region_is_where_the_f_test_just_rejects(study, fitted):
+    outline = Surface(fitted(study, "y ~ x + z + w", level=0.9), ["x", "z"]).confidence_region()
+    oracle = smf.ols("y ~ x + z + w", study).fit()
+    for point in outline.T[::25]:
+        assert oracle.f_test((np.eye(4)[1:3], point)).pvalue == pytest.approx(0.1)
+
+
+def test_far_from_zero_the_surface_swaps_the_intercept_for_the_middle_height(study, fitted):
+    chart = final(fitted(study.assign(x=study.x + 2000), "y ~ x"), "surface")
+    assert chart.x.label == "Fit at mean x"
+    assert np.mean(chart.x.limits) == pytest.approx(study.y.mean())
+
+
+def test_curves_and_bands_hold_the_other_predictors_at_their_means(study, fitted):
+    chart = final(fitted(study, "y ~ x + z + g"), "fit", x="column:x", prediction=ON)
+    band, lower = layers(chart, Band)[1], layers(chart, Line)[2]
+    rows = pd.DataFrame({"x": band.x, "z": study.z.mean(), "g": "b"})
+    oracle = smf.ols("y ~ x + z + g", study).fit().get_prediction(rows).summary_frame()
+    assert_allclose(layers(chart, Line)[-2].y, oracle["mean"])
+    assert_allclose(band.high, oracle.mean_ci_upper)
+    assert_allclose(lower.y, oracle.obs_ci_lower)
+
+
+@pytest.mark.parametrize(("kind", "reach"), [("SD", 2), ("SEM", 2 / np.sqrt(3))])
+def test_replicates_are_summarized(fitted, kind, reach):
+    fit = fitted({"x": [1, 1, 1, 2, 2, 2], "y": [1, 3, 5, 6, 8, 10]}, "y ~ x")
+    chart = final(fit, "fit", replicates=kind)
+    assert list(layers(chart, Points)[-1].y) == [3, 8]
+    assert_allclose(
+        layers(chart, Line)[0].y[[0, 1, 3, 4]], np.add([3, 3, 8, 8], [-reach, reach] * 2)
+    )
+
+
+def test_the_quantile_plot_pairs_ranks_with_normal_scores(study, fitted):
+    points = layers(final(fitted(study, "y ~ x"), "quantiles"), Points)[0]
+    assert_allclose(points.x, stats.norm.ppf((stats.rankdata(points.y) - 0.5) / 60))
+
+
+def test_a_large_sample_keeps_its_outlier_and_a_box_reaches_every_row(fitted):
+    random = np.random.default_rng(0)
+    data = {"x": random.uniform(size=30_000), "y": random.normal(size=30_000)}
+    data["y"][12_345] = 9
+    fit = fitted(data, "y ~ x")
+    reel = prepare("fit", Dots.drawable(fit), {})
+    points = layers(reel.film(1), Points)[0]
+    assert 12_345 in points.rows
+    assert len(points.rows) <= MOST_POINTS
+    assert "of 30,000 rows" in reel.film(1).caption
+    boxed = rows_in_box(fit, reel, 1, ((0, 0.5), (0, 99)))
+    assert list(boxed) == list(np.flatnonzero((data["x"] <= 0.5) & (data["y"] >= 0)))
+
+
+@pytest.mark.parametrize(
+    ("axis", "labels"),
+    [
+        (Axis("", (-0.25, 0.7)), "−0.2 0 0.2 0.4 0.6"),
+        (Axis("", (0.9e-9, 5.1e-9)), "1e−9 2e−9 3e−9 4e−9 5e−9"),
+        (Axis("", (1.7e9, 1.7e9 + 5)), "1700000000 1700000002 1700000004"),
+        (Axis("", (0.5, 2000), log=True), "1 10 100 1000"),
+        (Axis("", (1.58e9, 1.68e9), kind=Kind.DATE), "2021 2022 2023"),
+        (Axis("", (-9000, 30_000), kind=Kind.DATE), "1970-01-01 06:00"),
+    ],
+)
+def test_ticks(axis, labels):
+    assert [text for _, text in ticks_for(axis, *axis.limits, 5)] == labels.split()

@@ -1,0 +1,116 @@
+"""Random actions, also while jobs run. The fixture fails the test on any unexpected exception."""
+
+import os
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QItemSelection, QItemSelectionModel
+from PySide6.QtWidgets import QApplication
+
+from regstudio.data.table import Kind
+from regstudio.fitting.fit import fit_table
+from regstudio.gui.widgets import Picker
+from regstudio.project.column_edits import apply_step
+from regstudio.project.fit_edits import in_effect
+from regstudio.project.project import ColumnStep
+
+NEEDS_A_DIALOG = {"open", "import", "export", "quit"}
+TEXTS = [
+    "",
+    "0",
+    "1,5",
+    "-3",
+    "1e99",
+    "inf",
+    "a",
+    "2024-05-01",
+    "x",
+    "x > 4",
+    "log(",
+    "y ~ .",
+    "y ~ g*x",
+]
+
+
+def random_action(user, chance):
+    window, table = user.window, user.table
+    model, form = table.model(), window.data_panel.form
+
+    def cell():
+        return model.index(
+            chance.randrange(model.rowCount()), chance.randrange(model.columnCount())
+        )
+
+    def trigger():
+        window.menus.actions[
+            chance.choice(sorted(set(window.menus.actions) - NEEDS_A_DIALOG))
+        ].trigger()
+
+    def pick():
+        picker = chance.choice(
+            [p for p in window.findChildren(Picker) if p.isVisible() and p.count()]
+        )
+        picker.setCurrentIndex(chance.randrange(picker.count()))
+        picker.activated.emit(picker.currentIndex())
+
+    def choose():
+        terms = user.model.terms
+        menus = [terms.transform, terms.interactions, *(p.options_button for p in user.panes)]
+        menu = chance.choice(menus).menu()
+        menu.aboutToShow.emit()
+        for action in chance.sample(menu.actions(), min(1, len(menu.actions()))):
+            action.trigger()
+
+    def tick():
+        tree = user.model.terms.predictors
+        if count := tree.topLevelItemCount():
+            tree.itemChanged.emit(tree.topLevelItem(chance.randrange(count)), 0)
+
+    def select():
+        table.setCurrentIndex(corner := cell())
+        flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        table.selectionModel().select(QItemSelection(corner, cell()), flag)
+
+    def enter():
+        panel, engine = user.model, user.model.engine
+        fields = [panel.model, panel.where, panel.noise, panel.level, engine.rate, form.formula]
+        fields += [*engine.starts.values(), *user.result.predict.fields.values()]
+        user.type(chance.choice(fields), chance.choice(TEXTS))
+
+    def convert():
+        step = ColumnStep("convert", (table.current_column.name, chance.choice(list(Kind))))
+        window.document.edit("Convert", lambda project: apply_step(project, step))
+
+    return chance.choice(
+        [
+            *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
+            lambda: model.setData(cell(), chance.choice(TEXTS)),
+            lambda: form.isVisible() and form.accept_button.click(),
+            lambda: chance.choice(user.model.engine.engines.group.buttons()).click(),
+            lambda: chance.choice(user.result.predict.direction.group.buttons()).click(),
+            lambda: user.result.tabs.setCurrentIndex(chance.randrange(3)),
+            lambda: window.transport.slider.setValue(chance.randrange(10_001)),
+            lambda: user.panes[0].view.boxed.emit(((-1e9, 5), (-1e9, 1e9))),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
+def test_nothing_raises_and_no_result_is_stale(user, study, seed):
+    chance = random.Random(seed)
+    study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
+    QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
+    path = user.open(study.head(20))
+    for step in range(150):
+        if step % 50 == 0:
+            user.window.document.open([path])
+            user.wait()
+            user.window.document.set_options("Reset", model="y ~ x", where=None, max_steps=300)
+        random_action(user, chance)()
+        user.wait() if chance.random() < 0.6 else QApplication.processEvents()
+        project, scene = user.project, user.window.results.scene
+        if scene and scene.fit.status != "cancelled":
+            expected = fit_table(project.table, in_effect(project.spec), project.excluded)
+            np.testing.assert_array_equal(scene.fit.path[-1], expected.path[-1])

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from regstudio import InputError
+from regstudio.data.options import ReadOptions
+from regstudio.data.readers import read_table
+from regstudio.feedback.progress import Progress
+from regstudio.project import row_edits
+from regstudio.project.column_edits import apply_step
+from regstudio.project.fit_edits import with_options
+from regstudio.project.history import History
+from regstudio.project.opening import opened
+from regstudio.project.overview import column_caption, column_roles, column_summary
+from regstudio.project.project import ColumnStep
+
+PLATE = "type,dose,signal\nblank,0,1\nblank,0,3\ntest,2,oops\ntest,1,12\ntest,3,22\ntest,4,32\n"
+NET = ColumnStep("compute", ("net", 'signal - mean(signal, where=type == "blank")'))
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, previous=None, name="plate.csv"):
+        (tmp_path / name).write_text(text)
+        sources = (tmp_path / name,)
+        return opened(
+            read_table(sources, ReadOptions(), Progress()), sources, ReadOptions(), previous
+        )
+
+    return load
+
+
+def cells(project, name):
+    return [project.table.by_name[name].cell(row) for row in range(len(project.table))]
+
+
+def test_a_computed_column_follows_edits_and_exclusions(load):
+    project = apply_step(load(PLATE), NET)
+    assert cells(project, "net") == ["-1", "1", "", "10", "20", "30"]
+    assert cells(row_edits.set_cells(project, 1, 2, [["5"]]), "net")[-1] == "29"
+    assert cells(row_edits.set_excluded(project, np.array([1]), True), "net")[-1] == "31"
+    assert cells(project, "signal")[1] == "3"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda p: row_edits.set_cells(p, 0, 3, [["1"]]), "net is computed"),
+        (lambda p: row_edits.delete_rows(p, np.array([0, 1])), "net could no longer"),
+        (lambda p: apply_step(p, ColumnStep("delete", ("signal",))), "net is computed from"),
+        (lambda p: apply_step(p, ColumnStep("rename", ("dose", "net"))), "already"),
+        (lambda p: apply_step(p, ColumnStep("rename", ("dose", " "))), "needs a name"),
+        (lambda p: apply_step(p, ColumnStep("compute", ("net", "net + 1"))), "no column named"),
+        (lambda p: apply_step(p, ColumnStep("stack", ("v", "g", "type", "dose"))), "numbers"),
+    ],
+)
+def test_an_edit_that_would_break_the_table_is_refused(load, change, words):
+    with pytest.raises(InputError, match=words):
+        change(apply_step(load(PLATE), NET))
+
+
+def test_marks_and_exclusions_travel_with_their_rows(load):
+    project = row_edits.set_excluded(load(PLATE), np.array([3]), True)
+    project = row_edits.sort_rows(project, "dose", descending=True)
+    project = row_edits.delete_rows(row_edits.insert_rows(project, 1), np.array([0]))
+    assert cells(project, "signal") == ["", "22", "oops", "12", "1", "3"]
+    assert list(np.flatnonzero(project.excluded)) == [3]
+    assert cells(row_edits.sort_rows(project, "signal", True), "signal")[-2:] == ["", "oops"]
+
+
+def test_a_paste_that_overhangs_grows_the_table(load):
+    project = row_edits.set_cells(load(PLATE), 5, 2, [["7", "a"], ["8", "b"]])
+    assert (cells(project, "signal")[-2:], cells(project, "col4")[-2:]) == (["7", "8"], ["a", "b"])
+
+
+def test_renaming_reaches_the_request_and_the_formulas(load):
+    project = with_options(
+        apply_step(load(PLATE), NET), model="net ~ log(SIGNAL)", weights="signal"
+    )
+    project = apply_step(project, ColumnStep("rename", ("signal", "raw mV")))
+    assert (project.spec.model, project.spec.weights) == ("net ~ log(`raw mV`)", "raw mV")
+    assert project.table.by_name["net"].formula.startswith("`raw mV` - mean(`raw mV`,")
+    assert column_roles(project) == {"raw mV": "X", "net": "Y"}
+
+
+def test_rereading_keeps_the_model_the_columns_and_the_exclusions_that_still_hold(load):
+    project = apply_step(apply_step(load(PLATE), NET), ColumnStep("rename", ("dose", "mg")))
+    project = with_options(project, model="net ~ mg - 1", method="gd")
+    project = row_edits.set_excluded(project, np.array([3, 4]), True)
+    again = load(PLATE.replace("22", "23") + "test,5,42\n", project)
+    assert again.spec == project.spec
+    assert cells(again, "net")[-1] == "40"
+    assert list(np.flatnonzero(again.excluded)) == [3]
+    assert [note.code for note in again.origin.notes] == ["exclusions-lost"]
+    sibling = load(PLATE, project, "next.csv")
+    assert (sibling.spec, sibling.excluded.any()) == (project.spec, False)
+    assert load("a,b\n1,2\n2,5\n", project, "other.csv").spec.model == "b ~ a"
+
+
+def test_a_column_is_summarized(load):
+    table = load(PLATE).table
+    assert column_caption(table.by_name["signal"]) == "number · 1 missing"
+    assert "From 1 to 32\nMean 14, median 12" in column_summary(table.by_name["signal"])
+    assert "2 levels: test (4) and blank (2)" in column_summary(table.by_name["type"])
+
+
+def test_an_edit_after_undo_ends_redo():
+    history = History().then("open", 1).then("a", 2).then("b", 3).undone()
+    assert (history.project, history.undo_label, history.redo_label) == (2, "a", "b")
+    assert history.redone().project == 3
+    assert history.then("c", 4).redo_label is None
+    assert history.undone().undone().project == 1
