@@ -10,7 +10,6 @@ from regstudio.data.table import Floats
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.prediction import (
     Prediction,
-    fitted_range,
     predict,
     typical_text,
     varied,
@@ -27,8 +26,8 @@ class Curves:
     def __init__(self, dots: Dots, name: str, axis: Axis, grouping: Grouping) -> None:
         self.dots, self.name, self.axis, self.grouping = dots, name, axis, grouping
         self._fit = dots.fit
-        self._grid = self._stored_grid()
-        self._predictions = [self._predict(level) for level in grouping.levels]
+        self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
+        self._predictions = [*map(self._predict, self._grids, grouping.levels)]
 
     @property
     def held(self) -> str:
@@ -92,28 +91,30 @@ class Curves:
     def _offset(self, group: int) -> float:
         return CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5)
 
-    def _stored_grid(self) -> Floats:
+    def _stored_grid(self, group: int) -> Floats:
+        """A group's curve spans that group's own data."""
         if not self.name:
             return np.array(self.axis.limits)
         if self.axis.categories:
             return self.dots.levels(self.name)
-        low, high = fitted_range(self._fit, self.name)
+        sample = self._fit.sample
+        values = sample.table.by_name[self.name].values[sample.rows]
+        own = values[self.grouping.fitted_members(group)]
+        low, high = (own.min(), own.max()) if np.ptp(own) else (values.min(), values.max())
         if self.axis.log and high > 0:
             return np.geomspace(max(low, self.axis.limits[0]), high, GRID_POINTS)
         even = np.linspace(low, high, GRID_POINTS)
         # log(x) and 1/x turn sharply near a small positive end
         return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even
 
-    def _predict(self, level: float) -> Prediction:
-        given: dict[str, Floats | float] = {
-            self.name or self._fit.sample.formula.columns[0]: self._grid
-        }
+    def _predict(self, grid: Floats, level: float) -> Prediction:
+        given: dict[str, Floats | float] = {self.name or self._fit.sample.formula.columns[0]: grid}
         if self.grouping.column:
             given[self.grouping.column.name] = level
         return predict(self._fit, varied(self._fit, given))
 
     def _drawn(self, heights: Floats, group: int) -> tuple[Floats, Floats]:
-        x = self.places(self._grid, group)
+        x = self.places(self._grids[group], group)
         if not self.axis.categories:
             return x, heights
         reach = 0.45 * CATEGORY_WIDTH / len(self.grouping.levels)

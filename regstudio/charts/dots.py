@@ -7,7 +7,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Color, Layer, Points, limits_of
 from regstudio.charts.options import COLUMN
-from regstudio.data.table import Column, Floats, Indices, Kind, Table
+from regstudio.data.table import Column, Floats, Indices, Kind, Mask, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.fitting.fit import Fit
@@ -15,7 +15,7 @@ from regstudio.fitting.inference.prediction import Prediction, continuous_predic
 
 MOST_POINTS = 4000
 MOST_SERIES = 8
-ROW_ORDER = "row"
+FITTED, ROW_ORDER = "fitted", "row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,22 @@ class Dots:
         labels = tuple(map(column.show, levels))
         return places, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
 
-    def grouping(self, other_than: str = "") -> "Grouping":
+    @cached_property
+    def natural_x(self) -> str:
+        """The one predictor that shows the whole model, with a curve for each group, if any."""
+        predictors = self.fit.sample.formula.predictors
+        if not predictors:
+            return ROW_ORDER
+        first = (continuous_predictors(self.fit) or predictors)[0]
+        shown = 1 + (self.grouping(first).column is not None)
+        return COLUMN + first if len(predictors) == shown else FITTED
+
+    @cached_property
+    def usual_grouping(self) -> "Grouping":
+        """That of the fit plot as it first appears, so that a color means one thing throughout."""
+        return self.grouping(self.natural_x.partition(COLUMN)[2])
+
+    def grouping(self, other_than: str) -> "Grouping":
         """By the model's first category that has few enough levels to tell apart by color."""
         for name in self.fit.sample.formula.predictors:
             is_candidate = name != other_than and self.is_categorical(name)
@@ -132,6 +147,13 @@ class Grouping:
     def legend(self) -> tuple[tuple[str, Color], ...]:
         column = self.column
         return tuple((column.show(v), n) for n, v in enumerate(self.levels)) if column else ()
+
+    def fitted_members(self, group: int) -> Mask:
+        """Over the whole sample, also the rows that are not drawn."""
+        rows = self.dots.fit.sample.rows
+        if self.column is None:
+            return np.ones(len(rows), bool)
+        return np.asarray(self.column.values[rows] == self.levels[group])
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
         rows, count = self.dots.rows, len(self.dots.places)

@@ -4,25 +4,13 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, limits_of, segments
 from regstudio.charts.curves import Curves
-from regstudio.charts.dots import ROW_ORDER, Dots, Grouping, captioned, off_log_axes
+from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
 from regstudio.charts.options import COLUMN, LOG_X, LOG_Y, OFF, ON, Choices, Option, column_values
-from regstudio.data.table import Floats, Mask
+from regstudio.data.table import Floats
 from regstudio.feedback.digits import percent
-from regstudio.fitting.inference.prediction import continuous_predictors
 
-FITTED = "fitted"
 MOST_ERROR_BARS = 1000
 REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
-
-
-def natural_x(dots: Dots) -> str:
-    """The one predictor that shows the whole model, with a curve for each group, if any."""
-    predictors = dots.fit.sample.formula.predictors
-    if not predictors:
-        return ROW_ORDER
-    first = (continuous_predictors(dots.fit) or predictors)[0]
-    shown = 1 + (dots.grouping(first).column is not None)
-    return COLUMN + first if len(predictors) == shown else FITTED
 
 
 def options(dots: Dots) -> list[Option]:
@@ -30,7 +18,7 @@ def options(dots: Dots) -> list[Option]:
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
     level = percent(dots.fit.spec.level)
     return [
-        Option("x", "against", natural_x(dots), against or {ROW_ORDER: "row"}, len(predictors) > 1),
+        Option("x", "against", dots.natural_x, against or {ROW_ORDER: "row"}, len(predictors) > 1),
         Option("confidence", f"{level} confidence band", ON),
         Option("prediction", f"{level} prediction band", OFF),
         Option("replicates", "Replicates", OFF, REPLICATES),
@@ -72,7 +60,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
 
 
 def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
-    grouping, observed = dots.grouping(), dots.observed
+    grouping, observed = dots.usual_grouping, dots.observed
     x_axis, y_axis = (
         Axis(label, limits_of(observed, dots.prediction.at_minimum, log=log), log)
         for label, log in (
@@ -106,7 +94,7 @@ def _replicates(curves: Curves, kind: str) -> list[Layer]:
     x = sample.table.by_name[curves.name].values[sample.rows]
     layers: list[Layer] = []
     for group in range(len(grouping.levels)):
-        members = _members(grouping, group)
+        members = grouping.fitted_members(group)
         distinct, index, counts = np.unique(x[members], return_inverse=True, return_counts=True)
         means = np.bincount(index, sample.y[members]) / counts
         squares = np.bincount(index, (sample.y[members] - means[index]) ** 2)
@@ -118,10 +106,3 @@ def _replicates(curves: Curves, kind: str) -> list[Layer]:
         bars = Line(*segments(places, means - errors, places, means + errors), marks.color, 1.5)
         layers += [bars, marks]
     return layers
-
-
-def _members(grouping: Grouping, group: int) -> Mask:
-    rows = grouping.dots.fit.sample.rows
-    if grouping.column is None:
-        return np.ones(len(rows), bool)
-    return np.asarray(grouping.column.values[rows] == grouping.levels[group])

@@ -26,6 +26,6 @@ def film(dots: Dots, chosen: Choices) -> Film:
     ]
     worst = np.argsort(-cooks_distances(fit))[:LABELED_ROWS]
     labels = [Label(leverages[n], residuals[n], str(fit.sample.rows[n] + 1)) for n in worst]
-    layers = (level_line(x_axis), *contours, *dots.grouping().points(x, y), *labels)
+    layers = (level_line(x_axis), *contours, *dots.usual_grouping.points(x, y), *labels)
     caption = captioned("Dashed: Cook's distance 0.5 and 1", dots.caption)
     return still(Chart(x_axis, y_axis, layers, caption))

@@ -32,4 +32,4 @@ def film(dots: Dots, chosen: Choices) -> Film:
     x_axis = Axis("Normal quantile", limits_of(x))
     y_axis = Axis("Residual (SDs)", limits_of(x, y))
     diagonal = Line(np.array(x_axis.limits), np.array(x_axis.limits), "guide", 1.5)
-    return still(Chart(x_axis, y_axis, (diagonal, *dots.grouping().points(x, y)), dots.caption))
+    return still(Chart(x_axis, y_axis, (diagonal, *dots.usual_grouping.points(x, y)), dots.caption))

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, level_line, limits_of, segments
-from regstudio.charts.dots import ROW_ORDER, Dots, captioned, off_log_axes
-from regstudio.charts.fit_plot import FITTED, natural_x
+from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
 from regstudio.charts.options import LOG_X, ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 
@@ -16,7 +15,7 @@ MOST_STEMS = 300
 def options(dots: Dots) -> list[Option]:
     columns = column_values(dots.fit.sample.table.by_name)
     against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
-    return [Option("x", "against", natural_x(dots), against, prominent=True), LOG_X]
+    return [Option("x", "against", dots.natural_x, against, prominent=True), LOG_X]
 
 
 def film(dots: Dots, chosen: Choices) -> Film:
@@ -30,7 +29,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
     label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
     at_start = _largest((dots.observed - prediction.at(0)) * scale)
     at_minimum = _largest((dots.observed - prediction.at_minimum) * scale)
-    grouping, zero, count = dots.grouping(), level_line(x_axis), len(dots.places)
+    grouping, zero, count = dots.usual_grouping, level_line(x_axis), len(dots.places)
 
     def frame(position: float) -> Chart:
         fitted = prediction.at(position)

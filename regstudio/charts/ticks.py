@@ -14,7 +14,7 @@ Ticks = list[tuple[float, str]]
 CLOCK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 43200)
 DAY_STEPS = (DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 DATE_RANGE = (-6e10, 2.5e11)  # about the years 70 to 9900
-LONGEST_CATEGORY = 16
+LONGEST_CATEGORY = 20
 
 
 def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:

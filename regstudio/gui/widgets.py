@@ -82,7 +82,7 @@ def _filled(layout: QBoxLayout, items: Iterable[Item], margin: int, spacing: int
     layout.setSpacing(spacing)
     for item in items:
         if item is None:
-            layout.addStretch()
+            layout.addStretch(1)
         elif isinstance(item, QLayout):
             layout.addLayout(item)
         else:

@@ -34,7 +34,7 @@ TEXTS = [
 ]
 
 
-def random_action(user, chance):
+def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     window, table = user.window, user.table
     model, form = table.model(), window.data_panel.form
 
