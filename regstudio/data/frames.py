@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -29,6 +30,8 @@ def from_frame(data: pd.DataFrame | Mapping[str, Any]) -> Table:
         raise InputError(f"The data must be a DataFrame, a dict of columns or a path, not {kind}.")
     labeled = list(data.items())
     names = unique_names([_name(label) for label, _ in labeled])
+    if isinstance(data, Mapping):
+        _check_row_order(dict(zip(names, data.values(), strict=True)))
     units = data.attrs.get("units") if isinstance(data, pd.DataFrame) else None
     units = units if isinstance(units, Mapping) else {}
     columns = [
@@ -50,6 +53,21 @@ def to_frame(table: Table) -> pd.DataFrame:
     frame = pd.DataFrame({column.name: _array(column) for column in table.columns})
     frame.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
     return frame
+
+
+def _check_row_order(columns: Mapping[str, Any]) -> None:
+    """Values are paired by position, where pandas would pair them by label."""
+    indexes = {
+        name: values.index if isinstance(values, pd.Series) else pd.Index(list(values))
+        for name, values in columns.items()
+        if isinstance(values, pd.Series | Mapping)
+    }
+    for (one, first), (other, second) in pairwise(indexes.items()):
+        if len(first) == len(second) and not first.equals(second) and set(first) == set(second):
+            raise InputError(
+                f"Columns {one} and {other} have the same row labels in different orders. Pass "
+                "a DataFrame to pair their values by label, or lists to pair them by position."
+            )
 
 
 def _name(label: object) -> str:

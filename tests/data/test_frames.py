@@ -56,6 +56,8 @@ def test_float_columns_are_shared_and_stay_writable():
     ("data", "words"),
     [
         ({"x": [1, 2], "y": [1]}, "x has 2 values and y has 1"),
+        ({"x": pd.Series([1, 2]), "y": pd.Series([4, 3]).sort_values()}, "different orders"),
+        ({"x": {"a": 1, "b": 2}, "y": {"b": 3, "a": 4}}, "different orders"),
         ({"x": 3}, "one-dimensional"),
         ({"x": np.ones((2, 2))}, "one-dimensional"),
         ({"x": [[1], [2]]}, "one value a row"),
