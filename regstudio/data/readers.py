@@ -94,10 +94,12 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
     for done, draft in enumerate(drafts):
         progress.report(label, 0.9 + 0.1 * done / len(drafts))
         _ = draft.kind  # parses the column, which is slow enough to need a chance to cancel
-    conventions = Conventions(drafts, options, layout.splitter.separator)
+    separator = _SEPARATOR_NAMES.get(layout.splitter.separator, layout.splitter.separator)
+    conventions = Conventions(drafts, options, separator)
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
     progress.report(label, 1.0)
-    notes = (*document.notes, *skipped.notes(), *total_notes, *renamings, *conventions.notes())
+    notes = (*document.notes, *layout.doubts, *skipped.notes(), *total_notes, *renamings)
+    notes += tuple(conventions.notes())
     return Reading(table, notes, _guessed(options, document, layout, conventions))
 
 
@@ -132,12 +134,11 @@ def _named_drafts(
 def _guessed(
     options: ReadOptions, document: Document, layout: Layout, conventions: Conventions
 ) -> ReadOptions:
-    separator = layout.splitter.separator
     return replace(
         options,
         sheet=document.sheet,
         encoding=document.encoding,
-        separator=None if document.sheet else _SEPARATOR_NAMES.get(separator, separator),
+        separator=None if document.sheet else conventions.separator,
         decimal=options.decimal or mode(conventions.marks_used or ["."]),
         header_line=layout.header.line,
         date_order=options.date_order or next(iter(conventions.orders_used), None),

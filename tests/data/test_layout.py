@@ -81,6 +81,48 @@ TABLES = {
     "a person named Max": ("name,age\nAnn,30\nBo,20\nMax,41", "name,age|Ann,30|Bo,20|Max,41"),
     "a level named Total": ("s,y\nM,1\nTotal,5\nM,2\nTotal,7", "s,y|M,1|Total,5|M,2|Total,7"),
     "subtotals": ("g,y\na,1\na,2\na Total,3\nb,4\nb Total,4\nGrand Total,7", "g,y|a,1|a,2|b,4"),
+    "means of groups": (
+        "g,y\na,1\na,3\nMean,2\nSD,1.4\nb,4\nb,8\nMean,6\nSD,2.8",
+        "g,y|a,1|a,3|b,4|b,8",
+    ),
+    "a rounded mean": ("g,y\na,2.5\nb,4.5\nc,7\nMean,4.7", "g,y|a,2.5|b,4.5|c,7"),
+    "unlabeled means": ("n,x,y\n1,1,2\n2,2,4\n3,6,9\n,3,5", "n,x,y|1,1,2|2,2,4|3,6,9"),
+    "a total on top": ("g,y\nTotal,7\na,1\nb,2\nc,4", "g,y|a,1|b,2|c,4"),
+    "names over replicates": (
+        "x,A,,,B,,\n1,2,3,4,5,6,7",
+        "x,A,col3,col4,B,col6,col7|1,2,3,4,5,6,7",
+    ),
+    "printed row names": (
+        "            mpg cyl\nMazda RX4  21.0   6\nFiat 128   32.4   4\nValiant    18.1   6",
+        "col1,mpg,cyl|Mazda RX4,21,6|Fiat 128,32.4,4|Valiant,18.1,6",
+    ),
+    "a last group with gaps": ("g,y,z\na,2,1\na,3,1\n\nb,4,\nb,5,", "g,y,z|a,2,1|a,3,1|b,4,|b,5,"),
+    "a lost sample after a gap": ("s,y\ns1,2\ns2,3\n\ns3,lost\ns4,5", "s,y|s1,2|s2,3|s3,lost|s4,5"),
+    "a currency on the first row": ("a,$5,$7\nb,2,3\nc,4,9", "col1,col2,col3|a,5,7|b,2,3|c,4,9"),
+    "no header, near years": ("a,1850,1900\nb,1700,2000", "col1,col2,col3|a,1850,1900|b,1700,2000"),
+}
+AS_WRITTEN = {
+    "Max is the sum": "name,y|Ann,10|Bo,20|Max,30",
+    "SD is the mean": "state,y|AL,10|ND,30|SD,20",
+    "a last answer of n": "x,y,ok|1,1,y|3,3,y|2,2,n",
+    "a last group named Total": "surgery,y|Partial,10|Partial,12|Total,17|Total,19",
+    "a level named Average": "g,y|Low,1|Average,2|High,3|Low,1|Average,2|High,4",
+    "a calculation beside the table": "x,y,what,is|1,2,,|2,4,SD,2|4,8,,|5,10,Total,30",
+    "a first group like a unit": "grade,y|A,|B,2|C,3",
+    "two groups like units": "sex,arm,y|M,A,|F,B,2|M,C,3",
+    "a first row of words": "name,sex,age|Ann,f,lost|Bo,m,4|Cy,m,3|Di,f,5",
+    "a last label with no value": "plant,y|Plant 1,2|Plant 2,3|Plant 3,",
+    "uneven years": "land,1990,2000,2005|FR,1.5,2,4|DE,3,4,5",
+    "wavelengths": "sample,400.5,401.2,402|s1,0.1,0.2,0.3|s2,0.2,0.3,0.5",
+    "dates as names": "land,2020-01-01,2020-01-02|FR,1,2|DE,3,4",
+    "quantities as names": "g,0 h,24 h|a,2,3|b,4,5",
+    "only quantities as names": "25°C,37°C|2,3|4,5",
+    "names like units": "m,s|1,2|3,4",
+}
+IN_DOUBT = {
+    "settings on labels": ("By,Bo\nGain,5\ng,y\na,1\nb,2\nc,3", "g,y|a,1|b,2|c,3"),
+    "more settings than rows": ("By,Bo\nGain,5\nSlit,2\nRuns,3\ng,y\na,1\nb,2", "g,y|a,1|b,2"),
+    "names like units": ("Operator,Bo\nV,A\n1,2\n3,4", "V,A|1,2|3,4"),
 }
 
 
@@ -101,6 +143,31 @@ def test_what_is_not_data_is_skipped_and_named(read, text, mention):
 @pytest.mark.parametrize(("text", "expected"), TABLES.values(), ids=TABLES)
 def test_the_table_is_found(read, text, expected):
     assert read(text).text == expected
+
+
+@pytest.mark.parametrize("table", AS_WRITTEN.values(), ids=AS_WRITTEN)
+def test_a_clean_table_is_not_mistaken_for_an_untidy_one(read, table):
+    outcome = read(table.replace("|", "\n"))
+    assert (outcome.text, outcome.said) == (table, "")
+
+
+@pytest.mark.parametrize(("text", "expected"), IN_DOUBT.values(), ids=IN_DOUBT)
+def test_another_possible_header_is_offered(read, text, expected):
+    (note,) = read(text).notes
+    assert note.code == "header-in-doubt"
+    mended = read(text, **note.remedy.options)
+    assert (mended.text, mended.codes) == (expected, [])
+
+
+def test_a_row_of_words_does_not_end_a_labeled_table(read):
+    assert len(read("name,a,b\nAnn,3,4\nBo,4,5\nCy,absent,sick\nDi,5,6").table) == 4
+
+
+def test_a_header_one_name_short_says_which_column_is_unnamed(read):
+    outcome = read("x\tg\n1\t5\ta\n2\t6\tb")
+    assert outcome.text == "col1,x,g|1,5,a|2,6,b"
+    assert 'x begins with "5"' in outcome.said
+    assert read('"x"\t"g"\n"1"\t5\t"a"\n"2"\t6\t"b"').said == ""
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from regstudio.data.options import DATE_ORDERS, ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.numbers import is_plain
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
-from regstudio.data.reading.fields import UNSPLIT
 from regstudio.data.table import Column, Floats, Kind
 from regstudio.data.timescale import format_date, format_time
 from regstudio.feedback.errors import AmbiguityError
@@ -27,7 +26,8 @@ class Conventions:
 
     drafts: Sequence[Draft]
     options: ReadOptions
-    separator: str = ""
+    separator: str | None = ""
+    """The name of what stood between the cells. None for a file of one column."""
     marks_used: list[str] = field(default_factory=list)
     orders_used: list[str] = field(default_factory=list)
     _remarks: list[str] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Conventions:
 
     def _remark_on_numbers(self, draft: Draft, parsed: Floats, mark: str) -> None:
         # In a file of one column, 1,5 could also have been two cells.
-        mark = "." if self.separator == UNSPLIT and not self.options.decimal else mark
+        mark = "." if self.separator is None and not self.options.decimal else mark
         for index in np.flatnonzero(np.isfinite(parsed) & draft.filled).tolist():
             if not is_plain(draft.texts[index], mark):
                 value = _shown(parsed[index])
@@ -98,9 +98,9 @@ class Conventions:
         if self._evident_marks == {"."}:
             return "."
         # Between commas, a bare 1.234 is most likely a program's, whatever other cells hold.
-        if self._evident_marks == {","} and (with_comma or self.separator != ","):
+        if self._evident_marks == {","} and (with_comma or self.separator != "comma"):
             return ","
-        if not with_comma and not self._evident_marks and self.separator != ";":
+        if not with_comma and not self._evident_marks and self.separator != "semicolon":
             return "."
         raise _decimal_question(draft, int((with_comma or twofold)[0]))
 

@@ -21,8 +21,9 @@ _FAILED_NUMBER = re.compile(
 TOTAL = (
     r"(?:grand |sub-? ?)?total(?:s|e|es)?|sum|summe|gesamt|insgesamt|totaal|suma|somme|合計|合计"
 )
+AVERAGE = r"mean|average|avg|median|mittelwert|moyenne|overall|all"
 _STATISTIC = (
-    r"mean|average|avg|median|mittelwert|moyenne|overall|all|s\.?d|std\.? ?(?:dev|err)?|stdev|"
+    rf"{AVERAGE}|s\.?d|std\.? ?(?:dev|err)?|stdev|"
     r"standard (?:deviation|error)|sem?|variance|var|%?cv|min(?:imum)?|max(?:imum)?|count|n"
 )
 _SUMMARY = re.compile(rf"(?:.* )?(?:{TOTAL})\b.*|(?:{_STATISTIC})\W*(?:\(.*\))?", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Telling the rows of a table from the remarks, repeated headers and footers among them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import Enum, auto
 
@@ -40,6 +41,7 @@ class Body:
         self._header_cells = [row.cells for row in layout.header.rows]
         self._usual_width = len(layout.examples[0].cells) if layout.examples else layout.width
         self._starts_with_value = layout.profile.letters.lstrip(EMPTY).startswith(VALUE)
+        self._labels = set().union(*(layout.profile.labels(row.cells) for row in layout.examples))
         self._has_rows = False
         self._rows = self._gaps = 0
 
@@ -69,6 +71,8 @@ class Body:
     def resume(self) -> list[list[str]]:
         """The table goes on, so the held rows are inside it."""
         held, self._held, self._after_gap, self._has_rows = self._held, [], False, True
+        rivals = (row for row, _ in held if self._could_be_header(row))
+        self.skipped.rival_header = self.skipped.rival_header or next(rivals, None)
         mended = (self._mended(row, Reason.COMMENT) for row, _ in held)
         return [cells for cells in mended if cells]
 
@@ -78,8 +82,12 @@ class Body:
             return self.resume()
         kept = []
         in_footer = False
+        labels = Counter(frozenset(self.layout.profile.labels(row.cells)) for row, _ in self._held)
+        groups = (group for group, count in labels.items() if count > 1)
+        self._labels.update(*groups)
         for row, after_gap in self._held:
-            in_footer = in_footer or (after_gap and not self._is_full_row(row))
+            is_row = self._is_full_row(row) or self._has_known_labels(row)
+            in_footer = in_footer or (after_gap and not is_row)
             if in_footer:
                 self.skipped.add(Reason.BELOW, row)
             elif cells := self._mended(row, Reason.BELOW):
@@ -127,7 +135,22 @@ class Body:
             return False
         if any(row.cells == above.cells for above in self.layout.preamble):
             return False  # the next section of this table, with the same preamble
-        return self._after_gap or (len(values) > 1 and set(values) == {WORD})
+        if self._has_known_labels(row):
+            return False
+        is_all_words = len(values) > 1 and set(values) == {WORD}
+        return self._after_gap or (is_all_words and self._starts_with_value)
+
+    def _could_be_header(self, row: Row) -> bool:
+        """Among labels and values, `Bo,lost` looks the same as `sample,mass` under settings."""
+        if self._starts_with_value or self._labels & self.layout.profile.labels(row.cells):
+            return False
+        words = {cell for cell in row.cells if cell}
+        return pattern(row.cells).count(WORD) == len(words) == self.layout.width > 1
+
+    def _has_known_labels(self, row: Row) -> bool:
+        """Whether a row is labeled as others are, which makes it data whatever it lacks."""
+        labels = self.layout.profile.labels(row.cells)
+        return len(row.cells) == self._usual_width and bool(labels) and labels <= self._labels
 
     def _is_full_row(self, row: Row) -> bool:
         """Whether a row after a blank line is data in spite of an unreadable cell."""
@@ -159,7 +182,7 @@ class Body:
         filled = [cell for cell in row.cells if cell]
         if self.layout.splitter.by_whitespace and len(letters) != self._usual_width:
             return letters[0] == WORD and values.count(WORD) >= max(values.count(VALUE), 1)
-        if VALUE in letters or WORD not in letters:
+        if VALUE in letters or WORD not in letters or self._has_known_labels(row):
             return False
         is_phrase = " " in filled[0] or ":" in filled[0]
         if self.layout.width == 1:

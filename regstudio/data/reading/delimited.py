@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from regstudio.data.reading.skipped import SkippedLines
 from regstudio.data.reading.sources import with_line_feeds
 
 THREADS = min(os.cpu_count() or 1, 4)
+BATCH_CELLS = 20_000
+"""About how many are read line by line between two chances to cancel."""
 _BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\r\n])'
 
 Report = Callable[[float], None]
@@ -33,13 +36,17 @@ def read_pieces(
     body = Body(layout, skipped)
     blocks: list[Sequence[Piece]] = []
     line = layout.first_line
-    for text, parsed in _parsed_blocks(data, layout, options, report):
+    for done, text, parsed in _parsed_blocks(data, layout, options):
+        report(done)
         if parsed:
             blocks += [_pieces(body.resume()), parsed.pieces]
             line += parsed.lines
             continue
         lines = with_line_feeds(text).decode().removesuffix("\n").split("\n")
-        blocks.append(_pieces(body.sift(layout.splitter.rows(lines, line))))
+        rows = layout.splitter.rows(lines, line)
+        while not body.ended and (batch := list(islice(rows, BATCH_CELLS // layout.width + 100))):
+            blocks.append(_pieces(body.sift(batch)))
+            report(done)
         line += len(lines)
         if body.ended:
             break
@@ -85,9 +92,9 @@ def _pieces(rows: list[list[str]]) -> list[Piece]:
 
 
 def _parsed_blocks(
-    data: bytes, layout: Layout, options: ReadOptions, report: Report
-) -> Iterator[tuple[bytes, Block | None]]:
-    """Each block's text, with its columns if pandas could take it. Threads work a little ahead."""
+    data: bytes, layout: Layout, options: ReadOptions
+) -> Iterator[tuple[float, bytes, Block | None]]:
+    """Each block's place and text, and its columns if pandas took it. Threads work ahead."""
     line_length = len(layout.examples[0].text) if layout.examples else 0
     bounds = list(block_bounds(data, _offset(data, layout.first_line), line_length))
     parser = BlockParser.suiting(layout, options) if len(bounds) > 2 else None
@@ -100,10 +107,9 @@ def _parsed_blocks(
     with ThreadPoolExecutor(THREADS) as pool:
         ahead: deque[Future[tuple[bytes, Block | None]]] = deque()
         for index, (start, _) in enumerate(bounds):
-            report(start / len(data))
             waiting = range(index + len(ahead), min(index + 2 * THREADS, len(bounds)))
             ahead.extend(pool.submit(parse, later) for later in waiting)
-            yield ahead.popleft().result()
+            yield start / len(data), *ahead.popleft().result()
 
 
 def _offset(data: bytes, line: int) -> int:

@@ -1,6 +1,5 @@
 """Where the data begin: climbing from a run of good rows past the imperfect ones above it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,6 @@ from regstudio.data.reading.header import HeaderFinder
 from regstudio.data.reading.patterns import VALUE, WORD, is_blank
 from regstudio.data.reading.runs import Run, Sample
 
-_DIGITS = re.compile(r"\d+")
 MOST_STRAY_WORDS = 2
 """Top rows with more different words than this among their values are settings, not data."""
 
@@ -85,17 +83,15 @@ class Climb:
         return {label for index in self.run.indices for label in self._labels_of(index)}
 
     def _labels_of(self, index: int) -> set[tuple[int, str]]:
-        cells = zip(self.sample.rows[index].cells, self.finder.profile.letters, strict=False)
-        # Without their digits, s1 and s2 are the same label.
-        return {
-            (column, _DIGITS.sub("0", cell))
-            for column, (cell, usual) in enumerate(cells)
-            if usual == WORD and cell
-        }
+        return self.finder.profile.labels(self.sample.rows[index].cells)
 
     def _has_known_label(self, index: int) -> bool:
         labels = self._labels_of(index)
-        return index > 0 and bool(labels) and labels <= self._labels
+        if index == 0 or not labels & self._labels:
+            return False
+        # One label is not enough by itself, as a column named smoker may have the level smoker.
+        is_headed = self.sample.patterns[index - 1] == WORD * len(self.finder.profile.letters)
+        return is_headed or labels <= self._labels
 
     def _interrupts_data(self, index: int) -> bool:
         """Whether a line of words is a repeated header or a failed measurement, not the header."""

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from regstudio.data.parsing.units import bare_unit, is_only_a_unit, is_unit
-from regstudio.data.reading.fields import GAPS, Row, Span, Splitter
+import numpy as np
+
+from regstudio.data.parsing.numbers import parse_numeral
+from regstudio.data.parsing.units import CURRENCY, bare_unit, is_only_a_unit, is_unit
+from regstudio.data.reading.fields import GAPS, SPACES, Row, Span, Splitter
 from regstudio.data.reading.patterns import (
     EMPTY,
     VALUE,
@@ -50,7 +53,7 @@ class HeaderFinder:
         for upper, lower in reversed(list(pairwise([None, *stack]))):
             if lower and self.is_names(lower) and not self._is_setting(lower, upper, above[-1]):
                 return self._with_row_above(lower, upper)
-        return Header()
+        return self.header(stack[-1]) if stack and self._is_sparse_names(stack[-1]) else Header()
 
     def beginning_with(self, names: Row, below: Row | None) -> Header:
         """The header on a line that the user chose, which the next line may complete."""
@@ -62,6 +65,15 @@ class HeaderFinder:
         if is_words and _needs_groups(self.cells(below), self.cells(names)):
             return self._with_row_above(below, names)
         return self.header(names)
+
+    def _is_sparse_names(self, row: Row) -> bool:
+        """One name for several columns of replicates leaves most of a header empty."""
+        letters = pattern(row.cells)
+        if self.splitter.by_whitespace or len(letters) != len(self.profile.letters):
+            return False
+        filled = [cell for cell in row.cells if cell]
+        is_plain = uncommented(row.text) == row.text and not _is_key_and_value(filled)
+        return is_plain and letters.count(WORD) == len(filled) > 1
 
     def _is_setting(self, row: Row, upper: Row | None, last: Row) -> bool:
         """Names may be numbers, but only right above the data and unlike the line before."""
@@ -99,7 +111,7 @@ class HeaderFinder:
             _NAME_WITH_UNIT.findall(text),
             Splitter(",").split(text),
             None if '"' in text else gaps.aligned(text, self.spans),
-            None if '"' in text else self.splitter.aligned(text, self.spans),
+            None if '"' in text else Splitter(SPACES).aligned(text, self.spans),
         )
         return next((cells for cells in options if cells and len(cells) == width), plain)
 
@@ -125,6 +137,9 @@ class HeaderFinder:
         is_section = len(filled) == 1 < len(self.profile.letters) and row.text.startswith("[")
         if not filled or is_section or VALUE in pattern(filled):
             return False
+        measured = [cells[index] for index in self.profile.value_columns if index < len(cells)]
+        if measured and WORD not in pattern(measured):
+            return False  # a group named A or M, whose values are missing
         certain = sum(map(is_only_a_unit, filled))
         are_symbols = all(is_unit(cell) and (len(cell) == 1 or certain) for cell in filled)
         return are_symbols or (certain > 0 and 3 * sum(map(is_unit, filled)) >= len(filled))
@@ -142,11 +157,13 @@ class HeaderFinder:
         return stack
 
 
-def is_numeric_header(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether a row that looks like data is a header of years, or of counted columns."""
-    letters = pattern(first)
+def is_numeric_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row that looks like data is a header of years, wavelengths or counted columns."""
+    letters, second = pattern(first), below[0]
     if first and not first[0] and second[0] and letters.count(VALUE) == len(first) - 1 > 1:
         return True  # the corner of a grid
+    if _are_conditions(first, below) or (letters.startswith(WORD) and _is_scale(first, below)):
+        return True
     numbers = _progression(first)
     if not numbers or _progression(second):
         return False
@@ -154,6 +171,34 @@ def is_numeric_header(first: Sequence[str], second: Sequence[str]) -> bool:
         return True
     counts_columns = numbers == list(range(len(first))) and not "".join(second).isdecimal()
     return len(numbers) > 2 and (letters.startswith(WORD) or counts_columns)
+
+
+def _are_conditions(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row has quantities in one unit, such as `0 h, 24 h`, over bare numbers."""
+    units = [numeral.unit for numeral in map(parse_numeral, first) if numeral.is_number]
+    # Accountants put the sign on the first row only.
+    if len(units) < 2 or len(set(units)) > 1 or not units[0] or re.fullmatch(CURRENCY, units[0]):
+        return False
+    return all(parse_numeral(cell).unit != units[0] for cells in below for cell in cells)
+
+
+def _is_scale(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row's values are dates over numbers, or are in order and far from all below."""
+    own, others = _numbers(first), [number for cells in below for number in _numbers(cells)]
+    if not own:
+        return 1 < pattern(first).count(VALUE) == len(_numbers(below[0]))
+    if not others or sorted(set(own)) not in (own, own[::-1]):
+        return False
+    are_years = all(number in YEARS for number in own)
+    if are_years and len(own) > 1:
+        return 2 * sum(YEARS.start <= number < YEARS.stop for number in others) < len(others)
+    gap = max(min(own) - max(others), min(others) - max(own))
+    return (are_years or len(own) > 2) and len(below) > 1 and gap > max(others) - min(others)
+
+
+def _numbers(cells: Sequence[str]) -> list[float]:
+    numerals = (numeral for numeral in map(parse_numeral, cells) if numeral.is_number)
+    return [float(np.fmin(numeral.with_point, numeral.with_comma)) for numeral in numerals]
 
 
 def _progression(cells: Sequence[str]) -> list[int]:

@@ -11,13 +11,16 @@ from regstudio.data.reading.fields import Row, Span, Splitter
 from regstudio.data.reading.header import Header, HeaderFinder, is_numeric_header
 from regstudio.data.reading.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
 from regstudio.data.reading.runs import Run, Sample, best_sample
+from regstudio.data.reading.skipped import rival_header_note
+from regstudio.data.remarks import quoted
 from regstudio.feedback.errors import AmbiguityError, InputError
-from regstudio.feedback.notes import Remedy
+from regstudio.feedback.notes import Note, Remedy
 
 SAMPLE_LINES = 400
 SAMPLE_BYTES = 200_000
 FEWEST_SAMPLE_LINES = 30
 MOST_SETTINGS = 1000
+COMPARED_ROWS = 20
 SAMPLE_GROWTH = (1, 8, 64)
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _CUT_NUMBER = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:\.\d+)?(?:,|$)")
@@ -35,6 +38,8 @@ class Layout:
     examples: Sequence[Row]
     """Typical rows of data."""
     spans: Sequence[Span] = ()
+    doubts: Sequence[Note] = ()
+    """Where the header could be read in another way."""
 
     @property
     def width(self) -> int:
@@ -71,12 +76,12 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
         return _layout_of_words(sample, run, finder)
     header = finder.find(sample.rows[:start])
     if not header.rows and len(run.indices) > 1:
-        first, second = sample.rows[start : start + 2]
-        if second.cells and is_numeric_header(first.cells, second.cells):
-            header, start = finder.header(first), start + 1
+        below = [sample.rows[index].cells for index in run.indices if index > start]
+        if is_numeric_header(sample.rows[start].cells, below[:COMPARED_ROWS]):
+            header, start = finder.header(sample.rows[start]), start + 1
     layout = _layout(sample, run, finder, header, start)
     _check_for_cut_numbers(layout)
-    return layout
+    return replace(layout, doubts=(*layout.doubts, *_unit_doubts(header)))
 
 
 def _sample(data: bytes, options: ReadOptions) -> Sample:
@@ -138,8 +143,7 @@ def _layout_under_first_row(sample: Sample) -> Layout:
 def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, start: int) -> Layout:
     examples = [sample.rows[index] for index in run.indices if index >= start]
     letters = finder.profile.letters
-    if _has_row_names(header, examples, sample.splitter):
-        header = replace(header, names=["", *header.names])
+    header, doubts = _placed(header, examples, sample.splitter)
     width = max(len(letters), len(header.names))
     preamble = [
         row
@@ -149,22 +153,39 @@ def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, star
     last = sample.rows[start - 1] if start else None
     first_line = last.line + last.text.count("\n") + 1 if last else sample.rows[0].line
     profile = Profile(letters.ljust(width, EMPTY))
-    return Layout(sample.splitter, header, profile, first_line, preamble, examples, finder.spans)
+    return Layout(
+        sample.splitter, header, profile, first_line, preamble, examples, finder.spans, doubts
+    )
 
 
-def _has_row_names(header: Header, examples: Sequence[Row], splitter: Splitter) -> bool:
-    """R's write.table leaves the first column out of the header."""
-    if not header.names or not examples or len(header.names) != len(examples[0].cells) - 1:
-        return False
-    labels = [row.cells[0] for row in examples]
-    if len(set(labels)) < len(labels) or not any(row.cells[-1] for row in examples):
-        return False
-    if all(row.text.startswith('"') for row in (*header.rows, *examples)):
-        return True
+def _placed(header: Header, rows: Sequence[Row], splitter: Splitter) -> tuple[Header, list[Note]]:
+    """A header one name short may lack its first, as R's write.table leaves it, or its last."""
+    if not header.names or not rows or len(header.names) != len(rows[0].cells) - 1:
+        return header, []
+    labels = [row.cells[0] for row in rows]
+    if len(set(labels)) < len(labels) or not any(row.cells[-1] for row in rows):
+        return header, []
+    shifted = replace(header, names=["", *header.names])
+    if all(row.text.startswith('"') for row in (*header.rows, *rows)):
+        return shifted, []
     counts = labels == [str(number + 1) for number in range(len(labels))]
-    is_last_a_remark = not any(character.isdigit() for character in examples[0].cells[-1])
     are_words = all(label[:1].isalpha() for label in labels)
-    return splitter.separator != "," and (counts or are_words) and not is_last_a_remark
+    is_last_full = all(row.cells[-1] for row in rows)
+    is_shifted = splitter.separator != "," and (counts or are_words) and is_last_full
+    message = (
+        f"Line {header.line} has one name too few. The {'first' if is_shifted else 'last'} column "
+        f"was taken to be the unnamed one, so {header.names[0]} begins with "
+        f"{quoted(rows[0].cells[is_shifted])}. If that is wrong, add the name to the file."
+    )
+    return shifted if is_shifted else header, [Note("header-in-doubt", message)]
+
+
+def _unit_doubts(header: Header) -> list[Note]:
+    """`V,A` may be the units of the line above it, or else the names under a setting."""
+    is_under_pair = 0 < sum(map(bool, header.names)) <= 2
+    cells = [cell for cell in header.rows[-1].cells if cell] if header.units else []
+    are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))
+    return [rival_header_note(header.rows[-1], "units")] if is_under_pair and are_names else []
 
 
 def _check_for_cut_numbers(layout: Layout) -> None:

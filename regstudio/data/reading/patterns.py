@@ -15,6 +15,7 @@ VALUE, WORD, ABSENT, EMPTY = "V", "W", "?", "_"
 _ONES = bytes.maketrans(b"023456789", b"111111111")
 _COMMENT = re.compile(r"\s*(?:#+|//|%+|!|;(?= ))(\s)?")
 _RULE = re.compile(r"[\s|+:,;]*[-=_~─]{3,}[-=_~─\s|+:,;]*")
+_DIGITS = re.compile(r"\d+")
 LONGEST_VALUE = 60
 
 
@@ -81,6 +82,14 @@ class Profile:
         """What a row has in the columns that usually hold values."""
         padded = letters.ljust(len(self.letters), EMPTY)
         return "".join([padded[index] for index in self.value_columns])
+
+    def labels(self, cells: Sequence[str]) -> set[tuple[int, str]]:
+        """What a row has in the columns of words. Without their digits, s1 and s2 are alike."""
+        return {
+            (column, _DIGITS.sub("0", cell))
+            for column, (cell, usual) in enumerate(zip(cells, self.letters, strict=False))
+            if usual == WORD and cell
+        }
 
 
 def _usual(column: Sequence[str]) -> str:

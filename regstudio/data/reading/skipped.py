@@ -5,7 +5,7 @@ from enum import Enum
 
 from regstudio.data.reading.fields import Row
 from regstudio.data.remarks import quoted
-from regstudio.feedback.notes import Note
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import MOST_LISTED, counted, listed
 
 
@@ -32,6 +32,8 @@ class SkippedLines:
     def __init__(self) -> None:
         self._by_reason: dict[Reason, _Lines] = {}
         self._other_table: Row | None = None
+        self.rival_header: Row | None = None
+        """The first row of data that could as well be a header."""
 
     def add(self, reason: Reason, row: Row) -> None:
         lines = self._by_reason.setdefault(reason, _Lines(" ".join(row.text.split())))
@@ -51,7 +53,18 @@ class SkippedLines:
                 f"--header-line {row.line} (in Python, header_line={row.line})."
             )
             notes.append(Note("lines-skipped", message))
+        if self.rival_header:
+            notes.append(rival_header_note(self.rival_header, "a row of data"))
         return notes
+
+
+def rival_header_note(row: Row, read_as: str) -> Note:
+    message = (
+        f"Line {row.line} ({quoted(' '.join(row.text.split()))}) was read as {read_as}. If it "
+        f"holds the column names, use --header-line {row.line} (in Python, header_line={row.line})."
+    )
+    remedy = Remedy(f"Use line {row.line} as the header", {"header_line": row.line})
+    return Note("header-in-doubt", message, remedy)
 
 
 def _note(reason: Reason, lines: _Lines) -> Note:

@@ -1,31 +1,39 @@
 """Rows that sum up other rows, and would wreck a fit if they were taken for data."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from regstudio.data.cells import with_used_levels
-from regstudio.data.parsing.spellings import TOTAL, is_summary_label
+from regstudio.data.parsing.spellings import AVERAGE, TOTAL, is_summary_label
 from regstudio.data.remarks import quoted
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed
 
 _TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\W*(?:\(.*\))?", re.IGNORECASE)
+_CHECKABLE = re.compile(rf"{TOTAL}|^(?:{AVERAGE})", re.IGNORECASE)
 MOST_SUMMARY_ROWS = 12
 MOST_LEVELS_SEARCHED = 10_000
 ROUNDING = 0.005
 """The relative error allowed in a labeled sum or mean, which is often shown rounded."""
 
+Labels = dict[int, str]
+
 
 def without_totals(table: Table) -> tuple[Table, list[Note]]:
     labels = _labels(table)
     numeric = [column.values for column in table.columns if column.kind is Kind.NUMBER]
-    end = _end_of_data(table, labels, numeric)
-    inner = sorted(row for row in labels if row < end)
-    rows = [*_subtotals(inner, labels, numeric), *range(end, len(table))]
+    inner = _subtotals(labels, numeric, len(table))
+    end = _end_of_data(table, labels, numeric, bool(inner))
+    # Statistical offices put the total first.
+    is_topped = list(labels.values()).count(labels.get(0, "")) == 1 and end > 3
+    top = [0] if is_topped and _summarize([0], slice(1, end), labels, numeric) else []
+    rows = [*top, *inner, *range(end, len(table))]
     if not rows:
         return table, []
     names = [quoted(labels[row]) if row in labels else "an unlabeled last row" for row in rows]
@@ -35,9 +43,9 @@ def without_totals(table: Table) -> tuple[Table, list[Note]]:
     return replace(kept, columns=columns), [Note("lines-skipped", message)]
 
 
-def _labels(table: Table) -> dict[int, str]:
+def _labels(table: Table) -> Labels:
     """The rows that have a word such as Total or Mean in some cell."""
-    labels: dict[int, str] = {}
+    labels: Labels = {}
     for column in reversed(table.columns):
         labels |= {row: text for row, text in column.unreadable.items() if is_summary_label(text)}
         many = len(column.levels) > MOST_LEVELS_SEARCHED
@@ -49,58 +57,80 @@ def _labels(table: Table) -> dict[int, str]:
     return labels
 
 
-def _end_of_data(table: Table, labels: dict[int, str], numeric: Sequence[Floats]) -> int:
+def _end_of_data(table: Table, labels: Labels, numeric: Sequence[Floats], subtotaled: bool) -> int:
     """The first of the summary rows at the bottom. A label alone may be a real level: Max, SD."""
     count = top = len(table)
     while top - 1 in labels and top > max(count - MOST_SUMMARY_ROWS, 1):
         top -= 1
-    above = {text for row, text in labels.items() if row < top}
-    subtotals = _subtotals(sorted(row for row in labels if row < top), labels, numeric)
+    uses = Counter(labels.values())
     for start in range(top, count):
-        rows = range(start, count)
-        if start in table.columns[0].unreadable:
+        if subtotaled or start in table.columns[0].unreadable:
             return start
-        if labels[start] in above and not subtotals:
+        if uses[labels[start]] > 1:
             continue
-        if _TOTAL_LABEL.fullmatch(labels[start]) or subtotals:
+        if _TOTAL_LABEL.fullmatch(labels[start]) and _leads_its_row(table, start, labels[start]):
             return start
-        if any(_sums_up(numeric, row, slice(0, start), means=True) for row in rows):
+        if start > 1 and _summarize(range(start, count), slice(start), labels, numeric):
             return start
-    return count - 1 if top == count and _ends_in_bare_sums(table.columns) else count
+    return count - 1 if top == count and _ends_in_bare_summary(table.columns) else count
 
 
-def _subtotals(rows: Sequence[int], labels: dict[int, str], numeric: Sequence[Floats]) -> list[int]:
-    """Rows labeled as totals, if each one adds up those since the last."""
-    totals = [row for row in rows if re.search(TOTAL, labels[row], re.IGNORECASE)]
-    starts = [0, *(row + 1 for row in totals)]
-    adding = (
-        _sums_up(numeric, row, slice(start, row))
-        for start, row in zip(starts, totals, strict=False)
-    )
-    return totals if all(adding) else []
+def _leads_its_row(table: Table, row: int, label: str) -> bool:
+    """Further right, the word may be a remark, or part of a calculation beside the table."""
+    first = next(each for each in table.columns if row in each.unreadable or not each.missing[row])
+    return first.kind is Kind.TEXT or first.unreadable.get(row) == label
 
 
-def _sums_up(numeric: Sequence[Floats], row: int, rows: slice, means: bool = False) -> bool:
-    """Whether at least half of the row's numbers are the sum, or mean, of those rows."""
-    agreeing: list[bool] = []
-    for values in numeric:
-        above = values[rows][np.isfinite(values[rows])]
-        if np.isfinite(values[row]) and above.size:
-            summaries = [above.sum(), *([above.mean(), np.median(above)] if means else [])]
-            agreeing.append(bool(np.isclose(values[row], summaries, rtol=ROUNDING).any()))
-    return bool(agreeing) and 2 * sum(agreeing) >= len(agreeing)
+def _subtotals(labels: Labels, numeric: Sequence[Floats], count: int) -> list[int]:
+    """Labeled rows inside the table, if each block of them sums up the rows since the last."""
+    found: list[int] = []
+    for _, pairs in groupby(enumerate(sorted(labels)), lambda pair: pair[1] - pair[0]):
+        block = [row for _, row in pairs]
+        if block[-1] == count - 1 or not any(_CHECKABLE.search(labels[row]) for row in block):
+            continue
+        first = found[-1] + 1 if found else 0
+        if block[0] < 2 or not _summarize(block, slice(first, block[0]), labels, numeric):
+            return []
+        found += block
+    return found
 
 
-def _ends_in_bare_sums(columns: Sequence[Column]) -> bool:
-    """A last row with no label where every other row has one, and nothing but exact sums."""
+def _summarize(
+    block: Sequence[int], rows: slice, labels: Labels, numeric: Sequence[Floats]
+) -> bool:
+    """Whether the block has a row whose label, and half its numbers, say that it sums up `rows`."""
+    for row in (row for row in block if _CHECKABLE.search(labels[row])):
+        agreeing = [
+            _is_summary(float(values[row]), summed)
+            for values in numeric
+            if np.isfinite(values[row]) and (summed := values[rows][np.isfinite(values[rows])]).size
+        ]
+        if agreeing and 2 * sum(agreeing) >= len(agreeing):
+            return True
+    return False
+
+
+def _is_summary(value: float, values: Floats) -> bool:
+    """A mean of 4.667 may be shown as 4.7."""
+    summaries = np.array([values.sum(), values.mean(), np.median(values)])
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    rounding = 0.5 * 10.0**-decimals if decimals else 0
+    return bool(np.isclose(value, summaries, rtol=ROUNDING, atol=rounding).any())
+
+
+def _ends_in_bare_summary(columns: Sequence[Column]) -> bool:
+    """A last row with no label where every other has one, and nothing but exact sums or means."""
     if len(columns[0].values) < 4 or not np.isnan(columns[0].values[-1]):
         return False
     filled = [column for column in columns if not np.isnan(column.values[-1])]
     if not filled or columns[0].missing[:-1].any():
         return False
-    return all(column.kind is Kind.NUMBER and _ends_in_its_sum(column.values) for column in filled)
+    # One number may well be the mean of the others by chance.
+    means = len(filled) > 1
+    return all(each.kind is Kind.NUMBER and _ends_in_summary(each.values, means) for each in filled)
 
 
-def _ends_in_its_sum(values: Floats) -> bool:
+def _ends_in_summary(values: Floats, means: bool) -> bool:
     above = values[:-1][np.isfinite(values[:-1])]
-    return bool(values[-1] != 0 and np.isclose(values[-1], above.sum(), rtol=1e-9, atol=0))
+    summaries = [above.sum(), above.mean()] if means and above.size else [above.sum()]
+    return bool(values[-1] != 0 and np.isclose(values[-1], summaries, rtol=1e-9, atol=0).any())
