@@ -118,8 +118,12 @@ def _named_drafts(
     if not kept:
         raise InputError("It is empty: no cell holds anything.")
     unique = unique_names([name for name, _, _ in kept])
+
+    def check() -> None:
+        progress.report(progress.label, progress.fraction)
+
     drafts = [
-        replace(draft, name=name, unit=unit)
+        replace(draft, name=name, unit=unit, check=check)
         for name, (_, unit, draft) in zip(unique, kept, strict=True)
     ]
     renamed = [

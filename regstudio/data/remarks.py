@@ -1,5 +1,6 @@
 """Notes on the cells of a table as it now stands, after any edits."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -36,12 +37,12 @@ def _unreadable_note(column: Column) -> Note | None:
 def _case_note(column: Column) -> Note | None:
     spellings = defaultdict(list)
     for level in column.levels:
-        spellings[level.casefold()].append(level)
+        spellings[unicodedata.normalize("NFKC", level).casefold().removesuffix(".")].append(level)
     clashes = [" / ".join(map(quoted, levels)) for levels in spellings.values() if levels[1:]]
     if not clashes:
         return None
     return Note(
         "levels-differ-in-case",
-        f"{column.name} has levels that differ only in case, and they count as separate groups: "
-        f"{listed(clashes)}. Edit the cells if they are meant to be one.",
+        f"{column.name} has levels that differ only in case or form, and they count as separate "
+        f"groups: {listed(clashes)}. Edit the cells if they are meant to be one.",
     )

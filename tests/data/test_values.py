@@ -140,6 +140,12 @@ def test_extra_missing_spellings_match_as_numbers_too(read):
     assert shown(column) == ["1", "", "", ""]
 
 
+@pytest.mark.parametrize("slip", ["NORTH", "North.", "\uff2eorth"])
+def test_levels_that_are_nearly_the_same_get_a_note(read, slip):
+    outcome = read(f"site,y\nNorth,1\n{slip},2\n")
+    assert [note.code for note in cell_notes(outcome.table.columns)] == ["levels-differ-in-case"]
+
+
 def test_invisible_differences_do_not_split_a_level(read):
     outcome = read("cafe\u0301 ,y\ncafé ,1\n cafe\u0301,2\ncafé\u00a0,3\nCafé,4\n")
     assert outcome["café"].levels == ("Café", "café")

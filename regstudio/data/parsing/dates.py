@@ -1,7 +1,7 @@
 """Dates and times as people write them, in seconds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
@@ -153,9 +153,12 @@ class Moments:
     """Whether any was moved to UTC from another zone."""
 
     @classmethod
-    def parse(cls, texts: Sequence[str]) -> "Moments":
-        if (iso := _iso_seconds(texts)) is not None:
-            return cls(dict.fromkeys(DATE_ORDERS, iso), shifted=False)
+    def of_iso(cls, texts: Sequence[str]) -> "Moments | None":
+        iso = _iso_seconds(texts)
+        return None if iso is None else cls(dict.fromkeys(DATE_ORDERS, iso), shifted=False)
+
+    @classmethod
+    def parse(cls, texts: Iterable[str]) -> "Moments":
         midnights, clocks, shifted = [], [], False
         for match in map(_MOMENT.fullmatch, texts):
             midnights.append(_midnights(match["date"]) if match else _NO_DATE)

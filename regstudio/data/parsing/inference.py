@@ -1,7 +1,7 @@
 """From the texts of a column to its kind and values."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from regstudio.data.table import Column, Floats, Indices, Kind, Mask, text_colum
 TOLERATED_SHARE = 0.2
 """The share of words that leaves a column numeric, however many different words there are."""
 PROBE_SIZE = 500
+TEXTS_BETWEEN_CHECKS = 10_000
 _PADDED = re.compile(r"0\d{2,}")
 
 
@@ -45,6 +46,8 @@ class Draft:
     texts: list[str]
     unit: str = ""
     also_missing: tuple[str, ...] = ()
+    check: Callable[[], None] | None = None
+    """Called now and then while the texts are parsed. It raises to cancel."""
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str]) -> "Draft":
@@ -52,17 +55,23 @@ class Draft:
         blank = np.full(len(cells), np.nan)
         return cls(name, blank, np.arange(len(cells)), codes, [tidy(text) for text in texts])
 
+    def _checked_texts(self) -> Iterator[str]:
+        for start in range(0, len(self.texts), TEXTS_BETWEEN_CHECKS):
+            if self.check:
+                self.check()
+            yield from self.texts[start : start + TEXTS_BETWEEN_CHECKS]
+
     @cached_property
     def numerals(self) -> Numerals:
-        return Numerals.parse(self.texts)
+        return Numerals.parse(self._checked_texts())
 
     @cached_property
     def moments(self) -> Moments:
-        return Moments.parse(self.texts)
+        return Moments.of_iso(self.texts) or Moments.parse(self._checked_texts())
 
     @cached_property
     def times(self) -> Floats:
-        return np.array([parse_time(text) for text in self.texts], dtype=np.float64)
+        return np.array(list(map(parse_time, self._checked_texts())), dtype=np.float64)
 
     @cached_property
     def filled(self) -> Mask:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 from typing import NamedTuple
@@ -109,9 +109,10 @@ class Numerals:
     unit: str
 
     @classmethod
-    def parse(cls, texts: Sequence[str]) -> "Numerals":
+    def parse(cls, texts: Iterable[str]) -> "Numerals":
         """A number in another unit than the column's is not read, as its scale is unknown."""
-        point, comma, units = zip(*map(parse_numeral, texts), strict=True) if texts else ((),) * 3
+        parsed = list(map(parse_numeral, texts))
+        point, comma, units = zip(*parsed, strict=True) if parsed else ((),) * 3
         values = np.array([point, comma], dtype=np.float64)
         unit = ""
         if any(units):

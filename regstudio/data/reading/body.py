@@ -184,7 +184,8 @@ class Body:
             return letters[0] == WORD and values.count(WORD) >= max(values.count(VALUE), 1)
         if VALUE in letters or WORD not in letters or self._has_known_labels(row):
             return False
-        is_phrase = " " in filled[0] or ":" in filled[0]
+        most_spaces = max((label.count(" ") for _, label in self._labels), default=0)
+        is_phrase = filled[0].count(" ") > most_spaces or ":" in filled[0]
         if self.layout.width == 1:
             return at_end and is_phrase
         if len(filled) > 1:

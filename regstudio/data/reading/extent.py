@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regstudio.data.reading.header import HeaderFinder
-from regstudio.data.reading.patterns import VALUE, WORD, is_blank
+from regstudio.data.reading.patterns import ABSENT, VALUE, WORD, is_blank
 from regstudio.data.reading.runs import Run, Sample
 
 MOST_STRAY_WORDS = 2
@@ -32,8 +32,11 @@ class Climb:
             elif self._is_flawed_data(index):
                 doubtful.append(index)
             elif not self._has_data_above(index) and VALUE in self.sample.patterns[index]:
-                break
-        return start
+                return start
+        # A header that begins as a comment does, with # or %, was passed over on the way up.
+        top = doubtful[-1] if doubtful else 0
+        is_headed = top > 0 and not self.sample.is_content(top - 1) and self._is_heading(top - 1)
+        return top if is_headed and self._are_data(doubtful, start) else start
 
     def _content_above(self, index: int) -> Iterator[int]:
         return filter(self.sample.is_content, reversed(range(index)))
@@ -58,7 +61,9 @@ class Climb:
             return False
         if self.finder.is_units(row) and not self._has_data_above(index):
             return True
-        return WORD in values and self.finder.is_names(row)
+        # On the first line, Na and error are names and no missing values.
+        is_worded = WORD in values or (index == 0 and ABSENT in values)
+        return is_worded and self.finder.is_names(row)
 
     def _is_flawed_data(self, index: int) -> bool:
         values = self._values(index)

@@ -138,7 +138,7 @@ class HeaderFinder:
         if not filled or is_section or VALUE in pattern(filled):
             return False
         measured = [cells[index] for index in self.profile.value_columns if index < len(cells)]
-        if measured and WORD not in pattern(measured):
+        if measured and WORD in pattern(filled) and WORD not in pattern(measured):
             return False  # a group named A or M, whose values are missing
         certain = sum(map(is_only_a_unit, filled))
         are_symbols = all(is_unit(cell) and (len(cell) == 1 or certain) for cell in filled)

@@ -122,14 +122,16 @@ class Sample:
             valued = (run for run in self.runs[:5] if VALUE in run.letters)
             return max(valued, key=lambda run: len(run.indices), default=self.runs[0])
         last = self.last_measurements
+        kinds = {run.letters for run in self.runs if VALUE in run.letters}
+        runs = [run for run in self.runs if not _lacks_only_values(run.letters, kinds)]
         sizes = [
             (len(run.indices) - 0.9) * max(run.letters.count(VALUE), 1) * self.weight(run, last)
-            for run in self.runs
+            for run in runs
         ]
         largest = max(sizes)
         return next(
             run
-            for run, size in zip(self.runs, sizes, strict=True)
+            for run, size in zip(runs, sizes, strict=True)
             if size == largest or (size > largest / 2 and not run.is_settings)
         )
 
@@ -177,6 +179,14 @@ class Sample:
             and self._cleanness(above.indices[-1]) == 1
             for above, below in pairs
         )
+
+
+def _lacks_only_values(letters: str, valued: set[str]) -> bool:
+    """Whether rows of words belong to a table whose numbers are mostly missing."""
+    return VALUE not in letters and any(
+        len(other) == len(letters) and (WORD, VALUE) not in zip(letters, other, strict=True)
+        for other in valued
+    )
 
 
 def _splits_a_number(row: Row, splitter: Splitter) -> bool:

@@ -20,7 +20,7 @@ _CHECKABLE = re.compile(rf"{TOTAL}|^(?:{AVERAGE})", re.IGNORECASE)
 MOST_SUMMARY_ROWS = 12
 MOST_LEVELS_SEARCHED = 10_000
 ROUNDING = 0.005
-"""The relative error allowed in a labeled sum or mean, which is often shown rounded."""
+"""The relative error allowed in a labeled sum, whose terms are often shown rounded."""
 
 Labels = dict[int, str]
 
@@ -98,24 +98,26 @@ def _subtotals(labels: Labels, numeric: Sequence[Floats], count: int) -> list[in
 def _summarize(
     block: Sequence[int], rows: slice, labels: Labels, numeric: Sequence[Floats]
 ) -> bool:
-    """Whether the block has a row whose label, and half its numbers, say that it sums up `rows`."""
+    """Whether the block has a row whose label, and most numbers, say that it sums up `rows`."""
     for row in (row for row in block if _CHECKABLE.search(labels[row])):
         agreeing = [
-            _is_summary(float(values[row]), summed)
+            _is_summary(float(values[row]), summed, labels[row])
             for values in numeric
             if np.isfinite(values[row]) and (summed := values[rows][np.isfinite(values[rows])]).size
         ]
-        if agreeing and 2 * sum(agreeing) >= len(agreeing):
+        # Beside a total may stand a year or a rate, but beside a mean there are more means.
+        is_total = bool(re.search(TOTAL, labels[row], re.IGNORECASE))
+        if agreeing and 2 * sum(agreeing) + is_total > len(agreeing):
             return True
     return False
 
 
-def _is_summary(value: float, values: Floats) -> bool:
-    """A mean of 4.667 may be shown as 4.7."""
-    summaries = np.array([values.sum(), values.mean(), np.median(values)])
+def _is_summary(value: float, values: Floats, label: str) -> bool:
+    """A mean of 4.667 may be shown as 4.7, but a year is no mean for being within 0.5% of it."""
+    center = np.median(values) if "median" in label.lower() else values.mean()
     decimals = len(np.format_float_positional(value).partition(".")[2])
-    rounding = 0.5 * 10.0**-decimals if decimals else 0
-    return bool(np.isclose(value, summaries, rtol=ROUNDING, atol=rounding).any())
+    is_center = np.isclose(value, center, rtol=1e-6, atol=0.5 * 10.0**-decimals)
+    return bool(is_center or np.isclose(value, values.sum(), rtol=ROUNDING))
 
 
 def _ends_in_bare_summary(columns: Sequence[Column]) -> bool:
