@@ -1,6 +1,6 @@
 """Evaluates a tree over whole columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -29,6 +29,8 @@ class Scope:
     length: int
     included: NDArray[np.bool_] | None = None
     """The rows that aggregates such as `mean` count; all of them by default."""
+    fitted: Floats | None = None
+    """What `fitted()` stands for."""
 
     def repeat(self, value: float) -> Floats:
         return np.broadcast_to(np.float64(value), self.length)
@@ -141,6 +143,19 @@ def _seconds(text: String, dated: bool) -> float:
         raise text.place.error(f"Write this like {example}.") from None
 
 
+def check_call(call: Call, also_known: Iterable[str] = ()) -> None:
+    """Refuse anything but a function of each row's own values, with its number of arguments."""
+    if call.function == "if":
+        _check_arguments(call, 3)
+    elif call.function in ROW_FUNCTIONS:
+        _check_arguments(call, len(ROW_FUNCTIONS[call.function].slopes))
+    elif call.function in FUNCTION_NAMES:
+        raise call.place.error(f"{call.function} works on columns, not on parameters.")
+    else:
+        hint = suggestion(call.function, [*FUNCTION_NAMES, *also_known], "functions")
+        raise call.place.error(f"There is no function {call.function}. {hint}")
+
+
 def _check_arguments(call: Call, count: int, keywords: tuple[str, ...] = ()) -> None:
     if len(call.operands) != count:
         raise call.place.error(f"{call.function} takes {counted(count, 'argument')}.")
@@ -150,19 +165,19 @@ def _check_arguments(call: Call, count: int, keywords: tuple[str, ...] = ()) -> 
 
 
 def _call(call: Call, scope: Scope) -> Value:
-    if call.function == "if":
-        _check_arguments(call, 3)
-        return _choose(call, scope)
+    if call.function == "fitted":
+        _check_arguments(call, 0)
+        if scope.fitted is None:
+            raise call.place.error("fitted() can be used only in weights and sigma.")
+        return scope.fitted
     if call.function == "is_missing":
         _check_arguments(call, 1)
         return np.isnan(_raw(evaluate(call.operands[0], scope))).astype(np.float64)
-    if call.function not in ROW_FUNCTIONS:
-        hint = suggestion(call.function, FUNCTION_NAMES, "functions")
-        raise call.place.error(f"There is no function {call.function}. {hint}")
-    function = ROW_FUNCTIONS[call.function]
-    _check_arguments(call, function.nin)
-    result: Floats = function(*(numbers(operand, scope) for operand in call.operands))
-    return result
+    check_call(call)
+    if call.function == "if":
+        return _choose(call, scope)
+    operands = (numbers(operand, scope) for operand in call.operands)
+    return np.asarray(ROW_FUNCTIONS[call.function].apply(*operands))
 
 
 def _choose(call: Call, scope: Scope) -> Value:

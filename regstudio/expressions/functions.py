@@ -1,37 +1,65 @@
 """The functions that an expression may call."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from regstudio.expressions.values import Floats
 
 CONSTANTS = {"pi": np.pi}
 
-ROW_FUNCTIONS: dict[str, np.ufunc] = {
-    "abs": np.abs,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
-    "ln": np.log,
-    "log10": np.log10,
-    "log2": np.log2,
-    "log1p": np.log1p,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "asin": np.arcsin,
-    "acos": np.arccos,
-    "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "round": np.rint,
-    "sign": np.sign,
-    "min": np.minimum,
-    "max": np.maximum,
+
+class Function:
+    """`slopes` are its derivatives in each argument, written in the arguments u and v."""
+
+    def __init__(self, apply: Callable[..., Any], *slopes: str) -> None:
+        self.apply, self.slopes = apply, slopes
+
+
+_FADDEEVA_REAL_SLOPE = "2*(v*faddeeva_im(u, v) - u*faddeeva(u, v))"
+_FADDEEVA_IMAGINARY_SLOPE = "2/sqrt(pi) - 2*(u*faddeeva_im(u, v) + v*faddeeva(u, v))"
+
+ROW_FUNCTIONS = {
+    "abs": Function(np.abs, "sign(u)"),
+    "sqrt": Function(np.sqrt, "0.5/sqrt(u)"),
+    "exp": Function(np.exp, "exp(u)"),
+    "expm1": Function(np.expm1, "exp(u)"),
+    "log": Function(np.log, "1/u"),
+    "ln": Function(np.log, "1/u"),
+    "log10": Function(np.log10, "1/(u*log(10))"),
+    "log2": Function(np.log2, "1/(u*log(2))"),
+    "log1p": Function(np.log1p, "1/(1 + u)"),
+    "sin": Function(np.sin, "cos(u)"),
+    "cos": Function(np.cos, "-sin(u)"),
+    "tan": Function(np.tan, "1 + tan(u)^2"),
+    "asin": Function(np.arcsin, "1/sqrt(1 - u^2)"),
+    "acos": Function(np.arccos, "-1/sqrt(1 - u^2)"),
+    "atan": Function(np.arctan, "1/(1 + u^2)"),
+    "sinh": Function(np.sinh, "cosh(u)"),
+    "cosh": Function(np.cosh, "sinh(u)"),
+    "tanh": Function(np.tanh, "1/cosh(u)^2"),
+    "erf": Function(special.erf, "2/sqrt(pi)*exp(-u^2)"),
+    "erfc": Function(special.erfc, "-2/sqrt(pi)*exp(-u^2)"),
+    "gamma": Function(special.gamma, "gamma(u)*polygamma(0, u)"),
+    "lgamma": Function(special.gammaln, "polygamma(0, u)"),
+    "polygamma": Function(special.polygamma, "0", "polygamma(u + 1, v)"),
+    # The two parts of w(u + iv), of which the first is the Voigt line shape.
+    "faddeeva": Function(
+        lambda u, v: special.wofz(u + 1j * v).real,
+        _FADDEEVA_REAL_SLOPE,
+        f"-({_FADDEEVA_IMAGINARY_SLOPE})",
+    ),
+    "faddeeva_im": Function(
+        lambda u, v: special.wofz(u + 1j * v).imag, _FADDEEVA_IMAGINARY_SLOPE, _FADDEEVA_REAL_SLOPE
+    ),
+    "floor": Function(np.floor, "0"),
+    "ceil": Function(np.ceil, "0"),
+    "round": Function(np.rint, "0"),
+    "sign": Function(np.sign, "0"),
+    "min": Function(np.minimum, "u <= v", "u > v"),
+    "max": Function(np.maximum, "u >= v", "u < v"),
 }
 
 # Each reduces the values that are present, of which there is at least one.

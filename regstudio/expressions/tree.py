@@ -1,6 +1,6 @@
 """The tree of an expression, and its text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from regstudio.expressions.tokens import quote_name, quote_string
@@ -54,6 +54,13 @@ class Name(Node):
 
 
 @dataclass(frozen=True)
+class Parameter(Node):
+    """A name that is fitted. The parser makes none: a model turns some `Name`s into these."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Operation(Node):
     """An operator with one operand or two."""
 
@@ -90,6 +97,15 @@ def names(*nodes: Node) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def parameters_in(node: Node) -> list[str]:
+    return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Parameter)))
+
+
+def substitute(node: Node, meanings: Mapping[str, Node]) -> Node:
+    """`node` with each name that has a meaning replaced by it."""
+    return rewrite(node, lambda n: meanings.get(n.name, n) if isinstance(n, Name) else n)
+
+
 def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
     """Apply `rule` to every node, from the leaves up."""
     if isinstance(node, Operation | Call):
@@ -101,6 +117,8 @@ def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
 
 
 def precedence(node: Node) -> int:
+    if isinstance(node, Number) and node.value < 0:
+        return PREFIX_PRECEDENCE["-"]
     if not isinstance(node, Operation):
         return ATOM
     return (PREFIX_PRECEDENCE if len(node.operands) == 1 else PRECEDENCE)[node.operator]
@@ -119,7 +137,7 @@ def text_of(node: Node, quote: Callable[[str], str] = quote_name) -> str:
             return repr(value).removesuffix(".0")
         case String(value):
             return quote_string(value)
-        case Name(name):
+        case Name(name) | Parameter(name):
             return quote(name)
         case Operation(operator, (only,)):
             return {"not": "not "}.get(operator, operator) + operand(only, level)

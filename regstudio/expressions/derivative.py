@@ -1,0 +1,96 @@
+"""Exact derivatives of a tree, and which parameters enter it linearly."""
+
+from collections.abc import Collection
+from functools import cache, reduce
+
+from regstudio.expressions.functions import CONSTANTS, ROW_FUNCTIONS
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tree import (
+    Call,
+    Node,
+    Number,
+    Operation,
+    Parameter,
+    children,
+    substitute,
+)
+
+ZERO, ONE = Number(0.0), Number(1.0)
+_OPERATOR_SLOPES = {
+    "+": ("1", "1"),
+    "-": ("1", "-1"),
+    "*": ("v", "u"),
+    "/": ("1/v", "-(u/v)/v"),
+    "^": ("v*u^(v - 1)", "u^v*log(u)"),
+}
+_parsed = cache(parse)
+
+
+def derivative(node: Node, parameter: str) -> Node:
+    """By the chain rule. A subtree that appears twice is differentiated once."""
+    done: dict[int, Node] = {}
+
+    def of(part: Node) -> Node:
+        if id(part) not in done:
+            inner = [of(child) for child in children(part)]
+            done[id(part)] = ONE if part == Parameter(parameter) else _chained(part, inner)
+        return done[id(part)]
+
+    return of(node)
+
+
+def _chained(node: Node, inner: list[Node]) -> Node:
+    if all(_is(slope, 0) for slope in inner):
+        return ZERO
+    match node:
+        case Call("if", (condition, _, _)):
+            return Call("if", (condition, *inner[1:]))
+        case Operation("-", (_,)):
+            return Operation("-", (inner[0],))
+        case Call(function):
+            slopes = ROW_FUNCTIONS[function].slopes
+        case Operation(operator) if operator in _OPERATOR_SLOPES:
+            slopes = _OPERATOR_SLOPES[operator]
+        case _:  # a comparison is flat wherever it has a slope
+            return ZERO
+    meanings = dict(zip("uv", children(node), strict=False)) | {"pi": Number(CONSTANTS["pi"])}
+    parts = [
+        _product(substitute(_parsed(slope), meanings), change)
+        for slope, change in zip(slopes, inner, strict=True)
+        if slope != "0" and not _is(change, 0)
+    ]
+    return reduce(lambda one, other: Operation("+", (one, other)), parts) if parts else ZERO
+
+
+def _is(node: Node, value: float) -> bool:
+    return isinstance(node, Number) and node.value == value
+
+
+def _product(one: Node, other: Node) -> Node:
+    return other if _is(one, 1) else one if _is(other, 1) else Operation("*", (one, other))
+
+
+def linear_parameters(node: Node, candidates: Collection[str]) -> list[str]:
+    """As many as can be solved for together by linear least squares, the earlier ones first."""
+    linear: list[str] = []
+    for name in candidates:
+        if _degree(node, {*linear, name}) <= 1:
+            linear.append(name)
+    return linear
+
+
+def _degree(node: Node, names: set[str]) -> int:
+    """0 if none of `names` appears, 1 if the node is linear in them, and otherwise more."""
+    degrees = [_degree(child, names) for child in children(node)]
+    match node:
+        case Parameter(name):
+            return int(name in names)
+        case Operation("+" | "-"):
+            return max(degrees)
+        case Operation("*"):
+            return sum(degrees)
+        case Operation("/"):
+            return degrees[0] + 2 * degrees[1]
+        case Call("if"):
+            return max(2 * degrees[0], *degrees[1:])
+    return 2 * any(degrees)

@@ -1,0 +1,93 @@
+"""A tree as LaTeX mathematics, within what matplotlib's mathtext can set."""
+
+import math
+import re
+
+from regstudio.expressions.tree import (
+    ATOM,
+    PRECEDENCE,
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Parameter,
+    String,
+    precedence,
+)
+
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau
+phi chi psi omega Gamma Delta Theta Lambda Sigma Phi Psi Omega"""
+_SIGNS = {
+    **{"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"},
+    **{word: rf"\ \mathrm{{{word}}}\ " for word in ("and", "or", "not")},
+}
+
+
+def latex_of(node: Node) -> str:
+    """Parameters are in italics, and columns upright."""
+    match node:
+        case Number(value):
+            return _number(value)
+        case String(text) | Name(text):
+            return rf"\mathrm{{{_escaped(text)}}}"
+        case Parameter(name):
+            return _symbol(name)
+        case Operation():
+            return _operation(node)
+        case Call("sqrt", (inner,)):
+            return rf"\sqrt{{{latex_of(inner)}}}"
+        case Call("abs", (inner,)):
+            return rf"\left|{latex_of(inner)}\right|"
+    assert isinstance(node, Call)
+    name = r"\Gamma" if node.function == "gamma" else rf"\mathrm{{{_escaped(node.function)}}}"
+    arguments = [*map(latex_of, node.operands)]
+    arguments += [rf"\mathrm{{{_escaped(key)}}}\ {latex_of(value)}" for key, value in node.keywords]
+    return name + _bracketed(r",\ ".join(arguments) or r"\,")
+
+
+def _operation(node: Operation) -> str:
+    level, sign = precedence(node), _SIGNS.get(node.operator, node.operator)
+    match node.operator, node.operands:
+        case _, (only,):
+            return sign + _operand(only, min(level, PRECEDENCE["*"]))
+        case "/", (above, below):
+            return rf"\frac{{{latex_of(above)}}}{{{latex_of(below)}}}"
+        case "^", (base, exponent):
+            return f"{{{_operand(base, ATOM)}}}^{{{latex_of(exponent)}}}"
+    left, right = node.operands
+    is_negated = isinstance(right, Operation) and len(right.operands) == 1
+    after = _operand(right, ATOM if is_negated else level + (node.operator == "-"))
+    if node.operator == "*":
+        sign = r"\," if isinstance(left, Number) and not after[0].isdigit() else r"\cdot"
+    return f"{_operand(left, level)} {sign} {after}"
+
+
+def _operand(node: Node, at_least: int) -> str:
+    return latex_of(node) if precedence(node) >= at_least else _bracketed(latex_of(node))
+
+
+def _bracketed(text: str) -> str:
+    return rf"\left({text}\right)"
+
+
+def _number(value: float) -> str:
+    if value == math.pi:
+        return r"\pi"
+    mantissa, _, exponent = f"{value:.10g}".partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def _symbol(name: str) -> str:
+    stem = name.rstrip("0123456789") or name
+    letters = f"\\{stem}" if stem in _GREEK.split() else rf"\mathit{{{_escaped(stem)}}}"
+    return f"{letters}_{{{name[len(stem) :]}}}" if stem != name else letters
+
+
+def _escaped(text: str) -> str:
+    spelled = {"\\": r"\backslash ", " ": r"\ ", "^": r"\wedge ", "~": r"\sim ", "&": "+"}
+    return re.sub(
+        r"[\\ ^~&_%$#{}]|[\x00-\x1f\"'`]",
+        lambda match: spelled.get(match[0], "\\" + match[0] if match[0] in "_%$#{}" else r"\ "),
+        text,
+    )
