@@ -12,7 +12,8 @@ Values = Mapping[str, float]
 Columns = Callable[..., Sequence[Floats | float]]
 """From x and the nonlinear parameters, the shapes that the linear parameters multiply."""
 
-_MOST_POINTS = 120
+MOST_POINTS = 120
+_ROUNDS = 4
 
 
 def quiet(guess: Guess) -> Guess:
@@ -20,6 +21,8 @@ def quiet(guess: Guess) -> Guess:
 
     @wraps(guess)
     def quieted(x: Floats, y: Floats) -> Values:
+        if not len(x):
+            x = y = np.zeros(1)
         with np.errstate(all="ignore"):
             return {name: float(value) for name, value in guess(x, y).items()}
 
@@ -31,11 +34,35 @@ def nothing_to_guess(x: Floats, y: Floats) -> Values:
 
 
 def best(x: Floats, y: Floats, columns: Columns, **candidates: Floats) -> dict[str, float]:
-    """The combination of `candidates` whose `columns` fit y best by linear least squares."""
-    grids = [grid.reshape(-1, 1) for grid in np.meshgrid(*candidates.values())]
-    x, y = averaged(x, y, _MOST_POINTS)
-    winner = np.argmin(misfits(columns(x, *grids), y))
+    """The values, among the `candidates` or between them, at which `columns` fit y best."""
+    x, y = averaged(x, y)
+    return best_on_every_point(x, y, columns, **candidates)
+
+
+def best_on_every_point(
+    x: Floats, y: Floats, columns: Columns, **candidates: Floats
+) -> dict[str, float]:
+    axes = [np.unique(values) for values in candidates.values()]
+    for _ in range(_ROUNDS):
+        grids = [grid.reshape(-1, 1) for grid in np.meshgrid(*axes, indexing="ij")]
+        winner = np.argmin(misfits(columns(x, *grids), y))
+        places = np.unravel_index(winner, [len(axis) for axis in axes])
+        axes = [_around(axis, int(place)) for axis, place in zip(axes, places, strict=True)]
     return {name: float(grid[winner, 0]) for name, grid in zip(candidates, grids, strict=True)}
+
+
+def _around(axis: Floats, place: int) -> Floats:
+    """A finer axis, from one neighbor of `place` to the other."""
+    near = axis[max(place - 1, 0) : place + 2]
+    return np.unique(np.concatenate([near, (near[1:] + near[:-1]) / 2]))
+
+
+def coefficients(columns: Sequence[Floats | float], y: Floats) -> Floats:
+    """Of one candidate's columns, which should be of comparable size."""
+    design = np.column_stack([column * np.ones_like(y) for column in columns])
+    if not np.isfinite(design).all():
+        return np.full(len(columns), np.nan)
+    return np.asarray(np.linalg.lstsq(design, y)[0], float)
 
 
 def misfits(columns: Sequence[Floats | float], y: Floats) -> Floats:
@@ -49,7 +76,8 @@ def misfits(columns: Sequence[Floats | float], y: Floats) -> Floats:
         is_redundant = np.linalg.norm(shape, axis=-1, keepdims=True) < 1e-9
         basis.append(np.where(is_redundant, 0.0, _unit(shape)))
         residual = _without(residual, basis[-1])
-    return np.nan_to_num(np.vecdot(residual, residual), nan=np.inf)
+    sums: Floats = np.nan_to_num(np.vecdot(residual, residual), nan=np.inf)
+    return sums
 
 
 def _unit(rows: Floats) -> Floats:
@@ -62,11 +90,11 @@ def _without(rows: Floats, unit: Floats) -> Floats:
     return rest
 
 
-def averaged(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
-    """At most `most` points, each the mean of a run of neighbors."""
-    if len(x) <= most:
+def averaged(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """At most `MOST_POINTS` points, each the mean of a run of neighbors."""
+    if len(x) <= MOST_POINTS:
         return x, y
-    edges = np.linspace(0, len(x), most + 1).astype(int)
+    edges = np.linspace(0, len(x), MOST_POINTS + 1).astype(int)
     starts, counts = edges[:-1], np.diff(edges)
     return np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts) / counts
 
@@ -97,7 +125,23 @@ def lengths(x: Floats, count: int = 25) -> Floats:
     return geometric(closest / 2, 4 * span(x), count)
 
 
+def rates(x: Floats, count: int = 25) -> Floats:
+    """From one that hardly acts over the whole of x to one that is spent in a step."""
+    return geometric(0.03 / span(x), 1 / lengths(x)[0], count)
+
+
 def doses(x: Floats, count: int = 30) -> Floats:
     """Distances from zero, reaching a little past those of x at both ends."""
     sizes = np.abs(x[x != 0]) if x.any() else np.ones(1)
     return geometric(sizes.min() / 3, sizes.max() * 3, count)
+
+
+def logarithms(x: Floats) -> Floats:
+    """Of the x that have one."""
+    return np.log(x[x > 0]) if x[-1] > 0 else np.zeros(1)
+
+
+def direction(y: Floats) -> float:
+    """1 if y mostly rises, and -1 if it mostly falls."""
+    ranks = np.linspace(-1, 1, len(y))
+    return -1.0 if ranks @ (y - y.mean()) < 0 else 1.0

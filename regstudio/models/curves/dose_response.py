@@ -1,0 +1,154 @@
+"""Dose-response curves, each over the dose and over its common logarithm."""
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.models.curves.curve import Curve, Guess
+from regstudio.models.curves.growths import guess_step, logistic
+from regstudio.models.curves.guessing import (
+    Values,
+    best,
+    either_sign,
+    geometric,
+    lengths,
+    logarithms,
+    positions,
+    quiet,
+    span,
+)
+
+FAMILY = "Dose-response"
+_LOG_10 = float(np.log(10))
+_EC90 = "9^(1/abs(hill_slope))"
+_FROM_LOG = {"ec50": "10^log_ec50", "ec90": f"10^log_ec50*{_EC90}"}
+_DOSE = "(ec50/x)^hill_slope"
+_LOG_DOSE = "10^((log_ec50 - x)*hill_slope)"
+# This factor makes ec50 the half-way dose whatever the asymmetry.
+_HALF_WAY = "(2^(1/asymmetry) - 1)"
+_KEYWORDS = "sigmoid logistic EC50 IC50 ED50 potency inhibition"
+
+
+@quiet
+def _symmetric(x: Floats, y: Floats) -> Values:
+    step = guess_step(x, y)
+    return {"log_ec50": step["midpoint"], "hill_slope": step["rate"] / _LOG_10}
+
+
+@quiet
+def _asymmetric(x: Floats, y: Floats) -> Values:
+    def columns(x: Floats, half: Floats, slope: Floats, power: Floats) -> list[Floats | float]:
+        return [1.0, (1 + (2 ** (1 / power) - 1) * 10 ** (slope * (half - x))) ** -power]
+
+    start = _symmetric(x, y)
+    return best(
+        x,
+        y,
+        columns,
+        log_ec50=start["log_ec50"] + np.linspace(-0.3, 0.3, 7) / start["hill_slope"],
+        hill_slope=start["hill_slope"] * geometric(0.5, 3, 7),
+        asymmetry=geometric(0.25, 4, 7),
+    )
+
+
+@quiet
+def _hill(x: Floats, y: Floats) -> Values:
+    return best(
+        x,
+        y,
+        lambda x, half, slope: [logistic(x, half, slope * _LOG_10)],
+        log_ec50=positions(x),
+        hill_slope=either_sign(1 / (_LOG_10 * lengths(x, 12))),
+    )
+
+
+def _log_doses(x: Floats) -> Floats:
+    """A zero dose stands well below the others."""
+    logs = logarithms(x)
+    return np.where(x > 0, np.log(x), logs[0] - max(span(logs) / 2, 2 * _LOG_10)) / _LOG_10
+
+
+def _over_dose(over_log_dose: Guess) -> Guess:
+    @quiet
+    def guess(x: Floats, y: Floats) -> Values:
+        found = dict(over_log_dose(_log_doses(x), y))
+        return {"ec50": np.power(10, found.pop("log_ec50")), **found}
+
+    return guess
+
+
+CURVES = (
+    Curve(
+        name="dose_response",
+        title="Dose-response (4PL)",
+        family=FAMILY,
+        equation=f"bottom + (top - bottom)/(1 + {_DOSE})",
+        guess=_over_dose(_symmetric),
+        example={"bottom": 10, "top": 100, "ec50": 2, "hill_slope": 1.2},
+        domain=(0.003, 1000),
+        derived={"ec90": f"ec50*{_EC90}"},
+        positive=("ec50", "ec90"),
+        log_x=True,
+        keywords=f"four parameter ELISA {_KEYWORDS}",
+    ),
+    Curve(
+        name="log_dose_response",
+        title="Dose-response (4PL), x is log10 dose",
+        family=FAMILY,
+        equation=f"bottom + (top - bottom)/(1 + {_LOG_DOSE})",
+        guess=_symmetric,
+        example={"bottom": 10, "top": 100, "log_ec50": -6.5, "hill_slope": 1.2},
+        domain=(-9, -4),
+        derived=_FROM_LOG,
+        positive=("ec50", "ec90"),
+        keywords=f"four parameter ELISA {_KEYWORDS}",
+    ),
+    Curve(
+        name="asymmetric_dose_response",
+        title="Asymmetric dose-response (5PL)",
+        family=FAMILY,
+        equation=f"bottom + (top - bottom)/(1 + {_DOSE}*{_HALF_WAY})^asymmetry",
+        guess=_over_dose(_asymmetric),
+        example={"bottom": 10, "top": 100, "ec50": 2, "hill_slope": 1.6, "asymmetry": 0.4},
+        domain=(0.003, 1000),
+        positive=("ec50",),
+        log_x=True,
+        keywords=f"five parameter Richards ELISA {_KEYWORDS}",
+    ),
+    Curve(
+        name="asymmetric_log_dose_response",
+        title="Asymmetric dose-response (5PL), x is log10 dose",
+        family=FAMILY,
+        equation=f"bottom + (top - bottom)/(1 + {_LOG_DOSE}*{_HALF_WAY})^asymmetry",
+        guess=_asymmetric,
+        example={"bottom": 10, "top": 100, "log_ec50": -6.5, "hill_slope": 1.6, "asymmetry": 0.4},
+        domain=(-9, -4),
+        derived={"ec50": _FROM_LOG["ec50"]},
+        positive=("ec50",),
+        keywords=f"five parameter Richards ELISA {_KEYWORDS}",
+    ),
+    Curve(
+        name="hill",
+        title="Hill",
+        family=FAMILY,
+        equation=f"top/(1 + {_DOSE})",
+        guess=_over_dose(_hill),
+        example={"top": 100, "ec50": 2, "hill_slope": 2},
+        domain=(0.05, 100),
+        derived={"ec90": f"ec50*{_EC90}"},
+        positive=("ec50", "ec90"),
+        log_x=True,
+        keywords=f"cooperative allosteric Emax {_KEYWORDS}",
+    ),
+    Curve(
+        name="log_hill",
+        title="Hill, x is log10 dose",
+        family=FAMILY,
+        equation=f"top/(1 + {_LOG_DOSE})",
+        guess=_hill,
+        example={"top": 100, "log_ec50": -6.5, "hill_slope": 2},
+        domain=(-8, -5),
+        derived=_FROM_LOG,
+        positive=("ec50", "ec90"),
+        keywords=f"cooperative allosteric Emax {_KEYWORDS}",
+    ),
+)

@@ -1,0 +1,94 @@
+"""Oscillations. They swing about zero, and their guesses allow for an added baseline."""
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.decays import fading
+from regstudio.models.curves.guessing import (
+    Values,
+    best_on_every_point,
+    coefficients,
+    quiet,
+    span,
+)
+
+FAMILY = "Oscillations"
+_MOST_SAMPLES = 500
+_MOST_CYCLES = 2**14
+_CYCLE = {"period": "1/abs(frequency)", "angular_frequency": "2*pi*abs(frequency)"}
+
+
+def _frequencies(x: Floats, y: Floats) -> Floats:
+    """Around the highest peaks of the spectrum, up to what the usual spacing of x resolves."""
+    gaps = np.diff(np.unique(x)) / span(x)
+    most = np.fmin(0.5 / np.median(gaps), _MOST_CYCLES) if len(gaps) else 1.0
+    # Summing y into fine bins, where interpolating would invent data, suits uneven x too.
+    bins = 2 ** int(np.log2(16 * most + 16))
+    share = np.nan_to_num((x - x[0]) / span(x))
+    level, slope = coefficients([1.0, share], y)
+    binned = np.bincount(np.rint(share * bins).astype(int), y - level - slope * share)
+    power = np.abs(np.fft.rfft(binned, 4 * bins))[: int(4 * most) + 2]
+    tops = 1 + np.flatnonzero((power[1:-1] >= power[:-2]) & (power[1:-1] >= power[2:]))
+    highest = tops[np.argsort(power[tops])[-4:]] / 4
+    near = (highest[:, None] + np.linspace(-0.5, 0.5, 7)).ravel()
+    cycles = np.concatenate([near[(near > 0) & (near < most)], np.linspace(0.2, 1.4, 7)])
+    return cycles / span(x)
+
+
+def _sample(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Drawn at random, because averaging would erase a fast wave and striding would alias it."""
+    kept = np.sort(np.random.default_rng(0).permutation(len(x))[:_MOST_SAMPLES])
+    return x[kept], y[kept]
+
+
+def _columns(x: Floats, frequency: Floats | float, rate: Floats | float) -> list[Floats | float]:
+    angle, envelope = 2 * np.pi * frequency * (x - x[0]), fading(x, rate)
+    return [envelope * np.sin(angle), envelope * np.cos(angle), 1.0, (x - x[0]) / span(x)]
+
+
+def _wave(x: Floats, y: Floats, decay_rates: Floats) -> dict[str, float]:
+    """With the phase that makes the amplitude positive."""
+    frequencies = _frequencies(x, y)
+    x, y = _sample(x, y)
+    found = best_on_every_point(x, y, _columns, frequency=frequencies, decay_rate=decay_rates)
+    sine, cosine, *_ = coefficients(_columns(x, *found.values()), y)
+    phase = np.arctan2(cosine, sine) - 2 * np.pi * found["frequency"] * x[0]
+    return {**found, "phase": (phase + np.pi) % (2 * np.pi) - np.pi}
+
+
+@quiet
+def _sine(x: Floats, y: Floats) -> Values:
+    wave = _wave(x, y, np.zeros(1))
+    return {"frequency": wave["frequency"], "phase": wave["phase"]}
+
+
+@quiet
+def _damped_sine(x: Floats, y: Floats) -> Values:
+    return _wave(x, y, np.array([-4, -1, 0.3, 1.5, 4, 10, 30]) / span(x))
+
+
+CURVES = (
+    Curve(
+        name="sine",
+        title="Sine wave",
+        family=FAMILY,
+        equation="amplitude*sin(2*pi*frequency*x + phase)",
+        guess=_sine,
+        example={"amplitude": 3, "frequency": 0.3, "phase": 0.8},
+        domain=(0, 10),
+        derived=_CYCLE,
+        keywords="sinusoid cosine harmonic periodic seasonal circadian",
+    ),
+    Curve(
+        name="damped_sine",
+        title="Damped sine wave",
+        family=FAMILY,
+        equation="amplitude*exp(-decay_rate*x)*sin(2*pi*frequency*x + phase)",
+        guess=_damped_sine,
+        example={"amplitude": 3, "decay_rate": 0.3, "frequency": 0.5, "phase": 0.8},
+        domain=(0, 10),
+        derived={**_CYCLE, "half_life": "log(2)/decay_rate"},
+        keywords="sinusoid cosine harmonic oscillator ringdown pendulum free induction",
+    ),
+)

@@ -1,0 +1,104 @@
+"""Enzyme kinetics and binding."""
+
+from regstudio.data.table import Floats
+from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.guessing import Values, best, doses, quiet
+
+FAMILY = "Saturation and binding"
+
+
+def _occupied(x: Floats, half: Floats) -> Floats:
+    return x / (half + x)
+
+
+@quiet
+def _michaelis_menten(x: Floats, y: Floats) -> Values:
+    return best(x, y, lambda x, km: [_occupied(x, km)], km=doses(x))
+
+
+@quiet
+def _substrate_inhibition(x: Floats, y: Floats) -> Values:
+    return best(
+        x, y, lambda x, km, ki: [x / (km + x * (1 + x / ki))], km=doses(x, 20), ki=10 * doses(x, 20)
+    )
+
+
+@quiet
+def _one_site(x: Floats, y: Floats) -> Values:
+    return {"kd": _michaelis_menten(x, y)["km"]}
+
+
+@quiet
+def _total(x: Floats, y: Floats) -> Values:
+    return best(x, y, lambda x, kd: [_occupied(x, kd), x], kd=doses(x))
+
+
+@quiet
+def _two_sites(x: Floats, y: Floats) -> Values:
+    found = best(
+        x,
+        y,
+        lambda x, one, other: [_occupied(x, one), _occupied(x, other)],
+        one=doses(x, 25),
+        other=doses(x, 25),
+    )
+    return {"kd_tight": min(found.values()), "kd_weak": max(found.values())}
+
+
+CURVES = (
+    Curve(
+        name="michaelis_menten",
+        title="Michaelis-Menten",
+        family=FAMILY,
+        equation="vmax*x/(km + x)",
+        guess=_michaelis_menten,
+        example={"vmax": 10, "km": 2},
+        domain=(0, 20),
+        derived={"initial_slope": "vmax/km"},
+        keywords="enzyme kinetics Monod rectangular hyperbola",
+    ),
+    Curve(
+        name="substrate_inhibition",
+        title="Substrate inhibition",
+        family=FAMILY,
+        equation="vmax*x/(km + x*(1 + x/ki))",
+        guess=_substrate_inhibition,
+        example={"vmax": 10, "km": 1.5, "ki": 10},
+        domain=(0, 30),
+        derived={"optimum": "sqrt(km*ki)", "peak_rate": "vmax/(1 + 2*sqrt(km/ki))"},
+        keywords="enzyme kinetics Haldane Andrews",
+    ),
+    Curve(
+        name="one_site_binding",
+        title="One-site binding",
+        family=FAMILY,
+        equation="bmax*x/(kd + x)",
+        guess=_one_site,
+        example={"bmax": 10, "kd": 3},
+        domain=(0, 20),
+        derived={"association_constant": "1/kd"},
+        keywords="specific ligand receptor Langmuir adsorption isotherm",
+    ),
+    Curve(
+        name="total_binding",
+        title="One-site and nonspecific binding",
+        family=FAMILY,
+        equation="bmax*x/(kd + x) + nonspecific*x",
+        guess=_total,
+        example={"bmax": 10, "kd": 1, "nonspecific": 0.3},
+        domain=(0, 20),
+        keywords="ligand receptor",
+    ),
+    Curve(
+        name="two_site_binding",
+        title="Two-site binding",
+        family=FAMILY,
+        equation="bmax_tight*x/(kd_tight + x) + bmax_weak*x/(kd_weak + x)",
+        guess=_two_sites,
+        example={"bmax_tight": 4, "kd_tight": 0.1, "bmax_weak": 6, "kd_weak": 30},
+        domain=(0.003, 1000),
+        derived={"tight_fraction": "bmax_tight/(bmax_tight + bmax_weak)"},
+        log_x=True,
+        keywords="ligand receptor high low affinity double Langmuir",
+    ),
+)
