@@ -96,9 +96,14 @@ def fit(
     where: str | None = None,
     covariance: str = "auto",
     level: float = 0.95,
+    seed: int = 0,
+    fix: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    intervals: str = "wald",
+    derive: Mapping[str, str] | None = None,
     **reading: Any,
 ) -> FitResult:
-    """Fit `model`, such as `"y ~ x"`, to a DataFrame, a dict of columns or a file.
+    """Fit `model`, such as `"y ~ x"` or `"y = a*x^b"`, to a DataFrame, a dict of columns or a file.
 
     With a file, the keywords of `read` apply too. Bad input raises `InputError`; a run that does
     not converge is a result, with its status.
@@ -116,6 +121,11 @@ def fit(
         where=where,
         covariance=covariance,
         level=level,
+        seed=seed,
+        fix=dict(fix or {}),
+        bounds=dict(bounds or {}),
+        intervals=intervals,
+        derive=dict(derive or {}),
     )
     for keyword in reading:
         if keyword not in ReadOptions.__dataclass_fields__:

@@ -21,7 +21,9 @@ class Axis:
     categories: tuple[str, ...] = ()
     """The labels at 0, 1, 2 and so on."""
     shift: float = 0.0
-    """Added before the logarithm, so that a log axis can show zero."""
+    """Added before the logarithm, so that a log axis can start at zero."""
+    zero_at: float = 0.0
+    """Where a log axis shows the value 0, apart from the rest, as for a control dose."""
 
 
 @dataclass(frozen=True, eq=False)

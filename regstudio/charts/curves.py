@@ -14,8 +14,11 @@ from regstudio.fitting.inference.prediction import (
     typical_text,
     varied,
 )
+from regstudio.fitting.trace import between
+from regstudio.models.equation import Equation
+from regstudio.models.mean import Compiled, EquationRows
 
-GRID_POINTS = 160
+GRID_POINTS = 400
 TRAIL_STEPS = 14
 CATEGORY_WIDTH = 0.72
 
@@ -32,7 +35,7 @@ class Curves:
     @property
     def held(self) -> str:
         shown = (self.name, self.grouping.column and self.grouping.column.name)
-        names = [name for name in self._fit.sample.formula.predictors if name not in shown]
+        names = [name for name in self._fit.sample.model.predictors if name not in shown]
         values = [f"{name} = {typical_text(self._fit, name)}" for name in names[:3]]
         return f"At {listed(values, total=len(names))}" if names else ""
 
@@ -58,6 +61,14 @@ class Curves:
             for n, p in enumerate(self._predictions)
         ]
 
+    def components(self, position: float) -> list[Layer]:
+        """Each library curve of a sum, by itself."""
+        theta = between(self._fit.path, position)[: len(self._fit.sample.parameters)]
+        return [
+            Line(self._grids[0], part.values(theta), number + 1, 1.3, dashed=True)
+            for number, part in enumerate(self._parts)
+        ]
+
     def trail(self, position: float) -> list[Layer]:
         """Where the curve stood at the first steps, which is where it moves the most."""
         return [layer for layers in self._first_steps[: int(position) + 1] for layer in layers]
@@ -77,7 +88,17 @@ class Curves:
         """Heights that the axis should include."""
         keys = ("ci_low", "ci_high") * of_mean + ("pi_low", "pi_high") * of_measurements
         ends = [prediction.columns()[key] for prediction in self._predictions for key in keys]
+        ends += [layer.y for layer in self.components(self._fit.trace.last) if isinstance(layer, Line) and self._fit.converged]
         return [*ends, *(prediction.at_minimum for prediction in self._predictions)]
+
+    @cached_property
+    def _parts(self) -> list[EquationRows]:
+        sample = self._fit.sample
+        if not isinstance(sample.model, Equation) or self.axis.categories or self.grouping.column:
+            return []
+        scope = sample.scope_for(varied(self._fit, {self.name: self._grids[0]}))
+        trees = sample.model.summands
+        return [EquationRows.of(Compiled(tree, sample.parameters, scope), scope) for tree in trees]
 
     @cached_property
     def _first_steps(self) -> list[list[Layer]]:
@@ -102,13 +123,13 @@ class Curves:
         own = values[self.grouping.fitted_members(group)]
         low, high = (own.min(), own.max()) if np.ptp(own) else (values.min(), values.max())
         if self.axis.log and high > 0:
-            return np.geomspace(max(low, self.axis.limits[0]), high, GRID_POINTS)
+            return np.geomspace(max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS)
         even = np.linspace(low, high, GRID_POINTS)
         # log(x) and 1/x turn sharply near a small positive end
         return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even
 
     def _predict(self, grid: Floats, level: float) -> Prediction:
-        given: dict[str, Floats | float] = {self.name or self._fit.sample.formula.columns[0]: grid}
+        given: dict[str, Floats | float] = {self.name or self._fit.sample.model.columns[0]: grid}
         if self.grouping.column:
             given[self.grouping.column.name] = level
         return predict(self._fit, varied(self._fit, given))

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Color, Layer, Points, limits_of
-from regstudio.charts.options import COLUMN
+from regstudio.charts.options import COLUMN, OFF, ON, Option
+from regstudio.models.equation import Equation
 from regstudio.data.table import Column, Floats, Indices, Kind, Mask, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
@@ -15,6 +16,8 @@ from regstudio.fitting.inference.prediction import Prediction, continuous_predic
 
 MOST_POINTS = 4000
 MOST_SERIES = 8
+OUTLYING = 8
+"""Times the median residual: over 5 SD. Adding milder extremes would draw a false second band."""
 FITTED, ROW_ORDER = "fitted", "row"
 
 
@@ -33,16 +36,18 @@ class Dots:
 
     @classmethod
     def drawable(cls, fit: Fit) -> "Dots":
-        """Of a large sample, a random part, together with the extremes that it would miss."""
+        """Of a large sample, a random part, together with the outliers that it would miss."""
         count, excluded = len(fit.sample), np.flatnonzero(fit.sample.excluded)
         excluded = excluded[:: len(excluded) // MOST_POINTS + 1]
         if count <= MOST_POINTS:
             return cls(fit, np.arange(count), excluded)
-        parts = [np.random.default_rng(0).choice(count, MOST_POINTS - 1000, replace=False)]
-        parts.append(np.argpartition(np.abs(fit.solved.residuals), -200)[-200:])
-        for name in fit.sample.formula.columns[:10]:
-            order = np.argpartition(fit.sample.table.by_name[name].values[fit.sample.rows], [5, -5])
-            parts += [order[:5], order[-5:]]
+        parts = [np.random.default_rng(0).choice(count, MOST_POINTS - 220, replace=False)]
+        sizes = np.abs(fit.tangent.residuals)
+        largest = np.argpartition(sizes, -200)[-200:]
+        parts.append(largest[sizes[largest] > OUTLYING * np.median(sizes[parts[0]])])
+        for name in fit.sample.model.columns[:10]:
+            values = fit.sample.table.by_name[name].values[fit.sample.rows]
+            parts.append(np.array([values.argmin(), values.argmax()]))
         return cls(fit, np.unique(np.concatenate(parts)), excluded)
 
     @cached_property
@@ -81,7 +86,7 @@ class Dots:
 
     def is_categorical(self, name: str) -> bool:
         is_text = self.fit.sample.table.by_name[name].kind is Kind.TEXT
-        in_model = name in self.fit.sample.formula.predictors
+        in_model = name in self.fit.sample.model.predictors
         return is_text or (in_model and name not in continuous_predictors(self.fit))
 
     def levels(self, name: str, fitted_only: bool = True) -> Floats:
@@ -100,7 +105,10 @@ class Dots:
         values = column.values[self.rows]
         if not self.is_categorical(column.name):
             log = log and column.kind is Kind.NUMBER
-            return values, Axis(label_of(column), limits_of(values, log=log), log, column.kind)
+            has_control = log and np.nanmin(values) == 0 < np.nanmax(values)
+            zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
+            limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
+            return values, Axis(label_of(column), limits, log, column.kind, zero_at=zero_at)
         levels = self.levels(column.name, fitted_only=False)
         jitter = (self.rows * 0.6180339887 % 1 - 0.5) * 0.3
         places = np.where(np.isnan(values), np.nan, np.searchsorted(levels, values) + jitter)
@@ -110,12 +118,19 @@ class Dots:
     @cached_property
     def natural_x(self) -> str:
         """The one predictor that shows the whole model, with a curve for each group, if any."""
-        predictors = self.fit.sample.formula.predictors
+        predictors = self.fit.sample.model.predictors
         if not predictors:
             return ROW_ORDER
         first = (continuous_predictors(self.fit) or predictors)[0]
         shown = 1 + (self.grouping(first).column is not None)
         return COLUMN + first if len(predictors) == shown else FITTED
+
+    @property
+    def log_x(self) -> Option:
+        """On at first for the library curves that are usually drawn so."""
+        model = self.fit.sample.model
+        usual = isinstance(model, Equation) and any(p.curve.log_x for p in model.components)
+        return Option("log_x", "Log X axis", ON if usual else OFF)
 
     @cached_property
     def usual_grouping(self) -> "Grouping":
@@ -124,7 +139,7 @@ class Dots:
 
     def grouping(self, other_than: str) -> "Grouping":
         """By the model's first category that has few enough levels to tell apart by color."""
-        for name in self.fit.sample.formula.predictors:
+        for name in self.fit.sample.model.predictors:
             is_candidate = name != other_than and self.is_categorical(name)
             if is_candidate and len(levels := self.levels(name)) <= MOST_SERIES:
                 column = self.fit.sample.table.by_name[name]
@@ -177,5 +192,5 @@ def captioned(*parts: str) -> str:
 
 
 def off_log_axes(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
-    hidden = np.count_nonzero((x_axis.log & (x <= 0)) | (y_axis.log & (y <= 0)))
+    hidden = np.count_nonzero((x_axis.log & (x <= 0) & (not x_axis.zero_at)) | (y_axis.log & (y <= 0)))
     return f"{hidden:,} at or below 0 not drawn" if hidden else ""

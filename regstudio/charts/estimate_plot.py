@@ -6,7 +6,10 @@ from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of, s
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.feedback.digits import percent
-from regstudio.fitting.inference.parameters import parameters_of
+from regstudio.fitting.inference.parameters import estimates_of
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.models.design_matrix import INTERCEPT
 from regstudio.fitting.trace import between
 
 
@@ -17,11 +20,14 @@ def options(dots: Dots) -> list[Option]:
 
 def film(dots: Dots, chosen: Choices) -> Film:
     fit = dots.fit
-    skipped = fit.sample.formula.intercept and fit.problem.rank > 1 and chosen["intercept"] != ON
-    shown = fit.solved.kept[int(skipped) :][::-1]
-    every = parameters_of(fit)
+    shown = fit.tangent.kept[::-1]
+    if len(shown) > 1 and fit.problem.names[shown[-1]] == INTERCEPT and chosen["intercept"] != ON:
+        shown = shown[:-1]
+    if not shown.size:
+        raise InputError("The data determine none of the parameters.")
+    every, _ = estimates_of(fit, Progress())
     low, high = np.array([(every[index].ci_low, every[index].ci_high) for index in shown]).T
-    best = fit.solved.estimates[int(skipped) :]
+    best = fit.tangent.estimates[-len(shown) :]
     y = np.arange(len(shown), dtype=np.float64)
     x_axis = Axis("Estimate", limits_of(low, high, best, np.zeros(1)))
     labels = tuple(every[index].name for index in shown)

@@ -5,7 +5,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, limits_of, segments
 from regstudio.charts.curves import Curves
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
-from regstudio.charts.options import COLUMN, LOG_X, LOG_Y, OFF, ON, Choices, Option, column_values
+from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 from regstudio.feedback.digits import percent
 
@@ -14,7 +14,7 @@ REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
 
 
 def options(dots: Dots) -> list[Option]:
-    predictors = dots.fit.sample.formula.predictors
+    predictors = dots.fit.sample.model.predictors
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
     level = percent(dots.fit.spec.level)
     return [
@@ -22,7 +22,7 @@ def options(dots: Dots) -> list[Option]:
         Option("confidence", f"{level} confidence band", ON),
         Option("prediction", f"{level} prediction band", OFF),
         Option("replicates", "Replicates", OFF, REPLICATES),
-        LOG_X,
+        dots.log_x,
         LOG_Y,
     ]
 
@@ -40,7 +40,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
     summarized = chosen["replicates"] != OFF and bool(name)
     marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(dots, x)
     data = (*grouping.points(x, dots.observed, faint=summarized), *marks)
-    heights = [dots.observed, *(mark.y for mark in marks if isinstance(mark, Line))]
+    heights = [dots.observed[np.isfinite(x)], *(mark.y for mark in marks if isinstance(mark, Line))]
     heights += curves.extent(*wanted_bands)
     y_axis = Axis(dots.response_label, limits_of(*heights, log=log_y), log_y)
     caption = captioned(
@@ -53,7 +53,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
     def frame(position: float) -> Chart:
         finished = position >= dots.fit.trace.last and dots.fit.converged
         behind = bands if finished else curves.trail(position)
-        layers = (*behind, *data, *curves.at(position))
+        layers = (*behind, *data, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend)
 
     return frame

@@ -20,12 +20,14 @@ def film(dots: Dots, chosen: Choices) -> Film:
     y_axis = Axis("Residual (SDs)", limits_of(y, -y, margin=0.12))
     grid = np.linspace(0, min(x_axis.limits[1], 1), 200)[1:]
     contours = [
-        Line(grid, sign * np.sqrt(cook * fit.problem.rank * (1 - grid) / grid), "path", dashed=True)
+        Line(grid, sign * np.sqrt(cook * fit.tangent.rank * (1 - grid) / grid), "path", dashed=True)
         for cook in COOK_CONTOURS
         for sign in (1, -1)
     ]
     worst = np.argsort(-cooks_distances(fit))[:LABELED_ROWS]
-    labels = [Label(leverages[n], residuals[n], str(fit.sample.rows[n] + 1)) for n in worst]
+    places = np.column_stack([leverages[worst] / x_axis.limits[1], residuals[worst] / y_axis.limits[1]])
+    apart = [n for k, n in enumerate(worst) if (np.abs(places[:k] - places[k]).max(axis=1) > 0.12).all()]
+    labels = [Label(leverages[n], residuals[n], str(fit.sample.rows[n] + 1)) for n in apart]
     layers = (level_line(x_axis), *contours, *dots.usual_grouping.points(x, y), *labels)
     caption = captioned("Dashed: Cook's distance 0.5 and 1", dots.caption)
     return still(Chart(x_axis, y_axis, layers, caption))

@@ -6,6 +6,7 @@ from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.data.table import Floats, Indices
+from regstudio.feedback.errors import InputError
 from regstudio.fitting.trace import Trace, between
 
 MOST_VERTICES = 600
@@ -23,11 +24,13 @@ def options(dots: Dots) -> list[Option]:
 
 def film(dots: Dots, chosen: Choices) -> Film:
     trace, problem = dots.fit.trace, dots.fit.problem
+    if not dots.fit.spec.optimizer.iterative or not trace.last:
+        raise InputError("This fit took no steps to show. Pick Descent to watch one.")
     steps, losses = trace.steps.astype(np.float64), trace.losses
     log_steps = chosen["log_steps"] == ON
     log_loss = chosen["log_loss"] == ON and losses.min() > 0
-    least = problem.loss_given(np.array(problem.solved.rss))
-    floor = np.empty(0) if problem.solved.is_perfect else least
+    least = problem.loss_given(np.array(dots.fit.tangent.rss))
+    floor = np.empty(0) if dots.fit.tangent.is_perfect else least
     first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
     x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
     y_axis = Axis(problem.loss_name, limits_of(losses, floor, log=log_loss), log_loss)

@@ -19,7 +19,6 @@ class Option:
     prominent: bool = False
 
 
-LOG_X = Option("log_x", "Log X axis", OFF)
 LOG_Y = Option("log_y", "Log Y axis", OFF)
 
 

@@ -10,6 +10,7 @@ from regstudio.charts import (
     fit_plot,
     leverage_plot,
     loss_plot,
+    profile_plot,
     quantile_plot,
     residual_plot,
     surface_plot,
@@ -40,6 +41,7 @@ PLOTS = {
     "quantiles": Plot("Normal Q-Q", quantile_plot.film),
     "leverage": Plot("Leverage", leverage_plot.film),
     "estimates": Plot("Estimates", estimate_plot.film, estimate_plot.options),
+    "profile": Plot("Profile", profile_plot.film, profile_plot.options),
 }
 
 
@@ -55,7 +57,14 @@ class Reel:
 
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
-    return "fit", "surface", "residuals", "loss" if fit.spec.optimizer.iterative else "quantiles"
+    if fit.spec.intervals == "profile":
+        return "fit", "surface", "residuals", "profile"
+    return "fit", "surface", "residuals", "loss" if plays(fit) else "quantiles"
+
+
+def plays(fit: Fit) -> bool:
+    """Whether the run is meant to be seen, and not only its end."""
+    return fit.spec.is_watched or (fit.spec.optimizer.iterative and fit.linear is not None)
 
 
 def prepare(key: str, dots: Dots, wanted: Choices) -> Reel:

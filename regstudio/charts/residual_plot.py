@@ -6,7 +6,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, level_line, limits_of, segments
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
-from regstudio.charts.options import LOG_X, ON, Choices, Option, column_values
+from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 
 MOST_STEMS = 300
@@ -15,7 +15,7 @@ MOST_STEMS = 300
 def options(dots: Dots) -> list[Option]:
     columns = column_values(dots.fit.sample.table.by_name)
     against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
-    return [Option("x", "against", dots.natural_x, against, prominent=True), LOG_X]
+    return [Option("x", "against", dots.natural_x, against, prominent=True), dots.log_x]
 
 
 def film(dots: Dots, chosen: Choices) -> Film:

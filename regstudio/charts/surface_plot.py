@@ -13,7 +13,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
 from regstudio.fitting.trace import between
-from regstudio.studies.surface import Coordinate, Surface
+from regstudio.studies.surface import Coordinate, Surface, surface_of
+from regstudio.models.design_matrix import INTERCEPT
 
 GRID_POINTS = 221
 CONTOURS = 13
@@ -25,8 +26,9 @@ def options(dots: Dots) -> list[Option]:
     names = fit.problem.names
     if len(names) == 1:
         return [Option("x", "over", names[0], {names[0]: names[0]})]
-    slopes = [names[index] for index in fit.solved.kept[fit.sample.formula.intercept :]]
-    first, second = (slopes if len(slopes) > 1 else names)[:2]
+    slopes = [names[index] for index in fit.tangent.kept if names[index] != INTERCEPT]
+    # An equation's last parameters are usually the ones that bend its surface.
+    first, second = (slopes[-2 * fit.spec.is_equation :] if len(slopes) > 1 else names)[:2]
     values = dict(zip(names, names, strict=True))
     return [
         Option("x", "", first, values, prominent=len(names) > 2),
@@ -37,20 +39,20 @@ def options(dots: Dots) -> list[Option]:
 
 def film(dots: Dots, chosen: Choices) -> Film:
     fit = dots.fit
-    if fit.spec.by_likelihood and not fit.problem.has_optimum:
+    if fit.status is Status.NO_OPTIMUM:
         raise InputError("This likelihood has no maximum to draw a surface around.")
     if "y" not in chosen:
-        return _loss_curve(fit, Surface(fit, [chosen["x"]]))
+        return _loss_curve(fit, surface_of(fit, [chosen["x"]]))
     if chosen["x"] == chosen["y"]:
         raise InputError("Choose two different parameters.")
-    surface = Surface(fit, [chosen["x"], chosen["y"]])
+    surface = surface_of(fit, [chosen["x"], chosen["y"]])
     across, up = surface.coordinates
     x_axis, y_axis = (_axis(surface, coordinate) for coordinate in surface.coordinates)
     ground = _ground(surface, x_axis, y_axis)
     minimum = Points(np.array([across.best]), np.array([up.best]), "text", symbol="cross", size=1.5)
     outline = surface.confidence_region() if chosen["region"] == ON else None
     region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
-    caption = captioned(fit.problem.loss_name, "the rest re-optimized" * (len(fit.path.T) > 2))
+    caption = captioned(fit.problem.loss_name, surface.remark)
     with_region = captioned(caption, f"dashed: {percent(fit.spec.level)} region" * bool(region))
 
     def frame(position: float) -> Chart:
@@ -69,8 +71,7 @@ def _axis(surface: Surface, coordinate: Coordinate) -> Axis:
     if fit.spec.optimizer.iterative:
         shown = np.ones(len(fit.path), bool)
         if fit.status is not Status.CONVERGED:
-            distances = np.hypot.reduce(fit.displacements, axis=1, initial=0.0)
-            shown = np.logical_and.accumulate(distances <= 3 * distances[0])
+            shown = np.logical_and.accumulate(surface.near_the_start)
         reach = max(reach, 1.15 * float(np.abs(coordinate.path[shown] - coordinate.best).max()))
     reach = max(reach, abs(coordinate.best) * 1e-12)
     low = coordinate.best - reach
@@ -81,10 +82,13 @@ def _axis(surface: Surface, coordinate: Coordinate) -> Axis:
 def _ground(surface: Surface, x_axis: Axis, y_axis: Axis) -> tuple[Layer, ...]:
     """Contours are even in the fourth root of the rise, so that they crowd toward the floor and
     a narrow valley shows."""
-    x, y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
+    x, y = (np.linspace(*axis.limits, surface.resolution) for axis in (x_axis, y_axis))
     loss = surface.loss(x[None, :], y[:, None])
-    rise = np.sqrt(np.maximum(loss - loss.min(), 0))
-    rise /= rise.max() or 1
+    loss[~np.isfinite(loss)] = np.nan
+    if np.isnan(loss).all():
+        raise InputError("The model is undefined all around here.")
+    rise = np.sqrt(loss - np.nanmin(loss))
+    rise = np.minimum(rise / (min(np.nanmax(rise), 3 * np.nanquantile(rise, 0.6)) or 1), 1)
     generator = contourpy.contour_generator(x, y, rise, line_type="ChunkCombinedNan")
     levels = np.linspace(0.14, 0.97, CONTOURS) ** 2
     lines = [np.asarray(line) for at in levels if (line := generator.lines(at)[0][0]) is not None]

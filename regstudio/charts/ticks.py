@@ -30,6 +30,8 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
     if axis.kind is Kind.TIME:
         places = _multiples(low, high, _clock_step((high - low) / max(room / 1.3, 2)))
         return [(place, format_time(place)) for place in places]
+    if low <= axis.zero_at <= high and axis.zero_at:
+        return [(axis.zero_at, "0"), *_decades(3 * axis.zero_at, high, max(room - 1, 2))]
     if axis.log and high > 10 * (least := max(low, axis.shift)) > 0:
         return [(0.0, "0")] * (low <= 0) + _decades(least, high, max(room, 2))
     ticks = _numbers(low, high, max(room, 3.5))

@@ -39,7 +39,7 @@ def _parser() -> CommandParser:
         "Exit status: 0 converged; 1 the fit ended otherwise; 2 bad input.",
     )
     parser.add_argument("file", type=Path, metavar="FILE", help="a text table or a workbook")
-    parser.add_argument("model", metavar="MODEL", help="such as 'y ~ x1 + log(x2)'")
+    parser.add_argument("model", metavar="MODEL", help="such as 'y ~ x + z' or 'y = a*exp(-k*x)'")
     add = parser.add_argument_group("output").add_argument
     add("--format", choices=FORMS, default=None, help="(default: text, or by the output's suffix)")
     add("--output", type=Path, default=None, metavar="PATH", help="write to a file")

@@ -2,14 +2,17 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from regstudio.data.options import ReadOptions
+from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.spec import COVARIANCES, LOSSES, METHODS, FitSpec
+from regstudio.fitting.spec import COVARIANCES, INTERVALS, LOSSES, METHODS, FitSpec
 
+Value = TypeVar("Value")
 _ASSIGNMENT = re.compile(r"\s*(?:`((?:[^`]|``)+)`|([^=,`]+?))\s*=([^,]*)(?:,|$)")
 
 
@@ -43,10 +46,15 @@ class CommandParser(argparse.ArgumentParser):
         )
         add("--max-steps", type=int, metavar="N", help="(default: 100000 for descent)")
         add("--start", type=assignments, metavar="a=1,b=2", help="any of the parameters")
+        add("--fix", type=assignments, metavar="c=0", help="parameters that are not fitted")
+        add("--bounds", type=ranges, metavar="k=0:10,a=0:", help="either end may be left out")
+        add("--seed", type=int, help="for the search for a start, sgd and the bootstrap")
         add("--weights", metavar="EXPR", help="relative precisions")
         add("--sigma", metavar="EXPR", help="known standard deviations")
         add("--where", metavar="EXPR", help="the rows to use, such as 'dose > 0'")
         add("--covariance", choices=COVARIANCES, help="the kind of standard errors")
+        add("--intervals", choices=INTERVALS, help="(default: wald)")
+        add("--derive", type=definitions, metavar="NAME=EXPR;…", help="expressions of the parameters")
         add("--level", type=float, help="of the intervals (default: 0.95)")
 
     def _add_reading(self) -> None:
@@ -63,16 +71,28 @@ class CommandParser(argparse.ArgumentParser):
 
 
 def assignments(text: str) -> dict[str, float]:
-    """`a=1,k=0.1`, with backticks around a name that holds a comma or an equals sign."""
+    return _named(text, float, "a=1,k=0.1")
+
+
+def ranges(text: str) -> dict[str, tuple[float | None, float | None]]:
+    def ends(both: str) -> tuple[float | None, float | None]:
+        low, high = (float(end) if end.strip() else None for end in both.split(":"))
+        return low, high
+
+    return _named(text, ends, "k=0:10,a=0:")
+
+
+def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, Value]:
+    """Backticks go around a name that holds a comma or an equals sign."""
     values, position, text = {}, 0, normalized(text)
     while position < len(text):
         match = _ASSIGNMENT.match(text, position)
         try:
             if match is None:
                 raise ValueError
-            values[match[2] or match[1].replace("``", "`")] = float(match[3])
+            values[match[2] or match[1].replace("``", "`")] = read(match[3])
         except ValueError:
-            raise argparse.ArgumentTypeError(f"write {text} like a=1,k=0.1") from None
+            raise argparse.ArgumentTypeError(f"write {text} like {example}") from None
         position = match.end()
     return values
 

@@ -2,13 +2,14 @@
 
 import math
 
-import numpy as np
-
 from regstudio.data.table import Floats
+from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
 from regstudio.feedback.digits import following, p_value_text, significant
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
+from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.equation import Equation
 
 STATUS_WORDS = {
     Status.CONVERGED: "Converged",
@@ -42,6 +43,11 @@ STATISTICS = {
 """The label and the meaning of each statistic, in the order of display."""
 
 
+def statistic_label(fit: Fit, key: str) -> str:
+    weighted = fit.sample.weighting and key in ("mse", "rss", "residual_sd")
+    return STATISTICS[key][0] + " (weighted)" * bool(weighted)
+
+
 def statistic_text(key: str, value: float) -> str:
     if key.endswith("p_value"):
         return p_value_text(value)
@@ -67,10 +73,14 @@ def sample_text(fit: Fit) -> str:
         parts.append(f"{'known σ' if weighting.known else 'weights'} = {weighting.quantity.label}")
     if fit.spec.covariance.startswith("hc"):
         parts.append(f"{fit.spec.covariance.upper()} errors")
+    if fit.spec.intervals != "wald":
+        parts.append(f"{fit.spec.intervals} intervals")
     return ", ".join(parts)
 
 
 def status_text(fit: Fit) -> str:
+    if fit.converged and not fit.spec.is_watched and not fit.linear:
+        return STATUS_WORDS[fit.status]
     if not fit.spec.optimizer.iterative or fit.status is Status.NO_OPTIMUM:
         return "Solved" if fit.converged else STATUS_WORDS[fit.status]
     joint = "in" if fit.converged else "after"
@@ -84,14 +94,37 @@ def statistic_letter(fit: Fit) -> str:
 def equation_text(fit: Fit, parameters: Floats) -> str:
     """Each coefficient has the digits needed to reproduce the fit when all are rounded, which
     can be many more than its standard error suggests."""
-    solved, design = fit.solved, fit.sample.matrix.design
-    columns = solved.triangle @ solved.basis.centering.recentering(solved.kept)
-    noise = 0.0 if solved.is_perfect else math.sqrt(solved.rss / len(fit.sample))
-    errors = noise / np.hypot.reduce(columns, axis=0, initial=0.0)
+    tangent, model = fit.tangent, fit.sample.model
+    noise = 0.0 if tangent.is_perfect else math.sqrt(tangent.rss / len(fit.sample))
+    numbers = {
+        name: (value < 0, following(abs(value), noise / size if size else 0.0, at_least=3))
+        for name, value, size in zip(fit.sample.parameters, parameters.tolist(), tangent.sizes.tolist(), strict=False)
+        if not math.isnan(value)
+    }
+    right = _filled(model.tree, numbers) if isinstance(model, Equation) else _summed(numbers)
+    return f"{fit.sample.response.label} = {right}"
+
+
+def _summed(numbers: dict[str, tuple[bool, str]]) -> str:
     text = ""
-    for index, error in zip(solved.kept, errors, strict=True):
-        value, column = float(parameters[index]), design.columns[index]
-        sign = (" − " if text else "−") if value < 0 else (" + " if text else "")
-        name = f"({column.name})" if " + " in column.name or " - " in column.name else column.name
-        text += sign + following(abs(value), error, at_least=3) + f"·{name}" * bool(column.parts)
-    return f"{fit.sample.response.label} = {text}"
+    for name, (negative, number) in numbers.items():
+        sign = (" − " if text else "−") if negative else (" + " if text else "")
+        factor = f"({name})" if " + " in name or " - " in name else name
+        text += sign + number + f"·{factor}" * (name != INTERCEPT)
+    return text
+
+
+def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
+    def fill(node: Node) -> Node:
+        match node:
+            case Parameter(name) if name in numbers:
+                negative, number = numbers[name]
+                return Operation("-", (Name(number),)) if negative else Name(number)
+            case Number(math.pi):
+                return Name("π")
+            case Operation("-", (Operation("-", (inner,)),)):
+                return inner
+        return node
+
+    text = label_of(rewrite(tree, fill)).replace("+ -", "- ").replace("- -", "+ ")
+    return text.replace("*", "·").replace(" - ", " − ").replace("(-", "(−")

@@ -21,20 +21,20 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     """The table's rows that have every column of the model but this one."""
     columns = fit.sample.table.by_name
     lacking = columns[name].missing.copy()
-    for other in fit.sample.formula.columns:
+    for other in fit.sample.model.columns:
         lacking &= ~columns[other].missing | (other == name)
     return np.flatnonzero(lacking)[:MOST_ROWS]
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:
     """`rows` numbers the lines of `table`, where they come from the data."""
-    predictors = [table.by_name[name] for name in fit.sample.formula.predictors]
+    predictors = [table.by_name[name] for name in fit.sample.model.predictors]
     predicted, outside = predict(fit, table).columns(), extrapolates(fit, table)
     level, label = percent(fit.spec.level), _label(predictors, rows)
     cells: list[list[str | float]] = [
         [*_numbered(rows), *(c.name for c in predictors), *predicted, "flag"]
     ]
-    shown = [[label, "Fit", f"{level} of mean", f"{level} of one"]]
+    shown = [[label, "Fit", f"{level} CI", f"{level} PI"]]
     for line, (fitted, *ends) in enumerate(zip(*predicted.values(), strict=True)):
         given = [_cell(column, column.values[line]) for column in predictors]
         cells.append([*_numbered(rows, line), *given, fitted, *ends, OUT_OF_RANGE * outside[line]])
@@ -50,7 +50,7 @@ def reading_sheet(
 ) -> Sheet:
     """`table` holds the measured response, and whatever else the fit needs but `predictor`."""
     measured, read = (
-        table.by_name[fit.sample.formula.columns[0]],
+        table.by_name[fit.sample.model.columns[0]],
         fit.sample.table.by_name[predictor],
     )
     cells: list[list[str | float]] = [
@@ -83,10 +83,11 @@ def _label(columns: list[Column], rows: Indices | None) -> str:
 
 
 def _name(columns: list[Column], rows: Indices | None, line: int) -> str:
-    if rows is not None:
-        return str(rows[line] + 1)
     varying = [column for column in columns if np.ptp(column.values)] or columns[:1]
-    return ", ".join(_rounded(column, column.values[line], math.nan) for column in varying)
+    values = ", ".join(_rounded(column, column.values[line], math.nan) for column in varying)
+    if rows is None:
+        return values
+    return f"{rows[line] + 1}: {values}" if len(columns) == 1 else str(rows[line] + 1)
 
 
 def _cell(column: Column, value: float) -> str | float:

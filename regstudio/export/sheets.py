@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from regstudio.export.phrasing import STATISTICS, statistic_text
+from regstudio.export.phrasing import STATISTICS, statistic_label, statistic_text
 from regstudio.feedback.digits import p_value_text
 from regstudio.fitting.summary import Summary
 
@@ -24,8 +24,8 @@ def statistics_sheet(summary: Summary) -> Sheet:
     header, values = ["Statistic", "Value"], summary.statistics
     keys = [key for key in STATISTICS if key in values]
     return Sheet(
-        [header, *((STATISTICS[key][0], values[key]) for key in keys)],
-        [header, *((STATISTICS[key][0], statistic_text(key, values[key])) for key in keys)],
+        [header, *((statistic_label(summary.fit, key), values[key]) for key in keys)],
+        [header, *((statistic_label(summary.fit, key), statistic_text(key, values[key])) for key in keys)],
         [STATISTICS[key][1] for key in keys],
     )
 
@@ -39,15 +39,15 @@ def terms_sheet(summary: Summary) -> Sheet:
 
 
 def inflation_sheet(summary: Summary) -> Sheet:
-    factors = list(summary.inflation.items())[summary.fit.sample.formula.intercept :]
+    factors = list(summary.inflation.items())[summary.fit.sample.model.centered :]
     return Sheet([["Parameter", "Variance inflation"], *factors])
 
 
 def _matrix_sheet(summary: Summary, which: str) -> Sheet:
     if (uncertainty := summary.fit.uncertainty) is None:
         return Sheet([["This fit has no standard errors."]])
-    rows = zip(summary.inflation, getattr(uncertainty, which).tolist(), strict=True)
-    return Sheet([["", *summary.inflation], *([name, *values] for name, values in rows)])
+    rows = zip(summary.determined, getattr(uncertainty, which).tolist(), strict=True)
+    return Sheet([["", *summary.determined], *([name, *values] for name, values in rows)])
 
 
 SHEETS: dict[str, Callable[[Summary], Sheet]] = {

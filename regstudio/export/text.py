@@ -8,6 +8,7 @@ from regstudio.export.phrasing import (
     equation_text,
     method_text,
     sample_text,
+    statistic_label,
     statistic_letter,
     statistic_text,
     status_text,
@@ -24,14 +25,14 @@ def as_text(summary: Summary) -> str:
     header = ["Parameter", "Estimate", "Std. error", statistic_letter(fit), "p"]
     header.append(f"{percent(fit.spec.level)} interval")
     statistics = [
-        [label, statistic_text(key, summary.statistics[key])]
-        for key, (label, _) in STATISTICS.items()
+        [statistic_label(fit, key), statistic_text(key, summary.statistics[key])]
+        for key in STATISTICS
         if key in summary.statistics
     ]
     sections = [
         f"{status_text(fit)}. {method_text(fit)}; {sample_text(fit)}.",
         equation_text(fit, fit.path[-1]),
-        _aligned([header, *map(_parameter_cells, summary.parameters)]),
+        _aligned([header, *map(_parameter_cells, summary.parameters + summary.derived)]),
         _aligned(statistics),
     ]
     if any(test.df > 1 for test in summary.terms):

@@ -1,6 +1,7 @@
 """Parses expressions by precedence climbing. `-x^2` is `-(x^2)`, and `a^b^c` is `a^(b^c)`."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -160,6 +161,12 @@ def parse(text: str) -> Node:
     node = parser.expression()
     parser.finish()
     return node
+
+
+def definitions(text: str) -> dict[str, str]:
+    """`half = log(2)/k; a/b` as texts by name. An expression with no name is its own."""
+    parts = (re.split(r"(?<![<>=!])=(?!=)", part, maxsplit=1) for part in text.split(";"))
+    return {part[0].strip(): part[-1].strip() for part in parts if part[0].strip()}
 
 
 def renamed(text: str, is_old: Callable[[str], bool], new: str) -> str:

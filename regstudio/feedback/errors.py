@@ -7,6 +7,17 @@ class InputError(ValueError):
     """The data or the request cannot be used. The message names the cause."""
 
 
+class MendableError(InputError):
+    """A fault that one click would mend."""
+
+    def __init__(self, message: str, remedy: Remedy) -> None:
+        super().__init__(message, remedy)
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class TextError(InputError):
     """A fault at a known place in a typed model or expression."""
 

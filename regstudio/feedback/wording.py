@@ -28,8 +28,9 @@ def named_rows(indices: Iterable[int], total: int) -> str:
 
 def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     """A sentence with the near misses of `name`, or else with everything that is known."""
+    known = list(known)
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=3)
     if near:
         return f"Did you mean {listed([by_folded[match] for match in near], 'or')}?"
-    return f"The {plural} are {listed(list(by_folded.values()))}."
+    return f"The {plural} are {listed(known)}."

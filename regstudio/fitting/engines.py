@@ -1,44 +1,46 @@
-"""The three engines of the picker. Each is a preset of optimizer and loss."""
+"""The three engines of the picker. Each is a loss, and the optimizers that it can be run by."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from regstudio.fitting.spec import FitSpec
+from regstudio.optimizers.registry import OPTIMIZERS
+
+_WATCHABLE = {
+    name: optimizer.title[0].upper() + optimizer.title[1:]
+    for name, optimizer in OPTIMIZERS.items()
+    if optimizer.iterative
+}
 
 
 @dataclass(frozen=True)
 class Engine:
     label: str
     description: str
-    variants: dict[str, tuple[str, str | None]]
-    """The method and loss of each way to run it, by label. The first is the default."""
-
-    def applied_to(self, spec: FitSpec, variant: int = 0) -> FitSpec:
-        method, loss = list(self.variants.values())[variant]
-        return replace(spec, method=method, loss=loss)
+    loss: str | None
+    methods: dict[str, str]
+    """The title of each. The first is the default."""
 
 
 ENGINES = (
     Engine(
         "OLS",
-        "Ordinary least squares: the exact minimum of the mean squared error, in one step.",
-        {"Closed form": ("ols", None)},
+        "Least squares, straight to the answer: in closed form, or for a curve by "
+        "Levenberg-Marquardt.",
+        None,
+        {"auto": "Automatic"},
     ),
-    Engine(
-        "Descent",
-        "Gradient descent: watch the parameters walk down the mean squared error.",
-        {"Gradient descent": ("gd", None)},
-    ),
+    Engine("Descent", "Watch an optimizer walk down the mean squared error.", None, _WATCHABLE),
     Engine(
         "MLE",
         "Maximum likelihood: the parameters and the noise σ that make the data most probable.",
-        {"Newton's method": ("mle", None), "Gradient descent": ("gd", "likelihood")},
+        "likelihood",
+        {"mle": "Automatic", **_WATCHABLE},
     ),
 )
 
 
-def engine_of(spec: FitSpec) -> tuple[Engine, int]:
-    """The engine and variant that describe a request best."""
+def engine_of(spec: FitSpec) -> tuple[Engine, str]:
+    """The engine and the method that describe a request best."""
     least_squares, descent, likelihood = ENGINES
-    if spec.by_likelihood:
-        return likelihood, int(spec.optimizer.first_order)
-    return (descent if spec.optimizer.iterative else least_squares), 0
+    engine = likelihood if spec.by_likelihood else descent if spec.is_watched else least_squares
+    return engine, spec.method if spec.method in engine.methods else next(iter(engine.methods))

@@ -6,14 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.data.table import Floats, Mask, Table
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.constraints import check_names
 from regstudio.fitting.inference.covariance import Uncertainty, uncertainty_of
-from regstudio.fitting.least_squares import LeastSquares, solve
+from regstudio.fitting.linear.least_squares import LeastSquares, solve
+from regstudio.fitting.linear.misfit import LinearMisfit
+from regstudio.fitting.misfit import Misfit, Tangent
+from regstudio.fitting.nonlinear.starts import curve_misfit
 from regstudio.fitting.problem import Problem, problem_of
 from regstudio.fitting.run import Status, run
 from regstudio.fitting.sample import Sample, draw_sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Trace
+
+MAX_REWEIGHTINGS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +35,6 @@ class Fit:
         return self.problem.sample
 
     @property
-    def solved(self) -> LeastSquares:
-        return self.problem.solved
-
-    @property
     def converged(self) -> bool:
         return self.status is Status.CONVERGED
 
@@ -43,9 +46,26 @@ class Fit:
     def point(self) -> Floats:
         return np.asarray(self.trace.points[-1])
 
+    @cached_property
+    def best(self) -> Floats:
+        """The minimum, or the nearest to it that is known."""
+        if self.linear:
+            return self.problem.solution()
+        return self.point if self.converged else self.trace.points[np.argmin(self.trace.losses)]
+
+    @cached_property
+    def tangent(self) -> Tangent:
+        return self.problem.misfit.tangent(self.problem.of_model(self.best))
+
+    @property
+    def linear(self) -> LeastSquares | None:
+        """The closed form, for terms with no constraints."""
+        misfit = self.problem.misfit
+        return misfit.solved if isinstance(misfit, LinearMisfit) else None
+
     @property
     def residual_df(self) -> int:
-        return len(self.sample) - self.problem.rank
+        return len(self.sample) - self.tangent.rank
 
     @cached_property
     def path(self) -> Floats:
@@ -54,27 +74,28 @@ class Fit:
             return self.problem.parameters(self.trace.points)
 
     @cached_property
-    def displacements(self) -> Floats:
-        return self.problem.displacement(self.trace.points)
-
-    @cached_property
     def residuals(self) -> Floats:
         """y − fit, at the last step."""
-        residuals = self.solved.residuals.copy()
-        if self.displacements[-1].any():
-            for rows, z in self.solved.orthonormal_blocks(Progress()):
-                residuals[rows] -= z @ self.displacements[-1] / np.sqrt(self.sample.weights[rows])
-        return residuals
+        return self.problem.misfit.residuals(self.problem.of_model(self.point))
 
     @cached_property
     def leverages(self) -> Floats:
-        blocks = self.solved.orthonormal_blocks(Progress())
+        blocks = self.tangent.orthonormal_blocks(Progress())
         return np.concatenate([np.einsum("ij,ij->i", z, z) for _, z in blocks])
 
     @cached_property
     def uncertainty(self) -> Uncertainty | None:
         """Only a verified minimum has one."""
-        return uncertainty_of(self.solved, self.spec) if self.converged else None
+        if not self.converged:
+            return None
+        return uncertainty_of(self.tangent, self.spec, self.problem.noise(self.point))
+
+    def set_out_from(self, theta: Floats) -> "Fit":
+        """The fit as if one step had led to it from these values of the model's parameters."""
+        point, walked = self.point.copy(), self.problem.misfit.point_of(theta)
+        point[: len(walked)] = walked
+        losses = np.array([self.problem.loss(point), self.trace.losses[-1]])
+        return replace(self, trace=Trace(np.arange(2), np.array([point, self.best]), losses))
 
     def stopped_at(self, index: int) -> "Fit":
         """The fit as it would be had it been cancelled at that entry of the trace."""
@@ -85,7 +106,33 @@ def fit_table(
     table: Table, spec: FitSpec, excluded: Mask | None = None, progress: Progress | None = None
 ) -> Fit:
     progress = progress or Progress()
-    solved = solve(draw_sample(table, spec, excluded), progress)
-    with np.errstate(over="ignore", invalid="ignore"):
-        problem = problem_of(solved, spec)
+    sample = draw_sample(table, spec, excluded)
+    check_names(sample, spec)
+    if sample.weighting and sample.weighting.follows_the_fit:
+        sample = _reweighted(sample, spec, excluded, progress)
+    return _fit_sample(sample, spec, progress)
+
+
+def _fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
+    solved = solve(sample, progress) if spec.has_closed_form else None
+    with np.errstate(all="ignore"):
+        misfit: Misfit = LinearMisfit(solved, spec) if solved else curve_misfit(sample, spec, progress)
+        problem = problem_of(misfit, spec)
     return Fit(spec, problem, *run(problem, spec, progress))
+
+
+def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: Progress) -> Sample:
+    """Refits until the weights agree with the fit that they give. Minimizing with the weights
+    inside the loss would instead reward a curve for being high."""
+    pilot = replace(spec, method="auto", loss=None, learning_rate=None, max_steps=None, standardize=True)
+    fitted = np.full(len(sample.table), np.nan)
+    for _ in range(MAX_REWEIGHTINGS):
+        fit, before = _fit_sample(sample, pilot, progress), fitted[sample.rows]
+        progress.report("Reweighting")
+        fitted[sample.rows] = sample.y - fit.residuals
+        if np.allclose(fitted[sample.rows], before, rtol=1e-9, atol=0) or not fit.converged:
+            return sample
+        sample = draw_sample(sample.table, spec, excluded, fitted.copy())
+        estimates = zip(sample.parameters, np.nan_to_num(fit.path[-1]).tolist(), strict=True)
+        pilot = replace(pilot, start=dict(estimates))
+    raise InputError("The weights that follow the fit do not settle. Use weights from the data.")

@@ -1,22 +1,15 @@
-"""A linear model and a loss, as an objective for any optimizer.
-
-The RSS of a linear model is exactly quadratic, so once X is factored, the loss and its
-derivatives cost the same whatever the number of rows.
-"""
+"""A model's misfit and a loss, as an objective for any optimizer."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.least_squares import LeastSquares
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.scaling import own_units, standardized, whitened
+from regstudio.fitting.constraints import constraints_on, noise_name
+from regstudio.fitting.misfit import Misfit
 from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.starts import check_start_names, start_of
 
 LEAST_NOISE = 1e-5
 """Distances to the minimum of a near-perfect fit are measured in this share of y's spread."""
@@ -28,87 +21,86 @@ class Problem:
     loss_name = "MSE"
     noise_name: str | None = None
 
-    def __init__(self, solved: LeastSquares, spec: FitSpec) -> None:
-        self.solved, self.sample = solved, solved.sample
-        check_start_names(spec.start, self.names)
-        start = start_of(solved, spec.start)
-        scaling = standardized if spec.standardize else own_units
-        self.scaling = (scaling if spec.optimizer.first_order else whitened)(solved, start)
-        self.start: Floats = self.scaling.start
-        self.start_parameters = start.parameters
-        self.rank, self.count = len(solved.kept), len(self.sample)
-        self._gram = self.scaling.whiten.T @ self.scaling.whiten
+    def __init__(self, misfit: Misfit) -> None:
+        self.misfit, self.sample = misfit, misfit.sample
+        self.start: Floats = misfit.start
+        self.count = len(self.sample)
 
     @cached_property
     def names(self) -> list[str]:
-        """Every parameter, the redundant ones too."""
-        return self.sample.matrix.design.names + ([self.noise_name] if self.noise_name else [])
+        """Every parameter, the fixed and redundant ones too."""
+        return self.sample.parameters + ([self.noise_name] if self.noise_name else [])
 
-    @property
-    def has_optimum(self) -> bool:
-        return True
+    def of_model(self, point: Floats) -> Floats:
+        """The coordinates of the model's own parameters. It takes rows of points too."""
+        return point[..., : len(self.misfit.start)]
 
     def parameters(self, points: Floats) -> Floats:
-        """In the user's units, a row for each point, with NaN for the redundant ones."""
-        values = np.full((len(points), len(self.names)), np.nan)
-        walked = points[:, : self.rank] @ self.scaling.unscale.T
-        values[:, self.solved.kept] = self.scaling.offset + walked
-        values[np.ix_((points == self.start).all(axis=1), self.solved.kept)] = self.start_parameters
-        return values
-
-    def displacement(self, point: Floats) -> Floats:
-        """v, with θ = θ̂ + M v and RSS = its minimum + |v|². It takes rows of points too."""
-        return (point[..., : self.rank] - self.scaling.minimum) @ self.scaling.whiten.T
+        return self.misfit.parameters(points)
 
     def rss(self, point: Floats) -> float:
-        displacement = self.displacement(point)
-        return self.solved.rss + float(displacement @ displacement)
+        return self.misfit.rss(self.of_model(point))
 
     def noise(self, point: Floats) -> float | None:
-        """σ, where it is a parameter."""
-        return None
+        """σ, where it is known or is a parameter."""
+        return 1.0 if self.sample.known_sigmas else None
+
+    def is_unbounded(self, point: Floats) -> bool:
+        """Whether the loss falls without limit near this point."""
+        return False
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
         """With no `noise`, σ takes its best value."""
         return rss / self.count
 
     def log_likelihood(self, point: Floats) -> float:
-        rss = np.array(self.rss(point))
-        noise = 1.0 if self.sample.known_sigmas else self.noise(point)
-        return -self.count * float(self._gaussian(rss, None if noise is None else np.array(noise)))
+        noise = self.noise(point)
+        per_row = self._gaussian(np.array(self.rss(point)), None if noise is None else np.array(noise))
+        return -self.count * float(per_row)
 
     def distance(self, point: Floats) -> float:
         """How far the minimum is, in standard errors."""
-        variance = max(self.solved.rss, LEAST_NOISE**2 * self.solved.total) / self.count
-        variance = variance or (LEAST_NOISE * float(self.sample.y[0])) ** 2 or 1.0
-        return float(np.linalg.norm(self.displacement(point))) / math.sqrt(variance)
+        excess = self.misfit.excess(self.of_model(point))
+        floor = LEAST_NOISE**2 * (self.sample.total or self.sample.size or 1.0)
+        return math.sqrt(excess * self.count / max(self.rss(point) - excess, floor))
 
-    @cached_property
-    def stable_rate(self) -> float:
-        """2/λ, where λ is the largest curvature at the minimum."""
-        return 2 / float(np.linalg.eigvalsh(self.hessian(self.solution()))[-1])
+    def stable_rate(self, point: Floats) -> float:
+        """2/λ, where λ is the largest curvature at the point."""
+        hessian = self.hessian(point)
+        steepest = np.linalg.eigvalsh(hessian)[-1] if np.isfinite(hessian).all() else math.nan
+        return 2 / float(steepest) if steepest > 0 else math.nan
+
+    def confined(self, point: Floats) -> Floats:
+        return self.misfit.confined(point)
 
     def loss(self, point: Floats) -> float:
         return self.rss(point) / self.count
 
     def gradient(self, point: Floats) -> Floats:
-        return (self.displacement(point) @ self.scaling.whiten) * (2 / self.count)
+        return self.misfit.gradient(point) * self._share(point)
+
+    def batch_gradient(self, point: Floats, rows: Indices) -> Floats:
+        return self.misfit.batch_gradient(point, rows) * self._share(point)
 
     def hessian(self, point: Floats) -> Floats:
-        return self._gram * (2 / self.count)
+        return self.misfit.hessian(point) * self._share(point)
+
+    def linearized(self, point: Floats) -> tuple[Floats, Floats]:
+        matrix, vector = self.misfit.linearized(self.of_model(point))
+        root = math.sqrt(self._share(point))
+        return matrix * root, vector * root
 
     def modest_rate(self, point: Floats) -> Floats | float:
-        return self._modest_mse_rate
+        return self.misfit.modest_rate(self.of_model(point)) / (self._share(point) * self.count)
 
     def solution(self) -> Floats:
-        return self.scaling.minimum
+        solution = self.misfit.solution()
+        assert solution is not None
+        return solution
 
-    @cached_property
-    def _modest_mse_rate(self) -> float:
-        """The steepest direction closes a fifth of its distance a step, slowly enough to watch.
-        In a narrow valley the rate is higher, up to 80% of the limit, so as to reach its end."""
-        flattest, steepest = np.linalg.eigvalsh(self._gram * (2 / self.count))[[0, -1]]
-        return 1 / float(np.clip(flattest / 0.008, steepest / 1.6, steepest / 0.2))
+    def _share(self, point: Floats) -> float:
+        """∂loss/∂RSS."""
+        return 1 / self.count
 
     @cached_property
     def _gaussian_constant(self) -> float:
@@ -133,14 +125,8 @@ class KnownNoiseLikelihood(Problem):
     def loss(self, point: Floats) -> float:
         return super().loss(point) / 2 + self._gaussian_constant
 
-    def gradient(self, point: Floats) -> Floats:
-        return super().gradient(point) / 2
-
-    def hessian(self, point: Floats) -> Floats:
-        return super().hessian(point) / 2
-
-    def modest_rate(self, point: Floats) -> float:
-        return 2 * self._modest_mse_rate
+    def _share(self, point: Floats) -> float:
+        return 0.5 / self.count
 
 
 class GaussianLikelihood(Problem):
@@ -148,73 +134,104 @@ class GaussianLikelihood(Problem):
 
     loss_name = KnownNoiseLikelihood.loss_name
 
-    def __init__(self, solved: LeastSquares, spec: FitSpec) -> None:
-        self.noise_name = _noise_name(solved.sample)
-        super().__init__(solved, spec)
-        self.start = np.append(self.start, math.log(self._start_noise(spec.start)))
-
-    def _start_noise(self, given: Mapping[str, float]) -> float:
-        noise = given.get(self.names[-1], math.sqrt(super().loss(self.start)) or 1.0)
+    def __init__(self, misfit: Misfit, spec: FitSpec) -> None:
+        super().__init__(misfit)
+        self.noise_name = noise_name(misfit.sample, spec)
+        limits = constraints_on(self.names[-1:], spec)
+        self._least, self._most = max(float(limits.lower[0]), 0.0), float(limits.upper[0])
+        given = float(limits.start[0])
+        noise = self._clipped(math.sqrt(super().loss(self.start)) or 1.0) if math.isnan(given) else given
         if noise <= 0:
-            raise InputError(f"The start of {self.noise_name} must be positive, not {noise:g}.")
-        return noise
-
-    @property
-    def has_optimum(self) -> bool:
-        return not self.solved.is_perfect
+            raise InputError(f"{self.noise_name} must be positive, not {noise:g}.")
+        self.start = np.append(self.start, np.log(noise))
 
     def parameters(self, points: Floats) -> Floats:
-        values = super().parameters(points)
-        values[:, -1] = np.exp(points[:, -1])
-        return values
+        noise = [self.noise(point) for point in points]
+        return np.column_stack([super().parameters(self.of_model(points)), noise])
 
     def noise(self, point: Floats) -> float:
-        return float(np.exp(point[-1]))
+        ends = zip(self._log_limits, (self._least, self._most), strict=True)
+        return next((end for log, end in ends if point[-1] == log), float(np.exp(point[-1])))
+
+    def is_unbounded(self, point: Floats) -> bool:
+        return self._least == 0 and self.misfit.tangent(self.of_model(point)).is_perfect
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
-        return self._gaussian(rss, noise)
+        with np.errstate(all="ignore"):
+            best = np.clip(np.sqrt(rss / self.count), self._least, self._most)
+        return self._gaussian(rss, best if noise is None else noise)
 
     def distance(self, point: Floats) -> float:
-        in_noise = abs(point[-1] - self.solution()[-1]) * math.sqrt(2 * self.count)
-        return math.hypot(super().distance(point), in_noise)
+        off = abs(point[-1] - self._best_log_noise(point))
+        return math.hypot(super().distance(point), off * math.sqrt(2 * self.count))
+
+    def confined(self, point: Floats) -> Floats:
+        low, high = self._log_limits
+        return np.append(super().confined(point[:-1]), min(max(point[-1], low), high))
 
     def loss(self, point: Floats) -> float:
-        return float(point[-1]) + self._misfit(point) / 2 + self._gaussian_constant
+        return float(point[-1]) + self._ratio(point) / 2 + self._gaussian_constant
 
     def gradient(self, point: Floats) -> Floats:
-        by_terms = super().gradient(point) * np.exp(-2 * point[-1]) / 2
-        return np.append(by_terms, 1 - self._misfit(point))
+        by_model = self.misfit.gradient(point[:-1]) * self._share(point)
+        return np.append(by_model, self._noise_slope(point))
+
+    def batch_gradient(self, point: Floats, rows: Indices) -> Floats:
+        by_model = self.misfit.batch_gradient(point[:-1], rows) * self._share(point)
+        return np.append(by_model, self._noise_slope(point))
 
     def hessian(self, point: Floats) -> Floats:
-        hessian = np.empty((self.rank + 1, self.rank + 1))
-        hessian[:-1, :-1] = super().hessian(point) * np.exp(-2 * point[-1]) / 2
-        hessian[-1, :-1] = hessian[:-1, -1] = -2 * self.gradient(point)[:-1]
-        hessian[-1, -1] = 2 * self._misfit(point)
+        hessian = np.zeros((len(point), len(point)))
+        hessian[:-1, :-1] = self.misfit.hessian(point[:-1]) * self._share(point)
+        if not self._noise_is_held(point):
+            hessian[-1, :-1] = hessian[:-1, -1] = -2 * self.gradient(point)[:-1]
+            hessian[-1, -1] = 2 * self._ratio(point)
         return hessian
+
+    def linearized(self, point: Floats) -> tuple[Floats, Floats]:
+        """Fisher's scoring, in which θ and σ are independent."""
+        by_model, vector = super().linearized(point)
+        root = math.sqrt(max(1, self._ratio(point)))
+        matrix = np.zeros(np.add(by_model.shape, 1))
+        matrix[:-1, :-1], matrix[-1, -1] = by_model, root * (not self._noise_is_held(point))
+        return matrix, np.append(vector, self._noise_slope(point) / (2 * root))
 
     def modest_rate(self, point: Floats) -> Floats:
         """The curvature along θ grows as 1/σ² while σ shrinks, so no one rate suits a whole run."""
-        by_terms = np.full(self.rank, 2 * self._modest_mse_rate * np.exp(2 * point[-1]))
-        return np.append(by_terms, 0.25 / max(1, self._misfit(point)))
+        by_model = np.full(len(point) - 1, super().modest_rate(point))
+        return np.append(by_model, 0.25 / max(1, self._ratio(point)))
 
     def solution(self) -> Floats:
-        mse = self.solved.rss / self.count
-        return np.append(super().solution(), math.log(mse) / 2 if self.has_optimum else -np.inf)
+        return np.append(best := super().solution(), self._best_log_noise(best))
 
-    def _misfit(self, point: Floats) -> float:
+    def _share(self, point: Floats) -> float:
+        return max(float(np.exp(-2 * point[-1])), 1e-300) / (2 * self.count)
+
+    def _ratio(self, point: Floats) -> float:
         """MSE/σ²."""
-        return super().loss(point) * float(np.exp(-2 * point[-1]))
+        return 2 * self.rss(point) * self._share(point)
+
+    def _noise_is_held(self, point: Floats) -> bool:
+        return bool(point[-1] in self._log_limits and point[-1] == self._best_log_noise(point))
+
+    def _noise_slope(self, point: Floats) -> float:
+        return 0.0 if self._noise_is_held(point) else 1 - self._ratio(point)
+
+    def _clipped(self, noise: float) -> float:
+        return min(max(noise, self._least), self._most)
+
+    def _best_log_noise(self, point: Floats) -> float:
+        noise = self._clipped(math.sqrt(self.rss(point) / self.count))
+        return float(np.log(noise)) if noise else -math.inf
+
+    @cached_property
+    def _log_limits(self) -> tuple[float, float]:
+        return float(np.log(self._least)) if self._least else -math.inf, float(np.log(self._most))
 
 
-def problem_of(solved: LeastSquares, spec: FitSpec) -> Problem:
+def problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
     if not spec.by_likelihood:
-        return Problem(solved, spec)
-    kind = KnownNoiseLikelihood if solved.sample.known_sigmas else GaussianLikelihood
-    return kind(solved, spec)
-
-
-def _noise_name(sample: Sample) -> str:
-    name = "sigma"
-    while name in sample.matrix.design.names:
-        name = f"noise_{name}"
-    return name
+        return Problem(misfit)
+    if misfit.sample.known_sigmas:
+        return KnownNoiseLikelihood(misfit)
+    return GaussianLikelihood(misfit, spec)

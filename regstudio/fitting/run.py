@@ -6,16 +6,17 @@ from itertools import islice
 
 import numpy as np
 
+from regstudio.data.table import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.fitting.nonlinear.tangent import CurveTangent
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Recorder, Trace
-from regstudio.optimizers.step import Settings, step_to
+from regstudio.optimizers.step import Settings, Step, step_to
 
-# Distances from the minimum, in standard errors.
-CONVERGED = 1e-8
-CONVERGED_WHEN_STUCK = 1e-2  # rounding can stop a run sooner, as when y is a timestamp
+CONVERGED_WHEN_STUCK = 1e-2
+"""In standard errors. Rounding can stop a run short of its tolerance, as when y is a timestamp."""
 RUNAWAY = 1e6
 """A run has diverged when its loss has grown by this many times the starting loss."""
 
@@ -43,24 +44,35 @@ def run(problem: Problem, spec: FitSpec, progress: Progress) -> tuple[Status, Tr
 
 def _walk(problem: Problem, spec: FitSpec, recorder: Recorder, progress: Progress) -> Status:
     start, optimizer = recorder.latest, spec.optimizer
-    if not problem.has_optimum:
-        recorder.add(step_to(problem, problem.solution())._replace(loss=-math.inf))
+    if problem.misfit.solution() is not None and problem.is_unbounded(start.point):
+        recorder.add(Step(problem.solution(), -math.inf))
         return Status.NO_OPTIMUM
     limit = spec.max_steps or optimizer.max_steps
     ceiling = start.loss + RUNAWAY * abs(start.loss)
-    for step in islice(optimizer.steps(problem, start, Settings(spec.learning_rate)), limit):
+    steps = optimizer.steps(problem, start, Settings(spec.learning_rate, spec.seed))
+    for step in islice(steps, limit):
         if not math.isfinite(step.loss):
             return Status.DIVERGED
         recorder.add(step)
-        if recorder.count % (1 + recorder.count // 1000) and step.loss <= ceiling:
+        if recorder.count % (1 + recorder.count // 200) and step.loss <= ceiling:
             continue  # a check costs as much as a step, so a long run checks less often
-        if problem.distance(step.point) <= CONVERGED:
-            return Status.CONVERGED
+        if problem.distance(step.point) <= optimizer.tolerance:
+            return _verified(problem, step.point)
         if step.loss > ceiling:
             return Status.DIVERGED
         progress.report(f"Step {recorder.count:,}", recorder.count / limit)
-    if recorder.count == limit:
-        arrived = problem.distance(recorder.latest.point) <= CONVERGED
-        return Status.CONVERGED if arrived else Status.MAX_STEPS
-    arrived = problem.distance(recorder.latest.point) <= CONVERGED_WHEN_STUCK
-    return Status.CONVERGED if arrived else Status.STALLED
+    point, ran_out = recorder.latest.point, recorder.count == limit
+    tolerance = optimizer.tolerance if ran_out else CONVERGED_WHEN_STUCK
+    if problem.distance(point) <= tolerance or problem.is_unbounded(point):
+        return _verified(problem, point)
+    return Status.MAX_STEPS if ran_out else Status.STALLED
+
+
+def _verified(problem: Problem, point: Floats) -> Status:
+    """No slope is left here, which is also true of a plateau and of a saddle."""
+    if problem.is_unbounded(point):
+        return Status.NO_OPTIMUM
+    tangent = problem.misfit.tangent(problem.of_model(point))
+    if isinstance(tangent, CurveTangent) and (tangent.flat.any() or tangent.is_saddle):
+        return Status.STALLED
+    return Status.CONVERGED

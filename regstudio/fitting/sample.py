@@ -1,7 +1,7 @@
 """Chooses the rows of a fit, checks their values, and says what was left out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,16 @@ from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Floats, Indices, Mask, Table
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope, condition, numbers
-from regstudio.expressions.tree import Node, label_of, names
-from regstudio.feedback.errors import InputError
-from regstudio.feedback.notes import Note
+from regstudio.expressions.tree import Call, Name, Node, label_of, names, walk
+from regstudio.expressions.values import Labels
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.spec import FitSpec
-from regstudio.models.design_matrix import DesignMatrix, learn_design
-from regstudio.models.factors import Quantity
+from regstudio.models.design_matrix import DesignMatrix, check_size, learn_design
+from regstudio.models.equation import Equation, parse_equation
+from regstudio.models.factors import Category, Quantity
+from regstudio.models.mean import Compiled, EquationRows
 from regstudio.models.terms import Formula, parse_formula
 
 LARGEST = 1e100  # so that no square, sum or ratio of the data overflows
@@ -30,6 +33,10 @@ class Weighting:
     quantity: Quantity
     known: bool
 
+    @property
+    def follows_the_fit(self) -> bool:
+        return Call("fitted", ()) in walk(self.quantity.node)
+
     def weights(self, values: Floats) -> Floats:
         return values**-2.0 if self.known else values
 
@@ -39,11 +46,11 @@ class Sample:
     """The rows that are fitted, as X, y and weights."""
 
     table: Table
-    formula: Formula
+    model: Formula | Equation
     rows: Indices
     excluded: Mask
     """For each row of the table, whether the user left it out, by hand or by a condition."""
-    matrix: DesignMatrix
+    right_side: DesignMatrix | EquationRows
     response: Quantity
     y: Floats
     weighting: Weighting | None
@@ -52,6 +59,48 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def formula(self) -> Formula:
+        assert isinstance(self.model, Formula)
+        return self.model
+
+    @property
+    def equation(self) -> Equation:
+        assert isinstance(self.model, Equation)
+        return self.model
+
+    @property
+    def matrix(self) -> DesignMatrix:
+        assert isinstance(self.right_side, DesignMatrix)
+        return self.right_side
+
+    @property
+    def parameters(self) -> list[str]:
+        return self.model.parameters if isinstance(self.model, Equation) else self.matrix.design.names
+
+    @property
+    def categories(self) -> dict[Category, Floats]:
+        """With the level of each row."""
+        return self.right_side.codes if isinstance(self.right_side, DesignMatrix) else {}
+
+    def category_of(self, column: str) -> Category | None:
+        """The category whose levels are the values of that column, if any."""
+        return next((found for found in self.categories if found.label == column), None)
+
+    @cached_property
+    def size(self) -> float:
+        """Σ w y²."""
+        return float(self.weights @ self.y**2)
+
+    @cached_property
+    def total(self) -> float:
+        """The RSS of a model with no predictors, which R² compares with."""
+        if not self.model.centered:
+            return self.size
+        deviations = self.y - self.y[0]
+        deviations -= np.average(deviations, weights=self.weights)
+        return float(self.weights @ deviations**2)
 
     @property
     def known_sigmas(self) -> bool:
@@ -63,7 +112,7 @@ class Sample:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.formula.columns, *self.weighting_columns]))
+        return list(dict.fromkeys([*self.model.columns, *self.weighting_columns]))
 
     @cached_property
     def timescales(self) -> dict[str, Timescale]:
@@ -74,7 +123,9 @@ class Sample:
         return scope_of(table, timescales=self.timescales)
 
 
-def formula_of(table: Table, spec: FitSpec) -> Formula:
+def model_of(table: Table, spec: FitSpec) -> Formula | Equation:
+    if spec.is_equation:
+        return parse_equation(spec.model, table, spec.columns)
     noise = spec.sigma or spec.weights
     return parse_formula(spec.model, table, names(parse_over(noise, table)) if noise else ())
 
@@ -87,11 +138,14 @@ def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) 
     return excluded | unmet
 
 
-def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sample:
-    formula = formula_of(table, spec)
+def draw_sample(
+    table: Table, spec: FitSpec, by_hand: Mask | None = None, fitted: Floats | None = None
+) -> Sample:
+    """`fitted` is what `fitted()` stands for in the weights. Without it, they start out even."""
+    model = model_of(table, spec)
     noise_text = spec.sigma or spec.weights
     noise = [parse_over(noise_text, table)] if noise_text else []
-    columns = [table.by_name[name] for name in dict.fromkeys(formula.columns + names(*noise))]
+    columns = [table.by_name[name] for name in dict.fromkeys(model.columns + names(*noise))]
     excluded = excluded_rows(table, spec.where, by_hand)
     incomplete = np.logical_or.reduce([column.missing for column in columns]) & ~excluded
     rows = np.flatnonzero(~excluded & ~incomplete)
@@ -106,26 +160,42 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
     weighting, weights = None, scope.repeat(1)[: len(rows)]
     if noise:
         weighting = Weighting(Quantity.learned(noise[0], scope), known=bool(spec.sigma))
-        weights = _weights(weighting, scope, rows)
+        if fitted is not None or not weighting.follows_the_fit:
+            weights = _weights(weighting, replace(scope, fitted=fitted), rows)
         if (weightless := rows[weights == 0]).size:
             notes.append(_left_out(weightless, f"{weighting.quantity.label} gives no weight"))
             rows, weights = rows[weights > 0], weights[weights > 0]
-    response = Quantity.learned(formula.response, scope)
+    response = Quantity.learned(model.response, scope)
     y = _checked(response.shown, numbers(response.node, scope)[rows], rows)
-    design = learn_design(formula, scope, rows)
-    matrix = design.matrix(scope, slice(None) if len(rows) == len(table) else rows)
-    for quantity, values in matrix.quantities.items():
-        _checked(quantity.shown, values.high, rows)
-    for category, codes in matrix.codes.items():
-        _checked(category.node, codes, rows)
-    if formula.terms and formula.intercept and not spec.sigma and np.ptp(y) == 0:
+    if isinstance(model, Equation):
+        right_side: DesignMatrix | EquationRows = _equation_rows(model, scope, rows, len(spec.fix))
+    else:
+        right_side = _design_matrix(model, scope, rows)
+    if model.predictors and model.centered and not spec.sigma and np.ptp(y) == 0:
         raise InputError(
             f"{response.label} is constant: it is {y[0]:g} in every row used, "
             "so there is nothing to explain."
         )
-    return Sample(
-        table, formula, rows, excluded, matrix, response, y, weighting, weights, tuple(notes)
-    )
+    return Sample(table, model, rows, excluded, right_side, response, y, weighting, weights, tuple(notes))
+
+
+def _design_matrix(formula: Formula, scope: Scope, rows: Indices) -> DesignMatrix:
+    design = learn_design(formula, scope, rows)
+    matrix = design.matrix(scope, slice(None) if len(rows) == scope.length else rows)
+    for quantity, values in matrix.quantities.items():
+        _checked(quantity.shown, values.high, rows)
+    for category, codes in matrix.codes.items():
+        _checked(category.node, codes, rows)
+    return matrix
+
+
+def _equation_rows(equation: Equation, scope: Scope, rows: Indices, fixed: int) -> EquationRows:
+    """Only the columns need be finite: log(0) is no fault in a curve that levels off there."""
+    check_size(len(equation.parameters) - fixed, len(rows))
+    for name in equation.predictors:
+        if not isinstance(scope.lookup(name), Labels):
+            _checked(Name(name), numbers(Name(name), scope)[rows], rows)
+    return EquationRows.of(Compiled(equation.tree, equation.parameters, scope), scope).take(rows)
 
 
 def _timescales(columns: list[Column]) -> dict[str, Timescale]:
@@ -165,9 +235,10 @@ def _checked(node: Node, values: Floats, rows: Indices) -> Floats:
     if not np.isfinite(largest):
         bad = np.flatnonzero(~np.isfinite(values))
         state = "infinite" if np.isinf(values[bad]).all() else "undefined or infinite"
-        raise InputError(
+        raise MendableError(
             f"{label_of(node)} is {state} in {named_rows(rows[bad], bad.size)}. "
-            f"Correct or exclude {'that row' if bad.size == 1 else 'those rows'}."
+            f"Correct or exclude {'that row' if bad.size == 1 else 'those rows'}.",
+            Remedy(f"Exclude {counted(bad.size, 'row')}", exclude=tuple(rows[bad].tolist())),
         )
     if largest > LARGEST or 0 < largest < 1 / LARGEST:
         raise InputError(

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.parameters import Parameter, parameters_of, variance_inflation
+from regstudio.fitting.inference.parameters import Parameter, estimates_of, variance_inflation
 from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.inference.tests import TermTest, term_tests
 
@@ -19,16 +22,25 @@ from regstudio.fitting.inference.tests import TermTest, term_tests
 class Summary:
     fit: Fit
     parameters: list[Parameter]
+    derived: list[Parameter]
     statistics: dict[str, float]
     terms: list[TermTest]
-    inflation: dict[str, float]
-    """For the columns that are kept, which are also those of the covariance."""
     notes: list[Note]
+
+    @property
+    def determined(self) -> list[str]:
+        """The parameters that the covariance is of."""
+        return [self.fit.problem.names[index] for index in self.fit.tangent.kept]
+
+    @property
+    def inflation(self) -> dict[str, float]:
+        factors = variance_inflation(self.fit.linear).tolist() if self.fit.linear else []
+        return dict(zip(self.determined, factors, strict=False))
 
     def to_dict(self) -> dict[str, Any]:
         fit, uncertainty = self.fit, self.fit.uncertainty
         covariance = uncertainty and {
-            "parameters": list(self.inflation),
+            "parameters": self.determined,
             "matrix": uncertainty.covariance.tolist(),
             "correlation": uncertainty.correlation.tolist(),
         }
@@ -45,6 +57,8 @@ class Summary:
             "level": float(fit.spec.level),
             "std_errors": fit.spec.covariance.replace("auto", "classical"),
             "parameters": [asdict(parameter) for parameter in self.parameters],
+            "intervals": fit.spec.intervals,
+            "derived": [asdict(quantity) for quantity in self.derived],
             "statistics": self.statistics,
             "terms": [asdict(test) for test in self.terms],
             "variance_inflation": self.inflation,
@@ -54,17 +68,18 @@ class Summary:
         return {key: _with_nulls(value) for key, value in content.items()}
 
 
-def summarize(fit: Fit, reading_notes: Sequence[Note] = ()) -> Summary:
-    kept = [fit.problem.names[index] for index in fit.solved.kept]
-    notes = [
-        *ending_notes(fit),
-        *structure_notes(fit),
-        *residual_notes(fit),
-        *fit.sample.notes,
-        *reading_notes,
-    ]
-    inflation = dict(zip(kept, map(float, variance_inflation(fit)), strict=True))
-    return Summary(fit, parameters_of(fit), statistics_of(fit), term_tests(fit), inflation, notes)
+def summarize(fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None) -> Summary:
+    with np.errstate(all="ignore"):
+        notes = [
+            *ending_notes(fit),
+            *structure_notes(fit),
+            *fit.problem.misfit.notes,
+            *residual_notes(fit),
+            *fit.sample.notes,
+            *reading_notes,
+        ]
+        parameters, derived = estimates_of(fit, progress or Progress())
+        return Summary(fit, parameters, derived, statistics_of(fit), term_tests(fit), notes)
 
 
 def _with_nulls(value: object) -> object:

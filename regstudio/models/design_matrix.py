@@ -124,11 +124,11 @@ class DesignMatrix:
 
 
 def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
-    _check_size(len(formula.terms), len(rows), "at least ")
+    check_size(len(formula.terms), len(rows), "at least ")
     factors = {node: learn_factor(node, scope, rows) for node in formula.factors}
     terms = [()] * formula.intercept + list(formula.terms)
     choices = [_choices(term, terms[:index], factors) for index, term in enumerate(terms)]
-    _check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
+    check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
     columns: dict[str, DesignColumn] = {}
     for term, options in zip(terms, choices, strict=True):
         for backward in product(*reversed(options)):  # the first factor varies fastest, as in R
@@ -139,7 +139,7 @@ def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
     return Design(tuple(columns.values()), factors)
 
 
-def _check_size(parameters: int, rows: int, qualifier: str = "") -> None:
+def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
     stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
     if parameters > rows:
         raise InputError(

@@ -21,6 +21,11 @@ class Formula:
     intercept: bool = True
 
     @property
+    def centered(self) -> bool:
+        """Whether R² is taken about the mean."""
+        return self.intercept
+
+    @property
     def factors(self) -> list[Node]:
         return list(dict.fromkeys(factor for term in self.terms for factor in term))
 
@@ -46,6 +51,13 @@ def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Fo
     return _FormulaParser(text, table, reserved).formula()
 
 
+def response_of(left: Node, table: Table) -> Node:
+    response = resolve(left, table)
+    if not names(response):
+        raise left.place.error("The left side needs a column.")
+    return response
+
+
 def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
     """Without repeats: main effects first, then pairs, and so on."""
     distinct: dict[frozenset[Node], Term] = {}
@@ -65,12 +77,9 @@ class _FormulaParser(Parser):
     def formula(self) -> Formula:
         left = self.expression()
         if not self.accept("~"):
-            if self.next.kind != "end" and not self.at("="):
-                self.finish()
-            raise self.error("A model needs a ~ between the response and its terms, as in y ~ x.")
-        response = resolve(left, self._table)
-        if not names(response):
-            raise left.place.error("The left side needs a column.")
+            self.finish()
+            raise self.error("A model needs a ~ or an =, as in y ~ x or y = a*x^b.")
+        response = response_of(left, self._table)
         self._reserved.update(names(response))
         terms = self._sum()
         self.finish()

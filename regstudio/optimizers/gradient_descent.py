@@ -1,10 +1,8 @@
 """Gradient descent: θ ← θ − α∇."""
 
-import numpy as np
-
 from regstudio.optimizers.line_search import backtrack
 from regstudio.optimizers.objective import Objective
-from regstudio.optimizers.step import Settings, Step, Steps, step_to
+from regstudio.optimizers.step import Settings, Step, Steps, moved, step_to
 
 
 def gradient_descent(objective: Objective, start: Step, settings: Settings) -> Steps:
@@ -15,11 +13,8 @@ def gradient_descent(objective: Objective, start: Step, settings: Settings) -> S
 
 def _at_constant_rate(objective: Objective, step: Step, rate: float) -> Steps:
     """The textbook's update, with no safeguard: a rate that is too high diverges."""
-    while True:
-        point = step.point - rate * objective.gradient(step.point)
-        if np.array_equal(point, step.point):
-            return
-        yield (step := step_to(objective, point))
+    while moved(new := step_to(objective, step.point - rate * objective.gradient(step.point)), step):
+        yield (step := new)
 
 
 def _backing_off(objective: Objective, start: Step) -> Steps:

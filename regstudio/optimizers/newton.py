@@ -25,5 +25,4 @@ def _downhill(hessian: Matrix, gradient: Vector) -> Vector:
     scale[scale == 0] = 1
     curvatures, axes = np.linalg.eigh(hessian / np.outer(scale, scale))
     along_axes = axes.T @ (gradient / scale) / np.maximum(np.abs(curvatures), LEAST_CURVATURE)
-    move: Vector = -(axes @ along_axes) / scale
-    return move
+    return np.where(hessian.any(axis=0), -(axes @ along_axes) / scale, 0)

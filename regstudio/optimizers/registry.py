@@ -3,11 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from regstudio.optimizers.adam import adam
+from regstudio.optimizers.bfgs import bfgs
 from regstudio.optimizers.closed_form import closed_form
+from regstudio.optimizers.conjugate_gradient import conjugate_gradient
 from regstudio.optimizers.gradient_descent import gradient_descent
+from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
+from regstudio.optimizers.momentum import momentum
+from regstudio.optimizers.nelder_mead import nelder_mead
 from regstudio.optimizers.newton import newton
 from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps
+from regstudio.optimizers.stochastic_gradient import stochastic_gradient
 
 
 @dataclass(frozen=True)
@@ -17,12 +24,22 @@ class Optimizer:
     max_steps: int
     iterative: bool = True
     """Whether its start matters, and its steps are worth watching."""
-    first_order: bool = False
-    """Whether it takes a learning rate, and so depends on the units that it walks in."""
+    takes_rate: bool = False
+    invariant: bool = False
+    """Whether its path is the same in any units, so that standardizing changes nothing."""
+    tolerance: float = 1e-8
+    """How near the minimum it is asked to get, in standard errors."""
 
 
 OPTIMIZERS = {
-    "ols": Optimizer("closed form", closed_form, 1, iterative=False),
-    "gd": Optimizer("gradient descent", gradient_descent, 100_000, first_order=True),
-    "newton": Optimizer("Newton's method", newton, 500),
+    "ols": Optimizer("closed form", closed_form, 1, iterative=False, invariant=True),
+    "gd": Optimizer("gradient descent", gradient_descent, 100_000, takes_rate=True),
+    "sgd": Optimizer("mini-batch SGD", stochastic_gradient, 100_000, takes_rate=True),
+    "momentum": Optimizer("momentum", momentum, 100_000, takes_rate=True),
+    "adam": Optimizer("Adam", adam, 100_000, takes_rate=True),
+    "cg": Optimizer("conjugate gradient", conjugate_gradient, 100_000),
+    "newton": Optimizer("Newton's method", newton, 2000, invariant=True),
+    "bfgs": Optimizer("BFGS", bfgs, 5000),
+    "lm": Optimizer("Levenberg-Marquardt", levenberg_marquardt, 5000, invariant=True, tolerance=1e-10),
+    "nelder-mead": Optimizer("Nelder-Mead", nelder_mead, 100_000),
 }

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from regstudio.optimizers.objective import Objective, Vector
 
 ROUNDING = 1e-14
@@ -21,10 +23,16 @@ Steps = Iterator[Step]
 @dataclass(frozen=True)
 class Settings:
     learning_rate: float | None = None
+    seed: int = 0
 
 
 def step_to(objective: Objective, point: Vector) -> Step:
+    point = objective.confined(point)
     return Step(point, objective.loss(point))
+
+
+def moved(new: Step, old: Step) -> bool:
+    return not np.array_equal(new.point, old.point)
 
 
 def no_worse(new: Step, old: Step) -> bool:

@@ -1,8 +1,11 @@
 """Edits to whole columns."""
 
+import re
+from functools import partial
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +15,9 @@ from regstudio.expressions.parser import parse, renamed
 from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import formula_of
+from regstudio.fitting.sample import model_of
 from regstudio.fitting.spec import FitSpec
+from regstudio.models.equation import parse_equation
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
 from regstudio.project.project import ColumnStep, Project
@@ -30,11 +34,14 @@ def unused_name(table: Table, wanted: str) -> str:
 
 
 def add_columns(project: Project, columns: Sequence[Column]) -> Project:
-    """`.` in the model is spelled out first, or it would take in the model's own residuals."""
+    """What the model means is pinned first, or `.` would take in the model's own residuals, and
+    a new column would capture a parameter of its name."""
     spec, table = project.spec, project.table
     with suppress(InputError):
-        before = formula_of(table, spec)
-        if formula_of(Table((*table.columns, *columns)), spec) != before:
+        before = model_of(table, spec)
+        if spec.is_equation:
+            spec = replace(spec, columns=spec.columns or tuple(before.predictors))
+        elif model_of(Table((*table.columns, *columns)), spec) != before:
             spec = replace(spec, model=str(before))
     return replace(with_table(project, Table((*table.columns, *columns))), spec=spec)
 
@@ -78,10 +85,29 @@ def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
         return text
 
     optional = {key: getattr(spec, key) for key in ("weights", "sigma", "where")}
-    changes = {key: respell(text) for key, text in optional.items() if text}
-    start = {new if name == old else name: value for name, value in spec.start.items()}
-    start = {name: value for name, value in start.items() if name == new or old not in name}
-    return replace(spec, model=respell(spec.model), start=start, **changes)  # type: ignore[arg-type]
+    changes: dict[str, Any] = {key: respell(text) for key, text in optional.items() if text}
+    if spec.is_equation:
+        return _respelled_equation(replace(spec, **changes), table, old, new)
+    for key in ("start", "fix", "bounds"):  # a term's parameter is named after its column
+        changes[key] = {_term_name(name, old, new): v for name, v in getattr(spec, key).items()}
+    changes["derive"] = {name: respell(text) for name, text in spec.derive.items()}
+    return replace(spec, model=respell(spec.model), **changes)
+
+
+def _term_name(name: str, old: str, new: str) -> str:
+    return re.sub(rf"(?<![\w.\[]){re.escape(old)}(?![\w.(])", lambda _: new, name)
+
+
+def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
+    try:
+        equation = parse_equation(spec.model, table, spec.columns)
+    except InputError:
+        return spec
+    if new in equation.typed and old in equation.columns:
+        raise InputError(f"{new} is a parameter of the equation. Choose another name.")
+    model = renamed(spec.model, lambda n: n not in equation.typed and _means(table, n, old), new)
+    columns = tuple(new if name == old else name for name in equation.predictors)
+    return replace(spec, model=model, columns=columns)
 
 
 def _means(table: Table, typed: str, name: str) -> bool:
@@ -106,7 +132,12 @@ def _delete(project: Project, name: str) -> Project:
     return with_table(project, Table(others))
 
 
-def _stack(project: Project, value_name: str, group_name: str, *stacked: str) -> Project:
+def without_number(name: str) -> str:
+    """`Drug 2` as `Drug`."""
+    return re.sub(r"[\s_.#-]*\(?\d+\)?$", "", name) or name
+
+
+def _stack(project: Project, value_name: str, group_name: str, *stacked: str, label: Callable[[str], str] = str) -> Project:
     """Columns side by side become one, and their names a group. The other columns repeat."""
     table = project.table
     parts = [table.find(name) for name in stacked]
@@ -115,7 +146,7 @@ def _stack(project: Project, value_name: str, group_name: str, *stacked: str) ->
     rows = np.tile(np.arange(len(table)), len(parts))
     rest = Table(tuple(replace(c, formula="") for c in table.columns if c not in parts)).take(rows)
     codes = np.repeat(np.arange(len(parts), dtype=np.float64), len(table))
-    group = text_column(new_name(rest, group_name), codes, [part.name for part in parts])
+    group = text_column(new_name(rest, group_name), codes, [label(part.name) for part in parts])
     value = Column(
         new_name(Table((*rest.columns, group)), value_name),
         np.concatenate([part.values for part in parts]),
@@ -127,9 +158,8 @@ def _stack(project: Project, value_name: str, group_name: str, *stacked: str) ->
         },
     )
     predictor = next((c for c in rest.columns if c.kind is not Kind.TEXT), group).name
-    spec = replace(
-        project.spec, model=str(Formula(Name(value.name), ((Name(predictor),),))), start={}
-    )
+    model = str(Formula(Name(value.name), ((Name(predictor),),)))
+    spec = replace(project.spec, model=model, start={}, fix={}, bounds={}, derive={}, columns=None)
     changed = with_table(project, Table((*rest.columns, group, value)), project.excluded[rows])
     return replace(changed, spec=spec)
 
@@ -153,4 +183,5 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
     "convert": _convert,
     "delete": _delete,
     "stack": _stack,
+    "stack_pooled": partial(_stack, label=without_number),
 }

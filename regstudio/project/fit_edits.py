@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from regstudio.data.table import Column
+from collections.abc import Collection
+from contextlib import suppress
+from regstudio.data.table import Column, Kind, Table
+from regstudio.expressions.tree import Name
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.inference.derived import parse_derived
+from regstudio.fitting.sample import model_of
+from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.equation import Equation
 from regstudio.expressions.evaluate import numbers
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import predict
@@ -15,20 +23,57 @@ from regstudio.project.project import Project
 
 
 def with_options(project: Project, **options: Any) -> Project:
-    """A start belongs to one model and one loss, and does not outlive them."""
+    """A new model drops the start, and whatever else names a parameter that it no longer has."""
     spec = replace(project.spec, **options)
-    if "start" not in options and spec.model != project.spec.model:
-        spec = replace(spec, start={})
+    if spec.model != project.spec.model:
+        spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     elif project.spec.by_likelihood and not spec.by_likelihood:
-        noise = "noise_sigma" if "sigma" in project.table.by_name else "sigma"
-        spec = replace(spec, start={n: value for n, value in spec.start.items() if n != noise})
+        noise = "noise_sigma" if "sigma" in _parameters(spec, project.table) else "sigma"
+        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds} - {noise})
     return project if spec == project.spec else replace(project, spec=spec)
+
+
+def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
+    spec = replace(spec, columns=tuple(table.by_name) if spec.is_equation else None)
+    if not (parameters := _parameters(spec, table)):
+        return spec  # a slip in typing loses nothing
+
+    def applies(text: str) -> bool:
+        with suppress(InputError):
+            return bool(parse_derived(text, parameters))
+        return False
+
+    derive = {name: text for name, text in spec.derive.items() if applies(text)}
+    return replace(_keeping(spec, parameters), derive=derive, start=spec.start)
+
+
+def _parameters(spec: FitSpec, table: Table) -> list[str]:
+    """Of terms, only those that can be named without looking at the data."""
+    try:
+        model = model_of(table, spec)
+    except InputError:
+        return []
+    if isinstance(model, Equation):
+        return model.parameters
+    plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
+    numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
+    return [INTERCEPT] * model.intercept + numeric
+
+
+def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
+    kept: dict[str, Any] = {
+        option: {name: value for name, value in getattr(spec, option).items() if name in names}
+        for option in ("start", "fix", "bounds")
+    }
+    return replace(spec, **kept)
 
 
 def in_effect(spec: FitSpec) -> FitSpec:
     """Without the settings that the window keeps, out of sight, for another engine."""
-    if not spec.optimizer.first_order:
-        spec = replace(spec, learning_rate=None, standardize=True)
+    if not spec.optimizer.takes_rate:
+        spec = replace(spec, learning_rate=None)
+    if spec.optimizer.invariant:
+        spec = replace(spec, standardize=True)
     return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 

@@ -10,7 +10,7 @@ from regstudio.data.table import Column, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted
-from regstudio.fitting.sample import formula_of
+from regstudio.fitting.sample import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
@@ -40,7 +40,7 @@ def opened(
     if previous and (previous.origin.columns <= origin.columns or _same_file(previous, project)):
         carried = _carried_over(previous, project)
         with suppress(InputError):
-            formula_of(carried.table, carried.spec)
+            model_of(carried.table, carried.spec)
             return carried
     return replace(project, spec=replace(spec, model=str(first_guess(project.table) or "")))
 
@@ -57,7 +57,12 @@ def _carried_over(previous: Project, project: Project) -> Project:
             message = f"Your change to {step.arguments[0]} does not apply here. {error.args[0]}"
             project = _with_note(project, Note("edit-skipped", message))
     project = replace(project, spec=previous.spec)
-    return _with_exclusions(previous, project) if _same_file(previous, project) else project
+    if not _same_file(previous, project):
+        return project
+    if previous.typed_in:
+        message = "Rereading the file replaced the cells that you had edited. Undo brings them back."
+        project = _with_note(project, Note("edits-replaced", message))
+    return _with_exclusions(previous, project)
 
 
 def _with_exclusions(previous: Project, project: Project) -> Project:

@@ -10,7 +10,7 @@ from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
-from regstudio.fitting.sample import excluded_rows, formula_of
+from regstudio.fitting.sample import excluded_rows, model_of
 from regstudio.project.project import Project
 
 
@@ -21,7 +21,7 @@ def column_roles(project: Project) -> dict[str, str]:
         with suppress(InputError):
             roles |= dict.fromkeys(names(parse_over(text, project.table)) if text else (), role)
     with suppress(InputError):
-        formula = formula_of(project.table, spec)
+        formula = model_of(project.table, spec)
         roles |= dict.fromkeys(formula.predictors, "X") | dict.fromkeys(
             names(formula.response), "Y"
         )

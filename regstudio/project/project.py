@@ -42,3 +42,5 @@ class Project:
     """The rows that were excluded by hand."""
     origin: Origin
     steps: tuple[ColumnStep, ...] = ()
+    typed_in: bool = False
+    """Whether cells or rows were changed by hand, which no file has a copy of."""

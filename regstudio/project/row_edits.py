@@ -26,7 +26,7 @@ def set_cells(project: Project, row: int, column: int, texts: Sequence[Sequence[
     for offset in range(width):
         typed = {row + down: line[offset] for down, line in enumerate(texts) if offset < len(line)}
         columns[column + offset] = with_cells(_editable(columns[column + offset]), typed)
-    return with_table(project, Table(tuple(columns)))
+    return with_table(replace(project, typed_in=True), Table(tuple(columns)))
 
 
 def clear_cells(project: Project, cells: dict[int, Indices]) -> Project:
@@ -38,7 +38,7 @@ def clear_cells(project: Project, cells: dict[int, Indices]) -> Project:
         cleared = set(np.intersect1d(rows, list(marks)))
         unreadable = {row: text for row, text in marks.items() if row not in cleared}
         columns[index] = replace(columns[index], values=values, unreadable=unreadable)
-    return with_table(project, Table(tuple(columns)))
+    return with_table(replace(project, typed_in=True), Table(tuple(columns)))
 
 
 def insert_rows(project: Project, before: int, count: int = 1) -> Project:
@@ -52,7 +52,7 @@ def insert_rows(project: Project, before: int, count: int = 1) -> Project:
 
 
 def delete_rows(project: Project, rows: Indices) -> Project:
-    return _take(project, np.delete(np.arange(len(project.table)), rows))
+    return _take(replace(project, typed_in=True), np.delete(np.arange(len(project.table)), rows))
 
 
 def sort_rows(project: Project, name: str, descending: bool = False) -> Project:

@@ -1,18 +1,25 @@
-"""The loss over one or two parameters, with all the others re-optimized at each point."""
+"""The loss over one or two parameters."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.data.table import Floats, Mask
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors
+from regstudio.fitting.linear.misfit import LinearMisfit
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
 
 THINNEST_VALLEY = 2e-3
 """1 − ρ² of two estimates, below which their valley is narrower than a few pixels."""
+MOST_ROWS = 400
+
+Given = list[tuple["Coordinate", Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,47 +27,39 @@ class Coordinate:
     """A quantity along an axis of the surface."""
 
     label: str
+    index: int
+    """Among the parameters."""
     best: float
     path: Floats
     row: Floats | None = None
-    """How it follows the displacement from the minimum. Only a coefficient that is kept has one."""
-    index: int = -1
-    """Among the parameters."""
+    """How it follows the displacement from the minimum, if the data determine it."""
 
 
-class Surface:
+class Surface(ABC):
+    resolution = 221
+    """Grid points a side."""
+    remark = ""
+
     def __init__(self, fit: Fit, names: Sequence[str]) -> None:
-        self.fit, self._solved = fit, fit.solved
+        self.fit = fit
+        self.best = np.nan_to_num(fit.problem.parameters(fit.best[None])[0])
         self.coordinates = [self._coordinate(fit.problem.names.index(name)) for name in names]
-        if self._is_hairline():
-            self.coordinates = [self._centered(found) for found in self.coordinates]
 
     def loss(self, *values: Floats) -> Floats:
         """At a value of each coordinate."""
         given = list(zip(self.coordinates, np.broadcast_arrays(*values), strict=True))
-        rss = np.full(given[0][1].shape, self._solved.rss)
-        coefficients = [(found, value) for found, value in given if found.row is not None]
-        if coefficients:
-            offsets = [
-                value - found.best + self._lent(found, given) for found, value in coefficients
-            ]
-            triangle = self._triangle([found for found, _ in coefficients], None)
-            rss += (np.tensordot(np.linalg.inv(triangle.T), offsets, 1) ** 2).sum(axis=0)
         noise = next((value for found, value in given if self.is_noise(found)), None)
-        return self.fit.problem.loss_given(rss, noise)
+        return self.fit.problem.loss_given(self._rss(given), noise)
 
     def std_error(self, coordinate: Coordinate) -> float:
         """A rough one, to frame the picture by, which every fit has."""
-        solved, count = self._solved, len(self.fit.sample)
-        noise = math.sqrt(solved.total / count) / 10 or 1.0
-        noise = noise if solved.is_perfect else math.sqrt(solved.rss / self.fit.residual_df)
-        noise = 1.0 if self.fit.sample.known_sigmas else noise
+        fit, count = self.fit, len(self.fit.sample)
+        noise = math.sqrt(fit.sample.total / count) / 10 or 1.0
+        noise = noise if fit.tangent.is_perfect else math.sqrt(fit.tangent.rss / fit.residual_df)
+        noise = 1.0 if fit.sample.known_sigmas else noise
         if self.is_noise(coordinate):
             return noise / math.sqrt(2 * count)
-        if coordinate.row is not None:
-            return noise * math.hypot(*coordinate.row)
-        size = math.hypot(*(solved.triangle @ solved.redundant[coordinate.index]))
-        return 3 * noise / (size * float(solved.basis.centering.unit[coordinate.index]) or 1.0)
+        return self._reach(coordinate, noise)
 
     def confidence_region(self) -> Floats | None:
         """The outline of the joint region of two coefficients, as a row of x and a row of y."""
@@ -70,24 +69,54 @@ class Surface:
         angles = np.linspace(0, 2 * np.pi, 121)
         circle = uncertainty.joint_critical(2) * np.array([np.cos(angles), np.sin(angles)])
         center = np.array([[found.best] for found in self.coordinates])
-        return np.asarray(center + self._triangle(self.coordinates, uncertainty.spread).T @ circle)
+        rows = np.array([found.row for found in self.coordinates])
+        return np.asarray(center + _triangle(rows @ uncertainty.spread).T @ circle)
+
+    @cached_property
+    def near_the_start(self) -> Mask:
+        """For each step, whether it is at most three times as far off as the start was."""
+        losses, least = self.fit.trace.losses, self.fit.problem.loss(self.fit.best)
+        return np.asarray(losses - least <= 9 * (losses[0] - least) + 1e-9 * abs(least))
 
     def is_noise(self, coordinate: Coordinate) -> bool:
-        return coordinate.index == len(self.fit.sample.matrix.design.columns)
-
-    def is_redundant(self, coordinate: Coordinate) -> bool:
-        return coordinate.index in self._solved.redundant
+        return coordinate.index == len(self.fit.sample.parameters)
 
     def _coordinate(self, index: int) -> Coordinate:
-        fit, solved, name = self.fit, self._solved, self.fit.problem.names[index]
-        if index in solved.redundant:
-            return Coordinate(name, 0.0, np.zeros(len(fit.path)), index=index)
-        if name == fit.problem.noise_name:
-            best = math.sqrt(solved.rss / len(fit.sample))
-            return Coordinate(name, best, fit.path[:, index], index=index)
-        place = int(np.searchsorted(solved.kept, index))
-        best = float(solved.estimates[place])
-        return Coordinate(name, best, fit.path[:, index], solved.root[place], index)
+        fit, places = self.fit, np.flatnonzero(self.fit.tangent.kept == index)
+        row = fit.tangent.root[places[0]] if places.size else None
+        path = np.nan_to_num(fit.path[:, index])
+        return Coordinate(fit.problem.names[index], index, float(self.best[index]), path, row)
+
+    @abstractmethod
+    def _rss(self, given: Given) -> Floats: ...
+
+    @abstractmethod
+    def _reach(self, coordinate: Coordinate, noise: float) -> float: ...
+
+
+class LinearSurface(Surface):
+    """The other parameters are re-optimized at each point, which costs nothing."""
+
+    def __init__(self, fit: Fit, names: Sequence[str], misfit: LinearMisfit) -> None:
+        super().__init__(fit, names)
+        self._misfit, self._solved = misfit, misfit.solved
+        self.remark = "the rest re-optimized" * (len(self.best) > len(names))
+        if self._is_hairline():
+            self.coordinates = [self._centered(found) for found in self.coordinates]
+
+    def _rss(self, given: Given) -> Floats:
+        rss = np.full(given[0][1].shape, self._solved.rss)
+        if kept := [(found, value) for found, value in given if found.row is not None]:
+            offsets = [value - found.best + self._lent(found, given) for found, value in kept]
+            triangle = _triangle(np.array([found.row for found, _ in kept]))
+            rss += (np.tensordot(np.linalg.inv(triangle.T), offsets, 1) ** 2).sum(axis=0)
+        return rss
+
+    def _reach(self, coordinate: Coordinate, noise: float) -> float:
+        if coordinate.row is not None:
+            return noise * math.hypot(*coordinate.row)
+        size = math.hypot(*(self._solved.triangle @ self._solved.redundant[coordinate.index]))
+        return 3 * noise / (size * float(self._solved.basis.centering.unit[coordinate.index]) or 1)
 
     def _is_hairline(self) -> bool:
         rows = [found.row for found in self.coordinates if found.row is not None]
@@ -103,19 +132,59 @@ class Surface:
         row, best = self._solved.centered_root[0], float(self._solved.coefficients.high[0, 0])
         names = continuous_predictors(self.fit)
         label = f"Fit at mean {listed(names)}" if len(names) == 1 else "Mean fit"
-        return Coordinate(label, best, best + self.fit.displacements @ row, row, 0)
+        displacements = self._misfit.displacement(self.fit.problem.of_model(self.fit.trace.points))
+        return Coordinate(label, 0, best, best + displacements @ row, row)
 
-    def _lent(self, coefficient: Coordinate, given: list[tuple[Coordinate, Floats]]) -> Floats:
+    def _lent(self, coefficient: Coordinate, given: Given) -> Floats:
         """What the redundant coordinates add to the effect of a kept column."""
         place = int(np.searchsorted(self._solved.kept, coefficient.index))
         shares = [
             self._solved.combination(other.index)[place] * value
             for other, value in given
-            if self.is_redundant(other)
+            if other.index in self._solved.redundant
         ]
         return np.asarray(sum(shares))
 
-    @staticmethod
-    def _triangle(coordinates: list[Coordinate], spread: Floats | None) -> Floats:
-        rows = np.array([found.row for found in coordinates])
-        return np.asarray(np.linalg.qr((rows if spread is None else rows @ spread).T, mode="r"))
+
+class CurveSurface(Surface):
+    """The other parameters are held at their best values."""
+
+    resolution = 91
+
+    def __init__(self, fit: Fit, names: Sequence[str], misfit: CurveMisfit) -> None:
+        super().__init__(fit, names)
+        count = len(fit.sample)
+        self._places = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
+        self._mean, self._theta = misfit.mean.take(self._places), self.best[: len(misfit.start)]
+        remarks = ["the rest held"] * (len(self._theta) > len(names))
+        self.remark = ", ".join(remarks + [f"from {MOST_ROWS} of the rows"] * (count > MOST_ROWS))
+
+    def _rss(self, given: Given) -> Floats:
+        """Of a subsample, only the change in the curve is taken, so the minimum stays in place."""
+        theta = np.tile(self._theta, (given[0][1].size, 1))
+        for found, value in given:
+            if not self.is_noise(found):
+                theta[:, found.index] = value.ravel()
+        sample, tangent, share = self.fit.sample, self.fit.tangent, len(self._places) / len(self.fit.sample)
+        at_best, weights = self._mean.values(self._theta), sample.weights[self._places]
+        residuals = tangent.residuals[self._places] * (share == 1)
+        changes = (self._mean.values(part) - at_best for part in np.array_split(theta, 40))
+        rises = np.concatenate([(change * (change - 2 * residuals)) @ weights for change in changes])
+        return np.asarray(tangent.rss + rises.reshape(given[0][1].shape) / share)
+
+    def _reach(self, coordinate: Coordinate, noise: float) -> float:
+        size = float(self.fit.tangent.sizes[coordinate.index])
+        alone = noise / size if size else abs(coordinate.best) / 5 or 1.0
+        return 3 * alone if coordinate.row is None else min(noise * math.hypot(*coordinate.row), 30 * alone)
+
+
+def surface_of(fit: Fit, names: Sequence[str]) -> Surface:
+    misfit = fit.problem.misfit
+    if isinstance(misfit, LinearMisfit):
+        return LinearSurface(fit, names, misfit)
+    assert isinstance(misfit, CurveMisfit)
+    return CurveSurface(fit, names, misfit)
+
+
+def _triangle(rows: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(rows.T, mode="r"))

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from regstudio.feedback.notes import Note, Remedy
-from regstudio.feedback.wording import counted
+from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.nonlinear.tangent import CurveTangent
 from regstudio.fitting.run import Status
 
 
 def ending_notes(fit: Fit) -> Iterator[Note]:
-    if fit.spec.learning_rate is not None and not fit.spec.optimizer.first_order:
+    if fit.spec.learning_rate is not None and not fit.spec.optimizer.takes_rate:
         yield Note(
-            "unused-option", "The learning rate had no effect: only the method gd takes one."
+            "unused-option", "The learning rate had no effect: this method takes none."
         )
     after = counted(fit.steps, "step")
     opening = {
@@ -22,7 +23,9 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
         Status.MAX_STEPS: f"The run reached its limit of {after} before the minimum.",
         Status.STALLED: f"After {after} the updates became too small to change anything.",
     }
-    if fit.status in opening:
+    if fit.status is Status.STALLED and (note := _dead_end(fit)):
+        yield note
+    elif fit.status in opening:
         cause, remedy = _cause(fit)
         yield Note(fit.status.value, f"{opening[fit.status]} {cause}", remedy)
     elif fit.status is Status.CANCELLED:
@@ -36,19 +39,37 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
         )
 
 
-def _cause(fit: Fit) -> tuple[str, Remedy]:
+def _dead_end(fit: Fit) -> Note | None:
+    tangent = fit.tangent
+    if not isinstance(tangent, CurveTangent):
+        return None
+    if tangent.flat.any():
+        names = listed([fit.problem.names[index] for index in np.flatnonzero(tangent.flat)])
+        cause = f"The loss is flat here: a small change of {names} has no effect on the curve."
+    elif tangent.is_saddle:
+        cause = "The run came to rest on a saddle of the loss, which is no minimum."
+    else:
+        return None
+    if fit.spec.start:
+        return Note(fit.status.value, f"{cause} Start elsewhere.", Remedy("Search for a start", {"start": {}}))
+    return Note(fit.status.value, f"{cause} Fix that parameter, or give a start.")
+
+
+def _cause(fit: Fit) -> tuple[str, Remedy | None]:
     spec, rate = fit.spec, fit.spec.learning_rate
     automatic = Remedy("Use the automatic rate", {"learning_rate": None})
-    if not spec.optimizer.first_order:
-        defaults: dict[str, object] = {"max_steps": None, "start": {}}
+    if not spec.optimizer.takes_rate:
+        if not spec.start and not spec.max_steps and spec.optimizer_name == "lm":
+            return "The data may not determine every parameter. Fix or bound one.", None
+        defaults: dict[str, object] = {"method": "auto", "max_steps": None, "start": {}}
         return "Allow more steps, or start nearer.", Remedy("Use the defaults", defaults)
-    limit = fit.problem.stable_rate
-    if rate is not None and rate >= limit * (1 - 1e-9):
+    limit = fit.problem.stable_rate(fit.best)
+    if rate is not None and spec.method in ("gd", "sgd") and rate >= limit * (1 - 1e-9):
         cause = (
             f"The learning rate {rate:g} is too high: descent on this data is stable "
             f"only below {_rounded_down(limit, 3):g}."
         )
-        modest = fit.problem.modest_rate(fit.problem.solution())
+        modest = fit.problem.modest_rate(fit.best)
         if np.ndim(modest):
             return cause, automatic
         safe = _rounded_down(float(modest), 2)
@@ -64,9 +85,9 @@ def _cause(fit: Fit) -> tuple[str, Remedy]:
             Remedy("Standardize", {"standardize": True, "learning_rate": None}),
         )
     if rate is not None:
-        return f"The rate is {rate:g}, and anything below {limit:.3g} is stable.", automatic
+        return f"The learning rate {rate:g} does not suit; descent is stable below {limit:.3g}.", automatic
     return (
-        "The terms are so strongly correlated that descent crawls along a narrow valley.",
+        "The parameters are so strongly correlated that descent crawls along a narrow valley.",
         Remedy("Solve it directly", {"method": "auto"}),
     )
 

@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 def residual_notes(fit: Fit) -> Iterator[Note]:
     """A bend and a stray row can each pass for the other, so only the better account is given.
     Either can also pass for uneven spread."""
-    if not fit.converged or fit.solved.is_perfect or fit.residual_df < 2:
+    if not fit.converged or fit.tangent.is_perfect or fit.residual_df < 2:
         return
     if findings := [found for found in (_curvature(fit), _influence(fit)) if found]:
         yield max(findings, key=lambda found: found.share).note
@@ -57,11 +57,12 @@ def _curvature(fit: Fit) -> Finding | None:
     if shares[best] < LEAST_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
         return None
     name = names[best] if best < len(names) else None
-    formula = with_higher_degree(sample.formula, name) if name else None
+    formula = with_higher_degree(sample.formula, name) if name and fit.linear else None
+    advice = "a higher power, a transform or an interaction" if fit.linear else "another curve"
     note = Note(
         "curvature",
         f"The residuals curve along {name or 'the fitted values'}: a bend would explain "
-        f"{shares[best]:.0%} of what is left. Try a higher power, a transform or an interaction.",
+        f"{shares[best]:.0%} of what is left. Try {advice}.",
         Remedy(f"Add a power of {name}", {"model": str(formula)}) if formula else None,
     )
     return Finding(shares[best], note)
@@ -71,16 +72,16 @@ def _shares_explained(fit: Fit, columns: list[Floats]) -> Floats:
     """For the square of each column, the share of the RSS that adding it would remove."""
     weights, middles = fit.sample.weights, [column.mean() for column in columns]
     spans = [np.ptp(column) or 1.0 for column in columns]
-    along = np.zeros((fit.problem.rank, len(columns)))
+    along = np.zeros((fit.tangent.rank, len(columns)))
     size, agreement = np.zeros(len(columns)), np.zeros(len(columns))
-    for rows, z in fit.solved.orthonormal_blocks(Progress()):
+    for rows, z in fit.tangent.orthonormal_blocks(Progress()):
         block = np.column_stack([column[rows] for column in columns])
         squares = ((block - middles) / spans) ** 2 * np.sqrt(weights[rows, None])
         along += z.T @ squares
         size += (squares**2).sum(axis=0)
-        agreement += (fit.solved.residuals[rows] * np.sqrt(weights[rows])) @ squares
+        agreement += (fit.tangent.residuals[rows] * np.sqrt(weights[rows])) @ squares
     new = size - (along**2).sum(axis=0)
-    return np.asarray(agreement**2 / np.where(new > 1e-8 * size, new, np.inf) / fit.solved.rss)
+    return np.asarray(agreement**2 / np.where(new > 1e-8 * size, new, np.inf) / fit.tangent.rss)
 
 
 def _uneven_spread(fit: Fit) -> Note | None:
@@ -115,7 +116,7 @@ def _influence(fit: Fit) -> Finding | None:
     if distances[place] < LEAST_COOK:
         return None
     squared = fit.residuals[place] ** 2 * fit.sample.weights[place]
-    share = min(squared / (1 - fit.leverages[place]) / fit.solved.rss, 1)
+    share = min(squared / (1 - fit.leverages[place]) / fit.tangent.rss, 1)
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - share)
     if p_value * len(fit.sample) > SIGNIFICANCE:
         return None

@@ -5,22 +5,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.table import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
 from regstudio.fitting.inference.parameters import can_test, variance_inflation
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.nonlinear.tangent import CurveTangent
+from regstudio.models.equation import Equation
 
 HIGH_INFLATION = 10
+FEW_DEGREES = 15
 NEGLIGIBLE_SHARE = 1e-7
 
 
 def structure_notes(fit: Fit) -> Iterator[Note]:
-    for index, combination in fit.solved.redundant.items():
-        yield _redundancy_note(fit, index, combination)
-    yield from _inflation_notes(fit)
-    if not fit.sample.formula.intercept:
+    if fit.linear:
+        yield from (_redundancy_note(fit.linear, index) for index in fit.linear.redundant)
+        yield from _inflation_notes(fit, fit.linear)
+    elif isinstance(fit.tangent, CurveTangent):
+        yield from _parameter_notes(fit, fit.tangent)
+    if not fit.sample.model.centered:
         yield Note(
             "uncentered-r-squared",
             f"With no intercept, R² compares the fit with {fit.sample.response.label} = 0 and not "
@@ -29,8 +34,28 @@ def structure_notes(fit: Fit) -> Iterator[Note]:
     yield from _freedom_notes(fit)
 
 
-def _redundancy_note(fit: Fit, index: int, combination: Floats) -> Note:
-    design, solved = fit.sample.matrix.design, fit.solved
+def _parameter_notes(fit: Fit, tangent: CurveTangent) -> Iterator[Note]:
+    names, model = np.array(fit.sample.parameters), fit.sample.model
+    for index in np.flatnonzero(tangent.at_bound & fit.converged):
+        free = {name: ends for name, ends in fit.spec.bounds.items() if name != names[index]}
+        yield Note(
+            "at-bound",
+            f"{names[index]} ended at its bound of {tangent.theta[index]:g}, so it has no standard "
+            "error, and those of the rest are as if it were fixed there.",
+            Remedy(f"Free {names[index]}", {"bounds": free}),
+        )
+    if fit.converged and tangent.entangled.any():
+        yield Note(
+            "not-identifiable",
+            f"The data cannot tell {listed(list(names[tangent.entangled]))} apart: other values "
+            "give the same curve, so these have no standard errors. Fix one, or simplify the model.",
+        )
+    for name, column in model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ():
+        yield Note("near-miss", f"{name} was fitted as a parameter. Did you mean the column {column}?")
+
+
+def _redundancy_note(solved: LeastSquares, index: int) -> Note:
+    design, combination = solved.sample.matrix.design, solved.redundant[index]
     centering, name = solved.basis.centering, design.names[index]
     weights = solved.combination(index)
     sizes = np.abs(combination) * np.linalg.norm(solved.triangle, axis=0)
@@ -52,7 +77,7 @@ def _redundancy_note(fit: Fit, index: int, combination: Floats) -> Note:
         "collinear",
         f"{name} is {'constant' if constant else 'redundant'}: {name} = {equal} in every row used, "
         "so it has no estimate of its own. The rest is fitted without it.",
-        _removal(fit, index),
+        _removal(solved, index),
     )
 
 
@@ -61,32 +86,32 @@ def _product(weight: float, name: str) -> str:
     return {"1": name, "-1": f"-{name}"}.get(number, f"{number}*{name}") if name else number
 
 
-def _removal(fit: Fit, index: int) -> Remedy | None:
-    design, formula = fit.sample.matrix.design, fit.sample.formula
+def _removal(solved: LeastSquares, index: int) -> Remedy | None:
+    design, formula = solved.sample.matrix.design, solved.sample.formula
     term = design.columns[index].term
     own = {place for place, column in enumerate(design.columns) if column.term == term}
-    if not own <= set(fit.solved.redundant):
+    if not own <= set(solved.redundant):
         return None
     rest = replace(formula, terms=tuple(other for other in formula.terms if other != term))
     return Remedy(f"Remove {design.term_label(term)}", {"model": str(rest), "start": {}})
 
 
-def _inflation_notes(fit: Fit) -> Iterator[Note]:
+def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
     """Powers, interactions and the levels of a category overlap by construction, so only a column
     that enters the model once is named, and only if the inflation hides its effect."""
     if fit.uncertainty is None or not can_test(fit) or not fit.sample.formula.intercept:
         return
-    design, kept = fit.sample.matrix.design, fit.solved.kept
+    design, kept = fit.sample.matrix.design, fit.tangent.kept
     sources = [design.sources(index) for index in kept]
     uses = [name for used in sources for name in used]
-    inflation = variance_inflation(fit)
+    inflation = variance_inflation(solved)
     inflated = [
         place
         for place, used in enumerate(sources)
         if inflation[place] > HIGH_INFLATION and all(uses.count(name) == 1 for name in used)
     ]
     reach = fit.uncertainty.critical * fit.uncertainty.std_errors
-    if any(abs(fit.solved.estimates[place]) < reach[place] for place in inflated):
+    if any(abs(fit.tangent.estimates[place]) < reach[place] for place in inflated):
         worst = inflation[inflated].max()
         names = [design.names[kept[place]] for place in inflated]
         yield Note(
@@ -98,6 +123,12 @@ def _inflation_notes(fit: Fit) -> Iterator[Note]:
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
+    if fit.problem.noise_name and can_test(fit) and fit.residual_df < FEW_DEGREES:
+        yield Note(
+            "small-sample",
+            f"The likelihood's intervals assume many rows. With {len(fit.sample)}, they are too "
+            "narrow; those of least squares allow for that.",
+        )
     if fit.residual_df == 0:
         lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"
         yield Note(
@@ -105,7 +136,7 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             f"With {counted(len(fit.sample), 'row')} and as many parameters, the fit passes "
             f"through every row, so there can be no {lost}. Add rows or remove terms.",
         )
-    elif fit.converged and fit.uncertainty is None:
+    elif fit.converged and fit.uncertainty is None and fit.spec.covariance == "hc3":
         rows = fit.sample.rows[fit.leverages >= FULL_LEVERAGE]
         yield Note(
             "full-leverage",

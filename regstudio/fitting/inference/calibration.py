@@ -57,7 +57,7 @@ def read_off(
 
 class _Curve:
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
-        response = names(fit.sample.formula.response)
+        response = names(fit.sample.model.response)
         if len(response) > 1:
             raise InputError("X can be read off only when the left side uses one column.")
         self._fit, self._predictor = fit, predictor

@@ -9,7 +9,8 @@ from scipy import special
 
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.least_squares import LeastSquares, stacked_triangle
+from regstudio.fitting.linear.least_squares import stacked_triangle
+from regstudio.fitting.misfit import Tangent
 from regstudio.fitting.spec import FitSpec
 
 FULL_LEVERAGE = 1 - 1e-10
@@ -62,28 +63,28 @@ class Uncertainty:
         return float(special.fdtrc(count, self.df, wald / count))
 
 
-def uncertainty_of(solved: LeastSquares, spec: FitSpec) -> Uncertainty | None:
-    """None where the residuals cannot tell how large the noise is."""
-    count, rank = len(solved.sample), len(solved.kept)
-    known, robust = solved.sample.known_sigmas, spec.covariance in ("hc1", "hc3")
-    if count == rank and (robust or not known):
+def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Uncertainty | None:
+    """`noise` is σ where it is known or fitted. None where the residuals cannot tell how large the
+    noise is."""
+    count, rank, robust = len(tangent.sample), tangent.rank, spec.covariance in ("hc1", "hc3")
+    if count == rank and (robust or noise is None):
         return None
-    if known:
-        variance, df = 1.0, math.inf
-    elif spec.by_likelihood:
-        variance, df = solved.rss / count, math.inf
-    else:
-        variance, df = solved.rss / (count - rank), count - rank
-    spread = _sandwich(solved, spec.covariance) if robust else np.eye(rank) * math.sqrt(variance)
+    variance, df = (tangent.rss / (count - rank), count - rank) if noise is None else (noise**2, math.inf)
+    spread = _sandwich(tangent, spec.covariance) if robust else np.eye(rank) * math.sqrt(variance)
+    if spec.by_likelihood:  # the observed information, which for a curve is not JᵀJ
+        values, axes = np.linalg.eigh(np.nan_to_num(tangent.information))
+        if (values <= 0).any():
+            return None
+        spread = (axes * values ** (-1 if robust else -0.5)) @ axes.T @ spread
     if not np.isfinite(spread).all():
         return None
-    return Uncertainty(spread, solved.root @ spread, variance, df, spec.level)
+    return Uncertainty(spread, tangent.root @ spread, variance, df, spec.level)
 
 
-def _sandwich(solved: LeastSquares, kind: str) -> Floats:
+def _sandwich(tangent: Tangent, kind: str) -> Floats:
     """The root of Σ z zᵀ r², with MacKinnon and White's corrections for small samples."""
-    count, rank = len(solved.sample), len(solved.kept)
-    residuals = solved.residuals * np.sqrt(solved.sample.weights)
+    count, rank = len(tangent.sample), tangent.rank
+    residuals = tangent.residuals * np.sqrt(tangent.sample.weights)
 
     def scores(rows: slice, z: Floats) -> Floats:
         if kind == "hc1":
@@ -92,4 +93,4 @@ def _sandwich(solved: LeastSquares, kind: str) -> Floats:
         freedom = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
         return np.asarray(z * (residuals[rows] / freedom)[:, None])
 
-    return stacked_triangle(scores(*block) for block in solved.orthonormal_blocks(Progress())).T
+    return stacked_triangle(scores(*block) for block in tangent.orthonormal_blocks(Progress())).T

@@ -12,7 +12,7 @@ def standardized_residuals(fit: Fit) -> Floats:
     if fit.sample.known_sigmas:
         variance = 1.0
     else:
-        variance = np.nan if fit.solved.is_perfect else fit.solved.rss / fit.residual_df
+        variance = np.nan if fit.tangent.is_perfect else fit.tangent.rss / fit.residual_df
     freedom = np.where(fit.leverages < FULL_LEVERAGE, 1 - fit.leverages, np.nan)
     return np.asarray(fit.residuals * np.sqrt(fit.sample.weights / (variance * freedom)))
 
@@ -20,4 +20,4 @@ def standardized_residuals(fit: Fit) -> Floats:
 def cooks_distances(fit: Fit) -> Floats:
     leverage = np.minimum(fit.leverages, FULL_LEVERAGE)
     pull = standardized_residuals(fit) ** 2 * leverage / (1 - leverage)
-    return np.asarray(pull / fit.problem.rank)
+    return np.asarray(pull / fit.tangent.rank)

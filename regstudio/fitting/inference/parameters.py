@@ -1,12 +1,18 @@
-"""Each estimate with its standard error, test and interval. NaN is undefined."""
+"""Each estimate and derived quantity with its standard error, test and interval. NaN is undefined."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regstudio.data.table import Floats
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.constraints import constraints_on
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.derived import Derived, derived_of
+from regstudio.fitting.inference.intervals import percentiles, profile_interval, resampled
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.models.equation import Equation
 
 
 @dataclass(frozen=True)
@@ -23,34 +29,70 @@ class Parameter:
 def can_test(fit: Fit) -> bool:
     """With residuals that are only rounding, a test would divide by noise of our own making."""
     from_residuals = not fit.sample.known_sigmas or fit.spec.covariance in ("hc1", "hc3")
-    return fit.uncertainty is not None and not (from_residuals and fit.solved.is_perfect)
+    return fit.uncertainty is not None and not (from_residuals and fit.tangent.is_perfect)
 
 
-def parameters_of(fit: Fit) -> list[Parameter]:
-    estimates = zip(fit.problem.names, map(float, fit.path[-1]), strict=True)
-    uncertainty = fit.uncertainty
-    if uncertainty is None:
-        return [Parameter(name, estimate) for name, estimate in estimates]
+def std_errors(fit: Fit) -> Floats:
     errors = np.full(len(fit.problem.names), np.nan)
-    errors[fit.solved.kept] = uncertainty.std_errors
-    if fit.problem.noise_name:
-        errors[-1] = fit.path[-1, -1] / math.sqrt(2 * len(fit.sample))
-
-    def inferred(name: str, estimate: float, error: float) -> Parameter:
-        low, high = estimate - uncertainty.critical * error, estimate + uncertainty.critical * error
-        if name == fit.problem.noise_name:  # σ = 0 is impossible, so it is not tested
-            return Parameter(name, estimate, error, ci_low=max(low, 0.0), ci_high=high)
-        statistic = estimate / error if error and can_test(fit) else math.nan
-        p_value = uncertainty.p_value(statistic * statistic)
-        return Parameter(name, estimate, error, statistic, p_value, low, high)
-
-    return [inferred(*pair, float(error)) for pair, error in zip(estimates, errors, strict=True)]
+    if fit.uncertainty:
+        errors[fit.tangent.kept] = fit.uncertainty.std_errors
+        limits, noise = constraints_on(fit.problem.names[-1:], fit.spec), fit.path[-1, -1]
+        if fit.problem.noise_name and limits.lower[0] < noise < limits.upper[0]:
+            errors[-1] = noise / math.sqrt(2 * len(fit.sample))
+    return errors
 
 
-def variance_inflation(fit: Fit) -> Floats:
+def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Parameter], list[Parameter]]:
+    """The parameters, and the quantities derived from them."""
+    quantities, theta = derived_of(fit.sample, fit.spec), fit.path[-1, : len(fit.sample.parameters)]
+    triples = zip(fit.problem.names, fit.path[-1].tolist(), std_errors(fit).tolist(), strict=True)
+    parameters = [_wald(fit, *triple) for triple in triples]
+    derived = [_wald(fit, q.name, float(q.value(theta)), _error(fit, q, theta)) for q in quantities]
+    if fit.spec.intervals == "profile" and can_test(fit):
+        parameters = [
+            _with_ends(one, profile_interval(fit, index, one.std_error, progress)) if one.std_error > 0 else one
+            for index, one in enumerate(parameters)
+        ]
+    if fit.spec.intervals == "bootstrap" and can_test(fit):
+        draws, level = resampled(fit, progress), fit.spec.level
+        for index, column in enumerate(draws.T):
+            parameters[index] = _with_ends(parameters[index], percentiles(column, level))
+        ends = [percentiles(quantity.value(draws), level) for quantity in quantities]
+        derived = [*map(_with_ends, derived, ends)]
+    return parameters, derived
+
+
+def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
+    """A quantity that must be positive is not tested against zero."""
+    if fit.uncertainty is None or math.isnan(error):
+        return Parameter(name, estimate)
+    reach, model = fit.uncertainty.critical * error, fit.sample.model
+    if name == fit.problem.noise_name:
+        return Parameter(name, estimate, error, ci_low=max(estimate - reach, 0.0), ci_high=estimate + reach)
+    if isinstance(model, Equation) and name in model.positive and estimate > 0:
+        factor = math.exp(min(reach / estimate, 700))
+        return Parameter(name, estimate, error, ci_low=estimate / factor, ci_high=estimate * factor)
+    statistic = estimate / error if error and can_test(fit) else math.nan
+    p_value = fit.uncertainty.p_value(statistic * statistic)
+    return Parameter(name, estimate, error, statistic, p_value, estimate - reach, estimate + reach)
+
+
+def _error(fit: Fit, quantity: Derived, theta: Floats) -> float:
+    """By the delta method."""
+    slopes = quantity.slopes(theta)
+    if fit.uncertainty is None or not np.isfinite([*slopes, quantity.value(theta)]).all():
+        return math.nan
+    direction = fit.tangent.direction_of(slopes)
+    return math.nan if direction is None else math.hypot(*(direction @ fit.uncertainty.spread))
+
+
+def _with_ends(parameter: Parameter, ends: tuple[float, float]) -> Parameter:
+    return replace(parameter, ci_low=ends[0], ci_high=ends[1]) if parameter.std_error > 0 else parameter
+
+
+def variance_inflation(solved: LeastSquares) -> Floats:
     """For each kept column, how many times its variance exceeds what it would be alone."""
-    solved = fit.solved
     factors = (solved.centered_root**2).sum(axis=1) * (solved.triangle**2).sum(axis=0)
-    if fit.sample.formula.intercept:
+    if solved.sample.formula.intercept:
         factors[0] = np.nan
     return np.asarray(factors)

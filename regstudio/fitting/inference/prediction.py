@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.misfit import Located
 from regstudio.fitting.trace import between
 
 
@@ -20,15 +22,20 @@ class Prediction:
     """NaN where a row is incomplete, or the model is undefined for it."""
 
     source: Fit
-    at_minimum: Floats
-    basis: Floats
-    """The rows of Z, along which the fitted values move with the displacement."""
+    located: Located
+    gaps: Floats
+    """NaN for the rows that have no value, and 0 for the rest."""
     weights: Floats
     """Of a new measurement at each row; NaN where the rows do not give it."""
 
     def at(self, position: float) -> Floats:
+        point = self.source.problem.of_model(between(self.source.trace.points, position))
         with np.errstate(all="ignore"):
-            return self.at_minimum + self.basis @ between(self.source.displacements, position)
+            return self.located.at_point(point) + self.gaps
+
+    @cached_property
+    def at_minimum(self) -> Floats:
+        return self.located.at_minimum + self.gaps
 
     @property
     def fit(self) -> Floats:
@@ -39,7 +46,7 @@ class Prediction:
         if uncertainty is None:
             return np.full(len(self.at_minimum), np.nan)
         with np.errstate(all="ignore"):
-            variance = ((self.basis @ uncertainty.spread) ** 2).sum(axis=1)
+            variance = ((self.located.basis @ uncertainty.spread) ** 2).sum(axis=1)
             if of_measurement:
                 variance += uncertainty.variance / self.weights
             return np.asarray(uncertainty.critical * np.sqrt(variance))
@@ -58,29 +65,28 @@ class Prediction:
 def predict(fit: Fit, table: Table) -> Prediction:
     """`table` holds the predictors, of the kinds that were fitted."""
     sample, scope = fit.sample, fit.sample.scope_for(table)
-    matrix = sample.matrix.design.matrix(scope)
-    fitted, basis = np.empty(len(table)), np.empty((len(table), fit.problem.rank))
     weights = scope.repeat(np.nan if sample.weighting else 1)
     with np.errstate(all="ignore"):
-        for rows in matrix.blocks():
-            fitted[rows], basis[rows] = fit.solved.locate(matrix.block(rows))
+        located = fit.problem.misfit.locate(scope, fit.problem.of_model(fit.best))
         if sample.weighting and set(sample.weighting_columns) <= set(table.by_name):
-            values = numbers(sample.weighting.quantity.node, scope)
+            values = numbers(sample.weighting.quantity.node, replace(scope, fitted=located.at_minimum))
             weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
-    return Prediction(fit, np.where(np.isfinite(fitted), fitted, np.nan), basis, weights)
+    missing = [table.by_name[name].missing for name in sample.model.predictors]
+    lacking = np.logical_or.reduce([~np.isfinite(located.at_minimum), *missing])
+    return Prediction(fit, located, np.where(lacking, np.nan, 0.0), weights)
 
 
 def conformed(fit: Fit, table: Table) -> Table:
     """New rows from a user, named and typed as the fitted ones were."""
     sample = fit.sample
     offered = {name.casefold() for name in table.by_name}
-    absent = [name for name in sample.formula.predictors if name.casefold() not in offered]
+    absent = [name for name in sample.model.predictors if name.casefold() not in offered]
     if absent:
         raise InputError(f"A prediction needs a value for {listed(absent)}.")
     wanted = [name for name in sample.columns if name.casefold() in offered]
     columns = tuple(_like(sample.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
-    for category in sample.matrix.design.categories:
+    for category in sample.categories:
         if (unknown := np.flatnonzero(category.codes(sample.scope_for(result)) < 0)).size:
             column = result.by_name.get(category.label)
             level = column.cell(int(unknown[0])) if column else "this"
@@ -102,8 +108,8 @@ def typical_value(fit: Fit, name: str) -> float:
     """A category's reference level, and the mean of any other column."""
     column = fit.sample.table.by_name[name]
     values = column.values[fit.sample.rows]
-    if category := fit.sample.matrix.design.category_of(name):
-        return float(values[np.argmin(fit.sample.matrix.codes[category])])
+    if category := fit.sample.category_of(name):
+        return float(values[np.argmin(fit.sample.categories[category])])
     if column.kind is Kind.TEXT:
         return float(values.min())
     return float(values.mean())
@@ -116,7 +122,7 @@ def typical_text(fit: Fit, name: str) -> str:
 
 def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
     """Rows with the `given` stored values, and the other predictors at typical ones."""
-    others = (name for name in fit.sample.formula.predictors if name not in given)
+    others = (name for name in fit.sample.model.predictors if name not in given)
     values = {**given, **{name: typical_value(fit, name) for name in others}}
     arrays = np.broadcast_arrays(*map(np.atleast_1d, values.values()))
     fitted = fit.sample.table.by_name
@@ -136,7 +142,7 @@ def fitted_range(fit: Fit, name: str) -> tuple[float, float]:
 def extrapolates(fit: Fit, table: Table) -> list[bool]:
     """For each row, whether some predictor lies outside the range that was fitted."""
     outside = np.zeros(len(table), bool)
-    for name in fit.sample.formula.predictors:
+    for name in fit.sample.model.predictors:
         if (column := table.by_name[name]).kind is not Kind.TEXT:
             low, high = fitted_range(fit, name)
             outside |= (column.values < low) | (column.values > high)
@@ -148,7 +154,7 @@ def continuous_predictors(fit: Fit) -> list[str]:
     sample = fit.sample
     return [
         name
-        for name in sample.formula.predictors
+        for name in sample.model.predictors
         if sample.table.by_name[name].kind is not Kind.TEXT
-        and not sample.matrix.design.category_of(name)
+        and not sample.category_of(name)
     ]

@@ -14,11 +14,11 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """The few statistics that matter most, at any step of a run."""
     count, rss = len(fit.sample), fit.problem.rss(point)
     known = fit.sample.known_sigmas
-    unbounded = fit.solved.is_perfect and not known
+    unbounded = fit.tangent.is_perfect and not known
     log_likelihood = math.nan if unbounded else fit.problem.log_likelihood(point)
     statistics = {
         "mse": rss / count,
-        "r_squared": 1 - _ratio(rss, fit.solved.total),
+        "r_squared": 1 - _ratio(rss, fit.sample.total),
         "log_likelihood": log_likelihood,
         "aic": 2 * (_estimated(fit) - log_likelihood),
     }
@@ -41,7 +41,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     overall = overall_test(fit)
     return statistics | {
         "rss": rss,
-        "adjusted_r_squared": 1 - unexplained * _ratio(count - fit.sample.formula.intercept, df),
+        "adjusted_r_squared": 1 - unexplained * _ratio(count - fit.sample.model.centered, df),
         "residual_sd": math.sqrt(_ratio(rss, df)),
         "residual_df": df,
         "f_statistic": overall.f_statistic,
@@ -53,7 +53,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
 
 def _estimated(fit: Fit) -> int:
     """As in R, σ counts as a parameter."""
-    return fit.problem.rank + (not fit.sample.known_sigmas)
+    return fit.tangent.rank + (not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix)
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -19,8 +19,10 @@ class TermTest:
 
 def term_tests(fit: Fit) -> list[TermTest]:
     """Type II: each term after all the others, except the interactions that contain it."""
+    if not fit.linear:
+        return []
     design = fit.sample.matrix.design
-    owners = [frozenset(design.columns[index].term) for index in fit.solved.kept]
+    owners = [frozenset(design.columns[index].term) for index in fit.tangent.kept]
     tests = []
     for term in fit.sample.formula.terms:
         factors = frozenset(term)
@@ -32,12 +34,12 @@ def term_tests(fit: Fit) -> list[TermTest]:
 
 def overall_test(fit: Fit) -> TermTest:
     """Every term together, against the intercept alone."""
-    count = fit.problem.rank - fit.sample.formula.intercept
+    count = fit.tangent.rank - fit.sample.formula.intercept if fit.linear else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
     if fit.spec.covariance in ("hc1", "hc3"):
-        return _wald_test(fit, "", list(range(fit.problem.rank))[-count:], [])
-    wald = max(fit.solved.total - fit.solved.rss, 0) / fit.uncertainty.variance
+        return _wald_test(fit, "", list(range(fit.tangent.rank))[-count:], [])
+    wald = max(fit.sample.total - fit.tangent.rss, 0) / fit.uncertainty.variance
     return TermTest("", count, wald / count, fit.uncertainty.p_value(wald, count))
 
 
@@ -49,7 +51,7 @@ def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> Te
     triangle = np.asarray(np.linalg.qr(fit.uncertainty.root[places].T, mode="r"))
     if (np.abs(np.diag(triangle)) <= 1e-14 * fit.uncertainty.std_errors[places]).any():
         return TermTest(label, len(tested))
-    scores = np.linalg.solve(triangle.T, fit.solved.estimates[places])[len(absent) :]
+    scores = np.linalg.solve(triangle.T, fit.tangent.estimates[places])[len(absent) :]
     wald = float(scores @ scores)
     p_value = fit.uncertainty.p_value(wald, len(tested))
     return TermTest(label, len(tested), wald / len(tested), p_value)

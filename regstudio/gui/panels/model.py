@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from regstudio.data.scope import parse_over
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError, TextError
-from regstudio.fitting.sample import draw_sample, formula_of
+from regstudio.fitting.sample import draw_sample, model_of
 from regstudio.gui.context import Context
 from regstudio.gui.fields import ExpressionField, NumberField
 from regstudio.gui.panels.engine import EnginePicker
@@ -74,7 +74,7 @@ class ModelPanel(QWidget):
         spec = with_options(project, **{"weights": None, "sigma": None} | {option: text}).spec
         try:
             if option == "model":
-                formula_of(project.table, spec)
+                model_of(project.table, spec)
             else:
                 parse_over(text, project.table)
             if len(project.table) <= MOST_ROWS_CHECKED:

@@ -70,7 +70,7 @@ class PredictPage(QWidget):
         chosen = self.unknown.value if self.unknown.value in readable else "".join(readable[:1])
         self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
         self.unknown.setVisible(backward and len(readable) > 1)
-        response = fit.sample.formula.columns[0]
+        response = fit.sample.model.columns[0]
         unknown = chosen if backward else response
         self._offer_fields(
             fit, [name for name in fit.sample.columns if name != unknown][:MOST_FIELDS]
@@ -92,7 +92,7 @@ class PredictPage(QWidget):
             for field in self.fields.values():
                 field.textEdited.connect(self._refresh)
         for name, field in self.fields.items():
-            is_predictor = name in fit.sample.formula.predictors
+            is_predictor = name in fit.sample.model.predictors
             field.setPlaceholderText(typical_text(fit, name) if is_predictor else "")
 
     def _deliver(self, answer: tuple[str, Sheet]) -> None:
@@ -112,7 +112,7 @@ class PredictPage(QWidget):
 def _answer(
     fit: Fit, unknown: str, typed: Mapping[str, str], progress: Progress
 ) -> tuple[str, Sheet]:
-    sample, response = fit.sample, fit.sample.formula.columns[0]
+    sample, response = fit.sample, fit.sample.model.columns[0]
     rows, message = None, ""
     if typed:
         table = _typed_rows(fit, typed)

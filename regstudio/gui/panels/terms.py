@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import formula_of
+from regstudio.fitting.sample import model_of
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import IconButton, Picker, add_choice, column, label, row, tooltip
 from regstudio.models import editing
@@ -79,7 +79,7 @@ class TermPicker(QWidget):
             return
         self._table = project.table
         try:
-            self._formula = formula_of(project.table, project.spec)
+            self._formula = model_of(project.table, project.spec)
         except InputError:  # keep what still applies, so that a click can mend the model
             self._formula = editing.within(self._formula, project.table)
         responses = names(self._formula.response)

@@ -24,6 +24,7 @@ def to_view(axis: Axis, values: Floats) -> Floats:
     low, high = axis.limits
     with np.errstate(all="ignore"):
         if axis.log:
+            values = np.where(values == 0, axis.zero_at, values)
             values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
             low, high = math.log(low + axis.shift), math.log(high + axis.shift)
         return np.asarray(np.clip((values - low) / (high - low), -FARTHEST, FARTHEST))

@@ -26,6 +26,8 @@ class Curve:
     """Expressions of the parameters that are reported with them, by name."""
     positive: tuple[str, ...] = ()
     """The parameters and derived quantities whose Wald intervals are made on the log scale."""
+    convention: str = ""
+    """A condition on the parameters that picks one of several sets that give the same curve."""
     peak: tuple[str, str] | None = None
     """For a peak, the parameters that are its position and its height."""
     log_x: bool = False

@@ -105,6 +105,7 @@ CURVES = (
             "slow_rate": 0.35,
         },
         domain=(0, 10),
+        convention="fast_rate > slow_rate",
         derived={
             "fast_half_life": "log(2)/fast_rate",
             "slow_half_life": "log(2)/slow_rate",
@@ -145,6 +146,7 @@ CURVES = (
         guess=_bateman,
         example={"amplitude": 10, "elimination_rate": 0.3, "absorption_rate": 1.8},
         domain=(0, 12),
+        convention="absorption_rate > elimination_rate",
         derived={
             "peak_time": "log(absorption_rate/elimination_rate)"
             "/(absorption_rate - elimination_rate)",

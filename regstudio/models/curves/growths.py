@@ -152,6 +152,7 @@ CURVES = (
         guess=_boltzmann,
         example={"bottom": 2, "top": 10, "midpoint": 5, "slope_factor": 0.7},
         domain=(0, 10),
+        convention="top > bottom",
         derived={"steepest_slope": "(top - bottom)/(4*slope_factor)"},
         keywords="logistic step transition melting activation voltage V50",
     ),

@@ -97,6 +97,7 @@ CURVES = (
         guess=_two_sites,
         example={"bmax_tight": 4, "kd_tight": 0.1, "bmax_weak": 6, "kd_weak": 30},
         domain=(0.003, 1000),
+        convention="kd_tight < kd_weak",
         derived={"tight_fraction": "bmax_tight/(bmax_tight + bmax_weak)"},
         log_x=True,
         keywords="ligand receptor high low affinity double Langmuir",

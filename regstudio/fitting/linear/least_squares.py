@@ -15,8 +15,8 @@ import numpy as np
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.centering import Centering, centering_of
-from regstudio.fitting.rank import Rank, rank_of
+from regstudio.fitting.linear.centering import Centering, centering_of
+from regstudio.fitting.linear.rank import Rank, rank_of
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import BLOCK_ROWS
 from regstudio.models.twofloat import TwoFloat
@@ -91,27 +91,31 @@ class LeastSquares:
     @cached_property
     def rss(self) -> float:
         rss = float(self.sample.weights @ self.residuals**2)
-        return rss if rss > EPSILON**3 * self._sum_of_squares else 0.0
+        return rss if rss > EPSILON**3 * self.sample.size else 0.0
 
     @cached_property
     def is_perfect(self) -> bool:
         """Whether the residuals are no more than the rounding of y."""
         no_freedom = len(self.sample) == len(self.kept)
-        return no_freedom or self.rss <= EPSILON**2 * self._sum_of_squares
+        return no_freedom or self.rss <= EPSILON**2 * self.sample.size
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def information(self) -> Floats:
+        return np.eye(self.rank)
 
     @cached_property
-    def total(self) -> float:
-        """The RSS of the model with no terms: about the mean only if there is an intercept."""
-        sample = self.sample
-        if not sample.formula.intercept:
-            return self._sum_of_squares
-        deviations = sample.y - sample.y[0]
-        deviations -= np.average(deviations, weights=sample.weights)
-        return float(sample.weights @ deviations**2)
+    def sizes(self) -> Floats:
+        sizes = np.zeros(len(self.sample.parameters))
+        columns = self.triangle @ self.basis.centering.recentering(self.kept)
+        sizes[self.kept] = np.hypot.reduce(columns, axis=0, initial=0.0)
+        return sizes
 
-    @cached_property
-    def _sum_of_squares(self) -> float:
-        return float(self.sample.weights @ self.sample.y**2)
+    def direction_of(self, slopes: Floats) -> Floats | None:
+        return None if slopes[list(self.redundant)].any() else slopes[self.kept] @ self.root
 
     def combination(self, index: int) -> Floats:
         """The coefficients of the kept columns of X that a redundant one equals."""

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.data.table import Floats
-from regstudio.feedback.errors import InputError
-from regstudio.feedback.wording import suggestion
-from regstudio.fitting.least_squares import LeastSquares
+from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.models.design_matrix import INTERCEPT
 
 
@@ -19,13 +17,6 @@ class Start:
     """The same point, for the centered columns."""
 
 
-def check_start_names(given: Mapping[str, float], parameters: list[str]) -> None:
-    for name in given:
-        if name not in parameters:
-            hint = suggestion(str(name), parameters, "parameters")
-            raise InputError(f"The start names {name}, which is not a parameter. {hint}")
-
-
 def start_of(solved: LeastSquares, given: Mapping[str, float]) -> Start:
     """By default a flat line, one standard deviation below the mean of y: in any units it is
     in view, and has to both rise and turn."""
@@ -34,7 +25,7 @@ def start_of(solved: LeastSquares, given: Mapping[str, float]) -> Start:
     parameters = np.array([given.get(names[index], 0.0) for index in solved.kept], np.float64)
     coefficients = centering.recentering(solved.kept) @ parameters
     if sample.formula.intercept and INTERCEPT not in given:
-        spread = np.sqrt(solved.total / sample.weights.sum())
+        spread = np.sqrt(sample.total / sample.weights.sum())
         level = np.average(sample.y, weights=sample.weights) - spread
         coefficients[0] = level * centering.unit[0]
         parameters[0] = solved.uncentering[0] @ coefficients

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.data.table import Floats, Indices, Kind, Table
-from regstudio.fitting.centering import Centering
+from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import BLOCK_ROWS, DesignMatrix
 from regstudio.models.twofloat import TwoFloat

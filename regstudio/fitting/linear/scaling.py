@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.data.table import Floats
-from regstudio.fitting.least_squares import LeastSquares
-from regstudio.fitting.starts import Start
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.linear.starts import Start
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Terms with no constraints, whose RSS is exactly quadratic."""

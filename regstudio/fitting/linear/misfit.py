@@ -1,0 +1,106 @@
+"""The RSS of a linear model. Once X is factored, it costs the same whatever the number of rows."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from regstudio.data.table import Floats, Indices, Mask
+from regstudio.expressions.evaluate import Scope
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.linear.scaling import own_units, standardized, whitened
+from regstudio.fitting.linear.starts import start_of
+from regstudio.fitting.misfit import Located, rate_for
+from regstudio.fitting.spec import FitSpec
+
+
+class LinearMisfit:
+    notes: tuple[Note, ...] = ()
+
+    def __init__(self, solved: LeastSquares, spec: FitSpec) -> None:
+        self.solved, self.sample = solved, solved.sample
+        start = start_of(solved, spec.start)
+        scaling = standardized if spec.standardize else own_units
+        self._scaling = (whitened if spec.optimizer.invariant else scaling)(solved, start)
+        self.start, self._start_parameters = self._scaling.start, start.parameters
+        self._gram = self._scaling.whiten.T @ self._scaling.whiten
+        self._rate = rate_for(self._gram, len(self.sample))
+
+    def parameters(self, points: Floats) -> Floats:
+        values, kept = np.full((len(points), len(self.sample.parameters)), np.nan), self.solved.kept
+        values[:, kept] = self._scaling.offset + points @ self._scaling.unscale.T
+        values[np.ix_((points == self.start).all(axis=1), kept)] = self._start_parameters
+        return values
+
+    def point_of(self, theta: Floats) -> Floats:
+        return np.asarray(np.linalg.solve(self._scaling.unscale, theta[self.solved.kept] - self._scaling.offset))
+
+    def displacement(self, point: Floats) -> Floats:
+        """v. It takes rows of points too."""
+        return (point - self._scaling.minimum) @ self._scaling.whiten.T
+
+    def confined(self, point: Floats) -> Floats:
+        return point
+
+    def held(self, point: Floats) -> Mask:
+        return np.zeros(len(point), bool)
+
+    def excess(self, point: Floats) -> float:
+        displacement = self.displacement(point)
+        return float(displacement @ displacement)
+
+    def rss(self, point: Floats) -> float:
+        return self.solved.rss + self.excess(point)
+
+    def gradient(self, point: Floats) -> Floats:
+        return 2 * self.displacement(point) @ self._scaling.whiten
+
+    def batch_gradient(self, point: Floats, places: Indices) -> Floats:
+        z, root_weights = self._basis[places], np.sqrt(self.sample.weights[places])
+        errors = z @ self.displacement(point) - root_weights * self.solved.residuals[places]
+        return np.asarray(2 * len(self.sample) / len(places) * errors @ z @ self._scaling.whiten)
+
+    def hessian(self, point: Floats) -> Floats:
+        return 2 * self._gram
+
+    def linearized(self, point: Floats) -> tuple[Floats, Floats]:
+        return self._scaling.whiten, self.displacement(point)
+
+    def modest_rate(self, point: Floats) -> float:
+        return self._rate
+
+    def solution(self) -> Floats:
+        return self._scaling.minimum
+
+    def tangent(self, point: Floats) -> LeastSquares:
+        return self.solved
+
+    def residuals(self, point: Floats) -> Floats:
+        residuals, displacement = self.solved.residuals.copy(), self.displacement(point)
+        if displacement.any():
+            for rows, z in self.solved.orthonormal_blocks(Progress()):
+                residuals[rows] -= z @ displacement / np.sqrt(self.sample.weights[rows])
+        return residuals
+
+    def locate(self, scope: Scope, point: Floats) -> Located:
+        matrix = self.sample.matrix.design.matrix(scope)
+        fitted, basis = np.empty(scope.length), np.empty((scope.length, self.solved.rank))
+        for rows in matrix.blocks():
+            fitted[rows], basis[rows] = self.solved.locate(matrix.block(rows))
+        return Located(lambda at: fitted + basis @ self.displacement(at), fitted, basis)
+
+    def profile(self, point: Floats, index: int) -> Callable[[float], float]:
+        place = int(np.searchsorted(self.solved.kept, index))
+        best, reach = self.solved.estimates[place], np.hypot.reduce(self.solved.root[place], initial=0.0)
+        return lambda value: self.solved.rss + float((value - best) / reach) ** 2
+
+    def refitted(self, point: Floats, noise: Floats) -> Floats:
+        values = self.parameters(point[None])[0]
+        values[self.solved.kept] += self.solved.root @ ((noise * np.sqrt(self.sample.weights)) @ self._basis)
+        return np.asarray(values)
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return np.vstack([z for _, z in self.solved.orthonormal_blocks(Progress())])

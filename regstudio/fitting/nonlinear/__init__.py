@@ -1,0 +1,1 @@
+"""Equations, and terms with constraints, whose RSS is evaluated over the rows."""

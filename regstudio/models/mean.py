@@ -1,0 +1,194 @@
+"""A model's fitted values over some rows, as a function of its parameters.
+
+θ may be one vector or a stack of them; the results then have that stack's leading axes.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Protocol, Self
+
+import numpy as np
+
+from regstudio.data.table import Floats, Indices
+from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
+from regstudio.expressions.evaluate import Scope, numbers
+from regstudio.expressions.functions import COMPARISON
+from regstudio.expressions.program import Leaves, Program
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Parameter,
+    parameters_in,
+    walk,
+)
+from regstudio.expressions.tree import names as names_in
+from regstudio.models.design_matrix import Design, DesignMatrix
+from regstudio.models.factors import Quantity
+
+KINKED = ("abs", "min", "max", *COMPARISON)
+
+
+class Mean(Protocol):
+    @property
+    def names(self) -> list[str]: ...
+
+    @property
+    def kinked(self) -> list[int]:
+        """The parameters in which the slope can jump."""
+
+    def over(self, scope: Scope) -> "Mean":
+        """The same model at other rows."""
+
+    def take(self, places: Indices) -> "Mean": ...
+
+    def values(self, theta: Floats) -> Floats: ...
+
+    def jacobian(self, theta: Floats) -> Floats:
+        """[row, parameter]"""
+
+    def curvature(self, theta: Floats, weights: Floats) -> Floats:
+        """Σ wᵢ ∂²fᵢ/∂θ∂θᵀ."""
+
+
+class Compiled:
+    """A tree and its derivatives. Each largest part without parameters is an input, named by its
+    number, which is evaluated once for the rows."""
+
+    def __init__(self, tree: Node, names: list[str], scope: Scope) -> None:
+        self.names, self.inputs = names, list[Quantity]()
+        self.tree = self._reduced(tree, scope)
+        self.slopes = [derivative(self.tree, name) for name in names]
+        self.value = Program([self.tree])
+        self.jacobian = Program(self.slopes)
+
+    @cached_property
+    def kinked(self) -> list[int]:
+        sharp = (
+            node
+            for node in walk(self.tree)
+            if getattr(node, "function", getattr(node, "operator", "")) in KINKED
+        )
+        return sorted({self.names.index(name) for node in sharp for name in parameters_in(node)})
+
+    @cached_property
+    def second(self) -> tuple[list[tuple[int, int]], Program]:
+        pairs = combinations_with_replacement(range(len(self.names)), 2)
+        trees = {(i, j): derivative(self.slopes[i], self.names[j]) for i, j in pairs}
+        trees = {pair: tree for pair, tree in trees.items() if tree is not ZERO}
+        return list(trees), Program(list(trees.values()))
+
+    def linear_among(self, candidates: list[int]) -> list[int]:
+        found = linear_parameters(self.tree, [self.names[index] for index in candidates])
+        return [self.names.index(name) for name in found]
+
+    def _reduced(self, node: Node, scope: Scope) -> Node:
+        if isinstance(node, Number | Parameter):
+            return node
+        if isinstance(node, Operation | Call) and parameters_in(node):
+            return replace(node, operands=tuple(self._reduced(n, scope) for n in node.operands))
+        quantity = Quantity.learned(node, scope)
+        if not names_in(node):
+            return Number(float(numbers(node, Scope(scope.lookup, 1))[0]))
+        if quantity not in self.inputs:
+            self.inputs.append(quantity)
+        return Name(str(self.inputs.index(quantity)))
+
+
+@dataclass(frozen=True, eq=False)
+class EquationRows:
+    compiled: Compiled
+    inputs: tuple[Floats, ...]
+    length: int
+
+    @classmethod
+    def of(cls, compiled: Compiled, scope: Scope) -> Self:
+        inputs = tuple(numbers(quantity.node, scope) for quantity in compiled.inputs)
+        return cls(compiled, inputs, scope.length)
+
+    @property
+    def names(self) -> list[str]:
+        return self.compiled.names
+
+    @property
+    def kinked(self) -> list[int]:
+        return self.compiled.kinked
+
+    def over(self, scope: Scope) -> Self:
+        return self.of(self.compiled, scope)
+
+    def take(self, places: Indices) -> Self:
+        return replace(self, inputs=tuple(x[places] for x in self.inputs), length=len(places))
+
+    def leaves(self, theta: Floats) -> Leaves:
+        values = theta if theta.ndim == 1 else np.moveaxis(theta, -1, 0)[..., None]
+        return dict(zip(self._keys, [*self.inputs, *values], strict=True))
+
+    def values(self, theta: Floats) -> Floats:
+        (values,) = self.compiled.value(self.leaves(theta))
+        return np.broadcast_to(values, (*theta.shape[:-1], self.length))
+
+    def jacobian(self, theta: Floats) -> Floats:
+        return self.columns(self.compiled.jacobian, theta)
+
+    def curvature(self, theta: Floats, weights: Floats) -> Floats:
+        pairs, program = self.compiled.second
+        matrix = np.zeros((len(theta), len(theta)))
+        for (i, j), total in zip(pairs, weights @ self.columns(program, theta), strict=True):
+            matrix[i, j] = matrix[j, i] = total
+        return matrix
+
+    def columns(self, program: Program, theta: Floats) -> Floats:
+        """A program's results side by side. What stays undefined in the limit is 0."""
+        leaves = self.leaves(theta)
+        for limiting in (False, True):
+            results = program(leaves, limiting)
+            stacked = np.empty((*theta.shape[:-1], len(results), self.length))
+            for index, result in enumerate(results):
+                stacked[..., index, :] = result
+            if (finite := np.isfinite(stacked)).all():
+                return np.swapaxes(stacked, -1, -2)
+        return np.swapaxes(np.where(finite, stacked, 0.0), -1, -2)
+
+    @cached_property
+    def _keys(self) -> list[Name | Parameter]:
+        return [*(Name(str(n)) for n in range(len(self.inputs))), *map(Parameter, self.names)]
+
+
+@dataclass(frozen=True, eq=False)
+class TermRows:
+    """Terms as a dense X, for the fits that the closed form cannot do."""
+
+    design: Design
+    x: Floats
+
+    @classmethod
+    def of(cls, matrix: DesignMatrix) -> Self:
+        with np.errstate(all="ignore"):
+            return cls(matrix.design, matrix.block(slice(None)).high)
+
+    @property
+    def names(self) -> list[str]:
+        return self.design.names
+
+    @property
+    def kinked(self) -> list[int]:
+        return []
+
+    def over(self, scope: Scope) -> Self:
+        return self.of(self.design.matrix(scope))
+
+    def take(self, places: Indices) -> Self:
+        return replace(self, x=self.x[places])
+
+    def values(self, theta: Floats) -> Floats:
+        return theta @ self.x.T
+
+    def jacobian(self, theta: Floats) -> Floats:
+        return self.x
+
+    def curvature(self, theta: Floats, weights: Floats) -> Floats:
+        return np.zeros((len(theta), len(theta)))

@@ -1,0 +1,33 @@
+"""Mini-batch SGD. The batch grows until it holds every row, so the noise dies away without the
+rate having to (Smith et al., 2018)."""
+
+import numpy as np
+
+from regstudio.optimizers.gradient_descent import gradient_descent
+from regstudio.optimizers.line_search import backtrack, is_defined
+from regstudio.optimizers.objective import Objective
+from regstudio.optimizers.step import Settings, Step, Steps
+
+LARGEST_FIRST_BATCH = 32
+GROWTH = 1.03
+
+
+def stochastic_gradient(objective: Objective, step: Step, settings: Settings) -> Steps:
+    random = np.random.default_rng(settings.seed)
+    size = float(np.clip(objective.count / 8, 1, LARGEST_FIRST_BATCH))
+    ceiling = step.loss
+
+    def within_reach(new: Step, old: Step) -> bool:
+        return is_defined(new, old) if settings.learning_rate else new.loss <= ceiling
+
+    while size < objective.count:
+        rows = random.choice(objective.count, int(size), replace=False)
+        rate = settings.learning_rate or objective.modest_rate(step.point)
+        move = -rate * objective.batch_gradient(step.point, rows)
+        yield (step := backtrack(objective, step, move, within_reach) or step)
+        size *= GROWTH
+    while rate := settings.learning_rate:
+        if not (new := backtrack(objective, step, -rate * objective.gradient(step.point), is_defined)):
+            return
+        yield (step := new)
+    yield from gradient_descent(objective, step, settings)

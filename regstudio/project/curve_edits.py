@@ -1,0 +1,86 @@
+"""Changes to an equation that can be made by clicking."""
+
+from contextlib import suppress
+
+from regstudio.data.table import Kind
+from regstudio.expressions.parser import renamed
+from regstudio.expressions.tokens import quote_name, quote_string, tokenize
+from regstudio.expressions.tree import Name, Node, text_of
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.sample import model_of
+from regstudio.models.editing import first_guess
+from regstudio.models.equation import Equation
+from regstudio.models.terms import Formula
+from regstudio.project.fit_edits import with_options
+from regstudio.project.project import Project
+
+
+def axes_of(project: Project) -> tuple[Node, str]:
+    """The response, and the column that a curve would run along."""
+    table, model = project.table, first_guess(project.table)
+    candidates = model.columns[::-1] if model else []
+    with suppress(InputError):
+        current = model_of(table, project.spec)
+        candidates = current.predictors + candidates
+        model = Formula(current.response)
+    if model:
+        for name in [*candidates, *table.by_name]:
+            if table.by_name[name].kind is not Kind.TEXT and Name(name) != model.response:
+                return model.response, name
+    raise InputError("A curve needs two columns of numbers.")
+
+
+def equation_of(project: Project) -> Equation | None:
+    with suppress(InputError):
+        if isinstance(model := model_of(project.table, project.spec), Equation):
+            return model
+    return None
+
+
+def as_terms(project: Project) -> Project:
+    response, x = axes_of(project)
+    return with_options(project, model=str(Formula(response, ((Name(x),),))))
+
+
+def with_curve(project: Project, name: str, adding: bool = False) -> Project:
+    response, x = axes_of(project)
+    start = f"{project.spec.model.strip()} +" if adding and equation_of(project) else f"{text_of(response)} ="
+    return with_options(project, model=f"{start} {name}({quote_name(x)})")
+
+
+def with_response(project: Project, name: str) -> Project:
+    equals = next(token for token in tokenize(project.spec.model) if token.text == "=")
+    return with_options(project, model=f"{quote_name(name)} {project.spec.model[equals.start :]}")
+
+
+def with_predictor(project: Project, name: str) -> Project:
+    return with_options(project, model=renamed(project.spec.model, axes_of(project)[1].__eq__, name))
+
+
+def with_peak(project: Project, position: float) -> Project:
+    """Another peak, of the kind that was used last, which starts where it was placed. Those that
+    were placed before keep their places; all the rest is searched for."""
+    before = equation_of(project)
+    parts = before.components if before else ()
+    name = next((part.curve.name for part in reversed(parts) if part.curve.peak), "gaussian")
+    changed = with_curve(project, name, adding=True)
+    if (after := equation_of(changed)) is None:
+        return changed
+    places = [project.spec.start.get(p.name_of(p.curve.peak[0])) if p.curve.peak else None for p in parts]
+    start = {
+        part.name_of(part.curve.peak[0]): place
+        for part, place in zip(after.components, [*places, position], strict=True)
+        if part.curve.peak and place is not None
+    }
+    return with_options(changed, start=start)
+
+
+def with_range(project: Project, name: str, low: float, high: float) -> Project:
+    """Fit only the rows in a range of one column. It replaces any other condition on the rows."""
+    column = project.table.by_name[name]
+    inside = column.values[(low <= column.values) & (column.values <= high)]
+    if not inside.size:
+        raise InputError(f"No row has {name} in that range.")
+    ends = [column.show(end) for end in (inside.min(), inside.max())]
+    first, last = ends if column.kind is Kind.NUMBER else map(quote_string, ends)
+    return with_options(project, where=f"{first} <= {quote_name(name)} <= {last}")
