@@ -88,7 +88,11 @@ class Curves:
         """Heights that the axis should include."""
         keys = ("ci_low", "ci_high") * of_mean + ("pi_low", "pi_high") * of_measurements
         ends = [prediction.columns()[key] for prediction in self._predictions for key in keys]
-        ends += [layer.y for layer in self.components(self._fit.trace.last) if isinstance(layer, Line) and self._fit.converged]
+        ends += [
+            layer.y
+            for layer in self.components(self._fit.trace.last)
+            if isinstance(layer, Line) and self._fit.converged
+        ]
         return [*ends, *(prediction.at_minimum for prediction in self._predictions)]
 
     @cached_property
@@ -123,7 +127,9 @@ class Curves:
         own = values[self.grouping.fitted_members(group)]
         low, high = (own.min(), own.max()) if np.ptp(own) else (values.min(), values.max())
         if self.axis.log and high > 0:
-            return np.geomspace(max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS)
+            return np.geomspace(
+                max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS
+            )
         even = np.linspace(low, high, GRID_POINTS)
         # log(x) and 1/x turn sharply near a small positive end
         return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even

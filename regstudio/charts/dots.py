@@ -7,12 +7,12 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Color, Layer, Points, limits_of
 from regstudio.charts.options import COLUMN, OFF, ON, Option
-from regstudio.models.equation import Equation
 from regstudio.data.table import Column, Floats, Indices, Kind, Mask, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
+from regstudio.models.equation import Equation
 
 MOST_POINTS = 4000
 MOST_SERIES = 8
@@ -192,5 +192,7 @@ def captioned(*parts: str) -> str:
 
 
 def off_log_axes(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
-    hidden = np.count_nonzero((x_axis.log & (x <= 0) & (not x_axis.zero_at)) | (y_axis.log & (y <= 0)))
+    hidden = np.count_nonzero(
+        (x_axis.log & (x <= 0) & (not x_axis.zero_at)) | (y_axis.log & (y <= 0))
+    )
     return f"{hidden:,} at or below 0 not drawn" if hidden else ""

@@ -6,11 +6,11 @@ from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of, s
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.feedback.digits import percent
-from regstudio.fitting.inference.parameters import estimates_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.models.design_matrix import INTERCEPT
+from regstudio.fitting.inference.parameters import estimates_of
 from regstudio.fitting.trace import between
+from regstudio.models.design_matrix import INTERCEPT
 
 
 def options(dots: Dots) -> list[Option]:

@@ -25,8 +25,12 @@ def film(dots: Dots, chosen: Choices) -> Film:
         for sign in (1, -1)
     ]
     worst = np.argsort(-cooks_distances(fit))[:LABELED_ROWS]
-    places = np.column_stack([leverages[worst] / x_axis.limits[1], residuals[worst] / y_axis.limits[1]])
-    apart = [n for k, n in enumerate(worst) if (np.abs(places[:k] - places[k]).max(axis=1) > 0.12).all()]
+    places = np.column_stack(
+        [leverages[worst] / x_axis.limits[1], residuals[worst] / y_axis.limits[1]]
+    )
+    apart = [
+        n for k, n in enumerate(worst) if (np.abs(places[:k] - places[k]).max(axis=1) > 0.12).all()
+    ]
     labels = [Label(leverages[n], residuals[n], str(fit.sample.rows[n] + 1)) for n in apart]
     layers = (level_line(x_axis), *contours, *dots.usual_grouping.points(x, y), *labels)
     caption = captioned("Dashed: Cook's distance 0.5 and 1", dots.caption)

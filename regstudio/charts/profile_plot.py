@@ -27,8 +27,12 @@ def film(dots: Dots, chosen: Choices) -> Film:
     height, critical = profile_of(fit, index), fit.uncertainty.critical
     sides = []
     for side in (-1, 1):
-        walked = [value for value, _ in strides(fit, index, height, side * error / 2, 1.2 * critical)]
-        end = np.clip(walked[-1] if walked else estimate, estimate - 30 * error, estimate + 30 * error)
+        walked = [
+            value for value, _ in strides(fit, index, height, side * error / 2, 1.2 * critical)
+        ]
+        end = np.clip(
+            walked[-1] if walked else estimate, estimate - 30 * error, estimate + 30 * error
+        )
         sides.append(np.linspace(estimate, end, POINTS_A_SIDE))
     x = np.concatenate([sides[0][::-1], sides[1]])
     x_axis = Axis(chosen["x"], limits_of(x))

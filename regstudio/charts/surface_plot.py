@@ -13,8 +13,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
 from regstudio.fitting.trace import between
-from regstudio.studies.surface import Coordinate, Surface, surface_of
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.studies.surface import Coordinate, Surface, surface_of
 
 GRID_POINTS = 221
 CONTOURS = 13

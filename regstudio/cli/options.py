@@ -54,7 +54,12 @@ class CommandParser(argparse.ArgumentParser):
         add("--where", metavar="EXPR", help="the rows to use, such as 'dose > 0'")
         add("--covariance", choices=COVARIANCES, help="the kind of standard errors")
         add("--intervals", choices=INTERVALS, help="(default: wald)")
-        add("--derive", type=definitions, metavar="NAME=EXPR;…", help="expressions of the parameters")
+        add(
+            "--derive",
+            type=definitions,
+            metavar="NAME=EXPR;…",
+            help="expressions of the parameters",
+        )
         add("--level", type=float, help="of the intervals (default: 0.95)")
 
     def _add_reading(self) -> None:

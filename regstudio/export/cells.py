@@ -14,7 +14,10 @@ FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 def parameter_cells(summary: Summary) -> Cells:
-    return [[field.name for field in fields(Parameter)], *map(astuple, summary.parameters + summary.derived)]
+    return [
+        [field.name for field in fields(Parameter)],
+        *map(astuple, summary.parameters + summary.derived),
+    ]
 
 
 def as_csv(summary: Summary) -> str:

@@ -98,7 +98,9 @@ def equation_text(fit: Fit, parameters: Floats) -> str:
     noise = 0.0 if tangent.is_perfect else math.sqrt(tangent.rss / len(fit.sample))
     numbers = {
         name: (value < 0, following(abs(value), noise / size if size else 0.0, at_least=3))
-        for name, value, size in zip(fit.sample.parameters, parameters.tolist(), tangent.sizes.tolist(), strict=False)
+        for name, value, size in zip(
+            fit.sample.parameters, parameters.tolist(), tangent.sizes.tolist(), strict=False
+        )
         if not math.isnan(value)
     }
     right = _filled(model.tree, numbers) if isinstance(model, Equation) else _summed(numbers)

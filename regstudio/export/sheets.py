@@ -25,7 +25,13 @@ def statistics_sheet(summary: Summary) -> Sheet:
     keys = [key for key in STATISTICS if key in values]
     return Sheet(
         [header, *((statistic_label(summary.fit, key), values[key]) for key in keys)],
-        [header, *((statistic_label(summary.fit, key), statistic_text(key, values[key])) for key in keys)],
+        [
+            header,
+            *(
+                (statistic_label(summary.fit, key), statistic_text(key, values[key]))
+                for key in keys
+            ),
+        ],
         [STATISTICS[key][1] for key in keys],
     )
 

@@ -19,7 +19,10 @@ from regstudio.expressions.tree import (
 _GREEK = """alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau
 phi chi psi omega Gamma Delta Theta Lambda Sigma Phi Psi Omega"""
 _SIGNS = {
-    **{"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"},
+    "==": "=",
+    "!=": r"\neq",
+    "<=": r"\leq",
+    ">=": r"\geq",
     **{word: rf"\ \mathrm{{{word}}}\ " for word in ("and", "or", "not")},
 }
 

@@ -65,7 +65,9 @@ class Program:
                     apply = _LIMITING.get(step[0], step[0]) if limiting else step[0]
                     values.append(apply(*[values[slot] for slot in step[1]]))
                 else:
-                    values.append(np.float64(step.value) if isinstance(step, Number) else leaves[step])  # type: ignore[index]
+                    values.append(
+                        np.float64(step.value) if isinstance(step, Number) else leaves[step]
+                    )  # type: ignore[index]
         return [values[slot] for slot in self._outputs]
 
     def _slot(self, node: Node) -> int:

@@ -29,7 +29,9 @@ class Constraints:
         return np.minimum(np.maximum(theta, self.lower), self.upper)
 
     def fixing(self, which: Mask, theta: Floats) -> "Constraints":
-        return Constraints(np.where(which, theta, self.lower), np.where(which, theta, self.upper), theta)
+        return Constraints(
+            np.where(which, theta, self.lower), np.where(which, theta, self.upper), theta
+        )
 
 
 def noise_name(sample: Sample, spec: FitSpec) -> str | None:

@@ -116,7 +116,9 @@ def fit_table(
 def _fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
     solved = solve(sample, progress) if spec.has_closed_form else None
     with np.errstate(all="ignore"):
-        misfit: Misfit = LinearMisfit(solved, spec) if solved else curve_misfit(sample, spec, progress)
+        misfit: Misfit = (
+            LinearMisfit(solved, spec) if solved else curve_misfit(sample, spec, progress)
+        )
         problem = problem_of(misfit, spec)
     return Fit(spec, problem, *run(problem, spec, progress))
 
@@ -124,7 +126,9 @@ def _fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
 def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: Progress) -> Sample:
     """Refits until the weights agree with the fit that they give. Minimizing with the weights
     inside the loss would instead reward a curve for being high."""
-    pilot = replace(spec, method="auto", loss=None, learning_rate=None, max_steps=None, standardize=True)
+    pilot = replace(
+        spec, method="auto", loss=None, learning_rate=None, max_steps=None, standardize=True
+    )
     fitted = np.full(len(sample.table), np.nan)
     for _ in range(MAX_REWEIGHTINGS):
         fit, before = _fit_sample(sample, pilot, progress), fitted[sample.rows]

@@ -132,4 +132,6 @@ def visible_reach(tangent: Tangent, theta: Floats) -> Floats:
     no more than half of a value that matters, since many curves break at zero."""
     sizes, spread = tangent.sizes, np.sqrt(tangent.sample.total / len(theta))
     reach = spread / np.where(sizes > 0, sizes, np.inf)
-    return np.where(sizes * np.abs(theta) > 0.1 * spread, np.minimum(reach, np.abs(theta) / 2), reach)
+    return np.where(
+        sizes * np.abs(theta) > 0.1 * spread, np.minimum(reach, np.abs(theta) / 2), reach
+    )

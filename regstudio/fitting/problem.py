@@ -55,7 +55,9 @@ class Problem:
 
     def log_likelihood(self, point: Floats) -> float:
         noise = self.noise(point)
-        per_row = self._gaussian(np.array(self.rss(point)), None if noise is None else np.array(noise))
+        per_row = self._gaussian(
+            np.array(self.rss(point)), None if noise is None else np.array(noise)
+        )
         return -self.count * float(per_row)
 
     def distance(self, point: Floats) -> float:
@@ -140,7 +142,11 @@ class GaussianLikelihood(Problem):
         limits = constraints_on(self.names[-1:], spec)
         self._least, self._most = max(float(limits.lower[0]), 0.0), float(limits.upper[0])
         given = float(limits.start[0])
-        noise = self._clipped(math.sqrt(super().loss(self.start)) or 1.0) if math.isnan(given) else given
+        noise = (
+            self._clipped(math.sqrt(super().loss(self.start)) or 1.0)
+            if math.isnan(given)
+            else given
+        )
         if noise <= 0:
             raise InputError(f"{self.noise_name} must be positive, not {noise:g}.")
         self.start = np.append(self.start, np.log(noise))

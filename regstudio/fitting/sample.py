@@ -77,7 +77,9 @@ class Sample:
 
     @property
     def parameters(self) -> list[str]:
-        return self.model.parameters if isinstance(self.model, Equation) else self.matrix.design.names
+        return (
+            self.model.parameters if isinstance(self.model, Equation) else self.matrix.design.names
+        )
 
     @property
     def categories(self) -> dict[Category, Floats]:
@@ -176,7 +178,9 @@ def draw_sample(
             f"{response.label} is constant: it is {y[0]:g} in every row used, "
             "so there is nothing to explain."
         )
-    return Sample(table, model, rows, excluded, right_side, response, y, weighting, weights, tuple(notes))
+    return Sample(
+        table, model, rows, excluded, right_side, response, y, weighting, weights, tuple(notes)
+    )
 
 
 def _design_matrix(formula: Formula, scope: Scope, rows: Indices) -> DesignMatrix:

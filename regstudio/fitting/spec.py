@@ -111,7 +111,8 @@ class FitSpec:
                 isinstance(self.bounds, Mapping) and all(map(_is_range, self.bounds.values()))
             ),
             "derive must give the text of an expression for each name.": (
-                isinstance(self.derive, Mapping) and all(isinstance(t, str) for t in self.derive.values())
+                isinstance(self.derive, Mapping)
+                and all(isinstance(t, str) for t in self.derive.values())
             ),
             f"The seed must be a whole number from 0, not {self.seed}.": (
                 isinstance(self.seed, Integral) and self.seed >= 0

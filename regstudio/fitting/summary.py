@@ -68,7 +68,9 @@ class Summary:
         return {key: _with_nulls(value) for key, value in content.items()}
 
 
-def summarize(fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None) -> Summary:
+def summarize(
+    fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None
+) -> Summary:
     with np.errstate(all="ignore"):
         notes = [
             *ending_notes(fit),

@@ -129,7 +129,9 @@ def parse_equation(text: str, table: Table, columns: Collection[str] | None = No
     bound = rewrite(right, lambda node: _bound(node, table, known))
     typed = parameters_in(bound)
     tree, components = _expanded(bound, table, typed)
-    equation = Equation(response, tree, components, tuple(n for n in typed if n in parameters_in(tree)))
+    equation = Equation(
+        response, tree, components, tuple(n for n in typed if n in parameters_in(tree))
+    )
     _check(equation, right, table)
     return equation
 
@@ -194,7 +196,11 @@ def _check(equation: Equation, right: Node, table: Table) -> None:
             check_call(node, CURVES)
     if not equation.predictors and not equation.components:
         misses = [f"{column} for {name}" for name, column in equation.near_misses(table).items()]
-        hint = f"Did you mean {listed(misses)}?" if misses else f"The columns are {listed(list(table.by_name))}."
+        hint = (
+            f"Did you mean {listed(misses)}?"
+            if misses
+            else f"The columns are {listed(list(table.by_name))}."
+        )
         raise right.place.error(f"The right side uses no column. {hint}")
     if not equation.parameters:
         raise right.place.error("Every name here is a column, so there is no parameter to fit.")

@@ -21,7 +21,11 @@ def bfgs(objective: Objective, step: Step, settings: Settings) -> Steps:
             continue
         new_gradient = objective.gradient(new.point)
         same_bounds = np.array_equal(gradient == 0, new_gradient == 0)
-        inverse = _updated(inverse, new.point - step.point, new_gradient - gradient) if same_bounds else None
+        inverse = (
+            _updated(inverse, new.point - step.point, new_gradient - gradient)
+            if same_bounds
+            else None
+        )
         gradient = new_gradient
         yield (step := new)
 

@@ -13,7 +13,9 @@ def gradient_descent(objective: Objective, start: Step, settings: Settings) -> S
 
 def _at_constant_rate(objective: Objective, step: Step, rate: float) -> Steps:
     """The textbook's update, with no safeguard: a rate that is too high diverges."""
-    while moved(new := step_to(objective, step.point - rate * objective.gradient(step.point)), step):
+    while moved(
+        new := step_to(objective, step.point - rate * objective.gradient(step.point)), step
+    ):
         yield (step := new)
 
 

@@ -16,7 +16,7 @@ def nelder_mead(objective: Objective, best: Step, settings: Settings) -> Steps:
     """A simplex can collapse short of the minimum, so it restarts until that gains nothing."""
     while True:
         before = best
-        for best in _descend(objective, before):  # noqa: B020
+        for best in _descend(objective, before):
             yield best
         if best is before:
             return
@@ -43,7 +43,9 @@ def _descend(objective: Objective, start: Step) -> Iterator[Step]:
             corners[-1] = min(trial, at(center + 2 * away), key=lambda corner: corner.loss)
         elif trial.loss < corners[-2].loss:
             corners[-1] = trial
-        elif (inner := at(center + away * (0.5 if trial.loss < worst.loss else -0.5))).loss < min(trial.loss, worst.loss):
+        elif (inner := at(center + away * (0.5 if trial.loss < worst.loss else -0.5))).loss < min(
+            trial.loss, worst.loss
+        ):
             corners[-1] = inner
         else:
             corners[1:] = [at((corner.point + best.point) / 2) for corner in corners[1:]]

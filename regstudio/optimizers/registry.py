@@ -40,6 +40,8 @@ OPTIMIZERS = {
     "cg": Optimizer("conjugate gradient", conjugate_gradient, 100_000),
     "newton": Optimizer("Newton's method", newton, 2000, invariant=True),
     "bfgs": Optimizer("BFGS", bfgs, 5000),
-    "lm": Optimizer("Levenberg-Marquardt", levenberg_marquardt, 5000, invariant=True, tolerance=1e-10),
+    "lm": Optimizer(
+        "Levenberg-Marquardt", levenberg_marquardt, 5000, invariant=True, tolerance=1e-10
+    ),
     "nelder-mead": Optimizer("Nelder-Mead", nelder_mead, 100_000),
 }

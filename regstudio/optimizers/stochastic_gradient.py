@@ -27,7 +27,9 @@ def stochastic_gradient(objective: Objective, step: Step, settings: Settings) ->
         yield (step := backtrack(objective, step, move, within_reach) or step)
         size *= GROWTH
     while rate := settings.learning_rate:
-        if not (new := backtrack(objective, step, -rate * objective.gradient(step.point), is_defined)):
+        if not (
+            new := backtrack(objective, step, -rate * objective.gradient(step.point), is_defined)
+        ):
             return
         yield (step := new)
     yield from gradient_descent(objective, step, settings)

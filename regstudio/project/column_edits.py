@@ -1,10 +1,10 @@
 """Edits to whole columns."""
 
 import re
-from functools import partial
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -137,7 +137,13 @@ def without_number(name: str) -> str:
     return re.sub(r"[\s_.#-]*\(?\d+\)?$", "", name) or name
 
 
-def _stack(project: Project, value_name: str, group_name: str, *stacked: str, label: Callable[[str], str] = str) -> Project:
+def _stack(
+    project: Project,
+    value_name: str,
+    group_name: str,
+    *stacked: str,
+    label: Callable[[str], str] = str,
+) -> Project:
     """Columns side by side become one, and their names a group. The other columns repeat."""
     table = project.table
     parts = [table.find(name) for name in stacked]

@@ -44,7 +44,11 @@ def as_terms(project: Project) -> Project:
 
 def with_curve(project: Project, name: str, adding: bool = False) -> Project:
     response, x = axes_of(project)
-    start = f"{project.spec.model.strip()} +" if adding and equation_of(project) else f"{text_of(response)} ="
+    start = (
+        f"{project.spec.model.strip()} +"
+        if adding and equation_of(project)
+        else f"{text_of(response)} ="
+    )
     return with_options(project, model=f"{start} {name}({quote_name(x)})")
 
 
@@ -54,7 +58,9 @@ def with_response(project: Project, name: str) -> Project:
 
 
 def with_predictor(project: Project, name: str) -> Project:
-    return with_options(project, model=renamed(project.spec.model, axes_of(project)[1].__eq__, name))
+    return with_options(
+        project, model=renamed(project.spec.model, axes_of(project)[1].__eq__, name)
+    )
 
 
 def with_peak(project: Project, position: float) -> Project:
@@ -66,7 +72,9 @@ def with_peak(project: Project, position: float) -> Project:
     changed = with_curve(project, name, adding=True)
     if (after := equation_of(changed)) is None:
         return changed
-    places = [project.spec.start.get(p.name_of(p.curve.peak[0])) if p.curve.peak else None for p in parts]
+    places = [
+        project.spec.start.get(p.name_of(p.curve.peak[0])) if p.curve.peak else None for p in parts
+    ]
     start = {
         part.name_of(part.curve.peak[0]): place
         for part, place in zip(after.components, [*places, position], strict=True)

@@ -1,23 +1,23 @@
 """Edits to the request, and edits that bring a result into the table."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from collections.abc import Collection
-from contextlib import suppress
 from regstudio.data.table import Column, Kind, Table
+from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import parse_derived
+from regstudio.fitting.inference.prediction import predict
 from regstudio.fitting.sample import model_of
+from regstudio.fitting.spec import FitSpec
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
-from regstudio.expressions.evaluate import numbers
-from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import predict
-from regstudio.fitting.spec import FitSpec
 from regstudio.project.column_edits import add_columns, unused_name
 from regstudio.project.project import Project
 

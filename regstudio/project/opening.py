@@ -60,7 +60,9 @@ def _carried_over(previous: Project, project: Project) -> Project:
     if not _same_file(previous, project):
         return project
     if previous.typed_in:
-        message = "Rereading the file replaced the cells that you had edited. Undo brings them back."
+        message = (
+            "Rereading the file replaced the cells that you had edited. Undo brings them back."
+        )
         project = _with_note(project, Note("edits-replaced", message))
     return _with_exclusions(previous, project)
 

@@ -165,17 +165,27 @@ class CurveSurface(Surface):
         for found, value in given:
             if not self.is_noise(found):
                 theta[:, found.index] = value.ravel()
-        sample, tangent, share = self.fit.sample, self.fit.tangent, len(self._places) / len(self.fit.sample)
+        sample, tangent, share = (
+            self.fit.sample,
+            self.fit.tangent,
+            len(self._places) / len(self.fit.sample),
+        )
         at_best, weights = self._mean.values(self._theta), sample.weights[self._places]
         residuals = tangent.residuals[self._places] * (share == 1)
         changes = (self._mean.values(part) - at_best for part in np.array_split(theta, 40))
-        rises = np.concatenate([(change * (change - 2 * residuals)) @ weights for change in changes])
+        rises = np.concatenate(
+            [(change * (change - 2 * residuals)) @ weights for change in changes]
+        )
         return np.asarray(tangent.rss + rises.reshape(given[0][1].shape) / share)
 
     def _reach(self, coordinate: Coordinate, noise: float) -> float:
         size = float(self.fit.tangent.sizes[coordinate.index])
         alone = noise / size if size else abs(coordinate.best) / 5 or 1.0
-        return 3 * alone if coordinate.row is None else min(noise * math.hypot(*coordinate.row), 30 * alone)
+        return (
+            3 * alone
+            if coordinate.row is None
+            else min(noise * math.hypot(*coordinate.row), 30 * alone)
+        )
 
 
 def surface_of(fit: Fit, names: Sequence[str]) -> Surface:

@@ -145,5 +145,7 @@ def _cell_text(cell: object, mark: str) -> str:
 
 def _sheet_note(name: str, names: tuple[str, ...]) -> Note:
     others = listed([other for other in names if other != name], "or")
-    message = f"Sheet {name} was read. For {others}, choose it under Import Settings or with --sheet."
+    message = (
+        f"Sheet {name} was read. For {others}, choose it under Import Settings or with --sheet."
+    )
     return Note("other-sheets", message)

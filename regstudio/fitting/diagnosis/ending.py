@@ -14,9 +14,7 @@ from regstudio.fitting.run import Status
 
 def ending_notes(fit: Fit) -> Iterator[Note]:
     if fit.spec.learning_rate is not None and not fit.spec.optimizer.takes_rate:
-        yield Note(
-            "unused-option", "The learning rate had no effect: this method takes none."
-        )
+        yield Note("unused-option", "The learning rate had no effect: this method takes none.")
     after = counted(fit.steps, "step")
     opening = {
         Status.DIVERGED: "The loss ran away.",
@@ -51,7 +49,11 @@ def _dead_end(fit: Fit) -> Note | None:
     else:
         return None
     if fit.spec.start:
-        return Note(fit.status.value, f"{cause} Start elsewhere.", Remedy("Search for a start", {"start": {}}))
+        return Note(
+            fit.status.value,
+            f"{cause} Start elsewhere.",
+            Remedy("Search for a start", {"start": {}}),
+        )
     return Note(fit.status.value, f"{cause} Fix that parameter, or give a start.")
 
 
@@ -85,7 +87,10 @@ def _cause(fit: Fit) -> tuple[str, Remedy | None]:
             Remedy("Standardize", {"standardize": True, "learning_rate": None}),
         )
     if rate is not None:
-        return f"The learning rate {rate:g} does not suit; descent is stable below {limit:.3g}.", automatic
+        return (
+            f"The learning rate {rate:g} does not suit; descent is stable below {limit:.3g}.",
+            automatic,
+        )
     return (
         "The parameters are so strongly correlated that descent crawls along a narrow valley.",
         Remedy("Solve it directly", {"method": "auto"}),

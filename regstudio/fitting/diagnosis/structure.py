@@ -50,8 +50,12 @@ def _parameter_notes(fit: Fit, tangent: CurveTangent) -> Iterator[Note]:
             f"The data cannot tell {listed(list(names[tangent.entangled]))} apart: other values "
             "give the same curve, so these have no standard errors. Fix one, or simplify the model.",
         )
-    for name, column in model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ():
-        yield Note("near-miss", f"{name} was fitted as a parameter. Did you mean the column {column}?")
+    for name, column in (
+        model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ()
+    ):
+        yield Note(
+            "near-miss", f"{name} was fitted as a parameter. Did you mean the column {column}?"
+        )
 
 
 def _redundancy_note(solved: LeastSquares, index: int) -> Note:

@@ -69,7 +69,9 @@ def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Unce
     count, rank, robust = len(tangent.sample), tangent.rank, spec.covariance in ("hc1", "hc3")
     if count == rank and (robust or noise is None):
         return None
-    variance, df = (tangent.rss / (count - rank), count - rank) if noise is None else (noise**2, math.inf)
+    variance, df = (
+        (tangent.rss / (count - rank), count - rank) if noise is None else (noise**2, math.inf)
+    )
     spread = _sandwich(tangent, spec.covariance) if robust else np.eye(rank) * math.sqrt(variance)
     if spec.by_likelihood:  # the observed information, which for a curve is not JᵀJ
         values, axes = np.linalg.eigh(np.nan_to_num(tangent.information))

@@ -50,7 +50,9 @@ def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Parameter], list[Pa
     derived = [_wald(fit, q.name, float(q.value(theta)), _error(fit, q, theta)) for q in quantities]
     if fit.spec.intervals == "profile" and can_test(fit):
         parameters = [
-            _with_ends(one, profile_interval(fit, index, one.std_error, progress)) if one.std_error > 0 else one
+            _with_ends(one, profile_interval(fit, index, one.std_error, progress))
+            if one.std_error > 0
+            else one
             for index, one in enumerate(parameters)
         ]
     if fit.spec.intervals == "bootstrap" and can_test(fit):
@@ -68,7 +70,9 @@ def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
         return Parameter(name, estimate)
     reach, model = fit.uncertainty.critical * error, fit.sample.model
     if name == fit.problem.noise_name:
-        return Parameter(name, estimate, error, ci_low=max(estimate - reach, 0.0), ci_high=estimate + reach)
+        return Parameter(
+            name, estimate, error, ci_low=max(estimate - reach, 0.0), ci_high=estimate + reach
+        )
     if isinstance(model, Equation) and name in model.positive and estimate > 0:
         factor = math.exp(min(reach / estimate, 700))
         return Parameter(name, estimate, error, ci_low=estimate / factor, ci_high=estimate * factor)
@@ -87,7 +91,11 @@ def _error(fit: Fit, quantity: Derived, theta: Floats) -> float:
 
 
 def _with_ends(parameter: Parameter, ends: tuple[float, float]) -> Parameter:
-    return replace(parameter, ci_low=ends[0], ci_high=ends[1]) if parameter.std_error > 0 else parameter
+    return (
+        replace(parameter, ci_low=ends[0], ci_high=ends[1])
+        if parameter.std_error > 0
+        else parameter
+    )
 
 
 def variance_inflation(solved: LeastSquares) -> Floats:

@@ -69,7 +69,9 @@ def predict(fit: Fit, table: Table) -> Prediction:
     with np.errstate(all="ignore"):
         located = fit.problem.misfit.locate(scope, fit.problem.of_model(fit.best))
         if sample.weighting and set(sample.weighting_columns) <= set(table.by_name):
-            values = numbers(sample.weighting.quantity.node, replace(scope, fitted=located.at_minimum))
+            values = numbers(
+                sample.weighting.quantity.node, replace(scope, fitted=located.at_minimum)
+            )
             weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
     missing = [table.by_name[name].missing for name in sample.model.predictors]
     lacking = np.logical_or.reduce([~np.isfinite(located.at_minimum), *missing])
@@ -155,6 +157,5 @@ def continuous_predictors(fit: Fit) -> list[str]:
     return [
         name
         for name in sample.model.predictors
-        if sample.table.by_name[name].kind is not Kind.TEXT
-        and not sample.category_of(name)
+        if sample.table.by_name[name].kind is not Kind.TEXT and not sample.category_of(name)
     ]

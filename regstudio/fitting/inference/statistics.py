@@ -53,7 +53,9 @@ def statistics_of(fit: Fit) -> dict[str, float]:
 
 def _estimated(fit: Fit) -> int:
     """As in R, σ counts as a parameter."""
-    return fit.tangent.rank + (not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix)
+    return fit.tangent.rank + (
+        not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix
+    )
 
 
 def _ratio(numerator: float, denominator: float) -> float:

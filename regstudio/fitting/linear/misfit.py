@@ -35,7 +35,9 @@ class LinearMisfit:
         return values
 
     def point_of(self, theta: Floats) -> Floats:
-        return np.asarray(np.linalg.solve(self._scaling.unscale, theta[self.solved.kept] - self._scaling.offset))
+        return np.asarray(
+            np.linalg.solve(self._scaling.unscale, theta[self.solved.kept] - self._scaling.offset)
+        )
 
     def displacement(self, point: Floats) -> Floats:
         """v. It takes rows of points too."""
@@ -93,12 +95,17 @@ class LinearMisfit:
 
     def profile(self, point: Floats, index: int) -> Callable[[float], float]:
         place = int(np.searchsorted(self.solved.kept, index))
-        best, reach = self.solved.estimates[place], np.hypot.reduce(self.solved.root[place], initial=0.0)
+        best, reach = (
+            self.solved.estimates[place],
+            np.hypot.reduce(self.solved.root[place], initial=0.0),
+        )
         return lambda value: self.solved.rss + float((value - best) / reach) ** 2
 
     def refitted(self, point: Floats, noise: Floats) -> Floats:
         values = self.parameters(point[None])[0]
-        values[self.solved.kept] += self.solved.root @ ((noise * np.sqrt(self.sample.weights)) @ self._basis)
+        values[self.solved.kept] += self.solved.root @ (
+            (noise * np.sqrt(self.sample.weights)) @ self._basis
+        )
         return np.asarray(values)
 
     @cached_property

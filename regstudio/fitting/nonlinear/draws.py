@@ -31,7 +31,13 @@ class Draws:
     `spread` is set, on the range over the rows."""
 
     def __init__(
-        self, mean: EquationRows, y: Floats, given: Floats, linear: list[int], count: int, random: np.random.Generator
+        self,
+        mean: EquationRows,
+        y: Floats,
+        given: Floats,
+        linear: list[int],
+        count: int,
+        random: np.random.Generator,
     ) -> None:
         self._random, self._count, self._length = random, count, mean.length
         rows = random.integers(mean.length, size=(count, ROWS))
@@ -71,7 +77,11 @@ class Draws:
         first, last = sorted((0, 1), key=lambda side: self._freedom(node.operands[side]))
         signs = (1, -1 if node.operator == "-" else 1)
         varying = self._random.random((self._count, 1)) < 0.7
-        self._aim(node.operands[first], signs[first] * target, spread | (varying & self._shifts(node.operands[last])))
+        self._aim(
+            node.operands[first],
+            signs[first] * target,
+            spread | (varying & self._shifts(node.operands[last])),
+        )
         known = signs[first] * self._value(node.operands[first])
         if self._shifts(node.operands[last]):
             rest = np.where(spread, -self._somewhere(known), target - known[:, :1])
@@ -96,15 +106,23 @@ class Draws:
             case Parameter():
                 self._aim(node, self._signed(0.1, 10, 0.8), self._by_value)
             case Operation(operator, (_, _)) if operator in ("+", "-", *COMPARISON):
-                self._settle_pair(node.operands, 1 if operator == "+" else -1, operator in COMPARISON)
+                self._settle_pair(
+                    node.operands, 1 if operator == "+" else -1, operator in COMPARISON
+                )
             case Call("min" | "max", operands):
                 self._settle_pair(operands, -1, crossing=True)
             case Operation("^", (base, exponent)):
                 self._settle_power(base, exponent)
             case Call(function, (argument, *_)) if function not in ("if", "abs", "sqrt", "log"):
                 highest = max(self._length * 2, 10) if function in PERIODIC else 30
-                spread = self._random.random((self._count, 1)) < (0.9 if function in PERIODIC else 0.5)
-                self._aim(argument, self._signed(0.1, highest, 0.9 if function in PERIODIC else 0.5), spread)
+                spread = self._random.random((self._count, 1)) < (
+                    0.9 if function in PERIODIC else 0.5
+                )
+                self._aim(
+                    argument,
+                    self._signed(0.1, highest, 0.9 if function in PERIODIC else 0.5),
+                    spread,
+                )
         for child in children(node):
             self._settle(child)
 

@@ -1,6 +1,5 @@
 """The starts that library curves suggest for themselves."""
 
-
 import numpy as np
 
 from regstudio.data.table import Floats
@@ -10,7 +9,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.nonlinear.search import Search
 from regstudio.fitting.sample import Sample
-from regstudio.models.equation import Component, Equation
+from regstudio.models.equation import Component
 from regstudio.models.mean import Compiled, EquationRows
 
 
@@ -43,10 +42,18 @@ def _peel(
     order = order[np.isfinite(x[order])]
     if len(order) < 2:
         return y
-    guess = {part.name_of(name): value for name, value in part.curve.guess(x[order], y[order]).items()}
+    guess = {
+        part.name_of(name): value for name, value in part.curve.guess(x[order], y[order]).items()
+    }
     alone = EquationRows.of(Compiled(part.tree, part.parameters, scope), scope).take(sample.rows)
     free = np.full(len(part.parameters), np.nan)
-    search = Search(alone, y, sample.weights, Constraints(np.full_like(free, -np.inf), np.full_like(free, np.inf), free), progress)
+    search = Search(
+        alone,
+        y,
+        sample.weights,
+        Constraints(np.full_like(free, -np.inf), np.full_like(free, np.inf), free),
+        progress,
+    )
     (theta,), (rss,) = search.completed(np.array([[guess.get(n, 1.0) for n in part.parameters]]))
     values |= dict(zip(part.parameters, theta, strict=True))
     return y - alone.values(theta) if np.isfinite(rss) else y

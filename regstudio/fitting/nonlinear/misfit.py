@@ -36,7 +36,9 @@ class CurveMisfit:
     ) -> None:
         self.sample, self.mean, self.constraints, self.notes = sample, mean, constraints, notes
         self.unscale = np.eye(len(mean.names)) if unscale is None else unscale
-        self.lower, self.upper = np.array([constraints.lower, constraints.upper]) / np.diag(self.unscale)
+        self.lower, self.upper = np.array([constraints.lower, constraints.upper]) / np.diag(
+            self.unscale
+        )
         self.start = self.point_of(constraints.start)
         self.root_weights = np.sqrt(sample.weights)
         self._latest = _Spot(self, self.start)
@@ -44,7 +46,9 @@ class CurveMisfit:
 
     def point_of(self, theta: Floats) -> Floats:
         is_diagonal = np.count_nonzero(self.unscale, axis=1) == 1
-        return np.where(is_diagonal, theta / np.diag(self.unscale), np.linalg.solve(self.unscale, theta))
+        return np.where(
+            is_diagonal, theta / np.diag(self.unscale), np.linalg.solve(self.unscale, theta)
+        )
 
     def parameters(self, points: Floats) -> Floats:
         """A value that the user gave comes back with every digit."""
@@ -108,7 +112,9 @@ class CurveMisfit:
     def locate(self, scope: Scope, point: Floats) -> Located:
         mean, tangent = self.mean.over(scope), self.tangent(point)
         basis = mean.jacobian(tangent.theta) @ tangent.directions
-        return Located(lambda at: mean.values(self.parameters(at)), mean.values(tangent.theta), basis)
+        return Located(
+            lambda at: mean.values(self.parameters(at)), mean.values(tangent.theta), basis
+        )
 
     def profile(self, point: Floats, index: int) -> Callable[[float], float]:
         """Each value is refitted from the nearest one that has been, moved along the tangent."""
@@ -146,7 +152,11 @@ class CurveMisfit:
 
 class _Spot:
     def __init__(self, misfit: CurveMisfit, point: Floats) -> None:
-        self._mean, self._unscale, self._root_weights = misfit.mean, misfit.unscale, misfit.root_weights
+        self._mean, self._unscale, self._root_weights = (
+            misfit.mean,
+            misfit.unscale,
+            misfit.root_weights,
+        )
         self._y, self._lower, self._upper = misfit.sample.y, misfit.lower, misfit.upper
         self.point, self.theta = point, misfit.parameters(point)
         with np.errstate(all="ignore"):

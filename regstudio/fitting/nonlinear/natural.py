@@ -24,7 +24,9 @@ class Naturalness:
     def __init__(self, equation: Equation, mean: EquationRows, search: Search) -> None:
         self._mean, self._search = mean, search
         parts = equation.components
-        self._conventions = Program([p.expand(p.curve.convention) for p in parts if p.curve.convention])
+        self._conventions = Program(
+            [p.expand(p.curve.convention) for p in parts if p.curve.convention]
+        )
         self._swaps = [[*pair] for pair in combinations(search.nonlinear[:20], 2)]
         for one, other in combinations(parts, 2):
             both = [mean.names.index(name) for name in one.parameters + other.parameters]

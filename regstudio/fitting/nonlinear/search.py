@@ -25,7 +25,12 @@ RIDGE = 1e-13
 
 class Search:
     def __init__(
-        self, mean: EquationRows, y: Floats, weights: Floats, constraints: Constraints, progress: Progress
+        self,
+        mean: EquationRows,
+        y: Floats,
+        weights: Floats,
+        constraints: Constraints,
+        progress: Progress,
     ) -> None:
         self._mean, self._y, self._root_weights = mean, y, np.sqrt(weights)
         self._constraints, self._progress = constraints, progress

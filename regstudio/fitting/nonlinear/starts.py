@@ -48,7 +48,9 @@ def _term_misfit(sample: Sample, spec: FitSpec, constraints: Constraints) -> Cur
     mean, weights = TermRows.of(sample.matrix), sample.weights
     middle = np.average(mean.x, axis=0, weights=weights)
     spread = np.sqrt(np.average((mean.x - middle) ** 2, axis=0, weights=weights))
-    unscale = np.diag(1 / np.where(spread > 1e-12 * np.abs(middle), spread, np.abs(middle) + (middle == 0)))
+    unscale = np.diag(
+        1 / np.where(spread > 1e-12 * np.abs(middle), spread, np.abs(middle) + (middle == 0))
+    )
     theta = constraints.clip(np.nan_to_num(constraints.start))
     if sample.formula.intercept:
         if np.isnan(constraints.start[0]):
@@ -80,14 +82,18 @@ def _found(
     for theta in leaders[np.argsort(rss)][: min(FINALISTS, int(np.isfinite(rss).sum()))]:
         progress.report("Searching for a start")
         finalists.append(settled(sample, mean, replace(held, start=theta), 1e-5, 100))
-    best, rivals = _winner(sample, mean, held, Naturalness(sample.equation, mean, search), finalists)
+    best, rivals = _winner(
+        sample, mean, held, Naturalness(sample.equation, mean, search), finalists
+    )
     if given[~constraints.fixed].any():
         return best, ()
     start = _set_back(sample, mean, replace(constraints, start=best)) if spec.is_watched else best
     return start, tuple(_rival_notes(mean, best, rivals))
 
 
-def _thinned(sample: Sample, count: int, random: np.random.Generator) -> tuple[Sample, EquationRows]:
+def _thinned(
+    sample: Sample, count: int, random: np.random.Generator
+) -> tuple[Sample, EquationRows]:
     """Random rows, since evenly spaced ones would alias a wave, and each input's extremes, where
     the model is likeliest to be undefined."""
     mean = sample.right_side
@@ -97,7 +103,11 @@ def _thinned(sample: Sample, count: int, random: np.random.Generator) -> tuple[S
         places = np.union1d(random.choice(len(sample), count, replace=False), ends)
         mean = mean.take(places)
         sample = replace(
-            sample, rows=sample.rows[places], y=sample.y[places], weights=sample.weights[places], right_side=mean
+            sample,
+            rows=sample.rows[places],
+            y=sample.y[places],
+            weights=sample.weights[places],
+            right_side=mean,
         )
     return sample, mean
 
@@ -154,7 +164,9 @@ def _set_back(sample: Sample, mean: Mean, best: Constraints) -> Floats:
 
 def _check_defined(sample: Sample, mean: Mean, theta: Floats) -> None:
     if (bad := np.flatnonzero(~np.isfinite(mean.values(theta)))).size:
-        values = [f"{name} = {short(value, 4)}" for name, value in zip(mean.names, theta, strict=True)]
+        values = [
+            f"{name} = {short(value, 4)}" for name, value in zip(mean.names, theta, strict=True)
+        ]
         raise InputError(
             f"The equation is undefined or infinite in {named_rows(sample.rows[bad], bad.size)} at "
             f"the start, {listed(values)}. Give another start, or correct or exclude those rows."

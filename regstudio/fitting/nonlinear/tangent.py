@@ -60,7 +60,11 @@ class CurveTangent:
         scaled = slopes / self._scale
         unseen = scaled - self._seen.T @ (self._seen @ scaled)
         is_hidden = np.linalg.norm(unseen) > INVOLVED * np.linalg.norm(scaled)
-        return None if is_hidden or slopes[self.at_bound | self.flat].any() else slopes @ self.directions
+        return (
+            None
+            if is_hidden or slopes[self.at_bound | self.flat].any()
+            else slopes @ self.directions
+        )
 
     def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
         yield slice(None), self._basis
