@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from regstudio.data.readers import read_table
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
+from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.alerts import Alert, Alerts, explained
 from regstudio.gui.worker import Worker
@@ -27,9 +29,17 @@ NO_ROWS = np.empty(0, np.intp)
 GUESS_EVERYTHING = ReadOptions()
 
 
+class Tool(Enum):
+    """What the next gesture on a plot does, in place of selecting rows."""
+
+    PEAK = "Click the plot where the peak is."
+    RANGE = "Drag across the plot to choose the X range to fit."
+
+
 class Document(QObject):
     changed = Signal()
     selection_changed = Signal()
+    tool_changed = Signal()
     file_opened = Signal(object)
     import_requested = Signal(object, object)
     """The user wants to see, and override, how these sources are read with these options."""
@@ -38,6 +48,7 @@ class Document(QObject):
         super().__init__(parent)
         self.history = History()
         self.selection: Indices = NO_ROWS
+        self.tool: Tool | None = None
         self.alerts = Alerts(self)
         self._reader = Worker(self)
 
@@ -100,6 +111,10 @@ class Document(QObject):
             self.selection = rows
             self.selection_changed.emit()
 
+    def take_up(self, tool: Tool | None) -> None:
+        self.tool = tool
+        self.tool_changed.emit()
+
     def toggle_exclusion(self, rows: Indices) -> None:
         """Exclude the rows, or include them again if all of them are excluded."""
         if self.project and rows.size:
@@ -112,6 +127,7 @@ class Document(QObject):
         if before is None or self.project is None or before.table is not self.project.table:
             self.select(NO_ROWS)
         self.alerts.dismiss()
+        self.take_up(None)
         self.changed.emit()
 
     def _adopt(
@@ -131,7 +147,8 @@ class Document(QObject):
             return
         message, buttons = explained(error), dict[str, Callable[[], object]]()
         if isinstance(error, AmbiguityError):
-            message = error.question
+            files = [source.name for source in sources if isinstance(source, Path)]
+            message = f"{listed(files)}: " * bool(files) + error.question
             for choice in error.choices:
                 answered = replace(options, **choice.options)
                 buttons[choice.label] = partial(self.open, sources, answered, spec)

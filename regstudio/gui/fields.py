@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -18,11 +19,15 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy, QTextEdit,
 
 from regstudio.data.cells import with_cells
 from regstudio.data.table import Column
+from regstudio.expressions.functions import FUNCTION_NAMES
+from regstudio.expressions.tokens import quote_name
 from regstudio.feedback.errors import InputError, TextError
-from regstudio.gui.theme import Look
+from regstudio.gui.completion import Completion, Vocabulary
+from regstudio.gui.context import Context
 from regstudio.gui.widgets import column, label
 
 MOST_LINES = 5
+ReadNumber = Callable[[], float | None]
 
 
 def _undoes_the_document(event: QEvent, has_typing: bool) -> bool:
@@ -44,21 +49,27 @@ class _Lines(QPlainTextEdit):
     entered = Signal()
     left = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__(tabChangesFocus=True)
+        self.completion = Completion(self, vocabulary)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
 
     def event(self, event: QEvent) -> bool:
-        return not _undoes_the_document(event, self.document().isModified()) and super().event(
-            event
-        )
+        is_key = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if is_key and self.completion.takes(cast(QKeyEvent, event)):
+            event.accept()
+            return True
+        has_typing = self.document().isModified()
+        return not _undoes_the_document(event, has_typing) and super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.entered.emit()
-        else:
-            super().keyPressEvent(event)
+            return
+        super().keyPressEvent(event)
+        if event.text().isprintable() and event.text():
+            self.completion.offer()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
@@ -79,10 +90,13 @@ class ExpressionField(QWidget):
 
     committed = Signal(str)
 
-    def __init__(self, look: Look, name: str, hint: str, check: Callable[[str], object]) -> None:
+    def __init__(
+        self, context: Context, name: str, hint: str, check: Callable[[str], object]
+    ) -> None:
         super().__init__()
-        self._look, self._check, self._shown = look, check, ""
-        self.editor, self.message = _Lines(), label(role="error", wrap=True)
+        self._document, self._look = context.document, context.look
+        self._check, self._shown = check, ""
+        self.editor, self.message = _Lines(self._vocabulary), label(role="error", wrap=True)
         self.editor.setPlaceholderText(hint)
         self.editor.setAccessibleName(name)
         self.setLayout(column(self.editor, self.message, spacing=2))
@@ -119,18 +133,26 @@ class ExpressionField(QWidget):
         self.message.setText(str(getattr(error, "reason", error or "")))
         self.editor.setExtraSelections([self._mark(error)] if isinstance(error, TextError) else [])
 
+    def _vocabulary(self) -> list[str]:
+        project = self._document.project
+        columns = map(quote_name, project.table.by_name) if project else ()
+        return [*columns, *(f"{name}(" for name in FUNCTION_NAMES)]
+
     def _mark(self, error: TextError) -> QTextEdit.ExtraSelection:
-        cursor, last = QTextCursor(self.editor.document()), len(self.text)
-        cursor.setPosition(max(0, min(error.start, last - 1)))
-        cursor.setPosition(min(error.end, last), QTextCursor.MoveMode.KeepAnchor)
         style, color = QTextCharFormat(), QColor(self._look.theme.error)
         style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         style.setUnderlineColor(color)
         color.setAlphaF(0.2)
         style.setBackground(color)
-        mark = QTextEdit.ExtraSelection()
-        mark.cursor, mark.format = cursor, style
-        return mark
+        return self._styled(error.start, error.end, style)
+
+    def _styled(self, start: int, end: int, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
+        cursor, last = QTextCursor(self.editor.document()), len(self.text)
+        cursor.setPosition(max(0, min(start, last - 1)))
+        cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
+        selection = QTextEdit.ExtraSelection()
+        selection.cursor, selection.format = cursor, style
+        return selection
 
     def _commit(self) -> None:
         if self.text != self._shown:
@@ -141,7 +163,7 @@ class ExpressionField(QWidget):
 class NumberField(QLineEdit):
     """A number, or nothing for the default. A decimal comma is as good as a point."""
 
-    def __init__(self, hint: str, commit: Callable[[Callable[[], float | None]], object]) -> None:
+    def __init__(self, hint: str, commit: Callable[[ReadNumber], object]) -> None:
         """`commit` is given the function that reads the number, since reading it can fail."""
         super().__init__(placeholderText=hint)
         self._commit = commit
@@ -153,6 +175,7 @@ class NumberField(QLineEdit):
 
     def show_number(self, number: float | None) -> None:
         self.setText("" if number is None else f"{number:.15g}")
+        self.setCursorPosition(0)
 
     def _finish(self) -> None:
         if self.isModified():

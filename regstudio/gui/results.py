@@ -1,6 +1,7 @@
 """The fit and the plots that follow from the document, kept up to date in the background."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,8 +9,9 @@ from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import Reel, default_plots, prepare
-from regstudio.feedback.notes import Note
+from regstudio.charts.registry import Reel, default_plots, plays, prepare
+from regstudio.data.table import Floats
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_table
 from regstudio.fitting.run import Status
@@ -26,6 +28,8 @@ from regstudio.project.project import Project
 class Scene:
     summary: Summary
     reels: tuple[Reel, ...]
+    rates: tuple[float, float]
+    """The automatic learning rate at the start, and the limit of stability at the minimum."""
 
     @property
     def fit(self) -> Fit:
@@ -42,6 +46,10 @@ class Results(QObject):
         self.scene: Scene | None = None
         self.trouble = ""
         """Why there is no fit, once that is known."""
+        self.remedy: Remedy | None = None
+        self.previewing = False
+        """Whether the scene shows values that the user is trying, and not the fit's own run."""
+        self._next_preview: Floats | None = None
         self.playback = Playback(self)
         self._document = document
         self._worker = Worker(self)
@@ -59,7 +67,8 @@ class Results(QObject):
     @property
     def watchable(self) -> bool:
         fit = self.scene and self.scene.fit
-        return bool(fit and fit.spec.optimizer.iterative and fit.problem.has_optimum and fit.steps)
+        has_path = fit and fit.steps and np.isfinite(fit.trace.losses[-1])
+        return bool(fit and has_path and fit.spec.optimizer.iterative and not self.previewing)
 
     def refit(self) -> None:
         if project := self._document.project:
@@ -79,6 +88,16 @@ class Results(QObject):
                 partial(_stopped, fit, project.origin.notes), self._plot, self._fail
             )
 
+    def preview(self, values: Floats) -> None:
+        """Draw the model at these values. Those that arrive meanwhile wait, and the last wins."""
+        if self._summary is None:
+            return
+        is_drawing = self.previewing and self._worker.progress
+        self.previewing, self._next_preview = True, values if is_drawing else None
+        if not is_drawing:
+            fit = self._summary.fit.set_out_from(values[: len(self._summary.fit.sample.parameters)])
+            self._draw(replace(self._summary, fit=fit))
+
     def choose_plot(self, pane: int, key: str) -> None:
         self._plots[pane] = key
         self._replot()
@@ -87,7 +106,8 @@ class Results(QObject):
         self._choices[pane, plot] = {**self._choices.get((pane, plot), {}), key: value}
         self._replot()
 
-    def _withdraw(self, trouble: str = "") -> None:
+    def _withdraw(self, trouble: str = "", remedy: Remedy | None = None) -> None:
+        self.previewing, self._next_preview, self.remedy = False, None, remedy
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
         self.scene, self._summary, self.trouble = None, None, trouble
@@ -100,30 +120,38 @@ class Results(QObject):
 
     def _plot(self, summary: Summary) -> None:
         self._summary = summary
+        self._draw(summary)
+
+    def _draw(self, summary: Summary) -> None:
         keys = [self._plots.get(pane, key) for pane, key in enumerate(default_plots(summary.fit))]
         wanted = [(key, self._choices.get((pane, key), {})) for pane, key in enumerate(keys)]
         self._worker.submit(partial(_scene, summary, wanted), self._show, self._fail)
 
     def _show(self, scene: Scene) -> None:
         is_new, self.scene = self.scene is None, scene
-        if is_new:
+        if self.previewing:
+            self.playback.load(scene.fit.trace, playing=False)
+            self.playback.position = 0.0
+        elif is_new:
             losses = scene.fit.trace.losses
             seen = np.array_equal(losses, self._last_losses) or scene.fit.status is Status.CANCELLED
-            self.playback.load(scene.fit.trace, playing=self.watchable and not seen)
+            self.playback.load(scene.fit.trace, self.watchable and plays(scene.fit) and not seen)
             self._last_losses = losses
         self.changed.emit()
+        if self._next_preview is not None:
+            self.preview(self._next_preview)
 
     def _fail(self, error: Exception) -> None:
-        self._withdraw(explained(error))
+        self._withdraw(explained(error), getattr(error, "remedy", None))
 
 
 def _fit(project: Project, progress: Progress) -> Summary:
     fit = fit_table(project.table, in_effect(project.spec), project.excluded, progress)
-    return summarize(fit, project.origin.notes)
+    return summarize(fit, project.origin.notes, progress)
 
 
 def _stopped(fit: Fit, notes: tuple[Note, ...], progress: Progress) -> Summary:
-    return summarize(fit, notes)
+    return summarize(fit, notes, progress)
 
 
 def _scene(summary: Summary, wanted: list[tuple[str, Choices]], progress: Progress) -> Scene:
@@ -131,4 +159,12 @@ def _scene(summary: Summary, wanted: list[tuple[str, Choices]], progress: Progre
     for key, choices in wanted:
         progress.report("Drawing", len(reels) / len(wanted))
         reels.append(prepare(key, dots, choices))
-    return Scene(summary, tuple(reels))
+    return Scene(summary, tuple(reels), _rates(summary.fit))
+
+
+def _rates(fit: Fit) -> tuple[float, float]:
+    if not fit.spec.optimizer.takes_rate:
+        return math.nan, math.nan
+    with np.errstate(all="ignore"):
+        modest = fit.problem.modest_rate(fit.problem.start)
+        return math.nan if np.ndim(modest) else float(modest), fit.problem.stable_rate(fit.best)

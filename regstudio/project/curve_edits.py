@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from regstudio.data.table import Kind
 from regstudio.expressions.parser import renamed
 from regstudio.expressions.tokens import quote_name, quote_string, tokenize
-from regstudio.expressions.tree import Name, Node, text_of
+from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.sample import model_of
 from regstudio.models.editing import first_guess
@@ -53,8 +55,13 @@ def with_curve(project: Project, name: str, adding: bool = False) -> Project:
 
 
 def with_response(project: Project, name: str) -> Project:
-    equals = next(token for token in tokenize(project.spec.model) if token.text == "=")
-    return with_options(project, model=f"{quote_name(name)} {project.spec.model[equals.start :]}")
+    """Choosing the X column as Y swaps the two."""
+    response, x = axes_of(project)
+    model = project.spec.model
+    right = model[next(token.start for token in tokenize(model) if token.text == "=") :]
+    if name == x:
+        right = renamed(right, x.__eq__, names(response)[0])
+    return with_options(project, model=f"{quote_name(name)} {right}")
 
 
 def with_predictor(project: Project, name: str) -> Project:
@@ -63,9 +70,13 @@ def with_predictor(project: Project, name: str) -> Project:
     )
 
 
-def with_peak(project: Project, position: float) -> Project:
+def with_peak(project: Project, along: str, position: float) -> Project:
     """Another peak, of the kind that was used last, which starts where it was placed. Those that
     were placed before keep their places; all the rest is searched for."""
+    if along != axes_of(project)[1]:
+        raise InputError(f"The curve runs along {axes_of(project)[1]}, so place the peak on that.")
+    if timescale := project.table.by_name[along].timescale:
+        position = float(timescale.count(np.array(position)))
     before = equation_of(project)
     parts = before.components if before else ()
     name = next((part.curve.name for part in reversed(parts) if part.curve.peak), "gaussian")

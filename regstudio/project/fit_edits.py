@@ -28,14 +28,14 @@ def with_options(project: Project, **options: Any) -> Project:
     if spec.model != project.spec.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     elif project.spec.by_likelihood and not spec.by_likelihood:
-        noise = "noise_sigma" if "sigma" in _parameters(spec, project.table) else "sigma"
+        noise = "noise_sigma" if "sigma" in parameters_of(spec, project.table) else "sigma"
         spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds} - {noise})
     return project if spec == project.spec else replace(project, spec=spec)
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
     spec = replace(spec, columns=tuple(table.by_name) if spec.is_equation else None)
-    if not (parameters := _parameters(spec, table)):
+    if not (parameters := parameters_of(spec, table)):
         return spec  # a slip in typing loses nothing
 
     def applies(text: str) -> bool:
@@ -47,7 +47,7 @@ def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
     return replace(_keeping(spec, parameters), derive=derive, start=spec.start)
 
 
-def _parameters(spec: FitSpec, table: Table) -> list[str]:
+def parameters_of(spec: FitSpec, table: Table) -> list[str]:
     """Of terms, only those that can be named without looking at the data."""
     try:
         model = model_of(table, spec)

@@ -14,13 +14,14 @@ from regstudio.export.phrasing import (
     equation_text,
     method_text,
     sample_text,
+    statistic_label,
     statistic_letter,
     statistic_text,
     status_text,
 )
 from regstudio.export.text import interval_text
 from regstudio.feedback.digits import following, p_value_text, percent, significant
-from regstudio.feedback.notes import Note
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.parameters import Parameter
@@ -58,13 +59,22 @@ class EstimatesPage(QWidget):
         self._tiles = QGridLayout()
         self._tiles.setSpacing(4)
         self.figures: dict[str, QLabel] = {}
+        self._titles: list[str] = []
         self._urgent, self._notes = column(), column()
         parts = (self._urgent, self.equation, self.parameters, self._tiles, self._notes)
+        self._mending = row()
         self.body = frame("panel", column(*parts, spacing=8))
         heading = row(self._icon, self.status, self._notes_link)
         heading.setStretch(1, 1)
         self._area = scrolling(
-            column(column(heading, self.detail, spacing=2), self.body, None, margin=10, spacing=8)
+            column(
+                column(heading, self.detail, spacing=2),
+                self._mending,
+                self.body,
+                None,
+                margin=10,
+                spacing=8,
+            )
         )
         self.setLayout(column(self._area))
         self._results.changed.connect(self._refresh)
@@ -77,12 +87,19 @@ class EstimatesPage(QWidget):
         self.body.setEnabled(results.scene is not None)
         self.body.setVisible(not results.trouble)
         self._notes_link.hide()
+        clear(self._mending)
+        if results.remedy:
+            self._mending.addWidget(self._mend_button(results.remedy))
         if results.scene:
             self._show_notes(
                 self._notes,
                 [n for n in results.scene.summary.notes if not _ends(n, results.scene.fit)],
             )
             self._follow()
+        elif self._document.project and not len(self._document.project.table):
+            self._announce(
+                "table-edit", theme.muted, "No data yet", "Type or paste into the table."
+            )
         elif results.trouble:
             self._announce("alert-circle", theme.error, "No fit", results.trouble)
         else:
@@ -99,9 +116,10 @@ class EstimatesPage(QWidget):
         if playback.at_end:
             icon = ("check-circle", theme.good) if fit.converged else ("alert", theme.warning)
             self._announce(*icon, status_text(fit), detail)
-            parameters = summary.parameters
+            parameters = summary.parameters + summary.derived
         else:
             step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
+            step = "Trying values" if self._results.previewing else step
             self._announce("progress-clock", theme.path, step, detail)
             parameters = [*map(Parameter, fit.problem.names[:MOST_WHILE_PLAYING], fit.path[index])]
         self._show_notes(
@@ -112,7 +130,7 @@ class EstimatesPage(QWidget):
         equation = elided(equation_text(fit, fit.path[index]), LONGEST_EQUATION)
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
         self.parameters.setText(self._parameter_table(fit, parameters))
-        self._show_figures(headline_at(fit, fit.trace.points[index]))
+        self._show_figures(fit, headline_at(fit, fit.trace.points[index]))
 
     def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
         self._icon.setPixmap(self._look.theme.icon(icon, color).pixmap(20, 20))
@@ -125,8 +143,14 @@ class EstimatesPage(QWidget):
             value = following(parameter.estimate, parameter.std_error)
             if math.isfinite(parameter.std_error):
                 value += f" ± {significant(parameter.std_error, 2)}"
-            value = "redundant" if math.isnan(parameter.estimate) else value
+            is_redundant = math.isnan(parameter.estimate) and parameter.name in fit.problem.names
+            value = "redundant" if is_redundant else value
             interval, test = _inference(fit, parameter)
+            if len(lines) == len(fit.problem.names):
+                heading = (
+                    f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>Derived</b></td>"
+                )
+                lines.append(f"<tr>{heading}</tr>")
             lines.append(
                 f"<tr><td style='padding-top: 4px'><b>{escape(elided(parameter.name, 32))}</b></td>"
                 f"<td align=right style='padding-top: 4px'><b><nobr>{value}</nobr></b></td></tr>"
@@ -135,12 +159,14 @@ class EstimatesPage(QWidget):
             )
         return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
 
-    def _show_figures(self, statistics: dict[str, float]) -> None:
-        if list(statistics) != list(self.figures):
+    def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
+        titles = [statistic_label(fit, key) for key in statistics]
+        if titles != self._titles:
+            self._titles = titles
             clear(self._tiles)
             self.figures = {key: label(role="figure", wrap=True) for key in statistics}
             for place, (key, figure) in enumerate(self.figures.items()):
-                name, meaning = STATISTICS[key]
+                name, meaning = titles[place], STATISTICS[key][1]
                 tile = frame("tile", column(label(name, "muted"), figure, margin=6, spacing=0))
                 tile.setToolTip(tooltip(meaning))
                 self._tiles.addWidget(tile, *divmod(place, 2))
@@ -153,9 +179,11 @@ class EstimatesPage(QWidget):
         for note in notes[:MOST_NOTES]:
             content = column(label(note.message, wrap=True), margin=8)
             if note.remedy:
-                mend = partial(self._document.mend, note.remedy)
-                content.addLayout(row(button(elided(note.remedy.label, 40), mend), None))
+                content.addLayout(row(self._mend_button(note.remedy), None))
             layout.addWidget(frame("warning" if note.remedy else "note", content))
+
+    def _mend_button(self, remedy: Remedy) -> QWidget:
+        return button(elided(remedy.label, 40), partial(self._document.mend, remedy))
 
     def _scroll_to_notes(self) -> None:
         top = self.body.y() + self._notes.geometry().top()
@@ -168,8 +196,8 @@ def _ends(note: Note, fit: Fit) -> bool:
 
 
 def _inference(fit: Fit, parameter: Parameter) -> tuple[str, str]:
-    interval, test = "", ""
-    if math.isfinite(parameter.ci_low):
+    interval, test = "fixed" * (parameter.name in fit.spec.fix), ""
+    if not math.isnan(parameter.ci_low):
         interval = f"{percent(fit.spec.level)}: {interval_text(parameter)}"
     if math.isfinite(parameter.p_value):
         p_value = p_value_text(parameter.p_value)

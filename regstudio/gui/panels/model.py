@@ -1,24 +1,31 @@
 """The request: terms, model text, engine, and the options that are seldom needed."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from regstudio.data.scope import parse_over
+from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError, TextError
+from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.sample import draw_sample, model_of
+from regstudio.fitting.spec import INTERVALS, FitSpec
 from regstudio.gui.context import Context
-from regstudio.gui.fields import ExpressionField, NumberField
+from regstudio.gui.fields import ExpressionField, NumberField, ReadNumber
+from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.engine import EnginePicker
+from regstudio.gui.panels.model_text import ModelText
+from regstudio.gui.panels.parameters import ParameterTable
 from regstudio.gui.panels.terms import TermPicker
-from regstudio.gui.widgets import Fold, Picker, column, form, label, scrolling
+from regstudio.gui.widgets import Fold, Picker, Segments, column, form, label, scrolling
 from regstudio.project.fit_edits import with_options
+from regstudio.project.kinds import CURVE, KINDS, LINEAR, kind_of
 from regstudio.project.project import Project
 
 WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations (σ)"}
 COVARIANCES = {"auto": "Classical", "hc1": "Robust (HC1)", "hc3": "Robust (HC3)"}
+RELATIVE = {"1/fitted()": "1/Y, of the fitted curve", "1/fitted()^2": "1/Y², of the fitted curve"}
 MOST_ROWS_CHECKED = 20_000
 """In a larger table, typing checks only the syntax and the names, so that it stays quick."""
 
@@ -26,30 +33,46 @@ MOST_ROWS_CHECKED = 20_000
 class ModelPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, look = context.document, context.look
-        self.terms, self.engine = TermPicker(context), EnginePicker(context)
-        self.model = ExpressionField(look, "Model", "y ~ x", partial(self._check, "model"))
+        self._document, self._results, look = context.document, context.results, context.look
+        self.kinds = Segments({kind.label: kind.description for kind in KINDS})
+        self.terms, self.curve = TermPicker(context), CurvePicker(context)
+        self.engine, self.parameters = EnginePicker(context), ParameterTable(context)
+        self.model = ModelText(context, partial(self._check, "model"))
         self.where = ExpressionField(
-            look, "Use rows where", 'dose > 0 and site != "B"', partial(self._check, "where")
+            context, "Use rows where", 'dose > 0 and site != "B"', partial(self._check, "where")
         )
-        self.weighting = Picker("Weighting", WEIGHTINGS)
+        self.weighting = Picker("Weighting", WEIGHTINGS | RELATIVE)
         self.noise = ExpressionField(
-            look, "Weights or σ", "none: a column or formula", self._check_noise
+            context, "Weights or σ", "none: a column or formula", self._check_noise
         )
         self.covariance = Picker("Standard errors", COVARIANCES)
+        self.intervals = Picker("Intervals", {kind: kind.capitalize() for kind in INTERVALS})
         self.level = NumberField("95", self._set_level)
+        self.derive = ExpressionField(
+            context, "Also report", "half_life = log(2)/k", self._check_derived
+        )
         rows = column(label("Use rows where"), self.where, self.weighting, self.noise, spacing=4)
-        inference = form({"Errors": self.covariance, "Confidence (%)": self.level})
+        choices = {
+            "Errors": self.covariance,
+            "Intervals": self.intervals,
+            "Confidence (%)": self.level,
+        }
+        inference = column(form(choices), label("Also report"), self.derive, spacing=4)
         self.rows_fold = Fold(look, "Rows and weights", rows)
         self.inference_fold = Fold(look, "Errors and intervals", inference)
-        parts = (self.terms, label("Model", "heading"), self.model, self.engine)
-        body = column(*parts, self.rows_fold, self.inference_fold, None, margin=10, spacing=5)
+        self._kind = LINEAR
+        parts = (self.kinds, self.terms, self.curve, label("Model", "heading"), self.model)
+        folds = (self.parameters, self.rows_fold, self.inference_fold)
+        body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
         self.setLayout(column(scrolling(body)))
         self.setMinimumWidth(240)
+        self.kinds.group.idClicked.connect(self._choose_kind)
+        self.derive.committed.connect(self._set_derived)
+        self.intervals.picked.connect(self._set_intervals)
         self.model.committed.connect(self._set_model)
         self.where.committed.connect(self._set_where)
         self.noise.committed.connect(self._set_noise)
-        self.weighting.picked.connect(self._set_noise)
+        self.weighting.picked.connect(self._choose_weighting)
         self.covariance.picked.connect(self._set_covariance)
         self._document.changed.connect(self._refresh)
 
@@ -57,15 +80,61 @@ class ModelPanel(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
+        self._show_kind(spec)
         self.model.show_text(spec.model)
+        self.derive.show_text(
+            "; ".join(t if n == t else f"{n} = {t}" for n, t in spec.derive.items())
+        )
+        self.intervals.show_value(spec.intervals)
         self.where.show_text(spec.where or "")
-        if spec.sigma or spec.weights:
+        self.noise.setVisible(spec.weights not in RELATIVE)
+        if spec.weights and spec.weights in RELATIVE:
+            self.weighting.show_value(spec.weights)
+        elif spec.sigma or spec.weights or self.weighting.value in RELATIVE:
             self.weighting.show_value("sigma" if spec.sigma else "weights")
         self.noise.show_text(spec.sigma or spec.weights or "")
         if spec.where or spec.sigma or spec.weights:
             self.rows_fold.header.setChecked(True)
         self.covariance.show_value(spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
+
+    def _show_kind(self, spec: FitSpec) -> None:
+        before, self._kind = self._kind, kind_of(spec)
+        self.kinds.group.button(KINDS.index(self._kind)).setChecked(True)
+        self.terms.setVisible(self._kind is LINEAR)
+        self.curve.setVisible(self._kind is CURVE)
+        if self._kind is not before:
+            self.parameters.header.setChecked(self._kind is CURVE)
+
+    def _choose_kind(self, index: int) -> None:
+        kind = KINDS[index]
+        if kind is not self._kind and not self._document.edit("Change the model", kind.convert):
+            self._refresh()
+
+    def _check_derived(self, text: str) -> None:
+        if scene := self._results.scene:
+            try:
+                for expression in definitions(text).values():
+                    parse_derived(expression, scene.fit.sample.parameters)
+            except TextError as error:
+                offset = text.find(error.text)
+                raise TextError(
+                    error.reason, text, error.start + offset, error.end + offset
+                ) from None
+
+    def _set_derived(self, text: str) -> None:
+        self._document.set_options("Change what is reported", derive=definitions(text))
+
+    def _set_intervals(self, kind: str) -> None:
+        self._document.set_options("Change the intervals", intervals=kind)
+
+    def _choose_weighting(self, choice: str) -> None:
+        if choice in RELATIVE:
+            self._document.set_options("Change the weights", weights=choice, sigma=None)
+        else:
+            if self.noise.text in RELATIVE:
+                self.noise.show_text("")
+            self._set_noise()
 
     def _check(self, option: str, text: str) -> None:
         """Raises the faults that lie in this text. Those of the data are the result's to report."""
@@ -84,7 +153,7 @@ class ModelPanel(QWidget):
                 raise
 
     def _check_noise(self, text: str) -> None:
-        self._check(self.weighting.value, text)
+        self._check("sigma" if self.weighting.value == "sigma" else "weights", text)
 
     def _set_model(self, text: str) -> None:
         self._document.set_options("Change the model", model=text)
@@ -99,7 +168,7 @@ class ModelPanel(QWidget):
     def _set_covariance(self, kind: str) -> None:
         self._document.set_options("Change the standard errors", covariance=kind)
 
-    def _set_level(self, read: Callable[[], float | None]) -> None:
+    def _set_level(self, read: ReadNumber) -> None:
         def change(project: Project) -> Project:
             level = 95 if (typed := read()) is None else typed
             if not 0 < level < 100:

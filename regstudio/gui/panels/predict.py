@@ -35,6 +35,7 @@ from regstudio.gui.widgets import Picker, Segments, button, column, form, label,
 from regstudio.gui.worker import Worker
 
 MOST_FIELDS = 10
+COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
     "X from Y": "Read a predictor off a standard curve, from a measured response.",
@@ -116,6 +117,7 @@ def _answer(
     rows, message = None, ""
     if typed:
         table = _typed_rows(fit, typed)
+        message = COMMA_HINT * any(re.search(r"\d,\d", text) for text in typed.values())
     else:
         rows = rows_lacking(fit, unknown)
         table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
@@ -145,7 +147,7 @@ def _typed_column(fit: Fit, name: str, text: str) -> Floats:
     fitted = fit.sample.table.by_name[name]
     gaps = r"[;,]?\s+|;" if fitted.kind is Kind.NUMBER else r"[;\n\t]"
     texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
-    if category := fit.sample.matrix.design.category_of(name):
+    if category := fit.sample.category_of(name):
         for level in set(texts) - set(category.levels):
             hint = suggestion(level, category.levels, "levels")
             raise InputError(f"The fit has no row where {name} is {level}. {hint}")

@@ -79,9 +79,12 @@ class TermPicker(QWidget):
             return
         self._table = project.table
         try:
-            self._formula = model_of(project.table, project.spec)
+            model = model_of(project.table, project.spec)
         except InputError:  # keep what still applies, so that a click can mend the model
-            self._formula = editing.within(self._formula, project.table)
+            model = editing.within(self._formula, project.table)
+        if not isinstance(model, Formula):
+            return
+        self._formula = model
         responses = names(self._formula.response)
         self.response.offer({name: name for name in self._table.by_name}, responses[0])
         self.intercept.setChecked(self._formula.intercept)

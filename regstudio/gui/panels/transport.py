@@ -46,7 +46,7 @@ class Transport(QWidget):
             step = scene.fit.trace.steps[self._playback.index]
             self.counter.setText(f"Step {step:,} of {scene.fit.steps:,}")
         else:
-            solved = scene and not scene.fit.spec.optimizer.iterative
+            solved = scene and not scene.fit.spec.is_watched
             self.counter.setText("Pick Descent to watch" if solved else "")
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)

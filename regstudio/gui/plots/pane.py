@@ -9,12 +9,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 
 from regstudio.charts.chart import Chart
-from regstudio.charts.options import OFF, ON
+from regstudio.charts.options import COLUMN, OFF, ON
 from regstudio.charts.registry import PLOTS, Box, Reel, rows_in_box
 from regstudio.data.table import Indices
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
-from regstudio.gui.document import NO_ROWS
+from regstudio.gui.document import NO_ROWS, Tool
 from regstudio.gui.plots.view import ChartView
 from regstudio.gui.widgets import (
     IconButton,
@@ -27,6 +27,7 @@ from regstudio.gui.widgets import (
     row,
 )
 from regstudio.gui.worker import Worker
+from regstudio.project.curve_edits import with_peak, with_range
 
 PATIENCE_MILLISECONDS = 200
 """How long an outdated plot stays while its successor is computed, so that edits do not flicker."""
@@ -79,6 +80,8 @@ class Pane(QFrame):
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
         self.view.boxed.connect(self._select_box)
+        self._document.tool_changed.connect(self._aim)
+        self.view.pointed.connect(self._place_peak)
         self.view.picked.connect(self._pick)
         self.view.toggled.connect(self._toggle)
         self.view.menu_requested.connect(self._show_menu)
@@ -163,6 +166,19 @@ class Pane(QFrame):
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         return self._document.selection if QGuiApplication.keyboardModifiers() & adding else NO_ROWS
 
+    @property
+    def _column_along(self) -> str:
+        """The column on the X axis, if it is one."""
+        chosen = self._reel.chosen.get("x", "") if self._reel else ""
+        return chosen.removeprefix(COLUMN) if chosen.startswith(COLUMN) else ""
+
+    def _aim(self) -> None:
+        self.view.aim(self._document.tool is not None)
+
+    def _place_peak(self, position: float) -> None:
+        if self._document.tool is Tool.PEAK and (name := self._column_along):
+            self._document.edit("Place a peak", partial(with_peak, along=name, position=position))
+
     def _pick(self, row: int | None) -> None:
         if self._reel:
             rows = NO_ROWS if row is None else np.array([row])
@@ -174,7 +190,10 @@ class Pane(QFrame):
 
     def _select_box(self, box: Box) -> None:
         scene, reel, kept = self._results.scene, self._reel, self._kept_selection()
-        if scene and reel:
+        if self._document.tool is Tool.RANGE and (name := self._column_along):
+            low, high = box[0]
+            self._document.edit("Set the X range", lambda p: with_range(p, name, low, high))
+        elif scene and reel:
             position = self._results.playback.position
             self._worker.submit(
                 lambda _: np.union1d(kept, rows_in_box(scene.fit, reel, position, box)),

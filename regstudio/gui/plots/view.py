@@ -53,6 +53,8 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
     """A range in x and in y."""
     picked = Signal(object)
     """The row that was clicked, or None."""
+    pointed = Signal(object)
+    """The x that was clicked, while `aiming`."""
     toggled = Signal(object)
     menu_requested = Signal(object, object)
 
@@ -62,6 +64,7 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         self._gestures, self._axes, self._look = gestures, axes, look
         self._font = QFont(self.font())
         self.chart: Chart | None = None
+        self.aiming = False
         self.picture = Picture(gestures)
         gestures.setZValue(1)  # above the grid lines
         self.hideButtons()
@@ -84,6 +87,10 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
 
     def reset_zoom(self) -> None:
         self._gestures.reset()
+
+    def aim(self, aiming: bool) -> None:
+        self.aiming = aiming
+        self.setCursor(Qt.CursorShape.CrossCursor if aiming else Qt.CursorShape.ArrowCursor)
 
     def _show_axes(self) -> None:
         if self.chart:
@@ -109,6 +116,8 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         row = self.picture.row_at(event.pos())
         if event.button() == Qt.MouseButton.RightButton:
             self.menu_requested.emit(row, event.screenPos().toQPoint())
+        elif self.aiming and self.chart:
+            self.pointed.emit(self.picture.box_of(QRectF(event.pos(), event.pos()))[0][0])
         elif not event.double():
             self.picked.emit(row)
         elif row is None:

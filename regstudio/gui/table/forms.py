@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 
 from regstudio.data.table import Column
 from regstudio.feedback.errors import InputError
@@ -13,7 +13,13 @@ from regstudio.gui.alerts import explained
 from regstudio.gui.context import Context
 from regstudio.gui.fields import ExpressionField
 from regstudio.gui.widgets import button, column, elided, label, row
-from regstudio.project.column_edits import add_empty, apply_step, new_name, unused_name
+from regstudio.project.column_edits import (
+    add_empty,
+    apply_step,
+    new_name,
+    unused_name,
+    without_number,
+)
 from regstudio.project.computed import computed_column
 from regstudio.project.project import ColumnStep, Project
 
@@ -24,15 +30,17 @@ MOST_ROWS_CHECKED = 200_000
 class ColumnForm(QFrame):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._look = context.document, context.look
+        self._document = context.document
         self._action = ""
         self._change: Callable[[Project], Project] = lambda project: project
         self.name, self.second_name = QLineEdit(), QLineEdit()
-        self.formula = ExpressionField(self._look, "Formula", FORMULA_HINT, self._check)
+        self.formula = ExpressionField(context, "Formula", FORMULA_HINT, self._check)
         self._title, self._between = label(), label()
+        self.pooled = QCheckBox("Pool numbered headers")
+        self.pooled.setToolTip("Drug 1 and Drug 2 become replicates of one group, Drug")
         self.error = label(role="error", wrap=True)
         self.accept_button = button("OK", self._accept)
-        parts = (self._title, self.name, self._between, self.second_name, self.formula)
+        parts = (self._title, self.name, self._between, self.second_name, self.formula, self.pooled)
         line = row(*parts, self.accept_button, button("Cancel", self.hide))
         self.setLayout(column(line, self.error, margin=6, spacing=2))
         self.setProperty("role", "note")
@@ -77,11 +85,15 @@ class ColumnForm(QFrame):
 
         def change(project: Project) -> Project:
             arguments = (self.name.text(), self.second_name.text(), *names)
-            return apply_step(project, ColumnStep("stack", arguments))
+            return apply_step(
+                project, ColumnStep("stack" + "_pooled" * self.pooled.isChecked(), arguments)
+            )
 
         title = f"Stack {elided(listed(names), 36)} into"
         self._ask("Stack columns", change, title, "value", "grouped by", self.second_name)
         self.second_name.setText("group")
+        self.pooled.setChecked(False)
+        self.pooled.setVisible(1 < len(set(map(without_number, names))) < len(names))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -99,7 +111,7 @@ class ColumnForm(QFrame):
         self._action, self._change = action, change
         self._title.setText(title)
         self._between.setText(between)
-        for field in (self.second_name, self.formula):
+        for field in (self.second_name, self.formula, self.pooled):
             field.setVisible(field is second)
         self.name.setMaximumWidth(130 if second is self.formula else 10_000)
         self.name.setReadOnly(False)

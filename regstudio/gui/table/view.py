@@ -20,6 +20,7 @@ from regstudio.project.row_edits import clear_cells, set_cells
 
 MOST_COLUMNS_MEASURED = 100
 MOST_CELLS_COPIED = 1_000_000
+EndEdit = QAbstractItemDelegate.EndEditHint
 
 
 class DataView(QTableView):
@@ -28,6 +29,7 @@ class DataView(QTableView):
         self._document = context.document
         self._model = TableModel(context)
         self._following = False
+        self._tabbed_from = -1, 0
         self.header = ColumnHeader(self._model, context.look)
         self.setAccessibleName("Data")
         self.setHorizontalHeader(self.header)
@@ -38,6 +40,7 @@ class DataView(QTableView):
         self.selectionModel().selectionChanged.connect(self._share_selection)
         self._document.selection_changed.connect(self._follow_selection)
         self._document.changed.connect(self._refresh)
+        self._document.file_opened.connect(self.scrollToTop)
 
     @property
     def left_out(self) -> int:
@@ -86,12 +89,15 @@ class DataView(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
-        """Enter moves down, as in a spreadsheet."""
+    def closeEditor(self, editor: QWidget, hint: EndEdit) -> None:
+        """As in a spreadsheet, Enter moves down, to the column where a run of Tabs began."""
+        here, (row, first) = self.currentIndex(), self._tabbed_from
+        first = first if row == here.row() and first <= here.column() else here.column()
+        self._tabbed_from = (here.row() if hint == EndEdit.EditNextItem else -1), first
         super().closeEditor(editor, hint)
-        if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:
+        if hint == EndEdit.SubmitModelCache:
             self.setCurrentIndex(
-                self.moveCursor(self.CursorAction.MoveDown, Qt.KeyboardModifier.NoModifier)
+                self._model.index(min(here.row() + 1, len(self._model.table)), first)
             )
 
     def _refresh(self) -> None:

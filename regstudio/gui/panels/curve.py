@@ -1,0 +1,65 @@
+"""Chooses an equation's columns and curves by clicking."""
+
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from regstudio.data.table import Kind
+from regstudio.expressions.tree import names
+from regstudio.feedback.errors import InputError
+from regstudio.gui.context import Context
+from regstudio.gui.document import Tool
+from regstudio.gui.panels.library import Library
+from regstudio.gui.widgets import Picker, button, column, form, label, row
+from regstudio.project import curve_edits
+
+
+class CurvePicker(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document = context.document
+        self.response, self.predictor = Picker("Y"), Picker("X")
+        self.library = Library(context, self)
+        browse = button("Curve library…", lambda: self.library.open_beside(browse))
+        self.tools = {
+            tool: button(text, partial(self._toggle, tool))
+            for tool, text in {Tool.PEAK: "Place a peak", Tool.RANGE: "Set X range"}.items()
+        }
+        for tool, switch in self.tools.items():
+            switch.setCheckable(True)
+            switch.setToolTip(tool.value)
+        self._advice = label(role="muted", wrap=True)
+        axes = form({"Y": self.response, "X": self.predictor})
+        tools = row(*self.tools.values(), spacing=4)
+        self.setLayout(column(axes, browse, tools, self._advice, spacing=5))
+        self.response.picked.connect(self._choose_response)
+        self.predictor.picked.connect(self._choose_predictor)
+        self._document.changed.connect(self._refresh)
+        self._document.tool_changed.connect(self._show_tool)
+        self._show_tool()
+
+    def _refresh(self) -> None:
+        if (project := self._document.project) is None:
+            return
+        with suppress(InputError):
+            response, x = curve_edits.axes_of(project)
+            columns = project.table.columns
+            self.response.offer({c.name: c.name for c in columns}, names(response)[0])
+            self.predictor.offer({c.name: c.name for c in columns if c.kind is not Kind.TEXT}, x)
+
+    def _choose_response(self, name: str) -> None:
+        self._document.edit("Choose the response", partial(curve_edits.with_response, name=name))
+
+    def _choose_predictor(self, name: str) -> None:
+        self._document.edit("Choose X", partial(curve_edits.with_predictor, name=name))
+
+    def _toggle(self, tool: Tool) -> None:
+        self._document.take_up(None if self._document.tool is tool else tool)
+
+    def _show_tool(self) -> None:
+        held = self._document.tool
+        for tool, switch in self.tools.items():
+            switch.setChecked(tool is held)
+        self._advice.setText(held.value if held else "")
+        self._advice.setVisible(held is not None)

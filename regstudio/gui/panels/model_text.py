@@ -1,0 +1,78 @@
+"""The typed model. An equation is typeset, and its columns and parameters are told apart."""
+
+from collections.abc import Callable
+from html import escape
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCharFormat
+
+from regstudio.charts.chart import Color
+from regstudio.data.table import Table
+from regstudio.expressions.latex import latex_of
+from regstudio.expressions.tokens import tokenize
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import listed
+from regstudio.gui.context import Context
+from regstudio.gui.fields import ExpressionField
+from regstudio.gui.typeset import Typeset
+from regstudio.gui.widgets import elided, label
+from regstudio.models.curves.registry import CURVES
+from regstudio.models.equation import Equation
+from regstudio.project.curve_edits import equation_of
+from regstudio.project.fit_edits import with_options
+
+COLUMNS: Color = "fit"
+PARAMETERS: Color = "path"
+
+
+class ModelText(ExpressionField):
+    def __init__(self, context: Context, check: Callable[[str], object]) -> None:
+        super().__init__(context, "Model", "y ~ x   or   y = a*exp(-k*x)", check)
+        self.legend, self.typeset = label(role="muted", wrap=True), Typeset(context.look)
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        layout = self.layout()
+        assert layout
+        layout.addWidget(self.legend)
+        layout.addWidget(self.typeset)
+        context.look.changed.connect(self.recheck)
+
+    def show_error(self, error: InputError | None) -> None:
+        super().show_error(error)
+        project = None if error else self._document.project
+        equation = equation_of(with_options(project, model=self.text)) if project else None
+        self.legend.setVisible(equation is not None)
+        if project and equation:
+            self.legend.setText(self._legend_text(equation, project.table))
+            self._color_names(equation)
+            self.typeset.show_latex(f"{latex_of(equation.response)} = {latex_of(equation.tree)}")
+        else:
+            self.typeset.show_latex("")
+
+    def _vocabulary(self) -> list[str]:
+        return [*super()._vocabulary(), *(f"{name}(" for name in CURVES)]
+
+    def _legend_text(self, equation: Equation, table: Table) -> str:
+        def colored(names: list[str], color: Color) -> str:
+            text = escape(elided(", ".join(names), 80))
+            return f"<font color='{self._look.theme.color(color).name()}'>{text}</font>"
+
+        parts = [
+            f"Columns: {colored(equation.columns, COLUMNS)}",
+            f"Parameters: {colored(equation.parameters, PARAMETERS)}",
+        ]
+        if misses := [f"{c} for {name}" for name, c in equation.near_misses(table).items()]:
+            parts.append(f"<b>Did you mean the column {escape(listed(misses))}?</b>")
+        return "<br>".join(parts)
+
+    def _color_names(self, equation: Equation) -> None:
+        colors = dict.fromkeys(equation.typed, PARAMETERS) | dict.fromkeys(
+            equation.columns, COLUMNS
+        )
+        selections = []
+        for token, following in pairwise(tokenize(self.text)):
+            if token.kind == "name" and token.text in colors and following.text != "(":
+                style = QTextCharFormat()
+                style.setForeground(self._look.theme.color(colors[token.text]))
+                selections.append(self._styled(token.start, token.end, style))
+        self.editor.setExtraSelections(selections)

@@ -1,0 +1,171 @@
+"""The parameter table: for each a start, a slider that moves the curve, fixing and bounds."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+
+from regstudio.feedback.digits import following, short
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.spec import FitSpec
+from regstudio.gui.context import Context
+from regstudio.gui.fields import NumberField, ReadNumber
+from regstudio.gui.widgets import Fold, button, clear, column, elided, label, row, tooltip
+from regstudio.project.fit_edits import parameters_of, with_options
+from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
+from regstudio.project.project import Project
+from regstudio.project.sliders import slider_spans
+
+MOST_ROWS = 40
+RESOLUTION = 400
+Edit = Callable[[str, Callable[[Project], Project]], None]
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the panel must not change the model
+
+
+class ParameterRow(QWidget):
+    """The bounds stand at the ends of the slider."""
+
+    dragged = Signal(str, float)
+    dropped = Signal(str, float)
+
+    def __init__(self, name: str, edit: Edit) -> None:
+        super().__init__()
+        self._name, self._edit = name, edit
+        self._estimate, self._span = 0.0, (0.0, 1.0)
+        self.value, self.fixed = NumberField("automatic", self._set_value), QCheckBox("Fix")
+        self.bounds = [
+            NumberField(h, partial(self._set_bound, n)) for n, h in enumerate(("min", "max"))
+        ]
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(RESOLUTION)
+        self.slider.setSingleStep(RESOLUTION // 40)
+        self.slider.setPageStep(RESOLUTION // 8)
+        parts = {"Start": self.value, "Fix": self.fixed, "Slider": self.slider}
+        for role, part in (
+            parts | dict(zip(("Minimum", "Maximum"), self.bounds, strict=True))
+        ).items():
+            part.setAccessibleName(f"{role} of {name}")
+            part.setToolTip(tooltip(part.accessibleName()))
+        self.value.setFixedWidth(84)
+        for bound in self.bounds:
+            bound.setFixedWidth(50)
+            bound.setProperty("role", "slim")
+        title = label(elided(name, 16))
+        title.setMinimumWidth(1)
+        title.setToolTip(tooltip(name))
+        top = row(title, self.value, self.fixed, spacing=4)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, row(self.bounds[0], self.slider, self.bounds[1]), spacing=2))
+        self.fixed.clicked.connect(self._fix)
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderReleased.connect(self._slide)
+
+    def show_request(self, spec: FitSpec) -> None:
+        self.value.show_number(spec.fix.get(self._name, spec.start.get(self._name)))
+        self.fixed.setChecked(self._name in spec.fix)
+        for field, end in zip(self.bounds, spec.bounds.get(self._name, (None, None)), strict=True):
+            field.show_number(end)
+
+    def show_slider(self, value: float, low: float, high: float) -> None:
+        self._estimate, self._span = value, (low, high)
+        self.slider.setEnabled(high > low)
+        self.slider.blockSignals(True)
+        self.slider.setValue(round(RESOLUTION * (value - low) / (high - low)) if high > low else 0)
+        self.slider.blockSignals(False)
+
+    def _slide(self) -> None:
+        low, high = self._span
+        value = low + (high - low) * self.slider.value() / RESOLUTION
+        value = float(following(value, (high - low) / 40).replace("−", "-"))
+        moved = self.dragged if self.slider.isSliderDown() else self.dropped
+        moved.emit(self._name, min(max(value, low), high))
+
+    def _set_value(self, read: ReadNumber) -> None:
+        self._edit(f"Set {self._name}", lambda project: with_value(project, self._name, read()))
+
+    def _set_bound(self, side: int, read: ReadNumber) -> None:
+        self._edit(f"Bound {self._name}", lambda p: with_bound(p, self._name, side, read()))
+
+    def _fix(self, wanted: bool) -> None:
+        def change(project: Project) -> Project:
+            value = project.spec.start.get(self._name, self._estimate)
+            return with_fixed(project, self._name, value if wanted else None)
+
+        self._edit(f"{'Fix' if wanted else 'Free'} {self._name}", change)
+
+
+class ParameterTable(Fold):
+    def __init__(self, context: Context) -> None:
+        self._list = column(spacing=8)
+        self.reset_button = button("Use automatic starts", self._reset)
+        super().__init__(context.look, "Parameters", column(self._list, self.reset_button))
+        self._document, self._results = context.document, context.results
+        self.rows: dict[str, ParameterRow] = {}
+        self._values: dict[str, float] = {}
+        self._results.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        project, scene = self._document.project, self._results.scene
+        if project is None or self._results.pending or self._results.previewing:
+            return
+        spec = project.spec
+        fitted = scene.fit.problem.names if scene else parameters_of(spec, project.table)
+        names = list(dict.fromkeys([*fitted[:MOST_ROWS], *spec.start, *spec.fix, *spec.bounds]))
+        if names != list(self.rows):
+            self._list_rows(names)
+        self.reset_button.setVisible(bool(spec.start))
+        for line in self.rows.values():
+            line.show_request(spec)
+            line.value.setPlaceholderText("automatic")
+        if scene:
+            self._show_fit(scene.fit)
+        else:
+            for line in self.rows.values():
+                line.show_slider(0, 0, 0)
+
+    def _list_rows(self, names: list[str]) -> None:
+        clear(self._list)
+        self.rows = {name: ParameterRow(name, self._edit) for name in names}
+        for line in self.rows.values():
+            self._list.addWidget(line)
+            line.dragged.connect(self._preview)
+            line.dropped.connect(self._drop)
+
+    def _show_fit(self, fit: Fit) -> None:
+        values, low, high = slider_spans(fit)
+        self._values = dict(zip(fit.problem.names, values.tolist(), strict=True))
+        for index, name in enumerate(fit.problem.names[:MOST_ROWS]):
+            self.rows[name].show_slider(self._values[name], float(low[index]), float(high[index]))
+            if math.isfinite(start := fit.path[0, index]):
+                self.rows[name].value.setPlaceholderText(short(start, 4))
+
+    def _preview(self, name: str, value: float) -> None:
+        self._results.preview(np.array([*(self._values | {name: value}).values()]))
+
+    def _drop(self, name: str, value: float) -> None:
+        """The run then sets out from the very curve that was showing."""
+
+        def change(project: Project) -> Project:
+            if name not in project.spec.fix:
+                start = {n: v for n, v in self._values.items() if n not in project.spec.fix}
+                project = with_options(project, start=start)
+            return with_value(project, name, value)
+
+        self._edit(f"Move {name}", change)
+        if self._results.previewing:
+            self._results.refit()
+
+    def _reset(self) -> None:
+        self._document.set_options("Use automatic starts", start={})
+
+    def _edit(self, action: str, change: Callable[[Project], Project]) -> None:
+        if not self._document.edit(action, change):
+            self._refresh()

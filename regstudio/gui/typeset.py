@@ -1,0 +1,91 @@
+"""Equations as pictures, set by matplotlib in the background."""
+
+import threading
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from regstudio.feedback.progress import Progress
+from regstudio.gui.theme import Look
+from regstudio.gui.worker import Worker
+
+Ink = NDArray[np.uint8]
+OVERSAMPLING = 3
+LONGEST_LATEX = 1200
+SMALLEST_SCALE = 0.5
+"""An equation that would have to shrink further to fit is not shown."""
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib's parser is shared
+
+
+@lru_cache(maxsize=64)
+def ink_of(latex: str) -> Ink | None:
+    """How opaque each pixel is. None for what cannot be set."""
+    from matplotlib.font_manager import FontProperties  # it takes 0.3 s to import
+    from matplotlib.mathtext import MathTextParser
+
+    font = FontProperties(size=12, math_fontfamily="stixsans")
+    try:
+        with _ONE_AT_A_TIME:
+            parsed = MathTextParser("agg").parse(f"${latex}$", 96 * OVERSAMPLING, font)
+    except (ValueError, RecursionError):
+        return None
+    return np.array(parsed.image, np.uint8)
+
+
+class Typeset(QWidget):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look, self._worker = look, Worker(self)
+        self.latex = ""
+        self.ink: Ink | None = None
+        self.setFixedHeight(0)
+        look.changed.connect(self.update)
+
+    def show_latex(self, latex: str) -> None:
+        if latex == self.latex:
+            return
+        self.latex = latex
+
+        def job(progress: Progress) -> Ink | None:
+            return ink_of(latex.replace(r"\frac", r"\dfrac"))
+
+        if 0 < len(latex) <= LONGEST_LATEX:
+            self._worker.submit(job, self._show, lambda _: self._show(None))
+        else:
+            self._worker.abandon()
+            self._show(None)
+
+    def resizeEvent(self, event: object) -> None:
+        self._show(self.ink)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.ink is None or not self.height():
+            return
+        height, width = self.ink.shape
+        mask = QImage(self.ink.data, width, height, width, QImage.Format.Format_Alpha8)
+        image = mask.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        with QPainter(image) as tint:
+            tint.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+            tint.fillRect(image.rect(), QColor(self._look.theme.text))
+        place = QRectF(0, 0, width * self._scale, height * self._scale)
+        place.moveCenter(QRectF(self.rect()).center())
+        pixels = round(place.width() * self.devicePixelRatioF())
+        with QPainter(self) as painter:
+            smooth = Qt.TransformationMode.SmoothTransformation
+            painter.drawImage(place.toRect(), image.scaledToWidth(pixels, smooth))
+
+    @property
+    def _scale(self) -> float:
+        return 0 if self.ink is None else min(1 / OVERSAMPLING, self.width() / self.ink.shape[1])
+
+    def _show(self, ink: Ink | None) -> None:
+        self.ink = ink
+        if ink is None or self._scale * OVERSAMPLING < SMALLEST_SCALE:
+            self.setFixedHeight(0)
+        else:
+            self.setFixedHeight(round(len(ink) * self._scale) + 6)
+        self.update()

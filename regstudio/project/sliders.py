@@ -1,0 +1,27 @@
+"""Where each parameter's slider stands, and how far it reaches."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.fitting.constraints import constraints_on
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.misfit import visible_reach
+
+
+def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
+    """The value, as given or else as fitted, and the two ends. A parameter that does not move
+    the curve has no span."""
+    best = np.nan_to_num(fit.problem.parameters(fit.best[None])[0])
+    limits, reach = constraints_on(fit.problem.names, fit.spec), np.zeros(len(best))
+    count = len(fit.tangent.sizes)
+    with np.errstate(all="ignore"):
+        reach[:count] = 1.9 * np.nan_to_num(visible_reach(fit.tangent, best[:count]))
+    values = np.where(np.isnan(limits.start), best, limits.start)
+    free = constraints_on(fit.problem.names, replace(fit.spec, fix={}))
+    return (
+        values,
+        free.clip(np.minimum(best - reach, values)),
+        free.clip(np.maximum(best + reach, values)),
+    )
