@@ -105,7 +105,9 @@ class Dots:
         values = column.values[self.rows]
         if not self.is_categorical(column.name):
             log = log and column.kind is Kind.NUMBER
-            has_control = log and np.nanmin(values) == 0 < np.nanmax(values)
+            has_control = (
+                log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
+            )
             zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
             limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
             return values, Axis(label_of(column), limits, log, column.kind, zero_at=zero_at)

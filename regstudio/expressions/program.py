@@ -64,10 +64,11 @@ class Program:
                 if isinstance(step, tuple):
                     apply = _LIMITING.get(step[0], step[0]) if limiting else step[0]
                     values.append(apply(*[values[slot] for slot in step[1]]))
+                elif isinstance(step, Number):
+                    values.append(np.float64(step.value))
                 else:
-                    values.append(
-                        np.float64(step.value) if isinstance(step, Number) else leaves[step]
-                    )  # type: ignore[index]
+                    assert isinstance(step, Name | Parameter)
+                    values.append(leaves[step])
         return [values[slot] for slot in self._outputs]
 
     def _slot(self, node: Node) -> int:

@@ -58,7 +58,7 @@ def constraints_on(names: Sequence[str], spec: FitSpec) -> Constraints:
     ends = np.array([spec.bounds.get(name, (None, None)) for name in names], np.float64)
     lower, upper = np.fmax(ends[:, 0], -np.inf), np.fmin(ends[:, 1], np.inf)
     start = np.array([spec.fix.get(name, spec.start.get(name)) for name in names], np.float64)
-    for index in np.flatnonzero((start < lower) | (start > upper)):
+    for index in np.flatnonzero((start < lower) | (start > upper)).tolist():
         raise InputError(
             f"{names[index]} is set to {start[index]:g}, outside its bounds of "
             f"{lower[index]:g} to {upper[index]:g}."

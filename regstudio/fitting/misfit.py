@@ -1,4 +1,4 @@
-"""What the rest of the program needs of a model: its RSS at any point, and its tangent at the best."""
+"""What a fit needs of a model: its RSS at any point, and its tangent at the best."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
@@ -132,6 +132,5 @@ def visible_reach(tangent: Tangent, theta: Floats) -> Floats:
     no more than half of a value that matters, since many curves break at zero."""
     sizes, spread = tangent.sizes, np.sqrt(tangent.sample.total / len(theta))
     reach = spread / np.where(sizes > 0, sizes, np.inf)
-    return np.where(
-        sizes * np.abs(theta) > 0.1 * spread, np.minimum(reach, np.abs(theta) / 2), reach
-    )
+    matters = sizes * np.abs(theta) > 0.1 * spread
+    return np.asarray(np.where(matters, np.minimum(reach, np.abs(theta) / 2), reach))

@@ -134,7 +134,8 @@ def _is_finite(value: object) -> bool:
 def _is_range(ends: object) -> bool:
     match ends:
         case (Real() | None as low, Real() | None as high):
-            return bool((-math.inf if low is None else low) < (math.inf if high is None else high))
+            least = -math.inf if low is None else float(low)
+            return least < (math.inf if high is None else float(high))
     return False
 
 

@@ -69,10 +69,6 @@ class Design:
     def quantities(self) -> list[Quantity]:
         return [q for found in self.factors.values() if isinstance(found, tuple) for q in found]
 
-    def category_of(self, column: str) -> Category | None:
-        """The category whose levels are the values of that column of the table, if any."""
-        return next((found for found in self.categories if found.label == column), None)
-
     def term_label(self, term: Term) -> str:
         def label(node: Node) -> str:
             factor = self.factors[node]

@@ -119,7 +119,7 @@ def is_equation(text: str) -> bool:
 
 
 def parse_equation(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
-    """`columns` are the names that were columns when the text was entered; by default, the table's."""
+    """`columns` were the columns when the text was entered; by default, the table's."""
     parser = Parser(text)
     response = response_of(parser.expression(), table)
     parser.advance()

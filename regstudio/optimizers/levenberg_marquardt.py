@@ -1,4 +1,4 @@
-"""Levenberg-Marquardt as a trust region (Moré, 1978), which plain damping cannot match from afar."""
+"""Levenberg-Marquardt as a trust region (Moré, 1978), which beats plain damping from afar."""
 
 import numpy as np
 

@@ -26,10 +26,9 @@ def stochastic_gradient(objective: Objective, step: Step, settings: Settings) ->
         move = -rate * objective.batch_gradient(step.point, rows)
         yield (step := backtrack(objective, step, move, within_reach) or step)
         size *= GROWTH
-    while rate := settings.learning_rate:
-        if not (
-            new := backtrack(objective, step, -rate * objective.gradient(step.point), is_defined)
-        ):
+    while settings.learning_rate:
+        move = -settings.learning_rate * objective.gradient(step.point)
+        if not (new := backtrack(objective, step, move, is_defined)):
             return
         yield (step := new)
     yield from gradient_descent(objective, step, settings)

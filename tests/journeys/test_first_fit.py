@@ -100,10 +100,10 @@ def test_a_high_rate_diverges_and_a_button_mends_it(user):
 def test_the_start_and_standardizing_can_be_changed(user):
     user.open(LINE)
     user.press("Descent")
-    user.press("Standardize the predictors")
-    user.press("Start and steps")
-    user.type(user.model.engine.starts["Intercept"], "-4")
-    user.type(user.model.engine.starts["x"], "7")
+    user.press("Standardize")
+    user.press("Parameters")
+    user.type(user.model.parameters.rows["Intercept"].value, "-4")
+    user.type(user.model.parameters.rows["x"].value, "7")
     user.type(user.model.engine.max_steps, "5")
     fit = user.summary.fit
     assert (list(fit.path[0]), fit.steps, fit.spec.standardize) == ([-4, 7], 5, False)
@@ -120,8 +120,8 @@ def test_the_likelihood_arrives_where_ols_does(user):
     user.pick(user.model.engine.variant, "Gradient descent")
     assert user.estimates == pytest.approx(exact)
     assert user.summary.fit.steps > 30
-    user.press("Start and steps")
-    user.type(user.model.engine.starts["sigma"], "9")
+    user.press("Parameters")
+    user.type(user.model.parameters.rows["sigma"].value, "9")
     user.press("Descent")
     assert user.summary.fit.converged
 

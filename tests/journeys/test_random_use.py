@@ -31,6 +31,8 @@ TEXTS = [
     "log(",
     "y ~ .",
     "y ~ g*x",
+    "y = a*x^b",
+    "y = line(x) + c*z",
 ]
 
 
@@ -76,8 +78,23 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     def enter():
         panel, engine = user.model, user.model.engine
         fields = [panel.model, panel.where, panel.noise, panel.level, engine.rate, form.formula]
-        fields += [*engine.starts.values(), *user.result.predict.fields.values()]
+        fields += [panel.model, panel.derive, *user.result.predict.fields.values()]
+        fields += [f for row in panel.parameters.rows.values() for f in (row.value, *row.bounds)]
         user.type(chance.choice(fields), chance.choice(TEXTS))
+
+    def adjust():
+        for row in chance.sample([*user.model.parameters.rows.values(), None], 1):
+            if row and chance.random() < 0.3:
+                row.fixed.click()
+            elif row:
+                row.slider.setSliderDown(chance.random() < 0.5)
+                row.slider.setValue(chance.randrange(400))
+                QApplication.processEvents()
+                row.slider.setSliderDown(False)
+
+    def use_a_tool():
+        chance.choice(list(user.model.curve.tools.values())).click()
+        user.panes[0].view.pointed.emit(chance.uniform(0, 9))
 
     def convert():
         step = ColumnStep("convert", (table.current_column.name, chance.choice(list(Kind))))
@@ -86,6 +103,8 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     return chance.choice(
         [
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
+            *(adjust, use_a_tool),
+            lambda: chance.choice(user.model.kinds.group.buttons()).click(),
             lambda: model.setData(cell(), chance.choice(TEXTS)),
             lambda: form.isVisible() and form.accept_button.click(),
             lambda: chance.choice(user.model.engine.engines.group.buttons()).click(),

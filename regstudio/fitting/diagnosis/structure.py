@@ -48,7 +48,7 @@ def _parameter_notes(fit: Fit, tangent: CurveTangent) -> Iterator[Note]:
         yield Note(
             "not-identifiable",
             f"The data cannot tell {listed(list(names[tangent.entangled]))} apart: other values "
-            "give the same curve, so these have no standard errors. Fix one, or simplify the model.",
+            "give the same curve, so these have no standard errors. Fix one, or remove it.",
         )
     for name, column in (
         model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ()

@@ -1,4 +1,4 @@
-"""Each estimate and derived quantity with its standard error, test and interval. NaN is undefined."""
+"""Each estimate and derived quantity with its error, test and interval. NaN is undefined."""
 
 import math
 from dataclasses import dataclass, replace

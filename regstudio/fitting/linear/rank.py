@@ -68,7 +68,7 @@ def _is_rounding(combination: Floats, sample: Sample, centering: Centering) -> b
     shaken = Table(
         tuple(
             column
-            if column.kind is not Kind.NUMBER or design.category_of(column.name)
+            if column.kind is not Kind.NUMBER or sample.category_of(column.name)
             else replace(column, values=column.values * random.normal(1, INPUT_ROUNDING, len(rows)))
             for column in table.columns
         )

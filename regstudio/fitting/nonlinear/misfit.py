@@ -55,10 +55,10 @@ class CurveMisfit:
         limits, theta = self.constraints, points @ self.unscale.T
         theta = np.where((points == self.start).all(axis=-1, keepdims=True), limits.start, theta)
         theta = np.where(points <= self.lower, limits.lower, theta)
-        return np.where(points >= self.upper, limits.upper, theta)
+        return np.asarray(np.where(points >= self.upper, limits.upper, theta))
 
     def confined(self, point: Floats) -> Floats:
-        return np.minimum(np.maximum(point, self.lower), self.upper)
+        return np.asarray(np.minimum(np.maximum(point, self.lower), self.upper))
 
     def held(self, point: Floats) -> Mask:
         return self._at(point).held
@@ -177,7 +177,7 @@ class _Spot:
         held = ((point <= self._lower) & (slopes >= 0)) | ((point >= self._upper) & (slopes <= 0))
         for index in self._mean.kinked:
             held[index] |= self._is_in_a_kink(index)
-        return held
+        return np.asarray(held)
 
     @cached_property
     def linearized(self) -> tuple[Floats, Floats]:

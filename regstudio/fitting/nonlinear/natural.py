@@ -28,6 +28,11 @@ class Naturalness:
             [p.expand(p.curve.convention) for p in parts if p.curve.convention]
         )
         self._swaps = [[*pair] for pair in combinations(search.nonlinear[:20], 2)]
+        self._swaps += [  # typed terms of one shape have their parameters side by side
+            search.nonlinear[first : first + length]
+            for length in (4, 6)
+            for first in range(len(search.nonlinear) - length + 1)
+        ]
         for one, other in combinations(parts, 2):
             both = [mean.names.index(name) for name in one.parameters + other.parameters]
             if one.curve is other.curve and set(both) <= {*search.linear, *search.nonlinear}:
@@ -41,7 +46,7 @@ class Naturalness:
         }
 
     def improved(self, theta: Floats, tolerance: float) -> Floats:
-        """Swaps, flips signs and turns phases for as long as that leaves the RSS within `tolerance`."""
+        """Swaps, flips signs and turns phases while that leaves the RSS within `tolerance`."""
         for _ in range(MOST_ROUNDS):
             variants, rss = self._search.completed(np.array([theta, *self._variants(theta)]))
             same = variants[np.abs(rss - rss[0]) <= tolerance] if np.isfinite(rss[0]) else ()

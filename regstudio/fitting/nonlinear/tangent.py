@@ -47,7 +47,7 @@ class CurveTangent:
 
     @cached_property
     def information(self) -> Floats:
-        return np.eye(self.rank) - self.directions.T @ self._curvature @ self.directions
+        return np.asarray(np.eye(self.rank) - self.directions.T @ self._curvature @ self.directions)
 
     @property
     def is_saddle(self) -> bool:

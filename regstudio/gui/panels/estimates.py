@@ -138,15 +138,15 @@ class EstimatesPage(QWidget):
         self.detail.setText(detail)
 
     def _parameter_table(self, fit: Fit, parameters: Sequence[Parameter]) -> str:
-        muted, lines = self._look.theme.muted, []
-        for parameter in parameters:
+        muted, lines = self._look.theme.muted, list[str]()
+        for place, parameter in enumerate(parameters):
             value = following(parameter.estimate, parameter.std_error)
             if math.isfinite(parameter.std_error):
                 value += f" ± {significant(parameter.std_error, 2)}"
             is_redundant = math.isnan(parameter.estimate) and parameter.name in fit.problem.names
             value = "redundant" if is_redundant else value
             interval, test = _inference(fit, parameter)
-            if len(lines) == len(fit.problem.names):
+            if place == len(fit.problem.names):
                 heading = (
                     f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>Derived</b></td>"
                 )

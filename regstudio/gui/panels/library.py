@@ -30,7 +30,9 @@ class Library(QFrame):
         self._document, self._look = context.document, context.look
         self.search = QLineEdit(placeholderText="Search, as in: decay, IC50, peak, enzyme")
         self.search.setAccessibleName("Search the curves")
-        self.list = QListWidget(iconSize=THUMBNAIL, uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setIconSize(THUMBNAIL)
+        self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.typeset, self.reports = Typeset(context.look), label(role="muted", wrap=True)
         self.add_button = button("Add to the model", lambda: self._take(adding=True))
@@ -106,7 +108,8 @@ def _matches(curve: Curve, query: str) -> bool:
 def _example_of(curve: Curve) -> Floats:
     low, high = curve.domain
     spacing = np.geomspace if curve.log_x and low > 0 else np.linspace
-    values = {**CONSTANTS, **curve.example, "x": spacing(low, high, 2 * THUMBNAIL.width())}
+    x = np.asarray(spacing(low, high, 2 * THUMBNAIL.width()))
+    values: dict[str, Floats | float] = {**CONSTANTS, **curve.example, "x": x}
     (heights,) = Program([parse(curve.equation)])({Name(n): v for n, v in values.items()})
     return np.broadcast_to(heights, 2 * THUMBNAIL.width())
 
