@@ -21,7 +21,7 @@ def run(words: list[str]) -> int:
     reading = read_table([arguments.file], read_options_from(arguments), Progress())
     summary = summarize(fit_table(reading.table, spec), reading.notes)
     if output:
-        write(summary, output, form, [arguments.file])
+        write(form.render(summary), output, [arguments.file])
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −

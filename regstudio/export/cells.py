@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 
+from regstudio.data.table import Column, Kind, Table
 from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.summary import Summary
 
@@ -18,6 +19,19 @@ def parameter_cells(summary: Summary) -> Cells:
         [field.name for field in fields(Parameter)],
         *map(astuple, summary.parameters + summary.derived),
     ]
+
+
+def table_cells(table: Table) -> Cells:
+    """Units go in a row below the names, where reading finds them again."""
+
+    def cell(column: Column, row: int) -> str | float:
+        is_number = column.kind is Kind.NUMBER and row not in column.unreadable
+        return float(column.values[row]) if is_number else column.cell(row)
+
+    yield list(table.by_name)
+    if any(column.unit for column in table.columns):
+        yield [column.unit for column in table.columns]
+    yield from ([cell(column, row) for column in table.columns] for row in range(len(table)))
 
 
 def as_csv(summary: Summary) -> str:

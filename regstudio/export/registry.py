@@ -39,11 +39,10 @@ def form_for(path: Path) -> Form:
     raise InputError(f"The name {path.name} does not say what to write. End it in {suffixes}.")
 
 
-def write(summary: Summary, path: Path, form: Form, sources: Iterable[object]) -> None:
+def write(text: str, path: Path, sources: Iterable[object]) -> None:
     """An existing file stays whole if this fails, and one of `sources` is never replaced."""
-    text = form.render(summary)
     # Without the byte-order mark, Excel takes a CSV file for Windows text.
-    encoding = "utf-8-sig" if form.suffix == ".csv" and not text.isascii() else "utf-8"
+    encoding = "utf-8-sig" if path.suffix.lower() == ".csv" and not text.isascii() else "utf-8"
     draft = path.parent / f".{secrets.token_hex(8)}.part"
     try:
         files = [source for source in sources if isinstance(source, Path) and source.exists()]

@@ -35,6 +35,11 @@ def following(value: float, error: float, at_least: int = 2) -> str:
     return significant(value, max(digits, at_least))
 
 
+def rounded(value: float, error: float) -> float:
+    """The number that `following` shows."""
+    return float(following(value, error).replace("−", "-"))
+
+
 def p_value_text(p_value: float) -> str:
     return f"< {SMALLEST_P_VALUE:g}" if p_value < SMALLEST_P_VALUE else significant(p_value, 2)
 

@@ -57,6 +57,7 @@ ACTIONS = {
     "import": Action("&Import Settings…", Commands.import_settings, _has_source, "Ctrl+I",
                      "file-cog-outline"),
     "export": Action("&Export…", Commands.export, _has_fit, "Ctrl+E", "tray-arrow-down"),
+    "save_table": Action("Save the &Table As…", Commands.save_table, _has_data),
     "about": Action("&About regstudio", Commands.about),
     "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
 
@@ -106,7 +107,8 @@ ACTIONS = {
 
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
-    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "export", "", "quit"),
+    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "save_table", "export",
+              "", "quit"),
     "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "paste", "paste_table"),
     "&Data": ("exclude", "include_all", "insert_row", "delete_rows", "", "sort_up", "sort_down", "",
               "add_column", "rename", "kinds", "formula", "delete_column", "stack"),

@@ -25,7 +25,7 @@ COLLECT_MILLISECONDS = 1000
 def run(path: Path | None, options: ReadOptions, spec: FitSpec) -> int:
     application = QApplication(sys.argv[:1])
     configure(application)
-    signal.signal(signal.SIGINT, lambda *_: application.closeAllWindows())
+    signal.signal(signal.SIGINT, lambda *_: application.exit())
     window = MainWindow()
     size = PREFERRED_SIZE.boundedTo(window.screen().availableSize())
     window.resize(size)
@@ -59,7 +59,8 @@ def guarded(window: MainWindow) -> Iterator[None]:
         yield
     finally:
         timer.stop()
-        window.close()
+        window.hide()
+        window.shut_down()
         gc.unfreeze()
         gc.enable()
         sys.excepthook = hook

@@ -1,5 +1,6 @@
 """What the File and Edit menus do."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +10,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from regstudio.data.options import Pasted, ReadOptions, Source
-from regstudio.export.cells import parameter_cells
+from regstudio.data.table import Table
+from regstudio.export.cells import delimited, parameter_cells, table_cells
 from regstudio.export.phrasing import status_text
 from regstudio.export.registry import FORMS, form_for, write
 from regstudio.feedback.errors import InputError
@@ -22,6 +24,7 @@ from regstudio.gui.recent import last_folder, remember
 from regstudio.gui.table.panel import DataPanel
 from regstudio.project.fit_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
+from regstudio.project.project import Project
 
 TABLES = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods)"
 EXPORT_FILTERS = {f"{form.title} (*{form.suffix})": form for form in FORMS.values()}
@@ -33,6 +36,8 @@ class Commands(QObject):
         self.window, self.data = window, data
         self.document, self.results, self.look = context.document, context.results, context.look
         self.playback = context.results.playback
+        self._dispensable: Table | None = None
+        """The table that was saved, or that the user chose to lose."""
         self.document.import_requested.connect(self._show_import)
         self.document.file_opened.connect(remember)
 
@@ -68,6 +73,32 @@ class Commands(QObject):
         )
         dialog.fileSelected.connect(partial(self._write, summary, project.origin.sources))
         dialog.open()
+
+    def save_table(self) -> None:
+        if project := self.document.project:
+            dialog = self._dialog("Save the Table", ["CSV (*.csv)"])
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix("csv")
+            dialog.selectFile(f"{Path(project.origin.title).stem}_edited")
+            dialog.fileSelected.connect(partial(self._write_table, project))
+            dialog.open()
+
+    def may_close(self) -> bool:
+        """If typed cells would be lost, the user is asked instead."""
+        project = self.document.project
+        if not project or not project.typed_in or project.table is self._dispensable:
+            return True
+
+        def close_anyway() -> None:
+            self._dispensable = project.table
+            self.window.close()
+
+        buttons: dict[str, Callable[[], object]] = {
+            "Save the table…": self.save_table,
+            "Close without saving": close_anyway,
+        }
+        self.document.alerts.show(Alert("The cells that you edited are not saved.", buttons))
+        return False
 
     def copy(self) -> None:
         """The selected cells when the table has the focus, and otherwise the parameters."""
@@ -112,11 +143,21 @@ class Commands(QObject):
 
     def _write(self, summary: Summary, sources: tuple[Source, ...], name: str) -> None:
         try:
-            write(summary, Path(name), form_for(Path(name)), sources)
+            write(form_for(Path(name)).render(summary), Path(name), sources)
         except InputError as error:
             self.document.alerts.report(error)
         else:
             self._confirm(f"Exported to {name}.", summary)
+
+    def _write_table(self, project: Project, name: str) -> None:
+        try:
+            write(delimited(table_cells(project.table), ","), Path(name), project.origin.sources)
+        except InputError as error:
+            self.document.alerts.report(error)
+        else:
+            self._dispensable = project.table
+            self.document.alerts.dismiss()
+            self.document.alerts.remarked.emit(f"Saved the table to {name}.")
 
     def _confirm(self, message: str, summary: Summary) -> None:
         caveat = f" The fit is unfinished: {status_text(summary.fit).lower()}."

@@ -36,7 +36,8 @@ class MainWindow(QMainWindow):
         self.data_panel, self.plots = DataPanel(context), PlotGrid(context)
         self.banner, self.transport = Banner(context), Transport(context)
         self._docks = self._place_docks()
-        self.menus = Menus(self, Commands(self, context, self.data_panel), self._docks)
+        self._commands = Commands(self, context, self.data_panel)
+        self.menus = Menus(self, self._commands, self._docks)
         self.data_panel.offer(self.menus.actions)
         self.toolbar = self.menus.toolbar({"transport": self.transport})
         self.addToolBar(self.toolbar)
@@ -62,6 +63,11 @@ class MainWindow(QMainWindow):
         self.document.open(files or [Pasted(event.mimeData().text())])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self._commands.may_close())
+        if event.isAccepted():
+            self.shut_down()
+
+    def shut_down(self) -> None:
         self.results.playback.go_to(0)
         for worker in self.findChildren(Worker):
             worker.shut_down()

@@ -68,7 +68,8 @@ class Results(QObject):
     def watchable(self) -> bool:
         fit = self.scene and self.scene.fit
         has_path = fit and fit.steps and np.isfinite(fit.trace.losses[-1])
-        return bool(fit and has_path and fit.spec.optimizer.iterative and not self.previewing)
+        is_a_run = fit and (plays(fit) or (fit.spec.start and fit.spec.optimizer.iterative))
+        return bool(has_path and is_a_run and not self.previewing)
 
     def refit(self) -> None:
         if project := self._document.project:

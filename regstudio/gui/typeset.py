@@ -23,17 +23,20 @@ _ONE_AT_A_TIME = threading.Lock()  # matplotlib's parser is shared
 
 @lru_cache(maxsize=64)
 def ink_of(latex: str) -> Ink | None:
-    """How opaque each pixel is. None for what cannot be set."""
+    """How opaque each pixel is, with the lines one above the other. None for what cannot be set."""
     from matplotlib.font_manager import FontProperties  # it takes 0.3 s to import
     from matplotlib.mathtext import MathTextParser
 
     font = FontProperties(size=12, math_fontfamily="stixsans")
     try:
         with _ONE_AT_A_TIME:
-            parsed = MathTextParser("agg").parse(f"${latex}$", 96 * OVERSAMPLING, font)
+            parser, dots = MathTextParser("agg"), 96 * OVERSAMPLING
+            lines = [np.array(parser.parse(f"${t}$", dots, font).image) for t in latex.split("\n")]
     except (ValueError, RecursionError):
         return None
-    return np.array(parsed.image, np.uint8)
+    width = max(line.shape[1] for line in lines)
+    padded = [np.pad(line, ((6, 6), (0, width - line.shape[1]))) for line in lines]
+    return np.vstack(padded).astype(np.uint8)
 
 
 class Typeset(QWidget):

@@ -4,10 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from regstudio.data.scope import counts_of
 from regstudio.data.table import Kind
 from regstudio.expressions.parser import renamed
 from regstudio.expressions.tokens import quote_name, quote_string, tokenize
 from regstudio.expressions.tree import Name, Node, names, text_of
+from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.sample import model_of
 from regstudio.models.editing import first_guess
@@ -77,6 +79,7 @@ def with_peak(project: Project, along: str, position: float) -> Project:
         raise InputError(f"The curve runs along {axes_of(project)[1]}, so place the peak on that.")
     if timescale := project.table.by_name[along].timescale:
         position = float(timescale.count(np.array(position)))
+    position = rounded(position, float(np.nanstd(counts_of(project.table.by_name[along]))) / 10)
     before = equation_of(project)
     parts = before.components if before else ()
     name = next((part.curve.name for part in reversed(parts) if part.curve.peak), "gaussian")

@@ -39,6 +39,21 @@ def test_every_option_means_what_its_keyword_does(path, study, capsys):
     assert json.loads(capsys.readouterr().out) == expected.to_dict()
 
 
+def test_the_options_of_an_equation(path, study, capsys):
+    words = "--fix c=1 --bounds b=:2,a=0: --seed 3 --intervals bootstrap --derive r=a/b;s=max(a,b)"
+    assert main(["fit", path, "w = a*x^b + c", "--format", "json", *words.split()]) == 0
+    expected = regstudio.fit(
+        study,
+        "w = a*x^b + c",
+        fix={"c": 1},
+        bounds={"b": (None, 2), "a": (0, None)},
+        seed=3,
+        intervals="bootstrap",
+        derive={"r": "a/b", "s": "max(a,b)"},
+    )
+    assert json.loads(capsys.readouterr().out) == expected.to_dict()
+
+
 def test_text_is_the_default(tmp_path, capsys):
     (tmp_path / "a.csv").write_text("x,y\n0,1\n1,2\n2,5\n3,6\n4,\n")
     assert main(["fit", str(tmp_path / "a.csv"), "y ~ x"]) == 0

@@ -182,4 +182,18 @@ def test_names_and_cells_are_never_markup(user):
     ]
     assert not any(raw in text for text in rich for raw in ("<b>x", "<i>", "<u>", "<s>", "<h1>"))
     assert "&lt;u&gt;a" in "".join(rich)
-    assert user.panes[0].view.getAxis("bottom").label.toPlainText().strip() == "<b>x</b>"
+    assert user.panes[0].view.chart.x.label == "<b>x</b>"
+
+
+def test_closing_offers_to_save_edited_cells(user):
+    user.open("x;y;g\nmm;kg;\n1;-3,25;a\n2;5;b\n3;oops;a\n4;9;b\n5;11;b\n")
+    user.click_cell(1, 1)
+    user.type_in_cell("6")
+    user.keys("Ctrl+Q")
+    assert user.window.isVisible()
+    user.press("Save the table…")
+    user.answer_file_dialog(user.folder / "saved.csv")
+    saved = (user.folder / "saved.csv").read_text()
+    assert saved == "x,y,g\nmm,kg,\n1,-3.25,a\n2,6,b\n3,oops,a\n4,9,b\n5,11,b\n"
+    user.keys("Ctrl+Q")
+    assert not user.window.isVisible()

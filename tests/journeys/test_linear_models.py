@@ -86,6 +86,7 @@ def test_every_plot_and_every_table_can_be_reached(user, study):
     assert sum(isinstance(layer, Band) for layer in chart.layers) == len(chart.legend) == 3
     user.press("Maximize or restore", user.panes[3])
     assert [pane.isVisible() for pane in user.panes] == [False, False, False, True]
+    user.press("Descent")
     labels = set()
     for plot in PLOTS.values():
         user.pick(user.panes[3].plot_picker, plot.title)

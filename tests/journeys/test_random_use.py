@@ -16,7 +16,7 @@ from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import ColumnStep
 
-NEEDS_A_DIALOG = {"open", "import", "export", "quit"}
+NEEDS_A_DIALOG = {"open", "import", "export", "save_table", "quit"}
 TEXTS = [
     "",
     "0",

@@ -5,6 +5,7 @@ from regstudio import InputError
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.sample import model_of
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import with_options
@@ -94,6 +95,13 @@ def test_rereading_keeps_the_model_the_columns_and_the_exclusions_that_still_hol
     sibling = load(PLATE, project, "next.csv")
     assert (sibling.spec, sibling.excluded.any()) == (project.spec, False)
     assert load("a,b\n1,2\n2,5\n", project, "other.csv").spec.model == "b ~ a"
+
+
+def test_a_later_column_never_captures_a_parameter_and_a_renamed_one_stays_a_column(load):
+    project = with_options(load(PLATE), model="signal = net*dose")
+    project = apply_step(apply_step(project, NET), ColumnStep("rename", ("dose", "d")))
+    model = model_of(project.table, project.spec)
+    assert (model.parameters, model.predictors) == (["net"], ["d"])
 
 
 def test_a_column_is_summarized(load):

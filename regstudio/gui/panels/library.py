@@ -41,7 +41,7 @@ class Library(QFrame):
         self.setLayout(
             column(self.search, self.list, self.typeset, self.reports, buttons, margin=10)
         )
-        self.setProperty("role", "card")
+        self.setProperty("role", "popup")
         self.resize(560, 540)
         self.search.textChanged.connect(self._list_matches)
         self.search.returnPressed.connect(self._take)

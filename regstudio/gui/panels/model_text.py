@@ -11,6 +11,7 @@ from regstudio.charts.chart import Color
 from regstudio.data.table import Table
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tokens import tokenize
+from regstudio.expressions.tree import Operation, label_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.gui.context import Context
@@ -24,6 +25,7 @@ from regstudio.project.fit_edits import with_options
 
 COLUMNS: Color = "fit"
 PARAMETERS: Color = "path"
+LONGEST_LINE = 70
 
 
 class ModelText(ExpressionField):
@@ -45,7 +47,7 @@ class ModelText(ExpressionField):
         if project and equation:
             self.legend.setText(self._legend_text(equation, project.table))
             self._color_names(equation)
-            self.typeset.show_latex(f"{latex_of(equation.response)} = {latex_of(equation.tree)}")
+            self.typeset.show_latex(_broken(equation))
         else:
             self.typeset.show_latex("")
 
@@ -76,3 +78,14 @@ class ModelText(ExpressionField):
                 style.setForeground(self._look.theme.color(colors[token.text]))
                 selections.append(self._styled(token.start, token.end, style))
         self.editor.setExtraSelections(selections)
+
+
+def _broken(equation: Equation) -> str:
+    """LaTeX, in which a long sum has a line for each term."""
+    node, lines = equation.tree, list[str]()
+    while isinstance(node, Operation) and node.operator == "+":
+        if len(label_of(node)) <= LONGEST_LINE:
+            break
+        node, last = node.operands
+        lines.insert(0, rf"\quad + {latex_of(last)}")
+    return "\n".join([f"{latex_of(equation.response)} = {latex_of(node)}", *lines])

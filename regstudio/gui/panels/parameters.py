@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
-from regstudio.feedback.digits import following, short
+from regstudio.feedback.digits import rounded, short
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.context import Context
@@ -84,7 +84,7 @@ class ParameterRow(QWidget):
     def _slide(self) -> None:
         low, high = self._span
         value = low + (high - low) * self.slider.value() / RESOLUTION
-        value = float(following(value, (high - low) / 40).replace("−", "-"))
+        value = rounded(value, (high - low) / 40)
         moved = self.dragged if self.slider.isSliderDown() else self.dropped
         moved.emit(self._name, min(max(value, low), high))
 

@@ -1,13 +1,12 @@
 """An axis of a view whose own coordinates always run from 0 to 1."""
 
 import math
-from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 from regstudio.charts.chart import Axis
 from regstudio.charts.ticks import ticks_for
@@ -43,7 +42,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         super().__init__(side)
         self._axis = Axis("", (0, 1))
         self._labels: dict[float, str] = {}
-        self._font = QFont()
+        self._font, self._ink = QFont(), QColor()
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=False, tickAlpha=255)
         self.setStyle(textFillLimits=[(0, 1.5)])
@@ -54,11 +53,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setPen(theme.border)
         self.setTextPen(theme.muted)
         self.setTickFont(font)
-        size = f"{font.pointSizeF():.1f}pt"
-        metrics = QFontMetrics(font)
-        length = self.width() if self.orientation == "bottom" else self.height()
-        text = metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, int(length) + 20)
-        self.setLabel(escape(text), color=theme.text, **{"font-size": size})
+        self._ink, metrics = QColor(theme.text), QFontMetrics(font)
         if self.orientation == "bottom":
             self.setHeight(2 * metrics.height() + 6)
         else:
@@ -73,9 +68,24 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         margin = QFontMetrics(self._font).height()
         return QRectF(super().boundingRect()).adjusted(-margin, -margin / 2, margin, margin / 2)
 
-    def paint(self, *arguments: Any) -> None:
+    def paint(self, painter: QPainter, *context: Any) -> None:
         with reported_later():
-            super().paint(*arguments)
+            super().paint(painter, *context)
+            self._paint_title(painter)
+
+    def _paint_title(self, painter: QPainter) -> None:
+        """pyqtgraph's own title is placed a layout late, and is clipped when long."""
+        size, metrics = self.size(), QFontMetrics(self._font)
+        strip = QRectF(0, size.height() - metrics.height(), size.width(), metrics.height())
+        painter.save()
+        if self.orientation == "left":
+            painter.rotate(-90)
+            strip = QRectF(-size.height(), 0, size.height(), metrics.height())
+        text = metrics.elidedText(self._axis.label, Qt.TextElideMode.ElideRight, int(strip.width()))
+        painter.setFont(self._font)
+        painter.setPen(self._ink)
+        painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
+        painter.restore()
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         lines = 2.8 if self.orientation == "bottom" else 1.25

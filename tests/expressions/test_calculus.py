@@ -1,0 +1,70 @@
+import contextlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.mathtext import MathTextParser
+
+import regstudio
+from regstudio.expressions.derivative import derivative, linear_parameters
+from regstudio.expressions.functions import ROW_FUNCTIONS
+from regstudio.expressions.latex import latex_of
+from regstudio.expressions.parser import parse
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import Name, Parameter, substitute
+from regstudio.models.curves.registry import CURVES
+
+CALLS = [
+    "polygamma(1, a*b)"
+    if name == "polygamma"
+    else f"{name}({', '.join(['a*b', 'b/3'][: len(function.slopes)])})"
+    for name, function in ROW_FUNCTIONS.items()
+]
+TEXTS = [*CALLS, "a^b/(a - b)", "-a^2*b", "if(a < b, a*a, b)", "(a > b)*a", "2^(a*b)"]
+PIECES = st.sampled_from([*"ab*x+-/^(),0<", "exp(", "log(", "if(", "1e300", "line(", "mean(", "'"])
+
+
+def tree(text):
+    return substitute(parse(text), {name: Parameter(name) for name in "abc"})
+
+
+def value(node, a, b):
+    return Program([node])({Parameter("a"): a, Parameter("b"): b, Name("x"): np.zeros(1)}, True)[0]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_first_and_second_derivatives_match_numerical_ones(text):
+    for node in (tree(text), derivative(tree(text), "a")):
+        for name, (da, db) in {"a": (1e-6, 0), "b": (0, 1e-6)}.items():
+            change = value(node, 0.3 + da, 1.1 + db) - value(node, 0.3 - da, 1.1 - db)
+            slope = value(derivative(node, name), 0.3, 1.1)
+            assert slope == pytest.approx(change / 2e-6, rel=1e-6, abs=1e-8)
+
+
+def test_a_power_of_zero_has_no_slope_in_its_exponent():
+    assert value(derivative(tree("a*x^b"), "b"), 2.0, 1.5) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "linear"), [("a*exp(-b*x) + c", "ac"), ("a*b*x", "ac"), ("(a + b*x)/(1 + c*x)", "ab")]
+)
+def test_linear_parameters(text, linear):
+    assert linear_parameters(tree(text), "abc") == list(linear)
+
+
+@pytest.mark.parametrize(
+    "text", [*TEXTS, "`$ {%\\_^`*θ1", *(curve.equation for curve in CURVES.values())]
+)
+def test_every_function_and_curve_can_be_typeset(text):
+    assert MathTextParser("path").parse(f"${latex_of(tree(text))}$").width > 0
+
+
+@settings(max_examples=600)
+@given(st.lists(PIECES, max_size=7).map("".join), st.sampled_from(["", "a*x + ", "x^"]))
+def test_any_equation_is_fitted_or_refused(text, opening):
+    data = {"x": [0.0, 1, 2, 4, 5, 7], "y": [1.0, 3, 2, 6, 9, 8]}
+    with contextlib.suppress(regstudio.InputError):
+        result = regstudio.fit(data, f"y = {opening}{text}", max_steps=50)
+        assert result.to_dict()["status"] in ("converged", "stalled", "max-steps")
+        assert "y = " in repr(result)
