@@ -88,4 +88,5 @@ def _broken(equation: Equation) -> str:
             break
         node, last = node.operands
         lines.insert(0, rf"\quad + {latex_of(last)}")
-    return "\n".join([f"{latex_of(equation.response)} = {latex_of(node)}", *lines])
+    gap = "\n\\quad " if len(label_of(equation.tree)) > LONGEST_LINE else " "
+    return "\n".join([f"{latex_of(equation.response)} ={gap}{latex_of(node)}", *lines])
