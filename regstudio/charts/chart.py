@@ -72,6 +72,8 @@ class Label:
     x: float
     y: float
     text: str
+    strong: bool = False
+    leftward: bool = False
 
 
 Layer = Points | Line | Band | Shade | Label

@@ -1,5 +1,6 @@
 """The fitted curves along one predictor: one for each group, the rest held at typical values."""
 
+from collections.abc import Container
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ from regstudio.charts.chart import Axis, Band, Layer, Line, segments
 from regstudio.charts.dots import Dots, Grouping
 from regstudio.data.table import Floats
 from regstudio.feedback.wording import listed
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     Prediction,
     predict,
@@ -16,6 +18,7 @@ from regstudio.fitting.inference.prediction import (
 )
 from regstudio.fitting.trace import between
 from regstudio.models.equation import Equation
+from regstudio.models.links import IDENTITY
 from regstudio.models.mean import Compiled, EquationRows
 
 GRID_POINTS = 400
@@ -34,10 +37,7 @@ class Curves:
 
     @property
     def held(self) -> str:
-        shown = (self.name, self.grouping.column and self.grouping.column.name)
-        names = [name for name in self._fit.sample.model.predictors if name not in shown]
-        values = [f"{name} = {typical_text(self._fit, name)}" for name in names[:3]]
-        return f"At {listed(values, total=len(names))}" if names else ""
+        return held_text(self._fit, (self.name, self.grouping.column and self.grouping.column.name))
 
     def places(self, stored: Floats, group: int) -> Floats:
         """Where stored values of the predictor lie on the axis."""
@@ -98,7 +98,8 @@ class Curves:
     @cached_property
     def _parts(self) -> list[EquationRows]:
         sample = self._fit.sample
-        if not isinstance(sample.model, Equation) or self.axis.categories or self.grouping.column:
+        is_plain = sample.link is IDENTITY and not (self.axis.categories or self.grouping.column)
+        if not (isinstance(sample.model, Equation) and is_plain):
             return []
         scope = sample.scope_for(varied(self._fit, {self.name: self._grids[0]}))
         trees = sample.model.summands
@@ -146,3 +147,10 @@ class Curves:
             return x, heights
         reach = 0.45 * CATEGORY_WIDTH / len(self.grouping.levels)
         return segments(x - reach, heights, x + reach, heights)
+
+
+def held_text(fit: Fit, shown: Container[object]) -> str:
+    """Where the predictors that a plot does not show are held."""
+    names = [name for name in fit.sample.model.predictors if name not in shown]
+    values = [f"{name} = {typical_text(fit, name)}" for name in names[:3]]
+    return f"At {listed(values, total=len(names))}" if names else ""

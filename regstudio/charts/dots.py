@@ -75,10 +75,24 @@ class Dots:
     @property
     def response_label(self) -> str:
         sample = self.fit.sample
+        if sample.classes:
+            return sample.outcome
         if isinstance(sample.response.shown, Name):
             column = sample.table.by_name[sample.response.shown.name]
             return f"{column.name} ({column.timescale})" if column.timescale else label_of(column)
         return sample.response.label
+
+    def by_class(self, x: Floats, y: Floats) -> tuple[list[Layer], tuple[tuple[str, Color], ...]]:
+        """The points of a binary response, colored by their class, and the legend."""
+        assert self.fit.sample.classes
+        members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
+        colors: tuple[Color, ...] = ("data", "path")
+        layers = Grouping(self, None, np.arange(2.0), members, colors).points(x, y)
+        return layers, tuple(zip(self.fit.sample.classes, colors, strict=True))
+
+    def jitter(self) -> Floats:
+        """From −0.5 to 0.5, and always the same for a row."""
+        return np.asarray(self.rows * 0.6180339887 % 1 - 0.5)
 
     def of_fitted(self, values: Floats) -> Floats:
         """For the points, values that only the fitted rows have."""
@@ -112,7 +126,7 @@ class Dots:
             limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
             return values, Axis(label_of(column), limits, log, column.kind, zero_at=zero_at)
         levels = self.levels(column.name, fitted_only=False)
-        jitter = (self.rows * 0.6180339887 % 1 - 0.5) * 0.3
+        jitter = 0.3 * self.jitter()
         places = np.where(np.isnan(values), np.nan, np.searchsorted(levels, values) + jitter)
         labels = tuple(map(column.show, levels))
         return places, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
@@ -156,9 +170,10 @@ class Grouping:
     column: Column | None
     levels: Floats
     members: list[Indices]
+    colors: tuple[Color, ...] = ()
 
     def color(self, group: int, alone: Color) -> Color:
-        return group if self.column else alone
+        return self.colors[group] if self.colors else group if self.column else alone
 
     @property
     def legend(self) -> tuple[tuple[str, Color], ...]:

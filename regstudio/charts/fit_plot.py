@@ -2,12 +2,23 @@
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, limits_of, segments
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    Film,
+    Layer,
+    Line,
+    Points,
+    level_line,
+    limits_of,
+    segments,
+)
 from regstudio.charts.curves import Curves
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 from regstudio.feedback.digits import percent
+from regstudio.models.links import IDENTITY
 
 MOST_ERROR_BARS = 1000
 REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
@@ -16,11 +27,11 @@ REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
 def options(dots: Dots) -> list[Option]:
     predictors = dots.fit.sample.model.predictors
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
-    level = percent(dots.fit.spec.level)
+    level, has_no_band = percent(dots.fit.spec.level), dots.fit.sample.family.variance
     return [
         Option("x", "against", dots.natural_x, against or {ROW_ORDER: "row"}, len(predictors) > 1),
         Option("confidence", f"{level} confidence band", ON),
-        Option("prediction", f"{level} prediction band", OFF),
+        *[Option("prediction", f"{level} prediction band", OFF)] * (not has_no_band),
         Option("replicates", "Replicates", OFF, REPLICATES),
         dots.log_x,
         LOG_Y,
@@ -29,17 +40,19 @@ def options(dots: Dots) -> list[Option]:
 
 def film(dots: Dots, chosen: Choices) -> Film:
     if chosen["x"] == FITTED:
-        return _observed_against_fitted(dots, chosen)
+        is_sigmoid = dots.fit.sample.classes and dots.fit.sample.link is not IDENTITY
+        return _along_the_link(dots) if is_sigmoid else _observed_against_fitted(dots, chosen)
     x, x_axis = dots.along(chosen["x"], chosen["log_x"] == ON)
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"] != ROW_ORDER else ""
     grouping, log_y = dots.grouping(name), chosen["log_y"] == ON
     curves = Curves(dots, name, x_axis, grouping)
     x = curves.dodged(x)
-    wanted_bands = chosen["confidence"] == ON, chosen["prediction"] == ON
+    wanted_bands = chosen["confidence"] == ON, chosen.get("prediction") == ON
     bands = curves.bands(*wanted_bands)
     summarized = chosen["replicates"] != OFF and bool(name)
     marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(dots, x)
-    data = (*grouping.points(x, dots.observed, faint=summarized), *marks)
+    ends = [level_line(x_axis, end) for end in (0, 1)] if dots.fit.sample.classes else []
+    data = (*ends, *grouping.points(x, dots.observed, faint=summarized), *marks)
     heights = [dots.observed[np.isfinite(x)], *(mark.y for mark in marks if isinstance(mark, Line))]
     heights += curves.extent(*wanted_bands)
     y_axis = Axis(dots.response_label, limits_of(*heights, log=log_y), log_y)
@@ -77,6 +90,20 @@ def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
         layers = (diagonal, *_error_bars(dots, fitted), *grouping.points(fitted, observed))
         caption = captioned(off_log_axes(fitted, observed, x_axis, y_axis), dots.caption)
         return Chart(x_axis, y_axis, layers, caption, grouping.legend)
+
+    return frame
+
+
+def _along_the_link(dots: Dots) -> Film:
+    """The sigmoid stands still, and the rows slide along it as their scores change."""
+    sample, prediction = dots.fit.sample, dots.prediction
+    x_axis = Axis(sample.linked_outcome, limits_of(prediction.located.at_minimum, np.zeros(1)))
+    y_axis, grid = Axis(sample.outcome, (-0.06, 1.06)), np.linspace(*x_axis.limits, 300)
+    sigmoid, grouping = Line(grid, sample.link.inverse(grid), width=2.2), dots.usual_grouping
+
+    def frame(position: float) -> Chart:
+        points = grouping.points(prediction.score_at(position), dots.observed)
+        return Chart(x_axis, y_axis, (sigmoid, *points), dots.caption, grouping.legend)
 
     return frame
 

@@ -17,6 +17,8 @@ class Option:
     values: Mapping[str, str] = field(default_factory=dict)
     """The label of each value. An option with none is a switch, `ON` or `OFF`."""
     prominent: bool = False
+    dragged: bool = False
+    """Whether it is a place on the X axis, which the user sets by dragging across the plot."""
 
 
 LOG_Y = Option("log_y", "Log Y axis", OFF)
@@ -31,6 +33,7 @@ def settled(options: Iterable[Option], wanted: Choices) -> Choices:
     return {
         option.key: wanted[option.key]
         if wanted.get(option.key) in (option.values or (ON, OFF))
+        or (option.dragged and option.key in wanted)
         else option.default
         for option in options
     }

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.charts import (
+    class_plots,
+    distribution_plots,
     estimate_plot,
     fit_plot,
     leverage_plot,
     loss_plot,
+    map_plot,
     profile_plot,
     quantile_plot,
     residual_plot,
+    row_plot,
     surface_plot,
 )
 from regstudio.charts.chart import Film, Points
@@ -21,6 +25,7 @@ from regstudio.charts.options import Choices, Option, settled
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import continuous_predictors
 
 Box = tuple[tuple[float, float], tuple[float, float]]
 """The range in x and the range in y."""
@@ -31,17 +36,50 @@ class Plot:
     title: str
     film: Callable[[Dots, Choices], Film]
     options: Callable[[Dots], list[Option]] = lambda dots: []
+    suits: Callable[[Fit], object] = lambda fit: True
+
+
+def _is_a_regression(fit: Fit) -> bool:
+    return not fit.spec.is_density
+
+
+def _is_gaussian(fit: Fit) -> bool:
+    return fit.spec.is_gaussian
+
+
+def _is_binary(fit: Fit) -> object:
+    return fit.sample.classes
+
+
+def _has_a_map(fit: Fit) -> object:
+    return fit.sample.classes and len(continuous_predictors(fit)) > 1
+
+
+def _is_a_distribution(fit: Fit) -> object:
+    return fit.sample.distribution
 
 
 PLOTS = {
-    "fit": Plot("Fit", fit_plot.film, fit_plot.options),
+    "fit": Plot("Fit", fit_plot.film, fit_plot.options, _is_a_regression),
+    "map": Plot("Probability map", map_plot.film, map_plot.options, _has_a_map),
+    "density": Plot("Density", distribution_plots.density_film, suits=_is_a_distribution),
     "surface": Plot("Loss surface", surface_plot.film, surface_plot.options),
-    "residuals": Plot("Residuals", residual_plot.film, residual_plot.options),
+    "residuals": Plot("Residuals", residual_plot.film, residual_plot.options, _is_a_regression),
     "loss": Plot("Loss by step", loss_plot.film, loss_plot.options),
-    "quantiles": Plot("Normal Q-Q", quantile_plot.film),
-    "leverage": Plot("Leverage", leverage_plot.film),
+    "roc": Plot("ROC", class_plots.roc_film, suits=_is_binary),
+    "binned": Plot("Binned residuals", class_plots.binned_film, suits=_is_binary),
+    "confusion": Plot(
+        "Confusion", class_plots.confusion_film, class_plots.confusion_options, _is_binary
+    ),
+    "cdf": Plot("CDF", distribution_plots.cdf_film, suits=_is_a_distribution),
+    "qq": Plot("Q-Q", distribution_plots.quantile_film, suits=_is_a_distribution),
+    "rows": Plot("Each row", row_plot.film, row_plot.options, lambda fit: fit.spec.is_density),
+    "quantiles": Plot("Normal Q-Q", quantile_plot.film, suits=_is_gaussian),
+    "leverage": Plot("Leverage", leverage_plot.film, suits=_is_gaussian),
     "estimates": Plot("Estimates", estimate_plot.film, estimate_plot.options),
-    "profile": Plot("Profile", profile_plot.film, profile_plot.options),
+    "profile": Plot(
+        "Profile", profile_plot.film, profile_plot.options, lambda f: not f.spec.has_uneven_noise
+    ),
 }
 
 
@@ -56,10 +94,21 @@ class Reel:
     excuse: str = ""
 
 
+def plots_for(fit: Fit) -> dict[str, Plot]:
+    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit)}
+
+
 def default_plots(fit: Fit) -> tuple[str, ...]:
-    if fit.spec.intervals == "profile":
-        return "fit", "surface", "residuals", "profile"
-    return "fit", "surface", "residuals", "loss" if plays(fit) else "quantiles"
+    """For each pane, the first that suits."""
+    is_planar = len(continuous_predictors(fit)) == len(fit.sample.model.predictors) == 2
+    last = ["profile"] * (fit.spec.intervals == "profile") + ["loss"] * plays(fit)
+    panes = (
+        ["map"] * is_planar + ["fit", "density", "rows"],
+        ["surface"],
+        ["confusion", "residuals", "qq", "estimates"],
+        [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
+    )
+    return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)
 
 
 def plays(fit: Fit) -> bool:

@@ -27,6 +27,9 @@ def film(dots: Dots, chosen: Choices) -> Film:
         fixed_x, x_axis = dots.along(chosen["x"], log)
     weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
     label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
+    if sample.family.variance:
+        label = "Pearson residual"
+        scale = scale / np.sqrt(sample.family.variance(prediction.at_minimum))
     at_start = _largest((dots.observed - prediction.at(0)) * scale)
     at_minimum = _largest((dots.observed - prediction.at_minimum) * scale)
     grouping, zero, count = dots.usual_grouping, level_line(x_axis), len(dots.places)

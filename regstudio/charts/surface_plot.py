@@ -1,9 +1,9 @@
 """The loss surface as contours, with the optimizer's path over it."""
 
-import contourpy
 import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, Shade, limits_of
+from regstudio.charts.contours import contour_lines
 from regstudio.charts.dots import Dots, captioned
 from regstudio.charts.loss_plot import so_far, thinned
 from regstudio.charts.options import ON, Choices, Option
@@ -26,7 +26,8 @@ def options(dots: Dots) -> list[Option]:
     names = fit.problem.names
     if len(names) == 1:
         return [Option("x", "over", names[0], {names[0]: names[0]})]
-    slopes = [names[index] for index in fit.tangent.kept if names[index] != INTERCEPT]
+    own = fit.tangent.kept[fit.tangent.kept < len(fit.sample.parameters)]
+    slopes = [names[index] for index in own if names[index] != INTERCEPT]
     # An equation's last parameters are usually the ones that bend its surface.
     first, second = (slopes[-2 * fit.spec.is_equation :] if len(slopes) > 1 else names)[:2]
     values = dict(zip(names, names, strict=True))
@@ -39,7 +40,7 @@ def options(dots: Dots) -> list[Option]:
 
 def film(dots: Dots, chosen: Choices) -> Film:
     fit = dots.fit
-    if fit.status is Status.NO_OPTIMUM:
+    if fit.status is Status.NO_OPTIMUM and fit.spec.is_gaussian:
         raise InputError("This likelihood has no maximum to draw a surface around.")
     if "y" not in chosen:
         return _loss_curve(fit, surface_of(fit, [chosen["x"]]))
@@ -49,7 +50,9 @@ def film(dots: Dots, chosen: Choices) -> Film:
     across, up = surface.coordinates
     x_axis, y_axis = (_axis(surface, coordinate) for coordinate in surface.coordinates)
     ground = _ground(surface, x_axis, y_axis)
-    minimum = Points(np.array([across.best]), np.array([up.best]), "text", symbol="cross", size=1.5)
+    if fit.status is not Status.NO_OPTIMUM:
+        x, y = np.array([across.best]), np.array([up.best])
+        ground += (Points(x, y, "text", symbol="cross", size=1.5),)
     outline = surface.confidence_region() if chosen["region"] == ON else None
     region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
     caption = captioned(fit.problem.loss_name, surface.remark)
@@ -58,8 +61,8 @@ def film(dots: Dots, chosen: Choices) -> Film:
     def frame(position: float) -> Chart:
         path = _path(fit, across.path, up.path, position)
         if position < fit.trace.last:
-            return Chart(x_axis, y_axis, (*ground, minimum, *path), caption)
-        return Chart(x_axis, y_axis, (*ground, minimum, *path, *region), with_region)
+            return Chart(x_axis, y_axis, (*ground, *path), caption)
+        return Chart(x_axis, y_axis, (*ground, *path, *region), with_region)
 
     return frame
 
@@ -67,6 +70,8 @@ def film(dots: Dots, chosen: Choices) -> Film:
 def _axis(surface: Surface, coordinate: Coordinate) -> Axis:
     """Around the minimum, wide enough for the path, or for the first swings of a runaway."""
     fit = surface.fit
+    if fit.status is Status.NO_OPTIMUM:
+        return Axis(coordinate.label, limits_of(coordinate.path, margin=0.25))
     reach = 4.5 * surface.std_error(coordinate)
     if fit.spec.optimizer.iterative:
         shown = np.ones(len(fit.path), bool)
@@ -75,7 +80,8 @@ def _axis(surface: Surface, coordinate: Coordinate) -> Axis:
         reach = max(reach, 1.15 * float(np.abs(coordinate.path[shown] - coordinate.best).max()))
     reach = max(reach, abs(coordinate.best) * 1e-12)
     low = coordinate.best - reach
-    low = max(low, coordinate.best / 3) if surface.is_noise(coordinate) else low
+    if surface.is_positive(coordinate):
+        low = max(low, min(coordinate.best / 3, 0.8 * float(coordinate.path[0])))
     return Axis(coordinate.label, (low, coordinate.best + reach))
 
 
@@ -89,11 +95,8 @@ def _ground(surface: Surface, x_axis: Axis, y_axis: Axis) -> tuple[Layer, ...]:
         raise InputError("The model is undefined all around here.")
     rise = np.sqrt(loss - np.nanmin(loss))
     rise = np.minimum(rise / (min(np.nanmax(rise), 3 * np.nanquantile(rise, 0.6)) or 1), 1)
-    generator = contourpy.contour_generator(x, y, rise, line_type="ChunkCombinedNan")
     levels = np.linspace(0.14, 0.97, CONTOURS) ** 2
-    lines = [np.asarray(line) for at in levels if (line := generator.lines(at)[0][0]) is not None]
-    joined = np.vstack([*(np.vstack([line, [np.nan] * 2]) for line in lines), [np.nan] * 2])
-    return Shade(np.sqrt(rise)), Line(joined[:, 0], joined[:, 1], "text", 1, 0.2)
+    return Shade(np.sqrt(rise)), contour_lines(x, y, rise, levels, opacity=0.2)
 
 
 def _path(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
@@ -114,7 +117,8 @@ def _loss_curve(fit: Fit, surface: Surface) -> Film:
     x = np.linspace(*x_axis.limits, GRID_POINTS)
     bowl = Line(x, surface.loss(x), width=2)
     y_axis = Axis(fit.problem.loss_name, limits_of(bowl.y))
-    minimum = Points(x[[GRID_POINTS // 2]], bowl.y[[GRID_POINTS // 2]], "text", symbol="cross")
+    best = np.array([coordinate.best])
+    minimum = Points(best, surface.loss(best), "text", symbol="cross")
     return lambda position: Chart(
         x_axis, y_axis, (bowl, minimum, *_path(fit, coordinate.path, fit.trace.losses, position))
     )

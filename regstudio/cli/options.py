@@ -11,6 +11,8 @@ from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.spec import COVARIANCES, INTERVALS, LOSSES, METHODS, FitSpec
+from regstudio.models.families import FAMILIES
+from regstudio.models.links import LINKS
 
 Value = TypeVar("Value")
 _ASSIGNMENT = re.compile(r"\s*(?:`((?:[^`]|``)+)`|([^=,`]+?))\s*=([^,]*)(?:,|$)")
@@ -36,7 +38,10 @@ class CommandParser(argparse.ArgumentParser):
     def _add_fitting(self) -> None:
         add = self.add_argument_group("fitting").add_argument
         add("--method", choices=METHODS, help="mle is auto with the likelihood (default: auto)")
-        add("--loss", choices=LOSSES, help="what is minimized (default: mse)")
+        add("--family", choices=FAMILIES, help="the noise (default: gaussian)")
+        add("--link", choices=LINKS, help="(default: the family's own for ~, identity for =)")
+        add("--loss", choices=LOSSES, help="(default: mse for gaussian, otherwise likelihood)")
+        add("--event", metavar="LABEL", help="the class that is modeled (default: the last)")
         add("--learning-rate", type=float, metavar="RATE", help="held constant (default: chosen)")
         add(
             "--no-standardize",

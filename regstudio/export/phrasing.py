@@ -8,8 +8,10 @@ from regstudio.feedback.digits import following, p_value_text, significant
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
+from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
+from regstudio.models.families import GAUSSIAN
 
 STATUS_WORDS = {
     Status.CONVERGED: "Converged",
@@ -21,11 +23,12 @@ STATUS_WORDS = {
 }
 
 STATISTICS = {
+    "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
     "mse": ("MSE", "Mean squared error: the residual sum of squares divided by the rows."),
     "r_squared": ("R²", "The share of the variation in Y that the model explains."),
     "log_likelihood": (
         "Log-likelihood",
-        "Of Gaussian noise, with its constants. Higher is better.",
+        "With its constants. Higher is better.",
     ),
     "aic": ("AIC", "Fit against size, for models of the same rows. Lower is better."),
     "chi_squared": ("χ²", "The sum of the squared residuals, each in units of its σ."),
@@ -37,6 +40,20 @@ STATISTICS = {
     "residual_df": ("Residual df", "The rows less the coefficients."),
     "f_statistic": ("F", "Tests all the terms together against a model with none."),
     "f_p_value": ("p of F", "How often F would be this large if no term mattered."),
+    "null_deviance": ("Null deviance", "The deviance of a model with no terms."),
+    "lr_statistic": (
+        "Likelihood ratio χ²",
+        "Tests all the terms together: the deviance they save.",
+    ),
+    "lr_p_value": (
+        "p of likelihood ratio",
+        "How often it would be this large if no term mattered.",
+    ),
+    "auc": ("AUC", "How often an event gets a higher probability than a row that is none."),
+    "dispersion": (
+        "Dispersion",
+        "The variance of the counts over the Poisson's: near 1 if it suits.",
+    ),
     "aicc": ("AICc", "AIC corrected for a small number of rows."),
     "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
 }
@@ -55,13 +72,18 @@ def statistic_text(key: str, value: float) -> str:
         return f"{value:,}"
     if key.endswith("r_squared") and 0.999 < value < 1 - 1e-12:
         return following(value, 1 - value)
-    if key in ("log_likelihood", "aic", "aicc", "bic") and abs(value) < 1e12:
+    if (
+        key in ("log_likelihood", "aic", "aicc", "bic", "deviance", "null_deviance")
+        and abs(value) < 1e12
+    ):
         return f"{value:.2f}".replace("-", "−")  # only their differences mean anything
     return significant(value)
 
 
 def method_text(fit: Fit) -> str:
     goal = "Maximum likelihood" if fit.spec.by_likelihood else "Least squares"
+    if fit.sample.family is not GAUSSIAN:
+        goal = f"{fit.sample.family.title}, {goal.lower()}" + " (MSE)" * fit.spec.has_uneven_noise
     if not fit.spec.optimizer.iterative:
         return f"{goal}, in {fit.spec.optimizer.title}"
     return f"{goal}, by {fit.spec.optimizer.title}"
@@ -71,8 +93,8 @@ def sample_text(fit: Fit) -> str:
     parts = [counted(len(fit.sample), "row")]
     if weighting := fit.sample.weighting:
         parts.append(f"{'known σ' if weighting.known else 'weights'} = {weighting.quantity.label}")
-    if fit.spec.covariance.startswith("hc"):
-        parts.append(f"{fit.spec.covariance.upper()} errors")
+    if fit.spec.is_robust:
+        parts.append(f"{fit.spec.errors.upper().replace('HC0', 'sandwich')} errors")
     if fit.spec.intervals != "wald":
         parts.append(f"{fit.spec.intervals} intervals")
     return ", ".join(parts)
@@ -88,14 +110,15 @@ def status_text(fit: Fit) -> str:
 
 
 def statistic_letter(fit: Fit) -> str:
-    return "z" if fit.sample.known_sigmas or fit.spec.by_likelihood else "t"
+    return "t" if fit.spec.is_gaussian and fit.problem.noise(fit.point) is None else "z"
 
 
 def equation_text(fit: Fit, parameters: Floats) -> str:
     """Each coefficient has the digits needed to reproduce the fit when all are rounded, which
     can be many more than its standard error suggests."""
     tangent, model = fit.tangent, fit.sample.model
-    noise = 0.0 if tangent.is_perfect else math.sqrt(tangent.rss / len(fit.sample))
+    noise = math.sqrt(tangent.rss / len(fit.sample)) if fit.spec.by_squares else 1.0
+    noise *= not tangent.is_perfect and fit.status is not Status.NO_OPTIMUM
     numbers = {
         name: (value < 0, following(abs(value), noise / size if size else 0.0, at_least=3))
         for name, value, size in zip(
@@ -103,8 +126,12 @@ def equation_text(fit: Fit, parameters: Floats) -> str:
         )
         if not math.isnan(value)
     }
+    if distribution := fit.sample.distribution:
+        values = [f"{name} = {'−' * minus}{number}" for name, (minus, number) in numbers.items()]
+        name = distribution.call.partition("(")[0]
+        return f"{fit.sample.response.label} ~ {name}({', '.join(values)})"
     right = _filled(model.tree, numbers) if isinstance(model, Equation) else _summed(numbers)
-    return f"{fit.sample.response.label} = {right}"
+    return f"{LOG_LIKELIHOOD if fit.spec.is_density else fit.sample.linked_outcome} = {right}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:

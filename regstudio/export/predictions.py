@@ -42,6 +42,7 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
         texts = [following(value, error) for value in (fitted, *ends)]
         name = _name(predictors, rows, line) + FLAG * outside[line]
         shown.append([name, texts[0], _interval(*texts[1:3]), _interval(*texts[3:])])
+    shown = [line[:-1] for line in shown] if fit.sample.family.variance else shown
     return Sheet(cells, shown, _tips(cells))
 
 

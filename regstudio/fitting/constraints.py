@@ -10,6 +10,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
+from regstudio.models.families import FAMILIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +35,18 @@ class Constraints:
         )
 
 
-def noise_name(sample: Sample, spec: FitSpec) -> str | None:
-    if not spec.by_likelihood or sample.known_sigmas:
-        return None
-    name = "sigma"
-    while name in sample.parameters:
-        name = f"noise_{name}"
-    return name
+def noise_names(parameters: Sequence[str], spec: FitSpec) -> dict[str, str]:
+    """The noise's own parameters, each with a name that the model does not use."""
+
+    def unused(name: str) -> str:
+        return unused(f"noise_{name}") if name in parameters else name
+
+    has_sigma = spec.is_gaussian and spec.by_likelihood and not spec.sigma
+    return {name: unused(name) for name in ("sigma",) * has_sigma + FAMILIES[spec.family].noise}
 
 
 def check_names(sample: Sample, spec: FitSpec) -> None:
-    parameters = [*sample.parameters, *filter(None, [noise_name(sample, spec)])]
+    parameters = [*sample.parameters, *noise_names(sample.parameters, spec).values()]
     for option, given in {"start": spec.start, "fix": spec.fix, "bounds": spec.bounds}.items():
         for name in given:
             if name not in parameters:

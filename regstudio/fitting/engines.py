@@ -39,6 +39,14 @@ ENGINES = (
 )
 
 
+LOSSES_OF_A_FAMILY = {
+    "Likelihood": "Maximum likelihood, as in R and most textbooks.",
+    "MSE": "Least squares on the fitted probability or mean. Its estimates differ.",
+}
+ANY_METHOD = {"auto": "Automatic", **_WATCHABLE}
+"""With noise that is not Gaussian, the loss and the optimizer are chosen apart."""
+
+
 def engine_of(spec: FitSpec) -> tuple[Engine, str]:
     """The engine and the method that describe a request best."""
     least_squares, descent, likelihood = ENGINES

@@ -8,17 +8,26 @@ import numpy as np
 from regstudio.data.table import Floats, Mask, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.constraints import check_names
+from regstudio.fitting.constraints import Constraints, check_names, constraints_on
 from regstudio.fitting.inference.covariance import Uncertainty, uncertainty_of
+from regstudio.fitting.likelihood.setup import general_misfit
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.linear.misfit import LinearMisfit
 from regstudio.fitting.misfit import Misfit, Tangent
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.nonlinear.starts import curve_misfit
-from regstudio.fitting.problem import Problem, problem_of
+from regstudio.fitting.problem import (
+    GaussianLikelihood,
+    KnownNoiseLikelihood,
+    Problem,
+    RowLikelihood,
+)
 from regstudio.fitting.run import Status, run
-from regstudio.fitting.sample import Sample, draw_sample
+from regstudio.fitting.sample import Sample
+from regstudio.fitting.sampling import draw_sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Trace
+from regstudio.models.links import IDENTITY
 
 MAX_REWEIGHTINGS = 200
 
@@ -64,6 +73,20 @@ class Fit:
         return misfit.solved if isinstance(misfit, LinearMisfit) else None
 
     @property
+    def columns(self) -> LeastSquares | None:
+        """Which columns of X are redundant, for terms with no constraints under any loss."""
+        misfit = self.problem.misfit
+        return misfit.foresight.columns if isinstance(misfit, CurveMisfit) else self.linear
+
+    @property
+    def limits(self) -> Constraints:
+        """The user's bounds, and those that the model has of its own."""
+        misfit = self.problem.misfit
+        if isinstance(misfit, CurveMisfit) and not self.spec.by_squares:
+            return misfit.constraints
+        return constraints_on(self.problem.names, self.spec)
+
+    @property
     def residual_df(self) -> int:
         return len(self.sample) - self.tangent.rank
 
@@ -90,9 +113,15 @@ class Fit:
             return None
         return uncertainty_of(self.tangent, self.spec, self.problem.noise(self.point))
 
+    def fitted_at(self, point: Floats) -> Floats:
+        misfit = self.problem.misfit
+        if isinstance(misfit, CurveMisfit):  # y − residual would round a probability near 0 away
+            return misfit.fitted(self.problem.of_model(point))
+        return self.sample.y - misfit.residuals(self.problem.of_model(point))
+
     def set_out_from(self, theta: Floats) -> "Fit":
         """The fit as if one step had led to it from these values of the model's parameters."""
-        point, walked = self.point.copy(), self.problem.misfit.point_of(theta)
+        point, walked = self.point.copy(), self.problem.misfit.point_of(np.nan_to_num(theta))
         point[: len(walked)] = walked
         losses = np.array([self.problem.loss(point), self.trace.losses[-1]])
         return replace(self, trace=Trace(np.arange(2), np.array([point, self.best]), losses))
@@ -114,13 +143,32 @@ def fit_table(
 
 
 def _fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
-    solved = solve(sample, progress) if spec.has_closed_form else None
     with np.errstate(all="ignore"):
-        misfit: Misfit = (
-            LinearMisfit(solved, spec) if solved else curve_misfit(sample, spec, progress)
-        )
-        problem = problem_of(misfit, spec)
-    return Fit(spec, problem, *run(problem, spec, progress))
+        problem = _problem_of(_misfit_of(sample, spec, progress), spec)
+    fit = Fit(spec, problem, *run(problem, spec, progress))
+    if fit.status is Status.NO_OPTIMUM and spec.start and not spec.is_gaussian:
+        # A slope that runs off proves nothing if our own start finds a minimum below it.
+        ours = _fit_sample(sample, replace(spec, method="auto", start={}, max_steps=None), progress)
+        if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
+            return replace(fit, status=Status.STALLED)
+    return fit
+
+
+def _misfit_of(sample: Sample, spec: FitSpec, progress: Progress) -> Misfit:
+    if spec.has_closed_form:
+        return LinearMisfit(solve(sample, progress), spec)
+    is_plain = spec.by_squares and sample.link is IDENTITY
+    return (curve_misfit if is_plain else general_misfit)(sample, spec, progress)
+
+
+def _problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
+    if not spec.by_likelihood:
+        return Problem(misfit)
+    if not spec.by_squares:
+        return RowLikelihood(misfit)
+    if misfit.sample.known_sigmas:
+        return KnownNoiseLikelihood(misfit)
+    return GaussianLikelihood(misfit, spec)
 
 
 def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: Progress) -> Sample:

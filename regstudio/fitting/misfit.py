@@ -49,6 +49,10 @@ class Tangent(Protocol):
     def rss(self) -> float: ...
 
     @property
+    def total(self) -> float:
+        """A rise of the RSS that is as plain to see as the data's own spread."""
+
+    @property
     def is_perfect(self) -> bool: ...
 
     def direction_of(self, slopes: Floats) -> Floats | None:
@@ -59,7 +63,7 @@ class Tangent(Protocol):
 
 
 class Located(NamedTuple):
-    """The model at some rows."""
+    """The model's right side at some rows, before any link."""
 
     at_point: Callable[[Floats], Floats]
     at_minimum: Floats
@@ -68,9 +72,11 @@ class Located(NamedTuple):
 
 
 class Misfit(Protocol):
-    """The RSS, over the coordinates that an optimizer walks in."""
+    """The RSS, over the coordinates that an optimizer walks in. For a likelihood that does not
+    follow from squares, −2l stands in for the RSS, with a known σ of 1."""
 
     sample: Sample
+    names: list[str]
     start: Floats
     notes: tuple[Note, ...]
 
@@ -130,7 +136,7 @@ def rate_for(gram: Floats, count: int) -> float:
 def visible_reach(tangent: Tangent, theta: Floats) -> Floats:
     """For each parameter, a change that moves the fit by a fair part of the data's spread, but is
     no more than half of a value that matters, since many curves break at zero."""
-    sizes, spread = tangent.sizes, np.sqrt(tangent.sample.total / len(theta))
+    sizes, spread = tangent.sizes, np.sqrt(tangent.total / len(theta))
     reach = spread / np.where(sizes > 0, sizes, np.inf)
     matters = sizes * np.abs(theta) > 0.1 * spread
     return np.asarray(np.where(matters, np.minimum(reach, np.abs(theta) / 2), reach))

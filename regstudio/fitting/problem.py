@@ -7,7 +7,7 @@ import numpy as np
 
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.constraints import constraints_on, noise_name
+from regstudio.fitting.constraints import constraints_on, noise_names
 from regstudio.fitting.misfit import Misfit
 from regstudio.fitting.spec import FitSpec
 
@@ -29,7 +29,7 @@ class Problem:
     @cached_property
     def names(self) -> list[str]:
         """Every parameter, the fixed and redundant ones too."""
-        return self.sample.parameters + ([self.noise_name] if self.noise_name else [])
+        return self.misfit.names + ([self.noise_name] if self.noise_name else [])
 
     def of_model(self, point: Floats) -> Floats:
         """The coordinates of the model's own parameters. It takes rows of points too."""
@@ -131,6 +131,18 @@ class KnownNoiseLikelihood(Problem):
         return 0.5 / self.count
 
 
+class RowLikelihood(KnownNoiseLikelihood):
+    """The loss is −l/N, of a misfit whose RSS is −2l."""
+
+    _gaussian_constant = 0.0
+
+    def noise(self, point: Floats) -> float:
+        return 1.0
+
+    def distance(self, point: Floats) -> float:
+        return math.sqrt(self.misfit.excess(point))
+
+
 class GaussianLikelihood(Problem):
     """The loss is −l/N = log σ + MSE/(2σ²) + a constant. The last coordinate is log σ."""
 
@@ -138,7 +150,7 @@ class GaussianLikelihood(Problem):
 
     def __init__(self, misfit: Misfit, spec: FitSpec) -> None:
         super().__init__(misfit)
-        self.noise_name = noise_name(misfit.sample, spec)
+        self.noise_name = noise_names(misfit.names, spec)["sigma"]
         limits = constraints_on(self.names[-1:], spec)
         self._least, self._most = max(float(limits.lower[0]), 0.0), float(limits.upper[0])
         given = float(limits.start[0])
@@ -233,11 +245,3 @@ class GaussianLikelihood(Problem):
     @cached_property
     def _log_limits(self) -> tuple[float, float]:
         return float(np.log(self._least)) if self._least else -math.inf, float(np.log(self._most))
-
-
-def problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
-    if not spec.by_likelihood:
-        return Problem(misfit)
-    if misfit.sample.known_sigmas:
-        return KnownNoiseLikelihood(misfit)
-    return GaussianLikelihood(misfit, spec)

@@ -9,16 +9,21 @@ import numpy as np
 from regstudio.data.table import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.fitting.nonlinear.tangent import CurveTangent
+from regstudio.fitting.likelihood.runaway import runs_away
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.nonlinear.tangent import RowTangent
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Recorder, Trace
+from regstudio.models.forms import Form
 from regstudio.optimizers.step import Settings, Step, step_to
 
 CONVERGED_WHEN_STUCK = 1e-2
 """In standard errors. Rounding can stop a run short of its tolerance, as when y is a timestamp."""
 RUNAWAY = 1e6
 """A run has diverged when its loss has grown by this many times the starting loss."""
+HOPELESS_STEPS = 1000
+"""A run that is known to have no end is shown for this long."""
 
 
 class Status(StrEnum):
@@ -37,6 +42,8 @@ def run(problem: Problem, spec: FitSpec, progress: Progress) -> tuple[Status, Tr
             raise InputError("The start is so far from the data that the loss overflows.")
         try:
             status = _walk(problem, spec, recorder, progress)
+            if status is not Status.DIVERGED and _has_no_optimum(problem, spec, recorder.latest):
+                status = Status.NO_OPTIMUM
         except CancelledError:
             status = Status.CANCELLED
     return status, recorder.trace()
@@ -47,7 +54,8 @@ def _walk(problem: Problem, spec: FitSpec, recorder: Recorder, progress: Progres
     if problem.misfit.solution() is not None and problem.is_unbounded(start.point):
         recorder.add(Step(problem.solution(), -math.inf))
         return Status.NO_OPTIMUM
-    limit = spec.max_steps or optimizer.max_steps
+    is_separated = isinstance(problem.misfit, CurveMisfit) and problem.misfit.foresight.separation
+    limit = spec.max_steps or (HOPELESS_STEPS if is_separated else optimizer.max_steps)
     ceiling = start.loss + RUNAWAY * abs(start.loss)
     steps = optimizer.steps(problem, start, Settings(spec.learning_rate, spec.seed))
     for step in islice(steps, limit):
@@ -68,11 +76,21 @@ def _walk(problem: Problem, spec: FitSpec, recorder: Recorder, progress: Progres
     return Status.MAX_STEPS if ran_out else Status.STALLED
 
 
+def _has_no_optimum(problem: Problem, spec: FitSpec, last: Step) -> bool:
+    misfit = problem.misfit
+    if spec.is_gaussian or not isinstance(misfit, CurveMisfit):
+        return False
+    if misfit.foresight.separation:
+        return True
+    is_decided = spec.form is Form.TERMS and spec.by_likelihood and misfit.sample.family.variance
+    return not is_decided and runs_away(misfit, misfit.coordinates.parameters(last.point))
+
+
 def _verified(problem: Problem, point: Floats) -> Status:
     """No slope is left here, which is also true of a plateau and of a saddle."""
     if problem.is_unbounded(point):
         return Status.NO_OPTIMUM
     tangent = problem.misfit.tangent(problem.of_model(point))
-    if isinstance(tangent, CurveTangent) and (tangent.flat.any() or tangent.is_saddle):
+    if isinstance(tangent, RowTangent) and (tangent.flat.any() or tangent.is_saddle):
         return Status.STALLED
     return Status.CONVERGED

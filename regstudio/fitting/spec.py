@@ -7,7 +7,10 @@ from functools import cached_property
 from numbers import Integral, Real
 
 from regstudio.feedback.errors import InputError
-from regstudio.models.equation import is_equation
+from regstudio.feedback.wording import listed
+from regstudio.models.families import BINOMIAL, FAMILIES, GAUSSIAN, STUDENT_T
+from regstudio.models.forms import Form, form_of
+from regstudio.models.links import LINKS
 from regstudio.optimizers.registry import OPTIMIZERS, Optimizer
 
 METHODS = ("auto", "mle", *OPTIMIZERS)
@@ -39,29 +42,73 @@ class FitSpec:
     """Expressions of the parameters to report, by name."""
     columns: tuple[str, ...] | None = None
     """The names in an equation that were columns when it was entered."""
+    family: str = GAUSSIAN.name
+    link: str | None = None
+    event: str | None = None
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, METHODS)
         _check_choice("loss", self.loss or "mse", LOSSES)
         _check_choice("covariance", self.covariance, COVARIANCES)
         _check_choice("kind of intervals", self.intervals, INTERVALS)
-        for problem in self._problems():
-            raise InputError(problem)
+        _check_choice("family", self.family, FAMILIES)
+        _check_choice("link", self.link or "identity", LINKS)
+        for problems in (self._problems, self._clashes):
+            for problem in problems():
+                raise InputError(problem)
+
+    @cached_property
+    def form(self) -> Form:
+        return form_of(self.model)
+
+    @property
+    def is_equation(self) -> bool:
+        """Whether the user names the parameters."""
+        return self.form in (Form.EQUATION, Form.LIKELIHOOD)
+
+    @property
+    def is_density(self) -> bool:
+        return self.form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.family == GAUSSIAN.name and not self.is_density
+
+    @property
+    def link_name(self) -> str:
+        usual = FAMILIES[self.family].links[0] if self.form is Form.TERMS else "identity"
+        return self.link or usual
 
     @property
     def by_likelihood(self) -> bool:
-        return self.method == "mle" or self.loss == "likelihood"
+        if self.is_gaussian:
+            return self.method == "mle" or self.loss == "likelihood"
+        return self.is_density or self.loss != "mse"
 
-    @cached_property
-    def is_equation(self) -> bool:
-        try:
-            return is_equation(self.model)
-        except InputError:
-            return False
+    @property
+    def by_squares(self) -> bool:
+        """Whether the loss follows from the RSS, as the Gaussian likelihood does too."""
+        return self.is_gaussian or not self.by_likelihood
+
+    @property
+    def has_uneven_noise(self) -> bool:
+        """Whether it is least squares, on a response whose spread follows its mean."""
+        return not self.is_gaussian and not self.by_likelihood
+
+    @property
+    def errors(self) -> str:
+        """The kind of standard errors."""
+        usual = "hc0" if self.has_uneven_noise else "classical"
+        return usual if self.covariance == "auto" else self.covariance
+
+    @property
+    def is_robust(self) -> bool:
+        return self.errors != "classical"
 
     @property
     def has_closed_form(self) -> bool:
-        return not (self.is_equation or self.fix or self.bounds)
+        is_linear = self.form is Form.TERMS and self.link_name == "identity"
+        return is_linear and self.by_squares and not (self.fix or self.bounds)
 
     @property
     def is_watched(self) -> bool:
@@ -73,7 +120,7 @@ class FitSpec:
         if self.method in OPTIMIZERS and self.method != "ols":
             return self.method
         if not self.has_closed_form:
-            return "lm"
+            return "lm" if self.by_squares else "newton"
         if self.method == "ols":
             return "ols"
         return "newton" if self.by_likelihood else "ols"
@@ -125,6 +172,30 @@ class FitSpec:
             ),
         }
         return [message for message, met in requirements.items() if not met]
+
+    def _clashes(self) -> list[str]:
+        family = FAMILIES[self.family]
+        clashes = {
+            "A distribution or a typed likelihood takes no family and no link.": (
+                self.is_density and (family is not GAUSSIAN or self.link_name != "identity")
+            ),
+            f"The family {family.name} takes the link {listed(family.links, 'or')}.": (
+                self.link_name not in family.links
+            ),
+            "An event is one of two classes, so it needs the family binomial.": (
+                self.event is not None and family is not BINOMIAL
+            ),
+            "Student-t noise plays no part in the MSE. Use the likelihood, or Gaussian noise.": (
+                family is STUDENT_T and self.loss == "mse"
+            ),
+            "Known standard deviations are for Gaussian noise. Use weights instead.": (
+                self.sigma is not None and not self.is_gaussian
+            ),
+            "Profile intervals for this family need the likelihood, not the MSE.": (
+                self.intervals == "profile" and self.has_uneven_noise
+            ),
+        }
+        return [message for message, found in clashes.items() if found]
 
 
 def _is_finite(value: object) -> bool:

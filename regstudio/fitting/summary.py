@@ -10,12 +10,15 @@ import numpy as np
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.ending import ending_notes
+from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.parameters import Parameter, estimates_of, variance_inflation
 from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.inference.tests import TermTest, term_tests
+
+ALWAYS_LISTED = ("mse", "rss", "residual_sd", "r_squared", "log_likelihood", "aic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +52,20 @@ class Summary:
             "columns": fit.sample.columns,
             "method": fit.spec.optimizer_name,
             "loss": "likelihood" if fit.spec.by_likelihood else "mse",
+            "family": None if fit.spec.is_density else fit.spec.family,
+            "link": None if fit.spec.is_density else fit.spec.link_name,
+            "event": fit.sample.classes and fit.sample.classes[1],
             "status": fit.status.value,
             "steps": fit.steps,
             "n": len(fit.sample),
             "weights": fit.spec.weights,
             "sigma": fit.spec.sigma,
             "level": float(fit.spec.level),
-            "std_errors": fit.spec.covariance.replace("auto", "classical"),
+            "std_errors": fit.spec.errors,
             "parameters": [asdict(parameter) for parameter in self.parameters],
             "intervals": fit.spec.intervals,
             "derived": [asdict(quantity) for quantity in self.derived],
-            "statistics": self.statistics,
+            "statistics": dict.fromkeys(ALWAYS_LISTED) | self.statistics,
             "terms": [asdict(test) for test in self.terms],
             "variance_inflation": self.inflation,
             "covariance": covariance,
@@ -77,6 +83,7 @@ def summarize(
             *structure_notes(fit),
             *fit.problem.misfit.notes,
             *residual_notes(fit),
+            *family_notes(fit),
             *fit.sample.notes,
             *reading_notes,
         ]

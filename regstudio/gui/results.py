@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import Reel, default_plots, plays, prepare
+from regstudio.charts.registry import Reel, default_plots, plays, plots_for, prepare
 from regstudio.data.table import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
@@ -27,6 +27,7 @@ from regstudio.project.project import Project
 @dataclass(frozen=True, eq=False)
 class Scene:
     summary: Summary
+    wanted: list[tuple[str, Choices]]
     reels: tuple[Reel, ...]
     rates: tuple[float, float]
     """The automatic learning rate at the start, and the limit of stability at the minimum."""
@@ -96,7 +97,9 @@ class Results(QObject):
         is_drawing = self.previewing and self._worker.progress
         self.previewing, self._next_preview = True, values if is_drawing else None
         if not is_drawing:
-            fit = self._summary.fit.set_out_from(values[: len(self._summary.fit.sample.parameters)])
+            fit = self._summary.fit.set_out_from(
+                values[: len(self._summary.fit.problem.misfit.names)]
+            )
             self._draw(replace(self._summary, fit=fit))
 
     def choose_plot(self, pane: int, key: str) -> None:
@@ -124,9 +127,11 @@ class Results(QObject):
         self._draw(summary)
 
     def _draw(self, summary: Summary) -> None:
-        keys = [self._plots.get(pane, key) for pane, key in enumerate(default_plots(summary.fit))]
+        suitable, defaults = plots_for(summary.fit), enumerate(default_plots(summary.fit))
+        chosen = {pane: key for pane, key in self._plots.items() if key in suitable}
+        keys = [chosen.get(pane, key) for pane, key in defaults]
         wanted = [(key, self._choices.get((pane, key), {})) for pane, key in enumerate(keys)]
-        self._worker.submit(partial(_scene, summary, wanted), self._show, self._fail)
+        self._worker.submit(partial(_scene, summary, wanted, self.scene), self._show, self._fail)
 
     def _show(self, scene: Scene) -> None:
         is_new, self.scene = self.scene is None, scene
@@ -155,12 +160,18 @@ def _stopped(fit: Fit, notes: tuple[Note, ...], progress: Progress) -> Summary:
     return summarize(fit, notes, progress)
 
 
-def _scene(summary: Summary, wanted: list[tuple[str, Choices]], progress: Progress) -> Scene:
+def _scene(
+    summary: Summary, wanted: list[tuple[str, Choices]], before: Scene | None, progress: Progress
+) -> Scene:
+    """A plot that has not changed is taken over from the scene before."""
     dots, reels = Dots.drawable(summary.fit), list[Reel]()
-    for key, choices in wanted:
-        progress.report("Drawing", len(reels) / len(wanted))
-        reels.append(prepare(key, dots, choices))
-    return Scene(summary, tuple(reels), _rates(summary.fit))
+    for pane, plot in enumerate(wanted):
+        progress.report("Drawing", pane / len(wanted))
+        if before and before.summary is summary and before.wanted[pane] == plot:
+            reels.append(before.reels[pane])
+        else:
+            reels.append(prepare(plot[0], dots, plot[1]))
+    return Scene(summary, wanted, tuple(reels), _rates(summary.fit))
 
 
 def _rates(fit: Fit) -> tuple[float, float]:

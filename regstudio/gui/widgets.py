@@ -198,9 +198,9 @@ class Picker(QComboBox):
 
 
 class Segments(QWidget):
-    """A row of buttons, of which one is down."""
+    """Rows of buttons, of which one is down."""
 
-    def __init__(self, tips: Mapping[str, str]) -> None:
+    def __init__(self, tips: Mapping[str, str], across: int = 3) -> None:
         super().__init__()
         self.group = QButtonGroup(self)
         for index, (text, tip) in enumerate(tips.items()):
@@ -210,7 +210,9 @@ class Segments(QWidget):
             segment.setToolTip(tooltip(tip))
             segment.setMinimumWidth(1)
             self.group.addButton(segment, index)
-        self.setLayout(row(*self.group.buttons(), spacing=3))
+        buttons = self.group.buttons()
+        rows = (row(*buttons[n : n + across], spacing=3) for n in range(0, len(tips), across))
+        self.setLayout(column(*rows, spacing=3))
 
 
 class Fold(QWidget):

@@ -112,16 +112,16 @@ class Equation:
         return {name: unused[matches[0]] for name, matches in close.items() if matches}
 
 
-def is_equation(text: str) -> bool:
-    parser = Parser(text)
-    parser.expression()
-    return parser.at("=")
-
-
 def parse_equation(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
     """`columns` were the columns when the text was entered; by default, the table's."""
     parser = Parser(text)
-    response = response_of(parser.expression(), table)
+    return equation_from(response_of(parser.expression(), table), parser, table, columns)
+
+
+def equation_from(
+    response: Node, parser: Parser, table: Table, columns: Collection[str] | None
+) -> Equation:
+    """The parser stands at the equals sign."""
     parser.advance()
     right = parser.expression()
     parser.finish()

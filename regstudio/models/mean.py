@@ -26,7 +26,7 @@ from regstudio.expressions.tree import (
     walk,
 )
 from regstudio.expressions.tree import names as names_in
-from regstudio.models.design_matrix import Design, DesignMatrix
+from regstudio.models.design_matrix import BLOCK_ROWS, Design, DesignMatrix
 from regstudio.models.factors import Quantity
 
 KINKED = ("abs", "min", "max", *COMPARISON)
@@ -40,9 +40,6 @@ class Mean(Protocol):
     def kinked(self) -> list[int]:
         """The parameters in which the slope can jump."""
 
-    def over(self, scope: Scope) -> "Mean":
-        """The same model at other rows."""
-
     def take(self, places: Indices) -> "Mean": ...
 
     def values(self, theta: Floats) -> Floats: ...
@@ -50,8 +47,17 @@ class Mean(Protocol):
     def jacobian(self, theta: Floats) -> Floats:
         """[row, parameter]"""
 
-    def curvature(self, theta: Floats, weights: Floats) -> Floats:
-        """Σ wᵢ ∂²fᵢ/∂θ∂θᵀ."""
+    def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
+        """Σ wᵢ Bᵀ(∂²fᵢ/∂θ∂θᵀ)B. A well-chosen B, applied before the sum, saves digits."""
+
+
+class Predictor(Mean, Protocol):
+    """A model's right side."""
+
+    def over(self, scope: Scope) -> "Predictor":
+        """The same model at other rows."""
+
+    def take(self, places: Indices) -> "Predictor": ...
 
 
 class Compiled:
@@ -134,16 +140,18 @@ class EquationRows:
     def jacobian(self, theta: Floats) -> Floats:
         return self.columns(self.compiled.jacobian, theta)
 
-    def curvature(self, theta: Floats, weights: Floats) -> Floats:
+    def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
         pairs, program = self.compiled.second
-        matrix = np.zeros((len(theta), len(theta)))
-        for (i, j), total in zip(pairs, weights @ self.columns(program, theta), strict=True):
+        matrix, totals = np.zeros((len(theta), len(theta))), np.zeros(len(pairs))
+        for rows in np.array_split(np.arange(self.length), 1 + self.length // BLOCK_ROWS):
+            totals += weights[rows] @ self.take(rows).columns(program, theta)
+        for (i, j), total in zip(pairs, totals, strict=True):
             matrix[i, j] = matrix[j, i] = total
-        return matrix
+        return basis.T @ matrix @ basis
 
-    def columns(self, program: Program, theta: Floats) -> Floats:
+    def columns(self, program: Program, theta: Floats, leaves: Leaves | None = None) -> Floats:
         """A program's results side by side. What stays undefined in the limit is 0."""
-        leaves = self.leaves(theta)
+        leaves = leaves or self.leaves(theta)
         for limiting in (False, True):
             results = program(leaves, limiting)
             stacked = np.empty((*theta.shape[:-1], len(results), self.length))
@@ -190,5 +198,5 @@ class TermRows:
     def jacobian(self, theta: Floats) -> Floats:
         return self.x
 
-    def curvature(self, theta: Floats, weights: Floats) -> Floats:
-        return np.zeros((len(theta), len(theta)))
+    def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
+        return np.zeros((basis.shape[1], basis.shape[1]))

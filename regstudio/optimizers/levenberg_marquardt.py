@@ -3,11 +3,9 @@
 import numpy as np
 
 from regstudio.optimizers.objective import Matrix, Objective, Vector
-from regstudio.optimizers.step import Settings, Step, Steps, moved, step_to
+from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, moved, step_to
 
 LEAST_SINGULAR_VALUE = 1e-13
-UNSEEN = 1e-10
-"""A gain below this share of the loss may be lost in its rounding."""
 MAX_TRIES = 60
 
 

@@ -1,20 +1,33 @@
 """Newton's method: θ ← θ − H⁻¹∇, made safe where the loss is not convex."""
 
+import math
+
 import numpy as np
 
 from regstudio.optimizers.line_search import backtrack
 from regstudio.optimizers.objective import Matrix, Objective, Vector
-from regstudio.optimizers.step import Settings, Step, Steps
+from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, no_worse
 
 LEAST_CURVATURE = 1e-10
 
 
-def newton(objective: Objective, start: Step, settings: Settings) -> Steps:
-    step: Step | None = start
-    while step:
-        move = _downhill(objective.hessian(step.point), objective.gradient(step.point))
-        if step := backtrack(objective, step, move):
-            yield step
+def newton(objective: Objective, step: Step, settings: Settings) -> Steps:
+    """Once the loss has run out of digits, it goes on for as long as the promised gain shrinks."""
+    before = math.inf
+    while True:
+        gradient = objective.gradient(step.point)
+        move = _downhill(objective.hessian(step.point), gradient)
+        promised = -float(move @ gradient) / 2
+        is_unseen = promised <= UNSEEN * abs(step.loss)
+        new = backtrack(objective, step, move, _hardly_worse if is_unseen else no_worse)
+        if new is None or (is_unseen and promised >= before):
+            return
+        before = promised
+        yield (step := new)
+
+
+def _hardly_worse(new: Step, old: Step) -> bool:
+    return new.loss <= old.loss + UNSEEN * abs(old.loss)
 
 
 def _downhill(hessian: Matrix, gradient: Vector) -> Vector:

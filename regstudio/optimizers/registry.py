@@ -38,7 +38,7 @@ OPTIMIZERS = {
     "momentum": Optimizer("momentum", momentum, 100_000, takes_rate=True),
     "adam": Optimizer("Adam", adam, 100_000, takes_rate=True),
     "cg": Optimizer("conjugate gradient", conjugate_gradient, 100_000),
-    "newton": Optimizer("Newton's method", newton, 2000, invariant=True),
+    "newton": Optimizer("Newton's method", newton, 2000, invariant=True, tolerance=1e-10),
     "bfgs": Optimizer("BFGS", bfgs, 5000),
     "lm": Optimizer(
         "Levenberg-Marquardt", levenberg_marquardt, 5000, invariant=True, tolerance=1e-10

@@ -9,6 +9,8 @@ import numpy as np
 from regstudio.optimizers.objective import Objective, Vector
 
 ROUNDING = 1e-14
+UNSEEN = 1e-10
+"""A gain below this share of the loss may be lost in its rounding."""
 
 
 class Step(NamedTuple):

@@ -15,7 +15,7 @@ from regstudio.expressions.parser import parse, renamed
 from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.equation import parse_equation
 from regstudio.models.terms import Formula

@@ -11,7 +11,7 @@ from regstudio.expressions.tokens import quote_name, quote_string, tokenize
 from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.sampling import model_of
 from regstudio.models.editing import first_guess
 from regstudio.models.equation import Equation
 from regstudio.models.terms import Formula
@@ -26,7 +26,9 @@ def axes_of(project: Project) -> tuple[Node, str]:
     with suppress(InputError):
         current = model_of(table, project.spec)
         candidates = current.predictors + candidates
-        model = Formula(current.response)
+        used = [table.by_name[name] for name in names(current.response)]
+        if used and (project.spec.family == "binomial" or used[0].kind is not Kind.TEXT):
+            model = Formula(current.response)
     if model:
         for name in [*candidates, *table.by_name]:
             if table.by_name[name].kind is not Kind.TEXT and Name(name) != model.response:
@@ -39,11 +41,6 @@ def equation_of(project: Project) -> Equation | None:
         if isinstance(model := model_of(project.table, project.spec), Equation):
             return model
     return None
-
-
-def as_terms(project: Project) -> Project:
-    response, x = axes_of(project)
-    return with_options(project, model=str(Formula(response, ((Name(x),),))))
 
 
 def with_curve(project: Project, name: str, adding: bool = False) -> Project:

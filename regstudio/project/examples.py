@@ -18,6 +18,7 @@ class Example:
     model: str
     method: str
     credit: str
+    family: str = "gaussian"
 
     @property
     def path(self) -> Path:
@@ -25,7 +26,7 @@ class Example:
 
     @property
     def spec(self) -> FitSpec:
-        return FitSpec(self.model, self.method)
+        return FitSpec(self.model, self.method, family=self.family)
 
 
 def examples() -> list[Example]:

@@ -1,5 +1,6 @@
 """Edits to the request, and edits that bring a result into the table."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -11,26 +12,51 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
+from regstudio.fitting.constraints import noise_names
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.inference.prediction import predict
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.inference.prediction import check_predicts, predict
+from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
+from regstudio.models.forms import Form, form_of
 from regstudio.project.column_edits import add_columns, unused_name
 from regstudio.project.project import Project
 
 
 def with_options(project: Project, **options: Any) -> Project:
     """A new model drops the start, and whatever else names a parameter that it no longer has."""
-    spec = replace(project.spec, **options)
-    if spec.model != project.spec.model:
+    old = project.spec
+    spec = replace(old, **_implied(old, options) | options)
+    if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
-    elif project.spec.by_likelihood and not spec.by_likelihood:
-        noise = "noise_sigma" if "sigma" in parameters_of(spec, project.table) else "sigma"
-        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds} - {noise})
-    return project if spec == project.spec else replace(project, spec=spec)
+    elif gone := {*parameters_of(old, project.table)} - {*parameters_of(spec, project.table)}:
+        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds} - gone)
+    return project if spec == old else replace(project, spec=spec)
+
+
+def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that no longer make sense after these changes, back at their defaults."""
+    model, implied = options.get("model", old.model), dict[str, Any]()
+    form, family = form_of(model), options.get("family", old.family)
+    is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
+    if family != old.family or is_density != old.is_density:
+        implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
+        implied |= {"family": "gaussian", "method": old.method if old.is_watched else "auto"}
+        implied |= {"learning_rate": None, "covariance": "auto"}
+        if "fitted(" in (old.weights or ""):
+            implied["weights"] = None
+    if form is not old.form:
+        implied["link"] = None
+    if re.split("[~=]", model)[0].strip() != re.split("[~=]", old.model)[0].strip():
+        implied["event"] = None
+    if options.keys() & {"link", "event"}:
+        implied["start"] = {}
+    if options.get("loss") == "mse":
+        implied["method"] = old.method if old.is_watched else "auto"
+        implied["intervals"] = old.intervals.replace("profile", "wald")
+    return implied
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
@@ -54,10 +80,10 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
     except InputError:
         return []
     if isinstance(model, Equation):
-        return model.parameters
+        return [*model.parameters, *noise_names(model.parameters, spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
-    return [INTERCEPT] * model.intercept + numeric
+    return [INTERCEPT] * model.intercept + numeric + list(noise_names(numeric, spec).values())
 
 
 def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
@@ -79,6 +105,7 @@ def in_effect(spec: FitSpec) -> FitSpec:
 
 def with_fitted_columns(project: Project, fit: Fit) -> Project:
     """Rows with an empty Y get a fitted value too. The columns do not follow later fits."""
+    check_predicts(fit)
     table = project.table
     fitted = predict(fit, table).fit
     residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted

@@ -1,12 +1,28 @@
 """The kinds of model that the picker offers, and how a request becomes one of them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
+import numpy as np
+
+from regstudio.data.table import Column, Kind
+from regstudio.expressions.tokens import quote_name
+from regstudio.expressions.tree import Name, names, text_of
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
-from regstudio.project.curve_edits import as_terms, with_curve
+from regstudio.models.density import LOG_LIKELIHOOD
+from regstudio.models.editing import first_guess, with_form, with_response
+from regstudio.models.families import BINOMIAL, GAUSSIAN
+from regstudio.models.forms import Form
+from regstudio.models.terms import Formula
+from regstudio.project.column_edits import unused_name
+from regstudio.project.curve_edits import axes_of, with_curve
+from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
+
+MOST_COLUMNS_TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -16,14 +32,80 @@ class ModelKind:
     convert: Callable[[Project], Project]
 
 
-LINEAR = ModelKind("Linear", "Lines, polynomials, categories and interactions.", as_terms)
+def _without_classes(project: Project) -> Project:
+    is_binary = project.spec.family == BINOMIAL.name
+    return with_options(project, family=GAUSSIAN.name) if is_binary else project
+
+
+def _as_terms(project: Project) -> Project:
+    project = _without_classes(project)
+    try:
+        response, x = axes_of(project)
+    except InputError:
+        return with_options(project, model=str(first_guess(project.table) or ""))
+    return with_options(project, model=str(Formula(response, ((Name(x),),))))
+
+
+def _as_logistic(project: Project) -> Project:
+    """The response stays if it has two classes. Otherwise the last column that does takes over."""
+    table, formula = project.table, first_guess(project.table)
+    with suppress(InputError):
+        if isinstance(current := model_of(table, project.spec), Formula):
+            formula = current
+    used = [table.by_name[name] for name in names(formula.response)] if formula else []
+    binary = next(filter(_has_two_values, [*used, *table.columns[::-1][:MOST_COLUMNS_TRIED]]), None)
+    if binary is None:
+        raise InputError("A logistic model needs a column with two values, such as yes and no.")
+    formula = with_response(formula or Formula(Name(binary.name)), Name(binary.name))
+    for column in used if not formula.terms and binary not in used else ():
+        formula = with_form(formula, column.name, Name(column.name))
+    return with_options(project, model=str(formula), family=BINOMIAL.name)
+
+
+def _has_two_values(column: Column) -> bool:
+    return not column.timescale and len(np.unique(column.values[~column.missing])) == 2
+
+
+def described_column(project: Project) -> str:
+    """The column that a distribution would be of."""
+    table, used = project.table, []
+    with suppress(InputError):
+        used = model_of(table, project.spec).columns
+    for name in [*used, *reversed(table.by_name)]:
+        if table.by_name[name].kind is not Kind.TEXT:
+            return name
+    raise InputError("A distribution needs a column of numbers.")
+
+
+def with_distribution(project: Project, call: str, column: str | None = None) -> Project:
+    """A left side that was typed stays. `log_likelihood` writes out a normal one, to edit."""
+    x = quote_name(column or described_column(project))
+    if column is None and project.spec.form is Form.DISTRIBUTION:
+        with suppress(InputError):
+            x = text_of(model_of(project.table, project.spec).response)
+    if call != LOG_LIKELIHOOD:
+        return with_options(project, model=f"{x} ~ {call}")
+    mean, sd = (quote_name(unused_name(project.table, name)) for name in ("mu", "sd"))
+    text = f"{call} = -log({sd}*sqrt(2*pi)) - (({x} - {mean})/{sd})^2/2"
+    return with_options(project, model=text)
+
+
+LINEAR = ModelKind("Linear", "Lines, polynomials, categories and interactions.", _as_terms)
 CURVE = ModelKind(
     "Curve",
     "A curve from the library, or any equation that you type.",
-    partial(with_curve, name="line"),
+    lambda project: with_curve(_without_classes(project), "line"),
 )
-KINDS = (LINEAR, CURVE)
+LOGISTIC = ModelKind("Logistic", "The probability of one of two classes.", _as_logistic)
+DISTRIBUTION = ModelKind(
+    "Distribution",
+    "How one column is spread, or a log-likelihood that you type.",
+    lambda project: with_distribution(project, "normal()"),
+)
+KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 
 
 def kind_of(spec: FitSpec) -> ModelKind:
-    return CURVE if spec.is_equation else LINEAR
+    if spec.is_density:
+        return DISTRIBUTION
+    return CURVE if spec.is_equation else LOGISTIC if spec.family == BINOMIAL.name else LINEAR

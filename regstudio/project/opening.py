@@ -10,7 +10,7 @@ from regstudio.data.table import Column, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step

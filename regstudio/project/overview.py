@@ -10,7 +10,7 @@ from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
-from regstudio.fitting.sample import excluded_rows, model_of
+from regstudio.fitting.sampling import excluded_rows, model_of
 from regstudio.project.project import Project
 
 

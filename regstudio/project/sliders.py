@@ -20,6 +20,8 @@ def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
         reach[:count] = 1.9 * np.nan_to_num(visible_reach(fit.tangent, best[:count]))
     values = np.where(np.isnan(limits.start), best, limits.start)
     free = constraints_on(fit.problem.names, replace(fit.spec, fix={}))
+    if not fit.spec.by_squares:
+        reach = np.where(fit.limits.lower >= 0, np.minimum(reach, 0.95 * best), reach)
     return (
         values,
         free.clip(np.minimum(best - reach, values)),

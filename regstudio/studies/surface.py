@@ -14,6 +14,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.linear.misfit import LinearMisfit
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.models.forms import Form
 
 THINNEST_VALLEY = 2e-3
 """1 − ρ² of two estimates, below which their valley is narrower than a few pixels."""
@@ -54,9 +55,12 @@ class Surface(ABC):
     def std_error(self, coordinate: Coordinate) -> float:
         """A rough one, to frame the picture by, which every fit has."""
         fit, count = self.fit, len(self.fit.sample)
-        noise = math.sqrt(fit.sample.total / count) / 10 or 1.0
-        noise = noise if fit.tangent.is_perfect else math.sqrt(fit.tangent.rss / fit.residual_df)
-        noise = 1.0 if fit.sample.known_sigmas else noise
+        if fit.sample.known_sigmas or not fit.spec.by_squares:
+            noise = 1.0
+        elif fit.tangent.is_perfect:
+            noise = math.sqrt(fit.sample.total / count) / 10 or 1.0
+        else:
+            noise = math.sqrt(fit.tangent.rss / fit.residual_df)
         if self.is_noise(coordinate):
             return noise / math.sqrt(2 * count)
         return self._reach(coordinate, noise)
@@ -79,7 +83,10 @@ class Surface(ABC):
         return np.asarray(losses - least <= 9 * (losses[0] - least) + 1e-9 * abs(least))
 
     def is_noise(self, coordinate: Coordinate) -> bool:
-        return coordinate.index == len(self.fit.sample.parameters)
+        return coordinate.index == len(self.fit.problem.misfit.names)
+
+    def is_positive(self, coordinate: Coordinate) -> bool:
+        return self.is_noise(coordinate)
 
     def _coordinate(self, index: int) -> Coordinate:
         fit, places = self.fit, np.flatnonzero(self.fit.tangent.kept == index)
@@ -147,36 +154,42 @@ class LinearSurface(Surface):
 
 
 class CurveSurface(Surface):
-    """The other parameters are held at their best values."""
+    """The other parameters of an equation are held at their best values. Those of terms follow
+    along the tangent, which nearly re-optimizes them."""
 
     resolution = 91
 
     def __init__(self, fit: Fit, names: Sequence[str], misfit: CurveMisfit) -> None:
         super().__init__(fit, names)
         count = len(fit.sample)
-        self._places = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
-        self._mean, self._theta = misfit.mean.take(self._places), self.best[: len(misfit.start)]
-        remarks = ["the rest held"] * (len(self._theta) > len(names))
+        places = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
+        self._misfit, self._few = misfit, misfit.take(places)
+        self._theta = self.best[: len(misfit.names)]
+        self._own = [found for found in self.coordinates if not self.is_noise(found)]
+        self._moves = np.eye(len(self._theta))[[found.index for found in self._own]]
+        rows = [found.row for found in self._own if found.row is not None]
+        follows = fit.converged and fit.spec.form is Form.TERMS and len(rows) == len(self._own)
+        if follows:
+            self._moves[:, fit.tangent.kept] = (fit.tangent.root @ np.linalg.pinv(rows)).T
+        rest = "the rest adjusted to first order" if follows else "the rest held"
+        remarks = [rest] * (len(self._theta) > len(self._own))
         self.remark = ", ".join(remarks + [f"from {MOST_ROWS} of the rows"] * (count > MOST_ROWS))
 
+    def is_positive(self, coordinate: Coordinate) -> bool:
+        return self.is_noise(coordinate) or bool(self._misfit.coordinates.logs[coordinate.index])
+
     def _rss(self, given: Given) -> Floats:
-        """Of a subsample, only the change in the curve is taken, so the minimum stays in place."""
-        theta = np.tile(self._theta, (given[0][1].size, 1))
-        for found, value in given:
-            if not self.is_noise(found):
-                theta[:, found.index] = value.ravel()
-        sample, tangent, share = (
-            self.fit.sample,
-            self.fit.tangent,
-            len(self._places) / len(self.fit.sample),
-        )
-        at_best, weights = self._mean.values(self._theta), sample.weights[self._places]
-        residuals = tangent.residuals[self._places] * (share == 1)
-        changes = (self._mean.values(part) - at_best for part in np.array_split(theta, 40))
-        rises = np.concatenate(
-            [(change * (change - 2 * residuals)) @ weights for change in changes]
-        )
-        return np.asarray(tangent.rss + rises.reshape(given[0][1].shape) / share)
+        """A subsample's own slope is taken out, so that the minimum stays in place."""
+        offsets = [value.ravel() - found.best for found, value in given if found in self._own]
+        changes = np.transpose(offsets) @ self._moves
+        point, few = self._misfit.point_of(self._theta), self._few
+        factor = len(self._misfit.sample) / len(few.sample)
+        tilt = factor * few.gradient(point) - self._misfit.gradient(point)
+        by_theta = np.linalg.solve(self._misfit.coordinates.slopes(self._theta).T, tilt)
+        parts = np.array_split(self._theta + changes, 40)
+        rises = np.concatenate([few.rss_of(part) for part in parts]) - few.rss_of(self._theta)
+        rss = self.fit.tangent.rss + factor * rises - changes @ by_theta
+        return np.asarray(rss.reshape(given[0][1].shape))
 
     def _reach(self, coordinate: Coordinate, noise: float) -> float:
         size = float(self.fit.tangent.sizes[coordinate.index])

@@ -10,7 +10,7 @@ from scipy import stats
 from regstudio.charts.chart import Axis, Band, Line, Points
 from regstudio.charts.dots import MOST_POINTS, Dots
 from regstudio.charts.options import OFF, ON
-from regstudio.charts.registry import PLOTS, prepare, rows_in_box
+from regstudio.charts.registry import plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.table import Kind
 from regstudio.studies.surface import surface_of
@@ -38,6 +38,18 @@ REQUESTS = [
     ("y = a*exp(-k*x)", {"start": {"a": 1, "k": 1e4}}),
     ("y = a*exp(k*x)", {"method": "gd", "learning_rate": 1e3}),
     ("2*x = a*x^b", {"method": "mle"}),
+    ("h ~ x + z + g", {"family": "binomial", "weights": "w", "where": "x > 2"}),
+    ("h ~ 1", {"family": "binomial", "method": "gd", "loss": "mse"}),
+    ("h ~ day", {"family": "binomial", "link": "identity", "loss": "mse"}),
+    ("x > 4 ~ x + z", {"family": "binomial"}),
+    ("h ~ x", {"family": "binomial", "method": "gd", "learning_rate": 1e200}),
+    ("code ~ x + I(2*x)", {"family": "poisson"}),
+    ("y = a*x + b", {"family": "student-t"}),
+    ("w ~ x", {"link": "log", "method": "mle"}),
+    ("log(x) ~ normal_mixture(2)", {"method": "bfgs", "where": "x > 2"}),
+    ("code ~ negative_binomial()", {"weights": "w"}),
+    ("x ~ exponential()", {"method": "gd", "learning_rate": 50}),
+    ("log_likelihood = log(r) - r*x*(1 + (h == 'no'))", {}),
 ]
 
 
@@ -55,7 +67,7 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
     study["code"], study["blank"] = study.index % 3, np.nan
     fit = fitted(study, model, **options)
     dots = Dots.drawable(fit)
-    for key, plot in PLOTS.items():
+    for key, plot in plots_for(fit).items():
         choices = [{o.key: value} for o in plot.options(dots) for value in o.values or (ON, OFF)]
         for reel in (prepare(key, dots, chosen) for chosen in [{}, *choices]):
             assert reel.film or reel.excuse

@@ -3,7 +3,7 @@ import pytest
 
 import regstudio
 from regstudio.charts.chart import Band, Line
-from regstudio.charts.registry import PLOTS
+from regstudio.charts.registry import plots_for
 
 
 def test_the_term_language_by_clicking(user, study):
@@ -88,10 +88,11 @@ def test_every_plot_and_every_table_can_be_reached(user, study):
     assert [pane.isVisible() for pane in user.panes] == [False, False, False, True]
     user.press("Descent")
     labels = set()
-    for plot in PLOTS.values():
+    plots = plots_for(user.summary.fit)
+    for plot in plots.values():
         user.pick(user.panes[3].plot_picker, plot.title)
         labels.add((user.panes[3].view.chart.x.label, user.panes[3].view.chart.y.label))
-    assert len(labels) == len(PLOTS)
+    assert len(labels) == len(plots)
     details = user.result.details
     user.result.tabs.setCurrentWidget(details)
     user.pick(details.picker, "F test of each term")

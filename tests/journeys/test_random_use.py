@@ -32,6 +32,8 @@ TEXTS = [
     "y ~ .",
     "y ~ g*x",
     "y = a*x^b",
+    "x ~ gamma()",
+    "h ~ x + z",
     "y = line(x) + c*z",
 ]
 
@@ -104,6 +106,8 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         [
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             *(adjust, use_a_tool),
+            lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
+            lambda: user.panes[2].view.slid.emit(chance.random()),
             lambda: chance.choice(user.model.kinds.group.buttons()).click(),
             lambda: model.setData(cell(), chance.choice(TEXTS)),
             lambda: form.isVisible() and form.accept_button.click(),

@@ -5,7 +5,7 @@ from regstudio import InputError
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.sampling import model_of
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import with_options

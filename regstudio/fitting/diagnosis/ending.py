@@ -8,13 +8,13 @@ import numpy as np
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.nonlinear.tangent import CurveTangent
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.nonlinear.tangent import RowTangent
 from regstudio.fitting.run import Status
 
 
 def ending_notes(fit: Fit) -> Iterator[Note]:
-    if fit.spec.learning_rate is not None and not fit.spec.optimizer.takes_rate:
-        yield Note("unused-option", "The learning rate had no effect: this method takes none.")
+    yield from (Note("unused-option", message) for message in _unused_options(fit))
     after = counted(fit.steps, "step")
     opening = {
         Status.DIVERGED: "The loss ran away.",
@@ -29,21 +29,47 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
     elif fit.status is Status.CANCELLED:
         yield Note(fit.status.value, f"Stopped after {after}. The estimates are that step's.")
     elif fit.status is Status.NO_OPTIMUM:
-        yield Note(
-            fit.status.value,
+        yield _why_no_optimum(fit)
+
+
+def _unused_options(fit: Fit) -> Iterator[str]:
+    spec = fit.spec
+    if spec.learning_rate is not None and not spec.optimizer.takes_rate:
+        yield "The learning rate had no effect: this method takes none."
+    if not spec.by_squares and (spec.loss == "mse" or spec.method == "ols"):
+        yield "This was fitted by its likelihood, not by least squares."
+
+
+def _why_no_optimum(fit: Fit) -> Note:
+    misfit, code = fit.problem.misfit, fit.status.value
+    if fit.spec.is_gaussian:
+        return Note(
+            code,
             "The model passes through every row, so the likelihood grows without limit as "
             f"{fit.problem.noise_name} shrinks to 0. The other estimates are exact.",
             Remedy("Use least squares", {"method": "ols", "loss": None}),
         )
+    if isinstance(misfit, CurveMisfit) and misfit.foresight.separation:
+        return misfit.foresight.separation
+    ending = "so the numbers shown are only where the run stopped."
+    if fit.spec.by_likelihood:
+        opening = "From this start the likelihood keeps rising as the parameters run off,"
+        return Note(code, f"{opening} {ending} Bound a parameter, or check the model.")
+    return Note(
+        code,
+        "From this start the MSE has no minimum: it keeps falling as the curve steepens into a "
+        f"step and gives up on the rows that are on the wrong side, {ending}",
+        Remedy("Use the likelihood", {"loss": None, "start": {}}),
+    )
 
 
 def _dead_end(fit: Fit) -> Note | None:
     tangent = fit.tangent
-    if not isinstance(tangent, CurveTangent):
+    if not isinstance(tangent, RowTangent):
         return None
     if tangent.flat.any():
         names = listed([fit.problem.names[index] for index in np.flatnonzero(tangent.flat)])
-        cause = f"The loss is flat here: a small change of {names} has no effect on the curve."
+        cause = f"The loss is flat here: a small change of {names} has no effect on the fit."
     elif tangent.is_saddle:
         cause = "The run came to rest on a saddle of the loss, which is no minimum."
     else:
@@ -61,7 +87,11 @@ def _cause(fit: Fit) -> tuple[str, Remedy | None]:
     spec, rate = fit.spec, fit.spec.learning_rate
     automatic = Remedy("Use the automatic rate", {"learning_rate": None})
     if not spec.optimizer.takes_rate:
-        if not spec.start and not spec.max_steps and spec.optimizer_name == "lm":
+        if not spec.start and not spec.max_steps and not spec.is_watched:
+            if fit.sample.family.variance and fit.sample.link.name != fit.sample.family.links[0]:
+                usual = fit.sample.family.links[0]
+                cause = "The best fit may lie where a fitted value reaches the end of its range."
+                return cause, Remedy(f"Use the {usual} link", {"link": usual})
             return "The data may not determine every parameter. Fix or bound one.", None
         defaults: dict[str, object] = {"method": "auto", "max_steps": None, "start": {}}
         return "Allow more steps, or start nearer.", Remedy("Use the defaults", defaults)

@@ -35,7 +35,12 @@ class Finding(NamedTuple):
 def residual_notes(fit: Fit) -> Iterator[Note]:
     """A bend and a stray row can each pass for the other, so only the better account is given.
     Either can also pass for uneven spread."""
-    if not fit.converged or fit.tangent.is_perfect or fit.residual_df < 2:
+    if (
+        not fit.spec.is_gaussian
+        or not fit.converged
+        or fit.tangent.is_perfect
+        or fit.residual_df < 2
+    ):
         return
     if findings := [found for found in (_curvature(fit), _influence(fit)) if found]:
         yield max(findings, key=lambda found: found.share).note
@@ -88,7 +93,7 @@ def _uneven_spread(fit: Fit) -> Note | None:
     """Glejser's test: whether the size of the residuals goes with the fitted values."""
     sizes, fitted = np.abs(standardized_residuals(fit)), fit.sample.y - fit.residuals
     sizes, fitted = sizes[np.isfinite(sizes)], fitted[np.isfinite(sizes)]
-    if fit.spec.covariance in ("hc1", "hc3") or len(sizes) < 10 or not np.ptp(sizes):
+    if fit.spec.is_robust or len(sizes) < 10 or not np.ptp(sizes):
         return None
     if np.ptp(fitted) <= 1e-9 * np.ptp(fit.sample.y):
         return None

@@ -10,8 +10,9 @@ from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
 from regstudio.fitting.inference.parameters import can_test, variance_inflation
+from regstudio.fitting.likelihood.setup import limits_of
 from regstudio.fitting.linear.least_squares import LeastSquares
-from regstudio.fitting.nonlinear.tangent import CurveTangent
+from regstudio.fitting.nonlinear.tangent import RowTangent
 from regstudio.models.equation import Equation
 
 HIGH_INFLATION = 10
@@ -20,12 +21,13 @@ NEGLIGIBLE_SHARE = 1e-7
 
 
 def structure_notes(fit: Fit) -> Iterator[Note]:
+    if columns := fit.columns:
+        yield from (_redundancy_note(columns, index) for index in columns.redundant)
     if fit.linear:
-        yield from (_redundancy_note(fit.linear, index) for index in fit.linear.redundant)
         yield from _inflation_notes(fit, fit.linear)
-    elif isinstance(fit.tangent, CurveTangent):
+    elif isinstance(fit.tangent, RowTangent):
         yield from _parameter_notes(fit, fit.tangent)
-    if not fit.sample.model.centered:
+    if not fit.sample.model.centered and (fit.spec.by_squares or fit.sample.family.noise):
         yield Note(
             "uncentered-r-squared",
             f"With no intercept, R² compares the fit with {fit.sample.response.label} = 0 and not "
@@ -34,21 +36,30 @@ def structure_notes(fit: Fit) -> Iterator[Note]:
     yield from _freedom_notes(fit)
 
 
-def _parameter_notes(fit: Fit, tangent: CurveTangent) -> Iterator[Note]:
-    names, model = np.array(fit.sample.parameters), fit.sample.model
+def _parameter_notes(fit: Fit, tangent: RowTangent) -> Iterator[Note]:
+    names, model = np.array(fit.problem.misfit.names), fit.sample.model
+    limits = limits_of(fit.sample, fit.spec)
     for index in np.flatnonzero(tangent.at_bound & fit.converged):
         free = {name: ends for name, ends in fit.spec.bounds.items() if name != names[index]}
-        yield Note(
-            "at-bound",
+        message = (
             f"{names[index]} ended at its bound of {tangent.theta[index]:g}, so it has no standard "
-            "error, and those of the rest are as if it were fixed there.",
-            Remedy(f"Free {names[index]}", {"bounds": free}),
+            "error, and those of the rest are as if it were fixed there."
+        )
+        if tangent.theta[index] in fit.spec.bounds.get(names[index], ()):
+            yield Note("at-bound", message, Remedy(f"Free {names[index]}", {"bounds": free}))
+        elif limit := limits.get(names[index]):
+            yield Note("at-bound", f"{message} {limit.meaning}")
+    if fit.converged and tangent.stuck.any():
+        yield Note(
+            "at-corner",
+            f"The likelihood has a corner in {listed(list(names[tangent.stuck]))} at its maximum, "
+            "so there is no curvature to give a standard error.",
         )
     if fit.converged and tangent.entangled.any():
         yield Note(
             "not-identifiable",
             f"The data cannot tell {listed(list(names[tangent.entangled]))} apart: other values "
-            "give the same curve, so these have no standard errors. Fix one, or remove it.",
+            "give the same fit, so these have no standard errors. Fix one, or remove it.",
         )
     for name, column in (
         model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ()
@@ -133,7 +144,7 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             f"The likelihood's intervals assume many rows. With {len(fit.sample)}, they are too "
             "narrow; those of least squares allow for that.",
         )
-    if fit.residual_df == 0:
+    if fit.residual_df == 0 and fit.spec.by_squares:
         lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"
         yield Note(
             "no-residual-df",

@@ -1,7 +1,8 @@
 """Reads X off a standard curve from a measured Y.
 
 The interval holds every X whose prediction interval contains the measurement. For a straight
-line that is Fieller's interval.
+line that is Fieller's interval. For counts and classes, Y is a mean, such as the probability 0.5,
+and the confidence interval takes the place of the prediction interval.
 """
 
 import math
@@ -63,7 +64,9 @@ class _Curve:
         self._fit, self._predictor = fit, predictor
         self._held = {**held, response[0]: measured}
         scope = fit.sample.scope_for(varied(fit, self._held))
-        self._target = numbers(fit.sample.response.node, scope)[0]
+        self._target = (
+            measured if fit.sample.classes else numbers(fit.sample.response.node, scope)[0]
+        )
 
     def gap(self, x: Floats) -> Floats:
         rows = varied(self._fit, self._held | {self._predictor: x})
@@ -73,7 +76,9 @@ class _Curve:
         """Positive where the prediction interval contains the measurement."""
         prediction = predict(self._fit, varied(self._fit, self._held | {self._predictor: x}))
         with np.errstate(invalid="ignore"):
-            return np.asarray(prediction.half_width(True) - np.abs(prediction.fit - self._target))
+            ends, kind = prediction.columns(), "ci" if self._fit.sample.family.variance else "pi"
+            below, above = self._target - ends[f"{kind}_low"], ends[f"{kind}_high"] - self._target
+            return np.asarray(np.minimum(below, above))
 
     def end(self, root: float, outward: Floats) -> float:
         path = np.append(root, outward)

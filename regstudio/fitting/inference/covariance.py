@@ -9,6 +9,7 @@ from scipy import special
 
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.likelihood.tangent import LikelihoodTangent
 from regstudio.fitting.linear.least_squares import stacked_triangle
 from regstudio.fitting.misfit import Tangent
 from regstudio.fitting.spec import FitSpec
@@ -66,13 +67,12 @@ class Uncertainty:
 def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Uncertainty | None:
     """`noise` is σ where it is known or fitted. None where the residuals cannot tell how large the
     noise is."""
-    count, rank, robust = len(tangent.sample), tangent.rank, spec.covariance in ("hc1", "hc3")
+    count, rank, robust = len(tangent.sample), tangent.rank, spec.is_robust
     if count == rank and (robust or noise is None):
         return None
-    variance, df = (
-        (tangent.rss / (count - rank), count - rank) if noise is None else (noise**2, math.inf)
-    )
-    spread = _sandwich(tangent, spec.covariance) if robust else np.eye(rank) * math.sqrt(variance)
+    variance = tangent.rss / (count - rank) if noise is None else noise**2
+    df = count - rank if noise is None and spec.is_gaussian else math.inf
+    spread = _sandwich(tangent, spec.errors) if robust else np.eye(rank) * math.sqrt(variance)
     if spec.by_likelihood:  # the observed information, which for a curve is not JᵀJ
         values, axes = np.linalg.eigh(np.nan_to_num(tangent.information))
         if (values <= 0).any():
@@ -84,15 +84,18 @@ def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Unce
 
 
 def _sandwich(tangent: Tangent, kind: str) -> Floats:
-    """The root of Σ z zᵀ r², with MacKinnon and White's corrections for small samples."""
+    """The root of Σ s sᵀ over the rows' scores, with MacKinnon and White's corrections."""
     count, rank = len(tangent.sample), tangent.rank
     residuals = tangent.residuals * np.sqrt(tangent.sample.weights)
 
     def scores(rows: slice, z: Floats) -> Floats:
-        if kind == "hc1":
-            return z * residuals[rows, None] * math.sqrt(count / (count - rank))
+        own = (
+            tangent.scores if isinstance(tangent, LikelihoodTangent) else z * residuals[rows, None]
+        )
+        if kind != "hc3":
+            return own * math.sqrt(count / (count - rank) if kind == "hc1" else 1)
         leverage = np.einsum("ij,ij->i", z, z)
         freedom = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
-        return np.asarray(z * (residuals[rows] / freedom)[:, None])
+        return np.asarray(own / freedom[:, None])
 
     return stacked_triangle(scores(*block) for block in tangent.orthonormal_blocks(Progress())).T

@@ -30,11 +30,11 @@ class Derived:
         return np.array(self._slopes(dict(zip(self._keys, theta, strict=True)), limiting=True))
 
 
-def derived_of(sample: Sample, spec: FitSpec) -> list[Derived]:
+def derived_of(sample: Sample, names: list[str], spec: FitSpec) -> list[Derived]:
     """Those of the library curves, then the user's own."""
     trees = sample.model.derived if isinstance(sample.model, Equation) else {}
-    trees |= {name: parse_derived(text, sample.parameters) for name, text in spec.derive.items()}
-    return [Derived(name, tree, sample.parameters) for name, tree in trees.items()]
+    trees |= {name: parse_derived(text, names) for name, text in spec.derive.items()}
+    return [Derived(name, tree, names) for name, tree in trees.items()]
 
 
 def parse_derived(text: str, parameters: list[str]) -> Node:

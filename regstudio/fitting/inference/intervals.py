@@ -7,9 +7,9 @@ import numpy as np
 
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.constraints import constraints_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
+from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 
 MAX_STRIDES = 40
 RESAMPLES = 1000
@@ -41,7 +41,7 @@ def strides(
 ) -> Iterator[tuple[float, float]]:
     """Values and heights, outward from the estimate by ever longer strides, until the height
     passes `goal` or a bound is met. Where the model is undefined, the stride shortens."""
-    limits = constraints_on(fit.problem.names, fit.spec)
+    limits = fit.limits
     value, stride = float(fit.path[-1, index]), first
     for _ in range(MAX_STRIDES):
         trial = min(max(value + stride, limits.lower[index]), limits.upper[index])
@@ -62,7 +62,7 @@ def profile_interval(fit: Fit, index: int, error: float, progress: Progress) -> 
 
     assert fit.uncertainty
     height, goal = profile_of(fit, index), fit.uncertainty.critical
-    limits = constraints_on(fit.problem.names, fit.spec)
+    limits = fit.limits
 
     def end(side: int) -> float:
         inner = float(fit.path[-1, index])
@@ -79,15 +79,18 @@ def profile_interval(fit: Fit, index: int, error: float, progress: Progress) -> 
 def resampled(fit: Fit, progress: Progress) -> Floats:
     """The parameters refitted to each of many data sets like this one. X stays as it is. The noise
     is drawn from the residuals; or from the known σ; or, for robust errors, is each row's own
-    residual with a random sign."""
+    residual with a random sign. A likelihood has no residuals to draw, so its rows are drawn."""
     sample, problem, random = fit.sample, fit.problem, np.random.default_rng(fit.spec.seed)
+    if isinstance(problem.misfit, LikelihoodMisfit):
+        best = problem.misfit.starting_at(np.nan_to_num(fit.path[-1]))
+        return _with_rows_resampled(best, random, progress)
     spread = sample.weights**-0.5
     scaled = fit.residuals / spread / np.sqrt(1 - np.minimum(fit.leverages, FULL_LEVERAGE))
     pool = scaled[fit.leverages < FULL_LEVERAGE]
     results = np.empty((RESAMPLES, len(sample.parameters)))
     for number in range(RESAMPLES):
         progress.report("Resampling", number / RESAMPLES)
-        if fit.spec.covariance in ("hc1", "hc3"):
+        if fit.spec.is_robust:
             noise = scaled * random.choice([-1.0, 1.0], len(sample))
         elif sample.known_sigmas:
             noise = random.normal(size=len(sample))
@@ -95,6 +98,16 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
             noise = random.choice(pool - pool.mean(), len(sample))
         results[number] = problem.misfit.refitted(problem.of_model(fit.point), noise * spread)
     return results
+
+
+def _with_rows_resampled(
+    best: LikelihoodMisfit, random: np.random.Generator, progress: Progress
+) -> Floats:
+    count, results = len(best.sample), []
+    for number in range(RESAMPLES):
+        progress.report("Resampling", number / RESAMPLES)
+        results.append(best.take(random.integers(count, size=count)).settled(1e-2, 50))
+    return np.array(results)
 
 
 def percentiles(values: Floats, level: float) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.intervals import percentiles, profile_interval, resampled
 from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.models.equation import Equation
+from regstudio.models.terms import Formula
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Parameter:
 
 def can_test(fit: Fit) -> bool:
     """With residuals that are only rounding, a test would divide by noise of our own making."""
-    from_residuals = not fit.sample.known_sigmas or fit.spec.covariance in ("hc1", "hc3")
+    from_residuals = not fit.sample.known_sigmas or fit.spec.is_robust
     return fit.uncertainty is not None and not (from_residuals and fit.tangent.is_perfect)
 
 
@@ -44,7 +47,8 @@ def std_errors(fit: Fit) -> Floats:
 
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Parameter], list[Parameter]]:
     """The parameters, and the quantities derived from them."""
-    quantities, theta = derived_of(fit.sample, fit.spec), fit.path[-1, : len(fit.sample.parameters)]
+    names = fit.problem.misfit.names
+    quantities, theta = derived_of(fit.sample, names, fit.spec), fit.path[-1, : len(names)]
     triples = zip(fit.problem.names, fit.path[-1].tolist(), std_errors(fit).tolist(), strict=True)
     parameters = [_wald(fit, *triple) for triple in triples]
     derived = [_wald(fit, q.name, float(q.value(theta)), _error(fit, q, theta)) for q in quantities]
@@ -61,7 +65,20 @@ def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Parameter], list[Pa
             parameters[index] = _with_ends(parameters[index], percentiles(column, level))
         ends = [percentiles(quantity.value(draws), level) for quantity in quantities]
         derived = [*map(_with_ends, derived, ends)]
-    return parameters, derived
+    return parameters, _ratios(fit, parameters) + derived
+
+
+def _ratios(fit: Fit, parameters: list[Parameter]) -> list[Parameter]:
+    """Odds ratios and their kin: the exponential of each slope, and of its interval."""
+    sample = fit.sample
+    if not (sample.link.ratio and fit.converged and isinstance(sample.model, Formula)):
+        return []
+    ratios = []
+    for slope in parameters[sample.model.intercept : len(sample.parameters)]:
+        ratio, low, high = np.exp([slope.estimate, slope.ci_low, slope.ci_high]).tolist()
+        name = f"{sample.link.ratio}[{slope.name}]"
+        ratios.append(Parameter(name, ratio, ratio * slope.std_error, ci_low=low, ci_high=high))
+    return [ratio for ratio in ratios if not math.isnan(ratio.estimate)]
 
 
 def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
@@ -69,7 +86,7 @@ def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
     if fit.uncertainty is None or math.isnan(error):
         return Parameter(name, estimate)
     reach, model = fit.uncertainty.critical * error, fit.sample.model
-    if name == fit.problem.noise_name:
+    if name in _scales(fit):
         return Parameter(
             name, estimate, error, ci_low=max(estimate - reach, 0.0), ci_high=estimate + reach
         )
@@ -79,6 +96,13 @@ def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
     statistic = estimate / error if error and can_test(fit) else math.nan
     p_value = fit.uncertainty.p_value(statistic * statistic)
     return Parameter(name, estimate, error, statistic, p_value, estimate - reach, estimate + reach)
+
+
+def _scales(fit: Fit) -> list[str]:
+    """The parameters of a likelihood that are positive by nature."""
+    misfit = fit.problem.misfit
+    logs = misfit.coordinates.logs if isinstance(misfit, CurveMisfit) else ()
+    return [*compress(misfit.names, logs), *filter(None, [fit.problem.noise_name])]
 
 
 def _error(fit: Fit, quantity: Derived, theta: Floats) -> float:

@@ -1,20 +1,24 @@
 """The fit at any rows, with intervals for the mean and for a new measurement."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from regstudio.data.cells import converted
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.misfit import Located
 from regstudio.fitting.trace import between
+from regstudio.models.families import STUDENT_T
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,37 +33,53 @@ class Prediction:
     """Of a new measurement at each row; NaN where the rows do not give it."""
 
     def at(self, position: float) -> Floats:
+        return self._mean(self.score_at(position))
+
+    def score_at(self, position: float) -> Floats:
+        """The right side, before the link."""
         point = self.source.problem.of_model(between(self.source.trace.points, position))
         with np.errstate(all="ignore"):
             return self.located.at_point(point) + self.gaps
 
     @cached_property
     def at_minimum(self) -> Floats:
-        return self.located.at_minimum + self.gaps
+        return self._mean(self.located.at_minimum + self.gaps)
 
     @property
     def fit(self) -> Floats:
         return self.at(self.source.trace.last)
 
-    def half_width(self, of_measurement: bool) -> Floats:
-        uncertainty = self.source.uncertainty
-        if uncertainty is None:
-            return np.full(len(self.at_minimum), np.nan)
-        with np.errstate(all="ignore"):
-            variance = ((self.located.basis @ uncertainty.spread) ** 2).sum(axis=1)
-            if of_measurement:
-                variance += uncertainty.variance / self.weights
-            return np.asarray(uncertainty.critical * np.sqrt(variance))
-
     def columns(self) -> dict[str, Floats]:
-        fit, mean, measurement = self.fit, self.half_width(False), self.half_width(True)
-        return {
-            "fit": fit,
-            "ci_low": fit - mean,
-            "ci_high": fit + mean,
-            "pi_low": fit - measurement,
-            "pi_high": fit + measurement,
-        }
+        """The interval of the mean is made before the link, so it stays within the link's span."""
+        score, uncertainty = self.score_at(self.source.trace.last), self.source.uncertainty
+        with np.errstate(all="ignore"):
+            reach = np.full(len(score), np.nan)
+            if uncertainty:
+                spread = self.located.basis @ uncertainty.spread
+                reach = uncertainty.critical * np.sqrt((spread**2).sum(axis=1))
+            fit, low, high = map(self._mean, (score, score - reach, score + reach))
+            noise = _noise_reach(self.source) / np.sqrt(self.weights)
+            return {
+                "fit": fit,
+                "ci_low": low,
+                "ci_high": high,
+                "pi_low": fit - np.hypot(fit - low, noise),
+                "pi_high": fit + np.hypot(high - fit, noise),
+            }
+
+    def _mean(self, score: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.source.sample.link.inverse(score)
+
+
+def _noise_reach(fit: Fit) -> float:
+    """How far a measurement of weight 1 strays. A count or a class has no such interval."""
+    if fit.uncertainty is None or fit.sample.family.variance:
+        return math.nan
+    if fit.sample.family is STUDENT_T:
+        sigma, df = fit.path[-1, -2:]
+        return float(-sigma * special.stdtrit(df, (1 - fit.spec.level) / 2))
+    return fit.uncertainty.critical * math.sqrt(fit.uncertainty.variance)
 
 
 def predict(fit: Fit, table: Table) -> Prediction:
@@ -69,17 +89,22 @@ def predict(fit: Fit, table: Table) -> Prediction:
     with np.errstate(all="ignore"):
         located = fit.problem.misfit.locate(scope, fit.problem.of_model(fit.best))
         if sample.weighting and set(sample.weighting_columns) <= set(table.by_name):
-            values = numbers(
-                sample.weighting.quantity.node, replace(scope, fitted=located.at_minimum)
-            )
+            fitted = sample.link.inverse(located.at_minimum)
+            values = numbers(sample.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
     missing = [table.by_name[name].missing for name in sample.model.predictors]
     lacking = np.logical_or.reduce([~np.isfinite(located.at_minimum), *missing])
     return Prediction(fit, located, np.where(lacking, np.nan, 0.0), weights)
 
 
+def check_predicts(fit: Fit) -> None:
+    if fit.spec.is_density:
+        raise InputError("A distribution or a typed likelihood has no response to predict.")
+
+
 def conformed(fit: Fit, table: Table) -> Table:
     """New rows from a user, named and typed as the fitted ones were."""
+    check_predicts(fit)
     sample = fit.sample
     offered = {name.casefold() for name in table.by_name}
     absent = [name for name in sample.model.predictors if name.casefold() not in offered]
@@ -122,15 +147,21 @@ def typical_text(fit: Fit, name: str) -> str:
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
+def typed_as(fit: Fit, name: str) -> Column:
+    """The column that a given value belongs to. For a binary response that is a probability."""
+    if fit.sample.classes and name in names(fit.sample.model.response):
+        return Column(name, np.empty(0))
+    return fit.sample.table.by_name[name]
+
+
 def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
     """Rows with the `given` stored values, and the other predictors at typical ones."""
     others = (name for name in fit.sample.model.predictors if name not in given)
     values = {**given, **{name: typical_value(fit, name) for name in others}}
     arrays = np.broadcast_arrays(*map(np.atleast_1d, values.values()))
-    fitted = fit.sample.table.by_name
     return Table(
         tuple(
-            replace(fitted[name], values=array, unreadable={})
+            replace(typed_as(fit, name), values=array, unreadable={})
             for name, array in zip(values, arrays, strict=True)
         )
     )

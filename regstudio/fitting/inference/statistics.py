@@ -7,23 +7,21 @@ from scipy import special
 
 from regstudio.data.table import Floats
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.classes import area_under, roc_curve
 from regstudio.fitting.inference.tests import overall_test
+from regstudio.fitting.nonlinear.tangent import RowTangent
 
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """The few statistics that matter most, at any step of a run."""
-    count, rss = len(fit.sample), fit.problem.rss(point)
-    known = fit.sample.known_sigmas
-    unbounded = fit.tangent.is_perfect and not known
+    statistics = {} if fit.spec.is_density else _of_squares(fit, point)
+    if fit.spec.has_uneven_noise:
+        return statistics
+    unbounded = fit.tangent.is_perfect and not fit.sample.known_sigmas
     log_likelihood = math.nan if unbounded else fit.problem.log_likelihood(point)
-    statistics = {
-        "mse": rss / count,
-        "r_squared": 1 - _ratio(rss, fit.sample.total),
-        "log_likelihood": log_likelihood,
-        "aic": 2 * (_estimated(fit) - log_likelihood),
-    }
-    if known:
-        df = fit.residual_df
+    statistics |= {"log_likelihood": log_likelihood, "aic": 2 * (_estimated(fit) - log_likelihood)}
+    if fit.sample.known_sigmas:
+        df, rss = fit.residual_df, fit.problem.rss(point)
         settled = df and fit.converged and np.array_equal(point, fit.point)
         statistics |= {
             "chi_squared": rss,
@@ -34,28 +32,82 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
-    statistics = headline_at(fit, fit.point)
-    count, df, rss = len(fit.sample), fit.residual_df, fit.problem.rss(fit.point)
-    estimated, aic = _estimated(fit), statistics["aic"]
-    unexplained = 1 - statistics["r_squared"]
-    overall = overall_test(fit)
-    return statistics | {
-        "rss": rss,
-        "adjusted_r_squared": 1 - unexplained * _ratio(count - fit.sample.model.centered, df),
-        "residual_sd": math.sqrt(_ratio(rss, df)),
-        "residual_df": df,
-        "f_statistic": overall.f_statistic,
-        "f_p_value": overall.p_value,
-        "aicc": aic + _ratio(2 * estimated * (estimated + 1), count - estimated - 1),
-        "bic": aic + estimated * (math.log(count) - 2),
-    }
+    statistics, sample = headline_at(fit, fit.point), fit.sample
+    count, df, estimated = len(sample), fit.residual_df, _estimated(fit)
+    if (aic := statistics.get("aic")) is not None:
+        statistics["aicc"] = aic + _ratio(2 * estimated * (estimated + 1), count - estimated - 1)
+        statistics["bic"] = aic + estimated * (math.log(count) - 2)
+    if not fit.spec.is_density:
+        statistics |= {"rss": statistics["mse"] * count, "residual_df": df}
+    if fit.spec.is_gaussian:
+        rss, overall = fit.problem.rss(fit.point), overall_test(fit)
+        unexplained = (1 - statistics["r_squared"]) * _ratio(count - sample.model.centered, df)
+        statistics |= {
+            "rss": rss,
+            "adjusted_r_squared": 1 - unexplained,
+            "residual_sd": math.sqrt(_ratio(rss, df)),
+            "f_statistic": overall.f_statistic,
+            "f_p_value": overall.p_value,
+        }
+    if "deviance" in statistics:
+        statistics |= _against_no_terms(fit, statistics["deviance"])
+    if sample.classes:
+        curve = roc_curve(sample.y, fit.fitted_at(fit.point), sample.weights)
+        statistics["auc"] = area_under(*curve)
+    elif sample.family.variance:
+        statistics["dispersion"] = dispersion_of(fit)
+    return statistics
+
+
+def dispersion_of(fit: Fit) -> float:
+    """Pearson's χ² for each degree of freedom."""
+    assert fit.sample.family.variance
+    variances = fit.sample.family.variance(fit.fitted_at(fit.point))
+    squares = np.where(fit.residuals == 0, 0, fit.residuals**2 / variances)
+    return _ratio(float(fit.sample.weights @ squares), fit.residual_df)
+
+
+def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
+    sample = fit.sample
+    if fit.spec.by_squares:
+        rss = fit.problem.rss(point)
+        return {"mse": rss / len(sample), "r_squared": 1 - _ratio(rss, sample.total)}
+    fitted = fit.fitted_at(point)
+    with np.errstate(all="ignore"):
+        rss = float(sample.weights @ (sample.y - fitted) ** 2)
+    if sample.family.deviance is None:
+        return {"mse": rss / len(sample), "r_squared": 1 - _ratio(rss, sample.total)}
+    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": rss / len(sample)}
+
+
+def _saturated(fit: Fit) -> float:
+    """−2l of a model that passes through every row."""
+    y = fit.sample.y
+    by_row = special.xlogy(y, y) - y - special.gammaln(y + 1)
+    return 0.0 if fit.sample.classes else -2 * float(fit.sample.weights @ by_row)
+
+
+def _against_no_terms(fit: Fit, deviance: float) -> dict[str, float]:
+    """The likelihood-ratio test needs the model to contain the one with no terms."""
+    sample, centered = fit.sample, fit.sample.model.centered
+    assert sample.family.deviance
+    level = np.array(np.average(sample.y, weights=sample.weights))
+    level = level if centered else sample.link.inverse(np.array(0.0))
+    null = float(sample.weights @ sample.family.deviance(sample.y, level))
+    df = fit.tangent.rank - centered if fit.columns and fit.converged else 0
+    statistic = max(null - deviance, 0.0) if df else math.nan
+    p_value = float(special.chdtrc(df, statistic))
+    return {"null_deviance": null, "lr_statistic": statistic, "lr_p_value": p_value}
 
 
 def _estimated(fit: Fit) -> int:
-    """As in R, σ counts as a parameter."""
-    return fit.tangent.rank + (
-        not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix
-    )
+    """As in R, σ counts as a parameter. So does one that ran to a limit of our own."""
+    if not fit.spec.by_squares:
+        assert isinstance(fit.tangent, RowTangent)
+        ours = fit.tangent.at_bound & ~np.isin(fit.problem.names, list(fit.spec.bounds))
+        return fit.tangent.rank + int(np.sum(ours | fit.tangent.stuck))
+    has_sigma = not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix
+    return fit.tangent.rank + has_sigma
 
 
 def _ratio(numerator: float, denominator: float) -> float:

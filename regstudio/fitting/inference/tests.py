@@ -19,10 +19,11 @@ class TermTest:
 
 def term_tests(fit: Fit) -> list[TermTest]:
     """Type II: each term after all the others, except the interactions that contain it."""
-    if not fit.linear:
+    if not fit.columns:
         return []
     design = fit.sample.matrix.design
-    owners = [frozenset(design.columns[index].term) for index in fit.tangent.kept]
+    kept = fit.tangent.kept[fit.tangent.kept < len(design.columns)]
+    owners = [frozenset(design.columns[index].term) for index in kept]
     tests = []
     for term in fit.sample.formula.terms:
         factors = frozenset(term)
@@ -37,7 +38,7 @@ def overall_test(fit: Fit) -> TermTest:
     count = fit.tangent.rank - fit.sample.formula.intercept if fit.linear else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
-    if fit.spec.covariance in ("hc1", "hc3"):
+    if fit.spec.is_robust:
         return _wald_test(fit, "", list(range(fit.tangent.rank))[-count:], [])
     wald = max(fit.sample.total - fit.tangent.rss, 0) / fit.uncertainty.variance
     return TermTest("", count, wald / count, fit.uncertainty.p_value(wald, count))

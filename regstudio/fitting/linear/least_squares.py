@@ -100,6 +100,10 @@ class LeastSquares:
         return no_freedom or self.rss <= EPSILON**2 * self.sample.size
 
     @property
+    def total(self) -> float:
+        return self.sample.total
+
+    @property
     def rank(self) -> int:
         return len(self.kept)
 

@@ -20,7 +20,7 @@ class LinearMisfit:
     notes: tuple[Note, ...] = ()
 
     def __init__(self, solved: LeastSquares, spec: FitSpec) -> None:
-        self.solved, self.sample = solved, solved.sample
+        self.solved, self.sample, self.names = solved, solved.sample, solved.sample.parameters
         start = start_of(solved, spec.start)
         scaling = standardized if spec.standardize else own_units
         self._scaling = (whitened if spec.optimizer.invariant else scaling)(solved, start)

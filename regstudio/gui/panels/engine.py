@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import short
-from regstudio.fitting.engines import ENGINES, Engine, engine_of
+from regstudio.fitting.engines import ANY_METHOD, ENGINES, LOSSES_OF_A_FAMILY, Engine, engine_of
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
 from regstudio.gui.widgets import Picker, Segments, column, form, frame, label
+from regstudio.models.families import FAMILIES
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
@@ -18,6 +19,7 @@ class EnginePicker(QWidget):
         super().__init__()
         self._document, self._results = context.document, context.results
         self.engines = Segments({engine.label: engine.description for engine in ENGINES})
+        self.losses = Segments(LOSSES_OF_A_FAMILY)
         self.variant = Picker("Optimizer")
         self.rate = NumberField("automatic", self._set_rate)
         self.rate_hint = label(role="muted", wrap=True)
@@ -27,9 +29,11 @@ class EnginePicker(QWidget):
         rate = form({"Learning rate": self.rate})
         self._rate_part = frame("panel", column(rate, self.rate_hint, spacing=4))
         self._steps_part = frame("panel", form({"Most steps": self.max_steps}))
-        parts = (self.engines, self.variant, self._rate_part, self.standardize, self._steps_part)
+        choices = (self.engines, self.losses, self.variant)
+        parts = (*choices, self._rate_part, self.standardize, self._steps_part)
         self.setLayout(column(label("Engine", "heading"), *parts, spacing=5))
         self.engines.group.idClicked.connect(self._choose_engine)
+        self.losses.group.idClicked.connect(self._choose_loss)
         self.variant.picked.connect(self._choose_variant)
         self.standardize.clicked.connect(self._set_standardize)
         self._results.changed.connect(self._refresh)
@@ -40,8 +44,14 @@ class EnginePicker(QWidget):
         spec, scene = project.spec, self._results.scene
         engine, method = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
-        self.variant.offer(engine.methods, method)
-        self.variant.setVisible(len(engine.methods) > 1)
+        self.engines.setVisible(spec.is_gaussian)
+        self.losses.group.button(int(spec.has_uneven_noise)).setChecked(True)
+        self.losses.setVisible(FAMILIES[spec.family].variance is not None)
+        if spec.is_gaussian:
+            self.variant.offer(engine.methods, method)
+        else:
+            self.variant.offer(ANY_METHOD, spec.method if spec.is_watched else "auto")
+        self.variant.setVisible(self.variant.count() > 1)
         self._rate_part.setVisible(spec.optimizer.takes_rate)
         self._steps_part.setVisible(spec.is_watched or spec.max_steps is not None)
         self.rate.show_number(spec.learning_rate)
@@ -60,7 +70,13 @@ class EnginePicker(QWidget):
         self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))
 
     def _choose_variant(self, method: str) -> None:
-        self._choose(ENGINES[self.engines.group.checkedId()], method)
+        if self.engines.isHidden():
+            self._document.set_options("Change the optimizer", method=method)
+        else:
+            self._choose(ENGINES[self.engines.group.checkedId()], method)
+
+    def _choose_loss(self, index: int) -> None:
+        self._document.set_options("Change the loss", loss="mse" if index else None)
 
     def _choose(self, engine: Engine, method: str) -> None:
         self._document.set_options("Change the engine", method=method, loss=engine.loss)

@@ -192,7 +192,7 @@ class EstimatesPage(QWidget):
 
 def _ends(note: Note, fit: Fit) -> bool:
     """Whether the note tells how the run ended, which waits until the playback gets there."""
-    return note.code == fit.status.value
+    return note.code in (fit.status.value, "separation")
 
 
 def _inference(fit: Fit, parameter: Parameter) -> tuple[str, str]:

@@ -9,18 +9,20 @@ from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError, TextError
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.sample import draw_sample, model_of
+from regstudio.fitting.sampling import draw_sample, model_of
 from regstudio.fitting.spec import INTERVALS, FitSpec
 from regstudio.gui.context import Context
 from regstudio.gui.fields import ExpressionField, NumberField, ReadNumber
 from regstudio.gui.panels.curve import CurvePicker
+from regstudio.gui.panels.distribution import DistributionPicker
 from regstudio.gui.panels.engine import EnginePicker
+from regstudio.gui.panels.family import FamilyPicker
 from regstudio.gui.panels.model_text import ModelText
 from regstudio.gui.panels.parameters import ParameterTable
 from regstudio.gui.panels.terms import TermPicker
 from regstudio.gui.widgets import Fold, Picker, Segments, column, form, label, scrolling
 from regstudio.project.fit_edits import with_options
-from regstudio.project.kinds import CURVE, KINDS, LINEAR, kind_of
+from regstudio.project.kinds import CURVE, DISTRIBUTION, KINDS, LINEAR, LOGISTIC, kind_of
 from regstudio.project.project import Project
 
 WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations (σ)"}
@@ -34,8 +36,9 @@ class ModelPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document, self._results, look = context.document, context.results, context.look
-        self.kinds = Segments({kind.label: kind.description for kind in KINDS})
+        self.kinds = Segments({kind.label: kind.description for kind in KINDS}, across=2)
         self.terms, self.curve = TermPicker(context), CurvePicker(context)
+        self.distribution, self.family = DistributionPicker(context), FamilyPicker(context)
         self.engine, self.parameters = EnginePicker(context), ParameterTable(context)
         self.model = ModelText(context, partial(self._check, "model"))
         self.where = ExpressionField(
@@ -45,8 +48,8 @@ class ModelPanel(QWidget):
         self.noise = ExpressionField(
             context, "Weights or σ", "none: a column or formula", self._check_noise
         )
-        self.covariance = Picker("Standard errors", COVARIANCES)
-        self.intervals = Picker("Intervals", {kind: kind.capitalize() for kind in INTERVALS})
+        self.covariance = Picker("Standard errors")
+        self.intervals = Picker("Intervals")
         self.level = NumberField("95", self._set_level)
         self.derive = ExpressionField(
             context, "Also report", "half_life = log(2)/k", self._check_derived
@@ -61,7 +64,8 @@ class ModelPanel(QWidget):
         self.rows_fold = Fold(look, "Rows and weights", rows)
         self.inference_fold = Fold(look, "Errors and intervals", inference)
         self._kind = LINEAR
-        parts = (self.kinds, self.terms, self.curve, label("Model", "heading"), self.model)
+        pickers = (self.kinds, self.terms, self.curve, self.distribution)
+        parts = (*pickers, label("Model", "heading"), self.model, self.family)
         folds = (self.parameters, self.rows_fold, self.inference_fold)
         body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
         self.setLayout(column(scrolling(body)))
@@ -85,7 +89,9 @@ class ModelPanel(QWidget):
         self.derive.show_text(
             "; ".join(t if n == t else f"{n} = {t}" for n, t in spec.derive.items())
         )
-        self.intervals.show_value(spec.intervals)
+        kinds = [kind for kind in INTERVALS if kind != "profile" or not spec.has_uneven_noise]
+        self.intervals.offer({kind: kind.capitalize() for kind in kinds}, spec.intervals)
+        self.weighting.offer(WEIGHTINGS | RELATIVE if spec.is_gaussian else {"weights": "Weights"})
         self.where.show_text(spec.where or "")
         self.noise.setVisible(spec.weights not in RELATIVE)
         if spec.weights and spec.weights in RELATIVE:
@@ -95,13 +101,15 @@ class ModelPanel(QWidget):
         self.noise.show_text(spec.sigma or spec.weights or "")
         if spec.where or spec.sigma or spec.weights:
             self.rows_fold.header.setChecked(True)
-        self.covariance.show_value(spec.covariance.replace("classical", "auto"))
+        usual = {"auto": "Sandwich"} if spec.has_uneven_noise else {}
+        self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
 
     def _show_kind(self, spec: FitSpec) -> None:
         before, self._kind = self._kind, kind_of(spec)
         self.kinds.group.button(KINDS.index(self._kind)).setChecked(True)
-        self.terms.setVisible(self._kind is LINEAR)
+        self.terms.setVisible(self._kind in (LINEAR, LOGISTIC))
+        self.distribution.setVisible(self._kind is DISTRIBUTION)
         self.curve.setVisible(self._kind is CURVE)
         if self._kind is not before:
             self.parameters.header.setChecked(self._kind is CURVE)
@@ -115,7 +123,7 @@ class ModelPanel(QWidget):
         if scene := self._results.scene:
             try:
                 for expression in definitions(text).values():
-                    parse_derived(expression, scene.fit.sample.parameters)
+                    parse_derived(expression, scene.fit.problem.misfit.names)
             except TextError as error:
                 offset = text.find(error.text)
                 raise TextError(
@@ -140,8 +148,8 @@ class ModelPanel(QWidget):
         """Raises the faults that lie in this text. Those of the data are the result's to report."""
         if (project := self._document.project) is None:
             return
-        spec = with_options(project, **{"weights": None, "sigma": None} | {option: text}).spec
         try:
+            spec = with_options(project, **{"weights": None, "sigma": None} | {option: text}).spec
             if option == "model":
                 model_of(project.table, spec)
             else:

@@ -19,6 +19,7 @@ from regstudio.gui.fields import ExpressionField
 from regstudio.gui.typeset import Typeset
 from regstudio.gui.widgets import elided, label
 from regstudio.models.curves.registry import CURVES
+from regstudio.models.density import Density
 from regstudio.models.equation import Equation
 from regstudio.project.curve_edits import equation_of
 from regstudio.project.fit_edits import with_options
@@ -88,5 +89,6 @@ def _broken(equation: Equation) -> str:
             break
         node, last = node.operands
         lines.insert(0, rf"\quad + {latex_of(last)}")
+    left = r"\log p" if isinstance(equation, Density) else latex_of(equation.response)
     gap = "\n\\quad " if len(label_of(equation.tree)) > LONGEST_LINE else " "
-    return "\n".join([f"{latex_of(equation.response)} ={gap}{latex_of(node)}", *lines])
+    return "\n".join([f"{left} ={gap}{latex_of(node)}", *lines])

@@ -24,6 +24,7 @@ from regstudio.feedback.wording import suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
+    typed_as,
     typical_text,
     varied,
 )
@@ -67,6 +68,11 @@ class PredictPage(QWidget):
         if not self.isVisible() or (scene := self._results.scene) is None:
             return
         fit, backward = scene.fit, self.direction.group.checkedId() == 1
+        self.direction.setVisible(not fit.spec.is_density)
+        if fit.spec.is_density:
+            self._offer_fields(fit, [])
+            self._show("A distribution or a typed likelihood has no response to predict.", Sheet())
+            return
         readable = continuous_predictors(fit)
         chosen = self.unknown.value if self.unknown.value in readable else "".join(readable[:1])
         self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
@@ -115,6 +121,8 @@ def _answer(
 ) -> tuple[str, Sheet]:
     sample, response = fit.sample, fit.sample.model.columns[0]
     rows, message = None, ""
+    if sample.classes and unknown != response and response not in typed:
+        return f"For {response}, type values of {sample.outcome}, such as 0.5.", Sheet()
     if typed:
         table = _typed_rows(fit, typed)
         message = COMMA_HINT * any(re.search(r"\d,\d", text) for text in typed.values())
@@ -127,7 +135,7 @@ def _answer(
         first = f"first {MOST_ROWS:,} " * (rows.size == MOST_ROWS)
         message += f" Below are the {first}rows whose {unknown} is empty."
     if unknown == response:
-        message += f" The fit is of {sample.response.label}." * (sample.response.label != response)
+        message += f" The fit is of {sample.outcome}." * (sample.outcome != response)
         return message, prediction_sheet(fit, table, rows)
     if response not in table.by_name:
         raise InputError(f"Type the measured {response}.")
@@ -144,7 +152,7 @@ def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
 
 
 def _typed_column(fit: Fit, name: str, text: str) -> Floats:
-    fitted = fit.sample.table.by_name[name]
+    fitted = typed_as(fit, name)
     gaps = r"[;,]?\s+|;" if fitted.kind is Kind.NUMBER else r"[;\n\t]"
     texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
     if category := fit.sample.category_of(name):

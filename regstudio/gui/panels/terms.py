@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import model_of
+from regstudio.fitting.sampling import model_of
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import IconButton, Picker, add_choice, column, label, row, tooltip
 from regstudio.models import editing

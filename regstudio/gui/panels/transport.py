@@ -23,7 +23,7 @@ class Transport(QWidget):
         self.slider.setPageStep(RESOLUTION // 5)
         self.counter = label(role="muted")
         self.counter.setFixedWidth(
-            self.fontMetrics().horizontalAdvance("Step 100,000 of 100,000  ")
+            self.fontMetrics().horizontalAdvance("Pick an optimizer to watch  ")
         )
         self.speed = Picker("Speed", SPEEDS)
         self.speed.setToolTip("Playback speed")
@@ -47,7 +47,8 @@ class Transport(QWidget):
             self.counter.setText(f"Step {step:,} of {scene.fit.steps:,}")
         else:
             solved = scene and not scene.fit.spec.is_watched
-            self.counter.setText("Pick Descent to watch" if solved else "")
+            choice = "Descent" if scene and scene.fit.spec.is_gaussian else "an optimizer"
+            self.counter.setText(f"Pick {choice} to watch" if solved else "")
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)
             self.slider.setValue(round(self._playback.share * RESOLUTION) * watchable)

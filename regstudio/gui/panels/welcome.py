@@ -12,7 +12,7 @@ from regstudio.gui.recent import recent_files
 from regstudio.gui.widgets import button, column, elided, frame, label, row, tooltip
 from regstudio.project.examples import RESOURCES, examples
 
-WIDTH = 720
+WIDTH = 920
 
 
 class Welcome(QWidget):
@@ -38,9 +38,9 @@ class Welcome(QWidget):
         recent: list[QWidget] = [
             _entry(path.name, str(path.parent), str(path), partial(document.open, [path]))
             for path in recent_files()
-        ] or [label("Files that you open will be listed here.", "muted")]
-        lists = row(_list("Examples", self.example_buttons), _list("Recent", recent), spacing=12)
-        lists.setStretch(0, 1)
+        ] or [label("Files that you open will be listed here.", "muted", wrap=True)]
+        lists = row(_list("Examples", self.example_buttons, 2), _list("Recent", recent), spacing=12)
+        lists.setStretch(0, 2)
         lists.setStretch(1, 1)
         page = frame("", column(_title(), frame("drop", target), lists, spacing=14))
         page.setFixedWidth(WIDTH)
@@ -56,8 +56,9 @@ def _title() -> QWidget:
     )
 
 
-def _list(title: str, entries: Sequence[QWidget]) -> QWidget:
-    return frame("card", column(label(title, "heading"), *entries, None, margin=12, spacing=2))
+def _list(title: str, entries: Sequence[QWidget], across: int = 1) -> QWidget:
+    columns = (column(*entries[first::across], None, spacing=2) for first in range(across))
+    return frame("card", column(label(title, "heading"), row(*columns), margin=12, spacing=2))
 
 
 def _entry(title: str, detail: str, tip: str, clicked: Callable[[], object]) -> QPushButton:

@@ -158,7 +158,9 @@ def _label(label: Label, canvas: Canvas) -> Painting:
     def paint(painter: QPainter) -> None:
         if np.isfinite(x + y):
             painter.setFont(canvas.font)
-            painter.setPen(QColor(canvas.theme.muted))
-            painter.drawText(QPointF(x + 6 * canvas.scale, y + 4 * canvas.scale), label.text)
+            painter.setPen(QColor(canvas.theme.text if label.strong else canvas.theme.muted))
+            gap, width = 6 * canvas.scale, painter.fontMetrics().horizontalAdvance(label.text)
+            left = x - gap - width if label.leftward else x + gap
+            painter.drawText(QPointF(left, y + 4 * canvas.scale), label.text)
 
     return paint

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.charts.options import COLUMN, OFF, ON
-from regstudio.charts.registry import PLOTS, Box, Reel, rows_in_box
+from regstudio.charts.registry import Box, Reel, plots_for, rows_in_box
 from regstudio.data.table import Indices
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
@@ -44,7 +44,7 @@ class Pane(QFrame):
         self._worker = Worker(self)
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self.view = ChartView(context.look)
-        self.plot_picker = Picker("Plot", {key: plot.title for key, plot in PLOTS.items()}, "title")
+        self.plot_picker = Picker("Plot", role="title")
         self.options_button = IconButton(context.look, "tune-variant", "Plot options")
         self.maximize_button = IconButton(context.look, "arrow-expand", "Maximize or restore")
         self.excuse = label(role="muted", wrap=True)
@@ -58,7 +58,6 @@ class Pane(QFrame):
 
     def _lay_out(self) -> None:
         self.setProperty("role", "card")
-        self.plot_picker.setCurrentIndex(self._index)
         self.options_button.setMenu(QMenu(self))
         self.maximize_button.setCheckable(True)
         self.footer.setTextFormat(Qt.TextFormat.RichText)
@@ -82,12 +81,15 @@ class Pane(QFrame):
         self.view.boxed.connect(self._select_box)
         self._document.tool_changed.connect(self._aim)
         self.view.pointed.connect(self._place_peak)
+        self.view.slid.connect(self._slide)
         self.view.picked.connect(self._pick)
         self.view.toggled.connect(self._toggle)
         self.view.menu_requested.connect(self._show_menu)
 
     def _refresh(self) -> None:
-        scene, self._reel = self._results.scene, None
+        if (scene := self._results.scene) and scene.reels[self._index] is self._reel:
+            return
+        self._reel = None
         self._worker.abandon()
         self._patience.stop()
         if self._results.pending:
@@ -95,6 +97,7 @@ class Pane(QFrame):
         elif scene is None:
             self._excuse("No fit to show")
         else:
+            self.plot_picker.offer({key: plot.title for key, plot in plots_for(scene.fit).items()})
             self._show_reel(scene.reels[self._index])
 
     def _refresh_late(self) -> None:
@@ -120,6 +123,7 @@ class Pane(QFrame):
             return
         self._pages.setCurrentWidget(self.view)
         self.view.reset_zoom()
+        self.view.let_slide(any(option.dragged for option in reel.options))
         self._draw()
 
     def _draw(self) -> None:
@@ -142,6 +146,8 @@ class Pane(QFrame):
         menu.clear()
         for option in reel.options if reel else ():
             assert reel
+            if option.dragged:
+                continue
             choose = partial(self._results.choose, self._index, reel.plot, option.key)
             chosen = reel.chosen[option.key]
             if not option.values:
@@ -178,6 +184,11 @@ class Pane(QFrame):
     def _place_peak(self, position: float) -> None:
         if self._document.tool is Tool.PEAK and (name := self._column_along):
             self._document.edit("Place a peak", partial(with_peak, along=name, position=position))
+
+    def _slide(self, position: float) -> None:
+        if reel := self._reel:
+            for option in (option for option in reel.options if option.dragged):
+                self._results.choose(self._index, reel.plot, option.key, f"{position:.2f}")
 
     def _pick(self, row: int | None) -> None:
         if self._reel:

@@ -23,6 +23,8 @@ PLAIN_SIZE = (500, 330)
 class _Gestures(pg.ViewBox):  # type: ignore[misc]
     boxed = Signal(object)
     clicked = Signal(object)
+    slid = Signal(object)
+    sliding = False
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -37,6 +39,8 @@ class _Gestures(pg.ViewBox):  # type: ignore[misc]
         if event.button() != Qt.MouseButton.LeftButton or axis is not None:
             move = self.mapToView(event.lastPos()) - self.mapToView(event.pos())
             self.translateBy(x=move.x() * (axis != 1), y=move.y() * (axis != 0))
+        elif self.sliding:
+            self.slid.emit(event.pos())
         elif event.isFinish():
             self.rbScaleBox.hide()
             self.boxed.emit(QRectF(event.buttonDownPos(), event.pos()).normalized())
@@ -55,6 +59,8 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
     """The row that was clicked, or None."""
     pointed = Signal(object)
     """The x that was clicked, while `aiming`."""
+    slid = Signal(object)
+    """The x that is being dragged to, in a plot that has something to drag."""
     toggled = Signal(object)
     menu_requested = Signal(object, object)
 
@@ -73,6 +79,7 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setContentsMargins(2, 6, 12, 2)
         gestures.sigResized.connect(self._restyle)
         gestures.boxed.connect(self._box)
+        gestures.slid.connect(self._slide)
         gestures.clicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
         look.changed.connect(self._restyle)
@@ -90,7 +97,19 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
 
     def aim(self, aiming: bool) -> None:
         self.aiming = aiming
-        self.setCursor(Qt.CursorShape.CrossCursor if aiming else Qt.CursorShape.ArrowCursor)
+        shapes = Qt.CursorShape
+        usual = shapes.SplitHCursor if self._gestures.sliding else shapes.ArrowCursor
+        self.setCursor(shapes.CrossCursor if aiming else usual)
+
+    def let_slide(self, sliding: bool) -> None:
+        self._gestures.sliding = sliding
+        self.aim(self.aiming)
+
+    def _slide(self, pixel: QPointF) -> None:
+        self.slid.emit(self._x_at(pixel))
+
+    def _x_at(self, pixel: QPointF) -> float:
+        return self.picture.box_of(QRectF(pixel, pixel))[0][0]
 
     def _show_axes(self) -> None:
         if self.chart:
@@ -117,7 +136,7 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         if event.button() == Qt.MouseButton.RightButton:
             self.menu_requested.emit(row, event.screenPos().toQPoint())
         elif self.aiming and self.chart:
-            self.pointed.emit(self.picture.box_of(QRectF(event.pos(), event.pos()))[0][0])
+            self.pointed.emit(self._x_at(event.pos()))
         elif not event.double():
             self.picked.emit(row)
         elif row is None:

@@ -1,0 +1,130 @@
+"""How well the probabilities of a binary response hold up: ROC, binned residuals and confusion.
+
+They count every fitted row at the last step. On the way, a large sample shows its drawn rows.
+"""
+
+import numpy as np
+from scipy import special
+
+from regstudio.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Film,
+    Label,
+    Line,
+    Points,
+    level_line,
+    limits_of,
+)
+from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.options import Choices, Option
+from regstudio.data.table import Floats
+from regstudio.feedback.digits import percent, short
+from regstudio.fitting.inference.classes import area_under, confusion, roc_curve
+
+MOST_VERTICES = 2000
+MOST_BINS = 40
+SHARES = (-0.03, 1.03)
+
+
+def roc_film(dots: Dots, chosen: Choices) -> Film:
+    x_axis, y_axis = Axis("False positive rate", SHARES), Axis("True positive rate", SHARES)
+    chance, rows = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True), _Rows(dots)
+
+    def frame(position: float) -> Chart:
+        false, true = roc_curve(*rows.at(position))
+        shown = np.linspace(0, len(true) - 1, min(len(true), MOST_VERTICES)).round().astype(int)
+        x, y = false[shown], true[shown]
+        layers = (Band(x, 0 * y, y, opacity=0.12), chance, Line(x, y, width=2))
+        return Chart(x_axis, y_axis, layers, f"AUC = {area_under(false, true):.3f}")
+
+    return _with_its_end_ready(dots, frame)
+
+
+def binned_film(dots: Dots, chosen: Choices) -> Film:
+    """After Gelman and Hill (2007), with the band that the model itself expects."""
+    rows, level = _Rows(dots), dots.fit.spec.level
+
+    def binned(position: float) -> Floats:
+        y, chances, weights = rows.at(position)
+        count = min(max(round(np.sqrt(len(y))), 2), MOST_BINS)
+        edges = np.quantile(chances, np.arange(1, count) / count)
+        _, bins = np.unique(np.searchsorted(edges, chances), return_inverse=True)
+        sums = [
+            np.bincount(bins, weights * v) for v in (chances, y - chances, chances - chances**2)
+        ]
+        means = np.array(sums) / (totals := np.bincount(bins, weights))
+        means[2] = special.ndtri((1 + level) / 2) * np.sqrt(np.maximum(means[2], 0) / totals)
+        return means
+
+    last = binned(dots.fit.trace.last)
+    x_axis = Axis(f"Fitted {dots.response_label}", limits_of(last[0], np.arange(2.0), margin=0.03))
+    y_axis = Axis("Mean residual", limits_of(last[1:], -last[1:], margin=0.12))
+    caption = f"Band: where {percent(level)} of the bins belong"
+
+    def frame(position: float) -> Chart:
+        x, y, reach = binned(position)
+        layers = (Band(x, -reach, reach), level_line(x_axis), Points(x, y, size=1.15))
+        return Chart(x_axis, y_axis, layers, caption)
+
+    return _with_its_end_ready(dots, frame)
+
+
+def confusion_options(dots: Dots) -> list[Option]:
+    return [Option("threshold", "Threshold", "0.5", dragged=True)]
+
+
+def confusion_film(dots: Dots, chosen: Choices) -> Film:
+    """The four counts stand in the four corners, over the rows that they count."""
+    classes, rows = dots.fit.sample.classes, _Rows(dots)
+    assert classes
+    threshold = round(min(max(float(chosen["threshold"]), 0), 1), 3)
+    x_axis = Axis(f"Fitted {dots.response_label}", limits_of(dots.prediction.fit, np.arange(2.0)))
+    y_axis = Axis("Observed", (-0.35, 1.65), categories=classes)
+    divider = Line(np.full(2, threshold), np.array(y_axis.limits), "fit", 2.5)
+    grip = Points(np.array([threshold]), np.array([0.65]), "fit", size=2)
+
+    def frame(position: float) -> Chart:
+        counts = confusion(*rows.at(position), threshold)
+        labels = [
+            Label(
+                x_axis.limits[called],
+                actual + 0.42,
+                f"{short(counts[actual, called], 9)} called {classes[called][:12]}",
+                strong=True,
+                leftward=bool(called),
+            )
+            for actual in (0, 1)
+            for called in (0, 1)
+        ]
+        specificity, sensitivity = np.diag(counts) / counts.sum(axis=1)
+        caption = captioned(
+            f"Threshold {threshold:g} (drag it)",
+            f"sensitivity {sensitivity:.0%}",
+            f"specificity {specificity:.0%}",
+            f"accuracy {np.trace(counts) / counts.sum():.0%}",
+        )
+        points, _ = dots.by_class(dots.prediction.at(position), dots.observed + dots.jitter() / 2)
+        layers = (level_line(x_axis, 0.65), *points, divider, grip, *labels)
+        return Chart(x_axis, y_axis, layers, caption)
+
+    return _with_its_end_ready(dots, frame)
+
+
+class _Rows:
+    def __init__(self, dots: Dots) -> None:
+        self._dots, self._fit = dots, dots.fit
+
+    def at(self, position: float) -> tuple[Floats, Floats, Floats]:
+        """Each row's class, probability and weight."""
+        sample, places = self._fit.sample, self._dots.places
+        if position >= self._fit.trace.last:
+            return sample.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), sample.weights
+        chances = np.nan_to_num(self._dots.prediction.at(position)[: len(places)])
+        return sample.y[places], chances, sample.weights[places]
+
+
+def _with_its_end_ready(dots: Dots, film: Film) -> Film:
+    end = film(last := dots.fit.trace.last)
+    return lambda position: end if position >= last else film(position)

@@ -1,0 +1,129 @@
+"""A distribution against its data: the density over a histogram, the CDF, and quantiles."""
+
+import math
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Band, Chart, Film, Layer, Line, Points, limits_of
+from regstudio.charts.curves import TRAIL_STEPS
+from regstudio.charts.dots import Dots
+from regstudio.charts.options import Choices
+from regstudio.data.table import Floats, Indices
+from regstudio.feedback.wording import counted
+from regstudio.fitting.trace import between
+
+GRID_POINTS = 400
+MOST_BINS = 60
+MOST_QUANTILES = 300
+FARTHEST = 8
+"""Interquartile ranges past the quartiles. Beyond them, a histogram would be all one bar."""
+
+
+def density_film(dots: Dots, chosen: Choices) -> Film:
+    fit, sample, distribution = dots.fit, dots.fit.sample, dots.fit.sample.distribution
+    assert distribution
+    edges, is_discrete = _edges(dots), distribution.support.discrete
+    heights = np.histogram(sample.y, edges, weights=sample.weights)[0]
+    heights = np.repeat(heights / (np.diff(edges) * sample.weights.sum()), 2)
+    x_axis, steps = Axis(dots.response_label, limits_of(edges)), np.repeat(edges, 2)
+    outline = Line(steps, np.pad(heights, 1), "data", 1, 0.6)
+    bars = (Band(steps[1:-1], 0 * heights, heights, "data", 0.22), outline)
+    x = _grid(dots, x_axis)
+    top = min(float(distribution.densities(x, fit.path[-1])[0].max()), 2 * heights.max())
+    y_axis = Axis(
+        "Probability" if is_discrete else "Density", (0, 1.1 * float(np.fmax(top, heights.max())))
+    )
+    early = fit.path[: min(fit.trace.last, TRAIL_STEPS)]
+    trail = [Line(x, distribution.densities(x, theta)[0], opacity=0.28) for theta in early]
+    beyond = int(np.sum((sample.y < edges[0]) | (sample.y > edges[-1])))
+    caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" * bool(beyond)
+
+    def frame(position: float) -> Chart:
+        whole, *parts = distribution.densities(x, between(fit.path, position))
+        layers: list[Layer] = [*bars, *trail[: int(position) + 1] * (position < fit.trace.last)]
+        layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
+        if is_discrete and len(x) <= MOST_BINS:
+            layers += [Line(x, whole, opacity=0.5), Points(x, whole, "fit", size=1.15)]
+        else:
+            layers.append(Line(x, whole, width=2.2))
+        return Chart(x_axis, y_axis, tuple(layers), caption)
+
+    return frame
+
+
+def cdf_film(dots: Dots, chosen: Choices) -> Film:
+    fit, distribution = dots.fit, dots.fit.sample.distribution
+    assert distribution
+    places, _, through = _order_statistics(dots, 5 * MOST_QUANTILES)
+    x_axis = Axis(dots.response_label, limits_of(_edges(dots)))
+    observed, x = (
+        Line(*_stairs(fit.sample.y[places], through, x_axis), "data", 1.5),
+        _grid(dots, x_axis),
+    )
+
+    def frame(position: float) -> Chart:
+        shares = distribution.cdf(x, *between(fit.path, position))
+        drawn = _stairs(x, shares, x_axis) if distribution.support.discrete else (x, shares)
+        layers = (observed, Line(drawn[0], drawn[1], width=2.2))
+        legend = (("observed", observed.color), ("fitted", layers[1].color))
+        return Chart(x_axis, Axis("Share at or below", (-0.03, 1.03)), layers, legend=legend)
+
+    return frame
+
+
+def quantile_film(dots: Dots, chosen: Choices) -> Film:
+    fit, distribution = dots.fit, dots.fit.sample.distribution
+    assert distribution
+    places, shares, _ = _order_statistics(dots, MOST_QUANTILES)
+    y, rows = fit.sample.y[places], fit.sample.rows[places]
+    limits = limits_of(
+        y, distribution.quantiles(shares, fit.path[-1] if fit.converged else fit.path[0])
+    )
+    x_axis, y_axis = Axis("Fitted quantile", limits), Axis(dots.response_label, limits)
+    diagonal = Line(np.array(limits), np.array(limits), "guide", 1.5)
+    caption = f"{len(y)} of {len(fit.sample):,} rows drawn" * (len(y) < len(fit.sample))
+
+    def frame(position: float) -> Chart:
+        x = distribution.quantiles(shares, between(fit.path, position))
+        points = Points(x, y, rows=rows, size=0.85, opacity=0.7)
+        return Chart(x_axis, y_axis, (diagonal, points), caption)
+
+    return frame
+
+
+def _edges(dots: Dots) -> Floats:
+    """Freedman and Diaconis's width, but at least √N bins. Counts get whole bins."""
+    y, distribution = dots.fit.sample.y, dots.fit.sample.distribution
+    lower, upper = np.quantile(y, [0.25, 0.75])
+    reach = FARTHEST * (upper - lower) or math.inf
+    near = y[(lower - reach <= y) & (y <= upper + reach)]
+    low, high = float(near.min()), float(near.max())
+    wanted = (high - low) / (2 * (upper - lower) or math.inf) * len(y) ** (1 / 3)
+    count = math.ceil(min(max(wanted, math.sqrt(len(y))), MOST_BINS))
+    if distribution and distribution.support.discrete:
+        width = 1 if high - low < 25 else math.ceil((high - low + 1) / count)
+        return low - 0.5 + width * np.arange((high - low) // width + 2)
+    return np.linspace(*((low, high) if high > low else limits_of(near)), count + 1)
+
+
+def _grid(dots: Dots, axis: Axis) -> Floats:
+    x, distribution = np.linspace(*axis.limits, GRID_POINTS), dots.fit.sample.distribution
+    if distribution and distribution.support.discrete:
+        return np.asarray(np.unique(np.maximum(x, 0).round()))
+    return x
+
+
+def _order_statistics(dots: Dots, most: int) -> tuple[Indices, Floats, Floats]:
+    """Rows in rising order, more densely in the tails, with the share of the weight that lies
+    below the middle of each, and up to its end."""
+    order = np.argsort(dots.fit.sample.y, kind="stable")
+    weights = dots.fit.sample.weights[order] / dots.fit.sample.weights.sum()
+    spread = (1 - np.cos(np.linspace(0, np.pi, most))) / 2 * (len(order) - 1)
+    kept = np.unique(spread.round().astype(int)) if len(order) > most else np.arange(len(order))
+    through = np.cumsum(weights)
+    return order[kept], (through - weights / 2)[kept], through[kept]
+
+
+def _stairs(x: Floats, shares: Floats, axis: Axis) -> tuple[Floats, Floats]:
+    low, high = min(axis.limits[0], x[0]), max(axis.limits[1], x[-1])
+    return np.concatenate([[low], np.repeat(x, 2), [high]]), np.repeat(np.append(0, shares), 2)

@@ -1,0 +1,42 @@
+"""The probability of the event over two predictors, with the decision boundary."""
+
+import numpy as np
+
+from regstudio.charts.chart import Chart, Film, Shade
+from regstudio.charts.contours import contour_lines
+from regstudio.charts.curves import held_text
+from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.options import COLUMN, Choices, Option, column_values
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.inference.prediction import continuous_predictors, predict, varied
+
+GRID_POINTS = 70
+
+
+def options(dots: Dots) -> list[Option]:
+    values = column_values(continuous_predictors(dots.fit))
+    first, second, *others = values
+    return [
+        Option("x", "", first, values, prominent=bool(others)),
+        Option("y", "×", second, values, prominent=bool(others)),
+    ]
+
+
+def film(dots: Dots, chosen: Choices) -> Film:
+    across, up = (chosen[key].removeprefix(COLUMN) for key in "xy")
+    if across == up:
+        raise InputError("Choose two different predictors.")
+    (x, x_axis), (y, y_axis) = (dots.along(chosen[key]) for key in "xy")
+    grid_x, grid_y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
+    cells = {across: np.tile(grid_x, GRID_POINTS), up: np.repeat(grid_y, GRID_POINTS)}
+    prediction, (points, legend) = predict(dots.fit, varied(dots.fit, cells)), dots.by_class(x, y)
+    key = f"Shade: {dots.fit.sample.outcome} · line: 0.5"
+    caption = captioned(key, held_text(dots.fit, (across, up)), dots.caption)
+
+    def frame(position: float) -> Chart:
+        chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
+        boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
+        shade = Shade(1 - np.clip(chances, 0, 1))
+        return Chart(x_axis, y_axis, (shade, boundary, *points), caption, legend)
+
+    return frame

@@ -1,0 +1,142 @@
+"""Where the run of a model with a link, a family or a density begins."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.constraints import Constraints
+from regstudio.fitting.likelihood.evolution import evolved
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.nonlinear.starts import (
+    FINAL_ROWS,
+    SEARCH_ROWS,
+    is_ours,
+    rival_notes,
+    searched,
+    set_back,
+    thinned,
+)
+from regstudio.fitting.nonlinear.terms import flat_start
+from regstudio.fitting.sample import Sample
+from regstudio.fitting.spec import FitSpec
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.links import IDENTITY
+from regstudio.models.mean import TermRows
+
+FINALISTS = 10
+SAME = 1e-6
+RIVAL = 3.84
+"""In −2l: the differences that are none, and that a χ² test would not reject."""
+TRIAL_DFS = (4.0, 1.5)
+
+
+def start_of(
+    misfit: CurveMisfit, spec: FitSpec, columns: LeastSquares | None, progress: Progress
+) -> tuple[Floats, tuple[Note, ...]]:
+    """`misfit` has NaN in its start for what the user left to us."""
+    constraints, random = misfit.constraints, np.random.default_rng(spec.seed)
+    given = ~np.isnan(constraints.start)
+    if given.all():
+        return constraints.start, ()
+    held = misfit.under(constraints.fixing(given, constraints.start))
+    candidates = held.constraints.clip(_candidates(held, spec, columns, random, progress))
+    is_flat = isinstance(misfit.predictor, TermRows) and not misfit.sample.family.noise
+    if is_flat or (len(candidates) == 1 and not spec.is_watched):
+        return candidates[0], ()
+    pilot = held.take(thinned(misfit.sample, FINAL_ROWS, random))
+    best, rivals = _winner(pilot, candidates, progress)
+    if not is_ours(constraints):
+        return best, ()
+    notes = tuple(rival_notes(misfit.names, best, [] if spec.by_squares else rivals))
+    return set_back(misfit.starting_at(best)) if spec.is_watched else best, notes
+
+
+def _candidates(
+    misfit: CurveMisfit,
+    spec: FitSpec,
+    columns: LeastSquares | None,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Floats:
+    sample, predictor, limits = misfit.sample, misfit.predictor, misfit.constraints
+    own = slice(len(predictor.names))
+    if sample.distribution:
+        return np.array(sample.distribution.guesses(Observations(sample.y, sample.weights), random))
+    if isinstance(predictor, TermRows):
+        seeds = [flat_start(sample, predictor, limits, _level(sample))[own]]
+        if columns and sample.link is IDENTITY and sample.family.noise:
+            seeds.append(np.zeros(own.stop))
+            seeds[-1][columns.kept] = columns.estimates
+        return _with_noise(misfit, seeds)
+    seeded = np.empty((0, len(misfit.names)))
+    if not spec.is_density:
+        linked = replace(sample, y=sample.link.apply(_within_the_span(sample, sample.y)))
+        of_curve = Constraints(limits.lower[own], limits.upper[own], limits.start[own])
+        best, rivals = searched(linked, of_curve, spec.seed, progress)
+        seeded = _with_noise(misfit, [best, *rivals])
+    few = misfit.take(thinned(sample, SEARCH_ROWS, random))
+    return np.vstack([seeded, evolved(few, random, progress)])
+
+
+def _level(sample: Sample) -> float:
+    """For a flat start: below the mean of y, so that the fit has both to rise and to turn."""
+    mean = np.array(np.average(sample.y, weights=sample.weights))
+    if sample.family.noise and sample.link is IDENTITY:
+        return float(np.median(sample.y))
+    return float(sample.link.apply(_within_the_span(sample, mean) / 2))
+
+
+def _within_the_span(sample: Sample, y: Floats) -> Floats:
+    (low, high), margin = sample.link.span, min(0.25, float(np.std(sample.y)) / 4) or 0.25
+    return np.where(y <= low, low + margin, np.where(y >= high, high - margin, y))
+
+
+def _with_noise(misfit: CurveMisfit, seeds: list[Floats]) -> Floats:
+    """Student-t noise starts with heavy tails, at the size of the typical residual."""
+    sample = misfit.sample
+    if not sample.family.noise:
+        return np.array(seeds)
+    errors = (sample.y - sample.link.inverse(misfit.predictor.values(seed)) for seed in seeds)
+    spreads = [np.median(np.abs(e) * np.sqrt(sample.weights)) or np.std(sample.y) for e in errors]
+    pairs = zip(seeds, spreads, strict=True)
+    return np.array([[*seed, 1.3 * spread or 1, df] for seed, spread in pairs for df in TRIAL_DFS])
+
+
+def _winner(
+    misfit: CurveMisfit, candidates: Floats, progress: Progress
+) -> tuple[Floats, list[Floats]]:
+    """The best true maximum, and its rivals. A component that collapses beats any, and is none."""
+    rss = misfit.rss_of(candidates)
+    _, distinct = np.unique(np.round(rss, 2), return_index=True)
+    order = sorted({0, *distinct}, key=lambda n: (n > 0, rss[n]))  # the first wins a tie
+    finalists: list[tuple[bool, float, Floats]] = []
+    for index in [index for index in order if np.isfinite(rss[index])][:FINALISTS]:
+        progress.report("Searching for a start")
+        theta = misfit.starting_at(candidates[index]).settled(1e-5, 100)
+        reached = float(misfit.rss_of(theta))
+        if all(abs(reached - other) > SAME * min(1, abs(other)) for _, other, _ in finalists):
+            finalists.append((not _is_sound(misfit, theta), reached, theta))
+    if not finalists:
+        return candidates[0], []
+    (_, least, best), *rest = sorted(finalists, key=lambda finalist: finalist[:2])
+    rivals = [theta for unsound, rss, theta in rest if not unsound and 1e-3 < rss - least < RIVAL]
+    return _with_fewest_minus_signs(misfit, best), rivals
+
+
+def _is_sound(misfit: CurveMisfit, theta: Floats) -> bool:
+    point, limits = misfit.point_of(theta), misfit.constraints
+    collapsed = misfit.coordinates.logs & (theta <= limits.lower) & ~limits.fixed
+    is_level = misfit.problem().distance(point) < 1e-2
+    return is_level and not collapsed.any() and not misfit.tangent(point).is_saddle
+
+
+def _with_fewest_minus_signs(misfit: CurveMisfit, theta: Floats) -> Floats:
+    """A typed scale that appears only squared may have come out negative."""
+    for index in np.flatnonzero(theta < 0):
+        flipped = misfit.constraints.clip(np.where(np.arange(len(theta)) == index, -theta, theta))
+        theta = flipped if misfit.rss_of(flipped) == misfit.rss_of(theta) else theta
+    return theta

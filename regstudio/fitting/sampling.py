@@ -1,0 +1,198 @@
+"""Chooses the rows of a fit, checks their values, and says what was left out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.data.remarks import cell_notes
+from regstudio.data.scope import parse_over, scope_of
+from regstudio.data.table import Column, Floats, Indices, Mask, Table
+from regstudio.expressions.evaluate import Scope, condition, numbers
+from regstudio.expressions.tree import Name, Node, label_of, names
+from regstudio.expressions.values import Labels
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import counted, listed, named_rows
+from regstudio.fitting.response import binary, check_is_not_binary, check_support
+from regstudio.fitting.sample import LARGEST, Sample, Weighting, timescales_of
+from regstudio.fitting.spec import FitSpec
+from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
+from regstudio.models.design_matrix import DesignMatrix, check_size, learn_design
+from regstudio.models.equation import Equation, parse_equation
+from regstudio.models.factors import Quantity
+from regstudio.models.families import BINOMIAL, FAMILIES, POISSON
+from regstudio.models.forms import Form
+from regstudio.models.links import LINKS
+from regstudio.models.mean import Compiled, EquationRows
+from regstudio.models.terms import Formula, parse_formula
+
+
+def model_of(table: Table, spec: FitSpec) -> Formula | Equation:
+    match spec.form:
+        case Form.EQUATION:
+            return parse_equation(spec.model, table, spec.columns)
+        case Form.LIKELIHOOD:
+            return parse_likelihood(spec.model, table, spec.columns)
+        case Form.DISTRIBUTION:
+            return parse_distribution(spec.model, table)
+    noise = spec.sigma or spec.weights
+    return parse_formula(spec.model, table, names(parse_over(noise, table)) if noise else ())
+
+
+def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) -> Mask:
+    excluded = np.zeros(len(table), bool) if by_hand is None else by_hand
+    if not where:
+        return excluded
+    unmet: Mask = condition(parse_over(where, table), scope_of(table, ~excluded)) != 1
+    return excluded | unmet
+
+
+def draw_sample(
+    table: Table, spec: FitSpec, by_hand: Mask | None = None, fitted: Floats | None = None
+) -> Sample:
+    """`fitted` is what `fitted()` stands for in the weights. Without it, they start out even."""
+    model = model_of(table, spec)
+    noise_text = spec.sigma or spec.weights
+    noise = [parse_over(noise_text, table)] if noise_text else []
+    columns = [table.by_name[name] for name in dict.fromkeys(model.columns + names(*noise))]
+    excluded = excluded_rows(table, spec.where, by_hand)
+    incomplete = np.logical_or.reduce([column.missing for column in columns]) & ~excluded
+    rows = np.flatnonzero(~excluded & ~incomplete)
+    _check_rows(rows, columns, excluded)
+    notes = [
+        *cell_notes(columns),
+        *_exclusion_notes(excluded, spec.where, by_hand),
+        *_missing_notes(incomplete, columns),
+        *(
+            Note("time-origin", f"{n} counts {scale}.")
+            for n, scale in timescales_of(columns).items()
+        ),
+    ]
+    scope = scope_of(table, ~excluded)
+    weighting, weights = None, scope.repeat(1)[: len(rows)]
+    if noise:
+        weighting = Weighting(Quantity.learned(noise[0], scope), known=bool(spec.sigma))
+        if weighting.follows_the_fit and not spec.is_gaussian:
+            raise InputError("Weights can follow the fit only with Gaussian noise.")
+        if fitted is not None or not weighting.follows_the_fit:
+            weights = _weights(weighting, replace(scope, fitted=fitted), rows)
+        if (weightless := rows[weights == 0]).size:
+            notes.append(_left_out(weightless, f"{weighting.quantity.label} gives no weight"))
+            rows, weights = rows[weights > 0], weights[weights > 0]
+    response, classes = Quantity.learned(model.response, scope), None
+    family, link = FAMILIES[spec.family], LINKS[spec.link_name]
+    if family is BINOMIAL:
+        response, classes = binary(response, scope, rows, spec.event)
+    elif not spec.is_density:
+        check_is_not_binary(response, scope)
+    y = _checked(response.shown, numbers(response.node, scope)[rows], rows)
+    _check_response(response.label, y, rows, model, spec)
+    if isinstance(model, Equation):
+        right_side: DesignMatrix | EquationRows = _equation_rows(model, scope, rows, len(spec.fix))
+    else:
+        right_side = _design_matrix(model, scope, rows)
+    parts = (right_side, response, y, weighting, weights, tuple(notes))
+    return Sample(table, model, rows, excluded, *parts, family, link, classes)
+
+
+def _check_response(
+    label: str, y: Floats, rows: Indices, model: Formula | Equation, spec: FitSpec
+) -> None:
+    noise = model.distribution if isinstance(model, NamedDensity) else FAMILIES[spec.family]
+    check_support(label, y, rows, noise.support, noise.title)
+    if isinstance(model, NamedDensity):
+        needs_spread = len(model.parameters) - len(spec.fix) > 1 or not (y.any() or spec.fix)
+    elif spec.family == POISSON.name:
+        needs_spread = not y.any()
+    else:
+        needs_spread = bool(model.predictors and model.centered and not spec.sigma)
+    if needs_spread and spec.form is not Form.LIKELIHOOD and np.ptp(y) == 0:
+        raise InputError(
+            f"{label} is constant: it is {y[0]:g} in every row used, "
+            "so there is nothing to explain."
+        )
+
+
+def _design_matrix(formula: Formula, scope: Scope, rows: Indices) -> DesignMatrix:
+    design = learn_design(formula, scope, rows)
+    matrix = design.matrix(scope, slice(None) if len(rows) == scope.length else rows)
+    for quantity, values in matrix.quantities.items():
+        _checked(quantity.shown, values.high, rows)
+    for category, codes in matrix.codes.items():
+        _checked(category.node, codes, rows)
+    return matrix
+
+
+def _equation_rows(equation: Equation, scope: Scope, rows: Indices, fixed: int) -> EquationRows:
+    """Only the columns need be finite: log(0) is no fault in a curve that levels off there."""
+    check_size(len(equation.parameters) - fixed, len(rows))
+    for name in equation.predictors:
+        if not isinstance(scope.lookup(name), Labels):
+            _checked(Name(name), numbers(Name(name), scope)[rows], rows)
+    return EquationRows.of(Compiled(equation.tree, equation.parameters, scope), scope).take(rows)
+
+
+def _check_rows(rows: Indices, columns: list[Column], excluded: Mask) -> None:
+    if rows.size:
+        return
+    if not excluded.size:
+        raise InputError("The table has no rows.")
+    if excluded.all():
+        raise InputError("Every row is excluded, so there is nothing to fit.")
+    for column in columns:
+        if column.missing[~excluded].all():
+            raise InputError(f"{column.name} is empty in every row, so there is nothing to fit.")
+    raise InputError(f"No row has a value for each of {listed([c.name for c in columns])}.")
+
+
+def _weights(weighting: Weighting, scope: Scope, rows: Indices) -> Floats:
+    quantity = weighting.quantity
+    values = _checked(quantity.shown, numbers(quantity.node, scope)[rows], rows)
+    bad = np.flatnonzero(values < 1 / LARGEST if weighting.known else values < 0)
+    if bad.size:
+        rule = "A sigma must be positive" if weighting.known else "A weight cannot be negative"
+        raise InputError(
+            f"{rule}, but {quantity.label} is {values[bad[0]]:g} in row {rows[bad[0]] + 1}"
+            + (f", and likewise in {counted(bad.size - 1, 'other row')}." if bad.size > 1 else ".")
+        )
+    if not values.any():
+        raise InputError(f"The weight {quantity.label} is 0 in every row.")
+    return weighting.weights(values)
+
+
+def _checked(node: Node, values: Floats, rows: Indices) -> Floats:
+    largest = np.abs(values).max()
+    if not np.isfinite(largest):
+        bad = np.flatnonzero(~np.isfinite(values))
+        state = "infinite" if np.isinf(values[bad]).all() else "undefined or infinite"
+        raise MendableError(
+            f"{label_of(node)} is {state} in {named_rows(rows[bad], bad.size)}. "
+            f"Correct or exclude {'that row' if bad.size == 1 else 'those rows'}.",
+            Remedy(f"Exclude {counted(bad.size, 'row')}", exclude=tuple(rows[bad].tolist())),
+        )
+    if largest > LARGEST or 0 < largest < 1 / LARGEST:
+        raise InputError(
+            f"{label_of(node)} reaches {largest:.3g} in size, outside the limits of "
+            f"{1 / LARGEST:g} to {LARGEST:g}. Use other units."
+        )
+    return values
+
+
+def _left_out(rows: Indices, reason: str, code: str = "rows-dropped") -> Note:
+    subject = f"{counted(len(rows), 'row')} {'was' if len(rows) == 1 else 'were'}"
+    return Note(code, f"{subject} left out because {reason}: {named_rows(rows, len(rows))}.")
+
+
+def _missing_notes(incomplete: Mask, columns: list[Column]) -> Iterator[Note]:
+    if incomplete.any():
+        causes = [column.name for column in columns if column.missing[incomplete].any()]
+        yield _left_out(np.flatnonzero(incomplete), f"{listed(causes, 'or')} is empty")
+
+
+def _exclusion_notes(excluded: Mask, where: str | None, by_hand: Mask | None) -> Iterator[Note]:
+    if by_hand is not None and by_hand.any():
+        yield _left_out(np.flatnonzero(by_hand), "of your exclusion", "rows-excluded")
+        excluded = excluded & ~by_hand
+    if excluded.any():
+        yield _left_out(np.flatnonzero(excluded), f"{where} does not hold", "rows-excluded")

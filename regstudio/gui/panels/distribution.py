@@ -1,0 +1,86 @@
+"""Chooses a column and its distribution, and ranks all that suit."""
+
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from regstudio.data.table import Kind
+from regstudio.feedback.errors import InputError
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import Picker, button, clear, column, form, frame, label, row
+from regstudio.gui.worker import Worker
+from regstudio.models.density import LOG_LIKELIHOOD, NamedDensity
+from regstudio.models.distributions.registry import DISTRIBUTIONS
+from regstudio.models.forms import Form
+from regstudio.project.curve_edits import equation_of
+from regstudio.project.kinds import described_column, with_distribution
+from regstudio.studies.ranking import Ranked, ranking
+
+
+class DistributionPicker(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document, self._worker = context.document, Worker(self)
+        self._ranked: object = None
+        """The rows and the column that the ranking is of."""
+        titles = {call: one.title for call, one in DISTRIBUTIONS.items()}
+        self.column = Picker("")
+        self.shape = Picker("", titles | {LOG_LIKELIHOOD: "Your own likelihood"})
+        self.rank_button, self._list = button("Fit all and rank", self._rank), column(spacing=0)
+        self._form = form({"Column": self.column, "Shape": self.shape})
+        self.setLayout(column(self._form, self.rank_button, self._list, spacing=5))
+        self.column.picked.connect(self._choose_column)
+        self.shape.picked.connect(self._choose)
+        self._document.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if (project := self._document.project) is None:
+            return
+        spec, model = project.spec, equation_of(project) if project.spec.is_density else None
+        is_typed = spec.form is Form.LIKELIHOOD
+        numeric = {c.name: c.name for c in project.table.columns if c.kind is not Kind.TEXT}
+        with suppress(InputError):
+            self.column.offer(numeric, described_column(project))
+        if is_typed or isinstance(model, NamedDensity):
+            call = model.distribution.call if isinstance(model, NamedDensity) else LOG_LIKELIHOOD
+            self.shape.show_value(call)
+        self._form.setRowVisible(self.column, not is_typed)
+        self.rank_button.setVisible(not is_typed)
+        rows = (project.table, id(project.excluded), spec.where, spec.weights)
+        if (subject := (rows, model and model.response)) != self._ranked:
+            self._ranked = subject
+            self._worker.abandon()
+            clear(self._list)
+
+    def _choose_column(self, name: str) -> None:
+        change = partial(with_distribution, call=self.shape.value, column=name)
+        self._document.edit("Choose the column", change)
+
+    def _choose(self, call: str) -> None:
+        self._document.edit("Change the distribution", partial(with_distribution, call=call))
+
+    def _rank(self) -> None:
+        if project := self._document.project:
+            job = partial(ranking, project.table, project.spec, project.excluded)
+            self._worker.submit(job, self._show, self._document.alerts.report)
+
+    def _show(self, groups: dict[str, list[Ranked]]) -> None:
+        clear(self._list)
+        for title, group in groups.items():
+            heading = row(label(title, "heading"), None, label("ΔAIC", "heading"))
+            self._list.addWidget(frame("panel", heading))
+            for one in group:
+                self._list.addWidget(self._entry(one, group[0].aic))
+        remarks = {0: "No distribution could be fitted.", 2: "The two lists cannot be compared."}
+        self._list.addWidget(label(remarks.get(len(groups), ""), "muted", wrap=True))
+
+    def _entry(self, ranked: Ranked, best: float) -> QWidget:
+        title = ranked.distribution.title
+        entry = button("", partial(self._choose, ranked.distribution.call), "entry")
+        texts = row(label(title), None, label(f"{ranked.aic - best:,.1f}", "muted"), margin=2)
+        entry.setLayout(texts)
+        entry.setFixedHeight(texts.sizeHint().height())
+        entry.setAccessibleName(title)
+        entry.setToolTip(f"AIC {ranked.aic:.2f}. Click to use it.")
+        return entry

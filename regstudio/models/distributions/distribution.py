@@ -1,0 +1,93 @@
+"""What a distribution says."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regstudio.data.table import Floats, Mask
+from regstudio.expressions.functions import CONSTANTS
+from regstudio.expressions.parser import parse
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import Name
+
+
+class Support(NamedTuple):
+    words: str
+    contains: Callable[[Floats], Mask]
+    discrete: bool = False
+
+
+REAL = Support("finite numbers", np.isfinite)
+POSITIVE = Support("numbers above 0", lambda x: x > 0)
+COUNTS = Support("whole numbers from 0", lambda x: (x >= 0) & (x == np.floor(x)), discrete=True)
+
+
+class Limit(NamedTuple):
+    """A bound of our own, past which a likelihood has no maximum, and what reaching it means."""
+
+    meaning: str
+    low: float = 0.0
+    high: float = math.inf
+
+
+class Observations(NamedTuple):
+    x: Floats
+    weights: Floats
+
+    def moments(self, transform: Callable[[Floats], Floats] = np.asarray) -> tuple[float, float]:
+        """The mean and the standard deviation, with divisor N."""
+        values = transform(self.x)
+        mean = values[0] + np.average(values - values[0], weights=self.weights)
+        return float(mean), math.sqrt(np.average((values - mean) ** 2, weights=self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    call: str
+    """What is typed after the ~."""
+    title: str
+    parameters: tuple[str, ...]
+    log_density: str
+    """In `x`."""
+    cdf: Callable[..., Any]
+    inverse_cdf: Callable[..., Any] | None
+    """Both take the parameters after their own argument."""
+    guesses: Callable[[Observations, np.random.Generator], Sequence[Sequence[float]]]
+    support: Support = REAL
+    signed: tuple[str, ...] = ()
+    """The parameters that need not be positive."""
+    derived: Mapping[str, str] = field(default_factory=dict)
+    limits: Callable[[Observations], Mapping[str, Limit]] = lambda data: {}
+    parts: tuple[str, ...] = ()
+    """The log-densities whose exponentials add up to a mixture's."""
+
+    def densities(self, x: Floats, theta: Floats) -> list[Floats]:
+        """The whole, then each part."""
+        pairs = zip(self.parameters, theta, strict=True)
+        values: dict[str, Floats | float] = {**CONSTANTS, **dict(pairs), "x": x}
+        logs = self._program({Name(name): value for name, value in values.items()})
+        return [np.where(self.support.contains(x), np.exp(log), 0.0) for log in logs]
+
+    def quantiles(self, shares: Floats, theta: Floats) -> Floats:
+        """With no formula, by bisection over the floats in their order, which takes 63 halvings."""
+        if self.inverse_cdf:
+            return np.asarray(self.inverse_cdf(shares, *theta))
+        high = np.full(len(shares), 1e100).view(np.int64)
+        low = -high
+        for _ in range(64):
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)
+            reached = self.cdf(_float_at(middle), *theta) >= shares
+            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+        return _float_at(high)
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program([parse(text) for text in (self.log_density, *self.parts)])
+
+
+def _float_at(ranks: Any) -> Floats:
+    return np.asarray(np.abs(ranks).view(np.float64) * np.sign(ranks))

@@ -1,0 +1,75 @@
+"""Mixtures of normals: mean1, sd1, mean2, sd2 and so on, then every weight but the last."""
+
+from functools import partial, reduce
+
+import numpy as np
+from scipy import special
+
+from regstudio.data.table import Floats
+from regstudio.models.distributions.distribution import Distribution, Limit, Observations
+
+MOST_COMPONENTS = 6
+STARTS, EM_STEPS, EM_ROWS = 24, 40, 2000
+
+
+def normal_mixture(count: int) -> Distribution:
+    numbers = range(1, count + 1)
+    weights = [f"weight{n}" for n in numbers][:-1]
+    rest = " - ".join(["1", *weights])
+    parts = tuple(
+        f"log(({weight})/sd{n}) - log(2*pi)/2 - ((x - mean{n})/sd{n})^2/2"
+        for n, weight in zip(numbers, [*weights, rest], strict=True)
+    )
+    return Distribution(
+        f"normal_mixture({count})",
+        f"Mixture of {count} normals",
+        (*(f"{name}{n}" for n in numbers for name in ("mean", "sd")), *weights),
+        reduce("logaddexp({}, {})".format, parts),
+        _cdf,
+        None,
+        partial(_guesses, count),
+        signed=tuple(f"mean{n}" for n in numbers),
+        derived={f"weight{count}": rest},
+        limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _least_sd(data)),
+        parts=parts,
+    )
+
+
+def _cdf(x: Floats, *theta: float) -> Floats:
+    count = (len(theta) + 1) // 3
+    means, sds = np.reshape(theta[: 2 * count], (count, 2)).T
+    weights = [*theta[2 * count :], 1 - sum(theta[2 * count :])]
+    return np.asarray(special.ndtr((x[:, None] - means) / sds) @ weights)
+
+
+def _least_sd(data: Observations) -> Limit:
+    """A component that shrinks onto one value has an infinite likelihood, so none may be narrower
+    than half of the small gaps between the values."""
+    gaps = np.diff(np.unique(data.x))
+    return Limit(
+        "That component has shrunk onto a single value, and describes no spread. Use fewer.",
+        low=float(np.quantile(gaps, 0.05)) / 2 if gaps.size else 0.0,
+    )
+
+
+def _guesses(count: int, data: Observations, random: np.random.Generator) -> list[list[float]]:
+    """Expectation-maximization from many starts at once; the arrays are [start, component, row]."""
+    floor, (_, sd) = _least_sd(data).low, data.moments()
+    rows = random.permutation(len(data.x))[:EM_ROWS]
+    x, row_weights = data.x[rows], data.weights[rows] / data.weights[rows].sum()
+    shares = random.random((STARTS, count, 1))
+    shares[0, :, 0] = (np.arange(count) + 0.5) / count
+    by_range = np.arange(STARTS)[:, None, None] % 3 == 2  # these find a small, distant cluster
+    means = np.where(
+        by_range, x.min() + shares * np.ptp(x), np.sort(x)[(shares * len(x)).astype(int)]
+    )
+    sds, weights = sd * random.uniform(0.15, 1, means.shape), np.full(means.shape, 1 / count)
+    for _ in range(EM_STEPS):
+        logs = np.log(weights / sds) - ((x - means) / sds) ** 2 / 2
+        claims = special.softmax(logs, axis=1) * row_weights + 1e-200
+        weights = claims.sum(axis=2, keepdims=True)
+        means = (claims @ x)[..., None] / weights
+        variances = (claims * (x - means) ** 2).sum(axis=2, keepdims=True) / weights
+        sds = np.maximum(np.sqrt(variances), floor)
+    found = np.take_along_axis(np.dstack([means, sds, weights]), np.argsort(means, axis=1), axis=1)
+    return [[*one[:, :2].ravel(), *one[:-1, 2]] for one in found]

@@ -1,0 +1,33 @@
+"""Tells the four forms of model text apart, with no need of the table."""
+
+from contextlib import suppress
+from enum import Enum, auto
+
+from regstudio.expressions.functions import FUNCTION_NAMES
+from regstudio.expressions.parser import Parser
+from regstudio.expressions.tree import Call, Name
+from regstudio.feedback.errors import InputError
+from regstudio.models.density import LOG_LIKELIHOOD
+from regstudio.models.distributions.registry import DISTRIBUTIONS
+
+_DISTRIBUTION_NAMES = {call.partition("(")[0] for call in DISTRIBUTIONS} - set(FUNCTION_NAMES)
+
+
+class Form(Enum):
+    TERMS = auto()
+    EQUATION = auto()
+    DISTRIBUTION = auto()
+    LIKELIHOOD = auto()
+
+
+def form_of(text: str) -> Form:
+    """What cannot be told counts as terms, whose parser then says what is wrong."""
+    with suppress(InputError):
+        parser = Parser(text)
+        left = parser.expression()
+        if parser.at("="):
+            return Form.LIKELIHOOD if left == Name(LOG_LIKELIHOOD) else Form.EQUATION
+        if parser.accept("~") and isinstance(right := parser.expression(), Call):
+            is_one = not right.operands or right.function in _DISTRIBUTION_NAMES
+            return Form.DISTRIBUTION if is_one else Form.TERMS
+    return Form.TERMS

@@ -1,0 +1,50 @@
+"""Every distribution that suits a column, ranked by AIC."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.data.table import Mask, Table
+from regstudio.expressions.tree import text_of
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import fit_table
+from regstudio.fitting.inference.statistics import headline_at
+from regstudio.fitting.sampling import model_of
+from regstudio.fitting.spec import FitSpec
+from regstudio.models.distributions.distribution import Distribution
+from regstudio.models.distributions.registry import DISTRIBUTIONS
+
+MOST_PARTS = 3
+
+
+class Ranked(NamedTuple):
+    distribution: Distribution
+    aic: float
+
+
+def ranking(
+    table: Table, spec: FitSpec, excluded: Mask | None, progress: Progress
+) -> dict[str, list[Ranked]]:
+    """A list for counts and a list for measurements, since a probability and a density cannot be
+    compared. A fit that does not converge, or that collapses onto a value, is left out."""
+    response = text_of(model_of(table, spec).response)
+    plain = FitSpec("", weights=spec.weights, where=spec.where, seed=spec.seed)
+    candidates = [one for one in DISTRIBUTIONS.values() if len(one.parts) <= MOST_PARTS]
+    found = []
+    for number, one in enumerate(candidates):
+        progress.report(f"Fitting {one.title}", number / len(candidates))
+        with suppress(InputError):
+            request = replace(plain, model=f"{response} ~ {one.call}")
+            fit = fit_table(table, request, excluded, progress)
+            if fit.converged and not np.any(fit.path[-1] <= fit.limits.lower):
+                found.append(Ranked(one, headline_at(fit, fit.point)["aic"]))
+    progress.report("Ranking")
+    found.sort(key=lambda ranked: ranked.aic)
+    groups = {
+        title: [ranked for ranked in found if ranked.distribution.support.discrete == discrete]
+        for title, discrete in (("Discrete", True), ("Continuous", False))
+    }
+    return {title: group for title, group in groups.items() if group}
