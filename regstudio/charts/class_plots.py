@@ -91,7 +91,7 @@ def confusion_film(dots: Dots, chosen: Choices) -> Film:
             Label(
                 x_axis.limits[called],
                 actual + 0.42,
-                f"{short(counts[actual, called], 9)} called {classes[called][:12]}",
+                f"called {classes[called][:12]}: {short(counts[actual, called], 9)}",
                 strong=True,
                 leftward=bool(called),
             )

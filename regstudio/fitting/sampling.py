@@ -87,11 +87,11 @@ def draw_sample(
     elif not spec.is_density:
         check_is_not_binary(response, scope)
     y = _checked(response.shown, numbers(response.node, scope)[rows], rows)
-    _check_response(response.label, y, rows, model, spec)
     if isinstance(model, Equation):
         right_side: DesignMatrix | EquationRows = _equation_rows(model, scope, rows, len(spec.fix))
     else:
         right_side = _design_matrix(model, scope, rows)
+    _check_response(response.label, y, rows, model, spec)
     parts = (right_side, response, y, weighting, weights, tuple(notes))
     return Sample(table, model, rows, excluded, *parts, family, link, classes)
 

@@ -20,6 +20,7 @@ from regstudio.gui.alerts import explained
 from regstudio.gui.document import Document
 from regstudio.gui.playback import Playback
 from regstudio.gui.worker import Worker
+from regstudio.models.forms import Form
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import Project
 
@@ -69,8 +70,10 @@ class Results(QObject):
     def watchable(self) -> bool:
         fit = self.scene and self.scene.fit
         has_path = fit and fit.steps and np.isfinite(fit.trace.losses[-1])
-        is_a_run = fit and (plays(fit) or (fit.spec.start and fit.spec.optimizer.iterative))
-        return bool(has_path and is_a_run and not self.previewing)
+        if not (fit and has_path and fit.spec.optimizer.iterative) or self.previewing:
+            return False
+        # A search leaves the automatic method only a last polish to do.
+        return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
 
     def refit(self) -> None:
         if project := self._document.project:

@@ -68,7 +68,11 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
     fit = fitted(study, model, **options)
     dots = Dots.drawable(fit)
     for key, plot in plots_for(fit).items():
-        choices = [{o.key: value} for o in plot.options(dots) for value in o.values or (ON, OFF)]
+        choices = [
+            {option.key: value}
+            for option in plot.options(dots)
+            for value in option.values or (("-1", "1") if option.dragged else (ON, OFF))
+        ]
         for reel in (prepare(key, dots, chosen) for chosen in [{}, *choices]):
             assert reel.film or reel.excuse
             charts = map(reel.film, (0, fit.trace.last / 2, fit.trace.last)) if reel.film else ()

@@ -71,9 +71,9 @@ def test_the_mse_can_lack_a_minimum_though_the_classes_overlap(options, notes):
 
 
 def test_a_minimum_of_the_mse_that_a_step_beats_is_called_local(notes):
-    data = {"x": range(12), "y": [1, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]}
+    data = {"x": range(12), "y": [0, 0, 0, 1, 0, 0, 1, 1, 1, 1, 1, 1]}
     result = logistic(data, "y ~ x", loss="mse")
-    assert result.to_dict()["statistics"]["rss"] > 2
+    assert result.to_dict()["statistics"]["rss"] > 1  # a step gets all but one row right
     assert "falls without end" in notes(result)["other-minimum"]
 
 

@@ -45,7 +45,7 @@ def test_logistic_regression(user, trial):
     user.wait()
     assert "Threshold 0.8 " in user.panes[2].view.chart.caption
     table = pd.crosstab(trial.outcome, special.expit(intercept + slope * trial.dose) >= 0.8)
-    assert [int(label.text.split()[0]) for label in layers(user, 2, Label)] == [*table.values.flat]
+    assert [int(label.text.split()[-1]) for label in layers(user, 2, Label)] == [*table.values.flat]
 
     predict = user.result.predict
     user.result.tabs.setCurrentWidget(predict)

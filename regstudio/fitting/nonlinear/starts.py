@@ -135,8 +135,7 @@ def set_back(best: CurveMisfit) -> Floats:
     misfit = best.take(thinned(best.sample, FINAL_ROWS, np.random.default_rng(0)))
     theta = misfit.settled(1e-5, 100) if len(best.sample) > FINAL_ROWS else best.constraints.start
     tangent = misfit.tangent(misfit.point_of(theta))
-    reach = visible_reach(tangent, theta) * ~tangent.at_bound
-    move = np.where((theta > 0) & ~misfit.coordinates.logs, -reach, reach)
+    move = _uphill(misfit, theta, visible_reach(tangent, theta) * ~tangent.at_bound)
     ceiling = tangent.rss + 1e-6 * abs(tangent.rss) + 1e-12 * tangent.total
     for share in 0.6 ** np.arange(12):
         start = misfit.constraints.clip(theta + share * move)
@@ -145,6 +144,19 @@ def set_back(best: CurveMisfit) -> Floats:
         if climbs and misfit.rss_of(misfit.starting_at(start).settled(1e-4, 100)) <= ceiling:
             return start
     return best.constraints.start
+
+
+def _uphill(misfit: CurveMisfit, theta: Floats, reach: Floats) -> Floats:
+    """Each parameter moves to the side where it adds to what the earlier ones did. Otherwise two
+    could make up for each other, and the start would lie along the floor of a valley."""
+    coordinates, move = misfit.coordinates, np.where(theta > 0, -reach, reach)
+    matrix = misfit.linearized(misfit.point_of(theta))[0]
+    effects = np.linalg.solve(coordinates.slopes(theta).T, matrix.T) * move[:, None]
+    total = np.zeros(len(matrix))
+    for index, effect in enumerate(effects):
+        sign = -1 if total @ effect < -0.5 * np.linalg.norm(total) * np.linalg.norm(effect) else 1
+        move[index], total = sign * move[index], total + sign * effect
+    return move
 
 
 def check_defined(sample: Sample, mean: Mean, theta: Floats) -> None:

@@ -19,7 +19,7 @@ class Activity(QStatusBar):
         self._bar.setFixedWidth(160)
         self.cancel_button = button("Cancel", self._cancel)
         self.cancel_button.setStyleSheet("padding: 0 8px")
-        self.gauge = frame("panel", row(self._label, self._bar, self.cancel_button))
+        self.gauge = frame("panel", row(None, self._label, self._bar, self.cancel_button))
         self.addPermanentWidget(self.gauge)
         self.setFixedHeight(self.fontMetrics().height() + 9)
         self.gauge.hide()

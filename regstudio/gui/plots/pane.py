@@ -58,6 +58,7 @@ class Pane(QFrame):
 
     def _lay_out(self) -> None:
         self.setProperty("role", "card")
+        self.plot_picker.hide()
         self.options_button.setMenu(QMenu(self))
         self.maximize_button.setCheckable(True)
         self.footer.setTextFormat(Qt.TextFormat.RichText)
@@ -111,6 +112,7 @@ class Pane(QFrame):
     def _show_reel(self, reel: Reel) -> None:
         self._reel = reel
         self.plot_picker.show_value(reel.plot)
+        self.plot_picker.show()
         clear(self._prominent)
         for option in (option for option in reel.options if option.prominent):
             picker = Picker(option.key, option.values, "quiet")
