@@ -52,8 +52,8 @@ def _parameter_notes(fit: Fit, tangent: RowTangent) -> Iterator[Note]:
     if fit.converged and tangent.stuck.any():
         yield Note(
             "at-corner",
-            f"The likelihood has a corner in {listed(list(names[tangent.stuck]))} at its maximum, "
-            "so there is no curvature to give a standard error.",
+            f"The likelihood is level or has a corner in {listed(list(names[tangent.stuck]))} at "
+            "its maximum, so there is no curvature to give a standard error.",
         )
     if fit.converged and tangent.entangled.any():
         yield Note(
