@@ -8,6 +8,8 @@ import numpy as np
 
 from regstudio.data.table import Floats, Indices, Kind
 
+Box = tuple[tuple[float, float], tuple[float, float]]
+"""The range in x and the range in y."""
 Color = Literal["data", "fit", "path", "guide", "text"] | int
 """A role that the renderer's theme colors, or the number of a series."""
 
@@ -24,6 +26,7 @@ class Axis:
     """Added before the logarithm, so that a log axis can start at zero."""
     zero_at: float = 0.0
     """Where a log axis shows the value 0, apart from the rest, as for a control dose."""
+    hidden: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +65,26 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Shade:
-    """Heights from 0 to 1 on an even grid that fills the axes' limits, indexed [y, x]."""
+    """Heights from 0 to 1 on an even grid, indexed [y, x]. NaN is blank."""
 
     heights: Floats
+    box: Box
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Quadrilaterals as [face, corner], from back to front, each shaded by a height."""
+
+    x: Floats
+    y: Floats
+    heights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Arrow:
+    x: Floats
+    y: Floats
+    """The tail and the head."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +96,7 @@ class Label:
     leftward: bool = False
 
 
-Layer = Points | Line | Band | Shade | Label
+Layer = Points | Line | Band | Shade | Mesh | Arrow | Label
 
 
 @dataclass(frozen=True, eq=False)

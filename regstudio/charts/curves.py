@@ -61,6 +61,12 @@ class Curves:
             for n, p in enumerate(self._predictions)
         ]
 
+    def ghost(self, theta: Floats) -> list[Layer]:
+        return [
+            Line(*self._drawn(p.given(theta), n), "path", 2, 0.7)
+            for n, p in enumerate(self._predictions)
+        ]
+
     def components(self, position: float) -> list[Layer]:
         """Each library curve of a sum, by itself."""
         theta = between(self._fit.path, position)[: len(self._fit.sample.parameters)]

@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Band, Chart, Film, Layer, Line, Points, limits_of
 from regstudio.charts.curves import TRAIL_STEPS
 from regstudio.charts.dots import Dots
+from regstudio.charts.live import Live
 from regstudio.charts.options import Choices
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.wording import counted
@@ -48,7 +49,7 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
             layers.append(Line(x, whole, width=2.2))
         return Chart(x_axis, y_axis, tuple(layers), caption)
 
-    return frame
+    return Live(frame, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)])
 
 
 def cdf_film(dots: Dots, chosen: Choices) -> Film:

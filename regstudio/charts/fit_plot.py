@@ -15,6 +15,7 @@ from regstudio.charts.chart import (
 )
 from regstudio.charts.curves import Curves
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
+from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 from regstudio.feedback.digits import percent
@@ -69,7 +70,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
         layers = (*behind, *data, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend)
 
-    return frame
+    return Live(frame, curves.ghost)
 
 
 def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
@@ -91,7 +92,7 @@ def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
         caption = captioned(off_log_axes(fitted, observed, x_axis, y_axis), dots.caption)
         return Chart(x_axis, y_axis, layers, caption, grouping.legend)
 
-    return frame
+    return Live(frame, lambda theta: _ghosts(dots.prediction.given(theta), observed))
 
 
 def _along_the_link(dots: Dots) -> Film:
@@ -105,7 +106,13 @@ def _along_the_link(dots: Dots) -> Film:
         points = grouping.points(prediction.score_at(position), dots.observed)
         return Chart(x_axis, y_axis, (sigmoid, *points), dots.caption, grouping.legend)
 
-    return frame
+    return Live(
+        frame, lambda theta: _ghosts(sample.link.apply(prediction.given(theta)), dots.observed)
+    )
+
+
+def _ghosts(x: Floats, y: Floats) -> list[Layer]:
+    return [Points(x, y, "path", size=0.7, opacity=0.45)]
 
 
 def _error_bars(dots: Dots, x: Floats) -> list[Layer]:

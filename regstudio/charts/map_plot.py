@@ -1,12 +1,16 @@
 """The probability of the event over two predictors, with the decision boundary."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from regstudio.charts.chart import Chart, Film, Shade
+from regstudio.charts.chart import Chart, Film, Layer, Shade
 from regstudio.charts.contours import contour_lines
 from regstudio.charts.curves import held_text
 from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
+from regstudio.data.table import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import continuous_predictors, predict, varied
 
@@ -36,7 +40,11 @@ def film(dots: Dots, chosen: Choices) -> Film:
     def frame(position: float) -> Chart:
         chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
-        shade = Shade(1 - np.clip(chances, 0, 1))
+        shade = Shade(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
         return Chart(x_axis, y_axis, (shade, boundary, *points), caption, legend)
 
-    return frame
+    def ghost(theta: Floats) -> list[Layer]:
+        chances = prediction.given(theta).reshape(GRID_POINTS, GRID_POINTS)
+        return [replace(contour_lines(grid_x, grid_y, chances, [0.5], 2, 0.7), color="path")]
+
+    return Live(frame, ghost)

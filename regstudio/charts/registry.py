@@ -15,20 +15,19 @@ from regstudio.charts import (
     map_plot,
     profile_plot,
     quantile_plot,
+    relief_plot,
     residual_plot,
     row_plot,
     surface_plot,
 )
-from regstudio.charts.chart import Film, Points
+from regstudio.charts.chart import Box, Film, Points
 from regstudio.charts.dots import Dots
+from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option, settled
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors
-
-Box = tuple[tuple[float, float], tuple[float, float]]
-"""The range in x and the range in y."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,7 @@ PLOTS = {
     "map": Plot("Probability map", map_plot.film, map_plot.options, _has_a_map),
     "density": Plot("Density", distribution_plots.density_film, suits=_is_a_distribution),
     "surface": Plot("Loss surface", surface_plot.film, surface_plot.options),
+    "relief": Plot("Loss in 3D", relief_plot.film, relief_plot.options),
     "residuals": Plot("Residuals", residual_plot.film, residual_plot.options, _is_a_regression),
     "loss": Plot("Loss by step", loss_plot.film, loss_plot.options),
     "roc": Plot("ROC", class_plots.roc_film, suits=_is_binary),
@@ -90,7 +90,7 @@ class Reel:
     plot: str
     options: list[Option]
     chosen: Choices
-    film: Film | None
+    film: Live | None
     excuse: str = ""
 
 
@@ -124,7 +124,8 @@ def prepare(key: str, dots: Dots, wanted: Choices) -> Reel:
             film = PLOTS[key].film(dots, chosen)
     except InputError as error:
         return Reel(key, options, chosen, None, str(error))
-    return Reel(key, options, chosen, np.errstate(all="ignore")(film))
+    live = film if isinstance(film, Live) else Live(film)
+    return Reel(key, options, chosen, live)
 
 
 def rows_in_box(fit: Fit, reel: Reel, position: float, box: Box) -> Indices:

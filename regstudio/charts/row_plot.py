@@ -1,7 +1,8 @@
 """The log-likelihood of each row, which shows the rows that a model finds surprising."""
 
-from regstudio.charts.chart import Axis, Chart, Film, limits_of
+from regstudio.charts.chart import Axis, Chart, Film, Points, limits_of
 from regstudio.charts.dots import ROW_ORDER, Dots
+from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
 
 
@@ -23,4 +24,4 @@ def film(dots: Dots, chosen: Choices) -> Film:
         points = grouping.points(x, prediction.at(position))
         return Chart(x_axis, y_axis, tuple(points), dots.caption, grouping.legend)
 
-    return frame
+    return Live(frame, lambda theta: [Points(x, prediction.given(theta), "path", size=0.7)])

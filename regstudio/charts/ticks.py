@@ -19,7 +19,7 @@ LONGEST_CATEGORY = 20
 
 def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
     """`room` is how many short labels fit between `low` and `high`."""
-    if not (math.isfinite(high - low) and high > low):
+    if axis.hidden or not (math.isfinite(high - low) and high > low):
         return []
     if axis.categories:
         shown = [(n, text) for n, text in enumerate(axis.categories) if low <= n <= high]

@@ -1,5 +1,6 @@
 """A finished run, with everything that follows from it computed when it is first asked for."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -120,11 +121,20 @@ class Fit:
         return self.sample.y - misfit.residuals(self.problem.of_model(point))
 
     def set_out_from(self, theta: Floats) -> "Fit":
-        """The fit as if one step had led to it from these values of the model's parameters."""
-        point, walked = self.point.copy(), self.problem.misfit.point_of(np.nan_to_num(theta))
-        point[: len(walked)] = walked
+        """The fit as if one step had led to it from these parameters."""
+        point = self.problem.point_of(theta)
         losses = np.array([self.problem.loss(point), self.trace.losses[-1]])
         return replace(self, trace=Trace(np.arange(2), np.array([point, self.best]), losses))
+
+    def at_rate(self, rate: float, max_steps: int, progress: Progress) -> "Fit":
+        """The first steps of the same run at another learning rate."""
+        spec = replace(self.spec, learning_rate=rate, max_steps=max_steps)
+        return Fit(spec, self.problem, *run(self.problem, spec, progress))
+
+    def start_at(self, theta: Floats) -> dict[str, float]:
+        """These parameters as the `start` of a request."""
+        pairs = zip(self.problem.names, self.limits.clip(theta).tolist(), strict=True)
+        return {name: v for name, v in pairs if name not in self.spec.fix and not math.isnan(v)}
 
     def stopped_at(self, index: int) -> "Fit":
         """The fit as it would be had it been cancelled at that entry of the trace."""
@@ -139,19 +149,23 @@ def fit_table(
     check_names(sample, spec)
     if sample.weighting and sample.weighting.follows_the_fit:
         sample = _reweighted(sample, spec, excluded, progress)
-    return _fit_sample(sample, spec, progress)
+    return fit_sample(sample, spec, progress)
 
 
-def _fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
-    with np.errstate(all="ignore"):
-        problem = _problem_of(_misfit_of(sample, spec, progress), spec)
+def fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
+    problem = problem_for(sample, spec, progress)
     fit = Fit(spec, problem, *run(problem, spec, progress))
     if fit.status is Status.NO_OPTIMUM and spec.start and not spec.is_gaussian:
         # A slope that runs off proves nothing if our own start finds a minimum below it.
-        ours = _fit_sample(sample, replace(spec, method="auto", start={}, max_steps=None), progress)
+        ours = fit_sample(sample, replace(spec, method="auto", start={}, max_steps=None), progress)
         if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
             return replace(fit, status=Status.STALLED)
     return fit
+
+
+def problem_for(sample: Sample, spec: FitSpec, progress: Progress) -> Problem:
+    with np.errstate(all="ignore"):
+        return _problem_of(_misfit_of(sample, spec, progress), spec)
 
 
 def _misfit_of(sample: Sample, spec: FitSpec, progress: Progress) -> Misfit:
@@ -163,11 +177,11 @@ def _misfit_of(sample: Sample, spec: FitSpec, progress: Progress) -> Misfit:
 
 def _problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
     if not spec.by_likelihood:
-        return Problem(misfit)
+        return Problem(misfit, spec.summed)
     if not spec.by_squares:
-        return RowLikelihood(misfit)
+        return RowLikelihood(misfit, spec.summed)
     if misfit.sample.known_sigmas:
-        return KnownNoiseLikelihood(misfit)
+        return KnownNoiseLikelihood(misfit, spec.summed)
     return GaussianLikelihood(misfit, spec)
 
 
@@ -179,7 +193,7 @@ def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: 
     )
     fitted = np.full(len(sample.table), np.nan)
     for _ in range(MAX_REWEIGHTINGS):
-        fit, before = _fit_sample(sample, pilot, progress), fitted[sample.rows]
+        fit, before = fit_sample(sample, pilot, progress), fitted[sample.rows]
         progress.report("Reweighting")
         fitted[sample.rows] = sample.y - fit.residuals
         if np.allclose(fitted[sample.rows], before, rtol=1e-9, atol=0) or not fit.converged:

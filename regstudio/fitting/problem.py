@@ -16,15 +16,16 @@ LEAST_NOISE = 1e-5
 
 
 class Problem:
-    """The loss is the MSE, Σ w r² / N."""
+    """The loss is the MSE, Σ w r² / N, or if it is `summed`, N times that."""
 
-    loss_name = "MSE"
+    _loss_names = ("MSE", "RSS")
     noise_name: str | None = None
 
-    def __init__(self, misfit: Misfit) -> None:
+    def __init__(self, misfit: Misfit, summed: bool = False) -> None:
         self.misfit, self.sample = misfit, misfit.sample
         self.start: Floats = misfit.start
-        self.count = len(self.sample)
+        self.count, self.loss_name = len(self.sample), self._loss_names[summed]
+        self._divisor = 1 if summed else self.count
 
     @cached_property
     def names(self) -> list[str]:
@@ -37,6 +38,9 @@ class Problem:
 
     def parameters(self, points: Floats) -> Floats:
         return self.misfit.parameters(points)
+
+    def point_of(self, theta: Floats) -> Floats:
+        return self.misfit.point_of(np.nan_to_num(theta[: len(self.misfit.names)]))
 
     def rss(self, point: Floats) -> float:
         return self.misfit.rss(self.of_model(point))
@@ -51,7 +55,7 @@ class Problem:
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
         """With no `noise`, σ takes its best value."""
-        return rss / self.count
+        return rss / self._divisor
 
     def log_likelihood(self, point: Floats) -> float:
         noise = self.noise(point)
@@ -76,7 +80,7 @@ class Problem:
         return self.misfit.confined(point)
 
     def loss(self, point: Floats) -> float:
-        return self.rss(point) / self.count
+        return self.rss(point) / self._divisor
 
     def gradient(self, point: Floats) -> Floats:
         return self.misfit.gradient(point) * self._share(point)
@@ -102,7 +106,7 @@ class Problem:
 
     def _share(self, point: Floats) -> float:
         """∂loss/∂RSS."""
-        return 1 / self.count
+        return 1 / self._divisor
 
     @cached_property
     def _gaussian_constant(self) -> float:
@@ -119,16 +123,16 @@ class Problem:
 class KnownNoiseLikelihood(Problem):
     """The loss is −l/N with σ = 1, which is half the MSE plus a constant."""
 
-    loss_name = "−log-likelihood / N"
+    _loss_names = ("−log-likelihood / N", "−log-likelihood")
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
-        return self._gaussian(rss, np.array(1.0))
+        return self._gaussian(rss, np.array(1.0)) * (self.count / self._divisor)
 
     def loss(self, point: Floats) -> float:
-        return super().loss(point) / 2 + self._gaussian_constant
+        return super().loss(point) / 2 + self._gaussian_constant * (self.count / self._divisor)
 
     def _share(self, point: Floats) -> float:
-        return 0.5 / self.count
+        return 0.5 / self._divisor
 
 
 class RowLikelihood(KnownNoiseLikelihood):
@@ -146,7 +150,7 @@ class RowLikelihood(KnownNoiseLikelihood):
 class GaussianLikelihood(Problem):
     """The loss is −l/N = log σ + MSE/(2σ²) + a constant. The last coordinate is log σ."""
 
-    loss_name = KnownNoiseLikelihood.loss_name
+    _loss_names = KnownNoiseLikelihood._loss_names
 
     def __init__(self, misfit: Misfit, spec: FitSpec) -> None:
         super().__init__(misfit)
@@ -166,6 +170,9 @@ class GaussianLikelihood(Problem):
     def parameters(self, points: Floats) -> Floats:
         noise = [self.noise(point) for point in points]
         return np.column_stack([super().parameters(self.of_model(points)), noise])
+
+    def point_of(self, theta: Floats) -> Floats:
+        return np.append(super().point_of(theta), np.log(theta[-1]))
 
     def noise(self, point: Floats) -> float:
         ends = zip(self._log_limits, (self._least, self._most), strict=True)

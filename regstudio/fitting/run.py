@@ -16,6 +16,7 @@ from regstudio.fitting.problem import Problem
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Recorder, Trace
 from regstudio.models.forms import Form
+from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, step_to
 
 CONVERGED_WHEN_STUCK = 1e-2
@@ -35,13 +36,16 @@ class Status(StrEnum):
     NO_OPTIMUM = "no-optimum"
 
 
-def run(problem: Problem, spec: FitSpec, progress: Progress) -> tuple[Status, Trace]:
+def run(
+    problem: Problem, spec: FitSpec, progress: Progress, objective: Objective | None = None
+) -> tuple[Status, Trace]:
+    """`objective` is what the optimizer is handed in place of the problem itself."""
     with np.errstate(all="ignore"):
         recorder = Recorder(step_to(problem, problem.start))
         if not math.isfinite(recorder.latest.loss):
             raise InputError("The start is so far from the data that the loss overflows.")
         try:
-            status = _walk(problem, spec, recorder, progress)
+            status = _walk(problem, objective or problem, spec, recorder, progress)
             if status is not Status.DIVERGED and _has_no_optimum(problem, spec, recorder.latest):
                 status = Status.NO_OPTIMUM
         except CancelledError:
@@ -49,7 +53,9 @@ def run(problem: Problem, spec: FitSpec, progress: Progress) -> tuple[Status, Tr
     return status, recorder.trace()
 
 
-def _walk(problem: Problem, spec: FitSpec, recorder: Recorder, progress: Progress) -> Status:
+def _walk(
+    problem: Problem, objective: Objective, spec: FitSpec, recorder: Recorder, progress: Progress
+) -> Status:
     start, optimizer = recorder.latest, spec.optimizer
     if problem.misfit.solution() is not None and problem.is_unbounded(start.point):
         recorder.add(Step(problem.solution(), -math.inf))
@@ -57,7 +63,7 @@ def _walk(problem: Problem, spec: FitSpec, recorder: Recorder, progress: Progres
     is_separated = isinstance(problem.misfit, CurveMisfit) and problem.misfit.foresight.separation
     limit = spec.max_steps or (HOPELESS_STEPS if is_separated else optimizer.max_steps)
     ceiling = start.loss + RUNAWAY * abs(start.loss)
-    steps = optimizer.steps(problem, start, Settings(spec.learning_rate, spec.seed))
+    steps = optimizer.steps(objective, start, Settings(spec.learning_rate, spec.seed))
     for step in islice(steps, limit):
         if not math.isfinite(step.loss):
             return Status.DIVERGED

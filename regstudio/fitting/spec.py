@@ -45,6 +45,8 @@ class FitSpec:
     family: str = GAUSSIAN.name
     link: str | None = None
     event: str | None = None
+    summed: bool = False
+    """Whether the loss is a sum over the rows, as some textbooks have it, and not a mean."""
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, METHODS)

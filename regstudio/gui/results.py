@@ -1,6 +1,7 @@
 """The fit and the plots that follow from the document, kept up to date in the background."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -24,6 +25,8 @@ from regstudio.models.forms import Form
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import Project
 
+Trial = Callable[[Fit, Progress], Fit]
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:
@@ -42,6 +45,7 @@ class Results(QObject):
     """`scene` is None from the moment that the document changes until its own fit is ready."""
 
     changed = Signal()
+    ghost_changed = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -51,7 +55,10 @@ class Results(QObject):
         self.remedy: Remedy | None = None
         self.previewing = False
         """Whether the scene shows values that the user is trying, and not the fit's own run."""
-        self._next_preview: Floats | None = None
+        self._next_preview: Trial | None = None
+        self._previews_the_end = False
+        self.ghost: Floats | None = None
+        """The parameters under the pointer, whose curve is drawn faintly."""
         self.playback = Playback(self)
         self._document = document
         self._worker = Worker(self)
@@ -93,17 +100,19 @@ class Results(QObject):
                 partial(_stopped, fit, project.origin.notes), self._plot, self._fail
             )
 
-    def preview(self, values: Floats) -> None:
-        """Draw the model at these values. Those that arrive meanwhile wait, and the last wins."""
+    def preview(self, trial: Trial, at_end: bool = False) -> None:
+        """Draw a variant of the fit. Those that arrive meanwhile wait, and the last wins."""
         if self._summary is None:
             return
+        self._previews_the_end = at_end
         is_drawing = self.previewing and self._worker.progress
-        self.previewing, self._next_preview = True, values if is_drawing else None
+        self.previewing, self._next_preview = True, trial if is_drawing else None
         if not is_drawing:
-            fit = self._summary.fit.set_out_from(
-                values[: len(self._summary.fit.problem.misfit.names)]
-            )
-            self._draw(replace(self._summary, fit=fit))
+            self._draw(self._summary, trial)
+
+    def haunt(self, theta: Floats | None) -> None:
+        self.ghost = theta
+        self.ghost_changed.emit()
 
     def choose_plot(self, pane: int, key: str) -> None:
         self._plots[pane] = key
@@ -117,7 +126,7 @@ class Results(QObject):
         self.previewing, self._next_preview, self.remedy = False, None, remedy
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
-        self.scene, self._summary, self.trouble = None, None, trouble
+        self.scene, self._summary, self.trouble, self.ghost = None, None, trouble, None
         self.playback.go_to(self.playback.index)
         self.changed.emit()
 
@@ -129,18 +138,24 @@ class Results(QObject):
         self._summary = summary
         self._draw(summary)
 
-    def _draw(self, summary: Summary) -> None:
+    def _draw(self, summary: Summary, trial: Trial | None = None) -> None:
         suitable, defaults = plots_for(summary.fit), enumerate(default_plots(summary.fit))
         chosen = {pane: key for pane, key in self._plots.items() if key in suitable}
         keys = [chosen.get(pane, key) for pane, key in defaults]
         wanted = [(key, self._choices.get((pane, key), {})) for pane, key in enumerate(keys)]
-        self._worker.submit(partial(_scene, summary, wanted, self.scene), self._show, self._fail)
+        before = self.scene
+
+        def job(progress: Progress) -> Scene:
+            shown = replace(summary, fit=trial(summary.fit, progress)) if trial else summary
+            return _scene(shown, wanted, before, progress)
+
+        self._worker.submit(job, self._show, self._fail)
 
     def _show(self, scene: Scene) -> None:
         is_new, self.scene = self.scene is None, scene
         if self.previewing:
             self.playback.load(scene.fit.trace, playing=False)
-            self.playback.position = 0.0
+            self.playback.position *= self._previews_the_end
         elif is_new:
             losses = scene.fit.trace.losses
             seen = np.array_equal(losses, self._last_losses) or scene.fit.status is Status.CANCELLED
@@ -148,7 +163,7 @@ class Results(QObject):
             self._last_losses = losses
         self.changed.emit()
         if self._next_preview is not None:
-            self.preview(self._next_preview)
+            self.preview(self._next_preview, self._previews_the_end)
 
     def _fail(self, error: Exception) -> None:
         self._withdraw(explained(error), getattr(error, "remedy", None))

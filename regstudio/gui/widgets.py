@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -195,6 +196,11 @@ class Picker(QComboBox):
     def _announce(self) -> None:
         self.updateGeometry()
         self.picked.emit(self.value)
+
+
+class Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # likewise
 
 
 class Segments(QWidget):

@@ -56,8 +56,8 @@ class Composed:
 
     def jacobian(self, theta: Floats) -> Floats:
         slopes = self._columns(self.outer.compiled.jacobian, theta)
-        inner = self.predictor.jacobian(theta[: self._count])
-        return np.hstack([slopes[:, :1] * inner, slopes[:, 1:]])
+        inner = self.predictor.jacobian(theta[..., : self._count])
+        return np.concatenate([slopes[..., :1] * inner, slopes[..., 1:]], axis=-1)
 
     def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
         count, (pairs, program) = self._count, self.outer.compiled.second

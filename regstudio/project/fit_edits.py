@@ -99,7 +99,7 @@ def in_effect(spec: FitSpec) -> FitSpec:
     if not spec.optimizer.takes_rate:
         spec = replace(spec, learning_rate=None)
     if spec.optimizer.invariant:
-        spec = replace(spec, standardize=True)
+        spec = replace(spec, standardize=True, summed=False)
     return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 
@@ -113,3 +113,27 @@ def with_fitted_columns(project: Project, fit: Fit) -> Project:
     residuals[fit.sample.rows] = fit.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
+
+
+def restarted(project: Project, start: dict[str, float]) -> Project:
+    """A run from there that can be watched, under the same loss."""
+    spec = project.spec
+    method = spec.optimizer_name if spec.optimizer.iterative else "gd"
+    loss = "likelihood" if spec.method == "mle" else spec.loss
+    return with_options(project, start=start, method=method, loss=loss)
+
+
+def as_in_a_textbook(project: Project, names: Collection[str], rate: float | None) -> Project:
+    """Plain descent in raw units from zero. With no `names`, back to our own way."""
+    start = {name: 0.0 for name in names if name not in project.spec.fix}
+    loss = None if project.spec.is_gaussian else project.spec.loss
+    options = {"start": start, "standardize": not names, "learning_rate": rate, "summed": False}
+    return with_options(project, method="gd", loss=loss, **options)
+
+
+def with_summed_loss(project: Project, summed: bool, count: int) -> Project:
+    """The rate follows, so that the steps stay the same."""
+    rate = project.spec.learning_rate
+    if rate and summed != project.spec.summed:
+        rate = float(f"{rate / count if summed else rate * count:.12g}")
+    return with_options(project, summed=summed, learning_rate=rate)

@@ -1,213 +1,157 @@
-"""The loss over one or two parameters."""
+"""The loss over one or two parameters, with the rest held at their best or re-optimized."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
-from regstudio.feedback.wording import listed
+from regstudio.data.table import Floats
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.fitting.linear.misfit import LinearMisfit
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
-from regstudio.models.forms import Form
-
-THINNEST_VALLEY = 2e-3
-"""1 − ρ² of two estimates, below which their valley is narrower than a few pixels."""
-MOST_ROWS = 400
-
-Given = list[tuple["Coordinate", Floats]]
+from regstudio.studies.frames import own_frame, positive_among, standardized_frame
+from regstudio.studies.refitting import MOST_ROWS, Rise
 
 
-@dataclass(frozen=True, eq=False)
-class Coordinate:
-    """A quantity along an axis of the surface."""
+class Surface:
+    def __init__(
+        self, fit: Fit, names: Sequence[str], refitting: bool = True, standardized: bool = False
+    ) -> None:
+        problem, misfit = fit.problem, fit.problem.misfit
+        self.fit, self.refitting, self.standardized = fit, refitting, standardized
+        self.indices = [problem.names.index(name) for name in names]
+        self.frame = standardized_frame(fit) if standardized else own_frame(fit, self.indices)
+        self.labels = [self.frame.labels[index] for index in self.indices]
+        self.best = np.nan_to_num(problem.parameters(fit.best[None])[0])
+        self._own = slice(len(misfit.names))
+        self._rise = Rise(misfit, self.best[self._own]) if isinstance(misfit, CurveMisfit) else None
+        self._factor = _factor_of(fit)
+        self._moves = self.frame.matrix[:, self.indices].T.copy()
+        self._directions = self._directions_of_the_rest() if refitting else np.empty((0, 0))
+        self._held_moves = self._moves.copy()
+        if self._directions.size:
+            along = self._moves[:, self._own] @ self._factor.T @ (self._factor @ self._directions)
+            self._moves[:, self._own] -= along @ self._directions.T
 
-    label: str
-    index: int
-    """Among the parameters."""
-    best: float
-    path: Floats
-    row: Floats | None = None
-    """How it follows the displacement from the minimum, if the data determine it."""
+    @property
+    def is_cheap(self) -> bool:
+        """Whether a value costs the same however many rows there are."""
+        return self._rise is None
 
+    @property
+    def remark(self) -> str:
+        rest = "the rest re-optimized" if self.refitting else "the rest held"
+        remarks = [rest] * (len(self.best) > len(self.indices))
+        is_partial = self._rise is not None and self._rise.is_partial
+        return ", ".join(remarks + [f"from {MOST_ROWS} of the rows"] * is_partial)
 
-class Surface(ABC):
-    resolution = 221
-    """Grid points a side."""
-    remark = ""
+    def place_of(self, theta: Floats) -> Floats:
+        """[axis, …] for one set of parameters, or for rows of them."""
+        z = self.frame.linear(theta)
+        return np.array([self.frame.shown(index, z[..., index]) for index in self.indices])
 
-    def __init__(self, fit: Fit, names: Sequence[str]) -> None:
-        self.fit = fit
-        self.best = np.nan_to_num(fit.problem.parameters(fit.best[None])[0])
-        self.coordinates = [self._coordinate(fit.problem.names.index(name)) for name in names]
+    def loss(self, *values: Floats, progress: Progress | None = None) -> Floats:
+        """At a value of each axis. NaN where the model is undefined, or out of bounds."""
+        return self._solved(values, progress or Progress())[1].reshape(np.broadcast(*values).shape)
 
-    def loss(self, *values: Floats) -> Floats:
-        """At a value of each coordinate."""
-        given = list(zip(self.coordinates, np.broadcast_arrays(*values), strict=True))
-        noise = next((value for found, value in given if self.is_noise(found)), None)
-        return self.fit.problem.loss_given(self._rss(given), noise)
+    def parameters_at(self, *values: float) -> tuple[Floats, float]:
+        """The whole point that lies behind a place, and its loss."""
+        theta, loss = self._solved([np.array(value) for value in values], Progress())
+        return theta[0], float(loss[0])
 
-    def std_error(self, coordinate: Coordinate) -> float:
-        """A rough one, to frame the picture by, which every fit has."""
-        fit, count = self.fit, len(self.fit.sample)
-        if fit.sample.known_sigmas or not fit.spec.by_squares:
-            noise = 1.0
-        elif fit.tangent.is_perfect:
-            noise = math.sqrt(fit.sample.total / count) / 10 or 1.0
-        else:
-            noise = math.sqrt(fit.tangent.rss / fit.residual_df)
-        if self.is_noise(coordinate):
-            return noise / math.sqrt(2 * count)
-        return self._reach(coordinate, noise)
+    def std_errors(self) -> Floats:
+        """Rough ones along the axes, to frame the picture by, which every fit has."""
+        fit, count, z = self.fit, len(self.fit.sample), self.frame.linear(self.best)
+        noise, errors = _typical_noise(fit), []
+        for index, row in zip(self.indices, self._rows(), strict=True):
+            size = np.linalg.norm(self._factor @ self.frame.matrix[self._own, index])
+            alone = noise / size if size else abs(z[index]) / 5 or 1.0
+            error = 3 * alone if row is None else noise * math.hypot(*row)
+            error = error if self.is_cheap else min(error, 30 * alone)
+            error = z[index] / math.sqrt(2 * count) if index == self._own.stop else error
+            unit = self.frame.log_units[index]
+            errors.append(error if np.isnan(unit) else min(error / z[index], 0.5) / unit)
+        return np.array(errors)
+
+    def is_positive(self, axis: int) -> bool:
+        index = self.indices[axis]
+        return bool(positive_among(self.fit.problem)[index] & np.isnan(self.frame.log_units[index]))
 
     def confidence_region(self) -> Floats | None:
-        """The outline of the joint region of two coefficients, as a row of x and a row of y."""
-        uncertainty = self.fit.uncertainty
-        if uncertainty is None or sum(found.row is not None for found in self.coordinates) != 2:
+        """The outline of the joint region of two parameters, as a row of x and a row of y."""
+        uncertainty, rows = self.fit.uncertainty, [row for row in self._rows() if row is not None]
+        if uncertainty is None or len(rows) != 2:
             return None
-        angles = np.linspace(0, 2 * np.pi, 121)
-        circle = uncertainty.joint_critical(2) * np.array([np.cos(angles), np.sin(angles)])
-        center = np.array([[found.best] for found in self.coordinates])
-        rows = np.array([found.row for found in self.coordinates])
-        return np.asarray(center + _triangle(rows @ uncertainty.spread).T @ circle)
+        center = self.frame.linear(self.best)[self.indices]
+        outline = ellipse(center, rows @ uncertainty.spread, uncertainty.joint_critical(2))
+        return np.array([*map(self.frame.shown, self.indices, outline)])
 
-    @cached_property
-    def near_the_start(self) -> Mask:
-        """For each step, whether it is at most three times as far off as the start was."""
-        losses, least = self.fit.trace.losses, self.fit.problem.loss(self.fit.best)
-        return np.asarray(losses - least <= 9 * (losses[0] - least) + 1e-9 * abs(least))
-
-    def is_noise(self, coordinate: Coordinate) -> bool:
-        return coordinate.index == len(self.fit.problem.misfit.names)
-
-    def is_positive(self, coordinate: Coordinate) -> bool:
-        return self.is_noise(coordinate)
-
-    def _coordinate(self, index: int) -> Coordinate:
-        fit, places = self.fit, np.flatnonzero(self.fit.tangent.kept == index)
-        row = fit.tangent.root[places[0]] if places.size else None
-        path = np.nan_to_num(fit.path[:, index])
-        return Coordinate(fit.problem.names[index], index, float(self.best[index]), path, row)
-
-    @abstractmethod
-    def _rss(self, given: Given) -> Floats: ...
-
-    @abstractmethod
-    def _reach(self, coordinate: Coordinate, noise: float) -> float: ...
-
-
-class LinearSurface(Surface):
-    """The other parameters are re-optimized at each point, which costs nothing."""
-
-    def __init__(self, fit: Fit, names: Sequence[str], misfit: LinearMisfit) -> None:
-        super().__init__(fit, names)
-        self._misfit, self._solved = misfit, misfit.solved
-        self.remark = "the rest re-optimized" * (len(self.best) > len(names))
-        if self._is_hairline():
-            self.coordinates = [self._centered(found) for found in self.coordinates]
-
-    def _rss(self, given: Given) -> Floats:
-        rss = np.full(given[0][1].shape, self._solved.rss)
-        if kept := [(found, value) for found, value in given if found.row is not None]:
-            offsets = [value - found.best + self._lent(found, given) for found, value in kept]
-            triangle = _triangle(np.array([found.row for found, _ in kept]))
-            rss += (np.tensordot(np.linalg.inv(triangle.T), offsets, 1) ** 2).sum(axis=0)
-        return rss
-
-    def _reach(self, coordinate: Coordinate, noise: float) -> float:
-        if coordinate.row is not None:
-            return noise * math.hypot(*coordinate.row)
-        size = math.hypot(*(self._solved.triangle @ self._solved.redundant[coordinate.index]))
-        return 3 * noise / (size * float(self._solved.basis.centering.unit[coordinate.index]) or 1)
-
-    def _is_hairline(self) -> bool:
-        rows = [found.row for found in self.coordinates if found.row is not None]
-        if len(rows) < 2 or not self.fit.sample.formula.intercept:
-            return False
-        one, other = (row / math.hypot(*row) for row in rows)
-        return bool(1 - (one @ other) ** 2 < THINNEST_VALLEY)
-
-    def _centered(self, coordinate: Coordinate) -> Coordinate:
-        """With X far from zero, as years are, the height at the middle replaces the intercept."""
-        if coordinate.index != 0:
-            return coordinate
-        row, best = self._solved.centered_root[0], float(self._solved.coefficients.high[0, 0])
-        names = continuous_predictors(self.fit)
-        label = f"Fit at mean {listed(names)}" if len(names) == 1 else "Mean fit"
-        displacements = self._misfit.displacement(self.fit.problem.of_model(self.fit.trace.points))
-        return Coordinate(label, 0, best, best + displacements @ row, row)
-
-    def _lent(self, coefficient: Coordinate, given: Given) -> Floats:
-        """What the redundant coordinates add to the effect of a kept column."""
-        place = int(np.searchsorted(self._solved.kept, coefficient.index))
-        shares = [
-            self._solved.combination(other.index)[place] * value
-            for other, value in given
-            if other.index in self._solved.redundant
+    def _rows(self) -> list[Floats | None]:
+        """How each axis follows the displacement from the minimum, if the data determine it."""
+        slopes, tangent = np.linalg.inv(self.frame.matrix)[:, self._own], self.fit.tangent
+        return [
+            tangent.direction_of(slopes[index]) if index in tangent.kept else None
+            for index in self.indices
         ]
-        return np.asarray(sum(shares))
+
+    def _directions_of_the_rest(self) -> Floats:
+        """Columns in θ that leave the axes alone, along each of which the RSS rises by a square."""
+        free = ~self.fit.limits.fixed[self._own]
+        free[list(self.fit.columns.redundant) if self.fit.columns else []] = False
+        free[[index for index in self.indices if index < len(free)]] = False
+        columns = self.frame.matrix[self._own, self._own][:, free]
+        sizes = np.linalg.norm(self._factor @ columns, axis=0)
+        columns = columns[:, sizes > 0] / sizes[sizes > 0]
+        _, values, right = np.linalg.svd(self._factor @ columns, full_matrices=False)
+        seen = values > (0 if self.is_cheap else 1e-9)
+        return np.asarray(columns @ right[seen].T / values[seen])
+
+    def _solved(self, values: Sequence[Floats], progress: Progress) -> tuple[Floats, Floats]:
+        z = np.array([*map(self.frame.unshown, self.indices, np.broadcast_arrays(*values))])
+        offsets = z.reshape(len(z), -1).T - self.frame.linear(self.best)[self.indices]
+        theta, own, limits = self.best + offsets @ self._moves, self._own, self.fit.limits
+        held = self.best + offsets @ self._held_moves
+        if self._rise is None:
+            rise = ((offsets @ (self._moves[:, own] @ self._factor.T)) ** 2).sum(axis=1)
+        else:
+            theta = limits.clip(theta)
+            if self._directions.size:
+                gains = self._rise.at(theta[:, own]) <= self._rise.at(held[:, own])
+                theta = np.where(gains[:, None], theta, held)
+                theta[:, own] = self._rise.lowest(theta[:, own], self._directions, progress)
+            rise = self._rise.at(theta[:, own])
+        rss, problem = self.fit.tangent.rss + rise, self.fit.problem
+        if problem.noise_name and self.refitting and own.stop not in self.indices:
+            best = np.sqrt(rss / problem.count)
+            theta[:, -1] = np.clip(best, limits.lower[-1], limits.upper[-1])
+        loss = problem.loss_given(rss, theta[:, -1] if problem.noise_name else None)
+        allowed = (held == limits.clip(held))[:, self.indices].all(axis=1)
+        return theta, np.where(allowed & np.isfinite(loss), loss, np.nan)
 
 
-class CurveSurface(Surface):
-    """The other parameters of an equation are held at their best values. Those of terms follow
-    along the tangent, which nearly re-optimizes them."""
-
-    resolution = 91
-
-    def __init__(self, fit: Fit, names: Sequence[str], misfit: CurveMisfit) -> None:
-        super().__init__(fit, names)
-        count = len(fit.sample)
-        places = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
-        self._misfit, self._few = misfit, misfit.take(places)
-        self._theta = self.best[: len(misfit.names)]
-        self._own = [found for found in self.coordinates if not self.is_noise(found)]
-        self._moves = np.eye(len(self._theta))[[found.index for found in self._own]]
-        rows = [found.row for found in self._own if found.row is not None]
-        follows = fit.converged and fit.spec.form is Form.TERMS and len(rows) == len(self._own)
-        if follows:
-            self._moves[:, fit.tangent.kept] = (fit.tangent.root @ np.linalg.pinv(rows)).T
-        rest = "the rest adjusted to first order" if follows else "the rest held"
-        remarks = [rest] * (len(self._theta) > len(self._own))
-        self.remark = ", ".join(remarks + [f"from {MOST_ROWS} of the rows"] * (count > MOST_ROWS))
-
-    def is_positive(self, coordinate: Coordinate) -> bool:
-        return self.is_noise(coordinate) or bool(self._misfit.coordinates.logs[coordinate.index])
-
-    def _rss(self, given: Given) -> Floats:
-        """A subsample's own slope is taken out, so that the minimum stays in place."""
-        offsets = [value.ravel() - found.best for found, value in given if found in self._own]
-        changes = np.transpose(offsets) @ self._moves
-        point, few = self._misfit.point_of(self._theta), self._few
-        factor = len(self._misfit.sample) / len(few.sample)
-        tilt = factor * few.gradient(point) - self._misfit.gradient(point)
-        by_theta = np.linalg.solve(self._misfit.coordinates.slopes(self._theta).T, tilt)
-        parts = np.array_split(self._theta + changes, 40)
-        rises = np.concatenate([few.rss_of(part) for part in parts]) - few.rss_of(self._theta)
-        rss = self.fit.tangent.rss + factor * rises - changes @ by_theta
-        return np.asarray(rss.reshape(given[0][1].shape))
-
-    def _reach(self, coordinate: Coordinate, noise: float) -> float:
-        size = float(self.fit.tangent.sizes[coordinate.index])
-        alone = noise / size if size else abs(coordinate.best) / 5 or 1.0
-        return (
-            3 * alone
-            if coordinate.row is None
-            else min(noise * math.hypot(*coordinate.row), 30 * alone)
-        )
+def ellipse(center: Floats, root: Floats, radius: float) -> Floats:
+    """Where the distance from the center is `radius`, under the covariance root·rootᵀ."""
+    angles, triangle = np.linspace(0, 2 * np.pi, 121), np.asarray(np.linalg.qr(root.T, mode="r"))
+    circle = radius * np.array([np.cos(angles), np.sin(angles)])
+    return np.asarray(center[:, None] + triangle.T @ circle)
 
 
-def surface_of(fit: Fit, names: Sequence[str]) -> Surface:
+def _factor_of(fit: Fit) -> Floats:
+    """A, such that near the minimum a change δ of θ raises the RSS by |Aδ|²."""
     misfit = fit.problem.misfit
-    if isinstance(misfit, LinearMisfit):
-        return LinearSurface(fit, names, misfit)
-    assert isinstance(misfit, CurveMisfit)
-    return CurveSurface(fit, names, misfit)
+    if not isinstance(misfit, CurveMisfit):
+        assert fit.linear
+        return fit.linear.factor
+    point = fit.problem.of_model(fit.best)
+    slopes = misfit.coordinates.slopes(misfit.coordinates.parameters(point))
+    if not np.diag(slopes).all():
+        return np.zeros_like(slopes)
+    return np.asarray(np.nan_to_num(np.linalg.solve(slopes.T, misfit.linearized(point)[0].T).T))
 
 
-def _triangle(rows: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(rows.T, mode="r"))
+def _typical_noise(fit: Fit) -> float:
+    if fit.sample.known_sigmas or not fit.spec.by_squares:
+        return 1.0
+    if fit.tangent.is_perfect:
+        return math.sqrt(fit.sample.total / len(fit.sample)) / 10 or 1.0
+    return math.sqrt(fit.tangent.rss / fit.residual_df)

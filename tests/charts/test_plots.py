@@ -13,7 +13,7 @@ from regstudio.charts.options import OFF, ON
 from regstudio.charts.registry import plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.table import Kind
-from regstudio.studies.surface import surface_of
+from regstudio.studies.surface import Surface
 
 REQUESTS = [
     ("y ~ x", {}),
@@ -80,11 +80,11 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
                 low, high = axis.limits
                 assert -np.inf < low < high < np.inf, (key, reel.chosen)
                 assert not axis.log or low + axis.shift > 0
-                assert ticks_for(axis, low, high, 6), (key, reel.chosen, axis)
+                assert axis.hidden or ticks_for(axis, low, high, 6), (key, reel.chosen, axis)
 
 
 def test_the_surface_is_the_loss_with_the_rest_refitted(study, fitted):
-    surface = surface_of(fitted(study, "y ~ x + z + w"), ["x", "z"])
+    surface = Surface(fitted(study, "y ~ x + z + w"), ["x", "z"])
     for by_x, by_z in product((0.0, 2.5), (-1.0, 0.1)):
         rest = study.assign(y=study.y - by_x * study.x - by_z * study.z)
         expected = smf.ols("y ~ w", rest).fit().ssr / 60
@@ -92,7 +92,7 @@ def test_the_surface_is_the_loss_with_the_rest_refitted(study, fitted):
 
 
 def test_the_likelihood_surface_over_a_slope_and_sigma(study, fitted):
-    surface = surface_of(fitted(study, "y ~ x", method="mle"), ["x", "sigma"])
+    surface = Surface(fitted(study, "y ~ x", method="mle"), ["x", "sigma"])
     residuals = study.y - 1.5 * study.x
     expected = -stats.norm.logpdf(residuals - residuals.mean(), scale=3).mean()
     assert surface.loss(np.array(1.5), np.array(3.0)) == pytest.approx(expected)
@@ -101,13 +101,13 @@ def test_the_likelihood_surface_over_a_slope_and_sigma(study, fitted):
 def test_a_redundant_column_makes_a_trough(study, fitted):
     fit = fitted(study.assign(u=2 * study.x), "y ~ x + u")
     shifts, slope = np.array([-3.0, 0, 5]), fit.path[-1, 1]
-    surface = surface_of(fit, ["x", "u"])
+    surface = Surface(fit, ["x", "u"])
     assert_allclose(surface.loss(slope - 2 * shifts, shifts), fit.linear.rss / 60)
     assert (surface.loss(slope + shifts, np.array(1.0)) > 1.01 * fit.linear.rss / 60).all()
 
 
 def test_the_joint_region_is_where_the_f_test_just_rejects(study, fitted):
-    outline = surface_of(fitted(study, "y ~ x + z + w", level=0.9), ["x", "z"]).confidence_region()
+    outline = Surface(fitted(study, "y ~ x + z + w", level=0.9), ["x", "z"]).confidence_region()
     oracle = smf.ols("y ~ x + z + w", study).fit()
     for point in outline.T[::25]:
         assert oracle.f_test((np.eye(4)[1:3], point)).pvalue == pytest.approx(0.1)

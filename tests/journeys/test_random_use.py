@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from regstudio.data.table import Kind
 from regstudio.fitting.fit import fit_table
+from regstudio.gui.plots.view import Drag
 from regstudio.gui.widgets import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
@@ -107,7 +108,9 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             *(adjust, use_a_tool),
             lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
-            lambda: user.panes[2].view.slid.emit(chance.random()),
+            lambda: chance.choice(user.panes).view.dragged.emit(
+                Drag(chance.random(), 1, 0.1, 0, True)
+            ),
             lambda: chance.choice(user.model.kinds.group.buttons()).click(),
             lambda: model.setData(cell(), chance.choice(TEXTS)),
             lambda: form.isVisible() and form.accept_button.click(),

@@ -37,9 +37,14 @@ class Prediction:
 
     def score_at(self, position: float) -> Floats:
         """The right side, before the link."""
-        point = self.source.problem.of_model(between(self.source.trace.points, position))
+        return self._score(between(self.source.trace.points, position))
+
+    def given(self, theta: Floats) -> Floats:
+        return self._mean(self._score(self.source.problem.point_of(theta)))
+
+    def _score(self, point: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self.located.at_point(point) + self.gaps
+            return self.located.at_point(self.source.problem.of_model(point)) + self.gaps
 
     @cached_property
     def at_minimum(self) -> Floats:

@@ -21,8 +21,9 @@ class _LikelihoodSpot(Spot):
         total = -2 * values.sum(axis=-1)
         return np.where(total > -np.inf, total, np.nan)  # an overflow is no maximum
 
-    def _pulls(self, values: Floats) -> Floats:
-        return np.full(len(values), -1.0)
+    @staticmethod
+    def pulls(sample: Sample, values: Floats) -> Floats:
+        return np.full(values.shape, -1.0)
 
     @cached_property
     def hessian(self) -> Floats:

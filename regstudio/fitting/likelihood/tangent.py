@@ -34,7 +34,9 @@ class LikelihoodTangent(RowTangent):
         self.theta, jacobian = spot.theta, mean.jacobian(spot.theta)
         by_curvature = np.sqrt(np.abs(np.diag(self._information(np.eye(len(spot.theta))))))
         sizes = np.where(by_curvature > 0, by_curvature, np.linalg.norm(jacobian, axis=0))
-        is_straight = np.isin(np.arange(len(sizes)), mean.kinked) & (by_curvature == 0) & (sizes > 0)
+        is_straight = (
+            np.isin(np.arange(len(sizes)), mean.kinked) & (by_curvature == 0) & (sizes > 0)
+        )
         super().__init__(spot.theta, constraints, sizes, spot.in_a_kink | is_straight)
         seen = self._seen_directions(jacobian / self._scale)
         directions = seen.T / self._scale[:, None]

@@ -114,9 +114,17 @@ class LeastSquares:
     @cached_property
     def sizes(self) -> Floats:
         sizes = np.zeros(len(self.sample.parameters))
-        columns = self.triangle @ self.basis.centering.recentering(self.kept)
-        sizes[self.kept] = np.hypot.reduce(columns, axis=0, initial=0.0)
+        sizes[self.kept] = np.hypot.reduce(self.factor[:, self.kept], axis=0, initial=0.0)
         return sizes
+
+    @cached_property
+    def factor(self) -> Floats:
+        """A, with AᵀA = XᵀWX, for the redundant columns too."""
+        factor = np.zeros((self.rank, len(self.sample.parameters)))
+        factor[:, self.kept] = own = self.triangle @ self.basis.centering.recentering(self.kept)
+        for index in self.redundant:
+            factor[:, index] = own @ self.combination(index)
+        return factor
 
     def direction_of(self, slopes: Floats) -> Floats | None:
         return None if slopes[list(self.redundant)].any() else slopes[self.kept] @ self.root

@@ -25,6 +25,8 @@ class LinearMisfit:
         scaling = standardized if spec.standardize else own_units
         self._scaling = (whitened if spec.optimizer.invariant else scaling)(solved, start)
         self.start, self._start_parameters = self._scaling.start, start.parameters
+        self.unscale = self._scaling.unscale
+        """∂θ/∂u, for the kept parameters."""
         self._gram = self._scaling.whiten.T @ self._scaling.whiten
         self._rate = rate_for(self._gram, len(self.sample))
 

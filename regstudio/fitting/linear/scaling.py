@@ -21,7 +21,7 @@ class Scaling:
 
 
 def own_units(solved: LeastSquares, start: Start) -> Scaling:
-    whiten = solved.triangle @ solved.basis.centering.recentering(solved.kept)
+    whiten = solved.factor[:, solved.kept]
     return Scaling(start.parameters, solved.estimates, whiten, np.eye(len(solved.kept)))
 
 

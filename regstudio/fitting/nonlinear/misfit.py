@@ -170,6 +170,11 @@ class CurveMisfit:
             rss = self.spot_kind.total(self.sample, self.mean.values(theta))
         return np.where(np.isfinite(rss), rss, np.inf)
 
+    def slopes_of(self, theta: Floats) -> Floats:
+        """∂RSS/∂θ, likewise."""
+        pulls = self.spot_kind.pulls(self.sample, self.mean.values(theta))
+        return np.asarray(2 * (pulls[..., None, :] @ self.mean.jacobian(theta))[..., 0, :])
+
     def settled(self, tolerance: float, max_steps: int = 300) -> Floats:
         """The parameters that Levenberg-Marquardt reaches from the start, with no trace kept."""
         with np.errstate(all="ignore"):

@@ -26,9 +26,10 @@ class Spot:
         """The RSS, given the values of the `Mean`."""
         return (values - sample.y) ** 2 @ sample.weights
 
-    def _pulls(self, values: Floats) -> Floats:
+    @staticmethod
+    def pulls(sample: Sample, values: Floats) -> Floats:
         """Half of ∂RSS/∂value, for each row."""
-        return (values - self._sample.y) * self._sample.weights
+        return (values - sample.y) * sample.weights
 
     @cached_property
     def jacobian(self) -> Floats:
@@ -36,7 +37,7 @@ class Spot:
 
     @cached_property
     def slopes(self) -> Floats:
-        return 2 * self._pulls(self._values) @ self.jacobian
+        return 2 * self.pulls(self._sample, self._values) @ self.jacobian
 
     @cached_property
     def held(self) -> Mask:
@@ -76,7 +77,7 @@ class Spot:
     @property
     def _bending(self) -> Floats:
         """The part of half the Hessian that comes from the curvature of the `Mean`."""
-        coordinates, pulls = self._coordinates, self._pulls(self._values)
+        coordinates, pulls = self._coordinates, self.pulls(self._sample, self._values)
         of_logs = np.where(coordinates.logs, self.slopes / 2 * np.diag(coordinates.unscale), 0)
         bending = self._mean.curvature(self.theta, pulls, coordinates.slopes(self.theta))
         return np.asarray(bending + np.diag(of_logs))
@@ -93,7 +94,7 @@ class Spot:
         width = KINK_WIDTH * (abs(self.point[index]) + math.sqrt(abs(self.rss) / (size or 1)))
         move = width * self._coordinates.slopes(self.theta)[:, index]
         before, after = (
-            self._pulls(self._mean.values(theta)) @ self._jacobian(theta)[:, index]
+            self.pulls(self._sample, self._mean.values(theta)) @ self._jacobian(theta)[:, index]
             for theta in (self.theta - move, self.theta + move)
         )
         return bool(before < 0 < after and after - before > 1000 * width * size)

@@ -8,6 +8,7 @@ from regstudio.feedback.digits import short
 from regstudio.fitting.engines import ANY_METHOD, ENGINES, LOSSES_OF_A_FAMILY, Engine, engine_of
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
+from regstudio.gui.panels.rate_slider import RateSlider
 from regstudio.gui.widgets import Picker, Segments, column, form, frame, label
 from regstudio.models.families import FAMILIES
 from regstudio.project.fit_edits import with_options
@@ -22,12 +23,13 @@ class EnginePicker(QWidget):
         self.losses = Segments(LOSSES_OF_A_FAMILY)
         self.variant = Picker("Optimizer")
         self.rate = NumberField("automatic", self._set_rate)
+        self.rate_slider = RateSlider(context)
         self.rate_hint = label(role="muted", wrap=True)
         self.standardize = QCheckBox("Standardize")
         self.standardize.setToolTip("Walk in units that make the loss rounder")
         self.max_steps = NumberField("", self._set_max_steps)
         rate = form({"Learning rate": self.rate})
-        self._rate_part = frame("panel", column(rate, self.rate_hint, spacing=4))
+        self._rate_part = frame("panel", column(rate, self.rate_slider, self.rate_hint, spacing=4))
         self._steps_part = frame("panel", form({"Most steps": self.max_steps}))
         choices = (self.engines, self.losses, self.variant)
         parts = (*choices, self._rate_part, self.standardize, self._steps_part)
@@ -54,7 +56,8 @@ class EnginePicker(QWidget):
         self.variant.setVisible(self.variant.count() > 1)
         self._rate_part.setVisible(spec.optimizer.takes_rate)
         self._steps_part.setVisible(spec.is_watched or spec.max_steps is not None)
-        self.rate.show_number(spec.learning_rate)
+        tried = scene.fit.spec if scene and self._results.previewing else spec
+        self.rate.show_number(tried.learning_rate)
         self.standardize.setVisible(not spec.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)

@@ -113,7 +113,8 @@ class EstimatesPage(QWidget):
         summary, fit, index, theme = scene.summary, scene.fit, playback.index, self._look.theme
         self._shown = summary, index
         detail = f"{method_text(fit)} · {sample_text(fit)}"
-        if playback.at_end:
+        has_ended = playback.at_end and not self._results.previewing
+        if has_ended:
             icon = ("check-circle", theme.good) if fit.converged else ("alert", theme.warning)
             self._announce(*icon, status_text(fit), detail)
             parameters = summary.parameters + summary.derived
@@ -122,9 +123,7 @@ class EstimatesPage(QWidget):
             step = "Trying values" if self._results.previewing else step
             self._announce("progress-clock", theme.path, step, detail)
             parameters = [*map(Parameter, fit.problem.names[:MOST_WHILE_PLAYING], fit.path[index])]
-        self._show_notes(
-            self._urgent, [n for n in summary.notes if _ends(n, fit) and playback.at_end]
-        )
+        self._show_notes(self._urgent, [n for n in summary.notes if _ends(n, fit) and has_ended])
         self._notes_link.setText(counted(self._notes.count(), "note"))
         self._notes_link.setVisible(self._notes.count() > 0)
         equation = elided(equation_text(fit, fit.path[index]), LONGEST_EQUATION)

@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import rounded, short
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
-from regstudio.gui.widgets import Fold, button, clear, column, elided, label, row, tooltip
+from regstudio.gui.widgets import Fold, Slider, button, clear, column, elided, label, row, tooltip
 from regstudio.project.fit_edits import parameters_of, with_options
 from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
 from regstudio.project.project import Project
@@ -23,11 +22,6 @@ from regstudio.project.sliders import slider_spans
 MOST_ROWS = 40
 RESOLUTION = 400
 Edit = Callable[[str, Callable[[Project], Project]], None]
-
-
-class _Slider(QSlider):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the panel must not change the model
 
 
 class ParameterRow(QWidget):
@@ -44,7 +38,7 @@ class ParameterRow(QWidget):
         self.bounds = [
             NumberField(h, partial(self._set_bound, n)) for n, h in enumerate(("min", "max"))
         ]
-        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider = Slider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(RESOLUTION)
         self.slider.setSingleStep(RESOLUTION // 40)
         self.slider.setPageStep(RESOLUTION // 8)
@@ -148,7 +142,8 @@ class ParameterTable(Fold):
                 self.rows[name].value.setPlaceholderText(short(start, 4))
 
     def _preview(self, name: str, value: float) -> None:
-        self._results.preview(np.array([*(self._values | {name: value}).values()]))
+        theta = np.array([*(self._values | {name: value}).values()])
+        self._results.preview(lambda fit, _: fit.set_out_from(theta))
 
     def _drop(self, name: str, value: float) -> None:
         """The run then sets out from the very curve that was showing."""

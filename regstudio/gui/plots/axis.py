@@ -54,6 +54,9 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setTextPen(theme.muted)
         self.setTickFont(font)
         self._ink, metrics = QColor(theme.text), QFontMetrics(font)
+        self.setVisible(not axis.hidden)
+        if axis.hidden:
+            return
         if self.orientation == "bottom":
             self.setHeight(2 * metrics.height() + 6)
         else:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap, QPolygonF
 
-from regstudio.charts.chart import Band, Label, Layer, Line, Points, Shade
+from regstudio.charts.chart import Arrow, Band, Label, Layer, Line, Mesh, Points, Shade
 from regstudio.data.table import Floats
 from regstudio.gui.theme import Theme
 
@@ -26,8 +27,7 @@ class Canvas:
     x: Callable[[Floats], Floats]
     y: Callable[[Floats], Floats]
     """From the chart's units to pixels."""
-    frame: QRectF
-    """Where the axes' limits fall."""
+    size: QSizeF
     theme: Theme
     font: QFont
     scale: float
@@ -45,6 +45,10 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
             return _band(layer, canvas)
         case Shade():
             return _shade(layer, canvas)
+        case Mesh():
+            return _mesh(layer, canvas)
+        case Arrow():
+            return _arrow(layer, canvas)
         case Label():
             return _label(layer, canvas)
 
@@ -137,17 +141,63 @@ def _band(band: Band, canvas: Canvas) -> Painting:
     return paint
 
 
+def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
+    """Red, green, blue and opacity for each height. NaN is clear."""
+    stops = np.array([QColor(name).getRgb() for name in theme.shades], np.float64)
+    places = np.linspace(0, 1, len(stops))
+    channels = [np.interp(np.nan_to_num(heights, nan=1), places, channel) for channel in stops.T]
+    channels[3] *= ~np.isnan(heights)
+    return np.stack(channels, axis=-1).astype(np.uint8)
+
+
 def _shade(shade: Shade, canvas: Canvas) -> Painting:
-    stops = np.array([QColor(name).getRgb() for name in canvas.theme.shades], np.float64)
-    heights, places = np.nan_to_num(shade.heights[::-1], nan=1), np.linspace(0, 1, len(stops))
-    pixels = np.dstack([np.interp(heights, places, channel) for channel in stops.T])
-    rows, columns = heights.shape
-    data = pixels.astype(np.uint8).tobytes()
+    data, (rows, columns) = (
+        _shaded(shade.heights[::-1], canvas.theme).tobytes(),
+        shade.heights.shape,
+    )
     image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
+    (left, right), (bottom, top) = (
+        canvas.x(np.array(shade.box[0])),
+        canvas.y(np.array(shade.box[1])),
+    )
+    centers = QRectF(0.5, 0.5, columns - 1, rows - 1)  # the grid points, not the pixels' edges
 
     def paint(painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(canvas.frame, image)
+        painter.drawImage(QRectF(left, top, right - left, bottom - top), image, centers)
+
+    return paint
+
+
+def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
+    """It is drawn once into an image, since only the path over it moves."""
+    image = QImage(
+        (canvas.size * canvas.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied
+    )
+    image.setDevicePixelRatio(canvas.pixel_ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    corners = zip(canvas.x(mesh.x).tolist(), canvas.y(mesh.y).tolist(), strict=True)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(canvas.theme.color("fit", 0.3), 0))
+        for (x, y), color in zip(
+            corners, _shaded(mesh.heights, canvas.theme).tolist(), strict=True
+        ):
+            painter.setBrush(QColor(*color))
+            painter.drawConvexPolygon([*map(QPointF, x, y)])
+    return lambda painter: painter.drawImage(QPointF(), image)
+
+
+def _arrow(arrow: Arrow, canvas: Canvas) -> Painting:
+    tail, head = map(QPointF, canvas.x(arrow.x), canvas.y(arrow.y))
+    shaft = QLineF(head, tail)
+    barbs = [QLineF.fromPolar(8 * canvas.scale, shaft.angle() + turn) for turn in (-25, 25)]
+    lines = [shaft, *(barb.translated(head) for barb in barbs)]
+
+    def paint(painter: QPainter) -> None:
+        if shaft.length() > 1:
+            painter.setPen(QPen(canvas.theme.color("text"), 1.6 * canvas.scale))
+            painter.drawLines(lines)
 
     return paint
 

@@ -1,28 +1,28 @@
 """One plot with its controls."""
 
 from functools import partial
-from html import escape
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 
-from regstudio.charts.chart import Chart
+from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
-from regstudio.charts.registry import Box, Reel, plots_for, rows_in_box
+from regstudio.charts.registry import Reel, plots_for, rows_in_box
 from regstudio.data.table import Indices
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
 from regstudio.gui.document import NO_ROWS, Tool
-from regstudio.gui.plots.view import ChartView
+from regstudio.gui.plots.explorer import Explorer
+from regstudio.gui.plots.footer import Footer
+from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.widgets import (
     IconButton,
     Picker,
     add_choice,
     clear,
     column,
-    elided,
     label,
     row,
 )
@@ -44,11 +44,12 @@ class Pane(QFrame):
         self._worker = Worker(self)
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self.view = ChartView(context.look)
+        self._explorer = Explorer(context, self.view)
         self.plot_picker = Picker("Plot", role="title")
         self.options_button = IconButton(context.look, "tune-variant", "Plot options")
         self.maximize_button = IconButton(context.look, "arrow-expand", "Maximize or restore")
         self.excuse = label(role="muted", wrap=True)
-        self.footer = label(role="muted", wrap=True)
+        self.footer = Footer(context.look)
         self._prominent, self._pages = row(spacing=0), QStackedWidget()
         self._lay_out()
         self._connect()
@@ -61,9 +62,7 @@ class Pane(QFrame):
         self.plot_picker.hide()
         self.options_button.setMenu(QMenu(self))
         self.maximize_button.setCheckable(True)
-        self.footer.setTextFormat(Qt.TextFormat.RichText)
-        for text in (self.excuse, self.footer):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.excuse)
         self._pages.addWidget(self.view)
         buttons = (self.options_button, self.maximize_button)
@@ -82,7 +81,8 @@ class Pane(QFrame):
         self.view.boxed.connect(self._select_box)
         self._document.tool_changed.connect(self._aim)
         self.view.pointed.connect(self._place_peak)
-        self.view.slid.connect(self._slide)
+        self.view.dragged.connect(self._slide)
+        self._explorer.changed.connect(self._draw)
         self.view.picked.connect(self._pick)
         self.view.toggled.connect(self._toggle)
         self.view.menu_requested.connect(self._show_menu)
@@ -91,6 +91,7 @@ class Pane(QFrame):
         if (scene := self._results.scene) and scene.reels[self._index] is self._reel:
             return
         self._reel = None
+        self._explorer.explore(None)
         self._worker.abandon()
         self._patience.stop()
         if self._results.pending:
@@ -125,23 +126,18 @@ class Pane(QFrame):
             return
         self._pages.setCurrentWidget(self.view)
         self.view.reset_zoom()
-        self.view.let_slide(any(option.dragged for option in reel.options))
+        if any(option.dragged for option in reel.options):
+            self.view.grab_drags(Qt.CursorShape.SplitHCursor, "Drag to move the threshold")
+        else:
+            self.view.grab_drags(None)
+        self._explorer.explore(reel.film)
         self._draw()
+        self._explorer.sharpen()
 
     def _draw(self) -> None:
-        if self._reel and self._reel.film:
-            chart = self._reel.film(self._results.playback.position)
+        if chart := self._explorer.chart_at(self._results.playback.position):
             self.view.show_chart(chart)
-            self.footer.setText(self._footer_text(chart))
-            self.footer.setVisible(bool(chart.legend or chart.caption))
-
-    def _footer_text(self, chart: Chart) -> str:
-        keys = [
-            f"<font color='{self._look.theme.color(color).name()}'>●</font>&nbsp;"
-            + escape(elided(text, 20)).replace(" ", "&nbsp;")
-            for text, color in chart.legend
-        ]
-        return f"<small>{' &nbsp; '.join([*keys, escape(elided(chart.caption, 160))])}</small>"
+            self.footer.describe(chart, self._explorer.reading)
 
     def _offer_options(self) -> None:
         menu, reel = self.options_button.menu(), self._reel
@@ -187,10 +183,10 @@ class Pane(QFrame):
         if self._document.tool is Tool.PEAK and (name := self._column_along):
             self._document.edit("Place a peak", partial(with_peak, along=name, position=position))
 
-    def _slide(self, position: float) -> None:
+    def _slide(self, drag: Drag) -> None:
         if reel := self._reel:
             for option in (option for option in reel.options if option.dragged):
-                self._results.choose(self._index, reel.plot, option.key, f"{position:.2f}")
+                self._results.choose(self._index, reel.plot, option.key, f"{drag.x:.2f}")
 
     def _pick(self, row: int | None) -> None:
         if self._reel:

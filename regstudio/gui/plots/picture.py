@@ -7,8 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QPainter
 
-from regstudio.charts.chart import Axis, Chart, Layer, Points
-from regstudio.charts.registry import Box
+from regstudio.charts.chart import Axis, Box, Chart, Layer, Points
 from regstudio.data.table import Floats, Indices
 from regstudio.gui.plots.axis import from_view, to_view
 from regstudio.gui.plots.layers import Canvas, Painting, painting_of
@@ -86,7 +85,7 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         frame = QRectF(-left * width, (top - 1) * height, width, height)
         x = partial(_pixels, self._chart.x, frame.left(), width)
         y = partial(_pixels, self._chart.y, frame.bottom(), -height)
-        return Canvas(x, y, frame, *self._style)
+        return Canvas(x, y, self._view.size(), *self._style)
 
     def _selectable(self) -> list[tuple[Points, Indices]]:
         layers = self._chart.layers if self._chart else ()

@@ -1,30 +1,38 @@
 """A chart on the screen: the wheel zooms, the right button pans, and the left one selects."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QToolTip
 
-from regstudio.charts.chart import Chart
+from regstudio.charts.chart import Box, Chart
 from regstudio.gui.plots.axis import ChartAxis
 from regstudio.gui.plots.picture import Picture
 from regstudio.gui.theme import Look
 
-GESTURES = (
-    "Click or drag to select rows · double-click a point to exclude it · the wheel zooms · "
-    "the right button pans · double-click the background to reset"
-)
+SELECTING = "Click or drag to select rows · double-click a point to exclude it"
+ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
 PLAIN_SIZE = (500, 330)
 """Past this size in pixels, text and lines grow with the plot, as a projector needs."""
+
+
+class Drag(NamedTuple):
+    """In the chart's units, and in shares of the view since the last one."""
+
+    x: float
+    y: float
+    across: float
+    up: float
+    ended: bool
 
 
 class _Gestures(pg.ViewBox):  # type: ignore[misc]
     boxed = Signal(object)
     clicked = Signal(object)
-    slid = Signal(object)
-    sliding = False
+    dragged = Signal(object)
+    grabbing = False
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -39,8 +47,8 @@ class _Gestures(pg.ViewBox):  # type: ignore[misc]
         if event.button() != Qt.MouseButton.LeftButton or axis is not None:
             move = self.mapToView(event.lastPos()) - self.mapToView(event.pos())
             self.translateBy(x=move.x() * (axis != 1), y=move.y() * (axis != 0))
-        elif self.sliding:
-            self.slid.emit(event.pos())
+        elif self.grabbing:
+            self.dragged.emit(event)
         elif event.isFinish():
             self.rbScaleBox.hide()
             self.boxed.emit(QRectF(event.buttonDownPos(), event.pos()).normalized())
@@ -59,8 +67,11 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
     """The row that was clicked, or None."""
     pointed = Signal(object)
     """The x that was clicked, while `aiming`."""
-    slid = Signal(object)
-    """The x that is being dragged to, in a plot that has something to drag."""
+    dragged = Signal(object)
+    """A `Drag` or a click, in a plot that has a use of its own for the left button."""
+    hovered = Signal(object)
+    """The x and y under the pointer, or None when it leaves."""
+    reframed = Signal()
     toggled = Signal(object)
     menu_requested = Signal(object, object)
 
@@ -70,16 +81,17 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         self._gestures, self._axes, self._look = gestures, axes, look
         self._font = QFont(self.font())
         self.chart: Chart | None = None
-        self.aiming = False
+        self.aiming, self._usual_cursor = False, Qt.CursorShape.ArrowCursor
         self.picture = Picture(gestures)
         gestures.setZValue(1)  # above the grid lines
         self.hideButtons()
-        self.setStatusTip(GESTURES)
+        self.setStatusTip(ZOOMING.capitalize())
         self.setMinimumSize(150, 90)
         self.plotItem.layout.setContentsMargins(2, 6, 12, 2)
         gestures.sigResized.connect(self._restyle)
         gestures.boxed.connect(self._box)
-        gestures.slid.connect(self._slide)
+        gestures.dragged.connect(self._drag)
+        gestures.sigRangeChanged.connect(self._reframe)
         gestures.clicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
         look.changed.connect(self._restyle)
@@ -97,19 +109,36 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
 
     def aim(self, aiming: bool) -> None:
         self.aiming = aiming
-        shapes = Qt.CursorShape
-        usual = shapes.SplitHCursor if self._gestures.sliding else shapes.ArrowCursor
-        self.setCursor(shapes.CrossCursor if aiming else usual)
+        self.setCursor(Qt.CursorShape.CrossCursor if aiming else self._usual_cursor)
 
-    def let_slide(self, sliding: bool) -> None:
-        self._gestures.sliding = sliding
+    def grab_drags(self, cursor: Qt.CursorShape | None, tip: str = "") -> None:
+        """With a cursor, the left button signals `dragged` and selects nothing."""
+        self._gestures.grabbing = cursor is not None
+        self._usual_cursor = cursor or Qt.CursorShape.ArrowCursor
+        self.setStatusTip(f"{tip or SELECTING} · {ZOOMING}")
         self.aim(self.aiming)
 
-    def _slide(self, pixel: QPointF) -> None:
-        self.slid.emit(self._x_at(pixel))
+    @property
+    def window_shown(self) -> Box:
+        return self.picture.box_of(self._gestures.rect())
 
-    def _x_at(self, pixel: QPointF) -> float:
-        return self.picture.box_of(QRectF(pixel, pixel))[0][0]
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.hovered.emit(None)
+
+    def _drag(self, event: Any) -> None:
+        if self.chart is None:
+            return
+        move, size = event.pos() - event.lastPos(), self._gestures.size()
+        shares = move.x() / size.width(), -move.y() / size.height()
+        self.dragged.emit(Drag(*self._place_at(event.pos()), *shares, event.isFinish()))
+
+    def _reframe(self) -> None:
+        self.reframed.emit()
+
+    def _place_at(self, pixel: QPointF) -> tuple[float, float]:
+        (x, _), (y, _) = self.picture.box_of(QRectF(pixel, pixel))
+        return x, y
 
     def _show_axes(self) -> None:
         if self.chart:
@@ -136,7 +165,9 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         if event.button() == Qt.MouseButton.RightButton:
             self.menu_requested.emit(row, event.screenPos().toQPoint())
         elif self.aiming and self.chart:
-            self.pointed.emit(self._x_at(event.pos()))
+            self.pointed.emit(self._place_at(event.pos())[0])
+        elif self._gestures.grabbing and self.chart and row is None and not event.double():
+            self.dragged.emit(Drag(*self._place_at(event.pos()), 0, 0, ended=True))
         elif not event.double():
             self.picked.emit(row)
         elif row is None:
@@ -145,6 +176,9 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
             self.toggled.emit(row)
 
     def _hover(self, position: QPointF) -> None:
-        row = self.picture.row_at(self._gestures.mapFromScene(position))
+        pixel = self._gestures.mapFromScene(position)
+        is_inside = self.chart and self._gestures.rect().contains(pixel)
+        self.hovered.emit(self._place_at(pixel) if is_inside else None)
+        row = self.picture.row_at(pixel)
         place = self.mapToGlobal(self.mapFromScene(position))
         QToolTip.showText(place, "" if row is None else f"Row {row + 1:,}", self)

@@ -1,0 +1,74 @@
+"""One step of gradient descent from a place on the surface, as an arrow and in numbers."""
+
+from functools import cached_property
+
+import numpy as np
+
+from regstudio.charts.chart import Arrow, Axis, Layer, Points
+from regstudio.charts.live import Probe
+from regstudio.data.table import Floats
+from regstudio.feedback.digits import short
+from regstudio.fitting.problem import Problem
+from regstudio.studies.frames import descent_problem
+from regstudio.studies.surface import Surface
+
+SHORTEST, LONGEST = 0.09, 0.35
+"""An arrow's length is kept within these shares of the view; a dot marks where the step lands."""
+
+
+class Prober:
+    def __init__(self, surface: Surface, x_axis: Axis, y_axis: Axis) -> None:
+        self._surface, self._fit = surface, surface.fit
+        self._spans = np.array([np.ptp(axis.limits) for axis in (x_axis, y_axis)])
+
+    @np.errstate(all="ignore")
+    def __call__(self, x: float, y: float) -> Probe | None:
+        surface, problem = self._surface, self._problem
+        theta, loss = surface.parameters_at(*(x, y)[: len(surface.indices)])
+        if np.isnan(loss):
+            return None
+        theta = self._without_redundancy(theta)
+        point = problem.point_of(theta)
+        gradient = problem.gradient(point)
+        rates = np.ones(len(point)) * (self._fit.spec.learning_rate or problem.modest_rate(point))
+        after = point - rates * gradient
+        places = surface.place_of(problem.parameters(np.array([point, problem.confined(after)])))
+        step = np.append(places[:, 1] - places[:, 0], 0)[:2]
+        tail = np.array([x, y if len(places) == 2 else loss])
+        start, slope, end = (_tuple(values[self._places]) for values in (point, gradient, after))
+        rate = _tuple(rates[self._places] if np.ptp(rates) else rates[:1])
+        units = "Standardized θ" if self._fit.spec.standardize else "θ"
+        return Probe(
+            theta, self._arrow(tail, step), f"{units} − α∇ = {start} − {rate}·{slope} = {end}"
+        )
+
+    def _arrow(self, tail: Floats, step: Floats) -> tuple[Layer, ...]:
+        length = float(np.linalg.norm(step / self._spans))
+        head = tail + step * np.clip(length, SHORTEST, LONGEST) / (length or 1)
+        (x, y), (ends_x, ends_y) = np.transpose([tail, head]), np.transpose([tail, tail + step])
+        return Arrow(x, y), Points(ends_x, ends_y, "text", size=0.7)
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return descent_problem(self._fit, self._fit.spec.standardize)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        """Of the axes among the optimizer's coordinates, which leave out redundant columns."""
+        redundant = list(self._fit.linear.redundant) if self._fit.linear else []
+        walking = [n for n in range(len(self._problem.names)) if n not in redundant]
+        return [walking.index(index) for index in self._surface.indices if index in walking]
+
+    def _without_redundancy(self, theta: Floats) -> Floats:
+        """The same fit, with what a redundant column adds moved into those that it equals."""
+        columns = self._fit.columns
+        for index in columns.redundant if columns else ():
+            assert columns
+            theta[columns.kept] += columns.combination(index) * theta[index]
+            theta[index] = 0
+        return theta
+
+
+def _tuple(values: Floats) -> str:
+    text = ", ".join(short(value, 4) for value in values)
+    return f"({text})" if len(values) > 1 or text.startswith("−") else text
