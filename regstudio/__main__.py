@@ -12,7 +12,8 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return _fit(arguments[1:]) if arguments[:1] == ["fit"] else _window(arguments)
+        command = {"fit": _fit, "simulate": _simulate}.get("".join(arguments[:1]))
+        return command(arguments[1:]) if command else _window(arguments)
     except InputError as error:
         print(f"regstudio: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -22,6 +23,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _fit(arguments: list[str]) -> int:
     from regstudio.cli.fit import run
+
+    return run(arguments)
+
+
+def _simulate(arguments: list[str]) -> int:
+    from regstudio.cli.simulate import run
 
     return run(arguments)
 

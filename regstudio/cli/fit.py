@@ -23,13 +23,17 @@ def run(words: list[str]) -> int:
     if output:
         write(form.render(summary), output, [arguments.file])
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −
-        sys.stdout.write(form.render(summary))
+        print_text(form.render(summary))
     if output or form is FORMS["csv"]:
         for note in summary.notes:
             print(f"Note: {note.message}", file=sys.stderr)
     return 0 if summary.fit.converged else 1
+
+
+def print_text(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −
+    sys.stdout.write(text)
 
 
 def _parser() -> CommandParser:

@@ -13,7 +13,7 @@ def parse_launch(words: list[str]) -> tuple[Path | None, ReadOptions, FitSpec]:
     parser = CommandParser(
         "regstudio",
         "Open the regstudio window. Given a model, start that fit and play it.",
-        "To fit without a window, see regstudio fit --help.",
+        "To fit without a window, see regstudio fit --help and regstudio simulate --help.",
     )
     parser.add_argument("file", nargs="?", type=Path, default=None, metavar="FILE")
     parser.add_argument("model", nargs="?", default="", metavar="MODEL", help="such as 'y ~ x'")

@@ -32,15 +32,15 @@ def as_text(summary: Summary) -> str:
     sections = [
         f"{status_text(fit)}. {method_text(fit)}; {sample_text(fit)}.",
         equation_text(fit, fit.path[-1]),
-        _aligned([header, *map(_parameter_cells, summary.parameters + summary.derived)]),
-        _aligned(statistics),
+        aligned([header, *map(_parameter_cells, summary.parameters + summary.derived)]),
+        aligned(statistics),
     ]
     if any(test.df > 1 for test in summary.terms):
         tests = [
             [test.term, str(test.df), significant(test.f_statistic), p_value_text(test.p_value)]
             for test in summary.terms
         ]
-        sections.append(_aligned([["Term", "df", "F", "p"], *tests]))
+        sections.append(aligned([["Term", "df", "F", "p"], *tests]))
     sections += [textwrap.fill(f"Note: {note.message}", WIDTH) for note in summary.notes]
     return "\n\n".join(sections) + "\n"
 
@@ -61,7 +61,7 @@ def _parameter_cells(parameter: Parameter) -> list[str]:
     ]
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows

@@ -46,3 +46,8 @@ def p_value_text(p_value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def rounded_down(value: float, digits: int) -> float:
+    unit = 10.0 ** (math.floor(math.log10(value) + 1e-9) - digits + 1)
+    return float(f"{math.floor(value / unit + 1e-6) * unit:.{digits}g}")

@@ -21,3 +21,16 @@ class Progress:
         self.label, self.fraction = label, fraction
         if self.cancelled:
             raise CancelledError
+
+    def nested(self) -> "Progress":
+        """For a part of the job, which stops with it but does not speak over it."""
+        return _Nested(self)
+
+
+class _Nested(Progress):
+    def __init__(self, whole: Progress) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def report(self, label: str, fraction: float | None = None) -> None:
+        self._whole.report(self._whole.label, self._whole.fraction)

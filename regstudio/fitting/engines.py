@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from regstudio.fitting.spec import FitSpec
 from regstudio.optimizers.registry import OPTIMIZERS
 
-_WATCHABLE = {
+WATCHABLE = {
     name: optimizer.title[0].upper() + optimizer.title[1:]
     for name, optimizer in OPTIMIZERS.items()
     if optimizer.iterative
@@ -29,12 +29,12 @@ ENGINES = (
         None,
         {"auto": "Automatic"},
     ),
-    Engine("Descent", "Watch an optimizer walk down the mean squared error.", None, _WATCHABLE),
+    Engine("Descent", "Watch an optimizer walk down the mean squared error.", None, WATCHABLE),
     Engine(
         "MLE",
         "Maximum likelihood: the parameters and the noise σ that make the data most probable.",
         "likelihood",
-        {"mle": "Automatic", **_WATCHABLE},
+        {"mle": "Automatic", **WATCHABLE},
     ),
 )
 
@@ -43,7 +43,7 @@ LOSSES_OF_A_FAMILY = {
     "Likelihood": "Maximum likelihood, as in R and most textbooks.",
     "MSE": "Least squares on the fitted probability or mean. Its estimates differ.",
 }
-ANY_METHOD = {"auto": "Automatic", **_WATCHABLE}
+ANY_METHOD = {"auto": "Automatic", **WATCHABLE}
 """With noise that is not Gaussian, the loss and the optimizer are chosen apart."""
 
 

@@ -157,7 +157,7 @@ def fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
     fit = Fit(spec, problem, *run(problem, spec, progress))
     if fit.status is Status.NO_OPTIMUM and spec.start and not spec.is_gaussian:
         # A slope that runs off proves nothing if our own start finds a minimum below it.
-        ours = fit_sample(sample, replace(spec, method="auto", start={}, max_steps=None), progress)
+        ours = fit_sample(sample, spec.run_by("auto", start={}), progress)
         if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
             return replace(fit, status=Status.STALLED)
     return fit

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
+from typing import Any
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
@@ -130,6 +131,12 @@ class FitSpec:
     @property
     def optimizer(self) -> Optimizer:
         return OPTIMIZERS[self.optimizer_name]
+
+    def run_by(self, method: str, **options: Any) -> "FitSpec":
+        """The same loss under another optimizer, with no rate or limit left over from this one."""
+        loss = "likelihood" if self.by_likelihood else "mse"
+        settings: dict[str, Any] = {"learning_rate": None, "max_steps": None} | options
+        return replace(self, method=method, loss=loss, **settings)
 
     def _problems(self) -> list[str]:
         rate, steps, start = self.learning_rate, self.max_steps, self.start

@@ -71,7 +71,7 @@ class Summary:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
-        return {key: _with_nulls(value) for key, value in content.items()}
+        return {key: with_nulls(value) for key, value in content.items()}
 
 
 def summarize(
@@ -91,11 +91,11 @@ def summarize(
         return Summary(fit, parameters, derived, statistics_of(fit), term_tests(fit), notes)
 
 
-def _with_nulls(value: object) -> object:
+def with_nulls(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _with_nulls(item) for key, item in value.items()}
+        return {key: with_nulls(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_nulls(item) for item in value]
+        return [with_nulls(item) for item in value]
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value

@@ -49,6 +49,10 @@ def _can_advance(c: Commands) -> bool:
     return c.results.watchable and not c.playback.at_end
 
 
+def _showing(study: str) -> Callable[[Commands], None]:
+    return lambda c: c.document.show_study(study)
+
+
 # fmt: off
 ACTIONS = {
     "new": Action("&New Table", Commands.new, shortcut="Ctrl+N"),
@@ -90,6 +94,13 @@ ACTIONS = {
     "add_fitted": Action("Add Fitted &Values and Residuals to the Table", Commands.add_fitted,
                          _has_fit),
 
+    "plots": Action("The &Plots", _showing(""), lambda c: c.document.study, "Ctrl+1"),
+    "race": Action("&Race Optimizers", _showing("race"), _has_data, "Ctrl+2"),
+    "minima": Action("&Many Starts", _showing("minima"), _has_data, "Ctrl+3"),
+    "simulation": Action("&Simulate", _showing("simulation"), _has_data, "Ctrl+4"),
+    "working": Action("Show the &Working", _showing("working"), _has_data, "Ctrl+5"),
+    "gallery": Action("&Gallery of Examples", _showing("gallery"), shortcut="Ctrl+G"),
+
     "first": Action("&First Step", lambda c: c.playback.go_to(0), _can_rewind, "Ctrl+[",
                     "skip-backward"),
     "back": Action("Step &Back", lambda c: c.playback.go_to(c.playback.index - 1), _can_rewind,
@@ -113,6 +124,7 @@ MENUS = {
     "&Data": ("exclude", "include_all", "insert_row", "delete_rows", "", "sort_up", "sort_down", "",
               "add_column", "rename", "kinds", "formula", "delete_column", "stack"),
     "F&it": ("play", "back", "forward", "first", "last", "stop", "refit", "", "add_fitted"),
+    "E&xplore": ("plots", "race", "minima", "simulation", "working", "", "gallery"),
     "&View": ("panels", "theme"),
     "&Help": ("about",),
 }

@@ -42,6 +42,7 @@ class Commands(QObject):
         self.document.file_opened.connect(remember)
 
     def new(self) -> None:
+        self.document.show_study("")
         self.document.start("New table", blank_project())
         self.data.view.setFocus()
         self.data.view.setCurrentIndex(self.data.view.model().index(0, 0))

@@ -19,6 +19,7 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.alerts import Alert, Alerts, explained
 from regstudio.gui.worker import Worker
+from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
 from regstudio.project.history import History
 from regstudio.project.opening import NO_MODEL, opened
@@ -40,6 +41,7 @@ class Document(QObject):
     changed = Signal()
     selection_changed = Signal()
     tool_changed = Signal()
+    study_changed = Signal()
     file_opened = Signal(object)
     import_requested = Signal(object, object)
     """The user wants to see, and override, how these sources are read with these options."""
@@ -49,6 +51,8 @@ class Document(QObject):
         self.history = History()
         self.selection: Indices = NO_ROWS
         self.tool: Tool | None = None
+        self.study = ""
+        """The page that stands in for the plots, if any."""
         self.alerts = Alerts(self)
         self._reader = Worker(self)
 
@@ -69,6 +73,17 @@ class Document(QObject):
             partial(self._adopt, sources, options, spec),
             partial(self._refuse, sources, options, spec),
         )
+
+    def open_example(self, example: Example) -> None:
+        def adopt(project: Project) -> None:
+            self.start(f"Open {example.title}", project)
+            self.show_study(example.study)
+
+        self._reader.submit(example.project, adopt, self.alerts.report)
+
+    def show_study(self, key: str) -> None:
+        self.study = key
+        self.study_changed.emit()
 
     def start(self, label: str, project: Project) -> None:
         self._reader.abandon()
@@ -134,6 +149,7 @@ class Document(QObject):
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
     ) -> None:
         project = opened(reading, sources, options, self.project, spec)
+        self.show_study("")
         self.start(f"Open {project.origin.title}", project)
         for source in sources:
             if isinstance(source, Path):

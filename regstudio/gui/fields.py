@@ -1,6 +1,7 @@
 """Fields for typed expressions and numbers."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import cast
 
@@ -27,6 +28,8 @@ from regstudio.gui.context import Context
 from regstudio.gui.widgets import column, label
 
 MOST_LINES = 5
+NUMBER_GAPS = r"[;,]?\s+|;"
+"""A comma alone is part of a number."""
 ReadNumber = Callable[[], float | None]
 
 
@@ -180,9 +183,9 @@ class NumberField(QLineEdit):
     def _finish(self) -> None:
         if self.isModified():
             self.setModified(False)
-            self._commit(self._number)
+            self._commit(self.number)
 
-    def _number(self) -> float | None:
+    def number(self) -> float | None:
         name = self.accessibleName()
         number = float(typed_like(Column(name, np.zeros(1)), [self.text()]).values[0])
         return None if math.isnan(number) else number
@@ -192,3 +195,8 @@ def typed_like(template: Column, texts: list[str]) -> Column:
     """Texts read as cells of that column would be."""
     known = Column(template.name, np.zeros(len(texts) + 1), template.kind, template.levels)
     return with_cells(known, dict(enumerate(texts))).take(np.arange(len(texts)))
+
+
+def typed_numbers(name: str, text: str) -> list[float]:
+    texts = [part for part in re.split(NUMBER_GAPS, text) if part]
+    return [*map(float, typed_like(Column(name, np.zeros(1)), texts).values)]

@@ -13,12 +13,14 @@ from regstudio.gui.document import Document
 from regstudio.gui.menus import Menus
 from regstudio.gui.panels.activity import Activity
 from regstudio.gui.panels.banner import Banner
+from regstudio.gui.panels.guide import Guide
 from regstudio.gui.panels.model import ModelPanel
 from regstudio.gui.panels.result import ResultPanel
 from regstudio.gui.panels.transport import Transport
 from regstudio.gui.panels.welcome import Welcome
 from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.results import Results
+from regstudio.gui.studies.registry import STUDIES
 from regstudio.gui.table.panel import DataPanel
 from regstudio.gui.theme import Look
 from regstudio.gui.widgets import column, frame
@@ -31,7 +33,7 @@ class MainWindow(QMainWindow):
         self.document = Document(self)
         self.results = Results(self.document)
         self.look = Look(self)
-        context = Context(self.document, self.results, self.look)
+        self._context = context = Context(self.document, self.results, self.look)
         self.model_panel, self.result_panel = ModelPanel(context), ResultPanel(context)
         self.data_panel, self.plots = DataPanel(context), PlotGrid(context)
         self.banner, self.transport = Banner(context), Transport(context)
@@ -44,16 +46,20 @@ class MainWindow(QMainWindow):
         self.toolbar.hide()
         self.welcome, self._pages = Welcome(context, self.menus.actions), QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.plots)
-        center = column(self.banner, self._pages, spacing=0)
-        center.setStretch(1, 1)
+        self.plots.setParent(self._pages)
+        self.plots.hide()
+        center = column(self.banner, Guide(context), self._pages, spacing=0)
+        center.setStretch(2, 1)
         self.setCentralWidget(frame("", center))
         self.activity = Activity(self.document.alerts, self.findChildren(Worker))
         self.setStatusBar(self.activity)
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setWindowTitle("regstudio")
+        self.studies: dict[str, QWidget] = {}
+        self._set_aside: list[QWidget] = [self.toolbar, *self._docks]
         self.document.changed.connect(self._refresh)
+        self.document.study_changed.connect(self._refresh)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())
@@ -91,12 +97,30 @@ class MainWindow(QMainWindow):
         return dock
 
     def _refresh(self) -> None:
-        if project := self.document.project:
+        """A study gets the room of the result and the data, which come back after it."""
+        project, key = self.document.project, self.document.study
+        if project:
             self.setWindowTitle(f"{project.origin.title} – regstudio")
-        if self._pages.currentWidget() is self.welcome:
-            self._pages.removeWidget(self.welcome)
-            for part in (self.toolbar, *self._docks):
-                part.show()
-            widths = [max(256, self.width() // 7), max(336, self.width() // 5)]
-            self.resizeDocks(self._docks[:2], widths, Qt.Orientation.Horizontal)
-            self.resizeDocks(self._docks[2:], [self.height() * 23 // 100], Qt.Orientation.Vertical)
+        page = self._study(key) if key else self.plots if project else self.welcome
+        if page is (shown := self._pages.currentWidget()):
+            return
+        self._set_aside += [part for part in (self.toolbar, *self._docks) if not part.isHidden()]
+        wanted = [self.toolbar, *(self._docks[:1] if key else self._docks)]
+        wanted = wanted if project and key != "gallery" else []
+        for part in self._set_aside:
+            part.setVisible(part in wanted)
+        self._set_aside = [part for part in self._set_aside if part not in wanted]
+        if shown:
+            self._pages.removeWidget(shown)
+        self._pages.addWidget(page)
+        page.show()
+        widths = [max(256, self.width() // 7), max(336, self.width() // 5)]
+        self.resizeDocks(self._docks[:2], widths, Qt.Orientation.Horizontal)
+        self.resizeDocks(self._docks[2:], [self.height() * 23 // 100], Qt.Orientation.Vertical)
+
+    def _study(self, key: str) -> QWidget:
+        """Each is built when it is first asked for."""
+        if key not in self.studies:
+            self.studies[key] = STUDIES[key](self._context)
+            self.activity.watch(self.studies[key].findChildren(Worker))
+        return self.studies[key]

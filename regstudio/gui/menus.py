@@ -25,6 +25,7 @@ class Menus(QObject):
         document, results = commands.document, commands.results
         for changed in (
             document.selection_changed,
+            document.study_changed,
             results.changed,
             results.playback.state_changed,
         ):
@@ -81,9 +82,7 @@ class Menus(QObject):
 
     def _list_examples(self, menu: QMenu) -> None:
         for one in examples():
-            add_choice(
-                menu, one.title, partial(self._commands.document.open, [one.path], spec=one.spec)
-            )
+            add_choice(menu, one.title, partial(self._commands.document.open_example, one))
 
     def _list_panels(self, menu: QMenu) -> None:
         for dock in self._docks if self._commands.document.project else ():

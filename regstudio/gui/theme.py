@@ -1,5 +1,5 @@
-"""The light and dark looks. The series colors are Okabe and Ito's, which color-blind readers can
-tell apart."""
+"""The light and dark looks. The first eight series colors are Okabe and Ito's, which
+color-blind readers can tell apart."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -73,7 +73,17 @@ LIGHT = Theme(
     data="#44546a",
     path="#e3640d",
     shades=("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff"),
-    series=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a7d00", "#333333"),
+    series=(
+        "#0072b2",
+        "#d55e00",
+        "#009e73",
+        "#cc79a7",
+        "#e69f00",
+        "#56b4e9",
+        "#8a7d00",
+        "#333333",
+        "#7b4fd0",
+    ),
 )
 DARK = Theme(
     window="#14171c",
@@ -94,7 +104,17 @@ DARK = Theme(
     data="#b4c1d4",
     path="#ffa147",
     shades=("#3f7ad0", "#2b528c", "#223550", "#1b2029"),
-    series=("#56b4e9", "#ff8a47", "#2fc59b", "#e097c0", "#e6b800", "#7f95ff", "#f0e442", "#dddddd"),
+    series=(
+        "#56b4e9",
+        "#ff8a47",
+        "#2fc59b",
+        "#e097c0",
+        "#e6b800",
+        "#7f95ff",
+        "#f0e442",
+        "#dddddd",
+        "#b48cff",
+    ),
 )
 
 

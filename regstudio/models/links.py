@@ -23,6 +23,8 @@ class Link:
     """Of the means that it can give."""
     ratio: str = ""
     """What the exponential of a coefficient is called, where it means something."""
+    formula: str = ""
+    """μ in z, for reading."""
 
 
 IDENTITY = Link(
@@ -39,6 +41,7 @@ _ALL = (
         "log_expit(-eta)",
         (0, 1),
         "odds_ratio",
+        "1/(1 + e⁻ᶻ)",
     ),
     Link(
         "probit",
@@ -48,7 +51,10 @@ _ALL = (
         "log_pnorm(eta)",
         "log_pnorm(-eta)",
         (0, 1),
+        formula="Φ(z)",
     ),
-    Link("log", np.log, np.exp, "exp(eta)", "eta", "log(-expm1(eta))", (0, math.inf), "ratio"),
+    Link(
+        "log", np.log, np.exp, "exp(eta)", "eta", "log(-expm1(eta))", (0, math.inf), "ratio", "eᶻ"
+    ),
 )
 LINKS = {link.name: link for link in _ALL}

@@ -51,6 +51,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["link"] = None
     if re.split("[~=]", model)[0].strip() != re.split("[~=]", old.model)[0].strip():
         implied["event"] = None
+    if options.get("standardize") or options.get("method", old.method) != old.method:
+        implied["summed"] = False
     if options.keys() & {"link", "event"}:
         implied["start"] = {}
     if options.get("loss") == "mse":
@@ -99,7 +101,7 @@ def in_effect(spec: FitSpec) -> FitSpec:
     if not spec.optimizer.takes_rate:
         spec = replace(spec, learning_rate=None)
     if spec.optimizer.invariant:
-        spec = replace(spec, standardize=True, summed=False)
+        spec = replace(spec, standardize=True)
     return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 
@@ -121,19 +123,3 @@ def restarted(project: Project, start: dict[str, float]) -> Project:
     method = spec.optimizer_name if spec.optimizer.iterative else "gd"
     loss = "likelihood" if spec.method == "mle" else spec.loss
     return with_options(project, start=start, method=method, loss=loss)
-
-
-def as_in_a_textbook(project: Project, names: Collection[str], rate: float | None) -> Project:
-    """Plain descent in raw units from zero. With no `names`, back to our own way."""
-    start = {name: 0.0 for name in names if name not in project.spec.fix}
-    loss = None if project.spec.is_gaussian else project.spec.loss
-    options = {"start": start, "standardize": not names, "learning_rate": rate, "summed": False}
-    return with_options(project, method="gd", loss=loss, **options)
-
-
-def with_summed_loss(project: Project, summed: bool, count: int) -> Project:
-    """The rate follows, so that the steps stay the same."""
-    rate = project.spec.learning_rate
-    if rate and summed != project.spec.summed:
-        rate = float(f"{rate / count if summed else rate * count:.12g}")
-    return with_options(project, summed=summed, learning_rate=rate)

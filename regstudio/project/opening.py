@@ -22,7 +22,11 @@ NO_MODEL = FitSpec("")
 
 def blank_project() -> Project:
     table = Table((Column("x", np.empty(0)), Column("y", np.empty(0))))
-    return Project(table, FitSpec("y ~ x"), np.zeros(0, bool), Origin())
+    return project_of(table, FitSpec("y ~ x"))
+
+
+def project_of(table: Table, spec: FitSpec) -> Project:
+    return Project(table, spec, np.zeros(len(table), bool), Origin())
 
 
 def opened(

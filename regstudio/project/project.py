@@ -17,6 +17,8 @@ class Origin:
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is immutable)
     notes: tuple[Note, ...] = ()
     columns: frozenset[str] = frozenset()
+    guide: str = ""
+    """What to look for, in an example."""
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """The units that a surface is drawn in: the user's own, or the ones that descent walks in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -66,9 +66,7 @@ def descent_problem(fit: Fit, standardize: bool) -> Problem:
     """The problem as gradient descent would see it, from the same start."""
     if not fit.spec.optimizer.invariant and fit.spec.standardize == standardize:
         return fit.problem
-    loss = "likelihood" if fit.spec.by_likelihood else "mse"
-    start = fit.start_at(fit.path[0])
-    spec = replace(fit.spec, method="gd", loss=loss, standardize=standardize, start=start)
+    spec = fit.spec.run_by("gd", standardize=standardize, start=fit.start_at(fit.path[0]))
     return problem_for(fit.sample, spec, Progress())
 
 

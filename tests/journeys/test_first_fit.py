@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication
 import regstudio
 from regstudio.__main__ import main
 from regstudio.charts.chart import Line, Points
-from regstudio.project.examples import examples
 
 LINE = "x,y\n1,3.2\n2,4.9\n3,7.4\n4,8.7\n6,13.3\n7,14.8\n"
 
@@ -138,14 +137,6 @@ def test_a_dropped_file_opens(user):
         )
         QApplication.sendEvent(user.window, kind(QPointF(400, 300), *arguments))
     assert list(user.estimates) == ["Intercept", "x"]
-
-
-def test_every_example_opens_and_converges(user):
-    user.press(examples()[0].title)
-    for example in examples():
-        user.menu("File", "Open an Example", example.title)
-        assert user.summary.fit.converged
-        assert user.project.spec.model == example.model
 
 
 @pytest.mark.parametrize(

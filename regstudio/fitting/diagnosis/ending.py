@@ -1,10 +1,10 @@
 """Why a run did not converge, and what would mend it."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from regstudio.feedback.digits import rounded_down
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
@@ -99,12 +99,12 @@ def _cause(fit: Fit) -> tuple[str, Remedy | None]:
     if rate is not None and spec.method in ("gd", "sgd") and rate >= limit * (1 - 1e-9):
         cause = (
             f"The learning rate {rate:g} is too high: descent on this data is stable "
-            f"only below {_rounded_down(limit, 3):g}."
+            f"only below {rounded_down(limit, 3):g}."
         )
         modest = fit.problem.modest_rate(fit.best)
         if np.ndim(modest):
             return cause, automatic
-        safe = _rounded_down(float(modest), 2)
+        safe = rounded_down(float(modest), 2)
         return cause, Remedy(f"Use the rate {safe:g}", {"learning_rate": safe})
     if fit.status is Status.DIVERGED:
         return f"The loss is too steep here for the learning rate {rate:g}.", automatic
@@ -125,8 +125,3 @@ def _cause(fit: Fit) -> tuple[str, Remedy | None]:
         "The parameters are so strongly correlated that descent crawls along a narrow valley.",
         Remedy("Solve it directly", {"method": "auto"}),
     )
-
-
-def _rounded_down(value: float, digits: int) -> float:
-    unit = 10.0 ** (math.floor(math.log10(value) + 1e-9) - digits + 1)
-    return float(f"{math.floor(value / unit + 1e-6) * unit:.{digits}g}")

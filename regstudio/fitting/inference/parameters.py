@@ -45,12 +45,16 @@ def std_errors(fit: Fit) -> Floats:
     return errors
 
 
+def wald_estimates(fit: Fit) -> list[Parameter]:
+    triples = zip(fit.problem.names, fit.path[-1].tolist(), std_errors(fit).tolist(), strict=True)
+    return [_wald(fit, *triple) for triple in triples]
+
+
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Parameter], list[Parameter]]:
     """The parameters, and the quantities derived from them."""
     names = fit.problem.misfit.names
     quantities, theta = derived_of(fit.sample, names, fit.spec), fit.path[-1, : len(names)]
-    triples = zip(fit.problem.names, fit.path[-1].tolist(), std_errors(fit).tolist(), strict=True)
-    parameters = [_wald(fit, *triple) for triple in triples]
+    parameters = wald_estimates(fit)
     derived = [_wald(fit, q.name, float(q.value(theta)), _error(fit, q, theta)) for q in quantities]
     if fit.spec.intervals == "profile" and can_test(fit):
         parameters = [

@@ -56,6 +56,11 @@ class Search:
                 break
         return theta
 
+    def scattered(self, count: int, random: np.random.Generator) -> Floats:
+        """Plausible sets from all over: a random few of the better half of many."""
+        theta, rss = self.completed(self._draw(10 * count, random))
+        return np.asarray(theta[random.permutation(_ranked(rss)[: 5 * count])[:count]])
+
     def completed(self, theta: Floats) -> tuple[Floats, Floats]:
         """With the linear parameters solved for, and the RSS, which is infinite if undefined."""
         chunks = np.array_split(theta, 1 + len(theta) * len(self._y) // CHUNK_VALUES)

@@ -14,7 +14,7 @@ REMARK_MILLISECONDS = 8000
 class Activity(QStatusBar):
     def __init__(self, alerts: Alerts, workers: list[Worker]) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._workers = workers
+        self._workers: list[Worker] = []
         self._label, self._bar = label(role="muted"), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
         self.cancel_button = button("Cancel", self._cancel)
@@ -26,6 +26,10 @@ class Activity(QStatusBar):
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         alerts.remarked.connect(self._remark)
+        self.watch(workers)
+
+    def watch(self, workers: list[Worker]) -> None:
+        self._workers += workers
         for worker in workers:
             worker.busy_changed.connect(self._watch)
 

@@ -31,7 +31,7 @@ from regstudio.fitting.inference.prediction import (
 from regstudio.gui.alerts import explained
 from regstudio.gui.cells_view import CellsView
 from regstudio.gui.context import Context
-from regstudio.gui.fields import typed_like
+from regstudio.gui.fields import NUMBER_GAPS, typed_like
 from regstudio.gui.widgets import Picker, Segments, button, column, form, label, refill, row
 from regstudio.gui.worker import Worker
 
@@ -153,7 +153,7 @@ def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
 
 def _typed_column(fit: Fit, name: str, text: str) -> Floats:
     fitted = typed_as(fit, name)
-    gaps = r"[;,]?\s+|;" if fitted.kind is Kind.NUMBER else r"[;\n\t]"
+    gaps = NUMBER_GAPS if fitted.kind is Kind.NUMBER else r"[;\n\t]"
     texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
     if category := fit.sample.category_of(name):
         for level in set(texts) - set(category.levels):

@@ -30,11 +30,14 @@ class Welcome(QWidget):
             spacing=12,
         )
         self.example_buttons = [
-            _entry(
-                one.title, one.about, one.credit, partial(document.open, [one.path], spec=one.spec)
-            )
+            _entry(one.title, one.about, one.credit, partial(document.open_example, one))
             for one in examples()
+            if one.about
         ]
+        gallery = actions["gallery"].trigger
+        self.example_buttons.append(
+            _entry("The gallery…", "Every example, and what it shows", "", gallery)
+        )
         recent: list[QWidget] = [
             _entry(path.name, str(path.parent), str(path), partial(document.open, [path]))
             for path in recent_files()

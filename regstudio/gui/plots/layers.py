@@ -188,14 +188,18 @@ def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
     return lambda painter: painter.drawImage(QPointF(), image)
 
 
+def arrow_lines(tail: QPointF, head: QPointF, barb: float) -> list[QLineF]:
+    shaft = QLineF(head, tail)
+    barbs = (QLineF.fromPolar(barb, shaft.angle() + turn).translated(head) for turn in (-25, 25))
+    return [shaft, *barbs] if shaft.length() > 1 else []
+
+
 def _arrow(arrow: Arrow, canvas: Canvas) -> Painting:
     tail, head = map(QPointF, canvas.x(arrow.x), canvas.y(arrow.y))
-    shaft = QLineF(head, tail)
-    barbs = [QLineF.fromPolar(8 * canvas.scale, shaft.angle() + turn) for turn in (-25, 25)]
-    lines = [shaft, *(barb.translated(head) for barb in barbs)]
+    lines = arrow_lines(tail, head, 8 * canvas.scale)
 
     def paint(painter: QPainter) -> None:
-        if shaft.length() > 1:
+        if lines:
             painter.setPen(QPen(canvas.theme.color("text"), 1.6 * canvas.scale))
             painter.drawLines(lines)
 

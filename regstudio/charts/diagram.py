@@ -1,0 +1,37 @@
+"""A model as a flow from its inputs to its output, as plain data."""
+
+from dataclasses import dataclass
+
+from regstudio.data.table import Floats
+from regstudio.feedback.digits import short
+from regstudio.fitting.fit import Fit
+from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.forms import Form
+from regstudio.models.links import IDENTITY
+
+MOST_INPUTS = 7
+
+
+@dataclass(frozen=True)
+class Diagram:
+    inputs: list[tuple[str, str]]
+    """Each with the weight on its arrow, if it has one."""
+    stages: list[str]
+    output: str
+
+
+def diagram_of(fit: Fit, theta: Floats) -> Diagram:
+    sample, values = fit.sample, [short(value, 4) for value in theta]
+    pairs = list(zip(sample.parameters, values, strict=False))
+    if fit.spec.form is Form.TERMS:
+        inputs, stages = [("1" if n == INTERCEPT else n, f"× {value}") for n, value in pairs], ["Σ"]
+    else:
+        inputs = [(name, "") for name in sample.model.predictors or sample.model.columns]
+        lines = [f"{name} = {value}" for name, value in pairs]
+        title = sample.distribution.title if sample.distribution else "f(x; θ)"
+        stages = ["\n".join([title, *lines[:MOST_INPUTS], *["…"] * (len(lines) > MOST_INPUTS)])]
+    if len(inputs) > MOST_INPUTS:
+        inputs[MOST_INPUTS - 1 :] = [(f"{len(inputs) - MOST_INPUTS + 1} more", "")]
+    if sample.link is not IDENTITY:
+        stages.append(sample.link.formula)
+    return Diagram(inputs, stages, "log p" if fit.spec.is_density else sample.outcome)

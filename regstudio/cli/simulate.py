@@ -1,0 +1,62 @@
+"""`regstudio simulate`: fit, take that as the truth, and refit many data sets drawn from it."""
+
+from dataclasses import fields
+from pathlib import Path
+
+from regstudio.cli.fit import print_text
+from regstudio.cli.options import CommandParser, assignments, read_options_from, spec_from
+from regstudio.data.readers import read_table
+from regstudio.export.registry import write
+from regstudio.export.simulation import FORMATS, rendered
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import fit_table
+from regstudio.studies.simulation.plan import SHAPES, Plan
+from regstudio.studies.simulation.refits import sweep, tallies
+from regstudio.studies.simulation.world import World
+
+
+def run(words: list[str]) -> int:
+    arguments, progress = _parser().parse_args(words), Progress()
+    plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
+    form, spec = arguments.format or _form_for(arguments.output), spec_from(arguments)
+    if spec.intervals != "wald":
+        raise InputError("A simulation measures the coverage of Wald intervals only.")
+    table = read_table([arguments.file], read_options_from(arguments), progress).table
+    world = World(fit_table(table, spec), plan)
+    *_, tally = tallies(world, progress)
+    text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
+    if arguments.output:
+        write(text, arguments.output, [arguments.file])
+    else:
+        print_text(text)
+    return 0
+
+
+def _form_for(path: Path | None) -> str:
+    for form, suffix in FORMATS.items():
+        if path is None or path.suffix.lower() == suffix:
+            return form
+    raise InputError(f"End the output's name in one of {', '.join(FORMATS.values())}.")
+
+
+def _parser() -> CommandParser:
+    parser = CommandParser(
+        "regstudio simulate",
+        "Draw data sets from a fitted model, refit them, and compare the estimates with theory.",
+        "Exit status: 0 done; 2 bad input.",
+    )
+    parser.add_argument("file", type=Path, metavar="FILE", help="gives X, and the fit")
+    parser.add_argument("model", metavar="MODEL", help="such as 'y ~ x'")
+    add = parser.add_argument_group(
+        "simulation (what is not given comes from the fit)"
+    ).add_argument
+    add("--truth", type=assignments, metavar="a=1,b=0", help="true values of any parameters")
+    add("--rows", type=int, metavar="N", help="in each data set")
+    add("--noise-sd", type=float, metavar="SIGMA")
+    add("--noise", choices=SHAPES, help="its shape (default: gaussian)")
+    add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {Plan.draws})")
+    add("--sweep", action="store_true", default=False, help="also vary the rows and the noise")
+    add("--format", choices=FORMATS, default=None, help="(default: text, or by the suffix)")
+    add("--output", type=Path, default=None, metavar="PATH", help="write to a file")
+    return parser

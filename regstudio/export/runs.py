@@ -1,0 +1,33 @@
+"""A race, and the minima that many starts found, as sheets."""
+
+from collections.abc import Sequence
+
+from regstudio.export.phrasing import STATUS_WORDS
+from regstudio.export.sheets import Sheet
+from regstudio.feedback.digits import short, significant
+from regstudio.studies.minima import Census
+from regstudio.studies.race import Runner
+
+
+def race_sheet(runners: Sequence[Runner]) -> Sheet:
+    header = ["Runner", "Ended", "Steps", "Losses", "Gradients", "Curvatures", "Final loss"]
+    cells: list[Sequence[str | float]] = [header]
+    shown = [header]
+    for entry, fit, losses, gradients, curvatures in runners:
+        words, loss = [entry.label, STATUS_WORDS[fit.status]], fit.trace.losses[-1]
+        counts = [fit.steps, losses, gradients, curvatures]
+        cells.append([*words, *counts, loss])
+        shown.append([*words, *(f"{count:,}" for count in counts), significant(loss, 7)])
+    return Sheet(cells, shown)
+
+
+def minima_sheet(census: Census) -> Sheet:
+    if not census.basins:
+        return Sheet([["No descent has reached a minimum."]])
+    problem = census.basins[0][0].end.problem
+    header = ["Minimum", "Descents", problem.loss_name, *problem.names]
+    cells = [
+        [number, len(basin), basin[0].end.trace.losses[-1], *basin[0].path[-1]]
+        for number, basin in enumerate(census.basins, 1)
+    ]
+    return Sheet([header, *cells], [header, *([short(v, 5) for v in line] for line in cells)])

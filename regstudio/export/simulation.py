@@ -1,0 +1,90 @@
+"""A simulation's findings, as a sheet and in the forms of the command line."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from regstudio.export.cells import delimited
+from regstudio.export.sheets import Sheet
+from regstudio.export.text import aligned
+from regstudio.feedback.digits import UNDEFINED, following, percent, short, significant
+from regstudio.feedback.wording import counted
+from regstudio.fitting.summary import with_nulls
+from regstudio.studies.simulation.refits import Finding, SweepPoint, Tally
+
+FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv"}
+
+
+def findings_sheet(tally: Tally) -> Sheet:
+    findings, level = tally.findings(), percent(tally.world.spec.level)
+    header = ["Parameter", "Truth", "Bias", "Variance", "Variance / theory"]
+    header += [f"{level} coverage", "Rejects 0"]
+    shown = [
+        [
+            one.name,
+            short(one.truth, 5),
+            _with_error(one.bias, one.bias_error),
+            significant(one.variance, 3),
+            _with_error(*_over_theory(one)),
+            _rate(one.coverage, one.coverage_error),
+            _rate(one.rejection_rate, one.rejection_rate_error),
+        ]
+        for one in findings
+    ]
+    return Sheet([Finding._fields, *findings], [header, *shown])
+
+
+def tally_text(tally: Tally) -> str:
+    world = tally.world
+    noise = f", σ = {short(world.noise_sd, 4)}" * world.spec.is_gaussian
+    failed = f" {tally.failed:,} did not converge and are left out." * bool(tally.failed)
+    return (
+        f"{counted(tally.draws, 'data set')} of {counted(world.rows, 'row')}{noise}.{failed} "
+        "Each ± is a Monte Carlo standard error."
+    )
+
+
+def rendered(tally: Tally, points: Sequence[SweepPoint], form: str) -> str:
+    sheet, world = findings_sheet(tally), tally.world
+    if form == "csv":
+        return delimited(sheet.cells, ",")
+    if form == "json":
+        content = {
+            "model": world.spec.model,
+            "rows": world.rows,
+            "draws": tally.draws,
+            "failed": tally.failed,
+            "noise": world.plan.noise if world.spec.is_gaussian else None,
+            "noise_sd": world.noise_sd if world.spec.is_gaussian else None,
+            "level": world.spec.level,
+            "parameters": [one._asdict() for one in tally.findings()],
+            "sweep": [
+                {"varied": varied, "factor": factor, "parameters": [f._asdict() for f in findings]}
+                for varied, factor, findings in points
+            ],
+        }
+        return json.dumps(with_nulls(content), indent=2, allow_nan=False) + "\n"
+    sections = [tally_text(tally), aligned([[*map(str, line)] for line in sheet.shown])]
+    swept = [
+        [f"{varied} × {factor}", f.name, significant(f.variance, 3), _with_error(*_over_theory(f))]
+        for varied, factor, findings in sorted(points)
+        for f in findings
+    ]
+    if swept:
+        sections.append(aligned([["Sweep", "Parameter", "Variance", "Variance / theory"], *swept]))
+    return "\n\n".join(sections) + "\n"
+
+
+def _over_theory(one: Finding) -> tuple[float, float]:
+    theory = one.theory_variance or math.nan
+    return one.variance / theory, one.variance_error / theory
+
+
+def _with_error(value: float, error: float) -> str:
+    return (
+        UNDEFINED if math.isnan(value) else f"{following(value, error)} ± {significant(error, 2)}"
+    )
+
+
+def _rate(share: float, error: float) -> str:
+    return UNDEFINED if math.isnan(share) else f"{100 * share:.1f} ± {100 * error:.1f}%"

@@ -1,0 +1,101 @@
+"""What one would compute by hand: the normal equations, and each step with its gradient."""
+
+import numpy as np
+
+from regstudio.data.table import Floats
+from regstudio.export.sheets import Sheet
+from regstudio.feedback.digits import short
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
+from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.studies.frames import descent_problem, positive_among
+
+MOST_PARAMETERS = 30
+MOST_STEPS = 100
+
+
+def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
+    """XᵀX beside XᵀY, the inverse, and a sentence on the rank. For other models the Jacobian at
+    the estimates takes the place of X, and the information that of XᵀX."""
+    names, tangent, weighted = (
+        fit.problem.misfit.names,
+        fit.tangent,
+        "W" * bool(fit.sample.weighting),
+    )
+    if len(names) > MOST_PARAMETERS:
+        return Sheet(), Sheet(), f"The matrices are shown for up to {MOST_PARAMETERS} parameters."
+    if columns := fit.columns:
+        title, rank, kept, root = f"Xᵀ{weighted}X", columns.rank, columns.kept, columns.root
+        matrix, headers = _cross_products(fit, progress), [*names, f"Xᵀ{weighted}Y"]
+    else:
+        misfit = fit.problem.misfit
+        assert isinstance(misfit, CurveMisfit)
+        title = f"Jᵀ{weighted}J" if fit.spec.by_squares else "Information"
+        rank, kept, root, headers = tangent.rank, tangent.kept, tangent.root, names
+        matrix = _curvature(misfit, fit.problem.of_model(fit.best))
+    some = [names[index] for index in kept]
+    sentence = f"{title} has rank {rank} of {len(names)}"
+    if len(some) < len(names):
+        sentence += ", so it has no inverse. This one is for the parameters that are determined"
+    if fit.columns and not fit.linear:
+        sentence += ". This model has no closed form, so solving these does not give its estimates"
+    inverse = _matrix_sheet("Its inverse", some, some, root @ root.T)
+    return _matrix_sheet(title, names, headers, matrix), inverse, f"{sentence}."
+
+
+def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
+    """In the coordinates that descent walks in, so that each line leads to the next."""
+    if not fit.spec.optimizer.iterative:
+        return Sheet([["The closed form takes no steps. Pick Descent to see some."]])
+    standardize = fit.spec.standardize and not fit.spec.optimizer.invariant
+    problem = descent_problem(fit, standardize)
+    redundant = fit.linear.redundant if fit.linear else ()
+    pairs = enumerate(zip(problem.names, positive_among(problem), strict=True))
+    names = ["log " * bool(log) + name for index, (name, log) in pairs if index not in redundant]
+    header = ["Step", *(name + " (std.)" * standardize for name in names), problem.loss_name]
+    header += [f"∂/∂{name}" for name in names] + ["α"] * (fit.spec.method == "gd")
+    indices = sorted({*range(min(MOST_STEPS, fit.trace.last) + 1), fit.trace.last})
+    points = fit.trace.points if problem is fit.problem else None
+    lines = []
+    for index in indices:
+        progress.report("Working")
+        point = problem.point_of(fit.path[index]) if points is None else points[index]
+        gradient = problem.gradient(point)
+        line = [fit.trace.steps[index], *point, fit.trace.losses[index], *gradient]
+        lines.append(line + [_rate(fit, index, gradient)] * (fit.spec.method == "gd"))
+    return Sheet([header, *lines], [header, *([short(v, 6) for v in line] for line in lines)])
+
+
+def _rate(fit: Fit, index: int, gradient: Floats) -> float:
+    """The automatic one is read off the step that was taken."""
+    if fit.spec.learning_rate or index == fit.trace.last:
+        return fit.spec.learning_rate or np.nan
+    steepest = int(np.argmax(np.abs(gradient[: len(fit.problem.misfit.start)])))
+    return float(
+        (fit.trace.points[index] - fit.trace.points[index + 1])[steepest] / gradient[steepest]
+    )
+
+
+def _cross_products(fit: Fit, progress: Progress) -> Floats:
+    sample, count = fit.sample, len(fit.sample.parameters)
+    total = np.zeros((count, count + 1))
+    for rows in sample.matrix.blocks():
+        progress.report("Working", rows.start / len(sample))
+        x = sample.matrix.block(rows).high
+        total += (x.T * sample.weights[rows]) @ np.column_stack([x, sample.y[rows]])
+    return total
+
+
+def _curvature(misfit: CurveMisfit, point: Floats) -> Floats:
+    theta = misfit.coordinates.parameters(point)
+    if isinstance(misfit, LikelihoodMisfit):
+        return misfit.mean.curvature(theta, np.full(len(misfit.sample), -1.0), np.eye(len(theta)))
+    jacobian = misfit.mean.jacobian(theta)
+    return (jacobian.T * misfit.sample.weights) @ jacobian
+
+
+def _matrix_sheet(title: str, rows: list[str], columns: list[str], matrix: Floats) -> Sheet:
+    header, lines = [title, *columns], list(zip(rows, matrix.tolist(), strict=True))
+    shown = [[name, *(short(value, 7) for value in line)] for name, line in lines]
+    return Sheet([header, *([name, *line] for name, line in lines)], [header, *shown])

@@ -1,0 +1,32 @@
+"""What to look for in the example that is open."""
+
+from PySide6.QtWidgets import QFrame
+
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import IconButton, label, row
+
+
+class Guide(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document, self._text = context.document, label(wrap=True)
+        self._dismissed: object = None
+        close = IconButton(context.look, "close", "Hide this hint")
+        layout = row(self._text, close, margin=6)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setProperty("role", "guide")
+        close.clicked.connect(self._dismiss)
+        self._document.changed.connect(self._refresh)
+        self._document.study_changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        if project := self._document.project:
+            self._text.setText(project.origin.guide)
+            is_wanted = project.origin is not self._dismissed and self._document.study != "gallery"
+            self.setVisible(bool(project.origin.guide) and is_wanted)
+
+    def _dismiss(self) -> None:
+        self._dismissed = self._document.project and self._document.project.origin
+        self.hide()

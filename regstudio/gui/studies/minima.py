@@ -1,0 +1,84 @@
+"""Descents from many starts, and the minima that they reach."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QModelIndex
+
+from regstudio.charts.chart import Chart, still
+from regstudio.charts.dots import Dots
+from regstudio.charts.ground import chosen_surface
+from regstudio.charts.options import Choices
+from regstudio.charts.registry import default_plots, prepare
+from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
+from regstudio.export.runs import minima_sheet
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import counted
+from regstudio.fitting.engines import WATCHABLE
+from regstudio.fitting.fit import Fit
+from regstudio.gui.context import Context
+from regstudio.gui.studies.axes import AxesPicker
+from regstudio.gui.studies.page import Exhibit, Job, StudyPage, paced
+from regstudio.gui.widgets import Picker, column, form
+from regstudio.studies.minima import DESCENT_STEPS, Census, censuses
+
+BASINS, FITS = "Where each descent goes", "The fit at each minimum"
+COUNTS = ("15", "40", "100", "300")
+
+
+class MinimaPage(StudyPage):
+    title = "Many starts"
+    purpose = (
+        "A descent finds only the minimum below its start. Each one here takes up to "
+        f"{DESCENT_STEPS} steps, and the automatic method then finishes it."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, (BASINS, FITS))
+        self.count, self.method = Picker("", {n: n for n in COUNTS}), Picker("", WATCHABLE)
+        self.count.show_value(COUNTS[1])
+        self.axes = AxesPicker()
+        self.lay_out(column(form({"Starts": self.count, "By": self.method}), self.axes), 190)
+        for picked in (self.count.picked, self.method.picked, self.axes.picked):
+            picked.connect(self.restart)
+        self.table.clicked.connect(self._adopt)
+
+    def job_for(self, fit: Fit) -> Job:
+        chosen = self.axes.choices_for(fit)
+        return partial(_exhibits, fit, self.method.value, int(self.count.value), chosen)
+
+    def _adopt(self, index: QModelIndex) -> None:
+        if census := self.exhibit.subject:
+            end = census.basins[index.row()][0].end
+            self._document.show_study("")
+            self._document.set_options("Adopt a minimum", start=end.start_at(end.path[-1]))
+
+
+def _exhibits(
+    fit: Fit, method: str, count: int, chosen: Choices, progress: Progress
+) -> Iterator[Exhibit]:
+    """The surface is framed by the first few descents, and again by all of them."""
+    surface, census = chosen_surface(fit, chosen), Census()
+    plot = prepare(default_plots(fit)[0], Dots.drawable(fit), {}).film
+
+    def exhibit(backdrop: Chart) -> Exhibit:
+        films = {BASINS: still(basin_chart(surface, backdrop, census))}
+        if plot and plot.ghost:
+            ghosts = [plot.ghost(basin[0].path[-1]) for basin in census.basins]
+            films[FITS] = still(basin_fits(plot(fit.trace.last), ghosts))
+        arrived = sum(map(len, census.basins))
+        found = (
+            f"{len(census.basins)} distinct {'minimum' if len(census.basins) == 1 else 'minima'}"
+        )
+        message = f"{arrived} of {counted(arrived + len(census.lost), 'descent')} reached {found}."
+        return Exhibit(films, minima_sheet(census), f"{message} Click one to adopt it.", census)
+
+    backdrop = None
+    for census in paced(censuses(fit, method, count, progress)):
+        if census.basins:
+            backdrop = backdrop or basin_backdrop(surface, census, progress.nested())
+            yield exhibit(backdrop)
+    if not census.basins and not census.lost:
+        raise InputError("The model is undefined at every start that was tried.")
+    yield exhibit(basin_backdrop(surface, census, progress))

@@ -1,0 +1,178 @@
+"""What the studies share: charts and a table that a background job fills as it goes."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QSizePolicy, QWidget
+
+from regstudio.charts.chart import Chart, Film
+from regstudio.export.sheets import Sheet
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.fitting.fit import Fit
+from regstudio.gui.alerts import explained
+from regstudio.gui.cells_view import CellsView
+from regstudio.gui.context import Context
+from regstudio.gui.plots.footer import Footer
+from regstudio.gui.plots.view import ChartView
+from regstudio.gui.theme import Look
+from regstudio.gui.widgets import IconButton, button, column, frame, label, row, scrolling
+from regstudio.gui.worker import Worker
+
+REFRESH_SECONDS = 0.15
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    films: Mapping[str, Film] = field(default_factory=dict)
+    sheet: Sheet = field(default_factory=Sheet)
+    message: str = ""
+    subject: Any = None
+    """What it was made from, for the page's own use."""
+
+
+Job = Callable[[Progress], Iterable[Exhibit]]
+
+
+def paced(items: Iterable[Item]) -> Iterator[Item]:
+    """The last one, and the others no faster than they could be shown."""
+    shown, waiting = time.monotonic(), list[Item]()
+    for item in items:
+        waiting = [item]
+        if time.monotonic() > shown + REFRESH_SECONDS:
+            yield waiting.pop()
+            shown = time.monotonic()
+    yield from waiting
+
+
+class ChartCard(QFrame):
+    def __init__(self, look: Look, title: str) -> None:
+        super().__init__()
+        self.view, self._footer = ChartView(look), Footer(look)
+        self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
+        self.setProperty("role", "card")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(column(label(title, "card"), self.view, self._footer, margin=4, spacing=0))
+
+    def hasHeightForWidth(self) -> bool:
+        return False
+
+    def show_chart(self, chart: Chart) -> None:
+        self.view.show_chart(chart)
+        self._footer.describe(chart)
+
+
+class StudyPage(QWidget):
+    """It follows the fit for as long as it is on show."""
+
+    title, purpose = "", ""
+
+    def __init__(self, context: Context, charts: Iterable[str]) -> None:
+        super().__init__()
+        self._document, self._results, self._look = context.document, context.results, context.look
+        self.exhibit, self.table = Exhibit(), CellsView()
+        self.cards = {title: ChartCard(context.look, title) for title in charts}
+        self.message, self.grid = label(role="muted", wrap=True), QGridLayout()
+        self._position = np.inf
+        self._fit: Fit | None = None
+        self._worker, self._published = Worker(self), list[Exhibit]()
+        self._timer = QTimer(self, interval=round(500 * REFRESH_SECONDS))
+        self._timer.timeout.connect(self._collect)
+        self._results.changed.connect(self._follow)
+
+    def lay_out(self, controls: QLayout, table_height: int = 170) -> None:
+        close = IconButton(self._look, "close", "Back to the plots")
+        close.clicked.connect(partial(self._document.show_study, ""))
+        heading = row(label(self.title, "status"), None, close)
+        parts = (heading, label(self.purpose, "muted", wrap=True), controls, None)
+        side = scrolling(column(*parts, margin=10, spacing=8))
+        side.setFixedWidth(264)
+        for number, card in enumerate(self.cards.values()):
+            self.grid.addWidget(card, *divmod(number, 2))
+        self.grid.setSpacing(6)
+        top = row(self.message, button("Copy", self.table.copy))
+        top.setStretch(0, 1)
+        below = frame("card", column(top, self.table, margin=6, spacing=2))
+        below.setFixedHeight(table_height)
+        main = column(self.grid, below, margin=6)
+        main.setStretch(0, 1)
+        self.setLayout(row(main, side, spacing=0))
+
+    def job_for(self, fit: Fit) -> Job:
+        """Reads the controls. The job itself runs in the background, and must not touch them."""
+        raise NotImplementedError
+
+    def restart(self) -> None:
+        self._worker.abandon()
+        self._timer.stop()
+        self._published = published = list[Exhibit]()
+        if self._fit is None:
+            self.display(Exhibit(message=self._results.trouble or "Fitting…"))
+            return
+        try:
+            job = self.job_for(self._fit)
+        except InputError as error:
+            self._fail(error)
+            return
+
+        @np.errstate(all="ignore")
+        def work(progress: Progress) -> None:
+            for exhibit in job(progress):
+                published.append(exhibit)
+
+        self.display(Exhibit(message="Working…"))
+        self._worker.submit(work, self._finish, self._fail)
+        self._timer.start()
+
+    def display(self, exhibit: Exhibit) -> None:
+        self.exhibit = exhibit
+        self.message.setText(exhibit.message)
+        self.table.show_sheet(exhibit.sheet)
+        self._draw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self._fit = None
+            self.restart()
+
+    @np.errstate(all="ignore")
+    def _draw(self) -> None:
+        for title, card in self.cards.items():
+            card.setVisible(title in self.exhibit.films)
+            if film := self.exhibit.films.get(title):
+                card.show_chart(film(self._position))
+
+    def _follow(self) -> None:
+        scene = self._results.scene
+        fit = scene.fit if scene else None
+        is_new = fit is None or fit is not self._fit
+        if is_new and self.isVisible() and not self._results.previewing:
+            self._fit = fit
+            self.restart()
+
+    def _collect(self) -> None:
+        if count := len(self._published):
+            latest = self._published[count - 1]
+            del self._published[:count]
+            self.display(latest)
+
+    def _finish(self, _: None) -> None:
+        self._timer.stop()
+        self._collect()
+
+    def _fail(self, error: Exception) -> None:
+        self._finish(None)
+        if isinstance(error, CancelledError):
+            self.message.setText(f"Stopped. {self.exhibit.message.removesuffix('Working…')}")
+        else:
+            self.display(Exhibit(message=explained(error)))

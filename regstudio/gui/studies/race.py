@@ -1,0 +1,103 @@
+"""Optimizers, or learning rates, side by side from one start."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from regstudio.charts.ground import chosen_surface
+from regstudio.charts.options import Choices
+from regstudio.charts.run_plots import race_losses, race_paths
+from regstudio.export.runs import race_sheet
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.trace import Trace
+from regstudio.gui.context import Context
+from regstudio.gui.fields import typed_numbers
+from regstudio.gui.playback import Playback
+from regstudio.gui.studies.axes import AxesPicker
+from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.widgets import Segments, button, column, frame, label
+from regstudio.optimizers.registry import OPTIMIZERS
+from regstudio.studies.frames import descent_problem
+from regstudio.studies.race import Entry, race
+
+PATHS, LOSSES = "Paths", "Loss by step"
+FIRST_FIELD = ("gd", "momentum", "cg", "newton", "nelder-mead")
+SHARES_OF_THE_LIMIT = (0.03, 0.2, 0.9, 1.05)
+MOST_RATES = 8
+MODES = {"Optimizers": "Each with its automatic settings.", "Rates": "Plain descent at each rate."}
+
+
+class RacePage(StudyPage):
+    title = "Race"
+    purpose = "All set out from the same start. Steps differ in cost, so compare the counts too."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, (PATHS, LOSSES))
+        self.playback, self.modes, self.axes = Playback(self), Segments(MODES), AxesPicker()
+        names = (name for name, optimizer in OPTIMIZERS.items() if optimizer.iterative)
+        self.entrants = {name: QCheckBox(Entry(name).label) for name in names}
+        for name, box in self.entrants.items():
+            box.setChecked(name in FIRST_FIELD)
+            box.clicked.connect(self.restart)
+        self.rates = QLineEdit(placeholderText="around the stable limit")
+        self.rates.setAccessibleName("Learning rates")
+        self._by_mode = (
+            frame("panel", column(*self.entrants.values(), spacing=3)),
+            frame("panel", column(label("Learning rates, with spaces between"), self.rates)),
+        )
+        replay = button("Play or pause the race", self.playback.toggle)
+        self.lay_out(column(self.modes, *self._by_mode, self.axes, replay, spacing=8), 210)
+        self.modes.group.idClicked.connect(self.restart)
+        self.rates.returnPressed.connect(self.restart)
+        self.axes.picked.connect(self.restart)
+        self.playback.moved.connect(self._advance)
+
+    def job_for(self, fit: Fit) -> Job:
+        by_rate = self.modes.group.checkedId()
+        for mode, part in enumerate(self._by_mode):
+            part.setVisible(mode == by_rate)
+        entries = [Entry(name) for name, box in self.entrants.items() if box.isChecked()]
+        if by_rate:
+            rates = typed_numbers("The learning rate", self.rates.text())
+            if len(rates) > MOST_RATES or not all(0 < rate < math.inf for rate in rates):
+                raise InputError(f"Give up to {MOST_RATES} positive rates.")
+            entries = [Entry("gd", rate) for rate in rates]
+        elif not entries:
+            raise InputError("Tick at least one optimizer.")
+        return partial(_exhibits, fit, entries, self.axes.choices_for(fit))
+
+    def display(self, exhibit: Exhibit) -> None:
+        steps = np.arange((exhibit.subject or 0) + 1)
+        self.playback.load(Trace(steps, np.empty(0), np.empty(0)), playing=True)
+        self._position = 0.0
+        super().display(exhibit)
+
+    def _advance(self) -> None:
+        self._position = self.playback.position
+        self._draw()
+
+
+def _exhibits(
+    fit: Fit, entries: list[Entry], chosen: Choices, progress: Progress
+) -> Iterator[Exhibit]:
+    runners = list(race(fit, entries or _around_the_limit(fit), progress))
+    fits = [fit, *(runner.fit for runner in runners)]
+    surface = chosen_surface(
+        min(fits, key=lambda f: (not f.converged, f.trace.losses.min())), chosen
+    )
+    films = {PATHS: race_paths(surface, runners, progress), LOSSES: race_losses(runners)}
+    message = "Losses, gradients and curvatures count how often each was computed."
+    yield Exhibit(films, race_sheet(runners), message, max(runner.fit.steps for runner in runners))
+
+
+def _around_the_limit(fit: Fit) -> list[Entry]:
+    problem = descent_problem(fit, fit.spec.standardize)
+    limit = problem.stable_rate(problem.point_of(fit.problem.parameters(fit.best[None])[0]))
+    if not 0 < limit < math.inf:
+        raise InputError("The stable limit is not known here, so type some learning rates.")
+    return [Entry("gd", float(f"{share * limit:.3g}")) for share in SHARES_OF_THE_LIMIT]

@@ -1,0 +1,20 @@
+"""Every study, by the key that opens it."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from regstudio.gui.context import Context
+from regstudio.gui.studies.gallery import GalleryPage
+from regstudio.gui.studies.minima import MinimaPage
+from regstudio.gui.studies.race import RacePage
+from regstudio.gui.studies.simulation import SimulationPage
+from regstudio.gui.studies.working import WorkingPage
+
+STUDIES: dict[str, Callable[[Context], QWidget]] = {
+    "race": RacePage,
+    "minima": MinimaPage,
+    "simulation": SimulationPage,
+    "working": WorkingPage,
+    "gallery": GalleryPage,
+}

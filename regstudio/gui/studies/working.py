@@ -1,0 +1,92 @@
+"""The working, for checking by hand, and descent as a textbook does it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox
+
+from regstudio.charts.diagram import diagram_of
+from regstudio.export.sheets import Sheet
+from regstudio.export.working import normal_equations, steps_sheet
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.gui.cells_view import CellsView, copy_cells
+from regstudio.gui.context import Context
+from regstudio.gui.studies.diagram import DiagramView
+from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.widgets import Segments, button, column, frame, label
+from regstudio.project.textbook import (
+    is_textbook,
+    suits_a_textbook,
+    with_summed_loss,
+    with_textbook,
+)
+
+SUMS = {"Mean loss": "Divided by the number of rows.", "Summed loss": "Its α is ours divided by N."}
+
+
+class WorkingPage(StudyPage):
+    title = "The working"
+    purpose = "The numbers behind the fit, to check by hand. The diagram follows the playback."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, ())
+        self.diagram, self.products, self.inverse = (
+            DiagramView(context.look),
+            CellsView(),
+            CellsView(),
+        )
+        self.rank, self.sums = label(role="muted", wrap=True), Segments(SUMS)
+        self.textbook = QCheckBox("Descend as a textbook does")
+        hint = label("Raw units and a zero start. It needs a model of terms.", "muted", wrap=True)
+        copy = button("Copy the matrices", self._copy_matrices)
+        self.lay_out(column(self.textbook, hint, self.sums, copy, spacing=8), 250)
+        parts = (
+            column(label("Model", "card"), self.diagram),
+            column(self.products, self.inverse, self.rank),
+        )
+        parts[0].setStretch(1, 1)
+        for place, part in enumerate(parts):
+            self.grid.addWidget(frame("card", column(part, margin=6)), 0, place)
+            self.grid.setColumnStretch(place, 1)
+        self.textbook.clicked.connect(self._switch)
+        self.sums.group.idClicked.connect(self._sum)
+        self._results.playback.moved.connect(self._follow_playback)
+
+    def job_for(self, fit: Fit) -> Job:
+        self.textbook.setEnabled(suits_a_textbook(fit))
+        self.textbook.setChecked(is_textbook(fit))
+        self.sums.setVisible(is_textbook(fit))
+        self.sums.group.button(fit.spec.summed).setChecked(True)
+        return partial(_exhibits, fit)
+
+    def display(self, exhibit: Exhibit) -> None:
+        super().display(exhibit)
+        products, inverse, sentence = exhibit.subject or (Sheet(), Sheet(), "")
+        self.products.show_sheet(products)
+        self.inverse.show_sheet(inverse)
+        self.rank.setText(sentence)
+        self._follow_playback()
+
+    def _follow_playback(self) -> None:
+        fit, index = self._fit, self._results.playback.index
+        diagram = diagram_of(fit, fit.path[min(index, fit.trace.last)]) if fit else None
+        self.diagram.show_diagram(diagram)
+
+    def _switch(self, wanted: bool) -> None:
+        if self._fit:
+            change = partial(with_textbook, fit=self._fit, wanted=wanted)
+            self._document.edit("Switch textbook descent", change)
+
+    def _sum(self, summed: int) -> None:
+        if self._fit:
+            change = partial(with_summed_loss, summed=bool(summed), count=len(self._fit.sample))
+            self._document.edit("Change the loss", change)
+
+    def _copy_matrices(self) -> None:
+        copy_cells([*self.products.sheet.cells, [], *self.inverse.sheet.cells])
+
+
+def _exhibits(fit: Fit, progress: Progress) -> Iterator[Exhibit]:
+    message = "Each step with its gradient." + " The next θ is θ − α∇." * (fit.spec.method == "gd")
+    yield Exhibit({}, steps_sheet(fit, progress), message, normal_equations(fit, progress))

@@ -1,0 +1,51 @@
+"""Gradient descent as a textbook does it: raw units, a zero start, and a mean or a summed loss."""
+
+import numpy as np
+
+from regstudio.feedback.digits import rounded_down
+from regstudio.fitting.fit import Fit
+from regstudio.models.forms import Form
+from regstudio.project.fit_edits import with_options
+from regstudio.project.project import Project
+
+
+def suits_a_textbook(fit: Fit) -> bool:
+    """At zero an equation is often flat or undefined, and so is a scale."""
+    return fit.spec.form is Form.TERMS and not fit.sample.family.noise
+
+
+def is_textbook(fit: Fit) -> bool:
+    spec = fit.spec
+    return spec.method == "gd" and not spec.standardize and spec.start == _zeros(fit)
+
+
+def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:
+    """A linear model gets a round rate, of about half its stable limit."""
+    rate = None
+    if wanted and fit.linear:
+        steepest = (
+            2 * np.linalg.norm(fit.linear.factor[:, fit.linear.kept], 2) ** 2 / len(fit.sample)
+        )
+        rate = rounded_down(1 / float(steepest), 1)
+    return with_options(
+        project,
+        method="gd",
+        loss=None if fit.spec.is_gaussian else fit.spec.loss,
+        standardize=not wanted,
+        start=_zeros(fit) if wanted else {},
+        learning_rate=rate,
+        summed=False,
+    )
+
+
+def with_summed_loss(project: Project, summed: bool, count: int) -> Project:
+    """The rate follows, so that the steps stay the same."""
+    rate = project.spec.learning_rate
+    if rate and summed != project.spec.summed:
+        rate = float(f"{rate / count if summed else rate * count:.12g}")
+    return with_options(project, summed=summed, learning_rate=rate)
+
+
+def _zeros(fit: Fit) -> dict[str, float]:
+    zeros = fit.start_at(np.zeros(len(fit.problem.names)))
+    return {name: value for name, value in zeros.items() if name != fit.problem.noise_name}
