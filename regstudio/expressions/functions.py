@@ -48,8 +48,12 @@ ROW_FUNCTIONS = {
     "log_pnorm": Function(special.log_ndtr, "exp(-u^2/2 - log_pnorm(u))/sqrt(2*pi)"),
     "logaddexp": Function(np.logaddexp, "expit(u - v)", "expit(v - u)"),
     "gamma": Function(special.gamma, "gamma(u)*polygamma(0, u)"),
-    "lgamma": Function(special.gammaln, "polygamma(0, u)"),
-    "polygamma": Function(special.polygamma, "0", "polygamma(u + 1, v)"),
+    # Below 0 it would be log|Γ|, whose poles a likelihood would climb.
+    "lgamma": Function(lambda u: special.gammaln(np.where(u >= 0, u, np.nan)), "polygamma(0, u)"),
+    # Far below 0, scipy takes a time in proportion to the argument.
+    "polygamma": Function(
+        lambda u, v: special.polygamma(u, np.where(v > -200, v, np.nan)), "0", "polygamma(u + 1, v)"
+    ),
     # The two parts of w(u + iv), of which the first is the Voigt line shape.
     "faddeeva": Function(
         lambda u, v: special.wofz(u + 1j * v).real,

@@ -88,8 +88,8 @@ class Fit:
         return constraints_on(self.problem.names, self.spec)
 
     @property
-    def residual_df(self) -> int:
-        return len(self.sample) - self.tangent.rank
+    def residual_df(self) -> float:
+        return max(self.sample.observations - self.tangent.rank, 0)
 
     @cached_property
     def path(self) -> Floats:
@@ -155,7 +155,7 @@ def fit_table(
 def fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
     problem = problem_for(sample, spec, progress)
     fit = Fit(spec, problem, *run(problem, spec, progress))
-    if fit.status is Status.NO_OPTIMUM and spec.start and not spec.is_gaussian:
+    if fit.status is Status.NO_OPTIMUM and spec.start and not problem.is_unbounded(fit.point):
         # A slope that runs off proves nothing if our own start finds a minimum below it.
         ours = fit_sample(sample, spec.run_by("auto", start={}), progress)
         if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():

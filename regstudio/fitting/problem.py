@@ -25,7 +25,7 @@ class Problem:
         self.misfit, self.sample = misfit, misfit.sample
         self.start: Floats = misfit.start
         self.count, self.loss_name = len(self.sample), self._loss_names[summed]
-        self._divisor = 1 if summed else self.count
+        self.divisor = 1 if summed else self.sample.observations
 
     @cached_property
     def names(self) -> list[str]:
@@ -55,7 +55,7 @@ class Problem:
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
         """With no `noise`, σ takes its best value."""
-        return rss / self._divisor
+        return rss / self.divisor
 
     def log_likelihood(self, point: Floats) -> float:
         noise = self.noise(point)
@@ -80,7 +80,7 @@ class Problem:
         return self.misfit.confined(point)
 
     def loss(self, point: Floats) -> float:
-        return self.rss(point) / self._divisor
+        return self.rss(point) / self.divisor
 
     def gradient(self, point: Floats) -> Floats:
         return self.misfit.gradient(point) * self._share(point)
@@ -106,7 +106,7 @@ class Problem:
 
     def _share(self, point: Floats) -> float:
         """∂loss/∂RSS."""
-        return 1 / self._divisor
+        return 1 / self.divisor
 
     @cached_property
     def _gaussian_constant(self) -> float:
@@ -126,13 +126,13 @@ class KnownNoiseLikelihood(Problem):
     _loss_names = ("−log-likelihood / N", "−log-likelihood")
 
     def loss_given(self, rss: Floats, noise: Floats | None = None) -> Floats:
-        return self._gaussian(rss, np.array(1.0)) * (self.count / self._divisor)
+        return self._gaussian(rss, np.array(1.0)) * (self.count / self.divisor)
 
     def loss(self, point: Floats) -> float:
-        return super().loss(point) / 2 + self._gaussian_constant * (self.count / self._divisor)
+        return super().loss(point) / 2 + self._gaussian_constant * (self.count / self.divisor)
 
     def _share(self, point: Floats) -> float:
-        return 0.5 / self._divisor
+        return 0.5 / self.divisor
 
 
 class RowLikelihood(KnownNoiseLikelihood):

@@ -16,6 +16,7 @@ from regstudio.fitting.problem import Problem
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Recorder, Trace
 from regstudio.models.forms import Form
+from regstudio.models.links import IDENTITY
 from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, step_to
 
@@ -84,12 +85,14 @@ def _walk(
 
 def _has_no_optimum(problem: Problem, spec: FitSpec, last: Step) -> bool:
     misfit = problem.misfit
-    if spec.is_gaussian or not isinstance(misfit, CurveMisfit):
+    is_plain = spec.is_gaussian and misfit.sample.link is IDENTITY
+    if is_plain or not isinstance(misfit, CurveMisfit):
         return False
     if misfit.foresight.separation:
         return True
     is_decided = spec.form is Form.TERMS and spec.by_likelihood and misfit.sample.family.variance
-    return not is_decided and runs_away(misfit, misfit.coordinates.parameters(last.point))
+    theta = misfit.coordinates.parameters(problem.of_model(last.point))
+    return not is_decided and runs_away(misfit, theta)
 
 
 def _verified(problem: Problem, point: Floats) -> Status:

@@ -11,7 +11,7 @@ from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
-from regstudio.models.density import NamedDensity
+from regstudio.models.density import Density, NamedDensity
 from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.equation import Equation
@@ -122,6 +122,21 @@ class Sample:
     def category_of(self, column: str) -> Category | None:
         """The category whose levels are the values of that column, if any."""
         return next((found for found in self.categories if found.label == column), None)
+
+    @property
+    def is_tallied(self) -> bool:
+        """Whether each weight says how many observations its row stands for."""
+        return bool(self.weighting and (self.family.variance or isinstance(self.model, Density)))
+
+    @property
+    def frequencies(self) -> Floats:
+        return self.weights if self.is_tallied else np.ones(len(self))
+
+    @cached_property
+    def observations(self) -> float:
+        """The N of every formula."""
+        total = float(self.weights.sum()) if self.is_tallied else float(len(self))
+        return int(total) if total.is_integer() and total < 2**53 else total
 
     @cached_property
     def size(self) -> float:

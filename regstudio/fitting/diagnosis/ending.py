@@ -42,7 +42,7 @@ def _unused_options(fit: Fit) -> Iterator[str]:
 
 def _why_no_optimum(fit: Fit) -> Note:
     misfit, code = fit.problem.misfit, fit.status.value
-    if fit.spec.is_gaussian:
+    if fit.problem.is_unbounded(fit.point):
         return Note(
             code,
             "The model passes through every row, so the likelihood grows without limit as "
@@ -52,8 +52,9 @@ def _why_no_optimum(fit: Fit) -> Note:
     if isinstance(misfit, CurveMisfit) and misfit.foresight.separation:
         return misfit.foresight.separation
     ending = "so the numbers shown are only where the run stopped."
-    if fit.spec.by_likelihood:
-        opening = "From this start the likelihood keeps rising as the parameters run off,"
+    if fit.spec.by_likelihood or not fit.sample.classes:
+        gain = "likelihood keeps rising" if fit.spec.by_likelihood else "MSE keeps falling"
+        opening = f"From this start the {gain} as the parameters run off,"
         return Note(code, f"{opening} {ending} Bound a parameter, or check the model.")
     return Note(
         code,
@@ -71,7 +72,7 @@ def _dead_end(fit: Fit) -> Note | None:
         names = listed([fit.problem.names[index] for index in np.flatnonzero(tangent.flat)])
         cause = f"The loss is flat here: a small change of {names} has no effect on the fit."
     elif tangent.is_saddle:
-        cause = "The run came to rest on a saddle of the loss, which is no minimum."
+        cause = "The run came to rest at no minimum: on a saddle of the loss, or at its edge."
     else:
         return None
     if fit.spec.start:

@@ -67,8 +67,8 @@ class Uncertainty:
 def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Uncertainty | None:
     """`noise` is σ where it is known or fitted. None where the residuals cannot tell how large the
     noise is."""
-    count, rank, robust = len(tangent.sample), tangent.rank, spec.is_robust
-    if count == rank and (robust or noise is None):
+    count, rank, robust = tangent.sample.observations, tangent.rank, spec.is_robust
+    if count <= rank and (robust or noise is None):
         return None
     variance = tangent.rss / (count - rank) if noise is None else noise**2
     df = count - rank if noise is None and spec.is_gaussian else math.inf
@@ -85,16 +85,17 @@ def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Unce
 
 def _sandwich(tangent: Tangent, kind: str) -> Floats:
     """The root of Σ s sᵀ over the rows' scores, with MacKinnon and White's corrections."""
-    count, rank = len(tangent.sample), tangent.rank
+    count, rank, frequencies = tangent.sample.observations, tangent.rank, tangent.sample.frequencies
     residuals = tangent.residuals * np.sqrt(tangent.sample.weights)
 
     def scores(rows: slice, z: Floats) -> Floats:
         own = (
             tangent.scores if isinstance(tangent, LikelihoodTangent) else z * residuals[rows, None]
         )
+        own = own / np.sqrt(frequencies[rows, None])
         if kind != "hc3":
             return own * math.sqrt(count / (count - rank) if kind == "hc1" else 1)
-        leverage = np.einsum("ij,ij->i", z, z)
+        leverage = np.einsum("ij,ij->i", z, z) / frequencies[rows]
         freedom = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
         return np.asarray(own / freedom[:, None])
 

@@ -10,6 +10,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
 from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
+from regstudio.fitting.likelihood.setup import with_weights
+from regstudio.fitting.spec import FitSpec
 
 MAX_STRIDES = 40
 RESAMPLES = 1000
@@ -28,7 +30,7 @@ def profile_of(fit: Fit, index: int) -> Callable[[float], float]:
             rss = np.array(rss_at(value) if rss_at else least)
             if fit.spec.by_likelihood:
                 loss = problem.loss_given(rss, np.array(value) if is_noise else None)
-                rise = 2 * problem.count * (loss - problem.loss_given(np.array(least)))
+                rise = 2 * problem.divisor * (loss - problem.loss_given(np.array(least)))
             else:
                 rise = (rss - least) / uncertainty.variance
         return math.sqrt(max(float(rise), 0)) if np.isfinite(rise) else math.inf
@@ -83,10 +85,12 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
     sample, problem, random = fit.sample, fit.problem, np.random.default_rng(fit.spec.seed)
     if isinstance(problem.misfit, LikelihoodMisfit):
         best = problem.misfit.starting_at(np.nan_to_num(fit.path[-1]))
-        return _with_rows_resampled(best, random, progress)
-    spread = sample.weights**-0.5
-    scaled = fit.residuals / spread / np.sqrt(1 - np.minimum(fit.leverages, FULL_LEVERAGE))
-    pool = scaled[fit.leverages < FULL_LEVERAGE]
+        return _with_rows_resampled(best, fit.spec, random, progress)
+    spread, frequencies = sample.weights**-0.5, sample.frequencies
+    leverages = np.minimum(fit.leverages / frequencies, FULL_LEVERAGE)
+    scaled = fit.residuals / spread / np.sqrt(frequencies * (1 - leverages))
+    chances = frequencies * (leverages < FULL_LEVERAGE)
+    chances /= chances.sum()
     results = np.empty((RESAMPLES, len(sample.parameters)))
     for number in range(RESAMPLES):
         progress.report("Resampling", number / RESAMPLES)
@@ -95,18 +99,24 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
         elif sample.known_sigmas:
             noise = random.normal(size=len(sample))
         else:
-            noise = random.choice(pool - pool.mean(), len(sample))
+            noise = random.choice(scaled - chances @ scaled, len(sample), p=chances)
         results[number] = problem.misfit.refitted(problem.of_model(fit.point), noise * spread)
     return results
 
 
 def _with_rows_resampled(
-    best: LikelihoodMisfit, random: np.random.Generator, progress: Progress
+    best: LikelihoodMisfit, spec: FitSpec, random: np.random.Generator, progress: Progress
 ) -> Floats:
-    count, results = len(best.sample), []
+    sample, results = best.sample, []
+    count = min(math.ceil(sample.observations), 2**62)
     for number in range(RESAMPLES):
         progress.report("Resampling", number / RESAMPLES)
-        results.append(best.take(random.integers(count, size=count)).settled(1e-2, 50))
+        drawn = random.multinomial(count, sample.frequencies / sample.observations)
+        if sample.is_tallied:
+            other = with_weights(best, spec, drawn.astype(float)).take(np.flatnonzero(drawn))
+        else:
+            other = best.take(np.repeat(np.arange(count), drawn))
+        results.append(other.settled(1e-2, 50))
     return np.array(results)
 
 

@@ -33,7 +33,7 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
 
 def statistics_of(fit: Fit) -> dict[str, float]:
     statistics, sample = headline_at(fit, fit.point), fit.sample
-    count, df, estimated = len(sample), fit.residual_df, _estimated(fit)
+    count, df, estimated = sample.observations, fit.residual_df, _estimated(fit)
     if (aic := statistics.get("aic")) is not None:
         statistics["aicc"] = aic + _ratio(2 * estimated * (estimated + 1), count - estimated - 1)
         statistics["bic"] = aic + estimated * (math.log(count) - 2)
@@ -71,13 +71,13 @@ def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
     sample = fit.sample
     if fit.spec.by_squares:
         rss = fit.problem.rss(point)
-        return {"mse": rss / len(sample), "r_squared": 1 - _ratio(rss, sample.total)}
+        return {"mse": rss / sample.observations, "r_squared": 1 - _ratio(rss, sample.total)}
     fitted = fit.fitted_at(point)
     with np.errstate(all="ignore"):
         rss = float(sample.weights @ (sample.y - fitted) ** 2)
     if sample.family.deviance is None:
-        return {"mse": rss / len(sample), "r_squared": 1 - _ratio(rss, sample.total)}
-    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": rss / len(sample)}
+        return {"mse": rss / sample.observations, "r_squared": 1 - _ratio(rss, sample.total)}
+    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": rss / sample.observations}
 
 
 def _saturated(fit: Fit) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.data.table import Floats
-from regstudio.fitting.likelihood.tangent import LikelihoodTangent
+from regstudio.fitting.likelihood.tangent import FLAT, LikelihoodTangent
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.nonlinear.spot import Spot
 from regstudio.fitting.problem import Problem, RowLikelihood
@@ -53,9 +53,9 @@ def _eigen(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """Its scales, and the eigenvalues and vectors that it has when those are taken out."""
     matrix = np.nan_to_num(matrix).clip(-1e200, 1e200)
     scale = np.sqrt(np.abs(np.diag(matrix)))
-    safe = np.where(scale > 1e-100, scale, np.inf)
+    safe = np.where(scale > FLAT, scale, np.inf)
     values, axes = np.linalg.eigh(np.clip(matrix / safe / safe[:, None], -1e8, 1e8))
-    return np.where(scale > 1e-100, scale, 0), values, axes
+    return np.where(scale > FLAT, scale, 0), values, axes
 
 
 class LikelihoodMisfit(CurveMisfit):
@@ -67,4 +67,6 @@ class LikelihoodMisfit(CurveMisfit):
 
     def _tangent_at(self, spot: Spot) -> LikelihoodTangent:
         residuals = self.residuals(spot.point)
-        return LikelihoodTangent(self.sample, self.mean, spot, self.constraints, residuals)
+        return LikelihoodTangent(
+            self.sample, self.mean, spot, self.constraints, residuals, self.resolution
+        )

@@ -4,22 +4,59 @@ import numpy as np
 
 from regstudio.data.table import Floats
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.problem import LEAST_NOISE
 
 PROBES = (1, 10, 100)
 """In standard errors. At a minimum, the RSS rises by their squares, in units of the variance."""
+OUTWARD, INWARD = 1.2, 0.03
+MOST_SUSPECTS = 3
 
 
 def runs_away(misfit: CurveMisfit, theta: Floats) -> bool:
     """Whether the way down from `theta` ends in a direction along which the loss never rises."""
     end = misfit.starting_at(misfit.starting_at(theta).settled(1e-9, 200))
-    problem, (matrix, vector) = end.problem(), end.linearized(end.start)
+    squares = max(end.rss(end.start), LEAST_NOISE**2 * end.sample.total)
+    variance = end.problem().noise(end.start) or squares / len(end.sample)
+    if _is_level_ahead(end, variance):
+        return True
+    here = misfit.starting_at(theta)
+    return any(_is_one_sided(here, index, variance) for index in _suspects(here, variance))
+
+
+def _suspects(misfit: CurveMisfit, variance: float) -> list[int]:
+    """The free parameters whose standard error dwarfs them, or that have none."""
+    tangent = misfit.tangent(misfit.start)
+    errors = np.full(len(tangent.theta), np.inf)
+    errors[tangent.kept] = np.linalg.norm(tangent.root, axis=1) * np.sqrt(variance)
+    vagueness = errors / np.abs(tangent.theta)
+    free = ~tangent.fixed & ~tangent.at_bound & (tangent.theta != 0) & (vagueness > 0.9)
+    return sorted(np.flatnonzero(free).tolist(), key=lambda n: -vagueness[n])[:MOST_SUSPECTS]
+
+
+def _is_one_sided(misfit: CurveMisfit, index: int, variance: float) -> bool:
+    """With the rest refitted, shrinking this parameter costs and enlarging it is free. That follows
+    a curved valley, and is true of neither a minimum nor a level ridge."""
+    limits, theta = misfit.constraints, misfit.constraints.start
+    which = np.arange(len(theta)) == index
+
+    def rise(factor: float) -> float:
+        starts = limits.clip(np.array([np.where(which, factor, 1) * theta, factor * theta]))
+        held = misfit.under(limits.fixing(which, starts[misfit.rss_of(starts).argmin()]))
+        return float(misfit.rss_of(held.settled(1e-6, 50)) - misfit.rss_of(theta)) / variance
+
+    is_unbounded = np.isinf((limits.upper if theta[index] > 0 else limits.lower)[index])
+    return bool(is_unbounded and rise(OUTWARD) <= 1e-7 and 1e-2 < rise(INWARD) < np.inf)
+
+
+def _is_level_ahead(end: CurveMisfit, variance: float) -> bool:
+    """Along Newton's direction."""
+    matrix, vector = end.linearized(end.start)
     sizes = np.linalg.norm(matrix, axis=0)
     sizes = np.where(sizes > 0, sizes, np.inf)
     move = -np.linalg.lstsq(matrix / sizes, vector, rcond=1e-10)[0] / sizes
     rss, length = end.rss(end.start), float(np.linalg.norm(matrix @ move))
     if not length > 0:
         return False
-    variance = problem.noise(end.start) or rss / len(end.sample)
     for probe in PROBES:
         point = end.start + move * (probe * np.sqrt(variance) / length)
         is_free = np.array_equal(point, end.confined(point))

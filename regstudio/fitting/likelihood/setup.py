@@ -53,6 +53,11 @@ def general_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMi
     return kind(sample, mean, Coordinates(constraints, unscale, logs), foresight)
 
 
+def with_weights(misfit: CurveMisfit, spec: FitSpec, weights: Floats) -> CurveMisfit:
+    sample = replace(misfit.sample, weights=weights)
+    return type(misfit)(sample, _mean_of(sample, spec), misfit.coordinates)
+
+
 def limits_of(sample: Sample, spec: FitSpec) -> Mapping[str, Limit]:
     if sample.distribution:
         return sample.distribution.limits(Observations(sample.y, sample.weights))

@@ -24,6 +24,7 @@ from regstudio.fitting.nonlinear.terms import flat_start
 from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.distributions.distribution import Observations
+from regstudio.models.distributions.mixture import relabeled
 from regstudio.models.links import IDENTITY
 from regstudio.models.mean import TermRows
 
@@ -65,9 +66,13 @@ def _candidates(
     sample, predictor, limits = misfit.sample, misfit.predictor, misfit.constraints
     own = slice(len(predictor.names))
     if sample.distribution:
-        return np.array(sample.distribution.guesses(Observations(sample.y, sample.weights), random))
+        guesses = sample.distribution.guesses(Observations(sample.y, sample.weights), random)
+        is_relabeled = sample.distribution.parts and np.isfinite(limits.start).any()
+        return relabeled(np.array(guesses), limits.start) if is_relabeled else np.array(guesses)
     if isinstance(predictor, TermRows):
         seeds = [flat_start(sample, predictor, limits, _level(sample))[own]]
+        if not sample.family.noise and np.isinf(misfit.rss_of(seeds[0])):  # with no intercept
+            seeds = [np.linalg.lstsq(predictor.x, np.full(len(sample), _level(sample)))[0]]
         if columns and sample.link is IDENTITY and sample.family.noise:
             seeds.append(np.zeros(own.stop))
             seeds[-1][columns.kept] = columns.estimates
@@ -131,7 +136,8 @@ def _is_sound(misfit: CurveMisfit, theta: Floats) -> bool:
     point, limits = misfit.point_of(theta), misfit.constraints
     collapsed = misfit.coordinates.logs & (theta <= limits.lower) & ~limits.fixed
     is_level = misfit.problem().distance(point) < 1e-2
-    return is_level and not collapsed.any() and not misfit.tangent(point).is_saddle
+    tangent = misfit.tangent(point)
+    return is_level and not (collapsed.any() or tangent.flat.any() or tangent.is_saddle)
 
 
 def _with_fewest_minus_signs(misfit: CurveMisfit, theta: Floats) -> Floats:

@@ -52,6 +52,8 @@ class CurveMisfit:
         self.constraints, self.start = coordinates.constraints, coordinates.start
         self.foresight, self.notes, self.names = foresight, foresight.notes, mean.names
         self.predictor = mean.predictor if isinstance(mean, Composed) else mean
+        self.resolution = 100 * EPSILON if foresight.columns else LEAST_SINGULAR_VALUE
+        """Terms of known rank may be far closer to redundant, as the powers of a year are."""
         self._latest: Spot | None = None
         self._tangent: tuple[bytes, RowTangent] | None = None
 
@@ -187,7 +189,7 @@ class CurveMisfit:
             return self.coordinates.parameters(step.point)
 
     def _tangent_at(self, spot: Spot) -> RowTangent:
-        return CurveTangent(self.sample, self.mean, spot.theta, self.constraints)
+        return CurveTangent(self.sample, self.mean, spot.theta, self.constraints, self.resolution)
 
     def _at(self, point: Floats) -> Spot:
         """An optimizer asks several things of one point in turn."""

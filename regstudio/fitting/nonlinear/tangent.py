@@ -73,7 +73,9 @@ class RowTangent(ABC):
 
 
 class CurveTangent(RowTangent):
-    def __init__(self, sample: Sample, mean: Mean, theta: Floats, constraints: Constraints):
+    def __init__(
+        self, sample: Sample, mean: Mean, theta: Floats, constraints: Constraints, resolution: float
+    ):
         self.sample, self._mean = sample, mean
         self.residuals = sample.y - mean.values(theta)
         self.rss = float(sample.weights @ self.residuals**2)
@@ -81,7 +83,7 @@ class CurveTangent(RowTangent):
         sizes = np.asarray(np.hypot.reduce(jacobian, axis=0, initial=0.0))
         super().__init__(theta, constraints, sizes, np.zeros(len(theta), bool))
         left, values, right = np.linalg.svd(jacobian / self._scale, full_matrices=False)
-        seen = values > LEAST_SINGULAR_VALUE
+        seen = values > resolution
         self._basis = left[:, seen]
         self._span(right[seen], right[seen].T / values[seen] / self._scale[:, None])
 

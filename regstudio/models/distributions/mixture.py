@@ -1,6 +1,7 @@
 """Mixtures of normals: mean1, sd1, mean2, sd2 and so on, then every weight but the last."""
 
 from functools import partial, reduce
+from itertools import permutations
 
 import numpy as np
 from scipy import special
@@ -33,6 +34,21 @@ def normal_mixture(count: int) -> Distribution:
         limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _least_sd(data)),
         parts=parts,
     )
+
+
+def relabeled(guesses: Floats, given: Floats) -> Floats:
+    """The guesses with their components in many orders, since the values that are `given` tell
+    them apart. The weights that are not given share what the others leave."""
+    count = (len(given) + 1) // 3
+    shares, set_shares = guesses[:, 2 * count :], np.append(given[2 * count :], np.nan)
+    shares = np.column_stack([shares, 1 - shares.sum(axis=1)])
+    parts = np.dstack([guesses[:, : 2 * count].reshape(-1, count, 2), shares])
+    orders = list(permutations(range(count)))
+    parts = parts[:, orders[:: len(orders) // 25 + 1]].reshape(-1, count, 3)
+    free = parts[..., 2] * np.isnan(set_shares)
+    free *= (1 - np.nansum(set_shares)) / free.sum(axis=1, keepdims=True)
+    weights = free + np.nan_to_num(set_shares)
+    return np.column_stack([parts[..., :2].reshape(len(parts), -1), weights[:, :-1]])
 
 
 def _cdf(x: Floats, *theta: float) -> Floats:
