@@ -48,13 +48,13 @@ def race_losses(runners: Sequence[Runner]) -> Film:
 
 def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Chart:
     """Wide enough for the minima and the starts, but for the farthest few."""
-    descents = [one for basin in census.basins for one in basin] or census.lost
+    descents = [one for basin in (*census.basins, census.lost) for one in basin]
     starts = surface.place_of(np.array([one.path[0] for one in descents]))
     ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in census.basins[:4])]))
     axes = []
     for axis, label in enumerate(surface.labels):
-        middle = np.quantile(starts[axis], [0.12, 0.88])
-        axes.append(Axis(label, limits_of(middle, ends[axis], margin=0.2)))
+        middle = np.quantile(starts[axis], [0.05, 0.95])
+        axes.append(Axis(label, limits_of(middle, ends[axis], margin=0.12)))
     return _backdrop(surface, axes, progress)
 
 

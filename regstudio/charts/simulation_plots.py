@@ -101,7 +101,7 @@ def _stage(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats],
     fit, sample = world.fit, world.fit.sample
     if distribution := sample.distribution:
         low, high = distribution.quantiles(np.array([0.002, 0.998]), world.theta).tolist()
-        x: Floats = np.linspace(low, high, GRID_POINTS)
+        x = np.linspace(low, high, GRID_POINTS, dtype=np.float64)
         x = np.unique(x.round()) if distribution.support.discrete else x
         axis = Axis(sample.response.label, limits_of(x))
         return x, axis, "Density", lambda theta: distribution.densities(x, theta)[0], ""
@@ -111,6 +111,6 @@ def _stage(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats],
         prediction, caption = predict(fit, varied(fit, {names[0]: x})), held_text(fit, names)
     else:
         rows = sample.rows[:: len(sample) // GRID_POINTS + 1]
-        x, prediction, caption = rows + 1.0, predict(fit, sample.table.take(rows)), ""
+        x, prediction, caption = rows.astype(float) + 1, predict(fit, sample.table.take(rows)), ""
         axis = Axis("Row", limits_of(x))
     return x, axis, sample.outcome, prediction.given, caption

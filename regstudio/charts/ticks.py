@@ -33,7 +33,7 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
     if low <= axis.zero_at <= high and axis.zero_at:
         return [(axis.zero_at, "0"), *_decades(3 * axis.zero_at, high, max(room - 1, 2))]
     if axis.log and high > 10 * (least := max(low, axis.shift)) > 0:
-        return [(0.0, "0")] * (low <= 0) + _decades(least, high, max(room, 2))
+        return [(0.0, "0")] * bool(low <= 0) + _decades(least, high, max(room, 2))
     ticks = _numbers(low, high, max(room, 3.5))
     widest = max((len(text) for _, text in ticks), default=0)
     return ticks if widest <= 7 else _numbers(low, high, max(room * 7 / widest, 2.5))

@@ -37,7 +37,7 @@ STATISTICS = {
     "adjusted_r_squared": ("Adjusted R²", "R² with a penalty for each parameter."),
     "residual_sd": ("Residual SD", "The typical size of a residual: √(RSS / residual df)."),
     "rss": ("RSS", "The residual sum of squares."),
-    "residual_df": ("Residual df", "The rows less the coefficients."),
+    "residual_df": ("Residual df", "The observations less the coefficients."),
     "f_statistic": ("F", "Tests all the terms together against a model with none."),
     "f_p_value": ("p of F", "How often F would be this large if no term mattered."),
     "null_deviance": ("Null deviance", "The deviance of a model with no terms."),

@@ -46,8 +46,6 @@ def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
 
 def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
     """In the coordinates that descent walks in, so that each line leads to the next."""
-    if not fit.spec.optimizer.iterative:
-        return Sheet([["The closed form takes no steps. Pick Descent to see some."]])
     standardize = fit.spec.standardize and not fit.spec.optimizer.invariant
     problem = descent_problem(fit, standardize)
     redundant = fit.linear.redundant if fit.linear else ()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from regstudio.export.cells import Cells, delimited
@@ -65,10 +65,9 @@ class CellsView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setResizeContentsPrecision(30)
         header.setMinimumSectionSize(30)
-        header.setStretchLastSection(True)
 
     @property
     def sheet(self) -> Sheet:
@@ -78,6 +77,20 @@ class CellsView(QTableView):
         self._model.beginResetModel()
         self._model.sheet = sheet
         self._model.endResetModel()
+        self._spread()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _spread(self) -> None:
+        """Each column fits its contents, and they share the room that is left."""
+        header = self.horizontalHeader()
+        places = range(header.count())
+        widths = [max(self.sizeHintForColumn(n), header.sectionSizeHint(n)) for n in places]
+        spare = max(self.viewport().width() - sum(widths), 0) // max(len(widths), 1)
+        for place, width in enumerate(widths):
+            header.resizeSection(place, width + spare)
 
     def copy(self) -> None:
         copy_cells(self.sheet.cells)

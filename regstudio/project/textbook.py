@@ -38,7 +38,7 @@ def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:
     )
 
 
-def with_summed_loss(project: Project, summed: bool, count: int) -> Project:
+def with_summed_loss(project: Project, summed: bool, count: float) -> Project:
     """The rate follows, so that the steps stay the same."""
     rate = project.spec.learning_rate
     if rate and summed != project.spec.summed:

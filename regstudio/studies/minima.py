@@ -88,5 +88,8 @@ def _starts(fit: Fit, count: int, progress: Progress) -> Floats:
     elif isinstance(few.right_side, EquationRows) and is_plain:
         given = constraints_on(sample.parameters, replace(fit.spec, start={}))
         found = Search(few.right_side, few.y, few.weights, given, progress).scattered(count, random)
-        starts[: len(found), : found.shape[1]] = found
+        if len(found):  # a few as found, to cover the decades, and the rest evenly between them
+            low, high = np.quantile(found, [0.03, 0.97], axis=0)
+            even = random.uniform(low, high, (count, own))
+            starts[:, :own] = np.vstack([found[: count // 5], even])[:count]
     return np.asarray(starts)

@@ -11,7 +11,7 @@ from regstudio.fitting.problem import Problem
 from regstudio.fitting.run import run
 from regstudio.optimizers.registry import OPTIMIZERS
 
-MOST_STEPS = 2000
+MOST_STEPS = 5000
 
 
 class Entry(NamedTuple):

@@ -66,7 +66,8 @@ class EnginePicker(QWidget):
         if scene and spec.optimizer.takes_rate:
             modest, stable = scene.rates
             self.rate.setPlaceholderText("automatic" + f" ({short(modest, 2)})" * (modest > 0))
-            self.rate_hint.setText(f"Stable below {short(stable, 3)}")
+            where = "" if scene.fit.linear else " at the minimum"
+            self.rate_hint.setText(f"Stable below {short(stable, 3)}{where}")
             self.rate_hint.setVisible(spec.method in ("gd", "sgd") and stable > 0)
 
     def _choose_engine(self, index: int) -> None:

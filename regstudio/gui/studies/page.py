@@ -94,8 +94,8 @@ class StudyPage(QWidget):
         parts = (heading, label(self.purpose, "muted", wrap=True), controls, None)
         side = scrolling(column(*parts, margin=10, spacing=8))
         side.setFixedWidth(264)
-        for number, card in enumerate(self.cards.values()):
-            self.grid.addWidget(card, *divmod(number, 2))
+        for card in self.cards.values():
+            self.grid.addWidget(card, 0, 0)
         self.grid.setSpacing(6)
         top = row(self.message, button("Copy", self.table.copy))
         top.setStretch(0, 1)
@@ -135,6 +135,10 @@ class StudyPage(QWidget):
         self.exhibit = exhibit
         self.message.setText(exhibit.message)
         self.table.show_sheet(exhibit.sheet)
+        shown = [card for title, card in self.cards.items() if title in exhibit.films]
+        for number, card in enumerate(shown):  # two across, and an odd last one takes its row
+            span = 2 if number == len(shown) - 1 and number % 2 == 0 else 1
+            self.grid.addWidget(card, *divmod(number, 2), 1, span)
         self._draw()
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -32,7 +32,7 @@ class SimulationPage(StudyPage):
     purpose = "Take this fit, or values that you type, as the truth, and repeat the experiment."
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, (FAN, HISTOGRAM, CLOUD, SWEEP))
+        super().__init__(context, (HISTOGRAM, CLOUD, FAN, SWEEP))
         self.truth: dict[str, NumberField] = {}
         self.rows, self.noise_sd, self.draws = (NumberField("", self._typed) for _ in range(3))
         self.draws.setPlaceholderText(str(Plan.draws))

@@ -80,7 +80,9 @@ class WorkingPage(StudyPage):
 
     def _sum(self, summed: int) -> None:
         if self._fit:
-            change = partial(with_summed_loss, summed=bool(summed), count=len(self._fit.sample))
+            change = partial(
+                with_summed_loss, summed=bool(summed), count=self._fit.sample.observations
+            )
             self._document.edit("Change the loss", change)
 
     def _copy_matrices(self) -> None:
@@ -88,5 +90,8 @@ class WorkingPage(StudyPage):
 
 
 def _exhibits(fit: Fit, progress: Progress) -> Iterator[Exhibit]:
-    message = "Each step with its gradient." + " The next θ is θ − α∇." * (fit.spec.method == "gd")
-    yield Exhibit({}, steps_sheet(fit, progress), message, normal_equations(fit, progress))
+    steps, message = Sheet(), "The closed form takes no steps. Pick Descent to see some."
+    if fit.spec.optimizer.iterative:
+        steps, message = steps_sheet(fit, progress), "Each step with its gradient."
+    message += " The next θ is θ − α∇." * (fit.spec.method == "gd")
+    yield Exhibit({}, steps, message, normal_equations(fit, progress))

@@ -39,8 +39,7 @@ class World:
         self.tracked = fit.tangent.kept[fit.tangent.kept < len(fit.sample.parameters)]
         """The parameters that are reported on."""
         self.noise_sd = plan.noise_sd or _fitted_noise(fit)
-        counted = bool(fit.sample.family.variance or fit.spec.is_density)
-        shares = np.cumsum(fit.sample.weights) if counted else np.arange(len(fit.sample)) + 1.0
+        shares = np.cumsum(fit.sample.frequencies)
         self.rows = plan.rows or min(max(round(shares[-1]), 2), MOST_ROWS)
         self._places = np.searchsorted(
             shares, (np.arange(self.rows) + 0.5) / self.rows * shares[-1]
@@ -50,7 +49,7 @@ class World:
             "auto",
             start={name: value for name, value in truth.items() if name not in fit.spec.fix},
             where=None,
-            weights=None if counted else fit.spec.weights,
+            weights=None if fit.sample.is_tallied else fit.spec.weights,
             intervals="wald",
         )
 
