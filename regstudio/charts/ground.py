@@ -26,13 +26,14 @@ def surface_options(fit: Fit) -> list[Option]:
     names = [name for name in fit.problem.names if name not in fit.spec.fix] or fit.problem.names
     values, units = dict(zip(names, names, strict=True)), Option("units", "Axes in", "own", UNITS)
     if len(names) == 1:
-        return [Option("x", "over", names[0], values), units]
+        return [Option("x", "Across", names[0], values), units]
     first, second = _telling_pair(fit, names)
     is_quick = fit.linear or (fit.spec.form is Form.TERMS and len(names) <= MOST_REFITTED)
+    across, up = ("", "×") if len(names) > 2 else ("Across", "Up")
     rest = Option("rest", "The other parameters", "refit" if is_quick else "held", REST)
     return [
-        Option("x", "", first, values, prominent=len(names) > 2),
-        Option("y", "×", second, values, prominent=len(names) > 2),
+        Option("x", across, first, values, prominent=len(names) > 2),
+        Option("y", up, second, values, prominent=len(names) > 2),
         *[rest] * (len(names) > 2),
         units,
     ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from regstudio.export.phrasing import STATUS_WORDS
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short, significant
+from regstudio.feedback.wording import counted
 from regstudio.studies.minima import Census
 from regstudio.studies.race import Runner
 
@@ -31,3 +32,12 @@ def minima_sheet(census: Census) -> Sheet:
         for number, basin in enumerate(census.basins, 1)
     ]
     return Sheet([header, *cells], [header, *([short(v, 5) for v in line] for line in cells)])
+
+
+def census_text(census: Census) -> str:
+    arrived, count = sum(map(len, census.basins)), len(census.basins)
+    descents = counted(arrived + len(census.lost), "descent")
+    if not count:
+        return f"None of {descents} reached a minimum."
+    found = "the same minimum" if count == 1 else f"{count} distinct minima"
+    return f"{arrived} of {descents} reached {found}. Click a row to adopt it."

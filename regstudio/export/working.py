@@ -18,11 +18,8 @@ MOST_STEPS = 100
 def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
     """XᵀX beside XᵀY, the inverse, and a sentence on the rank. For other models the Jacobian at
     the estimates takes the place of X, and the information that of XᵀX."""
-    names, tangent, weighted = (
-        fit.problem.misfit.names,
-        fit.tangent,
-        "W" * bool(fit.sample.weighting),
-    )
+    names = fit.sample.parameters if fit.columns else fit.problem.misfit.names
+    tangent, weighted = fit.tangent, "W" * bool(fit.sample.weighting)
     if len(names) > MOST_PARAMETERS:
         return Sheet(), Sheet(), f"The matrices are shown for up to {MOST_PARAMETERS} parameters."
     if columns := fit.columns:

@@ -68,7 +68,8 @@ def _descent(fit: Fit, method: str, theta: Floats, progress: Progress) -> Descen
 def _is_same(one: Fit, other: Fit) -> bool:
     """By the fit and not the parameters, so that a flipped sign or two swapped peaks are one."""
     first, second = one.fitted_at(one.point), other.fitted_at(other.point)
-    return bool(np.abs(first - second).max() <= SAME_FIT * (np.ptp(first) or np.abs(first).max()))
+    size = max(np.ptp(first), np.std(one.sample.y)) or np.abs(first).max()
+    return bool(np.abs(first - second).max() <= SAME_FIT * size)
 
 
 @np.errstate(all="ignore")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from regstudio.data.table import Kind
 from regstudio.fitting.fit import fit_table
@@ -99,6 +99,15 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         chance.choice(list(user.model.curve.tools.values())).click()
         user.panes[0].view.pointed.emit(chance.uniform(0, 9))
 
+    def work_a_study():
+        page = window.studies.get(window.document.study)
+        controls = page.findChildren(QCheckBox) + page.findChildren(QLineEdit) if page else []
+        for control in chance.sample(controls, min(1, len(controls))):
+            if isinstance(control, QCheckBox):
+                control.click()
+            else:
+                user.type(control, chance.choice(TEXTS))
+
     def convert():
         step = ColumnStep("convert", (table.current_column.name, chance.choice(list(Kind))))
         window.document.edit("Convert", lambda project: apply_step(project, step))
@@ -106,7 +115,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     return chance.choice(
         [
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
-            *(adjust, use_a_tool),
+            *(adjust, use_a_tool, work_a_study),
             lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
             lambda: chance.choice(user.panes).view.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)

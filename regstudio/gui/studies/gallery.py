@@ -27,7 +27,7 @@ class GalleryPage(QWidget):
                 grid.addWidget(self._card(example), *divmod(number, ACROSS))
             for place in range(ACROSS):
                 grid.setColumnStretch(place, 1)
-            body.addWidget(label(section, "status"))
+            body.addWidget(label(section, "heading"))
             body.addLayout(grid)
         self.setLayout(column(scrolling(body)))
 
@@ -35,7 +35,7 @@ class GalleryPage(QWidget):
         opener = button("Open", partial(self._document.open_example, example))
         opener.setAccessibleName(example.title)
         texts = (
-            row(label(example.title, "card"), None, opener),
+            row(label(example.title, "status"), None, opener),
             label(example.look, "muted", wrap=True),
         )
         card = frame("card", column(*texts, None, margin=10, spacing=4))

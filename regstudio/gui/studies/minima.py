@@ -11,10 +11,9 @@ from regstudio.charts.ground import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.registry import default_plots, prepare
 from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
-from regstudio.export.runs import minima_sheet
+from regstudio.export.runs import census_text, minima_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import counted
 from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
 from regstudio.gui.context import Context
@@ -67,12 +66,7 @@ def _exhibits(
         if plot and plot.ghost:
             ghosts = [plot.ghost(basin[0].path[-1]) for basin in census.basins]
             films[FITS] = still(basin_fits(plot(fit.trace.last), ghosts))
-        arrived = sum(map(len, census.basins))
-        found = (
-            f"{len(census.basins)} distinct {'minimum' if len(census.basins) == 1 else 'minima'}"
-        )
-        message = f"{arrived} of {counted(arrived + len(census.lost), 'descent')} reached {found}."
-        return Exhibit(films, minima_sheet(census), f"{message} Click one to adopt it.", census)
+        return Exhibit(films, minima_sheet(census), census_text(census), census)
 
     backdrop = None
     for census in paced(censuses(fit, method, count, progress)):

@@ -58,7 +58,10 @@ class World:
         original = self.fit.sample
         if original.distribution:
             return self.sample_of(original.distribution.quantiles(_NODE_SHARES, self.theta))
-        sample = draw_sample(self._table, self.spec)
+        try:
+            sample = draw_sample(self._table, self.spec)
+        except InputError as error:
+            raise InputError(f"With {self.rows} rows: {error} Use more rows.") from error
         if sample.parameters != original.parameters:
             raise InputError(f"{self.rows} rows leave out a level of a category. Use more rows.")
         return (

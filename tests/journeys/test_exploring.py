@@ -1,0 +1,177 @@
+"""The surface under the pointer, the studies, and the gallery."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from regstudio.charts.chart import Line
+from regstudio.project.examples import examples
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def open_example(user, title):
+    user.keys("Ctrl+G")
+    user.press(title)
+
+
+def study_page(user, action):
+    user.menu("Explore", action)
+    return user.window.studies[user.window.document.study]
+
+
+def inside(user, across, up):
+    """A point of the loss surface, at these shares of its axes."""
+    (left, right), (low, high) = user.panes[1].view.window_shown
+    return left + across * (right - left), low + up * (high - low)
+
+
+@pytest.mark.parametrize("example", examples(), ids=lambda example: example.title)
+def test_every_example_opens_and_runs(user, example):
+    open_example(user, example.title)
+    is_meant_to_diverge = "learning_rate" in example.request
+    assert user.window.results.scene.fit.status == (
+        "diverged" if is_meant_to_diverge else "converged"
+    )
+    assert example.look in user.sees()
+    if example.study:
+        user.wait()
+        assert user.window.studies[example.study].exhibit.subject
+    else:
+        assert all(pane.view.chart.layers for pane in user.panes)
+
+
+def test_hovering_shows_a_ghost_and_a_click_restarts_from_there(user, line):
+    user.open(pd.DataFrame(line))
+    user.press("Descent")
+    user.keys("Ctrl+]")
+    viewport, start = user.panes[1].view.viewport(), inside(user, 0.3, 0.8)
+    user.bot.mouseMove(viewport, user.place(1, *start))
+    user.bot.waitUntil(lambda: user.window.results.ghost is not None)
+    a, b = user.window.results.ghost
+    ghost = user.panes[0].view.chart.layers[-1]
+    assert ghost.y == pytest.approx(a + b * ghost.x)
+    assert "∇" in user.sees(user.panes[1])
+    user.bot.mouseClick(viewport, LEFT, pos=user.place(1, *start))
+    user.bot.waitUntil(lambda: bool(user.project.spec.start))
+    assert user.estimates["x"] == pytest.approx(np.polyfit(line["x"], line["y"], 1)[0], rel=1e-4)
+    assert user.window.results.scene.fit.path[0] == pytest.approx([a, b], rel=1e-2)
+
+
+def test_zooming_out_fills_the_new_window(user, line):
+    user.open(pd.DataFrame(line))
+    view = user.panes[1].view
+    (left, _), _ = view.window_shown
+    place, keys = QPointF(view.viewport().rect().center()), Qt.KeyboardModifier.NoModifier
+    rest = (Qt.MouseButton.NoButton, keys, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(
+        view.viewport(),
+        QWheelEvent(place, view.viewport().mapToGlobal(place), QPoint(), QPoint(0, -600), *rest),
+    )
+    user.bot.waitUntil(lambda: view.window_shown[0][0] < left - 1)
+    (wider, _), _ = view.window_shown
+
+    def reach():
+        return min(
+            np.nanmin(one.x) for one in view.chart.layers if isinstance(one, Line) and one.x.size
+        )
+
+    user.bot.waitUntil(lambda: reach() <= wider)
+
+
+def test_the_slider_redraws_the_path_before_it_is_released(user, line):
+    user.open(pd.DataFrame(line))
+    user.press("Descent")
+    slider = user.model.engine.rate_slider
+    end = QPoint(slider.width() - 5, slider.height() // 2)
+    user.bot.mousePress(slider, LEFT, pos=slider.rect().center())
+    user.bot.mouseMove(slider, end)
+    user.wait()
+    assert user.window.results.scene.fit.status == "diverged"
+    assert user.project.spec.learning_rate is None
+    user.bot.mouseRelease(slider, LEFT, pos=end)
+    assert user.project.spec.learning_rate > 1
+
+
+def test_rates_race_and_a_bad_one_is_explained(user, line):
+    user.open(pd.DataFrame(line))
+    page = study_page(user, "Race Optimizers")
+    assert len(page.table.sheet.cells) == 1 + 5
+    user.press("Rates")
+    user.type(page.rates, "0.1 2")
+    assert [row[:2] for row in page.table.sheet.shown[1:]] == [
+        ["α = 0.1", "Converged"],
+        ["α = 2", "Diverged"],
+    ]
+    user.type(page.rates, "-1")
+    assert "positive rates" in user.sees(page)
+
+
+def test_a_click_adopts_another_minimum(user):
+    open_example(user, "Local minima (generated)")
+    user.wait()
+    page, best = user.window.studies["minima"], user.estimates
+    expected = page.exhibit.subject.basins[1][0].end.path[-1]
+    second = page.table.visualRect(page.table.model().index(1, 0))
+    user.bot.mouseClick(page.table.viewport(), LEFT, pos=second.center())
+    assert list(user.estimates.values()) == pytest.approx(expected, rel=1e-5)
+    assert abs(user.estimates["w"] - best["w"]) > 0.3
+
+
+def test_a_drawn_data_set_opens_as_a_table(user, line):
+    user.open(pd.DataFrame(line))
+    page = study_page(user, "Simulate")
+    for field, text in ((page.truth["x"], "-5"), (page.rows, "60"), (page.noise_sd, "0.01")):
+        user.type(field, text)
+    user.press("Sweep σ² and N")
+    assert "2,000 data sets of 60 rows" in user.sees(page)
+    assert all(card.isVisible() for card in page.cards.values())
+    user.press("Open one as a table")
+    assert user.estimates["x"] == pytest.approx(-5, abs=0.01)
+    assert len(user.cells(0)) == 60
+
+
+def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line):
+    user.open(pd.DataFrame(line))
+    user.type(user.model.model, "y = a*x^b")
+    user.window.document.show_study("simulation")
+    page = user.window.studies["simulation"]
+    user.bot.waitUntil(lambda: page.exhibit.subject is not None, timeout=30_000)
+    user.bot.waitUntil(user.window.activity.gauge.isVisible)
+    user.press("Cancel")
+    assert user.sees(page).count("Stopped.") == 1
+    assert 0 < page.exhibit.subject[0].draws < 2000
+
+
+@pytest.mark.parametrize(("loss", "divisor"), [("Mean loss", 6), ("Summed loss", 1)])
+def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
+    user.open(pd.DataFrame(line))
+    page = study_page(user, "Show the Working")
+    x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
+    products, inverse = (
+        [row[1:] for row in view.sheet.cells[1:]] for view in (page.products, page.inverse)
+    )
+    assert products == pytest.approx(x.T @ np.column_stack([x, y]))
+    assert inverse == pytest.approx(np.linalg.inv(x.T @ x))
+    user.press("Descend as a textbook does")
+    user.press(loss)
+    user.wait()
+    theta = np.zeros(2)
+    for step, row in enumerate(page.table.sheet.cells[1:6]):
+        residuals, rate = x @ theta - y, user.project.spec.learning_rate
+        gradient = 2 * x.T @ residuals / divisor
+        assert row == pytest.approx(
+            [step, *theta, residuals @ residuals / divisor, *gradient, rate]
+        )
+        theta = theta - rate * gradient
+
+
+def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
+    user.open(pd.DataFrame(line))
+    user.window.document.set_options("Change the noise", family="student-t")
+    page = study_page(user, "Show the Working")
+    user.wait()
+    assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]

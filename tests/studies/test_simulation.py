@@ -1,0 +1,121 @@
+"""Every comparison allows four Monte Carlo standard errors."""
+
+import json
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from regstudio.__main__ import main
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import fit_table
+from regstudio.fitting.inference.parameters import wald_estimates
+from regstudio.studies.simulation.plan import SHAPES, Plan
+from regstudio.studies.simulation.refits import sweep, tallies
+from regstudio.studies.simulation.world import World
+
+
+def tally_of(fit, **plan):
+    *_, tally = tallies(World(fit, Plan(**plan)), Progress())
+    return tally
+
+
+def check_against_theory(tally):
+    assert tally.failed == 0
+    for one in tally.findings():
+        assert abs(one.bias) < 4 * one.bias_error
+        assert abs(one.variance - one.theory_variance) < 4 * one.variance_error
+        assert abs(one.coverage - 0.95) < 4 * np.sqrt(0.95 * 0.05 / tally.draws)
+
+
+@pytest.mark.parametrize("noise", SHAPES)
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"sigma": "w"}, {"covariance": "hc3"}])
+def test_a_linear_model_meets_its_theory(study, fitted, noise, options):
+    check_against_theory(tally_of(fitted(study, "y ~ x + g", **options), noise=noise, draws=4000))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("decay = a*exp(-k*x) + c", {}),
+        ("hit ~ x", {"family": "binomial"}),
+        ("hit ~ x", {"family": "binomial", "loss": "mse"}),
+        ("n ~ x", {"family": "poisson"}),
+        ("y ~ x", {"family": "student-t", "fix": {"df": 4}}),
+        ("x ~ gamma()", {}),
+        ("n ~ negative_binomial()", {}),
+    ],
+)
+def test_other_models_meet_theirs_with_many_rows(responses, fitted, model, options):
+    check_against_theory(tally_of(fitted(responses, model, **options), rows=1200, draws=120))
+
+
+def test_theory_is_sigma_squared_times_the_inverse_of_the_cross_products(study, fitted):
+    world = World(fitted(study, "y ~ x + z"), Plan(noise_sd=3))
+    expected = 9 * smf.ols("y ~ x + z", study).fit().normalized_cov_params
+    assert_allclose(world.theory @ world.theory.T, expected)
+
+
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_the_rejection_rate_is_the_power_of_the_t_test(line, fitted, slope):
+    tally = tally_of(fitted(line, "y ~ x"), truth={"x": slope}, noise_sd=1, draws=20_000)
+    one, critical = tally.findings()[1], stats.t.ppf(0.975, 4)
+    shifted = stats.nct(4, slope * np.std(line["x"]) * np.sqrt(6))
+    power = shifted.sf(critical) + shifted.cdf(-critical)
+    assert abs(one.rejection_rate - power) < 4 * one.rejection_rate_error
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"weights": "w"}, {"covariance": "hc3"}, {"loss": "likelihood"}, {"sigma": "w"}]
+)
+def test_refitting_at_once_equals_fitting_each_drawn_table(study, fitted, options):
+    world = World(fitted(study, "y ~ x + g", level=0.6, **options), Plan(rows=15, draws=25))
+    *_, tally = tallies(world, Progress())
+    drawn = world.draw(25, np.random.default_rng([world.spec.seed, 0]))
+    for y, estimates, covered in zip(drawn, *tally.batches[0][:2], strict=True):
+        own = wald_estimates(fit_table(*world.document_of(y)))[:4]
+        assert_allclose([one.estimate for one in own], estimates, rtol=1e-8)
+        pairs = zip(own, world.theta, strict=False)
+        assert [one.ci_low <= truth <= one.ci_high for one, truth in pairs] == covered.tolist()
+
+
+def test_variance_grows_with_the_noise_and_falls_with_the_rows(line, fitted):
+    world = World(fitted(line, "y ~ x"), Plan())
+    base, points = (world.theory[1] ** 2).sum(), list(sweep(world, Progress()))
+    assert {point.varied for point in points} == {"rows", "noise_variance"}
+    for varied, factor, (_, slope) in points:
+        expected = base / factor if varied == "rows" else base * factor
+        assert abs(slope.variance - expected) < 4 * slope.variance_error
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "plan", "message"),
+    [
+        ("log_likelihood = log(r) - r*x", {}, {}, "how to draw"),
+        ("y ~ x", {}, {"truth": {"X": 1}}, "no parameter X"),
+        ("y ~ x", {}, {"rows": 10**7}, "from 2 to"),
+        ("y ~ x + g", {}, {"rows": 2}, "more rows"),
+        ("x ~ gamma()", {}, {"truth": {"rate": -1}}, "positive"),
+        ("n ~ x", {"family": "poisson"}, {"noise_sd": 2}, "only for Gaussian"),
+        ("y ~ x", {"method": "gd", "max_steps": 1}, {}, "converged"),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused(responses, fitted, model, options, plan, message):
+    with pytest.raises(InputError, match=message):
+        tally_of(fitted(responses, model, **options), **plan)
+
+
+def test_the_command_gives_the_same_findings(study, fitted, tmp_path, capsys):
+    study.to_csv(path := tmp_path / "study.csv", index=False)
+    words = ["simulate", str(path), "y ~ x", "--truth", "x=0", "--rows", "30", "--noise-sd", "2"]
+    assert main([*words, "--sweep", "--output", str(tmp_path / "out.json")]) == 0
+    report = json.loads((tmp_path / "out.json").read_text())
+    expected = tally_of(fitted(study, "y ~ x"), truth={"x": 0}, rows=30, noise_sd=2).findings()
+    assert report["parameters"] == [one._asdict() for one in expected]
+    assert len(report["sweep"]) == 10
+    assert main(words) == 0
+    assert "2,000 data sets of 30 rows, σ = 2." in capsys.readouterr().out
+    assert main([*words, "--output", str(path)]) == 2
