@@ -23,7 +23,7 @@ def test_the_python_examples_run():
 
 def test_the_commands_run(monkeypatch):
     monkeypatch.chdir(ROOT)
-    commands = re.findall(r"^uv run regstudio (fit .*)$", MANUAL, re.MULTILINE)
+    commands = re.findall(r"^uv run regstudio ((?:fit|simulate) .*)$", MANUAL, re.MULTILINE)
     assert {main(shlex.split(command)) for command in commands} == {0}
 
 
