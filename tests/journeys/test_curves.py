@@ -126,3 +126,11 @@ def test_every_optimizer_plays_on_a_curve(user, decay):
         assert user.playback.playing
         assert user.estimates == pytest.approx(best)
     assert picker.count() == 9
+
+
+def test_a_ready_made_weighting_can_be_typed_over(user, line):
+    user.open(pd.DataFrame(line))
+    user.press("Rows and weights")
+    user.pick(user.model.weighting, "1/Y, of the fitted curve")
+    user.type(user.model.noise, "x")
+    assert user.project.spec.weights == "x"

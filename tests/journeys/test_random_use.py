@@ -54,11 +54,10 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         ].trigger()
 
     def pick():
-        picker = chance.choice(
-            [p for p in window.findChildren(Picker) if p.isVisible() and p.count()]
-        )
-        picker.setCurrentIndex(chance.randrange(picker.count()))
-        picker.activated.emit(picker.currentIndex())
+        pickers = [p for p in window.findChildren(Picker) if p.isVisible() and p.count()]
+        for picker in chance.sample(pickers, min(1, len(pickers))):
+            picker.setCurrentIndex(chance.randrange(picker.count()))
+            picker.activated.emit(picker.currentIndex())
 
     def choose():
         terms = user.model.terms
@@ -102,6 +101,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     def work_a_study():
         page = window.studies.get(window.document.study)
         controls = page.findChildren(QCheckBox) + page.findChildren(QLineEdit) if page else []
+        controls = [one for one in controls if one.accessibleName() != "Data sets"]
         for control in chance.sample(controls, min(1, len(controls))):
             if isinstance(control, QCheckBox):
                 control.click()
@@ -138,6 +138,9 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
+    user.menu("Explore", "Simulate")
+    user.type(user.window.studies["simulation"].draws, "5")
+    user.menu("Explore", "The Plots")
     for step in range(150):
         if step % 50 == 0:
             user.window.document.open([path])

@@ -160,8 +160,12 @@ class ModelPanel(QWidget):
             if isinstance(error, TextError) and error.text == normalized(text):
                 raise
 
+    @property
+    def _noise_option(self) -> str:
+        return "sigma" if self.weighting.value == "sigma" else "weights"
+
     def _check_noise(self, text: str) -> None:
-        self._check("sigma" if self.weighting.value == "sigma" else "weights", text)
+        self._check(self._noise_option, text)
 
     def _set_model(self, text: str) -> None:
         self._document.set_options("Change the model", model=text)
@@ -170,7 +174,7 @@ class ModelPanel(QWidget):
         self._document.set_options("Change the rows to use", where=text.strip() or None)
 
     def _set_noise(self) -> None:
-        chosen = {self.weighting.value: self.noise.text.strip() or None}
+        chosen = {self._noise_option: self.noise.text.strip() or None}
         self._document.set_options("Change the weights", **dict.fromkeys(WEIGHTINGS) | chosen)
 
     def _set_covariance(self, kind: str) -> None:
