@@ -8,6 +8,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from regstudio.charts.chart import Line
+from regstudio.fitting.spec import FitSpec
+from regstudio.gui.plots.view import ChartView
 from regstudio.project.examples import examples
 
 LEFT = Qt.MouseButton.LeftButton
@@ -175,3 +177,19 @@ def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line
     page = study_page(user, "Show the Working")
     user.wait()
     assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
+
+
+def test_the_first_surface_is_refined_for_what_is_in_view(user, line):
+    path = user.save("line.csv", pd.DataFrame(line).to_csv(index=False))
+    user.window.document.open([path], spec=FitSpec("y ~ gamma()"))
+    user.wait()
+    chart = user.panes[1].view.chart
+    assert np.ravel(chart.layers[0].box) == pytest.approx([*chart.x.limits, *chart.y.limits])
+
+
+def test_the_window_in_view_does_not_wait_for_a_paint(user, line):
+    user.open(pd.DataFrame(line))
+    view = ChartView(user.window.look)
+    user.bot.addWidget(view)
+    view.show_chart(chart := user.panes[1].view.chart)
+    assert np.ravel(view.window_shown) == pytest.approx([*chart.x.limits, *chart.y.limits])

@@ -56,6 +56,7 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
 
     def box_of(self, pixels: QRectF) -> Box:
         assert self._chart
+        self._view.prepareForPaint()  # until then, pyqtgraph keeps the transform of the last paint
         shares, x, y = self._view.childGroup.mapRectFromParent(pixels), self._chart.x, self._chart.y
         return (
             (from_view(x, shares.left()), from_view(x, shares.right())),
