@@ -118,6 +118,12 @@ def still(chart: Chart) -> Film:
     return lambda position: chart
 
 
+def bars(edges: Floats, heights: Floats, color: Color, fill: float, edge: float) -> list[Layer]:
+    """A histogram and its outline, each with its opacity."""
+    x, y = np.repeat(edges, 2), np.repeat(heights, 2)
+    return [Band(x[1:-1], 0 * y, y, color, fill), Line(x, np.pad(y, 1), color, opacity=edge)]
+
+
 def segments(
     x0: Floats | float, y0: Floats | float, x1: Floats | float, y1: Floats | float
 ) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Band, Chart, Film, Layer, Line, Points, limits_of
+from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, bars, limits_of
 from regstudio.charts.curves import TRAIL_STEPS
 from regstudio.charts.dots import Dots
 from regstudio.charts.live import Live
@@ -25,10 +25,9 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
     assert distribution
     edges, is_discrete = _edges(dots), distribution.support.discrete
     heights = np.histogram(sample.y, edges, weights=sample.weights)[0]
-    heights = np.repeat(heights / (np.diff(edges) * sample.weights.sum()), 2)
-    x_axis, steps = Axis(dots.response_label, limits_of(edges)), np.repeat(edges, 2)
-    outline = Line(steps, np.pad(heights, 1), "data", 1, 0.6)
-    bars = (Band(steps[1:-1], 0 * heights, heights, "data", 0.22), outline)
+    heights = heights / (np.diff(edges) * sample.weights.sum())
+    x_axis = Axis(dots.response_label, limits_of(edges))
+    histogram = bars(edges, heights, "data", 0.22, 0.6)
     x = _grid(dots, x_axis)
     top = min(float(distribution.densities(x, fit.path[-1])[0].max()), 2 * heights.max())
     y_axis = Axis(
@@ -41,7 +40,10 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
 
     def frame(position: float) -> Chart:
         whole, *parts = distribution.densities(x, between(fit.path, position))
-        layers: list[Layer] = [*bars, *trail[: int(position) + 1] * (position < fit.trace.last)]
+        layers: list[Layer] = [
+            *histogram,
+            *trail[: int(position) + 1] * (position < fit.trace.last),
+        ]
         layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
         if is_discrete and len(x) <= MOST_BINS:
             layers += [Line(x, whole, opacity=0.5), Points(x, whole, "fit", size=1.15)]

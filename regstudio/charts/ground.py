@@ -47,8 +47,7 @@ def _telling_pair(fit: Fit, names: list[str]) -> list[str]:
         assert columns
         shares = np.abs(columns.combination(index)) * columns.sizes[columns.kept]
         return [every[columns.kept[np.argmax(shares)]], every[index]]
-    own = fit.tangent.kept[fit.tangent.kept < len(fit.sample.parameters)]
-    slopes = [every[index] for index in own if every[index] != INTERCEPT]
+    slopes = [every[index] for index in fit.coefficients if every[index] != INTERCEPT]
     return (slopes[-2 * fit.spec.is_equation :] if len(slopes) > 1 else names)[:2]
 
 

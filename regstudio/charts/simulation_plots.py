@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Band, Chart, Layer, Line, Points, limits_of, segments
+from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, limits_of, segments
 from regstudio.charts.curves import held_text
 from regstudio.charts.dots import label_of
 from regstudio.data.table import Floats
@@ -44,13 +44,9 @@ def histogram_chart(tally: Tally, place: int) -> Chart:
     values, (truth, error, axis) = tally.estimates[:, place], _expected(tally.world, place)
     edges = np.linspace(*axis.limits, min(max(int(math.sqrt(len(values))), 12), 50) + 1)
     heights = np.histogram(values, edges)[0] / max(len(values), 1) / np.diff(edges)
-    x, steps = np.linspace(*axis.limits, GRID_POINTS), np.repeat(edges, 2)
+    x = np.linspace(*axis.limits, GRID_POINTS)
     density = np.exp(-(((x - truth) / error) ** 2) / 2) / (error * math.sqrt(2 * math.pi))
-    layers = (
-        Band(steps[1:-1], np.zeros(len(steps) - 2), np.repeat(heights, 2), opacity=0.25),
-        Line(steps, np.pad(np.repeat(heights, 2), 1), opacity=0.7),
-        Line(x, density, "path", 2.2),
-    )
+    layers = (*bars(edges, heights, "fit", 0.25, 0.7), Line(x, density, "path", 2.2))
     outside = int(np.sum((values < edges[0]) | (values > edges[-1])))
     y_axis = Axis("Density", (0, 1.1 * max(heights.max(), 1.15 * density.max())))
     return Chart(

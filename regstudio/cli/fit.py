@@ -1,12 +1,12 @@
 """`regstudio fit`: a fit with no display."""
 
-import io
 import sys
 from pathlib import Path
 
 from regstudio.cli.options import CommandParser, read_options_from, spec_from
+from regstudio.cli.output import add_output_options, deliver, form_from
 from regstudio.data.readers import read_table
-from regstudio.export.registry import FORMS, form_for, write
+from regstudio.export.registry import FORMS
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
 from regstudio.fitting.summary import summarize
@@ -14,26 +14,14 @@ from regstudio.fitting.summary import summarize
 
 def run(words: list[str]) -> int:
     arguments = _parser().parse_args(words)
-    spec, output = spec_from(arguments), arguments.output
-    form = (
-        form_for(output) if output and not arguments.format else FORMS[arguments.format or "text"]
-    )
+    spec, form = spec_from(arguments), form_from(arguments)
     reading = read_table([arguments.file], read_options_from(arguments), Progress())
     summary = summarize(fit_table(reading.table, spec), reading.notes)
-    if output:
-        write(form.render(summary), output, [arguments.file])
-    else:
-        print_text(form.render(summary))
-    if output or form is FORMS["csv"]:
+    deliver(form.render(summary), arguments)
+    if arguments.output or form is FORMS["csv"]:
         for note in summary.notes:
             print(f"Note: {note.message}", file=sys.stderr)
     return 0 if summary.fit.converged else 1
-
-
-def print_text(text: str) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −
-    sys.stdout.write(text)
 
 
 def _parser() -> CommandParser:
@@ -44,7 +32,5 @@ def _parser() -> CommandParser:
     )
     parser.add_argument("file", type=Path, metavar="FILE", help="a text table or a workbook")
     parser.add_argument("model", metavar="MODEL", help="such as 'y ~ x + z' or 'y = a*exp(-k*x)'")
-    add = parser.add_argument_group("output").add_argument
-    add("--format", choices=FORMS, default=None, help="(default: text, or by the output's suffix)")
-    add("--output", type=Path, default=None, metavar="PATH", help="write to a file")
+    add_output_options(parser)
     return parser

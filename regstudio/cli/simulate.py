@@ -3,11 +3,10 @@
 from dataclasses import fields
 from pathlib import Path
 
-from regstudio.cli.fit import print_text
 from regstudio.cli.options import CommandParser, assignments, read_options_from, spec_from
+from regstudio.cli.output import add_output_options, deliver, form_from
 from regstudio.data.readers import read_table
-from regstudio.export.registry import write
-from regstudio.export.simulation import FORMATS, rendered
+from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
@@ -19,25 +18,15 @@ from regstudio.studies.simulation.world import World
 def run(words: list[str]) -> int:
     arguments, progress = _parser().parse_args(words), Progress()
     plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
-    form, spec = arguments.format or _form_for(arguments.output), spec_from(arguments)
+    form, spec = form_from(arguments), spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
     table = read_table([arguments.file], read_options_from(arguments), progress).table
     world = World(fit_table(table, spec), plan)
     *_, tally = tallies(world, progress)
     text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
-    if arguments.output:
-        write(text, arguments.output, [arguments.file])
-    else:
-        print_text(text)
+    deliver(text, arguments)
     return 0
-
-
-def _form_for(path: Path | None) -> str:
-    for form, suffix in FORMATS.items():
-        if path is None or path.suffix.lower() == suffix:
-            return form
-    raise InputError(f"End the output's name in one of {', '.join(FORMATS.values())}.")
 
 
 def _parser() -> CommandParser:
@@ -57,6 +46,5 @@ def _parser() -> CommandParser:
     add("--noise", choices=SHAPES, help="its shape (default: gaussian)")
     add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {Plan.draws})")
     add("--sweep", action="store_true", default=False, help="also vary the rows and the noise")
-    add("--format", choices=FORMATS, default=None, help="(default: text, or by the suffix)")
-    add("--output", type=Path, default=None, metavar="PATH", help="write to a file")
+    add_output_options(parser)
     return parser

@@ -20,13 +20,13 @@ class Form:
     render: Callable[[Summary], str]
 
 
-def as_json(summary: Summary) -> str:
-    return json.dumps(summary.to_dict(), indent=2, allow_nan=False) + "\n"
+def json_text(content: object) -> str:
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
 FORMS = {
     "csv": Form("Parameters as CSV", ".csv", as_csv),
-    "json": Form("The whole result as JSON", ".json", as_json),
+    "json": Form("The whole result as JSON", ".json", lambda summary: json_text(summary.to_dict())),
     "text": Form("A summary as text", ".txt", as_text),
 }
 

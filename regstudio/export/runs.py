@@ -24,7 +24,7 @@ def race_sheet(runners: Sequence[Runner]) -> Sheet:
 
 def minima_sheet(census: Census) -> Sheet:
     if not census.basins:
-        return Sheet([["No descent has reached a minimum."]])
+        return Sheet()
     problem = census.basins[0][0].end.problem
     header = ["Minimum", "Descents", problem.loss_name, *problem.names]
     cells = [

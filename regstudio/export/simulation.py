@@ -1,18 +1,16 @@
 """A simulation's findings, as a sheet and in the forms of the command line."""
 
-import json
 import math
 from collections.abc import Sequence
 
 from regstudio.export.cells import delimited
+from regstudio.export.registry import FORMS, Form, json_text
 from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
 from regstudio.feedback.digits import UNDEFINED, following, percent, short, significant
 from regstudio.feedback.wording import counted
 from regstudio.fitting.summary import with_nulls
 from regstudio.studies.simulation.refits import Finding, SweepPoint, Tally
-
-FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv"}
 
 
 def findings_sheet(tally: Tally) -> Sheet:
@@ -44,11 +42,11 @@ def tally_text(tally: Tally) -> str:
     )
 
 
-def rendered(tally: Tally, points: Sequence[SweepPoint], form: str) -> str:
+def rendered(tally: Tally, points: Sequence[SweepPoint], form: Form) -> str:
     sheet, world = findings_sheet(tally), tally.world
-    if form == "csv":
+    if form is FORMS["csv"]:
         return delimited(sheet.cells, ",")
-    if form == "json":
+    if form is FORMS["json"]:
         content = {
             "model": world.spec.model,
             "rows": world.rows,
@@ -63,7 +61,7 @@ def rendered(tally: Tally, points: Sequence[SweepPoint], form: str) -> str:
                 for varied, factor, findings in points
             ],
         }
-        return json.dumps(with_nulls(content), indent=2, allow_nan=False) + "\n"
+        return json_text(with_nulls(content))
     sections = [tally_text(tally), aligned([[*map(str, line)] for line in sheet.shown])]
     swept = [
         [f"{varied} × {factor}", f.name, significant(f.variance, 3), _with_error(*_over_theory(f))]

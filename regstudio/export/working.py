@@ -6,10 +6,10 @@ from regstudio.data.table import Floats
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit
+from regstudio.fitting.fit import Fit, positive_among
 from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
-from regstudio.studies.frames import descent_problem, positive_among
+from regstudio.studies.frames import descent_problem
 
 MOST_PARAMETERS = 30
 MOST_STEPS = 100

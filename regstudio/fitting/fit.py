@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask, Table
+from regstudio.data.table import Floats, Indices, Mask, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints, check_names, constraints_on
@@ -62,6 +62,16 @@ class Fit:
         if self.linear:
             return self.problem.solution()
         return self.point if self.converged else self.trace.points[np.argmin(self.trace.losses)]
+
+    @property
+    def best_theta(self) -> Floats:
+        """`best` in the user's units, with 0 for a redundant parameter."""
+        return np.asarray(np.nan_to_num(self.problem.parameters(self.best[None])[0]))
+
+    @property
+    def coefficients(self) -> Indices:
+        """The right side's own parameters that the data determine, without the noise's."""
+        return self.tangent.kept[self.tangent.kept < len(self.sample.parameters)]
 
     @cached_property
     def tangent(self) -> Tangent:
@@ -166,6 +176,14 @@ def fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
 def problem_for(sample: Sample, spec: FitSpec, progress: Progress) -> Problem:
     with np.errstate(all="ignore"):
         return _problem_of(_misfit_of(sample, spec, progress), spec)
+
+
+def positive_among(problem: Problem) -> Mask:
+    """The parameters that are positive by nature, and walk in their logarithms."""
+    logs = np.array([name == problem.noise_name for name in problem.names])
+    if isinstance(problem.misfit, CurveMisfit):
+        logs[: len(problem.misfit.names)] = problem.misfit.coordinates.logs
+    return logs
 
 
 def _misfit_of(sample: Sample, spec: FitSpec, progress: Progress) -> Misfit:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices, Mask
+from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -86,9 +86,6 @@ class Misfit(Protocol):
     def point_of(self, theta: Floats) -> Floats: ...
 
     def confined(self, point: Floats) -> Floats: ...
-
-    def held(self, point: Floats) -> Mask:
-        """The coordinates that cannot move downhill."""
 
     def rss(self, point: Floats) -> float: ...
 

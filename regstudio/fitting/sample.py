@@ -18,7 +18,7 @@ from regstudio.models.equation import Equation
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.families import Family
 from regstudio.models.links import IDENTITY, Link
-from regstudio.models.mean import EquationRows
+from regstudio.models.mean import EquationRows, Predictor, TermRows
 from regstudio.models.terms import Formula
 
 LARGEST = 1e100  # so that no square, sum or ratio of the data overflows
@@ -102,6 +102,11 @@ class Sample:
         if self.link is IDENTITY:
             return self.outcome
         return f"{self.link.name} {self.outcome if self.classes else f'E({self.outcome})'}"
+
+    def as_predictor(self) -> Predictor:
+        """The right side as a function of θ. For terms this builds the whole of X."""
+        right = self.right_side
+        return right if isinstance(right, EquationRows) else TermRows.of(right)
 
     def take(self, places: Indices) -> "Sample":
         """Some of the rows, for a trial fit. The design matrix of terms is not cut down."""

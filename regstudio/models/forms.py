@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.parser import Parser
+from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name
 from regstudio.feedback.errors import InputError
 from regstudio.models.density import LOG_LIKELIHOOD
@@ -31,3 +32,8 @@ def form_of(text: str) -> Form:
             is_one = not right.operands or right.function in _DISTRIBUTION_NAMES
             return Form.DISTRIBUTION if is_one else Form.TERMS
     return Form.TERMS
+
+
+def with_left_side(text: str, column: str) -> str:
+    sign = next(token.start for token in tokenize(text) if token.text in ("~", "="))
+    return f"{quote_name(column)} {text[sign:]}"

@@ -7,13 +7,14 @@ import numpy as np
 from regstudio.data.scope import counts_of
 from regstudio.data.table import Kind
 from regstudio.expressions.parser import renamed
-from regstudio.expressions.tokens import quote_name, quote_string, tokenize
+from regstudio.expressions.tokens import quote_name, quote_string
 from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.sampling import model_of
 from regstudio.models.editing import first_guess
 from regstudio.models.equation import Equation
+from regstudio.models.forms import with_left_side
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -57,10 +58,9 @@ def with_response(project: Project, name: str) -> Project:
     """Choosing the X column as Y swaps the two."""
     response, x = axes_of(project)
     model = project.spec.model
-    right = model[next(token.start for token in tokenize(model) if token.text == "=") :]
     if name == x:
-        right = renamed(right, x.__eq__, names(response)[0])
-    return with_options(project, model=f"{quote_name(name)} {right}")
+        model = renamed(model, x.__eq__, names(response)[0])
+    return with_options(project, model=with_left_side(model, name))
 
 
 def with_predictor(project: Project, name: str) -> Project:

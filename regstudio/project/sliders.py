@@ -13,7 +13,7 @@ from regstudio.fitting.misfit import visible_reach
 def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
     """The value, as given or else as fitted, and the two ends. A parameter that does not move
     the curve has no span."""
-    best = np.nan_to_num(fit.problem.parameters(fit.best[None])[0])
+    best = fit.best_theta
     limits, reach = constraints_on(fit.problem.names, fit.spec), np.zeros(len(best))
     count = len(fit.tangent.sizes)
     with np.errstate(all="ignore"):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.fit import Fit, problem_for
+from regstudio.fitting.fit import Fit, positive_among, problem_for
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.linear.misfit import LinearMisfit
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
@@ -68,14 +68,6 @@ def descent_problem(fit: Fit, standardize: bool) -> Problem:
         return fit.problem
     spec = fit.spec.run_by("gd", standardize=standardize, start=fit.start_at(fit.path[0]))
     return problem_for(fit.sample, spec, Progress())
-
-
-def positive_among(problem: Problem) -> Mask:
-    """The parameters that walk in their logarithms."""
-    logs = np.array([name == problem.noise_name for name in problem.names])
-    if isinstance(problem.misfit, CurveMisfit):
-        logs[: len(problem.misfit.names)] = problem.misfit.coordinates.logs
-    return logs
 
 
 def _is_hairline(fit: Fit, indices: list[int]) -> bool:

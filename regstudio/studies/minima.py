@@ -11,13 +11,12 @@ from regstudio.data.table import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import constraints_on
-from regstudio.fitting.fit import Fit, fit_sample
+from regstudio.fitting.fit import Fit, fit_sample, positive_among
 from regstudio.fitting.misfit import visible_reach
 from regstudio.fitting.nonlinear.search import Search
 from regstudio.fitting.nonlinear.starts import SEARCH_ROWS, thinned
 from regstudio.models.links import IDENTITY
 from regstudio.models.mean import EquationRows
-from regstudio.studies.frames import positive_among
 
 DESCENT_STEPS = 120
 """After these, the automatic method finishes a descent, so as to tell where it was heading."""
@@ -76,7 +75,7 @@ def _is_same(one: Fit, other: Fit) -> bool:
 def _starts(fit: Fit, count: int, progress: Progress) -> Floats:
     """An equation's come from the search for a start. Others are scattered about the fit."""
     random, sample = np.random.default_rng(fit.spec.seed), fit.sample
-    best, own = np.nan_to_num(fit.problem.parameters(fit.best[None])[0]), len(fit.tangent.sizes)
+    best, own = fit.best_theta, len(fit.tangent.sizes)
     noise = random.normal(size=(count, len(best)))
     reach = np.pad(visible_reach(fit.tangent, best[:own]), (0, len(best) - own))
     starts = np.where(positive_among(fit.problem), best * np.exp(noise / 2), best + noise * reach)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit, problem_for
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.run import run
-from regstudio.optimizers.registry import OPTIMIZERS
 
 MOST_STEPS = 5000
 
@@ -20,8 +20,7 @@ class Entry(NamedTuple):
 
     @property
     def label(self) -> str:
-        title = OPTIMIZERS[self.method].title
-        return f"α = {short(self.rate, 3)}" if self.rate else title[0].upper() + title[1:]
+        return f"α = {short(self.rate, 3)}" if self.rate else WATCHABLE[self.method]
 
 
 class Runner(NamedTuple):

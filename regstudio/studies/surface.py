@@ -7,9 +7,9 @@ import numpy as np
 
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit
+from regstudio.fitting.fit import Fit, positive_among
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
-from regstudio.studies.frames import own_frame, positive_among, standardized_frame
+from regstudio.studies.frames import own_frame, standardized_frame
 from regstudio.studies.refitting import MOST_ROWS, Rise
 
 
@@ -22,7 +22,7 @@ class Surface:
         self.indices = [problem.names.index(name) for name in names]
         self.frame = standardized_frame(fit) if standardized else own_frame(fit, self.indices)
         self.labels = [self.frame.labels[index] for index in self.indices]
-        self.best = np.nan_to_num(problem.parameters(fit.best[None])[0])
+        self.best = fit.best_theta
         self._own = slice(len(misfit.names))
         self._rise = Rise(misfit, self.best[self._own]) if isinstance(misfit, CurveMisfit) else None
         self._factor = _factor_of(fit)

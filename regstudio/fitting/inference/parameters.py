@@ -9,11 +9,10 @@ import numpy as np
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import constraints_on
-from regstudio.fitting.fit import Fit
+from regstudio.fitting.fit import Fit, positive_among
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.intervals import percentiles, profile_interval, resampled
 from regstudio.fitting.linear.least_squares import LeastSquares
-from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.models.equation import Equation
 from regstudio.models.terms import Formula
 
@@ -90,7 +89,7 @@ def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
     if fit.uncertainty is None or math.isnan(error):
         return Parameter(name, estimate)
     reach, model = fit.uncertainty.critical * error, fit.sample.model
-    if name in _scales(fit):
+    if name in compress(fit.problem.names, positive_among(fit.problem)):
         return Parameter(
             name, estimate, error, ci_low=max(estimate - reach, 0.0), ci_high=estimate + reach
         )
@@ -100,13 +99,6 @@ def _wald(fit: Fit, name: str, estimate: float, error: float) -> Parameter:
     statistic = estimate / error if error and can_test(fit) else math.nan
     p_value = fit.uncertainty.p_value(statistic * statistic)
     return Parameter(name, estimate, error, statistic, p_value, estimate - reach, estimate + reach)
-
-
-def _scales(fit: Fit) -> list[str]:
-    """The parameters of a likelihood that are positive by nature."""
-    misfit = fit.problem.misfit
-    logs = misfit.coordinates.logs if isinstance(misfit, CurveMisfit) else ()
-    return [*compress(misfit.names, logs), *filter(None, [fit.problem.noise_name])]
 
 
 def _error(fit: Fit, quantity: Derived, theta: Floats) -> float:

@@ -71,20 +71,21 @@ def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
     sample = fit.sample
     if fit.spec.by_squares:
         rss = fit.problem.rss(point)
-        return {"mse": rss / sample.observations, "r_squared": 1 - _ratio(rss, sample.total)}
-    fitted = fit.fitted_at(point)
-    with np.errstate(all="ignore"):
-        rss = float(sample.weights @ (sample.y - fitted) ** 2)
-    if sample.family.deviance is None:
-        return {"mse": rss / sample.observations, "r_squared": 1 - _ratio(rss, sample.total)}
-    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": rss / sample.observations}
+    else:
+        with np.errstate(all="ignore"):
+            rss = float(sample.weights @ (sample.y - fit.fitted_at(point)) ** 2)
+    mse = rss / sample.observations
+    if fit.spec.by_squares or sample.family.deviance is None:
+        return {"mse": mse, "r_squared": 1 - _ratio(rss, sample.total)}
+    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": mse}
 
 
 def _saturated(fit: Fit) -> float:
     """−2l of a model that passes through every row."""
+    if fit.sample.classes:
+        return 0.0
     y = fit.sample.y
-    by_row = special.xlogy(y, y) - y - special.gammaln(y + 1)
-    return 0.0 if fit.sample.classes else -2 * float(fit.sample.weights @ by_row)
+    return -2 * float(fit.sample.weights @ (special.xlogy(y, y) - y - special.gammaln(y + 1)))
 
 
 def _against_no_terms(fit: Fit, deviance: float) -> dict[str, float]:

@@ -22,7 +22,7 @@ def term_tests(fit: Fit) -> list[TermTest]:
     if not fit.columns:
         return []
     design = fit.sample.matrix.design
-    kept = fit.tangent.kept[fit.tangent.kept < len(design.columns)]
+    kept = fit.coefficients
     owners = [frozenset(design.columns[index].term) for index in kept]
     tests = []
     for term in fit.sample.formula.terms:

@@ -21,7 +21,7 @@ from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.composed import Composed
 from regstudio.models.distributions.distribution import Limit, Observations
-from regstudio.models.mean import EquationRows, TermRows
+from regstudio.models.mean import TermRows
 
 
 def general_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMisfit:
@@ -66,8 +66,7 @@ def limits_of(sample: Sample, spec: FitSpec) -> Mapping[str, Limit]:
 
 
 def _mean_of(sample: Sample, spec: FitSpec) -> Composed:
-    right = sample.right_side
-    predictor = right if isinstance(right, EquationRows) else TermRows.of(right)
+    predictor = sample.as_predictor()
     text = "w*eta" if spec.is_density else sample.family.log_likelihood
     text, noise = ("mean", {}) if spec.by_squares else (text, noise_names(predictor.names, spec))
     return Composed.of(text, sample.link, predictor, {"y": sample.y, "w": sample.weights}, noise)

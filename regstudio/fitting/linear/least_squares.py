@@ -142,6 +142,11 @@ class LeastSquares:
         fitted = self.basis.product(centered, self.coefficients).high[:, 0]
         return fitted, self.basis.orthonormal(centered)
 
+    @cached_property
+    def orthonormal(self) -> Floats:
+        """√w·X made orthonormal, all at once."""
+        return np.vstack([z for _, z in self.orthonormal_blocks(Progress())])
+
     def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
         """√w·Z, a block at a time."""
         for rows, block in _blocks(self.sample, progress):

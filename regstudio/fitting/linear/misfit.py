@@ -1,11 +1,10 @@
 """The RSS of a linear model. Once X is factored, it costs the same whatever the number of rows."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices, Mask
+from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -48,9 +47,6 @@ class LinearMisfit:
     def confined(self, point: Floats) -> Floats:
         return point
 
-    def held(self, point: Floats) -> Mask:
-        return np.zeros(len(point), bool)
-
     def excess(self, point: Floats) -> float:
         displacement = self.displacement(point)
         return float(displacement @ displacement)
@@ -62,7 +58,7 @@ class LinearMisfit:
         return 2 * self.displacement(point) @ self._scaling.whiten
 
     def batch_gradient(self, point: Floats, places: Indices) -> Floats:
-        z, root_weights = self._basis[places], np.sqrt(self.sample.weights[places])
+        z, root_weights = self.solved.orthonormal[places], np.sqrt(self.sample.weights[places])
         errors = z @ self.displacement(point) - root_weights * self.solved.residuals[places]
         return np.asarray(2 * len(self.sample) / len(places) * errors @ z @ self._scaling.whiten)
 
@@ -106,10 +102,6 @@ class LinearMisfit:
     def refitted(self, point: Floats, noise: Floats) -> Floats:
         values = self.parameters(point[None])[0]
         values[self.solved.kept] += self.solved.root @ (
-            (noise * np.sqrt(self.sample.weights)) @ self._basis
+            (noise * np.sqrt(self.sample.weights)) @ self.solved.orthonormal
         )
         return np.asarray(values)
-
-    @cached_property
-    def _basis(self) -> Floats:
-        return np.vstack([z for _, z in self.solved.orthonormal_blocks(Progress())])

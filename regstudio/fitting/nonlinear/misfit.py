@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices, Mask
+from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.fitting.constraints import Constraints
@@ -83,9 +83,6 @@ class CurveMisfit:
     def confined(self, point: Floats) -> Floats:
         inside = np.minimum(np.maximum(point, self.coordinates.lower), self.coordinates.upper)
         return np.asarray(inside)
-
-    def held(self, point: Floats) -> Mask:
-        return self._at(point).held
 
     def rss(self, point: Floats) -> float:
         return self._at(point).rss

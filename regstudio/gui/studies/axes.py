@@ -12,9 +12,10 @@ from regstudio.gui.widgets import Picker, form
 class AxesPicker(QWidget):
     picked = Signal()
 
-    def __init__(self, **preferred: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._wanted, self._pickers = preferred, {key: Picker("") for key in ("x", "y", "rest")}
+        self._wanted: Choices = {}
+        self._pickers = {key: Picker("") for key in ("x", "y", "rest")}
         self._form = form(
             dict(zip(("Across", "Up", "The rest"), self._pickers.values(), strict=True))
         )

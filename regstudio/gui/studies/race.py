@@ -13,6 +13,7 @@ from regstudio.charts.run_plots import race_losses, race_paths
 from regstudio.export.runs import race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.trace import Trace
 from regstudio.gui.context import Context
@@ -21,7 +22,6 @@ from regstudio.gui.playback import Playback
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Exhibit, Job, StudyPage
 from regstudio.gui.widgets import Segments, button, column, frame, label
-from regstudio.optimizers.registry import OPTIMIZERS
 from regstudio.studies.frames import descent_problem
 from regstudio.studies.race import Entry, race
 
@@ -39,8 +39,7 @@ class RacePage(StudyPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
         self.playback, self.modes, self.axes = Playback(self), Segments(MODES), AxesPicker()
-        names = (name for name, optimizer in OPTIMIZERS.items() if optimizer.iterative)
-        self.entrants = {name: QCheckBox(Entry(name).label) for name in names}
+        self.entrants = {name: QCheckBox(title) for name, title in WATCHABLE.items()}
         for name, box in self.entrants.items():
             box.setChecked(name in FIRST_FIELD)
             box.clicked.connect(self.restart)
@@ -97,7 +96,7 @@ def _exhibits(
 
 def _around_the_limit(fit: Fit) -> list[Entry]:
     problem = descent_problem(fit, fit.spec.standardize)
-    limit = problem.stable_rate(problem.point_of(fit.problem.parameters(fit.best[None])[0]))
+    limit = problem.stable_rate(problem.point_of(fit.best_theta))
     if not 0 < limit < math.inf:
         raise InputError("The stable limit is not known here, so type some learning rates.")
     return [Entry("gd", float(f"{share * limit:.3g}")) for share in SHARES_OF_THE_LIMIT]

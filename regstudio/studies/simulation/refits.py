@@ -111,16 +111,19 @@ def sweep(world: World, progress: Progress) -> Iterator[SweepPoint]:
 
 def _at_once(world: World, solved: LeastSquares, y: Floats) -> Floats:
     """A linear model's estimates are linear in the noise, so one factorization serves all."""
-    spec, (count, rank) = world.spec, world.basis.shape
+    spec, (count, rank) = world.spec, solved.orthonormal.shape
     noise = (y - world.mean) * np.sqrt(world.sample.weights)
-    displacements = noise @ world.basis
-    errors, squares = displacements @ solved.root.T, (noise - displacements @ world.basis.T) ** 2
+    displacements = noise @ solved.orthonormal
+    errors, squares = (
+        displacements @ solved.root.T,
+        (noise - displacements @ solved.orthonormal.T) ** 2,
+    )
     is_known = bool(spec.sigma)
     df = np.inf if is_known or spec.by_likelihood or not spec.is_gaussian else count - rank
     if spec.is_robust:
-        leverages = (world.basis**2).sum(axis=1)
+        leverages = (solved.orthonormal**2).sum(axis=1)
         factors = {"hc0": 1, "hc1": count / np.float64(count - rank), "hc3": (1 - leverages) ** -2}
-        variances = (squares * factors[spec.errors]) @ (world.basis @ solved.root.T) ** 2
+        variances = (squares * factors[spec.errors]) @ (solved.orthonormal @ solved.root.T) ** 2
     else:
         scale = squares.sum(axis=1, keepdims=True) / (count - rank * (not spec.by_likelihood))
         variances = (np.ones_like(scale) if is_known else scale) * (solved.root**2).sum(axis=1)

@@ -9,11 +9,10 @@ import numpy as np
 from scipy import special
 
 from regstudio.data.table import Column, Floats, Table, text_column
-from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
-from regstudio.fitting.fit import Fit, problem_for
+from regstudio.fitting.fit import Fit, positive_among, problem_for
 from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.sample import Sample
@@ -21,9 +20,7 @@ from regstudio.fitting.sampling import draw_sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.composed import Composed
 from regstudio.models.families import BINOMIAL, POISSON, STUDENT_T
-from regstudio.models.forms import Form
-from regstudio.models.mean import EquationRows, TermRows
-from regstudio.studies.frames import positive_among
+from regstudio.models.forms import Form, with_left_side
 from regstudio.studies.simulation.plan import MOST_ROWS, SHAPES, Plan
 
 
@@ -36,7 +33,7 @@ class World:
         self.names = names = fit.problem.misfit.names
         fitted = np.nan_to_num(fit.path[-1]).tolist()
         self.theta = np.array([plan.truth.get(*pair) for pair in zip(names, fitted, strict=False)])
-        self.tracked = fit.tangent.kept[fit.tangent.kept < len(fit.sample.parameters)]
+        self.tracked = fit.coefficients
         """The parameters that are reported on."""
         self.noise_sd = plan.noise_sd or _fitted_noise(fit)
         shares = np.cumsum(fit.sample.frequencies)
@@ -76,12 +73,6 @@ class World:
         return solved
 
     @cached_property
-    def basis(self) -> Floats:
-        """√w·X made orthonormal, for a model with a closed form."""
-        assert self.solved
-        return np.vstack([z for _, z in self.solved.orthonormal_blocks(Progress())])
-
-    @cached_property
     def mean(self) -> Floats:
         mean = self._link.values(self.theta[: len(self._link.names)])
         variance = self.sample.family.variance
@@ -116,8 +107,7 @@ class World:
         wanted = [] if sample.distribution else [*sample.model.predictors, *self._weighting_columns]
         columns = {n: self._table.by_name[n] for n in wanted}
         columns[name] = text_column(name, y, sample.classes) if sample.classes else Column(name, y)
-        right = model[next(t.start for t in tokenize(model) if t.text in ("~", "=")) :]
-        spec = replace(self.spec, model=f"{quote_name(name)} {right}", event=event, start={})
+        spec = replace(self.spec, model=with_left_side(model, name), event=event, start={})
         return Table(tuple(columns.values())), spec
 
     @cached_property
@@ -159,9 +149,8 @@ class World:
 
     @cached_property
     def _link(self) -> Composed:
-        sample, right = self.sample, self.sample.right_side
-        predictor = right if isinstance(right, EquationRows) else TermRows.of(right)
-        return Composed.of("mean", sample.link, predictor, {"y": sample.y}, {})
+        sample = self.sample
+        return Composed.of("mean", sample.link, sample.as_predictor(), {"y": sample.y}, {})
 
 
 _NODES = np.linspace(-5.5, 5.5, 4001)
