@@ -12,13 +12,14 @@ from regstudio.data.frames import from_frame, to_frame
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.data.remarks import cell_notes
+from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.export.text import as_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
-from regstudio.fitting.inference.prediction import conformed, predict
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.inference.prediction import conformed
 from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary, summarize
+from regstudio.fitting.summary import Summary
 
 __all__ = ["FitResult", "InputError", "fit", "read"]
 
@@ -37,22 +38,22 @@ class FitResult:
 
     def predict(self, data: Columns) -> pd.DataFrame:
         """The fit at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
-        columns = predict(self._fit, conformed(self._fit, from_frame(data))).columns()
+        columns = self._summary.predicted(conformed(self._fit, from_frame(data)))
         return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
 
     @property
     def trace(self) -> pd.DataFrame:
         """The parameters by step, where 0 is the start. A very long run is thinned."""
-        return pd.DataFrame(self._fit.path, self._steps, self._fit.problem.names, copy=True)
+        return pd.DataFrame(parameters_by_step(self._summary), self._steps)
 
     @property
     def losses(self) -> "pd.Series[float]":
         """The loss by step."""
-        return pd.Series(self._fit.trace.losses, self._steps, name="loss", copy=True)
+        return pd.Series(losses_by_step(self._summary), self._steps, name="loss")
 
     @property
     def _steps(self) -> "pd.Index[int]":
-        return pd.Index(self._fit.trace.steps, name="step")
+        return pd.Index(steps_of(self._summary), name="step")
 
     def __repr__(self) -> str:
         return as_text(self._summary)
@@ -104,6 +105,8 @@ def fit(
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     intervals: str = "wald",
     derive: Mapping[str, str] | None = None,
+    by: str | None = None,
+    shared: str | Sequence[str] | None = None,
     **reading: Any,
 ) -> FitResult:
     """Fit `model`, such as `"y ~ x"` or `"y = a*x^b"`, to a DataFrame, a dict of columns or a file.
@@ -132,14 +135,15 @@ def fit(
         bounds=dict(bounds or {}),
         intervals=intervals,
         derive=dict(derive or {}),
+        by=by,
+        shared=(shared,) if isinstance(shared, str) else tuple(shared or ()),
     )
     for keyword in reading:
         if keyword not in ReadOptions.__dataclass_fields__:
             raise TypeError(f"fit() got an unexpected keyword argument {keyword!r}")
     if isinstance(data, str | os.PathLike):
         source = read_table([Path(data)], ReadOptions(**reading), Progress())
-        return FitResult(summarize(fit_table(source.table, spec), source.notes))
+        return FitResult(analyze(source.table, spec, None, source.notes))
     if reading:
         raise InputError(f"{next(iter(reading))} applies only when the data is a file.")
-    table = from_frame(data)
-    return FitResult(summarize(fit_table(table, spec)))
+    return FitResult(analyze(from_frame(data), spec))

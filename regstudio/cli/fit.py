@@ -8,20 +8,19 @@ from regstudio.cli.output import add_output_options, deliver, form_from
 from regstudio.data.readers import read_table
 from regstudio.export.registry import FORMS
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
-from regstudio.fitting.summary import summarize
+from regstudio.fitting.analysis import analyze
 
 
 def run(words: list[str]) -> int:
     arguments = _parser().parse_args(words)
     spec, form = spec_from(arguments), form_from(arguments)
     reading = read_table([arguments.file], read_options_from(arguments), Progress())
-    summary = summarize(fit_table(reading.table, spec), reading.notes)
+    summary = analyze(reading.table, spec, None, reading.notes)
     deliver(form.render(summary), arguments)
     if arguments.output or form is FORMS["csv"]:
         for note in summary.notes:
             print(f"Note: {note.message}", file=sys.stderr)
-    return 0 if summary.fit.converged else 1
+    return 0 if summary.converged else 1
 
 
 def _parser() -> CommandParser:

@@ -57,6 +57,13 @@ class CommandParser(argparse.ArgumentParser):
         add("--weights", metavar="EXPR", help="relative precisions")
         add("--sigma", metavar="EXPR", help="known standard deviations")
         add("--where", metavar="EXPR", help="the rows to use, such as 'dose > 0'")
+        add("--by", metavar="COLUMN", help="fit each of its levels")
+        add(
+            "--shared",
+            type=name_list,
+            metavar="a,b",
+            help="parameters that all groups have in common",
+        )
         add("--covariance", choices=COVARIANCES, help="the kind of standard errors")
         add("--intervals", choices=INTERVALS, help="(default: wald)")
         add(
@@ -78,6 +85,14 @@ class CommandParser(argparse.ArgumentParser):
             "--missing", action="append", metavar="TEXT", help="also means missing; may be repeated"
         )
         add("--date-order", metavar="ORDER", help="dmy, mdy or ymd")
+
+
+def name_list(text: str) -> tuple[str, ...]:
+    """Backticks go around a name that holds a comma."""
+    found = re.findall(r"\s*(?:`((?:[^`]|``)+)`|([^,]+))", normalized(text))
+    return tuple(
+        name for quoted, plain in found if (name := quoted.replace("``", "`") or plain.strip())
+    )
 
 
 def assignments(text: str) -> dict[str, float]:

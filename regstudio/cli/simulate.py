@@ -21,6 +21,8 @@ def run(words: list[str]) -> int:
     form, spec = form_from(arguments), spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
+    if spec.by:
+        raise InputError("A simulation is of one group. Choose its rows with --where, not --by.")
     table = read_table([arguments.file], read_options_from(arguments), progress).table
     world = World(fit_table(table, spec), plan)
     *_, tally = tallies(world, progress)

@@ -20,6 +20,7 @@ STATUS_WORDS = {
     Status.DIVERGED: "Diverged",
     Status.STALLED: "Stalled",
     Status.NO_OPTIMUM: "No optimum",
+    Status.FAILED: "Not fitted",
 }
 
 STATISTICS = {

@@ -1,5 +1,6 @@
 """The tables of a result beyond its parameters."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -45,15 +46,15 @@ def terms_sheet(summary: Summary) -> Sheet:
 
 
 def inflation_sheet(summary: Summary) -> Sheet:
-    factors = list(summary.inflation.items())[summary.fit.sample.model.centered :]
+    factors = [pair for pair in summary.inflation.items() if not math.isnan(pair[1])]
     return Sheet([["Parameter", "Variance inflation"], *factors])
 
 
 def _matrix_sheet(summary: Summary, which: str) -> Sheet:
-    if (uncertainty := summary.fit.uncertainty) is None:
-        return Sheet([["This fit has no standard errors."]])
-    rows = zip(summary.determined, getattr(uncertainty, which).tolist(), strict=True)
-    return Sheet([["", *summary.determined], *([name, *values] for name, values in rows)])
+    if (known := summary.covariance) is None:
+        return Sheet([[""], ["This fit has no standard errors."]])
+    rows = zip(known.parameters, getattr(known, which).tolist(), strict=True)
+    return Sheet([["", *known.parameters], *([name, *values] for name, values in rows)])
 
 
 SHEETS: dict[str, Callable[[Summary], Sheet]] = {
@@ -61,5 +62,5 @@ SHEETS: dict[str, Callable[[Summary], Sheet]] = {
     "F test of each term": terms_sheet,
     "Variance inflation": inflation_sheet,
     "Correlation of the estimates": lambda summary: _matrix_sheet(summary, "correlation"),
-    "Covariance of the estimates": lambda summary: _matrix_sheet(summary, "covariance"),
+    "Covariance of the estimates": lambda summary: _matrix_sheet(summary, "matrix"),
 }

@@ -25,7 +25,7 @@ from regstudio.fitting.problem import (
 )
 from regstudio.fitting.run import Status, run
 from regstudio.fitting.sample import Sample
-from regstudio.fitting.sampling import draw_sample
+from regstudio.fitting.sampling import draw_sample, reweighted
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.trace import Trace
 from regstudio.models.links import IDENTITY
@@ -154,11 +154,16 @@ class Fit:
 def fit_table(
     table: Table, spec: FitSpec, excluded: Mask | None = None, progress: Progress | None = None
 ) -> Fit:
-    progress = progress or Progress()
-    sample = draw_sample(table, spec, excluded)
+    """Of a request with no groups."""
+    assert spec.by is None
+    return fit_drawn(draw_sample(table, spec, excluded), spec, progress or Progress())
+
+
+def fit_drawn(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
+    """Of a sample whose weights may still have to follow the fit."""
     check_names(sample, spec)
     if sample.weighting and sample.weighting.follows_the_fit:
-        sample = _reweighted(sample, spec, excluded, progress)
+        sample = _reweighted(sample, spec, progress)
     return fit_sample(sample, spec, progress)
 
 
@@ -203,7 +208,7 @@ def _problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
     return GaussianLikelihood(misfit, spec)
 
 
-def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: Progress) -> Sample:
+def _reweighted(sample: Sample, spec: FitSpec, progress: Progress) -> Sample:
     """Refits until the weights agree with the fit that they give. Minimizing with the weights
     inside the loss would instead reward a curve for being high."""
     pilot = replace(
@@ -216,7 +221,7 @@ def _reweighted(sample: Sample, spec: FitSpec, excluded: Mask | None, progress: 
         fitted[sample.rows] = sample.y - fit.residuals
         if np.allclose(fitted[sample.rows], before, rtol=1e-9, atol=0) or not fit.converged:
             return sample
-        sample = draw_sample(sample.table, spec, excluded, fitted.copy())
+        sample = reweighted(sample, fitted[sample.rows])
         estimates = zip(sample.parameters, np.nan_to_num(fit.path[-1]).tolist(), strict=True)
         pilot = replace(pilot, start=dict(estimates))
     raise InputError("The weights that follow the fit do not settle. Use weights from the data.")

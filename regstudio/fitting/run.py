@@ -35,6 +35,7 @@ class Status(StrEnum):
     DIVERGED = "diverged"
     STALLED = "stalled"
     NO_OPTIMUM = "no-optimum"
+    FAILED = "failed"  # of a group that could not be fitted at all
 
 
 def run(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.equation import Equation
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.families import Family
+from regstudio.models.grouped import JointEquation, JointFormula, JointRows, Sharing
 from regstudio.models.links import IDENTITY, Link
 from regstudio.models.mean import EquationRows, Predictor, TermRows
 from regstudio.models.terms import Formula
@@ -39,6 +41,15 @@ class Weighting:
         return values**-2.0 if self.known else values
 
 
+class Level(NamedTuple):
+    groups: Category
+    code: int
+
+    @property
+    def label(self) -> str:
+        return self.groups.levels[self.code]
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """The rows that are fitted, as X, y and weights."""
@@ -48,7 +59,7 @@ class Sample:
     rows: Indices
     excluded: Mask
     """For each row of the table, whether the user left it out, by hand or by a condition."""
-    right_side: DesignMatrix | EquationRows
+    right_side: DesignMatrix | EquationRows | JointRows
     response: Quantity
     y: Floats
     weighting: Weighting | None
@@ -58,6 +69,10 @@ class Sample:
     link: Link
     classes: tuple[str, str] | None
     """What 0 and 1 stand for in a binary response."""
+    within: "Level | None" = None
+    """The one group that these rows belong to."""
+    single: "Sample | None" = None
+    """Of a joint fit of groups: the same rows, under the model for one group."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -88,6 +103,10 @@ class Sample:
         return self.model.distribution if isinstance(self.model, NamedDensity) else None
 
     @property
+    def sharing(self) -> Sharing | None:
+        return self.model.sharing if isinstance(self.model, JointEquation | JointFormula) else None
+
+    @property
     def outcome(self) -> str:
         """What the fitted values are of."""
         label = self.response.label
@@ -106,7 +125,7 @@ class Sample:
     def as_predictor(self) -> Predictor:
         """The right side as a function of θ. For terms this builds the whole of X."""
         right = self.right_side
-        return right if isinstance(right, EquationRows) else TermRows.of(right)
+        return TermRows.of(right) if isinstance(right, DesignMatrix) else right
 
     def take(self, places: Indices) -> "Sample":
         """Some of the rows, for a trial fit. The design matrix of terms is not cut down."""
@@ -116,12 +135,21 @@ class Sample:
             rows=self.rows[places],
             y=self.y[places],
             weights=self.weights[places],
-            right_side=right.take(places) if isinstance(right, EquationRows) else right,
+            right_side=right if isinstance(right, DesignMatrix) else right.take(places),
         )
+
+    def part(self, places: Indices) -> "Sample":
+        """Some of the rows, as a whole sample."""
+        taken = self.take(places)
+        if isinstance(self.right_side, DesignMatrix):
+            return replace(taken, right_side=self.right_side.take(places))
+        return taken
 
     @property
     def categories(self) -> dict[Category, Floats]:
         """With the level of each row."""
+        if isinstance(self.right_side, JointRows):
+            return {self.right_side.sharing.groups: self.right_side.codes}
         return self.right_side.codes if isinstance(self.right_side, DesignMatrix) else {}
 
     def category_of(self, column: str) -> Category | None:
@@ -131,7 +159,8 @@ class Sample:
     @property
     def is_tallied(self) -> bool:
         """Whether each weight says how many observations its row stands for."""
-        return bool(self.weighting and (self.family.variance or isinstance(self.model, Density)))
+        is_density = isinstance((self.single or self).model, Density)
+        return bool(self.weighting and (self.family.variance or is_density))
 
     @property
     def frequencies(self) -> Floats:
@@ -172,6 +201,16 @@ class Sample:
     @cached_property
     def timescales(self) -> dict[str, Timescale]:
         return timescales_of([self.table.by_name[name] for name in self.columns])
+
+    @property
+    def excluded_rows(self) -> Indices:
+        """Those that would otherwise be among the fitted ones."""
+        rows = np.flatnonzero(self.excluded)
+        if self.within is None or not rows.size:
+            return rows
+        column = self.table.by_name[self.within.groups.label].take(rows)
+        codes = self.within.groups.codes(scope_of(Table((column,))))
+        return rows[np.flatnonzero(codes == self.within.code)]
 
     def scope_for(self, table: Table) -> Scope:
         """Other rows, seen as the fitted ones were."""

@@ -20,12 +20,14 @@ from regstudio.fitting.spec import FitSpec
 from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
 from regstudio.models.design_matrix import DesignMatrix, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
-from regstudio.models.factors import Quantity
+from regstudio.models.factors import Category, Quantity
 from regstudio.models.families import BINOMIAL, FAMILIES, POISSON
 from regstudio.models.forms import Form
 from regstudio.models.links import LINKS
 from regstudio.models.mean import Compiled, EquationRows
 from regstudio.models.terms import Formula, parse_formula
+
+MOST_GROUPS = 1000
 
 
 def model_of(table: Table, spec: FitSpec) -> Formula | Equation:
@@ -37,7 +39,29 @@ def model_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     noise = spec.sigma or spec.weights
-    return parse_formula(spec.model, table, names(parse_over(noise, table)) if noise else ())
+    reserved = names(parse_over(noise, table)) if noise else []
+    return parse_formula(spec.model, table, reserved + _grouping_columns(table, spec))
+
+
+def _grouping_columns(table: Table, spec: FitSpec) -> list[str]:
+    if spec.by is None:
+        return []
+    is_quoted = spec.by.startswith("`") and spec.by not in table.by_name
+    return names(parse_over(spec.by, table))[:1] if is_quoted else [table.find(spec.by).name]
+
+
+def groups_of(sample: Sample, spec: FitSpec) -> Category:
+    """Also those whose rows are all incomplete, so that no group goes missing in silence."""
+    (name,) = _grouping_columns(sample.table, spec)
+    if name in names(sample.model.response):
+        raise InputError(f"{name} is the response, so it cannot also give the groups.")
+    column = sample.table.by_name[name]
+    values = np.unique(column.values[~sample.excluded & ~column.missing]) + 0.0
+    if len(values) > MOST_GROUPS:
+        raise InputError(
+            f"{name} has {len(values):,} different values; the limit is {MOST_GROUPS:,} groups."
+        )
+    return Category(Name(name), tuple(map(column.show, values)))
 
 
 def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) -> Mask:
@@ -48,14 +72,13 @@ def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) 
     return excluded | unmet
 
 
-def draw_sample(
-    table: Table, spec: FitSpec, by_hand: Mask | None = None, fitted: Floats | None = None
-) -> Sample:
-    """`fitted` is what `fitted()` stands for in the weights. Without it, they start out even."""
+def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sample:
+    """Weights that follow the fit start out even. Groups are not yet told apart."""
     model = model_of(table, spec)
     noise_text = spec.sigma or spec.weights
     noise = [parse_over(noise_text, table)] if noise_text else []
-    columns = [table.by_name[name] for name in dict.fromkeys(model.columns + names(*noise))]
+    used = dict.fromkeys(model.columns + names(*noise) + _grouping_columns(table, spec))
+    columns = [table.by_name[name] for name in used]
     excluded = excluded_rows(table, spec.where, by_hand)
     incomplete = np.logical_or.reduce([column.missing for column in columns]) & ~excluded
     rows = np.flatnonzero(~excluded & ~incomplete)
@@ -75,8 +98,8 @@ def draw_sample(
         weighting = Weighting(Quantity.learned(noise[0], scope), known=bool(spec.sigma))
         if weighting.follows_the_fit and not spec.is_gaussian:
             raise InputError("Weights can follow the fit only with Gaussian noise.")
-        if fitted is not None or not weighting.follows_the_fit:
-            weights = _weights(weighting, replace(scope, fitted=fitted), rows)
+        if not weighting.follows_the_fit:
+            weights = _weights(weighting, scope, rows)
         if (weightless := rows[weights == 0]).size:
             notes.append(_left_out(weightless, f"{weighting.quantity.label} gives no weight"))
             rows, weights = rows[weights > 0], weights[weights > 0]
@@ -94,6 +117,30 @@ def draw_sample(
     _check_response(response.label, y, rows, model, spec)
     parts = (right_side, response, y, weighting, weights, tuple(notes))
     return Sample(table, model, rows, excluded, *parts, family, link, classes)
+
+
+def reweighted(sample: Sample, fitted: Floats) -> Sample:
+    """`fitted` is what `fitted()` stands for at each of the sample's rows."""
+    assert sample.weighting
+    known = np.full(len(sample.table), np.nan)
+    known[sample.rows] = fitted
+    weights = _weights(
+        sample.weighting, replace(sample.scope_for(sample.table), fitted=known), sample.rows
+    )
+    if not (weightless := sample.rows[weights == 0]).size:
+        return replace(sample, weights=weights)
+    note = _left_out(weightless, f"{sample.weighting.quantity.label} gives no weight")
+    return replace(sample, weights=weights, notes=(*sample.notes, note)).part(
+        np.flatnonzero(weights)
+    )
+
+
+def check_part(sample: Sample, spec: FitSpec) -> None:
+    """What held for all the rows need not hold for some of them."""
+    if not len(sample):
+        raise InputError("None of its rows is complete.")
+    check_size(len(set(sample.parameters) - set(spec.fix)), len(sample))
+    _check_response(sample.response.label, sample.y, sample.rows, sample.model, spec)
 
 
 def _check_response(

@@ -48,6 +48,10 @@ class FitSpec:
     event: str | None = None
     summed: bool = False
     """Whether the loss is a sum over the rows, as some textbooks have it, and not a mean."""
+    by: str | None = None
+    """The column whose levels each get a curve of their own."""
+    shared: tuple[str, ...] = ()
+    """The parameters that all groups have in common."""
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, METHODS)
@@ -170,6 +174,10 @@ class FitSpec:
                 isinstance(self.derive, Mapping)
                 and all(isinstance(t, str) for t in self.derive.values())
             ),
+            "by must be the name of a column.": isinstance(self.by, str | None),
+            "shared must be a list of parameters' names.": all(
+                isinstance(name, str) for name in self.shared
+            ),
             f"The seed must be a whole number from 0, not {self.seed}.": (
                 isinstance(self.seed, Integral) and self.seed >= 0
             ),
@@ -199,6 +207,9 @@ class FitSpec:
             ),
             "Known standard deviations are for Gaussian noise. Use weights instead.": (
                 self.sigma is not None and not self.is_gaussian
+            ),
+            "Parameters are shared between groups, so name the groups' column with by.": (
+                bool(self.shared) and self.by is None
             ),
             "Profile intervals for this family need the likelihood, not the MSE.": (
                 self.intervals == "profile" and self.has_uneven_noise

@@ -103,6 +103,14 @@ class DesignMatrix:
     def blocks(self) -> Iterator[slice]:
         return (slice(first, first + BLOCK_ROWS) for first in range(0, self.length, BLOCK_ROWS))
 
+    def take(self, places: Indices) -> "DesignMatrix":
+        return DesignMatrix(
+            self.design,
+            {quantity: values[places] for quantity, values in self.quantities.items()},
+            {category: codes[places] for category, codes in self.codes.items()},
+            len(places),
+        )
+
     def block(self, rows: slice | Indices) -> TwoFloat:
         ones = TwoFloat.of(np.broadcast_to(1.0, self.length)[rows])
         shape = (len(ones.high), len(self.design.columns))

@@ -8,7 +8,16 @@ from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
-from regstudio.expressions.tree import Call, Name, Node, Number, Parameter, String, rewrite
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Parameter,
+    String,
+    parameters_in,
+    rewrite,
+)
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
@@ -33,7 +42,12 @@ class Derived:
 def derived_of(sample: Sample, names: list[str], spec: FitSpec) -> list[Derived]:
     """Those of the library curves, then the user's own."""
     trees = sample.model.derived if isinstance(sample.model, Equation) else {}
-    trees |= {name: parse_derived(text, names) for name, text in spec.derive.items()}
+    sharing = sample.sharing
+    known = [*names, *(sharing.parameters if sharing else ())]
+    for name, text in spec.derive.items():
+        tree = parse_derived(text, known)
+        is_general = sharing and not set(parameters_in(tree)) <= set(names)
+        trees |= sharing.for_each_group({name: tree}) if sharing and is_general else {name: tree}
     return [Derived(name, tree, names) for name, tree in trees.items()]
 
 

@@ -77,7 +77,7 @@ def _ratios(fit: Fit, parameters: list[Parameter]) -> list[Parameter]:
     if not (sample.link.ratio and fit.converged and isinstance(sample.model, Formula)):
         return []
     ratios = []
-    for slope in parameters[sample.model.intercept : len(sample.parameters)]:
+    for slope in compress(parameters, (column.term for column in sample.matrix.design.columns)):
         ratio, low, high = np.exp([slope.estimate, slope.ci_low, slope.ci_high]).tolist()
         name = f"{sample.link.ratio}[{slope.name}]"
         ratios.append(Parameter(name, ratio, ratio * slope.std_error, ci_low=low, ci_high=high))

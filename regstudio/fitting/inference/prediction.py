@@ -112,13 +112,15 @@ def conformed(fit: Fit, table: Table) -> Table:
     check_predicts(fit)
     sample = fit.sample
     offered = {name.casefold() for name in table.by_name}
-    absent = [name for name in sample.model.predictors if name.casefold() not in offered]
+    groups = [sample.within.groups] if sample.within else []
+    needed = [*sample.model.predictors, *(one.label for one in groups)]
+    absent = [name for name in needed if name.casefold() not in offered]
     if absent:
         raise InputError(f"A prediction needs a value for {listed(absent)}.")
-    wanted = [name for name in sample.columns if name.casefold() in offered]
+    wanted = [name for name in dict.fromkeys(sample.columns + needed) if name.casefold() in offered]
     columns = tuple(_like(sample.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
-    for category in sample.categories:
+    for category in [*sample.categories, *groups]:
         if (unknown := np.flatnonzero(category.codes(sample.scope_for(result)) < 0)).size:
             column = result.by_name.get(category.label)
             level = column.cell(int(unknown[0])) if column else "this"

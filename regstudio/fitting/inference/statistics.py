@@ -19,13 +19,16 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
         return statistics
     unbounded = fit.tangent.is_perfect and not fit.sample.known_sigmas
     log_likelihood = math.nan if unbounded else fit.problem.log_likelihood(point)
-    statistics |= {"log_likelihood": log_likelihood, "aic": 2 * (_estimated(fit) - log_likelihood)}
+    statistics |= {
+        "log_likelihood": log_likelihood,
+        "aic": 2 * (estimated_count(fit) - log_likelihood),
+    }
     if fit.sample.known_sigmas:
         df, rss = fit.residual_df, fit.problem.rss(point)
         settled = df and fit.converged and np.array_equal(point, fit.point)
         statistics |= {
             "chi_squared": rss,
-            "reduced_chi_squared": _ratio(rss, df),
+            "reduced_chi_squared": ratio(rss, df),
             "chi_squared_p_value": float(special.chdtrc(df, rss)) if settled else math.nan,
         }
     return statistics
@@ -33,19 +36,18 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
 
 def statistics_of(fit: Fit) -> dict[str, float]:
     statistics, sample = headline_at(fit, fit.point), fit.sample
-    count, df, estimated = sample.observations, fit.residual_df, _estimated(fit)
-    if (aic := statistics.get("aic")) is not None:
-        statistics["aicc"] = aic + _ratio(2 * estimated * (estimated + 1), count - estimated - 1)
-        statistics["bic"] = aic + estimated * (math.log(count) - 2)
+    count, df = sample.observations, fit.residual_df
+    if "log_likelihood" in statistics:
+        statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
     if not fit.spec.is_density:
         statistics |= {"rss": statistics["mse"] * count, "residual_df": df}
     if fit.spec.is_gaussian:
         rss, overall = fit.problem.rss(fit.point), overall_test(fit)
-        unexplained = (1 - statistics["r_squared"]) * _ratio(count - sample.model.centered, df)
+        unexplained = (1 - statistics["r_squared"]) * ratio(count - sample.model.centered, df)
         statistics |= {
             "rss": rss,
             "adjusted_r_squared": 1 - unexplained,
-            "residual_sd": math.sqrt(_ratio(rss, df)),
+            "residual_sd": math.sqrt(ratio(rss, df)),
             "f_statistic": overall.f_statistic,
             "f_p_value": overall.p_value,
         }
@@ -59,12 +61,21 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     return statistics
 
 
+def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+    aic = 2 * (estimated - log_likelihood)
+    return {
+        "aic": aic,
+        "aicc": aic + ratio(2 * estimated * (estimated + 1), count - estimated - 1),
+        "bic": aic + estimated * (math.log(count) - 2),
+    }
+
+
 def dispersion_of(fit: Fit) -> float:
     """Pearson's χ² for each degree of freedom."""
     assert fit.sample.family.variance
     variances = fit.sample.family.variance(fit.fitted_at(fit.point))
     squares = np.where(fit.residuals == 0, 0, fit.residuals**2 / variances)
-    return _ratio(float(fit.sample.weights @ squares), fit.residual_df)
+    return ratio(float(fit.sample.weights @ squares), fit.residual_df)
 
 
 def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
@@ -76,7 +87,7 @@ def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
             rss = float(sample.weights @ (sample.y - fit.fitted_at(point)) ** 2)
     mse = rss / sample.observations
     if fit.spec.by_squares or sample.family.deviance is None:
-        return {"mse": mse, "r_squared": 1 - _ratio(rss, sample.total)}
+        return {"mse": mse, "r_squared": 1 - ratio(rss, sample.total)}
     return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": mse}
 
 
@@ -101,7 +112,7 @@ def _against_no_terms(fit: Fit, deviance: float) -> dict[str, float]:
     return {"null_deviance": null, "lr_statistic": statistic, "lr_p_value": p_value}
 
 
-def _estimated(fit: Fit) -> int:
+def estimated_count(fit: Fit) -> int:
     """As in R, σ counts as a parameter. So does one that ran to a limit of our own."""
     if not fit.spec.by_squares:
         assert isinstance(fit.tangent, RowTangent)
@@ -111,5 +122,5 @@ def _estimated(fit: Fit) -> int:
     return fit.tangent.rank + has_sigma
 
 
-def _ratio(numerator: float, denominator: float) -> float:
+def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator > 0 else math.nan

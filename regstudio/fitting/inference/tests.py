@@ -35,9 +35,11 @@ def term_tests(fit: Fit) -> list[TermTest]:
 
 def overall_test(fit: Fit) -> TermTest:
     """Every term together, against the intercept alone."""
-    count = fit.tangent.rank - fit.sample.formula.intercept if fit.linear else 0
+    count = fit.tangent.rank - fit.sample.model.centered if fit.linear else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
+    if fit.spec.is_robust and fit.sample.model.centered and not fit.sample.formula.intercept:
+        return TermTest("", count)  # each group has an intercept, and none is the common one
     if fit.spec.is_robust:
         return _wald_test(fit, "", list(range(fit.tangent.rank))[-count:], [])
     wald = max(fit.sample.total - fit.tangent.rss, 0) / fit.uncertainty.variance

@@ -59,6 +59,8 @@ def with_weights(misfit: CurveMisfit, spec: FitSpec, weights: Floats) -> CurveMi
 
 
 def limits_of(sample: Sample, spec: FitSpec) -> Mapping[str, Limit]:
+    if sample.sharing and sample.single and sample.single.distribution:
+        return sample.sharing.spread(limits_of(sample.single, spec))
     if sample.distribution:
         return sample.distribution.limits(Observations(sample.y, sample.weights))
     noise = noise_names(sample.parameters, spec)
@@ -73,6 +75,8 @@ def _mean_of(sample: Sample, spec: FitSpec) -> Composed:
 
 
 def _positive(sample: Sample, spec: FitSpec) -> list[str]:
+    if sample.sharing and sample.single and sample.single.distribution:
+        return list(sample.sharing.spread(dict.fromkeys(_positive(sample.single, spec))))
     if found := sample.distribution:
         return [name for name in found.parameters if name not in found.signed]
     return [] if spec.by_squares else list(noise_names(sample.parameters, spec).values())

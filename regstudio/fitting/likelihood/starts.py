@@ -25,6 +25,7 @@ from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.distributions.mixture import relabeled
+from regstudio.models.grouped import JointRows
 from regstudio.models.links import IDENTITY
 from regstudio.models.mean import TermRows
 
@@ -65,6 +66,8 @@ def _candidates(
 ) -> Floats:
     sample, predictor, limits = misfit.sample, misfit.predictor, misfit.constraints
     own = slice(len(predictor.names))
+    if isinstance(predictor, JointRows):
+        return _with_noise(misfit, list(predictor.guesses))
     if sample.distribution:
         guesses = sample.distribution.guesses(Observations(sample.y, sample.weights), random)
         is_relabeled = sample.distribution.parts and np.isfinite(limits.start).any()

@@ -22,6 +22,8 @@ from regstudio.fitting.nonlinear.search import Search
 from regstudio.fitting.nonlinear.terms import flat_start, standardizing
 from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
+from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.grouped import JointRows
 from regstudio.models.mean import EquationRows, Mean, TermRows
 
 SEARCH_ROWS, FINAL_ROWS = 300, 4000
@@ -30,7 +32,7 @@ FINALISTS = 4
 
 def curve_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMisfit:
     constraints = constraints_on(sample.parameters, spec)
-    if not isinstance(mean := sample.right_side, EquationRows):
+    if isinstance(mean := sample.right_side, DesignMatrix):
         terms = TermRows.of(sample.matrix)
         level = np.average(sample.y, weights=sample.weights)
         level -= np.sqrt(sample.total / sample.weights.sum())
@@ -68,6 +70,10 @@ def searched(
     """The least squares of an equation, and its rivals. What the user gave is held meanwhile."""
     random = np.random.default_rng(seed)
     held = constraints.fixing(~np.isnan(constraints.start), constraints.start)
+    if isinstance(joint := sample.right_side, JointRows):
+        return _best_guess(
+            CurveMisfit(sample, joint, Coordinates(held)), joint.guesses, progress
+        ), []
     sample = sample.take(thinned(sample, FINAL_ROWS, random))
     few = sample.take(thinned(sample, SEARCH_ROWS, random))
     mean, few_mean = sample.right_side, few.right_side
@@ -86,10 +92,18 @@ def searched(
     return _winner(misfit, Naturalness(sample.equation, mean, search), finalists)
 
 
+def _best_guess(misfit: CurveMisfit, guesses: Floats, progress: Progress) -> Floats:
+    ends = []
+    for theta in misfit.constraints.clip(guesses):
+        progress.report("Searching for a start")
+        ends.append(misfit.starting_at(theta).settled(1e-5, 100))
+    return min(ends, key=lambda theta: float(misfit.rss_of(theta)))
+
+
 def thinned(sample: Sample, count: int, random: np.random.Generator) -> Indices:
     """Random rows, since evenly spaced ones would alias a wave, and each input's extremes, where
     the model is likeliest to be undefined."""
-    if len(sample) <= count:
+    if len(sample) <= count or isinstance(sample.right_side, JointRows):  # no group may drop out
         return np.arange(len(sample))
     inputs = sample.right_side.inputs if isinstance(sample.right_side, EquationRows) else ()
     ends = [pick(x) for x in (*inputs, sample.y) for pick in (np.argmin, np.argmax)]

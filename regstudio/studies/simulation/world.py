@@ -176,6 +176,8 @@ def _check(fit: Fit, plan: Plan) -> None:
     names = fit.problem.misfit.names
     if fit.spec.form is Form.LIKELIHOOD:
         raise InputError("A typed likelihood does not say how to draw data from it.")
+    if fit.sample.sharing:
+        raise InputError("A simulation is of one group. Share no parameter, or use no groups.")
     if not fit.converged or not fit.tangent.kept.size or fit.tangent.rank > len(fit.tangent.kept):
         raise InputError("A simulation needs a converged fit that determines its parameters.")
     if not fit.spec.is_gaussian and (plan.noise_sd or plan.noise != "gaussian"):

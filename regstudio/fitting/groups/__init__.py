@@ -1,0 +1,1 @@
+"""One model fitted to each level of a column."""
