@@ -52,6 +52,8 @@ class Line:
     width: float = 1.0
     opacity: float = 1.0
     dashed: bool = False
+    is_model: bool = False
+    """Whether it is the fitted curve itself, which can be laid over another chart."""
 
 
 @dataclass(frozen=True, eq=False)

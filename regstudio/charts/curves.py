@@ -7,11 +7,10 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
 from regstudio.charts.dots import Dots, Grouping
-from regstudio.data.table import Floats
+from regstudio.data.table import Floats, Table
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
-    Prediction,
     predict,
     typical_text,
     varied,
@@ -33,7 +32,8 @@ class Curves:
         self.dots, self.name, self.axis, self.grouping = dots, name, axis, grouping
         self._fit = dots.fit
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
-        self._predictions = [*map(self._predict, self._grids, grouping.levels)]
+        self.tables = [*map(self._table, self._grids, grouping.levels)]
+        self._predictions = [predict(self._fit, table) for table in self.tables]
 
     @property
     def held(self) -> str:
@@ -57,7 +57,13 @@ class Curves:
 
     def at(self, position: float, width: float = 2.2, opacity: float = 1.0) -> list[Layer]:
         return [
-            Line(*self._drawn(p.at(position), n), self.grouping.color(n, "fit"), width, opacity)
+            Line(
+                *self._drawn(p.at(position), n),
+                self.grouping.color(n, "fit"),
+                width,
+                opacity,
+                is_model=opacity == 1,
+            )
             for n, p in enumerate(self._predictions)
         ]
 
@@ -141,11 +147,11 @@ class Curves:
         # log(x) and 1/x turn sharply near a small positive end
         return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even
 
-    def _predict(self, grid: Floats, level: float) -> Prediction:
+    def _table(self, grid: Floats, level: float) -> Table:
         given: dict[str, Floats | float] = {self.name or self._fit.sample.model.columns[0]: grid}
         if self.grouping.column:
             given[self.grouping.column.name] = level
-        return predict(self._fit, varied(self._fit, given))
+        return varied(self._fit, given)
 
     def _drawn(self, heights: Floats, group: int) -> tuple[Floats, Floats]:
         x = self.places(self._grids[group], group)

@@ -46,9 +46,12 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
         ]
         layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
         if is_discrete and len(x) <= MOST_BINS:
-            layers += [Line(x, whole, opacity=0.5), Points(x, whole, "fit", size=1.15)]
+            layers += [
+                Line(x, whole, opacity=0.5, is_model=True),
+                Points(x, whole, "fit", size=1.15),
+            ]
         else:
-            layers.append(Line(x, whole, width=2.2))
+            layers.append(Line(x, whole, width=2.2, is_model=True))
         return Chart(x_axis, y_axis, tuple(layers), caption)
 
     return Live(frame, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)])
@@ -67,7 +70,7 @@ def cdf_film(dots: Dots, chosen: Choices) -> Film:
     def frame(position: float) -> Chart:
         shares = distribution.cdf(x, *between(fit.path, position))
         drawn = _stairs(x, shares, x_axis) if distribution.support.discrete else (x, shares)
-        layers = (observed, Line(drawn[0], drawn[1], width=2.2))
+        layers = (observed, Line(drawn[0], drawn[1], width=2.2, is_model=True))
         legend = (("observed", observed.color), ("fitted", layers[1].color))
         return Chart(x_axis, Axis("Share at or below", (-0.03, 1.03)), layers, legend=legend)
 

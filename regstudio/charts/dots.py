@@ -16,6 +16,7 @@ from regstudio.models.equation import Equation
 
 MOST_POINTS = 4000
 MOST_SERIES = 8
+MOST_GROUPS_DRAWN = 24
 OUTLYING = 8
 """Times the median residual: over 5 SD. Adding milder extremes would draw a false second band."""
 FITTED, ROW_ORDER = "fitted", "row"
@@ -32,16 +33,16 @@ class Dots:
 
     @classmethod
     def every(cls, fit: Fit) -> "Dots":
-        return cls(fit, np.arange(len(fit.sample)), np.flatnonzero(fit.sample.excluded))
+        return cls(fit, np.arange(len(fit.sample)), fit.sample.excluded_rows)
 
     @classmethod
-    def drawable(cls, fit: Fit) -> "Dots":
+    def drawable(cls, fit: Fit, most: int = MOST_POINTS) -> "Dots":
         """Of a large sample, a random part, together with the outliers that it would miss."""
-        count, excluded = len(fit.sample), np.flatnonzero(fit.sample.excluded)
-        excluded = excluded[:: len(excluded) // MOST_POINTS + 1]
-        if count <= MOST_POINTS:
+        count, excluded = len(fit.sample), fit.sample.excluded_rows
+        excluded = excluded[:: len(excluded) // most + 1]
+        if count <= most:
             return cls(fit, np.arange(count), excluded)
-        parts = [np.random.default_rng(0).choice(count, MOST_POINTS - 220, replace=False)]
+        parts = [np.random.default_rng(0).choice(count, most - 220, replace=False)]
         sizes = np.abs(fit.tangent.residuals)
         largest = np.argpartition(sizes, -200)[-200:]
         parts.append(largest[sizes[largest] > OUTLYING * np.median(sizes[parts[0]])])
@@ -107,6 +108,8 @@ class Dots:
         """The distinct stored values of a column."""
         sample = self.fit.sample
         rows = sample.rows if fitted_only else np.concatenate([sample.rows, self.excluded])
+        if sample.within and not fitted_only:  # all groups stand along the same axis
+            rows = np.arange(len(sample.table))
         values = np.unique(sample.table.by_name[name].values[rows])
         return np.asarray(values[~np.isnan(values)])
 
@@ -153,11 +156,15 @@ class Dots:
         """That of the fit plot as it first appears, so that a color means one thing throughout."""
         return self.grouping(self.natural_x.partition(COLUMN)[2])
 
-    def grouping(self, other_than: str) -> "Grouping":
+    def grouping(self, other_than: str, most_groups: int = MOST_GROUPS_DRAWN) -> "Grouping":
         """By the model's first category that has few enough levels to tell apart by color."""
-        for name in self.fit.sample.model.predictors:
+        sharing = self.fit.sample.sharing
+        first = [(sharing.groups.label, most_groups)] if sharing else []
+        for name, most in first + [
+            (name, MOST_SERIES) for name in self.fit.sample.model.predictors
+        ]:
             is_candidate = name != other_than and self.is_categorical(name)
-            if is_candidate and len(levels := self.levels(name)) <= MOST_SERIES:
+            if is_candidate and len(levels := self.levels(name)) <= most:
                 column = self.fit.sample.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
                 return Grouping(self, column, levels, members)

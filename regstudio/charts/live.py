@@ -1,7 +1,7 @@
 """A film that also answers the pointer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from regstudio.charts.chart import Box, Chart, Film, Layer
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
+
+Refinement = Callable[[Box, Progress], Film]
 
 
 class Probe(NamedTuple):
@@ -25,7 +27,7 @@ class Live:
     ghost: Callable[[Floats], Sequence[Layer]] | None = None
     """The model at other parameters, to draw over the chart."""
     probe: Callable[[float, float], Probe | None] | None = None
-    refinements: Sequence[Callable[[Box, Progress], Film]] = ()
+    refinements: Sequence[Refinement] = ()
     """The same film, computed for what is in view, each more finely than the last."""
     turned: Callable[[float, float], Film] | None = None
     """Seen from another side, after a drag by these shares of the view."""
@@ -33,3 +35,24 @@ class Live:
     @np.errstate(all="ignore")
     def __call__(self, position: float) -> Chart:
         return self.frame(position)
+
+    def sharpened(self, progress: Progress) -> "Live":
+        """As fine as it gets, for paper."""
+        if not self.refinements:
+            return self
+        with np.errstate(all="ignore"):
+            chart = self(0)
+            return Live(self.refinements[-1]((chart.x.limits, chart.y.limits), progress))
+
+    def captioned(self, remark: str) -> "Live":
+        def noted(film: Film) -> Film:
+            def frame(position: float) -> Chart:
+                chart = film(position)
+                return replace(chart, caption=" · ".join(filter(None, [remark, chart.caption])))
+
+            return frame
+
+        def refined(refine: Refinement) -> Refinement:
+            return lambda box, progress: noted(refine(box, progress))
+
+        return replace(self, frame=noted(self.frame), refinements=[*map(refined, self.refinements)])

@@ -1,5 +1,6 @@
 """What the user can choose about a plot. The window builds its controls from these."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -33,7 +34,7 @@ def settled(options: Iterable[Option], wanted: Choices) -> Choices:
     return {
         option.key: wanted[option.key]
         if wanted.get(option.key) in (option.values or (ON, OFF))
-        or (option.dragged and option.key in wanted)
+        or (option.dragged and re.fullmatch(r"-?\d+(\.\d+)?", wanted.get(option.key, "")))
         else option.default
         for option in options
     }

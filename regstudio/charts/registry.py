@@ -1,7 +1,8 @@
 """Every plot, and how one is prepared for a fit."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,14 +21,18 @@ from regstudio.charts import (
     row_plot,
     surface_plot,
 )
-from regstudio.charts.chart import Box, Film, Points
-from regstudio.charts.dots import Dots
+from regstudio.charts.chart import Axis, Box, Chart, Film, Points
+from regstudio.charts.dots import MOST_GROUPS_DRAWN, MOST_POINTS, Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option, settled
+from regstudio.charts.overlay import Member, beside, together
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.inference.prediction import continuous_predictors
+from regstudio.fitting.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def _has_a_map(fit: Fit) -> object:
 
 
 def _is_a_distribution(fit: Fit) -> object:
-    return fit.sample.distribution
+    return (fit.sample.single or fit.sample).distribution
 
 
 PLOTS = {
@@ -81,6 +86,37 @@ PLOTS = {
         "Profile", profile_plot.film, profile_plot.options, lambda f: not f.spec.has_uneven_noise
     ),
 }
+
+OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
+"""These show every group at once. The others show the one that is in focus."""
+OF_ALL_FITS = ("fit", "density", "cdf")
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    """Who appears in a result's plots."""
+
+    dots: Dots
+    """Of the fit in focus."""
+    members: tuple[Member, ...] = ()
+    """The groups, where each is drawn from a fit of its own."""
+    undrawn: int = 0
+
+    @classmethod
+    def of(cls, summary: Summary, group: str = "") -> "Cast":
+        return cls.of_one(summary.fit_of(group), summary.fits)
+
+    @classmethod
+    def of_one(cls, lead: Fit, company: Sequence[Fit] = ()) -> "Cast":
+        fits = members_of(lead) if lead.sample.sharing and _is_a_distribution(lead) else company
+        members = [Member(one.label, one.code, f) for f in fits if (one := f.sample.within)]
+        drawn = [one for n, one in enumerate(members) if n < MOST_GROUPS_DRAWN or one.fit is lead]
+        return cls(Dots.drawable(lead), tuple(drawn), len(members) - len(drawn))
+
+    @cached_property
+    def each(self) -> list[Dots]:
+        most = max(MOST_POINTS // max(len(self.members), 1), 400)
+        return [Dots.drawable(member.fit, most) for member in self.members]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,25 +152,58 @@ def plays(fit: Fit) -> bool:
     return fit.spec.is_watched or (fit.spec.optimizer.iterative and fit.linear is not None)
 
 
-def prepare(key: str, dots: Dots, wanted: Choices) -> Reel:
-    options = PLOTS[key].options(dots)
+def prepare(key: str, cast: Cast, wanted: Choices) -> Reel:
+    options = PLOTS[key].options(cast.dots)
     chosen = settled(options, wanted)
     try:
         with np.errstate(all="ignore"):
-            film = PLOTS[key].film(dots, chosen)
+            film = _film(key, cast, chosen)
     except InputError as error:
         return Reel(key, options, chosen, None, str(error))
-    live = film if isinstance(film, Live) else Live(film)
-    return Reel(key, options, chosen, live)
+    return Reel(key, options, chosen, film)
 
 
-def rows_in_box(fit: Fit, reel: Reel, position: float, box: Box) -> Indices:
+def overlaid(reel: Reel, title: str, others: Mapping[str, Summary]) -> Reel:
+    """With the curves of other fits, drawn under the same options."""
+    if reel.film is None or reel.plot not in OF_ALL_FITS or not others:
+        return reel
+    charts = [(name, final_chart(reel.plot, one, reel.chosen)) for name, one in others.items()]
+    nothing = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
+    return replace(reel, film=beside(reel.film, title, [(n, c or nothing) for n, c in charts]))
+
+
+def final_chart(key: str, summary: Summary, wanted: Choices) -> Chart | None:
+    """None for a plot that does not suit the fit."""
+    if not PLOTS[key].suits(summary.fit):
+        return None
+    film = prepare(key, Cast.of(summary), wanted).film
+    return film(summary.fit.trace.last) if film else None
+
+
+def _film(key: str, cast: Cast, chosen: Choices) -> Live:
+    def live(dots: Dots) -> Live:
+        film = PLOTS[key].film(dots, chosen)
+        return film if isinstance(film, Live) else Live(film)
+
+    if key not in OF_ALL_GROUPS or not cast.members:
+        within, film = cast.dots.fit.sample.within, live(cast.dots)
+        return film.captioned(f"{within.groups.label}: {within.label}") if within else film
+    films = list(zip(cast.members, map(live, cast.each), strict=True))
+    remark = f"{counted(cast.undrawn, 'more group')} not drawn" * bool(cast.undrawn)
+    return together(cast.dots.fit, films, remark)
+
+
+def rows_in_box(cast: Cast, reel: Reel, position: float, box: Box) -> Indices:
     """Of all the rows, also those that were too many to draw."""
-    film = prepare(reel.plot, Dots.every(fit), reel.chosen).film
+    fits = [member.fit for member in cast.members if reel.plot in OF_ALL_GROUPS] or [cast.dots.fit]
     (left, right), (bottom, top) = box
-    found = [
-        layer.rows[(left <= layer.x) & (layer.x <= right) & (bottom <= layer.y) & (layer.y <= top)]
-        for layer in (film(position).layers if film else ())
-        if isinstance(layer, Points) and layer.rows is not None
-    ]
-    return np.unique(np.concatenate([np.empty(0, np.intp), *found]))
+    found, has_ended = [np.empty(0, np.intp)], position >= cast.dots.fit.trace.last
+    for fit in fits:
+        film = prepare(reel.plot, Cast(Dots.every(fit)), reel.chosen).film
+        layers = film(fit.trace.last if has_ended else position).layers if film else ()
+        found += [
+            one.rows[(left <= one.x) & (one.x <= right) & (bottom <= one.y) & (one.y <= top)]
+            for one in layers
+            if isinstance(one, Points) and one.rows is not None
+        ]
+    return np.unique(np.concatenate(found))

@@ -1,35 +1,125 @@
-"""`regstudio fit`: a fit with no display."""
+"""`regstudio fit`: a fit with no display, or all the fits of a project."""
 
 import sys
+from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
-from regstudio.cli.options import CommandParser, read_options_from, spec_from
-from regstudio.cli.output import add_output_options, deliver, form_from
+from regstudio.charts.style import Style
+from regstudio.cli.options import CommandParser, given, read_options_from, spec_from
+from regstudio.cli.output import add_output_options, deliver, form_from, tell
+from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
-from regstudio.export.registry import FORMS
+from regstudio.export.fits import OF_ALL_FITS
+from regstudio.export.registry import FORMS, Form
+from regstudio.export.subject import Subject
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.analysis import analyze
+from regstudio.feedback.wording import suggestion
+from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.summary import Summary
+from regstudio.project.archive import is_project, load
+from regstudio.project.manifest import Snapshot
+from regstudio.project.opening import carried_over, opened
+from regstudio.project.project import Project
+from regstudio.project.results import Question, answer, answer_or_trouble, questions_of
+
+WITH_NOTES = (FORMS["text"], FORMS["json"])
 
 
 def run(words: list[str]) -> int:
-    arguments = _parser().parse_args(words)
-    spec, form = spec_from(arguments), form_from(arguments)
-    reading = read_table([arguments.file], read_options_from(arguments), Progress())
-    summary = analyze(reading.table, spec, None, reading.notes)
-    deliver(form.render(summary), arguments)
-    if arguments.output or form is FORMS["csv"]:
-        for note in summary.notes:
-            print(f"Note: {note.message}", file=sys.stderr)
+    parser, progress = _parser(), Progress()
+    arguments = parser.parse_intermixed_args(words)
+    form, _ = form_from(arguments), Style(**dict(arguments.figure))
+    if (arguments.plot or arguments.figure) and not (form.is_figure or form is FORMS["html"]):
+        parser.error("--plot and --figure are for png, svg, pdf and html")
+    if is_project(arguments.file):
+        return _rerun(arguments, form, progress)
+    if arguments.model is None:
+        parser.error("the following arguments are required: MODEL")
+    if arguments.fit:
+        parser.error("--fit chooses among the fits of a project")
+    spec, options, sources = spec_from(arguments), read_options_from(arguments), (arguments.file,)
+    project = opened(read_table(sources, options, progress), sources, options, spec=spec)
+    summary = answer(Question(project, spec), progress)
+    return _export(Snapshot(project), summary, form, arguments, progress)
+
+
+def _rerun(arguments: Namespace, form: Form, progress: Progress) -> int:
+    snapshot = _snapshot_for(arguments, progress)
+    project, questions = snapshot.project, questions_of(snapshot.project)
+    records = [*snapshot.records, *[None] * len(questions)]
+    if arguments.fit or form not in OF_ALL_FITS:
+        summary = answer(questions[project.current], progress, records[project.current])
+        return _export(snapshot, summary, form, arguments, progress)
+    triples = zip(project.titles, questions, records, strict=False)
+    results = {title: answer_or_trouble(one, progress, saved) for title, one, saved in triples}
+    if all(isinstance(one, str) for one in results.values()):
+        raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
+    deliver(OF_ALL_FITS[form](results, progress), arguments, project.origin.sources)
+    for title, one in results.items():
+        if isinstance(one, str):
+            print(f"regstudio: {title}: {one}", file=sys.stderr)
+        elif arguments.output or form not in WITH_NOTES:
+            tell(one.notes, f"{title}: ")
+    return 0 if all(isinstance(one, Summary) and one.converged for one in results.values()) else 1
+
+
+def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
+    """On new data, the project's edits to columns are repeated first."""
+    for option in sorted(given(arguments, FitSpec).keys() - {"model"}):
+        raise InputError(f"A project's fits have their own options, so {option} cannot be given.")
+    snapshot, overrides = load(arguments.file, progress), given(arguments, ReadOptions)
+    project = replace(snapshot.project, current=_chosen(snapshot.project, arguments.fit))
+    if arguments.model is None:
+        for option in overrides:
+            raise InputError(f"The reading option {option} is for new data, and none is given.")
+        return replace(snapshot, project=project)
+    sources = (Path(arguments.model).absolute(),)
+    options = replace(project.origin.options, **overrides)
+    fresh = opened(read_table(sources, options, progress), sources, options)
+    return Snapshot(carried_over(project, fresh), (), snapshot.view)
+
+
+def _chosen(project: Project, name: str | None) -> int:
+    if name is None:
+        return project.current
+    for known in (project.titles, [str(number + 1) for number in range(len(project.fits))]):
+        if name in known:
+            return known.index(name)
+    raise InputError(f"The project has no fit {name}. {suggestion(name, project.titles, 'fits')}")
+
+
+def _export(
+    snapshot: Snapshot, summary: Summary, form: Form, arguments: Namespace, progress: Progress
+) -> int:
+    plots = snapshot.view.plots_of(summary.fit)
+    if arguments.plot:
+        plots = ((arguments.plot, dict(plots).get(arguments.plot, {})),)
+    subject = Subject(
+        snapshot.project, summary, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
+    )
+    deliver(form.render(subject), arguments, snapshot.project.origin.sources)
+    if arguments.output or form not in WITH_NOTES:
+        tell(summary.notes)
     return 0 if summary.converged else 1
 
 
 def _parser() -> CommandParser:
     parser = CommandParser(
         "regstudio fit",
-        "Fit a model to the table in a file.",
-        "Exit status: 0 converged; 1 the fit ended otherwise; 2 bad input.",
+        "Fit a model to the table in a file, or rerun the fits of a project.",
+        "Exit status: 0 converged; 1 a fit ended otherwise; 2 bad input.",
     )
-    parser.add_argument("file", type=Path, metavar="FILE", help="a text table or a workbook")
-    parser.add_argument("model", metavar="MODEL", help="such as 'y ~ x + z' or 'y = a*exp(-k*x)'")
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a text table, a workbook or a .regstudio project")
+    add(
+        "model",
+        nargs="?",
+        default=None,
+        metavar="MODEL",
+        help="such as 'y ~ x + z' or 'y = a*exp(-k*x)'; after a project, a file of new data",
+    )
+    add("--fit", default=None, metavar="NAME", help="one of a project's fits, by name or number")
     add_output_options(parser)
     return parser

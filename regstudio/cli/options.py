@@ -123,12 +123,12 @@ def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, V
 
 
 def spec_from(arguments: argparse.Namespace) -> FitSpec:
-    return FitSpec(**_given(arguments, FitSpec))
+    return FitSpec(**given(arguments, FitSpec))
 
 
 def read_options_from(arguments: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(**_given(arguments, ReadOptions))
+    return ReadOptions(**given(arguments, ReadOptions))
 
 
-def _given(arguments: argparse.Namespace, kind: type[FitSpec | ReadOptions]) -> dict[str, Any]:
+def given(arguments: argparse.Namespace, kind: type[FitSpec | ReadOptions]) -> dict[str, Any]:
     return {f.name: getattr(arguments, f.name) for f in fields(kind) if f.name in arguments}

@@ -2,29 +2,72 @@
 
 import io
 import sys
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+import msgspec
+
+from regstudio.charts.registry import PLOTS
+from regstudio.charts.style import Style
 from regstudio.cli.options import CommandParser
-from regstudio.export.registry import FORMS, Form, form_for, write
+from regstudio.export.registry import FORMS, Content, Form, form_for, write
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import suggestion
+
+SETTINGS = Style.__dataclass_fields__
 
 
-def add_output_options(parser: CommandParser) -> None:
+def add_output_options(parser: CommandParser, forms: Mapping[str, Form] = FORMS) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=FORMS, default=None, help="(default: text, or by the output's suffix)")
+    add("--format", choices=forms, default=None, help="(default: text, or by the output's suffix)")
     add("--output", type=Path, default=None, metavar="PATH", help="write to a file")
+    if any(form.is_figure for form in forms.values()):
+        add("--plot", choices=PLOTS, default=None, help="the plot of a figure (default: the first)")
+        add(
+            "--figure",
+            type=_setting,
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help=f"may be repeated: {', '.join(SETTINGS)}",
+        )
 
 
-def form_from(arguments: Namespace) -> Form:
+def _setting(text: str) -> tuple[str, Any]:
+    """A switch needs no value, and commas separate the items of a list."""
+    name, equals, value = text.partition("=")
+    if (field := SETTINGS.get(name)) is None:
+        hint = suggestion(name, SETTINGS, "settings")
+        raise ArgumentTypeError(f"there is no setting {name}. {hint.rstrip('.')}")
+    given = value.split(",") if field.default == () else value if equals else True
+    try:
+        return name, msgspec.convert(given, field.type, strict=False)
+    except msgspec.ValidationError as error:
+        raise ArgumentTypeError(f"{text}: {error}") from None
+
+
+def form_from(arguments: Namespace, forms: Mapping[str, Form] = FORMS) -> Form:
     if arguments.output and not arguments.format:
-        return form_for(arguments.output)
-    return FORMS[arguments.format or "text"]
+        return form_for(arguments.output, forms)
+    return forms[arguments.format or "text"]
 
 
-def deliver(text: str, arguments: Namespace) -> None:
+def deliver(content: Content, arguments: Namespace, sources: Iterable[object] = ()) -> None:
     if arguments.output:
-        write(text, arguments.output, [arguments.file])
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −
-    sys.stdout.write(text)
+        write(content, arguments.output, [arguments.file, *sources])
+    elif isinstance(content, bytes):
+        if sys.stdout.isatty():
+            raise InputError("This form is not text. Name a file for it with --output.")
+        sys.stdout.buffer.write(content)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe has no χ or −
+        sys.stdout.write(content)
+
+
+def tell(notes: Iterable[Note], prefix: str = "") -> None:
+    for note in notes:
+        print(f"Note: {prefix}{note.message}", file=sys.stderr)

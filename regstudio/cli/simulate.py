@@ -4,8 +4,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from regstudio.cli.options import CommandParser, assignments, read_options_from, spec_from
-from regstudio.cli.output import add_output_options, deliver, form_from
+from regstudio.cli.output import add_output_options, deliver, form_from, tell
 from regstudio.data.readers import read_table
+from regstudio.export.registry import FORMS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -14,20 +15,23 @@ from regstudio.studies.simulation.plan import SHAPES, Plan
 from regstudio.studies.simulation.refits import sweep, tallies
 from regstudio.studies.simulation.world import World
 
+OWN_FORMS = {key: FORMS[key] for key in ("text", "json", "csv")}
+
 
 def run(words: list[str]) -> int:
     arguments, progress = _parser().parse_args(words), Progress()
     plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
-    form, spec = form_from(arguments), spec_from(arguments)
+    form, spec = form_from(arguments, OWN_FORMS), spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
     if spec.by:
         raise InputError("A simulation is of one group. Choose its rows with --where, not --by.")
-    table = read_table([arguments.file], read_options_from(arguments), progress).table
-    world = World(fit_table(table, spec), plan)
+    reading = read_table([arguments.file], read_options_from(arguments), progress)
+    world = World(fit_table(reading.table, spec), plan)
     *_, tally = tallies(world, progress)
     text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
     deliver(text, arguments)
+    tell([*world.fit.sample.notes, *reading.notes])
     return 0
 
 
@@ -48,5 +52,5 @@ def _parser() -> CommandParser:
     add("--noise", choices=SHAPES, help="its shape (default: gaussian)")
     add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {Plan.draws})")
     add("--sweep", action="store_true", default=False, help="also vary the rows and the noise")
-    add_output_options(parser)
+    add_output_options(parser, OWN_FORMS)
     return parser

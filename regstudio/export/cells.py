@@ -7,11 +7,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 
 from regstudio.data.table import Column, Kind, Table
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.summary import Summary
+from regstudio.models.grouped import in_group
 
 Cells = Iterable[Sequence[str | float]]
 FORMULA_MARKS = ("=", "+", "-", "@")
+
+
+class Formula(str):
+    """One of our own, which a spreadsheet is meant to run."""
 
 
 def parameter_cells(summary: Summary) -> Cells:
@@ -21,21 +27,33 @@ def parameter_cells(summary: Summary) -> Cells:
     ]
 
 
-def table_cells(table: Table) -> Cells:
+def cell_of(column: Column, row: int) -> str | float:
+    is_number = column.kind is Kind.NUMBER and row not in column.unreadable
+    return float(column.values[row]) if is_number else column.cell(row)
+
+
+def table_cells(table: Table, progress: Progress) -> Cells:
     """Units go in a row below the names, where reading finds them again."""
-
-    def cell(column: Column, row: int) -> str | float:
-        is_number = column.kind is Kind.NUMBER and row not in column.unreadable
-        return float(column.values[row]) if is_number else column.cell(row)
-
     yield list(table.by_name)
     if any(column.unit for column in table.columns):
         yield [column.unit for column in table.columns]
-    yield from ([cell(column, row) for column in table.columns] for row in range(len(table)))
+    for row in range(len(table)):
+        progress.report("Writing the table", row / len(table))
+        yield [cell_of(column, row) for column in table.columns]
 
 
-def as_csv(summary: Summary) -> str:
-    return delimited(parameter_cells(summary), ",")
+def result_cells(summary: Summary) -> Cells:
+    """The parameters, and below them the statistics, whose values stand under `estimate`."""
+    header, *lines = parameter_cells(summary)
+    kinds = ["parameter"] * len(summary.parameters) + ["derived"] * len(summary.derived)
+    statistics = {"n": summary.rows, **summary.statistics}
+    for group in summary.groups:
+        own = {"n": group.rows, **group.statistics}
+        statistics |= {in_group(key, group.level): value for key, value in own.items()}
+    yield ["kind", *header]
+    yield from ([kind, *line] for kind, line in zip(kinds, lines, strict=True))
+    for key, value in statistics.items():
+        yield ["statistic", key, value, *[math.nan] * (len(header) - 2)]
 
 
 def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
@@ -43,7 +61,8 @@ def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
 
     def written(cell: str | float) -> str:
         if isinstance(cell, str):
-            return "'" + cell if cell.lstrip().startswith(FORMULA_MARKS) else cell
+            is_guarded = cell.lstrip().startswith(FORMULA_MARKS) and not isinstance(cell, Formula)
+            return "'" + cell if is_guarded else cell
         return (
             "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0").replace(".", decimal)
         )

@@ -1,14 +1,21 @@
 """How a result is put into words, for the terminal and the window alike."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 from regstudio.data.table import Floats
-from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
-from regstudio.feedback.digits import following, p_value_text, significant
-from regstudio.feedback.wording import counted
+from regstudio.expressions.tree import Name, Node, Number, Operation, label_of, rewrite
+from regstudio.expressions.tree import Parameter as Symbol
+from regstudio.feedback.digits import UNDEFINED, following, p_value_text, significant
+from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.nested import NestedTest
+from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.run import Status
-from regstudio.models.density import LOG_LIKELIHOOD
+from regstudio.fitting.sample import Sample
+from regstudio.fitting.summary import Summary
+from regstudio.models.density import LOG_LIKELIHOOD, Density
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.families import GAUSSIAN
@@ -25,7 +32,7 @@ STATUS_WORDS = {
 
 STATISTICS = {
     "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
-    "mse": ("MSE", "Mean squared error: the residual sum of squares divided by the rows."),
+    "mse": ("MSE", "Mean squared error: the residual sum of squares divided by N."),
     "r_squared": ("R²", "The share of the variation in Y that the model explains."),
     "log_likelihood": (
         "Log-likelihood",
@@ -67,6 +74,8 @@ def statistic_label(fit: Fit, key: str) -> str:
 
 
 def statistic_text(key: str, value: float) -> str:
+    if math.isnan(value):
+        return UNDEFINED
     if key.endswith("p_value"):
         return p_value_text(value)
     if key.endswith("_df"):
@@ -90,8 +99,11 @@ def method_text(fit: Fit) -> str:
     return f"{goal}, by {fit.spec.optimizer.title}"
 
 
-def sample_text(fit: Fit) -> str:
-    parts = [counted(len(fit.sample), "row")]
+def sample_text(summary: Summary) -> str:
+    fit, parts = summary.fit, [counted(summary.rows, "row")]
+    if summary.by:
+        sharing = f"{listed(summary.spec.shared)} shared" if summary.spec.shared else "each apart"
+        parts += [f"by {summary.by.label}", sharing]
     if weighting := fit.sample.weighting:
         parts.append(f"{'known σ' if weighting.known else 'weights'} = {weighting.quantity.label}")
     if fit.spec.is_robust:
@@ -114,10 +126,47 @@ def statistic_letter(fit: Fit) -> str:
     return "t" if fit.spec.is_gaussian and fit.problem.noise(fit.point) is None else "z"
 
 
-def equation_text(fit: Fit, parameters: Floats) -> str:
+def estimate_text(parameter: Parameter) -> str:
+    error = f" ± {significant(parameter.std_error, 2)}" * math.isfinite(parameter.std_error)
+    return following(parameter.estimate, parameter.std_error) + error
+
+
+def interval_text(parameter: Parameter, digits: int = 2) -> str:
+    ends = [
+        following(end, parameter.std_error, digits) for end in (parameter.ci_low, parameter.ci_high)
+    ]
+    return UNDEFINED if UNDEFINED in ends else " to ".join(ends)
+
+
+def outcome_text(summary: Summary) -> str:
+    """`status_text` for a whole result."""
+    if summary.whole is None:
+        return status_text(summary.fit)
+    count = sum(group.status is Status.CONVERGED for group in summary.groups)
+    verb = "Solved" if summary.fit.linear and not summary.spec.is_watched else "Converged"
+    share = f"{count} of " * (not summary.converged)
+    return f"{verb} in {share}{counted(len(summary.groups), 'group')}"
+
+
+def nested_text(test: NestedTest) -> str:
+    if math.isnan(test.p_value):
+        return UNDEFINED
+    degrees = f"F({test.df}, {test.residual_df:.10g})" if test.test == "F" else f"χ²({test.df})"
+    p_value = p_value_text(test.p_value)
+    return f"{degrees} = {significant(test.statistic, 3)}, p {'= ' * (p_value[0] != '<')}{p_value}"
+
+
+def equations(summary: Summary, most: int = 24) -> list[str]:
+    """One for each group."""
+    lines = (line for fit in summary.fits for line in equations_at(fit, fit.path[-1]))
+    count = sum(bool(group.rows) for group in summary.groups)
+    return [*islice(lines, most), *[f"and {counted(count - most, 'more group')}"] * (count > most)]
+
+
+def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     """Each coefficient has the digits needed to reproduce the fit when all are rounded, which
     can be many more than its standard error suggests."""
-    tangent, model = fit.tangent, fit.sample.model
+    tangent, sample = fit.tangent, fit.sample
     noise = math.sqrt(tangent.rss / len(fit.sample)) if fit.spec.by_squares else 1.0
     noise *= not tangent.is_perfect and fit.status is not Status.NO_OPTIMUM
     numbers = {
@@ -127,12 +176,23 @@ def equation_text(fit: Fit, parameters: Floats) -> str:
         )
         if not math.isnan(value)
     }
-    if distribution := fit.sample.distribution:
+    if sample.sharing and sample.single:
+        for level in sample.sharing.groups.levels:
+            own = {name: sample.sharing.name_of(name, level) for name in sample.sharing.parameters}
+            shown = {name: numbers[key] for name, key in own.items() if key in numbers}
+            yield f"{level}: {_equation(sample.single, shown)}"
+    else:
+        yield (f"{sample.within.label}: " if sample.within else "") + _equation(sample, numbers)
+
+
+def _equation(sample: Sample, numbers: dict[str, tuple[bool, str]]) -> str:
+    model = sample.model
+    if distribution := sample.distribution:
         values = [f"{name} = {'−' * minus}{number}" for name, (minus, number) in numbers.items()]
         name = distribution.call.partition("(")[0]
-        return f"{fit.sample.response.label} ~ {name}({', '.join(values)})"
+        return f"{sample.response.label} ~ {name}({', '.join(values)})"
     right = _filled(model.tree, numbers) if isinstance(model, Equation) else _summed(numbers)
-    return f"{LOG_LIKELIHOOD if fit.spec.is_density else fit.sample.linked_outcome} = {right}"
+    return f"{LOG_LIKELIHOOD if isinstance(model, Density) else sample.linked_outcome} = {right}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:
@@ -147,7 +207,7 @@ def _summed(numbers: dict[str, tuple[bool, str]]) -> str:
 def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
     def fill(node: Node) -> Node:
         match node:
-            case Parameter(name) if name in numbers:
+            case Symbol(name) if name in numbers:
                 negative, number = numbers[name]
                 return Operation("-", (Name(number),)) if negative else Name(number)
             case Number(math.pi):

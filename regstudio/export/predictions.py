@@ -23,7 +23,7 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     lacking = columns[name].missing.copy()
     for other in fit.sample.model.columns:
         lacking &= ~columns[other].missing | (other == name)
-    return np.flatnonzero(lacking)[:MOST_ROWS]
+    return fit.sample.in_its_group(np.flatnonzero(lacking))[:MOST_ROWS]
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:

@@ -2,13 +2,27 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 
-from regstudio.export.phrasing import STATISTICS, statistic_label, statistic_text
-from regstudio.feedback.digits import p_value_text
+from regstudio.export.cells import parameter_cells
+from regstudio.export.phrasing import (
+    STATISTICS,
+    STATUS_WORDS,
+    estimate_text,
+    interval_text,
+    nested_text,
+    statistic_label,
+    statistic_letter,
+    statistic_text,
+)
+from regstudio.feedback.digits import following, p_value_text, percent, significant
+from regstudio.fitting.inference.nested import NestedTest
+from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.summary import Summary
+from regstudio.models.grouped import in_group
 
 Rows = Sequence[Sequence[str | float]]
+GROUP_STATISTICS = ("r_squared", "deviance", "rss", "log_likelihood", "aic")
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,67 @@ class Sheet:
     cells: Rows = ((),)
     shown: Rows = ()
     tips: Sequence[str] = ()
+
+    @property
+    def texts(self) -> list[list[str]]:
+        lines = self.shown or self.cells
+        return [
+            [one if isinstance(one, str) else significant(one) for one in line] for line in lines
+        ]
+
+
+def parameter_sheet(summary: Summary, digits: int = 2) -> Sheet:
+    """A value is shown to the second digit of its error, but with no fewer than `digits`."""
+    level = percent(summary.spec.level)
+    header = ["Parameter", "Estimate", "Std. error", statistic_letter(summary.fit), "p"]
+    lines = (
+        [
+            one.name,
+            following(one.estimate, one.std_error, digits),
+            significant(one.std_error, max(2, digits - 2)),
+            significant(one.statistic, 3),
+            p_value_text(one.p_value),
+            interval_text(one, digits),
+        ]
+        for one in summary.parameters + summary.derived
+    )
+    return Sheet([*parameter_cells(summary)], [[*header, f"{level} interval"], *lines])
+
+
+def groups_sheet(summary: Summary) -> Sheet:
+    """A row for each group, with its parameters and what is derived from them."""
+    if summary.by is None:
+        return Sheet()
+    found = {one.name: one for one in summary.parameters + summary.derived}
+    suffix = in_group("", next(group.level for group in summary.groups if group.rows))
+    own = [name.removesuffix(suffix) for name in found if name.endswith(suffix)]
+    names = [*dict.fromkeys([*(summary.fit.sample.single or summary.fit.sample).parameters, *own])]
+    keys = [key for key in GROUP_STATISTICS if any(key in g.statistics for g in summary.groups)][:2]
+    start, labels = (
+        [summary.by.label, "Status", "n"],
+        [statistic_label(summary.fit, k) for k in keys],
+    )
+    pairs = (f"{prefix}{name}" for name in names for prefix in ("", "SE of "))
+    cells: list[Sequence[str | float]] = [[*start, *pairs, *labels]]
+    shown, nothing = [[*start, *names, *labels]], Parameter("", math.nan)
+    for group in summary.groups:
+        line = [found.get(in_group(n, group.level)) or found.get(n, nothing) for n in names]
+        values = [group.statistics.get(key, math.nan) for key in keys]
+        words = [group.level, STATUS_WORDS[group.status]]
+        numbers = (value for one in line for value in (one.estimate, one.std_error))
+        cells.append([*words, group.rows, *numbers, *values])
+        texts = (*map(estimate_text, line), *map(statistic_text, keys, values))
+        shown.append([*words, f"{group.rows:,}", *texts])
+    return Sheet(cells, shown, [group.trouble or group.level for group in summary.groups])
+
+
+def differences_sheet(summary: Summary) -> Sheet:
+    tests = summary.differences.items()
+    header = ["name", *(field.name for field in fields(NestedTest))]
+    return Sheet(
+        [header, *([name, *astuple(test)] for name, test in tests)],
+        [["Shared", "Does it differ between groups?"], *([n, nested_text(t)] for n, t in tests)],
+    )
 
 
 def statistics_sheet(summary: Summary) -> Sheet:

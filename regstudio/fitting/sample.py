@@ -205,7 +205,10 @@ class Sample:
     @property
     def excluded_rows(self) -> Indices:
         """Those that would otherwise be among the fitted ones."""
-        rows = np.flatnonzero(self.excluded)
+        return self.in_its_group(np.flatnonzero(self.excluded))
+
+    def in_its_group(self, rows: Indices) -> Indices:
+        """Of some rows of the table."""
         if self.within is None or not rows.size:
             return rows
         column = self.table.by_name[self.within.groups.label].take(rows)

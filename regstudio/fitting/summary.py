@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -69,6 +69,11 @@ class Summary:
     def fits(self) -> list[Fit]:
         return [group.summary.fit for group in self.groups if group.summary] or [self.fit]
 
+    def fit_of(self, level: str) -> Fit:
+        """That group's own fit if it has one, and otherwise `fit`."""
+        own = (group.summary.fit for group in self.groups if group.summary and group.level == level)
+        return next(own, self.fit)
+
     @property
     def status(self) -> Status:
         """That of the first group that did not converge."""
@@ -114,6 +119,14 @@ class Summary:
             matrix[block, block] = uncertainty.covariance
             correlation[block, block] = uncertainty.correlation
         return Covariance(names, matrix, correlation)
+
+    def with_run(self, old: Fit, new: Fit) -> "Summary":
+        """For drawing a trial run in place of one of `fits`. The numbers stay as they are."""
+        groups = tuple(
+            replace(group, summary=group.summary.with_run(old, new)) if group.summary else group
+            for group in self.groups
+        )
+        return replace(self, fit=new if self.fit is old else self.fit, groups=groups)
 
     def predicted(self, table: Table) -> dict[str, Floats]:
         """Each row by its own group's fit. The table is as `conformed` returns it."""

@@ -37,6 +37,10 @@ def _has_fit(c: Commands) -> object:
     return c.results.scene
 
 
+def _has_fits(c: Commands) -> object:
+    return c.document.project and c.document.project.fits[1:]
+
+
 def _has_rows(c: Commands) -> object:
     return c.document.selection.size
 
@@ -60,8 +64,14 @@ ACTIONS = {
     "reload": Action("Re&load", Commands.reload, _has_file, "Ctrl+R"),
     "import": Action("&Import Settings…", Commands.import_settings, _has_source, "Ctrl+I",
                      "file-cog-outline"),
-    "export": Action("&Export…", Commands.export, _has_fit, "Ctrl+E", "tray-arrow-down"),
-    "save_table": Action("Save the &Table As…", Commands.save_table, _has_data),
+    "save": Action("&Save", lambda c: c.keeper.save(), _has_data, "Ctrl+S", "content-save-outline"),
+    "save_as": Action("Save &As…", lambda c: c.keeper.save_as(), _has_data, "Ctrl+Shift+S"),
+    "export": Action("&Export…", lambda c: c.publisher.export(), _has_fit, "Ctrl+E",
+                     "tray-arrow-down"),
+    "figure": Action("Export a &Figure…", lambda c: c.publisher.export_figure(), _has_fit,
+                     "Ctrl+Shift+E"),
+    "report": Action("&Write a Report…", lambda c: c.publisher.export("html"), _has_fit),
+    "export_table": Action("Export the &Table…", lambda c: c.publisher.export_table(), _has_data),
     "about": Action("&About regstudio", Commands.about),
     "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
 
@@ -70,8 +80,10 @@ ACTIONS = {
     "redo": Action("&Redo", lambda c: c.document.redo(), lambda c: c.document.history.redo_label,
                    "Ctrl+Shift+Z; Ctrl+Y", "redo"),
     "copy": Action("&Copy", Commands.copy, _has_data, "Ctrl+C"),
-    "copy_parameters": Action("Copy P&arameters", Commands.copy_parameters, _has_fit,
-                              "Ctrl+Shift+C", "content-copy", "Copy"),
+    "copy_parameters": Action("Copy P&arameters", lambda c: c.publisher.copy_parameters(),
+                              _has_fit, "Ctrl+Shift+C", "content-copy", "Copy"),
+    "copy_formula": Action("Copy as a Spreadsheet &Formula", lambda c: c.publisher.copy_formula(),
+                           _has_fit),
     "paste": Action("&Paste", Commands.paste, shortcut="Ctrl+V"),
     "paste_table": Action("Paste as a New &Table", Commands.paste_table, shortcut="Ctrl+Shift+V"),
 
@@ -94,6 +106,12 @@ ACTIONS = {
     "add_fitted": Action("Add Fitted &Values and Residuals to the Table", Commands.add_fitted,
                          _has_fit),
 
+    "keep": Action("&Keep, and Go On with a Duplicate", lambda c: c.fits.keep(), _has_data,
+                   "Ctrl+T", "plus-box-multiple-outline", "Keep"),
+    "name_fit": Action("Re&name the Fit…", lambda c: c.fits.ask_name(), _has_data),
+    "delete_fit": Action("&Delete the Fit", lambda c: c.fits.delete(), _has_fits),
+    "compare": Action("&Compare the Fits", _showing("compare"), _has_data, "Ctrl+6"),
+    "split": Action("&Test Split", _showing("split"), _has_data, "Ctrl+7"),
     "plots": Action("The &Plots", _showing(""), lambda c: c.document.study, "Ctrl+1"),
     "race": Action("&Race Optimizers", _showing("race"), _has_data, "Ctrl+2"),
     "minima": Action("&Many Starts", _showing("minima"), _has_data, "Ctrl+3"),
@@ -118,17 +136,19 @@ ACTIONS = {
 
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
-    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "save_table", "export",
-              "", "quit"),
-    "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "paste", "paste_table"),
+    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "", "save", "save_as",
+              "", "export", "figure", "report", "export_table", "", "quit"),
+    "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "copy_formula", "copies", "",
+              "paste", "paste_table"),
     "&Data": ("exclude", "include_all", "insert_row", "delete_rows", "", "sort_up", "sort_down", "",
               "add_column", "rename", "kinds", "formula", "delete_column", "stack"),
-    "F&it": ("play", "back", "forward", "first", "last", "stop", "refit", "", "add_fitted"),
-    "E&xplore": ("plots", "race", "minima", "simulation", "working", "", "gallery"),
+    "F&it": ("keep", "name_fit", "delete_fit", "overlays", "compare", "", "play", "back", "forward",
+             "first", "last", "stop", "refit", "", "add_fitted"),
+    "E&xplore": ("plots", "race", "minima", "simulation", "working", "split", "", "gallery"),
     "&View": ("panels", "theme"),
     "&Help": ("about",),
 }
-TOOLBAR = ("open", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
+TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
            "transport", "", "copy_parameters", "export")
 # fmt: on
 LABELED_TOOLS = ("open", "copy_parameters", "export")

@@ -15,6 +15,8 @@ from regstudio.feedback.progress import CancelledError
 class Alert:
     message: str
     buttons: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+    lasting: bool = False
+    """Whether it stays when the document changes."""
 
 
 class Alerts(QObject):

@@ -31,6 +31,7 @@ def run(path: Path | None, options: ReadOptions, spec: FitSpec) -> int:
     window.resize(size)
     with guarded(window):
         (window.show if size == PREFERRED_SIZE else window.showMaximized)()
+        window.recovery.offer()
         if path:
             window.document.open([path], options, spec)
         return application.exec()

@@ -1,9 +1,17 @@
 """A small read-only table of results, which copies into a spreadsheet at full precision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
-from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QLocale,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QColor, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from regstudio.export.cells import Cells, delimited
@@ -24,6 +32,7 @@ def copy_cells(cells: Cells) -> None:
 
 class _SheetModel(QAbstractTableModel):
     sheet = Sheet()
+    colors: Mapping[str, QColor] = MappingProxyType({})
 
     @property
     def _rows(self) -> Sequence[Sequence[str | float]]:
@@ -45,9 +54,11 @@ class _SheetModel(QAbstractTableModel):
         cell = self._rows[index.row() + 1][index.column()]
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                return elided(cell, 32) if isinstance(cell, str) else significant(cell)
+                return elided(cell, 40) if isinstance(cell, str) else significant(cell)
             case Qt.ItemDataRole.TextAlignmentRole:
                 return RIGHT if index.column() else LEFT
+            case Qt.ItemDataRole.DecorationRole if not index.column():
+                return self.colors.get(str(cell))
             case Qt.ItemDataRole.ToolTipRole:
                 return tooltip(self.sheet.tips[index.row()] if self.sheet.tips else str(cell))
         return None
@@ -59,6 +70,7 @@ class CellsView(QTableView):
         self.setAlternatingRowColors(True)
         self._model = _SheetModel(self)
         self.setModel(self._model)
+        self.setIconSize(QSize(10, 10))
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -73,9 +85,10 @@ class CellsView(QTableView):
     def sheet(self) -> Sheet:
         return self._model.sheet
 
-    def show_sheet(self, sheet: Sheet) -> None:
+    def show_sheet(self, sheet: Sheet, colors: Mapping[str, QColor] | None = None) -> None:
+        """`colors` marks the rows that begin with these texts."""
         self._model.beginResetModel()
-        self._model.sheet = sheet
+        self._model.sheet, self._model.colors = sheet, colors or {}
         self._model.endResetModel()
         self._spread()
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from regstudio.data.options import Reading, ReadOptions, Source
+from regstudio.data.options import Pasted, Reading, ReadOptions, Source
 from regstudio.data.readers import read_table
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import AmbiguityError, InputError
@@ -19,9 +19,11 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.alerts import Alert, Alerts, explained
 from regstudio.gui.worker import Worker
+from regstudio.project.archive import is_project, load
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
-from regstudio.project.history import History
+from regstudio.project.history import History, Home
+from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import NO_MODEL, opened
 from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
@@ -45,6 +47,10 @@ class Document(QObject):
     file_opened = Signal(object)
     import_requested = Signal(object, object)
     """The user wants to see, and override, how these sources are read with these options."""
+    figure_requested = Signal(object)
+    """The user wants to dress, for paper, the `Scenery` that this job makes."""
+    restored = Signal(object)
+    """The `Snapshot` that is about to be shown."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -54,6 +60,8 @@ class Document(QObject):
         self.study = ""
         """The page that stands in for the plots, if any."""
         self.alerts = Alerts(self)
+        self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
+        """Gives unsaved work its chance, and then proceeds or does not."""
         self._reader = Worker(self)
 
     @property
@@ -68,26 +76,58 @@ class Document(QObject):
     ) -> None:
         """Whatever is open stays open until the new table has been read."""
         sources = tuple(s.absolute() if isinstance(s, Path) else s for s in sources)
+        if path := next(
+            (one for one in sources if isinstance(one, Path) and is_project(one)), None
+        ):
+            self.open_project(path, path, partial(self.file_opened.emit, path))
+            return
         self._reader.submit(
             partial(read_table, sources, options),
             partial(self._adopt, sources, options, spec),
             partial(self._refuse, sources, options, spec),
         )
 
+    def open_project(self, file: Path, path: Path | None, then: Callable[[], object]) -> None:
+        """`path` is where it belongs. If that is not the file, it opens as unsaved work."""
+
+        def restore(snapshot: Snapshot) -> None:
+            home = Home(path, snapshot.project if path == file else None)
+            self.restored.emit(snapshot)
+            self._move_to(self.history.then(f"Open {file.name}", snapshot.project, home))
+            self.show_study(snapshot.view.study)
+            then()
+
+        def adopt(snapshot: Snapshot) -> None:
+            self.before_leaving(partial(restore, snapshot))
+
+        self._reader.submit(partial(load, file), adopt, self.alerts.report)
+
     def open_example(self, example: Example) -> None:
         def adopt(project: Project) -> None:
-            self.start(f"Open {example.title}", project)
-            self.show_study(example.study)
+            self.start(f"Open {example.title}", project, partial(self.show_study, example.study))
 
         self._reader.submit(example.project, adopt, self.alerts.report)
+
+    @property
+    def title(self) -> str:
+        path = self.history.home.path
+        return path.name if path else self.project.origin.title if self.project else ""
 
     def show_study(self, key: str) -> None:
         self.study = key
         self.study_changed.emit()
 
-    def start(self, label: str, project: Project) -> None:
+    def start(self, label: str, project: Project, then: Callable[[], object]) -> None:
+        """A table that no file holds, and fits that were carried over, count as unsaved."""
+
+        def proceed() -> None:
+            is_pasted = any(isinstance(one, Pasted) for one in project.origin.sources)
+            home = Home(None, None if is_pasted or project.fits[1:] or project.steps else project)
+            self._move_to(self.history.then(label, project, home))
+            then()
+
         self._reader.abandon()
-        self._move_to(self.history.then(label, project))
+        self.before_leaving(proceed)
 
     def edit(self, label: str, change: Callable[[Project], Project]) -> bool:
         """False if the change was refused, which the user is then told."""
@@ -141,7 +181,8 @@ class Document(QObject):
         before, self.history = self.project, history
         if before is None or self.project is None or before.table is not self.project.table:
             self.select(NO_ROWS)
-        self.alerts.dismiss()
+        if self.alerts.current and not self.alerts.current.lasting:
+            self.alerts.dismiss()
         self.take_up(None)
         self.changed.emit()
 
@@ -149,11 +190,20 @@ class Document(QObject):
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
     ) -> None:
         project = opened(reading, sources, options, self.project, spec)
-        self.show_study("")
-        self.start(f"Open {project.origin.title}", project)
-        for source in sources:
-            if isinstance(source, Path):
-                self.file_opened.emit(source)
+        label = f"Open {project.origin.title}"
+
+        def announce() -> None:
+            self.show_study("")
+            for source in sources:
+                if isinstance(source, Path):
+                    self.file_opened.emit(source)
+
+        is_rereading = self.project and self.project.origin.sources == sources and not spec.model
+        if is_rereading and (self.history.home.path or self.history.is_modified):
+            self._move_to(self.history.then(label, project))
+            announce()
+        else:
+            self.start(label, project, announce)
 
     def _refuse(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, error: Exception

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
@@ -16,12 +16,13 @@ from regstudio.gui.panels.banner import Banner
 from regstudio.gui.panels.guide import Guide
 from regstudio.gui.panels.model import ModelPanel
 from regstudio.gui.panels.result import ResultPanel
+from regstudio.gui.panels.tables import Tables
 from regstudio.gui.panels.transport import Transport
 from regstudio.gui.panels.welcome import Welcome
 from regstudio.gui.plots.grid import PlotGrid
+from regstudio.gui.recovery import Recovery
 from regstudio.gui.results import Results
 from regstudio.gui.studies.registry import STUDIES
-from regstudio.gui.table.panel import DataPanel
 from regstudio.gui.theme import Look
 from regstudio.gui.widgets import column, frame
 from regstudio.gui.worker import Worker
@@ -35,12 +36,14 @@ class MainWindow(QMainWindow):
         self.look = Look(self)
         self._context = context = Context(self.document, self.results, self.look)
         self.model_panel, self.result_panel = ModelPanel(context), ResultPanel(context)
-        self.data_panel, self.plots = DataPanel(context), PlotGrid(context)
+        self.tables, self.plots = Tables(context), PlotGrid(context)
+        self.data_panel, self.recovery = self.tables.data, Recovery(self, context)
         self.banner, self.transport = Banner(context), Transport(context)
         self._docks = self._place_docks()
-        self._commands = Commands(self, context, self.data_panel)
+        self._commands = Commands(self, context, self.data_panel, self.model_panel.fits)
         self.menus = Menus(self, self._commands, self._docks)
         self.data_panel.offer(self.menus.actions)
+        self.model_panel.fits.offer(self.menus.actions)
         self.toolbar = self.menus.toolbar({"transport": self.transport})
         self.addToolBar(self.toolbar)
         self.toolbar.hide()
@@ -60,6 +63,9 @@ class MainWindow(QMainWindow):
         self._set_aside: list[QWidget] = [self.toolbar, *self._docks]
         self.document.changed.connect(self._refresh)
         self.document.study_changed.connect(self._refresh)
+        self._commands.keeper.saved.connect(self._refresh)
+        self._commands.keeper.saved.connect(self.recovery.follow)
+        self._may_close = False
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())
@@ -69,9 +75,22 @@ class MainWindow(QMainWindow):
         self.document.open(files or [Pasted(event.mimeData().text())])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self._commands.may_close())
+        """A file that is being written is finished first."""
+        errands = self._commands.errands
+        is_settled = self._may_close or not self.document.history.is_modified
+        event.setAccepted(is_settled and not errands.busy)
+        self._may_close = False
         if event.isAccepted():
+            self.recovery.discard()
             self.shut_down()
+        elif errands.busy:
+            errands.run(lambda _: None, lambda _: self.document.alerts.current or self.close())
+        else:
+            self.document.before_leaving(self._close_anyway)
+
+    def _close_anyway(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)
 
     def shut_down(self) -> None:
         self.results.playback.go_to(0)
@@ -85,7 +104,7 @@ class MainWindow(QMainWindow):
         return [
             self._dock("Model", self.model_panel, area.LeftDockWidgetArea),
             self._dock("Result", self.result_panel, area.RightDockWidgetArea),
-            self._dock("Data", self.data_panel, area.BottomDockWidgetArea),
+            self._dock("Data", self.tables, area.BottomDockWidgetArea),
         ]
 
     def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
@@ -100,7 +119,9 @@ class MainWindow(QMainWindow):
         """A study gets the room of the result and the data, which come back after it."""
         project, key = self.document.project, self.document.study
         if project:
-            self.setWindowTitle(f"{project.origin.title} – regstudio")
+            mark = "*" * self.document.history.is_modified
+            self.setWindowTitle(f"{self.document.title}{mark} – regstudio")
+        key = key * (key in STUDIES)
         page = self._study(key) if key else self.plots if project else self.welcome
         if page is (shown := self._pages.currentWidget()):
             return

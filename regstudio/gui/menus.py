@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QToolBar, QToolBu
 
 from regstudio.gui.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
 from regstudio.gui.commands import Commands
+from regstudio.gui.publisher import COPIES
 from regstudio.gui.recent import recent_files
 from regstudio.gui.theme import THEME_CHOICES
 from regstudio.gui.widgets import add_choice, elided, menu_text, tooltip
@@ -63,6 +64,8 @@ class Menus(QObject):
             "recent": ("Open &Recent", self._list_recent),
             "examples": ("Open an E&xample", self._list_examples),
             "kinds": ("Column &Type", self._commands.data.list_kinds),
+            "copies": ("Copy the &Result As", self._list_copies),
+            "overlays": ("O&verlay", self._commands.fits.list_overlays),
             "panels": ("&Panels", self._list_panels),
             "theme": ("&Theme", self._list_themes),
         }
@@ -83,6 +86,10 @@ class Menus(QObject):
     def _list_examples(self, menu: QMenu) -> None:
         for one in examples():
             add_choice(menu, one.title, partial(self._commands.document.open_example, one))
+
+    def _list_copies(self, menu: QMenu) -> None:
+        for key, title in COPIES.items() if self._commands.results.scene else ():
+            add_choice(menu, title, partial(self._commands.publisher.copy_as, key))
 
     def _list_panels(self, menu: QMenu) -> None:
         for dock in self._docks if self._commands.document.project else ():

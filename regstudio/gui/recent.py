@@ -20,7 +20,4 @@ def remember(path: Path) -> None:
     if not path.is_relative_to(RESOURCES):
         paths = dict.fromkeys([path, *recent_files()])
         QSettings().setValue("recent", [str(one) for one in paths][:MOST_FILES])
-
-
-def last_folder() -> str:
-    return next((str(path.parent) for path in recent_files()), "")
+        QSettings().setValue("folder", str(path.parent))

@@ -1,44 +1,33 @@
 """The fit and the plots that follow from the document, kept up to date in the background."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from regstudio.charts.dots import Dots
-from regstudio.charts.options import Choices
-from regstudio.charts.registry import Reel, default_plots, plays, plots_for, prepare
+from regstudio.charts.registry import plays
 from regstudio.data.table import Floats
-from regstudio.feedback.notes import Note, Remedy
+from regstudio.export.subject import Subject
+from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_table
+from regstudio.fitting.analysis import stopped
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
-from regstudio.fitting.summary import Summary, summarize
+from regstudio.fitting.summary import Summary
 from regstudio.gui.alerts import explained
 from regstudio.gui.document import Document
 from regstudio.gui.playback import Playback
+from regstudio.gui.scene import Scene, Staging, scene_of
+from regstudio.gui.shelf import Shelf
 from regstudio.gui.worker import Worker
 from regstudio.models.forms import Form
-from regstudio.project.fit_edits import in_effect
-from regstudio.project.project import Project
+from regstudio.project.manifest import Snapshot
+from regstudio.project.results import Question, answer, overlaid_among, questions_of
+from regstudio.project.view import View
 
 Trial = Callable[[Fit, Progress], Fit]
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    summary: Summary
-    wanted: list[tuple[str, Choices]]
-    reels: tuple[Reel, ...]
-    rates: tuple[float, float]
-    """The automatic learning rate at the start, and the limit of stability at the minimum."""
-
-    @property
-    def fit(self) -> Fit:
-        return self.summary.fit
 
 
 class Results(QObject):
@@ -60,14 +49,18 @@ class Results(QObject):
         self.ghost: Floats | None = None
         """The parameters under the pointer, whose curve is drawn faintly."""
         self.playback = Playback(self)
+        self.shelf, self.view = Shelf(document), View()
         self._document = document
+        self._question: Question | None = None
         self._worker = Worker(self)
         self._summary: Summary | None = None
         self._last_losses = np.empty(0)
-        self._plots: dict[int, str] = {}
-        self._choices: dict[tuple[int, str], Choices] = {}
+        self._is_familiar = False
+        """Whether the run was seen before, as a kept or a saved one was, and so does not play."""
         self._columns: frozenset[str] = frozenset()
-        document.changed.connect(self.refit)
+        document.changed.connect(self._follow)
+        document.restored.connect(self._restore)
+        self.shelf.filled.connect(self._overlay)
 
     @property
     def pending(self) -> bool:
@@ -83,22 +76,20 @@ class Results(QObject):
         return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
 
     def refit(self) -> None:
-        if project := self._document.project:
-            if project.origin.columns != self._columns:
-                self._columns, self._choices = project.origin.columns, {}
-            self._withdraw()
-            self._worker.submit(partial(_fit, project), self._plot, self._fail)
+        if self._question:
+            self.shelf.forget(self._question)
+            self._question = None
+            self._follow()
 
     def stop(self) -> None:
         """End the run where it is, whether that is being computed or being played."""
         if self._summary is None:
             self._worker.interrupt()
         elif self.scene and (project := self._document.project) and not self.playback.at_end:
-            fit = self.scene.fit.stopped_at(self.playback.index)
+            step = int(self.scene.fit.trace.steps[self.playback.index])
+            job = partial(stopped, self._summary, step, project.origin.notes)
             self._withdraw()
-            self._worker.submit(
-                partial(_stopped, fit, project.origin.notes), self._plot, self._fail
-            )
+            self._worker.submit(job, self._adopt, self._fail)
 
     def preview(self, trial: Trial, at_end: bool = False) -> None:
         """Draw a variant of the fit. Those that arrive meanwhile wait, and the last wins."""
@@ -115,12 +106,68 @@ class Results(QObject):
         self.ghost_changed.emit()
 
     def choose_plot(self, pane: int, key: str) -> None:
-        self._plots[pane] = key
+        self.view = replace(self.view, plots={**self.view.plots, pane: key})
         self._replot()
 
     def choose(self, pane: int, plot: str, key: str, value: str) -> None:
-        self._choices[pane, plot] = {**self._choices.get((pane, plot), {}), key: value}
+        self.view = self.view.choosing(pane, plot, key, value)
         self._replot()
+
+    def focus(self, group: str) -> None:
+        self.view = replace(self.view, group=group)
+        self._replot()
+
+    def subject_job(self) -> Callable[[Progress], Subject] | None:
+        """Of the finished fit that is on show now, whenever the job runs."""
+        project, summary = self._document.project, self._summary
+        if project is None or summary is None:
+            return None
+        shown = self.shelf.results, self.view.plots_of(summary.fit), self.view.group
+        return lambda progress: Subject(project, summary, progress, *shown)
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        self.view, self._columns = snapshot.view, snapshot.project.origin.columns
+
+    def _follow(self) -> None:
+        if (project := self._document.project) is None:
+            return
+        if project.origin.columns != self._columns:
+            self._columns, self.view = project.origin.columns, View(self.view.plots)
+        self.shelf.tidy()
+        before, self._question = self._question, questions_of(project)[project.current]
+        known = self.shelf.find(self._question)
+        if not (before and before.is_same(self._question) and self.scene) or self.previewing:
+            self._withdraw()
+        if isinstance(known, Summary):
+            self._is_familiar = True
+            self._plot(known)
+        else:
+            saved = self.shelf.record_of(self._question)
+            self._is_familiar = saved is not None
+            self._worker.submit(
+                partial(answer, self._question, saved=saved), self._adopt, self._fail
+            )
+
+    def _adopt(self, summary: Summary) -> None:
+        assert self._question
+        self.shelf.put(self._question, summary)
+        self._plot(summary)
+
+    def _overlay(self) -> None:
+        if (
+            self.scene
+            and not self.previewing
+            and self.scene.staging != self._staging(self.scene.summary)
+        ):
+            self._replot()
+
+    def _staging(self, summary: Summary) -> Staging:
+        project = self._document.project
+        assert project
+        others = overlaid_among(project, self.shelf.results)
+        return Staging(
+            summary, self.view.group, project.titles[project.current] * bool(others), others
+        )
 
     def _withdraw(self, trouble: str = "", remedy: Remedy | None = None) -> None:
         self.previewing, self._next_preview, self.remedy = False, None, remedy
@@ -139,62 +186,40 @@ class Results(QObject):
         self._draw(summary)
 
     def _draw(self, summary: Summary, trial: Trial | None = None) -> None:
-        suitable, defaults = plots_for(summary.fit), enumerate(default_plots(summary.fit))
-        chosen = {pane: key for pane, key in self._plots.items() if key in suitable}
-        keys = [chosen.get(pane, key) for pane, key in defaults]
-        wanted = [(key, self._choices.get((pane, key), {})) for pane, key in enumerate(keys)]
-        before = self.scene
+        staging, wanted, before = (
+            self._staging(summary),
+            self.view.plots_of(summary.fit),
+            self.scene,
+        )
 
         def job(progress: Progress) -> Scene:
-            shown = replace(summary, fit=trial(summary.fit, progress)) if trial else summary
-            return _scene(shown, wanted, before, progress)
+            if trial is None:
+                return scene_of(staging, wanted, before, progress)
+            fit = summary.fit_of(staging.group)
+            tried = replace(staging, summary=summary.with_run(fit, trial(fit, progress)))
+            return scene_of(tried, wanted, None, progress)
 
         self._worker.submit(job, self._show, self._fail)
 
     def _show(self, scene: Scene) -> None:
-        is_new, self.scene = self.scene is None, scene
+        before, self.scene = self.scene, scene
         if self.previewing:
             self.playback.load(scene.fit.trace, playing=False)
             self.playback.position *= self._previews_the_end
-        elif is_new:
+        elif before and before.fit is not scene.fit:
+            self.playback.load(scene.fit.trace, playing=False)
+        elif before is None:
             losses = scene.fit.trace.losses
-            seen = np.array_equal(losses, self._last_losses) or scene.fit.status is Status.CANCELLED
+            seen = self._is_familiar or np.array_equal(losses, self._last_losses)
+            seen = seen or scene.summary.status is Status.CANCELLED
             self.playback.load(scene.fit.trace, self.watchable and plays(scene.fit) and not seen)
             self._last_losses = losses
         self.changed.emit()
         if self._next_preview is not None:
             self.preview(self._next_preview, self._previews_the_end)
+        elif not self.previewing:
+            self.shelf.fill()
+            self._overlay()
 
     def _fail(self, error: Exception) -> None:
         self._withdraw(explained(error), getattr(error, "remedy", None))
-
-
-def _fit(project: Project, progress: Progress) -> Summary:
-    fit = fit_table(project.table, in_effect(project.spec), project.excluded, progress)
-    return summarize(fit, project.origin.notes, progress)
-
-
-def _stopped(fit: Fit, notes: tuple[Note, ...], progress: Progress) -> Summary:
-    return summarize(fit, notes, progress)
-
-
-def _scene(
-    summary: Summary, wanted: list[tuple[str, Choices]], before: Scene | None, progress: Progress
-) -> Scene:
-    """A plot that has not changed is taken over from the scene before."""
-    dots, reels = Dots.drawable(summary.fit), list[Reel]()
-    for pane, plot in enumerate(wanted):
-        progress.report("Drawing", pane / len(wanted))
-        if before and before.summary is summary and before.wanted[pane] == plot:
-            reels.append(before.reels[pane])
-        else:
-            reels.append(prepare(plot[0], dots, plot[1]))
-    return Scene(summary, wanted, tuple(reels), _rates(summary.fit))
-
-
-def _rates(fit: Fit) -> tuple[float, float]:
-    if not fit.spec.optimizer.takes_rate:
-        return math.nan, math.nan
-    with np.errstate(all="ignore"):
-        modest = fit.problem.modest_rate(fit.problem.start)
-        return math.nan if np.ndim(modest) else float(modest), fit.problem.stable_rate(fit.best)

@@ -1,5 +1,4 @@
-"""The light and dark looks. The first eight series colors are Okabe and Ito's, which
-color-blind readers can tell apart."""
+"""The light and dark looks."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -10,6 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from regstudio.charts.chart import Color
+from regstudio.charts.palette import ROLES, SERIES, SHADES
 from regstudio.project.examples import RESOURCES
 
 THEME_CHOICES = ("System", "Light", "Dark")
@@ -70,20 +70,10 @@ LIGHT = Theme(
     warning="#c77700",
     warning_tint="#fff5e3",
     error="#c4302b",
-    data="#44546a",
-    path="#e3640d",
-    shades=("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff"),
-    series=(
-        "#0072b2",
-        "#d55e00",
-        "#009e73",
-        "#cc79a7",
-        "#e69f00",
-        "#56b4e9",
-        "#8a7d00",
-        "#333333",
-        "#7b4fd0",
-    ),
+    data=ROLES["data"],
+    path=ROLES["path"],
+    shades=SHADES,
+    series=SERIES,
 )
 DARK = Theme(
     window="#14171c",

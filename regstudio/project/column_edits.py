@@ -36,14 +36,18 @@ def unused_name(table: Table, wanted: str) -> str:
 def add_columns(project: Project, columns: Sequence[Column]) -> Project:
     """What the model means is pinned first, or `.` would take in the model's own residuals, and
     a new column would capture a parameter of its name."""
-    spec, table = project.spec, project.table
-    with suppress(InputError):
-        before = model_of(table, spec)
-        if spec.is_equation:
-            spec = replace(spec, columns=spec.columns or tuple(before.predictors))
-        elif model_of(Table((*table.columns, *columns)), spec) != before:
-            spec = replace(spec, model=str(before))
-    return replace(with_table(project, Table((*table.columns, *columns))), spec=spec)
+    table, wider = project.table, Table((*project.table.columns, *columns))
+
+    def pinned(spec: FitSpec) -> FitSpec:
+        with suppress(InputError):
+            before = model_of(table, spec)
+            if spec.is_equation:
+                return replace(spec, columns=spec.columns or tuple(before.predictors))
+            if model_of(wider, spec) != before:
+                return replace(spec, model=str(before))
+        return spec
+
+    return with_table(project, wider).with_each_spec(pinned)
 
 
 def add_empty(project: Project, name: str) -> Project:
@@ -72,8 +76,8 @@ def _rename(project: Project, old: str, new: str) -> Project:
         )
         for other in project.table.columns
     )
-    spec = _respelled(project.spec, project.table, column.name, new)
-    return replace(project, table=Table(columns), spec=spec)
+    respelled = partial(_respelled, table=project.table, old=column.name, new=new)
+    return replace(project, table=Table(columns)).with_each_spec(respelled)
 
 
 def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
@@ -86,10 +90,13 @@ def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
 
     optional = {key: getattr(spec, key) for key in ("weights", "sigma", "where")}
     changes: dict[str, Any] = {key: respell(text) for key, text in optional.items() if text}
+    if spec.by and _means(table, spec.by, old):
+        changes["by"] = new
     if spec.is_equation:
         return _respelled_equation(replace(spec, **changes), table, old, new)
     for key in ("start", "fix", "bounds"):  # a term's parameter is named after its column
         changes[key] = {_term_name(name, old, new): v for name, v in getattr(spec, key).items()}
+    changes["shared"] = tuple(_term_name(name, old, new) for name in spec.shared)
     changes["derive"] = {name: respell(text) for name, text in spec.derive.items()}
     return replace(spec, model=respell(spec.model), **changes)
 
@@ -165,9 +172,11 @@ def _stack(
     )
     predictor = next((c for c in rest.columns if c.kind is not Kind.TEXT), group).name
     model = str(Formula(Name(value.name), ((Name(predictor),),)))
-    spec = replace(project.spec, model=model, start={}, fix={}, bounds={}, derive={}, columns=None)
+    cleared: dict[str, Any] = {"start": {}, "fix": {}, "bounds": {}, "derive": {}, "shared": ()}
+    by = group.name if predictor != group.name and group.levels[1:] else None
+    spec = replace(project.spec, model=model, by=by, columns=None, **cleared)
     changed = with_table(project, Table((*rest.columns, group, value)), project.excluded[rows])
-    return replace(changed, spec=spec)
+    return changed.with_spec(spec)
 
 
 def _swap(project: Project, old: Column, new: Column) -> Project:

@@ -13,14 +13,15 @@ from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.constraints import noise_names
-from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.inference.prediction import check_predicts, predict
-from regstudio.fitting.sampling import model_of
+from regstudio.fitting.inference.prediction import check_predicts
+from regstudio.fitting.sampling import MOST_GROUPS, model_of
 from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.summary import Summary
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.forms import Form, form_of
+from regstudio.models.grouped import in_group
 from regstudio.project.column_edits import add_columns, unused_name
 from regstudio.project.project import Project
 
@@ -32,8 +33,10 @@ def with_options(project: Project, **options: Any) -> Project:
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     elif gone := {*parameters_of(old, project.table)} - {*parameters_of(spec, project.table)}:
-        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds} - gone)
-    return project if spec == old else replace(project, spec=spec)
+        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds, *spec.shared} - gone)
+    if old.by and (spec.by, spec.shared) != (old.by, old.shared):
+        spec = _for_new_groups(spec, old, project.table)
+    return project if spec == old else project.with_spec(spec)
 
 
 def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
@@ -47,6 +50,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied |= {"learning_rate": None, "covariance": "auto"}
         if "fitted(" in (old.weights or ""):
             implied["weights"] = None
+    if options.get("by", old.by) is None:
+        implied["shared"] = ()
     if form is not old.form:
         implied["link"] = None
     if re.split("[~=]", model)[0].strip() != re.split("[~=]", old.model)[0].strip():
@@ -59,6 +64,23 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["method"] = old.method if old.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
     return implied
+
+
+def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:
+    """Without what names one group's parameter, where that no longer exists."""
+    column = table.by_name.get(old.by or "")
+    values = np.unique(column.values[~column.missing])[:MOST_GROUPS] if column else ()
+    levels = [column.show(value) for value in values if column]
+    is_gone = spec.by != old.by
+
+    def applies(name: str) -> bool:
+        if is_gone:
+            return not any(in_group("", level) in name for level in levels)
+        return not any(in_group(one, level) in name for one in spec.shared for level in levels)
+
+    kept = _keeping(spec, [*filter(applies, [*spec.fix, *spec.bounds])])
+    derive = {name: text for name, text in spec.derive.items() if applies(text)}
+    return replace(kept, start={}, derive=derive, shared=spec.shared)
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
@@ -93,7 +115,7 @@ def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
         option: {name: value for name, value in getattr(spec, option).items() if name in names}
         for option in ("start", "fix", "bounds")
     }
-    return replace(spec, **kept)
+    return replace(spec, shared=tuple(name for name in spec.shared if name in names), **kept)
 
 
 def in_effect(spec: FitSpec) -> FitSpec:
@@ -105,14 +127,15 @@ def in_effect(spec: FitSpec) -> FitSpec:
     return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 
-def with_fitted_columns(project: Project, fit: Fit) -> Project:
+def with_fitted_columns(project: Project, summary: Summary) -> Project:
     """Rows with an empty Y get a fitted value too. The columns do not follow later fits."""
-    check_predicts(fit)
+    check_predicts(fit := summary.fit)
     table = project.table
-    fitted = predict(fit, table).fit
+    fitted = summary.predicted(table)["fit"]
     residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    residuals[fit.sample.rows] = fit.residuals
+    for one in summary.fits:
+        residuals[one.sample.rows] = one.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
 

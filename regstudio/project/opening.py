@@ -14,7 +14,7 @@ from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
-from regstudio.project.project import Origin, Project
+from regstudio.project.project import Kept, Origin, Project
 from regstudio.project.row_edits import set_excluded
 
 NO_MODEL = FitSpec("")
@@ -26,7 +26,7 @@ def blank_project() -> Project:
 
 
 def project_of(table: Table, spec: FitSpec) -> Project:
-    return Project(table, spec, np.zeros(len(table), bool), Origin())
+    return Project(table, (Kept(spec),), np.zeros(len(table), bool), Origin())
 
 
 def opened(
@@ -38,31 +38,38 @@ def opened(
 ) -> Project:
     """A model in `spec` is used as it is. Otherwise the previous one is kept if it can be."""
     origin = Origin(sources, options, reading.notes, frozenset(reading.table.by_name))
-    project = Project(reading.table, spec, np.zeros(len(reading.table), bool), origin)
+    project = replace(project_of(reading.table, spec), origin=origin)
     if spec.model:
         return project
     if previous and (previous.origin.columns <= origin.columns or _same_file(previous, project)):
-        carried = _carried_over(previous, project)
+        carried = carried_over(previous, project)
         with suppress(InputError):
             model_of(carried.table, carried.spec)
             return carried
-    return replace(project, spec=replace(spec, model=str(first_guess(project.table) or "")))
+        if previous.fits[1:] and _same_file(previous, project):
+            return carried  # kept fits outlast a reading that went wrong
+    return project.with_spec(replace(spec, model=str(first_guess(project.table) or "")))
 
 
 def _same_file(previous: Project, project: Project) -> bool:
     return previous.origin.sources == project.origin.sources
 
 
-def _carried_over(previous: Project, project: Project) -> Project:
+def carried_over(previous: Project, project: Project) -> Project:
+    """The edits and the fits of the previous project, on the table of the new one."""
     for step in previous.steps:
         try:
             project = apply_step(project, step)
         except InputError as error:
             message = f"Your change to {step.arguments[0]} does not apply here. {error.args[0]}"
             project = _with_note(project, Note("edit-skipped", message))
-    project = replace(project, spec=previous.spec)
+    project = replace(
+        project, fits=previous.fits, current=previous.current, figures=previous.figures
+    )
     if not _same_file(previous, project):
-        return project
+        message = "The rows that were excluded from the earlier data are not excluded from these."
+        lost = previous.excluded.any()
+        return _with_note(project, Note("exclusions-lost", message)) if lost else project
     if previous.typed_in:
         message = (
             "Rereading the file replaced the cells that you had edited. Undo brings them back."

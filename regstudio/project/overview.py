@@ -21,6 +21,8 @@ def column_roles(project: Project) -> dict[str, str]:
         with suppress(InputError):
             roles |= dict.fromkeys(names(parse_over(text, project.table)) if text else (), role)
     with suppress(InputError):
+        roles |= {project.table.find(spec.by).name: "groups"} if spec.by else {}
+    with suppress(InputError):
         formula = model_of(project.table, spec)
         roles |= dict.fromkeys(formula.predictors, "X") | dict.fromkeys(
             names(formula.response), "Y"

@@ -1,11 +1,16 @@
 """Everything that the user has told us, and nothing that can be derived from it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
+from regstudio.charts.style import Style
 from regstudio.data.options import ReadOptions, Source
 from regstudio.data.table import Mask, Table
 from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
 
 
@@ -36,13 +41,62 @@ class ColumnStep:
     arguments: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Kept:
+    """One of a project's fits."""
+
+    spec: FitSpec
+    name: str = ""
+    """Without one, it goes by its model."""
+    overlaid: bool = False
+    """Whether it is drawn beside the current fit."""
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     table: Table
-    spec: FitSpec
+    fits: tuple[Kept, ...]
     excluded: Mask
-    """The rows that were excluded by hand."""
+    """The rows that were excluded by hand, from every fit."""
     origin: Origin
     steps: tuple[ColumnStep, ...] = ()
     typed_in: bool = False
-    """Whether cells or rows were changed by hand, which no file has a copy of."""
+    """Whether cells or rows were changed by hand, so that the table differs from its source."""
+    current: int = 0
+    figures: Mapping[str, Style] = field(default_factory=dict)
+    """How each chart is dressed for paper, by its `style_key`."""
+
+    @property
+    def spec(self) -> FitSpec:
+        return self.fits[self.current].spec
+
+    @property
+    def titles(self) -> list[str]:
+        """A different one for each fit."""
+        wanted = [one.name or _title_of(one.spec) for one in self.fits]
+        titles: list[str] = []
+        for title in wanted:
+            numbered = (f"{title} ({n})" for n in count(2))
+            free = (one for one in numbered if one not in titles + wanted)
+            titles.append(next(free) if title in titles else title)
+        return titles
+
+    def with_fit(self, index: int, **changes: Any) -> "Project":
+        changed = replace(self.fits[index], **changes)
+        return replace(self, fits=(*self.fits[:index], changed, *self.fits[index + 1 :]))
+
+    def with_spec(self, spec: FitSpec) -> "Project":
+        return self.with_fit(self.current, spec=spec)
+
+    def with_each_spec(self, change: Callable[[FitSpec], FitSpec]) -> "Project":
+        return replace(self, fits=tuple(replace(one, spec=change(one.spec)) for one in self.fits))
+
+
+def _title_of(spec: FitSpec) -> str:
+    details = [
+        spec.family * (spec.family != FitSpec.family),
+        f"by {spec.by}" * bool(spec.by),
+        f"{listed(spec.shared)} shared" * bool(spec.shared),
+        f"{listed(list(spec.fix))} fixed" * bool(spec.fix),
+    ]
+    return ", ".join(filter(None, [spec.model.strip() or "No model", *details]))

@@ -10,7 +10,7 @@ from scipy import stats
 from regstudio.charts.chart import Axis, Band, Line, Points
 from regstudio.charts.dots import MOST_POINTS, Dots
 from regstudio.charts.options import OFF, ON
-from regstudio.charts.registry import plots_for, prepare, rows_in_box
+from regstudio.charts.registry import Cast, plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.table import Kind
 from regstudio.studies.surface import Surface
@@ -54,7 +54,7 @@ REQUESTS = [
 
 
 def final(fit, plot, **chosen):
-    return prepare(plot, Dots.drawable(fit), chosen).film(fit.trace.last)
+    return prepare(plot, Cast.of_one(fit), chosen).film(fit.trace.last)
 
 
 def layers(chart, kind):
@@ -73,7 +73,7 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
             for option in plot.options(dots)
             for value in option.values or (("-1", "1") if option.dragged else (ON, OFF))
         ]
-        for reel in (prepare(key, dots, chosen) for chosen in [{}, *choices]):
+        for reel in (prepare(key, Cast(dots), chosen) for chosen in [{}, *choices]):
             assert reel.film or reel.excuse
             charts = map(reel.film, (0, fit.trace.last / 2, fit.trace.last)) if reel.film else ()
             for axis in (axis for chart in charts for axis in (chart.x, chart.y)):
@@ -149,12 +149,12 @@ def test_a_large_sample_keeps_its_outlier_and_a_box_reaches_every_row(fitted):
     data = {"x": random.uniform(size=30_000), "y": random.normal(size=30_000)}
     data["y"][12_345] = 9
     fit = fitted(data, "y ~ x")
-    reel = prepare("fit", Dots.drawable(fit), {})
+    reel = prepare("fit", Cast.of_one(fit), {})
     points = layers(reel.film(1), Points)[0]
     assert 12_345 in points.rows
     assert len(points.rows) <= MOST_POINTS
     assert "of 30,000 rows" in reel.film(1).caption
-    boxed = rows_in_box(fit, reel, 1, ((0, 0.5), (0, 99)))
+    boxed = rows_in_box(Cast.of_one(fit), reel, 1, ((0, 0.5), (0, 99)))
     assert list(boxed) == list(np.flatnonzero((data["x"] <= 0.5) & (data["y"] >= 0)))
 
 

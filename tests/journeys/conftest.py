@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextlib import ExitStack
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QSettings, Qt
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLabel,
     QLineEdit,
+    QMessageBox,
 )
 
 from regstudio.gui.app import configure, guarded
@@ -125,7 +127,13 @@ class User:
         )
         self.keys("Ctrl+O")
         self.answer_file_dialog(path)
+        self.leave_unsaved()
         return path
+
+    def leave_unsaved(self):
+        self.wait()
+        for box in filter(QMessageBox.isVisible, self.window.findChildren(QMessageBox)):
+            self.press("Don't Save", box)
 
     def click_predictor(self, name, form=False):
         tree = self.model.terms.predictors
@@ -137,6 +145,11 @@ class User:
         )
         self.wait()
         return QApplication.activePopupWidget()
+
+    def show_tab(self, title):
+        bar = self.window.tables.tabBar()
+        place = [bar.tabText(n) for n in range(bar.count())].index(title)
+        self.bot.mouseClick(bar, LEFT, pos=bar.tabRect(place).center())
 
     def click_cell(self, row, column):
         index = self.table.model().index(row, column)
@@ -175,19 +188,33 @@ def application(qapp, tmp_path_factory):
 
 
 @pytest.fixture
-def user(application, qtbot, tmp_path, capsys):
-    """Fails the test if the window met an unexpected exception, or left a thread behind."""
+def launch(application, qtbot, tmp_path, capsys, monkeypatch):
+    """Opens windows. Fails the test if one met an unexpected exception, or left a thread behind."""
     QSettings().clear()
-    window = MainWindow()
-    window.resize(1366, 768)
-    with guarded(window):
-        window.show()
-        qtbot.waitExposed(window)
-        yield User(qtbot, window, tmp_path)
+    monkeypatch.setattr("regstudio.gui.recovery.recovery_folder", lambda: tmp_path / "recovery")
+    windows = []
+    with ExitStack() as running:
+
+        def another():
+            windows.append(window := MainWindow())
+            window.resize(1366, 768)
+            running.enter_context(guarded(window))
+            window.show()
+            qtbot.waitExposed(window)
+            window.recovery.offer()
+            return User(qtbot, window, tmp_path)
+
+        yield another
         qtbot.wait(1)
-    window.deleteLater()
+    for window in windows:
+        window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     errors = capsys.readouterr().err
     sys.stderr.write(errors)
     assert "Traceback" not in errors
     assert [thread.name for thread in threading.enumerate() if thread.name == "regstudio"] == []
+
+
+@pytest.fixture
+def user(launch):
+    return launch()

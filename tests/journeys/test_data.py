@@ -122,6 +122,8 @@ def test_paste_stack_compute_rename_and_sort(user):
     user.press("OK")
     assert user.cells(1) == [*"AAABBB"]
     assert user.model.model.text == "value ~ dose"
+    assert [group.level for group in user.summary.groups] == ["A", "B"]
+    user.show_tab("Data")
 
     user.press("Add Column")
     user.type(form.name, "net", enter=False)
@@ -165,6 +167,7 @@ def test_reloading_or_opening_more_files_keeps_the_model(user):
     other = user.save("other.csv", "x,y\n4,12\n")
     user.keys("Ctrl+O")
     user.answer_file_dialog(f'"{path.name}" "{other.name}"')
+    user.leave_unsaved()
     assert user.estimates == {"x": pytest.approx(90.3 / 30)}
     assert list(user.project.table.by_name["file"].levels) == ["data.csv", "other.csv"]
 
@@ -185,15 +188,11 @@ def test_names_and_cells_are_never_markup(user):
     assert user.panes[0].view.chart.x.label == "<b>x</b>"
 
 
-def test_closing_offers_to_save_edited_cells(user):
+def test_the_edited_table_is_exported(user):
     user.open("x;y;g\nmm;kg;\n1;-3,25;a\n2;5;b\n3;oops;a\n4;9;b\n5;11;b\n")
     user.click_cell(1, 1)
     user.type_in_cell("6")
-    user.keys("Ctrl+Q")
-    assert user.window.isVisible()
-    user.press("Save the table…")
+    user.menu("File", "Export the Table…")
     user.answer_file_dialog(user.folder / "saved.csv")
     saved = (user.folder / "saved.csv").read_text()
     assert saved == "x,y,g\nmm,kg,\n1,-3.25,a\n2,6,b\n3,oops,a\n4,9,b\n5,11,b\n"
-    user.keys("Ctrl+Q")
-    assert not user.window.isVisible()

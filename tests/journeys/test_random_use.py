@@ -7,17 +7,27 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMessageBox
 
 from regstudio.data.table import Kind
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.analysis import analyze
 from regstudio.gui.plots.view import Drag
 from regstudio.gui.widgets import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import ColumnStep
 
-NEEDS_A_DIALOG = {"open", "import", "export", "save_table", "quit"}
+NEEDS_A_DIALOG = {
+    "open",
+    "import",
+    "export",
+    "export_table",
+    "save",
+    "save_as",
+    "figure",
+    "report",
+    "quit",
+}
 TEXTS = [
     "",
     "0",
@@ -115,6 +125,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     return chance.choice(
         [
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
+            lambda: [t.click() for t in user.model.groups.ticks.values() if chance.random() < 0.4],
             *(adjust, use_a_tool, work_a_study),
             lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
             lambda: chance.choice(user.panes).view.dragged.emit(
@@ -144,11 +155,17 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     for step in range(150):
         if step % 50 == 0:
             user.window.document.open([path])
-            user.wait()
-            user.window.document.set_options("Reset", model="y ~ x", where=None, max_steps=300)
+            user.leave_unsaved()
+            user.window.document.set_options(
+                "Reset", model="y ~ x", where=None, by=chance.choice([None, "h"]), max_steps=300
+            )
         random_action(user, chance)()
+        for box in filter(QMessageBox.isVisible, user.window.findChildren(QMessageBox)):
+            box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
         project, scene = user.project, user.window.results.scene
-        if scene and scene.fit.status != "cancelled":
-            expected = fit_table(project.table, in_effect(project.spec), project.excluded)
-            np.testing.assert_array_equal(scene.fit.path[-1], expected.path[-1])
+        if scene and scene.summary.status != "cancelled":
+            expected = analyze(project.table, in_effect(project.spec), project.excluded)
+            for shown, fit in zip(scene.summary.fits, expected.fits, strict=True):
+                if shown.status != "cancelled":
+                    np.testing.assert_array_equal(shown.path[-1], fit.path[-1])

@@ -49,7 +49,7 @@ def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
 def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monkeypatch, capsys):
     user.open(LINE)
     with monkeypatch.context() as patch:
-        patch.setattr(results, "summarize", lambda *_: 1 / 0)
+        patch.setattr(results, "answer", lambda *_, **__: 1 / 0)
         user.press("MLE")
     assert "ZeroDivisionError" in user.sees(user.result)
     with monkeypatch.context() as patch:

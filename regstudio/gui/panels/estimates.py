@@ -2,31 +2,35 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from html import escape
+from itertools import islice
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from regstudio.export.phrasing import (
     STATISTICS,
-    equation_text,
+    equations,
+    equations_at,
+    estimate_text,
+    interval_text,
     method_text,
+    nested_text,
+    outcome_text,
     sample_text,
     statistic_label,
     statistic_letter,
     statistic_text,
-    status_text,
 )
-from regstudio.export.text import interval_text
-from regstudio.feedback.digits import following, p_value_text, percent, significant
+from regstudio.feedback.digits import p_value_text, percent, significant
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.inference.statistics import headline_at
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.summary import Summary, names_in_result
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import (
     button,
@@ -43,6 +47,8 @@ from regstudio.gui.widgets import (
 MOST_WHILE_PLAYING = 12
 MOST_NOTES = 30
 LONGEST_EQUATION = 400
+MOST_EQUATIONS, MOST_GROUPED = 3, 60
+DIFFERS = "The fit against one with a value for each group. A small p says that they differ."
 
 
 class EstimatesPage(QWidget):
@@ -53,7 +59,8 @@ class EstimatesPage(QWidget):
         self._icon = QLabel()
         self.status, self.detail = label(role="status", wrap=True), label(role="muted", wrap=True)
         self.equation = label(role="equation", wrap=True)
-        self.parameters = label(wrap=True)
+        self.parameters, self.differences = label(wrap=True), label(role="equation", wrap=True)
+        self.differences.setToolTip(tooltip(DIFFERS))
         self.parameters.setTextFormat(Qt.TextFormat.RichText)
         self._notes_link = button("", self._scroll_to_notes)
         self._tiles = QGridLayout()
@@ -61,7 +68,14 @@ class EstimatesPage(QWidget):
         self.figures: dict[str, QLabel] = {}
         self._titles: list[str] = []
         self._urgent, self._notes = column(), column()
-        parts = (self._urgent, self.equation, self.parameters, self._tiles, self._notes)
+        parts = (
+            self._urgent,
+            self.differences,
+            self.equation,
+            self.parameters,
+            self._tiles,
+            self._notes,
+        )
         self._mending = row()
         self.body = frame("panel", column(*parts, spacing=8))
         heading = row(self._icon, self.status, self._notes_link)
@@ -93,7 +107,7 @@ class EstimatesPage(QWidget):
         if results.scene:
             self._show_notes(
                 self._notes,
-                [n for n in results.scene.summary.notes if not _ends(n, results.scene.fit)],
+                [n for n in results.scene.summary.notes if not _ends(n, results.scene.summary)],
             )
             self._follow()
         elif self._document.project and not len(self._document.project.table):
@@ -112,50 +126,66 @@ class EstimatesPage(QWidget):
             return
         summary, fit, index, theme = scene.summary, scene.fit, playback.index, self._look.theme
         self._shown = summary, index
-        detail = f"{method_text(fit)} · {sample_text(fit)}"
+        detail = f"{method_text(fit)} · {sample_text(summary)}"
         has_ended = playback.at_end and not self._results.previewing
         if has_ended:
-            icon = ("check-circle", theme.good) if fit.converged else ("alert", theme.warning)
-            self._announce(*icon, status_text(fit), detail)
-            parameters = summary.parameters + summary.derived
+            icon = ("check-circle", theme.good) if summary.converged else ("alert", theme.warning)
+            self._announce(*icon, outcome_text(summary), detail)
+            parts = {"": summary.parameters, "Derived": summary.derived}
+            lines = equations(summary, MOST_EQUATIONS)
         else:
             step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
             step = "Trying values" if self._results.previewing else step
             self._announce("progress-clock", theme.path, step, detail)
-            parameters = [*map(Parameter, fit.problem.names[:MOST_WHILE_PLAYING], fit.path[index])]
-        self._show_notes(self._urgent, [n for n in summary.notes if _ends(n, fit) and has_ended])
+            parts = {
+                "": [*map(Parameter, names_in_result(fit)[:MOST_WHILE_PLAYING], fit.path[index])]
+            }
+            lines = [*islice(equations_at(fit, fit.path[index]), MOST_EQUATIONS)]
+        self._show_notes(
+            self._urgent, [n for n in summary.notes if _ends(n, summary) and has_ended]
+        )
         self._notes_link.setText(counted(self._notes.count(), "note"))
         self._notes_link.setVisible(self._notes.count() > 0)
-        equation = elided(equation_text(fit, fit.path[index]), LONGEST_EQUATION)
+        equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
-        self.parameters.setText(self._parameter_table(fit, parameters))
-        self._show_figures(fit, headline_at(fit, fit.trace.points[index]))
+        tests = summary.differences.items() if has_ended else ()
+        self.differences.setText("\n".join(f"Does {n} differ?  {nested_text(t)}" for n, t in tests))
+        self.differences.setVisible(bool(tests))
+        self.parameters.setText(self._parameter_table(summary, parts))
+        figures = headline_at(fit, fit.trace.points[index])
+        if has_ended:
+            figures = {key: summary.statistics[key] for key in figures if key in summary.statistics}
+        self._show_figures(fit, figures)
 
     def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
         self._icon.setPixmap(self._look.theme.icon(icon, color).pixmap(20, 20))
         self.status.setText(status)
         self.detail.setText(detail)
 
-    def _parameter_table(self, fit: Fit, parameters: Sequence[Parameter]) -> str:
+    def _parameter_table(self, summary: Summary, parts: Mapping[str, Sequence[Parameter]]) -> str:
+        """Of many groups, only the first parameters: the table below the plots has them all."""
         muted, lines = self._look.theme.muted, list[str]()
-        for place, parameter in enumerate(parameters):
-            value = following(parameter.estimate, parameter.std_error)
-            if math.isfinite(parameter.std_error):
-                value += f" ± {significant(parameter.std_error, 2)}"
-            is_redundant = math.isnan(parameter.estimate) and parameter.name in fit.problem.names
-            value = "redundant" if is_redundant else value
-            interval, test = _inference(fit, parameter)
-            if place == len(fit.problem.names):
-                heading = (
-                    f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>Derived</b></td>"
+        named = {name for fit in summary.fits for name in names_in_result(fit)}
+        for heading, parameters in parts.items():
+            if heading and parameters:
+                cell = (
+                    f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>{heading}</b></td>"
                 )
-                lines.append(f"<tr>{heading}</tr>")
-            lines.append(
-                f"<tr><td style='padding-top: 4px'><b>{escape(elided(parameter.name, 32))}</b></td>"
-                f"<td align=right style='padding-top: 4px'><b><nobr>{value}</nobr></b></td></tr>"
-                f"<tr style='color: {muted}'><td>{interval}&nbsp;</td>"
-                f"<td align=right><nobr>{escape(test)}</nobr></td></tr>"
-            )
+                lines.append(f"<tr>{cell}</tr>")
+            shown = parameters[:MOST_GROUPED] if summary.groups else parameters
+            for parameter in shown:
+                is_redundant = math.isnan(parameter.estimate) and parameter.name in named
+                value = "redundant" if is_redundant else estimate_text(parameter)
+                interval, test = _inference(summary, parameter)
+                name = escape(elided(parameter.name, 32))
+                lines.append(
+                    f"<tr><td style='padding-top: 4px'><b>{name}</b></td>"
+                    f"<td align=right style='padding-top: 4px'><b><nobr>{value}</nobr></b></td>"
+                    f"</tr><tr style='color: {muted}'><td>{interval}&nbsp;</td>"
+                    f"<td align=right><nobr>{escape(test)}</nobr></td></tr>"
+                )
+            if more := len(parameters) - len(shown):
+                lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")
         return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
 
     def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
@@ -189,13 +219,14 @@ class EstimatesPage(QWidget):
         self._area.verticalScrollBar().setValue(top - 10)
 
 
-def _ends(note: Note, fit: Fit) -> bool:
+def _ends(note: Note, summary: Summary) -> bool:
     """Whether the note tells how the run ended, which waits until the playback gets there."""
-    return note.code in (fit.status.value, "separation")
+    return note.code in (summary.status.value, "separation", "group-failed", "result-changed")
 
 
-def _inference(fit: Fit, parameter: Parameter) -> tuple[str, str]:
-    interval, test = "fixed" * (parameter.name in fit.spec.fix), ""
+def _inference(summary: Summary, parameter: Parameter) -> tuple[str, str]:
+    fit, plain = summary.fit, parameter.name.rpartition("[")[0] * bool(summary.groups)
+    interval, test = "fixed" * bool({parameter.name, plain} & summary.spec.fix.keys()), ""
     if not math.isnan(parameter.ci_low):
         interval = f"{percent(fit.spec.level)}: {interval_text(parameter)}"
     if math.isfinite(parameter.p_value):

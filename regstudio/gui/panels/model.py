@@ -17,6 +17,8 @@ from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.distribution import DistributionPicker
 from regstudio.gui.panels.engine import EnginePicker
 from regstudio.gui.panels.family import FamilyPicker
+from regstudio.gui.panels.fits import FitBar
+from regstudio.gui.panels.groups import GroupPicker
 from regstudio.gui.panels.model_text import ModelText
 from regstudio.gui.panels.parameters import ParameterTable
 from regstudio.gui.panels.terms import TermPicker
@@ -40,6 +42,7 @@ class ModelPanel(QWidget):
         self.terms, self.curve = TermPicker(context), CurvePicker(context)
         self.distribution, self.family = DistributionPicker(context), FamilyPicker(context)
         self.engine, self.parameters = EnginePicker(context), ParameterTable(context)
+        self.fits, self.groups = FitBar(context), GroupPicker(context)
         self.model = ModelText(context, partial(self._check, "model"))
         self.where = ExpressionField(
             context, "Use rows where", 'dose > 0 and site != "B"', partial(self._check, "where")
@@ -65,10 +68,10 @@ class ModelPanel(QWidget):
         self.inference_fold = Fold(look, "Errors and intervals", inference)
         self._kind = LINEAR
         pickers = (self.kinds, self.terms, self.curve, self.distribution)
-        parts = (*pickers, label("Model", "heading"), self.model, self.family)
+        parts = (*pickers, label("Model", "heading"), self.model, self.groups, self.family)
         folds = (self.parameters, self.rows_fold, self.inference_fold)
         body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
-        self.setLayout(column(scrolling(body)))
+        self.setLayout(column(self.fits, scrolling(body), spacing=0))
         self.setMinimumWidth(240)
         self.kinds.group.idClicked.connect(self._choose_kind)
         self.derive.committed.connect(self._set_derived)

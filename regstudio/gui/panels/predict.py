@@ -53,7 +53,9 @@ class PredictPage(QWidget):
         self.message, self.view = label(role="muted", wrap=True), CellsView()
         self._form = form({})
         self.copy_button = button("Copy", self.view.copy)
-        parts = (self.direction, self.unknown, self._form, self.message, self.view)
+        self.group = Picker("The group to predict for")
+        self.group.picked.connect(self._results.focus)
+        parts = (self.direction, self.group, self.unknown, self._form, self.message, self.view)
         self.setLayout(column(*parts, row(None, self.copy_button), margin=10))
         self.direction.group.idClicked.connect(self._refresh)
         self.unknown.picked.connect(self._refresh)
@@ -68,6 +70,9 @@ class PredictPage(QWidget):
         if not self.isVisible() or (scene := self._results.scene) is None:
             return
         fit, backward = scene.fit, self.direction.group.checkedId() == 1
+        within, apart = fit.sample.within, [g.level for g in scene.summary.groups if g.summary]
+        self.group.offer({level: f"For {level}" for level in apart}, within.label if within else "")
+        self.group.setVisible(bool(apart) and not fit.spec.is_density)
         self.direction.setVisible(not fit.spec.is_density)
         if fit.spec.is_density:
             self._offer_fields(fit, [])

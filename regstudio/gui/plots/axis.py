@@ -1,6 +1,5 @@
 """An axis of a view whose own coordinates always run from 0 to 1."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,32 +8,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 from regstudio.charts.chart import Axis
+from regstudio.charts.scales import from_view, to_view
 from regstudio.charts.ticks import ticks_for
-from regstudio.data.table import Floats
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
-
-FARTHEST = 1e4
-"""Coordinates are clipped to this many views away: Qt stalls on lines that run to 1e300."""
-
-
-def to_view(axis: Axis, values: Floats) -> Floats:
-    """Qt's transforms fail on data as small as nanomoles or as far out as timestamps."""
-    low, high = axis.limits
-    with np.errstate(all="ignore"):
-        if axis.log:
-            values = np.where(values == 0, axis.zero_at, values)
-            values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
-            low, high = math.log(low + axis.shift), math.log(high + axis.shift)
-        return np.asarray(np.clip((values - low) / (high - low), -FARTHEST, FARTHEST))
-
-
-def from_view(axis: Axis, share: float) -> float:
-    low, high = axis.limits
-    if axis.log:
-        low, high = math.log(low + axis.shift), math.log(high + axis.shift)
-        return math.exp(min(max(low + share * (high - low), -700), 700)) - axis.shift
-    return low + share * (high - low)
 
 
 class ChartAxis(pg.AxisItem):  # type: ignore[misc]

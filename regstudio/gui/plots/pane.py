@@ -11,6 +11,7 @@ from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
 from regstudio.charts.registry import Reel, plots_for, rows_in_box
 from regstudio.data.table import Indices
+from regstudio.export.scenery import Scenery, with_extras
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
 from regstudio.gui.document import NO_ROWS, Tool
@@ -47,6 +48,7 @@ class Pane(QFrame):
         self._explorer = Explorer(context, self.view)
         self.plot_picker = Picker("Plot", role="title")
         self.options_button = IconButton(context.look, "tune-variant", "Plot options")
+        self.figure_button = IconButton(context.look, "image-outline", "Export as a figure")
         self.maximize_button = IconButton(context.look, "arrow-expand", "Maximize or restore")
         self.excuse = label(role="muted", wrap=True)
         self.footer = Footer(context.look)
@@ -65,7 +67,7 @@ class Pane(QFrame):
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.excuse)
         self._pages.addWidget(self.view)
-        buttons = (self.options_button, self.maximize_button)
+        buttons = (self.options_button, self.figure_button, self.maximize_button)
         header = row(self.plot_picker, self._prominent, None, *buttons, spacing=0)
         self.setLayout(column(header, self._pages, self.footer, margin=4, spacing=0))
 
@@ -78,6 +80,7 @@ class Pane(QFrame):
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
+        self.figure_button.clicked.connect(self._export)
         self.view.boxed.connect(self._select_box)
         self._document.tool_changed.connect(self._aim)
         self.view.pointed.connect(self._place_peak)
@@ -159,6 +162,20 @@ class Pane(QFrame):
         menu.addSeparator()
         add_choice(menu, "Reset the zoom", self.view.reset_zoom)
 
+    def _export(self) -> None:
+        """As it stands, also in mid-run and zoomed."""
+        scene, reel, chart = self._results.scene, self._reel, self.view.framed
+        if not (scene and reel and reel.film and chart):
+            return
+        has_ended = self._results.playback.at_end
+        self._document.figure_requested.emit(
+            lambda _: (
+                with_extras(chart, scene.summary, scene.cast, reel.plot, reel.chosen)
+                if has_ended
+                else Scenery(chart)
+            )
+        )
+
     def _maximize(self, maximized: bool) -> None:
         self.maximize_button.show_icon("arrow-collapse" if maximized else "arrow-expand")
         self.maximize_toggled.emit(self if maximized else None)
@@ -205,7 +222,7 @@ class Pane(QFrame):
         elif scene and reel:
             position = self._results.playback.position
             self._worker.submit(
-                lambda _: np.union1d(kept, rows_in_box(scene.fit, reel, position, box)),
+                lambda _: np.union1d(kept, rows_in_box(scene.cast, reel, position, box)),
                 self._document.select,
                 self._document.alerts.report,
             )
@@ -220,4 +237,5 @@ class Pane(QFrame):
             text = f"{verb} {counted(len(rows), 'row')}"
             add_choice(menu, text, partial(self._document.toggle_exclusion, rows))
         add_choice(menu, "Reset the zoom", self.view.reset_zoom)
+        add_choice(menu, "Export as a figure…", self._export)
         menu.popup(place)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QPainter
 
 from regstudio.charts.chart import Axis, Box, Chart, Layer, Points
+from regstudio.charts.scales import from_view, to_view
 from regstudio.data.table import Floats, Indices
-from regstudio.gui.plots.axis import from_view, to_view
 from regstudio.gui.plots.layers import Canvas, Painting, painting_of
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme

@@ -1,5 +1,6 @@
 """A chart on the screen: the wheel zooms, the right button pans, and the left one selects."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyqtgraph as pg
@@ -121,6 +122,16 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
     @property
     def window_shown(self) -> Box:
         return self.picture.box_of(self._gestures.rect())
+
+    @property
+    def framed(self) -> Chart | None:
+        """The chart, with what is in view as its limits."""
+        if self.chart is None or self._gestures.viewRange() == [[0, 1], [0, 1]]:
+            return self.chart
+        x, y = self.window_shown
+        return replace(
+            self.chart, x=replace(self.chart.x, limits=x), y=replace(self.chart.y, limits=y)
+        )
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)

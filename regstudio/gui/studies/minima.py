@@ -6,10 +6,9 @@ from functools import partial
 from PySide6.QtCore import QModelIndex
 
 from regstudio.charts.chart import Chart, still
-from regstudio.charts.dots import Dots
 from regstudio.charts.ground import chosen_surface
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import default_plots, prepare
+from regstudio.charts.registry import Cast, default_plots, prepare
 from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
 from regstudio.export.runs import census_text, minima_sheet
 from regstudio.feedback.errors import InputError
@@ -59,7 +58,7 @@ def _exhibits(
 ) -> Iterator[Exhibit]:
     """The surface is framed by the first few descents, and again by all of them."""
     surface, census = chosen_surface(fit, chosen), Census()
-    plot = prepare(default_plots(fit)[0], Dots.drawable(fit), {}).film
+    plot = prepare(default_plots(fit)[0], Cast.of_one(fit), {}).film
 
     def exhibit(backdrop: Chart) -> Exhibit:
         films = {BASINS: still(basin_chart(surface, backdrop, census))}

@@ -12,6 +12,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart, Film
+from regstudio.export.scenery import Scenery
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
@@ -21,7 +22,6 @@ from regstudio.gui.cells_view import CellsView
 from regstudio.gui.context import Context
 from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.view import ChartView
-from regstudio.gui.theme import Look
 from regstudio.gui.widgets import IconButton, button, column, frame, label, row, scrolling
 from regstudio.gui.worker import Worker
 
@@ -53,13 +53,24 @@ def paced(items: Iterable[Item]) -> Iterator[Item]:
 
 
 class ChartCard(QFrame):
-    def __init__(self, look: Look, title: str) -> None:
+    def __init__(self, context: Context, title: str) -> None:
         super().__init__()
+        self._document, look = context.document, context.look
         self.view, self._footer = ChartView(look), Footer(look)
+        export = IconButton(look, "image-outline", "Export as a figure")
+        export.clicked.connect(self._export)
         self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(column(label(title, "card"), self.view, self._footer, margin=4, spacing=0))
+        self.setLayout(
+            column(
+                row(label(title, "card"), None, export),
+                self.view,
+                self._footer,
+                margin=4,
+                spacing=0,
+            )
+        )
 
     def hasHeightForWidth(self) -> bool:
         return False
@@ -67,6 +78,10 @@ class ChartCard(QFrame):
     def show_chart(self, chart: Chart) -> None:
         self.view.show_chart(chart)
         self._footer.describe(chart)
+
+    def _export(self) -> None:
+        if chart := self.view.framed:
+            self._document.figure_requested.emit(lambda _: Scenery(chart))
 
 
 class StudyPage(QWidget):
@@ -78,7 +93,7 @@ class StudyPage(QWidget):
         super().__init__()
         self._document, self._results, self._look = context.document, context.results, context.look
         self.exhibit, self.table = Exhibit(), CellsView()
-        self.cards = {title: ChartCard(context.look, title) for title in charts}
+        self.cards = {title: ChartCard(context, title) for title in charts}
         self.message, self.grid = label(role="muted", wrap=True), QGridLayout()
         self._position = np.inf
         self._fit: Fit | None = None
@@ -87,13 +102,11 @@ class StudyPage(QWidget):
         self._timer.timeout.connect(self._collect)
         self._results.changed.connect(self._follow)
 
-    def lay_out(self, controls: QLayout, table_height: int = 170) -> None:
+    def lay_out(self, controls: QLayout, table_height: int = 170, beside: bool = True) -> None:
+        """The controls stand beside the charts, or if they are few, above them."""
         close = IconButton(self._look, "close", "Back to the plots")
         close.clicked.connect(partial(self._document.show_study, ""))
-        heading = row(label(self.title, "status"), None, close)
-        parts = (heading, label(self.purpose, "muted", wrap=True), controls, None)
-        side = scrolling(column(*parts, margin=10, spacing=8))
-        side.setFixedWidth(264)
+        title, purpose = label(self.title, "status"), label(self.purpose, "muted", wrap=True)
         for card in self.cards.values():
             self.grid.addWidget(card, 0, 0)
         self.grid.setSpacing(6)
@@ -103,7 +116,17 @@ class StudyPage(QWidget):
         below.setFixedHeight(table_height)
         main = column(self.grid, below, margin=6)
         main.setStretch(0, 1)
-        self.setLayout(row(main, side, spacing=0))
+        if beside:
+            side = scrolling(
+                column(row(title, None, close), purpose, controls, None, margin=10, spacing=8)
+            )
+            side.setFixedWidth(264)
+            self.setLayout(row(main, side, spacing=0))
+        else:
+            heading = row(title, purpose, controls, close, margin=4, spacing=12)
+            heading.setStretch(1, 1)
+            main.insertLayout(0, heading)
+            self.setLayout(main)
 
     def job_for(self, fit: Fit) -> Job:
         """Reads the controls. The job itself runs in the background, and must not touch them."""

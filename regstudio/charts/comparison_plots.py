@@ -1,0 +1,57 @@
+"""Several fits over their data, and the errors of a test split."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Chart, Color, Layer, Line, Points, limits_of
+from regstudio.charts.options import COLUMN, OFF
+from regstudio.charts.registry import Cast, overlaid, prepare
+from regstudio.fitting.inference.prediction import continuous_predictors
+from regstudio.fitting.summary import Summary
+from regstudio.studies.validation import Errors
+
+SPLIT_LEGEND: tuple[tuple[str, Color], ...] = (("training rows", "fit"), ("test rows", "path"))
+
+
+def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
+    """On the axes of the fit with that title."""
+    summary, others = results[title], {n: one for n, one in results.items() if n != title}
+    sample = summary.fit.sample.single or summary.fit.sample
+    if summary.spec.is_density and not sample.distribution:
+        return None
+    wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}
+    reel = prepare("density" if sample.distribution else "fit", Cast.of(summary), wanted)
+    film = overlaid(reel, title, others).film
+    return film(summary.fit.trace.last) if film else None
+
+
+def errors_by_step(errors: Errors) -> Chart:
+    low, high = limits_of(errors.along + 1, log=True, margin=0.03)
+    return _errors_chart(Axis("Step", (low - 1, high - 1), log=True, shift=1), errors, marked=False)
+
+
+def errors_by_degree(name: str, errors: Errors) -> Chart:
+    degrees = tuple(map(str, range(int(errors.along.max()) + 1)))
+    axis = Axis(
+        f"Degree of the polynomial in {name}", (-0.4, len(degrees) - 0.6), categories=degrees
+    )
+    return _errors_chart(axis, errors, marked=True)
+
+
+def _errors_chart(x_axis: Axis, errors: Errors, marked: bool) -> Chart:
+    """A ring marks the least test error."""
+    layers: list[Layer] = []
+    for values, (_, color) in zip((errors.training, errors.test), SPLIT_LEGEND, strict=True):
+        layers += [
+            Line(errors.along, values, color, 2),
+            *[Points(errors.along, values, color)] * marked,
+        ]
+    best = [int(np.argmin(np.nan_to_num(errors.test, nan=np.inf)))]
+    layers.append(Points(errors.along[best], errors.test[best], "text", hollow=True, size=2))
+    low, high = limits_of(errors.training, errors.test, log=True)
+    y_axis = Axis("MSE", (low, min(high, low * 1e8)), log=True)
+    if high < 30 * low:
+        y_axis = replace(y_axis, limits=limits_of(errors.training, errors.test), log=False)
+    return Chart(x_axis, y_axis, tuple(layers), "the ring marks the least test error", SPLIT_LEGEND)

@@ -1,0 +1,107 @@
+"""Several films of one plot as one: the groups of a fit, or several fits of the same data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from regstudio.charts.chart import Axis, Band, Chart, Color, Label, Layer, Line, Points
+from regstudio.charts.dots import captioned
+from regstudio.charts.live import Live
+from regstudio.fitting.fit import Fit
+
+
+class Member(NamedTuple):
+    label: str
+    color: int
+    fit: Fit
+
+
+def together(lead: Fit, films: Sequence[tuple[Member, Live]], remark: str = "") -> Live:
+    """Each in its color. A position is one along the lead's trace, and all end when that does."""
+    paint = [_painter(member.color) for member, _ in films]
+    legend = tuple((member.label, member.color) for member, _ in films)
+    own = next((film for member, film in films if member.fit is lead), None)
+
+    def frame(position: float) -> Chart:
+        ended = position >= lead.trace.last
+        charts = [
+            film(m.fit.trace.last if ended else min(position, m.fit.trace.last))
+            for m, film in films
+        ]
+        layers = [
+            one for color, chart in zip(paint, charts, strict=True) for one in color(chart.layers)
+        ]
+        layers.sort(key=lambda layer: not isinstance(layer, Band))
+        captions = {chart.caption for chart in charts}
+        shared = (
+            captions.pop() if len(captions) == 1 else f"{films[0][0].label}: {charts[0].caption}"
+        )
+        x, y = (_spanning([getattr(chart, side) for chart in charts]) for side in "xy")
+        return Chart(
+            x,
+            y,
+            tuple(layers),
+            captioned(shared.removesuffix(f"{films[0][0].label}: "), remark),
+            legend,
+        )
+
+    return Live(frame, own.ghost if own else None)
+
+
+def beside(film: Live, title: str, others: Sequence[tuple[str, Chart]]) -> Live:
+    """The film, with the curves of other fits dashed behind it. Those on other axes are named."""
+    first = film(0)
+    fitting = [(name, chart) for name, chart in others if has_same_axes(first, chart)]
+    absent = [name for name, chart in others if not has_same_axes(first, chart)]
+    taken = max((color for _, color in first.legend if isinstance(color, int)), default=0) + 1
+    curves = [
+        replace(curve, color=color, dashed=True, width=1.6)
+        for color, (_, chart) in enumerate(fitting, taken)
+        for curve in curves_of(chart)
+    ]
+    legend: tuple[tuple[str, Color], ...] = first.legend or ((title, "fit"),) * bool(fitting)
+    legend += tuple((name, color) for color, (name, _) in enumerate(fitting, taken))
+    remark = f"Not on these axes: {'; '.join(absent)}" * bool(absent)
+
+    def frame(position: float) -> Chart:
+        chart = film(position)
+        layers, caption = (*curves, *chart.layers), captioned(chart.caption, remark)
+        return replace(chart, layers=layers, caption=caption, legend=legend)
+
+    return replace(film, frame=frame)
+
+
+def curves_of(chart: Chart) -> list[Line]:
+    return [layer for layer in chart.layers if isinstance(layer, Line) and layer.is_model]
+
+
+def has_same_axes(one: Chart, other: Chart) -> bool:
+    """A model that is drawn as a fixed diagonal has no curve to lay over another."""
+    pairs = ((one.x, other.x), (one.y, other.y))
+    is_same = all((a.label, a.categories) == (b.label, b.categories) for a, b in pairs)
+    return is_same and bool(curves_of(one) and curves_of(other))
+
+
+def _spanning(axes: Sequence[Axis]) -> Axis:
+    lows, highs = zip(*(axis.limits for axis in axes), strict=True)
+    zero_at = min((axis.zero_at for axis in axes if axis.zero_at), default=0.0)
+    return replace(axes[0], limits=(min(lows), max(highs)), zero_at=zero_at)
+
+
+def _painter(color: int) -> Callable[[Sequence[Layer]], list[Layer]]:
+    """A layer that stays the same keeps its identity, and so is not redrawn."""
+    known: dict[Layer, Layer] = {}
+
+    def colored(layer: Layer) -> Layer:
+        if isinstance(layer, Points | Line | Band) and layer.color != "guide":
+            return replace(layer, color=color)
+        return layer
+
+    def paint(layers: Sequence[Layer]) -> list[Layer]:
+        nonlocal known
+        known = {
+            one: known.get(one) or colored(one) for one in layers if not isinstance(one, Label)
+        }
+        return list(known.values())
+
+    return paint

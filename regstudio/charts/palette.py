@@ -1,0 +1,29 @@
+"""The colors of a chart on white. The first series are Okabe and Ito's, which color-blind readers
+can tell apart."""
+
+from regstudio.charts.chart import Color
+
+ROLES: dict[Color, str] = {
+    "data": "#44546a",
+    "fit": "#2563c9",
+    "path": "#e3640d",
+    "guide": "#98a2b1",
+    "text": "#1c2430",
+}
+SERIES = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#8a7d00",
+    "#333333",
+    "#7b4fd0",
+)
+SHADES = ("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff")
+"""Of the loss surface, from its floor up."""
+
+
+def on_white(color: Color) -> str:
+    return SERIES[color % len(SERIES)] if isinstance(color, int) else ROLES[color]

@@ -1,0 +1,55 @@
+"""The descent as an animated GIF: the fit beside its loss surface."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from regstudio.charts.chart import Chart
+from regstudio.charts.registry import Cast, default_plots, plays
+from regstudio.charts.style import Style
+from regstudio.export.figure import inches_of, room_in
+from regstudio.export.paper import draw, drawing
+from regstudio.export.phrasing import method_text
+from regstudio.export.scenery import Scenery, film_of
+from regstudio.export.subject import Subject
+from regstudio.feedback.digits import significant
+from regstudio.project.results import Question, answer
+
+FRAMES, FRAME_MILLISECONDS, LAST_MILLISECONDS = 40, 150, 2000
+STYLE = Style(width=220, height=92, dpi=100)
+
+
+def as_animation(subject: Subject) -> bytes:
+    """A fit that took no steps to watch is run again by descent, as the title then says."""
+    if not plays(subject.summary.fit):
+        question = Question(subject.project, subject.summary.spec.run_by("gd", intervals="wald"))
+        subject = replace(subject, summary=answer(question, subject.progress))
+    cast, chosen = Cast.of(subject.summary, subject.group), dict(subject.plots)
+    fit = cast.dots.fit
+    films = [film_of(subject, cast, key, chosen.get(key, {}))[0] for key in default_plots(fit)[:2]]
+    steps = np.geomspace(1, fit.steps + 1, FRAMES).round() - 1
+    places, frames = np.unique(np.searchsorted(fit.trace.steps, steps)).tolist(), []
+    for number, place in enumerate(places):
+        subject.progress.report("Drawing the descent", number / len(places))
+        loss = f"{fit.problem.loss_name} = {significant(fit.trace.losses[place], 5)}"
+        title = f"{method_text(fit)}: step {fit.trace.steps[place]:,} of {fit.steps:,}, {loss}"
+        frames.append(_frame([film(place) for film in films], title))
+    buffer, times = io.BytesIO(), [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
+    frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
+    return buffer.getvalue()
+
+
+def _frame(charts: list[Chart], title: str) -> Image.Image:
+    """Its margins are fixed, so that nothing shifts from frame to frame."""
+    buffer, (across, up) = io.BytesIO(), room_in(STYLE)
+    with drawing(STYLE.font_size):
+        figure = Figure(inches_of(STYLE), STYLE.dpi)
+        figure.subplots_adjust(0.085, 0.13, 0.985, 0.9, wspace=0.24)
+        figure.text(0.085, 0.94, title)
+        for axes, chart in zip(figure.subplots(1, len(charts)), charts, strict=True):
+            draw(axes, chart, Scenery(chart).colors(STYLE), (across / 2.3, up))
+        figure.savefig(buffer, format="png")
+    return Image.open(buffer).convert("RGB").quantize(dither=Image.Dither.NONE)

@@ -1,0 +1,91 @@
+"""A figure for a paper, as PNG, SVG or PDF."""
+
+import io
+import textwrap
+from collections.abc import Mapping
+from dataclasses import replace
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from regstudio.charts.chart import Chart, Color, Line, Points
+from regstudio.charts.style import MILLIMETERS_AN_INCH, Style
+from regstudio.export.paper import draw, drawing
+from regstudio.export.scenery import Scenery, scenery_of, style_of
+from regstudio.export.subject import Subject
+
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def as_figure(subject: Subject, kind: str) -> bytes:
+    scenery = scenery_of(subject, *subject.plots[0])
+    return rendered(scenery, style_of(subject, scenery.chart), kind)
+
+
+def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
+    chart, colors, buffer = scenery.dressed(style), scenery.colors(style), io.BytesIO()
+    below = scenery.residuals if style.residuals else None
+    across, up = room_in(style)
+    with drawing(style.font_size):
+        figure = Figure(inches_of(style), style.dpi, layout="constrained")
+        grid = figure.add_gridspec(2 if below else 1, height_ratios=[3, 1] if below else [1])
+        axes = figure.add_subplot(grid[0])
+        draw(axes, chart, colors, (across, up * (0.72 if below else 1)))
+        axes.set_title(style.title)
+        if below:
+            draw(figure.add_subplot(grid[1]), replace(below, x=chart.x), colors, (across, up / 3.5))
+            axes.set(xticklabels=[], xlabel="")
+        _add_legend(axes, chart, colors, style, scenery.equations * style.equation)
+        if chart.caption:
+            caption = textwrap.fill(chart.caption, int(2.4 * across))
+            figure.supxlabel(caption, size="x-small", color="#5b6676")
+        figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=UNDATED[kind])
+    return buffer.getvalue()
+
+
+def inches_of(style: Style) -> tuple[float, float]:
+    return style.width / MILLIMETERS_AN_INCH, style.height / MILLIMETERS_AN_INCH
+
+
+def room_in(style: Style) -> tuple[float, float]:
+    """What is left for the axes, in heights of the font."""
+    across, up = (side * 72 / style.font_size for side in inches_of(style))
+    return max(across - 5, 5), max(up - 4, 4)
+
+
+def _add_legend(
+    axes: Axes, chart: Chart, colors: Mapping[Color, str], style: Style, lines: tuple[str, ...]
+) -> None:
+    """The equations go in the legend, which finds the emptiest corner."""
+    handles = [_key(chart, color, colors[color]) for _, color in chart.legend]
+    beside = style.legend == "right"
+    width = max(int(room_in(style)[0] * (0.7 if beside else 1.5)), 12)
+    text = "\n".join(
+        textwrap.fill(one, width, max_lines=4, subsequent_indent="  ") for one in lines
+    )
+    if not (handles or text):
+        return
+    legend = axes.legend(
+        handles,
+        [" "] * len(handles),  # matplotlib would drop a label that starts with an underscore
+        title=text,
+        loc="upper left" if beside else "best",
+        bbox_to_anchor=(1, 1) if beside else None,
+        alignment="left",
+        fontsize="small",
+        title_fontsize="small",
+        ncols=1 + len(handles) // 13,
+    )
+    for entry, (label, _) in zip(legend.get_texts(), chart.legend, strict=True):
+        entry.set_text(textwrap.fill(label, width, max_lines=2))
+    legend.set_in_layout(beside)
+
+
+def _key(chart: Chart, color: Color, ink: str) -> Line2D:
+    layers = [layer for layer in chart.layers if getattr(layer, "color", None) == color]
+    lines = [layer for layer in layers if isinstance(layer, Line) and layer.opacity > 0.4]
+    marker = "o" if any(isinstance(layer, Points) for layer in layers) else ""
+    key = Line2D([], [], color=ink, marker=marker, markersize=4)
+    key.set_linestyle("none" if not lines else "--" if all(one.dashed for one in lines) else "-")
+    return key

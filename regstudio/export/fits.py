@@ -1,0 +1,57 @@
+"""All the fits of a project in one text, CSV or JSON."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+
+from regstudio.export.cells import delimited, parameter_cells
+from regstudio.export.comparison import comparison_sheet, remarks_of
+from regstudio.export.registry import FORMS, Form, json_text
+from regstudio.export.text import aligned, as_text, note_text
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.run import Status
+from regstudio.fitting.summary import Summary, with_nulls
+from regstudio.studies.comparison import Standing, compare
+
+Results = Mapping[str, Summary | str]
+
+
+def _standings(results: Results, progress: Progress) -> Sequence[Standing]:
+    return compare(results, progress) if len(results) > 1 else []
+
+
+def _as_text(results: Results, progress: Progress) -> str:
+    sections = [
+        (title, as_text(one) if isinstance(one, Summary) else f"No fit. {one}\n")
+        for title, one in results.items()
+    ]
+    if standings := _standings(results, progress):
+        lines = [aligned(comparison_sheet(standings).texts), *map(note_text, remarks_of(standings))]
+        sections.append(("Comparison", "\n\n".join(lines) + "\n"))
+    return "\n".join(f"{title}\n{'=' * len(title)}\n{text}" for title, text in sections)
+
+
+def _as_csv(results: Results, progress: Progress) -> str:
+    cells: list[Sequence[str | float]] = []
+    for title, one in results.items():
+        if isinstance(one, Summary):
+            header, *lines = parameter_cells(one)
+            cells += [] if cells else [["fit", *header]]
+            cells += [[title, *line] for line in lines]
+    return delimited(cells, ",")
+
+
+def _as_json(results: Results, progress: Progress) -> str:
+    fits = [
+        {"name": title}
+        | (one.to_dict() if isinstance(one, Summary) else {"status": Status.FAILED, "error": one})
+        for title, one in results.items()
+    ]
+    comparison = with_nulls([*map(asdict, _standings(results, progress))])
+    return json_text({"fits": fits, "comparison": comparison})
+
+
+OF_ALL_FITS: dict[Form, Callable[[Results, Progress], str]] = {
+    FORMS["text"]: _as_text,
+    FORMS["csv"]: _as_csv,
+    FORMS["json"]: _as_json,
+}

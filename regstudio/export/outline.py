@@ -1,0 +1,46 @@
+"""What a written result says, whatever it is written in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from regstudio.export.comparison import comparison_sheet, remarks_of
+from regstudio.export.phrasing import equations, method_text, outcome_text, sample_text
+from regstudio.export.sheets import (
+    Sheet,
+    differences_sheet,
+    groups_sheet,
+    parameter_sheet,
+    statistics_sheet,
+    terms_sheet,
+)
+from regstudio.fitting.summary import Summary
+from regstudio.studies.comparison import Standing
+
+PAPER_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Outline:
+    verdict: str
+    equations: list[str]
+    tables: dict[str, Sheet]
+    notes: list[str]
+
+
+def outline_of(
+    summary: Summary, standings: Sequence[Standing] = (), digits: int = PAPER_DIGITS
+) -> Outline:
+    tables = {
+        "Parameters": parameter_sheet(summary, digits),
+        "Groups": groups_sheet(summary),
+        "Shared parameters": differences_sheet(summary),
+        "Statistics": statistics_sheet(summary),
+        "Terms": terms_sheet(summary) if any(test.df > 1 for test in summary.terms) else Sheet(),
+        "Comparison": comparison_sheet(standings),
+    }
+    return Outline(
+        f"{outcome_text(summary)}. {method_text(summary.fit)}; {sample_text(summary)}.",
+        equations(summary),
+        {title: sheet for title, sheet in tables.items() if sheet.cells[1:]},
+        [*(note.message for note in summary.notes), *remarks_of(standings)],
+    )

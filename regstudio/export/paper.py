@@ -1,0 +1,119 @@
+"""Draws charts with matplotlib, for print. It knows no statistics, and no text is taken for TeX."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.font_manager import fontManager
+
+from regstudio.charts.chart import (
+    Arrow,
+    Band,
+    Chart,
+    Color,
+    Label,
+    Layer,
+    Line,
+    Mesh,
+    Points,
+    Shade,
+)
+from regstudio.charts.palette import SHADES
+from regstudio.charts.scales import to_view
+from regstudio.charts.ticks import ticks_for
+from regstudio.data.table import Floats
+
+POINT_SIZE, LINE_WIDTH = 4.2, 0.65
+MOST_VECTOR_POINTS = 5000
+OTHER_SCRIPTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
+SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",  # text stays text in SVG and PDF, so that a journal can edit it
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "regstudio",
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+_SHADING = LinearSegmentedColormap.from_list("loss", SHADES)
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings belong to the whole process
+
+Scale = Callable[[Floats], Floats]
+
+
+@contextmanager
+def drawing(font_size: float) -> Iterator[None]:
+    settings: Any = SETTINGS | {"font.size": font_size, "font.family": _fonts()}
+    quietly = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with _ONE_AT_A_TIME, mpl.rc_context(settings), quietly, np.errstate(all="ignore"):
+        yield
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in OTHER_SCRIPTS if name in installed)]
+
+
+def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[float, float]) -> None:
+    """`room` is the size of the axes, in heights of the font."""
+    x, y = partial(to_view, chart.x), partial(to_view, chart.y)
+    for order, layer in enumerate(chart.layers):
+        _draw_layer(axes, layer, x, y, colors, {"zorder": 1 + order / len(chart.layers)})
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    sides = ((axes.xaxis, chart.x, room[0] / 4), (axes.yaxis, chart.y, room[1] / 2.6))
+    for side, axis, count in sides:
+        ticks = ticks_for(axis, *axis.limits, count)
+        side.set_ticks(
+            to_view(axis, np.array([at for at, _ in ticks], float)), [t for _, t in ticks]
+        )
+        side.set_label_text(axis.label)
+    axes.spines["bottom"].set_visible(not chart.x.hidden)
+    axes.spines["left"].set_visible(not chart.y.hidden)
+
+
+def _draw_layer(
+    axes: Axes, layer: Layer, x: Scale, y: Scale, colors: Mapping[Color, str], look: dict[str, Any]
+) -> None:
+    match layer:
+        case Points():
+            color, is_cross = colors[layer.color], layer.symbol == "cross"
+            look |= {"marker": "+" if is_cross else "o", "markersize": POINT_SIZE * layer.size}
+            look |= {"markerfacecolor": "none" if layer.hollow else color, "linestyle": "none"}
+            look |= {"markeredgewidth": 0.8 * (layer.hollow or is_cross), "alpha": layer.opacity}
+            look["rasterized"] = len(layer.x) > MOST_VECTOR_POINTS
+            axes.plot(x(layer.x), y(layer.y), color=color, **look)
+        case Line():
+            look |= {"linewidth": LINE_WIDTH * layer.width, "alpha": layer.opacity}
+            look["linestyle"] = "--" if layer.dashed else "-"
+            axes.plot(x(layer.x), y(layer.y), color=colors[layer.color], **look)
+        case Band():
+            low = np.where(np.isnan(y(layer.low)) & np.isfinite(layer.low), -1, y(layer.low))
+            look |= {"color": colors[layer.color], "alpha": layer.opacity, "linewidth": 0}
+            axes.fill_between(x(layer.x), low, y(layer.high), **look)
+        case Shade():
+            look |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+            look["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
+            axes.imshow(layer.heights, _SHADING, vmin=0, vmax=1, **look)
+        case Mesh():
+            faces = list(np.stack([x(layer.x), y(layer.y)], axis=-1))
+            look |= {"edgecolors": colors["fit"] + "50", "linewidths": 0.15}
+            axes.add_collection(PolyCollection(faces, facecolors=_SHADING(layer.heights), **look))
+        case Arrow():
+            tail, head = zip(x(layer.x).tolist(), y(layer.y).tolist(), strict=True)
+            axes.annotate("", head, tail, arrowprops={"arrowstyle": "->", "color": colors["text"]})
+        case Label():
+            place = float(x(np.array(layer.x))), float(y(np.array(layer.y)))
+            look |= {"ha": "right" if layer.leftward else "left", "va": "center", "size": "small"}
+            look |= {"textcoords": "offset points", "in_layout": False}
+            axes.annotate(layer.text, place, (-4 if layer.leftward else 4, 0), **look)

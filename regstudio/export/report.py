@@ -1,0 +1,66 @@
+"""One HTML page that needs no other file."""
+
+from base64 import b64encode
+from contextlib import suppress
+from dataclasses import fields, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from regstudio.charts.registry import PLOTS
+from regstudio.export.figure import rendered
+from regstudio.export.outline import outline_of
+from regstudio.export.scenery import scenery_of, style_of
+from regstudio.export.subject import Subject
+from regstudio.export.templates import filled
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import counted
+from regstudio.fitting.spec import FitSpec
+from regstudio.project.project import Project
+
+
+def as_report(subject: Subject) -> str:
+    spec = subject.summary.spec
+    facts = _data_facts(subject.project) | {"Model": spec.model, "Options": _options(spec)}
+    return filled(
+        "report.html.jinja",
+        title=subject.title,
+        version=version("regstudio"),
+        facts={name: fact for name, fact in facts.items() if fact},
+        outline=outline_of(subject.summary, subject.standings),
+        figures=_figures(subject),
+    )
+
+
+def _data_facts(project: Project) -> dict[str, str]:
+    table, sources = project.table, project.origin.sources
+    named = ", ".join(one.name if isinstance(one, Path) else "A pasted table" for one in sources)
+    size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+    return {
+        "Data": f"{named or 'A typed table'} ({size})",
+        "Computed": "; ".join(
+            f"{one.name} = {one.formula}" for one in table.columns if one.formula
+        ),
+        "Edits": "Cells or rows were changed after reading." * bool(project.typed_in and sources),
+    }
+
+
+def _options(spec: FitSpec) -> str:
+    """Those that are not at their defaults."""
+    usual, said = FitSpec(spec.model, columns=spec.columns), []
+    for name in (one.name for one in fields(spec)):
+        if (value := getattr(spec, name)) != getattr(usual, name):
+            if isinstance(value, dict):
+                value = [f"{key} = {item}" for key, item in value.items()]
+            said.append(f"{name}: {', '.join(value) if isinstance(value, list | tuple) else value}")
+    return "; ".join(said)
+
+
+def _figures(subject: Subject) -> dict[str, str]:
+    figures = {}
+    for key, wanted in subject.plots:
+        subject.progress.report(f"Drawing {PLOTS[key].title}")
+        with suppress(InputError):
+            scenery = scenery_of(subject, key, wanted)
+            style = replace(style_of(subject, scenery.chart), width=120, height=88, dpi=150)
+            figures[PLOTS[key].title] = b64encode(rendered(scenery, style, "svg")).decode()
+    return figures

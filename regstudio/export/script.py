@@ -1,0 +1,113 @@
+"""A script that holds the fitted rows and repeats the fit with numpy, pandas and scipy."""
+
+import io
+import math
+
+import numpy as np
+
+from regstudio.data.scope import counts_of
+from regstudio.data.table import Floats
+from regstudio.export.python_code import Python, number
+from regstudio.export.recipe import RIGHT_SIDE, Recipe, input_label
+from regstudio.export.subject import Subject
+from regstudio.export.templates import filled
+from regstudio.expressions.tree import Name, Parameter, names
+from regstudio.feedback.digits import rounded
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.constraints import noise_names
+from regstudio.fitting.nonlinear.tangent import RowTangent
+from regstudio.fitting.summary import Summary, names_in_result
+from regstudio.models.forms import Form
+from regstudio.models.links import IDENTITY
+
+MOST_CELLS = 10_000_000
+OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
+parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
+"""Those that the template uses where the columns are in scope."""
+LOG_LIKELIHOODS = {
+    "gaussian": "w * mean",  # of a density, whose model is its log-likelihood
+    "binomial": "w * stats.bernoulli.logpmf(y, mean)",
+    "poisson": "w * stats.poisson.logpmf(y, mean)",
+    "student-t": "stats.t.logpdf(y, {df}, mean, {sigma} / np.sqrt(w))",
+}
+
+
+def as_script(subject: Subject) -> str:
+    summary, recipe, python = subject.summary, Recipe(subject.summary), Python(OWN_NAMES.split())
+    if not all(fit.converged for fit in summary.fits):
+        raise InputError("This fit has not converged, so a script could not repeat it.")
+    sample, spec = recipe.sample, summary.spec
+    response = recipe.checked(sample.response.node)
+    used = names(response, *recipe.summands, *([summary.by.node] if summary.by else []))
+    columns = [sample.table.by_name[name] for name in used]
+    inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
+    noise = noise_names(sample.parameters, spec)
+    noise_values = {key: _lookup(python, recipe, name) for key, name in noise.items()}
+    values = [
+        f"{python.identifier(Parameter(n))} = {_lookup(python, recipe, n)}"
+        for n in sample.parameters
+    ]
+    is_linear = spec.form is Form.TERMS and sample.link is IDENTITY and not spec.bounds
+    return filled(
+        "script.py.jinja",
+        source=subject.project.origin.title,
+        spec=spec,
+        columns=columns,
+        labels=[input_label(column) for column in columns],
+        rows=_rows(summary, [counts_of(column) for column in columns], subject.progress),
+        parameters=_parameters(summary),
+        inputs=inputs,
+        body=values + python.returning(recipe, RIGHT_SIDE if spec.is_density else recipe.outcome),
+        response=python.text(response),
+        solver="likelihood" if not spec.by_squares else "linear" if is_linear else "curve",
+        log_likelihood=LOG_LIKELIHOODS[spec.family].format(**noise_values),
+        sigmas=_sigmas(python, recipe, noise["sigma"]) if spec.is_gaussian and noise else {},
+    )
+
+
+def _lookup(python: Python, recipe: Recipe, name: str) -> str:
+    by_level = {level: f"p[{recipe.name_in(level, name)!r}]" for level in recipe.levels}
+    first, *others = dict.fromkeys(by_level.values())
+    by = recipe.summary.by
+    return python.selection(recipe, by, by_level) if by and others else first
+
+
+def _sigmas(python: Python, recipe: Recipe, name: str) -> dict[str, str]:
+    """The rows that each σ of a Gaussian likelihood is of."""
+    if recipe.summary.whole is None or (by := recipe.summary.by) is None:
+        return {name: "None"}
+    return {
+        recipe.name_in(one, name): python.text(recipe.is_level(by, one)) for one in recipe.levels
+    }
+
+
+def _parameters(summary: Summary) -> dict[str, str]:
+    """For each its start, a typical change and its bounds, which are equal if the data do not set it."""
+    found, entries = {one.name: one for one in summary.parameters}, {}
+    for fit in summary.fits:
+        ends = zip(fit.limits.lower.tolist(), fit.limits.upper.tolist(), strict=True)
+        for place, (name, (low, high)) in enumerate(zip(names_in_result(fit), ends, strict=True)):
+            value, error = found[name].estimate, found[name].std_error
+            value, low, high = (0.0, 0.0, 0.0) if math.isnan(value) else (value, low, high)
+            if (
+                isinstance(fit.tangent, RowTangent)
+                and fit.tangent.entangled[place : place + 1].any()
+            ):
+                low = high = value
+            start = min(max(rounded(value, error) if error > 0 else value, low), high)
+            scale = max(error, 1e-8 * abs(value)) if error > 0 else abs(value) / 100 or 1.0
+            entries[name] = ", ".join(map(number, (start, float(f"{scale:.1g}"), low, high)))
+    return {name: entries[name] for name in found if name in entries}
+
+
+def _rows(summary: Summary, columns: list[Floats], progress: Progress) -> str:
+    """Only numbers: text is a code here, and the weight comes last."""
+    if summary.rows * len(columns) > MOST_CELLS:
+        raise InputError(f"A script holds its data, and at most {MOST_CELLS:,} cells.")
+    text = io.StringIO()
+    for sample in (fit.sample for fit in summary.fits):
+        for line in np.column_stack([*(values[sample.rows] for values in columns), sample.weights]):
+            progress.report("Writing the script")
+            text.write(",".join(repr(value).removesuffix(".0") for value in line.tolist()) + "\n")
+    return text.getvalue()

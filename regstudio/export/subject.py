@@ -1,0 +1,45 @@
+"""What an export is of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from regstudio.charts.options import Choices
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.summary import Summary
+from regstudio.project.project import Project
+from regstudio.project.results import answer_or_trouble, questions_of
+from regstudio.studies.comparison import Standing, compare
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The current fit of a project."""
+
+    project: Project
+    summary: Summary
+    progress: Progress = field(default_factory=Progress)
+    known: Mapping[str, Summary | str] = field(default_factory=dict)
+    """The results of other fits that are already at hand, by title."""
+    plots: tuple[tuple[str, Choices], ...] = ()
+    """The plots on show, of which a figure is of the first."""
+    group: str = ""
+    style: Mapping[str, Any] = field(default_factory=dict)
+    """Changes to the figure's style."""
+
+    @property
+    def title(self) -> str:
+        return self.project.titles[self.project.current]
+
+    @cached_property
+    def results(self) -> dict[str, Summary | str]:
+        known = {**self.known, self.title: self.summary}
+        pairs = zip(self.project.titles, questions_of(self.project), strict=True)
+        return {
+            title: known.get(title) or answer_or_trouble(one, self.progress) for title, one in pairs
+        }
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return compare(self.results, self.progress) if self.project.fits[1:] else []

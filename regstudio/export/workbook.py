@@ -1,0 +1,92 @@
+"""The result as an Excel workbook, with every digit."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from regstudio.data.table import Kind, Table
+from regstudio.export.cells import Cells
+from regstudio.export.outline import outline_of
+from regstudio.export.sheets import SHEETS
+from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
+from regstudio.export.subject import Subject
+from regstudio.expressions.evaluate import numbers
+from regstudio.fitting.summary import Summary
+
+MOST_PREDICTIONS = 1_000_000
+"""A sheet has 1,048,576 rows."""
+BLOCK_ROWS = 4096
+
+
+def as_workbook(subject: Subject) -> bytes:
+    from xlsxwriter import Workbook
+
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"constant_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for title, cells in _sheets(subject).items():
+            sheet = book.add_worksheet(title)
+            sheet.set_column(0, 0, 24)
+            sheet.set_column(1, 200, 14)
+            sheet.set_row(0, None, bold)
+            sheet.freeze_panes(1, 0)
+            for row, line in enumerate(cells):
+                subject.progress.report(f"Writing the sheet {title}")
+                for column, cell in enumerate(line):
+                    _write(sheet, row, column, cell)
+    return buffer.getvalue()
+
+
+def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
+    if not isinstance(cell, str) and math.isfinite(cell):
+        sheet.write_number(row, column, cell)
+    elif str(cell).startswith("<r>"):  # XlsxWriter would take this for its own XML
+        sheet.write_rich_string(row, column, "<", "r", str(cell)[2:])
+    elif cell and (isinstance(cell, str) or math.isinf(cell)):
+        sheet.write_string(row, column, str(cell))
+
+
+def _sheets(subject: Subject) -> dict[str, Cells]:
+    summary, outline = subject.summary, outline_of(subject.summary, subject.standings)
+    sheets: dict[str, Cells] = {title: sheet.cells for title, sheet in outline.tables.items()}
+    sheets["Covariance"] = SHEETS["Covariance of the estimates"](summary).cells
+    notes = outline.notes
+    if not summary.spec.is_density:
+        sheets["Predictions"] = _predictions(summary)
+        if summary.rows > MOST_PREDICTIONS:
+            notes = [*notes, f"The predictions are of the first {MOST_PREDICTIONS:,} rows."]
+    paths = parameters_by_step(summary)
+    trace = np.column_stack([steps_of(summary), losses_by_step(summary), *paths.values()])
+    sheets["Trace"] = [["step", "loss", *paths], *trace.tolist()]
+    sheets["About"] = [
+        ["Fit", subject.title],
+        ["Data", subject.project.origin.title],
+        ["Model", summary.spec.model],
+        ["Outcome", outline.verdict],
+        *(["Equation", line] for line in outline.equations),
+        *(["Note", note] for note in notes),
+    ]
+    return sheets
+
+
+def _predictions(summary: Summary) -> Iterator[Sequence[str | float]]:
+    sample = summary.fit.sample
+    rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))[:MOST_PREDICTIONS]
+    for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
+        table = Table(tuple(sample.table.by_name[name].take(block) for name in summary.columns))
+        results = summary.predicted(table)
+        results["residual"] = (
+            numbers(sample.response.node, sample.scope_for(table)) - results["fit"]
+        )
+        if number == 0:
+            yield ["row", *summary.columns, *results]
+        given = [
+            one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
+            for one in table.columns
+        ]
+        yield from zip(
+            (block + 1).tolist(), *given, *(v.tolist() for v in results.values()), strict=True
+        )

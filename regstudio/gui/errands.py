@@ -1,0 +1,43 @@
+"""Jobs that write files. They run in the background in turn, and none replaces another."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject
+
+from regstudio.feedback.progress import Progress
+from regstudio.gui.alerts import Alerts
+from regstudio.gui.worker import Worker
+
+Answer = TypeVar("Answer")
+
+
+class Errands(QObject):
+    def __init__(self, alerts: Alerts) -> None:
+        super().__init__(alerts)
+        self._alerts, self._worker = alerts, Worker(self)
+        self._waiting: deque[tuple[Callable[[Progress], Any], Callable[[Any], object]]] = deque()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting)
+
+    def run(self, job: Callable[[Progress], Answer], done: Callable[[Answer], object]) -> None:
+        self._waiting.append((job, done))
+        if len(self._waiting) == 1:
+            self._start()
+
+    def _start(self) -> None:
+        if self._waiting:
+            self._worker.submit(self._waiting[0][0], self._finish, self._fail)
+
+    def _finish(self, answer: object) -> None:
+        _, done = self._waiting.popleft()
+        self._start()
+        done(answer)
+
+    def _fail(self, error: Exception) -> None:
+        self._waiting.popleft()
+        self._start()
+        self._alerts.report(error)

@@ -1,0 +1,259 @@
+"""Dresses a chart for paper. The preview is the figure itself."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPixmap, QResizeEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QDialog,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
+
+from regstudio.charts.chart import Axis
+from regstudio.charts.style import LONGEST_TEXT, MILLIMETERS_AN_INCH, RANGES, Style, style_key
+from regstudio.data.table import Kind
+from regstudio.export.registry import FORMS, form_for, write
+from regstudio.export.scenery import Scenery
+from regstudio.feedback.digits import short
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.gui.alerts import explained
+from regstudio.gui.context import Context
+from regstudio.gui.errands import Errands
+from regstudio.gui.fields import NumberField, ReadNumber
+from regstudio.gui.file_dialogs import ask_to_save
+from regstudio.gui.widgets import Picker, button, column, elided, form, frame, label, row, scrolling
+from regstudio.gui.worker import Worker
+from regstudio.project.project import Project
+
+FIGURES = {key: one for key, one in FORMS.items() if one.is_figure}
+LEGENDS = {"best": "In the plot", "right": "To its right", "none": "None"}
+PREVIEW_PIXELS = 1400
+
+
+class FigureDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, context: Context, errands: Errands, scenery: Scenery
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export a Figure")
+        self._document, self._errands, self._scenery = context.document, errands, scenery
+        figures = self._document.project.figures if self._document.project else {}
+        self.dress = self._first = figures.get(style_key(scenery.chart), Style())
+        self._worker, self.image = Worker(self), QImage()
+        self.preview, self.message = (
+            QLabel(alignment=Qt.AlignmentFlag.AlignCenter),
+            label(wrap=True),
+        )
+        self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.preview.setAccessibleName("Preview")
+        side = scrolling(
+            column(form(self._fields()), *self._switches(), self._inks(), None, margin=10)
+        )
+        side.setFixedWidth(320)
+        buttons = (
+            button("Copy", self._copy),
+            button("Save…", self._save, "primary"),
+            button("Close", self.reject),
+        )
+        bottom = row(self.message, *buttons)
+        bottom.setStretch(0, 1)
+        main = column(self.preview, bottom, margin=10)
+        main.setStretch(0, 1)
+        self.setLayout(row(side, main, spacing=0))
+        self.resize(QSize(1080, 620).boundedTo(parent.size()))
+        self.finished.connect(self._finish)
+        self._change()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._show(self.image)
+
+    def _fields(self) -> dict[str, QWidget]:
+        chart, legend = self._scenery.chart, Picker("Legend", LEGENDS)
+        legend.show_value(self.dress.legend)
+        legend.picked.connect(lambda value: self._change(legend=value))
+        return {
+            "Title": self._text("title", ""),
+            "X label": self._text("x_label", chart.x.label),
+            "Y label": self._text("y_label", chart.y.label),
+            "X limits": self._limits("x", chart.x),
+            "Y limits": self._limits("y", chart.y),
+            "Size (mm)": _pair(
+                self._number("width", "Width"), "×", self._number("height", "Height")
+            ),
+            "Text (pt)": self._number("font_size", "Text size"),
+            "Dots an inch": self._number("dpi", "Dots an inch"),
+            "Legend": legend,
+        }
+
+    def _switches(self) -> list[QCheckBox]:
+        offered = {
+            "equation": ("Equation and R²", self._scenery.equations),
+            "residuals": ("Residuals below", self._scenery.residuals),
+        }
+        boxes = {key: QCheckBox(text) for key, (text, is_offered) in offered.items() if is_offered}
+        for key, box in boxes.items():
+            box.setChecked(getattr(self.dress, key))
+            box.toggled.connect(lambda checked, key=key: self._change(**{key: checked}))
+        return list(boxes.values())
+
+    def _inks(self) -> QLayout:
+        lines, colors = (
+            column(label("Colors and legend", "heading"), spacing=4),
+            self._scenery.colors(self.dress),
+        )
+        for place, (color, name) in enumerate(self._scenery.inks.items()):
+            swatch = QPushButton(autoDefault=False)
+            swatch.setAccessibleName(f"Color of {name}")
+            swatch.setFixedWidth(34)
+            swatch.setStyleSheet(f"background: {colors[color]}")
+            swatch.clicked.connect(partial(self._ask_color, place, swatch))
+            text: QWidget = label(elided(name, 30))
+            if place < len(self._scenery.chart.legend):
+                given = "".join(self.dress.legend_labels[place : place + 1])
+                text = _line(given, name, partial(self._relabel, place))
+                text.setAccessibleName(f"Legend of {name}")
+            lines.addLayout(row(swatch, text))
+        return lines
+
+    def _text(self, key: str, hint: str) -> QLineEdit:
+        return _line(getattr(self.dress, key), hint, lambda text: self._change(**{key: text}))
+
+    def _number(self, key: str, name: str, hint: float | None = None) -> NumberField:
+        usual = getattr(Style, key)
+
+        def commit(read: ReadNumber) -> None:
+            try:
+                self._change(**{key: usual if (number := read()) is None else number})
+            except InputError as error:
+                self._tell(error)
+
+        field = NumberField(short(usual or hint or 0, 4), commit)
+        field.setAccessibleName(name)
+        field.show_number(getattr(self.dress, key))
+        return field
+
+    def _limits(self, side: str, axis: Axis) -> QWidget:
+        """Those of dates and categories are set by zooming the plot."""
+        low, high = (
+            self._number(f"{side}_{end}", f"{side.upper()} {end}", at)
+            for end, at in zip(("min", "max"), axis.limits, strict=True)
+        )
+        pair = _pair(low, "to", high)
+        pair.setEnabled(axis.kind is Kind.NUMBER and not axis.categories)
+        return pair
+
+    def _relabel(self, place: int, text: str) -> None:
+        labels = [*self.dress.legend_labels, *[""] * (place + 1 - len(self.dress.legend_labels))]
+        self._change(legend_labels=(*labels[:place], text, *labels[place + 1 :]))
+
+    def _ask_color(self, place: int, swatch: QPushButton) -> None:
+        colors = [self._scenery.colors(self.dress)[color] for color in self._scenery.inks]
+
+        def chosen(color: QColor) -> None:
+            swatch.setStyleSheet(f"background: {color.name()}")
+            self._change(colors=(*colors[:place], color.name(), *colors[place + 1 :]))
+
+        dialog = QColorDialog(QColor(colors[place]), self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(chosen)
+        dialog.open()
+
+    def _change(self, **changes: Any) -> None:
+        self.dress = replace(self.dress, **changes)
+        least, most = RANGES["dpi"]
+        dpi = PREVIEW_PIXELS * MILLIMETERS_AN_INCH / max(self.dress.width, self.dress.height)
+        draft = replace(self.dress, dpi=min(max(dpi, least), most))
+        self._tell("")
+        self._worker.submit(partial(_image, self._scenery, draft), self._show, self._tell)
+
+    def _show(self, image: QImage) -> None:
+        self.image, ratio = image, self.devicePixelRatioF()
+        if not image.isNull():
+            keep, smooth = (
+                Qt.AspectRatioMode.KeepAspectRatio,
+                Qt.TransformationMode.SmoothTransformation,
+            )
+            picture = QPixmap.fromImage(image.scaled(self.preview.size() * ratio, keep, smooth))
+            picture.setDevicePixelRatio(ratio)
+            self.preview.setPixmap(picture)
+
+    def _tell(self, news: str | Exception) -> None:
+        self.message.setText(news if isinstance(news, str) else explained(news))
+
+    def _copy(self) -> None:
+        def done(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self._document.alerts.remarked.emit("Copied the figure.")
+
+        self._deliver(partial(_image, self._scenery, self.dress), done)
+
+    def _save(self) -> None:
+        def chosen(path: Path, _: str) -> None:
+            scenery, style, project = self._scenery, self.dress, self._document.project
+
+            def job(progress: Progress) -> None:
+                content = _rendered(scenery, style, form_for(path, FIGURES).suffix[1:])
+                write(content, path, project.origin.sources if project else ())
+
+            self._deliver(
+                job, lambda _: self._document.alerts.remarked.emit(f"Exported to {path}.")
+            )
+
+        kinds = {key.upper(): one.suffix for key, one in FIGURES.items()}
+        ask_to_save(
+            self, "Save the Figure", f"{Path(self._document.title).stem}_figure", kinds, chosen
+        )
+
+    def _deliver(self, job: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        try:
+            self._scenery.dressed(self.dress)
+        except InputError as error:
+            self._tell(error)
+        else:
+            self.accept()
+            self._errands.run(job, done)
+
+    def _finish(self) -> None:
+        """The style stays with the project."""
+        key, style = style_key(self._scenery.chart), self.dress
+
+        def restyled(project: Project) -> Project:
+            return replace(project, figures={**project.figures, key: style})
+
+        self._worker.shut_down()
+        if style != self._first:
+            self._document.edit("Style the figure", restyled)
+        self.deleteLater()
+
+
+def _line(text: str, hint: str, changed: Callable[[str], object]) -> QLineEdit:
+    field = QLineEdit(text, placeholderText=hint, maxLength=LONGEST_TEXT)
+    field.textEdited.connect(changed)
+    return field
+
+
+def _pair(first: QWidget, word: str, second: QWidget) -> QWidget:
+    return frame("panel", row(first, label(word), second))
+
+
+def _rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
+    from regstudio.export.figure import rendered  # matplotlib takes 0.3 s to import
+
+    return rendered(scenery, style, kind)
+
+
+def _image(scenery: Scenery, style: Style, progress: Progress) -> QImage:
+    return QImage.fromData(_rendered(scenery, style, "png"))

@@ -1,0 +1,49 @@
+"""The dialogs that ask for a file. They start in the folder that was used last."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+def ask_to_open(
+    parent: QWidget, filters: list[str], chosen: Callable[[list[Path]], object]
+) -> None:
+    dialog = _dialog(parent, "Open", filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog.filesSelected.connect(lambda names: chosen([*map(Path, names)]))
+    dialog.open()
+
+
+def ask_to_save(
+    parent: QWidget,
+    title: str,
+    name: str,
+    kinds: Mapping[str, str],
+    chosen: Callable[[Path, str], object],
+) -> None:
+    """`kinds` gives the suffix of each kind of file, and `chosen` is told the kind."""
+    filters = {f"{kind} (*{suffix})": kind for kind, suffix in kinds.items()}
+    dialog = _dialog(parent, title, list(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(kinds.values())))
+    dialog.selectFile(name.replace(".", "_"))
+    dialog.filterSelected.connect(lambda one: dialog.setDefaultSuffix(kinds[filters[one]]))
+    dialog.fileSelected.connect(
+        lambda one: chosen(Path(one), filters.get(dialog.selectedNameFilter(), ""))
+    )
+    dialog.open()
+
+
+def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(QSettings().value("folder", "")))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setNameFilters(filters)
+    dialog.filesSelected.connect(_remember_folder)
+    return dialog
+
+
+def _remember_folder(names: list[str]) -> None:
+    for name in names[:1]:
+        QSettings().setValue("folder", str(Path(name).parent))

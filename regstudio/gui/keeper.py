@@ -1,0 +1,89 @@
+"""Saves the project, and asks before unsaved work is left behind."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.gui.context import Context
+from regstudio.gui.errands import Errands
+from regstudio.gui.file_dialogs import ask_to_save
+from regstudio.gui.recent import remember
+from regstudio.project.archive import SUFFIX, is_project, save
+
+Proceed = Callable[[], object]
+Choice = QMessageBox.StandardButton
+
+
+class Keeper(QObject):
+    saved = Signal()
+
+    def __init__(self, window: QWidget, context: Context, errands: Errands) -> None:
+        super().__init__(window)
+        self._window, self._errands = window, errands
+        self._document, self._results = context.document, context.results
+        self._question: QMessageBox | None = None
+        self._document.before_leaving = self.before_leaving
+
+    def save(self, then: Proceed = lambda: None) -> None:
+        if path := self._document.history.home.path:
+            self._write(then, path)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Proceed = lambda: None) -> None:
+        name, kinds = Path(self._document.title).stem, {"regstudio project": SUFFIX}
+        ask_to_save(
+            self._window, "Save the Project", name, kinds, lambda path, _: self._write(then, path)
+        )
+
+    def before_leaving(self, proceed: Proceed) -> None:
+        """It proceeds only once the work is on disk, or the user has let it go."""
+        if self._question:
+            self._question.reject()
+        if not self._document.history.is_modified:
+            proceed()
+            return
+        self._question = box = QMessageBox(self._window)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("Unsaved work")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"Save your work on {self._document.title}?")
+        box.setInformativeText("A project file keeps the data, your edits and every fit.")
+        box.setStandardButtons(Choice.Save | Choice.Discard | Choice.Cancel)
+        box.button(Choice.Discard).setText("Don't Save")
+        box.setDefaultButton(Choice.Save)
+        box.finished.connect(partial(self._answer, proceed))
+        box.open()
+
+    def _answer(self, proceed: Proceed, choice: int) -> None:
+        self._question = None
+        if choice == Choice.Save.value:
+            self.save(partial(self.before_leaving, proceed))
+        elif choice == Choice.Discard.value:
+            proceed()
+
+    def _write(self, then: Proceed, path: Path) -> None:
+        if not is_project(path):
+            path = path.with_name(path.name + SUFFIX)
+            if path.exists():  # the dialog asked about another name
+                self._document.alerts.report(InputError(f"{path.name} exists. Choose it by name."))
+                return
+        home, project = self._document.history.home, self._document.project
+        snapshot = self._results.shelf.snapshot_job(self._results.view)
+
+        def job(progress: Progress) -> None:
+            save(snapshot(progress), path, progress)
+
+        def done(_: None) -> None:
+            home.path, home.saved = path, project
+            remember(path)
+            self._document.alerts.remarked.emit(f"Saved {path}.")
+            self.saved.emit()
+            then()
+
+        self._errands.run(job, done)

@@ -1,0 +1,90 @@
+"""Chooses among the project's fits, and keeps, names, overlays and deletes them."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
+
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import IconButton, Picker, add_choice, elided, row, tooltip
+from regstudio.project import kept_edits
+
+
+class FitBar(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document = context.document
+        self.picker = Picker("Fit", role="title")
+        self.name = QLineEdit(placeholderText="a name for this fit", maxLength=100)
+        self._keep = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more = IconButton(context.look, "dots-vertical", "Name, overlay, compare or delete")
+        self.more.setMenu(QMenu(self))
+        layout = row(self.picker, self.name, self._keep, self.more, spacing=0)
+        layout.setContentsMargins(6, 4, 4, 0)
+        for place in (0, 1):
+            layout.setStretch(place, 1)
+        self.setLayout(layout)
+        self.setProperty("role", "panel")
+        self.name.setAccessibleName("Name of the fit")
+        self.name.hide()
+        self.picker.picked.connect(self._switch)
+        self.name.editingFinished.connect(self._rename)
+        self._document.changed.connect(self._refresh)
+
+    def offer(self, actions: Mapping[str, QAction]) -> None:
+        self._keep.setDefaultAction(actions["keep"])
+        menu = self.more.menu()
+        menu.addActions([actions[key] for key in ("name_fit", "delete_fit", "compare")])
+        menu.addMenu(overlays := QMenu("Overlay", self))
+        overlays.aboutToShow.connect(overlays.clear)
+        overlays.aboutToShow.connect(partial(self.list_overlays, overlays))
+
+    def keep(self) -> None:
+        if self._document.edit("Keep the fit", kept_edits.duplicated):
+            self._document.alerts.remarked.emit("Kept the fit. Changes now go to a duplicate.")
+
+    def delete(self) -> None:
+        self._document.edit("Delete the fit", kept_edits.without_current)
+
+    def ask_name(self) -> None:
+        self.name.setText(self.picker.currentText())
+        self.picker.hide()
+        self.name.show()
+        self.name.selectAll()
+        self.name.setFocus()
+
+    def list_overlays(self, menu: QMenu) -> None:
+        project = self._document.project
+        for index, title in enumerate(project.titles if project else ()):
+            if project and index != project.current:
+                was = project.fits[index].overlaid
+                add_choice(menu, elided(title, 60), partial(self._overlay, index, not was), was)
+        if menu.isEmpty():
+            menu.addAction("Keep a fit first").setEnabled(False)
+
+    def _overlay(self, index: int, wanted: bool) -> None:
+        self._document.edit("Change the overlay", lambda p: p.with_fit(index, overlaid=wanted))
+
+    def _switch(self, index: str) -> None:
+        self._document.edit("Switch fits", partial(kept_edits.switched, index=int(index)))
+
+    def _rename(self) -> None:
+        if not self.name.isHidden():
+            self._show_picker()
+            self._document.edit("Name the fit", partial(kept_edits.named, typed=self.name.text()))
+
+    def _show_picker(self) -> None:
+        self.name.blockSignals(True)
+        self.name.hide()
+        self.name.blockSignals(False)
+        self.picker.show()
+
+    def _refresh(self) -> None:
+        if project := self._document.project:
+            self._show_picker()
+            self.picker.offer(
+                {str(n): t for n, t in enumerate(project.titles)}, str(project.current)
+            )
+            self.picker.setToolTip(tooltip(self.picker.currentText()))

@@ -1,0 +1,120 @@
+"""Chooses the groups and what they share, and shows a row of results for each."""
+
+from functools import partial
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QWidget
+
+from regstudio.export.phrasing import nested_text
+from regstudio.export.sheets import Sheet, groups_sheet
+from regstudio.gui.cells_view import CellsView
+from regstudio.gui.context import Context
+from regstudio.gui.widgets import (
+    Picker,
+    button,
+    clear,
+    column,
+    elided,
+    form,
+    frame,
+    label,
+    menu_text,
+    row,
+    tooltip,
+)
+from regstudio.project.fit_edits import parameters_of
+
+MOST_TICKS = 20
+SHARING = "One value for all groups, with a test of whether it differs between them."
+
+
+class GroupPicker(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._document, self._results = context.document, context.results
+        self.by, self.ticks, self._grid = Picker("Groups"), dict[str, QCheckBox](), QGridLayout()
+        self.by.setToolTip("Fit the model to each level of a column.")
+        self._grid.setSpacing(2)
+        self._sharing = frame(
+            "panel", column(label("Shared by the groups", "muted"), self._grid, spacing=2)
+        )
+        self.setLayout(column(form({"Groups": self.by}), self._sharing, spacing=4))
+        self.by.picked.connect(self._choose)
+        self._results.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if (project := self._document.project) is None:
+            return
+        spec, scene = project.spec, self._results.scene
+        columns = {name: f"by {name}" for name in [*project.table.by_name, spec.by] if name}
+        self.by.offer({"": "none", **columns}, spec.by or "")
+        self._sharing.setVisible(spec.by is not None)
+        names = list(self.ticks)
+        if scene:
+            names = (scene.fit.sample.single or scene.fit.sample).parameters
+        elif self._results.trouble:
+            names = parameters_of(spec, project.table)
+        if (names := [*dict.fromkeys([*names[:MOST_TICKS], *spec.shared])] * bool(spec.by)) != list(
+            self.ticks
+        ):
+            self._list(names)
+        for name, tick in self.ticks.items():
+            tick.setChecked(name in spec.shared)
+
+    def _list(self, names: list[str]) -> None:
+        clear(self._grid)
+        self.ticks = {name: QCheckBox(menu_text(elided(name, 13))) for name in names}
+        for place, (name, tick) in enumerate(self.ticks.items()):
+            tick.setAccessibleName(f"Share {name}")
+            tick.setToolTip(tooltip(f"Share {name}. {SHARING}"))
+            tick.clicked.connect(partial(self._share, name))
+            self._grid.addWidget(tick, *divmod(place, 2))
+
+    def _choose(self, name: str) -> None:
+        self._document.set_options("Change the groups", by=name or None)
+
+    def _share(self, name: str) -> None:
+        shared = tuple(one for one, tick in self.ticks.items() if tick.isChecked())
+        self._document.set_options(
+            f"{'Share' if name in shared else 'Unshare'} {name}", shared=shared
+        )
+
+
+class GroupTable(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results, self._look = context.results, context.look
+        self.view, self.message = CellsView(), label(role="muted")
+        self.message.setMinimumWidth(1)
+        top = row(self.message, button("Copy", self.view.copy))
+        top.setStretch(0, 1)
+        top.setContentsMargins(10, 2, 6, 0)
+        self.setProperty("role", "panel")
+        self.setLayout(column(top, self.view, spacing=0))
+        self.view.setAccessibleName("Results by group")
+        self.view.clicked.connect(self._focus)
+        self._results.changed.connect(self._refresh)
+        self._look.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        scene = self._results.scene
+        if scene and self._results.previewing:
+            return
+        summary = scene.summary if scene else None
+        tests = summary.differences.items() if summary else ()
+        message = "  ·  ".join(f"Does {name} differ? {nested_text(test)}" for name, test in tests)
+        if scene and (within := scene.fit.sample.within):
+            message = (
+                f"The loss plots and predictions are of {within.label}. Click a row for another."
+            )
+        self.message.setText(message)
+        drawn = (
+            [group.level for group in summary.groups if group.rows or summary.whole]
+            if summary
+            else []
+        )
+        colors = {level: self._look.theme.color(code) for code, level in enumerate(drawn)}
+        self.view.show_sheet(groups_sheet(summary) if summary else Sheet(), colors)
+
+    def _focus(self, index: QModelIndex) -> None:
+        self._results.focus(str(self.view.sheet.cells[index.row() + 1][0]))

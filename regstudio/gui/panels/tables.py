@@ -1,0 +1,25 @@
+"""The dock below the plots: the data and, when there are groups, their results."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from regstudio.gui.context import Context
+from regstudio.gui.panels.groups import GroupTable
+from regstudio.gui.table.panel import DataPanel
+
+
+class Tables(QTabWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__(tabBarAutoHide=True, tabPosition=QTabWidget.TabPosition.West)
+        self._document = context.document
+        self.data, self.groups = DataPanel(context), GroupTable(context)
+        self.groups.setParent(self)
+        self.groups.hide()
+        self.addTab(self.data, "Data")
+        self._document.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        project = self._document.project
+        if not (project and project.spec.by):
+            self.removeTab(1)
+        elif self.count() == 1:
+            self.setCurrentIndex(self.addTab(self.groups, "Groups"))

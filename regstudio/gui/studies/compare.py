@@ -1,0 +1,62 @@
+"""The project's fits side by side."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from PySide6.QtCore import QModelIndex
+
+from regstudio.charts.chart import still
+from regstudio.charts.comparison_plots import overlay_chart
+from regstudio.export.comparison import comparison_sheet, remarks_of
+from regstudio.export.subject import Subject
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.summary import Summary
+from regstudio.gui.context import Context
+from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.widgets import elided, row
+from regstudio.project.kept_edits import switched
+from regstudio.studies.comparison import compare
+
+CURVES = "The fits"
+READING = (
+    "A weight is the share of the evidence among these fits. CV is the error on unseen rows, in "
+    "10 folds. A small p says that a fit improves on the special case that it is tested against."
+)
+
+
+class ComparePage(StudyPage):
+    title = "Compare"
+    purpose = "Keep a fit, then change the model to add another. Double-click a row to work on it."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, (CURVES,))
+        self.lay_out(row(), 250, beside=False)
+        self._asked: object = None
+        self.table.doubleClicked.connect(self._switch)
+        self._results.changed.connect(self._follow_the_list)
+
+    def job_for(self, fit: Fit) -> Job:
+        subject, project = self._results.subject_job(), self._document.project
+        assert subject and project
+        self._asked = project.fits, project.current
+        return partial(_exhibits, subject)
+
+    def _follow_the_list(self) -> None:
+        project = self._document.project
+        if project and self._fit and self._asked != (project.fits, project.current):
+            self.restart()
+
+    def _switch(self, index: QModelIndex) -> None:
+        self._document.edit("Switch fits", partial(switched, index=index.row()))
+
+
+def _exhibits(subject_of: Callable[[Progress], Subject], progress: Progress) -> Iterator[Exhibit]:
+    subject = subject_of(progress)
+    fitted = {title: one for title, one in subject.results.items() if isinstance(one, Summary)}
+    chart = overlay_chart(subject.title, fitted)
+    films = {CURVES: still(chart)} if chart else {}
+    yield Exhibit(films, message="Cross-validating…")
+    standings = compare(subject.results, progress)
+    message = "\n".join([READING, *(elided(one, 250) for one in remarks_of(standings)[:4])])
+    yield Exhibit(films, comparison_sheet(standings), message)

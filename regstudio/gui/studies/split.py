@@ -1,0 +1,56 @@
+"""The error on training rows and on test rows, by step and by polynomial degree."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from regstudio.charts.chart import still
+from regstudio.charts.comparison_plots import errors_by_degree, errors_by_step
+from regstudio.export.phrasing import method_text
+from regstudio.export.sheets import Sheet
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.gui.context import Context
+from regstudio.gui.fields import NumberField
+from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.widgets import form
+from regstudio.studies.validation import Split
+
+STEPS, DEGREES = "This model, by step", "Polynomials, by degree"
+PERCENT = 25
+
+
+class SplitPage(StudyPage):
+    title = "Test split"
+    purpose = (
+        "Some rows are set aside, and the rest are fitted. Where the training error falls and the "
+        "test error rises, the model is learning the noise."
+    )
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, (STEPS, DEGREES))
+        self.share = NumberField(str(PERCENT), lambda _: self.restart())
+        self.seed = NumberField("0", lambda _: self.restart())
+        self.lay_out(form({"Test rows (%)": self.share, "Seed": self.seed}), 230)
+
+    def job_for(self, fit: Fit) -> Job:
+        percent, seed = self.share.number(), self.seed.number() or 0.0
+        if seed < 0 or not seed.is_integer():
+            raise InputError("The seed must be a whole number from 0.")
+        return partial(_exhibits, fit, (PERCENT if percent is None else percent) / 100, int(seed))
+
+
+def _exhibits(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[Exhibit]:
+    split = Split(fit, share, seed)
+    run, by_step = split.by_step(progress)
+    name, by_degree = split.by_degree(progress)
+    films = {STEPS: still(errors_by_step(by_step))}
+    if by_degree.along.size:
+        films[DEGREES] = still(errors_by_degree(name, by_degree))
+    cells: list[tuple[str | float, ...]] = [
+        ("Model", "Training MSE", "Test MSE"),
+        (f"This one, at step {run.steps:,}", by_step.training[-1], by_step.test[-1]),
+        *((f"Degree {degree:g}", *errors) for degree, *errors in zip(*by_degree, strict=True)),
+    ]
+    sizes = f"{len(split.training):,} training rows and {len(split.test):,} test rows"
+    yield Exhibit(films, Sheet(cells), f"{sizes}. {method_text(run)}.")

@@ -1,0 +1,121 @@
+"""The project file: a zip of one JSON document and plain arrays. Nothing in it is ever run."""
+
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from regstudio.data.limits import check_limit, check_shape
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.project.files import replacing
+from regstudio.project.manifest import (
+    FORMAT,
+    VERSION,
+    Header,
+    Manifest,
+    Snapshot,
+    manifest_of,
+    snapshot_of,
+)
+
+SUFFIX = ".regstudio"
+MANIFEST, EXCLUDED, COLUMN = "project.json", "excluded.u1", "columns/{}.f8"
+MOST_JSON_BYTES = 250_000_000
+BLOCK_BYTES = 1 << 22
+MOST_DEFLATED_CELLS = 1_000_000
+"""Deflating measurements saves little, and takes ten times as long as writing them."""
+DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
+
+
+def is_project(source: object) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == SUFFIX
+
+
+def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
+    project = snapshot.project
+    text = msgspec.json.format(
+        msgspec.json.encode(manifest_of(snapshot), enc_hook=_plain), indent=1
+    )
+    if len(text) > MOST_JSON_BYTES:
+        raise InputError(
+            f"The project has more than {MOST_JSON_BYTES:,} bytes of text, which is the limit."
+        )
+    arrays: dict[str, NDArray[Any]] = {EXCLUDED: project.excluded.astype("u1")}
+    for number, column in enumerate(project.table.columns):
+        arrays[COLUMN.format(number)] = column.values
+    is_small = len(project.table) * len(arrays) <= MOST_DEFLATED_CELLS
+    with replacing(path, project.origin.sources) as file, ZipFile(file, "w") as archive:
+        archive.writestr(ZipInfo(MANIFEST), text, ZIP_DEFLATED, 1)
+        for number, (name, values) in enumerate(arrays.items()):
+            member = ZipInfo(name)
+            member.compress_type = ZIP_DEFLATED if is_small else ZIP_STORED
+            with archive.open(member, "w") as stream:
+                for block in np.array_split(values, 1 + values.nbytes // BLOCK_BYTES):
+                    progress.report(f"Saving {path.name}", number / len(arrays))
+                    stream.write(block.astype(values.dtype.newbyteorder("<")).tobytes())
+
+
+def load(path: Path, progress: Progress) -> Snapshot:
+    try:
+        with path.open("rb") as file:
+            return _unpacked(file, path.name, progress)
+    except OSError as error:
+        reason = f"{error.strerror or error}."
+    except InputError as error:
+        reason = str(error)
+    except DAMAGE as error:
+        reason = f"It is damaged, or is not a regstudio project ({str(error)[:200].rstrip('.')})."
+    except MemoryError:
+        reason = "It does not fit in memory."
+    raise InputError(f"Cannot open {path.name}. {reason}")
+
+
+def _unpacked(file: BinaryIO, name: str, progress: Progress) -> Snapshot:
+    with ZipFile(file) as archive:
+        if any(one.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for one in archive.infolist()):
+            raise ValueError("it is packed by an unknown method")
+        manifest, arrays = _manifest(archive), []
+        for number in range(len(manifest.columns)):
+            progress.report(f"Opening {name}", number / len(manifest.columns))
+            arrays.append(_array(archive, COLUMN.format(number), manifest.rows, "<f8"))
+        return snapshot_of(manifest, arrays, _array(archive, EXCLUDED, manifest.rows, "u1") != 0)
+
+
+def _manifest(archive: ZipFile) -> Manifest:
+    size = archive.getinfo(MANIFEST).file_size
+    check_limit(size, MOST_JSON_BYTES, "bytes of text")
+    with archive.open(MANIFEST) as stream:
+        text = stream.read(size)
+    header = msgspec.json.decode(text, type=Header)
+    if header.format != FORMAT or header.version < 1:
+        raise ValueError("its format is unknown")
+    if header.version > VERSION:
+        raise InputError(
+            f"A newer regstudio saved it, in format {header.version}; this one reads up to "
+            f"{VERSION}. Update regstudio."
+        )
+    manifest = msgspec.json.decode(text, type=Manifest)
+    check_shape(manifest.rows, len(manifest.columns))
+    return manifest
+
+
+def _array(archive: ZipFile, name: str, rows: int, kind: str) -> NDArray[Any]:
+    if archive.getinfo(name).file_size != rows * np.dtype(kind).itemsize:
+        raise ValueError(f"{name} does not have {rows:,} rows")
+    values = np.empty(rows, kind)
+    with archive.open(name) as stream:
+        for block in np.array_split(values, 1 + values.nbytes // BLOCK_BYTES):
+            block[:] = np.frombuffer(stream.read(block.nbytes), kind, len(block))
+    return values
+
+
+def _plain(value: object) -> object:
+    """numpy's numbers, which a request may hold."""
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(type(value))

@@ -1,0 +1,36 @@
+"""Edits to the list of a project's fits."""
+
+from dataclasses import replace
+
+from regstudio.expressions.tokens import normalized
+from regstudio.feedback.errors import InputError
+from regstudio.project.project import Kept, Project
+
+MOST_FITS = 100
+
+
+def duplicated(project: Project) -> Project:
+    """The current fit is kept and overlaid, and work goes on with a copy of it."""
+    if len(project.fits) >= MOST_FITS:
+        raise InputError(f"A project holds at most {MOST_FITS} fits. Delete one first.")
+    fits = (*project.with_fit(project.current, overlaid=True).fits, Kept(project.spec))
+    return replace(project, fits=fits, current=len(fits) - 1)
+
+
+def switched(project: Project, index: int) -> Project:
+    return project if index == project.current else replace(project, current=index)
+
+
+def named(project: Project, typed: str) -> Project:
+    """An empty name lets the fit go by its model again."""
+    name, current = normalized(typed).strip(), project.current
+    if name == project.titles[current]:
+        return project
+    if name in project.titles:
+        raise InputError(f"There is already a fit named {name}.")
+    return project.with_fit(current, name=name)
+
+
+def without_current(project: Project) -> Project:
+    fits = project.fits[: project.current] + project.fits[project.current + 1 :]
+    return replace(project, fits=fits, current=max(project.current - 1, 0)) if fits else project

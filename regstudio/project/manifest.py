@@ -1,0 +1,166 @@
+"""Version 1 of the JSON in a project file, and its translation to and from a project."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from inspect import signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from regstudio.charts.style import Style
+from regstudio.data.options import Pasted, ReadOptions
+from regstudio.data.table import Column, Floats, Kind, Mask, Table
+from regstudio.feedback.notes import Note
+from regstudio.fitting.spec import FitSpec
+from regstudio.project.column_edits import OPERATIONS
+from regstudio.project.kept_edits import MOST_FITS
+from regstudio.project.project import ColumnStep, Kept, Origin, Project
+from regstudio.project.view import View
+
+FORMAT, VERSION = "regstudio", 1
+SECONDS = {Kind.DATE: (-62_135_596_800, 253_402_300_799.999), Kind.TIME: (-1e300, 1e300)}
+"""What can be shown: dates are in the years 1 to 9999."""
+
+Count = Annotated[int, Meta(ge=0)]
+Record = Mapping[str, Any]
+"""A result, as its JSON."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that a project file holds."""
+
+    project: Project
+    records: Sequence[Record | None] = ()
+    """The result of each fit, where there was one."""
+    view: View = field(default_factory=View)
+
+
+class Header(Struct):
+    format: str
+    version: int
+
+
+class ColumnEntry(Struct):
+    name: Annotated[str, Meta(min_length=1)]
+    kind: Kind
+    levels: tuple[str, ...]
+    unit: str
+    unreadable: dict[int, str]
+    formula: str
+
+
+class SourceEntry(Struct, omit_defaults=True):
+    path: str | None = None
+    text: str | None = None
+
+
+class OriginEntry(Struct):
+    sources: list[SourceEntry]
+    options: ReadOptions
+    notes: tuple[Note, ...]
+    columns: list[str]
+    guide: str
+
+
+class FitEntry(Struct):
+    name: str
+    overlaid: bool
+    request: FitSpec
+    result: Record | None
+
+
+class Manifest(Header):
+    rows: Count
+    columns: Annotated[list[ColumnEntry], Meta(min_length=1)]
+    origin: OriginEntry
+    steps: tuple[ColumnStep, ...]
+    typed_in: bool
+    fits: Annotated[list[FitEntry], Meta(min_length=1, max_length=MOST_FITS)]
+    current: Count
+    figures: dict[str, Style]
+    view: View
+
+
+def manifest_of(snapshot: Snapshot) -> Manifest:
+    project, origin = snapshot.project, snapshot.project.origin
+    sources = [
+        SourceEntry(text=one.text)
+        if isinstance(one, Pasted)
+        else SourceEntry(os.fsencode(one).decode(errors="replace"))
+        for one in origin.sources
+    ]
+    records = [*snapshot.records, *[None] * len(project.fits)]
+    return Manifest(
+        FORMAT,
+        VERSION,
+        len(project.table),
+        [
+            ColumnEntry(c.name, c.kind, c.levels, c.unit, dict(c.unreadable), c.formula)
+            for c in project.table.columns
+        ],
+        OriginEntry(sources, origin.options, origin.notes, sorted(origin.columns), origin.guide),
+        project.steps,
+        project.typed_in,
+        [
+            FitEntry(one.name, one.overlaid, one.spec, record)
+            for one, record in zip(project.fits, records, strict=False)
+        ],
+        project.current,
+        dict(project.figures),
+        snapshot.view,
+    )
+
+
+def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) -> Snapshot:
+    """Raises `ValueError` or `TypeError` for parts that do not agree with each other."""
+    table = Table(tuple(map(_column, manifest.columns, arrays)))
+    if len(table.by_name) < len(table.columns) or manifest.current >= len(manifest.fits):
+        raise ValueError("its list of columns or of fits is inconsistent")
+    for step in manifest.steps:
+        if step.operation not in OPERATIONS:
+            raise ValueError(f"it has an unknown edit, {step.operation}")
+        signature(OPERATIONS[step.operation]).bind(None, *step.arguments)
+    project = Project(
+        table,
+        tuple(Kept(one.request, one.name, one.overlaid) for one in manifest.fits),
+        excluded,
+        _origin(manifest.origin),
+        manifest.steps,
+        manifest.typed_in,
+        manifest.current,
+        manifest.figures,
+    )
+    return Snapshot(project, [one.result for one in manifest.fits], manifest.view)
+
+
+def _column(entry: ColumnEntry, values: Floats) -> Column:
+    column = Column(
+        entry.name, values, entry.kind, entry.levels, entry.unit, entry.unreadable, entry.formula
+    )
+    is_sound = all(0 <= row < len(values) and np.isnan(values[row]) for row in entry.unreadable)
+    if entry.kind is Kind.TEXT:
+        codes = values[~column.missing]
+        is_sound &= bool(
+            np.all((codes >= 0) & (codes < len(entry.levels)) & (codes == np.floor(codes)))
+        )
+    elif entry.kind is not Kind.NUMBER:
+        earliest, latest = SECONDS[entry.kind]
+        is_sound &= not ((values < earliest) | (values > latest)).any()
+    if not is_sound or (entry.levels and entry.kind is not Kind.TEXT):
+        raise ValueError(f"the cells of {entry.name} do not suit its description")
+    return column
+
+
+def _origin(entry: OriginEntry) -> Origin:
+    for remedy in (note.remedy for note in entry.notes if note.remedy):
+        replace(entry.options, **remedy.options)
+        if remedy.exclude:
+            raise ValueError("a note on the reading excludes rows")
+    sources = (
+        Pasted(one.text or "") if one.path is None else Path(one.path) for one in entry.sources
+    )
+    return Origin(tuple(sources), entry.options, entry.notes, frozenset(entry.columns), entry.guide)

@@ -1,0 +1,239 @@
+"""The exported scripts, functions and formulas are run, and their numbers compared."""
+
+import csv
+import json
+import math
+import re
+import runpy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import regstudio
+from regstudio.cli.options import CommandParser, given
+from regstudio.expressions.functions import ROW_FUNCTIONS
+from regstudio.fitting.spec import FitSpec
+
+REGRESSIONS = [
+    ("y ~ x + z",),
+    ("y ~ poly(x, 3) + g*z + I(x - mean(x)):h", "--weights", "w", "--where", "z > 44"),
+    ("log(y + 20) ~ x + I(2*x) + day", "--fix", "day=0.001"),
+    ("y ~ x + C(n > 3)", "--method", "mle", "--by", "h"),
+    ("y ~ x + z", "--bounds", "x=:1.5"),
+    ("y ~ x + z", "--by", "g", "--shared", "x"),
+    ("y ~ x + z", "--family", "student-t", "--fix", "df=4"),
+    ("h ~ x + g", "--family", "binomial", "--link", "probit"),
+    ("h ~ x", "--family", "binomial", "--loss", "mse", "--event", "no"),
+    ("n ~ x", "--family", "poisson", "--by", "g"),
+    ("u = a*exp(-k*x) + c", "--sigma", "0.1"),
+    ("u = a*exp(-k*x) + c", "--by", "g", "--shared", "k,c", "--method", "mle"),
+    ("u = lambda*2^-x^0.5 - -np/x + if(g == 'a' and not x > 3, y0, 0)", "--weights", "1/fitted()"),
+]
+DENSITIES = [
+    ("u ~ gamma()",),
+    ("u ~ weibull()", "--by", "h", "--shared", "shape"),
+    ("log_likelihood = log(r) - r*u",),
+]
+
+
+def same_fit(table, model, *options):
+    return regstudio.fit(
+        table, model, **given(CommandParser("", "", "").parse_args(options), FitSpec)
+    )
+
+
+def printed(output):
+    return {
+        name: float(value) for name, value in (line.split("\t") for line in output.splitlines())
+    }
+
+
+@pytest.mark.parametrize("words", REGRESSIONS + DENSITIES, ids=" ".join)
+def test_a_script_finds_the_same_estimates(export, table, words, capsys):
+    runpy.run_path(str(export(table, words[0], "fit.py", *words[1:])), run_name="__main__")
+    found, parameters = (
+        printed(capsys.readouterr().out),
+        same_fit(table, *words).to_dict()["parameters"],
+    )
+    assert list(found) == [one["name"] for one in parameters]
+    for one in parameters:
+        slack = 1e-5 * (one["std_error"] or 1e-6)
+        assert found[one["name"]] == pytest.approx(one["estimate"] or 0, rel=1e-9, abs=slack)
+
+
+def test_a_script_runs_where_regstudio_cannot_be_imported(export, table, tmp_path):
+    script = export(table, "u = a*exp(-k*x) + c", "fit.py")
+    (tmp_path / "regstudio.py").write_text("raise ImportError")
+    (tmp_path / "data.csv").unlink()
+    output = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    expected = json.loads(export(table, "u = a*exp(-k*x) + c", "fit.json").read_text())[
+        "parameters"
+    ]
+    assert printed(output.stdout) == pytest.approx({p["name"]: p["estimate"] for p in expected})
+
+
+def call(path, frame):
+    fitted = runpy.run_path(str(path))["fitted"]
+    names = fitted.__code__.co_varnames[: fitted.__code__.co_argcount]
+    return fitted(*(frame[name] for name in names))
+
+
+@pytest.mark.parametrize("words", REGRESSIONS, ids=" ".join)
+def test_the_function_gives_the_predictions(export, table, words):
+    path = export(table, words[0], "f.py", "--format", "function", *words[1:])
+    expected = same_fit(table, *words).predict(table).fit
+    np.testing.assert_allclose(call(path, table.assign(day=table.index)), expected, rtol=1e-9)
+
+
+def test_the_function_of_a_distribution_is_its_density(export, table, field):
+    path = export(table, "u ~ gamma()", "f.py", "--format", "function")
+    shape, rate = field(regstudio.fit(table, "u ~ gamma()"), "estimate")
+    np.testing.assert_allclose(call(path, table), stats.gamma.pdf(table.u, shape, scale=1 / rate))
+
+
+def test_a_level_that_was_not_fitted_has_no_value(export, table):
+    path = export(table, "y ~ x + g", "f.py", "--format", "function")
+    assert np.isnan(call(path, {"x": 1, "g": "A"}))
+
+
+SPREADSHEET = {
+    **{
+        n.upper(): getattr(math, n)
+        for n in [
+            "sqrt",
+            "exp",
+            "log",
+            "log10",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "acos",
+            "atan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "erf",
+            "erfc",
+        ]
+    },
+    "LN": math.log,
+    "ABS": abs,
+    "SIGN": np.sign,
+    "MIN": min,
+    "MAX": max,
+    "INT": math.floor,
+    "NORMSDIST": special.ndtr,
+    "GAMMALN": math.lgamma,
+    "NA": lambda: math.nan,
+    "AND": lambda *v: all(v),
+    "OR": lambda *v: any(v),
+    "NOT": lambda v: not v,
+    "EXACT": str.__eq__,
+    "IF": lambda c, a, b: a if c else b,
+    "MOD": lambda a, b: a % b,
+    "ROUND": lambda value, _: math.copysign(math.floor(abs(value) + 0.5), value),
+}
+LEVELS = [("=", "<>", "<=", ">=", "<", ">"), ("+", "-"), ("*", "/"), ("^",)]
+OPERATORS = dict(
+    zip(
+        [one for level in LEVELS for one in level],
+        (
+            np.equal,
+            np.not_equal,
+            np.less_equal,
+            np.greater_equal,
+            np.less,
+            np.greater,
+            np.add,
+            np.subtract,
+            np.multiply,
+            np.divide,
+            np.power,
+        ),
+        strict=True,
+    )
+)
+
+
+def calculate(formula, cells):
+    """By a spreadsheet's rules: a minus sign binds before ^, and ^ groups from the left."""
+    tokens = [*re.findall(r'"(?:[^"]|"")*"|[\d.]+(?:E[-+]\d+)?|\w+|<>|[<>]=|.', formula[1:]), ""][
+        ::-1
+    ]
+
+    def binary(level=0):
+        if level == len(LEVELS):
+            return atom()
+        value = binary(level + 1)
+        while tokens[-1] in LEVELS[level]:
+            value = OPERATORS[tokens.pop()](float(value), float(binary(level + 1)))
+        return value
+
+    def atom():
+        token = tokens.pop()
+        if token == "-":
+            return -atom()
+        if token in SPREADSHEET or token == "(":
+            token == "(" or tokens.pop()
+            values = []
+            while tokens[-1] != ")":
+                values.append(binary())
+                tokens[-1] == "," and tokens.pop()
+            tokens.pop()
+            return SPREADSHEET.get(token, lambda value: value)(*values)
+        return (
+            cells[token]
+            if token in cells
+            else token[1:-1].replace('""', '"')
+            if token[0] == '"'
+            else float(token)
+        )
+
+    value = binary()
+    assert tokens == [""]
+    return value
+
+
+def by_formula(path, frame, by=None):
+    header, line = csv.reader(path.read_text("utf-8-sig").splitlines())
+    inputs = [
+        name.split(" (")[0] for name, cell in zip(header, line, strict=True) if cell[0] != "="
+    ]
+    for _, row in frame.iterrows():
+        place = (
+            next(n for n, name in enumerate(header) if name.endswith(f"[{row[by]}]")) if by else -1
+        )
+        yield calculate(
+            line[place], {f"{chr(65 + n)}2": row[name] for n, name in enumerate(inputs)}
+        )
+
+
+@pytest.mark.parametrize("words", REGRESSIONS, ids=" ".join)
+def test_the_formula_gives_the_predictions(export, table, words):
+    path, result = (
+        export(table, words[0], "f.csv", "--format", "formula", *words[1:]),
+        same_fit(table, *words),
+    )
+    found = by_formula(path, table.assign(day=table.index), result.to_dict().get("by"))
+    np.testing.assert_allclose([*found], result.predict(table).fit, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ROW_FUNCTIONS)
+def test_every_function_is_written_out_or_refused(export, table, name, capsys):
+    arguments = ["1" if name == "polygamma" else "w/3", "x/10"][-len(ROW_FUNCTIONS[name].slopes) :]
+    model = f"y ~ 0 + I({name}({', '.join(arguments)}) + 2)"
+    expected = regstudio.fit(table, model).predict(table).fit
+    np.testing.assert_allclose(
+        call(export(table, model, "f.py", "--format", "function"), table), expected
+    )
+    if name in ("polygamma", "faddeeva", "faddeeva_im"):
+        with pytest.raises(AssertionError):
+            export(table, model, "f.csv", "--format", "formula")
+        assert f"Spreadsheets have no {name}" in capsys.readouterr().err
+    else:
+        found = by_formula(export(table, model, "f.csv", "--format", "formula"), table)
+        np.testing.assert_allclose([*found], expected)

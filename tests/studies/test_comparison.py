@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from regstudio.data.frames import from_frame
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.spec import FitSpec
+from regstudio.studies.comparison import compare
+from regstudio.studies.nesting import Nesting, nesting
+from regstudio.studies.validation import Split, cross_validated
+
+
+@pytest.fixture
+def result(study):
+    random = np.random.default_rng(5)
+    study["u"] = (
+        5 * np.exp(-0.9 * study.x) + 3 * np.exp(-0.1 * study.x) + random.normal(0, 0.02, 60)
+    )
+    study["n"], study["year"] = random.poisson(np.exp(0.3 * study.x)), study.x + 2000
+    table = from_frame(study)
+    return lambda model, **options: analyze(table, FitSpec(model, **options))
+
+
+def standings(*results):
+    return compare({str(number): one for number, one in enumerate(results)}, Progress())
+
+
+def test_criteria_weights_and_the_f_test(result, study):
+    models = ["y ~ x", "y ~ x + z + g", "y ~ x + z + g + w", "y ~ z"]
+    found, fits = standings(*map(result, models)), [smf.ols(one, study).fit() for one in models]
+    sizes, likelihoods = (
+        np.array([fit.df_model + 2 for fit in fits]),
+        np.array([fit.llf for fit in fits]),
+    )
+    aicc = -2 * likelihoods + 2 * sizes * 60 / (60 - sizes - 1)
+    for key, values in (("aicc", aicc), ("bic", -2 * likelihoods + sizes * np.log(60))):
+        assert [getattr(one, key) for one in found] == pytest.approx(values)
+        weights = np.exp(-values / 2) / np.exp(-values / 2).sum()
+        assert [getattr(one, f"{key}_weight") for one in found] == pytest.approx(weights)
+    assert [one.against for one in found] == [None, "0", "1", None]
+    assert found[2].test.p_value == pytest.approx(fits[2].compare_f_test(fits[1])[1])
+
+
+def test_the_likelihood_ratio(result, study):
+    models = ["n ~ x", "n ~ x + g"]
+    small, large = (smf.glm(one, study, family=sm.families.Poisson()).fit() for one in models)
+    _, found = standings(*(result(one, family="poisson") for one in models))
+    assert found.test.p_value == pytest.approx(stats.chi2.sf(2 * (large.llf - small.llf), 2))
+
+
+DECAY, BINOMIAL = "u = a*exp(-k*x)", {"family": "binomial"}
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger", "expected"),
+    [
+        (("y ~ year", {}), ("y ~ poly(year, 4)", {}), "REGULAR"),
+        (("y ~ I(x + z)", {}), ("y ~ x + z", {}), "REGULAR"),
+        (("y ~ log(x)", {}), ("y ~ poly(x, 5)", {}), "NONE"),
+        (("y ~ x", {}), ("y = a + b*x + c*z", {}), "REGULAR"),
+        (("y ~ x", {}), ("y ~ x", {"by": "g"}), "REGULAR"),
+        (("y ~ x", {"by": "h"}), ("y ~ x", {"by": "g"}), "NONE"),
+        (("y ~ x", {}), ("y ~ x + z", {"weights": "w"}), "NONE"),
+        (("y ~ x", {}), ("y ~ x + z", {"fix": {"z": -0.3}}), "NONE"),
+        ((DECAY, {}), (DECAY + " + c", {}), "REGULAR"),
+        ((DECAY, {"fix": {"k": 0.2}}), (DECAY, {}), "REGULAR"),
+        ((DECAY, {"by": "g", "shared": ("k",)}), (DECAY, {"by": "g"}), "REGULAR"),
+        ((DECAY, {}), (DECAY + " + b*exp(-m*x)", {}), "AT_AN_EDGE"),
+        ((DECAY, {}), (DECAY + " + c", {"bounds": {"c": (0, None)}}), "AT_AN_EDGE"),
+        ((DECAY, {}), ("u = a*x^b + c", {}), "NONE"),
+        (("h ~ x", BINOMIAL), ("h ~ x + z", {**BINOMIAL, "event": "no"}), "REGULAR"),
+        (("h ~ x", BINOMIAL), ("h ~ x + z", {**BINOMIAL, "link": "probit"}), "NONE"),
+        (("u ~ exponential()", {}), ("u ~ gamma()", {}), "REGULAR"),
+        (("u ~ exponential()", {}), ("u ~ lognormal()", {}), "NONE"),
+    ],
+    ids=str,
+)
+def test_what_is_nested(result, smaller, larger, expected):
+    pair = (result(model, **options) for model, options in (smaller, larger))
+    assert nesting(*pair, Progress()) is Nesting[expected]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "reason"),
+    [
+        ("log(n + 1) ~ x", {}, "its response is log(n + 1), not n"),
+        ("n ~ x", {"where": "x > 2"}, "other rows"),
+        ("n ~ x", {"family": "poisson"}, "cannot be compared with a density"),
+        ("n ~ x", {"method": "gd", "max_steps": 2}, "not converged"),
+        ("n ~ x", {"family": "poisson", "loss": "mse"}, "no likelihood"),
+        ("log_likelihood = log(r) - r*n", {}, "typed likelihood"),
+    ],
+)
+def test_unlike_fits_are_not_ranked(result, model, options, reason):
+    odd, *alike = standings(result(model, **options), result("n ~ x"), result("n ~ x + z"))
+    assert reason in odd.remark and np.isnan(odd.aicc_weight) and odd.test is None
+    assert sum(one.aicc_weight for one in alike) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("options", "formula"),
+    [({}, "y ~ x"), ({"by": "h"}, "y ~ h*x"), ({"by": "h", "shared": ("x",)}, "y ~ h + x")],
+)
+def test_cross_validation(result, study, options, formula):
+    order = np.random.default_rng(3).permutation(60)
+    held = (study.iloc[order[fold::10]] for fold in range(10))
+    errors = [one.y - smf.ols(formula, study.drop(one.index)).fit().predict(one) for one in held]
+    assert cross_validated(result("y ~ x", **options), 3, Progress()) == pytest.approx(
+        np.mean(np.square(errors))
+    )
+
+
+def test_a_split_by_step_and_by_degree(result, study):
+    split = Split(result("y ~ x").fit, 0.25, 4)
+    training, test = study.iloc[split.training], study.iloc[split.test]
+    assert len(test) == 15 and not {*training.index} & {*test.index}
+    _, by_degree = split.by_degree(Progress())
+    for degree, *found in zip(*by_degree, strict=True):
+        curve = np.polynomial.Polynomial.fit(training.x, training.y, int(degree))
+        assert found == pytest.approx(
+            [np.mean((one.y - curve(one.x)) ** 2) for one in (training, test)]
+        )
+    run, by_step = split.by_step(Progress())
+    assert by_degree.along.tolist() == [*range(11)] and run.steps > 5
+    assert by_step.training == pytest.approx(run.trace.losses)
+    assert by_step.test[-1] == pytest.approx(by_degree.test[1], rel=1e-5)
