@@ -52,6 +52,6 @@ def _errors_chart(x_axis: Axis, errors: Errors, marked: bool) -> Chart:
     layers.append(Points(errors.along[best], errors.test[best], "text", hollow=True, size=2))
     low, high = limits_of(errors.training, errors.test, log=True)
     y_axis = Axis("MSE", (low, min(high, low * 1e8)), log=True)
-    if high < 30 * low:
+    if high < 8 * low:
         y_axis = replace(y_axis, limits=limits_of(errors.training, errors.test), log=False)
     return Chart(x_axis, y_axis, tuple(layers), "the ring marks the least test error", SPLIT_LEGEND)

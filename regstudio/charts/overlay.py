@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from regstudio.charts.chart import Axis, Band, Chart, Color, Label, Layer, Line, Points
 from regstudio.charts.dots import captioned
 from regstudio.charts.live import Live
+from regstudio.charts.scales import from_view, to_view
 from regstudio.fitting.fit import Fit
 
 
@@ -61,14 +64,22 @@ def beside(film: Live, title: str, others: Sequence[tuple[str, Chart]]) -> Live:
     ]
     legend: tuple[tuple[str, Color], ...] = first.legend or ((title, "fit"),) * bool(fitting)
     legend += tuple((name, color) for color, (name, _) in enumerate(fitting, taken))
+    y_axis = _making_room(first.y, curves)
     remark = f"Not on these axes: {'; '.join(absent)}" * bool(absent)
 
     def frame(position: float) -> Chart:
         chart = film(position)
         layers, caption = (*curves, *chart.layers), captioned(chart.caption, remark)
-        return replace(chart, layers=layers, caption=caption, legend=legend)
+        return replace(chart, y=y_axis, layers=layers, caption=caption, legend=legend)
 
     return replace(film, frame=frame)
+
+
+def _making_room(axis: Axis, curves: Sequence[Line]) -> Axis:
+    """Up to half as much again to each side, so that a wild curve does not flatten the rest."""
+    shares = np.concatenate([[0.0, 1.0], *(to_view(axis, curve.y) for curve in curves)])
+    ends = np.clip([np.nanmin(shares), np.nanmax(shares)], -0.5, 1.5)
+    return replace(axis, limits=(from_view(axis, ends[0]), from_view(axis, ends[1])))
 
 
 def curves_of(chart: Chart) -> list[Line]:

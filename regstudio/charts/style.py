@@ -34,6 +34,7 @@ class Style:
     legend_labels: tuple[str, ...] = ()
     equation: bool = False
     residuals: bool = False
+    caption: bool = True
 
     def __post_init__(self) -> None:
         for name, (least, most) in RANGES.items():

@@ -37,7 +37,7 @@ def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
             draw(figure.add_subplot(grid[1]), replace(below, x=chart.x), colors, (across, up / 3.5))
             axes.set(xticklabels=[], xlabel="")
         _add_legend(axes, chart, colors, style, scenery.equations * style.equation)
-        if chart.caption:
+        if chart.caption and style.caption:
             caption = textwrap.fill(chart.caption, int(2.4 * across))
             figure.supxlabel(caption, size="x-small", color="#5b6676")
         figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=UNDATED[kind])

@@ -83,7 +83,7 @@ def _sigmas(python: Python, recipe: Recipe, name: str) -> dict[str, str]:
 
 
 def _parameters(summary: Summary) -> dict[str, str]:
-    """For each its start, a typical change and its bounds, which are equal if the data do not set it."""
+    """For each its start, a typical change and its bounds, equal if the data do not set it."""
     found, entries = {one.name: one for one in summary.parameters}, {}
     for fit in summary.fits:
         ends = zip(fit.limits.lower.tolist(), fit.limits.upper.tolist(), strict=True)

@@ -72,7 +72,9 @@ def test_csv_with_statistics(export, table, expected):
 
 
 def test_the_workbook(export, table, expected):
-    sheets = pd.read_excel(export(table, MODEL, "a.xlsx", "--method", "newton"), None, index_col=0)
+    sheets = pd.read_excel(
+        export(table, MODEL, "a.xlsx", "--method", "newton"), None, index_col=0, engine="openpyxl"
+    )
     np.testing.assert_allclose(sheets["Parameters"].estimate, expected.params, rtol=1e-12)
     np.testing.assert_allclose(sheets["Covariance"], expected.cov_params(), rtol=1e-12)
     np.testing.assert_allclose(sheets["Predictions"].residual, expected.resid, atol=1e-11)

@@ -56,6 +56,9 @@ class User:
 
     def press(self, text, within=None):
         """Click the one visible button with this text or tooltip."""
+        within = within or next(
+            filter(QMessageBox.isVisible, self.window.findChildren(QMessageBox)), None
+        )
         (button,) = (
             found
             for found in (within or self.window).findChildren(QAbstractButton)
@@ -202,6 +205,7 @@ def launch(application, qtbot, tmp_path, capsys, monkeypatch):
             window.show()
             qtbot.waitExposed(window)
             window.recovery.offer()
+            qtbot.wait(1)
             return User(qtbot, window, tmp_path)
 
         yield another

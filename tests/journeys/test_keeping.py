@@ -1,0 +1,225 @@
+"""Several fits, groups, project files and exports, by mouse and keyboard."""
+
+import json
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
+
+from regstudio.charts.overlay import curves_of
+from regstudio.gui.figure_dialog import FigureDialog
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def legend(user, pane=0):
+    user.wait()
+    return [text for text, _ in user.panes[pane].view.chart.legend]
+
+
+def click_row(user, view, row, click="mouseClick"):
+    getattr(user.bot, click)(
+        view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
+    )
+    user.wait()
+
+
+def two_fits(user, study):
+    path = user.open(study)
+    user.type(user.model.model, "y ~ x")
+    user.menu("Fit", "Rename the Fit…")
+    user.type(user.model.fits.name, "Line")
+    user.press("Keep")
+    user.type(user.model.model, "y ~ poly(x, 2)")
+    return path
+
+
+def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
+    two_fits(user, study)
+    assert legend(user) == ["y ~ poly(x, 2)", "Line"]
+    line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study).fit()
+    np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
+    user.menu("Fit", "Compare the Fits")
+    page = user.window.studies["compare"]
+    row = dict(zip(page.table.sheet.cells[0], page.table.sheet.cells[2], strict=True))
+    larger = smf.ols("y ~ x + I(x**2)", study).fit()
+    assert (row["against"], row["p_value"]) == (
+        "Line",
+        pytest.approx(larger.compare_f_test(expected)[1]),
+    )
+    user.type(user.model.model, "z ~ x")
+    assert "its response is z, not y" in user.sees(page)
+    user.keys("Ctrl+Z")
+    user.menu("Explore", "Test Split")
+    assert "45 training rows and 15 test rows" in user.sees()
+    user.keys("Ctrl+1")
+    user.menu("Fit", "Overlay", "Line")
+    assert legend(user) == []
+    user.pick(user.model.fits.picker, "Line")
+    assert list(user.estimates) == ["Intercept", "x"]
+    user.menu("Fit", "Delete the Fit")
+    assert user.project.titles == ["y ~ poly(x, 2)"]
+
+
+def test_an_edit_to_the_table_reaches_every_fit(user, study):
+    two_fits(user, study)
+    user.click_cell(0, 0)
+    user.keys("Ctrl+D")
+    user.menu("Data", "Rename the Column…")
+    user.type(user.window.data_panel.form.name, "t")
+    line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study[1:]).fit()
+    assert user.project.fits[0].spec.model == "y ~ t"
+    np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
+
+
+def test_groups_get_a_color_and_a_row_and_can_share(user, study):
+    study.loc[0, "g"] = "d"
+    study.loc[[1, 2], ["g", "y"]] = [["a", np.nan], ["b", np.nan]]
+    user.open(study)
+    user.type(user.model.model, "y ~ x")
+    user.pick(user.model.groups.by, "by g")
+    table = user.window.tables.groups
+    assert legend(user) == ["a", "b", "c"] and "d: Not fitted" in user.sees(user.result)
+    assert [line[1] for line in table.view.sheet.cells[1:]] == ["Converged"] * 3 + ["Not fitted"]
+    click_row(user, table.view, 1)
+    assert "g: b" in user.panes[1].view.chart.caption
+    user.result.tabs.setCurrentIndex(2)
+    user.wait()
+    (predicted,) = user.result.predict.view.sheet.cells[1:]
+    expected = smf.ols("y ~ x", study[study.g == "b"]).fit().predict(study[2:3])
+    assert (predicted[0], predicted[2]) == ("3", pytest.approx(expected[2]))
+    user.press("Share x")
+    assert list(user.estimates)[-2:] == ["Intercept[d]", "x"]
+    assert "Does x differ? F(2, 51)" in user.sees(table) and legend(user) == [*"abcd"]
+    user.pick(user.model.groups.by, "none")
+    assert list(user.estimates) == ["Intercept", "x"] and not table.isVisible()
+
+
+def test_save_quit_and_reopen(launch, study):
+    user = launch()
+    source = two_fits(user, study)
+    user.click_cell(3, 5)
+    user.type_in_cell("1,5")
+    user.click_cell(7, 0)
+    user.keys("Ctrl+D")
+    user.pick(user.panes[3].plot_picker, "Leverage")
+    user.press("Descent")
+    user.playback.go_to(4)
+    user.press("Stop Here")
+    before, cells = user.summary.to_dict(), user.cells(5)
+    assert user.window.windowTitle() == "data.csv* – regstudio"
+    user.keys("Ctrl+Q")
+    user.press("Cancel")
+    assert user.window.isVisible()
+    user.keys("Ctrl+Q")
+    user.press("Save")
+    user.answer_file_dialog(user.folder / "work")
+    user.bot.waitUntil(user.window.isHidden)
+    source.unlink()
+
+    user = launch()
+    user.press("work.regstudio")
+    assert user.window.windowTitle() == "work.regstudio – regstudio"
+    assert user.summary.to_dict() == before and (before["status"], before["steps"]) == (
+        "cancelled",
+        4,
+    )
+    assert user.cells(5) == cells and np.flatnonzero(user.project.excluded).tolist() == [7]
+    assert legend(user) == ["y ~ poly(x, 2)", "Line"]
+    assert user.panes[3].plot_picker.currentText() == "Leverage"
+    user.press("OLS")
+    assert "*" in user.window.windowTitle()
+    user.keys("Ctrl+S")
+    assert "*" not in user.window.windowTitle()
+
+
+def test_a_failed_save_or_open_loses_nothing(user, study):
+    two_fits(user, study)
+    (user.folder / "busy.regstudio").mkdir()
+    user.window.document.history.home.path = user.folder / "busy.regstudio"
+    user.keys("Ctrl+Q")
+    user.press("Save")
+    assert user.window.isVisible() and "cannot be written" in user.sees(user.window.banner)
+    user.open(b"PK and no more", "bad.regstudio")
+    assert "It is damaged" in user.sees(user.window.banner) and len(user.project.fits) == 2
+
+
+def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeypatch):
+    monkeypatch.setattr("regstudio.gui.recovery.DELAY_MILLISECONDS", 1)
+    users = [launch(), launch()]
+    for number, user in enumerate(users):
+        user.open(f"x,y\n1,2\n2,{5 + number}\n3,9\n", f"run{number}.csv")
+        user.type(user.model.model, "y ~ x - 1")
+        user.bot.waitUntil(user.window.recovery._slot.copy.exists)
+    assert not launch().window.banner.isVisible()  # they are still running
+    for user in users:
+        user.window.shut_down()
+        user.window.recovery._slot.release()  # as the death of its process would
+
+    user = launch()
+    assert "Unsaved work on run1.csv" in user.sees(user.window.banner)
+    user.press("Restore")
+    assert user.estimates == {"x": pytest.approx(41 / 14)} and "*" in user.window.windowTitle()
+    assert "Unsaved work on run0.csv" in user.sees(user.window.banner)
+    user.press("Discard")
+    user.keys("Ctrl+Q")
+    user.leave_unsaved()
+    user.bot.waitUntil(user.window.isHidden)
+    assert [*(user.folder / "recovery").iterdir()] == []
+
+
+def test_exports_and_copies(user, study):
+    two_fits(user, study)
+    user.menu("File", "Write a Report…")
+    user.answer_file_dialog(user.folder / "report")
+    assert "<h2>Comparison</h2>" in (user.folder / "report.html").read_text("utf-8")
+    user.press("Export")
+    kinds = user.window.findChildren(QFileDialog)[-1].findChild(QComboBox, "fileTypeCombo")
+    while kinds.currentText() != "The function in Python (*.py)":
+        user.bot.keyClick(kinds, Qt.Key.Key_Down)
+    user.answer_file_dialog(user.folder / "f")
+    assert "def fitted(x):" in (user.folder / "f.py").read_text()
+    user.press("Export")
+    user.answer_file_dialog(user.folder / "r.json")
+    assert json.loads((user.folder / "r.json").read_text()) == user.summary.to_dict()
+    user.menu("Edit", "Copy as a Spreadsheet Formula")
+    assert f"\t=({user.estimates['Intercept']!r})+" in QApplication.clipboard().text()
+    user.menu("Edit", "Copy the Result As", "LaTeX")
+    assert r"\begin{tabular}" in QApplication.clipboard().text()
+
+
+def test_a_figure_is_dressed_saved_copied_and_remembered(user, study):
+    def dialog():
+        user.press("Export as a figure", user.panes[0])
+        (found,) = filter(FigureDialog.isVisible, user.window.findChildren(FigureDialog))
+        return found, {field.accessibleName(): field for field in found.findChildren(QLineEdit)}
+
+    two_fits(user, study)
+    figure, fields = dialog()
+    for name, text in {
+        "Title": "Growth",
+        "Width": "127",
+        "Dots an inch": "100",
+        "X min": "99",
+    }.items():
+        user.type(fields[name], text)
+    assert "must be below the upper" in user.sees(figure)
+    user.type(fields["X min"], "0")
+    user.type(fields["Legend of Line"], "Straight")
+    user.press("Residuals below", figure)
+    user.press("Save…", figure)
+    user.answer_file_dialog(user.folder / "f.svg")
+    assert all(
+        f">{text}<" in (user.folder / "f.svg").read_text("utf-8")
+        for text in ("Growth", "Straight", "Residual")
+    )
+    figure, fields = dialog()
+    assert fields["Title"].text() == "Growth"
+    user.press("Copy", figure)
+    assert QApplication.clipboard().image().width() == 500
+    user.press("Export")
+    user.answer_file_dialog(user.folder / "f.png")
+    assert Image.open(user.folder / "f.png").width == 500

@@ -1,0 +1,265 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import textwrap
+from dataclasses import fields, replace
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+
+from regstudio.__main__ import main
+from regstudio.charts.style import Style
+from regstudio.data.options import Pasted, ReadOptions
+from regstudio.data.readers import read_table
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.spec import FitSpec
+from regstudio.project import archive
+from regstudio.project.column_edits import apply_step
+from regstudio.project.manifest import Snapshot
+from regstudio.project.opening import opened
+from regstudio.project.project import ColumnStep, Kept
+from regstudio.project.results import answer, answer_or_trouble, questions_of
+from regstudio.project.row_edits import set_cells, set_excluded
+from regstudio.project.view import View
+
+VERSION_1 = Path(__file__).parent / "version_1.regstudio"
+TEXT = """Run 7
+t;signal;site;day;clock
+s;mV;;;
+0;10,2;Ås;2024-03-01;09:00
+1;6,3;Ås;2024-03-02;09:30
+2;3,5;Ås;2024-03-03;10:00
+3;2,4;Ås;2024-03-04;10:30
+4;oops;Ås;2024-03-05;11:00
+0;5,1;=B;2024-03-06;11:30
+1;2,9;=B;2024-03-07;12:00
+2;1,9;=B;2024-03-08;12:30
+3;9,9;=B;2024-03-09;13:00
+4;0,7;=B;2024-03-10;13:30
+"""
+EVERY_OPTION = FitSpec(
+    "signal = a*exp(-k*t) + c",
+    "momentum",
+    "likelihood",
+    0.01,
+    False,
+    50,
+    {"k": 0.4},
+    "1 + t",
+    None,
+    "t < 9",
+    "hc1",
+    0.9,
+    3,
+    {"c": 0.0},
+    {"a": (0.0, None)},
+    "profile",
+    {"h": "log(2)/k"},
+    ("t",),
+    "binomial",
+    "log",
+    "b",
+    True,
+    "site",
+    ("k",),
+)
+
+
+def project_from(source):
+    options = ReadOptions(decimal=",")
+    return opened(read_table([source], options, Progress()), (source,), options)
+
+
+def example():
+    project = apply_step(
+        project_from(Pasted(TEXT)), ColumnStep("compute", ("volts", "signal/1000"))
+    )
+    project = set_excluded(set_cells(project, 3, 1, [["2.25"]]), np.array([8]), True)
+    fits = (
+        Kept(FitSpec("volts ~ t"), "Line", overlaid=True),
+        Kept(FitSpec("signal = a*exp(-k*t)", by="site", shared=("k",), bounds={"a": (0.0, None)})),
+        Kept(EVERY_OPTION, "Cannot run"),
+    )
+    figures = {
+        "signal (mV) against t (s)": Style("Decay", x_max=5.0, colors=("#112233",), equation=True)
+    }
+    project = replace(project, fits=fits, current=1, figures=figures)
+    results = (answer_or_trouble(one, Progress()) for one in questions_of(project))
+    view = View({3: "leverage"}, {0: {"fit": {"log_y": "on"}}}, "Ås", "compare")
+    return Snapshot(project, [None if isinstance(r, str) else r.to_dict() for r in results], view)
+
+
+def assert_same(one, other):
+    assert one.view == other.view
+    for field in fields(one.project):
+        if field.name not in ("table", "excluded"):
+            assert getattr(one.project, field.name) == getattr(other.project, field.name)
+    np.testing.assert_array_equal(one.project.excluded, other.project.excluded)
+    for pair in zip(one.project.table.columns, other.project.table.columns, strict=True):
+        for field in fields(pair[0]):
+            np.testing.assert_equal(*(getattr(column, field.name) for column in pair))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    archive.save(example(), path := tmp_path / "a.regstudio", Progress())
+    return path
+
+
+def test_everything_survives_a_save(saved):
+    assert_same(found := archive.load(saved, Progress()), expected := example())
+    assert found.records == expected.records
+    assert found.project.table.by_name["signal"].cell(4) == "oops"
+
+
+def test_a_file_of_version_1_opens_whole():
+    found = archive.load(VERSION_1, Progress())
+    notes = found.project.origin.notes  # their wording may change
+    expected = example()
+    expected = replace(
+        expected,
+        project=replace(expected.project, origin=replace(expected.project.origin, notes=notes)),
+    )
+    assert_same(found, expected)
+    assert [note.code for note in notes] == ["lines-skipped", "cells-reinterpreted"]
+    for question, record in zip(questions_of(found.project)[:2], found.records, strict=False):
+        summary = answer(question, Progress(), record)
+        assert [one.estimate for one in summary.parameters] == pytest.approx(
+            [one["estimate"] for one in record["parameters"]]
+        )
+        assert "result-changed" not in [note.code for note in summary.notes]
+
+
+def rewrite(path, change=lambda manifest: None, **members):
+    with ZipFile(path) as old:
+        content = {name: old.read(name) for name in old.namelist()}
+    manifest = json.loads(content["project.json"])
+    change(manifest)
+    with ZipFile(path, "w", ZIP_DEFLATED) as new:
+        for name, data in (content | {"project.json": json.dumps(manifest)} | members).items():
+            new.writestr(name, data)
+
+
+def test_a_saved_number_is_never_taken_on_trust(saved):
+    rewrite(
+        saved, lambda manifest: manifest["fits"][0]["result"]["parameters"][1].update(estimate=7.5)
+    )
+    found = archive.load(saved, Progress())
+    summary = answer(questions_of(found.project)[0], Progress(), found.records[0])
+    assert summary.parameters[1].estimate < 0 and "had t = 7.5" in summary.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("change", "members", "message"),
+    [
+        (lambda m: m.update(version=2, rows="many"), {}, "A newer regstudio"),
+        (lambda m: m.update(format="other"), {}, "not a regstudio project"),
+        (lambda m: m.update(rows=10**12), {}, "more than 50,000,000 rows"),
+        (lambda m: m.update(rows=11), {}, "does not have 11 rows"),
+        (lambda m: m.update(current=3), {}, "damaged"),
+        (lambda m: m["columns"][2].update(levels=["one"]), {}, "cells of site"),
+        (lambda m: m["columns"][1].update(name="t"), {}, "damaged"),
+        (lambda m: m["steps"][0].update(operation="system"), {}, "unknown edit"),
+        (lambda m: m["fits"][0]["request"].update(method="os.system"), {}, "no method"),
+        (lambda m: None, {"project.json": "[" * 100_000}, "damaged"),
+        (lambda m: None, {"columns/3.f8": np.full(10, 1e99).tobytes()}, "cells of day"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_message(saved, change, members, message):
+    rewrite(saved, change, **members)
+    with pytest.raises(InputError, match=rf"Cannot open a\.regstudio\. .*{message}"):
+        archive.load(saved, Progress())
+
+
+def test_too_much_text_is_neither_opened_nor_saved(saved, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_JSON_BYTES", 1000)
+    for action in (archive.load, lambda *rest: archive.save(example(), *rest)):
+        with pytest.raises(InputError, match="1,000 bytes of text"):
+            action(saved, Progress())
+
+
+def test_random_damage_is_refused_or_harmless(saved):
+    whole, expected, chance = saved.read_bytes(), example(), random.Random(0)
+    for _ in range(400):
+        place = chance.randrange(len(whole))
+        saved.write_bytes(
+            whole[:place] + chance.choice([b"", chance.randbytes(1) + whole[place + 1 :]])
+        )
+        try:
+            found = archive.load(saved, Progress())
+        except InputError as error:
+            assert str(error).startswith("Cannot open a.regstudio")
+        else:
+            assert_same(found, expected)
+
+
+def test_a_model_in_a_file_is_never_run(saved, tmp_path, capsys):
+    text = f"signal = __import__('pathlib').Path({str(tmp_path / 'ran')!r}).touch()"
+    rewrite(saved, lambda manifest: manifest["fits"][0]["request"].update(model=text))
+    assert main(["fit", str(saved)]) == 1
+    assert "regstudio: Line: " in capsys.readouterr().err and not (tmp_path / "ran").exists()
+
+
+def save_in_a_process(path, preparation):
+    code = f"""
+        import os, resource, signal, sys
+        from pathlib import Path
+        from regstudio.feedback.progress import Progress
+        from regstudio.project import archive
+        snapshot, progress = archive.load(Path(sys.argv[1]), Progress()), Progress()
+        {preparation}
+        archive.save(snapshot, Path(sys.argv[1]), progress)
+    """
+    return subprocess.run(
+        [sys.executable, "-B", "-c", textwrap.dedent(code), path], capture_output=True, text=True
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and limits")
+def test_a_kill_or_a_full_disk_in_mid_save_leaves_the_old_file(saved):
+    before = saved.read_bytes()
+    full = save_in_a_process(saved, "resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))")
+    assert "a.regstudio cannot be written" in full.stderr and [*saved.parent.iterdir()] == [saved]
+    killed = save_in_a_process(
+        saved, "progress.report = lambda _, done: done > 0.5 and os.kill(os.getpid(), 9)"
+    )
+    assert killed.returncode == -signal.SIGKILL
+    assert saved.read_bytes() == before
+
+
+def test_the_command_reruns_a_project_on_new_data(study, tmp_path, capsys):
+    first, second, path = (tmp_path / name for name in ("1.csv", "2.csv", "a.regstudio"))
+    for file, rows in ((first, study[:30]), (second, study[30:])):
+        rows.to_csv(file, index=False, sep=";", decimal=",")
+    project = apply_step(project_from(first), ColumnStep("compute", ("v", "2*y")))
+    fits = (Kept(FitSpec("v ~ x"), "small"), Kept(FitSpec("v ~ x + z")))
+    archive.save(Snapshot(replace(set_excluded(project, [0], True), fits=fits)), path, Progress())
+    first.unlink()
+    for words, rows in (([], study[1:30]), ([str(second)], study[30:])):
+        assert main(["fit", str(path), *words, "--format", "json"]) == 0
+        found = json.loads(capsys.readouterr().out)
+        small, large = (smf.ols(f"I(2*y) ~ {right}", rows).fit() for right in ("x", "x + z"))
+        assert [one["name"] for one in found["fits"]] == ["small", "v ~ x + z"]
+        assert [one["estimate"] for one in found["fits"][1]["parameters"]] == pytest.approx(
+            [*large.params]
+        )
+        assert found["comparison"][1]["test"]["p_value"] == pytest.approx(
+            large.compare_f_test(small)[1]
+        )
+        assert ("exclusions-lost" in str(found["fits"][0]["notes"])) == bool(words)
+    for words, status, text in (
+        ([], 0, "Comparison\n"),
+        (["--format", "csv"], 0, "v ~ x + z,z,"),
+        (["--fit", "2", "--format", "markdown"], 0, "## Comparison"),
+        (["--fit", "smal"], 2, "Did you mean small"),
+        (["--method", "gd"], 2, "their own options"),
+        (["--format", "json", "--output", str(path)], 2, "holds the data"),
+    ):
+        assert main(["fit", str(path), *words]) == status
+        assert text in "".join(capsys.readouterr())
