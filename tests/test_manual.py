@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,8 +22,9 @@ def test_the_python_examples_run():
     assert output.count("pi_high") == len(examples)
 
 
-def test_the_commands_run(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_commands_run(monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
+    monkeypatch.chdir(tmp_path)
     commands = re.findall(r"^uv run regstudio ((?:fit|simulate) .*)$", MANUAL, re.MULTILINE)
     assert {main(shlex.split(command)) for command in commands} == {0}
 

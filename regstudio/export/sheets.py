@@ -98,7 +98,8 @@ def differences_sheet(summary: Summary) -> Sheet:
 
 def statistics_sheet(summary: Summary) -> Sheet:
     header, values = ["Statistic", "Value"], summary.statistics
-    keys = [key for key in STATISTICS if key in values]
+    has_no_f = math.isnan(values.get("f_statistic", 0))
+    keys = [key for key in STATISTICS if key in values and not (has_no_f and key.startswith("f_"))]
     return Sheet(
         [header, *((statistic_label(summary.fit, key), values[key]) for key in keys)],
         [
