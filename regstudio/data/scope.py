@@ -1,9 +1,11 @@
 """Lets an expression see a table."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
+from regstudio.data.passes import filled
 from regstudio.data.table import Column, Floats, Kind, Mask, Table, text_column
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
@@ -42,6 +44,7 @@ def scope_of(
 ) -> Scope:
     """`timescales` makes new dates count from the same origin as those that were fitted."""
 
+    @cache
     def lookup(name: str) -> Value:
         column = table.by_name[name]
         if column.kind is Kind.TEXT:
@@ -49,7 +52,7 @@ def scope_of(
         timescale = (timescales or {}).get(name) or column.timescale
         if timescale is None:
             return column.values
-        return Moments(column.values, timescale.count(column.values), timescale.dated)
+        return Moments(column.values, _counted(column, timescale), timescale.dated)
 
     return Scope(lookup, len(table), included)
 
@@ -64,4 +67,8 @@ def column_of(name: str, value: Value) -> Column:
 
 def counts_of(column: Column) -> Floats:
     """The numbers that a model sees in a column of numbers, dates or times."""
-    return column.timescale.count(column.values) if column.timescale else column.values
+    return _counted(column, column.timescale) if column.timescale else column.values
+
+
+def _counted(column: Column, timescale: Timescale) -> Floats:
+    return filled(lambda rows: timescale.count(column.values[rows]), len(column.values))

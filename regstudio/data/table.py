@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from regstudio.data.order import Extent, extent_of
 from regstudio.data.timescale import Timescale, format_date, format_time
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
@@ -44,6 +45,14 @@ class Column:
     @cached_property
     def missing(self) -> Mask:
         return np.isnan(self.values)
+
+    @cached_property
+    def extent(self) -> Extent:
+        return extent_of(self.values.__getitem__, len(self.values))
+
+    @property
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.extent.low))
 
     @cached_property
     def timescale(self) -> Timescale | None:
@@ -86,6 +95,17 @@ class Table:
     @cached_property
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
+
+    def extent_of(self, values: Floats) -> Extent:
+        """If they are one of the columns, it is found only once."""
+        column = self._by_identity.get(id(values))
+        if column and column.values is values:
+            return column.extent
+        return extent_of(values.__getitem__, len(values))
+
+    @cached_property
+    def _by_identity(self) -> dict[int, Column]:
+        return {id(column.values): column for column in self.columns}
 
     def find(self, name: str) -> Column:
         """The column of that name, or else the only one that matches when case is ignored."""

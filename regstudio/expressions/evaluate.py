@@ -35,6 +35,12 @@ class Scope:
     def repeat(self, value: float) -> Floats:
         return np.broadcast_to(np.float64(value), self.length)
 
+    def part(self, rows: slice) -> "Scope":
+        """Some rows, for an expression with no aggregate."""
+        fitted = None if self.fitted is None else self.fitted[rows]
+        length = len(range(self.length)[rows])
+        return Scope(lambda name: self.lookup(name)[rows], length, fitted=fitted)
+
 
 def evaluate(node: Node, scope: Scope) -> Value:
     """One value a row. What is undefined comes out as NaN or infinity, for the caller to name."""

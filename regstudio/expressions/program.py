@@ -11,6 +11,8 @@ from regstudio.expressions.values import Floats
 
 Leaves = Mapping[Name | Parameter, Floats | float]
 """They broadcast, so a column of parameter values against a row of data tries many at once."""
+_Apply = Callable[..., Any]
+_Step = Node | tuple[_Apply, tuple[int, ...]]
 
 
 def _as_numbers(test: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,7 +36,7 @@ def _over(u: Floats, v: Floats) -> Floats:
     return np.where((u == 0) | np.isinf(v), 0.0, u / v)
 
 
-_LIMITING: dict[Callable[..., Any], Callable[..., Any]] = {np.multiply: _times, np.divide: _over}
+_LIMITING: dict[_Apply, _Apply] = {np.multiply: _times, np.divide: _over}
 
 
 def operation_of(node: Node) -> Callable[..., Any]:
@@ -48,35 +50,87 @@ def operation_of(node: Node) -> Callable[..., Any]:
 
 
 class Program:
-    def __init__(self, roots: Sequence[Node]) -> None:
-        self._slots: dict[object, int] = {}
-        self._seen: dict[int, int] = {}
-        self._steps: list[Node | tuple[Callable[..., Any], tuple[int, ...]]] = []
-        self._outputs = [self._slot(root) for root in roots]
-        del self._slots, self._seen
+    """One that comes `after` another can take up from the values that the other left."""
 
-    def __call__(self, leaves: Leaves, limiting: bool = False) -> list[Floats]:
+    def __init__(self, roots: Sequence[Node], after: "Program | None" = None) -> None:
+        self._slots: dict[_Step, int] = dict(after._slots) if after else {}
+        self._steps: list[_Step] = list(self._slots)
+        seen: dict[int, int] = {}
+        self._outputs = [self._slot_of(root, seen) for root in roots]
+        self._spent = _spent_after(self._steps, self._outputs)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __call__(
+        self, leaves: Leaves, limiting: bool = False, known: Sequence[Any] = ()
+    ) -> list[Floats]:
         """With `limiting`, 0·∞ and ∞/∞ are 0: the limits that derivatives need where the curve
         has leveled off, as xᵇ has at x = 0 and a sigmoid has far out."""
-        values: list[Any] = []
+        return self.outputs(self._run(leaves, known, _LIMITING if limiting else {}, self._spent))
+
+    def every_value(self, leaves: Leaves, known: Sequence[Any] = ()) -> list[Any]:
+        """To be `known` to a program that comes after this one."""
+        return self._run(leaves, known, {}, {})
+
+    def outputs(self, values: Sequence[Any]) -> list[Floats]:
+        return [values[slot] for slot in self._outputs]
+
+    def _run(
+        self,
+        leaves: Leaves,
+        known: Sequence[Any],
+        stand_ins: Mapping[_Apply, _Apply],
+        spent: Mapping[int, list[int]],
+    ) -> list[Any]:
+        values = list(known)
         with np.errstate(all="ignore"):
-            for step in self._steps:
+            for index, step in enumerate(self._steps[len(known) :], len(known)):
                 if isinstance(step, tuple):
-                    apply = _LIMITING.get(step[0], step[0]) if limiting else step[0]
+                    apply = stand_ins.get(step[0], step[0])
                     values.append(apply(*[values[slot] for slot in step[1]]))
+                    for slot in spent.get(index, ()):
+                        values[slot] = None  # so that the next array takes memory in the cache
                 elif isinstance(step, Number):
                     values.append(np.float64(step.value))
                 else:
                     assert isinstance(step, Name | Parameter)
                     values.append(leaves[step])
-        return [values[slot] for slot in self._outputs]
+        return values
 
-    def _slot(self, node: Node) -> int:
-        if id(node) not in self._seen:
-            operands = tuple(map(self._slot, children(node)))
-            step = (operation_of(node), operands) if operands else node
+    def _slot_of(self, node: Node, seen: dict[int, int]) -> int:
+        if id(node) not in seen:
+            operands = tuple(self._slot_of(child, seen) for child in children(node))
+            step = self._simplified(operation_of(node), operands) if operands else node
             if step not in self._slots:
                 self._slots[step] = len(self._steps)
                 self._steps.append(step)
-            self._seen[id(node)] = self._slots[step]
-        return self._seen[id(node)]
+            seen[id(node)] = self._slots[step]
+        return seen[id(node)]
+
+    def _simplified(self, apply: _Apply, operands: tuple[int, ...]) -> _Step:
+        """Only in ways that change no digit."""
+        steps = [self._steps[slot] for slot in operands]
+        numbers = [np.float64(step.value) for step in steps if isinstance(step, Number)]
+        if len(numbers) == len(steps):
+            with np.errstate(all="ignore"):
+                value = float(apply(*numbers))
+            if value:  # as a key, −0 would be taken for 0
+                return Number(value)
+        if apply in (np.multiply, np.divide, np.power) and steps[1] == Number(1.0):
+            return steps[0]
+        if apply is np.multiply and steps[0] == Number(1.0):
+            return steps[1]
+        if apply is np.negative and isinstance(steps[0], tuple) and steps[0][0] is np.negative:
+            return self._steps[steps[0][1][0]]
+        return apply, tuple(sorted(operands)) if apply in (np.add, np.multiply) else operands
+
+
+def _spent_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:
+    """For each step, the values that nothing later needs."""
+    calls = ((index, step) for index, step in enumerate(steps) if isinstance(step, tuple))
+    last_use = {slot: index for index, step in calls for slot in step[1]}
+    spent: dict[int, list[int]] = {}
+    for slot in last_use.keys() - set(outputs):
+        spent.setdefault(last_use[slot], []).append(slot)
+    return spent

@@ -15,6 +15,9 @@ class Labels:
     codes: Floats
     levels: tuple[str, ...]
 
+    def __getitem__(self, rows: slice) -> "Labels":
+        return Labels(self.codes[rows], self.levels)
+
     def codes_among(self, levels: tuple[str, ...]) -> Floats:
         """Indices into other levels; -1 for a label that is not among them."""
         position = {level: index for index, level in enumerate(levels)}
@@ -29,6 +32,9 @@ class Moments:
     seconds: Floats
     counts: Floats
     dated: bool
+
+    def __getitem__(self, rows: slice) -> "Moments":
+        return Moments(self.seconds[rows], self.counts[rows], self.dated)
 
 
 Value = Floats | Labels | Moments

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from regstudio.data.passes import heeding
 from regstudio.data.table import Mask, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
@@ -26,7 +27,14 @@ def analyze(
     reading_notes: Sequence[Note] = (),
     progress: Progress | None = None,
 ) -> Summary:
-    progress, sample = progress or Progress(), draw_sample(table, spec, excluded)
+    with heeding(progress):
+        sample = draw_sample(table, spec, excluded)
+        return _of_sample(sample, spec, reading_notes, progress or Progress())
+
+
+def _of_sample(
+    sample: Sample, spec: FitSpec, reading_notes: Sequence[Note], progress: Progress
+) -> Summary:
     if spec.by is None:
         return summarize(fit_drawn(sample, spec, progress), reading_notes, progress)
     groups = groups_of(sample, spec)

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from regstudio.data.passes import filled, heeding, lazy
 from regstudio.data.table import Floats, Indices, Mask, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints, check_names, constraints_on
-from regstudio.fitting.inference.covariance import Uncertainty, uncertainty_of
+from regstudio.fitting.inference.covariance import Uncertainty, leverages_of, uncertainty_of
 from regstudio.fitting.likelihood.setup import general_misfit
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.linear.misfit import LinearMisfit
@@ -56,7 +56,7 @@ class Fit:
     def point(self) -> Floats:
         return np.asarray(self.trace.points[-1])
 
-    @cached_property
+    @lazy
     def best(self) -> Floats:
         """The minimum, or the nearest to it that is known."""
         if self.linear:
@@ -73,7 +73,7 @@ class Fit:
         """The right side's own parameters that the data determine, without the noise's."""
         return self.tangent.kept[self.tangent.kept < len(self.sample.parameters)]
 
-    @cached_property
+    @lazy
     def tangent(self) -> Tangent:
         return self.problem.misfit.tangent(self.problem.of_model(self.best))
 
@@ -101,30 +101,40 @@ class Fit:
     def residual_df(self) -> float:
         return max(self.sample.observations - self.tangent.rank, 0)
 
-    @cached_property
+    @lazy
     def path(self) -> Floats:
         """The parameters at each recorded step, in the user's units."""
         with np.errstate(all="ignore"):
             return self.problem.parameters(self.trace.points)
 
-    @cached_property
+    @lazy
     def residuals(self) -> Floats:
         """y − fit, at the last step."""
         return self.problem.misfit.residuals(self.problem.of_model(self.point))
 
-    @cached_property
+    @lazy
     def leverages(self) -> Floats:
-        blocks = self.tangent.orthonormal_blocks(Progress())
-        return np.concatenate([np.einsum("ij,ij->i", z, z) for _, z in blocks])
+        tangent = self.tangent
+        return filled(
+            lambda rows: leverages_of(tangent.orthonormal_at(rows)), len(self.sample), tangent.width
+        )
 
-    @cached_property
+    @lazy
     def uncertainty(self) -> Uncertainty | None:
         """Only a verified minimum has one."""
         if not self.converged:
             return None
         return uncertainty_of(self.tangent, self.spec, self.problem.noise(self.point))
 
+    @lazy
+    def fitted(self) -> Floats:
+        """At the last step."""
+        return self._fitted_at(self.point)
+
     def fitted_at(self, point: Floats) -> Floats:
+        return self.fitted if np.array_equal(point, self.point) else self._fitted_at(point)
+
+    def _fitted_at(self, point: Floats) -> Floats:
         misfit = self.problem.misfit
         if isinstance(misfit, CurveMisfit):  # y − residual would round a probability near 0 away
             return misfit.fitted(self.problem.of_model(point))
@@ -156,7 +166,8 @@ def fit_table(
 ) -> Fit:
     """Of a request with no groups."""
     assert spec.by is None
-    return fit_drawn(draw_sample(table, spec, excluded), spec, progress or Progress())
+    with heeding(progress):
+        return fit_drawn(draw_sample(table, spec, excluded), spec, progress or Progress())
 
 
 def fit_drawn(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:

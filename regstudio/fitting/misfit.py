@@ -1,6 +1,6 @@
 """What a fit needs of a model: its RSS at any point, and its tangent at the best."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.sample import Sample
 
 
@@ -58,8 +57,12 @@ class Tangent(Protocol):
     def direction_of(self, slopes: Floats) -> Floats | None:
         """How a quantity with these slopes in θ follows v. None if the data do not determine it."""
 
-    def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
-        """√w·∂f/∂v, a block of rows at a time."""
+    @property
+    def width(self) -> int:
+        """Of a pass over `orthonormal_at`."""
+
+    def orthonormal_at(self, rows: slice) -> Floats:
+        """√w·∂f/∂v for a block of rows, as [direction, row]."""
 
 
 class Located(NamedTuple):

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from regstudio.data import passes
+from regstudio.data.products import are_ones
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.constraints import constraints_on, noise_names
@@ -102,7 +104,11 @@ class Problem:
     def solution(self) -> Floats:
         solution = self.misfit.solution()
         assert solution is not None
-        return solution
+        return self.with_best_noise(solution)
+
+    def with_best_noise(self, point: Floats) -> Floats:
+        """A whole point, from the coordinates of the model's own parameters."""
+        return point
 
     def _share(self, point: Floats) -> float:
         """∂loss/∂RSS."""
@@ -110,7 +116,13 @@ class Problem:
 
     @cached_property
     def _gaussian_constant(self) -> float:
-        return (math.log(2 * math.pi) - float(np.mean(np.log(self.sample.weights)))) / 2
+        weights = self.sample.weights
+        logs = (
+            0.0
+            if are_ones(weights)
+            else passes.summed(lambda rows: np.log(weights[rows]).sum(), self.count)
+        )
+        return (math.log(2 * math.pi) - float(logs) / self.count) / 2
 
     def _gaussian(self, rss: Floats, noise: Floats | None) -> Floats:
         """−l/N, for rows with variance σ²/w."""
@@ -226,8 +238,8 @@ class GaussianLikelihood(Problem):
         by_model = np.full(len(point) - 1, super().modest_rate(point))
         return np.append(by_model, 0.25 / max(1, self._ratio(point)))
 
-    def solution(self) -> Floats:
-        return np.append(best := super().solution(), self._best_log_noise(best))
+    def with_best_noise(self, point: Floats) -> Floats:
+        return np.append(point, self._best_log_noise(point))
 
     def _share(self, point: Floats) -> float:
         return max(float(np.exp(-2 * point[-1])), 1e-300) / (2 * self.count)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from regstudio.data.order import distinct
+from regstudio.data.passes import found
 from regstudio.data.scope import column_of
 from regstudio.data.table import Column, Floats, Indices, Kind
 from regstudio.expressions.evaluate import Scope, evaluate
@@ -21,7 +23,7 @@ def binary(
     column = column_of(response.label, evaluate(response.node, scope))
     if column.timescale:
         raise InputError(f"{column.name} holds {column.kind}s, but two classes are needed.")
-    if (undefined := rows[column.missing[rows]]).size:
+    if column.has_missing and (undefined := rows[column.missing[rows]]).size:
         raise InputError(f"{column.name} is undefined in {named_rows(undefined, undefined.size)}.")
     values = _two_values(column, rows)
     if event is not None and _place_of(event, column, values) == 0:
@@ -32,7 +34,7 @@ def binary(
 
 
 def check_is_not_binary(response: Quantity, scope: Scope) -> None:
-    labels = evaluate(response.node, scope)
+    labels = response.example(scope)
     if isinstance(labels, Labels) and len(labels.levels) == 2:
         raise MendableError(
             f"{response.label} holds text ({listed(labels.levels)}), but numbers are needed. "
@@ -42,7 +44,7 @@ def check_is_not_binary(response: Quantity, scope: Scope) -> None:
 
 
 def check_support(label: str, y: Floats, rows: Indices, support: Support, title: str) -> None:
-    if (bad := np.flatnonzero(~support.contains(y))).size:
+    if (bad := found(lambda part: ~support.contains(y[part]), len(y))).size:
         others = f", and likewise in {counted(bad.size - 1, 'other row')}" * (bad.size > 1)
         raise MendableError(
             f"The {title} distribution needs {support.words}, but {label} is {y[bad[0]]:.15g} "
@@ -52,13 +54,14 @@ def check_support(label: str, y: Floats, rows: Indices, support: Support, title:
 
 
 def _two_values(column: Column, rows: Indices) -> Floats:
-    values, firsts, counts = np.unique(column.values[rows], return_index=True, return_counts=True)
+    values = distinct(lambda part: column.values[rows[part]], len(rows))
     if len(values) == 1:
         raise InputError(
             f"{column.name} is {column.show(values[0])} in every row used, from row {rows[0] + 1} "
             "on, but two classes are needed."
         )
     if len(values) > 2:
+        _, firsts, counts = np.unique(column.values[rows], return_index=True, return_counts=True)
         commonest = np.lexsort((firsts, -counts))
         classes = listed([column.show(v) for v in values[commonest[:6]]], total=len(values))
         third = commonest[2]
@@ -67,7 +70,7 @@ def _two_values(column: Column, rows: Indices) -> Floats:
             f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
             "Correct or exclude such rows, or make the response a condition."
         )
-    return values + 0.0
+    return values
 
 
 def _place_of(event: str, column: Column, values: Floats) -> int:

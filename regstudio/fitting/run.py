@@ -2,15 +2,17 @@
 
 import math
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
+from regstudio.data.passes import stop_heeding
 from regstudio.data.table import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.likelihood.runaway import runs_away
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.nonlinear.pilot import piloted
 from regstudio.fitting.nonlinear.tangent import RowTangent
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.spec import FitSpec
@@ -51,6 +53,7 @@ def run(
             if status is not Status.DIVERGED and _has_no_optimum(problem, spec, recorder.latest):
                 status = Status.NO_OPTIMUM
         except CancelledError:
+            stop_heeding()
             status = Status.CANCELLED
     return status, recorder.trace()
 
@@ -65,8 +68,9 @@ def _walk(
     is_separated = isinstance(problem.misfit, CurveMisfit) and problem.misfit.foresight.separation
     limit = spec.max_steps or (HOPELESS_STEPS if is_separated else optimizer.max_steps)
     ceiling = start.loss + RUNAWAY * abs(start.loss)
-    steps = optimizer.steps(objective, start, Settings(spec.learning_rate, spec.seed))
-    for step in islice(steps, limit):
+    leaps = [] if spec.is_watched or is_separated else _leap(problem, start, spec.seed)
+    steps = optimizer.steps(objective, [start, *leaps][-1], Settings(spec.learning_rate, spec.seed))
+    for step in islice(chain(leaps, steps), limit):
         if not math.isfinite(step.loss):
             return Status.DIVERGED
         recorder.add(step)
@@ -82,6 +86,17 @@ def _walk(
     if problem.distance(point) <= tolerance or problem.is_unbounded(point):
         return _verified(problem, point)
     return Status.MAX_STEPS if ran_out else Status.STALLED
+
+
+def _leap(problem: Problem, start: Step, seed: int) -> list[Step]:
+    """A first step to the fit of a subsample, if there is one that all the rows agree is better."""
+    misfit = problem.misfit
+    if not isinstance(misfit, CurveMisfit) or (theta := piloted(misfit, seed)) is None:
+        return []
+    point = misfit.confined(misfit.point_of(theta))
+    misfit.gradient(point)  # the next step needs it, and the same pass gives the loss
+    step = step_to(problem, problem.with_best_noise(point))
+    return [step] if step.loss < start.loss else []
 
 
 def _has_no_optimum(problem: Problem, spec: FitSpec, last: Step) -> bool:

@@ -1,11 +1,15 @@
 """The rows that are fitted, with what the model makes of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from regstudio.data.order import Extent
+from regstudio.data.passes import summed, taken
+from regstudio.data.products import are_ones, totals
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Column, Floats, Indices, Mask, Table
 from regstudio.data.timescale import Timescale
@@ -24,6 +28,8 @@ from regstudio.models.mean import EquationRows, Predictor, TermRows
 from regstudio.models.terms import Formula
 
 LARGEST = 1e100  # so that no square, sum or ratio of the data overflows
+MANY_ROWS = 8192
+"""Past this, a well-conditioned fit gives up a few of its 16 digits for speed."""
 
 
 @dataclass(frozen=True)
@@ -123,9 +129,9 @@ class Sample:
         return f"{self.link.name} {self.outcome if self.classes else f'E({self.outcome})'}"
 
     def as_predictor(self) -> Predictor:
-        """The right side as a function of θ. For terms this builds the whole of X."""
+        """The right side as a function of θ."""
         right = self.right_side
-        return TermRows.of(right) if isinstance(right, DesignMatrix) else right
+        return TermRows(right) if isinstance(right, DesignMatrix) else right
 
     def take(self, places: Indices) -> "Sample":
         """Some of the rows, for a trial fit. The design matrix of terms is not cut down."""
@@ -134,7 +140,7 @@ class Sample:
             self,
             rows=self.rows[places],
             y=self.y[places],
-            weights=self.weights[places],
+            weights=taken(self.weights, places),
             right_side=right if isinstance(right, DesignMatrix) else right.take(places),
         )
 
@@ -164,7 +170,7 @@ class Sample:
 
     @property
     def frequencies(self) -> Floats:
-        return self.weights if self.is_tallied else np.ones(len(self))
+        return self.weights if self.is_tallied else np.broadcast_to(1.0, len(self))
 
     @cached_property
     def observations(self) -> float:
@@ -172,19 +178,38 @@ class Sample:
         total = float(self.weights.sum()) if self.is_tallied else float(len(self))
         return int(total) if total.is_integer() and total < 2**53 else total
 
+    def sum_of(self, values: Callable[[slice], Floats], width: int = 1) -> float:
+        """Σ w·v, where `values` gives v for a block of rows."""
+        return float(
+            summed(lambda rows: totals(values(rows), self.weights[rows]), len(self), width)
+        )
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(len(self) if are_ones(self.weights) else self.weights.sum())
+
+    @cached_property
+    def y_extent(self) -> Extent:
+        return self.table.extent_of(self.y)
+
+    @cached_property
+    def y_mean(self) -> float:
+        """Weighted."""
+        return self.sum_of(self.y.__getitem__) / self.total_weight
+
     @cached_property
     def size(self) -> float:
         """Σ w y²."""
-        return float(self.weights @ self.y**2)
+        return self.sum_of(lambda rows: self.y[rows] ** 2)
 
     @cached_property
     def total(self) -> float:
         """The RSS of a model with no predictors, which R² compares with."""
         if not self.model.centered:
             return self.size
-        deviations = self.y - self.y[0]
-        deviations -= np.average(deviations, weights=self.weights)
-        return float(self.weights @ deviations**2)
+        y, first = self.y, self.y[0]
+        rest = self.sum_of(lambda rows: y[rows] - first) / self.total_weight
+        return self.sum_of(lambda rows: (y[rows] - first - rest) ** 2)
 
     @property
     def known_sigmas(self) -> bool:

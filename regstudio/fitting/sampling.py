@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from regstudio.data.order import distinct
+from regstudio.data.passes import EVERY_ROW, Places, filled, taken
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Floats, Indices, Mask, Table
-from regstudio.expressions.evaluate import Scope, condition, numbers
+from regstudio.expressions.evaluate import Scope, condition
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError, MendableError
@@ -56,7 +58,7 @@ def groups_of(sample: Sample, spec: FitSpec) -> Category:
     if name in names(sample.model.response):
         raise InputError(f"{name} is the response, so it cannot also give the groups.")
     column = sample.table.by_name[name]
-    values = np.unique(column.values[~sample.excluded & ~column.missing]) + 0.0
+    values = distinct(lambda rows: column.values[rows][~sample.excluded[rows]], len(sample.table))
     if len(values) > MOST_GROUPS:
         raise InputError(
             f"{name} has {len(values):,} different values; the limit is {MOST_GROUPS:,} groups."
@@ -80,8 +82,9 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
     used = dict.fromkeys(model.columns + names(*noise) + _grouping_columns(table, spec))
     columns = [table.by_name[name] for name in used]
     excluded = excluded_rows(table, spec.where, by_hand)
-    incomplete = np.logical_or.reduce([column.missing for column in columns]) & ~excluded
-    rows = np.flatnonzero(~excluded & ~incomplete)
+    incomplete = _incomplete(columns, excluded)
+    is_whole = not (excluded.any() or incomplete.any())
+    rows = np.arange(len(table)) if is_whole else np.flatnonzero(~(excluded | incomplete))
     _check_rows(rows, columns, excluded)
     notes = [
         *cell_notes(columns),
@@ -92,14 +95,14 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
             for n, scale in timescales_of(columns).items()
         ),
     ]
-    scope = scope_of(table, ~excluded)
+    scope = scope_of(table, None if is_whole else ~excluded)
     weighting, weights = None, scope.repeat(1)[: len(rows)]
     if noise:
         weighting = Weighting(Quantity.learned(noise[0], scope), known=bool(spec.sigma))
         if weighting.follows_the_fit and not spec.is_gaussian:
             raise InputError("Weights can follow the fit only with Gaussian noise.")
         if not weighting.follows_the_fit:
-            weights = _weights(weighting, scope, rows)
+            weights = _weights(weighting, table, scope, rows)
         if (weightless := rows[weights == 0]).size:
             notes.append(_left_out(weightless, f"{weighting.quantity.label} gives no weight"))
             rows, weights = rows[weights > 0], weights[weights > 0]
@@ -109,14 +112,24 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
         response, classes = binary(response, scope, rows, spec.event)
     elif not spec.is_density:
         check_is_not_binary(response, scope)
-    y = _checked(response.shown, numbers(response.node, scope)[rows], rows)
+    y = _values(response, table, scope, rows)
     if isinstance(model, Equation):
-        right_side: DesignMatrix | EquationRows = _equation_rows(model, scope, rows, len(spec.fix))
+        check_size(len(model.parameters) - len(spec.fix), len(rows))
+        right_side: DesignMatrix | EquationRows = _equation_rows(model, table, scope, rows)
     else:
-        right_side = _design_matrix(model, scope, rows)
-    _check_response(response.label, y, rows, model, spec)
+        right_side = _design_matrix(model, table, scope, rows)
     parts = (right_side, response, y, weighting, weights, tuple(notes))
-    return Sample(table, model, rows, excluded, *parts, family, link, classes)
+    sample = Sample(table, model, rows, excluded, *parts, family, link, classes)
+    _check_response(sample, spec)
+    return sample
+
+
+def _incomplete(columns: list[Column], excluded: Mask) -> Mask:
+    incomplete = np.zeros(len(excluded), bool)
+    for column in columns:
+        if column.has_missing:
+            incomplete |= column.missing & ~excluded
+    return incomplete
 
 
 def reweighted(sample: Sample, fitted: Floats) -> Sample:
@@ -124,9 +137,8 @@ def reweighted(sample: Sample, fitted: Floats) -> Sample:
     assert sample.weighting
     known = np.full(len(sample.table), np.nan)
     known[sample.rows] = fitted
-    weights = _weights(
-        sample.weighting, replace(sample.scope_for(sample.table), fitted=known), sample.rows
-    )
+    scope = replace(sample.scope_for(sample.table), fitted=known)
+    weights = _weights(sample.weighting, sample.table, scope, sample.rows)
     if not (weightless := sample.rows[weights == 0]).size:
         return replace(sample, weights=weights)
     note = _left_out(weightless, f"{sample.weighting.quantity.label} gives no weight")
@@ -140,44 +152,42 @@ def check_part(sample: Sample, spec: FitSpec) -> None:
     if not len(sample):
         raise InputError("None of its rows is complete.")
     check_size(len(set(sample.parameters) - set(spec.fix)), len(sample))
-    _check_response(sample.response.label, sample.y, sample.rows, sample.model, spec)
+    _check_response(sample, spec)
 
 
-def _check_response(
-    label: str, y: Floats, rows: Indices, model: Formula | Equation, spec: FitSpec
-) -> None:
+def _check_response(sample: Sample, spec: FitSpec) -> None:
+    label, y, model, extent = sample.response.label, sample.y, sample.model, sample.y_extent
     noise = model.distribution if isinstance(model, NamedDensity) else FAMILIES[spec.family]
-    check_support(label, y, rows, noise.support, noise.title)
+    check_support(label, y, sample.rows, noise.support, noise.title)
     if isinstance(model, NamedDensity):
-        needs_spread = len(model.parameters) - len(spec.fix) > 1 or not (y.any() or spec.fix)
+        needs_spread = len(model.parameters) - len(spec.fix) > 1 or not (extent.largest or spec.fix)
     elif spec.family == POISSON.name:
-        needs_spread = not y.any()
+        needs_spread = not extent.largest
     else:
         needs_spread = bool(model.predictors and model.centered and not spec.sigma)
-    if needs_spread and spec.form is not Form.LIKELIHOOD and np.ptp(y) == 0:
+    if needs_spread and spec.form is not Form.LIKELIHOOD and extent.span == 0:
         raise InputError(
             f"{label} is constant: it is {y[0]:g} in every row used, "
             "so there is nothing to explain."
         )
 
 
-def _design_matrix(formula: Formula, scope: Scope, rows: Indices) -> DesignMatrix:
-    design = learn_design(formula, scope, rows)
-    matrix = design.matrix(scope, slice(None) if len(rows) == scope.length else rows)
+def _design_matrix(formula: Formula, table: Table, scope: Scope, rows: Indices) -> DesignMatrix:
+    matrix = learn_design(formula, scope, rows).matrix(scope, _places(rows, scope))
     for quantity, values in matrix.quantities.items():
-        _checked(quantity.shown, values.high, rows)
+        _check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
-        _checked(category.node, codes, rows)
+        _check_values(category.node, codes, table, rows)
     return matrix
 
 
-def _equation_rows(equation: Equation, scope: Scope, rows: Indices, fixed: int) -> EquationRows:
+def _equation_rows(equation: Equation, table: Table, scope: Scope, rows: Indices) -> EquationRows:
     """Only the columns need be finite: log(0) is no fault in a curve that levels off there."""
-    check_size(len(equation.parameters) - fixed, len(rows))
     for name in equation.predictors:
         if not isinstance(scope.lookup(name), Labels):
-            _checked(Name(name), numbers(Name(name), scope)[rows], rows)
-    return EquationRows.of(Compiled(equation.tree, equation.parameters, scope), scope).take(rows)
+            _values(Quantity(Name(name), Name(name)), table, scope, rows)
+    compiled = Compiled(equation.tree, equation.parameters, scope)
+    return EquationRows.of(compiled, scope).take(_places(rows, scope))
 
 
 def _check_rows(rows: Indices, columns: list[Column], excluded: Mask) -> None:
@@ -193,9 +203,9 @@ def _check_rows(rows: Indices, columns: list[Column], excluded: Mask) -> None:
     raise InputError(f"No row has a value for each of {listed([c.name for c in columns])}.")
 
 
-def _weights(weighting: Weighting, scope: Scope, rows: Indices) -> Floats:
+def _weights(weighting: Weighting, table: Table, scope: Scope, rows: Indices) -> Floats:
     quantity = weighting.quantity
-    values = _checked(quantity.shown, numbers(quantity.node, scope)[rows], rows)
+    values = _values(quantity, table, scope, rows)
     bad = np.flatnonzero(values < 1 / LARGEST if weighting.known else values < 0)
     if bad.size:
         rule = "A sigma must be positive" if weighting.known else "A weight cannot be negative"
@@ -205,11 +215,21 @@ def _weights(weighting: Weighting, scope: Scope, rows: Indices) -> Floats:
         )
     if not values.any():
         raise InputError(f"The weight {quantity.label} is 0 in every row.")
-    return weighting.weights(values)
+    return filled(lambda part: weighting.weights(values[part]), len(values))
 
 
-def _checked(node: Node, values: Floats, rows: Indices) -> Floats:
-    largest = np.abs(values).max()
+def _places(rows: Indices, scope: Scope) -> Places:
+    return EVERY_ROW if len(rows) == scope.length else rows
+
+
+def _values(quantity: Quantity, table: Table, scope: Scope, rows: Indices) -> Floats:
+    values = taken(quantity.numbers(scope), _places(rows, scope))
+    _check_values(quantity.shown, values, table, rows)
+    return values
+
+
+def _check_values(node: Node, values: Floats, table: Table, rows: Indices) -> None:
+    largest = table.extent_of(values).largest
     if not np.isfinite(largest):
         bad = np.flatnonzero(~np.isfinite(values))
         state = "infinite" if np.isinf(values[bad]).all() else "undefined or infinite"
@@ -223,7 +243,6 @@ def _checked(node: Node, values: Floats, rows: Indices) -> Floats:
             f"{label_of(node)} reaches {largest:.3g} in size, outside the limits of "
             f"{1 / LARGEST:g} to {LARGEST:g}. Use other units."
         )
-    return values
 
 
 def _left_out(rows: Indices, reason: str, code: str = "rows-dropped") -> Note:
@@ -233,7 +252,7 @@ def _left_out(rows: Indices, reason: str, code: str = "rows-dropped") -> Note:
 
 def _missing_notes(incomplete: Mask, columns: list[Column]) -> Iterator[Note]:
     if incomplete.any():
-        causes = [column.name for column in columns if column.missing[incomplete].any()]
+        causes = [column.name for column in columns if (column.missing & incomplete).any()]
         yield _left_out(np.flatnonzero(incomplete), f"{listed(causes, 'or')} is empty")
 
 

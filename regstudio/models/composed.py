@@ -1,19 +1,30 @@
 """A function of a model's right side, row by row: a link, or a family's log-likelihood."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.data.passes import Places, lazy
+from regstudio.data.products import cross, totals, weighted
+from regstudio.data.table import Floats
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
-from regstudio.expressions.program import Leaves, Program
+from regstudio.expressions.program import Leaves
 from regstudio.expressions.tree import Node, Number, Parameter, substitute
 from regstudio.models.links import Link
-from regstudio.models.mean import Compiled, EquationRows, Predictor
+from regstudio.models.mean import (
+    Compiled,
+    EquationExpansion,
+    EquationRows,
+    Expansion,
+    Predictor,
+    expansion_of,
+    stacked_results,
+    width_of,
+)
 
 ETA = Parameter("eta")
 
@@ -48,40 +59,77 @@ class Composed:
     def kinked(self) -> list[int]:
         return self.predictor.kinked
 
-    def take(self, places: Indices) -> Self:
-        return replace(self, predictor=self.predictor.take(places), outer=self.outer.take(places))
+    def take(self, places: Places) -> Self:
+        return type(self)(self.predictor.take(places), self.outer.take(places), self.names)
 
     def values(self, theta: Floats) -> Floats:
         return self.outer.compiled.value(self._leaves(theta))[0]
 
     def jacobian(self, theta: Floats) -> Floats:
-        slopes = self._columns(self.outer.compiled.jacobian, theta)
-        inner = self.predictor.jacobian(theta[..., : self._count])
+        program, leaves = self.outer.compiled.jacobian, self._leaves(theta)
+        shape = (*theta.shape[:-1], self.outer.length)
+        slopes = np.swapaxes(stacked_results(program(leaves), shape, program, leaves), -1, -2)
+        inner = self.predictor.jacobian(theta[..., : len(self.predictor.names)])
         return np.concatenate([slopes[..., :1] * inner, slopes[..., 1:]], axis=-1)
 
     def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
-        count, (pairs, program) = self._count, self.outer.compiled.second
-        by_eta = self._columns(self.outer.compiled.jacobian, theta)[:, 0]
-        total = self.predictor.curvature(theta[:count], weights * by_eta, basis[:count])
-        moves = [self.predictor.jacobian(theta[:count]) @ basis[:count]]
-        moves += [np.broadcast_to(row, moves[0].shape) for row in basis[count:]]
-        for (i, j), bends in zip(pairs, self._columns(program, theta).T, strict=True):
-            part = moves[i].T @ (moves[j] * (weights * bends)[:, None])
-            total = total + (part if i == j else part + part.T)
-        return total
+        return ComposedExpansion(self, theta).curvature(weights, basis)
 
-    def bends(self, theta: Floats) -> Floats:
-        """∂²/∂eta² at each row."""
-        pairs, program = self.outer.compiled.second
-        return np.asarray(self._columns(program, theta) @ [pair == (0, 0) for pair in pairs])
-
-    @property
-    def _count(self) -> int:
-        return len(self.predictor.names)
+    def leaves_given(self, theta: Floats, eta: Floats) -> Leaves:
+        return {**self.outer.leaves(theta[..., len(self.predictor.names) - 1 :]), ETA: eta}
 
     def _leaves(self, theta: Floats) -> Leaves:
-        eta = self.predictor.values(theta[..., : self._count])
-        return {**self.outer.leaves(theta[..., self._count - 1 :]), ETA: eta}
+        eta = self.predictor.values(theta[..., : len(self.predictor.names)])
+        return self.leaves_given(theta, eta)
 
-    def _columns(self, program: Program, theta: Floats) -> Floats:
-        return self.outer.columns(program, theta, self._leaves(theta))
+
+class ComposedExpansion(Expansion):
+    """By the chain rule."""
+
+    def __init__(self, mean: Composed, theta: Floats) -> None:
+        self._count = len(mean.predictor.names)
+        self.inner = expansion_of(mean.predictor, theta[: self._count])
+        self.outer = EquationExpansion(mean.outer, mean.leaves_given(theta, self.inner.values))
+
+    @lazy
+    def values(self) -> Floats:
+        return self.outer.values
+
+    @lazy
+    def slopes(self) -> Floats:
+        outer = self.outer.slopes
+        inner = outer[0] * self.inner.slopes
+        return np.vstack([inner, outer[1:]]) if len(outer) > 1 else inner
+
+    def total_slopes(self, weights: Floats) -> Floats:
+        outer = weighted(self.outer.slopes, weights)
+        return np.append(self.inner.total_slopes(outer[0]), outer[1:].sum(axis=1))
+
+    def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
+        """Only eta's move differs from row to row."""
+        count, by_eta = self._count, weighted(self.outer.slopes[0], weights)
+        own = None if basis is None else basis[:count]
+        axes = np.eye(count + len(self.outer.slopes) - 1) if basis is None else basis
+        total, noise = np.zeros((axes.shape[1],) * 2), axes[count:]
+        inner = slice(count if basis is None else None)
+        total[inner, inner] = self.inner.curvature(by_eta, own)
+        bends = self.outer.bends()
+        moves = self.inner.slopes_in(own) if any(i == 0 for i, _ in bends) else np.empty(0)
+        for (i, j), values in bends.items():
+            part, shares = np.zeros_like(total), weighted(values, weights)
+            if j == 0:
+                part[inner, inner] = cross(moves * shares, moves)
+            elif i == 0:
+                part[inner] = np.outer(totals(moves, shares), noise[j - 1])
+            else:
+                part = shares.sum() * np.outer(noise[i - 1], noise[j - 1])
+            total += part if i == j else part + part.T
+        return total
+
+
+expansion_of.register(Composed, ComposedExpansion)
+
+
+@width_of.register
+def _(mean: Composed) -> int:
+    return max(width_of(mean.predictor), width_of(mean.outer))

@@ -9,6 +9,7 @@ from operator import mul
 
 import numpy as np
 
+from regstudio.data.passes import EVERY_ROW, Places, count_of, taken
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
@@ -82,12 +83,12 @@ class Design:
         """The table's columns that one column of X is made from."""
         return names(*self.columns[index].term)
 
-    def matrix(self, scope: Scope, rows: Indices | slice = slice(None)) -> "DesignMatrix":
+    def matrix(self, scope: Scope, rows: Places = EVERY_ROW) -> "DesignMatrix":
         return DesignMatrix(
             self,
-            {quantity: quantity.values(scope)[rows] for quantity in self.quantities},
-            {category: category.codes(scope)[rows] for category in self.categories},
-            len(scope.repeat(0)[rows]),
+            {quantity: quantity.values(scope).take(rows) for quantity in self.quantities},
+            {category: taken(category.codes(scope), rows) for category in self.categories},
+            count_of(rows, scope.length),
         )
 
 
@@ -103,28 +104,64 @@ class DesignMatrix:
     def blocks(self) -> Iterator[slice]:
         return (slice(first, first + BLOCK_ROWS) for first in range(0, self.length, BLOCK_ROWS))
 
-    def take(self, places: Indices) -> "DesignMatrix":
+    def take(self, places: Places) -> "DesignMatrix":
         return DesignMatrix(
             self.design,
-            {quantity: values[places] for quantity, values in self.quantities.items()},
-            {category: codes[places] for category, codes in self.codes.items()},
-            len(places),
+            {quantity: values.take(places) for quantity, values in self.quantities.items()},
+            {category: taken(codes, places) for category, codes in self.codes.items()},
+            count_of(places, self.length),
         )
 
-    def block(self, rows: slice | Indices) -> TwoFloat:
-        ones = TwoFloat.of(np.broadcast_to(1.0, self.length)[rows])
-        shape = (len(ones.high), len(self.design.columns))
+    def block(self, rows: slice) -> TwoFloat:
+        """[row, column]"""
+        shape = (count_of(rows, self.length), len(self._sources))
         high, low = np.empty(shape, order="F"), np.empty(shape, order="F")
-        for index, column in enumerate(self.design.columns):
-            values = reduce(mul, [self._part(part, rows) for part in column.parts] or [ones])
+        for index in range(shape[1]):
+            values = self.column(index, rows)
             high[:, index], low[:, index] = values.high, values.low
         return TwoFloat(high, low)
 
-    def _part(self, part: Part, rows: slice | Indices) -> TwoFloat:
-        if isinstance(part, Quantity):
-            return self.quantities[part][rows]
-        codes = self.codes[part.category][rows]
-        return TwoFloat.of(np.where(codes >= 0, codes == part.level, np.nan))
+    def floats(self, rows: slice, center: Floats | None = None, spare: int = 0) -> Floats:
+        """[column, row] in single floats, with room for more columns after them. A center is taken
+        off before the rounding."""
+        result = np.empty((len(self._sources) + spare, count_of(rows, self.length)))
+        for index, target in enumerate(result[: len(self._sources)]):
+            values = self.column(index, rows)
+            if center is None:
+                target[:] = values.high
+                continue
+            np.subtract(values.high, center[index], out=target)
+            if not values.is_single:
+                target += values.low
+        return result
+
+    def column(self, index: int, rows: slice) -> TwoFloat:
+        numbers, indicators = self._sources[index]
+        if len(numbers) == 1 and not indicators:
+            return numbers[0].take(rows)
+        factors = [values.take(rows) for values in numbers]
+        ones = TwoFloat.of(np.broadcast_to(1.0, count_of(rows, self.length)))
+        product = reduce(mul, factors) if factors else ones
+        for codes, level in indicators:
+            chosen = np.where(codes[rows] >= 0, codes[rows] == level, np.nan)
+            low = product.low if product.is_single else product.low * chosen
+            product = TwoFloat(product.high * chosen, low)
+        return product
+
+    @cached_property
+    def _sources(self) -> list[tuple[list[TwoFloat], list[tuple[Floats, int]]]]:
+        """Each column's numbers, and its codes with their level. A tree is slow to look up."""
+        return [
+            (
+                [self.quantities[part] for part in column.parts if isinstance(part, Quantity)],
+                [
+                    (self.codes[p.category], p.level)
+                    for p in column.parts
+                    if isinstance(p, Indicator)
+                ],
+            )
+            for column in self.design.columns
+        ]
 
 
 def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:

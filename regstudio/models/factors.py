@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regstudio.data.order import distinct
+from regstudio.data.passes import blocks, filled, mapped
 from regstudio.data.scope import column_of
-from regstudio.data.table import Floats, Indices
+from regstudio.data.table import Floats, Indices, level_order
 from regstudio.expressions.evaluate import Scope, evaluate, is_aggregate, numbers
 from regstudio.expressions.tree import (
     Call,
+    Name,
     Node,
     Number,
     Operation,
@@ -17,13 +20,14 @@ from regstudio.expressions.tree import (
     names,
     rewrite,
 )
-from regstudio.expressions.values import Labels
+from regstudio.expressions.values import Labels, Value
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
 from regstudio.models.terms import MAX_PARAMETERS
 from regstudio.models.twofloat import TwoFloat
 
 MAX_DEGREE = 30
+TWO_FLOAT_WIDTH = 16
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,27 @@ class Quantity:
         return Quantity(raised(self.shown), raised(self.node))
 
     def values(self, scope: Scope) -> TwoFloat:
+        if not _is_compound(self.node):
+            return TwoFloat.of(self.numbers(scope))
+        high, low = np.empty(scope.length), np.empty(scope.length)
+
+        def fill(rows: slice) -> None:
+            part = _precisely(self.node, scope.part(rows))
+            high[rows], low[rows] = part.high, part.low
+
         with np.errstate(all="ignore"):
-            return _precisely(self.node, scope)
+            mapped(fill, blocks(scope.length, TWO_FLOAT_WIDTH))
+        return TwoFloat(high, low)
+
+    def numbers(self, scope: Scope) -> Floats:
+        """In single floats. A bare column is not copied."""
+        if isinstance(self.node, Name | Number):
+            return numbers(self.node, scope)
+        return filled(lambda rows: numbers(self.node, scope.part(rows)), scope.length)
+
+    def example(self, scope: Scope) -> Value:
+        """Its value in the first row, which tells what kind it is."""
+        return evaluate(self.node, scope.part(slice(1)))
 
 
 @dataclass(frozen=True)
@@ -77,7 +100,8 @@ class Category:
 
     def codes(self, scope: Scope) -> Floats:
         """Indices into the levels: NaN where missing, and -1 for a level that was not fitted."""
-        return labels_of(self.node, scope).codes_among(self.levels)
+        labels = labels_of(self.node, scope)
+        return _recoded(labels, self.levels)
 
 
 Factor = Category | tuple[Quantity, ...]
@@ -103,21 +127,28 @@ def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
             node = inner
         case Call("I"):
             raise node.place.error("I() takes one expression, as in I(x^2).")
-    if isinstance(evaluate(node, scope), Labels):
+    quantity = Quantity.learned(node, scope)
+    if isinstance(quantity.example(scope), Labels):
         return _category(node, None, scope, rows)
     if not names(node):
         raise node.place.error("A term needs a column.")
-    return (Quantity.learned(node, scope),)
+    return (quantity,)
 
 
 def labels_of(node: Node, scope: Scope) -> Labels:
-    column = column_of("", evaluate(node, scope))
-    if column.levels:
-        return Labels(column.values, column.levels)
-    distinct = np.unique(column.values[~column.missing]) + 0.0  # adding 0 turns -0 into 0
-    codes = np.where(column.missing, np.nan, np.searchsorted(distinct, column.values))
-    _check_level_count(node, len(distinct))
-    return Labels(codes, tuple(column.show(value) for value in distinct))
+    value = evaluate(node, scope)
+    if isinstance(value, Labels) and value.levels:
+        levels = tuple(level_order(list(set(value.levels))))
+        return Labels(_recoded(value, levels), levels)
+    column = column_of("", value)
+    known = distinct(column.values.__getitem__, scope.length)
+    _check_level_count(node, len(known))
+
+    def codes(rows: slice) -> Floats:
+        values = column.values[rows]
+        return np.where(np.isnan(values), np.nan, np.searchsorted(known, values))
+
+    return Labels(filled(codes, scope.length), tuple(map(column.show, known)))
 
 
 def _check_level_count(node: Node, count: int) -> None:
@@ -131,8 +162,7 @@ def _check_level_count(node: Node, count: int) -> None:
 def _category(inner: Node, reference: Node | None, scope: Scope, rows: Indices) -> Category:
     node, label = Quantity.learned(inner, scope).node, label_of(inner)
     labels = labels_of(node, scope)
-    codes = labels.codes[rows]
-    present = np.unique(codes[~np.isnan(codes)])
+    present = distinct(lambda part: labels.codes[rows[part]], len(rows))
     _check_level_count(inner, len(present))
     levels = [labels.levels[int(code)] for code in present]
     if len(levels) == len(rows) > 2:
@@ -149,6 +179,16 @@ def _category(inner: Node, reference: Node | None, scope: Scope, rows: Indices) 
             raise reference.place.error(f"No row used has {wanted} for {label}. {hint}")
         levels.sort(key=lambda level: level != wanted)
     return Category(node, tuple(levels))
+
+
+def _recoded(labels: Labels, levels: tuple[str, ...]) -> Floats:
+    if labels.levels == levels:
+        return labels.codes
+    return filled(lambda rows: labels[rows].codes_among(levels), len(labels.codes))
+
+
+def _is_compound(node: Node) -> bool:
+    return isinstance(node, Operation) and node.operator in ("^", "*", "+")
 
 
 def _precisely(node: Node, scope: Scope) -> TwoFloat:

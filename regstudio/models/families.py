@@ -9,6 +9,7 @@ from scipy import special
 from regstudio.data.table import Floats
 from regstudio.models.distributions.continuous import MOST_DF
 from regstudio.models.distributions.distribution import COUNTS, REAL, Limit, Support
+from regstudio.models.links import Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,13 @@ class Family:
     variance: Callable[[Floats], Floats] | None = None
     deviance: Callable[[Floats, Floats], Floats] | None = None
     """Of each y at a mean. These two are for the families in which the mean sets the spread."""
+    mirrored: str = ""
+    """For a link with 1 − μ(eta) = μ(−eta): where log μ is the log-likelihood, at half the cost."""
+
+    def log_likelihood_under(self, link: Link) -> str:
+        if self.mirrored and link.log_complement == link.log_mean.replace("eta", "-eta"):
+            return "w*" + link.log_mean.replace("eta", self.mirrored)
+        return self.log_likelihood
 
 
 GAUSSIAN = Family("gaussian", "Gaussian", ("identity", "log", "logit", "probit"))
@@ -37,6 +45,7 @@ BINOMIAL = Family(
     "if(0 <= mean <= 1, w*if(y, log_mean, log_complement), -1/0)",
     variance=lambda mean: mean * (1 - mean),
     deviance=lambda y, mean: -2 * np.log(np.where(y, mean, 1 - mean)),
+    mirrored="(2*y - 1)*eta",
 )
 POISSON = Family(
     "poisson",

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from regstudio.data.passes import EVERY_ROW, Places
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Node, Parameter, parameters_in, rewrite
@@ -156,7 +157,9 @@ class JointRows:
     def over(self, scope: Scope) -> Self:
         return replace(self, single=self.single.over(scope), codes=self.sharing.groups.codes(scope))
 
-    def take(self, places: Indices) -> Self:
+    def take(self, places: Places) -> Self:
+        if isinstance(places, slice) and places == EVERY_ROW:
+            return self
         return replace(self, single=self.single.take(places), codes=self.codes[places])
 
     def values(self, theta: Floats) -> Floats:

@@ -3,14 +3,17 @@
 θ may be one vector or a stack of them; the results then have that stack's leading axes.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, singledispatch
 from itertools import combinations_with_replacement
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.data.passes import EVERY_ROW, Places, count_of, lazy, taken
+from regstudio.data.products import combined, totals
+from regstudio.data.table import Floats
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
 from regstudio.expressions.evaluate import Scope, numbers
 from regstudio.expressions.functions import COMPARISON
@@ -26,7 +29,7 @@ from regstudio.expressions.tree import (
     walk,
 )
 from regstudio.expressions.tree import names as names_in
-from regstudio.models.design_matrix import BLOCK_ROWS, Design, DesignMatrix
+from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.factors import Quantity
 
 KINKED = ("abs", "min", "max", *COMPARISON)
@@ -40,7 +43,7 @@ class Mean(Protocol):
     def kinked(self) -> list[int]:
         """The parameters in which the slope can jump."""
 
-    def take(self, places: Indices) -> "Mean": ...
+    def take(self, places: Places) -> "Mean": ...
 
     def values(self, theta: Floats) -> Floats: ...
 
@@ -57,7 +60,46 @@ class Predictor(Mean, Protocol):
     def over(self, scope: Scope) -> "Predictor":
         """The same model at other rows."""
 
-    def take(self, places: Indices) -> "Predictor": ...
+    def take(self, places: Places) -> "Predictor": ...
+
+
+class Expansion:
+    """A `Mean` at one θ, for one block of rows. Each derivative is computed when it is first asked
+    for. A kind of `Mean` may register a subclass in which they share their work."""
+
+    def __init__(self, mean: Mean, theta: Floats) -> None:
+        self._mean, self._theta = mean, theta
+
+    @lazy
+    def values(self) -> Floats:
+        return self._mean.values(self._theta)
+
+    @lazy
+    def slopes(self) -> Floats:
+        """[parameter, row]"""
+        return self._mean.jacobian(self._theta).T
+
+    def slopes_in(self, basis: Floats | None) -> Floats:
+        """Along each column of the basis. None stands for the parameters themselves."""
+        return self.slopes if basis is None else combined(basis.T, self.slopes)
+
+    def total_slopes(self, weights: Floats) -> Floats:
+        return totals(self.slopes, weights)
+
+    def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
+        basis = np.eye(len(self._theta)) if basis is None else basis
+        return self._mean.curvature(self._theta, weights, basis)
+
+
+@singledispatch
+def expansion_of(mean: Mean, theta: Floats) -> Expansion:
+    return Expansion(mean, theta)
+
+
+@singledispatch
+def width_of(mean: Mean) -> int:
+    """About how many values an expansion keeps for each row."""
+    return len(mean.names)
 
 
 class Compiled:
@@ -69,7 +111,7 @@ class Compiled:
         self.tree = self._reduced(tree, scope)
         self.slopes = [derivative(self.tree, name) for name in names]
         self.value = Program([self.tree])
-        self.jacobian = Program(self.slopes)
+        self.jacobian = Program(self.slopes, after=self.value)
 
     @cached_property
     def kinked(self) -> list[int]:
@@ -85,7 +127,11 @@ class Compiled:
         pairs = combinations_with_replacement(range(len(self.names)), 2)
         trees = {(i, j): derivative(self.slopes[i], self.names[j]) for i, j in pairs}
         trees = {pair: tree for pair, tree in trees.items() if tree is not ZERO}
-        return list(trees), Program(list(trees.values()))
+        return list(trees), Program(list(trees.values()), after=self.jacobian)
+
+    @cached_property
+    def keys(self) -> list[Name | Parameter]:
+        return [*(Name(str(n)) for n in range(len(self.inputs))), *map(Parameter, self.names)]
 
     def linear_among(self, candidates: list[int]) -> list[int]:
         found = linear_parameters(self.tree, [self.names[index] for index in candidates])
@@ -112,7 +158,7 @@ class EquationRows:
 
     @classmethod
     def of(cls, compiled: Compiled, scope: Scope) -> Self:
-        inputs = tuple(numbers(quantity.node, scope) for quantity in compiled.inputs)
+        inputs = tuple(quantity.numbers(scope) for quantity in compiled.inputs)
         return cls(compiled, inputs, scope.length)
 
     @property
@@ -126,12 +172,15 @@ class EquationRows:
     def over(self, scope: Scope) -> Self:
         return self.of(self.compiled, scope)
 
-    def take(self, places: Indices) -> Self:
-        return replace(self, inputs=tuple(x[places] for x in self.inputs), length=len(places))
+    def take(self, places: Places) -> Self:
+        if isinstance(places, slice) and places == EVERY_ROW:
+            return self
+        inputs = tuple(taken(values, places) for values in self.inputs)
+        return type(self)(self.compiled, inputs, count_of(places, self.length))
 
     def leaves(self, theta: Floats) -> Leaves:
         values = theta if theta.ndim == 1 else np.moveaxis(theta, -1, 0)[..., None]
-        return dict(zip(self._keys, [*self.inputs, *values], strict=True))
+        return dict(zip(self.compiled.keys, [*self.inputs, *values], strict=True))
 
     def values(self, theta: Floats) -> Floats:
         (values,) = self.compiled.value(self.leaves(theta))
@@ -141,59 +190,115 @@ class EquationRows:
         return self.columns(self.compiled.jacobian, theta)
 
     def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
-        pairs, program = self.compiled.second
-        matrix, totals = np.zeros((len(theta), len(theta))), np.zeros(len(pairs))
-        for rows in np.array_split(np.arange(self.length), 1 + self.length // BLOCK_ROWS):
-            totals += weights[rows] @ self.take(rows).columns(program, theta)
-        for (i, j), total in zip(pairs, totals, strict=True):
-            matrix[i, j] = matrix[j, i] = total
-        return basis.T @ matrix @ basis
+        return expansion_of(self, theta).curvature(weights, basis)
 
-    def columns(self, program: Program, theta: Floats, leaves: Leaves | None = None) -> Floats:
+    def columns(self, program: Program, theta: Floats) -> Floats:
         """A program's results side by side. What stays undefined in the limit is 0."""
-        leaves = leaves or self.leaves(theta)
-        for limiting in (False, True):
-            results = program(leaves, limiting)
-            stacked = np.empty((*theta.shape[:-1], len(results), self.length))
-            for index, result in enumerate(results):
-                stacked[..., index, :] = result
-            if (finite := np.isfinite(stacked)).all():
-                return np.swapaxes(stacked, -1, -2)
-        return np.swapaxes(np.where(finite, stacked, 0.0), -1, -2)
+        leaves = self.leaves(theta)
+        stacked = stacked_results(
+            program(leaves), (*theta.shape[:-1], self.length), program, leaves
+        )
+        return np.swapaxes(stacked, -1, -2)
 
-    @cached_property
-    def _keys(self) -> list[Name | Parameter]:
-        return [*(Name(str(n)) for n in range(len(self.inputs))), *map(Parameter, self.names)]
+
+class EquationExpansion(Expansion):
+    """Each derivative takes up from the values that the one before it left."""
+
+    def __init__(self, rows: EquationRows, leaves: Leaves) -> None:
+        self._compiled, self._shape, self._leaves = rows.compiled, (rows.length,), leaves
+
+    @lazy
+    def values(self) -> Floats:
+        return np.broadcast_to(self._compiled.value.outputs(self._after_value)[0], self._shape)
+
+    @lazy
+    def slopes(self) -> Floats:
+        program = self._compiled.jacobian
+        return stacked_results(
+            program.outputs(self._after_slopes), self._shape, program, self._leaves
+        )
+
+    def bends(self) -> dict[tuple[int, int], Floats]:
+        """The second derivatives that are not always 0, for i ≤ j."""
+        return dict(zip(self._compiled.second[0], self._stacked_bends(), strict=True))
+
+    def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
+        matrix = np.zeros((len(self._compiled.names),) * 2)
+        sums = totals(self._stacked_bends(), weights)
+        for (i, j), total in zip(self._compiled.second[0], sums, strict=True):
+            matrix[i, j] = matrix[j, i] = total
+        return matrix if basis is None else basis.T @ matrix @ basis
+
+    def _stacked_bends(self) -> Floats:
+        program = self._compiled.second[1]
+        results = program(self._leaves, known=self._after_slopes)
+        return stacked_results(results, self._shape, program, self._leaves)
+
+    @lazy
+    def _after_value(self) -> list[Any]:
+        return self._compiled.value.every_value(self._leaves)
+
+    @lazy
+    def _after_slopes(self) -> list[Any]:
+        return self._compiled.jacobian.every_value(self._leaves, self._after_value)
+
+
+@expansion_of.register
+def _(mean: EquationRows, theta: Floats) -> Expansion:
+    return EquationExpansion(mean, mean.leaves(theta))
+
+
+@width_of.register
+def _(mean: EquationRows) -> int:
+    return max(len(mean.names), len(mean.compiled.jacobian) // 4)
+
+
+def stacked_results(
+    results: Sequence[Floats], shape: tuple[int, ...], program: Program, leaves: Leaves
+) -> Floats:
+    """[..., result, row]. If any is undefined, the program is run again for its limits."""
+    stacked = np.empty((*shape[:-1], len(results), shape[-1]))
+    for limiting in (False, True):
+        for index, result in enumerate(program(leaves, limiting) if limiting else results):
+            stacked[..., index, :] = result
+        if (finite := np.isfinite(stacked)).all():
+            return stacked
+    return np.where(finite, stacked, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class TermRows:
-    """Terms as a dense X, for the fits that the closed form cannot do."""
+    """Terms, for the fits that the closed form cannot do. Only the rows that are evaluated are
+    built, so a pass never holds the whole of X."""
 
-    design: Design
-    x: Floats
+    matrix: DesignMatrix
+    rows: slice = field(default_factory=lambda: EVERY_ROW)
 
-    @classmethod
-    def of(cls, matrix: DesignMatrix) -> Self:
+    @lazy
+    def x(self) -> Floats:
         with np.errstate(all="ignore"):
-            return cls(matrix.design, matrix.block(slice(None)).high)
+            return self.matrix.floats(self.rows).T
 
     @property
     def names(self) -> list[str]:
-        return self.design.names
+        return self.matrix.design.names
 
     @property
     def kinked(self) -> list[int]:
         return []
 
     def over(self, scope: Scope) -> Self:
-        return self.of(self.design.matrix(scope))
+        return type(self)(self.matrix.design.matrix(scope))
 
-    def take(self, places: Indices) -> Self:
-        return replace(self, x=self.x[places])
+    def take(self, places: Places) -> Self:
+        if self.rows != EVERY_ROW:
+            return type(self)(self.matrix.take(self.rows)).take(places)
+        if not isinstance(places, slice):
+            return type(self)(self.matrix.take(places))
+        return self if places == EVERY_ROW else type(self)(self.matrix, places)
 
     def values(self, theta: Floats) -> Floats:
-        return theta @ self.x.T
+        return np.asarray(np.dot(theta, self.x.T))
 
     def jacobian(self, theta: Floats) -> Floats:
         return self.x

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from regstudio.data.passes import Places, is_repeated, taken
 from regstudio.data.table import Floats
 
 _DEKKER_SPLIT = 2.0**27 + 1
@@ -26,6 +27,14 @@ class TwoFloat:
     @property
     def transposed(self) -> "TwoFloat":
         return TwoFloat(self.high.T, self.low.T)
+
+    @property
+    def is_single(self) -> bool:
+        """Whether a column is known to have no low part."""
+        return is_repeated(self.low)
+
+    def take(self, places: Places) -> "TwoFloat":
+        return TwoFloat(taken(self.high, places), taken(self.low, places))
 
     def __getitem__(self, index: Any) -> "TwoFloat":
         return TwoFloat(self.high[index], self.low[index])

@@ -29,9 +29,8 @@ from regstudio.data.frames import from_frame
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.analysis import analyze
 from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import summarize
 
 PREDICTORS = [f"x{index}" for index in range(20)]
 TERMS = "y ~ " + " + ".join(PREDICTORS)
@@ -237,10 +236,6 @@ def watched(job: Callable[[Progress], object], cancel_at: float = np.inf) -> tup
     return longest, last - began
 
 
-def fit_and_summarize(table, spec: FitSpec, progress: Progress) -> None:
-    summarize(fit_table(table, spec, progress=progress), progress=progress)
-
-
 def report_stalls(label: str, job: Callable[[Progress], object]) -> None:
     watched(job)
     stall, whole = watched(job)
@@ -253,7 +248,7 @@ def stalls() -> None:
     sys.setswitchinterval(0.0005)
     for make in (line, ols, logistic, peak, weibull):
         frame, request = make(10**7)
-        job = partial(fit_and_summarize, from_frame(frame), FitSpec(**request))
+        job = partial(analyze, from_frame(frame), FitSpec(**request), None, ())
         report_stalls(make.__name__, job)
     with tempfile.TemporaryDirectory() as folder:
         path = written(line(10**7)[0], folder)
@@ -269,7 +264,7 @@ def small() -> None:
         for model in ("y ~ x", "y ~ poly(x, 3)", "y = decay_to_plateau(x)", "x ~ gamma()")
     ]
     specs.append(FitSpec("event ~ x", family="binomial"))
-    jobs = {spec.model: partial(fit_and_summarize, table, spec, Progress()) for spec in specs}
+    jobs = {spec.model: partial(analyze, table, spec) for spec in specs}
     for model, seconds in best_times(jobs).items():
         print(f"{model:18}{seconds * 1e3:4.0f} ms at 10,000 rows")
 

@@ -125,13 +125,17 @@ def test_prediction(study, weights):
     assert list(result.index) == [7, 3]
 
 
-@pytest.mark.parametrize("right", ["x + z + g", "poly(z, 4) + x"], ids=["quick", "precise"])
-def test_many_blocks_of_rows(right, fitted):
+@pytest.mark.parametrize(
+    ("right", "precise"),
+    [("x + z + g", False), ("poly(z, 4) + x", False), ("poly(z, 4) + x + I(z^5) + I(z^6)", True)],
+    ids=["quick", "two rounds", "precise"],
+)
+def test_many_blocks_of_rows(right, precise, fitted):
     frame = random_frame(5, rows=20_000)
     fit = fitted(frame, f"y ~ {right}", weights="w", covariance="hc3")
-    spelled = right.replace("poly(z, 4)", "z + I(z**2) + I(z**3) + I(z**4)")
+    spelled = right.replace("poly(z, 4)", "z + I(z**2) + I(z**3) + I(z**4)").replace("^", "**")
     oracle = smf.wls(f"y ~ {spelled}", frame, weights=frame.w).fit(method="qr", cov_type="HC3")
-    assert fit.linear.basis.precise == ("poly" in right)
+    assert fit.linear.basis.precise == precise
     assert_allclose(sorted(fit.path[-1]), sorted(oracle.params), rtol=1e-7)
     assert_allclose(sorted(fit.uncertainty.std_errors), sorted(oracle.bse), rtol=1e-6)
 

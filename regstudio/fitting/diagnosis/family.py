@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
+from regstudio.data.passes import found
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
 from regstudio.fitting.diagnosis.residuals import SIGNIFICANCE
@@ -28,7 +29,8 @@ def family_notes(fit: Fit) -> Iterator[Note]:
 
 
 def _impossible_probabilities(fit: Fit) -> Iterator[Note]:
-    rows = fit.sample.rows[np.abs(fit.fitted_at(fit.point) - 0.5) > 0.5 + 1e-9]
+    fitted = fit.fitted
+    rows = fit.sample.rows[found(lambda part: np.abs(fitted[part] - 0.5) > 0.5 + 1e-9, len(fitted))]
     if rows.size:
         yield Note(
             "impossible-probability",

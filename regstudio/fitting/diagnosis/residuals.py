@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from regstudio.data.scope import counts_of
 from regstudio.data.table import Floats
 from regstudio.feedback.notes import Note, Remedy
-from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.survey import Stray, Survey
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.influence import cooks_distances, standardized_residuals
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.models.editing import with_higher_degree
 
@@ -42,27 +40,26 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
         or fit.residual_df < 2
     ):
         return
-    if findings := [found for found in (_curvature(fit), _influence(fit)) if found]:
+    names = continuous_predictors(fit)[:MOST_CURVED_COLUMNS]
+    survey = Survey(fit, names)
+    accounts = (_curvature(fit, names, survey.shares), _influence(fit, survey.stray))
+    if findings := [found for found in accounts if found]:
         yield max(findings, key=lambda found: found.share).note
-    elif note := _uneven_spread(fit):
+    elif note := _uneven_spread(fit, survey):
         yield note
 
 
-def _curvature(fit: Fit) -> Finding | None:
+def _curvature(fit: Fit, names: list[str], shares: Floats) -> Finding | None:
     """The t test of one more column: the square of a predictor, or of the fit (Tukey's test)."""
-    sample = fit.sample
-    names = continuous_predictors(fit)[:MOST_CURVED_COLUMNS]
     if not names:
         return None
-    columns = [counts_of(sample.table.by_name[name])[sample.rows] for name in names]
-    shares = _shares_explained(fit, [*columns, sample.y - fit.residuals])
     one_predictor_suffices = shares[:-1].max() > 0.8 * shares[-1]
     best = int(np.argmax(shares[:-1] if one_predictor_suffices else shares))
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - min(shares[best], 1))
     if shares[best] < LEAST_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
         return None
     name = names[best] if best < len(names) else None
-    formula = with_higher_degree(sample.formula, name) if name and fit.linear else None
+    formula = with_higher_degree(fit.sample.formula, name) if name and fit.linear else None
     advice = "a higher power, a transform or an interaction" if fit.linear else "another curve"
     note = Note(
         "curvature",
@@ -73,37 +70,15 @@ def _curvature(fit: Fit) -> Finding | None:
     return Finding(shares[best], note)
 
 
-def _shares_explained(fit: Fit, columns: list[Floats]) -> Floats:
-    """For the square of each column, the share of the RSS that adding it would remove."""
-    weights, middles = fit.sample.weights, [column.mean() for column in columns]
-    spans = [np.ptp(column) or 1.0 for column in columns]
-    along = np.zeros((fit.tangent.rank, len(columns)))
-    size, agreement = np.zeros(len(columns)), np.zeros(len(columns))
-    for rows, z in fit.tangent.orthonormal_blocks(Progress()):
-        block = np.column_stack([column[rows] for column in columns])
-        squares = ((block - middles) / spans) ** 2 * np.sqrt(weights[rows, None])
-        along += z.T @ squares
-        size += (squares**2).sum(axis=0)
-        agreement += (fit.tangent.residuals[rows] * np.sqrt(weights[rows])) @ squares
-    new = size - (along**2).sum(axis=0)
-    return np.asarray(agreement**2 / np.where(new > 1e-8 * size, new, np.inf) / fit.tangent.rss)
-
-
-def _uneven_spread(fit: Fit) -> Note | None:
+def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
     """Glejser's test: whether the size of the residuals goes with the fitted values."""
-    sizes, fitted = np.abs(standardized_residuals(fit)), fit.sample.y - fit.residuals
-    sizes, fitted = sizes[np.isfinite(sizes)], fitted[np.isfinite(sizes)]
-    if fit.spec.is_robust or len(sizes) < 10 or not np.ptp(sizes):
+    count, correlation = survey.trend
+    if fit.spec.is_robust or count < 10 or survey.fitted.span <= 1e-9 * fit.sample.y_extent.span:
         return None
-    if np.ptp(fitted) <= 1e-9 * np.ptp(fit.sample.y):
+    if not special.chdtrc(1, count * correlation**2) < SIGNIFICANCE:
         return None
-    low, high = np.quantile(fitted, [1 / 3, 2 / 3])
-    spreads = [
-        float(np.sqrt(np.mean(sizes[part] ** 2))) for part in (fitted <= low, fitted >= high)
-    ]
-    correlation = np.corrcoef(sizes, fitted / np.abs(fitted).max())[0, 1]
-    p_value = special.chdtrc(1, len(sizes) * correlation**2)
-    if max(spreads) < LEAST_SPREAD_RATIO * min(spreads) or not p_value < SIGNIFICANCE:
+    spreads = survey.outer_spreads()
+    if max(spreads) < LEAST_SPREAD_RATIO * min(spreads):
         return None
     return Note(
         "uneven-spread",
@@ -114,14 +89,11 @@ def _uneven_spread(fit: Fit) -> Note | None:
     )
 
 
-def _influence(fit: Fit) -> Finding | None:
+def _influence(fit: Fit, stray: Stray) -> Finding | None:
     """A row that both moves the fit and is an outlier, by Bonferroni's bound over all rows."""
-    distances = np.nan_to_num(cooks_distances(fit))
-    place = int(np.argmax(distances))
-    if distances[place] < LEAST_COOK:
+    distance, place, share = stray
+    if distance < LEAST_COOK:
         return None
-    squared = fit.residuals[place] ** 2 * fit.sample.weights[place]
-    share = min(squared / (1 - fit.leverages[place]) / fit.tangent.rss, 1)
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - share)
     if p_value * len(fit.sample) > SIGNIFICANCE:
         return None
@@ -129,7 +101,7 @@ def _influence(fit: Fit) -> Finding | None:
     note = Note(
         "influential-row",
         f"Row {row + 1} lies far from the others and pulls the fit toward itself (Cook's distance "
-        f"{distances[place]:.2g}). Check it for a mistake, and see how the fit changes without it.",
+        f"{distance:.2g}). Check it for a mistake, and see how the fit changes without it.",
         Remedy(f"Exclude row {row + 1}", exclude=(row,)),
     )
     return Finding(share, note)

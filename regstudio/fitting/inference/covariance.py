@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from regstudio.data.products import root_weighted, triangle_of
 from regstudio.data.table import Floats
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.likelihood.tangent import LikelihoodTangent
-from regstudio.fitting.linear.least_squares import stacked_triangle
 from regstudio.fitting.misfit import Tangent
 from regstudio.fitting.spec import FitSpec
 
@@ -86,17 +85,24 @@ def uncertainty_of(tangent: Tangent, spec: FitSpec, noise: float | None) -> Unce
 def _sandwich(tangent: Tangent, kind: str) -> Floats:
     """The root of Σ s sᵀ over the rows' scores, with MacKinnon and White's corrections."""
     count, rank, frequencies = tangent.sample.observations, tangent.rank, tangent.sample.frequencies
-    residuals = tangent.residuals * np.sqrt(tangent.sample.weights)
+    is_likelihood = isinstance(tangent, LikelihoodTangent)
+    residuals = np.empty(0) if is_likelihood else tangent.residuals
 
-    def scores(rows: slice, z: Floats) -> Floats:
-        own = (
-            tangent.scores if isinstance(tangent, LikelihoodTangent) else z * residuals[rows, None]
-        )
-        own = own / np.sqrt(frequencies[rows, None])
+    def scores(rows: slice) -> Floats:
+        z = tangent.orthonormal_at(rows) if kind == "hc3" or not is_likelihood else np.empty(0)
+        if isinstance(tangent, LikelihoodTangent):
+            own = tangent.scores_at(rows)
+        else:
+            own = z * root_weighted(residuals[rows], tangent.sample.weights[rows])
+        own = own / np.sqrt(frequencies[rows])
         if kind != "hc3":
             return own * math.sqrt(count / (count - rank) if kind == "hc1" else 1)
-        leverage = np.einsum("ij,ij->i", z, z) / frequencies[rows]
-        freedom = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
-        return np.asarray(own / freedom[:, None])
+        leverage = leverages_of(z) / frequencies[rows]
+        return np.asarray(own / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan))
 
-    return stacked_triangle(scores(*block) for block in tangent.orthonormal_blocks(Progress())).T
+    return triangle_of(scores, len(tangent.sample), tangent.width).T
+
+
+def leverages_of(z: Floats) -> Floats:
+    """From a block of a tangent's `orthonormal_at`."""
+    return np.asarray(np.einsum("ij,ij->j", z, z))

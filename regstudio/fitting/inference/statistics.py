@@ -7,7 +7,7 @@ from scipy import special
 
 from regstudio.data.table import Floats
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.classes import area_under, roc_curve
+from regstudio.fitting.inference.classes import concordance
 from regstudio.fitting.inference.tests import overall_test
 from regstudio.fitting.nonlinear.tangent import RowTangent
 
@@ -54,8 +54,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if "deviance" in statistics:
         statistics |= _against_no_terms(fit, statistics["deviance"])
     if sample.classes:
-        curve = roc_curve(sample.y, fit.fitted_at(fit.point), sample.weights)
-        statistics["auc"] = area_under(*curve)
+        statistics["auc"] = concordance(sample.y, fit.fitted, sample.weights)
     elif sample.family.variance:
         statistics["dispersion"] = dispersion_of(fit)
     return statistics
@@ -72,10 +71,14 @@ def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, f
 
 def dispersion_of(fit: Fit) -> float:
     """Pearson's χ² for each degree of freedom."""
-    assert fit.sample.family.variance
-    variances = fit.sample.family.variance(fit.fitted_at(fit.point))
-    squares = np.where(fit.residuals == 0, 0, fit.residuals**2 / variances)
-    return ratio(float(fit.sample.weights @ squares), fit.residual_df)
+    variance, y, fitted = fit.sample.family.variance, fit.sample.y, fit.fitted
+    assert variance
+
+    def squares(rows: slice) -> Floats:
+        residuals = y[rows] - fitted[rows]
+        return np.where(residuals == 0, 0, residuals**2 / variance(fitted[rows]))
+
+    return ratio(fit.sample.sum_of(squares), fit.residual_df)
 
 
 def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
@@ -84,7 +87,8 @@ def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
         rss = fit.problem.rss(point)
     else:
         with np.errstate(all="ignore"):
-            rss = float(sample.weights @ (sample.y - fit.fitted_at(point)) ** 2)
+            fitted = fit.fitted_at(point)
+            rss = sample.sum_of(lambda rows: (sample.y[rows] - fitted[rows]) ** 2)
     mse = rss / sample.observations
     if fit.spec.by_squares or sample.family.deviance is None:
         return {"mse": mse, "r_squared": 1 - ratio(rss, sample.total)}
@@ -95,17 +99,21 @@ def _saturated(fit: Fit) -> float:
     """−2l of a model that passes through every row."""
     if fit.sample.classes:
         return 0.0
-    y = fit.sample.y
-    return -2 * float(fit.sample.weights @ (special.xlogy(y, y) - y - special.gammaln(y + 1)))
+
+    def at(rows: slice) -> Floats:
+        y = fit.sample.y[rows]
+        return np.asarray(special.xlogy(y, y) - y - special.gammaln(y + 1))
+
+    return -2 * fit.sample.sum_of(at)
 
 
 def _against_no_terms(fit: Fit, deviance: float) -> dict[str, float]:
     """The likelihood-ratio test needs the model to contain the one with no terms."""
     sample, centered = fit.sample, fit.sample.model.centered
-    assert sample.family.deviance
-    level = np.array(np.average(sample.y, weights=sample.weights))
-    level = level if centered else sample.link.inverse(np.array(0.0))
-    null = float(sample.weights @ sample.family.deviance(sample.y, level))
+    of_rows = sample.family.deviance
+    assert of_rows
+    level = np.array(sample.y_mean) if centered else sample.link.inverse(np.array(0.0))
+    null = sample.sum_of(lambda rows: of_rows(sample.y[rows], level))
     df = fit.tangent.rank - centered if fit.columns and fit.converged else 0
     statistic = max(null - deviance, 0.0) if df else math.nan
     p_value = float(special.chdtrc(df, statistic))

@@ -7,7 +7,9 @@ anywhere else.
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.data.passes import blocks, filled, mapped, summed
+from regstudio.data.products import combined, condition_of, gram_of, totals
+from regstudio.data.table import Floats, Indices, Mask
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows
@@ -19,18 +21,21 @@ TIE, MARGIN = 1e-9, 1e-7
 """In standard deviations of the columns: what counts as no move, and what as a real one."""
 ROWS_A_ROUND = 200
 MOST_TERMS_TRIED = 40
+FIRST_ROWS, MOST_VALUES = 1024, 2_000_000
+NEWTON_STEPS, MOST_CONDITION = 16, 1e6
 
 
 def separation_note(
-    sample: Sample, x: Floats, constraints: Constraints, progress: Progress
+    sample: Sample, unscale: Floats, constraints: Constraints, progress: Progress
 ) -> Note | None:
-    """`x` is standardized, in such a way that a bounded parameter keeps a column to itself."""
-    low, high = sample.link.span
-    sides = (sample.y == high) * 1.0 - (sample.y == low)
-    if not sample.family.variance or not sides.any():
+    """X·unscale is standardized, such that a bounded parameter keeps a column to itself."""
+    if not sample.family.variance:
         return None
-    ends = np.array([constraints.lower, constraints.upper]).T[: x.shape[1]]
-    program = _Program(x, sides, np.where(np.isfinite(ends), 0, [-1.0, 1.0]), progress)
+    ends = np.array([constraints.lower, constraints.upper]).T[: len(unscale)]
+    bounds = np.where(np.isfinite(ends), 0, [-1.0, 1.0])
+    if _surely_overlaps(sample, unscale[:, bounds.any(axis=1)]):
+        return None
+    program = _Program(sample, unscale, bounds, progress)
     perfect = program.perfect_rows()
     if not perfect.any():
         return None
@@ -43,6 +48,39 @@ def separation_note(
         "is always better, so no estimate exists, and the numbers shown are only where the run "
         "stopped. Remove the term, merge rare levels, bound its coefficient, or add data.",
     )
+
+
+def _sides(sample: Sample, rows: slice) -> Floats:
+    low, high = sample.link.span
+    return np.asarray((sample.y[rows] == high) * 1.0 - (sample.y[rows] == low))
+
+
+def _surely_overlaps(sample: Sample, directions: Floats) -> bool:
+    """Rows of full rank that no direction separates prove the same of any that include them."""
+    count = FIRST_ROWS
+    while count * len(directions) <= MOST_VALUES:
+        rows = slice(None, None, (len(sample) // count) | 1)
+        x, sides = directions.T @ sample.matrix.floats(rows), _sides(sample, rows)
+        if _can_balance(np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]])):
+            return True
+        count = count * 8 if 2 * count <= len(sample) else MOST_VALUES + 1
+    return False
+
+
+def _can_balance(pulls: Floats) -> bool:
+    """Whether positive multiples of these columns add up to 0, which rules out a direction that
+    some gain from and none loses by (Stiemke's lemma). Newton's step for Σ exp(−margin) gives
+    the multiples exp(−margin)·(1 − move), which do add up to 0."""
+    margins = np.zeros(pulls.shape[1])
+    for _ in range(NEWTON_STEPS * bool(len(pulls))):
+        weights = np.exp(-margins)
+        if condition_of(gram := gram_of(pulls, weights)) > MOST_CONDITION:
+            return False
+        moves = np.linalg.solve(gram, totals(pulls, weights)) @ pulls
+        if moves.max() < 0.5:
+            return True
+        margins += moves / max(1, -moves.min() / 2)
+    return False
 
 
 def _culprits(sample: Sample, program: "_Program") -> str:
@@ -65,13 +103,15 @@ def _culprits(sample: Sample, program: "_Program") -> str:
 
 
 class _Program:
-    def __init__(self, x: Floats, sides: Floats, bounds: Floats, progress: Progress) -> None:
-        self._x, self._sides, self._bounds, self._progress = x, sides, bounds, progress
+    def __init__(self, sample: Sample, unscale: Floats, bounds: Floats, progress: Progress) -> None:
+        self._matrix, self._unscale, self._bounds = sample.matrix, unscale, bounds
+        self._sides = filled(lambda rows: _sides(sample, rows), len(sample))
+        self._progress = progress
 
     def perfect_rows(self) -> Mask:
         """One direction need not move every row that can be, so the rest are tried again."""
-        rest, every = np.ones(len(self._x), bool), np.ones(self._x.shape[1], bool)
-        while rest.any() and (moved := self.moved_rows(rest, every)).any():
+        rest, every = np.ones(len(self._sides), bool), np.ones(len(self._bounds), bool)
+        while self._sides.any() and rest.any() and (moved := self.moved_rows(rest, every)).any():
             rest &= ~moved
         return ~rest
 
@@ -80,21 +120,18 @@ class _Program:
         A few hundred settle it, however many rows there are."""
         from scipy.optimize import linprog  # it takes 0.2 s to import
 
-        x, sides = self._x, self._sides
-        aim, bounds = (sides * rows) @ x, self._bounds * columns[:, None]
-        limits, direction = np.empty((0, x.shape[1])), np.where(aim > 0, bounds[:, 1], bounds[:, 0])
+        sides, aim, bounds = self._sides, self._aim(rows), self._bounds * columns[:, None]
+        limits, direction = np.empty((0, len(aim))), np.where(aim > 0, bounds[:, 1], bounds[:, 0])
         taken = ~rows
         while True:
             self._progress.report("Checking for separation")
-            moves = x @ direction
-            faults = np.where(taken, 0, np.where(sides == 0, np.abs(moves), -sides * moves))
-            worst = np.flatnonzero(faults > TIE)
-            if not worst.size:
-                return np.asarray(rows & (sides * moves > MARGIN))
-            worst = worst[np.argsort(-faults[worst])[:ROWS_A_ROUND]]
+            gains = self._gains(direction)
+            if not (worst := _worst(gains, taken)).size:
+                return np.asarray(rows & (gains > MARGIN))
             taken[worst] = True
-            signs, pinned = np.where(sides[worst] == 0, 1, sides[worst]), worst[sides[worst] == 0]
-            limits = np.vstack([limits, -signs[:, None] * x[worst], x[pinned]])
+            x = self._matrix.take(worst).floats(slice(None)).T @ self._unscale
+            signs, is_pinned = np.where(sides[worst] == 0, 1, sides[worst]), sides[worst] == 0
+            limits = np.vstack([limits, -signs[:, None] * x, x[is_pinned]])
             answer = linprog(
                 -aim,
                 limits,
@@ -103,3 +140,33 @@ class _Program:
                 options={"primal_feasibility_tolerance": 1e-10},
             )
             direction = np.zeros(len(aim)) if answer.x is None else answer.x
+
+    def _aim(self, chosen: Mask) -> Floats:
+        def total(rows: slice) -> Floats:
+            return totals(self._standardized(rows), self._sides[rows] * chosen[rows])
+
+        return np.asarray(summed(total, len(chosen), len(self._bounds)))
+
+    def _gains(self, direction: Floats) -> Floats:
+        """How far each row moves toward its end. One with no end loses by any move."""
+
+        def gains(rows: slice) -> Floats:
+            moves, sides = np.dot(direction, self._standardized(rows)), self._sides[rows]
+            return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
+
+        return filled(gains, len(self._sides), len(direction))
+
+    def _standardized(self, rows: slice) -> Floats:
+        return combined(self._unscale.T, self._matrix.floats(rows))
+
+
+def _worst(gains: Floats, taken: Mask) -> Indices:
+    """The rows that lose the most, of those that are not yet constraints."""
+
+    def among(places: Indices) -> Indices:
+        return places[np.argsort(gains[places])[:ROWS_A_ROUND]]
+
+    def of(rows: slice) -> Indices:
+        return among(np.flatnonzero((gains[rows] < -TIE) & ~taken[rows]) + (rows.start or 0))
+
+    return among(np.concatenate(mapped(of, blocks(len(gains)))))

@@ -12,10 +12,10 @@ from regstudio.fitting.constraints import Constraints, constraints_on, noise_nam
 from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 from regstudio.fitting.likelihood.separation import separation_note
 from regstudio.fitting.likelihood.starts import start_of
-from regstudio.fitting.linear.least_squares import LeastSquares, solve
+from regstudio.fitting.linear.least_squares import LeastSquares, factored
 from regstudio.fitting.nonlinear.coordinates import Coordinates
 from regstudio.fitting.nonlinear.misfit import CurveMisfit, Foresight
-from regstudio.fitting.nonlinear.starts import check_defined, evening
+from regstudio.fitting.nonlinear.starts import checked, evening
 from regstudio.fitting.nonlinear.terms import standardizing
 from regstudio.fitting.sample import Sample
 from regstudio.fitting.spec import FitSpec
@@ -33,24 +33,23 @@ def general_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMi
     if isinstance(terms, TermRows):
         own = slice(len(terms.names))
         if np.isinf([constraints.lower[own], constraints.upper[own]]).all():
-            columns = solve(sample, progress)
+            columns = factored(sample, progress)
             redundant = np.isin(np.arange(len(logs)), list(columns.redundant))
             constraints = constraints.fixing(redundant, np.where(redundant, 0, constraints.start))
-        unscale[own, own] = standardizing(sample, terms, constraints)
-        separation = separation_note(sample, terms.x @ unscale[own, own], constraints, progress)
+        unscale[own, own] = standardizing(sample, constraints)
+        separation = separation_note(sample, unscale[own, own], constraints, progress)
     whitened = _whitened(columns, unscale) if columns else unscale
     trial = kind(sample, mean, Coordinates(constraints, whitened, logs))
     theta, notes = start_of(trial, spec, columns, progress)
-    check_defined(sample, mean, theta)
     constraints = replace(constraints, start=theta)
     if spec.optimizer.invariant:
         unscale = whitened
     elif spec.standardize:
-        unscale = _evened(kind(sample, mean, Coordinates(constraints, unscale, logs)))
+        unscale = _evened(checked(kind(sample, mean, Coordinates(constraints, unscale, logs))))
     else:
         unscale = np.eye(len(theta))
     foresight = Foresight(notes, columns, separation)
-    return kind(sample, mean, Coordinates(constraints, unscale, logs), foresight)
+    return checked(kind(sample, mean, Coordinates(constraints, unscale, logs), foresight))
 
 
 def with_weights(misfit: CurveMisfit, spec: FitSpec, weights: Floats) -> CurveMisfit:
@@ -69,7 +68,7 @@ def limits_of(sample: Sample, spec: FitSpec) -> Mapping[str, Limit]:
 
 def _mean_of(sample: Sample, spec: FitSpec) -> Composed:
     predictor = sample.as_predictor()
-    text = "w*eta" if spec.is_density else sample.family.log_likelihood
+    text = "w*eta" if spec.is_density else sample.family.log_likelihood_under(sample.link)
     text, noise = ("mean", {}) if spec.by_squares else (text, noise_names(predictor.names, spec))
     return Composed.of(text, sample.link, predictor, {"y": sample.y, "w": sample.weights}, noise)
 

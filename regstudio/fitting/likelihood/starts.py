@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from regstudio.data.order import median_of
+from regstudio.data.products import triangle_of
 from regstudio.data.table import Floats
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.likelihood.evolution import evolved
+from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.nonlinear.starts import (
@@ -21,7 +24,7 @@ from regstudio.fitting.nonlinear.starts import (
     thinned,
 )
 from regstudio.fitting.nonlinear.terms import flat_start
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.distributions.mixture import relabeled
@@ -73,16 +76,18 @@ def _candidates(
         is_relabeled = sample.distribution.parts and np.isfinite(limits.start).any()
         return relabeled(np.array(guesses), limits.start) if is_relabeled else np.array(guesses)
     if isinstance(predictor, TermRows):
-        seeds = [flat_start(sample, predictor, limits, _level(sample))[own]]
-        if not sample.family.noise and np.isinf(misfit.rss_of(seeds[0])):  # with no intercept
-            seeds = [np.linalg.lstsq(predictor.x, np.full(len(sample), _level(sample)))[0]]
+        seeds = [flat_start(sample, limits, _level(sample))[own]]
+        is_level = sample.formula.intercept and np.isinf([limits.lower, limits.upper]).all()
+        if not (is_level or sample.family.noise) and np.isinf(misfit.rss_of(seeds[0])):
+            seeds = [_nearest_to_level(sample)]
         if columns and sample.link is IDENTITY and sample.family.noise:
             seeds.append(np.zeros(own.stop))
             seeds[-1][columns.kept] = columns.estimates
         return _with_noise(misfit, seeds)
     seeded = np.empty((0, len(misfit.names)))
     if not spec.is_density:
-        linked = replace(sample, y=sample.link.apply(_within_the_span(sample, sample.y)))
+        some = sample.take(thinned(sample, FINAL_ROWS, random))
+        linked = replace(some, y=sample.link.apply(_within_the_span(sample, some.y)))
         of_curve = Constraints(limits.lower[own], limits.upper[own], limits.start[own])
         best, rivals = searched(linked, of_curve, spec.seed, progress)
         seeded = _with_noise(misfit, [best, *rivals])
@@ -90,16 +95,30 @@ def _candidates(
     return np.vstack([seeded, evolved(few, random, progress)])
 
 
+def _nearest_to_level(sample: Sample) -> Floats:
+    """The coefficients whose fit is the flattest, where no intercept can make it flat."""
+
+    def columns(rows: slice) -> Floats:
+        joined = sample.matrix.floats(rows, spare=1)
+        joined[-1] = level
+        return joined
+
+    level, count = _level(sample), len(sample.parameters)
+    triangle = triangle_of(columns, len(sample), count + 1)
+    return np.asarray(np.linalg.lstsq(triangle[:, :-1], triangle[:, -1], EPSILON * len(sample))[0])
+
+
 def _level(sample: Sample) -> float:
     """For a flat start: below the mean of y, so that the fit has both to rise and to turn."""
-    mean = np.array(np.average(sample.y, weights=sample.weights))
+    mean = np.array(sample.y_mean)
     if sample.family.noise and sample.link is IDENTITY:
-        return float(np.median(sample.y))
+        return median_of(sample.y)
     return float(sample.link.apply(_within_the_span(sample, mean) / 2))
 
 
 def _within_the_span(sample: Sample, y: Floats) -> Floats:
-    (low, high), margin = sample.link.span, min(0.25, float(np.std(sample.y)) / 4) or 0.25
+    spread = Observations(sample.y, np.broadcast_to(1.0, len(sample))).moments()[1]
+    (low, high), margin = sample.link.span, min(0.25, spread / 4) or 0.25
     return np.where(y <= low, low + margin, np.where(y >= high, high - margin, y))
 
 
@@ -108,8 +127,10 @@ def _with_noise(misfit: CurveMisfit, seeds: list[Floats]) -> Floats:
     sample = misfit.sample
     if not sample.family.noise:
         return np.array(seeds)
-    errors = (sample.y - sample.link.inverse(misfit.predictor.values(seed)) for seed in seeds)
-    spreads = [np.median(np.abs(e) * np.sqrt(sample.weights)) or np.std(sample.y) for e in errors]
+    rows = slice(None, None, len(sample) // MANY_ROWS + 1)
+    errors = (sample.y[rows] - misfit.fitted_at(seed, rows) for seed in seeds)
+    roots = np.sqrt(sample.weights[rows])
+    spreads = [np.median(np.abs(e) * roots) or np.std(sample.y) for e in errors]
     pairs = zip(seeds, spreads, strict=True)
     return np.array([[*seed, 1.3 * spread or 1, df] for seed, spread in pairs for df in TRIAL_DFS])
 

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regstudio.data.order import Extent, extent_of
+from regstudio.data.passes import EVERY_ROW
+from regstudio.data.products import are_ones
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.sample import LARGEST, Sample
+from regstudio.models.factors import Quantity
 from regstudio.models.twofloat import TwoFloat
 
 
@@ -24,10 +27,6 @@ class Centering:
         moved = block - TwoFloat.of(self.center)
         return TwoFloat(moved.high / self.unit, moved.low / self.unit)
 
-    def quickly(self, block: TwoFloat) -> Floats:
-        centered: Floats = (block.high - self.center + block.low) / self.unit
-        return centered
-
     def uncentering(self, kept: Indices) -> Floats:
         """The matrix that turns coefficients of C into coefficients of X."""
         matrix = np.eye(len(kept))
@@ -42,21 +41,39 @@ class Centering:
         return matrix
 
 
-def centering_of(sample: Sample, progress: Progress) -> Centering:
-    matrix, design = sample.matrix, sample.matrix.design
-    total = np.zeros(len(design.columns))
-    lowest, highest = np.full_like(total, np.inf), np.full_like(total, -np.inf)
-    for rows in matrix.blocks():
-        progress.report("Preparing", rows.start / len(sample))
-        with np.errstate(all="ignore"):
-            block = matrix.block(rows).high
-            total += sample.weights[rows] @ block
-        lowest, highest = np.minimum(lowest, block.min(0)), np.maximum(highest, block.max(0))
+def centering_of(sample: Sample) -> Centering:
+    design = sample.matrix.design
+    lowest, highest, total = _extents(sample)
     for name, size in zip(design.names, np.maximum(highest, -lowest), strict=True):
         if not size <= LARGEST:
             raise InputError(f"{name} is larger than the limit of {LARGEST:g}. Use other units.")
-    mean = np.clip(total / sample.weights.sum(), lowest, highest)
+    mean = np.clip(total / sample.total_weight, lowest, highest)
     center = mean * design.has_intercept
     center[0] = 0
     reach = np.maximum(highest - center, center - lowest)
     return Centering(center, np.ldexp(1.0, np.frexp(reach)[1] - 1), mean)
+
+
+def column_means(sample: Sample) -> Floats:
+    return np.asarray(_extents(sample)[2] / sample.total_weight)
+
+
+def _extents(sample: Sample) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.array([_extent(sample, index) for index in range(len(sample.parameters))]).T
+
+
+def _extent(sample: Sample, index: int) -> Extent:
+    """Of a column of X, with its weighted total."""
+
+    def values(rows: slice) -> Floats:
+        return sample.matrix.column(index, rows).high
+
+    match sample.matrix.design.columns[index].parts:
+        case ():
+            return Extent(1, 1, sample.total_weight)
+        case (Quantity(),):
+            extent = sample.table.extent_of(values(EVERY_ROW))
+        case _:
+            extent = extent_of(values, len(sample))
+    return extent if are_ones(sample.weights) else extent._replace(total=sample.sum_of(values))

@@ -2,51 +2,24 @@
 
 X is centered to C, and a triangular T is found for which Z = CT is orthonormal under the
 weights. Then θ is refined by θ += T TᵀCᵀW(y − Cθ), and (CᵀWC)⁻¹ = T Tᵀ. A large,
-well-conditioned problem takes T from the Cholesky factor of CᵀWC and works in float64. Any
-other takes a rough T from a QR, and does every product with C in two-float arithmetic.
+well-conditioned problem takes the quick path to T, and any other the precise one.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from regstudio.data.passes import blocks, heeding, lazy, mapped
+from regstudio.data.products import root_weighted
 from regstudio.data.table import Floats, Indices
-from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.linear.centering import Centering, centering_of
-from regstudio.fitting.linear.rank import Rank, rank_of
-from regstudio.fitting.sample import Sample
-from regstudio.models.design_matrix import BLOCK_ROWS
+from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
+from regstudio.fitting.linear.centering import centering_of
+from regstudio.fitting.linear.precise import precise_basis
+from regstudio.fitting.linear.quick import quick_basis
+from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.models.twofloat import TwoFloat
-
-EPSILON = float(np.finfo(np.float64).eps)
-QUICK_CONDITION = 1e3
-"""The most that the quick path accepts for the scaled [C y]ᵀW[C y]: it loses 3 digits of 16."""
-MAX_REFINEMENTS = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Basis:
-    """Z = C · rough · polish, where the first product is where digits could be lost."""
-
-    centering: Centering
-    kept: Indices
-    rough: Floats
-    polish: Floats
-    precise: bool
-
-    def centered(self, block: TwoFloat) -> TwoFloat:
-        if self.precise:
-            return self.centering.exactly(block)[:, self.kept]
-        return TwoFloat.of(self.centering.quickly(block))
-
-    def product(self, left: TwoFloat, right: TwoFloat) -> TwoFloat:
-        return left @ right if self.precise else TwoFloat.of(left.high @ right.high)
-
-    def orthonormal(self, centered: TwoFloat) -> Floats:
-        return self.product(centered, TwoFloat.of(self.rough)).high @ self.polish
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +29,22 @@ class LeastSquares:
     sample: Sample
     basis: Basis
     redundant: dict[int, Floats]
-    coefficients: TwoFloat
-    """Of C, as one column."""
-    residuals: Floats
+
+    @lazy
+    def solution(self) -> Solution:
+        return self.basis.solution(self.sample)
+
+    @property
+    def coefficients(self) -> TwoFloat:
+        return self.solution.coefficients
+
+    @property
+    def residuals(self) -> Floats:
+        return self.solution.residuals
+
+    @property
+    def width(self) -> int:
+        return self.basis.width
 
     @property
     def kept(self) -> Indices:
@@ -90,7 +76,7 @@ class LeastSquares:
 
     @cached_property
     def rss(self) -> float:
-        rss = float(self.sample.weights @ self.residuals**2)
+        rss = self.solution.rss
         return rss if rss > EPSILON**3 * self.sample.size else 0.0
 
     @cached_property
@@ -136,118 +122,29 @@ class LeastSquares:
         weights[0] += centering.center[index]
         return np.asarray(weights)
 
-    def locate(self, block: TwoFloat) -> tuple[Floats, Floats]:
-        """The fitted values of some rows of X, and their rows of Z."""
-        centered = self.basis.centered(block)
-        fitted = self.basis.product(centered, self.coefficients).high[:, 0]
-        return fitted, self.basis.orthonormal(centered)
-
-    @cached_property
+    @lazy
     def orthonormal(self) -> Floats:
-        """√w·X made orthonormal, all at once."""
-        return np.vstack([z for _, z in self.orthonormal_blocks(Progress())])
+        """√w·Z, all at once, as [row, column]."""
+        return np.hstack(mapped(self.orthonormal_at, blocks(len(self.sample), self.width))).T
 
-    def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
-        """√w·Z, a block at a time."""
-        for rows, block in _blocks(self.sample, progress):
-            z = self.basis.orthonormal(self.basis.centered(block))
-            yield rows, z * np.sqrt(self.sample.weights[rows, None])
+    def orthonormal_at(self, rows: slice) -> Floats:
+        z = self.basis.orthonormal(self.sample.matrix, rows)
+        return root_weighted(z, self.sample.weights[rows])
 
 
 def solve(sample: Sample, progress: Progress) -> LeastSquares:
-    centering = centering_of(sample, progress)
-    basis = _quick_basis(sample, centering, progress) if len(sample) > BLOCK_ROWS else None
-    redundant: dict[int, Floats] = {}
-    if basis is None:
-        basis, redundant = _precise_basis(sample, centering, progress)
-    return LeastSquares(sample, basis, redundant, *_refine(sample, basis, progress))
+    solved = factored(sample, progress)
+    with heeding(progress, "Solving"):
+        _ = solved.solution
+    return solved
 
 
-def stacked_triangle(blocks: Iterator[Floats]) -> Floats:
-    """The R of a QR of the blocks, one above the other."""
-    triangle = np.asarray(np.linalg.qr(next(blocks), mode="r"))
-    for block in blocks:
-        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
-    return triangle
-
-
-def _blocks(sample: Sample, progress: Progress) -> Iterator[tuple[slice, TwoFloat]]:
-    for rows in sample.matrix.blocks():
-        progress.report("Solving", rows.start / len(sample))
-        yield rows, sample.matrix.block(rows)
-
-
-def _level(sample: Sample) -> float:
-    return float(np.average(sample.y, weights=sample.weights)) * sample.formula.intercept
-
-
-def _quick_basis(sample: Sample, centering: Centering, progress: Progress) -> Basis | None:
-    count, level = len(centering.unit), _level(sample)
-    gram = np.zeros((count + 1, count + 1))
-    for rows, block in _blocks(sample, progress):
-        joined = np.vstack([centering.quickly(block).T, sample.y[rows] - level])
-        joined *= np.sqrt(sample.weights[rows])
-        gram += joined @ joined.T
-    sizes = np.sqrt(np.diag(gram))
-    if not sizes.all() or np.linalg.cond(gram / np.outer(sizes, sizes)) > QUICK_CONDITION:
-        return None
-    rough = np.linalg.inv(np.linalg.cholesky(gram[:count, :count]).T)
-    return Basis(centering, np.arange(count), rough, np.eye(count), precise=False)
-
-
-def _precise_basis(
-    sample: Sample, centering: Centering, progress: Progress
-) -> tuple[Basis, dict[int, Floats]]:
-    root_weights = np.sqrt(sample.weights[:, None])
-    triangle = stacked_triangle(
-        centering.quickly(block) * root_weights[rows] for rows, block in _blocks(sample, progress)
-    )
-    rank = rank_of(triangle, sample, centering)
-    _check_rank(sample, rank)
-    basis = Basis(centering, rank.kept, rank.inverse, np.eye(len(rank.kept)), precise=True)
-    gram = np.zeros_like(basis.polish)
-    for rows, block in _blocks(sample, progress):
-        z = basis.orthonormal(basis.centered(block)) * root_weights[rows]
-        gram += z.T @ z
-    return replace(basis, polish=np.linalg.inv(np.linalg.cholesky(gram).T)), rank.redundant
-
-
-def _check_rank(sample: Sample, rank: Rank) -> None:
-    if rank.redundant and len(rank.kept) == sample.formula.intercept:
-        name = sample.matrix.design.names[min(rank.redundant)]
-        raise InputError(
-            f"{name} is constant: it is the same in every row used, so it cannot explain "
-            f"{sample.response.label}. Choose another column."
-        )
-
-
-def _refine(sample: Sample, basis: Basis, progress: Progress) -> tuple[TwoFloat, Floats]:
-    start = np.zeros((len(basis.kept), 1))
-    start[0] = _level(sample) * basis.centering.unit[0]
-    coefficients, rough = TwoFloat.of(start), TwoFloat.of(basis.rough)
-    residuals = np.empty(len(sample))
-    previous = np.inf
-    for _ in range(MAX_REFINEMENTS if basis.precise else 2):
-        slope = TwoFloat.of(np.zeros_like(start))
-        for rows, block in _blocks(sample, progress):
-            centered = basis.centered(block)
-            rest = _residuals(basis, centered, coefficients, sample.y[rows, None])
-            residuals[rows] = rest.high[:, 0]
-            weighted = rest * TwoFloat.of(sample.weights[rows, None]) if sample.weighting else rest
-            slope += basis.product(centered.transposed, weighted)
-        move = basis.polish.T @ (rough.transposed @ slope).high
-        coefficients += rough @ TwoFloat.of(basis.polish @ move)
-        size = float(np.linalg.norm(move))
-        if (
-            size <= EPSILON * np.sqrt(sample.weights @ residuals**2 / len(sample))
-            or size > previous
-        ):
-            break
-        previous = size / 4
-    return coefficients, residuals
-
-
-def _residuals(basis: Basis, centered: TwoFloat, coefficients: TwoFloat, y: Floats) -> TwoFloat:
-    """The first column, which is usually the intercept, is taken off first: y may be far from 0."""
-    rest = TwoFloat.of(y) - centered[:, :1] * coefficients[:1]
-    return rest - basis.product(centered[:, 1:], coefficients[1:])
+def factored(sample: Sample, progress: Progress) -> LeastSquares:
+    """For a fit that needs only what X says of itself. The solution waits until it is asked for."""
+    progress.report("Preparing")
+    with heeding(progress):
+        centering = centering_of(sample)
+    with heeding(progress, "Preparing"):
+        quick = quick_basis(sample, centering) if len(sample) > MANY_ROWS else None
+        basis, redundant = (quick, {}) if quick else precise_basis(sample, centering)
+    return LeastSquares(sample, basis, redundant)

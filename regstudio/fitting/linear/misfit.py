@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from regstudio.data.passes import blocks, filled, mapped
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.linear.scaling import own_units, standardized, whitened
 from regstudio.fitting.linear.starts import start_of
@@ -78,17 +78,25 @@ class LinearMisfit:
         return self.solved
 
     def residuals(self, point: Floats) -> Floats:
-        residuals, displacement = self.solved.residuals.copy(), self.displacement(point)
-        if displacement.any():
-            for rows, z in self.solved.orthonormal_blocks(Progress()):
-                residuals[rows] -= z @ displacement / np.sqrt(self.sample.weights[rows])
-        return residuals
+        solved, displacement = self.solved, self.displacement(point)
+        if not displacement.any():
+            return solved.residuals
+
+        def moved(rows: slice) -> Floats:
+            z = solved.basis.orthonormal(self.sample.matrix, rows)
+            return np.asarray(solved.residuals[rows] - np.dot(displacement, z))
+
+        return filled(moved, len(self.sample), solved.width)
 
     def locate(self, scope: Scope, point: Floats) -> Located:
-        matrix = self.sample.matrix.design.matrix(scope)
-        fitted, basis = np.empty(scope.length), np.empty((scope.length, self.solved.rank))
-        for rows in matrix.blocks():
-            fitted[rows], basis[rows] = self.solved.locate(matrix.block(rows))
+        solved, matrix = self.solved, self.sample.matrix.design.matrix(scope)
+        fitted, basis = np.empty(scope.length), np.empty((scope.length, solved.rank))
+
+        def fill(rows: slice) -> None:
+            fitted[rows] = solved.basis.fitted(matrix, rows, solved.coefficients)
+            basis[rows] = solved.basis.orthonormal(matrix, rows).T
+
+        mapped(fill, blocks(scope.length, solved.width))
         return Located(lambda at: fitted + basis @ self.displacement(at), fitted, basis)
 
     def profile(self, point: Floats, index: int) -> Callable[[float], float]:

@@ -28,7 +28,7 @@ def own_units(solved: LeastSquares, start: Start) -> Scaling:
 def standardized(solved: LeastSquares, start: Start) -> Scaling:
     """The coefficients of columns that are centered and divided by their standard deviations."""
     centering, kept = solved.basis.centering, solved.kept
-    mean_square = (solved.triangle**2).sum(axis=0) / solved.sample.weights.sum()
+    mean_square = (solved.triangle**2).sum(axis=0) / solved.sample.total_weight
     variance = mean_square - ((centering.mean - centering.center) / centering.unit)[kept] ** 2
     constant = variance <= 1e-12 * mean_square
     spread = np.sqrt(np.where(constant, mean_square, variance))

@@ -3,24 +3,27 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 
+from regstudio.data.passes import filled, summed
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.fitting.constraints import Constraints
-from regstudio.fitting.linear.least_squares import EPSILON, LeastSquares
+from regstudio.fitting.linear.basis import EPSILON
+from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.misfit import Located, rate_for
 from regstudio.fitting.nonlinear.coordinates import Coordinates
 from regstudio.fitting.nonlinear.spot import Spot
+from regstudio.fitting.nonlinear.sums import Sums
 from regstudio.fitting.nonlinear.tangent import LEAST_SINGULAR_VALUE, CurveTangent, RowTangent
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.sample import Sample
 from regstudio.models.composed import Composed
-from regstudio.models.mean import Predictor
+from regstudio.models.mean import Predictor, width_of
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.step import Settings, step_to
 
@@ -39,7 +42,7 @@ NOTHING_KNOWN = Foresight()
 
 
 class CurveMisfit:
-    spot_kind = Spot
+    spot_kind, sums_kind = Spot, Sums
 
     def __init__(
         self,
@@ -54,13 +57,17 @@ class CurveMisfit:
         self.predictor = mean.predictor if isinstance(mean, Composed) else mean
         self.resolution = 100 * EPSILON if foresight.columns else LEAST_SINGULAR_VALUE
         """Terms of known rank may be far closer to redundant, as the powers of a year are."""
+        self.width = width_of(mean)
         self._latest: Spot | None = None
+        self._sums: Sums | None = None
         self._tangent: tuple[bytes, RowTangent] | None = None
 
     def under(self, constraints: Constraints) -> Self:
         """The same model and rows, with other bounds and another start."""
         coordinates = Coordinates(constraints, self.coordinates.unscale, self.coordinates.logs)
-        return type(self)(self.sample, self.mean, coordinates)
+        other = type(self)(self.sample, self.mean, coordinates)
+        other._sums = self._sums
+        return other
 
     def starting_at(self, theta: Floats) -> Self:
         return self.under(replace(self.constraints, start=theta))
@@ -121,15 +128,21 @@ class CurveMisfit:
         if known is None or known[0] != point.tobytes():
             with np.errstate(all="ignore"):
                 known = self._tangent = point.tobytes(), self._tangent_at(self._at(point))
+            known[1].sums.rest()
         return known[1]
 
     def residuals(self, point: Floats) -> Floats:
-        return self.sample.y - self.fitted(point)
+        theta, y = self.coordinates.parameters(point), self.sample.y
+        return filled(lambda rows: y[rows] - self.fitted_at(theta, rows), len(y), self.width)
 
     def fitted(self, point: Floats) -> Floats:
+        theta = self.coordinates.parameters(point)
+        return filled(lambda rows: self.fitted_at(theta, rows), len(self.sample), self.width)
+
+    def fitted_at(self, theta: Floats, rows: slice) -> Floats:
         with np.errstate(all="ignore"):
-            theta = self.coordinates.parameters(point)[: len(self.predictor.names)]
-            return self.sample.link.inverse(self.predictor.values(theta))
+            scores = self.predictor.take(rows).values(theta[: len(self.predictor.names)])
+            return self.sample.link.inverse(scores)
 
     def locate(self, scope: Scope, point: Floats) -> Located:
         predictor, tangent = self.predictor.over(scope), self.tangent(point)
@@ -165,14 +178,24 @@ class CurveMisfit:
 
     def rss_of(self, theta: Floats) -> Floats:
         """At one set of parameters, or at each of a stack. It is infinite where undefined."""
+
+        def total(rows: slice) -> Floats:
+            values = self.mean.take(rows).values(theta)
+            return self.sums_kind.total(values, self.sample.y[rows], self.sample.weights[rows])
+
         with np.errstate(all="ignore"):
-            rss = self.spot_kind.total(self.sample, self.mean.values(theta))
+            rss = summed(total, len(self.sample), max(self.width, theta[..., 0].size))
         return np.where(np.isfinite(rss), rss, np.inf)
 
     def slopes_of(self, theta: Floats) -> Floats:
         """∂RSS/∂θ, likewise."""
-        pulls = self.spot_kind.pulls(self.sample, self.mean.values(theta))
-        return np.asarray(2 * (pulls[..., None, :] @ self.mean.jacobian(theta))[..., 0, :])
+
+        def slopes(rows: slice) -> Floats:
+            part, y, weights = self.mean.take(rows), self.sample.y[rows], self.sample.weights[rows]
+            pulls = self.sums_kind.pulls(part.values(theta), y, weights)
+            return np.asarray(2 * (pulls[..., None, :].copy() @ part.jacobian(theta))[..., 0, :])
+
+        return summed(slopes, len(self.sample), max(self.width, theta.size))
 
     def settled(self, tolerance: float, max_steps: int = 300) -> Floats:
         """The parameters that Levenberg-Marquardt reaches from the start, with no trace kept."""
@@ -180,17 +203,27 @@ class CurveMisfit:
             problem = self.problem()
             step = start = step_to(problem, problem.start)
             steps = levenberg_marquardt(problem, start, Settings())
-            for step in islice(steps, max_steps * math.isfinite(start.loss)):
+            for step in islice(chain([start], steps), (max_steps + 1) * math.isfinite(start.loss)):
                 if problem.distance(step.point) <= tolerance:
                     break
             return self.coordinates.parameters(step.point)
 
     def _tangent_at(self, spot: Spot) -> RowTangent:
-        return CurveTangent(self.sample, self.mean, spot.theta, self.constraints, self.resolution)
+        return CurveTangent(spot.sums, self.constraints, self.resolution)
 
     def _at(self, point: Floats) -> Spot:
         """An optimizer asks several things of one point in turn."""
         spot = self._latest
         if spot is None or (spot.point is not point and not np.array_equal(spot.point, point)):
-            spot = self._latest = self.spot_kind(self.sample, self.mean, self.coordinates, point)
+            with np.errstate(all="ignore"):
+                sums = self._sums_at(self.coordinates.parameters(point))
+            spot = self._latest = self.spot_kind(sums, self.coordinates, point)
         return spot
+
+    def _sums_at(self, theta: Floats) -> Sums:
+        """Those of the minimum stay at hand, wherever else the window has looked since."""
+        for sums in (self._sums, self._tangent and self._tangent[1].sums):
+            if sums and np.array_equal(sums.theta, theta):
+                return sums
+        sums = self._sums = self.sums_kind(self.sample, self.mean, theta, self._sums)
+        return sums

@@ -1,100 +1,84 @@
 """The RSS and its derivatives at one point, each computed when it is first asked for."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from regstudio.data.passes import lazy
 from regstudio.data.table import Floats, Mask
 from regstudio.fitting.nonlinear.coordinates import Coordinates
-from regstudio.fitting.sample import Sample
-from regstudio.models.mean import Mean
+from regstudio.fitting.nonlinear.sums import Sums
 
 KINK_WIDTH = 1e-9
 
 
 class Spot:
-    def __init__(self, sample: Sample, mean: Mean, coordinates: Coordinates, point: Floats) -> None:
-        self._sample, self._mean, self._coordinates = sample, mean, coordinates
-        with np.errstate(all="ignore"):
-            self.point, self.theta = point, coordinates.parameters(point)
-            self._values = mean.values(self.theta)
-            self.rss = float(self.total(sample, self._values))
+    """In an optimizer's coordinates, with those that a bound or a kink holds left out."""
 
-    @staticmethod
-    def total(sample: Sample, values: Floats) -> Floats:
-        """The RSS, given the values of the `Mean`."""
-        return (values - sample.y) ** 2 @ sample.weights
+    def __init__(self, sums: Sums, coordinates: Coordinates, point: Floats) -> None:
+        self.sums, self._coordinates, self.point, self.theta = sums, coordinates, point, sums.theta
 
-    @staticmethod
-    def pulls(sample: Sample, values: Floats) -> Floats:
-        """Half of ∂RSS/∂value, for each row."""
-        return (values - sample.y) * sample.weights
+    @property
+    def rss(self) -> float:
+        return self.sums.rss
 
-    @cached_property
-    def jacobian(self) -> Floats:
-        return self._jacobian(self.theta)
-
-    @cached_property
+    @lazy
     def slopes(self) -> Floats:
-        return 2 * self.pulls(self._sample, self._values) @ self.jacobian
+        return 2 * self.sums.slopes(self._basis)
 
-    @cached_property
+    @lazy
     def held(self) -> Mask:
         point, slopes, ends = self.point, self.slopes, self._coordinates
         held = ((point <= ends.lower) & (slopes >= 0)) | ((point >= ends.upper) & (slopes <= 0))
         return np.asarray(held | self.in_a_kink)
 
-    @cached_property
+    @lazy
     def in_a_kink(self) -> Mask:
-        found = np.zeros(len(self.point), bool)
-        found[self._mean.kinked] = [*map(self._is_in_a_kink, self._mean.kinked)]
+        found, kinked = np.zeros(len(self.point), bool), self.sums.mean.kinked
+        found[kinked] = [*map(self._is_in_a_kink, kinked)]
         return found
 
-    @cached_property
+    @lazy
     def hessian(self) -> Floats:
-        weighted = self._weighted
-        return self._among_the_free(2 * (weighted.T @ weighted + self._bending))
+        matrix = self._joined[:, :-1]
+        return self._among_the_free(2 * (matrix.T @ matrix + self._bending))
 
-    @cached_property
+    @lazy
     def gram(self) -> Floats:
         """AᵀA, for the coordinates that can move."""
-        free = self._weighted[:, ~self.held]
+        free = self.linearized[0][:, ~self.held]
         return free.T @ free
 
-    @cached_property
+    @lazy
     def linearized(self) -> tuple[Floats, Floats]:
-        errors = (self._values - self._sample.y) * np.sqrt(self._sample.weights)
-        joined = np.column_stack([self._weighted * ~self.held, errors])
-        triangle = np.asarray(np.linalg.qr(joined, mode="r"))[: len(self.point)]
-        triangle = np.nan_to_num(triangle, posinf=0, neginf=0).clip(-1e150, 1e150)
-        return triangle[:, :-1], triangle[:, -1]
+        joined = np.nan_to_num(self._joined, posinf=0, neginf=0).clip(-1e150, 1e150)
+        return joined[:, :-1] * ~self.held, joined[:, -1]
 
-    @property
-    def _weighted(self) -> Floats:
-        return np.asarray(self.jacobian * np.sqrt(self._sample.weights[:, None]))
+    @lazy
+    def _basis(self) -> Floats:
+        return self._coordinates.slopes(self.theta)
+
+    @lazy
+    def _joined(self) -> Floats:
+        return self.sums.linearized(self._basis)
 
     @property
     def _bending(self) -> Floats:
         """The part of half the Hessian that comes from the curvature of the `Mean`."""
-        coordinates, pulls = self._coordinates, self.pulls(self._sample, self._values)
+        coordinates = self._coordinates
         of_logs = np.where(coordinates.logs, self.slopes / 2 * np.diag(coordinates.unscale), 0)
-        bending = self._mean.curvature(self.theta, pulls, coordinates.slopes(self.theta))
-        return np.asarray(bending + np.diag(of_logs))
+        return np.asarray(self.sums.bending(self._basis) + np.diag(of_logs))
 
     def _among_the_free(self, matrix: Floats) -> Floats:
         return np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
 
-    def _jacobian(self, theta: Floats) -> Floats:
-        return self._mean.jacobian(theta) @ self._coordinates.slopes(theta)
-
     def _is_in_a_kink(self, index: int) -> bool:
         """The minimum of a broken line often has the break right on a row, where no slope is 0."""
-        size = float(self._sample.weights @ self.jacobian[:, index] ** 2)
+        size = self.sums.squares_along(self._basis[:, index])
         width = KINK_WIDTH * (abs(self.point[index]) + math.sqrt(abs(self.rss) / (size or 1)))
-        move = width * self._coordinates.slopes(self.theta)[:, index]
+        move, sums = width * self._basis[:, index], self.sums
         before, after = (
-            self.pulls(self._sample, self._mean.values(theta)) @ self._jacobian(theta)[:, index]
+            type(sums)(sums.sample, sums.mean, theta).slopes(self._coordinates.slopes(theta))[index]
             for theta in (self.theta - move, self.theta + move)
         )
         return bool(before < 0 < after and after - before > 1000 * width * size)

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from regstudio.data.passes import found, summed
+from regstudio.data.products import totals
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
@@ -20,11 +22,11 @@ from regstudio.fitting.nonlinear.misfit import CurveMisfit, Foresight
 from regstudio.fitting.nonlinear.natural import Naturalness
 from regstudio.fitting.nonlinear.search import Search
 from regstudio.fitting.nonlinear.terms import flat_start, standardizing
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.grouped import JointRows
-from regstudio.models.mean import EquationRows, Mean, TermRows
+from regstudio.models.mean import EquationRows, Mean, TermRows, expansion_of, width_of
 
 SEARCH_ROWS, FINAL_ROWS = 300, 4000
 FINALISTS = 4
@@ -33,12 +35,10 @@ FINALISTS = 4
 def curve_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMisfit:
     constraints = constraints_on(sample.parameters, spec)
     if isinstance(mean := sample.right_side, DesignMatrix):
-        terms = TermRows.of(sample.matrix)
-        level = np.average(sample.y, weights=sample.weights)
-        level -= np.sqrt(sample.total / sample.weights.sum())
-        start = replace(constraints, start=flat_start(sample, terms, constraints, level))
-        unscale = standardizing(sample, terms, constraints) if spec.standardize else None
-        return CurveMisfit(sample, terms, Coordinates(start, unscale))
+        level = sample.y_mean - np.sqrt(sample.total / sample.total_weight)
+        start = replace(constraints, start=flat_start(sample, constraints, level))
+        unscale = standardizing(sample, constraints) if spec.standardize else None
+        return CurveMisfit(sample, TermRows(mean), Coordinates(start, unscale))
     theta, notes = constraints.start, tuple[Note, ...]()
     if np.isnan(theta).any():
         theta, rivals = searched(sample, constraints, spec.seed, progress)
@@ -46,11 +46,20 @@ def curve_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMisf
             notes = tuple(rival_notes(mean.names, theta, rivals))
             best = CurveMisfit(sample, mean, Coordinates(replace(constraints, start=theta)))
             theta = set_back(best) if spec.is_watched else theta
-    check_defined(sample, mean, theta)
-    sizes = np.sqrt(np.average(mean.jacobian(theta) ** 2, axis=0, weights=sample.weights))
-    unscale = np.diag(evening(sizes)) if spec.standardize else None
+    unscale = np.diag(evening(_sizes(sample, mean, theta, spec))) if spec.standardize else None
     coordinates = Coordinates(replace(constraints, start=theta), unscale)
-    return CurveMisfit(sample, mean, coordinates, Foresight(notes))
+    return checked(CurveMisfit(sample, mean, coordinates, Foresight(notes)))
+
+
+def _sizes(sample: Sample, mean: Mean, theta: Floats, spec: FitSpec) -> Floats:
+    """Of the Jacobian's columns. An optimizer that any units suit can do with some of the rows."""
+    stride = len(sample) // MANY_ROWS + 1 if spec.optimizer.invariant else 1
+    few, weights = mean.take(slice(None, None, stride)), sample.weights[::stride]
+
+    def squares(rows: slice) -> Floats:
+        return totals(expansion_of(few.take(rows), theta).slopes ** 2, weights[rows])
+
+    return np.asarray(np.sqrt(summed(squares, len(weights), width_of(few)) / weights.sum()))
 
 
 def is_ours(constraints: Constraints) -> bool:
@@ -173,8 +182,12 @@ def _uphill(misfit: CurveMisfit, theta: Floats, reach: Floats) -> Floats:
     return move
 
 
-def check_defined(sample: Sample, mean: Mean, theta: Floats) -> None:
-    if (bad := np.flatnonzero(~np.isfinite(mean.values(theta)))).size:
+def checked(misfit: CurveMisfit) -> CurveMisfit:
+    """The run needs the RSS at its start anyway, and where that is finite so is every row."""
+    sample, mean, theta = misfit.sample, misfit.mean, misfit.constraints.start
+    if np.isfinite(misfit.rss(misfit.start)):
+        return misfit
+    if (bad := found(lambda rows: ~np.isfinite(mean.take(rows).values(theta)), len(sample))).size:
         values = [
             f"{name} = {short(value, 4)}" for name, value in zip(mean.names, theta, strict=True)
         ]
@@ -182,3 +195,4 @@ def check_defined(sample: Sample, mean: Mean, theta: Floats) -> None:
             f"The model is undefined or infinite in {named_rows(sample.rows[bad], bad.size)} at "
             f"the start, {listed(values)}. Give another start, or correct or exclude those rows."
         )
+    return misfit

@@ -1,32 +1,31 @@
 """The tangent of a curve at its best point, from the singular values of its Jacobian."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from regstudio.data.passes import filled, lazy, summed
+from regstudio.data.products import combined, cross, root_weighted
 from regstudio.data.table import Floats, Indices, Mask
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints
-from regstudio.fitting.linear.least_squares import EPSILON
-from regstudio.fitting.sample import Sample
-from regstudio.models.mean import Mean
+from regstudio.fitting.linear.basis import EPSILON, whitening
+from regstudio.fitting.nonlinear.sums import Sums
+from regstudio.models.mean import width_of
 
 LEAST_SINGULAR_VALUE = 1e-10
 """Of the Jacobian with unit columns. Below it, a direction is one that the data cannot see."""
 INVOLVED = 1e-6
+POLISHED_BELOW = 1e-3
+"""The singular value under which J·M is too far from orthonormal to give the leverages."""
 
 
 class RowTangent(ABC):
     """Sorts the parameters into those that the data determine and those that they do not."""
 
-    sample: Sample
-    residuals: Floats
-    rss: float
-
-    def __init__(self, theta: Floats, constraints: Constraints, sizes: Floats, stuck: Mask) -> None:
+    def __init__(self, sums: Sums, constraints: Constraints, sizes: Floats, stuck: Mask) -> None:
+        self.sums, self.sample, self.rss, theta = sums, sums.sample, sums.rss, sums.theta
         self.theta, self.sizes, self.fixed = theta, sizes, constraints.fixed
+        self.width = width_of(sums.mean)
         self.at_bound = ~self.fixed & ((theta <= constraints.lower) | (theta >= constraints.upper))
         self.stuck = stuck & ~self.fixed & ~self.at_bound
         """At a corner of the loss, which has no curvature to give a standard error."""
@@ -51,6 +50,17 @@ class RowTangent(ABC):
             return None
         return slopes @ self.directions
 
+    @lazy
+    def residuals(self) -> Floats:
+        def at(rows: slice) -> Floats:
+            return self.sample.y[rows] - self._fitted_at(rows)
+
+        with np.errstate(all="ignore"):
+            return filled(at, len(self.sample), self.width)
+
+    @abstractmethod
+    def _fitted_at(self, rows: slice) -> Floats: ...
+
     @property
     @abstractmethod
     def total(self) -> float: ...
@@ -69,22 +79,17 @@ class RowTangent(ABC):
         """Whether the RSS bends downward in some direction, seen by the data or not."""
 
     @abstractmethod
-    def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]: ...
+    def orthonormal_at(self, rows: slice) -> Floats: ...
 
 
 class CurveTangent(RowTangent):
-    def __init__(
-        self, sample: Sample, mean: Mean, theta: Floats, constraints: Constraints, resolution: float
-    ):
-        self.sample, self._mean = sample, mean
-        self.residuals = sample.y - mean.values(theta)
-        self.rss = float(sample.weights @ self.residuals**2)
-        jacobian = mean.jacobian(theta) * np.sqrt(sample.weights[:, None])
-        sizes = np.asarray(np.hypot.reduce(jacobian, axis=0, initial=0.0))
-        super().__init__(theta, constraints, sizes, np.zeros(len(theta), bool))
-        left, values, right = np.linalg.svd(jacobian / self._scale, full_matrices=False)
+    def __init__(self, sums: Sums, constraints: Constraints, resolution: float) -> None:
+        matrix = sums.linearized(np.eye(len(sums.theta)))[:, :-1]
+        sizes = np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
+        super().__init__(sums, constraints, sizes, np.zeros(len(sizes), bool))
+        _, values, right = np.linalg.svd(matrix / self._scale, full_matrices=False)
         seen = values > resolution
-        self._basis = left[:, seen]
+        self._is_rough = bool((values[seen] < POLISHED_BELOW).any())
         self._span(right[seen], right[seen].T / values[seen] / self._scale[:, None])
 
     @property
@@ -96,7 +101,7 @@ class CurveTangent(RowTangent):
         """The curve's own arithmetic rounds a few times more than y was."""
         return len(self.sample) == self.rank or self.rss <= (16 * EPSILON) ** 2 * self.sample.size
 
-    @cached_property
+    @lazy
     def information(self) -> Floats:
         return np.asarray(np.eye(self.rank) - self.directions.T @ self._curvature @ self.directions)
 
@@ -106,11 +111,24 @@ class CurveTangent(RowTangent):
         hessian = spanned.T @ spanned - self._curvature / self._scale / self._scale[:, None]
         return bool(np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] < -1e-6)
 
-    def orthonormal_blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
-        yield slice(None), self._basis
+    def orthonormal_at(self, rows: slice) -> Floats:
+        rough = self._rough_at(rows)
+        return combined(self._polish.T, rough) if self._is_rough else rough
 
-    @cached_property
+    def _fitted_at(self, rows: slice) -> Floats:
+        return self.sums.expansion_at(rows).values
+
+    def _rough_at(self, rows: slice) -> Floats:
+        slopes = self.sums.expansion_at(rows).slopes_in(self.directions)
+        return root_weighted(slopes, self.sample.weights[rows])
+
+    @lazy
+    def _polish(self) -> Floats:
+        def products(rows: slice) -> Floats:
+            return cross(rough := self._rough_at(rows), rough)
+
+        return whitening(summed(products, len(self.sample), self.width))
+
+    @lazy
     def _curvature(self) -> Floats:
-        with np.errstate(all="ignore"):
-            pulls = self.sample.weights * self.residuals
-            return self._mean.curvature(self.theta, pulls, np.eye(len(self.theta)))
+        return -self.sums.bending(np.eye(len(self.theta)))

@@ -2,25 +2,32 @@
 
 import numpy as np
 
+from regstudio.data.passes import summed
+from regstudio.data.products import totals
 from regstudio.data.table import Floats
 from regstudio.fitting.constraints import Constraints
+from regstudio.fitting.linear.centering import column_means
 from regstudio.fitting.sample import Sample
-from regstudio.models.mean import TermRows
 
 
-def flat_start(sample: Sample, terms: TermRows, constraints: Constraints, level: float) -> Floats:
+def flat_start(sample: Sample, constraints: Constraints, level: float) -> Floats:
     """Every slope that is not given is 0, and the fit passes through `level` at the mean of X."""
-    count = len(terms.names)
+    count = len(sample.parameters)
     theta = constraints.clip(np.nan_to_num(constraints.start))
     if sample.formula.intercept and np.isnan(constraints.start[0]):
-        theta[0] = level - np.average(terms.x, axis=0, weights=sample.weights)[1:] @ theta[1:count]
+        theta[0] = level - column_means(sample)[1:] @ theta[1:count]
     return constraints.clip(theta)
 
 
-def standardizing(sample: Sample, terms: TermRows, constraints: Constraints) -> Floats:
+def standardizing(sample: Sample, constraints: Constraints) -> Floats:
     """∂θ/∂u for standardized columns, which are centered only if the intercept is free."""
-    middle = np.average(terms.x, axis=0, weights=sample.weights)
-    spread = np.sqrt(np.average((terms.x - middle) ** 2, axis=0, weights=sample.weights))
+    middle = column_means(sample)
+
+    def squares(rows: slice) -> Floats:
+        centered = sample.matrix.floats(rows, middle)
+        return totals(np.square(centered, out=centered), sample.weights[rows])
+
+    spread = np.sqrt(summed(squares, len(sample), len(middle)) / sample.total_weight)
     varies = spread > 1e-12 * np.abs(middle)
     unscale = np.diag(1 / np.where(varies, spread, np.abs(middle) + (middle == 0)))
     if sample.formula.intercept and np.isinf([constraints.lower[0], constraints.upper[0]]).all():

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
+from regstudio.data.order import median_of, quantiles
 from regstudio.models.distributions.distribution import (
     POSITIVE,
     Distribution,
@@ -20,8 +21,8 @@ Guesses = list[tuple[float, ...]]
 
 def _gamma_guess(data: Observations, random: np.random.Generator) -> Guesses:
     """Thom's approximation, which is within a few percent."""
-    mean, _ = data.moments()
-    gap, _ = data.moments(lambda x: x / mean - 1 - np.log(x / mean))
+    mean = data.mean()
+    gap = data.mean(lambda x: x / mean - 1 - np.log(x / mean))
     shape = (1 + math.sqrt(1 + 4 * gap / 3)) / (4 * gap or 1)
     return [(shape, shape / mean)]
 
@@ -29,12 +30,12 @@ def _gamma_guess(data: Observations, random: np.random.Generator) -> Guesses:
 def _weibull_guess(data: Observations, random: np.random.Generator) -> Guesses:
     """The logarithm of a Weibull variable is a mirrored Gumbel one."""
     shape, top = GUMBEL_SD / (data.moments(np.log)[1] or 1), float(data.x.max())
-    return [(shape, top * data.moments(lambda x: (x / top) ** shape)[0] ** (1 / shape))]
+    return [(shape, top * data.mean(lambda x: (x / top) ** shape) ** (1 / shape))]
 
 
 def _gumbel_guess(data: Observations, random: np.random.Generator) -> Guesses:
     scale, least = data.moments()[1] / GUMBEL_SD or 1, float(data.x.min())
-    mean, _ = data.moments(lambda x: np.exp((least - x) / scale))
+    mean = data.mean(lambda x: np.exp((least - x) / scale))
     return [(least - scale * math.log(mean), scale)]
 
 
@@ -45,8 +46,8 @@ def _beta_guess(data: Observations, random: np.random.Generator) -> Guesses:
 
 
 def _t_guesses(data: Observations, random: np.random.Generator) -> Guesses:
-    median, (mean, sd) = float(np.median(data.x)), data.moments()
-    spread = float(np.median(np.abs(data.x - median))) or sd
+    median, (mean, sd) = median_of(data.x), data.moments()
+    spread = quantiles(lambda rows: np.abs(data.x[rows] - median), len(data.x), [0.5])[0] or sd
     return [(median, 1.3 * spread, 4), (mean, sd, 30)]
 
 
@@ -80,7 +81,7 @@ DISTRIBUTIONS = (
         "log(rate) - rate*x",
         lambda x, rate: -np.expm1(-rate * np.maximum(x, 0)),
         lambda p, rate: -np.log1p(-p) / rate,
-        lambda data, _: [(1 / data.moments()[0],)],
+        lambda data, _: [(1 / data.mean(),)],
         Support("numbers from 0", lambda x: x >= 0),
         derived={"mean": "1/rate"},
     ),

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regstudio.data.passes import summed
+from regstudio.data.products import totals
 from regstudio.data.table import Floats, Mask
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
@@ -38,11 +40,21 @@ class Observations(NamedTuple):
     x: Floats
     weights: Floats
 
+    def mean(self, transform: Callable[[Floats], Floats] = np.asarray) -> float:
+        first = transform(self.x[:1])[0]
+        return float(first + self._average(lambda x: transform(x) - first))
+
     def moments(self, transform: Callable[[Floats], Floats] = np.asarray) -> tuple[float, float]:
         """The mean and the standard deviation, with divisor N."""
-        values = transform(self.x)
-        mean = values[0] + np.average(values - values[0], weights=self.weights)
-        return float(mean), math.sqrt(np.average((values - mean) ** 2, weights=self.weights))
+        mean = self.mean(transform)
+        return mean, math.sqrt(self._average(lambda x: (transform(x) - mean) ** 2))
+
+    def _average(self, of: Callable[[Floats], Floats]) -> float:
+        def sums(rows: slice) -> tuple[Floats, float]:
+            return totals(of(self.x[rows]), self.weights[rows]), self.weights[rows].sum()
+
+        total, weight = summed(sums, len(self.x))
+        return float(total / weight)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,192 @@
+"""Passes over the rows, in blocks that fit the cache, shared between the cores.
+
+The blocks' results are combined in their order, so an answer does not depend on the threads.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from regstudio.feedback.progress import Progress
+
+Result = TypeVar("Result")
+Piece = TypeVar("Piece")
+Places = NDArray[np.intp] | slice
+
+EVERY_ROW = slice(None)
+THREADS = min(os.cpu_count() or 1, 4)
+MOST_ROWS, FEWEST_ROWS = 32_768, 2048
+"""Of a block. With fewer, the threads would spend their time waiting for the GIL."""
+BLOCK_VALUES = 450_000
+FEWEST_SHARED = 3
+
+_heeded: ContextVar[tuple[Progress, str] | None] = ContextVar("heeded", default=None)
+_is_in_a_pass = ContextVar("is_in_a_pass", default=False)
+
+
+@contextmanager
+def heeding(progress: Progress | None, label: str = "") -> Iterator[None]:
+    """Within it, any long pass stops at a cancel. With a label, it also says how far it is."""
+    token = _heeded.set((progress, label) if progress else None)
+    try:
+        yield
+    finally:
+        _heeded.reset(token)
+
+
+def stop_heeding() -> None:
+    """For a job that has taken a cancel, and goes on only to answer with what it has."""
+    _heeded.set(None)
+
+
+def blocks(length: int, width: int = 1) -> list[slice]:
+    """`width` is about how many values the work keeps for each row."""
+    size = MOST_ROWS
+    while size > FEWEST_ROWS and size * width > BLOCK_VALUES:
+        size //= 2
+    if length <= size:
+        return [EVERY_ROW]
+    return [slice(first, first + size) for first in range(0, length, size)]
+
+
+def folded(
+    work: Callable[[Piece], Result],
+    pieces: Sequence[Piece],
+    combine: Callable[[Result, Result], Result],
+) -> Result:
+    if len(pieces) == 1:
+        return work(pieces[0])
+    return _Pass(work, pieces, combine).run()
+
+
+def mapped(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+    return folded(lambda piece: [work(piece)], pieces, list.__iadd__)
+
+
+def summed(work: Callable[[slice], Result], length: int, width: int = 1) -> Result:
+    """Of numbers or arrays, or of tuples of them."""
+    total: Result = folded(work, blocks(length, width), _added)
+    return total
+
+
+def filled(
+    work: Callable[[slice], NDArray[Any]],
+    length: int,
+    width: int = 1,
+    dtype: DTypeLike = np.float64,
+) -> NDArray[Any]:
+    """A value for each row."""
+    pieces = blocks(length, width)
+    if len(pieces) == 1:
+        return work(EVERY_ROW)
+    values = np.empty(length, dtype)
+    mapped(lambda rows: np.copyto(values[rows], work(rows)), pieces)
+    return values
+
+
+def found(test: Callable[[slice], NDArray[np.bool_]], length: int) -> NDArray[np.intp]:
+    """The rows that pass a test."""
+    places = mapped(lambda rows: np.flatnonzero(test(rows)) + (rows.start or 0), blocks(length))
+    return np.concatenate(places)
+
+
+def is_repeated(values: NDArray[Any]) -> bool:
+    """Whether one stored value stands for every row."""
+    return values.strides == (0,) and len(values) > 0
+
+
+def taken(values: NDArray[Any], places: Places) -> NDArray[Any]:
+    """`values[places]`, with no copy of what is whole or repeated."""
+    if isinstance(places, slice):
+        return values if places == EVERY_ROW else values[places]
+    if is_repeated(values):
+        return np.broadcast_to(values[0], len(places))
+    return filled(lambda rows: values[places[rows]], len(places), dtype=values.dtype)
+
+
+def count_of(places: Places, length: int) -> int:
+    return len(range(length)[places] if isinstance(places, slice) else places)
+
+
+class lazy(Generic[Result]):  # noqa: N801
+    """A `cached_property` for what a pass computes. Python 3.11's has one lock for all instances,
+    at which the threads would take turns."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Result:
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
+
+
+def _added(one: Any, other: Any) -> Any:
+    return tuple(map(_added, one, other)) if isinstance(one, tuple) else one + other
+
+
+class _Pass(Generic[Piece, Result]):
+    """Its threads last no longer than it does, so none is left at an exit or a fork."""
+
+    def __init__(
+        self,
+        work: Callable[[Piece], Result],
+        pieces: Sequence[Piece],
+        combine: Callable[[Result, Result], Result],
+    ) -> None:
+        self._work, self._pieces, self._combine = work, pieces, combine
+        self._unclaimed, self._lock = iter(range(len(pieces))), threading.Lock()
+        self._early: dict[int, Result] = {}
+        self._total: list[Result] = []
+        self._done = 0
+        self._errors: dict[int, BaseException] = {}
+
+    def run(self) -> Result:
+        is_shared = len(self._pieces) >= FEWEST_SHARED and not _is_in_a_pass.get()
+        # The context carries numpy's error state as well as ours.
+        others = [
+            threading.Thread(target=copy_context().run, args=(self._serve,), daemon=True)
+            for _ in range((THREADS - 1) * is_shared)
+        ]
+        for thread in others:
+            thread.start()
+        copy_context().run(self._serve)
+        for thread in others:
+            thread.join()
+        if self._errors:
+            raise self._errors.pop(min(self._errors))
+        return self._total[0]
+
+    def _serve(self) -> None:
+        _is_in_a_pass.set(True)
+        index = -1
+        try:
+            while not self._errors and (index := self._claim()) >= 0:
+                self._report()
+                self._deliver(index, self._work(self._pieces[index]))
+        except BaseException as error:
+            self._errors[index] = error
+
+    def _claim(self) -> int:
+        with self._lock:
+            return next(self._unclaimed, -1)
+
+    def _report(self) -> None:
+        match _heeded.get():
+            case (progress, ""):
+                progress.report(progress.label, progress.fraction)
+            case (progress, label):
+                progress.report(label, self._done / len(self._pieces))
+
+    def _deliver(self, index: int, result: Result) -> None:
+        with self._lock:
+            self._early[index] = result
+            while self._done in self._early:
+                due = self._early.pop(self._done)
+                self._total = [self._combine(self._total[0], due) if self._total else due]
+                self._done += 1

@@ -1,0 +1,97 @@
+"""Matrix products for a block of a pass, whose arrays are [column, row].
+
+OpenBLAS starts threads of its own for a product of over 2¹⁸ multiplications, and lets in one
+caller at a time. So a block is multiplied as a stack of smaller products, which also stay in the
+nearest cache. `@` keeps the GIL when its result is small, however long it takes; `dot` does not.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from regstudio.data.passes import blocks, folded, is_repeated
+from regstudio.data.table import Floats
+
+MOST_MULTIPLICATIONS = 2**18
+CHUNK_ROWS = (512, 256, 128)
+
+
+def cross(left: Floats, right: Floats) -> Floats:
+    """left · rightᵀ, which sums over the rows."""
+    size, end = _chunking(len(left) * len(right), left.shape[1])
+    rest: Floats = np.dot(left[:, end:], right[:, end:].T)
+    if not end:
+        return rest
+    chunks = _chunked(left, size, end) @ _chunked(right, size, end).swapaxes(1, 2)
+    return np.asarray(chunks.sum(axis=0) + rest)
+
+
+def gram_of(columns: Floats, weights: Floats) -> Floats:
+    """Σ w c cᵀ."""
+    scaled = root_weighted(columns, weights)
+    return cross(scaled, scaled)
+
+
+def combined(matrix: Floats, columns: Floats) -> Floats:
+    """matrix · columns, which makes new columns."""
+    size, end = _chunking(matrix.size, columns.shape[1])
+    if not end:
+        return np.asarray(np.dot(matrix, columns))
+    result = np.empty((len(matrix), columns.shape[1]))
+    np.matmul(matrix, _chunked(columns, size, end), out=_chunked(result, size, end))
+    result[:, end:] = matrix @ columns[:, end:]
+    return result
+
+
+def weighted(values: Floats, weights: Floats) -> Floats:
+    return values if are_ones(weights) else values * weights
+
+
+def root_weighted(values: Floats, weights: Floats) -> Floats:
+    return values if are_ones(weights) else values * np.sqrt(weights)
+
+
+def totals(columns: Floats, weights: Floats) -> Floats:
+    """Σ w·column, for each."""
+    if is_repeated(weights):
+        return np.asarray(columns.sum(axis=-1) * weights[0])
+    if columns.size == len(weights):  # for one column, OpenBLAS starts its threads much sooner
+        return np.asarray((columns * weights).sum(axis=-1))
+    return np.asarray(np.dot(columns, weights))
+
+
+def are_ones(weights: Floats) -> bool:
+    """Whether they are known to be, without looking at each."""
+    return is_repeated(weights) and weights[0] == 1
+
+
+def triangle_of(columns: Callable[[slice], Floats], length: int, width: int) -> Floats:
+    """The R of a QR of all the rows. numpy's QR keeps the GIL, so the blocks are small."""
+
+    def of(matrix: Floats) -> Floats:
+        return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+    pieces = blocks(length, 4 * width)
+    return folded(lambda rows: of(columns(rows).T), pieces, lambda *both: of(np.vstack(both)))
+
+
+def condition_of(matrix: Floats) -> float:
+    """Of a symmetric matrix, scaled to a unit diagonal. Infinite if its sums left the range."""
+    sizes = np.sqrt(np.abs(np.diag(matrix)))
+    if not (np.isfinite(matrix).all() and (sizes > 1e-125).all()):
+        return np.inf
+    with np.errstate(all="ignore"):
+        values = np.abs(np.linalg.eigvalsh(np.clip(matrix / sizes / sizes[:, None], -1e99, 1e99)))
+        return float(values.max() / values.min())
+
+
+def _chunking(each_row: int, length: int) -> tuple[int, int]:
+    """The rows of a chunk, and of all the whole chunks. A wide product is left to OpenBLAS."""
+    for size in CHUNK_ROWS * (each_row * length > MOST_MULTIPLICATIONS):
+        if each_row * size <= MOST_MULTIPLICATIONS:
+            return size, length - length % size
+    return 0, 0
+
+
+def _chunked(columns: Floats, size: int, end: int) -> Floats:
+    return columns[:, :end].reshape(len(columns), -1, size).swapaxes(0, 1)

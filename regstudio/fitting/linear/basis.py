@@ -1,0 +1,73 @@
+"""What the two ways of solving least squares have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from regstudio.data.passes import summed
+from regstudio.data.products import gram_of
+from regstudio.data.table import Floats, Indices
+from regstudio.fitting.linear.centering import Centering
+from regstudio.fitting.sample import Sample
+from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.twofloat import TwoFloat
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Solution(NamedTuple):
+    coefficients: TwoFloat
+    """Of C, as one column."""
+    residuals: Floats
+    rss: float
+
+
+@dataclass(frozen=True, eq=False)
+class Basis(ABC):
+    """Z = C · rough · polish, where the first product is where digits could be lost."""
+
+    precise: ClassVar[bool]
+    centering: Centering
+    kept: Indices
+    rough: Floats
+    polish: Floats
+
+    @property
+    def width(self) -> int:
+        return len(self.centering.unit)
+
+    @abstractmethod
+    def orthonormal(self, matrix: DesignMatrix, rows: slice) -> Floats:
+        """Some rows of Z, as [column, row]."""
+
+    @abstractmethod
+    def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats: ...
+
+    @abstractmethod
+    def solution(self, sample: Sample) -> Solution: ...
+
+    def polished(self, sample: Sample) -> Self:
+        """With the polish that makes Z orthonormal, of one that has none yet."""
+
+        def products(rows: slice) -> Floats:
+            return gram_of(self.orthonormal(sample.matrix, rows), sample.weights[rows])
+
+        return replace(self, polish=whitening(summed(products, len(sample), self.width)))
+
+    def flat(self, sample: Sample) -> TwoFloat:
+        """The coefficients of a fit that is `level_of` the sample everywhere."""
+        coefficients = np.zeros((len(self.kept), 1))
+        coefficients[0] = level_of(sample) * self.centering.unit[0]
+        return TwoFloat.of(coefficients)
+
+
+def level_of(sample: Sample) -> float:
+    """It is taken off y first, since y may be far from 0."""
+    return sample.y_mean * sample.formula.intercept
+
+
+def whitening(gram: Floats) -> Floats:
+    """The triangular T with TᵀGT = I."""
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(gram).T))

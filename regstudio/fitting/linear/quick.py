@@ -1,0 +1,84 @@
+"""Least squares in float64, from the Cholesky factor of CᵀWC, where that loses 3 digits of 16.
+
+The cross-products square the condition of C. Where that costs too much, a second round, on the
+nearly orthonormal columns of the first, leaves only the condition itself (CholeskyQR2).
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regstudio.data.passes import summed
+from regstudio.data.products import combined, condition_of, gram_of, totals, weighted
+from regstudio.data.table import Floats
+from regstudio.fitting.linear.basis import Basis, Solution, level_of, whitening
+from regstudio.fitting.linear.centering import Centering
+from regstudio.fitting.sample import Sample
+from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.twofloat import TwoFloat
+
+QUICK_CONDITION = 1e6
+"""The most that this path accepts for the scaled [C y]ᵀW[C y]."""
+ONE_ROUND_CONDITION = 1e3
+"""Of the scaled CᵀWC."""
+MAX_REFINEMENTS = 3
+SETTLED = 1e-13
+"""A move that is this share of the residuals' length leaves them as they are."""
+
+
+@dataclass(frozen=True, eq=False)
+class QuickBasis(Basis):
+    """The rows are only centered. The units are powers of two, so they can wait for the sums."""
+
+    precise = False
+    agreement: Floats
+    """CᵀW(y − level)."""
+
+    def orthonormal(self, matrix: DesignMatrix, rows: slice) -> Floats:
+        root = self.rough @ self.polish / self.centering.unit[:, None]
+        return combined(root.T, matrix.floats(rows, self.centering.center))
+
+    def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats:
+        slopes = coefficients.high[:, 0] / self.centering.unit
+        return np.asarray(np.dot(slopes, matrix.floats(rows, self.centering.center)))
+
+    def solution(self, sample: Sample) -> Solution:
+        root, residuals = self.rough @ self.polish, np.empty(len(sample))
+        coefficients = root @ (self.agreement @ root)
+        for _ in range(MAX_REFINEMENTS):
+            work = partial(self._misses, sample, level_of(sample), coefficients, residuals)
+            slope, rss = summed(work, len(sample), self.width)
+            move = slope / self.centering.unit @ root
+            coefficients = coefficients + root @ move
+            if move @ move <= SETTLED**2 * rss:
+                break
+        return Solution(self.flat(sample) + TwoFloat.of(coefficients[:, None]), residuals, rss)
+
+    def _misses(
+        self, sample: Sample, level: float, coefficients: Floats, residuals: Floats, rows: slice
+    ) -> tuple[Floats, float]:
+        """Fills in some residuals, and gives their parts of the slope and of the RSS."""
+        centered, rest = sample.matrix.floats(rows, self.centering.center), residuals[rows]
+        fitted = np.dot(coefficients / self.centering.unit, centered)
+        np.subtract(sample.y[rows] - level, fitted, out=rest)
+        pulls = weighted(rest, sample.weights[rows])
+        return totals(centered, pulls), float(totals(rest, pulls))
+
+
+def quick_basis(sample: Sample, centering: Centering) -> QuickBasis | None:
+    count, level = len(centering.unit), level_of(sample)
+
+    def products(rows: slice) -> Floats:
+        joined = sample.matrix.floats(rows, centering.center, spare=1)
+        np.subtract(sample.y[rows], level, out=joined[-1])
+        return gram_of(joined, sample.weights[rows])
+
+    with np.errstate(all="ignore"):
+        gram = summed(products, len(sample), count + 1)
+    if condition_of(gram) > QUICK_CONDITION:
+        return None
+    gram = gram[:-1] / centering.unit[:, None] / np.append(centering.unit, 1)
+    own, agreement = gram[:, :-1], gram[:, -1]
+    basis = QuickBasis(centering, np.arange(count), whitening(own), np.eye(count), agreement)
+    return basis if condition_of(own) <= ONE_ROUND_CONDITION else basis.polished(sample)
