@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.passes import blocks, folded, mapped
+from regstudio.data.passes import MOST_ROWS, blocks, folded, mapped
 from regstudio.expressions.values import Floats
 
 PROBE_ROWS = 64
@@ -37,8 +37,9 @@ def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
         part = values(rows)
         return Extent(float(part.min()), float(part.max()), float(part.sum()))
 
+    pieces = blocks(length, most=4 * MOST_ROWS)  # since there is so little to do for each row
     with np.errstate(all="ignore"):
-        return folded(of, blocks(length), Extent.joined) if length else Extent(np.inf, -np.inf, 0)
+        return folded(of, pieces, Extent.joined) if length else Extent(np.inf, -np.inf, 0)
 
 
 def distinct(values: Callable[[slice], Floats], length: int) -> Floats:

@@ -5,9 +5,11 @@ The blocks' results are combined in their order, so an answer does not depend on
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -21,10 +23,15 @@ Places = NDArray[np.intp] | slice
 
 EVERY_ROW = slice(None)
 THREADS = min(os.cpu_count() or 1, 4)
-MOST_ROWS, FEWEST_ROWS = 32_768, 2048
+MOST_ROWS, FEWEST_ROWS = 65_536, 2048
 """Of a block. With fewer, the threads would spend their time waiting for the GIL."""
-BLOCK_VALUES = 450_000
-FEWEST_SHARED = 3
+BLOCK_VALUES = 750_000
+WORTH_SHARING = 0.003
+"""In seconds. On a busy machine it takes about as long to start a thread and wait for its end."""
+
+# glibc hands freed memory back to the system until it has seen a large array freed, and each block
+# would then pay for its pages afresh. This one is never touched, so it costs nothing.
+np.empty(3_000_000)
 
 _heeded: ContextVar[tuple[Progress, str] | None] = ContextVar("heeded", default=None)
 _is_in_a_pass = ContextVar("is_in_a_pass", default=False)
@@ -45,9 +52,9 @@ def stop_heeding() -> None:
     _heeded.set(None)
 
 
-def blocks(length: int, width: int = 1) -> list[slice]:
+def blocks(length: int, width: int = 1, most: int = MOST_ROWS) -> list[slice]:
     """`width` is about how many values the work keeps for each row."""
-    size = MOST_ROWS
+    size = most
     while size > FEWEST_ROWS and size * width > BLOCK_VALUES:
         size //= 2
     if length <= size:
@@ -66,7 +73,7 @@ def folded(
 
 
 def mapped(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    return folded(lambda piece: [work(piece)], pieces, list.__iadd__)
+    return folded(lambda piece: [work(piece)], pieces, list.__iadd__) if pieces else []
 
 
 def summed(work: Callable[[slice], Result], length: int, width: int = 1) -> Result:
@@ -147,34 +154,37 @@ class _Pass(Generic[Piece, Result]):
         self._errors: dict[int, BaseException] = {}
 
     def run(self) -> Result:
-        is_shared = len(self._pieces) >= FEWEST_SHARED and not _is_in_a_pass.get()
+        began, threads = time.perf_counter(), 1 if _is_in_a_pass.get() else THREADS
+        self._take_part(1)
+        is_long = (time.perf_counter() - began) * (len(self._pieces) - 2) > WORTH_SHARING
         # The context carries numpy's error state as well as ours.
         others = [
-            threading.Thread(target=copy_context().run, args=(self._serve,), daemon=True)
-            for _ in range((THREADS - 1) * is_shared)
+            threading.Thread(target=copy_context().run, args=(self._take_part,), daemon=True)
+            for _ in range((threads - 1) * is_long)
         ]
         for thread in others:
             thread.start()
-        copy_context().run(self._serve)
+        self._take_part()
         for thread in others:
             thread.join()
         if self._errors:
             raise self._errors.pop(min(self._errors))
         return self._total[0]
 
-    def _serve(self) -> None:
-        _is_in_a_pass.set(True)
-        index = -1
+    def _take_part(self, most: int | None = None) -> None:
+        index, token = -1, _is_in_a_pass.set(True)
         try:
-            while not self._errors and (index := self._claim()) >= 0:
+            for index in islice(iter(self._claim, None), most):
                 self._report()
                 self._deliver(index, self._work(self._pieces[index]))
         except BaseException as error:
             self._errors[index] = error
+        finally:
+            _is_in_a_pass.reset(token)
 
-    def _claim(self) -> int:
+    def _claim(self) -> int | None:
         with self._lock:
-            return next(self._unclaimed, -1)
+            return None if self._errors else next(self._unclaimed, None)
 
     def _report(self) -> None:
         match _heeded.get():

@@ -13,7 +13,7 @@ from regstudio.data.passes import blocks, folded, is_repeated
 from regstudio.data.table import Floats
 
 MOST_MULTIPLICATIONS = 2**18
-CHUNK_ROWS = (512, 256, 128)
+CHUNK_ROWS = (1024, 512, 256, 128)
 
 
 def cross(left: Floats, right: Floats) -> Floats:
@@ -27,13 +27,19 @@ def cross(left: Floats, right: Floats) -> Floats:
 
 
 def gram_of(columns: Floats, weights: Floats) -> Floats:
-    """Σ w c cᵀ."""
+    """Σ w c cᵀ. A column times itself takes half of the work, but needs weights of one sign."""
+    if not are_ones(weights) and weights.min() < 0:
+        if weights.max() <= 0:
+            return -gram_of(columns, -weights)
+        return cross(columns * weights, columns)
     scaled = root_weighted(columns, weights)
     return cross(scaled, scaled)
 
 
 def combined(matrix: Floats, columns: Floats) -> Floats:
-    """matrix · columns, which makes new columns."""
+    """matrix · columns, which makes new columns, or one from a vector."""
+    if matrix.ndim == 1:
+        return np.asarray(combined(matrix[None], columns)[0])
     size, end = _chunking(matrix.size, columns.shape[1])
     if not end:
         return np.asarray(np.dot(matrix, columns))
@@ -44,7 +50,11 @@ def combined(matrix: Floats, columns: Floats) -> Floats:
 
 
 def weighted(values: Floats, weights: Floats) -> Floats:
-    return values if are_ones(weights) else values * weights
+    if are_ones(weights):
+        return values
+    if is_repeated(values) and is_repeated(weights):
+        return np.broadcast_to(values[0] * weights[0], values.shape)
+    return values * weights
 
 
 def root_weighted(values: Floats, weights: Floats) -> Floats:
@@ -55,9 +65,20 @@ def totals(columns: Floats, weights: Floats) -> Floats:
     """Σ w·column, for each."""
     if is_repeated(weights):
         return np.asarray(columns.sum(axis=-1) * weights[0])
-    if columns.size == len(weights):  # for one column, OpenBLAS starts its threads much sooner
+    if columns.size == len(weights):  # OpenBLAS would start its threads much sooner for just one
         return np.asarray((columns * weights).sum(axis=-1))
-    return np.asarray(np.dot(columns, weights))
+    return cross(columns, weights[None])[:, 0] if columns.ndim == 2 else np.dot(columns, weights)
+
+
+def total_of(column: Floats, weights: Floats) -> float:
+    """Σ w·column, where one number may stand for the whole column."""
+    if np.ndim(column) == 0:
+        return float(
+            column * (weights[0] * len(weights) if is_repeated(weights) else weights.sum())
+        )
+    if is_repeated(weights):
+        return float(column.sum() * weights[0])
+    return float(np.einsum("i,i", column, weights))
 
 
 def are_ones(weights: Floats) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regstudio.data.order import Extent, extent_of
+from regstudio.data.passes import lazy
 from regstudio.data.timescale import Timescale, format_date, format_time
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
@@ -46,7 +47,7 @@ class Column:
     def missing(self) -> Mask:
         return np.isnan(self.values)
 
-    @cached_property
+    @lazy
     def extent(self) -> Extent:
         return extent_of(self.values.__getitem__, len(self.values))
 

@@ -58,6 +58,10 @@ class Tangent(Protocol):
         """How a quantity with these slopes in θ follows v. None if the data do not determine it."""
 
     @property
+    def most_leverage(self) -> float:
+        """A bound that takes no pass over the rows."""
+
+    @property
     def width(self) -> int:
         """Of a pass over `orthonormal_at`."""
 

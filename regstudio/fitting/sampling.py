@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
+from operator import attrgetter
 
 import numpy as np
 
 from regstudio.data.order import distinct
-from regstudio.data.passes import EVERY_ROW, Places, filled, taken
+from regstudio.data.passes import EVERY_ROW, Places, filled, mapped, taken
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Floats, Indices, Mask, Table
@@ -126,9 +128,8 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
 
 def _incomplete(columns: list[Column], excluded: Mask) -> Mask:
     incomplete = np.zeros(len(excluded), bool)
-    for column in columns:
-        if column.has_missing:
-            incomplete |= column.missing & ~excluded
+    for column in compress(columns, mapped(attrgetter("has_missing"), columns)):
+        incomplete |= column.missing & ~excluded
     return incomplete
 
 

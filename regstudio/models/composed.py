@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.data.passes import Places, lazy
-from regstudio.data.products import cross, totals, weighted
+from regstudio.data.products import gram_of, total_of, totals, weighted
 from regstudio.data.table import Floats
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS
@@ -97,19 +97,20 @@ class ComposedExpansion(Expansion):
 
     @lazy
     def slopes(self) -> Floats:
-        outer = self.outer.slopes
-        inner = outer[0] * self.inner.slopes
-        return np.vstack([inner, outer[1:]]) if len(outer) > 1 else inner
+        by_eta, *by_noise = self._outer_slopes
+        inner = weighted(self.inner.slopes, by_eta)
+        return np.vstack([inner, *by_noise]) if by_noise else inner
 
     def total_slopes(self, weights: Floats) -> Floats:
-        outer = weighted(self.outer.slopes, weights)
-        return np.append(self.inner.total_slopes(outer[0]), outer[1:].sum(axis=1))
+        by_eta, *by_noise = self._outer_slopes
+        own = self.inner.total_slopes(weighted(by_eta, weights))
+        return np.append(own, [total_of(slopes, weights) for slopes in by_noise])
 
     def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
         """Only eta's move differs from row to row."""
-        count, by_eta = self._count, weighted(self.outer.slopes[0], weights)
+        count, by_eta = self._count, weighted(self._outer_slopes[0], weights)
         own = None if basis is None else basis[:count]
-        axes = np.eye(count + len(self.outer.slopes) - 1) if basis is None else basis
+        axes = np.eye(count + len(self._outer_slopes) - 1) if basis is None else basis
         total, noise = np.zeros((axes.shape[1],) * 2), axes[count:]
         inner = slice(count if basis is None else None)
         total[inner, inner] = self.inner.curvature(by_eta, own)
@@ -118,13 +119,17 @@ class ComposedExpansion(Expansion):
         for (i, j), values in bends.items():
             part, shares = np.zeros_like(total), weighted(values, weights)
             if j == 0:
-                part[inner, inner] = cross(moves * shares, moves)
+                part[inner, inner] = gram_of(moves, shares)
             elif i == 0:
                 part[inner] = np.outer(totals(moves, shares), noise[j - 1])
             else:
                 part = shares.sum() * np.outer(noise[i - 1], noise[j - 1])
             total += part if i == j else part + part.T
         return total
+
+    @lazy
+    def _outer_slopes(self) -> list[Floats]:
+        return self.outer.each_slope()
 
 
 expansion_of.register(Composed, ComposedExpansion)

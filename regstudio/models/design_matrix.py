@@ -21,6 +21,7 @@ from regstudio.models.twofloat import TwoFloat
 
 INTERCEPT = "Intercept"
 BLOCK_ROWS = 8192  # small enough for the cache, and for numpy to hand the GIL back often
+_NO_LOW = np.broadcast_to(0.0, 1)
 
 
 @dataclass(frozen=True)
@@ -125,14 +126,14 @@ class DesignMatrix:
         """[column, row] in single floats, with room for more columns after them. A center is taken
         off before the rounding."""
         result = np.empty((len(self._sources) + spare, count_of(rows, self.length)))
-        for index, target in enumerate(result[: len(self._sources)]):
-            values = self.column(index, rows)
+        for index, plain in enumerate(self._plain):
+            values = self.column(index, rows) if plain is None else TwoFloat(plain[rows], _NO_LOW)
             if center is None:
-                target[:] = values.high
+                result[index] = values.high
                 continue
-            np.subtract(values.high, center[index], out=target)
+            np.subtract(values.high, center[index], out=result[index])
             if not values.is_single:
-                target += values.low
+                result[index] += values.low
         return result
 
     def column(self, index: int, rows: slice) -> TwoFloat:
@@ -147,6 +148,13 @@ class DesignMatrix:
             low = product.low if product.is_single else product.low * chosen
             product = TwoFloat(product.high * chosen, low)
         return product
+
+    @cached_property
+    def _plain(self) -> list[Floats | None]:
+        """The columns that are at hand just as they are."""
+        ones = TwoFloat.of(np.broadcast_to(1.0, self.length))
+        sole = (None if i or n[1:] else (n or [ones])[0] for n, i in self._sources)
+        return [values.high if values and values.is_single else None for values in sole]
 
     @cached_property
     def _sources(self) -> list[tuple[list[TwoFloat], list[tuple[Floats, int]]]]:

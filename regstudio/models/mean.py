@@ -11,8 +11,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Places, count_of, lazy, taken
-from regstudio.data.products import combined, totals
+from regstudio.data.passes import EVERY_ROW, Places, count_of, is_repeated, lazy, taken
+from regstudio.data.products import combined, total_of, totals
 from regstudio.data.table import Floats
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
 from regstudio.expressions.evaluate import Scope, numbers
@@ -180,7 +180,8 @@ class EquationRows:
 
     def leaves(self, theta: Floats) -> Leaves:
         values = theta if theta.ndim == 1 else np.moveaxis(theta, -1, 0)[..., None]
-        return dict(zip(self.compiled.keys, [*self.inputs, *values], strict=True))
+        inputs = (x[0] if is_repeated(x) else x for x in self.inputs)
+        return dict(zip(self.compiled.keys, [*inputs, *values], strict=True))
 
     def values(self, theta: Floats) -> Floats:
         (values,) = self.compiled.value(self.leaves(theta))
@@ -218,21 +219,41 @@ class EquationExpansion(Expansion):
             program.outputs(self._after_slopes), self._shape, program, self._leaves
         )
 
+    def each_slope(self) -> list[Floats]:
+        """As `slopes`, with no copy."""
+        program = self._compiled.jacobian
+        return self._defined(program.outputs(self._after_slopes), program)
+
     def bends(self) -> dict[tuple[int, int], Floats]:
         """The second derivatives that are not always 0, for i ≤ j."""
-        return dict(zip(self._compiled.second[0], self._stacked_bends(), strict=True))
+        pairs, program = self._compiled.second
+        return dict(zip(pairs, self._defined(self._run(program), program), strict=True))
+
+    def total_slopes(self, weights: Floats) -> Floats:
+        program = self._compiled.jacobian
+        return self._totals(program.outputs(self._after_slopes), program, weights)
 
     def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
-        matrix = np.zeros((len(self._compiled.names),) * 2)
-        sums = totals(self._stacked_bends(), weights)
-        for (i, j), total in zip(self._compiled.second[0], sums, strict=True):
+        (pairs, program), matrix = self._compiled.second, np.zeros((len(self._compiled.names),) * 2)
+        sums = self._totals(self._run(program), program, weights)
+        for (i, j), total in zip(pairs, sums, strict=True):
             matrix[i, j] = matrix[j, i] = total
         return matrix if basis is None else basis.T @ matrix @ basis
 
-    def _stacked_bends(self) -> Floats:
-        program = self._compiled.second[1]
-        results = program(self._leaves, known=self._after_slopes)
-        return stacked_results(results, self._shape, program, self._leaves)
+    def _run(self, program: Program) -> list[Floats]:
+        return program(self._leaves, known=self._after_slopes)
+
+    def _totals(self, results: list[Floats], program: Program, weights: Floats) -> Floats:
+        """An undefined row shows in the sum, so the rows need no check of their own."""
+        sums = np.array([total_of(result, weights) for result in results])
+        if np.isfinite(sums).all():
+            return sums
+        return totals(stacked_results(results, self._shape, program, self._leaves), weights)
+
+    def _defined(self, results: list[Floats], program: Program) -> list[Floats]:
+        if all(np.isfinite(result).all() for result in results):
+            return [r if np.ndim(r) else np.broadcast_to(r, self._shape) for r in results]
+        return list(stacked_results(results, self._shape, program, self._leaves))
 
     @lazy
     def _after_value(self) -> list[Any]:
@@ -298,7 +319,7 @@ class TermRows:
         return self if places == EVERY_ROW else type(self)(self.matrix, places)
 
     def values(self, theta: Floats) -> Floats:
-        return np.asarray(np.dot(theta, self.x.T))
+        return combined(theta, self.x.T) if theta.ndim <= 2 else theta @ self.x.T
 
     def jacobian(self, theta: Floats) -> Floats:
         return self.x

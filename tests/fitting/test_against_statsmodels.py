@@ -127,7 +127,7 @@ def test_prediction(study, weights):
 
 @pytest.mark.parametrize(
     ("right", "precise"),
-    [("x + z + g", False), ("poly(z, 4) + x", False), ("poly(z, 4) + x + I(z^5) + I(z^6)", True)],
+    [("x + z + g", False), ("poly(z, 4) + x", False), ("z + x + I(z + x^2/500)", True)],
     ids=["quick", "two rounds", "precise"],
 )
 def test_many_blocks_of_rows(right, precise, fitted):

@@ -12,7 +12,7 @@ from scipy import special
 
 from regstudio.data.table import Floats
 from regstudio.feedback.notes import Note, Remedy
-from regstudio.fitting.diagnosis.survey import Stray, Survey
+from regstudio.fitting.diagnosis.survey import BOUNDING_ROWS, Stray, Survey
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.models.editing import with_higher_degree
@@ -42,11 +42,24 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
         return
     names = continuous_predictors(fit)[:MOST_CURVED_COLUMNS]
     survey = Survey(fit, names)
+    if _is_surely_quiet(fit, survey):
+        return
     accounts = (_curvature(fit, names, survey.shares), _influence(fit, survey.stray))
     if findings := [found for found in accounts if found]:
         yield max(findings, key=lambda found: found.share).note
     elif note := _uneven_spread(fit, survey):
         yield note
+
+
+def _is_surely_quiet(fit: Fit, survey: Survey) -> bool:
+    """With many rows and none of much leverage, bounds can rule out every note for less work."""
+    return (
+        len(fit.sample) > 4 * BOUNDING_ROWS
+        and fit.tangent.most_leverage < 0.5
+        and survey.most_distance() < LEAST_COOK
+        and survey.most_spread_ratio() < LEAST_SPREAD_RATIO
+        and survey.most_share() < LEAST_CURVATURE
+    )
 
 
 def _curvature(fit: Fit, names: list[str], shares: Floats) -> Finding | None:

@@ -1,18 +1,24 @@
 """One pass over a Gaussian fit's rows, for the sums that the notes on its residuals rest on."""
 
+from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from regstudio.data.order import Extent, extent_of, quantiles
 from regstudio.data.passes import blocks, folded, lazy, summed, taken
-from regstudio.data.products import cross, root_weighted, totals
+from regstudio.data.products import condition_of, cross, root_weighted, total_of, totals
 from regstudio.data.scope import counts_of
 from regstudio.data.table import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import leverages_of
 from regstudio.fitting.inference.influence import cooks_given, standardized
+from regstudio.fitting.linear.basis import whitening
+
+BOUNDING_ROWS = 8192
+_Column = Callable[[slice], Floats]
 
 
 class Stray(NamedTuple):
@@ -30,7 +36,7 @@ class _Findings(NamedTuple):
     """Of each square: its part along each of the model's directions, and along the residuals."""
     sizes: Floats
     moments: Floats
-    """The cross-products of 1, the size of a standardized residual and the fitted value."""
+    """N, Σs, Σf, Σs², Σsf and Σf², for the sizes of the standardized residuals and the fit."""
 
     def joined(self, other: "_Findings") -> "_Findings":
         stray = other.stray if other.stray.distance > self.stray.distance else self.stray
@@ -48,7 +54,8 @@ class Survey:
         self.fitted = extent_of(self._fitted_at, count)
         extents = [*map(self._extent_of, self._columns), self.fitted]
         self._middles = np.array([extent.total / count for extent in extents])
-        self._scales = np.array([1 / (extent.span or 1.0) for extent in extents])
+        spans = np.array([extent.span or 1.0 for extent in extents])
+        self._scales = np.where((spans < 1e-20) | (spans > 1e20), 1 / spans, 1)
         self._width = max(fit.tangent.width, len(extents))
 
     @property
@@ -66,27 +73,59 @@ class Survey:
     @property
     def trend(self) -> tuple[float, float]:
         """The rows that have a standardized residual, and its size's correlation with the fit."""
-        moments = self._findings.moments
-        count, sums = moments[0, 0], moments[0, 1:]
-        (of_sizes, both), (_, of_fit) = moments[1:, 1:] - np.outer(sums, sums) / count
-        is_level = of_sizes <= 1e-13 * moments[1, 1] or of_fit <= 1e-13 * moments[2, 2]
-        return float(count), 0.0 if is_level else float(both / np.sqrt(of_sizes * of_fit))
+        count, sizes, fitted, squares, products, fit_squares = self._findings.moments
+        of_sizes, of_fit = squares - sizes**2 / count, fit_squares - fitted**2 / count
+        if of_sizes <= 1e-13 * squares or of_fit <= 1e-13 * fit_squares:
+            return count, 0.0
+        return count, (products - sizes * fitted / count) / np.sqrt(of_sizes * of_fit)
+
+    def most_share(self) -> float:
+        """A bound on `shares`. No fit leaves less of a square than the best fit to some of its
+        rows leaves there, so the costly sums are needed for those rows only."""
+        some = slice(None, None, len(self._sample) // BOUNDING_ROWS | 1)
+        z, squares = self._fit.tangent.orthonormal_at(some), self._squares_at(some)
+        if condition_of(gram := cross(z, z)) > 1e6:
+            return 1.0
+        sizes, along = (squares**2).sum(axis=1), whitening(gram).T @ cross(z, squares)
+        new = sizes * (1 - 1e-8) - (along**2).sum(axis=0)
+
+        def agreement(rows: slice) -> Floats:
+            return totals(self._squares_at(rows), self._errors_at(rows))
+
+        gains = summed(agreement, len(self._sample), self._width) ** 2 / self._fit.tangent.rss
+        return float(np.max(gains / new)) if (new > 0).all() else 1.0
+
+    def most_distance(self) -> float:
+        """A bound on Cook's distances."""
+        leverage = np.array(self._fit.tangent.most_leverage)
+        largest = np.array(extent_of(self._errors_at, len(self._sample)).largest)
+        return float(cooks_given(self._fit, standardized(self._fit, largest, leverage), leverage))
+
+    def most_spread_ratio(self) -> float:
+        """A bound on that of the `outer_spreads`."""
+        spreads = self._outer_spreads(self._errors_at, self._fitted_at)
+        return float(spreads.max() / spreads.min() / np.sqrt(1 - self._fit.tangent.most_leverage))
 
     def outer_spreads(self) -> Floats:
         """The SDs of the standardized residuals in the lowest and highest thirds of the fit."""
 
-        def sums(low: float, high: float, rows: slice) -> Floats:
-            squares, fitted = self._standardized_at(rows) ** 2, self._fitted_at(rows)
-            parts = np.array([fitted <= low, fitted >= high]) & np.isfinite(squares)
-            return np.array([(np.nan_to_num(squares) * parts).sum(axis=1), parts.sum(axis=1)])
-
         def fitted(rows: slice) -> Floats:
-            if self.trend[0] == len(self._sample):
-                return self._fitted_at(rows)
             return self._fitted_at(rows)[np.isfinite(self._standardized_at(rows))]
 
-        thirds = quantiles(fitted, len(self._sample), [1 / 3, 2 / 3])
-        squares, counts = summed(partial(sums, *thirds), len(self._sample), self._width)
+        is_whole = self.trend[0] == len(self._sample)
+        return self._outer_spreads(self._standardized_at, self._fitted_at if is_whole else fitted)
+
+    def _outer_spreads(self, errors: _Column, ranked: _Column) -> Floats:
+        low, high = quantiles(ranked, len(self._sample), [1 / 3, 2 / 3])
+
+        def sums(rows: slice) -> Floats:
+            squares, fitted = errors(rows) ** 2, self._fitted_at(rows)
+            parts = np.array([fitted <= low, fitted >= high])
+            if not (known := np.isfinite(squares)).all():
+                parts, squares = parts[:, known], squares[known]
+            return np.array([(parts * squares).sum(axis=1), np.count_nonzero(parts, axis=1)])
+
+        squares, counts = summed(sums, len(self._sample), self._width)
         return np.asarray(np.sqrt(squares / counts))
 
     @lazy
@@ -95,27 +134,29 @@ class Survey:
 
     def _surveyed(self, rows: slice) -> _Findings:
         fit, z, errors = self._fit, self._fit.tangent.orthonormal_at(rows), self._errors_at(rows)
-        leverages, squares = leverages_of(z), self._deviations_at(rows)
+        leverages, squares = leverages_of(z), self._squares_at(rows)
         sizes = np.abs(standardized(fit, errors, leverages))
-        trend = np.array([np.ones(len(sizes)), sizes, squares[-1]])
+        fitted = (self._fitted_at(rows) - self._middles[-1]) / (self.fitted.span or 1)
         distances = cooks_given(fit, sizes, leverages)
         if not (known := np.isfinite(sizes)).all():
-            trend, distances = trend[:, known], np.nan_to_num(distances)
+            sizes, fitted, distances = sizes[known], fitted[known], np.nan_to_num(distances)
         worst = int(np.argmax(distances))
         share = errors[worst] ** 2 / (1 - leverages[worst]) / fit.tangent.rss
         stray = Stray(distances[worst], worst + (rows.start or 0), min(share, 1))
-        squares = root_weighted(np.square(squares, out=squares), self._sample.weights[rows])
+        pairs = ((sizes, sizes), (sizes, fitted), (fitted, fitted))
+        moments = np.array([len(sizes), sizes.sum(), fitted.sum(), *starmap(total_of, pairs)])
         along = np.vstack([cross(z, squares), totals(squares, errors)])
-        return _Findings(stray, along, np.einsum("ij,ij->i", squares, squares), cross(trend, trend))
+        return _Findings(stray, along, np.einsum("ij,ij->i", squares, squares), moments)
 
-    def _deviations_at(self, rows: slice) -> Floats:
-        """Of each column and the fit from its middle, as a share of its span."""
+    def _squares_at(self, rows: slice) -> Floats:
+        """√w·(x − its middle)², for each column and the fit, in units that cannot overflow."""
         columns = [*(self._at(column, rows) for column in self._columns), self._fitted_at(rows)]
-        deviations = np.empty((len(columns), len(columns[-1])))
-        for column, middle, target in zip(columns, self._middles, deviations, strict=True):
+        squares = np.empty((len(columns), len(columns[-1])))
+        for column, middle, target in zip(columns, self._middles, squares, strict=True):
             np.subtract(column, middle, out=target)
-        deviations *= self._scales[:, None]
-        return deviations
+        if (self._scales != 1).any():
+            squares *= self._scales[:, None]
+        return root_weighted(np.square(squares, out=squares), self._sample.weights[rows])
 
     def _extent_of(self, column: Floats) -> Extent:
         if len(column) == len(self._sample):

@@ -72,7 +72,11 @@ class _Run(NamedTuple):
 
     def wins_over(self, others: "_Run") -> float:
         """A tie counts half."""
-        ends = [np.searchsorted(others.scores, self.scores, side) for side in ("left", "right")]
+        if not len(others.scores):
+            return 0.0
+        first = np.searchsorted(others.scores, self.scores)
+        is_tied = (others.scores.take(first, mode="clip") == self.scores).any()
+        ends = first, np.searchsorted(others.scores, self.scores, "right") if is_tied else first
         if self.weights is None or others.weights is None:
             return float(ends[0].sum() + ends[1].sum()) / 2
         below = np.append(0, others.weights.cumsum())

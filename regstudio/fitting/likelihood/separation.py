@@ -151,7 +151,7 @@ class _Program:
         """How far each row moves toward its end. One with no end loses by any move."""
 
         def gains(rows: slice) -> Floats:
-            moves, sides = np.dot(direction, self._standardized(rows)), self._sides[rows]
+            moves, sides = combined(direction, self._standardized(rows)), self._sides[rows]
             return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
 
         return filled(gains, len(self._sides), len(direction))

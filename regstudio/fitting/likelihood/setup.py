@@ -12,12 +12,14 @@ from regstudio.fitting.constraints import Constraints, constraints_on, noise_nam
 from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 from regstudio.fitting.likelihood.separation import separation_note
 from regstudio.fitting.likelihood.starts import start_of
+from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.linear.least_squares import LeastSquares, factored
+from regstudio.fitting.linear.quick import quick_basis
 from regstudio.fitting.nonlinear.coordinates import Coordinates
 from regstudio.fitting.nonlinear.misfit import CurveMisfit, Foresight
 from regstudio.fitting.nonlinear.starts import checked, evening
 from regstudio.fitting.nonlinear.terms import standardizing
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.composed import Composed
 from regstudio.models.distributions.distribution import Limit, Observations
@@ -33,10 +35,11 @@ def general_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMi
     if isinstance(terms, TermRows):
         own = slice(len(terms.names))
         if np.isinf([constraints.lower[own], constraints.upper[own]]).all():
-            columns = factored(sample, progress)
+            columns = _columns_of(sample, progress)
             redundant = np.isin(np.arange(len(logs)), list(columns.redundant))
             constraints = constraints.fixing(redundant, np.where(redundant, 0, constraints.start))
-        unscale[own, own] = standardizing(sample, constraints)
+        seen = columns.sample if columns and spec.optimizer.invariant else sample
+        unscale[own, own] = standardizing(seen, constraints)
         separation = separation_note(sample, unscale[own, own], constraints, progress)
     whitened = _whitened(columns, unscale) if columns else unscale
     trial = kind(sample, mean, Coordinates(constraints, whitened, logs))
@@ -71,6 +74,15 @@ def _mean_of(sample: Sample, spec: FitSpec) -> Composed:
     text = "w*eta" if spec.is_density else sample.family.log_likelihood_under(sample.link)
     text, noise = ("mean", {}) if spec.by_squares else (text, noise_names(predictor.names, spec))
     return Composed.of(text, sample.link, predictor, {"y": sample.y, "w": sample.weights}, noise)
+
+
+def _columns_of(sample: Sample, progress: Progress) -> LeastSquares:
+    """Columns that are plainly independent in some of the rows are so in all of them."""
+    if (stride := len(sample) // (4 * MANY_ROWS)) > 2:
+        some = sample.part(np.arange(0, len(sample), stride | 1))
+        if basis := quick_basis(some, centering_of(some)):
+            return LeastSquares(some, basis, {})
+    return factored(sample, progress)
 
 
 def _positive(sample: Sample, spec: FitSpec) -> list[str]:

@@ -20,7 +20,7 @@ class Centering:
 
     center: Floats
     unit: Floats
-    """Powers of two."""
+    """Powers of two. No column of C reaches 2."""
     mean: Floats
 
     def exactly(self, block: TwoFloat) -> TwoFloat:
@@ -43,7 +43,8 @@ class Centering:
 
 def centering_of(sample: Sample) -> Centering:
     design = sample.matrix.design
-    lowest, highest, total = _extents(sample)
+    with np.errstate(all="ignore"):
+        lowest, highest, total = np.array([_extent(sample, n) for n in range(len(design.names))]).T
     for name, size in zip(design.names, np.maximum(highest, -lowest), strict=True):
         if not size <= LARGEST:
             raise InputError(f"{name} is larger than the limit of {LARGEST:g}. Use other units.")
@@ -52,15 +53,6 @@ def centering_of(sample: Sample) -> Centering:
     center[0] = 0
     reach = np.maximum(highest - center, center - lowest)
     return Centering(center, np.ldexp(1.0, np.frexp(reach)[1] - 1), mean)
-
-
-def column_means(sample: Sample) -> Floats:
-    return np.asarray(_extents(sample)[2] / sample.total_weight)
-
-
-def _extents(sample: Sample) -> Floats:
-    with np.errstate(all="ignore"):
-        return np.array([_extent(sample, index) for index in range(len(sample.parameters))]).T
 
 
 def _extent(sample: Sample, index: int) -> Extent:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.data.passes import blocks, heeding, lazy, mapped
-from regstudio.data.products import root_weighted
+from regstudio.data.products import are_ones, root_weighted
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
@@ -121,6 +121,12 @@ class LeastSquares:
         weights = self.uncentering @ self.redundant[index] * centering.unit[index]
         weights[0] += centering.center[index]
         return np.asarray(weights)
+
+    @property
+    def most_leverage(self) -> float:
+        reach = 2 * np.abs(self.centered_root).sum(axis=0)
+        weights = self.sample.weights
+        return min(float(reach @ reach * (1 if are_ones(weights) else weights.max())), 1.0)
 
     @lazy
     def orthonormal(self) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regstudio.data.passes import blocks, filled, mapped
+from regstudio.data.products import combined
 from regstudio.data.table import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
@@ -84,7 +85,7 @@ class LinearMisfit:
 
         def moved(rows: slice) -> Floats:
             z = solved.basis.orthonormal(self.sample.matrix, rows)
-            return np.asarray(solved.residuals[rows] - np.dot(displacement, z))
+            return np.asarray(solved.residuals[rows] - combined(displacement, z))
 
         return filled(moved, len(self.sample), solved.width)
 

@@ -41,7 +41,7 @@ class QuickBasis(Basis):
 
     def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats:
         slopes = coefficients.high[:, 0] / self.centering.unit
-        return np.asarray(np.dot(slopes, matrix.floats(rows, self.centering.center)))
+        return combined(slopes, matrix.floats(rows, self.centering.center))
 
     def solution(self, sample: Sample) -> Solution:
         root, residuals = self.rough @ self.polish, np.empty(len(sample))
@@ -60,7 +60,7 @@ class QuickBasis(Basis):
     ) -> tuple[Floats, float]:
         """Fills in some residuals, and gives their parts of the slope and of the RSS."""
         centered, rest = sample.matrix.floats(rows, self.centering.center), residuals[rows]
-        fitted = np.dot(coefficients / self.centering.unit, centered)
+        fitted = combined(coefficients / self.centering.unit, centered)
         np.subtract(sample.y[rows] - level, fitted, out=rest)
         pulls = weighted(rest, sample.weights[rows])
         return totals(centered, pulls), float(totals(rest, pulls))

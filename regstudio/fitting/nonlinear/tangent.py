@@ -22,6 +22,8 @@ POLISHED_BELOW = 1e-3
 class RowTangent(ABC):
     """Sorts the parameters into those that the data determine and those that they do not."""
 
+    most_leverage = 1.0
+
     def __init__(self, sums: Sums, constraints: Constraints, sizes: Floats, stuck: Mask) -> None:
         self.sums, self.sample, self.rss, theta = sums, sums.sample, sums.rss, sums.theta
         self.theta, self.sizes, self.fixed = theta, sizes, constraints.fixed

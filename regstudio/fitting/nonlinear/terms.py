@@ -6,7 +6,7 @@ from regstudio.data.passes import summed
 from regstudio.data.products import totals
 from regstudio.data.table import Floats
 from regstudio.fitting.constraints import Constraints
-from regstudio.fitting.linear.centering import column_means
+from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.sample import Sample
 
 
@@ -15,13 +15,13 @@ def flat_start(sample: Sample, constraints: Constraints, level: float) -> Floats
     count = len(sample.parameters)
     theta = constraints.clip(np.nan_to_num(constraints.start))
     if sample.formula.intercept and np.isnan(constraints.start[0]):
-        theta[0] = level - column_means(sample)[1:] @ theta[1:count]
+        theta[0] = level - centering_of(sample).mean[1:] @ theta[1:count]
     return constraints.clip(theta)
 
 
 def standardizing(sample: Sample, constraints: Constraints) -> Floats:
     """∂θ/∂u for standardized columns, which are centered only if the intercept is free."""
-    middle = column_means(sample)
+    middle = centering_of(sample).mean
 
     def squares(rows: slice) -> Floats:
         centered = sample.matrix.floats(rows, middle)
