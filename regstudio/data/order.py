@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.data.passes import MOST_ROWS, blocks, folded, mapped
 from regstudio.expressions.values import Floats
 
-PROBE_ROWS = 64
+PROBE_ROWS = 512
 """Of each block, from which a quantile is bracketed."""
 
 

@@ -31,7 +31,7 @@ WORTH_SHARING = 0.003
 
 # glibc hands freed memory back to the system until it has seen a large array freed, and each block
 # would then pay for its pages afresh. This one is never touched, so it costs nothing.
-np.empty(3_000_000)
+np.empty(2_000_000)
 
 _heeded: ContextVar[tuple[Progress, str] | None] = ContextVar("heeded", default=None)
 _is_in_a_pass = ContextVar("is_in_a_pass", default=False)

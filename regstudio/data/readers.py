@@ -11,8 +11,8 @@ from regstudio.data.names import unique_names
 from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.reading.blocks import Piece
-from regstudio.data.reading.delimited import drafts_of, read_pieces
+from regstudio.data.passes import heeding
+from regstudio.data.reading.delimited import Gathering, read_columns
 from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.reading.layout import Layout, find_layout, first_lines
 from regstudio.data.reading.skipped import Reason, SkippedLines
@@ -39,7 +39,7 @@ def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progre
         raise InputError("There is no file to read.")
     readings = []
     for source in sources:
-        with _blamed_on(source, several=len(sources) > 1):
+        with _blamed_on(source, several=len(sources) > 1), heeding(progress):
             readings.append(_read_source(source, options, progress))
     if len(readings) == 1:
         return readings[0]
@@ -87,10 +87,10 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
     skipped = SkippedLines()
     for row in layout.preamble:
         skipped.add(Reason.ABOVE, row)
-    pieces = read_pieces(
+    columns = read_columns(
         document.data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
     )
-    drafts, renamings = _named_drafts(pieces, layout, options, progress)
+    drafts, renamings = _named_drafts(columns, layout, options, progress)
     for done, draft in enumerate(drafts):
         progress.report(label, 0.9 + 0.1 * done / len(drafts))
         _ = draft.kind  # parses the column, which is slow enough to need a chance to cancel
@@ -104,15 +104,16 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
 
 
 def _named_drafts(
-    pieces: list[list[Piece]], layout: Layout, options: ReadOptions, progress: Progress
+    columns: list[Gathering], layout: Layout, options: ReadOptions, progress: Progress
 ) -> tuple[list[Draft], list[Note]]:
     """The columns that have a name or any content, and a note on those that were renamed."""
     names, units = (
         [*texts, *[""] * layout.width] for texts in (layout.header.names, layout.header.units)
     )
     kept = []
-    for index, draft in enumerate(drafts_of(pieces, options)):
+    for index, column in enumerate(columns):
         progress.report(progress.label, 0.8 + 0.1 * index / layout.width)
+        draft = column.draft(options)
         if names[index] or any(draft.texts) or not np.isnan(draft.numbers).all():
             kept.append((names[index], units[index], draft))
     if not kept:

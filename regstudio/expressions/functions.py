@@ -12,10 +12,11 @@ CONSTANTS = {"pi": np.pi}
 
 
 class Function:
-    """`slopes` are its derivatives in each argument, written in the arguments u and v."""
+    """`slopes` are its derivatives in each argument, written in the arguments u and v.
+    `spelled` is the function in simpler ones, whose costly part it then shares with its kin."""
 
-    def __init__(self, apply: Callable[..., Any], *slopes: str) -> None:
-        self.apply, self.slopes = apply, slopes
+    def __init__(self, apply: Callable[..., Any], *slopes: str, spelled: str = "") -> None:
+        self.apply, self.slopes, self.spelled = apply, slopes, spelled
 
 
 _FADDEEVA_REAL_SLOPE = "2*(v*faddeeva_im(u, v) - u*faddeeva(u, v))"
@@ -42,8 +43,12 @@ ROW_FUNCTIONS = {
     "tanh": Function(np.tanh, "1/cosh(u)^2"),
     "erf": Function(special.erf, "2/sqrt(pi)*exp(-u^2)"),
     "erfc": Function(special.erfc, "-2/sqrt(pi)*exp(-u^2)"),
-    "expit": Function(special.expit, "expit(u)*expit(-u)"),
-    "log_expit": Function(special.log_expit, "expit(-u)"),
+    "expit": Function(
+        special.expit, "expit(u)*expit(-u)", spelled="max(exp(-abs(u)), u >= 0)/(1 + exp(-abs(u)))"
+    ),
+    "log_expit": Function(
+        special.log_expit, "expit(-u)", spelled="min(u, 0) - log1p(exp(-abs(u)))"
+    ),
     "pnorm": Function(special.ndtr, "exp(-u^2/2)/sqrt(2*pi)"),
     "log_pnorm": Function(special.log_ndtr, "exp(-u^2/2 - log_pnorm(u))/sqrt(2*pi)"),
     "logaddexp": Function(np.logaddexp, "expit(u - v)", "expit(v - u)"),

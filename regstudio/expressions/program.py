@@ -1,12 +1,23 @@
 """Several trees as one list of numpy calls, in which what they share is computed once."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from regstudio.expressions.functions import ARITHMETIC, COMPARISON, ROW_FUNCTIONS
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, Parameter, children
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Parameter,
+    children,
+    walk,
+)
 from regstudio.expressions.values import Floats
 
 Leaves = Mapping[Name | Parameter, Floats | float]
@@ -101,12 +112,18 @@ class Program:
     def _slot_of(self, node: Node, seen: dict[int, int]) -> int:
         if id(node) not in seen:
             operands = tuple(self._slot_of(child, seen) for child in children(node))
-            step = self._simplified(operation_of(node), operands) if operands else node
-            if step not in self._slots:
-                self._slots[step] = len(self._steps)
-                self._steps.append(step)
-            seen[id(node)] = self._slots[step]
+            seen[id(node)] = self._slot_for(node, operands)
         return seen[id(node)]
+
+    def _slot_for(self, node: Node, operands: tuple[int, ...]) -> int:
+        if spelled := isinstance(node, Call) and _spelling(node.function):
+            given = {id(name): operands[0] for name in walk(spelled) if isinstance(name, Name)}
+            return self._slot_of(spelled, given)
+        step = self._simplified(operation_of(node), operands) if operands else node
+        if step not in self._slots:
+            self._slots[step] = len(self._steps)
+            self._steps.append(step)
+        return self._slots[step]
 
     def _simplified(self, apply: _Apply, operands: tuple[int, ...]) -> _Step:
         """Only in ways that change no digit."""
@@ -121,9 +138,17 @@ class Program:
             return steps[0]
         if apply is np.multiply and steps[0] == Number(1.0):
             return steps[1]
-        if apply is np.negative and isinstance(steps[0], tuple) and steps[0][0] is np.negative:
-            return self._steps[steps[0][1][0]]
+        if isinstance(steps[0], tuple) and steps[0][0] is np.negative:
+            if apply is np.negative:
+                return self._steps[steps[0][1][0]]
+            operands = steps[0][1] if apply is np.abs else operands
         return apply, tuple(sorted(operands)) if apply in (np.add, np.multiply) else operands
+
+
+@cache
+def _spelling(function: str) -> Node | None:
+    known = ROW_FUNCTIONS.get(function)
+    return parse(known.spelled) if known and known.spelled else None
 
 
 def _spent_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.data.passes import Places, lazy
-from regstudio.data.products import gram_of, total_of, totals, weighted
+from regstudio.data.products import are_ones, gram_of, total_of, totals, weighted
 from regstudio.data.table import Floats
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS
@@ -50,6 +50,8 @@ class Composed:
         meanings: dict[str, Node] = {name: Parameter(name) for name in (ETA.name, *noise)}
         for name in ("mean", "log_mean", "log_complement"):
             meanings[name] = substitute(parse(getattr(link, name)), meanings)
+        if "w" in columns and are_ones(columns["w"]):
+            meanings["w"] = Number(1.0)
         tree = substitute(parse(text), meanings | {"pi": Number(CONSTANTS["pi"])})
         scope = Scope(columns.__getitem__, len(columns["y"]))
         outer = EquationRows.of(Compiled(tree, [ETA.name, *noise], scope), scope)

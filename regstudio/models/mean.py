@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Places, count_of, is_repeated, lazy, taken
+from regstudio.data.passes import EVERY_ROW, Places, count_of, lazy, taken
 from regstudio.data.products import combined, total_of, totals
 from regstudio.data.table import Floats
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
@@ -180,8 +180,7 @@ class EquationRows:
 
     def leaves(self, theta: Floats) -> Leaves:
         values = theta if theta.ndim == 1 else np.moveaxis(theta, -1, 0)[..., None]
-        inputs = (x[0] if is_repeated(x) else x for x in self.inputs)
-        return dict(zip(self.compiled.keys, [*inputs, *values], strict=True))
+        return dict(zip(self.compiled.keys, [*self.inputs, *values], strict=True))
 
     def values(self, theta: Floats) -> Floats:
         (values,) = self.compiled.value(self.leaves(theta))

@@ -16,9 +16,10 @@ from regstudio.data.parsing.numbers import is_plain, parse_numeral
 from regstudio.data.parsing.spellings import MISSING
 from regstudio.data.reading.fields import SPACES, UNSPLIT
 from regstudio.data.reading.layout import Layout
+from regstudio.data.reading.stored import Text
 from regstudio.data.table import Kind
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 EDGE_BYTES = 1 << 13
 """The size of the first and last blocks, which are always read line by line."""
 FEWEST_BLOCK_LINES = 500
@@ -36,7 +37,7 @@ class Block:
     lines: int
 
 
-def block_bounds(data: bytes, start: int, line_length: int) -> Iterator[tuple[int, int]]:
+def block_bounds(data: Text, start: int, line_length: int) -> Iterator[tuple[int, int]]:
     """Ranges of whole rows. The first and the last are short."""
     size = edge = max(EDGE_BYTES, 3 * line_length)
     while start < len(data):
@@ -48,7 +49,7 @@ def block_bounds(data: bytes, start: int, line_length: int) -> Iterator[tuple[in
         start, size = end, max(BLOCK_BYTES, FEWEST_BLOCK_LINES * line_length)
 
 
-def _row_end(data: bytes, start: int, target: int) -> int:
+def _row_end(data: Text, start: int, target: int) -> int:
     """The first line end from `target` that is outside quotation marks, if one is near."""
     first = end = data.find(b"\n", target) + 1 or len(data)
     quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0

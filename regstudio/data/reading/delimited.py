@@ -1,6 +1,5 @@
 """Gathering the cells of a table whose layout is known, block by block."""
 
-import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,74 +13,90 @@ from regstudio.data import limits
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
+from regstudio.data.passes import THREADS
 from regstudio.data.reading.blocks import Block, BlockParser, Piece, block_bounds
 from regstudio.data.reading.body import Body
 from regstudio.data.reading.layout import Layout
 from regstudio.data.reading.skipped import SkippedLines
 from regstudio.data.reading.sources import with_line_feeds
+from regstudio.data.reading.stored import Text
+from regstudio.data.table import Indices
 
-THREADS = min(os.cpu_count() or 1, 4)
 BATCH_CELLS = 20_000
 """About how many are read line by line between two chances to cancel."""
+FEWEST_FACTORIZED = 500
 _BARE_NA = rb'("[^"]*")|(?<![^%b\n])NA(?![^%b\r\n])'
 
 Report = Callable[[float], None]
 
 
-def read_pieces(
-    data: bytes, layout: Layout, options: ReadOptions, skipped: SkippedLines, report: Report
-) -> list[list[Piece]]:
-    """The pieces of each column, from top to bottom."""
+def read_columns(
+    data: Text, layout: Layout, options: ReadOptions, skipped: SkippedLines, report: Report
+) -> list["Gathering"]:
     _check_size(data, layout)
     body = Body(layout, skipped)
-    blocks: list[Sequence[Piece]] = []
-    line = layout.first_line
-    for done, text, parsed in _parsed_blocks(data, layout, options):
+    columns, line = [Gathering() for _ in range(layout.width)], layout.first_line
+
+    def add(pieces: Sequence[Piece], done: float) -> None:
+        for column, piece in zip(columns, pieces, strict=False):
+            column.add(piece, done)
+
+    for done, text, parsed in _parsed_blocks(data, layout, options, report):
         report(done)
         if parsed:
-            blocks += [_pieces(body.resume()), parsed.pieces]
+            add(_pieces(body.resume()), done)
+            add(parsed.pieces, done)
             line += parsed.lines
             continue
         lines = with_line_feeds(text).decode().removesuffix("\n").split("\n")
         rows = layout.splitter.rows(lines, line)
         while not body.ended and (batch := list(islice(rows, BATCH_CELLS // layout.width + 100))):
-            blocks.append(_pieces(body.sift(batch)))
+            add(_pieces(body.sift(batch)), done)
             report(done)
         line += len(lines)
         if body.ended:
             break
-    blocks = [block for block in (*blocks, _pieces(body.finish())) if block]
-    return [[block[index] for block in blocks] for index in range(layout.width)]
+    add(_pieces(body.finish()), 1)
+    return columns
 
 
-def drafts_of(columns: list[list[Piece]], options: ReadOptions) -> Iterator[Draft]:
-    """Nameless columns. Their pieces are taken from the list, so that nothing is held twice."""
+class Gathering:
+    """One column, from top to bottom. Each piece goes straight to its place, so that nothing is
+    held twice."""
 
-    def gathered(index: int) -> Draft:
-        pieces, columns[index] = columns[index], []
-        return _draft(pieces, options)
+    def __init__(self) -> None:
+        self._numbers, self._length = np.empty(0), 0
+        self._rows, self._codes = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        self._places: dict[str, int] = {}
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(gathered, range(len(columns)))
+    def add(self, piece: Piece, done: float) -> None:
+        """`done` is the share of the file up to the piece's end."""
+        start, end = self._length, self._length + len(piece)
+        if end > len(self._numbers):  # room that is never written to takes no memory
+            before, self._numbers = self._numbers, np.empty(int(1.25 * end / max(done, 1 / 256)))
+            self._numbers[:start] = before[:start]
+        self._numbers[start:end], self._length = np.nan if piece.dtype == object else piece, end
+        if piece.dtype == object:
+            self._rows.append(np.arange(start, end))
+            self._codes.append(self._coded(piece))
+
+    def draft(self, options: ReadOptions) -> Draft:
+        """It has no name yet."""
+        self._numbers.resize(self._length, refcheck=False)
+        rows, codes = np.concatenate(self._rows), np.concatenate(self._codes)
+        self._rows, self._codes = [], []
+        texts = [tidy(text) for text in self._places]
+        return Draft("", self._numbers, rows, codes, texts, also_missing=options.missing)
+
+    def _coded(self, texts: Piece) -> Indices:
+        places = self._places
+        if len(texts) < FEWEST_FACTORIZED:
+            return np.array([places.setdefault(text, len(places)) for text in texts], np.intp)
+        codes, distinct = pd.factorize(texts)
+        return np.array([places.setdefault(text, len(places)) for text in distinct], np.intp)[codes]
 
 
-def _draft(pieces: Sequence[Piece], options: ReadOptions) -> Draft:
-    numbers = np.empty(sum(map(len, pieces)))
-    rows, cells = [np.empty(0, np.intp)], [np.empty(0, object)]
-    start = 0
-    for piece in pieces:
-        is_text = piece.dtype == object
-        numbers[start : start + len(piece)] = np.nan if is_text else piece
-        if is_text:
-            rows.append(np.arange(start, start + len(piece)))
-            cells.append(piece)
-        start += len(piece)
-    codes, distinct = pd.factorize(np.concatenate(cells))
-    texts = [tidy(text) for text in distinct.tolist()]
-    return Draft("", numbers, np.concatenate(rows), codes, texts, also_missing=options.missing)
-
-
-def _check_size(data: bytes, layout: Layout) -> None:
+def _check_size(data: Text, layout: Layout) -> None:
     """Lines are counted only in a file that is large enough to have too many."""
     if len(data) > min(limits.MOST_ROWS * layout.width, limits.MOST_CELLS // layout.width * 2):
         limits.check_shape(data.count(b"\n") - layout.first_line + 1, layout.width)
@@ -92,11 +107,14 @@ def _pieces(rows: list[list[str]]) -> list[Piece]:
 
 
 def _parsed_blocks(
-    data: bytes, layout: Layout, options: ReadOptions
+    data: Text, layout: Layout, options: ReadOptions, report: Report
 ) -> Iterator[tuple[float, bytes, Block | None]]:
-    """Each block's place and text, and its columns if pandas took it. Threads work ahead."""
+    """Each block's end and text, and its columns if pandas took it. Threads work ahead."""
     line_length = len(layout.examples[0].text) if layout.examples else 0
-    bounds = list(block_bounds(data, _offset(data, layout.first_line), line_length))
+    bounds = []
+    for ends in block_bounds(data, _offset(data, layout.first_line), line_length):
+        report(0)
+        bounds.append(ends)
     parser = BlockParser.suiting(layout, options) if len(bounds) > 2 else None
     without_na = _na_remover(layout)
 
@@ -106,13 +124,13 @@ def _parsed_blocks(
 
     with ThreadPoolExecutor(THREADS) as pool:
         ahead: deque[Future[tuple[bytes, Block | None]]] = deque()
-        for index, (start, _) in enumerate(bounds):
-            waiting = range(index + len(ahead), min(index + 2 * THREADS, len(bounds)))
+        for index, (_, end) in enumerate(bounds):
+            waiting = range(index + len(ahead), min(index + THREADS + 1, len(bounds)))
             ahead.extend(pool.submit(parse, later) for later in waiting)
-            yield start / len(data), *ahead.popleft().result()
+            yield end / len(data), *ahead.popleft().result()
 
 
-def _offset(data: bytes, line: int) -> int:
+def _offset(data: Text, line: int) -> int:
     offset = 0
     for _ in range(line - 1):
         offset = data.find(b"\n", offset) + 1 or len(data)

@@ -12,6 +12,7 @@ from regstudio.data.reading.header import Header, HeaderFinder, is_numeric_heade
 from regstudio.data.reading.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
 from regstudio.data.reading.runs import Run, Sample, best_sample
 from regstudio.data.reading.skipped import rival_header_note
+from regstudio.data.reading.stored import Text
 from regstudio.data.remarks import quoted
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Note, Remedy
@@ -47,7 +48,7 @@ class Layout:
 
 
 def first_lines(
-    data: bytes, count: int, most_bytes: int | None = None, errors: str = "strict"
+    data: Text, count: int, most_bytes: int | None = None, errors: str = "strict"
 ) -> list[str]:
     lines: list[str] = []
     start = 0
@@ -60,7 +61,7 @@ def first_lines(
     return lines
 
 
-def find_layout(data: bytes, options: ReadOptions) -> Layout:
+def find_layout(data: Text, options: ReadOptions) -> Layout:
     sample = _sample(data, options)
     if not sample.runs:
         raise InputError("It is empty, but for comments and separators.")
@@ -84,7 +85,7 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
     return replace(layout, doubts=(*layout.doubts, *_unit_doubts(header)))
 
 
-def _sample(data: bytes, options: ReadOptions) -> Sample:
+def _sample(data: Text, options: ReadOptions) -> Sample:
     """Enough of the top of the file to reach past any preamble."""
     skipped = max((options.header_line or 0) - 1, 0)
     for growth in SAMPLE_GROWTH:

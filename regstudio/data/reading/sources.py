@@ -2,13 +2,14 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import chardet
 
 from regstudio.data import limits
 from regstudio.data.options import Pasted, ReadOptions, Source
+from regstudio.data.reading.stored import StoredText, Text
 from regstudio.data.reading.workbooks import is_workbook, read_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
@@ -22,6 +23,7 @@ NOT_TEXT = (
 )
 TELLING_BYTES = 1 << 20
 """How much of a file shows which line ends it uses."""
+LARGE_BYTES, TELLING_LINES_BYTES = 1 << 23, 1 << 15
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MARKUP = re.compile(rb'\s*(?:<(?:\?xml|!doctype|html|table)\b|(?:\[\s*)?\{\s*"[^"]*"\s*:)', re.I)
 _CONTENT = re.compile(rb"[^\s,;]")
@@ -31,7 +33,7 @@ _CONTENT = re.compile(rb"[^\s,;]")
 class Document:
     """The text of a source. A sheet is its rows, with tabs between the cells."""
 
-    data: bytes
+    data: Text
     encoding: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ class Document:
 
     @property
     def is_empty(self) -> bool:
-        return not _CONTENT.search(self.data)
+        return isinstance(self.data, bytes) and not _CONTENT.search(self.data)
 
 
 def source_name(source: Source) -> str:
@@ -49,6 +51,8 @@ def source_name(source: Source) -> str:
 def load(source: Source, options: ReadOptions, progress: Progress) -> Document:
     if isinstance(source, Pasted):
         return Document(_normalized(source.text.encode(errors="replace")))
+    if document := _left_on_the_disk(source, options, progress):
+        return document
     data = _file_bytes(source)
     if is_workbook(data):
         sheet = read_sheet(data, options, progress)
@@ -57,6 +61,44 @@ def load(source: Source, options: ReadOptions, progress: Progress) -> Document:
     data = _normalized(data if codec == "utf-8" else data.decode(codec).encode())
     _check_is_plain_text(data)
     return Document(data, codec)
+
+
+def _left_on_the_disk(path: Path, options: ReadOptions, progress: Progress) -> Document | None:
+    """A large file that needs no change, other than of its encoding line by line."""
+    try:
+        state = path.stat()
+    except OSError:
+        return None
+    if not LARGE_BYTES <= state.st_size <= limits.MOST_BYTES:
+        return None
+    text = StoredText(path, state)
+    head = text[:TELLING_BYTES]
+    bare = head.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
+    is_odd = is_workbook(head) or _LONE_RETURN.search(bare) or _MARKUP.match(bare)
+    if is_odd or not _CONTENT.search(bare) or text[-1:] == b"\x1a":
+        return None
+    if (telling := _telling_lines(text, progress)) is None:
+        return None
+    codec = codecs.lookup(options.encoding or _encoding_of(telling)).name
+    if codec in ("utf-8", "utf-8-sig"):
+        return Document(replace(text, first=3 * head.startswith(codecs.BOM_UTF8)), codec)
+    return Document(replace(text, codec=codec), codec) if codec == "cp1252" else None
+
+
+def _telling_lines(text: StoredText, progress: Progress) -> bytes | None:
+    """Those that decide the encoding: the first, and the first that are not UTF-8. None if the
+    file holds a NUL."""
+    decoder, telling = codecs.getincrementaldecoder("utf-8")(), list[bytes]()
+    for piece in text.pieces():
+        progress.report(progress.label)
+        if b"\0" in piece:
+            return None
+        telling = telling or [piece[: piece.rfind(b"\n", 0, TELLING_LINES_BYTES) + 1]]
+        try:
+            decoder.decode(b"" if telling[1:] else piece)
+        except UnicodeDecodeError as error:
+            telling.append(error.object[max(error.start - 100, 0) :][:TELLING_LINES_BYTES])
+    return b"".join(telling)
 
 
 def _check_is_plain_text(data: bytes) -> None:

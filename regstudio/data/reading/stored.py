@@ -1,0 +1,70 @@
+"""The text of a large file, which stays on the disk and is read a piece at a time."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from regstudio.data.passes import mapped
+from regstudio.feedback.errors import InputError
+
+PIECE_BYTES = 1 << 20
+SEARCH_BYTES = 1 << 13
+
+
+@dataclass(frozen=True)
+class StoredText:
+    """As much of `bytes` as the readers use, for an encoding that keeps ASCII as it is. A place is
+    one in the file, and a slice comes as UTF-8. What is appended meanwhile is not seen."""
+
+    path: Path
+    state: os.stat_result
+    codec: str = "utf-8"
+    first: int = 0
+    """The length of a byte order mark."""
+
+    def __len__(self) -> int:
+        return self.state.st_size - self.first
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, end, _ = span.indices(len(self))
+        raw = self._read(start, end)
+        return raw if self.codec == "utf-8" or raw.isascii() else raw.decode(self.codec).encode()
+
+    def pieces(self) -> Iterator[bytes]:
+        """As they are stored."""
+        return (self._read(at, at + PIECE_BYTES) for at in range(0, len(self), PIECE_BYTES))
+
+    def find(self, byte: bytes, start: int, end: int | None = None) -> int:
+        end, size = len(self) if end is None else min(end, len(self)), SEARCH_BYTES
+        while start < end:
+            if (place := self._read(start, min(start + size, end)).find(byte)) >= 0:
+                return start + place
+            start, size = start + size, PIECE_BYTES
+        return -1
+
+    def count(self, byte: bytes, start: int = 0, end: int | None = None) -> int:
+        last = len(self) if end is None else end
+        starts = range(start, last, PIECE_BYTES)
+        return sum(
+            mapped(lambda at: self._read(at, min(at + PIECE_BYTES, last)).count(byte), starts)
+        )
+
+    def _read(self, start: int, end: int) -> bytes:
+        try:
+            with self.path.open("rb", buffering=0) as file:
+                file.seek(self.first + start)
+                raw = file.read(max(min(end, len(self)) - start, 0))
+                now, then = os.fstat(file.fileno()), self.state
+        except OSError as error:
+            raise InputError(f"{error.strerror}.") from None
+        is_intact = now.st_size > then.st_size or (now.st_size, now.st_mtime) == (
+            then.st_size,
+            then.st_mtime,
+        )
+        if now.st_ino != then.st_ino or not is_intact:
+            raise InputError("It changed while it was being read.")
+        return raw
+
+
+Text = bytes | StoredText
