@@ -2,8 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from regstudio.feedback.errors import InputError
+
+if TYPE_CHECKING:
+    from regstudio.cli.window import Launch
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -34,12 +39,20 @@ def _simulate(arguments: list[str]) -> int:
 
 
 def _window(arguments: list[str]) -> int:
-    from regstudio.cli.window import parse_launch
+    """Options are read first, so that --help and a slip need no display. A file and a model alone
+    are read once the window is up, since that loads the numerical libraries."""
 
-    launch = parse_launch(arguments)  # first, so that --help needs no display
+    @cache
+    def launch() -> "Launch":
+        from regstudio.cli.window import parse_launch
+
+        return parse_launch(arguments)
+
+    if arguments[2:] or any(word.startswith("-") for word in arguments):
+        launch()
     from regstudio.gui.app import run
 
-    return run(*launch)
+    return run(launch)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Icons, the style sheet and example data."""
+"""Icons, the style sheet, templates and example data."""

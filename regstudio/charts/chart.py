@@ -6,12 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from regstudio.charts.palette import Color
 from regstudio.data.table import Floats, Indices, Kind
 
 Box = tuple[tuple[float, float], tuple[float, float]]
 """The range in x and the range in y."""
-Color = Literal["data", "fit", "path", "guide", "text"] | int
-"""A role that the renderer's theme colors, or the number of a series."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,17 @@ class Points:
     size: float = 1.0
     opacity: float = 1.0
     symbol: Literal["circle", "cross"] = "circle"
+    stands_in: bool = False
+    """Whether they are only some of the rows, and give way to a `Cloud` of all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Rows too many to draw one by one: opacities on a grid that fills the box, as [y, x]."""
+
+    opacities: Floats
+    box: Box
+    color: Color = "data"
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +108,7 @@ class Label:
     leftward: bool = False
 
 
-Layer = Points | Line | Band | Shade | Mesh | Arrow | Label
+Layer = Points | Cloud | Line | Band | Shade | Mesh | Arrow | Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +120,20 @@ class Chart:
     layers: tuple[Layer, ...]
     caption: str = ""
     legend: tuple[tuple[str, Color], ...] = ()
+    thinning: str = ""
+    """What is drawn in place of every row."""
+
+    @property
+    def remarks(self) -> str:
+        return captioned(self.caption, self.thinning)
 
 
 Film = Callable[[float], Chart]
 """The chart at each position along a trace. The costly work is done before it is returned."""
+
+
+def captioned(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
 
 
 def still(chart: Chart) -> Film:

@@ -14,10 +14,13 @@ from regstudio.charts.chart import (
     Label,
     Line,
     Points,
+    captioned,
     level_line,
     limits_of,
 )
-from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.coordinates import fitted, fixed
+from regstudio.charts.dots import Dots, jitter
+from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option
 from regstudio.data.table import Floats
 from regstudio.feedback.digits import percent, short
@@ -105,11 +108,16 @@ def confusion_film(dots: Dots, chosen: Choices) -> Film:
             f"specificity {specificity:.0%}",
             f"accuracy {np.trace(counts) / counts.sum():.0%}",
         )
-        points, _ = dots.by_class(dots.prediction.at(position), dots.observed + dots.jitter() / 2)
+        points = dots.by_class.points(
+            dots.prediction.at(position), dots.observed + jitter(dots.rows) / 2
+        )
         layers = (level_line(x_axis, 0.65), *points, divider, grip, *labels)
-        return Chart(x_axis, y_axis, layers, caption)
+        return Chart(x_axis, y_axis, layers, caption, thinning=dots.caption)
 
-    return _with_its_end_ready(dots, frame)
+    sample = dots.fit.sample
+    heights = fixed(lambda block: sample.y[block] + jitter(sample.rows[block]) / 2)
+    crowds = dots.by_class.crowds(fitted(dots.fit), heights, True)
+    return Live(_with_its_end_ready(dots, frame), crowds=crowds)
 
 
 class _Rows:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Color, Layer, Line, Points, limits_of
+from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, limits_of
 from regstudio.charts.options import COLUMN, OFF
+from regstudio.charts.palette import Color
 from regstudio.charts.registry import Cast, overlaid, prepare
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.summary import Summary
 from regstudio.studies.validation import Errors
@@ -24,7 +26,7 @@ def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
     wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}
     reel = prepare("density" if sample.distribution else "fit", Cast.of(summary), wanted)
     film = overlaid(reel, title, others).film
-    return film(summary.fit.trace.last) if film else None
+    return film.sharpened(Progress())(summary.fit.trace.last) if film else None
 
 
 def errors_by_step(errors: Errors) -> Chart:

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
-from regstudio.charts.dots import Dots, Grouping
-from regstudio.data.table import Floats, Table
+from regstudio.charts.dots import Dots, Grouping, Placer
+from regstudio.data.passes import blocks, mapped
+from regstudio.data.table import Floats, Indices, Table
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
@@ -45,14 +46,16 @@ class Curves:
             return stored
         return np.asarray(np.searchsorted(self._all_levels, stored) + self._offset(group))
 
-    def dodged(self, x: Floats) -> Floats:
+    def dodged(self, place: Placer) -> Placer:
         """Along a category, the groups stand side by side."""
-        if not self.axis.categories:
-            return x
-        centers = np.round(x)
-        moved = centers + (x - centers) / len(self.grouping.levels)
-        for group, members in enumerate(self.grouping.members):
-            moved[members] += self._offset(group)
+        column, levels = self.grouping.column, self.grouping.levels
+        if not self.axis.categories or column is None:
+            return place
+
+        def moved(rows: Indices) -> Floats:
+            x, groups = place(rows), np.searchsorted(levels, column.values[rows])
+            return np.asarray(np.round(x) + (x - np.round(x)) / len(levels) + self._offset(groups))
+
         return moved
 
     def at(self, position: float, width: float = 2.2, opacity: float = 1.0) -> list[Layer]:
@@ -123,11 +126,26 @@ class Curves:
         return [self.at(index, 1, 0.28) for index in range(count)]
 
     @cached_property
+    def _ranges(self) -> Floats:
+        """The least and the greatest value of the predictor in each group."""
+        sample, count = self._fit.sample, len(self.grouping.levels)
+        stored = sample.table.by_name[self.name].values
+
+        def of(block: slice) -> Floats:
+            values, least = stored[sample.rows[block]], np.full((2, count), np.inf)
+            codes = self.grouping.codes(block)
+            np.minimum.at(least[0], codes, values)
+            np.minimum.at(least[1], codes, -values)
+            return least
+
+        return np.asarray(np.min(mapped(of, blocks(len(sample))), axis=0).T * [1, -1])
+
+    @cached_property
     def _all_levels(self) -> Floats:
         return self.dots.levels(self.name, fitted_only=False)
 
-    def _offset(self, group: int) -> float:
-        return CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5)
+    def _offset(self, group: int | Indices) -> Floats:
+        return np.asarray(CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5))
 
     def _stored_grid(self, group: int) -> Floats:
         """A group's curve spans that group's own data."""
@@ -135,10 +153,9 @@ class Curves:
             return np.array(self.axis.limits)
         if self.axis.categories:
             return self.dots.levels(self.name)
-        sample = self._fit.sample
-        values = sample.table.by_name[self.name].values[sample.rows]
-        own = values[self.grouping.fitted_members(group)]
-        low, high = (own.min(), own.max()) if np.ptp(own) else (values.min(), values.max())
+        low, high = self._ranges[group]
+        if low >= high:
+            low, high = self._ranges[:, 0].min(), self._ranges[:, 1].max()
         if self.axis.log and high > 0:
             return np.geomspace(
                 max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS

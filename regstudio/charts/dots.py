@@ -1,25 +1,33 @@
 """The rows that a plot shows as points."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Color, Layer, Points, limits_of
+from regstudio.charts.chart import Axis, Layer, limits_of
+from regstudio.charts.crowd import MOST_POINTS, Coordinate, Crowd, Values, marks
 from regstudio.charts.options import COLUMN, OFF, ON, Option
-from regstudio.data.table import Column, Floats, Indices, Kind, Mask, Table
+from regstudio.charts.palette import Color
+from regstudio.data.order import distinct
+from regstudio.data.passes import blocks, mapped
+from regstudio.data.table import Column, Floats, Indices, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.models.equation import Equation
 
-MOST_POINTS = 4000
+MOST_OUTLIERS, MOST_CATEGORIES = 110, 10_000
+FAINT = 0.25
 MOST_SERIES = 8
 MOST_GROUPS_DRAWN = 24
 OUTLYING = 8
 """Times the median residual: over 5 SD. Adding milder extremes would draw a false second band."""
 FITTED, ROW_ORDER = "fitted", "row"
+
+Placer = Callable[[Indices], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +40,14 @@ class Dots:
     excluded: Indices
 
     @classmethod
-    def every(cls, fit: Fit) -> "Dots":
-        return cls(fit, np.arange(len(fit.sample)), fit.sample.excluded_rows)
-
-    @classmethod
     def drawable(cls, fit: Fit, most: int = MOST_POINTS) -> "Dots":
         """Of a large sample, a random part, together with the outliers that it would miss."""
         count, excluded = len(fit.sample), fit.sample.excluded_rows
         excluded = excluded[:: len(excluded) // most + 1]
         if count <= most:
             return cls(fit, np.arange(count), excluded)
-        parts = [np.random.default_rng(0).choice(count, most - 220, replace=False)]
-        sizes = np.abs(fit.tangent.residuals)
-        largest = np.argpartition(sizes, -200)[-200:]
-        parts.append(largest[sizes[largest] > OUTLYING * np.median(sizes[parts[0]])])
-        for name in fit.sample.model.columns[:10]:
-            values = fit.sample.table.by_name[name].values[fit.sample.rows]
-            parts.append(np.array([values.argmin(), values.argmax()]))
-        return cls(fit, np.unique(np.concatenate(parts)), excluded)
+        chosen = np.random.default_rng(0).choice(count, most - 2 * MOST_OUTLIERS, replace=False)
+        return cls(fit, np.union1d(chosen, _extremes(fit)), excluded)
 
     @cached_property
     def rows(self) -> Indices:
@@ -83,21 +81,26 @@ class Dots:
             return f"{column.name} ({column.timescale})" if column.timescale else label_of(column)
         return sample.response.label
 
-    def by_class(self, x: Floats, y: Floats) -> tuple[list[Layer], tuple[tuple[str, Color], ...]]:
-        """The points of a binary response, colored by their class, and the legend."""
-        assert self.fit.sample.classes
+    @cached_property
+    def by_class(self) -> "Grouping":
+        """For a binary response."""
+        sample = self.fit.sample
         members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
         colors: tuple[Color, ...] = ("data", "path")
-        layers = Grouping(self, None, np.arange(2.0), members, colors).points(x, y)
-        return layers, tuple(zip(self.fit.sample.classes, colors, strict=True))
+        legend = tuple(zip(sample.classes or (), colors, strict=True))
+        return Grouping(self, None, np.arange(2.0), members, legend)
 
-    def jitter(self) -> Floats:
-        """From −0.5 to 0.5, and always the same for a row."""
-        return np.asarray(self.rows * 0.6180339887 % 1 - 0.5)
-
-    def of_fitted(self, values: Floats) -> Floats:
+    def of_fitted(self, values: Values) -> Floats:
         """For the points, values that only the fitted rows have."""
-        return np.append(values[self.places], np.full(len(self.excluded), np.nan))
+
+        def of(block: slice) -> Floats:
+            first, end, _ = block.indices(len(self.fit.sample))
+            return values(block)[
+                self.places[slice(*self.places.searchsorted([first, end]))] - first
+            ]
+
+        parts = mapped(of, blocks(len(self.fit.sample), self.fit.tangent.width))
+        return np.concatenate([*parts, np.full(len(self.excluded), np.nan)])
 
     def is_categorical(self, name: str) -> bool:
         is_text = self.fit.sample.table.by_name[name].kind is Kind.TEXT
@@ -107,32 +110,40 @@ class Dots:
     def levels(self, name: str, fitted_only: bool = True) -> Floats:
         """The distinct stored values of a column."""
         sample = self.fit.sample
-        rows = sample.rows if fitted_only else np.concatenate([sample.rows, self.excluded])
+        stored = sample.table.by_name[name].values
         if sample.within and not fitted_only:  # all groups stand along the same axis
-            rows = np.arange(len(sample.table))
-        values = np.unique(sample.table.by_name[name].values[rows])
-        return np.asarray(values[~np.isnan(values)])
+            return distinct(stored.__getitem__, len(stored))
+        values = distinct(lambda block: stored[sample.rows[block]], len(sample))
+        others = stored[self.excluded[: 0 if fitted_only else None]]
+        return np.union1d(values, others[~np.isnan(others)])
 
-    def along(self, choice: str, log: bool = False) -> tuple[Floats, Axis]:
-        """Where the points lie along a column or the row order. Categories are jittered."""
+    def along(self, choice: str, log: bool = False) -> tuple[Placer, Axis]:
+        """Where rows of the table lie along a column or the row order. Categories are jittered."""
         if choice == ROW_ORDER:
-            numbered = (self.rows + 1).astype(np.float64)
-            return numbered, Axis("Row", limits_of(numbered, log=log), log)
+            ends = _numbered(np.append(self.rows, self.fit.sample.rows[[0, -1]]))
+            return _numbered, Axis("Row", limits_of(ends, log=log), log)
         column = self.fit.sample.table.by_name[choice.removeprefix(COLUMN)]
-        values = column.values[self.rows]
-        if not self.is_categorical(column.name):
-            log = log and column.kind is Kind.NUMBER
-            has_control = (
-                log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
-            )
-            zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
-            limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
-            return values, Axis(label_of(column), limits, log, column.kind, zero_at=zero_at)
-        levels = self.levels(column.name, fitted_only=False)
-        jitter = 0.3 * self.jitter()
-        places = np.where(np.isnan(values), np.nan, np.searchsorted(levels, values) + jitter)
-        labels = tuple(map(column.show, levels))
-        return places, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
+        if self.is_categorical(column.name):
+            levels = self.levels(column.name, fitted_only=False)
+
+            def place(rows: Indices) -> Floats:
+                values = column.values[rows]
+                return np.asarray(np.searchsorted(levels, values) + 0.3 * jitter(rows) + 0 * values)
+
+            labels = tuple(map(column.show, levels[:MOST_CATEGORIES]))
+            return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
+        rows = self.fit.sample.rows
+        extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
+        values, log = (
+            np.concatenate([column.values[self.rows], *extremes]),
+            log and column.kind is Kind.NUMBER,
+        )
+        has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
+        zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
+        limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
+        return column.values.__getitem__, Axis(
+            label_of(column), limits, log, column.kind, zero_at=zero_at
+        )
 
     @cached_property
     def natural_x(self) -> str:
@@ -167,7 +178,8 @@ class Dots:
             if is_candidate and len(levels := self.levels(name)) <= most:
                 column = self.fit.sample.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
-                return Grouping(self, column, levels, members)
+                legend = tuple((column.show(level), n) for n, level in enumerate(levels))
+                return Grouping(self, column, levels, members, legend)
         return Grouping(self, None, np.zeros(1), [np.arange(len(self.rows))])
 
 
@@ -177,42 +189,98 @@ class Grouping:
     column: Column | None
     levels: Floats
     members: list[Indices]
-    colors: tuple[Color, ...] = ()
+    legend: tuple[tuple[str, Color], ...] = ()
 
     def color(self, group: int, alone: Color) -> Color:
-        return self.colors[group] if self.colors else group if self.column else alone
+        return self.legend[group][1] if self.legend else alone
 
-    @property
-    def legend(self) -> tuple[tuple[str, Color], ...]:
-        column = self.column
-        return tuple((column.show(v), n) for n, v in enumerate(self.levels)) if column else ()
-
-    def fitted_members(self, group: int) -> Mask:
-        """Over the whole sample, also the rows that are not drawn."""
-        rows = self.dots.fit.sample.rows
+    def codes(self, block: slice) -> Indices:
+        """The group of each row in a block of the sample."""
+        sample = self.dots.fit.sample
         if self.column is None:
-            return np.ones(len(rows), bool)
-        return np.asarray(self.column.values[rows] == self.levels[group])
+            return (sample.y[block] if self.legend else np.zeros(len(sample.rows[block]))).astype(
+                np.intp
+            )
+        return np.searchsorted(self.levels, self.column.values[sample.rows[block]])
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
         rows, count = self.dots.rows, len(self.dots.places)
-        crowding = float(np.interp(np.log10(count), [1.3, 3.5], [0, 1]))
-        size = 1.15 - 0.65 * crowding
-        opacity = 0.25 if faint else 0.85 - 0.4 * crowding
         layers: list[Layer] = []
         for group, members in enumerate(self.members):
             part = members[members < count]
-            color = self.color(group, "data")
-            layers.append(Points(x[part], y[part], color, rows[part], size=size, opacity=opacity))
-        return [*layers, Points(x[count:], y[count:], "guide", rows[count:], True, size)]
+            one = marks(x[part], y[part], self.color(group, "data"), rows[part], count)
+            layers.append(
+                replace(
+                    one, opacity=FAINT if faint else one.opacity, stands_in=bool(self.dots.caption)
+                )
+            )
+        return [
+            *layers,
+            replace(
+                marks(x[count:], y[count:], "guide", rows[count:], count), hollow=True, opacity=1
+            ),
+        ]
+
+    def crowds(self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False) -> list[Crowd]:
+        """All the rows, if `points` draws only some."""
+        colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
+        crowd = Crowd(
+            self.dots.fit.sample.rows, x, y, moves, colors, self.codes if self.legend else None
+        )
+        return [replace(crowd, opacity=FAINT) if faint else crowd] * bool(self.dots.caption)
+
+
+def jitter(rows: Indices) -> Floats:
+    """From −0.5 to 0.5, and always the same for a row."""
+    return np.asarray(rows * 0.6180339887 % 1 - 0.5)
+
+
+def _numbered(rows: Indices) -> Floats:
+    return (rows + 1).astype(np.float64)
+
+
+def _ends(values: Floats) -> Floats:
+    """The least, the least above 0, and the greatest."""
+    return np.array(
+        [
+            np.fmin.reduce(values),
+            values.min(initial=np.inf, where=values > 0),
+            np.fmax.reduce(values),
+        ]
+    )
+
+
+def _extremes(fit: Fit) -> Indices:
+    """The places of the largest residuals, and of the ends of the first columns."""
+    sample, residuals = fit.sample, fit.tangent.residuals
+    columns = [sample.table.by_name[name].values for name in sample.model.columns[:10]]
+    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(sample) // MOST_POINTS + 1]))
+
+    def of(block: slice) -> Indices:
+        sizes, rows = np.abs(residuals[block]), sample.rows[block]
+        large = np.flatnonzero(sizes > ordinary)
+        ends = [
+            pick(values)
+            for values in (sizes, *(c[rows] for c in columns))
+            for pick in (np.argmin, np.argmax)
+        ]
+        return np.append(large[np.argsort(sizes[large])[-MOST_OUTLIERS:]], ends) + (
+            block.start or 0
+        )
+
+    places = np.concatenate(mapped(of, blocks(len(sample))))
+    sizes = np.abs(residuals[places])
+    worst = np.argsort(sizes)[-MOST_OUTLIERS:]
+    ends = [pick(c[sample.rows[places]]) for c in columns for pick in (np.argmin, np.argmax)]
+    return np.asarray(
+        places[
+            np.concatenate([worst[sizes[worst] > ordinary], worst[-1:], np.array(ends, np.intp)])
+        ]
+    )
 
 
 def label_of(column: Column) -> str:
     return f"{column.name} ({column.unit})" if column.unit else column.name
-
-
-def captioned(*parts: str) -> str:
-    return " · ".join(filter(None, parts))
 
 
 def off_log_axes(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regstudio.charts import coordinates
 from regstudio.charts.chart import (
     Axis,
     Chart,
@@ -9,12 +10,13 @@ from regstudio.charts.chart import (
     Layer,
     Line,
     Points,
+    captioned,
     level_line,
     limits_of,
     segments,
 )
 from regstudio.charts.curves import Curves
-from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
+from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, off_log_axes
 from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.data.table import Floats
@@ -43,11 +45,12 @@ def film(dots: Dots, chosen: Choices) -> Film:
     if chosen["x"] == FITTED:
         is_sigmoid = dots.fit.sample.classes and dots.fit.sample.link is not IDENTITY
         return _along_the_link(dots) if is_sigmoid else _observed_against_fitted(dots, chosen)
-    x, x_axis = dots.along(chosen["x"], chosen["log_x"] == ON)
+    place, x_axis = dots.along(chosen["x"], chosen["log_x"] == ON)
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"] != ROW_ORDER else ""
     grouping, log_y = dots.grouping(name), chosen["log_y"] == ON
     curves = Curves(dots, name, x_axis, grouping)
-    x = curves.dodged(x)
+    place = curves.dodged(place)
+    x = place(dots.rows)
     wanted_bands = chosen["confidence"] == ON, chosen.get("prediction") == ON
     bands = curves.bands(*wanted_bands)
     summarized = chosen["replicates"] != OFF and bool(name)
@@ -61,16 +64,18 @@ def film(dots: Dots, chosen: Choices) -> Film:
         curves.held,
         REPLICATES[chosen["replicates"]] * summarized,
         off_log_axes(x, dots.observed, x_axis, y_axis),
-        dots.caption,
     )
 
     def frame(position: float) -> Chart:
         finished = position >= dots.fit.trace.last and dots.fit.converged
         behind = bands if finished else curves.trail(position)
         layers = (*behind, *data, *curves.components(position), *curves.at(position))
-        return Chart(x_axis, y_axis, layers, caption, grouping.legend)
+        return Chart(x_axis, y_axis, layers, caption, grouping.legend, dots.caption)
 
-    return Live(frame, curves.ghost)
+    crowds = grouping.crowds(
+        coordinates.placed(dots.fit, place), coordinates.observed(dots.fit), False, summarized
+    )
+    return Live(frame, curves.ghost, crowds=crowds)
 
 
 def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
@@ -89,10 +94,11 @@ def _observed_against_fitted(dots: Dots, chosen: Choices) -> Film:
     def frame(position: float) -> Chart:
         fitted = dots.prediction.at(position)
         layers = (diagonal, *_error_bars(dots, fitted), *grouping.points(fitted, observed))
-        caption = captioned(off_log_axes(fitted, observed, x_axis, y_axis), dots.caption)
-        return Chart(x_axis, y_axis, layers, caption, grouping.legend)
+        caption = off_log_axes(fitted, observed, x_axis, y_axis)
+        return Chart(x_axis, y_axis, layers, caption, grouping.legend, dots.caption)
 
-    return Live(frame, lambda theta: _ghosts(dots.prediction.given(theta), observed))
+    crowds = grouping.crowds(coordinates.fitted(dots.fit), coordinates.observed(dots.fit), True)
+    return Live(frame, lambda theta: _ghosts(dots.prediction.given(theta), observed), crowds=crowds)
 
 
 def _along_the_link(dots: Dots) -> Film:
@@ -104,10 +110,12 @@ def _along_the_link(dots: Dots) -> Film:
 
     def frame(position: float) -> Chart:
         points = grouping.points(prediction.score_at(position), dots.observed)
-        return Chart(x_axis, y_axis, (sigmoid, *points), dots.caption, grouping.legend)
+        return Chart(x_axis, y_axis, (sigmoid, *points), "", grouping.legend, dots.caption)
 
     return Live(
-        frame, lambda theta: _ghosts(sample.link.apply(prediction.given(theta)), dots.observed)
+        frame,
+        lambda theta: _ghosts(sample.link.apply(prediction.given(theta)), dots.observed),
+        crowds=grouping.crowds(coordinates.scores(dots.fit), coordinates.observed(dots.fit), True),
     )
 
 
@@ -126,9 +134,9 @@ def _replicates(curves: Curves, kind: str) -> list[Layer]:
     """The means are of every fitted row, also where only some rows are drawn."""
     sample, grouping = curves.dots.fit.sample, curves.grouping
     x = sample.table.by_name[curves.name].values[sample.rows]
-    layers: list[Layer] = []
+    layers, codes = list[Layer](), grouping.codes(slice(None))
     for group in range(len(grouping.levels)):
-        members = grouping.fitted_members(group)
+        members = codes == group
         distinct, index, counts = np.unique(x[members], return_inverse=True, return_counts=True)
         means = np.bincount(index, sample.y[members]) / counts
         squares = np.bincount(index, (sample.y[members] - means[index]) ** 2)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.charts.chart import Box, Chart, Film, Layer
+from regstudio.charts.chart import Box, Chart, Film, Layer, captioned
+from regstudio.charts.crowd import WHOLE, Crowd, among_all, gathered
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
 
+PAPER_BINS = (330, 230)
 Refinement = Callable[[Box, Progress], Film]
 
 
@@ -31,6 +33,8 @@ class Live:
     """The same film, computed for what is in view, each more finely than the last."""
     turned: Callable[[float, float], Film] | None = None
     """Seen from another side, after a drag by these shares of the view."""
+    crowds: Sequence[Crowd] = ()
+    """All the rows, where the film's points are only some of them."""
 
     @np.errstate(all="ignore")
     def __call__(self, position: float) -> Chart:
@@ -38,17 +42,23 @@ class Live:
 
     def sharpened(self, progress: Progress) -> "Live":
         """As fine as it gets, for paper."""
+        if self.crowds:
+            return Live(
+                lambda at: among_all(
+                    chart := self(at), gathered(self.crowds, chart, at, WHOLE, PAPER_BINS)
+                )
+            )
         if not self.refinements:
             return self
         with np.errstate(all="ignore"):
             chart = self(0)
             return Live(self.refinements[-1]((chart.x.limits, chart.y.limits), progress))
 
-    def captioned(self, remark: str) -> "Live":
+    def remarked(self, remark: str) -> "Live":
         def noted(film: Film) -> Film:
             def frame(position: float) -> Chart:
                 chart = film(position)
-                return replace(chart, caption=" · ".join(filter(None, [remark, chart.caption])))
+                return replace(chart, caption=captioned(remark, chart.caption))
 
             return frame
 

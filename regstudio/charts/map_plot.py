@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Chart, Film, Layer, Shade
+from regstudio.charts.chart import Chart, Film, Layer, Shade, captioned
 from regstudio.charts.contours import contour_lines
+from regstudio.charts.coordinates import placed
 from regstudio.charts.curves import held_text
-from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.dots import Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
 from regstudio.data.table import Floats
@@ -30,21 +31,25 @@ def film(dots: Dots, chosen: Choices) -> Film:
     across, up = (chosen[key].removeprefix(COLUMN) for key in "xy")
     if across == up:
         raise InputError("Choose two different predictors.")
-    (x, x_axis), (y, y_axis) = (dots.along(chosen[key]) for key in "xy")
+    (along, x_axis), (upward, y_axis) = (dots.along(chosen[key]) for key in "xy")
     grid_x, grid_y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
     cells = {across: np.tile(grid_x, GRID_POINTS), up: np.repeat(grid_y, GRID_POINTS)}
-    prediction, (points, legend) = predict(dots.fit, varied(dots.fit, cells)), dots.by_class(x, y)
+    prediction, classes = predict(dots.fit, varied(dots.fit, cells)), dots.by_class
+    points = classes.points(along(dots.rows), upward(dots.rows))
     key = f"Shade: {dots.fit.sample.outcome} · line: 0.5"
-    caption = captioned(key, held_text(dots.fit, (across, up)), dots.caption)
+    caption = captioned(key, held_text(dots.fit, (across, up)))
 
     def frame(position: float) -> Chart:
         chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
         shade = Shade(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
-        return Chart(x_axis, y_axis, (shade, boundary, *points), caption, legend)
+        return Chart(
+            x_axis, y_axis, (shade, boundary, *points), caption, classes.legend, dots.caption
+        )
 
     def ghost(theta: Floats) -> list[Layer]:
         chances = prediction.given(theta).reshape(GRID_POINTS, GRID_POINTS)
         return [replace(contour_lines(grid_x, grid_y, chances, [0.5], 2, 0.7), color="path")]
 
-    return Live(frame, ghost)
+    x, y = (placed(dots.fit, place) for place in (along, upward))
+    return Live(frame, ghost, crowds=classes.crowds(x, y, False))

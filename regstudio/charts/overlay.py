@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Band, Chart, Color, Label, Layer, Line, Points
-from regstudio.charts.dots import captioned
+from regstudio.charts.chart import Axis, Band, Chart, Label, Layer, Line, Points, captioned
+from regstudio.charts.crowd import Crowd, Values
 from regstudio.charts.live import Live
+from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
 from regstudio.fitting.fit import Fit
 
@@ -25,30 +26,34 @@ def together(lead: Fit, films: Sequence[tuple[Member, Live]], remark: str = "") 
     legend = tuple((member.label, member.color) for member, _ in films)
     own = next((film for member, film in films if member.fit is lead), None)
 
+    def own_position(member: Member, position: float) -> float:
+        last = member.fit.trace.last
+        return last if position >= lead.trace.last else min(position, last)
+
+    def recolored(member: Member, crowd: Crowd) -> Crowd:
+        def x(position: float) -> Values:
+            return crowd.x(own_position(member, position))
+
+        def y(position: float) -> Values:
+            return crowd.y(own_position(member, position))
+
+        return replace(crowd, x=x, y=y, colors=(member.color,), codes=None)
+
     def frame(position: float) -> Chart:
-        ended = position >= lead.trace.last
-        charts = [
-            film(m.fit.trace.last if ended else min(position, m.fit.trace.last))
-            for m, film in films
-        ]
+        charts = [film(own_position(member, position)) for member, film in films]
         layers = [
             one for color, chart in zip(paint, charts, strict=True) for one in color(chart.layers)
         ]
         layers.sort(key=lambda layer: not isinstance(layer, Band))
-        captions = {chart.caption for chart in charts}
-        shared = (
-            captions.pop() if len(captions) == 1 else f"{films[0][0].label}: {charts[0].caption}"
-        )
+        caption = charts[0].caption
+        if caption and any(chart.caption != caption for chart in charts):
+            caption = f"{films[0][0].label}: {caption}"
+        thinning = "Some of the rows drawn; all are fitted" * any(one.thinning for one in charts)
         x, y = (_spanning([getattr(chart, side) for chart in charts]) for side in "xy")
-        return Chart(
-            x,
-            y,
-            tuple(layers),
-            captioned(shared.removesuffix(f"{films[0][0].label}: "), remark),
-            legend,
-        )
+        return Chart(x, y, tuple(layers), captioned(caption, remark), legend, thinning)
 
-    return Live(frame, own.ghost if own else None)
+    crowds = [recolored(member, crowd) for member, film in films for crowd in film.crowds]
+    return Live(frame, own.ghost if own else None, crowds=crowds)
 
 
 def beside(film: Live, title: str, others: Sequence[tuple[str, Chart]]) -> Live:

@@ -1,7 +1,10 @@
 """The colors of a chart on white. The first series are Okabe and Ito's, which color-blind readers
 can tell apart."""
 
-from regstudio.charts.chart import Color
+from typing import Literal
+
+Color = Literal["data", "fit", "path", "guide", "text"] | int
+"""A role that the renderer's theme colors, or the number of a series."""
 
 ROLES: dict[Color, str] = {
     "data": "#44546a",

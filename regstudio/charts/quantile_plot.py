@@ -4,32 +4,62 @@ import numpy as np
 from scipy import special
 
 from regstudio.charts.chart import Axis, Chart, Film, Line, limits_of, still
+from regstudio.charts.crowd import Values
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import Choices
-from regstudio.data.table import Floats
+from regstudio.data.passes import summed
+from regstudio.data.products import root_weighted
+from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.influence import standardized_residuals
+from regstudio.fitting.inference.covariance import leverages_of
+from regstudio.fitting.inference.influence import standardized
 
 
-def settled_residuals(fit: Fit) -> Floats:
+def settled_residuals(fit: Fit) -> Values:
     if not fit.converged:
         raise InputError("This plot needs a fit that has converged.")
-    residuals = standardized_residuals(fit)
-    if not np.isfinite(residuals).any():
+    if (fit.tangent.is_perfect and not fit.sample.known_sigmas) or not fit.residual_df:
         raise InputError("The fit passes through every row, so there are no residuals to judge.")
-    return residuals
+
+    def of(block: slice) -> Floats:
+        errors = root_weighted(fit.residuals[block], fit.sample.weights[block])
+        return standardized(fit, errors, leverages_of(fit.tangent.orthonormal_at(block)))
+
+    return of
 
 
 def film(dots: Dots, chosen: Choices) -> Film:
     residuals = settled_residuals(dots.fit)
-    count = int(np.isfinite(residuals).sum())
-    ranks = np.empty(len(residuals))
-    ranks[np.argsort(residuals)] = np.arange(1, len(residuals) + 1)
+    y = dots.of_fitted(residuals)
+    ranks, count = _ranks(y, residuals, dots.fit)
     offset = 3 / 8 if count <= 10 else 1 / 2  # as R's qqnorm
-    expected = special.ndtri((ranks - offset) / (count + 1 - 2 * offset))
-    x, y = dots.of_fitted(expected), dots.of_fitted(residuals)
+    x = special.ndtri((ranks - offset) / (count + 1 - 2 * offset)) + 0 * y
     x_axis = Axis("Normal quantile", limits_of(x))
     y_axis = Axis("Residual (SDs)", limits_of(x, y))
     diagonal = Line(np.array(x_axis.limits), np.array(x_axis.limits), "guide", 1.5)
-    return still(Chart(x_axis, y_axis, (diagonal, *dots.usual_grouping.points(x, y)), dots.caption))
+    return still(
+        Chart(x_axis, y_axis, (diagonal, *dots.usual_grouping.points(x, y)), thinning=dots.caption)
+    )
+
+
+def _ranks(drawn: Floats, values: Values, fit: Fit) -> tuple[Floats, int]:
+    """Of the drawn values among all, from 1, and how many all are. Ties spread over their ranks."""
+    order = np.argsort(drawn)
+    rising = drawn[order]
+
+    def of(block: slice) -> tuple[Indices, Indices, int]:
+        own = np.sort(values(block))
+        return (
+            own.searchsorted(rising),
+            own.searchsorted(rising, "right"),
+            int(np.isfinite(own).sum()),
+        )
+
+    below, through, count = summed(of, len(fit.sample), fit.tangent.width)
+    first, last = rising.searchsorted(rising), rising.searchsorted(rising, "right")
+    ranks = np.empty(len(drawn))
+    ranks[order] = (
+        below + 0.5 + (through - below) * (np.arange(len(drawn)) - first + 0.5) / (last - first)
+    )
+    return ranks, count

@@ -22,10 +22,12 @@ from regstudio.charts import (
     surface_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, Film, Points
-from regstudio.charts.dots import MOST_GROUPS_DRAWN, MOST_POINTS, Dots
+from regstudio.charts.crowd import MOST_POINTS, WHOLE
+from regstudio.charts.dots import MOST_GROUPS_DRAWN, Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option, settled
 from regstudio.charts.overlay import Member, beside, together
+from regstudio.data.selection import union
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
@@ -187,23 +189,21 @@ def _film(key: str, cast: Cast, chosen: Choices) -> Live:
 
     if key not in OF_ALL_GROUPS or not cast.members:
         within, film = cast.dots.fit.sample.within, live(cast.dots)
-        return film.captioned(f"{within.groups.label}: {within.label}") if within else film
+        return film.remarked(f"{within.groups.label}: {within.label}") if within else film
     films = list(zip(cast.members, map(live, cast.each), strict=True))
     remark = f"{counted(cast.undrawn, 'more group')} not drawn" * bool(cast.undrawn)
     return together(cast.dots.fit, films, remark)
 
 
-def rows_in_box(cast: Cast, reel: Reel, position: float, box: Box) -> Indices:
-    """Of all the rows, also those that were too many to draw."""
-    fits = [member.fit for member in cast.members if reel.plot in OF_ALL_GROUPS] or [cast.dots.fit]
-    (left, right), (bottom, top) = box
-    found, has_ended = [np.empty(0, np.intp)], position >= cast.dots.fit.trace.last
-    for fit in fits:
-        film = prepare(reel.plot, Cast(Dots.every(fit)), reel.chosen).film
-        layers = film(fit.trace.last if has_ended else position).layers if film else ()
-        found += [
-            one.rows[(left <= one.x) & (one.x <= right) & (bottom <= one.y) & (one.y <= top)]
-            for one in layers
-            if isinstance(one, Points) and one.rows is not None
-        ]
-    return np.unique(np.concatenate(found))
+@np.errstate(all="ignore")
+def rows_in_box(film: Live, position: float, box: Box) -> Indices:
+    """Also those of a crowd, which are too many to draw."""
+    chart, ((left, right), (bottom, top)) = film(position), box
+    found = [
+        one.rows[(left <= one.x) & (one.x <= right) & (bottom <= one.y) & (one.y <= top)]
+        for one in chart.layers
+        if isinstance(one, Points) and one.rows is not None
+    ]
+    axes = replace(chart.x, limits=box[0]), replace(chart.y, limits=box[1])
+    found += [crowd.within(WHOLE, position, axes)[0] for crowd in film.crowds]
+    return union(found)

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Label, Layer, Line, Mesh
-from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.chart import Axis, Chart, Film, Label, Layer, Line, Mesh, captioned
+from regstudio.charts.dots import Dots
 from regstudio.charts.ground import chosen_surface, framing, heights_over, surface_options
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option

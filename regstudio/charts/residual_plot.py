@@ -4,8 +4,19 @@ import math
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, level_line, limits_of, segments
-from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, captioned, off_log_axes
+from regstudio.charts import coordinates
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    Film,
+    Layer,
+    Line,
+    level_line,
+    limits_of,
+    segments,
+)
+from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, off_log_axes
+from regstudio.charts.live import Live
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.data.table import Floats
 
@@ -23,8 +34,10 @@ def film(dots: Dots, chosen: Choices) -> Film:
     if chosen["x"] == FITTED:
         limits = limits_of(prediction.at_minimum, log=log)
         fixed_x, x_axis = None, Axis(f"Fitted {dots.response_label}", limits, log)
+        along = coordinates.fitted(dots.fit)
     else:
-        fixed_x, x_axis = dots.along(chosen["x"], log)
+        place, x_axis = dots.along(chosen["x"], log)
+        fixed_x, along = place(dots.rows), coordinates.placed(dots.fit, place)
     weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
     label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
     if sample.family.variance:
@@ -42,10 +55,10 @@ def film(dots: Dots, chosen: Choices) -> Film:
         layers: list[Layer] = [zero]
         if count <= MOST_STEMS:
             layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
-        caption = captioned(off_log_axes(x, y, x_axis, y_axis), dots.caption)
-        return Chart(x_axis, y_axis, (*layers, *grouping.points(x, y)), caption)
+        caption = off_log_axes(x, y, x_axis, y_axis)
+        return Chart(x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), dots.caption)
 
-    return frame
+    return Live(frame, crowds=grouping.crowds(along, coordinates.residuals(dots.fit), True))
 
 
 def _largest(residuals: Floats) -> float:

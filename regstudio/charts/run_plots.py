@@ -5,10 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Color, Film, Label, Layer, Line, Points, limits_of
-from regstudio.charts.dots import captioned
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    Film,
+    Label,
+    Layer,
+    Line,
+    Points,
+    captioned,
+    limits_of,
+)
 from regstudio.charts.ground import framing, ground, resolutions
 from regstudio.charts.loss_plot import so_far, thinned
+from regstudio.charts.palette import Color
 from regstudio.charts.surface_plot import loss_line
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
@@ -84,7 +94,7 @@ def basin_fits(frame: Chart, ghosts: Sequence[Sequence[Layer]]) -> Chart:
         for layer in layers
         if isinstance(layer, Line | Points)
     ]
-    return Chart(frame.x, frame.y, (*data, *curves))
+    return Chart(frame.x, frame.y, (*data, *curves), thinning=frame.thinning)
 
 
 def _backdrop(surface: Surface, axes: list[Axis], progress: Progress) -> Chart:

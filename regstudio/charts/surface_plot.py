@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Box, Chart, Film, Layer, Line, Points, limits_of
-from regstudio.charts.dots import Dots, captioned
+from regstudio.charts.chart import Axis, Box, Chart, Film, Layer, Line, Points, captioned, limits_of
+from regstudio.charts.dots import Dots
 from regstudio.charts.ground import chosen_surface, framing, ground, resolutions, surface_options
 from regstudio.charts.live import Live
 from regstudio.charts.loss_plot import so_far, thinned

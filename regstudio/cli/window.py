@@ -7,8 +7,10 @@ from regstudio.cli.options import CommandParser, read_options_from, spec_from
 from regstudio.data.options import ReadOptions
 from regstudio.fitting.spec import FitSpec
 
+Launch = tuple[Path | None, ReadOptions, FitSpec]
 
-def parse_launch(words: list[str]) -> tuple[Path | None, ReadOptions, FitSpec]:
+
+def parse_launch(words: list[str]) -> Launch:
     """An empty model in the request leaves the choice of columns to the window."""
     parser = CommandParser(
         "regstudio",

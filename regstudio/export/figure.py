@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from regstudio.charts.chart import Chart, Color, Line, Points
+from regstudio.charts.chart import Chart, Line, Points
+from regstudio.charts.palette import Color
 from regstudio.charts.style import MILLIMETERS_AN_INCH, Style
 from regstudio.export.paper import draw, drawing
 from regstudio.export.scenery import Scenery, scenery_of, style_of
@@ -37,8 +38,8 @@ def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
             draw(figure.add_subplot(grid[1]), replace(below, x=chart.x), colors, (across, up / 3.5))
             axes.set(xticklabels=[], xlabel="")
         _add_legend(axes, chart, colors, style, scenery.equations * style.equation)
-        if chart.caption and style.caption:
-            caption = textwrap.fill(chart.caption, int(2.4 * across))
+        if chart.remarks and style.caption:
+            caption = textwrap.fill(chart.remarks, int(2.4 * across))
             figure.supxlabel(caption, size="x-small", color="#5b6676")
         figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=UNDATED[kind])
     return buffer.getvalue()

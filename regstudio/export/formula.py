@@ -49,6 +49,7 @@ FUNCTIONS = {name: f"{name.upper()}({{all}})" for name in SAME_NAME.split()} | {
 def formula_cells(summary: Summary, decimal: str = ".") -> Cells:
     """A level that the fit does not know gives #N/A."""
     recipe = Recipe(summary)
+    recipe.check_is_defined_throughout()
     cells = {column.name: f"{_letters(place)}2" for place, column in enumerate(recipe.inputs)}
     texts = {Name(column.name) for column in recipe.inputs if column.kind is Kind.TEXT}
     header, line = [*map(input_label, recipe.inputs)], [_example(c, recipe) for c in recipe.inputs]

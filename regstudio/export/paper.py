@@ -11,14 +11,14 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.font_manager import fontManager
 
 from regstudio.charts.chart import (
     Arrow,
     Band,
     Chart,
-    Color,
+    Cloud,
     Label,
     Layer,
     Line,
@@ -26,7 +26,7 @@ from regstudio.charts.chart import (
     Points,
     Shade,
 )
-from regstudio.charts.palette import SHADES
+from regstudio.charts.palette import SHADES, Color
 from regstudio.charts.scales import to_view
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.table import Floats
@@ -69,7 +69,8 @@ def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[floa
     """`room` is the size of the axes, in heights of the font."""
     x, y = partial(to_view, chart.x), partial(to_view, chart.y)
     for order, layer in enumerate(chart.layers):
-        _draw_layer(axes, layer, x, y, colors, {"zorder": 1 + order / len(chart.layers)})
+        if getattr(layer, "opacity", 1):
+            _draw_layer(axes, layer, x, y, colors, {"zorder": 1 + order / len(chart.layers)})
     axes.set(xlim=(0, 1), ylim=(0, 1))
     sides = ((axes.xaxis, chart.x, room[0] / 4), (axes.yaxis, chart.y, room[1] / 2.6))
     for side, axis, count in sides:
@@ -105,6 +106,12 @@ def _draw_layer(
             look |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
             look["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
             axes.imshow(layer.heights, _SHADING, vmin=0, vmax=1, **look)
+        case Cloud():
+            image = np.empty((*layer.opacities.shape, 4))
+            image[..., :3], image[..., 3] = to_rgb(colors[layer.color]), layer.opacities
+            look |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+            look["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
+            axes.imshow(image, **look)
         case Mesh():
             faces = list(np.stack([x(layer.x), y(layer.y)], axis=-1))
             look |= {"edgecolors": colors["fit"] + "50", "linewidths": 0.15}

@@ -112,6 +112,7 @@ def _spelling(function: str) -> str:
 def as_function(summary: Summary) -> str:
     """`fitted`, of numbers or arrays."""
     recipe, python, by = Recipe(summary), Python(), summary.by
+    recipe.check_is_defined_throughout()
     grouping = [recipe.sample.table.by_name[by.label]] if by else []
     columns = {python.identifier(Name(column.name)): column for column in recipe.inputs + grouping}
     body = [f"# Gives {recipe.outcome_label!r}, from the model {summary.spec.model!r}."]

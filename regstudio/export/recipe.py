@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
+import numpy as np
+
 from regstudio.data.table import Column
 from regstudio.expressions.evaluate import evaluate
 from regstudio.expressions.parser import parse
@@ -88,10 +90,24 @@ class Recipe:
     def inputs(self) -> list[Column]:
         return [self.sample.table.by_name[name] for name in names(*self.summands)]
 
+    def check_is_defined_throughout(self) -> None:
+        for sample in (fit.sample for fit in self.summary.fits):
+            if sample.within and (category := next(iter(sample.absent_levels), None)):
+                raise InputError(
+                    f"{sample.within.label} lacks a level of {category.label}, so its function has "
+                    "no value there. Fit that group by itself to export it."
+                )
+
     def is_level(self, category: Category, level: str) -> Node:
         sample = self.sample
-        if any(sample.table.by_name[name].timescale for name in names(category.node)):
-            raise InputError(DATE_ARITHMETIC)
+        for column in (sample.table.by_name[name] for name in names(category.node)):
+            if column.timescale and category.node == Name(column.name):
+                (stored,) = (one for one in np.unique(column.values) if column.show(one) == level)
+                return Operation(
+                    "==", (category.node, Number(float(column.timescale.count(stored))))
+                )
+            if column.timescale:
+                raise InputError(DATE_ARITHMETIC)
         is_text = isinstance(evaluate(category.node, sample.scope_for(sample.table)), Labels)
         return Operation("==", (category.node, String(level) if is_text else Number(float(level))))
 

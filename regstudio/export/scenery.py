@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, replace
 
-from regstudio.charts.chart import Axis, Band, Chart, Color, Line, Points
+from regstudio.charts.chart import Axis, Band, Chart, Cloud, Line, Points
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices
-from regstudio.charts.palette import ROLES, on_white
+from regstudio.charts.palette import ROLES, Color, on_white
 from regstudio.charts.registry import PLOTS, Cast, overlaid, plots_for, prepare
 from regstudio.charts.style import Style, style_key
 from regstudio.export.phrasing import equations, statistic_text
 from regstudio.export.subject import Subject
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.summary import Summary
 from regstudio.project.results import overlaid_among
 
@@ -50,7 +51,9 @@ class Scenery:
 
 
 def _colors_in(chart: Chart) -> list[Color]:
-    return [layer.color for layer in chart.layers if isinstance(layer, Points | Line | Band)]
+    return [
+        layer.color for layer in chart.layers if isinstance(layer, Points | Cloud | Line | Band)
+    ]
 
 
 def _dressed(axis: Axis, label: str, low: float | None, high: float | None) -> Axis:
@@ -87,7 +90,7 @@ def with_extras(chart: Chart, summary: Summary, cast: Cast, key: str, chosen: Ch
     if "r_squared" in summary.statistics:
         lines.append(f"R² = {statistic_text('r_squared', summary.statistics['r_squared'])}")
     below = prepare("residuals", cast, chosen).film if key == "fit" else None
-    residuals = below(cast.dots.fit.trace.last) if below else None
+    residuals = below.sharpened(Progress())(cast.dots.fit.trace.last) if below else None
     is_aligned = residuals and residuals.x.label == chart.x.label
     return Scenery(chart, tuple(lines), residuals if is_aligned else None)
 

@@ -10,6 +10,7 @@ from regstudio.data.table import Mask, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit, fit_drawn
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.run import Status
@@ -91,6 +92,7 @@ def _of_separate(
 
 
 def _group(level: str, summary: Summary) -> Group:
+    summary = replace(summary, notes=[*separate.absence_notes(summary.fit.sample), *summary.notes])
     return Group(level, len(summary.fit.sample), summary.fit.status, summary.statistics, summary)
 
 
@@ -106,6 +108,9 @@ def _pooled(
         derived = pooling.interleaved(groups, "derived") + pooling.across_groups(
             groups, across, spec
         )
+    if across and spec.intervals == "bootstrap":
+        message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
+        notes = [Note("unused-option", message), *notes]
     return Summary(
         parts[0].fit,
         spec,

@@ -232,6 +232,16 @@ class Sample:
         """Those that would otherwise be among the fitted ones."""
         return self.in_its_group(np.flatnonzero(self.excluded))
 
+    @cached_property
+    def absent_levels(self) -> dict[Category, Floats]:
+        """The codes of the levels that other groups have and this one lacks."""
+        categories = self.categories.items() if self.within else ()
+        absent = {
+            one: np.setdiff1d(np.arange(len(one.levels), dtype=float), codes)
+            for one, codes in categories
+        }
+        return {one: codes for one, codes in absent.items() if codes.size}
+
     def in_its_group(self, rows: Indices) -> Indices:
         """Of some rows of the table."""
         if self.within is None or not rows.size:

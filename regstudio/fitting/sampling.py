@@ -152,6 +152,11 @@ def check_part(sample: Sample, spec: FitSpec) -> None:
     """What held for all the rows need not hold for some of them."""
     if not len(sample):
         raise InputError("None of its rows is complete.")
+    if sample.classes and sample.y.min() == sample.y.max():
+        only = sample.classes[int(sample.y[0])]
+        raise InputError(
+            f"{sample.response.label} is {only} in every row, but two classes are needed."
+        )
     check_size(len(set(sample.parameters) - set(spec.fix)), len(sample))
     _check_response(sample, spec)
 

@@ -72,6 +72,9 @@ ACTIONS = {
                      "Ctrl+Shift+E"),
     "report": Action("&Write a Report…", lambda c: c.publisher.export("html"), _has_fit),
     "export_table": Action("Export the &Table…", lambda c: c.publisher.export_table(), _has_data),
+    "manual": Action("The &Manual", lambda c: c.help("window"), shortcut="F1"),
+    "tour": Action("A Five-Minute &Tour", lambda c: c.help("tour")),
+    "reset_layout": Action("&Reset Layout", lambda c: c.docks.reset()),
     "about": Action("&About regstudio", Commands.about),
     "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
 
@@ -145,8 +148,8 @@ MENUS = {
     "F&it": ("keep", "name_fit", "delete_fit", "overlays", "compare", "", "play", "back", "forward",
              "first", "last", "stop", "refit", "", "add_fitted"),
     "E&xplore": ("plots", "race", "minima", "simulation", "working", "split", "", "gallery"),
-    "&View": ("panels", "theme"),
-    "&Help": ("about",),
+    "&View": ("panels", "reset_layout", "", "theme"),
+    "&Help": ("manual", "tour", "", "about"),
 }
 TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
            "transport", "", "copy_parameters", "export")

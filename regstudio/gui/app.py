@@ -1,75 +1,51 @@
-"""Starts the window, and sets the process up so that a background thread is safe beside it."""
+"""Shows the window, and only then loads the numerical libraries and builds the panels."""
 
 import gc
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from regstudio.data.options import ReadOptions
-from regstudio.fitting.spec import FitSpec
 from regstudio.gui.main_window import MainWindow
 from regstudio.project.examples import RESOURCES
 
-PREFERRED_SIZE = QSize(1600, 960)
-SWITCH_SECONDS = 0.0005
-"""At Python's default of 5 ms, a tight loop in a worker holds the window to 17 frames a second."""
-COLLECT_MILLISECONDS = 1000
+if TYPE_CHECKING:
+    from regstudio.cli.window import Launch
+
+PATIENCE_MILLISECONDS = 500
+"""For a first paint, which a window that starts minimized never gets."""
 
 
-def run(path: Path | None, options: ReadOptions, spec: FitSpec) -> int:
+def run(launch: Callable[[], "Launch"]) -> int:
     application = QApplication(sys.argv[:1])
     configure(application)
     signal.signal(signal.SIGINT, lambda *_: application.exit())
-    window = MainWindow()
-    size = PREFERRED_SIZE.boundedTo(window.screen().availableSize())
-    window.resize(size)
-    with guarded(window):
-        (window.show if size == PREFERRED_SIZE else window.showMaximized)()
-        window.recovery.offer()
+    gc.disable()  # nothing that is made from here to the event loop is garbage
+    window, waiting = MainWindow(), QEventLoop()
+    window.show_as_before()
+    window.painted.connect(waiting.quit)
+    QTimer.singleShot(PATIENCE_MILLISECONDS, waiting, waiting.quit)
+    waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+
+    from regstudio.gui.process import guarded
+    from regstudio.gui.workbench import Workbench
+
+    (path, options, spec), bench = launch(), Workbench(window)
+    with guarded(bench):
+        bench.recovery.offer()
+        bench.warm_up()
         if path:
-            window.document.open([path], options, spec)
-        return application.exec()
+            bench.document.open([path], options, spec)
+        return application.exec() if window.isVisible() else 0
 
 
 def configure(application: QApplication) -> None:
     application.setOrganizationName("regstudio")
     application.setApplicationName("regstudio")
+    application.setDesktopFileName("regstudio")
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(RESOURCES / "icons" / "regstudio.svg")))
-
-
-@contextmanager
-def guarded(window: MainWindow) -> Iterator[None]:
-    """An unexpected exception becomes a message. Garbage is collected on the window's thread,
-    because a collection in a worker would destroy Qt's objects there, which crashes."""
-    hook, interval = sys.excepthook, sys.getswitchinterval()
-    sys.excepthook = lambda _kind, error, _trace: window.document.alerts.report(error)
-    sys.setswitchinterval(SWITCH_SECONDS)
-    gc.disable()
-    gc.freeze()  # what exists by now lives to the end, and need not be searched again
-    timer = QTimer(interval=COLLECT_MILLISECONDS)
-    timer.timeout.connect(_collect)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.stop()
-        window.hide()
-        window.shut_down()
-        gc.unfreeze()
-        gc.enable()
-        sys.excepthook = hook
-        sys.setswitchinterval(interval)
-
-
-def _collect() -> None:
-    """The oldest generation that is due, as Python itself would choose."""
-    due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
-    if due:
-        gc.collect(due[-1])

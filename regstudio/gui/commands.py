@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 from regstudio.data.options import Pasted, ReadOptions, Source
 from regstudio.gui.alerts import Alert
 from regstudio.gui.context import Context
+from regstudio.gui.docks import Docks
 from regstudio.gui.errands import Errands
 from regstudio.gui.file_dialogs import ask_to_open
-from regstudio.gui.import_dialog import ImportDialog
 from regstudio.gui.keeper import Keeper
+from regstudio.gui.manual import Manual
 from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.publisher import Publisher
 from regstudio.gui.recent import remember
@@ -26,9 +27,11 @@ READABLE = f"Tables and projects (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.
 
 
 class Commands(QObject):
-    def __init__(self, window: QWidget, context: Context, data: DataPanel, fits: FitBar) -> None:
+    def __init__(
+        self, window: QWidget, context: Context, data: DataPanel, fits: FitBar, docks: Docks
+    ) -> None:
         super().__init__(window)
-        self.window, self.data, self.fits = window, data, fits
+        self.window, self.data, self.fits, self.docks = window, data, fits, docks
         self.document, self.results, self.look = context.document, context.results, context.look
         self.playback, self.errands = context.results.playback, Errands(context.document.alerts)
         self.keeper = Keeper(window, context, self.errands)
@@ -42,7 +45,7 @@ class Commands(QObject):
             self.data.view.setFocus()
             self.data.view.setCurrentIndex(self.data.view.model().index(0, 0))
 
-        self.document.start("New table", blank_project(), invite)
+        self.document.start(blank_project(), invite)
 
     def open(self) -> None:
         ask_to_open(self.window, [READABLE, "All files (*)"], self.document.open)
@@ -73,10 +76,16 @@ class Commands(QObject):
     def add_fitted(self) -> None:
         if scene := self.results.scene:
             change = partial(with_fitted_columns, summary=scene.summary)
-            self.document.edit("Add fitted values and residuals", change)
+            self.document.edit_table("Add fitted values and residuals", change)
+
+    def help(self, page: str) -> None:
+        manual = self.window.findChild(Manual) or Manual(self.window)
+        manual.show_page(page)
 
     def about(self) -> None:
         self.document.alerts.show(Alert(f"regstudio {version('regstudio')}, MIT license."))
 
     def _show_import(self, sources: tuple[Source, ...], options: ReadOptions) -> None:
+        from regstudio.gui.import_dialog import ImportDialog  # it needs pandas
+
         ImportDialog(self.window, self.document, sources, options).open()

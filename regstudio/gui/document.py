@@ -11,10 +11,11 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from regstudio.data.options import Pasted, Reading, ReadOptions, Source
-from regstudio.data.readers import read_table
+from regstudio.data.selection import NO_ROWS
 from regstudio.data.table import Indices
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
+from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.alerts import Alert, Alerts, explained
@@ -22,13 +23,13 @@ from regstudio.gui.worker import Worker
 from regstudio.project.archive import is_project, load
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
-from regstudio.project.history import History, Home
+from regstudio.project.history import History
 from regstudio.project.manifest import Snapshot
-from regstudio.project.opening import NO_MODEL, opened
+from regstudio.project.opening import NO_MODEL, example_project, opened, reading_of
 from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
 
-NO_ROWS = np.empty(0, np.intp)
+MOST_CELLS_AT_ONCE = 500_000
 GUESS_EVERYTHING = ReadOptions()
 
 
@@ -55,6 +56,10 @@ class Document(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.history = History()
+        self.openings = 0
+        self.path: Path | None = None
+        self.saved: Project | None = None
+        """The state that is on disk, in the project file or as the data that it was read from."""
         self.selection: Indices = NO_ROWS
         self.tool: Tool | None = None
         self.study = ""
@@ -62,7 +67,7 @@ class Document(QObject):
         self.alerts = Alerts(self)
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         """Gives unsaved work its chance, and then proceeds or does not."""
-        self._reader = Worker(self)
+        self._reader, self._editor = Worker(self), Worker(self)
 
     @property
     def project(self) -> Project | None:
@@ -82,48 +87,52 @@ class Document(QObject):
             self.open_project(path, path, partial(self.file_opened.emit, path))
             return
         self._reader.submit(
-            partial(read_table, sources, options),
-            partial(self._adopt, sources, options, spec),
+            partial(reading_of, sources, options),
+            partial(self._settle, sources, options, spec),
             partial(self._refuse, sources, options, spec),
         )
 
     def open_project(self, file: Path, path: Path | None, then: Callable[[], object]) -> None:
         """`path` is where it belongs. If that is not the file, it opens as unsaved work."""
 
-        def restore(snapshot: Snapshot) -> None:
-            home = Home(path, snapshot.project if path == file else None)
+        def restore(snapshot: Snapshot, saved: Project | None) -> None:
+            if self.saved is not saved:  # the user has just saved, perhaps to this very file
+                self.open_project(file, path, then)
+                return
             self.restored.emit(snapshot)
-            self._move_to(self.history.then(f"Open {file.name}", snapshot.project, home))
+            self._begin(snapshot.project, path, is_saved=path == file)
             self.show_study(snapshot.view.study)
             then()
 
         def adopt(snapshot: Snapshot) -> None:
-            self.before_leaving(partial(restore, snapshot))
+            self.before_leaving(partial(restore, snapshot, self.saved))
 
         self._reader.submit(partial(load, file), adopt, self.alerts.report)
 
     def open_example(self, example: Example) -> None:
         def adopt(project: Project) -> None:
-            self.start(f"Open {example.title}", project, partial(self.show_study, example.study))
+            self.start(project, partial(self.show_study, example.study))
 
-        self._reader.submit(example.project, adopt, self.alerts.report)
+        self._reader.submit(partial(example_project, example), adopt, self.alerts.report)
+
+    @property
+    def is_modified(self) -> bool:
+        return self.project is not self.saved
 
     @property
     def title(self) -> str:
-        path = self.history.home.path
-        return path.name if path else self.project.origin.title if self.project else ""
+        return self.path.name if self.path else self.project.origin.title if self.project else ""
 
     def show_study(self, key: str) -> None:
         self.study = key
         self.study_changed.emit()
 
-    def start(self, label: str, project: Project, then: Callable[[], object]) -> None:
+    def start(self, project: Project, then: Callable[[], object]) -> None:
         """A table that no file holds, and fits that were carried over, count as unsaved."""
 
         def proceed() -> None:
             is_pasted = any(isinstance(one, Pasted) for one in project.origin.sources)
-            home = Home(None, None if is_pasted or project.fits[1:] or project.steps else project)
-            self._move_to(self.history.then(label, project, home))
+            self._begin(project, None, not (is_pasted or project.fits[1:] or project.steps))
             then()
 
         self._reader.abandon()
@@ -142,13 +151,37 @@ class Document(QObject):
             self._move_to(self.history.then(label, changed))
         return True
 
+    def edit_table(self, label: str, change: Callable[[Project], Project]) -> bool:
+        """A large table is changed in the background, by one edit at a time: the rows that a
+        second one names might be moved by the first."""
+        project = self.project
+        if project is None or len(project.table) * len(project.table.columns) <= MOST_CELLS_AT_ONCE:
+            return self.edit(label, change)
+        if self._editor.progress:
+            self.alerts.show(Alert(f"{label}: not done, since the table is still being changed."))
+            return False
+
+        def job(progress: Progress) -> Project:
+            progress.report(label)
+            return change(project)
+
+        def adopt(changed: Project) -> None:
+            now = self.project
+            if now is project:
+                self.edit(label, lambda _: changed)
+            elif now and now.table is project.table:
+                self.edit_table(label, change)
+
+        self._editor.submit(job, adopt, self.alerts.report)
+        return True
+
     def set_options(self, label: str, **options: Any) -> bool:
         return self.edit(label, partial(with_options, **options))
 
     def mend(self, remedy: Remedy) -> None:
         if remedy.exclude:
             rows = np.array(remedy.exclude)
-            self.edit(remedy.label, partial(set_excluded, rows=rows, excluded=True))
+            self.edit_table(remedy.label, partial(set_excluded, rows=rows, excluded=True))
         elif self.project and set(remedy.options) <= set(vars(GUESS_EVERYTHING)):
             origin = self.project.origin
             self.open(origin.sources, replace(origin.options, **remedy.options))
@@ -175,7 +208,13 @@ class Document(QObject):
         if self.project and rows.size:
             excluded = not self.project.excluded[rows].all()
             label = "Exclude rows" if excluded else "Include rows"
-            self.edit(label, partial(set_excluded, rows=rows, excluded=excluded))
+            self.edit_table(label, partial(set_excluded, rows=rows, excluded=excluded))
+
+    def _begin(self, project: Project, path: Path | None, is_saved: bool) -> None:
+        self.path, self.saved = path, project if is_saved else None
+        self.openings += 1
+        self._editor.abandon()
+        self._move_to(History().then("", project))
 
     def _move_to(self, history: History) -> None:
         before, self.history = self.project, history
@@ -186,11 +225,24 @@ class Document(QObject):
         self.take_up(None)
         self.changed.emit()
 
-    def _adopt(
+    def _settle(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
     ) -> None:
-        project = opened(reading, sources, options, self.project, spec)
-        label = f"Open {project.origin.title}"
+        """What is carried over comes from the project as it is once the table has been read."""
+        previous = self.project
+
+        def adopt(project: Project) -> None:
+            if self.project is previous:
+                self._adopt(project, is_given=bool(spec.model))
+            else:
+                self._settle(sources, options, spec, reading)
+
+        self._reader.submit(
+            lambda _: opened(reading, sources, options, previous, spec), adopt, self.alerts.report
+        )
+
+    def _adopt(self, project: Project, is_given: bool) -> None:
+        label, sources = "Read the data again", project.origin.sources
 
         def announce() -> None:
             self.show_study("")
@@ -198,12 +250,12 @@ class Document(QObject):
                 if isinstance(source, Path):
                     self.file_opened.emit(source)
 
-        is_rereading = self.project and self.project.origin.sources == sources and not spec.model
-        if is_rereading and (self.history.home.path or self.history.is_modified):
+        is_rereading = self.project and self.project.origin.sources == sources and not is_given
+        if is_rereading and (self.path or self.is_modified):
             self._move_to(self.history.then(label, project))
             announce()
         else:
-            self.start(label, project, announce)
+            self.start(project, announce)
 
     def _refuse(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, error: Exception

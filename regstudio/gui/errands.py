@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 class Errands(QObject):
     def __init__(self, alerts: Alerts) -> None:
         super().__init__(alerts)
-        self._alerts, self._worker = alerts, Worker(self)
+        self._alerts, self._worker = alerts, Worker(self, patient=True)
         self._waiting: deque[tuple[Callable[[Progress], Any], Callable[[Any], object]]] = deque()
 
     @property

@@ -102,7 +102,7 @@ class FigureDialog(QDialog):
         offered = {
             "equation": ("Equation and R²", self._scenery.equations),
             "residuals": ("Residuals below", self._scenery.residuals),
-            "caption": ("Caption", self._scenery.chart.caption),
+            "caption": ("Caption", self._scenery.chart.remarks),
         }
         boxes = {key: QCheckBox(text) for key, (text, is_offered) in offered.items() if is_offered}
         for key, box in boxes.items():

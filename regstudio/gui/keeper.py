@@ -30,7 +30,7 @@ class Keeper(QObject):
         self._document.before_leaving = self.before_leaving
 
     def save(self, then: Proceed = lambda: None) -> None:
-        if path := self._document.history.home.path:
+        if path := self._document.path:
             self._write(then, path)
         else:
             self.save_as(then)
@@ -45,7 +45,7 @@ class Keeper(QObject):
         """It proceeds only once the work is on disk, or the user has let it go."""
         if self._question:
             self._question.reject()
-        if not self._document.history.is_modified:
+        if not self._document.is_modified:
             proceed()
             return
         self._question = box = QMessageBox(self._window)
@@ -73,14 +73,15 @@ class Keeper(QObject):
             if path.exists():  # the dialog asked about another name
                 self._document.alerts.report(InputError(f"{path.name} exists. Choose it by name."))
                 return
-        home, project = self._document.history.home, self._document.project
+        project, began = self._document.project, self._document.openings
         snapshot = self._results.shelf.snapshot_job(self._results.view)
 
         def job(progress: Progress) -> None:
             save(snapshot(progress), path, progress)
 
         def done(_: None) -> None:
-            home.path, home.saved = path, project
+            if self._document.openings == began:
+                self._document.path, self._document.saved = path, project
             remember(path)
             self._document.alerts.remarked.emit(f"Saved {path}.")
             self.saved.emit()

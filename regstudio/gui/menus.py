@@ -5,10 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
 from regstudio.gui.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
 from regstudio.gui.commands import Commands
+from regstudio.gui.docks import AREAS
+from regstudio.gui.main_window import MainWindow
 from regstudio.gui.publisher import COPIES
 from regstudio.gui.recent import recent_files
 from regstudio.gui.theme import THEME_CHOICES
@@ -17,12 +19,12 @@ from regstudio.project.examples import examples
 
 
 class Menus(QObject):
-    def __init__(self, window: QMainWindow, commands: Commands, docks: Sequence[QDockWidget]):
+    def __init__(self, window: MainWindow, commands: Commands) -> None:
         super().__init__(window)
-        self._window, self._commands, self._docks = window, commands, docks
+        self._window, self._commands = window, commands
         self.actions = {key: self._action(action) for key, action in ACTIONS.items()}
         for title, keys in MENUS.items():
-            self._fill(window.menuBar().addMenu(title), keys)
+            self._fill(window.menus[title], keys)
         document, results = commands.document, commands.results
         for changed in (
             document.selection_changed,
@@ -92,13 +94,9 @@ class Menus(QObject):
             add_choice(menu, title, partial(self._commands.publisher.copy_as, key))
 
     def _list_panels(self, menu: QMenu) -> None:
-        for dock in self._docks if self._commands.document.project else ():
-            add_choice(
-                menu,
-                dock.windowTitle(),
-                partial(dock.setVisible, dock.isHidden()),
-                dock.isVisible(),
-            )
+        docks = self._commands.docks
+        for title in AREAS:
+            add_choice(menu, title, partial(docks.toggle, title), docks.is_on(title))
 
     def _list_themes(self, menu: QMenu) -> None:
         look = self._commands.look

@@ -62,14 +62,17 @@ class Recovery(QObject):
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
         self._document, self._results = context.document, context.results
-        self._slot, self._worker = Slot(recovery_folder() / secrets.token_hex(8)), Worker(self)
+        self._slot, self._worker = (
+            Slot(recovery_folder() / secrets.token_hex(8)),
+            Worker(self, quiet=True),
+        )
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._autosave)
         self._document.changed.connect(self.follow)
 
     def follow(self) -> None:
         project = self._document.project
-        if project is None or not self._document.history.is_modified:
+        if project is None or not self._document.is_modified:
             self.discard()
         elif not self._timer.isActive():
             cells = len(project.table) * len(project.table.columns)
@@ -125,7 +128,7 @@ class Recovery(QObject):
             slot.folder.parent.mkdir(parents=True, exist_ok=True)
             slot.claim()
             slot.folder.mkdir(exist_ok=True, mode=0o700)
-            slot.describe(self._document.title, self._document.history.home.path)
+            slot.describe(self._document.title, self._document.path)
         except OSError as error:
             self._complain(InputError(f"{error.strerror}."))
             return

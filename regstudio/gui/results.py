@@ -23,6 +23,7 @@ from regstudio.gui.scene import Scene, Staging, scene_of
 from regstudio.gui.shelf import Shelf
 from regstudio.gui.worker import Worker
 from regstudio.models.forms import Form
+from regstudio.project.kept_edits import stopped_at
 from regstudio.project.manifest import Snapshot
 from regstudio.project.results import Question, answer, overlaid_among, questions_of
 from regstudio.project.view import View
@@ -52,7 +53,7 @@ class Results(QObject):
         self.shelf, self.view = Shelf(document), View()
         self._document = document
         self._question: Question | None = None
-        self._worker = Worker(self)
+        self._worker = Worker(self, patient=True)
         self._summary: Summary | None = None
         self._last_losses = np.empty(0)
         self._is_familiar = False
@@ -76,10 +77,13 @@ class Results(QObject):
         return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
 
     def refit(self) -> None:
-        if self._question:
-            self.shelf.forget(self._question)
+        if question := self._question:
+            self.shelf.forget(replace(question, stop=None))
             self._question = None
-            self._follow()
+            if question.stop is None:
+                self._follow()
+            else:
+                self._document.edit("Run again", partial(stopped_at, step=None))
 
     def stop(self) -> None:
         """End the run where it is, whether that is being computed or being played."""
@@ -150,8 +154,13 @@ class Results(QObject):
 
     def _adopt(self, summary: Summary) -> None:
         assert self._question
-        self.shelf.put(self._question, summary)
-        self._plot(summary)
+        cut_short = [fit.steps for fit in summary.fits if fit.status is Status.CANCELLED]
+        if cut_short and self._question.stop is None:
+            self.shelf.put(replace(self._question, stop=max(cut_short)), summary)
+            self._document.edit("Stop the run", partial(stopped_at, step=max(cut_short)))
+        else:
+            self.shelf.put(self._question, summary)
+            self._plot(summary)
 
     def _overlay(self) -> None:
         if (

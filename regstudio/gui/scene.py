@@ -9,6 +9,7 @@ from regstudio.charts.options import Choices
 from regstudio.charts.registry import Cast, Reel, overlaid, prepare
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.summary import Summary
 
 
@@ -28,6 +29,8 @@ class Scene:
     cast: Cast
     wanted: tuple[tuple[str, Choices], ...]
     reels: tuple[Reel, ...]
+    headline: tuple[str, ...]
+    """The statistics that matter most."""
     rates: tuple[float, float]
     """The automatic learning rate at the start, and the limit of stability at the minimum."""
 
@@ -56,7 +59,8 @@ def scene_of(
             reels.append(before.reels[pane])
         else:
             reels.append(overlaid(prepare(key, cast, choices), staging.title, staging.others))
-    return Scene(staging, cast, wanted, tuple(reels), _rates(cast.dots.fit))
+    headline = before.headline if before else tuple(headline_at(cast.dots.fit, cast.dots.fit.point))
+    return Scene(staging, cast, wanted, tuple(reels), headline, _rates(cast.dots.fit))
 
 
 def _rates(fit: Fit) -> tuple[float, float]:

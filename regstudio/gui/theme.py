@@ -3,13 +3,11 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from regstudio.charts.chart import Color
-from regstudio.charts.palette import ROLES, SERIES, SHADES
+from regstudio.charts.palette import ROLES, SERIES, SHADES, Color
 from regstudio.project.examples import RESOURCES
 
 THEME_CHOICES = ("System", "Light", "Dark")
@@ -48,6 +46,8 @@ class Theme:
         return result
 
     def icon(self, name: str, color: str | None = None) -> QIcon:
+        import qtawesome  # it takes 0.2 s, and the first screen has no need of it
+
         icon: QIcon = qtawesome.icon(
             f"mdi6.{name}", color=color or self.muted, color_disabled=self.edge
         )

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from regstudio.data.passes import heeding
 from regstudio.feedback.progress import CancelledError, Progress
 
 Answer = TypeVar("Answer")
@@ -30,8 +31,11 @@ class Worker(QObject):
     busy_changed = Signal()
     _answered = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, quiet: bool = False, patient: bool = False) -> None:
+        """A quiet worker's jobs are not the user's to watch or cancel. A patient one waits for the
+        answer of a job that was cancelled, since that may hold a result or have changed a file."""
         super().__init__(parent)
+        self.quiet, self._patient = quiet, patient
         self._request: _Request | None = None
         self._jobs: SimpleQueue[tuple[Callable[[Progress], object], Progress] | None] = (
             SimpleQueue()
@@ -63,6 +67,11 @@ class Worker(QObject):
         if self._request:
             self._request.progress.cancel()
 
+    def cancel(self) -> None:
+        self.interrupt()
+        if self._request and not self._patient:
+            self._deliver((self._request.progress, CancelledError()))
+
     def abandon(self) -> None:
         self.interrupt()
         self._request = None
@@ -79,7 +88,7 @@ class Worker(QObject):
         while order := self._jobs.get():
             job, progress = order
             try:
-                outcome = CancelledError() if progress.cancelled else job(progress)
+                outcome = CancelledError() if progress.cancelled else _heedfully(job, progress)
             except Exception as error:
                 outcome = error
             self._answered.emit((progress, outcome))
@@ -92,3 +101,8 @@ class Worker(QObject):
         self._request = None
         (request.failed if isinstance(outcome, Exception) else request.done)(outcome)  # type: ignore[arg-type]
         self.busy_changed.emit()
+
+
+def _heedfully(job: Callable[[Progress], Answer], progress: Progress) -> Answer:
+    with heeding(progress):
+        return job(progress)

@@ -97,8 +97,17 @@ def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
     for key in ("start", "fix", "bounds"):  # a term's parameter is named after its column
         changes[key] = {_term_name(name, old, new): v for name, v in getattr(spec, key).items()}
     changes["shared"] = tuple(_term_name(name, old, new) for name in spec.shared)
-    changes["derive"] = {name: respell(text) for name, text in spec.derive.items()}
+    changes["derive"] = {
+        name: _with_term_names(text, old, new) for name, text in spec.derive.items()
+    }
     return replace(spec, model=respell(spec.model), **changes)
+
+
+def _with_term_names(text: str, old: str, new: str) -> str:
+    with suppress(InputError):
+        for name in names(parse(text)):
+            text = renamed(text, name.__eq__, _term_name(name, old, new))
+    return text
 
 
 def _term_name(name: str, old: str, new: str) -> str:

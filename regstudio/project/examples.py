@@ -2,18 +2,11 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-from regstudio.data.options import ReadOptions
-from regstudio.data.readers import read_table
-from regstudio.feedback.progress import Progress
-from regstudio.fitting.spec import FitSpec
-from regstudio.project.opening import opened
-from regstudio.project.project import Project
 
 RESOURCES = Path(str(files("regstudio.resources")))
 
@@ -29,12 +22,6 @@ class Example:
     study: str = ""
     about: str = ""
     """A few words, for those that the first screen lists."""
-
-    def project(self, progress: Progress) -> Project:
-        sources, options = (RESOURCES / "examples" / self.file,), ReadOptions()
-        reading = read_table(sources, options, progress)
-        project = opened(reading, sources, options, spec=FitSpec(**self.request))
-        return replace(project, origin=replace(project.origin, guide=self.look))
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from regstudio.data.order import distinct
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
@@ -15,7 +16,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.constraints import noise_names
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.inference.prediction import check_predicts
-from regstudio.fitting.sampling import MOST_GROUPS, model_of
+from regstudio.fitting.sampling import MOST_GROUPS, draw_sample, model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.summary import Summary
 from regstudio.models.design_matrix import INTERCEPT
@@ -24,6 +25,8 @@ from regstudio.models.forms import Form, form_of
 from regstudio.models.grouped import in_group
 from regstudio.project.column_edits import add_columns, unused_name
 from regstudio.project.project import Project
+
+MOST_ROWS_SEEN = 20_000
 
 
 def with_options(project: Project, **options: Any) -> Project:
@@ -68,25 +71,36 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
 
 def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:
     """Without what names one group's parameter, where that no longer exists."""
-    column = table.by_name.get(old.by or "")
-    values = np.unique(column.values[~column.missing])[:MOST_GROUPS] if column else ()
-    levels = [column.show(value) for value in values if column]
-    is_gone = spec.by != old.by
+    levels = _levels(old, table)
 
     def applies(name: str) -> bool:
-        if is_gone:
-            return not any(in_group("", level) in name for level in levels)
-        return not any(in_group(one, level) in name for one in spec.shared for level in levels)
+        gone = spec.shared if spec.by == old.by else [""]
+        return not any(in_group(one, level) in name for one in gone for level in levels)
 
     kept = _keeping(spec, [*filter(applies, [*spec.fix, *spec.bounds])])
     derive = {name: text for name, text in spec.derive.items() if applies(text)}
     return replace(kept, start={}, derive=derive, shared=spec.shared)
 
 
+def _levels(spec: FitSpec, table: Table) -> list[str]:
+    """Of the groups, if anything names one."""
+    column = table.by_name.get(spec.by or "")
+    if column is None or not any(
+        "[" in one for one in (*spec.fix, *spec.bounds, *spec.derive.values())
+    ):
+        return []
+    return [*map(column.show, distinct(column.values.__getitem__, len(table))[:MOST_GROUPS])]
+
+
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
     spec = replace(spec, columns=tuple(table.by_name) if spec.is_equation else None)
     if not (parameters := parameters_of(spec, table)):
         return spec  # a slip in typing loses nothing
+    if spec.form is Form.TERMS and (spec.fix or spec.bounds or spec.derive or spec.shared):
+        with suppress(InputError):
+            some = table.take(np.arange(0, len(table), len(table) // MOST_ROWS_SEEN + 1))
+            parameters += draw_sample(some, spec).parameters
+    parameters += [in_group(name, level) for level in _levels(spec, table) for name in parameters]
 
     def applies(text: str) -> bool:
         with suppress(InputError):

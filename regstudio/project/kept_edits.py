@@ -13,12 +13,20 @@ def duplicated(project: Project) -> Project:
     """The current fit is kept and overlaid, and work goes on with a copy of it."""
     if len(project.fits) >= MOST_FITS:
         raise InputError(f"A project holds at most {MOST_FITS} fits. Delete one first.")
-    fits = (*project.with_fit(project.current, overlaid=True).fits, Kept(project.spec))
+    fits = (
+        *project.with_fit(project.current, overlaid=True).fits,
+        Kept(project.spec, stop=project.fits[project.current].stop),
+    )
     return replace(project, fits=fits, current=len(fits) - 1)
 
 
 def switched(project: Project, index: int) -> Project:
     return project if index == project.current else replace(project, current=index)
+
+
+def stopped_at(project: Project, step: int | None) -> Project:
+    is_same = project.fits[project.current].stop == step
+    return project if is_same else project.with_fit(project.current, stop=step)
 
 
 def named(project: Project, typed: str) -> Project:

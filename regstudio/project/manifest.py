@@ -14,7 +14,7 @@ from regstudio.charts.style import Style
 from regstudio.data.options import Pasted, ReadOptions
 from regstudio.data.table import Column, Floats, Kind, Mask, Table
 from regstudio.feedback.notes import Note
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
 from regstudio.project.kept_edits import MOST_FITS
 from regstudio.project.project import ColumnStep, Kept, Origin, Project
@@ -69,6 +69,7 @@ class OriginEntry(Struct):
 class FitEntry(Struct):
     name: str
     overlaid: bool
+    stop: Annotated[int, Meta(ge=0, le=MAX_STEPS)] | None
     request: FitSpec
     result: Record | None
 
@@ -106,7 +107,7 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
         project.steps,
         project.typed_in,
         [
-            FitEntry(one.name, one.overlaid, one.spec, record)
+            FitEntry(one.name, one.overlaid, one.stop, one.spec, record)
             for one, record in zip(project.fits, records, strict=False)
         ],
         project.current,
@@ -126,7 +127,7 @@ def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) ->
         signature(OPERATIONS[step.operation]).bind(None, *step.arguments)
     project = Project(
         table,
-        tuple(Kept(one.request, one.name, one.overlaid) for one in manifest.fits),
+        tuple(Kept(one.request, one.name, one.overlaid, one.stop) for one in manifest.fits),
         excluded,
         _origin(manifest.origin),
         manifest.steps,

@@ -9,11 +9,13 @@ from regstudio.data.options import Reading, ReadOptions, Source
 from regstudio.data.table import Column, Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
+from regstudio.project.examples import RESOURCES, Example
 from regstudio.project.project import Kept, Origin, Project
 from regstudio.project.row_edits import set_excluded
 
@@ -51,6 +53,20 @@ def opened(
     return project.with_spec(replace(spec, model=str(first_guess(project.table) or "")))
 
 
+def reading_of(sources: tuple[Source, ...], options: ReadOptions, progress: Progress) -> Reading:
+    from regstudio.data.readers import read_table  # pandas takes 0.4 s to import
+
+    return read_table(sources, options, progress)
+
+
+def example_project(example: Example, progress: Progress) -> Project:
+    sources, options = (RESOURCES / "examples" / example.file,), ReadOptions()
+    project = opened(
+        reading_of(sources, options, progress), sources, options, spec=FitSpec(**example.request)
+    )
+    return replace(project, origin=replace(project.origin, guide=example.look))
+
+
 def _same_file(previous: Project, project: Project) -> bool:
     return previous.origin.sources == project.origin.sources
 
@@ -64,7 +80,10 @@ def carried_over(previous: Project, project: Project) -> Project:
             message = f"Your change to {step.arguments[0]} does not apply here. {error.args[0]}"
             project = _with_note(project, Note("edit-skipped", message))
     project = replace(
-        project, fits=previous.fits, current=previous.current, figures=previous.figures
+        project,
+        fits=tuple(replace(one, stop=None) for one in previous.fits),
+        current=previous.current,
+        figures=previous.figures,
     )
     if not _same_file(previous, project):
         message = "The rows that were excluded from the earlier data are not excluded from these."

@@ -50,6 +50,8 @@ class Kept:
     """Without one, it goes by its model."""
     overlaid: bool = False
     """Whether it is drawn beside the current fit."""
+    stop: int | None = None
+    """The step at which the user ended its run. It lapses when the request or the table changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ class Project:
         return replace(self, fits=(*self.fits[:index], changed, *self.fits[index + 1 :]))
 
     def with_spec(self, spec: FitSpec) -> "Project":
-        return self.with_fit(self.current, spec=spec)
+        return self.with_fit(self.current, spec=spec, stop=None)
 
     def with_each_spec(self, change: Callable[[FitSpec], FitSpec]) -> "Project":
         return replace(self, fits=tuple(replace(one, spec=change(one.spec)) for one in self.fits))

@@ -10,8 +10,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.analysis import analyze, stopped
-from regstudio.fitting.run import Status
-from regstudio.fitting.spec import MAX_STEPS, FitSpec
+from regstudio.fitting.spec import FitSpec
 from regstudio.fitting.summary import Summary
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.manifest import Record
@@ -24,23 +23,26 @@ class Question:
 
     project: Project
     spec: FitSpec
+    stop: int | None = None
 
     def is_same(self, other: "Question") -> bool:
         one, two = self.project, other.project
         has_same_rows = one.table is two.table and one.excluded is two.excluded
-        return has_same_rows and one.origin is two.origin and self.spec == other.spec
+        return (
+            has_same_rows
+            and one.origin is two.origin
+            and (self.spec, self.stop) == (other.spec, other.stop)
+        )
 
 
 def questions_of(project: Project) -> list[Question]:
-    return [Question(project, in_effect(one.spec)) for one in project.fits]
+    return [Question(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
 def answer(question: Question, progress: Progress, saved: Record | None = None) -> Summary:
-    """A run that was saved as stopped is stopped at the same step."""
     project, spec, notes = question.project, question.spec, question.project.origin.notes
-    step = saved.get("steps") if saved and saved.get("status") == Status.CANCELLED else None
-    if isinstance(step, int) and 0 <= step <= MAX_STEPS:
-        short_run = replace(spec, max_steps=max(step, 1), intervals="wald")
+    if (step := question.stop) is not None:
+        short_run = replace(spec, max_steps=max(step, 1))
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
         summary = stopped(ran, step, notes, progress)
     else:

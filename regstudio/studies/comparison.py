@@ -8,8 +8,10 @@ import numpy as np
 
 from regstudio.data.table import Floats
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.inference.statistics import estimated_count
+from regstudio.fitting.run import Status
 from regstudio.fitting.summary import Summary
 from regstudio.models.forms import Form
 from regstudio.studies.nesting import Nesting, nesting
@@ -64,7 +66,11 @@ def compare(results: Mapping[str, Summary | str], progress: Progress) -> list[St
 def _alone(name: str, summary: Summary, progress: Progress) -> Standing:
     size = sum(map(estimated_count, summary.fits))
     if not summary.converged:
-        return Standing(name, 0, summary.rows, size, remark="Not ranked: it has not converged.")
+        failing = [one.level for one in summary.groups if one.status is not Status.CONVERGED]
+        where = f" for {listed(failing)}" * bool(summary.whole)
+        return Standing(
+            name, 0, summary.rows, size, remark=f"Not ranked: it has not converged{where}."
+        )
     aicc, bic = (summary.statistics.get(key, math.nan) for key in ("aicc", "bic"))
     error, remark = cross_validated(summary, SEED, progress), ""
     if math.isnan(bic):
@@ -147,7 +153,8 @@ def _tested(
     progress: Progress,
 ) -> Standing:
     larger = league[standing.name]
-    for rival in sorted(rivals, key=lambda one: (-one.parameters, one.bic)):
+    smaller = (one for one in rivals if one.parameters < standing.parameters)
+    for rival in sorted(smaller, key=lambda one: (-one.parameters, one.bic)):
         progress.report("Looking for nested pairs")
         test = nested_test(league[rival.name].fits, larger.fits)
         if (

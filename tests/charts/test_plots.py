@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from regstudio.charts.chart import Axis, Band, Line, Points
-from regstudio.charts.dots import MOST_POINTS, Dots
+from regstudio.charts.crowd import MOST_POINTS
+from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON
 from regstudio.charts.registry import Cast, plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
@@ -153,8 +154,8 @@ def test_a_large_sample_keeps_its_outlier_and_a_box_reaches_every_row(fitted):
     points = layers(reel.film(1), Points)[0]
     assert 12_345 in points.rows
     assert len(points.rows) <= MOST_POINTS
-    assert "of 30,000 rows" in reel.film(1).caption
-    boxed = rows_in_box(Cast.of_one(fit), reel, 1, ((0, 0.5), (0, 99)))
+    assert "of 30,000 rows" in reel.film(1).remarks
+    boxed = rows_in_box(reel.film, 1, ((0, 0.5), (0, 99)))
     assert list(boxed) == list(np.flatnonzero((data["x"] <= 0.5) & (data["y"] >= 0)))
 
 

@@ -25,4 +25,5 @@ def table(study):
     study["u"] = (5 + 3 * (study.g == "a")) * np.exp(-0.4 * study.x) + random.normal(1, 0.1, 60)
     study["n"] = random.poisson(np.exp(0.3 * study.x))
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
+    study["week"] = study.day[study.index // 30 * 30].to_numpy()
     return study

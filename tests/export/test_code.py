@@ -22,6 +22,7 @@ REGRESSIONS = [
     ("y ~ poly(x, 3) + g*z + I(x - mean(x)):h", "--weights", "w", "--where", "z > 44"),
     ("log(y + 20) ~ x + I(2*x) + day", "--fix", "day=0.001"),
     ("y ~ x + C(n > 3)", "--method", "mle", "--by", "h"),
+    ("y ~ x", "--by", "week"),
     ("y ~ x + z", "--bounds", "x=:1.5"),
     ("y ~ x + z", "--by", "g", "--shared", "x"),
     ("y ~ x + z", "--family", "student-t", "--fix", "df=4"),
@@ -43,6 +44,11 @@ def same_fit(table, model, *options):
     return regstudio.fit(
         table, model, **given(CommandParser("", "", "").parse_args(options), FitSpec)
     )
+
+
+def counted(table):
+    """Dates as the counts that code and formulas take."""
+    return table.assign(day=table.index, week=table.index // 30 * 30)
 
 
 def printed(output):
@@ -85,7 +91,7 @@ def call(path, frame):
 def test_the_function_gives_the_predictions(export, table, words):
     path = export(table, words[0], "f.py", "--format", "function", *words[1:])
     expected = same_fit(table, *words).predict(table).fit
-    np.testing.assert_allclose(call(path, table.assign(day=table.index)), expected, rtol=1e-9)
+    np.testing.assert_allclose(call(path, counted(table)), expected, rtol=1e-9)
 
 
 def test_the_function_of_a_distribution_is_its_density(export, table, field):
@@ -218,7 +224,8 @@ def test_the_formula_gives_the_predictions(export, table, words):
         export(table, words[0], "f.csv", "--format", "formula", *words[1:]),
         same_fit(table, *words),
     )
-    found = by_formula(path, table.assign(day=table.index), result.to_dict().get("by"))
+    rows = counted(table).assign(week=table.week.astype(str))
+    found = by_formula(path, rows, result.to_dict().get("by"))
     np.testing.assert_allclose([*found], result.predict(table).fit, rtol=1e-9)
 
 

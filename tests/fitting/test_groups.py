@@ -181,3 +181,15 @@ def test_numbers_make_groups_and_a_dot_leaves_them_out(decays, notes):
 def test_bad_requests_are_refused(decays, options, message):
     with pytest.raises(regstudio.InputError, match=message):
         regstudio.fit(decays, DECAY, **options)
+
+
+def test_a_group_predicts_nothing_at_a_level_that_it_lacks(notes):
+    frame = {
+        "g": [*"aaaabbbbbb"],
+        "h": [*"vvwwuuvvww"],
+        "y": [10, 11, 20, 21, 0, 1, 10, 11, 20, 21],
+    }
+    result = regstudio.fit(frame, "y ~ h", by="g")
+    predicted = result.predict({"g": [*"aab"], "h": [*"uvu"]}).fit
+    np.testing.assert_allclose(predicted, [np.nan, 10.5, 0.5])
+    assert "a: No row has u for h" in notes(result)["level-absent"]

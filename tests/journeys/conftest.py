@@ -17,29 +17,31 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from regstudio.gui.app import configure, guarded
+from regstudio.gui.app import configure
 from regstudio.gui.main_window import MainWindow
+from regstudio.gui.process import guarded
+from regstudio.gui.workbench import Workbench
 from regstudio.gui.worker import Worker
 
 LEFT = Qt.MouseButton.LeftButton
 
 
 class User:
-    def __init__(self, qtbot, window, folder):
-        self.bot, self.window, self.folder = qtbot, window, folder
-        self.model, self.result = window.model_panel, window.result_panel
-        self.table, self.panes = window.data_panel.view, window.plots.panes
-        self.playback = window.results.playback
+    def __init__(self, qtbot, bench, folder):
+        self.bot, self.bench, self.window, self.folder = qtbot, bench, bench.window, folder
+        self.model, self.result = bench.model_panel, bench.result_panel
+        self.table, self.panes = bench.data_panel.view, bench.plots.panes
+        self.playback = bench.results.playback
 
     @property
     def project(self):
-        return self.window.document.project
+        return self.bench.document.project
 
     @property
     def summary(self):
         self.wait()
-        assert self.window.results.scene, self.window.results.trouble
-        return self.window.results.scene.summary
+        assert self.bench.results.scene, self.bench.results.trouble
+        return self.bench.results.scene.summary
 
     @property
     def estimates(self):
@@ -150,7 +152,7 @@ class User:
         return QApplication.activePopupWidget()
 
     def show_tab(self, title):
-        bar = self.window.tables.tabBar()
+        bar = self.bench.tables.tabBar()
         place = [bar.tabText(n) for n in range(bar.count())].index(title)
         self.bot.mouseClick(bar, LEFT, pos=bar.tabRect(place).center())
 
@@ -201,12 +203,12 @@ def launch(application, qtbot, tmp_path, capsys, monkeypatch):
         def another():
             windows.append(window := MainWindow())
             window.resize(1366, 768)
-            running.enter_context(guarded(window))
+            running.enter_context(guarded(bench := Workbench(window)))
             window.show()
             qtbot.waitExposed(window)
-            window.recovery.offer()
+            bench.recovery.offer()
             qtbot.wait(1)
-            return User(qtbot, window, tmp_path)
+            return User(qtbot, bench, tmp_path)
 
         yield another
         qtbot.wait(1)

@@ -43,7 +43,7 @@ def test_import_override_edit_exclude_refit_and_undo(user):
     assert "oops" not in user.sees(user.result)
 
     user.bot.mouseClick(user.panes[0].view.viewport(), LEFT, pos=user.place(0, 6, 40))
-    assert list(user.window.document.selection) == [5]
+    assert list(user.bench.document.selection) == [5]
     user.press("Exclude")
     assert user.estimates["dose"] == slope([1, 2, 4, 5], [2.1, 3.9, 8.2, 9.9])
     hollow = [layer for layer in user.panes[0].view.chart.layers if getattr(layer, "hollow", False)]
@@ -59,12 +59,12 @@ def test_import_override_edit_exclude_refit_and_undo(user):
 
 def test_an_ambiguous_file_is_asked_about(user):
     user.open("x\ty\n1\t1,234\n2\t2,468\n3\t3,712\n")
-    alert = user.window.document.alerts.current
-    assert "1,234" in user.sees(user.window.banner)
+    alert = user.bench.document.alerts.current
+    assert "1,234" in user.sees(user.bench.banner)
     assert user.project is None
     slopes = set()
     for answer in list(alert.buttons)[:2]:
-        user.window.document.alerts.show(alert)
+        user.bench.document.alerts.show(alert)
         user.wait()
         user.press(answer)
         slopes.add(round(user.estimates["x"], 6))
@@ -92,7 +92,7 @@ def test_selection_is_linked_and_a_box_or_a_condition_excludes(user):
     user.press("Rows and weights")
     user.type(user.model.where, "x != 3")
     assert user.estimates["x"] == pytest.approx(2)
-    assert "2 excluded" in user.sees(user.window.data_panel)
+    assert "2 excluded" in user.sees(user.bench.data_panel)
 
 
 def test_typing_a_table_from_nothing(user):
@@ -103,14 +103,14 @@ def test_typing_a_table_from_nothing(user):
     assert user.estimates["x"] == slope([1, 2, 4], [3, 5, 9.5])
     user.click_cell(0, 1)
     user.type_in_cell("many")
-    assert "many" in user.sees(user.window.banner)
+    assert "many" in user.sees(user.bench.banner)
     assert user.cells(1) == ["3", "5", "9.5"]
 
 
 def test_paste_stack_compute_rename_and_sort(user):
     QApplication.clipboard().setText("dose\tA\tB\n0\t1\t2\n1\t3\t5\n2\t5,5\t8\n")
     user.press("Paste from a spreadsheet")
-    header, form = user.table.header, user.window.data_panel.form
+    header, form = user.table.header, user.bench.data_panel.form
     for section, held in (
         (1, Qt.KeyboardModifier.NoModifier),
         (2, Qt.KeyboardModifier.ShiftModifier),
@@ -136,7 +136,7 @@ def test_paste_stack_compute_rename_and_sort(user):
     user.choose(column_menu(user, 3), "Sort Descending")
     assert user.cells(3) == ["6", "4.5", "3", "2", "0", "0"]
     user.choose(column_menu(user, 0), "Column Type", "Text")
-    assert "net could no longer be computed" in user.sees(user.window.banner)
+    assert "net could no longer be computed" in user.sees(user.bench.banner)
     user.choose(column_menu(user, 3), "Column Type", "Text")
     assert "net holds text" in user.sees(user.result)
 

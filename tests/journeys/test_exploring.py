@@ -22,7 +22,7 @@ def open_example(user, title):
 
 def study_page(user, action):
     user.menu("Explore", action)
-    return user.window.studies[user.window.document.study]
+    return user.bench.studies[user.bench.document.study]
 
 
 def inside(user, across, up):
@@ -35,13 +35,13 @@ def inside(user, across, up):
 def test_every_example_opens_and_runs(user, example):
     open_example(user, example.title)
     is_meant_to_diverge = "learning_rate" in example.request
-    assert user.window.results.scene.fit.status == (
+    assert user.bench.results.scene.fit.status == (
         "diverged" if is_meant_to_diverge else "converged"
     )
     assert example.look in user.sees()
     if example.study:
         user.wait()
-        assert user.window.studies[example.study].exhibit.subject
+        assert user.bench.studies[example.study].exhibit.subject
     else:
         assert all(pane.view.chart.layers for pane in user.panes)
 
@@ -52,15 +52,15 @@ def test_hovering_shows_a_ghost_and_a_click_restarts_from_there(user, line):
     user.keys("Ctrl+]")
     viewport, start = user.panes[1].view.viewport(), inside(user, 0.3, 0.8)
     user.bot.mouseMove(viewport, user.place(1, *start))
-    user.bot.waitUntil(lambda: user.window.results.ghost is not None)
-    a, b = user.window.results.ghost
+    user.bot.waitUntil(lambda: user.bench.results.ghost is not None)
+    a, b = user.bench.results.ghost
     ghost = user.panes[0].view.chart.layers[-1]
     assert ghost.y == pytest.approx(a + b * ghost.x)
     assert "∇" in user.sees(user.panes[1])
     user.bot.mouseClick(viewport, LEFT, pos=user.place(1, *start))
     user.bot.waitUntil(lambda: bool(user.project.spec.start))
     assert user.estimates["x"] == pytest.approx(np.polyfit(line["x"], line["y"], 1)[0], rel=1e-4)
-    assert user.window.results.scene.fit.path[0] == pytest.approx([a, b], rel=1e-2)
+    assert user.bench.results.scene.fit.path[0] == pytest.approx([a, b], rel=1e-2)
 
 
 def test_zooming_out_fills_the_new_window(user, line):
@@ -92,7 +92,7 @@ def test_the_slider_redraws_the_path_before_it_is_released(user, line):
     user.bot.mousePress(slider, LEFT, pos=slider.rect().center())
     user.bot.mouseMove(slider, end)
     user.wait()
-    assert user.window.results.scene.fit.status == "diverged"
+    assert user.bench.results.scene.fit.status == "diverged"
     assert user.project.spec.learning_rate is None
     user.bot.mouseRelease(slider, LEFT, pos=end)
     assert user.project.spec.learning_rate > 1
@@ -115,7 +115,7 @@ def test_rates_race_and_a_bad_one_is_explained(user, line):
 def test_a_click_adopts_another_minimum(user):
     open_example(user, "Local minima (generated)")
     user.wait()
-    page, best = user.window.studies["minima"], user.estimates
+    page, best = user.bench.studies["minima"], user.estimates
     expected = page.exhibit.subject.basins[1][0].end.path[-1]
     second = page.table.visualRect(page.table.model().index(1, 0))
     user.bot.mouseClick(page.table.viewport(), LEFT, pos=second.center())
@@ -139,10 +139,10 @@ def test_a_drawn_data_set_opens_as_a_table(user, line):
 def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line):
     user.open(pd.DataFrame(line))
     user.type(user.model.model, "y = a*x^b")
-    user.window.document.show_study("simulation")
-    page = user.window.studies["simulation"]
+    user.bench.document.show_study("simulation")
+    page = user.bench.studies["simulation"]
     user.bot.waitUntil(lambda: page.exhibit.subject is not None, timeout=30_000)
-    user.bot.waitUntil(user.window.activity.gauge.isVisible)
+    user.bot.waitUntil(user.bench.activity.gauge.isVisible)
     user.press("Cancel")
     assert user.sees(page).count("Stopped.") == 1
     assert 0 < page.exhibit.subject[0].draws < 2000
@@ -173,7 +173,7 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
 
 def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
     user.open(pd.DataFrame(line))
-    user.window.document.set_options("Change the noise", family="student-t")
+    user.bench.document.set_options("Change the noise", family="student-t")
     page = study_page(user, "Show the Working")
     user.wait()
     assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
@@ -181,7 +181,7 @@ def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line
 
 def test_the_first_surface_is_refined_for_what_is_in_view(user, line):
     path = user.save("line.csv", pd.DataFrame(line).to_csv(index=False))
-    user.window.document.open([path], spec=FitSpec("y ~ gamma()"))
+    user.bench.document.open([path], spec=FitSpec("y ~ gamma()"))
     user.wait()
     chart = user.panes[1].view.chart
     assert np.ravel(chart.layers[0].box) == pytest.approx([*chart.x.limits, *chart.y.limits])

@@ -38,7 +38,7 @@ def test_from_open_to_the_exported_file(user, study, capsys):
 
     user.press("Descent")
     assert user.playback.playing
-    user.pick(user.window.transport.speed, "16×")
+    user.pick(user.bench.transport.speed, "16×")
     user.bot.waitUntil(lambda: "Converged in" in user.sees())
 
     for name in ("out.json", "out"):
@@ -75,7 +75,7 @@ def test_the_plots_and_the_result_move_in_step(user):
     assert f"Step 3 of {len(run.trace) - 1}" in user.sees(user.result)
     assert float(user.result.estimates.figures["mse"].text()) == pytest.approx(loss, rel=1e-3)
 
-    slider = user.window.transport.slider
+    slider = user.bench.transport.slider
     user.bot.mouseClick(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center())
     stopped_at = user.playback.index
     assert 3 < stopped_at < len(run.trace) / 2
@@ -107,7 +107,7 @@ def test_the_start_and_standardizing_can_be_changed(user):
     fit = user.summary.fit
     assert (list(fit.path[0]), fit.steps, fit.spec.standardize) == ([-4, 7], 5, False)
     user.type(user.model.engine.rate, "fast")
-    assert "fast" in user.sees(user.window.banner)
+    assert "fast" in user.sees(user.bench.banner)
     assert user.summary.fit is fit
 
 
@@ -146,7 +146,7 @@ def test_a_bad_file_leaves_the_open_one_alone(user, content, cause):
     user.open(LINE)
     before = user.summary
     user.open(content, "bad.csv")
-    assert cause in user.sees(user.window.banner)
+    assert cause in user.sees(user.bench.banner)
     assert user.summary is before
 
 
@@ -159,6 +159,6 @@ def test_a_bad_model_is_marked_as_it_is_typed_and_shows_no_result(user):
     user.type(user.model.model, "y ~ q")
     assert "no column named q" in user.sees(user.result)
     assert "R²" not in user.sees()
-    assert not user.window.menus.actions["export"].isEnabled()
+    assert not user.bench.menus.actions["export"].isEnabled()
     user.keys("Ctrl+Z")
     assert list(user.estimates) == ["Intercept", "x"]

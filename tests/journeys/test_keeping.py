@@ -43,7 +43,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study).fit()
     np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
     user.menu("Fit", "Compare the Fits")
-    page = user.window.studies["compare"]
+    page = user.bench.studies["compare"]
     row = dict(zip(page.table.sheet.cells[0], page.table.sheet.cells[2], strict=True))
     larger = smf.ols("y ~ x + I(x**2)", study).fit()
     assert (row["against"], row["p_value"]) == (
@@ -69,7 +69,7 @@ def test_an_edit_to_the_table_reaches_every_fit(user, study):
     user.click_cell(0, 0)
     user.keys("Ctrl+D")
     user.menu("Data", "Rename the Column…")
-    user.type(user.window.data_panel.form.name, "t")
+    user.type(user.bench.data_panel.form.name, "t")
     line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study[1:]).fit()
     assert user.project.fits[0].spec.model == "y ~ t"
     np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
@@ -81,7 +81,7 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     user.open(study)
     user.type(user.model.model, "y ~ x")
     user.pick(user.model.groups.by, "by g")
-    table = user.window.tables.groups
+    table = user.bench.tables.groups
     assert legend(user) == ["a", "b", "c"] and "d: Not fitted" in user.sees(user.result)
     assert [line[1] for line in table.view.sheet.cells[1:]] == ["Converged"] * 3 + ["Not fitted"]
     click_row(user, table.view, 1)
@@ -139,12 +139,12 @@ def test_save_quit_and_reopen(launch, study):
 def test_a_failed_save_or_open_loses_nothing(user, study):
     two_fits(user, study)
     (user.folder / "busy.regstudio").mkdir()
-    user.window.document.history.home.path = user.folder / "busy.regstudio"
+    user.bench.document.path = user.folder / "busy.regstudio"
     user.keys("Ctrl+Q")
     user.press("Save")
-    assert user.window.isVisible() and "cannot be written" in user.sees(user.window.banner)
+    assert user.window.isVisible() and "cannot be written" in user.sees(user.bench.banner)
     user.open(b"PK and no more", "bad.regstudio")
-    assert "It is damaged" in user.sees(user.window.banner) and len(user.project.fits) == 2
+    assert "It is damaged" in user.sees(user.bench.banner) and len(user.project.fits) == 2
 
 
 def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeypatch):
@@ -153,17 +153,17 @@ def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeyp
     for number, user in enumerate(users):
         user.open(f"x,y\n1,2\n2,{5 + number}\n3,9\n", f"run{number}.csv")
         user.type(user.model.model, "y ~ x - 1")
-        user.bot.waitUntil(user.window.recovery._slot.copy.exists)
-    assert not launch().window.banner.isVisible()  # they are still running
+        user.bot.waitUntil(user.bench.recovery._slot.copy.exists)
+    assert not launch().bench.banner.isVisible()  # they are still running
     for user in users:
-        user.window.shut_down()
-        user.window.recovery._slot.release()  # as the death of its process would
+        user.bench.shut_down()
+        user.bench.recovery._slot.release()  # as the death of its process would
 
     user = launch()
-    assert "Unsaved work on run1.csv" in user.sees(user.window.banner)
+    assert "Unsaved work on run1.csv" in user.sees(user.bench.banner)
     user.press("Restore")
     assert user.estimates == {"x": pytest.approx(41 / 14)} and "*" in user.window.windowTitle()
-    assert "Unsaved work on run0.csv" in user.sees(user.window.banner)
+    assert "Unsaved work on run0.csv" in user.sees(user.bench.banner)
     user.press("Discard")
     user.keys("Ctrl+Q")
     user.leave_unsaved()
@@ -223,3 +223,28 @@ def test_a_figure_is_dressed_saved_copied_and_remembered(user, study):
     user.press("Export")
     user.answer_file_dialog(user.folder / "f.png")
     assert Image.open(user.folder / "f.png").width == 500
+
+
+def test_reopening_the_file_that_is_then_saved_shows_what_was_saved(user, study):
+    user.open(study)
+    user.keys("Ctrl+S")
+    user.answer_file_dialog(user.folder / "w")
+    user.press("Keep")
+    user.keys("Ctrl+O")
+    user.answer_file_dialog(user.folder / "w.regstudio")
+    user.press("Save")
+    assert len(user.project.fits) == 2 and "*" not in user.window.windowTitle()
+
+
+def test_stopping_a_duplicate_leaves_the_kept_fit(user, study):
+    user.open(study)
+    user.press("Descent")
+    user.press("Keep")
+    user.playback.go_to(2)
+    user.press("Stop Here")
+    assert [one.status for one in user.bench.results.shelf.results.values()] == [
+        "converged",
+        "cancelled",
+    ]
+    user.keys("Ctrl+F5")
+    assert user.summary.converged

@@ -27,6 +27,8 @@ NEEDS_A_DIALOG = {
     "figure",
     "report",
     "quit",
+    "manual",
+    "tour",
 }
 TEXTS = [
     "",
@@ -50,7 +52,7 @@ TEXTS = [
 
 
 def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
-    window, table = user.window, user.table
+    window, table = user.bench, user.table
     model, form = table.model(), window.data_panel.form
 
     def cell():
@@ -64,7 +66,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         ].trigger()
 
     def pick():
-        pickers = [p for p in window.findChildren(Picker) if p.isVisible() and p.count()]
+        pickers = [p for p in user.window.findChildren(Picker) if p.isVisible() and p.count()]
         for picker in chance.sample(pickers, min(1, len(pickers))):
             picker.setCurrentIndex(chance.randrange(picker.count()))
             picker.activated.emit(picker.currentIndex())
@@ -150,20 +152,20 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
     user.menu("Explore", "Simulate")
-    user.type(user.window.studies["simulation"].draws, "5")
+    user.type(user.bench.studies["simulation"].draws, "5")
     user.menu("Explore", "The Plots")
     for step in range(150):
         if step % 50 == 0:
-            user.window.document.open([path])
+            user.bench.document.open([path])
             user.leave_unsaved()
-            user.window.document.set_options(
+            user.bench.document.set_options(
                 "Reset", model="y ~ x", where=None, by=chance.choice([None, "h"]), max_steps=300
             )
         random_action(user, chance)()
         for box in filter(QMessageBox.isVisible, user.window.findChildren(QMessageBox)):
             box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
-        project, scene = user.project, user.window.results.scene
+        project, scene = user.project, user.bench.results.scene
         if scene and scene.summary.status != "cancelled":
             expected = analyze(project.table, in_effect(project.spec), project.excluded)
             for shown, fit in zip(scene.summary.fits, expected.fits, strict=True):

@@ -34,14 +34,14 @@ def test_a_late_answer_is_never_delivered(user):
 
 def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
     user.open(LINE)
-    user.window.document.set_options("Run", **ENDLESS)
+    user.bench.document.set_options("Run", **ENDLESS)
     assert "Fitting…" in user.sees(user.result)
     assert not user.result.estimates.body.isEnabled()
-    user.bot.waitUntil(lambda: "Step" in user.sees(user.window.activity), timeout=30_000)
+    user.bot.waitUntil(lambda: "Step" in user.sees(user.bench.activity), timeout=30_000)
     user.press("Cancel")
     assert user.summary.fit.status == "cancelled"
     assert user.summary.fit.steps > 0
-    user.window.results.refit()
+    user.bench.results.refit()
     user.press("OLS")
     assert user.summary.fit.converged
 
@@ -55,7 +55,7 @@ def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monk
     with monkeypatch.context() as patch:
         patch.setattr(picture, "painting_of", lambda *_: [][0])
         user.press("OLS")
-        user.bot.waitUntil(lambda: "IndexError" in user.sees(user.window.banner))
+        user.bot.waitUntil(lambda: "IndexError" in user.sees(user.bench.banner))
     user.press("Descent")
     assert user.summary.fit.converged
     assert user.cells(0) == ["1", "2", "3", "4", "6", "7"]

@@ -84,7 +84,7 @@ def example():
     fits = (
         Kept(FitSpec("volts ~ t"), "Line", overlaid=True),
         Kept(FitSpec("signal = a*exp(-k*t)", by="site", shared=("k",), bounds={"a": (0.0, None)})),
-        Kept(EVERY_OPTION, "Cannot run"),
+        Kept(EVERY_OPTION, "Cannot run", stop=7),
     )
     figures = {
         "signal (mV) against t (s)": Style("Decay", x_max=5.0, colors=("#112233",), equation=True)

@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 
 from regstudio import InputError
+from regstudio.data.frames import from_frame
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.sampling import model_of
+from regstudio.fitting.spec import FitSpec
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import with_options
 from regstudio.project.history import History
-from regstudio.project.opening import opened
+from regstudio.project.opening import opened, project_of
 from regstudio.project.overview import column_caption, column_roles, column_summary
 from regstudio.project.project import ColumnStep
 
@@ -117,3 +119,14 @@ def test_an_edit_after_undo_ends_redo():
     assert history.redone().project == 3
     assert history.then("c", 4).redo_label is None
     assert history.undone().undone().project == 1
+
+
+def test_settings_of_groups_outlast_edits_to_the_model_and_the_columns(study):
+    settings = {"fix": {"x[a]": 2.0}, "derive": {"r": "`x[b]`/`x[c]`"}, "shared": ("x^2",)}
+    project = project_of(from_frame(study), FitSpec("y ~ poly(x, 2)", by="g", **settings))
+    project = with_options(project, model="y ~ poly(x, 2) + z")
+    assert {key: getattr(project.spec, key) for key in settings} == settings
+    spec = apply_step(project, ColumnStep("rename", ("x", "t"))).spec
+    assert (spec.fix, spec.derive, spec.shared) == ({"t[a]": 2}, {"r": "`t[b]`/`t[c]`"}, ("t^2",))
+    spec = with_options(project, by=None).spec
+    assert not (spec.fix or spec.derive or spec.shared)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from regstudio.expressions.tree import parameters_in
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import suggestion
+from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.constraints import noise_names
 from regstudio.fitting.fit import Fit, fit_drawn
 from regstudio.fitting.inference.derived import parse_derived
@@ -77,6 +78,14 @@ def split_derived(
         is_plain = set(parameters_in(parse_derived(text, known))) <= set(plain)
         (own if is_plain else across)[name] = text
     return replace(spec, derive=own), across
+
+
+def absence_notes(sample: Sample) -> Iterator[Note]:
+    for category, codes in sample.absent_levels.items():
+        levels = listed([category.levels[int(code)] for code in codes], "or")
+        shift = " Its other levels are measured from the redundant one, unlike other groups'."
+        message = f"No row has {levels} for {category.label}, so nothing is predicted there."
+        yield Note("level-absent", message + shift * (0 in codes))
 
 
 def attempts(samples: list[Sample], spec: FitSpec, progress: Progress) -> Iterator[Attempt]:

@@ -98,6 +98,7 @@ def predict(fit: Fit, table: Table) -> Prediction:
             values = numbers(sample.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
     missing = [table.by_name[name].missing for name in sample.model.predictors]
+    missing += [np.isin(one.codes(scope), codes) for one, codes in sample.absent_levels.items()]
     lacking = np.logical_or.reduce([~np.isfinite(located.at_minimum), *missing])
     return Prediction(fit, located, np.where(lacking, np.nan, 0.0), weights)
 

@@ -29,8 +29,8 @@ class Activity(QStatusBar):
         self.watch(workers)
 
     def watch(self, workers: list[Worker]) -> None:
-        self._workers += workers
-        for worker in workers:
+        for worker in (one for one in workers if not one.quiet):
+            self._workers.append(worker)
             worker.busy_changed.connect(self._watch)
 
     def _remark(self, text: str) -> None:
@@ -53,4 +53,4 @@ class Activity(QStatusBar):
 
     def _cancel(self) -> None:
         for worker in self._workers:
-            worker.interrupt()
+            worker.cancel()

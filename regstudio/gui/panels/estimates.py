@@ -30,6 +30,7 @@ from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.inference.statistics import headline_at
+from regstudio.fitting.sample import MANY_ROWS
 from regstudio.fitting.summary import Summary, names_in_result
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import (
@@ -152,10 +153,10 @@ class EstimatesPage(QWidget):
         self.differences.setText("\n".join(f"Does {n} differ?  {nested_text(t)}" for n, t in tests))
         self.differences.setVisible(bool(tests))
         self.parameters.setText(self._parameter_table(summary, parts))
-        figures = headline_at(fit, fit.trace.points[index])
-        if has_ended:
-            figures = {key: summary.statistics[key] for key in figures if key in summary.statistics}
-        self._show_figures(fit, figures)
+        figures = {
+            key: summary.statistics[key] for key in scene.headline if key in summary.statistics
+        }
+        self._show_figures(fit, figures if has_ended else _figures_at(fit, index))
 
     def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
         self._icon.setPixmap(self._look.theme.icon(icon, color).pixmap(20, 20))
@@ -189,13 +190,16 @@ class EstimatesPage(QWidget):
         return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
 
     def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
-        titles = [statistic_label(fit, key) for key in statistics]
+        titles = [statistic_label(fit, key) if key in STATISTICS else key for key in statistics]
         if titles != self._titles:
             self._titles = titles
             clear(self._tiles)
             self.figures = {key: label(role="figure", wrap=True) for key in statistics}
             for place, (key, figure) in enumerate(self.figures.items()):
-                name, meaning = titles[place], STATISTICS[key][1]
+                name, meaning = (
+                    titles[place],
+                    STATISTICS[key][1] if key in STATISTICS else "The loss.",
+                )
                 tile = frame("tile", column(label(name, "muted"), figure, margin=6, spacing=0))
                 tile.setToolTip(tooltip(meaning))
                 self._tiles.addWidget(tile, *divmod(place, 2))
@@ -217,6 +221,13 @@ class EstimatesPage(QWidget):
     def _scroll_to_notes(self) -> None:
         top = self.body.y() + self._notes.geometry().top()
         self._area.verticalScrollBar().setValue(top - 10)
+
+
+def _figures_at(fit: Fit, index: int) -> dict[str, float]:
+    """Where they would take a long pass over the rows, only the loss that the run recorded."""
+    if fit.linear or len(fit.sample) <= MANY_ROWS:
+        return headline_at(fit, fit.trace.points[index])
+    return {fit.problem.loss_name: float(fit.trace.losses[index])}
 
 
 def _ends(note: Note, summary: Summary) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCharFormat
 
-from regstudio.charts.chart import Color
+from regstudio.charts.palette import Color
 from regstudio.data.table import Table
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tokens import tokenize

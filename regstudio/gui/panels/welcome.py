@@ -1,13 +1,12 @@
 """What the window shows before there is any data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from regstudio.gui.context import Context
 from regstudio.gui.recent import recent_files
 from regstudio.gui.widgets import button, column, elided, frame, label, row, tooltip
 from regstudio.project.examples import RESOURCES, examples
@@ -16,12 +15,16 @@ WIDTH = 920
 
 
 class Welcome(QWidget):
-    def __init__(self, context: Context, actions: Mapping[str, QAction]) -> None:
+    asked = Signal(str)
+    """The key of an action."""
+    example_chosen = Signal(object)
+    files_chosen = Signal(object)
+
+    def __init__(self) -> None:
         super().__init__()
-        document = context.document
-        self.open_button = button("Open a file…", actions["open"].trigger, "primary")
-        self.blank_button = button("Type a table", actions["new"].trigger)
-        paste = button("Paste from a spreadsheet", actions["paste_table"].trigger)
+        self.open_button = button("Open a file…", partial(self.asked.emit, "open"), "primary")
+        self.blank_button = button("Type a table", partial(self.asked.emit, "new"))
+        paste = button("Paste from a spreadsheet", partial(self.asked.emit, "paste_table"))
         target = column(
             row(None, label("Drop a CSV, text or Excel file here", "status"), None),
             row(None, self.open_button, None),
@@ -30,16 +33,16 @@ class Welcome(QWidget):
             spacing=12,
         )
         self.example_buttons = [
-            _entry(one.title, one.about, one.credit, partial(document.open_example, one))
+            _entry(one.title, one.about, one.credit, partial(self.example_chosen.emit, one))
             for one in examples()
             if one.about
         ]
-        gallery = actions["gallery"].trigger
+        gallery = partial(self.asked.emit, "gallery")
         self.example_buttons.append(
             _entry("The gallery…", "Every example, and what it shows", "", gallery)
         )
         recent: list[QWidget] = [
-            _entry(path.name, str(path.parent), str(path), partial(document.open, [path]))
+            _entry(path.name, str(path.parent), str(path), partial(self.files_chosen.emit, [path]))
             for path in recent_files()
         ] or [label("Files that you open will be listed here.", "muted", wrap=True)]
         lists = row(_list("Examples", self.example_buttons, 2), _list("Recent", recent), spacing=12)

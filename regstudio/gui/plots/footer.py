@@ -31,6 +31,6 @@ class Footer(QLabel):
         elif self.isVisible():
             self.setFixedHeight(self.height())
         self.setWordWrap(not reading)
-        text = escape(reading or elided(chart.caption, 160))
+        text = escape(reading or elided(chart.remarks, 160))
         self.setText(f"<small>{' &nbsp; '.join([*keys, text])}</small>")
         self.setVisible(bool(keys or text))

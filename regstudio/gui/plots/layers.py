@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap, QPolygonF
 
-from regstudio.charts.chart import Arrow, Band, Label, Layer, Line, Mesh, Points, Shade
+from regstudio.charts.chart import Arrow, Band, Box, Cloud, Label, Layer, Line, Mesh, Points, Shade
 from regstudio.data.table import Floats
 from regstudio.gui.theme import Theme
 
@@ -39,6 +39,8 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
     match layer:
         case Points():
             return _points(layer, canvas)
+        case Cloud():
+            return _cloud(layer, canvas)
         case Line():
             return _line(layer, canvas)
         case Band():
@@ -70,6 +72,27 @@ def _points(points: Points, canvas: Canvas) -> Painting:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(x) < FEW_POINTS)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) < FEW_POINTS)
             painter.drawPixmapFragments(*fragments.drawargs(), stamp)  # type: ignore[call-arg]
+
+    return paint
+
+
+def _cloud(cloud: Cloud, canvas: Canvas) -> Painting:
+    rows, columns = cloud.opacities.shape
+    alphas = (cloud.opacities[::-1] * 255).astype(np.uint8).tobytes()
+    image = QImage(alphas, columns, rows, columns, QImage.Format.Format_Alpha8)
+    image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    with QPainter(image) as tint:
+        tint.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        tint.fillRect(image.rect(), canvas.theme.color(cloud.color))
+    return _stretched(image, QRectF(image.rect()), cloud.box, canvas)
+
+
+def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Painting:
+    (left, right), (bottom, top) = canvas.x(np.array(box[0])), canvas.y(np.array(box[1]))
+
+    def paint(painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(left, top, right - left, bottom - top), image, part)
 
     return paint
 
@@ -156,17 +179,8 @@ def _shade(shade: Shade, canvas: Canvas) -> Painting:
         shade.heights.shape,
     )
     image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
-    (left, right), (bottom, top) = (
-        canvas.x(np.array(shade.box[0])),
-        canvas.y(np.array(shade.box[1])),
-    )
     centers = QRectF(0.5, 0.5, columns - 1, rows - 1)  # the grid points, not the pixels' edges
-
-    def paint(painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(QRectF(left, top, right - left, bottom - top), image, centers)
-
-    return paint
+    return _stretched(image, centers, shade.box, canvas)
 
 
 def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:

@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
 from regstudio.charts.registry import Reel, plots_for, rows_in_box
+from regstudio.data.selection import NO_ROWS, among, union
 from regstudio.data.table import Indices
 from regstudio.export.scenery import Scenery, with_extras
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
-from regstudio.gui.document import NO_ROWS, Tool
+from regstudio.gui.document import Tool
 from regstudio.gui.plots.explorer import Explorer
 from regstudio.gui.plots.footer import Footer
+from regstudio.gui.plots.gatherer import Gatherer
 from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.widgets import (
     IconButton,
@@ -46,6 +48,7 @@ class Pane(QFrame):
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self.view = ChartView(context.look)
         self._explorer = Explorer(context, self.view)
+        self.gatherer = Gatherer(self._document.alerts, self.view)
         self.plot_picker = Picker("Plot", role="title")
         self.options_button = IconButton(context.look, "tune-variant", "Plot options")
         self.figure_button = IconButton(context.look, "image-outline", "Export as a figure")
@@ -86,6 +89,8 @@ class Pane(QFrame):
         self.view.pointed.connect(self._place_peak)
         self.view.dragged.connect(self._slide)
         self._explorer.changed.connect(self._draw)
+        self.gatherer.changed.connect(self._redraw)
+        self.view.reframed.connect(self._redraw)
         self.view.picked.connect(self._pick)
         self.view.toggled.connect(self._toggle)
         self.view.menu_requested.connect(self._show_menu)
@@ -95,6 +100,7 @@ class Pane(QFrame):
             return
         self._reel = None
         self._explorer.explore(None)
+        self.gatherer.follow(())
         self._worker.abandon()
         self._patience.stop()
         if self._results.pending:
@@ -134,13 +140,26 @@ class Pane(QFrame):
         else:
             self.view.grab_drags(None)
         self._explorer.explore(reel.film)
+        self.gatherer.follow(reel.film.crowds)
         self._draw()
         self._explorer.sharpen()
 
     def _draw(self) -> None:
-        if chart := self._explorer.chart_at(self._results.playback.position):
+        position = self._results.playback.position
+        if chart := self._explorer.chart_at(position):
+            chart = self.gatherer.completed(chart, position)
             self.view.show_chart(chart)
             self.footer.describe(chart, self._explorer.reading)
+
+    def _redraw(self) -> None:
+        """While a run plays, its next frame is soon enough."""
+        if (
+            self._reel
+            and self._reel.film
+            and self._reel.film.crowds
+            and not self._results.playback.playing
+        ):
+            self._draw()
 
     def _offer_options(self) -> None:
         menu, reel = self.options_button.menu(), self._reel
@@ -207,28 +226,34 @@ class Pane(QFrame):
 
     def _pick(self, row: int | None) -> None:
         if self._reel:
-            rows = NO_ROWS if row is None else np.array([row])
-            self._document.select(np.setxor1d(self._kept_selection(), rows))
+            rows, kept = NO_ROWS if row is None else np.array([row]), self._kept_selection()
+            self._document.select(
+                kept[kept != row] if among(rows, kept).any() else union([kept, rows])
+            )
 
     def _toggle(self, row: int) -> None:
         if self._reel:
             self._document.toggle_exclusion(np.array([row]))
 
     def _select_box(self, box: Box) -> None:
-        scene, reel, kept = self._results.scene, self._reel, self._kept_selection()
+        film, kept = self._reel and self._reel.film, self._kept_selection()
         if self._document.tool is Tool.RANGE and (name := self._column_along):
             low, high = box[0]
             self._document.edit("Set the X range", lambda p: with_range(p, name, low, high))
-        elif scene and reel:
+        elif film:
             position = self._results.playback.position
             self._worker.submit(
-                lambda _: np.union1d(kept, rows_in_box(scene.cast, reel, position, box)),
+                lambda _: union([kept, rows_in_box(film, position, box)]),
                 self._document.select,
                 self._document.alerts.report,
             )
 
     def _show_menu(self, row: int | None, place: QPoint) -> None:
-        if self._reel and row is not None and row not in self._document.selection:
+        if (
+            self._reel
+            and row is not None
+            and not among(np.array([row]), self._document.selection)[0]
+        ):
             self._document.select(np.array([row]))
         menu, rows, project = QMenu(self), self._document.selection, self._document.project
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

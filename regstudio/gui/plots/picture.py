@@ -9,6 +9,7 @@ from PySide6.QtGui import QFont, QPainter
 
 from regstudio.charts.chart import Axis, Box, Chart, Layer, Points
 from regstudio.charts.scales import from_view, to_view
+from regstudio.data.selection import among
 from regstudio.data.table import Floats, Indices
 from regstudio.gui.plots.layers import Canvas, Painting, painting_of
 from regstudio.gui.plots.painting import reported_later
@@ -68,7 +69,10 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
             return
         with reported_later():
             canvas, known = self._canvas(), self._paintings
-            layers = (*self._chart.layers, *self._highlights())
+            layers = (
+                *(one for one in self._chart.layers if getattr(one, "opacity", 1)),
+                *self._highlights(),
+            )
             self._paintings = {one: known.get(one) or painting_of(one, canvas) for one in layers}
             for painting in self._paintings.values():
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -95,7 +99,7 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
     def _highlights(self) -> list[Points]:
         if not self._selection.size:
             return []
-        chosen = [(points, np.isin(rows, self._selection)) for points, rows in self._selectable()]
+        chosen = [(points, among(rows, self._selection)) for points, rows in self._selectable()]
         return [
             Points(points.x[mask], points.y[mask], "path", hollow=True, size=points.size + 0.6)
             for points, mask in chosen

@@ -9,6 +9,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QToolTip
 
 from regstudio.charts.chart import Box, Chart
+from regstudio.charts.crowd import WHOLE
 from regstudio.gui.plots.axis import ChartAxis
 from regstudio.gui.plots.picture import Picture
 from regstudio.gui.theme import Look
@@ -92,6 +93,7 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         gestures.sigResized.connect(self._restyle)
         gestures.boxed.connect(self._box)
         gestures.dragged.connect(self._drag)
+        gestures.sigResized.connect(self._reframe)
         gestures.sigRangeChanged.connect(self._reframe)
         gestures.clicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
@@ -124,9 +126,14 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         return self.picture.box_of(self._gestures.rect())
 
     @property
+    def shares_shown(self) -> Box:
+        (left, right), (bottom, top) = self._gestures.viewRange()
+        return (left, right), (bottom, top)
+
+    @property
     def framed(self) -> Chart | None:
         """The chart, with what is in view as its limits."""
-        if self.chart is None or self._gestures.viewRange() == [[0, 1], [0, 1]]:
+        if self.chart is None or self.shares_shown == WHOLE:
             return self.chart
         x, y = self.window_shown
         return replace(

@@ -104,7 +104,7 @@ class SimulationPage(StudyPage):
         world, self._openings = self.exhibit.subject[0].world, self._openings + 1
         (y,) = world.draw(1, np.random.default_rng([world.spec.seed, 0, self._openings]))
         project, leave = project_of(*world.document_of(y)), partial(self._document.show_study, "")
-        self._document.start("Open a drawn data set", project, leave)
+        self._document.start(project, leave)
 
 
 def _whole(field: NumberField) -> int | None:

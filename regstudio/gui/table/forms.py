@@ -1,6 +1,8 @@
 """The strip above the table that asks for a name, a formula or the columns to stack."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -27,12 +29,19 @@ FORMULA_HINT = 'such as  signal - mean(signal, where=type == "blank")'
 MOST_ROWS_CHECKED = 200_000
 
 
+class Typed(NamedTuple):
+    name: str
+    second_name: str
+    formula: str
+    pooled: bool
+
+
 class ColumnForm(QFrame):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self._action = ""
-        self._change: Callable[[Project], Project] = lambda project: project
+        self._change: Callable[[Typed, Project], Project] = lambda _, project: project
         self.name, self.second_name = QLineEdit(), QLineEdit()
         self.formula = ExpressionField(context, "Formula", FORMULA_HINT, self._check)
         self._title, self._between = label(), label()
@@ -55,11 +64,11 @@ class ColumnForm(QFrame):
     def ask_formula(self, project: Project, existing: Column | None = None) -> None:
         """With no formula, a new column is an empty one to type in."""
 
-        def change(project: Project) -> Project:
-            if not existing and not self.formula.text.strip():
-                return add_empty(project, self.name.text())
-            name = existing.name if existing else new_name(project.table, self.name.text())
-            return apply_step(project, ColumnStep("compute", (name, self.formula.text)))
+        def change(typed: Typed, project: Project) -> Project:
+            if not existing and not typed.formula.strip():
+                return add_empty(project, typed.name)
+            name = existing.name if existing else new_name(project.table, typed.name)
+            return apply_step(project, ColumnStep("compute", (name, typed.formula)))
 
         name = existing.name if existing else unused_name(project.table, "new")
         self._ask(
@@ -74,20 +83,18 @@ class ColumnForm(QFrame):
         self.formula.show_text(existing.formula if existing else "")
 
     def ask_name(self, old: str) -> None:
-        def change(project: Project) -> Project:
-            step = ColumnStep("rename", (old, self.name.text()))
-            return project if self.name.text() == old else apply_step(project, step)
+        def change(typed: Typed, project: Project) -> Project:
+            step = ColumnStep("rename", (old, typed.name))
+            return project if typed.name == old else apply_step(project, step)
 
         self._ask("Rename a column", change, f"Rename {elided(old, 30)} to", old)
 
     def ask_stack(self, columns: Sequence[Column]) -> None:
         names = [one.name for one in columns]
 
-        def change(project: Project) -> Project:
-            arguments = (self.name.text(), self.second_name.text(), *names)
-            return apply_step(
-                project, ColumnStep("stack" + "_pooled" * self.pooled.isChecked(), arguments)
-            )
+        def change(typed: Typed, project: Project) -> Project:
+            arguments = (typed.name, typed.second_name, *names)
+            return apply_step(project, ColumnStep("stack" + "_pooled" * typed.pooled, arguments))
 
         title = f"Stack {elided(listed(names), 36)} into"
         self._ask("Stack columns", change, title, "value", "grouped by", self.second_name)
@@ -102,7 +109,7 @@ class ColumnForm(QFrame):
     def _ask(
         self,
         action: str,
-        change: Callable[[Project], Project],
+        change: Callable[[Typed, Project], Project],
         title: str,
         name: str,
         between: str = "",
@@ -129,8 +136,13 @@ class ColumnForm(QFrame):
     def _accept(self) -> None:
         if (project := self._document.project) is None:
             return
+        texts = self.name.text(), self.second_name.text(), self.formula.text
+        change = partial(self._change, Typed(*texts, self.pooled.isChecked()))
+        if len(project.table) > MOST_ROWS_CHECKED:  # then the banner tells of any fault
+            self._document.edit_table(self._action, change)
+            return
         try:
-            changed = self._change(project)
+            changed = change(project)
         except InputError as error:
             self.error.setText(explained(error))
             self.error.setVisible(self.error.text() != self.formula.message.text())

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor, QFont
 
+from regstudio.data.selection import among
 from regstudio.data.table import Column, Kind, Mask, Table
 from regstudio.gui.cells_view import LEFT, RIGHT, ROOT, Index
 from regstudio.gui.context import Context
@@ -32,10 +33,8 @@ class TableModel(QAbstractTableModel):
         self.table = Table(())
         self.roles: dict[str, str] = {}
         self.left_out: Mask = np.zeros(0, bool)
-        self._selected = self.left_out
         self._struck = QFont()
         self._struck.setStrikeOut(True)
-        self._document.selection_changed.connect(self._mark_selection)
 
     def refresh(self) -> None:
         """A reset would lose the cursor and the scroll position, so it is the last resort."""
@@ -53,7 +52,6 @@ class TableModel(QAbstractTableModel):
         begin()
         self.table, self.roles = project.table, column_roles(project)
         self.left_out = left_out(project)
-        self._mark_selection()
         end()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -93,7 +91,7 @@ class TableModel(QAbstractTableModel):
         if str(value) == self.data(index, EDIT):
             return False
         change = partial(set_cells, row=index.row(), column=index.column(), texts=[[str(value)]])
-        return self._document.edit("Edit a cell", change)
+        return self._document.edit_table("Edit a cell", change)
 
     def _style(self, row: int, column: Column, role: int) -> object:
         theme = self._look.theme
@@ -101,14 +99,11 @@ class TableModel(QAbstractTableModel):
             return self._struck
         if role == FOREGROUND and (self.left_out[row] or row in column.unreadable):
             return QColor(theme.faint if self.left_out[row] else theme.error)
-        if role == BACKGROUND and (self._selected[row] or row in column.unreadable):
-            return theme.color("path", 0.14) if self._selected[row] else QColor(theme.warning_tint)
-        return None
-
-    def _mark_selection(self) -> None:
-        rows = self._document.selection
-        self._selected = np.zeros(len(self.table), bool)
-        self._selected[rows[rows < len(self.table)]] = True
+        if role == BACKGROUND and among(np.array([row]), self._document.selection)[0]:
+            return theme.color("path", 0.14)
+        return (
+            QColor(theme.warning_tint) if role == BACKGROUND and row in column.unreadable else None
+        )
 
 
 def shown_text(column: Column, row: int) -> str:

@@ -63,7 +63,7 @@ class DataPanel(QFrame):
     def sort(self, descending: bool) -> None:
         name = self.view.current_column.name
         change = partial(row_edits.sort_rows, name=name, descending=descending)
-        self._document.edit(f"Sort by {name}", change)
+        self._document.edit_table(f"Sort by {name}", change)
 
     def rename(self) -> None:
         self.form.ask_name(self.view.current_column.name)
@@ -94,14 +94,14 @@ class DataPanel(QFrame):
 
     def insert_row(self) -> None:
         before = max(self.view.currentIndex().row(), 0)
-        self._document.edit("Insert a row", partial(row_edits.insert_rows, before=before))
+        self._document.edit_table("Insert a row", partial(row_edits.insert_rows, before=before))
 
     def delete_rows(self) -> None:
         rows = self._document.selection
-        self._document.edit("Delete rows", partial(row_edits.delete_rows, rows=rows))
+        self._document.edit_table("Delete rows", partial(row_edits.delete_rows, rows=rows))
 
     def include_all(self) -> None:
-        self._document.edit(
+        self._document.edit_table(
             "Include all rows",
             lambda project: row_edits.set_excluded(
                 project, np.flatnonzero(project.excluded), False
@@ -109,7 +109,9 @@ class DataPanel(QFrame):
         )
 
     def _step(self, action: str, operation: str, *arguments: str) -> None:
-        self._document.edit(action, partial(apply_step, step=ColumnStep(operation, arguments)))
+        self._document.edit_table(
+            action, partial(apply_step, step=ColumnStep(operation, arguments))
+        )
 
     def _count(self) -> None:
         if project := self._document.project:

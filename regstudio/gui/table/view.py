@@ -9,11 +9,12 @@ from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
-from regstudio.data.table import Column, Indices, Kind
+from regstudio.data.selection import NO_ROWS, union
+from regstudio.data.table import Column, Indices
+from regstudio.export.cells import cell_of
 from regstudio.feedback.errors import InputError
 from regstudio.gui.cells_view import copy_cells
 from regstudio.gui.context import Context
-from regstudio.gui.document import NO_ROWS
 from regstudio.gui.table.header import ColumnHeader, RowHeader
 from regstudio.gui.table.model import TableModel
 from regstudio.project.row_edits import clear_cells, set_cells
@@ -44,7 +45,7 @@ class DataView(QTableView):
 
     @property
     def left_out(self) -> int:
-        return int(self._model.left_out.sum())
+        return int(np.count_nonzero(self._model.left_out))
 
     @property
     def current_column(self) -> Column:
@@ -54,7 +55,12 @@ class DataView(QTableView):
 
     @property
     def selected_columns(self) -> list[Column]:
-        return [self._model.table.columns[index] for index in sorted(self._selected_cells())]
+        return [
+            self._model.table.columns[index]
+            for index in sorted(
+                {n for part in self._ranges() for n in range(part.left(), part.right() + 1)}
+            )
+        ]
 
     def make_current(self, column: int, row: int | None = None) -> None:
         """Move the cursor, and leave the selection as it is."""
@@ -73,19 +79,21 @@ class DataView(QTableView):
                 len(rows) == len(self._model.table) > 1
             )
             copy_cells(
-                [*header, *([_cell(column, row) for column in columns] for row in rows.tolist())]
+                [*header, *([cell_of(column, row) for column in columns] for row in rows.tolist())]
             )
 
     def paste(self, text: str) -> None:
         if lines := [line or [""] for line in csv.reader(io.StringIO(text, None), delimiter="\t")]:
             corners = [(part.top(), part.left()) for part in self._ranges()]
             row, column = min(corners, default=(len(self._model.table), 0))
-            self._document.edit("Paste", partial(set_cells, row=row, column=column, texts=lines))
+            self._document.edit_table(
+                "Paste", partial(set_cells, row=row, column=column, texts=lines)
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             if cells := self._selected_cells():
-                self._document.edit("Clear cells", partial(clear_cells, cells=cells))
+                self._document.edit_table("Clear cells", partial(clear_cells, cells=cells))
         else:
             super().keyPressEvent(event)
 
@@ -147,9 +155,4 @@ class DataView(QTableView):
 
 
 def _union(parts: list[Indices]) -> Indices:
-    return parts[0] if len(parts) == 1 else np.unique(np.concatenate([NO_ROWS, *parts]))
-
-
-def _cell(column: Column, row: int) -> str | float:
-    is_number = column.kind is Kind.NUMBER and row not in column.unreadable
-    return float(column.values[row]) if is_number else column.cell(row)
+    return parts[0] if len(parts) == 1 else union(parts)

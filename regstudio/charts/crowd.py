@@ -1,0 +1,154 @@
+"""Every row of a large sample in one picture: a density, or points once few enough are in view."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Box, Chart, Cloud, Layer, Points
+from regstudio.charts.palette import Color
+from regstudio.charts.scales import from_view, to_view
+from regstudio.data.passes import blocks, mapped, summed
+from regstudio.data.table import Floats, Indices
+
+MOST_POINTS = 4000
+MOST_BINS = 160_000
+LONE_OPACITY = 0.45
+WHOLE: Box = ((0.0, 1.0), (0.0, 1.0))
+
+Values = Callable[[slice], Floats]
+Coordinate = Callable[[float], Values]
+"""At a position along the trace, the values for any block of the fitted rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    rows: Indices
+    x: Coordinate
+    y: Coordinate
+    moves: bool
+    colors: tuple[Color, ...] = ("data",)
+    codes: Callable[[slice], Indices] | None = None
+    """Which of the colors each row has."""
+    opacity: float = 0.95
+
+    def within(
+        self, box: Box, position: float, axes: tuple[Axis, Axis]
+    ) -> tuple[Indices, Indices, Floats, Floats]:
+        """The rows in a box of the view, with their codes and coordinates."""
+        along, up = self.x(position), self.y(position)
+
+        def of(block: slice) -> tuple[Indices, Indices, Floats, Floats]:
+            x, y = along(block), up(block)
+            inside = np.flatnonzero(
+                (_bins(x, axes[0], box[0], 1) == 1) & (_bins(y, axes[1], box[1], 1) == 1)
+            )
+            codes = self.codes(block)[inside] if self.codes else np.zeros(len(inside), np.intp)
+            return self.rows[block][inside], codes, x[inside], y[inside]
+
+        rows, codes, x, y = map(
+            np.concatenate, zip(*mapped(of, blocks(len(self.rows))), strict=True)
+        )
+        return rows, codes, x, y
+
+    def counts(self, box: Box, position: float, chart: Chart, bins: tuple[int, int]) -> Floats:
+        """As [color, y, x]."""
+        along, up = self.x(position), self.y(position)
+        shape = len(self.colors), bins[1] + 2, bins[0] + 2  # the rim takes what is out of view
+
+        def of(block: slice) -> Indices:
+            places = _bins(up(block), chart.y, box[1], bins[1])
+            if self.codes:
+                places += self.codes(block) * shape[1]
+            places *= shape[2]
+            places += _bins(along(block), chart.x, box[0], bins[0])
+            return np.bincount(places, minlength=math.prod(shape))
+
+        return summed(of, len(self.rows)).reshape(shape)[:, 1:-1, 1:-1].astype(np.float64)
+
+
+class Gathering(NamedTuple):
+    layers: tuple[Layer, ...]
+    words: str
+
+
+@np.errstate(all="ignore")
+def gathered(
+    crowds: Sequence[Crowd], chart: Chart, position: float, box: Box, bins: tuple[int, int]
+) -> Gathering:
+    """`box` is the part of the chart that is in view, in shares of it."""
+    coarser = max(1.0, math.sqrt(max(len(c.colors) for c in crowds) * math.prod(bins) / MOST_BINS))
+    bins = max(int(bins[0] / coarser), 1), max(int(bins[1] / coarser), 1)
+    grids = [crowd.counts(box, position, chart, bins) for crowd in crowds]
+    shown, count = int(sum(grid.sum() for grid in grids)), sum(len(crowd.rows) for crowd in crowds)
+    if shown <= MOST_POINTS:
+        points = (one for crowd in crowds for one in _points(crowd, chart, position, box))
+        return Gathering(tuple(points), f"All {shown:,} rows in view, of {count:,}")
+    (left, right), (bottom, top) = box
+    edges = (
+        (from_view(chart.x, left), from_view(chart.x, right)),
+        (from_view(chart.y, bottom), from_view(chart.y, top)),
+    )
+    clouds = (
+        Cloud(_opacities(counts) * crowd.opacity, edges, color)
+        for crowd, grid in zip(crowds, grids, strict=True)
+        for counts, color in zip(grid, crowd.colors, strict=True)
+    )
+    return Gathering(tuple(clouds), f"Density of all {count:,} rows; zoom in for points")
+
+
+def among_all(chart: Chart, gathering: Gathering) -> Chart:
+    """Under a cloud, the points that stood in stay unseen, so that an outlier can be clicked."""
+    layers, waiting = list[Layer](), gathering.layers
+    is_cloud = any(isinstance(layer, Cloud) for layer in waiting)
+    for layer in chart.layers:
+        if isinstance(layer, Points) and layer.stands_in:
+            layers += [*waiting, *[replace(layer, opacity=0)] * is_cloud]
+            waiting = ()
+        else:
+            layers.append(layer)
+    return replace(chart, layers=tuple(layers), thinning=gathering.words)
+
+
+def _bins(values: Floats, axis: Axis, shares: tuple[float, float], count: int) -> Indices:
+    """From 1 to `count` for what is in view."""
+    low, high = shares
+    if axis.log:
+        values = to_view(axis, values)
+    else:
+        low, high = from_view(axis, low), from_view(axis, high)
+    places = values - (low - (high - low) / count)
+    places *= count / (high - low)
+    return np.fmin(np.fmax(places, 0, out=places), count + 1, out=places).astype(np.intp)
+
+
+def _points(crowd: Crowd, chart: Chart, position: float, box: Box) -> list[Points]:
+    rows, codes, x, y = crowd.within(box, position, (chart.x, chart.y))
+    members = (codes == code for code in range(len(crowd.colors)))
+    return [
+        marks(x[own], y[own], color, rows[own], len(rows))
+        for color, own in zip(crowd.colors, members, strict=True)
+    ]
+
+
+def marks(x: Floats, y: Floats, color: Color, rows: Indices, among: int) -> Points:
+    """The more there are, the smaller and fainter."""
+    crowding = float(np.interp(np.log10(max(among, 1)), [1.3, 3.5], [0, 1]))
+    return Points(x, y, color, rows, size=1.15 - 0.65 * crowding, opacity=0.85 - 0.4 * crowding)
+
+
+def _opacities(counts: Floats) -> Floats:
+    """Each row is spread to a small disk, which is plain to see even when it is alone."""
+    padded = np.pad(counts, 1)
+    across = padded[:, :-2] + padded[:, 2:]
+    spread = (
+        counts
+        + across[1:-1]
+        + padded[:-2, 1:-1]
+        + padded[2:, 1:-1]
+        + 0.4 * (across[:-2] + across[2:])
+    )
+    depth = np.sqrt(np.maximum(spread - 1, 0) / max(spread.max(), 12))
+    return np.asarray(np.minimum(spread, 1) * (LONE_OPACITY + (1 - LONE_OPACITY) * depth))

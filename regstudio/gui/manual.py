@@ -1,0 +1,96 @@
+"""The manual, in a window of its own beside the work. It needs no network."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from regstudio.gui.widgets import column, row
+
+FOLDER = Path(str(files("regstudio.docs")))
+FIRST = (
+    "tour",
+    "window",
+    "importing",
+    "models",
+    "curves",
+    "likelihood",
+    "engines",
+    "explore",
+    "results",
+)
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("regstudio manual")
+        found = {path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("*.md"))}
+        self._pages = {name: found[name] for name in (*FIRST, *found) if name in found}
+        self.search, self.contents = QLineEdit(placeholderText="Search"), QListWidget()
+        self.text = QTextBrowser(openLinks=False)
+        for part, name in (
+            (self.search, "Search"),
+            (self.contents, "Contents"),
+            (self.text, "Page"),
+        ):
+            part.setAccessibleName(name)
+        self.contents.addItems(
+            [text.partition("\n")[0].lstrip("# ") for text in self._pages.values()]
+        )
+        for part in (self.search, self.contents):
+            part.setFixedWidth(210)
+        self.text.document().setDocumentMargin(16)
+        self.setLayout(row(column(self.search, self.contents), self.text, margin=8))
+        self.resize(980, 660)
+        self.contents.currentRowChanged.connect(self._show)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._find)
+        self.text.anchorClicked.connect(self._follow)
+
+    def show_page(self, name: str, heading: str = "") -> None:
+        self.contents.setCurrentRow(list(self._pages).index(name))
+        self.show()
+        self.raise_()
+        block = self.text.document().begin()
+        while heading and block.isValid():
+            if (
+                block.blockFormat().headingLevel()
+                and block.text().lower().replace(" ", "-") == heading
+            ):
+                top = self.text.document().documentLayout().blockBoundingRect(block).top()
+                self.text.verticalScrollBar().setValue(int(top))
+            block = block.next()
+
+    def _show(self, place: int) -> None:
+        text = re.sub(r"!\[.*?\]\(.*?\)", "", list(self._pages.values())[place])
+        document = self.text.document()
+        document.setMarkdown(text, QTextDocument.MarkdownFeature.MarkdownDialectGitHub)
+        for table in document.rootFrame().childFrames():
+            if isinstance(table, QTextTable):
+                look = table.format()
+                look.setCellPadding(4)
+                look.setTopMargin(8)
+                look.setBottomMargin(8)
+                look.setBorderBrush(self.palette().placeholderText())
+                table.setFormat(look)
+        self.text.moveCursor(QTextCursor.MoveOperation.Start)
+        self._find()
+
+    def _filter(self, words: str) -> None:
+        for place, text in enumerate(self._pages.values()):
+            self.contents.setRowHidden(place, words.casefold() not in text.casefold())
+
+    def _find(self) -> None:
+        if self.search.text() and not self.text.find(self.search.text()):
+            self.text.moveCursor(QTextCursor.MoveOperation.Start)
+            self.text.find(self.search.text())
+
+    def _follow(self, link: QUrl) -> None:
+        if (name := link.path().removesuffix(".md")) in self._pages:
+            self.show_page(name, link.fragment())
+        elif link.scheme() == "https":
+            QDesktopServices.openUrl(link)

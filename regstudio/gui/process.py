@@ -1,0 +1,45 @@
+"""Sets the process up so that a background thread is safe beside the window."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QTimer
+
+from regstudio.gui.workbench import Workbench
+
+SWITCH_SECONDS = 0.0005
+"""At Python's default of 5 ms, a tight loop in a worker holds the window to 17 frames a second."""
+COLLECT_MILLISECONDS = 1000
+
+
+@contextmanager
+def guarded(bench: Workbench) -> Iterator[None]:
+    """An unexpected exception becomes a message. Garbage is collected on the window's thread,
+    because a collection in a worker would destroy Qt's objects there, which crashes."""
+    hook, interval = sys.excepthook, sys.getswitchinterval()
+    sys.excepthook = lambda _kind, error, _trace: bench.document.alerts.report(error)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.disable()
+    gc.freeze()  # what exists by now lives to the end, and need not be searched again
+    timer = QTimer(interval=COLLECT_MILLISECONDS)
+    timer.timeout.connect(_collect)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.stop()
+        bench.window.hide()
+        bench.shut_down()
+        gc.unfreeze()
+        gc.enable()
+        sys.excepthook = hook
+        sys.setswitchinterval(interval)
+
+
+def _collect() -> None:
+    """The oldest generation that is due, as Python itself would choose."""
+    due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
+    if due:
+        gc.collect(due[-1])

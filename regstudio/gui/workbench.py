@@ -1,0 +1,143 @@
+"""Furnishes the window with its panels. They talk to the document, never to each other."""
+
+from importlib import import_module
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from regstudio.data.options import Pasted
+from regstudio.gui.commands import Commands
+from regstudio.gui.context import Context
+from regstudio.gui.docks import AREAS, Docks
+from regstudio.gui.document import Document
+from regstudio.gui.main_window import MainWindow
+from regstudio.gui.menus import Menus
+from regstudio.gui.panels.activity import Activity
+from regstudio.gui.panels.banner import Banner
+from regstudio.gui.panels.guide import Guide
+from regstudio.gui.panels.model import ModelPanel
+from regstudio.gui.panels.result import ResultPanel
+from regstudio.gui.panels.tables import Tables
+from regstudio.gui.panels.transport import Transport
+from regstudio.gui.plots.grid import PlotGrid
+from regstudio.gui.recovery import Recovery
+from regstudio.gui.results import Results
+from regstudio.gui.studies.registry import STUDIES
+from regstudio.gui.worker import Worker
+
+
+class Workbench(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window, self.document = window, Document(self)
+        self.results = Results(self.document)
+        self._context = context = Context(self.document, self.results, window.look)
+        self.model_panel, self.result_panel = ModelPanel(context), ResultPanel(context)
+        self.tables, self.plots = Tables(context), PlotGrid(context)
+        self.data_panel, self.recovery = self.tables.data, Recovery(self, context)
+        self.banner, self.transport = Banner(context), Transport(context)
+        self.studies: dict[str, QWidget] = {}
+        self._may_close = False
+        self._docks = Docks(
+            window, {"Model": self.model_panel, "Result": self.result_panel, "Data": self.tables}
+        )
+        self.commands = Commands(
+            window, context, self.data_panel, self.model_panel.fits, self._docks
+        )
+        self.menus = Menus(window, self.commands)
+        self.toolbar = self.menus.toolbar({"transport": self.transport})
+        self._place()
+        self.activity = Activity(self.document.alerts, window.findChildren(Worker))
+        window.setStatusBar(self.activity)
+        self._connect()
+
+    def warm_up(self) -> None:
+        """Loads the readers while the user is still choosing a file."""
+        Worker(self, quiet=True).submit(
+            lambda _: import_module("regstudio.data.readers"),
+            lambda _: None,
+            self.document.alerts.report,
+        )
+
+    def shut_down(self) -> None:
+        self.results.playback.go_to(0)
+        for worker in self.window.findChildren(Worker):
+            worker.shut_down()
+
+    def _place(self) -> None:
+        self.data_panel.offer(self.menus.actions)
+        self.model_panel.fits.offer(self.menus.actions)
+        self.window.addToolBar(self.toolbar)
+        self.toolbar.hide()
+        self.plots.setParent(self.window.pages)
+        self.plots.hide()
+        self.window.center.insertWidget(0, Guide(self._context))
+        self.window.center.insertWidget(0, self.banner)
+
+    def _connect(self) -> None:
+        welcome, keeper = self.window.welcome, self.commands.keeper
+        welcome.asked.connect(self._trigger)
+        welcome.example_chosen.connect(self.document.open_example)
+        welcome.files_chosen.connect(self.document.open)
+        self.window.dropped.connect(self._open_dropped)
+        self.window.may_close = self._settle
+        for changed in (self.document.changed, self.document.study_changed, keeper.saved):
+            changed.connect(self._refresh)
+        keeper.saved.connect(self.recovery.follow)
+
+    def _trigger(self, key: str) -> None:
+        self.menus.actions[key].trigger()
+
+    def _open_dropped(self, dropped: QMimeData) -> None:
+        files = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
+        self.document.open(files or [Pasted(dropped.text())])
+
+    def _settle(self) -> bool:
+        """Whether the window may close now. A file that is being written is finished first."""
+        errands, is_settled = (
+            self.commands.errands,
+            self._may_close or not self.document.is_modified,
+        )
+        self._may_close = False
+        if errands.busy:
+            errands.run(
+                lambda _: None, lambda _: self.document.alerts.current or self.window.close()
+            )
+        elif not is_settled:
+            self.document.before_leaving(self._close_anyway)
+        else:
+            self._docks.remember()
+            self.recovery.discard()
+            self.shut_down()
+            return True
+        return False
+
+    def _close_anyway(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.window.close)
+
+    def _refresh(self) -> None:
+        """A study gets the room of the result and the data, which come back after it."""
+        project, pages = self.document.project, self.window.pages
+        key = self.document.study * (self.document.study in STUDIES)
+        if project:
+            mark = "*" * self.document.is_modified
+            self.window.setWindowTitle(f"{self.document.title}{mark} – regstudio")
+        page = self._study(key) if key else self.plots if project else self.window.welcome
+        if page is (shown := pages.currentWidget()):
+            return
+        is_working = project is not None and key != "gallery"
+        self.toolbar.setVisible(is_working)
+        if shown:
+            pages.removeWidget(shown)
+        pages.addWidget(page)
+        page.show()
+        self._docks.show_only((["Model"] if key else list(AREAS)) * is_working)
+
+    def _study(self, key: str) -> QWidget:
+        """Each is built when it is first asked for."""
+        if key not in self.studies:
+            self.studies[key] = STUDIES[key](self._context)
+            self.activity.watch(self.studies[key].findChildren(Worker))
+        return self.studies[key]

@@ -1,0 +1,300 @@
+"""How soon the window appears, how smoothly it plays, and how long it ever stalls.
+
+Run: uv run python tests/benchmarks/window.py [launch] [play] [stalls] [cancel] [refit] [memory]
+
+It opens real windows, at 1366×768. With no display, run it under `xvfb-run`.
+"""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, QStandardPaths, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from regstudio.data.frames import from_frame
+from regstudio.export.registry import FORMS, write
+from regstudio.fitting.spec import FitSpec
+from regstudio.gui import recovery
+from regstudio.gui.app import configure
+from regstudio.gui.main_window import MainWindow
+from regstudio.gui.process import guarded
+from regstudio.gui.workbench import Workbench
+from regstudio.gui.worker import Worker
+from regstudio.project.opening import project_of
+
+SIZES = (200, 4000, 10**4, 10**6, 10**7)
+CURVE = "y = a*exp(-k*x) + c"
+STOPWATCH = """
+import os, sys, time
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+class Watch(QObject):
+    def eventFilter(self, target, event):
+        if event.type() == QEvent.Type.Paint:
+            QApplication.instance().removeEventFilter(self)
+            print(time.time(), flush=True)
+        return False
+
+create, watch = QApplication.__init__, Watch()
+def created(self, *words):
+    create(self, *words)
+    self.installEventFilter(watch)
+def idle(*_):
+    QApplication.processEvents()
+    time.sleep(0.03)
+    QApplication.processEvents()
+    print(time.time() - 0.03, flush=True)
+    os._exit(0)
+QApplication.__init__, QApplication.exec = created, idle
+"""
+BARE = """
+import pyqtgraph as pg
+application = QApplication([])
+window = pg.GraphicsLayoutWidget(size=(1366, 768))
+for place in range(4):
+    window.addPlot(*divmod(place, 2))
+window.show()
+while not window.windowHandle().isExposed():
+    application.processEvents()
+application.exec()
+"""
+OURS = "from regstudio.__main__ import main; main([])"
+
+
+def launch(folder):
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "regstudio"], check=True)
+    times = {BARE: [], OURS: []}
+    for _ in range(9):
+        for program, found in times.items():
+            began = time.time()
+            output = subprocess.check_output([sys.executable, "-c", STOPWATCH + program])
+            found.append([float(word) - began for word in output.split()])
+    (bare, _), (shown, ready) = (np.median(found, axis=0) for found in times.values())
+    print(
+        f"Launch: bare {bare:.2f} s; ours is drawn at {shown:.2f} s ({shown / bare:.2f}×)", end=""
+    )
+    print(f" and answers input at {ready:.2f} s ({ready / bare:.2f}×)")
+
+
+def data(rows, predictors=1):
+    random = np.random.default_rng(rows)
+    x = random.uniform(0, 10, rows)
+    others = {f"x{n}": random.normal(size=rows) for n in range(1, predictors)}
+    return pd.DataFrame({"x": x, "y": 5 * np.exp(-0.4 * x) + random.normal(1, 0.3, rows), **others})
+
+
+def csv_of(folder, rows, predictors=1):
+    if not (path := folder / f"{rows}_{predictors}.csv").exists():
+        data(rows, predictors).to_csv(path, index=False, float_format="%.6f")
+    return path
+
+
+def spin(until, seconds=600):
+    loop, timer, end = QEventLoop(), QTimer(interval=1), time.perf_counter() + seconds
+    timer.timeout.connect(lambda: (until() or time.perf_counter() > end) and loop.quit())
+    timer.start()
+    loop.exec()
+
+
+def settle(bench):
+    workers = bench.window.findChildren(Worker)
+    spin(lambda: not any(worker.progress for worker in workers))
+    assert not bench.document.alerts.current, bench.document.alerts.current
+
+
+@contextmanager
+def opened(folder):
+    recovery.recovery_folder = lambda: folder / "recovery"
+    window = MainWindow()
+    window.resize(1366, 768)
+    with guarded(bench := Workbench(window)):
+        bench.document.before_leaving = lambda proceed: proceed()
+        window.show()
+        spin(lambda: False, 0.2)
+        yield bench
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+class Paints(QObject):
+    def __init__(self, view):
+        super().__init__()
+        self.count = 0
+        view.viewport().installEventFilter(self)
+
+    def eventFilter(self, target, event):  # noqa: N802
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+def play(folder):
+    for rows in SIZES:
+        for model in ("y ~ x", CURVE):
+            with opened(folder) as bench:
+                spec = FitSpec(model, method="gd", max_steps=60)
+                bench.document.start(project_of(from_frame(data(rows)), spec), lambda: None)
+                spin(lambda: bench.results.scene)
+                playback, panes, pictures = bench.results.playback, bench.plots.panes, []
+                playback.go_to(0)
+                settle(bench)
+                curve, path = Paints(panes[0].view), Paints(panes[1].view)
+                panes[2].gatherer.changed.connect(partial(pictures.append, 1))
+                playback.toggle()
+                spin(lambda: False, 4)
+                residuals = f", all-row residuals {len(pictures) / 4:.1f}/s" * bool(pictures)
+                frames = min(curve.count, path.count) / 4
+                print(f"{rows:>10,} rows, {model}: {frames:.0f} frames/s{residuals}")
+
+
+def longest_stall(bench, action):
+    ticks, timer = [time.perf_counter()], QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    action()
+    settle(bench)
+    spin(lambda: False, 0.2)
+    settle(bench)
+    return 1000 * np.diff(ticks).max(), ticks[-1] - ticks[0] - 0.2
+
+
+def export(bench, key, folder):
+    subject, path = bench.results.subject_job(), folder / f"out{FORMS[key].suffix}"
+    bench.commands.errands.run(
+        lambda progress: write(FORMS[key].render(subject(progress)), path, ()), id
+    )
+
+
+def stalls(folder):
+    for rows in (10**6, 10**7):
+        with opened(folder) as bench:
+            document, path = bench.document, csv_of(folder, rows)
+
+            def save(bench=bench):
+                bench.document.path = folder / "saved.regstudio"
+                bench.commands.keeper.save()
+
+            actions = {
+                "load and fit": partial(document.open, [path]),
+                "fit a curve": partial(document.set_options, "", model=CURVE),
+                "sort": partial(bench.data_panel.sort, descending=True),
+                "select all": bench.data_panel.view.selectAll,
+                "exclude a row": partial(document.toggle_exclusion, np.array([5])),
+                "a condition": partial(document.set_options, "", where="x > 1"),
+                "save": save,
+                **{
+                    f"export {key}": partial(export, bench, key, folder)
+                    for key in ("csv", "png", "html")
+                },
+                "fit a logistic": partial(
+                    document.set_options, "", model="y > 2 ~ x", family="binomial"
+                ),
+                "fit a distribution": partial(document.set_options, "", model="y ~ gumbel()"),
+                "open the project": partial(document.open, [folder / "saved.regstudio"]),
+            }
+            if rows == 10**6:
+                actions["export xlsx"] = partial(export, bench, "xlsx", folder)
+            for name, action in actions.items():
+                stall, seconds = longest_stall(bench, action)
+                print(f"{rows:>10,} rows, {name}: longest stall {stall:.0f} ms, in {seconds:.1f} s")
+
+
+def cancel(folder):
+    with opened(folder) as bench:
+        document, path = bench.document, csv_of(folder, 10**7)
+        workers = [one for one in bench.window.findChildren(Worker) if not one.quiet]
+
+        def measure(name, action):
+            waits = []
+            for delay in (0.05, 0.3, 0.6):
+                action()
+                spin(lambda: False, delay)
+                began = time.perf_counter()
+                bench.activity.cancel_button.click()
+                spin(lambda: not any(one.progress for one in workers))
+                waits.append(time.perf_counter() - began)
+                settle(bench)
+            print(f"Cancel while {name} 10⁷ rows: at most {1000 * max(waits):.0f} ms")
+
+        measure("loading", partial(document.open, [path]))
+        document.open([path])
+        settle(bench)
+        measure("sorting", partial(bench.data_panel.sort, descending=False))
+        document.set_options("", model=CURVE, method="gd")
+        measure("descending on", bench.results.refit)
+
+
+def refit(folder):
+    with opened(folder) as bench:
+        bench.document.open([csv_of(folder, 10**4)])
+        settle(bench)
+        paints, times = Paints(bench.plots.panes[0].view), {}
+        for model in ("y ~ poly(x, 3)", "y = decay_to_plateau(x)", CURVE, "y ~ x") * 5:
+            began = time.perf_counter()
+            bench.document.set_options("", model=model)
+            spin(lambda: bench.results.scene or bench.results.trouble)
+            assert bench.results.scene, bench.results.trouble
+            paints.count = 0
+            bench.plots.panes[0].view.viewport().update()
+            spin(lambda: paints.count)
+            times.setdefault(model, []).append(time.perf_counter() - began)
+            settle(bench)
+        for model, seconds in times.items():
+            print(f"Change to {model}, 10⁴ rows: {1000 * median(seconds):.0f} ms")
+
+
+def peak_megabytes():
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1000
+
+
+def peak(folder, path, model):
+    """In a process of its own. The idle program is one that has fitted a small table."""
+    with opened(folder) as bench:
+        peaks = []
+        for source in (csv_of(folder, 200, 20), path):
+            bench.document.open([source], spec=FitSpec(model))
+            settle(bench)
+            peaks.append(peak_megabytes())
+        table = bench.document.project.table
+        size = 8e-6 * len(table) * len(table.columns)
+        print(f"Peak, {len(table):,} rows, {model}: {(peaks[1] - peaks[0]) / size:.1f}× the data")
+
+
+def memory(folder):
+    for rows, predictors, model in ((10**7, 1, "y ~ x"), (10**7, 1, CURVE), (10**6, 20, "y ~ .")):
+        words = ["peak", folder, csv_of(folder, rows, predictors), model]
+        subprocess.run([sys.executable, __file__, *words], check=True)
+    with opened(folder) as bench:
+        bench.document.open([csv_of(folder, 1000)])
+        settle(bench)
+        for number in range(1001):
+            bench.document.set_options("", model=f"y ~ poly(x, {1 + number % 3})")
+            settle(bench)
+            if number and not number % 250:
+                pages = int(Path("/proc/self/statm").read_text().split()[1])
+                print(f"After {number:,} refits: {pages * resource.getpagesize() / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    configure(application := QApplication([]))
+    application.setQuitOnLastWindowClosed(False)
+    QStandardPaths.setTestModeEnabled(True)
+    application.setApplicationName("regstudio-benchmark")
+    QSettings().clear()
+    if sys.argv[1:2] == ["peak"]:
+        peak(Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])
+        sys.exit()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (launch, play, stalls, cancel, refit, memory):
+            if part.__name__ in sys.argv or not sys.argv[1:]:
+                part(Path(scratch))

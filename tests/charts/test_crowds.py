@@ -1,0 +1,88 @@
+"""Large samples are drawn whole: as a density, and as points once few are in view."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from regstudio.charts.chart import Cloud, Points
+from regstudio.charts.crowd import WHOLE, among_all, gathered
+from regstudio.charts.registry import Cast, prepare
+from regstudio.data.frames import from_frame
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.spec import FitSpec
+
+ROWS = 70_000  # more than one block
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.uniform(1, 9, ROWS), "z": random.normal(size=ROWS)})
+    frame["g"], frame["w"] = random.choice([*"abc"], ROWS), random.uniform(1, 2, ROWS)
+    frame["y"] = 20 + frame.x + (frame.g == "b") + random.normal(size=ROWS)
+    frame.loc[69_000, "y"] = 60
+    return frame
+
+
+def film_of(frame, model, plot, chosen=None, **options):
+    summary = analyze(from_frame(frame), FitSpec(model, **options))
+    return prepare(plot, Cast.of(summary), chosen or {}).film, summary.fit
+
+
+@pytest.mark.parametrize(
+    ("model", "plot", "chosen", "options"),
+    [
+        ("y ~ x + g", "fit", {"log_x": "on", "log_y": "on"}, {}),
+        ("y ~ x + z", "fit", {}, {"method": "cg"}),
+        ("y ~ g*C(z > 0)", "fit", {}, {}),
+        ("y ~ x", "fit", {}, {"by": "g", "where": "z < 2"}),
+        ("y ~ x", "residuals", {"x": "row"}, {"weights": "w", "method": "cg"}),
+        ("y = a*x^b", "residuals", {"x": "fitted"}, {}),
+        ("y ~ x", "leverage", {}, {}),
+        ("y > 25 ~ x + z", "map", {}, {"family": "binomial"}),
+        ("y > 25 ~ x + z", "confusion", {}, {"family": "binomial"}),
+        ("y > 25 ~ x + z", "residuals", {}, {"family": "binomial"}),
+        ("y ~ normal()", "rows", {}, {}),
+    ],
+)
+def test_all_the_rows_lie_where_the_drawn_ones_do(frame, model, plot, chosen, options):
+    film, fit = film_of(frame, model, plot, chosen, **options)
+    for position in (0.5, fit.trace.last):
+        chart, places = film(position), np.full((2, ROWS), np.nan)
+        for crowd in film.crowds:
+            places[:, crowd.rows] = crowd.x(position)(slice(None)), crowd.y(position)(slice(None))
+        drawn = [one for one in chart.layers if isinstance(one, Points) and one.stands_in]
+        assert drawn
+        for points in drawn:
+            np.testing.assert_allclose(
+                places[:, points.rows], [points.x, points.y], rtol=1e-6, atol=1e-9
+            )
+
+
+def test_the_density_counts_every_row_and_shows_a_lone_outlier(frame):
+    film, _ = film_of(frame, "y ~ x + g", "fit")
+    chart = film(1)
+    for level, counts in zip("abc", film.crowds[0].counts(WHOLE, 1, chart, (40, 30)), strict=True):
+        own = frame[frame.g == level]
+        expected = np.histogram2d(own.y, own.x, (30, 40), (chart.y.limits, chart.x.limits))[0]
+        np.testing.assert_array_equal(counts, expected)
+    whole = among_all(chart, gathered(film.crowds, chart, 1, WHOLE, (200, 100)))
+    top = sum(one.opacities[80:] for one in whole.layers if isinstance(one, Cloud))
+    assert np.sum(top > 0.4) == 5 and "all 70,000 rows" in whole.remarks
+
+
+def test_zooming_in_gives_every_row_in_view_as_a_point(frame):
+    film, _ = film_of(frame, "y ~ x", "fit")
+    chart = film(1)
+    (points,) = gathered(film.crowds, chart, 1, ((0.5, 0.52), (0, 1)), (200, 100)).layers
+    low, high = np.interp([0.5, 0.52], [0, 1], chart.x.limits)
+    np.testing.assert_array_equal(points.rows, np.flatnonzero(frame.x.between(low, high)))
+    np.testing.assert_array_equal(points.y, frame.y[points.rows])
+
+
+def test_drawn_quantiles_are_ranked_among_all_the_rows(frame):
+    film, fit = film_of(frame, "y ~ 1", "quantiles")
+    points = next(one for one in film(1).layers if isinstance(one, Points))
+    expected = stats.norm.ppf((stats.rankdata(fit.residuals) - 0.5) / ROWS)
+    np.testing.assert_allclose(points.x, expected[points.rows])
