@@ -25,19 +25,25 @@ def placed(fit: Fit, place: Callable[[Indices], Floats]) -> Coordinate:
 
 
 def scores(fit: Fit) -> Coordinate:
-    """The right side. A linear one is taken from the minimum, which keeps a polynomial's digits."""
+    """The right side."""
     sample, predictor = fit.sample, fit.sample.as_predictor()
 
     def at(position: float) -> Values:
+        if fit.linear:
+            errors = _errors(fit, position)
+            return lambda block: sample.y[block] - errors(block)
         theta = np.nan_to_num(between(fit.path, position))[: len(predictor.names)]
-        if fit.linear is None:
-            return lambda block: predictor.take(block).values(theta)
-        change, residuals = theta - fit.best_theta[: len(theta)], fit.linear.residuals
-        return lambda block: (
-            sample.y[block] - residuals[block] + predictor.take(block).values(change)
-        )
+        return lambda block: predictor.take(block).values(theta)
 
     return at
+
+
+def _errors(fit: Fit, position: float) -> Values:
+    """Of a linear model: from those at the minimum, which keeps a polynomial's digits."""
+    assert fit.linear
+    least, predictor = fit.linear.residuals, fit.sample.as_predictor()
+    change = (np.nan_to_num(between(fit.path, position)) - fit.best_theta)[: len(predictor.names)]
+    return lambda block: least[block] - predictor.take(block).values(change)
 
 
 def fitted(fit: Fit) -> Coordinate:
@@ -56,10 +62,11 @@ def residuals(fit: Fit) -> Coordinate:
     at_end = mean(int(np.argmin(fit.trace.losses)))
 
     def at(position: float) -> Values:
-        values = mean(position)
+        values, known = mean(position), _errors(fit, position) if fit.linear else None
 
         def of(block: slice) -> Floats:
-            errors = root_weighted(sample.y[block] - values(block), sample.weights[block])
+            errors = known(block) if known else sample.y[block] - values(block)
+            errors = root_weighted(errors, sample.weights[block])
             variance = sample.family.variance
             return errors / np.sqrt(variance(at_end(block))) if variance else errors
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Box, Chart, Cloud, Layer, Points
 from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
-from regstudio.data.passes import blocks, mapped, summed
+from regstudio.data.passes import blocks, in_turn, mapped
 from regstudio.data.table import Floats, Indices
 
 MOST_POINTS = 4000
@@ -33,6 +34,7 @@ class Crowd:
     codes: Callable[[slice], Indices] | None = None
     """Which of the colors each row has."""
     opacity: float = 0.95
+    is_x_fixed: bool = False
 
     def within(
         self, box: Box, position: float, axes: tuple[Axis, Axis]
@@ -54,19 +56,28 @@ class Crowd:
         return rows, codes, x, y
 
     def counts(self, box: Box, position: float, chart: Chart, bins: tuple[int, int]) -> Floats:
-        """As [color, y, x]."""
+        """As [color, y, x]. It keeps to one core, and leaves the other to the window."""
         along, up = self.x(position), self.y(position)
-        shape = len(self.colors), bins[1] + 2, bins[0] + 2  # the rim takes what is out of view
-
-        def of(block: slice) -> Indices:
+        shape = len(self.colors), bins[0] + 2, bins[1] + 2  # the rim takes what is out of view
+        total, key = np.zeros(math.prod(shape), np.intp), (chart.x, box[0], shape[1])
+        kept = self._columns.get(key, {})
+        for number, block in enumerate(in_turn(blocks(len(self.rows)))):
+            if (columns := kept.get(number)) is None:
+                columns = _bins(along(block), chart.x, box[0], bins[0])
+                columns += self.codes(block) * shape[1] if self.codes else 0
+                if self.moves and self.is_x_fixed:
+                    kept[number] = columns.astype(np.uint16)
             places = _bins(up(block), chart.y, box[1], bins[1])
-            if self.codes:
-                places += self.codes(block) * shape[1]
-            places *= shape[2]
-            places += _bins(along(block), chart.x, box[0], bins[0])
-            return np.bincount(places, minlength=math.prod(shape))
+            places += np.multiply(columns, shape[2], dtype=np.int32)
+            total += np.bincount(places, minlength=len(total))
+        self._columns.clear()
+        self._columns[key] = kept
+        return total.reshape(shape)[:, 1:-1, 1:-1].swapaxes(1, 2).astype(np.float64)
 
-        return summed(of, len(self.rows)).reshape(shape)[:, 1:-1, 1:-1].astype(np.float64)
+    @cached_property
+    def _columns(self) -> dict[object, dict[int, Indices]]:
+        """The bins along X of each block, which need not be found again for each step."""
+        return {}
 
 
 class Gathering(NamedTuple):
@@ -121,7 +132,8 @@ def _bins(values: Floats, axis: Axis, shares: tuple[float, float], count: int) -
         low, high = from_view(axis, low), from_view(axis, high)
     places = values - (low - (high - low) / count)
     places *= count / (high - low)
-    return np.fmin(np.fmax(places, 0, out=places), count + 1, out=places).astype(np.intp)
+    whole = places.astype(np.int32)  # what is NaN or far out of view lands at one end or the other
+    return np.asarray(np.clip(whole, 0, count + 1))
 
 
 def _points(crowd: Crowd, chart: Chart, position: float, box: Box) -> list[Points]:

@@ -1,6 +1,7 @@
 """The residuals against the fit, any column, or the row order."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,7 +59,8 @@ def film(dots: Dots, chosen: Choices) -> Film:
         caption = off_log_axes(x, y, x_axis, y_axis)
         return Chart(x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), dots.caption)
 
-    return Live(frame, crowds=grouping.crowds(along, coordinates.residuals(dots.fit), True))
+    crowds = grouping.crowds(along, coordinates.residuals(dots.fit), True)
+    return Live(frame, crowds=[replace(one, is_x_fixed=fixed_x is not None) for one in crowds])
 
 
 def _largest(residuals: Floats) -> float:

@@ -19,7 +19,9 @@ def to_view(axis: Axis, values: Floats) -> Floats:
             values = np.where(values == 0, axis.zero_at, values)
             values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
             low, high = math.log(low + axis.shift), math.log(high + axis.shift)
-        return np.asarray(np.clip((values - low) / (high - low), -FARTHEST, FARTHEST))
+        return np.asarray(
+            np.minimum(np.maximum((values - low) / (high - low), -FARTHEST), FARTHEST)
+        )
 
 
 def from_view(axis: Axis, share: float) -> float:

@@ -72,6 +72,14 @@ def folded(
     return _Pass(work, pieces, combine).run()
 
 
+def in_turn(pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """For a pass on the caller's thread alone."""
+    for piece in pieces:
+        if heeded := _heeded.get():
+            heeded[0].report(heeded[0].label, heeded[0].fraction)
+        yield piece
+
+
 def mapped(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     return folded(lambda piece: [work(piece)], pieces, list.__iadd__) if pieces else []
 

@@ -16,7 +16,9 @@ from regstudio.gui.theme import Theme
 
 class ChartAxis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str) -> None:
+        self._bounds: QRectF | None = None
         super().__init__(side)
+        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._axis = Axis("", (0, 1))
         self._labels: dict[float, str] = {}
         self._font, self._ink = QFont(), QColor()
@@ -40,13 +42,32 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             texts = [text for _, text in ticks_for(axis, *axis.limits, 8)]
             widest = max(map(metrics.horizontalAdvance, [*texts, "0000"]))
             self.setWidth(widest + metrics.height() * bool(axis.label) + 12)
-        self.picture = None
+        self.picture = self._bounds = None
         self.update()
 
     def boundingRect(self) -> QRectF:
         """With room for the label of a tick at the very end."""
-        margin = QFontMetrics(self._font).height()
-        return QRectF(super().boundingRect()).adjusted(-margin, -margin / 2, margin, margin / 2)
+        if self._bounds is None:
+            margin = QFontMetrics(self._font).height()
+            self._bounds = QRectF(super().boundingRect()).adjusted(
+                -margin, -margin / 2, margin, margin / 2
+            )
+        return self._bounds
+
+    def moveEvent(self, event: Any) -> None:
+        self._remeasure()
+
+    def resizeEvent(self, event: Any = None) -> None:
+        self._remeasure()
+        super().resizeEvent(event)
+
+    def linkedViewChanged(self, *view: Any) -> None:
+        self._remeasure()
+        super().linkedViewChanged(*view)
+
+    def _remeasure(self) -> None:
+        self.prepareGeometryChange()
+        self._bounds = None
 
     def paint(self, painter: QPainter, *context: Any) -> None:
         with reported_later():

@@ -14,12 +14,19 @@ class Footer(QLabel):
     def __init__(self, look: Look) -> None:
         super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self._look = look
+        self._shown: object = None
         self.setProperty("role", "muted")
         self.setMinimumWidth(1)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
     def describe(self, chart: Chart, reading: str = "") -> None:
         """A reading takes the caption's place and not more, so the plot holds still under it."""
+        if (
+            self._shown == (shown := (chart.legend, chart.remarks, reading, self._look.theme))
+            and self.isVisible()
+        ):
+            return
+        self._shown = shown
         keys = [
             f"<font color='{self._look.theme.color(color).name()}'>●</font>&nbsp;"
             + escape(elided(text, 22)).replace(" ", "&nbsp;")

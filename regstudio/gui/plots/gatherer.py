@@ -23,6 +23,7 @@ class Gatherer(QObject):
         super().__init__(view)
         self._alerts, self._view, self._worker = alerts, view, Worker(self, quiet=True)
         self._crowds: Sequence[Crowd] = ()
+        self._latest: tuple[Chart, float]
         self._asked: object = None
         self.gathering: Gathering | None = None
 
@@ -34,6 +35,7 @@ class Gatherer(QObject):
         """With the latest picture, and asking for a newer one if that is out of date."""
         if not self._crowds:
             return chart
+        self._latest = chart, position
         crowds, box, size = self._crowds, self._view.shares_shown, self._view.picture.size()
         bins = int(size.width() / BIN_PIXELS), int(size.height() / BIN_PIXELS)
         wanted = chart.x, chart.y, box, bins, position * any(crowd.moves for crowd in crowds)
@@ -48,6 +50,7 @@ class Gatherer(QObject):
 
     def _adopt(self, gathering: Gathering) -> None:
         self.gathering = gathering
+        self.completed(*self._latest)
         self.changed.emit()
 
     def _fail(self, error: Exception) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyqtgraph as pg
@@ -57,8 +58,9 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
 
 def _points(points: Points, canvas: Canvas) -> Painting:
     """One symbol is stamped at each point: drawing each anew is ten times slower."""
-    diameter = POINT_PIXELS * points.size * canvas.scale
-    stamp = _stamp(points, diameter, canvas)
+    color = canvas.theme.color(points.color, points.opacity).rgba()
+    shape = points.symbol if points.symbol == "cross" or not points.hollow else "ring"
+    stamp = _stamp(shape, points.size, color, canvas.scale, canvas.pixel_ratio)
     x, y = canvas.x(points.x), canvas.y(points.y)
     shown = np.isfinite(x + y)
     fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
@@ -97,18 +99,19 @@ def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Paintin
     return paint
 
 
-def _stamp(points: Points, diameter: float, canvas: Canvas) -> QPixmap:
-    side = int((diameter + 4 * canvas.scale) * canvas.pixel_ratio)
-    stamp, color = QPixmap(side, side), canvas.theme.color(points.color, points.opacity)
+@lru_cache(maxsize=256)
+def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float) -> QPixmap:
+    radius, color = POINT_PIXELS * size * scale / 2, QColor.fromRgba(rgba)
+    side = int((2 * radius + 4 * scale) * pixel_ratio)
+    stamp = QPixmap(side, side)
     stamp.fill(Qt.GlobalColor.transparent)
     with QPainter(stamp) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(side / 2, side / 2)
-        painter.scale(canvas.pixel_ratio, canvas.pixel_ratio)
-        outlined, radius = points.hollow or points.symbol == "cross", diameter / 2
-        painter.setPen(QPen(color, 1.5 * canvas.scale) if outlined else Qt.PenStyle.NoPen)
-        painter.setBrush(Qt.BrushStyle.NoBrush if outlined else color)
-        if points.symbol == "cross":
+        painter.scale(pixel_ratio, pixel_ratio)
+        painter.setPen(Qt.PenStyle.NoPen if shape == "circle" else QPen(color, 1.5 * scale))
+        painter.setBrush(color if shape == "circle" else Qt.BrushStyle.NoBrush)
+        if shape == "cross":
             painter.drawLines([QLineF(-radius, 0, radius, 0), QLineF(0, -radius, 0, radius)])
         else:
             painter.drawEllipse(QPointF(), radius, radius)

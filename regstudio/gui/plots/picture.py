@@ -1,11 +1,13 @@
 """The graphics item that holds a whole chart, in the pixels of its view."""
 
+from collections.abc import Container
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QPainter, QPixmap
 
 from regstudio.charts.chart import Axis, Box, Chart, Layer, Points
 from regstudio.charts.scales import from_view, to_view
@@ -26,6 +28,8 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         self._style: tuple[Theme, QFont, float, float] | None = None
         self._selection = np.empty(0, np.intp)
         self._paintings: dict[Layer, Painting] = {}
+        self._still: list[Layer] = []
+        self._backdrop: QPixmap | None = None
         view.sigTransformChanged.connect(self._forget)
 
     def show_chart(self, chart: Chart | None) -> None:
@@ -74,9 +78,28 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
                 *self._highlights(),
             )
             self._paintings = {one: known.get(one) or painting_of(one, canvas) for one in layers}
-            for painting in self._paintings.values():
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painting(painter)
+            self._paint_layers(painter, canvas, known)
+
+    def _paint_layers(self, painter: QPainter, canvas: Canvas, before: Container[Layer]) -> None:
+        """The layers at the back that have not changed lately are kept as one image."""
+        layers = list(self._paintings)
+        still = list(takewhile(before.__contains__, layers))
+        if still != self._still:
+            self._still, self._backdrop = still, None
+        elif still and self._backdrop is None:
+            self._backdrop = QPixmap((canvas.size * canvas.pixel_ratio).toSize() + QSize(1, 1))
+            self._backdrop.setDevicePixelRatio(canvas.pixel_ratio)
+            self._backdrop.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._backdrop) as behind:
+                self._paint_each(behind, still)
+        if self._backdrop:
+            painter.drawPixmap(0, 0, self._backdrop)
+        self._paint_each(painter, layers[len(still) if self._backdrop else 0 :])
+
+    def _paint_each(self, painter: QPainter, layers: list[Layer]) -> None:
+        for layer in layers:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paintings[layer](painter)
 
     def _forget(self) -> None:
         self._paintings = {}
