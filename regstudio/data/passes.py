@@ -3,13 +3,12 @@
 The blocks' results are combined in their order, so an answer does not depend on the threads.
 """
 
+import _thread
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -26,8 +25,6 @@ THREADS = min(os.cpu_count() or 1, 4)
 MOST_ROWS, FEWEST_ROWS = 65_536, 2048
 """Of a block. With fewer, the threads would spend their time waiting for the GIL."""
 BLOCK_VALUES = 750_000
-WORTH_SHARING = 0.003
-"""In seconds. On a busy machine it takes about as long to start a thread and wait for its end."""
 
 # glibc hands freed memory back to the system until it has seen a large array freed, and each block
 # would then pay for its pages afresh. This one is never touched, so it costs nothing.
@@ -138,7 +135,8 @@ def _added(one: Any, other: Any) -> Any:
 
 
 class _Pass(Generic[Piece, Result]):
-    """Its threads last no longer than it does, so none is left at an exit or a fork."""
+    """The caller takes part, and waits only for the pieces that others have begun. To start and
+    join a `threading.Thread` would take several milliseconds whenever the machine is busy."""
 
     def __init__(
         self,
@@ -147,56 +145,55 @@ class _Pass(Generic[Piece, Result]):
         combine: Callable[[Result, Result], Result],
     ) -> None:
         self._work, self._pieces, self._combine = work, pieces, combine
-        self._unclaimed, self._lock = iter(range(len(pieces))), threading.Lock()
+        self._changed = threading.Condition()
+        self._begun = self._ended = self._combined = 0
         self._early: dict[int, Result] = {}
         self._total: list[Result] = []
-        self._done = 0
         self._errors: dict[int, BaseException] = {}
 
     def run(self) -> Result:
-        began, threads = time.perf_counter(), 1 if _is_in_a_pass.get() else THREADS
-        self._take_part(1)
-        is_long = (time.perf_counter() - began) * (len(self._pieces) - 2) > WORTH_SHARING
-        # The context carries numpy's error state as well as ours.
-        others = [
-            threading.Thread(target=copy_context().run, args=(self._take_part,), daemon=True)
-            for _ in range((threads - 1) * is_long)
-        ]
-        for thread in others:
-            thread.start()
-        self._take_part()
-        for thread in others:
-            thread.join()
+        for _ in range(0 if _is_in_a_pass.get() else min(THREADS, len(self._pieces)) - 1):
+            with suppress(RuntimeError):  # where no thread can be had, the caller does it all
+                # The context carries numpy's error state as well as ours.
+                _thread.start_new_thread(copy_context().run, (self._take_part,))
+        copy_context().run(self._take_part)
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended == self._begun)
+            self._begun = len(self._pieces)  # so that a thread that starts late finds no work
         if self._errors:
             raise self._errors.pop(min(self._errors))
         return self._total[0]
 
-    def _take_part(self, most: int | None = None) -> None:
-        index, token = -1, _is_in_a_pass.set(True)
-        try:
-            for index in islice(iter(self._claim, None), most):
+    def _take_part(self) -> None:
+        _is_in_a_pass.set(True)
+        for index in iter(self._claim, None):
+            try:
                 self._report()
                 self._deliver(index, self._work(self._pieces[index]))
-        except BaseException as error:
-            self._errors[index] = error
-        finally:
-            _is_in_a_pass.reset(token)
+            except BaseException as error:
+                self._errors[index] = error
+            with self._changed:
+                self._ended += 1
+                self._changed.notify()
 
     def _claim(self) -> int | None:
-        with self._lock:
-            return None if self._errors else next(self._unclaimed, None)
+        with self._changed:
+            if self._errors or self._begun == len(self._pieces):
+                return None
+            self._begun += 1
+            return self._begun - 1
 
     def _report(self) -> None:
         match _heeded.get():
             case (progress, ""):
                 progress.report(progress.label, progress.fraction)
             case (progress, label):
-                progress.report(label, self._done / len(self._pieces))
+                progress.report(label, self._combined / len(self._pieces))
 
     def _deliver(self, index: int, result: Result) -> None:
-        with self._lock:
+        with self._changed:
             self._early[index] = result
-            while self._done in self._early:
-                due = self._early.pop(self._done)
+            while self._combined in self._early:
+                due = self._early.pop(self._combined)
                 self._total = [self._combine(self._total[0], due) if self._total else due]
-                self._done += 1
+                self._combined += 1

@@ -179,7 +179,11 @@ class EquationRows:
         return type(self)(self.compiled, inputs, count_of(places, self.length))
 
     def leaves(self, theta: Floats) -> Leaves:
-        values = theta if theta.ndim == 1 else np.moveaxis(theta, -1, 0)[..., None]
+        values = (
+            theta
+            if theta.ndim == 1
+            else [theta[..., index, None] for index in range(theta.shape[-1])]
+        )
         return dict(zip(self.compiled.keys, [*self.inputs, *values], strict=True))
 
     def values(self, theta: Floats) -> Floats:

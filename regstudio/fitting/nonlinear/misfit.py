@@ -184,7 +184,7 @@ class CurveMisfit:
             return self.sums_kind.total(values, self.sample.y[rows], self.sample.weights[rows])
 
         with np.errstate(all="ignore"):
-            rss = summed(total, len(self.sample), max(self.width, theta[..., 0].size))
+            rss = summed(total, len(self.sample), self.width + 4 * theta[..., 0].size)
         return np.where(np.isfinite(rss), rss, np.inf)
 
     def slopes_of(self, theta: Floats) -> Floats:

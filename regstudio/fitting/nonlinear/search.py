@@ -123,7 +123,8 @@ class Search:
             better = gain > 0
             theta[active[better]], rss[active[better]] = trial[better], trial_rss[better]
             damping[active] *= np.where(better, 0.15, 8)[:, None]
-            active = active[(np.abs(gain) > 1e-7) | (damping[active, 0] > 1e-3)]
+            is_held_back = (damping[active, 0] > 1e-3) & (np.abs(gain) * damping[active, 0] > 1e-15)
+            active = active[(np.abs(gain) > 1e-7) | is_held_back]
         return theta, rss
 
     def _residuals(self, theta: Floats) -> Floats:
