@@ -96,8 +96,17 @@ def filled(
 
 def found(test: Callable[[slice], NDArray[np.bool_]], length: int) -> NDArray[np.intp]:
     """The rows that pass a test."""
-    places = mapped(lambda rows: np.flatnonzero(test(rows)) + (rows.start or 0), blocks(length))
-    return np.concatenate(places)
+    pieces = blocks(length)
+    passed = mapped(test, pieces)
+    ends = np.cumsum([0, *map(np.count_nonzero, passed)])
+    places = np.empty(ends[-1], np.intp)
+
+    def fill(index: int) -> None:
+        own = np.flatnonzero(passed[index])
+        np.add(own, pieces[index].start or 0, out=places[ends[index] : ends[index + 1]])
+
+    mapped(fill, np.flatnonzero(np.diff(ends)).tolist())
+    return places
 
 
 def is_repeated(values: NDArray[Any]) -> bool:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
+from regstudio.data.passes import blocks, mapped
+
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400.0
 SECONDS_IN = {"days": DAY, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
@@ -35,13 +37,17 @@ class Timescale:
     @classmethod
     def suiting(cls, seconds: NDArray[np.float64], dated: bool) -> "Timescale":
         """Dates count from the earliest and times from zero, in the largest unit that suits."""
-        known = seconds[np.isfinite(seconds)]
-        if not known.size:
+
+        def survey(rows: slice) -> tuple[float, float, bool]:
+            known = seconds[rows][np.isfinite(seconds[rows])]
+            return known.min(initial=np.inf), known.max(initial=-np.inf), bool((known % DAY).any())
+
+        firsts, lasts, are_timed = zip(*mapped(survey, blocks(len(seconds))), strict=True)
+        if min(firsts) == np.inf:
             return cls(0.0, "seconds", dated)
-        whole_days = dated and not (known % DAY).any()
-        span = np.inf if whole_days else np.ptp(known)
+        span = np.inf if dated and not any(are_timed) else max(lasts) - min(firsts)
         fitting = (unit for unit, size in SECONDS_IN.items() if span >= FEWEST_UNITS * size)
-        return cls(float(known.min()) if dated else 0.0, next(fitting, "seconds"), dated)
+        return cls(float(min(firsts)) if dated else 0.0, next(fitting, "seconds"), dated)
 
     def count(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
         return (seconds - self.origin) / SECONDS_IN[self.unit]

@@ -110,6 +110,8 @@ class Fit:
     @lazy
     def residuals(self) -> Floats:
         """y − fit, at the last step."""
+        if self.converged and not self.linear:
+            return self.tangent.residuals
         return self.problem.misfit.residuals(self.problem.of_model(self.point))
 
     @lazy

@@ -138,8 +138,8 @@ class Sample:
         right = self.right_side
         return replace(
             self,
-            rows=self.rows[places],
-            y=self.y[places],
+            rows=taken(self.rows, places),
+            y=taken(self.y, places),
             weights=taken(self.weights, places),
             right_side=right if isinstance(right, DesignMatrix) else right.take(places),
         )

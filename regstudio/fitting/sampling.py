@@ -8,7 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from regstudio.data.order import distinct
-from regstudio.data.passes import EVERY_ROW, Places, filled, mapped, taken
+from regstudio.data.passes import EVERY_ROW, Places, filled, found, mapped, taken
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Floats, Indices, Mask, Table
@@ -86,7 +86,7 @@ def draw_sample(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> Sam
     excluded = excluded_rows(table, spec.where, by_hand)
     incomplete = _incomplete(columns, excluded)
     is_whole = not (excluded.any() or incomplete.any())
-    rows = np.arange(len(table)) if is_whole else np.flatnonzero(~(excluded | incomplete))
+    rows = found(lambda part: ~(excluded[part] | incomplete[part]), len(table))
     _check_rows(rows, columns, excluded)
     notes = [
         *cell_notes(columns),

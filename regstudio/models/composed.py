@@ -14,17 +14,9 @@ from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Leaves
 from regstudio.expressions.tree import Node, Number, Parameter, substitute
+from regstudio.models.expansion import EquationExpansion, Expansion, expansion_of, width_of
 from regstudio.models.links import Link
-from regstudio.models.mean import (
-    Compiled,
-    EquationExpansion,
-    EquationRows,
-    Expansion,
-    Predictor,
-    expansion_of,
-    stacked_results,
-    width_of,
-)
+from regstudio.models.mean import Compiled, EquationRows, Predictor, stacked_results
 
 ETA = Parameter("eta")
 

@@ -5,14 +5,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, singledispatch
+from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from regstudio.data.passes import EVERY_ROW, Places, count_of, lazy, taken
-from regstudio.data.products import combined, total_of, totals
+from regstudio.data.products import combined
 from regstudio.data.table import Floats
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
 from regstudio.expressions.evaluate import Scope, numbers
@@ -63,45 +63,6 @@ class Predictor(Mean, Protocol):
     def take(self, places: Places) -> "Predictor": ...
 
 
-class Expansion:
-    """A `Mean` at one θ, for one block of rows. Each derivative is computed when it is first asked
-    for. A kind of `Mean` may register a subclass in which they share their work."""
-
-    def __init__(self, mean: Mean, theta: Floats) -> None:
-        self._mean, self._theta = mean, theta
-
-    @lazy
-    def values(self) -> Floats:
-        return self._mean.values(self._theta)
-
-    @lazy
-    def slopes(self) -> Floats:
-        """[parameter, row]"""
-        return self._mean.jacobian(self._theta).T
-
-    def slopes_in(self, basis: Floats | None) -> Floats:
-        """Along each column of the basis. None stands for the parameters themselves."""
-        return self.slopes if basis is None else combined(basis.T, self.slopes)
-
-    def total_slopes(self, weights: Floats) -> Floats:
-        return totals(self.slopes, weights)
-
-    def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
-        basis = np.eye(len(self._theta)) if basis is None else basis
-        return self._mean.curvature(self._theta, weights, basis)
-
-
-@singledispatch
-def expansion_of(mean: Mean, theta: Floats) -> Expansion:
-    return Expansion(mean, theta)
-
-
-@singledispatch
-def width_of(mean: Mean) -> int:
-    """About how many values an expansion keeps for each row."""
-    return len(mean.names)
-
-
 class Compiled:
     """A tree and its derivatives. Each largest part without parameters is an input, named by its
     number, which is evaluated once for the rows."""
@@ -132,6 +93,13 @@ class Compiled:
     @cached_property
     def keys(self) -> list[Name | Parameter]:
         return [*(Name(str(n)) for n in range(len(self.inputs))), *map(Parameter, self.names)]
+
+    def hessian_of(self, seconds: Floats) -> Floats:
+        """From a value for each of the pairs in `second`."""
+        matrix = np.zeros((len(self.names), len(self.names)))
+        for (i, j), value in zip(self.second[0], seconds, strict=True):
+            matrix[i, j] = matrix[j, i] = value
+        return matrix
 
     def linear_among(self, candidates: list[int]) -> list[int]:
         found = linear_parameters(self.tree, [self.names[index] for index in candidates])
@@ -180,9 +148,7 @@ class EquationRows:
 
     def leaves(self, theta: Floats) -> Leaves:
         values = (
-            theta
-            if theta.ndim == 1
-            else [theta[..., index, None] for index in range(theta.shape[-1])]
+            theta if theta.ndim == 1 else theta.transpose(-1, *range(theta.ndim - 1))[..., None]
         )
         return dict(zip(self.compiled.keys, [*self.inputs, *values], strict=True))
 
@@ -194,7 +160,8 @@ class EquationRows:
         return self.columns(self.compiled.jacobian, theta)
 
     def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
-        return expansion_of(self, theta).curvature(weights, basis)
+        bends = self.columns(self.compiled.second[1], theta)
+        return basis.T @ self.compiled.hessian_of(weights @ bends) @ basis
 
     def columns(self, program: Program, theta: Floats) -> Floats:
         """A program's results side by side. What stays undefined in the limit is 0."""
@@ -203,78 +170,6 @@ class EquationRows:
             program(leaves), (*theta.shape[:-1], self.length), program, leaves
         )
         return np.swapaxes(stacked, -1, -2)
-
-
-class EquationExpansion(Expansion):
-    """Each derivative takes up from the values that the one before it left."""
-
-    def __init__(self, rows: EquationRows, leaves: Leaves) -> None:
-        self._compiled, self._shape, self._leaves = rows.compiled, (rows.length,), leaves
-
-    @lazy
-    def values(self) -> Floats:
-        return np.broadcast_to(self._compiled.value.outputs(self._after_value)[0], self._shape)
-
-    @lazy
-    def slopes(self) -> Floats:
-        program = self._compiled.jacobian
-        return stacked_results(
-            program.outputs(self._after_slopes), self._shape, program, self._leaves
-        )
-
-    def each_slope(self) -> list[Floats]:
-        """As `slopes`, with no copy."""
-        program = self._compiled.jacobian
-        return self._defined(program.outputs(self._after_slopes), program)
-
-    def bends(self) -> dict[tuple[int, int], Floats]:
-        """The second derivatives that are not always 0, for i ≤ j."""
-        pairs, program = self._compiled.second
-        return dict(zip(pairs, self._defined(self._run(program), program), strict=True))
-
-    def total_slopes(self, weights: Floats) -> Floats:
-        program = self._compiled.jacobian
-        return self._totals(program.outputs(self._after_slopes), program, weights)
-
-    def curvature(self, weights: Floats, basis: Floats | None) -> Floats:
-        (pairs, program), matrix = self._compiled.second, np.zeros((len(self._compiled.names),) * 2)
-        sums = self._totals(self._run(program), program, weights)
-        for (i, j), total in zip(pairs, sums, strict=True):
-            matrix[i, j] = matrix[j, i] = total
-        return matrix if basis is None else basis.T @ matrix @ basis
-
-    def _run(self, program: Program) -> list[Floats]:
-        return program(self._leaves, known=self._after_slopes)
-
-    def _totals(self, results: list[Floats], program: Program, weights: Floats) -> Floats:
-        """An undefined row shows in the sum, so the rows need no check of their own."""
-        sums = np.array([total_of(result, weights) for result in results])
-        if np.isfinite(sums).all():
-            return sums
-        return totals(stacked_results(results, self._shape, program, self._leaves), weights)
-
-    def _defined(self, results: list[Floats], program: Program) -> list[Floats]:
-        if all(np.isfinite(result).all() for result in results):
-            return [r if np.ndim(r) else np.broadcast_to(r, self._shape) for r in results]
-        return list(stacked_results(results, self._shape, program, self._leaves))
-
-    @lazy
-    def _after_value(self) -> list[Any]:
-        return self._compiled.value.every_value(self._leaves)
-
-    @lazy
-    def _after_slopes(self) -> list[Any]:
-        return self._compiled.jacobian.every_value(self._leaves, self._after_value)
-
-
-@expansion_of.register
-def _(mean: EquationRows, theta: Floats) -> Expansion:
-    return EquationExpansion(mean, mean.leaves(theta))
-
-
-@width_of.register
-def _(mean: EquationRows) -> int:
-    return max(len(mean.names), len(mean.compiled.jacobian) // 4)
 
 
 def stacked_results(

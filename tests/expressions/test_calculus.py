@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
+from scipy import special
 
 import regstudio
 from regstudio.expressions.derivative import derivative, linear_parameters
@@ -68,3 +69,21 @@ def test_any_equation_is_fitted_or_refused(text, opening):
         result = regstudio.fit(data, f"y = {opening}{text}", max_steps=50)
         assert result.to_dict()["status"] in ("converged", "stalled", "max-steps")
         assert "y = " in repr(result)
+
+
+def test_sigmoids_that_are_spelled_out_keep_their_digits_in_the_tails():
+    u = np.array([0, 1e-300, 1e-9, 0.5, 3, 20, 37, 100, 700, 800, np.inf, np.nan])
+    u = np.append(u, -u)
+    found = Program([parse("expit(u)"), parse("expit(-u)"), parse("log_expit(u)")])({Name("u"): u})
+    expected = [special.expit(u), special.expit(-u), special.log_expit(u)]
+    np.testing.assert_allclose(found, expected, rtol=1e-15)
+
+
+def test_a_program_takes_up_where_another_left_off():
+    leaves = {Name("x"): np.array([0.5, 2.0])}
+    first = Program([parse("exp(-x)^1*1")])
+    second = Program([parse("x*exp(-x) + -(-x)*(3 - 1)"), parse("-0*x")], after=first)
+    resumed = second(leaves, known=first.every_value(leaves))
+    np.testing.assert_array_equal(resumed, second(leaves))
+    np.testing.assert_allclose(resumed[0], [0.5 * np.exp(-0.5) + 1, 2 * np.exp(-2) + 4], rtol=1e-15)
+    assert np.signbit(resumed[1]).all()

@@ -18,6 +18,8 @@ from regstudio.fitting.inference.influence import cooks_given, standardized
 from regstudio.fitting.linear.basis import whitening
 
 BOUNDING_ROWS = 8192
+LEAST_NEW = 1e-8
+"""A square that adds less than this share of itself to the model is already in it."""
 _Column = Callable[[slice], Floats]
 
 
@@ -67,7 +69,7 @@ class Survey:
         """For each square, the share of the RSS that adding it would remove."""
         along, sizes = self._findings.along, self._findings.sizes
         new = sizes - (along[:-1] ** 2).sum(axis=0)
-        gains = along[-1] ** 2 / np.where(new > 1e-8 * sizes, new, np.inf)
+        gains = along[-1] ** 2 / np.where(new > LEAST_NEW * sizes, new, np.inf)
         return np.asarray(gains / self._fit.tangent.rss)
 
     @property
@@ -87,7 +89,7 @@ class Survey:
         if condition_of(gram := cross(z, z)) > 1e6:
             return 1.0
         sizes, along = (squares**2).sum(axis=1), whitening(gram).T @ cross(z, squares)
-        new = sizes * (1 - 1e-8) - (along**2).sum(axis=0)
+        new = np.maximum(sizes * (1 - LEAST_NEW) - (along**2).sum(axis=0), LEAST_NEW * sizes)
 
         def agreement(rows: slice) -> Floats:
             return totals(self._squares_at(rows), self._errors_at(rows))

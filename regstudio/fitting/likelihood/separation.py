@@ -33,7 +33,7 @@ def separation_note(
         return None
     ends = np.array([constraints.lower, constraints.upper]).T[: len(unscale)]
     bounds = np.where(np.isfinite(ends), 0, [-1.0, 1.0])
-    if _surely_overlaps(sample, unscale[:, bounds.any(axis=1)]):
+    if _surely_overlaps(sample, unscale[:, bounds.any(axis=1)], progress):
         return None
     program = _Program(sample, unscale, bounds, progress)
     perfect = program.perfect_rows()
@@ -55,24 +55,27 @@ def _sides(sample: Sample, rows: slice) -> Floats:
     return np.asarray((sample.y[rows] == high) * 1.0 - (sample.y[rows] == low))
 
 
-def _surely_overlaps(sample: Sample, directions: Floats) -> bool:
+def _surely_overlaps(sample: Sample, directions: Floats, progress: Progress) -> bool:
     """Rows of full rank that no direction separates prove the same of any that include them."""
     count = FIRST_ROWS
     while count * len(directions) <= MOST_VALUES:
         rows = slice(None, None, (len(sample) // count) | 1)
         x, sides = directions.T @ sample.matrix.floats(rows), _sides(sample, rows)
-        if _can_balance(np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]])):
+        if _can_balance(
+            np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]]), progress
+        ):
             return True
         count = count * 8 if 2 * count <= len(sample) else MOST_VALUES + 1
     return False
 
 
-def _can_balance(pulls: Floats) -> bool:
+def _can_balance(pulls: Floats, progress: Progress) -> bool:
     """Whether positive multiples of these columns add up to 0, which rules out a direction that
     some gain from and none loses by (Stiemke's lemma). Newton's step for Σ exp(−margin) gives
     the multiples exp(−margin)·(1 − move), which do add up to 0."""
     margins = np.zeros(pulls.shape[1])
     for _ in range(NEWTON_STEPS * bool(len(pulls))):
+        progress.report("Checking for separation")
         weights = np.exp(-margins)
         if condition_of(gram := gram_of(pulls, weights)) > MOST_CONDITION:
             return False

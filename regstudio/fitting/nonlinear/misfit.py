@@ -23,7 +23,8 @@ from regstudio.fitting.nonlinear.tangent import LEAST_SINGULAR_VALUE, CurveTange
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.sample import Sample
 from regstudio.models.composed import Composed
-from regstudio.models.mean import Predictor, width_of
+from regstudio.models.expansion import width_of
+from regstudio.models.mean import Predictor
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.step import Settings, step_to
 

@@ -25,8 +25,9 @@ from regstudio.fitting.nonlinear.terms import flat_start, standardizing
 from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.expansion import expansion_of, width_of
 from regstudio.models.grouped import JointRows
-from regstudio.models.mean import EquationRows, Mean, TermRows, expansion_of, width_of
+from regstudio.models.mean import EquationRows, Mean, TermRows
 
 SEARCH_ROWS, FINAL_ROWS = 300, 4000
 FINALISTS = 4

@@ -21,7 +21,8 @@ from regstudio.data.products import (
 )
 from regstudio.data.table import Floats
 from regstudio.fitting.sample import MANY_ROWS, Sample
-from regstudio.models.mean import Expansion, Mean, expansion_of, width_of
+from regstudio.models.expansion import Expansion, expansion_of, width_of
+from regstudio.models.mean import Mean
 
 PLAIN_CONDITION = 1e6
 """The most that plain sums may have in their scaled curvature, which keeps 10 digits of it."""

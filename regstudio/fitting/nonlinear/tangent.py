@@ -10,7 +10,7 @@ from regstudio.data.table import Floats, Indices, Mask
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.linear.basis import EPSILON, whitening
 from regstudio.fitting.nonlinear.sums import Sums
-from regstudio.models.mean import width_of
+from regstudio.models.expansion import width_of
 
 LEAST_SINGULAR_VALUE = 1e-10
 """Of the Jacobian with unit columns. Below it, a direction is one that the data cannot see."""

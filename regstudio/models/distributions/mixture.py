@@ -71,7 +71,7 @@ def _least_sd(data: Observations) -> Limit:
 def _guesses(count: int, data: Observations, random: np.random.Generator) -> list[list[float]]:
     """Expectation-maximization from many starts at once; the arrays are [start, component, row]."""
     floor, (_, sd) = _least_sd(data).low, data.moments()
-    rows = random.permutation(len(data.x))[:EM_ROWS]
+    rows = random.choice(len(data.x), min(len(data.x), EM_ROWS), replace=False)
     x, row_weights = data.x[rows], data.weights[rows] / data.weights[rows].sum()
     shares = random.random((STARTS, count, 1))
     shares[0, :, 0] = (np.arange(count) + 0.5) / count
