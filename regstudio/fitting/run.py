@@ -53,7 +53,8 @@ def run(
             if status is not Status.DIVERGED and _has_no_optimum(problem, spec, recorder.latest):
                 status = Status.NO_OPTIMUM
         except CancelledError:
-            stop_heeding()
+            if spec.is_watched:  # its steps are wanted, even if to summarize them takes a moment
+                stop_heeding()
             status = Status.CANCELLED
     return status, recorder.trace()
 

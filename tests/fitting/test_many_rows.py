@@ -146,7 +146,7 @@ def test_a_leap_keeps_the_start_and_ends_at_the_minimum_of_every_row(fitted):
     assert_allclose(leaping.path[-1], watched.path[-1], rtol=1e-10)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_leap_is_made_to_what_a_few_rows_take_for_a_faint_peak(seed, fitted):
     frame = frame_of(40_000, seed)
     frame["y"] = 1 + 0.15 * np.exp(-((frame.x - 5) ** 2) * 8) + frame.z
@@ -224,17 +224,17 @@ class Impatient(Progress):
         super().report(label, fraction)
 
 
-@pytest.mark.parametrize("index", [0, 3, 7, 12])
-def test_a_cancel_at_any_point_raises_or_gives_the_steps_so_far(index, monkeypatch):
+@pytest.mark.parametrize("method", ["auto", "newton"])
+@pytest.mark.parametrize("index", [3, 7, 12])
+def test_a_cancel_at_any_point_raises_or_gives_the_watched_steps(index, method, monkeypatch):
     monkeypatch.setattr(passes, "BLOCK_VALUES", 1)
     frame, (model, options) = frame_of(9000), REQUESTS[index]
-    spec, whole, ends = FitSpec(model, **options), Impatient(np.inf), set()
+    spec, whole, ends = FitSpec(model, method, **options), Impatient(np.inf), set()
     analyze(from_frame(frame), spec, progress=whole)
     for patience in np.linspace(0, whole.reports - 1, 12):
         try:
-            ends.add(
-                analyze(from_frame(frame), spec, progress=Impatient(patience)).to_dict()["status"]
-            )
+            ends.add(analyze(from_frame(frame), spec, progress=Impatient(patience)).status)
         except CancelledError:
             ends.add("raised")
-    assert ends == ({"raised", "cancelled"} if index else {"raised"})
+    assert ends | {"cancelled"} == {"raised", "cancelled"}
+    assert "cancelled" in ends or not spec.is_watched

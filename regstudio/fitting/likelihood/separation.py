@@ -60,7 +60,7 @@ def _surely_overlaps(sample: Sample, directions: Floats, progress: Progress) -> 
     count = FIRST_ROWS
     while count * len(directions) <= MOST_VALUES:
         rows = slice(None, None, (len(sample) // count) | 1)
-        x, sides = directions.T @ sample.matrix.floats(rows), _sides(sample, rows)
+        x, sides = combined(directions.T, sample.matrix.floats(rows)), _sides(sample, rows)
         if _can_balance(
             np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]]), progress
         ):
@@ -79,7 +79,7 @@ def _can_balance(pulls: Floats, progress: Progress) -> bool:
         weights = np.exp(-margins)
         if condition_of(gram := gram_of(pulls, weights)) > MOST_CONDITION:
             return False
-        moves = np.linalg.solve(gram, totals(pulls, weights)) @ pulls
+        moves = combined(np.asarray(np.linalg.solve(gram, totals(pulls, weights))), pulls)
         if moves.max() < 0.5:
             return True
         margins += moves / max(1, -moves.min() / 2)

@@ -78,7 +78,7 @@ def _mean_of(sample: Sample, spec: FitSpec) -> Composed:
 
 def _columns_of(sample: Sample, progress: Progress) -> LeastSquares:
     """Columns that are plainly independent in some of the rows are so in all of them."""
-    if (stride := len(sample) // (4 * MANY_ROWS)) > 2:
+    if (stride := len(sample) // (2 * MANY_ROWS)) > 2:
         some = sample.part(np.arange(0, len(sample), stride | 1))
         if basis := quick_basis(some, centering_of(some)):
             return LeastSquares(some, basis, {})

@@ -117,8 +117,11 @@ def _level(sample: Sample) -> float:
 
 
 def _within_the_span(sample: Sample, y: Floats) -> Floats:
+    low, high = sample.link.span
+    if ((y > low) & (y < high)).all():
+        return y
     spread = Observations(sample.y, np.broadcast_to(1.0, len(sample))).moments()[1]
-    (low, high), margin = sample.link.span, min(0.25, spread / 4) or 0.25
+    margin = min(0.25, spread / 4) or 0.25
     return np.where(y <= low, low + margin, np.where(y >= high, high - margin, y))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from regstudio.data.table import Floats, Indices
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.problem import RowLikelihood
+from regstudio.models.mean import TermRows
 
 FEWEST_ROWS = 4096
 THINNING, LEAST_THINNING = 32, 8
@@ -43,6 +44,8 @@ def _is_plain_bowl(end: CurveMisfit, variance: float) -> bool:
     if tangent.flat.any() or tangent.entangled.any() or not variance > 0:
         return False
     moves = tangent.root @ tangent.directions.T / np.linalg.norm(tangent.root, axis=1)[:, None]
+    if not isinstance(end.predictor, TermRows):  # an equation may have other minima close by
+        moves = np.vstack([moves, -moves])
     rises = end.rss_of(tangent.theta + PROBE * np.sqrt(variance) * moves) - tangent.rss
     shares = rises / (PROBE**2 * variance)
     return bool(((shares > PLAIN_BOWL[0]) & (shares < PLAIN_BOWL[1])).all())
