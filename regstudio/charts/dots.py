@@ -112,7 +112,7 @@ class Dots:
         sample = self.fit.sample
         stored = sample.table.by_name[name].values
         if sample.within and not fitted_only:  # all groups stand along the same axis
-            return distinct(stored.__getitem__, len(stored))
+            return sample.table.by_name[name].distinct
         values = distinct(lambda block: stored[sample.rows[block]], len(sample))
         others = stored[self.excluded[: 0 if fitted_only else None]]
         return np.union1d(values, others[~np.isnan(others)])

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from regstudio.data.order import Extent, extent_of
-from regstudio.data.passes import lazy
+from regstudio.data.order import Extent, distinct, extent_of
+from regstudio.data.passes import lazy, summed, taken
 from regstudio.data.timescale import Timescale, format_date, format_time
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
@@ -55,6 +55,17 @@ class Column:
     def has_missing(self) -> bool:
         return bool(np.isnan(self.extent.low))
 
+    @lazy
+    def missing_count(self) -> int:
+        if not self.has_missing:
+            return 0
+        return summed(lambda rows: int(np.isnan(self.values[rows]).sum()), len(self.values))
+
+    @lazy
+    def distinct(self) -> Floats:
+        """For a column that is taken as a category."""
+        return distinct(self.values.__getitem__, len(self.values))
+
     @cached_property
     def timescale(self) -> Timescale | None:
         """How a date or time becomes the number that a model sees."""
@@ -79,9 +90,9 @@ class Column:
         return self.unreadable.get(row) or self.show(self.values[row])
 
     def take(self, rows: Indices) -> "Column":
-        marked = np.flatnonzero(np.isin(rows, list(self.unreadable)))
+        marked = np.flatnonzero(np.isin(rows if self.unreadable else [], list(self.unreadable)))
         unreadable = {int(new): self.unreadable[int(rows[new])] for new in marked}
-        return replace(self, values=self.values[rows], unreadable=unreadable)
+        return replace(self, values=taken(self.values, rows), unreadable=unreadable)
 
 
 @dataclass(frozen=True, eq=False)

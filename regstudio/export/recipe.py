@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
-import numpy as np
-
 from regstudio.data.table import Column
 from regstudio.expressions.evaluate import evaluate
 from regstudio.expressions.parser import parse
@@ -102,7 +100,7 @@ class Recipe:
         sample = self.sample
         for column in (sample.table.by_name[name] for name in names(category.node)):
             if column.timescale and category.node == Name(column.name):
-                (stored,) = (one for one in np.unique(column.values) if column.show(one) == level)
+                (stored,) = (one for one in column.distinct if column.show(one) == level)
                 return Operation(
                     "==", (category.node, Number(float(column.timescale.count(stored))))
                 )

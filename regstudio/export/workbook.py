@@ -16,8 +16,8 @@ from regstudio.export.subject import Subject
 from regstudio.expressions.evaluate import numbers
 from regstudio.fitting.summary import Summary
 
-MOST_PREDICTIONS = 1_000_000
-"""A sheet has 1,048,576 rows."""
+MOST_PREDICTIONS = 100_000
+"""Writing these takes about five seconds."""
 BLOCK_ROWS = 4096
 
 

@@ -103,8 +103,9 @@ def _operate(node: Operation, scope: Scope) -> Floats:
     left, right = (evaluate(operand, scope) for operand in node.operands)
     if node.operator in COMPARISON:
         one, other = _comparable(node, left, right)
-        holds = COMPARISON[node.operator](one, other)
-        return np.where(np.isnan(one) | np.isnan(other), np.nan, holds)
+        holds: Floats = COMPARISON[node.operator](one, other).astype(np.float64)
+        np.copyto(holds, np.nan, where=np.isnan(one) | np.isnan(other))  # `where` keeps the GIL
+        return holds
     if node.operator == "-" and isinstance(left, Moments) and isinstance(right, Moments):
         return (left.seconds - right.seconds) / (SECONDS_A_DAY if left.dated else 1)
     one, other = map(_as_numbers, (left, right), node.operands)

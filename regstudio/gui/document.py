@@ -26,6 +26,7 @@ from regstudio.project.fit_edits import with_options
 from regstudio.project.history import History
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import NO_MODEL, example_project, opened, reading_of
+from regstudio.project.overview import surveyed
 from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
 
@@ -107,7 +108,11 @@ class Document(QObject):
         def adopt(snapshot: Snapshot) -> None:
             self.before_leaving(partial(restore, snapshot, self.saved))
 
-        self._reader.submit(partial(load, file), adopt, self.alerts.report)
+        def job(progress: Progress) -> Snapshot:
+            surveyed((snapshot := load(file, progress)).project)
+            return snapshot
+
+        self._reader.submit(job, adopt, self.alerts.report)
 
     def open_example(self, example: Example) -> None:
         def adopt(project: Project) -> None:
@@ -163,7 +168,7 @@ class Document(QObject):
 
         def job(progress: Progress) -> Project:
             progress.report(label)
-            return change(project)
+            return surveyed(change(project))
 
         def adopt(changed: Project) -> None:
             now = self.project
@@ -238,7 +243,9 @@ class Document(QObject):
                 self._settle(sources, options, spec, reading)
 
         self._reader.submit(
-            lambda _: opened(reading, sources, options, previous, spec), adopt, self.alerts.report
+            lambda _: surveyed(opened(reading, sources, options, previous, spec)),
+            adopt,
+            self.alerts.report,
         )
 
     def _adopt(self, project: Project, is_given: bool) -> None:

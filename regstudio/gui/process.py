@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QAbstractEventDispatcher, QTimer
 
+from regstudio.gui.precedence import window_rests, window_woke
 from regstudio.gui.workbench import Workbench
 
 SWITCH_SECONDS = 0.0005
@@ -26,10 +27,15 @@ def guarded(bench: Workbench) -> Iterator[None]:
     timer = QTimer(interval=COLLECT_MILLISECONDS)
     timer.timeout.connect(_collect)
     timer.start()
+    events = QAbstractEventDispatcher.instance()
+    connections = events.awake.connect(window_woke), events.aboutToBlock.connect(window_rests)
     try:
         yield
     finally:
         timer.stop()
+        for connection in connections:
+            events.disconnect(connection)
+        window_rests()
         bench.window.hide()
         bench.shut_down()
         gc.unfreeze()

@@ -73,7 +73,9 @@ class Recovery(QObject):
     def follow(self) -> None:
         project = self._document.project
         if project is None or not self._document.is_modified:
-            self.discard()
+            self._timer.stop()
+            if self._slot.folder.exists() or self._worker.progress:
+                self._worker.submit(lambda _: self._slot.discard(), lambda _: None, self._complain)
         elif not self._timer.isActive():
             cells = len(project.table) * len(project.table.columns)
             self._timer.start(max(DELAY_MILLISECONDS, cells // CELLS_A_MILLISECOND))
@@ -124,16 +126,16 @@ class Recovery(QObject):
 
     def _autosave(self) -> None:
         slot, snapshot = self._slot, self._results.shelf.snapshot_job(self._results.view)
-        try:
-            slot.folder.parent.mkdir(parents=True, exist_ok=True)
-            slot.claim()
-            slot.folder.mkdir(exist_ok=True, mode=0o700)
-            slot.describe(self._document.title, self._document.path)
-        except OSError as error:
-            self._complain(InputError(f"{error.strerror}."))
-            return
+        description = self._document.title, self._document.path
 
         def job(progress: Progress) -> None:
+            try:
+                slot.folder.parent.mkdir(parents=True, exist_ok=True)
+                slot.claim()
+                slot.folder.mkdir(exist_ok=True, mode=0o700)
+                slot.describe(*description)
+            except OSError as error:
+                raise InputError(f"{error.strerror}.") from None
             save(snapshot(progress), slot.copy, progress)
 
         self._worker.submit(job, lambda _: None, self._complain)

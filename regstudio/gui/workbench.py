@@ -7,6 +7,7 @@ from PySide6.QtCore import QMimeData, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
 from regstudio.data.options import Pasted
+from regstudio.feedback.progress import Progress
 from regstudio.gui.commands import Commands
 from regstudio.gui.context import Context
 from regstudio.gui.docks import AREAS, Docks
@@ -24,6 +25,7 @@ from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.recovery import Recovery
 from regstudio.gui.results import Results
 from regstudio.gui.studies.registry import STUDIES
+from regstudio.gui.typeset import ink_of
 from regstudio.gui.worker import Worker
 
 
@@ -53,12 +55,14 @@ class Workbench(QObject):
         self._connect()
 
     def warm_up(self) -> None:
-        """Loads the readers while the user is still choosing a file."""
-        Worker(self, quiet=True).submit(
-            lambda _: import_module("regstudio.data.readers"),
-            lambda _: None,
-            self.document.alerts.report,
-        )
+        """Loads the readers and the typesetter while the user is still choosing a file."""
+
+        def job(progress: Progress) -> None:
+            import_module("regstudio.data.readers")
+            progress.report("")
+            ink_of("x")
+
+        Worker(self, quiet=True).submit(job, lambda _: None, self.document.alerts.report)
 
     def shut_down(self) -> None:
         self.results.playback.go_to(0)

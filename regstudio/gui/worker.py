@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from regstudio.data.passes import heeding
 from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.gui.precedence import Deferring
 
 Answer = TypeVar("Answer")
 
@@ -55,7 +56,7 @@ class Worker(QObject):
         failed: Callable[[Exception], None],
     ) -> None:
         self.interrupt()
-        self._request = _Request(Progress(), done, failed)
+        self._request = _Request(Deferring(), done, failed)
         self._jobs.put((job, self._request.progress))
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="regstudio", daemon=True)

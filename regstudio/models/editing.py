@@ -10,6 +10,7 @@ from regstudio.expressions.tree import Call, Name, Node, Number, Operation, Stri
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
 
+FIRST_ROWS = 100_000
 MOST_SUGGESTED_LEVELS = 12
 
 TRANSFORMS: dict[str, Callable[[Node], Node]] = {
@@ -44,7 +45,7 @@ def is_category(form: Node | None, column: Column) -> bool:
 
 
 def levels_of(column: Column) -> list[str]:
-    return [column.show(value) for value in np.unique(column.values[~column.missing])[:1000]]
+    return [column.show(value) for value in column.distinct[:1000]]
 
 
 def describe(form: Node | None, column: Column) -> str:
@@ -124,13 +125,14 @@ def first_guess(table: Table) -> Formula | None:
 
 
 def _varies(column: Column) -> bool:
-    values = column.values[~column.missing]
-    return bool(values.size and values.min() < values.max())
+    parts = (column.values[:FIRST_ROWS], column.values)
+    return any(part.size and np.fmin.reduce(part) < np.fmax.reduce(part) for part in parts)
 
 
 def _counts_rows(column: Column) -> bool:
     """An ID: 1, 2, 3 and so on, under a name that does not suggest a measurement."""
     name = column.name.casefold().strip(".# ")
     unnamed = name in ("", "id", "no", "nr", "row", "index", "obs", "sample", "subject", "col1")
-    steps = column.values[1:] - column.values[:-1]
-    return (unnamed or name.endswith("_id")) and bool((steps == 1).all())
+    return (unnamed or name.endswith("_id")) and bool(
+        (np.diff(column.values[:FIRST_ROWS]) == 1).all()
+    )

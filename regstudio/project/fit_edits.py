@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from regstudio.data.order import distinct
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
@@ -89,7 +88,7 @@ def _levels(spec: FitSpec, table: Table) -> list[str]:
         "[" in one for one in (*spec.fix, *spec.bounds, *spec.derive.values())
     ):
         return []
-    return [*map(column.show, distinct(column.values.__getitem__, len(table))[:MOST_GROUPS])]
+    return [*map(column.show, column.distinct[:MOST_GROUPS])]
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:

@@ -13,7 +13,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
 from regstudio.models.density import LOG_LIKELIHOOD
-from regstudio.models.editing import first_guess, with_form, with_response
+from regstudio.models.editing import FIRST_ROWS, first_guess, with_form, with_response
 from regstudio.models.families import BINOMIAL, GAUSSIAN
 from regstudio.models.forms import Form
 from regstudio.models.terms import Formula
@@ -63,7 +63,9 @@ def _as_logistic(project: Project) -> Project:
 
 
 def _has_two_values(column: Column) -> bool:
-    return not column.timescale and len(np.unique(column.values[~column.missing])) == 2
+    first = column.values[:FIRST_ROWS]
+    is_possible = not column.timescale and len(np.unique(first[~np.isnan(first)])) <= 2
+    return is_possible and len(column.distinct) == 2
 
 
 def described_column(project: Project) -> str:

@@ -13,6 +13,8 @@ from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.sampling import excluded_rows, model_of
 from regstudio.project.project import Project
 
+MOST_SUMMARIZED = 1_000_000
+
 
 def column_roles(project: Project) -> dict[str, str]:
     """As far as the request can be understood."""
@@ -36,18 +38,28 @@ def left_out(project: Project) -> Mask:
     return project.excluded
 
 
+def surveyed(project: Project) -> Project:
+    """With what the headers say worked out, so that the window need not wait for it."""
+    for column in project.table.columns:
+        _ = column.missing_count, column.timescale
+    return project
+
+
 def column_caption(column: Column) -> str:
-    missing = np.count_nonzero(column.missing)
+    missing = column.missing_count
     parts = ["computed" if column.formula else column.kind.value, column.unit]
     return " · ".join(filter(None, [*parts, f"{missing:,} missing" * bool(missing)]))
 
 
 def column_summary(column: Column) -> str:
-    values = column.values[~column.missing]
+    stride, missing = len(column.values) // MOST_SUMMARIZED + 1, column.missing_count
+    values = column.values[::stride]
+    values = values[~np.isnan(values)]
     lines = [f"{column.name} = {column.formula}" if column.formula else column.name]
-    lines.append(f"{counted(len(values), 'value')}, {len(column.values) - len(values):,} missing")
+    lines.append(f"{counted(len(column.values) - missing, 'value')}, {missing:,} missing")
     if column.unreadable:
         lines[-1] += f" ({len(column.unreadable):,} of them unreadable)"
+    lines += [f"In one row of each {stride:,}:"] * (stride > 1)
     if values.size and column.kind is Kind.TEXT:
         counts = np.bincount(values.astype(np.intp))
         present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

@@ -120,7 +120,8 @@ def opened(folder):
     with guarded(bench := Workbench(window)):
         bench.document.before_leaving = lambda proceed: proceed()
         window.show()
-        spin(lambda: False, 0.2)
+        bench.warm_up()
+        settle(bench)
         yield bench
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.data.cells import converted
+from regstudio.data.order import Extent, extent_of
 from regstudio.data.table import Column, Floats, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
@@ -142,12 +143,17 @@ def _like(fitted: Column, new: Column) -> Column:
 def typical_value(fit: Fit, name: str) -> float:
     """A category's reference level, and the mean of any other column."""
     column = fit.sample.table.by_name[name]
-    values = column.values[fit.sample.rows]
     if category := fit.sample.category_of(name):
-        return float(values[np.argmin(fit.sample.categories[category])])
-    if column.kind is Kind.TEXT:
-        return float(values.min())
-    return float(values.mean())
+        return float(column.values[fit.sample.rows[np.argmin(fit.sample.categories[category])]])
+    extent = _extent(fit, name)
+    return extent.low if column.kind is Kind.TEXT else extent.total / len(fit.sample)
+
+
+def _extent(fit: Fit, name: str) -> Extent:
+    column, rows = fit.sample.table.by_name[name], fit.sample.rows
+    if len(rows) == len(column.values):
+        return column.extent
+    return extent_of(lambda block: column.values[rows[block]], len(rows))
 
 
 def typical_text(fit: Fit, name: str) -> str:
@@ -176,8 +182,8 @@ def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
 
 
 def fitted_range(fit: Fit, name: str) -> tuple[float, float]:
-    values = fit.sample.table.by_name[name].values[fit.sample.rows]
-    return float(values.min()), float(values.max())
+    extent = _extent(fit, name)
+    return extent.low, extent.high
 
 
 def extrapolates(fit: Fit, table: Table) -> list[bool]:

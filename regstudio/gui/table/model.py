@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
 from regstudio.data.selection import among
@@ -11,6 +11,7 @@ from regstudio.data.table import Column, Kind, Mask, Table
 from regstudio.gui.cells_view import LEFT, RIGHT, ROOT, Index
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import elided, tooltip
+from regstudio.gui.worker import Worker
 from regstudio.project.overview import column_roles, column_summary, left_out
 from regstudio.project.row_edits import set_cells
 
@@ -24,16 +25,20 @@ ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
 FOREGROUND, BACKGROUND = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
 READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
+MOST_ROWS_AT_ONCE = 200_000
 
 
 class TableModel(QAbstractTableModel):
+    struck = Signal()
+    """The rows that a condition leaves out of a long table have been found."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
         self._document, self._look = context.document, context.look
         self.table = Table(())
         self.roles: dict[str, str] = {}
         self.left_out: Mask = np.zeros(0, bool)
-        self._struck = QFont()
+        self._worker, self._struck = Worker(self, quiet=True), QFont()
         self._struck.setStrikeOut(True)
 
     def refresh(self) -> None:
@@ -51,8 +56,18 @@ class TableModel(QAbstractTableModel):
             begin = end = lambda: None
         begin()
         self.table, self.roles = project.table, column_roles(project)
-        self.left_out = left_out(project)
+        is_slow = bool(project.spec.where) and new > MOST_ROWS_AT_ONCE
+        self.left_out = project.excluded if is_slow else left_out(project)
         end()
+        self._worker.abandon()
+        if is_slow:
+            self._worker.submit(
+                lambda _: left_out(project), self._strike, self._document.alerts.report
+            )
+
+    def _strike(self, rows: Mask) -> None:
+        self.left_out = rows
+        self.struck.emit()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table) + 1

@@ -51,6 +51,7 @@ class DataPanel(QFrame):
         self.view.header.customContextMenuRequested.connect(self._show_column_menu)
         self.view.header.sectionDoubleClicked.connect(self.rename)
         self._document.changed.connect(self._count)
+        self.view.struck.connect(self._count)
         self._document.selection_changed.connect(self._count)
 
     def offer(self, actions: Mapping[str, QAction]) -> None:

@@ -41,6 +41,8 @@ class DataView(QTableView):
         self.selectionModel().selectionChanged.connect(self._share_selection)
         self._document.selection_changed.connect(self._follow_selection)
         self._document.changed.connect(self._refresh)
+        self.struck = self._model.struck
+        self.struck.connect(self.viewport().update)
         self._document.file_opened.connect(self.scrollToTop)
 
     @property
