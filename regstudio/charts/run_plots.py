@@ -52,8 +52,7 @@ def race_losses(runners: Sequence[Runner]) -> Film:
         np.array([runner.fit.trace.steps, np.maximum(runner.fit.trace.losses - least, floor)])
         for runner in runners
     ]
-    legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
-    return _raced(Chart(x_axis, y_axis, (), legend=legend), runners, paths)
+    return _raced(Chart(x_axis, y_axis, ()), runners, paths)
 
 
 def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Chart:
@@ -115,10 +114,19 @@ def _placed(surface: Surface, path: Floats) -> Floats:
 
 
 def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> Film:
+    """Each is thinner than the one below it, so that those that take one path can all be seen."""
+    legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
+    backdrop, widths = (
+        replace(backdrop, legend=legend),
+        np.linspace(min(1.2 * len(runners), 5), 1.2, len(runners)),
+    )
+
     def tracks(number: int, fit: Fit, step: float) -> tuple[Layer, Layer]:
         position = float(np.interp(step, fit.trace.steps, np.arange(len(fit.trace.steps))))
         x, y = (so_far(values, thinned(fit.trace), position) for values in paths[number])
-        return Line(x, y, number, 1.8), Points(x[-1:], y[-1:], number, size=1.3)
+        return Line(x, y, number, widths[number]), Points(
+            x[-1:], y[-1:], number, size=0.9 + 0.25 * widths[number]
+        )
 
     def frame(step: float) -> Chart:
         moving = (tracks(number, runner.fit, step) for number, runner in enumerate(runners))

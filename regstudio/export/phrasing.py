@@ -1,6 +1,7 @@
 """How a result is put into words, for the terminal and the window alike."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -156,6 +157,17 @@ def nested_text(test: NestedTest) -> str:
     return f"{degrees} = {significant(test.statistic, 3)}, p {'= ' * (p_value[0] != '<')}{p_value}"
 
 
+def difference_text(name: str, test: NestedTest, level: float) -> str:
+    verdict = (
+        ""
+        if math.isnan(test.p_value)
+        else "Yes: "
+        if test.p_value < 1 - level
+        else "No sign of it: "
+    )
+    return f"Does {name} differ? {verdict}{nested_text(test)}"
+
+
 def equations(summary: Summary, most: int = 24) -> list[str]:
     """One for each group."""
     lines = (line for fit in summary.fits for line in equations_at(fit, fit.path[-1]))
@@ -217,4 +229,4 @@ def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
         return node
 
     text = label_of(rewrite(tree, fill)).replace("+ -", "- ").replace("- -", "+ ")
-    return text.replace("*", "·").replace(" - ", " − ").replace("(-", "(−")
+    return re.sub(r"(?:^|(?<=[ (]))-", "−", text.replace("*", "·"))

@@ -74,6 +74,8 @@ ACTIONS = {
     "export_table": Action("Export the &Table…", lambda c: c.publisher.export_table(), _has_data),
     "manual": Action("The &Manual", lambda c: c.help("window"), shortcut="F1"),
     "tour": Action("A Five-Minute &Tour", lambda c: c.help("tour")),
+    "present": Action("Full Screen, for a Pro&jector", lambda c: c.docks.present(), _has_data,
+                      "F11"),
     "reset_layout": Action("&Reset Layout", lambda c: c.docks.reset()),
     "about": Action("&About regstudio", Commands.about),
     "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
@@ -148,7 +150,7 @@ MENUS = {
     "F&it": ("keep", "name_fit", "delete_fit", "overlays", "compare", "", "play", "back", "forward",
              "first", "last", "stop", "refit", "", "add_fitted"),
     "E&xplore": ("plots", "race", "minima", "simulation", "working", "split", "", "gallery"),
-    "&View": ("panels", "reset_layout", "", "theme"),
+    "&View": ("present", "panels", "reset_layout", "", "theme"),
     "&Help": ("manual", "tour", "", "about"),
 }
 TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",

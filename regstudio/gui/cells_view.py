@@ -71,6 +71,7 @@ class CellsView(QTableView):
         self._model = _SheetModel(self)
         self.setModel(self._model)
         self.setIconSize(QSize(10, 10))
+        self.setAccessibleName("Results")
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

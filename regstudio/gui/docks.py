@@ -16,6 +16,7 @@ AREAS = {
 class Docks:
     def __init__(self, window: QMainWindow, panels: Mapping[str, QWidget]) -> None:
         self._window, self._docks = window, {title: QDockWidget(title, window) for title in AREAS}
+        self.presenting = False
         self._wanted: Collection[str] = ()
         window.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
@@ -38,6 +39,13 @@ class Docks:
         self._wanted = wanted
         self._arrange()
 
+    def present(self) -> None:
+        """For a projector: the plots take the whole screen, and their text and lines grow."""
+        self.remember()
+        self.presenting = not self.presenting
+        self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
+        self._arrange()
+
     def remember(self) -> None:
         for title, dock in self._docks.items():
             if dock.isVisible():
@@ -45,6 +53,8 @@ class Docks:
                 QSettings().setValue(f"layout/{title}/size", size)
 
     def reset(self) -> None:
+        if self.presenting:
+            self.present()
         QSettings().remove("layout")
         self._arrange()
 
@@ -56,7 +66,7 @@ class Docks:
             "Data": height * 23 // 100,
         }
         for title, dock in self._docks.items():
-            dock.setVisible(title in self._wanted and self.is_on(title))
+            dock.setVisible(title in self._wanted and self.is_on(title) and not self.presenting)
             size = QSettings().value(f"layout/{title}/size", usual[title], int)
             along = Qt.Orientation.Vertical if title == "Data" else Qt.Orientation.Horizontal
             self._window.resizeDocks(

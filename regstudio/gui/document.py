@@ -43,6 +43,8 @@ class Tool(Enum):
 
 class Document(QObject):
     changed = Signal()
+    began = Signal()
+    """Another table or project has been opened."""
     selection_changed = Signal()
     tool_changed = Signal()
     study_changed = Signal()
@@ -220,6 +222,7 @@ class Document(QObject):
         self.openings += 1
         self._editor.abandon()
         self._move_to(History().then("", project))
+        self.began.emit()
 
     def _move_to(self, history: History) -> None:
         before, self.history = self.project, history

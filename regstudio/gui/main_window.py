@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
 
 from regstudio.gui.panels.welcome import Welcome
+from regstudio.gui.tab_order import order_tabs
 from regstudio.gui.theme import Look
 from regstudio.gui.widgets import column, frame
 
@@ -41,6 +42,10 @@ class MainWindow(QMainWindow):
         size = PREFERRED_SIZE.boundedTo(self.screen().availableSize())
         self.resize(size)
         (self.show if size == PREFERRED_SIZE else self.showMaximized)()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -21,6 +21,9 @@ FIRST = (
     "engines",
     "explore",
     "results",
+    "comparing",
+    "exports",
+    "interface",
 )
 
 
@@ -31,6 +34,7 @@ class Manual(QDialog):
         found = {path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("*.md"))}
         self._pages = {name: found[name] for name in (*FIRST, *found) if name in found}
         self.search, self.contents = QLineEdit(placeholderText="Search"), QListWidget()
+        self.contents.setWordWrap(True)
         self.text = QTextBrowser(openLinks=False)
         for part, name in (
             (self.search, "Search"),

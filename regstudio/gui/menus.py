@@ -66,8 +66,8 @@ class Menus(QObject):
             "recent": ("Open &Recent", self._list_recent),
             "examples": ("Open an E&xample", self._list_examples),
             "kinds": ("Column &Type", self._commands.data.list_kinds),
-            "copies": ("Copy the &Result As", self._list_copies),
-            "overlays": ("O&verlay", self._commands.fits.list_overlays),
+            "copies": ("Copy the Re&sult As", self._list_copies),
+            "overlays": ("Overla&y", self._commands.fits.list_overlays),
             "panels": ("&Panels", self._list_panels),
             "theme": ("&Theme", self._list_themes),
         }

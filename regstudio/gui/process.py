@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QAbstractEventDispatcher, QTimer
+from PySide6.QtCore import QTimer
 
-from regstudio.gui.precedence import window_rests, window_woke
+from regstudio.gui.precedence import Precedence
 from regstudio.gui.workbench import Workbench
 
 SWITCH_SECONDS = 0.0005
@@ -27,15 +27,12 @@ def guarded(bench: Workbench) -> Iterator[None]:
     timer = QTimer(interval=COLLECT_MILLISECONDS)
     timer.timeout.connect(_collect)
     timer.start()
-    events = QAbstractEventDispatcher.instance()
-    connections = events.awake.connect(window_woke), events.aboutToBlock.connect(window_rests)
+    precedence = Precedence()
     try:
         yield
     finally:
         timer.stop()
-        for connection in connections:
-            events.disconnect(connection)
-        window_rests()
+        precedence.deleteLater()
         bench.window.hide()
         bench.shut_down()
         gc.unfreeze()

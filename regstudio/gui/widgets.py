@@ -66,6 +66,16 @@ class IconButton(QToolButton):
         self.setIcon(self._look.theme.icon(self._icon))
 
 
+class MaximizeButton(IconButton):
+    def __init__(self, look: Look) -> None:
+        super().__init__(look, "arrow-expand", "Maximize or restore")
+        self.setCheckable(True)
+        self.toggled.connect(self._show_state)
+
+    def _show_state(self, maximized: bool) -> None:
+        self.show_icon("arrow-collapse" if maximized else "arrow-expand")
+
+
 def frame(role: str, layout: QLayout) -> QFrame:
     widget = QFrame()
     widget.setProperty("role", role)

@@ -111,6 +111,8 @@ class Workbench(QObject):
         elif not is_settled:
             self.document.before_leaving(self._close_anyway)
         else:
+            if self._docks.presenting:
+                self._docks.present()
             self._docks.remember()
             self.recovery.discard()
             self.shut_down()

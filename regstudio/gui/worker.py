@@ -100,8 +100,10 @@ class Worker(QObject):
         if request is None or request.progress is not progress:
             return
         self._request = None
-        (request.failed if isinstance(outcome, Exception) else request.done)(outcome)  # type: ignore[arg-type]
-        self.busy_changed.emit()
+        try:
+            (request.failed if isinstance(outcome, Exception) else request.done)(outcome)  # type: ignore[arg-type]
+        finally:
+            self.busy_changed.emit()
 
 
 def _heedfully(job: Callable[[Progress], Answer], progress: Progress) -> Answer:

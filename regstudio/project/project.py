@@ -101,4 +101,4 @@ def _title_of(spec: FitSpec) -> str:
         f"{listed(spec.shared)} shared" * bool(spec.shared),
         f"{listed(list(spec.fix))} fixed" * bool(spec.fix),
     ]
-    return ", ".join(filter(None, [spec.model.strip() or "No model", *details]))
+    return ", ".join(filter(None, [spec.model.replace("`", "").strip() or "No model", *details]))

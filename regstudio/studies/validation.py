@@ -22,7 +22,7 @@ from regstudio.fitting.summary import Summary
 FOLDS = 10
 MOST_ROWS = 20_000
 MOST_DEGREE = 10
-MOST_STEPS_SHOWN = 300
+MOST_STEPS, MOST_STEPS_SHOWN = 5000, 300
 
 
 class Errors(NamedTuple):
@@ -77,7 +77,9 @@ class Split:
         """A fit that was solved directly is run by descent here."""
         spec, sample = self.fit.spec, self.fit.sample.part(self.training)
         check_part(sample, spec)
-        run = fit_sample(sample, spec if spec.is_watched else spec.run_by("gd"), progress)
+        run = fit_sample(
+            sample, spec if spec.is_watched else spec.run_by("gd", max_steps=MOST_STEPS), progress
+        )
         spread = np.geomspace(1, run.trace.last + 1, MOST_STEPS_SHOWN).round().astype(np.intp) - 1
         places = (
             np.unique(spread)

@@ -1,4 +1,5 @@
-"""Random actions, also while jobs run. The fixture fails the test on any unexpected exception."""
+"""A thousand random actions, also while jobs run. The fixture fails the test on any unexpected
+exception, and on a thread that is left behind."""
 
 import os
 import random
@@ -145,7 +146,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 5))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
@@ -154,7 +155,8 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     user.menu("Explore", "Simulate")
     user.type(user.bench.studies["simulation"].draws, "5")
     user.menu("Explore", "The Plots")
-    for step in range(150):
+    checked = None
+    for step in range(200):
         if step % 50 == 0:
             user.bench.document.open([path])
             user.leave_unsaved()
@@ -166,7 +168,8 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
             box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
         project, scene = user.project, user.bench.results.scene
-        if scene and scene.summary.status != "cancelled":
+        if scene and (project, scene.summary) != checked and scene.summary.status != "cancelled":
+            checked = project, scene.summary
             expected = analyze(project.table, in_effect(project.spec), project.excluded)
             for shown, fit in zip(scene.summary.fits, expected.fits, strict=True):
                 if shown.status != "cancelled":

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 from itertools import islice
@@ -12,12 +13,12 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from regstudio.export.phrasing import (
     STATISTICS,
+    difference_text,
     equations,
     equations_at,
     estimate_text,
     interval_text,
     method_text,
-    nested_text,
     outcome_text,
     sample_text,
     statistic_label,
@@ -49,7 +50,7 @@ MOST_WHILE_PLAYING = 12
 MOST_NOTES = 30
 LONGEST_EQUATION = 400
 MOST_EQUATIONS, MOST_GROUPED = 3, 60
-DIFFERS = "The fit against one with a value for each group. A small p says that they differ."
+DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
 
 
 class EstimatesPage(QWidget):
@@ -132,7 +133,7 @@ class EstimatesPage(QWidget):
         if has_ended:
             icon = ("check-circle", theme.good) if summary.converged else ("alert", theme.warning)
             self._announce(*icon, outcome_text(summary), detail)
-            parts = {"": summary.parameters, "Derived": summary.derived}
+            parts = {"": summary.parameters, **_derived_parts(summary)}
             lines = equations(summary, MOST_EQUATIONS)
         else:
             step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
@@ -150,7 +151,7 @@ class EstimatesPage(QWidget):
         equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
         tests = summary.differences.items() if has_ended else ()
-        self.differences.setText("\n".join(f"Does {n} differ?  {nested_text(t)}" for n, t in tests))
+        self.differences.setText("\n".join(difference_text(*one, fit.spec.level) for one in tests))
         self.differences.setVisible(bool(tests))
         self.parameters.setText(self._parameter_table(summary, parts))
         figures = {
@@ -221,6 +222,25 @@ class EstimatesPage(QWidget):
     def _scroll_to_notes(self) -> None:
         top = self.body.y() + self._notes.geometry().top()
         self._area.verticalScrollBar().setValue(top - 10)
+
+
+def _derived_parts(summary: Summary) -> dict[str, list[Parameter]]:
+    """Odds ratios and their kin get a heading, in place of the word before each name."""
+    ratio = summary.fit.sample.link.ratio
+    parts: dict[str, list[Parameter]] = {}
+    for one in summary.derived:
+        if ratio and one.name.startswith(f"{ratio}["):
+            name = (
+                one.name.removeprefix(f"{ratio}[").removesuffix("]")
+                if not summary.whole
+                else one.name
+            )
+            parts.setdefault(f"{ratio.replace('_', ' ').capitalize()}s", []).append(
+                replace(one, name=name)
+            )
+        else:
+            parts.setdefault("Derived", []).append(one)
+    return parts
 
 
 def _figures_at(fit: Fit, index: int) -> dict[str, float]:

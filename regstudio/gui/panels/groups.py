@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QWidget
 
-from regstudio.export.phrasing import nested_text
+from regstudio.export.phrasing import difference_text
 from regstudio.export.sheets import Sheet, groups_sheet
 from regstudio.gui.cells_view import CellsView
 from regstudio.gui.context import Context
@@ -102,7 +102,9 @@ class GroupTable(QFrame):
             return
         summary = scene.summary if scene else None
         tests = summary.differences.items() if summary else ()
-        message = "  ·  ".join(f"Does {name} differ? {nested_text(test)}" for name, test in tests)
+        message = "  ·  ".join(
+            difference_text(*one, summary.spec.level) for one in tests if summary
+        )
         if scene and (within := scene.fit.sample.within):
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."

@@ -36,6 +36,7 @@ class ResultPanel(QWidget):
         self.estimates = EstimatesPage(context)
         self.details, self.predict = DetailsPage(context), PredictPage(context)
         self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Pages of the result")
         self.tabs.addTab(self.estimates, "Result")
         self.tabs.addTab(self.details, "Details")
         self.tabs.addTab(self.predict, "Predict")
@@ -43,7 +44,11 @@ class ResultPanel(QWidget):
         self.setMinimumWidth(290)
         self._results = context.results
         self._results.changed.connect(self._surface_trouble)
+        context.document.began.connect(self._show_the_result)
+
+    def _show_the_result(self) -> None:
+        self.tabs.setCurrentWidget(self.estimates)
 
     def _surface_trouble(self) -> None:
         if self._results.trouble:
-            self.tabs.setCurrentWidget(self.estimates)
+            self._show_the_result()

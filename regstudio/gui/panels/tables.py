@@ -14,6 +14,7 @@ class Tables(QTabWidget):
         self.data, self.groups = DataPanel(context), GroupTable(context)
         self.groups.setParent(self)
         self.groups.hide()
+        self.tabBar().setAccessibleName("Tables")
         self.addTab(self.data, "Data")
         self._document.changed.connect(self._refresh)
 

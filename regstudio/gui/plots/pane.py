@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
 
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
@@ -22,6 +22,7 @@ from regstudio.gui.plots.gatherer import Gatherer
 from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.widgets import (
     IconButton,
+    MaximizeButton,
     Picker,
     add_choice,
     clear,
@@ -52,10 +53,11 @@ class Pane(QFrame):
         self.plot_picker = Picker("Plot", role="title")
         self.options_button = IconButton(context.look, "tune-variant", "Plot options")
         self.figure_button = IconButton(context.look, "image-outline", "Export as a figure")
-        self.maximize_button = IconButton(context.look, "arrow-expand", "Maximize or restore")
+        self.maximize_button = MaximizeButton(context.look)
         self.excuse = label(role="muted", wrap=True)
         self.footer = Footer(context.look)
         self._prominent, self._pages = row(spacing=0), QStackedWidget()
+        self.view.setAccessibleName("Plot")
         self._lay_out()
         self._connect()
 
@@ -65,8 +67,8 @@ class Pane(QFrame):
     def _lay_out(self) -> None:
         self.setProperty("role", "card")
         self.plot_picker.hide()
+        self.plot_picker.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.options_button.setMenu(QMenu(self))
-        self.maximize_button.setCheckable(True)
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.excuse)
         self._pages.addWidget(self.view)
@@ -123,6 +125,7 @@ class Pane(QFrame):
         self._reel = reel
         self.plot_picker.show_value(reel.plot)
         self.plot_picker.show()
+        self.view.setAccessibleName(self.plot_picker.currentText())
         clear(self._prominent)
         for option in (option for option in reel.options if option.prominent):
             picker = Picker(option.key, option.values, "quiet")
@@ -196,7 +199,6 @@ class Pane(QFrame):
         )
 
     def _maximize(self, maximized: bool) -> None:
-        self.maximize_button.show_icon("arrow-collapse" if maximized else "arrow-expand")
         self.maximize_toggled.emit(self if maximized else None)
 
     def _highlight(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from regstudio.charts.chart import Box, Chart
 from regstudio.charts.crowd import WHOLE
@@ -18,6 +18,11 @@ SELECTING = "Click or drag to select rows · double-click a point to exclude it"
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
 PLAIN_SIZE = (500, 330)
 """Past this size in pixels, text and lines grow with the plot, as a projector needs."""
+
+
+def magnification(widget: QWidget) -> float:
+    ratio = min(widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1])
+    return float(min(max(ratio, 1.0), 3.0) ** 0.8)
 
 
 class Drag(NamedTuple):
@@ -165,8 +170,7 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
 
     def _restyle(self) -> None:
         theme = self._look.theme
-        ratio = min(self.width() / PLAIN_SIZE[0], self.height() / PLAIN_SIZE[1])
-        scale = min(max(ratio, 1.0), 3.0) ** 0.8
+        scale = magnification(self)
         self._font.setPointSizeF((self.font().pointSizeF() - 0.5) * scale)
         self.setBackground(theme.surface)
         self._gestures.rbScaleBox.setPen(pg.mkPen(theme.path))

@@ -22,7 +22,16 @@ from regstudio.gui.cells_view import CellsView
 from regstudio.gui.context import Context
 from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.view import ChartView
-from regstudio.gui.widgets import IconButton, button, column, frame, label, row, scrolling
+from regstudio.gui.widgets import (
+    IconButton,
+    MaximizeButton,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+)
 from regstudio.gui.worker import Worker
 
 REFRESH_SECONDS = 0.15
@@ -59,12 +68,14 @@ class ChartCard(QFrame):
         self.view, self._footer = ChartView(look), Footer(look)
         export = IconButton(look, "image-outline", "Export as a figure")
         export.clicked.connect(self._export)
+        self.maximize_button = MaximizeButton(look)
+        self.view.setAccessibleName(title)
         self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(
             column(
-                row(label(title, "card"), None, export),
+                row(label(title, "card"), None, export, self.maximize_button, spacing=0),
                 self.view,
                 self._footer,
                 margin=4,
@@ -101,6 +112,9 @@ class StudyPage(QWidget):
         self._timer = QTimer(self, interval=round(500 * REFRESH_SECONDS))
         self._timer.timeout.connect(self._collect)
         self._results.changed.connect(self._follow)
+        self._around: list[QWidget] = []
+        for card in self.cards.values():
+            card.maximize_button.toggled.connect(self._arrange)
 
     def lay_out(self, controls: QLayout, table_height: int = 170, beside: bool = True) -> None:
         """The controls stand beside the charts, or if they are few, above them."""
@@ -114,6 +128,7 @@ class StudyPage(QWidget):
         top.setStretch(0, 1)
         below = frame("card", column(top, self.table, margin=6, spacing=2))
         below.setFixedHeight(table_height)
+        self._around.append(below)
         main = column(self.grid, below, margin=6)
         main.setStretch(0, 1)
         if beside:
@@ -121,6 +136,7 @@ class StudyPage(QWidget):
                 column(row(title, None, close), purpose, controls, None, margin=10, spacing=8)
             )
             side.setFixedWidth(264)
+            self._around.append(side)
             self.setLayout(row(main, side, spacing=0))
         else:
             heading = row(title, purpose, controls, close, margin=4, spacing=12)
@@ -158,7 +174,14 @@ class StudyPage(QWidget):
         self.exhibit = exhibit
         self.message.setText(exhibit.message)
         self.table.show_sheet(exhibit.sheet)
-        shown = [card for title, card in self.cards.items() if title in exhibit.films]
+        self._arrange()
+
+    def _arrange(self) -> None:
+        shown = [card for title, card in self.cards.items() if title in self.exhibit.films]
+        maximized = [card for card in shown if card.maximize_button.isChecked()]
+        shown = maximized or shown
+        for part in (*self.cards.values(), *self._around):
+            part.setVisible(part in shown or (part in self._around and not maximized))
         for number, card in enumerate(shown):  # two across, and an odd last one takes its row
             span = 2 if number == len(shown) - 1 and number % 2 == 0 else 1
             self.grid.addWidget(card, *divmod(number, 2), 1, span)
@@ -175,7 +198,6 @@ class StudyPage(QWidget):
     @np.errstate(all="ignore")
     def _draw(self) -> None:
         for title, card in self.cards.items():
-            card.setVisible(title in self.exhibit.films)
             if film := self.exhibit.films.get(title):
                 card.show_chart(film(self._position))
 

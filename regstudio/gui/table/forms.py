@@ -99,8 +99,9 @@ class ColumnForm(QFrame):
         title = f"Stack {elided(listed(names), 36)} into"
         self._ask("Stack columns", change, title, "value", "grouped by", self.second_name)
         self.second_name.setText("group")
-        self.pooled.setChecked(False)
-        self.pooled.setVisible(1 < len(set(map(without_number, names))) < len(names))
+        has_replicates = 1 < len(set(map(without_number, names))) < len(names)
+        self.pooled.setChecked(has_replicates)
+        self.pooled.setVisible(has_replicates)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
