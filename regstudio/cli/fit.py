@@ -1,13 +1,13 @@
 """`regstudio fit`: a fit with no display, or all the fits of a project."""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from regstudio.charts.style import Style
 from regstudio.cli.options import CommandParser, given, read_options_from, spec_from
-from regstudio.cli.output import add_output_options, deliver, form_from, tell
+from regstudio.cli.output import Outcome, add_output_options, deliver, form_from, remarks_of
+from regstudio.cli.progress import shown_progress
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.export.fits import OF_ALL_FITS
@@ -28,24 +28,29 @@ WITH_NOTES = (FORMS["text"], FORMS["json"])
 
 
 def run(words: list[str]) -> int:
-    parser, progress = _parser(), Progress()
+    parser = _parser()
     arguments = parser.parse_intermixed_args(words)
     form, _ = form_from(arguments), Style(**dict(arguments.figure))
     if (arguments.plot or arguments.figure) and not (form.is_figure or form is FORMS["html"]):
         parser.error("--plot and --figure are for png, svg, pdf and html")
-    if is_project(arguments.file):
-        return _rerun(arguments, form, progress)
-    if arguments.model is None:
-        parser.error("the following arguments are required: MODEL")
-    if arguments.fit:
-        parser.error("--fit chooses among the fits of a project")
+    if not is_project(arguments.file):
+        if arguments.model is None:
+            parser.error("the following arguments are required: MODEL")
+        if arguments.fit:
+            parser.error("--fit chooses among the fits of a project")
+    with shown_progress() as progress:
+        outcome = (_rerun if is_project(arguments.file) else _fit)(arguments, form, progress)
+    return deliver(outcome, arguments)
+
+
+def _fit(arguments: Namespace, form: Form, progress: Progress) -> Outcome:
     spec, options, sources = spec_from(arguments), read_options_from(arguments), (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
     summary = answer(Question(project, spec), progress)
     return _export(Snapshot(project), summary, form, arguments, progress)
 
 
-def _rerun(arguments: Namespace, form: Form, progress: Progress) -> int:
+def _rerun(arguments: Namespace, form: Form, progress: Progress) -> Outcome:
     snapshot = _snapshot_for(arguments, progress)
     project, questions = snapshot.project, questions_of(snapshot.project)
     records = [*snapshot.records, *[None] * len(questions)]
@@ -56,13 +61,14 @@ def _rerun(arguments: Namespace, form: Form, progress: Progress) -> int:
     results = {title: answer_or_trouble(one, progress, saved) for title, one, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
         raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
-    deliver(OF_ALL_FITS[form](results, progress), arguments, project.origin.sources)
+    remarks = []
     for title, one in results.items():
         if isinstance(one, str):
-            print(f"regstudio: {title}: {one}", file=sys.stderr)
+            remarks.append(f"regstudio: {title}: {one}")
         elif arguments.output or form not in WITH_NOTES:
-            tell(one.notes, f"{title}: ")
-    return 0 if all(isinstance(one, Summary) and one.converged for one in results.values()) else 1
+            remarks += remarks_of(one.notes, f"{title}: ")
+    converged = all(isinstance(one, Summary) and one.converged for one in results.values())
+    return Outcome(OF_ALL_FITS[form](results, progress), remarks, project.origin.sources, converged)
 
 
 def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
@@ -92,17 +98,16 @@ def _chosen(project: Project, name: str | None) -> int:
 
 def _export(
     snapshot: Snapshot, summary: Summary, form: Form, arguments: Namespace, progress: Progress
-) -> int:
+) -> Outcome:
     plots = snapshot.view.plots_of(summary.fit)
     if arguments.plot:
         plots = ((arguments.plot, dict(plots).get(arguments.plot, {})),)
     subject = Subject(
         snapshot.project, summary, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
     )
-    deliver(form.render(subject), arguments, snapshot.project.origin.sources)
-    if arguments.output or form not in WITH_NOTES:
-        tell(summary.notes)
-    return 0 if summary.converged else 1
+    content, sources = form.render(subject), snapshot.project.origin.sources
+    remarks = remarks_of(summary.notes) if arguments.output or form not in WITH_NOTES else []
+    return Outcome(content, remarks, sources, summary.converged)
 
 
 def _parser() -> CommandParser:

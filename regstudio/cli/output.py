@@ -3,7 +3,8 @@
 import io
 import sys
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,18 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import suggestion
 
 SETTINGS = Style.__dataclass_fields__
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a command has to say, which waits until its progress has left the terminal."""
+
+    content: Content
+    remarks: Sequence[str] = ()
+    """Lines for standard error."""
+    sources: Sequence[object] = ()
+    """Files that the output must not replace."""
+    converged: bool = True
 
 
 def add_output_options(parser: CommandParser, forms: Mapping[str, Form] = FORMS) -> None:
@@ -55,10 +68,19 @@ def form_from(arguments: Namespace, forms: Mapping[str, Form] = FORMS) -> Form:
     return forms[arguments.format or "text"]
 
 
-def deliver(content: Content, arguments: Namespace, sources: Iterable[object] = ()) -> None:
+def deliver(outcome: Outcome, arguments: Namespace) -> int:
+    """Returns the exit status."""
     if arguments.output:
-        write(content, arguments.output, [arguments.file, *sources])
-    elif isinstance(content, bytes):
+        write(outcome.content, arguments.output, [arguments.file, *outcome.sources])
+    else:
+        _print(outcome.content)
+    for remark in outcome.remarks:
+        print(remark, file=sys.stderr)
+    return 0 if outcome.converged else 1
+
+
+def _print(content: Content) -> None:
+    if isinstance(content, bytes):
         if sys.stdout.isatty():
             raise InputError("This form is not text. Name a file for it with --output.")
         sys.stdout.buffer.write(content)
@@ -68,6 +90,5 @@ def deliver(content: Content, arguments: Namespace, sources: Iterable[object] = 
         sys.stdout.write(content)
 
 
-def tell(notes: Iterable[Note], prefix: str = "") -> None:
-    for note in notes:
-        print(f"Note: {prefix}{note.message}", file=sys.stderr)
+def remarks_of(notes: Iterable[Note], prefix: str = "") -> list[str]:
+    return [f"Note: {prefix}{note.message}" for note in notes]

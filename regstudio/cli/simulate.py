@@ -4,12 +4,12 @@ from dataclasses import fields
 from pathlib import Path
 
 from regstudio.cli.options import CommandParser, assignments, read_options_from, spec_from
-from regstudio.cli.output import add_output_options, deliver, form_from, tell
+from regstudio.cli.output import Outcome, add_output_options, deliver, form_from, remarks_of
+from regstudio.cli.progress import shown_progress
 from regstudio.data.readers import read_table
 from regstudio.export.registry import FORMS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
 from regstudio.studies.simulation.plan import SHAPES, Plan
 from regstudio.studies.simulation.refits import sweep, tallies
@@ -19,20 +19,19 @@ OWN_FORMS = {key: FORMS[key] for key in ("text", "json", "csv")}
 
 
 def run(words: list[str]) -> int:
-    arguments, progress = _parser().parse_args(words), Progress()
+    arguments = _parser().parse_args(words)
     plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
     form, spec = form_from(arguments, OWN_FORMS), spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
     if spec.by:
         raise InputError("A simulation is of one group. Choose its rows with --where, not --by.")
-    reading = read_table([arguments.file], read_options_from(arguments), progress)
-    world = World(fit_table(reading.table, spec), plan)
-    *_, tally = tallies(world, progress)
-    text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
-    deliver(text, arguments)
-    tell([*world.fit.sample.notes, *reading.notes])
-    return 0
+    with shown_progress() as progress:
+        reading = read_table([arguments.file], read_options_from(arguments), progress)
+        world = World(fit_table(reading.table, spec, progress=progress), plan)
+        *_, tally = tallies(world, progress)
+        text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
+    return deliver(Outcome(text, remarks_of([*world.fit.sample.notes, *reading.notes])), arguments)
 
 
 def _parser() -> CommandParser:
