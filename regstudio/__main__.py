@@ -1,5 +1,6 @@
 """Chooses between the window and a command."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -15,6 +16,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    _supply_streams()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         command = {"fit": _fit, "simulate": _simulate}.get("".join(arguments[:1]))
@@ -24,6 +26,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _supply_streams() -> None:
+    """A program that Windows starts without a console has None for these."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
 
 
 def _fit(arguments: list[str]) -> int:
@@ -50,9 +59,12 @@ def _window(arguments: list[str]) -> int:
 
     if arguments[2:] or any(word.startswith("-") for word in arguments):
         launch()
-    from regstudio.gui.app import run
+    from regstudio.gui.requirements import explaining_what_is_missing
 
-    return run(launch)
+    with explaining_what_is_missing():
+        from regstudio.gui.app import run
+
+        return run(launch)
 
 
 if __name__ == "__main__":
