@@ -23,7 +23,8 @@ from regstudio.fitting.nonlinear.tangent import LEAST_SINGULAR_VALUE, CurveTange
 from regstudio.fitting.problem import Problem
 from regstudio.fitting.sample import Sample
 from regstudio.models.composed import Composed
-from regstudio.models.mean import Predictor, width_of
+from regstudio.models.expansion import width_of
+from regstudio.models.mean import Predictor
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.step import Settings, step_to
 
@@ -184,7 +185,7 @@ class CurveMisfit:
             return self.sums_kind.total(values, self.sample.y[rows], self.sample.weights[rows])
 
         with np.errstate(all="ignore"):
-            rss = summed(total, len(self.sample), max(self.width, theta[..., 0].size))
+            rss = summed(total, len(self.sample), self.width + 4 * theta[..., 0].size)
         return np.where(np.isfinite(rss), rss, np.inf)
 
     def slopes_of(self, theta: Floats) -> Floats:
