@@ -92,4 +92,7 @@ def _imitation(fit: Fit, target: Floats, progress: Progress) -> Nesting:
     is_regular = (
         tangent.rank >= len(fit.coefficients) and spreads.max() < 1e6 and not is_faint.any()
     )
-    return Nesting.REGULAR if is_regular else Nesting.AT_AN_EDGE
+    # Rounding decides whether the imitation stops on a bound or a hair inside it.
+    room = np.minimum(theta - start.lower, start.upper - theta)[tangent.kept]
+    is_at_a_bound = room * tangent.sizes[tangent.kept] <= np.sqrt(allowed)
+    return Nesting.REGULAR if is_regular and not is_at_a_bound.any() else Nesting.AT_AN_EDGE

@@ -77,9 +77,10 @@ def random_file(chance, columns, separator):
         stream.write(title.format(separator) + "\n")
     quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     ending = chance.choice(["\n", "\n", separator + "\n", "\n\n"])
-    writer = csv.writer(stream, delimiter=separator, quoting=quoting, lineterminator=ending)
-    writer.writerow(columns)
-    writer.writerows(zip(*(column.cells for column in columns.values()), strict=True))
+    for row in (columns, *zip(*(column.cells for column in columns.values()), strict=True)):
+        line = io.StringIO()  # newer Pythons refuse a line ending that holds the separator
+        csv.writer(line, delimiter=separator, quoting=quoting, lineterminator="\n").writerow(row)
+        stream.write(line.getvalue().removesuffix("\n") + ending)
     text = (stream.getvalue() + chance.choice(FOOTERS)).replace(
         "\n", chance.choice(["\n", "\r\n", "\r"])
     )
