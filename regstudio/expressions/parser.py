@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import pairwise
 
 from regstudio.expressions.tokens import Token, normalized, quote_name, tokenize
@@ -156,6 +157,7 @@ def _shallow(node: Node) -> Node:
     raise node.place.error(TOO_DEEP)
 
 
+@lru_cache(maxsize=1024)  # the library's curves and derivatives are read again for each fit
 def parse(text: str) -> Node:
     parser = Parser(text)
     node = parser.expression()

@@ -1,6 +1,7 @@
 """Equations as pictures, set by matplotlib in the background."""
 
 import threading
+import time
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from regstudio.gui.theme import Look
 from regstudio.gui.worker import Worker
 
 Ink = NDArray[np.uint8]
+PAUSES = 12
 OVERSAMPLING = 3
 LONGEST_LATEX = 1200
 SMALLEST_SCALE = 0.5
@@ -42,7 +44,7 @@ def ink_of(latex: str) -> Ink | None:
 class Typeset(QWidget):
     def __init__(self, look: Look) -> None:
         super().__init__()
-        self._look, self._worker = look, Worker(self)
+        self._look, self._worker = look, Worker(self, quiet=True)
         self.latex = ""
         self.ink: Ink | None = None
         self.setFixedHeight(0)
@@ -54,6 +56,9 @@ class Typeset(QWidget):
         self.latex = latex
 
         def job(progress: Progress) -> Ink | None:
+            for _ in range(PAUSES):  # the fit and its plots come first
+                time.sleep(0.01)
+                progress.report("")
             return ink_of(latex.replace(r"\frac", r"\dfrac"))
 
         if 0 < len(latex) <= LONGEST_LATEX:

@@ -31,7 +31,7 @@ def test_logistic_regression(user, trial):
     user.press("Logistic")
     assert user.model.model.text == "outcome ~ dose"
     assert "logit P(outcome = well)" in user.sees(user.result)
-    assert "odds_ratio[dose]" in user.sees(user.result)
+    assert "<b>dose</b>" in user.sees(user.result).partition("Odds ratios")[2]
     intercept, slope = user.estimates.values()
     sigmoid = layers(user, 0, Line)[-1]
     np.testing.assert_allclose(sigmoid.y, special.expit(intercept + slope * sigmoid.x))

@@ -1,11 +1,12 @@
 """One plot with its controls."""
 
 from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QStackedWidget
 
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
@@ -25,7 +26,6 @@ from regstudio.gui.widgets import (
     MaximizeButton,
     Picker,
     add_choice,
-    clear,
     column,
     label,
     row,
@@ -33,6 +33,7 @@ from regstudio.gui.widgets import (
 from regstudio.gui.worker import Worker
 from regstudio.project.curve_edits import with_peak, with_range
 
+AFTERWARD_MILLISECONDS = 30
 PATIENCE_MILLISECONDS = 200
 """How long an outdated plot stays while its successor is computed, so that edits do not flicker."""
 
@@ -47,6 +48,8 @@ class Pane(QFrame):
         self._reel: Reel | None = None
         self._worker = Worker(self)
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
+        self._afterward = QTimer(self, singleShot=True, interval=AFTERWARD_MILLISECONDS)
+        self._pickers: list[tuple[QLabel, Picker]] = []
         self.view = ChartView(context.look)
         self._explorer = Explorer(context, self.view)
         self.gatherer = Gatherer(self._document.alerts, self.view)
@@ -81,6 +84,7 @@ class Pane(QFrame):
         self._results.playback.moved.connect(self._draw)
         self._look.changed.connect(self._draw)
         self._document.selection_changed.connect(self._highlight)
+        self._afterward.timeout.connect(self._complete)
         self._patience.timeout.connect(self._refresh_late)
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
         self.options_button.menu().aboutToShow.connect(self._offer_options)
@@ -126,13 +130,7 @@ class Pane(QFrame):
         self.plot_picker.show_value(reel.plot)
         self.plot_picker.show()
         self.view.setAccessibleName(self.plot_picker.currentText())
-        clear(self._prominent)
-        for option in (option for option in reel.options if option.prominent):
-            picker = Picker(option.key, option.values, "quiet")
-            picker.show_value(reel.chosen[option.key])
-            picker.picked.connect(partial(self._results.choose, self._index, reel.plot, option.key))
-            self._prominent.addWidget(label(option.label, "muted"))
-            self._prominent.addWidget(picker)
+        self._offer_prominent(reel)
         if reel.film is None:
             self._excuse(reel.excuse)
             return
@@ -143,9 +141,36 @@ class Pane(QFrame):
         else:
             self.view.grab_drags(None)
         self._explorer.explore(reel.film)
-        self.gatherer.follow(reel.film.crowds)
         self._draw()
-        self._explorer.sharpen()
+        self._afterward.start()
+
+    def _offer_prominent(self, reel: Reel) -> None:
+        """Making a picker takes longer than drawing a plot, so they are used again."""
+        options = [option for option in reel.options if option.prominent]
+        while len(self._pickers) < len(options):
+            self._pickers.append(pair := (label(role="muted"), Picker("", role="quiet")))
+            pair[1].picked.connect(partial(self._choose, len(self._pickers) - 1))
+            for part in pair:
+                self._prominent.addWidget(part)
+        for (word, picker), option in zip_longest(self._pickers, options):
+            word.setVisible(option is not None)
+            picker.setVisible(option is not None)
+            if option:
+                word.setText(option.label)
+                picker.setAccessibleName(option.key)
+                picker.offer(option.values, reel.chosen[option.key])
+
+    def _choose(self, place: int, value: str) -> None:
+        if reel := self._reel:
+            keys = [option.key for option in reel.options if option.prominent]
+            self._results.choose(self._index, reel.plot, keys[place], value)
+
+    def _complete(self) -> None:
+        """Once the first picture is on the screen."""
+        if self._reel and self._reel.film:
+            self.gatherer.follow(self._reel.film.crowds)
+            self._redraw()
+            self._explorer.sharpen()
 
     def _draw(self) -> None:
         position = self._results.playback.position
