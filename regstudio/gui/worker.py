@@ -75,8 +75,9 @@ class Worker(QObject):
 
     def abandon(self) -> None:
         self.interrupt()
-        self._request = None
-        self.busy_changed.emit()
+        if self._request:
+            self._request = None
+            self.busy_changed.emit()
 
     def shut_down(self) -> None:
         self.abandon()

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from enum import Enum, auto
+from functools import lru_cache
 
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.parser import Parser
@@ -21,6 +22,7 @@ class Form(Enum):
     LIKELIHOOD = auto()
 
 
+@lru_cache(maxsize=256)  # every copy of a request asks
 def form_of(text: str) -> Form:
     """What cannot be told counts as terms, whose parser then says what is wrong."""
     with suppress(InputError):

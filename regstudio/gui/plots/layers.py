@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
 from regstudio.charts.chart import Arrow, Band, Box, Cloud, Label, Layer, Line, Mesh, Points, Shade
 from regstudio.data.table import Floats
@@ -154,7 +154,7 @@ def _band(band: Band, canvas: Canvas) -> Painting:
     low = np.where(np.isnan(low) & np.isfinite(band.low), 1e4, low)  # below a log axis
     known = np.flatnonzero(np.isfinite(x + low + high))
     outlines = [
-        QPolygonF([*map(QPointF, x[run], low[run]), *map(QPointF, x[run][::-1], high[run][::-1])])
+        pg.arrayToQPath(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]])
         for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
     ]
 
@@ -162,7 +162,7 @@ def _band(band: Band, canvas: Canvas) -> Painting:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(canvas.theme.color(band.color, band.opacity))
         for outline in outlines:
-            painter.drawPolygon(outline)
+            painter.drawPath(outline)
 
     return paint
 
