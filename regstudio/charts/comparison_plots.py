@@ -20,7 +20,7 @@ SPLIT_LEGEND: tuple[tuple[str, Color], ...] = (("training rows", "fit"), ("test 
 def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
     """On the axes of the fit with that title."""
     summary, others = results[title], {n: one for n, one in results.items() if n != title}
-    sample = summary.fit.sample.single or summary.fit.sample
+    sample = summary.fit.sample.ungrouped
     if summary.spec.is_density and not sample.distribution:
         return None
     wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}

@@ -65,4 +65,6 @@ class Live:
         def refined(refine: Refinement) -> Refinement:
             return lambda box, progress: noted(refine(box, progress))
 
-        return replace(self, frame=noted(self.frame), refinements=[*map(refined, self.refinements)])
+        turn, finer = self.turned, [*map(refined, self.refinements)]
+        turned = (lambda across, up: noted(turn(across, up))) if turn else None
+        return replace(self, frame=noted(self.frame), refinements=finer, turned=turned)

@@ -7,9 +7,8 @@ from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.data.table import Floats, Indices
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.trace import Trace, between
+from regstudio.fitting.trace import between
 
-MOST_VERTICES = 600
 LONG_RUN = 60
 
 
@@ -34,7 +33,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
     first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
     x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
     y_axis = Axis(problem.loss_name, limits_of(losses, floor, log=log_loss), log_loss)
-    vertices = thinned(trace)
+    vertices = trace.thinned()
     behind = (
         Line(np.array(x_axis.limits), np.full(2, least), "guide", dashed=True),
         Line(steps[vertices], losses[vertices], "path", opacity=0.25),
@@ -46,12 +45,6 @@ def film(dots: Dots, chosen: Choices) -> Film:
         return Chart(x_axis, y_axis, layers)
 
     return frame
-
-
-def thinned(trace: Trace) -> Indices:
-    """Every early step, then ever fewer."""
-    spread = np.geomspace(1, trace.last + 1, MOST_VERTICES).round().astype(np.intp) - 1
-    return np.unique(spread) if trace.last > MOST_VERTICES else np.arange(trace.last + 1)
 
 
 def so_far(values: Floats, vertices: Indices, position: float) -> Floats:

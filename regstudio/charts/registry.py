@@ -62,7 +62,7 @@ def _has_a_map(fit: Fit) -> object:
 
 
 def _is_a_distribution(fit: Fit) -> object:
-    return (fit.sample.single or fit.sample).distribution
+    return fit.sample.ungrouped.distribution
 
 
 PLOTS = {

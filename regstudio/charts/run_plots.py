@@ -17,7 +17,7 @@ from regstudio.charts.chart import (
     limits_of,
 )
 from regstudio.charts.ground import framing, ground, resolutions
-from regstudio.charts.loss_plot import so_far, thinned
+from regstudio.charts.loss_plot import so_far
 from regstudio.charts.palette import Color
 from regstudio.charts.surface_plot import loss_line
 from regstudio.data.table import Floats
@@ -123,7 +123,7 @@ def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> F
 
     def tracks(number: int, fit: Fit, step: float) -> tuple[Layer, Layer]:
         position = float(np.interp(step, fit.trace.steps, np.arange(len(fit.trace.steps))))
-        x, y = (so_far(values, thinned(fit.trace), position) for values in paths[number])
+        x, y = (so_far(values, fit.trace.thinned(), position) for values in paths[number])
         return Line(x, y, number, widths[number]), Points(
             x[-1:], y[-1:], number, size=0.9 + 0.25 * widths[number]
         )

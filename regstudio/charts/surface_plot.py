@@ -8,7 +8,7 @@ from regstudio.charts.chart import Axis, Box, Chart, Film, Layer, Line, Points, 
 from regstudio.charts.dots import Dots
 from regstudio.charts.ground import chosen_surface, framing, ground, resolutions, surface_options
 from regstudio.charts.live import Live
-from regstudio.charts.loss_plot import so_far, thinned
+from regstudio.charts.loss_plot import so_far
 from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.probe import Prober
 from regstudio.data.table import Floats
@@ -57,7 +57,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
 def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
     if not fit.spec.optimizer.iterative:
         return ()
-    vertices, marked = thinned(fit.trace), min(int(position) + 1, MOST_STEP_MARKS)
+    vertices, marked = fit.trace.thinned(), min(int(position) + 1, MOST_STEP_MARKS)
     return (
         Line(so_far(x, vertices, position), so_far(y, vertices, position), "path", 1.8),
         Points(x[:marked], y[:marked], "path", size=0.7),

@@ -30,7 +30,8 @@ def run(words: list[str]) -> int:
         reading = read_table([arguments.file], read_options_from(arguments), progress)
         world = World(fit_table(reading.table, spec, progress=progress), plan)
         *_, tally = tallies(world, progress)
-        text = rendered(tally, list(sweep(world, progress)) if arguments.sweep else [], form)
+        sweeps = arguments.sweep and form is not FORMS["csv"]
+        text = rendered(tally, list(sweep(world, progress)) if sweeps else [], form)
     return deliver(Outcome(text, remarks_of([*world.fit.sample.notes, *reading.notes])), arguments)
 
 

@@ -1,6 +1,6 @@
 """Typing into a table: new columns, edited cells and changes of kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,11 +18,6 @@ _EXPECTED = {
     Kind.DATE: "a date, such as 2024-03-31",
     Kind.TIME: "a time, such as 14:05:00",
 }
-
-
-def column_from_texts(name: str, texts: Sequence[str]) -> Column:
-    """A column of the kind that the reader would infer."""
-    return _parsed(Draft.of(name, texts))
 
 
 def with_cells(column: Column, texts: Mapping[int, str]) -> Column:
@@ -46,7 +41,7 @@ def converted(column: Column, kind: Kind) -> Column:
     if kind is column.kind:
         return column
     draft = Draft.of(column.name, cell_texts(column))
-    result = _parsed(draft, kind)
+    result = parsed(draft, kind)
     # "NA" and "-" are levels of a text column, and must come back if the user changes back.
     spelled = {
         row: draft.texts[draft.codes[row]]
@@ -78,7 +73,7 @@ def with_used_levels(column: Column) -> Column:
     return replace(column, values=ordered.values, levels=ordered.levels)
 
 
-def _parsed(draft: Draft, kind: Kind | None = None) -> Column:
+def parsed(draft: Draft, kind: Kind | None = None) -> Column:
     try:
         return Conventions([draft], ReadOptions()).column(draft, kind)
     except AmbiguityError as error:
@@ -91,9 +86,9 @@ def _parsed(draft: Draft, kind: Kind | None = None) -> Column:
 def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
     if (kind or draft.kind) is Kind.NUMBER:
         # A typed 2.345 is never two thousand, whatever is typed beside it.
-        typed = _parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)
+        typed = parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)
     else:
-        typed = _parsed(draft, kind)
+        typed = parsed(draft, kind)
     if typed.unreadable and kind is None:
         return draft.as_text()
     for text in typed.unreadable.values():

@@ -16,7 +16,7 @@ from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
-from regstudio.data.table import Column, Floats, Kind, Table
+from regstudio.data.table import Column, Floats, Kind, Table, number_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 
@@ -130,7 +130,7 @@ def _draft(name: str, series: "pd.Series[Any]") -> Draft:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0")
+        return number_text(value)
     if isinstance(value, bytes):
         return tidy(value.decode(errors="replace"))
     return value.isoformat() if isinstance(value, date | time) else tidy(str(value))

@@ -84,7 +84,7 @@ class Column:
                 return format_date(value)
             case Kind.TIME:
                 return format_time(value)
-        return repr(float(value)).removesuffix(".0")
+        return number_text(value)
 
     def cell(self, row: int) -> str:
         return self.unreadable.get(row) or self.show(self.values[row])
@@ -148,3 +148,8 @@ def text_column(name: str, codes: Floats, labels: Sequence[str]) -> Column:
     recoded = np.array([*(position[label] for label in labels), np.nan])
     values = recoded[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
     return Column(name, values, Kind.TEXT, tuple(levels))
+
+
+def number_text(value: float) -> str:
+    """With every digit. Levels and cells are compared in this form."""
+    return repr(float(value)).removesuffix(".0")

@@ -43,7 +43,7 @@ class Recipe:
     @property
     def sample(self) -> Sample:
         """Under the model for one group."""
-        return self.summary.fit.sample.single or self.summary.fit.sample
+        return self.summary.fit.sample.ungrouped
 
     @property
     def levels(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The tables of a result beyond its parameters."""
+"""The tables of a result."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -67,7 +67,7 @@ def groups_sheet(summary: Summary) -> Sheet:
     found = {one.name: one for one in summary.parameters + summary.derived}
     suffix = in_group("", next(group.level for group in summary.groups if group.rows))
     own = [name.removesuffix(suffix) for name in found if name.endswith(suffix)]
-    names = [*dict.fromkeys([*(summary.fit.sample.single or summary.fit.sample).parameters, *own])]
+    names = [*dict.fromkeys([*summary.fit.sample.ungrouped.parameters, *own])]
     keys = [key for key in GROUP_STATISTICS if any(key in g.statistics for g in summary.groups)][:2]
     start, labels = (
         [summary.by.label, "Status", "n"],

@@ -62,7 +62,7 @@ def rendered(tally: Tally, points: Sequence[SweepPoint], form: Form) -> str:
             ],
         }
         return json_text(with_nulls(content))
-    sections = [tally_text(tally), aligned([[*map(str, line)] for line in sheet.shown])]
+    sections = [tally_text(tally), aligned(sheet.texts)]
     swept = [
         [f"{varied} × {factor}", f.name, significant(f.variance, 3), _with_error(*_over_theory(f))]
         for varied, factor, findings in sorted(points)

@@ -57,7 +57,8 @@ def _operation(node: Operation) -> str:
         case "/", (above, below):
             return rf"\frac{{{latex_of(above)}}}{{{latex_of(below)}}}"
         case "^", (base, exponent):
-            return f"{{{_operand(base, ATOM)}}}^{{{latex_of(exponent)}}}"
+            is_product = isinstance(base, Number) and r"\times" in latex_of(base)
+            return f"{{{_operand(base, ATOM + is_product)}}}^{{{latex_of(exponent)}}}"
     left, right = node.operands
     is_negated = isinstance(right, Operation) and len(right.operands) == 1
     after = _operand(right, ATOM if is_negated else level + (node.operator == "-"))

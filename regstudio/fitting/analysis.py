@@ -60,12 +60,13 @@ def stopped(
         return _of_joint(until(summary.fit), reading_notes, progress)
     if not summary.groups:
         return summarize(until(summary.fit), reading_notes, progress)
-    assert summary.whole
+    assert summary.whole and summary.by
+    _, across = separate.split_derived(summary.whole, summary.spec, summary.by)
     groups = [
         _group(one.level, summarize(until(one.summary.fit), (), progress)) if one.summary else one
         for one in summary.groups
     ]
-    return _pooled(summary.whole, summary.spec, groups, {}, reading_notes)
+    return _pooled(summary.whole, summary.spec, groups, across, reading_notes)
 
 
 def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Summary:

@@ -45,8 +45,13 @@ def noise_names(parameters: Sequence[str], spec: FitSpec) -> dict[str, str]:
     return {name: unused(name) for name in ("sigma",) * has_sigma + FAMILIES[spec.family].noise}
 
 
+def parameters_of(sample: Sample, spec: FitSpec) -> list[str]:
+    """With those of its noise."""
+    return [*sample.parameters, *noise_names(sample.parameters, spec).values()]
+
+
 def check_names(sample: Sample, spec: FitSpec) -> None:
-    parameters = [*sample.parameters, *noise_names(sample.parameters, spec).values()]
+    parameters = parameters_of(sample, spec)
     for option, given in {"start": spec.start, "fix": spec.fix, "bounds": spec.bounds}.items():
         for name in given:
             if name not in parameters:

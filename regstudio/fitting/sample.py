@@ -165,7 +165,7 @@ class Sample:
     @property
     def is_tallied(self) -> bool:
         """Whether each weight says how many observations its row stands for."""
-        is_density = isinstance((self.single or self).model, Density)
+        is_density = isinstance(self.ungrouped.model, Density)
         return bool(self.weighting and (self.family.variance or is_density))
 
     @property
@@ -196,6 +196,16 @@ class Sample:
     def y_mean(self) -> float:
         """Weighted."""
         return self.sum_of(self.y.__getitem__) / self.total_weight
+
+    @property
+    def start_level(self) -> float:
+        """Where a flat start lies: one standard deviation below the mean."""
+        return self.y_mean - float(np.sqrt(self.total / self.total_weight))
+
+    @property
+    def ungrouped(self) -> "Sample":
+        """Under the model of one group."""
+        return self.single or self
 
     @cached_property
     def size(self) -> float:

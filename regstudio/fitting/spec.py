@@ -120,11 +120,11 @@ class FitSpec:
     @property
     def is_watched(self) -> bool:
         """Whether the user chose an optimizer, and so wants to see it work."""
-        return self.method in OPTIMIZERS and self.optimizer.iterative and self.method != "ols"
+        return self.method in OPTIMIZERS and self.method != "ols"
 
     @property
     def optimizer_name(self) -> str:
-        if self.method in OPTIMIZERS and self.method != "ols":
+        if self.is_watched:
             return self.method
         if not self.has_closed_form:
             return "lm" if self.by_squares else "newton"

@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.data.table import Floats, Indices
 from regstudio.optimizers.step import Step
 
+MOST_DRAWN = 600
 DENSE_STEPS = 10_000
 """Up to twice this many steps are all kept. After that the gaps grow in proportion."""
 
@@ -22,6 +23,11 @@ class Trace:
     @property
     def last(self) -> int:
         return len(self.steps) - 1
+
+    def thinned(self, most: int = MOST_DRAWN) -> Indices:
+        """Every early step, then ever fewer."""
+        spread = np.geomspace(1, self.last + 1, most).round().astype(np.intp) - 1
+        return np.unique(spread) if self.last > most else np.arange(self.last + 1)
 
     def until(self, index: int) -> "Trace":
         return Trace(self.steps[: index + 1], self.points[: index + 1], self.losses[: index + 1])

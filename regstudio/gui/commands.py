@@ -20,7 +20,7 @@ from regstudio.gui.publisher import Publisher
 from regstudio.gui.recent import remember
 from regstudio.gui.table.panel import DataPanel
 from regstudio.project.archive import SUFFIX
-from regstudio.project.fit_edits import with_fitted_columns
+from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
 
 READABLE = f"Tables and projects (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *{SUFFIX})"

@@ -37,5 +37,10 @@ def form_of(text: str) -> Form:
 
 
 def with_left_side(text: str, column: str) -> str:
-    sign = next(token.start for token in tokenize(text) if token.text in ("~", "="))
-    return f"{quote_name(column)} {text[sign:]}"
+    """The sign is the first outside brackets, since `where=` has one too."""
+    depth = 0
+    for token in tokenize(text):
+        depth += (token.text == "(") - (token.text == ")")
+        if depth <= 0 and token.text in ("~", "="):
+            return f"{quote_name(column)} {text[token.start :]}"
+    return text

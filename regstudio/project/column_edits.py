@@ -11,12 +11,15 @@ import numpy as np
 
 from regstudio.data.cells import converted
 from regstudio.data.table import Column, Kind, Table, text_column
+from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.parser import parse, renamed
 from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
+from regstudio.fitting.inference.prediction import check_predicts
 from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.summary import Summary
 from regstudio.models.equation import parse_equation
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
@@ -209,3 +212,16 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
     "stack": _stack,
     "stack_pooled": partial(_stack, label=without_number),
 }
+
+
+def with_fitted_columns(project: Project, summary: Summary) -> Project:
+    """Rows with an empty Y get a fitted value too. The columns do not follow later fits."""
+    check_predicts(fit := summary.fit)
+    table = project.table
+    fitted = summary.predicted(table)["fit"]
+    residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted
+    residuals = np.where(np.isfinite(residuals), residuals, np.nan)
+    for one in summary.fits:
+        residuals[one.sample.rows] = one.residuals
+    columns = {"fitted": fitted, "residual": residuals}
+    return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])

@@ -1,4 +1,4 @@
-"""Edits to the request, and edits that bring a result into the table."""
+"""Edits to the request."""
 
 import re
 from collections.abc import Collection
@@ -8,21 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.evaluate import numbers
+from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.constraints import noise_names
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.inference.prediction import check_predicts
 from regstudio.fitting.sampling import MOST_GROUPS, draw_sample, model_of
 from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.forms import Form, form_of
 from regstudio.models.grouped import in_group
-from regstudio.project.column_edits import add_columns, unused_name
 from regstudio.project.project import Project
 
 MOST_ROWS_SEEN = 20_000
@@ -58,7 +54,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["link"] = None
     if re.split("[~=]", model)[0].strip() != re.split("[~=]", old.model)[0].strip():
         implied["event"] = None
-    if options.get("standardize") or options.get("method", old.method) != old.method:
+    renewed = {key for key, value in options.items() if value != getattr(old, key)}
+    if options.get("standardize") or renewed & {"method", "loss", "family"}:
         implied["summed"] = False
     if options.keys() & {"link", "event"}:
         implied["start"] = {}
@@ -138,19 +135,6 @@ def in_effect(spec: FitSpec) -> FitSpec:
     if spec.optimizer.invariant:
         spec = replace(spec, standardize=True)
     return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
-
-
-def with_fitted_columns(project: Project, summary: Summary) -> Project:
-    """Rows with an empty Y get a fitted value too. The columns do not follow later fits."""
-    check_predicts(fit := summary.fit)
-    table = project.table
-    fitted = summary.predicted(table)["fit"]
-    residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted
-    residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    for one in summary.fits:
-        residuals[one.sample.rows] = one.residuals
-    columns = {"fitted": fitted, "residual": residuals}
-    return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
 
 
 def restarted(project: Project, start: dict[str, float]) -> Project:

@@ -63,7 +63,7 @@ class Project:
     origin: Origin
     steps: tuple[ColumnStep, ...] = ()
     typed_in: bool = False
-    """Whether cells or rows were changed by hand, so that the table differs from its source."""
+    """Whether cells were typed or cleared, or rows deleted. Sorting and inserting do not count."""
     current: int = 0
     figures: Mapping[str, Style] = field(default_factory=dict)
     """How each chart is dressed for paper, by its `style_key`."""

@@ -16,7 +16,8 @@ def suits_a_textbook(fit: Fit) -> bool:
 
 def is_textbook(fit: Fit) -> bool:
     spec = fit.spec
-    return spec.method == "gd" and not spec.standardize and spec.start == _zeros(fit)
+    is_plain = spec.method == "gd" and not (spec.is_gaussian and spec.by_likelihood)
+    return is_plain and not spec.standardize and spec.start == _zeros(fit)
 
 
 def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:

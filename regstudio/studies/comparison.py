@@ -121,7 +121,7 @@ def _frequencies(summary: Summary) -> Floats:
 
 
 def _is_discrete(summary: Summary) -> bool:
-    sample = summary.fit.sample.single or summary.fit.sample
+    sample = summary.fit.sample.ungrouped
     return bool(sample.classes) or (sample.distribution or sample.family).support.discrete
 
 

@@ -80,12 +80,7 @@ class Split:
         run = fit_sample(
             sample, spec if spec.is_watched else spec.run_by("gd", max_steps=MOST_STEPS), progress
         )
-        spread = np.geomspace(1, run.trace.last + 1, MOST_STEPS_SHOWN).round().astype(np.intp) - 1
-        places = (
-            np.unique(spread)
-            if run.trace.last > MOST_STEPS_SHOWN
-            else np.arange(run.trace.last + 1)
-        )
+        places = run.trace.thinned(MOST_STEPS_SHOWN)
         training, test = (self._errors(run, part, places) for part in (self.training, self.test))
         return run, Errors(run.trace.steps[places].astype(np.float64), training, test)
 

@@ -13,7 +13,10 @@ from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON
 from regstudio.charts.registry import Cast, plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
+from regstudio.data.frames import from_frame
 from regstudio.data.table import Kind
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.spec import FitSpec
 from regstudio.studies.surface import Surface
 
 REQUESTS = [
@@ -172,3 +175,9 @@ def test_a_large_sample_keeps_its_outlier_and_a_box_reaches_every_row(fitted):
 )
 def test_ticks(axis, labels):
     assert [text for _, text in ticks_for(axis, *axis.limits, 5)] == labels.split()
+
+
+def test_a_turned_relief_names_its_group(study):
+    summary = analyze(from_frame(study), FitSpec("y ~ x", by="g"))
+    film = prepare("relief", Cast.of(summary), {}).film
+    assert "g: a" in film.turned(0.1, 0.1)(0).remarks

@@ -4,14 +4,15 @@ import sys
 import numpy as np
 import pytest
 
-from regstudio.data.cells import cell_texts, column_from_texts, converted, with_cells
+from regstudio.data.cells import cell_texts, converted, parsed, with_cells
+from regstudio.data.parsing.inference import Draft
 from regstudio.data.remarks import cell_notes
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
 
 
 def column(*texts):
-    return column_from_texts("v", texts)
+    return parsed(Draft.of("v", texts))
 
 
 def test_typed_numbers_replace_cells_in_a_copy():
@@ -67,3 +68,9 @@ def test_options_and_remarks_load_without_pandas():
         "import sys, regstudio.data.options, regstudio.data.remarks; print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_duration_may_have_days():
+    found = column("1 day, 2:03:04", "2 days 03:00:00", "4:00:00")
+    assert found.kind is Kind.TIME
+    np.testing.assert_allclose(found.values / found.values[2], [93784 / 14400, 183600 / 14400, 1])

@@ -87,3 +87,7 @@ def test_a_program_takes_up_where_another_left_off():
     np.testing.assert_array_equal(resumed, second(leaves))
     np.testing.assert_allclose(resumed[0], [0.5 * np.exp(-0.5) + 1, 2 * np.exp(-2) + 4], rtol=1e-15)
     assert np.signbit(resumed[1]).all()
+
+
+def test_a_base_in_scientific_notation_gets_brackets():
+    assert latex_of(tree("2e-7^x")).startswith(r"{\left(2 \times 10^{-7}\right)}^")

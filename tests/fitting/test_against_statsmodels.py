@@ -12,7 +12,8 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import regstudio
-from regstudio.fitting.inference.influence import cooks_distances, standardized_residuals
+from regstudio.fitting.inference.influence import cooks_given, standardized
+from regstudio.fitting.linear.precise import PreciseBasis
 
 MODELS = ["x", "x + z", "x + g", "x*g", "g*h", "x*z + h", "0 + g + x", "x:g", "x*g*h", "0 + x + z"]
 
@@ -94,8 +95,9 @@ def test_covariance_inflation_and_influence(study, fitted):
     assert result["statistics"]["aicc"] == pytest.approx(oracle.aic + 2 + 2 * 5 * 6 / (60 - 6))
     fit, influence = fitted(study, "y ~ x + z + w"), oracle.get_influence()
     assert_allclose(fit.leverages, influence.hat_matrix_diag)
-    assert_allclose(standardized_residuals(fit), influence.resid_studentized_internal)
-    assert_allclose(cooks_distances(fit), influence.cooks_distance[0])
+    scores = standardized(fit, fit.residuals, fit.leverages)
+    assert_allclose(scores, influence.resid_studentized_internal)
+    assert_allclose(cooks_given(fit, scores, fit.leverages), influence.cooks_distance[0])
 
 
 def test_known_sigmas_are_not_rescaled(study, field):
@@ -135,7 +137,7 @@ def test_many_blocks_of_rows(right, precise, fitted):
     fit = fitted(frame, f"y ~ {right}", weights="w", covariance="hc3")
     spelled = right.replace("poly(z, 4)", "z + I(z**2) + I(z**3) + I(z**4)").replace("^", "**")
     oracle = smf.wls(f"y ~ {spelled}", frame, weights=frame.w).fit(method="qr", cov_type="HC3")
-    assert fit.linear.basis.precise == precise
+    assert isinstance(fit.linear.basis, PreciseBasis) == precise
     assert_allclose(sorted(fit.path[-1]), sorted(oracle.params), rtol=1e-7)
     assert_allclose(sorted(fit.uncertainty.std_errors), sorted(oracle.bse), rtol=1e-6)
 

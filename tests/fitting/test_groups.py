@@ -6,6 +6,10 @@ import statsmodels.formula.api as smf
 from scipy import optimize, stats
 
 import regstudio
+from regstudio.data.frames import from_frame
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.analysis import analyze, stopped
+from regstudio.fitting.spec import FitSpec
 
 DECAY = "y = a*exp(-k*x)"
 
@@ -157,6 +161,13 @@ def test_a_difference_between_groups_is_welchs(decays):
     result = regstudio.fit(decays, "y ~ 1", by="g", derive={"d": "`Intercept[a]` - `Intercept[c]`"})
     welch = stats.ttest_ind(*(decays.y[decays.g == level] for level in "ac"), equal_var=False)
     assert by_name(result, "p_value", "derived")["d"] == pytest.approx(welch.pvalue)
+
+
+def test_a_stopped_run_keeps_a_difference_between_groups(decays):
+    spec = FitSpec("y ~ x", method="gd", by="g", derive={"d": "`x[a]` - `x[c]`"})
+    summary = stopped(analyze(from_frame(decays), spec), 2, (), Progress())
+    found = {one.name: one.estimate for one in (*summary.parameters, *summary.derived)}
+    assert found["d"] == pytest.approx(found["x[a]"] - found["x[c]"])
 
 
 def test_numbers_make_groups_and_a_dot_leaves_them_out(decays, notes):

@@ -11,12 +11,13 @@ from scipy import special, stats
 import regstudio
 from regstudio.data import passes
 from regstudio.data.frames import from_frame
+from regstudio.data.products import root_weighted
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.diagnosis import residuals
 from regstudio.fitting.diagnosis.survey import Survey
 from regstudio.fitting.inference import classes
-from regstudio.fitting.inference.influence import cooks_distances
+from regstudio.fitting.inference.influence import cooks_given, standardized
 from regstudio.fitting.likelihood import separation
 from regstudio.fitting.linear import quick
 from regstudio.fitting.nonlinear import pilot, sums
@@ -105,7 +106,7 @@ def test_twelve_digits_on_each_side_of_a_switch(gap, noise, path, fitted):
     fit = fitted({"x": x, "z": z, "y": y, "w": w}, "y ~ x + z", weights="w")
     basis = fit.linear.basis
     rounds = "one round" if np.array_equal(basis.polish, np.eye(3)) else "two rounds"
-    assert ("precise" if basis.precise else rounds) == path
+    assert (rounds if isinstance(basis, quick.QuickBasis) else "precise") == path
     joined = np.array([np.ones(count, int), x, z, y]).astype(object)
     with mpmath.workdps(80):
         gram = mpmath.matrix((joined * w.astype(object) @ joined.T).tolist())
@@ -190,7 +191,8 @@ def test_the_bounds_hide_no_note(flaw, fitted, notes, monkeypatch):
     survey = Survey(fit, ["x", "z", "flag"])
     assert survey.shares.max() <= survey.most_share()
     assert fit.leverages.max() <= fit.tangent.most_leverage
-    assert survey.stray.distance == pytest.approx(cooks_distances(fit).max())
+    scores = standardized(fit, root_weighted(fit.residuals, fit.sample.weights), fit.leverages)
+    assert survey.stray.distance == pytest.approx(cooks_given(fit, scores, fit.leverages).max())
     assert survey.stray.distance <= survey.most_distance()
     assert max(survey.outer_spreads()) / min(survey.outer_spreads()) <= survey.most_spread_ratio()
     assert residuals._is_surely_quiet(fit, survey) == (flaw is None)

@@ -8,6 +8,7 @@ from regstudio.data.readers import read_table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.sampling import model_of
 from regstudio.fitting.spec import FitSpec
+from regstudio.models.forms import with_left_side
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import with_options
@@ -130,3 +131,16 @@ def test_settings_of_groups_outlast_edits_to_the_model_and_the_columns(study):
     assert (spec.fix, spec.derive, spec.shared) == ({"t[a]": 2}, {"r": "`t[b]`/`t[c]`"}, ("t^2",))
     spec = with_options(project, by=None).spec
     assert not (spec.fix or spec.derive or spec.shared)
+
+
+def test_only_the_loss_that_was_summed_stays_summed(line):
+    spec = FitSpec("y ~ x", method="gd", standardize=False, summed=True)
+    project = project_of(from_frame(line), spec)
+    assert with_options(project, learning_rate=0.001).spec.summed
+    assert not with_options(project, loss="likelihood").spec.summed
+
+
+@pytest.mark.parametrize("left", ["y", "y/mean(y, where=x == 1)", "`a=(`"])
+@pytest.mark.parametrize("rest", ["= a*x", "~ x"])
+def test_another_response_replaces_the_whole_left_side(left, rest):
+    assert with_left_side(f"{left} {rest}", "z") == f"z {rest}"

@@ -10,7 +10,7 @@ from regstudio.data.options import DATE_ORDERS, ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.numbers import is_plain
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
-from regstudio.data.table import Column, Floats, Kind
+from regstudio.data.table import Column, Floats, Kind, number_text
 from regstudio.data.timescale import format_date, format_time
 from regstudio.feedback.errors import AmbiguityError
 from regstudio.feedback.notes import Note, Remedy
@@ -74,7 +74,7 @@ class Conventions:
         mark = "." if self.separator is None and not self.options.decimal else mark
         for index in np.flatnonzero(np.isfinite(parsed) & draft.filled).tolist():
             if not is_plain(draft.texts[index], mark):
-                value = _shown(parsed[index])
+                value = number_text(parsed[index])
                 self._remarks.append(f"{draft.texts[index]} in {draft.name} is {value}")
                 return
 
@@ -145,13 +145,9 @@ class Conventions:
         return column
 
 
-def _shown(value: float) -> str:
-    return repr(float(value)).removesuffix(".0")
-
-
 def _decimal_question(draft: Draft, index: int) -> AmbiguityError:
     text = draft.texts[index]
-    point, comma = (_shown(draft.numerals.by_mark[mark][index]) for mark in ".,")
+    point, comma = (number_text(draft.numerals.by_mark[mark][index]) for mark in ".,")
     return AmbiguityError(
         f"Is {text} in column {draft.name} the number {point} or {comma}?",
         f'Use --decimal . for {point} or --decimal , for {comma} (in Python, decimal="." or ",").',

@@ -53,7 +53,7 @@ _CALENDAR = (
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_CLOCK}{_ZONE}|Z)?")
-_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d{1, 5}) days?,? )?{_CLOCK}")
+_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d{{1,5}}) days?,? )?{_CLOCK}")
 _ISO = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?", re.ASCII)
 _DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 _EARLIEST = (datetime.min - EPOCH).total_seconds()

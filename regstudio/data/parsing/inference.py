@@ -16,7 +16,7 @@ from regstudio.data.parsing.spellings import (
     is_summary_label,
     tidy,
 )
-from regstudio.data.table import Column, Floats, Indices, Kind, Mask, text_column
+from regstudio.data.table import Column, Floats, Indices, Kind, Mask, number_text, text_column
 
 TOLERATED_SHARE = 0.2
 """The share of words that leaves a column numeric, however many different words there are."""
@@ -142,7 +142,7 @@ class Draft:
     def as_text(self) -> Column:
         known = ~np.isnan(self.numbers)
         distinct, inverse = np.unique(self.numbers[known], return_inverse=True)
-        labels = [*self.texts, *(repr(value).removesuffix(".0") for value in distinct.tolist())]
+        labels = [*self.texts, *map(number_text, distinct.tolist())]
         missing = MISSING_TEXT.union(self.also_missing)
         kept = np.array([label not in missing for label in labels], dtype=np.bool_)
         positions = np.where(kept, np.cumsum(kept) - 1, np.nan)

@@ -37,7 +37,7 @@ def differences(fit: Fit, progress: Progress) -> dict[str, NestedTest]:
     sharing, single = fit.sample.sharing, fit.sample.single
     assert sharing and single
     tests = {}
-    for name in sharing.parameters if fit.converged and sharing.groups.levels[1:] else ():
+    for name in sharing.parameters if sharing.groups.levels[1:] else ():
         if name in sharing.shared and name not in fit.spec.fix:
             progress.report(f"Testing whether {name} differs")
             tests[name] = NestedTest("F" if fit.spec.is_gaussian else "chi-squared", 0)

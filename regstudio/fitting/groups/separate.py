@@ -9,7 +9,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, suggestion
-from regstudio.fitting.constraints import noise_names
+from regstudio.fitting.constraints import parameters_of
 from regstudio.fitting.fit import Fit, fit_drawn
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.sample import Level, Sample
@@ -23,14 +23,8 @@ Value = TypeVar("Value")
 
 
 class Attempt(NamedTuple):
-    sample: Sample
     fit: Fit | None
     trouble: str = ""
-
-
-def parameters_of(sample: Sample, spec: FitSpec) -> list[str]:
-    """Of one group, with those of its noise."""
-    return [*sample.parameters, *noise_names(sample.parameters, spec).values()]
 
 
 def check_names(sample: Sample, spec: FitSpec, groups: Category) -> None:
@@ -94,6 +88,6 @@ def attempts(samples: list[Sample], spec: FitSpec, progress: Progress) -> Iterat
         request = request_for(sample, spec)
         try:
             check_part(sample, request)
-            yield Attempt(sample, fit_drawn(sample, request, progress.nested()))
+            yield Attempt(fit_drawn(sample, request, progress.nested()))
         except InputError as error:
-            yield Attempt(sample, None, str(error))
+            yield Attempt(None, str(error))

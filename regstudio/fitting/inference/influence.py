@@ -2,23 +2,13 @@
 
 import numpy as np
 
-from regstudio.data.products import root_weighted
 from regstudio.data.table import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
 
 
-def standardized_residuals(fit: Fit) -> Floats:
-    """Each residual over its own standard deviation."""
-    return standardized(fit, root_weighted(fit.residuals, fit.sample.weights), fit.leverages)
-
-
-def cooks_distances(fit: Fit) -> Floats:
-    return cooks_given(fit, standardized_residuals(fit), fit.leverages)
-
-
 def standardized(fit: Fit, errors: Floats, leverages: Floats) -> Floats:
-    """For any rows, from their √w·residual."""
+    """Each √w·residual over its own standard deviation."""
     if fit.sample.known_sigmas:
         variance = 1.0
     else:

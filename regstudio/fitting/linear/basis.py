@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,7 +28,6 @@ class Solution(NamedTuple):
 class Basis(ABC):
     """Z = C · rough · polish, where the first product is where digits could be lost."""
 
-    precise: ClassVar[bool]
     centering: Centering
     kept: Indices
     rough: Floats

@@ -21,8 +21,6 @@ MAX_REFINEMENTS = 8
 
 @dataclass(frozen=True, eq=False)
 class PreciseBasis(Basis):
-    precise = True
-
     @property
     def width(self) -> int:
         return 8 * len(self.centering.unit)

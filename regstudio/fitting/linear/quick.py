@@ -31,7 +31,6 @@ SETTLED = 1e-13
 class QuickBasis(Basis):
     """The rows are only centered. The units are powers of two, so they can wait for the sums."""
 
-    precise = False
     agreement: Floats
     """CᵀW(y − level)."""
 

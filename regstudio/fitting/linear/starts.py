@@ -25,8 +25,6 @@ def start_of(solved: LeastSquares, given: Mapping[str, float]) -> Start:
     parameters = np.array([given.get(names[index], 0.0) for index in solved.kept], np.float64)
     coefficients = centering.recentering(solved.kept) @ parameters
     if sample.formula.intercept and INTERCEPT not in given:
-        spread = np.sqrt(sample.total / sample.total_weight)
-        level = sample.y_mean - spread
-        coefficients[0] = level * centering.unit[0]
+        coefficients[0] = sample.start_level * centering.unit[0]
         parameters[0] = solved.uncentering[0] @ coefficients
     return Start(parameters, coefficients)

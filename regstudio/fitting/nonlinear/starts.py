@@ -36,8 +36,7 @@ FINALISTS = 4
 def curve_misfit(sample: Sample, spec: FitSpec, progress: Progress) -> CurveMisfit:
     constraints = constraints_on(sample.parameters, spec)
     if isinstance(mean := sample.right_side, DesignMatrix):
-        level = sample.y_mean - np.sqrt(sample.total / sample.total_weight)
-        start = replace(constraints, start=flat_start(sample, constraints, level))
+        start = replace(constraints, start=flat_start(sample, constraints, sample.start_level))
         unscale = standardizing(sample, constraints) if spec.standardize else None
         return CurveMisfit(sample, TermRows(mean), Coordinates(start, unscale))
     theta, notes = constraints.start, tuple[Note, ...]()

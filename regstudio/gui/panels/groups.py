@@ -51,7 +51,7 @@ class GroupPicker(QWidget):
         self._sharing.setVisible(spec.by is not None)
         names = list(self.ticks)
         if scene:
-            names = (scene.fit.sample.single or scene.fit.sample).parameters
+            names = scene.fit.sample.ungrouped.parameters
         elif self._results.trouble:
             names = parameters_of(spec, project.table)
         if (names := [*dict.fromkeys([*names[:MOST_TICKS], *spec.shared])] * bool(spec.by)) != list(

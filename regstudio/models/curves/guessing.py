@@ -125,9 +125,9 @@ def lengths(x: Floats, count: int = 25) -> Floats:
     return geometric(closest / 2, 4 * span(x), count)
 
 
-def rates(x: Floats, count: int = 25) -> Floats:
+def rates(x: Floats) -> Floats:
     """From one that hardly acts over the whole of x to one that is spent in a step."""
-    return geometric(0.03 / span(x), 1 / lengths(x)[0], count)
+    return geometric(0.03 / span(x), 1 / lengths(x)[0], 25)
 
 
 def doses(x: Floats, count: int = 30) -> Floats:

@@ -85,7 +85,7 @@ class Distribution:
         return [np.where(self.support.contains(x), np.exp(log), 0.0) for log in logs]
 
     def quantiles(self, shares: Floats, theta: Floats) -> Floats:
-        """With no formula, by bisection over the floats in their order, which takes 63 halvings."""
+        """With no formula, by bisection over the floats in their order, which takes 64 halvings."""
         if self.inverse_cdf:
             return np.asarray(self.inverse_cdf(shares, *theta))
         high = np.full(len(shares), 1e100).view(np.int64)
