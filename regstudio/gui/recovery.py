@@ -13,7 +13,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.feedback.progress import Progress
 from regstudio.gui.alerts import Alert, explained
 from regstudio.gui.context import Context
 from regstudio.gui.worker import Worker
@@ -141,5 +141,4 @@ class Recovery(QObject):
         self._worker.submit(job, lambda _: None, self._complain)
 
     def _complain(self, error: Exception) -> None:
-        if not isinstance(error, CancelledError):
-            self._document.alerts.remarked.emit(f"Autosave failed. {explained(error)}")
+        self._document.alerts.remarked.emit(f"Autosave failed. {explained(error)}")

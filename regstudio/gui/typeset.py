@@ -7,11 +7,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from regstudio.feedback.progress import Progress
 from regstudio.gui.theme import Look
+from regstudio.gui.tinting import tinted
 from regstudio.gui.worker import Worker
 
 Ink = NDArray[np.uint8]
@@ -74,11 +75,7 @@ class Typeset(QWidget):
         if self.ink is None or not self.height():
             return
         height, width = self.ink.shape
-        mask = QImage(self.ink.data, width, height, width, QImage.Format.Format_Alpha8)
-        image = mask.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-        with QPainter(image) as tint:
-            tint.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
-            tint.fillRect(image.rect(), QColor(self._look.theme.text))
+        image = tinted(self.ink, QColor(self._look.theme.text))
         place = QRectF(0, 0, width * self._scale, height * self._scale)
         place.moveCenter(QRectF(self.rect()).center())
         pixels = round(place.width() * self.devicePixelRatioF())

@@ -105,9 +105,13 @@ class Workbench(QObject):
         )
         self._may_close = False
         if errands.busy:
-            errands.run(
-                lambda _: None, lambda _: self.document.alerts.current or self.window.close()
-            )
+            alerts, earlier = self.document.alerts, self.document.alerts.current
+
+            def close_unless_failed(_: None) -> None:
+                if alerts.current is None or alerts.current is earlier:
+                    self.window.close()
+
+            errands.run(lambda _: None, close_unless_failed)
         elif not is_settled:
             self.document.before_leaving(self._close_anyway)
         else:

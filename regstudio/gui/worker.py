@@ -23,8 +23,8 @@ class _Request:
 
 
 class Worker(QObject):
-    """A job must not touch Qt. Its callbacks run on the window's thread, and only if no newer
-    job has been submitted. Progress is not signaled but read, so that no job can flood the window.
+    """A job must not touch a QObject. Its callbacks run on the window's thread, and only if no
+    newer job has been submitted. Progress is read, not signaled, so no job can flood the window.
 
     The thread is Python's, because a QThread's stack on macOS is too small for OpenBLAS.
     """

@@ -25,6 +25,8 @@ class Optimizer:
     iterative: bool = True
     """Whether its start matters, and its steps are worth watching."""
     takes_rate: bool = False
+    has_stable_limit: bool = False
+    """Whether it diverges at any rate above 2 over the greatest curvature."""
     invariant: bool = False
     """Whether its path is the same in any units, so that standardizing changes nothing."""
     tolerance: float = 1e-8
@@ -33,8 +35,12 @@ class Optimizer:
 
 OPTIMIZERS = {
     "ols": Optimizer("closed form", closed_form, 1, iterative=False, invariant=True),
-    "gd": Optimizer("gradient descent", gradient_descent, 100_000, takes_rate=True),
-    "sgd": Optimizer("mini-batch SGD", stochastic_gradient, 100_000, takes_rate=True),
+    "gd": Optimizer(
+        "gradient descent", gradient_descent, 100_000, takes_rate=True, has_stable_limit=True
+    ),
+    "sgd": Optimizer(
+        "mini-batch SGD", stochastic_gradient, 100_000, takes_rate=True, has_stable_limit=True
+    ),
     "momentum": Optimizer("momentum", momentum, 100_000, takes_rate=True),
     "adam": Optimizer("Adam", adam, 100_000, takes_rate=True),
     "cg": Optimizer("conjugate gradient", conjugate_gradient, 100_000),

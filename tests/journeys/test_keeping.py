@@ -1,6 +1,7 @@
 """Several fits, groups, project files and exports, by mouse and keyboard."""
 
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 
+from regstudio import InputError
 from regstudio.charts.overlay import curves_of
 from regstudio.gui.figure_dialog import FigureDialog
 
@@ -98,6 +100,23 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     ]
     user.pick(user.model.groups.by, "none")
     assert list(user.estimates) == ["Intercept", "x"] and not table.isVisible()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_closing_waits_for_a_write_and_heeds_only_its_failure(launch, fails):
+    user, may_end = launch(), threading.Event()
+
+    def write(progress):
+        may_end.wait(10)
+        if fails:
+            raise InputError("The disk is full.")
+
+    user.bench.document.alerts.report(InputError("An earlier message."))
+    user.bench.commands.errands.run(write, id)
+    assert not user.window.close()
+    may_end.set()
+    user.wait()
+    assert user.window.isVisible() == fails
 
 
 def test_save_quit_and_reopen(launch, study):

@@ -97,7 +97,7 @@ def _cause(fit: Fit) -> tuple[str, Remedy | None]:
         defaults: dict[str, object] = {"method": "auto", "max_steps": None, "start": {}}
         return "Allow more steps, or start nearer.", Remedy("Use the defaults", defaults)
     limit = fit.problem.stable_rate(fit.best)
-    if rate is not None and spec.method in ("gd", "sgd") and rate >= limit * (1 - 1e-9):
+    if rate is not None and spec.optimizer.has_stable_limit and rate >= limit * (1 - 1e-9):
         cause = (
             f"The learning rate {rate:g} is too high: descent on this data is stable "
             f"only below {rounded_down(limit, 3):g}."

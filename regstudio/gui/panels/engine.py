@@ -68,7 +68,7 @@ class EnginePicker(QWidget):
             self.rate.setPlaceholderText("automatic" + f" ({short(modest, 2)})" * (modest > 0))
             where = "" if scene.fit.linear else " at the minimum"
             self.rate_hint.setText(f"Stable below {short(stable, 3)}{where}")
-            self.rate_hint.setVisible(spec.method in ("gd", "sgd") and stable > 0)
+            self.rate_hint.setVisible(spec.optimizer.has_stable_limit and stable > 0)
 
     def _choose_engine(self, index: int) -> None:
         self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))

@@ -75,6 +75,7 @@ class PredictPage(QWidget):
         self.group.setVisible(bool(apart) and not fit.spec.is_density)
         self.direction.setVisible(not fit.spec.is_density)
         if fit.spec.is_density:
+            self.unknown.hide()
             self._offer_fields(fit, [])
             self._show("A distribution or a typed likelihood has no response to predict.", Sheet())
             return

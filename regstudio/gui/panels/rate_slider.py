@@ -48,7 +48,7 @@ class RateSlider(Slider):
         if scene is None or self.isSliderDown() or not scene.fit.spec.optimizer.takes_rate:
             return
         spec, (modest, stable) = scene.fit.spec, scene.rates
-        self._is_marked = stable > 0 and spec.method in ("gd", "sgd")
+        self._is_marked = stable > 0 and spec.optimizer.has_stable_limit
         self._anchor = next((rate for rate in (stable, 10 * modest) if 0 < rate < math.inf), 1.0)
         rate = spec.learning_rate or (modest if modest > 0 else self._anchor / 10)
         self.blockSignals(True)

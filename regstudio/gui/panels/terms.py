@@ -31,7 +31,7 @@ MOST_VISIBLE, MOST_OFFERED, HIGHEST_DEGREE = 7, 60, 10
 class TermPicker(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._look = context.document, context.look
+        self._document = context.document
         self._table, self._formula = Table(()), Formula(Name(""))
         self.response = Picker("Response")
         self.transform = IconButton(context.look, "function-variant", "Transform the response")

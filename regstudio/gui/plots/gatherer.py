@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.chart import Chart
 from regstudio.charts.crowd import Crowd, Gathering, among_all, gathered
-from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.feedback.progress import Progress
 from regstudio.gui.alerts import Alerts
 from regstudio.gui.plots.view import ChartView
 from regstudio.gui.worker import Worker
@@ -45,14 +45,10 @@ class Gatherer(QObject):
 
         if wanted != self._asked and not self._worker.progress and self._view.isVisible():
             self._asked = wanted
-            self._worker.submit(job, self._adopt, self._fail)
+            self._worker.submit(job, self._adopt, self._alerts.report)
         return among_all(chart, self.gathering) if self.gathering else chart
 
     def _adopt(self, gathering: Gathering) -> None:
         self.gathering = gathering
         self.completed(*self._latest)
         self.changed.emit()
-
-    def _fail(self, error: Exception) -> None:
-        if not isinstance(error, CancelledError):
-            self._alerts.report(error)

@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 from regstudio.charts.chart import Arrow, Band, Box, Cloud, Label, Layer, Line, Mesh, Points, Shade
 from regstudio.data.table import Floats
 from regstudio.gui.theme import Theme
+from regstudio.gui.tinting import tinted
 
 POINT_PIXELS = 6.5
 FEW_POINTS = 300
@@ -79,13 +80,7 @@ def _points(points: Points, canvas: Canvas) -> Painting:
 
 
 def _cloud(cloud: Cloud, canvas: Canvas) -> Painting:
-    rows, columns = cloud.opacities.shape
-    alphas = (cloud.opacities[::-1] * 255).astype(np.uint8).tobytes()
-    image = QImage(alphas, columns, rows, columns, QImage.Format.Format_Alpha8)
-    image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
-    with QPainter(image) as tint:
-        tint.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
-        tint.fillRect(image.rect(), canvas.theme.color(cloud.color))
+    image = tinted((cloud.opacities[::-1] * 255).astype(np.uint8), canvas.theme.color(cloud.color))
     return _stretched(image, QRectF(image.rect()), cloud.box, canvas)
 
 

@@ -32,9 +32,9 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         self._backdrop: QPixmap | None = None
         view.sigTransformChanged.connect(self._forget)
 
-    def show_chart(self, chart: Chart | None) -> None:
+    def show_chart(self, chart: Chart) -> None:
         old, self._chart = self._chart, chart
-        if not (old and chart and (old.x, old.y) == (chart.x, chart.y)):
+        if not (old and (old.x, old.y) == (chart.x, chart.y)):
             self._paintings = {}
         self.update()
 
