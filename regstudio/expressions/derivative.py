@@ -20,7 +20,6 @@ _OPERATOR_SLOPES = {
     "+": ("1", "1"),
     "-": ("1", "-1"),
     "*": ("v", "u"),
-    "/": ("1/v", "-(u/v)/v"),
     "^": ("v*u^(v - 1)", "u^v*log(u)"),
 }
 _parsed = cache(parse)
@@ -42,11 +41,16 @@ def derivative(node: Node, parameter: str) -> Node:
 def _chained(node: Node, inner: list[Node]) -> Node:
     if all(_is(slope, 0) for slope in inner):
         return ZERO
+    slopes: tuple[str, ...]
     match node:
         case Call("if", (condition, _, _)):
             return Call("if", (condition, *inner[1:]))
         case Operation("-", (_,)):
             return Operation("-", (inner[0],))
+        case Operation("/", (_, divisor)):
+            # As (u/v)·(v′/v), since u/v² underflows long before that product does.
+            relative = ZERO if _is(inner[1], 0) else Operation("/", (inner[1], divisor))
+            slopes, inner = ("1/v", "-(u/v)"), [inner[0], relative]
         case Call(function):
             slopes = ROW_FUNCTIONS[function].slopes
         case Operation(operator) if operator in _OPERATOR_SLOPES:

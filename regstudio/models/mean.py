@@ -18,6 +18,7 @@ from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
 from regstudio.expressions.evaluate import Scope, numbers
 from regstudio.expressions.functions import COMPARISON
 from regstudio.expressions.program import Leaves, Program
+from regstudio.expressions.stable import stabilized
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -69,7 +70,7 @@ class Compiled:
 
     def __init__(self, tree: Node, names: list[str], scope: Scope) -> None:
         self.names, self.inputs = names, list[Quantity]()
-        self.tree = self._reduced(tree, scope)
+        self.tree = stabilized(self._reduced(tree, scope))
         self.slopes = [derivative(self.tree, name) for name in names]
         self.value = Program([self.tree])
         self.jacobian = Program(self.slopes, after=self.value)

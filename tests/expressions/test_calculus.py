@@ -1,5 +1,6 @@
 import contextlib
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,7 +14,8 @@ from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
-from regstudio.expressions.tree import Name, Parameter, substitute
+from regstudio.expressions.stable import stabilized
+from regstudio.expressions.tree import Call, Name, Number, Parameter, children, substitute
 from regstudio.models.curves.registry import CURVES
 
 CALLS = [
@@ -77,6 +79,36 @@ def test_sigmoids_that_are_spelled_out_keep_their_digits_in_the_tails():
     found = Program([parse("expit(u)"), parse("expit(-u)"), parse("log_expit(u)")])({Name("u"): u})
     expected = [special.expit(u), special.expit(-u), special.log_expit(u)]
     np.testing.assert_allclose(found, expected, rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ln(exp(a) + 1)",
+        "log1p(exp(a))",
+        "log(exp(a) + exp(b))",
+        "log(1/(1 + exp(a)))",
+        "log(1 - exp(a)/(1 + exp(a)))",
+        "log(1 - pnorm(a/30))",
+        "exp(b)/(1 + exp(a/2))",
+    ],
+)
+def test_textbook_formulas_keep_their_digits_in_the_tails(text):
+    known = {"exp": mpmath.exp, "pnorm": mpmath.ncdf, "log1p": mpmath.log1p}
+    arithmetic = {"+": mpmath.fadd, "-": mpmath.fsub, "/": mpmath.fdiv}
+
+    def exactly(node, a):
+        operands = [exactly(child, a) for child in children(node)]
+        if isinstance(node, Call):
+            return known.get(node.function, mpmath.log)(*operands)
+        if operands:
+            return arithmetic[node.operator](*operands)
+        return node.value if isinstance(node, Number) else {"a": a, "b": 1.5}[node.name]
+
+    for a in (-600.0, -40.0, 0.3, 40.0, 800.0):
+        with mpmath.workdps(500):
+            expected = float(exactly(tree(text), a))
+        assert value(stabilized(tree(text)), a, 1.5) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 def test_a_program_takes_up_where_another_left_off():

@@ -78,6 +78,44 @@ def test_a_typed_model_that_runs_off_has_no_optimum(data, model, options):
     assert regstudio.fit(data, model, **options).to_dict()["status"] == "no-optimum"
 
 
+TEXTBOOK = [
+    "log_likelihood = y*(a + b*x) - log(1 + exp(a + b*x))",
+    "log_likelihood = y*log(1/(1 + exp(-a - b*x))) + (1 - y)*log(1 - 1/(1 + exp(-a - b*x)))",
+]
+OVERFLOWING = "log_likelihood = y*(a + b*x) - log(2 + 2*exp(a + b*x))"
+
+
+def separated(seed, touching):
+    random = np.random.default_rng(seed)
+    count = random.integers(6, 40)
+    x = np.sort(random.normal(random.choice([0, 3]), 1, count)) * 10.0 ** random.integers(-1, 3)
+    cut = random.integers(2, count - 2)
+    x[cut] = x[cut - touching]
+    return {"x": x, "y": np.arange(count) >= cut}
+
+
+@pytest.mark.parametrize("touching", [False, True])
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_separated_classes_never_pass_for_a_minimum(seed, touching):
+    def status(model, **options):
+        return regstudio.fit(separated(seed, touching), model, **options).to_dict()["status"]
+
+    assert {status(model) for model in TEXTBOOK} == {"no-optimum"}
+    assert status("y = b*(x - m)", family="binomial", link="logit") == "no-optimum"
+    assert status(OVERFLOWING) != "converged"
+
+
+@pytest.mark.parametrize(
+    ("model", "far"), [*((model, 5000) for model in TEXTBOOK), (OVERFLOWING, 500)]
+)
+def test_a_far_row_does_not_upset_a_typed_logistic_likelihood(model, far, field):
+    x, y = [1.0, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1]
+    expected = sm.Logit(y, sm.add_constant(x)).fit(disp=False)
+    result = regstudio.fit({"x": [*x, far], "y": [*y, 1]}, model)
+    assert_allclose(field(result, "estimate"), expected.params, rtol=1e-6)
+    assert_allclose(field(result, "std_error"), expected.bse, rtol=1e-6)
+
+
 @pytest.mark.parametrize("loss", ["mse", "likelihood"])
 def test_a_log_link_cannot_reach_a_group_of_zeros(loss, notes):
     data = {"g": list("aaabbb"), "y": [2.0, 3, 4, 0, 0, 0]}

@@ -8,7 +8,12 @@ from regstudio.fitting.problem import LEAST_NOISE
 
 PROBES = (1, 10, 100)
 """In standard errors. At a minimum, the RSS rises by their squares, in units of the variance."""
-OUTWARD, INWARD = 1.2, 0.03
+LEVEL = 1e-2
+"""Likewise. With more than this left to go, a run that ends in overflow has only stalled."""
+HALVINGS = 50
+OUTWARD = 1.2
+INWARD = (3e-2, 1e-3, 3e-5)
+"""A run can stop so far out that the first of these still costs nothing."""
 MOST_SUSPECTS = 3
 
 
@@ -45,11 +50,12 @@ def _is_one_sided(misfit: CurveMisfit, index: int, variance: float) -> bool:
         return float(misfit.rss_of(held.settled(1e-6, 50)) - misfit.rss_of(theta)) / variance
 
     is_unbounded = np.isinf((limits.upper if theta[index] > 0 else limits.lower)[index])
-    return bool(is_unbounded and rise(OUTWARD) <= 1e-7 and 1e-2 < rise(INWARD) < np.inf)
+    is_free = is_unbounded and rise(OUTWARD) <= 1e-7
+    return bool(is_free and any(1e-2 < rise(factor) < np.inf for factor in INWARD))
 
 
 def _is_level_ahead(end: CurveMisfit, variance: float) -> bool:
-    """Along Newton's direction."""
+    """Along Newton's direction, as far as the formula can be computed."""
     matrix, vector = end.linearized(end.start)
     sizes = np.linalg.norm(matrix, axis=0)
     sizes = np.where(sizes > 0, sizes, np.inf)
@@ -57,9 +63,15 @@ def _is_level_ahead(end: CurveMisfit, variance: float) -> bool:
     rss, length = end.rss(end.start), float(np.linalg.norm(matrix @ move))
     if not length > 0:
         return False
+    error = float(np.sqrt(variance))
     for probe in PROBES:
-        point = end.start + move * (probe * np.sqrt(variance) / length)
-        is_free = np.array_equal(point, end.confined(point))
-        if not (is_free and end.rss(point) <= rss + 1e-7 * variance):
+        reach = move * (probe * error / length)
+        if not np.array_equal(end.start + reach, end.confined(end.start + reach)):
+            return False
+        ahead = end.rss(end.start + reach)
+        if not np.isfinite(ahead) and length <= LEVEL * error:
+            nearer = (end.rss(end.start + reach / 2**count) for count in range(1, HALVINGS))
+            ahead = next(filter(np.isfinite, nearer), rss)
+        if not ahead <= rss + 1e-7 * variance:
             return False
     return True
