@@ -89,7 +89,7 @@ def _within_reach(run: Fit, fit: Fit) -> Floats:
 
 def resolutions(surface: Surface) -> tuple[int, ...]:
     """Grid points a side, from the first picture to the last."""
-    return (221,) if surface.is_cheap else (25, 61, 101) if surface.refitting else (45, 121)
+    return (81, 221) if surface.is_cheap else (25, 61, 101) if surface.refitting else (45, 121)
 
 
 def heights_over(

@@ -183,8 +183,8 @@ class Results(QObject):
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
         self.scene, self._summary, self.trouble, self.ghost = None, None, trouble, None
-        self.playback.go_to(self.playback.index)
         self.changed.emit()
+        self.playback.go_to(self.playback.index)
 
     def _replot(self) -> None:
         if self._summary:

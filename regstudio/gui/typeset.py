@@ -1,22 +1,21 @@
 """Equations as pictures, set by matplotlib in the background."""
 
 import threading
-import time
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from regstudio.feedback.progress import Progress
 from regstudio.gui.theme import Look
 from regstudio.gui.tinting import tinted
 from regstudio.gui.worker import Worker
 
 Ink = NDArray[np.uint8]
-PAUSES = 12
+DELAY_MILLISECONDS = 120
+"""The fit and its plots come first."""
 OVERSAMPLING = 3
 LONGEST_LATEX = 1200
 SMALLEST_SCALE = 0.5
@@ -46,6 +45,8 @@ class Typeset(QWidget):
     def __init__(self, look: Look) -> None:
         super().__init__()
         self._look, self._worker = look, Worker(self, quiet=True)
+        self._delay = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
+        self._delay.timeout.connect(self._set)
         self.latex = ""
         self.ink: Ink | None = None
         self.setFixedHeight(0)
@@ -55,18 +56,16 @@ class Typeset(QWidget):
         if latex == self.latex:
             return
         self.latex = latex
-
-        def job(progress: Progress) -> Ink | None:
-            for _ in range(PAUSES):  # the fit and its plots come first
-                time.sleep(0.01)
-                progress.report("")
-            return ink_of(latex.replace(r"\frac", r"\dfrac"))
-
+        self._worker.abandon()
         if 0 < len(latex) <= LONGEST_LATEX:
-            self._worker.submit(job, self._show, lambda _: self._show(None))
+            self._delay.start()
         else:
-            self._worker.abandon()
+            self._delay.stop()
             self._show(None)
+
+    def _set(self) -> None:
+        latex = self.latex.replace(r"\frac", r"\dfrac")
+        self._worker.submit(lambda _: ink_of(latex), self._show, lambda _: self._show(None))
 
     def resizeEvent(self, event: object) -> None:
         self._show(self.ink)

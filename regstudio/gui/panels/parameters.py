@@ -105,10 +105,16 @@ class ParameterTable(Fold):
         self.rows: dict[str, ParameterRow] = {}
         self._values: dict[str, float] = {}
         self._results.changed.connect(self._refresh)
+        self.header.toggled.connect(self._refresh)
 
     def _refresh(self) -> None:
+        """Rows are slow to make, so a table that is folded away is not kept up."""
         project, scene = self._document.project, self._results.scene
-        if project is None or self._results.pending or self._results.previewing:
+        if project is None or not self.header.isChecked():
+            clear(self._list)
+            self.rows = {}
+            return
+        if self._results.pending or self._results.previewing:
             return
         spec = project.spec
         fitted = scene.fit.problem.names if scene else parameters_of(spec, project.table)

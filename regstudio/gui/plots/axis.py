@@ -15,7 +15,7 @@ from regstudio.gui.theme import Theme
 
 
 class ChartAxis(pg.AxisItem):  # type: ignore[misc]
-    def __init__(self, side: str) -> None:
+    def __init__(self, side: str, view: pg.ViewBox) -> None:
         self._bounds: QRectF | None = None
         super().__init__(side)
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
@@ -26,24 +26,29 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=False, tickAlpha=255)
         self.setStyle(textFillLimits=[(0, 1.5)])
         self.setGrid(255)
+        self.linkToView(view)
 
-    def show_axis(self, axis: Axis, theme: Theme, font: QFont) -> None:
-        self._axis, self._font = axis, font
+    def recolor(self, theme: Theme) -> None:
         self.setPen(theme.border)
         self.setTextPen(theme.muted)
+        self._ink = QColor(theme.text)
+
+    def show_axis(self, axis: Axis, font: QFont) -> float:
+        """Returns the room that it needs across its length."""
+        self._axis, self._font, metrics = axis, font, QFontMetrics(font)
         self.setTickFont(font)
-        self._ink, metrics = QColor(theme.text), QFontMetrics(font)
         self.setVisible(not axis.hidden)
+        self.picture = self._bounds = None
+        self.update()
         if axis.hidden:
-            return
+            return 0
         if self.orientation == "bottom":
-            self.setHeight(2 * metrics.height() + 6)
+            self.setHeight(room := 2 * metrics.height() + 6)
         else:
             texts = [text for _, text in ticks_for(axis, *axis.limits, 8)]
             widest = max(map(metrics.horizontalAdvance, [*texts, "0000"]))
-            self.setWidth(widest + metrics.height() * bool(axis.label) + 12)
-        self.picture = self._bounds = None
-        self.update()
+            self.setWidth(room := widest + metrics.height() * bool(axis.label) + 12)
+        return room
 
     def boundingRect(self) -> QRectF:
         """With room for the label of a tick at the very end."""

@@ -30,7 +30,7 @@ class Explorer(QObject):
         self._prober, self._refiner, self._starter = Worker(self), Worker(self), Worker(self)
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._refine)
-        view.reframed.connect(self._settle.start)
+        view.zoomed.connect(self._settle.start)
         view.hovered.connect(self._hover)
         view.dragged.connect(self._drag)
         self._results.ghost_changed.connect(self._haunt)

@@ -31,6 +31,7 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         self._still: list[Layer] = []
         self._backdrop: QPixmap | None = None
         view.sigTransformChanged.connect(self._forget)
+        view.sigResized.connect(self._forget)
 
     def show_chart(self, chart: Chart) -> None:
         old, self._chart = self._chart, chart

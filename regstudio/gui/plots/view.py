@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QFont, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regstudio.charts.chart import Box, Chart
 from regstudio.charts.crowd import WHOLE
@@ -16,6 +16,7 @@ from regstudio.gui.theme import Look
 
 SELECTING = "Click or drag to select rows · double-click a point to exclude it"
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
+MARGINS = QMarginsF(2, 6, 12, 2)
 PLAIN_SIZE = (500, 330)
 """Past this size in pixels, text and lines grow with the plot, as a projector needs."""
 
@@ -67,7 +68,7 @@ class _Gestures(pg.ViewBox):  # type: ignore[misc]
         self.clicked.emit(event)
 
 
-class ChartView(pg.PlotWidget):  # type: ignore[misc]
+class ChartView(pg.GraphicsView):  # type: ignore[misc]
     boxed = Signal(object)
     """A range in x and in y."""
     picked = Signal(object)
@@ -78,42 +79,48 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
     """A `Drag` or a click, in a plot that has a use of its own for the left button."""
     hovered = Signal(object)
     """The x and y under the pointer, or None when it leaves."""
+    zoomed = Signal()
     reframed = Signal()
+    """By zooming, or by a change of size."""
     toggled = Signal(object)
     menu_requested = Signal(object, object)
 
     def __init__(self, look: Look) -> None:
-        gestures, axes = _Gestures(), {side: ChartAxis(side) for side in ("bottom", "left")}
-        super().__init__(viewBox=gestures, axisItems=axes, enableMenu=False)
-        self._gestures, self._axes, self._look = gestures, axes, look
+        super().__init__()
+        self._gestures = gestures = _Gestures()
+        self._bottom, self._left = ChartAxis("bottom", gestures), ChartAxis("left", gestures)
+        self._look = look
         self._font = QFont(self.font())
         self.chart: Chart | None = None
         self.aiming, self._usual_cursor = False, Qt.CursorShape.ArrowCursor
         self.picture = Picture(gestures)
         gestures.setZValue(1)  # above the grid lines
-        self.hideButtons()
+        for item in (self._bottom, self._left, gestures):
+            self.addItem(item)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setStatusTip(ZOOMING.capitalize())
         self.setMinimumSize(150, 90)
-        self.plotItem.layout.setContentsMargins(2, 6, 12, 2)
-        gestures.sigResized.connect(self._restyle)
         gestures.boxed.connect(self._box)
         gestures.dragged.connect(self._drag)
-        gestures.sigResized.connect(self._reframe)
-        gestures.sigRangeChanged.connect(self._reframe)
+        gestures.sigResized.connect(self.reframed)
+        gestures.sigRangeChanged.connect(self.zoomed)
+        self.zoomed.connect(self.reframed)
         gestures.clicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
-        look.changed.connect(self._restyle)
-        self._restyle()
+        look.changed.connect(self._recolor)
+        self._recolor()
 
     def show_chart(self, chart: Chart) -> None:
         old, self.chart = self.chart, chart
         if old is not chart:
+            self._paint_with_the_window()
             self.picture.show_chart(chart)
             if old is None or (old.x, old.y) != (chart.x, chart.y):
                 self._show_axes()
 
     def reset_zoom(self) -> None:
-        self._gestures.reset()
+        if self.shares_shown != WHOLE:
+            self._gestures.reset()
 
     def aim(self, aiming: bool) -> None:
         self.aiming = aiming
@@ -145,6 +152,17 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
             self.chart, x=replace(self.chart.x, limits=x), y=replace(self.chart.y, limits=y)
         )
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._paint_with_the_window()
+        super().resizeEvent(event)
+        if event:
+            self._rescale()
+
+    def _paint_with_the_window(self) -> None:
+        """A scene in which an item changes has the whole window painted at once, ahead of its
+        layout and of the other plots. One that has changed as a whole waits its turn."""
+        self.scene().update()
+
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.hovered.emit(None)
@@ -156,26 +174,34 @@ class ChartView(pg.PlotWidget):  # type: ignore[misc]
         shares = move.x() / size.width(), -move.y() / size.height()
         self.dragged.emit(Drag(*self._place_at(event.pos()), *shares, event.isFinish()))
 
-    def _reframe(self) -> None:
-        self.reframed.emit()
-
     def _place_at(self, pixel: QPointF) -> tuple[float, float]:
         (x, _), (y, _) = self.picture.box_of(QRectF(pixel, pixel))
         return x, y
 
     def _show_axes(self) -> None:
-        if self.chart:
-            self._axes["bottom"].show_axis(self.chart.x, self._look.theme, self._font)
-            self._axes["left"].show_axis(self.chart.y, self._look.theme, self._font)
+        """Placed here and now: a layout would move them only after a first paint."""
+        if self.chart is None:
+            return
+        below = self._bottom.show_axis(self.chart.x, self._font)
+        beside = self._left.show_axis(self.chart.y, self._font)
+        area = QRectF(self.rect()).marginsRemoved(MARGINS).adjusted(beside, 0, 0, -below)
+        self._gestures.setGeometry(area)
+        self._bottom.setGeometry(area.left(), area.bottom(), area.width(), below)
+        self._left.setGeometry(area.left() - beside, area.top(), beside, area.height())
 
-    def _restyle(self) -> None:
+    def _recolor(self) -> None:
         theme = self._look.theme
-        scale = magnification(self)
-        self._font.setPointSizeF((self.font().pointSizeF() - 0.5) * scale)
         self.setBackground(theme.surface)
         self._gestures.rbScaleBox.setPen(pg.mkPen(theme.path))
         self._gestures.rbScaleBox.setBrush(theme.color("path", 0.15))
-        self.picture.restyle(theme, self._font, scale, self.devicePixelRatioF())
+        self._bottom.recolor(theme)
+        self._left.recolor(theme)
+        self._rescale()
+
+    def _rescale(self) -> None:
+        scale = magnification(self)
+        self._font.setPointSizeF((self.font().pointSizeF() - 0.5) * scale)
+        self.picture.restyle(self._look.theme, self._font, scale, self.devicePixelRatioF())
         self._show_axes()
 
     def _box(self, pixels: QRectF) -> None:
