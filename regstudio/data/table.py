@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from regstudio.data.order import Extent, distinct, extent_of
 from regstudio.data.passes import lazy, summed, taken
 from regstudio.data.timescale import Timescale, format_date, format_time
+from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
 
@@ -143,11 +144,8 @@ def level_order(levels: Sequence[str]) -> list[str]:
 
 def text_column(name: str, codes: Floats, labels: Sequence[str]) -> Column:
     """A text column from indices into `labels`, which may repeat and be in any order."""
-    levels = level_order(list(set(labels)))
-    position = {level: index for index, level in enumerate(levels)}
-    recoded = np.array([*(position[label] for label in labels), np.nan])
-    values = recoded[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
-    return Column(name, values, Kind.TEXT, tuple(levels))
+    levels = tuple(level_order(list(set(labels))))
+    return Column(name, Labels(codes, tuple(labels)).codes_among(levels), Kind.TEXT, levels)
 
 
 def number_text(value: float) -> str:

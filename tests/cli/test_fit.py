@@ -40,7 +40,7 @@ def test_every_option_means_what_its_keyword_does(path, study, capsys):
 
 
 def test_the_options_of_an_equation(path, study, capsys):
-    words = "--fix c=1 --bounds b=:2,a=0: --seed 3 --intervals bootstrap --derive r=a/b;s=max(a,b)"
+    words = "--fix c=1 --bounds b=:2,a=0: --seed 3 --intervals profile --derive r=a/b;s=max(a,b)"
     assert main(["fit", path, "w = a*x^b + c", "--format", "json", *words.split()]) == 0
     expected = regstudio.fit(
         study,
@@ -48,7 +48,7 @@ def test_the_options_of_an_equation(path, study, capsys):
         fix={"c": 1},
         bounds={"b": (None, 2), "a": (0, None)},
         seed=3,
-        intervals="bootstrap",
+        intervals="profile",
         derive={"r": "a/b", "s": "max(a,b)"},
     )
     assert json.loads(capsys.readouterr().out) == expected.to_dict()

@@ -4,8 +4,9 @@ import sys
 import threading
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QSettings, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSettings, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
+from regstudio.charts.scales import to_view
 from regstudio.gui.app import configure
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.process import guarded
@@ -176,7 +178,8 @@ class User:
     def place(self, pane, x, y):
         """Where a point of a plot is on its viewport."""
         view = self.panes[pane].view
-        return view.mapFromScene(view.picture.mapToScene(view.picture.position_of(x, y)))
+        shares = QPointF(to_view(view.chart.x, np.float64(x)), to_view(view.chart.y, np.float64(y)))
+        return view.mapFromScene(view.picture.parentItem().mapViewToScene(shares))
 
     def plot_picker(self, pane, name):
         pickers = self.panes[pane].findChildren(QComboBox)

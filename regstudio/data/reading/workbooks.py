@@ -96,10 +96,16 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None) -> CalamineS
         return _first_sheet_with_a_table(book)
     for name in names:
         if isinstance(wanted, str) and name.strip().casefold() == wanted.strip().casefold():
-            return book.get_sheet_by_name(name)
+            return _loaded(book, name)
     if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        return book.get_sheet_by_index(int(wanted) - 1)
+        return _loaded(book, names[int(wanted) - 1])
     raise InputError(f"It has no sheet {wanted}. {suggestion(str(wanted), names, 'sheets')}")
+
+
+def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    sheet = book.get_sheet_by_name(name)
+    limits.check_limit(sheet.height * sheet.width, limits.MOST_SHEET_CELLS, "cells in a sheet")
+    return sheet
 
 
 def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
@@ -108,8 +114,7 @@ def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
     visible = [entry for entry in worksheets if entry.visible == SheetVisibleEnum.Visible]
     passed = []
     for entry in visible or worksheets:
-        sheet = book.get_sheet_by_name(entry.name)
-        limits.check_limit(sheet.height * sheet.width, limits.MOST_SHEET_CELLS, "cells in a sheet")
+        sheet = _loaded(book, entry.name)
         rows = sheet.to_python(nrows=500) if sheet.height else []
         numeric_rows = sum(any(type(cell) in (int, float) for cell in row) for row in rows)
         if numeric_rows >= 3:
@@ -123,7 +128,6 @@ def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
 def _sheet_text(sheet: CalamineSheet, mark: str, progress: Progress) -> str:
     if not sheet.height:
         return ""
-    limits.check_limit(sheet.height * sheet.width, limits.MOST_SHEET_CELLS, "cells in a sheet")
     lines = []
     for number, row in enumerate(sheet.iter_rows()):
         if number % ROWS_BETWEEN_REPORTS == 0:

@@ -56,10 +56,6 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
                 nearest, row = float(np.nanmin(gaps)), int(rows[np.nanargmin(gaps)])
         return row
 
-    def position_of(self, x: float, y: float) -> QPointF:
-        canvas = self._canvas()
-        return QPointF(float(canvas.x(np.array(x))), float(canvas.y(np.array(y))))
-
     def box_of(self, pixels: QRectF) -> Box:
         assert self._chart
         self._view.prepareForPaint()  # until then, pyqtgraph keeps the transform of the last paint
