@@ -46,6 +46,27 @@ def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
     assert user.summary.fit.converged
 
 
+def test_a_job_that_is_slow_to_stop_says_so_and_keeps_its_answer(user):
+    worker, activity = Worker(user.window, patient=True), user.bench.activity
+    started, release, answers = threading.Event(), threading.Event(), []
+
+    def summarizing(progress):
+        started.set()
+        release.wait(30)
+        return "kept"
+
+    activity.watch([worker])
+    worker.submit(summarizing, answers.append, answers.append)
+    assert started.wait(30)
+    activity.cancel_button.click()
+    seen = user.sees(activity)
+    release.set()
+    user.wait()
+    assert "Stopping…" in seen
+    assert answers == ["kept"]
+    assert not activity.gauge.isVisible()
+
+
 def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monkeypatch, capsys):
     user.open(LINE)
     with monkeypatch.context() as patch:

@@ -46,7 +46,7 @@ class Activity(QStatusBar):
 
     def _poll(self) -> None:
         if progress := next(filter(None, (worker.progress for worker in self._workers)), None):
-            self._label.setText(progress.label)
+            self._label.setText("Stopping…" if progress.cancelled else progress.label)
             self._bar.setMaximum(0 if progress.fraction is None else 1000)
             self._bar.setValue(round(1000 * (progress.fraction or 0)))
             self.gauge.show()
@@ -54,3 +54,4 @@ class Activity(QStatusBar):
     def _cancel(self) -> None:
         for worker in self._workers:
             worker.cancel()
+        self._poll()
