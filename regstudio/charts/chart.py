@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from regstudio.charts.palette import Color
-from regstudio.data.table import Floats, Indices, Kind
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.data.table import Kind
 
 Box = tuple[tuple[float, float], tuple[float, float]]
 """The range in x and the range in y."""

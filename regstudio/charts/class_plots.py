@@ -22,7 +22,7 @@ from regstudio.charts.coordinates import fitted, fixed
 from regstudio.charts.dots import Dots, jitter
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent, short
 from regstudio.fitting.inference.classes import area_under, confusion, roc_curve
 

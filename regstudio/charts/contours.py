@@ -6,7 +6,7 @@ import contourpy
 import numpy as np
 
 from regstudio.charts.chart import Line
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 
 
 def contour_lines(

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from regstudio.charts.crowd import Coordinate, Values
-from regstudio.data.products import root_weighted
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.products import root_weighted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.trace import between
 

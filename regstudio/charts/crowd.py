@@ -11,8 +11,8 @@ import numpy as np
 from regstudio.charts.chart import Axis, Box, Chart, Cloud, Layer, Points
 from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
-from regstudio.data.passes import blocks, in_turn, mapped
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import blocks, in_turn, mapped
 
 MOST_POINTS = 4000
 MOST_BINS = 160_000

@@ -7,8 +7,9 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
 from regstudio.charts.dots import Dots, Grouping, Placer
-from regstudio.data.passes import blocks, mapped
-from regstudio.data.table import Floats, Indices, Table
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import blocks, mapped
+from regstudio.data.table import Table
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.fit import Fit
 from regstudio.models.design_matrix import INTERCEPT

@@ -9,7 +9,7 @@ from regstudio.charts.curves import TRAIL_STEPS
 from regstudio.charts.dots import Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.wording import counted
 from regstudio.fitting.trace import between
 

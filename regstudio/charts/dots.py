@@ -10,9 +10,10 @@ from regstudio.charts.chart import Axis, Layer, limits_of
 from regstudio.charts.crowd import MOST_POINTS, Coordinate, Crowd, Values, marks
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
-from regstudio.data.order import distinct
-from regstudio.data.passes import blocks, mapped
-from regstudio.data.table import Column, Floats, Indices, Kind, Table
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import distinct
+from regstudio.compute.passes import blocks, mapped
+from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.fitting.fit import Fit

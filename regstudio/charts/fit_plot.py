@@ -19,7 +19,7 @@ from regstudio.charts.curves import Curves
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, off_log_axes
 from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.models.links import IDENTITY
 

@@ -7,7 +7,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Box, Layer, Points, Shade, limits_of
 from regstudio.charts.contours import contour_lines
 from regstudio.charts.options import Choices, Option
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit

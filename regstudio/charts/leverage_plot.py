@@ -17,7 +17,7 @@ from regstudio.charts.dots import Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices
 from regstudio.charts.quantile_plot import settled_residuals
-from regstudio.data.passes import filled
+from regstudio.compute.passes import filled
 from regstudio.fitting.inference.influence import cooks_given
 
 COOK_CONTOURS = (0.5, 1.0)

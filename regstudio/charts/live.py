@@ -8,7 +8,7 @@ import numpy as np
 
 from regstudio.charts.chart import Box, Chart, Film, Layer, captioned
 from regstudio.charts.crowd import WHOLE, Crowd, among_all, gathered
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 
 PAPER_BINS = (330, 230)

@@ -5,7 +5,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import OFF, ON, Choices, Option
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.trace import between
 

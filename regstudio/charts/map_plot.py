@@ -11,7 +11,7 @@ from regstudio.charts.curves import held_text
 from regstudio.charts.dots import Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import continuous_predictors, predict, varied
 

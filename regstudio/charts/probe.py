@@ -6,7 +6,7 @@ import numpy as np
 
 from regstudio.charts.chart import Arrow, Axis, Layer, Points
 from regstudio.charts.live import Probe
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.problem import Problem
 from regstudio.studies.frames import descent_problem

@@ -7,9 +7,9 @@ from regstudio.charts.chart import Axis, Chart, Film, Line, limits_of, still
 from regstudio.charts.crowd import Values
 from regstudio.charts.dots import Dots
 from regstudio.charts.options import Choices
-from regstudio.data.passes import summed
-from regstudio.data.products import root_weighted
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import summed
+from regstudio.compute.products import root_weighted
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import leverages_of

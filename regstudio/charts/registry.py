@@ -27,8 +27,8 @@ from regstudio.charts.dots import MOST_GROUPS_DRAWN, Dots
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option, settled
 from regstudio.charts.overlay import Member, beside, together
+from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
-from regstudio.data.table import Indices
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit

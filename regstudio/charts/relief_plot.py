@@ -11,7 +11,7 @@ from regstudio.charts.ground import chosen_surface, framing, heights_over, surfa
 from regstudio.charts.live import Live
 from regstudio.charts.options import Choices, Option
 from regstudio.charts.surface_plot import path_layers
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import following
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress

@@ -19,7 +19,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, off_log_axes
 from regstudio.charts.live import Live
 from regstudio.charts.options import ON, Choices, Option, column_values
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 
 MOST_STEMS = 300
 

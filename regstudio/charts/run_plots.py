@@ -20,7 +20,7 @@ from regstudio.charts.ground import framing, ground, resolutions
 from regstudio.charts.loss_plot import so_far
 from regstudio.charts.palette import Color
 from regstudio.charts.surface_plot import loss_line
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.studies.minima import Census

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from regstudio.charts.chart import Axis
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 
 FARTHEST = 1e4
 """Coordinates are clipped to this many views away: Qt stalls on lines that run to 1e300."""

@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, limits_of, segments
 from regstudio.charts.curves import held_text
 from regstudio.charts.dots import label_of
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,

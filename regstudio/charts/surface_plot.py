@@ -11,7 +11,7 @@ from regstudio.charts.live import Live
 from regstudio.charts.loss_plot import so_far
 from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.probe import Prober
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit

@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 from regstudio.charts.chart import Axis
-from regstudio.data.table import Floats, Kind
+from regstudio.compute.arrays import Floats
+from regstudio.data.table import Kind
 from regstudio.data.timescale import DAY, format_date, format_time
 from regstudio.feedback.digits import short
 

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regstudio.compute.arrays import Floats
 from regstudio.data.names import unique_names
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
-from regstudio.data.table import Column, Floats, Kind, Table, number_text
+from regstudio.data.table import Column, Kind, Table, number_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 

@@ -7,11 +7,11 @@ from statistics import mode
 
 import numpy as np
 
+from regstudio.compute.passes import cancel_scope
 from regstudio.data.names import unique_names
 from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.passes import heeding
 from regstudio.data.reading.delimited import Gathering, read_columns
 from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.reading.layout import Layout, find_layout, first_lines
@@ -39,7 +39,7 @@ def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progre
         raise InputError("There is no file to read.")
     readings = []
     for source in sources:
-        with _blamed_on(source, several=len(sources) > 1), heeding(progress):
+        with _blamed_on(source, several=len(sources) > 1), cancel_scope(progress):
             readings.append(_read_source(source, options, progress))
     if len(readings) == 1:
         return readings[0]

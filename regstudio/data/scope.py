@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from regstudio.data.passes import filled
-from regstudio.data.table import Column, Floats, Kind, Mask, Table, text_column
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.passes import filled
+from regstudio.data.table import Column, Kind, Table, text_column
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regstudio.data.table import Indices, Mask
+from regstudio.compute.arrays import Indices, Mask
 
 NO_ROWS: Indices = np.empty(0, np.intp)
 

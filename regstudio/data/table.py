@@ -6,18 +6,14 @@ from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from regstudio.data.order import Extent, distinct, extent_of
-from regstudio.data.passes import lazy, summed, taken
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.order import Extent, distinct, extent_of
+from regstudio.compute.passes import lazy, summed, taken
 from regstudio.data.timescale import Timescale, format_date, format_time
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 class Kind(StrEnum):

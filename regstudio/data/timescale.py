@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
-from regstudio.data.passes import blocks, mapped
+from regstudio.compute.passes import blocks, mapped
 
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400.0

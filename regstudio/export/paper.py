@@ -29,7 +29,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.palette import SHADES, Color
 from regstudio.charts.scales import to_view
 from regstudio.charts.ticks import ticks_for
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 
 POINT_SIZE, LINE_WIDTH = 4.2, 0.65
 MOST_VECTOR_POINTS = 5000

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.tree import Name, Node, Number, Operation, label_of, rewrite
 from regstudio.expressions.tree import Parameter as Symbol
 from regstudio.feedback.digits import UNDEFINED, following, p_value_text, significant

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from regstudio.data.table import Column, Indices, Kind, Table
+from regstudio.compute.arrays import Indices
+from regstudio.data.table import Column, Kind, Table
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress

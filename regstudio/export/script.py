@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
-from regstudio.data.table import Floats
 from regstudio.export.python_code import Python, number
 from regstudio.export.recipe import RIGHT_SIDE, Recipe, input_label
 from regstudio.export.subject import Subject

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.summary import Summary, names_in_result
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress

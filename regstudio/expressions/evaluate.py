@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.functions import (
     AGGREGATES,
     ARITHMETIC,
@@ -15,7 +16,7 @@ from regstudio.expressions.functions import (
     ROW_FUNCTIONS,
 )
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, label_of
-from regstudio.expressions.values import Floats, Labels, Moments, Value
+from regstudio.expressions.values import Labels, Moments, Value
 from regstudio.feedback.wording import counted, listed, suggestion
 
 SECONDS_A_DAY = 86_400

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from regstudio.expressions.values import Floats
+from regstudio.compute.arrays import Floats
 
 CONSTANTS = {"pi": np.pi}
 

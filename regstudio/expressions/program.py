@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.functions import ARITHMETIC, COMPARISON, ROW_FUNCTIONS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import (
@@ -18,7 +19,6 @@ from regstudio.expressions.tree import (
     children,
     walk,
 )
-from regstudio.expressions.values import Floats
 
 Leaves = Mapping[Name | Parameter, Floats | float]
 """They broadcast, so a column of parameter values against a row of data tries many at once."""

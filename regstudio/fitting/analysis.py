@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.passes import heeding
-from regstudio.data.table import Mask, Table
+from regstudio.compute.arrays import Mask
+from regstudio.compute.passes import cancel_scope
+from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -28,7 +29,7 @@ def analyze(
     reading_notes: Sequence[Note] = (),
     progress: Progress | None = None,
 ) -> Summary:
-    with heeding(progress):
+    with cancel_scope(progress):
         sample = draw_sample(table, spec, excluded)
         return _of_sample(sample, spec, reading_notes, progress or Progress())
 

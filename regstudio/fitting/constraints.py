@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.sample import Sample

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regstudio.data.passes import filled, heeding, lazy
-from regstudio.data.table import Floats, Indices, Mask, Table
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import cancel_scope, filled, lazy
+from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints, check_names, constraints_on
@@ -168,7 +169,7 @@ def fit_table(
 ) -> Fit:
     """Of a request with no groups."""
     assert spec.by is None
-    with heeding(progress):
+    with cancel_scope(progress):
         return fit_drawn(draw_sample(table, spec, excluded), spec, progress or Progress())
 
 

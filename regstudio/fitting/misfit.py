@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.fitting.sample import Sample

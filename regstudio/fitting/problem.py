@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.data import passes
-from regstudio.data.products import are_ones
-from regstudio.data.table import Floats, Indices
+from regstudio.compute import passes
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.products import are_ones
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.constraints import constraints_on, noise_names
 from regstudio.fitting.misfit import Misfit

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from regstudio.data.order import distinct
-from regstudio.data.passes import found
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import distinct
+from regstudio.compute.passes import found
 from regstudio.data.scope import column_of
-from regstudio.data.table import Column, Floats, Indices, Kind
+from regstudio.data.table import Column, Kind
 from regstudio.expressions.evaluate import Scope, evaluate
 from regstudio.expressions.tree import Number, Operation, String
 from regstudio.expressions.values import Labels

@@ -6,8 +6,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from regstudio.data.passes import stop_heeding
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import leave_cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.likelihood.runaway import runs_away
@@ -54,7 +54,7 @@ def run(
                 status = Status.NO_OPTIMUM
         except CancelledError:
             if spec.is_watched:  # its steps are wanted, even if to summarize them takes a moment
-                stop_heeding()
+                leave_cancel_scope()
             status = Status.CANCELLED
     return status, recorder.trace()
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.order import Extent
-from regstudio.data.passes import summed, taken
-from regstudio.data.products import are_ones, totals
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.order import Extent
+from regstudio.compute.passes import summed, taken
+from regstudio.compute.products import are_ones, totals
 from regstudio.data.scope import scope_of
-from regstudio.data.table import Column, Floats, Indices, Mask, Table
+from regstudio.data.table import Column, Table
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk

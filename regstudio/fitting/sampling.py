@@ -7,11 +7,12 @@ from operator import attrgetter
 
 import numpy as np
 
-from regstudio.data.order import distinct
-from regstudio.data.passes import EVERY_ROW, Places, filled, found, mapped, taken
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.order import distinct
+from regstudio.compute.passes import EVERY_ROW, Places, filled, found, mapped, taken
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
-from regstudio.data.table import Column, Floats, Indices, Mask, Table
+from regstudio.data.table import Column, Table
 from regstudio.expressions.evaluate import Scope, condition
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.expressions.values import Labels

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.data.scope import scope_of
-from regstudio.data.table import Floats, Table
+from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.ending import ending_notes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.optimizers.step import Step
 
 MOST_DRAWN = 600

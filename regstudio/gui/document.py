@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from regstudio.compute.arrays import Indices
 from regstudio.data.options import Pasted, Reading, ReadOptions, Source
 from regstudio.data.selection import NO_ROWS
-from regstudio.data.table import Indices
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.registry import plays
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.export.subject import Subject
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from regstudio.data.passes import heeding
+from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.gui.precedence import Deferring
 
@@ -108,5 +108,5 @@ class Worker(QObject):
 
 
 def _heedfully(job: Callable[[Progress], Answer], progress: Progress) -> Answer:
-    with heeding(progress):
+    with cancel_scope(progress):
         return job(progress)

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from regstudio.data.passes import Places, lazy
-from regstudio.data.products import are_ones, gram_of, total_of, totals, weighted
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import Places, lazy
+from regstudio.compute.products import are_ones, gram_of, total_of, totals, weighted
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse

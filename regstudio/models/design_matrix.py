@@ -9,15 +9,15 @@ from operator import mul
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Places, count_of, taken
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import EVERY_ROW, Places, count_of, taken
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.models.factors import Category, Factor, Quantity, learn_factor
 from regstudio.models.terms import MAX_PARAMETERS, Formula, Term
-from regstudio.models.twofloat import TwoFloat
 
 INTERCEPT = "Intercept"
 BLOCK_ROWS = 8192  # small enough for the cache, and for numpy to hand the GIL back often

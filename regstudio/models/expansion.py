@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from regstudio.data.passes import lazy
-from regstudio.data.products import combined, total_of, totals
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
+from regstudio.compute.products import combined, total_of, totals
 from regstudio.expressions.program import Leaves, Program
 from regstudio.models.mean import EquationRows, Mean, stacked_results
 

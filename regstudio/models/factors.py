@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.order import distinct
-from regstudio.data.passes import blocks, filled, mapped
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import distinct
+from regstudio.compute.passes import blocks, filled, mapped
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.data.scope import column_of
-from regstudio.data.table import Floats, Indices, level_order
+from regstudio.data.table import level_order
 from regstudio.expressions.evaluate import Scope, evaluate, is_aggregate, numbers
 from regstudio.expressions.tree import (
     Call,
@@ -24,7 +26,6 @@ from regstudio.expressions.values import Labels, Value
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
 from regstudio.models.terms import MAX_PARAMETERS
-from regstudio.models.twofloat import TwoFloat
 
 MAX_DEGREE = 30
 TWO_FLOAT_WIDTH = 16

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.continuous import MOST_DF
 from regstudio.models.distributions.distribution import COUNTS, REAL, Limit, Support
 from regstudio.models.links import Link

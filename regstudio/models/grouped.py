@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Places
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import EVERY_ROW, Places
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Node, Parameter, parameters_in, rewrite
 from regstudio.models.design_matrix import Design, DesignColumn, DesignMatrix, Indicator

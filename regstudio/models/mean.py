@@ -11,9 +11,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Places, count_of, lazy, taken
-from regstudio.data.products import combined
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import EVERY_ROW, Places, count_of, lazy, taken
+from regstudio.compute.products import combined
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
 from regstudio.expressions.evaluate import Scope, numbers
 from regstudio.expressions.functions import COMPARISON

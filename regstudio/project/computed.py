@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from regstudio.compute.arrays import Mask
 from regstudio.data.scope import column_of, parse_over, scope_of
-from regstudio.data.table import Column, Mask, Table
+from regstudio.data.table import Column, Table
 from regstudio.expressions.evaluate import evaluate
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError

@@ -11,8 +11,9 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from regstudio.charts.style import Style
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.options import Pasted, ReadOptions
-from regstudio.data.table import Column, Floats, Kind, Mask, Table
+from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS

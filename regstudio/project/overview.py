@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.scope import parse_over
-from regstudio.data.table import Column, Floats, Kind, Mask
+from regstudio.data.table import Column, Kind
 from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from regstudio.charts.style import Style
+from regstudio.compute.arrays import Mask
 from regstudio.data.options import ReadOptions, Source
-from regstudio.data.table import Mask, Table
+from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec

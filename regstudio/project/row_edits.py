@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from regstudio.compute.arrays import Indices
 from regstudio.data.cells import with_cells
-from regstudio.data.table import Column, Indices, Table
+from regstudio.data.table import Column, Table
 from regstudio.feedback.errors import InputError
 from regstudio.project.column_edits import add_empty, unused_name
 from regstudio.project.computed import with_table

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.fitting.constraints import constraints_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.misfit import visible_reach

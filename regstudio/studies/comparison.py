@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.nested import NestedTest, nested_test

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit, positive_among, problem_for

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.fit import Fit

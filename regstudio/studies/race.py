@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.engines import WATCHABLE

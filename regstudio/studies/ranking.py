@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.table import Mask, Table
+from regstudio.compute.arrays import Mask
+from regstudio.data.table import Table
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 

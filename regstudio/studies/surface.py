@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, positive_among
 from regstudio.fitting.nonlinear.misfit import CurveMisfit

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices, Table
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.data.table import Table
 from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import regstudio
-from regstudio.data import passes
+from regstudio.compute import passes
+from regstudio.compute.products import root_weighted
 from regstudio.data.frames import from_frame
-from regstudio.data.products import root_weighted
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.diagnosis import residuals

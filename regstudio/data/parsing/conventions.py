@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.data.options import DATE_ORDERS, ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.numbers import is_plain
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
-from regstudio.data.table import Column, Floats, Kind, number_text
+from regstudio.data.table import Column, Kind, number_text
 from regstudio.data.timescale import format_date, format_time
 from regstudio.feedback.errors import AmbiguityError
 from regstudio.feedback.notes import Note, Remedy

@@ -9,8 +9,8 @@ from math import nan
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.options import DATE_ORDERS
-from regstudio.data.table import Floats, Mask
 from regstudio.data.timescale import DAY, EPOCH
 
 _MONTH_NAMES = (

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.data.parsing.dates import Moments, parse_time
 from regstudio.data.parsing.numbers import Numerals, parse_numeral
 from regstudio.data.parsing.spellings import (
@@ -16,7 +17,7 @@ from regstudio.data.parsing.spellings import (
     is_summary_label,
     tidy,
 )
-from regstudio.data.table import Column, Floats, Indices, Kind, Mask, number_text, text_column
+from regstudio.data.table import Column, Kind, number_text, text_column
 
 TOLERATED_SHARE = 0.2
 """The share of words that leaves a column numeric, however many different words there are."""

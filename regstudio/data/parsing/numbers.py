@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.parsing.units import CURRENCY, UNIT
-from regstudio.data.table import Floats, Mask
 
 _LOOKALIKES = str.maketrans("−–‒‐‑－＋．’\u00a0\u202f\u2009", "------+.'   ")
 _NUMERAL = re.compile(

@@ -9,18 +9,18 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from regstudio.compute.arrays import Indices
+from regstudio.compute.passes import THREADS
 from regstudio.data import limits
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
-from regstudio.data.passes import THREADS
 from regstudio.data.reading.blocks import Block, BlockParser, Piece, block_bounds
 from regstudio.data.reading.body import Body
 from regstudio.data.reading.layout import Layout
 from regstudio.data.reading.skipped import SkippedLines
 from regstudio.data.reading.sources import with_line_feeds
 from regstudio.data.reading.stored import Text
-from regstudio.data.table import Indices
 
 BATCH_CELLS = 20_000
 """About how many are read line by line between two chances to cancel."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from regstudio.data.passes import mapped
+from regstudio.compute.passes import mapped
 from regstudio.feedback.errors import InputError
 
 PIECE_BYTES = 1 << 20

@@ -8,10 +8,11 @@ from itertools import groupby
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.data.cells import with_used_levels
 from regstudio.data.parsing.spellings import AVERAGE, TOTAL, is_summary_label
 from regstudio.data.remarks import quoted
-from regstudio.data.table import Column, Floats, Kind, Table
+from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed
 

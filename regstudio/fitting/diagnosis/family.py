@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from regstudio.data.passes import found
+from regstudio.compute.passes import found
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
 from regstudio.fitting.diagnosis.residuals import SIGNIFICANCE

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.diagnosis.survey import BOUNDING_ROWS, Stray, Survey
 from regstudio.fitting.fit import Fit

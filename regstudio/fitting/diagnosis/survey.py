@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.order import Extent, extent_of, quantiles
-from regstudio.data.passes import blocks, folded, lazy, summed, taken
-from regstudio.data.products import condition_of, cross, root_weighted, total_of, totals
+from regstudio.compute.arrays import Floats
+from regstudio.compute.order import Extent, extent_of, quantiles
+from regstudio.compute.passes import blocks, folded, lazy, summed, taken
+from regstudio.compute.products import condition_of, cross, root_weighted, total_of, totals
 from regstudio.data.scope import counts_of
-from regstudio.data.table import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import leverages_of
 from regstudio.fitting.inference.influence import cooks_given, standardized

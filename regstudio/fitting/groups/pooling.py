@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
 from regstudio.feedback.errors import InputError

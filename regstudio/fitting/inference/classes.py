@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.passes import Places, mapped
-from regstudio.data.products import are_ones
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import Places, mapped
+from regstudio.compute.products import are_ones
 
 RUN_ROWS = 2**18
 """As many as can be sorted between two chances to cancel."""

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from regstudio.data.products import root_weighted, triangle_of
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.products import root_weighted, triangle_of
 from regstudio.fitting.likelihood.tangent import LikelihoodTangent
 from regstudio.fitting.misfit import Tangent
 from regstudio.fitting.spec import FitSpec

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.derivative import derivative
 from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS

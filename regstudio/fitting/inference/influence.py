@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.covariance import FULL_LEVERAGE
 

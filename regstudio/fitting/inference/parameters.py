@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import constraints_on
 from regstudio.fitting.fit import Fit, positive_among

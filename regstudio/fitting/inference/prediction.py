@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from regstudio.compute.arrays import Floats
+from regstudio.compute.order import Extent, extent_of
 from regstudio.data.cells import converted
-from regstudio.data.order import Extent, extent_of
-from regstudio.data.table import Column, Floats, Kind, Table
+from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short

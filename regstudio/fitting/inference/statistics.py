@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.classes import concordance
 from regstudio.fitting.inference.tests import overall_test

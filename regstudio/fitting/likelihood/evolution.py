@@ -7,7 +7,7 @@ and nudging some at a time, and each one's best is kept.
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.models.mean import EquationRows

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from regstudio.data.passes import lazy
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
 from regstudio.fitting.likelihood.tangent import FLAT, LikelihoodTangent
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.nonlinear.spot import Spot

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.problem import LEAST_NOISE
 

@@ -7,9 +7,9 @@ anywhere else.
 
 import numpy as np
 
-from regstudio.data.passes import blocks, filled, mapped, summed
-from regstudio.data.products import combined, condition_of, gram_of, totals
-from regstudio.data.table import Floats, Indices, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import blocks, filled, mapped, summed
+from regstudio.compute.products import combined, condition_of, gram_of, totals
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints, constraints_on, noise_names

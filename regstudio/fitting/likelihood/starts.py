@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.data.order import median_of
-from regstudio.data.products import triangle_of
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.order import median_of
+from regstudio.compute.products import triangle_of
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints

@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regstudio.data.passes import summed
-from regstudio.data.products import gram_of
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import summed
+from regstudio.compute.products import gram_of
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.twofloat import TwoFloat
 
 EPSILON = float(np.finfo(np.float64).eps)
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.order import Extent, extent_of
-from regstudio.data.passes import EVERY_ROW
-from regstudio.data.products import are_ones
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import Extent, extent_of
+from regstudio.compute.passes import EVERY_ROW
+from regstudio.compute.products import are_ones
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.sample import LARGEST, Sample
 from regstudio.models.factors import Quantity
-from regstudio.models.twofloat import TwoFloat
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,16 +10,16 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.data.passes import blocks, heeding, lazy, mapped
-from regstudio.data.products import are_ones, root_weighted
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import blocks, cancel_scope, lazy, mapped
+from regstudio.compute.products import are_ones, root_weighted
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
 from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.linear.precise import precise_basis
 from regstudio.fitting.linear.quick import quick_basis
 from regstudio.fitting.sample import MANY_ROWS, Sample
-from regstudio.models.twofloat import TwoFloat
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ class LeastSquares:
 
 def solve(sample: Sample, progress: Progress) -> LeastSquares:
     solved = factored(sample, progress)
-    with heeding(progress, "Solving"):
+    with cancel_scope(progress, "Solving"):
         _ = solved.solution
     return solved
 
@@ -148,9 +148,9 @@ def solve(sample: Sample, progress: Progress) -> LeastSquares:
 def factored(sample: Sample, progress: Progress) -> LeastSquares:
     """For a fit that needs only what X says of itself. The solution waits until it is asked for."""
     progress.report("Preparing")
-    with heeding(progress):
+    with cancel_scope(progress):
         centering = centering_of(sample)
-    with heeding(progress, "Preparing"):
+    with cancel_scope(progress, "Preparing"):
         quick = quick_basis(sample, centering) if len(sample) > MANY_ROWS else None
         basis, redundant = (quick, {}) if quick else precise_basis(sample, centering)
     return LeastSquares(sample, basis, redundant)

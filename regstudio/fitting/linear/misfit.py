@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regstudio.data.passes import blocks, filled, mapped
-from regstudio.data.products import combined
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import blocks, filled, mapped
+from regstudio.compute.products import combined
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.fitting.linear.least_squares import LeastSquares

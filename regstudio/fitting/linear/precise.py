@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.data.passes import summed
-from regstudio.data.products import are_ones, root_weighted, totals, triangle_of
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import summed
+from regstudio.compute.products import are_ones, root_weighted, totals, triangle_of
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
 from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.linear.rank import Rank, rank_of
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.twofloat import TwoFloat
 
 MAX_REFINEMENTS = 8
 

@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.data.passes import summed
-from regstudio.data.products import combined, condition_of, gram_of, totals, weighted
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import summed
+from regstudio.compute.products import combined, condition_of, gram_of, totals, weighted
+from regstudio.compute.twofloat import TwoFloat
 from regstudio.fitting.linear.basis import Basis, Solution, level_of, whitening
 from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.twofloat import TwoFloat
 
 QUICK_CONDITION = 1e6
 """The most that this path accepts for the scaled [C y]ᵀW[C y]."""

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices, Kind, Table
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.twofloat import TwoFloat
+from regstudio.data.table import Kind, Table
 from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.sample import Sample
 from regstudio.models.design_matrix import BLOCK_ROWS, DesignMatrix
-from regstudio.models.twofloat import TwoFloat
 
 UNRESOLVED = 1e-13
 """Below this share of the columns that explain it, a float64 QR cannot see what is left."""

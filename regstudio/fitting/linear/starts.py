@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.models.design_matrix import INTERCEPT
 

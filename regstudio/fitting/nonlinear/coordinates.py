@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.constraints import Constraints
 
 

@@ -7,7 +7,7 @@ data. Each demand is passed down until a parameter that has no value yet can mee
 
 import numpy as np
 
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.expressions.functions import COMPARISON
 from regstudio.expressions.program import operation_of
 from regstudio.expressions.tree import (

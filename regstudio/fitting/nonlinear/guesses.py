@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import parameters_in
 from regstudio.feedback.progress import Progress

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from regstudio.data.passes import filled, summed
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import filled, summed
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.fitting.constraints import Constraints

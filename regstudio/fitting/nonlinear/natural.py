@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.derivative import derivative
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Call, walk

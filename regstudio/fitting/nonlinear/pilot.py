@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.fitting.problem import RowLikelihood
 from regstudio.models.mean import TermRows

@@ -8,7 +8,7 @@ peak while the others stay.
 
 import numpy as np
 
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.expressions.program import Program
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.constraints import Constraints

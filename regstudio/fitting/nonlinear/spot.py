@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from regstudio.data.passes import lazy
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.passes import lazy
 from regstudio.fitting.nonlinear.coordinates import Coordinates
 from regstudio.fitting.nonlinear.sums import Sums
 

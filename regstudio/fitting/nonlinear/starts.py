@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from regstudio.data.passes import found, summed
-from regstudio.data.products import totals
-from regstudio.data.table import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import found, summed
+from regstudio.compute.products import totals
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note, Remedy

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.data.passes import EVERY_ROW, Result, blocks, lazy, summed
-from regstudio.data.products import (
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import EVERY_ROW, Result, blocks, lazy, summed
+from regstudio.compute.products import (
     condition_of,
     gram_of,
     root_weighted,
@@ -19,7 +20,6 @@ from regstudio.data.products import (
     triangle_of,
     weighted,
 )
-from regstudio.data.table import Floats
 from regstudio.fitting.sample import MANY_ROWS, Sample
 from regstudio.models.expansion import Expansion, expansion_of, width_of
 from regstudio.models.mean import Mean

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from regstudio.data.passes import filled, lazy, summed
-from regstudio.data.products import combined, cross, root_weighted
-from regstudio.data.table import Floats, Indices, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import filled, lazy, summed
+from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.linear.basis import EPSILON, whitening
 from regstudio.fitting.nonlinear.sums import Sums

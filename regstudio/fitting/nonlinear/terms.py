@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from regstudio.data.passes import summed
-from regstudio.data.products import totals
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import summed
+from regstudio.compute.products import totals
 from regstudio.fitting.constraints import Constraints
 from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.sample import Sample

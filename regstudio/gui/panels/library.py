@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.parser import parse

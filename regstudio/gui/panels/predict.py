@@ -8,7 +8,8 @@ import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from regstudio.data.table import Floats, Kind, Table
+from regstudio.compute.arrays import Floats
+from regstudio.data.table import Kind, Table
 from regstudio.export.predictions import (
     FLAG,
     MOST_ROWS,

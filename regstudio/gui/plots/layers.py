@@ -11,7 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
 from regstudio.charts.chart import Arrow, Band, Box, Cloud, Label, Layer, Line, Mesh, Points, Shade
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.gui.theme import Theme
 from regstudio.gui.tinting import tinted
 

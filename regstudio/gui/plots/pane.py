@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QStackedWidget
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
 from regstudio.charts.registry import Reel, plots_for, rows_in_box
+from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
-from regstudio.data.table import Indices
 from regstudio.export.scenery import Scenery, with_extras
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context

@@ -6,8 +6,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
+from regstudio.compute.arrays import Mask
 from regstudio.data.selection import among
-from regstudio.data.table import Column, Kind, Mask, Table
+from regstudio.data.table import Column, Kind, Table
 from regstudio.gui.cells_view import LEFT, RIGHT, ROOT, Index
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import elided, tooltip

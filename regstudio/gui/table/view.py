@@ -9,8 +9,9 @@ from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
+from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, union
-from regstudio.data.table import Column, Indices
+from regstudio.data.table import Column
 from regstudio.export.cells import cell_of
 from regstudio.feedback.errors import InputError
 from regstudio.gui.cells_view import copy_cells

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 
 Guess = Callable[[Floats, Floats], Mapping[str, float]]
 

@@ -5,7 +5,7 @@ from functools import wraps
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Guess
 
 Values = Mapping[str, float]

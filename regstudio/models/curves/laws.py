@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.decays import guess_decay
 from regstudio.models.curves.guessing import (

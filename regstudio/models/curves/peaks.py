@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.guessing import (
     MOST_POINTS,

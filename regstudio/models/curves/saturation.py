@@ -1,6 +1,6 @@
 """Enzyme kinetics and binding."""
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.guessing import Values, best, doses, quiet
 

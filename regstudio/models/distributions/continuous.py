@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.data.order import median_of, quantiles
+from regstudio.compute.order import median_of, quantiles
 from regstudio.models.distributions.distribution import (
     POSITIVE,
     Distribution,

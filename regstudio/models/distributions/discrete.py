@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import COUNTS, Distribution, Limit, Observations
 
 

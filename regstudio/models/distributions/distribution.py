@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.data.passes import summed
-from regstudio.data.products import totals
-from regstudio.data.table import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.passes import summed
+from regstudio.compute.products import totals
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import Distribution, Limit, Observations
 
 MOST_COMPONENTS = 6

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 
 MOST_ROWS = MOST_DRAWS = 1_000_000

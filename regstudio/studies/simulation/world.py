@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from regstudio.data.table import Column, Floats, Table, text_column
+from regstudio.compute.arrays import Floats
+from regstudio.data.table import Column, Table, text_column
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.data.passes import MOST_ROWS, blocks, folded, mapped
-from regstudio.expressions.values import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import MOST_ROWS, blocks, folded, mapped
 
 PROBE_ROWS = 512
 """Of each block, from which a quantile is bracketed."""

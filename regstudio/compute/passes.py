@@ -30,23 +30,23 @@ BLOCK_VALUES = 750_000
 # would then pay for its pages afresh. This one is never touched, so it costs nothing.
 np.empty(2_000_000)
 
-_heeded: ContextVar[tuple[Progress, str] | None] = ContextVar("heeded", default=None)
+_cancel_scope: ContextVar[tuple[Progress, str] | None] = ContextVar("cancel_scope", default=None)
 _is_in_a_pass = ContextVar("is_in_a_pass", default=False)
 
 
 @contextmanager
-def heeding(progress: Progress | None, label: str = "") -> Iterator[None]:
+def cancel_scope(progress: Progress | None, label: str = "") -> Iterator[None]:
     """Within it, any long pass stops at a cancel. With a label, it also says how far it is."""
-    token = _heeded.set((progress, label) if progress else None)
+    token = _cancel_scope.set((progress, label) if progress else None)
     try:
         yield
     finally:
-        _heeded.reset(token)
+        _cancel_scope.reset(token)
 
 
-def stop_heeding() -> None:
+def leave_cancel_scope() -> None:
     """For a job that has taken a cancel, and goes on only to answer with what it has."""
-    _heeded.set(None)
+    _cancel_scope.set(None)
 
 
 def blocks(length: int, width: int = 1, most: int = MOST_ROWS) -> list[slice]:
@@ -72,8 +72,8 @@ def folded(
 def in_turn(pieces: Sequence[Piece]) -> Iterator[Piece]:
     """For a pass on the caller's thread alone."""
     for piece in pieces:
-        if heeded := _heeded.get():
-            heeded[0].report(heeded[0].label, heeded[0].fraction)
+        if scope := _cancel_scope.get():
+            scope[0].report(scope[0].label, scope[0].fraction)
         yield piece
 
 
@@ -201,7 +201,7 @@ class _Pass(Generic[Piece, Result]):
             return self._begun - 1
 
     def _report(self) -> None:
-        match _heeded.get():
+        match _cancel_scope.get():
             case (progress, ""):
                 progress.report(progress.label, progress.fraction)
             case (progress, label):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from regstudio.data.passes import Places, is_repeated, taken
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import Places, is_repeated, taken
 
 _DEKKER_SPLIT = 2.0**27 + 1
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regstudio.data.passes import blocks, folded, is_repeated
-from regstudio.data.table import Floats
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import blocks, folded, is_repeated
 
 MOST_MULTIPLICATIONS = 2**18
 CHUNK_ROWS = (1024, 512, 256, 128)

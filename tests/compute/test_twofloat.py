@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from regstudio.models.twofloat import TwoFloat
+from regstudio.compute.twofloat import TwoFloat
 
 exact = np.vectorize(Fraction, otypes=[object])
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from regstudio.data import order, passes, products
+from regstudio.compute import order, passes, products
 from regstudio.feedback.progress import CancelledError, Progress
 
 SIZE = 64
@@ -60,7 +60,7 @@ def test_a_cancel_stops_a_pass_only_while_it_is_heeded():
         progress.cancel()
         seen.append(piece)
 
-    with passes.heeding(progress), pytest.raises(CancelledError):
+    with passes.cancel_scope(progress), pytest.raises(CancelledError):
         passes.mapped(work, range(100))
     assert len(seen) <= passes.THREADS
     assert len(passes.mapped(work, range(100))) == 100
