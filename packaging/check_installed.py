@@ -19,7 +19,7 @@ from regstudio.project.examples import RESOURCES
 
 CHECKOUT = Path(__file__).absolute().parent.parent
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-PATIENCE_MILLISECONDS = 120_000
+TIMEOUT_MILLISECONDS = 120_000
 
 
 def check_files() -> None:
@@ -47,14 +47,14 @@ def check_window() -> None:
         benches.append(bench)
         bench.results.changed.connect(lambda: bench.results.pending or QApplication.exit())
         QTimer.singleShot(0, bench.window.welcome.example_buttons[0].click)
-        QTimer.singleShot(PATIENCE_MILLISECONDS, QApplication.exit)
+        QTimer.singleShot(TIMEOUT_MILLISECONDS, QApplication.exit)
 
     Workbench.warm_up = begin  # the last call before the event loop
     assert main([]) == 0
     (bench,) = benches
     assert bench.document.alerts.current is None, bench.document.alerts.current
-    assert bench.results.scene, bench.results.trouble or "no fit came"
-    assert bench.results.scene.summary.converged
+    assert bench.results.plotted, bench.results.error_message or "no fit came"
+    assert bench.results.plotted.summary.converged
     assert not QApplication.windowIcon().pixmap(32).isNull()
     assert any(not QIcon.isNull(action.icon()) for action in bench.toolbar.actions())
     manual = Manual(bench.window)

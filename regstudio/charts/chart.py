@@ -40,12 +40,12 @@ class Points:
     size: float = 1.0
     opacity: float = 1.0
     symbol: Literal["circle", "cross"] = "circle"
-    stands_in: bool = False
-    """Whether they are only some of the rows, and give way to a `Cloud` of all."""
+    is_subsample: bool = False
+    """Whether they are only some of the rows, and give way to a `DensityImage` of all."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class DensityImage:
     """Rows too many to draw one by one: opacities on a grid that fills the box, as [y, x]."""
 
     opacities: Floats
@@ -77,7 +77,7 @@ class Band:
 
 
 @dataclass(frozen=True, eq=False)
-class Shade:
+class Heatmap:
     """Heights from 0 to 1 on an even grid, indexed [y, x]. NaN is blank."""
 
     heights: Floats
@@ -109,7 +109,7 @@ class Label:
     leftward: bool = False
 
 
-Layer = Points | Cloud | Line | Band | Shade | Mesh | Arrow | Label
+Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,7 @@ class Chart:
         return captioned(self.caption, self.thinning)
 
 
-Film = Callable[[float], Chart]
+ChartAnimation = Callable[[float], Chart]
 """The chart at each position along a trace. The costly work is done before it is returned."""
 
 
@@ -137,7 +137,7 @@ def captioned(*parts: str) -> str:
     return " · ".join(filter(None, parts))
 
 
-def still(chart: Chart) -> Film:
+def still(chart: Chart) -> ChartAnimation:
     return lambda position: chart
 
 

@@ -10,7 +10,7 @@ from regstudio.charts.chart import (
     Axis,
     Band,
     Chart,
-    Film,
+    ChartAnimation,
     Label,
     Line,
     Points,
@@ -19,39 +19,39 @@ from regstudio.charts.chart import (
     limits_of,
 )
 from regstudio.charts.coordinates import fitted, fixed
-from regstudio.charts.dots import Dots, jitter
-from regstudio.charts.live import Live
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.plot_data import PlotData, jitter
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent, short
 from regstudio.fitting.inference.classes import area_under, confusion, roc_curve
 
-MOST_VERTICES = 2000
-MOST_BINS = 40
+MAX_VERTICES = 2000
+MAX_BINS = 40
 SHARES = (-0.03, 1.03)
 
 
-def roc_film(dots: Dots, chosen: Choices) -> Film:
+def roc_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x_axis, y_axis = Axis("False positive rate", SHARES), Axis("True positive rate", SHARES)
-    chance, rows = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True), _Rows(dots)
+    chance, rows = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True), _Rows(plot_data)
 
     def frame(position: float) -> Chart:
         false, true = roc_curve(*rows.at(position))
-        shown = np.linspace(0, len(true) - 1, min(len(true), MOST_VERTICES)).round().astype(int)
+        shown = np.linspace(0, len(true) - 1, min(len(true), MAX_VERTICES)).round().astype(int)
         x, y = false[shown], true[shown]
         layers = (Band(x, 0 * y, y, opacity=0.12), chance, Line(x, y, width=2))
         return Chart(x_axis, y_axis, layers, f"AUC = {area_under(false, true):.3f}")
 
-    return _with_its_end_ready(dots, frame)
+    return _with_its_end_ready(plot_data, frame)
 
 
-def binned_film(dots: Dots, chosen: Choices) -> Film:
+def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """After Gelman and Hill (2007), with the band that the model itself expects."""
-    rows, level = _Rows(dots), dots.fit.spec.level
+    rows, level = _Rows(plot_data), plot_data.fit.spec.level
 
     def binned(position: float) -> Floats:
         y, chances, weights = rows.at(position)
-        count = min(max(round(np.sqrt(len(y))), 2), MOST_BINS)
+        count = min(max(round(np.sqrt(len(y))), 2), MAX_BINS)
         edges = np.quantile(chances, np.arange(1, count) / count)
         _, bins = np.unique(np.searchsorted(edges, chances), return_inverse=True)
         sums = [
@@ -61,8 +61,10 @@ def binned_film(dots: Dots, chosen: Choices) -> Film:
         means[2] = special.ndtri((1 + level) / 2) * np.sqrt(np.maximum(means[2], 0) / totals)
         return means
 
-    last = binned(dots.fit.trace.last)
-    x_axis = Axis(f"Fitted {dots.response_label}", limits_of(last[0], np.arange(2.0), margin=0.03))
+    last = binned(plot_data.fit.trace.last)
+    x_axis = Axis(
+        f"Fitted {plot_data.response_label}", limits_of(last[0], np.arange(2.0), margin=0.03)
+    )
     y_axis = Axis("Mean residual", limits_of(last[1:], -last[1:], margin=0.12))
     caption = f"Band: where {percent(level)} of the bins belong"
 
@@ -71,19 +73,21 @@ def binned_film(dots: Dots, chosen: Choices) -> Film:
         layers = (Band(x, -reach, reach), level_line(x_axis), Points(x, y, size=1.15))
         return Chart(x_axis, y_axis, layers, caption)
 
-    return _with_its_end_ready(dots, frame)
+    return _with_its_end_ready(plot_data, frame)
 
 
-def confusion_options(dots: Dots) -> list[Option]:
+def confusion_options(plot_data: PlotData) -> list[Option]:
     return [Option("threshold", "Threshold", "0.5", dragged=True)]
 
 
-def confusion_film(dots: Dots, chosen: Choices) -> Film:
+def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """The four counts stand in the four corners, over the rows that they count."""
-    classes, rows = dots.fit.sample.classes, _Rows(dots)
+    classes, rows = plot_data.fit.sample.classes, _Rows(plot_data)
     assert classes
     threshold = round(min(max(float(chosen["threshold"]), 0), 1), 3)
-    x_axis = Axis(f"Fitted {dots.response_label}", limits_of(dots.prediction.fit, np.arange(2.0)))
+    x_axis = Axis(
+        f"Fitted {plot_data.response_label}", limits_of(plot_data.prediction.fit, np.arange(2.0))
+    )
     y_axis = Axis("Observed", (-0.35, 1.65), categories=classes)
     divider = Line(np.full(2, threshold), np.array(y_axis.limits), "fit", 2.5)
     grip = Points(np.array([threshold]), np.array([0.65]), "fit", size=2)
@@ -108,31 +112,31 @@ def confusion_film(dots: Dots, chosen: Choices) -> Film:
             f"specificity {specificity:.0%}",
             f"accuracy {np.trace(counts) / counts.sum():.0%}",
         )
-        points = dots.by_class.points(
-            dots.prediction.at(position), dots.observed + jitter(dots.rows) / 2
+        points = plot_data.by_class.points(
+            plot_data.prediction.at(position), plot_data.observed + jitter(plot_data.rows) / 2
         )
         layers = (level_line(x_axis, 0.65), *points, divider, grip, *labels)
-        return Chart(x_axis, y_axis, layers, caption, thinning=dots.caption)
+        return Chart(x_axis, y_axis, layers, caption, thinning=plot_data.caption)
 
-    sample = dots.fit.sample
+    sample = plot_data.fit.sample
     heights = fixed(lambda block: sample.y[block] + jitter(sample.rows[block]) / 2)
-    crowds = dots.by_class.crowds(fitted(dots.fit), heights, True)
-    return Live(_with_its_end_ready(dots, frame), crowds=crowds)
+    density_sources = plot_data.by_class.density_sources(fitted(plot_data.fit), heights, True)
+    return InteractiveChart(_with_its_end_ready(plot_data, frame), density_sources=density_sources)
 
 
 class _Rows:
-    def __init__(self, dots: Dots) -> None:
-        self._dots, self._fit = dots, dots.fit
+    def __init__(self, plot_data: PlotData) -> None:
+        self._plot_data, self._fit = plot_data, plot_data.fit
 
     def at(self, position: float) -> tuple[Floats, Floats, Floats]:
         """Each row's class, probability and weight."""
-        sample, places = self._fit.sample, self._dots.places
+        sample, places = self._fit.sample, self._plot_data.places
         if position >= self._fit.trace.last:
             return sample.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), sample.weights
-        chances = np.nan_to_num(self._dots.prediction.at(position)[: len(places)])
+        chances = np.nan_to_num(self._plot_data.prediction.at(position)[: len(places)])
         return sample.y[places], chances, sample.weights[places]
 
 
-def _with_its_end_ready(dots: Dots, film: Film) -> Film:
-    end = film(last := dots.fit.trace.last)
-    return lambda position: end if position >= last else film(position)
+def _with_its_end_ready(plot_data: PlotData, animation: ChartAnimation) -> ChartAnimation:
+    end = animation(last := plot_data.fit.trace.last)
+    return lambda position: end if position >= last else animation(position)

@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, limits_of
 from regstudio.charts.options import COLUMN, OFF
 from regstudio.charts.palette import Color
-from regstudio.charts.registry import Cast, overlaid, prepare
+from regstudio.charts.registry import PlotSeries, overlaid, prepare
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.summary import Summary
@@ -24,9 +24,9 @@ def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
     if summary.spec.is_density and not sample.distribution:
         return None
     wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}
-    reel = prepare("density" if sample.distribution else "fit", Cast.of(summary), wanted)
-    film = overlaid(reel, title, others).film
-    return film.sharpened(Progress())(summary.fit.trace.last) if film else None
+    prepared = prepare("density" if sample.distribution else "fit", PlotSeries.of(summary), wanted)
+    animation = overlaid(prepared, title, others).animation
+    return animation.at_full_resolution(Progress())(summary.fit.trace.last) if animation else None
 
 
 def errors_by_step(errors: Errors) -> Chart:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regstudio.charts.crowd import Coordinate, Values
+from regstudio.charts.density_source import Coordinate, Values
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.products import root_weighted
 from regstudio.fitting.fit import Fit

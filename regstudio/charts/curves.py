@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
-from regstudio.charts.dots import Dots, Grouping, Placer
+from regstudio.charts.plot_data import Grouping, Placer, PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Table
@@ -30,9 +30,9 @@ CATEGORY_WIDTH = 0.72
 class Curves:
     """Along a category, a curve is a level bar at each level. With no `name`, it is a flat line."""
 
-    def __init__(self, dots: Dots, name: str, axis: Axis, grouping: Grouping) -> None:
-        self.dots, self.name, self.axis, self.grouping = dots, name, axis, grouping
-        self._fit = dots.fit
+    def __init__(self, plot_data: PlotData, name: str, axis: Axis, grouping: Grouping) -> None:
+        self.plot_data, self.name, self.axis, self.grouping = plot_data, name, axis, grouping
+        self._fit = plot_data.fit
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
         self.tables = [*map(self._table, self._grids, grouping.levels)]
         self._predictions = [predict(self._fit, table) for table in self.tables]
@@ -71,7 +71,7 @@ class Curves:
             for n, p in enumerate(self._predictions)
         ]
 
-    def ghost(self, theta: Floats) -> list[Layer]:
+    def preview_layers(self, theta: Floats) -> list[Layer]:
         return [
             Line(*self._drawn(p.given(theta), n), "path", 2, 0.7)
             for n, p in enumerate(self._predictions)
@@ -143,7 +143,7 @@ class Curves:
 
     @cached_property
     def _all_levels(self) -> Floats:
-        return self.dots.levels(self.name, fitted_only=False)
+        return self.plot_data.levels(self.name, fitted_only=False)
 
     def _offset(self, group: int | Indices) -> Floats:
         return np.asarray(CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5))
@@ -153,7 +153,7 @@ class Curves:
         if not self.name:
             return np.array(self.axis.limits)
         if self.axis.categories:
-            return self.dots.levels(self.name)
+            return self.plot_data.levels(self.name)
         low, high = self._ranges[group]
         if low >= high:
             low, high = self._ranges[:, 0].min(), self._ranges[:, 1].max()

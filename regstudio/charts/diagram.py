@@ -9,7 +9,7 @@ from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.forms import Form
 from regstudio.models.links import IDENTITY
 
-MOST_INPUTS = 7
+MAX_INPUTS = 7
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ def diagram_of(fit: Fit, theta: Floats) -> Diagram:
         inputs = [(name, "") for name in sample.model.predictors or sample.model.columns]
         lines = [f"{name} = {value}" for name, value in pairs]
         title = sample.distribution.title if sample.distribution else "f(x; θ)"
-        stages = ["\n".join([title, *lines[:MOST_INPUTS], *["…"] * (len(lines) > MOST_INPUTS)])]
-    if len(inputs) > MOST_INPUTS:
-        inputs[MOST_INPUTS - 1 :] = [(f"{len(inputs) - MOST_INPUTS + 1} more", "")]
+        stages = ["\n".join([title, *lines[:MAX_INPUTS], *["…"] * (len(lines) > MAX_INPUTS)])]
+    if len(inputs) > MAX_INPUTS:
+        inputs[MAX_INPUTS - 1 :] = [(f"{len(inputs) - MAX_INPUTS + 1} more", "")]
     if sample.link is not IDENTITY:
         stages.append(sample.link.formula)
     return Diagram(inputs, stages, "log p" if fit.spec.is_density else sample.outcome)

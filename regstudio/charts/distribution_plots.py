@@ -4,31 +4,35 @@ import math
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Layer, Line, Points, bars, limits_of
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Layer, Line, Points, bars, limits_of
 from regstudio.charts.curves import TRAIL_STEPS
-from regstudio.charts.dots import Dots
-from regstudio.charts.live import Live
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.wording import counted
 from regstudio.fitting.trace import between
 
 GRID_POINTS = 400
-MOST_BINS = 60
-MOST_QUANTILES = 300
+MAX_BINS = 60
+MAX_QUANTILES = 300
 FARTHEST = 8
 """Interquartile ranges past the quartiles. Beyond them, a histogram would be all one bar."""
 
 
-def density_film(dots: Dots, chosen: Choices) -> Film:
-    fit, sample, distribution = dots.fit, dots.fit.sample, dots.fit.sample.distribution
+def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit, sample, distribution = (
+        plot_data.fit,
+        plot_data.fit.sample,
+        plot_data.fit.sample.distribution,
+    )
     assert distribution
-    edges, is_discrete = _edges(dots), distribution.support.discrete
+    edges, is_discrete = _edges(plot_data), distribution.support.discrete
     heights = np.histogram(sample.y, edges, weights=sample.weights)[0]
     heights = heights / (np.diff(edges) * sample.weights.sum())
-    x_axis = Axis(dots.response_label, limits_of(edges))
+    x_axis = Axis(plot_data.response_label, limits_of(edges))
     histogram = bars(edges, heights, "data", 0.22, 0.6)
-    x = _grid(dots, x_axis)
+    x = _grid(plot_data, x_axis)
     top = min(float(distribution.densities(x, fit.path[-1])[0].max()), 2 * heights.max())
     y_axis = Axis(
         "Probability" if is_discrete else "Density", (0, 1.1 * float(np.fmax(top, heights.max())))
@@ -45,7 +49,7 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
             *trail[: int(position) + 1] * (position < fit.trace.last),
         ]
         layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
-        if is_discrete and len(x) <= MOST_BINS:
+        if is_discrete and len(x) <= MAX_BINS:
             layers += [
                 Line(x, whole, opacity=0.5, is_model=True),
                 Points(x, whole, "fit", size=1.15),
@@ -54,17 +58,19 @@ def density_film(dots: Dots, chosen: Choices) -> Film:
             layers.append(Line(x, whole, width=2.2, is_model=True))
         return Chart(x_axis, y_axis, tuple(layers), caption)
 
-    return Live(frame, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)])
+    return InteractiveChart(
+        frame, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)]
+    )
 
 
-def cdf_film(dots: Dots, chosen: Choices) -> Film:
-    fit, distribution = dots.fit, dots.fit.sample.distribution
+def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit, distribution = plot_data.fit, plot_data.fit.sample.distribution
     assert distribution
-    places, _, through = _order_statistics(dots, 5 * MOST_QUANTILES)
-    x_axis = Axis(dots.response_label, limits_of(_edges(dots)))
+    places, _, through = _order_statistics(plot_data, 5 * MAX_QUANTILES)
+    x_axis = Axis(plot_data.response_label, limits_of(_edges(plot_data)))
     observed, x = (
         Line(*_stairs(fit.sample.y[places], through, x_axis), "data", 1.5),
-        _grid(dots, x_axis),
+        _grid(plot_data, x_axis),
     )
 
     def frame(position: float) -> Chart:
@@ -77,15 +83,15 @@ def cdf_film(dots: Dots, chosen: Choices) -> Film:
     return frame
 
 
-def quantile_film(dots: Dots, chosen: Choices) -> Film:
-    fit, distribution = dots.fit, dots.fit.sample.distribution
+def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit, distribution = plot_data.fit, plot_data.fit.sample.distribution
     assert distribution
-    places, shares, _ = _order_statistics(dots, MOST_QUANTILES)
+    places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
     y, rows = fit.sample.y[places], fit.sample.rows[places]
     limits = limits_of(
         y, distribution.quantiles(shares, fit.path[-1] if fit.converged else fit.path[0])
     )
-    x_axis, y_axis = Axis("Fitted quantile", limits), Axis(dots.response_label, limits)
+    x_axis, y_axis = Axis("Fitted quantile", limits), Axis(plot_data.response_label, limits)
     diagonal = Line(np.array(limits), np.array(limits), "guide", 1.5)
     caption = f"{len(y)} of {len(fit.sample):,} rows drawn" * (len(y) < len(fit.sample))
 
@@ -97,33 +103,33 @@ def quantile_film(dots: Dots, chosen: Choices) -> Film:
     return frame
 
 
-def _edges(dots: Dots) -> Floats:
+def _edges(plot_data: PlotData) -> Floats:
     """Freedman and Diaconis's width, but at least √N bins. Counts get whole bins."""
-    y, distribution = dots.fit.sample.y, dots.fit.sample.distribution
+    y, distribution = plot_data.fit.sample.y, plot_data.fit.sample.distribution
     lower, upper = np.quantile(y, [0.25, 0.75])
     reach = FARTHEST * (upper - lower) or math.inf
     near = y[(lower - reach <= y) & (y <= upper + reach)]
     low, high = float(near.min()), float(near.max())
     wanted = (high - low) / (2 * (upper - lower) or math.inf) * len(y) ** (1 / 3)
-    count = math.ceil(min(max(wanted, math.sqrt(len(y))), MOST_BINS))
+    count = math.ceil(min(max(wanted, math.sqrt(len(y))), MAX_BINS))
     if distribution and distribution.support.discrete:
         width = 1 if high - low < 25 else math.ceil((high - low + 1) / count)
         return low - 0.5 + width * np.arange((high - low) // width + 2)
     return np.linspace(*((low, high) if high > low else limits_of(near)), count + 1)
 
 
-def _grid(dots: Dots, axis: Axis) -> Floats:
-    x, distribution = np.linspace(*axis.limits, GRID_POINTS), dots.fit.sample.distribution
+def _grid(plot_data: PlotData, axis: Axis) -> Floats:
+    x, distribution = np.linspace(*axis.limits, GRID_POINTS), plot_data.fit.sample.distribution
     if distribution and distribution.support.discrete:
         return np.asarray(np.unique(np.maximum(x, 0).round()))
     return x
 
 
-def _order_statistics(dots: Dots, most: int) -> tuple[Indices, Floats, Floats]:
+def _order_statistics(plot_data: PlotData, most: int) -> tuple[Indices, Floats, Floats]:
     """Rows in rising order, more densely in the tails, with the share of the weight that lies
     below the middle of each, and up to its end."""
-    order = np.argsort(dots.fit.sample.y, kind="stable")
-    weights = dots.fit.sample.weights[order] / dots.fit.sample.weights.sum()
+    order = np.argsort(plot_data.fit.sample.y, kind="stable")
+    weights = plot_data.fit.sample.weights[order] / plot_data.fit.sample.weights.sum()
     spread = (1 - np.cos(np.linspace(0, np.pi, most))) / 2 * (len(order) - 1)
     kept = np.unique(spread.round().astype(int)) if len(order) > most else np.arange(len(order))
     through = np.cumsum(weights)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of, segments
-from regstudio.charts.dots import Dots
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, limits_of, segments
 from regstudio.charts.options import OFF, ON, Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -13,13 +13,13 @@ from regstudio.fitting.trace import between
 from regstudio.models.design_matrix import INTERCEPT
 
 
-def options(dots: Dots) -> list[Option]:
+def options(plot_data: PlotData) -> list[Option]:
     """The intercept is usually on another scale, and would flatten the rest."""
     return [Option("intercept", "Include the intercept", OFF)]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    fit = dots.fit
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit = plot_data.fit
     shown = fit.tangent.kept[::-1]
     if len(shown) > 1 and fit.problem.names[shown[-1]] == INTERCEPT and chosen["intercept"] != ON:
         shown = shown[:-1]

@@ -5,7 +5,7 @@ import numpy as np
 from regstudio.charts.chart import (
     Axis,
     Chart,
-    Film,
+    ChartAnimation,
     Label,
     Line,
     level_line,
@@ -13,10 +13,10 @@ from regstudio.charts.chart import (
     still,
 )
 from regstudio.charts.coordinates import fixed
-from regstudio.charts.dots import Dots
-from regstudio.charts.live import Live
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
-from regstudio.charts.quantile_plot import settled_residuals
+from regstudio.charts.plot_data import PlotData
+from regstudio.charts.quantile_plot import final_residuals
 from regstudio.compute.passes import filled
 from regstudio.fitting.inference.influence import cooks_given
 
@@ -24,11 +24,11 @@ COOK_CONTOURS = (0.5, 1.0)
 LABELED_ROWS = 3
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    fit = dots.fit
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit = plot_data.fit
     leverages = fit.leverages
-    residuals = filled(settled_residuals(fit), len(leverages), fit.tangent.width)
-    x, y = dots.of_fitted(leverages.__getitem__), dots.of_fitted(residuals.__getitem__)
+    residuals = filled(final_residuals(fit), len(leverages), fit.tangent.width)
+    x, y = plot_data.of_fitted(leverages.__getitem__), plot_data.of_fitted(residuals.__getitem__)
     x_axis = Axis("Leverage", (0.0, 1.15 * float(leverages.max())))
     y_axis = Axis("Residual (SDs)", limits_of(y, -y, margin=0.12))
     grid = np.linspace(0, min(x_axis.limits[1], 1), 200)[1:]
@@ -45,9 +45,11 @@ def film(dots: Dots, chosen: Choices) -> Film:
         n for k, n in enumerate(worst) if (np.abs(places[:k] - places[k]).max(axis=1) > 0.12).all()
     ]
     labels = [Label(leverages[n], residuals[n], str(fit.sample.rows[n] + 1)) for n in apart]
-    layers = (level_line(x_axis), *contours, *dots.usual_grouping.points(x, y), *labels)
-    chart = Chart(x_axis, y_axis, layers, "Dashed: Cook's distance 0.5 and 1", (), dots.caption)
-    crowds = dots.usual_grouping.crowds(
+    layers = (level_line(x_axis), *contours, *plot_data.usual_grouping.points(x, y), *labels)
+    chart = Chart(
+        x_axis, y_axis, layers, "Dashed: Cook's distance 0.5 and 1", (), plot_data.caption
+    )
+    density_sources = plot_data.usual_grouping.density_sources(
         fixed(leverages.__getitem__), fixed(residuals.__getitem__), False
     )
-    return Live(still(chart), crowds=crowds)
+    return InteractiveChart(still(chart), density_sources=density_sources)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Line, Points, limits_of
-from regstudio.charts.dots import Dots
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, limits_of
 from regstudio.charts.options import OFF, ON, Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.trace import between
@@ -12,24 +12,24 @@ from regstudio.fitting.trace import between
 LONG_RUN = 60
 
 
-def options(dots: Dots) -> list[Option]:
-    losses = dots.fit.trace.losses
+def options(plot_data: PlotData) -> list[Option]:
+    losses = plot_data.fit.trace.losses
     wide = losses.min() > 0 and losses.max() > 30 * losses.min()
     return [
-        Option("log_steps", "Log steps", ON if dots.fit.steps > LONG_RUN else OFF),
+        Option("log_steps", "Log steps", ON if plot_data.fit.steps > LONG_RUN else OFF),
         Option("log_loss", "Log loss", ON if wide else OFF),
     ]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    trace, problem = dots.fit.trace, dots.fit.problem
-    if not dots.fit.spec.optimizer.iterative or not trace.last:
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    trace, problem = plot_data.fit.trace, plot_data.fit.problem
+    if not plot_data.fit.spec.optimizer.iterative or not trace.last:
         raise InputError("This fit took no steps to show. Pick Descent to watch one.")
     steps, losses = trace.steps.astype(np.float64), trace.losses
     log_steps = chosen["log_steps"] == ON
     log_loss = chosen["log_loss"] == ON and losses.min() > 0
-    least = problem.loss_given(np.array(dots.fit.tangent.rss))
-    floor = np.empty(0) if dots.fit.tangent.is_perfect else least
+    least = problem.loss_given(np.array(plot_data.fit.tangent.rss))
+    floor = np.empty(0) if plot_data.fit.tangent.is_perfect else least
     first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
     x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
     y_axis = Axis(problem.loss_name, limits_of(losses, floor, log=log_loss), log_loss)

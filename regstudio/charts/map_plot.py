@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Chart, Film, Layer, Shade, captioned
+from regstudio.charts.chart import Chart, ChartAnimation, Heatmap, Layer, captioned
 from regstudio.charts.contours import contour_lines
 from regstudio.charts.coordinates import placed
 from regstudio.charts.curves import held_text
-from regstudio.charts.dots import Dots
-from regstudio.charts.live import Live
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import continuous_predictors, predict, varied
@@ -18,8 +18,8 @@ from regstudio.fitting.inference.prediction import continuous_predictors, predic
 GRID_POINTS = 70
 
 
-def options(dots: Dots) -> list[Option]:
-    values = column_values(continuous_predictors(dots.fit))
+def options(plot_data: PlotData) -> list[Option]:
+    values = column_values(continuous_predictors(plot_data.fit))
     first, second, *others = values
     return [
         Option("x", "", first, values, prominent=bool(others)),
@@ -27,29 +27,31 @@ def options(dots: Dots) -> list[Option]:
     ]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     across, up = (chosen[key].removeprefix(COLUMN) for key in "xy")
     if across == up:
         raise InputError("Choose two different predictors.")
-    (along, x_axis), (upward, y_axis) = (dots.along(chosen[key]) for key in "xy")
+    (along, x_axis), (upward, y_axis) = (plot_data.along(chosen[key]) for key in "xy")
     grid_x, grid_y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
     cells = {across: np.tile(grid_x, GRID_POINTS), up: np.repeat(grid_y, GRID_POINTS)}
-    prediction, classes = predict(dots.fit, varied(dots.fit, cells)), dots.by_class
-    points = classes.points(along(dots.rows), upward(dots.rows))
-    key = f"Shade: {dots.fit.sample.outcome} · line: 0.5"
-    caption = captioned(key, held_text(dots.fit, (across, up)))
+    prediction, classes = predict(plot_data.fit, varied(plot_data.fit, cells)), plot_data.by_class
+    points = classes.points(along(plot_data.rows), upward(plot_data.rows))
+    key = f"Shade: {plot_data.fit.sample.outcome} · line: 0.5"
+    caption = captioned(key, held_text(plot_data.fit, (across, up)))
 
     def frame(position: float) -> Chart:
         chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
-        shade = Shade(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
+        shade = Heatmap(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
         return Chart(
-            x_axis, y_axis, (shade, boundary, *points), caption, classes.legend, dots.caption
+            x_axis, y_axis, (shade, boundary, *points), caption, classes.legend, plot_data.caption
         )
 
-    def ghost(theta: Floats) -> list[Layer]:
+    def preview_layers(theta: Floats) -> list[Layer]:
         chances = prediction.given(theta).reshape(GRID_POINTS, GRID_POINTS)
         return [replace(contour_lines(grid_x, grid_y, chances, [0.5], 2, 0.7), color="path")]
 
-    x, y = (placed(dots.fit, place) for place in (along, upward))
-    return Live(frame, ghost, crowds=classes.crowds(x, y, False))
+    x, y = (placed(plot_data.fit, place) for place in (along, upward))
+    return InteractiveChart(
+        frame, preview_layers, density_sources=classes.density_sources(x, y, False)
+    )

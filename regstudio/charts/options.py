@@ -29,7 +29,7 @@ def column_values(names: Iterable[str]) -> dict[str, str]:
     return {COLUMN + name: name for name in names}
 
 
-def settled(options: Iterable[Option], wanted: Choices) -> Choices:
+def resolve_choices(options: Iterable[Option], wanted: Choices) -> Choices:
     """What was wanted where this fit allows it, and otherwise the default."""
     return {
         option.key: wanted[option.key]

@@ -1,4 +1,4 @@
-"""Several films of one plot as one: the groups of a fit, or several fits of the same data."""
+"""Overlays animations of one plot: the groups of a fit, or several fits of the same data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Chart, Label, Layer, Line, Points, captioned
-from regstudio.charts.crowd import Crowd, Values
-from regstudio.charts.live import Live
+from regstudio.charts.density_source import DensitySource, Values
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
 from regstudio.fitting.fit import Fit
@@ -20,45 +20,55 @@ class Member(NamedTuple):
     fit: Fit
 
 
-def together(lead: Fit, films: Sequence[tuple[Member, Live]], remark: str = "") -> Live:
+def overlay_groups(
+    lead: Fit, animations: Sequence[tuple[Member, InteractiveChart]], remark: str = ""
+) -> InteractiveChart:
     """Each in its color. A position is one along the lead's trace, and all end when that does."""
-    paint = [_painter(member.color) for member, _ in films]
-    legend = tuple((member.label, member.color) for member, _ in films)
-    own = next((film for member, film in films if member.fit is lead), None)
+    paint = [_painter(member.color) for member, _ in animations]
+    legend = tuple((member.label, member.color) for member, _ in animations)
+    own = next((animation for member, animation in animations if member.fit is lead), None)
 
     def own_position(member: Member, position: float) -> float:
         last = member.fit.trace.last
         return last if position >= lead.trace.last else min(position, last)
 
-    def recolored(member: Member, crowd: Crowd) -> Crowd:
+    def recolored(member: Member, density_source: DensitySource) -> DensitySource:
         def x(position: float) -> Values:
-            return crowd.x(own_position(member, position))
+            return density_source.x(own_position(member, position))
 
         def y(position: float) -> Values:
-            return crowd.y(own_position(member, position))
+            return density_source.y(own_position(member, position))
 
-        return replace(crowd, x=x, y=y, colors=(member.color,), codes=None)
+        return replace(density_source, x=x, y=y, colors=(member.color,), codes=None)
 
     def frame(position: float) -> Chart:
-        charts = [film(own_position(member, position)) for member, film in films]
+        charts = [animation(own_position(member, position)) for member, animation in animations]
         layers = [
             one for color, chart in zip(paint, charts, strict=True) for one in color(chart.layers)
         ]
         layers.sort(key=lambda layer: not isinstance(layer, Band))
         caption = charts[0].caption
         if caption and any(chart.caption != caption for chart in charts):
-            caption = f"{films[0][0].label}: {caption}"
+            caption = f"{animations[0][0].label}: {caption}"
         thinning = "Some of the rows drawn; all are fitted" * any(one.thinning for one in charts)
         x, y = (_spanning([getattr(chart, side) for chart in charts]) for side in "xy")
         return Chart(x, y, tuple(layers), captioned(caption, remark), legend, thinning)
 
-    crowds = [recolored(member, crowd) for member, film in films for crowd in film.crowds]
-    return Live(frame, own.ghost if own else None, crowds=crowds)
+    density_sources = [
+        recolored(member, density_source)
+        for member, animation in animations
+        for density_source in animation.density_sources
+    ]
+    return InteractiveChart(
+        frame, own.preview_layers if own else None, density_sources=density_sources
+    )
 
 
-def beside(film: Live, title: str, others: Sequence[tuple[str, Chart]]) -> Live:
-    """The film, with the curves of other fits dashed behind it. Those on other axes are named."""
-    first = film(0)
+def overlay_fits(
+    animation: InteractiveChart, title: str, others: Sequence[tuple[str, Chart]]
+) -> InteractiveChart:
+    """Add the curves of other fits, dashed, behind an animation. Those on other axes are named."""
+    first = animation(0)
     fitting = [(name, chart) for name, chart in others if has_same_axes(first, chart)]
     absent = [name for name, chart in others if not has_same_axes(first, chart)]
     taken = max((color for _, color in first.legend if isinstance(color, int)), default=0) + 1
@@ -73,11 +83,11 @@ def beside(film: Live, title: str, others: Sequence[tuple[str, Chart]]) -> Live:
     remark = f"Not on these axes: {'; '.join(absent)}" * bool(absent)
 
     def frame(position: float) -> Chart:
-        chart = film(position)
+        chart = animation(position)
         layers, caption = (*curves, *chart.layers), captioned(chart.caption, remark)
         return replace(chart, y=y_axis, layers=layers, caption=caption, legend=legend)
 
-    return replace(film, frame=frame)
+    return replace(animation, frame=frame)
 
 
 def _making_room(axis: Axis, curves: Sequence[Line]) -> Axis:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Arrow, Axis, Layer, Points
-from regstudio.charts.live import Probe
+from regstudio.charts.interactive import Probe
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.problem import Problem

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Line, level_line, limits_of, still
-from regstudio.charts.dots import Dots
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, level_line, limits_of, still
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.intervals import profile_of, strides
 from regstudio.fitting.inference.parameters import can_test, std_errors
 
-POINTS_A_SIDE = 14
+POINTS_PER_SIDE = 14
 
 
-def options(dots: Dots) -> list[Option]:
-    names, kept = dots.fit.problem.names, dots.fit.tangent.kept
+def options(plot_data: PlotData) -> list[Option]:
+    names, kept = plot_data.fit.problem.names, plot_data.fit.tangent.kept
     default = names[kept[-1]] if kept.size else names[0]
     return [Option("x", "of", default, dict(zip(names, names, strict=True)), prominent=True)]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    fit, index = dots.fit, dots.fit.problem.names.index(chosen["x"])
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit, index = plot_data.fit, plot_data.fit.problem.names.index(chosen["x"])
     error, estimate = float(std_errors(fit)[index]), float(fit.path[-1, index])
     if not fit.uncertainty or not can_test(fit) or not error > 0:
         raise InputError(f"A profile needs a converged fit that determines {chosen['x']}.")
@@ -33,7 +33,7 @@ def film(dots: Dots, chosen: Choices) -> Film:
         end = np.clip(
             walked[-1] if walked else estimate, estimate - 30 * error, estimate + 30 * error
         )
-        sides.append(np.linspace(estimate, end, POINTS_A_SIDE))
+        sides.append(np.linspace(estimate, end, POINTS_PER_SIDE))
     x = np.concatenate([sides[0][::-1], sides[1]])
     x_axis = Axis(chosen["x"], limits_of(x))
     y_axis = Axis("Distance from the best fit", (-0.04 * critical, 1.4 * critical))

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special
 
-from regstudio.charts.chart import Axis, Chart, Film, Line, limits_of, still
-from regstudio.charts.crowd import Values
-from regstudio.charts.dots import Dots
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, limits_of, still
+from regstudio.charts.density_source import Values
 from regstudio.charts.options import Choices
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import summed
 from regstudio.compute.products import root_weighted
@@ -16,7 +16,7 @@ from regstudio.fitting.inference.covariance import leverages_of
 from regstudio.fitting.inference.influence import standardized
 
 
-def settled_residuals(fit: Fit) -> Values:
+def final_residuals(fit: Fit) -> Values:
     if not fit.converged:
         raise InputError("This plot needs a fit that has converged.")
     if (fit.tangent.is_perfect and not fit.sample.known_sigmas) or not fit.residual_df:
@@ -29,17 +29,22 @@ def settled_residuals(fit: Fit) -> Values:
     return of
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    residuals = settled_residuals(dots.fit)
-    y = dots.of_fitted(residuals)
-    ranks, count = _ranks(y, residuals, dots.fit)
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    residuals = final_residuals(plot_data.fit)
+    y = plot_data.of_fitted(residuals)
+    ranks, count = _ranks(y, residuals, plot_data.fit)
     offset = 3 / 8 if count <= 10 else 1 / 2  # as R's qqnorm
     x = special.ndtri((ranks - offset) / (count + 1 - 2 * offset)) + 0 * y
     x_axis = Axis("Normal quantile", limits_of(x))
     y_axis = Axis("Residual (SDs)", limits_of(x, y))
     diagonal = Line(np.array(x_axis.limits), np.array(x_axis.limits), "guide", 1.5)
     return still(
-        Chart(x_axis, y_axis, (diagonal, *dots.usual_grouping.points(x, y)), thinning=dots.caption)
+        Chart(
+            x_axis,
+            y_axis,
+            (diagonal, *plot_data.usual_grouping.points(x, y)),
+            thinning=plot_data.caption,
+        )
     )
 
 

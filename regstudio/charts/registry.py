@@ -21,12 +21,12 @@ from regstudio.charts import (
     row_plot,
     surface_plot,
 )
-from regstudio.charts.chart import Axis, Box, Chart, Film, Points
-from regstudio.charts.crowd import MOST_POINTS, WHOLE
-from regstudio.charts.dots import MOST_GROUPS_DRAWN, Dots
-from regstudio.charts.live import Live
-from regstudio.charts.options import Choices, Option, settled
-from regstudio.charts.overlay import Member, beside, together
+from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points
+from regstudio.charts.density_source import MAX_POINTS, WHOLE
+from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.options import Choices, Option, resolve_choices
+from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
+from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
 from regstudio.feedback.errors import InputError
@@ -40,8 +40,8 @@ from regstudio.fitting.summary import Summary
 @dataclass(frozen=True)
 class Plot:
     title: str
-    film: Callable[[Dots, Choices], Film]
-    options: Callable[[Dots], list[Option]] = lambda dots: []
+    animation: Callable[[PlotData, Choices], ChartAnimation]
+    options: Callable[[PlotData], list[Option]] = lambda plot_data: []
     suits: Callable[[Fit], object] = lambda fit: True
 
 
@@ -66,26 +66,31 @@ def _is_a_distribution(fit: Fit) -> object:
 
 
 PLOTS = {
-    "fit": Plot("Fit", fit_plot.film, fit_plot.options, _is_a_regression),
-    "map": Plot("Probability map", map_plot.film, map_plot.options, _has_a_map),
-    "density": Plot("Density", distribution_plots.density_film, suits=_is_a_distribution),
-    "surface": Plot("Loss surface", surface_plot.film, surface_plot.options),
-    "relief": Plot("Loss in 3D", relief_plot.film, relief_plot.options),
-    "residuals": Plot("Residuals", residual_plot.film, residual_plot.options, _is_a_regression),
-    "loss": Plot("Loss by step", loss_plot.film, loss_plot.options),
-    "roc": Plot("ROC", class_plots.roc_film, suits=_is_binary),
-    "binned": Plot("Binned residuals", class_plots.binned_film, suits=_is_binary),
-    "confusion": Plot(
-        "Confusion", class_plots.confusion_film, class_plots.confusion_options, _is_binary
+    "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
+    "map": Plot("Probability map", map_plot.animation, map_plot.options, _has_a_map),
+    "density": Plot("Density", distribution_plots.density_animation, suits=_is_a_distribution),
+    "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
+    "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
+    "residuals": Plot(
+        "Residuals", residual_plot.animation, residual_plot.options, _is_a_regression
     ),
-    "cdf": Plot("CDF", distribution_plots.cdf_film, suits=_is_a_distribution),
-    "qq": Plot("Q-Q", distribution_plots.quantile_film, suits=_is_a_distribution),
-    "rows": Plot("Each row", row_plot.film, row_plot.options, lambda fit: fit.spec.is_density),
-    "quantiles": Plot("Normal Q-Q", quantile_plot.film, suits=_is_gaussian),
-    "leverage": Plot("Leverage", leverage_plot.film, suits=_is_gaussian),
-    "estimates": Plot("Estimates", estimate_plot.film, estimate_plot.options),
+    "loss": Plot("Loss by step", loss_plot.animation, loss_plot.options),
+    "roc": Plot("ROC", class_plots.roc_animation, suits=_is_binary),
+    "binned": Plot("Binned residuals", class_plots.binned_animation, suits=_is_binary),
+    "confusion": Plot(
+        "Confusion", class_plots.confusion_animation, class_plots.confusion_options, _is_binary
+    ),
+    "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
+    "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
+    "rows": Plot("Each row", row_plot.animation, row_plot.options, lambda fit: fit.spec.is_density),
+    "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_is_gaussian),
+    "leverage": Plot("Leverage", leverage_plot.animation, suits=_is_gaussian),
+    "estimates": Plot("Estimates", estimate_plot.animation, estimate_plot.options),
     "profile": Plot(
-        "Profile", profile_plot.film, profile_plot.options, lambda f: not f.spec.has_uneven_noise
+        "Profile",
+        profile_plot.animation,
+        profile_plot.options,
+        lambda f: not f.spec.has_uneven_noise,
     ),
 }
 
@@ -95,41 +100,41 @@ OF_ALL_FITS = ("fit", "density", "cdf")
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
-    """Who appears in a result's plots."""
+class PlotSeries:
+    """The fits that appear in a result's plots."""
 
-    dots: Dots
+    plot_data: PlotData
     """Of the fit in focus."""
     members: tuple[Member, ...] = ()
     """The groups, where each is drawn from a fit of its own."""
     undrawn: int = 0
 
     @classmethod
-    def of(cls, summary: Summary, group: str = "") -> "Cast":
+    def of(cls, summary: Summary, group: str = "") -> "PlotSeries":
         return cls.of_one(summary.fit_of(group), summary.fits)
 
     @classmethod
-    def of_one(cls, lead: Fit, company: Sequence[Fit] = ()) -> "Cast":
-        fits = members_of(lead) if lead.sample.sharing and _is_a_distribution(lead) else company
+    def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
+        fits = members_of(lead) if lead.sample.sharing and _is_a_distribution(lead) else group_fits
         members = [Member(one.label, one.code, f) for f in fits if (one := f.sample.within)]
-        drawn = [one for n, one in enumerate(members) if n < MOST_GROUPS_DRAWN or one.fit is lead]
-        return cls(Dots.drawable(lead), tuple(drawn), len(members) - len(drawn))
+        drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
+        return cls(PlotData.drawable(lead), tuple(drawn), len(members) - len(drawn))
 
     @cached_property
-    def each(self) -> list[Dots]:
-        most = max(MOST_POINTS // max(len(self.members), 1), 400)
-        return [Dots.drawable(member.fit, most) for member in self.members]
+    def each(self) -> list[PlotData]:
+        most = max(MAX_POINTS // max(len(self.members), 1), 400)
+        return [PlotData.drawable(member.fit, most) for member in self.members]
 
 
 @dataclass(frozen=True, eq=False)
-class Reel:
+class PreparedPlot:
     """A plot that is ready to play, or else the reason why this fit has none."""
 
     plot: str
     options: list[Option]
     chosen: Choices
-    film: Live | None
-    excuse: str = ""
+    animation: InteractiveChart | None
+    unavailable_reason: str = ""
 
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
@@ -154,56 +159,66 @@ def plays(fit: Fit) -> bool:
     return fit.spec.is_watched or (fit.spec.optimizer.iterative and fit.linear is not None)
 
 
-def prepare(key: str, cast: Cast, wanted: Choices) -> Reel:
-    options = PLOTS[key].options(cast.dots)
-    chosen = settled(options, wanted)
+def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
+    options = PLOTS[key].options(series.plot_data)
+    chosen = resolve_choices(options, wanted)
     try:
         with np.errstate(all="ignore"):
-            film = _film(key, cast, chosen)
+            animation = _animation(key, series, chosen)
     except InputError as error:
-        return Reel(key, options, chosen, None, str(error))
-    return Reel(key, options, chosen, film)
+        return PreparedPlot(key, options, chosen, None, str(error))
+    return PreparedPlot(key, options, chosen, animation)
 
 
-def overlaid(reel: Reel, title: str, others: Mapping[str, Summary]) -> Reel:
+def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, Summary]) -> PreparedPlot:
     """With the curves of other fits, drawn under the same options."""
-    if reel.film is None or reel.plot not in OF_ALL_FITS or not others:
-        return reel
-    charts = [(name, final_chart(reel.plot, one, reel.chosen)) for name, one in others.items()]
+    if prepared.animation is None or prepared.plot not in OF_ALL_FITS or not others:
+        return prepared
+    charts = [
+        (name, final_chart(prepared.plot, one, prepared.chosen)) for name, one in others.items()
+    ]
     nothing = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
-    return replace(reel, film=beside(reel.film, title, [(n, c or nothing) for n, c in charts]))
+    return replace(
+        prepared,
+        animation=overlay_fits(prepared.animation, title, [(n, c or nothing) for n, c in charts]),
+    )
 
 
 def final_chart(key: str, summary: Summary, wanted: Choices) -> Chart | None:
     """None for a plot that does not suit the fit."""
     if not PLOTS[key].suits(summary.fit):
         return None
-    film = prepare(key, Cast.of(summary), wanted).film
-    return film(summary.fit.trace.last) if film else None
+    animation = prepare(key, PlotSeries.of(summary), wanted).animation
+    return animation(summary.fit.trace.last) if animation else None
 
 
-def _film(key: str, cast: Cast, chosen: Choices) -> Live:
-    def live(dots: Dots) -> Live:
-        film = PLOTS[key].film(dots, chosen)
-        return film if isinstance(film, Live) else Live(film)
+def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
+    def interactive(plot_data: PlotData) -> InteractiveChart:
+        animation = PLOTS[key].animation(plot_data, chosen)
+        return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
 
-    if key not in OF_ALL_GROUPS or not cast.members:
-        within, film = cast.dots.fit.sample.within, live(cast.dots)
-        return film.remarked(f"{within.groups.label}: {within.label}") if within else film
-    films = list(zip(cast.members, map(live, cast.each), strict=True))
-    remark = f"{counted(cast.undrawn, 'more group')} not drawn" * bool(cast.undrawn)
-    return together(cast.dots.fit, films, remark)
+    if key not in OF_ALL_GROUPS or not series.members:
+        within, animation = series.plot_data.fit.sample.within, interactive(series.plot_data)
+        return (
+            animation.with_remark(f"{within.groups.label}: {within.label}") if within else animation
+        )
+    animations = list(zip(series.members, map(interactive, series.each), strict=True))
+    remark = f"{counted(series.undrawn, 'more group')} not drawn" * bool(series.undrawn)
+    return overlay_groups(series.plot_data.fit, animations, remark)
 
 
 @np.errstate(all="ignore")
-def rows_in_box(film: Live, position: float, box: Box) -> Indices:
-    """Also those of a crowd, which are too many to draw."""
-    chart, ((left, right), (bottom, top)) = film(position), box
+def rows_in_box(animation: InteractiveChart, position: float, box: Box) -> Indices:
+    """Also those of a density source, which are too many to draw."""
+    chart, ((left, right), (bottom, top)) = animation(position), box
     found = [
         one.rows[(left <= one.x) & (one.x <= right) & (bottom <= one.y) & (one.y <= top)]
         for one in chart.layers
         if isinstance(one, Points) and one.rows is not None
     ]
     axes = replace(chart.x, limits=box[0]), replace(chart.y, limits=box[1])
-    found += [crowd.within(WHOLE, position, axes)[0] for crowd in film.crowds]
+    found += [
+        density_source.within(WHOLE, position, axes)[0]
+        for density_source in animation.density_sources
+    ]
     return union(found)

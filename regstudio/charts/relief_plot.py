@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Film, Label, Layer, Line, Mesh, captioned
-from regstudio.charts.dots import Dots
-from regstudio.charts.ground import chosen_surface, framing, heights_over, surface_options
-from regstudio.charts.live import Live
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Label, Layer, Line, Mesh, captioned
+from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.loss_contours import chosen_surface, framing, heights_over, surface_options
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.charts.surface_plot import path_layers
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import following
@@ -23,16 +23,16 @@ AZIMUTH, ELEVATION = 0.55, 0.6
 VIEW = Axis("", (-1.75, 1.75), hidden=True), Axis("", (-1.5, 1.5), hidden=True)
 
 
-def options(dots: Dots) -> list[Option]:
-    return surface_options(dots.fit)
+def options(plot_data: PlotData) -> list[Option]:
+    return surface_options(plot_data.fit)
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     from scipy.ndimage import map_coordinates  # it is slow to import
 
     if "y" not in chosen:
         raise InputError("A model with one parameter has a loss curve: see Loss surface.")
-    fit, surface = dots.fit, chosen_surface(dots.fit, chosen)
+    fit, surface = plot_data.fit, chosen_surface(plot_data.fit, chosen)
     axes = framing(surface, [fit])
     box = axes[0].limits, axes[1].limits
     *_, rise = heights_over(surface, box, GRID_POINTS, Progress())
@@ -43,14 +43,16 @@ def film(dots: Dots, chosen: Choices) -> Film:
     path = np.array([*(2 * shares - 1), on_top])
     caption = captioned(fit.problem.loss_name, surface.remark, "drag to turn")
 
-    def turned(across: float, up: float) -> Film:
+    def rotated(across: float, up: float) -> ChartAnimation:
         angles = AZIMUTH + 4 * across, min(max(ELEVATION - 2 * up, 0.05), 1.5)
         project = partial(_projected, *angles)
         x, y, _ = project(path)
-        scenery = (*_floor(axes, project), _mesh(project(grid), rise))
-        return lambda position: Chart(*VIEW, (*scenery, *path_layers(fit, x, y, position)), caption)
+        figure_content = (*_floor(axes, project), _mesh(project(grid), rise))
+        return lambda position: Chart(
+            *VIEW, (*figure_content, *path_layers(fit, x, y, position)), caption
+        )
 
-    return Live(turned(0, 0), turned=turned)
+    return InteractiveChart(rotated(0, 0), rotated=rotated)
 
 
 def _projected(azimuth: float, elevation: float, points: Floats) -> Floats:

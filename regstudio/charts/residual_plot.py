@@ -9,58 +9,65 @@ from regstudio.charts import coordinates
 from regstudio.charts.chart import (
     Axis,
     Chart,
-    Film,
+    ChartAnimation,
     Layer,
     Line,
     level_line,
     limits_of,
     segments,
 )
-from regstudio.charts.dots import FITTED, ROW_ORDER, Dots, off_log_axes
-from regstudio.charts.live import Live
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import ON, Choices, Option, column_values
+from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
 
-MOST_STEMS = 300
+MAX_STEMS = 300
 
 
-def options(dots: Dots) -> list[Option]:
-    columns = column_values(dots.fit.sample.table.by_name)
+def options(plot_data: PlotData) -> list[Option]:
+    columns = column_values(plot_data.fit.sample.table.by_name)
     against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
-    return [Option("x", "against", dots.natural_x, against, prominent=True), dots.log_x]
+    return [Option("x", "against", plot_data.natural_x, against, prominent=True), plot_data.log_x]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    sample, prediction, log = dots.fit.sample, dots.prediction, chosen["log_x"] == ON
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    sample, prediction, log = plot_data.fit.sample, plot_data.prediction, chosen["log_x"] == ON
     if chosen["x"] == FITTED:
         limits = limits_of(prediction.at_minimum, log=log)
-        fixed_x, x_axis = None, Axis(f"Fitted {dots.response_label}", limits, log)
-        along = coordinates.fitted(dots.fit)
+        fixed_x, x_axis = None, Axis(f"Fitted {plot_data.response_label}", limits, log)
+        along = coordinates.fitted(plot_data.fit)
     else:
-        place, x_axis = dots.along(chosen["x"], log)
-        fixed_x, along = place(dots.rows), coordinates.placed(dots.fit, place)
+        place, x_axis = plot_data.along(chosen["x"], log)
+        fixed_x, along = place(plot_data.rows), coordinates.placed(plot_data.fit, place)
     weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
     label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
     if sample.family.variance:
         label = "Pearson residual"
         scale = scale / np.sqrt(sample.family.variance(prediction.at_minimum))
-    at_start = _largest((dots.observed - prediction.at(0)) * scale)
-    at_minimum = _largest((dots.observed - prediction.at_minimum) * scale)
-    grouping, zero, count = dots.usual_grouping, level_line(x_axis), len(dots.places)
+    at_start = _largest((plot_data.observed - prediction.at(0)) * scale)
+    at_minimum = _largest((plot_data.observed - prediction.at_minimum) * scale)
+    grouping, zero, count = plot_data.usual_grouping, level_line(x_axis), len(plot_data.places)
 
     def frame(position: float) -> Chart:
         fitted = prediction.at(position)
-        x, y = fitted if fixed_x is None else fixed_x, (dots.observed - fitted) * scale
-        reach = 1.12 * _reach(_largest(y), at_start, at_minimum, position >= dots.fit.trace.last)
+        x, y = fitted if fixed_x is None else fixed_x, (plot_data.observed - fitted) * scale
+        reach = 1.12 * _reach(
+            _largest(y), at_start, at_minimum, position >= plot_data.fit.trace.last
+        )
         y_axis = Axis(label, (-reach, reach))
         layers: list[Layer] = [zero]
-        if count <= MOST_STEMS:
+        if count <= MAX_STEMS:
             layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
         caption = off_log_axes(x, y, x_axis, y_axis)
-        return Chart(x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), dots.caption)
+        return Chart(
+            x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), plot_data.caption
+        )
 
-    crowds = grouping.crowds(along, coordinates.residuals(dots.fit), True)
-    return Live(frame, crowds=[replace(one, is_x_fixed=fixed_x is not None) for one in crowds])
+    density_sources = grouping.density_sources(along, coordinates.residuals(plot_data.fit), True)
+    return InteractiveChart(
+        frame,
+        density_sources=[replace(one, is_x_fixed=fixed_x is not None) for one in density_sources],
+    )
 
 
 def _largest(residuals: Floats) -> float:

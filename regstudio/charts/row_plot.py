@@ -3,33 +3,36 @@
 import numpy as np
 
 from regstudio.charts import coordinates
-from regstudio.charts.chart import Axis, Chart, Film, Points, limits_of
-from regstudio.charts.dots import ROW_ORDER, Dots
-from regstudio.charts.live import Live
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Points, limits_of
+from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
+from regstudio.charts.plot_data import ROW_ORDER, PlotData
 
 
-def options(dots: Dots) -> list[Option]:
-    against = {ROW_ORDER: "row order", **column_values(dots.fit.sample.table.by_name)}
+def options(plot_data: PlotData) -> list[Option]:
+    against = {ROW_ORDER: "row order", **column_values(plot_data.fit.sample.table.by_name)}
     drawn = {
-        n: dots.fit.sample.table.by_name[n].values[dots.rows] for n in dots.fit.sample.model.columns
+        n: plot_data.fit.sample.table.by_name[n].values[plot_data.rows]
+        for n in plot_data.fit.sample.model.columns
     }
     first = max(drawn, key=lambda name: len(np.unique(drawn[name])))
     return [Option("x", "against", COLUMN + first, against, prominent=True)]
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    place, x_axis = dots.along(chosen["x"])
-    x, prediction, grouping = place(dots.rows), dots.prediction, dots.usual_grouping
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    place, x_axis = plot_data.along(chosen["x"])
+    x, prediction, grouping = place(plot_data.rows), plot_data.prediction, plot_data.usual_grouping
     y_axis = Axis("Log-likelihood", limits_of(prediction.at_minimum, margin=0.15))
 
     def frame(position: float) -> Chart:
         points = grouping.points(x, prediction.at(position))
-        return Chart(x_axis, y_axis, tuple(points), "", grouping.legend, dots.caption)
+        return Chart(x_axis, y_axis, tuple(points), "", grouping.legend, plot_data.caption)
 
-    crowds = grouping.crowds(
-        coordinates.placed(dots.fit, place), coordinates.scores(dots.fit), True
+    density_sources = grouping.density_sources(
+        coordinates.placed(plot_data.fit, place), coordinates.scores(plot_data.fit), True
     )
-    return Live(
-        frame, lambda theta: [Points(x, prediction.given(theta), "path", size=0.7)], crowds=crowds
+    return InteractiveChart(
+        frame,
+        lambda theta: [Points(x, prediction.given(theta), "path", size=0.7)],
+        density_sources=density_sources,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.charts.chart import (
     Axis,
     Chart,
-    Film,
+    ChartAnimation,
     Label,
     Layer,
     Line,
@@ -16,7 +16,7 @@ from regstudio.charts.chart import (
     captioned,
     limits_of,
 )
-from regstudio.charts.ground import framing, ground, resolutions
+from regstudio.charts.loss_contours import contour_layers, framing, resolutions
 from regstudio.charts.loss_plot import so_far
 from regstudio.charts.palette import Color
 from regstudio.charts.surface_plot import loss_line
@@ -28,17 +28,17 @@ from regstudio.studies.race import Runner
 from regstudio.studies.surface import Surface
 
 DECADES_SHOWN = 10
-MOST_LABELED = 8
+MAX_LABELED = 8
 
 
-def race_paths(surface: Surface, runners: Sequence[Runner], progress: Progress) -> Film:
+def race_paths(surface: Surface, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:
     """Its position is a number of steps, and so is that of `race_losses`."""
     backdrop = _backdrop(surface, framing(surface, [runner.fit for runner in runners]), progress)
     paths = [_placed(surface, runner.fit.path) for runner in runners]
     return _raced(backdrop, runners, paths)
 
 
-def race_losses(runners: Sequence[Runner]) -> Film:
+def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
     """Above the lowest that any reached, on a log scale, which shows each one's rate of closing."""
     least = min(runner.fit.trace.losses.min() for runner in runners)
     first = (runners[0].fit.trace.losses[0] - least) or 1.0
@@ -77,19 +77,19 @@ def basin_chart(surface: Surface, backdrop: Chart, census: Census) -> Chart:
                 Line(x, y, color, 1.3, 0.75),
                 Points(x[:1], y[:1], color, hollow=True, size=0.9),
             ]
-    for number, basin in enumerate(census.basins[:MOST_LABELED]):
+    for number, basin in enumerate(census.basins[:MAX_LABELED]):
         x, y = _placed(surface, basin[0].path[-1:])
         layers += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
     caption = captioned(backdrop.caption, "gray: reached no minimum" * bool(census.lost))
     return Chart(backdrop.x, backdrop.y, (*backdrop.layers, *layers), caption)
 
 
-def basin_fits(frame: Chart, ghosts: Sequence[Sequence[Layer]]) -> Chart:
+def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
     """The data, with the model at each minimum in its color."""
     data = [layer for layer in frame.layers if getattr(layer, "color", None) == "data"]
     curves = [
         replace(layer, color=number, opacity=1.0)
-        for number, layers in reversed(list(enumerate(ghosts[:MOST_LABELED])))
+        for number, layers in reversed(list(enumerate(previews[:MAX_LABELED])))
         for layer in layers
         if isinstance(layer, Line | Points)
     ]
@@ -101,7 +101,7 @@ def _backdrop(surface: Surface, axes: list[Axis], progress: Progress) -> Chart:
     if len(axes) == 1:
         bowl = loss_line(surface, axes[0].limits)
         return Chart(axes[0], Axis(name, limits_of(bowl.y)), (replace(bowl, color="guide"),))
-    below = ground(
+    below = contour_layers(
         surface, (axes[0].limits, axes[1].limits), resolutions(surface)[:2][-1], progress
     )
     return Chart(axes[0], axes[1], below, captioned(name, surface.remark))
@@ -113,7 +113,7 @@ def _placed(surface: Surface, path: Floats) -> Floats:
     return places if len(places) == 2 else np.array([places[0], surface.loss(places[0])])
 
 
-def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> Film:
+def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> ChartAnimation:
     """Each is thinner than the one below it, so that those that take one path can all be seen."""
     legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
     backdrop, widths = (

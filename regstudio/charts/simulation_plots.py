@@ -7,7 +7,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, limits_of, segments
 from regstudio.charts.curves import held_text
-from regstudio.charts.dots import label_of
+from regstudio.charts.plot_data import label_of
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.fitting.inference.prediction import (
@@ -26,7 +26,7 @@ SWEPT = {"noise_variance": ("σ² × factor", 1), "rows": ("N × factor", 0)}
 
 def fan_chart(tally: Tally) -> Chart:
     world = tally.world
-    x, x_axis, label, heights_at, caption = _stage(world)
+    x, x_axis, label, heights_at, caption = _fan_axes(world)
     thetas = np.tile(np.nan_to_num(world.fit.path[-1]), (FAN_CURVES + 1, 1))
     thetas[:, : len(world.theta)] = world.theta
     estimates = tally.estimates[:FAN_CURVES]
@@ -92,7 +92,7 @@ def _expected(world: World, place: int) -> tuple[float, float, Axis]:
     return truth, error, Axis(world.names[index], limits_of(truth + np.array([-4, 4]) * error))
 
 
-def _stage(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
+def _fan_axes(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
     """Where the fan is drawn: x and its axis, the label of y, y at any θ, and a caption."""
     fit, sample = world.fit, world.fit.sample
     if distribution := sample.distribution:

@@ -1,4 +1,4 @@
-"""How a chart is dressed for paper. What is left empty comes from the chart."""
+"""How a chart is styled for paper. What is left empty comes from the chart."""
 
 import math
 import re
@@ -9,8 +9,8 @@ from regstudio.charts.chart import Chart
 from regstudio.feedback.errors import InputError
 
 RANGES = {"width": (30, 500), "height": (30, 500), "font_size": (4, 40), "dpi": (50, 1200)}
-MOST_PIXELS = 50_000_000
-MILLIMETERS_AN_INCH = 25.4
+MAX_PIXELS = 50_000_000
+MILLIMETERS_PER_INCH = 25.4
 LONGEST_TEXT = 300
 
 
@@ -40,8 +40,8 @@ class Style:
         for name, (least, most) in RANGES.items():
             if not least <= getattr(self, name) <= most:
                 raise InputError(f"A figure's {name} must be from {least} to {most}.")
-        if self.width * self.height * (self.dpi / MILLIMETERS_AN_INCH) ** 2 > MOST_PIXELS:
-            raise InputError(f"A figure has at most {MOST_PIXELS:,} pixels. Lower its size or dpi.")
+        if self.width * self.height * (self.dpi / MILLIMETERS_PER_INCH) ** 2 > MAX_PIXELS:
+            raise InputError(f"A figure has at most {MAX_PIXELS:,} pixels. Lower its size or dpi.")
         if not all(
             math.isfinite(end or 0) for end in (self.x_min, self.x_max, self.y_min, self.y_max)
         ):
@@ -56,5 +56,5 @@ class Style:
 
 
 def style_key(chart: Chart) -> str:
-    """Labels and limits that were chosen for one pair of axes never dress another."""
+    """Labels and limits that were chosen for one pair of axes never apply to another."""
     return f"{chart.y.label} against {chart.x.label}"

@@ -4,12 +4,28 @@ from functools import partial
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Box, Chart, Film, Layer, Line, Points, captioned, limits_of
-from regstudio.charts.dots import Dots
-from regstudio.charts.ground import chosen_surface, framing, ground, resolutions, surface_options
-from regstudio.charts.live import Live
+from regstudio.charts.chart import (
+    Axis,
+    Box,
+    Chart,
+    ChartAnimation,
+    Layer,
+    Line,
+    Points,
+    captioned,
+    limits_of,
+)
+from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.loss_contours import (
+    chosen_surface,
+    contour_layers,
+    framing,
+    resolutions,
+    surface_options,
+)
 from regstudio.charts.loss_plot import so_far
 from regstudio.charts.options import ON, Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.charts.probe import Prober
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
@@ -19,17 +35,17 @@ from regstudio.fitting.trace import between
 from regstudio.studies.surface import Surface
 
 CURVE_POINTS = 300
-MOST_STEP_MARKS = 40
+MAX_STEP_MARKS = 40
 
 
-def options(dots: Dots) -> list[Option]:
-    shared, level = surface_options(dots.fit), percent(dots.fit.spec.level)
+def options(plot_data: PlotData) -> list[Option]:
+    shared, level = surface_options(plot_data.fit), percent(plot_data.fit.spec.level)
     region = Option("region", f"Joint {level} confidence region", ON)
     return shared + [region] * any(option.key == "y" for option in shared)
 
 
-def film(dots: Dots, chosen: Choices) -> Film:
-    fit, surface = dots.fit, chosen_surface(dots.fit, chosen)
+def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    fit, surface = plot_data.fit, chosen_surface(plot_data.fit, chosen)
     if "y" not in chosen:
         return _loss_curve(fit, surface)
     (x_axis, y_axis), (x, y) = framing(surface, [fit]), surface.place_of(fit.path)
@@ -38,8 +54,8 @@ def film(dots: Dots, chosen: Choices) -> Film:
     caption = captioned(fit.problem.loss_name, surface.remark)
     with_region = captioned(caption, f"dashed: {percent(fit.spec.level)} region" * bool(region))
 
-    def over(count: int, box: Box, progress: Progress) -> Film:
-        below = ground(surface, box, count, progress)
+    def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
+        below = contour_layers(surface, box, count, progress)
 
         def frame(position: float) -> Chart:
             path = path_layers(fit, x, y, position)
@@ -51,13 +67,13 @@ def film(dots: Dots, chosen: Choices) -> Film:
 
     refinements = [partial(over, count) for count in resolutions(surface)]
     first = refinements[0]((x_axis.limits, y_axis.limits), Progress())
-    return Live(first, probe=Prober(surface, x_axis, y_axis), refinements=refinements)
+    return InteractiveChart(first, probe=Prober(surface, x_axis, y_axis), refinements=refinements)
 
 
 def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
     if not fit.spec.optimizer.iterative:
         return ()
-    vertices, marked = fit.trace.thinned(), min(int(position) + 1, MOST_STEP_MARKS)
+    vertices, marked = fit.trace.thinned(), min(int(position) + 1, MAX_STEP_MARKS)
     return (
         Line(so_far(x, vertices, position), so_far(y, vertices, position), "path", 1.8),
         Points(x[:marked], y[:marked], "path", size=0.7),
@@ -71,13 +87,13 @@ def loss_line(surface: Surface, limits: tuple[float, float]) -> Line:
     return Line(x, surface.loss(x), width=2)
 
 
-def _loss_curve(fit: Fit, surface: Surface) -> Film:
+def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
     (x_axis,) = framing(surface, [fit])
     (x,), (best,) = surface.place_of(fit.path), surface.place_of(surface.best[None])
     y_axis = Axis(fit.problem.loss_name, limits_of(loss_line(surface, x_axis.limits).y))
     minimum = Points(best, surface.loss(best), "text", symbol="cross")
 
-    def over(box: Box, progress: Progress) -> Film:
+    def over(box: Box, progress: Progress) -> ChartAnimation:
         bowl = loss_line(surface, box[0])
         return lambda position: Chart(
             x_axis,
@@ -87,4 +103,4 @@ def _loss_curve(fit: Fit, surface: Surface) -> Film:
         )
 
     first = over((x_axis.limits, y_axis.limits), Progress())
-    return Live(first, probe=Prober(surface, x_axis, y_axis), refinements=[over])
+    return InteractiveChart(first, probe=Prober(surface, x_axis, y_axis), refinements=[over])

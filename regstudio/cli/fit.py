@@ -6,13 +6,13 @@ from pathlib import Path
 
 from regstudio.charts.style import Style
 from regstudio.cli.options import CommandParser, given, read_options_from, spec_from
-from regstudio.cli.output import Outcome, add_output_options, deliver, form_from, remarks_of
+from regstudio.cli.output import Outcome, add_output_options, deliver, format_from, remarks_of
 from regstudio.cli.progress import shown_progress
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.export.fits import OF_ALL_FITS
-from regstudio.export.registry import FORMS, Form
-from regstudio.export.subject import Subject
+from regstudio.export.registry import FORMATS, ExportFormat
+from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
@@ -22,16 +22,18 @@ from regstudio.project.archive import is_project, load
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import carried_over, opened
 from regstudio.project.project import Project
-from regstudio.project.results import Question, answer, answer_or_trouble, questions_of
+from regstudio.project.results import FitKey, compute_result, fit_keys_of, result_or_error
 
-WITH_NOTES = (FORMS["text"], FORMS["json"])
+WITH_NOTES = (FORMATS["text"], FORMATS["json"])
 
 
 def run(words: list[str]) -> int:
     parser = _parser()
     arguments = parser.parse_intermixed_args(words)
-    form, _ = form_from(arguments), Style(**dict(arguments.figure))
-    if (arguments.plot or arguments.figure) and not (form.is_figure or form is FORMS["html"]):
+    export_format, _ = format_from(arguments), Style(**dict(arguments.figure))
+    if (arguments.plot or arguments.figure) and not (
+        export_format.is_figure or export_format is FORMATS["html"]
+    ):
         parser.error("--plot and --figure are for png, svg, pdf and html")
     if not is_project(arguments.file):
         if arguments.model is None:
@@ -39,36 +41,40 @@ def run(words: list[str]) -> int:
         if arguments.fit:
             parser.error("--fit chooses among the fits of a project")
     with shown_progress() as progress:
-        outcome = (_rerun if is_project(arguments.file) else _fit)(arguments, form, progress)
+        outcome = (_rerun if is_project(arguments.file) else _fit)(
+            arguments, export_format, progress
+        )
     return deliver(outcome, arguments)
 
 
-def _fit(arguments: Namespace, form: Form, progress: Progress) -> Outcome:
+def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
     spec, options, sources = spec_from(arguments), read_options_from(arguments), (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
-    summary = answer(Question(project, spec), progress)
-    return _export(Snapshot(project), summary, form, arguments, progress)
+    summary = compute_result(FitKey(project, spec), progress)
+    return _export(Snapshot(project), summary, export_format, arguments, progress)
 
 
-def _rerun(arguments: Namespace, form: Form, progress: Progress) -> Outcome:
+def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
     snapshot = _snapshot_for(arguments, progress)
-    project, questions = snapshot.project, questions_of(snapshot.project)
-    records = [*snapshot.records, *[None] * len(questions)]
-    if arguments.fit or form not in OF_ALL_FITS:
-        summary = answer(questions[project.current], progress, records[project.current])
-        return _export(snapshot, summary, form, arguments, progress)
-    triples = zip(project.titles, questions, records, strict=False)
-    results = {title: answer_or_trouble(one, progress, saved) for title, one, saved in triples}
+    project, fit_keys = snapshot.project, fit_keys_of(snapshot.project)
+    records = [*snapshot.records, *[None] * len(fit_keys)]
+    if arguments.fit or export_format not in OF_ALL_FITS:
+        summary = compute_result(fit_keys[project.current], progress, records[project.current])
+        return _export(snapshot, summary, export_format, arguments, progress)
+    triples = zip(project.titles, fit_keys, records, strict=False)
+    results = {title: result_or_error(one, progress, saved) for title, one, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
         raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
     remarks = []
     for title, one in results.items():
         if isinstance(one, str):
             remarks.append(f"regstudio: {title}: {one}")
-        elif arguments.output or form not in WITH_NOTES:
+        elif arguments.output or export_format not in WITH_NOTES:
             remarks += remarks_of(one.notes, f"{title}: ")
     converged = all(isinstance(one, Summary) and one.converged for one in results.values())
-    return Outcome(OF_ALL_FITS[form](results, progress), remarks, project.origin.sources, converged)
+    return Outcome(
+        OF_ALL_FITS[export_format](results, progress), remarks, project.origin.sources, converged
+    )
 
 
 def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
@@ -97,16 +103,22 @@ def _chosen(project: Project, name: str | None) -> int:
 
 
 def _export(
-    snapshot: Snapshot, summary: Summary, form: Form, arguments: Namespace, progress: Progress
+    snapshot: Snapshot,
+    summary: Summary,
+    export_format: ExportFormat,
+    arguments: Namespace,
+    progress: Progress,
 ) -> Outcome:
     plots = snapshot.view.plots_of(summary.fit)
     if arguments.plot:
         plots = ((arguments.plot, dict(plots).get(arguments.plot, {})),)
-    subject = Subject(
+    source = ExportSource(
         snapshot.project, summary, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
     )
-    content, sources = form.render(subject), snapshot.project.origin.sources
-    remarks = remarks_of(summary.notes) if arguments.output or form not in WITH_NOTES else []
+    content, sources = export_format.render(source), snapshot.project.origin.sources
+    remarks = (
+        remarks_of(summary.notes) if arguments.output or export_format not in WITH_NOTES else []
+    )
     return Outcome(content, remarks, sources, summary.converged)
 
 

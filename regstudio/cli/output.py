@@ -13,7 +13,7 @@ import msgspec
 from regstudio.charts.registry import PLOTS
 from regstudio.charts.style import Style
 from regstudio.cli.options import CommandParser
-from regstudio.export.registry import FORMS, Content, Form, form_for, write
+from regstudio.export.registry import FORMATS, Content, ExportFormat, format_for, write
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import suggestion
@@ -33,11 +33,15 @@ class Outcome:
     converged: bool = True
 
 
-def add_output_options(parser: CommandParser, forms: Mapping[str, Form] = FORMS) -> None:
+def add_output_options(
+    parser: CommandParser, formats: Mapping[str, ExportFormat] = FORMATS
+) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=forms, default=None, help="(default: text, or by the output's suffix)")
+    add(
+        "--format", choices=formats, default=None, help="(default: text, or by the output's suffix)"
+    )
     add("--output", type=Path, default=None, metavar="PATH", help="write to a file")
-    if any(form.is_figure for form in forms.values()):
+    if any(export_format.is_figure for export_format in formats.values()):
         add("--plot", choices=PLOTS, default=None, help="the plot of a figure (default: the first)")
         add(
             "--figure",
@@ -62,10 +66,12 @@ def _setting(text: str) -> tuple[str, Any]:
         raise ArgumentTypeError(f"{text}: {error}") from None
 
 
-def form_from(arguments: Namespace, forms: Mapping[str, Form] = FORMS) -> Form:
+def format_from(
+    arguments: Namespace, formats: Mapping[str, ExportFormat] = FORMATS
+) -> ExportFormat:
     if arguments.output and not arguments.format:
-        return form_for(arguments.output, forms)
-    return forms[arguments.format or "text"]
+        return format_for(arguments.output, formats)
+    return formats[arguments.format or "text"]
 
 
 def deliver(outcome: Outcome, arguments: Namespace) -> int:

@@ -4,10 +4,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from regstudio.cli.options import CommandParser, assignments, read_options_from, spec_from
-from regstudio.cli.output import Outcome, add_output_options, deliver, form_from, remarks_of
+from regstudio.cli.output import Outcome, add_output_options, deliver, format_from, remarks_of
 from regstudio.cli.progress import shown_progress
 from regstudio.data.readers import read_table
-from regstudio.export.registry import FORMS
+from regstudio.export.registry import FORMATS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import fit_table
@@ -15,13 +15,13 @@ from regstudio.studies.simulation.plan import SHAPES, Plan
 from regstudio.studies.simulation.refits import sweep, tallies
 from regstudio.studies.simulation.world import World
 
-OWN_FORMS = {key: FORMS[key] for key in ("text", "json", "csv")}
+OWN_FORMATS = {key: FORMATS[key] for key in ("text", "json", "csv")}
 
 
 def run(words: list[str]) -> int:
     arguments = _parser().parse_args(words)
     plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
-    form, spec = form_from(arguments, OWN_FORMS), spec_from(arguments)
+    export_format, spec = format_from(arguments, OWN_FORMATS), spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
     if spec.by:
@@ -30,8 +30,8 @@ def run(words: list[str]) -> int:
         reading = read_table([arguments.file], read_options_from(arguments), progress)
         world = World(fit_table(reading.table, spec, progress=progress), plan)
         *_, tally = tallies(world, progress)
-        sweeps = arguments.sweep and form is not FORMS["csv"]
-        text = rendered(tally, list(sweep(world, progress)) if sweeps else [], form)
+        sweeps = arguments.sweep and export_format is not FORMATS["csv"]
+        text = rendered(tally, list(sweep(world, progress)) if sweeps else [], export_format)
     return deliver(Outcome(text, remarks_of([*world.fit.sample.notes, *reading.notes])), arguments)
 
 
@@ -52,5 +52,5 @@ def _parser() -> CommandParser:
     add("--noise", choices=SHAPES, help="its shape (default: gaussian)")
     add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {Plan.draws})")
     add("--sweep", action="store_true", default=False, help="also vary the rows and the noise")
-    add_output_options(parser, OWN_FORMS)
+    add_output_options(parser, OWN_FORMATS)
     return parser

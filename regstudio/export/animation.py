@@ -8,35 +8,37 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from regstudio.charts.chart import Chart
-from regstudio.charts.registry import Cast, default_plots, plays
+from regstudio.charts.registry import PlotSeries, default_plots, plays
 from regstudio.charts.style import Style
 from regstudio.export.figure import inches_of, room_in
+from regstudio.export.figure_content import FigureContent, animation_of
 from regstudio.export.paper import draw, drawing
 from regstudio.export.phrasing import method_text
-from regstudio.export.scenery import Scenery, film_of
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 from regstudio.feedback.digits import significant
-from regstudio.project.results import Question, answer
+from regstudio.project.results import FitKey, compute_result
 
 FRAMES, FRAME_MILLISECONDS, LAST_MILLISECONDS = 40, 150, 2000
 STYLE = Style(width=220, height=92, dpi=100)
 
 
-def as_animation(subject: Subject) -> bytes:
+def as_animation(source: ExportSource) -> bytes:
     """A fit that took no steps to watch is run again by descent, as the title then says."""
-    if not plays(subject.summary.fit):
-        question = Question(subject.project, subject.summary.spec.run_by("gd", intervals="wald"))
-        subject = replace(subject, summary=answer(question, subject.progress))
-    cast, chosen = Cast.of(subject.summary, subject.group), dict(subject.plots)
-    fit = cast.dots.fit
-    films = [film_of(subject, cast, key, chosen.get(key, {}))[0] for key in default_plots(fit)[:2]]
+    if not plays(source.summary.fit):
+        fit_key = FitKey(source.project, source.summary.spec.run_by("gd", intervals="wald"))
+        source = replace(source, summary=compute_result(fit_key, source.progress))
+    series, chosen = PlotSeries.of(source.summary, source.group), dict(source.plots)
+    fit = series.plot_data.fit
+    animations = [
+        animation_of(source, series, key, chosen.get(key, {}))[0] for key in default_plots(fit)[:2]
+    ]
     steps = np.geomspace(1, fit.steps + 1, FRAMES).round() - 1
     places, frames = np.unique(np.searchsorted(fit.trace.steps, steps)).tolist(), []
     for number, place in enumerate(places):
-        subject.progress.report("Drawing the descent", number / len(places))
+        source.progress.report("Drawing the descent", number / len(places))
         loss = f"{fit.problem.loss_name} = {significant(fit.trace.losses[place], 5)}"
         title = f"{method_text(fit)}: step {fit.trace.steps[place]:,} of {fit.steps:,}, {loss}"
-        frames.append(_frame([film(place) for film in films], title))
+        frames.append(_frame([animation(place) for animation in animations], title))
     buffer, times = io.BytesIO(), [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
     frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
     return buffer.getvalue()
@@ -50,6 +52,6 @@ def _frame(charts: list[Chart], title: str) -> Image.Image:
         figure.subplots_adjust(0.085, 0.13, 0.985, 0.9, wspace=0.24)
         figure.text(0.085, 0.94, title)
         for axes, chart in zip(figure.subplots(1, len(charts)), charts, strict=True):
-            draw(axes, chart, Scenery(chart).colors(STYLE), (across / 2.3, up))
+            draw(axes, chart, FigureContent(chart).colors(STYLE), (across / 2.3, up))
         figure.savefig(buffer, format="png")
     return Image.open(buffer).convert("RGB").quantize(dither=Image.Dither.NONE)

@@ -16,7 +16,7 @@ Cells = Iterable[Sequence[str | float]]
 FORMULA_MARKS = ("=", "+", "-", "@")
 
 
-class Formula(str):
+class SpreadsheetFormula(str):
     """One of our own, which a spreadsheet is meant to run."""
 
 
@@ -61,7 +61,9 @@ def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
 
     def written(cell: str | float) -> str:
         if isinstance(cell, str):
-            is_guarded = cell.lstrip().startswith(FORMULA_MARKS) and not isinstance(cell, Formula)
+            is_guarded = cell.lstrip().startswith(FORMULA_MARKS) and not isinstance(
+                cell, SpreadsheetFormula
+            )
             return "'" + cell if is_guarded else cell
         return (
             "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0").replace(".", decimal)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regstudio.charts.curves import Curves
-from regstudio.charts.dots import Dots
-from regstudio.charts.options import COLUMN, ON, Choices, settled
+from regstudio.charts.options import COLUMN, ON, Choices, resolve_choices
+from regstudio.charts.plot_data import PlotData
 from regstudio.charts.registry import PLOTS
 from regstudio.data.table import Table
 from regstudio.export.cells import cell_of
-from regstudio.export.recipe import Recipe
-from regstudio.export.subject import Subject
+from regstudio.export.fitted_expression import FittedExpression
+from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors, predict
@@ -23,9 +23,9 @@ DENSITY_POINTS = 400
 Line = Sequence[str | float]
 
 
-def curve_cells(subject: Subject) -> Iterator[Line]:
+def curve_cells(source: ExportSource) -> Iterator[Line]:
     """Each line has every predictor, so that it says where the others were held."""
-    summary = subject.summary
+    summary = source.summary
     if summary.spec.is_density:
         yield from _density_cells(summary)
         return
@@ -33,7 +33,7 @@ def curve_cells(subject: Subject) -> Iterator[Line]:
         raise InputError("This model has no predictor for a curve to run along.")
     for number, fit in enumerate(summary.fits):
         within = fit.sample.within
-        for part, table in enumerate(_grids(fit, dict(subject.plots).get("fit", {}))):
+        for part, table in enumerate(_grids(fit, dict(source.plots).get("fit", {}))):
             results = predict(fit, table).columns()
             if number == part == 0:
                 yield [*([within.groups.label] if within else []), *table.by_name, *results]
@@ -43,29 +43,29 @@ def curve_cells(subject: Subject) -> Iterator[Line]:
 
 
 def _grids(fit: Fit, wanted: Choices) -> list[Table]:
-    dots = Dots.drawable(fit)
-    chosen = settled(PLOTS["fit"].options(dots), wanted)
+    plot_data = PlotData.drawable(fit)
+    chosen = resolve_choices(PLOTS["fit"].options(plot_data), wanted)
     first = (continuous_predictors(fit) or fit.sample.model.predictors)[0]
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"].startswith(COLUMN) else first
-    _, axis = dots.along(COLUMN + name, chosen["log_x"] == ON)
-    return Curves(dots, name, axis, dots.grouping(name, MOST_GROUPS)).tables
+    _, axis = plot_data.along(COLUMN + name, chosen["log_x"] == ON)
+    return Curves(plot_data, name, axis, plot_data.grouping(name, MOST_GROUPS)).tables
 
 
 def _density_cells(summary: Summary) -> Iterator[Line]:
-    recipe = Recipe(summary)
-    if (distribution := recipe.sample.distribution) is None:
+    expression = FittedExpression(summary)
+    if (distribution := expression.sample.distribution) is None:
         raise InputError("A typed likelihood has no curve.")
-    y = (summary.whole or recipe.sample).y
+    y = (summary.whole or expression.sample).y
     x = np.linspace(y.min(), y.max(), DENSITY_POINTS)
     x = np.unique(x.round()) if distribution.support.discrete else x
     yield [
         *([summary.by.label] if summary.by else []),
-        recipe.sample.response.label,
+        expression.sample.response.label,
         "density",
         "cdf",
     ]
-    for level in recipe.levels:
-        theta = np.array([*recipe.values_in(level).values()])
+    for level in expression.levels:
+        theta = np.array([*expression.values_in(level).values()])
         with np.errstate(all="ignore"):
             columns = x, distribution.densities(x, theta)[0], distribution.cdf(x, *theta)
         yield from ([*[level] * bool(summary.by), *line] for line in zip(*columns, strict=True))

@@ -11,22 +11,26 @@ from matplotlib.lines import Line2D
 
 from regstudio.charts.chart import Chart, Line, Points
 from regstudio.charts.palette import Color
-from regstudio.charts.style import MILLIMETERS_AN_INCH, Style
+from regstudio.charts.style import MILLIMETERS_PER_INCH, Style
+from regstudio.export.figure_content import FigureContent, figure_content_of, style_of
 from regstudio.export.paper import draw, drawing
-from regstudio.export.scenery import Scenery, scenery_of, style_of
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def as_figure(subject: Subject, kind: str) -> bytes:
-    scenery = scenery_of(subject, *subject.plots[0])
-    return rendered(scenery, style_of(subject, scenery.chart), kind)
+def as_figure(source: ExportSource, kind: str) -> bytes:
+    figure_content = figure_content_of(source, *source.plots[0])
+    return rendered(figure_content, style_of(source, figure_content.chart), kind)
 
 
-def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
-    chart, colors, buffer = scenery.dressed(style), scenery.colors(style), io.BytesIO()
-    below = scenery.residuals if style.residuals else None
+def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
+    chart, colors, buffer = (
+        figure_content.styled_chart(style),
+        figure_content.colors(style),
+        io.BytesIO(),
+    )
+    below = figure_content.residuals if style.residuals else None
     across, up = room_in(style)
     with drawing(style.font_size):
         figure = Figure(inches_of(style), style.dpi, layout="constrained")
@@ -37,7 +41,7 @@ def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
         if below:
             draw(figure.add_subplot(grid[1]), replace(below, x=chart.x), colors, (across, up / 3.5))
             axes.set(xticklabels=[], xlabel="")
-        _add_legend(axes, chart, colors, style, scenery.equations * style.equation)
+        _add_legend(axes, chart, colors, style, figure_content.equations * style.equation)
         if chart.remarks and style.caption:
             caption = textwrap.fill(chart.remarks, int(2.4 * across))
             figure.supxlabel(caption, size="x-small", color="#5b6676")
@@ -46,7 +50,7 @@ def rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
 
 
 def inches_of(style: Style) -> tuple[float, float]:
-    return style.width / MILLIMETERS_AN_INCH, style.height / MILLIMETERS_AN_INCH
+    return style.width / MILLIMETERS_PER_INCH, style.height / MILLIMETERS_PER_INCH
 
 
 def room_in(style: Style) -> tuple[float, float]:
@@ -83,10 +87,10 @@ def _add_legend(
     legend.set_in_layout(beside)
 
 
-def _key(chart: Chart, color: Color, ink: str) -> Line2D:
+def _key(chart: Chart, color: Color, hex_color: str) -> Line2D:
     layers = [layer for layer in chart.layers if getattr(layer, "color", None) == color]
     lines = [layer for layer in layers if isinstance(layer, Line) and layer.opacity > 0.4]
     marker = "o" if any(isinstance(layer, Points) for layer in layers) else ""
-    key = Line2D([], [], color=ink, marker=marker, markersize=4)
+    key = Line2D([], [], color=hex_color, marker=marker, markersize=4)
     key.set_linestyle("none" if not lines else "--" if all(one.dashed for one in lines) else "-")
     return key

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from regstudio.export.cells import delimited, parameter_cells
 from regstudio.export.comparison import comparison_sheet, remarks_of
-from regstudio.export.registry import FORMS, Form, json_text
+from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.text import aligned, as_text, note_text
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.run import Status
@@ -50,8 +50,8 @@ def _as_json(results: Results, progress: Progress) -> str:
     return json_text({"fits": fits, "comparison": comparison})
 
 
-OF_ALL_FITS: dict[Form, Callable[[Results, Progress], str]] = {
-    FORMS["text"]: _as_text,
-    FORMS["csv"]: _as_csv,
-    FORMS["json"]: _as_json,
+OF_ALL_FITS: dict[ExportFormat, Callable[[Results, Progress], str]] = {
+    FORMATS["text"]: _as_text,
+    FORMATS["csv"]: _as_csv,
+    FORMATS["json"]: _as_json,
 }

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from regstudio.data.scope import counts_of
 from regstudio.data.table import Column, Kind
-from regstudio.export.cells import Cells, Formula
-from regstudio.export.recipe import RIGHT_SIDE, TESTS, Recipe, input_label
+from regstudio.export.cells import Cells, SpreadsheetFormula
+from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
 from regstudio.expressions.tree import (
     ATOM,
     COMPARISONS,
@@ -48,25 +48,32 @@ FUNCTIONS = {name: f"{name.upper()}({{all}})" for name in SAME_NAME.split()} | {
 
 def formula_cells(summary: Summary, decimal: str = ".") -> Cells:
     """A level that the fit does not know gives #N/A."""
-    recipe = Recipe(summary)
-    recipe.check_is_defined_throughout()
-    cells = {column.name: f"{_letters(place)}2" for place, column in enumerate(recipe.inputs)}
-    texts = {Name(column.name) for column in recipe.inputs if column.kind is Kind.TEXT}
-    header, line = [*map(input_label, recipe.inputs)], [_example(c, recipe) for c in recipe.inputs]
-    for level in recipe.levels:
-        writer = _Writer(cells, texts, recipe.values_in(level), decimal)
-        right = "+".join(writer.operand(one, PRECEDENCE["+"]) for one in recipe.summands)
+    expression = FittedExpression(summary)
+    expression.check_is_defined_throughout()
+    cells = {column.name: f"{_letters(place)}2" for place, column in enumerate(expression.inputs)}
+    texts = {Name(column.name) for column in expression.inputs if column.kind is Kind.TEXT}
+    header, line = (
+        [*map(input_label, expression.inputs)],
+        [_example(c, expression) for c in expression.inputs],
+    )
+    for level in expression.levels:
+        writer = _Writer(cells, texts, expression.values_in(level), decimal)
+        right = "+".join(writer.operand(one, PRECEDENCE["+"]) for one in expression.summands)
         cells[RIGHT_SIDE.name] = right
-        text = writer.text(recipe.outcome)
-        for category in recipe.sample.categories:
-            known = "+".join(writer.text(recipe.is_level(category, one)) for one in category.levels)
+        text = writer.text(expression.outcome)
+        for category in expression.sample.categories:
+            known = "+".join(
+                writer.text(expression.is_level(category, one)) for one in category.levels
+            )
             text = f"IF({known}{writer.comma}{text}{writer.comma}NA())"
         if len(text) >= LONGEST_FORMULA:
             raise InputError(f"The formula is longer than Excel's {LONGEST_FORMULA:,} characters.")
         header.append(
-            in_group(recipe.outcome_label, level) if summary.groups else recipe.outcome_label
+            in_group(expression.outcome_label, level)
+            if summary.groups
+            else expression.outcome_label
         )
-        line.append(Formula(f"={text}"))
+        line.append(SpreadsheetFormula(f"={text}"))
     return [header, line]
 
 
@@ -128,6 +135,6 @@ def _letters(place: int) -> str:
     return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
 
 
-def _example(column: Column, recipe: Recipe) -> str | float:
-    row = recipe.sample.rows[len(recipe.sample) // 2]
+def _example(column: Column, expression: FittedExpression) -> str | float:
+    row = expression.sample.rows[len(expression.sample) // 2]
     return column.cell(row) if column.kind is Kind.TEXT else float(counts_of(column)[row])

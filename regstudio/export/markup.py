@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from regstudio.export.outline import outline_of
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 
 _MARKDOWN = re.compile(
     r"[\\`*_\[\]<>|~$&#!^@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.IGNORECASE
@@ -24,10 +24,10 @@ _LATEX = {
 _GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 
 
-def as_markdown(subject: Subject) -> str:
-    outline = outline_of(subject.summary, subject.standings)
+def as_markdown(source: ExportSource) -> str:
+    outline = outline_of(source.summary, source.standings)
     blocks = [
-        f"# {_markdown(subject.title)}",
+        f"# {_markdown(source.title)}",
         *map(_markdown, [outline.verdict, *outline.equations]),
     ]
     for title, sheet in outline.tables.items():
@@ -40,9 +40,9 @@ def as_markdown(subject: Subject) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_latex(subject: Subject) -> str:
+def as_latex(source: ExportSource) -> str:
     """It needs no package."""
-    outline = outline_of(subject.summary, subject.standings)
+    outline = outline_of(source.summary, source.standings)
     blocks = [rf"\noindent {_latex(line)}" for line in (outline.verdict, *outline.equations)]
     for sheet in outline.tables.values():
         header, *lines = (" & ".join(map(_latex, line)) + r" \\" for line in sheet.texts)

@@ -18,13 +18,13 @@ from regstudio.charts.chart import (
     Arrow,
     Band,
     Chart,
-    Cloud,
+    DensityImage,
+    Heatmap,
     Label,
     Layer,
     Line,
     Mesh,
     Points,
-    Shade,
 )
 from regstudio.charts.palette import SHADES, Color
 from regstudio.charts.scales import to_view
@@ -32,7 +32,7 @@ from regstudio.charts.ticks import ticks_for
 from regstudio.compute.arrays import Floats
 
 POINT_SIZE, LINE_WIDTH = 4.2, 0.65
-MOST_VECTOR_POINTS = 5000
+MAX_VECTOR_POINTS = 5000
 OTHER_SCRIPTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
@@ -84,43 +84,63 @@ def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[floa
 
 
 def _draw_layer(
-    axes: Axes, layer: Layer, x: Scale, y: Scale, colors: Mapping[Color, str], look: dict[str, Any]
+    axes: Axes,
+    layer: Layer,
+    x: Scale,
+    y: Scale,
+    colors: Mapping[Color, str],
+    properties: dict[str, Any],
 ) -> None:
     match layer:
         case Points():
             color, is_cross = colors[layer.color], layer.symbol == "cross"
-            look |= {"marker": "+" if is_cross else "o", "markersize": POINT_SIZE * layer.size}
-            look |= {"markerfacecolor": "none" if layer.hollow else color, "linestyle": "none"}
-            look |= {"markeredgewidth": 0.8 * (layer.hollow or is_cross), "alpha": layer.opacity}
-            look["rasterized"] = len(layer.x) > MOST_VECTOR_POINTS
-            axes.plot(x(layer.x), y(layer.y), color=color, **look)
+            properties |= {
+                "marker": "+" if is_cross else "o",
+                "markersize": POINT_SIZE * layer.size,
+            }
+            properties |= {
+                "markerfacecolor": "none" if layer.hollow else color,
+                "linestyle": "none",
+            }
+            properties |= {
+                "markeredgewidth": 0.8 * (layer.hollow or is_cross),
+                "alpha": layer.opacity,
+            }
+            properties["rasterized"] = len(layer.x) > MAX_VECTOR_POINTS
+            axes.plot(x(layer.x), y(layer.y), color=color, **properties)
         case Line():
-            look |= {"linewidth": LINE_WIDTH * layer.width, "alpha": layer.opacity}
-            look["linestyle"] = "--" if layer.dashed else "-"
-            axes.plot(x(layer.x), y(layer.y), color=colors[layer.color], **look)
+            properties |= {"linewidth": LINE_WIDTH * layer.width, "alpha": layer.opacity}
+            properties["linestyle"] = "--" if layer.dashed else "-"
+            axes.plot(x(layer.x), y(layer.y), color=colors[layer.color], **properties)
         case Band():
             low = np.where(np.isnan(y(layer.low)) & np.isfinite(layer.low), -1, y(layer.low))
-            look |= {"color": colors[layer.color], "alpha": layer.opacity, "linewidth": 0}
-            axes.fill_between(x(layer.x), low, y(layer.high), **look)
-        case Shade():
-            look |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
-            look["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
-            axes.imshow(layer.heights, _SHADING, vmin=0, vmax=1, **look)
-        case Cloud():
+            properties |= {"color": colors[layer.color], "alpha": layer.opacity, "linewidth": 0}
+            axes.fill_between(x(layer.x), low, y(layer.high), **properties)
+        case Heatmap():
+            properties |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+            properties["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
+            axes.imshow(layer.heights, _SHADING, vmin=0, vmax=1, **properties)
+        case DensityImage():
             image = np.empty((*layer.opacities.shape, 4))
             image[..., :3], image[..., 3] = to_rgb(colors[layer.color]), layer.opacities
-            look |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
-            look["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
-            axes.imshow(image, **look)
+            properties |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+            properties["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
+            axes.imshow(image, **properties)
         case Mesh():
             faces = list(np.stack([x(layer.x), y(layer.y)], axis=-1))
-            look |= {"edgecolors": colors["fit"] + "50", "linewidths": 0.15}
-            axes.add_collection(PolyCollection(faces, facecolors=_SHADING(layer.heights), **look))
+            properties |= {"edgecolors": colors["fit"] + "50", "linewidths": 0.15}
+            axes.add_collection(
+                PolyCollection(faces, facecolors=_SHADING(layer.heights), **properties)
+            )
         case Arrow():
             tail, head = zip(x(layer.x).tolist(), y(layer.y).tolist(), strict=True)
             axes.annotate("", head, tail, arrowprops={"arrowstyle": "->", "color": colors["text"]})
         case Label():
             place = float(x(np.array(layer.x))), float(y(np.array(layer.y)))
-            look |= {"ha": "right" if layer.leftward else "left", "va": "center", "size": "small"}
-            look |= {"textcoords": "offset points", "in_layout": False}
-            axes.annotate(layer.text, place, (-4 if layer.leftward else 4, 0), **look)
+            properties |= {
+                "ha": "right" if layer.leftward else "left",
+                "va": "center",
+                "size": "small",
+            }
+            properties |= {"textcoords": "offset points", "in_layout": False}
+            axes.annotate(layer.text, place, (-4 if layer.leftward else 4, 0), **properties)

@@ -15,7 +15,7 @@ from regstudio.fitting.inference.prediction import extrapolates, predict
 
 OUT_OF_RANGE = "out of range"
 FLAG = " ⚠"
-MOST_ROWS = 1000
+MAX_ROWS = 1000
 
 
 def rows_lacking(fit: Fit, name: str) -> Indices:
@@ -24,7 +24,7 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     lacking = columns[name].missing.copy()
     for other in fit.sample.model.columns:
         lacking &= ~columns[other].missing | (other == name)
-    return fit.sample.in_its_group(np.flatnonzero(lacking))[:MOST_ROWS]
+    return fit.sample.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from regstudio.export.recipe import RIGHT_SIDE, TESTS, Recipe, input_label
+from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -28,7 +28,7 @@ SPELLED_OUT = {"if": "np.where", "lgamma": "special.gammaln", "polygamma": "spec
 FADDEEVA = {"faddeeva": "real", "faddeeva_im": "imag"}
 
 
-class Python:
+class PythonWriter:
     """Writes trees, and remembers the identifier that it gave each name."""
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
@@ -63,8 +63,8 @@ class Python:
             return f"special.wofz({operands[0]} + 1j * ({operands[1]})).{part}"
         return f"{_spelling(node.function)}({', '.join(operands)})"
 
-    def returning(self, recipe: Recipe, outcome: Node) -> list[str]:
-        first, *rest = map(self.text, recipe.summands)
+    def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
+        first, *rest = map(self.text, expression.summands)
         if outcome == RIGHT_SIDE and not rest:
             return [f"return {first}"]
         return [
@@ -73,9 +73,11 @@ class Python:
             f"return {self.text(outcome)}",
         ]
 
-    def selection(self, recipe: Recipe, category: Category, by_level: dict[str, str]) -> str:
+    def selection(
+        self, expression: FittedExpression, category: Category, by_level: dict[str, str]
+    ) -> str:
         """An expression that gives each row its own level's value, and NaN for any other level."""
-        tests = (self.text(recipe.is_level(category, level)) for level in by_level)
+        tests = (self.text(expression.is_level(category, level)) for level in by_level)
         conditions = ", ".join(one.removeprefix("(1.0 * (").removesuffix("))") for one in tests)
         return f"np.select([{conditions}], [{', '.join(by_level.values())}], np.nan)"
 
@@ -111,25 +113,27 @@ def _spelling(function: str) -> str:
 
 def as_function(summary: Summary) -> str:
     """`fitted`, of numbers or arrays."""
-    recipe, python, by = Recipe(summary), Python(), summary.by
-    recipe.check_is_defined_throughout()
-    grouping = [recipe.sample.table.by_name[by.label]] if by else []
-    columns = {python.identifier(Name(column.name)): column for column in recipe.inputs + grouping}
-    body = [f"# Gives {recipe.outcome_label!r}, from the model {summary.spec.model!r}."]
+    expression, python, by = FittedExpression(summary), PythonWriter(), summary.by
+    expression.check_is_defined_throughout()
+    grouping = [expression.sample.table.by_name[by.label]] if by else []
+    columns = {
+        python.identifier(Name(column.name)): column for column in expression.inputs + grouping
+    }
+    body = [f"# Gives {expression.outcome_label!r}, from the model {summary.spec.model!r}."]
     for word, column in columns.items():
         remark = f"  # {input_label(column)!r}" * (input_label(column) != word)
         body.append(f"{word} = np.asarray({word}{'' if column.levels else ', float'}){remark}")
-    values = {level: recipe.values_in(level) for level in recipe.levels}
-    for name in recipe.sample.parameters:
+    values = {level: expression.values_in(level) for level in expression.levels}
+    for name in expression.sample.parameters:
         by_level = {level: number(own[name]) for level, own in values.items()}
-        value = by_level[recipe.levels[0]]
-        if by and recipe.name_in(recipe.levels[0], name) != name:
-            value = python.selection(recipe, by, by_level)
+        value = by_level[expression.levels[0]]
+        if by and expression.name_in(expression.levels[0], name) != name:
+            value = python.selection(expression, by, by_level)
         body.append(f"{python.identifier(Parameter(name))} = {value}")
-    body += python.returning(recipe, recipe.outcome)
-    for category in recipe.sample.categories:
+    body += python.returning(expression, expression.outcome)
+    for category in expression.sample.categories:
         body[-1] += (
-            f" + {python.selection(recipe, category, dict.fromkeys(category.levels, '0.0'))}"
+            f" + {python.selection(expression, category, dict.fromkeys(category.levels, '0.0'))}"
         )
     text = "\n    ".join([f"def fitted({', '.join(columns)}):", *body]) + "\n"
     return (

@@ -1,4 +1,4 @@
-"""Every export form, by the name that `--format` takes, and how one reaches a file."""
+"""Every export format, by the name that `--format` takes, and how one reaches a file."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from regstudio.export.formula import formula_cells
 from regstudio.export.markup import as_latex, as_markdown
 from regstudio.export.python_code import as_function
 from regstudio.export.script import as_script
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 from regstudio.export.text import as_text
 from regstudio.export.workbook import as_workbook
 from regstudio.feedback.errors import InputError
@@ -22,10 +22,10 @@ Content = str | bytes
 
 
 @dataclass(frozen=True)
-class Form:
+class ExportFormat:
     title: str
     suffix: str
-    render: Callable[[Subject], Content]
+    render: Callable[[ExportSource], Content]
     is_figure: bool = False
 
 
@@ -33,55 +33,57 @@ def json_text(content: object) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
-def _csv(title: str, cells: Callable[[Subject], Cells]) -> Form:
-    return Form(title, ".csv", lambda subject: delimited(cells(subject), ","))
+def _csv(title: str, cells: Callable[[ExportSource], Cells]) -> ExportFormat:
+    return ExportFormat(title, ".csv", lambda source: delimited(cells(source), ","))
 
 
-def _figure(kind: str) -> Form:
-    def render(subject: Subject) -> bytes:
+def _figure(kind: str) -> ExportFormat:
+    def render(source: ExportSource) -> bytes:
         from regstudio.export.figure import as_figure  # matplotlib takes 0.3 s to import
 
-        return as_figure(subject, kind)
+        return as_figure(source, kind)
 
-    return Form(f"The plot as {kind.upper()}", f".{kind}", render, is_figure=True)
+    return ExportFormat(f"The plot as {kind.upper()}", f".{kind}", render, is_figure=True)
 
 
-def _animation(subject: Subject) -> bytes:
+def _gif(source: ExportSource) -> bytes:
     from regstudio.export.animation import as_animation
 
-    return as_animation(subject)
+    return as_animation(source)
 
 
-def _report(subject: Subject) -> str:
+def _report(source: ExportSource) -> str:
     from regstudio.export.report import as_report
 
-    return as_report(subject)
+    return as_report(source)
 
 
-# A suffix picks the first form that has it.
-FORMS = {
+# A suffix picks the first format that has it.
+FORMATS = {
     "csv": _csv("Parameters as CSV", lambda s: parameter_cells(s.summary)),
     "statistics": _csv("Parameters and statistics as CSV", lambda s: result_cells(s.summary)),
-    "json": Form("The whole result as JSON", ".json", lambda s: json_text(s.summary.to_dict())),
-    "xlsx": Form("An Excel workbook", ".xlsx", as_workbook),
-    "text": Form("A summary as text", ".txt", lambda s: as_text(s.summary)),
-    "markdown": Form("Tables in Markdown", ".md", as_markdown),
-    "latex": Form("Tables in LaTeX", ".tex", as_latex),
-    "html": Form("A report with plots", ".html", _report),
-    "script": Form("A Python script that repeats the fit", ".py", as_script),
-    "function": Form("The function in Python", ".py", lambda s: as_function(s.summary)),
+    "json": ExportFormat(
+        "The whole result as JSON", ".json", lambda s: json_text(s.summary.to_dict())
+    ),
+    "xlsx": ExportFormat("An Excel workbook", ".xlsx", as_workbook),
+    "text": ExportFormat("A summary as text", ".txt", lambda s: as_text(s.summary)),
+    "markdown": ExportFormat("Tables in Markdown", ".md", as_markdown),
+    "latex": ExportFormat("Tables in LaTeX", ".tex", as_latex),
+    "html": ExportFormat("A report with plots", ".html", _report),
+    "script": ExportFormat("A Python script that repeats the fit", ".py", as_script),
+    "function": ExportFormat("The function in Python", ".py", lambda s: as_function(s.summary)),
     "formula": _csv("The function as a spreadsheet formula", lambda s: formula_cells(s.summary)),
     "curve": _csv("The curve and its band as CSV", curve_cells),
     **{kind: _figure(kind) for kind in ("png", "svg", "pdf")},
-    "gif": Form("The descent as an animated GIF", ".gif", _animation),
+    "gif": ExportFormat("The descent as an animated GIF", ".gif", _gif),
 }
 
 
-def form_for(path: Path, forms: Mapping[str, Form] = FORMS) -> Form:
-    for form in forms.values():
-        if form.suffix == path.suffix.lower():
-            return form
-    suffixes = ", ".join(dict.fromkeys(form.suffix for form in forms.values()))
+def format_for(path: Path, formats: Mapping[str, ExportFormat] = FORMATS) -> ExportFormat:
+    for export_format in formats.values():
+        if export_format.suffix == path.suffix.lower():
+            return export_format
+    suffixes = ", ".join(dict.fromkeys(export_format.suffix for export_format in formats.values()))
     raise InputError(
         f"The name {path.name} does not say what to write. End it in one of {suffixes}."
     )

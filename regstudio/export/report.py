@@ -8,9 +8,9 @@ from pathlib import Path
 
 from regstudio.charts.registry import PLOTS
 from regstudio.export.figure import rendered
+from regstudio.export.figure_content import figure_content_of, style_of
 from regstudio.export.outline import outline_of
-from regstudio.export.scenery import scenery_of, style_of
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
@@ -18,16 +18,16 @@ from regstudio.fitting.spec import FitSpec
 from regstudio.project.project import Project
 
 
-def as_report(subject: Subject) -> str:
-    spec = subject.summary.spec
-    facts = _data_facts(subject.project) | {"Model": spec.model, "Options": _options(spec)}
+def as_report(source: ExportSource) -> str:
+    spec = source.summary.spec
+    facts = _data_facts(source.project) | {"Model": spec.model, "Options": _options(spec)}
     return filled(
         "report.html.jinja",
-        title=subject.title,
+        title=source.title,
         version=version("regstudio"),
         facts={name: fact for name, fact in facts.items() if fact},
-        outline=outline_of(subject.summary, subject.standings),
-        figures=_figures(subject),
+        outline=outline_of(source.summary, source.standings),
+        figures=_figures(source),
     )
 
 
@@ -55,12 +55,12 @@ def _options(spec: FitSpec) -> str:
     return "; ".join(said)
 
 
-def _figures(subject: Subject) -> dict[str, str]:
+def _figures(source: ExportSource) -> dict[str, str]:
     figures = {}
-    for key, wanted in subject.plots:
-        subject.progress.report(f"Drawing {PLOTS[key].title}")
+    for key, wanted in source.plots:
+        source.progress.report(f"Drawing {PLOTS[key].title}")
         with suppress(InputError):
-            scenery = scenery_of(subject, key, wanted)
-            style = replace(style_of(subject, scenery.chart), width=120, height=88, dpi=150)
-            figures[PLOTS[key].title] = b64encode(rendered(scenery, style, "svg")).decode()
+            figure_content = figure_content_of(source, key, wanted)
+            style = replace(style_of(source, figure_content.chart), width=120, height=88, dpi=150)
+            figures[PLOTS[key].title] = b64encode(rendered(figure_content, style, "svg")).decode()
     return figures

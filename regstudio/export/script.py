@@ -7,9 +7,9 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
-from regstudio.export.python_code import Python, number
-from regstudio.export.recipe import RIGHT_SIDE, Recipe, input_label
-from regstudio.export.subject import Subject
+from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
+from regstudio.export.python_code import PythonWriter, number
+from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
 from regstudio.expressions.tree import Name, Parameter, names
 from regstudio.feedback.digits import rounded
@@ -21,7 +21,7 @@ from regstudio.fitting.summary import Summary, names_in_result
 from regstudio.models.forms import Form
 from regstudio.models.links import IDENTITY
 
-MOST_CELLS = 10_000_000
+MAX_CELLS = 10_000_000
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
 parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
 """Those that the template uses where the columns are in scope."""
@@ -33,52 +33,58 @@ LOG_LIKELIHOODS = {
 }
 
 
-def as_script(subject: Subject) -> str:
-    summary, recipe, python = subject.summary, Recipe(subject.summary), Python(OWN_NAMES.split())
+def as_script(source: ExportSource) -> str:
+    summary, expression, python = (
+        source.summary,
+        FittedExpression(source.summary),
+        PythonWriter(OWN_NAMES.split()),
+    )
     if not all(fit.converged for fit in summary.fits):
         raise InputError("This fit has not converged, so a script could not repeat it.")
-    sample, spec = recipe.sample, summary.spec
-    response = recipe.checked(sample.response.node)
-    used = names(response, *recipe.summands, *([summary.by.node] if summary.by else []))
+    sample, spec = expression.sample, summary.spec
+    response = expression.checked(sample.response.node)
+    used = names(response, *expression.summands, *([summary.by.node] if summary.by else []))
     columns = [sample.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
     noise = noise_names(sample.parameters, spec)
-    noise_values = {key: _lookup(python, recipe, name) for key, name in noise.items()}
+    noise_values = {key: _lookup(python, expression, name) for key, name in noise.items()}
     values = [
-        f"{python.identifier(Parameter(n))} = {_lookup(python, recipe, n)}"
+        f"{python.identifier(Parameter(n))} = {_lookup(python, expression, n)}"
         for n in sample.parameters
     ]
     is_linear = spec.form is Form.TERMS and sample.link is IDENTITY and not spec.bounds
     return filled(
         "script.py.jinja",
-        source=subject.project.origin.title,
+        source=source.project.origin.title,
         spec=spec,
         columns=columns,
         labels=[input_label(column) for column in columns],
-        rows=_rows(summary, [counts_of(column) for column in columns], subject.progress),
+        rows=_rows(summary, [counts_of(column) for column in columns], source.progress),
         parameters=_parameters(summary),
         inputs=inputs,
-        body=values + python.returning(recipe, RIGHT_SIDE if spec.is_density else recipe.outcome),
+        body=values
+        + python.returning(expression, RIGHT_SIDE if spec.is_density else expression.outcome),
         response=python.text(response),
         solver="likelihood" if not spec.by_squares else "linear" if is_linear else "curve",
         log_likelihood=LOG_LIKELIHOODS[spec.family].format(**noise_values),
-        sigmas=_sigmas(python, recipe, noise["sigma"]) if spec.is_gaussian and noise else {},
+        sigmas=_sigmas(python, expression, noise["sigma"]) if spec.is_gaussian and noise else {},
     )
 
 
-def _lookup(python: Python, recipe: Recipe, name: str) -> str:
-    by_level = {level: f"p[{recipe.name_in(level, name)!r}]" for level in recipe.levels}
+def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> str:
+    by_level = {level: f"p[{expression.name_in(level, name)!r}]" for level in expression.levels}
     first, *others = dict.fromkeys(by_level.values())
-    by = recipe.summary.by
-    return python.selection(recipe, by, by_level) if by and others else first
+    by = expression.summary.by
+    return python.selection(expression, by, by_level) if by and others else first
 
 
-def _sigmas(python: Python, recipe: Recipe, name: str) -> dict[str, str]:
+def _sigmas(python: PythonWriter, expression: FittedExpression, name: str) -> dict[str, str]:
     """The rows that each σ of a Gaussian likelihood is of."""
-    if recipe.summary.whole is None or (by := recipe.summary.by) is None:
+    if expression.summary.whole is None or (by := expression.summary.by) is None:
         return {name: "None"}
     return {
-        recipe.name_in(one, name): python.text(recipe.is_level(by, one)) for one in recipe.levels
+        expression.name_in(one, name): python.text(expression.is_level(by, one))
+        for one in expression.levels
     }
 
 
@@ -103,8 +109,8 @@ def _parameters(summary: Summary) -> dict[str, str]:
 
 def _rows(summary: Summary, columns: list[Floats], progress: Progress) -> str:
     """Only numbers: text is a code here, and the weight comes last."""
-    if summary.rows * len(columns) > MOST_CELLS:
-        raise InputError(f"A script holds its data, and at most {MOST_CELLS:,} cells.")
+    if summary.rows * len(columns) > MAX_CELLS:
+        raise InputError(f"A script holds its data, and at most {MAX_CELLS:,} cells.")
     text = io.StringIO()
     for sample in (fit.sample for fit in summary.fits):
         for line in np.column_stack([*(values[sample.rows] for values in columns), sample.weights]):

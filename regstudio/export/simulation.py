@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regstudio.export.cells import delimited
-from regstudio.export.registry import FORMS, Form, json_text
+from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
 from regstudio.feedback.digits import UNDEFINED, following, percent, short, significant
@@ -42,11 +42,11 @@ def tally_text(tally: Tally) -> str:
     )
 
 
-def rendered(tally: Tally, points: Sequence[SweepPoint], form: Form) -> str:
+def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:
     sheet, world = findings_sheet(tally), tally.world
-    if form is FORMS["csv"]:
+    if export_format is FORMATS["csv"]:
         return delimited(sheet.cells, ",")
-    if form is FORMS["json"]:
+    if export_format is FORMATS["json"]:
         content = {
             "model": world.spec.model,
             "rows": world.rows,

@@ -11,30 +11,30 @@ from regstudio.data.table import Kind, Table
 from regstudio.export.cells import Cells
 from regstudio.export.outline import outline_of
 from regstudio.export.sheets import SHEETS
+from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
-from regstudio.export.subject import Subject
 from regstudio.expressions.evaluate import numbers
 from regstudio.fitting.summary import Summary
 
-MOST_PREDICTIONS = 100_000
+MAX_PREDICTIONS = 100_000
 """Writing these takes about five seconds."""
 BLOCK_ROWS = 4096
 
 
-def as_workbook(subject: Subject) -> bytes:
+def as_workbook(source: ExportSource) -> bytes:
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"constant_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        for title, cells in _sheets(subject).items():
+        for title, cells in _sheets(source).items():
             sheet = book.add_worksheet(title)
             sheet.set_column(0, 0, 24)
             sheet.set_column(1, 200, 14)
             sheet.set_row(0, None, bold)
             sheet.freeze_panes(1, 0)
             for row, line in enumerate(cells):
-                subject.progress.report(f"Writing the sheet {title}")
+                source.progress.report(f"Writing the sheet {title}")
                 for column, cell in enumerate(line):
                     _write(sheet, row, column, cell)
     return buffer.getvalue()
@@ -49,21 +49,21 @@ def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
         sheet.write_string(row, column, str(cell))
 
 
-def _sheets(subject: Subject) -> dict[str, Cells]:
-    summary, outline = subject.summary, outline_of(subject.summary, subject.standings)
+def _sheets(source: ExportSource) -> dict[str, Cells]:
+    summary, outline = source.summary, outline_of(source.summary, source.standings)
     sheets: dict[str, Cells] = {title: sheet.cells for title, sheet in outline.tables.items()}
     sheets["Covariance"] = SHEETS["Covariance of the estimates"](summary).cells
     notes = outline.notes
     if not summary.spec.is_density:
         sheets["Predictions"] = _predictions(summary)
-        if summary.rows > MOST_PREDICTIONS:
-            notes = [*notes, f"The predictions are of the first {MOST_PREDICTIONS:,} rows."]
+        if summary.rows > MAX_PREDICTIONS:
+            notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
     paths = parameters_by_step(summary)
     trace = np.column_stack([steps_of(summary), losses_by_step(summary), *paths.values()])
     sheets["Trace"] = [["step", "loss", *paths], *trace.tolist()]
     sheets["About"] = [
-        ["Fit", subject.title],
-        ["Data", subject.project.origin.title],
+        ["Fit", source.title],
+        ["Data", source.project.origin.title],
         ["Model", summary.spec.model],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
@@ -74,7 +74,7 @@ def _sheets(subject: Subject) -> dict[str, Cells]:
 
 def _predictions(summary: Summary) -> Iterator[Sequence[str | float]]:
     sample = summary.fit.sample
-    rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))[:MOST_PREDICTIONS]
+    rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(sample.table.by_name[name].take(block) for name in summary.columns))
         results = summary.predicted(table)

@@ -11,8 +11,8 @@ from regstudio.fitting.likelihood.misfit import LikelihoodMisfit
 from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.studies.frames import descent_problem
 
-MOST_PARAMETERS = 30
-MOST_STEPS = 100
+MAX_PARAMETERS = 30
+MAX_STEPS = 100
 
 
 def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
@@ -20,8 +20,8 @@ def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
     the estimates takes the place of X, and the information that of XᵀX."""
     names = fit.sample.parameters if fit.columns else fit.problem.misfit.names
     tangent, weighted = fit.tangent, "W" * bool(fit.sample.weighting)
-    if len(names) > MOST_PARAMETERS:
-        return Sheet(), Sheet(), f"The matrices are shown for up to {MOST_PARAMETERS} parameters."
+    if len(names) > MAX_PARAMETERS:
+        return Sheet(), Sheet(), f"The matrices are shown for up to {MAX_PARAMETERS} parameters."
     if columns := fit.columns:
         title, rank, kept, root = f"Xᵀ{weighted}X", columns.rank, columns.kept, columns.root
         matrix, headers = _cross_products(fit, progress), [*names, f"Xᵀ{weighted}Y"]
@@ -50,7 +50,7 @@ def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
     names = ["log " * bool(log) + name for index, (name, log) in pairs if index not in redundant]
     header = ["Step", *(name + " (std.)" * standardize for name in names), problem.loss_name]
     header += [f"∂/∂{name}" for name in names] + ["α"] * (fit.spec.method == "gd")
-    indices = sorted({*range(min(MOST_STEPS, fit.trace.last) + 1), fit.trace.last})
+    indices = sorted({*range(min(MAX_STEPS, fit.trace.last) + 1), fit.trace.last})
     points = fit.trace.points if problem is fit.problem else None
     lines = []
     for index in indices:

@@ -34,7 +34,7 @@ def _has_file(c: Commands) -> object:
 
 
 def _has_fit(c: Commands) -> object:
-    return c.results.scene
+    return c.results.plotted
 
 
 def _has_fits(c: Commands) -> object:
@@ -64,14 +64,17 @@ ACTIONS = {
     "reload": Action("Re&load", Commands.reload, _has_file, "Ctrl+R"),
     "import": Action("&Import Settings…", Commands.import_settings, _has_source, "Ctrl+I",
                      "file-cog-outline"),
-    "save": Action("&Save", lambda c: c.keeper.save(), _has_data, "Ctrl+S", "content-save-outline"),
-    "save_as": Action("Save &As…", lambda c: c.keeper.save_as(), _has_data, "Ctrl+Shift+S"),
-    "export": Action("&Export…", lambda c: c.publisher.export(), _has_fit, "Ctrl+E",
+    "save": Action("&Save", lambda c: c.save_controller.save(), _has_data, "Ctrl+S",
+                   "content-save-outline"),
+    "save_as": Action("Save &As…", lambda c: c.save_controller.save_as(), _has_data,
+                      "Ctrl+Shift+S"),
+    "export": Action("&Export…", lambda c: c.export_controller.export(), _has_fit, "Ctrl+E",
                      "tray-arrow-down"),
-    "figure": Action("Export a &Figure…", lambda c: c.publisher.export_figure(), _has_fit,
+    "figure": Action("Export a &Figure…", lambda c: c.export_controller.export_figure(), _has_fit,
                      "Ctrl+Shift+E"),
-    "report": Action("&Write a Report…", lambda c: c.publisher.export("html"), _has_fit),
-    "export_table": Action("Export the &Table…", lambda c: c.publisher.export_table(), _has_data),
+    "report": Action("&Write a Report…", lambda c: c.export_controller.export("html"), _has_fit),
+    "export_table": Action("Export the &Table…", lambda c: c.export_controller.export_table(),
+                           _has_data),
     "manual": Action("The &Manual", lambda c: c.help("window"), shortcut="F1"),
     "tour": Action("A Five-Minute &Tour", lambda c: c.help("tour")),
     "present": Action("Full Screen, for a Pro&jector", lambda c: c.docks.present(), _has_data,
@@ -85,10 +88,10 @@ ACTIONS = {
     "redo": Action("&Redo", lambda c: c.document.redo(), lambda c: c.document.history.redo_label,
                    "Ctrl+Shift+Z; Ctrl+Y", "redo"),
     "copy": Action("&Copy", Commands.copy, _has_data, "Ctrl+C"),
-    "copy_parameters": Action("Copy P&arameters", lambda c: c.publisher.copy_parameters(),
+    "copy_parameters": Action("Copy P&arameters", lambda c: c.export_controller.copy_parameters(),
                               _has_fit, "Ctrl+Shift+C", "content-copy", "Copy"),
-    "copy_formula": Action("Copy as a Spreadsheet &Formula", lambda c: c.publisher.copy_formula(),
-                           _has_fit),
+    "copy_formula": Action("Copy as a Spreadsheet &Formula",
+                           lambda c: c.export_controller.copy_formula(), _has_fit),
     "paste": Action("&Paste", Commands.paste, shortcut="Ctrl+V"),
     "paste_table": Action("Paste as a New &Table", Commands.paste_table, shortcut="Ctrl+Shift+V"),
 
@@ -154,6 +157,6 @@ MENUS = {
     "&Help": ("manual", "tour", "", "about"),
 }
 TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
-           "transport", "", "copy_parameters", "export")
+           "playback_bar", "", "copy_parameters", "export")
 # fmt: on
 LABELED_TOOLS = ("open", "copy_parameters", "export")

@@ -16,7 +16,7 @@ from regstudio.project.examples import RESOURCES
 if TYPE_CHECKING:
     from regstudio.cli.window import Launch
 
-PATIENCE_MILLISECONDS = 500
+PAINT_TIMEOUT_MILLISECONDS = 500
 """For a first paint, which a window that starts minimized never gets."""
 
 
@@ -28,7 +28,7 @@ def run(launch: Callable[[], "Launch"]) -> int:
     window, waiting = MainWindow(), QEventLoop()
     window.show_as_before()
     window.painted.connect(waiting.quit)
-    QTimer.singleShot(PATIENCE_MILLISECONDS, waiting, waiting.quit)
+    QTimer.singleShot(PAINT_TIMEOUT_MILLISECONDS, waiting, waiting.quit)
     waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
     from regstudio.gui.process import guarded

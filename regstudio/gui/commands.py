@@ -11,14 +11,14 @@ from regstudio.data.options import Pasted, ReadOptions, Source
 from regstudio.gui.alerts import Alert
 from regstudio.gui.context import Context
 from regstudio.gui.docks import Docks
-from regstudio.gui.errands import Errands
+from regstudio.gui.export_controller import ExportController
 from regstudio.gui.file_dialogs import ask_to_open
-from regstudio.gui.keeper import Keeper
 from regstudio.gui.manual import Manual
 from regstudio.gui.panels.fits import FitBar
-from regstudio.gui.publisher import Publisher
 from regstudio.gui.recent import remember
+from regstudio.gui.save_controller import SaveController
 from regstudio.gui.table.panel import DataPanel
+from regstudio.gui.write_queue import WriteQueue
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
@@ -32,10 +32,17 @@ class Commands(QObject):
     ) -> None:
         super().__init__(window)
         self.window, self.data, self.fits, self.docks = window, data, fits, docks
-        self.document, self.results, self.look = context.document, context.results, context.look
-        self.playback, self.errands = context.results.playback, Errands(context.document.alerts)
-        self.keeper = Keeper(window, context, self.errands)
-        self.publisher = Publisher(window, context, self.errands)
+        self.document, self.results, self.appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
+        self.playback, self.write_queue = (
+            context.results.playback,
+            WriteQueue(context.document.alerts),
+        )
+        self.save_controller = SaveController(window, context, self.write_queue)
+        self.export_controller = ExportController(window, context, self.write_queue)
         self.document.import_requested.connect(self._show_import)
         self.document.file_opened.connect(remember)
 
@@ -60,7 +67,11 @@ class Commands(QObject):
 
     def copy(self) -> None:
         """The selected cells when the table has the focus, and otherwise the parameters."""
-        (self.data.view.copy if self.data.view.hasFocus() else self.publisher.copy_parameters)()
+        (
+            self.data.view.copy
+            if self.data.view.hasFocus()
+            else self.export_controller.copy_parameters
+        )()
 
     def paste(self) -> None:
         """Into the table when it has the focus and some rows, and otherwise as a new table."""
@@ -74,8 +85,8 @@ class Commands(QObject):
         self.document.open([Pasted(QGuiApplication.clipboard().text())])
 
     def add_fitted(self) -> None:
-        if scene := self.results.scene:
-            change = partial(with_fitted_columns, summary=scene.summary)
+        if plotted := self.results.plotted:
+            change = partial(with_fitted_columns, summary=plotted.summary)
             self.document.edit_table("Add fitted values and residuals", change)
 
     def help(self, page: str) -> None:

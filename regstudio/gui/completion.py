@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QCompleter, QPlainTextEdit
 
 Vocabulary = Callable[[], Iterable[str]]
 _BEGUN = re.compile(r"(?:`[^`]*|[^\W\d][\w.]+)$")
-MOST_OFFERED = 30
+MAX_OFFERED = 30
 
 
 class Completion(QCompleter):
@@ -47,7 +47,7 @@ class Completion(QCompleter):
         words = self._vocabulary() if begun else ()
         offers = [w for w in words if w.lstrip("`").casefold().startswith(stem)]
         if offers and self._begun not in offers:
-            self._offers.setStringList(offers[:MOST_OFFERED])
+            self._offers.setStringList(offers[:MAX_OFFERED])
             self.complete()
 
     def _insert(self, word: str) -> None:

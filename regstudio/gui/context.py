@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from regstudio.gui.document import Document
 from regstudio.gui.results import Results
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 
 
 @dataclass(frozen=True)
 class Context:
     document: Document
     results: Results
-    look: Look
+    appearance: Appearance

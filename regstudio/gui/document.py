@@ -26,11 +26,11 @@ from regstudio.project.fit_edits import with_options
 from regstudio.project.history import History
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import NO_MODEL, example_project, opened, reading_of
-from regstudio.project.overview import surveyed
+from regstudio.project.overview import with_column_summaries
 from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
 
-MOST_CELLS_AT_ONCE = 500_000
+MAX_CELLS_AT_ONCE = 500_000
 GUESS_EVERYTHING = ReadOptions()
 
 
@@ -52,7 +52,7 @@ class Document(QObject):
     import_requested = Signal(object, object)
     """The user wants to see, and override, how these sources are read with these options."""
     figure_requested = Signal(object)
-    """The user wants to dress, for paper, the `Scenery` that this job makes."""
+    """The user wants to style, for paper, the `FigureContent` that this job makes."""
     restored = Signal(object)
     """The `Snapshot` that is about to be shown."""
 
@@ -91,7 +91,7 @@ class Document(QObject):
             return
         self._reader.submit(
             partial(reading_of, sources, options),
-            partial(self._settle, sources, options, spec),
+            partial(self._build_project, sources, options, spec),
             partial(self._refuse, sources, options, spec),
         )
 
@@ -111,7 +111,7 @@ class Document(QObject):
             self.before_leaving(partial(restore, snapshot, self.saved))
 
         def job(progress: Progress) -> Snapshot:
-            surveyed((snapshot := load(file, progress)).project)
+            with_column_summaries((snapshot := load(file, progress)).project)
             return snapshot
 
         self._reader.submit(job, adopt, self.alerts.report)
@@ -162,7 +162,7 @@ class Document(QObject):
         """A large table is changed in the background, by one edit at a time: the rows that a
         second one names might be moved by the first."""
         project = self.project
-        if project is None or len(project.table) * len(project.table.columns) <= MOST_CELLS_AT_ONCE:
+        if project is None or len(project.table) * len(project.table.columns) <= MAX_CELLS_AT_ONCE:
             return self.edit(label, change)
         if self._editor.progress:
             self.alerts.show(Alert(f"{label}: not done, since the table is still being changed."))
@@ -170,7 +170,7 @@ class Document(QObject):
 
         def job(progress: Progress) -> Project:
             progress.report(label)
-            return surveyed(change(project))
+            return with_column_summaries(change(project))
 
         def adopt(changed: Project) -> None:
             now = self.project
@@ -185,7 +185,7 @@ class Document(QObject):
     def set_options(self, label: str, **options: Any) -> bool:
         return self.edit(label, partial(with_options, **options))
 
-    def mend(self, remedy: Remedy) -> None:
+    def apply_remedy(self, remedy: Remedy) -> None:
         if remedy.exclude:
             rows = np.array(remedy.exclude)
             self.edit_table(remedy.label, partial(set_excluded, rows=rows, excluded=True))
@@ -206,7 +206,7 @@ class Document(QObject):
             self.selection = rows
             self.selection_changed.emit()
 
-    def take_up(self, tool: Tool | None) -> None:
+    def set_tool(self, tool: Tool | None) -> None:
         self.tool = tool
         self.tool_changed.emit()
 
@@ -230,10 +230,10 @@ class Document(QObject):
             self.select(NO_ROWS)
         if self.alerts.current and not self.alerts.current.lasting:
             self.alerts.dismiss()
-        self.take_up(None)
+        self.set_tool(None)
         self.changed.emit()
 
-    def _settle(
+    def _build_project(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
     ) -> None:
         """What is carried over comes from the project as it is once the table has been read."""
@@ -243,10 +243,10 @@ class Document(QObject):
             if self.project is previous:
                 self._adopt(project, is_given=bool(spec.model))
             else:
-                self._settle(sources, options, spec, reading)
+                self._build_project(sources, options, spec, reading)
 
         self._reader.submit(
-            lambda _: surveyed(opened(reading, sources, options, previous, spec)),
+            lambda _: with_column_summaries(opened(reading, sources, options, previous, spec)),
             adopt,
             self.alerts.report,
         )

@@ -27,7 +27,7 @@ from regstudio.gui.completion import Completion, Vocabulary
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import column, label
 
-MOST_LINES = 5
+MAX_LINES = 5
 NUMBER_GAPS = r"[;,]?\s+|;"
 """A comma alone is part of a number."""
 ReadNumber = Callable[[], float | None]
@@ -46,7 +46,7 @@ def _undoes_the_document(event: QEvent, has_typing: bool) -> bool:
     )
 
 
-class _Lines(QPlainTextEdit):
+class _WrappingLineEdit(QPlainTextEdit):
     """One line of text that wraps, in a box that grows with it."""
 
     entered = Signal()
@@ -84,7 +84,7 @@ class _Lines(QPlainTextEdit):
         self._fit_height()
 
     def _fit_height(self) -> None:
-        lines = min(max(1, int(self.document().size().height())), MOST_LINES)
+        lines = min(max(1, int(self.document().size().height())), MAX_LINES)
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 13)
 
 
@@ -97,9 +97,12 @@ class ExpressionField(QWidget):
         self, context: Context, name: str, hint: str, check: Callable[[str], object]
     ) -> None:
         super().__init__()
-        self._document, self._look = context.document, context.look
+        self._document, self._appearance = context.document, context.appearance
         self._check, self._shown = check, ""
-        self.editor, self.message = _Lines(self._vocabulary), label(role="error", wrap=True)
+        self.editor, self.message = (
+            _WrappingLineEdit(self._vocabulary),
+            label(role="error", wrap=True),
+        )
         self.editor.setPlaceholderText(hint)
         self.editor.setAccessibleName(name)
         self.setLayout(column(self.editor, self.message, spacing=2))
@@ -142,7 +145,7 @@ class ExpressionField(QWidget):
         return [*columns, *(f"{name}(" for name in FUNCTION_NAMES)]
 
     def _mark(self, error: TextError) -> QTextEdit.ExtraSelection:
-        style, color = QTextCharFormat(), QColor(self._look.theme.error)
+        style, color = QTextCharFormat(), QColor(self._appearance.theme.error)
         style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         style.setUnderlineColor(color)
         color.setAlphaF(0.2)

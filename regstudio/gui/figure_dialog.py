@@ -1,4 +1,4 @@
-"""Dresses a chart for paper. The preview is the figure itself."""
+"""Styles a chart for paper. The preview is the figure itself."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,36 +21,44 @@ from PySide6.QtWidgets import (
 )
 
 from regstudio.charts.chart import Axis
-from regstudio.charts.style import LONGEST_TEXT, MILLIMETERS_AN_INCH, RANGES, Style, style_key
+from regstudio.charts.style import LONGEST_TEXT, MILLIMETERS_PER_INCH, RANGES, Style, style_key
 from regstudio.data.table import Kind
-from regstudio.export.registry import FORMS, form_for, write
-from regstudio.export.scenery import Scenery
+from regstudio.export.figure_content import FigureContent
+from regstudio.export.registry import FORMATS, format_for, write
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.gui.alerts import explained
 from regstudio.gui.context import Context
-from regstudio.gui.errands import Errands
 from regstudio.gui.fields import NumberField, ReadNumber
 from regstudio.gui.file_dialogs import ask_to_save
 from regstudio.gui.widgets import Picker, button, column, elided, form, frame, label, row, scrolling
 from regstudio.gui.worker import Worker
+from regstudio.gui.write_queue import WriteQueue
 from regstudio.project.project import Project
 
-FIGURES = {key: one for key, one in FORMS.items() if one.is_figure}
+FIGURES = {key: one for key, one in FORMATS.items() if one.is_figure}
 LEGENDS = {"best": "In the plot", "right": "To its right", "none": "None"}
 PREVIEW_PIXELS = 1400
 
 
 class FigureDialog(QDialog):
     def __init__(
-        self, parent: QWidget, context: Context, errands: Errands, scenery: Scenery
+        self,
+        parent: QWidget,
+        context: Context,
+        write_queue: WriteQueue,
+        figure_content: FigureContent,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a Figure")
-        self._document, self._errands, self._scenery = context.document, errands, scenery
+        self._document, self._write_queue, self._figure_content = (
+            context.document,
+            write_queue,
+            figure_content,
+        )
         figures = self._document.project.figures if self._document.project else {}
-        self.dress = self._first = figures.get(style_key(scenery.chart), Style())
+        self.figure_style = self._first = figures.get(style_key(figure_content.chart), Style())
         self._worker, self.image = Worker(self), QImage()
         self.preview, self.message = (
             QLabel(alignment=Qt.AlignmentFlag.AlignCenter),
@@ -59,7 +67,7 @@ class FigureDialog(QDialog):
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.preview.setAccessibleName("Preview")
         side = scrolling(
-            column(form(self._fields()), *self._switches(), self._inks(), None, margin=10)
+            column(form(self._fields()), *self._switches(), self._color_fields(), None, margin=10)
         )
         side.setFixedWidth(320)
         buttons = (
@@ -81,8 +89,8 @@ class FigureDialog(QDialog):
         self._show(self.image)
 
     def _fields(self) -> dict[str, QWidget]:
-        chart, legend = self._scenery.chart, Picker("Legend", LEGENDS)
-        legend.show_value(self.dress.legend)
+        chart, legend = self._figure_content.chart, Picker("Legend", LEGENDS)
+        legend.show_value(self.figure_style.legend)
         legend.picked.connect(lambda value: self._change(legend=value))
         return {
             "Title": self._text("title", ""),
@@ -94,43 +102,45 @@ class FigureDialog(QDialog):
                 self._number("width", "Width"), "×", self._number("height", "Height")
             ),
             "Text (pt)": self._number("font_size", "Text size"),
-            "Dots an inch": self._number("dpi", "Dots an inch"),
+            "Dots per inch": self._number("dpi", "Dots per inch"),
             "Legend": legend,
         }
 
     def _switches(self) -> list[QCheckBox]:
         offered = {
-            "equation": ("Equation and R²", self._scenery.equations),
-            "residuals": ("Residuals below", self._scenery.residuals),
-            "caption": ("Caption", self._scenery.chart.remarks),
+            "equation": ("Equation and R²", self._figure_content.equations),
+            "residuals": ("Residuals below", self._figure_content.residuals),
+            "caption": ("Caption", self._figure_content.chart.remarks),
         }
         boxes = {key: QCheckBox(text) for key, (text, is_offered) in offered.items() if is_offered}
         for key, box in boxes.items():
-            box.setChecked(getattr(self.dress, key))
+            box.setChecked(getattr(self.figure_style, key))
             box.toggled.connect(lambda checked, key=key: self._change(**{key: checked}))
         return list(boxes.values())
 
-    def _inks(self) -> QLayout:
+    def _color_fields(self) -> QLayout:
         lines, colors = (
             column(label("Colors and legend", "heading"), spacing=4),
-            self._scenery.colors(self.dress),
+            self._figure_content.colors(self.figure_style),
         )
-        for place, (color, name) in enumerate(self._scenery.inks.items()):
+        for place, (color, name) in enumerate(self._figure_content.color_names.items()):
             swatch = QPushButton(autoDefault=False)
             swatch.setAccessibleName(f"Color of {name}")
             swatch.setFixedWidth(34)
             swatch.setStyleSheet(f"background: {colors[color]}")
             swatch.clicked.connect(partial(self._ask_color, place, swatch))
             text: QWidget = label(elided(name, 30))
-            if place < len(self._scenery.chart.legend):
-                given = "".join(self.dress.legend_labels[place : place + 1])
+            if place < len(self._figure_content.chart.legend):
+                given = "".join(self.figure_style.legend_labels[place : place + 1])
                 text = _line(given, name, partial(self._relabel, place))
                 text.setAccessibleName(f"Legend of {name}")
             lines.addLayout(row(swatch, text))
         return lines
 
     def _text(self, key: str, hint: str) -> QLineEdit:
-        return _line(getattr(self.dress, key), hint, lambda text: self._change(**{key: text}))
+        return _line(
+            getattr(self.figure_style, key), hint, lambda text: self._change(**{key: text})
+        )
 
     def _number(self, key: str, name: str, hint: float | None = None) -> NumberField:
         usual = getattr(Style, key)
@@ -143,7 +153,7 @@ class FigureDialog(QDialog):
 
         field = NumberField(short(usual or hint or 0, 4), commit)
         field.setAccessibleName(name)
-        field.show_number(getattr(self.dress, key))
+        field.show_number(getattr(self.figure_style, key))
         return field
 
     def _limits(self, side: str, axis: Axis) -> QWidget:
@@ -157,11 +167,17 @@ class FigureDialog(QDialog):
         return pair
 
     def _relabel(self, place: int, text: str) -> None:
-        labels = [*self.dress.legend_labels, *[""] * (place + 1 - len(self.dress.legend_labels))]
+        labels = [
+            *self.figure_style.legend_labels,
+            *[""] * (place + 1 - len(self.figure_style.legend_labels)),
+        ]
         self._change(legend_labels=(*labels[:place], text, *labels[place + 1 :]))
 
     def _ask_color(self, place: int, swatch: QPushButton) -> None:
-        colors = [self._scenery.colors(self.dress)[color] for color in self._scenery.inks]
+        colors = [
+            self._figure_content.colors(self.figure_style)[color]
+            for color in self._figure_content.color_names
+        ]
 
         def chosen(color: QColor) -> None:
             swatch.setStyleSheet(f"background: {color.name()}")
@@ -173,12 +189,16 @@ class FigureDialog(QDialog):
         dialog.open()
 
     def _change(self, **changes: Any) -> None:
-        self.dress = replace(self.dress, **changes)
+        self.figure_style = replace(self.figure_style, **changes)
         least, most = RANGES["dpi"]
-        dpi = PREVIEW_PIXELS * MILLIMETERS_AN_INCH / max(self.dress.width, self.dress.height)
-        draft = replace(self.dress, dpi=min(max(dpi, least), most))
+        dpi = (
+            PREVIEW_PIXELS
+            * MILLIMETERS_PER_INCH
+            / max(self.figure_style.width, self.figure_style.height)
+        )
+        draft = replace(self.figure_style, dpi=min(max(dpi, least), most))
         self._tell("")
-        self._worker.submit(partial(_image, self._scenery, draft), self._show, self._tell)
+        self._worker.submit(partial(_image, self._figure_content, draft), self._show, self._tell)
 
     def _show(self, image: QImage) -> None:
         self.image, ratio = image, self.devicePixelRatioF()
@@ -191,22 +211,26 @@ class FigureDialog(QDialog):
             picture.setDevicePixelRatio(ratio)
             self.preview.setPixmap(picture)
 
-    def _tell(self, news: str | Exception) -> None:
-        self.message.setText(news if isinstance(news, str) else explained(news))
+    def _tell(self, outcome: str | Exception) -> None:
+        self.message.setText(outcome if isinstance(outcome, str) else explained(outcome))
 
     def _copy(self) -> None:
         def done(image: QImage) -> None:
             QGuiApplication.clipboard().setImage(image)
             self._document.alerts.remarked.emit("Copied the figure.")
 
-        self._deliver(partial(_image, self._scenery, self.dress), done)
+        self._deliver(partial(_image, self._figure_content, self.figure_style), done)
 
     def _save(self) -> None:
         def chosen(path: Path, _: str) -> None:
-            scenery, style, project = self._scenery, self.dress, self._document.project
+            figure_content, style, project = (
+                self._figure_content,
+                self.figure_style,
+                self._document.project,
+            )
 
             def job(progress: Progress) -> None:
-                content = _rendered(scenery, style, form_for(path, FIGURES).suffix[1:])
+                content = _rendered(figure_content, style, format_for(path, FIGURES).suffix[1:])
                 write(content, path, project.origin.sources if project else ())
 
             self._deliver(
@@ -220,16 +244,16 @@ class FigureDialog(QDialog):
 
     def _deliver(self, job: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         try:
-            self._scenery.dressed(self.dress)
+            self._figure_content.styled_chart(self.figure_style)
         except InputError as error:
             self._tell(error)
         else:
             self.accept()
-            self._errands.run(job, done)
+            self._write_queue.run(job, done)
 
     def _finish(self) -> None:
         """The style stays with the project."""
-        key, style = style_key(self._scenery.chart), self.dress
+        key, style = style_key(self._figure_content.chart), self.figure_style
 
         def restyled(project: Project) -> Project:
             return replace(project, figures={**project.figures, key: style})
@@ -250,11 +274,11 @@ def _pair(first: QWidget, word: str, second: QWidget) -> QWidget:
     return frame("panel", row(first, label(word), second))
 
 
-def _rendered(scenery: Scenery, style: Style, kind: str) -> bytes:
+def _rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
     from regstudio.export.figure import rendered  # matplotlib takes 0.3 s to import
 
-    return rendered(scenery, style, kind)
+    return rendered(figure_content, style, kind)
 
 
-def _image(scenery: Scenery, style: Style, progress: Progress) -> QImage:
-    return QImage.fromData(_rendered(scenery, style, "png"))
+def _image(figure_content: FigureContent, style: Style, progress: Progress) -> QImage:
+    return QImage.fromData(_rendered(figure_content, style, "png"))

@@ -120,8 +120,8 @@ class ImportDialog(QDialog):
         self.message.setText("Reading…")
         self._worker.submit(partial(_look_at, self._sources, self.options), self._show, self._fail)
 
-    def _show(self, answer: tuple[RawLines, Reading | InputError]) -> None:
-        raw, reading = answer
+    def _show(self, result: tuple[RawLines, Reading | InputError]) -> None:
+        raw, reading = result
         numbered = (f"{n:>3}  {elided(line, 400)}" for n, line in enumerate(raw.lines, 1))
         self.raw.setPlainText("\n".join(numbered))
         sheet = self.pickers["sheet"]
@@ -151,8 +151,8 @@ class ImportDialog(QDialog):
 
     def _fail(self, error: Exception) -> None:
         self.preview.show_sheet(Sheet())
-        is_question = isinstance(error, AmbiguityError)
-        self.message.setText(f"{error.args[0]} Choose above." if is_question else explained(error))
+        is_ambiguous = isinstance(error, AmbiguityError)
+        self.message.setText(f"{error.args[0]} Choose above." if is_ambiguous else explained(error))
 
 
 def _automatic(guess: str) -> str:

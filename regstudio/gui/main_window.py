@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
 
 from regstudio.gui.panels.welcome import Welcome
 from regstudio.gui.tab_order import order_tabs
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets import column, frame
 
 MENU_TITLES = ("&File", "&Edit", "&Data", "F&it", "E&xplore", "&View", "&Help")
@@ -21,7 +21,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self) -> None:
         super().__init__()
-        self.look, self.welcome, self.pages = Look(self), Welcome(), QStackedWidget()
+        self.appearance, self.welcome, self.pages = Appearance(self), Welcome(), QStackedWidget()
         self.menus = {title: self.menuBar().addMenu(title) for title in MENU_TITLES}
         self.may_close: Callable[[], bool] = lambda: True
         self.pages.addWidget(self.welcome)

@@ -75,12 +75,12 @@ class Manual(QDialog):
         document.setMarkdown(text, QTextDocument.MarkdownFeature.MarkdownDialectGitHub)
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
-                look = table.format()
-                look.setCellPadding(4)
-                look.setTopMargin(8)
-                look.setBottomMargin(8)
-                look.setBorderBrush(self.palette().placeholderText())
-                table.setFormat(look)
+                table_format = table.format()
+                table_format.setCellPadding(4)
+                table_format.setTopMargin(8)
+                table_format.setBottomMargin(8)
+                table_format.setBorderBrush(self.palette().placeholderText())
+                table.setFormat(table_format)
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
         self._find()
 

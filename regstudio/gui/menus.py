@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 from regstudio.gui.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
 from regstudio.gui.commands import Commands
 from regstudio.gui.docks import AREAS
+from regstudio.gui.export_controller import COPIES
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.publisher import COPIES
 from regstudio.gui.recent import recent_files
 from regstudio.gui.theme import THEME_CHOICES
 from regstudio.gui.widgets import add_choice, elided, menu_text, tooltip
@@ -34,7 +34,7 @@ class Menus(QObject):
         ):
             changed.connect(self._refresh)
         commands.data.view.selectionModel().currentChanged.connect(self._refresh)
-        commands.look.changed.connect(self._recolor)
+        commands.appearance.changed.connect(self._recolor)
         self._recolor()
 
     def toolbar(self, parts: Mapping[str, QWidget]) -> QToolBar:
@@ -90,8 +90,8 @@ class Menus(QObject):
             add_choice(menu, one.title, partial(self._commands.document.open_example, one))
 
     def _list_copies(self, menu: QMenu) -> None:
-        for key, title in COPIES.items() if self._commands.results.scene else ():
-            add_choice(menu, title, partial(self._commands.publisher.copy_as, key))
+        for key, title in COPIES.items() if self._commands.results.plotted else ():
+            add_choice(menu, title, partial(self._commands.export_controller.copy_as, key))
 
     def _list_panels(self, menu: QMenu) -> None:
         docks = self._commands.docks
@@ -99,14 +99,16 @@ class Menus(QObject):
             add_choice(menu, title, partial(docks.toggle, title), docks.is_on(title))
 
     def _list_themes(self, menu: QMenu) -> None:
-        look = self._commands.look
+        appearance = self._commands.appearance
         for choice in THEME_CHOICES:
-            add_choice(menu, choice, partial(look.choose, choice), choice == look.choice)
+            add_choice(
+                menu, choice, partial(appearance.choose, choice), choice == appearance.choice
+            )
 
     def _recolor(self) -> None:
         for key, described in ACTIONS.items():
             if described.icon:
-                self.actions[key].setIcon(self._commands.look.theme.icon(described.icon))
+                self.actions[key].setIcon(self._commands.appearance.theme.icon(described.icon))
         self._refresh()
 
     def _refresh(self) -> None:
@@ -117,7 +119,7 @@ class Menus(QObject):
             detail = f": {elided(edit, 40)}" if edit else ""
             self.actions[key].setText(ACTIONS[key].text + menu_text(detail))
             self.actions[key].setToolTip(tooltip(key.capitalize() + detail))
-        theme, playing = commands.look.theme, commands.playback.playing
+        theme, playing = commands.appearance.theme, commands.playback.playing
         self.actions["play"].setIcon(
             theme.icon("pause-circle" if playing else "play-circle", theme.path)
         )

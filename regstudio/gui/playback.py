@@ -8,18 +8,18 @@ from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 from regstudio.fitting.trace import Trace
 
 LONGEST_SECONDS = 10.0
-FIRST_STEPS_A_SECOND = 2.0
+FIRST_STEPS_PER_SECOND = 2.0
 FRAME_MILLISECONDS = 16
 
 
 class Pace:
     """Maps the share of the playing time to a step. The speed grows exponentially from
-    `FIRST_STEPS_A_SECOND`, just fast enough to end in `LONGEST_SECONDS`."""
+    `FIRST_STEPS_PER_SECOND`, just fast enough to end in `LONGEST_SECONDS`."""
 
     def __init__(self, steps: int) -> None:
         self.steps = max(steps, 1)
-        self.seconds = min(LONGEST_SECONDS, self.steps / FIRST_STEPS_A_SECOND)
-        speedup = self.steps / (FIRST_STEPS_A_SECOND * self.seconds)
+        self.seconds = min(LONGEST_SECONDS, self.steps / FIRST_STEPS_PER_SECOND)
+        speedup = self.steps / (FIRST_STEPS_PER_SECOND * self.seconds)
         self._growth = max(math.log(speedup), 1e-9)
         for _ in range(50):  # solves (eᵍ − 1)/g = speedup
             self._growth = math.log1p(speedup * self._growth)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import QTimer
 
-from regstudio.gui.precedence import Precedence
+from regstudio.gui.priority import GuiPriority
 from regstudio.gui.workbench import Workbench
 
 SWITCH_SECONDS = 0.0005
@@ -27,12 +27,12 @@ def guarded(bench: Workbench) -> Iterator[None]:
     timer = QTimer(interval=COLLECT_MILLISECONDS)
     timer.timeout.connect(_collect)
     timer.start()
-    precedence = Precedence()
+    priority = GuiPriority()
     try:
         yield
     finally:
         timer.stop()
-        precedence.deleteLater()
+        priority.deleteLater()
         bench.window.hide()
         bench.shut_down()
         gc.unfreeze()

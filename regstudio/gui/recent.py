@@ -6,7 +6,7 @@ from PySide6.QtCore import QSettings
 
 from regstudio.project.examples import RESOURCES
 
-MOST_FILES = 5
+MAX_FILES = 5
 
 
 def recent_files() -> list[Path]:
@@ -19,5 +19,5 @@ def recent_files() -> list[Path]:
 def remember(path: Path) -> None:
     if not path.is_relative_to(RESOURCES):
         paths = dict.fromkeys([path, *recent_files()])
-        QSettings().setValue("recent", [str(one) for one in paths][:MOST_FILES])
+        QSettings().setValue("recent", [str(one) for one in paths][:MAX_FILES])
         QSettings().setValue("folder", str(path.parent))

@@ -20,7 +20,7 @@ from regstudio.gui.worker import Worker
 from regstudio.project.archive import SUFFIX, save
 
 DELAY_MILLISECONDS = 2000
-CELLS_A_MILLISECOND = 1000
+CELLS_PER_MILLISECOND = 1000
 """A large table waits longer, so that the disk is not kept busy."""
 
 
@@ -29,7 +29,7 @@ def recovery_folder() -> Path:
     return Path(QStandardPaths.writableLocation(place)) / "recovery"
 
 
-class Slot:
+class RecoveryCopy:
     """A folder with the copy, and a text file that says what it is of and where that belongs."""
 
     def __init__(self, folder: Path) -> None:
@@ -62,8 +62,8 @@ class Recovery(QObject):
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
         self._document, self._results = context.document, context.results
-        self._slot, self._worker = (
-            Slot(recovery_folder() / secrets.token_hex(8)),
+        self._recovery_copy, self._worker = (
+            RecoveryCopy(recovery_folder() / secrets.token_hex(8)),
             Worker(self, quiet=True),
         )
         self._timer = QTimer(self, singleShot=True)
@@ -74,69 +74,76 @@ class Recovery(QObject):
         project = self._document.project
         if project is None or not self._document.is_modified:
             self._timer.stop()
-            if self._slot.folder.exists() or self._worker.progress:
-                self._worker.submit(lambda _: self._slot.discard(), lambda _: None, self._complain)
+            if self._recovery_copy.folder.exists() or self._worker.progress:
+                self._worker.submit(
+                    lambda _: self._recovery_copy.discard(), lambda _: None, self._complain
+                )
         elif not self._timer.isActive():
             cells = len(project.table) * len(project.table.columns)
-            self._timer.start(max(DELAY_MILLISECONDS, cells // CELLS_A_MILLISECOND))
+            self._timer.start(max(DELAY_MILLISECONDS, cells // CELLS_PER_MILLISECOND))
 
     def discard(self) -> None:
         self._timer.stop()
         self._worker.shut_down()
-        self._slot.discard()
+        self._recovery_copy.discard()
 
     def offer(self) -> None:
         """The newest first. What the user neither restores nor discards stays for next time."""
         left = []
-        for slot in map(Slot, recovery_folder().glob("*/")):
-            if slot.claim():
-                if slot.copy.is_file():
-                    left.append((slot.copy.stat().st_mtime, slot))
-                    slot.release()
+        for recovery_copy in map(RecoveryCopy, recovery_folder().glob("*/")):
+            if recovery_copy.claim():
+                if recovery_copy.copy.is_file():
+                    left.append((recovery_copy.copy.stat().st_mtime, recovery_copy))
+                    recovery_copy.release()
                 else:
-                    slot.discard()
+                    recovery_copy.discard()
         if left:
-            when, slot = max(left, key=lambda pair: pair[0])
+            when, recovery_copy = max(left, key=lambda pair: pair[0])
             moment = time.strftime("%Y-%m-%d %H:%M", time.localtime(when))
-            message = f"Unsaved work on {slot.description[0]}, from {moment}, can be restored."
+            message = (
+                f"Unsaved work on {recovery_copy.description[0]}, from {moment}, can be restored."
+            )
             message += f" More is waiting: {len(left) - 1}." * bool(left[1:])
             buttons = {
-                "Restore": partial(self._restore, slot),
-                "Discard": partial(self._drop, slot),
+                "Restore": partial(self._restore, recovery_copy),
+                "Discard": partial(self._drop, recovery_copy),
             }
             self._document.alerts.show(Alert(message, buttons, lasting=True))
 
-    def _restore(self, slot: Slot) -> None:
+    def _restore(self, recovery_copy: RecoveryCopy) -> None:
         def take_over() -> None:
             self.discard()
-            self._slot = slot
+            self._recovery_copy = recovery_copy
             self._document.alerts.dismiss()
             self.offer()
 
-        if slot.claim():
-            self._document.open_project(slot.copy, slot.description[1], take_over)
+        if recovery_copy.claim():
+            self._document.open_project(recovery_copy.copy, recovery_copy.description[1], take_over)
         else:
             self._document.alerts.show(Alert("Another window has restored that work."))
 
-    def _drop(self, slot: Slot) -> None:
-        if slot.claim():
-            slot.discard()
+    def _drop(self, recovery_copy: RecoveryCopy) -> None:
+        if recovery_copy.claim():
+            recovery_copy.discard()
         self._document.alerts.dismiss()
         self.offer()
 
     def _autosave(self) -> None:
-        slot, snapshot = self._slot, self._results.shelf.snapshot_job(self._results.view)
+        recovery_copy, snapshot = (
+            self._recovery_copy,
+            self._results.cache.snapshot_job(self._results.view),
+        )
         description = self._document.title, self._document.path
 
         def job(progress: Progress) -> None:
             try:
-                slot.folder.parent.mkdir(parents=True, exist_ok=True)
-                slot.claim()
-                slot.folder.mkdir(exist_ok=True, mode=0o700)
-                slot.describe(*description)
+                recovery_copy.folder.parent.mkdir(parents=True, exist_ok=True)
+                recovery_copy.claim()
+                recovery_copy.folder.mkdir(exist_ok=True, mode=0o700)
+                recovery_copy.describe(*description)
             except OSError as error:
                 raise InputError(f"{error.strerror}.") from None
-            save(snapshot(progress), slot.copy, progress)
+            save(snapshot(progress), recovery_copy.copy, progress)
 
         self._worker.submit(job, lambda _: None, self._complain)
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.registry import plays
 from regstudio.compute.arrays import Floats
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import stopped
@@ -19,68 +19,70 @@ from regstudio.fitting.summary import Summary
 from regstudio.gui.alerts import explained
 from regstudio.gui.document import Document
 from regstudio.gui.playback import Playback
-from regstudio.gui.scene import Scene, Staging, scene_of
-from regstudio.gui.shelf import Shelf
+from regstudio.gui.plotted_result import PlotInputs, PlottedResult, plot_result
+from regstudio.gui.result_cache import ResultCache
 from regstudio.gui.worker import Worker
 from regstudio.models.forms import Form
-from regstudio.project.kept_edits import stopped_at
 from regstudio.project.manifest import Snapshot
-from regstudio.project.results import Question, answer, overlaid_among, questions_of
+from regstudio.project.results import FitKey, compute_result, fit_keys_of, overlaid_among
+from regstudio.project.saved_fit_edits import stopped_at
 from regstudio.project.view import View
 
 Trial = Callable[[Fit, Progress], Fit]
 
 
 class Results(QObject):
-    """`scene` is None from the moment that the document changes until its own fit is ready."""
+    """`plotted` is None from the moment that the document changes until its own fit is ready."""
 
     changed = Signal()
-    ghost_changed = Signal()
+    preview_changed = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.scene: Scene | None = None
-        self.trouble = ""
+        self.plotted: PlottedResult | None = None
+        self.error_message = ""
         """Why there is no fit, once that is known."""
         self.remedy: Remedy | None = None
-        self.previewing = False
-        """Whether the scene shows values that the user is trying, and not the fit's own run."""
-        self._next_preview: Trial | None = None
-        self._previews_the_end = False
-        self.ghost: Floats | None = None
+        self.showing_trial = False
+        """Whether the plots show values that the user is trying, and not the fit's own run."""
+        self._next_trial: Trial | None = None
+        self._trial_at_end = False
+        self.preview_theta: Floats | None = None
         """The parameters under the pointer, whose curve is drawn faintly."""
         self.playback = Playback(self)
-        self.shelf, self.view = Shelf(document), View()
+        self.cache, self.view = ResultCache(document), View()
         self._document = document
-        self._question: Question | None = None
-        self._worker = Worker(self, patient=True)
+        self._fit_key: FitKey | None = None
+        self._worker = Worker(self, waits_after_cancel=True)
         self._summary: Summary | None = None
         self._last_losses = np.empty(0)
-        self._is_familiar = False
+        self._was_seen = False
         """Whether the run was seen before, as a kept or a saved one was, and so does not play."""
         self._columns: frozenset[str] = frozenset()
         document.changed.connect(self._follow)
         document.restored.connect(self._restore)
-        self.shelf.filled.connect(self._overlay)
+        self.cache.filled.connect(self._overlay)
 
     @property
     def pending(self) -> bool:
-        return self._document.project is not None and self.scene is None and not self.trouble
+        return (
+            self._document.project is not None and self.plotted is None and not self.error_message
+        )
 
     @property
     def watchable(self) -> bool:
-        fit = self.scene and self.scene.fit
+        fit = self.plotted and self.plotted.fit
         has_path = fit and fit.steps and np.isfinite(fit.trace.losses[-1])
-        if not (fit and has_path and fit.spec.optimizer.iterative) or self.previewing:
+        if not (fit and has_path and fit.spec.optimizer.iterative) or self.showing_trial:
             return False
         # A search leaves the automatic method only a last polish to do.
         return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
 
     def refit(self) -> None:
-        if question := self._question:
-            self.shelf.forget(replace(question, stop=None))
-            self._question = None
-            if question.stop is None:
+        if fit_key := self._fit_key:
+            self.cache.forget(replace(fit_key, stop=None))
+            self._fit_key = None
+            if fit_key.stop is None:
                 self._follow()
             else:
                 self._document.edit("Run again", partial(stopped_at, step=None))
@@ -89,25 +91,25 @@ class Results(QObject):
         """End the run where it is, whether that is being computed or being played."""
         if self._summary is None:
             self._worker.interrupt()
-        elif self.scene and (project := self._document.project) and not self.playback.at_end:
-            step = int(self.scene.fit.trace.steps[self.playback.index])
+        elif self.plotted and (project := self._document.project) and not self.playback.at_end:
+            step = int(self.plotted.fit.trace.steps[self.playback.index])
             job = partial(stopped, self._summary, step, project.origin.notes)
-            self._withdraw()
+            self._clear()
             self._worker.submit(job, self._adopt, self._fail)
 
-    def preview(self, trial: Trial, at_end: bool = False) -> None:
+    def show_trial(self, trial: Trial, at_end: bool = False) -> None:
         """Draw a variant of the fit. Those that arrive meanwhile wait, and the last wins."""
         if self._summary is None:
             return
-        self._previews_the_end = at_end
-        is_drawing = self.previewing and self._worker.progress
-        self.previewing, self._next_preview = True, trial if is_drawing else None
+        self._trial_at_end = at_end
+        is_drawing = self.showing_trial and self._worker.progress
+        self.showing_trial, self._next_trial = True, trial if is_drawing else None
         if not is_drawing:
             self._draw(self._summary, trial)
 
-    def haunt(self, theta: Floats | None) -> None:
-        self.ghost = theta
-        self.ghost_changed.emit()
+    def set_preview(self, theta: Floats | None) -> None:
+        self.preview_theta = theta
+        self.preview_changed.emit()
 
     def choose_plot(self, pane: int, key: str) -> None:
         self.view = replace(self.view, plots={**self.view.plots, pane: key})
@@ -121,13 +123,13 @@ class Results(QObject):
         self.view = replace(self.view, group=group)
         self._replot()
 
-    def subject_job(self) -> Callable[[Progress], Subject] | None:
+    def export_source_job(self) -> Callable[[Progress], ExportSource] | None:
         """Of the finished fit that is on show now, whenever the job runs."""
         project, summary = self._document.project, self._summary
         if project is None or summary is None:
             return None
-        shown = self.shelf.results, self.view.plots_of(summary.fit), self.view.group
-        return lambda progress: Subject(project, summary, progress, *shown)
+        shown = self.cache.results, self.view.plots_of(summary.fit), self.view.group
+        return lambda progress: ExportSource(project, summary, progress, *shown)
 
     def _restore(self, snapshot: Snapshot) -> None:
         self.view, self._columns = snapshot.view, snapshot.project.origin.columns
@@ -137,52 +139,57 @@ class Results(QObject):
             return
         if project.origin.columns != self._columns:
             self._columns, self.view = project.origin.columns, View(self.view.plots)
-        self.shelf.tidy()
-        before, self._question = self._question, questions_of(project)[project.current]
-        known = self.shelf.find(self._question)
-        if not (before and before.is_same(self._question) and self.scene) or self.previewing:
-            self._withdraw()
+        self.cache.tidy()
+        before, self._fit_key = self._fit_key, fit_keys_of(project)[project.current]
+        known = self.cache.find(self._fit_key)
+        if not (before and before.is_same(self._fit_key) and self.plotted) or self.showing_trial:
+            self._clear()
         if isinstance(known, Summary):
-            self._is_familiar = True
+            self._was_seen = True
             self._plot(known)
         else:
-            saved = self.shelf.record_of(self._question)
-            self._is_familiar = saved is not None
+            saved = self.cache.record_of(self._fit_key)
+            self._was_seen = saved is not None
             self._worker.submit(
-                partial(answer, self._question, saved=saved), self._adopt, self._fail
+                partial(compute_result, self._fit_key, saved=saved), self._adopt, self._fail
             )
 
     def _adopt(self, summary: Summary) -> None:
-        assert self._question
+        assert self._fit_key
         cut_short = [fit.steps for fit in summary.fits if fit.status is Status.CANCELLED]
-        if cut_short and self._question.stop is None:
-            self.shelf.put(replace(self._question, stop=max(cut_short)), summary)
+        if cut_short and self._fit_key.stop is None:
+            self.cache.put(replace(self._fit_key, stop=max(cut_short)), summary)
             self._document.edit("Stop the run", partial(stopped_at, step=max(cut_short)))
         else:
-            self.shelf.put(self._question, summary)
+            self.cache.put(self._fit_key, summary)
             self._plot(summary)
 
     def _overlay(self) -> None:
         if (
-            self.scene
-            and not self.previewing
-            and self.scene.staging != self._staging(self.scene.summary)
+            self.plotted
+            and not self.showing_trial
+            and self.plotted.inputs != self._plot_inputs(self.plotted.summary)
         ):
             self._replot()
 
-    def _staging(self, summary: Summary) -> Staging:
+    def _plot_inputs(self, summary: Summary) -> PlotInputs:
         project = self._document.project
         assert project
-        others = overlaid_among(project, self.shelf.results)
-        return Staging(
+        others = overlaid_among(project, self.cache.results)
+        return PlotInputs(
             summary, self.view.group, project.titles[project.current] * bool(others), others
         )
 
-    def _withdraw(self, trouble: str = "", remedy: Remedy | None = None) -> None:
-        self.previewing, self._next_preview, self.remedy = False, None, remedy
+    def _clear(self, error_message: str = "", remedy: Remedy | None = None) -> None:
+        self.showing_trial, self._next_trial, self.remedy = False, None, remedy
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
-        self.scene, self._summary, self.trouble, self.ghost = None, None, trouble, None
+        self.plotted, self._summary, self.error_message, self.preview_theta = (
+            None,
+            None,
+            error_message,
+            None,
+        )
         self.changed.emit()
         self.playback.go_to(self.playback.index)
 
@@ -195,40 +202,42 @@ class Results(QObject):
         self._draw(summary)
 
     def _draw(self, summary: Summary, trial: Trial | None = None) -> None:
-        staging, wanted, before = (
-            self._staging(summary),
+        inputs, wanted, before = (
+            self._plot_inputs(summary),
             self.view.plots_of(summary.fit),
-            self.scene,
+            self.plotted,
         )
 
-        def job(progress: Progress) -> Scene:
+        def job(progress: Progress) -> PlottedResult:
             if trial is None:
-                return scene_of(staging, wanted, before, progress)
-            fit = summary.fit_of(staging.group)
-            tried = replace(staging, summary=summary.with_run(fit, trial(fit, progress)))
-            return scene_of(tried, wanted, None, progress)
+                return plot_result(inputs, wanted, before, progress)
+            fit = summary.fit_of(inputs.group)
+            tried = replace(inputs, summary=summary.with_run(fit, trial(fit, progress)))
+            return plot_result(tried, wanted, None, progress)
 
         self._worker.submit(job, self._show, self._fail)
 
-    def _show(self, scene: Scene) -> None:
-        before, self.scene = self.scene, scene
-        if self.previewing:
-            self.playback.load(scene.fit.trace, playing=False)
-            self.playback.position *= self._previews_the_end
-        elif before and before.fit is not scene.fit:
-            self.playback.load(scene.fit.trace, playing=False)
+    def _show(self, plotted: PlottedResult) -> None:
+        before, self.plotted = self.plotted, plotted
+        if self.showing_trial:
+            self.playback.load(plotted.fit.trace, playing=False)
+            self.playback.position *= self._trial_at_end
+        elif before and before.fit is not plotted.fit:
+            self.playback.load(plotted.fit.trace, playing=False)
         elif before is None:
-            losses = scene.fit.trace.losses
-            seen = self._is_familiar or np.array_equal(losses, self._last_losses)
-            seen = seen or scene.summary.status is Status.CANCELLED
-            self.playback.load(scene.fit.trace, self.watchable and plays(scene.fit) and not seen)
+            losses = plotted.fit.trace.losses
+            seen = self._was_seen or np.array_equal(losses, self._last_losses)
+            seen = seen or plotted.summary.status is Status.CANCELLED
+            self.playback.load(
+                plotted.fit.trace, self.watchable and plays(plotted.fit) and not seen
+            )
             self._last_losses = losses
         self.changed.emit()
-        if self._next_preview is not None:
-            self.preview(self._next_preview, self._previews_the_end)
-        elif not self.previewing:
-            self.shelf.fill()
+        if self._next_trial is not None:
+            self.show_trial(self._next_trial, self._trial_at_end)
+        elif not self.showing_trial:
+            self.cache.fill()
             self._overlay()
 
     def _fail(self, error: Exception) -> None:
-        self._withdraw(explained(error), getattr(error, "remedy", None))
+        self._clear(explained(error), getattr(error, "remedy", None))

@@ -108,7 +108,7 @@ DARK = Theme(
 )
 
 
-class Look(QObject):
+class Appearance(QObject):
     """The theme in force, which follows the system unless the user chose one."""
 
     changed = Signal()

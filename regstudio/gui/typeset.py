@@ -9,11 +9,11 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 from regstudio.gui.tinting import tinted
 from regstudio.gui.worker import Worker
 
-Ink = NDArray[np.uint8]
+AlphaMask = NDArray[np.uint8]
 DELAY_MILLISECONDS = 120
 """The fit and its plots come first."""
 OVERSAMPLING = 3
@@ -24,7 +24,7 @@ _ONE_AT_A_TIME = threading.Lock()  # matplotlib's parser is shared
 
 
 @lru_cache(maxsize=64)
-def ink_of(latex: str) -> Ink | None:
+def render_latex(latex: str) -> AlphaMask | None:
     """How opaque each pixel is, with the lines one above the other. None for what cannot be set."""
     from matplotlib.font_manager import FontProperties  # it takes 0.3 s to import
     from matplotlib.mathtext import MathTextParser
@@ -32,8 +32,8 @@ def ink_of(latex: str) -> Ink | None:
     font = FontProperties(size=12, math_fontfamily="stixsans")
     try:
         with _ONE_AT_A_TIME:
-            parser, dots = MathTextParser("agg"), 96 * OVERSAMPLING
-            lines = [np.array(parser.parse(f"${t}$", dots, font).image) for t in latex.split("\n")]
+            parser, dpi = MathTextParser("agg"), 96 * OVERSAMPLING
+            lines = [np.array(parser.parse(f"${t}$", dpi, font).image) for t in latex.split("\n")]
     except (ValueError, RecursionError):
         return None
     width = max(line.shape[1] for line in lines)
@@ -42,15 +42,15 @@ def ink_of(latex: str) -> Ink | None:
 
 
 class Typeset(QWidget):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._look, self._worker = look, Worker(self, quiet=True)
+        self._appearance, self._worker = appearance, Worker(self, quiet=True)
         self._delay = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
         self._delay.timeout.connect(self._set)
         self.latex = ""
-        self.ink: Ink | None = None
+        self.alpha_mask: AlphaMask | None = None
         self.setFixedHeight(0)
-        look.changed.connect(self.update)
+        appearance.changed.connect(self.update)
 
     def show_latex(self, latex: str) -> None:
         if latex == self.latex:
@@ -65,16 +65,16 @@ class Typeset(QWidget):
 
     def _set(self) -> None:
         latex = self.latex.replace(r"\frac", r"\dfrac")
-        self._worker.submit(lambda _: ink_of(latex), self._show, lambda _: self._show(None))
+        self._worker.submit(lambda _: render_latex(latex), self._show, lambda _: self._show(None))
 
     def resizeEvent(self, event: object) -> None:
-        self._show(self.ink)
+        self._show(self.alpha_mask)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.ink is None or not self.height():
+        if self.alpha_mask is None or not self.height():
             return
-        height, width = self.ink.shape
-        image = tinted(self.ink, QColor(self._look.theme.text))
+        height, width = self.alpha_mask.shape
+        image = tinted(self.alpha_mask, QColor(self._appearance.theme.text))
         place = QRectF(0, 0, width * self._scale, height * self._scale)
         place.moveCenter(QRectF(self.rect()).center())
         pixels = round(place.width() * self.devicePixelRatioF())
@@ -84,12 +84,16 @@ class Typeset(QWidget):
 
     @property
     def _scale(self) -> float:
-        return 0 if self.ink is None else min(1 / OVERSAMPLING, self.width() / self.ink.shape[1])
+        return (
+            0
+            if self.alpha_mask is None
+            else min(1 / OVERSAMPLING, self.width() / self.alpha_mask.shape[1])
+        )
 
-    def _show(self, ink: Ink | None) -> None:
-        self.ink = ink
-        if ink is None or self._scale * OVERSAMPLING < SMALLEST_SCALE:
+    def _show(self, alpha_mask: AlphaMask | None) -> None:
+        self.alpha_mask = alpha_mask
+        if alpha_mask is None or self._scale * OVERSAMPLING < SMALLEST_SCALE:
             self.setFixedHeight(0)
         else:
-            self.setFixedHeight(round(len(ink) * self._scale) + 6)
+            self.setFixedHeight(round(len(alpha_mask) * self._scale) + 6)
         self.update()

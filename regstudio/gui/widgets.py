@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 
 Item = QWidget | QLayout | None
 """None is a stretch."""
@@ -50,25 +50,25 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
 
 
 class IconButton(QToolButton):
-    def __init__(self, look: Look, icon: str, tip: str) -> None:
+    def __init__(self, appearance: Appearance, icon: str, tip: str) -> None:
         super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._look = look
+        self._appearance = appearance
         self.setToolTip(tip)
         self.setAccessibleName(tip)
         self.show_icon(icon)
-        look.changed.connect(self._recolor)
+        appearance.changed.connect(self._recolor)
 
     def show_icon(self, icon: str) -> None:
         self._icon = icon
         self._recolor()
 
     def _recolor(self) -> None:
-        self.setIcon(self._look.theme.icon(self._icon))
+        self.setIcon(self._appearance.theme.icon(self._icon))
 
 
 class MaximizeButton(IconButton):
-    def __init__(self, look: Look) -> None:
-        super().__init__(look, "arrow-expand", "Maximize or restore")
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__(appearance, "arrow-expand", "Maximize or restore")
         self.setCheckable(True)
         self.toggled.connect(self._show_state)
 
@@ -230,7 +230,7 @@ class Slider(QSlider):
         event.ignore()  # likewise
 
 
-class Segments(QWidget):
+class SegmentedButtons(QWidget):
     """Rows of buttons, of which one is down."""
 
     def __init__(self, tips: Mapping[str, str], across: int = 3) -> None:
@@ -248,12 +248,12 @@ class Segments(QWidget):
         self.setLayout(column(*rows, spacing=3))
 
 
-class Fold(QWidget):
+class CollapsibleSection(QWidget):
     """A titled section that is closed until it is wanted."""
 
-    def __init__(self, look: Look, title: str, content: QLayout) -> None:
+    def __init__(self, appearance: Appearance, title: str, content: QLayout) -> None:
         super().__init__()
-        self.header = IconButton(look, "chevron-right", "")
+        self.header = IconButton(appearance, "chevron-right", "")
         self.header.setText(title)
         self.header.setAccessibleName(title)
         self.header.setProperty("role", "fold")

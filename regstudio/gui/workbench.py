@@ -18,14 +18,14 @@ from regstudio.gui.panels.activity import Activity
 from regstudio.gui.panels.banner import Banner
 from regstudio.gui.panels.guide import Guide
 from regstudio.gui.panels.model import ModelPanel
+from regstudio.gui.panels.playback_bar import PlaybackBar
 from regstudio.gui.panels.result import ResultPanel
 from regstudio.gui.panels.tables import Tables
-from regstudio.gui.panels.transport import Transport
 from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.recovery import Recovery
 from regstudio.gui.results import Results
 from regstudio.gui.studies.registry import STUDIES
-from regstudio.gui.typeset import ink_of
+from regstudio.gui.typeset import render_latex
 from regstudio.gui.worker import Worker
 
 
@@ -34,11 +34,11 @@ class Workbench(QObject):
         super().__init__(window)
         self.window, self.document = window, Document(self)
         self.results = Results(self.document)
-        self._context = context = Context(self.document, self.results, window.look)
+        self._context = context = Context(self.document, self.results, window.appearance)
         self.model_panel, self.result_panel = ModelPanel(context), ResultPanel(context)
         self.tables, self.plots = Tables(context), PlotGrid(context)
         self.data_panel, self.recovery = self.tables.data, Recovery(self, context)
-        self.banner, self.transport = Banner(context), Transport(context)
+        self.banner, self.playback_bar = Banner(context), PlaybackBar(context)
         self.studies: dict[str, QWidget] = {}
         self._may_close = False
         self._docks = Docks(
@@ -48,7 +48,7 @@ class Workbench(QObject):
             window, context, self.data_panel, self.model_panel.fits, self._docks
         )
         self.menus = Menus(window, self.commands)
-        self.toolbar = self.menus.toolbar({"transport": self.transport})
+        self.toolbar = self.menus.toolbar({"playback_bar": self.playback_bar})
         self._place()
         self.activity = Activity(self.document.alerts, window.findChildren(Worker))
         window.setStatusBar(self.activity)
@@ -60,7 +60,7 @@ class Workbench(QObject):
         def job(progress: Progress) -> None:
             import_module("regstudio.data.readers")
             progress.report("")
-            ink_of("x")
+            render_latex("x")
 
         Worker(self, quiet=True).submit(job, lambda _: None, self.document.alerts.report)
 
@@ -80,15 +80,15 @@ class Workbench(QObject):
         self.window.center.insertWidget(0, self.banner)
 
     def _connect(self) -> None:
-        welcome, keeper = self.window.welcome, self.commands.keeper
+        welcome, save_controller = self.window.welcome, self.commands.save_controller
         welcome.asked.connect(self._trigger)
         welcome.example_chosen.connect(self.document.open_example)
         welcome.files_chosen.connect(self.document.open)
         self.window.dropped.connect(self._open_dropped)
-        self.window.may_close = self._settle
-        for changed in (self.document.changed, self.document.study_changed, keeper.saved):
+        self.window.may_close = self._prepare_to_close
+        for changed in (self.document.changed, self.document.study_changed, save_controller.saved):
             changed.connect(self._refresh)
-        keeper.saved.connect(self.recovery.follow)
+        save_controller.saved.connect(self.recovery.follow)
 
     def _trigger(self, key: str) -> None:
         self.menus.actions[key].trigger()
@@ -97,22 +97,22 @@ class Workbench(QObject):
         files = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
         self.document.open(files or [Pasted(dropped.text())])
 
-    def _settle(self) -> bool:
+    def _prepare_to_close(self) -> bool:
         """Whether the window may close now. A file that is being written is finished first."""
-        errands, is_settled = (
-            self.commands.errands,
+        write_queue, can_close = (
+            self.commands.write_queue,
             self._may_close or not self.document.is_modified,
         )
         self._may_close = False
-        if errands.busy:
+        if write_queue.busy:
             alerts, earlier = self.document.alerts, self.document.alerts.current
 
             def close_unless_failed(_: None) -> None:
                 if alerts.current is None or alerts.current is earlier:
                     self.window.close()
 
-            errands.run(lambda _: None, close_unless_failed)
-        elif not is_settled:
+            write_queue.run(lambda _: None, close_unless_failed)
+        elif not can_close:
             self.document.before_leaving(self._close_anyway)
         else:
             if self._docks.presenting:

@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.gui.precedence import Deferring
+from regstudio.gui.priority import YieldingProgress
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,19 +30,22 @@ class Worker(QObject):
     """
 
     busy_changed = Signal()
-    _answered = Signal(object)
+    _finished = Signal(object)
 
-    def __init__(self, parent: QObject, quiet: bool = False, patient: bool = False) -> None:
-        """A quiet worker's jobs are not the user's to watch or cancel. A patient one waits for the
-        answer of a job that was cancelled, since that may hold a result or have changed a file."""
+    def __init__(
+        self, parent: QObject, quiet: bool = False, waits_after_cancel: bool = False
+    ) -> None:
+        """A quiet worker's jobs are not the user's to watch or cancel. With `waits_after_cancel`,
+        a cancelled job is still awaited, since it may hold a result or have changed a file.
+        """
         super().__init__(parent)
-        self.quiet, self._patient = quiet, patient
+        self.quiet, self._waits_after_cancel = quiet, waits_after_cancel
         self._request: _Request | None = None
         self._jobs: SimpleQueue[tuple[Callable[[Progress], object], Progress] | None] = (
             SimpleQueue()
         )
         self._thread: threading.Thread | None = None
-        self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def progress(self) -> Progress | None:
@@ -51,12 +54,12 @@ class Worker(QObject):
 
     def submit(
         self,
-        job: Callable[[Progress], Answer],
-        done: Callable[[Answer], None],
+        job: Callable[[Progress], Result],
+        done: Callable[[Result], None],
         failed: Callable[[Exception], None],
     ) -> None:
         self.interrupt()
-        self._request = _Request(Deferring(), done, failed)
+        self._request = _Request(YieldingProgress(), done, failed)
         self._jobs.put((job, self._request.progress))
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="regstudio", daemon=True)
@@ -70,7 +73,7 @@ class Worker(QObject):
 
     def cancel(self) -> None:
         self.interrupt()
-        if self._request and not self._patient:
+        if self._request and not self._waits_after_cancel:
             self._deliver((self._request.progress, CancelledError()))
 
     def abandon(self) -> None:
@@ -90,14 +93,16 @@ class Worker(QObject):
         while order := self._jobs.get():
             job, progress = order
             try:
-                outcome = CancelledError() if progress.cancelled else _heedfully(job, progress)
+                outcome = (
+                    CancelledError() if progress.cancelled else _run_cancellable(job, progress)
+                )
             except Exception as error:
                 outcome = error
-            self._answered.emit((progress, outcome))
+            self._finished.emit((progress, outcome))
             del order, job, outcome  # an idle thread must not keep a large table alive
 
-    def _deliver(self, answer: tuple[Progress, object]) -> None:
-        (progress, outcome), request = answer, self._request
+    def _deliver(self, reply: tuple[Progress, object]) -> None:
+        (progress, outcome), request = reply, self._request
         if request is None or request.progress is not progress:
             return
         self._request = None
@@ -107,6 +112,6 @@ class Worker(QObject):
             self.busy_changed.emit()
 
 
-def _heedfully(job: Callable[[Progress], Answer], progress: Progress) -> Answer:
+def _run_cancellable(job: Callable[[Progress], Result], progress: Progress) -> Result:
     with cancel_scope(progress):
         return job(progress)

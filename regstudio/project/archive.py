@@ -25,9 +25,9 @@ from regstudio.project.manifest import (
 
 SUFFIX = ".regstudio"
 MANIFEST, EXCLUDED, COLUMN = "project.json", "excluded.u1", "columns/{}.f8"
-MOST_JSON_BYTES = 250_000_000
+MAX_JSON_BYTES = 250_000_000
 BLOCK_BYTES = 1 << 22
-MOST_DEFLATED_CELLS = 1_000_000
+MAX_DEFLATED_CELLS = 1_000_000
 """Deflating measurements saves little, and takes ten times as long as writing them."""
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 
@@ -41,14 +41,14 @@ def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
     text = msgspec.json.format(
         msgspec.json.encode(manifest_of(snapshot), enc_hook=_plain), indent=1
     )
-    if len(text) > MOST_JSON_BYTES:
+    if len(text) > MAX_JSON_BYTES:
         raise InputError(
-            f"The project has more than {MOST_JSON_BYTES:,} bytes of text, which is the limit."
+            f"The project has more than {MAX_JSON_BYTES:,} bytes of text, which is the limit."
         )
     arrays: dict[str, NDArray[Any]] = {EXCLUDED: project.excluded.astype("u1")}
     for number, column in enumerate(project.table.columns):
         arrays[COLUMN.format(number)] = column.values
-    is_small = len(project.table) * len(arrays) <= MOST_DEFLATED_CELLS
+    is_small = len(project.table) * len(arrays) <= MAX_DEFLATED_CELLS
     with replacing(path, project.origin.sources) as file, ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(MANIFEST), text, ZIP_DEFLATED, 1)
         for number, (name, values) in enumerate(arrays.items()):
@@ -88,7 +88,7 @@ def _unpacked(file: BinaryIO, name: str, progress: Progress) -> Snapshot:
 
 def _manifest(archive: ZipFile) -> Manifest:
     size = archive.getinfo(MANIFEST).file_size
-    check_limit(size, MOST_JSON_BYTES, "bytes of text")
+    check_limit(size, MAX_JSON_BYTES, "bytes of text")
     with archive.open(MANIFEST) as stream:
         text = stream.read(size)
     header = msgspec.json.decode(text, type=Header)

@@ -21,7 +21,7 @@ from regstudio.models.forms import Form, form_of
 from regstudio.models.grouped import in_group
 from regstudio.project.project import Project
 
-MOST_ROWS_SEEN = 20_000
+MAX_ROWS_SEEN = 20_000
 
 
 def with_options(project: Project, **options: Any) -> Project:
@@ -94,7 +94,7 @@ def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
         return spec  # a slip in typing loses nothing
     if spec.form is Form.TERMS and (spec.fix or spec.bounds or spec.derive or spec.shared):
         with suppress(InputError):
-            some = table.take(np.arange(0, len(table), len(table) // MOST_ROWS_SEEN + 1))
+            some = table.take(np.arange(0, len(table), len(table) // MAX_ROWS_SEEN + 1))
             parameters += draw_sample(some, spec).parameters
     parameters += [in_group(name, level) for level in _levels(spec, table) for name in parameters]
 

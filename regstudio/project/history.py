@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 from regstudio.project.project import Project
 
-MOST_STEPS = 200
+MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     label: str
     project: Project
 
 
 @dataclass(frozen=True)
 class History:
-    past: tuple[Entry, ...] = ()
+    past: tuple[HistoryEntry, ...] = ()
     """The last one is the present."""
-    future: tuple[Entry, ...] = ()
+    future: tuple[HistoryEntry, ...] = ()
 
     @property
     def project(self) -> Project | None:
@@ -32,7 +32,7 @@ class History:
         return self.future[0].label if self.future else None
 
     def then(self, label: str, project: Project) -> "History":
-        return History((*self.past[-MOST_STEPS:], Entry(label, project)))
+        return History((*self.past[-MAX_STEPS:], HistoryEntry(label, project)))
 
     def undone(self) -> "History":
         return History(self.past[:-1], self.past[-1:] + self.future) if self.past[1:] else self

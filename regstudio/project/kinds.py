@@ -22,7 +22,7 @@ from regstudio.project.curve_edits import axes_of, with_curve
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
-MOST_COLUMNS_TRIED = 100
+MAX_COLUMNS_TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _as_logistic(project: Project) -> Project:
         if isinstance(current := model_of(table, project.spec), Formula):
             formula = current
     used = [table.by_name[name] for name in names(formula.response)] if formula else []
-    binary = next(filter(_has_two_values, [*used, *table.columns[::-1][:MOST_COLUMNS_TRIED]]), None)
+    binary = next(filter(_has_two_values, [*used, *table.columns[::-1][:MAX_COLUMNS_TRIED]]), None)
     if binary is None:
         raise InputError("A logistic model needs a column with two values, such as yes and no.")
     formula = with_response(formula or Formula(Name(binary.name)), Name(binary.name))

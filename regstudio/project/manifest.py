@@ -17,8 +17,8 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
-from regstudio.project.kept_edits import MOST_FITS
-from regstudio.project.project import ColumnStep, Kept, Origin, Project
+from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
+from regstudio.project.saved_fit_edits import MAX_FITS
 from regstudio.project.view import View
 
 FORMAT, VERSION = "regstudio", 1
@@ -81,7 +81,7 @@ class Manifest(Header):
     origin: OriginEntry
     steps: tuple[ColumnStep, ...]
     typed_in: bool
-    fits: Annotated[list[FitEntry], Meta(min_length=1, max_length=MOST_FITS)]
+    fits: Annotated[list[FitEntry], Meta(min_length=1, max_length=MAX_FITS)]
     current: Count
     figures: dict[str, Style]
     view: View
@@ -128,7 +128,7 @@ def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) ->
         signature(OPERATIONS[step.operation]).bind(None, *step.arguments)
     project = Project(
         table,
-        tuple(Kept(one.request, one.name, one.overlaid, one.stop) for one in manifest.fits),
+        tuple(SavedFit(one.request, one.name, one.overlaid, one.stop) for one in manifest.fits),
         excluded,
         _origin(manifest.origin),
         manifest.steps,

@@ -16,7 +16,7 @@ from regstudio.fitting.spec import FitSpec
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
 from regstudio.project.examples import RESOURCES, Example
-from regstudio.project.project import Kept, Origin, Project
+from regstudio.project.project import Origin, Project, SavedFit
 from regstudio.project.row_edits import set_excluded
 
 NO_MODEL = FitSpec("")
@@ -28,7 +28,7 @@ def blank_project() -> Project:
 
 
 def project_of(table: Table, spec: FitSpec) -> Project:
-    return Project(table, (Kept(spec),), np.zeros(len(table), bool), Origin())
+    return Project(table, (SavedFit(spec),), np.zeros(len(table), bool), Origin())
 
 
 def opened(

@@ -14,7 +14,7 @@ from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.sampling import excluded_rows, model_of
 from regstudio.project.project import Project
 
-MOST_SUMMARIZED = 1_000_000
+MAX_SUMMARIZED = 1_000_000
 
 
 def column_roles(project: Project) -> dict[str, str]:
@@ -39,7 +39,7 @@ def left_out(project: Project) -> Mask:
     return project.excluded
 
 
-def surveyed(project: Project) -> Project:
+def with_column_summaries(project: Project) -> Project:
     """With what the headers say worked out, so that the window need not wait for it."""
     for column in project.table.columns:
         _ = column.missing_count, column.timescale
@@ -53,7 +53,7 @@ def column_caption(column: Column) -> str:
 
 
 def column_summary(column: Column) -> str:
-    stride, missing = len(column.values) // MOST_SUMMARIZED + 1, column.missing_count
+    stride, missing = len(column.values) // MAX_SUMMARIZED + 1, column.missing_count
     values = column.values[::stride]
     values = values[~np.isnan(values)]
     lines = [f"{column.name} = {column.formula}" if column.formula else column.name]

@@ -43,7 +43,7 @@ class ColumnStep:
 
 
 @dataclass(frozen=True)
-class Kept:
+class SavedFit:
     """One of a project's fits."""
 
     spec: FitSpec
@@ -58,7 +58,7 @@ class Kept:
 @dataclass(frozen=True, eq=False)
 class Project:
     table: Table
-    fits: tuple[Kept, ...]
+    fits: tuple[SavedFit, ...]
     excluded: Mask
     """The rows that were excluded by hand, from every fit."""
     origin: Origin
@@ -67,7 +67,7 @@ class Project:
     """Whether cells were typed or cleared, or rows deleted. Sorting and inserting do not count."""
     current: int = 0
     figures: Mapping[str, Style] = field(default_factory=dict)
-    """How each chart is dressed for paper, by its `style_key`."""
+    """How each chart is styled for paper, by its `style_key`."""
 
     @property
     def spec(self) -> FitSpec:

@@ -18,14 +18,14 @@ from regstudio.project.project import Project
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class FitKey:
     """All that a result depends on."""
 
     project: Project
     spec: FitSpec
     stop: int | None = None
 
-    def is_same(self, other: "Question") -> bool:
+    def is_same(self, other: "FitKey") -> bool:
         one, two = self.project, other.project
         has_same_rows = one.table is two.table and one.excluded is two.excluded
         return (
@@ -35,13 +35,13 @@ class Question:
         )
 
 
-def questions_of(project: Project) -> list[Question]:
-    return [Question(project, in_effect(one.spec), one.stop) for one in project.fits]
+def fit_keys_of(project: Project) -> list[FitKey]:
+    return [FitKey(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
-def answer(question: Question, progress: Progress, saved: Record | None = None) -> Summary:
-    project, spec, notes = question.project, question.spec, question.project.origin.notes
-    if (step := question.stop) is not None:
+def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> Summary:
+    project, spec, notes = fit_key.project, fit_key.spec, fit_key.project.origin.notes
+    if (step := fit_key.stop) is not None:
         short_run = replace(spec, max_steps=max(step, 1))
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
         summary = stopped(ran, step, notes, progress)
@@ -53,12 +53,12 @@ def answer(question: Question, progress: Progress, saved: Record | None = None) 
     return summary
 
 
-def answer_or_trouble(
-    question: Question, progress: Progress, saved: Record | None = None
+def result_or_error(
+    fit_key: FitKey, progress: Progress, saved: Record | None = None
 ) -> Summary | str:
     """For one fit among several, which must not take the others down."""
     try:
-        summary = answer(question, progress, saved)
+        summary = compute_result(fit_key, progress, saved)
     except InputError as error:
         return str(getattr(error, "reason", error))
     progress.report(progress.label)  # a run that this job's cancelling cut short is no result

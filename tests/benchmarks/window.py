@@ -21,7 +21,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, QStandardPath
 from PySide6.QtWidgets import QApplication
 
 from regstudio.data.frames import from_frame
-from regstudio.export.registry import FORMS, write
+from regstudio.export.registry import FORMATS, write
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui import recovery
 from regstudio.gui.app import configure
@@ -144,12 +144,12 @@ def play(folder):
             with opened(folder) as bench:
                 spec = FitSpec(model, method="gd", max_steps=60)
                 bench.document.start(project_of(from_frame(data(rows)), spec), lambda: None)
-                spin(lambda: bench.results.scene)
+                spin(lambda: bench.results.plotted)
                 playback, panes, pictures = bench.results.playback, bench.plots.panes, []
                 playback.go_to(0)
                 settle(bench)
                 curve, path = Paints(panes[0].view), Paints(panes[1].view)
-                panes[2].gatherer.changed.connect(partial(pictures.append, 1))
+                panes[2].rasterizer.changed.connect(partial(pictures.append, 1))
                 playback.toggle()
                 spin(lambda: False, 4)
                 residuals = f", all-row residuals {len(pictures) / 4:.1f}/s" * bool(pictures)
@@ -169,9 +169,9 @@ def longest_stall(bench, action):
 
 
 def export(bench, key, folder):
-    subject, path = bench.results.subject_job(), folder / f"out{FORMS[key].suffix}"
-    bench.commands.errands.run(
-        lambda progress: write(FORMS[key].render(subject(progress)), path, ()), id
+    source, path = bench.results.export_source_job(), folder / f"out{FORMATS[key].suffix}"
+    bench.commands.write_queue.run(
+        lambda progress: write(FORMATS[key].render(source(progress)), path, ()), id
     )
 
 
@@ -182,7 +182,7 @@ def stalls(folder):
 
             def save(bench=bench):
                 bench.document.path = folder / "saved.regstudio"
-                bench.commands.keeper.save()
+                bench.commands.save_controller.save()
 
             actions = {
                 "load and fit": partial(document.open, [path]),
@@ -242,8 +242,8 @@ def refit(folder):
         for model in ("y ~ poly(x, 3)", "y = decay_to_plateau(x)", CURVE, "y ~ x") * 5:
             began = time.perf_counter()
             bench.document.set_options("", model=model)
-            spin(lambda: bench.results.scene or bench.results.trouble)
-            assert bench.results.scene, bench.results.trouble
+            spin(lambda: bench.results.plotted or bench.results.error_message)
+            assert bench.results.plotted, bench.results.error_message
             paints.count = 0
             bench.plots.panes[0].view.viewport().update()
             spin(lambda: paints.count)

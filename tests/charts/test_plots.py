@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from regstudio.charts.chart import Axis, Band, Line, Points
-from regstudio.charts.crowd import MOST_POINTS
-from regstudio.charts.dots import Dots
+from regstudio.charts.density_source import MAX_POINTS
 from regstudio.charts.options import OFF, ON
-from regstudio.charts.registry import Cast, plots_for, prepare, rows_in_box
+from regstudio.charts.plot_data import PlotData
+from regstudio.charts.registry import PlotSeries, plots_for, prepare, rows_in_box
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.frames import from_frame
 from regstudio.data.table import Kind
@@ -58,7 +58,7 @@ REQUESTS = [
 
 
 def final(fit, plot, **chosen):
-    return prepare(plot, Cast.of_one(fit), chosen).film(fit.trace.last)
+    return prepare(plot, PlotSeries.of_one(fit), chosen).animation(fit.trace.last)
 
 
 def layers(chart, kind):
@@ -70,21 +70,25 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index * 5, "D")
     study["code"], study["blank"] = study.index % 3, np.nan
     fit = fitted(study, model, **options)
-    dots = Dots.drawable(fit)
+    plot_data = PlotData.drawable(fit)
     for key, plot in plots_for(fit).items():
         choices = [
             {option.key: value}
-            for option in plot.options(dots)
+            for option in plot.options(plot_data)
             for value in option.values or (("-1", "1") if option.dragged else (ON, OFF))
         ]
-        for reel in (prepare(key, Cast(dots), chosen) for chosen in [{}, *choices]):
-            assert reel.film or reel.excuse
-            charts = map(reel.film, (0, fit.trace.last / 2, fit.trace.last)) if reel.film else ()
+        for prepared in (prepare(key, PlotSeries(plot_data), chosen) for chosen in [{}, *choices]):
+            assert prepared.animation or prepared.unavailable_reason
+            charts = (
+                map(prepared.animation, (0, fit.trace.last / 2, fit.trace.last))
+                if prepared.animation
+                else ()
+            )
             for axis in (axis for chart in charts for axis in (chart.x, chart.y)):
                 low, high = axis.limits
-                assert -np.inf < low < high < np.inf, (key, reel.chosen)
+                assert -np.inf < low < high < np.inf, (key, prepared.chosen)
                 assert not axis.log or low + axis.shift > 0
-                assert axis.hidden or ticks_for(axis, low, high, 6), (key, reel.chosen, axis)
+                assert axis.hidden or ticks_for(axis, low, high, 6), (key, prepared.chosen, axis)
 
 
 def test_the_surface_is_the_loss_with_the_rest_refitted(study, fitted):
@@ -153,12 +157,12 @@ def test_a_large_sample_keeps_its_outlier_and_a_box_reaches_every_row(fitted):
     data = {"x": random.uniform(size=30_000), "y": random.normal(size=30_000)}
     data["y"][12_345] = 9
     fit = fitted(data, "y ~ x")
-    reel = prepare("fit", Cast.of_one(fit), {})
-    points = layers(reel.film(1), Points)[0]
+    prepared = prepare("fit", PlotSeries.of_one(fit), {})
+    points = layers(prepared.animation(1), Points)[0]
     assert 12_345 in points.rows
-    assert len(points.rows) <= MOST_POINTS
-    assert "of 30,000 rows" in reel.film(1).remarks
-    boxed = rows_in_box(reel.film, 1, ((0, 0.5), (0, 99)))
+    assert len(points.rows) <= MAX_POINTS
+    assert "of 30,000 rows" in prepared.animation(1).remarks
+    boxed = rows_in_box(prepared.animation, 1, ((0, 0.5), (0, 99)))
     assert list(boxed) == list(np.flatnonzero((data["x"] <= 0.5) & (data["y"] >= 0)))
 
 
@@ -179,5 +183,5 @@ def test_ticks(axis, labels):
 
 def test_a_turned_relief_names_its_group(study):
     summary = analyze(from_frame(study), FitSpec("y ~ x", by="g"))
-    film = prepare("relief", Cast.of(summary), {}).film
-    assert "g: a" in film.turned(0.1, 0.1)(0).remarks
+    animation = prepare("relief", PlotSeries.of(summary), {}).animation
+    assert "g: a" in animation.rotated(0.1, 0.1)(0).remarks

@@ -20,11 +20,11 @@ from regstudio.__main__ import main
 from regstudio.gui.workbench import Workbench
 
 def close(bench):
-    print("fitted" if bench.results.scene else "", qInstallMessageHandler(None))
+    print("fitted" if bench.results.plotted else "", qInstallMessageHandler(None))
     QApplication.exit(7)
 
 def warm_up(bench):
-    bench.results.changed.connect(lambda: bench.results.scene and close(bench))
+    bench.results.changed.connect(lambda: bench.results.plotted and close(bench))
 
 Workbench.warm_up = warm_up
 """

@@ -20,7 +20,7 @@ from scipy import stats
 
 from regstudio.__main__ import main
 from regstudio.charts.registry import PLOTS
-from regstudio.export.registry import FORMS
+from regstudio.export.registry import FORMATS
 from regstudio.expressions.tokens import quote_name
 
 MODEL = "y ~ x + z"
@@ -140,7 +140,7 @@ def figure_options(*settings):
     return [word for setting in settings for word in ("--figure", setting)]
 
 
-def test_a_figure_is_dressed_as_asked(export, table):
+def test_a_figure_is_styled_as_asked(export, table):
     settings = figure_options(
         "title=Decay", "x_label=Time", "x_min=-50", "x_max=50", "equation", "residuals"
     )
@@ -185,10 +185,12 @@ def test_every_plot_makes_a_figure(export, table, plot):
 
 
 def test_the_animation_moves(export, table):
-    with Image.open(export(table, "y ~ x", "a.gif", "--method", "cg")) as film:
-        first = np.asarray(film.convert("L"))
-        film.seek(film.n_frames - 1)
-        assert film.n_frames > 1 and (first != np.asarray(film.convert("L"))).mean() > 0.005
+    with Image.open(export(table, "y ~ x", "a.gif", "--method", "cg")) as animation:
+        first = np.asarray(animation.convert("L"))
+        animation.seek(animation.n_frames - 1)
+        assert (
+            animation.n_frames > 1 and (first != np.asarray(animation.convert("L"))).mean() > 0.005
+        )
 
 
 @pytest.mark.parametrize("text", AWKWARD)
@@ -217,7 +219,7 @@ def test_users_text_stays_text(export, table, text, capsys):
     assert text in [node.value for node in ast.walk(function) if isinstance(node, ast.Constant)]
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", FORMATS)
 def test_a_failed_export_leaves_the_old_file(table, tmp_path, monkeypatch, capsys, form):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -42,8 +42,8 @@ class User:
     @property
     def summary(self):
         self.wait()
-        assert self.bench.results.scene, self.bench.results.trouble
-        return self.bench.results.scene.summary
+        assert self.bench.results.plotted, self.bench.results.error_message
+        return self.bench.results.plotted.summary
 
     @property
     def estimates(self):

@@ -31,7 +31,7 @@ def test_a_typed_equation_is_completed_typeset_and_fitted(user, decay):
     assert user.summary.to_dict() == expected.to_dict()
     assert "a, k, c" in text.legend.text()
     user.bot.waitUntil(lambda: text.typeset.height() > 10)
-    assert text.typeset.ink.any()
+    assert text.typeset.alpha_mask.any()
     user.type(text, "signal = a*exp(-k*Time) + c*signal", enter=False)
     assert "time for Time" in user.sees(user.model)
 

@@ -11,7 +11,7 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
-from regstudio.charts.chart import Cloud, Points
+from regstudio.charts.chart import DensityImage, Points
 from regstudio.gui.actions import ACTIONS, MENUS
 from regstudio.gui.manual import Manual
 from regstudio.gui.tab_order import stops_in
@@ -90,11 +90,11 @@ def test_the_manual_opens_searches_and_links(user):
 
 
 def test_a_long_table_is_edited_in_the_background_and_drawn_whole(user, monkeypatch):
-    monkeypatch.setattr("regstudio.gui.document.MOST_CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr("regstudio.gui.document.MAX_CELLS_AT_ONCE", 1000)
     random = np.random.default_rng(0)
     user.open(pd.DataFrame({"x": random.uniform(size=9000), "y": random.normal(size=9000)}))
     view = user.panes[0].view
-    user.bot.waitUntil(lambda: any(isinstance(one, Cloud) for one in view.chart.layers))
+    user.bot.waitUntil(lambda: any(isinstance(one, DensityImage) for one in view.chart.layers))
     user.bench.data_panel.sort(descending=True)
     user.bench.document.toggle_exclusion(np.array([0]))
     assert "still being changed" in user.sees(user.window)

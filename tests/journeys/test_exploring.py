@@ -35,32 +35,32 @@ def inside(user, across, up):
 def test_every_example_opens_and_runs(user, example):
     open_example(user, example.title)
     is_meant_to_diverge = "learning_rate" in example.request
-    assert user.bench.results.scene.fit.status == (
+    assert user.bench.results.plotted.fit.status == (
         "diverged" if is_meant_to_diverge else "converged"
     )
     assert example.look in user.sees()
     if example.study:
         user.wait()
-        assert user.bench.studies[example.study].exhibit.subject
+        assert user.bench.studies[example.study].output.result
     else:
         assert all(pane.view.chart.layers for pane in user.panes)
 
 
-def test_hovering_shows_a_ghost_and_a_click_restarts_from_there(user, line):
+def test_hovering_shows_a_preview_and_a_click_restarts_from_there(user, line):
     user.open(pd.DataFrame(line))
     user.press("Descent")
     user.keys("Ctrl+]")
     viewport, start = user.panes[1].view.viewport(), inside(user, 0.3, 0.8)
     user.bot.mouseMove(viewport, user.place(1, *start))
-    user.bot.waitUntil(lambda: user.bench.results.ghost is not None)
-    a, b = user.bench.results.ghost
-    ghost = user.panes[0].view.chart.layers[-1]
-    assert ghost.y == pytest.approx(a + b * ghost.x)
+    user.bot.waitUntil(lambda: user.bench.results.preview_theta is not None)
+    a, b = user.bench.results.preview_theta
+    preview = user.panes[0].view.chart.layers[-1]
+    assert preview.y == pytest.approx(a + b * preview.x)
     assert "∇" in user.sees(user.panes[1])
     user.bot.mouseClick(viewport, LEFT, pos=user.place(1, *start))
     user.bot.waitUntil(lambda: bool(user.project.spec.start))
     assert user.estimates["x"] == pytest.approx(np.polyfit(line["x"], line["y"], 1)[0], rel=1e-4)
-    assert user.bench.results.scene.fit.path[0] == pytest.approx([a, b], rel=1e-2)
+    assert user.bench.results.plotted.fit.path[0] == pytest.approx([a, b], rel=1e-2)
 
 
 def test_zooming_out_fills_the_new_window(user, line):
@@ -92,7 +92,7 @@ def test_the_slider_redraws_the_path_before_it_is_released(user, line):
     user.bot.mousePress(slider, LEFT, pos=slider.rect().center())
     user.bot.mouseMove(slider, end)
     user.wait()
-    assert user.bench.results.scene.fit.status == "diverged"
+    assert user.bench.results.plotted.fit.status == "diverged"
     assert user.project.spec.learning_rate is None
     user.bot.mouseRelease(slider, LEFT, pos=end)
     assert user.project.spec.learning_rate > 1
@@ -116,7 +116,7 @@ def test_a_click_adopts_another_minimum(user):
     open_example(user, "Local minima (generated)")
     user.wait()
     page, best = user.bench.studies["minima"], user.estimates
-    expected = page.exhibit.subject.basins[1][0].end.path[-1]
+    expected = page.output.result.basins[1][0].end.path[-1]
     second = page.table.visualRect(page.table.model().index(1, 0))
     user.bot.mouseClick(page.table.viewport(), LEFT, pos=second.center())
     assert list(user.estimates.values()) == pytest.approx(expected, rel=1e-5)
@@ -141,11 +141,11 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line):
     user.type(user.model.model, "y = a*x^b")
     user.bench.document.show_study("simulation")
     page = user.bench.studies["simulation"]
-    user.bot.waitUntil(lambda: page.exhibit.subject is not None, timeout=30_000)
+    user.bot.waitUntil(lambda: page.output.result is not None, timeout=30_000)
     user.bot.waitUntil(user.bench.activity.gauge.isVisible)
     user.press("Cancel")
     assert user.sees(page).count("Stopped.") == 1
-    assert 0 < page.exhibit.subject[0].draws < 2000
+    assert 0 < page.output.result[0].draws < 2000
 
 
 @pytest.mark.parametrize(("loss", "divisor"), [("Mean loss", 6), ("Summed loss", 1)])
@@ -189,7 +189,7 @@ def test_the_first_surface_is_refined_for_what_is_in_view(user, line):
 
 def test_the_window_in_view_does_not_wait_for_a_paint(user, line):
     user.open(pd.DataFrame(line))
-    view = ChartView(user.window.look)
+    view = ChartView(user.window.appearance)
     user.bot.addWidget(view)
     view.show_chart(chart := user.panes[1].view.chart)
     assert np.ravel(view.window_shown) == pytest.approx([*chart.x.limits, *chart.y.limits])

@@ -38,7 +38,7 @@ def test_from_open_to_the_exported_file(user, study, capsys):
 
     user.press("Descent")
     assert user.playback.playing
-    user.pick(user.bench.transport.speed, "16×")
+    user.pick(user.bench.playback_bar.speed, "16×")
     user.bot.waitUntil(lambda: "Converged in" in user.sees())
 
     for name in ("out.json", "out"):
@@ -75,7 +75,7 @@ def test_the_plots_and_the_result_move_in_step(user):
     assert f"Step 3 of {len(run.trace) - 1}" in user.sees(user.result)
     assert float(user.result.estimates.figures["mse"].text()) == pytest.approx(loss, rel=1e-3)
 
-    slider = user.bench.transport.slider
+    slider = user.bench.playback_bar.slider
     user.bot.mouseClick(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center())
     stopped_at = user.playback.index
     assert 3 < stopped_at < len(run.trace) / 2

@@ -140,7 +140,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             lambda: chance.choice(user.model.engine.engines.group.buttons()).click(),
             lambda: chance.choice(user.result.predict.direction.group.buttons()).click(),
             lambda: user.result.tabs.setCurrentIndex(chance.randrange(3)),
-            lambda: window.transport.slider.setValue(chance.randrange(10_001)),
+            lambda: window.playback_bar.slider.setValue(chance.randrange(10_001)),
             lambda: user.panes[0].view.boxed.emit(((-1e9, 5), (-1e9, 1e9))),
         ]
     )
@@ -167,10 +167,14 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
         for box in filter(QMessageBox.isVisible, user.window.findChildren(QMessageBox)):
             box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
-        project, scene = user.project, user.bench.results.scene
-        if scene and (project, scene.summary) != checked and scene.summary.status != "cancelled":
-            checked = project, scene.summary
+        project, plotted = user.project, user.bench.results.plotted
+        if (
+            plotted
+            and (project, plotted.summary) != checked
+            and plotted.summary.status != "cancelled"
+        ):
+            checked = project, plotted.summary
             expected = analyze(project.table, in_effect(project.spec), project.excluded)
-            for shown, fit in zip(scene.summary.fits, expected.fits, strict=True):
+            for shown, fit in zip(plotted.summary.fits, expected.fits, strict=True):
                 if shown.status != "cancelled":
                     np.testing.assert_array_equal(shown.path[-1], fit.path[-1])

@@ -47,7 +47,7 @@ def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
 
 
 def test_a_job_that_is_slow_to_stop_says_so_and_keeps_its_answer(user):
-    worker, activity = Worker(user.window, patient=True), user.bench.activity
+    worker, activity = Worker(user.window, waits_after_cancel=True), user.bench.activity
     started, release, answers = threading.Event(), threading.Event(), []
 
     def summarizing(progress):
@@ -70,7 +70,7 @@ def test_a_job_that_is_slow_to_stop_says_so_and_keeps_its_answer(user):
 def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monkeypatch, capsys):
     user.open(LINE)
     with monkeypatch.context() as patch:
-        patch.setattr(results, "answer", lambda *_, **__: 1 / 0)
+        patch.setattr(results, "compute_result", lambda *_, **__: 1 / 0)
         user.press("MLE")
     assert "ZeroDivisionError" in user.sees(user.result)
     with monkeypatch.context() as patch:

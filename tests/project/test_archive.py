@@ -23,8 +23,8 @@ from regstudio.project import archive
 from regstudio.project.column_edits import apply_step
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import opened
-from regstudio.project.project import ColumnStep, Kept
-from regstudio.project.results import answer, answer_or_trouble, questions_of
+from regstudio.project.project import ColumnStep, SavedFit
+from regstudio.project.results import compute_result, fit_keys_of, result_or_error
 from regstudio.project.row_edits import set_cells, set_excluded
 from regstudio.project.view import View
 
@@ -82,15 +82,17 @@ def example():
     )
     project = set_excluded(set_cells(project, 3, 1, [["2.25"]]), np.array([8]), True)
     fits = (
-        Kept(FitSpec("volts ~ t"), "Line", overlaid=True),
-        Kept(FitSpec("signal = a*exp(-k*t)", by="site", shared=("k",), bounds={"a": (0.0, None)})),
-        Kept(EVERY_OPTION, "Cannot run", stop=7),
+        SavedFit(FitSpec("volts ~ t"), "Line", overlaid=True),
+        SavedFit(
+            FitSpec("signal = a*exp(-k*t)", by="site", shared=("k",), bounds={"a": (0.0, None)})
+        ),
+        SavedFit(EVERY_OPTION, "Cannot run", stop=7),
     )
     figures = {
         "signal (mV) against t (s)": Style("Decay", x_max=5.0, colors=("#112233",), equation=True)
     }
     project = replace(project, fits=fits, current=1, figures=figures)
-    results = (answer_or_trouble(one, Progress()) for one in questions_of(project))
+    results = (result_or_error(one, Progress()) for one in fit_keys_of(project))
     view = View({3: "leverage"}, {0: {"fit": {"log_y": "on"}}}, "Ås", "compare")
     return Snapshot(project, [None if isinstance(r, str) else r.to_dict() for r in results], view)
 
@@ -128,8 +130,8 @@ def test_a_file_of_version_1_opens_whole():
     )
     assert_same(found, expected)
     assert [note.code for note in notes] == ["lines-skipped", "cells-reinterpreted"]
-    for question, record in zip(questions_of(found.project)[:2], found.records, strict=False):
-        summary = answer(question, Progress(), record)
+    for fit_key, record in zip(fit_keys_of(found.project)[:2], found.records, strict=False):
+        summary = compute_result(fit_key, Progress(), record)
         assert [one.estimate for one in summary.parameters] == pytest.approx(
             [one["estimate"] for one in record["parameters"]]
         )
@@ -151,7 +153,7 @@ def test_a_saved_number_is_never_taken_on_trust(saved):
         saved, lambda manifest: manifest["fits"][0]["result"]["parameters"][1].update(estimate=7.5)
     )
     found = archive.load(saved, Progress())
-    summary = answer(questions_of(found.project)[0], Progress(), found.records[0])
+    summary = compute_result(fit_keys_of(found.project)[0], Progress(), found.records[0])
     assert summary.parameters[1].estimate < 0 and "had t = 7.5" in summary.notes[0].message
 
 
@@ -178,7 +180,7 @@ def test_a_bad_file_gets_a_clear_message(saved, change, members, message):
 
 
 def test_too_much_text_is_neither_opened_nor_saved(saved, monkeypatch):
-    monkeypatch.setattr(archive, "MOST_JSON_BYTES", 1000)
+    monkeypatch.setattr(archive, "MAX_JSON_BYTES", 1000)
     for action in (archive.load, lambda *rest: archive.save(example(), *rest)):
         with pytest.raises(InputError, match="1,000 bytes of text"):
             action(saved, Progress())
@@ -238,7 +240,7 @@ def test_the_command_reruns_a_project_on_new_data(study, tmp_path, capsys):
     for file, rows in ((first, study[:30]), (second, study[30:])):
         rows.to_csv(file, index=False, sep=";", decimal=",")
     project = apply_step(project_from(first), ColumnStep("compute", ("v", "2*y")))
-    fits = (Kept(FitSpec("v ~ x"), "small"), Kept(FitSpec("v ~ x + z")))
+    fits = (SavedFit(FitSpec("v ~ x"), "small"), SavedFit(FitSpec("v ~ x + z")))
     archive.save(Snapshot(replace(set_excluded(project, [0], True), fits=fits)), path, Progress())
     first.unlink()
     for words, rows in (([], study[1:30]), ([str(second)], study[30:])):

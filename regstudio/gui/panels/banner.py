@@ -1,4 +1,4 @@
-"""Trouble, in place above the plots, with the buttons that would mend it."""
+"""An alert, in place above the plots, with the buttons of its remedies."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -12,7 +12,7 @@ class Banner(QFrame):
         self._alerts = context.document.alerts
         self.message = label(wrap=True)
         self._buttons = row()
-        self.close_button = IconButton(context.look, "close", "Dismiss")
+        self.close_button = IconButton(context.appearance, "close", "Dismiss")
         self.setProperty("role", "warning")
         layout = row(column(self.message, row(self._buttons, None)), self.close_button, margin=8)
         layout.setStretch(0, 1)

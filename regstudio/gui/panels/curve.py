@@ -55,7 +55,7 @@ class CurvePicker(QWidget):
         self._document.edit("Choose X", partial(curve_edits.with_predictor, name=name))
 
     def _toggle(self, tool: Tool) -> None:
-        self._document.take_up(None if self._document.tool is tool else tool)
+        self._document.set_tool(None if self._document.tool is tool else tool)
 
     def _show_tool(self) -> None:
         held = self._document.tool

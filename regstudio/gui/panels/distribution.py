@@ -48,8 +48,8 @@ class DistributionPicker(QWidget):
         self._form.setRowVisible(self.column, not is_typed)
         self.rank_button.setVisible(not is_typed)
         rows = (project.table, id(project.excluded), spec.where, spec.weights)
-        if (subject := (rows, model and model.response)) != self._ranked:
-            self._ranked = subject
+        if (source := (rows, model and model.response)) != self._ranked:
+            self._ranked = source
             self._worker.abandon()
             clear(self._list)
 

@@ -9,7 +9,7 @@ from regstudio.fitting.engines import ANY_METHOD, ENGINES, LOSSES_OF_A_FAMILY, E
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
 from regstudio.gui.panels.rate_slider import RateSlider
-from regstudio.gui.widgets import Picker, Segments, column, form, frame, label
+from regstudio.gui.widgets import Picker, SegmentedButtons, column, form, frame, label
 from regstudio.models.families import FAMILIES
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -19,8 +19,8 @@ class EnginePicker(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document, self._results = context.document, context.results
-        self.engines = Segments({engine.label: engine.description for engine in ENGINES})
-        self.losses = Segments(LOSSES_OF_A_FAMILY)
+        self.engines = SegmentedButtons({engine.label: engine.description for engine in ENGINES})
+        self.losses = SegmentedButtons(LOSSES_OF_A_FAMILY)
         self.variant = Picker("Optimizer")
         self.rate = NumberField("automatic", self._set_rate)
         self.rate_slider = RateSlider(context)
@@ -30,7 +30,7 @@ class EnginePicker(QWidget):
         self.max_steps = NumberField("", self._set_max_steps)
         rate = form({"Learning rate": self.rate})
         self._rate_part = frame("panel", column(rate, self.rate_slider, self.rate_hint, spacing=4))
-        self._steps_part = frame("panel", form({"Most steps": self.max_steps}))
+        self._steps_part = frame("panel", form({"Maximum steps": self.max_steps}))
         choices = (self.engines, self.losses, self.variant)
         parts = (*choices, self._rate_part, self.standardize, self._steps_part)
         self.setLayout(column(label("Engine", "heading"), *parts, spacing=5))
@@ -43,7 +43,7 @@ class EnginePicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, scene = project.spec, self._results.scene
+        spec, plotted = project.spec, self._results.plotted
         engine, method = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
         self.engines.setVisible(spec.is_gaussian)
@@ -56,17 +56,17 @@ class EnginePicker(QWidget):
         self.variant.setVisible(self.variant.count() > 1)
         self._rate_part.setVisible(spec.optimizer.takes_rate)
         self._steps_part.setVisible(spec.is_watched or spec.max_steps is not None)
-        tried = scene.fit.spec if scene and self._results.previewing else spec
+        tried = plotted.fit.spec if plotted and self._results.showing_trial else spec
         self.rate.show_number(tried.learning_rate)
         self.standardize.setVisible(not spec.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)
         self.max_steps.setPlaceholderText(str(spec.optimizer.max_steps))
-        self.rate_hint.setEnabled(scene is not None)
-        if scene and spec.optimizer.takes_rate:
-            modest, stable = scene.rates
+        self.rate_hint.setEnabled(plotted is not None)
+        if plotted and spec.optimizer.takes_rate:
+            modest, stable = plotted.rates
             self.rate.setPlaceholderText("automatic" + f" ({short(modest, 2)})" * (modest > 0))
-            where = "" if scene.fit.linear else " at the minimum"
+            where = "" if plotted.fit.linear else " at the minimum"
             self.rate_hint.setText(f"Stable below {short(stable, 3)}{where}")
             self.rate_hint.setVisible(spec.optimizer.has_stable_limit and stable > 0)
 
@@ -98,7 +98,7 @@ class EnginePicker(QWidget):
                 project, max_steps=int(steps) if steps and steps.is_integer() else steps
             )
 
-        self._edit("Change the most steps", change)
+        self._edit("Change the maximum steps", change)
 
     def _edit(self, action: str, change: Callable[[Project], Project]) -> None:
         if not self._document.edit(action, change):

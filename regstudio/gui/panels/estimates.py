@@ -46,17 +46,21 @@ from regstudio.gui.widgets import (
     tooltip,
 )
 
-MOST_WHILE_PLAYING = 12
-MOST_NOTES = 30
+MAX_WHILE_PLAYING = 12
+MAX_NOTES = 30
 LONGEST_EQUATION = 400
-MOST_EQUATIONS, MOST_GROUPED = 3, 60
+MAX_EQUATIONS, MAX_GROUPED = 3, 60
 DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
 
 
 class EstimatesPage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results, self._look = context.document, context.results, context.look
+        self._document, self._results, self._appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
         self._shown: tuple[Summary, int] | None = None
         self._icon = QLabel()
         self.status, self.detail = label(role="status", wrap=True), label(role="muted", wrap=True)
@@ -78,14 +82,14 @@ class EstimatesPage(QWidget):
             self._tiles,
             self._notes,
         )
-        self._mending = row()
+        self._remedy_row = row()
         self.body = frame("panel", column(*parts, spacing=8))
         heading = row(self._icon, self.status, self._notes_link)
         heading.setStretch(1, 1)
         self._area = scrolling(
             column(
                 column(heading, self.detail, spacing=2),
-                self._mending,
+                self._remedy_row,
                 self.body,
                 None,
                 margin=10,
@@ -95,54 +99,59 @@ class EstimatesPage(QWidget):
         self.setLayout(column(self._area))
         self._results.changed.connect(self._refresh)
         self._results.playback.moved.connect(self._follow)
-        self._look.changed.connect(self._refresh)
+        self._appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        results, theme = self._results, self._look.theme
+        results, theme = self._results, self._appearance.theme
         self._shown = None
-        self.body.setEnabled(results.scene is not None)
-        self.body.setVisible(not results.trouble)
+        self.body.setEnabled(results.plotted is not None)
+        self.body.setVisible(not results.error_message)
         self._notes_link.hide()
-        clear(self._mending)
+        clear(self._remedy_row)
         if results.remedy:
-            self._mending.addWidget(self._mend_button(results.remedy))
-        if results.scene:
+            self._remedy_row.addWidget(self._remedy_button(results.remedy))
+        if results.plotted:
             self._show_notes(
                 self._notes,
-                [n for n in results.scene.summary.notes if not _ends(n, results.scene.summary)],
+                [n for n in results.plotted.summary.notes if not _ends(n, results.plotted.summary)],
             )
             self._follow()
         elif self._document.project and not len(self._document.project.table):
             self._announce(
                 "table-edit", theme.muted, "No data yet", "Type or paste into the table."
             )
-        elif results.trouble:
-            self._announce("alert-circle", theme.error, "No fit", results.trouble)
+        elif results.error_message:
+            self._announce("alert-circle", theme.error, "No fit", results.error_message)
         else:
             self._announce("timer-sand", theme.muted, "Fitting…", self.detail.text())
-        self.detail.setStyleSheet(f"color: {theme.text}" if results.trouble else "")
+        self.detail.setStyleSheet(f"color: {theme.text}" if results.error_message else "")
 
     def _follow(self) -> None:
-        scene, playback = self._results.scene, self._results.playback
-        if scene is None or self._shown == (scene.summary, playback.index):
+        plotted, playback = self._results.plotted, self._results.playback
+        if plotted is None or self._shown == (plotted.summary, playback.index):
             return
-        summary, fit, index, theme = scene.summary, scene.fit, playback.index, self._look.theme
+        summary, fit, index, theme = (
+            plotted.summary,
+            plotted.fit,
+            playback.index,
+            self._appearance.theme,
+        )
         self._shown = summary, index
         detail = f"{method_text(fit)} · {sample_text(summary)}"
-        has_ended = playback.at_end and not self._results.previewing
+        has_ended = playback.at_end and not self._results.showing_trial
         if has_ended:
             icon = ("check-circle", theme.good) if summary.converged else ("alert", theme.warning)
             self._announce(*icon, outcome_text(summary), detail)
             parts = {"": summary.parameters, **_derived_parts(summary)}
-            lines = equations(summary, MOST_EQUATIONS)
+            lines = equations(summary, MAX_EQUATIONS)
         else:
             step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
-            step = "Trying values" if self._results.previewing else step
+            step = "Trying values" if self._results.showing_trial else step
             self._announce("progress-clock", theme.path, step, detail)
             parts = {
-                "": [*map(Parameter, names_in_result(fit)[:MOST_WHILE_PLAYING], fit.path[index])]
+                "": [*map(Parameter, names_in_result(fit)[:MAX_WHILE_PLAYING], fit.path[index])]
             }
-            lines = [*islice(equations_at(fit, fit.path[index]), MOST_EQUATIONS)]
+            lines = [*islice(equations_at(fit, fit.path[index]), MAX_EQUATIONS)]
         self._show_notes(
             self._urgent, [n for n in summary.notes if _ends(n, summary) and has_ended]
         )
@@ -155,18 +164,18 @@ class EstimatesPage(QWidget):
         self.differences.setVisible(bool(tests))
         self.parameters.setText(self._parameter_table(summary, parts))
         figures = {
-            key: summary.statistics[key] for key in scene.headline if key in summary.statistics
+            key: summary.statistics[key] for key in plotted.headline if key in summary.statistics
         }
         self._show_figures(fit, figures if has_ended else _figures_at(fit, index))
 
     def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
-        self._icon.setPixmap(self._look.theme.icon(icon, color).pixmap(20, 20))
+        self._icon.setPixmap(self._appearance.theme.icon(icon, color).pixmap(20, 20))
         self.status.setText(status)
         self.detail.setText(detail)
 
     def _parameter_table(self, summary: Summary, parts: Mapping[str, Sequence[Parameter]]) -> str:
         """Of many groups, only the first parameters: the table below the plots has them all."""
-        muted, lines = self._look.theme.muted, list[str]()
+        muted, lines = self._appearance.theme.muted, list[str]()
         named = {name for fit in summary.fits for name in names_in_result(fit)}
         for heading, parameters in parts.items():
             if heading and parameters:
@@ -174,7 +183,7 @@ class EstimatesPage(QWidget):
                     f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>{heading}</b></td>"
                 )
                 lines.append(f"<tr>{cell}</tr>")
-            shown = parameters[:MOST_GROUPED] if summary.groups else parameters
+            shown = parameters[:MAX_GROUPED] if summary.groups else parameters
             for parameter in shown:
                 is_redundant = math.isnan(parameter.estimate) and parameter.name in named
                 value = "redundant" if is_redundant else estimate_text(parameter)
@@ -210,14 +219,14 @@ class EstimatesPage(QWidget):
 
     def _show_notes(self, layout: QLayout, notes: Sequence[Note]) -> None:
         clear(layout)
-        for note in notes[:MOST_NOTES]:
+        for note in notes[:MAX_NOTES]:
             content = column(label(note.message, wrap=True), margin=8)
             if note.remedy:
-                content.addLayout(row(self._mend_button(note.remedy), None))
+                content.addLayout(row(self._remedy_button(note.remedy), None))
             layout.addWidget(frame("warning" if note.remedy else "note", content))
 
-    def _mend_button(self, remedy: Remedy) -> QWidget:
-        return button(elided(remedy.label, 40), partial(self._document.mend, remedy))
+    def _remedy_button(self, remedy: Remedy) -> QWidget:
+        return button(elided(remedy.label, 40), partial(self._document.apply_remedy, remedy))
 
     def _scroll_to_notes(self) -> None:
         top = self.body.y() + self._notes.geometry().top()

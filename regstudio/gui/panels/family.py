@@ -30,15 +30,15 @@ class FamilyPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, scene, family = project.spec, self._results.scene, FAMILIES[project.spec.family]
+        spec, plotted, family = project.spec, self._results.plotted, FAMILIES[project.spec.family]
         self.setVisible(not spec.is_density)
         self.family.show_value(family.name)
         links = {name: name.capitalize() for name in family.links}
         links["identity"] = "Straight line" if kind_of(spec) is LOGISTIC else "None"
         self.link.offer(links, spec.link_name)
-        if scene and (classes := scene.fit.sample.classes):
+        if plotted and (classes := plotted.fit.sample.classes):
             self.event_class.offer({name: name for name in sorted(classes)}, classes[1])
-        self.event_class.setEnabled(scene is not None)
+        self.event_class.setEnabled(plotted is not None)
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
         self._form.setRowVisible(self.link, family is not GAUSSIAN or spec.link is not None)
         self._form.setRowVisible(self.event_class, family is BINOMIAL)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
 
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import IconButton, Picker, add_choice, elided, row, tooltip
-from regstudio.project import kept_edits
+from regstudio.project import saved_fit_edits
 
 
 class FitBar(QFrame):
@@ -19,7 +19,9 @@ class FitBar(QFrame):
         self.picker = Picker("Fit", role="title")
         self.name = QLineEdit(placeholderText="a name for this fit", maxLength=100)
         self._keep = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.more = IconButton(context.look, "dots-vertical", "Name, overlay, compare or delete")
+        self.more = IconButton(
+            context.appearance, "dots-vertical", "Name, overlay, compare or delete"
+        )
         self.more.setMenu(QMenu(self))
         layout = row(self.picker, self.name, self._keep, self.more, spacing=0)
         layout.setContentsMargins(6, 4, 4, 0)
@@ -42,11 +44,11 @@ class FitBar(QFrame):
         overlays.aboutToShow.connect(partial(self.list_overlays, overlays))
 
     def keep(self) -> None:
-        if self._document.edit("Keep the fit", kept_edits.duplicated):
+        if self._document.edit("Keep the fit", saved_fit_edits.duplicated):
             self._document.alerts.remarked.emit("Kept the fit. Changes now go to a duplicate.")
 
     def delete(self) -> None:
-        self._document.edit("Delete the fit", kept_edits.without_current)
+        self._document.edit("Delete the fit", saved_fit_edits.without_current)
 
     def ask_name(self) -> None:
         self.name.setText(self.picker.currentText())
@@ -68,12 +70,14 @@ class FitBar(QFrame):
         self._document.edit("Change the overlay", lambda p: p.with_fit(index, overlaid=wanted))
 
     def _switch(self, index: str) -> None:
-        self._document.edit("Switch fits", partial(kept_edits.switched, index=int(index)))
+        self._document.edit("Switch fits", partial(saved_fit_edits.switched, index=int(index)))
 
     def _rename(self) -> None:
         if not self.name.isHidden():
             self._show_picker()
-            self._document.edit("Name the fit", partial(kept_edits.named, typed=self.name.text()))
+            self._document.edit(
+                "Name the fit", partial(saved_fit_edits.named, typed=self.name.text())
+            )
 
     def _show_picker(self) -> None:
         self.name.blockSignals(True)

@@ -24,7 +24,7 @@ from regstudio.gui.widgets import (
 )
 from regstudio.project.fit_edits import parameters_of
 
-MOST_TICKS = 20
+MAX_TICKS = 20
 SHARING = "One value for all groups, with a test of whether it differs between them."
 
 
@@ -45,16 +45,16 @@ class GroupPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, scene = project.spec, self._results.scene
+        spec, plotted = project.spec, self._results.plotted
         columns = {name: f"by {name}" for name in [*project.table.by_name, spec.by] if name}
         self.by.offer({"": "none", **columns}, spec.by or "")
         self._sharing.setVisible(spec.by is not None)
         names = list(self.ticks)
-        if scene:
-            names = scene.fit.sample.ungrouped.parameters
-        elif self._results.trouble:
+        if plotted:
+            names = plotted.fit.sample.ungrouped.parameters
+        elif self._results.error_message:
             names = parameters_of(spec, project.table)
-        if (names := [*dict.fromkeys([*names[:MOST_TICKS], *spec.shared])] * bool(spec.by)) != list(
+        if (names := [*dict.fromkeys([*names[:MAX_TICKS], *spec.shared])] * bool(spec.by)) != list(
             self.ticks
         ):
             self._list(names)
@@ -83,7 +83,7 @@ class GroupPicker(QWidget):
 class GroupTable(QFrame):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._results, self._look = context.results, context.look
+        self._results, self._appearance = context.results, context.appearance
         self.view, self.message = CellsView(), label(role="muted")
         self.message.setMinimumWidth(1)
         top = row(self.message, button("Copy", self.view.copy))
@@ -94,18 +94,18 @@ class GroupTable(QFrame):
         self.view.setAccessibleName("Results by group")
         self.view.clicked.connect(self._focus)
         self._results.changed.connect(self._refresh)
-        self._look.changed.connect(self._refresh)
+        self._appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        scene = self._results.scene
-        if scene and self._results.previewing:
+        plotted = self._results.plotted
+        if plotted and self._results.showing_trial:
             return
-        summary = scene.summary if scene else None
+        summary = plotted.summary if plotted else None
         tests = summary.differences.items() if summary else ()
         message = "  ·  ".join(
             difference_text(*one, summary.spec.level) for one in tests if summary
         )
-        if scene and (within := scene.fit.sample.within):
+        if plotted and (within := plotted.fit.sample.within):
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."
             )
@@ -115,7 +115,7 @@ class GroupTable(QFrame):
             if summary
             else []
         )
-        colors = {level: self._look.theme.color(code) for code, level in enumerate(drawn)}
+        colors = {level: self._appearance.theme.color(code) for code, level in enumerate(drawn)}
         self.view.show_sheet(groups_sheet(summary) if summary else Sheet(), colors)
 
     def _focus(self, index: QModelIndex) -> None:

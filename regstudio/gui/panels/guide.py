@@ -11,7 +11,7 @@ class Guide(QFrame):
         super().__init__()
         self._document, self._text = context.document, label(wrap=True)
         self._dismissed: object = None
-        close = IconButton(context.look, "close", "Hide this hint")
+        close = IconButton(context.appearance, "close", "Hide this hint")
         layout = row(self._text, close, margin=6)
         layout.setStretch(0, 1)
         self.setLayout(layout)

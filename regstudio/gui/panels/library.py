@@ -27,14 +27,14 @@ NAME = Qt.ItemDataRole.UserRole
 class Library(QFrame):
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self._document, self._look = context.document, context.look
+        self._document, self._appearance = context.document, context.appearance
         self.search = QLineEdit(placeholderText="Search, as in: decay, IC50, peak, enzyme")
         self.search.setAccessibleName("Search the curves")
         self.list = QListWidget()
         self.list.setIconSize(THUMBNAIL)
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.typeset, self.reports = Typeset(context.look), label(role="muted", wrap=True)
+        self.typeset, self.reports = Typeset(context.appearance), label(role="muted", wrap=True)
         self.add_button = button("Add to the model", lambda: self._take(adding=True))
         self.use_button = button("Use this curve", self._take, "primary")
         buttons = row(None, self.add_button, self.use_button)
@@ -75,7 +75,7 @@ class Library(QFrame):
         for curve in CURVES.values():
             if _matches(curve, self.search.text()):
                 text = f"{curve.title}  ·  {curve.family}\n{curve.equation}"
-                item = QListWidgetItem(_thumbnail(curve, self._look.theme), text, self.list)
+                item = QListWidgetItem(_thumbnail(curve, self._appearance.theme), text, self.list)
                 item.setData(NAME, curve.name)
         self.list.setCurrentRow(0)
         self._describe()

@@ -22,7 +22,15 @@ from regstudio.gui.panels.groups import GroupPicker
 from regstudio.gui.panels.model_text import ModelText
 from regstudio.gui.panels.parameters import ParameterTable
 from regstudio.gui.panels.terms import TermPicker
-from regstudio.gui.widgets import Fold, Picker, Segments, column, form, label, scrolling
+from regstudio.gui.widgets import (
+    CollapsibleSection,
+    Picker,
+    SegmentedButtons,
+    column,
+    form,
+    label,
+    scrolling,
+)
 from regstudio.project.fit_edits import with_options
 from regstudio.project.kinds import CURVE, DISTRIBUTION, KINDS, LINEAR, LOGISTIC, kind_of
 from regstudio.project.project import Project
@@ -30,15 +38,19 @@ from regstudio.project.project import Project
 WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations (σ)"}
 COVARIANCES = {"auto": "Classical", "hc1": "Robust (HC1)", "hc3": "Robust (HC3)"}
 RELATIVE = {"1/fitted()": "1/Y, of the fitted curve", "1/fitted()^2": "1/Y², of the fitted curve"}
-MOST_ROWS_CHECKED = 20_000
+MAX_ROWS_CHECKED = 20_000
 """In a larger table, typing checks only the syntax and the names, so that it stays quick."""
 
 
 class ModelPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results, look = context.document, context.results, context.look
-        self.kinds = Segments({kind.label: kind.description for kind in KINDS}, across=2)
+        self._document, self._results, appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
+        self.kinds = SegmentedButtons({kind.label: kind.description for kind in KINDS}, across=2)
         self.terms, self.curve = TermPicker(context), CurvePicker(context)
         self.distribution, self.family = DistributionPicker(context), FamilyPicker(context)
         self.engine, self.parameters = EnginePicker(context), ParameterTable(context)
@@ -64,8 +76,8 @@ class ModelPanel(QWidget):
             "Confidence (%)": self.level,
         }
         inference = column(form(choices), label("Also report"), self.derive, spacing=4)
-        self.rows_fold = Fold(look, "Rows and weights", rows)
-        self.inference_fold = Fold(look, "Errors and intervals", inference)
+        self.rows_fold = CollapsibleSection(appearance, "Rows and weights", rows)
+        self.inference_fold = CollapsibleSection(appearance, "Errors and intervals", inference)
         self._kind = LINEAR
         pickers = (self.kinds, self.terms, self.curve, self.distribution)
         parts = (*pickers, label("Model", "heading"), self.model, self.groups, self.family)
@@ -123,10 +135,10 @@ class ModelPanel(QWidget):
             self._refresh()
 
     def _check_derived(self, text: str) -> None:
-        if scene := self._results.scene:
+        if plotted := self._results.plotted:
             try:
                 for expression in definitions(text).values():
-                    parse_derived(expression, scene.fit.problem.misfit.names)
+                    parse_derived(expression, plotted.fit.problem.misfit.names)
             except TextError as error:
                 offset = text.find(error.text)
                 raise TextError(
@@ -157,7 +169,7 @@ class ModelPanel(QWidget):
                 model_of(project.table, spec)
             else:
                 parse_over(text, project.table)
-            if len(project.table) <= MOST_ROWS_CHECKED:
+            if len(project.table) <= MAX_ROWS_CHECKED:
                 draw_sample(project.table, spec, project.excluded)
         except InputError as error:
             if isinstance(error, TextError) and error.text == normalized(text):

@@ -32,13 +32,13 @@ LONGEST_LINE = 70
 class ModelText(ExpressionField):
     def __init__(self, context: Context, check: Callable[[str], object]) -> None:
         super().__init__(context, "Model", "y ~ x   or   y = a*exp(-k*x)", check)
-        self.legend, self.typeset = label(role="muted", wrap=True), Typeset(context.look)
+        self.legend, self.typeset = label(role="muted", wrap=True), Typeset(context.appearance)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = self.layout()
         assert layout
         layout.addWidget(self.legend)
         layout.addWidget(self.typeset)
-        context.look.changed.connect(self.recheck)
+        context.appearance.changed.connect(self.recheck)
 
     def show_error(self, error: InputError | None) -> None:
         super().show_error(error)
@@ -58,7 +58,7 @@ class ModelText(ExpressionField):
     def _legend_text(self, equation: Equation, table: Table) -> str:
         def colored(names: list[str], color: Color) -> str:
             text = escape(elided(", ".join(names), 80))
-            return f"<font color='{self._look.theme.color(color).name()}'>{text}</font>"
+            return f"<font color='{self._appearance.theme.color(color).name()}'>{text}</font>"
 
         parts = [
             f"Columns: {colored(equation.columns, COLUMNS)}",
@@ -76,7 +76,7 @@ class ModelText(ExpressionField):
         for token, following in pairwise(tokenize(self.text)):
             if token.kind == "name" and token.text in colors and following.text != "(":
                 style = QTextCharFormat()
-                style.setForeground(self._look.theme.color(colors[token.text]))
+                style.setForeground(self._appearance.theme.color(colors[token.text]))
                 selections.append(self._styled(token.start, token.end, style))
         self.editor.setExtraSelections(selections)
 

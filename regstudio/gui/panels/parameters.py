@@ -13,13 +13,23 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.spec import FitSpec
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
-from regstudio.gui.widgets import Fold, Slider, button, clear, column, elided, label, row, tooltip
+from regstudio.gui.widgets import (
+    CollapsibleSection,
+    Slider,
+    button,
+    clear,
+    column,
+    elided,
+    label,
+    row,
+    tooltip,
+)
 from regstudio.project.fit_edits import parameters_of, with_options
 from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
 from regstudio.project.project import Project
 from regstudio.project.sliders import slider_spans
 
-MOST_ROWS = 40
+MAX_ROWS = 40
 RESOLUTION = 400
 Edit = Callable[[str, Callable[[Project], Project]], None]
 
@@ -96,11 +106,11 @@ class ParameterRow(QWidget):
         self._edit(f"{'Fix' if wanted else 'Free'} {self._name}", change)
 
 
-class ParameterTable(Fold):
+class ParameterTable(CollapsibleSection):
     def __init__(self, context: Context) -> None:
         self._list = column(spacing=8)
         self.reset_button = button("Use automatic starts", self._reset)
-        super().__init__(context.look, "Parameters", column(self._list, self.reset_button))
+        super().__init__(context.appearance, "Parameters", column(self._list, self.reset_button))
         self._document, self._results = context.document, context.results
         self.rows: dict[str, ParameterRow] = {}
         self._values: dict[str, float] = {}
@@ -109,24 +119,24 @@ class ParameterTable(Fold):
 
     def _refresh(self) -> None:
         """Rows are slow to make, so a table that is folded away is not kept up."""
-        project, scene = self._document.project, self._results.scene
+        project, plotted = self._document.project, self._results.plotted
         if project is None or not self.header.isChecked():
             clear(self._list)
             self.rows = {}
             return
-        if self._results.pending or self._results.previewing:
+        if self._results.pending or self._results.showing_trial:
             return
         spec = project.spec
-        fitted = scene.fit.problem.names if scene else parameters_of(spec, project.table)
-        names = list(dict.fromkeys([*fitted[:MOST_ROWS], *spec.start, *spec.fix, *spec.bounds]))
+        fitted = plotted.fit.problem.names if plotted else parameters_of(spec, project.table)
+        names = list(dict.fromkeys([*fitted[:MAX_ROWS], *spec.start, *spec.fix, *spec.bounds]))
         if names != list(self.rows):
             self._list_rows(names)
         self.reset_button.setVisible(bool(spec.start))
         for line in self.rows.values():
             line.show_request(spec)
             line.value.setPlaceholderText("automatic")
-        if scene:
-            self._show_fit(scene.fit)
+        if plotted:
+            self._show_fit(plotted.fit)
         else:
             for line in self.rows.values():
                 line.show_slider(0, 0, 0)
@@ -136,20 +146,20 @@ class ParameterTable(Fold):
         self.rows = {name: ParameterRow(name, self._edit) for name in names}
         for line in self.rows.values():
             self._list.addWidget(line)
-            line.dragged.connect(self._preview)
+            line.dragged.connect(self._show_trial)
             line.dropped.connect(self._drop)
 
     def _show_fit(self, fit: Fit) -> None:
         values, low, high = slider_spans(fit)
         self._values = dict(zip(fit.problem.names, values.tolist(), strict=True))
-        for index, name in enumerate(fit.problem.names[:MOST_ROWS]):
+        for index, name in enumerate(fit.problem.names[:MAX_ROWS]):
             self.rows[name].show_slider(self._values[name], float(low[index]), float(high[index]))
             if math.isfinite(start := fit.path[0, index]):
                 self.rows[name].value.setPlaceholderText(short(start, 4))
 
-    def _preview(self, name: str, value: float) -> None:
+    def _show_trial(self, name: str, value: float) -> None:
         theta = np.array([*(self._values | {name: value}).values()])
-        self._results.preview(lambda fit, _: fit.set_out_from(theta))
+        self._results.show_trial(lambda fit, _: fit.set_out_from(theta))
 
     def _drop(self, name: str, value: float) -> None:
         """The run then sets out from the very curve that was showing."""
@@ -161,7 +171,7 @@ class ParameterTable(Fold):
             return with_value(project, name, value)
 
         self._edit(f"Move {name}", change)
-        if self._results.previewing:
+        if self._results.showing_trial:
             self._results.refit()
 
     def _reset(self) -> None:

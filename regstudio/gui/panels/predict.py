@@ -12,7 +12,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.data.table import Kind, Table
 from regstudio.export.predictions import (
     FLAG,
-    MOST_ROWS,
+    MAX_ROWS,
     prediction_sheet,
     reading_sheet,
     rows_lacking,
@@ -33,10 +33,10 @@ from regstudio.gui.alerts import explained
 from regstudio.gui.cells_view import CellsView
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NUMBER_GAPS, typed_like
-from regstudio.gui.widgets import Picker, Segments, button, column, form, label, refill, row
+from regstudio.gui.widgets import Picker, SegmentedButtons, button, column, form, label, refill, row
 from regstudio.gui.worker import Worker
 
-MOST_FIELDS = 10
+MAX_FIELDS = 10
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
@@ -48,7 +48,7 @@ class PredictPage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results, self._worker = context.results, Worker(self)
-        self.direction = Segments(DIRECTIONS)
+        self.direction = SegmentedButtons(DIRECTIONS)
         self.unknown = Picker("The predictor to read off")
         self.fields: dict[str, QLineEdit] = {}
         self.message, self.view = label(role="muted", wrap=True), CellsView()
@@ -68,10 +68,10 @@ class PredictPage(QWidget):
     def _refresh(self) -> None:
         self._worker.abandon()
         self._show("", Sheet())
-        if not self.isVisible() or (scene := self._results.scene) is None:
+        if not self.isVisible() or (plotted := self._results.plotted) is None:
             return
-        fit, backward = scene.fit, self.direction.group.checkedId() == 1
-        within, apart = fit.sample.within, [g.level for g in scene.summary.groups if g.summary]
+        fit, backward = plotted.fit, self.direction.group.checkedId() == 1
+        within, apart = fit.sample.within, [g.level for g in plotted.summary.groups if g.summary]
         self.group.offer({level: f"For {level}" for level in apart}, within.label if within else "")
         self.group.setVisible(bool(apart) and not fit.spec.is_density)
         self.direction.setVisible(not fit.spec.is_density)
@@ -87,7 +87,7 @@ class PredictPage(QWidget):
         response = fit.sample.model.columns[0]
         unknown = chosen if backward else response
         self._offer_fields(
-            fit, [name for name in fit.sample.columns if name != unknown][:MOST_FIELDS]
+            fit, [name for name in fit.sample.columns if name != unknown][:MAX_FIELDS]
         )
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
@@ -97,7 +97,9 @@ class PredictPage(QWidget):
             typed = {
                 name: text for name, field in self.fields.items() if (text := field.text().strip())
             }
-            self._worker.submit(partial(_answer, fit, unknown, typed), self._deliver, self._fail)
+            self._worker.submit(
+                partial(_compute_sheet, fit, unknown, typed), self._deliver, self._fail
+            )
 
     def _offer_fields(self, fit: Fit, names: list[str]) -> None:
         if names != list(self.fields):
@@ -109,8 +111,8 @@ class PredictPage(QWidget):
             is_predictor = name in fit.sample.model.predictors
             field.setPlaceholderText(typical_text(fit, name) if is_predictor else "")
 
-    def _deliver(self, answer: tuple[str, Sheet]) -> None:
-        self._show(*answer)
+    def _deliver(self, result: tuple[str, Sheet]) -> None:
+        self._show(*result)
 
     def _fail(self, error: Exception) -> None:
         self._show(explained(error), Sheet())
@@ -123,7 +125,7 @@ class PredictPage(QWidget):
         self.copy_button.setEnabled(len(sheet.cells) > 1)
 
 
-def _answer(
+def _compute_sheet(
     fit: Fit, unknown: str, typed: Mapping[str, str], progress: Progress
 ) -> tuple[str, Sheet]:
     sample, response = fit.sample, fit.sample.model.columns[0]
@@ -139,7 +141,7 @@ def _answer(
         message = "Type one or more values, separated by spaces or semicolons."
         if not rows.size:
             return message, Sheet()
-        first = f"first {MOST_ROWS:,} " * (rows.size == MOST_ROWS)
+        first = f"first {MAX_ROWS:,} " * (rows.size == MAX_ROWS)
         message += f" Below are the {first}rows whose {unknown} is empty."
     if unknown == response:
         message += f" The fit is of {sample.outcome}." * (sample.outcome != response)
@@ -153,8 +155,8 @@ def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
     """One value stands for all rows. Predictors that were left empty take typical values."""
     columns = {name: _typed_column(fit, name, text) for name, text in typed.items()}
     lengths = {len(values) for values in columns.values()} - {1}
-    if len(lengths) > 1 or max(lengths, default=1) > MOST_ROWS:
-        raise InputError(f"Type as many values in each field, up to {MOST_ROWS:,}, or just one.")
+    if len(lengths) > 1 or max(lengths, default=1) > MAX_ROWS:
+        raise InputError(f"Type as many values in each field, up to {MAX_ROWS:,}, or just one.")
     return varied(fit, columns)
 
 

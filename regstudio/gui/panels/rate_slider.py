@@ -8,35 +8,39 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from regstudio.gui.context import Context
 from regstudio.gui.widgets import Slider
 
-NOTCHES_A_DECADE = 60
+NOTCHES_PER_DECADE = 60
 BELOW, ABOVE = 2.5, 0.5
 """The decades that it spans on each side of the limit."""
-PREVIEW_STEPS = 150
+TRIAL_STEPS = 150
 HANDLE_PIXELS = 14
 
 
 class RateSlider(Slider):
     def __init__(self, context: Context) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._document, self._results, self._look = context.document, context.results, context.look
+        self._document, self._results, self._appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
         self._anchor, self._is_marked = 1.0, False
         self.setAccessibleName("Learning rate slider")
-        self.setRange(round(-BELOW * NOTCHES_A_DECADE), round(ABOVE * NOTCHES_A_DECADE))
-        self.setSingleStep(NOTCHES_A_DECADE // 10)
-        self.setPageStep(NOTCHES_A_DECADE // 3)
+        self.setRange(round(-BELOW * NOTCHES_PER_DECADE), round(ABOVE * NOTCHES_PER_DECADE))
+        self.setSingleStep(NOTCHES_PER_DECADE // 10)
+        self.setPageStep(NOTCHES_PER_DECADE // 3)
         self.valueChanged.connect(self._slide)
         self.sliderReleased.connect(self._slide)
         self._results.changed.connect(self._refresh)
 
     @property
     def rate(self) -> float:
-        return float(f"{self._anchor * 10 ** (self.value() / NOTCHES_A_DECADE):.2g}")
+        return float(f"{self._anchor * 10 ** (self.value() / NOTCHES_PER_DECADE):.2g}")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self._is_marked:
             x = HANDLE_PIXELS / 2 + (self.width() - HANDLE_PIXELS) * BELOW / (BELOW + ABOVE)
-            color = QColor(self._look.theme.error)
+            color = QColor(self._appearance.theme.error)
             with QPainter(self) as painter:
                 painter.setPen(QPen(color, 2))
                 painter.drawLine(QPointF(x, 0), QPointF(x, self.height()))
@@ -44,25 +48,25 @@ class RateSlider(Slider):
                 painter.fillRect(QRectF(x, 0, self.width() - x, self.height()), color)
 
     def _refresh(self) -> None:
-        scene = self._results.scene
-        if scene is None or self.isSliderDown() or not scene.fit.spec.optimizer.takes_rate:
+        plotted = self._results.plotted
+        if plotted is None or self.isSliderDown() or not plotted.fit.spec.optimizer.takes_rate:
             return
-        spec, (modest, stable) = scene.fit.spec, scene.rates
+        spec, (modest, stable) = plotted.fit.spec, plotted.rates
         self._is_marked = stable > 0 and spec.optimizer.has_stable_limit
         self._anchor = next((rate for rate in (stable, 10 * modest) if 0 < rate < math.inf), 1.0)
         rate = spec.learning_rate or (modest if modest > 0 else self._anchor / 10)
         self.blockSignals(True)
-        self.setValue(round(NOTCHES_A_DECADE * (math.log10(rate) - math.log10(self._anchor))))
+        self.setValue(round(NOTCHES_PER_DECADE * (math.log10(rate) - math.log10(self._anchor))))
         self.blockSignals(False)
         self.update()
 
     def _slide(self) -> None:
         rate = self.rate
         if self.isSliderDown():
-            self._results.preview(
-                lambda fit, progress: fit.at_rate(rate, PREVIEW_STEPS, progress), at_end=True
+            self._results.show_trial(
+                lambda fit, progress: fit.at_rate(rate, TRIAL_STEPS, progress), at_end=True
             )
             return
         self._document.set_options("Change the learning rate", learning_rate=rate)
-        if self._results.previewing:
+        if self._results.showing_trial:
             self._results.refit()

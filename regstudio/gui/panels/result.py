@@ -25,9 +25,9 @@ class DetailsPage(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        scene = self._results.scene if self.isVisible() else None
-        self.view.show_sheet(SHEETS[self.picker.value](scene.summary) if scene else Sheet())
-        self.copy_button.setEnabled(scene is not None)
+        plotted = self._results.plotted if self.isVisible() else None
+        self.view.show_sheet(SHEETS[self.picker.value](plotted.summary) if plotted else Sheet())
+        self.copy_button.setEnabled(plotted is not None)
 
 
 class ResultPanel(QWidget):
@@ -43,12 +43,12 @@ class ResultPanel(QWidget):
         self.setLayout(column(frame("panel", column(self.tabs))))
         self.setMinimumWidth(290)
         self._results = context.results
-        self._results.changed.connect(self._surface_trouble)
+        self._results.changed.connect(self._reveal_error)
         context.document.began.connect(self._show_the_result)
 
     def _show_the_result(self) -> None:
         self.tabs.setCurrentWidget(self.estimates)
 
-    def _surface_trouble(self) -> None:
-        if self._results.trouble:
+    def _reveal_error(self) -> None:
+        if self._results.error_message:
             self._show_the_result()

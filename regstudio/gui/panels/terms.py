@@ -25,7 +25,7 @@ from regstudio.models import editing
 from regstudio.models.terms import Formula, Term
 
 NAME, FORM = 0, 1
-MOST_VISIBLE, MOST_OFFERED, HIGHEST_DEGREE = 7, 60, 10
+MAX_VISIBLE, MAX_OFFERED, HIGHEST_DEGREE = 7, 60, 10
 
 
 class TermPicker(QWidget):
@@ -34,7 +34,9 @@ class TermPicker(QWidget):
         self._document = context.document
         self._table, self._formula = Table(()), Formula(Name(""))
         self.response = Picker("Response")
-        self.transform = IconButton(context.look, "function-variant", "Transform the response")
+        self.transform = IconButton(
+            context.appearance, "function-variant", "Transform the response"
+        )
         self.predictors = QTreeWidget(columnCount=2)
         self.intercept = QCheckBox("Intercept")
         self.interactions = QPushButton("Interactions   ")
@@ -108,7 +110,7 @@ class TermPicker(QWidget):
             item.setToolTip(FORM, "Polynomial, transform or category")
         tree.blockSignals(False)
         height = max(tree.sizeHintForRow(0), 20)
-        tree.setFixedHeight(height * min(max(len(offered), 2), MOST_VISIBLE) + 6)
+        tree.setFixedHeight(height * min(max(len(offered), 2), MAX_VISIBLE) + 6)
 
     def _form_text(self, name: str) -> str:
         return editing.describe(editing.form_of(self._formula, name), self._table.by_name[name])
@@ -158,7 +160,7 @@ class TermPicker(QWidget):
             offer(menu, "Category", editing.category(name))
         if editing.is_category(current, source):
             references = menu.addMenu("Reference level")
-            for level in editing.levels_of(source)[:MOST_OFFERED]:
+            for level in editing.levels_of(source)[:MAX_OFFERED]:
                 offer(references, level, editing.category(name, level))
         corner = self.predictors.visualItemRect(item).bottomRight() - QPoint(96, 0)
         menu.popup(self.predictors.viewport().mapToGlobal(corner))
@@ -175,8 +177,8 @@ class TermPicker(QWidget):
     def _offer_interactions(self) -> None:
         menu, formula = self.interactions.menu(), self._formula
         menu.clear()
-        terms: list[Term] = [*islice(combinations(formula.factors, 2), MOST_OFFERED)]
-        terms += islice(combinations(formula.factors, 3), MOST_OFFERED - len(terms))
+        terms: list[Term] = [*islice(combinations(formula.factors, 2), MAX_OFFERED)]
+        terms += islice(combinations(formula.factors, 3), MAX_OFFERED - len(terms))
         for term in terms:
             chosen = partial(
                 self._commit, "Change an interaction", editing.with_term_toggled(formula, term)

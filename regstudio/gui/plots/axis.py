@@ -21,7 +21,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._axis = Axis("", (0, 1))
         self._labels: dict[float, str] = {}
-        self._font, self._ink = QFont(), QColor()
+        self._font, self._text_color = QFont(), QColor()
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=False, tickAlpha=255)
         self.setStyle(textFillLimits=[(0, 1.5)])
@@ -31,7 +31,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
     def recolor(self, theme: Theme) -> None:
         self.setPen(theme.border)
         self.setTextPen(theme.muted)
-        self._ink = QColor(theme.text)
+        self._text_color = QColor(theme.text)
 
     def show_axis(self, axis: Axis, font: QFont) -> float:
         """Returns the room that it needs across its length."""
@@ -89,7 +89,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             strip = QRectF(-size.height(), 0, size.height(), metrics.height())
         text = metrics.elidedText(self._axis.label, Qt.TextElideMode.ElideRight, int(strip.width()))
         painter.setFont(self._font)
-        painter.setPen(self._ink)
+        painter.setPen(self._text_color)
         painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
 

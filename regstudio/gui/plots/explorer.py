@@ -1,4 +1,4 @@
-"""Lets the pointer explore a live film: probe it, set the start on it, turn it, zoom into it."""
+"""Lets the pointer explore a chart: probe it, set the start on it, turn it, zoom into it."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from regstudio.charts.chart import Box, Chart, Film
-from regstudio.charts.live import Live, Probe
+from regstudio.charts.chart import Box, Chart, ChartAnimation
+from regstudio.charts.interactive import InteractiveChart, Probe
 from regstudio.feedback.progress import Progress
 from regstudio.gui.context import Context
 from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.worker import Worker
 from regstudio.project.fit_edits import restarted
 
-SETTLE_MILLISECONDS = 90
+ZOOM_DELAY_MILLISECONDS = 90
 
 
 class Explorer(QObject):
@@ -23,42 +23,42 @@ class Explorer(QObject):
     def __init__(self, context: Context, view: ChartView) -> None:
         super().__init__(view)
         self._document, self._results, self._view = context.document, context.results, view
-        self._live: Live | None = None
-        self._film: Film | None = None
+        self._interactive: InteractiveChart | None = None
+        self._animation: ChartAnimation | None = None
         self._probe: Probe | None = None
-        self._turn = (0.0, 0.0)
+        self._rotation = (0.0, 0.0)
         self._prober, self._refiner, self._starter = Worker(self), Worker(self), Worker(self)
-        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
-        self._settle.timeout.connect(self._refine)
-        view.zoomed.connect(self._settle.start)
+        self._zoom_timer = QTimer(self, singleShot=True, interval=ZOOM_DELAY_MILLISECONDS)
+        self._zoom_timer.timeout.connect(self._refine)
+        view.zoomed.connect(self._zoom_timer.start)
         view.hovered.connect(self._hover)
         view.dragged.connect(self._drag)
-        self._results.ghost_changed.connect(self._haunt)
+        self._results.preview_changed.connect(self._redraw_preview)
 
-    def explore(self, live: Live | None) -> None:
+    def explore(self, interactive: InteractiveChart | None) -> None:
         for worker in (self._prober, self._refiner, self._starter):
             worker.abandon()
-        self._settle.stop()
-        self._live, self._film, self._probe = live, live, None
-        if live and live.turned:
+        self._zoom_timer.stop()
+        self._interactive, self._animation, self._probe = interactive, interactive, None
+        if interactive and interactive.rotated:
             self._view.grab_drags(Qt.CursorShape.OpenHandCursor, "Drag to turn the surface")
-            self._film = live.turned(*self._turn)
-        elif live and live.probe:
+            self._animation = interactive.rotated(*self._rotation)
+        elif interactive and interactive.probe:
             self._view.grab_drags(Qt.CursorShape.CrossCursor, "Click or drag to set the start")
 
-    def sharpen(self) -> None:
+    def start_refining(self) -> None:
         """Go on from the first picture, once that is on show."""
         self._refine(level=1)
 
     @np.errstate(all="ignore")
     def chart_at(self, position: float) -> Chart | None:
-        if self._live is None or self._film is None:
+        if self._interactive is None or self._animation is None:
             return None
-        chart, ghost = self._film(position), self._results.ghost
+        chart, theta = self._animation(position), self._results.preview_theta
         if self._probe:
             return replace(chart, layers=(*chart.layers, *self._probe.layers))
-        if self._live.ghost and ghost is not None:
-            return replace(chart, layers=(*chart.layers, *self._live.ghost(ghost)))
+        if self._interactive.preview_layers and theta is not None:
+            return replace(chart, layers=(*chart.layers, *self._interactive.preview_layers(theta)))
         return chart
 
     @property
@@ -66,16 +66,20 @@ class Explorer(QObject):
         return self._probe.text if self._probe else ""
 
     def _refine(self, level: int = 0) -> None:
-        if self._live is None or level >= len(self._live.refinements) or not self._view.chart:
+        if (
+            self._interactive is None
+            or level >= len(self._interactive.refinements)
+            or not self._view.chart
+        ):
             return
-        refinement = self._live.refinements[level]
+        refinement = self._interactive.refinements[level]
 
         @np.errstate(all="ignore")
-        def job(box: Box, progress: Progress) -> Film:
+        def job(box: Box, progress: Progress) -> ChartAnimation:
             return refinement(box, progress)
 
-        def adopt(film: Film) -> None:
-            self._film = film
+        def adopt(animation: ChartAnimation) -> None:
+            self._animation = animation
             self.changed.emit()
             self._refine(level + 1)
 
@@ -84,7 +88,11 @@ class Explorer(QObject):
         )
 
     def _hover(self, place: tuple[float, float] | None, starting: bool = False) -> None:
-        if self._live is None or (probe := self._live.probe) is None or self._results.previewing:
+        if (
+            self._interactive is None
+            or (probe := self._interactive.probe) is None
+            or self._results.showing_trial
+        ):
             return
         if place is None:
             self._prober.abandon()
@@ -97,22 +105,25 @@ class Explorer(QObject):
 
     def _show_probe(self, probe: Probe | None) -> None:
         self._probe = probe
-        self._results.haunt(probe.theta if probe else None)
+        self._results.set_preview(probe.theta if probe else None)
         self.changed.emit()
 
     def _start(self, probe: Probe | None) -> None:
-        if probe and (scene := self._results.scene):
-            start = scene.fit.start_at(probe.theta)
+        if probe and (plotted := self._results.plotted):
+            start = plotted.fit.start_at(probe.theta)
             self._document.edit("Move the start", partial(restarted, start=start))
 
     def _drag(self, drag: Drag) -> None:
-        if self._live and self._live.turned:
-            self._turn = self._turn[0] + drag.across, min(max(self._turn[1] + drag.up, -0.5), 0.3)
-            self._film = self._live.turned(*self._turn)
+        if self._interactive and self._interactive.rotated:
+            self._rotation = (
+                self._rotation[0] + drag.across,
+                min(max(self._rotation[1] + drag.up, -0.5), 0.3),
+            )
+            self._animation = self._interactive.rotated(*self._rotation)
             self.changed.emit()
         else:
             self._hover((drag.x, drag.y), starting=drag.ended)
 
-    def _haunt(self) -> None:
-        if self._live and self._live.ghost:
+    def _redraw_preview(self) -> None:
+        if self._interactive and self._interactive.preview_layers:
             self.changed.emit()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel
 
 from regstudio.charts.chart import Chart
 from regstudio.gui.plots.view import magnification
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets import elided
 
 LONGEST_KEY = 30
@@ -16,9 +16,9 @@ LONGEST_KEY = 30
 
 
 class Footer(QLabel):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self._look = look
+        self._appearance = appearance
         self._chart: Chart | None = None
         self._shown: object = None
         self.setProperty("role", "muted")
@@ -34,12 +34,12 @@ class Footer(QLabel):
     def describe(self, chart: Chart, reading: str = "") -> None:
         """A reading takes the caption's place and not more, so the plot holds still under it."""
         self._chart, scale = chart, magnification(self.parentWidget() or self)
-        shown = chart.legend, chart.remarks, reading, scale, self._look.theme
+        shown = chart.legend, chart.remarks, reading, scale, self._appearance.theme
         if shown == self._shown and self.isVisible():
             return
         self._shown = shown
         keys = [
-            f"<font color='{self._look.theme.color(color).name()}'>●</font>&nbsp;"
+            f"<font color='{self._appearance.theme.color(color).name()}'>●</font>&nbsp;"
             + escape(
                 text if len(text) <= LONGEST_KEY else f"{text[:8]}…{text[9 - LONGEST_KEY :]}"
             ).replace(" ", "&nbsp;")

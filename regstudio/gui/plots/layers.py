@@ -10,14 +10,25 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
-from regstudio.charts.chart import Arrow, Band, Box, Cloud, Label, Layer, Line, Mesh, Points, Shade
+from regstudio.charts.chart import (
+    Arrow,
+    Band,
+    Box,
+    DensityImage,
+    Heatmap,
+    Label,
+    Layer,
+    Line,
+    Mesh,
+    Points,
+)
 from regstudio.compute.arrays import Floats
 from regstudio.gui.theme import Theme
 from regstudio.gui.tinting import tinted
 
 POINT_PIXELS = 6.5
 FEW_POINTS = 300
-MOST_TURNS = 12
+MAX_TURNS = 12
 FARTHEST_DASH = 10_000  # pixels; Qt works out every dash, in view or not
 Painting = Callable[[QPainter], None]
 
@@ -41,14 +52,14 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
     match layer:
         case Points():
             return _points(layer, canvas)
-        case Cloud():
-            return _cloud(layer, canvas)
+        case DensityImage():
+            return _density_image(layer, canvas)
         case Line():
             return _line(layer, canvas)
         case Band():
             return _band(layer, canvas)
-        case Shade():
-            return _shade(layer, canvas)
+        case Heatmap():
+            return _heatmap(layer, canvas)
         case Mesh():
             return _mesh(layer, canvas)
         case Arrow():
@@ -79,9 +90,9 @@ def _points(points: Points, canvas: Canvas) -> Painting:
     return paint
 
 
-def _cloud(cloud: Cloud, canvas: Canvas) -> Painting:
-    image = tinted((cloud.opacities[::-1] * 255).astype(np.uint8), canvas.theme.color(cloud.color))
-    return _stretched(image, QRectF(image.rect()), cloud.box, canvas)
+def _density_image(layer: DensityImage, canvas: Canvas) -> Painting:
+    image = tinted((layer.opacities[::-1] * 255).astype(np.uint8), canvas.theme.color(layer.color))
+    return _stretched(image, QRectF(image.rect()), layer.box, canvas)
 
 
 def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Painting:
@@ -141,7 +152,7 @@ def _line(line: Line, canvas: Canvas) -> Painting:
 
 def _is_smooth(x: Floats, y: Floats) -> bool:
     steps = np.diff([x, y])
-    return int(np.sum(~(steps[:, 1:] * steps[:, :-1] >= 0))) <= MOST_TURNS
+    return int(np.sum(~(steps[:, 1:] * steps[:, :-1] >= 0))) <= MAX_TURNS
 
 
 def _band(band: Band, canvas: Canvas) -> Painting:
@@ -171,7 +182,7 @@ def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
     return np.stack(channels, axis=-1).astype(np.uint8)
 
 
-def _shade(shade: Shade, canvas: Canvas) -> Painting:
+def _heatmap(shade: Heatmap, canvas: Canvas) -> Painting:
     data, (rows, columns) = (
         _shaded(shade.heights[::-1], canvas.theme).tobytes(),
         shade.heights.shape,

@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QStackedWidget
 
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN, OFF, ON
-from regstudio.charts.registry import Reel, plots_for, rows_in_box
+from regstudio.charts.registry import PreparedPlot, plots_for, rows_in_box
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
-from regstudio.export.scenery import Scenery, with_extras
+from regstudio.export.figure_content import FigureContent, with_extras
 from regstudio.feedback.wording import counted
 from regstudio.gui.context import Context
 from regstudio.gui.document import Tool
 from regstudio.gui.plots.explorer import Explorer
 from regstudio.gui.plots.footer import Footer
-from regstudio.gui.plots.gatherer import Gatherer
+from regstudio.gui.plots.rasterizer import Rasterizer
 from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.widgets import (
     IconButton,
@@ -33,8 +33,8 @@ from regstudio.gui.widgets import (
 from regstudio.gui.worker import Worker
 from regstudio.project.curve_edits import with_peak, with_range
 
-AFTERWARD_MILLISECONDS = 30
-PATIENCE_MILLISECONDS = 200
+REFINE_DELAY_MILLISECONDS = 30
+STALE_MILLISECONDS = 200
 """How long an outdated plot stays while its successor is computed, so that edits do not flicker."""
 
 
@@ -43,22 +43,26 @@ class Pane(QFrame):
 
     def __init__(self, context: Context, index: int) -> None:
         super().__init__()
-        self._document, self._results, self._look = context.document, context.results, context.look
+        self._document, self._results, self._appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
         self._index = index
-        self._reel: Reel | None = None
+        self._prepared: PreparedPlot | None = None
         self._worker = Worker(self)
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
-        self._afterward = QTimer(self, singleShot=True, interval=AFTERWARD_MILLISECONDS)
+        self._stale_timer = QTimer(self, singleShot=True, interval=STALE_MILLISECONDS)
+        self._refine_timer = QTimer(self, singleShot=True, interval=REFINE_DELAY_MILLISECONDS)
         self._pickers: list[tuple[QLabel, Picker]] = []
-        self.view = ChartView(context.look)
+        self.view = ChartView(context.appearance)
         self._explorer = Explorer(context, self.view)
-        self.gatherer = Gatherer(self._document.alerts, self.view)
+        self.rasterizer = Rasterizer(self._document.alerts, self.view)
         self.plot_picker = Picker("Plot", role="title")
-        self.options_button = IconButton(context.look, "tune-variant", "Plot options")
-        self.figure_button = IconButton(context.look, "image-outline", "Export as a figure")
-        self.maximize_button = MaximizeButton(context.look)
-        self.excuse = label(role="muted", wrap=True)
-        self.footer = Footer(context.look)
+        self.options_button = IconButton(context.appearance, "tune-variant", "Plot options")
+        self.figure_button = IconButton(context.appearance, "image-outline", "Export as a figure")
+        self.maximize_button = MaximizeButton(context.appearance)
+        self.placeholder = label(role="muted", wrap=True)
+        self.footer = Footer(context.appearance)
         self._prominent, self._pages = row(spacing=0), QStackedWidget()
         self.view.setAccessibleName("Plot")
         self._lay_out()
@@ -72,8 +76,8 @@ class Pane(QFrame):
         self.plot_picker.hide()
         self.plot_picker.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.options_button.setMenu(QMenu(self))
-        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages.addWidget(self.excuse)
+        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages.addWidget(self.placeholder)
         self._pages.addWidget(self.view)
         buttons = (self.options_button, self.figure_button, self.maximize_button)
         header = row(self.plot_picker, self._prominent, None, *buttons, spacing=0)
@@ -82,10 +86,10 @@ class Pane(QFrame):
     def _connect(self) -> None:
         self._results.changed.connect(self._refresh)
         self._results.playback.moved.connect(self._draw)
-        self._look.changed.connect(self._draw)
+        self._appearance.changed.connect(self._draw)
         self._document.selection_changed.connect(self._highlight)
-        self._afterward.timeout.connect(self._complete)
-        self._patience.timeout.connect(self._refresh_late)
+        self._refine_timer.timeout.connect(self._complete)
+        self._stale_timer.timeout.connect(self._refresh_late)
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
@@ -95,58 +99,62 @@ class Pane(QFrame):
         self.view.pointed.connect(self._place_peak)
         self.view.dragged.connect(self._slide)
         self._explorer.changed.connect(self._draw)
-        self.gatherer.changed.connect(self._redraw)
+        self.rasterizer.changed.connect(self._redraw)
         self.view.reframed.connect(self._redraw)
         self.view.picked.connect(self._pick)
         self.view.toggled.connect(self._toggle)
         self.view.menu_requested.connect(self._show_menu)
 
     def _refresh(self) -> None:
-        if (scene := self._results.scene) and scene.reels[self._index] is self._reel:
+        if (plotted := self._results.plotted) and plotted.prepared_plots[
+            self._index
+        ] is self._prepared:
             return
-        self._reel = None
+        self._prepared = None
         self._explorer.explore(None)
-        self.gatherer.follow(())
+        self.rasterizer.follow(())
         self._worker.abandon()
-        self._patience.stop()
+        self._stale_timer.stop()
         if self._results.pending:
-            self._patience.start()
-        elif scene is None:
-            self._excuse("No fit to show")
+            self._stale_timer.start()
+        elif plotted is None:
+            self._show_placeholder("No fit to show")
         else:
-            self.plot_picker.offer({key: plot.title for key, plot in plots_for(scene.fit).items()})
-            self._show_reel(scene.reels[self._index])
+            self.plot_picker.offer(
+                {key: plot.title for key, plot in plots_for(plotted.fit).items()}
+            )
+            self._show_prepared(plotted.prepared_plots[self._index])
 
     def _refresh_late(self) -> None:
-        self._excuse("Fitting…")
+        self._show_placeholder("Fitting…")
 
-    def _excuse(self, text: str) -> None:
-        self.excuse.setText(text)
+    def _show_placeholder(self, text: str) -> None:
+        self.placeholder.setText(text)
         self.footer.hide()
-        self._pages.setCurrentWidget(self.excuse)
+        self._pages.setCurrentWidget(self.placeholder)
 
-    def _show_reel(self, reel: Reel) -> None:
-        self._reel = reel
-        self.plot_picker.show_value(reel.plot)
+    def _show_prepared(self, prepared: PreparedPlot) -> None:
+        self._prepared = prepared
+        self.plot_picker.show_value(prepared.plot)
         self.plot_picker.show()
         self.view.setAccessibleName(self.plot_picker.currentText())
-        self._offer_prominent(reel)
-        if reel.film is None:
-            self._excuse(reel.excuse)
+        self._offer_prominent(prepared)
+        if prepared.animation is None:
+            self._show_placeholder(prepared.unavailable_reason)
             return
         self._pages.setCurrentWidget(self.view)
         self.view.reset_zoom()
-        if any(option.dragged for option in reel.options):
+        if any(option.dragged for option in prepared.options):
             self.view.grab_drags(Qt.CursorShape.SplitHCursor, "Drag to move the threshold")
         else:
             self.view.grab_drags(None)
-        self._explorer.explore(reel.film)
+        self._explorer.explore(prepared.animation)
         self._draw()
-        self._afterward.start()
+        self._refine_timer.start()
 
-    def _offer_prominent(self, reel: Reel) -> None:
+    def _offer_prominent(self, prepared: PreparedPlot) -> None:
         """Making a picker takes longer than drawing a plot, so they are used again."""
-        options = [option for option in reel.options if option.prominent]
+        options = [option for option in prepared.options if option.prominent]
         while len(self._pickers) < len(options):
             self._pickers.append(pair := (label(role="muted"), Picker("", role="quiet")))
             pair[1].picked.connect(partial(self._choose, len(self._pickers) - 1))
@@ -158,46 +166,46 @@ class Pane(QFrame):
             if option:
                 word.setText(option.label)
                 picker.setAccessibleName(option.key)
-                picker.offer(option.values, reel.chosen[option.key])
+                picker.offer(option.values, prepared.chosen[option.key])
 
     def _choose(self, place: int, value: str) -> None:
-        if reel := self._reel:
-            keys = [option.key for option in reel.options if option.prominent]
-            self._results.choose(self._index, reel.plot, keys[place], value)
+        if prepared := self._prepared:
+            keys = [option.key for option in prepared.options if option.prominent]
+            self._results.choose(self._index, prepared.plot, keys[place], value)
 
     def _complete(self) -> None:
         """Once the first picture is on the screen."""
-        if self._reel and self._reel.film:
-            self.gatherer.follow(self._reel.film.crowds)
+        if self._prepared and self._prepared.animation:
+            self.rasterizer.follow(self._prepared.animation.density_sources)
             self._redraw()
-            self._explorer.sharpen()
+            self._explorer.start_refining()
 
     def _draw(self) -> None:
         position = self._results.playback.position
         if chart := self._explorer.chart_at(position):
-            chart = self.gatherer.completed(chart, position)
+            chart = self.rasterizer.completed(chart, position)
             self.view.show_chart(chart)
             self.footer.describe(chart, self._explorer.reading)
 
     def _redraw(self) -> None:
         """While a run plays, its next frame is soon enough."""
         if (
-            self._reel
-            and self._reel.film
-            and self._reel.film.crowds
+            self._prepared
+            and self._prepared.animation
+            and self._prepared.animation.density_sources
             and not self._results.playback.playing
         ):
             self._draw()
 
     def _offer_options(self) -> None:
-        menu, reel = self.options_button.menu(), self._reel
+        menu, prepared = self.options_button.menu(), self._prepared
         menu.clear()
-        for option in reel.options if reel else ():
-            assert reel
+        for option in prepared.options if prepared else ():
+            assert prepared
             if option.dragged:
                 continue
-            choose = partial(self._results.choose, self._index, reel.plot, option.key)
-            chosen = reel.chosen[option.key]
+            choose = partial(self._results.choose, self._index, prepared.plot, option.key)
+            chosen = prepared.chosen[option.key]
             if not option.values:
                 add_choice(
                     menu, option.label, partial(choose, OFF if chosen == ON else ON), chosen == ON
@@ -211,15 +219,15 @@ class Pane(QFrame):
 
     def _export(self) -> None:
         """As it stands, also in mid-run and zoomed."""
-        scene, reel, chart = self._results.scene, self._reel, self.view.framed
-        if not (scene and reel and reel.film and chart):
+        plotted, prepared, chart = self._results.plotted, self._prepared, self.view.framed
+        if not (plotted and prepared and prepared.animation and chart):
             return
         has_ended = self._results.playback.at_end
         self._document.figure_requested.emit(
             lambda _: (
-                with_extras(chart, scene.summary, scene.cast, reel.plot, reel.chosen)
+                with_extras(chart, plotted.summary, plotted.series, prepared.plot, prepared.chosen)
                 if has_ended
-                else Scenery(chart)
+                else FigureContent(chart)
             )
         )
 
@@ -236,7 +244,7 @@ class Pane(QFrame):
     @property
     def _column_along(self) -> str:
         """The column on the X axis, if it is one."""
-        chosen = self._reel.chosen.get("x", "") if self._reel else ""
+        chosen = self._prepared.chosen.get("x", "") if self._prepared else ""
         return chosen.removeprefix(COLUMN) if chosen.startswith(COLUMN) else ""
 
     def _aim(self) -> None:
@@ -247,37 +255,37 @@ class Pane(QFrame):
             self._document.edit("Place a peak", partial(with_peak, along=name, position=position))
 
     def _slide(self, drag: Drag) -> None:
-        if reel := self._reel:
-            for option in (option for option in reel.options if option.dragged):
-                self._results.choose(self._index, reel.plot, option.key, f"{drag.x:.2f}")
+        if prepared := self._prepared:
+            for option in (option for option in prepared.options if option.dragged):
+                self._results.choose(self._index, prepared.plot, option.key, f"{drag.x:.2f}")
 
     def _pick(self, row: int | None) -> None:
-        if self._reel:
+        if self._prepared:
             rows, kept = NO_ROWS if row is None else np.array([row]), self._kept_selection()
             self._document.select(
                 kept[kept != row] if among(rows, kept).any() else union([kept, rows])
             )
 
     def _toggle(self, row: int) -> None:
-        if self._reel:
+        if self._prepared:
             self._document.toggle_exclusion(np.array([row]))
 
     def _select_box(self, box: Box) -> None:
-        film, kept = self._reel and self._reel.film, self._kept_selection()
+        animation, kept = self._prepared and self._prepared.animation, self._kept_selection()
         if self._document.tool is Tool.RANGE and (name := self._column_along):
             low, high = box[0]
             self._document.edit("Set the X range", lambda p: with_range(p, name, low, high))
-        elif film:
+        elif animation:
             position = self._results.playback.position
             self._worker.submit(
-                lambda _: union([kept, rows_in_box(film, position, box)]),
+                lambda _: union([kept, rows_in_box(animation, position, box)]),
                 self._document.select,
                 self._document.alerts.report,
             )
 
     def _show_menu(self, row: int | None, place: QPoint) -> None:
         if (
-            self._reel
+            self._prepared
             and row is not None
             and not among(np.array([row]), self._document.selection)[0]
         ):

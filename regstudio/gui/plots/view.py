@@ -9,10 +9,10 @@ from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regstudio.charts.chart import Box, Chart
-from regstudio.charts.crowd import WHOLE
+from regstudio.charts.density_source import WHOLE
 from regstudio.gui.plots.axis import ChartAxis
 from regstudio.gui.plots.picture import Picture
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 
 SELECTING = "Click or drag to select rows · double-click a point to exclude it"
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
@@ -85,11 +85,11 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     toggled = Signal(object)
     menu_requested = Signal(object, object)
 
-    def __init__(self, look: Look) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__()
         self._gestures = gestures = _Gestures()
         self._bottom, self._left = ChartAxis("bottom", gestures), ChartAxis("left", gestures)
-        self._look = look
+        self._appearance = appearance
         self._font = QFont(self.font())
         self.chart: Chart | None = None
         self.aiming, self._usual_cursor = False, Qt.CursorShape.ArrowCursor
@@ -107,7 +107,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self.zoomed.connect(self.reframed)
         gestures.clicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
-        look.changed.connect(self._recolor)
+        appearance.changed.connect(self._recolor)
         self._recolor()
 
     def show_chart(self, chart: Chart) -> None:
@@ -190,7 +190,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self._left.setGeometry(area.left() - beside, area.top(), beside, area.height())
 
     def _recolor(self) -> None:
-        theme = self._look.theme
+        theme = self._appearance.theme
         self.setBackground(theme.surface)
         self._gestures.rbScaleBox.setPen(pg.mkPen(theme.path))
         self._gestures.rbScaleBox.setBrush(theme.color("path", 0.15))
@@ -201,7 +201,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     def _rescale(self) -> None:
         scale = magnification(self)
         self._font.setPointSizeF((self.font().pointSizeF() - 0.5) * scale)
-        self.picture.restyle(self._look.theme, self._font, scale, self.devicePixelRatioF())
+        self.picture.restyle(self._appearance.theme, self._font, scale, self.devicePixelRatioF())
         self._show_axes()
 
     def _box(self, pixels: QRectF) -> None:

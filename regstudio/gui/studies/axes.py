@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from regstudio.charts.ground import surface_options
-from regstudio.charts.options import Choices, settled
+from regstudio.charts.loss_contours import surface_options
+from regstudio.charts.options import Choices, resolve_choices
 from regstudio.fitting.fit import Fit
 from regstudio.gui.widgets import Picker, form
 
@@ -25,7 +25,7 @@ class AxesPicker(QWidget):
 
     def choices_for(self, fit: Fit) -> Choices:
         options = {option.key: option for option in surface_options(fit)}
-        chosen = settled(options.values(), self._wanted)
+        chosen = resolve_choices(options.values(), self._wanted)
         for key, picker in self._pickers.items():
             self._form.setRowVisible(picker, "rest" in options)
             if key in options:

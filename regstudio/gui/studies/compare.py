@@ -8,14 +8,14 @@ from PySide6.QtCore import QModelIndex
 from regstudio.charts.chart import still
 from regstudio.charts.comparison_plots import overlay_chart
 from regstudio.export.comparison import comparison_sheet, remarks_of
-from regstudio.export.subject import Subject
+from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.summary import Summary
 from regstudio.gui.context import Context
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
 from regstudio.gui.widgets import elided, row
-from regstudio.project.kept_edits import switched
+from regstudio.project.saved_fit_edits import switched
 from regstudio.studies.comparison import compare
 
 CURVES = "The fits"
@@ -37,10 +37,10 @@ class ComparePage(StudyPage):
         self._results.changed.connect(self._follow_the_list)
 
     def job_for(self, fit: Fit) -> Job:
-        subject, project = self._results.subject_job(), self._document.project
-        assert subject and project
+        source, project = self._results.export_source_job(), self._document.project
+        assert source and project
         self._asked = project.fits, project.current
-        return partial(_exhibits, subject)
+        return partial(_outputs, source)
 
     def _follow_the_list(self) -> None:
         project = self._document.project
@@ -51,12 +51,14 @@ class ComparePage(StudyPage):
         self._document.edit("Switch fits", partial(switched, index=index.row()))
 
 
-def _exhibits(subject_of: Callable[[Progress], Subject], progress: Progress) -> Iterator[Exhibit]:
-    subject = subject_of(progress)
-    fitted = {title: one for title, one in subject.results.items() if isinstance(one, Summary)}
-    chart = overlay_chart(subject.title, fitted)
-    films = {CURVES: still(chart)} if chart else {}
-    yield Exhibit(films, message="Cross-validating…")
-    standings = compare(subject.results, progress)
+def _outputs(
+    export_source_of: Callable[[Progress], ExportSource], progress: Progress
+) -> Iterator[StudyOutput]:
+    source = export_source_of(progress)
+    fitted = {title: one for title, one in source.results.items() if isinstance(one, Summary)}
+    chart = overlay_chart(source.title, fitted)
+    animations = {CURVES: still(chart)} if chart else {}
+    yield StudyOutput(animations, message="Cross-validating…")
+    standings = compare(source.results, progress)
     message = "\n".join([READING, *(elided(one, 250) for one in remarks_of(standings)[:4])])
-    yield Exhibit(films, comparison_sheet(standings), message)
+    yield StudyOutput(animations, comparison_sheet(standings), message)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from regstudio.charts.diagram import Diagram
 from regstudio.gui.plots.layers import arrow_lines
 from regstudio.gui.plots.painting import reported_later
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets import elided
 
 CENTER = Qt.AlignmentFlag.AlignCenter
@@ -15,9 +15,9 @@ GAP = 22
 
 
 class DiagramView(QWidget):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._look = look
+        self._appearance = appearance
         self.diagram: Diagram | None = None
         self.setMinimumSize(300, 150)
 
@@ -33,7 +33,7 @@ class DiagramView(QWidget):
 
     def _paint(self, painter: QPainter, diagram: Diagram) -> None:
         """The stages and the output are set out from the right, and the arrows get what is left."""
-        theme, middle = self._look.theme, self.height() / 2
+        theme, middle = self._appearance.theme, self.height() / 2
         texts, right = [*diagram.stages, elided(diagram.output, 22)], self.width() - 6.0
         boxes: list[QRectF] = []
         for text in reversed(texts):
@@ -64,12 +64,12 @@ class DiagramView(QWidget):
         return QSizeF(self.fontMetrics().size(0, text)) + QSizeF(18, 8)
 
     def _box(self, painter: QPainter, box: QRectF, text: str, fill: str) -> None:
-        painter.setPen(QColor(self._look.theme.edge))
+        painter.setPen(QColor(self._appearance.theme.edge))
         painter.setBrush(QColor(fill))
         painter.drawRoundedRect(box, 7, 7)
-        painter.setPen(QColor(self._look.theme.text))
+        painter.setPen(QColor(self._appearance.theme.text))
         painter.drawText(box, CENTER, text)
 
     def _arrow(self, painter: QPainter, tail: QPointF, head: QPointF) -> None:
-        painter.setPen(QPen(QColor(self._look.theme.faint), 1.3))
+        painter.setPen(QPen(QColor(self._appearance.theme.faint), 1.3))
         painter.drawLines(arrow_lines(tail, head, 6))

@@ -18,7 +18,7 @@ class GalleryPage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
-        close = IconButton(context.look, "close", "Close the gallery")
+        close = IconButton(context.appearance, "close", "Close the gallery")
         close.clicked.connect(partial(self._document.show_study, ""))
         body = column(row(label(self.title, "title"), None, close), margin=18, spacing=8)
         for section, members in groupby(examples(), lambda example: example.section):

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QModelIndex
 
 from regstudio.charts.chart import Chart, still
-from regstudio.charts.ground import chosen_surface
+from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import Cast, default_plots, prepare
+from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
 from regstudio.export.runs import census_text, minima_sheet
 from regstudio.feedback.errors import InputError
@@ -17,7 +17,7 @@ from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
 from regstudio.gui.context import Context
 from regstudio.gui.studies.axes import AxesPicker
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage, paced
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets import Picker, column, form
 from regstudio.studies.minima import DESCENT_STEPS, Census, censuses
 
@@ -44,34 +44,34 @@ class MinimaPage(StudyPage):
 
     def job_for(self, fit: Fit) -> Job:
         chosen = self.axes.choices_for(fit)
-        return partial(_exhibits, fit, self.method.value, int(self.count.value), chosen)
+        return partial(_outputs, fit, self.method.value, int(self.count.value), chosen)
 
     def _adopt(self, index: QModelIndex) -> None:
-        if census := self.exhibit.subject:
+        if census := self.output.result:
             end = census.basins[index.row()][0].end
             self._document.show_study("")
             self._document.set_options("Adopt a minimum", start=end.start_at(end.path[-1]))
 
 
-def _exhibits(
+def _outputs(
     fit: Fit, method: str, count: int, chosen: Choices, progress: Progress
-) -> Iterator[Exhibit]:
+) -> Iterator[StudyOutput]:
     """The surface is framed by the first few descents, and again by all of them."""
     surface, census = chosen_surface(fit, chosen), Census()
-    plot = prepare(default_plots(fit)[0], Cast.of_one(fit), {}).film
+    plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
 
-    def exhibit(backdrop: Chart) -> Exhibit:
-        films = {BASINS: still(basin_chart(surface, backdrop, census))}
-        if plot and plot.ghost:
-            ghosts = [plot.ghost(basin[0].path[-1]) for basin in census.basins]
-            films[FITS] = still(basin_fits(plot(fit.trace.last), ghosts))
-        return Exhibit(films, minima_sheet(census), census_text(census), census)
+    def output_over(backdrop: Chart) -> StudyOutput:
+        animations = {BASINS: still(basin_chart(surface, backdrop, census))}
+        if plot and plot.preview_layers:
+            previews = [plot.preview_layers(basin[0].path[-1]) for basin in census.basins]
+            animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
+        return StudyOutput(animations, minima_sheet(census), census_text(census), census)
 
     backdrop = None
     for census in paced(censuses(fit, method, count, progress)):
         if census.basins:
             backdrop = backdrop or basin_backdrop(surface, census, progress.nested())
-            yield exhibit(backdrop)
+            yield output_over(backdrop)
     if not census.basins and not census.lost:
         raise InputError("The model is undefined at every start that was tried.")
-    yield exhibit(basin_backdrop(surface, census, progress))
+    yield output_over(basin_backdrop(surface, census, progress))

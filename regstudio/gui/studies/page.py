@@ -11,8 +11,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QSizePolicy, QWidget
 
-from regstudio.charts.chart import Chart, Film
-from regstudio.export.scenery import Scenery
+from regstudio.charts.chart import Chart, ChartAnimation
+from regstudio.export.figure_content import FigureContent
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
@@ -39,15 +39,15 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
-class Exhibit:
-    films: Mapping[str, Film] = field(default_factory=dict)
+class StudyOutput:
+    animations: Mapping[str, ChartAnimation] = field(default_factory=dict)
     sheet: Sheet = field(default_factory=Sheet)
     message: str = ""
-    subject: Any = None
+    result: Any = None
     """What it was made from, for the page's own use."""
 
 
-Job = Callable[[Progress], Iterable[Exhibit]]
+Job = Callable[[Progress], Iterable[StudyOutput]]
 
 
 def paced(items: Iterable[Item]) -> Iterator[Item]:
@@ -64,11 +64,11 @@ def paced(items: Iterable[Item]) -> Iterator[Item]:
 class ChartCard(QFrame):
     def __init__(self, context: Context, title: str) -> None:
         super().__init__()
-        self._document, look = context.document, context.look
-        self.view, self._footer = ChartView(look), Footer(look)
-        export = IconButton(look, "image-outline", "Export as a figure")
+        self._document, appearance = context.document, context.appearance
+        self.view, self._footer = ChartView(appearance), Footer(appearance)
+        export = IconButton(appearance, "image-outline", "Export as a figure")
         export.clicked.connect(self._export)
-        self.maximize_button = MaximizeButton(look)
+        self.maximize_button = MaximizeButton(appearance)
         self.view.setAccessibleName(title)
         self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
         self.setProperty("role", "card")
@@ -92,7 +92,7 @@ class ChartCard(QFrame):
 
     def _export(self) -> None:
         if chart := self.view.framed:
-            self._document.figure_requested.emit(lambda _: Scenery(chart))
+            self._document.figure_requested.emit(lambda _: FigureContent(chart))
 
 
 class StudyPage(QWidget):
@@ -102,13 +102,17 @@ class StudyPage(QWidget):
 
     def __init__(self, context: Context, charts: Iterable[str]) -> None:
         super().__init__()
-        self._document, self._results, self._look = context.document, context.results, context.look
-        self.exhibit, self.table = Exhibit(), CellsView()
+        self._document, self._results, self._appearance = (
+            context.document,
+            context.results,
+            context.appearance,
+        )
+        self.output, self.table = StudyOutput(), CellsView()
         self.cards = {title: ChartCard(context, title) for title in charts}
         self.message, self.grid = label(role="muted", wrap=True), QGridLayout()
         self._position = np.inf
         self._fit: Fit | None = None
-        self._worker, self._published = Worker(self), list[Exhibit]()
+        self._worker, self._pending_outputs = Worker(self), list[StudyOutput]()
         self._timer = QTimer(self, interval=round(500 * REFRESH_SECONDS))
         self._timer.timeout.connect(self._collect)
         self._results.changed.connect(self._follow)
@@ -118,7 +122,7 @@ class StudyPage(QWidget):
 
     def lay_out(self, controls: QLayout, table_height: int = 170, beside: bool = True) -> None:
         """The controls stand beside the charts, or if they are few, above them."""
-        close = IconButton(self._look, "close", "Back to the plots")
+        close = IconButton(self._appearance, "close", "Back to the plots")
         close.clicked.connect(partial(self._document.show_study, ""))
         title, purpose = label(self.title, "status"), label(self.purpose, "muted", wrap=True)
         for card in self.cards.values():
@@ -151,9 +155,9 @@ class StudyPage(QWidget):
     def restart(self) -> None:
         self._worker.abandon()
         self._timer.stop()
-        self._published = published = list[Exhibit]()
+        self._pending_outputs = pending_outputs = list[StudyOutput]()
         if self._fit is None:
-            self.display(Exhibit(message=self._results.trouble or "Fitting…"))
+            self.display(StudyOutput(message=self._results.error_message or "Fitting…"))
             return
         try:
             job = self.job_for(self._fit)
@@ -163,21 +167,21 @@ class StudyPage(QWidget):
 
         @np.errstate(all="ignore")
         def work(progress: Progress) -> None:
-            for exhibit in job(progress):
-                published.append(exhibit)
+            for output in job(progress):
+                pending_outputs.append(output)
 
-        self.display(Exhibit(message="Working…"))
+        self.display(StudyOutput(message="Working…"))
         self._worker.submit(work, self._finish, self._fail)
         self._timer.start()
 
-    def display(self, exhibit: Exhibit) -> None:
-        self.exhibit = exhibit
-        self.message.setText(exhibit.message)
-        self.table.show_sheet(exhibit.sheet)
+    def display(self, output: StudyOutput) -> None:
+        self.output = output
+        self.message.setText(output.message)
+        self.table.show_sheet(output.sheet)
         self._arrange()
 
     def _arrange(self) -> None:
-        shown = [card for title, card in self.cards.items() if title in self.exhibit.films]
+        shown = [card for title, card in self.cards.items() if title in self.output.animations]
         maximized = [card for card in shown if card.maximize_button.isChecked()]
         shown = maximized or shown
         for part in (*self.cards.values(), *self._around):
@@ -198,21 +202,21 @@ class StudyPage(QWidget):
     @np.errstate(all="ignore")
     def _draw(self) -> None:
         for title, card in self.cards.items():
-            if film := self.exhibit.films.get(title):
-                card.show_chart(film(self._position))
+            if animation := self.output.animations.get(title):
+                card.show_chart(animation(self._position))
 
     def _follow(self) -> None:
-        scene = self._results.scene
-        fit = scene.fit if scene else None
+        plotted = self._results.plotted
+        fit = plotted.fit if plotted else None
         is_new = fit is None or fit is not self._fit
-        if is_new and self.isVisible() and not self._results.previewing:
+        if is_new and self.isVisible() and not self._results.showing_trial:
             self._fit = fit
             self.restart()
 
     def _collect(self) -> None:
-        if count := len(self._published):
-            latest = self._published[count - 1]
-            del self._published[:count]
+        if count := len(self._pending_outputs):
+            latest = self._pending_outputs[count - 1]
+            del self._pending_outputs[:count]
             self.display(latest)
 
     def _finish(self, _: None) -> None:
@@ -222,6 +226,6 @@ class StudyPage(QWidget):
     def _fail(self, error: Exception) -> None:
         self._finish(None)
         if isinstance(error, CancelledError):
-            self.message.setText(f"Stopped. {self.exhibit.message.removesuffix('Working…')}")
+            self.message.setText(f"Stopped. {self.output.message.removesuffix('Working…')}")
         else:
-            self.display(Exhibit(message=explained(error)))
+            self.display(StudyOutput(message=explained(error)))

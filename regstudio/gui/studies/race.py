@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from regstudio.charts.ground import chosen_surface
+from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.run_plots import race_losses, race_paths
 from regstudio.export.runs import race_sheet
@@ -20,15 +20,15 @@ from regstudio.gui.context import Context
 from regstudio.gui.fields import typed_numbers
 from regstudio.gui.playback import Playback
 from regstudio.gui.studies.axes import AxesPicker
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage
-from regstudio.gui.widgets import Segments, button, column, frame, label
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
+from regstudio.gui.widgets import SegmentedButtons, button, column, frame, label
 from regstudio.studies.frames import descent_problem
 from regstudio.studies.race import Entry, race
 
 PATHS, LOSSES = "Paths", "Loss by step"
 FIRST_FIELD = ("gd", "momentum", "cg", "newton", "nelder-mead")
 SHARES_OF_THE_LIMIT = (0.03, 0.2, 0.9, 1.05)
-MOST_RATES = 8
+MAX_RATES = 8
 MODES = {"Optimizers": "Each with its automatic settings.", "Rates": "Plain descent at each rate."}
 
 
@@ -38,7 +38,7 @@ class RacePage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
-        self.playback, self.modes, self.axes = Playback(self), Segments(MODES), AxesPicker()
+        self.playback, self.modes, self.axes = Playback(self), SegmentedButtons(MODES), AxesPicker()
         self.entrants = {name: QCheckBox(title) for name, title in WATCHABLE.items()}
         for name, box in self.entrants.items():
             box.setChecked(name in FIRST_FIELD)
@@ -63,35 +63,37 @@ class RacePage(StudyPage):
         entries = [Entry(name) for name, box in self.entrants.items() if box.isChecked()]
         if by_rate:
             rates = typed_numbers("The learning rate", self.rates.text())
-            if len(rates) > MOST_RATES or not all(0 < rate < math.inf for rate in rates):
-                raise InputError(f"Give up to {MOST_RATES} positive rates.")
+            if len(rates) > MAX_RATES or not all(0 < rate < math.inf for rate in rates):
+                raise InputError(f"Give up to {MAX_RATES} positive rates.")
             entries = [Entry("gd", rate) for rate in rates]
         elif not entries:
             raise InputError("Tick at least one optimizer.")
-        return partial(_exhibits, fit, entries, self.axes.choices_for(fit))
+        return partial(_outputs, fit, entries, self.axes.choices_for(fit))
 
-    def display(self, exhibit: Exhibit) -> None:
-        steps = np.arange((exhibit.subject or 0) + 1)
+    def display(self, output: StudyOutput) -> None:
+        steps = np.arange((output.result or 0) + 1)
         self.playback.load(Trace(steps, np.empty(0), np.empty(0)), playing=True)
         self._position = 0.0
-        super().display(exhibit)
+        super().display(output)
 
     def _advance(self) -> None:
         self._position = self.playback.position
         self._draw()
 
 
-def _exhibits(
+def _outputs(
     fit: Fit, entries: list[Entry], chosen: Choices, progress: Progress
-) -> Iterator[Exhibit]:
+) -> Iterator[StudyOutput]:
     runners = list(race(fit, entries or _around_the_limit(fit), progress))
     fits = [fit, *(runner.fit for runner in runners)]
     surface = chosen_surface(
         min(fits, key=lambda f: (not f.converged, f.trace.losses.min())), chosen
     )
-    films = {PATHS: race_paths(surface, runners, progress), LOSSES: race_losses(runners)}
+    animations = {PATHS: race_paths(surface, runners, progress), LOSSES: race_losses(runners)}
     message = "Losses, gradients and curvatures count how often each was computed."
-    yield Exhibit(films, race_sheet(runners), message, max(runner.fit.steps for runner in runners))
+    yield StudyOutput(
+        animations, race_sheet(runners), message, max(runner.fit.steps for runner in runners)
+    )
 
 
 def _around_the_limit(fit: Fit) -> list[Entry]:

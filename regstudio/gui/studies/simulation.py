@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
-from regstudio.charts.chart import Film, still
+from regstudio.charts.chart import ChartAnimation, still
 from regstudio.charts.simulation_plots import cloud_chart, fan_chart, histogram_chart, sweep_chart
 from regstudio.export.simulation import findings_sheet, tally_text
 from regstudio.feedback.digits import short
@@ -16,7 +16,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField, ReadNumber
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage, paced
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets import Picker, button, column, form, label, refill
 from regstudio.project.opening import project_of
 from regstudio.studies.simulation.plan import SHAPES, Plan
@@ -24,7 +24,7 @@ from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallie
 from regstudio.studies.simulation.world import World
 
 FAN, HISTOGRAM, CLOUD, SWEEP = "Fitted curves", "One estimate", "Two estimates", "Sweep"
-MOST_FIELDS = 12
+MAX_FIELDS = 12
 
 
 class SimulationPage(StudyPage):
@@ -60,7 +60,7 @@ class SimulationPage(StudyPage):
 
     def job_for(self, fit: Fit) -> Job:
         names, is_gaussian = fit.problem.misfit.names, fit.spec.is_gaussian
-        typed = [name for name in names if name not in fit.spec.fix][:MOST_FIELDS]
+        typed = [name for name in names if name not in fit.spec.fix][:MAX_FIELDS]
         if typed != list(self.truth):
             self.truth = {name: NumberField("", self._typed) for name in typed}
             refill(self._truth_form, self.truth)
@@ -72,11 +72,11 @@ class SimulationPage(StudyPage):
             plan = replace(plan, noise_sd=self.noise_sd.number(), noise=self.shape.value)
         world = World(fit, plan)
         self._describe(world)
-        return partial(_exhibits, world, self.sweeps.isChecked(), self._places)
+        return partial(_outputs, world, self.sweeps.isChecked(), self._places)
 
-    def display(self, exhibit: Exhibit) -> None:
-        super().display(exhibit)
-        self.open_button.setEnabled(exhibit.subject is not None)
+    def display(self, output: StudyOutput) -> None:
+        super().display(output)
+        self.open_button.setEnabled(output.result is not None)
 
     def _describe(self, world: World) -> None:
         for name, field in self.truth.items():
@@ -96,12 +96,12 @@ class SimulationPage(StudyPage):
 
     def _redraw(self) -> None:
         self._places[:] = self.first.currentIndex(), self.second.currentIndex()
-        if self.exhibit.subject:
-            tally, points = self.exhibit.subject
-            self.display(_exhibit(tally, points, self._places))
+        if self.output.result:
+            tally, points = self.output.result
+            self.display(_output(tally, points, self._places))
 
     def _open_one(self) -> None:
-        world, self._openings = self.exhibit.subject[0].world, self._openings + 1
+        world, self._openings = self.output.result[0].world, self._openings + 1
         (y,) = world.draw(1, np.random.default_rng([world.spec.seed, 0, self._openings]))
         project, leave = project_of(*world.document_of(y)), partial(self._document.show_study, "")
         self._document.start(project, leave)
@@ -113,24 +113,24 @@ def _whole(field: NumberField) -> int | None:
     return None if number is None else int(number)
 
 
-def _exhibits(
+def _outputs(
     world: World, sweeps: bool, places: list[int], progress: Progress
-) -> Iterator[Exhibit]:
+) -> Iterator[StudyOutput]:
     for tally in paced(tallies(world, progress)):
-        yield _exhibit(tally, (), places)
+        yield _output(tally, (), places)
     points: tuple[SweepPoint, ...] = ()
     for point in sweep(world, progress) if sweeps else ():
         points += (point,)
-        yield _exhibit(tally, points, places)
+        yield _output(tally, points, places)
 
 
 @np.errstate(all="ignore")
-def _exhibit(tally: Tally, points: Sequence[SweepPoint], places: list[int]) -> Exhibit:
+def _output(tally: Tally, points: Sequence[SweepPoint], places: list[int]) -> StudyOutput:
     first, second = (min(place, len(tally.world.tracked) - 1) for place in places)
     charts = {FAN: fan_chart(tally), HISTOGRAM: histogram_chart(tally, first)}
     if first != second:
         charts[CLOUD] = cloud_chart(tally, second, first)
     if points:
         charts[SWEEP] = sweep_chart(tally.world, points, first)
-    films: dict[str, Film] = {title: still(chart) for title, chart in charts.items()}
-    return Exhibit(films, findings_sheet(tally), tally_text(tally), (tally, points))
+    animations: dict[str, ChartAnimation] = {title: still(chart) for title, chart in charts.items()}
+    return StudyOutput(animations, findings_sheet(tally), tally_text(tally), (tally, points))

@@ -12,7 +12,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.context import Context
 from regstudio.gui.fields import NumberField
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
 from regstudio.gui.widgets import form
 from regstudio.studies.validation import Split
 
@@ -37,20 +37,20 @@ class SplitPage(StudyPage):
         percent, seed = self.share.number(), self.seed.number() or 0.0
         if seed < 0 or not seed.is_integer():
             raise InputError("The seed must be a whole number from 0.")
-        return partial(_exhibits, fit, (PERCENT if percent is None else percent) / 100, int(seed))
+        return partial(_outputs, fit, (PERCENT if percent is None else percent) / 100, int(seed))
 
 
-def _exhibits(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[Exhibit]:
+def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[StudyOutput]:
     split = Split(fit, share, seed)
     run, by_step = split.by_step(progress)
     name, by_degree = split.by_degree(progress)
-    films = {STEPS: still(errors_by_step(by_step))}
+    animations = {STEPS: still(errors_by_step(by_step))}
     if by_degree.along.size:
-        films[DEGREES] = still(errors_by_degree(name, by_degree))
+        animations[DEGREES] = still(errors_by_degree(name, by_degree))
     cells: list[tuple[str | float, ...]] = [
         ("Model", "Training MSE", "Test MSE"),
         (f"This one, at step {run.steps:,}", by_step.training[-1], by_step.test[-1]),
         *((f"Degree {degree:g}", *errors) for degree, *errors in zip(*by_degree, strict=True)),
     ]
     sizes = f"{len(split.training):,} training rows and {len(split.test):,} test rows"
-    yield Exhibit(films, Sheet(cells), f"{sizes}. {method_text(run)}.")
+    yield StudyOutput(animations, Sheet(cells), f"{sizes}. {method_text(run)}.")

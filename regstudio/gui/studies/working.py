@@ -13,8 +13,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.gui.cells_view import CellsView, copy_cells
 from regstudio.gui.context import Context
 from regstudio.gui.studies.diagram import DiagramView
-from regstudio.gui.studies.page import Exhibit, Job, StudyPage
-from regstudio.gui.widgets import Segments, button, column, frame, label
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
+from regstudio.gui.widgets import SegmentedButtons, button, column, frame, label
 from regstudio.project.textbook import (
     is_textbook,
     suits_a_textbook,
@@ -32,11 +32,11 @@ class WorkingPage(StudyPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context, ())
         self.diagram, self.products, self.inverse = (
-            DiagramView(context.look),
+            DiagramView(context.appearance),
             CellsView(),
             CellsView(),
         )
-        self.rank, self.sums = label(role="muted", wrap=True), Segments(SUMS)
+        self.rank, self.sums = label(role="muted", wrap=True), SegmentedButtons(SUMS)
         self.textbook = QCheckBox("Descend as a textbook does")
         hint = label("Raw units and a zero start. It needs a model of terms.", "muted", wrap=True)
         copy = button("Copy the matrices", self._copy_matrices)
@@ -58,11 +58,11 @@ class WorkingPage(StudyPage):
         self.textbook.setChecked(is_textbook(fit))
         self.sums.setVisible(is_textbook(fit))
         self.sums.group.button(fit.spec.summed).setChecked(True)
-        return partial(_exhibits, fit)
+        return partial(_outputs, fit)
 
-    def display(self, exhibit: Exhibit) -> None:
-        super().display(exhibit)
-        products, inverse, sentence = exhibit.subject or (Sheet(), Sheet(), "")
+    def display(self, output: StudyOutput) -> None:
+        super().display(output)
+        products, inverse, sentence = output.result or (Sheet(), Sheet(), "")
         self.products.show_sheet(products)
         self.inverse.show_sheet(inverse)
         self.rank.setText(sentence)
@@ -89,9 +89,9 @@ class WorkingPage(StudyPage):
         copy_cells([*self.products.sheet.cells, [], *self.inverse.sheet.cells])
 
 
-def _exhibits(fit: Fit, progress: Progress) -> Iterator[Exhibit]:
+def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
     steps, message = Sheet(), "The closed form takes no steps. Pick Descent to see some."
     if fit.spec.optimizer.iterative:
         steps, message = steps_sheet(fit, progress), "Each step with its gradient."
     message += " The next θ is θ − α∇." * (fit.spec.method == "gd")
-    yield Exhibit({}, steps, message, normal_equations(fit, progress))
+    yield StudyOutput({}, steps, message, normal_equations(fit, progress))

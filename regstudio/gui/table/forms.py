@@ -26,10 +26,10 @@ from regstudio.project.computed import computed_column
 from regstudio.project.project import ColumnStep, Project
 
 FORMULA_HINT = 'such as  signal - mean(signal, where=type == "blank")'
-MOST_ROWS_CHECKED = 200_000
+MAX_ROWS_CHECKED = 200_000
 
 
-class Typed(NamedTuple):
+class FormValues(NamedTuple):
     name: str
     second_name: str
     formula: str
@@ -41,7 +41,7 @@ class ColumnForm(QFrame):
         super().__init__()
         self._document = context.document
         self._action = ""
-        self._change: Callable[[Typed, Project], Project] = lambda _, project: project
+        self._change: Callable[[FormValues, Project], Project] = lambda _, project: project
         self.name, self.second_name = QLineEdit(), QLineEdit()
         self.formula = ExpressionField(context, "Formula", FORMULA_HINT, self._check)
         self._title, self._between = label(), label()
@@ -64,7 +64,7 @@ class ColumnForm(QFrame):
     def ask_formula(self, project: Project, existing: Column | None = None) -> None:
         """With no formula, a new column is an empty one to type in."""
 
-        def change(typed: Typed, project: Project) -> Project:
+        def change(typed: FormValues, project: Project) -> Project:
             if not existing and not typed.formula.strip():
                 return add_empty(project, typed.name)
             name = existing.name if existing else new_name(project.table, typed.name)
@@ -83,7 +83,7 @@ class ColumnForm(QFrame):
         self.formula.show_text(existing.formula if existing else "")
 
     def ask_name(self, old: str) -> None:
-        def change(typed: Typed, project: Project) -> Project:
+        def change(typed: FormValues, project: Project) -> Project:
             step = ColumnStep("rename", (old, typed.name))
             return project if typed.name == old else apply_step(project, step)
 
@@ -92,7 +92,7 @@ class ColumnForm(QFrame):
     def ask_stack(self, columns: Sequence[Column]) -> None:
         names = [one.name for one in columns]
 
-        def change(typed: Typed, project: Project) -> Project:
+        def change(typed: FormValues, project: Project) -> Project:
             arguments = (typed.name, typed.second_name, *names)
             return apply_step(project, ColumnStep("stack" + "_pooled" * typed.pooled, arguments))
 
@@ -110,7 +110,7 @@ class ColumnForm(QFrame):
     def _ask(
         self,
         action: str,
-        change: Callable[[Typed, Project], Project],
+        change: Callable[[FormValues, Project], Project],
         title: str,
         name: str,
         between: str = "",
@@ -131,15 +131,15 @@ class ColumnForm(QFrame):
 
     def _check(self, text: str) -> None:
         self.error.hide()
-        if (project := self._document.project) and len(project.table) <= MOST_ROWS_CHECKED:
+        if (project := self._document.project) and len(project.table) <= MAX_ROWS_CHECKED:
             computed_column("", text, project.table, project.excluded)
 
     def _accept(self) -> None:
         if (project := self._document.project) is None:
             return
         texts = self.name.text(), self.second_name.text(), self.formula.text
-        change = partial(self._change, Typed(*texts, self.pooled.isChecked()))
-        if len(project.table) > MOST_ROWS_CHECKED:  # then the banner tells of any fault
+        change = partial(self._change, FormValues(*texts, self.pooled.isChecked()))
+        if len(project.table) > MAX_ROWS_CHECKED:  # then the banner tells of any fault
             self._document.edit_table(self._action, change)
             return
         try:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from regstudio.gui.cells_view import LEFT, RIGHT
 from regstudio.gui.table.model import TableModel, shown_text
-from regstudio.gui.theme import Look
+from regstudio.gui.theme import Appearance
 from regstudio.project.overview import column_caption
 
 PADDING = 6
@@ -16,9 +16,9 @@ WIDEST = 240
 class ColumnHeader(QHeaderView):
     """The name and the role, over the type, the unit and the count of missing cells."""
 
-    def __init__(self, model: TableModel, look: Look) -> None:
+    def __init__(self, model: TableModel, appearance: Appearance) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._model, self._look = model, look
+        self._model, self._appearance = model, appearance
         self._bold, self._small = QFont(self.font()), QFont(self.font())
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._small.setPointSizeF(self.font().pointSizeF() - 1)
@@ -37,7 +37,7 @@ class ColumnHeader(QHeaderView):
         return min(max(*widths, 66) + 3 * PADDING, WIDEST)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        theme, column = self._look.theme, self._model.table.columns[section]
+        theme, column = self._appearance.theme, self._model.table.columns[section]
         painter.setPen(QColor(theme.border))
         painter.drawLine(rect.topRight(), rect.bottomRight())
         painter.drawLine(rect.bottomLeft(), rect.bottomRight())
@@ -54,9 +54,9 @@ class ColumnHeader(QHeaderView):
 
 
 class RowHeader(QHeaderView):
-    def __init__(self, model: TableModel, look: Look) -> None:
+    def __init__(self, model: TableModel, appearance: Appearance) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self._model, self._look = model, look
+        self._model, self._appearance = model, appearance
         self.setSectionsClickable(True)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setMinimumSectionSize(1)
@@ -67,9 +67,9 @@ class RowHeader(QHeaderView):
         return QSize(widest + 3 * PADDING, 0)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        painter.setPen(QColor(self._look.theme.border))
+        painter.setPen(QColor(self._appearance.theme.border))
         painter.drawLine(rect.topRight(), rect.bottomRight())
-        painter.setPen(QColor(self._look.theme.muted))
+        painter.setPen(QColor(self._appearance.theme.muted))
         number = str(self._model.headerData(section, self.orientation()))
         painter.drawText(rect.adjusted(0, 0, -PADDING, 0), RIGHT, number)
 

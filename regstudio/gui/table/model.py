@@ -26,7 +26,7 @@ ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
 FOREGROUND, BACKGROUND = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
 READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
-MOST_ROWS_AT_ONCE = 200_000
+MAX_ROWS_AT_ONCE = 200_000
 
 
 class TableModel(QAbstractTableModel):
@@ -35,7 +35,7 @@ class TableModel(QAbstractTableModel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
-        self._document, self._look = context.document, context.look
+        self._document, self._appearance = context.document, context.appearance
         self.table = Table(())
         self.roles: dict[str, str] = {}
         self.left_out: Mask = np.zeros(0, bool)
@@ -57,7 +57,7 @@ class TableModel(QAbstractTableModel):
             begin = end = lambda: None
         begin()
         self.table, self.roles = project.table, column_roles(project)
-        is_slow = bool(project.spec.where) and new > MOST_ROWS_AT_ONCE
+        is_slow = bool(project.spec.where) and new > MAX_ROWS_AT_ONCE
         self.left_out = project.excluded if is_slow else left_out(project)
         end()
         self._worker.abandon()
@@ -110,7 +110,7 @@ class TableModel(QAbstractTableModel):
         return self._document.edit_table("Edit a cell", change)
 
     def _style(self, row: int, column: Column, role: int) -> object:
-        theme = self._look.theme
+        theme = self._appearance.theme
         if role == FONT and self.left_out[row]:
             return self._struck
         if role == FOREGROUND and (self.left_out[row] or row in column.unreadable):

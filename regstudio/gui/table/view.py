@@ -20,8 +20,8 @@ from regstudio.gui.table.header import ColumnHeader, RowHeader
 from regstudio.gui.table.model import TableModel
 from regstudio.project.row_edits import clear_cells, set_cells
 
-MOST_COLUMNS_MEASURED = 100
-MOST_CELLS_COPIED = 1_000_000
+MAX_COLUMNS_MEASURED = 100
+MAX_CELLS_COPIED = 1_000_000
 EndEdit = QAbstractItemDelegate.EndEditHint
 
 
@@ -32,10 +32,10 @@ class DataView(QTableView):
         self._model = TableModel(context)
         self._following = False
         self._tabbed_from = -1, 0
-        self.header = ColumnHeader(self._model, context.look)
+        self.header = ColumnHeader(self._model, context.appearance)
         self.setAccessibleName("Data")
         self.setHorizontalHeader(self.header)
-        self.setVerticalHeader(RowHeader(self._model, context.look))
+        self.setVerticalHeader(RowHeader(self._model, context.appearance))
         self.setModel(self._model)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -73,9 +73,9 @@ class DataView(QTableView):
     def copy(self) -> None:
         """Whole columns come with their names."""
         columns, rows = self.selected_columns, self._selected_rows()
-        if len(columns) * len(rows) > MOST_CELLS_COPIED:
+        if len(columns) * len(rows) > MAX_CELLS_COPIED:
             self._document.alerts.report(
-                InputError(f"At most {MOST_CELLS_COPIED:,} cells can be copied.")
+                InputError(f"At most {MAX_CELLS_COPIED:,} cells can be copied.")
             )
         elif columns:
             header = [[column.name for column in columns]] * (
@@ -115,7 +115,7 @@ class DataView(QTableView):
         before = self._model.table
         self._model.refresh()
         if list(before.by_name) != list(self._model.table.by_name):
-            for section in range(min(self._model.columnCount(), MOST_COLUMNS_MEASURED)):
+            for section in range(min(self._model.columnCount(), MAX_COLUMNS_MEASURED)):
                 self.setColumnWidth(section, self.header.natural_width(section))
         self.updateGeometries()
         for part in (self, self.header, self.verticalHeader()):

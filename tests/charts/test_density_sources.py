@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from regstudio.charts.chart import Cloud, Points
-from regstudio.charts.crowd import WHOLE, among_all, gathered
-from regstudio.charts.registry import Cast, prepare
+from regstudio.charts.chart import DensityImage, Points
+from regstudio.charts.density_source import WHOLE, rasterize, with_raster
+from regstudio.charts.registry import PlotSeries, prepare
 from regstudio.data.frames import from_frame
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.spec import FitSpec
@@ -25,9 +25,9 @@ def frame():
     return frame
 
 
-def film_of(frame, model, plot, chosen=None, **options):
+def animation_of(frame, model, plot, chosen=None, **options):
     summary = analyze(from_frame(frame), FitSpec(model, **options))
-    return prepare(plot, Cast.of(summary), chosen or {}).film, summary.fit
+    return prepare(plot, PlotSeries.of(summary), chosen or {}).animation, summary.fit
 
 
 @pytest.mark.parametrize(
@@ -47,12 +47,15 @@ def film_of(frame, model, plot, chosen=None, **options):
     ],
 )
 def test_all_the_rows_lie_where_the_drawn_ones_do(frame, model, plot, chosen, options):
-    film, fit = film_of(frame, model, plot, chosen, **options)
+    animation, fit = animation_of(frame, model, plot, chosen, **options)
     for position in (0.5, fit.trace.last):
-        chart, places = film(position), np.full((2, ROWS), np.nan)
-        for crowd in film.crowds:
-            places[:, crowd.rows] = crowd.x(position)(slice(None)), crowd.y(position)(slice(None))
-        drawn = [one for one in chart.layers if isinstance(one, Points) and one.stands_in]
+        chart, places = animation(position), np.full((2, ROWS), np.nan)
+        for density_source in animation.density_sources:
+            places[:, density_source.rows] = (
+                density_source.x(position)(slice(None)),
+                density_source.y(position)(slice(None)),
+            )
+        drawn = [one for one in chart.layers if isinstance(one, Points) and one.is_subsample]
         assert drawn
         for points in drawn:
             np.testing.assert_allclose(
@@ -61,28 +64,32 @@ def test_all_the_rows_lie_where_the_drawn_ones_do(frame, model, plot, chosen, op
 
 
 def test_the_density_counts_every_row_and_shows_a_lone_outlier(frame):
-    film, _ = film_of(frame, "y ~ x + g", "fit")
-    chart = film(1)
-    for level, counts in zip("abc", film.crowds[0].counts(WHOLE, 1, chart, (40, 30)), strict=True):
+    animation, _ = animation_of(frame, "y ~ x + g", "fit")
+    chart = animation(1)
+    for level, counts in zip(
+        "abc", animation.density_sources[0].counts(WHOLE, 1, chart, (40, 30)), strict=True
+    ):
         own = frame[frame.g == level]
         expected = np.histogram2d(own.y, own.x, (30, 40), (chart.y.limits, chart.x.limits))[0]
         np.testing.assert_array_equal(counts, expected)
-    whole = among_all(chart, gathered(film.crowds, chart, 1, WHOLE, (200, 100)))
-    top = sum(one.opacities[80:] for one in whole.layers if isinstance(one, Cloud))
+    whole = with_raster(chart, rasterize(animation.density_sources, chart, 1, WHOLE, (200, 100)))
+    top = sum(one.opacities[80:] for one in whole.layers if isinstance(one, DensityImage))
     assert np.sum(top > 0.4) == 5 and "all 70,000 rows" in whole.remarks
 
 
 def test_zooming_in_gives_every_row_in_view_as_a_point(frame):
-    film, _ = film_of(frame, "y ~ x", "fit")
-    chart = film(1)
-    (points,) = gathered(film.crowds, chart, 1, ((0.5, 0.52), (0, 1)), (200, 100)).layers
+    animation, _ = animation_of(frame, "y ~ x", "fit")
+    chart = animation(1)
+    (points,) = rasterize(
+        animation.density_sources, chart, 1, ((0.5, 0.52), (0, 1)), (200, 100)
+    ).layers
     low, high = np.interp([0.5, 0.52], [0, 1], chart.x.limits)
     np.testing.assert_array_equal(points.rows, np.flatnonzero(frame.x.between(low, high)))
     np.testing.assert_array_equal(points.y, frame.y[points.rows])
 
 
 def test_drawn_quantiles_are_ranked_among_all_the_rows(frame):
-    film, fit = film_of(frame, "y ~ 1", "quantiles")
-    points = next(one for one in film(1).layers if isinstance(one, Points))
+    animation, fit = animation_of(frame, "y ~ 1", "quantiles")
+    points = next(one for one in animation(1).layers if isinstance(one, Points))
     expected = stats.norm.ppf((stats.rankdata(fit.residuals) - 0.5) / ROWS)
     np.testing.assert_allclose(points.x, expected[points.rows])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Layer, limits_of
-from regstudio.charts.crowd import MOST_POINTS, Coordinate, Crowd, Values, marks
+from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
 from regstudio.compute.arrays import Floats, Indices
@@ -20,10 +20,10 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.models.equation import Equation
 
-MOST_OUTLIERS, MOST_CATEGORIES = 110, 10_000
+MAX_OUTLIERS, MAX_CATEGORIES = 110, 10_000
 FAINT = 0.25
-MOST_SERIES = 8
-MOST_GROUPS_DRAWN = 24
+MAX_SERIES = 8
+MAX_GROUPS_DRAWN = 24
 OUTLYING = 8
 """Times the median residual: over 5 SD. Adding milder extremes would draw a false second band."""
 FITTED, ROW_ORDER = "fitted", "row"
@@ -32,7 +32,7 @@ Placer = Callable[[Indices], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Dots:
+class PlotData:
     """Fitted rows first, then excluded ones, which are drawn hollow."""
 
     fit: Fit
@@ -41,13 +41,13 @@ class Dots:
     excluded: Indices
 
     @classmethod
-    def drawable(cls, fit: Fit, most: int = MOST_POINTS) -> "Dots":
+    def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
         """Of a large sample, a random part, together with the outliers that it would miss."""
         count, excluded = len(fit.sample), fit.sample.excluded_rows
         excluded = excluded[:: len(excluded) // most + 1]
         if count <= most:
             return cls(fit, np.arange(count), excluded)
-        chosen = np.random.default_rng(0).choice(count, most - 2 * MOST_OUTLIERS, replace=False)
+        chosen = np.random.default_rng(0).choice(count, most - 2 * MAX_OUTLIERS, replace=False)
         return cls(fit, np.union1d(chosen, _extremes(fit)), excluded)
 
     @cached_property
@@ -131,7 +131,7 @@ class Dots:
                 values = column.values[rows]
                 return np.asarray(np.searchsorted(levels, values) + 0.3 * jitter(rows) + 0 * values)
 
-            labels = tuple(map(column.show, levels[:MOST_CATEGORIES]))
+            labels = tuple(map(column.show, levels[:MAX_CATEGORIES]))
             return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
         rows = self.fit.sample.rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
@@ -168,13 +168,11 @@ class Dots:
         """That of the fit plot as it first appears, so that a color means one thing throughout."""
         return self.grouping(self.natural_x.partition(COLUMN)[2])
 
-    def grouping(self, other_than: str, most_groups: int = MOST_GROUPS_DRAWN) -> "Grouping":
+    def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> "Grouping":
         """By the model's first category that has few enough levels to tell apart by color."""
         sharing = self.fit.sample.sharing
         first = [(sharing.groups.label, most_groups)] if sharing else []
-        for name, most in first + [
-            (name, MOST_SERIES) for name in self.fit.sample.model.predictors
-        ]:
+        for name, most in first + [(name, MAX_SERIES) for name in self.fit.sample.model.predictors]:
             is_candidate = name != other_than and self.is_categorical(name)
             if is_candidate and len(levels := self.levels(name)) <= most:
                 column = self.fit.sample.table.by_name[name]
@@ -186,7 +184,7 @@ class Dots:
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    dots: Dots
+    plot_data: PlotData
     column: Column | None
     levels: Floats
     members: list[Indices]
@@ -197,7 +195,7 @@ class Grouping:
 
     def codes(self, block: slice) -> Indices:
         """The group of each row in a block of the sample."""
-        sample = self.dots.fit.sample
+        sample = self.plot_data.fit.sample
         if self.column is None:
             return (sample.y[block] if self.legend else np.zeros(len(sample.rows[block]))).astype(
                 np.intp
@@ -205,14 +203,16 @@ class Grouping:
         return np.searchsorted(self.levels, self.column.values[sample.rows[block]])
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
-        rows, count = self.dots.rows, len(self.dots.places)
+        rows, count = self.plot_data.rows, len(self.plot_data.places)
         layers: list[Layer] = []
         for group, members in enumerate(self.members):
             part = members[members < count]
             one = marks(x[part], y[part], self.color(group, "data"), rows[part], count)
             layers.append(
                 replace(
-                    one, opacity=FAINT if faint else one.opacity, stands_in=bool(self.dots.caption)
+                    one,
+                    opacity=FAINT if faint else one.opacity,
+                    is_subsample=bool(self.plot_data.caption),
                 )
             )
         return [
@@ -222,13 +222,17 @@ class Grouping:
             ),
         ]
 
-    def crowds(self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False) -> list[Crowd]:
+    def density_sources(
+        self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
+    ) -> list[DensitySource]:
         """All the rows, if `points` draws only some."""
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
-        crowd = Crowd(
-            self.dots.fit.sample.rows, x, y, moves, colors, self.codes if self.legend else None
+        density_source = DensitySource(
+            self.plot_data.fit.sample.rows, x, y, moves, colors, self.codes if self.legend else None
         )
-        return [replace(crowd, opacity=FAINT) if faint else crowd] * bool(self.dots.caption)
+        return [replace(density_source, opacity=FAINT) if faint else density_source] * bool(
+            self.plot_data.caption
+        )
 
 
 def jitter(rows: Indices) -> Floats:
@@ -255,7 +259,7 @@ def _extremes(fit: Fit) -> Indices:
     """The places of the largest residuals, and of the ends of the first columns."""
     sample, residuals = fit.sample, fit.tangent.residuals
     columns = [sample.table.by_name[name].values for name in sample.model.columns[:10]]
-    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(sample) // MOST_POINTS + 1]))
+    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(sample) // MAX_POINTS + 1]))
 
     def of(block: slice) -> Indices:
         sizes, rows = np.abs(residuals[block]), sample.rows[block]
@@ -265,13 +269,11 @@ def _extremes(fit: Fit) -> Indices:
             for values in (sizes, *(c[rows] for c in columns))
             for pick in (np.argmin, np.argmax)
         ]
-        return np.append(large[np.argsort(sizes[large])[-MOST_OUTLIERS:]], ends) + (
-            block.start or 0
-        )
+        return np.append(large[np.argsort(sizes[large])[-MAX_OUTLIERS:]], ends) + (block.start or 0)
 
     places = np.concatenate(mapped(of, blocks(len(sample))))
     sizes = np.abs(residuals[places])
-    worst = np.argsort(sizes)[-MOST_OUTLIERS:]
+    worst = np.argsort(sizes)[-MAX_OUTLIERS:]
     ends = [pick(c[sample.rows[places]]) for c in columns for pick in (np.argmin, np.argmax)]
     return np.asarray(
         places[

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Box, Layer, Points, Shade, limits_of
+from regstudio.charts.chart import Axis, Box, Heatmap, Layer, Points, limits_of
 from regstudio.charts.contours import contour_lines
 from regstudio.charts.options import Choices, Option
 from regstudio.compute.arrays import Floats
@@ -17,7 +17,7 @@ from regstudio.models.forms import Form
 from regstudio.studies.surface import Surface
 
 CONTOURS = 13
-MOST_REFITTED = 12
+MAX_REFITTED = 12
 REST = {"refit": "Re-optimized", "held": "Held at their best"}
 UNITS = {"own": "Your own units", "standardized": "Standardized, as descent walks"}
 
@@ -27,8 +27,8 @@ def surface_options(fit: Fit) -> list[Option]:
     values, units = dict(zip(names, names, strict=True)), Option("units", "Axes in", "own", UNITS)
     if len(names) == 1:
         return [Option("x", "Across", names[0], values), units]
-    first, second = _telling_pair(fit, names)
-    is_quick = fit.linear or (fit.spec.form is Form.TERMS and len(names) <= MOST_REFITTED)
+    first, second = _default_pair(fit, names)
+    is_quick = fit.linear or (fit.spec.form is Form.TERMS and len(names) <= MAX_REFITTED)
     across, up = ("", "×") if len(names) > 2 else ("Across", "Up")
     rest = Option("rest", "The other parameters", "refit" if is_quick else "held", REST)
     return [
@@ -39,7 +39,7 @@ def surface_options(fit: Fit) -> list[Option]:
     ]
 
 
-def _telling_pair(fit: Fit, names: list[str]) -> list[str]:
+def _default_pair(fit: Fit, names: list[str]) -> list[str]:
     """A redundant column beside its nearest kin, to show their trough. Otherwise two slopes, or
     an equation's last parameters, which are usually the ones that bend its surface."""
     every, columns = fit.problem.names, fit.columns
@@ -104,12 +104,12 @@ def heights_over(
     return x, y, np.minimum(rise / (min(np.nanmax(rise), 3 * np.nanquantile(rise, 0.6)) or 1), 1)
 
 
-def ground(surface: Surface, box: Box, count: int, progress: Progress) -> tuple[Layer, ...]:
+def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -> tuple[Layer, ...]:
     """Contours are even in the fourth root of the rise, so that they crowd toward the floor and
     a narrow valley shows."""
     x, y, rise = heights_over(surface, box, count, progress)
     levels = np.linspace(0.14, 0.97, CONTOURS) ** 2
-    layers = (Shade(np.sqrt(rise), box), contour_lines(x, y, rise, levels, opacity=0.2))
+    layers = (Heatmap(np.sqrt(rise), box), contour_lines(x, y, rise, levels, opacity=0.2))
     if surface.fit.status is Status.NO_OPTIMUM:
         return layers
     best = surface.place_of(surface.best[None])

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError
-from regstudio.project.project import Kept, Project
+from regstudio.project.project import Project, SavedFit
 
-MOST_FITS = 100
+MAX_FITS = 100
 
 
 def duplicated(project: Project) -> Project:
     """The current fit is kept and overlaid, and work goes on with a copy of it."""
-    if len(project.fits) >= MOST_FITS:
-        raise InputError(f"A project holds at most {MOST_FITS} fits. Delete one first.")
+    if len(project.fits) >= MAX_FITS:
+        raise InputError(f"A project holds at most {MAX_FITS} fits. Delete one first.")
     fits = (
         *project.with_fit(project.current, overlaid=True).fits,
-        Kept(project.spec, stop=project.fits[project.current].stop),
+        SavedFit(project.spec, stop=project.fits[project.current].stop),
     )
     return replace(project, fits=fits, current=len(fits) - 1)
 

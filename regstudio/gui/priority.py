@@ -17,7 +17,7 @@ _idle.set()
 _woke = [0.0]
 
 
-class Precedence(QObject):
+class GuiPriority(QObject):
     """While it exists, jobs know when the window is at work."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Precedence(QObject):
         _idle.set()
 
 
-class Deferring(Progress):
+class YieldingProgress(Progress):
     """A job pauses at its next report while the window is at work."""
 
     def report(self, label: str, fraction: float | None = None) -> None:

@@ -9,12 +9,12 @@ from regstudio.charts.options import Choices
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.summary import Summary
 from regstudio.project.project import Project
-from regstudio.project.results import answer_or_trouble, questions_of
+from regstudio.project.results import fit_keys_of, result_or_error
 from regstudio.studies.comparison import Standing, compare
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ExportSource:
     """The current fit of a project."""
 
     project: Project
@@ -35,9 +35,9 @@ class Subject:
     @cached_property
     def results(self) -> dict[str, Summary | str]:
         known = {**self.known, self.title: self.summary}
-        pairs = zip(self.project.titles, questions_of(self.project), strict=True)
+        pairs = zip(self.project.titles, fit_keys_of(self.project), strict=True)
         return {
-            title: known.get(title) or answer_or_trouble(one, self.progress) for title, one in pairs
+            title: known.get(title) or result_or_error(one, self.progress) for title, one in pairs
         }
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import Cast, Reel, overlaid, prepare
+from regstudio.charts.registry import PlotSeries, PreparedPlot, overlaid, prepare
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
@@ -14,8 +14,8 @@ from regstudio.fitting.summary import Summary
 
 
 @dataclass(frozen=True)
-class Staging:
-    """What all of a scene's plots depend on."""
+class PlotInputs:
+    """What all of a result's plots depend on."""
 
     summary: Summary
     group: str
@@ -24,11 +24,11 @@ class Staging:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
-    staging: Staging
-    cast: Cast
+class PlottedResult:
+    inputs: PlotInputs
+    series: PlotSeries
     wanted: tuple[tuple[str, Choices], ...]
-    reels: tuple[Reel, ...]
+    prepared_plots: tuple[PreparedPlot, ...]
     headline: tuple[str, ...]
     """The statistics that matter most."""
     rates: tuple[float, float]
@@ -36,31 +36,42 @@ class Scene:
 
     @property
     def summary(self) -> Summary:
-        return self.staging.summary
+        return self.inputs.summary
 
     @property
     def fit(self) -> Fit:
         """Of groups that are fitted apart, the one in focus."""
-        return self.cast.dots.fit
+        return self.series.plot_data.fit
 
 
-def scene_of(
-    staging: Staging,
+def plot_result(
+    inputs: PlotInputs,
     wanted: tuple[tuple[str, Choices], ...],
-    before: Scene | None,
+    before: PlottedResult | None,
     progress: Progress,
-) -> Scene:
-    """A plot that has not changed is taken over from the scene before."""
-    before = before if before and before.staging == staging else None
-    cast, reels = before.cast if before else Cast.of(staging.summary, staging.group), list[Reel]()
+) -> PlottedResult:
+    """A plot that has not changed is taken over from `before`."""
+    before = before if before and before.inputs == inputs else None
+    series, prepared_plots = (
+        before.series if before else PlotSeries.of(inputs.summary, inputs.group),
+        list[PreparedPlot](),
+    )
     for pane, (key, choices) in enumerate(wanted):
         progress.report("Drawing", pane / len(wanted))
         if before and before.wanted[pane] == wanted[pane]:
-            reels.append(before.reels[pane])
+            prepared_plots.append(before.prepared_plots[pane])
         else:
-            reels.append(overlaid(prepare(key, cast, choices), staging.title, staging.others))
-    headline = before.headline if before else tuple(headline_at(cast.dots.fit, cast.dots.fit.point))
-    return Scene(staging, cast, wanted, tuple(reels), headline, _rates(cast.dots.fit))
+            prepared_plots.append(
+                overlaid(prepare(key, series, choices), inputs.title, inputs.others)
+            )
+    headline = (
+        before.headline
+        if before
+        else tuple(headline_at(series.plot_data.fit, series.plot_data.fit.point))
+    )
+    return PlottedResult(
+        inputs, series, wanted, tuple(prepared_plots), headline, _rates(series.plot_data.fit)
+    )
 
 
 def _rates(fit: Fit) -> tuple[float, float]:

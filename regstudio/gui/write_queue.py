@@ -10,20 +10,20 @@ from regstudio.feedback.progress import Progress
 from regstudio.gui.alerts import Alerts
 from regstudio.gui.worker import Worker
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
-class Errands(QObject):
+class WriteQueue(QObject):
     def __init__(self, alerts: Alerts) -> None:
         super().__init__(alerts)
-        self._alerts, self._worker = alerts, Worker(self, patient=True)
+        self._alerts, self._worker = alerts, Worker(self, waits_after_cancel=True)
         self._waiting: deque[tuple[Callable[[Progress], Any], Callable[[Any], object]]] = deque()
 
     @property
     def busy(self) -> bool:
         return bool(self._waiting)
 
-    def run(self, job: Callable[[Progress], Answer], done: Callable[[Answer], object]) -> None:
+    def run(self, job: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         self._waiting.append((job, done))
         if len(self._waiting) == 1:
             self._start()
@@ -32,10 +32,10 @@ class Errands(QObject):
         if self._waiting:
             self._worker.submit(self._waiting[0][0], self._finish, self._fail)
 
-    def _finish(self, answer: object) -> None:
+    def _finish(self, result: object) -> None:
         _, done = self._waiting.popleft()
         self._start()
-        done(answer)
+        done(result)
 
     def _fail(self, error: Exception) -> None:
         self._waiting.popleft()

@@ -112,7 +112,7 @@ def test_closing_waits_for_a_write_and_heeds_only_its_failure(launch, fails):
             raise InputError("The disk is full.")
 
     user.bench.document.alerts.report(InputError("An earlier message."))
-    user.bench.commands.errands.run(write, id)
+    user.bench.commands.write_queue.run(write, id)
     assert not user.window.close()
     may_end.set()
     user.wait()
@@ -212,7 +212,7 @@ def test_exports_and_copies(user, study):
     assert r"\begin{tabular}" in QApplication.clipboard().text()
 
 
-def test_a_figure_is_dressed_saved_copied_and_remembered(user, study):
+def test_a_figure_is_styled_saved_copied_and_remembered(user, study):
     def dialog():
         user.press("Export as a figure", user.panes[0])
         (found,) = filter(FigureDialog.isVisible, user.window.findChildren(FigureDialog))
@@ -223,7 +223,7 @@ def test_a_figure_is_dressed_saved_copied_and_remembered(user, study):
     for name, text in {
         "Title": "Growth",
         "Width": "127",
-        "Dots an inch": "100",
+        "Dots per inch": "100",
         "X min": "99",
     }.items():
         user.type(fields[name], text)
@@ -263,7 +263,7 @@ def test_stopping_a_duplicate_leaves_the_kept_fit(user, study):
     user.press("Keep")
     user.playback.go_to(2)
     user.press("Stop Here")
-    assert [one.status for one in user.bench.results.shelf.results.values()] == [
+    assert [one.status for one in user.bench.results.cache.results.values()] == [
         "converged",
         "cancelled",
     ]

@@ -37,7 +37,7 @@ DATE_ARITHMETIC = "Comparing or subtracting dates cannot be written out. Make it
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class FittedExpression:
     summary: Summary
 
     @property

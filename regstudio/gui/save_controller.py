@@ -10,23 +10,23 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.gui.context import Context
-from regstudio.gui.errands import Errands
 from regstudio.gui.file_dialogs import ask_to_save
 from regstudio.gui.recent import remember
+from regstudio.gui.write_queue import WriteQueue
 from regstudio.project.archive import SUFFIX, is_project, save
 
 Proceed = Callable[[], object]
 Choice = QMessageBox.StandardButton
 
 
-class Keeper(QObject):
+class SaveController(QObject):
     saved = Signal()
 
-    def __init__(self, window: QWidget, context: Context, errands: Errands) -> None:
+    def __init__(self, window: QWidget, context: Context, write_queue: WriteQueue) -> None:
         super().__init__(window)
-        self._window, self._errands = window, errands
+        self._window, self._write_queue = window, write_queue
         self._document, self._results = context.document, context.results
-        self._question: QMessageBox | None = None
+        self._prompt: QMessageBox | None = None
         self._document.before_leaving = self.before_leaving
 
     def save(self, then: Proceed = lambda: None) -> None:
@@ -43,12 +43,12 @@ class Keeper(QObject):
 
     def before_leaving(self, proceed: Proceed) -> None:
         """It proceeds only once the work is on disk, or the user has let it go."""
-        if self._question:
-            self._question.reject()
+        if self._prompt:
+            self._prompt.reject()
         if not self._document.is_modified:
             proceed()
             return
-        self._question = box = QMessageBox(self._window)
+        self._prompt = box = QMessageBox(self._window)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.setWindowTitle("Unsaved work")
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -57,11 +57,11 @@ class Keeper(QObject):
         box.setStandardButtons(Choice.Save | Choice.Discard | Choice.Cancel)
         box.button(Choice.Discard).setText("Don't Save")
         box.setDefaultButton(Choice.Save)
-        box.finished.connect(partial(self._answer, proceed))
+        box.finished.connect(partial(self._follow_choice, proceed))
         box.open()
 
-    def _answer(self, proceed: Proceed, choice: int) -> None:
-        self._question = None
+    def _follow_choice(self, proceed: Proceed, choice: int) -> None:
+        self._prompt = None
         if choice == Choice.Save.value:
             self.save(partial(self.before_leaving, proceed))
         elif choice == Choice.Discard.value:
@@ -74,7 +74,7 @@ class Keeper(QObject):
                 self._document.alerts.report(InputError(f"{path.name} exists. Choose it by name."))
                 return
         project, began = self._document.project, self._document.openings
-        snapshot = self._results.shelf.snapshot_job(self._results.view)
+        snapshot = self._results.cache.snapshot_job(self._results.view)
 
         def job(progress: Progress) -> None:
             save(snapshot(progress), path, progress)
@@ -87,4 +87,4 @@ class Keeper(QObject):
             self.saved.emit()
             then()
 
-        self._errands.run(job, done)
+        self._write_queue.run(job, done)

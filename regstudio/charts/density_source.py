@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Box, Chart, Cloud, Layer, Points
+from regstudio.charts.chart import Axis, Box, Chart, DensityImage, Layer, Points
 from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, in_turn, mapped
 
-MOST_POINTS = 4000
-MOST_BINS = 160_000
+MAX_POINTS = 4000
+MAX_BINS = 160_000
 LONE_OPACITY = 0.45
 WHOLE: Box = ((0.0, 1.0), (0.0, 1.0))
 
@@ -25,7 +25,7 @@ Coordinate = Callable[[float], Values]
 
 
 @dataclass(frozen=True, eq=False)
-class Crowd:
+class DensitySource:
     rows: Indices
     x: Coordinate
     y: Coordinate
@@ -60,18 +60,18 @@ class Crowd:
         along, up = self.x(position), self.y(position)
         shape = len(self.colors), bins[0] + 2, bins[1] + 2  # the rim takes what is out of view
         total, key = np.zeros(math.prod(shape), np.intp), (chart.x, box[0], shape[1])
-        kept = self._columns.get(key, {})
+        cached = self._columns.get(key, {})
         for number, block in enumerate(in_turn(blocks(len(self.rows)))):
-            if (columns := kept.get(number)) is None:
+            if (columns := cached.get(number)) is None:
                 columns = _bins(along(block), chart.x, box[0], bins[0])
                 columns += self.codes(block) * shape[1] if self.codes else 0
                 if self.moves and self.is_x_fixed:
-                    kept[number] = columns.astype(np.uint16)
+                    cached[number] = columns.astype(np.uint16)
             places = _bins(up(block), chart.y, box[1], bins[1])
             places += np.multiply(columns, shape[2], dtype=np.int32)
             total += np.bincount(places, minlength=len(total))
         self._columns.clear()
-        self._columns[key] = kept
+        self._columns[key] = cached
         return total.reshape(shape)[:, 1:-1, 1:-1].swapaxes(1, 2).astype(np.float64)
 
     @cached_property
@@ -80,47 +80,62 @@ class Crowd:
         return {}
 
 
-class Gathering(NamedTuple):
+class Raster(NamedTuple):
     layers: tuple[Layer, ...]
-    words: str
+    caption: str
 
 
 @np.errstate(all="ignore")
-def gathered(
-    crowds: Sequence[Crowd], chart: Chart, position: float, box: Box, bins: tuple[int, int]
-) -> Gathering:
+def rasterize(
+    density_sources: Sequence[DensitySource],
+    chart: Chart,
+    position: float,
+    box: Box,
+    bins: tuple[int, int],
+) -> Raster:
     """`box` is the part of the chart that is in view, in shares of it."""
-    coarser = max(1.0, math.sqrt(max(len(c.colors) for c in crowds) * math.prod(bins) / MOST_BINS))
+    coarser = max(
+        1.0, math.sqrt(max(len(c.colors) for c in density_sources) * math.prod(bins) / MAX_BINS)
+    )
     bins = max(int(bins[0] / coarser), 1), max(int(bins[1] / coarser), 1)
-    grids = [crowd.counts(box, position, chart, bins) for crowd in crowds]
-    shown, count = int(sum(grid.sum() for grid in grids)), sum(len(crowd.rows) for crowd in crowds)
-    if shown <= MOST_POINTS:
-        points = (one for crowd in crowds for one in _points(crowd, chart, position, box))
-        return Gathering(tuple(points), f"All {shown:,} rows in view, of {count:,}")
+    grids = [
+        density_source.counts(box, position, chart, bins) for density_source in density_sources
+    ]
+    shown, count = (
+        int(sum(grid.sum() for grid in grids)),
+        sum(len(density_source.rows) for density_source in density_sources),
+    )
+    if shown <= MAX_POINTS:
+        points = (
+            one
+            for density_source in density_sources
+            for one in _points(density_source, chart, position, box)
+        )
+        return Raster(tuple(points), f"All {shown:,} rows in view, of {count:,}")
     (left, right), (bottom, top) = box
     edges = (
         (from_view(chart.x, left), from_view(chart.x, right)),
         (from_view(chart.y, bottom), from_view(chart.y, top)),
     )
-    clouds = (
-        Cloud(_opacities(counts) * crowd.opacity, edges, color)
-        for crowd, grid in zip(crowds, grids, strict=True)
-        for counts, color in zip(grid, crowd.colors, strict=True)
+    images = (
+        DensityImage(_opacities(counts) * density_source.opacity, edges, color)
+        for density_source, grid in zip(density_sources, grids, strict=True)
+        for counts, color in zip(grid, density_source.colors, strict=True)
     )
-    return Gathering(tuple(clouds), f"Density of all {count:,} rows; zoom in for points")
+    return Raster(tuple(images), f"Density of all {count:,} rows; zoom in for points")
 
 
-def among_all(chart: Chart, gathering: Gathering) -> Chart:
-    """Under a cloud, the points that stood in stay unseen, so that an outlier can be clicked."""
-    layers, waiting = list[Layer](), gathering.layers
-    is_cloud = any(isinstance(layer, Cloud) for layer in waiting)
+def with_raster(chart: Chart, raster: Raster) -> Chart:
+    """Under a density image the subsample stays, unseen, so that an outlier can be clicked."""
+    layers, waiting = list[Layer](), raster.layers
+    is_image = any(isinstance(layer, DensityImage) for layer in waiting)
     for layer in chart.layers:
-        if isinstance(layer, Points) and layer.stands_in:
-            layers += [*waiting, *[replace(layer, opacity=0)] * is_cloud]
+        if isinstance(layer, Points) and layer.is_subsample:
+            layers += [*waiting, *[replace(layer, opacity=0)] * is_image]
             waiting = ()
         else:
             layers.append(layer)
-    return replace(chart, layers=tuple(layers), thinning=gathering.words)
+    return replace(chart, layers=tuple(layers), thinning=raster.caption)
 
 
 def _bins(values: Floats, axis: Axis, shares: tuple[float, float], count: int) -> Indices:
@@ -136,12 +151,12 @@ def _bins(values: Floats, axis: Axis, shares: tuple[float, float], count: int) -
     return np.asarray(np.clip(whole, 0, count + 1))
 
 
-def _points(crowd: Crowd, chart: Chart, position: float, box: Box) -> list[Points]:
-    rows, codes, x, y = crowd.within(box, position, (chart.x, chart.y))
-    members = (codes == code for code in range(len(crowd.colors)))
+def _points(density_source: DensitySource, chart: Chart, position: float, box: Box) -> list[Points]:
+    rows, codes, x, y = density_source.within(box, position, (chart.x, chart.y))
+    members = (codes == code for code in range(len(density_source.colors)))
     return [
         marks(x[own], y[own], color, rows[own], len(rows))
-        for color, own in zip(crowd.colors, members, strict=True)
+        for color, own in zip(density_source.colors, members, strict=True)
     ]
 
 

@@ -10,7 +10,7 @@ RESOLUTION = 10_000
 SPEEDS = {"0.25": "¼×", "0.5": "½×", "1": "1×", "2": "2×", "4": "4×", "16": "16×"}
 
 
-class Transport(QWidget):
+class PlaybackBar(QWidget):
     """The slider runs in playing time, which gives the early steps the most room."""
 
     def __init__(self, context: Context) -> None:
@@ -39,15 +39,15 @@ class Transport(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        scene, watchable = self._results.scene, self._results.watchable
+        plotted, watchable = self._results.plotted, self._results.watchable
         self.slider.setEnabled(watchable)
         self.speed.setEnabled(watchable)
-        if scene and watchable:
-            step = scene.fit.trace.steps[self._playback.index]
-            self.counter.setText(f"Step {step:,} of {scene.fit.steps:,}")
+        if plotted and watchable:
+            step = plotted.fit.trace.steps[self._playback.index]
+            self.counter.setText(f"Step {step:,} of {plotted.fit.steps:,}")
         else:
-            solved = scene and not scene.fit.spec.is_watched
-            choice = "Descent" if scene and scene.fit.spec.is_gaussian else "an optimizer"
+            solved = plotted and not plotted.fit.spec.is_watched
+            choice = "Descent" if plotted and plotted.fit.spec.is_gaussian else "an optimizer"
             self.counter.setText(f"Pick {choice} to watch" if solved else "")
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)

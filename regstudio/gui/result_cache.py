@@ -10,11 +10,11 @@ from regstudio.fitting.summary import Summary
 from regstudio.gui.document import Document
 from regstudio.gui.worker import Worker
 from regstudio.project.manifest import Record, Snapshot
-from regstudio.project.results import Question, answer_or_trouble, questions_of
+from regstudio.project.results import FitKey, fit_keys_of, result_or_error
 from regstudio.project.view import View
 
 
-class Shelf(QObject):
+class ResultCache(QObject):
     """A result is found by what it depends on, so none outlives a change to that."""
 
     filled = Signal()
@@ -22,58 +22,58 @@ class Shelf(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document, self._worker = document, Worker(self)
-        self._known: list[tuple[Question, Summary | str]] = []
-        self._saved: list[tuple[Question, Record | None]] = []
+        self._known: list[tuple[FitKey, Summary | str]] = []
+        self._saved: list[tuple[FitKey, Record | None]] = []
         document.restored.connect(self._restore)
 
     @property
     def results(self) -> dict[str, Summary | str]:
         """By title."""
         titles = self._document.project.titles if self._document.project else []
-        found = zip(titles, map(self.find, self._questions), strict=True)
+        found = zip(titles, map(self.find, self._fit_keys), strict=True)
         return {title: result for title, result in found if result is not None}
 
-    def find(self, question: Question) -> Summary | str | None:
-        return next((result for known, result in self._known if known.is_same(question)), None)
+    def find(self, fit_key: FitKey) -> Summary | str | None:
+        return next((result for known, result in self._known if known.is_same(fit_key)), None)
 
-    def record_of(self, question: Question) -> Record | None:
+    def record_of(self, fit_key: FitKey) -> Record | None:
         """What the opened file holds."""
-        return next((record for known, record in self._saved if known.is_same(question)), None)
+        return next((record for known, record in self._saved if known.is_same(fit_key)), None)
 
-    def put(self, question: Question, result: Summary | str) -> None:
-        self.forget(question)
-        self._known.append((question, result))
+    def put(self, fit_key: FitKey, result: Summary | str) -> None:
+        self.forget(fit_key)
+        self._known.append((fit_key, result))
 
-    def forget(self, question: Question) -> None:
-        self._known = [pair for pair in self._known if not pair[0].is_same(question)]
-        self._saved = [pair for pair in self._saved if not pair[0].is_same(question)]
+    def forget(self, fit_key: FitKey) -> None:
+        self._known = [pair for pair in self._known if not pair[0].is_same(fit_key)]
+        self._saved = [pair for pair in self._saved if not pair[0].is_same(fit_key)]
 
     def tidy(self) -> None:
         self._worker.abandon()
-        asked = self._questions
+        asked = self._fit_keys
         self._known = [pair for pair in self._known if any(map(pair[0].is_same, asked))]
 
     def fill(self) -> None:
         """In the background, one fit after another."""
-        question = next((one for one in self._questions if self.find(one) is None), None)
-        if question and not self._worker.progress:
-            saved = self.record_of(question)
+        fit_key = next((one for one in self._fit_keys if self.find(one) is None), None)
+        if fit_key and not self._worker.progress:
+            saved = self.record_of(fit_key)
 
-            def shelve(result: Summary | str) -> None:
-                self.put(question, result)
+            def store(result: Summary | str) -> None:
+                self.put(fit_key, result)
                 self.filled.emit()
                 self.fill()
 
             self._worker.submit(
-                lambda progress: answer_or_trouble(question, progress, saved),
-                shelve,
+                lambda progress: result_or_error(fit_key, progress, saved),
+                store,
                 self._document.alerts.report,
             )
 
     def snapshot_job(self, view: View) -> Callable[[Progress], Snapshot]:
         """Of the project as it is now, whenever the job runs."""
         project, view = self._document.project, replace(view, study=self._document.study)
-        found = [self.find(one) or self.record_of(one) for one in self._questions]
+        found = [self.find(one) or self.record_of(one) for one in self._fit_keys]
         assert project
 
         def job(progress: Progress) -> Snapshot:
@@ -85,8 +85,8 @@ class Shelf(QObject):
         return job
 
     @property
-    def _questions(self) -> list[Question]:
-        return questions_of(self._document.project) if self._document.project else []
+    def _fit_keys(self) -> list[FitKey]:
+        return fit_keys_of(self._document.project) if self._document.project else []
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._saved = list(zip(questions_of(snapshot.project), snapshot.records, strict=True))
+        self._saved = list(zip(fit_keys_of(snapshot.project), snapshot.records, strict=True))

@@ -1,0 +1,109 @@
+"""The charts that go into a figure, and what a style makes of them."""
+
+from dataclasses import dataclass, replace
+
+from regstudio.charts.chart import Axis, Band, Chart, DensityImage, Line, Points
+from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.options import Choices
+from regstudio.charts.palette import ROLES, Color, on_white
+from regstudio.charts.registry import PLOTS, PlotSeries, overlaid, plots_for, prepare
+from regstudio.charts.style import Style, style_key
+from regstudio.export.phrasing import equations, statistic_text
+from regstudio.export.source import ExportSource
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.summary import Summary
+from regstudio.project.results import overlaid_among
+
+MAX_EQUATIONS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class FigureContent:
+    chart: Chart
+    equations: tuple[str, ...] = ()
+    residuals: Chart | None = None
+    """These two may be added to a plot of the fit."""
+
+    @property
+    def color_names(self) -> dict[Color, str]:
+        """The colors that it uses, with a name for each, those of the legend first."""
+        color_names = {color: text for text, color in self.chart.legend}
+        for color in _colors_in(self.chart):
+            if color not in ("guide", "text"):
+                color_names.setdefault(
+                    color, color.title() if isinstance(color, str) else f"Series {color}"
+                )
+        return color_names
+
+    def colors(self, style: Style) -> dict[Color, str]:
+        below = _colors_in(self.residuals or self.chart)
+        usual = {color: on_white(color) for color in (*ROLES, *self.color_names, *below)}
+        return usual | dict(zip(self.color_names, style.colors, strict=False))
+
+    def styled_chart(self, style: Style) -> Chart:
+        x = _styled_axis(self.chart.x, style.x_label, style.x_min, style.x_max)
+        y = _styled_axis(self.chart.y, style.y_label, style.y_min, style.y_max)
+        labels = [*style.legend_labels, *[""] * len(self.chart.legend)]
+        entries = zip(labels, self.chart.legend, strict=False)
+        legend = tuple((new or old, color) for new, (old, color) in entries)
+        return replace(self.chart, x=x, y=y, legend=legend * (style.legend != "none"))
+
+
+def _colors_in(chart: Chart) -> list[Color]:
+    return [
+        layer.color
+        for layer in chart.layers
+        if isinstance(layer, Points | DensityImage | Line | Band)
+    ]
+
+
+def _styled_axis(axis: Axis, label: str, low: float | None, high: float | None) -> Axis:
+    """The limits of dates and times are in seconds, as they are stored."""
+    low, high = axis.limits[0] if low is None else low, axis.limits[1] if high is None else high
+    if not low < high:
+        raise InputError(f"The lower limit of {axis.label or 'an axis'} must be below the upper.")
+    if axis.log and low + axis.shift <= 0:
+        raise InputError(f"{axis.label} is on a log axis, so its limits must be above 0.")
+    return replace(axis, label=label or axis.label, limits=(low, high))
+
+
+def animation_of(
+    source: ExportSource, series: PlotSeries, key: str, wanted: Choices
+) -> tuple[InteractiveChart, Choices]:
+    """At its finest, with the other fits that are overlaid, and the options that it has."""
+    if key not in (suitable := plots_for(source.summary.fit)):
+        raise InputError(f"This fit has no plot {key}. It has {', '.join(suitable)}.")
+    prepared, project = prepare(key, series, wanted), source.project
+    if any(one.overlaid for place, one in enumerate(project.fits) if place != project.current):
+        prepared = overlaid(prepared, source.title, overlaid_among(project, source.results))
+    if prepared.animation is None:
+        raise InputError(f"{PLOTS[key].title}: {prepared.unavailable_reason}")
+    return prepared.animation.at_full_resolution(source.progress.nested()), prepared.chosen
+
+
+def figure_content_of(source: ExportSource, key: str, wanted: Choices) -> FigureContent:
+    series = PlotSeries.of(source.summary, source.group)
+    animation, chosen = animation_of(source, series, key, wanted)
+    return with_extras(
+        animation(series.plot_data.fit.trace.last), source.summary, series, key, chosen
+    )
+
+
+def with_extras(
+    chart: Chart, summary: Summary, series: PlotSeries, key: str, chosen: Choices
+) -> FigureContent:
+    """Of a plot at the end of its run."""
+    lines = equations(summary, MAX_EQUATIONS)
+    if "r_squared" in summary.statistics:
+        lines.append(f"R² = {statistic_text('r_squared', summary.statistics['r_squared'])}")
+    below = prepare("residuals", series, chosen).animation if key == "fit" else None
+    residuals = (
+        below.at_full_resolution(Progress())(series.plot_data.fit.trace.last) if below else None
+    )
+    is_aligned = residuals and residuals.x.label == chart.x.label
+    return FigureContent(chart, tuple(lines), residuals if is_aligned else None)
+
+
+def style_of(source: ExportSource, chart: Chart) -> Style:
+    return replace(source.project.figures.get(style_key(chart), Style()), **source.style)
