@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 import regstudio
 from regstudio.__main__ import main
-from regstudio.gui.manual import Manual
+from regstudio.gui.dialogs.manual import Manual
 from regstudio.gui.workbench import Workbench
 from regstudio.project.examples import RESOURCES
 

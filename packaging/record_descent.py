@@ -12,11 +12,11 @@ from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from regstudio.fitting.spec import FitSpec
-from regstudio.gui.app import configure
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.process import guarded
+from regstudio.gui.startup.app import configure
+from regstudio.gui.startup.process import guarded
 from regstudio.gui.workbench import Workbench
-from regstudio.gui.worker import Worker
 from regstudio.project.examples import RESOURCES
 
 TARGET = Path(__file__).parent.parent / "docs" / "descent.gif"

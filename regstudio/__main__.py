@@ -59,10 +59,10 @@ def _window(arguments: list[str]) -> int:
 
     if arguments[2:] or any(word.startswith("-") for word in arguments):
         launch()
-    from regstudio.gui.requirements import explaining_what_is_missing
+    from regstudio.gui.startup.requirements import explaining_what_is_missing
 
     with explaining_what_is_missing():
-        from regstudio.gui.app import run
+        from regstudio.gui.startup.app import run
 
         return run(launch)
 

@@ -7,9 +7,9 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
 
 from regstudio.gui.panels.welcome import Welcome
-from regstudio.gui.tab_order import order_tabs
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets import column, frame
+from regstudio.gui.widgets.basic import column, frame
+from regstudio.gui.widgets.tab_order import order_tabs
 
 MENU_TITLES = ("&File", "&Edit", "&Data", "F&it", "E&xplore", "&View", "&Help")
 PREFERRED_SIZE = QSize(1600, 960)

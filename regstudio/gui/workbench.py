@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from regstudio.data.options import Pasted
 from regstudio.feedback.progress import Progress
-from regstudio.gui.commands import Commands
-from regstudio.gui.context import Context
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.docks import AREAS, Docks
-from regstudio.gui.document import Document
+from regstudio.gui.files.recovery import Recovery
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.menus import Menus
+from regstudio.gui.menus.builder import Menus
+from regstudio.gui.menus.commands import Commands
 from regstudio.gui.panels.activity import Activity
 from regstudio.gui.panels.banner import Banner
 from regstudio.gui.panels.guide import Guide
@@ -22,11 +22,11 @@ from regstudio.gui.panels.playback_bar import PlaybackBar
 from regstudio.gui.panels.result import ResultPanel
 from regstudio.gui.panels.tables import Tables
 from regstudio.gui.plots.grid import PlotGrid
-from regstudio.gui.recovery import Recovery
-from regstudio.gui.results import Results
+from regstudio.gui.state.context import Context
+from regstudio.gui.state.document import Document
+from regstudio.gui.state.results import Results
 from regstudio.gui.studies.registry import STUDIES
-from regstudio.gui.typeset import render_latex
-from regstudio.gui.worker import Worker
+from regstudio.gui.widgets.typeset import render_latex
 
 
 class Workbench(QObject):

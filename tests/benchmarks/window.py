@@ -23,12 +23,12 @@ from PySide6.QtWidgets import QApplication
 from regstudio.data.frames import from_frame
 from regstudio.export.registry import FORMATS, write
 from regstudio.fitting.spec import FitSpec
-from regstudio.gui import recovery
-from regstudio.gui.app import configure
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.files import recovery
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.process import guarded
+from regstudio.gui.startup.app import configure
+from regstudio.gui.startup.process import guarded
 from regstudio.gui.workbench import Workbench
-from regstudio.gui.worker import Worker
 from regstudio.project.opening import project_of
 
 SIZES = (200, 4000, 10**4, 10**6, 10**7)

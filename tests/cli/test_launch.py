@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 
 import pytest
 
-from regstudio.gui.requirements import install_command
+from regstudio.gui.startup.requirements import install_command
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the advice is for Linux")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from regstudio.gui.playback import Pace
+from regstudio.gui.state.playback import Pace
 
 
 @pytest.mark.parametrize("steps", [40, 400, 40_000, 10**8])

@@ -19,11 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from regstudio.charts.scales import to_view
-from regstudio.gui.app import configure
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.process import guarded
+from regstudio.gui.startup.app import configure
+from regstudio.gui.startup.process import guarded
 from regstudio.gui.workbench import Workbench
-from regstudio.gui.worker import Worker
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -199,7 +199,9 @@ def application(qapp, tmp_path_factory):
 def launch(application, qtbot, tmp_path, capsys, monkeypatch):
     """Opens windows. Fails the test if one met an unexpected exception, or left a thread behind."""
     QSettings().clear()
-    monkeypatch.setattr("regstudio.gui.recovery.recovery_folder", lambda: tmp_path / "recovery")
+    monkeypatch.setattr(
+        "regstudio.gui.files.recovery.recovery_folder", lambda: tmp_path / "recovery"
+    )
     windows = []
     with ExitStack() as running:
 

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QToolTip
 
-from regstudio.gui.import_dialog import ImportDialog
+from regstudio.gui.dialogs.import_dialog import ImportDialog
 
 LEFT = Qt.MouseButton.LeftButton
 LINE = "x,y\n1,2\n2,4\n3,6.5\n4,8\n5,30\n"

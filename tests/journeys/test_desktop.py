@@ -12,13 +12,13 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from regstudio.charts.chart import DensityImage, Points
-from regstudio.gui.actions import ACTIONS, MENUS
-from regstudio.gui.manual import Manual
-from regstudio.gui.tab_order import stops_in
+from regstudio.gui.dialogs.manual import Manual
+from regstudio.gui.menus.actions import ACTIONS, MENUS
+from regstudio.gui.widgets.tab_order import stops_in
 
 
 def test_the_first_screen_loads_nothing_numerical():
-    code = "import sys, regstudio.__main__, regstudio.gui.app; print(*sys.modules)"
+    code = "import sys, regstudio.__main__, regstudio.gui.startup.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy", "pandas", "pyqtgraph", "matplotlib", "qtawesome"} & {*loaded}
 
@@ -90,7 +90,7 @@ def test_the_manual_opens_searches_and_links(user):
 
 
 def test_a_long_table_is_edited_in_the_background_and_drawn_whole(user, monkeypatch):
-    monkeypatch.setattr("regstudio.gui.document.MAX_CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr("regstudio.gui.state.document.MAX_CELLS_AT_ONCE", 1000)
     random = np.random.default_rng(0)
     user.open(pd.DataFrame({"x": random.uniform(size=9000), "y": random.normal(size=9000)}))
     view = user.panes[0].view

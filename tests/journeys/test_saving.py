@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 
 from regstudio import InputError
 from regstudio.charts.overlay import curves_of
-from regstudio.gui.figure_dialog import FigureDialog
+from regstudio.gui.dialogs.figure_dialog import FigureDialog
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -169,16 +169,16 @@ def test_a_failed_save_or_open_loses_nothing(user, study):
 
 
 def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeypatch):
-    monkeypatch.setattr("regstudio.gui.recovery.DELAY_MILLISECONDS", 1)
+    monkeypatch.setattr("regstudio.gui.files.recovery.DELAY_MILLISECONDS", 1)
     users = [launch(), launch()]
     for number, user in enumerate(users):
         user.open(f"x,y\n1,2\n2,{5 + number}\n3,9\n", f"run{number}.csv")
         user.type(user.model.model, "y ~ x - 1")
-        user.bot.waitUntil(user.bench.recovery._slot.copy.exists)
+        user.bot.waitUntil(user.bench.recovery._recovery_copy.copy.exists)
     assert not launch().bench.banner.isVisible()  # they are still running
     for user in users:
         user.bench.shut_down()
-        user.bench.recovery._slot.release()  # as the death of its process would
+        user.bench.recovery._recovery_copy.release()  # as the death of its process would
 
     user = launch()
     assert "Unsaved work on run1.csv" in user.sees(user.bench.banner)

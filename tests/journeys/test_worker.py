@@ -2,9 +2,9 @@ import subprocess
 import sys
 import threading
 
-from regstudio.gui import results
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots import picture
-from regstudio.gui.worker import Worker
+from regstudio.gui.state import results
 
 LINE = "x,y\n1,3.2\n2,4.9\n3,7.4\n4,8.7\n6,13.3\n7,14.8\n"
 ENDLESS = {"method": "gd", "learning_rate": 1e-9, "max_steps": 100_000_000}

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from regstudio.gui.alerts import Alerts
-from regstudio.gui.widgets import button, frame, label, row
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import Alerts
+from regstudio.gui.widgets.basic import button, frame, label, row
 
 POLL_MILLISECONDS = 150
 REMARK_MILLISECONDS = 8000

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from regstudio.data.table import Kind
 from regstudio.expressions.tree import names
 from regstudio.feedback.errors import InputError
-from regstudio.gui.context import Context
-from regstudio.gui.document import Tool
 from regstudio.gui.panels.library import Library
-from regstudio.gui.widgets import Picker, button, column, form, label, row
+from regstudio.gui.state.context import Context
+from regstudio.gui.state.document import Tool
+from regstudio.gui.widgets.basic import Picker, button, column, form, label, row
 from regstudio.project import curve_edits
 
 

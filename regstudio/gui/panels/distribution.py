@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import Picker, button, clear, column, form, frame, label, row
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Picker, button, clear, column, form, frame, label, row
 from regstudio.models.density import LOG_LIKELIHOOD, NamedDensity
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 from regstudio.models.forms import Form

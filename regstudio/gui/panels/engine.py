@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import short
 from regstudio.fitting.engines import ANY_METHOD, ENGINES, LOSSES_OF_A_FAMILY, Engine, engine_of
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NumberField, ReadNumber
 from regstudio.gui.panels.rate_slider import RateSlider
-from regstudio.gui.widgets import Picker, SegmentedButtons, column, form, frame, label
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, frame, label
+from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.models.families import FAMILIES
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project

@@ -33,8 +33,8 @@ from regstudio.fitting.inference.parameters import Parameter
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.sample import MANY_ROWS
 from regstudio.fitting.summary import Summary, names_in_result
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import (
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
     button,
     clear,
     column,

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import Picker, form
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Picker, form
 from regstudio.models.families import BINOMIAL, FAMILIES, GAUSSIAN
 from regstudio.project.kinds import LOGISTIC, kind_of
 

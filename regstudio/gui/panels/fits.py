@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import IconButton, Picker, add_choice, elided, row, tooltip
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, elided, row, tooltip
 from regstudio.project import saved_fit_edits
 
 

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QWidget
 
 from regstudio.export.phrasing import difference_text
 from regstudio.export.sheets import Sheet, groups_sheet
-from regstudio.gui.cells_view import CellsView
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import (
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
     Picker,
     button,
     clear,
@@ -22,6 +21,7 @@ from regstudio.gui.widgets import (
     row,
     tooltip,
 )
+from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.fit_edits import parameters_of
 
 MAX_TICKS = 20

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QFrame
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import IconButton, label, row
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import IconButton, label, row
 
 
 class Guide(QFrame):

@@ -11,10 +11,10 @@ from regstudio.expressions.latex import latex_of
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.theme import Theme
-from regstudio.gui.typeset import Typeset
-from regstudio.gui.widgets import button, column, label, row
+from regstudio.gui.widgets.basic import button, column, label, row
+from regstudio.gui.widgets.typeset import Typeset
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.registry import CURVES
 from regstudio.models.equation import Component

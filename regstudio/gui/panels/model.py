@@ -11,8 +11,6 @@ from regstudio.feedback.errors import InputError, TextError
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.sampling import draw_sample, model_of
 from regstudio.fitting.spec import INTERVALS, FitSpec
-from regstudio.gui.context import Context
-from regstudio.gui.fields import ExpressionField, NumberField, ReadNumber
 from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.distribution import DistributionPicker
 from regstudio.gui.panels.engine import EnginePicker
@@ -22,7 +20,8 @@ from regstudio.gui.panels.groups import GroupPicker
 from regstudio.gui.panels.model_text import ModelText
 from regstudio.gui.panels.parameters import ParameterTable
 from regstudio.gui.panels.terms import TermPicker
-from regstudio.gui.widgets import (
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
     CollapsibleSection,
     Picker,
     SegmentedButtons,
@@ -31,6 +30,7 @@ from regstudio.gui.widgets import (
     label,
     scrolling,
 )
+from regstudio.gui.widgets.fields import ExpressionField, NumberField, ReadNumber
 from regstudio.project.fit_edits import with_options
 from regstudio.project.kinds import CURVE, DISTRIBUTION, KINDS, LINEAR, LOGISTIC, kind_of
 from regstudio.project.project import Project

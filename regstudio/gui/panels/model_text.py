@@ -14,10 +14,10 @@ from regstudio.expressions.tokens import tokenize
 from regstudio.expressions.tree import Operation, label_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
-from regstudio.gui.context import Context
-from regstudio.gui.fields import ExpressionField
-from regstudio.gui.typeset import Typeset
-from regstudio.gui.widgets import elided, label
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import elided, label
+from regstudio.gui.widgets.fields import ExpressionField
+from regstudio.gui.widgets.typeset import Typeset
 from regstudio.models.curves.registry import CURVES
 from regstudio.models.density import Density
 from regstudio.models.equation import Equation

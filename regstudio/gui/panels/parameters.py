@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from regstudio.feedback.digits import rounded, short
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.spec import FitSpec
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NumberField, ReadNumber
-from regstudio.gui.widgets import (
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
     CollapsibleSection,
     Slider,
     button,
@@ -24,6 +23,7 @@ from regstudio.gui.widgets import (
     row,
     tooltip,
 )
+from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.fit_edits import parameters_of, with_options
 from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
 from regstudio.project.project import Project

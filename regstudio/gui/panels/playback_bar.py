@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import Picker, label, row
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Picker, label, row
 
 RESOLUTION = 10_000
 SPEEDS = {"0.25": "¼×", "0.5": "½×", "1": "1×", "2": "2×", "4": "4×", "16": "16×"}

@@ -29,12 +29,21 @@ from regstudio.fitting.inference.prediction import (
     typical_text,
     varied,
 )
-from regstudio.gui.alerts import explained
-from regstudio.gui.cells_view import CellsView
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NUMBER_GAPS, typed_like
-from regstudio.gui.widgets import Picker, SegmentedButtons, button, column, form, label, refill, row
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
+    Picker,
+    SegmentedButtons,
+    button,
+    column,
+    form,
+    label,
+    refill,
+    row,
+)
+from regstudio.gui.widgets.cells_view import CellsView
+from regstudio.gui.widgets.fields import NUMBER_GAPS, typed_like
 
 MAX_FIELDS = 10
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "

@@ -5,8 +5,8 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import Slider
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Slider
 
 NOTCHES_PER_DECADE = 60
 BELOW, ABOVE = 2.5, 0.5

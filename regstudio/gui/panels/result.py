@@ -4,11 +4,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from regstudio.export.sheets import SHEETS, Sheet
-from regstudio.gui.cells_view import CellsView
-from regstudio.gui.context import Context
 from regstudio.gui.panels.estimates import EstimatesPage
 from regstudio.gui.panels.predict import PredictPage
-from regstudio.gui.widgets import Picker, button, column, frame, row
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import Picker, button, column, frame, row
+from regstudio.gui.widgets.cells_view import CellsView
 
 
 class DetailsPage(QWidget):

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QTabWidget
 
-from regstudio.gui.context import Context
 from regstudio.gui.panels.groups import GroupTable
+from regstudio.gui.state.context import Context
 from regstudio.gui.table.panel import DataPanel
 
 

@@ -19,8 +19,8 @@ from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.sampling import model_of
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import IconButton, Picker, add_choice, column, label, row, tooltip
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, label, row, tooltip
 from regstudio.models import editing
 from regstudio.models.terms import Formula, Term
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from regstudio.charts.chart import Box, Chart, ChartAnimation
 from regstudio.charts.interactive import InteractiveChart, Probe
 from regstudio.feedback.progress import Progress
-from regstudio.gui.context import Context
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.view import ChartView, Drag
-from regstudio.gui.worker import Worker
+from regstudio.gui.state.context import Context
 from regstudio.project.fit_edits import restarted
 
 ZOOM_DELAY_MILLISECONDS = 90

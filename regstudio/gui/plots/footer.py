@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 from regstudio.charts.chart import Chart
 from regstudio.gui.plots.view import magnification
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets import elided
+from regstudio.gui.widgets.basic import elided
 
 LONGEST_KEY = 30
 """A longer one loses its middle, since the names of fits differ at their ends."""

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from regstudio.gui.context import Context
 from regstudio.gui.plots.pane import Pane
+from regstudio.gui.state.context import Context
 
 SIDE = 2
 

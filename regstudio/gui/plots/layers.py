@@ -24,7 +24,7 @@ from regstudio.charts.chart import (
 )
 from regstudio.compute.arrays import Floats
 from regstudio.gui.theme import Theme
-from regstudio.gui.tinting import tinted
+from regstudio.gui.widgets.tinting import tinted
 
 POINT_PIXELS = 6.5
 FEW_POINTS = 300

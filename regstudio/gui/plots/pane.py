@@ -15,13 +15,14 @@ from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
 from regstudio.export.figure_content import FigureContent, with_extras
 from regstudio.feedback.wording import counted
-from regstudio.gui.context import Context
-from regstudio.gui.document import Tool
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.explorer import Explorer
 from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.rasterizer import Rasterizer
 from regstudio.gui.plots.view import ChartView, Drag
-from regstudio.gui.widgets import (
+from regstudio.gui.state.context import Context
+from regstudio.gui.state.document import Tool
+from regstudio.gui.widgets.basic import (
     IconButton,
     MaximizeButton,
     Picker,
@@ -30,7 +31,6 @@ from regstudio.gui.widgets import (
     label,
     row,
 )
-from regstudio.gui.worker import Worker
 from regstudio.project.curve_edits import with_peak, with_range
 
 REFINE_DELAY_MILLISECONDS = 30

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, Signal
 from regstudio.charts.chart import Chart
 from regstudio.charts.density_source import DensitySource, Raster, rasterize, with_raster
 from regstudio.feedback.progress import Progress
-from regstudio.gui.alerts import Alerts
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.view import ChartView
-from regstudio.gui.worker import Worker
+from regstudio.gui.state.alerts import Alerts
 
 BIN_PIXELS = 1.5
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from regstudio.charts.loss_contours import surface_options
 from regstudio.charts.options import Choices, resolve_choices
 from regstudio.fitting.fit import Fit
-from regstudio.gui.widgets import Picker, form
+from regstudio.gui.widgets.basic import Picker, form
 
 
 class AxesPicker(QWidget):

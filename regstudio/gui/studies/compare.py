@@ -12,9 +12,9 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.summary import Summary
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets import elided, row
+from regstudio.gui.widgets.basic import elided, row
 from regstudio.project.saved_fit_edits import switched
 from regstudio.studies.comparison import compare
 

@@ -8,7 +8,7 @@ from regstudio.charts.diagram import Diagram
 from regstudio.gui.plots.layers import arrow_lines
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets import elided
+from regstudio.gui.widgets.basic import elided
 
 CENTER = Qt.AlignmentFlag.AlignCenter
 GAP = 22

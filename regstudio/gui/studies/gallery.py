@@ -5,8 +5,17 @@ from itertools import groupby
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import IconButton, button, column, frame, label, row, scrolling, tooltip
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
+    IconButton,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    tooltip,
+)
 from regstudio.project.examples import Example, examples
 
 ACROSS = 3

@@ -15,10 +15,10 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
-from regstudio.gui.widgets import Picker, column, form
+from regstudio.gui.widgets.basic import Picker, column, form
 from regstudio.studies.minima import DESCENT_STEPS, Census, censuses
 
 BASINS, FITS = "Where each descent goes", "The fit at each minimum"

@@ -17,12 +17,12 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.fit import Fit
-from regstudio.gui.alerts import explained
-from regstudio.gui.cells_view import CellsView
-from regstudio.gui.context import Context
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.view import ChartView
-from regstudio.gui.widgets import (
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
     IconButton,
     MaximizeButton,
     button,
@@ -32,7 +32,7 @@ from regstudio.gui.widgets import (
     row,
     scrolling,
 )
-from regstudio.gui.worker import Worker
+from regstudio.gui.widgets.cells_view import CellsView
 
 REFRESH_SECONDS = 0.15
 Item = TypeVar("Item")

@@ -16,12 +16,12 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.trace import Trace
-from regstudio.gui.context import Context
-from regstudio.gui.fields import typed_numbers
-from regstudio.gui.playback import Playback
+from regstudio.gui.state.context import Context
+from regstudio.gui.state.playback import Playback
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets import SegmentedButtons, button, column, frame, label
+from regstudio.gui.widgets.basic import SegmentedButtons, button, column, frame, label
+from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.frames import descent_problem
 from regstudio.studies.race import Entry, race
 

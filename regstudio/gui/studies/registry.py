@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.compare import ComparePage
 from regstudio.gui.studies.gallery import GalleryPage
 from regstudio.gui.studies.minima import MinimaPage

@@ -14,10 +14,10 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NumberField, ReadNumber
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
-from regstudio.gui.widgets import Picker, button, column, form, label, refill
+from regstudio.gui.widgets.basic import Picker, button, column, form, label, refill
+from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.opening import project_of
 from regstudio.studies.simulation.plan import SHAPES, Plan
 from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallies

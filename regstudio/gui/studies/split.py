@@ -10,10 +10,10 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NumberField
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets import form
+from regstudio.gui.widgets.basic import form
+from regstudio.gui.widgets.fields import NumberField
 from regstudio.studies.validation import Split
 
 STEPS, DEGREES = "This model, by step", "Polynomials, by degree"

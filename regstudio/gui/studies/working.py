@@ -10,11 +10,11 @@ from regstudio.export.sheets import Sheet
 from regstudio.export.working import normal_equations, steps_sheet
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.gui.cells_view import CellsView, copy_cells
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.studies.diagram import DiagramView
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets import SegmentedButtons, button, column, frame, label
+from regstudio.gui.widgets.basic import SegmentedButtons, button, column, frame, label
+from regstudio.gui.widgets.cells_view import CellsView, copy_cells
 from regstudio.project.textbook import (
     is_textbook,
     suits_a_textbook,

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 from regstudio.data.table import Column
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
-from regstudio.gui.alerts import explained
-from regstudio.gui.context import Context
-from regstudio.gui.fields import ExpressionField
-from regstudio.gui.widgets import button, column, elided, label, row
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import button, column, elided, label, row
+from regstudio.gui.widgets.fields import ExpressionField
 from regstudio.project.column_edits import (
     add_empty,
     apply_step,

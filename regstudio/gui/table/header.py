@@ -4,9 +4,9 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from regstudio.gui.cells_view import LEFT, RIGHT
 from regstudio.gui.table.model import TableModel, shown_text
 from regstudio.gui.theme import Appearance
+from regstudio.gui.widgets.cells_view import LEFT, RIGHT
 from regstudio.project.overview import column_caption
 
 PADDING = 6

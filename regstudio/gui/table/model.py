@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QFont
 from regstudio.compute.arrays import Mask
 from regstudio.data.selection import among
 from regstudio.data.table import Column, Kind, Table
-from regstudio.gui.cells_view import LEFT, RIGHT, ROOT, Index
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import elided, tooltip
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import elided, tooltip
+from regstudio.gui.widgets.cells_view import LEFT, RIGHT, ROOT, Index
 from regstudio.project.overview import column_roles, column_summary, left_out
 from regstudio.project.row_edits import set_cells
 

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.table.forms import ColumnForm
 from regstudio.gui.table.view import DataView
-from regstudio.gui.widgets import add_choice, column, label, row
+from regstudio.gui.widgets.basic import add_choice, column, label, row
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.project import ColumnStep

@@ -14,10 +14,10 @@ from regstudio.data.selection import NO_ROWS, union
 from regstudio.data.table import Column
 from regstudio.export.cells import cell_of
 from regstudio.feedback.errors import InputError
-from regstudio.gui.cells_view import copy_cells
-from regstudio.gui.context import Context
+from regstudio.gui.state.context import Context
 from regstudio.gui.table.header import ColumnHeader, RowHeader
 from regstudio.gui.table.model import TableModel
+from regstudio.gui.widgets.cells_view import copy_cells
 from regstudio.project.row_edits import clear_cells, set_cells
 
 MAX_COLUMNS_MEASURED = 100

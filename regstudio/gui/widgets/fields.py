@@ -23,9 +23,9 @@ from regstudio.data.table import Column
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.tokens import quote_name
 from regstudio.feedback.errors import InputError, TextError
-from regstudio.gui.completion import Completion, Vocabulary
-from regstudio.gui.context import Context
-from regstudio.gui.widgets import column, label
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import column, label
+from regstudio.gui.widgets.completion import Completion, Vocabulary
 
 MAX_LINES = 5
 NUMBER_GAPS = r"[;,]?\s+|;"

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.summary import Summary
-from regstudio.gui.document import Document
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.document import Document
 from regstudio.project.manifest import Record, Snapshot
 from regstudio.project.results import FitKey, fit_keys_of, result_or_error
 from regstudio.project.view import View

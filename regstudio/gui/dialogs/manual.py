@@ -8,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
-from regstudio.gui.widgets import column, row
+from regstudio.gui.widgets.basic import column, row
 
 FOLDER = Path(str(files("regstudio.docs")))
 FIRST = (

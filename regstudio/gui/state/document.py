@@ -18,8 +18,8 @@ from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.spec import FitSpec
-from regstudio.gui.alerts import Alert, Alerts, explained
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import Alert, Alerts, explained
 from regstudio.project.archive import is_project, load
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options

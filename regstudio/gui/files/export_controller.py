@@ -15,11 +15,11 @@ from regstudio.export.registry import FORMATS, format_for, write
 from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.summary import Summary
-from regstudio.gui.cells_view import copy_cells
-from regstudio.gui.context import Context
-from regstudio.gui.figure_dialog import FigureDialog
-from regstudio.gui.file_dialogs import ask_to_save
-from regstudio.gui.write_queue import WriteQueue
+from regstudio.gui.dialogs.figure_dialog import FigureDialog
+from regstudio.gui.files.file_dialogs import ask_to_save
+from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.cells_view import copy_cells
 
 COPIES = {"markdown": "Markdown", "latex": "LaTeX", "function": "Python Function", "text": "Text"}
 

@@ -31,7 +31,7 @@ def run(launch: Callable[[], "Launch"]) -> int:
     QTimer.singleShot(PAINT_TIMEOUT_MILLISECONDS, waiting, waiting.quit)
     waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
-    from regstudio.gui.process import guarded
+    from regstudio.gui.startup.process import guarded
     from regstudio.gui.workbench import Workbench
 
     (path, options, spec), bench = launch(), Workbench(window)

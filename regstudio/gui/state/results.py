@@ -16,12 +16,12 @@ from regstudio.fitting.analysis import stopped
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.run import Status
 from regstudio.fitting.summary import Summary
-from regstudio.gui.alerts import explained
-from regstudio.gui.document import Document
-from regstudio.gui.playback import Playback
-from regstudio.gui.plotted_result import PlotInputs, PlottedResult, plot_result
-from regstudio.gui.result_cache import ResultCache
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.document import Document
+from regstudio.gui.state.playback import Playback
+from regstudio.gui.state.plotted_result import PlotInputs, PlottedResult, plot_result
+from regstudio.gui.state.result_cache import ResultCache
 from regstudio.models.forms import Form
 from regstudio.project.manifest import Snapshot
 from regstudio.project.results import FitKey, compute_result, fit_keys_of, overlaid_among

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.gui.context import Context
-from regstudio.gui.file_dialogs import ask_to_save
-from regstudio.gui.recent import remember
-from regstudio.gui.write_queue import WriteQueue
+from regstudio.gui.files.file_dialogs import ask_to_save
+from regstudio.gui.files.recent import remember
+from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.state.context import Context
 from regstudio.project.archive import SUFFIX, is_project, save
 
 Proceed = Callable[[], object]

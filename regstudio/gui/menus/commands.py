@@ -8,17 +8,17 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from regstudio.data.options import Pasted, ReadOptions, Source
-from regstudio.gui.alerts import Alert
-from regstudio.gui.context import Context
+from regstudio.gui.dialogs.manual import Manual
 from regstudio.gui.docks import Docks
-from regstudio.gui.export_controller import ExportController
-from regstudio.gui.file_dialogs import ask_to_open
-from regstudio.gui.manual import Manual
+from regstudio.gui.files.export_controller import ExportController
+from regstudio.gui.files.file_dialogs import ask_to_open
+from regstudio.gui.files.recent import remember
+from regstudio.gui.files.save_controller import SaveController
+from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.panels.fits import FitBar
-from regstudio.gui.recent import remember
-from regstudio.gui.save_controller import SaveController
+from regstudio.gui.state.alerts import Alert
+from regstudio.gui.state.context import Context
 from regstudio.gui.table.panel import DataPanel
-from regstudio.gui.write_queue import WriteQueue
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
@@ -97,6 +97,6 @@ class Commands(QObject):
         self.document.alerts.show(Alert(f"regstudio {version('regstudio')}, MIT license."))
 
     def _show_import(self, sources: tuple[Source, ...], options: ReadOptions) -> None:
-        from regstudio.gui.import_dialog import ImportDialog  # it needs pandas
+        from regstudio.gui.dialogs.import_dialog import ImportDialog  # it needs pandas
 
         ImportDialog(self.window, self.document, sources, options).open()

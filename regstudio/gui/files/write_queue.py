@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject
 
 from regstudio.feedback.progress import Progress
-from regstudio.gui.alerts import Alerts
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import Alerts
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.gui.priority import YieldingProgress
+from regstudio.gui.background.priority import YieldingProgress
 
 Result = TypeVar("Result")
 

@@ -7,14 +7,14 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
-from regstudio.gui.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
-from regstudio.gui.commands import Commands
 from regstudio.gui.docks import AREAS
-from regstudio.gui.export_controller import COPIES
+from regstudio.gui.files.export_controller import COPIES
+from regstudio.gui.files.recent import recent_files
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.recent import recent_files
+from regstudio.gui.menus.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
+from regstudio.gui.menus.commands import Commands
 from regstudio.gui.theme import THEME_CHOICES
-from regstudio.gui.widgets import add_choice, elided, menu_text, tooltip
+from regstudio.gui.widgets.basic import add_choice, elided, menu_text, tooltip
 from regstudio.project.examples import examples
 
 

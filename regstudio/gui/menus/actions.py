@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from regstudio.gui.commands import Commands
+from regstudio.gui.menus.commands import Commands
 
 Condition = Callable[[Commands], object]
 

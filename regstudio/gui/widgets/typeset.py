@@ -9,9 +9,9 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.theme import Appearance
-from regstudio.gui.tinting import tinted
-from regstudio.gui.worker import Worker
+from regstudio.gui.widgets.tinting import tinted
 
 AlphaMask = NDArray[np.uint8]
 DELAY_MILLISECONDS = 120

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from regstudio.gui.document import Document
-from regstudio.gui.results import Results
+from regstudio.gui.state.document import Document
+from regstudio.gui.state.results import Results
 from regstudio.gui.theme import Appearance
 
 

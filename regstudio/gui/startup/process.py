@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import QTimer
 
-from regstudio.gui.priority import GuiPriority
+from regstudio.gui.background.priority import GuiPriority
 from regstudio.gui.workbench import Workbench
 
 SWITCH_SECONDS = 0.0005

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from regstudio.export.cells import Cells, delimited
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import significant
-from regstudio.gui.widgets import elided, tooltip
+from regstudio.gui.widgets.basic import elided, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()

@@ -28,13 +28,23 @@ from regstudio.export.registry import FORMATS, format_for, write
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.gui.alerts import explained
-from regstudio.gui.context import Context
-from regstudio.gui.fields import NumberField, ReadNumber
-from regstudio.gui.file_dialogs import ask_to_save
-from regstudio.gui.widgets import Picker, button, column, elided, form, frame, label, row, scrolling
-from regstudio.gui.worker import Worker
-from regstudio.gui.write_queue import WriteQueue
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.files.file_dialogs import ask_to_save
+from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.context import Context
+from regstudio.gui.widgets.basic import (
+    Picker,
+    button,
+    column,
+    elided,
+    form,
+    frame,
+    label,
+    row,
+    scrolling,
+)
+from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.project import Project
 
 FIGURES = {key: one for key, one in FORMATS.items() if one.is_figure}

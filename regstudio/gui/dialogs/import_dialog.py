@@ -22,11 +22,11 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
-from regstudio.gui.alerts import explained
-from regstudio.gui.cells_view import CellsView
-from regstudio.gui.document import Document
-from regstudio.gui.widgets import Picker, column, elided, label, row
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import explained
+from regstudio.gui.state.document import Document
+from regstudio.gui.widgets.basic import Picker, column, elided, label, row
+from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.overview import column_caption
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 60

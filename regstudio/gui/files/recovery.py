@@ -14,9 +14,9 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.gui.alerts import Alert, explained
-from regstudio.gui.context import Context
-from regstudio.gui.worker import Worker
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state.alerts import Alert, explained
+from regstudio.gui.state.context import Context
 from regstudio.project.archive import SUFFIX, save
 
 DELAY_MILLISECONDS = 2000
