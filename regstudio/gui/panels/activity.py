@@ -1,4 +1,4 @@
-"""The status bar: passing remarks, and the progress of whatever runs in the background."""
+"""The status bar, which shows brief messages and the progress of background jobs."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
@@ -9,13 +9,17 @@ from regstudio.gui.widgets.basic import button, frame, label, row
 
 POLL_MILLISECONDS = 150
 REMARK_MILLISECONDS = 8000
+"""The time for which a message stays in the status bar."""
 
 
 class Activity(QStatusBar):
+    """A status bar with a progress bar and a Cancel button for the workers that it watches."""
+
     def __init__(self, alerts: Alerts, workers: list[Worker]) -> None:
         super().__init__(sizeGripEnabled=False)
         self._workers: list[Worker] = []
-        self._label, self._bar = label(role="muted"), QProgressBar(textVisible=False)
+        self._label = label(role="muted")
+        self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
         self.cancel_button = button("Cancel", self._cancel)
         self.cancel_button.setStyleSheet("padding: 0 8px")
@@ -29,15 +33,17 @@ class Activity(QStatusBar):
         self.watch(workers)
 
     def watch(self, workers: list[Worker]) -> None:
-        for worker in (one for one in workers if not one.quiet):
-            self._workers.append(worker)
-            worker.busy_changed.connect(self._watch)
+        """Show the progress of these workers too, except for those that are quiet."""
+        for worker in workers:
+            if not worker.quiet:
+                self._workers.append(worker)
+                worker.busy_changed.connect(self._update_polling)
 
     def _remark(self, text: str) -> None:
         self.showMessage(text, REMARK_MILLISECONDS)
 
-    def _watch(self) -> None:
-        """A job that ends before the first poll never shows the gauge."""
+    def _update_polling(self) -> None:
+        """Poll while any worker is busy. A job that ends before the first poll shows no gauge."""
         if not any(worker.progress for worker in self._workers):
             self._timer.stop()
             self.gauge.hide()
@@ -45,7 +51,9 @@ class Activity(QStatusBar):
             self._timer.start()
 
     def _poll(self) -> None:
-        if progress := next(filter(None, (worker.progress for worker in self._workers)), None):
+        reports = (worker.progress for worker in self._workers)
+        progress = next(filter(None, reports), None)
+        if progress:
             self._label.setText("Stopping…" if progress.cancelled else progress.label)
             self._bar.setMaximum(0 if progress.fraction is None else 1000)
             self._bar.setValue(round(1000 * (progress.fraction or 0)))

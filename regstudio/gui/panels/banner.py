@@ -1,4 +1,4 @@
-"""An alert, in place above the plots, with the buttons of its remedies."""
+"""The banner that shows an alert above the plots, with a button for each remedy."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -7,6 +7,8 @@ from regstudio.gui.widgets.basic import IconButton, button, clear, column, elide
 
 
 class Banner(QFrame):
+    """A strip that shows the current alert, and is hidden while there is none."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._alerts = context.document.alerts
@@ -14,7 +16,8 @@ class Banner(QFrame):
         self._buttons = row()
         self.close_button = IconButton(context.appearance, "close", "Dismiss")
         self.setProperty("role", "warning")
-        layout = row(column(self.message, row(self._buttons, None)), self.close_button, margin=8)
+        content = column(self.message, row(self._buttons, None))
+        layout = row(content, self.close_button, margin=8)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.close_button.clicked.connect(self._alerts.dismiss)

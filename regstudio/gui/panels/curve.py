@@ -1,4 +1,4 @@
-"""Chooses an equation's columns and curves by clicking."""
+"""The controls that choose an equation's columns and curves by clicking."""
 
 from contextlib import suppress
 from functools import partial
@@ -16,15 +16,18 @@ from regstudio.project import curve_edits
 
 
 class CurvePicker(QWidget):
+    """The pickers of Y and X, with buttons for the curve library and for the plot's tools."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
-        self.response, self.predictor = Picker("Y"), Picker("X")
+        self.response = Picker("Y")
+        self.predictor = Picker("X")
         self.library = Library(context, self)
         browse = button("Curve library…", lambda: self.library.open_beside(browse))
+        captions = {Tool.PEAK: "Place a peak", Tool.RANGE: "Set X range"}
         self.tools = {
-            tool: button(text, partial(self._toggle, tool))
-            for tool, text in {Tool.PEAK: "Place a peak", Tool.RANGE: "Set X range"}.items()
+            tool: button(text, partial(self._toggle, tool)) for tool, text in captions.items()
         }
         for tool, switch in self.tools.items():
             switch.setCheckable(True)
@@ -46,7 +49,8 @@ class CurvePicker(QWidget):
             response, x = curve_edits.axes_of(project)
             columns = project.table.columns
             self.response.offer({c.name: c.name for c in columns}, names(response)[0])
-            self.predictor.offer({c.name: c.name for c in columns if c.kind is not Kind.TEXT}, x)
+            numeric = {c.name: c.name for c in columns if c.kind is not Kind.TEXT}
+            self.predictor.offer(numeric, x)
 
     def _choose_response(self, name: str) -> None:
         self._document.edit("Choose the response", partial(curve_edits.with_response, name=name))
@@ -58,8 +62,8 @@ class CurvePicker(QWidget):
         self._document.set_tool(None if self._document.tool is tool else tool)
 
     def _show_tool(self) -> None:
-        held = self._document.tool
+        active = self._document.tool
         for tool, switch in self.tools.items():
-            switch.setChecked(tool is held)
-        self._advice.setText(held.value if held else "")
-        self._advice.setVisible(held is not None)
+            switch.setChecked(tool is active)
+        self._advice.setText(active.value if active else "")
+        self._advice.setVisible(active is not None)

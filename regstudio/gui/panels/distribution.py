@@ -1,4 +1,4 @@
-"""Chooses a column and its distribution, and ranks all that suit."""
+"""The controls that choose a column and its distribution, and rank all that suit the column."""
 
 from contextlib import suppress
 from functools import partial
@@ -19,15 +19,19 @@ from regstudio.studies.ranking import Ranked, ranking
 
 
 class DistributionPicker(QWidget):
+    """The pickers of a column and a distribution, above a ranking of distributions by AIC."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._worker = context.document, Worker(self)
-        self._ranked: object = None
+        self._document = context.document
+        self._worker = Worker(self)
+        self._ranking_key: object = None
         """The rows and the column that the ranking is of."""
         titles = {call: one.title for call, one in DISTRIBUTIONS.items()}
         self.column = Picker("")
         self.shape = Picker("", titles | {LOG_LIKELIHOOD: "Your own likelihood"})
-        self.rank_button, self._list = button("Fit all and rank", self._rank), column(spacing=0)
+        self.rank_button = button("Fit all and rank", self._rank)
+        self._list = column(spacing=0)
         self._form = form({"Column": self.column, "Shape": self.shape})
         self.setLayout(column(self._form, self.rank_button, self._list, spacing=5))
         self.column.picked.connect(self._choose_column)
@@ -37,19 +41,23 @@ class DistributionPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, model = project.spec, equation_of(project) if project.spec.is_density else None
+        spec = project.spec
+        model = equation_of(project) if spec.is_density else None
         is_typed = spec.form is Form.LIKELIHOOD
         numeric = {c.name: c.name for c in project.table.columns if c.kind is not Kind.TEXT}
         with suppress(InputError):
             self.column.offer(numeric, described_column(project))
-        if is_typed or isinstance(model, NamedDensity):
-            call = model.distribution.call if isinstance(model, NamedDensity) else LOG_LIKELIHOOD
-            self.shape.show_value(call)
+        if isinstance(model, NamedDensity):
+            self.shape.show_value(model.distribution.call)
+        elif is_typed:
+            self.shape.show_value(LOG_LIKELIHOOD)
         self._form.setRowVisible(self.column, not is_typed)
         self.rank_button.setVisible(not is_typed)
         rows = (project.table, id(project.excluded), spec.where, spec.weights)
-        if (source := (rows, model and model.response)) != self._ranked:
-            self._ranked = source
+        response = model.response if model else None
+        key = (rows, response)
+        if key != self._ranking_key:
+            self._ranking_key = key
             self._worker.abandon()
             clear(self._list)
 
@@ -66,6 +74,7 @@ class DistributionPicker(QWidget):
             self._worker.submit(job, self._show, self._document.alerts.report)
 
     def _show(self, groups: dict[str, list[Ranked]]) -> None:
+        """List each set of comparable distributions, with each AIC relative to the set's best."""
         clear(self._list)
         for title, group in groups.items():
             heading = row(label(title, "heading"), None, label("ΔAIC", "heading"))

@@ -1,4 +1,4 @@
-"""Chooses the engine, and shows only the settings that it uses."""
+"""The controls that choose the engine, and the settings of its optimizer."""
 
 from collections.abc import Callable
 
@@ -16,9 +16,12 @@ from regstudio.project.project import Project
 
 
 class EnginePicker(QWidget):
+    """The choice of engine and optimizer, with only the settings that the optimizer uses."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results = context.document, context.results
+        self._document = context.document
+        self._results = context.results
         self.engines = SegmentedButtons({engine.label: engine.description for engine in ENGINES})
         self.losses = SegmentedButtons(LOSSES_OF_A_FAMILY)
         self.variant = Picker("Optimizer")
@@ -43,7 +46,8 @@ class EnginePicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, plotted = project.spec, self._results.plotted
+        spec = project.spec
+        plotted = self._results.plotted
         engine, method = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
         self.engines.setVisible(spec.is_gaussian)
@@ -64,11 +68,14 @@ class EnginePicker(QWidget):
         self.max_steps.setPlaceholderText(str(spec.optimizer.max_steps))
         self.rate_hint.setEnabled(plotted is not None)
         if plotted and spec.optimizer.takes_rate:
-            modest, stable = plotted.rates
-            self.rate.setPlaceholderText("automatic" + f" ({short(modest, 2)})" * (modest > 0))
+            automatic_rate, stable_limit = plotted.rates
+            placeholder = "automatic"
+            if automatic_rate > 0:
+                placeholder += f" ({short(automatic_rate, 2)})"
+            self.rate.setPlaceholderText(placeholder)
             where = "" if plotted.fit.linear else " at the minimum"
-            self.rate_hint.setText(f"Stable below {short(stable, 3)}{where}")
-            self.rate_hint.setVisible(spec.optimizer.has_stable_limit and stable > 0)
+            self.rate_hint.setText(f"Stable below {short(stable_limit, 3)}{where}")
+            self.rate_hint.setVisible(spec.optimizer.has_stable_limit and stable_limit > 0)
 
     def _choose_engine(self, index: int) -> None:
         self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))
@@ -94,12 +101,13 @@ class EnginePicker(QWidget):
     def _set_max_steps(self, read: ReadNumber) -> None:
         def change(project: Project) -> Project:
             steps = read()
-            return with_options(
-                project, max_steps=int(steps) if steps and steps.is_integer() else steps
-            )
+            if steps and steps.is_integer():
+                steps = int(steps)
+            return with_options(project, max_steps=steps)
 
         self._edit("Change the maximum steps", change)
 
     def _edit(self, action: str, change: Callable[[Project], Project]) -> None:
+        """Apply an edit, or restore the controls if the project does not change."""
         if not self._document.edit(action, change):
             self._refresh()

@@ -47,25 +47,32 @@ from regstudio.gui.widgets.basic import (
 )
 
 MAX_WHILE_PLAYING = 12
+"""The most parameters that are listed before the playback reaches the last step."""
 MAX_NOTES = 30
 LONGEST_EQUATION = 400
-MAX_EQUATIONS, MAX_GROUPED = 3, 60
+"""The number of characters that all the equations on show share."""
+MAX_EQUATIONS = 3
+MAX_GROUPED = 60
+"""The most parameters that are listed under one heading when the fit has groups."""
 DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
+"""The tooltip of the tests of whether a shared parameter differs between groups."""
 
 
 class EstimatesPage(QWidget):
+    """The Result tab, which describes the fit at the playback's current step."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results, self._appearance = (
-            context.document,
-            context.results,
-            context.appearance,
-        )
+        self._document = context.document
+        self._results = context.results
+        self._appearance = context.appearance
         self._shown: tuple[Summary, int] | None = None
         self._icon = QLabel()
-        self.status, self.detail = label(role="status", wrap=True), label(role="muted", wrap=True)
+        self.status = label(role="status", wrap=True)
+        self.detail = label(role="muted", wrap=True)
         self.equation = label(role="equation", wrap=True)
-        self.parameters, self.differences = label(wrap=True), label(role="equation", wrap=True)
+        self.parameters = label(wrap=True)
+        self.differences = label(role="equation", wrap=True)
         self.differences.setToolTip(tooltip(DIFFERS))
         self.parameters.setTextFormat(Qt.TextFormat.RichText)
         self._notes_link = button("", self._scroll_to_notes)
@@ -73,7 +80,8 @@ class EstimatesPage(QWidget):
         self._tiles.setSpacing(4)
         self.figures: dict[str, QLabel] = {}
         self._titles: list[str] = []
-        self._urgent, self._notes = column(), column()
+        self._urgent = column()
+        self._notes = column()
         parts = (
             self._urgent,
             self.differences,
@@ -86,23 +94,17 @@ class EstimatesPage(QWidget):
         self.body = frame("panel", column(*parts, spacing=8))
         heading = row(self._icon, self.status, self._notes_link)
         heading.setStretch(1, 1)
-        self._area = scrolling(
-            column(
-                column(heading, self.detail, spacing=2),
-                self._remedy_row,
-                self.body,
-                None,
-                margin=10,
-                spacing=8,
-            )
-        )
+        top = column(heading, self.detail, spacing=2)
+        page = column(top, self._remedy_row, self.body, None, margin=10, spacing=8)
+        self._area = scrolling(page)
         self.setLayout(column(self._area))
         self._results.changed.connect(self._refresh)
-        self._results.playback.moved.connect(self._follow)
+        self._results.playback.moved.connect(self._show_step)
         self._appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        results, theme = self._results, self._appearance.theme
+        results = self._results
+        theme = self._appearance.theme
         self._shown = None
         self.body.setEnabled(results.plotted is not None)
         self.body.setVisible(not results.error_message)
@@ -111,71 +113,82 @@ class EstimatesPage(QWidget):
         if results.remedy:
             self._remedy_row.addWidget(self._remedy_button(results.remedy))
         if results.plotted:
-            self._show_notes(
-                self._notes,
-                [n for n in results.plotted.summary.notes if not _ends(n, results.plotted.summary)],
-            )
-            self._follow()
+            summary = results.plotted.summary
+            notes = [note for note in summary.notes if not _is_about_outcome(note, summary)]
+            self._show_notes(self._notes, notes)
+            self._show_step()
         elif self._document.project and not len(self._document.project.table):
-            self._announce(
+            self._show_status(
                 "table-edit", theme.muted, "No data yet", "Type or paste into the table."
             )
         elif results.error_message:
-            self._announce("alert-circle", theme.error, "No fit", results.error_message)
+            self._show_status("alert-circle", theme.error, "No fit", results.error_message)
         else:
-            self._announce("timer-sand", theme.muted, "Fitting…", self.detail.text())
+            self._show_status("timer-sand", theme.muted, "Fitting…", self.detail.text())
         self.detail.setStyleSheet(f"color: {theme.text}" if results.error_message else "")
 
-    def _follow(self) -> None:
-        plotted, playback = self._results.plotted, self._results.playback
+    def _show_step(self) -> None:
+        """Show the result at the playback's step, unless it is already on show."""
+        plotted = self._results.plotted
+        playback = self._results.playback
         if plotted is None or self._shown == (plotted.summary, playback.index):
             return
-        summary, fit, index, theme = (
-            plotted.summary,
-            plotted.fit,
-            playback.index,
-            self._appearance.theme,
-        )
+        summary = plotted.summary
+        fit = plotted.fit
+        index = playback.index
+        theme = self._appearance.theme
         self._shown = summary, index
         detail = f"{method_text(fit)} · {sample_text(summary)}"
         has_ended = playback.at_end and not self._results.showing_trial
         if has_ended:
-            icon = ("check-circle", theme.good) if summary.converged else ("alert", theme.warning)
-            self._announce(*icon, outcome_text(summary), detail)
+            if summary.converged:
+                self._show_status("check-circle", theme.good, outcome_text(summary), detail)
+            else:
+                self._show_status("alert", theme.warning, outcome_text(summary), detail)
             parts = {"": summary.parameters, **_derived_parts(summary)}
             lines = equations(summary, MAX_EQUATIONS)
         else:
-            step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
-            step = "Trying values" if self._results.showing_trial else step
-            self._announce("progress-clock", theme.path, step, detail)
-            parts = {
-                "": [*map(Parameter, names_in_result(fit)[:MAX_WHILE_PLAYING], fit.path[index])]
-            }
-            lines = [*islice(equations_at(fit, fit.path[index]), MAX_EQUATIONS)]
-        self._show_notes(
-            self._urgent, [n for n in summary.notes if _ends(n, summary) and has_ended]
-        )
+            if self._results.showing_trial:
+                step = "Trying values"
+            else:
+                step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
+            self._show_status("progress-clock", theme.path, step, detail)
+            names = names_in_result(fit)[:MAX_WHILE_PLAYING]
+            parts = {"": list(map(Parameter, names, fit.path[index]))}
+            lines = list(islice(equations_at(fit, fit.path[index]), MAX_EQUATIONS))
+        urgent = []
+        if has_ended:
+            urgent = [note for note in summary.notes if _is_about_outcome(note, summary)]
+        self._show_notes(self._urgent, urgent)
         self._notes_link.setText(counted(self._notes.count(), "note"))
         self._notes_link.setVisible(self._notes.count() > 0)
         equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
+        # A line may wrap before a sign, but not between the sign and its term.
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
         tests = summary.differences.items() if has_ended else ()
         self.differences.setText("\n".join(difference_text(*one, fit.spec.level) for one in tests))
         self.differences.setVisible(bool(tests))
         self.parameters.setText(self._parameter_table(summary, parts))
-        figures = {
-            key: summary.statistics[key] for key in plotted.headline if key in summary.statistics
-        }
-        self._show_figures(fit, figures if has_ended else _figures_at(fit, index))
+        if has_ended:
+            statistics = summary.statistics
+            figures = {key: statistics[key] for key in plotted.headline if key in statistics}
+        else:
+            figures = _figures_at(fit, index)
+        self._show_figures(fit, figures)
 
-    def _announce(self, icon: str, color: str, status: str, detail: str) -> None:
+    def _show_status(self, icon: str, color: str, status: str, detail: str) -> None:
         self._icon.setPixmap(self._appearance.theme.icon(icon, color).pixmap(20, 20))
         self.status.setText(status)
         self.detail.setText(detail)
 
     def _parameter_table(self, summary: Summary, parts: Mapping[str, Sequence[Parameter]]) -> str:
-        """Of many groups, only the first parameters: the table below the plots has them all."""
-        muted, lines = self._appearance.theme.muted, list[str]()
+        """Return an HTML table of the parameters, in sections by heading.
+
+        A fit with many groups lists only its first parameters: the table below the plots has them
+        all.
+        """
+        muted = self._appearance.theme.muted
+        lines = list[str]()
         named = {name for fit in summary.fits for name in names_in_result(fit)}
         for heading, parameters in parts.items():
             if heading and parameters:
@@ -195,21 +208,21 @@ class EstimatesPage(QWidget):
                     f"</tr><tr style='color: {muted}'><td>{interval}&nbsp;</td>"
                     f"<td align=right><nobr>{escape(test)}</nobr></td></tr>"
                 )
-            if more := len(parameters) - len(shown):
+            more = len(parameters) - len(shown)
+            if more:
                 lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")
         return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
 
     def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
+        """Show each statistic in a tile, and rebuild the tiles only if their titles change."""
         titles = [statistic_label(fit, key) if key in STATISTICS else key for key in statistics]
         if titles != self._titles:
             self._titles = titles
             clear(self._tiles)
             self.figures = {key: label(role="figure", wrap=True) for key in statistics}
             for place, (key, figure) in enumerate(self.figures.items()):
-                name, meaning = (
-                    titles[place],
-                    STATISTICS[key][1] if key in STATISTICS else "The loss.",
-                )
+                name = titles[place]
+                meaning = STATISTICS[key][1] if key in STATISTICS else "The loss."
                 tile = frame("tile", column(label(name, "muted"), figure, margin=6, spacing=0))
                 tile.setToolTip(tooltip(meaning))
                 self._tiles.addWidget(tile, *divmod(place, 2))
@@ -234,39 +247,47 @@ class EstimatesPage(QWidget):
 
 
 def _derived_parts(summary: Summary) -> dict[str, list[Parameter]]:
-    """Odds ratios and their kin get a heading, in place of the word before each name."""
+    """Sort the derived quantities under headings.
+
+    Odds ratios and similar ratios get their own heading, in place of the prefix of each name.
+    """
     ratio = summary.fit.sample.link.ratio
     parts: dict[str, list[Parameter]] = {}
     for one in summary.derived:
         if ratio and one.name.startswith(f"{ratio}["):
-            name = (
-                one.name.removeprefix(f"{ratio}[").removesuffix("]")
-                if not summary.whole
-                else one.name
-            )
-            parts.setdefault(f"{ratio.replace('_', ' ').capitalize()}s", []).append(
-                replace(one, name=name)
-            )
+            heading = f"{ratio.replace('_', ' ').capitalize()}s"
+            name = one.name
+            if not summary.whole:
+                name = name.removeprefix(f"{ratio}[").removesuffix("]")
+            parts.setdefault(heading, []).append(replace(one, name=name))
         else:
             parts.setdefault("Derived", []).append(one)
     return parts
 
 
 def _figures_at(fit: Fit, index: int) -> dict[str, float]:
-    """Where they would take a long pass over the rows, only the loss that the run recorded."""
+    """Return the headline statistics at a step of the run.
+
+    Where they would take a long pass over the rows, return only the loss that the run recorded.
+    """
     if fit.linear or len(fit.sample) <= MANY_ROWS:
         return headline_at(fit, fit.trace.points[index])
     return {fit.problem.loss_name: float(fit.trace.losses[index])}
 
 
-def _ends(note: Note, summary: Summary) -> bool:
-    """Whether the note tells how the run ended, which waits until the playback gets there."""
+def _is_about_outcome(note: Note, summary: Summary) -> bool:
+    """Return whether a note tells how the run ended, and so waits for the playback's end."""
     return note.code in (summary.status.value, "separation", "group-failed", "result-changed")
 
 
 def _inference(summary: Summary, parameter: Parameter) -> tuple[str, str]:
-    fit, plain = summary.fit, parameter.name.rpartition("[")[0] * bool(summary.groups)
-    interval, test = "fixed" * bool({parameter.name, plain} & summary.spec.fix.keys()), ""
+    """Return the texts of a parameter's confidence interval (or "fixed") and of its test."""
+    fit = summary.fit
+    # With groups, a name ends in its group's level, as in k[A].
+    ungrouped_name = parameter.name.rpartition("[")[0] if summary.groups else ""
+    is_fixed = parameter.name in summary.spec.fix or ungrouped_name in summary.spec.fix
+    interval = "fixed" if is_fixed else ""
+    test = ""
     if not math.isnan(parameter.ci_low):
         interval = f"{percent(fit.spec.level)}: {interval_text(parameter)}"
     if math.isfinite(parameter.p_value):

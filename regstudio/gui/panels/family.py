@@ -1,4 +1,4 @@
-"""Chooses the noise, the link and the event."""
+"""The controls that choose the noise family, the link and the event."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -8,17 +8,22 @@ from regstudio.models.families import BINOMIAL, FAMILIES, GAUSSIAN
 from regstudio.project.kinds import LOGISTIC, kind_of
 
 FAMILY_USES = {"binomial": "two classes", "poisson": "counts", "student-t": "outliers"}
+"""The typical use of some families, shown in parentheses after their titles."""
 
 
 class FamilyPicker(QWidget):
+    """The pickers of the family, the link and the event class, each shown where it applies."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results = context.document, context.results
-        titles = {
-            name: family.title + (f" ({FAMILY_USES[name]})" if name in FAMILY_USES else "")
-            for name, family in FAMILIES.items()
-        }
-        self.family, self.link, self.event_class = Picker("", titles), Picker(""), Picker("")
+        self._document = context.document
+        self._results = context.results
+        titles = {name: family.title for name, family in FAMILIES.items()}
+        for name, use in FAMILY_USES.items():
+            titles[name] += f" ({use})"
+        self.family = Picker("", titles)
+        self.link = Picker("")
+        self.event_class = Picker("")
         self._form = form({"Noise": self.family, "Link": self.link, "Event": self.event_class})
         self.event_class.setToolTip("The class whose probability is modeled")
         self.setLayout(self._form)
@@ -30,13 +35,16 @@ class FamilyPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, plotted, family = project.spec, self._results.plotted, FAMILIES[project.spec.family]
+        spec = project.spec
+        plotted = self._results.plotted
+        family = FAMILIES[spec.family]
         self.setVisible(not spec.is_density)
         self.family.show_value(family.name)
         links = {name: name.capitalize() for name in family.links}
         links["identity"] = "Straight line" if kind_of(spec) is LOGISTIC else "None"
         self.link.offer(links, spec.link_name)
-        if plotted and (classes := plotted.fit.sample.classes):
+        classes = plotted.fit.sample.classes if plotted else None
+        if classes:
             self.event_class.offer({name: name for name in sorted(classes)}, classes[1])
         self.event_class.setEnabled(plotted is not None)
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
@@ -47,12 +55,15 @@ class FamilyPicker(QWidget):
         self._document.set_options("Change the noise", family=name)
 
     def _choose_link(self, name: str) -> None:
-        """A line that leaves 0 to 1 has no likelihood, so it is fitted by the MSE."""
+        """Set the link, and switch to the MSE if it makes a logistic model a straight line.
+
+        A line that leaves the range 0 to 1 has no likelihood.
+        """
         project = self._document.project
-        is_a_line = project and kind_of(project.spec) is LOGISTIC and name == "identity"
-        self._document.set_options(
-            "Change the link", link=name, **{"loss": "mse"} if is_a_line else {}
-        )
+        options = {"link": name}
+        if project and kind_of(project.spec) is LOGISTIC and name == "identity":
+            options["loss"] = "mse"
+        self._document.set_options("Change the link", **options)
 
     def _choose_event(self, name: str) -> None:
         self._document.set_options("Change the event", event=name)

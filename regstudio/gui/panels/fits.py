@@ -1,4 +1,4 @@
-"""Chooses among the project's fits, and keeps, names, overlays and deletes them."""
+"""The bar that chooses among the project's fits, and keeps, names, overlays and deletes them."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -13,6 +13,8 @@ from regstudio.project import saved_fit_edits
 
 
 class FitBar(QFrame):
+    """A picker of the project's fits, with a Keep button and a menu of further commands."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
@@ -36,21 +38,26 @@ class FitBar(QFrame):
         self._document.changed.connect(self._refresh)
 
     def offer(self, actions: Mapping[str, QAction]) -> None:
+        """Attach the window's actions to the Keep button and to the menu."""
         self._keep.setDefaultAction(actions["keep"])
         menu = self.more.menu()
         menu.addActions([actions[key] for key in ("name_fit", "delete_fit", "compare")])
-        menu.addMenu(overlays := QMenu("Overlay", self))
+        overlays = QMenu("Overlay", self)
+        menu.addMenu(overlays)
         overlays.aboutToShow.connect(overlays.clear)
         overlays.aboutToShow.connect(partial(self.list_overlays, overlays))
 
     def keep(self) -> None:
+        """Keep the current fit as it is, and go on working on a duplicate of it."""
         if self._document.edit("Keep the fit", saved_fit_edits.duplicated):
             self._document.alerts.remarked.emit("Kept the fit. Changes now go to a duplicate.")
 
     def delete(self) -> None:
+        """Delete the current fit from the project."""
         self._document.edit("Delete the fit", saved_fit_edits.without_current)
 
     def ask_name(self) -> None:
+        """Replace the picker with a field in which to type the current fit's name."""
         self.name.setText(self.picker.currentText())
         self.picker.hide()
         self.name.show()
@@ -58,11 +65,14 @@ class FitBar(QFrame):
         self.name.setFocus()
 
     def list_overlays(self, menu: QMenu) -> None:
+        """Add to the menu a checkable item for each other fit, which toggles its overlay."""
         project = self._document.project
-        for index, title in enumerate(project.titles if project else ()):
-            if project and index != project.current:
-                was = project.fits[index].overlaid
-                add_choice(menu, elided(title, 60), partial(self._overlay, index, not was), was)
+        if project:
+            for index, title in enumerate(project.titles):
+                if index != project.current:
+                    is_overlaid = project.fits[index].overlaid
+                    toggle = partial(self._overlay, index, not is_overlaid)
+                    add_choice(menu, elided(title, 60), toggle, is_overlaid)
         if menu.isEmpty():
             menu.addAction("Keep a fit first").setEnabled(False)
 
@@ -75,11 +85,11 @@ class FitBar(QFrame):
     def _rename(self) -> None:
         if not self.name.isHidden():
             self._show_picker()
-            self._document.edit(
-                "Name the fit", partial(saved_fit_edits.named, typed=self.name.text())
-            )
+            change = partial(saved_fit_edits.named, typed=self.name.text())
+            self._document.edit("Name the fit", change)
 
     def _show_picker(self) -> None:
+        # Hiding the field takes its focus, which would emit editingFinished.
         self.name.blockSignals(True)
         self.name.hide()
         self.name.blockSignals(False)
@@ -88,7 +98,6 @@ class FitBar(QFrame):
     def _refresh(self) -> None:
         if project := self._document.project:
             self._show_picker()
-            self.picker.offer(
-                {str(n): t for n, t in enumerate(project.titles)}, str(project.current)
-            )
+            titles = {str(index): title for index, title in enumerate(project.titles)}
+            self.picker.offer(titles, str(project.current))
             self.picker.setToolTip(tooltip(self.picker.currentText()))

@@ -1,4 +1,4 @@
-"""Chooses the groups and what they share, and shows a row of results for each."""
+"""The controls that choose the groups and what they share, and the table of their results."""
 
 from functools import partial
 
@@ -25,19 +25,24 @@ from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.fit_edits import parameters_of
 
 MAX_TICKS = 20
+"""The most parameters that get a checkbox, apart from those that are already shared."""
 SHARING = "One value for all groups, with a test of whether it differs between them."
 
 
 class GroupPicker(QWidget):
+    """A picker of the grouping column, with a checkbox for each parameter that can be shared."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results = context.document, context.results
-        self.by, self.ticks, self._grid = Picker("Groups"), dict[str, QCheckBox](), QGridLayout()
+        self._document = context.document
+        self._results = context.results
+        self.by = Picker("Groups")
+        self.ticks = dict[str, QCheckBox]()
+        self._grid = QGridLayout()
         self.by.setToolTip("Fit the model to each level of a column.")
         self._grid.setSpacing(2)
-        self._sharing = frame(
-            "panel", column(label("Shared by the groups", "muted"), self._grid, spacing=2)
-        )
+        sharing = column(label("Shared by the groups", "muted"), self._grid, spacing=2)
+        self._sharing = frame("panel", sharing)
         self.setLayout(column(form({"Groups": self.by}), self._sharing, spacing=4))
         self.by.picked.connect(self._choose)
         self._results.changed.connect(self._refresh)
@@ -45,7 +50,8 @@ class GroupPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        spec, plotted = project.spec, self._results.plotted
+        spec = project.spec
+        plotted = self._results.plotted
         columns = {name: f"by {name}" for name in [*project.table.by_name, spec.by] if name}
         self.by.offer({"": "none", **columns}, spec.by or "")
         self._sharing.setVisible(spec.by is not None)
@@ -54,14 +60,15 @@ class GroupPicker(QWidget):
             names = plotted.fit.sample.ungrouped.parameters
         elif self._results.error_message:
             names = parameters_of(spec, project.table)
-        if (names := [*dict.fromkeys([*names[:MAX_TICKS], *spec.shared])] * bool(spec.by)) != list(
-            self.ticks
-        ):
-            self._list(names)
+        names = list(dict.fromkeys([*names[:MAX_TICKS], *spec.shared]))
+        if not spec.by:
+            names = []
+        if names != list(self.ticks):
+            self._make_checkboxes(names)
         for name, tick in self.ticks.items():
             tick.setChecked(name in spec.shared)
 
-    def _list(self, names: list[str]) -> None:
+    def _make_checkboxes(self, names: list[str]) -> None:
         clear(self._grid)
         self.ticks = {name: QCheckBox(menu_text(elided(name, 13))) for name in names}
         for place, (name, tick) in enumerate(self.ticks.items()):
@@ -75,16 +82,19 @@ class GroupPicker(QWidget):
 
     def _share(self, name: str) -> None:
         shared = tuple(one for one, tick in self.ticks.items() if tick.isChecked())
-        self._document.set_options(
-            f"{'Share' if name in shared else 'Unshare'} {name}", shared=shared
-        )
+        verb = "Share" if name in shared else "Unshare"
+        self._document.set_options(f"{verb} {name}", shared=shared)
 
 
 class GroupTable(QFrame):
+    """A table with a row of results for each group. Clicking a row focuses on that group."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._results, self._appearance = context.results, context.appearance
-        self.view, self.message = CellsView(), label(role="muted")
+        self._results = context.results
+        self._appearance = context.appearance
+        self.view = CellsView()
+        self.message = label(role="muted")
         self.message.setMinimumWidth(1)
         top = row(self.message, button("Copy", self.view.copy))
         top.setStretch(0, 1)
@@ -101,22 +111,21 @@ class GroupTable(QFrame):
         if plotted and self._results.showing_trial:
             return
         summary = plotted.summary if plotted else None
-        tests = summary.differences.items() if summary else ()
-        message = "  ·  ".join(
-            difference_text(*one, summary.spec.level) for one in tests if summary
-        )
-        if plotted and (within := plotted.fit.sample.within):
+        message = ""
+        drawn = []
+        if summary:
+            tests = summary.differences.items()
+            message = "  ·  ".join(difference_text(*one, summary.spec.level) for one in tests)
+            drawn = [group.level for group in summary.groups if group.rows or summary.whole]
+        within = plotted.fit.sample.within if plotted else None
+        if within:
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."
             )
         self.message.setText(message)
-        drawn = (
-            [group.level for group in summary.groups if group.rows or summary.whole]
-            if summary
-            else []
-        )
         colors = {level: self._appearance.theme.color(code) for code, level in enumerate(drawn)}
         self.view.show_sheet(groups_sheet(summary) if summary else Sheet(), colors)
 
     def _focus(self, index: QModelIndex) -> None:
-        self._results.focus(str(self.view.sheet.cells[index.row() + 1][0]))
+        cells = self.view.sheet.cells[index.row() + 1]  # the sheet's first row is its header
+        self._results.focus(str(cells[0]))

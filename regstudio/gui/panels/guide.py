@@ -1,4 +1,4 @@
-"""What to look for in the example that is open."""
+"""The hint that says what to look for in the example that is open."""
 
 from PySide6.QtWidgets import QFrame
 
@@ -7,9 +7,12 @@ from regstudio.gui.widgets.basic import IconButton, label, row
 
 
 class Guide(QFrame):
+    """A strip with the open example's hint, which stays hidden once it is dismissed."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._text = context.document, label(wrap=True)
+        self._document = context.document
+        self._text = label(wrap=True)
         self._dismissed: object = None
         close = IconButton(context.appearance, "close", "Hide this hint")
         layout = row(self._text, close, margin=6)

@@ -22,21 +22,26 @@ from regstudio.project.curve_edits import equation_of, with_curve
 
 THUMBNAIL = QSize(60, 38)
 NAME = Qt.ItemDataRole.UserRole
+"""The item data role that holds a curve's name."""
 
 
 class Library(QFrame):
+    """A popup in which to search the curves, and to use one or add it to the model."""
+
     def __init__(self, context: Context, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self._document, self._appearance = context.document, context.appearance
+        self._document = context.document
+        self._appearance = context.appearance
         self.search = QLineEdit(placeholderText="Search, as in: decay, IC50, peak, enzyme")
         self.search.setAccessibleName("Search the curves")
         self.list = QListWidget()
         self.list.setIconSize(THUMBNAIL)
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.typeset, self.reports = Typeset(context.appearance), label(role="muted", wrap=True)
-        self.add_button = button("Add to the model", lambda: self._take(adding=True))
-        self.use_button = button("Use this curve", self._take, "primary")
+        self.typeset = Typeset(context.appearance)
+        self.reports = label(role="muted", wrap=True)
+        self.add_button = button("Add to the model", lambda: self._use_chosen(adding=True))
+        self.use_button = button("Use this curve", self._use_chosen, "primary")
         buttons = row(None, self.add_button, self.use_button)
         self.setLayout(
             column(self.search, self.list, self.typeset, self.reports, buttons, margin=10)
@@ -44,22 +49,27 @@ class Library(QFrame):
         self.setProperty("role", "popup")
         self.resize(560, 540)
         self.search.textChanged.connect(self._list_matches)
-        self.search.returnPressed.connect(self._take)
-        self.list.itemActivated.connect(lambda: self._take())
+        self.search.returnPressed.connect(self._use_chosen)
+        # The lambda drops the signal's item, which would be passed as `adding`.
+        self.list.itemActivated.connect(lambda: self._use_chosen())
         self.list.currentItemChanged.connect(self._describe)
 
     def open_beside(self, anchor: QWidget) -> None:
+        """Show the popup to the right of a widget, with the search cleared."""
         project = self._document.project
         self.add_button.setVisible(bool(project and equation_of(project)))
         self.search.clear()
         self._list_matches()
-        corner, screen = anchor.mapToGlobal(anchor.rect().topRight()), anchor.screen()
+        corner = anchor.mapToGlobal(anchor.rect().topRight())
+        screen = anchor.screen()
         lowest = screen.availableGeometry().bottom() - self.height()
-        self.move(corner.x() + 6, max(min(corner.y() - 60, lowest), 0))
+        top = max(min(corner.y() - 60, lowest), 0)
+        self.move(corner.x() + 6, top)
         self.show()
         self.search.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Pass Up and Down to the list while the search field has the focus."""
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.search.hasFocus():
             self.list.keyPressEvent(event)
         else:
@@ -89,10 +99,12 @@ class Library(QFrame):
             self.reports.setText("No curve matches. Any equation can be typed as the model.")
             return
         self.typeset.show_latex("y = " + latex_of(Component(curve, Name("x"), "").tree))
-        also = f" It also reports {', '.join(curve.derived)}." * bool(curve.derived)
-        self.reports.setText(f"Typed as {curve.name}(x).{also}")
+        text = f"Typed as {curve.name}(x)."
+        if curve.derived:
+            text += f" It also reports {', '.join(curve.derived)}."
+        self.reports.setText(text)
 
-    def _take(self, adding: bool = False) -> None:
+    def _use_chosen(self, adding: bool = False) -> None:
         if curve := self._chosen:
             self.hide()
             self._document.edit(
@@ -101,24 +113,27 @@ class Library(QFrame):
 
 
 def _matches(curve: Curve, query: str) -> bool:
+    """Return whether every word of the query occurs in the curve's description."""
     about = (curve.name, curve.title, curve.family, curve.keywords, curve.equation, *curve.derived)
     return all(word in " ".join(about).casefold() for word in query.casefold().split())
 
 
 def _example_of(curve: Curve) -> Floats:
+    """Return the curve's values over its domain at its example parameters, two for each pixel."""
     low, high = curve.domain
     spacing = np.geomspace if curve.log_x and low > 0 else np.linspace
     x = np.asarray(spacing(low, high, 2 * THUMBNAIL.width()))
     values: dict[str, Floats | float] = {**CONSTANTS, **curve.example, "x": x}
-    (heights,) = Program([parse(curve.equation)])({Name(n): v for n, v in values.items()})
+    program = Program([parse(curve.equation)])
+    (heights,) = program({Name(name): value for name, value in values.items()})
     return np.broadcast_to(heights, 2 * THUMBNAIL.width())
 
 
 def _thumbnail(curve: Curve, theme: Theme) -> QIcon:
-    heights, ratio = _example_of(curve), 2
-    shares = (
-        (heights - heights.min()) / spread if (spread := np.ptp(heights)) else heights * 0 + 0.5
-    )
+    heights = _example_of(curve)
+    ratio = 2
+    spread = np.ptp(heights)
+    shares = (heights - heights.min()) / spread if spread else np.full(len(heights), 0.5)
     x = np.linspace(5, THUMBNAIL.width() - 5, len(heights))
     y = 5 + (1 - shares) * (THUMBNAIL.height() - 10)
     pixmap = QPixmap(THUMBNAIL * ratio)

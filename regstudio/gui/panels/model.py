@@ -1,4 +1,4 @@
-"""The request: terms, model text, engine, and the options that are seldom needed."""
+"""The panel that edits the request: terms, model text, engine, and the rarer options."""
 
 from functools import partial
 
@@ -38,23 +38,31 @@ from regstudio.project.project import Project
 WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations (σ)"}
 COVARIANCES = {"auto": "Classical", "hc1": "Robust (HC1)", "hc3": "Robust (HC3)"}
 RELATIVE = {"1/fitted()": "1/Y, of the fitted curve", "1/fitted()^2": "1/Y², of the fitted curve"}
+"""The titles of the weightings that depend on the fitted curve, by their formulas."""
 MAX_ROWS_CHECKED = 20_000
-"""In a larger table, typing checks only the syntax and the names, so that it stays quick."""
+"""The most rows on which text is evaluated as it is typed.
+
+In a larger table, typing checks only the syntax and the names, so that it stays quick.
+"""
 
 
 class ModelPanel(QWidget):
+    """The left panel, which holds every control that changes what is fitted and how."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._document, self._results, appearance = (
-            context.document,
-            context.results,
-            context.appearance,
-        )
+        self._document = context.document
+        self._results = context.results
+        appearance = context.appearance
         self.kinds = SegmentedButtons({kind.label: kind.description for kind in KINDS}, across=2)
-        self.terms, self.curve = TermPicker(context), CurvePicker(context)
-        self.distribution, self.family = DistributionPicker(context), FamilyPicker(context)
-        self.engine, self.parameters = EnginePicker(context), ParameterTable(context)
-        self.fits, self.groups = FitBar(context), GroupPicker(context)
+        self.terms = TermPicker(context)
+        self.curve = CurvePicker(context)
+        self.distribution = DistributionPicker(context)
+        self.family = FamilyPicker(context)
+        self.engine = EnginePicker(context)
+        self.parameters = ParameterTable(context)
+        self.fits = FitBar(context)
+        self.groups = GroupPicker(context)
         self.model = ModelText(context, partial(self._check, "model"))
         self.where = ExpressionField(
             context, "Use rows where", 'dose > 0 and site != "B"', partial(self._check, "where")
@@ -101,12 +109,14 @@ class ModelPanel(QWidget):
         spec = project.spec
         self._show_kind(spec)
         self.model.show_text(spec.model)
-        self.derive.show_text(
-            "; ".join(t if n == t else f"{n} = {t}" for n, t in spec.derive.items())
-        )
+        derived = [
+            text if name == text else f"{name} = {text}" for name, text in spec.derive.items()
+        ]
+        self.derive.show_text("; ".join(derived))
         kinds = [kind for kind in INTERVALS if kind != "profile" or not spec.has_uneven_noise]
         self.intervals.offer({kind: kind.capitalize() for kind in kinds}, spec.intervals)
-        self.weighting.offer(WEIGHTINGS | RELATIVE if spec.is_gaussian else {"weights": "Weights"})
+        weightings = (WEIGHTINGS | RELATIVE) if spec.is_gaussian else {"weights": "Weights"}
+        self.weighting.offer(weightings)
         self.where.show_text(spec.where or "")
         self.noise.setVisible(spec.weights not in RELATIVE)
         if spec.weights and spec.weights in RELATIVE:
@@ -121,7 +131,8 @@ class ModelPanel(QWidget):
         self.level.show_number(100 * spec.level)
 
     def _show_kind(self, spec: FitSpec) -> None:
-        before, self._kind = self._kind, kind_of(spec)
+        before = self._kind
+        self._kind = kind_of(spec)
         self.kinds.group.button(KINDS.index(self._kind)).setChecked(True)
         self.terms.setVisible(self._kind in (LINEAR, LOGISTIC))
         self.distribution.setVisible(self._kind is DISTRIBUTION)
@@ -131,19 +142,22 @@ class ModelPanel(QWidget):
 
     def _choose_kind(self, index: int) -> None:
         kind = KINDS[index]
-        if kind is not self._kind and not self._document.edit("Change the model", kind.convert):
+        if kind is self._kind:
+            return
+        if not self._document.edit("Change the model", kind.convert):
             self._refresh()
 
     def _check_derived(self, text: str) -> None:
+        """Raise any error in the typed definitions, with its position in the whole text."""
         if plotted := self._results.plotted:
             try:
                 for expression in definitions(text).values():
                     parse_derived(expression, plotted.fit.problem.misfit.names)
             except TextError as error:
                 offset = text.find(error.text)
-                raise TextError(
-                    error.reason, text, error.start + offset, error.end + offset
-                ) from None
+                start = error.start + offset
+                end = error.end + offset
+                raise TextError(error.reason, text, start, end) from None
 
     def _set_derived(self, text: str) -> None:
         self._document.set_options("Change what is reported", derive=definitions(text))
@@ -160,11 +174,15 @@ class ModelPanel(QWidget):
             self._set_noise()
 
     def _check(self, option: str, text: str) -> None:
-        """Raises the faults that lie in this text. Those of the data are the result's to report."""
+        """Raise any error that lies in the text typed for an option.
+
+        Errors in the data are left for the result to report.
+        """
         if (project := self._document.project) is None:
             return
         try:
-            spec = with_options(project, **{"weights": None, "sigma": None} | {option: text}).spec
+            options = {"weights": None, "sigma": None} | {option: text}
+            spec = with_options(project, **options).spec
             if option == "model":
                 model_of(project.table, spec)
             else:
@@ -189,18 +207,23 @@ class ModelPanel(QWidget):
         self._document.set_options("Change the rows to use", where=text.strip() or None)
 
     def _set_noise(self) -> None:
-        chosen = {self._noise_option: self.noise.text.strip() or None}
-        self._document.set_options("Change the weights", **dict.fromkeys(WEIGHTINGS) | chosen)
+        # Weights and σ exclude each other, so the one that is not chosen is cleared.
+        options: dict[str, str | None] = dict.fromkeys(WEIGHTINGS)
+        options[self._noise_option] = self.noise.text.strip() or None
+        self._document.set_options("Change the weights", **options)
 
     def _set_covariance(self, kind: str) -> None:
         self._document.set_options("Change the standard errors", covariance=kind)
 
     def _set_level(self, read: ReadNumber) -> None:
         def change(project: Project) -> Project:
-            level = 95 if (typed := read()) is None else typed
+            typed = read()
+            level = 95 if typed is None else typed
             if not 0 < level < 100:
                 raise InputError(f"The confidence is a percentage below 100, not {level:g}.")
-            return with_options(project, level=level if level < 1 else round(level / 100, 14))
+            # A number below 1 is taken to be a fraction already, as in 0.95.
+            fraction = level if level < 1 else round(level / 100, 14)
+            return with_options(project, level=fraction)
 
         if not self._document.edit("Change the confidence level", change):
             self._refresh()

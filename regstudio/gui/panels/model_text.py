@@ -1,4 +1,4 @@
-"""The typed model. An equation is typeset, and its columns and parameters are told apart."""
+"""The field in which the model is typed."""
 
 from collections.abc import Callable
 from html import escape
@@ -25,14 +25,20 @@ from regstudio.project.curve_edits import equation_of
 from regstudio.project.fit_edits import with_options
 
 COLUMNS: Color = "fit"
+"""The color of the names of columns."""
 PARAMETERS: Color = "path"
+"""The color of the names of parameters."""
 LONGEST_LINE = 70
+"""The number of characters above which a typeset sum is broken into lines."""
 
 
 class ModelText(ExpressionField):
+    """The model's editor, which typesets an equation and colors its columns and parameters."""
+
     def __init__(self, context: Context, check: Callable[[str], object]) -> None:
         super().__init__(context, "Model", "y ~ x   or   y = a*exp(-k*x)", check)
-        self.legend, self.typeset = label(role="muted", wrap=True), Typeset(context.appearance)
+        self.legend = label(role="muted", wrap=True)
+        self.typeset = Typeset(context.appearance)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = self.layout()
         assert layout
@@ -41,6 +47,7 @@ class ModelText(ExpressionField):
         context.appearance.changed.connect(self.recheck)
 
     def show_error(self, error: InputError | None) -> None:
+        """Show the error or, if the text is a valid equation, its legend and typeset form."""
         super().show_error(error)
         project = None if error else self._document.project
         equation = equation_of(with_options(project, model=self.text)) if project else None
@@ -48,7 +55,7 @@ class ModelText(ExpressionField):
         if project and equation:
             self.legend.setText(self._legend_text(equation, project.table))
             self._color_names(equation)
-            self.typeset.show_latex(_broken(equation))
+            self.typeset.show_latex(_multiline_latex(equation))
         else:
             self.typeset.show_latex("")
 
@@ -64,14 +71,15 @@ class ModelText(ExpressionField):
             f"Columns: {colored(equation.columns, COLUMNS)}",
             f"Parameters: {colored(equation.parameters, PARAMETERS)}",
         ]
-        if misses := [f"{c} for {name}" for name, c in equation.near_misses(table).items()]:
+        near_misses = equation.near_misses(table)
+        misses = [f"{column} for {name}" for name, column in near_misses.items()]
+        if misses:
             parts.append(f"<b>Did you mean the column {escape(listed(misses))}?</b>")
         return "<br>".join(parts)
 
     def _color_names(self, equation: Equation) -> None:
-        colors = dict.fromkeys(equation.typed, PARAMETERS) | dict.fromkeys(
-            equation.columns, COLUMNS
-        )
+        colors = dict.fromkeys(equation.typed, PARAMETERS)
+        colors |= dict.fromkeys(equation.columns, COLUMNS)
         selections = []
         for token, following in pairwise(tokenize(self.text)):
             if token.kind == "name" and token.text in colors and following.text != "(":
@@ -81,9 +89,10 @@ class ModelText(ExpressionField):
         self.editor.setExtraSelections(selections)
 
 
-def _broken(equation: Equation) -> str:
-    """LaTeX, in which a long sum has a line for each term."""
-    node, lines = equation.tree, list[str]()
+def _multiline_latex(equation: Equation) -> str:
+    """Return the equation as LaTeX, in which a long sum has a line for each term."""
+    node = equation.tree
+    lines = list[str]()
     while isinstance(node, Operation) and node.operator == "+":
         if len(label_of(node)) <= LONGEST_LINE:
             break

@@ -1,4 +1,4 @@
-"""The parameter table: for each a start, a slider that moves the curve, fixing and bounds."""
+"""The parameter table, which sets each parameter's start, fixed value and bounds."""
 
 import math
 from collections.abc import Callable
@@ -30,32 +30,45 @@ from regstudio.project.project import Project
 from regstudio.project.sliders import slider_spans
 
 MAX_ROWS = 40
+"""The most parameters that get a row, apart from those with a start, a fixed value or bounds."""
 RESOLUTION = 400
+"""The number of steps along a slider."""
 Edit = Callable[[str, Callable[[Project], Project]], None]
+"""A function that applies a change to the project, given the action's name and the change."""
 
 
 class ParameterRow(QWidget):
-    """The bounds stand at the ends of the slider."""
+    """One parameter's start, Fix checkbox and slider, with a bound at each end of the slider."""
 
     dragged = Signal(str, float)
+    """The signal of the parameter's name and value while the slider is held down."""
     dropped = Signal(str, float)
+    """The signal of the parameter's name and value when the slider is released or stepped."""
 
     def __init__(self, name: str, edit: Edit) -> None:
         super().__init__()
-        self._name, self._edit = name, edit
-        self._estimate, self._span = 0.0, (0.0, 1.0)
-        self.value, self.fixed = NumberField("automatic", self._set_value), QCheckBox("Fix")
+        self._name = name
+        self._edit = edit
+        self._estimate = 0.0
+        self._span = (0.0, 1.0)
+        self.value = NumberField("automatic", self._set_value)
+        self.fixed = QCheckBox("Fix")
         self.bounds = [
-            NumberField(h, partial(self._set_bound, n)) for n, h in enumerate(("min", "max"))
+            NumberField("min", partial(self._set_bound, 0)),
+            NumberField("max", partial(self._set_bound, 1)),
         ]
         self.slider = Slider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(RESOLUTION)
         self.slider.setSingleStep(RESOLUTION // 40)
         self.slider.setPageStep(RESOLUTION // 8)
-        parts = {"Start": self.value, "Fix": self.fixed, "Slider": self.slider}
-        for role, part in (
-            parts | dict(zip(("Minimum", "Maximum"), self.bounds, strict=True))
-        ).items():
+        parts = {
+            "Start": self.value,
+            "Fix": self.fixed,
+            "Slider": self.slider,
+            "Minimum": self.bounds[0],
+            "Maximum": self.bounds[1],
+        }
+        for role, part in parts.items():
             part.setAccessibleName(f"{role} of {name}")
             part.setToolTip(tooltip(part.accessibleName()))
         self.value.setFixedWidth(84)
@@ -73,16 +86,21 @@ class ParameterRow(QWidget):
         self.slider.sliderReleased.connect(self._slide)
 
     def show_request(self, spec: FitSpec) -> None:
+        """Show the start or fixed value, and the bounds, that the spec gives this parameter."""
         self.value.show_number(spec.fix.get(self._name, spec.start.get(self._name)))
         self.fixed.setChecked(self._name in spec.fix)
-        for field, end in zip(self.bounds, spec.bounds.get(self._name, (None, None)), strict=True):
+        ends = spec.bounds.get(self._name, (None, None))
+        for field, end in zip(self.bounds, ends, strict=True):
             field.show_number(end)
 
     def show_slider(self, value: float, low: float, high: float) -> None:
-        self._estimate, self._span = value, (low, high)
+        """Set the slider's range and value without signaling. An empty range disables it."""
+        self._estimate = value
+        self._span = (low, high)
         self.slider.setEnabled(high > low)
+        position = round(RESOLUTION * (value - low) / (high - low)) if high > low else 0
         self.slider.blockSignals(True)
-        self.slider.setValue(round(RESOLUTION * (value - low) / (high - low)) if high > low else 0)
+        self.slider.setValue(position)
         self.slider.blockSignals(False)
 
     def _slide(self) -> None:
@@ -103,23 +121,28 @@ class ParameterRow(QWidget):
             value = project.spec.start.get(self._name, self._estimate)
             return with_fixed(project, self._name, value if wanted else None)
 
-        self._edit(f"{'Fix' if wanted else 'Free'} {self._name}", change)
+        verb = "Fix" if wanted else "Free"
+        self._edit(f"{verb} {self._name}", change)
 
 
 class ParameterTable(CollapsibleSection):
+    """A collapsible section with a row for each parameter, whose slider moves the curve."""
+
     def __init__(self, context: Context) -> None:
         self._list = column(spacing=8)
         self.reset_button = button("Use automatic starts", self._reset)
         super().__init__(context.appearance, "Parameters", column(self._list, self.reset_button))
-        self._document, self._results = context.document, context.results
+        self._document = context.document
+        self._results = context.results
         self.rows: dict[str, ParameterRow] = {}
         self._values: dict[str, float] = {}
         self._results.changed.connect(self._refresh)
         self.header.toggled.connect(self._refresh)
 
     def _refresh(self) -> None:
-        """Rows are slow to make, so a table that is folded away is not kept up."""
-        project, plotted = self._document.project, self._results.plotted
+        """Update the rows, or remove them while the section is collapsed: they are slow to make."""
+        project = self._document.project
+        plotted = self._results.plotted
         if project is None or not self.header.isChecked():
             clear(self._list)
             self.rows = {}
@@ -154,15 +177,17 @@ class ParameterTable(CollapsibleSection):
         self._values = dict(zip(fit.problem.names, values.tolist(), strict=True))
         for index, name in enumerate(fit.problem.names[:MAX_ROWS]):
             self.rows[name].show_slider(self._values[name], float(low[index]), float(high[index]))
-            if math.isfinite(start := fit.path[0, index]):
+            start = fit.path[0, index]
+            if math.isfinite(start):
                 self.rows[name].value.setPlaceholderText(short(start, 4))
 
     def _show_trial(self, name: str, value: float) -> None:
-        theta = np.array([*(self._values | {name: value}).values()])
+        values = self._values | {name: value}
+        theta = np.array(list(values.values()))
         self._results.show_trial(lambda fit, _: fit.set_out_from(theta))
 
     def _drop(self, name: str, value: float) -> None:
-        """The run then sets out from the very curve that was showing."""
+        """Commit a slider's value, so that the run starts from the very curve that was showing."""
 
         def change(project: Project) -> Project:
             if name not in project.spec.fix:
@@ -178,5 +203,6 @@ class ParameterTable(CollapsibleSection):
         self._document.set_options("Use automatic starts", start={})
 
     def _edit(self, action: str, change: Callable[[Project], Project]) -> None:
+        """Apply an edit, or restore the controls if the project does not change."""
         if not self._document.edit(action, change):
             self._refresh()

@@ -1,4 +1,4 @@
-"""Y at typed values of X, and X read off from measured values of Y."""
+"""The page that predicts Y at typed values of X, and reads X off from measured values of Y."""
 
 import re
 from collections.abc import Mapping
@@ -46,6 +46,7 @@ from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.gui.widgets.fields import NUMBER_GAPS, typed_like
 
 MAX_FIELDS = 10
+"""The most columns that get a field to type values in."""
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
@@ -54,13 +55,17 @@ DIRECTIONS = {
 
 
 class PredictPage(QWidget):
+    """The Predict tab, which computes its table in the background, and only while it is visible."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._results, self._worker = context.results, Worker(self)
+        self._results = context.results
+        self._worker = Worker(self)
         self.direction = SegmentedButtons(DIRECTIONS)
         self.unknown = Picker("The predictor to read off")
         self.fields: dict[str, QLineEdit] = {}
-        self.message, self.view = label(role="muted", wrap=True), CellsView()
+        self.message = label(role="muted", wrap=True)
+        self.view = CellsView()
         self._form = form({})
         self.copy_button = button("Copy", self.view.copy)
         self.group = Picker("The group to predict for")
@@ -79,10 +84,13 @@ class PredictPage(QWidget):
         self._show("", Sheet())
         if not self.isVisible() or (plotted := self._results.plotted) is None:
             return
-        fit, backward = plotted.fit, self.direction.group.checkedId() == 1
-        within, apart = fit.sample.within, [g.level for g in plotted.summary.groups if g.summary]
-        self.group.offer({level: f"For {level}" for level in apart}, within.label if within else "")
-        self.group.setVisible(bool(apart) and not fit.spec.is_density)
+        fit = plotted.fit
+        backward = self.direction.group.checkedId() == 1
+        within = fit.sample.within
+        fitted_levels = [group.level for group in plotted.summary.groups if group.summary]
+        titles = {level: f"For {level}" for level in fitted_levels}
+        self.group.offer(titles, within.label if within else "")
+        self.group.setVisible(bool(fitted_levels) and not fit.spec.is_density)
         self.direction.setVisible(not fit.spec.is_density)
         if fit.spec.is_density:
             self.unknown.hide()
@@ -90,27 +98,27 @@ class PredictPage(QWidget):
             self._show("A distribution or a typed likelihood has no response to predict.", Sheet())
             return
         readable = continuous_predictors(fit)
-        chosen = self.unknown.value if self.unknown.value in readable else "".join(readable[:1])
+        chosen = self.unknown.value
+        if chosen not in readable:
+            chosen = readable[0] if readable else ""
         self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
         self.unknown.setVisible(backward and len(readable) > 1)
         response = fit.sample.model.columns[0]
         unknown = chosen if backward else response
-        self._offer_fields(
-            fit, [name for name in fit.sample.columns if name != unknown][:MAX_FIELDS]
-        )
+        known = [name for name in fit.sample.columns if name != unknown]
+        self._offer_fields(fit, known[:MAX_FIELDS])
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
         elif not fit.converged:
             self._show("Predictions need a fit that has converged.", Sheet())
         else:
-            typed = {
-                name: text for name, field in self.fields.items() if (text := field.text().strip())
-            }
-            self._worker.submit(
-                partial(_compute_sheet, fit, unknown, typed), self._deliver, self._fail
-            )
+            texts = {name: field.text().strip() for name, field in self.fields.items()}
+            typed = {name: text for name, text in texts.items() if text}
+            job = partial(_compute_sheet, fit, unknown, typed)
+            self._worker.submit(job, self._deliver, self._fail)
 
     def _offer_fields(self, fit: Fit, names: list[str]) -> None:
+        """Show a field for each name, with a predictor's typical value as its placeholder."""
         if names != list(self.fields):
             self.fields = {name: QLineEdit() for name in names}
             refill(self._form, self.fields)
@@ -137,23 +145,31 @@ class PredictPage(QWidget):
 def _compute_sheet(
     fit: Fit, unknown: str, typed: Mapping[str, str], progress: Progress
 ) -> tuple[str, Sheet]:
-    sample, response = fit.sample, fit.sample.model.columns[0]
-    rows, message = None, ""
+    """Return a message and a table of the unknown column's estimated values.
+
+    They are for the typed values or, if there are none, for the rows in which the unknown is empty.
+    """
+    sample = fit.sample
+    response = fit.sample.model.columns[0]
+    rows = None
+    message = ""
     if sample.classes and unknown != response and response not in typed:
         return f"For {response}, type values of {sample.outcome}, such as 0.5.", Sheet()
     if typed:
         table = _typed_rows(fit, typed)
-        message = COMMA_HINT * any(re.search(r"\d,\d", text) for text in typed.values())
+        if any(re.search(r"\d,\d", text) for text in typed.values()):
+            message = COMMA_HINT
     else:
         rows = rows_lacking(fit, unknown)
         table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
         message = "Type one or more values, separated by spaces or semicolons."
         if not rows.size:
             return message, Sheet()
-        first = f"first {MAX_ROWS:,} " * (rows.size == MAX_ROWS)
+        first = f"first {MAX_ROWS:,} " if rows.size == MAX_ROWS else ""
         message += f" Below are the {first}rows whose {unknown} is empty."
     if unknown == response:
-        message += f" The fit is of {sample.outcome}." * (sample.outcome != response)
+        if sample.outcome != response:
+            message += f" The fit is of {sample.outcome}."
         return message, prediction_sheet(fit, table, rows)
     if response not in table.by_name:
         raise InputError(f"Type the measured {response}.")
@@ -161,7 +177,10 @@ def _compute_sheet(
 
 
 def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
-    """One value stands for all rows. Predictors that were left empty take typical values."""
+    """Build a table from the typed values.
+
+    A single value stands for all rows. Predictors that were left empty take typical values.
+    """
     columns = {name: _typed_column(fit, name, text) for name, text in typed.items()}
     lengths = {len(values) for values in columns.values()} - {1}
     if len(lengths) > 1 or max(lengths, default=1) > MAX_ROWS:
@@ -170,15 +189,17 @@ def _typed_rows(fit: Fit, typed: Mapping[str, str]) -> Table:
 
 
 def _typed_column(fit: Fit, name: str, text: str) -> Floats:
+    """Parse one field's text as values of a column, and reject levels that the fit lacks."""
     fitted = typed_as(fit, name)
     gaps = NUMBER_GAPS if fitted.kind is Kind.NUMBER else r"[;\n\t]"
     texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
     if category := fit.sample.category_of(name):
-        for level in set(texts) - set(category.levels):
+        unseen = set(texts) - set(category.levels)
+        if unseen:
+            level = next(iter(unseen))
             hint = suggestion(level, category.levels, "levels")
             raise InputError(f"The fit has no row where {name} is {level}. {hint}")
     if fitted.kind is Kind.TEXT:
-        return Labels(np.arange(len(texts), dtype=np.float64), tuple(texts)).codes_among(
-            fitted.levels
-        )
+        labels = Labels(np.arange(len(texts), dtype=np.float64), tuple(texts))
+        return labels.codes_among(fitted.levels)
     return typed_like(fitted, texts).values

@@ -1,4 +1,4 @@
-"""The learning rate on a log scale, with the unstable part marked. Dragging redraws the path."""
+"""The slider that sets the learning rate, and redraws the descent's path as it is dragged."""
 
 import math
 
@@ -9,23 +9,29 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Slider
 
 NOTCHES_PER_DECADE = 60
-BELOW, ABOVE = 2.5, 0.5
-"""The decades that it spans on each side of the limit."""
+DECADES_BELOW = 2.5
+"""The number of decades that the slider spans below the stable limit."""
+DECADES_ABOVE = 0.5
+"""The number of decades that the slider spans above the stable limit."""
 TRIAL_STEPS = 150
+"""The most steps in a trial run, which is made while the slider is dragged."""
 HANDLE_PIXELS = 14
 
 
 class RateSlider(Slider):
+    """A slider of the learning rate on a log scale, with the unstable range shaded."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._document, self._results, self._appearance = (
-            context.document,
-            context.results,
-            context.appearance,
-        )
-        self._anchor, self._is_marked = 1.0, False
+        self._document = context.document
+        self._results = context.results
+        self._appearance = context.appearance
+        self._anchor = 1.0
+        self._is_marked = False
         self.setAccessibleName("Learning rate slider")
-        self.setRange(round(-BELOW * NOTCHES_PER_DECADE), round(ABOVE * NOTCHES_PER_DECADE))
+        self.setRange(
+            round(-DECADES_BELOW * NOTCHES_PER_DECADE), round(DECADES_ABOVE * NOTCHES_PER_DECADE)
+        )
         self.setSingleStep(NOTCHES_PER_DECADE // 10)
         self.setPageStep(NOTCHES_PER_DECADE // 3)
         self.valueChanged.connect(self._slide)
@@ -34,12 +40,15 @@ class RateSlider(Slider):
 
     @property
     def rate(self) -> float:
-        return float(f"{self._anchor * 10 ** (self.value() / NOTCHES_PER_DECADE):.2g}")
+        """The learning rate at the slider's position, to two significant digits."""
+        decades = self.value() / NOTCHES_PER_DECADE
+        return float(f"{self._anchor * 10**decades:.2g}")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self._is_marked:
-            x = HANDLE_PIXELS / 2 + (self.width() - HANDLE_PIXELS) * BELOW / (BELOW + ABOVE)
+            travel = self.width() - HANDLE_PIXELS
+            x = HANDLE_PIXELS / 2 + travel * DECADES_BELOW / (DECADES_BELOW + DECADES_ABOVE)
             color = QColor(self._appearance.theme.error)
             with QPainter(self) as painter:
                 painter.setPen(QPen(color, 2))
@@ -51,16 +60,22 @@ class RateSlider(Slider):
         plotted = self._results.plotted
         if plotted is None or self.isSliderDown() or not plotted.fit.spec.optimizer.takes_rate:
             return
-        spec, (modest, stable) = plotted.fit.spec, plotted.rates
-        self._is_marked = stable > 0 and spec.optimizer.has_stable_limit
-        self._anchor = next((rate for rate in (stable, 10 * modest) if 0 < rate < math.inf), 1.0)
-        rate = spec.learning_rate or (modest if modest > 0 else self._anchor / 10)
+        spec = plotted.fit.spec
+        automatic_rate, stable_limit = plotted.rates
+        self._is_marked = stable_limit > 0 and spec.optimizer.has_stable_limit
+        # The anchor is the rate at position 0: the stable limit, where that is known.
+        candidates = (stable_limit, 10 * automatic_rate)
+        self._anchor = next((rate for rate in candidates if 0 < rate < math.inf), 1.0)
+        default_rate = automatic_rate if automatic_rate > 0 else self._anchor / 10
+        rate = spec.learning_rate or default_rate
+        decades = math.log10(rate) - math.log10(self._anchor)
         self.blockSignals(True)
-        self.setValue(round(NOTCHES_PER_DECADE * (math.log10(rate) - math.log10(self._anchor))))
+        self.setValue(round(NOTCHES_PER_DECADE * decades))
         self.blockSignals(False)
         self.update()
 
     def _slide(self) -> None:
+        """Show a trial run while the slider is held down, and otherwise commit the rate."""
         rate = self.rate
         if self.isSliderDown():
             self._results.show_trial(

@@ -1,4 +1,4 @@
-"""The result, its further tables, and predictions."""
+"""The panel that shows the result, its further tables, and predictions."""
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
@@ -12,10 +12,13 @@ from regstudio.gui.widgets.cells_view import CellsView
 
 
 class DetailsPage(QWidget):
+    """The Details tab, which shows one of the result's tables, built only while it is visible."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results = context.results
-        self.picker, self.view = Picker("Table", {title: title for title in SHEETS}), CellsView()
+        self.picker = Picker("Table", {title: title for title in SHEETS})
+        self.view = CellsView()
         self.copy_button = button("Copy", self.view.copy)
         self.setLayout(column(self.picker, self.view, row(None, self.copy_button), margin=10))
         self.picker.picked.connect(self._refresh)
@@ -31,10 +34,13 @@ class DetailsPage(QWidget):
 
 
 class ResultPanel(QWidget):
+    """The right panel, with the tabs Result, Details and Predict."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.estimates = EstimatesPage(context)
-        self.details, self.predict = DetailsPage(context), PredictPage(context)
+        self.details = DetailsPage(context)
+        self.predict = PredictPage(context)
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Pages of the result")
         self.tabs.addTab(self.estimates, "Result")

@@ -8,10 +8,13 @@ from regstudio.gui.table.panel import DataPanel
 
 
 class Tables(QTabWidget):
+    """The tabs below the plots: Data always, and Groups while the fit has groups."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(tabBarAutoHide=True, tabPosition=QTabWidget.TabPosition.West)
         self._document = context.document
-        self.data, self.groups = DataPanel(context), GroupTable(context)
+        self.data = DataPanel(context)
+        self.groups = GroupTable(context)
         self.groups.setParent(self)
         self.groups.hide()
         self.tabBar().setAccessibleName("Tables")
@@ -23,4 +26,5 @@ class Tables(QTabWidget):
         if not (project and project.spec.by):
             self.removeTab(1)
         elif self.count() == 1:
-            self.setCurrentIndex(self.addTab(self.groups, "Groups"))
+            index = self.addTab(self.groups, "Groups")
+            self.setCurrentIndex(index)

@@ -1,4 +1,4 @@
-"""Chooses the response and the terms by clicking. It writes the model text, and follows it."""
+"""The controls that choose the response and the terms by clicking."""
 
 from dataclasses import replace
 from functools import partial
@@ -24,15 +24,25 @@ from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, 
 from regstudio.models import editing
 from regstudio.models.terms import Formula, Term
 
-NAME, FORM = 0, 1
-MAX_VISIBLE, MAX_OFFERED, HIGHEST_DEGREE = 7, 60, 10
+NAME = 0
+"""The tree's column that holds a predictor's name and checkbox."""
+FORM = 1
+"""The tree's column that shows the form in which a predictor enters the model."""
+MAX_VISIBLE = 7
+"""The most predictors that the list shows without scrolling."""
+MAX_OFFERED = 60
+"""The most reference levels or interactions that a menu offers."""
+HIGHEST_DEGREE = 10
 
 
 class TermPicker(QWidget):
+    """The pickers of a formula's response and terms, which write the model text and follow it."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
-        self._table, self._formula = Table(()), Formula(Name(""))
+        self._table = Table(())
+        self._formula = Formula(Name(""))
         self.response = Picker("Response")
         self.transform = IconButton(
             context.appearance, "function-variant", "Transform the response"
@@ -53,7 +63,8 @@ class TermPicker(QWidget):
     def _lay_out(self) -> None:
         self.transform.setMenu(QMenu(self))
         self.interactions.setMenu(QMenu(self))
-        tree, header = self.predictors, self.predictors.header()
+        tree = self.predictors
+        header = self.predictors.header()
         tree.setAccessibleName("Predictors")
         tree.setUniformRowHeights(True)
         tree.setRootIsDecorated(False)
@@ -94,7 +105,9 @@ class TermPicker(QWidget):
         self._list_predictors([name for name in self._table.by_name if name not in responses])
 
     def _list_predictors(self, offered: list[str]) -> None:
-        tree, used = self.predictors, set(self._formula.predictors)
+        """Show a row for each offered column, reusing the tree's items."""
+        tree = self.predictors
+        used = set(self._formula.predictors)
         tree.blockSignals(True)
         while tree.topLevelItemCount() > len(offered):
             tree.takeTopLevelItem(tree.topLevelItemCount() - 1)
@@ -102,18 +115,19 @@ class TermPicker(QWidget):
             item = tree.topLevelItem(index) or QTreeWidgetItem(tree)
             item.setText(NAME, name)
             item.setToolTip(NAME, tooltip(name))
-            item.setCheckState(
-                NAME, Qt.CheckState.Checked if name in used else Qt.CheckState.Unchecked
-            )
+            state = Qt.CheckState.Checked if name in used else Qt.CheckState.Unchecked
+            item.setCheckState(NAME, state)
             item.setText(FORM, f"{self._form_text(name)} ▾" if name in used else "")
             item.setTextAlignment(FORM, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setToolTip(FORM, "Polynomial, transform or category")
         tree.blockSignals(False)
-        height = max(tree.sizeHintForRow(0), 20)
-        tree.setFixedHeight(height * min(max(len(offered), 2), MAX_VISIBLE) + 6)
+        row_height = max(tree.sizeHintForRow(0), 20)
+        visible_rows = min(max(len(offered), 2), MAX_VISIBLE)
+        tree.setFixedHeight(row_height * visible_rows + 6)
 
     def _form_text(self, name: str) -> str:
-        return editing.describe(editing.form_of(self._formula, name), self._table.by_name[name])
+        form = editing.form_of(self._formula, name)
+        return editing.describe(form, self._table.by_name[name])
 
     def _commit(self, action: str, formula: Formula) -> None:
         self._document.set_options(action, model=str(formula))
@@ -140,15 +154,17 @@ class TermPicker(QWidget):
             self._offer_forms(item)
 
     def _offer_forms(self, item: QTreeWidgetItem) -> None:
-        menu, name = QMenu(self), item.text(NAME)
+        """Pop up a menu of a predictor's forms: linear, polynomial, transformed or categorical."""
+        menu = QMenu(self)
+        name = item.text(NAME)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        source, current = self._table.by_name[name], editing.form_of(self._formula, name)
+        source = self._table.by_name[name]
+        current = editing.form_of(self._formula, name)
 
         def offer(into: QMenu, text: str, form: Node) -> None:
             changed = editing.with_form(self._formula, name, form)
-            add_choice(
-                into, text, partial(self._commit, f"Change {name}", changed), form == current
-            )
+            commit = partial(self._commit, f"Change {name}", changed)
+            add_choice(into, text, commit, form == current)
 
         if source.kind is not Kind.TEXT:
             offer(menu, "Linear", Name(name))
@@ -166,23 +182,24 @@ class TermPicker(QWidget):
         menu.popup(self.predictors.viewport().mapToGlobal(corner))
 
     def _offer_transforms(self) -> None:
-        menu, plain = self.transform.menu(), Name(names(self._formula.response)[0])
+        menu = self.transform.menu()
+        plain = Name(names(self._formula.response)[0])
         menu.clear()
         forms = {text: transform(plain) for text, transform in editing.TRANSFORMS.items()}
         for text, form in ({"As it is": plain} | forms).items():
             changed = replace(self._formula, response=editing.unwrapped(form))
-            chosen = partial(self._commit, "Transform the response", changed)
-            add_choice(menu, text, chosen, changed == self._formula)
+            commit = partial(self._commit, "Transform the response", changed)
+            add_choice(menu, text, commit, changed == self._formula)
 
     def _offer_interactions(self) -> None:
-        menu, formula = self.interactions.menu(), self._formula
+        """Fill the menu with the two-way interactions, and the three-way ones that fit."""
+        menu = self.interactions.menu()
+        formula = self._formula
         menu.clear()
         terms: list[Term] = [*islice(combinations(formula.factors, 2), MAX_OFFERED)]
         terms += islice(combinations(formula.factors, 3), MAX_OFFERED - len(terms))
         for term in terms:
-            chosen = partial(
-                self._commit, "Change an interaction", editing.with_term_toggled(formula, term)
-            )
-            add_choice(
-                menu, " × ".join(map(label_of, term)), chosen, editing.has_term(formula, term)
-            )
+            changed = editing.with_term_toggled(formula, term)
+            commit = partial(self._commit, "Change an interaction", changed)
+            text = " × ".join(map(label_of, term))
+            add_choice(menu, text, commit, editing.has_term(formula, term))

@@ -1,4 +1,4 @@
-"""What the window shows before there is any data."""
+"""The page that the window shows before there is any data."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,13 +12,18 @@ from regstudio.gui.widgets.basic import button, column, elided, frame, label, ro
 from regstudio.project.examples import RESOURCES, examples
 
 WIDTH = 920
+"""The width of the page's content, in pixels."""
 
 
 class Welcome(QWidget):
+    """The start page, which offers ways to open data, the examples and the recent files."""
+
     asked = Signal(str)
-    """The key of an action."""
+    """The signal that asks the window to trigger an action, given by its key."""
     example_chosen = Signal(object)
+    """The signal that carries the example that was clicked."""
     files_chosen = Signal(object)
+    """The signal that carries a list with the path of the recent file that was clicked."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,10 +46,12 @@ class Welcome(QWidget):
         self.example_buttons.append(
             _entry("The gallery…", "Every example, and what it shows", "", gallery)
         )
-        recent: list[QWidget] = [
-            _entry(path.name, str(path.parent), str(path), partial(self.files_chosen.emit, [path]))
-            for path in recent_files()
-        ] or [label("Files that you open will be listed here.", "muted", wrap=True)]
+        recent: list[QWidget] = []
+        for path in recent_files():
+            choose = partial(self.files_chosen.emit, [path])
+            recent.append(_entry(path.name, str(path.parent), str(path), choose))
+        if not recent:
+            recent.append(label("Files that you open will be listed here.", "muted", wrap=True))
         lists = row(_list("Examples", self.example_buttons, 2), _list("Recent", recent), spacing=12)
         lists.setStretch(0, 2)
         lists.setStretch(1, 1)
@@ -57,17 +64,18 @@ def _title() -> QWidget:
     logo = QLabel()
     logo.setPixmap(QIcon(str(RESOURCES / "icons" / "regstudio.svg")).pixmap(56, 56))
     motto = label("A fit that you can watch, and numbers that you can trust.", "muted")
-    return frame(
-        "", row(logo, column(label("regstudio", "title"), motto, spacing=0), None, spacing=14)
-    )
+    texts = column(label("regstudio", "title"), motto, spacing=0)
+    return frame("", row(logo, texts, None, spacing=14))
 
 
 def _list(title: str, entries: Sequence[QWidget], across: int = 1) -> QWidget:
+    """Return a titled card with the entries laid out in `across` columns."""
     columns = (column(*entries[first::across], None, spacing=2) for first in range(across))
     return frame("card", column(label(title, "heading"), row(*columns), margin=12, spacing=2))
 
 
 def _entry(title: str, detail: str, tip: str, clicked: Callable[[], object]) -> QPushButton:
+    """Return a button that shows a title above a line of detail."""
     entry = button("", clicked, "entry")
     texts = column(
         label(elided(title, 44)), label(elided(detail, 48), "muted"), margin=4, spacing=0
