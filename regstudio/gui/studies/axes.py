@@ -1,4 +1,4 @@
-"""Chooses the two parameters that a study's surface is drawn over."""
+"""The controls that choose the two parameters over which a study's surface is drawn."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -10,20 +10,22 @@ from regstudio.gui.widgets.basic import Picker, form
 
 
 class AxesPicker(QWidget):
+    """The pickers of a loss surface's two axes, and of how the other parameters are treated."""
+
     picked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._wanted: Choices = {}
-        self._pickers = {key: Picker("") for key in ("x", "y", "rest")}
-        self._form = form(
-            dict(zip(("Across", "Up", "The rest"), self._pickers.values(), strict=True))
-        )
+        titles = {"x": "Across", "y": "Up", "rest": "The rest"}
+        self._pickers = {key: Picker("") for key in titles}
+        self._form = form({titles[key]: picker for key, picker in self._pickers.items()})
         self.setLayout(self._form)
         for picker in self._pickers.values():
             picker.picked.connect(self._pick)
 
     def choices_for(self, fit: Fit) -> Choices:
+        """Offer the surface options of a fit, and return the choices that apply to it."""
         options = {option.key: option for option in surface_options(fit)}
         chosen = resolve_choices(options.values(), self._wanted)
         for key, picker in self._pickers.items():

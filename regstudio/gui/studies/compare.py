@@ -1,4 +1,4 @@
-"""The project's fits side by side."""
+"""The study that compares the project's fits side by side."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,28 +23,34 @@ READING = (
     "A weight is the share of the evidence among these fits. CV is the error on unseen rows, in "
     "10 folds. A small p says that a fit improves on the special case that it is tested against."
 )
+"""The explanation of the table's columns, which is shown above it."""
 
 
 class ComparePage(StudyPage):
+    """A page that overlays the project's fits, and tabulates the evidence for each."""
+
     title = "Compare"
     purpose = "Keep a fit, then change the model to add another. Double-click a row to work on it."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (CURVES,))
         self.lay_out(row(), 250, beside=False)
-        self._asked: object = None
+        self._compared: object = None
         self.table.doubleClicked.connect(self._switch)
         self._results.changed.connect(self._follow_the_list)
 
     def job_for(self, fit: Fit) -> Job:
-        source, project = self._results.export_source_job(), self._document.project
+        """Return the job that compares all the project's fits, not only the given one."""
+        source = self._results.export_source_job()
+        project = self._document.project
         assert source and project
-        self._asked = project.fits, project.current
+        self._compared = project.fits, project.current
         return partial(_outputs, source)
 
     def _follow_the_list(self) -> None:
+        """Restart the comparison if the list of fits, or the current fit, has changed."""
         project = self._document.project
-        if project and self._fit and self._asked != (project.fits, project.current):
+        if project and self._fit and self._compared != (project.fits, project.current):
             self.restart()
 
     def _switch(self, index: QModelIndex) -> None:
@@ -54,11 +60,13 @@ class ComparePage(StudyPage):
 def _outputs(
     export_source_of: Callable[[Progress], ExportSource], progress: Progress
 ) -> Iterator[StudyOutput]:
+    """Yield the overlaid curves at once, and then the table, which needs cross-validation."""
     source = export_source_of(progress)
     fitted = {title: one for title, one in source.results.items() if isinstance(one, Summary)}
     chart = overlay_chart(source.title, fitted)
     animations = {CURVES: still(chart)} if chart else {}
     yield StudyOutput(animations, message="Cross-validating…")
-    standings = compare(source.results, progress)
-    message = "\n".join([READING, *(elided(one, 250) for one in remarks_of(standings)[:4])])
-    yield StudyOutput(animations, comparison_sheet(standings), message)
+    comparison = compare(source.results, progress)
+    remarks = [elided(remark, 250) for remark in remarks_of(comparison)[:4]]
+    message = "\n".join([READING, *remarks])
+    yield StudyOutput(animations, comparison_sheet(comparison), message)

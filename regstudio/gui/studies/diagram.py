@@ -1,4 +1,4 @@
-"""Paints a model's diagram."""
+"""The widget that paints a model's diagram."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
@@ -12,9 +12,12 @@ from regstudio.gui.widgets.basic import elided
 
 CENTER = Qt.AlignmentFlag.AlignCenter
 GAP = 22
+"""The horizontal space between two boxes, in pixels."""
 
 
 class DiagramView(QWidget):
+    """A model's diagram, with arrows from the weighted inputs through the stages to the output."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__()
         self._appearance = appearance
@@ -22,6 +25,7 @@ class DiagramView(QWidget):
         self.setMinimumSize(300, 150)
 
     def show_diagram(self, diagram: Diagram | None) -> None:
+        """Show a diagram, or nothing if it is None."""
         self.diagram = diagram
         self.update()
 
@@ -32,25 +36,29 @@ class DiagramView(QWidget):
                 self._paint(painter, self.diagram)
 
     def _paint(self, painter: QPainter, diagram: Diagram) -> None:
-        """The stages and the output are set out from the right, and the arrows get what is left."""
-        theme, middle = self._appearance.theme, self.height() / 2
-        texts, right = [*diagram.stages, elided(diagram.output, 22)], self.width() - 6.0
+        """Paint the stages and output from the right, and give the inputs' arrows what is left."""
+        theme = self._appearance.theme
+        middle = self.height() / 2
+        texts = [*diagram.stages, elided(diagram.output, 22)]
+        right = self.width() - 6.0
         boxes: list[QRectF] = []
         for text in reversed(texts):
             size = self._size_of(text)
             boxes.insert(0, QRectF(QPointF(right - size.width(), middle - size.height() / 2), size))
             right -= size.width() + GAP
         for number, (text, box) in enumerate(zip(texts, boxes, strict=True)):
-            self._box(painter, box, text, theme.tint if number + 1 < len(texts) else theme.window)
+            is_output = number == len(texts) - 1
+            self._box(painter, box, text, theme.window if is_output else theme.tint)
             if number:
                 self._arrow(painter, QPointF(box.left() - GAP, middle), QPointF(box.left(), middle))
         names = [elided(name, 14) for name, _ in diagram.inputs]
-        size = QSizeF(
-            max(self._size_of(name).width() for name in names), self._size_of("x").height()
-        )
+        widest = max(self._size_of(name).width() for name in names)
+        size = QSizeF(widest, self._size_of("x").height())
         pitch = min((self.height() - 8) / len(names), 56)
-        for number, (name, (_, weight)) in enumerate(zip(names, diagram.inputs, strict=True)):
-            y = middle + (offset := number - (len(names) - 1) / 2) * pitch
+        weights = [weight for _, weight in diagram.inputs]
+        for number, (name, weight) in enumerate(zip(names, weights, strict=True)):
+            offset = number - (len(names) - 1) / 2
+            y = middle + offset * pitch
             box = QRectF(QPointF(6, y - size.height() / 2), size)
             self._box(painter, box, name, theme.window)
             bend = QPointF(max(boxes[0].left() - 2 * GAP, box.right()), y)

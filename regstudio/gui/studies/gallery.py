@@ -1,4 +1,4 @@
-"""Every example, with what to look for in it."""
+"""The gallery, which lists every example with what to look for in it."""
 
 from functools import partial
 from itertools import groupby
@@ -19,9 +19,12 @@ from regstudio.gui.widgets.basic import (
 from regstudio.project.examples import Example, examples
 
 ACROSS = 3
+"""The number of cards in a row."""
 
 
 class GalleryPage(QWidget):
+    """A page with a card for each example, grouped by section."""
+
     title = "Gallery"
 
     def __init__(self, context: Context) -> None:

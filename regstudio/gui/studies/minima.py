@@ -1,4 +1,4 @@
-"""Descents from many starts, and the minima that they reach."""
+"""The study that descends from many starts, and shows the minima that the descents reach."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,11 +21,15 @@ from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, column, form
 from regstudio.studies.minima import DESCENT_STEPS, Census, censuses
 
-BASINS, FITS = "Where each descent goes", "The fit at each minimum"
+BASINS = "Where each descent goes"
+FITS = "The fit at each minimum"
 COUNTS = ("15", "40", "100", "300")
+"""The numbers of starts that can be chosen."""
 
 
 class MinimaPage(StudyPage):
+    """A page that shows where descents from many starts end. Clicking a minimum adopts it."""
+
     title = "Many starts"
     purpose = (
         "A descent finds only the minimum below its start. Each one here takes up to "
@@ -34,7 +38,8 @@ class MinimaPage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (BASINS, FITS))
-        self.count, self.method = Picker("", {n: n for n in COUNTS}), Picker("", WATCHABLE)
+        self.count = Picker("", {n: n for n in COUNTS})
+        self.method = Picker("", WATCHABLE)
         self.count.show_value(COUNTS[1])
         self.axes = AxesPicker()
         self.lay_out(column(form({"Starts": self.count, "By": self.method}), self.axes), 190)
@@ -43,12 +48,14 @@ class MinimaPage(StudyPage):
         self.table.clicked.connect(self._adopt)
 
     def job_for(self, fit: Fit) -> Job:
+        """Return the job that descends from the chosen number of starts by the chosen method."""
         chosen = self.axes.choices_for(fit)
         return partial(_outputs, fit, self.method.value, int(self.count.value), chosen)
 
     def _adopt(self, index: QModelIndex) -> None:
-        if census := self.output.result:
-            end = census.basins[index.row()][0].end
+        """Return to the plots, and start the fit at the minimum in the clicked row."""
+        if found := self.output.result:
+            end = found.basins[index.row()][0].end
             self._document.show_study("")
             self._document.set_options("Adopt a minimum", start=end.start_at(end.path[-1]))
 
@@ -56,22 +63,26 @@ class MinimaPage(StudyPage):
 def _outputs(
     fit: Fit, method: str, count: int, chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
-    """The surface is framed by the first few descents, and again by all of them."""
-    surface, census = chosen_surface(fit, chosen), Census()
+    """Yield the charts and the table of minima as the descents finish.
+
+    The surface is framed by the first few descents, and at the end again by all of them.
+    """
+    surface = chosen_surface(fit, chosen)
+    found = Census()
     plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
 
     def output_over(backdrop: Chart) -> StudyOutput:
-        animations = {BASINS: still(basin_chart(surface, backdrop, census))}
+        animations = {BASINS: still(basin_chart(surface, backdrop, found))}
         if plot and plot.preview_layers:
-            previews = [plot.preview_layers(basin[0].path[-1]) for basin in census.basins]
+            previews = [plot.preview_layers(basin[0].path[-1]) for basin in found.basins]
             animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
-        return StudyOutput(animations, minima_sheet(census), census_text(census), census)
+        return StudyOutput(animations, minima_sheet(found), census_text(found), found)
 
     backdrop = None
-    for census in paced(censuses(fit, method, count, progress)):
-        if census.basins:
-            backdrop = backdrop or basin_backdrop(surface, census, progress.nested())
+    for found in paced(censuses(fit, method, count, progress)):
+        if found.basins:
+            backdrop = backdrop or basin_backdrop(surface, found, progress.nested())
             yield output_over(backdrop)
-    if not census.basins and not census.lost:
+    if not found.basins and not found.lost:
         raise InputError("The model is undefined at every start that was tried.")
-    yield output_over(basin_backdrop(surface, census, progress))
+    yield output_over(basin_backdrop(surface, found, progress))

@@ -1,4 +1,4 @@
-"""Optimizers, or learning rates, side by side from one start."""
+"""The study that runs optimizers, or learning rates, side by side from one start."""
 
 import math
 from collections.abc import Iterator
@@ -25,23 +25,30 @@ from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.frames import descent_problem
 from regstudio.studies.race import Entry, race
 
-PATHS, LOSSES = "Paths", "Loss by step"
-FIRST_FIELD = ("gd", "momentum", "cg", "newton", "nelder-mead")
+PATHS = "Paths"
+LOSSES = "Loss by step"
+DEFAULT_METHODS = ("gd", "momentum", "cg", "newton", "nelder-mead")
+"""The optimizers that are ticked at first."""
 SHARES_OF_THE_LIMIT = (0.03, 0.2, 0.9, 1.05)
+"""The learning rates to compare if none are typed, as multiples of the stable limit."""
 MAX_RATES = 8
 MODES = {"Optimizers": "Each with its automatic settings.", "Rates": "Plain descent at each rate."}
 
 
 class RacePage(StudyPage):
+    """A page that animates the paths and the losses of several runs from the same start."""
+
     title = "Race"
     purpose = "All set out from the same start. Steps differ in cost, so compare the counts too."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
-        self.playback, self.modes, self.axes = Playback(self), SegmentedButtons(MODES), AxesPicker()
+        self.playback = Playback(self)
+        self.modes = SegmentedButtons(MODES)
+        self.axes = AxesPicker()
         self.entrants = {name: QCheckBox(title) for name, title in WATCHABLE.items()}
         for name, box in self.entrants.items():
-            box.setChecked(name in FIRST_FIELD)
+            box.setChecked(name in DEFAULT_METHODS)
             box.clicked.connect(self.restart)
         self.rates = QLineEdit(placeholderText="around the stable limit")
         self.rates.setAccessibleName("Learning rates")
@@ -57,6 +64,7 @@ class RacePage(StudyPage):
         self.playback.moved.connect(self._advance)
 
     def job_for(self, fit: Fit) -> Job:
+        """Return the job that runs each ticked optimizer, or plain descent at each rate."""
         by_rate = self.modes.group.checkedId()
         for mode, part in enumerate(self._by_mode):
             part.setVisible(mode == by_rate)
@@ -71,7 +79,9 @@ class RacePage(StudyPage):
         return partial(_outputs, fit, entries, self.axes.choices_for(fit))
 
     def display(self, output: StudyOutput) -> None:
+        """Show an output, and play its runs from the first step."""
         steps = np.arange((output.result or 0) + 1)
+        # The playback only keeps time here, so its trace has steps but no points or losses.
         self.playback.load(Trace(steps, np.empty(0), np.empty(0)), playing=True)
         self._position = 0.0
         super().display(output)
@@ -84,19 +94,19 @@ class RacePage(StudyPage):
 def _outputs(
     fit: Fit, entries: list[Entry], chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
-    runners = list(race(fit, entries or _around_the_limit(fit), progress))
-    fits = [fit, *(runner.fit for runner in runners)]
-    surface = chosen_surface(
-        min(fits, key=lambda f: (not f.converged, f.trace.losses.min())), chosen
-    )
-    animations = {PATHS: race_paths(surface, runners, progress), LOSSES: race_losses(runners)}
+    """Run every entry, and yield the animations and the table, with the longest run's steps."""
+    runs = list(race(fit, entries or _around_the_limit(fit), progress))
+    fits = [fit, *(run.fit for run in runs)]
+    best = min(fits, key=lambda one: (not one.converged, one.trace.losses.min()))
+    surface = chosen_surface(best, chosen)
+    animations = {PATHS: race_paths(surface, runs, progress), LOSSES: race_losses(runs)}
     message = "Losses, gradients and curvatures count how often each was computed."
-    yield StudyOutput(
-        animations, race_sheet(runners), message, max(runner.fit.steps for runner in runners)
-    )
+    most_steps = max(run.fit.steps for run in runs)
+    yield StudyOutput(animations, race_sheet(runs), message, most_steps)
 
 
 def _around_the_limit(fit: Fit) -> list[Entry]:
+    """Return entries for plain descent at learning rates around the stable limit."""
     problem = descent_problem(fit, fit.spec.standardize)
     limit = problem.stable_rate(problem.point_of(fit.best_theta))
     if not 0 < limit < math.inf:

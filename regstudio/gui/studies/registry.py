@@ -1,4 +1,4 @@
-"""Every study, by the key that opens it."""
+"""The registry of the studies' pages."""
 
 from collections.abc import Callable
 
@@ -22,3 +22,4 @@ STUDIES: dict[str, Callable[[Context], QWidget]] = {
     "split": SplitPage,
     "gallery": GalleryPage,
 }
+"""The constructor of each study's page, by the key that opens it."""

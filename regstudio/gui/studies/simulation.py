@@ -1,4 +1,4 @@
-"""Many data sets from a known truth, refitted as one watches."""
+"""The study that draws many data sets from known parameters, and refits them as one watches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,22 +23,33 @@ from regstudio.studies.simulation.plan import SHAPES, Plan
 from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallies
 from regstudio.studies.simulation.world import World
 
-FAN, HISTOGRAM, CLOUD, SWEEP = "Fitted curves", "One estimate", "Two estimates", "Sweep"
+FAN = "Fitted curves"
+HISTOGRAM = "One estimate"
+CLOUD = "Two estimates"
+SWEEP = "Sweep"
 MAX_FIELDS = 12
+"""The most parameters that get a field for their true value."""
 
 
 class SimulationPage(StudyPage):
+    """A page that shows how the estimates vary over simulated repeats of the experiment."""
+
     title = "Simulation"
     purpose = "Take this fit, or values that you type, as the truth, and repeat the experiment."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (HISTOGRAM, CLOUD, FAN, SWEEP))
         self.truth: dict[str, NumberField] = {}
-        self.rows, self.noise_sd, self.draws = (NumberField("", self._typed) for _ in range(3))
+        self.rows = NumberField("", self._typed)
+        self.noise_sd = NumberField("", self._typed)
+        self.draws = NumberField("", self._typed)
         self.draws.setPlaceholderText(str(Plan.draws))
         self.shape = Picker("", {name: shape.title for name, shape in SHAPES.items()})
-        self.first, self.second, self.sweeps = Picker(""), Picker(""), QCheckBox("Sweep σ² and N")
-        self._truth_form, self._shown = form({}), form({"Show": self.first, "Against": self.second})
+        self.first = Picker("")
+        self.second = Picker("")
+        self.sweeps = QCheckBox("Sweep σ² and N")
+        self._truth_form = form({})
+        self._shown = form({"Show": self.first, "Against": self.second})
         self._form = form(
             {
                 "Rows, N": self.rows,
@@ -56,17 +67,23 @@ class SimulationPage(StudyPage):
         for picker in (self.first, self.second):
             picker.picked.connect(self._redraw)
         self._places = [0, 0]
-        """Of the two estimates on show. The job reads it, so that a change needs no new draws."""
+        """The indices of the two estimates on show.
+
+        The job reads this list, which is changed in place, so that a change needs no new draws.
+        """
 
     def job_for(self, fit: Fit) -> Job:
-        names, is_gaussian = fit.problem.misfit.names, fit.spec.is_gaussian
+        """Return the job that simulates from the fit, with any typed values in place of its own."""
+        names = fit.problem.misfit.names
+        is_gaussian = fit.spec.is_gaussian
         typed = [name for name in names if name not in fit.spec.fix][:MAX_FIELDS]
         if typed != list(self.truth):
             self.truth = {name: NumberField("", self._typed) for name in typed}
             refill(self._truth_form, self.truth)
         for part in (self.noise_sd, self.shape):
             self._form.setRowVisible(part, is_gaussian)
-        truth = {n: value for n, f in self.truth.items() if (value := f.number()) is not None}
+        numbers = {name: field.number() for name, field in self.truth.items()}
+        truth = {name: value for name, value in numbers.items() if value is not None}
         plan = Plan(truth, _whole(self.rows), draws=_whole(self.draws) or Plan.draws)
         if is_gaussian:
             plan = replace(plan, noise_sd=self.noise_sd.number(), noise=self.shape.value)
@@ -75,19 +92,22 @@ class SimulationPage(StudyPage):
         return partial(_outputs, world, self.sweeps.isChecked(), self._places)
 
     def display(self, output: StudyOutput) -> None:
+        """Show an output, and enable the button that opens a data set once there is a result."""
         super().display(output)
         self.open_button.setEnabled(output.result is not None)
 
     def _describe(self, world: World) -> None:
+        """Show the simulation's defaults as placeholders, and offer its estimates to plot."""
         for name, field in self.truth.items():
             field.setPlaceholderText(short(world.fit.path[-1, world.names.index(name)], 5))
         self.rows.setPlaceholderText(str(world.rows))
         self.noise_sd.setPlaceholderText(short(world.noise_sd, 4))
         tracked = [world.names[index] for index in world.tracked]
-        for picker, usual in ((self.first, tracked[-1]), (self.second, tracked[-2:][0])):
-            picker.offer(
-                {n: n for n in tracked}, picker.value if picker.value in tracked else usual
-            )
+        # By default the last estimate is shown, against the one before it if there is one.
+        defaults = {self.first: tracked[-1], self.second: tracked[-2:][0]}
+        for picker, default in defaults.items():
+            chosen = picker.value if picker.value in tracked else default
+            picker.offer({name: name for name in tracked}, chosen)
         self._shown.setRowVisible(self.second, len(tracked) > 1)
         self._places[:] = self.first.currentIndex(), self.second.currentIndex()
 
@@ -101,31 +121,44 @@ class SimulationPage(StudyPage):
             self.display(_output(tally, points, self._places))
 
     def _open_one(self) -> None:
-        world, self._openings = self.output.result[0].world, self._openings + 1
-        (y,) = world.draw(1, np.random.default_rng([world.spec.seed, 0, self._openings]))
-        project, leave = project_of(*world.document_of(y)), partial(self._document.show_study, "")
-        self._document.start(project, leave)
+        """Draw a new data set, and open it as a project."""
+        tally, _ = self.output.result
+        world = tally.world
+        self._openings += 1
+        generator = np.random.default_rng([world.spec.seed, 0, self._openings])
+        (y,) = world.draw(1, generator)
+        project = project_of(*world.document_of(y))
+        close_study = partial(self._document.show_study, "")
+        self._document.start(project, close_study)
 
 
 def _whole(field: NumberField) -> int | None:
-    if (number := field.number()) is not None and not (number.is_integer() and number > 0):
+    """Return a field's positive whole number, or None if the field is empty."""
+    number = field.number()
+    if number is None:
+        return None
+    if not (number.is_integer() and number > 0):
         raise InputError(f"{field.accessibleName()} needs a whole number above 0.")
-    return None if number is None else int(number)
+    return int(number)
 
 
 def _outputs(
     world: World, sweeps: bool, places: list[int], progress: Progress
 ) -> Iterator[StudyOutput]:
+    """Yield an output as the refits accumulate, and then one for each point of any sweep."""
     for tally in paced(tallies(world, progress)):
         yield _output(tally, (), places)
+    if not sweeps:
+        return
     points: tuple[SweepPoint, ...] = ()
-    for point in sweep(world, progress) if sweeps else ():
+    for point in sweep(world, progress):
         points += (point,)
         yield _output(tally, points, places)
 
 
 @np.errstate(all="ignore")
 def _output(tally: Tally, points: Sequence[SweepPoint], places: list[int]) -> StudyOutput:
+    """Return the charts and the table of the refits so far, for the two chosen estimates."""
     first, second = (min(place, len(tally.world.tracked) - 1) for place in places)
     charts = {FAN: fan_chart(tally), HISTOGRAM: histogram_chart(tally, first)}
     if first != second:

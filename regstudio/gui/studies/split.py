@@ -1,4 +1,4 @@
-"""The error on training rows and on test rows, by step and by polynomial degree."""
+"""The study of the error on training rows and on test rows, by step and by polynomial degree."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,11 +16,15 @@ from regstudio.gui.widgets.basic import form
 from regstudio.gui.widgets.fields import NumberField
 from regstudio.studies.validation import Split
 
-STEPS, DEGREES = "This model, by step", "Polynomials, by degree"
+STEPS = "This model, by step"
+DEGREES = "Polynomials, by degree"
 PERCENT = 25
+"""The default percentage of rows that are set aside for testing."""
 
 
 class SplitPage(StudyPage):
+    """A page that fits some of the rows, and compares the error on them with that on the rest."""
+
     title = "Test split"
     purpose = (
         "Some rows are set aside, and the rest are fitted. Where the training error falls and the "
@@ -34,13 +38,18 @@ class SplitPage(StudyPage):
         self.lay_out(form({"Test rows (%)": self.share, "Seed": self.seed}), 230)
 
     def job_for(self, fit: Fit) -> Job:
-        percent, seed = self.share.number(), self.seed.number() or 0.0
+        """Return the job that splits the rows by the typed percentage and seed."""
+        percent = self.share.number()
+        seed = self.seed.number() or 0.0
         if seed < 0 or not seed.is_integer():
             raise InputError("The seed must be a whole number from 0.")
-        return partial(_outputs, fit, (PERCENT if percent is None else percent) / 100, int(seed))
+        if percent is None:
+            percent = PERCENT
+        return partial(_outputs, fit, percent / 100, int(seed))
 
 
 def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[StudyOutput]:
+    """Yield the charts and the table of the training and test errors."""
     split = Split(fit, share, seed)
     run, by_step = split.by_step(progress)
     name, by_degree = split.by_degree(progress)
@@ -50,7 +59,8 @@ def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[
     cells: list[tuple[str | float, ...]] = [
         ("Model", "Training MSE", "Test MSE"),
         (f"This one, at step {run.steps:,}", by_step.training[-1], by_step.test[-1]),
-        *((f"Degree {degree:g}", *errors) for degree, *errors in zip(*by_degree, strict=True)),
     ]
+    for degree, *errors in zip(*by_degree, strict=True):
+        cells.append((f"Degree {degree:g}", *errors))
     sizes = f"{len(split.training):,} training rows and {len(split.test):,} test rows"
     yield StudyOutput(animations, Sheet(cells), f"{sizes}. {method_text(run)}.")

@@ -1,4 +1,4 @@
-"""The working, for checking by hand, and descent as a textbook does it."""
+"""The study that shows a fit's arithmetic, to check by hand, and a textbook's descent."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -26,17 +26,18 @@ SUMS = {"Mean loss": "Divided by the number of rows.", "Summed loss": "Its α is
 
 
 class WorkingPage(StudyPage):
+    """A page with the model's diagram, its normal equations and a table of the descent's steps."""
+
     title = "The working"
     purpose = "The numbers behind the fit, to check by hand. The diagram follows the playback."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, ())
-        self.diagram, self.products, self.inverse = (
-            DiagramView(context.appearance),
-            CellsView(),
-            CellsView(),
-        )
-        self.rank, self.sums = label(role="muted", wrap=True), SegmentedButtons(SUMS)
+        self.diagram = DiagramView(context.appearance)
+        self.products = CellsView()
+        self.inverse = CellsView()
+        self.rank = label(role="muted", wrap=True)
+        self.sums = SegmentedButtons(SUMS)
         self.textbook = QCheckBox("Descend as a textbook does")
         hint = label("Raw units and a zero start. It needs a model of terms.", "muted", wrap=True)
         copy = button("Copy the matrices", self._copy_matrices)
@@ -49,11 +50,12 @@ class WorkingPage(StudyPage):
         for place, part in enumerate(parts):
             self.grid.addWidget(frame("card", column(part, margin=6)), 0, place)
             self.grid.setColumnStretch(place, 1)
-        self.textbook.clicked.connect(self._switch)
-        self.sums.group.idClicked.connect(self._sum)
+        self.textbook.clicked.connect(self._set_textbook)
+        self.sums.group.idClicked.connect(self._set_summed)
         self._results.playback.moved.connect(self._follow_playback)
 
     def job_for(self, fit: Fit) -> Job:
+        """Update the textbook controls, and return the job that tabulates the fit's arithmetic."""
         self.textbook.setEnabled(suits_a_textbook(fit))
         self.textbook.setChecked(is_textbook(fit))
         self.sums.setVisible(is_textbook(fit))
@@ -61,6 +63,7 @@ class WorkingPage(StudyPage):
         return partial(_outputs, fit)
 
     def display(self, output: StudyOutput) -> None:
+        """Show an output's steps, with its matrices and the model's diagram."""
         super().display(output)
         products, inverse, sentence = output.result or (Sheet(), Sheet(), "")
         self.products.show_sheet(products)
@@ -69,20 +72,20 @@ class WorkingPage(StudyPage):
         self._follow_playback()
 
     def _follow_playback(self) -> None:
-        fit, index = self._fit, self._results.playback.index
+        fit = self._fit
+        index = self._results.playback.index
         diagram = diagram_of(fit, fit.path[min(index, fit.trace.last)]) if fit else None
         self.diagram.show_diagram(diagram)
 
-    def _switch(self, wanted: bool) -> None:
+    def _set_textbook(self, wanted: bool) -> None:
         if self._fit:
             change = partial(with_textbook, fit=self._fit, wanted=wanted)
             self._document.edit("Switch textbook descent", change)
 
-    def _sum(self, summed: int) -> None:
+    def _set_summed(self, summed: int) -> None:
         if self._fit:
-            change = partial(
-                with_summed_loss, summed=bool(summed), count=self._fit.sample.observations
-            )
+            count = self._fit.sample.observations
+            change = partial(with_summed_loss, summed=bool(summed), count=count)
             self._document.edit("Change the loss", change)
 
     def _copy_matrices(self) -> None:
@@ -90,8 +93,13 @@ class WorkingPage(StudyPage):
 
 
 def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
-    steps, message = Sheet(), "The closed form takes no steps. Pick Descent to see some."
+    """Yield the table of steps, with the normal equations as the output's result."""
     if fit.spec.optimizer.iterative:
-        steps, message = steps_sheet(fit, progress), "Each step with its gradient."
-    message += " The next θ is θ − α∇." * (fit.spec.method == "gd")
+        steps = steps_sheet(fit, progress)
+        message = "Each step with its gradient."
+    else:
+        steps = Sheet()
+        message = "The closed form takes no steps. Pick Descent to see some."
+    if fit.spec.method == "gd":
+        message += " The next θ is θ − α∇."
     yield StudyOutput({}, steps, message, normal_equations(fit, progress))
