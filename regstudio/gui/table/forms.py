@@ -27,9 +27,12 @@ from regstudio.project.project import ColumnStep, Project
 
 FORMULA_HINT = 'such as  signal - mean(signal, where=type == "blank")'
 MAX_ROWS_CHECKED = 200_000
+"""The most rows on which the form itself evaluates a formula or an edit, to show its errors."""
 
 
 class FormValues(NamedTuple):
+    """The contents of the form's fields when it is accepted."""
+
     name: str
     second_name: str
     formula: str
@@ -37,14 +40,18 @@ class FormValues(NamedTuple):
 
 
 class ColumnForm(QFrame):
+    """An inline form that adds, renames or stacks columns, or edits a column's formula."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self._action = ""
         self._change: Callable[[FormValues, Project], Project] = lambda _, project: project
-        self.name, self.second_name = QLineEdit(), QLineEdit()
+        self.name = QLineEdit()
+        self.second_name = QLineEdit()
         self.formula = ExpressionField(context, "Formula", FORMULA_HINT, self._check)
-        self._title, self._between = label(), label()
+        self._title = label()
+        self._between = label()
         self.pooled = QCheckBox("Pool numbered headers")
         self.pooled.setToolTip("Drug 1 and Drug 2 become replicates of one group, Drug")
         self.error = label(role="error", wrap=True)
@@ -62,7 +69,10 @@ class ColumnForm(QFrame):
         self.hide()
 
     def ask_formula(self, project: Project, existing: Column | None = None) -> None:
-        """With no formula, a new column is an empty one to type in."""
+        """Ask for a new column's name and formula, or for an existing column's formula.
+
+        With no formula, a new column is an empty one to type in.
+        """
 
         def change(typed: FormValues, project: Project) -> Project:
             if not existing and not typed.formula.strip():
@@ -71,18 +81,14 @@ class ColumnForm(QFrame):
             return apply_step(project, ColumnStep("compute", (name, typed.formula)))
 
         name = existing.name if existing else unused_name(project.table, "new")
-        self._ask(
-            "Edit a formula" if existing else "Add a column",
-            change,
-            "Column",
-            name,
-            "=",
-            self.formula,
-        )
+        action = "Edit a formula" if existing else "Add a column"
+        self._ask(action, change, "Column", name, "=", self.formula)
         self.name.setReadOnly(existing is not None)
         self.formula.show_text(existing.formula if existing else "")
 
     def ask_name(self, old: str) -> None:
+        """Ask for a new name for the column named `old`."""
+
         def change(typed: FormValues, project: Project) -> Project:
             step = ColumnStep("rename", (old, typed.name))
             return project if typed.name == old else apply_step(project, step)
@@ -90,16 +96,19 @@ class ColumnForm(QFrame):
         self._ask("Rename a column", change, f"Rename {elided(old, 30)} to", old)
 
     def ask_stack(self, columns: Sequence[Column]) -> None:
+        """Ask for the names of the value and group columns into which to stack these columns."""
         names = [one.name for one in columns]
 
         def change(typed: FormValues, project: Project) -> Project:
             arguments = (typed.name, typed.second_name, *names)
-            return apply_step(project, ColumnStep("stack" + "_pooled" * typed.pooled, arguments))
+            operation = "stack_pooled" if typed.pooled else "stack"
+            return apply_step(project, ColumnStep(operation, arguments))
 
         title = f"Stack {elided(listed(names), 36)} into"
         self._ask("Stack columns", change, title, "value", "grouped by", self.second_name)
         self.second_name.setText("group")
-        has_replicates = 1 < len(set(map(without_number, names))) < len(names)
+        stems = {without_number(name) for name in names}
+        has_replicates = 1 < len(stems) < len(names)
         self.pooled.setChecked(has_replicates)
         self.pooled.setVisible(has_replicates)
 
@@ -116,7 +125,9 @@ class ColumnForm(QFrame):
         between: str = "",
         second: QWidget | None = None,
     ) -> None:
-        self._action, self._change = action, change
+        """Show the name field and at most one other field. Accepting the form applies `change`."""
+        self._action = action
+        self._change = change
         self._title.setText(title)
         self._between.setText(between)
         for field in (self.second_name, self.formula, self.pooled):
@@ -131,14 +142,20 @@ class ColumnForm(QFrame):
 
     def _check(self, text: str) -> None:
         self.error.hide()
-        if (project := self._document.project) and len(project.table) <= MAX_ROWS_CHECKED:
+        project = self._document.project
+        if project and len(project.table) <= MAX_ROWS_CHECKED:
             computed_column("", text, project.table, project.excluded)
 
     def _accept(self) -> None:
         if (project := self._document.project) is None:
             return
-        texts = self.name.text(), self.second_name.text(), self.formula.text
-        change = partial(self._change, FormValues(*texts, self.pooled.isChecked()))
+        typed = FormValues(
+            name=self.name.text(),
+            second_name=self.second_name.text(),
+            formula=self.formula.text,
+            pooled=self.pooled.isChecked(),
+        )
+        change = partial(self._change, typed)
         if len(project.table) > MAX_ROWS_CHECKED:  # then the banner tells of any fault
             self._document.edit_table(self._action, change)
             return
@@ -146,6 +163,7 @@ class ColumnForm(QFrame):
             changed = change(project)
         except InputError as error:
             self.error.setText(explained(error))
+            # The formula field may already show the same message.
             self.error.setVisible(self.error.text() != self.formula.message.text())
         else:
             self.hide()

@@ -1,4 +1,7 @@
-"""Headers that paint themselves. Qt's own take seconds after Select All on a long table."""
+"""The table's headers, which paint themselves.
+
+Qt's own headers take seconds to paint after Select All on a long table.
+"""
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
@@ -10,16 +13,20 @@ from regstudio.gui.widgets.cells_view import LEFT, RIGHT
 from regstudio.project.overview import column_caption
 
 PADDING = 6
+"""The space at each side of a header's text, in pixels."""
 WIDEST = 240
+"""The greatest width that a column is given automatically, in pixels."""
 
 
 class ColumnHeader(QHeaderView):
-    """The name and the role, over the type, the unit and the count of missing cells."""
+    """A header that shows a column's name and role, over its type, unit and missing count."""
 
     def __init__(self, model: TableModel, appearance: Appearance) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._model, self._appearance = model, appearance
-        self._bold, self._small = QFont(self.font()), QFont(self.font())
+        self._model = model
+        self._appearance = appearance
+        self._bold = QFont(self.font())
+        self._small = QFont(self.font())
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._small.setPointSizeF(self.font().pointSizeF() - 1)
         self.setSectionsClickable(True)
@@ -30,33 +37,39 @@ class ColumnHeader(QHeaderView):
         return QSize(0, 2 * self.fontMetrics().height() + 5)
 
     def natural_width(self, section: int) -> int:
-        column, rows = self._model.table.columns[section], min(len(self._model.table), 12)
+        """Return the width in pixels that suits a column's header and its first few cells."""
+        column = self._model.table.columns[section]
+        rows = min(len(self._model.table), 12)
         widths = [self.fontMetrics().horizontalAdvance(shown_text(column, n)) for n in range(rows)]
         widths.append(QFontMetrics(self._bold).horizontalAdvance(column.name) + 26)
         widths.append(QFontMetrics(self._small).horizontalAdvance(column_caption(column)))
         return min(max(*widths, 66) + 3 * PADDING, WIDEST)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        theme, column = self._appearance.theme, self._model.table.columns[section]
+        theme = self._appearance.theme
+        column = self._model.table.columns[section]
         painter.setPen(QColor(theme.border))
         painter.drawLine(rect.topRight(), rect.bottomRight())
         painter.drawLine(rect.bottomLeft(), rect.bottomRight())
         top = rect.adjusted(PADDING, 2, -PADDING, -rect.height() // 2)
         bottom = rect.adjusted(PADDING, rect.height() // 2, -PADDING, -3)
-        _write(painter, bottom, column_caption(column), self._small, theme.muted)
+        _draw_text(painter, bottom, column_caption(column), self._small, theme.muted)
         if role := self._model.roles.get(column.name):
             badge = QRect(top)
             badge.setLeft(top.right() - QFontMetrics(self._bold).horizontalAdvance(role) - 9)
             painter.fillRect(badge, theme.color("path" if role == "Y" else "fit", 0.2))
-            _write(painter, badge.adjusted(5, 0, 0, 0), role, self._bold, theme.text)
+            _draw_text(painter, badge.adjusted(5, 0, 0, 0), role, self._bold, theme.text)
             top.setRight(badge.left() - 2)
-        _write(painter, top, column.name, self._bold, theme.text)
+        _draw_text(painter, top, column.name, self._bold, theme.text)
 
 
 class RowHeader(QHeaderView):
+    """A header that shows the numbers of the rows."""
+
     def __init__(self, model: TableModel, appearance: Appearance) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self._model, self._appearance = model, appearance
+        self._model = model
+        self._appearance = appearance
         self.setSectionsClickable(True)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setMinimumSectionSize(1)
@@ -74,7 +87,8 @@ class RowHeader(QHeaderView):
         painter.drawText(rect.adjusted(0, 0, -PADDING, 0), RIGHT, number)
 
 
-def _write(painter: QPainter, rect: QRect, text: str, font: QFont, color: str) -> None:
+def _draw_text(painter: QPainter, rect: QRect, text: str, font: QFont, color: str) -> None:
+    """Draw one line of text, elided to fit the rectangle."""
     painter.setFont(font)
     painter.setPen(QColor(color))
     shown = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width())

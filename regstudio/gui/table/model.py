@@ -1,4 +1,4 @@
-"""The project's table, for Qt's views. A spare row at the end takes new data."""
+"""The Qt model of the project's table."""
 
 from functools import partial
 
@@ -17,56 +17,69 @@ from regstudio.project.overview import column_roles, column_summary, left_out
 from regstudio.project.row_edits import set_cells
 
 # Looking an enum up costs more than all the rest of `data`.
-DISPLAY, EDIT, TIP = (
-    Qt.ItemDataRole.DisplayRole,
-    Qt.ItemDataRole.EditRole,
-    Qt.ItemDataRole.ToolTipRole,
-)
-ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
-FOREGROUND, BACKGROUND = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
+DISPLAY = Qt.ItemDataRole.DisplayRole
+EDIT = Qt.ItemDataRole.EditRole
+TIP = Qt.ItemDataRole.ToolTipRole
+ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
+FONT = Qt.ItemDataRole.FontRole
+FOREGROUND = Qt.ItemDataRole.ForegroundRole
+BACKGROUND = Qt.ItemDataRole.BackgroundRole
 READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
 MAX_ROWS_AT_ONCE = 200_000
+"""The most rows on which the fit's row condition is evaluated in the GUI thread."""
 
 
 class TableModel(QAbstractTableModel):
+    """The project's table as Qt's views see it, with a spare last row that takes new data."""
+
     struck = Signal()
-    """The rows that a condition leaves out of a long table have been found."""
+    """The signal that the rows that a condition leaves out of a long table have been found."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
-        self._document, self._appearance = context.document, context.appearance
+        self._document = context.document
+        self._appearance = context.appearance
         self.table = Table(())
         self.roles: dict[str, str] = {}
         self.left_out: Mask = np.zeros(0, bool)
-        self._worker, self._struck = Worker(self, quiet=True), QFont()
-        self._struck.setStrikeOut(True)
+        self._worker = Worker(self, quiet=True)
+        self._strikeout_font = QFont()
+        self._strikeout_font.setStrikeOut(True)
 
     def refresh(self) -> None:
-        """A reset would lose the cursor and the scroll position, so it is the last resort."""
+        """Take the document's current table, and tell the views how its shape has changed.
+
+        A reset would lose the cursor and the scroll position, so it is the last resort.
+        """
         if (project := self._document.project) is None:
             return
-        old, new = len(self.table), len(project.table)
+        old_rows = len(self.table)
+        new_rows = len(project.table)
         if list(self.table.by_name) != list(project.table.by_name):
-            begin, end = self.beginResetModel, self.endResetModel
-        elif new > old:
-            begin, end = partial(self.beginInsertRows, ROOT, old + 1, new), self.endInsertRows
-        elif new < old:
-            begin, end = partial(self.beginRemoveRows, ROOT, new + 1, old), self.endRemoveRows
+            begin = self.beginResetModel
+            end = self.endResetModel
+        elif new_rows > old_rows:
+            begin = partial(self.beginInsertRows, ROOT, old_rows + 1, new_rows)
+            end = self.endInsertRows
+        elif new_rows < old_rows:
+            begin = partial(self.beginRemoveRows, ROOT, new_rows + 1, old_rows)
+            end = self.endRemoveRows
         else:
             begin = end = lambda: None
         begin()
-        self.table, self.roles = project.table, column_roles(project)
-        is_slow = bool(project.spec.where) and new > MAX_ROWS_AT_ONCE
+        self.table = project.table
+        self.roles = column_roles(project)
+        is_slow = bool(project.spec.where) and new_rows > MAX_ROWS_AT_ONCE
         self.left_out = project.excluded if is_slow else left_out(project)
         end()
         self._worker.abandon()
         if is_slow:
             self._worker.submit(
-                lambda _: left_out(project), self._strike, self._document.alerts.report
+                lambda _: left_out(project), self._set_left_out, self._document.alerts.report
             )
 
-    def _strike(self, rows: Mask) -> None:
+    def _set_left_out(self, rows: Mask) -> None:
         self.left_out = rows
         self.struck.emit()
 
@@ -90,7 +103,8 @@ class TableModel(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = DISPLAY) -> object:
-        row, column = index.row(), self.table.columns[index.column()]
+        row = index.row()
+        column = self.table.columns[index.column()]
         if role == ALIGNMENT:
             return LEFT if column.kind is Kind.TEXT else RIGHT
         if row >= len(self.table):
@@ -110,21 +124,25 @@ class TableModel(QAbstractTableModel):
         return self._document.edit_table("Edit a cell", change)
 
     def _style(self, row: int, column: Column, role: int) -> object:
+        """Return a cell's font, foreground or background, or None for the default."""
         theme = self._appearance.theme
         if role == FONT and self.left_out[row]:
-            return self._struck
-        if role == FOREGROUND and (self.left_out[row] or row in column.unreadable):
-            return QColor(theme.faint if self.left_out[row] else theme.error)
+            return self._strikeout_font
+        if role == FOREGROUND and self.left_out[row]:
+            return QColor(theme.faint)
+        if role == FOREGROUND and row in column.unreadable:
+            return QColor(theme.error)
         if role == BACKGROUND and among(np.array([row]), self._document.selection)[0]:
             return theme.color("path", 0.14)
-        return (
-            QColor(theme.warning_tint) if role == BACKGROUND and row in column.unreadable else None
-        )
+        if role == BACKGROUND and row in column.unreadable:
+            return QColor(theme.warning_tint)
+        return None
 
 
 def shown_text(column: Column, row: int) -> str:
-    """Editing a cell shows every digit; reading it needs fewer."""
+    """Return a cell's text for display, where a long number has fewer digits than in the editor."""
     text = column.cell(row)
     if column.kind is Kind.NUMBER and len(text) > 15 and row not in column.unreadable:
-        return f"{column.values[row]:.{7 if column.formula else 13}g}"
+        digits = 7 if column.formula else 13
+        return f"{column.values[row]:.{digits}g}"
     return elided(text, 200)

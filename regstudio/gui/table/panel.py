@@ -17,10 +17,12 @@ from regstudio.gui.table.view import DataView
 from regstudio.gui.widgets.basic import add_choice, column, label, row
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
-from regstudio.project.project import ColumnStep
+from regstudio.project.project import ColumnStep, Project
 
 TOOLS = ("exclude", "add_column", "stack", "import")
+"""The keys of the actions that get a button above the table."""
 CELL_MENU = ("exclude", "include_all", "", "copy", "paste", "", "insert_row", "delete_rows")
+"""The keys of the actions in a cell's context menu. An empty key is a separator."""
 COLUMN_MENU = (
     "sort_up",
     "sort_down",
@@ -32,14 +34,18 @@ COLUMN_MENU = (
     "add_column",
     "stack",
 )
+"""The keys of the actions in a header's context menu. An empty key is a separator."""
 
 
 class DataPanel(QFrame):
+    """The Data tab: the grid of cells, under its counts, its buttons and the column form."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self._actions: Mapping[str, QAction] = {}
-        self.view, self.form = DataView(context), ColumnForm(context)
+        self.view = DataView(context)
+        self.form = ColumnForm(context)
         self.counts = label(role="muted")
         self.counts.setMinimumWidth(1)
         self._tools = row(self.counts, spacing=2)
@@ -50,11 +56,12 @@ class DataPanel(QFrame):
         self.view.customContextMenuRequested.connect(self._show_cell_menu)
         self.view.header.customContextMenuRequested.connect(self._show_column_menu)
         self.view.header.sectionDoubleClicked.connect(self.rename)
-        self._document.changed.connect(self._count)
-        self.view.struck.connect(self._count)
-        self._document.selection_changed.connect(self._count)
+        self._document.changed.connect(self._show_counts)
+        self.view.struck.connect(self._show_counts)
+        self._document.selection_changed.connect(self._show_counts)
 
     def offer(self, actions: Mapping[str, QAction]) -> None:
+        """Take the window's actions, for the buttons and the context menus."""
         self._actions = actions
         for key in TOOLS:
             tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -62,59 +69,73 @@ class DataPanel(QFrame):
             self._tools.addWidget(tool)
 
     def sort(self, descending: bool) -> None:
+        """Sort the rows by the current column."""
         name = self.view.current_column.name
         change = partial(row_edits.sort_rows, name=name, descending=descending)
         self._document.edit_table(f"Sort by {name}", change)
 
     def rename(self) -> None:
+        """Ask for a new name for the current column."""
         self.form.ask_name(self.view.current_column.name)
 
     def add_column(self) -> None:
+        """Ask for the name and the formula of a new column."""
         if self._document.project:
             self.form.ask_formula(self._document.project)
 
     def edit_formula(self) -> None:
+        """Open the current column's formula for editing, if it has one."""
         if self._document.project and self.view.current_column.formula:
             self.form.ask_formula(self._document.project, self.view.current_column)
 
     def stack(self) -> None:
-        if len(columns := self.view.selected_columns) > 1:
+        """Ask how to stack the selected columns, or explain that two or more are needed."""
+        columns = self.view.selected_columns
+        if len(columns) > 1:
             self.form.ask_stack(columns)
         else:
             advice = "To stack columns, first select two or more: drag across their headers."
             self._document.alerts.report(InputError(advice))
 
     def list_kinds(self, menu: QMenu) -> None:
-        for kind in Kind if self._document.project else ():
-            current = self.view.current_column
-            convert = partial(self._step, "Change a column's type", "convert", current.name, kind)
+        """Add to the menu an item for each type to which the current column can be converted."""
+        if not self._document.project:
+            return
+        current = self.view.current_column
+        for kind in Kind:
+            convert = partial(
+                self._apply_step, "Change a column's type", "convert", current.name, kind
+            )
             add_choice(menu, kind.value.capitalize(), convert, kind is current.kind)
 
     def delete_column(self) -> None:
-        self._step("Delete a column", "delete", self.view.current_column.name)
+        """Delete the current column from the table."""
+        self._apply_step("Delete a column", "delete", self.view.current_column.name)
 
     def insert_row(self) -> None:
+        """Insert an empty row above the current one."""
         before = max(self.view.currentIndex().row(), 0)
         self._document.edit_table("Insert a row", partial(row_edits.insert_rows, before=before))
 
     def delete_rows(self) -> None:
+        """Delete the selected rows from the table."""
         rows = self._document.selection
         self._document.edit_table("Delete rows", partial(row_edits.delete_rows, rows=rows))
 
     def include_all(self) -> None:
-        self._document.edit_table(
-            "Include all rows",
-            lambda project: row_edits.set_excluded(
-                project, np.flatnonzero(project.excluded), False
-            ),
-        )
+        """Include again every row that was excluded by hand."""
 
-    def _step(self, action: str, operation: str, *arguments: str) -> None:
-        self._document.edit_table(
-            action, partial(apply_step, step=ColumnStep(operation, arguments))
-        )
+        def change(project: Project) -> Project:
+            excluded = np.flatnonzero(project.excluded)
+            return row_edits.set_excluded(project, excluded, False)
 
-    def _count(self) -> None:
+        self._document.edit_table("Include all rows", change)
+
+    def _apply_step(self, action: str, operation: str, *arguments: str) -> None:
+        step = ColumnStep(operation, arguments)
+        self._document.edit_table(action, partial(apply_step, step=step))
+
+    def _show_counts(self) -> None:
         if project := self._document.project:
             parts = [f"{counted(len(project.table), 'row')} × {len(project.table.columns):,}"]
             counts = {"excluded": self.view.left_out, "selected": len(self._document.selection)}
@@ -125,7 +146,10 @@ class DataPanel(QFrame):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for key in keys:
-            menu.addAction(self._actions[key]) if key else menu.addSeparator()
+            if key:
+                menu.addAction(self._actions[key])
+            else:
+                menu.addSeparator()
         return menu
 
     def _show_cell_menu(self, place: QPoint) -> None:

@@ -21,17 +21,22 @@ from regstudio.gui.widgets.cells_view import copy_cells
 from regstudio.project.row_edits import clear_cells, set_cells
 
 MAX_COLUMNS_MEASURED = 100
+"""The most columns whose widths are fitted to their contents."""
 MAX_CELLS_COPIED = 1_000_000
 EndEdit = QAbstractItemDelegate.EndEditHint
 
 
 class DataView(QTableView):
+    """An editable grid of the project's table, which shares its selected rows with the document."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(wordWrap=False)
         self._document = context.document
         self._model = TableModel(context)
-        self._following = False
+        self._syncing_selection = False
+        """Whether a selection is being passed to or from the document, and must not echo back."""
         self._tabbed_from = -1, 0
+        """The row in which Tab last ended an edit (or -1), and the column where the Tabs began."""
         self.header = ColumnHeader(self._model, context.appearance)
         self.setAccessibleName("Data")
         self.setHorizontalHeader(self.header)
@@ -48,52 +53,58 @@ class DataView(QTableView):
 
     @property
     def left_out(self) -> int:
+        """The number of rows that are excluded, by hand or by the fit's row condition."""
         return int(np.count_nonzero(self._model.left_out))
 
     @property
     def current_column(self) -> Column:
+        """The column that holds the cursor, or the nearest one that exists."""
         assert self._document.project
         columns = self._document.project.table.columns
-        return columns[min(max(self.currentIndex().column(), 0), len(columns) - 1)]
+        index = max(self.currentIndex().column(), 0)
+        return columns[min(index, len(columns) - 1)]
 
     @property
     def selected_columns(self) -> list[Column]:
-        return [
-            self._model.table.columns[index]
-            for index in sorted(
-                {n for part in self._ranges() for n in range(part.left(), part.right() + 1)}
-            )
-        ]
+        """The columns that have a selected cell, from left to right."""
+        indices: set[int] = set()
+        for part in self._ranges():
+            indices.update(range(part.left(), part.right() + 1))
+        return [self._model.table.columns[index] for index in sorted(indices)]
 
     def make_current(self, column: int, row: int | None = None) -> None:
-        """Move the cursor, and leave the selection as it is."""
-        index = self._model.index(max(self.rowAt(0), 0) if row is None else row, column)
+        """Move the cursor, by default to the top visible row, and leave the selection as it is."""
+        if row is None:
+            row = max(self.rowAt(0), 0)
+        index = self._model.index(row, column)
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def copy(self) -> None:
-        """Whole columns come with their names."""
-        columns, rows = self.selected_columns, self._selected_rows()
+        """Copy the selected cells to the clipboard. Whole columns come with their names."""
+        columns = self.selected_columns
+        rows = self._selected_rows()
         if len(columns) * len(rows) > MAX_CELLS_COPIED:
             self._document.alerts.report(
                 InputError(f"At most {MAX_CELLS_COPIED:,} cells can be copied.")
             )
         elif columns:
-            header = [[column.name for column in columns]] * (
-                len(rows) == len(self._model.table) > 1
-            )
-            copy_cells(
-                [*header, *([cell_of(column, row) for column in columns] for row in rows.tolist())]
-            )
+            has_whole_columns = len(rows) > 1 and len(rows) == len(self._model.table)
+            header = [[column.name for column in columns]] if has_whole_columns else []
+            body = ([cell_of(column, row) for column in columns] for row in rows.tolist())
+            copy_cells([*header, *body])
 
     def paste(self, text: str) -> None:
-        if lines := [line or [""] for line in csv.reader(io.StringIO(text, None), delimiter="\t")]:
+        """Paste tab-separated text at the selection's top left cell, or else after the last row."""
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter="\t")
+        lines = [line or [""] for line in reader]
+        if lines:
             corners = [(part.top(), part.left()) for part in self._ranges()]
             row, column = min(corners, default=(len(self._model.table), 0))
-            self._document.edit_table(
-                "Paste", partial(set_cells, row=row, column=column, texts=lines)
-            )
+            change = partial(set_cells, row=row, column=column, texts=lines)
+            self._document.edit_table("Paste", change)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Clear the selected cells on Delete or Backspace."""
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             if cells := self._selected_cells():
                 self._document.edit_table("Clear cells", partial(clear_cells, cells=cells))
@@ -101,15 +112,18 @@ class DataView(QTableView):
             super().keyPressEvent(event)
 
     def closeEditor(self, editor: QWidget, hint: EndEdit) -> None:
-        """As in a spreadsheet, Enter moves down, to the column where a run of Tabs began."""
-        here, (row, first) = self.currentIndex(), self._tabbed_from
-        first = first if row == here.row() and first <= here.column() else here.column()
-        self._tabbed_from = (here.row() if hint == EndEdit.EditNextItem else -1), first
+        """Move down on Enter, to the column where a run of Tabs began, as a spreadsheet does."""
+        here = self.currentIndex()
+        tabbed_row, first_column = self._tabbed_from
+        if tabbed_row != here.row() or first_column > here.column():
+            first_column = here.column()
+        # Qt's hint is EditNextItem after Tab, and SubmitModelCache after Enter.
+        tabbed_row = here.row() if hint == EndEdit.EditNextItem else -1
+        self._tabbed_from = tabbed_row, first_column
         super().closeEditor(editor, hint)
         if hint == EndEdit.SubmitModelCache:
-            self.setCurrentIndex(
-                self._model.index(min(here.row() + 1, len(self._model.table)), first)
-            )
+            next_row = min(here.row() + 1, len(self._model.table))
+            self.setCurrentIndex(self._model.index(next_row, first_column))
 
     def _refresh(self) -> None:
         before = self._model.table
@@ -126,6 +140,7 @@ class DataView(QTableView):
         return [selection.at(index) for index in range(selection.count())]
 
     def _selected_cells(self) -> dict[int, Indices]:
+        """Return the selected rows of each column, by the column's index."""
         cells: dict[int, list[Indices]] = {}
         for part in self._ranges():
             rows = np.arange(part.top(), min(part.bottom() + 1, len(self._model.table)))
@@ -138,22 +153,23 @@ class DataView(QTableView):
         return _union([np.arange(top, min(end, len(self._model.table))) for top, end in spans])
 
     def _share_selection(self) -> None:
-        """Choosing a column by its header is no choice of rows."""
-        if not self._following:
+        """Pass the selected rows to the document. Selecting columns by header selects no rows."""
+        if not self._syncing_selection:
             whole = [part for part in self._ranges() if part.height() == self._model.rowCount()]
             by_header = whole and sum(part.width() for part in whole) < self._model.columnCount()
-            self._following = True
+            self._syncing_selection = True
             self._document.select(NO_ROWS if by_header else self._selected_rows())
-            self._following = False
+            self._syncing_selection = False
 
     def _follow_selection(self) -> None:
+        """Clear the grid's own selection when rows are selected elsewhere, and go to the first."""
         rows = self._document.selection
-        if not self._following:
-            self._following = True
+        if not self._syncing_selection:
+            self._syncing_selection = True
             self.clearSelection()
             if rows.size:
                 self.make_current(max(self.columnAt(0), 0), int(rows[0]))
-            self._following = False
+            self._syncing_selection = False
         self.viewport().update()
 
 
