@@ -1,4 +1,4 @@
-"""A picture as plain data. All text in it is plain text."""
+"""A chart as plain data: its axes and its layers. All text in it is plain text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,26 +11,30 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Kind
 
 Box = tuple[tuple[float, float], tuple[float, float]]
-"""The range in x and the range in y."""
+"""A rectangle, given as its range in x and its range in y."""
 
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a chart, with its label, limits and scale."""
+
     label: str
     limits: tuple[float, float]
     log: bool = False
     kind: Kind = Kind.NUMBER
     categories: tuple[str, ...] = ()
-    """The labels at 0, 1, 2 and so on."""
+    """The labels of a categorical axis at 0, 1, 2 and so on."""
     shift: float = 0.0
-    """Added before the logarithm, so that a log axis can start at zero."""
+    """The amount added before the logarithm, so that a log axis can start at zero."""
     zero_at: float = 0.0
-    """Where a log axis shows the value 0, apart from the rest, as for a control dose."""
+    """The place where a log axis shows 0, apart from the rest, as for a control dose."""
     hidden: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
+    """A layer of markers that share one style."""
+
     x: Floats
     y: Floats
     color: Color = "data"
@@ -41,12 +45,12 @@ class Points:
     opacity: float = 1.0
     symbol: Literal["circle", "cross"] = "circle"
     is_subsample: bool = False
-    """Whether they are only some of the rows, and give way to a `DensityImage` of all."""
+    """Whether the points are only some of the rows, which a `DensityImage` of all may replace."""
 
 
 @dataclass(frozen=True, eq=False)
 class DensityImage:
-    """Rows too many to draw one by one: opacities on a grid that fills the box, as [y, x]."""
+    """A layer for rows too many to draw one by one: opacities [y, x] on a grid over the box."""
 
     opacities: Floats
     box: Box
@@ -55,7 +59,7 @@ class DensityImage:
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """NaN breaks it."""
+    """A line through points, broken wherever a coordinate is NaN."""
 
     x: Floats
     y: Floats
@@ -64,11 +68,13 @@ class Line:
     opacity: float = 1.0
     dashed: bool = False
     is_model: bool = False
-    """Whether it is the fitted curve itself, which can be laid over another chart."""
+    """Whether the line is the fitted curve itself, which can be laid over another chart."""
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
+    """A shaded area between a lower and an upper curve."""
+
     x: Floats
     low: Floats
     high: Floats
@@ -78,7 +84,7 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    """Heights from 0 to 1 on an even grid, indexed [y, x]. NaN is blank."""
+    """A layer that shades heights from 0 to 1 on an even grid, indexed [y, x]. NaN is blank."""
 
     heights: Floats
     box: Box
@@ -86,7 +92,7 @@ class Heatmap:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Quadrilaterals as [face, corner], from back to front, each shaded by a height."""
+    """A layer of quadrilaterals as [face, corner], from back to front, each shaded by a height."""
 
     x: Floats
     y: Floats
@@ -95,13 +101,16 @@ class Mesh:
 
 @dataclass(frozen=True, eq=False)
 class Arrow:
+    """An arrow. Each coordinate array holds the tail and then the head."""
+
     x: Floats
     y: Floats
-    """The tail and the head."""
 
 
 @dataclass(frozen=True, eq=False)
 class Label:
+    """A piece of text at a point of the chart."""
+
     x: float
     y: float
     text: str
@@ -114,7 +123,10 @@ Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """A layer that stays the same from step to step is the same object, and is not redrawn."""
+    """A picture made of two axes and layers, in drawing order.
+
+    A layer that stays the same from step to step is the same object, and is not redrawn.
+    """
 
     x: Axis
     y: Axis
@@ -122,10 +134,11 @@ class Chart:
     caption: str = ""
     legend: tuple[tuple[str, Color], ...] = ()
     thinning: str = ""
-    """What is drawn in place of every row."""
+    """The remark that says what is drawn when not every row is."""
 
     @property
     def remarks(self) -> str:
+        """The caption and the remark on thinning, as one line."""
         return captioned(self.caption, self.thinning)
 
 
@@ -134,16 +147,19 @@ ChartAnimation = Callable[[float], Chart]
 
 
 def captioned(*parts: str) -> str:
+    """Join the parts that are not empty into one caption."""
     return " · ".join(filter(None, parts))
 
 
 def still(chart: Chart) -> ChartAnimation:
+    """Return an animation that shows the same chart at every position."""
     return lambda position: chart
 
 
 def bars(edges: Floats, heights: Floats, color: Color, fill: float, edge: float) -> list[Layer]:
-    """A histogram and its outline, each with its opacity."""
-    x, y = np.repeat(edges, 2), np.repeat(heights, 2)
+    """Return a histogram's area and outline, with the opacities `fill` and `edge`."""
+    x = np.repeat(edges, 2)
+    y = np.repeat(heights, 2)
     return [Band(x[1:-1], 0 * y, y, color, fill), Line(x, np.pad(y, 1), color, opacity=edge)]
 
 
@@ -159,7 +175,7 @@ def segments(
 
 
 def limits_of(*values: Floats, log: bool = False, margin: float = 0.06) -> tuple[float, float]:
-    """Limits that show every finite value, with room around them."""
+    """Return axis limits that show every finite value, with room around them."""
     joined = np.concatenate([np.ravel(part) for part in values])
     joined = joined[np.isfinite(joined) & ((joined > 0) | (not log))]
     if not joined.size:
@@ -174,4 +190,5 @@ def limits_of(*values: Floats, log: bool = False, margin: float = 0.06) -> tuple
 
 
 def level_line(axis: Axis, height: float = 0.0) -> Line:
+    """Return a horizontal guide line across the whole of an X axis."""
     return Line(np.array(axis.limits), np.full(2, height), "guide")

@@ -1,4 +1,4 @@
-"""Contours, as one broken line."""
+"""Contour lines of heights on a grid."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,13 @@ def contour_lines(
     width: float = 1.0,
     opacity: float = 1.0,
 ) -> Line:
+    """Return the contours of `heights` [y, x] at all the levels, as one line broken by NaN."""
     generator = contourpy.contour_generator(x, y, heights, line_type="ChunkCombinedNan")
-    lines = [np.asarray(line) for at in levels if (line := generator.lines(at)[0][0]) is not None]
-    joined = np.vstack([*(np.vstack([line, [np.nan] * 2]) for line in lines), [np.nan] * 2])
+    gap = np.full((1, 2), np.nan)
+    pieces = []
+    for level in levels:
+        vertices = generator.lines(level)[0][0]
+        if vertices is not None:
+            pieces += [np.asarray(vertices), gap]
+    joined = np.vstack([*pieces, gap])
     return Line(joined[:, 0], joined[:, 1], "text", width, opacity)

@@ -1,4 +1,4 @@
-"""Where any block of the fitted rows lies in a plot, with no array as long as all of them."""
+"""The coordinates of any block of the fitted rows, with no array as long as all of them."""
 
 from collections.abc import Callable
 
@@ -12,21 +12,24 @@ from regstudio.fitting.trace import between
 
 
 def fixed(values: Values) -> Coordinate:
+    """Return a coordinate whose values are the same at every position along the trace."""
     return lambda position: values
 
 
 def observed(fit: Fit) -> Coordinate:
+    """Return the observed response as a coordinate."""
     return fixed(fit.sample.y.__getitem__)
 
 
 def placed(fit: Fit, place: Callable[[Indices], Floats]) -> Coordinate:
-    """`place` takes rows of the table."""
+    """Return the fixed coordinate that `place` computes from row numbers of the table."""
     return fixed(lambda block: place(fit.sample.rows[block]))
 
 
 def scores(fit: Fit) -> Coordinate:
-    """The right side."""
-    sample, predictor = fit.sample, fit.sample.as_predictor()
+    """Return the value of the model's right side, before the inverse link, as a coordinate."""
+    sample = fit.sample
+    predictor = sample.as_predictor()
 
     def at(position: float) -> Values:
         if fit.linear:
@@ -39,15 +42,21 @@ def scores(fit: Fit) -> Coordinate:
 
 
 def _errors(fit: Fit, position: float) -> Values:
-    """Of a linear model: from those at the minimum, which keeps a polynomial's digits."""
+    """Return a linear model's residuals at a position along the trace.
+
+    They are computed from those at the minimum, which keeps a polynomial's digits.
+    """
     assert fit.linear
-    least, predictor = fit.linear.residuals, fit.sample.as_predictor()
+    at_minimum = fit.linear.residuals
+    predictor = fit.sample.as_predictor()
     change = (np.nan_to_num(between(fit.path, position)) - fit.best_theta)[: len(predictor.names)]
-    return lambda block: least[block] - predictor.take(block).values(change)
+    return lambda block: at_minimum[block] - predictor.take(block).values(change)
 
 
 def fitted(fit: Fit) -> Coordinate:
-    score, inverse = scores(fit), fit.sample.link.inverse
+    """Return the fitted mean as a coordinate."""
+    score = scores(fit)
+    inverse = fit.sample.link.inverse
 
     def at(position: float) -> Values:
         values = score(position)
@@ -57,15 +66,17 @@ def fitted(fit: Fit) -> Coordinate:
 
 
 def residuals(fit: Fit) -> Coordinate:
-    """Weighted, and in units of the spread where the mean sets that."""
-    sample, mean = fit.sample, fitted(fit)
+    """Return the weighted residuals as a coordinate, in SDs where the mean sets the variance."""
+    sample = fit.sample
+    mean = fitted(fit)
     at_end = mean(int(np.argmin(fit.trace.losses)))
 
     def at(position: float) -> Values:
-        values, known = mean(position), _errors(fit, position) if fit.linear else None
+        values = mean(position)
+        linear_errors = _errors(fit, position) if fit.linear else None
 
         def of(block: slice) -> Floats:
-            errors = known(block) if known else sample.y[block] - values(block)
+            errors = linear_errors(block) if linear_errors else sample.y[block] - values(block)
             errors = root_weighted(errors, sample.weights[block])
             variance = sample.family.variance
             return errors / np.sqrt(variance(at_end(block))) if variance else errors

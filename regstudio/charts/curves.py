@@ -24,14 +24,22 @@ from regstudio.models.mean import Compiled, EquationRows
 
 GRID_POINTS = 400
 TRAIL_STEPS = 14
+"""The greatest number of early curves left faintly behind the moving one."""
 CATEGORY_WIDTH = 0.72
+"""The width that the groups share at one level of a category. Levels are 1 apart."""
 
 
 class Curves:
-    """Along a category, a curve is a level bar at each level. With no `name`, it is a flat line."""
+    """The fitted curves along the predictor `name`, one for each group.
+
+    Along a category, a curve is a level bar at each level. With no `name`, it is a flat line.
+    """
 
     def __init__(self, plot_data: PlotData, name: str, axis: Axis, grouping: Grouping) -> None:
-        self.plot_data, self.name, self.axis, self.grouping = plot_data, name, axis, grouping
+        self.plot_data = plot_data
+        self.name = name
+        self.axis = axis
+        self.grouping = grouping
         self._fit = plot_data.fit
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
         self.tables = [*map(self._table, self._grids, grouping.levels)]
@@ -39,46 +47,47 @@ class Curves:
 
     @property
     def held(self) -> str:
+        """The caption that gives the values at which the other predictors are held."""
         return held_text(self._fit, (self.name, self.grouping.column and self.grouping.column.name))
 
     def places(self, stored: Floats, group: int) -> Floats:
-        """Where stored values of the predictor lie on the axis."""
+        """Return the places on the axis of stored values of the predictor."""
         if not self.axis.categories:
             return stored
         return np.asarray(np.searchsorted(self._all_levels, stored) + self._offset(group))
 
     def dodged(self, place: Placer) -> Placer:
-        """Along a category, the groups stand side by side."""
-        column, levels = self.grouping.column, self.grouping.levels
+        """Adjust `place` so that, along a category, the groups stand side by side."""
+        column = self.grouping.column
+        levels = self.grouping.levels
         if not self.axis.categories or column is None:
             return place
 
         def moved(rows: Indices) -> Floats:
-            x, groups = place(rows), np.searchsorted(levels, column.values[rows])
+            x = place(rows)
+            groups = np.searchsorted(levels, column.values[rows])
             return np.asarray(np.round(x) + (x - np.round(x)) / len(levels) + self._offset(groups))
 
         return moved
 
     def at(self, position: float, width: float = 2.2, opacity: float = 1.0) -> list[Layer]:
-        return [
-            Line(
-                *self._drawn(p.at(position), n),
-                self.grouping.color(n, "fit"),
-                width,
-                opacity,
-                is_model=opacity == 1,
-            )
-            for n, p in enumerate(self._predictions)
-        ]
+        """Return each group's curve at a position along the trace."""
+        layers: list[Layer] = []
+        for group, prediction in enumerate(self._predictions):
+            x, y = self._drawn(prediction.at(position), group)
+            color = self.grouping.color(group, "fit")
+            layers.append(Line(x, y, color, width, opacity, is_model=opacity == 1))
+        return layers
 
     def preview_layers(self, theta: Floats) -> list[Layer]:
+        """Return each group's curve at other parameters, to draw over the chart."""
         return [
-            Line(*self._drawn(p.given(theta), n), "path", 2, 0.7)
-            for n, p in enumerate(self._predictions)
+            Line(*self._drawn(prediction.given(theta), group), "path", 2, 0.7)
+            for group, prediction in enumerate(self._predictions)
         ]
 
     def components(self, position: float) -> list[Layer]:
-        """Each library curve of a sum, by itself."""
+        """Return a dashed line for each library curve in a model that is a sum of them."""
         theta = between(self._fit.path, position)[: len(self._fit.sample.parameters)]
         return [
             Line(self._grids[0], part.values(theta), number + 1, 1.3, dashed=True)
@@ -86,10 +95,11 @@ class Curves:
         ]
 
     def trail(self, position: float) -> list[Layer]:
-        """Where the curve stood at the first steps, which is where it moves the most."""
+        """Return faint copies of the curves at the first steps, where they move the most."""
         return [layer for layers in self._first_steps[: int(position) + 1] for layer in layers]
 
     def bands(self, of_mean: bool, of_measurements: bool) -> list[Layer]:
+        """Return the confidence bands of the mean and the prediction limits, where asked for."""
         layers: list[Layer] = []
         for group, prediction in enumerate(self._predictions):
             color = self.grouping.color(group, "fit")
@@ -101,8 +111,12 @@ class Curves:
         return layers
 
     def extent(self, of_mean: bool, of_measurements: bool) -> list[Floats]:
-        """Heights that the axis should include."""
-        keys = ("ci_low", "ci_high") * of_mean + ("pi_low", "pi_high") * of_measurements
+        """Return the heights that the Y axis should include."""
+        keys = []
+        if of_mean:
+            keys += ["ci_low", "ci_high"]
+        if of_measurements:
+            keys += ["pi_low", "pi_high"]
         ends = [prediction.columns()[key] for prediction in self._predictions for key in keys]
         ends += [
             layer.y
@@ -129,11 +143,14 @@ class Curves:
     @cached_property
     def _ranges(self) -> Floats:
         """The least and the greatest value of the predictor in each group."""
-        sample, count = self._fit.sample, len(self.grouping.levels)
+        sample = self._fit.sample
+        count = len(self.grouping.levels)
         stored = sample.table.by_name[self.name].values
 
         def of(block: slice) -> Floats:
-            values, least = stored[sample.rows[block]], np.full((2, count), np.inf)
+            values = stored[sample.rows[block]]
+            # The second row is negated, so that one minimum over the blocks finds both ends.
+            least = np.full((2, count), np.inf)
             codes = self.grouping.codes(block)
             np.minimum.at(least[0], codes, values)
             np.minimum.at(least[1], codes, -values)
@@ -149,14 +166,15 @@ class Curves:
         return np.asarray(CATEGORY_WIDTH * ((group + 0.5) / len(self.grouping.levels) - 0.5))
 
     def _stored_grid(self, group: int) -> Floats:
-        """A group's curve spans that group's own data."""
+        """Return the predictor's values along a group's curve, which spans that group's data."""
         if not self.name:
             return np.array(self.axis.limits)
         if self.axis.categories:
             return self.plot_data.levels(self.name)
         low, high = self._ranges[group]
         if low >= high:
-            low, high = self._ranges[:, 0].min(), self._ranges[:, 1].max()
+            low = self._ranges[:, 0].min()
+            high = self._ranges[:, 1].max()
         if self.axis.log and high > 0:
             return np.geomspace(
                 max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS
@@ -180,7 +198,7 @@ class Curves:
 
 
 def held_text(fit: Fit, shown: Container[object]) -> str:
-    """Where the predictors that a plot does not show are held."""
+    """Say at which values the predictors that a plot does not show are held."""
     names = [name for name in fit.sample.model.predictors if name not in shown]
     values = [f"{name} = {typical_text(fit, name)}" for name in names[:3]]
     return f"At {listed(values, total=len(names))}" if names else ""

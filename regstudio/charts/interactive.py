@@ -12,11 +12,13 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 
 PAPER_BINS = (330, 230)
+"""The number of bins across and up a density image in an exported figure."""
 Refinement = Callable[[Box, Progress], ChartAnimation]
+"""A function that computes an animation again for the box that is in view."""
 
 
 class Probe(NamedTuple):
-    """What lies under the pointer."""
+    """The parameters under the pointer, with the layers and the text to show for them."""
 
     theta: Floats
     layers: tuple[Layer, ...]
@@ -25,38 +27,44 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class InteractiveChart:
+    """A chart animation with what it needs to respond to hovering, zooming and dragging."""
+
     frame: ChartAnimation
     preview_layers: Callable[[Floats], Sequence[Layer]] | None = None
-    """The model at other parameters, to draw over the chart."""
+    """A function that gives the model at other parameters, to draw over the chart."""
     probe: Callable[[float, float], Probe | None] | None = None
+    """A function that describes the point (x, y) under the pointer."""
     refinements: Sequence[Refinement] = ()
     """The same animation, computed for what is in view, each more finely than the last."""
     rotated: Callable[[float, float], ChartAnimation] | None = None
-    """Seen from another side, after a drag by these shares of the view."""
+    """A function that gives the animation as rotated by a drag, in shares of the view."""
     density_sources: Sequence[DensitySource] = ()
-    """All the rows, where the animation's points are only some of them."""
+    """The sources of all the rows, where the animation's points are only some of them."""
 
     @np.errstate(all="ignore")
     def __call__(self, position: float) -> Chart:
         return self.frame(position)
 
     def at_full_resolution(self, progress: Progress) -> "InteractiveChart":
-        """As fine as it gets, for paper."""
+        """Return the animation with all its rows or at its finest grid, for paper."""
+
+        def with_all_rows(position: float) -> Chart:
+            chart = self(position)
+            raster = rasterize(self.density_sources, chart, position, WHOLE, PAPER_BINS)
+            return with_raster(chart, raster)
+
         if self.density_sources:
-            return InteractiveChart(
-                lambda at: with_raster(
-                    chart := self(at), rasterize(self.density_sources, chart, at, WHOLE, PAPER_BINS)
-                )
-            )
+            return InteractiveChart(with_all_rows)
         if not self.refinements:
             return self
         with np.errstate(all="ignore"):
             chart = self(0)
-            return InteractiveChart(
-                self.refinements[-1]((chart.x.limits, chart.y.limits), progress)
-            )
+            finest = self.refinements[-1]
+            return InteractiveChart(finest((chart.x.limits, chart.y.limits), progress))
 
     def with_remark(self, remark: str) -> "InteractiveChart":
+        """Return a copy whose captions start with the remark, also when refined or rotated."""
+
         def noted(animation: ChartAnimation) -> ChartAnimation:
             def frame(position: float) -> Chart:
                 chart = animation(position)
@@ -67,6 +75,7 @@ class InteractiveChart:
         def refined(refine: Refinement) -> Refinement:
             return lambda box, progress: noted(refine(box, progress))
 
-        rotate, finer = self.rotated, [*map(refined, self.refinements)]
+        rotate = self.rotated
+        finer = [refined(refine) for refine in self.refinements]
         rotated = (lambda across, up: noted(rotate(across, up))) if rotate else None
         return replace(self, frame=noted(self.frame), refinements=finer, rotated=rotated)

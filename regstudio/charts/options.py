@@ -5,13 +5,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 Choices = Mapping[str, str]
-ON, OFF = "on", "off"
+"""The chosen value of each option, by the option's key."""
+ON = "on"
+OFF = "off"
 COLUMN = "column:"
-"""Starts a value that names a column, which no other value can then be mistaken for."""
+"""The prefix of a value that names a column, so that no other value is mistaken for one."""
 
 
 @dataclass(frozen=True)
 class Option:
+    """One setting of a plot: a list of values, a switch, or a dragged place."""
+
     key: str
     label: str
     default: str
@@ -19,22 +23,31 @@ class Option:
     """The label of each value. An option with none is a switch, `ON` or `OFF`."""
     prominent: bool = False
     dragged: bool = False
-    """Whether it is a place on the X axis, which the user sets by dragging across the plot."""
+    """Whether the value is a place on the X axis, which the user sets by dragging."""
 
 
 LOG_Y = Option("log_y", "Log Y axis", OFF)
 
 
 def column_values(names: Iterable[str]) -> dict[str, str]:
+    """Return the values of an option that chooses among these columns, with their labels."""
     return {COLUMN + name: name for name in names}
 
 
 def resolve_choices(options: Iterable[Option], wanted: Choices) -> Choices:
-    """What was wanted where this fit allows it, and otherwise the default."""
-    return {
-        option.key: wanted[option.key]
-        if wanted.get(option.key) in (option.values or (ON, OFF))
-        or (option.dragged and re.fullmatch(r"-?\d+(\.\d+)?", wanted.get(option.key, "")))
-        else option.default
-        for option in options
-    }
+    """Return each option's wanted value where the option allows it, and otherwise its default."""
+    chosen = {}
+    for option in options:
+        value = wanted.get(option.key)
+        if value is not None and _allows(option, value):
+            chosen[option.key] = value
+        else:
+            chosen[option.key] = option.default
+    return chosen
+
+
+def _allows(option: Option, value: str) -> bool:
+    """Tell whether a value is one of the option's own, or a number for a dragged option."""
+    if value in (option.values or (ON, OFF)):
+        return True
+    return option.dragged and re.fullmatch(r"-?\d+(\.\d+)?", value) is not None

@@ -15,6 +15,8 @@ from regstudio.fitting.fit import Fit
 
 
 class Member(NamedTuple):
+    """One group in an overlay, with its label, its series color and its own fit."""
+
     label: str
     color: int
     fit: Fit
@@ -23,7 +25,10 @@ class Member(NamedTuple):
 def overlay_groups(
     lead: Fit, animations: Sequence[tuple[Member, InteractiveChart]], remark: str = ""
 ) -> InteractiveChart:
-    """Each in its color. A position is one along the lead's trace, and all end when that does."""
+    """Combine the groups' animations into one, each in its own color.
+
+    A position is one along the trace of `lead`, and all the groups end when that does.
+    """
     paint = [_painter(member.color) for member, _ in animations]
     legend = tuple((member.label, member.color) for member, _ in animations)
     own = next((animation for member, animation in animations if member.fit is lead), None)
@@ -43,16 +48,19 @@ def overlay_groups(
 
     def frame(position: float) -> Chart:
         charts = [animation(own_position(member, position)) for member, animation in animations]
-        layers = [
-            one for color, chart in zip(paint, charts, strict=True) for one in color(chart.layers)
-        ]
+        layers: list[Layer] = []
+        for recolor, chart in zip(paint, charts, strict=True):
+            layers += recolor(chart.layers)
+        # Bands go first, so that none covers another group's points or curve.
         layers.sort(key=lambda layer: not isinstance(layer, Band))
         caption = charts[0].caption
         if caption and any(chart.caption != caption for chart in charts):
             caption = f"{animations[0][0].label}: {caption}"
-        thinning = "Some of the rows drawn; all are fitted" * any(one.thinning for one in charts)
-        x, y = (_spanning([getattr(chart, side) for chart in charts]) for side in "xy")
-        return Chart(x, y, tuple(layers), captioned(caption, remark), legend, thinning)
+        is_thinned = any(chart.thinning for chart in charts)
+        thinning = "Some of the rows drawn; all are fitted" if is_thinned else ""
+        x_axis = _spanning([chart.x for chart in charts])
+        y_axis = _spanning([chart.y for chart in charts])
+        return Chart(x_axis, y_axis, tuple(layers), captioned(caption, remark), legend, thinning)
 
     density_sources = [
         recolored(member, density_source)
@@ -77,45 +85,59 @@ def overlay_fits(
         for color, (_, chart) in enumerate(fitting, taken)
         for curve in curves_of(chart)
     ]
-    legend: tuple[tuple[str, Color], ...] = first.legend or ((title, "fit"),) * bool(fitting)
+    legend: tuple[tuple[str, Color], ...] = first.legend
+    if fitting and not legend:
+        legend = ((title, "fit"),)
     legend += tuple((name, color) for color, (name, _) in enumerate(fitting, taken))
     y_axis = _making_room(first.y, curves)
-    remark = f"Not on these axes: {'; '.join(absent)}" * bool(absent)
+    remark = f"Not on these axes: {'; '.join(absent)}" if absent else ""
 
     def frame(position: float) -> Chart:
         chart = animation(position)
-        layers, caption = (*curves, *chart.layers), captioned(chart.caption, remark)
+        layers = (*curves, *chart.layers)
+        caption = captioned(chart.caption, remark)
         return replace(chart, y=y_axis, layers=layers, caption=caption, legend=legend)
 
     return replace(animation, frame=frame)
 
 
 def _making_room(axis: Axis, curves: Sequence[Line]) -> Axis:
-    """Up to half as much again to each side, so that a wild curve does not flatten the rest."""
+    """Widen an axis to include the curves.
+
+    It grows by at most half to each side, so that an extreme curve does not flatten the rest.
+    """
     shares = np.concatenate([[0.0, 1.0], *(to_view(axis, curve.y) for curve in curves)])
     ends = np.clip([np.nanmin(shares), np.nanmax(shares)], -0.5, 1.5)
     return replace(axis, limits=(from_view(axis, ends[0]), from_view(axis, ends[1])))
 
 
 def curves_of(chart: Chart) -> list[Line]:
+    """Return the lines of a chart that are fitted curves."""
     return [layer for layer in chart.layers if isinstance(layer, Line) and layer.is_model]
 
 
 def has_same_axes(one: Chart, other: Chart) -> bool:
-    """A model that is drawn as a fixed diagonal has no curve to lay over another."""
+    """Tell whether two charts have the same axes, and each has a curve to lay over the other.
+
+    A model that is drawn as a fixed diagonal has no such curve.
+    """
     pairs = ((one.x, other.x), (one.y, other.y))
     is_same = all((a.label, a.categories) == (b.label, b.categories) for a, b in pairs)
     return is_same and bool(curves_of(one) and curves_of(other))
 
 
 def _spanning(axes: Sequence[Axis]) -> Axis:
+    """Return the first axis, widened to cover all of them."""
     lows, highs = zip(*(axis.limits for axis in axes), strict=True)
     zero_at = min((axis.zero_at for axis in axes if axis.zero_at), default=0.0)
     return replace(axes[0], limits=(min(lows), max(highs)), zero_at=zero_at)
 
 
 def _painter(color: int) -> Callable[[Sequence[Layer]], list[Layer]]:
-    """A layer that stays the same keeps its identity, and so is not redrawn."""
+    """Return a function that gives layers one color, and drops their labels.
+
+    A layer that stays the same keeps its identity, and so is not redrawn.
+    """
     known: dict[Layer, Layer] = {}
 
     def colored(layer: Layer) -> Layer:

@@ -13,6 +13,7 @@ ROLES: dict[Color, str] = {
     "guide": "#98a2b1",
     "text": "#1c2430",
 }
+"""The color of each role on a white background."""
 SERIES = (
     "#0072b2",
     "#d55e00",
@@ -24,9 +25,11 @@ SERIES = (
     "#333333",
     "#7b4fd0",
 )
+"""The colors of numbered series, which repeat after the last."""
 SHADES = ("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff")
-"""Of the loss surface, from its floor up."""
+"""The colors of the loss surface, from the lowest loss to the highest."""
 
 
 def on_white(color: Color) -> str:
+    """Return the #rrggbb code of a role or a series on a white background."""
     return SERIES[color % len(SERIES)] if isinstance(color, int) else ROLES[color]

@@ -20,30 +20,41 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.models.equation import Equation
 
-MAX_OUTLIERS, MAX_CATEGORIES = 110, 10_000
+MAX_OUTLIERS = 110
+"""The greatest number of large residuals that are added to a random subsample."""
+MAX_CATEGORIES = 10_000
 FAINT = 0.25
+"""The opacity of points that lie behind the means of their replicates."""
 MAX_SERIES = 8
+"""The greatest number of levels for which a categorical predictor colors the points."""
 MAX_GROUPS_DRAWN = 24
 OUTLYING = 8
-"""Times the median residual: over 5 SD. Adding milder extremes would draw a false second band."""
-FITTED, ROW_ORDER = "fitted", "row"
+"""The multiple of the median absolute residual that makes an outlier: over 5 SD.
+
+Adding milder extremes to a subsample would draw a false second band.
+"""
+FITTED = "fitted"
+ROW_ORDER = "row"
 
 Placer = Callable[[Indices], Floats]
+"""A function from row numbers of the table to places along an axis."""
 
 
 @dataclass(frozen=True, eq=False)
 class PlotData:
-    """Fitted rows first, then excluded ones, which are drawn hollow."""
+    """The rows that a fit's plots draw: fitted rows first, then excluded ones, drawn hollow."""
 
     fit: Fit
     places: Indices
-    """Of the fitted rows, within the sample."""
+    """The indices within the sample of the fitted rows that are drawn."""
     excluded: Indices
+    """The row numbers in the table of the excluded rows that are drawn."""
 
     @classmethod
     def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
-        """Of a large sample, a random part, together with the outliers that it would miss."""
-        count, excluded = len(fit.sample), fit.sample.excluded_rows
+        """Choose the rows to draw: all, or a random part with the outliers that it would miss."""
+        count = len(fit.sample)
+        excluded = fit.sample.excluded_rows
         excluded = excluded[:: len(excluded) // most + 1]
         if count <= most:
             return cls(fit, np.arange(count), excluded)
@@ -52,6 +63,7 @@ class PlotData:
 
     @cached_property
     def rows(self) -> Indices:
+        """The row numbers in the table of all the drawn rows."""
         return np.concatenate([self.fit.sample.rows[self.places], self.excluded])
 
     @cached_property
@@ -61,19 +73,24 @@ class PlotData:
 
     @cached_property
     def observed(self) -> Floats:
+        """The response at each drawn row."""
         return numbers(self.fit.sample.response.node, self.fit.sample.scope_for(self._table))
 
     @cached_property
     def prediction(self) -> Prediction:
+        """The model's prediction at the drawn rows."""
         return predict(self.fit, self._table)
 
     @property
     def caption(self) -> str:
-        shown, count = len(self.places), len(self.fit.sample)
+        """The remark on how many rows are drawn, which is empty when all of them are."""
+        shown = len(self.places)
+        count = len(self.fit.sample)
         return f"{shown:,} of {count:,} rows drawn; all are fitted" if shown < count else ""
 
     @property
     def response_label(self) -> str:
+        """The axis label of the response, with its unit if it has one."""
         sample = self.fit.sample
         if sample.classes:
             return sample.outcome
@@ -84,7 +101,7 @@ class PlotData:
 
     @cached_property
     def by_class(self) -> "Grouping":
-        """For a binary response."""
+        """The drawn rows, grouped by the class of a binary response."""
         sample = self.fit.sample
         members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
         colors: tuple[Color, ...] = ("data", "path")
@@ -92,24 +109,24 @@ class PlotData:
         return Grouping(self, None, np.arange(2.0), members, legend)
 
     def of_fitted(self, values: Values) -> Floats:
-        """For the points, values that only the fitted rows have."""
+        """Evaluate, at the drawn rows, values that only fitted rows have. Excluded rows get NaN."""
 
         def of(block: slice) -> Floats:
             first, end, _ = block.indices(len(self.fit.sample))
-            return values(block)[
-                self.places[slice(*self.places.searchsorted([first, end]))] - first
-            ]
+            start, stop = self.places.searchsorted([first, end])
+            return values(block)[self.places[start:stop] - first]
 
         parts = mapped(of, blocks(len(self.fit.sample), self.fit.tangent.width))
         return np.concatenate([*parts, np.full(len(self.excluded), np.nan)])
 
     def is_categorical(self, name: str) -> bool:
+        """Tell whether a column is text, or a predictor that the model treats as a category."""
         is_text = self.fit.sample.table.by_name[name].kind is Kind.TEXT
         in_model = name in self.fit.sample.model.predictors
         return is_text or (in_model and name not in continuous_predictors(self.fit))
 
     def levels(self, name: str, fitted_only: bool = True) -> Floats:
-        """The distinct stored values of a column."""
+        """Return the distinct stored values of a column, by default in the fitted rows only."""
         sample = self.fit.sample
         stored = sample.table.by_name[name].values
         if sample.within and not fitted_only:  # all groups stand along the same axis
@@ -119,7 +136,10 @@ class PlotData:
         return np.union1d(values, others[~np.isnan(others)])
 
     def along(self, choice: str, log: bool = False) -> tuple[Placer, Axis]:
-        """Where rows of the table lie along a column or the row order. Categories are jittered."""
+        """Return a function that places rows along a column or the row order, and its axis.
+
+        Categories are jittered.
+        """
         if choice == ROW_ORDER:
             ends = _numbered(np.append(self.rows, self.fit.sample.rows[[0, -1]]))
             return _numbered, Axis("Row", limits_of(ends, log=log), log)
@@ -129,52 +149,58 @@ class PlotData:
 
             def place(rows: Indices) -> Floats:
                 values = column.values[rows]
+                # Adding 0 * values keeps a missing value NaN.
                 return np.asarray(np.searchsorted(levels, values) + 0.3 * jitter(rows) + 0 * values)
 
             labels = tuple(map(column.show, levels[:MAX_CATEGORIES]))
             return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
         rows = self.fit.sample.rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
-        values, log = (
-            np.concatenate([column.values[self.rows], *extremes]),
-            log and column.kind is Kind.NUMBER,
-        )
+        values = np.concatenate([column.values[self.rows], *extremes])
+        log = log and column.kind is Kind.NUMBER
         has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
         zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
-        limits = limits_of(values, np.array([zero_at] * bool(zero_at)), log=log)
-        return column.values.__getitem__, Axis(
-            label_of(column), limits, log, column.kind, zero_at=zero_at
-        )
+        control = np.array([zero_at] if zero_at else [])
+        limits = limits_of(values, control, log=log)
+        axis = Axis(label_of(column), limits, log, column.kind, zero_at=zero_at)
+        return column.values.__getitem__, axis
 
     @cached_property
     def natural_x(self) -> str:
-        """The one predictor that shows the whole model, with a curve for each group, if any."""
+        """The default choice of X axis.
+
+        It is the one predictor that shows the whole model, with a curve for each group, if there is
+        one. Otherwise it is the fitted value, or the row order for a model with no predictors.
+        """
         predictors = self.fit.sample.model.predictors
         if not predictors:
             return ROW_ORDER
         first = (continuous_predictors(self.fit) or predictors)[0]
-        shown = 1 + (self.grouping(first).column is not None)
+        shown = 1 if self.grouping(first).column is None else 2
         return COLUMN + first if len(predictors) == shown else FITTED
 
     @property
     def log_x(self) -> Option:
-        """On at first for the library curves that are usually drawn so."""
+        """The option of a log X axis, on by default for library curves usually drawn so."""
         model = self.fit.sample.model
         usual = isinstance(model, Equation) and any(p.curve.log_x for p in model.components)
         return Option("log_x", "Log X axis", ON if usual else OFF)
 
     @cached_property
     def usual_grouping(self) -> "Grouping":
-        """That of the fit plot as it first appears, so that a color means one thing throughout."""
+        """The grouping of the default fit plot, shared so that a color means one thing in all."""
         return self.grouping(self.natural_x.partition(COLUMN)[2])
 
     def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> "Grouping":
-        """By the model's first category that has few enough levels to tell apart by color."""
+        """Group the rows by the model's first category with few enough levels to tell by color."""
         sharing = self.fit.sample.sharing
-        first = [(sharing.groups.label, most_groups)] if sharing else []
-        for name, most in first + [(name, MAX_SERIES) for name in self.fit.sample.model.predictors]:
-            is_candidate = name != other_than and self.is_categorical(name)
-            if is_candidate and len(levels := self.levels(name)) <= most:
+        candidates = [(sharing.groups.label, most_groups)] if sharing else []
+        candidates += [(name, MAX_SERIES) for name in self.fit.sample.model.predictors]
+        for name, most in candidates:
+            if name == other_than or not self.is_categorical(name):
+                continue
+            levels = self.levels(name)
+            if len(levels) <= most:
                 column = self.fit.sample.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
                 legend = tuple((column.show(level), n) for n, level in enumerate(levels))
@@ -184,59 +210,57 @@ class PlotData:
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
+    """A division of the drawn rows into groups, each with its own color."""
+
     plot_data: PlotData
     column: Column | None
     levels: Floats
     members: list[Indices]
+    """The indices among the drawn rows of each group's members."""
     legend: tuple[tuple[str, Color], ...] = ()
 
     def color(self, group: int, alone: Color) -> Color:
+        """Return a group's color, or `alone` if the rows are not divided."""
         return self.legend[group][1] if self.legend else alone
 
     def codes(self, block: slice) -> Indices:
-        """The group of each row in a block of the sample."""
+        """Return the group of each row in a block of the sample."""
         sample = self.plot_data.fit.sample
-        if self.column is None:
-            return (sample.y[block] if self.legend else np.zeros(len(sample.rows[block]))).astype(
-                np.intp
-            )
-        return np.searchsorted(self.levels, self.column.values[sample.rows[block]])
+        if self.column is not None:
+            return np.searchsorted(self.levels, self.column.values[sample.rows[block]])
+        if self.legend:  # grouped by the class of a binary response
+            return sample.y[block].astype(np.intp)
+        return np.zeros(len(sample.rows[block]), np.intp)
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
-        rows, count = self.plot_data.rows, len(self.plot_data.places)
+        """Return a layer of points for each group, and a hollow one for the excluded rows."""
+        rows = self.plot_data.rows
+        count = len(self.plot_data.places)
+        is_subsample = bool(self.plot_data.caption)
         layers: list[Layer] = []
         for group, members in enumerate(self.members):
             part = members[members < count]
-            one = marks(x[part], y[part], self.color(group, "data"), rows[part], count)
-            layers.append(
-                replace(
-                    one,
-                    opacity=FAINT if faint else one.opacity,
-                    is_subsample=bool(self.plot_data.caption),
-                )
-            )
-        return [
-            *layers,
-            replace(
-                marks(x[count:], y[count:], "guide", rows[count:], count), hollow=True, opacity=1
-            ),
-        ]
+            points = marks(x[part], y[part], self.color(group, "data"), rows[part], count)
+            opacity = FAINT if faint else points.opacity
+            layers.append(replace(points, opacity=opacity, is_subsample=is_subsample))
+        excluded = marks(x[count:], y[count:], "guide", rows[count:], count)
+        return [*layers, replace(excluded, hollow=True, opacity=1)]
 
     def density_sources(
         self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
     ) -> list[DensitySource]:
-        """All the rows, if `points` draws only some."""
+        """Return a source of all the rows if `points` draws only some, and otherwise none."""
+        if not self.plot_data.caption:
+            return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
-        density_source = DensitySource(
-            self.plot_data.fit.sample.rows, x, y, moves, colors, self.codes if self.legend else None
-        )
-        return [replace(density_source, opacity=FAINT) if faint else density_source] * bool(
-            self.plot_data.caption
-        )
+        codes = self.codes if self.legend else None
+        source = DensitySource(self.plot_data.fit.sample.rows, x, y, moves, colors, codes)
+        return [replace(source, opacity=FAINT) if faint else source]
 
 
 def jitter(rows: Indices) -> Floats:
-    """From −0.5 to 0.5, and always the same for a row."""
+    """Return an offset from −0.5 to 0.5 for each row, always the same for that row."""
+    # Multiples of the golden ratio spread evenly modulo 1.
     return np.asarray(rows * 0.6180339887 % 1 - 0.5)
 
 
@@ -245,7 +269,7 @@ def _numbered(rows: Indices) -> Floats:
 
 
 def _ends(values: Floats) -> Floats:
-    """The least, the least above 0, and the greatest."""
+    """Return the least value, the least above 0, and the greatest."""
     return np.array(
         [
             np.fmin.reduce(values),
@@ -256,38 +280,43 @@ def _ends(values: Floats) -> Floats:
 
 
 def _extremes(fit: Fit) -> Indices:
-    """The places of the largest residuals, and of the ends of the first columns."""
-    sample, residuals = fit.sample, fit.tangent.residuals
+    """Return the places in the sample of the largest residuals and the first columns' extremes."""
+    sample = fit.sample
+    residuals = fit.tangent.residuals
     columns = [sample.table.by_name[name].values for name in sample.model.columns[:10]]
     ordinary = OUTLYING * np.median(np.abs(residuals[:: len(sample) // MAX_POINTS + 1]))
 
     def of(block: slice) -> Indices:
-        sizes, rows = np.abs(residuals[block]), sample.rows[block]
+        sizes = np.abs(residuals[block])
+        rows = sample.rows[block]
         large = np.flatnonzero(sizes > ordinary)
-        ends = [
-            pick(values)
-            for values in (sizes, *(c[rows] for c in columns))
-            for pick in (np.argmin, np.argmax)
-        ]
-        return np.append(large[np.argsort(sizes[large])[-MAX_OUTLIERS:]], ends) + (block.start or 0)
+        largest = large[np.argsort(sizes[large])[-MAX_OUTLIERS:]]
+        ends = [np.argmin(sizes), np.argmax(sizes)]
+        for column in columns:
+            values = column[rows]
+            ends += [np.argmin(values), np.argmax(values)]
+        return np.append(largest, ends) + (block.start or 0)
 
     places = np.concatenate(mapped(of, blocks(len(sample))))
     sizes = np.abs(residuals[places])
     worst = np.argsort(sizes)[-MAX_OUTLIERS:]
-    ends = [pick(c[sample.rows[places]]) for c in columns for pick in (np.argmin, np.argmax)]
-    return np.asarray(
-        places[
-            np.concatenate([worst[sizes[worst] > ordinary], worst[-1:], np.array(ends, np.intp)])
-        ]
-    )
+    outliers = worst[sizes[worst] > ordinary]
+    ends = []
+    for column in columns:
+        values = column[sample.rows[places]]
+        ends += [np.argmin(values), np.argmax(values)]
+    chosen = np.concatenate([outliers, worst[-1:], np.array(ends, np.intp)])
+    return np.asarray(places[chosen])
 
 
 def label_of(column: Column) -> str:
+    """Return a column's axis label: its name, with its unit if it has one."""
     return f"{column.name} ({column.unit})" if column.unit else column.name
 
 
 def off_log_axes(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
-    hidden = np.count_nonzero(
-        (x_axis.log & (x <= 0) & (not x_axis.zero_at)) | (y_axis.log & (y <= 0))
-    )
+    """Say how many points a log axis cannot show, or nothing if it shows all."""
+    off_x = x_axis.log & (x <= 0) & (not x_axis.zero_at)
+    off_y = y_axis.log & (y <= 0)
+    hidden = np.count_nonzero(off_x | off_y)
     return f"{hidden:,} at or below 0 not drawn" if hidden else ""

@@ -39,6 +39,8 @@ from regstudio.fitting.summary import Summary
 
 @dataclass(frozen=True)
 class Plot:
+    """One kind of plot: its title, how to animate it, its options, and which fits it suits."""
+
     title: str
     animation: Callable[[PlotData, Choices], ChartAnimation]
     options: Callable[[PlotData], list[Option]] = lambda plot_data: []
@@ -93,10 +95,12 @@ PLOTS = {
         lambda f: not f.spec.has_uneven_noise,
     ),
 }
+"""Every kind of plot, by its key."""
 
 OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
-"""These show every group at once. The others show the one that is in focus."""
+"""The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "cdf")
+"""The plots over which the curves of other fits can be laid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,24 +108,32 @@ class PlotSeries:
     """The fits that appear in a result's plots."""
 
     plot_data: PlotData
-    """Of the fit in focus."""
+    """The drawn rows of the fit in focus."""
     members: tuple[Member, ...] = ()
     """The groups, where each is drawn from a fit of its own."""
     undrawn: int = 0
+    """The number of groups left out because there are too many to draw."""
 
     @classmethod
     def of(cls, summary: Summary, group: str = "") -> "PlotSeries":
+        """Collect the fits of a result, with the named group in focus."""
         return cls.of_one(summary.fit_of(group), summary.fits)
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
+        """Collect the fit in focus, `lead`, and the fits of the groups that are drawn with it."""
         fits = members_of(lead) if lead.sample.sharing and _is_a_distribution(lead) else group_fits
-        members = [Member(one.label, one.code, f) for f in fits if (one := f.sample.within)]
+        members = []
+        for fit in fits:
+            group = fit.sample.within
+            if group:
+                members.append(Member(group.label, group.code, fit))
         drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
         return cls(PlotData.drawable(lead), tuple(drawn), len(members) - len(drawn))
 
     @cached_property
     def each(self) -> list[PlotData]:
+        """The drawn rows of each group. The groups share the limit on the number of points."""
         most = max(MAX_POINTS // max(len(self.members), 1), 400)
         return [PlotData.drawable(member.fit, most) for member in self.members]
 
@@ -138,15 +150,21 @@ class PreparedPlot:
 
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
+    """Return the plots that suit a fit, by key."""
     return {key: plot for key, plot in PLOTS.items() if plot.suits(fit)}
 
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
-    """For each pane, the first that suits."""
+    """Return the key of the plot that each pane shows at first: its first that suits the fit."""
     is_planar = len(continuous_predictors(fit)) == len(fit.sample.model.predictors) == 2
-    last = ["profile"] * (fit.spec.intervals == "profile") + ["loss"] * plays(fit)
+    first = ["map"] if is_planar else []
+    last = []
+    if fit.spec.intervals == "profile":
+        last.append("profile")
+    if plays(fit):
+        last.append("loss")
     panes = (
-        ["map"] * is_planar + ["fit", "density", "rows"],
+        [*first, "fit", "density", "rows"],
         ["surface"],
         ["confusion", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
@@ -155,11 +173,12 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
 
 
 def plays(fit: Fit) -> bool:
-    """Whether the run is meant to be seen, and not only its end."""
+    """Tell whether a fit's whole run is meant to be seen, and not only its end."""
     return fit.spec.is_watched or (fit.spec.optimizer.iterative and fit.linear is not None)
 
 
 def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
+    """Compute a plot's animation under the wanted choices, or record why there is none."""
     options = PLOTS[key].options(series.plot_data)
     chosen = resolve_choices(options, wanted)
     try:
@@ -171,21 +190,20 @@ def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
 
 
 def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, Summary]) -> PreparedPlot:
-    """With the curves of other fits, drawn under the same options."""
+    """Add the curves of other fits to a prepared plot, drawn under the same options."""
     if prepared.animation is None or prepared.plot not in OF_ALL_FITS or not others:
         return prepared
+    # A fit that has no such plot gets an empty chart, so that the caption names it as absent.
+    empty = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
     charts = [
-        (name, final_chart(prepared.plot, one, prepared.chosen)) for name, one in others.items()
+        (name, final_chart(prepared.plot, summary, prepared.chosen) or empty)
+        for name, summary in others.items()
     ]
-    nothing = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
-    return replace(
-        prepared,
-        animation=overlay_fits(prepared.animation, title, [(n, c or nothing) for n, c in charts]),
-    )
+    return replace(prepared, animation=overlay_fits(prepared.animation, title, charts))
 
 
 def final_chart(key: str, summary: Summary, wanted: Choices) -> Chart | None:
-    """None for a plot that does not suit the fit."""
+    """Return a plot's chart at the last step, or None if the fit has no such plot."""
     if not PLOTS[key].suits(summary.fit):
         return None
     animation = prepare(key, PlotSeries.of(summary), wanted).animation
@@ -198,24 +216,26 @@ def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChar
         return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
 
     if key not in OF_ALL_GROUPS or not series.members:
-        within, animation = series.plot_data.fit.sample.within, interactive(series.plot_data)
-        return (
-            animation.with_remark(f"{within.groups.label}: {within.label}") if within else animation
-        )
+        within = series.plot_data.fit.sample.within
+        animation = interactive(series.plot_data)
+        if within:
+            return animation.with_remark(f"{within.groups.label}: {within.label}")
+        return animation
     animations = list(zip(series.members, map(interactive, series.each), strict=True))
-    remark = f"{counted(series.undrawn, 'more group')} not drawn" * bool(series.undrawn)
+    remark = f"{counted(series.undrawn, 'more group')} not drawn" if series.undrawn else ""
     return overlay_groups(series.plot_data.fit, animations, remark)
 
 
 @np.errstate(all="ignore")
 def rows_in_box(animation: InteractiveChart, position: float, box: Box) -> Indices:
-    """Also those of a density source, which are too many to draw."""
-    chart, ((left, right), (bottom, top)) = animation(position), box
-    found = [
-        one.rows[(left <= one.x) & (one.x <= right) & (bottom <= one.y) & (one.y <= top)]
-        for one in chart.layers
-        if isinstance(one, Points) and one.rows is not None
-    ]
+    """Return the table's rows that lie in a box, including those that are too many to draw."""
+    chart = animation(position)
+    (left, right), (bottom, top) = box
+    found = []
+    for layer in chart.layers:
+        if isinstance(layer, Points) and layer.rows is not None:
+            inside = (left <= layer.x) & (layer.x <= right) & (bottom <= layer.y) & (layer.y <= top)
+            found.append(layer.rows[inside])
     axes = replace(chart.x, limits=box[0]), replace(chart.y, limits=box[1])
     found += [
         density_source.within(WHOLE, position, axes)[0]

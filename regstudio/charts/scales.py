@@ -1,4 +1,4 @@
-"""Between a chart's units and a view that runs from 0 to 1, which is what renderers draw in."""
+"""Conversions between a chart's units and the view from 0 to 1 that renderers draw in."""
 
 import math
 
@@ -12,21 +12,25 @@ FARTHEST = 1e4
 
 
 def to_view(axis: Axis, values: Floats) -> Floats:
-    """A library's own transforms fail on data as small as nanomoles or as far out as timestamps."""
+    """Convert values in an axis's units to shares of the view.
+
+    A library's own transforms fail on data as small as nanomoles or as far out as timestamps.
+    """
     low, high = axis.limits
     with np.errstate(all="ignore"):
         if axis.log:
             values = np.where(values == 0, axis.zero_at, values)
             values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
             low, high = math.log(low + axis.shift), math.log(high + axis.shift)
-        return np.asarray(
-            np.minimum(np.maximum((values - low) / (high - low), -FARTHEST), FARTHEST)
-        )
+        shares = (values - low) / (high - low)
+        return np.asarray(np.minimum(np.maximum(shares, -FARTHEST), FARTHEST))
 
 
 def from_view(axis: Axis, share: float) -> float:
+    """Convert a share of the view to a value in an axis's units."""
     low, high = axis.limits
     if axis.log:
         low, high = math.log(low + axis.shift), math.log(high + axis.shift)
-        return math.exp(min(max(low + share * (high - low), -700), 700)) - axis.shift
+        exponent = min(max(low + share * (high - low), -700), 700)  # exp overflows near 710
+        return math.exp(exponent) - axis.shift
     return low + share * (high - low)

@@ -12,14 +12,17 @@ from regstudio.data.timescale import DAY, format_date, format_time
 from regstudio.feedback.digits import short
 
 Ticks = list[tuple[float, str]]
+"""The place and the label of each tick on an axis."""
 CLOCK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 43200)
+"""The round distances between ticks that are shorter than a day, in seconds."""
 DAY_STEPS = (DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 DATE_RANGE = (-6e10, 2.5e11)  # about the years 70 to 9900
 LONGEST_CATEGORY = 20
+"""The greatest number of characters in the label of a category."""
 
 
 def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
-    """`room` is how many short labels fit between `low` and `high`."""
+    """Return the ticks of an axis from `low` to `high`, where `room` short labels fit."""
     if axis.hidden or not (math.isfinite(high - low) and high > low):
         return []
     if axis.categories:
@@ -33,8 +36,10 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
         return [(place, format_time(place)) for place in places]
     if low <= axis.zero_at <= high and axis.zero_at:
         return [(axis.zero_at, "0"), *_decades(3 * axis.zero_at, high, max(room - 1, 2))]
-    if axis.log and high > 10 * (least := max(low, axis.shift)) > 0:
-        return [(0.0, "0")] * bool(low <= 0) + _decades(least, high, max(room, 2))
+    least = max(low, axis.shift)
+    if axis.log and high > 10 * least > 0:
+        zero = [(0.0, "0")] if low <= 0 else []
+        return zero + _decades(least, high, max(room, 2))
     ticks = _numbers(low, high, max(room, 3.5))
     widest = max((len(text) for _, text in ticks), default=0)
     return ticks if widest <= 7 else _numbers(low, high, max(room * 7 / widest, 2.5))
@@ -45,6 +50,7 @@ def _shortened(text: str) -> str:
 
 
 def _round_step(at_least: float) -> float:
+    """Return the least step of 1, 2 or 5 times a power of ten that is about `at_least` or more."""
     unit = 10.0 ** math.floor(math.log10(at_least))
     return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= at_least * 0.999)
 
@@ -68,6 +74,7 @@ def _numbers(low: float, high: float, room: float) -> Ticks:
 
 
 def _decades(low: float, high: float, room: float) -> Ticks:
+    """Return the ticks of a log axis: powers of ten, with 2 and 5 times them if there is room."""
     first, last = math.log10(low), math.log10(high)
     if room >= 3 * (last - first):
         decades = range(math.floor(first), math.ceil(last))
@@ -83,6 +90,7 @@ def _decades(low: float, high: float, room: float) -> Ticks:
 
 
 def _dates(low: float, high: float, room: float) -> Ticks:
+    """Return the ticks of a date axis, at round times, days, months or years."""
     at_least = (high - low) / room
     if at_least <= DAY_STEPS[-1]:
         places = _multiples(low, high, _clock_step(at_least))
@@ -92,7 +100,7 @@ def _dates(low: float, high: float, room: float) -> Ticks:
             (place, text if place % DAY else format_date(place))
             for place, text in zip(places, clock, strict=True)
         ]
-    month = 30.436875 * DAY
+    month = 30.436875 * DAY  # the mean Gregorian month
     needed = 0.7 * at_least / month  # these labels are shorter than a whole date
     step = next((n for n in (1, 2, 3, 6, 12) if n >= needed), 12 * _round_step(needed / 12))
     since_year_zero = _multiples(low / month + 1970 * 12 - 1, high / month + 1970 * 12 + 1, step)
