@@ -27,37 +27,47 @@ from regstudio.feedback.digits import percent, short
 from regstudio.fitting.inference.classes import area_under, confusion, roc_curve
 
 MAX_VERTICES = 2000
+"""The greatest number of vertices drawn on an ROC curve."""
 MAX_BINS = 40
-SHARES = (-0.03, 1.03)
+RATE_LIMITS = (-0.03, 1.03)
 
 
 def roc_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    x_axis, y_axis = Axis("False positive rate", SHARES), Axis("True positive rate", SHARES)
-    chance, rows = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True), _Rows(plot_data)
+    """Animate the ROC curve, with the area under it in the caption."""
+    x_axis = Axis("False positive rate", RATE_LIMITS)
+    y_axis = Axis("True positive rate", RATE_LIMITS)
+    chance = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True)
+    rows = _ClassifiedRows(plot_data)
 
     def frame(position: float) -> Chart:
         false, true = roc_curve(*rows.at(position))
         shown = np.linspace(0, len(true) - 1, min(len(true), MAX_VERTICES)).round().astype(int)
-        x, y = false[shown], true[shown]
+        x = false[shown]
+        y = true[shown]
         layers = (Band(x, 0 * y, y, opacity=0.12), chance, Line(x, y, width=2))
         return Chart(x_axis, y_axis, layers, f"AUC = {area_under(false, true):.3f}")
 
-    return _with_its_end_ready(plot_data, frame)
+    return _with_last_frame_cached(plot_data, frame)
 
 
 def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    """After Gelman and Hill (2007), with the band that the model itself expects."""
-    rows, level = _Rows(plot_data), plot_data.fit.spec.level
+    """Animate the mean residual in bins of fitted probability.
+
+    The plot follows Gelman and Hill (2007), with the band that the model itself expects.
+    """
+    rows = _ClassifiedRows(plot_data)
+    level = plot_data.fit.spec.level
 
     def binned(position: float) -> Floats:
+        """Return each bin's mean probability, mean residual and half-width of the band."""
         y, chances, weights = rows.at(position)
         count = min(max(round(np.sqrt(len(y))), 2), MAX_BINS)
         edges = np.quantile(chances, np.arange(1, count) / count)
         _, bins = np.unique(np.searchsorted(edges, chances), return_inverse=True)
-        sums = [
-            np.bincount(bins, weights * v) for v in (chances, y - chances, chances - chances**2)
-        ]
-        means = np.array(sums) / (totals := np.bincount(bins, weights))
+        per_row = (chances, y - chances, chances - chances**2)
+        sums = [np.bincount(bins, weights * values) for values in per_row]
+        totals = np.bincount(bins, weights)
+        means = np.array(sums) / totals
         means[2] = special.ndtri((1 + level) / 2) * np.sqrt(np.maximum(means[2], 0) / totals)
         return means
 
@@ -73,16 +83,18 @@ def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         layers = (Band(x, -reach, reach), level_line(x_axis), Points(x, y, size=1.15))
         return Chart(x_axis, y_axis, layers, caption)
 
-    return _with_its_end_ready(plot_data, frame)
+    return _with_last_frame_cached(plot_data, frame)
 
 
 def confusion_options(plot_data: PlotData) -> list[Option]:
+    """Return the confusion plot's one option, a threshold that the user drags."""
     return [Option("threshold", "Threshold", "0.5", dragged=True)]
 
 
 def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    """The four counts stand in the four corners, over the rows that they count."""
-    classes, rows = plot_data.fit.sample.classes, _Rows(plot_data)
+    """Animate the confusion matrix: a count in each corner, over the rows that it counts."""
+    classes = plot_data.fit.sample.classes
+    rows = _ClassifiedRows(plot_data)
     assert classes
     threshold = round(min(max(float(chosen["threshold"]), 0), 1), 3)
     x_axis = Axis(
@@ -121,22 +133,30 @@ def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     sample = plot_data.fit.sample
     heights = fixed(lambda block: sample.y[block] + jitter(sample.rows[block]) / 2)
     density_sources = plot_data.by_class.density_sources(fitted(plot_data.fit), heights, True)
-    return InteractiveChart(_with_its_end_ready(plot_data, frame), density_sources=density_sources)
+    return InteractiveChart(
+        _with_last_frame_cached(plot_data, frame), density_sources=density_sources
+    )
 
 
-class _Rows:
+class _ClassifiedRows:
+    """The rows that are counted: all of them at the last step, and the drawn ones before it."""
+
     def __init__(self, plot_data: PlotData) -> None:
-        self._plot_data, self._fit = plot_data, plot_data.fit
+        self._plot_data = plot_data
+        self._fit = plot_data.fit
 
     def at(self, position: float) -> tuple[Floats, Floats, Floats]:
-        """Each row's class, probability and weight."""
-        sample, places = self._fit.sample, self._plot_data.places
+        """Return each row's class, probability and weight at a position along the trace."""
+        sample = self._fit.sample
+        places = self._plot_data.places
         if position >= self._fit.trace.last:
             return sample.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), sample.weights
         chances = np.nan_to_num(self._plot_data.prediction.at(position)[: len(places)])
         return sample.y[places], chances, sample.weights[places]
 
 
-def _with_its_end_ready(plot_data: PlotData, animation: ChartAnimation) -> ChartAnimation:
-    end = animation(last := plot_data.fit.trace.last)
+def _with_last_frame_cached(plot_data: PlotData, animation: ChartAnimation) -> ChartAnimation:
+    """Compute the last frame in advance, because it counts every row."""
+    last = plot_data.fit.trace.last
+    end = animation(last)
     return lambda position: end if position >= last else animation(position)

@@ -1,4 +1,4 @@
-"""Several fits over their data, and the errors of a test split."""
+"""Charts that compare several fits over their data, and the errors of a test split."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,23 +18,28 @@ SPLIT_LEGEND: tuple[tuple[str, Color], ...] = (("training rows", "fit"), ("test 
 
 
 def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
-    """On the axes of the fit with that title."""
-    summary, others = results[title], {n: one for n, one in results.items() if n != title}
+    """Draw all the fits on the axes of the one with that title, or return None if it has none."""
+    summary = results[title]
+    others = {name: other for name, other in results.items() if name != title}
     sample = summary.fit.sample.ungrouped
     if summary.spec.is_density and not sample.distribution:
         return None
     wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}
     prepared = prepare("density" if sample.distribution else "fit", PlotSeries.of(summary), wanted)
     animation = overlaid(prepared, title, others).animation
-    return animation.at_full_resolution(Progress())(summary.fit.trace.last) if animation else None
+    if not animation:
+        return None
+    return animation.at_full_resolution(Progress())(summary.fit.trace.last)
 
 
 def errors_by_step(errors: Errors) -> Chart:
+    """Plot the training and test errors against the optimizer's step."""
     low, high = limits_of(errors.along + 1, log=True, margin=0.03)
     return _errors_chart(Axis("Step", (low - 1, high - 1), log=True, shift=1), errors, marked=False)
 
 
 def errors_by_degree(name: str, errors: Errors) -> Chart:
+    """Plot the training and test errors against the degree of a polynomial in `name`."""
     degrees = tuple(map(str, range(int(errors.along.max()) + 1)))
     axis = Axis(
         f"Degree of the polynomial in {name}", (-0.4, len(degrees) - 0.6), categories=degrees
@@ -43,13 +48,12 @@ def errors_by_degree(name: str, errors: Errors) -> Chart:
 
 
 def _errors_chart(x_axis: Axis, errors: Errors, marked: bool) -> Chart:
-    """A ring marks the least test error."""
+    """Plot the training and test errors, with a ring at the least test error."""
     layers: list[Layer] = []
     for values, (_, color) in zip((errors.training, errors.test), SPLIT_LEGEND, strict=True):
-        layers += [
-            Line(errors.along, values, color, 2),
-            *[Points(errors.along, values, color)] * marked,
-        ]
+        layers.append(Line(errors.along, values, color, 2))
+        if marked:
+            layers.append(Points(errors.along, values, color))
     best = [int(np.argmin(np.nan_to_num(errors.test, nan=np.inf)))]
     layers.append(Points(errors.along[best], errors.test[best], "text", hollow=True, size=2))
     low, high = limits_of(errors.training, errors.test, log=True)

@@ -17,17 +17,20 @@ GRID_POINTS = 400
 MAX_BINS = 60
 MAX_QUANTILES = 300
 FARTHEST = 8
-"""Interquartile ranges past the quartiles. Beyond them, a histogram would be all one bar."""
+"""The reach of a histogram past the quartiles, in interquartile ranges.
+
+With values farther out, it would be all one bar.
+"""
 
 
 def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    fit, sample, distribution = (
-        plot_data.fit,
-        plot_data.fit.sample,
-        plot_data.fit.sample.distribution,
-    )
+    """Animate the fitted density, and a mixture's components, over a histogram of the data."""
+    fit = plot_data.fit
+    sample = fit.sample
+    distribution = sample.distribution
     assert distribution
-    edges, is_discrete = _edges(plot_data), distribution.support.discrete
+    edges = _edges(plot_data)
+    is_discrete = distribution.support.discrete
     heights = np.histogram(sample.y, edges, weights=sample.weights)[0]
     heights = heights / (np.diff(edges) * sample.weights.sum())
     x_axis = Axis(plot_data.response_label, limits_of(edges))
@@ -40,14 +43,13 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     early = fit.path[: min(fit.trace.last, TRAIL_STEPS)]
     trail = [Line(x, distribution.densities(x, theta)[0], opacity=0.28) for theta in early]
     beyond = int(np.sum((sample.y < edges[0]) | (sample.y > edges[-1])))
-    caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" * bool(beyond)
+    caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
 
     def frame(position: float) -> Chart:
         whole, *parts = distribution.densities(x, between(fit.path, position))
-        layers: list[Layer] = [
-            *histogram,
-            *trail[: int(position) + 1] * (position < fit.trace.last),
-        ]
+        layers: list[Layer] = list(histogram)
+        if position < fit.trace.last:
+            layers += trail[: int(position) + 1]
         layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
         if is_discrete and len(x) <= MAX_BINS:
             layers += [
@@ -64,14 +66,14 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 
 def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    fit, distribution = plot_data.fit, plot_data.fit.sample.distribution
+    """Animate the fitted cumulative distribution function over the empirical one."""
+    fit = plot_data.fit
+    distribution = fit.sample.distribution
     assert distribution
     places, _, through = _order_statistics(plot_data, 5 * MAX_QUANTILES)
     x_axis = Axis(plot_data.response_label, limits_of(_edges(plot_data)))
-    observed, x = (
-        Line(*_stairs(fit.sample.y[places], through, x_axis), "data", 1.5),
-        _grid(plot_data, x_axis),
-    )
+    observed = Line(*_stairs(fit.sample.y[places], through, x_axis), "data", 1.5)
+    x = _grid(plot_data, x_axis)
 
     def frame(position: float) -> Chart:
         shares = distribution.cdf(x, *between(fit.path, position))
@@ -84,16 +86,19 @@ def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 
 def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    fit, distribution = plot_data.fit, plot_data.fit.sample.distribution
+    """Animate the observed quantiles against those of the fitted distribution."""
+    fit = plot_data.fit
+    distribution = fit.sample.distribution
     assert distribution
     places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
-    y, rows = fit.sample.y[places], fit.sample.rows[places]
-    limits = limits_of(
-        y, distribution.quantiles(shares, fit.path[-1] if fit.converged else fit.path[0])
-    )
-    x_axis, y_axis = Axis("Fitted quantile", limits), Axis(plot_data.response_label, limits)
+    y = fit.sample.y[places]
+    rows = fit.sample.rows[places]
+    theta = fit.path[-1] if fit.converged else fit.path[0]
+    limits = limits_of(y, distribution.quantiles(shares, theta))
+    x_axis = Axis("Fitted quantile", limits)
+    y_axis = Axis(plot_data.response_label, limits)
     diagonal = Line(np.array(limits), np.array(limits), "guide", 1.5)
-    caption = f"{len(y)} of {len(fit.sample):,} rows drawn" * (len(y) < len(fit.sample))
+    caption = f"{len(y)} of {len(fit.sample):,} rows drawn" if len(y) < len(fit.sample) else ""
 
     def frame(position: float) -> Chart:
         x = distribution.quantiles(shares, between(fit.path, position))
@@ -104,8 +109,12 @@ def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 
 def _edges(plot_data: PlotData) -> Floats:
-    """Freedman and Diaconis's width, but at least √N bins. Counts get whole bins."""
-    y, distribution = plot_data.fit.sample.y, plot_data.fit.sample.distribution
+    """Return the edges of the histogram's bins.
+
+    The width is Freedman and Diaconis's, but with at least √N bins. Counts get whole bins.
+    """
+    y = plot_data.fit.sample.y
+    distribution = plot_data.fit.sample.distribution
     lower, upper = np.quantile(y, [0.25, 0.75])
     reach = FARTHEST * (upper - lower) or math.inf
     near = y[(lower - reach <= y) & (y <= upper + reach)]
@@ -115,19 +124,24 @@ def _edges(plot_data: PlotData) -> Floats:
     if distribution and distribution.support.discrete:
         width = 1 if high - low < 25 else math.ceil((high - low + 1) / count)
         return low - 0.5 + width * np.arange((high - low) // width + 2)
-    return np.linspace(*((low, high) if high > low else limits_of(near)), count + 1)
+    limits = (low, high) if high > low else limits_of(near)
+    return np.linspace(*limits, count + 1)
 
 
 def _grid(plot_data: PlotData, axis: Axis) -> Floats:
-    x, distribution = np.linspace(*axis.limits, GRID_POINTS), plot_data.fit.sample.distribution
+    x = np.linspace(*axis.limits, GRID_POINTS)
+    distribution = plot_data.fit.sample.distribution
     if distribution and distribution.support.discrete:
         return np.asarray(np.unique(np.maximum(x, 0).round()))
     return x
 
 
 def _order_statistics(plot_data: PlotData, most: int) -> tuple[Indices, Floats, Floats]:
-    """Rows in rising order, more densely in the tails, with the share of the weight that lies
-    below the middle of each, and up to its end."""
+    """Pick up to `most` rows in rising order, more densely in the tails.
+
+    Returns their places in the sample, the share of the weight that lies below the middle of each,
+    and the share up to its end.
+    """
     order = np.argsort(plot_data.fit.sample.y, kind="stable")
     weights = plot_data.fit.sample.weights[order] / plot_data.fit.sample.weights.sum()
     spread = (1 - np.cos(np.linspace(0, np.pi, most))) / 2 * (len(order) - 1)
@@ -137,5 +151,6 @@ def _order_statistics(plot_data: PlotData, most: int) -> tuple[Indices, Floats, 
 
 
 def _stairs(x: Floats, shares: Floats, axis: Axis) -> tuple[Floats, Floats]:
+    """Return the vertices of a step function that rises from 0 to each share at its x."""
     low, high = min(axis.limits[0], x[0]), max(axis.limits[1], x[-1])
     return np.concatenate([[low], np.repeat(x, 2), [high]]), np.repeat(np.append(0, shares), 2)

@@ -1,4 +1,4 @@
-"""The estimates with their intervals."""
+"""The plot of the estimates with their confidence intervals."""
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from regstudio.models.design_matrix import INTERCEPT
 
 
 def options(plot_data: PlotData) -> list[Option]:
-    """The intercept is usually on another scale, and would flatten the rest."""
+    """Offer to include the intercept, which is usually on a scale that would flatten the rest."""
     return [Option("intercept", "Include the intercept", OFF)]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Animate the estimable parameters, and add their intervals at the last step."""
     fit = plot_data.fit
     shown = fit.tangent.kept[::-1]
     if len(shown) > 1 and fit.problem.names[shown[-1]] == INTERCEPT and chosen["intercept"] != ON:
@@ -34,7 +35,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     y_axis = Axis("", (-0.6, len(shown) - 0.4), categories=labels)
     zero = Line(np.zeros(2), np.array(y_axis.limits), "guide")
     intervals = Line(*segments(low, y, high, y), width=2)
-    caption = f"{percent(fit.spec.level)} intervals" * (fit.uncertainty is not None)
+    caption = f"{percent(fit.spec.level)} intervals" if fit.uncertainty is not None else ""
 
     def frame(position: float) -> Chart:
         points = Points(between(fit.path, position)[shown], y, "fit", size=1.3)

@@ -28,32 +28,30 @@ REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Return the fit plot's options: its X axis, bands, replicates and log scales."""
     predictors = plot_data.fit.sample.model.predictors
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
-    level, has_no_band = percent(plot_data.fit.spec.level), plot_data.fit.sample.family.variance
-    return [
-        Option(
-            "x", "against", plot_data.natural_x, against or {ROW_ORDER: "row"}, len(predictors) > 1
-        ),
+    level = percent(plot_data.fit.spec.level)
+    x_values = against or {ROW_ORDER: "row"}
+    offered = [
+        Option("x", "against", plot_data.natural_x, x_values, prominent=len(predictors) > 1),
         Option("confidence", f"{level} confidence band", ON),
-        *[Option("prediction", f"{level} prediction band", OFF)] * (not has_no_band),
-        Option("replicates", "Replicates", OFF, REPLICATES),
-        plot_data.log_x,
-        LOG_Y,
     ]
+    if not plot_data.fit.sample.family.variance:
+        offered.append(Option("prediction", f"{level} prediction band", OFF))
+    return [*offered, Option("replicates", "Replicates", OFF, REPLICATES), plot_data.log_x, LOG_Y]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Animate the fit over its data, against the chosen predictor or the fitted value."""
     if chosen["x"] == FITTED:
-        is_sigmoid = plot_data.fit.sample.classes and plot_data.fit.sample.link is not IDENTITY
-        return (
-            _along_the_link(plot_data)
-            if is_sigmoid
-            else _observed_against_fitted(plot_data, chosen)
-        )
+        if plot_data.fit.sample.classes and plot_data.fit.sample.link is not IDENTITY:
+            return _along_the_link(plot_data)
+        return _observed_against_fitted(plot_data, chosen)
     place, x_axis = plot_data.along(chosen["x"], chosen["log_x"] == ON)
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"] != ROW_ORDER else ""
-    grouping, log_y = plot_data.grouping(name), chosen["log_y"] == ON
+    grouping = plot_data.grouping(name)
+    log_y = chosen["log_y"] == ON
     curves = Curves(plot_data, name, x_axis, grouping)
     place = curves.dodged(place)
     x = place(plot_data.rows)
@@ -71,7 +69,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
     caption = captioned(
         curves.held,
-        REPLICATES[chosen["replicates"]] * summarized,
+        REPLICATES[chosen["replicates"]] if summarized else "",
         off_log_axes(x, plot_data.observed, x_axis, y_axis),
     )
 
@@ -84,21 +82,22 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     density_sources = grouping.density_sources(
         coordinates.placed(plot_data.fit, place),
         coordinates.observed(plot_data.fit),
-        False,
-        summarized,
+        moves=False,
+        faint=summarized,
     )
     return InteractiveChart(frame, curves.preview_layers, density_sources=density_sources)
 
 
 def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    grouping, observed = plot_data.usual_grouping, plot_data.observed
-    x_axis, y_axis = (
-        Axis(label, limits_of(observed, plot_data.prediction.at_minimum, log=log), log)
-        for label, log in (
-            (f"Fitted {plot_data.response_label}", chosen["log_x"] == ON),
-            (f"Observed {plot_data.response_label}", chosen["log_y"] == ON),
-        )
-    )
+    grouping = plot_data.usual_grouping
+    observed = plot_data.observed
+
+    def axis(role: str, log: bool) -> Axis:
+        limits = limits_of(observed, plot_data.prediction.at_minimum, log=log)
+        return Axis(f"{role} {plot_data.response_label}", limits, log)
+
+    x_axis = axis("Fitted", chosen["log_x"] == ON)
+    y_axis = axis("Observed", chosen["log_y"] == ON)
     spacing = np.geomspace if x_axis.log else np.linspace
     equal = np.asarray(spacing(*x_axis.limits, 100))
     diagonal = Line(equal, equal, width=2)
@@ -120,11 +119,14 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
 
 
 def _along_the_link(plot_data: PlotData) -> ChartAnimation:
-    """The sigmoid stands still, and the rows slide along it as their scores change."""
-    sample, prediction = plot_data.fit.sample, plot_data.prediction
+    """Animate a binary response against its score. The inverse link is fixed; the rows move."""
+    sample = plot_data.fit.sample
+    prediction = plot_data.prediction
     x_axis = Axis(sample.linked_outcome, limits_of(prediction.located.at_minimum, np.zeros(1)))
-    y_axis, grid = Axis(sample.outcome, (-0.06, 1.06)), np.linspace(*x_axis.limits, 300)
-    sigmoid, grouping = Line(grid, sample.link.inverse(grid), width=2.2), plot_data.usual_grouping
+    y_axis = Axis(sample.outcome, (-0.06, 1.06))
+    grid = np.linspace(*x_axis.limits, 300)
+    sigmoid = Line(grid, sample.link.inverse(grid), width=2.2)
+    grouping = plot_data.usual_grouping
 
     def frame(position: float) -> Chart:
         points = grouping.points(prediction.score_at(position), plot_data.observed)
@@ -149,21 +151,21 @@ def _error_bars(plot_data: PlotData, x: Floats) -> list[Layer]:
     if not plot_data.fit.sample.known_sigmas or len(x) > MAX_ERROR_BARS:
         return []
     sigmas = plot_data.prediction.weights**-0.5
-    return [
-        Line(
-            *segments(x, plot_data.observed - sigmas, x, plot_data.observed + sigmas),
-            "data",
-            1,
-            0.7,
-        )
-    ]
+    low = plot_data.observed - sigmas
+    high = plot_data.observed + sigmas
+    return [Line(*segments(x, low, x, high), "data", 1, 0.7)]
 
 
 def _replicates(curves: Curves, kind: str) -> list[Layer]:
-    """The means are of every fitted row, also where only some rows are drawn."""
-    sample, grouping = curves.plot_data.fit.sample, curves.grouping
+    """Return the mean at each distinct x, with a bar of one SD or SEM to each side.
+
+    The means are of every fitted row, also where only some rows are drawn.
+    """
+    sample = curves.plot_data.fit.sample
+    grouping = curves.grouping
     x = sample.table.by_name[curves.name].values[sample.rows]
-    layers, codes = list[Layer](), grouping.codes(slice(None))
+    layers: list[Layer] = []
+    codes = grouping.codes(slice(None))
     for group in range(len(grouping.levels)):
         members = codes == group
         distinct, index, counts = np.unique(x[members], return_inverse=True, return_counts=True)
@@ -172,7 +174,9 @@ def _replicates(curves: Curves, kind: str) -> list[Layer]:
         variances = squares / np.where(counts > 1, counts - 1, np.nan)
         errors = np.sqrt(variances / (counts if kind == "SEM" else 1))
         shown = slice(None, None, len(distinct) // MAX_ERROR_BARS + 1)
-        places, means, errors = curves.places(distinct, group)[shown], means[shown], errors[shown]
+        places = curves.places(distinct, group)[shown]
+        means = means[shown]
+        errors = errors[shown]
         marks = Points(places, means, grouping.color(group, "data"), size=1.3)
         bars = Line(*segments(places, means - errors, places, means + errors), marks.color, 1.5)
         layers += [bars, marks]

@@ -1,4 +1,4 @@
-"""The loss by step."""
+"""The plot of the loss against the optimizer's step."""
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.trace import between
 
 LONG_RUN = 60
+"""The number of steps above which the step axis is logarithmic by default."""
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Offer log scales, which start on for a long run or a wide range of losses."""
     losses = plot_data.fit.trace.losses
     wide = losses.min() > 0 and losses.max() > 30 * losses.min()
     return [
@@ -22,10 +24,13 @@ def options(plot_data: PlotData) -> list[Option]:
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    trace, problem = plot_data.fit.trace, plot_data.fit.problem
+    """Animate the loss by step, with a dashed line at the least loss."""
+    trace = plot_data.fit.trace
+    problem = plot_data.fit.problem
     if not plot_data.fit.spec.optimizer.iterative or not trace.last:
         raise InputError("This fit took no steps to show. Pick Descent to watch one.")
-    steps, losses = trace.steps.astype(np.float64), trace.losses
+    steps = trace.steps.astype(np.float64)
+    losses = trace.losses
     log_steps = chosen["log_steps"] == ON
     log_loss = chosen["log_loss"] == ON and losses.min() > 0
     least = problem.loss_given(np.array(plot_data.fit.tangent.rss))
@@ -48,4 +53,5 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 
 def so_far(values: Floats, vertices: Indices, position: float) -> Floats:
+    """Return the values at the vertices before a position, and then the value at that position."""
     return np.append(values[vertices[vertices < position]], between(values, position))

@@ -19,6 +19,7 @@ GRID_POINTS = 70
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Return the options that choose the map's two continuous predictors."""
     values = column_values(continuous_predictors(plot_data.fit))
     first, second, *others = values
     return [
@@ -28,14 +29,17 @@ def options(plot_data: PlotData) -> list[Option]:
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Animate the fitted probability as shading, with its contour at 0.5 and the data."""
     across, up = (chosen[key].removeprefix(COLUMN) for key in "xy")
     if across == up:
         raise InputError("Choose two different predictors.")
-    (along, x_axis), (upward, y_axis) = (plot_data.along(chosen[key]) for key in "xy")
+    place_x, x_axis = plot_data.along(chosen["x"])
+    place_y, y_axis = plot_data.along(chosen["y"])
     grid_x, grid_y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
     cells = {across: np.tile(grid_x, GRID_POINTS), up: np.repeat(grid_y, GRID_POINTS)}
-    prediction, classes = predict(plot_data.fit, varied(plot_data.fit, cells)), plot_data.by_class
-    points = classes.points(along(plot_data.rows), upward(plot_data.rows))
+    prediction = predict(plot_data.fit, varied(plot_data.fit, cells))
+    classes = plot_data.by_class
+    points = classes.points(place_x(plot_data.rows), place_y(plot_data.rows))
     key = f"Shade: {plot_data.fit.sample.outcome} · line: 0.5"
     caption = captioned(key, held_text(plot_data.fit, (across, up)))
 
@@ -51,7 +55,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         chances = prediction.given(theta).reshape(GRID_POINTS, GRID_POINTS)
         return [replace(contour_lines(grid_x, grid_y, chances, [0.5], 2, 0.7), color="path")]
 
-    x, y = (placed(plot_data.fit, place) for place in (along, upward))
+    x = placed(plot_data.fit, place_x)
+    y = placed(plot_data.fit, place_y)
     return InteractiveChart(
         frame, preview_layers, density_sources=classes.density_sources(x, y, False)
     )

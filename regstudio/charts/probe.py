@@ -12,18 +12,25 @@ from regstudio.fitting.problem import Problem
 from regstudio.studies.frames import descent_problem
 from regstudio.studies.surface import Surface
 
-SHORTEST, LONGEST = 0.09, 0.35
-"""An arrow's length is kept within these shares of the view; a dot marks where the step lands."""
+SHORTEST = 0.09
+"""The least length of an arrow, as a share of the view. A dot marks where the step lands."""
+LONGEST = 0.35
+"""The greatest length of an arrow, as a share of the view."""
 
 
 class Prober:
+    """A callable that shows one step of gradient descent from a place on a loss surface."""
+
     def __init__(self, surface: Surface, x_axis: Axis, y_axis: Axis) -> None:
-        self._surface, self._fit = surface, surface.fit
+        self._surface = surface
+        self._fit = surface.fit
         self._spans = np.array([np.ptp(axis.limits) for axis in (x_axis, y_axis)])
 
     @np.errstate(all="ignore")
     def __call__(self, x: float, y: float) -> Probe | None:
-        surface, problem = self._surface, self._problem
+        """Describe the step from (x, y), or return None where the loss is undefined."""
+        surface = self._surface
+        problem = self._problem
         theta, loss = surface.parameters_at(*(x, y)[: len(surface.indices)])
         if np.isnan(loss):
             return None
@@ -45,7 +52,8 @@ class Prober:
     def _arrow(self, tail: Floats, step: Floats) -> tuple[Layer, ...]:
         length = float(np.linalg.norm(step / self._spans))
         head = tail + step * np.clip(length, SHORTEST, LONGEST) / (length or 1)
-        (x, y), (ends_x, ends_y) = np.transpose([tail, head]), np.transpose([tail, tail + step])
+        x, y = np.transpose([tail, head])
+        ends_x, ends_y = np.transpose([tail, tail + step])
         return Arrow(x, y), Points(ends_x, ends_y, "text", size=0.7)
 
     @cached_property
@@ -54,16 +62,17 @@ class Prober:
 
     @cached_property
     def _places(self) -> list[int]:
-        """Of the axes among the optimizer's coordinates, which leave out redundant columns."""
+        """The indices of the axes among the optimizer's coordinates, which omit aliased columns."""
         redundant = list(self._fit.linear.redundant) if self._fit.linear else []
-        walking = [n for n in range(len(self._problem.names)) if n not in redundant]
-        return [walking.index(index) for index in self._surface.indices if index in walking]
+        estimable = [n for n in range(len(self._problem.names)) if n not in redundant]
+        return [estimable.index(index) for index in self._surface.indices if index in estimable]
 
     def _without_redundancy(self, theta: Floats) -> Floats:
-        """The same fit, with what a redundant column adds moved into those that it equals."""
+        """Return the same fit, with what an aliased column adds moved into those that it equals."""
         columns = self._fit.columns
-        for index in columns.redundant if columns else ():
-            assert columns
+        if not columns:
+            return theta
+        for index in columns.redundant:
             theta[columns.kept] += columns.combination(index) * theta[index]
             theta[index] = 0
         return theta

@@ -14,25 +14,29 @@ POINTS_PER_SIDE = 14
 
 
 def options(plot_data: PlotData) -> list[Option]:
-    names, kept = plot_data.fit.problem.names, plot_data.fit.tangent.kept
-    default = names[kept[-1]] if kept.size else names[0]
+    """Return the option that chooses the parameter to profile."""
+    names = plot_data.fit.problem.names
+    estimable = plot_data.fit.tangent.kept
+    default = names[estimable[-1]] if estimable.size else names[0]
     return [Option("x", "of", default, dict(zip(names, names, strict=True)), prominent=True)]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    fit, index = plot_data.fit, plot_data.fit.problem.names.index(chosen["x"])
-    error, estimate = float(std_errors(fit)[index]), float(fit.path[-1, index])
+    """Plot one parameter's profile, with the interval's cutoff and Wald's approximation."""
+    fit = plot_data.fit
+    index = fit.problem.names.index(chosen["x"])
+    error = float(std_errors(fit)[index])
+    estimate = float(fit.path[-1, index])
     if not fit.uncertainty or not can_test(fit) or not error > 0:
         raise InputError(f"A profile needs a converged fit that determines {chosen['x']}.")
-    height, critical = profile_of(fit, index), fit.uncertainty.critical
+    height = profile_of(fit, index)
+    critical = fit.uncertainty.critical
     sides = []
     for side in (-1, 1):
-        walked = [
-            value for value, _ in strides(fit, index, height, side * error / 2, 1.2 * critical)
-        ]
-        end = np.clip(
-            walked[-1] if walked else estimate, estimate - 30 * error, estimate + 30 * error
-        )
+        steps = strides(fit, index, height, side * error / 2, 1.2 * critical)
+        values = [value for value, _ in steps]
+        farthest = values[-1] if values else estimate
+        end = np.clip(farthest, estimate - 30 * error, estimate + 30 * error)
         sides.append(np.linspace(estimate, end, POINTS_PER_SIDE))
     x = np.concatenate([sides[0][::-1], sides[1]])
     x_axis = Axis(chosen["x"], limits_of(x))

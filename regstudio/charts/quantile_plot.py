@@ -17,6 +17,7 @@ from regstudio.fitting.inference.influence import standardized
 
 
 def final_residuals(fit: Fit) -> Values:
+    """Return a converged fit's standardized residuals by block, or raise `InputError`."""
     if not fit.converged:
         raise InputError("This plot needs a fit that has converged.")
     if (fit.tangent.is_perfect and not fit.sample.known_sigmas) or not fit.residual_df:
@@ -30,26 +31,25 @@ def final_residuals(fit: Fit) -> Values:
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Plot the final standardized residuals against the normal quantiles of their ranks."""
     residuals = final_residuals(plot_data.fit)
     y = plot_data.of_fitted(residuals)
     ranks, count = _ranks(y, residuals, plot_data.fit)
     offset = 3 / 8 if count <= 10 else 1 / 2  # as R's qqnorm
+    # Adding 0 * y keeps the excluded rows NaN.
     x = special.ndtri((ranks - offset) / (count + 1 - 2 * offset)) + 0 * y
     x_axis = Axis("Normal quantile", limits_of(x))
     y_axis = Axis("Residual (SDs)", limits_of(x, y))
     diagonal = Line(np.array(x_axis.limits), np.array(x_axis.limits), "guide", 1.5)
-    return still(
-        Chart(
-            x_axis,
-            y_axis,
-            (diagonal, *plot_data.usual_grouping.points(x, y)),
-            thinning=plot_data.caption,
-        )
-    )
+    layers = (diagonal, *plot_data.usual_grouping.points(x, y))
+    return still(Chart(x_axis, y_axis, layers, thinning=plot_data.caption))
 
 
 def _ranks(drawn: Floats, values: Values, fit: Fit) -> tuple[Floats, int]:
-    """Of the drawn values among all, from 1, and how many all are. Ties spread over their ranks."""
+    """Return the ranks of the drawn values among all values, from 1, and the number of all.
+
+    Tied values are spread over their ranks.
+    """
     order = np.argsort(drawn)
     rising = drawn[order]
 
@@ -62,7 +62,8 @@ def _ranks(drawn: Floats, values: Values, fit: Fit) -> tuple[Floats, int]:
         )
 
     below, through, count = summed(of, len(fit.sample), fit.tangent.width)
-    first, last = rising.searchsorted(rising), rising.searchsorted(rising, "right")
+    first = rising.searchsorted(rising)
+    last = rising.searchsorted(rising, "right")
     ranks = np.empty(len(drawn))
     ranks[order] = (
         below + 0.5 + (through - below) * (np.arange(len(drawn)) - first + 0.5) / (last - first)

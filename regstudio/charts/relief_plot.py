@@ -18,65 +18,77 @@ from regstudio.feedback.progress import Progress
 
 GRID_POINTS = 41
 HEIGHT = 1.25
-"""Of the walls, over a floor that runs from −1 to 1."""
-AZIMUTH, ELEVATION = 0.55, 0.6
+"""The height of the surface's highest part, over a base that runs from −1 to 1."""
+AZIMUTH = 0.55
+"""The angle by which the surface is turned at first, in radians."""
+ELEVATION = 0.6
+"""The angle from which the surface is seen at first, in radians above the base."""
 VIEW = Axis("", (-1.75, 1.75), hidden=True), Axis("", (-1.5, 1.5), hidden=True)
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Return the options that every plot of the loss surface shares."""
     return surface_options(plot_data.fit)
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Animate the optimizer's path over the loss surface in three dimensions."""
     from scipy.ndimage import map_coordinates  # it is slow to import
 
     if "y" not in chosen:
         raise InputError("A model with one parameter has a loss curve: see Loss surface.")
-    fit, surface = plot_data.fit, chosen_surface(plot_data.fit, chosen)
+    fit = plot_data.fit
+    surface = chosen_surface(fit, chosen)
     axes = framing(surface, [fit])
     box = axes[0].limits, axes[1].limits
-    *_, rise = heights_over(surface, box, GRID_POINTS, Progress())
-    grid = np.array([*np.meshgrid(*[np.linspace(-1, 1, GRID_POINTS)] * 2), HEIGHT * rise**2])
+    *_, root_loss = heights_over(surface, box, GRID_POINTS, Progress())
+    side = np.linspace(-1, 1, GRID_POINTS)
+    grid = np.array([*np.meshgrid(side, side), HEIGHT * root_loss**2])
     low, high = np.array(box).T[..., None]
     shares = np.clip(np.nan_to_num((surface.place_of(fit.path) - low) / (high - low)), 0, 1)
-    on_top = map_coordinates(grid[2], shares[::-1] * (GRID_POINTS - 1), order=1, mode="nearest")
-    path = np.array([*(2 * shares - 1), on_top])
+    path_heights = map_coordinates(
+        grid[2], shares[::-1] * (GRID_POINTS - 1), order=1, mode="nearest"
+    )
+    path = np.array([*(2 * shares - 1), path_heights])
     caption = captioned(fit.problem.loss_name, surface.remark, "drag to turn")
 
     def rotated(across: float, up: float) -> ChartAnimation:
-        angles = AZIMUTH + 4 * across, min(max(ELEVATION - 2 * up, 0.05), 1.5)
-        project = partial(_projected, *angles)
+        azimuth = AZIMUTH + 4 * across
+        elevation = min(max(ELEVATION - 2 * up, 0.05), 1.5)
+        project = partial(_projected, azimuth, elevation)
         x, y, _ = project(path)
-        figure_content = (*_floor(axes, project), _mesh(project(grid), rise))
+        backdrop = (*_base_layers(axes, project), _mesh(project(grid), root_loss))
         return lambda position: Chart(
-            *VIEW, (*figure_content, *path_layers(fit, x, y, position)), caption
+            *VIEW, (*backdrop, *path_layers(fit, x, y, position)), caption
         )
 
     return InteractiveChart(rotated(0, 0), rotated=rotated)
 
 
 def _projected(azimuth: float, elevation: float, points: Floats) -> Floats:
-    """Across the view, up it, and away from the viewer."""
-    x, y, z = points[0], points[1], points[2] - HEIGHT / 2
+    """Project points to their places across the view, up it, and away from the viewer."""
+    x = points[0]
+    y = points[1]
+    z = points[2] - HEIGHT / 2
     across = x * math.cos(azimuth) - y * math.sin(azimuth)
     back = x * math.sin(azimuth) + y * math.cos(azimuth)
     return np.array([across, back * math.sin(elevation) + z * math.cos(elevation), back])
 
 
-def _mesh(grid: Floats, rise: Floats) -> Mesh:
+def _mesh(grid: Floats, root_loss: Floats) -> Mesh:
     def faces(values: Floats) -> Floats:
         corners = (values[:-1, :-1], values[:-1, 1:], values[1:, 1:], values[1:, :-1])
         return np.stack(corners, axis=-1).reshape(-1, 4)
 
     x, y, depth = map(faces, grid)
-    heights = faces(rise)
+    heights = faces(root_loss)
     order = np.argsort(-depth.mean(axis=1))
-    order = order[heights[order].min(axis=1) < 1]  # the walls are cut off, and not flattened
+    order = order[heights[order].min(axis=1) < 1]  # clipped faces are dropped, not drawn flat
     return Mesh(x[order], y[order], 0.9 * np.sqrt(heights[order].mean(axis=1)))
 
 
-def _floor(axes: list[Axis], project: "partial[Floats]") -> list[Layer]:
-    """Each axis is named along whichever of its two edges is nearer."""
+def _base_layers(axes: list[Axis], project: "partial[Floats]") -> list[Layer]:
+    """Return the outline of the base, with each axis labeled along the nearer of its two edges."""
     outline = project(np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1], [0] * 5], np.float64))
     layers: list[Layer] = [Line(outline[0], outline[1], "guide")]
     for number, axis in enumerate(axes):

@@ -22,38 +22,48 @@ from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
 
 MAX_STEMS = 300
+"""The greatest number of rows for which a line joins each residual to zero."""
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Return the options that choose what the residuals are plotted against, and on what scale."""
     columns = column_values(plot_data.fit.sample.table.by_name)
     against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
     return [Option("x", "against", plot_data.natural_x, against, prominent=True), plot_data.log_x]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    sample, prediction, log = plot_data.fit.sample, plot_data.prediction, chosen["log_x"] == ON
+    """Animate the residuals: weighted for a weighted fit, and Pearson's where the mean sets σ."""
+    sample = plot_data.fit.sample
+    prediction = plot_data.prediction
+    log = chosen["log_x"] == ON
     if chosen["x"] == FITTED:
         limits = limits_of(prediction.at_minimum, log=log)
-        fixed_x, x_axis = None, Axis(f"Fitted {plot_data.response_label}", limits, log)
+        fixed_x = None
+        x_axis = Axis(f"Fitted {plot_data.response_label}", limits, log)
         along = coordinates.fitted(plot_data.fit)
     else:
         place, x_axis = plot_data.along(chosen["x"], log)
-        fixed_x, along = place(plot_data.rows), coordinates.placed(plot_data.fit, place)
+        fixed_x = place(plot_data.rows)
+        along = coordinates.placed(plot_data.fit, place)
     weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
-    label, scale = weighted if sample.weighting else "Residual", np.sqrt(prediction.weights)
+    label = weighted if sample.weighting else "Residual"
+    scale = np.sqrt(prediction.weights)
     if sample.family.variance:
         label = "Pearson residual"
         scale = scale / np.sqrt(sample.family.variance(prediction.at_minimum))
     at_start = _largest((plot_data.observed - prediction.at(0)) * scale)
     at_minimum = _largest((plot_data.observed - prediction.at_minimum) * scale)
-    grouping, zero, count = plot_data.usual_grouping, level_line(x_axis), len(plot_data.places)
+    grouping = plot_data.usual_grouping
+    zero = level_line(x_axis)
+    count = len(plot_data.places)
 
     def frame(position: float) -> Chart:
         fitted = prediction.at(position)
-        x, y = fitted if fixed_x is None else fixed_x, (plot_data.observed - fitted) * scale
-        reach = 1.12 * _reach(
-            _largest(y), at_start, at_minimum, position >= plot_data.fit.trace.last
-        )
+        x = fitted if fixed_x is None else fixed_x
+        y = (plot_data.observed - fitted) * scale
+        finished = position >= plot_data.fit.trace.last
+        reach = 1.12 * _reach(_largest(y), at_start, at_minimum, finished)
         y_axis = Axis(label, (-reach, reach))
         layers: list[Layer] = [zero]
         if count <= MAX_STEMS:
@@ -75,9 +85,14 @@ def _largest(residuals: Floats) -> float:
 
 
 def _reach(now: float, at_start: float, at_minimum: float, finished: bool) -> float:
-    """The axis holds still while the residuals shrink, or nobody would see them do so. It closes
-    in once they have settled, and gives way in jumps if they run away."""
-    if finished or now <= 1.05 * at_minimum:
-        return (now if finished else 1.05 * at_minimum) or 1.0
+    """Return how far the residual axis extends to each side of zero.
+
+    The axis stays fixed while the residuals shrink, or nobody would see them do so. It narrows once
+    they have converged, and widens by factors of 4 if they diverge.
+    """
+    if finished:
+        return now or 1.0
+    if now <= 1.05 * at_minimum:
+        return 1.05 * at_minimum or 1.0
     held = max(at_start, at_minimum) or now
     return float(held * 4 ** max(0, math.ceil(math.log(now / held, 4) - 1e-9)))

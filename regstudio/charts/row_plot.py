@@ -10,6 +10,7 @@ from regstudio.charts.plot_data import ROW_ORDER, PlotData
 
 
 def options(plot_data: PlotData) -> list[Option]:
+    """Return the choice of X axis, by default the model's column with most distinct values."""
     against = {ROW_ORDER: "row order", **column_values(plot_data.fit.sample.table.by_name)}
     drawn = {
         n: plot_data.fit.sample.table.by_name[n].values[plot_data.rows]
@@ -20,8 +21,11 @@ def options(plot_data: PlotData) -> list[Option]:
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
+    """Animate each row's log-likelihood against the chosen column or the row order."""
     place, x_axis = plot_data.along(chosen["x"])
-    x, prediction, grouping = place(plot_data.rows), plot_data.prediction, plot_data.usual_grouping
+    x = place(plot_data.rows)
+    prediction = plot_data.prediction
+    grouping = plot_data.usual_grouping
     y_axis = Axis("Log-likelihood", limits_of(prediction.at_minimum, margin=0.15))
 
     def frame(position: float) -> Chart:

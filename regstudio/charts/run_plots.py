@@ -28,21 +28,26 @@ from regstudio.studies.race import Runner
 from regstudio.studies.surface import Surface
 
 DECADES_SHOWN = 10
+"""The number of powers of ten by which the excess loss can fall before it is clipped."""
 MAX_LABELED = 8
 
 
 def race_paths(surface: Surface, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:
-    """Its position is a number of steps, and so is that of `race_losses`."""
+    """Animate several optimizers' paths over one loss surface. The position counts steps."""
     backdrop = _backdrop(surface, framing(surface, [runner.fit for runner in runners]), progress)
     paths = [_placed(surface, runner.fit.path) for runner in runners]
     return _raced(backdrop, runners, paths)
 
 
 def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
-    """Above the lowest that any reached, on a log scale, which shows each one's rate of closing."""
+    """Animate each optimizer's loss above the lowest that any reached.
+
+    The log scale shows each one's rate of convergence. The position counts steps.
+    """
     least = min(runner.fit.trace.losses.min() for runner in runners)
     first = (runners[0].fit.trace.losses[0] - least) or 1.0
-    floor, most = first * 10.0**-DECADES_SHOWN, max(runner.fit.steps for runner in runners)
+    floor = first * 10.0**-DECADES_SHOWN
+    most = max(runner.fit.steps for runner in runners)
     low, high = limits_of(np.array([1.0, most + 2]), log=True, margin=0.03)
     x_axis = Axis("Step", (low - 1, high - 1), log=True, shift=1)
     y_axis = Axis(
@@ -56,7 +61,7 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
 
 
 def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Chart:
-    """Wide enough for the minima and the starts, but for the farthest few."""
+    """Draw the loss surface wide enough for the minima and the starts, but for the farthest few."""
     descents = [one for basin in (*census.basins, census.lost) for one in basin]
     starts = surface.place_of(np.array([one.path[0] for one in descents]))
     ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in census.basins[:4])]))
@@ -68,6 +73,7 @@ def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Char
 
 
 def basin_chart(surface: Surface, backdrop: Chart, census: Census) -> Chart:
+    """Draw each start's path over the backdrop, in the color of the minimum that it reached."""
     layers: list[Layer] = []
     groups: list[tuple[Color, Sequence[Floats]]] = [("guide", [one.path for one in census.lost])]
     groups += [(n, [one.path for one in basin]) for n, basin in enumerate(census.basins)]
@@ -80,56 +86,59 @@ def basin_chart(surface: Surface, backdrop: Chart, census: Census) -> Chart:
     for number, basin in enumerate(census.basins[:MAX_LABELED]):
         x, y = _placed(surface, basin[0].path[-1:])
         layers += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
-    caption = captioned(backdrop.caption, "gray: reached no minimum" * bool(census.lost))
+    caption = captioned(backdrop.caption, "gray: reached no minimum" if census.lost else "")
     return Chart(backdrop.x, backdrop.y, (*backdrop.layers, *layers), caption)
 
 
 def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
-    """The data, with the model at each minimum in its color."""
+    """Draw the data, with the model at each minimum in that minimum's color."""
     data = [layer for layer in frame.layers if getattr(layer, "color", None) == "data"]
-    curves = [
-        replace(layer, color=number, opacity=1.0)
-        for number, layers in reversed(list(enumerate(previews[:MAX_LABELED])))
-        for layer in layers
-        if isinstance(layer, Line | Points)
-    ]
+    curves = []
+    # The first minimum is drawn last, so that it lies on top.
+    for number, layers in reversed(list(enumerate(previews[:MAX_LABELED]))):
+        for layer in layers:
+            if isinstance(layer, Line | Points):
+                curves.append(replace(layer, color=number, opacity=1.0))
     return Chart(frame.x, frame.y, (*data, *curves), thinning=frame.thinning)
 
 
 def _backdrop(surface: Surface, axes: list[Axis], progress: Progress) -> Chart:
     name = surface.fit.problem.loss_name
     if len(axes) == 1:
-        bowl = loss_line(surface, axes[0].limits)
-        return Chart(axes[0], Axis(name, limits_of(bowl.y)), (replace(bowl, color="guide"),))
-    below = contour_layers(
-        surface, (axes[0].limits, axes[1].limits), resolutions(surface)[:2][-1], progress
-    )
+        curve = loss_line(surface, axes[0].limits)
+        return Chart(axes[0], Axis(name, limits_of(curve.y)), (replace(curve, color="guide"),))
+    box = axes[0].limits, axes[1].limits
+    second_resolution = resolutions(surface)[1]
+    below = contour_layers(surface, box, second_resolution, progress)
     return Chart(axes[0], axes[1], below, captioned(name, surface.remark))
 
 
 def _placed(surface: Surface, path: Floats) -> Floats:
-    """With one parameter, a path rides on the loss curve."""
+    """Return a path's x and y on the surface. With one parameter, y is the loss."""
     places = surface.place_of(path)
     return places if len(places) == 2 else np.array([places[0], surface.loss(places[0])])
 
 
 def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> ChartAnimation:
-    """Each is thinner than the one below it, so that those that take one path can all be seen."""
+    """Animate the paths of several optimizers over a backdrop.
+
+    Each line is thinner than the one below it, so that those that take one path can all be seen.
+    """
     legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
-    backdrop, widths = (
-        replace(backdrop, legend=legend),
-        np.linspace(min(1.2 * len(runners), 5), 1.2, len(runners)),
-    )
+    backdrop = replace(backdrop, legend=legend)
+    widths = np.linspace(min(1.2 * len(runners), 5), 1.2, len(runners))
 
     def tracks(number: int, fit: Fit, step: float) -> tuple[Layer, Layer]:
         position = float(np.interp(step, fit.trace.steps, np.arange(len(fit.trace.steps))))
         x, y = (so_far(values, fit.trace.thinned(), position) for values in paths[number])
-        return Line(x, y, number, widths[number]), Points(
-            x[-1:], y[-1:], number, size=0.9 + 0.25 * widths[number]
-        )
+        line = Line(x, y, number, widths[number])
+        end = Points(x[-1:], y[-1:], number, size=0.9 + 0.25 * widths[number])
+        return line, end
 
     def frame(step: float) -> Chart:
-        moving = (tracks(number, runner.fit, step) for number, runner in enumerate(runners))
-        return replace(backdrop, layers=(*backdrop.layers, *(one for two in moving for one in two)))
+        layers = list(backdrop.layers)
+        for number, runner in enumerate(runners):
+            layers += tracks(number, runner.fit, step)
+        return replace(backdrop, layers=tuple(layers))
 
     return frame

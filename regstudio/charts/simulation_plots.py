@@ -20,11 +20,15 @@ from regstudio.studies.simulation.refits import FACTORS, SweepPoint, Tally
 from regstudio.studies.simulation.world import World
 from regstudio.studies.surface import ellipse
 
-FAN_CURVES, CLOUD_POINTS, GRID_POINTS = 80, 2500, 120
+FAN_CURVES = 80
+CLOUD_POINTS = 2500
+GRID_POINTS = 120
 SWEPT = {"noise_variance": ("σ² × factor", 1), "rows": ("N × factor", 0)}
+"""The legend's label and color for each quantity that a sweep varies."""
 
 
 def fan_chart(tally: Tally) -> Chart:
+    """Draw the curves of the first simulated fits around the true curve."""
     world = tally.world
     x, x_axis, label, heights_at, caption = _fan_axes(world)
     thetas = np.tile(np.nan_to_num(world.fit.path[-1]), (FAN_CURVES + 1, 1))
@@ -33,15 +37,19 @@ def fan_chart(tally: Tally) -> Chart:
     thetas[1 : 1 + len(estimates), world.tracked] = estimates
     truth, *fits = map(heights_at, thetas[: 1 + len(estimates)])
     layers = (*(Line(x, y, opacity=0.16) for y in fits), Line(x, truth, "path", 2.2))
-    reach = (
-        np.nanquantile([truth, *fits], [0.03, 0.97], axis=0) if np.isfinite(truth).all() else truth
-    )
-    y_axis, drawn = Axis(label, limits_of(reach, truth, margin=0.1)), f"the first {len(fits)} fits"
+    if np.isfinite(truth).all():
+        reach = np.nanquantile([truth, *fits], [0.03, 0.97], axis=0)
+    else:
+        reach = truth
+    y_axis = Axis(label, limits_of(reach, truth, margin=0.1))
+    drawn = f"the first {len(fits)} fits"
     return Chart(x_axis, y_axis, layers, caption, (("truth", "path"), (drawn, "fit")))
 
 
 def histogram_chart(tally: Tally, place: int) -> Chart:
-    values, (truth, error, axis) = tally.estimates[:, place], _expected(tally.world, place)
+    """Draw a histogram of one parameter's estimates, with the normal density that theory gives."""
+    values = tally.estimates[:, place]
+    truth, error, axis = _expected(tally.world, place)
     edges = np.linspace(*axis.limits, min(max(int(math.sqrt(len(values))), 12), 50) + 1)
     heights = np.histogram(values, edges)[0] / max(len(values), 1) / np.diff(edges)
     x = np.linspace(*axis.limits, GRID_POINTS)
@@ -49,16 +57,20 @@ def histogram_chart(tally: Tally, place: int) -> Chart:
     layers = (*bars(edges, heights, "fit", 0.25, 0.7), Line(x, density, "path", 2.2))
     outside = int(np.sum((values < edges[0]) | (values > edges[-1])))
     y_axis = Axis("Density", (0, 1.1 * max(heights.max(), 1.15 * density.max())))
-    return Chart(
-        axis, y_axis, layers, f"{outside:,} outside" * bool(outside), (("theory", "path"),)
-    )
+    caption = f"{outside:,} outside" if outside else ""
+    return Chart(axis, y_axis, layers, caption, (("theory", "path"),))
 
 
 def cloud_chart(tally: Tally, across: int, up: int) -> Chart:
-    world, level = tally.world, tally.world.spec.level
-    (x, _, x_axis), (y, _, y_axis) = _expected(world, across), _expected(world, up)
-    root, radius = world.theory[[across, up]], math.sqrt(-2 * math.log(1 - level))
-    outline, cloud = ellipse(np.array([x, y]), root, radius), tally.estimates[:, [across, up]]
+    """Draw two parameters' estimates against each other, with the ellipse that theory gives."""
+    world = tally.world
+    level = world.spec.level
+    x, _, x_axis = _expected(world, across)
+    y, _, y_axis = _expected(world, up)
+    root = world.theory[[across, up]]
+    radius = math.sqrt(-2 * math.log(1 - level))  # the root of a χ² quantile with 2 df
+    outline = ellipse(np.array([x, y]), root, radius)
+    cloud = tally.estimates[:, [across, up]]
     distances = np.linalg.norm((cloud - [x, y]) @ np.linalg.pinv(root).T, axis=1)
     layers = (
         Points(cloud[:CLOUD_POINTS, 0], cloud[:CLOUD_POINTS, 1], "fit", size=0.5, opacity=0.35),
@@ -70,6 +82,7 @@ def cloud_chart(tally: Tally, across: int, up: int) -> Chart:
 
 
 def sweep_chart(world: World, points: Sequence[SweepPoint], place: int) -> Chart:
+    """Plot an estimate's variance as the noise or the number of rows grows, beside theory's."""
     layers: list[Layer] = []
     for varied_one, (_, color) in SWEPT.items():
         own = [(p.factor, p.findings[place]) for p in points if p.varied == varied_one]
@@ -77,36 +90,46 @@ def sweep_chart(world: World, points: Sequence[SweepPoint], place: int) -> Chart
         x, y, error, theory = np.reshape(rows, (-1, 4)).T
         layers += [Line(x, theory, color, 1.5), Line(*segments(x, y - error, x, y + error), color)]
         layers.append(Points(x, y, color, size=1.2))
-    base, gaussian = _expected(world, place)[1] ** 2, world.spec.is_gaussian
+    base = _expected(world, place)[1] ** 2
+    gaussian = world.spec.is_gaussian
     limits = base / FACTORS[-1] / 2, 2 * base * (FACTORS[-1] if gaussian else 1)
     y_axis = Axis(f"Variance of {world.names[world.tracked[place]]}", limits, log=True)
-    legend = tuple(SWEPT.values())[not gaussian :]
+    legend = tuple(SWEPT.values()) if gaussian else (SWEPT["rows"],)
     return Chart(
         Axis("Factor", (0.85, 19), log=True), y_axis, tuple(layers), "Lines: theory", legend
     )
 
 
 def _expected(world: World, place: int) -> tuple[float, float, Axis]:
-    index, error = world.tracked[place], math.hypot(*world.theory[place])
+    """Return a parameter's true value, its standard error in theory, and an axis around them."""
+    index = world.tracked[place]
+    error = math.hypot(*world.theory[place])
     truth = float(world.theta[index])
     return truth, error, Axis(world.names[index], limits_of(truth + np.array([-4, 4]) * error))
 
 
 def _fan_axes(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
-    """Where the fan is drawn: x and its axis, the label of y, y at any θ, and a caption."""
-    fit, sample = world.fit, world.fit.sample
-    if distribution := sample.distribution:
+    """Return what a fan chart needs: x, its axis, the label of y, y at any θ, and a caption."""
+    fit = world.fit
+    sample = fit.sample
+    distribution = sample.distribution
+    if distribution:
         low, high = distribution.quantiles(np.array([0.002, 0.998]), world.theta).tolist()
         x = np.linspace(low, high, GRID_POINTS, dtype=np.float64)
         x = np.unique(x.round()) if distribution.support.discrete else x
         axis = Axis(sample.response.label, limits_of(x))
         return x, axis, "Density", lambda theta: distribution.densities(x, theta)[0], ""
-    if names := continuous_predictors(fit)[:1]:
-        column, x = sample.table.by_name[names[0]], np.linspace(*fitted_range(fit, names[0]), 200)
+    names = continuous_predictors(fit)[:1]
+    if names:
+        column = sample.table.by_name[names[0]]
+        x = np.linspace(*fitted_range(fit, names[0]), 200)
         axis = Axis(label_of(column), limits_of(x), kind=column.kind)
-        prediction, caption = predict(fit, varied(fit, {names[0]: x})), held_text(fit, names)
+        prediction = predict(fit, varied(fit, {names[0]: x}))
+        caption = held_text(fit, names)
     else:
         rows = sample.rows[:: len(sample) // GRID_POINTS + 1]
-        x, prediction, caption = rows.astype(float) + 1, predict(fit, sample.table.take(rows)), ""
+        x = rows.astype(float) + 1
+        prediction = predict(fit, sample.table.take(rows))
+        caption = ""
         axis = Axis("Row", limits_of(x))
     return x, axis, sample.outcome, prediction.given, caption

@@ -39,20 +39,27 @@ MAX_STEP_MARKS = 40
 
 
 def options(plot_data: PlotData) -> list[Option]:
-    shared, level = surface_options(plot_data.fit), percent(plot_data.fit.spec.level)
-    region = Option("region", f"Joint {level} confidence region", ON)
-    return shared + [region] * any(option.key == "y" for option in shared)
+    """Return the shared surface options, with the confidence region if there are two axes."""
+    shared = surface_options(plot_data.fit)
+    if not any(option.key == "y" for option in shared):
+        return shared
+    level = percent(plot_data.fit.spec.level)
+    return [*shared, Option("region", f"Joint {level} confidence region", ON)]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    fit, surface = plot_data.fit, chosen_surface(plot_data.fit, chosen)
+    """Animate the optimizer's path over the loss: its contours, or one parameter's curve."""
+    fit = plot_data.fit
+    surface = chosen_surface(fit, chosen)
     if "y" not in chosen:
         return _loss_curve(fit, surface)
-    (x_axis, y_axis), (x, y) = framing(surface, [fit]), surface.place_of(fit.path)
+    x_axis, y_axis = framing(surface, [fit])
+    x, y = surface.place_of(fit.path)
     outline = surface.confidence_region() if chosen["region"] == ON else None
     region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
     caption = captioned(fit.problem.loss_name, surface.remark)
-    with_region = captioned(caption, f"dashed: {percent(fit.spec.level)} region" * bool(region))
+    region_remark = f"dashed: {percent(fit.spec.level)} region" if region else ""
+    with_region = captioned(caption, region_remark)
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
         below = contour_layers(surface, box, count, progress)
@@ -71,9 +78,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 
 def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
+    """Return the optimizer's path up to a position, marking its start, first steps and end."""
     if not fit.spec.optimizer.iterative:
         return ()
-    vertices, marked = fit.trace.thinned(), min(int(position) + 1, MAX_STEP_MARKS)
+    vertices = fit.trace.thinned()
+    marked = min(int(position) + 1, MAX_STEP_MARKS)
     return (
         Line(so_far(x, vertices, position), so_far(y, vertices, position), "path", 1.8),
         Points(x[:marked], y[:marked], "path", size=0.7),
@@ -83,22 +92,24 @@ def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer,
 
 
 def loss_line(surface: Surface, limits: tuple[float, float]) -> Line:
+    """Return the loss as a curve over a range of a surface's only parameter."""
     x = np.linspace(*limits, CURVE_POINTS)
     return Line(x, surface.loss(x), width=2)
 
 
 def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
     (x_axis,) = framing(surface, [fit])
-    (x,), (best,) = surface.place_of(fit.path), surface.place_of(surface.best[None])
+    (x,) = surface.place_of(fit.path)
+    (best,) = surface.place_of(surface.best[None])
     y_axis = Axis(fit.problem.loss_name, limits_of(loss_line(surface, x_axis.limits).y))
     minimum = Points(best, surface.loss(best), "text", symbol="cross")
 
     def over(box: Box, progress: Progress) -> ChartAnimation:
-        bowl = loss_line(surface, box[0])
+        curve = loss_line(surface, box[0])
         return lambda position: Chart(
             x_axis,
             y_axis,
-            (bowl, minimum, *path_layers(fit, x, fit.trace.losses, position)),
+            (curve, minimum, *path_layers(fit, x, fit.trace.losses, position)),
             captioned("Click to set the start", surface.remark),
         )
 
