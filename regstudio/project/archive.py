@@ -24,23 +24,33 @@ from regstudio.project.manifest import (
 )
 
 SUFFIX = ".regstudio"
-MANIFEST, EXCLUDED, COLUMN = "project.json", "excluded.u1", "columns/{}.f8"
+# The names of the members of the zip file.
+MANIFEST = "project.json"
+EXCLUDED = "excluded.u1"
+COLUMN = "columns/{}.f8"
+
 MAX_JSON_BYTES = 250_000_000
 BLOCK_BYTES = 1 << 22
+"""The approximate number of bytes of an array that are read or written at a time."""
 MAX_DEFLATED_CELLS = 1_000_000
-"""Deflating measurements saves little, and takes ten times as long as writing them."""
+"""The most cells in a table whose arrays are compressed.
+
+Deflating measurements saves little, and takes ten times as long as writing them.
+"""
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
+"""The exceptions that reading a damaged project file can raise."""
 
 
 def is_project(source: object) -> bool:
+    """Return whether a source is a path with the suffix of a project file."""
     return isinstance(source, Path) and source.suffix.lower() == SUFFIX
 
 
 def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
+    """Write a project file. An existing file stays whole if this fails."""
     project = snapshot.project
-    text = msgspec.json.format(
-        msgspec.json.encode(manifest_of(snapshot), enc_hook=_plain), indent=1
-    )
+    encoded = msgspec.json.encode(manifest_of(snapshot), enc_hook=_plain)
+    text = msgspec.json.format(encoded, indent=1)
     if len(text) > MAX_JSON_BYTES:
         raise InputError(
             f"The project has more than {MAX_JSON_BYTES:,} bytes of text, which is the limit."
@@ -61,6 +71,7 @@ def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
 
 
 def load(path: Path, progress: Progress) -> Snapshot:
+    """Read a project file, or raise `InputError` with the reason that it cannot be opened."""
     try:
         with path.open("rb") as file:
             return _unpacked(file, path.name, progress)
@@ -79,14 +90,17 @@ def _unpacked(file: BinaryIO, name: str, progress: Progress) -> Snapshot:
     with ZipFile(file) as archive:
         if any(one.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for one in archive.infolist()):
             raise ValueError("it is packed by an unknown method")
-        manifest, arrays = _manifest(archive), []
+        manifest = _manifest(archive)
+        arrays = []
         for number in range(len(manifest.columns)):
             progress.report(f"Opening {name}", number / len(manifest.columns))
             arrays.append(_array(archive, COLUMN.format(number), manifest.rows, "<f8"))
-        return snapshot_of(manifest, arrays, _array(archive, EXCLUDED, manifest.rows, "u1") != 0)
+        excluded = _array(archive, EXCLUDED, manifest.rows, "u1") != 0
+        return snapshot_of(manifest, arrays, excluded)
 
 
 def _manifest(archive: ZipFile) -> Manifest:
+    """Decode the JSON document, after checking its size, its format and its version."""
     size = archive.getinfo(MANIFEST).file_size
     check_limit(size, MAX_JSON_BYTES, "bytes of text")
     with archive.open(MANIFEST) as stream:
@@ -115,7 +129,7 @@ def _array(archive: ZipFile, name: str, rows: int, kind: str) -> NDArray[Any]:
 
 
 def _plain(value: object) -> object:
-    """numpy's numbers, which a request may hold."""
+    """Convert one of numpy's numbers, which a request may hold, to a value that JSON can encode."""
     if isinstance(value, np.generic):
         return value.item()
     raise NotImplementedError(type(value))

@@ -27,19 +27,25 @@ from regstudio.project.project import ColumnStep, Project
 
 
 def apply_step(project: Project, step: ColumnStep) -> Project:
+    """Apply an edit to columns, and record it so that it can be repeated on new data."""
     changed = OPERATIONS[step.operation](project, *step.arguments)
     return replace(changed, steps=(*project.steps, step))
 
 
 def unused_name(table: Table, wanted: str) -> str:
+    """Return `wanted`, with a number after it if a column already has that name."""
     numbered = (f"{wanted}_{number}" for number in range(2, len(table.columns) + 3))
     return next(name for name in (wanted, *numbered) if name not in table.by_name)
 
 
 def add_columns(project: Project, columns: Sequence[Column]) -> Project:
-    """What the model means is pinned first, or `.` would take in the model's own residuals, and
-    a new column would capture a parameter of its name."""
-    table, wider = project.table, Table((*project.table.columns, *columns))
+    """Append columns to the table, without changing what any fit's model means.
+
+    Each model is pinned first, or `.` would take in the model's own residuals, and a new column
+    would capture a parameter of its name.
+    """
+    table = project.table
+    wider = Table((*project.table.columns, *columns))
 
     def pinned(spec: FitSpec) -> FitSpec:
         with suppress(InputError):
@@ -54,6 +60,7 @@ def add_columns(project: Project, columns: Sequence[Column]) -> Project:
 
 
 def add_empty(project: Project, name: str) -> Project:
+    """Append a column of empty cells."""
     empty = np.full(len(project.table), np.nan)
     return add_columns(project, [Column(new_name(project.table, name), empty)])
 
@@ -70,7 +77,9 @@ def _compute(project: Project, name: str, formula: str) -> Project:
 
 
 def _rename(project: Project, old: str, new: str) -> Project:
-    column, new = project.table.find(old), new_name(project.table, new)
+    """Rename a column in the table, in the formulas and in every fit's request."""
+    column = project.table.find(old)
+    new = new_name(project.table, new)
     columns = tuple(
         replace(
             other,
@@ -84,6 +93,8 @@ def _rename(project: Project, old: str, new: str) -> Project:
 
 
 def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
+    """Return a request in which every mention of the column `old` says `new`."""
+
     def respell(text: str) -> str:
         if text.strip() == old:
             return new
@@ -114,6 +125,7 @@ def _with_term_names(text: str, old: str, new: str) -> str:
 
 
 def _term_name(name: str, old: str, new: str) -> str:
+    """Rename a column inside a term's name, but not a function or a level of the same name."""
     return re.sub(rf"(?<![\w.\[]){re.escape(old)}(?![\w.(])", lambda _: new, name)
 
 
@@ -130,6 +142,7 @@ def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitS
 
 
 def _means(table: Table, typed: str, name: str) -> bool:
+    """Return whether a typed name refers to the column called `name`."""
     with suppress(InputError):
         return table.find(typed).name == name
     return False
@@ -152,7 +165,7 @@ def _delete(project: Project, name: str) -> Project:
 
 
 def without_number(name: str) -> str:
-    """`Drug 2` as `Drug`."""
+    """Remove the number from the end of a name, so that `Drug 2` becomes `Drug`."""
     return re.sub(r"[\s_.#-]*\(?\d+\)?$", "", name) or name
 
 
@@ -163,13 +176,14 @@ def _stack(
     *stacked: str,
     label: Callable[[str], str] = str,
 ) -> Project:
-    """Columns side by side become one, and their names a group. The other columns repeat."""
+    """Stack columns into one, with their names as a column of groups. The other columns repeat."""
     table = project.table
     parts = [table.find(name) for name in stacked]
     if len(parts) < 2 or any(part.kind is not Kind.NUMBER for part in parts):
         raise InputError("Choose two or more columns of numbers to stack.")
     rows = np.tile(np.arange(len(table)), len(parts))
-    rest = Table(tuple(replace(c, formula="") for c in table.columns if c not in parts)).take(rows)
+    others = tuple(replace(column, formula="") for column in table.columns if column not in parts)
+    rest = Table(others).take(rows)
     codes = np.repeat(np.arange(len(parts), dtype=np.float64), len(table))
     group = text_column(new_name(rest, group_name), codes, [label(part.name) for part in parts])
     value = Column(
@@ -192,10 +206,12 @@ def _stack(
 
 
 def _swap(project: Project, old: Column, new: Column) -> Project:
-    return with_table(project, Table(tuple(new if c is old else c for c in project.table.columns)))
+    columns = tuple(new if column is old else column for column in project.table.columns)
+    return with_table(project, Table(columns))
 
 
 def new_name(table: Table, typed: str) -> str:
+    """Normalize a typed name for a column. Raise `InputError` if it is empty or taken."""
     name = normalized(typed).strip()
     if not name:
         raise InputError("A column needs a name.")
@@ -212,11 +228,16 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
     "stack": _stack,
     "stack_pooled": partial(_stack, label=without_number),
 }
+"""The function for each operation of a `ColumnStep`. Project files store these keys."""
 
 
 def with_fitted_columns(project: Project, summary: Summary) -> Project:
-    """Rows with an empty Y get a fitted value too. The columns do not follow later fits."""
-    check_predicts(fit := summary.fit)
+    """Append a result's fitted values and residuals as columns.
+
+    Rows with an empty Y get a fitted value too. The columns do not follow later fits.
+    """
+    fit = summary.fit
+    check_predicts(fit)
     table = project.table
     fitted = summary.predicted(table)["fit"]
     residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted

@@ -12,13 +12,17 @@ from regstudio.project.project import Project
 
 
 def computed_column(name: str, formula: str, table: Table, excluded: Mask) -> Column:
+    """Evaluate a formula as a column. Summaries such as `mean(x)` leave out the excluded rows."""
     node = parse_over(formula, table)
     column = column_of(name, evaluate(node, scope_of(table, ~excluded)))
     return replace(column, formula=text_of(node))
 
 
 def with_table(project: Project, table: Table, excluded: Mask | None = None) -> Project:
-    """A formula uses only the columns before its own, so one pass from the left updates all."""
+    """Return the project with a new table, whose computed columns are brought up to date.
+
+    A formula uses only the columns before its own, so one pass from the left updates all.
+    """
     excluded = project.excluded if excluded is None else excluded
     columns = list(table.columns)
     for index, column in enumerate(columns):

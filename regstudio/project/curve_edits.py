@@ -21,8 +21,9 @@ from regstudio.project.project import Project
 
 
 def axes_of(project: Project) -> tuple[Node, str]:
-    """The response, and the column that a curve would run along."""
-    table, model = project.table, first_guess(project.table)
+    """Return the response, and the column that a curve would run along."""
+    table = project.table
+    model = first_guess(project.table)
     candidates = model.columns[::-1] if model else []
     with suppress(InputError):
         current = model_of(table, project.spec)
@@ -38,24 +39,26 @@ def axes_of(project: Project) -> tuple[Node, str]:
 
 
 def equation_of(project: Project) -> Equation | None:
+    """Return the current model if it is a valid equation, and otherwise None."""
     with suppress(InputError):
-        if isinstance(model := model_of(project.table, project.spec), Equation):
+        model = model_of(project.table, project.spec)
+        if isinstance(model, Equation):
             return model
     return None
 
 
 def with_curve(project: Project, name: str, adding: bool = False) -> Project:
+    """Make a curve from the library the model or, with `adding`, add it to the equation."""
     response, x = axes_of(project)
-    start = (
-        f"{project.spec.model.strip()} +"
-        if adding and equation_of(project)
-        else f"{text_of(response)} ="
-    )
+    if adding and equation_of(project):
+        start = f"{project.spec.model.strip()} +"
+    else:
+        start = f"{text_of(response)} ="
     return with_options(project, model=f"{start} {name}({quote_name(x)})")
 
 
 def with_response(project: Project, name: str) -> Project:
-    """Choosing the X column as Y swaps the two."""
+    """Make a column the equation's response. Choosing the X column as Y swaps the two."""
     response, x = axes_of(project)
     model = project.spec.model
     if name == x:
@@ -64,19 +67,24 @@ def with_response(project: Project, name: str) -> Project:
 
 
 def with_predictor(project: Project, name: str) -> Project:
-    return with_options(
-        project, model=renamed(project.spec.model, axes_of(project)[1].__eq__, name)
-    )
+    """Make a column the one that the curve runs along."""
+    _, x = axes_of(project)
+    return with_options(project, model=renamed(project.spec.model, x.__eq__, name))
 
 
 def with_peak(project: Project, along: str, position: float) -> Project:
-    """Another peak, of the kind that was used last, which starts where it was placed. Those that
-    were placed before keep their places; all the rest is searched for."""
-    if along != axes_of(project)[1]:
-        raise InputError(f"The curve runs along {axes_of(project)[1]}, so place the peak on that.")
-    if timescale := project.table.by_name[along].timescale:
+    """Add a peak, of the kind that was used last, which starts where it was placed.
+
+    Those that were placed before keep their places; all the rest is searched for.
+    """
+    _, x = axes_of(project)
+    if along != x:
+        raise InputError(f"The curve runs along {x}, so place the peak on that.")
+    column = project.table.by_name[along]
+    if timescale := column.timescale:
         position = float(timescale.count(np.array(position)))
-    position = rounded(position, float(np.nanstd(counts_of(project.table.by_name[along]))) / 10)
+    spread = float(np.nanstd(counts_of(column)))
+    position = rounded(position, spread / 10)
     before = equation_of(project)
     parts = before.components if before else ()
     name = next((part.curve.name for part in reversed(parts) if part.curve.peak), "gaussian")

@@ -13,18 +13,23 @@ RESOURCES = Path(str(files("regstudio.resources")))
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """An example from `examples.toml`: a data file, and the request that is fitted to it."""
+
     section: str
     title: str
     look: str
+    """The text that tells the user what to look for."""
     file: str
     credit: str
     request: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords of the example's `FitSpec`."""
     study: str = ""
     about: str = ""
-    """A few words, for those that the first screen lists."""
+    """A few words of description, for the examples that the first screen lists."""
 
 
 @cache
 def examples() -> list[Example]:
+    """Return the examples that ship with the program, in the order of their listing."""
     listing = tomllib.loads((RESOURCES / "examples" / "examples.toml").read_text("utf-8"))
     return [Example(credit=listing["credit"][one["file"]], **one) for one in listing["example"]]

@@ -13,8 +13,10 @@ from regstudio.feedback.errors import InputError
 
 @contextmanager
 def replacing(path: Path, sources: Iterable[object] = ()) -> Iterator[BinaryIO]:
-    """What is written takes the file's place only once it is all on the disk. One of `sources` is
-    never replaced."""
+    """Yield a temporary file, which replaces `path` only once it is all on the disk.
+
+    A file among `sources` is never replaced.
+    """
     target = path.resolve()
     draft = target.parent / f".{secrets.token_hex(8)}.part"
     try:

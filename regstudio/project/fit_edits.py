@@ -1,4 +1,4 @@
-"""Edits to the request."""
+"""Edits to the request of the current fit."""
 
 import re
 from collections.abc import Collection
@@ -22,25 +22,35 @@ from regstudio.models.grouped import in_group
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
+"""The most rows that are sampled to learn the names of a model's parameters."""
 
 
 def with_options(project: Project, **options: Any) -> Project:
-    """A new model drops the start, and whatever else names a parameter that it no longer has."""
+    """Change options of the current fit, and reset the settings that no longer apply.
+
+    A new model drops the start, and whatever else names a parameter that it no longer has.
+    """
     old = project.spec
     spec = replace(old, **_implied(old, options) | options)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
-    elif gone := {*parameters_of(old, project.table)} - {*parameters_of(spec, project.table)}:
-        spec = _keeping(spec, {*spec.start, *spec.fix, *spec.bounds, *spec.shared} - gone)
+    else:
+        before = set(parameters_of(old, project.table))
+        gone = before - set(parameters_of(spec, project.table))
+        if gone:
+            mentioned = {*spec.start, *spec.fix, *spec.bounds, *spec.shared}
+            spec = _keeping(spec, mentioned - gone)
     if old.by and (spec.by, spec.shared) != (old.by, old.shared):
         spec = _for_new_groups(spec, old, project.table)
     return project if spec == old else project.with_spec(spec)
 
 
 def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
-    """The settings that no longer make sense after these changes, back at their defaults."""
-    model, implied = options.get("model", old.model), dict[str, Any]()
-    form, family = form_of(model), options.get("family", old.family)
+    """Return the defaults of the settings that no longer make sense after these changes."""
+    model = options.get("model", old.model)
+    implied = dict[str, Any]()
+    form = form_of(model)
+    family = options.get("family", old.family)
     is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
     if family != old.family or is_density != old.is_density:
         implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
@@ -52,7 +62,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["shared"] = ()
     if form is not old.form:
         implied["link"] = None
-    if re.split("[~=]", model)[0].strip() != re.split("[~=]", old.model)[0].strip():
+    if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
     if options.get("standardize") or renewed & {"method", "loss", "family"}:
@@ -65,8 +75,12 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     return implied
 
 
+def _left_side(model: str) -> str:
+    return re.split("[~=]", model)[0].strip()
+
+
 def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:
-    """Without what names one group's parameter, where that no longer exists."""
+    """Drop the settings that name one group's parameter, where that no longer exists."""
     levels = _levels(old, table)
 
     def applies(name: str) -> bool:
@@ -79,22 +93,25 @@ def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:
 
 
 def _levels(spec: FitSpec, table: Table) -> list[str]:
-    """Of the groups, if anything names one."""
+    """Return the levels of the groups, if any setting may name one group's parameter."""
     column = table.by_name.get(spec.by or "")
-    if column is None or not any(
-        "[" in one for one in (*spec.fix, *spec.bounds, *spec.derive.values())
-    ):
+    if column is None:
+        return []
+    texts = (*spec.fix, *spec.bounds, *spec.derive.values())
+    if not any("[" in text for text in texts):
         return []
     return [*map(column.show, column.distinct[:MOST_GROUPS])]
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
+    """Drop the settings that name a parameter which the request's new model does not have."""
     spec = replace(spec, columns=tuple(table.by_name) if spec.is_equation else None)
     if not (parameters := parameters_of(spec, table)):
         return spec  # a slip in typing loses nothing
     if spec.form is Form.TERMS and (spec.fix or spec.bounds or spec.derive or spec.shared):
         with suppress(InputError):
-            some = table.take(np.arange(0, len(table), len(table) // MAX_ROWS_SEEN + 1))
+            stride = len(table) // MAX_ROWS_SEEN + 1
+            some = table.take(np.arange(0, len(table), stride))
             parameters += draw_sample(some, spec).parameters
     parameters += [in_group(name, level) for level in _levels(spec, table) for name in parameters]
 
@@ -108,7 +125,10 @@ def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
 
 
 def parameters_of(spec: FitSpec, table: Table) -> list[str]:
-    """Of terms, only those that can be named without looking at the data."""
+    """Return the names of a request's parameters, or none if its model is not valid.
+
+    For a model of terms, these are only those that can be named without looking at the data.
+    """
     try:
         model = model_of(table, spec)
     except InputError:
@@ -117,10 +137,12 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
         return [*model.parameters, *noise_names(model.parameters, spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
-    return [INTERCEPT] * model.intercept + numeric + list(noise_names(numeric, spec).values())
+    intercept = [INTERCEPT] if model.intercept else []
+    return [*intercept, *numeric, *noise_names(numeric, spec).values()]
 
 
 def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
+    """Keep only these parameters in a request's start, fixed values, bounds and shared list."""
     kept: dict[str, Any] = {
         option: {name: value for name, value in getattr(spec, option).items() if name in names}
         for option in ("start", "fix", "bounds")
@@ -129,7 +151,7 @@ def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
 
 
 def in_effect(spec: FitSpec) -> FitSpec:
-    """Without the settings that the window keeps, out of sight, for another engine."""
+    """Return a request without the settings that the window keeps, hidden, for another engine."""
     if not spec.optimizer.takes_rate:
         spec = replace(spec, learning_rate=None)
     if spec.optimizer.invariant:
@@ -138,7 +160,7 @@ def in_effect(spec: FitSpec) -> FitSpec:
 
 
 def restarted(project: Project, start: dict[str, float]) -> Project:
-    """A run from there that can be watched, under the same loss."""
+    """Request a run from `start` that can be watched, under the same loss."""
     spec = project.spec
     method = spec.optimizer_name if spec.optimizer.iterative else "gd"
     loss = "likelihood" if spec.method == "mle" else spec.loss

@@ -23,10 +23,13 @@ from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
 MAX_COLUMNS_TRIED = 100
+"""The most columns, counted from the last, that are searched for one with two values."""
 
 
 @dataclass(frozen=True)
 class ModelKind:
+    """A kind of model in the picker, with the edit that converts the current fit to it."""
+
     label: str
     description: str
     convert: Callable[[Project], Project]
@@ -47,30 +50,40 @@ def _as_terms(project: Project) -> Project:
 
 
 def _as_logistic(project: Project) -> Project:
-    """The response stays if it has two classes. Otherwise the last column that does takes over."""
-    table, formula = project.table, first_guess(project.table)
+    """Convert the current fit to a logistic model.
+
+    The response stays if it has two classes. Otherwise the last column that does takes over.
+    """
+    table = project.table
+    formula = first_guess(project.table)
     with suppress(InputError):
-        if isinstance(current := model_of(table, project.spec), Formula):
+        current = model_of(table, project.spec)
+        if isinstance(current, Formula):
             formula = current
     used = [table.by_name[name] for name in names(formula.response)] if formula else []
-    binary = next(filter(_has_two_values, [*used, *table.columns[::-1][:MAX_COLUMNS_TRIED]]), None)
+    candidates = [*used, *table.columns[::-1][:MAX_COLUMNS_TRIED]]
+    binary = next(filter(_has_two_values, candidates), None)
     if binary is None:
         raise InputError("A logistic model needs a column with two values, such as yes and no.")
     formula = with_response(formula or Formula(Name(binary.name)), Name(binary.name))
-    for column in used if not formula.terms and binary not in used else ():
-        formula = with_form(formula, column.name, Name(column.name))
+    if not formula.terms and binary not in used:
+        # A model that is left with no terms takes the former response as its predictor.
+        for column in used:
+            formula = with_form(formula, column.name, Name(column.name))
     return with_options(project, model=str(formula), family=BINOMIAL.name)
 
 
 def _has_two_values(column: Column) -> bool:
+    # The first rows rule out most columns, without a pass over all their values.
     first = column.values[:FIRST_ROWS]
     is_possible = not column.timescale and len(np.unique(first[~np.isnan(first)])) <= 2
     return is_possible and len(column.distinct) == 2
 
 
 def described_column(project: Project) -> str:
-    """The column that a distribution would be of."""
-    table, used = project.table, []
+    """Return the name of the column that a distribution would be fitted to."""
+    table = project.table
+    used = []
     with suppress(InputError):
         used = model_of(table, project.spec).columns
     for name in [*used, *reversed(table.by_name)]:
@@ -80,7 +93,10 @@ def described_column(project: Project) -> str:
 
 
 def with_distribution(project: Project, call: str, column: str | None = None) -> Project:
-    """A left side that was typed stays. `log_likelihood` writes out a normal one, to edit."""
+    """Make the model a distribution, such as `normal()`, of one column.
+
+    A left side that was typed stays. The call `log_likelihood` writes out a normal one, to edit.
+    """
     x = quote_name(column or described_column(project))
     if column is None and project.spec.form is Form.DISTRIBUTION:
         with suppress(InputError):
@@ -108,6 +124,9 @@ KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 
 
 def kind_of(spec: FitSpec) -> ModelKind:
+    """Return the kind of model that a request is."""
     if spec.is_density:
         return DISTRIBUTION
-    return CURVE if spec.is_equation else LOGISTIC if spec.family == BINOMIAL.name else LINEAR
+    if spec.is_equation:
+        return CURVE
+    return LOGISTIC if spec.family == BINOMIAL.name else LINEAR

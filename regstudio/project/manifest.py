@@ -21,18 +21,22 @@ from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 from regstudio.project.saved_fit_edits import MAX_FITS
 from regstudio.project.view import View
 
-FORMAT, VERSION = "regstudio", 1
+FORMAT = "regstudio"
+VERSION = 1
 SECONDS = {Kind.DATE: (-62_135_596_800, 253_402_300_799.999), Kind.TIME: (-1e300, 1e300)}
-"""What can be shown: dates are in the years 1 to 9999."""
+"""The range of dates and of times that can be shown, in seconds.
+
+Dates are in the years 1 to 9999.
+"""
 
 Count = Annotated[int, Meta(ge=0)]
 Record = Mapping[str, Any]
-"""A result, as its JSON."""
+"""A fit's result, in the form of its JSON."""
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """All that a project file holds."""
+    """Everything that a project file holds: the project, its results and the window's view."""
 
     project: Project
     records: Sequence[Record | None] = ()
@@ -41,11 +45,15 @@ class Snapshot:
 
 
 class Header(Struct):
+    """The fields that identify a project file, which are read before the rest is trusted."""
+
     format: str
     version: int
 
 
 class ColumnEntry(Struct):
+    """A column's description in a project file. Its values are stored apart, as an array."""
+
     name: Annotated[str, Meta(min_length=1)]
     kind: Kind
     levels: tuple[str, ...]
@@ -55,11 +63,15 @@ class ColumnEntry(Struct):
 
 
 class SourceEntry(Struct, omit_defaults=True):
+    """A source of the table in a project file: either a file's path or pasted text."""
+
     path: str | None = None
     text: str | None = None
 
 
 class OriginEntry(Struct):
+    """An `Origin` as a project file stores it."""
+
     sources: list[SourceEntry]
     options: ReadOptions
     notes: tuple[Note, ...]
@@ -68,6 +80,8 @@ class OriginEntry(Struct):
 
 
 class FitEntry(Struct):
+    """A `SavedFit` as a project file stores it, with its result if it had one."""
+
     name: str
     overlaid: bool
     stop: Annotated[int, Meta(ge=0, le=MAX_STEPS)] | None
@@ -76,6 +90,8 @@ class FitEntry(Struct):
 
 
 class Manifest(Header):
+    """The JSON document of a project file."""
+
     rows: Count
     columns: Annotated[list[ColumnEntry], Meta(min_length=1)]
     origin: OriginEntry
@@ -88,7 +104,9 @@ class Manifest(Header):
 
 
 def manifest_of(snapshot: Snapshot) -> Manifest:
-    project, origin = snapshot.project, snapshot.project.origin
+    """Describe a snapshot as the JSON document of a project file."""
+    project = snapshot.project
+    origin = snapshot.project.origin
     sources = [
         SourceEntry(text=one.text)
         if isinstance(one, Pasted)
@@ -118,13 +136,17 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
 
 
 def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) -> Snapshot:
-    """Raises `ValueError` or `TypeError` for parts that do not agree with each other."""
+    """Rebuild a snapshot from a project file's document and arrays.
+
+    Raises `ValueError` or `TypeError` for parts that do not agree with each other.
+    """
     table = Table(tuple(map(_column, manifest.columns, arrays)))
     if len(table.by_name) < len(table.columns) or manifest.current >= len(manifest.fits):
         raise ValueError("its list of columns or of fits is inconsistent")
     for step in manifest.steps:
         if step.operation not in OPERATIONS:
             raise ValueError(f"it has an unknown edit, {step.operation}")
+        # Binding raises TypeError if the step has the wrong number of arguments.
         signature(OPERATIONS[step.operation]).bind(None, *step.arguments)
     project = Project(
         table,
@@ -146,9 +168,8 @@ def _column(entry: ColumnEntry, values: Floats) -> Column:
     is_sound = all(0 <= row < len(values) and np.isnan(values[row]) for row in entry.unreadable)
     if entry.kind is Kind.TEXT:
         codes = values[~column.missing]
-        is_sound &= bool(
-            np.all((codes >= 0) & (codes < len(entry.levels)) & (codes == np.floor(codes)))
-        )
+        is_level = (codes >= 0) & (codes < len(entry.levels)) & (codes == np.floor(codes))
+        is_sound &= bool(np.all(is_level))
     elif entry.kind is not Kind.NUMBER:
         earliest, latest = SECONDS[entry.kind]
         is_sound &= not ((values < earliest) | (values > latest)).any()
@@ -159,7 +180,7 @@ def _column(entry: ColumnEntry, values: Floats) -> Column:
 
 def _origin(entry: OriginEntry) -> Origin:
     for remedy in (note.remedy for note in entry.notes if note.remedy):
-        replace(entry.options, **remedy.options)
+        replace(entry.options, **remedy.options)  # raises if the remedy has an unknown option
         if remedy.exclude:
             raise ValueError("a note on the reading excludes rows")
     sources = (

@@ -23,11 +23,13 @@ NO_MODEL = FitSpec("")
 
 
 def blank_project() -> Project:
+    """Make a project with empty columns x and y, to type into."""
     table = Table((Column("x", np.empty(0)), Column("y", np.empty(0))))
     return project_of(table, FitSpec("y ~ x"))
 
 
 def project_of(table: Table, spec: FitSpec) -> Project:
+    """Make a project of a table and one fit, with no source and no excluded rows."""
     return Project(table, (SavedFit(spec),), np.zeros(len(table), bool), Origin())
 
 
@@ -38,7 +40,10 @@ def opened(
     previous: Project | None = None,
     spec: FitSpec = NO_MODEL,
 ) -> Project:
-    """A model in `spec` is used as it is. Otherwise the previous one is kept if it can be."""
+    """Make a project from a table that was just read.
+
+    A model in `spec` is used as it is. Otherwise the previous one is kept if it can be.
+    """
     origin = Origin(sources, options, reading.notes, frozenset(reading.table.by_name))
     project = replace(project_of(reading.table, spec), origin=origin)
     if spec.model:
@@ -54,16 +59,18 @@ def opened(
 
 
 def reading_of(sources: tuple[Source, ...], options: ReadOptions, progress: Progress) -> Reading:
+    """Read a table from its sources, importing the readers only when they are first needed."""
     from regstudio.data.readers import read_table  # pandas takes 0.4 s to import
 
     return read_table(sources, options, progress)
 
 
 def example_project(example: Example, progress: Progress) -> Project:
-    sources, options = (RESOURCES / "examples" / example.file,), ReadOptions()
-    project = opened(
-        reading_of(sources, options, progress), sources, options, spec=FitSpec(**example.request)
-    )
+    """Read an example's data, and make a project with its request and its guide."""
+    sources = (RESOURCES / "examples" / example.file,)
+    options = ReadOptions()
+    reading = reading_of(sources, options, progress)
+    project = opened(reading, sources, options, spec=FitSpec(**example.request))
     return replace(project, origin=replace(project.origin, guide=example.look))
 
 
@@ -72,7 +79,7 @@ def _same_file(previous: Project, project: Project) -> bool:
 
 
 def carried_over(previous: Project, project: Project) -> Project:
-    """The edits and the fits of the previous project, on the table of the new one."""
+    """Apply the edits and the fits of the previous project to the table of the new one."""
     for step in previous.steps:
         try:
             project = apply_step(project, step)
@@ -98,13 +105,15 @@ def carried_over(previous: Project, project: Project) -> Project:
 
 
 def _with_exclusions(previous: Project, project: Project) -> Project:
-    """A row stays excluded if it is in the same place and says the same."""
+    """Carry over the exclusion of each row that is in the same place and has the same cells."""
     rows = np.flatnonzero(previous.excluded[: len(project.table)]).tolist()
     for name, old in previous.table.by_name.items():
-        if (new := project.table.by_name.get(name)) and not old.formula:
+        new = project.table.by_name.get(name)
+        if new and not old.formula:
             rows = [row for row in rows if old.cell(row) == new.cell(row)]
     project = set_excluded(project, np.array(rows, np.intp), True)
-    if lost := int(previous.excluded.sum()) - len(rows):
+    lost = int(previous.excluded.sum()) - len(rows)
+    if lost:
         message = f"Rereading brought back {counted(lost, 'excluded row')} that changed or moved."
         project = _with_note(project, Note("exclusions-lost", message))
     return project

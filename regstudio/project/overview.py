@@ -15,52 +15,62 @@ from regstudio.fitting.sampling import excluded_rows, model_of
 from regstudio.project.project import Project
 
 MAX_SUMMARIZED = 1_000_000
+"""The most rows that a column's summary reads. A longer column is sampled at even intervals."""
 
 
 def column_roles(project: Project) -> dict[str, str]:
-    """As far as the request can be understood."""
-    spec, roles = project.spec, dict[str, str]()
+    """Return each used column's role, such as X or Y, as far as the request can be understood."""
+    spec = project.spec
+    roles = dict[str, str]()
     for role, text in (("filter", spec.where), ("weight", spec.weights), ("σ", spec.sigma)):
+        if text:
+            with suppress(InputError):
+                roles |= dict.fromkeys(names(parse_over(text, project.table)), role)
+    if spec.by:
         with suppress(InputError):
-            roles |= dict.fromkeys(names(parse_over(text, project.table)) if text else (), role)
-    with suppress(InputError):
-        roles |= {project.table.find(spec.by).name: "groups"} if spec.by else {}
+            roles[project.table.find(spec.by).name] = "groups"
     with suppress(InputError):
         formula = model_of(project.table, spec)
-        roles |= dict.fromkeys(formula.predictors, "X") | dict.fromkeys(
-            names(formula.response), "Y"
-        )
+        roles |= dict.fromkeys(formula.predictors, "X")
+        roles |= dict.fromkeys(names(formula.response), "Y")
     return roles
 
 
 def left_out(project: Project) -> Mask:
+    """Return the mask of rows that are excluded by hand, or by the fit's condition if valid."""
     with suppress(InputError):
         return excluded_rows(project.table, project.spec.where, project.excluded)
     return project.excluded
 
 
 def with_column_summaries(project: Project) -> Project:
-    """With what the headers say worked out, so that the window need not wait for it."""
+    """Fill the caches that the column headers read, so that the window need not wait for them."""
     for column in project.table.columns:
         _ = column.missing_count, column.timescale
     return project
 
 
 def column_caption(column: Column) -> str:
+    """Return the line under a column's name: its kind, its unit and how many cells are missing."""
     missing = column.missing_count
     parts = ["computed" if column.formula else column.kind.value, column.unit]
-    return " · ".join(filter(None, [*parts, f"{missing:,} missing" * bool(missing)]))
+    if missing:
+        parts.append(f"{missing:,} missing")
+    return " · ".join(filter(None, parts))
 
 
 def column_summary(column: Column) -> str:
-    stride, missing = len(column.values) // MAX_SUMMARIZED + 1, column.missing_count
+    """Describe a column in a few lines: its counts, and its levels or its range."""
+    stride = len(column.values) // MAX_SUMMARIZED + 1
+    missing = column.missing_count
     values = column.values[::stride]
     values = values[~np.isnan(values)]
     lines = [f"{column.name} = {column.formula}" if column.formula else column.name]
     lines.append(f"{counted(len(column.values) - missing, 'value')}, {missing:,} missing")
     if column.unreadable:
         lines[-1] += f" ({len(column.unreadable):,} of them unreadable)"
-    lines += [f"In one row of each {stride:,}:"] * (stride > 1)
+    if stride > 1:
+        lines.append(f"In one row of each {stride:,}:")
     if values.size and column.kind is Kind.TEXT:
         counts = np.bincount(values.astype(np.intp))
         present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

@@ -11,15 +11,16 @@ Value = TypeVar("Value")
 
 
 def with_value(project: Project, name: str, value: float | None) -> Project:
-    """The value that a fixed parameter is held at, and that any other starts from."""
+    """Set the value that a fixed parameter is held at, or that any other starts from."""
     option = "fix" if name in project.spec.fix else "start"
-    changed = with_options(project, **{option: _set(getattr(project.spec, option), name, value)})
-    constraints_on([name], changed.spec)
+    values = _set(getattr(project.spec, option), name, value)
+    changed = with_options(project, **{option: values})
+    constraints_on([name], changed.spec)  # raises if the value conflicts with the bounds
     return changed
 
 
 def with_fixed(project: Project, name: str, value: float | None) -> Project:
-    """None frees it."""
+    """Fix a parameter at a value, or free it if the value is None."""
     spec = project.spec
     return with_options(
         project, fix=_set(spec.fix, name, value), start=_set(spec.start, name, None)
@@ -27,18 +28,24 @@ def with_fixed(project: Project, name: str, value: float | None) -> Project:
 
 
 def with_bound(project: Project, name: str, side: int, value: float | None) -> Project:
-    """`side` is 0 for the lower bound and 1 for the upper. A start outside them is dropped."""
+    """Set or clear one bound of a parameter, and drop a start that is outside it.
+
+    `side` is 0 for the lower bound and 1 for the upper.
+    """
     spec = project.spec
     low, high = spec.bounds.get(name, (None, None))
     ends = (low, value) if side else (value, high)
     start = spec.start.get(name)
-    if start is not None and value is not None and (start > value if side else start < value):
-        start = None
+    if start is not None and value is not None:
+        is_outside = start > value if side else start < value
+        if is_outside:
+            start = None
     bounds = _set(spec.bounds, name, None if ends == (None, None) else ends)
     changed = with_options(project, bounds=bounds, start=_set(spec.start, name, start))
-    constraints_on([name], changed.spec)
+    constraints_on([name], changed.spec)  # raises if the constraints conflict
     return changed
 
 
 def _set(values: Mapping[str, Value], name: str, value: Value | None) -> dict[str, Value]:
+    """Return a copy of a mapping with one name set to a value, or removed if that is None."""
     return {key: new for key, new in {**values, name: value}.items() if new is not None}

@@ -17,17 +17,19 @@ from regstudio.fitting.spec import FitSpec
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a table came from. A typed one has no sources."""
+    """The sources of a table, and how they were read. A typed table has no sources."""
 
     sources: tuple[Source, ...] = ()
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is immutable)
     notes: tuple[Note, ...] = ()
     columns: frozenset[str] = frozenset()
+    """The names of the columns as they were read, before any edit."""
     guide: str = ""
-    """What to look for, in an example."""
+    """The text that tells the user what to look for, in an example."""
 
     @property
     def title(self) -> str:
+        """A short name for the data, taken from its first source."""
         if not self.sources:
             return "Untitled"
         first = self.sources[0].name if isinstance(self.sources[0], Path) else "Pasted table"
@@ -48,34 +50,39 @@ class SavedFit:
 
     spec: FitSpec
     name: str = ""
-    """Without one, it goes by its model."""
+    """The name that the user gave the fit. Without one, it goes by its model."""
     overlaid: bool = False
-    """Whether it is drawn beside the current fit."""
+    """Whether this fit is drawn beside the current fit."""
     stop: int | None = None
-    """The step at which the user ended its run. It lapses when the request or the table changes."""
+    """The step at which the user ended the run. It lapses when the request or the table changes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
+    """An immutable document: a table, its excluded rows, and the fits requested of it."""
+
     table: Table
     fits: tuple[SavedFit, ...]
     excluded: Mask
     """The rows that were excluded by hand, from every fit."""
     origin: Origin
     steps: tuple[ColumnStep, ...] = ()
+    """The edits to columns, in the order in which they are repeated on new data."""
     typed_in: bool = False
     """Whether cells were typed or cleared, or rows deleted. Sorting and inserting do not count."""
     current: int = 0
+    """The index in `fits` of the fit that is being edited."""
     figures: Mapping[str, Style] = field(default_factory=dict)
     """How each chart is styled for paper, by its `style_key`."""
 
     @property
     def spec(self) -> FitSpec:
+        """The request of the current fit."""
         return self.fits[self.current].spec
 
     @property
     def titles(self) -> list[str]:
-        """A different one for each fit."""
+        """The title of each fit, numbered where needed so that no two are the same."""
         wanted = [one.name or _title_of(one.spec) for one in self.fits]
         titles: list[str] = []
         for title in wanted:
@@ -85,21 +92,27 @@ class Project:
         return titles
 
     def with_fit(self, index: int, **changes: Any) -> "Project":
+        """Return the project with these changes to the fields of one saved fit."""
         changed = replace(self.fits[index], **changes)
         return replace(self, fits=(*self.fits[:index], changed, *self.fits[index + 1 :]))
 
     def with_spec(self, spec: FitSpec) -> "Project":
+        """Return the project with a new request for the current fit, whose stop lapses."""
         return self.with_fit(self.current, spec=spec, stop=None)
 
     def with_each_spec(self, change: Callable[[FitSpec], FitSpec]) -> "Project":
+        """Return the project with `change` applied to the request of every fit."""
         return replace(self, fits=tuple(replace(one, spec=change(one.spec)) for one in self.fits))
 
 
 def _title_of(spec: FitSpec) -> str:
-    details = [
-        spec.family * (spec.family != FitSpec.family),
-        f"by {spec.by}" * bool(spec.by),
-        f"{listed(spec.shared)} shared" * bool(spec.shared),
-        f"{listed(list(spec.fix))} fixed" * bool(spec.fix),
-    ]
-    return ", ".join(filter(None, [spec.model.replace("`", "").strip() or "No model", *details]))
+    parts = [spec.model.replace("`", "").strip() or "No model"]
+    if spec.family != FitSpec.family:
+        parts.append(spec.family)
+    if spec.by:
+        parts.append(f"by {spec.by}")
+    if spec.shared:
+        parts.append(f"{listed(spec.shared)} shared")
+    if spec.fix:
+        parts.append(f"{listed(list(spec.fix))} fixed")
+    return ", ".join(filter(None, parts))

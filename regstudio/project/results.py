@@ -19,14 +19,16 @@ from regstudio.project.project import Project
 
 @dataclass(frozen=True, eq=False)
 class FitKey:
-    """All that a result depends on."""
+    """Everything that a fit's result depends on: the data, the request and any stop."""
 
     project: Project
     spec: FitSpec
     stop: int | None = None
 
     def is_same(self, other: "FitKey") -> bool:
-        one, two = self.project, other.project
+        """Return whether two keys give the same result. Their data are compared by identity."""
+        one = self.project
+        two = other.project
         has_same_rows = one.table is two.table and one.excluded is two.excluded
         return (
             has_same_rows
@@ -36,27 +38,33 @@ class FitKey:
 
 
 def fit_keys_of(project: Project) -> list[FitKey]:
+    """Return the key of each of a project's fits, in order."""
     return [FitKey(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
 def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> Summary:
-    project, spec, notes = fit_key.project, fit_key.spec, fit_key.project.origin.notes
+    """Run a fit and summarize it, with a note if it differs from the `saved` result."""
+    project = fit_key.project
+    spec = fit_key.spec
+    notes = fit_key.project.origin.notes
     if (step := fit_key.stop) is not None:
         short_run = replace(spec, max_steps=max(step, 1))
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
         summary = stopped(ran, step, notes, progress)
     else:
         summary = analyze(project.table, spec, project.excluded, notes, progress)
-    if saved and not progress.cancelled and (changes := _changes(summary, saved)):
-        message = f"This result differs from the one in the file, which had {listed(changes)}."
-        return replace(summary, notes=[Note("result-changed", message), *summary.notes])
+    if saved and not progress.cancelled:
+        changes = _changes(summary, saved)
+        if changes:
+            message = f"This result differs from the one in the file, which had {listed(changes)}."
+            return replace(summary, notes=[Note("result-changed", message), *summary.notes])
     return summary
 
 
 def result_or_error(
     fit_key: FitKey, progress: Progress, saved: Record | None = None
 ) -> Summary | str:
-    """For one fit among several, which must not take the others down."""
+    """Return a fit's result or its error message, so that one failure does not stop other fits."""
     try:
         summary = compute_result(fit_key, progress, saved)
     except InputError as error:
@@ -66,25 +74,31 @@ def result_or_error(
 
 
 def overlaid_among(project: Project, results: Mapping[str, Summary | str]) -> dict[str, Summary]:
-    """The other fits that are drawn beside the current one."""
-    return {
-        title: summary
-        for index, title in enumerate(project.titles)
-        if project.fits[index].overlaid and index != project.current
-        if isinstance(summary := results.get(title), Summary)
-    }
+    """Return the results of the other fits that are drawn beside the current one, by title."""
+    overlaid = {}
+    for index, title in enumerate(project.titles):
+        result = results.get(title)
+        is_wanted = project.fits[index].overlaid and index != project.current
+        if is_wanted and isinstance(result, Summary):
+            overlaid[title] = result
+    return overlaid
 
 
 def _changes(summary: Summary, saved: Record) -> list[str]:
-    now, changes = {one.name: one for one in summary.parameters}, []
-    if (status := saved.get("status")) != summary.status:
+    """List the status and the estimates of a saved result that the new result does not match."""
+    now = {one.name: one for one in summary.parameters}
+    changes = []
+    status = saved.get("status")
+    if status != summary.status:
         changes.append(f"the status {status}")
-    for entry in entries if isinstance(entries := saved.get("parameters"), list) else ():
+    entries = saved.get("parameters")
+    if not isinstance(entries, list):
+        return changes
+    for entry in entries:
         match entry:
             case {"name": str(name), "estimate": float(estimate)}:
-                new, error = (
-                    (now[name].estimate, now[name].std_error) if name in now else (math.nan, 0)
-                )
+                new = now[name].estimate if name in now else math.nan
+                error = now[name].std_error if name in now else 0
                 slack = 1e-4 * error if error > 0 else 0
                 if not math.isclose(new, estimate, rel_tol=1e-6, abs_tol=slack):
                     changes.append(f"{name} = {short(estimate, 8)}")

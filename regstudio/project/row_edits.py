@@ -18,10 +18,10 @@ def set_cells(project: Project, row: int, column: int, texts: Sequence[Sequence[
     """Type a block of cells from a corner. The table grows where the block overhangs it."""
     width = max(map(len, texts))
     while len(project.table.columns) < column + width:
-        project = add_empty(
-            project, unused_name(project.table, f"col{len(project.table.columns) + 1}")
-        )
-    if (overhang := row + len(texts) - len(project.table)) > 0:
+        name = unused_name(project.table, f"col{len(project.table.columns) + 1}")
+        project = add_empty(project, name)
+    overhang = row + len(texts) - len(project.table)
+    if overhang > 0:
         project = insert_rows(project, len(project.table), overhang)
     columns = list(project.table.columns)
     for offset in range(width):
@@ -31,10 +31,11 @@ def set_cells(project: Project, row: int, column: int, texts: Sequence[Sequence[
 
 
 def clear_cells(project: Project, cells: dict[int, Indices]) -> Project:
-    """`cells` gives the rows to clear in each column. Computed columns are passed over."""
+    """Empty the cells at the given rows of each column. Computed columns are passed over."""
     columns = list(project.table.columns)
     for index, rows in cells.items():
-        values, marks = columns[index].values.copy(), columns[index].unreadable
+        values = columns[index].values.copy()
+        marks = columns[index].unreadable
         values[rows] = np.nan
         cleared = set(np.intersect1d(rows, list(marks)))
         unreadable = {row: text for row, text in marks.items() if row not in cleared}
@@ -43,9 +44,13 @@ def clear_cells(project: Project, cells: dict[int, Indices]) -> Project:
 
 
 def insert_rows(project: Project, before: int, count: int = 1) -> Project:
+    """Insert `count` empty rows before the row at index `before`."""
+
     def lengthened(column: Column) -> Column:
         values = np.insert(column.values, before, np.full(count, np.nan))
-        moved = {row + count * (row >= before): text for row, text in column.unreadable.items()}
+        moved = {
+            row + count if row >= before else row: text for row, text in column.unreadable.items()
+        }
         return replace(column, values=values, unreadable=moved)
 
     excluded = np.insert(project.excluded, before, np.zeros(count, bool))
@@ -53,16 +58,19 @@ def insert_rows(project: Project, before: int, count: int = 1) -> Project:
 
 
 def delete_rows(project: Project, rows: Indices) -> Project:
-    return _take(replace(project, typed_in=True), np.delete(np.arange(len(project.table)), rows))
+    """Delete the rows at these indices from the table."""
+    remaining = np.delete(np.arange(len(project.table)), rows)
+    return _take(replace(project, typed_in=True), remaining)
 
 
 def sort_rows(project: Project, name: str, descending: bool = False) -> Project:
-    """Ties keep their order, and empty cells come last either way."""
+    """Sort the rows by a column. Ties keep their order, and empty cells come last either way."""
     values = project.table.by_name[name].values
     return _take(project, np.argsort(-values if descending else values, kind="stable"))
 
 
 def set_excluded(project: Project, rows: Indices, excluded: bool) -> Project:
+    """Exclude rows from every fit, or include them again."""
     mask = project.excluded.copy()
     mask[rows] = excluded
     return with_table(project, project.table, mask)

@@ -10,7 +10,7 @@ MAX_FITS = 100
 
 
 def duplicated(project: Project) -> Project:
-    """The current fit is kept and overlaid, and work goes on with a copy of it."""
+    """Keep and overlay the current fit, and make a copy of it the current one."""
     if len(project.fits) >= MAX_FITS:
         raise InputError(f"A project holds at most {MAX_FITS} fits. Delete one first.")
     fits = (
@@ -21,17 +21,20 @@ def duplicated(project: Project) -> Project:
 
 
 def switched(project: Project, index: int) -> Project:
+    """Make the fit at `index` the current one."""
     return project if index == project.current else replace(project, current=index)
 
 
 def stopped_at(project: Project, step: int | None) -> Project:
+    """Record the step at which the user ended the current run, or clear it with None."""
     is_same = project.fits[project.current].stop == step
     return project if is_same else project.with_fit(project.current, stop=step)
 
 
 def named(project: Project, typed: str) -> Project:
-    """An empty name lets the fit go by its model again."""
-    name, current = normalized(typed).strip(), project.current
+    """Name the current fit. An empty name lets the fit go by its model again."""
+    name = normalized(typed).strip()
+    current = project.current
     if name == project.titles[current]:
         return project
     if name in project.titles:
@@ -40,5 +43,8 @@ def named(project: Project, typed: str) -> Project:
 
 
 def without_current(project: Project) -> Project:
+    """Delete the current fit, unless it is the only one."""
     fits = project.fits[: project.current] + project.fits[project.current + 1 :]
-    return replace(project, fits=fits, current=max(project.current - 1, 0)) if fits else project
+    if not fits:
+        return project
+    return replace(project, fits=fits, current=max(project.current - 1, 0))

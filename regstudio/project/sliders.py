@@ -11,10 +11,13 @@ from regstudio.fitting.misfit import visible_reach
 
 
 def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
-    """The value, as given or else as fitted, and the two ends. A parameter that does not move
-    the curve has no span."""
+    """Return the value, the lower end and the upper end of each parameter's slider.
+
+    The value is as given, or else as fitted. A parameter that does not move the curve has no span.
+    """
     best = fit.best_theta
-    limits, reach = constraints_on(fit.problem.names, fit.spec), np.zeros(len(best))
+    limits = constraints_on(fit.problem.names, fit.spec)
+    reach = np.zeros(len(best))
     count = len(fit.tangent.sizes)
     with np.errstate(all="ignore"):
         reach[:count] = 1.9 * np.nan_to_num(visible_reach(fit.tangent, best[:count]))

@@ -10,24 +10,31 @@ from regstudio.project.project import Project
 
 
 def suits_a_textbook(fit: Fit) -> bool:
-    """At zero an equation is often flat or undefined, and so is a scale."""
+    """Return whether a fit can start with all its parameters at zero, as in a textbook.
+
+    At zero an equation is often flat or undefined, and so is a scale.
+    """
     return fit.spec.form is Form.TERMS and not fit.sample.family.noise
 
 
 def is_textbook(fit: Fit) -> bool:
+    """Return whether a fit is plain gradient descent, in raw units and from zero."""
     spec = fit.spec
     is_plain = spec.method == "gd" and not (spec.is_gaussian and spec.by_likelihood)
     return is_plain and not spec.standardize and spec.start == _zeros(fit)
 
 
 def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:
-    """A linear model gets a round rate, of about half its stable limit."""
+    """Turn the textbook's settings for gradient descent on or off.
+
+    A linear model gets a round rate, of about half its stable limit.
+    """
     rate = None
     if wanted and fit.linear:
-        steepest = (
-            2 * np.linalg.norm(fit.linear.factor[:, fit.linear.kept], 2) ** 2 / len(fit.sample)
-        )
-        rate = rounded_down(1 / float(steepest), 1)
+        # The MSE's Hessian is 2XᵀX/n, and descent is stable below 2 over its largest eigenvalue.
+        factor = fit.linear.factor[:, fit.linear.kept]
+        largest_eigenvalue = 2 * np.linalg.norm(factor, 2) ** 2 / len(fit.sample)
+        rate = rounded_down(1 / float(largest_eigenvalue), 1)
     return with_options(
         project,
         method="gd",
@@ -40,10 +47,14 @@ def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:
 
 
 def with_summed_loss(project: Project, summed: bool, count: float) -> Project:
-    """The rate follows, so that the steps stay the same."""
+    """Switch between a summed and a mean loss.
+
+    The rate follows, so that the steps stay the same.
+    """
     rate = project.spec.learning_rate
     if rate and summed != project.spec.summed:
-        rate = float(f"{rate / count if summed else rate * count:.12g}")
+        scaled = rate / count if summed else rate * count
+        rate = float(f"{scaled:.12g}")  # without rounding error in the last digits
     return with_options(project, summed=summed, learning_rate=rate)
 
 

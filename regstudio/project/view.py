@@ -10,16 +10,18 @@ from regstudio.fitting.fit import Fit
 
 @dataclass(frozen=True)
 class View:
+    """The plots, the group and the study that the window shows of a project."""
+
     plots: Mapping[int, str] = field(default_factory=dict)
-    """The plot that the user chose for a pane."""
+    """The key of the plot that the user chose for each pane."""
     choices: Mapping[int, Mapping[str, Choices]] = field(default_factory=dict)
-    """For a pane and a plot, its options."""
+    """The options that the user chose, by pane and then by plot."""
     group: str = ""
-    """The one in focus."""
+    """The level of the group in focus."""
     study: str = ""
 
     def plots_of(self, fit: Fit) -> tuple[tuple[str, Choices], ...]:
-        """For each pane, the chosen plot if it suits the fit, and otherwise the usual one."""
+        """Return each pane's plot and options. A choice that does not suit the fit is ignored."""
         chosen = {pane: key for pane, key in self.plots.items() if key in plots_for(fit)}
         keys = [chosen.get(pane, key) for pane, key in enumerate(default_plots(fit))]
         return tuple(
@@ -27,6 +29,7 @@ class View:
         )
 
     def choosing(self, pane: int, plot: str, key: str, value: str) -> "View":
+        """Return the view with one option of one pane's plot set to a value."""
         of_pane = self.choices.get(pane, {})
         of_plot = {**of_pane.get(plot, {}), key: value}
         return replace(self, choices={**self.choices, pane: {**of_pane, plot: of_plot}})
