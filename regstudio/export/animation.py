@@ -18,35 +18,47 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.digits import significant
 from regstudio.project.results import FitKey, compute_result
 
-FRAMES, FRAME_MILLISECONDS, LAST_MILLISECONDS = 40, 150, 2000
+FRAMES = 40
+"""The most frames in an animation. A short run has fewer."""
+FRAME_MILLISECONDS = 150
+LAST_MILLISECONDS = 2000
+"""How long the last frame stays before the animation repeats."""
 STYLE = Style(width=220, height=92, dpi=100)
 
 
 def as_animation(source: ExportSource) -> bytes:
-    """A fit that took no steps to watch is run again by descent, as the title then says."""
+    """Render the run of a fit as an animated GIF.
+
+    A fit that took no steps to watch is run again by descent, as the title then says.
+    """
     if not plays(source.summary.fit):
         fit_key = FitKey(source.project, source.summary.spec.run_by("gd", intervals="wald"))
         source = replace(source, summary=compute_result(fit_key, source.progress))
-    series, chosen = PlotSeries.of(source.summary, source.group), dict(source.plots)
+    series = PlotSeries.of(source.summary, source.group)
+    chosen = dict(source.plots)
     fit = series.plot_data.fit
     animations = [
         animation_of(source, series, key, chosen.get(key, {}))[0] for key in default_plots(fit)[:2]
     ]
+    # Geometric spacing gives more frames to the early steps, where the fit changes most.
     steps = np.geomspace(1, fit.steps + 1, FRAMES).round() - 1
-    places, frames = np.unique(np.searchsorted(fit.trace.steps, steps)).tolist(), []
+    places = np.unique(np.searchsorted(fit.trace.steps, steps)).tolist()
+    frames = []
     for number, place in enumerate(places):
         source.progress.report("Drawing the descent", number / len(places))
         loss = f"{fit.problem.loss_name} = {significant(fit.trace.losses[place], 5)}"
         title = f"{method_text(fit)}: step {fit.trace.steps[place]:,} of {fit.steps:,}, {loss}"
         frames.append(_frame([animation(place) for animation in animations], title))
-    buffer, times = io.BytesIO(), [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
+    buffer = io.BytesIO()
+    times = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
     frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
     return buffer.getvalue()
 
 
 def _frame(charts: list[Chart], title: str) -> Image.Image:
-    """Its margins are fixed, so that nothing shifts from frame to frame."""
-    buffer, (across, up) = io.BytesIO(), room_in(STYLE)
+    """Draw charts side by side as one frame, with fixed margins so that nothing shifts."""
+    buffer = io.BytesIO()
+    (across, up) = room_in(STYLE)
     with drawing(STYLE.font_size):
         figure = Figure(inches_of(STYLE), STYLE.dpi)
         figure.subplots_adjust(0.085, 0.13, 0.985, 0.9, wspace=0.24)

@@ -13,14 +13,17 @@ from regstudio.fitting.summary import Summary
 from regstudio.models.grouped import in_group
 
 Cells = Iterable[Sequence[str | float]]
+"""The rows of a table, each a sequence of texts and numbers."""
 FORMULA_MARKS = ("=", "+", "-", "@")
+"""The first characters that make a spreadsheet run a cell as a formula."""
 
 
 class SpreadsheetFormula(str):
-    """One of our own, which a spreadsheet is meant to run."""
+    """A formula that we wrote, which a spreadsheet is meant to run and so is not escaped."""
 
 
 def parameter_cells(summary: Summary) -> Cells:
+    """Return a header, and a row for each parameter and each derived quantity."""
     return [
         [field.name for field in fields(Parameter)],
         *map(astuple, summary.parameters + summary.derived),
@@ -28,12 +31,16 @@ def parameter_cells(summary: Summary) -> Cells:
 
 
 def cell_of(column: Column, row: int) -> str | float:
+    """Return one cell of a column: a float if it is a readable number, and otherwise its text."""
     is_number = column.kind is Kind.NUMBER and row not in column.unreadable
     return float(column.values[row]) if is_number else column.cell(row)
 
 
 def table_cells(table: Table, progress: Progress) -> Cells:
-    """Units go in a row below the names, where reading finds them again."""
+    """Yield a table's header and rows.
+
+    Units go in a row below the names, where reading finds them again.
+    """
     yield list(table.by_name)
     if any(column.unit for column in table.columns):
         yield [column.unit for column in table.columns]
@@ -43,7 +50,7 @@ def table_cells(table: Table, progress: Progress) -> Cells:
 
 
 def result_cells(summary: Summary) -> Cells:
-    """The parameters, and below them the statistics, whose values stand under `estimate`."""
+    """Yield the parameters, and below them the statistics, whose values stand under `estimate`."""
     header, *lines = parameter_cells(summary)
     kinds = ["parameter"] * len(summary.parameters) + ["derived"] * len(summary.derived)
     statistics = {"n": summary.rows, **summary.statistics}
@@ -57,17 +64,20 @@ def result_cells(summary: Summary) -> Cells:
 
 
 def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
-    """Numbers keep every digit. Text that a spreadsheet would run gets a leading apostrophe."""
+    """Write rows as delimited text, in which numbers keep every digit.
+
+    Text that a spreadsheet would run gets a leading apostrophe.
+    """
 
     def written(cell: str | float) -> str:
         if isinstance(cell, str):
-            is_guarded = cell.lstrip().startswith(FORMULA_MARKS) and not isinstance(
-                cell, SpreadsheetFormula
-            )
-            return "'" + cell if is_guarded else cell
-        return (
-            "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0").replace(".", decimal)
-        )
+            looks_like_formula = cell.lstrip().startswith(FORMULA_MARKS)
+            if looks_like_formula and not isinstance(cell, SpreadsheetFormula):
+                return "'" + cell
+            return cell
+        if math.isnan(cell):
+            return ""
+        return repr(float(cell)).removesuffix(".0").replace(".", decimal)
 
     buffer = io.StringIO()
     writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")

@@ -11,34 +11,45 @@ from regstudio.fitting.inference.nested import NestedTest
 from regstudio.studies.comparison import Standing
 
 ERRORS = {"cv_mse": "CV MSE", "cv_log_loss": "CV −l per row"}
+"""The heading of each cross-validation error, by its field in `Standing`."""
 
 
 def comparison_sheet(standings: Sequence[Standing]) -> Sheet:
-    """Where fits are ranked in more than one set, a column numbers the sets."""
+    """Tabulate the comparison of fits, with a row for each.
+
+    Where fits are ranked in more than one set, a column numbers the sets.
+    """
     errors = [key for key in ERRORS if any(not math.isnan(getattr(one, key)) for one in standings)]
     has_sets = any(one.league > 1 for one in standings)
-    header = ["Fit", *["Set"] * has_sets, "n", "k", "AICc", "Weight", "BIC", "Weight"]
-    shown = [[*header, *(ERRORS[key] for key in errors), "Tested against", "Test"]]
+    header = ["Fit", "Set"] if has_sets else ["Fit"]
+    header += ["n", "k", "AICc", "Weight", "BIC", "Weight"]
+    header += [ERRORS[key] for key in errors]
+    header += ["Tested against", "Test"]
+    shown = [header]
     cells: list[Sequence[str | float]] = []
     for one in standings:
-        entry = asdict(one) | {"against": one.against or ""} | asdict(one.test or NestedTest("", 0))
-        cells += [[*entry]] * (not cells) + [[*entry.values()]]
-        line = [
-            one.name,
-            *[str(one.league or UNDEFINED)] * has_sets,
-            f"{one.n:,}",
-            str(one.parameters),
-        ]
+        entry = asdict(one)
+        entry["against"] = one.against or ""
+        entry |= asdict(one.test or NestedTest("", 0))
+        if not cells:
+            cells.append(list(entry))
+        cells.append(list(entry.values()))
+
+        line = [one.name]
+        if has_sets:
+            line.append(str(one.league or UNDEFINED))
+        line += [f"{one.n:,}", str(one.parameters)]
         line += [statistic_text("aic", one.aicc), _share(one.aicc_weight)]
         line += [statistic_text("aic", one.bic), _share(one.bic_weight)]
         line += [significant(getattr(one, key)) for key in errors]
-        shown.append(
-            [*line, one.against or UNDEFINED, nested_text(one.test) if one.test else UNDEFINED]
-        )
+        line.append(one.against or UNDEFINED)
+        line.append(nested_text(one.test) if one.test else UNDEFINED)
+        shown.append(line)
     return Sheet(cells, shown, [f"{one.name}\n{one.remark}".strip() for one in standings])
 
 
 def remarks_of(standings: Sequence[Standing]) -> list[str]:
+    """Return the comparison's remarks, each after the name of its fit."""
     return [f"{one.name}: {one.remark}" for one in standings if one.remark]
 
 

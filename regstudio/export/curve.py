@@ -19,12 +19,16 @@ from regstudio.fitting.sampling import MOST_GROUPS
 from regstudio.fitting.summary import Summary
 
 DENSITY_POINTS = 400
+"""The number of points at which a fitted distribution is tabulated."""
 
 Line = Sequence[str | float]
 
 
 def curve_cells(source: ExportSource) -> Iterator[Line]:
-    """Each line has every predictor, so that it says where the others were held."""
+    """Yield a header, and the fitted curve with its bands at each point of a grid.
+
+    Each line has every predictor, so that it says where the others were held.
+    """
     summary = source.summary
     if summary.spec.is_density:
         yield from _density_cells(summary)
@@ -33,16 +37,20 @@ def curve_cells(source: ExportSource) -> Iterator[Line]:
         raise InputError("This model has no predictor for a curve to run along.")
     for number, fit in enumerate(summary.fits):
         within = fit.sample.within
-        for part, table in enumerate(_grids(fit, dict(source.plots).get("fit", {}))):
+        group_heading = [within.groups.label] if within else []
+        group_cell = [within.label] if within else []
+        grids = _grids(fit, dict(source.plots).get("fit", {}))
+        for part, table in enumerate(grids):
             results = predict(fit, table).columns()
             if number == part == 0:
-                yield [*([within.groups.label] if within else []), *table.by_name, *results]
+                yield [*group_heading, *table.by_name, *results]
             for row, values in enumerate(zip(*results.values(), strict=True)):
                 given = (cell_of(column, row) for column in table.columns)
-                yield [*([within.label] if within else []), *given, *values]
+                yield [*group_cell, *given, *values]
 
 
 def _grids(fit: Fit, wanted: Choices) -> list[Table]:
+    """Return the predictors' values along each curve of the fit plot, a table for each curve."""
     plot_data = PlotData.drawable(fit)
     chosen = resolve_choices(PLOTS["fit"].options(plot_data), wanted)
     first = (continuous_predictors(fit) or fit.sample.model.predictors)[0]
@@ -57,15 +65,14 @@ def _density_cells(summary: Summary) -> Iterator[Line]:
         raise InputError("A typed likelihood has no curve.")
     y = (summary.whole or expression.sample).y
     x = np.linspace(y.min(), y.max(), DENSITY_POINTS)
-    x = np.unique(x.round()) if distribution.support.discrete else x
-    yield [
-        *([summary.by.label] if summary.by else []),
-        expression.sample.response.label,
-        "density",
-        "cdf",
-    ]
+    if distribution.support.discrete:
+        x = np.unique(x.round())
+    group_heading = [summary.by.label] if summary.by else []
+    yield [*group_heading, expression.sample.response.label, "density", "cdf"]
     for level in expression.levels:
         theta = np.array([*expression.values_in(level).values()])
         with np.errstate(all="ignore"):
             columns = x, distribution.densities(x, theta)[0], distribution.cdf(x, *theta)
-        yield from ([*[level] * bool(summary.by), *line] for line in zip(*columns, strict=True))
+        group_cell = [level] if summary.by else []
+        for line in zip(*columns, strict=True):
+            yield [*group_cell, *line]

@@ -17,19 +17,20 @@ from regstudio.export.paper import draw, drawing
 from regstudio.export.source import ExportSource
 
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+"""The metadata that leaves the date out of each format, so that a figure is reproducible."""
 
 
 def as_figure(source: ExportSource, kind: str) -> bytes:
+    """Render the first plot on show as a figure, where `kind` is png, svg or pdf."""
     figure_content = figure_content_of(source, *source.plots[0])
     return rendered(figure_content, style_of(source, figure_content.chart), kind)
 
 
 def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
-    chart, colors, buffer = (
-        figure_content.styled_chart(style),
-        figure_content.colors(style),
-        io.BytesIO(),
-    )
+    """Draw a figure's content in a style, and return the bytes of a png, svg or pdf file."""
+    chart = figure_content.styled_chart(style)
+    colors = figure_content.colors(style)
+    buffer = io.BytesIO()
     below = figure_content.residuals if style.residuals else None
     across, up = room_in(style)
     with drawing(style.font_size):
@@ -41,7 +42,8 @@ def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
         if below:
             draw(figure.add_subplot(grid[1]), replace(below, x=chart.x), colors, (across, up / 3.5))
             axes.set(xticklabels=[], xlabel="")
-        _add_legend(axes, chart, colors, style, figure_content.equations * style.equation)
+        equations = figure_content.equations if style.equation else ()
+        _add_legend(axes, chart, colors, style, equations)
         if chart.remarks and style.caption:
             caption = textwrap.fill(chart.remarks, int(2.4 * across))
             figure.supxlabel(caption, size="x-small", color="#5b6676")
@@ -50,11 +52,12 @@ def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
 
 
 def inches_of(style: Style) -> tuple[float, float]:
+    """Return a figure's width and height in inches."""
     return style.width / MILLIMETERS_PER_INCH, style.height / MILLIMETERS_PER_INCH
 
 
 def room_in(style: Style) -> tuple[float, float]:
-    """What is left for the axes, in heights of the font."""
+    """Return the width and height that a figure leaves for its axes, in heights of the font."""
     across, up = (side * 72 / style.font_size for side in inches_of(style))
     return max(across - 5, 5), max(up - 4, 4)
 
@@ -62,7 +65,7 @@ def room_in(style: Style) -> tuple[float, float]:
 def _add_legend(
     axes: Axes, chart: Chart, colors: Mapping[Color, str], style: Style, lines: tuple[str, ...]
 ) -> None:
-    """The equations go in the legend, which finds the emptiest corner."""
+    """Add a legend titled with the equations, since a legend finds the emptiest corner."""
     handles = [_key(chart, color, colors[color]) for _, color in chart.legend]
     beside = style.legend == "right"
     width = max(int(room_in(style)[0] * (0.7 if beside else 1.5)), 12)
@@ -88,9 +91,15 @@ def _add_legend(
 
 
 def _key(chart: Chart, color: Color, hex_color: str) -> Line2D:
+    """Make the legend's symbol for a color, like the lines and points that are drawn in it."""
     layers = [layer for layer in chart.layers if getattr(layer, "color", None) == color]
     lines = [layer for layer in layers if isinstance(layer, Line) and layer.opacity > 0.4]
     marker = "o" if any(isinstance(layer, Points) for layer in layers) else ""
     key = Line2D([], [], color=hex_color, marker=marker, markersize=4)
-    key.set_linestyle("none" if not lines else "--" if all(one.dashed for one in lines) else "-")
+    if not lines:
+        key.set_linestyle("none")
+    elif all(line.dashed for line in lines):
+        key.set_linestyle("--")
+    else:
+        key.set_linestyle("-")
     return key

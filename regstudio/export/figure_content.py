@@ -16,38 +16,43 @@ from regstudio.fitting.summary import Summary
 from regstudio.project.results import overlaid_among
 
 MAX_EQUATIONS = 6
+"""The most groups whose equations are written on a figure."""
 
 
 @dataclass(frozen=True, eq=False)
 class FigureContent:
+    """A chart, with the equations and the residuals that a style may add to a plot of the fit."""
+
     chart: Chart
     equations: tuple[str, ...] = ()
     residuals: Chart | None = None
-    """These two may be added to a plot of the fit."""
 
     @property
     def color_names(self) -> dict[Color, str]:
-        """The colors that it uses, with a name for each, those of the legend first."""
+        """The name of each color that the chart uses, with those of the legend first."""
         color_names = {color: text for text, color in self.chart.legend}
         for color in _colors_in(self.chart):
             if color not in ("guide", "text"):
-                color_names.setdefault(
-                    color, color.title() if isinstance(color, str) else f"Series {color}"
-                )
+                name = color.title() if isinstance(color, str) else f"Series {color}"
+                color_names.setdefault(color, name)
         return color_names
 
     def colors(self, style: Style) -> dict[Color, str]:
+        """Return the hex code of each color: the style's own, or else the default for paper."""
         below = _colors_in(self.residuals or self.chart)
         usual = {color: on_white(color) for color in (*ROLES, *self.color_names, *below)}
         return usual | dict(zip(self.color_names, style.colors, strict=False))
 
     def styled_chart(self, style: Style) -> Chart:
+        """Return the chart with the style's axis labels, limits and legend."""
         x = _styled_axis(self.chart.x, style.x_label, style.x_min, style.x_max)
         y = _styled_axis(self.chart.y, style.y_label, style.y_min, style.y_max)
         labels = [*style.legend_labels, *[""] * len(self.chart.legend)]
         entries = zip(labels, self.chart.legend, strict=False)
         legend = tuple((new or old, color) for new, (old, color) in entries)
-        return replace(self.chart, x=x, y=y, legend=legend * (style.legend != "none"))
+        if style.legend == "none":
+            legend = ()
+        return replace(self.chart, x=x, y=y, legend=legend)
 
 
 def _colors_in(chart: Chart) -> list[Color]:
@@ -59,8 +64,12 @@ def _colors_in(chart: Chart) -> list[Color]:
 
 
 def _styled_axis(axis: Axis, label: str, low: float | None, high: float | None) -> Axis:
-    """The limits of dates and times are in seconds, as they are stored."""
-    low, high = axis.limits[0] if low is None else low, axis.limits[1] if high is None else high
+    """Return an axis with a style's label and limits, where those are given.
+
+    The limits of dates and times are in seconds, as they are stored.
+    """
+    low = axis.limits[0] if low is None else low
+    high = axis.limits[1] if high is None else high
     if not low < high:
         raise InputError(f"The lower limit of {axis.label or 'an axis'} must be below the upper.")
     if axis.log and low + axis.shift <= 0:
@@ -71,10 +80,11 @@ def _styled_axis(axis: Axis, label: str, low: float | None, high: float | None) 
 def animation_of(
     source: ExportSource, series: PlotSeries, key: str, wanted: Choices
 ) -> tuple[InteractiveChart, Choices]:
-    """At its finest, with the other fits that are overlaid, and the options that it has."""
+    """Prepare a plot at full resolution with any overlaid fits, and return it with its options."""
     if key not in (suitable := plots_for(source.summary.fit)):
         raise InputError(f"This fit has no plot {key}. It has {', '.join(suitable)}.")
-    prepared, project = prepare(key, series, wanted), source.project
+    prepared = prepare(key, series, wanted)
+    project = source.project
     if any(one.overlaid for place, one in enumerate(project.fits) if place != project.current):
         prepared = overlaid(prepared, source.title, overlaid_among(project, source.results))
     if prepared.animation is None:
@@ -83,27 +93,29 @@ def animation_of(
 
 
 def figure_content_of(source: ExportSource, key: str, wanted: Choices) -> FigureContent:
+    """Return the content of a figure of the plot `key`, at the last step of the run."""
     series = PlotSeries.of(source.summary, source.group)
     animation, chosen = animation_of(source, series, key, wanted)
-    return with_extras(
-        animation(series.plot_data.fit.trace.last), source.summary, series, key, chosen
-    )
+    chart = animation(series.plot_data.fit.trace.last)
+    return with_extras(chart, source.summary, series, key, chosen)
 
 
 def with_extras(
     chart: Chart, summary: Summary, series: PlotSeries, key: str, chosen: Choices
 ) -> FigureContent:
-    """Of a plot at the end of its run."""
+    """Add the equations, R² and any matching residual plot to a chart of the end of a run."""
     lines = equations(summary, MAX_EQUATIONS)
     if "r_squared" in summary.statistics:
         lines.append(f"R² = {statistic_text('r_squared', summary.statistics['r_squared'])}")
     below = prepare("residuals", series, chosen).animation if key == "fit" else None
-    residuals = (
-        below.at_full_resolution(Progress())(series.plot_data.fit.trace.last) if below else None
-    )
+    residuals = None
+    if below:
+        last = series.plot_data.fit.trace.last
+        residuals = below.at_full_resolution(Progress())(last)
     is_aligned = residuals and residuals.x.label == chart.x.label
     return FigureContent(chart, tuple(lines), residuals if is_aligned else None)
 
 
 def style_of(source: ExportSource, chart: Chart) -> Style:
+    """Return the project's style for a chart, with the changes that this export asks for."""
     return replace(source.project.figures.get(style_key(chart), Style()), **source.style)

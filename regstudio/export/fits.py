@@ -13,6 +13,7 @@ from regstudio.fitting.summary import Summary, with_nulls
 from regstudio.studies.comparison import Standing, compare
 
 Results = Mapping[str, Summary | str]
+"""Each fit's result, or the reason that it has none, by title."""
 
 
 def _standings(results: Results, progress: Progress) -> Sequence[Standing]:
@@ -35,17 +36,19 @@ def _as_csv(results: Results, progress: Progress) -> str:
     for title, one in results.items():
         if isinstance(one, Summary):
             header, *lines = parameter_cells(one)
-            cells += [] if cells else [["fit", *header]]
+            if not cells:
+                cells.append(["fit", *header])
             cells += [[title, *line] for line in lines]
     return delimited(cells, ",")
 
 
 def _as_json(results: Results, progress: Progress) -> str:
-    fits = [
-        {"name": title}
-        | (one.to_dict() if isinstance(one, Summary) else {"status": Status.FAILED, "error": one})
-        for title, one in results.items()
-    ]
+    fits = []
+    for title, result in results.items():
+        if isinstance(result, Summary):
+            fits.append({"name": title} | result.to_dict())
+        else:
+            fits.append({"name": title, "status": Status.FAILED, "error": result})
     comparison = with_nulls([*map(asdict, _standings(results, progress))])
     return json_text({"fits": fits, "comparison": comparison})
 
@@ -55,3 +58,4 @@ OF_ALL_FITS: dict[ExportFormat, Callable[[Results, Progress], str]] = {
     FORMATS["csv"]: _as_csv,
     FORMATS["json"]: _as_json,
 }
+"""The writer for each format that can hold all the fits of a project."""

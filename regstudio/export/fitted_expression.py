@@ -31,86 +31,103 @@ from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import in_group
 
 RIGHT_SIDE = Name("")
-"""It stands for the sum of the summands. No column has this name."""
+"""The placeholder for the sum of a model's summands. No column has this name."""
 TESTS = ("and", "or", "not", *COMPARISONS)
+"""The operators whose value is true or false."""
 DATE_ARITHMETIC = "Comparing or subtracting dates cannot be written out. Make it a computed column."
 
 
 @dataclass(frozen=True, eq=False)
 class FittedExpression:
+    """A fitted model as expression trees, with the parameters' values in each group."""
+
     summary: Summary
 
     @property
     def sample(self) -> Sample:
-        """Under the model for one group."""
+        """The fitted rows, under the model for one group."""
         return self.summary.fit.sample.ungrouped
 
     @property
     def levels(self) -> list[str]:
-        """The groups that were fitted. Without groups there is one, with no name."""
+        """The names of the groups that were fitted. Without groups there is one, an empty name."""
         return [group.level for group in self.summary.groups if group.rows] or [""]
 
     def name_in(self, level: str, name: str) -> str:
-        """What the result calls one of a group's parameters."""
+        """Return the name that the result gives to one of a group's parameters."""
         own = in_group(name, level)
         return own if self.summary.groups and own in self._estimates else name
 
     def values_in(self, level: str) -> dict[str, float]:
-        """A redundant parameter is 0."""
+        """Return the estimate of each parameter in one group. A redundant parameter is 0."""
         values = {n: self._estimates[self.name_in(level, n)] for n in self.sample.parameters}
         return {name: 0.0 if math.isnan(value) else value for name, value in values.items()}
 
     @cached_property
     def summands(self) -> list[Node]:
-        """`mean(x)` and its kin are the constants that they were in the fit."""
+        """The trees whose sum is the model's right side.
+
+        `mean(x)` and similar summaries are the constants that they were in the fit.
+        """
         sample = self.sample
         if isinstance(sample.model, Equation):
             scope = replace(sample.scope_for(sample.table), included=~sample.excluded)
             return [self.checked(Quantity.learned(sample.model.tree, scope).node)]
-        return [
-            self.checked(reduce(_times, [Parameter(column.name), *map(self._factor, column.parts)]))
-            for column in sample.matrix.design.columns
-        ]
+        summands = []
+        for column in sample.matrix.design.columns:
+            factors = [Parameter(column.name), *map(self._factor, column.parts)]
+            summands.append(self.checked(reduce(_times, factors)))
+        return summands
 
     @property
     def outcome(self) -> Node:
-        """The mean of the response, or a distribution's density."""
+        """The tree for the response's mean, or a distribution's density, given `RIGHT_SIDE`."""
         text = "exp(eta)" if self.sample.distribution else self.sample.link.mean
         return substitute(parse(text), {"eta": RIGHT_SIDE})
 
     @property
     def outcome_label(self) -> str:
+        """The name of the quantity that the fitted function gives."""
         if self.summary.spec.is_density:
             return "density" if self.sample.distribution else "log-likelihood"
         return self.sample.outcome
 
     @property
     def inputs(self) -> list[Column]:
+        """The columns that the fitted function reads."""
         return [self.sample.table.by_name[name] for name in names(*self.summands)]
 
     def check_is_defined_throughout(self) -> None:
+        """Raise `InputError` if a group lacks a level of a category, and so has no value there."""
         for sample in (fit.sample for fit in self.summary.fits):
-            if sample.within and (category := next(iter(sample.absent_levels), None)):
+            if not sample.within:
+                continue
+            category = next(iter(sample.absent_levels), None)
+            if category:
                 raise InputError(
                     f"{sample.within.label} lacks a level of {category.label}, so its function has "
                     "no value there. Fit that group by itself to export it."
                 )
 
     def is_level(self, category: Category, level: str) -> Node:
+        """Return the tree that tests whether a category is at a level."""
         sample = self.sample
         for column in (sample.table.by_name[name] for name in names(category.node)):
             if column.timescale and category.node == Name(column.name):
                 (stored,) = (one for one in column.distinct if column.show(one) == level)
-                return Operation(
-                    "==", (category.node, Number(float(column.timescale.count(stored))))
-                )
+                count = Number(float(column.timescale.count(stored)))
+                return Operation("==", (category.node, count))
             if column.timescale:
                 raise InputError(DATE_ARITHMETIC)
         is_text = isinstance(evaluate(category.node, sample.scope_for(sample.table)), Labels)
         return Operation("==", (category.node, String(level) if is_text else Number(float(level))))
 
     def checked(self, tree: Node) -> Node:
-        """A date is written out as its count, which serves for all but these operations."""
+        """Return a tree that can be written as code, in which `is_missing` is always 0.
+
+        A date is written out as its count, which serves for everything but comparing and
+        subtracting dates. Those raise `InputError`.
+        """
         dated = {Name(name) for name in self.sample.timescales}
         for node in walk(tree):
             if isinstance(node, Operation) and node.operator in ("-", *COMPARISONS):
@@ -138,4 +155,5 @@ def _never_missing(node: Node) -> Node:
 
 
 def input_label(column: Column) -> str:
+    """Return a column's name, with the unit that it is counted in if it holds dates or times."""
     return f"{column.name} ({column.timescale})" if column.timescale else column.name

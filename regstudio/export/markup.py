@@ -9,6 +9,7 @@ from regstudio.export.source import ExportSource
 _MARKDOWN = re.compile(
     r"[\\`*_\[\]<>|~$&#!^@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.IGNORECASE
 )
+"""The characters that Markdown could read as markup, a link or the start of a list."""
 _MATHEMATICS = {
     "<": "<", ">": ">", "|": "|", "−": "-", "~": r"\sim", "∞": r"\infty", "·": r"\cdot",
     "√": r"\surd", "≥": r"\geq", "≤": r"\leq",
@@ -25,6 +26,7 @@ _GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 
 
 def as_markdown(source: ExportSource) -> str:
+    """Write the result as a Markdown document."""
     outline = outline_of(source.summary, source.standings)
     blocks = [
         f"# {_markdown(source.title)}",
@@ -41,12 +43,13 @@ def as_markdown(source: ExportSource) -> str:
 
 
 def as_latex(source: ExportSource) -> str:
-    """It needs no package."""
+    """Write the result as a fragment of LaTeX that needs no package."""
     outline = outline_of(source.summary, source.standings)
     blocks = [rf"\noindent {_latex(line)}" for line in (outline.verdict, *outline.equations)]
     for sheet in outline.tables.values():
         header, *lines = (" & ".join(map(_latex, line)) + r" \\" for line in sheet.texts)
-        opening = rf"\begin{{tabular}}{{l{'r' * (len(sheet.texts[0]) - 1)}}}"
+        alignment = "l" + "r" * (len(sheet.texts[0]) - 1)
+        opening = rf"\begin{{tabular}}{{{alignment}}}"
         table = [opening, r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}"]
         blocks.append("\n".join([r"\begin{center}", *table, r"\end{center}"]))
     blocks += [rf"\noindent Note: {_latex(one)}" for one in outline.notes]
@@ -66,7 +69,10 @@ def _latex(text: str) -> str:
 
 
 def _greek(character: str) -> str:
-    """pdfLaTeX has these letters only in mathematics."""
+    """Write a Greek letter as mathematics, the only mode in which pdfLaTeX has it.
+
+    Any other character is returned as it is.
+    """
     match unicodedata.name(character, "").replace("LAMDA", "LAMBDA").split():
         case ["GREEK", "SMALL", "LETTER", name] if name != "OMICRON":
             return rf"\ensuremath{{\{name.lower()}}}"

@@ -17,11 +17,15 @@ from regstudio.fitting.summary import Summary
 from regstudio.studies.comparison import Standing
 
 PAPER_DIGITS = 6
+"""The fewest significant digits of an estimate in a document."""
 
 
 @dataclass(frozen=True)
 class Outline:
+    """The content of a written result, independent of its format."""
+
     verdict: str
+    """The opening line, which says how the fit ended, by what method and on which rows."""
     equations: list[str]
     tables: dict[str, Sheet]
     notes: list[str]
@@ -30,6 +34,7 @@ class Outline:
 def outline_of(
     summary: Summary, standings: Sequence[Standing] = (), digits: int = PAPER_DIGITS
 ) -> Outline:
+    """Gather a result's equations, tables and notes. Tables with no rows are left out."""
     tables = {
         "Parameters": parameter_sheet(summary, digits),
         "Groups": groups_sheet(summary),

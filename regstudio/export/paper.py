@@ -31,9 +31,14 @@ from regstudio.charts.scales import to_view
 from regstudio.charts.ticks import ticks_for
 from regstudio.compute.arrays import Floats
 
-POINT_SIZE, LINE_WIDTH = 4.2, 0.65
+POINT_SIZE = 4.2
+"""The diameter of a marker of size 1, in points."""
+LINE_WIDTH = 0.65
+"""The thickness of a line of width 1, in points."""
 MAX_VECTOR_POINTS = 5000
+"""The most markers in a layer that stay vectors. A larger layer is rasterized."""
 OTHER_SCRIPTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
+"""The fallback fonts for scripts that DejaVu Sans lacks."""
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -49,10 +54,12 @@ _SHADING = LinearSegmentedColormap.from_list("loss", SHADES)
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings belong to the whole process
 
 Scale = Callable[[Floats], Floats]
+"""A map from data values to positions along an axis, which runs from 0 to 1."""
 
 
 @contextmanager
 def drawing(font_size: float) -> Iterator[None]:
+    """Apply our matplotlib settings within a block, which one thread may enter at a time."""
     settings: Any = SETTINGS | {"font.size": font_size, "font.family": _fonts()}
     quietly = warnings.catch_warnings(action="ignore", category=UserWarning)
     with _ONE_AT_A_TIME, mpl.rc_context(settings), quietly, np.errstate(all="ignore"):
@@ -66,8 +73,9 @@ def _fonts() -> list[str]:
 
 
 def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[float, float]) -> None:
-    """`room` is the size of the axes, in heights of the font."""
-    x, y = partial(to_view, chart.x), partial(to_view, chart.y)
+    """Draw a chart on matplotlib axes, whose size in heights of the font is `room`."""
+    x = partial(to_view, chart.x)
+    y = partial(to_view, chart.y)
     for order, layer in enumerate(chart.layers):
         if getattr(layer, "opacity", 1):
             _draw_layer(axes, layer, x, y, colors, {"zorder": 1 + order / len(chart.layers)})
@@ -75,9 +83,9 @@ def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[floa
     sides = ((axes.xaxis, chart.x, room[0] / 4), (axes.yaxis, chart.y, room[1] / 2.6))
     for side, axis, count in sides:
         ticks = ticks_for(axis, *axis.limits, count)
-        side.set_ticks(
-            to_view(axis, np.array([at for at, _ in ticks], float)), [t for _, t in ticks]
-        )
+        positions = np.array([position for position, _ in ticks], float)
+        labels = [label for _, label in ticks]
+        side.set_ticks(to_view(axis, positions), labels)
         side.set_label_text(axis.label)
     axes.spines["bottom"].set_visible(not chart.x.hidden)
     axes.spines["left"].set_visible(not chart.y.hidden)
@@ -93,17 +101,14 @@ def _draw_layer(
 ) -> None:
     match layer:
         case Points():
-            color, is_cross = colors[layer.color], layer.symbol == "cross"
+            color = colors[layer.color]
+            is_cross = layer.symbol == "cross"
             properties |= {
                 "marker": "+" if is_cross else "o",
                 "markersize": POINT_SIZE * layer.size,
-            }
-            properties |= {
                 "markerfacecolor": "none" if layer.hollow else color,
                 "linestyle": "none",
-            }
-            properties |= {
-                "markeredgewidth": 0.8 * (layer.hollow or is_cross),
+                "markeredgewidth": 0.8 if layer.hollow or is_cross else 0.0,
                 "alpha": layer.opacity,
             }
             properties["rasterized"] = len(layer.x) > MAX_VECTOR_POINTS
@@ -113,7 +118,9 @@ def _draw_layer(
             properties["linestyle"] = "--" if layer.dashed else "-"
             axes.plot(x(layer.x), y(layer.y), color=colors[layer.color], **properties)
         case Band():
-            low = np.where(np.isnan(y(layer.low)) & np.isfinite(layer.low), -1, y(layer.low))
+            # A lower edge that a log axis cannot show is drawn from below the axes.
+            is_off_scale = np.isnan(y(layer.low)) & np.isfinite(layer.low)
+            low = np.where(is_off_scale, -1, y(layer.low))
             properties |= {"color": colors[layer.color], "alpha": layer.opacity, "linewidth": 0}
             axes.fill_between(x(layer.x), low, y(layer.high), **properties)
         case Heatmap():
@@ -122,7 +129,8 @@ def _draw_layer(
             axes.imshow(layer.heights, _SHADING, vmin=0, vmax=1, **properties)
         case DensityImage():
             image = np.empty((*layer.opacities.shape, 4))
-            image[..., :3], image[..., 3] = to_rgb(colors[layer.color]), layer.opacities
+            image[..., :3] = to_rgb(colors[layer.color])
+            image[..., 3] = layer.opacities
             properties |= {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
             properties["extent"] = (*x(np.array(layer.box[0])), *y(np.array(layer.box[1])))
             axes.imshow(image, **properties)

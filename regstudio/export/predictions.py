@@ -15,11 +15,13 @@ from regstudio.fitting.inference.prediction import extrapolates, predict
 
 OUT_OF_RANGE = "out of range"
 FLAG = " ⚠"
+"""The mark after a value that is out of the fitted range."""
 MAX_ROWS = 1000
+"""The most rows of the data that are offered for prediction or for reading off."""
 
 
 def rows_lacking(fit: Fit, name: str) -> Indices:
-    """The table's rows that have every column of the model but this one."""
+    """Return the table's rows that have every column of the model except `name`."""
     columns = fit.sample.table.by_name
     lacking = columns[name].missing.copy()
     for other in fit.sample.model.columns:
@@ -28,33 +30,43 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:
-    """`rows` numbers the lines of `table`, where they come from the data."""
+    """Tabulate the fit and its intervals at each line of `table`.
+
+    `rows` numbers those lines, where they come from the data.
+    """
     predictors = [table.by_name[name] for name in fit.sample.model.predictors]
-    predicted, outside = predict(fit, table).columns(), extrapolates(fit, table)
-    level, label = percent(fit.spec.level), _label(predictors, rows)
+    predicted = predict(fit, table).columns()
+    outside = extrapolates(fit, table)
+    level = percent(fit.spec.level)
+    label = _label(predictors, rows)
     cells: list[list[str | float]] = [
         [*_numbered(rows), *(c.name for c in predictors), *predicted, "flag"]
     ]
     shown = [[label, "Fit", f"{level} CI", f"{level} PI"]]
     for line, (fitted, *ends) in enumerate(zip(*predicted.values(), strict=True)):
         given = [_cell(column, column.values[line]) for column in predictors]
-        cells.append([*_numbered(rows, line), *given, fitted, *ends, OUT_OF_RANGE * outside[line]])
+        flag = OUT_OF_RANGE if outside[line] else ""
+        cells.append([*_numbered(rows, line), *given, fitted, *ends, flag])
         error = (ends[1] - ends[0]) / 2
         texts = [following(value, error) for value in (fitted, *ends)]
-        name = _name(predictors, rows, line) + FLAG * outside[line]
+        name = _name(predictors, rows, line)
+        if flag:
+            name += FLAG
         shown.append([name, texts[0], _interval(*texts[1:3]), _interval(*texts[3:])])
-    shown = [line[:-1] for line in shown] if fit.sample.family.variance else shown
+    if fit.sample.family.variance:
+        shown = [line[:-1] for line in shown]  # without the prediction interval
     return Sheet(cells, shown, _tips(cells))
 
 
 def reading_sheet(
     fit: Fit, predictor: str, table: Table, rows: Indices | None, progress: Progress
 ) -> Sheet:
-    """`table` holds the measured response, and whatever else the fit needs but `predictor`."""
-    measured, read = (
-        table.by_name[fit.sample.model.columns[0]],
-        fit.sample.table.by_name[predictor],
-    )
+    """Tabulate the values of `predictor` at which the curve reaches each measured response.
+
+    `table` holds the measured response, and whatever else the fit needs but `predictor`.
+    """
+    measured = table.by_name[fit.sample.model.columns[0]]
+    read = fit.sample.table.by_name[predictor]
     cells: list[list[str | float]] = [
         [*_numbered(rows), measured.name, predictor, "ci_low", "ci_high", "flag"]
     ]
@@ -66,25 +78,33 @@ def reading_sheet(
             values = (reading.x, reading.low, reading.high)
             flag = "" if reading.in_range else OUT_OF_RANGE
             cells.append([*_numbered(rows, line), value, *(_cell(read, v) for v in values), flag])
-            x, *ends = (_rounded(read, v, (reading.high - reading.low) / 2) for v in values)
-            shown.append([_name([measured], rows, line), x + FLAG * bool(flag), _interval(*ends)])
+            error = (reading.high - reading.low) / 2
+            x, *ends = (_rounded(read, v, error) for v in values)
+            if flag:
+                x += FLAG
+            shown.append([_name([measured], rows, line), x, _interval(*ends)])
     return Sheet(cells, shown, _tips(cells))
 
 
 _NOWHERE = Reading(math.nan, math.nan, math.nan, in_range=False)
+"""The reading for a response that the curve never reaches."""
 
 
 def _numbered(rows: Indices | None, line: int | None = None) -> list[str]:
+    """Return the cell with a line's row number, or its heading. Without `rows` there is none."""
     if rows is None:
         return []
     return ["row" if line is None else str(rows[line] + 1)]
 
 
 def _label(columns: list[Column], rows: Indices | None) -> str:
-    return "Row" if rows is not None else columns[0].name if len(columns) == 1 else "At"
+    if rows is not None:
+        return "Row"
+    return columns[0].name if len(columns) == 1 else "At"
 
 
 def _name(columns: list[Column], rows: Indices | None, line: int) -> str:
+    """Name a line by its row number, or by its values in the columns that vary."""
     varying = [column for column in columns if np.ptp(column.values)] or columns[:1]
     values = ", ".join(_rounded(column, column.values[line], math.nan) for column in varying)
     if rows is None:
@@ -107,12 +127,14 @@ def _interval(low: str, high: str) -> str:
 
 
 def _tips(cells: list[list[str | float]]) -> list[str]:
+    """Return a tooltip for each row, which lists its cells under their headings."""
     header, *lines = cells
-    return [
-        "\n".join(
-            f"{name}: {cell if isinstance(cell, str) else short(cell, 10)}"
-            for name, cell in zip(header, line, strict=True)
-            if cell != ""
-        )
-        for line in lines
-    ]
+    tips = []
+    for line in lines:
+        entries = []
+        for name, cell in zip(header, line, strict=True):
+            if cell != "":
+                text = cell if isinstance(cell, str) else short(cell, 10)
+                entries.append(f"{name}: {text}")
+        tips.append("\n".join(entries))
+    return tips

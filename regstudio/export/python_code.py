@@ -25,20 +25,25 @@ from regstudio.fitting.summary import Summary
 from regstudio.models.factors import Category
 
 SPELLED_OUT = {"if": "np.where", "lgamma": "special.gammaln", "polygamma": "special.polygamma"}
+"""The Python names of the functions whose implementation does not give that name."""
 FADDEEVA = {"faddeeva": "real", "faddeeva_im": "imag"}
+"""The part of scipy's complex `wofz` that each Faddeeva function takes."""
 
 
 class PythonWriter:
-    """Writes trees, and remembers the identifier that it gave each name."""
+    """A writer of trees as Python, which remembers the identifier that it gave each name."""
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self._identifiers: dict[Name | Parameter, str] = {RIGHT_SIDE: "eta"}
         self._taken = {*keyword.kwlist, "np", "special", "eta", "float", *reserved}
 
     def identifier(self, node: Name | Parameter) -> str:
+        """Return the unique ASCII identifier of a column or a parameter."""
         if node not in self._identifiers:
             word = re.sub(r"[^A-Za-z0-9]+", "_", node.name).strip("_")[:40]
-            word = word if word[:1].isalpha() else f"{'x' if isinstance(node, Name) else 'b'}{word}"
+            if not word[:1].isalpha():
+                prefix = "x" if isinstance(node, Name) else "b"
+                word = prefix + word
             if word in self._taken and isinstance(node, Parameter):
                 word = f"b_{word}"
             while word in self._taken:
@@ -48,6 +53,7 @@ class PythonWriter:
         return self._identifiers[node]
 
     def text(self, node: Node) -> str:
+        """Write a tree as a Python expression over numpy arrays."""
         match node:
             case Number(value):
                 return "np.pi" if value == math.pi else number(value)
@@ -64,6 +70,7 @@ class PythonWriter:
         return f"{_spelling(node.function)}({', '.join(operands)})"
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
+        """Write the statements that add up the model's summands and return `outcome`."""
         first, *rest = map(self.text, expression.summands)
         if outcome == RIGHT_SIDE and not rest:
             return [f"return {first}"]
@@ -76,14 +83,16 @@ class PythonWriter:
     def selection(
         self, expression: FittedExpression, category: Category, by_level: dict[str, str]
     ) -> str:
-        """An expression that gives each row its own level's value, and NaN for any other level."""
+        """Write an expression that gives each row its level's value, and NaN for other levels."""
         tests = (self.text(expression.is_level(category, level)) for level in by_level)
+        # np.select needs booleans, so the conversion of each test to a number is taken off.
         conditions = ", ".join(one.removeprefix("(1.0 * (").removesuffix("))") for one in tests)
         return f"np.select([{conditions}], [{', '.join(by_level.values())}], np.nan)"
 
     def _operation(self, node: Operation) -> str:
-        """A truth is made a number, because numpy's True + True is True."""
-        operator, level = node.operator, precedence(node)
+        """Write an operation. A boolean is made a number, because numpy's True + True is True."""
+        operator = node.operator
+        level = precedence(node)
         if operator in ("and", "or", "not"):
             return f"(1.0 * np.logical_{operator}({', '.join(map(self.text, node.operands))}))"
         if len(node.operands) == 1:
@@ -95,25 +104,30 @@ class PythonWriter:
 
     def _operand(self, node: Node, at_least: int) -> str:
         is_test = isinstance(node, Operation) and node.operator in TESTS
-        return (
-            self.text(node) if is_test or precedence(node) >= at_least else f"({self.text(node)})"
-        )
+        if is_test or precedence(node) >= at_least:
+            return self.text(node)
+        return f"({self.text(node)})"
 
 
 def number(value: float) -> str:
+    """Write a float as Python with every digit, using numpy's names for infinity and NaN."""
     return repr(float(value)).replace("inf", "np.inf").replace("nan", "np.nan")
 
 
 def _spelling(function: str) -> str:
     if function in SPELLED_OUT:
         return SPELLED_OUT[function]
-    name = (apply := ROW_FUNCTIONS[function].apply).__name__
-    return f"{'np' if getattr(np, name, None) is apply else 'special'}.{name}"
+    apply = ROW_FUNCTIONS[function].apply
+    name = apply.__name__
+    module = "np" if getattr(np, name, None) is apply else "special"
+    return f"{module}.{name}"
 
 
 def as_function(summary: Summary) -> str:
-    """`fitted`, of numbers or arrays."""
-    expression, python, by = FittedExpression(summary), PythonWriter(), summary.by
+    """Write the fitted model as a Python function named `fitted`, of numbers or arrays."""
+    expression = FittedExpression(summary)
+    python = PythonWriter()
+    by = summary.by
     expression.check_is_defined_throughout()
     grouping = [expression.sample.table.by_name[by.label]] if by else []
     columns = {
@@ -121,8 +135,11 @@ def as_function(summary: Summary) -> str:
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {summary.spec.model!r}."]
     for word, column in columns.items():
-        remark = f"  # {input_label(column)!r}" * (input_label(column) != word)
-        body.append(f"{word} = np.asarray({word}{'' if column.levels else ', float'}){remark}")
+        arguments = word if column.levels else f"{word}, float"
+        statement = f"{word} = np.asarray({arguments})"
+        if input_label(column) != word:
+            statement += f"  # {input_label(column)!r}"
+        body.append(statement)
     values = {level: expression.values_in(level) for level in expression.levels}
     for name in expression.sample.parameters:
         by_level = {level: number(own[name]) for level, own in values.items()}
@@ -132,12 +149,11 @@ def as_function(summary: Summary) -> str:
         body.append(f"{python.identifier(Parameter(name))} = {value}")
     body += python.returning(expression, expression.outcome)
     for category in expression.sample.categories:
-        body[-1] += (
-            f" + {python.selection(expression, category, dict.fromkeys(category.levels, '0.0'))}"
-        )
+        # This adds 0 at a level that the fit knows, and NaN at any other.
+        zeros = dict.fromkeys(category.levels, "0.0")
+        body[-1] += f" + {python.selection(expression, category, zeros)}"
     text = "\n    ".join([f"def fitted({', '.join(columns)}):", *body]) + "\n"
-    return (
-        "import numpy as np\n"
-        + "from scipy import special\n" * ("special." in text)
-        + f"\n\n{text}"
-    )
+    imports = "import numpy as np\n"
+    if "special." in text:
+        imports += "from scipy import special\n"
+    return f"{imports}\n\n{text}"

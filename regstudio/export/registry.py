@@ -23,6 +23,8 @@ Content = str | bytes
 
 @dataclass(frozen=True)
 class ExportFormat:
+    """One form of export: its title, its file's suffix and the function that renders it."""
+
     title: str
     suffix: str
     render: Callable[[ExportSource], Content]
@@ -30,6 +32,7 @@ class ExportFormat:
 
 
 def json_text(content: object) -> str:
+    """Write values as indented, strict JSON, in which NaN and infinity are errors."""
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
@@ -80,6 +83,7 @@ FORMATS = {
 
 
 def format_for(path: Path, formats: Mapping[str, ExportFormat] = FORMATS) -> ExportFormat:
+    """Return the first format with the suffix of `path`, or raise `InputError`."""
     for export_format in formats.values():
         if export_format.suffix == path.suffix.lower():
             return export_format
@@ -90,7 +94,10 @@ def format_for(path: Path, formats: Mapping[str, ExportFormat] = FORMATS) -> Exp
 
 
 def write(content: Content, path: Path, sources: Iterable[object]) -> None:
-    """An existing file stays whole if this fails, and one of `sources` is never replaced."""
+    """Write an export to a file.
+
+    An existing file stays whole if this fails, and one of `sources` is never replaced.
+    """
     if isinstance(content, str):
         # Without the byte-order mark, Excel takes a CSV file for Windows text.
         is_marked = path.suffix.lower() == ".csv" and not content.isascii()

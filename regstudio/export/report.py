@@ -19,6 +19,7 @@ from regstudio.project.project import Project
 
 
 def as_report(source: ExportSource) -> str:
+    """Write the result, its plots and the facts about its data as one HTML page."""
     spec = source.summary.spec
     facts = _data_facts(source.project) | {"Model": spec.model, "Options": _options(spec)}
     return filled(
@@ -32,30 +33,36 @@ def as_report(source: ExportSource) -> str:
 
 
 def _data_facts(project: Project) -> dict[str, str]:
-    table, sources = project.table, project.origin.sources
+    table = project.table
+    sources = project.origin.sources
     named = ", ".join(one.name if isinstance(one, Path) else "A pasted table" for one in sources)
     size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+    computed = [f"{one.name} = {one.formula}" for one in table.columns if one.formula]
+    was_edited = project.typed_in and sources
     return {
         "Data": f"{named or 'A typed table'} ({size})",
-        "Computed": "; ".join(
-            f"{one.name} = {one.formula}" for one in table.columns if one.formula
-        ),
-        "Edits": "Cells or rows were changed after reading." * bool(project.typed_in and sources),
+        "Computed": "; ".join(computed),
+        "Edits": "Cells or rows were changed after reading." if was_edited else "",
     }
 
 
 def _options(spec: FitSpec) -> str:
-    """Those that are not at their defaults."""
-    usual, said = FitSpec(spec.model, columns=spec.columns), []
+    """List the options of a request that are not at their defaults."""
+    usual = FitSpec(spec.model, columns=spec.columns)
+    said = []
     for name in (one.name for one in fields(spec)):
-        if (value := getattr(spec, name)) != getattr(usual, name):
+        value = getattr(spec, name)
+        if value != getattr(usual, name):
             if isinstance(value, dict):
                 value = [f"{key} = {item}" for key, item in value.items()]
-            said.append(f"{name}: {', '.join(value) if isinstance(value, list | tuple) else value}")
+            if isinstance(value, list | tuple):
+                value = ", ".join(value)
+            said.append(f"{name}: {value}")
     return "; ".join(said)
 
 
 def _figures(source: ExportSource) -> dict[str, str]:
+    """Return each plot on show as SVG in base64, by title, skipping any that cannot be drawn."""
     figures = {}
     for key, wanted in source.plots:
         source.progress.report(f"Drawing {PLOTS[key].title}")

@@ -11,11 +11,13 @@ from regstudio.studies.race import Runner
 
 
 def race_sheet(runners: Sequence[Runner]) -> Sheet:
+    """Tabulate how each optimizer in a race ended, and how many evaluations it took."""
     header = ["Runner", "Ended", "Steps", "Losses", "Gradients", "Curvatures", "Final loss"]
     cells: list[Sequence[str | float]] = [header]
     shown = [header]
     for entry, fit, losses, gradients, curvatures in runners:
-        words, loss = [entry.label, STATUS_WORDS[fit.status]], fit.trace.losses[-1]
+        words = [entry.label, STATUS_WORDS[fit.status]]
+        loss = fit.trace.losses[-1]
         counts = [fit.steps, losses, gradients, curvatures]
         cells.append([*words, *counts, loss])
         shown.append([*words, *(f"{count:,}" for count in counts), significant(loss, 7)])
@@ -23,6 +25,7 @@ def race_sheet(runners: Sequence[Runner]) -> Sheet:
 
 
 def minima_sheet(census: Census) -> Sheet:
+    """Tabulate the minima that many starts found, with the number of descents to each."""
     if not census.basins:
         return Sheet()
     problem = census.basins[0][0].end.problem
@@ -31,11 +34,14 @@ def minima_sheet(census: Census) -> Sheet:
         [number, len(basin), basin[0].end.trace.losses[-1], *basin[0].path[-1]]
         for number, basin in enumerate(census.basins, 1)
     ]
-    return Sheet([header, *cells], [header, *([short(v, 5) for v in line] for line in cells)])
+    shown = [[short(value, 5) for value in line] for line in cells]
+    return Sheet([header, *cells], [header, *shown])
 
 
 def census_text(census: Census) -> str:
-    arrived, count = sum(map(len, census.basins)), len(census.basins)
+    """Say how many descents reached a minimum, and how many distinct minima they found."""
+    arrived = sum(map(len, census.basins))
+    count = len(census.basins)
     descents = counted(arrived + len(census.lost), "descent")
     if not count:
         return f"None of {descents} reached a minimum."

@@ -23,12 +23,15 @@ from regstudio.models.grouped import in_group
 
 Rows = Sequence[Sequence[str | float]]
 GROUP_STATISTICS = ("r_squared", "deviance", "rss", "log_likelihood", "aic")
+"""The statistics for the table of groups, which shows the first two that a result has."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`cells` has every digit and `shown`, if there is one, is for reading. Both begin with a
-    header. `tips` explains each row."""
+    """A table in two forms, each of which begins with a header.
+
+    `cells` has every digit and `shown`, if there is one, is for reading. `tips` explains each row.
+    """
 
     cells: Rows = ((),)
     shown: Rows = ()
@@ -36,6 +39,7 @@ class Sheet:
 
     @property
     def texts(self) -> list[list[str]]:
+        """The header and the rows as text for reading, with any numbers rounded."""
         lines = self.shown or self.cells
         return [
             [one if isinstance(one, str) else significant(one) for one in line] for line in lines
@@ -43,7 +47,10 @@ class Sheet:
 
 
 def parameter_sheet(summary: Summary, digits: int = 2) -> Sheet:
-    """A value is shown to the second digit of its error, but with no fewer than `digits`."""
+    """Tabulate the parameters and derived quantities, with their errors, tests and intervals.
+
+    A value is shown to the second digit of its error, but with no fewer than `digits`.
+    """
     level = percent(summary.spec.level)
     header = ["Parameter", "Estimate", "Std. error", statistic_letter(summary.fit), "p"]
     lines = (
@@ -61,21 +68,21 @@ def parameter_sheet(summary: Summary, digits: int = 2) -> Sheet:
 
 
 def groups_sheet(summary: Summary) -> Sheet:
-    """A row for each group, with its parameters and what is derived from them."""
+    """Tabulate the groups, a row for each with its parameters and what is derived from them."""
     if summary.by is None:
         return Sheet()
     found = {one.name: one for one in summary.parameters + summary.derived}
     suffix = in_group("", next(group.level for group in summary.groups if group.rows))
     own = [name.removesuffix(suffix) for name in found if name.endswith(suffix)]
     names = [*dict.fromkeys([*summary.fit.sample.ungrouped.parameters, *own])]
-    keys = [key for key in GROUP_STATISTICS if any(key in g.statistics for g in summary.groups)][:2]
-    start, labels = (
-        [summary.by.label, "Status", "n"],
-        [statistic_label(summary.fit, k) for k in keys],
-    )
+    available = {key for group in summary.groups for key in group.statistics}
+    keys = [key for key in GROUP_STATISTICS if key in available][:2]
+    start = [summary.by.label, "Status", "n"]
+    labels = [statistic_label(summary.fit, k) for k in keys]
     pairs = (f"{prefix}{name}" for name in names for prefix in ("", "SE of "))
     cells: list[Sequence[str | float]] = [[*start, *pairs, *labels]]
-    shown, nothing = [[*start, *names, *labels]], Parameter("", math.nan)
+    shown = [[*start, *names, *labels]]
+    nothing = Parameter("", math.nan)
     for group in summary.groups:
         line = [found.get(in_group(n, group.level)) or found.get(n, nothing) for n in names]
         values = [group.statistics.get(key, math.nan) for key in keys]
@@ -88,6 +95,7 @@ def groups_sheet(summary: Summary) -> Sheet:
 
 
 def differences_sheet(summary: Summary) -> Sheet:
+    """Tabulate the tests of whether each shared parameter differs between groups."""
     tests = summary.differences.items()
     header = ["name", *(field.name for field in fields(NestedTest))]
     return Sheet(
@@ -97,24 +105,25 @@ def differences_sheet(summary: Summary) -> Sheet:
 
 
 def statistics_sheet(summary: Summary) -> Sheet:
-    header, values = ["Statistic", "Value"], summary.statistics
+    """Tabulate a result's statistics, with the meaning of each as its tip."""
+    header = ["Statistic", "Value"]
+    values = summary.statistics
     has_no_f = math.isnan(values.get("f_statistic", 0))
     keys = [key for key in STATISTICS if key in values and not (has_no_f and key.startswith("f_"))]
+    labels = [statistic_label(summary.fit, key) for key in keys]
+    numbers = [values[key] for key in keys]
+    texts = map(statistic_text, keys, numbers)
     return Sheet(
-        [header, *((statistic_label(summary.fit, key), values[key]) for key in keys)],
-        [
-            header,
-            *(
-                (statistic_label(summary.fit, key), statistic_text(key, values[key]))
-                for key in keys
-            ),
-        ],
+        [header, *zip(labels, numbers, strict=True)],
+        [header, *zip(labels, texts, strict=True)],
         [STATISTICS[key][1] for key in keys],
     )
 
 
 def terms_sheet(summary: Summary) -> Sheet:
-    header, tests = ["Term", "df", "F", "p"], summary.terms
+    """Tabulate the F test of each term."""
+    header = ["Term", "df", "F", "p"]
+    tests = summary.terms
     return Sheet(
         [header, *((t.term, t.df, t.f_statistic, t.p_value) for t in tests)],
         [header, *((t.term, str(t.df), t.f_statistic, p_value_text(t.p_value)) for t in tests)],
@@ -122,6 +131,7 @@ def terms_sheet(summary: Summary) -> Sheet:
 
 
 def inflation_sheet(summary: Summary) -> Sheet:
+    """Tabulate the variance inflation factor of each parameter that has one."""
     factors = [pair for pair in summary.inflation.items() if not math.isnan(pair[1])]
     return Sheet([["Parameter", "Variance inflation"], *factors])
 
@@ -140,3 +150,4 @@ SHEETS: dict[str, Callable[[Summary], Sheet]] = {
     "Correlation of the estimates": lambda summary: _matrix_sheet(summary, "correlation"),
     "Covariance of the estimates": lambda summary: _matrix_sheet(summary, "matrix"),
 }
+"""The function that makes each further table of a result, by the table's title."""

@@ -14,7 +14,9 @@ from regstudio.studies.simulation.refits import Finding, SweepPoint, Tally
 
 
 def findings_sheet(tally: Tally) -> Sheet:
-    findings, level = tally.findings(), percent(tally.world.spec.level)
+    """Tabulate each parameter's bias, variance, coverage and rejection rate in a simulation."""
+    findings = tally.findings()
+    level = percent(tally.world.spec.level)
     header = ["Parameter", "Truth", "Bias", "Variance", "Variance / theory"]
     header += [f"{level} coverage", "Rejects 0"]
     shown = [
@@ -33,9 +35,10 @@ def findings_sheet(tally: Tally) -> Sheet:
 
 
 def tally_text(tally: Tally) -> str:
+    """Say how many data sets a simulation drew, of what size, and how many fits failed."""
     world = tally.world
-    noise = f", σ = {short(world.noise_sd, 4)}" * world.spec.is_gaussian
-    failed = f" {tally.failed:,} did not converge and are left out." * bool(tally.failed)
+    noise = f", σ = {short(world.noise_sd, 4)}" if world.spec.is_gaussian else ""
+    failed = f" {tally.failed:,} did not converge and are left out." if tally.failed else ""
     return (
         f"{counted(tally.draws, 'data set')} of {counted(world.rows, 'row')}{noise}.{failed} "
         "Each ± is a Monte Carlo standard error."
@@ -43,7 +46,9 @@ def tally_text(tally: Tally) -> str:
 
 
 def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:
-    sheet, world = findings_sheet(tally), tally.world
+    """Write a simulation's findings as CSV, JSON or text. CSV leaves out the sweep's `points`."""
+    sheet = findings_sheet(tally)
+    world = tally.world
     if export_format is FORMATS["csv"]:
         return delimited(sheet.cells, ",")
     if export_format is FORMATS["json"]:
@@ -74,14 +79,15 @@ def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFo
 
 
 def _over_theory(one: Finding) -> tuple[float, float]:
+    """Return the simulated variance and its error, as ratios to the variance in theory."""
     theory = one.theory_variance or math.nan
     return one.variance / theory, one.variance_error / theory
 
 
 def _with_error(value: float, error: float) -> str:
-    return (
-        UNDEFINED if math.isnan(value) else f"{following(value, error)} ± {significant(error, 2)}"
-    )
+    if math.isnan(value):
+        return UNDEFINED
+    return f"{following(value, error)} ± {significant(error, 2)}"
 
 
 def _rate(share: float, error: float) -> str:

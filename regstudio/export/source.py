@@ -1,4 +1,4 @@
-"""What an export is of."""
+"""The input that every export format renders."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from regstudio.studies.comparison import Standing, compare
 
 @dataclass(frozen=True, eq=False)
 class ExportSource:
-    """The current fit of a project."""
+    """The current fit of a project, with all else that an export of it may need."""
 
     project: Project
     summary: Summary
@@ -23,17 +23,20 @@ class ExportSource:
     known: Mapping[str, Summary | str] = field(default_factory=dict)
     """The results of other fits that are already at hand, by title."""
     plots: tuple[tuple[str, Choices], ...] = ()
-    """The plots on show, of which a figure is of the first."""
+    """The plots on show, each with its options. A figure is made of the first."""
     group: str = ""
+    """The level of the group in focus."""
     style: Mapping[str, Any] = field(default_factory=dict)
-    """Changes to the figure's style."""
+    """The changes that this export makes to the figure's style."""
 
     @property
     def title(self) -> str:
+        """The title of the current fit."""
         return self.project.titles[self.project.current]
 
     @cached_property
     def results(self) -> dict[str, Summary | str]:
+        """Each fit's result or error message, by title. Those not at hand are computed."""
         known = {**self.known, self.title: self.summary}
         pairs = zip(self.project.titles, fit_keys_of(self.project), strict=True)
         return {
@@ -42,4 +45,5 @@ class ExportSource:
 
     @cached_property
     def standings(self) -> list[Standing]:
+        """The comparison of the project's fits, which is empty if there is only one."""
         return compare(self.results, self.progress) if self.project.fits[1:] else []

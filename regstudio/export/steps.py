@@ -8,24 +8,33 @@ from regstudio.fitting.summary import Summary, names_in_result
 
 
 def steps_of(summary: Summary) -> Indices:
+    """Return the recorded step numbers of the longest run in a result."""
     return max(summary.fits, key=lambda fit: fit.steps).trace.steps
 
 
 def parameters_by_step(summary: Summary) -> dict[str, Floats]:
-    steps, paths = steps_of(summary), dict[str, Floats]()
+    """Return each parameter's value at each recorded step, by name."""
+    steps = steps_of(summary)
+    paths = dict[str, Floats]()
     for fit in summary.fits:
         paths |= dict(zip(names_in_result(fit), fit.path[_places(fit, steps)].T, strict=True))
     return {one.name: paths[one.name] for one in summary.parameters if one.name in paths}
 
 
 def losses_by_step(summary: Summary) -> Floats:
-    """The groups' losses are pooled as one loss over all the rows would be."""
-    steps, fits = steps_of(summary), summary.fits
+    """Return the loss at each recorded step.
+
+    The groups' losses are pooled as one loss over all the rows would be.
+    """
+    steps = steps_of(summary)
+    fits = summary.fits
     shares = np.array([fit.problem.divisor for fit in fits], np.float64)
-    shares /= 1 if summary.spec.summed else shares.sum()
+    if not summary.spec.summed:
+        shares /= shares.sum()
     losses = np.array([fit.trace.losses[_places(fit, steps)] for fit in fits])
     return np.asarray((shares[:, None] * losses).sum(axis=0))
 
 
 def _places(fit: Fit, steps: Indices) -> Indices:
+    """Return the index of a fit's last recorded step at or before each of `steps`."""
     return np.searchsorted(fit.trace.steps, steps, side="right") - 1

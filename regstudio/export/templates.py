@@ -4,6 +4,7 @@ from regstudio.project.examples import RESOURCES
 
 
 def filled(template: str, **values: object) -> str:
+    """Render the template of this name from the resources, with these values."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
     environment = Environment(

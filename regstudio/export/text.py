@@ -7,21 +7,30 @@ from regstudio.export.outline import outline_of
 from regstudio.fitting.summary import Summary
 
 WIDTH = 96
+"""The width at which notes are wrapped, in characters."""
 
 
 def as_text(summary: Summary) -> str:
+    """Write the result as plain text."""
     outline = outline_of(summary, digits=2)
-    tables = (sheet.texts[title == "Statistics" :] for title, sheet in outline.tables.items())
-    sections = [outline.verdict, "\n".join(outline.equations), *map(aligned, tables)]
+    sections = [outline.verdict, "\n".join(outline.equations)]
+    for title, sheet in outline.tables.items():
+        # The statistics are labels and values, which need no header.
+        rows = sheet.texts[1:] if title == "Statistics" else sheet.texts
+        sections.append(aligned(rows))
     return "\n\n".join([*sections, *map(note_text, outline.notes)]) + "\n"
 
 
 def note_text(message: str) -> str:
+    """Format a note's message as a wrapped paragraph."""
     return textwrap.fill(f"Note: {message}", WIDTH)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Lay out rows as columns of text, the first aligned left and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
+    lines = []
+    for row in rows:
+        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
+        lines.append("   ".join(cells))
+    return "\n".join(lines)

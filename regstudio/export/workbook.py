@@ -17,11 +17,13 @@ from regstudio.expressions.evaluate import numbers
 from regstudio.fitting.summary import Summary
 
 MAX_PREDICTIONS = 100_000
-"""Writing these takes about five seconds."""
+"""The most rows of predictions in a workbook. Writing that many takes about five seconds."""
 BLOCK_ROWS = 4096
+"""The approximate number of rows that are predicted at a time."""
 
 
 def as_workbook(source: ExportSource) -> bytes:
+    """Write the result as an Excel workbook, with a sheet for each table."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
@@ -41,6 +43,7 @@ def as_workbook(source: ExportSource) -> bytes:
 
 
 def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
+    """Write one cell as a number or as literal text. NaN is left empty."""
     if not isinstance(cell, str) and math.isfinite(cell):
         sheet.write_number(row, column, cell)
     elif str(cell).startswith("<r>"):  # XlsxWriter would take this for its own XML
@@ -50,7 +53,8 @@ def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
 
 
 def _sheets(source: ExportSource) -> dict[str, Cells]:
-    summary, outline = source.summary, outline_of(source.summary, source.standings)
+    summary = source.summary
+    outline = outline_of(source.summary, source.standings)
     sheets: dict[str, Cells] = {title: sheet.cells for title, sheet in outline.tables.items()}
     sheets["Covariance"] = SHEETS["Covariance of the estimates"](summary).cells
     notes = outline.notes
@@ -73,20 +77,20 @@ def _sheets(source: ExportSource) -> dict[str, Cells]:
 
 
 def _predictions(summary: Summary) -> Iterator[Sequence[str | float]]:
+    """Yield a header, and each fitted row with its prediction and its residual."""
     sample = summary.fit.sample
     rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(sample.table.by_name[name].take(block) for name in summary.columns))
         results = summary.predicted(table)
-        results["residual"] = (
-            numbers(sample.response.node, sample.scope_for(table)) - results["fit"]
-        )
+        observed = numbers(sample.response.node, sample.scope_for(table))
+        results["residual"] = observed - results["fit"]
         if number == 0:
             yield ["row", *summary.columns, *results]
         given = [
             one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
             for one in table.columns
         ]
-        yield from zip(
-            (block + 1).tolist(), *given, *(v.tolist() for v in results.values()), strict=True
-        )
+        row_numbers = (block + 1).tolist()
+        computed = [values.tolist() for values in results.values()]
+        yield from zip(row_numbers, *given, *computed, strict=True)

@@ -12,24 +12,37 @@ from regstudio.fitting.nonlinear.misfit import CurveMisfit
 from regstudio.studies.frames import descent_problem
 
 MAX_PARAMETERS = 30
+"""The most parameters for which the normal equations are shown."""
 MAX_STEPS = 100
+"""The number of steps that are listed from the start. The last step is always added."""
 
 
 def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
-    """XᵀX beside XᵀY, the inverse, and a sentence on the rank. For other models the Jacobian at
-    the estimates takes the place of X, and the information that of XᵀX."""
+    """Return XᵀX beside XᵀY, the inverse of XᵀX, and a sentence on its rank.
+
+    For other models the Jacobian at the estimates takes the place of X, and the information that of
+    XᵀX.
+    """
     names = fit.sample.parameters if fit.columns else fit.problem.misfit.names
-    tangent, weighted = fit.tangent, "W" * bool(fit.sample.weighting)
+    tangent = fit.tangent
+    weighted = "W" if fit.sample.weighting else ""
     if len(names) > MAX_PARAMETERS:
         return Sheet(), Sheet(), f"The matrices are shown for up to {MAX_PARAMETERS} parameters."
     if columns := fit.columns:
-        title, rank, kept, root = f"Xᵀ{weighted}X", columns.rank, columns.kept, columns.root
-        matrix, headers = _cross_products(fit, progress), [*names, f"Xᵀ{weighted}Y"]
+        title = f"Xᵀ{weighted}X"
+        rank = columns.rank
+        kept = columns.kept
+        root = columns.root
+        matrix = _cross_products(fit, progress)
+        headers = [*names, f"Xᵀ{weighted}Y"]
     else:
         misfit = fit.problem.misfit
         assert isinstance(misfit, CurveMisfit)
         title = f"Jᵀ{weighted}J" if fit.spec.by_squares else "Information"
-        rank, kept, root, headers = tangent.rank, tangent.kept, tangent.root, names
+        rank = tangent.rank
+        kept = tangent.kept
+        root = tangent.root
+        headers = names
         matrix = _curvature(misfit, fit.problem.of_model(fit.best))
     some = [names[index] for index in kept]
     sentence = f"{title} has rank {rank} of {len(names)}"
@@ -42,14 +55,25 @@ def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
 
 
 def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
-    """In the coordinates that descent walks in, so that each line leads to the next."""
+    """Tabulate the point, the loss and the gradient at each step of a run.
+
+    The table is in the coordinates that descent uses, so that each line leads to the next.
+    """
     standardize = fit.spec.standardize and not fit.spec.optimizer.invariant
     problem = descent_problem(fit, standardize)
     redundant = fit.linear.redundant if fit.linear else ()
     pairs = enumerate(zip(problem.names, positive_among(problem), strict=True))
-    names = ["log " * bool(log) + name for index, (name, log) in pairs if index not in redundant]
-    header = ["Step", *(name + " (std.)" * standardize for name in names), problem.loss_name]
-    header += [f"∂/∂{name}" for name in names] + ["α"] * (fit.spec.method == "gd")
+    names = [
+        f"log {name}" if is_logged else name
+        for index, (name, is_logged) in pairs
+        if index not in redundant
+    ]
+    suffix = " (std.)" if standardize else ""
+    header = ["Step", *(name + suffix for name in names), problem.loss_name]
+    header += [f"∂/∂{name}" for name in names]
+    has_rate = fit.spec.method == "gd"
+    if has_rate:
+        header.append("α")
     indices = sorted({*range(min(MAX_STEPS, fit.trace.last) + 1), fit.trace.last})
     points = fit.trace.points if problem is fit.problem else None
     lines = []
@@ -58,22 +82,26 @@ def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
         point = problem.point_of(fit.path[index]) if points is None else points[index]
         gradient = problem.gradient(point)
         line = [fit.trace.steps[index], *point, fit.trace.losses[index], *gradient]
-        lines.append(line + [_rate(fit, index, gradient)] * (fit.spec.method == "gd"))
-    return Sheet([header, *lines], [header, *([short(v, 6) for v in line] for line in lines)])
+        if has_rate:
+            line.append(_rate(fit, index, gradient))
+        lines.append(line)
+    shown = [[short(value, 6) for value in line] for line in lines]
+    return Sheet([header, *lines], [header, *shown])
 
 
 def _rate(fit: Fit, index: int, gradient: Floats) -> float:
-    """The automatic one is read off the step that was taken."""
+    """Return the learning rate at a step. An automatic rate is read off the step that was taken."""
     if fit.spec.learning_rate or index == fit.trace.last:
         return fit.spec.learning_rate or np.nan
     steepest = int(np.argmax(np.abs(gradient[: len(fit.problem.misfit.start)])))
-    return float(
-        (fit.trace.points[index] - fit.trace.points[index + 1])[steepest] / gradient[steepest]
-    )
+    step = fit.trace.points[index] - fit.trace.points[index + 1]
+    return float(step[steepest] / gradient[steepest])
 
 
 def _cross_products(fit: Fit, progress: Progress) -> Floats:
-    sample, count = fit.sample, len(fit.sample.parameters)
+    """Return XᵀWX with XᵀWY as a last column, summed over blocks of rows."""
+    sample = fit.sample
+    count = len(fit.sample.parameters)
     total = np.zeros((count, count + 1))
     for rows in sample.matrix.blocks():
         progress.report("Working", rows.start / len(sample))
@@ -83,6 +111,7 @@ def _cross_products(fit: Fit, progress: Progress) -> Floats:
 
 
 def _curvature(misfit: CurveMisfit, point: Floats) -> Floats:
+    """Return the observed information of a likelihood, or JᵀWJ for least squares."""
     theta = misfit.coordinates.parameters(point)
     if isinstance(misfit, LikelihoodMisfit):
         return misfit.mean.curvature(theta, np.full(len(misfit.sample), -1.0), np.eye(len(theta)))
@@ -91,6 +120,7 @@ def _curvature(misfit: CurveMisfit, point: Floats) -> Floats:
 
 
 def _matrix_sheet(title: str, rows: list[str], columns: list[str], matrix: Floats) -> Sheet:
-    header, lines = [title, *columns], list(zip(rows, matrix.tolist(), strict=True))
+    header = [title, *columns]
+    lines = list(zip(rows, matrix.tolist(), strict=True))
     shown = [[name, *(short(value, 7) for value in line)] for name, line in lines]
     return Sheet([header, *([name, *line] for name, line in lines)], [header, *shown])
