@@ -1,1 +1,6 @@
-"""The command line."""
+"""The command line: `regstudio fit`, `regstudio simulate`, and the arguments of the window.
+
+Each command parses its arguments with a `CommandParser`, whose options are named after the fields
+of `FitSpec` and `ReadOptions`. A command that needs no window works under `shown_progress` and
+returns an `Outcome`, which `deliver` prints or writes once the progress line has left the terminal.
+"""

@@ -1,4 +1,4 @@
-"""`regstudio fit`: a fit with no display, or all the fits of a project."""
+"""`regstudio fit` fits a model with no display, or reruns the fits of a project."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -25,15 +25,17 @@ from regstudio.project.project import Project
 from regstudio.project.results import FitKey, compute_result, fit_keys_of, result_or_error
 
 WITH_NOTES = (FORMATS["text"], FORMATS["json"])
+"""The formats that include a result's notes, so that printing them need not repeat the notes."""
 
 
 def run(words: list[str]) -> int:
+    """Run `regstudio fit` with the arguments after the command, and return the exit status."""
     parser = _parser()
     arguments = parser.parse_intermixed_args(words)
-    export_format, _ = format_from(arguments), Style(**dict(arguments.figure))
-    if (arguments.plot or arguments.figure) and not (
-        export_format.is_figure or export_format is FORMATS["html"]
-    ):
+    export_format = format_from(arguments)
+    Style(**dict(arguments.figure))  # a bad setting is refused before the fit takes any time
+    has_plots = export_format.is_figure or export_format is FORMATS["html"]
+    if (arguments.plot or arguments.figure) and not has_plots:
         parser.error("--plot and --figure are for png, svg, pdf and html")
     if not is_project(arguments.file):
         if arguments.model is None:
@@ -41,28 +43,31 @@ def run(words: list[str]) -> int:
         if arguments.fit:
             parser.error("--fit chooses among the fits of a project")
     with shown_progress() as progress:
-        outcome = (_rerun if is_project(arguments.file) else _fit)(
-            arguments, export_format, progress
-        )
+        command = _rerun if is_project(arguments.file) else _fit
+        outcome = command(arguments, export_format, progress)
     return deliver(outcome, arguments)
 
 
 def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
-    spec, options, sources = spec_from(arguments), read_options_from(arguments), (arguments.file,)
+    spec = spec_from(arguments)
+    options = read_options_from(arguments)
+    sources = (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
     summary = compute_result(FitKey(project, spec), progress)
     return _export(Snapshot(project), summary, export_format, arguments, progress)
 
 
 def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
+    """Rerun a project's fits: all of them, unless one is chosen or the format holds only one."""
     snapshot = _snapshot_for(arguments, progress)
-    project, fit_keys = snapshot.project, fit_keys_of(snapshot.project)
+    project = snapshot.project
+    fit_keys = fit_keys_of(snapshot.project)
     records = [*snapshot.records, *[None] * len(fit_keys)]
     if arguments.fit or export_format not in OF_ALL_FITS:
         summary = compute_result(fit_keys[project.current], progress, records[project.current])
         return _export(snapshot, summary, export_format, arguments, progress)
     triples = zip(project.titles, fit_keys, records, strict=False)
-    results = {title: result_or_error(one, progress, saved) for title, one, saved in triples}
+    results = {title: result_or_error(key, progress, saved) for title, key, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
         raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
     remarks = []
@@ -72,19 +77,22 @@ def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress
         elif arguments.output or export_format not in WITH_NOTES:
             remarks += remarks_of(one.notes, f"{title}: ")
     converged = all(isinstance(one, Summary) and one.converged for one in results.values())
-    return Outcome(
-        OF_ALL_FITS[export_format](results, progress), remarks, project.origin.sources, converged
-    )
+    content = OF_ALL_FITS[export_format](results, progress)
+    return Outcome(content, remarks, project.origin.sources, converged)
 
 
 def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
-    """On new data, the project's edits to columns are repeated first."""
-    for option in sorted(given(arguments, FitSpec).keys() - {"model"}):
+    """Load the project, on new data if any is given. Its edits to columns are repeated there."""
+    fit_options = given(arguments, FitSpec).keys() - {"model"}
+    if fit_options:
+        option = min(fit_options)
         raise InputError(f"A project's fits have their own options, so {option} cannot be given.")
-    snapshot, overrides = load(arguments.file, progress), given(arguments, ReadOptions)
+    snapshot = load(arguments.file, progress)
+    overrides = given(arguments, ReadOptions)
     project = replace(snapshot.project, current=_chosen(snapshot.project, arguments.fit))
-    if arguments.model is None:
-        for option in overrides:
+    if arguments.model is None:  # after a project, this argument names a file of new data
+        if overrides:
+            option = next(iter(overrides))
             raise InputError(f"The reading option {option} is for new data, and none is given.")
         return replace(snapshot, project=project)
     sources = (Path(arguments.model).absolute(),)
@@ -94,9 +102,11 @@ def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
 
 
 def _chosen(project: Project, name: str | None) -> int:
+    """Return the index of the fit with this title or number, or of the current fit for None."""
     if name is None:
         return project.current
-    for known in (project.titles, [str(number + 1) for number in range(len(project.fits))]):
+    numbers = [str(index + 1) for index in range(len(project.fits))]
+    for known in (project.titles, numbers):
         if name in known:
             return known.index(name)
     raise InputError(f"The project has no fit {name}. {suggestion(name, project.titles, 'fits')}")
@@ -115,10 +125,11 @@ def _export(
     source = ExportSource(
         snapshot.project, summary, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
     )
-    content, sources = export_format.render(source), snapshot.project.origin.sources
-    remarks = (
-        remarks_of(summary.notes) if arguments.output or export_format not in WITH_NOTES else []
-    )
+    content = export_format.render(source)
+    sources = snapshot.project.origin.sources
+    remarks = []
+    if arguments.output or export_format not in WITH_NOTES:
+        remarks = remarks_of(summary.notes)
     return Outcome(content, remarks, sources, summary.converged)
 
 

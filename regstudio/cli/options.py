@@ -16,10 +16,14 @@ from regstudio.models.links import LINKS
 
 Value = TypeVar("Value")
 _ASSIGNMENT = re.compile(r"\s*(?:`((?:[^`]|``)+)`|([^=,`]+?))\s*=([^,]*)(?:,|$)")
+"""One `name=value` of a list. Its groups are a name in backticks, a plain name and the value."""
 
 
 class CommandParser(argparse.ArgumentParser):
-    """An option that is not given stays out of the result, so its default lives in one place."""
+    """A parser with the options for fitting and reading that every command shares.
+
+    An option that is not given stays out of the result, so its default lives in one place.
+    """
 
     def __init__(self, program: str, description: str, epilog: str) -> None:
         super().__init__(
@@ -33,6 +37,7 @@ class CommandParser(argparse.ArgumentParser):
         self._add_reading()
 
     def error(self, message: str) -> NoReturn:
+        """Raise `InputError` for bad arguments, where argparse would print and exit."""
         raise InputError(f"{message}. See {self.prog} --help.")
 
     def _add_fitting(self) -> None:
@@ -88,18 +93,20 @@ class CommandParser(argparse.ArgumentParser):
 
 
 def name_list(text: str) -> tuple[str, ...]:
-    """Backticks go around a name that holds a comma."""
+    """Parse names that are separated by commas. Backticks go around a name that holds a comma."""
     found = re.findall(r"\s*(?:`((?:[^`]|``)+)`|([^,]+))", normalized(text))
-    return tuple(
-        name for quoted, plain in found if (name := quoted.replace("``", "`") or plain.strip())
-    )
+    names = (quoted.replace("``", "`") or plain.strip() for quoted, plain in found)
+    return tuple(name for name in names if name)
 
 
 def assignments(text: str) -> dict[str, float]:
+    """Parse text such as `a=1,k=0.1` into a value for each name."""
     return _named(text, float, "a=1,k=0.1")
 
 
 def ranges(text: str) -> dict[str, tuple[float | None, float | None]]:
+    """Parse text such as `k=0:10,a=0:` into two bounds for each name. An open end is None."""
+
     def ends(both: str) -> tuple[float | None, float | None]:
         low, high = (float(end) if end.strip() else None for end in both.split(":"))
         return low, high
@@ -108,14 +115,20 @@ def ranges(text: str) -> dict[str, tuple[float | None, float | None]]:
 
 
 def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, Value]:
-    """Backticks go around a name that holds a comma or an equals sign."""
-    values, position, text = {}, 0, normalized(text)
+    """Parse a list of `name=value`, converting each value with `read`.
+
+    Backticks go around a name that holds a comma or an equals sign.
+    """
+    values = {}
+    position = 0
+    text = normalized(text)
     while position < len(text):
         match = _ASSIGNMENT.match(text, position)
         try:
             if match is None:
                 raise ValueError
-            values[match[2] or match[1].replace("``", "`")] = read(match[3])
+            name = match[2] or match[1].replace("``", "`")
+            values[name] = read(match[3])
         except ValueError:
             raise argparse.ArgumentTypeError(f"write {text} like {example}") from None
         position = match.end()
@@ -123,12 +136,15 @@ def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, V
 
 
 def spec_from(arguments: argparse.Namespace) -> FitSpec:
+    """Build the request for a fit from the parsed arguments."""
     return FitSpec(**given(arguments, FitSpec))
 
 
 def read_options_from(arguments: argparse.Namespace) -> ReadOptions:
+    """Build the options for reading a table from the parsed arguments."""
     return ReadOptions(**given(arguments, ReadOptions))
 
 
 def given(arguments: argparse.Namespace, kind: type[FitSpec | ReadOptions]) -> dict[str, Any]:
+    """Return the arguments that were given and that name a field of the dataclass `kind`."""
     return {f.name: getattr(arguments, f.name) for f in fields(kind) if f.name in arguments}

@@ -19,23 +19,25 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import suggestion
 
 SETTINGS = Style.__dataclass_fields__
+"""The fields of a figure's style that `--figure` can set, by name."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a command has to say, which waits until its progress has left the terminal."""
+    """The output of a command, held until its progress line has left the terminal."""
 
     content: Content
     remarks: Sequence[str] = ()
-    """Lines for standard error."""
+    """The lines to print on standard error."""
     sources: Sequence[object] = ()
-    """Files that the output must not replace."""
+    """The files that the output must not replace."""
     converged: bool = True
 
 
 def add_output_options(
     parser: CommandParser, formats: Mapping[str, ExportFormat] = FORMATS
 ) -> None:
+    """Add `--format` and `--output`, and the options for figures if a format is a figure."""
     add = parser.add_argument_group("output").add_argument
     add(
         "--format", choices=formats, default=None, help="(default: text, or by the output's suffix)"
@@ -54,12 +56,21 @@ def add_output_options(
 
 
 def _setting(text: str) -> tuple[str, Any]:
-    """A switch needs no value, and commas separate the items of a list."""
+    """Parse one `NAME=VALUE` of `--figure`.
+
+    A switch needs no value, and commas separate the items of a list.
+    """
     name, equals, value = text.partition("=")
     if (field := SETTINGS.get(name)) is None:
         hint = suggestion(name, SETTINGS, "settings")
         raise ArgumentTypeError(f"there is no setting {name}. {hint.rstrip('.')}")
-    given = value.split(",") if field.default == () else value if equals else True
+    given: list[str] | str | bool
+    if field.default == ():
+        given = value.split(",")
+    elif equals:
+        given = value
+    else:
+        given = True
     try:
         return name, msgspec.convert(given, field.type, strict=False)
     except msgspec.ValidationError as error:
@@ -69,13 +80,14 @@ def _setting(text: str) -> tuple[str, Any]:
 def format_from(
     arguments: Namespace, formats: Mapping[str, ExportFormat] = FORMATS
 ) -> ExportFormat:
+    """Choose the format by `--format`, else by the suffix of `--output`, else plain text."""
     if arguments.output and not arguments.format:
         return format_for(arguments.output, formats)
     return formats[arguments.format or "text"]
 
 
 def deliver(outcome: Outcome, arguments: Namespace) -> int:
-    """Returns the exit status."""
+    """Write or print a command's output and its remarks, and return the exit status."""
     if arguments.output:
         write(outcome.content, arguments.output, [arguments.file, *outcome.sources])
     else:
@@ -97,4 +109,5 @@ def _print(content: Content) -> None:
 
 
 def remarks_of(notes: Iterable[Note], prefix: str = "") -> list[str]:
+    """Format notes as lines for standard error, with `prefix` before each message."""
     return [f"Note: {prefix}{note.message}" for note in notes]

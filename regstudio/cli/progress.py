@@ -8,13 +8,19 @@ from threading import Event, Thread
 from regstudio.feedback.progress import Progress
 
 QUIET_SECONDS = 0.5
+"""How long a command runs before its progress line appears."""
 FRAME_SECONDS = 0.1
+"""The time between redraws of the progress line."""
 
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    """The line is gone when the block ends, however it ends. Print nothing inside it."""
-    progress, finished = Progress(), Event()
+    """Yield a `Progress` that is drawn on standard error, if that is a terminal.
+
+    The line is gone when the block ends, however it ends. Print nothing inside the block.
+    """
+    progress = Progress()
+    finished = Event()
     if not sys.stderr.isatty():
         yield progress
         return
@@ -28,6 +34,7 @@ def shown_progress() -> Iterator[Progress]:
 
 
 def _paint(progress: Progress, finished: Event) -> None:
+    """Redraw the progress line until `finished` is set."""
     if finished.wait(QUIET_SECONDS):
         return
     from rich.console import Console  # a quick command never pays for these
@@ -37,8 +44,10 @@ def _paint(progress: Progress, finished: Event) -> None:
     from rich.text import Text
 
     def line() -> Table:
-        """A file's name in the label is neither markup nor a control code."""
-        fraction, grid = progress.fraction, Table.grid(padding=(0, 1))
+        """Lay out the bar, the percentage and the label."""
+        fraction = progress.fraction
+        grid = Table.grid(padding=(0, 1))
+        # A file's name in the label must be read neither as markup nor as a control code.
         label = "".join(filter(str.isprintable, progress.label)) or "Working"
         grid.add_row(
             ProgressBar(None if fraction is None else 1, fraction or 0, width=24),

@@ -16,12 +16,15 @@ from regstudio.studies.simulation.refits import sweep, tallies
 from regstudio.studies.simulation.world import World
 
 OWN_FORMATS = {key: FORMATS[key] for key in ("text", "json", "csv")}
+"""The formats in which a simulation's findings can be written."""
 
 
 def run(words: list[str]) -> int:
+    """Run `regstudio simulate` with the arguments after the command, and return the exit status."""
     arguments = _parser().parse_args(words)
     plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
-    export_format, spec = format_from(arguments, OWN_FORMATS), spec_from(arguments)
+    export_format = format_from(arguments, OWN_FORMATS)
+    spec = spec_from(arguments)
     if spec.intervals != "wald":
         raise InputError("A simulation measures the coverage of Wald intervals only.")
     if spec.by:
@@ -30,9 +33,12 @@ def run(words: list[str]) -> int:
         reading = read_table([arguments.file], read_options_from(arguments), progress)
         world = World(fit_table(reading.table, spec, progress=progress), plan)
         *_, tally = tallies(world, progress)
-        sweeps = arguments.sweep and export_format is not FORMATS["csv"]
-        text = rendered(tally, list(sweep(world, progress)) if sweeps else [], export_format)
-    return deliver(Outcome(text, remarks_of([*world.fit.sample.notes, *reading.notes])), arguments)
+        points = []
+        if arguments.sweep and export_format is not FORMATS["csv"]:  # CSV has no place for a sweep
+            points = list(sweep(world, progress))
+        text = rendered(tally, points, export_format)
+    remarks = remarks_of([*world.fit.sample.notes, *reading.notes])
+    return deliver(Outcome(text, remarks), arguments)
 
 
 def _parser() -> CommandParser:

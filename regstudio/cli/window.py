@@ -1,4 +1,4 @@
-"""`regstudio [FILE [MODEL]]`: what the window opens with."""
+"""The arguments of `regstudio [FILE [MODEL]]`, which say what the window opens with."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -8,10 +8,14 @@ from regstudio.data.options import ReadOptions
 from regstudio.fitting.spec import FitSpec
 
 Launch = tuple[Path | None, ReadOptions, FitSpec]
+"""The file that the window opens, how to read it, and the fit to start."""
 
 
 def parse_launch(words: list[str]) -> Launch:
-    """An empty model in the request leaves the choice of columns to the window."""
+    """Parse the arguments that open the window.
+
+    An empty model in the request leaves the choice of columns to the window.
+    """
     parser = CommandParser(
         "regstudio",
         "Open the regstudio window. Given a model, start that fit and play it.",
