@@ -1,4 +1,4 @@
-"""The Python interface."""
+"""The Python interface: `read` a table, `fit` a model to it, and inspect the `FitResult`."""
 
 import os
 import warnings
@@ -24,31 +24,34 @@ from regstudio.fitting.summary import Summary
 __all__ = ["FitResult", "InputError", "fit", "read"]
 
 Columns = pd.DataFrame | Mapping[str, Any]
+"""A table in memory: a DataFrame, or a mapping from each column's name to its values."""
 
 
 class FitResult:
-    """What `fit` returns. It is not meant to be constructed directly."""
+    """A fitted model, as `fit` returns it. It is not meant to be constructed directly."""
 
     def __init__(self, summary: Summary) -> None:
-        self._summary, self._fit = summary, summary.fit
+        self._summary = summary
+        self._fit = summary.fit
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as JSON values, with `None` for what is undefined."""
+        """Return the result as JSON values, with `None` for what is undefined."""
         return self._summary.to_dict()
 
     def predict(self, data: Columns) -> pd.DataFrame:
-        """The fit at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
+        """Predict at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
         columns = self._summary.predicted(conformed(self._fit, from_frame(data)))
-        return pd.DataFrame(columns, data.index if isinstance(data, pd.DataFrame) else None)
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame(columns, index)
 
     @property
     def trace(self) -> pd.DataFrame:
-        """The parameters by step, where 0 is the start. A very long run is thinned."""
+        """The parameters at each step, where step 0 is the start. A very long run is thinned."""
         return pd.DataFrame(parameters_by_step(self._summary), self._steps)
 
     @property
     def losses(self) -> "pd.Series[float]":
-        """The loss by step."""
+        """The loss at each step of the run, where step 0 is the start."""
         return pd.Series(losses_by_step(self._summary), self._steps, name="loss")
 
     @property
