@@ -1,4 +1,4 @@
-"""What every panel is given."""
+"""The shared state that every panel is given."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from regstudio.gui.theme import Appearance
 
 @dataclass(frozen=True)
 class Context:
+    """The document, its results and the theme, which a panel reads and listens to."""
+
     document: Document
     results: Results
     appearance: Appearance

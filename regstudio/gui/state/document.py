@@ -31,49 +31,63 @@ from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
 
 MAX_CELLS_AT_ONCE = 500_000
+"""The most cells that a table may have to be edited on the GUI thread, without a worker."""
 GUESS_EVERYTHING = ReadOptions()
+"""The read options that leave every setting for the reader to guess."""
 
 
 class Tool(Enum):
-    """What the next gesture on a plot does, in place of selecting rows."""
+    """What the next gesture on a plot does in place of selecting rows. Each value is a prompt."""
 
     PEAK = "Click the plot where the peak is."
     RANGE = "Drag across the plot to choose the X range to fit."
 
 
 class Document(QObject):
+    """The open project with its undo history, file and selection. All edits go through it."""
+
     changed = Signal()
+    """Emitted after the project has been edited or replaced, or an edit undone or redone."""
     began = Signal()
-    """Another table or project has been opened."""
+    """Emitted after another table or project has been opened."""
     selection_changed = Signal()
     tool_changed = Signal()
     study_changed = Signal()
     file_opened = Signal(object)
+    """Emitted with the path of each file that has been opened."""
     import_requested = Signal(object, object)
-    """The user wants to see, and override, how these sources are read with these options."""
+    """Emitted with sources and read options when the user wants to see and override how they are
+    read.
+    """
     figure_requested = Signal(object)
-    """The user wants to style, for paper, the `FigureContent` that this job makes."""
+    """Emitted with a job that makes a `FigureContent`, which the user wants to style for print."""
     restored = Signal(object)
-    """The `Snapshot` that is about to be shown."""
+    """Emitted with a saved `Snapshot` just before it is shown."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.history = History()
         self.openings = 0
+        """The number of tables and projects opened so far. It tells a job that its own was
+        replaced.
+        """
         self.path: Path | None = None
         self.saved: Project | None = None
         """The state that is on disk, in the project file or as the data that it was read from."""
         self.selection: Indices = NO_ROWS
         self.tool: Tool | None = None
         self.study = ""
-        """The page that stands in for the plots, if any."""
+        """The key of the study page that is shown in place of the plots, or "" for none."""
         self.alerts = Alerts(self)
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
-        """Gives unsaved work its chance, and then proceeds or does not."""
-        self._reader, self._editor = Worker(self), Worker(self)
+        """A hook that offers to save unsaved work, then calls its argument unless the user cancels.
+        """
+        self._reader = Worker(self)
+        self._editor = Worker(self)
 
     @property
     def project(self) -> Project | None:
+        """The current state of the project, or None if nothing is open."""
         return self.history.project
 
     def open(
@@ -82,21 +96,27 @@ class Document(QObject):
         options: ReadOptions = GUESS_EVERYTHING,
         spec: FitSpec = NO_MODEL,
     ) -> None:
-        """Whatever is open stays open until the new table has been read."""
-        sources = tuple(s.absolute() if isinstance(s, Path) else s for s in sources)
-        if path := next(
-            (one for one in sources if isinstance(one, Path) and is_project(one)), None
-        ):
-            self.open_project(path, path, partial(self.file_opened.emit, path))
-            return
+        """Read the sources in the background, and open them as a table or as a saved project.
+
+        Whatever is open stays open until the new table has been read.
+        """
+        sources = tuple(one.absolute() if isinstance(one, Path) else one for one in sources)
+        for source in sources:
+            if isinstance(source, Path) and is_project(source):
+                self.open_project(source, source, partial(self.file_opened.emit, source))
+                return
         self._reader.submit(
             partial(reading_of, sources, options),
             partial(self._build_project, sources, options, spec),
-            partial(self._refuse, sources, options, spec),
+            partial(self._report_unreadable, sources, options, spec),
         )
 
     def open_project(self, file: Path, path: Path | None, then: Callable[[], object]) -> None:
-        """`path` is where it belongs. If that is not the file, it opens as unsaved work."""
+        """Load a project from `file` in the background, show it, and call `then`.
+
+        `path` is where the project is to be saved. If that is not `file`, as with a recovery copy,
+        the project opens as unsaved work.
+        """
 
         def restore(snapshot: Snapshot, saved: Project | None) -> None:
             if self.saved is not saved:  # the user has just saved, perhaps to this very file
@@ -111,12 +131,15 @@ class Document(QObject):
             self.before_leaving(partial(restore, snapshot, self.saved))
 
         def job(progress: Progress) -> Snapshot:
-            with_column_summaries((snapshot := load(file, progress)).project)
+            snapshot = load(file, progress)
+            with_column_summaries(snapshot.project)
             return snapshot
 
         self._reader.submit(job, adopt, self.alerts.report)
 
     def open_example(self, example: Example) -> None:
+        """Load an example in the background, and open it on its study page if it has one."""
+
         def adopt(project: Project) -> None:
             self.start(project, partial(self.show_study, example.study))
 
@@ -124,30 +147,44 @@ class Document(QObject):
 
     @property
     def is_modified(self) -> bool:
+        """Whether the project differs from the state that is on disk."""
         return self.project is not self.saved
 
     @property
     def title(self) -> str:
-        return self.path.name if self.path else self.project.origin.title if self.project else ""
+        """The name of the project file, or else of the data. It is empty if nothing is open."""
+        if self.path:
+            return self.path.name
+        return self.project.origin.title if self.project else ""
 
     def show_study(self, key: str) -> None:
+        """Show the study page with this key, or the plots if the key is empty."""
         self.study = key
         self.study_changed.emit()
 
     def start(self, project: Project, then: Callable[[], object]) -> None:
-        """A table that no file holds, and fits that were carried over, count as unsaved."""
+        """Replace the open project, after offering to save it, and call `then`.
+
+        The new project counts as unsaved if its table was pasted, or if fits or steps were carried
+        over to it.
+        """
 
         def proceed() -> None:
             is_pasted = any(isinstance(one, Pasted) for one in project.origin.sources)
-            self._begin(project, None, not (is_pasted or project.fits[1:] or project.steps))
+            has_unsaved_work = is_pasted or project.fits[1:] or project.steps
+            self._begin(project, None, is_saved=not has_unsaved_work)
             then()
 
         self._reader.abandon()
         self.before_leaving(proceed)
 
     def edit(self, label: str, change: Callable[[Project], Project]) -> bool:
-        """False if the change was refused, which the user is then told."""
-        if (project := self.project) is None:
+        """Apply a change to the project as one undoable step with this label.
+
+        Return False if nothing is open, or if the change was refused, which the user is then told.
+        """
+        project = self.project
+        if project is None:
             return False
         try:
             changed = change(project)
@@ -159,8 +196,11 @@ class Document(QObject):
         return True
 
     def edit_table(self, label: str, change: Callable[[Project], Project]) -> bool:
-        """A large table is changed in the background, by one edit at a time: the rows that a
-        second one names might be moved by the first."""
+        """Apply a change to the table, in the background if it is large. Return False if refused.
+
+        Only one background edit runs at a time, because the first might move the rows that a second
+        one names.
+        """
         project = self.project
         if project is None or len(project.table) * len(project.table.columns) <= MAX_CELLS_AT_ONCE:
             return self.edit(label, change)
@@ -173,19 +213,24 @@ class Document(QObject):
             return with_column_summaries(change(project))
 
         def adopt(changed: Project) -> None:
-            now = self.project
-            if now is project:
+            current = self.project
+            if current is project:
                 self.edit(label, lambda _: changed)
-            elif now and now.table is project.table:
+            elif current and current.table is project.table:
+                # Something other than the table was edited meanwhile, and must not be lost.
                 self.edit_table(label, change)
 
         self._editor.submit(job, adopt, self.alerts.report)
         return True
 
     def set_options(self, label: str, **options: Any) -> bool:
+        """Change options of the current fit as one undoable step. Return False if refused."""
         return self.edit(label, partial(with_options, **options))
 
     def apply_remedy(self, remedy: Remedy) -> None:
+        """Carry out a note's remedy: exclude rows, read the data again, or change the fit's
+        options.
+        """
         if remedy.exclude:
             rows = np.array(remedy.exclude)
             self.edit_table(remedy.label, partial(set_excluded, rows=rows, excluded=True))
@@ -196,17 +241,21 @@ class Document(QObject):
             self.set_options(remedy.label, **remedy.options)
 
     def undo(self) -> None:
+        """Go back one step in the history."""
         self._move_to(self.history.undone())
 
     def redo(self) -> None:
+        """Go forward one step in the history."""
         self._move_to(self.history.redone())
 
     def select(self, rows: Indices) -> None:
+        """Make these rows the selection, and signal it if that is a change."""
         if not np.array_equal(rows, self.selection):
             self.selection = rows
             self.selection_changed.emit()
 
     def set_tool(self, tool: Tool | None) -> None:
+        """Choose what the next gesture on a plot does. With None, it selects rows."""
         self.tool = tool
         self.tool_changed.emit()
 
@@ -218,14 +267,18 @@ class Document(QObject):
             self.edit_table(label, partial(set_excluded, rows=rows, excluded=excluded))
 
     def _begin(self, project: Project, path: Path | None, is_saved: bool) -> None:
-        self.path, self.saved = path, project if is_saved else None
+        """Show a project with an empty history."""
+        self.path = path
+        self.saved = project if is_saved else None
         self.openings += 1
         self._editor.abandon()
         self._move_to(History().then("", project))
         self.began.emit()
 
     def _move_to(self, history: History) -> None:
-        before, self.history = self.project, history
+        """Adopt a history, and reset the selection, alert and tool of the old state."""
+        before = self.project
+        self.history = history
         if before is None or self.project is None or before.table is not self.project.table:
             self.select(NO_ROWS)
         if self.alerts.current and not self.alerts.current.lasting:
@@ -236,12 +289,15 @@ class Document(QObject):
     def _build_project(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, reading: Reading
     ) -> None:
-        """What is carried over comes from the project as it is once the table has been read."""
+        """Make a project from a table that has been read, in the background, and adopt it.
+
+        What is carried over comes from the project as it is once the table has been read.
+        """
         previous = self.project
 
         def adopt(project: Project) -> None:
             if self.project is previous:
-                self._adopt(project, is_given=bool(spec.model))
+                self._adopt(project, has_given_model=bool(spec.model))
             else:
                 self._build_project(sources, options, spec, reading)
 
@@ -251,8 +307,12 @@ class Document(QObject):
             self.alerts.report,
         )
 
-    def _adopt(self, project: Project, is_given: bool) -> None:
-        label, sources = "Read the data again", project.origin.sources
+    def _adopt(self, project: Project, has_given_model: bool) -> None:
+        """Show a newly read project. Reading the same sources again is an undoable step instead, if
+        there is a project file or unsaved work to keep.
+        """
+        label = "Read the data again"
+        sources = project.origin.sources
 
         def announce() -> None:
             self.show_study("")
@@ -260,23 +320,27 @@ class Document(QObject):
                 if isinstance(source, Path):
                     self.file_opened.emit(source)
 
-        is_rereading = self.project and self.project.origin.sources == sources and not is_given
+        is_rereading = (
+            self.project and self.project.origin.sources == sources and not has_given_model
+        )
         if is_rereading and (self.path or self.is_modified):
             self._move_to(self.history.then(label, project))
             announce()
         else:
             self.start(project, announce)
 
-    def _refuse(
+    def _report_unreadable(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, error: Exception
     ) -> None:
+        """Report why the sources could not be read, with buttons for the ways to try again."""
         if not isinstance(error, InputError):
             self.alerts.report(error)
             return
-        message, buttons = explained(error), dict[str, Callable[[], object]]()
+        message = explained(error)
+        buttons: dict[str, Callable[[], object]] = {}
         if isinstance(error, AmbiguityError):
             files = [source.name for source in sources if isinstance(source, Path)]
-            message = f"{listed(files)}: " * bool(files) + error.question
+            message = f"{listed(files)}: {error.question}" if files else error.question
             for choice in error.choices:
                 answered = replace(options, **choice.options)
                 buttons[choice.label] = partial(self.open, sources, answered, spec)

@@ -15,32 +15,39 @@ from regstudio.fitting.summary import Summary
 
 @dataclass(frozen=True)
 class PlotInputs:
-    """What all of a result's plots depend on."""
+    """The inputs that all of a result's plots depend on."""
 
     summary: Summary
     group: str
+    """The name of the group in focus."""
     title: str
+    """The fit's name in the legend. It is empty unless other fits are overlaid."""
     others: dict[str, Summary]
+    """The results of the overlaid fits, by title."""
 
 
 @dataclass(frozen=True, eq=False)
 class PlottedResult:
+    """A fit's result with a prepared plot for each pane."""
+
     inputs: PlotInputs
     series: PlotSeries
     wanted: tuple[tuple[str, Choices], ...]
+    """The key of the plot and its chosen options, for each pane."""
     prepared_plots: tuple[PreparedPlot, ...]
     headline: tuple[str, ...]
-    """The statistics that matter most."""
+    """The names of the statistics that matter most for this fit."""
     rates: tuple[float, float]
     """The automatic learning rate at the start, and the limit of stability at the minimum."""
 
     @property
     def summary(self) -> Summary:
+        """The summary of the result that is plotted."""
         return self.inputs.summary
 
     @property
     def fit(self) -> Fit:
-        """Of groups that are fitted apart, the one in focus."""
+        """The fit that is plotted: the focused group's, if groups are fitted separately."""
         return self.series.plot_data.fit
 
 
@@ -50,33 +57,30 @@ def plot_result(
     before: PlottedResult | None,
     progress: Progress,
 ) -> PlottedResult:
-    """A plot that has not changed is taken over from `before`."""
-    before = before if before and before.inputs == inputs else None
-    series, prepared_plots = (
-        before.series if before else PlotSeries.of(inputs.summary, inputs.group),
-        list[PreparedPlot](),
-    )
+    """Prepare the wanted plot for each pane, reusing those of `before` that have not changed."""
+    if before and before.inputs != inputs:
+        before = None
+    series = before.series if before else PlotSeries.of(inputs.summary, inputs.group)
+
+    prepared_plots: list[PreparedPlot] = []
     for pane, (key, choices) in enumerate(wanted):
         progress.report("Drawing", pane / len(wanted))
         if before and before.wanted[pane] == wanted[pane]:
             prepared_plots.append(before.prepared_plots[pane])
         else:
-            prepared_plots.append(
-                overlaid(prepare(key, series, choices), inputs.title, inputs.others)
-            )
-    headline = (
-        before.headline
-        if before
-        else tuple(headline_at(series.plot_data.fit, series.plot_data.fit.point))
-    )
-    return PlottedResult(
-        inputs, series, wanted, tuple(prepared_plots), headline, _rates(series.plot_data.fit)
-    )
+            prepared = prepare(key, series, choices)
+            prepared_plots.append(overlaid(prepared, inputs.title, inputs.others))
+
+    fit = series.plot_data.fit
+    headline = before.headline if before else tuple(headline_at(fit, fit.point))
+    return PlottedResult(inputs, series, wanted, tuple(prepared_plots), headline, _rates(fit))
 
 
 def _rates(fit: Fit) -> tuple[float, float]:
+    """Return the automatic learning rate and the largest stable one. NaN stands for none."""
     if not fit.spec.optimizer.takes_rate:
         return math.nan, math.nan
     with np.errstate(all="ignore"):
         modest = fit.problem.modest_rate(fit.problem.start)
-        return math.nan if np.ndim(modest) else float(modest), fit.problem.stable_rate(fit.best)
+        automatic = math.nan if np.ndim(modest) else float(modest)
+        return automatic, fit.problem.stable_rate(fit.best)

@@ -15,46 +15,58 @@ from regstudio.project.view import View
 
 
 class ResultCache(QObject):
-    """A result is found by what it depends on, so none outlives a change to that."""
+    """The result, or the error message, of each fit that has been computed.
+
+    A result is looked up by its `FitKey`, which holds all that it depends on, so it is never found
+    once any of that has changed.
+    """
 
     filled = Signal()
+    """Emitted each time that `fill` has computed another result."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._document, self._worker = document, Worker(self)
+        self._document = document
+        self._worker = Worker(self)
         self._known: list[tuple[FitKey, Summary | str]] = []
         self._saved: list[tuple[FitKey, Record | None]] = []
         document.restored.connect(self._restore)
 
     @property
     def results(self) -> dict[str, Summary | str]:
-        """By title."""
+        """The known result or error message of each of the project's fits, by title."""
         titles = self._document.project.titles if self._document.project else []
         found = zip(titles, map(self.find, self._fit_keys), strict=True)
         return {title: result for title, result in found if result is not None}
 
     def find(self, fit_key: FitKey) -> Summary | str | None:
+        """Return the result or the error message for this key, or None if it is not known."""
         return next((result for known, result in self._known if known.is_same(fit_key)), None)
 
     def record_of(self, fit_key: FitKey) -> Record | None:
-        """What the opened file holds."""
+        """Return the record that the opened project file holds for this key, if it has one."""
         return next((record for known, record in self._saved if known.is_same(fit_key)), None)
 
     def put(self, fit_key: FitKey, result: Summary | str) -> None:
+        """Store a result or an error message, in place of any earlier one for this key."""
         self.forget(fit_key)
         self._known.append((fit_key, result))
 
     def forget(self, fit_key: FitKey) -> None:
-        self._known = [pair for pair in self._known if not pair[0].is_same(fit_key)]
-        self._saved = [pair for pair in self._saved if not pair[0].is_same(fit_key)]
+        """Drop both the computed result and the saved record for this key."""
+        self._known = [(key, result) for key, result in self._known if not key.is_same(fit_key)]
+        self._saved = [(key, record) for key, record in self._saved if not key.is_same(fit_key)]
 
     def tidy(self) -> None:
+        """Stop filling the cache, and drop the results that no fit of the project needs."""
         self._worker.abandon()
-        asked = self._fit_keys
-        self._known = [pair for pair in self._known if any(map(pair[0].is_same, asked))]
+        needed = self._fit_keys
+        self._known = [
+            (key, result) for key, result in self._known if any(map(key.is_same, needed))
+        ]
 
     def fill(self) -> None:
-        """In the background, one fit after another."""
+        """Compute the missing results in the background, one fit after another."""
         fit_key = next((one for one in self._fit_keys if self.find(one) is None), None)
         if fit_key and not self._worker.progress:
             saved = self.record_of(fit_key)
@@ -71,16 +83,22 @@ class ResultCache(QObject):
             )
 
     def snapshot_job(self, view: View) -> Callable[[Progress], Snapshot]:
-        """Of the project as it is now, whenever the job runs."""
-        project, view = self._document.project, replace(view, study=self._document.study)
+        """Return a job that, whenever it runs, makes a `Snapshot` of the project as it is now."""
+        project = self._document.project
+        view = replace(view, study=self._document.study)
         found = [self.find(one) or self.record_of(one) for one in self._fit_keys]
         assert project
 
         def job(progress: Progress) -> Snapshot:
-            records = (one.to_dict() if isinstance(one, Summary) else one for one in found)
-            return Snapshot(
-                project, [None if isinstance(one, str) else one for one in records], view
-            )
+            records: list[Record | None] = []
+            for result in found:
+                if isinstance(result, Summary):
+                    records.append(result.to_dict())
+                elif isinstance(result, str):  # an error message is not saved
+                    records.append(None)
+                else:
+                    records.append(result)
+            return Snapshot(project, records, view)
 
         return job
 

@@ -29,20 +29,26 @@ from regstudio.project.saved_fit_edits import stopped_at
 from regstudio.project.view import View
 
 Trial = Callable[[Fit, Progress], Fit]
+"""A job that makes a variant of a fit, such as one at values that the user is trying."""
 
 
 class Results(QObject):
-    """`plotted` is None from the moment that the document changes until its own fit is ready."""
+    """The current fit's result and plots, recomputed whenever the document changes.
+
+    `plotted` is None from the moment that the document changes until its own fit is ready.
+    """
 
     changed = Signal()
+    """Emitted when `plotted` or `error_message` has been set or cleared."""
     preview_changed = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.plotted: PlottedResult | None = None
         self.error_message = ""
-        """Why there is no fit, once that is known."""
+        """The reason why there is no fit, once that is known."""
         self.remedy: Remedy | None = None
+        """The change that would mend the error, if there is one."""
         self.showing_trial = False
         """Whether the plots show values that the user is trying, and not the fit's own run."""
         self._next_trial: Trial | None = None
@@ -50,14 +56,15 @@ class Results(QObject):
         self.preview_theta: Floats | None = None
         """The parameters under the pointer, whose curve is drawn faintly."""
         self.playback = Playback(self)
-        self.cache, self.view = ResultCache(document), View()
+        self.cache = ResultCache(document)
+        self.view = View()
         self._document = document
         self._fit_key: FitKey | None = None
         self._worker = Worker(self, waits_after_cancel=True)
         self._summary: Summary | None = None
         self._last_losses = np.empty(0)
         self._was_seen = False
-        """Whether the run was seen before, as a kept or a saved one was, and so does not play."""
+        """Whether the run was seen before, as a cached or a saved one was, and so does not play."""
         self._columns: frozenset[str] = frozenset()
         document.changed.connect(self._follow)
         document.restored.connect(self._restore)
@@ -65,20 +72,25 @@ class Results(QObject):
 
     @property
     def pending(self) -> bool:
-        return (
-            self._document.project is not None and self.plotted is None and not self.error_message
-        )
+        """Whether a project is open and its fit has neither arrived nor failed yet."""
+        if self._document.project is None:
+            return False
+        return self.plotted is None and not self.error_message
 
     @property
     def watchable(self) -> bool:
-        fit = self.plotted and self.plotted.fit
-        has_path = fit and fit.steps and np.isfinite(fit.trace.losses[-1])
-        if not (fit and has_path and fit.spec.optimizer.iterative) or self.showing_trial:
+        """Whether the fit on show has a run of steps that is worth playing."""
+        if self.plotted is None or self.showing_trial:
+            return False
+        fit = self.plotted.fit
+        has_path = fit.steps and np.isfinite(fit.trace.losses[-1])
+        if not (has_path and fit.spec.optimizer.iterative):
             return False
         # A search leaves the automatic method only a last polish to do.
         return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
 
     def refit(self) -> None:
+        """Discard the current fit's result and run it again, to its end if it was stopped."""
         if fit_key := self._fit_key:
             self.cache.forget(replace(fit_key, stop=None))
             self._fit_key = None
@@ -88,61 +100,86 @@ class Results(QObject):
                 self._document.edit("Run again", partial(stopped_at, step=None))
 
     def stop(self) -> None:
-        """End the run where it is, whether that is being computed or being played."""
+        """End the run where it is, whether it is being computed or being played."""
+        project = self._document.project
         if self._summary is None:
             self._worker.interrupt()
-        elif self.plotted and (project := self._document.project) and not self.playback.at_end:
+        elif self.plotted and project and not self.playback.at_end:
             step = int(self.plotted.fit.trace.steps[self.playback.index])
             job = partial(stopped, self._summary, step, project.origin.notes)
             self._clear()
             self._worker.submit(job, self._adopt, self._fail)
 
     def show_trial(self, trial: Trial, at_end: bool = False) -> None:
-        """Draw a variant of the fit. Those that arrive meanwhile wait, and the last wins."""
+        """Draw a variant of the fit, at its first step or, with `at_end`, at its last.
+
+        While one variant is being drawn, only the latest of those that arrive waits its turn.
+        """
         if self._summary is None:
             return
         self._trial_at_end = at_end
         is_drawing = self.showing_trial and self._worker.progress
-        self.showing_trial, self._next_trial = True, trial if is_drawing else None
+        self.showing_trial = True
+        if is_drawing:
+            self._next_trial = trial
+        else:
+            self._next_trial = None
+            self._draw(self._summary, trial)
         if not is_drawing:
             self._draw(self._summary, trial)
 
     def set_preview(self, theta: Floats | None) -> None:
+        """Set the parameters whose curve is drawn faintly. None removes that curve."""
         self.preview_theta = theta
         self.preview_changed.emit()
 
     def choose_plot(self, pane: int, key: str) -> None:
+        """Show the plot with this key in a pane."""
         self.view = replace(self.view, plots={**self.view.plots, pane: key})
         self._replot()
 
     def choose(self, pane: int, plot: str, key: str, value: str) -> None:
+        """Set one option of a plot in a pane."""
         self.view = self.view.choosing(pane, plot, key, value)
         self._replot()
 
     def focus(self, group: str) -> None:
+        """Make this group the one that the plots follow."""
         self.view = replace(self.view, group=group)
         self._replot()
 
     def export_source_job(self) -> Callable[[Progress], ExportSource] | None:
-        """Of the finished fit that is on show now, whenever the job runs."""
-        project, summary = self._document.project, self._summary
+        """Return a job that makes an `ExportSource`, or None if there is no finished fit.
+
+        The source is of the fit that is on show now, whenever the job runs.
+        """
+        project = self._document.project
+        summary = self._summary
         if project is None or summary is None:
             return None
-        shown = self.cache.results, self.view.plots_of(summary.fit), self.view.group
-        return lambda progress: ExportSource(project, summary, progress, *shown)
+        results = self.cache.results
+        plots = self.view.plots_of(summary.fit)
+        group = self.view.group
+        return lambda progress: ExportSource(project, summary, progress, results, plots, group)
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self.view, self._columns = snapshot.view, snapshot.project.origin.columns
+        self.view = snapshot.view
+        self._columns = snapshot.project.origin.columns
 
     def _follow(self) -> None:
-        if (project := self._document.project) is None:
+        """Plot the document's current fit, computing it first unless it is cached."""
+        project = self._document.project
+        if project is None:
             return
         if project.origin.columns != self._columns:
-            self._columns, self.view = project.origin.columns, View(self.view.plots)
+            self._columns = project.origin.columns
+            self.view = View(self.view.plots)
         self.cache.tidy()
-        before, self._fit_key = self._fit_key, fit_keys_of(project)[project.current]
+        before = self._fit_key
+        self._fit_key = fit_keys_of(project)[project.current]
         known = self.cache.find(self._fit_key)
-        if not (before and before.is_same(self._fit_key) and self.plotted) or self.showing_trial:
+        is_same_fit = before and before.is_same(self._fit_key)
+        if not (is_same_fit and self.plotted) or self.showing_trial:
             self._clear()
         if isinstance(known, Summary):
             self._was_seen = True
@@ -155,6 +192,7 @@ class Results(QObject):
             )
 
     def _adopt(self, summary: Summary) -> None:
+        """Cache and plot a result. If its run was canceled, record the stop as an edit instead."""
         assert self._fit_key
         cut_short = [fit.steps for fit in summary.fits if fit.status is Status.CANCELLED]
         if cut_short and self._fit_key.stop is None:
@@ -165,31 +203,29 @@ class Results(QObject):
             self._plot(summary)
 
     def _overlay(self) -> None:
-        if (
-            self.plotted
-            and not self.showing_trial
-            and self.plotted.inputs != self._plot_inputs(self.plotted.summary)
-        ):
+        """Plot again if the results of the overlaid fits have changed."""
+        if self.plotted is None or self.showing_trial:
+            return
+        if self.plotted.inputs != self._plot_inputs(self.plotted.summary):
             self._replot()
 
     def _plot_inputs(self, summary: Summary) -> PlotInputs:
         project = self._document.project
         assert project
         others = overlaid_among(project, self.cache.results)
-        return PlotInputs(
-            summary, self.view.group, project.titles[project.current] * bool(others), others
-        )
+        title = project.titles[project.current] if others else ""
+        return PlotInputs(summary, self.view.group, title, others)
 
     def _clear(self, error_message: str = "", remedy: Remedy | None = None) -> None:
-        self.showing_trial, self._next_trial, self.remedy = False, None, remedy
+        self.showing_trial = False
+        self._next_trial = None
+        self.remedy = remedy
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
-        self.plotted, self._summary, self.error_message, self.preview_theta = (
-            None,
-            None,
-            error_message,
-            None,
-        )
+        self.plotted = None
+        self._summary = None
+        self.error_message = error_message
+        self.preview_theta = None
         self.changed.emit()
         self.playback.go_to(self.playback.index)
 
@@ -202,11 +238,10 @@ class Results(QObject):
         self._draw(summary)
 
     def _draw(self, summary: Summary, trial: Trial | None = None) -> None:
-        inputs, wanted, before = (
-            self._plot_inputs(summary),
-            self.view.plots_of(summary.fit),
-            self.plotted,
-        )
+        """Prepare the plots of a result, or of a trial variant of it, in the background."""
+        inputs = self._plot_inputs(summary)
+        wanted = self.view.plots_of(summary.fit)
+        before = self.plotted
 
         def job(progress: Progress) -> PlottedResult:
             if trial is None:
@@ -218,19 +253,24 @@ class Results(QObject):
         self._worker.submit(job, self._show, self._fail)
 
     def _show(self, plotted: PlottedResult) -> None:
-        before, self.plotted = self.plotted, plotted
+        """Publish prepared plots, and start playback if their run has not been seen yet."""
+        before = self.plotted
+        self.plotted = plotted
         if self.showing_trial:
             self.playback.load(plotted.fit.trace, playing=False)
-            self.playback.position *= self._trial_at_end
+            if not self._trial_at_end:
+                self.playback.position = 0.0
         elif before and before.fit is not plotted.fit:
             self.playback.load(plotted.fit.trace, playing=False)
         elif before is None:
             losses = plotted.fit.trace.losses
-            seen = self._was_seen or np.array_equal(losses, self._last_losses)
-            seen = seen or plotted.summary.status is Status.CANCELLED
-            self.playback.load(
-                plotted.fit.trace, self.watchable and plays(plotted.fit) and not seen
+            was_seen = (
+                self._was_seen
+                or np.array_equal(losses, self._last_losses)
+                or plotted.summary.status is Status.CANCELLED
             )
+            should_play = self.watchable and plays(plotted.fit) and not was_seen
+            self.playback.load(plotted.fit.trace, playing=should_play)
             self._last_losses = losses
         self.changed.emit()
         if self._next_trial is not None:
