@@ -56,9 +56,7 @@ class Document(QObject):
     file_opened = Signal(object)
     """Emitted with the path of each file that has been opened."""
     import_requested = Signal(object, object)
-    """Emitted with sources and read options when the user wants to see and override how they are
-    read.
-    """
+    """Emitted with sources and read options that the user wants to see and override."""
     figure_requested = Signal(object)
     """Emitted with a job that makes a `FigureContent`, which the user wants to style for print."""
     restored = Signal(object)
@@ -68,9 +66,7 @@ class Document(QObject):
         super().__init__(parent)
         self.history = History()
         self.openings = 0
-        """The number of tables and projects opened so far. It tells a job that its own was
-        replaced.
-        """
+        """The number of tables and projects opened so far, by which a job can tell it is stale."""
         self.path: Path | None = None
         self.saved: Project | None = None
         """The state that is on disk, in the project file or as the data that it was read from."""
@@ -80,8 +76,7 @@ class Document(QObject):
         """The key of the study page that is shown in place of the plots, or "" for none."""
         self.alerts = Alerts(self)
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
-        """A hook that offers to save unsaved work, then calls its argument unless the user cancels.
-        """
+        """A hook that offers to save unsaved work, then calls its argument unless canceled."""
         self._reader = Worker(self)
         self._editor = Worker(self)
 
@@ -228,9 +223,7 @@ class Document(QObject):
         return self.edit(label, partial(with_options, **options))
 
     def apply_remedy(self, remedy: Remedy) -> None:
-        """Carry out a note's remedy: exclude rows, read the data again, or change the fit's
-        options.
-        """
+        """Carry out a note's remedy: exclude rows, read the data again, or set fit options."""
         if remedy.exclude:
             rows = np.array(remedy.exclude)
             self.edit_table(remedy.label, partial(set_excluded, rows=rows, excluded=True))
