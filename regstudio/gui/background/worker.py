@@ -13,43 +13,51 @@ from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.gui.background.priority import YieldingProgress
 
 Result = TypeVar("Result")
+_QueuedJob = tuple[Callable[[Progress], object], Progress]
 
 
 @dataclass(frozen=True)
 class _Request:
+    """The callbacks of the job that is awaited. Its `progress` identifies the job."""
+
     progress: Progress
     done: Callable[[Any], None]
     failed: Callable[[Exception], None]
 
 
 class Worker(QObject):
-    """A job must not touch a QObject. Its callbacks run on the window's thread, and only if no
-    newer job has been submitted. Progress is read, not signaled, so no job can flood the window.
+    """A background thread that runs one job at a time and reports only on the newest.
+
+    A job must not touch a QObject. Its callbacks run on the GUI thread, and only if no newer job
+    has been submitted. Progress is polled, not signaled, so no job can flood the event loop.
 
     The thread is Python's, because a QThread's stack on macOS is too small for OpenBLAS.
     """
 
     busy_changed = Signal()
+    """Emitted when a job is submitted, delivered or abandoned."""
     _finished = Signal(object)
 
     def __init__(
         self, parent: QObject, quiet: bool = False, waits_after_cancel: bool = False
     ) -> None:
-        """A quiet worker's jobs are not the user's to watch or cancel. With `waits_after_cancel`,
-        a cancelled job is still awaited, since it may hold a result or have changed a file.
+        """Create an idle worker, whose thread starts with the first job.
+
+        The user can neither watch nor cancel the jobs of a `quiet` worker. With
+        `waits_after_cancel`, a canceled job is still awaited, since it may hold a result or have
+        changed a file.
         """
         super().__init__(parent)
-        self.quiet, self._waits_after_cancel = quiet, waits_after_cancel
+        self.quiet = quiet
+        self._waits_after_cancel = waits_after_cancel
         self._request: _Request | None = None
-        self._jobs: SimpleQueue[tuple[Callable[[Progress], object], Progress] | None] = (
-            SimpleQueue()
-        )
+        self._jobs: SimpleQueue[_QueuedJob | None] = SimpleQueue()  # None ends the thread
         self._thread: threading.Thread | None = None
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def progress(self) -> Progress | None:
-        """Of the job that is waited for, if there is one."""
+        """The progress of the job that is awaited, or None if there is no such job."""
         return self._request.progress if self._request else None
 
     def submit(
@@ -58,6 +66,7 @@ class Worker(QObject):
         done: Callable[[Result], None],
         failed: Callable[[Exception], None],
     ) -> None:
+        """Run a job in place of the current one, then call `done` or `failed` on the GUI thread."""
         self.interrupt()
         self._request = _Request(YieldingProgress(), done, failed)
         self._jobs.put((job, self._request.progress))
@@ -67,22 +76,25 @@ class Worker(QObject):
         self.busy_changed.emit()
 
     def interrupt(self) -> None:
-        """Ask the job to stop. It answers with what it has, or fails with `CancelledError`."""
+        """Ask the job to stop. It returns what it has, or fails with `CancelledError`."""
         if self._request:
             self._request.progress.cancel()
 
     def cancel(self) -> None:
+        """Ask the job to stop, and fail it at once unless this worker waits after a cancel."""
         self.interrupt()
         if self._request and not self._waits_after_cancel:
             self._deliver((self._request.progress, CancelledError()))
 
     def abandon(self) -> None:
+        """Ask the job to stop, and call neither of its callbacks."""
         self.interrupt()
         if self._request:
             self._request = None
             self.busy_changed.emit()
 
     def shut_down(self) -> None:
+        """Abandon the job and wait for the thread to end."""
         self.abandon()
         if self._thread:
             self._jobs.put(None)
@@ -90,24 +102,31 @@ class Worker(QObject):
             self._thread = None
 
     def _serve(self) -> None:
-        while order := self._jobs.get():
-            job, progress = order
+        while queued := self._jobs.get():
+            job, progress = queued
+            outcome: object
             try:
-                outcome = (
-                    CancelledError() if progress.cancelled else _run_cancellable(job, progress)
-                )
+                if progress.cancelled:
+                    outcome = CancelledError()
+                else:
+                    outcome = _run_cancellable(job, progress)
             except Exception as error:
                 outcome = error
             self._finished.emit((progress, outcome))
-            del order, job, outcome  # an idle thread must not keep a large table alive
+            del queued, job, outcome  # an idle thread must not keep a large table alive
 
     def _deliver(self, reply: tuple[Progress, object]) -> None:
-        (progress, outcome), request = reply, self._request
+        """Pass a job's outcome to its callback, unless the job was replaced or abandoned."""
+        progress, outcome = reply
+        request = self._request
         if request is None or request.progress is not progress:
             return
         self._request = None
         try:
-            (request.failed if isinstance(outcome, Exception) else request.done)(outcome)  # type: ignore[arg-type]
+            if isinstance(outcome, Exception):
+                request.failed(outcome)
+            else:
+                request.done(outcome)
         finally:
             self.busy_changed.emit()
 
