@@ -1,4 +1,4 @@
-"""Chooses between the window and a command."""
+"""The program's entry point, which runs a command or opens the window."""
 
 import os
 import sys
@@ -12,15 +12,21 @@ if TYPE_CHECKING:
     from regstudio.cli.window import Launch
 
 BAD_INPUT = 2
+"""The exit status for input that was refused."""
 INTERRUPTED = 130
+"""The exit status after Ctrl+C: 128 plus the number of SIGINT, as in a shell."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, or else the window. Return the exit status."""
     _supply_streams()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        command = {"fit": _fit, "simulate": _simulate}.get("".join(arguments[:1]))
-        return command(arguments[1:]) if command else _window(arguments)
+        if arguments[:1] == ["fit"]:
+            return _fit(arguments[1:])
+        if arguments[:1] == ["simulate"]:
+            return _simulate(arguments[1:])
+        return _window(arguments)
     except InputError as error:
         print(f"regstudio: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -29,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _supply_streams() -> None:
-    """A program that Windows starts without a console has None for these."""
+    """Replace missing output streams, which are None if Windows gives the program no console."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
@@ -48,8 +54,11 @@ def _simulate(arguments: list[str]) -> int:
 
 
 def _window(arguments: list[str]) -> int:
-    """Options are read first, so that --help and a slip need no display. A file and a model alone
-    are read once the window is up, since that loads the numerical libraries."""
+    """Open the window, and return its exit status.
+
+    Options are parsed first, so that --help and a mistyped option need no display. A file and a
+    model alone are parsed once the window is up, since parsing loads the numerical libraries.
+    """
 
     @cache
     def launch() -> "Launch":
@@ -57,7 +66,7 @@ def _window(arguments: list[str]) -> int:
 
         return parse_launch(arguments)
 
-    if arguments[2:] or any(word.startswith("-") for word in arguments):
+    if len(arguments) > 2 or any(word.startswith("-") for word in arguments):
         launch()
     from regstudio.gui.startup.requirements import explaining_what_is_missing
 

@@ -17,24 +17,31 @@ if TYPE_CHECKING:
     from regstudio.cli.window import Launch
 
 PAINT_TIMEOUT_MILLISECONDS = 500
-"""For a first paint, which a window that starts minimized never gets."""
+"""The longest wait for the first paint, which a window that starts minimized never gets."""
 
 
 def run(launch: Callable[[], "Launch"]) -> int:
+    """Run the application until its window closes, and return the exit status.
+
+    `launch` returns what to open. It is called only after the first paint, because it may load the
+    numerical libraries.
+    """
     application = QApplication(sys.argv[:1])
     configure(application)
     signal.signal(signal.SIGINT, lambda *_: application.exit())
     gc.disable()  # nothing that is made from here to the event loop is garbage
-    window, waiting = MainWindow(), QEventLoop()
+    window = MainWindow()
+    first_paint = QEventLoop()
     window.show_as_before()
-    window.painted.connect(waiting.quit)
-    QTimer.singleShot(PAINT_TIMEOUT_MILLISECONDS, waiting, waiting.quit)
-    waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    window.painted.connect(first_paint.quit)
+    QTimer.singleShot(PAINT_TIMEOUT_MILLISECONDS, first_paint, first_paint.quit)
+    first_paint.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
     from regstudio.gui.startup.process import guarded
     from regstudio.gui.workbench import Workbench
 
-    (path, options, spec), bench = launch(), Workbench(window)
+    path, options, spec = launch()
+    bench = Workbench(window)
     with guarded(bench):
         bench.recovery.offer()
         bench.warm_up()
@@ -44,6 +51,7 @@ def run(launch: Callable[[], "Launch"]) -> int:
 
 
 def configure(application: QApplication) -> None:
+    """Give the application its names, widget style and icon."""
     application.setOrganizationName("regstudio")
     application.setApplicationName("regstudio")
     application.setDesktopFileName("regstudio")

@@ -11,15 +11,23 @@ from regstudio.gui.background.priority import GuiPriority
 from regstudio.gui.workbench import Workbench
 
 SWITCH_SECONDS = 0.0005
-"""At Python's default of 5 ms, a tight loop in a worker holds the window to 17 frames a second."""
+"""The interval at which Python switches threads.
+
+At the default of 5 ms, a tight loop in a worker holds the window to 17 frames a second.
+"""
 COLLECT_MILLISECONDS = 1000
+"""The interval at which the GUI thread checks whether a garbage collection is due."""
 
 
 @contextmanager
 def guarded(bench: Workbench) -> Iterator[None]:
-    """An unexpected exception becomes a message. Garbage is collected on the window's thread,
-    because a collection in a worker would destroy Qt's objects there, which crashes."""
-    hook, interval = sys.excepthook, sys.getswitchinterval()
+    """Set the process up for the event loop, and shut the workbench down on leaving.
+
+    An unexpected exception becomes an alert. Garbage is collected only on the GUI thread, because a
+    collection in a worker would destroy Qt's objects there, which crashes.
+    """
+    previous_hook = sys.excepthook
+    previous_interval = sys.getswitchinterval()
     sys.excepthook = lambda _kind, error, _trace: bench.document.alerts.report(error)
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.disable()
@@ -37,12 +45,12 @@ def guarded(bench: Workbench) -> Iterator[None]:
         bench.shut_down()
         gc.unfreeze()
         gc.enable()
-        sys.excepthook = hook
-        sys.setswitchinterval(interval)
+        sys.excepthook = previous_hook
+        sys.setswitchinterval(previous_interval)
 
 
 def _collect() -> None:
-    """The oldest generation that is due, as Python itself would choose."""
+    """Collect the oldest generation that is due, as Python itself would."""
     due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
     if due:
         gc.collect(due[-1])

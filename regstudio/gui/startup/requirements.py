@@ -1,6 +1,6 @@
-"""What Qt needs of a Linux system, and the command that mends a lack of it.
+"""Explains what Qt lacks on a Linux system, and gives the command that installs it.
 
-Nothing is probed until Qt has failed, so a launch that works pays nothing.
+Nothing is probed until Qt has failed, so a launch that works is no slower.
 """
 
 import os
@@ -36,46 +36,57 @@ DEBIAN_PACKAGES = {
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
     "libzstd.so.1": "libzstd1",
 }
-"""The libraries that Qt and its X11 plugin link to, but for those that Python needs as well."""
+"""The Debian package of each library that Qt or its X11 plugin links to.
+
+The libraries that Python needs as well are left out.
+"""
 WITHOUT_A_WINDOW = "To fit without a window:\n    regstudio fit FILE MODEL"
 
 
 @contextmanager
 def explaining_what_is_missing() -> Iterator[None]:
-    """Around the making of the QApplication. If Qt cannot start, the program ends with status 1."""
+    """Exit with an explanation and status 1 if Qt cannot start inside this context.
+
+    The QApplication must be created inside it. On systems other than Linux it does nothing.
+    """
     if sys.platform != "linux":
         yield
         return
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:
-        sys.exit(f"regstudio: {_about_libraries() or f'Qt cannot be loaded: {error}'}")
+        reason = _about_libraries() or f"Qt cannot be loaded: {error}"
+        sys.exit(f"regstudio: {reason}")
     with _instead_of_aborting():
         yield
 
 
 @contextmanager
 def _instead_of_aborting() -> Iterator[None]:
-    """Qt aborts when no platform plugin starts, and only its message handler hears of it first.
-    Its complaints are held back until the event loop runs, which shows that one did start."""
+    """Exit with an explanation where Qt would abort because no platform plugin starts.
+
+    Only Qt's message handler is told before the abort. Qt's messages are held back until the event
+    loop runs, which shows that a plugin did start.
+    """
     from PySide6.QtCore import QMetaObject, Qt, QTimer, QtMsgType, qInstallMessageHandler
 
-    complaints: list[str] = []
+    qt_messages: list[str] = []
 
-    def hear(kind: QtMsgType, _context: object, message: str) -> None:
-        complaints.append(message)
+    def handle_message(kind: QtMsgType, _context: object, message: str) -> None:
+        qt_messages.append(message)
         if kind == QtMsgType.QtFatalMsg:
-            print(f"regstudio: {_about_the_platform(complaints)}", file=sys.stderr, flush=True)
+            print(f"regstudio: {_about_the_platform(qt_messages)}", file=sys.stderr, flush=True)
             os._exit(1)  # an exception cannot pass through Qt
 
     def release() -> None:
         qInstallMessageHandler(None)
-        while complaints:
-            print(complaints.pop(0), file=sys.stderr)
+        while qt_messages:
+            print(qt_messages.pop(0), file=sys.stderr)
 
-    qInstallMessageHandler(hear)
+    qInstallMessageHandler(handle_message)
     timer = QTimer(singleShot=True)
     timer.timeout.connect(release)
+    # The start is queued because a timer cannot run before the QApplication exists.
     QMetaObject.invokeMethod(timer, "start", Qt.ConnectionType.QueuedConnection)
     try:
         yield
@@ -83,11 +94,12 @@ def _instead_of_aborting() -> Iterator[None]:
         release()
 
 
-def _about_the_platform(complaints: list[str]) -> str:
-    chosen, said = os.environ.get("QT_QPA_PLATFORM", ""), "\n".join(complaints).strip()
-    displays = " or ".join(
-        f"{name}={value}" for name in ("WAYLAND_DISPLAY", "DISPLAY") if (value := os.getenv(name))
-    )
+def _about_the_platform(qt_messages: list[str]) -> str:
+    """Return the likeliest reason why no platform plugin started, with what to do about it."""
+    chosen = os.environ.get("QT_QPA_PLATFORM", "")
+    said = "\n".join(qt_messages).strip()
+    variables = [name for name in ("WAYLAND_DISPLAY", "DISPLAY") if os.getenv(name)]
+    displays = " or ".join(f"{name}={os.environ[name]}" for name in variables)
     if not displays:
         return (
             "There is no display to open the window on. Start it from a desktop, or log in with:\n"
@@ -110,15 +122,18 @@ def _about_the_platform(complaints: list[str]) -> str:
 
 
 def _about_libraries() -> str:
-    """All that are missing, so that one command is enough. Empty if there are none."""
+    """Return a message on the missing libraries, or "" if none is missing.
+
+    It names all of them, so that one command is enough.
+    """
     missing = [name for name in DEBIAN_PACKAGES if not _loads(name)]
     if not missing:
         return ""
     lack = f"The window needs system libraries that cannot be loaded: {', '.join(missing)}."
     command = install_command(missing)
-    return f"{lack} Install them with" + (
-        f":\n    {command}" if command else " your package manager."
-    )
+    if command:
+        return f"{lack} Install them with:\n    {command}"
+    return f"{lack} Install them with your package manager."
 
 
 def _loads(library: str) -> bool:
@@ -132,11 +147,17 @@ def _loads(library: str) -> bool:
 
 
 def install_command(libraries: list[str]) -> str:
-    """RPM finds a package by the library that it provides. Empty for other package managers."""
+    """Return the command that installs these libraries, or "" if it is not known.
+
+    The commands of apt-get, dnf and zypper are known.
+    """
     from shutil import which
 
     if which("apt-get"):
-        return "sudo apt-get install " + " ".join(sorted({DEBIAN_PACKAGES[n] for n in libraries}))
-    for tool in filter(which, ("dnf", "zypper")):
-        return f"sudo {tool} install " + " ".join(f"'{name}()(64bit)'" for name in libraries)
+        packages = sorted({DEBIAN_PACKAGES[name] for name in libraries})
+        return "sudo apt-get install " + " ".join(packages)
+    for tool in ("dnf", "zypper"):
+        if which(tool):
+            # RPM finds a package by the library that it provides.
+            return f"sudo {tool} install " + " ".join(f"'{name}()(64bit)'" for name in libraries)
     return ""
