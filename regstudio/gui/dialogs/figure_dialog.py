@@ -1,4 +1,4 @@
-"""Styles a chart for paper. The preview is the figure itself."""
+"""The dialog that styles a chart for print. Its preview is rendered as the export is."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -48,11 +48,16 @@ from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.project import Project
 
 FIGURES = {key: one for key, one in FORMATS.items() if one.is_figure}
+"""The export formats that are figures, by key."""
 LEGENDS = {"best": "In the plot", "right": "To its right", "none": "None"}
+"""The text for each placement of the legend."""
 PREVIEW_PIXELS = 1400
+"""The length of the longer side at which the preview is rendered."""
 
 
 class FigureDialog(QDialog):
+    """A dialog that edits a figure's style beside a preview, and saves or copies the figure."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -62,23 +67,22 @@ class FigureDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a Figure")
-        self._document, self._write_queue, self._figure_content = (
-            context.document,
-            write_queue,
-            figure_content,
-        )
+        self._document = context.document
+        self._write_queue = write_queue
+        self._figure_content = figure_content
         figures = self._document.project.figures if self._document.project else {}
-        self.figure_style = self._first = figures.get(style_key(figure_content.chart), Style())
-        self._worker, self.image = Worker(self), QImage()
-        self.preview, self.message = (
-            QLabel(alignment=Qt.AlignmentFlag.AlignCenter),
-            label(wrap=True),
-        )
+        self.figure_style = figures.get(style_key(figure_content.chart), Style())
+        self._initial_style = self.figure_style
+        self._worker = Worker(self)
+        self.image = QImage()
+        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.message = label(wrap=True)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.preview.setAccessibleName("Preview")
-        side = scrolling(
-            column(form(self._fields()), *self._switches(), self._color_fields(), None, margin=10)
+        controls = column(
+            form(self._fields()), *self._switches(), self._color_fields(), None, margin=10
         )
+        side = scrolling(controls)
         side.setFixedWidth(320)
         buttons = (
             button("Copy", self._copy),
@@ -99,7 +103,8 @@ class FigureDialog(QDialog):
         self._show(self.image)
 
     def _fields(self) -> dict[str, QWidget]:
-        chart, legend = self._figure_content.chart, Picker("Legend", LEGENDS)
+        chart = self._figure_content.chart
+        legend = Picker("Legend", LEGENDS)
         legend.show_value(self.figure_style.legend)
         legend.picked.connect(lambda value: self._change(legend=value))
         return {
@@ -117,6 +122,7 @@ class FigureDialog(QDialog):
         }
 
     def _switches(self) -> list[QCheckBox]:
+        """Build a check box for each optional part that this figure has."""
         offered = {
             "equation": ("Equation and R²", self._figure_content.equations),
             "residuals": ("Residuals below", self._figure_content.residuals),
@@ -129,10 +135,9 @@ class FigureDialog(QDialog):
         return list(boxes.values())
 
     def _color_fields(self) -> QLayout:
-        lines, colors = (
-            column(label("Colors and legend", "heading"), spacing=4),
-            self._figure_content.colors(self.figure_style),
-        )
+        """Build a row for each color: a button that picks it, and the text of its legend entry."""
+        lines = column(label("Colors and legend", "heading"), spacing=4)
+        colors = self._figure_content.colors(self.figure_style)
         for place, (color, name) in enumerate(self._figure_content.color_names.items()):
             swatch = QPushButton(autoDefault=False)
             swatch.setAccessibleName(f"Color of {name}")
@@ -141,53 +146,56 @@ class FigureDialog(QDialog):
             swatch.clicked.connect(partial(self._ask_color, place, swatch))
             text: QWidget = label(elided(name, 30))
             if place < len(self._figure_content.chart.legend):
-                given = "".join(self.figure_style.legend_labels[place : place + 1])
-                text = _line(given, name, partial(self._relabel, place))
+                labels = self.figure_style.legend_labels
+                given = labels[place] if place < len(labels) else ""
+                text = _line_edit(given, name, partial(self._relabel, place))
                 text.setAccessibleName(f"Legend of {name}")
             lines.addLayout(row(swatch, text))
         return lines
 
     def _text(self, key: str, hint: str) -> QLineEdit:
-        return _line(
+        return _line_edit(
             getattr(self.figure_style, key), hint, lambda text: self._change(**{key: text})
         )
 
     def _number(self, key: str, name: str, hint: float | None = None) -> NumberField:
-        usual = getattr(Style, key)
+        """Build the field for a numeric attribute of the style. Left empty, it sets the default."""
+        default = getattr(Style, key)
 
         def commit(read: ReadNumber) -> None:
             try:
-                self._change(**{key: usual if (number := read()) is None else number})
+                number = read()
+                self._change(**{key: default if number is None else number})
             except InputError as error:
-                self._tell(error)
+                self._show_message(error)
 
-        field = NumberField(short(usual or hint or 0, 4), commit)
+        field = NumberField(short(default or hint or 0, 4), commit)
         field.setAccessibleName(name)
         field.show_number(getattr(self.figure_style, key))
         return field
 
     def _limits(self, side: str, axis: Axis) -> QWidget:
-        """Those of dates and categories are set by zooming the plot."""
-        low, high = (
-            self._number(f"{side}_{end}", f"{side.upper()} {end}", at)
-            for end, at in zip(("min", "max"), axis.limits, strict=True)
-        )
+        """Build the fields for an axis's limits.
+
+        They are disabled for dates and categories, whose limits are set by zooming the plot.
+        """
+        lower_limit, upper_limit = axis.limits
+        low = self._number(f"{side}_min", f"{side.upper()} min", lower_limit)
+        high = self._number(f"{side}_max", f"{side.upper()} max", upper_limit)
         pair = _pair(low, "to", high)
         pair.setEnabled(axis.kind is Kind.NUMBER and not axis.categories)
         return pair
 
     def _relabel(self, place: int, text: str) -> None:
-        labels = [
-            *self.figure_style.legend_labels,
-            *[""] * (place + 1 - len(self.figure_style.legend_labels)),
-        ]
-        self._change(legend_labels=(*labels[:place], text, *labels[place + 1 :]))
+        labels = list(self.figure_style.legend_labels)
+        while len(labels) <= place:
+            labels.append("")
+        labels[place] = text
+        self._change(legend_labels=tuple(labels))
 
     def _ask_color(self, place: int, swatch: QPushButton) -> None:
-        colors = [
-            self._figure_content.colors(self.figure_style)[color]
-            for color in self._figure_content.color_names
-        ]
+        styled = self._figure_content.colors(self.figure_style)
+        colors = [styled[color] for color in self._figure_content.color_names]
 
         def chosen(color: QColor) -> None:
             swatch.setStyleSheet(f"background: {color.name()}")
@@ -199,29 +207,28 @@ class FigureDialog(QDialog):
         dialog.open()
 
     def _change(self, **changes: Any) -> None:
+        """Change attributes of the style, and render a new preview in the background."""
         self.figure_style = replace(self.figure_style, **changes)
         least, most = RANGES["dpi"]
-        dpi = (
-            PREVIEW_PIXELS
-            * MILLIMETERS_PER_INCH
-            / max(self.figure_style.width, self.figure_style.height)
-        )
+        longer_side = max(self.figure_style.width, self.figure_style.height)
+        dpi = PREVIEW_PIXELS * MILLIMETERS_PER_INCH / longer_side
         draft = replace(self.figure_style, dpi=min(max(dpi, least), most))
-        self._tell("")
-        self._worker.submit(partial(_image, self._figure_content, draft), self._show, self._tell)
+        self._show_message("")
+        self._worker.submit(
+            partial(_image, self._figure_content, draft), self._show, self._show_message
+        )
 
     def _show(self, image: QImage) -> None:
-        self.image, ratio = image, self.devicePixelRatioF()
+        self.image = image
+        ratio = self.devicePixelRatioF()
         if not image.isNull():
-            keep, smooth = (
-                Qt.AspectRatioMode.KeepAspectRatio,
-                Qt.TransformationMode.SmoothTransformation,
-            )
+            keep = Qt.AspectRatioMode.KeepAspectRatio
+            smooth = Qt.TransformationMode.SmoothTransformation
             picture = QPixmap.fromImage(image.scaled(self.preview.size() * ratio, keep, smooth))
             picture.setDevicePixelRatio(ratio)
             self.preview.setPixmap(picture)
 
-    def _tell(self, outcome: str | Exception) -> None:
+    def _show_message(self, outcome: str | Exception) -> None:
         self.message.setText(outcome if isinstance(outcome, str) else explained(outcome))
 
     def _copy(self) -> None:
@@ -233,14 +240,13 @@ class FigureDialog(QDialog):
 
     def _save(self) -> None:
         def chosen(path: Path, _: str) -> None:
-            figure_content, style, project = (
-                self._figure_content,
-                self.figure_style,
-                self._document.project,
-            )
+            figure_content = self._figure_content
+            style = self.figure_style
+            project = self._document.project
 
             def job(progress: Progress) -> None:
-                content = _rendered(figure_content, style, format_for(path, FIGURES).suffix[1:])
+                kind = format_for(path, FIGURES).suffix.removeprefix(".")
+                content = _rendered(figure_content, style, kind)
                 write(content, path, project.origin.sources if project else ())
 
             self._deliver(
@@ -248,33 +254,34 @@ class FigureDialog(QDialog):
             )
 
         kinds = {key.upper(): one.suffix for key, one in FIGURES.items()}
-        ask_to_save(
-            self, "Save the Figure", f"{Path(self._document.title).stem}_figure", kinds, chosen
-        )
+        name = f"{Path(self._document.title).stem}_figure"
+        ask_to_save(self, "Save the Figure", name, kinds, chosen)
 
     def _deliver(self, job: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        """Close the dialog and queue the job, unless the style is invalid for this chart."""
         try:
             self._figure_content.styled_chart(self.figure_style)
         except InputError as error:
-            self._tell(error)
+            self._show_message(error)
         else:
             self.accept()
             self._write_queue.run(job, done)
 
     def _finish(self) -> None:
-        """The style stays with the project."""
-        key, style = style_key(self._figure_content.chart), self.figure_style
+        """Store the style in the project, however the dialog was closed."""
+        key = style_key(self._figure_content.chart)
+        style = self.figure_style
 
         def restyled(project: Project) -> Project:
             return replace(project, figures={**project.figures, key: style})
 
         self._worker.shut_down()
-        if style != self._first:
+        if style != self._initial_style:
             self._document.edit("Style the figure", restyled)
         self.deleteLater()
 
 
-def _line(text: str, hint: str, changed: Callable[[str], object]) -> QLineEdit:
+def _line_edit(text: str, hint: str, changed: Callable[[str], object]) -> QLineEdit:
     field = QLineEdit(text, placeholderText=hint, maxLength=LONGEST_TEXT)
     field.textEdited.connect(changed)
     return field

@@ -1,4 +1,4 @@
-"""The raw lines of a file beside the table that is read from them, with every guess overridable."""
+"""The dialog that shows how a file is read, and lets the user override every guess."""
 
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,8 @@ from regstudio.gui.widgets.basic import Picker, column, elided, label, row
 from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.overview import column_caption
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 60
+PREVIEW_ROWS = 200
+PREVIEW_COLUMNS = 60
 ENCODINGS = "utf-8 utf-16 cp1252 cp1250 cp1251 cp1253 cp1254 mac_roman shift_jis gbk big5 euc_kr"
 CHOICES = {
     "sheet": ("Sheet", {}),
@@ -41,21 +42,28 @@ CHOICES = {
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
     "date_order": ("Date order", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
 }
+"""For each read option with a picker: the picker's title, and the text for each value."""
 
 
 class ImportDialog(QDialog):
+    """A dialog with the read options above a file's raw lines and the table read from them."""
+
     def __init__(
         self, parent: QWidget, document: Document, sources: tuple[Source, ...], options: ReadOptions
     ) -> None:
         super().__init__(parent)
-        self._document, self._sources, self._worker = document, sources, Worker(self)
+        self._document = document
+        self._sources = sources
+        self._worker = Worker(self)
         self.pickers = {key: Picker(title) for key, (title, _) in CHOICES.items()}
+        # The minimum stands for "Automatic", and 0 for a file without a header.
         self.header_line = QSpinBox(minimum=-1, maximum=1_000_000)
         self.header_line.setSpecialValueText("Automatic")
         self.header_line.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.missing = QLineEdit(placeholderText="such as  -999; n.d.")
         self.raw = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
-        self.preview, self.message = CellsView(), label(wrap=True)
+        self.preview = CellsView()
+        self.message = label(wrap=True)
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
         self.import_button = self.buttons.button(standard.Ok)
@@ -71,12 +79,15 @@ class ImportDialog(QDialog):
 
     @property
     def options(self) -> ReadOptions:
+        """The read options as the controls now set them."""
         line = self.header_line.value()
         chosen: dict[str, Any] = {key: picker.value or None for key, picker in self.pickers.items()}
-        missing = tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
+        markers = [marker.strip() for marker in self.missing.text().split(";")]
+        missing = tuple(marker for marker in markers if marker)
         return ReadOptions(header_line=None if line < 0 else line, missing=missing, **chosen)
 
     def done(self, result: int) -> None:
+        """Close the dialog and, if it was accepted, open the sources with the chosen options."""
         self._worker.shut_down()
         if result == QDialog.DialogCode.Accepted:
             self._document.open(self._sources, self.options)
@@ -85,9 +96,8 @@ class ImportDialog(QDialog):
 
     def _lay_out(self) -> None:
         first = self._sources[0]
-        self.setWindowTitle(
-            f"Import {first.name if isinstance(first, Path) else 'the pasted table'}"
-        )
+        name = first.name if isinstance(first, Path) else "the pasted table"
+        self.setWindowTitle(f"Import {name}")
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.import_button.setText("Import")
         fields: dict[str, QWidget] = {CHOICES[key][0]: one for key, one in self.pickers.items()}
@@ -95,8 +105,9 @@ class ImportDialog(QDialog):
         grid = QGridLayout()
         for place, (title, field) in enumerate(fields.items()):
             field.setAccessibleName(title)
-            grid.addLayout(column(label(title, "muted"), field, spacing=2), *divmod(place, 4))
-            grid.setColumnStretch(place % 4, 1)
+            grid_row, grid_column = divmod(place, 4)
+            grid.addLayout(column(label(title, "muted"), field, spacing=2), grid_row, grid_column)
+            grid.setColumnStretch(grid_column, 1)
         sides = row(
             column(label("The file", "heading"), self.raw),
             column(label("The table", "heading"), self.preview),
@@ -110,7 +121,10 @@ class ImportDialog(QDialog):
     def _show_options(self, options: ReadOptions) -> None:
         for key, picker in self.pickers.items():
             value = _value(options, key)
-            picker.offer({"": "Automatic", value: value or "Automatic"} | CHOICES[key][1], value)
+            _, listed_values = CHOICES[key]
+            # The current value is offered even if it is not one of those listed.
+            offered = {"": "Automatic", value: value or "Automatic"} | listed_values
+            picker.offer(offered, value)
         self.header_line.setValue(-1 if options.header_line is None else options.header_line)
         self.missing.setText("; ".join(options.missing))
 
@@ -118,7 +132,9 @@ class ImportDialog(QDialog):
         self.import_button.setEnabled(False)
         self.preview.setEnabled(False)
         self.message.setText("Reading…")
-        self._worker.submit(partial(_look_at, self._sources, self.options), self._show, self._fail)
+        self._worker.submit(
+            partial(_read_preview, self._sources, self.options), self._show, self._fail
+        )
 
     def _show(self, result: tuple[RawLines, Reading | InputError]) -> None:
         raw, reading = result
@@ -139,10 +155,13 @@ class ImportDialog(QDialog):
         self._show_table(reading)
 
     def _show_table(self, reading: Reading) -> None:
-        table, columns = reading.table, reading.table.columns[:PREVIEW_COLUMNS]
-        cells = [[one.cell(n) for one in columns] for n in range(min(len(table), PREVIEW_ROWS))]
-        headings = [[one.name for one in columns], [*map(column_caption, columns)]]
-        self.preview.show_sheet(Sheet([*headings, *cells]))
+        table = reading.table
+        columns = reading.table.columns[:PREVIEW_COLUMNS]
+        shown_rows = range(min(len(table), PREVIEW_ROWS))
+        cells = [[one.cell(index) for one in columns] for index in shown_rows]
+        names = [one.name for one in columns]
+        captions = [column_caption(one) for one in columns]
+        self.preview.show_sheet(Sheet([names, captions, *cells]))
         self.preview.setEnabled(True)
         size = f"{counted(len(table), 'row')} and {counted(len(table.columns), 'column')}."
         notes = [note.message for note in (*reading.notes, *cell_notes(columns))]
@@ -160,12 +179,15 @@ def _automatic(guess: str) -> str:
 
 
 def _value(options: ReadOptions, key: str) -> str:
-    return str((options.separator_character if key == "separator" else getattr(options, key)) or "")
+    """Return a read option as the value of its picker, which is "" if it is left to be guessed."""
+    value = options.separator_character if key == "separator" else getattr(options, key)
+    return str(value or "")
 
 
-def _look_at(
+def _read_preview(
     sources: tuple[Source, ...], options: ReadOptions, progress: Progress
 ) -> tuple[RawLines, Reading | InputError]:
+    """Return the first source's raw lines, with the table or the reason why it cannot be read."""
     raw = raw_lines(sources[0], options)
     try:
         return raw, read_table(sources, options, progress)

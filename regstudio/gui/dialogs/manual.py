@@ -25,26 +25,26 @@ FIRST = (
     "exports",
     "interface",
 )
+"""The pages that lead the table of contents, in order. The others follow alphabetically."""
 
 
 class Manual(QDialog):
+    """A browser for the documentation that is installed with the program, with a search field."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("regstudio manual")
         found = {path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("*.md"))}
         self._pages = {name: found[name] for name in (*FIRST, *found) if name in found}
-        self.search, self.contents = QLineEdit(placeholderText="Search"), QListWidget()
+        self.search = QLineEdit(placeholderText="Search")
+        self.contents = QListWidget()
         self.contents.setWordWrap(True)
         self.text = QTextBrowser(openLinks=False)
-        for part, name in (
-            (self.search, "Search"),
-            (self.contents, "Contents"),
-            (self.text, "Page"),
-        ):
-            part.setAccessibleName(name)
-        self.contents.addItems(
-            [text.partition("\n")[0].lstrip("# ") for text in self._pages.values()]
-        )
+        self.search.setAccessibleName("Search")
+        self.contents.setAccessibleName("Contents")
+        self.text.setAccessibleName("Page")
+        first_lines = [text.partition("\n")[0] for text in self._pages.values()]
+        self.contents.addItems([line.lstrip("# ") for line in first_lines])
         for part in (self.search, self.contents):
             part.setFixedWidth(210)
         self.text.document().setDocumentMargin(16)
@@ -56,21 +56,21 @@ class Manual(QDialog):
         self.text.anchorClicked.connect(self._follow)
 
     def show_page(self, name: str, heading: str = "") -> None:
+        """Raise the manual at a page, scrolled to the heading with this anchor if one is given."""
         self.contents.setCurrentRow(list(self._pages).index(name))
         self.show()
         self.raise_()
         block = self.text.document().begin()
         while heading and block.isValid():
-            if (
-                block.blockFormat().headingLevel()
-                and block.text().lower().replace(" ", "-") == heading
-            ):
+            is_heading = block.blockFormat().headingLevel() > 0
+            if is_heading and block.text().lower().replace(" ", "-") == heading:
                 top = self.text.document().documentLayout().blockBoundingRect(block).top()
                 self.text.verticalScrollBar().setValue(int(top))
             block = block.next()
 
     def _show(self, place: int) -> None:
-        text = re.sub(r"!\[.*?\]\(.*?\)", "", list(self._pages.values())[place])
+        page = list(self._pages.values())[place]
+        text = re.sub(r"!\[.*?\]\(.*?\)", "", page)  # Markdown's images are left out
         document = self.text.document()
         document.setMarkdown(text, QTextDocument.MarkdownFeature.MarkdownDialectGitHub)
         for table in document.rootFrame().childFrames():
@@ -89,12 +89,14 @@ class Manual(QDialog):
             self.contents.setRowHidden(place, words.casefold() not in text.casefold())
 
     def _find(self) -> None:
+        """Select the next match of the search text, wrapping around at the end of the page."""
         if self.search.text() and not self.text.find(self.search.text()):
             self.text.moveCursor(QTextCursor.MoveOperation.Start)
             self.text.find(self.search.text())
 
     def _follow(self, link: QUrl) -> None:
-        if (name := link.path().removesuffix(".md")) in self._pages:
+        name = link.path().removesuffix(".md")
+        if name in self._pages:
             self.show_page(name, link.fragment())
         elif link.scheme() == "https":
             QDesktopServices.openUrl(link)
