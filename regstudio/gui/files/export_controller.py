@@ -1,4 +1,4 @@
-"""What leaves the window: exports, and copies to the clipboard."""
+"""Exports results to files, and copies them to the clipboard."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,28 +22,36 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.cells_view import copy_cells
 
 COPIES = {"markdown": "Markdown", "latex": "LaTeX", "function": "Python Function", "text": "Text"}
+"""The menu text of each export format that can be copied as text, by key."""
 
 
 class ExportController(QObject):
+    """The commands that export or copy the current fit, a figure or the table."""
+
     def __init__(self, window: QWidget, context: Context, write_queue: WriteQueue) -> None:
         super().__init__(window)
-        self._window, self._context, self._write_queue = window, context, write_queue
-        self._document, self._results = context.document, context.results
+        self._window = window
+        self._context = context
+        self._write_queue = write_queue
+        self._document = context.document
+        self._results = context.results
         self._document.figure_requested.connect(self._open_figure_dialog)
 
     def export(self, *keys: str) -> None:
-        """In one of these formats, or in any. A suffix that the user types outranks the filter."""
-        if (source_job := self._finished()) is None:
+        """Ask for a path, and export the fit in one of these formats, or in any if none is given.
+
+        A suffix that the user types takes precedence over the dialog's filter.
+        """
+        source_job = self._final_source_job()
+        if source_job is None:
             return
         formats = {FORMATS[key].title: FORMATS[key] for key in keys or FORMATS}
 
         def chosen(path: Path, kind: str) -> None:
             def job(progress: Progress) -> Summary:
                 is_picked = kind in formats and formats[kind].suffix == path.suffix.lower()
-                export_format, source = (
-                    formats[kind] if is_picked else format_for(path),
-                    source_job(progress),
-                )
+                export_format = formats[kind] if is_picked else format_for(path)
+                source = source_job(progress)
                 write(export_format.render(source), path, source.project.origin.sources)
                 return source.summary
 
@@ -52,25 +60,32 @@ class ExportController(QObject):
             )
 
         kinds = {title: export_format.suffix for title, export_format in formats.items()}
-        ask_to_save(self._window, "Export", f"{Path(self._document.title).stem}_fit", kinds, chosen)
+        name = f"{Path(self._document.title).stem}_fit"
+        ask_to_save(self._window, "Export", name, kinds, chosen)
 
     def export_figure(self) -> None:
-        if source_job := self._finished():
-            self._open_figure_dialog(
-                lambda progress: figure_content_of(source := source_job(progress), *source.plots[0])
-            )
+        """Open the figure dialog on the plot of the first pane."""
+        source_job = self._final_source_job()
+        if source_job is None:
+            return
+
+        def job(progress: Progress) -> FigureContent:
+            source = source_job(progress)
+            plot, choices = source.plots[0]
+            return figure_content_of(source, plot, choices)
+
+        self._open_figure_dialog(job)
 
     def export_table(self) -> None:
-        if (project := self._document.project) is None:
+        """Ask for a path, and write the table with its edits as CSV."""
+        project = self._document.project
+        if project is None:
             return
 
         def chosen(path: Path, _: str) -> None:
             def job(progress: Progress) -> None:
-                write(
-                    delimited(table_cells(project.table, progress), ","),
-                    path,
-                    project.origin.sources,
-                )
+                text = delimited(table_cells(project.table, progress), ",")
+                write(text, path, project.origin.sources)
 
             self._write_queue.run(
                 job, lambda _: self._document.alerts.remarked.emit(f"Exported to {path}.")
@@ -80,43 +95,58 @@ class ExportController(QObject):
         ask_to_save(self._window, "Export the Table", name, {"CSV": ".csv"}, chosen)
 
     def copy_parameters(self) -> None:
-        if source_job := self._finished():
-            copy_cells(parameter_cells(summary := source_job(Progress()).summary))
+        """Copy the table of parameters, as cells for a spreadsheet."""
+        if source_job := self._final_source_job():
+            summary = source_job(Progress()).summary
+            copy_cells(parameter_cells(summary))
             self._confirm("Copied the parameters; paste them into a spreadsheet.", summary)
 
     def copy_formula(self) -> None:
+        """Copy the fitted model as a spreadsheet formula, with the cells that it refers to."""
         decimal = QLocale.system().decimalPoint()
-        message = "Copied the formula with its inputs; paste them at A1."
-        self._copy(
-            lambda source: delimited(formula_cells(source.summary, decimal), "\t", decimal), message
-        )
+
+        def render(source: ExportSource) -> str:
+            return delimited(formula_cells(source.summary, decimal), "\t", decimal)
+
+        self._copy(render, "Copied the formula with its inputs; paste them at A1.")
 
     def copy_as(self, key: str) -> None:
+        """Copy the result as text in the format with this key, which is one of `COPIES`."""
         self._copy(lambda source: str(FORMATS[key].render(source)), f"Copied as {COPIES[key]}.")
 
     def _copy(self, render: Callable[[ExportSource], str], message: str) -> None:
-        def done(made: tuple[str, Summary]) -> None:
-            QGuiApplication.clipboard().setText(made[0])
-            self._confirm(message, made[1])
+        source_job = self._final_source_job()
+        if source_job is None:
+            return
 
-        if source_job := self._finished():
-            self._write_queue.run(
-                lambda progress: (render(source := source_job(progress)), source.summary), done
-            )
+        def job(progress: Progress) -> tuple[str, Summary]:
+            source = source_job(progress)
+            return render(source), source.summary
+
+        def done(rendered: tuple[str, Summary]) -> None:
+            text, summary = rendered
+            QGuiApplication.clipboard().setText(text)
+            self._confirm(message, summary)
+
+        self._write_queue.run(job, done)
 
     def _open_figure_dialog(self, job: Callable[[Progress], FigureContent]) -> None:
-        self._write_queue.run(
-            job,
-            lambda one: FigureDialog(self._window, self._context, self._write_queue, one).open(),
-        )
+        def done(content: FigureContent) -> None:
+            FigureDialog(self._window, self._context, self._write_queue, content).open()
 
-    def _finished(self) -> Callable[[Progress], ExportSource] | None:
-        """Playback jumps to its end, so that what leaves the window is what it shows."""
+        self._write_queue.run(job, done)
+
+    def _final_source_job(self) -> Callable[[Progress], ExportSource] | None:
+        """Return the job that makes the fit's `ExportSource`, or None if there is no fit.
+
+        Playback jumps to its end, so that the window shows what is exported.
+        """
         if self._results.plotted is None:
             return None
         self._results.playback.go_to(self._results.playback.last)
         return self._results.export_source_job()
 
     def _confirm(self, message: str, summary: Summary) -> None:
-        caveat = f" The fit is unfinished: {outcome_text(summary).lower()}."
-        self._document.alerts.remarked.emit(message + caveat * (not summary.converged))
+        if not summary.converged:
+            message += f" The fit is unfinished: {outcome_text(summary).lower()}."
+        self._document.alerts.remarked.emit(message)

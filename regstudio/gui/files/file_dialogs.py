@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 def ask_to_open(
     parent: QWidget, filters: list[str], chosen: Callable[[list[Path]], object]
 ) -> None:
+    """Open a dialog for existing files without blocking, and call `chosen` with their paths."""
     dialog = _dialog(parent, "Open", filters)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.filesSelected.connect(lambda names: chosen([*map(Path, names)]))
@@ -23,11 +24,15 @@ def ask_to_save(
     kinds: Mapping[str, str],
     chosen: Callable[[Path, str], object],
 ) -> None:
-    """`kinds` gives the suffix of each kind of file, and `chosen` is told the kind."""
+    """Open a dialog for a path to save to, without blocking, and suggest `name`.
+
+    `kinds` maps each kind of file to its suffix. `chosen` is called with the path and the kind.
+    """
     filters = {f"{kind} (*{suffix})": kind for kind, suffix in kinds.items()}
     dialog = _dialog(parent, title, list(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds.values())))
+    # Qt would take whatever follows a dot for the suffix, and not add the default one.
     dialog.selectFile(name.replace(".", "_"))
     dialog.filterSelected.connect(lambda one: dialog.setDefaultSuffix(kinds[filters[one]]))
     dialog.fileSelected.connect(
@@ -45,5 +50,5 @@ def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
 
 
 def _remember_folder(names: list[str]) -> None:
-    for name in names[:1]:
-        QSettings().setValue("folder", str(Path(name).parent))
+    if names:
+        QSettings().setValue("folder", str(Path(names[0]).parent))

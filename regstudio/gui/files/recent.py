@@ -10,13 +10,18 @@ MAX_FILES = 5
 
 
 def recent_files() -> list[Path]:
+    """Return the recently opened or saved files, the newest first."""
     stored = QSettings().value("recent", [], list)
-    return (
-        [Path(name) for name in stored if isinstance(name, str)] if isinstance(stored, list) else []
-    )
+    if not isinstance(stored, list):
+        return []
+    return [Path(name) for name in stored if isinstance(name, str)]
 
 
 def remember(path: Path) -> None:
+    """Put a file first among the recent ones, and start the next file dialog in its folder.
+
+    The program's own resources, such as the examples, are left out.
+    """
     if not path.is_relative_to(RESOURCES):
         paths = dict.fromkeys([path, *recent_files()])
         QSettings().setValue("recent", [str(one) for one in paths][:MAX_FILES])

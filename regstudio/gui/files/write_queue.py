@@ -14,23 +14,29 @@ Result = TypeVar("Result")
 
 
 class WriteQueue(QObject):
+    """A queue of background jobs that run in order. A job that fails is reported as an alert."""
+
     def __init__(self, alerts: Alerts) -> None:
         super().__init__(alerts)
-        self._alerts, self._worker = alerts, Worker(self, waits_after_cancel=True)
+        self._alerts = alerts
+        self._worker = Worker(self, waits_after_cancel=True)
         self._waiting: deque[tuple[Callable[[Progress], Any], Callable[[Any], object]]] = deque()
 
     @property
     def busy(self) -> bool:
+        """Whether a job is running or waiting."""
         return bool(self._waiting)
 
     def run(self, job: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+        """Queue a job, and call `done` with its result on the GUI thread if it succeeds."""
         self._waiting.append((job, done))
         if len(self._waiting) == 1:
             self._start()
 
     def _start(self) -> None:
         if self._waiting:
-            self._worker.submit(self._waiting[0][0], self._finish, self._fail)
+            job, _ = self._waiting[0]  # it stays in the queue until it has ended
+            self._worker.submit(job, self._finish, self._fail)
 
     def _finish(self, result: object) -> None:
         _, done = self._waiting.popleft()
