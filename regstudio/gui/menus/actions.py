@@ -7,17 +7,22 @@ from pathlib import Path
 from regstudio.gui.menus.commands import Commands
 
 Condition = Callable[[Commands], object]
+"""A function whose result is truthy when an action should be enabled."""
 
 
 @dataclass(frozen=True)
 class Action:
+    """The description of one command of the menus or the toolbar."""
+
     text: str
     run: Callable[[Commands], object]
     enabled: Condition = lambda _: True
     shortcut: str = ""
+    """The key sequences, separated by "; "."""
     icon: str = ""
+    """The name of a Material Design icon."""
     short_text: str = ""
-    """For a button."""
+    """The text on the action's button, if it differs from that in the menu."""
 
 
 def _has_data(c: Commands) -> object:
@@ -37,11 +42,11 @@ def _has_fit(c: Commands) -> object:
     return c.results.plotted
 
 
-def _has_fits(c: Commands) -> object:
-    return c.document.project and c.document.project.fits[1:]
+def _has_several_fits(c: Commands) -> object:
+    return c.document.project and len(c.document.project.fits) > 1
 
 
-def _has_rows(c: Commands) -> object:
+def _has_selection(c: Commands) -> object:
     return c.document.selection.size
 
 
@@ -96,11 +101,11 @@ ACTIONS = {
     "paste_table": Action("Paste as a New &Table", Commands.paste_table, shortcut="Ctrl+Shift+V"),
 
     "exclude": Action("&Exclude or Include Rows", lambda c: c.document.toggle_exclusion(
-        c.document.selection), _has_rows, "Ctrl+D", "eye-off-outline", "Exclude"),
+        c.document.selection), _has_selection, "Ctrl+D", "eye-off-outline", "Exclude"),
     "include_all": Action("Include &All Rows", lambda c: c.data.include_all(),
                           lambda c: c.document.project and c.document.project.excluded.any()),
     "insert_row": Action("&Insert a Row Above", lambda c: c.data.insert_row(), _has_data),
-    "delete_rows": Action("&Delete Rows", lambda c: c.data.delete_rows(), _has_rows),
+    "delete_rows": Action("&Delete Rows", lambda c: c.data.delete_rows(), _has_selection),
     "sort_up": Action("Sort Asce&nding", lambda c: c.data.sort(descending=False), _has_data),
     "sort_down": Action("Sort Descendin&g", lambda c: c.data.sort(descending=True), _has_data),
     "add_column": Action("Add a &Column…", lambda c: c.data.add_column(), _has_data, "Ctrl+K",
@@ -117,7 +122,7 @@ ACTIONS = {
     "keep": Action("&Keep, and Go On with a Duplicate", lambda c: c.fits.keep(), _has_data,
                    "Ctrl+T", "plus-box-multiple-outline", "Keep"),
     "name_fit": Action("Re&name the Fit…", lambda c: c.fits.ask_name(), _has_data),
-    "delete_fit": Action("&Delete the Fit", lambda c: c.fits.delete(), _has_fits),
+    "delete_fit": Action("&Delete the Fit", lambda c: c.fits.delete(), _has_several_fits),
     "compare": Action("&Compare the Fits", _showing("compare"), _has_data, "Ctrl+6"),
     "split": Action("&Test Split", _showing("split"), _has_data, "Ctrl+7"),
     "plots": Action("The &Plots", _showing(""), lambda c: c.document.study, "Ctrl+1"),
@@ -141,6 +146,7 @@ ACTIONS = {
                    lambda c: c.results.pending or _can_advance(c), "Shift+F5", "stop"),
     "refit": Action("&Run Again", lambda c: c.results.refit(), _has_data, "Ctrl+F5"),
 }
+"""Every action, by the key that `MENUS` and `TOOLBAR` use for it."""
 
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
@@ -160,3 +166,4 @@ TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward
            "playback_bar", "", "copy_parameters", "export")
 # fmt: on
 LABELED_TOOLS = ("open", "copy_parameters", "export")
+"""The toolbar's buttons that show their text beside their icon."""

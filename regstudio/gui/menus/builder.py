@@ -19,13 +19,17 @@ from regstudio.project.examples import examples
 
 
 class Menus(QObject):
+    """The window's `QAction`s, placed in its menus and enabled as the state allows."""
+
     def __init__(self, window: MainWindow, commands: Commands) -> None:
         super().__init__(window)
-        self._window, self._commands = window, commands
+        self._window = window
+        self._commands = commands
         self.actions = {key: self._action(action) for key, action in ACTIONS.items()}
         for title, keys in MENUS.items():
             self._fill(window.menus[title], keys)
-        document, results = commands.document, commands.results
+        document = commands.document
+        results = commands.results
         for changed in (
             document.selection_changed,
             document.study_changed,
@@ -38,12 +42,15 @@ class Menus(QObject):
         self._recolor()
 
     def toolbar(self, parts: Mapping[str, QWidget]) -> QToolBar:
+        """Build the toolbar. `parts` has the widget for each key of `TOOLBAR` that is no action."""
         bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
         for key in TOOLBAR:
             if key in self.actions:
                 bar.addAction(self.actions[key])
+            elif key:
+                bar.addWidget(parts[key])
             else:
-                bar.addWidget(parts[key]) if key else bar.addSeparator()
+                bar.addSeparator()
         for key in LABELED_TOOLS:
             tool = bar.widgetForAction(self.actions[key])
             assert isinstance(tool, QToolButton)
@@ -57,11 +64,13 @@ class Menus(QObject):
         if described.shortcut:
             action.setShortcuts(QKeySequence.listFromString(described.shortcut))
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(described.text.replace("&", "") + f"  ({keys})" * bool(keys))
+        tip = described.text.replace("&", "")
+        action.setToolTip(f"{tip}  ({keys})" if keys else tip)
         action.triggered.connect(lambda: described.run(self._commands))
         return action
 
     def _fill(self, menu: QMenu, keys: Sequence[str]) -> None:
+        """Add actions, submenus and separators to a menu. A submenu is refilled as it opens."""
         submenus: dict[str, tuple[str, Callable[[QMenu], None]]] = {
             "recent": ("Open &Recent", self._list_recent),
             "examples": ("Open an E&xample", self._list_examples),
@@ -76,7 +85,8 @@ class Menus(QObject):
                 menu.addAction(self.actions[key])
             elif key:
                 title, fill = submenus[key]
-                menu.addMenu(submenu := QMenu(title, self._window))
+                submenu = QMenu(title, self._window)
+                menu.addMenu(submenu)
                 submenu.aboutToShow.connect(partial(_refill, submenu, fill))
             else:
                 menu.addSeparator()
@@ -90,7 +100,9 @@ class Menus(QObject):
             add_choice(menu, one.title, partial(self._commands.document.open_example, one))
 
     def _list_copies(self, menu: QMenu) -> None:
-        for key, title in COPIES.items() if self._commands.results.plotted else ():
+        if not self._commands.results.plotted:
+            return
+        for key, title in COPIES.items():
             add_choice(menu, title, partial(self._commands.export_controller.copy_as, key))
 
     def _list_panels(self, menu: QMenu) -> None:
@@ -101,9 +113,8 @@ class Menus(QObject):
     def _list_themes(self, menu: QMenu) -> None:
         appearance = self._commands.appearance
         for choice in THEME_CHOICES:
-            add_choice(
-                menu, choice, partial(appearance.choose, choice), choice == appearance.choice
-            )
+            is_chosen = choice == appearance.choice
+            add_choice(menu, choice, partial(appearance.choose, choice), is_chosen)
 
     def _recolor(self) -> None:
         for key, described in ACTIONS.items():
@@ -112,17 +123,17 @@ class Menus(QObject):
         self._refresh()
 
     def _refresh(self) -> None:
-        commands, history = self._commands, self._commands.document.history
+        commands = self._commands
+        history = self._commands.document.history
         for key, described in ACTIONS.items():
             self.actions[key].setEnabled(bool(described.enabled(commands)))
         for key, edit in (("undo", history.undo_label), ("redo", history.redo_label)):
             detail = f": {elided(edit, 40)}" if edit else ""
             self.actions[key].setText(ACTIONS[key].text + menu_text(detail))
             self.actions[key].setToolTip(tooltip(key.capitalize() + detail))
-        theme, playing = commands.appearance.theme, commands.playback.playing
-        self.actions["play"].setIcon(
-            theme.icon("pause-circle" if playing else "play-circle", theme.path)
-        )
+        theme = commands.appearance.theme
+        icon = "pause-circle" if commands.playback.playing else "play-circle"
+        self.actions["play"].setIcon(theme.icon(icon, theme.path))
 
 
 def _refill(menu: QMenu, fill: Callable[[QMenu], None]) -> None:

@@ -1,4 +1,4 @@
-"""What the menus do."""
+"""The commands that the menus' actions call."""
 
 from functools import partial
 from importlib.metadata import version
@@ -24,57 +24,63 @@ from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
 
 READABLE = f"Tables and projects (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *{SUFFIX})"
+"""The file dialog's filter for the files that can be opened."""
 
 
 class Commands(QObject):
+    """The object that every action is given: the window's parts, and commands that span them."""
+
     def __init__(
         self, window: QWidget, context: Context, data: DataPanel, fits: FitBar, docks: Docks
     ) -> None:
         super().__init__(window)
-        self.window, self.data, self.fits, self.docks = window, data, fits, docks
-        self.document, self.results, self.appearance = (
-            context.document,
-            context.results,
-            context.appearance,
-        )
-        self.playback, self.write_queue = (
-            context.results.playback,
-            WriteQueue(context.document.alerts),
-        )
+        self.window = window
+        self.data = data
+        self.fits = fits
+        self.docks = docks
+        self.document = context.document
+        self.results = context.results
+        self.appearance = context.appearance
+        self.playback = context.results.playback
+        self.write_queue = WriteQueue(context.document.alerts)
         self.save_controller = SaveController(window, context, self.write_queue)
         self.export_controller = ExportController(window, context, self.write_queue)
         self.document.import_requested.connect(self._show_import)
         self.document.file_opened.connect(remember)
 
     def new(self) -> None:
-        def invite() -> None:
+        """Start a blank table, with the focus in its first cell."""
+
+        def focus_first_cell() -> None:
             self.document.show_study("")
             self.data.view.setFocus()
             self.data.view.setCurrentIndex(self.data.view.model().index(0, 0))
 
-        self.document.start(blank_project(), invite)
+        self.document.start(blank_project(), focus_first_cell)
 
     def open(self) -> None:
+        """Ask for data files or a project, and open them."""
         ask_to_open(self.window, [READABLE, "All files (*)"], self.document.open)
 
     def reload(self) -> None:
+        """Read the project's sources again, with the same options."""
         if project := self.document.project:
             self.document.open(project.origin.sources, project.origin.options)
 
     def import_settings(self) -> None:
+        """Open the import dialog on the project's sources."""
         if project := self.document.project:
             self._show_import(project.origin.sources, project.origin.options)
 
     def copy(self) -> None:
-        """The selected cells when the table has the focus, and otherwise the parameters."""
-        (
-            self.data.view.copy
-            if self.data.view.hasFocus()
-            else self.export_controller.copy_parameters
-        )()
+        """Copy the selected cells if the table has the focus, and otherwise the parameters."""
+        if self.data.view.hasFocus():
+            self.data.view.copy()
+        else:
+            self.export_controller.copy_parameters()
 
     def paste(self) -> None:
-        """Into the table when it has the focus and some rows, and otherwise as a new table."""
+        """Paste into the table if it has the focus and some rows, and otherwise as a new table."""
         project = self.document.project
         if project and len(project.table) and self.data.view.hasFocus():
             self.data.view.paste(QGuiApplication.clipboard().text())
@@ -82,18 +88,22 @@ class Commands(QObject):
             self.paste_table()
 
     def paste_table(self) -> None:
+        """Open the clipboard's text as a new table."""
         self.document.open([Pasted(QGuiApplication.clipboard().text())])
 
     def add_fitted(self) -> None:
+        """Add the fitted values and the residuals to the table as columns."""
         if plotted := self.results.plotted:
             change = partial(with_fitted_columns, summary=plotted.summary)
             self.document.edit_table("Add fitted values and residuals", change)
 
     def help(self, page: str) -> None:
+        """Show a page of the manual."""
         manual = self.window.findChild(Manual) or Manual(self.window)
         manual.show_page(page)
 
     def about(self) -> None:
+        """Show the version and the license in the banner."""
         self.document.alerts.show(Alert(f"regstudio {version('regstudio')}, MIT license."))
 
     def _show_import(self, sources: tuple[Source, ...], options: ReadOptions) -> None:
