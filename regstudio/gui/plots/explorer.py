@@ -15,19 +15,27 @@ from regstudio.gui.state.context import Context
 from regstudio.project.fit_edits import restarted
 
 ZOOM_DELAY_MILLISECONDS = 90
+"""How long zooming must pause before the chart is computed again for the new limits."""
 
 
 class Explorer(QObject):
+    """The controller that probes, rotates and refines an `InteractiveChart` in a view."""
+
     changed = Signal()
+    """Emitted when the chart needs to be drawn again."""
 
     def __init__(self, context: Context, view: ChartView) -> None:
         super().__init__(view)
-        self._document, self._results, self._view = context.document, context.results, view
+        self._document = context.document
+        self._results = context.results
+        self._view = view
         self._interactive: InteractiveChart | None = None
         self._animation: ChartAnimation | None = None
         self._probe: Probe | None = None
         self._rotation = (0.0, 0.0)
-        self._prober, self._refiner, self._starter = Worker(self), Worker(self), Worker(self)
+        self._prober = Worker(self)
+        self._refiner = Worker(self)
+        self._starter = Worker(self)
         self._zoom_timer = QTimer(self, singleShot=True, interval=ZOOM_DELAY_MILLISECONDS)
         self._zoom_timer.timeout.connect(self._refine)
         view.zoomed.connect(self._zoom_timer.start)
@@ -36,10 +44,13 @@ class Explorer(QObject):
         self._results.preview_changed.connect(self._redraw_preview)
 
     def explore(self, interactive: InteractiveChart | None) -> None:
+        """Switch to another chart, or to none, and abandon all work on the previous one."""
         for worker in (self._prober, self._refiner, self._starter):
             worker.abandon()
         self._zoom_timer.stop()
-        self._interactive, self._animation, self._probe = interactive, interactive, None
+        self._interactive = interactive
+        self._animation = interactive
+        self._probe = None
         if interactive and interactive.rotated:
             self._view.grab_drags(Qt.CursorShape.OpenHandCursor, "Drag to turn the surface")
             self._animation = interactive.rotated(*self._rotation)
@@ -47,14 +58,16 @@ class Explorer(QObject):
             self._view.grab_drags(Qt.CursorShape.CrossCursor, "Click or drag to set the start")
 
     def start_refining(self) -> None:
-        """Go on from the first picture, once that is on show."""
+        """Start the chart's further refinements, once its first picture is on show."""
         self._refine(level=1)
 
     @np.errstate(all="ignore")
     def chart_at(self, position: float) -> Chart | None:
+        """Return the chart at a playback position, with the layers of any probe or preview."""
         if self._interactive is None or self._animation is None:
             return None
-        chart, theta = self._animation(position), self._results.preview_theta
+        chart = self._animation(position)
+        theta = self._results.preview_theta
         if self._probe:
             return replace(chart, layers=(*chart.layers, *self._probe.layers))
         if self._interactive.preview_layers and theta is not None:
@@ -63,14 +76,14 @@ class Explorer(QObject):
 
     @property
     def reading(self) -> str:
+        """The text that describes the point under the pointer, or "" if none is probed."""
         return self._probe.text if self._probe else ""
 
     def _refine(self, level: int = 0) -> None:
-        if (
-            self._interactive is None
-            or level >= len(self._interactive.refinements)
-            or not self._view.chart
-        ):
+        """Compute the refinements for the visible limits, from this level on, one at a time."""
+        if self._interactive is None or not self._view.chart:
+            return
+        if level >= len(self._interactive.refinements):
             return
         refinement = self._interactive.refinements[level]
 
@@ -83,24 +96,21 @@ class Explorer(QObject):
             self.changed.emit()
             self._refine(level + 1)
 
-        self._refiner.submit(
-            partial(job, self._view.window_shown), adopt, self._document.alerts.report
-        )
+        box = self._view.window_shown
+        self._refiner.submit(partial(job, box), adopt, self._document.alerts.report)
 
     def _hover(self, place: tuple[float, float] | None, starting: bool = False) -> None:
-        if (
-            self._interactive is None
-            or (probe := self._interactive.probe) is None
-            or self._results.showing_trial
-        ):
+        """Probe the chart at a place. With `starting`, move the fit's start there."""
+        probe = self._interactive.probe if self._interactive else None
+        if probe is None or self._results.showing_trial:
             return
+        report = self._document.alerts.report
         if place is None:
             self._prober.abandon()
             self._show_probe(None)
         elif starting:  # on a worker of its own, or the next hover would replace it
-            self._starter.submit(lambda _: probe(*place), self._start, self._document.alerts.report)
+            self._starter.submit(lambda _: probe(*place), self._start, report)
         else:
-            report = self._document.alerts.report
             self._prober.submit(lambda _: probe(*place), self._show_probe, report)
 
     def _show_probe(self, probe: Probe | None) -> None:
@@ -109,17 +119,18 @@ class Explorer(QObject):
         self.changed.emit()
 
     def _start(self, probe: Probe | None) -> None:
-        if probe and (plotted := self._results.plotted):
+        plotted = self._results.plotted
+        if probe and plotted:
             start = plotted.fit.start_at(probe.theta)
             self._document.edit("Move the start", partial(restarted, start=start))
 
     def _drag(self, drag: Drag) -> None:
         if self._interactive and self._interactive.rotated:
-            self._rotation = (
-                self._rotation[0] + drag.across,
-                min(max(self._rotation[1] + drag.up, -0.5), 0.3),
-            )
-            self._animation = self._interactive.rotated(*self._rotation)
+            turn, tilt = self._rotation
+            turn += drag.across
+            tilt = min(max(tilt + drag.up, -0.5), 0.3)
+            self._rotation = (turn, tilt)
+            self._animation = self._interactive.rotated(turn, tilt)
             self.changed.emit()
         else:
             self._hover((drag.x, drag.y), starting=drag.ended)

@@ -6,9 +6,12 @@ from regstudio.gui.plots.pane import Pane
 from regstudio.gui.state.context import Context
 
 SIDE = 2
+"""The number of panes along each side of the grid."""
 
 
 class PlotGrid(QWidget):
+    """The square grid of plot panes. While one is maximized, the others are hidden."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.panes = [Pane(context, index) for index in range(SIDE * SIDE)]

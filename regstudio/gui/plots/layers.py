@@ -27,28 +27,38 @@ from regstudio.gui.theme import Theme
 from regstudio.gui.widgets.tinting import tinted
 
 POINT_PIXELS = 6.5
+"""The diameter of a point of size 1, before magnification."""
 FEW_POINTS = 300
+"""The number of points below which they are antialiased."""
 MAX_TURNS = 12
-FARTHEST_DASH = 10_000  # pixels; Qt works out every dash, in view or not
+"""The most changes of direction that a line may have to be drawn as one path."""
+FARTHEST_DASH = 10_000
+"""The pixel coordinate at which dashed lines are clipped. Qt computes even unseen dashes."""
 Painting = Callable[[QPainter], None]
+"""A function that paints one prepared layer."""
 
 
 @dataclass(frozen=True)
 class Canvas:
-    """Where and how a chart is painted."""
+    """The coordinate mappings, size and style with which a chart is painted."""
 
     x: Callable[[Floats], Floats]
+    """The mapping from the chart's x values to pixels."""
     y: Callable[[Floats], Floats]
-    """From the chart's units to pixels."""
+    """The mapping from the chart's y values to pixels."""
     size: QSizeF
     theme: Theme
     font: QFont
     scale: float
+    """The magnification of text, points and lines."""
     pixel_ratio: float
 
 
 def painting_of(layer: Layer, canvas: Canvas) -> Painting:
-    """All that can be worked out is, so that painting again is cheap."""
+    """Return a function that paints a layer.
+
+    The geometry is computed now, so that painting again is cheap.
+    """
     match layer:
         case Points():
             return _points(layer, canvas)
@@ -69,17 +79,22 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
 
 
 def _points(points: Points, canvas: Canvas) -> Painting:
-    """One symbol is stamped at each point: drawing each anew is ten times slower."""
+    """Prepare points as copies of one pixmap, which is ten times faster than drawing each."""
     color = canvas.theme.color(points.color, points.opacity).rgba()
     shape = points.symbol if points.symbol == "cross" or not points.hollow else "ring"
     stamp = _stamp(shape, points.size, color, canvas.scale, canvas.pixel_ratio)
-    x, y = canvas.x(points.x), canvas.y(points.y)
+    x = canvas.x(points.x)
+    y = canvas.y(points.y)
     shown = np.isfinite(x + y)
     fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
     fragments.resize(int(shown.sum()))
     table = fragments.ndarray()
-    table[:, 0], table[:, 1] = x[shown], y[shown]
-    table[:, 2:] = [0, 0, stamp.width(), stamp.height(), *[1 / canvas.pixel_ratio] * 2, 0, 1]
+    # A row has the fields of a PixmapFragment: the center, the source rectangle, the scales in x
+    # and y, the rotation and the opacity.
+    table[:, 0] = x[shown]
+    table[:, 1] = y[shown]
+    shrink = 1 / canvas.pixel_ratio
+    table[:, 2:] = [0, 0, stamp.width(), stamp.height(), shrink, shrink, 0, 1]
 
     def paint(painter: QPainter) -> None:
         if len(fragments):
@@ -91,12 +106,15 @@ def _points(points: Points, canvas: Canvas) -> Painting:
 
 
 def _density_image(layer: DensityImage, canvas: Canvas) -> Painting:
-    image = tinted((layer.opacities[::-1] * 255).astype(np.uint8), canvas.theme.color(layer.color))
+    opacities = (layer.opacities[::-1] * 255).astype(np.uint8)  # an image's rows run downward
+    image = tinted(opacities, canvas.theme.color(layer.color))
     return _stretched(image, QRectF(image.rect()), layer.box, canvas)
 
 
 def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Painting:
-    (left, right), (bottom, top) = canvas.x(np.array(box[0])), canvas.y(np.array(box[1]))
+    """Prepare a part of an image, stretched over a box in the chart's units."""
+    left, right = canvas.x(np.array(box[0]))
+    bottom, top = canvas.y(np.array(box[1]))
 
     def paint(painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -107,7 +125,9 @@ def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Paintin
 
 @lru_cache(maxsize=256)
 def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float) -> QPixmap:
-    radius, color = POINT_PIXELS * size * scale / 2, QColor.fromRgba(rgba)
+    """Return the pixmap of one point: a "circle", a "ring" or a "cross"."""
+    radius = POINT_PIXELS * size * scale / 2
+    color = QColor.fromRgba(rgba)
     side = int((2 * radius + 4 * scale) * pixel_ratio)
     stamp = QPixmap(side, side)
     stamp.fill(Qt.GlobalColor.transparent)
@@ -125,11 +145,14 @@ def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float)
 
 
 def _line(line: Line, canvas: Canvas) -> Painting:
-    """A smooth line looks best as one path. A jagged one takes Qt seconds that way, and goes as
-    separate segments."""
+    """Prepare a line, as one path if it is smooth or dashed and otherwise as separate segments.
+
+    One path looks best, but Qt takes seconds to stroke a jagged one.
+    """
     pen = QPen(canvas.theme.color(line.color, line.opacity), line.width * canvas.scale)
     pen.setCapStyle(Qt.PenCapStyle.RoundCap if line.opacity == 1 else Qt.PenCapStyle.FlatCap)
-    x, y = canvas.x(line.x), canvas.y(line.y)
+    x = canvas.x(line.x)
+    y = canvas.y(line.y)
     if line.dashed:
         pen.setDashPattern([4, 4])
         x, y = np.clip([x, y], -FARTHEST_DASH, FARTHEST_DASH)
@@ -152,17 +175,23 @@ def _line(line: Line, canvas: Canvas) -> Painting:
 
 def _is_smooth(x: Floats, y: Floats) -> bool:
     steps = np.diff([x, y])
-    return int(np.sum(~(steps[:, 1:] * steps[:, :-1] >= 0))) <= MAX_TURNS
+    keeps_direction = steps[:, 1:] * steps[:, :-1] >= 0  # False at a NaN, so a gap is a turn
+    return int(np.sum(~keeps_direction)) <= MAX_TURNS
 
 
 def _band(band: Band, canvas: Canvas) -> Painting:
-    x, low, high = canvas.x(band.x), canvas.y(band.low), canvas.y(band.high)
+    """Prepare a band, as one polygon for each run of points at which it is finite."""
+    x = canvas.x(band.x)
+    low = canvas.y(band.low)
+    high = canvas.y(band.high)
     low = np.where(np.isnan(low) & np.isfinite(band.low), 1e4, low)  # below a log axis
     known = np.flatnonzero(np.isfinite(x + low + high))
-    outlines = [
-        pg.arrayToQPath(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]])
-        for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
-    ]
+    runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    outlines = []
+    for run in runs:
+        outline_x = np.r_[x[run], x[run][::-1]]
+        outline_y = np.r_[low[run], high[run][::-1]]
+        outlines.append(pg.arrayToQPath(outline_x, outline_y))
 
     def paint(painter: QPainter) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
@@ -174,26 +203,26 @@ def _band(band: Band, canvas: Canvas) -> Painting:
 
 
 def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
-    """Red, green, blue and opacity for each height. NaN is clear."""
+    """Return the red, green, blue and opacity for each height from 0 to 1. NaN is transparent."""
     stops = np.array([QColor(name).getRgb() for name in theme.shades], np.float64)
     places = np.linspace(0, 1, len(stops))
-    channels = [np.interp(np.nan_to_num(heights, nan=1), places, channel) for channel in stops.T]
-    channels[3] *= ~np.isnan(heights)
+    filled = np.nan_to_num(heights, nan=1)
+    channels = [np.interp(filled, places, channel) for channel in stops.T]
+    channels[3][np.isnan(heights)] = 0
     return np.stack(channels, axis=-1).astype(np.uint8)
 
 
 def _heatmap(shade: Heatmap, canvas: Canvas) -> Painting:
-    data, (rows, columns) = (
-        _shaded(shade.heights[::-1], canvas.theme).tobytes(),
-        shade.heights.shape,
-    )
+    data = _shaded(shade.heights[::-1], canvas.theme).tobytes()
+    rows, columns = shade.heights.shape
+    # A QImage does not own the bytes that it is made from, but its copy does.
     image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
     centers = QRectF(0.5, 0.5, columns - 1, rows - 1)  # the grid points, not the pixels' edges
     return _stretched(image, centers, shade.box, canvas)
 
 
 def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
-    """It is drawn once into an image, since only the path over it moves."""
+    """Prepare a mesh by drawing it once into an image, since only the path over it moves."""
     image = QImage(
         (canvas.size * canvas.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied
     )
@@ -203,15 +232,15 @@ def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(canvas.theme.color("fit", 0.3), 0))
-        for (x, y), color in zip(
-            corners, _shaded(mesh.heights, canvas.theme).tolist(), strict=True
-        ):
+        colors = _shaded(mesh.heights, canvas.theme).tolist()
+        for (x, y), color in zip(corners, colors, strict=True):
             painter.setBrush(QColor(*color))
             painter.drawConvexPolygon([*map(QPointF, x, y)])
     return lambda painter: painter.drawImage(QPointF(), image)
 
 
 def arrow_lines(tail: QPointF, head: QPointF, barb: float) -> list[QLineF]:
+    """Return an arrow's shaft and its two barbs, or nothing if it is a pixel long or less."""
     shaft = QLineF(head, tail)
     barbs = (QLineF.fromPolar(barb, shaft.angle() + turn).translated(head) for turn in (-25, 25))
     return [shaft, *barbs] if shaft.length() > 1 else []
@@ -230,13 +259,15 @@ def _arrow(arrow: Arrow, canvas: Canvas) -> Painting:
 
 
 def _label(label: Label, canvas: Canvas) -> Painting:
-    x, y = float(canvas.x(np.array(label.x))), float(canvas.y(np.array(label.y)))
+    x = float(canvas.x(np.array(label.x)))
+    y = float(canvas.y(np.array(label.y)))
 
     def paint(painter: QPainter) -> None:
         if np.isfinite(x + y):
             painter.setFont(canvas.font)
             painter.setPen(QColor(canvas.theme.text if label.strong else canvas.theme.muted))
-            gap, width = 6 * canvas.scale, painter.fontMetrics().horizontalAdvance(label.text)
+            gap = 6 * canvas.scale
+            width = painter.fontMetrics().horizontalAdvance(label.text)
             left = x - gap - width if label.leftward else x + gap
             painter.drawText(QPointF(left, y + 4 * canvas.scale), label.text)
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QTimer
 
 @contextmanager
 def reported_later() -> Iterator[None]:
+    """Catch any exception, and pass it to `sys.excepthook` once the event loop runs again."""
     try:
         yield
     except Exception as error:

@@ -14,6 +14,7 @@ from regstudio.charts.registry import PreparedPlot, plots_for, rows_in_box
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
 from regstudio.export.figure_content import FigureContent, with_extras
+from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.explorer import Explorer
@@ -34,20 +35,22 @@ from regstudio.gui.widgets.basic import (
 from regstudio.project.curve_edits import with_peak, with_range
 
 REFINE_DELAY_MILLISECONDS = 30
+"""The delay between a plot's first picture and the start of the work that refines it."""
 STALE_MILLISECONDS = 200
 """How long an outdated plot stays while its successor is computed, so that edits do not flicker."""
 
 
 class Pane(QFrame):
+    """One cell of the plot grid: a chart, with its picker, options, legend and mouse actions."""
+
     maximize_toggled = Signal(object)
+    """Emitted with the pane when it is maximized, and with None when it is restored."""
 
     def __init__(self, context: Context, index: int) -> None:
         super().__init__()
-        self._document, self._results, self._appearance = (
-            context.document,
-            context.results,
-            context.appearance,
-        )
+        self._document = context.document
+        self._results = context.results
+        self._appearance = context.appearance
         self._index = index
         self._prepared: PreparedPlot | None = None
         self._worker = Worker(self)
@@ -63,7 +66,8 @@ class Pane(QFrame):
         self.maximize_button = MaximizeButton(context.appearance)
         self.placeholder = label(role="muted", wrap=True)
         self.footer = Footer(context.appearance)
-        self._prominent, self._pages = row(spacing=0), QStackedWidget()
+        self._prominent = row(spacing=0)
+        self._pages = QStackedWidget()
         self.view.setAccessibleName("Plot")
         self._lay_out()
         self._connect()
@@ -88,8 +92,8 @@ class Pane(QFrame):
         self._results.playback.moved.connect(self._draw)
         self._appearance.changed.connect(self._draw)
         self._document.selection_changed.connect(self._highlight)
-        self._refine_timer.timeout.connect(self._complete)
-        self._stale_timer.timeout.connect(self._refresh_late)
+        self._refine_timer.timeout.connect(self._start_refining)
+        self._stale_timer.timeout.connect(self._show_pending)
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
@@ -106,9 +110,8 @@ class Pane(QFrame):
         self.view.menu_requested.connect(self._show_menu)
 
     def _refresh(self) -> None:
-        if (plotted := self._results.plotted) and plotted.prepared_plots[
-            self._index
-        ] is self._prepared:
+        plotted = self._results.plotted
+        if plotted and plotted.prepared_plots[self._index] is self._prepared:
             return
         self._prepared = None
         self._explorer.explore(None)
@@ -120,12 +123,11 @@ class Pane(QFrame):
         elif plotted is None:
             self._show_placeholder("No fit to show")
         else:
-            self.plot_picker.offer(
-                {key: plot.title for key, plot in plots_for(plotted.fit).items()}
-            )
+            titles = {key: plot.title for key, plot in plots_for(plotted.fit).items()}
+            self.plot_picker.offer(titles)
             self._show_prepared(plotted.prepared_plots[self._index])
 
-    def _refresh_late(self) -> None:
+    def _show_pending(self) -> None:
         self._show_placeholder("Fitting…")
 
     def _show_placeholder(self, text: str) -> None:
@@ -153,18 +155,23 @@ class Pane(QFrame):
         self._refine_timer.start()
 
     def _offer_prominent(self, prepared: PreparedPlot) -> None:
-        """Making a picker takes longer than drawing a plot, so they are used again."""
+        """Show a picker in the header for each of the plot's prominent options.
+
+        The pickers are reused, because making one takes longer than drawing a plot.
+        """
         options = [option for option in prepared.options if option.prominent]
         while len(self._pickers) < len(options):
-            self._pickers.append(pair := (label(role="muted"), Picker("", role="quiet")))
-            pair[1].picked.connect(partial(self._choose, len(self._pickers) - 1))
-            for part in pair:
-                self._prominent.addWidget(part)
-        for (word, picker), option in zip_longest(self._pickers, options):
-            word.setVisible(option is not None)
+            caption = label(role="muted")
+            picker = Picker("", role="quiet")
+            picker.picked.connect(partial(self._choose, len(self._pickers)))
+            self._pickers.append((caption, picker))
+            self._prominent.addWidget(caption)
+            self._prominent.addWidget(picker)
+        for (caption, picker), option in zip_longest(self._pickers, options):
+            caption.setVisible(option is not None)
             picker.setVisible(option is not None)
             if option:
-                word.setText(option.label)
+                caption.setText(option.label)
                 picker.setAccessibleName(option.key)
                 picker.offer(option.values, prepared.chosen[option.key])
 
@@ -173,8 +180,8 @@ class Pane(QFrame):
             keys = [option.key for option in prepared.options if option.prominent]
             self._results.choose(self._index, prepared.plot, keys[place], value)
 
-    def _complete(self) -> None:
-        """Once the first picture is on the screen."""
+    def _start_refining(self) -> None:
+        """Start on the density image and the refinements, once the first picture is shown."""
         if self._prepared and self._prepared.animation:
             self.rasterizer.follow(self._prepared.animation.density_sources)
             self._redraw()
@@ -188,48 +195,51 @@ class Pane(QFrame):
             self.footer.describe(chart, self._explorer.reading)
 
     def _redraw(self) -> None:
-        """While a run plays, its next frame is soon enough."""
-        if (
-            self._prepared
-            and self._prepared.animation
-            and self._prepared.animation.density_sources
-            and not self._results.playback.playing
-        ):
+        """Draw a plot with a density image again, unless playback's next frame will do so."""
+        animation = self._prepared.animation if self._prepared else None
+        if animation and animation.density_sources and not self._results.playback.playing:
             self._draw()
 
     def _offer_options(self) -> None:
-        menu, prepared = self.options_button.menu(), self._prepared
+        menu = self.options_button.menu()
         menu.clear()
-        for option in prepared.options if prepared else ():
-            assert prepared
+        if self._prepared:
+            self._add_options(menu, self._prepared)
+        menu.addSeparator()
+        add_choice(menu, "Reset the zoom", self.view.reset_zoom)
+
+    def _add_options(self, menu: QMenu, prepared: PreparedPlot) -> None:
+        """Add the plot's options to a menu, except those set in the header or by dragging."""
+        for option in prepared.options:
             if option.dragged:
                 continue
             choose = partial(self._results.choose, self._index, prepared.plot, option.key)
             chosen = prepared.chosen[option.key]
             if not option.values:
-                add_choice(
-                    menu, option.label, partial(choose, OFF if chosen == ON else ON), chosen == ON
-                )
+                is_on = chosen == ON
+                add_choice(menu, option.label, partial(choose, OFF if is_on else ON), is_on)
             elif not option.prominent and len(option.values) > 1:
                 submenu = menu.addMenu(option.label)
                 for value, text in option.values.items():
                     add_choice(submenu, text, partial(choose, value), value == chosen)
-        menu.addSeparator()
-        add_choice(menu, "Reset the zoom", self.view.reset_zoom)
 
     def _export(self) -> None:
-        """As it stands, also in mid-run and zoomed."""
-        plotted, prepared, chart = self._results.plotted, self._prepared, self.view.framed
+        """Open the figure dialog on the chart as it is shown, even in mid-run or zoomed."""
+        plotted = self._results.plotted
+        prepared = self._prepared
+        chart = self.view.framed
         if not (plotted and prepared and prepared.animation and chart):
             return
         has_ended = self._results.playback.at_end
-        self._document.figure_requested.emit(
-            lambda _: (
-                with_extras(chart, plotted.summary, plotted.series, prepared.plot, prepared.chosen)
-                if has_ended
-                else FigureContent(chart)
+
+        def job(progress: Progress) -> FigureContent:
+            if not has_ended:
+                return FigureContent(chart)
+            return with_extras(
+                chart, plotted.summary, plotted.series, prepared.plot, prepared.chosen
             )
-        )
+
+        self._document.figure_requested.emit(job)
 
     def _maximize(self, maximized: bool) -> None:
         self.maximize_toggled.emit(self if maximized else None)
@@ -238,12 +248,13 @@ class Pane(QFrame):
         self.view.picture.highlight(self._document.selection)
 
     def _kept_selection(self) -> Indices:
+        """Return the rows that stay selected: all with Shift or Ctrl held, and otherwise none."""
         adding = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
         return self._document.selection if QGuiApplication.keyboardModifiers() & adding else NO_ROWS
 
     @property
     def _column_along(self) -> str:
-        """The column on the X axis, if it is one."""
+        """The name of the column on the X axis, or "" if that axis shows something else."""
         chosen = self._prepared.chosen.get("x", "") if self._prepared else ""
         return chosen.removeprefix(COLUMN) if chosen.startswith(COLUMN) else ""
 
@@ -251,30 +262,40 @@ class Pane(QFrame):
         self.view.aim(self._document.tool is not None)
 
     def _place_peak(self, position: float) -> None:
-        if self._document.tool is Tool.PEAK and (name := self._column_along):
+        name = self._column_along
+        if self._document.tool is Tool.PEAK and name:
             self._document.edit("Place a peak", partial(with_peak, along=name, position=position))
 
     def _slide(self, drag: Drag) -> None:
         if prepared := self._prepared:
-            for option in (option for option in prepared.options if option.dragged):
-                self._results.choose(self._index, prepared.plot, option.key, f"{drag.x:.2f}")
+            for option in prepared.options:
+                if option.dragged:
+                    self._results.choose(self._index, prepared.plot, option.key, f"{drag.x:.2f}")
 
     def _pick(self, row: int | None) -> None:
-        if self._prepared:
-            rows, kept = NO_ROWS if row is None else np.array([row]), self._kept_selection()
-            self._document.select(
-                kept[kept != row] if among(rows, kept).any() else union([kept, rows])
-            )
+        """Select the clicked row. With Shift or Ctrl, add it to the selection or take it out."""
+        if not self._prepared:
+            return
+        clicked = NO_ROWS if row is None else np.array([row])
+        kept = self._kept_selection()
+        if among(clicked, kept).any():
+            self._document.select(kept[kept != row])
+        else:
+            self._document.select(union([kept, clicked]))
 
     def _toggle(self, row: int) -> None:
         if self._prepared:
             self._document.toggle_exclusion(np.array([row]))
 
     def _select_box(self, box: Box) -> None:
-        animation, kept = self._prepared and self._prepared.animation, self._kept_selection()
-        if self._document.tool is Tool.RANGE and (name := self._column_along):
+        animation = self._prepared.animation if self._prepared else None
+        kept = self._kept_selection()
+        name = self._column_along
+        if self._document.tool is Tool.RANGE and name:
             low, high = box[0]
-            self._document.edit("Set the X range", lambda p: with_range(p, name, low, high))
+            self._document.edit(
+                "Set the X range", lambda project: with_range(project, name, low, high)
+            )
         elif animation:
             position = self._results.playback.position
             self._worker.submit(
@@ -284,13 +305,13 @@ class Pane(QFrame):
             )
 
     def _show_menu(self, row: int | None, place: QPoint) -> None:
-        if (
-            self._prepared
-            and row is not None
-            and not among(np.array([row]), self._document.selection)[0]
-        ):
-            self._document.select(np.array([row]))
-        menu, rows, project = QMenu(self), self._document.selection, self._document.project
+        if self._prepared and row is not None:
+            clicked = np.array([row])
+            if not among(clicked, self._document.selection)[0]:
+                self._document.select(clicked)
+        menu = QMenu(self)
+        rows = self._document.selection
+        project = self._document.project
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if project and rows.size:
             verb = "Include" if project.excluded[rows].all() else "Exclude"

@@ -18,9 +18,12 @@ from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
 
 REACH_PIXELS = 9
+"""The distance from the pointer within which a point counts as under it."""
 
 
 class Picture(pg.GraphicsWidget):  # type: ignore[misc]
+    """A graphics item that paints a chart's layers, and caches those that do not change."""
+
     def __init__(self, view: pg.ViewBox) -> None:
         super().__init__(view)
         self._view = view
@@ -28,38 +31,50 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         self._style: tuple[Theme, QFont, float, float] | None = None
         self._selection = np.empty(0, np.intp)
         self._paintings: dict[Layer, Painting] = {}
-        self._still: list[Layer] = []
-        self._backdrop: QPixmap | None = None
-        view.sigTransformChanged.connect(self._forget)
-        view.sigResized.connect(self._forget)
+        self._unchanged_layers: list[Layer] = []
+        self._background: QPixmap | None = None
+        view.sigTransformChanged.connect(self._invalidate)
+        view.sigResized.connect(self._invalidate)
 
     def show_chart(self, chart: Chart) -> None:
-        old, self._chart = self._chart, chart
-        if not (old and (old.x, old.y) == (chart.x, chart.y)):
+        """Show a chart, reusing the layers that it shares with the last one on the same axes."""
+        old = self._chart
+        self._chart = chart
+        if old is None or (old.x, old.y) != (chart.x, chart.y):
             self._paintings = {}
         self.update()
 
     def restyle(self, theme: Theme, font: QFont, scale: float, pixel_ratio: float) -> None:
+        """Set the theme, the font, the magnification and the device pixel ratio, and repaint."""
         self._style = theme, font, scale, pixel_ratio
-        self._forget()
+        self._invalidate()
 
     def highlight(self, rows: Indices) -> None:
+        """Draw a ring around the points of these rows."""
         self._selection = rows
         self.update()
 
     def row_at(self, position: QPointF) -> int | None:
-        nearest, row = float(REACH_PIXELS), None
+        """Return the row of the point nearest to a pixel, or None if no point is within reach."""
+        nearest = float(REACH_PIXELS)
+        row = None
         for points, rows in self._selectable():
             canvas = self._canvas()
-            gaps = np.hypot(canvas.x(points.x) - position.x(), canvas.y(points.y) - position.y())
-            if (gaps < nearest).any():
-                nearest, row = float(np.nanmin(gaps)), int(rows[np.nanargmin(gaps)])
+            distances = np.hypot(
+                canvas.x(points.x) - position.x(), canvas.y(points.y) - position.y()
+            )
+            if (distances < nearest).any():
+                nearest = float(np.nanmin(distances))
+                row = int(rows[np.nanargmin(distances)])
         return row
 
     def box_of(self, pixels: QRectF) -> Box:
+        """Convert a rectangle in pixels to ranges of x and y in the chart's units."""
         assert self._chart
         self._view.prepareForPaint()  # until then, pyqtgraph keeps the transform of the last paint
-        shares, x, y = self._view.childGroup.mapRectFromParent(pixels), self._chart.x, self._chart.y
+        shares = self._view.childGroup.mapRectFromParent(pixels)
+        x = self._chart.x
+        y = self._chart.y
         return (
             (from_view(x, shares.left()), from_view(x, shares.right())),
             (from_view(y, shares.top()), from_view(y, shares.bottom())),
@@ -69,36 +84,37 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         if self._chart is None or self._style is None:
             return
         with reported_later():
-            canvas, known = self._canvas(), self._paintings
-            layers = (
-                *(one for one in self._chart.layers if getattr(one, "opacity", 1)),
-                *self._highlights(),
-            )
+            canvas = self._canvas()
+            known = self._paintings
+            visible = [layer for layer in self._chart.layers if getattr(layer, "opacity", 1)]
+            layers = [*visible, *self._highlights()]
             self._paintings = {one: known.get(one) or painting_of(one, canvas) for one in layers}
             self._paint_layers(painter, canvas, known)
 
     def _paint_layers(self, painter: QPainter, canvas: Canvas, before: Container[Layer]) -> None:
-        """The layers at the back that have not changed lately are kept as one image."""
+        """Paint all layers, caching those at the back that have not changed as one pixmap."""
         layers = list(self._paintings)
-        still = list(takewhile(before.__contains__, layers))
-        if still != self._still:
-            self._still, self._backdrop = still, None
-        elif still and self._backdrop is None:
-            self._backdrop = QPixmap((canvas.size * canvas.pixel_ratio).toSize() + QSize(1, 1))
-            self._backdrop.setDevicePixelRatio(canvas.pixel_ratio)
-            self._backdrop.fill(Qt.GlobalColor.transparent)
-            with QPainter(self._backdrop) as behind:
-                self._paint_each(behind, still)
-        if self._backdrop:
-            painter.drawPixmap(0, 0, self._backdrop)
-        self._paint_each(painter, layers[len(still) if self._backdrop else 0 :])
+        unchanged = list(takewhile(before.__contains__, layers))
+        if unchanged != self._unchanged_layers:
+            self._unchanged_layers = unchanged
+            self._background = None
+        elif unchanged and self._background is None:
+            self._background = QPixmap((canvas.size * canvas.pixel_ratio).toSize() + QSize(1, 1))
+            self._background.setDevicePixelRatio(canvas.pixel_ratio)
+            self._background.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._background) as behind:
+                self._paint_each(behind, unchanged)
+        if self._background:
+            painter.drawPixmap(0, 0, self._background)
+        cached_count = len(unchanged) if self._background else 0
+        self._paint_each(painter, layers[cached_count:])
 
     def _paint_each(self, painter: QPainter, layers: list[Layer]) -> None:
         for layer in layers:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paintings[layer](painter)
 
-    def _forget(self) -> None:
+    def _invalidate(self) -> None:
         self._paintings = {}
         self.setGeometry(self._view.rect())
         self.update()
@@ -106,7 +122,8 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
     def _canvas(self) -> Canvas:
         assert self._chart and self._style
         (left, right), (bottom, top) = self._view.viewRange()
-        width, height = self._view.width() / (right - left), self._view.height() / (top - bottom)
+        width = self._view.width() / (right - left)
+        height = self._view.height() / (top - bottom)
         frame = QRectF(-left * width, (top - 1) * height, width, height)
         x = partial(_pixels, self._chart.x, frame.left(), width)
         y = partial(_pixels, self._chart.y, frame.bottom(), -height)
@@ -114,7 +131,8 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
 
     def _selectable(self) -> list[tuple[Points, Indices]]:
         layers = self._chart.layers if self._chart else ()
-        return [(p, p.rows) for p in layers if isinstance(p, Points) and p.rows is not None]
+        point_layers = [layer for layer in layers if isinstance(layer, Points)]
+        return [(points, points.rows) for points in point_layers if points.rows is not None]
 
     def _highlights(self) -> list[Points]:
         if not self._selection.size:

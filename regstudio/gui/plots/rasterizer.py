@@ -1,4 +1,4 @@
-"""Keeps the picture of all rows up to date with the step and the zoom, in the background."""
+"""Keeps the density image of all rows up to date with the step and the zoom, in the background."""
 
 from collections.abc import Sequence
 
@@ -12,43 +12,46 @@ from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.alerts import Alerts
 
 BIN_PIXELS = 1.5
+"""The side of one bin of the density image."""
 
 
 class Rasterizer(QObject):
-    """A pass is never cut short for a newer one, or a moving picture would never be drawn."""
+    """The source of a view's density image, which it computes on a worker.
+
+    A pass is never canceled for a newer one, or an animated chart would never get its image.
+    """
 
     changed = Signal()
+    """Emitted when a new image is ready."""
 
     def __init__(self, alerts: Alerts, view: ChartView) -> None:
         super().__init__(view)
-        self._alerts, self._view, self._worker = alerts, view, Worker(self, quiet=True)
+        self._alerts = alerts
+        self._view = view
+        self._worker = Worker(self, quiet=True)
         self._density_sources: Sequence[DensitySource] = ()
         self._latest: tuple[Chart, float]
         self._asked: object = None
         self.raster: Raster | None = None
 
     def follow(self, density_sources: Sequence[DensitySource]) -> None:
+        """Switch to other sources of rows, and drop the image of the previous ones."""
         self._worker.abandon()
-        self._density_sources, self._asked, self.raster = density_sources, None, None
+        self._density_sources = density_sources
+        self._asked = None
+        self.raster = None
 
     def completed(self, chart: Chart, position: float) -> Chart:
-        """With the latest picture, and asking for a newer one if that is out of date."""
+        """Return the chart with the latest image, and request a newer one if that is stale."""
         if not self._density_sources:
             return chart
         self._latest = chart, position
-        density_sources, box, size = (
-            self._density_sources,
-            self._view.shares_shown,
-            self._view.picture.size(),
-        )
+        density_sources = self._density_sources
+        box = self._view.shares_shown
+        size = self._view.picture.size()
         bins = int(size.width() / BIN_PIXELS), int(size.height() / BIN_PIXELS)
-        wanted = (
-            chart.x,
-            chart.y,
-            box,
-            bins,
-            position * any(density_source.moves for density_source in density_sources),
-        )
+        is_animated = any(source.moves for source in density_sources)
+        wanted = (chart.x, chart.y, box, bins, position if is_animated else 0.0)
 
         def job(progress: Progress) -> Raster:
             return rasterize(density_sources, chart, position, box, bins)
@@ -60,5 +63,6 @@ class Rasterizer(QObject):
 
     def _adopt(self, raster: Raster) -> None:
         self.raster = raster
+        # The step or the zoom may have changed during the pass.
         self.completed(*self._latest)
         self.changed.emit()

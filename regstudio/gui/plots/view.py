@@ -18,16 +18,21 @@ SELECTING = "Click or drag to select rows · double-click a point to exclude it"
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
 MARGINS = QMarginsF(2, 6, 12, 2)
 PLAIN_SIZE = (500, 330)
-"""Past this size in pixels, text and lines grow with the plot, as a projector needs."""
+"""The size in pixels past which text and lines grow with the plot, as a projector needs."""
 
 
 def magnification(widget: QWidget) -> float:
+    """Return the factor, 1 or more, by which text and lines grow in a widget of this size."""
     ratio = min(widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1])
     return float(min(max(ratio, 1.0), 3.0) ** 0.8)
 
 
 class Drag(NamedTuple):
-    """In the chart's units, and in shares of the view since the last one."""
+    """One move of a drag with the left button.
+
+    `x` and `y` are the pointer's place in the chart's units. `across` and `up` are the distance
+    since the previous move, as shares of the view's width and height.
+    """
 
     x: float
     y: float
@@ -37,10 +42,13 @@ class Drag(NamedTuple):
 
 
 class _Gestures(pg.ViewBox):  # type: ignore[misc]
+    """A view box that pans and zooms, and reports the left button's gestures in pixels."""
+
     boxed = Signal(object)
     clicked = Signal(object)
     dragged = Signal(object)
     grabbing = False
+    """Whether a drag with the left button emits `dragged` instead of drawing a box."""
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -54,7 +62,10 @@ class _Gestures(pg.ViewBox):  # type: ignore[misc]
         event.accept()
         if event.button() != Qt.MouseButton.LeftButton or axis is not None:
             move = self.mapToView(event.lastPos()) - self.mapToView(event.pos())
-            self.translateBy(x=move.x() * (axis != 1), y=move.y() * (axis != 0))
+            # A drag that began on an axis pans along that axis alone: 0 is x, and 1 is y.
+            across = 0.0 if axis == 1 else move.x()
+            up = 0.0 if axis == 0 else move.y()
+            self.translateBy(x=across, y=up)
         elif self.grabbing:
             self.dragged.emit(event)
         elif event.isFinish():
@@ -69,30 +80,38 @@ class _Gestures(pg.ViewBox):  # type: ignore[misc]
 
 
 class ChartView(pg.GraphicsView):  # type: ignore[misc]
+    """A widget that shows a chart with its axes, and turns mouse gestures into signals."""
+
     boxed = Signal(object)
-    """A range in x and in y."""
+    """Emitted with the ranges in x and in y of a box that was dragged out."""
     picked = Signal(object)
-    """The row that was clicked, or None."""
+    """Emitted with the row that was clicked, or with None for the background."""
     pointed = Signal(object)
-    """The x that was clicked, while `aiming`."""
+    """Emitted with the x that was clicked, while `aiming`."""
     dragged = Signal(object)
-    """A `Drag` or a click, in a plot that has a use of its own for the left button."""
+    """Emitted with a `Drag` for each move or click of the left button, after `grab_drags`."""
     hovered = Signal(object)
-    """The x and y under the pointer, or None when it leaves."""
+    """Emitted with the x and y under the pointer, or with None when it leaves."""
     zoomed = Signal()
+    """Emitted when the view is zoomed or panned."""
     reframed = Signal()
-    """By zooming, or by a change of size."""
+    """Emitted when the view is zoomed, panned or resized."""
     toggled = Signal(object)
+    """Emitted with the row that was double-clicked."""
     menu_requested = Signal(object, object)
+    """Emitted on a right click, with the row under the pointer or None, and the screen position."""
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._gestures = gestures = _Gestures()
-        self._bottom, self._left = ChartAxis("bottom", gestures), ChartAxis("left", gestures)
+        gestures = _Gestures()
+        self._gestures = gestures
+        self._bottom = ChartAxis("bottom", gestures)
+        self._left = ChartAxis("left", gestures)
         self._appearance = appearance
         self._font = QFont(self.font())
         self.chart: Chart | None = None
-        self.aiming, self._usual_cursor = False, Qt.CursorShape.ArrowCursor
+        self.aiming = False
+        self._usual_cursor = Qt.CursorShape.ArrowCursor
         self.picture = Picture(gestures)
         gestures.setZValue(1)  # above the grid lines
         for item in (self._bottom, self._left, gestures):
@@ -111,7 +130,9 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self._recolor()
 
     def show_chart(self, chart: Chart) -> None:
-        old, self.chart = self.chart, chart
+        """Show a chart at the current zoom, and lay the axes out again if they have changed."""
+        old = self.chart
+        self.chart = chart
         if old is not chart:
             self._paint_with_the_window()
             self.picture.show_chart(chart)
@@ -119,15 +140,17 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
                 self._show_axes()
 
     def reset_zoom(self) -> None:
+        """Show the whole chart."""
         if self.shares_shown != WHOLE:
             self._gestures.reset()
 
     def aim(self, aiming: bool) -> None:
+        """Set whether a click emits `pointed` instead of selecting a row."""
         self.aiming = aiming
         self.setCursor(Qt.CursorShape.CrossCursor if aiming else self._usual_cursor)
 
     def grab_drags(self, cursor: Qt.CursorShape | None, tip: str = "") -> None:
-        """With a cursor, the left button signals `dragged` and selects nothing."""
+        """Make the left button emit `dragged` under this cursor. With None, it selects again."""
         self._gestures.grabbing = cursor is not None
         self._usual_cursor = cursor or Qt.CursorShape.ArrowCursor
         self.setStatusTip(f"{tip or SELECTING} · {ZOOMING}")
@@ -135,22 +158,24 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
 
     @property
     def window_shown(self) -> Box:
+        """The visible ranges of x and y, in the chart's units."""
         return self.picture.box_of(self._gestures.rect())
 
     @property
     def shares_shown(self) -> Box:
+        """The visible ranges of x and y, where the chart's limits are 0 and 1."""
         (left, right), (bottom, top) = self._gestures.viewRange()
         return (left, right), (bottom, top)
 
     @property
     def framed(self) -> Chart | None:
-        """The chart, with what is in view as its limits."""
+        """The chart with the visible ranges as its limits, or None if there is no chart."""
         if self.chart is None or self.shares_shown == WHOLE:
             return self.chart
         x, y = self.window_shown
-        return replace(
-            self.chart, x=replace(self.chart.x, limits=x), y=replace(self.chart.y, limits=y)
-        )
+        x_axis = replace(self.chart.x, limits=x)
+        y_axis = replace(self.chart.y, limits=y)
+        return replace(self.chart, x=x_axis, y=y_axis)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._paint_with_the_window()
@@ -159,8 +184,11 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
             self._rescale()
 
     def _paint_with_the_window(self) -> None:
-        """A scene in which an item changes has the whole window painted at once, ahead of its
-        layout and of the other plots. One that has changed as a whole waits its turn."""
+        """Mark the whole scene as changed, so that it is painted with the window's next update.
+
+        If only an item changes, the whole window is painted at once, ahead of its layout and of the
+        other plots.
+        """
         self.scene().update()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -170,16 +198,19 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     def _drag(self, event: Any) -> None:
         if self.chart is None:
             return
-        move, size = event.pos() - event.lastPos(), self._gestures.size()
-        shares = move.x() / size.width(), -move.y() / size.height()
-        self.dragged.emit(Drag(*self._place_at(event.pos()), *shares, event.isFinish()))
+        move = event.pos() - event.lastPos()
+        size = self._gestures.size()
+        across = move.x() / size.width()
+        up = -move.y() / size.height()
+        x, y = self._place_at(event.pos())
+        self.dragged.emit(Drag(x, y, across, up, ended=event.isFinish()))
 
     def _place_at(self, pixel: QPointF) -> tuple[float, float]:
         (x, _), (y, _) = self.picture.box_of(QRectF(pixel, pixel))
         return x, y
 
     def _show_axes(self) -> None:
-        """Placed here and now: a layout would move them only after a first paint."""
+        """Place the axes and the plot area now, since a layout would wait for a first paint."""
         if self.chart is None:
             return
         below = self._bottom.show_axis(self.chart.x, self._font)
