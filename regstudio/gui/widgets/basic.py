@@ -30,10 +30,11 @@ from PySide6.QtWidgets import (
 from regstudio.gui.theme import Appearance
 
 Item = QWidget | QLayout | None
-"""None is a stretch."""
+"""An item of a row or a column. None stands for a stretch."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Return a plain-text label with a role in the style sheet. One that wraps can be selected."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     if wrap:
@@ -43,13 +44,17 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    """Return a push button that calls `clicked`, with a role in the style sheet."""
     widget = QPushButton(menu_text(text), autoDefault=False)
     widget.setProperty("role", role)
+    # The lambda drops the `checked` argument that Qt would pass.
     widget.clicked.connect(lambda: clicked())
     return widget
 
 
 class IconButton(QToolButton):
+    """A tool button whose icon takes its color from the theme."""
+
     def __init__(self, appearance: Appearance, icon: str, tip: str) -> None:
         super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._appearance = appearance
@@ -59,6 +64,7 @@ class IconButton(QToolButton):
         appearance.changed.connect(self._recolor)
 
     def show_icon(self, icon: str) -> None:
+        """Show the Material Design icon with this name."""
         self._icon = icon
         self._recolor()
 
@@ -67,6 +73,8 @@ class IconButton(QToolButton):
 
 
 class MaximizeButton(IconButton):
+    """A checkable button whose icon says whether a click maximizes or restores."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(appearance, "arrow-expand", "Maximize or restore")
         self.setCheckable(True)
@@ -77,6 +85,7 @@ class MaximizeButton(IconButton):
 
 
 def frame(role: str, layout: QLayout) -> QFrame:
+    """Return a frame around a layout, with a role in the style sheet."""
     widget = QFrame()
     widget.setProperty("role", role)
     widget.setLayout(layout)
@@ -84,10 +93,12 @@ def frame(role: str, layout: QLayout) -> QFrame:
 
 
 def row(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Return a horizontal layout of these items. None adds a stretch."""
     return _filled(QHBoxLayout(), items, margin, spacing)
 
 
 def column(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Return a vertical layout of these items. None adds a stretch."""
     return _filled(QVBoxLayout(), items, margin, spacing)
 
 
@@ -105,6 +116,7 @@ def _filled(layout: QBoxLayout, items: Iterable[Item], margin: int, spacing: int
 
 
 def form(fields: Mapping[str, QWidget]) -> QFormLayout:
+    """Return a form layout with a row for each field, labeled with its key."""
     layout = QFormLayout(horizontalSpacing=8, verticalSpacing=5)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -113,6 +125,7 @@ def form(fields: Mapping[str, QWidget]) -> QFormLayout:
 
 
 def refill(layout: QFormLayout, fields: Mapping[str, QWidget]) -> None:
+    """Replace the rows of a form with these fields, each labeled with its key."""
     clear(layout)
     while layout.rowCount():
         layout.removeRow(0)
@@ -122,15 +135,18 @@ def refill(layout: QFormLayout, fields: Mapping[str, QWidget]) -> None:
 
 
 def clear(layout: QLayout) -> None:
+    """Remove every item from a layout, and delete its widgets."""
     while layout.count():
         item = layout.takeAt(0)
-        if item and (widget := item.widget()):
+        widget = item.widget() if item else None
+        if widget:
             widget.blockSignals(True)  # losing the focus must not count as an edit
             widget.hide()
             widget.deleteLater()
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
+    """Return a panel with this layout that scrolls vertically."""
     area = QScrollArea(widgetResizable=True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -139,22 +155,25 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def elided(text: str, length: int) -> str:
+    """Return the text cut to at most `length` characters, ending in an ellipsis if it was cut."""
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def menu_text(text: str) -> str:
-    """Qt takes & for the mark of a shortcut."""
+    """Escape text for a menu or a button, where Qt takes & for the mark of a shortcut."""
     return text.replace("&", "&&")
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is markup, so plain text has to be passed as markup."""
-    return f"<qt>{escape(text).replace(chr(10), '<br>')}</qt>"
+    """Convert plain text to markup for a tooltip, so that Qt need not guess which it is."""
+    markup = escape(text).replace("\n", "<br>")
+    return f"<qt>{markup}</qt>"
 
 
 def add_choice(
     menu: QMenu, text: str, chosen: Callable[[], object], checked: bool | None = None
 ) -> None:
+    """Add an entry that calls `chosen` to a menu. It is checkable unless `checked` is None."""
     action = menu.addAction(menu_text(text))
     action.setCheckable(checked is not None)
     action.setChecked(bool(checked))
@@ -176,9 +195,11 @@ class Picker(QComboBox):
 
     @property
     def value(self) -> str:
+        """The value that is shown, or "" if there is none."""
         return str(self.currentData() or "")
 
     def offer(self, values: Mapping[str, str], current: str | None = None) -> None:
+        """Fill the list from a mapping of values to texts, and show `current` if it is given."""
         if list(values.items()) != self._values:
             self._values = list(values.items())
             self.clear()
@@ -188,11 +209,12 @@ class Picker(QComboBox):
             self.show_value(current)
 
     def show_value(self, value: str) -> None:
+        """Show the entry for this value, without emitting `picked`."""
         self.setCurrentIndex(self.findData(value))
         self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        """As wide as the value that it shows."""
+        """Return a size that fits the current entry, rather than the longest one."""
         width = self.fontMetrics().horizontalAdvance(elided(self.currentText(), 24)) + 32
         return QSize(width, super().sizeHint().height())
 
@@ -200,11 +222,13 @@ class Picker(QComboBox):
         return QSize(min(56, self.sizeHint().width()), self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """A value that is too long ends in dots, and not in half a letter."""
+        """Paint the box, ending a text that is too long in an ellipsis and not in half a letter."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
-        room = self.style().subControlRect(*parts, self).width()
+        text_area = self.style().subControlRect(
+            QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField, self
+        )
+        room = text_area.width()
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideRight, room
         )
@@ -226,12 +250,14 @@ class Picker(QComboBox):
 
 
 class Slider(QSlider):
+    """A slider that ignores the mouse wheel."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # likewise
+        event.ignore()  # scrolling a panel must not change the model
 
 
 class SegmentedButtons(QWidget):
-    """Rows of buttons, of which one is down."""
+    """Rows of mutually exclusive buttons, made from a mapping of their texts to their tooltips."""
 
     def __init__(self, tips: Mapping[str, str], across: int = 3) -> None:
         super().__init__()
@@ -244,12 +270,13 @@ class SegmentedButtons(QWidget):
             segment.setMinimumWidth(1)
             self.group.addButton(segment, index)
         buttons = self.group.buttons()
-        rows = (row(*buttons[n : n + across], spacing=3) for n in range(0, len(tips), across))
+        starts = range(0, len(buttons), across)
+        rows = [row(*buttons[start : start + across], spacing=3) for start in starts]
         self.setLayout(column(*rows, spacing=3))
 
 
 class CollapsibleSection(QWidget):
-    """A titled section that is closed until it is wanted."""
+    """A titled section that starts collapsed, and expands when its header is clicked."""
 
     def __init__(self, appearance: Appearance, title: str, content: QLayout) -> None:
         super().__init__()

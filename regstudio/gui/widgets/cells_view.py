@@ -26,11 +26,13 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def copy_cells(cells: Cells) -> None:
-    """With the decimal mark that a spreadsheet on this computer expects."""
+    """Copy cells to the clipboard, with the decimal mark that a local spreadsheet expects."""
     QGuiApplication.clipboard().setText(delimited(cells, "\t", QLocale.system().decimalPoint()))
 
 
 class _SheetModel(QAbstractTableModel):
+    """A table model over a `Sheet`, whose first row is the header."""
+
     sheet = Sheet()
     colors: Mapping[str, QColor] = MappingProxyType({})
 
@@ -60,11 +62,14 @@ class _SheetModel(QAbstractTableModel):
             case Qt.ItemDataRole.DecorationRole if not index.column():
                 return self.colors.get(str(cell))
             case Qt.ItemDataRole.ToolTipRole:
-                return tooltip(self.sheet.tips[index.row()] if self.sheet.tips else str(cell))
+                tip = self.sheet.tips[index.row()] if self.sheet.tips else str(cell)
+                return tooltip(tip)
         return None
 
 
 class CellsView(QTableView):
+    """A read-only view of a `Sheet`, whose columns stretch to fill its width."""
+
     def __init__(self) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setAlternatingRowColors(True)
@@ -84,21 +89,23 @@ class CellsView(QTableView):
 
     @property
     def sheet(self) -> Sheet:
+        """The sheet that is shown."""
         return self._model.sheet
 
     def show_sheet(self, sheet: Sheet, colors: Mapping[str, QColor] | None = None) -> None:
-        """`colors` marks the rows that begin with these texts."""
+        """Show a sheet. A row whose first cell is a key of `colors` gets a swatch of that color."""
         self._model.beginResetModel()
-        self._model.sheet, self._model.colors = sheet, colors or {}
+        self._model.sheet = sheet
+        self._model.colors = colors or {}
         self._model.endResetModel()
-        self._spread()
+        self._fit_columns()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._spread()
+        self._fit_columns()
 
-    def _spread(self) -> None:
-        """Each column fits its contents, and they share the room that is left."""
+    def _fit_columns(self) -> None:
+        """Fit each column to its contents, and share the remaining width equally among them."""
         header = self.horizontalHeader()
         places = range(header.count())
         widths = [max(self.sizeHintForColumn(n), header.sectionSizeHint(n)) for n in places]
@@ -107,4 +114,5 @@ class CellsView(QTableView):
             header.resizeSection(place, width + spare)
 
     def copy(self) -> None:
+        """Copy the whole sheet to the clipboard, at full precision."""
         copy_cells(self.sheet.cells)

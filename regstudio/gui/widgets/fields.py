@@ -28,22 +28,24 @@ from regstudio.gui.widgets.basic import column, label
 from regstudio.gui.widgets.completion import Completion, Vocabulary
 
 MAX_LINES = 5
+"""The most lines to which an expression field grows before it scrolls."""
 NUMBER_GAPS = r"[;,]?\s+|;"
-"""A comma alone is part of a number."""
+"""The pattern that separates the numbers of a list. A comma alone is part of a number."""
 ReadNumber = Callable[[], float | None]
+"""A function that returns a field's number, or None if it is empty. It may raise `InputError`."""
 
 
 def _undoes_the_document(event: QEvent, has_typing: bool) -> bool:
-    """A text field claims Undo and Redo for itself even when it has nothing to take back."""
-    if (
-        has_typing
-        or event.type() != QEvent.Type.ShortcutOverride
-        or not isinstance(event, QKeyEvent)
-    ):
+    """Return whether an event is an Undo or Redo shortcut that a field should leave to the window.
+
+    A text field claims these shortcuts for itself even when it has no typing to take back.
+    """
+    if has_typing or event.type() != QEvent.Type.ShortcutOverride:
         return False
-    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(
-        QKeySequence.StandardKey.Redo
-    )
+    if not isinstance(event, QKeyEvent):
+        return False
+    keys = QKeySequence.StandardKey
+    return event.matches(keys.Undo) or event.matches(keys.Redo)
 
 
 class _WrappingLineEdit(QPlainTextEdit):
@@ -89,20 +91,24 @@ class _WrappingLineEdit(QPlainTextEdit):
 
 
 class ExpressionField(QWidget):
-    """Checks its text at each key, and marks where a fault is. Enter, or leaving it, commits."""
+    """An editor for an expression, which checks its text at each key and underlines any error.
+
+    Pressing Enter, or leaving the field, commits the text.
+    """
 
     committed = Signal(str)
+    """Emitted with the text when the user commits a change to it."""
 
     def __init__(
         self, context: Context, name: str, hint: str, check: Callable[[str], object]
     ) -> None:
         super().__init__()
-        self._document, self._appearance = context.document, context.appearance
-        self._check, self._shown = check, ""
-        self.editor, self.message = (
-            _WrappingLineEdit(self._vocabulary),
-            label(role="error", wrap=True),
-        )
+        self._document = context.document
+        self._appearance = context.appearance
+        self._check = check
+        self._shown = ""
+        self.editor = _WrappingLineEdit(self._vocabulary)
+        self.message = label(role="error", wrap=True)
         self.editor.setPlaceholderText(hint)
         self.editor.setAccessibleName(name)
         self.setLayout(column(self.editor, self.message, spacing=2))
@@ -115,9 +121,11 @@ class ExpressionField(QWidget):
 
     @property
     def text(self) -> str:
+        """The text in the editor, whether or not it has been committed."""
         return self.editor.toPlainText()
 
     def show_text(self, text: str) -> None:
+        """Set the text and check it, without emitting `committed`."""
         self._shown = text
         if text == self.text:
             self.recheck()
@@ -126,6 +134,7 @@ class ExpressionField(QWidget):
         self.editor.document().setModified(False)
 
     def recheck(self) -> None:
+        """Check the text, and show or clear the error. Blank text is never an error."""
         try:
             if self.text.strip():
                 self._check(self.text)
@@ -135,9 +144,11 @@ class ExpressionField(QWidget):
             self.show_error(None)
 
     def show_error(self, error: InputError | None) -> None:
+        """Show an error below the editor, underlining its place if it has one. None clears it."""
         self.message.setVisible(error is not None)
         self.message.setText(str(getattr(error, "reason", error or "")))
-        self.editor.setExtraSelections([self._mark(error)] if isinstance(error, TextError) else [])
+        marks = [self._mark(error)] if isinstance(error, TextError) else []
+        self.editor.setExtraSelections(marks)
 
     def _vocabulary(self) -> list[str]:
         project = self._document.project
@@ -145,7 +156,8 @@ class ExpressionField(QWidget):
         return [*columns, *(f"{name}(" for name in FUNCTION_NAMES)]
 
     def _mark(self, error: TextError) -> QTextEdit.ExtraSelection:
-        style, color = QTextCharFormat(), QColor(self._appearance.theme.error)
+        style = QTextCharFormat()
+        color = QColor(self._appearance.theme.error)
         style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         style.setUnderlineColor(color)
         color.setAlphaF(0.2)
@@ -153,11 +165,13 @@ class ExpressionField(QWidget):
         return self._styled(error.start, error.end, style)
 
     def _styled(self, start: int, end: int, style: QTextCharFormat) -> QTextEdit.ExtraSelection:
-        cursor, last = QTextCursor(self.editor.document()), len(self.text)
+        cursor = QTextCursor(self.editor.document())
+        last = len(self.text)
         cursor.setPosition(max(0, min(start, last - 1)))
         cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
         selection = QTextEdit.ExtraSelection()
-        selection.cursor, selection.format = cursor, style
+        selection.cursor = cursor
+        selection.format = style
         return selection
 
     def _commit(self) -> None:
@@ -167,10 +181,13 @@ class ExpressionField(QWidget):
 
 
 class NumberField(QLineEdit):
-    """A number, or nothing for the default. A decimal comma is as good as a point."""
+    """A field for a number, left empty for the default. It accepts a decimal comma or point."""
 
     def __init__(self, hint: str, commit: Callable[[ReadNumber], object]) -> None:
-        """`commit` is given the function that reads the number, since reading it can fail."""
+        """Create a field that shows `hint` while empty, and calls `commit` after each edit.
+
+        `commit` is given the function that reads the number, since reading it can fail.
+        """
         super().__init__(placeholderText=hint)
         self._commit = commit
         self.setMinimumWidth(40)
@@ -180,6 +197,7 @@ class NumberField(QLineEdit):
         return not _undoes_the_document(event, self.isModified()) and super().event(event)
 
     def show_number(self, number: float | None) -> None:
+        """Show a number without committing it. None empties the field."""
         self.setText("" if number is None else f"{number:.15g}")
         self.setCursorPosition(0)
 
@@ -189,17 +207,20 @@ class NumberField(QLineEdit):
             self._commit(self.number)
 
     def number(self) -> float | None:
-        name = self.accessibleName()
-        number = float(typed_like(Column(name, np.zeros(1)), [self.text()]).values[0])
+        """Return the typed number, or None if there is none. Raise `InputError` for other text."""
+        template = Column(self.accessibleName(), np.zeros(1))
+        number = float(typed_like(template, [self.text()]).values[0])
         return None if math.isnan(number) else number
 
 
 def typed_like(template: Column, texts: list[str]) -> Column:
-    """Texts read as cells of that column would be."""
+    """Return a column of the texts, each read as if typed into a cell of `template`."""
     known = Column(template.name, np.zeros(len(texts) + 1), template.kind, template.levels)
     return with_cells(known, dict(enumerate(texts))).take(np.arange(len(texts)))
 
 
 def typed_numbers(name: str, text: str) -> list[float]:
+    """Read a list of numbers separated by spaces or semicolons. An error calls the list `name`."""
     texts = [part for part in re.split(NUMBER_GAPS, text) if part]
-    return [*map(float, typed_like(Column(name, np.zeros(1)), texts).values)]
+    template = Column(name, np.zeros(1))
+    return [float(value) for value in typed_like(template, texts).values]

@@ -6,7 +6,9 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 
 def tinted(opacities: NDArray[np.uint8], color: QColor) -> QImage:
-    (height, width), alphas = opacities.shape, opacities.tobytes()
+    """Return an image in one color, with each pixel's opacity, from 0 to 255, as given."""
+    height, width = opacities.shape
+    alphas = opacities.tobytes()
     mask = QImage(alphas, width, height, width, QImage.Format.Format_Alpha8)
     image = mask.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
     with QPainter(image) as tint:

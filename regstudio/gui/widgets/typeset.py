@@ -14,26 +14,31 @@ from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.tinting import tinted
 
 AlphaMask = NDArray[np.uint8]
+"""The opacity of each pixel of an image, from 0 to 255."""
 DELAY_MILLISECONDS = 120
-"""The fit and its plots come first."""
+"""The delay before an equation is typeset, which lets the fit and its plots come first."""
 OVERSAMPLING = 3
+"""The number of pixels that are rendered for each pixel on the screen, in each direction."""
 LONGEST_LATEX = 1200
+"""The most characters of LaTeX that are typeset. A longer equation is not shown."""
 SMALLEST_SCALE = 0.5
-"""An equation that would have to shrink further to fit is not shown."""
-_ONE_AT_A_TIME = threading.Lock()  # matplotlib's parser is shared
+"""The smallest share of its size to which an equation shrinks to fit before it is hidden."""
+_PARSER_LOCK = threading.Lock()  # matplotlib's parser is shared
 
 
 @lru_cache(maxsize=64)
 def render_latex(latex: str) -> AlphaMask | None:
-    """How opaque each pixel is, with the lines one above the other. None for what cannot be set."""
+    """Render lines of LaTeX one above the other, or return None if they cannot be typeset."""
     from matplotlib.font_manager import FontProperties  # it takes 0.3 s to import
     from matplotlib.mathtext import MathTextParser
 
     font = FontProperties(size=12, math_fontfamily="stixsans")
     try:
-        with _ONE_AT_A_TIME:
-            parser, dpi = MathTextParser("agg"), 96 * OVERSAMPLING
-            lines = [np.array(parser.parse(f"${t}$", dpi, font).image) for t in latex.split("\n")]
+        with _PARSER_LOCK:
+            parser = MathTextParser("agg")
+            dpi = 96 * OVERSAMPLING
+            parsed = [parser.parse(f"${line}$", dpi, font) for line in latex.split("\n")]
+            lines = [np.array(one.image) for one in parsed]
     except (ValueError, RecursionError):
         return None
     width = max(line.shape[1] for line in lines)
@@ -42,17 +47,21 @@ def render_latex(latex: str) -> AlphaMask | None:
 
 
 class Typeset(QWidget):
+    """A widget that shows a typeset equation, and takes no height while it has none."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._appearance, self._worker = appearance, Worker(self, quiet=True)
+        self._appearance = appearance
+        self._worker = Worker(self, quiet=True)
         self._delay = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
-        self._delay.timeout.connect(self._set)
+        self._delay.timeout.connect(self._start_rendering)
         self.latex = ""
         self.alpha_mask: AlphaMask | None = None
         self.setFixedHeight(0)
         appearance.changed.connect(self.update)
 
     def show_latex(self, latex: str) -> None:
+        """Typeset an equation in the background and show it. Empty or overlong text hides it."""
         if latex == self.latex:
             return
         self.latex = latex
@@ -63,7 +72,7 @@ class Typeset(QWidget):
             self._delay.stop()
             self._show(None)
 
-    def _set(self) -> None:
+    def _start_rendering(self) -> None:
         latex = self.latex.replace(r"\frac", r"\dfrac")
         self._worker.submit(lambda _: render_latex(latex), self._show, lambda _: self._show(None))
 
@@ -84,11 +93,10 @@ class Typeset(QWidget):
 
     @property
     def _scale(self) -> float:
-        return (
-            0
-            if self.alpha_mask is None
-            else min(1 / OVERSAMPLING, self.width() / self.alpha_mask.shape[1])
-        )
+        """The factor from rendered pixels to the widget's, small enough for the width to fit."""
+        if self.alpha_mask is None:
+            return 0
+        return min(1 / OVERSAMPLING, self.width() / self.alpha_mask.shape[1])
 
     def _show(self, alpha_mask: AlphaMask | None) -> None:
         self.alpha_mask = alpha_mask
