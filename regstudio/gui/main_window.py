@@ -16,14 +16,21 @@ PREFERRED_SIZE = QSize(1600, 960)
 
 
 class MainWindow(QMainWindow):
+    """The top-level window, with the welcome page and empty menus that `Workbench` fills."""
+
     painted = Signal()
+    """Emitted after each paint of the window."""
     dropped = Signal(object)
+    """Emitted with the `QMimeData` of the files or text that were dropped on the window."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.appearance, self.welcome, self.pages = Appearance(self), Welcome(), QStackedWidget()
+        self.appearance = Appearance(self)
+        self.welcome = Welcome()
+        self.pages = QStackedWidget()
         self.menus = {title: self.menuBar().addMenu(title) for title in MENU_TITLES}
         self.may_close: Callable[[], bool] = lambda: True
+        """A hook that returns whether the window may close now."""
         self.pages.addWidget(self.welcome)
         self.center = column(self.pages, spacing=0)
         self.center.setStretch(0, 1)
@@ -35,15 +42,23 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("regstudio")
 
     def show_as_before(self) -> None:
+        """Show the window with its stored geometry.
+
+        Without one, it takes its preferred size, or is maximized if the screen is smaller.
+        """
         stored = QSettings().value("geometry")
         if isinstance(stored, QByteArray) and self.restoreGeometry(stored):
             self.show()
             return
         size = PREFERRED_SIZE.boundedTo(self.screen().availableSize())
         self.resize(size)
-        (self.show if size == PREFERRED_SIZE else self.showMaximized)()
+        if size == PREFERRED_SIZE:
+            self.show()
+        else:
+            self.showMaximized()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
+        """Move the focus, after putting the widgets that are now visible in reading order."""
         order_tabs(self)
         return super().focusNextPrevChild(forward)
 

@@ -1,4 +1,4 @@
-"""The light and dark looks."""
+"""The light and dark themes, and the choice between them."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -15,6 +15,8 @@ THEME_CHOICES = ("System", "Light", "Dark")
 
 @dataclass(frozen=True)
 class Theme:
+    """The colors of the window and its plots, as hex strings that the style sheet also uses."""
+
     window: str
     surface: str
     field: str
@@ -33,19 +35,23 @@ class Theme:
     data: str
     path: str
     shades: tuple[str, ...]
-    """Of the loss surface, from its floor up."""
+    """The color scale of the loss surface, from the lowest loss to the highest."""
     series: tuple[str, ...]
+    """The colors that tell groups or fits apart, in the order of their use."""
 
     def color(self, color: Color, opacity: float = 1.0) -> QColor:
+        """Return the `QColor` for a chart's color, which is a role or the index of a series."""
         if isinstance(color, int):
             name = self.series[color % len(self.series)]
         else:
-            name = getattr(self, {"fit": "accent", "guide": "faint"}.get(color, color))
+            attribute = {"fit": "accent", "guide": "faint"}.get(color, color)
+            name = getattr(self, attribute)
         result = QColor(name)
         result.setAlphaF(opacity)
         return result
 
     def icon(self, name: str, color: str | None = None) -> QIcon:
+        """Return the Material Design icon with this name, in the muted color by default."""
         import qtawesome  # it takes 0.2 s, and the first screen has no need of it
 
         icon: QIcon = qtawesome.icon(
@@ -112,6 +118,7 @@ class Appearance(QObject):
     """The theme in force, which follows the system unless the user chose one."""
 
     changed = Signal()
+    """Emitted after a theme has been applied."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -121,15 +128,15 @@ class Appearance(QObject):
         self._apply()
 
     def choose(self, choice: str) -> None:
+        """Apply one of `THEME_CHOICES`, and store it in the settings."""
         self.choice = choice
         QSettings().setValue("theme", choice)
         self._apply()
 
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.theme = {"Light": LIGHT, "Dark": DARK}.get(
-            self.choice, DARK if system_is_dark else LIGHT
-        )
+        system_theme = DARK if system_is_dark else LIGHT
+        self.theme = {"Light": LIGHT, "Dark": DARK}.get(self.choice, system_theme)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         names = asdict(self.theme) | {"icons": (RESOURCES / "icons").as_posix()}

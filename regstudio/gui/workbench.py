@@ -1,4 +1,4 @@
-"""Furnishes the window with its panels. They talk to the document, never to each other."""
+"""Builds the window's panels and connects them. They talk to the document, never to each other."""
 
 from importlib import import_module
 from pathlib import Path
@@ -30,15 +30,23 @@ from regstudio.gui.widgets.typeset import render_latex
 
 
 class Workbench(QObject):
+    """The owner of the document, the results, the menus and the panels of one window."""
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
-        self.window, self.document = window, Document(self)
+        self.window = window
+        self.document = Document(self)
         self.results = Results(self.document)
-        self._context = context = Context(self.document, self.results, window.appearance)
-        self.model_panel, self.result_panel = ModelPanel(context), ResultPanel(context)
-        self.tables, self.plots = Tables(context), PlotGrid(context)
-        self.data_panel, self.recovery = self.tables.data, Recovery(self, context)
-        self.banner, self.playback_bar = Banner(context), PlaybackBar(context)
+        context = Context(self.document, self.results, window.appearance)
+        self._context = context
+        self.model_panel = ModelPanel(context)
+        self.result_panel = ResultPanel(context)
+        self.tables = Tables(context)
+        self.plots = PlotGrid(context)
+        self.data_panel = self.tables.data
+        self.recovery = Recovery(self, context)
+        self.banner = Banner(context)
+        self.playback_bar = PlaybackBar(context)
         self.studies: dict[str, QWidget] = {}
         self._may_close = False
         self._docks = Docks(
@@ -55,7 +63,7 @@ class Workbench(QObject):
         self._connect()
 
     def warm_up(self) -> None:
-        """Loads the readers and the typesetter while the user is still choosing a file."""
+        """Load the readers and the typesetter in the background while the user chooses a file."""
 
         def job(progress: Progress) -> None:
             import_module("regstudio.data.readers")
@@ -65,6 +73,7 @@ class Workbench(QObject):
         Worker(self, quiet=True).submit(job, lambda _: None, self.document.alerts.report)
 
     def shut_down(self) -> None:
+        """Stop playback, and wait for the thread of every worker to end."""
         self.results.playback.go_to(0)
         for worker in self.window.findChildren(Worker):
             worker.shut_down()
@@ -80,7 +89,8 @@ class Workbench(QObject):
         self.window.center.insertWidget(0, self.banner)
 
     def _connect(self) -> None:
-        welcome, save_controller = self.window.welcome, self.commands.save_controller
+        welcome = self.window.welcome
+        save_controller = self.commands.save_controller
         welcome.asked.connect(self._trigger)
         welcome.example_chosen.connect(self.document.open_example)
         welcome.files_chosen.connect(self.document.open)
@@ -98,19 +108,23 @@ class Workbench(QObject):
         self.document.open(files or [Pasted(dropped.text())])
 
     def _prepare_to_close(self) -> bool:
-        """Whether the window may close now. A file that is being written is finished first."""
-        write_queue, can_close = (
-            self.commands.write_queue,
-            self._may_close or not self.document.is_modified,
-        )
+        """Return whether the window may close now, and shut the workbench down if so.
+
+        A file that is being written is finished first, and unsaved work is asked about. The window
+        is then closed again.
+        """
+        write_queue = self.commands.write_queue
+        can_close = self._may_close or not self.document.is_modified
         self._may_close = False
         if write_queue.busy:
-            alerts, earlier = self.document.alerts, self.document.alerts.current
+            alerts = self.document.alerts
+            earlier = self.document.alerts.current
 
             def close_unless_failed(_: None) -> None:
                 if alerts.current is None or alerts.current is earlier:
                     self.window.close()
 
+            # An empty job ends only after all those that are ahead of it in the queue.
             write_queue.run(lambda _: None, close_unless_failed)
         elif not can_close:
             self.document.before_leaving(self._close_anyway)
@@ -128,25 +142,42 @@ class Workbench(QObject):
         QTimer.singleShot(0, self, self.window.close)
 
     def _refresh(self) -> None:
-        """A study gets the room of the result and the data, which come back after it."""
-        project, pages = self.document.project, self.window.pages
-        key = self.document.study * (self.document.study in STUDIES)
+        """Update the window's title, and show the page and the panels that the document asks for.
+
+        A study takes the room of the result and data panels, which come back after it.
+        """
+        project = self.document.project
+        study = self.document.study if self.document.study in STUDIES else ""
         if project:
-            mark = "*" * self.document.is_modified
+            mark = "*" if self.document.is_modified else ""
             self.window.setWindowTitle(f"{self.document.title}{mark} – regstudio")
-        page = self._study(key) if key else self.plots if project else self.window.welcome
-        if page is (shown := pages.currentWidget()):
+
+        if study:
+            page = self._study(study)
+        elif project:
+            page = self.plots
+        else:
+            page = self.window.welcome
+        pages = self.window.pages
+        shown = pages.currentWidget()
+        if page is shown:
             return
-        is_working = project is not None and key != "gallery"
+
+        is_working = project is not None and study != "gallery"
         self.toolbar.setVisible(is_working)
         if shown:
             pages.removeWidget(shown)
         pages.addWidget(page)
         page.show()
-        self._docks.show_only((["Model"] if key else list(AREAS)) * is_working)
+        if not is_working:
+            self._docks.show_only([])
+        elif study:
+            self._docks.show_only(["Model"])
+        else:
+            self._docks.show_only(list(AREAS))
 
     def _study(self, key: str) -> QWidget:
-        """Each is built when it is first asked for."""
+        """Return the page of a study, building it when it is first asked for."""
         if key not in self.studies:
             self.studies[key] = STUDIES[key](self._context)
             self.activity.watch(self.studies[key].findChildren(Worker))
