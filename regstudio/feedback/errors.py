@@ -23,7 +23,10 @@ class TextError(InputError):
 
     def __init__(self, reason: str, text: str, start: int, end: int) -> None:
         super().__init__(reason, text, start, end)
-        self.reason, self.text, self.start, self.end = reason, text, start, max(end, start + 1)
+        self.reason = reason
+        self.text = text
+        self.start = start
+        self.end = max(end, start + 1)
 
     def __str__(self) -> str:
         first = max(0, self.start - 40)
@@ -37,7 +40,9 @@ class AmbiguityError(InputError):
 
     def __init__(self, question: str, hint: str, choices: tuple[Remedy, ...]) -> None:
         super().__init__(question, hint, choices)
-        self.question, self.hint, self.choices = question, hint, choices
+        self.question = question
+        self.hint = hint
+        self.choices = choices
 
     def __str__(self) -> str:
         return f"{self.question} {self.hint}"

@@ -11,7 +11,7 @@ class Remedy:
 
     label: str
     options: Mapping[str, Any] = field(default_factory=dict)
-    """New values for options of the request that caused the trouble, by keyword."""
+    """New values for options of the request that caused the problem, by keyword."""
     exclude: tuple[int, ...] = ()
     """Indices of table rows to exclude."""
 
@@ -21,5 +21,6 @@ class Note:
     """What happened, in the user's own names, and what to do about it."""
 
     code: str
+    """The kind of note, as a fixed name by which programs can tell it."""
     message: str
     remedy: Remedy | None = None

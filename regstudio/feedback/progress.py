@@ -1,4 +1,4 @@
-"""The line between a long job and whoever waits for it."""
+"""The link between a long job and whoever waits for it."""
 
 
 class CancelledError(Exception):
@@ -6,7 +6,7 @@ class CancelledError(Exception):
 
 
 class Progress:
-    """A job writes how far it is, and another thread may read that or cancel the job."""
+    """A job's state. The job writes how far it is; another thread may read that or cancel."""
 
     def __init__(self) -> None:
         self.label = ""
@@ -14,16 +14,21 @@ class Progress:
         self.cancelled = False
 
     def cancel(self) -> None:
+        """Tell the job to stop at its next report."""
         self.cancelled = True
 
     def report(self, label: str, fraction: float | None = None) -> None:
         """Publish the job's state, and raise `CancelledError` if it should stop."""
-        self.label, self.fraction = label, fraction
+        self.label = label
+        self.fraction = fraction
         if self.cancelled:
             raise CancelledError
 
     def nested(self) -> "Progress":
-        """For a part of the job, which stops with it but does not speak over it."""
+        """Make the progress of a part of the job.
+
+        The part stops with the job, but does not change the job's label or fraction.
+        """
         return _Nested(self)
 
 
