@@ -9,11 +9,11 @@ from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import MOST_ROWS, blocks, folded, mapped
 
 PROBE_ROWS = 512
-"""Of each block, from which a quantile is bracketed."""
+"""About how many rows of each block are sampled to bracket a quantile."""
 
 
 class Extent(NamedTuple):
-    """All three are NaN if any value is."""
+    """The least, the greatest and the sum of some values. All three are NaN if any value is."""
 
     low: float
     high: float
@@ -21,18 +21,24 @@ class Extent(NamedTuple):
 
     @property
     def largest(self) -> float:
+        """The largest absolute value."""
         return max(-self.low, self.high)
 
     @property
     def span(self) -> float:
+        """The distance from the least value to the greatest."""
         return self.high - self.low
 
     def joined(self, other: "Extent") -> "Extent":
-        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        """The extent of these values and the other's together."""
+        low = np.minimum(self.low, other.low)
+        high = np.maximum(self.high, other.high)
         return Extent(float(low), float(high), self.total + other.total)
 
 
 def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
+    """Find the extent of `length` rows, of which `values` gives a block at a time."""
+
     def of(rows: slice) -> Extent:
         part = values(rows)
         return Extent(float(part.min()), float(part.max()), float(part.sum()))
@@ -43,17 +49,21 @@ def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
 
 
 def distinct(values: Callable[[slice], Floats], length: int) -> Floats:
-    """In order, without NaN or −0."""
+    """Find the distinct values of `length` rows, in rising order and without NaN or −0."""
 
     def of(rows: slice) -> Floats:
         part = values(rows)
         return np.unique(part[~np.isnan(part)])
 
-    return np.unique(np.concatenate(mapped(of, blocks(length)))) + 0.0
+    by_block = mapped(of, blocks(length))
+    return np.unique(np.concatenate(by_block)) + 0.0  # the sum turns −0 into 0
 
 
 def quantiles(values: Callable[[slice], Floats], length: int, shares: Sequence[float]) -> Floats:
-    """As numpy's, of what `values` gives for each block, which may leave some rows out."""
+    """Compute quantiles as numpy does, of what `values` gives for each block.
+
+    It may leave some rows out.
+    """
     pieces = blocks(length)
     if len(pieces) == 1:
         return np.quantile(values(pieces[0]), shares)
@@ -67,13 +77,17 @@ def quantiles(values: Callable[[slice], Floats], length: int, shares: Sequence[f
 
 
 def median_of(values: Floats) -> float:
+    """Compute the median of an array, block by block."""
     return float(quantiles(values.__getitem__, len(values), [0.5])[0])
 
 
 def _quantile(
     values: Callable[[slice], Floats], pieces: list[slice], share: float, probe: Floats
 ) -> float:
-    """Only the values in a bracket about it are put in order. One that misses is widened."""
+    """Compute one quantile, putting in order only the values in a bracket about it.
+
+    A bracket that misses is widened.
+    """
     margin = 2 / np.sqrt(len(probe))
     while True:
         low = np.quantile(probe, share - margin) if share > margin else -np.inf
@@ -89,6 +103,8 @@ def _quantile(
 def _bracketed(
     values: Callable[[slice], Floats], pieces: list[slice], low: float, high: float
 ) -> tuple[int, int, Floats]:
+    """Return the number of values, the number below `low`, and those from `low` to `high`."""
+
     def of(rows: slice) -> tuple[int, int, Floats]:
         part = values(rows)
         below = part < low

@@ -19,12 +19,17 @@ from regstudio.feedback.progress import Progress
 Result = TypeVar("Result")
 Piece = TypeVar("Piece")
 Places = NDArray[np.intp] | slice
+"""Some rows, as indices or as a slice."""
 
 EVERY_ROW = slice(None)
 THREADS = min(os.cpu_count() or 1, 4)
-MOST_ROWS, FEWEST_ROWS = 65_536, 2048
-"""Of a block. With fewer, the threads would spend their time waiting for the GIL."""
+"""The most threads that share a pass, counting the caller's."""
+MOST_ROWS = 65_536
+"""The number of rows in a block, unless the work keeps many values for each."""
+FEWEST_ROWS = 2048
+"""The fewest rows in a block. With fewer, the threads would mostly wait for the GIL."""
 BLOCK_VALUES = 750_000
+"""About how many values the work on one block may keep, so that they fit the cache."""
 
 # glibc hands freed memory back to the system until it has seen a large array freed, and each block
 # would then pay for its pages afresh. This one is never touched, so it costs nothing.
@@ -36,7 +41,10 @@ _is_in_a_pass = ContextVar("is_in_a_pass", default=False)
 
 @contextmanager
 def cancel_scope(progress: Progress | None, label: str = "") -> Iterator[None]:
-    """Within it, any long pass stops at a cancel. With a label, it also says how far it is."""
+    """Make any long pass within this context stop at a cancel.
+
+    With a label, a pass also says how far it is.
+    """
     token = _cancel_scope.set((progress, label) if progress else None)
     try:
         yield
@@ -45,12 +53,12 @@ def cancel_scope(progress: Progress | None, label: str = "") -> Iterator[None]:
 
 
 def leave_cancel_scope() -> None:
-    """For a job that has taken a cancel, and goes on only to answer with what it has."""
+    """Let passes run on after a cancel, for a job that goes on only to answer with what it has."""
     _cancel_scope.set(None)
 
 
 def blocks(length: int, width: int = 1, most: int = MOST_ROWS) -> list[slice]:
-    """`width` is about how many values the work keeps for each row."""
+    """Cut `length` rows into blocks. `width` is about how many values the work keeps for a row."""
     size = most
     while size > FEWEST_ROWS and size * width > BLOCK_VALUES:
         size //= 2
@@ -64,25 +72,28 @@ def folded(
     pieces: Sequence[Piece],
     combine: Callable[[Result, Result], Result],
 ) -> Result:
+    """Do the work on each piece, on several threads, and combine the results in their order."""
     if len(pieces) == 1:
         return work(pieces[0])
     return _Pass(work, pieces, combine).run()
 
 
 def in_turn(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    """For a pass on the caller's thread alone."""
+    """Yield the pieces with a chance to cancel before each, for a pass on the caller's thread."""
     for piece in pieces:
         if scope := _cancel_scope.get():
-            scope[0].report(scope[0].label, scope[0].fraction)
+            progress, _ = scope
+            progress.report(progress.label, progress.fraction)
         yield piece
 
 
 def mapped(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+    """Do the work on each piece, on several threads, and list the results in their order."""
     return folded(lambda piece: [work(piece)], pieces, list.__iadd__) if pieces else []
 
 
 def summed(work: Callable[[slice], Result], length: int, width: int = 1) -> Result:
-    """Of numbers or arrays, or of tuples of them."""
+    """Sum what the work gives for each block of rows: numbers or arrays, or tuples of them."""
     total: Result = folded(work, blocks(length, width), _added)
     return total
 
@@ -93,7 +104,7 @@ def filled(
     width: int = 1,
     dtype: DTypeLike = np.float64,
 ) -> NDArray[Any]:
-    """A value for each row."""
+    """Make an array with a value for each row, which the work computes a block at a time."""
     pieces = blocks(length, width)
     if len(pieces) == 1:
         return work(EVERY_ROW)
@@ -103,7 +114,7 @@ def filled(
 
 
 def found(test: Callable[[slice], NDArray[np.bool_]], length: int) -> NDArray[np.intp]:
-    """The rows that pass a test."""
+    """Find the indices of the rows that pass a test, which is made a block at a time."""
     pieces = blocks(length)
     passed = mapped(test, pieces)
     ends = np.cumsum([0, *map(np.count_nonzero, passed)])
@@ -123,7 +134,7 @@ def is_repeated(values: NDArray[Any]) -> bool:
 
 
 def taken(values: NDArray[Any], places: Places) -> NDArray[Any]:
-    """`values[places]`, with no copy of what is whole or repeated."""
+    """Return `values[places]`, with no copy of what is whole or repeated."""
     if isinstance(places, slice):
         return values if places == EVERY_ROW else values[places]
     if is_repeated(values):
@@ -132,6 +143,7 @@ def taken(values: NDArray[Any], places: Places) -> NDArray[Any]:
 
 
 def count_of(places: Places, length: int) -> int:
+    """The number of rows that `places` selects out of `length`."""
     return len(range(length)[places] if isinstance(places, slice) else places)
 
 
@@ -140,10 +152,13 @@ class lazy(Generic[Result]):  # noqa: N801
     at which the threads would take turns."""
 
     def __init__(self, compute: Callable[[Any], Result]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
+        self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> Result:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        value = self._compute(instance)
+        # With no `__set__` here, the instance's own attribute is found first from now on.
+        instance.__dict__[self._compute.__name__] = value
         return value
 
 
@@ -152,8 +167,11 @@ def _added(one: Any, other: Any) -> Any:
 
 
 class _Pass(Generic[Piece, Result]):
-    """The caller takes part, and waits only for the pieces that others have begun. To start and
-    join a `threading.Thread` would take several milliseconds whenever the machine is busy."""
+    """One pass over some pieces, shared between threads.
+
+    The caller takes part, and waits only for the pieces that others have begun. To start and join a
+    `threading.Thread` would take several milliseconds whenever the machine is busy.
+    """
 
     def __init__(
         self,
@@ -161,15 +179,25 @@ class _Pass(Generic[Piece, Result]):
         pieces: Sequence[Piece],
         combine: Callable[[Result, Result], Result],
     ) -> None:
-        self._work, self._pieces, self._combine = work, pieces, combine
+        self._work = work
+        self._pieces = pieces
+        self._combine = combine
         self._changed = threading.Condition()
-        self._begun = self._ended = self._combined = 0
+        # The numbers of pieces that have been begun, ended and combined.
+        self._begun = 0
+        self._ended = 0
+        self._combined = 0
         self._early: dict[int, Result] = {}
+        """The results that wait for those of earlier pieces, by index."""
         self._total: list[Result] = []
+        """The combined result, in a list that is empty at first, since a result may be None."""
         self._errors: dict[int, BaseException] = {}
 
     def run(self) -> Result:
-        for _ in range(0 if _is_in_a_pass.get() else min(THREADS, len(self._pieces)) - 1):
+        """Do the pass and return its result, or raise the earliest failed piece's error."""
+        # A pass within a pass starts no threads, since the outer one has the cores.
+        helpers = 0 if _is_in_a_pass.get() else min(THREADS, len(self._pieces)) - 1
+        for _ in range(helpers):
             with suppress(RuntimeError):  # where no thread can be had, the caller does it all
                 # The context carries numpy's error state as well as ours.
                 _thread.start_new_thread(copy_context().run, (self._take_part,))
@@ -194,6 +222,7 @@ class _Pass(Generic[Piece, Result]):
                 self._changed.notify()
 
     def _claim(self) -> int | None:
+        """Take the index of the next piece, or None if there is none or a piece has failed."""
         with self._changed:
             if self._errors or self._begun == len(self._pieces):
                 return None
@@ -208,6 +237,7 @@ class _Pass(Generic[Piece, Result]):
                 progress.report(label, self._combined / len(self._pieces))
 
     def _deliver(self, index: int, result: Result) -> None:
+        """Hand in a piece's result, and combine all those whose turn has come."""
         with self._changed:
             self._early[index] = result
             while self._combined in self._early:

@@ -17,15 +17,19 @@ _DEKKER_SPLIT = 2.0**27 + 1
 
 @dataclass(frozen=True, eq=False)
 class TwoFloat:
+    """An array of numbers, each the sum of a float and the much smaller part that it rounds off."""
+
     high: Floats
     low: Floats
 
     @classmethod
     def of(cls, values: Floats) -> "TwoFloat":
+        """Take plain floats as exact, with a low part of zero."""
         return cls(values, np.broadcast_to(0.0, values.shape))
 
     @property
     def transposed(self) -> "TwoFloat":
+        """The transpose of a matrix."""
         return TwoFloat(self.high.T, self.low.T)
 
     @property
@@ -34,6 +38,7 @@ class TwoFloat:
         return is_repeated(self.low)
 
     def take(self, places: Places) -> "TwoFloat":
+        """Select some rows, with no copy of what is whole or repeated."""
         return TwoFloat(taken(self.high, places), taken(self.low, places))
 
     def __getitem__(self, index: Any) -> "TwoFloat":
@@ -61,7 +66,7 @@ class TwoFloat:
         return root * root * self if exponent % 2 else root * root
 
     def __matmul__(self, other: "TwoFloat") -> "TwoFloat":
-        """Good to about 28 digits of the largest entry in a row times the largest in a column."""
+        """Multiply matrices, to about 28 digits of a row's largest times a column's largest."""
         bits = (52 - self.high.shape[1].bit_length()) // 2
         a1, a2, a3 = _slices(self, bits, axis=1)
         b1, b2, b3 = _slices(other, bits, axis=0)
@@ -71,26 +76,31 @@ class TwoFloat:
 
 
 def _exact_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Return a + b rounded, and its rounding error (Knuth's TwoSum)."""
     total = a + b
     from_b = total - a
     return total, (a - (total - from_b)) + (b - from_b)
 
 
 def _halves(a: Floats) -> tuple[Floats, Floats]:
+    """Split floats into two parts so short that their products are exact (Dekker's split)."""
     scaled = a * _DEKKER_SPLIT
     upper = scaled - (scaled - a)
     return upper, a - upper
 
 
 def _exact_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Return a·b rounded, and its rounding error (Dekker's TwoProduct)."""
     product = a * b
-    (a1, a2), (b1, b2) = _halves(a), _halves(b)
+    a1, a2 = _halves(a)
+    b1, b2 = _halves(b)
     return product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2
 
 
 def _slices(matrix: TwoFloat, bits: int, axis: int) -> tuple[Floats, Floats, Floats]:
-    """The leading `bits`, the next `bits` and the rest, on one grid along `axis`."""
+    """Cut out the leading `bits`, the next `bits` and the rest, on one grid along `axis`."""
     largest = np.abs(matrix.high).max(axis=axis, keepdims=True, initial=0.0)
+    # Adding and then subtracting a large number rounds to a multiple of its last bit.
     rounder = np.ldexp(1.5, np.frexp(largest)[1] + 52 - bits)
     first = (matrix.high + rounder) - rounder
     rest = matrix.high - first

@@ -43,7 +43,8 @@ def test_a_sum_has_the_same_digits_on_any_number_of_threads(monkeypatch):
 
 
 def test_another_thread_keeps_the_error_state_and_hands_over_its_error():
-    caller, both = threading.get_ident(), threading.Barrier(2, timeout=30)
+    caller = threading.get_ident()
+    both = threading.Barrier(2, timeout=30)
 
     def work(piece):
         both.wait()
@@ -54,7 +55,8 @@ def test_another_thread_keeps_the_error_state_and_hands_over_its_error():
 
 
 def test_a_cancel_stops_a_pass_only_while_it_is_heeded():
-    progress, seen = Progress(), []
+    progress = Progress()
+    seen = []
 
     def work(piece):
         progress.cancel()
@@ -89,7 +91,8 @@ def test_quantiles_are_numpys(kind, monkeypatch):
 def test_products_in_chunks(width, length):
     random = np.random.default_rng(0)
     left, right = random.normal(size=(2, width, length))
-    matrix, signed = random.normal(size=(width, width)), random.normal(size=length)
+    matrix = random.normal(size=(width, width))
+    signed = random.normal(size=length)
     assert_allclose(products.cross(left, right), left @ right.T, atol=1e-10)
     assert_allclose(products.combined(matrix, left), matrix @ left, atol=1e-12)
     assert_allclose(products.combined(matrix[0], left), matrix[0] @ left, atol=1e-12)
