@@ -15,7 +15,9 @@ from regstudio.expressions.tree import (
     substitute,
 )
 
-ZERO, ONE = Number(0.0), Number(1.0)
+ZERO = Number(0.0)
+ONE = Number(1.0)
+# The derivatives of `u operator v`, with respect to u and to v.
 _OPERATOR_SLOPES = {
     "+": ("1", "1"),
     "-": ("1", "-1"),
@@ -26,20 +28,24 @@ _parsed = cache(parse)
 
 
 def derivative(node: Node, parameter: str) -> Node:
-    """By the chain rule. A subtree that appears twice is differentiated once."""
+    """Differentiate a tree with respect to a parameter, by the chain rule.
+
+    A subtree that appears twice is differentiated once.
+    """
     done: dict[int, Node] = {}
 
     def of(part: Node) -> Node:
         if id(part) not in done:
             inner = [of(child) for child in children(part)]
-            done[id(part)] = ONE if part == Parameter(parameter) else _chained(part, inner)
+            done[id(part)] = ONE if part == Parameter(parameter) else _chain_rule(part, inner)
         return done[id(part)]
 
     return of(node)
 
 
-def _chained(node: Node, inner: list[Node]) -> Node:
-    if all(_is(slope, 0) for slope in inner):
+def _chain_rule(node: Node, inner: list[Node]) -> Node:
+    """Apply the chain rule at one node, given the derivatives of its operands."""
+    if all(_is_number(slope, 0) for slope in inner):
         return ZERO
     slopes: tuple[str, ...]
     match node:
@@ -49,8 +55,9 @@ def _chained(node: Node, inner: list[Node]) -> Node:
             return Operation("-", (inner[0],))
         case Operation("/", (_, divisor)):
             # As (u/v)·(v′/v), since u/v² underflows long before that product does.
-            relative = ZERO if _is(inner[1], 0) else Operation("/", (inner[1], divisor))
-            slopes, inner = ("1/v", "-(u/v)"), [inner[0], relative]
+            relative = ZERO if _is_number(inner[1], 0) else Operation("/", (inner[1], divisor))
+            slopes = ("1/v", "-(u/v)")
+            inner = [inner[0], relative]
         case Call(function):
             slopes = ROW_FUNCTIONS[function].slopes
         case Operation(operator) if operator in _OPERATOR_SLOPES:
@@ -61,21 +68,25 @@ def _chained(node: Node, inner: list[Node]) -> Node:
     parts = [
         _product(substitute(_parsed(slope), meanings), change)
         for slope, change in zip(slopes, inner, strict=True)
-        if slope != "0" and not _is(change, 0)
+        if slope != "0" and not _is_number(change, 0)
     ]
     return reduce(lambda one, other: Operation("+", (one, other)), parts) if parts else ZERO
 
 
-def _is(node: Node, value: float) -> bool:
+def _is_number(node: Node, value: float) -> bool:
     return isinstance(node, Number) and node.value == value
 
 
 def _product(one: Node, other: Node) -> Node:
-    return other if _is(one, 1) else one if _is(other, 1) else Operation("*", (one, other))
+    if _is_number(one, 1):
+        return other
+    if _is_number(other, 1):
+        return one
+    return Operation("*", (one, other))
 
 
 def linear_parameters(node: Node, candidates: Collection[str]) -> list[str]:
-    """As many as can be solved for together by linear least squares, the earlier ones first."""
+    """Choose all that linear least squares can solve for together, earlier candidates first."""
     linear: list[str] = []
     for name in candidates:
         if _degree(node, {*linear, name}) <= 1:
@@ -84,7 +95,7 @@ def linear_parameters(node: Node, candidates: Collection[str]) -> list[str]:
 
 
 def _degree(node: Node, names: set[str]) -> int:
-    """0 if none of `names` appears, 1 if the node is linear in them, and otherwise more."""
+    """A node's degree in `names`: 0 if none appears, 1 if it is linear in them, or else more."""
     degrees = [_degree(child, names) for child in children(node)]
     match node:
         case Parameter(name):
@@ -97,4 +108,4 @@ def _degree(node: Node, names: set[str]) -> int:
             return degrees[0] + 2 * degrees[1]
         case Call("if"):
             return max(2 * degrees[0], *degrees[1:])
-    return 2 * any(degrees)
+    return 2 if any(degrees) else 0

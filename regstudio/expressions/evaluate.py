@@ -34,17 +34,21 @@ class Scope:
     """What `fitted()` stands for."""
 
     def repeat(self, value: float) -> Floats:
+        """A read-only column that has one value in every row."""
         return np.broadcast_to(np.float64(value), self.length)
 
     def part(self, rows: slice) -> "Scope":
-        """Some rows, for an expression with no aggregate."""
+        """Narrow the scope to some rows, for an expression with no aggregate."""
         fitted = None if self.fitted is None else self.fitted[rows]
         length = len(range(self.length)[rows])
         return Scope(lambda name: self.lookup(name)[rows], length, fitted=fitted)
 
 
 def evaluate(node: Node, scope: Scope) -> Value:
-    """One value a row. What is undefined comes out as NaN or infinity, for the caller to name."""
+    """Compute a tree's value in each row.
+
+    What is undefined comes out as NaN or infinity, for the caller to name.
+    """
     with np.errstate(all="ignore"):
         match node:
             case Number(value):
@@ -60,11 +64,12 @@ def evaluate(node: Node, scope: Scope) -> Value:
 
 
 def numbers(node: Node, scope: Scope) -> Floats:
+    """Evaluate a tree that must give numbers. Dates and times count in their unit."""
     return _as_numbers(evaluate(node, scope), node)
 
 
 def condition(node: Node, scope: Scope) -> Floats:
-    """1 where `node` holds, 0 where it does not, and NaN where a missing cell leaves it open."""
+    """Evaluate a condition: 1 if it holds, 0 if not, and NaN if a missing cell leaves it open."""
     values = numbers(node, scope)
     if not np.all((values == 0) | (values == 1) | np.isnan(values)):
         raise node.place.error(f"{label_of(node)} is not a condition, such as x > 0.")
@@ -72,6 +77,7 @@ def condition(node: Node, scope: Scope) -> Floats:
 
 
 def is_aggregate(node: Node) -> bool:
+    """Whether a node reduces a column, as `mean(x)` and `min(x)` do but `min(x, y)` does not."""
     if not isinstance(node, Call) or node.function not in AGGREGATES:
         return False
     return node.function not in ROW_FUNCTIONS or len(node.operands) == 1
@@ -85,6 +91,7 @@ def _as_numbers(value: Value, node: Node) -> Floats:
 
 
 def _raw(value: Value) -> Floats:
+    """The stored floats of any value: the codes of texts, or the seconds of dates."""
     if isinstance(value, Labels):
         return value.codes
     return value.seconds if isinstance(value, Moments) else value
@@ -98,8 +105,10 @@ def _operate(node: Operation, scope: Scope) -> Floats:
             return 1 - condition(operand, scope)
         case "and" | "or", (first, second):
             # One side decides even where the other is missing, as in R and SQL.
-            one, other = condition(first, scope), condition(second, scope)
+            one = condition(first, scope)
+            other = condition(second, scope)
             deciding = float(node.operator == "or")
+            # Where neither decides, both are the same or one is NaN, which the mean keeps.
             return np.where((one == deciding) | (other == deciding), deciding, (one + other) / 2)
     left, right = (evaluate(operand, scope) for operand in node.operands)
     if node.operator in COMPARISON:
@@ -117,6 +126,7 @@ def _operate(node: Operation, scope: Scope) -> Floats:
 
 
 def _comparable(node: Operation, left: Value, right: Value) -> tuple[Floats, Floats]:
+    """The two sides of a comparison as floats on one scale."""
     match left, right, node.operands:
         case Moments(), Moments(), _:
             return _raw(left), _raw(right)
@@ -133,6 +143,7 @@ def _comparable(node: Operation, left: Value, right: Value) -> tuple[Floats, Flo
 
 
 def _check_label_comparison(node: Operation, left: Labels, right: Labels) -> None:
+    """Refuse to order texts, or to compare with one that misses a level by case or spaces."""
     if node.operator not in ("==", "!="):
         raise node.place.error("Text can only be compared with == or !=.")
     for operand, labels in zip(node.operands, (right, left), strict=True):
@@ -191,6 +202,7 @@ def _call(call: Call, scope: Scope) -> Value:
 
 
 def _choose(call: Call, scope: Scope) -> Value:
+    """Evaluate `if(condition, yes, no)`, which is missing where the condition is."""
     holds = condition(call.operands[0], scope)
     yes, no = (evaluate(operand, scope) for operand in call.operands[1:])
 
@@ -204,17 +216,18 @@ def _choose(call: Call, scope: Scope) -> Value:
 
 
 def _aggregate(call: Call, scope: Scope) -> Value:
+    """Evaluate an aggregate such as `mean(x, by=g)`, giving each row the result of its group."""
     _check_arguments(call, 1, ("where", "by"))
     options = dict(call.keywords)
     operand = evaluate(call.operands[0], scope)
     values = _raw(operand) if call.function == "count" else _as_numbers(operand, call.operands[0])
     groups = _raw(evaluate(options["by"], scope)) if "by" in options else scope.repeat(0)
-    counts = ~np.isnan(values) & ~np.isnan(groups)
+    is_counted = ~np.isnan(values) & ~np.isnan(groups)
     if scope.included is not None:
-        counts &= scope.included
+        is_counted &= scope.included
     if "where" in options:
-        counts &= condition(options["where"], scope) == 1
-    rows = np.flatnonzero(counts)
+        is_counted &= condition(options["where"], scope) == 1
+    rows = np.flatnonzero(is_counted)
     if not rows.size:
         raise call.place.error(f"There are no rows for {label_of(call)} to use.")
     rows = rows[np.argsort(groups[rows], kind="stable")]
@@ -222,7 +235,8 @@ def _aggregate(call: Call, scope: Scope) -> Value:
     slots = np.minimum(np.searchsorted(keys, groups), len(keys) - 1)
 
     def reduced(column: Floats) -> Floats:
-        results = np.array([*map(AGGREGATES[call.function], np.split(column[rows], starts[1:]))])
+        by_group = np.split(column[rows], starts[1:])
+        results = np.array([AGGREGATES[call.function](group) for group in by_group])
         return np.where(keys[slots] == groups, results[slots], np.nan)
 
     if isinstance(operand, Moments) and call.function in ("min", "max", "mean", "median"):

@@ -12,11 +12,16 @@ CONSTANTS = {"pi": np.pi}
 
 
 class Function:
-    """`slopes` are its derivatives in each argument, written in the arguments u and v.
-    `spelled` is the function in simpler ones, whose costly part it then shares with its kin."""
+    """A function of each row's own values, with its derivatives.
 
-    def __init__(self, apply: Callable[..., Any], *slopes: str, spelled: str = "") -> None:
-        self.apply, self.slopes, self.spelled = apply, slopes, spelled
+    `slopes` are its derivatives in each argument, written in the arguments u and v. `expansion` is
+    the function in simpler ones, whose costly part it then shares with related functions.
+    """
+
+    def __init__(self, apply: Callable[..., Any], *slopes: str, expansion: str = "") -> None:
+        self.apply = apply
+        self.slopes = slopes
+        self.expansion = expansion
 
 
 _TAIL = "exp(-abs(u))"
@@ -47,8 +52,8 @@ ROW_FUNCTIONS = {
     "tanh": Function(np.tanh, "1/cosh(u)^2"),
     "erf": Function(special.erf, "2/sqrt(pi)*exp(-u^2)"),
     "erfc": Function(special.erfc, "-2/sqrt(pi)*exp(-u^2)"),
-    "expit": Function(special.expit, "expit(u)*expit(-u)", spelled=_EXPIT),
-    "log_expit": Function(special.log_expit, "expit(-u)", spelled=_LOG_EXPIT),
+    "expit": Function(special.expit, "expit(u)*expit(-u)", expansion=_EXPIT),
+    "log_expit": Function(special.log_expit, "expit(-u)", expansion=_LOG_EXPIT),
     "pnorm": Function(special.ndtr, "exp(-u^2/2)/sqrt(2*pi)"),
     "log_pnorm": Function(special.log_ndtr, "exp(-u^2/2 - log_pnorm(u))/sqrt(2*pi)"),
     "logaddexp": Function(np.logaddexp, "expit(u - v)", "expit(v - u)"),
@@ -75,8 +80,8 @@ ROW_FUNCTIONS = {
     "min": Function(np.minimum, "u <= v", "u > v"),
     "max": Function(np.maximum, "u >= v", "u < v"),
 }
+"""The functions that work row by row, by name."""
 
-# Each reduces the values that are present, of which there is at least one.
 AGGREGATES: dict[str, Callable[[Floats], float]] = {
     "mean": lambda values: float(np.mean(values)),
     "median": lambda values: float(np.median(values)),
@@ -86,6 +91,10 @@ AGGREGATES: dict[str, Callable[[Floats], float]] = {
     "max": lambda values: float(np.max(values)),
     "count": len,
 }
+"""The functions that reduce a column, by name.
+
+Each is given the values that are present, of which there is at least one.
+"""
 
 ARITHMETIC: dict[str, np.ufunc] = {
     "+": np.add,
@@ -105,3 +114,4 @@ COMPARISON: dict[str, np.ufunc] = {
 }
 
 FUNCTION_NAMES = (*dict.fromkeys([*ROW_FUNCTIONS, *AGGREGATES]), "if", "is_missing")
+"""The names of the functions that an error may suggest."""

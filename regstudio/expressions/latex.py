@@ -28,7 +28,7 @@ _SIGNS = {
 
 
 def latex_of(node: Node) -> str:
-    """Parameters are in italics, and columns upright."""
+    """Write a tree as LaTeX, with parameters in italics and columns upright."""
     match node:
         case Number(value):
             return _number(value)
@@ -50,18 +50,27 @@ def latex_of(node: Node) -> str:
 
 
 def _operation(node: Operation) -> str:
-    level, sign = precedence(node), _SIGNS.get(node.operator, node.operator)
+    level = precedence(node)
+    sign = _SIGNS.get(node.operator, node.operator)
     match node.operator, node.operands:
         case _, (only,):
             return sign + _operand(only, min(level, PRECEDENCE["*"]))
         case "/", (above, below):
             return rf"\frac{{{latex_of(above)}}}{{{latex_of(below)}}}"
         case "^", (base, exponent):
+            # A number such as 2 × 10⁵ is set as a product, so as a base it needs brackets.
             is_product = isinstance(base, Number) and r"\times" in latex_of(base)
-            return f"{{{_operand(base, ATOM + is_product)}}}^{{{latex_of(exponent)}}}"
+            base_level = ATOM + 1 if is_product else ATOM
+            return f"{{{_operand(base, base_level)}}}^{{{latex_of(exponent)}}}"
     left, right = node.operands
     is_negated = isinstance(right, Operation) and len(right.operands) == 1
-    after = _operand(right, ATOM if is_negated else level + (node.operator == "-"))
+    if is_negated:
+        right_level = ATOM
+    elif node.operator == "-":
+        right_level = level + 1
+    else:
+        right_level = level
+    after = _operand(right, right_level)
     if node.operator == "*":
         sign = r"\," if isinstance(left, Number) and not after[0].isdigit() else r"\cdot"
     return f"{_operand(left, level)} {sign} {after}"
@@ -83,6 +92,7 @@ def _number(value: float) -> str:
 
 
 def _symbol(name: str) -> str:
+    """Write a parameter's name, in Greek if it spells a letter, with final digits lowered."""
     stem = name.rstrip("0123456789") or name
     letters = f"\\{stem}" if stem in _GREEK.split() else rf"\mathit{{{_escaped(stem)}}}"
     return f"{letters}_{{{name[len(stem) :]}}}" if stem != name else letters
@@ -90,8 +100,11 @@ def _symbol(name: str) -> str:
 
 def _escaped(text: str) -> str:
     spelled = {"\\": r"\backslash ", " ": r"\ ", "^": r"\wedge ", "~": r"\sim ", "&": "+"}
-    return re.sub(
-        r"[\\ ^~&_%$#{}]|[\x00-\x1f\"'`]",
-        lambda match: spelled.get(match[0], "\\" + match[0] if match[0] in "_%$#{}" else r"\ "),
-        text,
-    )
+
+    def escape(match: re.Match[str]) -> str:
+        character = match[0]
+        if character in spelled:
+            return spelled[character]
+        return "\\" + character if character in "_%$#{}" else r"\ "
+
+    return re.sub(r"[\\ ^~&_%$#{}]|[\x00-\x1f\"'`]", escape, text)

@@ -24,6 +24,7 @@ from regstudio.expressions.tree import (
 from regstudio.feedback.errors import TextError
 
 MAX_DEPTH = 100
+"""The most levels in a tree, which keeps code that recurses over it within the stack."""
 TOO_DEEP = f"This is nested or chained more than {MAX_DEPTH} deep."
 
 
@@ -38,30 +39,40 @@ class Parser:
 
     @property
     def next(self) -> Token:
+        """The token at the cursor, which has not been consumed."""
         return self._tokens[self._position]
 
     def at(self, *symbols: str) -> bool:
+        """Whether the next token is one of these symbols."""
         return self.next.kind == "symbol" and self.next.text in symbols
 
     def advance(self) -> Token:
+        """Consume the next token and return it. The cursor never passes the end."""
         token = self.next
-        self._position += token.kind != "end"
+        if token.kind != "end":
+            self._position += 1
         return token
 
     def accept(self, symbol: str) -> bool:
-        return self.at(symbol) and bool(self.advance())
+        """Consume the next token if it is this symbol, and return whether it was."""
+        if not self.at(symbol):
+            return False
+        self.advance()
+        return True
 
     def error(self, reason: str, token: Token | None = None) -> TextError:
+        """Make an error that points at a token, by default the next."""
         token = token or self.next
         return TextError(reason, self.text, token.start, token.end)
 
     def close(self, opening: Token) -> None:
+        """Consume the `)` that closes `opening`, or raise an error."""
         if not self.accept(")"):
             self.finish()
             raise self.error("This ( is never closed.", opening)
 
     def finish(self) -> None:
-        """Refuse whatever is left."""
+        """Raise an error if any token is left."""
         if self.at("="):
             raise self.error("Use == to compare.")
         if self.next.kind == "symbol" and not self.at("("):
@@ -73,6 +84,7 @@ class Parser:
 
     @contextmanager
     def nested(self) -> Iterator[None]:
+        """Count one level of nesting, and refuse more than `MAX_DEPTH`."""
         self._nesting += 1
         if self._nesting > MAX_DEPTH:
             raise self.error(TOO_DEEP)
@@ -80,13 +92,16 @@ class Parser:
         self._nesting -= 1
 
     def expression(self, at_least: int = 1) -> Node:
+        """Parse an expression whose operators have a precedence of `at_least` or more."""
         first = self.next
         with self.nested():
             left = self._prefixed()
             compared: Node | None = None
             while self.at(*PRECEDENCE) and PRECEDENCE[self.next.text] >= at_least:
                 operator = self.advance().text
-                right = self.expression(PRECEDENCE[operator] + (operator != "^"))
+                level = PRECEDENCE[operator]
+                # Only ^ groups to the right.
+                right = self.expression(level if operator == "^" else level + 1)
                 comparing = operator in COMPARISONS
                 if comparing and compared is not None:  # 0 < x < 5
                     link = self._operation(first, operator, compared, right)
@@ -97,6 +112,7 @@ class Parser:
         return left
 
     def atom(self) -> Node:
+        """Parse a number, a string, a name, a call or an expression in parentheses."""
         token = self.advance()
         match token.kind:
             case "number" if math.isfinite(float(token.text)):
@@ -159,6 +175,7 @@ def _shallow(node: Node) -> Node:
 
 @lru_cache(maxsize=1024)  # the library's curves and derivatives are read again for each fit
 def parse(text: str) -> Node:
+    """Parse a whole text as one expression. A fault raises `TextError` at its place."""
     parser = Parser(text)
     node = parser.expression()
     parser.finish()
@@ -166,13 +183,13 @@ def parse(text: str) -> Node:
 
 
 def definitions(text: str) -> dict[str, str]:
-    """`half = log(2)/k; a/b` as texts by name. An expression with no name is its own."""
+    """Split `half = log(2)/k; a/b` into texts by name. An expression with no name is its own."""
     parts = (re.split(r"(?<![<>=!])=(?!=)", part, maxsplit=1) for part in text.split(";"))
     return {part[0].strip(): part[-1].strip() for part in parts if part[0].strip()}
 
 
 def renamed(text: str, is_old: Callable[[str], bool], new: str) -> str:
-    """`text` with a name replaced, and all else as it was typed."""
+    """Replace a variable's name in a text, and leave all else as it was typed."""
     tokens = tokenize(text)
     for token, following in reversed(list(pairwise(tokens))):
         is_variable = following.kind != "symbol" or following.text not in ("(", "=")

@@ -21,9 +21,13 @@ from regstudio.expressions.tree import (
 )
 
 Leaves = Mapping[Name | Parameter, Floats | float]
-"""They broadcast, so a column of parameter values against a row of data tries many at once."""
+"""The values of a program's names and parameters.
+
+They broadcast, so a column of parameter values against a row of data tries many at once.
+"""
 _Apply = Callable[..., Any]
 _Step = Node | tuple[_Apply, tuple[int, ...]]
+"""A leaf, or a function with the slots of its operands. A slot is the index of a step."""
 
 
 def _as_numbers(test: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,18 +43,19 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _times(u: Floats, v: Floats) -> Floats:
+def _limiting_product(u: Floats, v: Floats) -> Floats:
     return np.where((u == 0) | (v == 0), 0.0, u * v)
 
 
-def _over(u: Floats, v: Floats) -> Floats:
+def _limiting_quotient(u: Floats, v: Floats) -> Floats:
     return np.where((u == 0) | np.isinf(v), 0.0, u / v)
 
 
-_LIMITING: dict[_Apply, _Apply] = {np.multiply: _times, np.divide: _over}
+_LIMITING: dict[_Apply, _Apply] = {np.multiply: _limiting_product, np.divide: _limiting_quotient}
 
 
 def operation_of(node: Node) -> Callable[..., Any]:
+    """The numpy function that computes an operation or a call from its operands."""
     match node:
         case Operation("-", (_,)):
             return np.negative
@@ -61,14 +66,17 @@ def operation_of(node: Node) -> Callable[..., Any]:
 
 
 class Program:
-    """One that comes `after` another can take up from the values that the other left."""
+    """Several trees compiled into one list of steps, each of which is computed once.
+
+    A program that comes `after` another can take up from the values that the other left.
+    """
 
     def __init__(self, roots: Sequence[Node], after: "Program | None" = None) -> None:
         self._slots: dict[_Step, int] = dict(after._slots) if after else {}
         self._steps: list[_Step] = list(self._slots)
         seen: dict[int, int] = {}
         self._outputs = [self._slot_of(root, seen) for root in roots]
-        self._spent = _spent_after(self._steps, self._outputs)
+        self._freed = _freed_after(self._steps, self._outputs)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -76,15 +84,20 @@ class Program:
     def __call__(
         self, leaves: Leaves, limiting: bool = False, known: Sequence[Any] = ()
     ) -> list[Floats]:
-        """With `limiting`, 0·∞ and ∞/∞ are 0: the limits that derivatives need where the curve
-        has leveled off, as xᵇ has at x = 0 and a sigmoid has far out."""
-        return self.outputs(self._run(leaves, known, _LIMITING if limiting else {}, self._spent))
+        """Compute the value of each tree, taking up from the `known` values of an earlier program.
+
+        With `limiting`, 0·∞ and ∞/∞ are 0: the limits that derivatives need where the curve has
+        leveled off, as xᵇ has at x = 0 and a sigmoid has far out.
+        """
+        stand_ins = _LIMITING if limiting else {}
+        return self.outputs(self._run(leaves, known, stand_ins, self._freed))
 
     def every_value(self, leaves: Leaves, known: Sequence[Any] = ()) -> list[Any]:
-        """To be `known` to a program that comes after this one."""
+        """Compute and keep the value of every step, to be `known` to a program after this one."""
         return self._run(leaves, known, {}, {})
 
     def outputs(self, values: Sequence[Any]) -> list[Floats]:
+        """Pick the value of each tree from the values of all the steps."""
         return [values[slot] for slot in self._outputs]
 
     def _run(
@@ -92,15 +105,16 @@ class Program:
         leaves: Leaves,
         known: Sequence[Any],
         stand_ins: Mapping[_Apply, _Apply],
-        spent: Mapping[int, list[int]],
+        freed: Mapping[int, list[int]],
     ) -> list[Any]:
         values = list(known)
         with np.errstate(all="ignore"):
             for index, step in enumerate(self._steps[len(known) :], len(known)):
                 if isinstance(step, tuple):
-                    apply = stand_ins.get(step[0], step[0])
-                    values.append(apply(*[values[slot] for slot in step[1]]))
-                    for slot in spent.get(index, ()):
+                    function, operands = step
+                    apply = stand_ins.get(function, function)
+                    values.append(apply(*[values[slot] for slot in operands]))
+                    for slot in freed.get(index, ()):
                         values[slot] = None  # so that the next array takes memory in the cache
                 elif isinstance(step, Number):
                     values.append(np.float64(step.value))
@@ -116,9 +130,10 @@ class Program:
         return seen[id(node)]
 
     def _slot_for(self, node: Node, operands: tuple[int, ...]) -> int:
-        if spelled := isinstance(node, Call) and _spelling(node.function):
-            given = {id(name): operands[0] for name in walk(spelled) if isinstance(name, Name)}
-            return self._slot_of(spelled, given)
+        expansion = _expansion(node.function) if isinstance(node, Call) else None
+        if expansion is not None:
+            given = {id(name): operands[0] for name in walk(expansion) if isinstance(name, Name)}
+            return self._slot_of(expansion, given)
         step = self._simplified(operation_of(node), operands) if operands else node
         if step not in self._slots:
             self._slots[step] = len(self._steps)
@@ -126,7 +141,7 @@ class Program:
         return self._slots[step]
 
     def _simplified(self, apply: _Apply, operands: tuple[int, ...]) -> _Step:
-        """Only in ways that change no digit."""
+        """Make the step for a call, simplified only in ways that change no digit."""
         steps = [self._steps[slot] for slot in operands]
         numbers = [np.float64(step.value) for step in steps if isinstance(step, Number)]
         if len(numbers) == len(steps):
@@ -139,23 +154,27 @@ class Program:
         if apply is np.multiply and steps[0] == Number(1.0):
             return steps[1]
         if isinstance(steps[0], tuple) and steps[0][0] is np.negative:
+            negated = steps[0][1]
             if apply is np.negative:
-                return self._steps[steps[0][1][0]]
-            operands = steps[0][1] if apply is np.abs else operands
-        return apply, tuple(sorted(operands)) if apply in (np.add, np.multiply) else operands
+                return self._steps[negated[0]]
+            if apply is np.abs:
+                operands = negated
+        if apply in (np.add, np.multiply):  # so that a + b and b + a are one step
+            operands = tuple(sorted(operands))
+        return apply, operands
 
 
 @cache
-def _spelling(function: str) -> Node | None:
+def _expansion(function: str) -> Node | None:
     known = ROW_FUNCTIONS.get(function)
-    return parse(known.spelled) if known and known.spelled else None
+    return parse(known.expansion) if known and known.expansion else None
 
 
-def _spent_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:
-    """For each step, the values that nothing later needs."""
+def _freed_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:
+    """The slots that can be freed after each step, because nothing later needs them."""
     calls = ((index, step) for index, step in enumerate(steps) if isinstance(step, tuple))
     last_use = {slot: index for index, step in calls for slot in step[1]}
-    spent: dict[int, list[int]] = {}
+    freed: dict[int, list[int]] = {}
     for slot in last_use.keys() - set(outputs):
-        spent.setdefault(last_use[slot], []).append(slot)
-    return spent
+        freed.setdefault(last_use[slot], []).append(slot)
+    return freed

@@ -19,13 +19,17 @@ _RULES = [(parse(pattern), parse(equal)) for pattern, equal in _EQUALS.items()]
 
 
 def stabilized(tree: Node) -> Node:
-    """From the leaves up, so that one replacement opens the way for the next."""
+    """Replace the formulas in a tree by stable equals.
+
+    It works from the leaves up, so that one replacement opens the way for the next.
+    """
     return rewrite(tree, _replaced)
 
 
 def _replaced(node: Node) -> Node:
     for pattern, equal in _RULES:
-        if (meanings := _matched(pattern, node, {})) is not None:
+        meanings = _matched(pattern, node, {})
+        if meanings is not None:
             node = substitute(equal, meanings)
     return node
 
@@ -50,7 +54,8 @@ def _all_matched(
     patterns: tuple[Node, ...], nodes: tuple[Node, ...], known: dict[str, Node]
 ) -> dict[str, Node] | None:
     for pattern, node in zip(patterns, nodes, strict=True):
-        if (found := _matched(pattern, node, known)) is None:
+        found = _matched(pattern, node, known)
+        if found is None:
             return None
         known = found
     return known

@@ -8,6 +8,7 @@ from typing import Literal, cast
 from regstudio.feedback.errors import InputError, TextError
 
 MAX_LENGTH = 50_000
+"""The most characters in a typed text."""
 TokenKind = Literal["number", "name", "string", "symbol", "end"]
 
 _WORD = r"[^\W\d][\w.]*"
@@ -39,14 +40,17 @@ _SYNONYMS = {
 
 @dataclass(frozen=True)
 class Token:
+    """A number, name, string or symbol, with the positions at which it begins and ends."""
+
     kind: TokenKind
     text: str
-    """Without quotes, and with a symbol in its one standard spelling."""
+    """The token's text without quotes, and with a symbol in its one standard spelling."""
     start: int
     end: int
 
 
 def tokenize(text: str) -> list[Token]:
+    """Split a text into tokens, of which the last has the kind "end"."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     tokens = [_token(match) for match in _TOKEN.finditer(text)]
@@ -54,7 +58,8 @@ def tokenize(text: str) -> list[Token]:
 
 
 def _token(match: re.Match[str]) -> Token:
-    kind, text = match.lastgroup, match.group()
+    kind = match.lastgroup
+    text = match.group()
     if kind == "stray":
         reason = (
             f"This {text} is never closed."
@@ -70,15 +75,17 @@ def _token(match: re.Match[str]) -> Token:
 
 
 def normalized(text: str) -> str:
-    """With accents composed, as they are in the names and levels of a table."""
+    """Compose a text's accents, as they are in the names and levels of a table."""
     return unicodedata.normalize("NFC", text)
 
 
 def quote_name(name: str) -> str:
+    """Write a name as it must be typed, in backticks unless it is a plain word."""
     if re.fullmatch(_WORD, name) and name not in _KEYWORDS:
         return name
     return "`" + name.replace("`", "``") + "`"
 
 
 def quote_string(text: str) -> str:
+    """Write a text as a string of the language, in double quotes."""
     return '"' + text.replace('"', '""') + '"'

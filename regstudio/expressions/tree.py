@@ -17,8 +17,10 @@ PRECEDENCE = {
     "^": 8,
     **dict.fromkeys(COMPARISONS, 4),
 }
+"""How tightly each binary operator binds. A higher one binds first."""
 PREFIX_PRECEDENCE = {"not": 3, "-": 7}
 ATOM = 9
+"""The precedence of what never needs parentheses, such as a name or a call."""
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,35 @@ class Place:
     end: int = 0
 
     def error(self, reason: str) -> TextError:
+        """Make an error that points at this place."""
         return TextError(reason, self.text, self.start, self.end)
 
 
 @dataclass(frozen=True)
 class Node:
+    """A node of an expression's tree. Nodes are equal whatever place they were typed in."""
+
     place: Place = field(default=Place(), compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Number(Node):
+    """A numeric constant."""
+
     value: float
 
 
 @dataclass(frozen=True)
 class String(Node):
+    """A text in quotes."""
+
     value: str
 
 
 @dataclass(frozen=True)
 class Name(Node):
+    """A name that stands for a value, usually a column."""
+
     name: str
 
 
@@ -70,12 +81,15 @@ class Operation(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
+    """A call of a function, with its positional and keyword arguments."""
+
     function: str
     operands: tuple[Node, ...]
     keywords: tuple[tuple[str, Node], ...] = ()
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    """The operands of a node, followed by the values of its keyword arguments."""
     match node:
         case Operation(_, operands):
             return operands
@@ -85,24 +99,27 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Yield every node of a tree, each before its children and from left to right."""
     pending = [node]
     while pending:
-        yield (current := pending.pop())
+        current = pending.pop()
+        yield current
         pending.extend(reversed(children(current)))
 
 
 def names(*nodes: Node) -> list[str]:
-    """The distinct names, in order of first appearance."""
+    """The distinct names in some trees, in order of first appearance."""
     found = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
     return list(dict.fromkeys(found))
 
 
 def parameters_in(node: Node) -> list[str]:
+    """The distinct parameters in a tree, in order of first appearance."""
     return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Parameter)))
 
 
 def substitute(node: Node, meanings: Mapping[str, Node]) -> Node:
-    """`node` with each name that has a meaning replaced by it."""
+    """Replace each name in a tree that has a meaning by that meaning."""
     return rewrite(node, lambda n: meanings.get(n.name, n) if isinstance(n, Name) else n)
 
 
@@ -117,6 +134,7 @@ def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
 
 
 def precedence(node: Node) -> int:
+    """How tightly a node binds, which decides whether it needs parentheses as an operand."""
     if isinstance(node, Number) and node.value < 0:
         return PREFIX_PRECEDENCE["-"]
     if not isinstance(node, Operation):
@@ -125,7 +143,7 @@ def precedence(node: Node) -> int:
 
 
 def text_of(node: Node, quote: Callable[[str], str] = quote_name) -> str:
-    """Text that parses back to `node`."""
+    """Write a tree as text that parses back to it."""
 
     def operand(part: Node, at_least: int) -> str:
         text = text_of(part, quote)
@@ -143,8 +161,11 @@ def text_of(node: Node, quote: Callable[[str], str] = quote_name) -> str:
             return {"not": "not "}.get(operator, operator) + operand(only, level)
         case Operation(operator, (left, right)):
             sign = operator if level >= PRECEDENCE["*"] else f" {operator} "
-            left_level = level + (operator == "^" or operator in COMPARISONS)
-            return operand(left, left_level) + sign + operand(right, level + (operator != "^"))
+            # An operand of the same precedence needs parentheses, except on the side to which
+            # the operator groups. Comparisons group to neither.
+            left_level = level + 1 if operator == "^" or operator in COMPARISONS else level
+            right_level = level if operator == "^" else level + 1
+            return operand(left, left_level) + sign + operand(right, right_level)
     assert isinstance(node, Call)
     arguments = [text_of(part, quote) for part in node.operands]
     arguments += [f"{quote(key)}={text_of(value, quote)}" for key, value in node.keywords]
@@ -152,5 +173,5 @@ def text_of(node: Node, quote: Callable[[str], str] = quote_name) -> str:
 
 
 def label_of(node: Node) -> str:
-    """Text for reading, with no backticks."""
+    """Write a tree as text for reading, with no backticks."""
     return text_of(node, str)

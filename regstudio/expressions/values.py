@@ -9,7 +9,7 @@ from regstudio.compute.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Text, as indices into `levels`."""
+    """A column of texts, as indices into `levels`."""
 
     codes: Floats
     levels: tuple[str, ...]
@@ -18,7 +18,7 @@ class Labels:
         return Labels(self.codes[rows], self.levels)
 
     def codes_among(self, levels: tuple[str, ...]) -> Floats:
-        """Indices into other levels; -1 for a label that is not among them."""
+        """The index of each row's label among other levels, or -1 where it is not among them."""
         position = {level: index for index, level in enumerate(levels)}
         table = np.array([*(position.get(level, -1) for level in self.levels), np.nan])
         return table[np.where(np.isnan(self.codes), -1, self.codes).astype(np.intp)]
@@ -37,3 +37,4 @@ class Moments:
 
 
 Value = Floats | Labels | Moments
+"""The value of an expression in every row: numbers, texts, or dates or times."""
