@@ -22,7 +22,8 @@ _EXPECTED = {
 
 def with_cells(column: Column, texts: Mapping[int, str]) -> Column:
     """The column with these rows retyped. An empty text clears its cell."""
-    rows, draft = list(texts), Draft.of(column.name, list(texts.values()))
+    rows = list(texts)
+    draft = Draft.of(column.name, list(texts.values()))
     has_no_values = column.missing.all() and draft.filled.any()
     typed = _typed(draft, None if has_no_values else column.kind, column.unit)
     values = column.values.copy()
@@ -30,7 +31,8 @@ def with_cells(column: Column, texts: Mapping[int, str]) -> Column:
     column = replace(column, kind=typed.kind, unreadable=unreadable)
     if typed.kind is Kind.TEXT:
         values[rows] = typed.values + len(column.levels)
-        return with_used_levels(replace(column, values=values, levels=column.levels + typed.levels))
+        levels = column.levels + typed.levels
+        return with_used_levels(replace(column, values=values, levels=levels))
     values[rows] = typed.values
     unit = column.unit or (typed.unit if has_no_values else "")
     return replace(column, values=values, levels=(), unit=unit)
@@ -74,6 +76,7 @@ def with_used_levels(column: Column) -> Column:
 
 
 def parsed(draft: Draft, kind: Kind | None = None) -> Column:
+    """Parse typed cells as a column of the given kind, or else of the kind that they suggest."""
     try:
         return Conventions([draft], ReadOptions()).column(draft, kind)
     except AmbiguityError as error:
@@ -84,6 +87,7 @@ def parsed(draft: Draft, kind: Kind | None = None) -> Column:
 
 
 def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
+    """Parse typed cells, and refuse those that do not suit the column's kind or unit."""
     if (kind or draft.kind) is Kind.NUMBER:
         # A typed 2.345 is never two thousand, whatever is typed beside it.
         typed = parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)
@@ -91,7 +95,8 @@ def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
         typed = parsed(draft, kind)
     if typed.unreadable and kind is None:
         return draft.as_text()
-    for text in typed.unreadable.values():
+    if typed.unreadable:
+        text = next(iter(typed.unreadable.values()))
         raise InputError(f"{text} does not suit {draft.name}, which needs {_EXPECTED[typed.kind]}.")
     if kind is not None and typed.unit not in ("", tidy(unit)):
         text = next(text for text in draft.texts if typed.unit in text)

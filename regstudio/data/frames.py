@@ -1,4 +1,4 @@
-"""Between tables and pandas."""
+"""Conversions between tables and pandas data frames."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -50,14 +50,17 @@ def from_frame(data: pd.DataFrame | Mapping[str, Any]) -> Table:
 
 
 def to_frame(table: Table) -> pd.DataFrame:
-    """A copy that the caller may change. Units are in `attrs["units"]`."""
+    """Copy a table to a data frame that the caller may change. Units are in `attrs["units"]`."""
     frame = pd.DataFrame({column.name: _array(column) for column in table.columns})
     frame.attrs["units"] = {column.name: column.unit for column in table.columns if column.unit}
     return frame
 
 
 def _check_row_order(columns: Mapping[str, Any]) -> None:
-    """Values are paired by position, where pandas would pair them by label."""
+    """Refuse columns with the same row labels in different orders.
+
+    Values are paired by position, where pandas would pair them by label.
+    """
     indexes = {
         name: values.index if isinstance(values, pd.Series) else pd.Index(list(values))
         for name, values in columns.items()
@@ -108,7 +111,10 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
 
 
 def _object_column(name: str, series: "pd.Series[Any]") -> Column:
-    """Strings are text, as their owner typed them. Mixed values are read as a file's cells are."""
+    """Convert a series of Python objects.
+
+    Strings are text, as their owner typed them. Mixed values are read as a file's cells are.
+    """
     types = set(map(type, series.dropna().to_numpy(dtype=object)))
     if all(issubclass(kind, str) for kind in types) and (types or series.dtype != object):
         return _draft(name, series).as_text()

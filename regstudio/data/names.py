@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    """An empty name becomes `col3`, by position, and a second `x` becomes `x_2`."""
+    """Make names distinct: an empty one becomes `col3`, by position, and a second `x` is `x_2`."""
     cleaned = [_cleaned(name) for name in names]
     written = set(cleaned)
     given: dict[str, None] = {}

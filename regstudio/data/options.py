@@ -9,6 +9,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 
 SEPARATOR_WORDS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+"""The separators that may be given by name."""
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -18,16 +19,18 @@ class ReadOptions:
     """Overrides of the reader's guesses. None leaves a guess to the reader."""
 
     sheet: str | int | None = None
-    """A name, or a number from 1."""
+    """The sheet of a workbook, as a name or a number from 1."""
     encoding: str | None = None
     separator: str | None = None
-    """One character, or one of `SEPARATOR_WORDS`."""
+    """What stands between the cells: one character, or one of `SEPARATOR_WORDS`."""
     decimal: str | None = None
+    """The decimal mark, one of `DECIMAL_MARKS`."""
     header_line: int | None = None
-    """Counted from 1; 0 says that there is no header."""
+    """The line of the header, counted from 1. A 0 says that there is no header."""
     missing: tuple[str, ...] = ()
     """Spellings of a missing cell, beyond the usual ones."""
     date_order: str | None = None
+    """The order of day, month and year in dates, one of `DATE_ORDERS`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _spellings(self.missing))
@@ -41,6 +44,7 @@ class ReadOptions:
 
     @property
     def separator_character(self) -> str | None:
+        """The separator as a character, even if it was given by name."""
         return self.separator and SEPARATOR_WORDS.get(self.separator, self.separator)
 
 
@@ -52,6 +56,7 @@ class Pasted:
 
 
 Source = Path | Pasted
+"""Where a table comes from: a file, or pasted text."""
 
 
 @dataclass(frozen=True)

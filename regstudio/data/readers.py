@@ -12,11 +12,11 @@ from regstudio.data.names import unique_names
 from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.reading.delimited import Gathering, read_columns
+from regstudio.data.reading.delimited import ColumnBuilder, read_columns
 from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.reading.layout import Layout, find_layout, first_lines
 from regstudio.data.reading.skipped import Reason, SkippedLines
-from regstudio.data.reading.sources import NOT_TEXT, Document, load, source_name
+from regstudio.data.reading.sources import NOT_TEXT, SourceText, load, source_name
 from regstudio.data.reading.stacking import stacked
 from regstudio.data.reading.totals import without_totals
 from regstudio.data.table import Table
@@ -39,7 +39,7 @@ def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progre
         raise InputError("There is no file to read.")
     readings = []
     for source in sources:
-        with _blamed_on(source, several=len(sources) > 1), cancel_scope(progress):
+        with _errors_naming(source, several=len(sources) > 1), cancel_scope(progress):
             readings.append(_read_source(source, options, progress))
     if len(readings) == 1:
         return readings[0]
@@ -54,14 +54,15 @@ def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progre
 
 
 def raw_lines(source: Source, options: ReadOptions, count: int = 200) -> RawLines:
-    """The first lines as they stand, whatever table they may hold."""
-    with _blamed_on(source):
-        document = load(source, options, Progress())
-    return RawLines(tuple(first_lines(document.data, count, errors="replace")), document.sheets)
+    """The first lines of a source as they stand, whatever table they may hold."""
+    with _errors_naming(source):
+        loaded = load(source, options, Progress())
+    return RawLines(tuple(first_lines(loaded.data, count, errors="replace")), loaded.sheets)
 
 
 @contextmanager
-def _blamed_on(source: Source, several: bool = False) -> Iterator[None]:
+def _errors_naming(source: Source, several: bool = False) -> Iterator[None]:
+    """Name the source in any error that is raised while it is read."""
     name = source_name(source)
     try:
         yield
@@ -79,16 +80,16 @@ def _blamed_on(source: Source, several: bool = False) -> Iterator[None]:
 def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Reading:
     label = f"Reading {source_name(source)}"
     progress.report(label)
-    document = load(source, options, progress)
-    if document.is_empty:
-        raise InputError(f"Sheet {document.sheet} is empty." if document.sheet else "It is empty.")
+    loaded = load(source, options, progress)
+    if loaded.is_empty:
+        raise InputError(f"Sheet {loaded.sheet} is empty." if loaded.sheet else "It is empty.")
     in_sheet = replace(options, separator="tab")
-    layout = find_layout(document.data, in_sheet if document.sheet else options)
+    layout = find_layout(loaded.data, in_sheet if loaded.sheet else options)
     skipped = SkippedLines()
     for row in layout.preamble:
         skipped.add(Reason.ABOVE, row)
     columns = read_columns(
-        document.data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
+        loaded.data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
     )
     drafts, renamings = _named_drafts(columns, layout, options, progress)
     for done, draft in enumerate(drafts):
@@ -98,18 +99,18 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
     conventions = Conventions(drafts, options, separator)
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
     progress.report(label, 1.0)
-    notes = (*document.notes, *layout.doubts, *skipped.notes(), *total_notes, *renamings)
+    notes = (*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *renamings)
     notes += tuple(conventions.notes())
-    return Reading(table, notes, _guessed(options, document, layout, conventions))
+    return Reading(table, notes, _guessed(options, loaded, layout, conventions))
 
 
 def _named_drafts(
-    columns: list[Gathering], layout: Layout, options: ReadOptions, progress: Progress
+    columns: list[ColumnBuilder], layout: Layout, options: ReadOptions, progress: Progress
 ) -> tuple[list[Draft], list[Note]]:
     """The columns that have a name or any content, and a note on those that were renamed."""
-    names, units = (
-        [*texts, *[""] * layout.width] for texts in (layout.header.names, layout.header.units)
-    )
+    padding = [""] * layout.width
+    names = [*layout.header.names, *padding]
+    units = [*layout.header.units, *padding]
     kept = []
     for index, column in enumerate(columns):
         progress.report(progress.label, 0.8 + 0.1 * index / layout.width)
@@ -127,23 +128,26 @@ def _named_drafts(
         replace(draft, name=name, unit=unit, check=check)
         for name, (_, unit, draft) in zip(unique, kept, strict=True)
     ]
+    # A name that was only cleaned, as it would be if it stood alone, does not count as renamed.
     renamed = [
         f"{old} to {new}"
         for (old, _, _), new in zip(kept, unique, strict=True)
         if old and unique_names([old]) != [new]
     ]
     message = f"Columns with the same name as an earlier one were renamed: {listed(renamed)}."
-    return drafts, [Note("columns-renamed", message)] if renamed else []
+    notes = [Note("columns-renamed", message)] if renamed else []
+    return drafts, notes
 
 
 def _guessed(
-    options: ReadOptions, document: Document, layout: Layout, conventions: Conventions
+    options: ReadOptions, loaded: SourceText, layout: Layout, conventions: Conventions
 ) -> ReadOptions:
+    """The options that were used for a source, with the reader's guesses filled in."""
     return replace(
         options,
-        sheet=document.sheet,
-        encoding=document.encoding,
-        separator=None if document.sheet else conventions.separator,
+        sheet=loaded.sheet,
+        encoding=loaded.encoding,
+        separator=None if loaded.sheet else conventions.separator,
         decimal=options.decimal or mode(conventions.marks_used or ["."]),
         header_line=layout.header.line,
         date_order=options.date_order or next(iter(conventions.orders_used), None),
@@ -153,11 +157,10 @@ def _guessed(
 def _labels(sources: Sequence[Source]) -> list[str]:
     """File names, with their folders where the names alone would not tell them apart."""
     names = ["pasted" if isinstance(source, Pasted) else source.name for source in sources]
-    return unique_names(
-        [
-            name
-            if isinstance(source, Pasted) or names.count(name) == 1
-            else f"{source.parent.name}/{name}"
-            for source, name in zip(sources, names, strict=True)
-        ]
-    )
+    labels = []
+    for source, name in zip(sources, names, strict=True):
+        if isinstance(source, Pasted) or names.count(name) == 1:
+            labels.append(name)
+        else:
+            labels.append(f"{source.parent.name}/{name}")
+    return unique_names(labels)

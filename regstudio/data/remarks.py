@@ -9,16 +9,20 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed, named_rows
 
 LONGEST_QUOTED = 40
+"""The most characters of a cell or a line that a message quotes."""
 
 
 def cell_notes(columns: Iterable[Column]) -> list[Note]:
+    """Make notes on unreadable cells, and on levels that differ only in case or form."""
     notes = (note(column) for column in columns for note in (_unreadable_note, _case_note))
     return [note for note in notes if note]
 
 
 def quoted(text: str) -> str:
     """A cell or a line in quotation marks, cut short when long."""
-    return f'"{text if len(text) <= LONGEST_QUOTED else text[: LONGEST_QUOTED - 1] + "…"}"'
+    if len(text) > LONGEST_QUOTED:
+        text = text[: LONGEST_QUOTED - 1] + "…"
+    return f'"{text}"'
 
 
 def _unreadable_note(column: Column) -> Note | None:
@@ -37,8 +41,9 @@ def _unreadable_note(column: Column) -> Note | None:
 def _case_note(column: Column) -> Note | None:
     spellings = defaultdict(list)
     for level in column.levels:
-        spellings[unicodedata.normalize("NFKC", level).casefold().removesuffix(".")].append(level)
-    clashes = [" / ".join(map(quoted, levels)) for levels in spellings.values() if levels[1:]]
+        folded = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+        spellings[folded].append(level)
+    clashes = [" / ".join(map(quoted, levels)) for levels in spellings.values() if len(levels) > 1]
     if not clashes:
         return None
     return Note(

@@ -1,4 +1,4 @@
-"""Lets an expression see a table."""
+"""The bridge by which an expression sees the columns of a table."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -19,7 +19,7 @@ from regstudio.feedback.errors import InputError
 
 
 def resolve(node: Node, table: Table) -> Node:
-    """`node` with each name spelled as the table spells it. An unknown name is marked."""
+    """Spell each name in a tree as the table does. An unknown name raises an error at its place."""
 
     def respell(part: Node) -> Node:
         if not isinstance(part, Name):
@@ -35,7 +35,7 @@ def resolve(node: Node, table: Table) -> Node:
 
 
 def parse_over(text: str, table: Table) -> Node:
-    """An expression of the table's columns. A column's name alone needs no backticks."""
+    """Parse an expression of a table's columns. A column's name alone needs no backticks."""
     name = normalized(text).strip()
     return resolve(parse(quote_name(name) if name in table.by_name else text), table)
 
@@ -43,7 +43,11 @@ def parse_over(text: str, table: Table) -> Node:
 def scope_of(
     table: Table, included: Mask | None = None, timescales: Mapping[str, Timescale] | None = None
 ) -> Scope:
-    """`timescales` makes new dates count from the same origin as those that were fitted."""
+    """Make the scope in which names stand for a table's columns.
+
+    `included` marks the rows that aggregates count. `timescales` makes new dates count from the
+    same origin as those that were fitted.
+    """
 
     @cache
     def lookup(name: str) -> Value:
@@ -59,6 +63,7 @@ def scope_of(
 
 
 def column_of(name: str, value: Value) -> Column:
+    """Make a column from the value of an expression."""
     if isinstance(value, Labels):
         return text_column(name, value.codes, value.levels)
     if isinstance(value, Moments):

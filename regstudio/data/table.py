@@ -42,25 +42,29 @@ class Column:
 
     @cached_property
     def missing(self) -> Mask:
+        """Whether each cell is missing."""
         return np.isnan(self.values)
 
     @lazy
     def extent(self) -> Extent:
+        """The least, the greatest and the sum of the values, all NaN if a cell is missing."""
         return extent_of(self.values.__getitem__, len(self.values))
 
     @property
     def has_missing(self) -> bool:
+        """Whether any cell is missing."""
         return bool(np.isnan(self.extent.low))
 
     @lazy
     def missing_count(self) -> int:
+        """The number of missing cells."""
         if not self.has_missing:
             return 0
         return summed(lambda rows: int(np.isnan(self.values[rows]).sum()), len(self.values))
 
     @lazy
     def distinct(self) -> Floats:
-        """For a column that is taken as a category."""
+        """The distinct values in rising order, for a column that is taken as a category."""
         return distinct(self.values.__getitem__, len(self.values))
 
     @cached_property
@@ -84,11 +88,15 @@ class Column:
         return number_text(value)
 
     def cell(self, row: int) -> str:
+        """The text of one cell as the table shows it, even if it could not be read."""
         return self.unreadable.get(row) or self.show(self.values[row])
 
     def take(self, rows: Indices) -> "Column":
-        marked = np.flatnonzero(np.isin(rows if self.unreadable else [], list(self.unreadable)))
-        unreadable = {int(new): self.unreadable[int(rows[new])] for new in marked}
+        """Make a column of the given rows, in that order."""
+        unreadable = {}
+        if self.unreadable:
+            marked = np.flatnonzero(np.isin(rows, list(self.unreadable)))
+            unreadable = {int(new): self.unreadable[int(rows[new])] for new in marked}
         return replace(self, values=taken(self.values, rows), unreadable=unreadable)
 
 
@@ -103,10 +111,11 @@ class Table:
 
     @cached_property
     def by_name(self) -> dict[str, Column]:
+        """The columns, by their exact names."""
         return {column.name: column for column in self.columns}
 
     def extent_of(self, values: Floats) -> Extent:
-        """If they are one of the columns, it is found only once."""
+        """The extent of some values. If they are one of the columns, it is found only once."""
         column = self._by_identity.get(id(values))
         if column and column.values is values:
             return column.extent
@@ -127,11 +136,12 @@ class Table:
         raise InputError(f"There is no column named {name}. {hint}")
 
     def take(self, rows: Indices) -> "Table":
+        """Make a table of the given rows, in that order."""
         return Table(tuple(column.take(rows) for column in self.columns))
 
 
 def level_order(levels: Sequence[str]) -> list[str]:
-    """Sorted as numbers where all are numbers, and otherwise as text ignoring case."""
+    """Sort levels as numbers where all are numbers, and otherwise as text ignoring case."""
     try:
         return sorted(levels, key=lambda level: (float(level), level))
     except ValueError:
@@ -145,5 +155,5 @@ def text_column(name: str, codes: Floats, labels: Sequence[str]) -> Column:
 
 
 def number_text(value: float) -> str:
-    """With every digit. Levels and cells are compared in this form."""
+    """Write a number with every digit. Levels and cells are compared in this form."""
     return repr(float(value)).removesuffix(".0")

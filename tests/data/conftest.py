@@ -10,7 +10,9 @@ class Outcome:
     """A reading, in forms that are easy to compare."""
 
     def __init__(self, reading: Reading):
-        self.table, self.notes, self.guessed = reading.table, reading.notes, reading.guessed
+        self.table = reading.table
+        self.notes = reading.notes
+        self.guessed = reading.guessed
         self.codes = [note.code for note in reading.notes]
         self.said = " ".join(note.message for note in reading.notes)
 

@@ -39,7 +39,8 @@ def make_large(monkeypatch):
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_same_table_either_way(name, read, make_large, tmp_path):
-    (path := tmp_path / "table.csv").write_bytes(FILES[name][0])
+    path = tmp_path / "table.csv"
+    path.write_bytes(FILES[name][0])
     whole = read(path)
     make_large()
     text = sources.load(path, ReadOptions(), Progress()).data
@@ -50,14 +51,16 @@ def test_the_same_table_either_way(name, read, make_large, tmp_path):
 
 
 def test_a_late_nul_is_refused_with_its_line(read, make_large, tmp_path):
-    (path := tmp_path / "table.csv").write_text(PLAIN + "\n1,\0,a")
+    path = tmp_path / "table.csv"
+    path.write_text(PLAIN + "\n1,\0,a")
     make_large()
     with pytest.raises(InputError, match="Line 3,002 holds a NUL"):
         read(path)
 
 
 def test_a_file_may_grow_but_not_shrink_while_it_is_read(make_large, tmp_path):
-    (path := tmp_path / "table.csv").write_bytes(PLAIN.encode())
+    path = tmp_path / "table.csv"
+    path.write_bytes(PLAIN.encode())
     make_large()
     text = sources.load(path, ReadOptions(), Progress()).data
     with path.open("ab") as file:

@@ -9,7 +9,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.data.options import DATE_ORDERS, ReadOptions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.parsing.numbers import is_plain
+from regstudio.data.parsing.numbers import is_plain, other_mark
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
 from regstudio.data.table import Column, Kind, number_text
 from regstudio.data.timescale import format_date, format_time
@@ -39,10 +39,11 @@ class Conventions:
         dated = [draft for draft in self.drafts if draft.kind is Kind.DATE]
         self._evident_marks = {draft.numerals.evident_mark for draft in numeric} - {None}
         self._common_orders = set(DATE_ORDERS).intersection(
-            *(draft.moments.likely_orders(draft.texts) for draft in dated)
+            *(draft.dates.likely_orders(draft.texts) for draft in dated)
         )
 
     def column(self, draft: Draft, kind: Kind | None = None) -> Column:
+        """Turn a draft into a column of the given kind, or else of the kind that it suggests."""
         builders: dict[Kind, Callable[[Draft], Column]] = {
             Kind.NUMBER: self._numbers,
             Kind.DATE: self._dates,
@@ -52,6 +53,7 @@ class Conventions:
         return builders[kind or draft.kind](draft)
 
     def notes(self) -> list[Note]:
+        """The notes on what was assumed in the columns made so far."""
         if not self._remarks:
             return self._level_notes
         message = f"Cells were reinterpreted: {listed(self._remarks)}."
@@ -61,11 +63,11 @@ class Conventions:
         numerals = draft.numerals
         mark = self.options.decimal or self._mark_of_column(draft) or self._mark_from_context(draft)
         parsed = numerals.by_mark[mark]
-        if not self.options.decimal and numerals.needing("," if mark == "." else ".").any():
+        if not self.options.decimal and numerals.needing(other_mark(mark)).any():
             # Both marks occur, so 1,5 and 1.5 are each clear, but no mark is sure to be thousands.
             either = np.fmin(*numerals.by_mark.values())
             parsed = np.where(numerals.as_thousands(mark), np.nan, either)
-        if numerals.evident_mark or numerals.twofold.any():
+        if numerals.evident_mark or numerals.ambiguous.any():
             self.marks_used.append(mark)
         self._remark_on_numbers(draft, parsed, mark)
         return draft.column(Kind.NUMBER, parsed, numerals.unit)
@@ -80,11 +82,16 @@ class Conventions:
                 return
 
     def _mark_of_column(self, draft: Draft) -> str | None:
-        """A lone 1,5 among many like 1.234 may be a slip, and cannot make thousands of them."""
-        numerals, mark = draft.numerals, draft.numerals.evident_mark
+        """The decimal mark that a column's own cells show, if any.
+
+        A lone 1,5 among many like 1.234 may be a slip, and cannot make thousands of them.
+        """
+        numerals = draft.numerals
+        mark = draft.numerals.evident_mark
         if mark is None:
             return None
-        thousands, evidence = numerals.as_thousands(mark), numerals.needing(mark)
+        thousands = numerals.as_thousands(mark)
+        evidence = numerals.needing(mark)
         if thousands.sum() > evidence.sum():
             is_grouped = (np.abs(numerals.by_mark[mark][evidence]) >= 1000).any()
             if draft.is_partly_parsed or not is_grouped:
@@ -92,10 +99,11 @@ class Conventions:
         return mark
 
     def _mark_from_context(self, draft: Draft) -> str:
-        twofold = np.flatnonzero(draft.numerals.twofold & draft.filled)
-        if not twofold.size:
+        """The decimal mark that the other columns and the separator suggest. In doubt, it asks."""
+        ambiguous = np.flatnonzero(draft.numerals.ambiguous & draft.filled)
+        if not ambiguous.size:
             return "."
-        with_comma = [index for index in twofold if "," in draft.texts[index]]
+        with_comma = [index for index in ambiguous if "," in draft.texts[index]]
         if self._evident_marks == {"."}:
             return "."
         # Between commas, a bare 1.234 is most likely a program's, whatever other cells hold.
@@ -103,22 +111,25 @@ class Conventions:
             return ","
         if not with_comma and not self._evident_marks and self.separator != "semicolon":
             return "."
-        raise _decimal_question(draft, int((with_comma or twofold)[0]))
+        raise _decimal_question(draft, int((with_comma or ambiguous)[0]))
 
     def _dates(self, draft: Draft) -> Column:
-        moments = draft.moments
+        dates = draft.dates
         given = self.options.date_order
-        orders = [given] if given else moments.likely_orders(draft.texts)
+        orders = [given] if given else dates.likely_orders(draft.texts)
         orders = [order for order in orders if order in self._common_orders] or orders
-        if moments.differing(orders).any():
+        if dates.differing(orders).any():
             raise _date_question(draft, orders)
-        parsed = moments.by_order[orders[0]]
-        order_matters = moments.differing(DATE_ORDERS) & ~np.isnan(parsed)
+        parsed = dates.by_order[orders[0]]
+        order_matters = dates.differing(DATE_ORDERS) & ~np.isnan(parsed)
         if order_matters.any():
             self.orders_used.append(orders[0])
-        if moments.shifted or (order_matters.any() and not given):
-            index = int((order_matters if order_matters.any() else ~np.isnan(parsed)).argmax())
-            shown = format_date(parsed[index]) + " UTC" * moments.shifted
+        if dates.shifted or (order_matters.any() and not given):
+            examples = order_matters if order_matters.any() else ~np.isnan(parsed)
+            index = int(examples.argmax())
+            shown = format_date(parsed[index])
+            if dates.shifted:
+                shown += " UTC"
             self._remarks.append(f"{draft.texts[index]} in {draft.name} is {shown}")
         return draft.column(Kind.DATE, parsed)
 
@@ -160,9 +171,9 @@ def _decimal_question(draft: Draft, index: int) -> AmbiguityError:
 
 
 def _date_question(draft: Draft, orders: Sequence[str]) -> AmbiguityError:
-    index = int(draft.moments.differing(orders).argmax())
+    index = int(draft.dates.differing(orders).argmax())
     text = draft.texts[index]
-    seconds = {order: draft.moments.by_order[order][index] for order in orders}
+    seconds = {order: draft.dates.by_order[order][index] for order in orders}
     shown = {
         order: "no date" if np.isnan(value) else format_date(value)
         for order, value in seconds.items()

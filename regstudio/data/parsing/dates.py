@@ -32,13 +32,26 @@ _MONTHS = {
     for number, names in enumerate(_MONTH_NAMES, start=1)
     for name in names.split()
     for length in (3, 4, None)
-    if name[:length] != "jui"
+    if name[:length] != "jui"  # it could be juin or juillet
 }
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "BST": 1, "JST": 9} | {
-    f"{region}{season}T": hours + (season == "D")
-    for region, hours in (("E", -5), ("C", -6), ("M", -7), ("P", -8))
-    for season in "SD"
+_ZONE_HOURS = {
+    "Z": 0,
+    "UTC": 0,
+    "GMT": 0,
+    "CET": 1,
+    "CEST": 2,
+    "BST": 1,
+    "JST": 9,
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
 }
+"""The hours by which each named time zone is ahead of UTC."""
 _CLOCK = (
     r"(?P<hours>\d{1,6})(?::(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?P<fraction>[.,]\d+)?"
     r"|(?= ?[AaPp]\.?[Mm]))(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
@@ -63,12 +76,15 @@ CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
 
 def looks_like_date_or_time(text: str) -> bool:
-    """By form alone, so that the answer does not depend on which digits are used."""
+    """Whether a text has the form of a date or a time, whichever digits it uses."""
     return bool(_MOMENT.fullmatch(text) or _TIME.fullmatch(text))
 
 
 def parse_time(text: str) -> float:
-    """A time of day or a duration. Two parts are hours and minutes, unless with a fraction."""
+    """Parse a time of day or a duration as seconds, or NaN if it is neither.
+
+    Two parts are hours and minutes, unless they have a fraction.
+    """
     match = _TIME.fullmatch(text)
     if not match:
         return nan
@@ -81,12 +97,19 @@ def _clock_seconds(match: re.Match[str]) -> float:
         "hours", "minutes", "seconds", "fraction", "half"
     )
     if fraction and not seconds:
-        hours, minutes, seconds = "0", hours, minutes
+        # With a fraction, two parts are minutes and seconds, as on a stopwatch.
+        seconds = minutes
+        minutes = hours
+        hours = "0"
     elif int(minutes or 0) > 59:
         return nan
     if int(seconds or 0) > 60 or (half and float(hours) > 12):
         return nan
-    hour = float(hours) % 12 + 12 * (half in "Pp") if half else float(hours)
+    hour = float(hours)
+    if half:
+        hour %= 12
+        if half in "Pp":
+            hour += 12
     whole = hour * 3600 + float(minutes or 0) * 60 + int(seconds or 0)
     return float(f"{whole:.0f}.{fraction[1:]}") if fraction else whole
 
@@ -97,13 +120,16 @@ def _offset_seconds(match: re.Match[str]) -> float:
         return _ZONE_HOURS[zone] * 3600 if zone else 0
     digits = offset[1:].replace(":", "")
     hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
-    return (int(hours) * 3600 + int(minutes) * 60) * (-1 if offset[0] == "-" else 1)
+    seconds = int(hours) * 3600 + int(minutes) * 60
+    return -seconds if offset[0] == "-" else seconds
 
 
 def _midnight(year: str, month: str | int, day: str) -> float:
     if len(year) not in (2, 4):
         return nan
-    century = 0 if len(year) == 4 else 2000 if int(year) < CENTURY_PIVOT else 1900
+    century = 0
+    if len(year) == 2:
+        century = 2000 if int(year) < CENTURY_PIVOT else 1900
     try:
         return (date(century + int(year), int(month), int(day)) - EPOCH.date()).days * DAY
     except ValueError:
@@ -112,7 +138,7 @@ def _midnight(year: str, month: str | int, day: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _midnights(text: str) -> tuple[float, ...]:
-    """A calendar date under each of `DATE_ORDERS`."""
+    """The seconds at the start of a calendar date, under each of `DATE_ORDERS`."""
     parts = _DATE_PARTS.findall(text)
     numbers = [number for number, _ in parts if number]
     names = [name.lower() for _, name in parts if name]
@@ -134,36 +160,42 @@ def _midnights(text: str) -> tuple[float, ...]:
 
 
 def _iso_seconds(texts: Sequence[str]) -> Floats | None:
-    """The fast path, for a column that is in ISO 8601 throughout."""
+    """Parse a column quickly if it is in ISO 8601 throughout, and otherwise return None."""
     if not all(map(_ISO.fullmatch, texts)):
         return None
     try:
-        moments = np.array([text.removesuffix("Z") for text in texts], dtype="datetime64[us]")
+        dates = np.array([text.removesuffix("Z") for text in texts], dtype="datetime64[us]")
     except ValueError:
         return None
-    return np.where(np.isnat(moments), nan, moments.view(np.int64) / 1e6)
+    return np.where(np.isnat(dates), nan, dates.view(np.int64) / 1e6)
 
 
 @dataclass(frozen=True)
-class Moments:
+class ParsedDates:
     """The distinct texts of a column, read as dates in each order."""
 
     by_order: dict[str, Floats]
+    """Each text's seconds since 1970 under each of `DATE_ORDERS`, NaN where it is no date."""
     shifted: bool
-    """Whether any was moved to UTC from another zone."""
+    """Whether any date was moved to UTC from another zone."""
 
     @classmethod
-    def of_iso(cls, texts: Sequence[str]) -> "Moments | None":
+    def of_iso(cls, texts: Sequence[str]) -> "ParsedDates | None":
+        """Parse texts quickly if all are in ISO 8601, and otherwise return None."""
         iso = _iso_seconds(texts)
         return None if iso is None else cls(dict.fromkeys(DATE_ORDERS, iso), shifted=False)
 
     @classmethod
-    def parse(cls, texts: Iterable[str]) -> "Moments":
-        midnights, clocks, shifted = [], [], False
+    def parse(cls, texts: Iterable[str]) -> "ParsedDates":
+        """Parse texts as dates in any of the known forms, with or without a time and a zone."""
+        midnights = []
+        clocks = []
+        shifted = False
         for match in map(_MOMENT.fullmatch, texts):
             midnights.append(_midnights(match["date"]) if match else _NO_DATE)
             if match and match["hours"]:
-                clock, offset = _clock_seconds(match), _offset_seconds(match)
+                clock = _clock_seconds(match)
+                offset = _offset_seconds(match)
                 clocks.append(clock - offset if clock <= DAY else nan)
                 shifted = shifted or bool(offset)
             else:
@@ -174,10 +206,11 @@ class Moments:
 
     @property
     def readable(self) -> Mask:
+        """Whether each text is a date in at least one order."""
         return np.asarray(~np.isnan(list(self.by_order.values())).all(axis=0))
 
     def differing(self, orders: Sequence[str]) -> Mask:
-        """Where the choice among these orders matters."""
+        """Whether each text's date depends on the choice among these orders."""
         seconds = np.nan_to_num([self.by_order[order] for order in orders], nan=np.inf)
         found: Mask = (seconds != seconds[0]).any(axis=0)
         return found

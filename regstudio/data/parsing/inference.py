@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.data.parsing.dates import Moments, parse_time
+from regstudio.data.parsing.dates import ParsedDates, parse_time
 from regstudio.data.parsing.numbers import Numerals, parse_numeral
 from regstudio.data.parsing.spellings import (
     MISSING,
@@ -22,12 +22,14 @@ from regstudio.data.table import Column, Kind, number_text, text_column
 TOLERATED_SHARE = 0.2
 """The share of words that leaves a column numeric, however many different words there are."""
 PROBE_SIZE = 500
+"""About how many texts of a long column are tried first, to rule kinds out."""
 TEXTS_BETWEEN_CHECKS = 10_000
+"""The number of texts that are parsed between two chances to cancel."""
 _PADDED = re.compile(r"0\d{2,}")
 
 
 def encode(texts: Iterable[str]) -> tuple[Indices, list[str]]:
-    """The distinct texts, and for each cell the index of its own."""
+    """Return the index of each cell's text among the distinct texts, and those texts."""
     positions: dict[str, int] = {}
     codes = [positions.setdefault(text, len(positions)) for text in texts]
     return np.array(codes, dtype=np.intp), list(positions)
@@ -43,15 +45,17 @@ class Draft:
     rows: Indices
     """The rows that hold text."""
     codes: Indices
-    """For each of those, an index into `texts`."""
+    """The index into `texts` of each row that holds text."""
     texts: list[str]
     unit: str = ""
     also_missing: tuple[str, ...] = ()
+    """Spellings of a missing cell, beyond the usual ones."""
     check: Callable[[], None] | None = None
-    """Called now and then while the texts are parsed. It raises to cancel."""
+    """A function that is called now and then while the texts are parsed. It raises to cancel."""
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str]) -> "Draft":
+        """Make a draft from the text of every cell."""
         codes, texts = encode(cells)
         blank = np.full(len(cells), np.nan)
         return cls(name, blank, np.arange(len(cells)), codes, [tidy(text) for text in texts])
@@ -64,14 +68,17 @@ class Draft:
 
     @cached_property
     def numerals(self) -> Numerals:
+        """The texts read as numbers, with each decimal mark."""
         return Numerals.parse(self._checked_texts())
 
     @cached_property
-    def moments(self) -> Moments:
-        return Moments.of_iso(self.texts) or Moments.parse(self._checked_texts())
+    def dates(self) -> ParsedDates:
+        """The texts read as dates, in each order."""
+        return ParsedDates.of_iso(self.texts) or ParsedDates.parse(self._checked_texts())
 
     @cached_property
     def times(self) -> Floats:
+        """The texts read as times, in seconds, with NaN for any that is no time."""
         return np.array(list(map(parse_time, self._checked_texts())), dtype=np.float64)
 
     @cached_property
@@ -82,10 +89,12 @@ class Draft:
 
     @cached_property
     def present(self) -> list[str]:
+        """The texts that are not a spelling of "missing"."""
         return [self.texts[index] for index in np.flatnonzero(self.filled).tolist()]
 
     @property
     def is_partly_parsed(self) -> bool:
+        """Whether some cells came as numbers already, so that their text is unknown."""
         return len(self.rows) < len(self.numbers)
 
     @property
@@ -96,6 +105,7 @@ class Draft:
 
     @cached_property
     def kind(self) -> Kind:
+        """The kind that most of the cells can be read as, or else text."""
         if self.holds_identifiers:
             return Kind.TEXT
         if not self.present:
@@ -104,7 +114,10 @@ class Draft:
         return next(suited, Kind.TEXT)
 
     def _possible_kinds(self) -> list[Kind]:
-        """A spread of the texts rules kinds out, which spares a long column three full parses."""
+        """The kinds that a spread of the texts allows.
+
+        Ruling the others out spares a long column three full parses.
+        """
         kinds = [Kind.NUMBER, Kind.DATE, Kind.TIME]
         if len(self.present) <= 2 * PROBE_SIZE:
             return kinds
@@ -112,11 +125,13 @@ class Draft:
         return [kind for kind in kinds if probe.readable(kind).any()]
 
     def readable(self, kind: Kind) -> Mask:
+        """Whether each text can be read as a number, a date or a time, as `kind` says."""
         if kind is Kind.NUMBER:
             return self.numerals.readable
-        return self.moments.readable if kind is Kind.DATE else ~np.isnan(self.times)
+        return self.dates.readable if kind is Kind.DATE else ~np.isnan(self.times)
 
     def _is_mostly(self, kind: Kind) -> bool:
+        """Whether enough cells read as this kind for the rest to count as unreadable."""
         read = self.readable(kind) & self.filled
         words = self.filled & ~read
         if not words.any():
@@ -125,7 +140,8 @@ class Draft:
             text = self.texts[index]
             words[index] = not (is_failed_number(text) or is_summary_label(text))
         known = int((~np.isnan(self.numbers)).sum()) if kind is Kind.NUMBER else 0
-        good, bad = int(read[self.codes].sum()) + known, int(words[self.codes].sum())
+        good = int(read[self.codes].sum()) + known
+        bad = int(words[self.codes].sum())
         few = bad <= TOLERATED_SHARE * (good + bad) or 2 * words.sum() <= read.sum() + known
         return good > 0 and good >= bad and bool(few)
 
@@ -137,10 +153,12 @@ class Draft:
         unreadable = {int(self.rows[cell]): self.texts[self.codes[cell]] for cell in failed}
         if kind is Kind.NUMBER:
             for spelling in self.also_missing:
-                values[values == np.fmin(*parse_numeral(spelling)[:2])] = np.nan
+                numeral = parse_numeral(spelling)
+                values[values == np.fmin(numeral.with_point, numeral.with_comma)] = np.nan
         return Column(self.name, values, kind, unit=self.unit or unit, unreadable=unreadable)
 
     def as_text(self) -> Column:
+        """Make a text column, in which each distinct text or number is a level."""
         known = ~np.isnan(self.numbers)
         distinct, inverse = np.unique(self.numbers[known], return_inverse=True)
         labels = [*self.texts, *map(number_text, distinct.tolist())]

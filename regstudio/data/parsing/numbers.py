@@ -43,23 +43,30 @@ class Numeral(NamedTuple):
 
     @property
     def is_number(self) -> bool:
+        """Whether the cell is a number under either decimal mark."""
         return not (isnan(self.with_point) and isnan(self.with_comma))
 
 
 NO_NUMERAL = Numeral(nan, nan)
 
 
+def other_mark(mark: str) -> str:
+    """The decimal comma for the decimal point, and the point for the comma."""
+    return "," if mark == "." else "."
+
+
 def is_plain(text: str, mark: str) -> bool:
-    """Whether this is a number as a program writes it, with nothing around it."""
+    """Whether a text is a number as a program writes it, with nothing around it."""
     return bool(_UNGROUPED[mark].fullmatch(text))
 
 
 def unmistakable(text: str) -> str:
-    """1.234 as 1.2340, for a number whose point is known to be no thousands mark."""
+    """Write 1.234 as 1.2340, for a number whose point is known to be no thousands mark."""
     return text + "0" if "." in text and _COULD_BE_GROUPED.fullmatch(text) else text
 
 
 def parse_numeral(text: str) -> Numeral:
+    """Read a cell under both decimal marks. It may have thousands marks, a currency or a unit."""
     if not _COULD_BE_GROUPED.fullmatch(text):
         if _UNGROUPED["."].fullmatch(text):
             value = float(text)
@@ -71,13 +78,14 @@ def parse_numeral(text: str) -> Numeral:
     if not text.isascii():
         text = text.translate(_LOOKALIKES)
     if match := _NUMERAL.fullmatch(text):
-        return _dressed_numeral(match)
+        return _decorated_numeral(match)
     if match := _INFINITY.fullmatch(text):
         return Numeral(float(f"{match[1]}inf"), float(f"{match[1]}inf"))
     return NO_NUMERAL
 
 
-def _dressed_numeral(match: re.Match[str]) -> Numeral:
+def _decorated_numeral(match: re.Match[str]) -> Numeral:
+    """Read a number with signs, parentheses, a currency or a unit around its digits."""
     part = match.groupdict("")
     signs = part["sign"] + part["late_sign"] + part["minus"] + part["open"]
     unit = part["currency"] + part["inner"] + part["unit"]
@@ -97,20 +105,23 @@ def _value(sign: str, digits: str, exponent: str, mark: str) -> float:
     if not _UNGROUPED[mark].fullmatch(digits):
         if exponent or not _GROUPED[mark].fullmatch(digits):
             return nan
-        digits = digits.replace("," if mark == "." else ".", "").replace(" ", "").replace("'", "")
+        digits = digits.replace(other_mark(mark), "").replace(" ", "").replace("'", "")
     return float(f"{sign}{digits.replace(',', '.')}e{exponent or 0}")
 
 
 @dataclass(frozen=True)
 class Numerals:
-    """The distinct texts of a column, read both ways."""
+    """The distinct texts of a column, read with a decimal point and with a decimal comma."""
 
     by_mark: dict[str, Floats]
     unit: str
 
     @classmethod
     def parse(cls, texts: Iterable[str]) -> "Numerals":
-        """A number in another unit than the column's is not read, as its scale is unknown."""
+        """Read texts as numbers.
+
+        One in another unit than the column's is not read, as its scale is unknown.
+        """
         parsed = list(map(parse_numeral, texts))
         point, comma, units = zip(*parsed, strict=True) if parsed else ((),) * 3
         values = np.array([point, comma], dtype=np.float64)
@@ -119,32 +130,40 @@ class Numerals:
             found = np.flatnonzero(~np.isnan(np.fmin(*values)))
             unit = _usual_unit([units[index] for index in found.tolist()])
             # A bare 0 is 0 in any unit, but a bare 0.5 among percentages may be 50%.
-            bare = (values[0] == 0) | (unit != "%")
-            values[:, (np.array(units) != unit) & ~((np.array(units) == "") & bare)] = nan
+            may_be_bare = (values[0] == 0) | (unit != "%")
+            written = np.array(units)
+            is_in_unit = (written == unit) | ((written == "") & may_be_bare)
+            values[:, ~is_in_unit] = nan
         return cls({".": values[0], ",": values[1]}, unit)
 
     @property
     def readable(self) -> Mask:
+        """Whether each text is a number under either decimal mark."""
         return ~(np.isnan(self.by_mark["."]) & np.isnan(self.by_mark[","]))
 
     @property
-    def twofold(self) -> Mask:
-        """Where the two marks give different numbers, as in 1,234."""
-        point, comma = self.by_mark["."], self.by_mark[","]
+    def ambiguous(self) -> Mask:
+        """Whether the two marks make different numbers of each text, as of 1,234."""
+        point = self.by_mark["."]
+        comma = self.by_mark[","]
         return (point < comma) | (point > comma)
 
     def as_thousands(self, mark: str) -> Mask:
-        """Where this decimal mark gives the larger of two possible numbers."""
-        return np.abs(self.by_mark[mark]) > np.abs(self.by_mark["," if mark == "." else "."])
+        """Whether this decimal mark makes the larger of two possible numbers of each text."""
+        return np.abs(self.by_mark[mark]) > np.abs(self.by_mark[other_mark(mark)])
 
     def needing(self, mark: str) -> Mask:
-        """Where only this decimal mark gives a number."""
-        return self.readable & np.isnan(self.by_mark["," if mark == "." else "."])
+        """Whether each text is a number with this decimal mark only."""
+        return self.readable & np.isnan(self.by_mark[other_mark(mark)])
 
     @property
     def evident_mark(self) -> str | None:
-        points, commas = self.needing(".").sum(), self.needing(",").sum()
-        return None if not points + commas else "." if points >= commas else ","
+        """The decimal mark that more of the texts need, or None if no text needs one."""
+        points = self.needing(".").sum()
+        commas = self.needing(",").sum()
+        if not points and not commas:
+            return None
+        return "." if points >= commas else ","
 
 
 def _usual_unit(units: Sequence[str]) -> str:

@@ -20,10 +20,13 @@ from regstudio.data.reading.stored import Text
 from regstudio.data.table import Kind
 
 BLOCK_BYTES = 1 << 21
+"""The usual size of a block that is given to pandas."""
 EDGE_BYTES = 1 << 13
 """The size of the first and last blocks, which are always read line by line."""
 FEWEST_BLOCK_LINES = 500
+"""The fewest lines in a block, which makes the blocks of a wide table larger."""
 EXAMPLE_CELLS = 1000
+"""About how many cells are examined to choose the columns that pandas parses as numbers."""
 _QUOTED = re.compile(rb'"[^"]*"')
 _COMMENT_SIGNS = ("#", "//", "%", "!")
 
@@ -33,20 +36,24 @@ Piece = NDArray[Any]
 
 @dataclass(frozen=True)
 class Block:
+    """The cells that pandas read from one block, as one piece for each column."""
+
     pieces: list[Piece]
     lines: int
+    """The number of lines of the file that the block covers."""
 
 
 def block_bounds(data: Text, start: int, line_length: int) -> Iterator[tuple[int, int]]:
-    """Ranges of whole rows. The first and the last are short."""
+    """Yield the byte ranges of blocks of whole rows. The first and the last are short."""
     size = edge = max(EDGE_BYTES, 3 * line_length)
     while start < len(data):
         is_last = len(data) - start <= 2 * edge
         target = len(data) if is_last else min(start + size, len(data) - edge)
         end = _row_end(data, start, target)
         yield start, end
+        start = end
         # pandas has a cost for each column of each block, so wide tables need larger blocks.
-        start, size = end, max(BLOCK_BYTES, FEWEST_BLOCK_LINES * line_length)
+        size = max(BLOCK_BYTES, FEWEST_BLOCK_LINES * line_length)
 
 
 def _row_end(data: Text, start: int, target: int) -> int:
@@ -54,40 +61,50 @@ def _row_end(data: Text, start: int, target: int) -> int:
     first = end = data.find(b"\n", target) + 1 or len(data)
     quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
     while quotes % 2 and end < min(len(data), first + EDGE_BYTES):
-        start, end = end, data.find(b"\n", end) + 1 or len(data)
+        start = end
+        end = data.find(b"\n", start) + 1 or len(data)
         quotes += data.count(b'"', start, end)
     return first if quotes % 2 else end
 
 
 @dataclass(frozen=True)
 class BlockParser:
+    """Reads blocks with pandas, and declines any that needs the line-by-line reader."""
+
     layout: Layout
     mark: str
+    """The decimal mark."""
     plain: frozenset[int]
     """The columns that begin as bare numbers with that decimal mark, and are left to pandas."""
     missing: list[str]
-    """The likely spellings only, since each costs time. Others come back as text."""
+    """The spellings of a missing cell that pandas is told of.
+
+    They are the likely ones only, since each costs time. Others come back as text.
+    """
 
     @classmethod
     def suiting(cls, layout: Layout, options: ReadOptions) -> "BlockParser":
+        """Choose the decimal mark and the plain columns from the layout's example rows."""
         examples = layout.examples[: max(3, EXAMPLE_CELLS // layout.width)]
         cells = zip(*(row.cells for row in examples), strict=False)
         drafts = [Draft.of("", column) for column in cells]
         numeric = {index: draft for index, draft in enumerate(drafts) if draft.kind is Kind.NUMBER}
         marks = {draft.numerals.evident_mark for draft in numeric.values()} - {None}
         mark = options.decimal or ("," if marks == {","} else ".")
-        in_doubt = len(marks) > 1 or (not marks and layout.splitter.separator == ";")
+        is_mark_in_doubt = not options.decimal and (
+            len(marks) > 1 or (not marks and layout.splitter.separator == ";")
+        )
         plain = (
             index
             for index, draft in numeric.items()
             if _are_plain(draft.present, mark)
-            and not (in_doubt and not options.decimal and draft.numerals.twofold.any())
+            and not (is_mark_in_doubt and draft.numerals.ambiguous.any())
         )
         seen = MISSING.intersection(cell for row in layout.examples for cell in row.cells)
         return cls(layout, mark, frozenset(plain), sorted({"", "NA", "NaN", "nan", *seen}))
 
     def parse(self, block: bytes) -> Block | None:
-        """None if any line may be something other than a full row."""
+        """Read a block, or return None if any line may be something other than a full row."""
         separator = self.layout.splitter.separator
         if len(separator.encode()) > 1 or separator == self.mark:
             return None
@@ -101,7 +118,9 @@ class BlockParser:
         usable = [piece for piece in pieces if piece is not None]
         if len(usable) < len(pieces) or not self._is_regular(block, usable):
             return None
-        return Block(usable, block.count(b"\n") if b'"' in block else len(frame))
+        # A quoted cell may hold line ends, so that there are more lines than rows.
+        lines = block.count(b"\n") if b'"' in block else len(frame)
+        return Block(usable, lines)
 
     def _frame(self, block: bytes) -> pd.DataFrame:
         separator = self.layout.splitter.separator
@@ -121,6 +140,7 @@ class BlockParser:
         )
 
     def _is_regular(self, block: bytes, pieces: Sequence[Piece]) -> bool:
+        """Whether the block shows no sign of a comment, a header, a blank line or a short row."""
         texts = {index: piece for index, piece in enumerate(pieces) if piece.dtype == object}
         if self.plain and self.plain.issubset(texts):
             return False
@@ -139,7 +159,7 @@ class BlockParser:
         return not blank.any() and self._has_full_rows(block, len(blank))
 
     def _has_full_rows(self, block: bytes, rows: int) -> bool:
-        """pandas pads a short row in silence, so the cells are counted."""
+        """Whether the block has all the cells of its rows. pandas pads a short row in silence."""
         bare = _QUOTED.sub(b"q", block) if b'"' in block else block
         if self.layout.splitter.by_whitespace:
             return len(bare.split()) == rows * self.layout.width

@@ -18,9 +18,10 @@ from regstudio.data.reading.patterns import (
 from regstudio.data.reading.skipped import Reason, SkippedLines
 
 MOST_FOOTER_ROWS = 200
+"""The most odd rows at the end of a table that may be a footer. More are taken as data."""
 
 
-class Fit(Enum):
+class PatternMatch(Enum):
     """How a row's pattern agrees with the table's."""
 
     GOOD = auto()
@@ -30,36 +31,46 @@ class Fit(Enum):
 
 
 class Body:
-    """Sifts rows in order. An odd row is held until it is clear whether the table goes on."""
+    """Picks out the rows of a table from the lines below its header, in order.
+
+    An odd row is held until it is clear whether the table goes on.
+    """
 
     def __init__(self, layout: Layout, skipped: SkippedLines) -> None:
-        self.layout, self.skipped = layout, skipped
+        self.layout = layout
+        self.skipped = skipped
         self.ended = False
+        """Whether another table has begun, so that no more rows should be read."""
         self._held: list[tuple[Row, bool]] = []
+        """The odd rows not yet judged, each with whether a blank line sets it apart."""
         self._after_gap = False
-        self._fits: dict[str, Fit] = {}
+        self._matches: dict[str, PatternMatch] = {}
         self._header_cells = [row.cells for row in layout.header.rows]
         self._usual_width = len(layout.examples[0].cells) if layout.examples else layout.width
         self._starts_with_value = layout.profile.letters.lstrip(EMPTY).startswith(VALUE)
         self._labels = set().union(*(layout.profile.labels(row.cells) for row in layout.examples))
         self._has_rows = False
-        self._rows = self._gaps = 0
+        self._row_count = 0
+        self._gap_count = 0
 
-    def sift(self, rows: Iterable[Row]) -> list[list[str]]:
-        """The cells of the rows that belong to the table, each as wide as the table."""
+    def select_rows(self, rows: Iterable[Row]) -> list[list[str]]:
+        """Return the cells of the rows that belong to the table, each as wide as the table."""
         kept: list[list[str]] = []
         for row in rows:
             letters = pattern(row.cells)
             if is_blank(letters):
-                self._gaps += self._has_rows and not self._after_gap
+                if self._has_rows and not self._after_gap:
+                    self._gap_count += 1
                 self._after_gap = self._has_rows
             elif reason := self._reason_to_skip(row, letters):
                 self.skipped.add(reason, row)
             elif self._is_plainly_data(letters):
-                kept += self.resume() if self._held else ()
+                if self._held:
+                    kept += self.resume()
                 kept.append(row.cells + [""] * (self.layout.width - len(letters)))
-                self._after_gap, self._has_rows = False, True
-                self._rows += 1
+                self._after_gap = False
+                self._has_rows = True
+                self._row_count += 1
             elif self._heads_another_table(row, letters):
                 self.skipped.add_other_table(row)
                 self.ended = True
@@ -69,15 +80,18 @@ class Body:
         return kept
 
     def resume(self) -> list[list[str]]:
-        """The table goes on, so the held rows are inside it."""
-        held, self._held, self._after_gap, self._has_rows = self._held, [], False, True
+        """Return the held rows as rows of the table, now that it is known to go on."""
+        held = self._held
+        self._held = []
+        self._after_gap = False
+        self._has_rows = True
         rivals = (row for row, _ in held if self._could_be_header(row))
         self.skipped.rival_header = self.skipped.rival_header or next(rivals, None)
-        mended = (self._mended(row, Reason.COMMENT) for row, _ in held)
-        return [cells for cells in mended if cells]
+        repaired = (self._repaired(row, Reason.COMMENT) for row, _ in held)
+        return [cells for cells in repaired if cells]
 
     def finish(self) -> list[list[str]]:
-        """The table is over, so held rows that are set apart from it are a footer."""
+        """Return the held rows at the end of the table. Those set apart from it are a footer."""
         if len(self._held) > MOST_FOOTER_ROWS and not self.ended:
             return self.resume()
         kept = []
@@ -90,7 +104,7 @@ class Body:
             in_footer = in_footer or (after_gap and not is_row)
             if in_footer:
                 self.skipped.add(Reason.BELOW, row)
-            elif cells := self._mended(row, Reason.BELOW):
+            elif cells := self._repaired(row, Reason.BELOW):
                 kept.append(cells)
         return kept
 
@@ -99,32 +113,44 @@ class Body:
             return Reason.REPEATED_HEADER
         if letters[0] == VALUE:
             return None
-        disabled = self._starts_with_value and letters[0] == WORD and row.text.startswith("#")
-        is_label = len(letters) == self.layout.width > 1 and not row.text.startswith("# ")
-        is_label = is_label and not self._starts_with_value and not is_blank(letters[1:])
-        if disabled or (is_comment(row.text, letters) and not is_label):
+        is_commented_out = (
+            self._starts_with_value and letters[0] == WORD and row.text.startswith("#")
+        )
+        # In a table that begins with labels, a label may begin with a comment sign.
+        is_label = (
+            len(letters) == self.layout.width > 1
+            and not row.text.startswith("# ")
+            and not self._starts_with_value
+            and not is_blank(letters[1:])
+        )
+        if is_commented_out or (is_comment(row.text, letters) and not is_label):
             return Reason.COMMENT
-        return Reason.COMMENT if WORD in letters and is_rule(row.text) else None
+        if WORD in letters and is_rule(row.text):
+            return Reason.COMMENT
+        return None
 
     def _is_plainly_data(self, letters: str) -> bool:
-        if letters not in self._fits:
-            self._fits[letters] = self._fit(letters)
-        fit = self._fits[letters]
-        is_double_spaced = self._gaps > max(self._rows / 2, 1)
-        return fit is Fit.GOOD or (fit is Fit.GAPPY and (is_double_spaced or not self._after_gap))
+        if letters not in self._matches:
+            self._matches[letters] = self._match(letters)
+        match = self._matches[letters]
+        is_double_spaced = self._gap_count > max(self._row_count / 2, 1)
+        is_set_apart = self._after_gap and not is_double_spaced
+        return match is PatternMatch.GOOD or (match is PatternMatch.GAPPY and not is_set_apart)
 
-    def _fit(self, letters: str) -> Fit:
+    def _match(self, letters: str) -> PatternMatch:
         profile = self.layout.profile
         values = profile.among_values(letters)
         if values and VALUE not in values:
-            return Fit.WORDS
+            return PatternMatch.WORDS
         if WORD in values or len(letters) not in (self.layout.width, self._usual_width):
-            return Fit.FLAWED
+            return PatternMatch.FLAWED
         is_labeled = letters.lstrip(EMPTY).startswith(WORD)
-        return Fit.GAPPY if is_labeled and EMPTY in (values or letters) else Fit.GOOD
+        return (
+            PatternMatch.GAPPY if is_labeled and EMPTY in (values or letters) else PatternMatch.GOOD
+        )
 
     def _heads_another_table(self, row: Row, letters: str) -> bool:
-        """Different words over the columns of values, where a row would have values."""
+        """Whether a row is another table's header, with different words where values belong."""
         if VALUE in letters or not self._has_rows or letters.count(WORD) < 2:
             return False
         if self.layout.splitter.by_whitespace and len(letters) != self.layout.width:
@@ -141,7 +167,10 @@ class Body:
         return self._after_gap or (is_all_words and self._starts_with_value)
 
     def _could_be_header(self, row: Row) -> bool:
-        """Among labels and values, `Bo,lost` looks the same as `sample,mass` under settings."""
+        """Whether a row that is read as data could as well be a header.
+
+        Among labels and values, `Bo,lost` looks the same as `sample,mass` under settings.
+        """
         if self._starts_with_value or self._labels & self.layout.profile.labels(row.cells):
             return False
         words = {cell for cell in row.cells if cell}
@@ -159,11 +188,12 @@ class Body:
         begins_alike = letters.lstrip(EMPTY)[:1] == self.layout.profile.letters.lstrip(EMPTY)[:1]
         return begins_alike and VALUE in values and EMPTY not in values
 
-    def _mended(self, row: Row, as_remark: Reason) -> list[str] | None:
+    def _repaired(self, row: Row, as_remark: Reason) -> list[str] | None:
         """An odd row's cells, or None if it is no row or its values might be in wrong columns."""
-        cells, width = row.cells, self.layout.width
+        cells = row.cells
+        width = self.layout.width
         letters = pattern(cells)
-        if self._is_remark(row, letters, as_remark is Reason.BELOW):
+        if self._is_remark(row, letters, at_end=as_remark is Reason.BELOW):
             self.skipped.add(as_remark, row)
             return None
         if len(cells) < self._usual_width and self.layout.splitter.by_whitespace:
@@ -172,12 +202,13 @@ class Body:
             self.skipped.add(Reason.SHORT, row)
         elif any(cells[width:]):
             if self._is_shifted(row, letters):
-                self.skipped.add(Reason.MISFIT, row)
+                self.skipped.add(Reason.MISALIGNED, row)
                 return None
             self.skipped.add(Reason.LONG, row)
         return cells[:width] + [""] * (width - len(cells))
 
     def _is_remark(self, row: Row, letters: str, at_end: bool) -> bool:
+        """Whether an odd row is prose rather than a damaged row of data."""
         values = self.layout.profile.among_values(letters)
         filled = [cell for cell in row.cells if cell]
         if self.layout.splitter.by_whitespace and len(letters) != self._usual_width:
@@ -191,9 +222,11 @@ class Body:
         if len(filled) > 1:
             return len(letters) != self._usual_width and WORD in values
         is_first = _indent(letters) == _indent(self.layout.profile.letters)
-        return len(letters) == 1 or (is_first and (WORD in values or (at_end and is_phrase)))
+        is_prose = WORD in values or (at_end and is_phrase)
+        return len(letters) == 1 or (is_first and is_prose)
 
     def _is_shifted(self, row: Row, letters: str) -> bool:
+        """Whether a row's extra cells suggest that its values stand in the wrong columns."""
         width = self.layout.width
         if row.cells[width].startswith(("#", "//")):
             return False
@@ -202,11 +235,12 @@ class Body:
     def _placed_by_position(self, row: Row) -> list[str] | None:
         cells = self.layout.splitter.aligned(row.text, self.layout.spans)
         if cells is None:
-            self.skipped.add(Reason.MISFIT, row)
+            self.skipped.add(Reason.MISALIGNED, row)
             return None
         self.skipped.add(Reason.SHORT, row)
         return cells + [""] * (self.layout.width - len(cells))
 
 
 def _indent(letters: str) -> int:
+    """The number of empty cells at the start of a row."""
     return len(letters) - len(letters.lstrip(EMPTY))

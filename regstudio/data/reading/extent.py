@@ -1,4 +1,4 @@
-"""Where the data begin: climbing from a run of good rows past the imperfect ones above it."""
+"""Where the data begin: searching up from a run of good rows, past the imperfect ones above it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,26 +6,31 @@ from functools import cached_property
 
 from regstudio.data.reading.header import HeaderFinder
 from regstudio.data.reading.patterns import ABSENT, VALUE, WORD, is_blank
-from regstudio.data.reading.runs import Run, Sample
+from regstudio.data.reading.runs import RowRun, TextSample
 
 MOST_STRAY_WORDS = 2
-"""Top rows with more different words than this among their values are settings, not data."""
+"""The most different words that top rows of data have among their values. Settings have more."""
 
 
 @dataclass(frozen=True)
-class Climb:
-    """Rows are indices into the sample."""
+class DataStartFinder:
+    """Searches upward from a run for the first row of data. Rows are indices into the sample."""
 
-    sample: Sample
-    run: Run
+    sample: TextSample
+    run: RowRun
     finder: HeaderFinder
 
     def first_data_row(self) -> int:
-        """An imperfect row is data if good rows lie above it, or the header right above it."""
-        start, doubtful = self.run.indices[0], list[int]()
+        """The index of the first row of data.
+
+        An imperfect row is data if good rows lie above it, or the header right above it.
+        """
+        start = self.run.indices[0]
+        doubtful: list[int] = []
         for index in self._content_above(start):
             if self._is_data(index):
-                start, doubtful = index, []
+                start = index
+                doubtful = []
             elif self._is_heading(index):
                 if not self._interrupts_data(index):
                     return doubtful[-1] if self._are_data(doubtful, start) else start
@@ -56,7 +61,8 @@ class Climb:
         return above is not None and self._is_data(above)
 
     def _is_heading(self, index: int) -> bool:
-        row, values = self.sample.rows[index], self._values(index)
+        row = self.sample.rows[index]
+        values = self._values(index)
         if VALUE in values or self._has_known_label(index):
             return False
         if self.finder.is_units(row) and not self._has_data_above(index):
@@ -71,8 +77,12 @@ class Climb:
         return VALUE in values or (self._is_full_width(index) and is_plausible)
 
     def _are_data(self, doubtful: list[int], start: int) -> bool:
-        if not doubtful or any(map(is_blank, self.sample.patterns[doubtful[-1] : start])):
-            return bool(doubtful) and not self._stray_words(doubtful)
+        """Whether the doubtful rows between a header and the row `start` are data."""
+        if not doubtful:
+            return False
+        is_set_apart = any(map(is_blank, self.sample.patterns[doubtful[-1] : start]))
+        if is_set_apart:
+            return not self._stray_words(doubtful)
         return len(self._stray_words(doubtful)) <= MOST_STRAY_WORDS
 
     def _stray_words(self, indices: list[int]) -> set[str]:
@@ -100,7 +110,8 @@ class Climb:
 
     def _interrupts_data(self, index: int) -> bool:
         """Whether a line of words is a repeated header or a failed measurement, not the header."""
-        rows, cells = self.sample.rows, self.sample.rows[index].cells
+        rows = self.sample.rows
+        cells = self.sample.rows[index].cells
         if any(row.cells == cells for row in rows[:index]):
             return True
         words = {cells[at] for at in self.finder.profile.value_columns if at < len(cells)}

@@ -22,18 +22,23 @@ from regstudio.data.reading.patterns import (
 )
 
 MOST_HEADER_ROWS = 4
+"""The most lines above the data that are considered for the header."""
 YEARS = range(1800, 2200)
+"""The whole numbers that may be years."""
 _SIGN_IN_NAME = re.compile(r"%|# of |#\s*[,;|\t]")
 _NAME_WITH_UNIT = re.compile(r"\S+(?: ?[(\[][^)\]]*[)\]])?")
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
+    """The names and units of a table's columns. It is empty for a table with no header."""
+
     names: Sequence[str] = ()
     units: Sequence[str] = ()
     rows: Sequence[Row] = ()
     """The rows that gave the names and units."""
     line: int = 0
+    """The line on which the header begins, counted from 1, or 0 if there is none."""
 
 
 @dataclass(frozen=True)
@@ -45,17 +50,21 @@ class HeaderFinder:
     spans: Sequence[Span]
     """Where the cells of a full row stand, in aligned text."""
 
-    def find(self, above: Sequence[Row]) -> Header:
+    def find(self, above: Sequence[Row]) -> TableHeader:
+        """Find the header among the rows above the data. It is empty if there is none."""
         stack = self._stack(above)
         for names, units in pairwise(stack):
             if self.is_names(names) and self.is_units(units):
                 return self.header(names, units)
+        # The lowest row of names wins. The top row has None above it.
         for upper, lower in reversed(list(pairwise([None, *stack]))):
             if lower and self.is_names(lower) and not self._is_setting(lower, upper, above[-1]):
                 return self._with_row_above(lower, upper)
-        return self.header(stack[-1]) if stack and self._is_sparse_names(stack[-1]) else Header()
+        if stack and self._is_sparse_names(stack[-1]):
+            return self.header(stack[-1])
+        return TableHeader()
 
-    def beginning_with(self, names: Row, below: Row | None) -> Header:
+    def beginning_with(self, names: Row, below: Row | None) -> TableHeader:
         """The header on a line that the user chose, which the next line may complete."""
         if below is None or is_rule(below.text):
             return self.header(names)
@@ -67,7 +76,7 @@ class HeaderFinder:
         return self.header(names)
 
     def _is_sparse_names(self, row: Row) -> bool:
-        """One name for several columns of replicates leaves most of a header empty."""
+        """Whether a mostly empty row holds names, as when one name serves several replicates."""
         letters = pattern(row.cells)
         if self.splitter.by_whitespace or len(letters) != len(self.profile.letters):
             return False
@@ -76,48 +85,58 @@ class HeaderFinder:
         return is_plain and letters.count(WORD) == len(filled) > 1
 
     def _is_setting(self, row: Row, upper: Row | None, last: Row) -> bool:
-        """Names may be numbers, but only right above the data and unlike the line before."""
+        """Whether a row with numbers is a setting rather than names.
+
+        Names may be numbers, but only right above the data and unlike the line before.
+        """
         letters = pattern(self.cells(row))
         is_alike = upper is not None and pattern(self.cells(upper)) == letters
         is_pair = len(letters.strip(EMPTY)) == 2
         return VALUE in letters and (is_alike or (is_pair and row is not last))
 
-    def _with_row_above(self, lower: Row, upper: Row | None) -> Header:
-        """Names with gaps or repeats, such as mean, sd, mean, sd, need the row above."""
+    def _with_row_above(self, lower: Row, upper: Row | None) -> TableHeader:
+        """Make a header, adding the row above to names with gaps or repeats, such as mean, sd,
+        mean, sd.
+        """
         if upper is None or not _needs_groups(self.cells(lower), self.cells(upper)):
             return self.header(lower)
         groups = self.cells(upper)
         if all(groups) and len(set(groups)) == len(groups):
             return self.header(upper, lower)
-        return Header(_grouped(groups, self.cells(lower)), (), (upper, lower), upper.line)
+        return TableHeader(_grouped(groups, self.cells(lower)), (), (upper, lower), upper.line)
 
-    def header(self, names: Row, units: Row | None = None) -> Header:
+    def header(self, names: Row, units: Row | None = None) -> TableHeader:
+        """Make a header from a row of names and, if there is one, a row of units."""
         if units is None:
-            return Header(self.cells(names), (), (names,), names.line)
+            return TableHeader(self.cells(names), (), (names,), names.line)
         bare = [bare_unit(cell) for cell in self.cells(units)]
-        return Header(self.cells(names), bare, (names, units), names.line)
+        return TableHeader(self.cells(names), bare, (names, units), names.line)
 
     def cells(self, row: Row) -> list[str]:
-        """A header row's cells. It may be commented out, or have spaces inside its names."""
-        text, width = uncommented(row.text), len(self.profile.letters)
+        """Split a header row, which may be commented out or have spaces inside its names."""
+        text = uncommented(row.text)
+        width = len(self.profile.letters)
         if not self.splitter.by_whitespace:
             return row.cells if _SIGN_IN_NAME.match(row.text) else self.splitter.split(text)
         gaps = Splitter(GAPS)
         plain = self.splitter.split(text)
-        options = (
-            plain,
-            row.cells if len(row.cells) == len(plain) + 1 else None,
-            gaps.split(text),
-            _NAME_WITH_UNIT.findall(text),
-            Splitter(",").split(text),
-            None if '"' in text else gaps.aligned(text, self.spans),
-            None if '"' in text else Splitter(SPACES).aligned(text, self.spans),
-        )
-        return next((cells for cells in options if cells and len(cells) == width), plain)
+        candidates = [plain]
+        if len(row.cells) == len(plain) + 1:  # the comment sign may be a name itself
+            candidates.append(row.cells)
+        candidates += [gaps.split(text), _NAME_WITH_UNIT.findall(text), Splitter(",").split(text)]
+        if '"' not in text:
+            for splitter in (gaps, Splitter(SPACES)):
+                if aligned := splitter.aligned(text, self.spans):
+                    candidates.append(aligned)
+        return next((cells for cells in candidates if cells and len(cells) == width), plain)
 
     def is_names(self, row: Row) -> bool:
-        """Names stand over most of the data. A title stands over one column, or over too many."""
-        cells, usual = self.cells(row), self.profile.letters
+        """Whether a row holds names, which stand over most of the data.
+
+        A title stands over one column, or over too many.
+        """
+        cells = self.cells(row)
+        usual = self.profile.letters
         if self.splitter.by_whitespace and len(cells) not in (len(usual), len(usual) - 1):
             return False
         used = [index for index, letter in enumerate(usual) if letter != EMPTY]
@@ -132,6 +151,7 @@ class HeaderFinder:
         return 2 * len(named) > len(used) or (len(named) > 1 and 2 * len(named) == len(used))
 
     def is_units(self, row: Row) -> bool:
+        """Whether a row holds the units of the columns."""
         cells = self.cells(row)
         filled = [cell for cell in cells if cell]
         is_section = len(filled) == 1 < len(self.profile.letters) and row.text.startswith("[")
@@ -159,7 +179,8 @@ class HeaderFinder:
 
 def is_numeric_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row that looks like data is a header of years, wavelengths or counted columns."""
-    letters, second = pattern(first), below[0]
+    letters = pattern(first)
+    second = below[0]
     if first and not first[0] and second[0] and letters.count(VALUE) == len(first) - 1 > 1:
         return True  # the corner of a grid
     if _are_conditions(first, below) or (letters.startswith(WORD) and _is_scale(first, below)):
@@ -176,15 +197,17 @@ def is_numeric_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> b
 def _are_conditions(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether the row has quantities in one unit, such as `0 h, 24 h`, over bare numbers."""
     units = [numeral.unit for numeral in map(parse_numeral, first) if numeral.is_number]
-    # Accountants put the sign on the first row only.
-    if len(units) < 2 or len(set(units)) > 1 or not units[0] or re.fullmatch(CURRENCY, units[0]):
+    if len(units) < 2 or len(set(units)) > 1 or not units[0]:
         return False
+    if re.fullmatch(CURRENCY, units[0]):
+        return False  # accountants put the sign on the first row only
     return all(parse_numeral(cell).unit != units[0] for cells in below for cell in cells)
 
 
 def _is_scale(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether the row's values are dates over numbers, or are in order and far from all below."""
-    own, others = _numbers(first), [number for cells in below for number in _numbers(cells)]
+    own = _numbers(first)
+    others = [number for cells in below for number in _numbers(cells)]
     if not own:
         return 1 < pattern(first).count(VALUE) == len(_numbers(below[0]))
     if not others or sorted(set(own)) not in (own, own[::-1]):
@@ -215,6 +238,7 @@ def _is_key_and_value(cells: Sequence[str]) -> bool:
 
 
 def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:
+    """Whether names repeat or have gaps, so that they need the group names above them."""
     filled = [name for name in names if name]
     last = max((index for index, name in enumerate(names) if name), default=0)
     completed = VALUE not in pattern(groups) and any(
@@ -225,7 +249,9 @@ def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:
 
 
 def _grouped(groups: Sequence[str], names: Sequence[str]) -> list[str]:
-    joined, current = [], ""
+    """Put each group's name before the names of the columns that it spans."""
+    joined = []
+    current = ""
     for group, name in zip(groups, names, strict=True):
         # A merged cell leaves its text in the first of the columns that it spans.
         current = group or (current if name else "")

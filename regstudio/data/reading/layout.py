@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
 from regstudio.data.options import ReadOptions
-from regstudio.data.reading.extent import Climb
+from regstudio.data.reading.extent import DataStartFinder
 from regstudio.data.reading.fields import Row, Span, Splitter
-from regstudio.data.reading.header import Header, HeaderFinder, is_numeric_header
+from regstudio.data.reading.header import HeaderFinder, TableHeader, is_numeric_header
 from regstudio.data.reading.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
-from regstudio.data.reading.runs import Run, Sample, best_sample
+from regstudio.data.reading.runs import RowRun, TextSample, best_sample
 from regstudio.data.reading.skipped import rival_header_note
 from regstudio.data.reading.stored import Text
 from regstudio.data.remarks import quoted
@@ -18,38 +18,49 @@ from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Note, Remedy
 
 SAMPLE_LINES = 400
+"""The number of lines in the first sample of a file."""
 SAMPLE_BYTES = 200_000
+"""The size at which the first sample is cut short, once it has `FEWEST_SAMPLE_LINES`."""
 FEWEST_SAMPLE_LINES = 30
 MOST_SETTINGS = 1000
+"""The most rows in a run that may be a preamble of settings."""
 COMPARED_ROWS = 20
+"""The number of rows with which a first row of numbers is compared, to see if it is a header."""
 SAMPLE_GROWTH = (1, 8, 64)
+"""The factors by which the sample grows, in turn, until it reaches the data."""
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _CUT_NUMBER = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:\.\d+)?(?:,|$)")
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where the table stands in a text, and how its lines are split."""
+
     splitter: Splitter
-    header: Header
+    header: TableHeader
     profile: Profile
-    """One letter for each column of the table."""
+    """What each column of the table usually holds."""
     first_line: int
+    """The line on which the data begin, counted from 1."""
     preamble: Sequence[Row]
     """The rows above the data that are neither blank nor part of the header."""
     examples: Sequence[Row]
     """Typical rows of data."""
     spans: Sequence[Span] = ()
+    """Where each column stands, in aligned text."""
     doubts: Sequence[Note] = ()
-    """Where the header could be read in another way."""
+    """Notes on other ways in which the header could be read."""
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return len(self.profile.letters)
 
 
 def first_lines(
     data: Text, count: int, most_bytes: int | None = None, errors: str = "strict"
 ) -> list[str]:
+    """Decode the first `count` lines, or fewer if they run past `most_bytes`."""
     lines: list[str] = []
     start = 0
     while start < len(data) and len(lines) < count:
@@ -62,6 +73,7 @@ def first_lines(
 
 
 def find_layout(data: Text, options: ReadOptions) -> Layout:
+    """Find the table in a text, guessing whatever the options leave open."""
     sample = _sample(data, options)
     if not sample.runs:
         raise InputError("It is empty, but for comments and separators.")
@@ -70,23 +82,26 @@ def find_layout(data: Text, options: ReadOptions) -> Layout:
         return _layout_under_first_row(sample)
     run = sample.main_run()
     finder = _finder(sample, run)
-    start = Climb(sample, run, finder).first_data_row() if VALUE in run.letters else run.indices[0]
+    start = run.indices[0]
+    if VALUE in run.letters:
+        start = DataStartFinder(sample, run, finder).first_data_row()
     if options.header_line == 0:
-        return _layout(sample, run, finder, Header(), start)
+        return _layout(sample, run, finder, TableHeader(), start)
     if VALUE not in run.letters:
         return _layout_of_words(sample, run, finder)
     header = finder.find(sample.rows[:start])
     if not header.rows and len(run.indices) > 1:
         below = [sample.rows[index].cells for index in run.indices if index > start]
         if is_numeric_header(sample.rows[start].cells, below[:COMPARED_ROWS]):
-            header, start = finder.header(sample.rows[start]), start + 1
+            header = finder.header(sample.rows[start])
+            start = start + 1
     layout = _layout(sample, run, finder, header, start)
     _check_for_cut_numbers(layout)
     return replace(layout, doubts=(*layout.doubts, *_unit_doubts(header)))
 
 
-def _sample(data: Text, options: ReadOptions) -> Sample:
-    """Enough of the top of the file to reach past any preamble."""
+def _sample(data: Text, options: ReadOptions) -> TextSample:
+    """Split enough of the top of the file to reach past any preamble."""
     skipped = max((options.header_line or 0) - 1, 0)
     for growth in SAMPLE_GROWTH:
         count = skipped + growth * SAMPLE_LINES
@@ -94,24 +109,27 @@ def _sample(data: Text, options: ReadOptions) -> Sample:
         if len(lines) <= skipped:
             raise InputError(f"It ends before line {skipped + 1}, which was given as the header.")
         check_limit(max(map(len, lines)), MOST_LINE_LENGTH, "characters on one line")
-        separator, offset = options.separator_character, skipped
+        separator = options.separator_character
+        offset = skipped
         if declared := _DECLARED_SEPARATOR.fullmatch(lines[0]):
-            separator, offset = separator or declared[1], max(skipped, 1)
+            separator = separator or declared[1]
+            offset = max(skipped, 1)
         sample = best_sample(lines[offset:], separator, offset + 1)
         if sample.runs and _has_enough_rows(sample.main_run(), len(lines) - offset):
             break
-        if sum(map(len, lines)) + 2 * len(lines) >= len(data) and len(lines) < count:
+        is_whole_file = sum(map(len, lines)) + 2 * len(lines) >= len(data) and len(lines) < count
+        if is_whole_file:
             break
     return sample
 
 
-def _has_enough_rows(run: Run, lines: int) -> bool:
+def _has_enough_rows(run: RowRun, lines: int) -> bool:
     is_wide = len(run.letters.strip(EMPTY)) > 3
     could_be_preamble = run.is_settings and not is_wide and len(run.indices) <= MOST_SETTINGS
     return not could_be_preamble and len(run.indices) >= min(lines // 4, 5)
 
 
-def _finder(sample: Sample, run: Run) -> HeaderFinder:
+def _finder(sample: TextSample, run: RowRun) -> HeaderFinder:
     spans: list[Span] = []
     if sample.splitter.by_whitespace:
         rows = [sample.splitter.spans(sample.rows[index].text) for index in run.indices[:50]]
@@ -122,14 +140,15 @@ def _finder(sample: Sample, run: Run) -> HeaderFinder:
     return HeaderFinder(sample.splitter, sample.profile(run), spans)
 
 
-def _layout_of_words(sample: Sample, run: Run, finder: HeaderFinder) -> Layout:
-    """In a table with no values, the first row that spans it is the header."""
+def _layout_of_words(sample: TextSample, run: RowRun, finder: HeaderFinder) -> Layout:
+    """The layout of a table with no values, whose header is the first row that spans it."""
     named = (index for index in run.indices if finder.is_names(sample.rows[index]))
     index = next(named, run.indices[0])
     return _layout(sample, run, finder, finder.header(sample.rows[index]), index + 1)
 
 
-def _layout_under_first_row(sample: Sample) -> Layout:
+def _layout_under_first_row(sample: TextSample) -> Layout:
+    """The layout of a table whose header the user chose, and is the sample's first row."""
     names = sample.rows[0]
     if is_blank(sample.patterns[0]):
         raise InputError(f"Line {names.line}, which was given as the header, is empty.")
@@ -138,10 +157,15 @@ def _layout_under_first_row(sample: Sample) -> Layout:
     below = sample.rows[1] if VALUE in run.letters and len(sample.rows) > 2 else None
     header = finder.beginning_with(names, below)
     is_ruled = below is not None and len(header.rows) == 1 and is_rule(below.text)
-    return _layout(sample, run, finder, header, len(header.rows) + is_ruled)
+    start = len(header.rows)
+    if is_ruled:
+        start += 1
+    return _layout(sample, run, finder, header, start)
 
 
-def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, start: int) -> Layout:
+def _layout(
+    sample: TextSample, run: RowRun, finder: HeaderFinder, header: TableHeader, start: int
+) -> Layout:
     examples = [sample.rows[index] for index in run.indices if index >= start]
     letters = finder.profile.letters
     header, doubts = _placed(header, examples, sample.splitter)
@@ -159,8 +183,13 @@ def _layout(sample: Sample, run: Run, finder: HeaderFinder, header: Header, star
     )
 
 
-def _placed(header: Header, rows: Sequence[Row], splitter: Splitter) -> tuple[Header, list[Note]]:
-    """A header one name short may lack its first, as R's write.table leaves it, or its last."""
+def _placed(
+    header: TableHeader, rows: Sequence[Row], splitter: Splitter
+) -> tuple[TableHeader, list[Note]]:
+    """Place a header that is one name short, with a note if its place is in doubt.
+
+    It may lack its first name, as R's write.table leaves it, or its last.
+    """
     if not header.names or not rows or len(header.names) != len(rows[0].cells) - 1:
         return header, []
     labels = [row.cells[0] for row in rows]
@@ -169,20 +198,30 @@ def _placed(header: Header, rows: Sequence[Row], splitter: Splitter) -> tuple[He
     shifted = replace(header, names=["", *header.names])
     if all(row.text.startswith('"') for row in (*header.rows, *rows)):
         return shifted, []
-    counts = labels == [str(number + 1) for number in range(len(labels))]
+    are_row_numbers = labels == [str(number + 1) for number in range(len(labels))]
     are_words = all(label[:1].isalpha() for label in labels)
     is_last_full = all(row.cells[-1] for row in rows)
-    is_shifted = splitter.separator != "," and (counts or are_words) and is_last_full
+    if splitter.separator != "," and (are_row_numbers or are_words) and is_last_full:
+        placed = shifted
+        unnamed = "first"
+        first_named_cell = rows[0].cells[1]
+    else:
+        placed = header
+        unnamed = "last"
+        first_named_cell = rows[0].cells[0]
     message = (
-        f"Line {header.line} has one name too few. The {'first' if is_shifted else 'last'} column "
+        f"Line {header.line} has one name too few. The {unnamed} column "
         f"was taken to be the unnamed one, so {header.names[0]} begins with "
-        f"{quoted(rows[0].cells[is_shifted])}. If that is wrong, add the name to the file."
+        f"{quoted(first_named_cell)}. If that is wrong, add the name to the file."
     )
-    return shifted if is_shifted else header, [Note("header-in-doubt", message)]
+    return placed, [Note("header-in-doubt", message)]
 
 
-def _unit_doubts(header: Header) -> list[Note]:
-    """`V,A` may be the units of the line above it, or else the names under a setting."""
+def _unit_doubts(header: TableHeader) -> list[Note]:
+    """A note if the units could be the names.
+
+    `V,A` may be the units of the line above it, or else the names under a setting.
+    """
     is_under_pair = 0 < sum(map(bool, header.names)) <= 2
     cells = [cell for cell in header.rows[-1].cells if cell] if header.units else []
     are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))
@@ -190,8 +229,9 @@ def _unit_doubts(header: Header) -> list[Note]:
 
 
 def _check_for_cut_numbers(layout: Layout) -> None:
-    """More cells than names, between commas, may be numbers such as 1,234.5 cut in two."""
-    header, letters = layout.header, layout.profile.letters.rstrip(EMPTY)
+    """Ask whether commas cut numbers such as 1,234.5 in two, if there are more cells than names."""
+    header = layout.header
+    letters = layout.profile.letters.rstrip(EMPTY)
     if layout.splitter.separator != "," or not 0 < len(header.names) < len(letters):
         return
     row = next((row for row in layout.examples if _CUT_NUMBER.search(row.text)), None)

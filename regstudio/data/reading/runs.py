@@ -20,13 +20,19 @@ from regstudio.data.reading.patterns import (
 )
 
 SEPARATORS = ("\t", ";", "|", ",", STAMPED, SPACES, GAPS, UNSPLIT)
-"""In order of preference, where they do equally well."""
+"""The separators that are tried, in order of preference where they do equally well."""
 WORDS_WEIGHT = 0.1
+"""The weight of a row with no value, where a row with values counts as 1."""
 SETTINGS_WEIGHT = 0.01
+"""The factor on the weight of a row of settings that measurements follow."""
 MISSPLIT_WEIGHT = 0.1
+"""The cleanness of a row that seems to be split at the wrong places."""
 UNSPLIT_WEIGHT = 0.6
+"""The factor on the score of reading the file as one column."""
 HEADER_BONUS = 2.0
+"""The factor on the score of a separator that gives a header."""
 MOST_DISTINCT_GROUPS = 0.7
+"""The most distinct labels a run may have, as a share of its rows, for them to be groups."""
 _MISSPLIT = re.compile(r"\t|\d\"?[;|,]\"?[-+]?[\d.]|\d; |^[-+\d.,eE]+ +[-+\d.,eE ]+$")
 # Sample 1<tab>5 and Sample 1,5 are two cells each, which spaces would split elsewhere.
 _PHRASES_IN_CELLS = re.compile(r"^(?=.*\S\t).*[^\W\d] \w|^[^\d,\"]+[^\W\d] \d+,[\d.]+$")
@@ -34,30 +40,37 @@ _UNSPLIT_CELLS = re.compile(r"[;|,]")
 
 
 @dataclass
-class Run:
+class RowRun:
     """Consecutive rows of one width, whose columns keep to values or to words."""
 
     indices: list[int]
     letters: str
     cleanness: float = 1.0
-    """Low where words hold what looks like another separator."""
+    """How cleanly the rows are split, up to 1.
+
+    It is low where words hold what looks like another separator.
+    """
     has_groups: bool = False
     """Whether the rows begin with labels, and these repeat."""
 
     @property
     def is_settings(self) -> bool:
-        """Different labels with one value at most, as in the preamble of an instrument's file."""
+        """Whether the rows are different labels with one value at most.
+
+        The settings in the preamble of an instrument's file are like that.
+        """
         is_labeled = self.letters.lstrip(EMPTY).startswith(WORD) and not self.has_groups
         return is_labeled and (self.letters.count(VALUE) <= 1 or self.cleanness < 0.5)
 
     @property
     def is_measurements(self) -> bool:
+        """Whether the rows are cleanly split values, and not one value and a remark each."""
         is_table = len(self.indices) > 1 and VALUE in self.letters and self.cleanness > 0.5
         is_annotated = self.letters.count(VALUE) == 1 and WORD in self.letters
         return is_table and (self.has_groups or not is_annotated)
 
     def extend(self, index: int, letters: str) -> bool:
-        """Take the row in if it agrees with those before."""
+        """Take a row in if it agrees with those before, and return whether it did."""
         if len(letters) != len(self.letters):
             return False
         if letters != self.letters:
@@ -73,7 +86,7 @@ class Run:
         return True
 
 
-class Sample:
+class TextSample:
     """The first lines of a file, split in one way."""
 
     def __init__(self, splitter: Splitter, lines: Sequence[str], first: int = 1) -> None:
@@ -82,22 +95,25 @@ class Sample:
         self.patterns = [pattern(row.cells) for row in self.rows]
 
     def is_content(self, index: int) -> bool:
-        text, letters = self.rows[index].text, self.patterns[index]
+        """Whether a row is neither blank, nor a comment, nor a rule."""
+        text = self.rows[index].text
+        letters = self.patterns[index]
         return not (is_blank(letters) or is_comment(text, letters) or is_rule(text))
 
     @cached_property
-    def runs(self) -> list[Run]:
-        runs: list[Run] = []
+    def runs(self) -> list[RowRun]:
+        """The runs into which the rows with content fall, in order."""
+        runs: list[RowRun] = []
         for index in filter(self.is_content, range(len(self.rows))):
             if not (runs and runs[-1].extend(index, self.patterns[index])):
-                runs.append(Run([index], self.patterns[index]))
+                runs.append(RowRun([index], self.patterns[index]))
         for run in runs:
             probed = run.indices[:: len(run.indices) // 20 + 1]
             run.cleanness = sum(map(self._cleanness, probed)) / len(probed)
             run.has_groups = run.cleanness > 0.5 and self._has_repeated_labels(run)
         return runs
 
-    def _has_repeated_labels(self, run: Run) -> bool:
+    def _has_repeated_labels(self, run: RowRun) -> bool:
         if VALUE not in run.letters or not run.letters.lstrip(EMPTY).startswith(WORD):
             return False
         column = run.letters.index(WORD)
@@ -110,14 +126,20 @@ class Sample:
         starts = (self.rows[run.indices[0]].line for run in self.runs if run.is_measurements)
         return max(starts, default=0)
 
-    def weight(self, run: Run, last_measurements: int) -> float:
+    def weight(self, run: RowRun, last_measurements: int) -> float:
         """How much a row of this run counts. Settings count for little if measurements follow."""
         edge = run.indices[-1 if VALUE in run.letters else 0]
         precedes = run.is_settings and self.rows[edge].line < last_measurements
-        return (1 if VALUE in run.letters else WORDS_WEIGHT) * (SETTINGS_WEIGHT if precedes else 1)
+        weight = 1.0 if VALUE in run.letters else WORDS_WEIGHT
+        if precedes:
+            weight *= SETTINGS_WEIGHT
+        return weight
 
-    def main_run(self, earliest: bool = False) -> Run:
-        """The first run that is not dwarfed by another. Its rows are certainly the table's."""
+    def main_run(self, earliest: bool = False) -> RowRun:
+        """The first run that is not dwarfed by another, whose rows are certainly the table's.
+
+        With `earliest`, only the first few runs are considered.
+        """
         if earliest:
             valued = (run for run in self.runs[:5] if VALUE in run.letters)
             return max(valued, key=lambda run: len(run.indices), default=self.runs[0])
@@ -135,11 +157,12 @@ class Sample:
             if size == largest or (size > largest / 2 and not run.is_settings)
         )
 
-    def profile(self, run: Run) -> Profile:
+    def profile(self, run: RowRun) -> Profile:
+        """What the columns usually hold in the rows of a run."""
         return Profile.of([self.patterns[index] for index in run.indices])
 
-    def merit(self, last_measurements: int) -> float:
-        """How well the separator does: the rows of one width that it splits cleanly."""
+    def score(self, last_measurements: int) -> float:
+        """Score the separator by the rows of one width that it splits cleanly."""
         is_unsplit = self.splitter.separator == UNSPLIT
         by_width: dict[int, float] = defaultdict(float)
         for run in self.runs:
@@ -149,11 +172,16 @@ class Sample:
         if not by_width:
             return 0.0
         width = max(by_width, key=by_width.__getitem__)
-        merit = by_width[width] * (HEADER_BONUS if self._has_header(width) else 1.0)
-        return round(merit * (UNSPLIT_WEIGHT if is_unsplit else 1.0), 6)
+        score = by_width[width]
+        if self._has_header(width):
+            score *= HEADER_BONUS
+        if is_unsplit:
+            score *= UNSPLIT_WEIGHT
+        return round(score, 6)
 
     def _cleanness(self, index: int) -> float:
-        row, letters = self.rows[index], self.patterns[index]
+        row = self.rows[index]
+        letters = self.patterns[index]
         words = [cell for cell, kind in zip(row.cells, letters, strict=False) if kind == WORD]
         loose = self.splitter.by_whitespace or self.splitter.separator == UNSPLIT
         missplit = any(
@@ -194,7 +222,7 @@ def _splits_a_number(row: Row, splitter: Splitter) -> bool:
     return splitter.separator == "," and bool(re.fullmatch(r"-?\d+,0\d+|-0,\d+", row.text))
 
 
-def best_sample(lines: Sequence[str], separator: str | None, first: int = 1) -> Sample:
+def best_sample(lines: Sequence[str], separator: str | None, first: int = 1) -> TextSample:
     """The lines split by the given separator, or else by the one that does best."""
     text = "\n".join(lines)
     occurs = {SPACES: " " in text or "\t" in text, STAMPED: bool(STAMP.search(text)), UNSPLIT: True}
@@ -203,6 +231,6 @@ def best_sample(lines: Sequence[str], separator: str | None, first: int = 1) -> 
         candidates = [each for each in candidates if Splitter(each).by_whitespace] or [SPACES]
     elif separator:
         candidates = [separator]
-    samples = [Sample(Splitter(candidate), lines, first) for candidate in candidates]
+    samples = [TextSample(Splitter(candidate), lines, first) for candidate in candidates]
     last = max(sample.last_measurements for sample in samples)
-    return max(samples, key=lambda sample: sample.merit(last))
+    return max(samples, key=lambda sample: sample.score(last))

@@ -10,41 +10,48 @@ from regstudio.feedback.wording import MOST_LISTED, counted, listed
 
 
 class Reason(Enum):
-    """A note's code, and what it says of the lines."""
+    """Why a line was skipped or changed. The value is a note's code and its wording."""
 
     ABOVE = "lines-skipped", "Skipped {lines} above the table"
     COMMENT = "lines-skipped", "Skipped {lines} of remarks inside the table"
     REPEATED_HEADER = "lines-skipped", "Skipped {lines} repeating the header"
-    MISFIT = "lines-skipped", "Skipped {lines} whose cells do not line up with the columns"
+    MISALIGNED = "lines-skipped", "Skipped {lines} whose cells do not line up with the columns"
     BELOW = "lines-skipped", "Skipped {lines} below the table"
     SHORT = "ragged-rows", "Left some columns empty on {lines} with too few cells"
     LONG = "ragged-rows", "Ignored words after the last column on {lines}"
 
 
 @dataclass
-class _Lines:
+class _LineTally:
+    """The lines that share a reason: the first one's text, the first few numbers and the count."""
+
     first_text: str
     numbers: list[int] = field(default_factory=list)
     count: int = 0
 
 
 class SkippedLines:
+    """Collects the lines that were skipped or changed while a table was read."""
+
     def __init__(self) -> None:
-        self._by_reason: dict[Reason, _Lines] = {}
+        self._by_reason: dict[Reason, _LineTally] = {}
         self._other_table: Row | None = None
         self.rival_header: Row | None = None
         """The first row of data that could as well be a header."""
 
     def add(self, reason: Reason, row: Row) -> None:
-        lines = self._by_reason.setdefault(reason, _Lines(" ".join(row.text.split())))
+        """Record a row that was skipped or changed."""
+        lines = self._by_reason.setdefault(reason, _LineTally(" ".join(row.text.split())))
         lines.count += 1
         if len(lines.numbers) < MOST_LISTED:
             lines.numbers.append(row.line)
 
     def add_other_table(self, header: Row) -> None:
+        """Record the header of another table, at which reading stopped."""
         self._other_table = header
 
     def notes(self) -> list[Note]:
+        """Make one note for each reason, and for another table or a rival header."""
         notes = [_note(reason, lines) for reason, lines in self._by_reason.items()]
         if row := self._other_table:
             message = (
@@ -59,6 +66,7 @@ class SkippedLines:
 
 
 def rival_header_note(row: Row, read_as: str) -> Note:
+    """Make a note that offers to use a row as the header, where it was read as something else."""
     message = (
         f"Line {row.line} ({quoted(' '.join(row.text.split()))}) was read as {read_as}. If it "
         f"holds the column names, use --header-line {row.line} (in Python, header_line={row.line})."
@@ -67,7 +75,7 @@ def rival_header_note(row: Row, read_as: str) -> Note:
     return Note("header-in-doubt", message, remedy)
 
 
-def _note(reason: Reason, lines: _Lines) -> Note:
+def _note(reason: Reason, lines: _LineTally) -> Note:
     code, action = reason.value
     numbers = listed([str(number) for number in lines.numbers], total=lines.count)
     place = f"line {numbers}," if lines.count == 1 else f"lines {numbers}, beginning with"

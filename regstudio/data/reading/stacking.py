@@ -22,11 +22,12 @@ def stacked(tables: Sequence[Table], labels: Sequence[str]) -> tuple[Table, list
     columns = [_joined([_part(table, name) for table in tables], labels) for name in names]
     origins = np.repeat(np.arange(len(tables), dtype=np.float64), lengths)
     origin = text_column(unique_names([*names, "file"])[-1], origins, labels)
-    notes = [
-        Note("columns-differ", f"{label} has no {listed(absent, 'or')}; those cells are missing.")
-        for table, label in zip(tables, labels, strict=True)
-        if (absent := [name for name in names if name not in table.by_name])
-    ]
+    notes = []
+    for table, label in zip(tables, labels, strict=True):
+        absent = [name for name in names if name not in table.by_name]
+        if absent:
+            message = f"{label} has no {listed(absent, 'or')}; those cells are missing."
+            notes.append(Note("columns-differ", message))
     return Table((*columns, origin)), notes
 
 
@@ -38,14 +39,18 @@ def _joined(parts: Sequence[Column], labels: Sequence[str]) -> Column:
     unit = _common_unit(parts, labels)
     kinds = {part.kind for part in parts if not part.missing.all()} or {Kind.NUMBER}
     kind = kinds.pop() if len(kinds) == 1 else Kind.TEXT
-    values, levels, unreadable = [], list[str](), dict[int, str]()
+    values = []
+    levels: list[str] = []
+    unreadable: dict[int, str] = {}
     offset = 0
-    for part in (converted(part, kind) for part in parts):
+    for original in parts:
+        part = converted(original, kind)
         values.append(part.values + len(levels))
         levels += part.levels
         unreadable |= {offset + row: text for row, text in part.unreadable.items()}
         offset += len(part.values)
-    name, joined = parts[0].name, np.concatenate(values)
+    name = parts[0].name
+    joined = np.concatenate(values)
     column = text_column(name, joined, levels) if kind is Kind.TEXT else Column(name, joined, kind)
     return replace(column, unit=unit, unreadable=unreadable)
 

@@ -9,16 +9,22 @@ from regstudio.compute.passes import mapped
 from regstudio.feedback.errors import InputError
 
 PIECE_BYTES = 1 << 20
+"""The size of one read, when the whole file is scanned."""
 SEARCH_BYTES = 1 << 13
+"""The size of the first read of a search, which usually ends nearby."""
 
 
 @dataclass(frozen=True)
 class StoredText:
-    """As much of `bytes` as the readers use, for an encoding that keeps ASCII as it is. A place is
-    one in the file, and a slice comes as UTF-8. What is appended meanwhile is not seen."""
+    """A file with as much of the interface of `bytes` as the readers use.
+
+    Its encoding must keep ASCII as it is. A position is one in the file, and a slice comes as
+    UTF-8. What is appended meanwhile is not seen.
+    """
 
     path: Path
     state: os.stat_result
+    """The file's status when it was opened, by which a change is noticed."""
     codec: str = "utf-8"
     first: int = 0
     """The length of a byte order mark."""
@@ -32,18 +38,23 @@ class StoredText:
         return raw if self.codec == "utf-8" or raw.isascii() else raw.decode(self.codec).encode()
 
     def pieces(self) -> Iterator[bytes]:
-        """As they are stored."""
+        """Yield the whole file in pieces, as they are stored and without decoding."""
         return (self._read(at, at + PIECE_BYTES) for at in range(0, len(self), PIECE_BYTES))
 
     def find(self, byte: bytes, start: int, end: int | None = None) -> int:
-        end, size = len(self) if end is None else min(end, len(self)), SEARCH_BYTES
+        """The position of the first `byte` from `start` to `end`, or -1 if there is none."""
+        end = len(self) if end is None else min(end, len(self))
+        size = SEARCH_BYTES
         while start < end:
-            if (place := self._read(start, min(start + size, end)).find(byte)) >= 0:
+            place = self._read(start, min(start + size, end)).find(byte)
+            if place >= 0:
                 return start + place
-            start, size = start + size, PIECE_BYTES
+            start += size
+            size = PIECE_BYTES
         return -1
 
     def count(self, byte: bytes, start: int = 0, end: int | None = None) -> int:
+        """The number of times that `byte` occurs from `start` to `end`."""
         last = len(self) if end is None else end
         starts = range(start, last, PIECE_BYTES)
         return sum(
@@ -55,16 +66,16 @@ class StoredText:
             with self.path.open("rb", buffering=0) as file:
                 file.seek(self.first + start)
                 raw = file.read(max(min(end, len(self)) - start, 0))
-                now, then = os.fstat(file.fileno()), self.state
+                now = os.fstat(file.fileno())
+                then = self.state
         except OSError as error:
             raise InputError(f"{error.strerror}.") from None
-        is_intact = now.st_size > then.st_size or (now.st_size, now.st_mtime) == (
-            then.st_size,
-            then.st_mtime,
-        )
-        if now.st_ino != then.st_ino or not is_intact:
+        has_grown = now.st_size > then.st_size
+        is_unchanged = now.st_size == then.st_size and now.st_mtime == then.st_mtime
+        if now.st_ino != then.st_ino or not (has_grown or is_unchanged):
             raise InputError("It changed while it was being read.")
         return raw
 
 
 Text = bytes | StoredText
+"""The text of a source, in memory or on the disk."""

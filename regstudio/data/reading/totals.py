@@ -19,14 +19,21 @@ from regstudio.feedback.wording import counted, listed
 _TOTAL_LABEL = re.compile(rf"(?:{TOTAL})\W*(?:\(.*\))?", re.IGNORECASE)
 _CHECKABLE = re.compile(rf"{TOTAL}|^(?:{AVERAGE})", re.IGNORECASE)
 MOST_SUMMARY_ROWS = 12
+"""The most rows at the bottom of a table that may be summaries."""
 MOST_LEVELS_SEARCHED = 10_000
+"""The most levels of a column that are all searched for a summary's label.
+
+In a column with more, only the last rows are.
+"""
 ROUNDING = 0.005
 """The relative error allowed in a labeled sum, whose terms are often shown rounded."""
 
 Labels = dict[int, str]
+"""The label of each row that may be a summary, by row index."""
 
 
 def without_totals(table: Table) -> tuple[Table, list[Note]]:
+    """Remove the rows of totals, subtotals and statistics, with a note that names them."""
     labels = _labels(table)
     numeric = [column.values for column in table.columns if column.kind is Kind.NUMBER]
     inner = _subtotals(labels, numeric, len(table))
@@ -52,7 +59,8 @@ def _labels(table: Table) -> Labels:
         many = len(column.levels) > MOST_LEVELS_SEARCHED
         last = column.values[-MOST_SUMMARY_ROWS:]
         searched = last[~np.isnan(last)].astype(int) if many else range(len(column.levels))
-        if codes := [code for code in searched if is_summary_label(column.levels[code])]:
+        codes = [code for code in searched if is_summary_label(column.levels[code])]
+        if codes:
             rows = np.flatnonzero(np.isin(column.values, codes)).tolist()
             labels |= {row: column.levels[int(column.values[row])] for row in rows}
     return labels
@@ -73,11 +81,16 @@ def _end_of_data(table: Table, labels: Labels, numeric: Sequence[Floats], subtot
             return start
         if start > 1 and _summarize(range(start, count), slice(start), labels, numeric):
             return start
-    return count - 1 if top == count and _ends_in_bare_summary(table.columns) else count
+    if top == count and _ends_in_bare_summary(table.columns):
+        return count - 1
+    return count
 
 
 def _leads_its_row(table: Table, row: int, label: str) -> bool:
-    """Further right, the word may be a remark, or part of a calculation beside the table."""
+    """Whether a label is the first thing in its row.
+
+    Further right, the word may be a remark, or part of a calculation beside the table.
+    """
     first = next(each for each in table.columns if row in each.unreadable or not each.missing[row])
     return first.kind is Kind.TEXT or first.unreadable.get(row) == label
 
@@ -85,6 +98,7 @@ def _leads_its_row(table: Table, row: int, label: str) -> bool:
 def _subtotals(labels: Labels, numeric: Sequence[Floats], count: int) -> list[int]:
     """Labeled rows inside the table, if each block of them sums up the rows since the last."""
     found: list[int] = []
+    # Consecutive rows are at the same distance from their rank.
     for _, pairs in groupby(enumerate(sorted(labels)), lambda pair: pair[1] - pair[0]):
         block = [row for _, row in pairs]
         if block[-1] == count - 1 or not any(_CHECKABLE.search(labels[row]) for row in block):
@@ -100,21 +114,31 @@ def _summarize(
     block: Sequence[int], rows: slice, labels: Labels, numeric: Sequence[Floats]
 ) -> bool:
     """Whether the block has a row whose label, and most numbers, say that it sums up `rows`."""
-    for row in (row for row in block if _CHECKABLE.search(labels[row])):
-        agreeing = [
-            _is_summary(float(values[row]), summed, labels[row])
-            for values in numeric
-            if np.isfinite(values[row]) and (summed := values[rows][np.isfinite(values[rows])]).size
-        ]
-        # Beside a total may stand a year or a rate, but beside a mean there are more means.
+    for row in block:
+        if not _CHECKABLE.search(labels[row]):
+            continue
+        agreeing = []
+        for values in numeric:
+            if not np.isfinite(values[row]):
+                continue
+            summed = values[rows][np.isfinite(values[rows])]
+            if summed.size:
+                agreeing.append(_is_summary(float(values[row]), summed, labels[row]))
+        # A tie is enough for a total. Beside it may stand a year or a rate, but beside a mean
+        # there are more means.
         is_total = bool(re.search(TOTAL, labels[row], re.IGNORECASE))
-        if agreeing and 2 * sum(agreeing) + is_total > len(agreeing):
+        is_tie = 2 * sum(agreeing) == len(agreeing)
+        is_majority = 2 * sum(agreeing) > len(agreeing)
+        if agreeing and (is_majority or (is_tie and is_total)):
             return True
     return False
 
 
 def _is_summary(value: float, values: Floats, label: str) -> bool:
-    """A mean of 4.667 may be shown as 4.7, but a year is no mean for being within 0.5% of it."""
+    """Whether a value is the sum, or the mean or median, of others.
+
+    A mean of 4.667 may be shown as 4.7, but a year is no mean for being within 0.5% of it.
+    """
     center = np.median(values) if "median" in label.lower() else values.mean()
     decimals = len(np.format_float_positional(value).partition(".")[2])
     is_center = np.isclose(value, center, rtol=1e-6, atol=0.5 * 10.0**-decimals)
@@ -122,7 +146,7 @@ def _is_summary(value: float, values: Floats, label: str) -> bool:
 
 
 def _ends_in_bare_summary(columns: Sequence[Column]) -> bool:
-    """A last row with no label where every other has one, and nothing but exact sums or means."""
+    """Whether the last row alone has no label, and holds nothing but exact sums or means."""
     if len(columns[0].values) < 4 or not np.isnan(columns[0].values[-1]):
         return False
     filled = [column for column in columns if not np.isnan(column.values[-1])]

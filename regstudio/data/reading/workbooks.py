@@ -25,26 +25,31 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, suggestion
 
-_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _DIMENSION = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 ROWS_BETWEEN_REPORTS = 2000
+"""The number of a sheet's rows that are read between two chances to cancel."""
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SheetText:
+    """One sheet of a workbook as text, with the names of all the sheets."""
+
     text: str
-    """One line a row, from row 1, with tabs between the cells."""
+    """The cells, one line a row from row 1, with tabs between them."""
     name: str
     names: tuple[str, ...]
     notes: tuple[Note, ...]
 
 
 def is_workbook(data: bytes) -> bool:
-    """By content, since instruments give the suffix .xls to plain text."""
+    """Whether a file is a workbook, by its content, since instruments give .xls to plain text."""
     return data.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> Sheet:
+def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> SheetText:
+    """Read the sheet that the options name, or else the first that holds a table."""
     try:
         if data.startswith(_ZIP):
             _check_unpacked_size(data)
@@ -63,8 +68,10 @@ def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> Sheet:
         OSError,
     ) as error:
         raise InputError(f"It is a damaged workbook, or no workbook at all ({error}).") from None
-    notes = (_sheet_note(sheet.name, names),) if options.sheet is None and names[1:] else ()
-    return Sheet(text, sheet.name, names, notes)
+    notes: tuple[Note, ...] = ()
+    if options.sheet is None and len(names) > 1:
+        notes = (_sheet_note(sheet.name, names),)
+    return SheetText(text, sheet.name, names, notes)
 
 
 def _check_unpacked_size(data: bytes) -> None:
@@ -80,14 +87,21 @@ def _check_unpacked_size(data: bytes) -> None:
 
 
 def _declared_cells(xml: bytes) -> int:
+    """The number of cells in the range that a sheet's XML declares, or 0 if it declares none."""
     match = _DIMENSION.search(xml)
     if not match:
         return 0
-    left, right = (
-        sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
-        for letters in match.group(1, 3)
-    )
-    return int((right - left + 1) * (int(match[4]) - int(match[2]) + 1))
+    width = _column_number(match[3]) - _column_number(match[1]) + 1
+    height = int(match[4]) - int(match[2]) + 1
+    return width * height
+
+
+def _column_number(letters: bytes) -> int:
+    """The number of a spreadsheet's column: 1 for A, and 27 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
@@ -109,7 +123,10 @@ def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
-    """Cover sheets and notes, which have few numbers, are passed over."""
+    """The first sheet with several rows of numbers, or else the largest.
+
+    Cover sheets and notes, which have few numbers, are passed over.
+    """
     worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     visible = [entry for entry in worksheets if entry.visible == SheetVisibleEnum.Visible]
     passed = []
