@@ -1,4 +1,4 @@
-"""What an entry of the curve library says."""
+"""The definition of an entry of the curve library."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -6,22 +6,28 @@ from dataclasses import dataclass, field
 from regstudio.compute.arrays import Floats
 
 Guess = Callable[[Floats, Floats], Mapping[str, float]]
+"""A function from x and y to starting values, by parameter name."""
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """A named equation, with a way to guess its parameters and what to report with them."""
+
     name: str
-    """What is typed, as in `y = michaelis_menten(dose)`."""
+    """The name that is typed, as in `y = michaelis_menten(dose)`."""
     title: str
     family: str
     equation: str
-    """In `x`. Every other name is a parameter."""
+    """The curve as an expression in `x`. Every other name is a parameter."""
     guess: Guess
-    """From finite x, in rising order, and y, a rough value for each parameter that does not enter
-    linearly. Those that do are then solved for."""
+    """The function that gives a rough value for each parameter that does not enter linearly.
+
+    It is given finite x, in rising order, and y. The linear parameters are then solved for.
+    """
     example: Mapping[str, float]
+    """Parameter values that show the curve well."""
     domain: tuple[float, float]
-    """Parameters and a range of x that show the curve well."""
+    """A range of x that shows the curve well, with the example's values."""
     derived: Mapping[str, str] = field(default_factory=dict)
     """Expressions of the parameters that are reported with them, by name."""
     positive: tuple[str, ...] = ()
@@ -29,8 +35,8 @@ class Curve:
     convention: str = ""
     """A condition on the parameters that picks one of several sets that give the same curve."""
     peak: tuple[str, str] | None = None
-    """For a peak, the parameters that are its position and its height."""
+    """The parameters that are the position and the height, if the curve is a peak."""
     log_x: bool = False
-    """Whether it is usually drawn over a log axis."""
+    """Whether the curve is usually drawn over a log axis."""
     keywords: str = ""
-    """Other words that a search should find it by."""
+    """Other words by which a search should find the curve."""

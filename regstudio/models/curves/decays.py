@@ -1,4 +1,4 @@
-"""Decays."""
+"""Curves that decay: exponentials, their sums, and their relatives in kinetics."""
 
 import numpy as np
 
@@ -19,30 +19,34 @@ FAMILY = "Decay"
 _TIMES = {"half_life": "log(2)/rate", "time_constant": "1/rate"}
 
 
-def fading(x: Floats, rate: Floats | float) -> Floats:
-    """Measured from the first x, so that it does not underflow when x is far from zero."""
+def decay_from_start(x: Floats, rate: Floats | float) -> Floats:
+    """An exponential decay from 1 at the first x, so that an x far from zero cannot underflow."""
     left: Floats = np.exp(-rate * (x - x[0]))
     return left
 
 
 @quiet
 def guess_decay(x: Floats, y: Floats) -> Values:
-    return best(x, y, lambda x, rate: [fading(x, rate)], rate=either_sign(rates(x)))
+    """Guess the rate of an exponential decay to zero."""
+    return best(x, y, lambda x, rate: [decay_from_start(x, rate)], rate=either_sign(rates(x)))
 
 
 @quiet
 def guess_decay_to_plateau(x: Floats, y: Floats) -> Values:
-    return best(x, y, lambda x, rate: [1.0, fading(x, rate)], rate=either_sign(rates(x)))
+    """Guess the rate of an exponential decay to a plateau."""
+    return best(x, y, lambda x, rate: [1.0, decay_from_start(x, rate)], rate=either_sign(rates(x)))
 
 
 def _two_rates(x: Floats, y: Floats, columns: Columns) -> list[float]:
-    """The slower first."""
+    """Guess the two rates of a curve with two exponentials, the slower first."""
     return sorted(best(x, y, columns, one=rates(x), other=rates(x)).values())
 
 
 @quiet
 def _two_phase(x: Floats, y: Floats) -> Values:
-    slow, fast = _two_rates(x, y, lambda x, one, other: [1.0, fading(x, one), fading(x, other)])
+    slow, fast = _two_rates(
+        x, y, lambda x, one, other: [1.0, decay_from_start(x, one), decay_from_start(x, other)]
+    )
     return {"fast_rate": fast, "slow_rate": slow}
 
 

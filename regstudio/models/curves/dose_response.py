@@ -30,12 +30,15 @@ _KEYWORDS = "sigmoid logistic EC50 IC50 ED50 potency inhibition"
 
 @quiet
 def _symmetric(x: Floats, y: Floats) -> Values:
+    """Guess the 4PL curve's midpoint and slope, where x is the common logarithm of the dose."""
     step = guess_step(x, y)
     return {"log_ec50": step["midpoint"], "hill_slope": step["rate"] / _LOG_10}
 
 
 @quiet
 def _asymmetric(x: Floats, y: Floats) -> Values:
+    """Guess the 5PL curve's nonlinear parameters, searching about the symmetric curve's."""
+
     def columns(x: Floats, half: Floats, slope: Floats, power: Floats) -> list[Floats | float]:
         return [1.0, (1 + (2 ** (1 / power) - 1) * 10 ** (slope * (half - x))) ** -power]
 
@@ -62,12 +65,15 @@ def _hill(x: Floats, y: Floats) -> Values:
 
 
 def _log_doses(x: Floats) -> Floats:
-    """A zero dose stands well below the others."""
+    """The common logarithms of doses, with a zero dose well below the others."""
     logs = logarithms(x)
-    return np.where(x > 0, np.log(x), logs[0] - max(span(logs) / 2, 2 * _LOG_10)) / _LOG_10
+    for_zero = logs[0] - max(span(logs) / 2, 2 * _LOG_10)
+    return np.where(x > 0, np.log(x), for_zero) / _LOG_10
 
 
 def _over_dose(over_log_dose: Guess) -> Guess:
+    """Turn a guess over the logarithm of the dose into one over the dose."""
+
     @quiet
     def guess(x: Floats, y: Floats) -> Values:
         found = dict(over_log_dose(_log_doses(x), y))

@@ -1,10 +1,10 @@
-"""Growths, and sigmoids over a plain x."""
+"""Growth curves, and sigmoids over a plain x."""
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Curve
-from regstudio.models.curves.decays import fading, guess_decay, guess_decay_to_plateau
+from regstudio.models.curves.decays import decay_from_start, guess_decay, guess_decay_to_plateau
 from regstudio.models.curves.guessing import (
     Values,
     best,
@@ -22,24 +22,28 @@ FAMILY = "Growth"
 
 
 def logistic(x: Floats, midpoint: Floats, rate: Floats) -> Floats:
+    """The logistic function, which goes from 0 to 1 and is a half at `midpoint`."""
     share: Floats = 1 / (1 + np.exp(-rate * (x - midpoint)))
     return share
 
 
-def _turning_points(x: Floats) -> Floats:
-    """The data may stop before the curve turns, or start after."""
+def _inflections(x: Floats) -> Floats:
+    """Candidate inflections, some beyond the data, which may stop before it or start after."""
     beyond = span(x) * np.array([0.15, 0.4])
     return np.concatenate([x[0] - beyond, positions(x, 20), x[-1] + beyond])
 
 
 @quiet
 def guess_step(x: Floats, y: Floats) -> Values:
-    """The rate takes the sign that leaves the top above the bottom."""
+    """Guess the midpoint and rate of a logistic step between two levels.
+
+    The rate takes the sign that leaves the top above the bottom.
+    """
     return best(
         x,
         y,
         lambda x, midpoint, rate: [1.0, logistic(x, midpoint, rate)],
-        midpoint=_turning_points(x),
+        midpoint=_inflections(x),
         rate=direction(y) / lengths(x, 12),
     )
 
@@ -57,7 +61,7 @@ def _rise(x: Floats, y: Floats) -> Values:
 @quiet
 def _von_bertalanffy(x: Floats, y: Floats) -> Values:
     rate = guess_decay_to_plateau(x, y)["rate"]
-    asymptote, gap = coefficients([1.0, fading(x, rate)], y)
+    asymptote, gap = coefficients([1.0, decay_from_start(x, rate)], y)
     return {"rate": rate, "onset": x[0] + np.log(abs(gap / asymptote)) / rate}
 
 
@@ -67,7 +71,7 @@ def _logistic(x: Floats, y: Floats) -> Values:
         x,
         y,
         lambda x, midpoint, rate: [logistic(x, midpoint, rate)],
-        midpoint=_turning_points(x),
+        midpoint=_inflections(x),
         rate=either_sign(1 / lengths(x, 12)),
     )
 
@@ -78,7 +82,7 @@ def _gompertz(x: Floats, y: Floats) -> Values:
         x,
         y,
         lambda x, inflection, rate: [np.exp(-np.exp(-rate * (x - inflection)))],
-        inflection=_turning_points(x),
+        inflection=_inflections(x),
         rate=either_sign(1 / lengths(x, 12)),
     )
 

@@ -35,8 +35,11 @@ def _power_with_offset(x: Floats, y: Floats) -> Values:
 
 @quiet
 def _arrhenius(x: Floats, y: Floats) -> Values:
-    coldness = 1 / (_GAS_CONSTANT * x[x > 0])
-    return {"activation_energy": guess_decay(coldness[::-1], y[x > 0][::-1])["rate"]}
+    """Guess the activation energy as the rate of a decay over 1/(RT)."""
+    inverse_rt = 1 / (_GAS_CONSTANT * x[x > 0])
+    # A guess needs its x in rising order.
+    decay = guess_decay(inverse_rt[::-1], y[x > 0][::-1])
+    return {"activation_energy": decay["rate"]}
 
 
 CURVES = (

@@ -4,7 +4,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import Curve
-from regstudio.models.curves.decays import fading
+from regstudio.models.curves.decays import decay_from_start
 from regstudio.models.curves.guessing import (
     Values,
     best_on_every_point,
@@ -20,7 +20,10 @@ _CYCLE = {"period": "1/abs(frequency)", "angular_frequency": "2*pi*abs(frequency
 
 
 def _frequencies(x: Floats, y: Floats) -> Floats:
-    """Around the highest peaks of the spectrum, up to what the usual spacing of x resolves."""
+    """Candidate frequencies around the highest peaks of the spectrum.
+
+    They go up to what the usual spacing of x resolves.
+    """
     gaps = np.diff(np.unique(x)) / span(x)
     most = np.fmin(0.5 / np.median(gaps), _MOST_CYCLES) if len(gaps) else 1.0
     # Summing y into fine bins, where interpolating would invent data, suits uneven x too.
@@ -37,18 +40,19 @@ def _frequencies(x: Floats, y: Floats) -> Floats:
 
 
 def _sample(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Drawn at random, because averaging would erase a fast wave and striding would alias it."""
+    """Draw some points at random, since averaging would erase a fast wave and striding alias it."""
     kept = np.sort(np.random.default_rng(0).permutation(len(x))[:_MOST_SAMPLES])
     return x[kept], y[kept]
 
 
 def _columns(x: Floats, frequency: Floats | float, rate: Floats | float) -> list[Floats | float]:
-    angle, envelope = 2 * np.pi * frequency * (x - x[0]), fading(x, rate)
+    angle = 2 * np.pi * frequency * (x - x[0])
+    envelope = decay_from_start(x, rate)
     return [envelope * np.sin(angle), envelope * np.cos(angle), 1.0, (x - x[0]) / span(x)]
 
 
 def _wave(x: Floats, y: Floats, decay_rates: Floats) -> dict[str, float]:
-    """With the phase that makes the amplitude positive."""
+    """Guess a wave's frequency and decay rate, and the phase that makes its amplitude positive."""
     frequencies = _frequencies(x, y)
     x, y = _sample(x, y)
     found = best_on_every_point(x, y, _columns, frequency=frequencies, decay_rate=decay_rates)

@@ -30,29 +30,31 @@ Shape = Callable[[Floats], Floats]
 """A peak of height 1 at 0, which has fallen to a half at ±1."""
 
 
-def _bell(distance: Floats) -> Floats:
+def _gaussian_shape(distance: Floats) -> Floats:
     return np.exp2(-(distance**2))
 
 
-def _resonance(distance: Floats) -> Floats:
+def _lorentzian_shape(distance: Floats) -> Floats:
     return 1 / (1 + distance**2)
 
 
-def _blend(distance: Floats) -> Floats:
-    return (_bell(distance) + _resonance(distance)) / 2
+def _pseudo_voigt_shape(distance: Floats) -> Floats:
+    return (_gaussian_shape(distance) + _lorentzian_shape(distance)) / 2
 
 
-def _strongest(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
+def _strongest_peak(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
     """The center and the half width of the strongest peak, up or down."""
-    center, width = _roughly(*averaged(x, y), shape)
+    center, width = _search_peak(*averaged(x, y), shape)
     near = np.abs(x - center) < 8 * width
     # Averaging blurs a narrow peak in a long record, so look again from closer.
     if len(x) > MOST_POINTS and 8 < near.sum() < len(x) / 2:
-        return _strongest(x[near], y[near], shape)
+        return _strongest_peak(x[near], y[near], shape)
     return center, width
 
 
-def _roughly(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
+def _search_peak(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
+    """Search a grid for a peak's center and half width, with and without a straight baseline."""
+
     def alone(x: Floats, center: Floats, width: Floats) -> list[Floats | float]:
         return [shape((x - center) / width)]
 
@@ -67,33 +69,34 @@ def _roughly(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
     highest = np.argsort(np.abs(y - np.median(y)))[-4:]
     centers = np.concatenate([positions(x, 36), x[highest], x[[np.argmax(off_trend)]]])
     widths = geometric(1.5 * lengths(x)[0], span(x) / 2, 9)
-    (bare_misfit, bare), (raised_misfit, raised) = tried(alone), tried(on_a_line)
+    bare_misfit, bare = tried(alone)
+    raised_misfit, raised = tried(on_a_line)
     # A free baseline lets a dip pass for the flank of a peak, so it has to earn its place.
     return raised if raised_misfit < 0.7 * bare_misfit else bare
 
 
 @quiet
 def _gaussian(x: Floats, y: Floats) -> Values:
-    center, width = _strongest(x, y, _bell)
+    center, width = _strongest_peak(x, y, _gaussian_shape)
     return {"center": center, "width": width / _HALF_WIDTH_IN_SD}
 
 
 @quiet
 def _lorentzian(x: Floats, y: Floats) -> Values:
-    center, width = _strongest(x, y, _resonance)
+    center, width = _strongest_peak(x, y, _lorentzian_shape)
     return {"center": center, "width": width}
 
 
 @quiet
 def _voigt(x: Floats, y: Floats) -> Values:
-    center, width = _strongest(x, y, _blend)
+    center, width = _strongest_peak(x, y, _pseudo_voigt_shape)
     part = 0.61 * width  # two equal half widths of this size make up the whole
     return {"center": center, "gaussian_width": part / _HALF_WIDTH_IN_SD, "lorentzian_width": part}
 
 
 @quiet
 def _pseudo_voigt(x: Floats, y: Floats) -> Values:
-    center, width = _strongest(x, y, _blend)
+    center, width = _strongest_peak(x, y, _pseudo_voigt_shape)
     return {"center": center, "width": width, "lorentzian_fraction": 0.5}
 
 

@@ -8,6 +8,7 @@ FAMILY = "Saturation and binding"
 
 
 def _occupied(x: Floats, half: Floats) -> Floats:
+    """The share of binding sites that are occupied at x, which is a half at `half`."""
     return x / (half + x)
 
 
