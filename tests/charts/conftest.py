@@ -1,0 +1,246 @@
+"""The only way from the tests of plotted values into the product.
+
+Each fixture takes a table and a request, and gives back plain `Chart` data.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+
+from regstudio.charts import comparison_plots, run_plots, simulation_plots
+from regstudio.charts.chart import Points
+from regstudio.charts.ground import chosen_surface
+from regstudio.charts.registry import PLOTS, Cast, plots_for, prepare
+from regstudio.data.frames import from_frame
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.spec import FitSpec
+from regstudio.studies.minima import censuses
+from regstudio.studies.race import Entry, race
+from regstudio.studies.simulation.plan import Plan
+from regstudio.studies.simulation.refits import sweep, tallies
+from regstudio.studies.simulation.world import World
+from regstudio.studies.validation import Split
+
+
+@pytest.fixture
+def trial():
+    """Eighty rows, with predictors, weights, and a response for each kind of fit."""
+    random = np.random.default_rng(11)
+    count = 80
+    x = random.uniform(1, 9, count)
+    z = random.normal(2, 1.5, count)
+    g = random.choice(["a", "b", "c"], count)
+    return pd.DataFrame(
+        {
+            "x": x,
+            "z": z,
+            "g": g,
+            "w": random.uniform(0.5, 2, count),
+            "repeats": random.integers(1, 5, count),
+            "y": 9 + 2 * x - 0.8 * z + 3 * (g == "b") + random.normal(0, 1.5, count),
+            "decay": 9 * np.exp(-0.4 * x) + random.normal(0, 0.3, count),
+            "wild": 1 + 2 * x + random.standard_t(2.5, count),
+            "hit": (random.random(count) < special.expit(-2 + 0.6 * x - 0.7 * z)).astype(int),
+            "n": random.poisson(np.exp(0.5 + 0.2 * x)),
+            "time": random.gamma(3, 4, count),
+        }
+    )
+
+
+@pytest.fixture
+def descent():
+    """The options of 25 plain steps on `y ~ x`."""
+    return {
+        "method": "gd",
+        "standardize": False,
+        "learning_rate": 0.01,
+        "start": {"Intercept": 1.0, "x": -1.0},
+        "max_steps": 25,
+    }
+
+
+@pytest.fixture
+def descend():
+    """Gradient descent on the MSE of `y ~ x` in numpy: [step, (intercept, slope)] and each MSE."""
+
+    def walk(data, options):
+        design = np.column_stack([np.ones(len(data)), data.x])
+        y = data.y.to_numpy()
+        path = [np.array([options["start"]["Intercept"], options["start"]["x"]])]
+        for _ in range(options["max_steps"]):
+            gradient = 2 * design.T @ (design @ path[-1] - y) / len(y)
+            path.append(path[-1] - options["learning_rate"] * gradient)
+        return np.array(path), np.mean((path @ design.T - y) ** 2, axis=1)
+
+    return walk
+
+
+@pytest.fixture
+def layers():
+    """The layers of one class whose fields have the given values, in drawing order."""
+
+    def matching(chart, kind, **fields):
+        return [
+            layer
+            for layer in chart.layers
+            if isinstance(layer, kind)
+            and all(getattr(layer, name) == value for name, value in fields.items())
+        ]
+
+    return matching
+
+
+@pytest.fixture
+def row_points(layers):
+    """The x, y and color of each point that stands for a row, indexed by that row."""
+
+    def gather(chart, hollow=False):
+        parts = [
+            pd.DataFrame({"x": one.x, "y": one.y, "color": one.color}, index=one.rows)
+            for one in layers(chart, Points, hollow=hollow)
+            if one.rows is not None and len(one.rows)
+        ]
+        points = pd.concat(parts).sort_index()
+        if not hollow:
+            for values, axis in ((points.x, chart.x), (points.y, chart.y)):
+                assert values.between(*axis.limits).all(), f"A row is off the axis {axis.label}."
+        return points
+
+    return gather
+
+
+@pytest.fixture
+def segments():
+    """The x and y, each as [segment, end], of a line that is broken into separate segments."""
+    return lambda line: (line.x.reshape(-1, 3)[:, :2], line.y.reshape(-1, 3)[:, :2])
+
+
+@pytest.fixture
+def chart():
+    """A plot at the last step, or at `step`. Other keywords are the plot's own options."""
+
+    def draw(data, model, plot, fit_options=None, *, step=None, group="", **plot_options):
+        summary = _analyzed(data, model, fit_options)
+        assert plot in plots_for(summary.fit)
+        prepared = prepare(plot, Cast.of(summary, group), plot_options)
+        assert prepared.film, prepared.excuse
+        # An option that a plot does not know would fall back to its default in silence.
+        assert plot_options.items() <= prepared.chosen.items()
+        return prepared.film(summary.fit_of(group).trace.last if step is None else step)
+
+    return draw
+
+
+@pytest.fixture
+def offered():
+    """For each plot that is offered for a fit, its last chart or else the text of its refusal."""
+
+    def draw(data, model, fit_options):
+        summary = _analyzed(data, model, fit_options)
+        cast = Cast.of(summary)
+        outcomes = {}
+        for plot in plots_for(summary.fit):
+            one = prepare(plot, cast, {})
+            outcomes[plot] = one.film(summary.fit.trace.last) if one.film else one.excuse
+        return outcomes
+
+    return draw
+
+
+@pytest.fixture
+def registered(trial):
+    """The key of every plot, with the keys of the options that it has for a range of fits."""
+    requests = [
+        ("y ~ x + z", {}),
+        ("hit ~ x + z", {"family": "binomial"}),
+        ("time ~ gamma()", {}),
+    ]
+    options = {plot: set() for plot in PLOTS}
+    for model, fit_options in requests:
+        summary = _analyzed(trial, model, fit_options)
+        for key, plot in plots_for(summary.fit).items():
+            options[key] |= {option.key for option in plot.options(Cast.of(summary).dots)}
+    return options
+
+
+@pytest.fixture
+def race_charts():
+    """The paths and the losses, at a step, of gradient descent at several learning rates."""
+
+    def draw(data, model, fit_options, rates, axes, step):
+        fit = _analyzed(data, model, fit_options).fit
+        runners = list(race(fit, [Entry("gd", rate) for rate in rates], Progress()))
+        paths = run_plots.race_paths(_surface(fit, axes), runners, Progress())
+        return paths(step), run_plots.race_losses(runners)(step)
+
+    return draw
+
+
+@pytest.fixture
+def many_starts_charts():
+    """The basins, and the fit at each minimum."""
+
+    def draw(data, model, fit_options, count, axes):
+        fit = _analyzed(data, model, fit_options).fit
+        *_, census = censuses(fit, "lm", count, Progress())
+        surface = _surface(fit, axes)
+        backdrop = run_plots.basin_backdrop(surface, census, Progress())
+        plot = prepare("fit", Cast.of_one(fit), {}).film
+        curves = [plot.ghost(basin[0].path[-1]) for basin in census.basins]
+        fits = run_plots.basin_fits(plot(fit.trace.last), curves)
+        return run_plots.basin_chart(surface, backdrop, census), fits
+
+    return draw
+
+
+@pytest.fixture
+def simulation_charts():
+    """The fan, the cloud of the first two estimates, and the second's histogram and sweep."""
+
+    def draw(data, model, fit_options=None, sweeps=False, **plan):
+        world = World(_analyzed(data, model, fit_options).fit, Plan(**plan))
+        *_, tally = tallies(world, Progress())
+        charts = {
+            "fan": simulation_plots.fan_chart(tally),
+            "cloud": simulation_plots.cloud_chart(tally, 0, 1),
+            "histogram": simulation_plots.histogram_chart(tally, 1),
+        }
+        if sweeps:
+            charts["sweep"] = simulation_plots.sweep_chart(world, list(sweep(world, Progress())), 1)
+        return charts
+
+    return draw
+
+
+@pytest.fixture
+def comparison_chart():
+    """The curves of several models on the axes of the first. Each is titled by its own text."""
+
+    def draw(data, models):
+        results = {model: _analyzed(data, model, {}) for model in models}
+        return comparison_plots.overlay_chart(models[0], results)
+
+    return draw
+
+
+@pytest.fixture
+def split_charts():
+    """The training and test errors by step, and by degree."""
+
+    def draw(data, model, fit_options, share):
+        split = Split(_analyzed(data, model, fit_options).fit, share, 0)
+        _, by_step = split.by_step(Progress())
+        by_degree = comparison_plots.errors_by_degree(*split.by_degree(Progress()))
+        return comparison_plots.errors_by_step(by_step), by_degree
+
+    return draw
+
+
+def _analyzed(data, model, fit_options):
+    return analyze(from_frame(data), FitSpec(model, **(fit_options or {})))
+
+
+def _surface(fit, axes):
+    return chosen_surface(fit, {"x": axes[0], "y": axes[1], "units": "own"})
