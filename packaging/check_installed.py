@@ -54,7 +54,7 @@ def check_window() -> None:
     (bench,) = benches
     assert bench.document.alerts.current is None, bench.document.alerts.current
     assert bench.results.plotted, bench.results.error_message or "no fit came"
-    assert bench.results.plotted.summary.converged
+    assert bench.results.plotted.result.converged
     assert not QApplication.windowIcon().pixmap(32).isNull()
     assert any(not QIcon.isNull(action.icon()) for action in bench.toolbar.actions())
     manual = Manual(bench.window)

@@ -11,7 +11,7 @@ from PIL import Image
 from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure

@@ -16,10 +16,10 @@ from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.export.text import as_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting import result as core
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.inference.prediction import conformed
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.request.spec import FitSpec
 
 __all__ = ["FitResult", "InputError", "fit", "read"]
 
@@ -30,36 +30,36 @@ Columns = pd.DataFrame | Mapping[str, Any]
 class FitResult:
     """A fitted model, as `fit` returns it. It is not meant to be constructed directly."""
 
-    def __init__(self, summary: Summary) -> None:
-        self._summary = summary
-        self._fit = summary.fit
+    def __init__(self, result: core.FitResult) -> None:
+        self._result = result
+        self._fit = result.fit
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as JSON values, with `None` for what is undefined."""
-        return self._summary.to_dict()
+        return self._result.to_dict()
 
     def predict(self, data: Columns) -> pd.DataFrame:
         """Predict at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
-        columns = self._summary.predicted(conformed(self._fit, from_frame(data)))
+        columns = self._result.predicted(conformed(self._fit, from_frame(data)))
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame(columns, index)
 
     @property
     def trace(self) -> pd.DataFrame:
         """The parameters at each step, where step 0 is the start. A very long run is thinned."""
-        return pd.DataFrame(parameters_by_step(self._summary), self._steps)
+        return pd.DataFrame(parameters_by_step(self._result), self._steps)
 
     @property
     def losses(self) -> "pd.Series[float]":
         """The loss at each step of the run, where step 0 is the start."""
-        return pd.Series(losses_by_step(self._summary), self._steps, name="loss")
+        return pd.Series(losses_by_step(self._result), self._steps, name="loss")
 
     @property
     def _steps(self) -> "pd.Index[int]":
-        return pd.Index(steps_of(self._summary), name="step")
+        return pd.Index(steps_of(self._result), name="step")
 
     def __repr__(self) -> str:
-        return as_text(self._summary)
+        return as_text(self._result)
 
 
 def read(

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from regstudio.data.frames import from_frame
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -23,8 +23,10 @@ from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option
 from regstudio.charts.plot_data import PlotData, jitter
 from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import taken
+from regstudio.compute.products import are_ones
 from regstudio.feedback.digits import percent, short
-from regstudio.fitting.inference.classes import area_under, confusion, roc_curve
+from regstudio.models.families.roc import area_under_roc, confusion, roc_curve
 
 MAX_VERTICES = 2000
 """The greatest number of vertices drawn on an ROC curve."""
@@ -39,15 +41,16 @@ def roc_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     chance = Line(np.arange(2.0), np.arange(2.0), "guide", dashed=True)
     rows = _ClassifiedRows(plot_data)
 
-    def frame(position: float) -> Chart:
-        false, true = roc_curve(*rows.at(position))
+    def chart_at(position: float) -> Chart:
+        classified = rows.at(position)
+        false, true = roc_curve(*classified)
         shown = np.linspace(0, len(true) - 1, min(len(true), MAX_VERTICES)).round().astype(int)
         x = false[shown]
         y = true[shown]
         layers = (Band(x, 0 * y, y, opacity=0.12), chance, Line(x, y, width=2))
-        return Chart(x_axis, y_axis, layers, f"AUC = {area_under(false, true):.3f}")
+        return Chart(x_axis, y_axis, layers, f"AUC = {area_under_roc(*classified):.3f}")
 
-    return _with_last_frame_cached(plot_data, frame)
+    return _with_last_frame_cached(plot_data, chart_at)
 
 
 def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -61,8 +64,8 @@ def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def binned(position: float) -> Floats:
         """Return each bin's mean probability, mean residual and half-width of the band."""
         y, chances, weights = rows.at(position)
-        count = min(max(round(np.sqrt(len(y))), 2), MAX_BINS)
-        edges = np.quantile(chances, np.arange(1, count) / count)
+        count = min(max(round(np.sqrt(weights.sum())), 2), MAX_BINS)
+        edges = _quantiles(chances, weights, np.arange(1, count) / count)
         _, bins = np.unique(np.searchsorted(edges, chances), return_inverse=True)
         per_row = (chances, y - chances, chances - chances**2)
         sums = [np.bincount(bins, weights * values) for values in per_row]
@@ -78,12 +81,12 @@ def binned_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     y_axis = Axis("Mean residual", limits_of(last[1:], -last[1:], margin=0.12))
     caption = f"Band: where {percent(level)} of the bins belong"
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         x, y, reach = binned(position)
         layers = (Band(x, -reach, reach), level_line(x_axis), Points(x, y, size=1.15))
         return Chart(x_axis, y_axis, layers, caption)
 
-    return _with_last_frame_cached(plot_data, frame)
+    return _with_last_frame_cached(plot_data, chart_at)
 
 
 def confusion_options(plot_data: PlotData) -> list[Option]:
@@ -93,7 +96,7 @@ def confusion_options(plot_data: PlotData) -> list[Option]:
 
 def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the confusion matrix: a count in each corner, over the rows that it counts."""
-    classes = plot_data.fit.sample.classes
+    classes = plot_data.fit.frame.classes
     rows = _ClassifiedRows(plot_data)
     assert classes
     threshold = round(min(max(float(chosen["threshold"]), 0), 1), 3)
@@ -104,7 +107,7 @@ def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     divider = Line(np.full(2, threshold), np.array(y_axis.limits), "fit", 2.5)
     grip = Points(np.array([threshold]), np.array([0.65]), "fit", size=2)
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         counts = confusion(*rows.at(position), threshold)
         labels = [
             Label(
@@ -130,11 +133,11 @@ def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         layers = (level_line(x_axis, 0.65), *points, divider, grip, *labels)
         return Chart(x_axis, y_axis, layers, caption, thinning=plot_data.caption)
 
-    sample = plot_data.fit.sample
-    heights = fixed(lambda block: sample.y[block] + jitter(sample.rows[block]) / 2)
+    frame = plot_data.fit.frame
+    heights = fixed(lambda block: frame.y[block] + jitter(frame.rows[block]) / 2)
     density_sources = plot_data.by_class.density_sources(fitted(plot_data.fit), heights, True)
     return InteractiveChart(
-        _with_last_frame_cached(plot_data, frame), density_sources=density_sources
+        _with_last_frame_cached(plot_data, chart_at), density_sources=density_sources
     )
 
 
@@ -147,12 +150,23 @@ class _ClassifiedRows:
 
     def at(self, position: float) -> tuple[Floats, Floats, Floats]:
         """Return each row's class, probability and weight at a position along the trace."""
-        sample = self._fit.sample
+        frame = self._fit.frame
         places = self._plot_data.places
         if position >= self._fit.trace.last:
-            return sample.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), sample.weights
+            return frame.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), frame.weights
         chances = np.nan_to_num(self._plot_data.prediction.at(position)[: len(places)])
-        return sample.y[places], chances, sample.weights[places]
+        return frame.y[places], chances, taken(frame.weights, places)
+
+
+def _quantiles(values: Floats, frequencies: Floats, shares: Floats) -> Floats:
+    """Return the quantiles that the values would have if each were repeated by its frequency."""
+    if are_ones(frequencies):
+        return np.quantile(values, shares)
+    order = np.argsort(values)
+    reached = np.cumsum(frequencies[order])
+    # Only the order matters for a bin's edge, so the value below a quantile serves as well.
+    places = np.searchsorted(reached, shares * (reached[-1] - 1), side="right")
+    return np.asarray(values[order[np.minimum(places, len(values) - 1)]])
 
 
 def _with_last_frame_cached(plot_data: PlotData, animation: ChartAnimation) -> ChartAnimation:

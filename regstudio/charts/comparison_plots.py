@@ -11,25 +11,25 @@ from regstudio.charts.palette import Color
 from regstudio.charts.registry import PlotSeries, overlaid, prepare
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.studies.validation import Errors
 
 SPLIT_LEGEND: tuple[tuple[str, Color], ...] = (("training rows", "fit"), ("test rows", "path"))
 
 
-def overlay_chart(title: str, results: Mapping[str, Summary]) -> Chart | None:
+def overlay_chart(title: str, results: Mapping[str, FitResult]) -> Chart | None:
     """Draw all the fits on the axes of the one with that title, or return None if it has none."""
-    summary = results[title]
+    result = results[title]
     others = {name: other for name, other in results.items() if name != title}
-    sample = summary.fit.sample.ungrouped
-    if summary.spec.is_density and not sample.distribution:
+    family = result.fit.family
+    if not (family.has_mean or family.distribution):
         return None
-    wanted = {"x": COLUMN + "".join(continuous_predictors(summary.fit)[:1]), "confidence": OFF}
-    prepared = prepare("density" if sample.distribution else "fit", PlotSeries.of(summary), wanted)
+    wanted = {"x": COLUMN + "".join(continuous_predictors(result.fit)[:1]), "confidence": OFF}
+    prepared = prepare("density" if family.distribution else "fit", PlotSeries.of(result), wanted)
     animation = overlaid(prepared, title, others).animation
     if not animation:
         return None
-    return animation.at_full_resolution(Progress())(summary.fit.trace.last)
+    return animation.at_full_resolution(Progress())(result.fit.trace.last)
 
 
 def errors_by_step(errors: Errors) -> Chart:

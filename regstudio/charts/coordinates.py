@@ -8,7 +8,7 @@ from regstudio.charts.density_source import Coordinate, Values
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.products import root_weighted
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.trace import between
+from regstudio.optimizers.trace import between
 
 
 def fixed(values: Values) -> Coordinate:
@@ -18,25 +18,25 @@ def fixed(values: Values) -> Coordinate:
 
 def observed(fit: Fit) -> Coordinate:
     """Return the observed response as a coordinate."""
-    return fixed(fit.sample.y.__getitem__)
+    return fixed(fit.frame.y.__getitem__)
 
 
 def placed(fit: Fit, place: Callable[[Indices], Floats]) -> Coordinate:
     """Return the fixed coordinate that `place` computes from row numbers of the table."""
-    return fixed(lambda block: place(fit.sample.rows[block]))
+    return fixed(lambda block: place(fit.frame.rows[block]))
 
 
 def scores(fit: Fit) -> Coordinate:
     """Return the value of the model's right side, before the inverse link, as a coordinate."""
-    sample = fit.sample
-    predictor = sample.as_predictor()
+    frame = fit.frame
+    right_side = fit.model.right_side
 
     def at(position: float) -> Values:
-        if fit.linear:
+        if fit.closed_form:
             errors = _errors(fit, position)
-            return lambda block: sample.y[block] - errors(block)
-        theta = np.nan_to_num(between(fit.path, position))[: len(predictor.names)]
-        return lambda block: predictor.take(block).values(theta)
+            return lambda block: frame.y[block] - errors(block)
+        theta = fit.model.coefficients_in(np.nan_to_num(between(fit.path, position)))
+        return lambda block: right_side.take(block).values(theta)
 
     return at
 
@@ -46,17 +46,17 @@ def _errors(fit: Fit, position: float) -> Values:
 
     They are computed from those at the minimum, which keeps a polynomial's digits.
     """
-    assert fit.linear
-    at_minimum = fit.linear.residuals
-    predictor = fit.sample.as_predictor()
-    change = (np.nan_to_num(between(fit.path, position)) - fit.best_theta)[: len(predictor.names)]
-    return lambda block: at_minimum[block] - predictor.take(block).values(change)
+    assert fit.closed_form
+    at_minimum = fit.closed_form.residuals
+    right_side = fit.model.right_side
+    change = fit.model.coefficients_in(np.nan_to_num(between(fit.path, position)) - fit.best_theta)
+    return lambda block: at_minimum[block] - right_side.take(block).values(change)
 
 
 def fitted(fit: Fit) -> Coordinate:
     """Return the fitted mean as a coordinate."""
     score = scores(fit)
-    inverse = fit.sample.link.inverse
+    inverse = fit.link.inverse
 
     def at(position: float) -> Values:
         values = score(position)
@@ -67,19 +67,20 @@ def fitted(fit: Fit) -> Coordinate:
 
 def residuals(fit: Fit) -> Coordinate:
     """Return the weighted residuals as a coordinate, in SDs where the mean sets the variance."""
-    sample = fit.sample
+    frame = fit.frame
     mean = fitted(fit)
     at_end = mean(int(np.argmin(fit.trace.losses)))
 
     def at(position: float) -> Values:
         values = mean(position)
-        linear_errors = _errors(fit, position) if fit.linear else None
+        linear_errors = _errors(fit, position) if fit.closed_form else None
 
         def of(block: slice) -> Floats:
-            errors = linear_errors(block) if linear_errors else sample.y[block] - values(block)
-            errors = root_weighted(errors, sample.weights[block])
-            variance = sample.family.variance
-            return errors / np.sqrt(variance(at_end(block))) if variance else errors
+            errors = linear_errors(block) if linear_errors else frame.y[block] - values(block)
+            errors = root_weighted(errors, frame.weights[block])
+            if fit.family.mean_sets_spread:
+                return errors / np.sqrt(fit.variance_at(at_end(block)))
+            return errors
 
         return of
 

@@ -17,10 +17,9 @@ from regstudio.fitting.inference.prediction import (
     typical_text,
     varied,
 )
-from regstudio.fitting.trace import between
-from regstudio.models.equation import Equation
-from regstudio.models.links import IDENTITY
-from regstudio.models.mean import Compiled, EquationRows
+from regstudio.models.predictors.compiled import CompiledExpression
+from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.optimizers.trace import between
 
 GRID_POINTS = 400
 TRAIL_STEPS = 14
@@ -88,7 +87,7 @@ class Curves:
 
     def components(self, position: float) -> list[Layer]:
         """Return a dashed line for each library curve in a model that is a sum of them."""
-        theta = between(self._fit.path, position)[: len(self._fit.sample.parameters)]
+        theta = between(self._fit.path, position)[: len(self._fit.frame.coefficient_names)]
         return [
             Line(self._grids[0], part.values(theta), number + 1, 1.3, dashed=True)
             for number, part in enumerate(self._parts)
@@ -126,14 +125,17 @@ class Curves:
         return [*ends, *(prediction.at_minimum for prediction in self._predictions)]
 
     @cached_property
-    def _parts(self) -> list[EquationRows]:
-        sample = self._fit.sample
-        is_plain = sample.link is IDENTITY and not (self.axis.categories or self.grouping.column)
-        if not (isinstance(sample.model, Equation) and is_plain):
+    def _parts(self) -> list[EquationPredictor]:
+        frame = self._fit.frame
+        is_plain = self._fit.link.is_identity and not (self.axis.categories or self.grouping.column)
+        if not (frame.statement.summands and is_plain):
             return []
-        scope = sample.scope_for(varied(self._fit, {self.name: self._grids[0]}))
-        trees = sample.model.summands
-        return [EquationRows.of(Compiled(tree, sample.parameters, scope), scope) for tree in trees]
+        scope = frame.scope_for(varied(self._fit, {self.name: self._grids[0]}))
+        trees = frame.statement.summands
+        return [
+            EquationPredictor.of(CompiledExpression(tree, frame.coefficient_names, scope), scope)
+            for tree in trees
+        ]
 
     @cached_property
     def _first_steps(self) -> list[list[Layer]]:
@@ -143,12 +145,12 @@ class Curves:
     @cached_property
     def _ranges(self) -> Floats:
         """The least and the greatest value of the predictor in each group."""
-        sample = self._fit.sample
+        frame = self._fit.frame
         count = len(self.grouping.levels)
-        stored = sample.table.by_name[self.name].values
+        stored = frame.table.by_name[self.name].values
 
         def of(block: slice) -> Floats:
-            values = stored[sample.rows[block]]
+            values = stored[frame.rows[block]]
             # The second row is negated, so that one minimum over the blocks finds both ends.
             least = np.full((2, count), np.inf)
             codes = self.grouping.codes(block)
@@ -156,7 +158,7 @@ class Curves:
             np.minimum.at(least[1], codes, -values)
             return least
 
-        return np.asarray(np.min(mapped(of, blocks(len(sample))), axis=0).T * [1, -1])
+        return np.asarray(np.min(mapped(of, blocks(len(frame))), axis=0).T * [1, -1])
 
     @cached_property
     def _all_levels(self) -> Floats:
@@ -184,7 +186,7 @@ class Curves:
         return np.union1d(even, np.geomspace(low, high, 40)) if 0 < 20 * low < high else even
 
     def _table(self, grid: Floats, level: float) -> Table:
-        given: dict[str, Floats | float] = {self.name or self._fit.sample.model.columns[0]: grid}
+        given: dict[str, Floats | float] = {self.name or self._fit.frame.statement.columns[0]: grid}
         if self.grouping.column:
             given[self.grouping.column.name] = level
         return varied(self._fit, given)
@@ -199,6 +201,6 @@ class Curves:
 
 def held_text(fit: Fit, shown: Container[object]) -> str:
     """Say at which values the predictors that a plot does not show are held."""
-    names = [name for name in fit.sample.model.predictors if name not in shown]
+    names = [name for name in fit.frame.statement.predictors if name not in shown]
     values = [f"{name} = {typical_text(fit, name)}" for name in names[:3]]
     return f"At {listed(values, total=len(names))}" if names else ""

@@ -11,7 +11,7 @@ from regstudio.charts.options import Choices
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.wording import counted
-from regstudio.fitting.trace import between
+from regstudio.optimizers.trace import between
 
 GRID_POINTS = 400
 MAX_BINS = 60
@@ -26,13 +26,13 @@ With values farther out, it would be all one bar.
 def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the fitted density, and a mixture's components, over a histogram of the data."""
     fit = plot_data.fit
-    sample = fit.sample
-    distribution = sample.distribution
+    frame = fit.frame
+    distribution = fit.family.distribution
     assert distribution
     edges = _edges(plot_data)
     is_discrete = distribution.support.discrete
-    heights = np.histogram(sample.y, edges, weights=sample.weights)[0]
-    heights = heights / (np.diff(edges) * sample.weights.sum())
+    heights = np.histogram(frame.y, edges, weights=frame.weights)[0]
+    heights = heights / (np.diff(edges) * frame.weights.sum())
     x_axis = Axis(plot_data.response_label, limits_of(edges))
     histogram = bars(edges, heights, "data", 0.22, 0.6)
     x = _grid(plot_data, x_axis)
@@ -42,10 +42,10 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
     early = fit.path[: min(fit.trace.last, TRAIL_STEPS)]
     trail = [Line(x, distribution.densities(x, theta)[0], opacity=0.28) for theta in early]
-    beyond = int(np.sum((sample.y < edges[0]) | (sample.y > edges[-1])))
+    beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))
     caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         whole, *parts = distribution.densities(x, between(fit.path, position))
         layers: list[Layer] = list(histogram)
         if position < fit.trace.last:
@@ -61,51 +61,51 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return Chart(x_axis, y_axis, tuple(layers), caption)
 
     return InteractiveChart(
-        frame, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)]
+        chart_at, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)]
     )
 
 
 def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the fitted cumulative distribution function over the empirical one."""
     fit = plot_data.fit
-    distribution = fit.sample.distribution
+    distribution = fit.family.distribution
     assert distribution
     places, _, through = _order_statistics(plot_data, 5 * MAX_QUANTILES)
     x_axis = Axis(plot_data.response_label, limits_of(_edges(plot_data)))
-    observed = Line(*_stairs(fit.sample.y[places], through, x_axis), "data", 1.5)
+    observed = Line(*_stairs(fit.frame.y[places], through, x_axis), "data", 1.5)
     x = _grid(plot_data, x_axis)
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         shares = distribution.cdf(x, *between(fit.path, position))
         drawn = _stairs(x, shares, x_axis) if distribution.support.discrete else (x, shares)
         layers = (observed, Line(drawn[0], drawn[1], width=2.2, is_model=True))
         legend = (("observed", observed.color), ("fitted", layers[1].color))
         return Chart(x_axis, Axis("Share at or below", (-0.03, 1.03)), layers, legend=legend)
 
-    return frame
+    return chart_at
 
 
 def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the observed quantiles against those of the fitted distribution."""
     fit = plot_data.fit
-    distribution = fit.sample.distribution
+    distribution = fit.family.distribution
     assert distribution
     places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
-    y = fit.sample.y[places]
-    rows = fit.sample.rows[places]
+    y = fit.frame.y[places]
+    rows = fit.frame.rows[places]
     theta = fit.path[-1] if fit.converged else fit.path[0]
     limits = limits_of(y, distribution.quantiles(shares, theta))
     x_axis = Axis("Fitted quantile", limits)
     y_axis = Axis(plot_data.response_label, limits)
     diagonal = Line(np.array(limits), np.array(limits), "guide", 1.5)
-    caption = f"{len(y)} of {len(fit.sample):,} rows drawn" if len(y) < len(fit.sample) else ""
+    caption = f"{len(y)} of {len(fit.frame):,} rows drawn" if len(y) < len(fit.frame) else ""
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         x = distribution.quantiles(shares, between(fit.path, position))
         points = Points(x, y, rows=rows, size=0.85, opacity=0.7)
         return Chart(x_axis, y_axis, (diagonal, points), caption)
 
-    return frame
+    return chart_at
 
 
 def _edges(plot_data: PlotData) -> Floats:
@@ -113,8 +113,8 @@ def _edges(plot_data: PlotData) -> Floats:
 
     The width is Freedman and Diaconis's, but with at least √N bins. Counts get whole bins.
     """
-    y = plot_data.fit.sample.y
-    distribution = plot_data.fit.sample.distribution
+    y = plot_data.fit.frame.y
+    distribution = plot_data.fit.family.distribution
     lower, upper = np.quantile(y, [0.25, 0.75])
     reach = FARTHEST * (upper - lower) or math.inf
     near = y[(lower - reach <= y) & (y <= upper + reach)]
@@ -130,7 +130,7 @@ def _edges(plot_data: PlotData) -> Floats:
 
 def _grid(plot_data: PlotData, axis: Axis) -> Floats:
     x = np.linspace(*axis.limits, GRID_POINTS)
-    distribution = plot_data.fit.sample.distribution
+    distribution = plot_data.fit.family.distribution
     if distribution and distribution.support.discrete:
         return np.asarray(np.unique(np.maximum(x, 0).round()))
     return x
@@ -142,8 +142,8 @@ def _order_statistics(plot_data: PlotData, most: int) -> tuple[Indices, Floats, 
     Returns their places in the sample, the share of the weight that lies below the middle of each,
     and the share up to its end.
     """
-    order = np.argsort(plot_data.fit.sample.y, kind="stable")
-    weights = plot_data.fit.sample.weights[order] / plot_data.fit.sample.weights.sum()
+    order = np.argsort(plot_data.fit.frame.y, kind="stable")
+    weights = plot_data.fit.frame.weights[order] / plot_data.fit.frame.weights.sum()
     spread = (1 - np.cos(np.linspace(0, np.pi, most))) / 2 * (len(order) - 1)
     kept = np.unique(spread.round().astype(int)) if len(order) > most else np.arange(len(order))
     through = np.cumsum(weights)

@@ -8,9 +8,9 @@ from regstudio.charts.plot_data import PlotData
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.inference.parameters import estimates_of
-from regstudio.fitting.trace import between
+from regstudio.fitting.inference.estimates import estimates_of
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.optimizers.trace import between
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -21,14 +21,18 @@ def options(plot_data: PlotData) -> list[Option]:
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the estimable parameters, and add their intervals at the last step."""
     fit = plot_data.fit
-    shown = fit.tangent.kept[::-1]
-    if len(shown) > 1 and fit.problem.names[shown[-1]] == INTERCEPT and chosen["intercept"] != ON:
+    shown = fit.linearization.estimable[::-1]
+    if (
+        len(shown) > 1
+        and fit.parameters.names[shown[-1]] == INTERCEPT
+        and chosen["intercept"] != ON
+    ):
         shown = shown[:-1]
     if not shown.size:
         raise InputError("The data determine none of the parameters.")
     every, _ = estimates_of(fit, Progress())
     low, high = np.array([(every[index].ci_low, every[index].ci_high) for index in shown]).T
-    best = fit.tangent.estimates[-len(shown) :]
+    best = fit.linearization.estimates[-len(shown) :]
     y = np.arange(len(shown), dtype=np.float64)
     x_axis = Axis("Estimate", limits_of(low, high, best, np.zeros(1)))
     labels = tuple(every[index].name for index in shown)

@@ -21,7 +21,6 @@ from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, co
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
-from regstudio.models.links import IDENTITY
 
 MAX_ERROR_BARS = 1000
 REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
@@ -29,7 +28,7 @@ REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the fit plot's options: its X axis, bands, replicates and log scales."""
-    predictors = plot_data.fit.sample.model.predictors
+    predictors = plot_data.fit.frame.statement.predictors
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
     level = percent(plot_data.fit.spec.level)
     x_values = against or {ROW_ORDER: "row"}
@@ -37,7 +36,7 @@ def options(plot_data: PlotData) -> list[Option]:
         Option("x", "against", plot_data.natural_x, x_values, prominent=len(predictors) > 1),
         Option("confidence", f"{level} confidence band", ON),
     ]
-    if not plot_data.fit.sample.family.variance:
+    if plot_data.fit.family.has_prediction_interval:
         offered.append(Option("prediction", f"{level} prediction band", OFF))
     return [*offered, Option("replicates", "Replicates", OFF, REPLICATES), plot_data.log_x, LOG_Y]
 
@@ -45,7 +44,7 @@ def options(plot_data: PlotData) -> list[Option]:
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the fit over its data, against the chosen predictor or the fitted value."""
     if chosen["x"] == FITTED:
-        if plot_data.fit.sample.classes and plot_data.fit.sample.link is not IDENTITY:
+        if plot_data.fit.frame.classes and not plot_data.fit.link.is_identity:
             return _along_the_link(plot_data)
         return _observed_against_fitted(plot_data, chosen)
     place, x_axis = plot_data.along(chosen["x"], chosen["log_x"] == ON)
@@ -59,7 +58,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     bands = curves.bands(*wanted_bands)
     summarized = chosen["replicates"] != OFF and bool(name)
     marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(plot_data, x)
-    ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.sample.classes else []
+    ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
     data = (*ends, *grouping.points(x, plot_data.observed, faint=summarized), *marks)
     heights = [
         plot_data.observed[np.isfinite(x)],
@@ -73,7 +72,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         off_log_axes(x, plot_data.observed, x_axis, y_axis),
     )
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         finished = position >= plot_data.fit.trace.last and plot_data.fit.converged
         behind = bands if finished else curves.trail(position)
         layers = (*behind, *data, *curves.components(position), *curves.at(position))
@@ -85,7 +84,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         moves=False,
         faint=summarized,
     )
-    return InteractiveChart(frame, curves.preview_layers, density_sources=density_sources)
+    return InteractiveChart(chart_at, curves.preview_layers, density_sources=density_sources)
 
 
 def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -102,7 +101,7 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
     equal = np.asarray(spacing(*x_axis.limits, 100))
     diagonal = Line(equal, equal, width=2)
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         fitted = plot_data.prediction.at(position)
         layers = (diagonal, *_error_bars(plot_data, fitted), *grouping.points(fitted, observed))
         caption = off_log_axes(fitted, observed, x_axis, y_axis)
@@ -112,7 +111,7 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
         coordinates.fitted(plot_data.fit), coordinates.observed(plot_data.fit), True
     )
     return InteractiveChart(
-        frame,
+        chart_at,
         lambda theta: _preview_points(plot_data.prediction.given(theta), observed),
         density_sources=density_sources,
     )
@@ -120,22 +119,24 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
 
 def _along_the_link(plot_data: PlotData) -> ChartAnimation:
     """Animate a binary response against its score. The inverse link is fixed; the rows move."""
-    sample = plot_data.fit.sample
+    frame = plot_data.fit.frame
     prediction = plot_data.prediction
-    x_axis = Axis(sample.linked_outcome, limits_of(prediction.located.at_minimum, np.zeros(1)))
-    y_axis = Axis(sample.outcome, (-0.06, 1.06))
+    x_axis = Axis(
+        plot_data.fit.model.linked_outcome, limits_of(prediction.basis.at_minimum, np.zeros(1))
+    )
+    y_axis = Axis(frame.outcome, (-0.06, 1.06))
     grid = np.linspace(*x_axis.limits, 300)
-    sigmoid = Line(grid, sample.link.inverse(grid), width=2.2)
+    sigmoid = Line(grid, plot_data.fit.link.inverse(grid), width=2.2)
     grouping = plot_data.usual_grouping
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         points = grouping.points(prediction.score_at(position), plot_data.observed)
         return Chart(x_axis, y_axis, (sigmoid, *points), "", grouping.legend, plot_data.caption)
 
     return InteractiveChart(
-        frame,
+        chart_at,
         lambda theta: _preview_points(
-            sample.link.apply(prediction.given(theta)), plot_data.observed
+            plot_data.fit.link.apply(prediction.given(theta)), plot_data.observed
         ),
         density_sources=grouping.density_sources(
             coordinates.scores(plot_data.fit), coordinates.observed(plot_data.fit), True
@@ -148,7 +149,7 @@ def _preview_points(x: Floats, y: Floats) -> list[Layer]:
 
 
 def _error_bars(plot_data: PlotData, x: Floats) -> list[Layer]:
-    if not plot_data.fit.sample.known_sigmas or len(x) > MAX_ERROR_BARS:
+    if not plot_data.fit.frame.known_sigmas or len(x) > MAX_ERROR_BARS:
         return []
     sigmas = plot_data.prediction.weights**-0.5
     low = plot_data.observed - sigmas
@@ -161,16 +162,19 @@ def _replicates(curves: Curves, kind: str) -> list[Layer]:
 
     The means are of every fitted row, also where only some rows are drawn.
     """
-    sample = curves.plot_data.fit.sample
+    frame = curves.plot_data.fit.frame
     grouping = curves.grouping
-    x = sample.table.by_name[curves.name].values[sample.rows]
+    x = frame.table.by_name[curves.name].values[frame.rows]
     layers: list[Layer] = []
     codes = grouping.codes(slice(None))
     for group in range(len(grouping.levels)):
         members = codes == group
-        distinct, index, counts = np.unique(x[members], return_inverse=True, return_counts=True)
-        means = np.bincount(index, sample.y[members]) / counts
-        squares = np.bincount(index, (sample.y[members] - means[index]) ** 2)
+        y = frame.y[members]
+        frequencies = frame.frequencies[members]
+        distinct, index = np.unique(x[members], return_inverse=True)
+        counts = np.bincount(index, frequencies)
+        means = np.bincount(index, frequencies * y) / counts
+        squares = np.bincount(index, frequencies * (y - means[index]) ** 2)
         variances = squares / np.where(counts > 1, counts - 1, np.nan)
         errors = np.sqrt(variances / (counts if kind == "SEM" else 1))
         shown = slice(None, None, len(distinct) // MAX_ERROR_BARS + 1)

@@ -29,14 +29,19 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Plot the final standardized residuals against leverage, and label influential rows."""
     fit = plot_data.fit
     leverages = fit.leverages
-    residuals = filled(final_residuals(fit), len(leverages), fit.tangent.width)
+    residuals = filled(final_residuals(fit), len(leverages), fit.linearization.width)
     x = plot_data.of_fitted(leverages.__getitem__)
     y = plot_data.of_fitted(residuals.__getitem__)
     x_axis = Axis("Leverage", (0.0, 1.15 * float(leverages.max())))
     y_axis = Axis("Residual (SDs)", limits_of(y, -y, margin=0.12))
     grid = np.linspace(0, min(x_axis.limits[1], 1), 200)[1:]
     contours = [
-        Line(grid, sign * np.sqrt(cook * fit.tangent.rank * (1 - grid) / grid), "path", dashed=True)
+        Line(
+            grid,
+            sign * np.sqrt(cook * fit.linearization.rank * (1 - grid) / grid),
+            "path",
+            dashed=True,
+        )
         for cook in COOK_CONTOURS
         for sign in (1, -1)
     ]
@@ -49,7 +54,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         # A label is left out where it would overlap that of a more influential row.
         distances = np.abs(places[:rank] - places[rank]).max(axis=1)
         if (distances > 0.12).all():
-            row_number = str(fit.sample.rows[index] + 1)
+            row_number = str(fit.frame.rows[index] + 1)
             labels.append(Label(leverages[index], residuals[index], row_number))
     layers = (level_line(x_axis), *contours, *plot_data.usual_grouping.points(x, y), *labels)
     chart = Chart(

@@ -11,9 +11,8 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.run import Status
 from regstudio.models.design_matrix import INTERCEPT
-from regstudio.models.forms import Form
+from regstudio.optimizers.loop import Status
 from regstudio.studies.surface import Surface
 
 CONTOURS = 13
@@ -25,13 +24,15 @@ UNITS = {"own": "Your own units", "standardized": "Standardized, as descent walk
 
 def surface_options(fit: Fit) -> list[Option]:
     """Return the options that choose a surface's parameters, its units and how the rest are set."""
-    names = [name for name in fit.problem.names if name not in fit.spec.fix] or fit.problem.names
+    names = [
+        name for name in fit.parameters.names if name not in fit.spec.fix
+    ] or fit.parameters.names
     values = dict(zip(names, names, strict=True))
     units = Option("units", "Axes in", "own", UNITS)
     if len(names) == 1:
         return [Option("x", "Across", names[0], values), units]
     first, second = _default_pair(fit, names)
-    is_quick = fit.linear or (fit.spec.form is Form.TERMS and len(names) <= MAX_REFITTED)
+    is_quick = fit.closed_form or (fit.frame.has_terms and len(names) <= MAX_REFITTED)
     has_others = len(names) > 2
     across, up = ("", "×") if has_others else ("Across", "Up")
     offered = [
@@ -52,21 +53,24 @@ def _default_pair(fit: Fit, names: list[str]) -> list[str]:
     in which the loss is flat. Otherwise the pair is two slopes, or an equation's last parameters,
     which are usually the ones that make its surface nonquadratic.
     """
-    every = fit.problem.names
-    columns = fit.columns
+    every = fit.parameters.names
+    columns = fit.factorization
     if columns and columns.redundant:
         index = next(iter(columns.redundant))
-        shares = np.abs(columns.combination(index)) * columns.sizes[columns.kept]
-        return [every[columns.kept[np.argmax(shares)]], every[index]]
+        shares = np.abs(columns.combination(index)) * np.hypot.reduce(
+            columns.factor[:, columns.estimable], axis=0
+        )
+        return [every[columns.estimable[np.argmax(shares)]], every[index]]
     slopes = [every[index] for index in fit.coefficients if every[index] != INTERCEPT]
     if len(slopes) < 2:
         return names[:2]
-    return slopes[-2:] if fit.spec.is_equation else slopes[:2]
+    is_typed = not (fit.frame.has_terms or fit.family.distribution)
+    return slopes[-2:] if is_typed else slopes[:2]
 
 
 def chosen_surface(fit: Fit, chosen: Choices) -> Surface:
     """Return the loss surface that the choices describe, or raise `InputError` if there is none."""
-    if fit.status is Status.NO_OPTIMUM and fit.spec.is_gaussian:
+    if fit.status is Status.NO_OPTIMUM and fit.family.reduces_to_squares:
         raise InputError("This likelihood has no maximum to draw a surface around.")
     if chosen["x"] == chosen.get("y"):
         raise InputError("Choose two different parameters.")
@@ -76,7 +80,7 @@ def chosen_surface(fit: Fit, chosen: Choices) -> Surface:
 
 def framing(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
     """Return axes around the minimum that hold each path, or a diverging run's first steps."""
-    walked = [_within_reach(run, surface.fit) for run in runs if run.spec.optimizer.iterative]
+    walked = [_within_reach(run, surface.fit) for run in runs if run.model.optimizer.iterative]
     paths = surface.place_of(np.vstack([surface.best, *walked]))
     if surface.fit.status is Status.NO_OPTIMUM:
         limits = [limits_of(path, margin=0.25) for path in paths]
@@ -98,7 +102,7 @@ def framing(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
 def _within_reach(run: Fit, fit: Fit) -> Floats:
     """Return a run's path, cut where a failed run is three times as far off as its start was."""
     losses = run.trace.losses
-    least = fit.problem.loss(fit.best)
+    least = fit.loss.value(fit.best)
     # Near a minimum the loss is quadratic, so three times as far is nine times as high.
     near = losses - least <= 9 * (losses[0] - least) + 1e-9 * abs(least)
     return run.path if run.converged else run.path[np.logical_and.accumulate(near)]

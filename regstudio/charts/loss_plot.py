@@ -7,7 +7,7 @@ from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.trace import between
+from regstudio.optimizers.trace import between
 
 LONG_RUN = 60
 """The number of steps above which the step axis is logarithmic by default."""
@@ -26,18 +26,18 @@ def options(plot_data: PlotData) -> list[Option]:
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the loss by step, with a dashed line at the least loss."""
     trace = plot_data.fit.trace
-    problem = plot_data.fit.problem
-    if not plot_data.fit.spec.optimizer.iterative or not trace.last:
+    loss = plot_data.fit.loss
+    if not plot_data.fit.model.optimizer.iterative or not trace.last:
         raise InputError("This fit took no steps to show. Pick Descent to watch one.")
     steps = trace.steps.astype(np.float64)
     losses = trace.losses
     log_steps = chosen["log_steps"] == ON
     log_loss = chosen["log_loss"] == ON and losses.min() > 0
-    least = problem.loss_given(np.array(plot_data.fit.tangent.rss))
-    floor = np.empty(0) if plot_data.fit.tangent.is_perfect else least
+    least = loss.given(np.array(plot_data.fit.linearization.value))
+    floor = np.empty(0) if plot_data.fit.linearization.is_perfect else least
     first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
     x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
-    y_axis = Axis(problem.loss_name, limits_of(losses, floor, log=log_loss), log_loss)
+    y_axis = Axis(loss.name, limits_of(losses, floor, log=log_loss), log_loss)
     vertices = trace.thinned()
     behind = (
         Line(np.array(x_axis.limits), np.full(2, least), "guide", dashed=True),

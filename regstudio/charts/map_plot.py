@@ -40,10 +40,10 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     prediction = predict(plot_data.fit, varied(plot_data.fit, cells))
     classes = plot_data.by_class
     points = classes.points(place_x(plot_data.rows), place_y(plot_data.rows))
-    key = f"Shade: {plot_data.fit.sample.outcome} · line: 0.5"
+    key = f"Shade: {plot_data.fit.frame.outcome} · line: 0.5"
     caption = captioned(key, held_text(plot_data.fit, (across, up)))
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
         shade = Heatmap(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
@@ -58,5 +58,5 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = placed(plot_data.fit, place_x)
     y = placed(plot_data.fit, place_y)
     return InteractiveChart(
-        frame, preview_layers, density_sources=classes.density_sources(x, y, False)
+        chart_at, preview_layers, density_sources=classes.density_sources(x, y, False)
     )

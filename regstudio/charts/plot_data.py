@@ -18,7 +18,6 @@ from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
-from regstudio.models.equation import Equation
 
 MAX_OUTLIERS = 110
 """The greatest number of large residuals that are added to a random subsample."""
@@ -53,8 +52,8 @@ class PlotData:
     @classmethod
     def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
         """Choose the rows to draw: all, or a random part with the outliers that it would miss."""
-        count = len(fit.sample)
-        excluded = fit.sample.excluded_rows
+        count = len(fit.frame)
+        excluded = fit.frame.excluded_rows
         excluded = excluded[:: len(excluded) // most + 1]
         if count <= most:
             return cls(fit, np.arange(count), excluded)
@@ -64,17 +63,17 @@ class PlotData:
     @cached_property
     def rows(self) -> Indices:
         """The row numbers in the table of all the drawn rows."""
-        return np.concatenate([self.fit.sample.rows[self.places], self.excluded])
+        return np.concatenate([self.fit.frame.rows[self.places], self.excluded])
 
     @cached_property
     def _table(self) -> Table:
-        sample = self.fit.sample
-        return Table(tuple(sample.table.by_name[name].take(self.rows) for name in sample.columns))
+        frame = self.fit.frame
+        return Table(tuple(frame.table.by_name[name].take(self.rows) for name in frame.columns))
 
     @cached_property
     def observed(self) -> Floats:
         """The response at each drawn row."""
-        return numbers(self.fit.sample.response.node, self.fit.sample.scope_for(self._table))
+        return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self._table))
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -85,53 +84,53 @@ class PlotData:
     def caption(self) -> str:
         """The remark on how many rows are drawn, which is empty when all of them are."""
         shown = len(self.places)
-        count = len(self.fit.sample)
+        count = len(self.fit.frame)
         return f"{shown:,} of {count:,} rows drawn; all are fitted" if shown < count else ""
 
     @property
     def response_label(self) -> str:
         """The axis label of the response, with its unit if it has one."""
-        sample = self.fit.sample
-        if sample.classes:
-            return sample.outcome
-        if isinstance(sample.response.shown, Name):
-            column = sample.table.by_name[sample.response.shown.name]
+        frame = self.fit.frame
+        if frame.classes:
+            return frame.outcome
+        if isinstance(frame.response.shown, Name):
+            column = frame.table.by_name[frame.response.shown.name]
             return f"{column.name} ({column.timescale})" if column.timescale else label_of(column)
-        return sample.response.label
+        return frame.response.label
 
     @cached_property
     def by_class(self) -> "Grouping":
         """The drawn rows, grouped by the class of a binary response."""
-        sample = self.fit.sample
+        frame = self.fit.frame
         members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
         colors: tuple[Color, ...] = ("data", "path")
-        legend = tuple(zip(sample.classes or (), colors, strict=True))
+        legend = tuple(zip(frame.classes or (), colors, strict=True))
         return Grouping(self, None, np.arange(2.0), members, legend)
 
     def of_fitted(self, values: Values) -> Floats:
         """Evaluate, at the drawn rows, values that only fitted rows have. Excluded rows get NaN."""
 
         def of(block: slice) -> Floats:
-            first, end, _ = block.indices(len(self.fit.sample))
+            first, end, _ = block.indices(len(self.fit.frame))
             start, stop = self.places.searchsorted([first, end])
             return values(block)[self.places[start:stop] - first]
 
-        parts = mapped(of, blocks(len(self.fit.sample), self.fit.tangent.width))
+        parts = mapped(of, blocks(len(self.fit.frame), self.fit.linearization.width))
         return np.concatenate([*parts, np.full(len(self.excluded), np.nan)])
 
     def is_categorical(self, name: str) -> bool:
         """Tell whether a column is text, or a predictor that the model treats as a category."""
-        is_text = self.fit.sample.table.by_name[name].kind is Kind.TEXT
-        in_model = name in self.fit.sample.model.predictors
+        is_text = self.fit.frame.table.by_name[name].kind is Kind.TEXT
+        in_model = name in self.fit.frame.statement.predictors
         return is_text or (in_model and name not in continuous_predictors(self.fit))
 
     def levels(self, name: str, fitted_only: bool = True) -> Floats:
         """Return the distinct stored values of a column, by default in the fitted rows only."""
-        sample = self.fit.sample
-        stored = sample.table.by_name[name].values
-        if sample.within and not fitted_only:  # all groups stand along the same axis
-            return sample.table.by_name[name].distinct
-        values = distinct(lambda block: stored[sample.rows[block]], len(sample))
+        frame = self.fit.frame
+        stored = frame.table.by_name[name].values
+        if frame.within and not fitted_only:  # all groups stand along the same axis
+            return frame.table.by_name[name].distinct
+        values = distinct(lambda block: stored[frame.rows[block]], len(frame))
         others = stored[self.excluded[: 0 if fitted_only else None]]
         return np.union1d(values, others[~np.isnan(others)])
 
@@ -141,9 +140,9 @@ class PlotData:
         Categories are jittered.
         """
         if choice == ROW_ORDER:
-            ends = _numbered(np.append(self.rows, self.fit.sample.rows[[0, -1]]))
+            ends = _numbered(np.append(self.rows, self.fit.frame.rows[[0, -1]]))
             return _numbered, Axis("Row", limits_of(ends, log=log), log)
-        column = self.fit.sample.table.by_name[choice.removeprefix(COLUMN)]
+        column = self.fit.frame.table.by_name[choice.removeprefix(COLUMN)]
         if self.is_categorical(column.name):
             levels = self.levels(column.name, fitted_only=False)
 
@@ -154,7 +153,7 @@ class PlotData:
 
             labels = tuple(map(column.show, levels[:MAX_CATEGORIES]))
             return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
-        rows = self.fit.sample.rows
+        rows = self.fit.frame.rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
         values = np.concatenate([column.values[self.rows], *extremes])
         log = log and column.kind is Kind.NUMBER
@@ -172,7 +171,7 @@ class PlotData:
         It is the one predictor that shows the whole model, with a curve for each group, if there is
         one. Otherwise it is the fitted value, or the row order for a model with no predictors.
         """
-        predictors = self.fit.sample.model.predictors
+        predictors = self.fit.frame.statement.predictors
         if not predictors:
             return ROW_ORDER
         first = (continuous_predictors(self.fit) or predictors)[0]
@@ -182,8 +181,8 @@ class PlotData:
     @property
     def log_x(self) -> Option:
         """The option of a log X axis, on by default for library curves usually drawn so."""
-        model = self.fit.sample.model
-        usual = isinstance(model, Equation) and any(p.curve.log_x for p in model.components)
+        model = self.fit.frame.statement
+        usual = any(part.curve.log_x for part in model.components)
         return Option("log_x", "Log X axis", ON if usual else OFF)
 
     @cached_property
@@ -193,15 +192,15 @@ class PlotData:
 
     def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> "Grouping":
         """Group the rows by the model's first category with few enough levels to tell by color."""
-        sharing = self.fit.sample.sharing
+        sharing = self.fit.frame.sharing
         candidates = [(sharing.groups.label, most_groups)] if sharing else []
-        candidates += [(name, MAX_SERIES) for name in self.fit.sample.model.predictors]
+        candidates += [(name, MAX_SERIES) for name in self.fit.frame.statement.predictors]
         for name, most in candidates:
             if name == other_than or not self.is_categorical(name):
                 continue
             levels = self.levels(name)
             if len(levels) <= most:
-                column = self.fit.sample.table.by_name[name]
+                column = self.fit.frame.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
                 legend = tuple((column.show(level), n) for n, level in enumerate(levels))
                 return Grouping(self, column, levels, members, legend)
@@ -225,12 +224,12 @@ class Grouping:
 
     def codes(self, block: slice) -> Indices:
         """Return the group of each row in a block of the sample."""
-        sample = self.plot_data.fit.sample
+        frame = self.plot_data.fit.frame
         if self.column is not None:
-            return np.searchsorted(self.levels, self.column.values[sample.rows[block]])
+            return np.searchsorted(self.levels, self.column.values[frame.rows[block]])
         if self.legend:  # grouped by the class of a binary response
-            return sample.y[block].astype(np.intp)
-        return np.zeros(len(sample.rows[block]), np.intp)
+            return frame.y[block].astype(np.intp)
+        return np.zeros(len(frame.rows[block]), np.intp)
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
         """Return a layer of points for each group, and a hollow one for the excluded rows."""
@@ -254,7 +253,7 @@ class Grouping:
             return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
         codes = self.codes if self.legend else None
-        source = DensitySource(self.plot_data.fit.sample.rows, x, y, moves, colors, codes)
+        source = DensitySource(self.plot_data.fit.frame.rows, x, y, moves, colors, codes)
         return [replace(source, opacity=FAINT) if faint else source]
 
 
@@ -281,14 +280,14 @@ def _ends(values: Floats) -> Floats:
 
 def _extremes(fit: Fit) -> Indices:
     """Return the places in the sample of the largest residuals and the first columns' extremes."""
-    sample = fit.sample
-    residuals = fit.tangent.residuals
-    columns = [sample.table.by_name[name].values for name in sample.model.columns[:10]]
-    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(sample) // MAX_POINTS + 1]))
+    frame = fit.frame
+    residuals = fit.best_residuals
+    columns = [frame.table.by_name[name].values for name in frame.statement.columns[:10]]
+    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(frame) // MAX_POINTS + 1]))
 
     def of(block: slice) -> Indices:
         sizes = np.abs(residuals[block])
-        rows = sample.rows[block]
+        rows = frame.rows[block]
         large = np.flatnonzero(sizes > ordinary)
         largest = large[np.argsort(sizes[large])[-MAX_OUTLIERS:]]
         ends = [np.argmin(sizes), np.argmax(sizes)]
@@ -297,13 +296,13 @@ def _extremes(fit: Fit) -> Indices:
             ends += [np.argmin(values), np.argmax(values)]
         return np.append(largest, ends) + (block.start or 0)
 
-    places = np.concatenate(mapped(of, blocks(len(sample))))
+    places = np.concatenate(mapped(of, blocks(len(frame))))
     sizes = np.abs(residuals[places])
     worst = np.argsort(sizes)[-MAX_OUTLIERS:]
     outliers = worst[sizes[worst] > ordinary]
     ends = []
     for column in columns:
-        values = column[sample.rows[places]]
+        values = column[frame.rows[places]]
         ends += [np.argmin(values), np.argmax(values)]
     chosen = np.concatenate([outliers, worst[-1:], np.array(ends, np.intp)])
     return np.asarray(places[chosen])

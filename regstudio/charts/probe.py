@@ -1,15 +1,11 @@
 """One step of gradient descent from a place on the surface, as an arrow and in numbers."""
 
-from functools import cached_property
-
 import numpy as np
 
 from regstudio.charts.chart import Arrow, Axis, Layer, Points
 from regstudio.charts.interactive import Probe
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
-from regstudio.fitting.problem import Problem
-from regstudio.studies.frames import descent_problem
 from regstudio.studies.surface import Surface
 
 SHORTEST = 0.09
@@ -30,20 +26,20 @@ class Prober:
     def __call__(self, x: float, y: float) -> Probe | None:
         """Describe the step from (x, y), or return None where the loss is undefined."""
         surface = self._surface
-        problem = self._problem
-        theta, loss = surface.parameters_at(*(x, y)[: len(surface.indices)])
-        if np.isnan(loss):
+        loss = surface.descent_loss
+        theta, height = surface.parameters_at(*(x, y)[: len(surface.indices)])
+        if np.isnan(height):
             return None
         theta = self._without_redundancy(theta)
-        point = problem.point_of(theta)
-        gradient = problem.gradient(point)
-        rates = np.ones(len(point)) * (self._fit.spec.learning_rate or problem.modest_rate(point))
+        point = loss.point_of(theta)
+        gradient = loss.gradient(point)
+        rates = np.ones(len(point)) * (self._fit.spec.learning_rate or loss.modest_rate(point))
         after = point - rates * gradient
-        places = surface.place_of(problem.parameters(np.array([point, problem.confined(after)])))
+        places = surface.place_of(loss.theta_at(np.array([point, loss.confined(after)])))
         step = np.append(places[:, 1] - places[:, 0], 0)[:2]
-        tail = np.array([x, y if len(places) == 2 else loss])
-        start, slope, end = (_tuple(values[self._places]) for values in (point, gradient, after))
-        rate = _tuple(rates[self._places] if np.ptp(rates) else rates[:1])
+        tail = np.array([x, y if len(places) == 2 else height])
+        start, slope, end = (_tuple(values[surface.indices]) for values in (point, gradient, after))
+        rate = _tuple(rates[surface.indices] if np.ptp(rates) else rates[:1])
         units = "Standardized θ" if self._fit.spec.standardize else "θ"
         return Probe(
             theta, self._arrow(tail, step), f"{units} − α∇ = {start} − {rate}·{slope} = {end}"
@@ -56,24 +52,13 @@ class Prober:
         ends_x, ends_y = np.transpose([tail, tail + step])
         return Arrow(x, y), Points(ends_x, ends_y, "text", size=0.7)
 
-    @cached_property
-    def _problem(self) -> Problem:
-        return descent_problem(self._fit, self._fit.spec.standardize)
-
-    @cached_property
-    def _places(self) -> list[int]:
-        """The indices of the axes among the optimizer's coordinates, which omit aliased columns."""
-        redundant = list(self._fit.linear.redundant) if self._fit.linear else []
-        estimable = [n for n in range(len(self._problem.names)) if n not in redundant]
-        return [estimable.index(index) for index in self._surface.indices if index in estimable]
-
     def _without_redundancy(self, theta: Floats) -> Floats:
         """Return the same fit, with what an aliased column adds moved into those that it equals."""
-        columns = self._fit.columns
+        columns = self._fit.factorization
         if not columns:
             return theta
         for index in columns.redundant:
-            theta[columns.kept] += columns.combination(index) * theta[index]
+            theta[columns.estimable] += columns.combination(index) * theta[index]
             theta[index] = 0
         return theta
 

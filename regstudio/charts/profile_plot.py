@@ -7,16 +7,16 @@ from regstudio.charts.options import Choices, Option
 from regstudio.charts.plot_data import PlotData
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.inference.intervals import profile_of, strides
-from regstudio.fitting.inference.parameters import can_test, std_errors
+from regstudio.fitting.inference.estimates import can_test, std_errors
+from regstudio.fitting.inference.profile import profile_of, strides
 
 POINTS_PER_SIDE = 14
 
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the option that chooses the parameter to profile."""
-    names = plot_data.fit.problem.names
-    estimable = plot_data.fit.tangent.kept
+    names = plot_data.fit.parameters.names
+    estimable = plot_data.fit.linearization.estimable
     default = names[estimable[-1]] if estimable.size else names[0]
     return [Option("x", "of", default, dict(zip(names, names, strict=True)), prominent=True)]
 
@@ -24,7 +24,7 @@ def options(plot_data: PlotData) -> list[Option]:
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Plot one parameter's profile, with the interval's cutoff and Wald's approximation."""
     fit = plot_data.fit
-    index = fit.problem.names.index(chosen["x"])
+    index = fit.parameters.names.index(chosen["x"])
     error = float(std_errors(fit)[index])
     estimate = float(fit.path[-1, index])
     if not fit.uncertainty or not can_test(fit) or not error > 0:

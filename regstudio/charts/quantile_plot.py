@@ -12,7 +12,6 @@ from regstudio.compute.passes import summed
 from regstudio.compute.products import root_weighted
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.covariance import leverages_of
 from regstudio.fitting.inference.influence import standardized
 
 
@@ -20,12 +19,12 @@ def final_residuals(fit: Fit) -> Values:
     """Return a converged fit's standardized residuals by block, or raise `InputError`."""
     if not fit.converged:
         raise InputError("This plot needs a fit that has converged.")
-    if (fit.tangent.is_perfect and not fit.sample.known_sigmas) or not fit.residual_df:
+    if (fit.linearization.is_perfect and not fit.frame.known_sigmas) or not fit.residual_df:
         raise InputError("The fit passes through every row, so there are no residuals to judge.")
 
     def of(block: slice) -> Floats:
-        errors = root_weighted(fit.residuals[block], fit.sample.weights[block])
-        return standardized(fit, errors, leverages_of(fit.tangent.orthonormal_at(block)))
+        errors = root_weighted(fit.residuals[block], fit.frame.weights[block])
+        return standardized(fit, errors, fit.leverages_at(block))
 
     return of
 
@@ -61,7 +60,7 @@ def _ranks(drawn: Floats, values: Values, fit: Fit) -> tuple[Floats, int]:
             int(np.isfinite(own).sum()),
         )
 
-    below, through, count = summed(of, len(fit.sample), fit.tangent.width)
+    below, through, count = summed(of, len(fit.frame), fit.linearization.width)
     first = rising.searchsorted(rising)
     last = rising.searchsorted(rising, "right")
     ranks = np.empty(len(drawn))

@@ -34,7 +34,7 @@ from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 
 
 @dataclass(frozen=True)
@@ -48,23 +48,23 @@ class Plot:
 
 
 def _is_a_regression(fit: Fit) -> bool:
-    return not fit.spec.is_density
+    return fit.family.has_mean
 
 
 def _is_gaussian(fit: Fit) -> bool:
-    return fit.spec.is_gaussian
+    return fit.family.reduces_to_squares
 
 
 def _is_binary(fit: Fit) -> object:
-    return fit.sample.classes
+    return fit.frame.classes
 
 
 def _has_a_map(fit: Fit) -> object:
-    return fit.sample.classes and len(continuous_predictors(fit)) > 1
+    return fit.frame.classes and len(continuous_predictors(fit)) > 1
 
 
 def _is_a_distribution(fit: Fit) -> object:
-    return fit.sample.ungrouped.distribution
+    return fit.family.distribution
 
 
 PLOTS = {
@@ -84,7 +84,9 @@ PLOTS = {
     ),
     "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
     "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
-    "rows": Plot("Each row", row_plot.animation, row_plot.options, lambda fit: fit.spec.is_density),
+    "rows": Plot(
+        "Each row", row_plot.animation, row_plot.options, lambda fit: not fit.family.has_mean
+    ),
     "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_is_gaussian),
     "leverage": Plot("Leverage", leverage_plot.animation, suits=_is_gaussian),
     "estimates": Plot("Estimates", estimate_plot.animation, estimate_plot.options),
@@ -92,7 +94,7 @@ PLOTS = {
         "Profile",
         profile_plot.animation,
         profile_plot.options,
-        lambda f: not f.spec.has_uneven_noise,
+        lambda f: f.model.has_likelihood,
     ),
 }
 """Every kind of plot, by its key."""
@@ -115,17 +117,17 @@ class PlotSeries:
     """The number of groups left out because there are too many to draw."""
 
     @classmethod
-    def of(cls, summary: Summary, group: str = "") -> "PlotSeries":
+    def of(cls, result: FitResult, group: str = "") -> "PlotSeries":
         """Collect the fits of a result, with the named group in focus."""
-        return cls.of_one(summary.fit_of(group), summary.fits)
+        return cls.of_one(result.fit_of(group), result.fits)
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
         """Collect the fit in focus, `lead`, and the fits of the groups that are drawn with it."""
-        fits = members_of(lead) if lead.sample.sharing and _is_a_distribution(lead) else group_fits
+        fits = members_of(lead) if lead.frame.sharing and _is_a_distribution(lead) else group_fits
         members = []
         for fit in fits:
-            group = fit.sample.within
+            group = fit.frame.within
             if group:
                 members.append(Member(group.label, group.code, fit))
         drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
@@ -156,7 +158,7 @@ def plots_for(fit: Fit) -> dict[str, Plot]:
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
     """Return the key of the plot that each pane shows at first: its first that suits the fit."""
-    is_planar = len(continuous_predictors(fit)) == len(fit.sample.model.predictors) == 2
+    is_planar = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 2
     first = ["map"] if is_planar else []
     last = []
     if fit.spec.intervals == "profile":
@@ -174,7 +176,7 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
 
 def plays(fit: Fit) -> bool:
     """Tell whether a fit's whole run is meant to be seen, and not only its end."""
-    return fit.spec.is_watched or (fit.spec.optimizer.iterative and fit.linear is not None)
+    return fit.model.is_watched or (fit.model.optimizer.iterative and fit.closed_form is not None)
 
 
 def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
@@ -189,25 +191,25 @@ def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
     return PreparedPlot(key, options, chosen, animation)
 
 
-def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, Summary]) -> PreparedPlot:
+def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, FitResult]) -> PreparedPlot:
     """Add the curves of other fits to a prepared plot, drawn under the same options."""
     if prepared.animation is None or prepared.plot not in OF_ALL_FITS or not others:
         return prepared
     # A fit that has no such plot gets an empty chart, so that the caption names it as absent.
     empty = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
     charts = [
-        (name, final_chart(prepared.plot, summary, prepared.chosen) or empty)
-        for name, summary in others.items()
+        (name, final_chart(prepared.plot, result, prepared.chosen) or empty)
+        for name, result in others.items()
     ]
     return replace(prepared, animation=overlay_fits(prepared.animation, title, charts))
 
 
-def final_chart(key: str, summary: Summary, wanted: Choices) -> Chart | None:
+def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
     """Return a plot's chart at the last step, or None if the fit has no such plot."""
-    if not PLOTS[key].suits(summary.fit):
+    if not PLOTS[key].suits(result.fit):
         return None
-    animation = prepare(key, PlotSeries.of(summary), wanted).animation
-    return animation(summary.fit.trace.last) if animation else None
+    animation = prepare(key, PlotSeries.of(result), wanted).animation
+    return animation(result.fit.trace.last) if animation else None
 
 
 def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
@@ -216,7 +218,7 @@ def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChar
         return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
 
     if key not in OF_ALL_GROUPS or not series.members:
-        within = series.plot_data.fit.sample.within
+        within = series.plot_data.fit.frame.within
         animation = interactive(series.plot_data)
         if within:
             return animation.with_remark(f"{within.groups.label}: {within.label}")

@@ -50,7 +50,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         grid[2], shares[::-1] * (GRID_POINTS - 1), order=1, mode="nearest"
     )
     path = np.array([*(2 * shares - 1), path_heights])
-    caption = captioned(fit.problem.loss_name, surface.remark, "drag to turn")
+    caption = captioned(fit.loss.name, surface.remark, "drag to turn")
 
     def rotated(across: float, up: float) -> ChartAnimation:
         azimuth = AZIMUTH + 4 * across

@@ -27,14 +27,14 @@ MAX_STEMS = 300
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the options that choose what the residuals are plotted against, and on what scale."""
-    columns = column_values(plot_data.fit.sample.table.by_name)
+    columns = column_values(plot_data.fit.frame.table.by_name)
     against = {FITTED: "fitted value", ROW_ORDER: "row order", **columns}
     return [Option("x", "against", plot_data.natural_x, against, prominent=True), plot_data.log_x]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the residuals: weighted for a weighted fit, and Pearson's where the mean sets σ."""
-    sample = plot_data.fit.sample
+    frame = plot_data.fit.frame
     prediction = plot_data.prediction
     log = chosen["log_x"] == ON
     if chosen["x"] == FITTED:
@@ -46,19 +46,19 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         place, x_axis = plot_data.along(chosen["x"], log)
         fixed_x = place(plot_data.rows)
         along = coordinates.placed(plot_data.fit, place)
-    weighted = "Residual / σ" if sample.known_sigmas else "Weighted residual"
-    label = weighted if sample.weighting else "Residual"
+    weighted = "Residual / σ" if frame.known_sigmas else "Weighted residual"
+    label = weighted if frame.weighting else "Residual"
     scale = np.sqrt(prediction.weights)
-    if sample.family.variance:
+    if plot_data.fit.family.mean_sets_spread:
         label = "Pearson residual"
-        scale = scale / np.sqrt(sample.family.variance(prediction.at_minimum))
+        scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
     at_start = _largest((plot_data.observed - prediction.at(0)) * scale)
     at_minimum = _largest((plot_data.observed - prediction.at_minimum) * scale)
     grouping = plot_data.usual_grouping
     zero = level_line(x_axis)
     count = len(plot_data.places)
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
         y = (plot_data.observed - fitted) * scale
@@ -75,7 +75,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
     density_sources = grouping.density_sources(along, coordinates.residuals(plot_data.fit), True)
     return InteractiveChart(
-        frame,
+        chart_at,
         density_sources=[replace(one, is_x_fixed=fixed_x is not None) for one in density_sources],
     )
 

@@ -11,10 +11,10 @@ from regstudio.charts.plot_data import ROW_ORDER, PlotData
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the choice of X axis, by default the model's column with most distinct values."""
-    against = {ROW_ORDER: "row order", **column_values(plot_data.fit.sample.table.by_name)}
+    against = {ROW_ORDER: "row order", **column_values(plot_data.fit.frame.table.by_name)}
     drawn = {
-        n: plot_data.fit.sample.table.by_name[n].values[plot_data.rows]
-        for n in plot_data.fit.sample.model.columns
+        n: plot_data.fit.frame.table.by_name[n].values[plot_data.rows]
+        for n in plot_data.fit.frame.statement.columns
     }
     first = max(drawn, key=lambda name: len(np.unique(drawn[name])))
     return [Option("x", "against", COLUMN + first, against, prominent=True)]
@@ -28,7 +28,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     grouping = plot_data.usual_grouping
     y_axis = Axis("Log-likelihood", limits_of(prediction.at_minimum, margin=0.15))
 
-    def frame(position: float) -> Chart:
+    def chart_at(position: float) -> Chart:
         points = grouping.points(x, prediction.at(position))
         return Chart(x_axis, y_axis, tuple(points), "", grouping.legend, plot_data.caption)
 
@@ -36,7 +36,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         coordinates.placed(plot_data.fit, place), coordinates.scores(plot_data.fit), True
     )
     return InteractiveChart(
-        frame,
+        chart_at,
         lambda theta: [Points(x, prediction.given(theta), "path", size=0.7)],
         density_sources=density_sources,
     )

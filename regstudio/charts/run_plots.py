@@ -23,7 +23,7 @@ from regstudio.charts.surface_plot import loss_line
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.studies.minima import Census
+from regstudio.studies.minima import Minima
 from regstudio.studies.race import Runner
 from regstudio.studies.surface import Surface
 
@@ -50,9 +50,7 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
     most = max(runner.fit.steps for runner in runners)
     low, high = limits_of(np.array([1.0, most + 2]), log=True, margin=0.03)
     x_axis = Axis("Step", (low - 1, high - 1), log=True, shift=1)
-    y_axis = Axis(
-        f"{runners[0].fit.problem.loss_name} above the least", (floor / 2, first * 30), True
-    )
+    y_axis = Axis(f"{runners[0].fit.loss.name} above the least", (floor / 2, first * 30), True)
     paths = [
         np.array([runner.fit.trace.steps, np.maximum(runner.fit.trace.losses - least, floor)])
         for runner in runners
@@ -60,11 +58,11 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
     return _raced(Chart(x_axis, y_axis, ()), runners, paths)
 
 
-def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Chart:
+def basin_backdrop(surface: Surface, minima: Minima, progress: Progress) -> Chart:
     """Draw the loss surface wide enough for the minima and the starts, but for the farthest few."""
-    descents = [one for basin in (*census.basins, census.lost) for one in basin]
+    descents = [one for basin in (*minima.basins, minima.lost) for one in basin]
     starts = surface.place_of(np.array([one.path[0] for one in descents]))
-    ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in census.basins[:4])]))
+    ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in minima.basins[:4])]))
     axes = []
     for axis, label in enumerate(surface.labels):
         middle = np.quantile(starts[axis], [0.05, 0.95])
@@ -72,21 +70,21 @@ def basin_backdrop(surface: Surface, census: Census, progress: Progress) -> Char
     return _backdrop(surface, axes, progress)
 
 
-def basin_chart(surface: Surface, backdrop: Chart, census: Census) -> Chart:
+def basin_chart(surface: Surface, backdrop: Chart, minima: Minima) -> Chart:
     """Draw each start's path over the backdrop, in the color of the minimum that it reached."""
     layers: list[Layer] = []
-    groups: list[tuple[Color, Sequence[Floats]]] = [("guide", [one.path for one in census.lost])]
-    groups += [(n, [one.path for one in basin]) for n, basin in enumerate(census.basins)]
+    groups: list[tuple[Color, Sequence[Floats]]] = [("guide", [one.path for one in minima.lost])]
+    groups += [(n, [one.path for one in basin]) for n, basin in enumerate(minima.basins)]
     for color, paths in groups:
         for x, y in (_placed(surface, path) for path in paths):
             layers += [
                 Line(x, y, color, 1.3, 0.75),
                 Points(x[:1], y[:1], color, hollow=True, size=0.9),
             ]
-    for number, basin in enumerate(census.basins[:MAX_LABELED]):
+    for number, basin in enumerate(minima.basins[:MAX_LABELED]):
         x, y = _placed(surface, basin[0].path[-1:])
         layers += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
-    caption = captioned(backdrop.caption, "gray: reached no minimum" if census.lost else "")
+    caption = captioned(backdrop.caption, "gray: reached no minimum" if minima.lost else "")
     return Chart(backdrop.x, backdrop.y, (*backdrop.layers, *layers), caption)
 
 
@@ -103,7 +101,7 @@ def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
 
 
 def _backdrop(surface: Surface, axes: list[Axis], progress: Progress) -> Chart:
-    name = surface.fit.problem.loss_name
+    name = surface.fit.loss.name
     if len(axes) == 1:
         curve = loss_line(surface, axes[0].limits)
         return Chart(axes[0], Axis(name, limits_of(curve.y)), (replace(curve, color="guide"),))

@@ -16,8 +16,8 @@ from regstudio.fitting.inference.prediction import (
     predict,
     varied,
 )
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import FACTORS, SweepPoint, Tally
-from regstudio.studies.simulation.world import World
 from regstudio.studies.surface import ellipse
 
 FAN_CURVES = 80
@@ -29,12 +29,12 @@ SWEPT = {"noise_variance": ("σ² × factor", 1), "rows": ("N × factor", 0)}
 
 def fan_chart(tally: Tally) -> Chart:
     """Draw the curves of the first simulated fits around the true curve."""
-    world = tally.world
-    x, x_axis, label, heights_at, caption = _fan_axes(world)
-    thetas = np.tile(np.nan_to_num(world.fit.path[-1]), (FAN_CURVES + 1, 1))
-    thetas[:, : len(world.theta)] = world.theta
+    process = tally.process
+    x, x_axis, label, heights_at, caption = _fan_axes(process)
+    thetas = np.tile(np.nan_to_num(process.fit.path[-1]), (FAN_CURVES + 1, 1))
+    thetas[:, : len(process.theta)] = process.theta
     estimates = tally.estimates[:FAN_CURVES]
-    thetas[1 : 1 + len(estimates), world.tracked] = estimates
+    thetas[1 : 1 + len(estimates), process.tracked] = estimates
     truth, *fits = map(heights_at, thetas[: 1 + len(estimates)])
     layers = (*(Line(x, y, opacity=0.16) for y in fits), Line(x, truth, "path", 2.2))
     if np.isfinite(truth).all():
@@ -49,7 +49,7 @@ def fan_chart(tally: Tally) -> Chart:
 def histogram_chart(tally: Tally, place: int) -> Chart:
     """Draw a histogram of one parameter's estimates, with the normal density that theory gives."""
     values = tally.estimates[:, place]
-    truth, error, axis = _expected(tally.world, place)
+    truth, error, axis = _expected(tally.process, place)
     edges = np.linspace(*axis.limits, min(max(int(math.sqrt(len(values))), 12), 50) + 1)
     heights = np.histogram(values, edges)[0] / max(len(values), 1) / np.diff(edges)
     x = np.linspace(*axis.limits, GRID_POINTS)
@@ -63,11 +63,11 @@ def histogram_chart(tally: Tally, place: int) -> Chart:
 
 def cloud_chart(tally: Tally, across: int, up: int) -> Chart:
     """Draw two parameters' estimates against each other, with the ellipse that theory gives."""
-    world = tally.world
-    level = world.spec.level
-    x, _, x_axis = _expected(world, across)
-    y, _, y_axis = _expected(world, up)
-    root = world.theory[[across, up]]
+    process = tally.process
+    level = process.spec.level
+    x, _, x_axis = _expected(process, across)
+    y, _, y_axis = _expected(process, up)
+    root = process.theory[[across, up]]
     radius = math.sqrt(-2 * math.log(1 - level))  # the root of a χ² quantile with 2 df
     outline = ellipse(np.array([x, y]), root, radius)
     cloud = tally.estimates[:, [across, up]]
@@ -81,7 +81,7 @@ def cloud_chart(tally: Tally, across: int, up: int) -> Chart:
     return Chart(x_axis, y_axis, layers, inside, ((f"theory's {percent(level)} ellipse", "path"),))
 
 
-def sweep_chart(world: World, points: Sequence[SweepPoint], place: int) -> Chart:
+def sweep_chart(process: DataGeneratingProcess, points: Sequence[SweepPoint], place: int) -> Chart:
     """Plot an estimate's variance as the noise or the number of rows grows, beside theory's."""
     layers: list[Layer] = []
     for varied_one, (_, color) in SWEPT.items():
@@ -90,46 +90,48 @@ def sweep_chart(world: World, points: Sequence[SweepPoint], place: int) -> Chart
         x, y, error, theory = np.reshape(rows, (-1, 4)).T
         layers += [Line(x, theory, color, 1.5), Line(*segments(x, y - error, x, y + error), color)]
         layers.append(Points(x, y, color, size=1.2))
-    base = _expected(world, place)[1] ** 2
-    gaussian = world.spec.is_gaussian
+    base = _expected(process, place)[1] ** 2
+    gaussian = process.has_own_sd
     limits = base / FACTORS[-1] / 2, 2 * base * (FACTORS[-1] if gaussian else 1)
-    y_axis = Axis(f"Variance of {world.names[world.tracked[place]]}", limits, log=True)
+    y_axis = Axis(f"Variance of {process.names[process.tracked[place]]}", limits, log=True)
     legend = tuple(SWEPT.values()) if gaussian else (SWEPT["rows"],)
     return Chart(
         Axis("Factor", (0.85, 19), log=True), y_axis, tuple(layers), "Lines: theory", legend
     )
 
 
-def _expected(world: World, place: int) -> tuple[float, float, Axis]:
+def _expected(process: DataGeneratingProcess, place: int) -> tuple[float, float, Axis]:
     """Return a parameter's true value, its standard error in theory, and an axis around them."""
-    index = world.tracked[place]
-    error = math.hypot(*world.theory[place])
-    truth = float(world.theta[index])
-    return truth, error, Axis(world.names[index], limits_of(truth + np.array([-4, 4]) * error))
+    index = process.tracked[place]
+    error = math.hypot(*process.theory[place])
+    truth = float(process.theta[index])
+    return truth, error, Axis(process.names[index], limits_of(truth + np.array([-4, 4]) * error))
 
 
-def _fan_axes(world: World) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
+def _fan_axes(
+    process: DataGeneratingProcess,
+) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
     """Return what a fan chart needs: x, its axis, the label of y, y at any θ, and a caption."""
-    fit = world.fit
-    sample = fit.sample
-    distribution = sample.distribution
+    fit = process.fit
+    frame = fit.frame
+    distribution = fit.family.distribution
     if distribution:
-        low, high = distribution.quantiles(np.array([0.002, 0.998]), world.theta).tolist()
+        low, high = distribution.quantiles(np.array([0.002, 0.998]), process.theta).tolist()
         x = np.linspace(low, high, GRID_POINTS, dtype=np.float64)
         x = np.unique(x.round()) if distribution.support.discrete else x
-        axis = Axis(sample.response.label, limits_of(x))
+        axis = Axis(frame.response.label, limits_of(x))
         return x, axis, "Density", lambda theta: distribution.densities(x, theta)[0], ""
     names = continuous_predictors(fit)[:1]
     if names:
-        column = sample.table.by_name[names[0]]
+        column = frame.table.by_name[names[0]]
         x = np.linspace(*fitted_range(fit, names[0]), 200)
         axis = Axis(label_of(column), limits_of(x), kind=column.kind)
         prediction = predict(fit, varied(fit, {names[0]: x}))
         caption = held_text(fit, names)
     else:
-        rows = sample.rows[:: len(sample) // GRID_POINTS + 1]
+        rows = frame.rows[:: len(frame) // GRID_POINTS + 1]
         x = rows.astype(float) + 1
-        prediction = predict(fit, sample.table.take(rows))
+        prediction = predict(fit, frame.table.take(rows))
         caption = ""
         axis = Axis("Row", limits_of(x))
-    return x, axis, sample.outcome, prediction.given, caption
+    return x, axis, frame.outcome, prediction.given, caption

@@ -31,7 +31,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.trace import between
+from regstudio.optimizers.trace import between
 from regstudio.studies.surface import Surface
 
 CURVE_POINTS = 300
@@ -57,7 +57,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x, y = surface.place_of(fit.path)
     outline = surface.confidence_region() if chosen["region"] == ON else None
     region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
-    caption = captioned(fit.problem.loss_name, surface.remark)
+    caption = captioned(fit.loss.name, surface.remark)
     region_remark = f"dashed: {percent(fit.spec.level)} region" if region else ""
     with_region = captioned(caption, region_remark)
 
@@ -79,7 +79,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
     """Return the optimizer's path up to a position, marking its start, first steps and end."""
-    if not fit.spec.optimizer.iterative:
+    if not fit.model.optimizer.iterative:
         return ()
     vertices = fit.trace.thinned()
     marked = min(int(position) + 1, MAX_STEP_MARKS)
@@ -101,7 +101,7 @@ def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
     (x_axis,) = framing(surface, [fit])
     (x,) = surface.place_of(fit.path)
     (best,) = surface.place_of(surface.best[None])
-    y_axis = Axis(fit.problem.loss_name, limits_of(loss_line(surface, x_axis.limits).y))
+    y_axis = Axis(fit.loss.name, limits_of(loss_line(surface, x_axis.limits).y))
     minimum = Points(best, surface.loss(best), "text", symbol="cross")
 
     def over(box: Box, progress: Progress) -> ChartAnimation:

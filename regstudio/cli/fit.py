@@ -16,8 +16,8 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.result import FitResult
 from regstudio.project.archive import is_project, load
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import carried_over, opened
@@ -53,8 +53,8 @@ def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) 
     options = read_options_from(arguments)
     sources = (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
-    summary = compute_result(FitKey(project, spec), progress)
-    return _export(Snapshot(project), summary, export_format, arguments, progress)
+    result = compute_result(FitKey(project, spec), progress)
+    return _export(Snapshot(project), result, export_format, arguments, progress)
 
 
 def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
@@ -64,8 +64,8 @@ def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress
     fit_keys = fit_keys_of(snapshot.project)
     records = [*snapshot.records, *[None] * len(fit_keys)]
     if arguments.fit or export_format not in OF_ALL_FITS:
-        summary = compute_result(fit_keys[project.current], progress, records[project.current])
-        return _export(snapshot, summary, export_format, arguments, progress)
+        result = compute_result(fit_keys[project.current], progress, records[project.current])
+        return _export(snapshot, result, export_format, arguments, progress)
     triples = zip(project.titles, fit_keys, records, strict=False)
     results = {title: result_or_error(key, progress, saved) for title, key, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
@@ -76,7 +76,7 @@ def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress
             remarks.append(f"regstudio: {title}: {one}")
         elif arguments.output or export_format not in WITH_NOTES:
             remarks += remarks_of(one.notes, f"{title}: ")
-    converged = all(isinstance(one, Summary) and one.converged for one in results.values())
+    converged = all(not isinstance(one, str) and one.converged for one in results.values())
     content = OF_ALL_FITS[export_format](results, progress)
     return Outcome(content, remarks, project.origin.sources, converged)
 
@@ -114,23 +114,23 @@ def _chosen(project: Project, name: str | None) -> int:
 
 def _export(
     snapshot: Snapshot,
-    summary: Summary,
+    result: FitResult,
     export_format: ExportFormat,
     arguments: Namespace,
     progress: Progress,
 ) -> Outcome:
-    plots = snapshot.view.plots_of(summary.fit)
+    plots = snapshot.view.plots_of(result.fit)
     if arguments.plot:
         plots = ((arguments.plot, dict(plots).get(arguments.plot, {})),)
     source = ExportSource(
-        snapshot.project, summary, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
+        snapshot.project, result, progress, {}, plots, snapshot.view.group, dict(arguments.figure)
     )
     content = export_format.render(source)
     sources = snapshot.project.origin.sources
     remarks = []
     if arguments.output or export_format not in WITH_NOTES:
-        remarks = remarks_of(summary.notes)
-    return Outcome(content, remarks, sources, summary.converged)
+        remarks = remarks_of(result.notes)
+    return Outcome(content, remarks, sources, result.converged)
 
 
 def _parser() -> CommandParser:

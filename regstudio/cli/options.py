@@ -10,8 +10,8 @@ from regstudio.data.options import ReadOptions
 from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.spec import COVARIANCES, INTERVALS, LOSSES, METHODS, FitSpec
-from regstudio.models.families import FAMILIES
+from regstudio.fitting.request.spec import COVARIANCES, INTERVALS, LOSSES, METHODS, FitSpec
+from regstudio.models.families.registry import FAMILIES
 from regstudio.models.links import LINKS
 
 Value = TypeVar("Value")

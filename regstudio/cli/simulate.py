@@ -11,9 +11,9 @@ from regstudio.export.registry import FORMATS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import fit_table
-from regstudio.studies.simulation.plan import SHAPES, Plan
+from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
-from regstudio.studies.simulation.world import World
 
 OWN_FORMATS = {key: FORMATS[key] for key in ("text", "json", "csv")}
 """The formats in which a simulation's findings can be written."""
@@ -22,7 +22,13 @@ OWN_FORMATS = {key: FORMATS[key] for key in ("text", "json", "csv")}
 def run(words: list[str]) -> int:
     """Run `regstudio simulate` with the arguments after the command, and return the exit status."""
     arguments = _parser().parse_args(words)
-    plan = Plan(**{f.name: getattr(arguments, f.name) for f in fields(Plan) if f.name in arguments})
+    plan = SimulationPlan(
+        **{
+            f.name: getattr(arguments, f.name)
+            for f in fields(SimulationPlan)
+            if f.name in arguments
+        }
+    )
     export_format = format_from(arguments, OWN_FORMATS)
     spec = spec_from(arguments)
     if spec.intervals != "wald":
@@ -31,13 +37,13 @@ def run(words: list[str]) -> int:
         raise InputError("A simulation is of one group. Choose its rows with --where, not --by.")
     with shown_progress() as progress:
         reading = read_table([arguments.file], read_options_from(arguments), progress)
-        world = World(fit_table(reading.table, spec, progress=progress), plan)
-        *_, tally = tallies(world, progress)
+        process = DataGeneratingProcess(fit_table(reading.table, spec, progress=progress), plan)
+        *_, tally = tallies(process, progress)
         points = []
         if arguments.sweep and export_format is not FORMATS["csv"]:  # CSV has no place for a sweep
-            points = list(sweep(world, progress))
+            points = list(sweep(process, progress))
         text = rendered(tally, points, export_format)
-    remarks = remarks_of([*world.fit.sample.notes, *reading.notes])
+    remarks = remarks_of([*process.fit.frame.notes, *reading.notes])
     return deliver(Outcome(text, remarks), arguments)
 
 
@@ -56,7 +62,7 @@ def _parser() -> CommandParser:
     add("--rows", type=int, metavar="N", help="in each data set")
     add("--noise-sd", type=float, metavar="SIGMA")
     add("--noise", choices=SHAPES, help="its shape (default: gaussian)")
-    add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {Plan.draws})")
+    add("--draws", type=int, metavar="COUNT", help=f"data sets (default: {SimulationPlan.draws})")
     add("--sweep", action="store_true", default=False, help="also vary the rows and the noise")
     add_output_options(parser, OWN_FORMATS)
     return parser

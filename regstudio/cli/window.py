@@ -5,7 +5,7 @@ from pathlib import Path
 
 from regstudio.cli.options import CommandParser, read_options_from, spec_from
 from regstudio.data.options import ReadOptions
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 Launch = tuple[Path | None, ReadOptions, FitSpec]
 """The file that the window opens, how to read it, and the fit to start."""

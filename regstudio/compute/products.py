@@ -17,7 +17,7 @@ CHUNK_ROWS = (1024, 512, 256, 128)
 
 
 def cross(left: Floats, right: Floats) -> Floats:
-    """left · rightᵀ, which sums over the rows."""
+    """Return left · rightᵀ, which sums over the rows."""
     size, end = _chunking(len(left) * len(right), left.shape[1])
     rest: Floats = np.dot(left[:, end:], right[:, end:].T)
     if not end:
@@ -27,7 +27,11 @@ def cross(left: Floats, right: Floats) -> Floats:
 
 
 def gram_of(columns: Floats, weights: Floats) -> Floats:
-    """Σ w c cᵀ. A column times itself takes half of the work, but needs weights of one sign."""
+    """Return Σ w·c·cᵀ over the rows. The columns, the weights or both may be a stack."""
+    if columns.ndim > 2 or weights.ndim > 1:
+        scaled = columns if are_ones(weights) else columns * weights[..., None, :]
+        return scaled @ np.swapaxes(columns, -1, -2)
+    # A matrix times itself takes half of the work, but that needs weights of one sign.
     if not are_ones(weights) and weights.min() < 0:
         if weights.max() <= 0:
             return -gram_of(columns, -weights)
@@ -37,7 +41,9 @@ def gram_of(columns: Floats, weights: Floats) -> Floats:
 
 
 def combined(matrix: Floats, columns: Floats) -> Floats:
-    """matrix · columns, which makes new columns, or one from a vector."""
+    """Return matrix · columns: new columns, or one from a vector. Either may be a stack."""
+    if matrix.ndim > 2 or columns.ndim > 2:
+        return matrix @ columns
     if matrix.ndim == 1:
         return np.asarray(combined(matrix[None], columns)[0])
     size, end = _chunking(matrix.size, columns.shape[1])
@@ -50,6 +56,7 @@ def combined(matrix: Floats, columns: Floats) -> Floats:
 
 
 def weighted(values: Floats, weights: Floats) -> Floats:
+    """Return values · weights, with no copy where the weights are ones."""
     if are_ones(weights):
         return values
     if is_repeated(values) and is_repeated(weights):
@@ -58,46 +65,58 @@ def weighted(values: Floats, weights: Floats) -> Floats:
 
 
 def root_weighted(values: Floats, weights: Floats) -> Floats:
+    """Return values · √weights, with no copy where the weights are ones."""
     return values if are_ones(weights) else values * np.sqrt(weights)
 
 
 def totals(columns: Floats, weights: Floats) -> Floats:
-    """Σ w·column, for each."""
+    """Return Σ w·column over the rows, for each column. The weights may be a stack."""
+    if weights.ndim > 1:
+        return (columns @ np.ascontiguousarray(weights)[..., None])[..., 0]
     if is_repeated(weights):
         return np.asarray(columns.sum(axis=-1) * weights[0])
     if columns.size == len(weights):  # OpenBLAS would start its threads much sooner for just one
         return np.asarray((columns * weights).sum(axis=-1))
-    return cross(columns, weights[None])[:, 0] if columns.ndim == 2 else np.dot(columns, weights)
+    if columns.ndim == 2:
+        return cross(columns, weights[None])[:, 0]
+    return np.asarray(np.dot(columns, weights))
 
 
 def total_of(column: Floats, weights: Floats) -> float:
-    """Σ w·column, where one number may stand for the whole column."""
+    """Return Σ w·column, where one number may stand for the whole column."""
     if np.ndim(column) == 0:
-        return float(
-            column * (weights[0] * len(weights) if is_repeated(weights) else weights.sum())
-        )
+        total_weight = weights[0] * len(weights) if is_repeated(weights) else weights.sum()
+        return float(column * total_weight)
     if is_repeated(weights):
         return float(column.sum() * weights[0])
     return float(np.einsum("i,i", column, weights))
 
 
 def are_ones(weights: Floats) -> bool:
-    """Whether they are known to be, without looking at each."""
+    """Say whether the weights are known to be all 1, without looking at each."""
     return is_repeated(weights) and weights[0] == 1
 
 
 def triangle_of(columns: Callable[[slice], Floats], length: int, width: int) -> Floats:
-    """The R of a QR of all the rows. numpy's QR keeps the GIL, so the blocks are small."""
+    """Return the R of a QR of all the rows. numpy's QR keeps the GIL, so the blocks are small."""
 
-    def of(matrix: Floats) -> Floats:
+    def factored(matrix: Floats) -> Floats:
         return np.asarray(np.linalg.qr(matrix, mode="r"))
 
-    pieces = blocks(length, 4 * width)
-    return folded(lambda rows: of(columns(rows).T), pieces, lambda *both: of(np.vstack(both)))
+    def of_block(rows: slice) -> Floats:
+        return factored(columns(rows).T)
+
+    def joined(one: Floats, other: Floats) -> Floats:
+        return factored(np.vstack([one, other]))
+
+    return folded(of_block, blocks(length, 4 * width), joined)
 
 
 def condition_of(matrix: Floats) -> float:
-    """Of a symmetric matrix, scaled to a unit diagonal. Infinite if its sums left the range."""
+    """Return the condition number of a symmetric matrix, once it is scaled to a unit diagonal.
+
+    It is infinite if the sums that made the matrix left the range of a float.
+    """
     sizes = np.sqrt(np.abs(np.diag(matrix)))
     if not (np.isfinite(matrix).all() and (sizes > 1e-125).all()):
         return np.inf
@@ -107,10 +126,14 @@ def condition_of(matrix: Floats) -> float:
 
 
 def _chunking(each_row: int, length: int) -> tuple[int, int]:
-    """The rows of a chunk, and of all the whole chunks. A wide product is left to OpenBLAS."""
-    for size in CHUNK_ROWS * (each_row * length > MOST_MULTIPLICATIONS):
-        if each_row * size <= MOST_MULTIPLICATIONS:
-            return size, length - length % size
+    """Return the rows of a chunk, and of all the whole chunks.
+
+    Both are 0 for a product that is small enough as it is, or so wide that it is left to OpenBLAS.
+    """
+    if each_row * length > MOST_MULTIPLICATIONS:
+        for size in CHUNK_ROWS:
+            if each_row * size <= MOST_MULTIPLICATIONS:
+                return size, length - length % size
     return 0, 0
 
 

@@ -31,10 +31,10 @@ def as_animation(source: ExportSource) -> bytes:
 
     A fit that took no steps to watch is run again by descent, as the title then says.
     """
-    if not plays(source.summary.fit):
-        fit_key = FitKey(source.project, source.summary.spec.run_by("gd", intervals="wald"))
-        source = replace(source, summary=compute_result(fit_key, source.progress))
-    series = PlotSeries.of(source.summary, source.group)
+    if not plays(source.result.fit):
+        fit_key = FitKey(source.project, source.result.spec.run_by("gd", intervals="wald"))
+        source = replace(source, result=compute_result(fit_key, source.progress))
+    series = PlotSeries.of(source.result, source.group)
     chosen = dict(source.plots)
     fit = series.plot_data.fit
     animations = [
@@ -46,7 +46,7 @@ def as_animation(source: ExportSource) -> bytes:
     frames = []
     for number, place in enumerate(places):
         source.progress.report("Drawing the descent", number / len(places))
-        loss = f"{fit.problem.loss_name} = {significant(fit.trace.losses[place], 5)}"
+        loss = f"{fit.loss.name} = {significant(fit.trace.losses[place], 5)}"
         title = f"{method_text(fit)}: step {fit.trace.steps[place]:,} of {fit.steps:,}, {loss}"
         frames.append(_frame([animation(place) for animation in animations], title))
     buffer = io.BytesIO()

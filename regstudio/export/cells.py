@@ -8,8 +8,8 @@ from dataclasses import astuple, fields
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.inference.parameters import Parameter
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.inference.estimates import Estimate
+from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import in_group
 
 Cells = Iterable[Sequence[str | float]]
@@ -22,11 +22,11 @@ class SpreadsheetFormula(str):
     """A formula that we wrote, which a spreadsheet is meant to run and so is not escaped."""
 
 
-def parameter_cells(summary: Summary) -> Cells:
+def parameter_cells(result: FitResult) -> Cells:
     """Return a header, and a row for each parameter and each derived quantity."""
     return [
-        [field.name for field in fields(Parameter)],
-        *map(astuple, summary.parameters + summary.derived),
+        [field.name for field in fields(Estimate)],
+        *map(astuple, result.parameters + result.derived),
     ]
 
 
@@ -49,12 +49,12 @@ def table_cells(table: Table, progress: Progress) -> Cells:
         yield [cell_of(column, row) for column in table.columns]
 
 
-def result_cells(summary: Summary) -> Cells:
+def result_cells(result: FitResult) -> Cells:
     """Yield the parameters, and below them the statistics, whose values stand under `estimate`."""
-    header, *lines = parameter_cells(summary)
-    kinds = ["parameter"] * len(summary.parameters) + ["derived"] * len(summary.derived)
-    statistics = {"n": summary.rows, **summary.statistics}
-    for group in summary.groups:
+    header, *lines = parameter_cells(result)
+    kinds = ["parameter"] * len(result.parameters) + ["derived"] * len(result.derived)
+    statistics = {"n": result.rows, **result.statistics}
+    for group in result.groups:
         own = {"n": group.rows, **group.statistics}
         statistics |= {in_group(key, group.level): value for key, value in own.items()}
     yield ["kind", *header]

@@ -15,8 +15,8 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors, predict
-from regstudio.fitting.sampling import MOST_GROUPS
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.resolve.rows import MAX_GROUPS
+from regstudio.fitting.result import FitResult
 
 DENSITY_POINTS = 400
 """The number of points at which a fitted distribution is tabulated."""
@@ -29,14 +29,14 @@ def curve_cells(source: ExportSource) -> Iterator[Line]:
 
     Each line has every predictor, so that it says where the others were held.
     """
-    summary = source.summary
-    if summary.spec.is_density:
-        yield from _density_cells(summary)
+    result = source.result
+    if not result.fit.family.has_mean:
+        yield from _density_cells(result)
         return
-    if not summary.fit.sample.model.predictors:
+    if not result.fit.frame.statement.predictors:
         raise InputError("This model has no predictor for a curve to run along.")
-    for number, fit in enumerate(summary.fits):
-        within = fit.sample.within
+    for number, fit in enumerate(result.fits):
+        within = fit.frame.within
         group_heading = [within.groups.label] if within else []
         group_cell = [within.label] if within else []
         grids = _grids(fit, dict(source.plots).get("fit", {}))
@@ -53,26 +53,26 @@ def _grids(fit: Fit, wanted: Choices) -> list[Table]:
     """Return the predictors' values along each curve of the fit plot, a table for each curve."""
     plot_data = PlotData.drawable(fit)
     chosen = resolve_choices(PLOTS["fit"].options(plot_data), wanted)
-    first = (continuous_predictors(fit) or fit.sample.model.predictors)[0]
+    first = (continuous_predictors(fit) or fit.frame.statement.predictors)[0]
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"].startswith(COLUMN) else first
     _, axis = plot_data.along(COLUMN + name, chosen["log_x"] == ON)
-    return Curves(plot_data, name, axis, plot_data.grouping(name, MOST_GROUPS)).tables
+    return Curves(plot_data, name, axis, plot_data.grouping(name, MAX_GROUPS)).tables
 
 
-def _density_cells(summary: Summary) -> Iterator[Line]:
-    expression = FittedExpression(summary)
-    if (distribution := expression.sample.distribution) is None:
+def _density_cells(result: FitResult) -> Iterator[Line]:
+    expression = FittedExpression(result)
+    if (distribution := expression.family.distribution) is None:
         raise InputError("A typed likelihood has no curve.")
-    y = (summary.whole or expression.sample).y
+    y = (result.whole or expression.frame).y
     x = np.linspace(y.min(), y.max(), DENSITY_POINTS)
     if distribution.support.discrete:
         x = np.unique(x.round())
-    group_heading = [summary.by.label] if summary.by else []
-    yield [*group_heading, expression.sample.response.label, "density", "cdf"]
+    group_heading = [result.by.label] if result.by else []
+    yield [*group_heading, expression.frame.response.label, "density", "cdf"]
     for level in expression.levels:
         theta = np.array([*expression.values_in(level).values()])
         with np.errstate(all="ignore"):
             columns = x, distribution.densities(x, theta)[0], distribution.cdf(x, *theta)
-        group_cell = [level] if summary.by else []
+        group_cell = [level] if result.by else []
         for line in zip(*columns, strict=True):
             yield [*group_cell, *line]

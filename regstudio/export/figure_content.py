@@ -12,7 +12,7 @@ from regstudio.export.phrasing import equations, statistic_text
 from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.project.results import overlaid_among
 
 MAX_EQUATIONS = 6
@@ -81,7 +81,7 @@ def animation_of(
     source: ExportSource, series: PlotSeries, key: str, wanted: Choices
 ) -> tuple[InteractiveChart, Choices]:
     """Prepare a plot at full resolution with any overlaid fits, and return it with its options."""
-    if key not in (suitable := plots_for(source.summary.fit)):
+    if key not in (suitable := plots_for(source.result.fit)):
         raise InputError(f"This fit has no plot {key}. It has {', '.join(suitable)}.")
     prepared = prepare(key, series, wanted)
     project = source.project
@@ -94,19 +94,19 @@ def animation_of(
 
 def figure_content_of(source: ExportSource, key: str, wanted: Choices) -> FigureContent:
     """Return the content of a figure of the plot `key`, at the last step of the run."""
-    series = PlotSeries.of(source.summary, source.group)
+    series = PlotSeries.of(source.result, source.group)
     animation, chosen = animation_of(source, series, key, wanted)
     chart = animation(series.plot_data.fit.trace.last)
-    return with_extras(chart, source.summary, series, key, chosen)
+    return with_extras(chart, source.result, series, key, chosen)
 
 
 def with_extras(
-    chart: Chart, summary: Summary, series: PlotSeries, key: str, chosen: Choices
+    chart: Chart, result: FitResult, series: PlotSeries, key: str, chosen: Choices
 ) -> FigureContent:
     """Add the equations, R² and any matching residual plot to a chart of the end of a run."""
-    lines = equations(summary, MAX_EQUATIONS)
-    if "r_squared" in summary.statistics:
-        lines.append(f"R² = {statistic_text('r_squared', summary.statistics['r_squared'])}")
+    lines = equations(result, MAX_EQUATIONS)
+    if "r_squared" in result.statistics:
+        lines.append(f"R² = {statistic_text('r_squared', result.statistics['r_squared'])}")
     below = prepare("residuals", series, chosen).animation if key == "fit" else None
     residuals = None
     if below:

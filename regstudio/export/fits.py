@@ -1,32 +1,34 @@
 """All the fits of a project in one text, CSV or JSON."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
 
 from regstudio.export.cells import delimited, parameter_cells
 from regstudio.export.comparison import comparison_sheet, remarks_of
 from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.text import aligned, as_text, note_text
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.run import Status
-from regstudio.fitting.summary import Summary, with_nulls
-from regstudio.studies.comparison import Standing, compare
+from regstudio.fitting.result import FitResult, with_nulls
+from regstudio.optimizers.loop import Status
+from regstudio.studies.comparison import ComparisonRow, compare
 
-Results = Mapping[str, Summary | str]
+Results = Mapping[str, FitResult | str]
 """Each fit's result, or the reason that it has none, by title."""
 
 
-def _standings(results: Results, progress: Progress) -> Sequence[Standing]:
+def _comparison(results: Results, progress: Progress) -> Sequence[ComparisonRow]:
     return compare(results, progress) if len(results) > 1 else []
 
 
 def _as_text(results: Results, progress: Progress) -> str:
     sections = [
-        (title, as_text(one) if isinstance(one, Summary) else f"No fit. {one}\n")
+        (title, f"No fit. {one}\n" if isinstance(one, str) else as_text(one))
         for title, one in results.items()
     ]
-    if standings := _standings(results, progress):
-        lines = [aligned(comparison_sheet(standings).texts), *map(note_text, remarks_of(standings))]
+    if comparison := _comparison(results, progress):
+        lines = [
+            aligned(comparison_sheet(comparison).texts),
+            *map(note_text, remarks_of(comparison)),
+        ]
         sections.append(("Comparison", "\n\n".join(lines) + "\n"))
     return "\n".join(f"{title}\n{'=' * len(title)}\n{text}" for title, text in sections)
 
@@ -34,7 +36,7 @@ def _as_text(results: Results, progress: Progress) -> str:
 def _as_csv(results: Results, progress: Progress) -> str:
     cells: list[Sequence[str | float]] = []
     for title, one in results.items():
-        if isinstance(one, Summary):
+        if not isinstance(one, str):
             header, *lines = parameter_cells(one)
             if not cells:
                 cells.append(["fit", *header])
@@ -45,11 +47,11 @@ def _as_csv(results: Results, progress: Progress) -> str:
 def _as_json(results: Results, progress: Progress) -> str:
     fits = []
     for title, result in results.items():
-        if isinstance(result, Summary):
-            fits.append({"name": title} | result.to_dict())
-        else:
+        if isinstance(result, str):
             fits.append({"name": title, "status": Status.FAILED, "error": result})
-    comparison = with_nulls([*map(asdict, _standings(results, progress))])
+        else:
+            fits.append({"name": title} | result.to_dict())
+    comparison = with_nulls([row.to_dict() for row in _comparison(results, progress)])
     return json_text({"fits": fits, "comparison": comparison})
 
 

@@ -23,11 +23,11 @@ from regstudio.expressions.tree import (
 )
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.result import FitResult
 from regstudio.models.design_matrix import Indicator, Part
-from regstudio.models.equation import Equation
 from regstudio.models.factors import Category, Quantity
+from regstudio.models.families.family import Family
 from regstudio.models.grouped import in_group
 
 RIGHT_SIDE = Name("")
@@ -41,40 +41,45 @@ DATE_ARITHMETIC = "Comparing or subtracting dates cannot be written out. Make it
 class FittedExpression:
     """A fitted model as expression trees, with the parameters' values in each group."""
 
-    summary: Summary
+    result: FitResult
 
     @property
-    def sample(self) -> Sample:
+    def frame(self) -> ModelFrame:
         """The fitted rows, under the model for one group."""
-        return self.summary.fit.sample.ungrouped
+        return self.result.fit.frame.ungrouped
+
+    @property
+    def family(self) -> Family:
+        """The family of the fit."""
+        return self.result.fit.family
 
     @property
     def levels(self) -> list[str]:
         """The names of the groups that were fitted. Without groups there is one, an empty name."""
-        return [group.level for group in self.summary.groups if group.rows] or [""]
+        return [group.level for group in self.result.groups if group.rows] or [""]
 
     def name_in(self, level: str, name: str) -> str:
         """Return the name that the result gives to one of a group's parameters."""
         own = in_group(name, level)
-        return own if self.summary.groups and own in self._estimates else name
+        return own if self.result.groups and own in self._estimates else name
 
     def values_in(self, level: str) -> dict[str, float]:
         """Return the estimate of each parameter in one group. A redundant parameter is 0."""
-        values = {n: self._estimates[self.name_in(level, n)] for n in self.sample.parameters}
+        values = {n: self._estimates[self.name_in(level, n)] for n in self.frame.coefficient_names}
         return {name: 0.0 if math.isnan(value) else value for name, value in values.items()}
 
     @cached_property
     def summands(self) -> list[Node]:
         """The trees whose sum is the model's right side.
 
-        `mean(x)` and similar summaries are the constants that they were in the fit.
+        `mean(x)` and similar results are the constants that they were in the fit.
         """
-        sample = self.sample
-        if isinstance(sample.model, Equation):
-            scope = replace(sample.scope_for(sample.table), included=~sample.excluded)
-            return [self.checked(Quantity.learned(sample.model.tree, scope).node)]
+        frame = self.frame
+        if expression := frame.statement.expression:
+            scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
+            return [self.checked(Quantity.learned(expression, scope).node)]
         summands = []
-        for column in sample.matrix.design.columns:
+        for column in frame.matrix.design.columns:
             factors = [Parameter(column.name), *map(self._factor, column.parts)]
             summands.append(self.checked(reduce(_times, factors)))
         return summands
@@ -82,44 +87,44 @@ class FittedExpression:
     @property
     def outcome(self) -> Node:
         """The tree for the response's mean, or a distribution's density, given `RIGHT_SIDE`."""
-        text = "exp(eta)" if self.sample.distribution else self.sample.link.mean
+        text = "exp(eta)" if self.family.distribution else self.result.fit.link.mean
         return substitute(parse(text), {"eta": RIGHT_SIDE})
 
     @property
     def outcome_label(self) -> str:
         """The name of the quantity that the fitted function gives."""
-        if self.summary.spec.is_density:
-            return "density" if self.sample.distribution else "log-likelihood"
-        return self.sample.outcome
+        if not self.family.has_mean:
+            return "density" if self.family.distribution else "log-likelihood"
+        return self.frame.outcome
 
     @property
     def inputs(self) -> list[Column]:
         """The columns that the fitted function reads."""
-        return [self.sample.table.by_name[name] for name in names(*self.summands)]
+        return [self.frame.table.by_name[name] for name in names(*self.summands)]
 
     def check_is_defined_throughout(self) -> None:
         """Raise `InputError` if a group lacks a level of a category, and so has no value there."""
-        for sample in (fit.sample for fit in self.summary.fits):
-            if not sample.within:
+        for frame in (fit.frame for fit in self.result.fits):
+            if not frame.within:
                 continue
-            category = next(iter(sample.absent_levels), None)
+            category = next(iter(frame.absent_levels), None)
             if category:
                 raise InputError(
-                    f"{sample.within.label} lacks a level of {category.label}, so its function has "
+                    f"{frame.within.label} lacks a level of {category.label}, so its function has "
                     "no value there. Fit that group by itself to export it."
                 )
 
     def is_level(self, category: Category, level: str) -> Node:
         """Return the tree that tests whether a category is at a level."""
-        sample = self.sample
-        for column in (sample.table.by_name[name] for name in names(category.node)):
+        frame = self.frame
+        for column in (frame.table.by_name[name] for name in names(category.node)):
             if column.timescale and category.node == Name(column.name):
                 (stored,) = (one for one in column.distinct if column.show(one) == level)
                 count = Number(float(column.timescale.count(stored)))
                 return Operation("==", (category.node, count))
             if column.timescale:
                 raise InputError(DATE_ARITHMETIC)
-        is_text = isinstance(evaluate(category.node, sample.scope_for(sample.table)), Labels)
+        is_text = isinstance(evaluate(category.node, frame.scope_for(frame.table)), Labels)
         return Operation("==", (category.node, String(level) if is_text else Number(float(level))))
 
     def checked(self, tree: Node) -> Node:
@@ -128,7 +133,7 @@ class FittedExpression:
         A date is written out as its count, which serves for everything but comparing and
         subtracting dates. Those raise `InputError`.
         """
-        dated = {Name(name) for name in self.sample.timescales}
+        dated = {Name(name) for name in self.frame.timescales}
         for node in walk(tree):
             if isinstance(node, Operation) and node.operator in ("-", *COMPARISONS):
                 moments = [one for one in node.operands if one in dated or isinstance(one, String)]
@@ -138,7 +143,7 @@ class FittedExpression:
 
     @cached_property
     def _estimates(self) -> dict[str, float]:
-        return {one.name: one.estimate for one in self.summary.parameters}
+        return {one.name: one.estimate for one in self.result.parameters}
 
     def _factor(self, part: Part) -> Node:
         if isinstance(part, Indicator):

@@ -21,7 +21,7 @@ from regstudio.expressions.tree import (
     precedence,
 )
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import in_group
 
 LONGEST_FORMULA = 8192
@@ -49,12 +49,12 @@ FUNCTIONS = {name: f"{name.upper()}({{all}})" for name in SAME_NAME.split()} | {
 """The spreadsheet's form of each function, as a template of its operands and their separator."""
 
 
-def formula_cells(summary: Summary, decimal: str = ".") -> Cells:
+def formula_cells(result: FitResult, decimal: str = ".") -> Cells:
     """Return a header and one row: example inputs, and then each group's formula.
 
     A level that the fit does not know gives #N/A.
     """
-    expression = FittedExpression(summary)
+    expression = FittedExpression(result)
     expression.check_is_defined_throughout()
     cells = {column.name: f"{_letters(place)}2" for place, column in enumerate(expression.inputs)}
     texts = {Name(column.name) for column in expression.inputs if column.kind is Kind.TEXT}
@@ -65,7 +65,7 @@ def formula_cells(summary: Summary, decimal: str = ".") -> Cells:
         right = "+".join(writer.operand(one, PRECEDENCE["+"]) for one in expression.summands)
         cells[RIGHT_SIDE.name] = right
         text = writer.text(expression.outcome)
-        for category in expression.sample.categories:
+        for category in expression.frame.categories:
             known = "+".join(
                 writer.text(expression.is_level(category, one)) for one in category.levels
             )
@@ -73,7 +73,7 @@ def formula_cells(summary: Summary, decimal: str = ".") -> Cells:
         if len(text) >= LONGEST_FORMULA:
             raise InputError(f"The formula is longer than Excel's {LONGEST_FORMULA:,} characters.")
         label = expression.outcome_label
-        header.append(in_group(label, level) if summary.groups else label)
+        header.append(in_group(label, level) if result.groups else label)
         line.append(SpreadsheetFormula(f"={text}"))
     return [header, line]
 
@@ -152,5 +152,5 @@ def _letters(place: int) -> str:
 
 def _example(column: Column, expression: FittedExpression) -> str | float:
     """Return a column's value in the middle fitted row, as an example input."""
-    row = expression.sample.rows[len(expression.sample) // 2]
+    row = expression.frame.rows[len(expression.frame) // 2]
     return column.cell(row) if column.kind is Kind.TEXT else float(counts_of(column)[row])

@@ -13,8 +13,8 @@ from regstudio.export.sheets import (
     statistics_sheet,
     terms_sheet,
 )
-from regstudio.fitting.summary import Summary
-from regstudio.studies.comparison import Standing
+from regstudio.fitting.result import FitResult
+from regstudio.studies.comparison import ComparisonRow
 
 PAPER_DIGITS = 6
 """The fewest significant digits of an estimate in a document."""
@@ -32,20 +32,20 @@ class Outline:
 
 
 def outline_of(
-    summary: Summary, standings: Sequence[Standing] = (), digits: int = PAPER_DIGITS
+    result: FitResult, comparison: Sequence[ComparisonRow] = (), digits: int = PAPER_DIGITS
 ) -> Outline:
     """Gather a result's equations, tables and notes. Tables with no rows are left out."""
     tables = {
-        "Parameters": parameter_sheet(summary, digits),
-        "Groups": groups_sheet(summary),
-        "Shared parameters": differences_sheet(summary),
-        "Statistics": statistics_sheet(summary),
-        "Terms": terms_sheet(summary) if any(test.df > 1 for test in summary.terms) else Sheet(),
-        "Comparison": comparison_sheet(standings),
+        "Parameters": parameter_sheet(result, digits),
+        "Groups": groups_sheet(result),
+        "Shared parameters": differences_sheet(result),
+        "Statistics": statistics_sheet(result),
+        "Terms": terms_sheet(result) if any(test.df > 1 for test in result.terms) else Sheet(),
+        "Comparison": comparison_sheet(comparison),
     }
     return Outline(
-        f"{outcome_text(summary)}. {method_text(summary.fit)}; {sample_text(summary)}.",
-        equations(summary),
+        f"{outcome_text(result)}. {method_text(result.fit)}; {sample_text(result)}.",
+        equations(result),
         {title: sheet for title, sheet in tables.items() if sheet.cells[1:]},
-        [*(note.message for note in summary.notes), *remarks_of(standings)],
+        [*(note.message for note in result.notes), *remarks_of(comparison)],
     )

@@ -6,20 +6,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from regstudio.compute.arrays import Floats
-from regstudio.expressions.tree import Name, Node, Number, Operation, label_of, rewrite
-from regstudio.expressions.tree import Parameter as Symbol
+from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
 from regstudio.feedback.digits import UNDEFINED, following, p_value_text, significant
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
-from regstudio.fitting.inference.parameters import Parameter
-from regstudio.fitting.run import Status
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.summary import Summary
-from regstudio.models.density import LOG_LIKELIHOOD, Density
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.result import FitResult
+from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
-from regstudio.models.equation import Equation
-from regstudio.models.families import GAUSSIAN
+from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
     Status.CONVERGED: "Converged",
@@ -73,7 +70,7 @@ STATISTICS = {
 def statistic_label(fit: Fit, key: str) -> str:
     """Return a statistic's label, marked as weighted where the weights change its meaning."""
     label = STATISTICS[key][0]
-    if fit.sample.weighting and key in ("mse", "rss", "residual_sd"):
+    if fit.frame.weighting and key in ("mse", "rss", "residual_sd"):
         return f"{label} (weighted)"
     return label
 
@@ -96,28 +93,28 @@ def statistic_text(key: str, value: float) -> str:
 
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
-    goal = "Maximum likelihood" if fit.spec.by_likelihood else "Least squares"
-    if fit.sample.family is not GAUSSIAN:
-        goal = f"{fit.sample.family.title}, {goal.lower()}"
-        if fit.spec.has_uneven_noise:
+    goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
+    if fit.family.has_mean and not fit.family.reduces_to_squares:
+        goal = f"{fit.family.title}, {goal.lower()}"
+        if not fit.model.has_likelihood:
             goal += " (MSE)"
-    if not fit.spec.optimizer.iterative:
-        return f"{goal}, in {fit.spec.optimizer.title}"
-    return f"{goal}, by {fit.spec.optimizer.title}"
+    if not fit.model.optimizer.iterative:
+        return f"{goal}, in {fit.model.optimizer.title}"
+    return f"{goal}, by {fit.model.optimizer.title}"
 
 
-def sample_text(summary: Summary) -> str:
+def sample_text(result: FitResult) -> str:
     """Describe a result's rows, groups and weights, and any unusual errors or intervals."""
-    fit = summary.fit
-    parts = [counted(summary.rows, "row")]
-    if summary.by:
-        sharing = f"{listed(summary.spec.shared)} shared" if summary.spec.shared else "each apart"
-        parts += [f"by {summary.by.label}", sharing]
-    if weighting := fit.sample.weighting:
+    fit = result.fit
+    parts = [counted(result.rows, "row")]
+    if result.by:
+        sharing = f"{listed(result.spec.shared)} shared" if result.spec.shared else "each apart"
+        parts += [f"by {result.by.label}", sharing]
+    if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
-    if fit.spec.is_robust:
-        parts.append(f"{fit.spec.errors.upper().replace('HC0', 'sandwich')} errors")
+    if fit.model.has_robust_errors:
+        parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
     if fit.spec.intervals != "wald":
         parts.append(f"{fit.spec.intervals} intervals")
     return ", ".join(parts)
@@ -125,9 +122,9 @@ def sample_text(summary: Summary) -> str:
 
 def status_text(fit: Fit) -> str:
     """Say how a run ended, with its number of steps where that is of interest."""
-    if fit.converged and not fit.spec.is_watched and not fit.linear:
+    if fit.converged and not fit.model.is_watched and not fit.closed_form:
         return STATUS_WORDS[fit.status]
-    if not fit.spec.optimizer.iterative or fit.status is Status.NO_OPTIMUM:
+    if not fit.model.optimizer.iterative or fit.status is Status.NO_OPTIMUM:
         return "Solved" if fit.converged else STATUS_WORDS[fit.status]
     joint = "in" if fit.converged else "after"
     return f"{STATUS_WORDS[fit.status]} {joint} {counted(fit.steps, 'step')}"
@@ -135,10 +132,10 @@ def status_text(fit: Fit) -> str:
 
 def statistic_letter(fit: Fit) -> str:
     """Return the letter of the parameters' test statistic, t or z."""
-    return "t" if fit.spec.is_gaussian and fit.problem.noise(fit.point) is None else "z"
+    return "t" if fit.model.refers_to_t else "z"
 
 
-def estimate_text(parameter: Parameter) -> str:
+def estimate_text(parameter: Estimate) -> str:
     """Format an estimate, with ± its standard error if it has one."""
     text = following(parameter.estimate, parameter.std_error)
     if math.isfinite(parameter.std_error):
@@ -146,7 +143,7 @@ def estimate_text(parameter: Parameter) -> str:
     return text
 
 
-def interval_text(parameter: Parameter, digits: int = 2) -> str:
+def interval_text(parameter: Estimate, digits: int = 2) -> str:
     """Format a parameter's confidence interval as "low to high"."""
     ends = [
         following(end, parameter.std_error, digits) for end in (parameter.ci_low, parameter.ci_high)
@@ -154,14 +151,14 @@ def interval_text(parameter: Parameter, digits: int = 2) -> str:
     return UNDEFINED if UNDEFINED in ends else " to ".join(ends)
 
 
-def outcome_text(summary: Summary) -> str:
+def outcome_text(result: FitResult) -> str:
     """Say how a whole result ended: its run's status, or how many separate groups converged."""
-    if summary.whole is None:
-        return status_text(summary.fit)
-    count = sum(group.status is Status.CONVERGED for group in summary.groups)
-    verb = "Solved" if summary.fit.linear and not summary.spec.is_watched else "Converged"
-    groups = counted(len(summary.groups), "group")
-    if summary.converged:
+    if result.whole is None:
+        return status_text(result.fit)
+    count = sum(group.status is Status.CONVERGED for group in result.groups)
+    verb = "Solved" if result.fit.closed_form and not result.fit.model.is_watched else "Converged"
+    groups = counted(len(result.groups), "group")
+    if result.converged:
         return f"{verb} in {groups}"
     return f"{verb} in {count} of {groups}"
 
@@ -188,10 +185,10 @@ def difference_text(name: str, test: NestedTest, level: float) -> str:
     return f"Does {name} differ? {verdict}{nested_text(test)}"
 
 
-def equations(summary: Summary, most: int = 24) -> list[str]:
+def equations(result: FitResult, most: int = 24) -> list[str]:
     """Return the fitted equation of each group, up to `most`, and then a count of the rest."""
-    lines = (line for fit in summary.fits for line in equations_at(fit, fit.path[-1]))
-    count = sum(bool(group.rows) for group in summary.groups)
+    lines = (line for fit in result.fits for line in equations_at(fit, fit.path[-1]))
+    count = sum(bool(group.rows) for group in result.groups)
     shown = list(islice(lines, most))
     if count > most:
         shown.append(f"and {counted(count - most, 'more group')}")
@@ -204,39 +201,41 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
     many more than its standard error suggests.
     """
-    tangent = fit.tangent
-    sample = fit.sample
-    noise = math.sqrt(tangent.rss / len(fit.sample)) if fit.spec.by_squares else 1.0
-    if tangent.is_perfect or fit.status is Status.NO_OPTIMUM:
+    linearization = fit.linearization
+    frame = fit.frame
+    noise = math.sqrt(fit.least_rss / len(fit.frame)) if fit.model.by_squares else 1.0
+    if linearization.is_perfect or fit.status is Status.NO_OPTIMUM:
         noise *= 0.0  # a product, so that an undefined noise stays undefined
     numbers = {}
-    triples = zip(sample.parameters, parameters.tolist(), tangent.sizes.tolist(), strict=False)
+    triples = zip(
+        frame.coefficient_names, parameters.tolist(), linearization.sizes.tolist(), strict=False
+    )
     for name, value, size in triples:
         if not math.isnan(value):
             tolerance = noise / size if size else 0.0
             numbers[name] = (value < 0, following(abs(value), tolerance, at_least=3))
-    if sample.sharing and sample.single:
-        for level in sample.sharing.groups.levels:
-            own = {name: sample.sharing.name_of(name, level) for name in sample.sharing.parameters}
+    if frame.sharing:
+        for level in frame.sharing.groups.levels:
+            own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
             shown = {name: numbers[key] for name, key in own.items() if key in numbers}
-            yield f"{level}: {_equation(sample.single, shown)}"
+            yield f"{level}: {_equation(fit.model, shown)}"
     else:
-        prefix = f"{sample.within.label}: " if sample.within else ""
-        yield prefix + _equation(sample, numbers)
+        prefix = f"{frame.within.label}: " if frame.within else ""
+        yield prefix + _equation(fit.model, numbers)
 
 
-def _equation(sample: Sample, numbers: dict[str, tuple[bool, str]]) -> str:
+def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
     """Write one equation, given whether each parameter is negative and the text of its size."""
-    model = sample.model
-    if distribution := sample.distribution:
+    if distribution := model.family.distribution:
         values = []
         for name, (negative, number) in numbers.items():
             sign = "−" if negative else ""
             values.append(f"{name} = {sign}{number}")
         name = distribution.call.partition("(")[0]
-        return f"{sample.response.label} ~ {name}({', '.join(values)})"
-    right = _filled(model.tree, numbers) if isinstance(model, Equation) else _summed(numbers)
-    left = LOG_LIKELIHOOD if isinstance(model, Density) else sample.linked_outcome
+        return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
+    expression = model.frame.statement.expression
+    right = _filled(expression, numbers) if expression else _summed(numbers)
+    left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
     return f"{left} = {right}"
 
 
@@ -260,7 +259,7 @@ def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
 
     def fill(node: Node) -> Node:
         match node:
-            case Symbol(name) if name in numbers:
+            case Parameter(name) if name in numbers:
                 negative, number = numbers[name]
                 return Operation("-", (Name(number),)) if negative else Name(number)
             case Number(math.pi):

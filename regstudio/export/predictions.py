@@ -10,7 +10,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.calibration import Reading, read_off
+from regstudio.fitting.inference.calibration import Calibration, read_off
 from regstudio.fitting.inference.prediction import extrapolates, predict
 
 OUT_OF_RANGE = "out of range"
@@ -22,11 +22,11 @@ MAX_ROWS = 1000
 
 def rows_lacking(fit: Fit, name: str) -> Indices:
     """Return the table's rows that have every column of the model except `name`."""
-    columns = fit.sample.table.by_name
+    columns = fit.frame.table.by_name
     lacking = columns[name].missing.copy()
-    for other in fit.sample.model.columns:
+    for other in fit.frame.statement.columns:
         lacking &= ~columns[other].missing | (other == name)
-    return fit.sample.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
+    return fit.frame.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:
@@ -34,7 +34,7 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
 
     `rows` numbers those lines, where they come from the data.
     """
-    predictors = [table.by_name[name] for name in fit.sample.model.predictors]
+    predictors = [table.by_name[name] for name in fit.frame.statement.predictors]
     predicted = predict(fit, table).columns()
     outside = extrapolates(fit, table)
     level = percent(fit.spec.level)
@@ -53,7 +53,7 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
         if flag:
             name += FLAG
         shown.append([name, texts[0], _interval(*texts[1:3]), _interval(*texts[3:])])
-    if fit.sample.family.variance:
+    if not fit.family.has_prediction_interval:
         shown = [line[:-1] for line in shown]  # without the prediction interval
     return Sheet(cells, shown, _tips(cells))
 
@@ -65,8 +65,8 @@ def reading_sheet(
 
     `table` holds the measured response, and whatever else the fit needs but `predictor`.
     """
-    measured = table.by_name[fit.sample.model.columns[0]]
-    read = fit.sample.table.by_name[predictor]
+    measured = table.by_name[fit.frame.statement.columns[0]]
+    read = fit.frame.table.by_name[predictor]
     cells: list[list[str | float]] = [
         [*_numbered(rows), measured.name, predictor, "ci_low", "ci_high", "flag"]
     ]
@@ -86,7 +86,7 @@ def reading_sheet(
     return Sheet(cells, shown, _tips(cells))
 
 
-_NOWHERE = Reading(math.nan, math.nan, math.nan, in_range=False)
+_NOWHERE = Calibration(math.nan, math.nan, math.nan, in_range=False)
 """The reading for a response that the curve never reaches."""
 
 

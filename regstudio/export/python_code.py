@@ -21,7 +21,7 @@ from regstudio.expressions.tree import (
     String,
     precedence,
 )
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.models.factors import Category
 
 SPELLED_OUT = {"if": "np.where", "lgamma": "special.gammaln", "polygamma": "special.polygamma"}
@@ -123,17 +123,17 @@ def _spelling(function: str) -> str:
     return f"{module}.{name}"
 
 
-def as_function(summary: Summary) -> str:
+def as_function(result: FitResult) -> str:
     """Write the fitted model as a Python function named `fitted`, of numbers or arrays."""
-    expression = FittedExpression(summary)
+    expression = FittedExpression(result)
     python = PythonWriter()
-    by = summary.by
+    by = result.by
     expression.check_is_defined_throughout()
-    grouping = [expression.sample.table.by_name[by.label]] if by else []
+    grouping = [expression.frame.table.by_name[by.label]] if by else []
     columns = {
         python.identifier(Name(column.name)): column for column in expression.inputs + grouping
     }
-    body = [f"# Gives {expression.outcome_label!r}, from the model {summary.spec.model!r}."]
+    body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
     for word, column in columns.items():
         arguments = word if column.levels else f"{word}, float"
         statement = f"{word} = np.asarray({arguments})"
@@ -141,14 +141,14 @@ def as_function(summary: Summary) -> str:
             statement += f"  # {input_label(column)!r}"
         body.append(statement)
     values = {level: expression.values_in(level) for level in expression.levels}
-    for name in expression.sample.parameters:
+    for name in expression.frame.coefficient_names:
         by_level = {level: number(own[name]) for level, own in values.items()}
         value = by_level[expression.levels[0]]
         if by and expression.name_in(expression.levels[0], name) != name:
             value = python.selection(expression, by, by_level)
         body.append(f"{python.identifier(Parameter(name))} = {value}")
     body += python.returning(expression, expression.outcome)
-    for category in expression.sample.categories:
+    for category in expression.frame.categories:
         # This adds 0 at a level that the fit knows, and NaN at any other.
         zeros = dict.fromkeys(category.levels, "0.0")
         body[-1] += f" + {python.selection(expression, category, zeros)}"

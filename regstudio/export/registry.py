@@ -63,19 +63,19 @@ def _report(source: ExportSource) -> str:
 
 # A suffix picks the first format that has it.
 FORMATS = {
-    "csv": _csv("Parameters as CSV", lambda s: parameter_cells(s.summary)),
-    "statistics": _csv("Parameters and statistics as CSV", lambda s: result_cells(s.summary)),
+    "csv": _csv("Parameters as CSV", lambda s: parameter_cells(s.result)),
+    "statistics": _csv("Parameters and statistics as CSV", lambda s: result_cells(s.result)),
     "json": ExportFormat(
-        "The whole result as JSON", ".json", lambda s: json_text(s.summary.to_dict())
+        "The whole result as JSON", ".json", lambda s: json_text(s.result.to_dict())
     ),
     "xlsx": ExportFormat("An Excel workbook", ".xlsx", as_workbook),
-    "text": ExportFormat("A summary as text", ".txt", lambda s: as_text(s.summary)),
+    "text": ExportFormat("A summary as text", ".txt", lambda s: as_text(s.result)),
     "markdown": ExportFormat("Tables in Markdown", ".md", as_markdown),
     "latex": ExportFormat("Tables in LaTeX", ".tex", as_latex),
     "html": ExportFormat("A report with plots", ".html", _report),
     "script": ExportFormat("A Python script that repeats the fit", ".py", as_script),
-    "function": ExportFormat("The function in Python", ".py", lambda s: as_function(s.summary)),
-    "formula": _csv("The function as a spreadsheet formula", lambda s: formula_cells(s.summary)),
+    "function": ExportFormat("The function in Python", ".py", lambda s: as_function(s.result)),
+    "formula": _csv("The function as a spreadsheet formula", lambda s: formula_cells(s.result)),
     "curve": _csv("The curve and its band as CSV", curve_cells),
     **{kind: _figure(kind) for kind in ("png", "svg", "pdf")},
     "gif": ExportFormat("The descent as an animated GIF", ".gif", _gif),

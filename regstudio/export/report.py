@@ -14,20 +14,20 @@ from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.project.project import Project
 
 
 def as_report(source: ExportSource) -> str:
     """Write the result, its plots and the facts about its data as one HTML page."""
-    spec = source.summary.spec
+    spec = source.result.spec
     facts = _data_facts(source.project) | {"Model": spec.model, "Options": _options(spec)}
     return filled(
         "report.html.jinja",
         title=source.title,
         version=version("regstudio"),
         facts={name: fact for name, fact in facts.items() if fact},
-        outline=outline_of(source.summary, source.standings),
+        outline=outline_of(source.result, source.comparison),
         figures=_figures(source),
     )
 

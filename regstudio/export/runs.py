@@ -6,7 +6,7 @@ from regstudio.export.phrasing import STATUS_WORDS
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short, significant
 from regstudio.feedback.wording import counted
-from regstudio.studies.minima import Census
+from regstudio.studies.minima import Minima
 from regstudio.studies.race import Runner
 
 
@@ -24,25 +24,25 @@ def race_sheet(runners: Sequence[Runner]) -> Sheet:
     return Sheet(cells, shown)
 
 
-def minima_sheet(census: Census) -> Sheet:
+def minima_sheet(minima: Minima) -> Sheet:
     """Tabulate the minima that many starts found, with the number of descents to each."""
-    if not census.basins:
+    if not minima.basins:
         return Sheet()
-    problem = census.basins[0][0].end.problem
-    header = ["Minimum", "Descents", problem.loss_name, *problem.names]
+    loss = minima.basins[0][0].end.loss
+    header = ["Minimum", "Descents", loss.name, *loss.objective.parameters.names]
     cells = [
         [number, len(basin), basin[0].end.trace.losses[-1], *basin[0].path[-1]]
-        for number, basin in enumerate(census.basins, 1)
+        for number, basin in enumerate(minima.basins, 1)
     ]
     shown = [[short(value, 5) for value in line] for line in cells]
     return Sheet([header, *cells], [header, *shown])
 
 
-def census_text(census: Census) -> str:
+def minima_text(minima: Minima) -> str:
     """Say how many descents reached a minimum, and how many distinct minima they found."""
-    arrived = sum(map(len, census.basins))
-    count = len(census.basins)
-    descents = counted(arrived + len(census.lost), "descent")
+    arrived = sum(map(len, minima.basins))
+    count = len(minima.basins)
+    descents = counted(arrived + len(minima.lost), "descent")
     if not count:
         return f"None of {descents} reached a minimum."
     found = "the same minimum" if count == 1 else f"{count} distinct minima"

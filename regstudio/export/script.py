@@ -15,67 +15,59 @@ from regstudio.expressions.tree import Name, Parameter, names
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.constraints import noise_names
-from regstudio.fitting.nonlinear.tangent import RowTangent
-from regstudio.fitting.summary import Summary, names_in_result
-from regstudio.models.forms import Form
-from regstudio.models.links import IDENTITY
+from regstudio.fitting.result import FitResult, names_in_result
 
 MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
 parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
 """The names that the script's template uses where the columns are in scope."""
-LOG_LIKELIHOODS = {
-    "gaussian": "w * mean",  # of a density, whose model is its log-likelihood
-    "binomial": "w * stats.bernoulli.logpmf(y, mean)",
-    "poisson": "w * stats.poisson.logpmf(y, mean)",
-    "student-t": "stats.t.logpdf(y, {df}, mean, {sigma} / np.sqrt(w))",
-}
-"""The code for each row's log-likelihood, by family."""
 
 
 def as_script(source: ExportSource) -> str:
     """Write a Python script that holds the data and repeats a converged fit."""
-    summary = source.summary
-    expression = FittedExpression(source.summary)
+    result = source.result
+    expression = FittedExpression(source.result)
     python = PythonWriter(OWN_NAMES.split())
-    if not all(fit.converged for fit in summary.fits):
+    if not all(fit.converged for fit in result.fits):
         raise InputError("This fit has not converged, so a script could not repeat it.")
-    sample = expression.sample
-    spec = summary.spec
-    response = expression.checked(sample.response.node)
-    grouping = [summary.by.node] if summary.by else []
+    frame = expression.frame
+    spec = result.spec
+    model = result.fit.model
+    response = expression.checked(frame.response.node)
+    grouping = [result.by.node] if result.by else []
     used = names(response, *expression.summands, *grouping)
-    columns = [sample.table.by_name[name] for name in used]
+    columns = [frame.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
-    noise = noise_names(sample.parameters, spec)
+    noise = model.noise_names
     noise_values = {key: _lookup(python, expression, name) for key, name in noise.items()}
     values = [
         f"{python.identifier(Parameter(n))} = {_lookup(python, expression, n)}"
-        for n in sample.parameters
+        for n in frame.coefficient_names
     ]
-    if not spec.by_squares:
+    if not model.by_squares:
         solver = "likelihood"
-    elif spec.form is Form.TERMS and sample.link is IDENTITY and not spec.bounds:
+    elif frame.has_terms and model.link.is_identity and not spec.bounds:
         solver = "linear"
     else:
         solver = "curve"
-    outcome = RIGHT_SIDE if spec.is_density else expression.outcome
+    outcome = expression.outcome if model.family.has_mean else RIGHT_SIDE
+    sigma = result.fit.loss.sigma_name
     return filled(
         "script.py.jinja",
         source=source.project.origin.title,
-        spec=spec,
+        model_text=spec.model,
+        has_mean=model.family.has_mean,
         columns=columns,
         labels=[input_label(column) for column in columns],
-        rows=_rows(summary, [counts_of(column) for column in columns], source.progress),
-        parameters=_parameters(summary),
+        rows=_rows(result, [counts_of(column) for column in columns], source.progress),
+        parameters=_parameters(result),
         inputs=inputs,
         body=values + python.returning(expression, outcome),
         response=python.text(response),
         solver=solver,
-        log_likelihood=LOG_LIKELIHOODS[spec.family].format(**noise_values),
-        sigmas=_sigmas(python, expression, noise["sigma"]) if spec.is_gaussian and noise else {},
+        log_likelihood="" if model.by_squares else model.family.python.format(**noise_values),
+        sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
 
 
@@ -83,14 +75,14 @@ def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> st
     """Write the code that takes a parameter from `p`, by each row's group if groups differ."""
     by_level = {level: f"p[{expression.name_in(level, name)!r}]" for level in expression.levels}
     first, *others = dict.fromkeys(by_level.values())
-    by = expression.summary.by
+    by = expression.result.by
     return python.selection(expression, by, by_level) if by and others else first
 
 
 def _sigmas(python: PythonWriter, expression: FittedExpression, name: str) -> dict[str, str]:
     """Write the code that selects the rows of each σ of a Gaussian likelihood."""
-    by = expression.summary.by
-    if expression.summary.whole is None or by is None:
+    by = expression.result.by
+    if expression.result.whole is None or by is None:
         return {name: "None"}
     return {
         expression.name_in(one, name): python.text(expression.is_level(by, one))
@@ -98,24 +90,21 @@ def _sigmas(python: PythonWriter, expression: FittedExpression, name: str) -> di
     }
 
 
-def _parameters(summary: Summary) -> dict[str, str]:
+def _parameters(result: FitResult) -> dict[str, str]:
     """Write each parameter's start, typical change and bounds.
 
     The bounds are equal if the data do not determine the parameter.
     """
-    found = {one.name: one for one in summary.parameters}
+    found = {one.name: one for one in result.parameters}
     entries = {}
-    for fit in summary.fits:
-        ends = zip(fit.limits.lower.tolist(), fit.limits.upper.tolist(), strict=True)
+    for fit in result.fits:
+        ends = zip(fit.parameters.lower.tolist(), fit.parameters.upper.tolist(), strict=True)
         for place, (name, (low, high)) in enumerate(zip(names_in_result(fit), ends, strict=True)):
             value = found[name].estimate
             error = found[name].std_error
             if math.isnan(value):
                 value = low = high = 0.0
-            if (
-                isinstance(fit.tangent, RowTangent)
-                and fit.tangent.entangled[place : place + 1].any()
-            ):
+            if fit.linearization.aliased[place]:
                 low = high = value
             if error > 0:
                 start = rounded(value, error)
@@ -128,14 +117,14 @@ def _parameters(summary: Summary) -> dict[str, str]:
     return {name: entries[name] for name in found if name in entries}
 
 
-def _rows(summary: Summary, columns: list[Floats], progress: Progress) -> str:
+def _rows(result: FitResult, columns: list[Floats], progress: Progress) -> str:
     """Write the fitted rows as CSV of numbers only, with text as codes and the weight last."""
-    if summary.rows * len(columns) > MAX_CELLS:
+    if result.rows * len(columns) > MAX_CELLS:
         raise InputError(f"A script holds its data, and at most {MAX_CELLS:,} cells.")
     text = io.StringIO()
-    for sample in (fit.sample for fit in summary.fits):
-        fitted_columns = [values[sample.rows] for values in columns]
-        for line in np.column_stack([*fitted_columns, sample.weights]):
+    for frame in (fit.frame for fit in result.fits):
+        fitted_columns = [values[frame.rows] for values in columns]
+        for line in np.column_stack([*fitted_columns, frame.weights]):
             progress.report("Writing the script")
             text.write(",".join(repr(value).removesuffix(".0") for value in line.tolist()) + "\n")
     return text.getvalue()

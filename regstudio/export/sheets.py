@@ -16,9 +16,9 @@ from regstudio.export.phrasing import (
     statistic_text,
 )
 from regstudio.feedback.digits import following, p_value_text, percent, significant
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
-from regstudio.fitting.inference.parameters import Parameter
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import in_group
 
 Rows = Sequence[Sequence[str | float]]
@@ -46,13 +46,13 @@ class Sheet:
         ]
 
 
-def parameter_sheet(summary: Summary, digits: int = 2) -> Sheet:
+def parameter_sheet(result: FitResult, digits: int = 2) -> Sheet:
     """Tabulate the parameters and derived quantities, with their errors, tests and intervals.
 
     A value is shown to the second digit of its error, but with no fewer than `digits`.
     """
-    level = percent(summary.spec.level)
-    header = ["Parameter", "Estimate", "Std. error", statistic_letter(summary.fit), "p"]
+    level = percent(result.spec.level)
+    header = ["Parameter", "Estimate", "Std. error", statistic_letter(result.fit), "p"]
     lines = (
         [
             one.name,
@@ -62,28 +62,28 @@ def parameter_sheet(summary: Summary, digits: int = 2) -> Sheet:
             p_value_text(one.p_value),
             interval_text(one, digits),
         ]
-        for one in summary.parameters + summary.derived
+        for one in result.parameters + result.derived
     )
-    return Sheet([*parameter_cells(summary)], [[*header, f"{level} interval"], *lines])
+    return Sheet([*parameter_cells(result)], [[*header, f"{level} interval"], *lines])
 
 
-def groups_sheet(summary: Summary) -> Sheet:
+def groups_sheet(result: FitResult) -> Sheet:
     """Tabulate the groups, a row for each with its parameters and what is derived from them."""
-    if summary.by is None:
+    if result.by is None:
         return Sheet()
-    found = {one.name: one for one in summary.parameters + summary.derived}
-    suffix = in_group("", next(group.level for group in summary.groups if group.rows))
+    found = {one.name: one for one in result.parameters + result.derived}
+    suffix = in_group("", next(group.level for group in result.groups if group.rows))
     own = [name.removesuffix(suffix) for name in found if name.endswith(suffix)]
-    names = [*dict.fromkeys([*summary.fit.sample.ungrouped.parameters, *own])]
-    available = {key for group in summary.groups for key in group.statistics}
+    names = [*dict.fromkeys([*result.fit.frame.ungrouped.coefficient_names, *own])]
+    available = {key for group in result.groups for key in group.statistics}
     keys = [key for key in GROUP_STATISTICS if key in available][:2]
-    start = [summary.by.label, "Status", "n"]
-    labels = [statistic_label(summary.fit, k) for k in keys]
+    start = [result.by.label, "Status", "n"]
+    labels = [statistic_label(result.fit, k) for k in keys]
     pairs = (f"{prefix}{name}" for name in names for prefix in ("", "SE of "))
     cells: list[Sequence[str | float]] = [[*start, *pairs, *labels]]
     shown = [[*start, *names, *labels]]
-    nothing = Parameter("", math.nan)
-    for group in summary.groups:
+    nothing = Estimate("", math.nan)
+    for group in result.groups:
         line = [found.get(in_group(n, group.level)) or found.get(n, nothing) for n in names]
         values = [group.statistics.get(key, math.nan) for key in keys]
         words = [group.level, STATUS_WORDS[group.status]]
@@ -91,12 +91,12 @@ def groups_sheet(summary: Summary) -> Sheet:
         cells.append([*words, group.rows, *numbers, *values])
         texts = (*map(estimate_text, line), *map(statistic_text, keys, values))
         shown.append([*words, f"{group.rows:,}", *texts])
-    return Sheet(cells, shown, [group.trouble or group.level for group in summary.groups])
+    return Sheet(cells, shown, [group.error or group.level for group in result.groups])
 
 
-def differences_sheet(summary: Summary) -> Sheet:
+def differences_sheet(result: FitResult) -> Sheet:
     """Tabulate the tests of whether each shared parameter differs between groups."""
-    tests = summary.differences.items()
+    tests = result.differences.items()
     header = ["name", *(field.name for field in fields(NestedTest))]
     return Sheet(
         [header, *([name, *astuple(test)] for name, test in tests)],
@@ -104,13 +104,13 @@ def differences_sheet(summary: Summary) -> Sheet:
     )
 
 
-def statistics_sheet(summary: Summary) -> Sheet:
+def statistics_sheet(result: FitResult) -> Sheet:
     """Tabulate a result's statistics, with the meaning of each as its tip."""
     header = ["Statistic", "Value"]
-    values = summary.statistics
+    values = result.statistics
     has_no_f = math.isnan(values.get("f_statistic", 0))
     keys = [key for key in STATISTICS if key in values and not (has_no_f and key.startswith("f_"))]
-    labels = [statistic_label(summary.fit, key) for key in keys]
+    labels = [statistic_label(result.fit, key) for key in keys]
     numbers = [values[key] for key in keys]
     texts = map(statistic_text, keys, numbers)
     return Sheet(
@@ -120,34 +120,34 @@ def statistics_sheet(summary: Summary) -> Sheet:
     )
 
 
-def terms_sheet(summary: Summary) -> Sheet:
+def terms_sheet(result: FitResult) -> Sheet:
     """Tabulate the F test of each term."""
     header = ["Term", "df", "F", "p"]
-    tests = summary.terms
+    tests = result.terms
     return Sheet(
         [header, *((t.term, t.df, t.f_statistic, t.p_value) for t in tests)],
         [header, *((t.term, str(t.df), t.f_statistic, p_value_text(t.p_value)) for t in tests)],
     )
 
 
-def inflation_sheet(summary: Summary) -> Sheet:
+def inflation_sheet(result: FitResult) -> Sheet:
     """Tabulate the variance inflation factor of each parameter that has one."""
-    factors = [pair for pair in summary.inflation.items() if not math.isnan(pair[1])]
+    factors = [pair for pair in result.inflation.items() if not math.isnan(pair[1])]
     return Sheet([["Parameter", "Variance inflation"], *factors])
 
 
-def _matrix_sheet(summary: Summary, which: str) -> Sheet:
-    if (known := summary.covariance) is None:
+def _matrix_sheet(result: FitResult, which: str) -> Sheet:
+    if (known := result.covariance) is None:
         return Sheet([[""], ["This fit has no standard errors."]])
     rows = zip(known.parameters, getattr(known, which).tolist(), strict=True)
     return Sheet([["", *known.parameters], *([name, *values] for name, values in rows)])
 
 
-SHEETS: dict[str, Callable[[Summary], Sheet]] = {
+SHEETS: dict[str, Callable[[FitResult], Sheet]] = {
     "All statistics": statistics_sheet,
     "F test of each term": terms_sheet,
     "Variance inflation": inflation_sheet,
-    "Correlation of the estimates": lambda summary: _matrix_sheet(summary, "correlation"),
-    "Covariance of the estimates": lambda summary: _matrix_sheet(summary, "matrix"),
+    "Correlation of the estimates": lambda result: _matrix_sheet(result, "correlation"),
+    "Covariance of the estimates": lambda result: _matrix_sheet(result, "matrix"),
 }
 """The function that makes each further table of a result, by the table's title."""

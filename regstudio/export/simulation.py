@@ -9,14 +9,14 @@ from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
 from regstudio.feedback.digits import UNDEFINED, following, percent, short, significant
 from regstudio.feedback.wording import counted
-from regstudio.fitting.summary import with_nulls
+from regstudio.fitting.result import with_nulls
 from regstudio.studies.simulation.refits import Finding, SweepPoint, Tally
 
 
 def findings_sheet(tally: Tally) -> Sheet:
     """Tabulate each parameter's bias, variance, coverage and rejection rate in a simulation."""
     findings = tally.findings()
-    level = percent(tally.world.spec.level)
+    level = percent(tally.process.spec.level)
     header = ["Parameter", "Truth", "Bias", "Variance", "Variance / theory"]
     header += [f"{level} coverage", "Rejects 0"]
     shown = [
@@ -36,11 +36,11 @@ def findings_sheet(tally: Tally) -> Sheet:
 
 def tally_text(tally: Tally) -> str:
     """Say how many data sets a simulation drew, of what size, and how many fits failed."""
-    world = tally.world
-    noise = f", σ = {short(world.noise_sd, 4)}" if world.spec.is_gaussian else ""
+    process = tally.process
+    noise = f", σ = {short(process.noise_sd, 4)}" if process.has_own_sd else ""
     failed = f" {tally.failed:,} did not converge and are left out." if tally.failed else ""
     return (
-        f"{counted(tally.draws, 'data set')} of {counted(world.rows, 'row')}{noise}.{failed} "
+        f"{counted(tally.draws, 'data set')} of {counted(process.rows, 'row')}{noise}.{failed} "
         "Each ± is a Monte Carlo standard error."
     )
 
@@ -48,18 +48,18 @@ def tally_text(tally: Tally) -> str:
 def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:
     """Write a simulation's findings as CSV, JSON or text. CSV leaves out the sweep's `points`."""
     sheet = findings_sheet(tally)
-    world = tally.world
+    process = tally.process
     if export_format is FORMATS["csv"]:
         return delimited(sheet.cells, ",")
     if export_format is FORMATS["json"]:
         content = {
-            "model": world.spec.model,
-            "rows": world.rows,
+            "model": process.spec.model,
+            "rows": process.rows,
             "draws": tally.draws,
             "failed": tally.failed,
-            "noise": world.plan.noise if world.spec.is_gaussian else None,
-            "noise_sd": world.noise_sd if world.spec.is_gaussian else None,
-            "level": world.spec.level,
+            "noise": process.plan.noise if process.has_own_sd else None,
+            "noise_sd": process.noise_sd if process.has_own_sd else None,
+            "level": process.spec.level,
             "parameters": [one._asdict() for one in tally.findings()],
             "sweep": [
                 {"varied": varied, "factor": factor, "parameters": [f._asdict() for f in findings]}

@@ -7,10 +7,10 @@ from typing import Any
 
 from regstudio.charts.options import Choices
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.project.project import Project
 from regstudio.project.results import fit_keys_of, result_or_error
-from regstudio.studies.comparison import Standing, compare
+from regstudio.studies.comparison import ComparisonRow, compare
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,9 +18,9 @@ class ExportSource:
     """The current fit of a project, with all else that an export of it may need."""
 
     project: Project
-    summary: Summary
+    result: FitResult
     progress: Progress = field(default_factory=Progress)
-    known: Mapping[str, Summary | str] = field(default_factory=dict)
+    known: Mapping[str, FitResult | str] = field(default_factory=dict)
     """The results of other fits that are already at hand, by title."""
     plots: tuple[tuple[str, Choices], ...] = ()
     """The plots on show, each with its options. A figure is made of the first."""
@@ -35,15 +35,15 @@ class ExportSource:
         return self.project.titles[self.project.current]
 
     @cached_property
-    def results(self) -> dict[str, Summary | str]:
+    def results(self) -> dict[str, FitResult | str]:
         """Each fit's result or error message, by title. Those not at hand are computed."""
-        known = {**self.known, self.title: self.summary}
+        known = {**self.known, self.title: self.result}
         pairs = zip(self.project.titles, fit_keys_of(self.project), strict=True)
         return {
             title: known.get(title) or result_or_error(one, self.progress) for title, one in pairs
         }
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def comparison(self) -> list[ComparisonRow]:
         """The comparison of the project's fits, which is empty if there is only one."""
         return compare(self.results, self.progress) if self.project.fits[1:] else []

@@ -4,32 +4,32 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.summary import Summary, names_in_result
+from regstudio.fitting.result import FitResult, names_in_result
 
 
-def steps_of(summary: Summary) -> Indices:
+def steps_of(result: FitResult) -> Indices:
     """Return the recorded step numbers of the longest run in a result."""
-    return max(summary.fits, key=lambda fit: fit.steps).trace.steps
+    return max(result.fits, key=lambda fit: fit.steps).trace.steps
 
 
-def parameters_by_step(summary: Summary) -> dict[str, Floats]:
+def parameters_by_step(result: FitResult) -> dict[str, Floats]:
     """Return each parameter's value at each recorded step, by name."""
-    steps = steps_of(summary)
+    steps = steps_of(result)
     paths = dict[str, Floats]()
-    for fit in summary.fits:
+    for fit in result.fits:
         paths |= dict(zip(names_in_result(fit), fit.path[_places(fit, steps)].T, strict=True))
-    return {one.name: paths[one.name] for one in summary.parameters if one.name in paths}
+    return {one.name: paths[one.name] for one in result.parameters if one.name in paths}
 
 
-def losses_by_step(summary: Summary) -> Floats:
+def losses_by_step(result: FitResult) -> Floats:
     """Return the loss at each recorded step.
 
     The groups' losses are pooled as one loss over all the rows would be.
     """
-    steps = steps_of(summary)
-    fits = summary.fits
-    shares = np.array([fit.problem.divisor for fit in fits], np.float64)
-    if not summary.spec.summed:
+    steps = steps_of(result)
+    fits = result.fits
+    shares = np.array([fit.loss.divisor for fit in fits], np.float64)
+    if not result.spec.summed:
         shares /= shares.sum()
     losses = np.array([fit.trace.losses[_places(fit, steps)] for fit in fits])
     return np.asarray((shares[:, None] * losses).sum(axis=0))

@@ -4,15 +4,15 @@ import textwrap
 from collections.abc import Sequence
 
 from regstudio.export.outline import outline_of
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 
 WIDTH = 96
 """The width at which notes are wrapped, in characters."""
 
 
-def as_text(summary: Summary) -> str:
+def as_text(result: FitResult) -> str:
     """Write the result as plain text."""
-    outline = outline_of(summary, digits=2)
+    outline = outline_of(result, digits=2)
     sections = [outline.verdict, "\n".join(outline.equations)]
     for title, sheet in outline.tables.items():
         # The statistics are labels and values, which need no header.

@@ -14,7 +14,7 @@ from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 
 MAX_PREDICTIONS = 100_000
 """The most rows of predictions in a workbook. Writing that many takes about five seconds."""
@@ -53,22 +53,22 @@ def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
 
 
 def _sheets(source: ExportSource) -> dict[str, Cells]:
-    summary = source.summary
-    outline = outline_of(source.summary, source.standings)
+    result = source.result
+    outline = outline_of(source.result, source.comparison)
     sheets: dict[str, Cells] = {title: sheet.cells for title, sheet in outline.tables.items()}
-    sheets["Covariance"] = SHEETS["Covariance of the estimates"](summary).cells
+    sheets["Covariance"] = SHEETS["Covariance of the estimates"](result).cells
     notes = outline.notes
-    if not summary.spec.is_density:
-        sheets["Predictions"] = _predictions(summary)
-        if summary.rows > MAX_PREDICTIONS:
+    if result.fit.family.has_mean:
+        sheets["Predictions"] = _predictions(result)
+        if result.rows > MAX_PREDICTIONS:
             notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
-    paths = parameters_by_step(summary)
-    trace = np.column_stack([steps_of(summary), losses_by_step(summary), *paths.values()])
+    paths = parameters_by_step(result)
+    trace = np.column_stack([steps_of(result), losses_by_step(result), *paths.values()])
     sheets["Trace"] = [["step", "loss", *paths], *trace.tolist()]
     sheets["About"] = [
         ["Fit", source.title],
         ["Data", source.project.origin.title],
-        ["Model", summary.spec.model],
+        ["Model", result.spec.model],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
         *(["Note", note] for note in notes),
@@ -76,17 +76,17 @@ def _sheets(source: ExportSource) -> dict[str, Cells]:
     return sheets
 
 
-def _predictions(summary: Summary) -> Iterator[Sequence[str | float]]:
+def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
     """Yield a header, and each fitted row with its prediction and its residual."""
-    sample = summary.fit.sample
-    rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))[:MAX_PREDICTIONS]
+    frame = result.fit.frame
+    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
-        table = Table(tuple(sample.table.by_name[name].take(block) for name in summary.columns))
-        results = summary.predicted(table)
-        observed = numbers(sample.response.node, sample.scope_for(table))
+        table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
+        results = result.predicted(table)
+        observed = numbers(frame.response.node, frame.scope_for(table))
         results["residual"] = observed - results["fit"]
         if number == 0:
-            yield ["row", *summary.columns, *results]
+            yield ["row", *result.columns, *results]
         given = [
             one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
             for one in table.columns

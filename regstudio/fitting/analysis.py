@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,14 +13,22 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.fit import Fit, fit_drawn
+from regstudio.fitting.diagnosis.ending import ending_notes
+from regstudio.fitting.diagnosis.family import family_notes
+from regstudio.fitting.diagnosis.residuals import residual_notes
+from regstudio.fitting.diagnosis.structure import structure_notes
+from regstudio.fitting.fit import Fit, fit_reweighting
 from regstudio.fitting.groups import joint, pooling, separate
-from regstudio.fitting.run import Status
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.sampling import draw_sample, groups_of
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Group, Summary, summarize
+from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.statistics import statistics_of
+from regstudio.fitting.inference.tests import term_tests
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.rows import groups_of
+from regstudio.fitting.result import FitResult, GroupResult
 from regstudio.models.factors import Category
+from regstudio.optimizers.loop import Status
 
 
 def analyze(
@@ -28,99 +37,117 @@ def analyze(
     excluded: Mask | None = None,
     reading_notes: Sequence[Note] = (),
     progress: Progress | None = None,
-) -> Summary:
+) -> FitResult:
+    """Fit a request to a table, without the `excluded` rows, and report all that follows."""
     with cancel_scope(progress):
-        sample = draw_sample(table, spec, excluded)
-        return _of_sample(sample, spec, reading_notes, progress or Progress())
-
-
-def _of_sample(
-    sample: Sample, spec: FitSpec, reading_notes: Sequence[Note], progress: Progress
-) -> Summary:
-    if spec.by is None:
-        return summarize(fit_drawn(sample, spec, progress), reading_notes, progress)
-    groups = groups_of(sample, spec)
-    separate.check_names(sample, spec, groups)
-    with np.errstate(all="ignore"):
-        if spec.shared:
-            fit = joint.fit_jointly(sample, spec, groups, progress)
-            return _of_joint(fit, reading_notes, progress)
-        return _of_separate(sample, spec, groups, reading_notes, progress)
+        progress = progress or Progress()
+        frame = frame_of(table, spec, excluded)
+        if spec.by is None:
+            return result_of(fit_reweighting(frame, spec, progress), reading_notes, progress)
+        groups = groups_of(frame, spec)
+        separate.check_names(frame, spec, groups)
+        with np.errstate(all="ignore"):
+            if spec.shared:
+                fit = joint.fit_jointly(frame, spec, groups, progress)
+                return _of_joint(fit, reading_notes, progress)
+            return _of_separate(frame, spec, groups, reading_notes, progress)
 
 
 def stopped(
-    summary: Summary, step: int, reading_notes: Sequence[Note], progress: Progress
-) -> Summary:
-    """The result as it would be had every run been cancelled by that step."""
+    result: FitResult, step: int, reading_notes: Sequence[Note], progress: Progress
+) -> FitResult:
+    """Return the result as it would be had every run been cancelled by that step."""
 
     def until(fit: Fit) -> Fit:
-        index = int(np.searchsorted(fit.trace.steps, step, side="right")) - 1
-        return fit if step >= fit.steps and fit.converged else fit.stopped_at(index)
+        if step >= fit.steps and fit.converged:
+            return fit
+        return fit.stopped_at(int(np.searchsorted(fit.trace.steps, step, side="right")) - 1)
 
-    if summary.fit.sample.sharing:
-        return _of_joint(until(summary.fit), reading_notes, progress)
-    if not summary.groups:
-        return summarize(until(summary.fit), reading_notes, progress)
-    assert summary.whole and summary.by
-    _, across = separate.split_derived(summary.whole, summary.spec, summary.by)
-    groups = [
-        _group(one.level, summarize(until(one.summary.fit), (), progress)) if one.summary else one
-        for one in summary.groups
-    ]
-    return _pooled(summary.whole, summary.spec, groups, across, reading_notes)
+    def of_group(group: GroupResult) -> GroupResult:
+        return _group(group.level, until(group.result.fit), progress) if group.result else group
+
+    if result.fit.frame.joint:
+        return _of_joint(until(result.fit), reading_notes, progress)
+    if not result.groups:
+        return result_of(until(result.fit), reading_notes, progress)
+    assert result.whole and result.by
+    _, across = separate.split_derived(result.whole, result.spec, result.by)
+    groups = [of_group(group) for group in result.groups]
+    return _pooled(result.whole, result.spec, groups, across, reading_notes)
 
 
-def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Summary:
-    summary, groups = summarize(fit, reading_notes, progress), tuple(pooling.groups_within(fit))
+def result_of(
+    fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None
+) -> FitResult:
+    """Return the estimates, statistics, tests and notes of one fit."""
+    with np.errstate(all="ignore"):
+        notes = [
+            *ending_notes(fit),
+            *structure_notes(fit),
+            *fit.objective.checks.notes,
+            *residual_notes(fit),
+            *family_notes(fit),
+            *fit.frame.notes,
+            *reading_notes,
+        ]
+        parameters, derived = estimates_of(fit, progress or Progress())
+        return FitResult(
+            fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
+        )
+
+
+def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> FitResult:
+    result = result_of(fit, reading_notes, progress)
+    groups = tuple(pooling.groups_within(fit))
     tests = joint.differences(fit, progress) if fit.converged else {}
-    return replace(summary, groups=groups, differences=tests)
+    return replace(result, groups=groups, differences=tests)
 
 
 def _of_separate(
-    sample: Sample, spec: FitSpec, levels: Category, notes: Sequence[Note], progress: Progress
-) -> Summary:
-    request, across = separate.split_derived(sample, spec, levels)
-    attempts = separate.attempts(separate.samples_of(sample, levels), request, progress)
-    groups = [
-        _group(level, summarize(attempt.fit, (), progress.nested()))
-        if attempt.fit
-        else Group(level, 0, Status.FAILED, {}, trouble=attempt.trouble)
-        for level, attempt in zip(levels.levels, attempts, strict=True)
-    ]
-    if not any(group.summary for group in groups):
-        first = f"In {groups[0].level}: {groups[0].trouble}"
-        raise InputError(f"No group of {levels.label} could be fitted. {first}")
-    return _pooled(sample, spec, groups, across, notes)
+    frame: ModelFrame, spec: FitSpec, by: Category, notes: Sequence[Note], progress: Progress
+) -> FitResult:
+    request, across = separate.split_derived(frame, spec, by)
+    attempts = separate.attempts(separate.frames_of(frame, by), request, progress)
+    groups = []
+    for level, (fit, error) in zip(by.levels, attempts, strict=True):
+        if fit:
+            groups.append(_group(level, fit, progress.nested()))
+        else:
+            groups.append(GroupResult(level, 0, Status.FAILED, {}, error=error))
+    if not any(group.result for group in groups):
+        first = f"In {groups[0].level}: {groups[0].error}"
+        raise InputError(f"No group of {by.label} could be fitted. {first}")
+    return _pooled(frame, spec, groups, across, notes)
 
 
-def _group(level: str, summary: Summary) -> Group:
-    summary = replace(summary, notes=[*separate.absence_notes(summary.fit.sample), *summary.notes])
-    return Group(level, len(summary.fit.sample), summary.fit.status, summary.statistics, summary)
+def _group(level: str, fit: Fit, progress: Progress) -> GroupResult:
+    result = result_of(fit, (), progress)
+    result = replace(result, notes=[*separate.absence_notes(fit.frame), *result.notes])
+    return GroupResult(level, len(fit.frame), fit.status, result.statistics, result)
 
 
 def _pooled(
-    sample: Sample,
+    frame: ModelFrame,
     spec: FitSpec,
-    groups: list[Group],
+    groups: list[GroupResult],
     across: dict[str, str],
     notes: Sequence[Note],
-) -> Summary:
-    parts = [group.summary for group in groups if group.summary]
+) -> FitResult:
+    parts = [group.result for group in groups if group.result]
     with np.errstate(all="ignore"):
-        derived = pooling.interleaved(groups, "derived") + pooling.across_groups(
-            groups, across, spec
-        )
+        derived = pooling.interleaved(groups, attrgetter("derived"))
+        derived += pooling.across_groups(groups, across, spec)
     if across and spec.intervals == "bootstrap":
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]
-    return Summary(
-        parts[0].fit,
-        spec,
-        pooling.interleaved(groups, "parameters"),
-        derived,
-        pooling.pooled_statistics(sample, parts),
-        pooling.pooled_terms(groups),
-        [*pooling.pooled_notes(groups, spec), *sample.notes, *notes],
-        tuple(groups),
-        whole=sample,
+    return FitResult(
+        fit=parts[0].fit,
+        spec=spec,
+        parameters=pooling.interleaved(groups, attrgetter("parameters")),
+        derived=derived,
+        statistics=pooling.pooled_statistics(frame, parts),
+        terms=pooling.pooled_terms(groups),
+        notes=[*pooling.pooled_notes(groups, spec), *frame.notes, *notes],
+        groups=tuple(groups),
+        whole=frame,
     )

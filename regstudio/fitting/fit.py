@@ -1,7 +1,8 @@
-"""A finished run, with everything that follows from it computed when it is first asked for."""
+"""One finished run. All that follows from it is computed when it is first asked for."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,232 +11,277 @@ from regstudio.compute.passes import cancel_scope, filled, lazy
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.constraints import Constraints, check_names, constraints_on
-from regstudio.fitting.inference.covariance import Uncertainty, leverages_of, uncertainty_of
-from regstudio.fitting.likelihood.setup import general_misfit
-from regstudio.fitting.linear.least_squares import LeastSquares, solve
-from regstudio.fitting.linear.misfit import LinearMisfit
-from regstudio.fitting.misfit import Misfit, Tangent
-from regstudio.fitting.nonlinear.misfit import CurveMisfit
-from regstudio.fitting.nonlinear.starts import curve_misfit
-from regstudio.fitting.problem import (
-    GaussianLikelihood,
-    KnownNoiseLikelihood,
-    Problem,
-    RowLikelihood,
-)
-from regstudio.fitting.run import Status, run
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.sampling import draw_sample, reweighted
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.trace import Trace
-from regstudio.models.links import IDENTITY
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.linearization import Linearization
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import frame_of, reweighted
+from regstudio.fitting.resolve.model import BY_NAME, model_of
+from regstudio.fitting.solving.prepare import prepare
+from regstudio.fitting.solving.run import run
+from regstudio.fitting.starts.set_back import visible_reach
+from regstudio.fitting.uncertainty.covariance import Uncertainty, uncertainty_of
+from regstudio.fitting.uncertainty.sandwich import leverages_of
+from regstudio.models.families.family import Family
+from regstudio.models.links import Link
+from regstudio.optimizers.loop import Status
+from regstudio.optimizers.trace import Trace
 
 MAX_REWEIGHTINGS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A loss, the steps that an optimizer took on it, and how they ended."""
+
     spec: FitSpec
-    problem: Problem
+    loss: Loss
     status: Status
     trace: Trace
 
+    # What was fitted
+
     @property
-    def sample(self) -> Sample:
-        return self.problem.sample
+    def objective(self) -> Objective:
+        """The function that was minimized."""
+        return self.loss.objective
+
+    @property
+    def model(self) -> Model:
+        """The request, resolved."""
+        return self.objective.model
+
+    @property
+    def frame(self) -> ModelFrame:
+        """The rows that were fitted."""
+        return self.model.frame
+
+    @property
+    def family(self) -> Family:
+        """How the response scatters."""
+        return self.model.family
+
+    @property
+    def link(self) -> Link:
+        """How the mean follows from the right side."""
+        return self.model.link
+
+    @property
+    def parameters(self) -> ParameterSet:
+        """The parameters, with the user's bounds and the model's own."""
+        return self.objective.parameters
+
+    @property
+    def factorization(self) -> LeastSquares | None:
+        """The factors of X, which tell its redundant columns, for terms that have no bounds."""
+        return self.objective.checks.factorization
+
+    @property
+    def closed_form(self) -> LeastSquares | None:
+        """The exact solution, if the model has one."""
+        return self.factorization if self.model.has_closed_form else None
+
+    # The run
 
     @property
     def converged(self) -> bool:
+        """Whether the run ended at a verified minimum."""
         return self.status is Status.CONVERGED
 
     @property
     def steps(self) -> int:
+        """The number of updates that were made."""
         return int(self.trace.steps[-1])
 
     @property
     def point(self) -> Floats:
+        """The last step, in the optimizer's coordinates."""
         return np.asarray(self.trace.points[-1])
 
     @lazy
+    def path(self) -> Floats:
+        """θ at each recorded step, with NaN for a redundant parameter."""
+        with np.errstate(all="ignore"):
+            return self.loss.theta_at(self.trace.points)
+
+    @lazy
+    def fitted(self) -> Floats:
+        """The mean of each row at the last step."""
+        return self.objective.fitted(self.point)
+
+    def fitted_at(self, point: Floats) -> Floats:
+        """Return the mean of each row at any point."""
+        return self.fitted if np.array_equal(point, self.point) else self.objective.fitted(point)
+
+    @lazy
+    def residuals(self) -> Floats:
+        """y less the mean, at the last step."""
+        if np.array_equal(self.point, self.best):
+            return self.best_residuals
+        return self.objective.residuals(self.point)
+
+    @lazy
+    def noise(self) -> dict[str, float]:
+        """The family's noise parameters. A Gaussian's σ is known only with the uncertainty."""
+        if not self.family.reduces_to_squares:
+            return self.model.noise_in(self.path[-1])
+        (name,) = self.family.noise
+        return {name: math.sqrt(self.uncertainty.variance) if self.uncertainty else math.nan}
+
+    def variance_at(self, mean: Floats) -> Floats:
+        """Return the variance of a response of weight 1 at each mean, under the fitted noise."""
+        return self.family.variance({"mean": mean, **self.noise})
+
+    # The minimum
+
+    @lazy
     def best(self) -> Floats:
-        """The minimum, or the nearest to it that is known."""
-        if self.linear:
-            return self.problem.solution()
+        """The point of the minimum, or the nearest to it that is known."""
+        if self.closed_form:
+            return self.loss.solution()
         return self.point if self.converged else self.trace.points[np.argmin(self.trace.losses)]
 
     @property
     def best_theta(self) -> Floats:
-        """`best` in the user's units, with 0 for a redundant parameter."""
-        return np.asarray(np.nan_to_num(self.problem.parameters(self.best[None])[0]))
+        """θ at the best point, with 0 for a redundant parameter."""
+        return self.objective.coordinates.theta_at(self.best)
+
+    @lazy
+    def best_residuals(self) -> Floats:
+        """y less the mean, at the best point."""
+        return self.objective.residuals(self.best)
+
+    @lazy
+    def least_rss(self) -> float:
+        """The RSS at the best point, of a fit by least squares."""
+        assert self.model.by_squares
+        return self.objective.data_value(self.best)
+
+    @lazy
+    def linearization(self) -> Linearization:
+        """The objective near the best point, as that of a linear model."""
+        return self.objective.linearization(self.best)
 
     @property
     def coefficients(self) -> Indices:
-        """The right side's own parameters that the data determine, without the noise's."""
-        return self.tangent.kept[self.tangent.kept < len(self.sample.parameters)]
-
-    @lazy
-    def tangent(self) -> Tangent:
-        return self.problem.misfit.tangent(self.problem.of_model(self.best))
-
-    @property
-    def linear(self) -> LeastSquares | None:
-        """The closed form, for terms with no constraints."""
-        misfit = self.problem.misfit
-        return misfit.solved if isinstance(misfit, LinearMisfit) else None
-
-    @property
-    def columns(self) -> LeastSquares | None:
-        """Which columns of X are redundant, for terms with no constraints under any loss."""
-        misfit = self.problem.misfit
-        return misfit.foresight.columns if isinstance(misfit, CurveMisfit) else self.linear
-
-    @property
-    def limits(self) -> Constraints:
-        """The user's bounds, and those that the model has of its own."""
-        misfit = self.problem.misfit
-        if isinstance(misfit, CurveMisfit) and not self.spec.by_squares:
-            return misfit.constraints
-        return constraints_on(self.problem.names, self.spec)
+        """The places in θ of the right side's parameters that the data determine."""
+        estimable = self.linearization.estimable
+        return estimable[self.parameters.is_coefficient[estimable]]
 
     @property
     def residual_df(self) -> float:
-        return max(self.sample.observations - self.tangent.rank, 0)
-
-    @lazy
-    def path(self) -> Floats:
-        """The parameters at each recorded step, in the user's units."""
-        with np.errstate(all="ignore"):
-            return self.problem.parameters(self.trace.points)
-
-    @lazy
-    def residuals(self) -> Floats:
-        """y − fit, at the last step."""
-        if self.converged and not self.linear:
-            return self.tangent.residuals
-        return self.problem.misfit.residuals(self.problem.of_model(self.point))
+        """The observations less the parameters. As in R, a GLM's noise is not among them."""
+        count = self.linearization.rank
+        if self.family.mean_sets_spread:
+            count -= int(self.parameters.is_noise[self.linearization.estimable].sum())
+        return max(self.frame.observations - count, 0)
 
     @lazy
     def leverages(self) -> Floats:
-        tangent = self.tangent
-        return filled(
-            lambda rows: leverages_of(tangent.orthonormal_at(rows)), len(self.sample), tangent.width
-        )
+        """How much each row's own response decides its fitted value, from 0 to 1."""
+        return filled(self.leverages_at, len(self.frame), self.linearization.width)
+
+    def leverages_at(self, rows: slice) -> Floats:
+        """Return the leverages of a block of rows."""
+        return leverages_of(self.linearization.orthonormal_at(rows))
+
+    @property
+    def visible_reach(self) -> Floats:
+        """For each parameter, a change that moves the best fit by a fair part of y's spread."""
+        return visible_reach(self.objective, self.linearization, self.best_theta)
 
     @lazy
     def uncertainty(self) -> Uncertainty | None:
-        """Only a verified minimum has one."""
+        """The covariance of the estimates. Only a verified minimum has one."""
         if not self.converged:
             return None
-        return uncertainty_of(self.tangent, self.spec, self.problem.noise(self.point))
+        return uncertainty_of(self.loss, self.best)
 
-    @lazy
-    def fitted(self) -> Floats:
-        """At the last step."""
-        return self._fitted_at(self.point)
-
-    def fitted_at(self, point: Floats) -> Floats:
-        return self.fitted if np.array_equal(point, self.point) else self._fitted_at(point)
-
-    def _fitted_at(self, point: Floats) -> Floats:
-        misfit = self.problem.misfit
-        if isinstance(misfit, CurveMisfit):  # y − residual would round a probability near 0 away
-            return misfit.fitted(self.problem.of_model(point))
-        return self.sample.y - misfit.residuals(self.problem.of_model(point))
+    # Variants
 
     def set_out_from(self, theta: Floats) -> "Fit":
-        """The fit as if one step had led to it from these parameters."""
-        point = self.problem.point_of(theta)
-        losses = np.array([self.problem.loss(point), self.trace.losses[-1]])
+        """Return the fit as if one step had led to its minimum from θ."""
+        point = self.loss.point_of(theta)
+        losses = np.array([self.loss.value(point), self.trace.losses[-1]])
         return replace(self, trace=Trace(np.arange(2), np.array([point, self.best]), losses))
 
     def at_rate(self, rate: float, max_steps: int, progress: Progress) -> "Fit":
-        """The first steps of the same run at another learning rate."""
+        """Return the first steps of the same run at another learning rate."""
         spec = replace(self.spec, learning_rate=rate, max_steps=max_steps)
-        return Fit(spec, self.problem, *run(self.problem, spec, progress))
-
-    def start_at(self, theta: Floats) -> dict[str, float]:
-        """These parameters as the `start` of a request."""
-        pairs = zip(self.problem.names, self.limits.clip(theta).tolist(), strict=True)
-        return {name: v for name, v in pairs if name not in self.spec.fix and not math.isnan(v)}
+        return Fit(spec, self.loss, *run(self.loss, spec, progress))
 
     def stopped_at(self, index: int) -> "Fit":
-        """The fit as it would be had it been cancelled at that entry of the trace."""
+        """Return the fit as it would be had it been cancelled at that entry of the trace."""
         return replace(self, status=Status.CANCELLED, trace=self.trace.until(index))
+
+    def start_at(self, theta: Floats) -> dict[str, float]:
+        """Return θ as the `start` of a request."""
+        pairs = zip(self.parameters.names, self.parameters.clip(theta).tolist(), strict=True)
+        return {
+            name: value
+            for name, value in pairs
+            if name not in self.spec.fix and not math.isnan(value)
+        }
 
 
 def fit_table(
     table: Table, spec: FitSpec, excluded: Mask | None = None, progress: Progress | None = None
 ) -> Fit:
-    """Of a request with no groups."""
+    """Fit a request that has no groups."""
     assert spec.by is None
     with cancel_scope(progress):
-        return fit_drawn(draw_sample(table, spec, excluded), spec, progress or Progress())
+        return fit_reweighting(frame_of(table, spec, excluded), spec, progress or Progress())
 
 
-def fit_drawn(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
-    """Of a sample whose weights may still have to follow the fit."""
-    check_names(sample, spec)
-    if sample.weighting and sample.weighting.follows_the_fit:
-        sample = _reweighted(sample, spec, progress)
-    return fit_sample(sample, spec, progress)
+def fit_reweighting(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Fit:
+    """Fit a frame whose weights may still have to follow the fit."""
+    if frame.weighting and frame.weighting.follows_the_fit:
+        frame = _with_settled_weights(frame, spec, progress)
+    return fit_frame(frame, spec, progress)
 
 
-def fit_sample(sample: Sample, spec: FitSpec, progress: Progress) -> Fit:
-    problem = problem_for(sample, spec, progress)
-    fit = Fit(spec, problem, *run(problem, spec, progress))
-    if fit.status is Status.NO_OPTIMUM and spec.start and not problem.is_unbounded(fit.point):
+def fit_frame(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Fit:
+    """Fit a frame with its weights as they are."""
+    fit = fit_model(model_of(frame, spec), progress)
+    if fit.status is Status.NO_OPTIMUM and spec.start and not fit.loss.is_unbounded(fit.point):
         # A slope that runs off proves nothing if our own start finds a minimum below it.
-        ours = fit_sample(sample, spec.run_by("auto", start={}), progress)
+        ours = fit_frame(frame, spec.run_by("auto", start={}), progress)
         if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
             return replace(fit, status=Status.STALLED)
     return fit
 
 
-def problem_for(sample: Sample, spec: FitSpec, progress: Progress) -> Problem:
-    with np.errstate(all="ignore"):
-        return _problem_of(_misfit_of(sample, spec, progress), spec)
+def fit_model(model: Model, progress: Progress) -> Fit:
+    """Choose a start for a model, and run its optimizer from there."""
+    loss = prepare(model, progress)
+    return Fit(model.spec, loss, *run(loss, model.spec, progress))
 
 
-def positive_among(problem: Problem) -> Mask:
-    """The parameters that are positive by nature, and walk in their logarithms."""
-    logs = np.array([name == problem.noise_name for name in problem.names])
-    if isinstance(problem.misfit, CurveMisfit):
-        logs[: len(problem.misfit.names)] = problem.misfit.coordinates.logs
-    return logs
+def _with_settled_weights(frame: ModelFrame, spec: FitSpec, progress: Progress) -> ModelFrame:
+    """Refit until the weights agree with the fit that they give.
 
-
-def _misfit_of(sample: Sample, spec: FitSpec, progress: Progress) -> Misfit:
-    if spec.has_closed_form:
-        return LinearMisfit(solve(sample, progress), spec)
-    is_plain = spec.by_squares and sample.link is IDENTITY
-    return (curve_misfit if is_plain else general_misfit)(sample, spec, progress)
-
-
-def _problem_of(misfit: Misfit, spec: FitSpec) -> Problem:
-    if not spec.by_likelihood:
-        return Problem(misfit, spec.summed)
-    if not spec.by_squares:
-        return RowLikelihood(misfit, spec.summed)
-    if misfit.sample.known_sigmas:
-        return KnownNoiseLikelihood(misfit, spec.summed)
-    return GaussianLikelihood(misfit, spec)
-
-
-def _reweighted(sample: Sample, spec: FitSpec, progress: Progress) -> Sample:
-    """Refits until the weights agree with the fit that they give. Minimizing with the weights
-    inside the loss would instead reward a curve for being high."""
-    pilot = replace(
-        spec, method="auto", loss=None, learning_rate=None, max_steps=None, standardize=True
-    )
-    fitted = np.full(len(sample.table), np.nan)
+    Minimizing with the weights inside the loss would instead reward a curve for being high.
+    """
+    # These fits are by least squares, which has no σ to fix or to bound.
+    model_of(frame, spec)  # so that a wrong name is refused before it is dropped
+    by_name: dict[str, Any] = {
+        option: {n: v for n, v in getattr(spec, option).items() if n in frame.coefficient_names}
+        for option in BY_NAME
+    }
+    pilot = replace(spec.run_by("auto"), loss="mse", standardize=True, **by_name)
+    fitted = np.full(len(frame.table), np.nan)
     for _ in range(MAX_REWEIGHTINGS):
-        fit, before = fit_sample(sample, pilot, progress), fitted[sample.rows]
+        fit = fit_frame(frame, pilot, progress)
         progress.report("Reweighting")
-        fitted[sample.rows] = sample.y - fit.residuals
-        if np.allclose(fitted[sample.rows], before, rtol=1e-9, atol=0) or not fit.converged:
-            return sample
-        sample = reweighted(sample, fitted[sample.rows])
-        estimates = zip(sample.parameters, np.nan_to_num(fit.path[-1]).tolist(), strict=True)
-        pilot = replace(pilot, start=dict(estimates))
+        before = fitted[frame.rows]
+        fitted[frame.rows] = fit.fitted
+        if np.allclose(fit.fitted, before, rtol=1e-9, atol=0) or not fit.converged:
+            return frame
+        frame = reweighted(frame, fit.fitted)
+        coefficients = np.nan_to_num(fit.model.coefficients_in(fit.path[-1])).tolist()
+        pilot = replace(pilot, start=dict(zip(frame.coefficient_names, coefficients, strict=True)))
     raise InputError("The weights that follow the fit do not settle. Use weights from the data.")

@@ -17,13 +17,10 @@ from regstudio.models.terms import response_of
 LOG_LIKELIHOOD = "log_likelihood"
 
 
-@dataclass(frozen=True)
-class Density(Equation):
-    """Its tree is the log-likelihood. A typed one has no response, which 0 stands in for."""
-
-
 @dataclass(frozen=True, kw_only=True)
-class NamedDensity(Density):
+class NamedDensity(Equation):
+    """A column and its distribution. The tree is the log-density."""
+
     distribution: Distribution
 
     @cached_property
@@ -40,7 +37,8 @@ class NamedDensity(Density):
         return {name: _bound(text, self.distribution, self.response) for name, text in pairs}
 
 
-def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = None) -> Density:
+def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
+    """Parse a typed likelihood. It has no response, so 0 stands in for one."""
     parser = Parser(text)
     left = parser.expression()
     if LOG_LIKELIHOOD in table.by_name:
@@ -48,8 +46,7 @@ def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = 
             f"{LOG_LIKELIHOOD} is both a column and the word for a typed likelihood. "
             "Rename the column."
         )
-    equation = equation_from(Number(0.0), parser, table, columns)
-    return Density(equation.response, equation.tree, equation.components, equation.typed)
+    return equation_from(Number(0.0), parser, table, columns)
 
 
 def parse_distribution(text: str, table: Table) -> NamedDensity:

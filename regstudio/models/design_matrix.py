@@ -52,6 +52,7 @@ class DesignColumn:
 class Design:
     """How each column of X follows from the columns of a table."""
 
+    formula: Formula
     columns: tuple[DesignColumn, ...]
     factors: dict[Node, Factor]
 
@@ -185,7 +186,7 @@ def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
             while name in columns:
                 name += "'"
             columns[name] = DesignColumn(name, term, backward[::-1])
-    return Design(tuple(columns.values()), factors)
+    return Design(formula, tuple(columns.values()), factors)
 
 
 def check_size(parameters: int, rows: int, qualifier: str = "") -> None:

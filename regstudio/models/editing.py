@@ -1,4 +1,4 @@
-"""Changes to a formula that can be made by clicking."""
+"""Changes to a model's text that can be made by clicking."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.data.table import Column, Kind, Table
+from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
@@ -73,6 +74,17 @@ def with_response(formula: Formula, response: Node) -> Formula:
     if formula.terms and not changed.terms:
         return with_form(changed, names(formula.response)[0], Name(names(formula.response)[0]))
     return changed
+
+
+def with_left_side(text: str, column: str) -> str:
+    """Return a model's text with another response, whichever form it has."""
+    # The sign is the first outside brackets, since `where=` has one too.
+    depth = 0
+    for token in tokenize(text):
+        depth += (token.text == "(") - (token.text == ")")
+        if depth <= 0 and token.text in ("~", "="):
+            return f"{quote_name(column)} {text[token.start :]}"
+    return text
 
 
 def without_column(formula: Formula, column: str) -> Formula:

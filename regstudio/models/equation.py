@@ -27,6 +27,7 @@ from regstudio.expressions.tree import (
 from regstudio.feedback.wording import listed
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.registry import CURVES
+from regstudio.models.statement import Statement
 from regstudio.models.terms import response_of
 
 MAX_EQUATION_PARAMETERS = 100
@@ -60,12 +61,12 @@ class Component:
 
 
 @dataclass(frozen=True)
-class Equation:
+class Equation(Statement):
+    """A response and an expression of columns and parameters."""
+
     response: Node
     tree: Node
     components: tuple[Component, ...] = ()
-    centered = True
-    """Whether R² is taken about the mean."""
     typed: tuple[str, ...] = field(default=(), compare=False)
     """The parameters that the user named, as opposed to a library curve."""
 
@@ -82,6 +83,10 @@ class Equation:
         return names(self.response, self.tree)
 
     @property
+    def expression(self) -> Node:
+        return self.tree
+
+    @property
     def derived(self) -> dict[str, Node]:
         return {
             part.name_of(name): part.expand(text)
@@ -91,7 +96,6 @@ class Equation:
 
     @property
     def summands(self) -> list[Node]:
-        """The library curves that are added to something else at the top of the equation."""
         added, pending = [], [self.tree]
         while pending:
             node = pending.pop()
@@ -106,7 +110,6 @@ class Equation:
         return {part.name_of(name) for part in self.components for name in part.curve.positive}
 
     def near_misses(self, table: Table) -> dict[str, str]:
-        """The typed parameters whose name is nearly that of a column not otherwise used."""
         unused = {name.casefold(): name for name in table.by_name if name not in self.columns}
         close = {n: get_close_matches(n.casefold(), unused, n=1, cutoff=0.75) for n in self.typed}
         return {name: unused[matches[0]] for name, matches in close.items() if matches}

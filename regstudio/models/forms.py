@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.parser import Parser
-from regstudio.expressions.tokens import quote_name, tokenize
-from regstudio.expressions.tree import Call, Name
+from regstudio.expressions.tree import Call, Name, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.density import LOG_LIKELIHOOD
+from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 
 _DISTRIBUTION_NAMES = {call.partition("(")[0] for call in DISTRIBUTIONS} - set(FUNCTION_NAMES)
@@ -36,11 +36,17 @@ def form_of(text: str) -> Form:
     return Form.TERMS
 
 
-def with_left_side(text: str, column: str) -> str:
-    """The sign is the first outside brackets, since `where=` has one too."""
-    depth = 0
-    for token in tokenize(text):
-        depth += (token.text == "(") - (token.text == ")")
-        if depth <= 0 and token.text in ("~", "="):
-            return f"{quote_name(column)} {text[token.start :]}"
-    return text
+def names_parameters(text: str) -> bool:
+    """Say whether the user names the parameters, as in an equation or a typed likelihood."""
+    return form_of(text) in (Form.EQUATION, Form.LIKELIHOOD)
+
+
+@lru_cache(maxsize=256)
+def distribution_in(text: str) -> Distribution | None:
+    """Return the distribution that stands after the ~, if the library has it."""
+    with suppress(InputError):
+        parser = Parser(text)
+        parser.expression()
+        if parser.accept("~"):
+            return DISTRIBUTIONS.get(text_of(parser.expression()))
+    return None

@@ -3,19 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import EVERY_ROW, Places
-from regstudio.expressions.evaluate import Scope
+from regstudio.data.table import Table
 from regstudio.expressions.tree import Call, Node, Parameter, parameters_in, rewrite
-from regstudio.models.design_matrix import Design, DesignColumn, DesignMatrix, Indicator
-from regstudio.models.equation import Equation
+from regstudio.models.design_matrix import DesignColumn, DesignMatrix, Indicator
 from regstudio.models.factors import Category
-from regstudio.models.mean import Predictor
-from regstudio.models.terms import Formula
+from regstudio.models.statement import Statement
 
 Value = TypeVar("Value")
 
@@ -73,57 +70,48 @@ class Sharing:
         return rewrite(tree, own)
 
 
-@dataclass(frozen=True, kw_only=True)
-class JointFormula(Formula):
-    """It has an `intercept` only if that is shared."""
+class JointStatement(Statement):
+    """The statement of one group, said of all the groups at once."""
 
-    single: Formula
-    sharing: Sharing
-
-    @property
-    def centered(self) -> bool:
-        return self.single.centered
+    def __init__(self, single: Statement, sharing: Sharing) -> None:
+        self._single = single
+        self._sharing = sharing
+        self.response = single.response
+        self.components = single.components
 
     @property
-    def factors(self) -> list[Node]:
-        return [*self.single.factors, self.sharing.groups.node]
-
-
-@dataclass(frozen=True, kw_only=True)
-class JointEquation(Equation):
-    """Its tree is that of one group."""
-
-    single: Equation
-    sharing: Sharing
-
-    @cached_property
-    def parameters(self) -> list[str]:
-        return self.sharing.names
-
-    @cached_property
     def predictors(self) -> list[str]:
-        return list(dict.fromkeys([*self.single.predictors, self.sharing.groups.label]))
+        return list(dict.fromkeys([*self._single.predictors, self._sharing.groups.label]))
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.single.columns, self.sharing.groups.label]))
+        return list(dict.fromkeys([*self._single.columns, self._sharing.groups.label]))
+
+    @property
+    def centered(self) -> bool:
+        return self._single.centered
+
+    @property
+    def expression(self) -> Node | None:
+        return self._single.expression
 
     @property
     def derived(self) -> dict[str, Node]:
-        return self.sharing.for_each_group(self.single.derived)
-
-    @property
-    def summands(self) -> list[Node]:
-        return []
+        return self._sharing.for_each_group(self._single.derived)
 
     @property
     def positive(self) -> set[str]:
-        return set(self.sharing.spread(dict.fromkeys(self.single.positive)))
+        return set(self._sharing.spread(dict.fromkeys(self._single.positive)))
+
+    def near_misses(self, table: Table) -> dict[str, str]:
+        misses = self._single.near_misses(table)
+        return {name: column for name, column in misses.items() if column not in self.columns}
 
 
 def joint_matrix(matrix: DesignMatrix, sharing: Sharing, codes: Floats) -> DesignMatrix:
-    """A column that is not shared becomes one for each group, which is 0 in the others' rows."""
-    groups, columns = sharing.groups, list[DesignColumn]()
+    """Give each group its own copy of each column that is not shared, 0 in the others' rows."""
+    groups = sharing.groups
+    columns: list[DesignColumn] = []
     for column in matrix.design.columns:
         own = (
             DesignColumn(
@@ -132,64 +120,9 @@ def joint_matrix(matrix: DesignMatrix, sharing: Sharing, codes: Floats) -> Desig
             for n, level in enumerate(groups.levels)
         )
         columns += [column] if column.name in sharing.shared else own
-    design = Design(tuple(columns), matrix.design.factors | {Call("by", (groups.node,)): groups})
+    factors = matrix.design.factors | {Call("by", (groups.node,)): groups}
+    design = replace(matrix.design, columns=tuple(columns), factors=factors)
     return replace(matrix, design=design, codes=matrix.codes | {groups: codes})
-
-
-@dataclass(frozen=True, eq=False)
-class JointRows:
-    """An equation in which each row takes its own group's parameters."""
-
-    single: Predictor
-    sharing: Sharing
-    codes: Floats
-    guesses: Floats
-    """Starts, from fits of the groups apart and together."""
-
-    @property
-    def names(self) -> list[str]:
-        return self.sharing.names
-
-    @property
-    def kinked(self) -> list[int]:
-        return sorted({*self.sharing.places[:, self.single.kinked].ravel().tolist()})
-
-    def over(self, scope: Scope) -> Self:
-        return replace(self, single=self.single.over(scope), codes=self.sharing.groups.codes(scope))
-
-    def take(self, places: Places) -> Self:
-        if isinstance(places, slice) and places == EVERY_ROW:
-            return self
-        return replace(self, single=self.single.take(places), codes=self.codes[places])
-
-    def values(self, theta: Floats) -> Floats:
-        values = np.full((*theta.shape[:-1], len(self.codes)), np.nan)
-        for rows, own, part in self._parts:
-            values[..., rows] = part.values(theta[..., own])
-        return values
-
-    def jacobian(self, theta: Floats) -> Floats:
-        slopes = np.zeros((*theta.shape[:-1], len(self.codes), theta.shape[-1]))
-        for rows, own, part in self._parts:
-            slopes[..., rows[:, None], own] = part.jacobian(theta[..., own])
-        return slopes
-
-    def curvature(self, theta: Floats, weights: Floats, basis: Floats) -> Floats:
-        total = np.zeros((basis.shape[1], basis.shape[1]))
-        for rows, own, part in self._parts:
-            total += (
-                basis[own].T
-                @ part.curvature(theta[own], weights[rows], np.eye(len(own)))
-                @ basis[own]
-            )
-        return total
-
-    @cached_property
-    def _parts(self) -> list[tuple[Indices, Indices, Predictor]]:
-        pairs = zip(
-            members_of(self.codes, len(self.sharing.places)), self.sharing.places, strict=True
-        )
-        return [(rows, own, self.single.take(rows)) for rows, own in pairs if rows.size]
 
 
 def members_of(codes: Floats, count: int) -> list[Indices]:

@@ -12,49 +12,92 @@ from regstudio.compute.arrays import Floats
 
 @dataclass(frozen=True)
 class Link:
+    """A function g with g(mean) = eta."""
+
     name: str
     apply: Callable[[Floats], Floats]
+    """From the mean to eta."""
     inverse: Callable[[Floats], Floats]
+    """From eta to the mean."""
     mean: str
+    """The mean, as an expression of `eta`."""
     log_mean: str
+    """log(mean), in a form that keeps its digits in the tails."""
     log_complement: str
-    """μ, log μ and log(1 − μ) in `eta`, each in a form that keeps its digits in the tails."""
+    """log(1 − mean), in a form that keeps its digits in the tails."""
     span: tuple[float, float]
-    """Of the means that it can give."""
+    """The least and the greatest mean that it can give."""
+    formula: str = ""
+    """The mean in z, as the diagram shows it."""
     ratio: str = ""
     """What the exponential of a coefficient is called, where it means something."""
-    formula: str = ""
-    """μ in z, for reading."""
+    notation: str = "{name} {mean}"
+    """How eta is written on the left side of a fitted equation."""
+    suits_counts: bool = True
+    """Whether counts and classes may use it. For that it must rise with the mean."""
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the right side is the mean itself."""
+        return self.mean == "eta"
+
+    def interval(self, eta: Floats, reach: Floats) -> tuple[Floats, Floats]:
+        """Return the least and the greatest mean over eta ± reach."""
+        mean = self.inverse(eta)
+        one = self.inverse(eta - reach)
+        other = self.inverse(eta + reach)
+        low = np.minimum(one, other)
+        high = np.maximum(one, other)
+        # A mean outside its own ends shows a pole between them, so that side has no end.
+        is_above = mean > high
+        is_below = mean < low
+        return (
+            np.select([is_above, is_below], [high, -np.inf], low),
+            np.select([is_above, is_below], [np.inf, low], high),
+        )
 
 
 IDENTITY = Link(
-    "identity", np.asarray, np.asarray, "eta", "log(eta)", "log1p(-eta)", (-math.inf, math.inf)
+    "identity",
+    apply=np.asarray,
+    inverse=np.asarray,
+    mean="eta",
+    log_mean="log(eta)",
+    log_complement="log1p(-eta)",
+    span=(-math.inf, math.inf),
+    notation="{mean}",
 )
-_ALL = (
-    IDENTITY,
-    Link(
-        "logit",
-        special.logit,
-        special.expit,
-        "expit(eta)",
-        "log_expit(eta)",
-        "log_expit(-eta)",
-        (0, 1),
-        "odds_ratio",
-        "1/(1 + e⁻ᶻ)",
-    ),
-    Link(
-        "probit",
-        special.ndtri,
-        special.ndtr,
-        "pnorm(eta)",
-        "log_pnorm(eta)",
-        "log_pnorm(-eta)",
-        (0, 1),
-        formula="Φ(z)",
-    ),
-    Link(
-        "log", np.log, np.exp, "exp(eta)", "eta", "log(-expm1(eta))", (0, math.inf), "ratio", "eᶻ"
-    ),
+_LOG = Link(
+    "log",
+    apply=np.log,
+    inverse=np.exp,
+    mean="exp(eta)",
+    log_mean="eta",
+    log_complement="log(-expm1(eta))",
+    span=(0, math.inf),
+    formula="eᶻ",
+    ratio="ratio",
 )
-LINKS = {link.name: link for link in _ALL}
+_LOGIT = Link(
+    "logit",
+    apply=special.logit,
+    inverse=special.expit,
+    mean="expit(eta)",
+    log_mean="log_expit(eta)",
+    log_complement="log_expit(-eta)",
+    span=(0, 1),
+    formula="1/(1 + e⁻ᶻ)",
+    ratio="odds_ratio",
+)
+_PROBIT = Link(
+    "probit",
+    apply=special.ndtri,
+    inverse=special.ndtr,
+    mean="pnorm(eta)",
+    log_mean="log_pnorm(eta)",
+    log_complement="log_pnorm(-eta)",
+    span=(0, 1),
+    formula="Φ(z)",
+)
+
+LINKS = {link.name: link for link in (IDENTITY, _LOG, _LOGIT, _PROBIT)}

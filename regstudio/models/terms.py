@@ -8,6 +8,7 @@ from regstudio.data.table import Table
 from regstudio.expressions.parser import Parser
 from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
+from regstudio.models.statement import Statement
 
 MAX_PARAMETERS = 1000
 Term = tuple[Node, ...]
@@ -15,14 +16,15 @@ Term = tuple[Node, ...]
 
 
 @dataclass(frozen=True)
-class Formula:
+class Formula(Statement):
+    """A response and the terms that explain it."""
+
     response: Node
     terms: tuple[Term, ...] = ()
     intercept: bool = True
 
     @property
     def centered(self) -> bool:
-        """Whether R² is taken about the mean."""
         return self.intercept
 
     @property
@@ -31,7 +33,6 @@ class Formula:
 
     @property
     def predictors(self) -> list[str]:
-        """The columns that the right side uses."""
         return names(*self.factors)
 
     @property

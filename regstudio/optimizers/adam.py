@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.line_search import MAX_HALVINGS, backtrack, is_defined
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps, moved, no_worse, step_to
 
 BETA_1, BETA_2 = 0.9, 0.999
 
 
-def adam(objective: Objective, step: Step, settings: Settings) -> Steps:
+def adam(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """The default rate is as long as a step of plain descent. When the loss would rise, the
     momentum is dropped, and if that is not enough the rate is halved."""
     gradient = objective.gradient(step.point)
@@ -34,6 +34,6 @@ def adam(objective: Objective, step: Step, settings: Settings) -> Steps:
         gradient = objective.gradient(step.point)
 
 
-def _first_rate(objective: Objective, start: Step) -> float:
+def _first_rate(objective: Differentiable, start: Step) -> float:
     move = objective.modest_rate(start.point) * objective.gradient(start.point)
     return float(np.abs(move).max()) / 2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.line_search import line_minimum
-from regstudio.optimizers.objective import Matrix, Objective, Vector
 from regstudio.optimizers.step import Settings, Step, Steps
 
 
-def bfgs(objective: Objective, step: Step, settings: Settings) -> Steps:
+def bfgs(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """It starts afresh when a search fails, and when a bound is reached or left."""
     gradient, inverse = objective.gradient(step.point), None
     while True:

@@ -1,8 +1,8 @@
 """The closed form: one step, from anywhere to the minimum."""
 
-from regstudio.optimizers.objective import Objective
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.step import Settings, Step, Steps, step_to
 
 
-def closed_form(objective: Objective, start: Step, settings: Settings) -> Steps:
+def closed_form(objective: Differentiable, start: Step, settings: Settings) -> Steps:
     yield step_to(objective, objective.solution())

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.line_search import line_minimum
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps
 
 
-def conjugate_gradient(objective: Objective, step: Step, settings: Settings) -> Steps:
+def conjugate_gradient(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     gradient = objective.gradient(step.point)
     scaled = objective.modest_rate(step.point) * gradient
     direction = -scaled

@@ -1,17 +1,17 @@
 """Gradient descent: θ ← θ − α∇."""
 
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.line_search import backtrack
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps, moved, step_to
 
 
-def gradient_descent(objective: Objective, start: Step, settings: Settings) -> Steps:
+def gradient_descent(objective: Differentiable, start: Step, settings: Settings) -> Steps:
     if settings.learning_rate is None:
         return _backing_off(objective, start)
     return _at_constant_rate(objective, start, settings.learning_rate)
 
 
-def _at_constant_rate(objective: Objective, step: Step, rate: float) -> Steps:
+def _at_constant_rate(objective: Differentiable, step: Step, rate: float) -> Steps:
     """The textbook's update, with no safeguard: a rate that is too high diverges."""
     while moved(
         new := step_to(objective, step.point - rate * objective.gradient(step.point)), step
@@ -19,7 +19,7 @@ def _at_constant_rate(objective: Objective, step: Step, rate: float) -> Steps:
         yield (step := new)
 
 
-def _backing_off(objective: Objective, start: Step) -> Steps:
+def _backing_off(objective: Differentiable, start: Step) -> Steps:
     step: Step | None = start
     while step:
         move = -objective.modest_rate(step.point) * objective.gradient(step.point)

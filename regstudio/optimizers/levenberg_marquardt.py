@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from regstudio.optimizers.objective import Matrix, Objective, Vector
+from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, moved, step_to
 
 LEAST_SINGULAR_VALUE = 1e-13
 MAX_TRIES = 60
 
 
-def levenberg_marquardt(objective: Objective, step: Step, settings: Settings) -> Steps:
+def levenberg_marquardt(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     matrix, vector = objective.linearized(step.point)
     scale = np.linalg.norm(matrix, axis=0)
     radius = float(np.linalg.norm(scale * step.point) or np.linalg.norm(vector))

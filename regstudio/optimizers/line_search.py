@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from regstudio.optimizers.objective import Objective, Vector
+from regstudio.optimizers.differentiable import Differentiable, Vector
 from regstudio.optimizers.step import Step, moved, no_worse, step_to
 
 MAX_HALVINGS = 60
@@ -16,7 +16,7 @@ def is_defined(new: Step, old: Step) -> bool:
 
 
 def backtrack(
-    objective: Objective,
+    objective: Differentiable,
     start: Step,
     move: Vector,
     acceptable: Callable[[Step, Step], bool] = no_worse,
@@ -30,7 +30,7 @@ def backtrack(
     return None
 
 
-def line_minimum(objective: Objective, start: Step, move: Vector) -> Step | None:
+def line_minimum(objective: Differentiable, start: Step, move: Vector) -> Step | None:
     """Near the lowest point along `move`, by secants on the slope, which keeps its digits after
     the loss has lost them."""
     first = float(objective.gradient(start.point) @ move)

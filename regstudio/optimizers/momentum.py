@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.line_search import backtrack, is_defined
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps, no_worse, step_to
 
 BETA = 0.9
 
 
-def momentum(objective: Objective, step: Step, settings: Settings) -> Steps:
+def momentum(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """With the default rate, the ball stops dead whenever the loss would rise."""
     acceptable = is_defined if settings.learning_rate else no_worse
     velocity = np.zeros_like(step.point)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regstudio.optimizers.objective import Objective, Vector
+from regstudio.optimizers.differentiable import Differentiable, Vector
 from regstudio.optimizers.step import Settings, Step, Steps, moved, step_to
 
 PATIENCE = 40
 """Moves for each dimension that may pass without a new best, before the simplex is made anew."""
 
 
-def nelder_mead(objective: Objective, best: Step, settings: Settings) -> Steps:
+def nelder_mead(objective: Differentiable, best: Step, settings: Settings) -> Steps:
     """A simplex can collapse short of the minimum, so it restarts until that gains nothing."""
     while True:
         before = best
@@ -22,7 +22,7 @@ def nelder_mead(objective: Objective, best: Step, settings: Settings) -> Steps:
             return
 
 
-def _descend(objective: Objective, start: Step) -> Iterator[Step]:
+def _descend(objective: Differentiable, start: Step) -> Iterator[Step]:
     def at(point: Vector) -> Step:
         step = step_to(objective, point)
         return step if step.loss < math.inf else step._replace(loss=math.inf)
@@ -51,7 +51,7 @@ def _descend(objective: Objective, start: Step) -> Iterator[Step]:
             corners[1:] = [at((corner.point + best.point) / 2) for corner in corners[1:]]
 
 
-def _edges(objective: Objective, start: Step) -> Vector:
+def _edges(objective: Differentiable, start: Step) -> Vector:
     """As long as a few steps of plain descent would be."""
     rates = objective.modest_rate(start.point) * np.ones_like(start.point)
     gradient = objective.gradient(start.point)

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.line_search import backtrack
-from regstudio.optimizers.objective import Matrix, Objective, Vector
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, no_worse
 
 LEAST_CURVATURE = 1e-10
 
 
-def newton(objective: Objective, step: Step, settings: Settings) -> Steps:
+def newton(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """Once the loss has run out of digits, it goes on for as long as the promised gain shrinks."""
     before = math.inf
     while True:

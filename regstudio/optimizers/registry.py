@@ -7,12 +7,12 @@ from regstudio.optimizers.adam import adam
 from regstudio.optimizers.bfgs import bfgs
 from regstudio.optimizers.closed_form import closed_form
 from regstudio.optimizers.conjugate_gradient import conjugate_gradient
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.gradient_descent import gradient_descent
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.momentum import momentum
 from regstudio.optimizers.nelder_mead import nelder_mead
 from regstudio.optimizers.newton import newton
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps
 from regstudio.optimizers.stochastic_gradient import stochastic_gradient
 
@@ -20,7 +20,7 @@ from regstudio.optimizers.stochastic_gradient import stochastic_gradient
 @dataclass(frozen=True)
 class Optimizer:
     title: str
-    steps: Callable[[Objective, Step, Settings], Steps]
+    steps: Callable[[Differentiable, Step, Settings], Steps]
     max_steps: int
     iterative: bool = True
     """Whether its start matters, and its steps are worth watching."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.optimizers.objective import Objective, Vector
+from regstudio.optimizers.differentiable import Differentiable, Vector
 
 ROUNDING = 1e-14
 UNSEEN = 1e-10
@@ -28,9 +28,9 @@ class Settings:
     seed: int = 0
 
 
-def step_to(objective: Objective, point: Vector) -> Step:
+def step_to(objective: Differentiable, point: Vector) -> Step:
     point = objective.confined(point)
-    return Step(point, objective.loss(point))
+    return Step(point, objective.value(point))
 
 
 def moved(new: Step, old: Step) -> bool:

@@ -3,16 +3,16 @@ rate having to (Smith et al., 2018)."""
 
 import numpy as np
 
+from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.gradient_descent import gradient_descent
 from regstudio.optimizers.line_search import backtrack, is_defined
-from regstudio.optimizers.objective import Objective
 from regstudio.optimizers.step import Settings, Step, Steps
 
 LARGEST_FIRST_BATCH = 32
 GROWTH = 1.03
 
 
-def stochastic_gradient(objective: Objective, step: Step, settings: Settings) -> Steps:
+def stochastic_gradient(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     random = np.random.default_rng(settings.seed)
     size = float(np.clip(objective.count / 8, 1, LARGEST_FIRST_BATCH))
     ceiling = step.loss

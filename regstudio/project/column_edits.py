@@ -17,10 +17,11 @@ from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import check_predicts
-from regstudio.fitting.sampling import model_of
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.fitting.result import FitResult
 from regstudio.models.equation import parse_equation
+from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
 from regstudio.project.project import ColumnStep, Project
@@ -49,10 +50,10 @@ def add_columns(project: Project, columns: Sequence[Column]) -> Project:
 
     def pinned(spec: FitSpec) -> FitSpec:
         with suppress(InputError):
-            before = model_of(table, spec)
-            if spec.is_equation:
+            before = statement_of(table, spec)
+            if names_parameters(spec.model):
                 return replace(spec, columns=spec.columns or tuple(before.predictors))
-            if model_of(wider, spec) != before:
+            if statement_of(wider, spec) != before:
                 return replace(spec, model=str(before))
         return spec
 
@@ -106,7 +107,7 @@ def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
     changes: dict[str, Any] = {key: respell(text) for key, text in optional.items() if text}
     if spec.by and _means(table, spec.by, old):
         changes["by"] = new
-    if spec.is_equation:
+    if names_parameters(spec.model):
         return _respelled_equation(replace(spec, **changes), table, old, new)
     for key in ("start", "fix", "bounds"):  # a term's parameter is named after its column
         changes[key] = {_term_name(name, old, new): v for name, v in getattr(spec, key).items()}
@@ -231,18 +232,18 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
 """The function for each operation of a `ColumnStep`. Project files store these keys."""
 
 
-def with_fitted_columns(project: Project, summary: Summary) -> Project:
+def with_fitted_columns(project: Project, result: FitResult) -> Project:
     """Append a result's fitted values and residuals as columns.
 
     Rows with an empty Y get a fitted value too. The columns do not follow later fits.
     """
-    fit = summary.fit
+    fit = result.fit
     check_predicts(fit)
     table = project.table
-    fitted = summary.predicted(table)["fit"]
-    residuals = numbers(fit.sample.response.node, fit.sample.scope_for(table)) - fitted
+    fitted = result.predicted(table)["fit"]
+    residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    for one in summary.fits:
-        residuals[one.sample.rows] = one.residuals
+    for one in result.fits:
+        residuals[one.frame.rows] = one.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])

@@ -11,10 +11,10 @@ from regstudio.expressions.tokens import quote_name, quote_string
 from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sampling import model_of
-from regstudio.models.editing import first_guess
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.models.editing import first_guess, with_left_side
 from regstudio.models.equation import Equation
-from regstudio.models.forms import with_left_side
+from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -26,10 +26,10 @@ def axes_of(project: Project) -> tuple[Node, str]:
     model = first_guess(project.table)
     candidates = model.columns[::-1] if model else []
     with suppress(InputError):
-        current = model_of(table, project.spec)
+        current = statement_of(table, project.spec)
         candidates = current.predictors + candidates
         used = [table.by_name[name] for name in names(current.response)]
-        if used and (project.spec.family == "binomial" or used[0].kind is not Kind.TEXT):
+        if used and (project.spec.family == BINOMIAL.name or used[0].kind is not Kind.TEXT):
             model = Formula(current.response)
     if model:
         for name in [*candidates, *table.by_name]:
@@ -41,7 +41,7 @@ def axes_of(project: Project) -> tuple[Node, str]:
 def equation_of(project: Project) -> Equation | None:
     """Return the current model if it is a valid equation, and otherwise None."""
     with suppress(InputError):
-        model = model_of(project.table, project.spec)
+        model = statement_of(project.table, project.spec)
         if isinstance(model, Equation):
             return model
     return None

@@ -11,13 +11,14 @@ import numpy as np
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.constraints import noise_names
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.sampling import MOST_GROUPS, draw_sample, model_of
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import frame_of, statement_of
+from regstudio.fitting.resolve.model import noise_names
+from regstudio.fitting.resolve.rows import MAX_GROUPS
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
-from regstudio.models.forms import Form, form_of
+from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
 from regstudio.project.project import Project
 
@@ -52,15 +53,19 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     form = form_of(model)
     family = options.get("family", old.family)
     is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
-    if family != old.family or is_density != old.is_density:
+    was_density = not old.estimator.family.has_mean
+    if family != old.family or is_density != was_density:
         implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
-        implied |= {"family": "gaussian", "method": old.method if old.is_watched else "auto"}
+        implied |= {
+            "family": "gaussian",
+            "method": old.method if old.estimator.is_watched else "auto",
+        }
         implied |= {"learning_rate": None, "covariance": "auto"}
         if "fitted(" in (old.weights or ""):
             implied["weights"] = None
     if options.get("by", old.by) is None:
         implied["shared"] = ()
-    if form is not old.form:
+    if form is not form_of(old.model):
         implied["link"] = None
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
@@ -70,7 +75,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if options.keys() & {"link", "event"}:
         implied["start"] = {}
     if options.get("loss") == "mse":
-        implied["method"] = old.method if old.is_watched else "auto"
+        implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
     return implied
 
@@ -100,19 +105,21 @@ def _levels(spec: FitSpec, table: Table) -> list[str]:
     texts = (*spec.fix, *spec.bounds, *spec.derive.values())
     if not any("[" in text for text in texts):
         return []
-    return [*map(column.show, column.distinct[:MOST_GROUPS])]
+    return [*map(column.show, column.distinct[:MAX_GROUPS])]
 
 
 def _for_new_model(spec: FitSpec, table: Table) -> FitSpec:
     """Drop the settings that name a parameter which the request's new model does not have."""
-    spec = replace(spec, columns=tuple(table.by_name) if spec.is_equation else None)
+    spec = replace(spec, columns=tuple(table.by_name) if names_parameters(spec.model) else None)
     if not (parameters := parameters_of(spec, table)):
         return spec  # a slip in typing loses nothing
-    if spec.form is Form.TERMS and (spec.fix or spec.bounds or spec.derive or spec.shared):
+    if form_of(spec.model) is Form.TERMS and (
+        spec.fix or spec.bounds or spec.derive or spec.shared
+    ):
         with suppress(InputError):
             stride = len(table) // MAX_ROWS_SEEN + 1
             some = table.take(np.arange(0, len(table), stride))
-            parameters += draw_sample(some, spec).parameters
+            parameters += frame_of(some, spec).coefficient_names
     parameters += [in_group(name, level) for level in _levels(spec, table) for name in parameters]
 
     def applies(text: str) -> bool:
@@ -130,7 +137,7 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
     For a model of terms, these are only those that can be named without looking at the data.
     """
     try:
-        model = model_of(table, spec)
+        model = statement_of(table, spec)
     except InputError:
         return []
     if isinstance(model, Equation):
@@ -152,16 +159,16 @@ def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
 
 def in_effect(spec: FitSpec) -> FitSpec:
     """Return a request without the settings that the window keeps, hidden, for another engine."""
-    if not spec.optimizer.takes_rate:
+    if not spec.estimator.optimizer.takes_rate:
         spec = replace(spec, learning_rate=None)
-    if spec.optimizer.invariant:
+    if spec.estimator.optimizer.invariant:
         spec = replace(spec, standardize=True)
-    return spec if spec.optimizer.iterative else replace(spec, start={}, max_steps=None)
+    return spec if spec.estimator.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 
 def restarted(project: Project, start: dict[str, float]) -> Project:
     """Request a run from `start` that can be watched, under the same loss."""
     spec = project.spec
-    method = spec.optimizer_name if spec.optimizer.iterative else "gd"
+    method = spec.estimator.optimizer_name if spec.estimator.optimizer.iterative else "gd"
     loss = "likelihood" if spec.method == "mle" else spec.loss
     return with_options(project, start=start, method=method, loss=loss)

@@ -10,12 +10,13 @@ from regstudio.data.table import Column, Kind
 from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import Name, names, text_of
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sampling import model_of
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.editing import FIRST_ROWS, first_guess, with_form, with_response
-from regstudio.models.families import BINOMIAL, GAUSSIAN
-from regstudio.models.forms import Form
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.column_edits import unused_name
 from regstudio.project.curve_edits import axes_of, with_curve
@@ -57,7 +58,7 @@ def _as_logistic(project: Project) -> Project:
     table = project.table
     formula = first_guess(project.table)
     with suppress(InputError):
-        current = model_of(table, project.spec)
+        current = statement_of(table, project.spec)
         if isinstance(current, Formula):
             formula = current
     used = [table.by_name[name] for name in names(formula.response)] if formula else []
@@ -85,7 +86,7 @@ def described_column(project: Project) -> str:
     table = project.table
     used = []
     with suppress(InputError):
-        used = model_of(table, project.spec).columns
+        used = statement_of(table, project.spec).columns
     for name in [*used, *reversed(table.by_name)]:
         if table.by_name[name].kind is not Kind.TEXT:
             return name
@@ -98,9 +99,9 @@ def with_distribution(project: Project, call: str, column: str | None = None) ->
     A left side that was typed stays. The call `log_likelihood` writes out a normal one, to edit.
     """
     x = quote_name(column or described_column(project))
-    if column is None and project.spec.form is Form.DISTRIBUTION:
+    if column is None and form_of(project.spec.model) is Form.DISTRIBUTION:
         with suppress(InputError):
-            x = text_of(model_of(project.table, project.spec).response)
+            x = text_of(statement_of(project.table, project.spec).response)
     if call != LOG_LIKELIHOOD:
         return with_options(project, model=f"{x} ~ {call}")
     mean, sd = (quote_name(unused_name(project.table, name)) for name in ("mu", "sd"))
@@ -125,8 +126,8 @@ KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 
 def kind_of(spec: FitSpec) -> ModelKind:
     """Return the kind of model that a request is."""
-    if spec.is_density:
+    if not spec.estimator.family.has_mean:
         return DISTRIBUTION
-    if spec.is_equation:
+    if names_parameters(spec.model):
         return CURVE
     return LOGISTIC if spec.family == BINOMIAL.name else LINEAR

@@ -15,7 +15,7 @@ from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.options import Pasted, ReadOptions
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
-from regstudio.fitting.spec import MAX_STEPS, FitSpec
+from regstudio.fitting.request.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
 from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 from regstudio.project.saved_fit_edits import MAX_FITS

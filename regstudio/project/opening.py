@@ -11,8 +11,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
-from regstudio.fitting.sampling import model_of
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
 from regstudio.project.examples import RESOURCES, Example
@@ -51,7 +51,7 @@ def opened(
     if previous and (previous.origin.columns <= origin.columns or _same_file(previous, project)):
         carried = carried_over(previous, project)
         with suppress(InputError):
-            model_of(carried.table, carried.spec)
+            statement_of(carried.table, carried.spec)
             return carried
         if previous.fits[1:] and _same_file(previous, project):
             return carried  # kept fits outlast a reading that went wrong

@@ -11,11 +11,12 @@ from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
-from regstudio.fitting.sampling import excluded_rows, model_of
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.fitting.resolve.rows import excluded_rows
 from regstudio.project.project import Project
 
 MAX_SUMMARIZED = 1_000_000
-"""The most rows that a column's summary reads. A longer column is sampled at even intervals."""
+"""The most rows that a column's result reads. A longer column is sampled at even intervals."""
 
 
 def column_roles(project: Project) -> dict[str, str]:
@@ -30,7 +31,7 @@ def column_roles(project: Project) -> dict[str, str]:
         with suppress(InputError):
             roles[project.table.find(spec.by).name] = "groups"
     with suppress(InputError):
-        formula = model_of(project.table, spec)
+        formula = statement_of(project.table, spec)
         roles |= dict.fromkeys(formula.predictors, "X")
         roles |= dict.fromkeys(names(formula.response), "Y")
     return roles

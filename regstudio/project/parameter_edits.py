@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from regstudio.fitting.constraints import constraints_on
+from regstudio.fitting.resolve.model import as_requested
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
@@ -15,7 +15,7 @@ def with_value(project: Project, name: str, value: float | None) -> Project:
     option = "fix" if name in project.spec.fix else "start"
     values = _set(getattr(project.spec, option), name, value)
     changed = with_options(project, **{option: values})
-    constraints_on([name], changed.spec)  # raises if the value conflicts with the bounds
+    as_requested([name], changed.spec)  # raises if the value conflicts with the bounds
     return changed
 
 
@@ -42,7 +42,7 @@ def with_bound(project: Project, name: str, side: int, value: float | None) -> P
             start = None
     bounds = _set(spec.bounds, name, None if ends == (None, None) else ends)
     changed = with_options(project, bounds=bounds, start=_set(spec.start, name, start))
-    constraints_on([name], changed.spec)  # raises if the constraints conflict
+    as_requested([name], changed.spec)  # raises if the constraints conflict
     return changed
 
 

@@ -12,7 +12,7 @@ from regstudio.data.options import ReadOptions, Source
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.analysis import analyze, stopped
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.result import FitResult
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.manifest import Record
 from regstudio.project.project import Project
@@ -42,54 +42,56 @@ def fit_keys_of(project: Project) -> list[FitKey]:
     return [FitKey(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
-def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> Summary:
-    """Run a fit and summarize it, with a note if it differs from the `saved` result."""
+def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> FitResult:
+    """Run a fit and result_of it, with a note if it differs from the `saved` result."""
     project = fit_key.project
     spec = fit_key.spec
     notes = fit_key.project.origin.notes
     if (step := fit_key.stop) is not None:
         short_run = replace(spec, max_steps=max(step, 1))
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
-        summary = stopped(ran, step, notes, progress)
+        result = stopped(ran, step, notes, progress)
     else:
-        summary = analyze(project.table, spec, project.excluded, notes, progress)
+        result = analyze(project.table, spec, project.excluded, notes, progress)
     if saved and not progress.cancelled:
-        changes = _changes(summary, saved)
+        changes = _changes(result, saved)
         if changes:
             message = f"This result differs from the one in the file, which had {listed(changes)}."
-            return replace(summary, notes=[Note("result-changed", message), *summary.notes])
-    return summary
+            return replace(result, notes=[Note("result-changed", message), *result.notes])
+    return result
 
 
 def result_or_error(
     fit_key: FitKey, progress: Progress, saved: Record | None = None
-) -> Summary | str:
+) -> FitResult | str:
     """Return a fit's result or its error message, so that one failure does not stop other fits."""
     try:
-        summary = compute_result(fit_key, progress, saved)
+        result = compute_result(fit_key, progress, saved)
     except InputError as error:
         return str(getattr(error, "reason", error))
     progress.report(progress.label)  # a run that this job's cancelling cut short is no result
-    return summary
+    return result
 
 
-def overlaid_among(project: Project, results: Mapping[str, Summary | str]) -> dict[str, Summary]:
+def overlaid_among(
+    project: Project, results: Mapping[str, FitResult | str]
+) -> dict[str, FitResult]:
     """Return the results of the other fits that are drawn beside the current one, by title."""
     overlaid = {}
     for index, title in enumerate(project.titles):
         result = results.get(title)
         is_wanted = project.fits[index].overlaid and index != project.current
-        if is_wanted and isinstance(result, Summary):
+        if is_wanted and result and not isinstance(result, str):
             overlaid[title] = result
     return overlaid
 
 
-def _changes(summary: Summary, saved: Record) -> list[str]:
+def _changes(result: FitResult, saved: Record) -> list[str]:
     """List the status and the estimates of a saved result that the new result does not match."""
-    now = {one.name: one for one in summary.parameters}
+    now = {one.name: one for one in result.parameters}
     changes = []
     status = saved.get("status")
-    if status != summary.status:
+    if status != result.status:
         changes.append(f"the status {status}")
     entries = saved.get("parameters")
     if not isinstance(entries, list):

@@ -4,7 +4,6 @@ import numpy as np
 
 from regstudio.feedback.digits import rounded_down
 from regstudio.fitting.fit import Fit
-from regstudio.models.forms import Form
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
@@ -14,13 +13,13 @@ def suits_a_textbook(fit: Fit) -> bool:
 
     At zero an equation is often flat or undefined, and so is a scale.
     """
-    return fit.spec.form is Form.TERMS and not fit.sample.family.noise
+    return fit.frame.has_terms and not fit.parameters.is_noise.any()
 
 
 def is_textbook(fit: Fit) -> bool:
     """Return whether a fit is plain gradient descent, in raw units and from zero."""
     spec = fit.spec
-    is_plain = spec.method == "gd" and not (spec.is_gaussian and spec.by_likelihood)
+    is_plain = spec.method == "gd" and not (fit.model.by_squares and fit.model.by_likelihood)
     return is_plain and not spec.standardize and spec.start == _zeros(fit)
 
 
@@ -30,15 +29,15 @@ def with_textbook(project: Project, fit: Fit, wanted: bool) -> Project:
     A linear model gets a round rate, of about half its stable limit.
     """
     rate = None
-    if wanted and fit.linear:
+    if wanted and fit.closed_form:
         # The MSE's Hessian is 2XᵀX/n, and descent is stable below 2 over its largest eigenvalue.
-        factor = fit.linear.factor[:, fit.linear.kept]
-        largest_eigenvalue = 2 * np.linalg.norm(factor, 2) ** 2 / len(fit.sample)
+        factor = fit.closed_form.factor[:, fit.closed_form.estimable]
+        largest_eigenvalue = 2 * np.linalg.norm(factor, 2) ** 2 / len(fit.frame)
         rate = rounded_down(1 / float(largest_eigenvalue), 1)
     return with_options(
         project,
         method="gd",
-        loss=None if fit.spec.is_gaussian else fit.spec.loss,
+        loss=None if fit.family.reduces_to_squares else fit.spec.loss,
         standardize=not wanted,
         start=_zeros(fit) if wanted else {},
         learning_rate=rate,
@@ -59,5 +58,5 @@ def with_summed_loss(project: Project, summed: bool, count: float) -> Project:
 
 
 def _zeros(fit: Fit) -> dict[str, float]:
-    zeros = fit.start_at(np.zeros(len(fit.problem.names)))
-    return {name: value for name, value in zeros.items() if name != fit.problem.noise_name}
+    zeros = fit.start_at(np.zeros(len(fit.parameters.names)))
+    return {name: value for name, value in zeros.items() if name != fit.loss.sigma_name}

@@ -1,8 +1,13 @@
-"""Fits side by side. Only those of the same rows and response are ranked against each other."""
+"""Fits side by side.
+
+Likelihoods can be compared only if they are of the same rows and the same response. The fits for
+which that holds form a comparison set, and each is ranked within its set.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +16,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.inference.statistics import estimated_count
-from regstudio.fitting.run import Status
-from regstudio.fitting.summary import Summary
-from regstudio.models.forms import Form
+from regstudio.fitting.result import FitResult
+from regstudio.optimizers.loop import Status
 from regstudio.studies.nesting import Nesting, nesting
 from regstudio.studies.validation import cross_validated
 
@@ -21,12 +25,12 @@ SEED = 0
 
 
 @dataclass(frozen=True)
-class Standing:
-    """NaN is undefined."""
+class ComparisonRow:
+    """How one fit compares with the others. What is undefined is NaN."""
 
     name: str
-    league: int = 0
-    """The number of the set of fits that it is ranked in; 0 for none."""
+    comparison_set: int = 0
+    """The number of the set of fits that it is ranked in, or 0 for none."""
     n: int = 0
     parameters: int = 0
     aicc: float = math.nan
@@ -40,132 +44,139 @@ class Standing:
     test: NestedTest | None = None
     remark: str = ""
 
-
-def compare(results: Mapping[str, Summary | str], progress: Progress) -> list[Standing]:
-    """A text stands for a fit that could not be made, and says why."""
-    fitted = {name: one for name, one in results.items() if isinstance(one, Summary)}
-    standings = {
-        name: Standing(name, remark=f"No fit. {one}")
-        for name, one in results.items()
-        if isinstance(one, str)
-    }
-    for number, (name, summary) in enumerate(fitted.items()):
-        progress.report("Cross-validating", number / len(fitted))
-        standings[name] = _alone(name, summary, progress)
-    leagues = _leagues({name: one for name, one in fitted.items() if not standings[name].remark})
-    for number, league in enumerate(leagues, 1):
-        first = next(iter(leagues[0]))
-        reason = _difference(next(iter(league.values())), fitted[first])
-        remark = f"Not ranked against {first}: {reason}." * (number > 1)
-        for one in _ranked([standings[name] for name in league], league, progress):
-            remarks = " ".join(filter(None, [remark, one.remark]))
-            standings[one.name] = replace(one, league=number * (len(league) > 1), remark=remarks)
-    return [standings[name] for name in results]
+    def to_dict(self) -> dict[str, Any]:
+        """Return the row under the keys of the exports, which call the comparison set `league`."""
+        keys = {"comparison_set": "league"}
+        return {keys.get(key, key): value for key, value in asdict(self).items()}
 
 
-def _alone(name: str, summary: Summary, progress: Progress) -> Standing:
-    size = sum(map(estimated_count, summary.fits))
-    if not summary.converged:
-        failing = [one.level for one in summary.groups if one.status is not Status.CONVERGED]
-        where = f" for {listed(failing)}" * bool(summary.whole)
-        return Standing(
-            name, 0, summary.rows, size, remark=f"Not ranked: it has not converged{where}."
-        )
-    aicc, bic = (summary.statistics.get(key, math.nan) for key in ("aicc", "bic"))
-    error, remark = cross_validated(summary, SEED, progress), ""
-    if math.isnan(bic):
-        cause = "it is fitted by the MSE" if summary.spec.has_uneven_noise else "it is exact"
-        remark = f"Not ranked: {cause}, so it has no likelihood."
-    errors = (math.nan, error) if summary.spec.is_density else (error, math.nan)
-    return Standing(
-        name, 0, summary.rows, size, aicc, math.nan, bic, math.nan, *errors, remark=remark
-    )
+def compare(results: Mapping[str, FitResult | str], progress: Progress) -> list[ComparisonRow]:
+    """Return a row for each fit. A text stands for a fit that could not be made, and says why."""
+    rows: dict[str, ComparisonRow] = {}
+    rankable: dict[str, FitResult] = {}
+    for number, (name, result) in enumerate(results.items()):
+        progress.report("Cross-validating", number / len(results))
+        if isinstance(result, str):
+            rows[name] = ComparisonRow(name, remark=f"No fit. {result}")
+            continue
+        rows[name] = _alone(name, result, progress)
+        if not rows[name].remark:
+            rankable[name] = result
+
+    sets = _comparison_sets(rankable)
+    for number, members in enumerate(sets, 1):
+        remarks = []
+        if number > 1:
+            first = next(iter(sets[0]))
+            reason = _difference(next(iter(members.values())), rankable[first])
+            remarks.append(f"Not ranked against {first}: {reason}.")
+        for row in _ranked([rows[name] for name in members], members, progress):
+            remark = " ".join([*remarks, row.remark]).strip()
+            shown_number = number if len(members) > 1 else 0
+            rows[row.name] = replace(row, comparison_set=shown_number, remark=remark)
+    return list(rows.values())
 
 
-def _leagues(fitted: Mapping[str, Summary]) -> list[dict[str, Summary]]:
-    """The largest first."""
-    leagues: list[dict[str, Summary]] = []
-    for name, summary in fitted.items():
-        alike = (one for one in leagues if not _difference(summary, next(iter(one.values()))))
-        if (league := next(alike, None)) is None:
-            leagues.append(league := {})
-        league[name] = summary
-    return sorted(leagues, key=len, reverse=True)
+def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
+    """Return what can be said of a fit without the others. A remark keeps it from being ranked."""
+    row = ComparisonRow(name, n=result.rows, parameters=sum(map(estimated_count, result.fits)))
+    if not result.converged:
+        failing = [one.level for one in result.groups if one.status is not Status.CONVERGED]
+        where = f" for {listed(failing)}" if result.whole else ""
+        return replace(row, remark=f"Not ranked: it has not converged{where}.")
+
+    statistics = result.statistics
+    row = replace(row, aicc=statistics.get("aicc", math.nan), bic=statistics.get("bic", math.nan))
+    if math.isnan(row.bic):
+        cause = "it is exact" if result.fit.model.has_likelihood else "it is fitted by the MSE"
+        row = replace(row, remark=f"Not ranked: {cause}, so it has no likelihood.")
+    error = cross_validated(result, SEED, progress)
+    if result.fit.family.has_mean:
+        return replace(row, cv_mse=error)
+    return replace(row, cv_log_loss=error)
 
 
-def _difference(one: Summary, other: Summary) -> str:
-    """Why two likelihoods are not of the same thing, if they are not."""
-    first, second = one.fit.sample, other.fit.sample
-    if Form.LIKELIHOOD in (one.spec.form, other.spec.form):
-        if one.spec.form is not other.spec.form or {*first.model.columns} - {one.spec.by} != {
-            *second.model.columns
-        } - {other.spec.by}:
-            return "a typed likelihood is compared only with typed ones of the same columns"
-    elif first.response.label != second.response.label:
-        return f"its response is {first.response.label}, not {second.response.label}"
-    own, others = _frequencies(one), _frequencies(other)
-    if not np.array_equal(own > 0, others > 0):
+def _comparison_sets(results: Mapping[str, FitResult]) -> list[dict[str, FitResult]]:
+    """Divide the fits into those that can be compared with each other, the largest set first."""
+    sets: list[dict[str, FitResult]] = []
+    for name, result in results.items():
+        for members in sets:
+            if not _difference(result, next(iter(members.values()))):
+                members[name] = result
+                break
+        else:
+            sets.append({name: result})
+    return sorted(sets, key=len, reverse=True)
+
+
+def _difference(one: FitResult, other: FitResult) -> str:
+    """Say why two likelihoods are not of the same thing. The text is empty if they are."""
+    if one.fit.family.has_response and other.fit.family.has_response:
+        label = one.fit.frame.response.label
+        if label != other.fit.frame.response.label:
+            return f"its response is {label}, not {other.fit.frame.response.label}"
+    elif one.fit.family is not other.fit.family or _own_columns(one) != _own_columns(other):
+        return "a typed likelihood is compared only with typed ones of the same columns"
+
+    frequencies = _frequencies(one)
+    other_frequencies = _frequencies(other)
+    if not np.array_equal(frequencies > 0, other_frequencies > 0):
         return f"it uses other rows ({one.rows:,} against {other.rows:,})"
-    if not np.array_equal(own, others):
+    if not np.array_equal(frequencies, other_frequencies):
         return "its rows stand for other numbers of observations"
-    if _is_discrete(one) != _is_discrete(other):
+    if one.fit.family.support.discrete != other.fit.family.support.discrete:
         return "a probability of counts or classes cannot be compared with a density"
     return ""
 
 
-def _frequencies(summary: Summary) -> Floats:
-    counts = np.zeros(len(summary.fit.sample.table))
-    for fit in summary.fits:
-        counts[fit.sample.rows] = fit.sample.frequencies
+def _own_columns(result: FitResult) -> set[str]:
+    return set(result.fit.frame.ungrouped.statement.columns) - {result.spec.by}
+
+
+def _frequencies(result: FitResult) -> Floats:
+    """Return how many observations each row of the table stands for in the fit."""
+    counts = np.zeros(len(result.fit.frame.table))
+    for fit in result.fits:
+        counts[fit.frame.rows] = fit.frame.frequencies
     return counts
 
 
-def _is_discrete(summary: Summary) -> bool:
-    sample = summary.fit.sample.ungrouped
-    return bool(sample.classes) or (sample.distribution or sample.family).support.discrete
-
-
 def _ranked(
-    standings: Sequence[Standing], league: Mapping[str, Summary], progress: Progress
-) -> list[Standing]:
-    if len(standings) == 1:
-        return list(standings)
-    by_aicc, by_bic = (
-        _weights([getattr(one, key) for one in standings]) for key in ("aicc", "bic")
-    )
+    rows: Sequence[ComparisonRow], members: Mapping[str, FitResult], progress: Progress
+) -> list[ComparisonRow]:
+    if len(rows) == 1:
+        return list(rows)
+    by_aicc = _akaike_weights([row.aicc for row in rows])
+    by_bic = _akaike_weights([row.bic for row in rows])
     return [
-        _tested(replace(one, aicc_weight=first, bic_weight=second), standings, league, progress)
-        for one, first, second in zip(standings, by_aicc, by_bic, strict=True)
+        _tested(replace(row, aicc_weight=first, bic_weight=second), rows, members, progress)
+        for row, first, second in zip(rows, by_aicc, by_bic, strict=True)
     ]
 
 
-def _weights(criteria: list[float]) -> list[float]:
-    """Akaike's: exp(−Δ/2), as shares of their sum."""
+def _akaike_weights(criteria: list[float]) -> list[float]:
+    """Return exp(−Δ/2) for each criterion, as a share of their sum."""
     values = np.array(criteria)
     relative = np.exp((np.fmin.reduce(values) - values) / 2)
     return list((relative / (np.nansum(relative) or 1)).tolist())
 
 
 def _tested(
-    standing: Standing,
-    rivals: Sequence[Standing],
-    league: Mapping[str, Summary],
+    row: ComparisonRow,
+    rivals: Sequence[ComparisonRow],
+    members: Mapping[str, FitResult],
     progress: Progress,
-) -> Standing:
-    larger = league[standing.name]
-    smaller = (one for one in rivals if one.parameters < standing.parameters)
-    for rival in sorted(smaller, key=lambda one: (-one.parameters, one.bic)):
+) -> ComparisonRow:
+    """Add the test against the largest rival that is a special case of this fit, if any is."""
+    larger = members[row.name]
+    smaller = (rival for rival in rivals if rival.parameters < row.parameters)
+    for rival in sorted(smaller, key=lambda rival: (-rival.parameters, rival.bic)):
         progress.report("Looking for nested pairs")
-        test = nested_test(league[rival.name].fits, larger.fits)
-        if (
-            test.df > 0
-            and (found := nesting(league[rival.name], larger, progress)) is not Nesting.NONE
-        ):
+        test = nested_test(members[rival.name].fits, larger.fits)
+        found = nesting(members[rival.name], larger, progress) if test.df > 0 else Nesting.NONE
+        if found is Nesting.REGULAR:
+            return replace(row, against=rival.name, test=test)
+        if found is Nesting.AT_AN_EDGE:
             remark = "The smaller model lies at an edge of this one, so p is only a guide."
-            return replace(
-                standing,
-                against=rival.name,
-                test=test,
-                remark=remark * (found is Nesting.AT_AN_EDGE),
-            )
-    return standing
+            return replace(row, against=rival.name, test=test, remark=remark)
+    return row

@@ -6,73 +6,80 @@ from typing import NamedTuple
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.engines import WATCHABLE
-from regstudio.fitting.fit import Fit, problem_for
-from regstudio.fitting.problem import Problem
-from regstudio.fitting.run import run
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.request.engines import WATCHABLE
+from regstudio.fitting.resolve.model import model_of
+from regstudio.fitting.solving.prepare import prepare
+from regstudio.fitting.solving.run import run
 
-MOST_STEPS = 5000
+MAX_STEPS = 5000
 
 
-class Entry(NamedTuple):
+class RaceEntry(NamedTuple):
+    """An optimizer, with a learning rate unless it takes the automatic one."""
+
     method: str
     rate: float | None = None
 
     @property
     def label(self) -> str:
+        """What the legend and the table call it."""
         return f"α = {short(self.rate, 3)}" if self.rate else WATCHABLE[self.method]
 
 
 class Runner(NamedTuple):
-    entry: Entry
+    """An entry's finished run, and how often it asked for each thing."""
+
+    entry: RaceEntry
     fit: Fit
     losses: int
     gradients: int
     curvatures: int
-    """How often it asked for each. A Hessian or a Jacobian is a curvature."""
+    """The number of Hessians and Jacobians."""
 
 
-def race(fit: Fit, entries: Sequence[Entry], progress: Progress) -> Iterator[Runner]:
-    """They start where gradient descent on this model would."""
-    descent = problem_for(fit.sample, fit.spec.run_by("gd"), progress)
-    start = fit.start_at(descent.parameters(descent.start[None])[0])
-    limit = fit.spec.max_steps or MOST_STEPS
+def race(fit: Fit, entries: Sequence[RaceEntry], progress: Progress) -> Iterator[Runner]:
+    """Run each entry in turn, from where gradient descent on this model would start."""
+    descent = prepare(model_of(fit.frame, fit.spec.run_by("gd")), progress)
+    start = fit.start_at(descent.theta_at(descent.start))
+    limit = fit.spec.max_steps or MAX_STEPS
     for entry in entries:
         spec = fit.spec.run_by(entry.method, learning_rate=entry.rate, start=start, max_steps=limit)
-        problem = problem_for(fit.sample, spec, progress)
-        meter = _Meter(problem)
-        finished = Fit(spec, problem, *run(problem, spec, progress, meter))
+        loss = prepare(model_of(fit.frame, spec), progress)
+        counter = _CountingLoss(loss)
+        finished = Fit(spec, loss, *run(loss, spec, progress, counter))
         progress.report("Racing")
-        yield Runner(entry, finished, meter.losses, meter.gradients, meter.curvatures)
+        yield Runner(entry, finished, counter.losses, counter.gradients, counter.curvatures)
 
 
-class _Meter:
-    """The problem, counting what the optimizer asks of it."""
+class _CountingLoss:
+    """A loss that counts what the optimizer asks of it."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self.count = problem, problem.count
-        self.confined, self.solution = problem.confined, problem.solution
+    def __init__(self, loss: Loss) -> None:
+        self._loss = loss
+        self.count = loss.count
+        self.confined = loss.confined
+        self.solution = loss.solution
+        self.modest_rate = loss.modest_rate
         self.losses = self.gradients = self.curvatures = 0
 
-    def loss(self, point: Floats) -> float:
+    def value(self, point: Floats) -> float:
         self.losses += 1
-        return self._problem.loss(point)
+        return self._loss.value(point)
 
     def gradient(self, point: Floats) -> Floats:
         self.gradients += 1
-        return self._problem.gradient(point)
+        return self._loss.gradient(point)
 
     def batch_gradient(self, point: Floats, rows: Indices) -> Floats:
         self.gradients += 1
-        return self._problem.batch_gradient(point, rows)
+        return self._loss.batch_gradient(point, rows)
 
     def hessian(self, point: Floats) -> Floats:
         self.curvatures += 1
-        return self._problem.hessian(point)
+        return self._loss.hessian(point)
 
     def linearized(self, point: Floats) -> tuple[Floats, Floats]:
         self.curvatures += 1
-        return self._problem.linearized(point)
-
-    def modest_rate(self, point: Floats) -> Floats | float:
-        return self._problem.modest_rate(point)
+        return self._loss.linearized(point)

@@ -13,8 +13,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
 from regstudio.fitting.inference.statistics import headline_at
-from regstudio.fitting.sampling import model_of
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 
@@ -31,7 +31,7 @@ def ranking(
 ) -> dict[str, list[Ranked]]:
     """A list for counts and a list for measurements, since a probability and a density cannot be
     compared. A fit that does not converge, or that collapses onto a value, is left out."""
-    response = text_of(model_of(table, spec).response)
+    response = text_of(statement_of(table, spec).response)
     plain = FitSpec("", weights=spec.weights, where=spec.where, seed=spec.seed)
     candidates = [one for one in DISTRIBUTIONS.values() if len(one.parts) <= MOST_PARTS]
     found = []
@@ -40,7 +40,7 @@ def ranking(
         with suppress(InputError):
             request = replace(plain, model=f"{response} ~ {one.call}")
             fit = fit_table(table, request, excluded, progress)
-            if fit.converged and not np.any(fit.path[-1] <= fit.limits.lower):
+            if fit.converged and not np.any(fit.path[-1] <= fit.parameters.lower):
                 found.append(Ranked(one, headline_at(fit, fit.point)["aic"]))
     progress.report("Ranking")
     found.sort(key=lambda ranked: ranked.aic)

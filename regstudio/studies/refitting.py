@@ -1,72 +1,73 @@
-"""Minimizes the RSS along some directions from many points at once, for a surface's grid."""
+"""The objective at every place of a surface's grid, with the other parameters re-optimized."""
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.nonlinear.misfit import CurveMisfit
+from regstudio.fitting.objective.objective import Objective
+from regstudio.optimizers.batched import minimize_stack
 
-MOST_ROWS = 400
-MOST_STEPS = 40
-CLOSE_ENOUGH = 1e-6
-"""As a share of the rise above the minimum."""
+MAX_ROWS = 400
+MAX_STEPS = 40
+FIRST_DAMPING = 1e-4
+"""Little is needed, since each place starts from where the linearization puts its minimum."""
 CHUNK_VALUES = 200_000
+"""How many numbers are computed at once, so that they stay in the cache."""
 
 
-class Rise:
-    """The RSS above its value at `best`. Of many rows some are taken, and their own slope is
-    taken out, so that the minimum stays in place."""
+class GridObjective:
+    """How far the objective lies above its value at `best`. It is a `StackedFunction`.
 
-    def __init__(self, misfit: CurveMisfit, best: Floats) -> None:
-        count = len(misfit.sample)
-        places = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
-        self._few, self._best, self._factor = misfit.take(places), best, count / len(places)
-        self.is_partial = count > MOST_ROWS
-        self._floor = self._few.rss_of(best)
-        tilt = self._factor * self._few.slopes_of(best) - misfit.slopes_of(best)
-        self._tilt = np.nan_to_num(tilt) * self.is_partial
+    Of many rows only some are taken. Their own slope at `best` is taken out, so that the minimum
+    stays in place.
+    """
 
-    def at(self, theta: Floats) -> Floats:
-        """For rows of parameters. Infinite where the model is undefined."""
-        rss = np.concatenate([self._few.rss_of(part) for part in self._chunks(theta, 1)])
-        return self._factor * (rss - self._floor) - (theta - self._best) @ self._tilt
+    def __init__(self, objective: Objective, best: Floats, directions: Floats) -> None:
+        self.directions = directions
+        self.damped = np.ones(directions.shape[1], bool)
+        self.is_partial = objective.count > MAX_ROWS
+        self._best = best
+        self._few = objective
+        self._factor = 1.0
+        self._tilt = np.zeros(len(best))
+        if self.is_partial:
+            places = np.random.default_rng(0).choice(objective.count, MAX_ROWS, replace=False)
+            self._few = objective.take(places)
+            self._factor = objective.count / MAX_ROWS
+            own = self._factor * _gradient(self._few, best)
+            self._tilt = np.nan_to_num(own - _gradient(objective, best))
+        self._floor = self._few.terms.values(best)
 
-    def lowest(self, theta: Floats, directions: Floats, progress: Progress) -> Floats:
-        """BFGS from each row. The columns of `directions` make the bowl round at its bottom."""
-        parts = self._chunks(theta, theta.shape[1] // 2 + 1)
-        return np.concatenate([self._lowest(part.copy(), directions, progress) for part in parts])
+    def rise(self, theta: Floats) -> Floats:
+        """Return the rise at each θ of a stack. It is infinite where the model is undefined."""
+        values = np.concatenate([self._few.terms.values(part) for part in self._chunks(theta, 1)])
+        return self._factor * (values - self._floor) - (theta - self._best) @ self._tilt
 
-    def _lowest(self, theta: Floats, directions: Floats, progress: Progress) -> Floats:
-        count, limits = directions.shape[1], self._few.constraints
-        rise, slopes = self.at(theta), self._slopes(theta) @ directions
-        inverse, share = np.tile(np.eye(count) / 2, (len(theta), 1, 1)), np.ones(len(theta))
-        active = np.flatnonzero(np.isfinite(rise))
-        for _ in range(MOST_STEPS):
+    def lowest(self, theta: Floats, progress: Progress) -> Floats:
+        """Return each θ of a stack, moved along the directions to where it is lowest."""
+        ends = []
+        for part in self._chunks(theta, theta.shape[1]):
             progress.report("Re-optimizing the rest")
-            move = -np.einsum("kij,kj->ki", inverse[active], slopes[active]) * share[active, None]
-            promise = -np.einsum("ki,ki->k", move, slopes[active])
-            going = promise > CLOSE_ENOUGH * np.abs(rise[active])
-            if not (active := active[going]).size:
-                break
-            trial = limits.clip(theta[active] + move[going] @ directions.T)
-            better = (trial_rise := self.at(trial)) < rise[active]
-            share[active] = np.where(better, np.minimum(4 * share[active], 1), share[active] / 5)
-            if (moved := active[better]).size:
-                new = self._slopes(trial[better]) @ directions
-                inverse[moved] = _updated(inverse[moved], move[going][better], new - slopes[moved])
-                theta[moved], rise[moved], slopes[moved] = trial[better], trial_rise[better], new
-        return theta
+            ends.append(minimize_stack(self, part, MAX_STEPS, FIRST_DAMPING)[0])
+        return np.concatenate(ends)
 
-    def _slopes(self, theta: Floats) -> Floats:
-        return np.nan_to_num(self._factor * self._few.slopes_of(theta) - self._tilt)
+    def evaluate(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Return each θ within the bounds, and the rise there."""
+        theta = self._few.model.parameters.clip(theta)
+        return theta, self.rise(theta)
 
-    def _chunks(self, theta: Floats, cost: int) -> list[Floats]:
-        count = 1 + len(theta) * len(self._few.sample) * cost // CHUNK_VALUES
+    def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Return the curvature and the gradient at each θ."""
+        evaluation = self._few.terms.evaluate(theta)
+        gradient = (
+            self._factor * evaluation.gradient(self.directions) - self._tilt @ self.directions
+        )
+        return self._factor * evaluation.curvature(self.directions), np.nan_to_num(gradient)
+
+    def _chunks(self, theta: Floats, width: int) -> list[Floats]:
+        count = 1 + len(theta) * self._few.count * width // CHUNK_VALUES
         return np.array_split(theta, min(count, len(theta)))
 
 
-def _updated(inverse: Floats, move: Floats, change: Floats) -> Floats:
-    curvature = np.einsum("ki,ki->k", move, change)[:, None, None]
-    away = np.eye(move.shape[1]) - move[:, :, None] * change[:, None, :] / curvature
-    new = away @ inverse @ np.swapaxes(away, 1, 2) + move[:, :, None] * move[:, None, :] / curvature
-    return np.where((curvature > 0) & np.isfinite(new), new, 2 * inverse)
+def _gradient(objective: Objective, theta: Floats) -> Floats:
+    return objective.terms.evaluate(theta).gradient(np.eye(len(theta)))

@@ -1,7 +1,6 @@
 """A fit's error on rows that it has not seen: by cross-validation, and on one test split."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,130 +13,153 @@ from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_sample
+from regstudio.fitting.fit import Fit, fit_frame
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.sampling import check_part, draw_sample
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.values import check_part
+from regstudio.fitting.result import FitResult
 
 FOLDS = 10
-MOST_ROWS = 20_000
-MOST_DEGREE = 10
-MOST_STEPS, MOST_STEPS_SHOWN = 5000, 300
+MAX_ROWS = 20_000
+MAX_DEGREE = 10
+MAX_STEPS = 5000
+MAX_STEPS_SHOWN = 300
 
 
 class Errors(NamedTuple):
-    """The MSE at each of some steps or degrees."""
+    """The MSE on the training rows and on the test rows, at each of some steps or degrees."""
 
     along: Floats
     training: Floats
     test: Floats
 
 
-def cross_validated(summary: Summary, seed: int, progress: Progress) -> float:
-    """The mean loss of a row under the fit to the other folds: its squared error, or for a density
-    its −log-likelihood. Fits of the same rows get the same folds. NaN if some refit fails."""
-    rows = np.sort(np.concatenate([fit.sample.rows for fit in summary.fits]))
-    folds = np.full(len(summary.fit.sample.table), -1)
-    chosen = np.random.default_rng(seed).permutation(rows)[:MOST_ROWS]
+def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
+    """Return the mean loss of a row under the fit to the other folds, or NaN if a refit fails.
+
+    The loss is the squared error, or for a density the negative log-likelihood.
+    Fits of the same rows get the same folds.
+    """
+    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))
+    chosen = np.random.default_rng(seed).permutation(rows)[:MAX_ROWS]
+    folds = np.full(len(result.fit.frame.table), -1)
     folds[chosen] = np.arange(len(chosen)) % FOLDS
-    total = count = 0.0
-    for fit in summary.fits:
-        own = folds[fit.sample.rows]
+
+    total = 0.0
+    count = 0.0
+    for fit in result.fits:
+        own = folds[fit.frame.rows]
         for fold in np.unique(own[own >= 0]):
-            held = fit.sample.part(np.flatnonzero(own == fold))
-            try:
-                refit = _refitted(
-                    fit, fit.sample.part(np.flatnonzero((own != fold) & (own >= 0))), progress
-                )
-            except InputError:
+            refit = _refitted(fit, np.flatnonzero((own != fold) & (own >= 0)), progress)
+            if refit is None:
                 return math.nan
-            if not refit.converged or refit.tangent.rank < fit.tangent.rank:
-                return math.nan
-            total, count = (
-                total + float(held.frequencies @ _losses(refit, held)),
-                count + held.observations,
-            )
+            held_out = fit.model.take(np.flatnonzero(own == fold))
+            total += float(held_out.frame.frequencies @ _losses(refit, held_out))
+            count += held_out.frame.observations
     return total / count
 
 
 class Split:
-    """One fit's rows, divided at random."""
+    """One fit's rows, divided at random into training rows and test rows."""
 
     def __init__(self, fit: Fit, share: float, seed: int) -> None:
-        if fit.spec.is_density:
+        if not fit.family.has_mean:
             raise InputError("A test split needs a response to predict. Compare shows a density's.")
         if not 0 < share < 1:
             raise InputError("The share of test rows must lie between 0 and 100%.")
-        order = np.random.default_rng(seed).permutation(len(fit.sample))[:MOST_ROWS]
+        order = np.random.default_rng(seed).permutation(len(fit.frame))[:MAX_ROWS]
         count = max(round(share * len(order)), 1)
         self.fit = fit
-        self.test, self.training = np.sort(order[:count]), np.sort(order[count:])
+        self.test = np.sort(order[:count])
+        self.training = np.sort(order[count:])
 
     def by_step(self, progress: Progress) -> tuple[Fit, Errors]:
-        """A fit that was solved directly is run by descent here."""
-        spec, sample = self.fit.spec, self.fit.sample.part(self.training)
-        check_part(sample, spec)
-        run = fit_sample(
-            sample, spec if spec.is_watched else spec.run_by("gd", max_steps=MOST_STEPS), progress
-        )
-        places = run.trace.thinned(MOST_STEPS_SHOWN)
-        training, test = (self._errors(run, part, places) for part in (self.training, self.test))
-        return run, Errors(run.trace.steps[places].astype(np.float64), training, test)
+        """Return a run on the training rows, and its errors. An unwatched fit runs by descent."""
+        spec = self.fit.spec
+        frame = self.fit.frame.take(self.training)
+        check_part(frame, spec)
+        if not self.fit.model.is_watched:
+            spec = spec.run_by("gd", max_steps=MAX_STEPS)
+        run = fit_frame(frame, spec, progress)
+        positions = run.trace.thinned(MAX_STEPS_SHOWN)
+        steps = run.trace.steps[positions].astype(np.float64)
+        return run, Errors(steps, *self._errors(run, positions))
 
     def by_degree(self, progress: Progress) -> tuple[str, Errors]:
-        """Polynomials in the first numeric predictor alone, with the fit's family and weights."""
-        along = continuous_predictors(self.fit)[:1]
-        found = list(self._polynomials(along[0], progress)) if along else []
-        return "".join(along), Errors(*np.array(found).reshape(-1, 3).T)
+        """Return the first numeric predictor, and the errors of polynomials in it alone.
 
-    def _polynomials(self, name: str, progress: Progress) -> Iterator[tuple[float, float, float]]:
-        sample, unused = self.fit.sample, np.ones(len(self.fit.sample.table), bool)
-        unused[sample.rows[self.training]] = False
-        plain = self.fit.spec.run_by(
-            "auto", start={}, fix={}, bounds={}, derive={}, shared=(), by=None
-        )
-        for degree in range(MOST_DEGREE + 1):
-            progress.report(f"Fitting degree {degree}", degree / MOST_DEGREE)
-            right = f"poly({quote_name(name)}, {degree})" if degree else "1"
-            spec = replace(plain, model=f"{text_of(sample.model.response)} ~ {right}", where=None)
+        They have the fit's own family and weights.
+        """
+        along = continuous_predictors(self.fit)
+        if not along:
+            return "", Errors(*np.empty((3, 0)))
+        found = []
+        for degree in range(MAX_DEGREE + 1):
+            progress.report(f"Fitting degree {degree}", degree / MAX_DEGREE)
             with suppress(InputError):
-                drawn = replace(
-                    draw_sample(sample.table, spec, unused), weights=sample.weights[self.training]
-                )
-                if (fit := fit_sample(drawn, spec, progress.nested())).converged and len(
-                    fit.coefficients
-                ) > degree:
-                    last = np.array([fit.trace.last])
-                    yield (
-                        degree,
-                        self._errors(fit, self.training, last)[0],
-                        self._errors(fit, self.test, last)[0],
-                    )
+                fit = self._polynomial(along[0], degree, progress.nested())
+                if fit.converged and len(fit.coefficients) > degree:
+                    (training,), (test,) = self._errors(fit, np.array([fit.trace.last]))
+                    found.append((degree, training, test))
+        return along[0], Errors(*np.array(found).reshape(-1, 3).T)
 
-    def _errors(self, run: Fit, places: Indices, positions: Indices) -> Floats:
-        part = self.fit.sample.take(places)
-        prediction = _predicted(run, part)
-        with np.errstate(all="ignore"):
-            squares = ((part.y - prediction.at(at)) ** 2 for at in positions.tolist())
-            return np.array([np.average(one, weights=part.frequencies) for one in squares])
+    def _polynomial(self, name: str, degree: int, progress: Progress) -> Fit:
+        frame = self.fit.frame
+        right_side = f"poly({quote_name(name)}, {degree})" if degree else "1"
+        spec = self.fit.spec.run_by(
+            "auto",
+            model=f"{text_of(frame.statement.response)} ~ {right_side}",
+            start={},
+            fix={},
+            bounds={},
+            derive={},
+            shared=(),
+            by=None,
+            where=None,
+        )
+        unused = np.ones(len(frame.table), bool)
+        unused[frame.rows[self.training]] = False
+        training = replace(
+            frame_of(frame.table, spec, unused), weights=frame.weights[self.training]
+        )
+        return fit_frame(training, spec, progress)
+
+    def _errors(self, run: Fit, positions: Indices) -> tuple[Floats, Floats]:
+        """Return the training and the test MSE at some positions along a run's trace."""
+
+        def on(places: Indices) -> Floats:
+            part = self.fit.frame.take(places)
+            prediction = _predicted(run, part)
+            with np.errstate(all="ignore"):
+                squares = ((part.y - prediction.at(at)) ** 2 for at in positions.tolist())
+                return np.array([np.average(one, weights=part.frequencies) for one in squares])
+
+        return on(self.training), on(self.test)
 
 
-def _refitted(fit: Fit, sample: Sample, progress: Progress) -> Fit:
-    check_part(sample, fit.spec)
-    start = {} if fit.linear else fit.start_at(fit.best_theta)
-    refit = fit_sample(sample, fit.spec.run_by("auto", start=start), progress.nested())
-    progress.report(progress.label, progress.fraction)
-    return refit
+def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
+    """Return the fit to some of the rows, if it converges and determines as much as the whole."""
+    frame = fit.frame.take(places)
+    start = {} if fit.closed_form else fit.start_at(fit.best_theta)
+    try:
+        check_part(frame, fit.spec)
+        refit = fit_frame(frame, fit.spec.run_by("auto", start=start), progress.nested())
+    except InputError:
+        return None
+    progress.report(progress.label, progress.fraction)  # a refit that was cut short is no failure
+    is_whole = refit.converged and len(refit.coefficients) >= len(fit.coefficients)
+    return refit if is_whole else None
 
 
-def _predicted(fit: Fit, sample: Sample) -> Prediction:
-    columns = (sample.table.by_name[name].take(sample.rows) for name in fit.sample.columns)
+def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:
+    columns = (frame.table.by_name[name].take(frame.rows) for name in fit.frame.columns)
     return predict(fit, Table(tuple(columns)))
 
 
-def _losses(fit: Fit, held: Sample) -> Floats:
+def _losses(fit: Fit, held_out: Model) -> Floats:
+    if not fit.family.has_mean:
+        return -held_out.fitted(fit.best_theta)
     with np.errstate(all="ignore"):
-        if fit.spec.is_density:
-            return -held.as_predictor().values(fit.best_theta)
-        return np.asarray((held.y - _predicted(fit, held).fit) ** 2)
+        return np.asarray((held_out.frame.y - _predicted(fit, held_out.frame).fit) ** 2)

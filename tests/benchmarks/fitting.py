@@ -30,7 +30,7 @@ from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 PREDICTORS = [f"x{index}" for index in range(20)]
 TERMS = "y ~ " + " + ".join(PREDICTORS)

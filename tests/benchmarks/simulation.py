@@ -8,16 +8,19 @@ import numpy as np
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.spec import FitSpec
-from regstudio.studies.simulation.plan import Plan
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.studies.simulation.plan import SimulationPlan
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import tallies
-from regstudio.studies.simulation.world import World
 
 
 def simulate():
     x = np.arange(100.0)
     table = from_frame({"x": x, "y": x + np.random.default_rng(0).normal(size=100)})
-    *_, tally = tallies(World(fit_table(table, FitSpec("y ~ x")), Plan(draws=10_000)), Progress())
+    *_, tally = tallies(
+        DataGeneratingProcess(fit_table(table, FitSpec("y ~ x")), SimulationPlan(draws=10_000)),
+        Progress(),
+    )
     return tally.findings()
 
 

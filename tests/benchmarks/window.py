@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from regstudio.data.frames import from_frame
 from regstudio.export.registry import FORMATS, write
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.files import recovery
 from regstudio.gui.main_window import MainWindow

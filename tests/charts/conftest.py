@@ -10,17 +10,17 @@ from scipy import special
 
 from regstudio.charts import comparison_plots, run_plots, simulation_plots
 from regstudio.charts.chart import Points
-from regstudio.charts.ground import chosen_surface
-from regstudio.charts.registry import PLOTS, Cast, plots_for, prepare
+from regstudio.charts.loss_contours import chosen_surface
+from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.spec import FitSpec
-from regstudio.studies.minima import censuses
-from regstudio.studies.race import Entry, race
-from regstudio.studies.simulation.plan import Plan
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.studies.minima import find_minima
+from regstudio.studies.race import RaceEntry, race
+from regstudio.studies.simulation.plan import SimulationPlan
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
-from regstudio.studies.simulation.world import World
 from regstudio.studies.validation import Split
 
 
@@ -122,13 +122,13 @@ def chart():
     """A plot at the last step, or at `step`. Other keywords are the plot's own options."""
 
     def draw(data, model, plot, fit_options=None, *, step=None, group="", **plot_options):
-        summary = _analyzed(data, model, fit_options)
-        assert plot in plots_for(summary.fit)
-        prepared = prepare(plot, Cast.of(summary, group), plot_options)
-        assert prepared.film, prepared.excuse
+        result = _analyzed(data, model, fit_options)
+        assert plot in plots_for(result.fit)
+        prepared = prepare(plot, PlotSeries.of(result, group), plot_options)
+        assert prepared.animation, prepared.unavailable_reason
         # An option that a plot does not know would fall back to its default in silence.
         assert plot_options.items() <= prepared.chosen.items()
-        return prepared.film(summary.fit_of(group).trace.last if step is None else step)
+        return prepared.animation(result.fit_of(group).trace.last if step is None else step)
 
     return draw
 
@@ -138,12 +138,14 @@ def offered():
     """For each plot that is offered for a fit, its last chart or else the text of its refusal."""
 
     def draw(data, model, fit_options):
-        summary = _analyzed(data, model, fit_options)
-        cast = Cast.of(summary)
+        result = _analyzed(data, model, fit_options)
+        series = PlotSeries.of(result)
         outcomes = {}
-        for plot in plots_for(summary.fit):
-            one = prepare(plot, cast, {})
-            outcomes[plot] = one.film(summary.fit.trace.last) if one.film else one.excuse
+        for plot in plots_for(result.fit):
+            one = prepare(plot, series, {})
+            outcomes[plot] = (
+                one.animation(result.fit.trace.last) if one.animation else one.unavailable_reason
+            )
         return outcomes
 
     return draw
@@ -159,9 +161,9 @@ def registered(trial):
     ]
     options = {plot: set() for plot in PLOTS}
     for model, fit_options in requests:
-        summary = _analyzed(trial, model, fit_options)
-        for key, plot in plots_for(summary.fit).items():
-            options[key] |= {option.key for option in plot.options(Cast.of(summary).dots)}
+        result = _analyzed(trial, model, fit_options)
+        for key, plot in plots_for(result.fit).items():
+            options[key] |= {option.key for option in plot.options(PlotSeries.of(result).plot_data)}
     return options
 
 
@@ -171,7 +173,7 @@ def race_charts():
 
     def draw(data, model, fit_options, rates, axes, step):
         fit = _analyzed(data, model, fit_options).fit
-        runners = list(race(fit, [Entry("gd", rate) for rate in rates], Progress()))
+        runners = list(race(fit, [RaceEntry("gd", rate) for rate in rates], Progress()))
         paths = run_plots.race_paths(_surface(fit, axes), runners, Progress())
         return paths(step), run_plots.race_losses(runners)(step)
 
@@ -184,13 +186,13 @@ def many_starts_charts():
 
     def draw(data, model, fit_options, count, axes):
         fit = _analyzed(data, model, fit_options).fit
-        *_, census = censuses(fit, "lm", count, Progress())
+        *_, minima = find_minima(fit, "lm", count, Progress())
         surface = _surface(fit, axes)
-        backdrop = run_plots.basin_backdrop(surface, census, Progress())
-        plot = prepare("fit", Cast.of_one(fit), {}).film
-        curves = [plot.ghost(basin[0].path[-1]) for basin in census.basins]
+        backdrop = run_plots.basin_backdrop(surface, minima, Progress())
+        plot = prepare("fit", PlotSeries.of_one(fit), {}).animation
+        curves = [plot.preview_layers(basin[0].path[-1]) for basin in minima.basins]
         fits = run_plots.basin_fits(plot(fit.trace.last), curves)
-        return run_plots.basin_chart(surface, backdrop, census), fits
+        return run_plots.basin_chart(surface, backdrop, minima), fits
 
     return draw
 
@@ -200,15 +202,19 @@ def simulation_charts():
     """The fan, the cloud of the first two estimates, and the second's histogram and sweep."""
 
     def draw(data, model, fit_options=None, sweeps=False, **plan):
-        world = World(_analyzed(data, model, fit_options).fit, Plan(**plan))
-        *_, tally = tallies(world, Progress())
+        process = DataGeneratingProcess(
+            _analyzed(data, model, fit_options).fit, SimulationPlan(**plan)
+        )
+        *_, tally = tallies(process, Progress())
         charts = {
             "fan": simulation_plots.fan_chart(tally),
             "cloud": simulation_plots.cloud_chart(tally, 0, 1),
             "histogram": simulation_plots.histogram_chart(tally, 1),
         }
         if sweeps:
-            charts["sweep"] = simulation_plots.sweep_chart(world, list(sweep(world, Progress())), 1)
+            charts["sweep"] = simulation_plots.sweep_chart(
+                process, list(sweep(process, Progress())), 1
+            )
         return charts
 
     return draw

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn import metrics
 
-from regstudio.charts.chart import Band, Label, Line, Points, Shade
+from regstudio.charts.chart import Band, Heatmap, Label, Line, Points
 
 BINOMIAL = {"family": "binomial"}
 
@@ -114,7 +114,7 @@ def test_a_bin_counts_each_row_as_often_as_its_frequency(trial, chart, layers):
 @pytest.mark.parametrize(("across", "up"), [("x", "z"), ("z", "x")])
 def test_the_map_shades_the_probability(trial, chart, layers, row_points, across, up):
     drawn = chart(trial, "hit ~ x + z + w", "map", BINOMIAL, x=f"column:{across}", y=f"column:{up}")
-    (shade,) = layers(drawn, Shade)
+    (shade,) = layers(drawn, Heatmap)
     (boundary,) = layers(drawn, Line)
     oracle = logistic(trial, "hit ~ x + z + w")
 

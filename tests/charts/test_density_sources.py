@@ -10,7 +10,7 @@ from regstudio.charts.density_source import WHOLE, rasterize, with_raster
 from regstudio.charts.registry import PlotSeries, prepare
 from regstudio.data.frames import from_frame
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 ROWS = 70_000  # more than one block
 

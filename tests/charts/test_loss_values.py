@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from regstudio.charts.chart import Line, Points, Shade
+from regstudio.charts.chart import Heatmap, Line, Points
 
 
 def line_mse(data, intercept, slope):
@@ -27,7 +27,7 @@ def check_shade(shade, loss):
 
 def test_the_surface_of_a_line_is_its_mse(trial, chart, layers):
     drawn = chart(trial, "y ~ x", "surface")
-    (shade,) = layers(drawn, Shade)
+    (shade,) = layers(drawn, Heatmap)
     (minimum,) = layers(drawn, Points, symbol="cross")
     assert (drawn.x.label, drawn.y.label) == ("Intercept", "x")
     assert drawn.caption.startswith("MSE")
@@ -56,7 +56,7 @@ def test_the_other_parameters_are_refitted_or_held(trial, chart, layers, rest):
         return left.var(axis=-1) if rest == "refit" else ((left - best.Intercept) ** 2).mean(-1)
 
     assert (drawn.x.label, drawn.y.label) == ("z", "x")
-    check_shade(*layers(drawn, Shade), loss)
+    check_shade(*layers(drawn, Heatmap), loss)
 
 
 def test_standardized_axes_are_the_coefficients_of_z_scores(trial, chart, layers):
@@ -65,14 +65,16 @@ def test_standardized_axes_are_the_coefficients_of_z_scores(trial, chart, layers
     scored = trial.assign(x=stats.zscore(trial.x))
     assert (drawn.x.label, drawn.y.label) == ("Intercept (std.)", "x (std.)")
     assert_allclose([*minimum.y, *minimum.x], np.polyfit(scored.x, scored.y, 1))
-    check_shade(*layers(drawn, Shade), lambda intercept, slope: line_mse(scored, intercept, slope))
+    check_shade(
+        *layers(drawn, Heatmap), lambda intercept, slope: line_mse(scored, intercept, slope)
+    )
 
 
 def test_the_surface_of_an_equation_is_its_mse(trial, chart, layers):
     drawn = chart(trial, "decay = a*exp(-k*x)", "surface", x="a", y="k")
     x, y = trial[["x", "decay"]].to_numpy().T
     check_shade(
-        *layers(drawn, Shade),
+        *layers(drawn, Heatmap),
         lambda a, k: np.mean((y - a[..., None] * np.exp(-k[..., None] * x)) ** 2, axis=-1),
     )
 
@@ -86,7 +88,7 @@ def test_the_surface_of_a_logistic_fit_is_its_likelihood(trial, chart, layers):
         return -special.log_expit(np.where(hit, scores, -scores)).mean(axis=-1)
 
     assert drawn.caption.startswith("−log-likelihood / N")
-    check_shade(*layers(drawn, Shade), loss)
+    check_shade(*layers(drawn, Heatmap), loss)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from regstudio.charts.registry import PlotSeries, plots_for, prepare, rows_in_bo
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.frames import from_frame
 from regstudio.data.table import Kind
-from regstudio.fitting.analysis import analyze
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.analysis import analyze, result_of
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.surface import Surface
 
 REQUESTS = [
@@ -65,6 +65,26 @@ def layers(chart, kind):
     return [layer for layer in chart.layers if isinstance(layer, kind)]
 
 
+def is_rightly_refused(fit, key, chosen):
+    """Whether the fit lacks what the plot needs. Any other plot must draw."""
+    result = result_of(fit)
+    has_one_parameter = len(fit.parameters) - len(fit.spec.fix) == 1
+    has_same_axes = "y" in chosen and chosen["x"] == chosen["y"] and not has_one_parameter
+    is_unbounded = fit.status == "no-optimum" and fit.spec.family == "gaussian"
+    has_no_noise = not fit.converged or np.isnan(result.statistics.get("log_likelihood", 0))
+    determined = [one.name for one in result.parameters if one.std_error > 0]
+    return {
+        "surface": has_same_axes or is_unbounded,
+        "relief": has_same_axes or is_unbounded or has_one_parameter,
+        "map": has_same_axes,
+        "loss": fit.model.optimizer_name == "ols" or fit.steps == 0,
+        "profile": has_no_noise or chosen.get("x") not in determined,
+        "estimates": not fit.coefficients.size,
+        "quantiles": has_no_noise,
+        "leverage": has_no_noise,
+    }.get(key, False)
+
+
 @pytest.mark.parametrize(("model", "options"), REQUESTS)
 def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, model, options):
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index * 5, "D")
@@ -78,7 +98,11 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
             for value in option.values or (("-1", "1") if option.dragged else (ON, OFF))
         ]
         for prepared in (prepare(key, PlotSeries(plot_data), chosen) for chosen in [{}, *choices]):
-            assert prepared.animation or prepared.unavailable_reason
+            reason = prepared.unavailable_reason
+            assert prepared.animation or is_rightly_refused(fit, key, prepared.chosen), (
+                key,
+                reason,
+            )
             charts = (
                 map(prepared.animation, (0, fit.trace.last / 2, fit.trace.last))
                 if prepared.animation
@@ -110,8 +134,8 @@ def test_a_redundant_column_makes_a_trough(study, fitted):
     fit = fitted(study.assign(u=2 * study.x), "y ~ x + u")
     shifts, slope = np.array([-3.0, 0, 5]), fit.path[-1, 1]
     surface = Surface(fit, ["x", "u"])
-    assert_allclose(surface.loss(slope - 2 * shifts, shifts), fit.linear.rss / 60)
-    assert (surface.loss(slope + shifts, np.array(1.0)) > 1.01 * fit.linear.rss / 60).all()
+    assert_allclose(surface.loss(slope - 2 * shifts, shifts), fit.closed_form.rss / 60)
+    assert (surface.loss(slope + shifts, np.array(1.0)) > 1.01 * fit.closed_form.rss / 60).all()
 
 
 def test_the_joint_region_is_where_the_f_test_just_rejects(study, fitted):

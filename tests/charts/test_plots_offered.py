@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regstudio.charts.chart import Chart, Line, Mesh, Points, Shade
+from regstudio.charts.chart import Chart, Heatmap, Line, Mesh, Points
 
 ANY_FIT = {"surface", "relief", "loss", "estimates", "profile"}
 REGRESSION = ANY_FIT | {"fit", "residuals"}
@@ -50,7 +50,7 @@ KINDS = {
 def shows_something(chart):
     """Whether any layer but the guides has a finite value."""
     for layer in chart.layers:
-        if isinstance(layer, Shade | Mesh) and np.isfinite(layer.heights).any():
+        if isinstance(layer, Heatmap | Mesh) and np.isfinite(layer.heights).any():
             return True
         is_mark = isinstance(layer, Points | Line) and layer.color != "guide"
         if is_mark and np.isfinite(layer.x + layer.y).any():

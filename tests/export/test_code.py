@@ -15,7 +15,7 @@ from scipy import special, stats
 import regstudio
 from regstudio.cli.options import CommandParser, given
 from regstudio.expressions.functions import ROW_FUNCTIONS
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 REGRESSIONS = [
     ("y ~ x + z",),

@@ -60,5 +60,5 @@ def test_the_quick_path_keeps_12_digits_far_from_zero(fitted):
     spread = count * sum(a * a for a in xs) - sum(xs) ** 2
     together = count * sum(a * b for a, b in zip(xs, ys, strict=True)) - sum(xs) * sum(ys)
     intercept = (sum(ys) * spread - together * sum(xs)) / (count * spread)
-    assert isinstance(fit.linear.basis, QuickBasis)
+    assert isinstance(fit.closed_form.basis, QuickBasis)
     assert_allclose(fit.path[-1], [intercept, together / spread], rtol=1e-12)

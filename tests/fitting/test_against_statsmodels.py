@@ -137,7 +137,7 @@ def test_many_blocks_of_rows(right, precise, fitted):
     fit = fitted(frame, f"y ~ {right}", weights="w", covariance="hc3")
     spelled = right.replace("poly(z, 4)", "z + I(z**2) + I(z**3) + I(z**4)").replace("^", "**")
     oracle = smf.wls(f"y ~ {spelled}", frame, weights=frame.w).fit(method="qr", cov_type="HC3")
-    assert isinstance(fit.linear.basis, PreciseBasis) == precise
+    assert isinstance(fit.closed_form.basis, PreciseBasis) == precise
     assert_allclose(sorted(fit.path[-1]), sorted(oracle.params), rtol=1e-7)
     assert_allclose(sorted(fit.uncertainty.std_errors), sorted(oracle.bse), rtol=1e-6)
 

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 import regstudio
+from regstudio.fitting.analysis import result_of
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.summary import summarize
 
 
 def codes(fit):
-    return [note.code for note in summarize(fit).notes]
+    return [note.code for note in result_of(fit).notes]
 
 
 def mended(fit):
-    remedy = summarize(fit).notes[0].remedy
-    excluded = np.isin(np.arange(len(fit.sample.table)), remedy.exclude)
-    return fit_table(fit.sample.table, replace(fit.spec, **remedy.options), excluded)
+    remedy = result_of(fit).notes[0].remedy
+    excluded = np.isin(np.arange(len(fit.frame.table)), remedy.exclude)
+    return fit_table(fit.frame.table, replace(fit.spec, **remedy.options), excluded)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import regstudio
-from regstudio.fitting.spec import LOSSES
+from regstudio.fitting.request.spec import LOSSES
 from regstudio.optimizers.registry import OPTIMIZERS
 
 DECAY = "y = a*exp(-k*t) + c"
@@ -48,7 +48,7 @@ def test_every_optimizer_arrives_from_a_start_that_is_visibly_off(
     fit = fitted(data, DECAY, method=method, loss=loss)
     assert fit.converged
     assert_allclose(fit.path[-1, :3], oracle[0], rtol=1e-6)
-    assert fit.problem.rss(fit.problem.start) > 3 * fit.tangent.rss
+    assert fit.objective.value(fit.loss.start) > 3 * fit.least_rss
 
 
 @pytest.mark.parametrize("method", ITERATIVE)
@@ -60,8 +60,8 @@ def test_every_optimizer_honors_bounds_and_fixed_values(data, fitted, method, op
     fit, ((place, value),) = fitted(data, DECAY, method=method, **options), held.items()
     assert fit.converged
     assert fit.path[-1, place] == value >= fit.path[:, place].max()
-    assert fit.tangent.rss == pytest.approx(least_rss(data, held), rel=1e-9)
-    assert place not in fit.tangent.kept
+    assert fit.least_rss == pytest.approx(least_rss(data, held), rel=1e-9)
+    assert place not in fit.linearization.estimable
 
 
 @pytest.mark.parametrize("method", ITERATIVE)

@@ -123,7 +123,7 @@ def test_every_optimizer_climbs_to_the_same_answer(data, fitted, method, model, 
     fit, best = fitted(data, model, method=method, **options), fitted(data, model, **options)
     assert fit.converged
     assert_allclose(fit.path[-1], best.path[-1], rtol=1e-5)
-    assert fit.problem.distance(fit.problem.start) > 2
+    assert fit.loss.distance(fit.loss.start) > 2
 
 
 @pytest.mark.parametrize(
@@ -136,11 +136,11 @@ def test_every_optimizer_climbs_to_the_same_answer(data, fitted, method, model, 
     ],
 )
 def test_derivatives_match_numerical_ones(data, fitted, model, options):
-    problem = fitted(data, model, method="gd", max_steps=1, **options).problem
-    moves = np.eye(len(problem.start)) * 1e-6
-    for exact, function in ((problem.gradient, problem.loss), (problem.hessian, problem.gradient)):
-        changes = [function(problem.start + m) - function(problem.start - m) for m in moves]
-        assert_allclose(exact(problem.start), np.divide(changes, 2e-6), rtol=1e-5, atol=1e-7)
+    loss = fitted(data, model, method="gd", max_steps=1, **options).loss
+    moves = np.eye(len(loss.start)) * 1e-6
+    for exact, function in ((loss.gradient, loss.value), (loss.hessian, loss.gradient)):
+        changes = [function(loss.start + m) - function(loss.start - m) for m in moves]
+        assert_allclose(exact(loss.start), np.divide(changes, 2e-6), rtol=1e-5, atol=1e-7)
 
 
 def test_student_t_noise_reaches_scipys_maximum_with_its_errors(data, field):

@@ -9,7 +9,7 @@ import regstudio
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze, stopped
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 
 DECAY = "y = a*exp(-k*x)"
 

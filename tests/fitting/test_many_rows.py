@@ -7,6 +7,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import special, stats
+from sklearn.metrics import roc_auc_score
 
 import regstudio
 from regstudio.compute import passes
@@ -16,12 +17,12 @@ from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.diagnosis import residuals
 from regstudio.fitting.diagnosis.survey import Survey
-from regstudio.fitting.inference import classes
 from regstudio.fitting.inference.influence import cooks_given, standardized
-from regstudio.fitting.likelihood import separation
 from regstudio.fitting.linear import quick
-from regstudio.fitting.nonlinear import pilot, sums
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.objective import sums
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.solving import pilot, separation
+from regstudio.models.families import roc
 
 PEAK = "y = a*exp(-(x - m)^2/(2*s^2)) + b"
 REQUESTS = [
@@ -75,7 +76,7 @@ def test_the_whole_result_is_that_of_the_careful_path_in_one_block(model, option
     frame = frame_of(5 * 2048 + 1)
     with monkeypatch.context() as patch:
         patch.setattr(passes, "BLOCK_VALUES", 1)
-        patch.setattr(pilot, "FEWEST_ROWS", 1024)
+        patch.setattr(pilot, "MIN_ROWS", 1024)
         fast = regstudio.fit(frame, model, **options).to_dict()
     monkeypatch.setattr(passes, "BLOCK_VALUES", 10**9)
     monkeypatch.setattr(quick, "QUICK_CONDITION", 0)
@@ -104,7 +105,7 @@ def test_twelve_digits_on_each_side_of_a_switch(gap, noise, path, fitted):
     y = x + z + random.normal(0, noise, count).astype(int)
     w = random.integers(1, 4, count)
     fit = fitted({"x": x, "z": z, "y": y, "w": w}, "y ~ x + z", weights="w")
-    basis = fit.linear.basis
+    basis = fit.closed_form.basis
     rounds = "one round" if np.array_equal(basis.polish, np.eye(3)) else "two rounds"
     assert (rounds if isinstance(basis, quick.QuickBasis) else "precise") == path
     joined = np.array([np.ones(count, int), x, z, y]).astype(object)
@@ -142,8 +143,8 @@ def test_a_leap_keeps_the_start_and_ends_at_the_minimum_of_every_row(fitted):
     frame, start = frame_of(40_000), {"a": 3, "m": 4.2, "s": 1.5, "b": 0}
     leaping, watched = (fitted(frame, PEAK, start=start, method=m) for m in ("auto", "lm"))
     assert leaping.path[0].tolist() == list(start.values())
-    assert leaping.problem.distance(leaping.trace.points[1]) < 20
-    assert watched.problem.distance(watched.trace.points[1]) > 20
+    assert leaping.loss.distance(leaping.trace.points[1]) < 20
+    assert watched.loss.distance(watched.trace.points[1]) > 20
     assert_allclose(leaping.path[-1], watched.path[-1], rtol=1e-10)
 
 
@@ -152,7 +153,7 @@ def test_no_leap_is_made_to_what_a_few_rows_take_for_a_faint_peak(seed, fitted):
     frame = frame_of(40_000, seed)
     frame["y"] = 1 + 0.15 * np.exp(-((frame.x - 5) ** 2) * 8) + frame.z
     fit = fitted(frame, PEAK, start={"a": 0.2, "m": 5, "s": 0.3, "b": 0})
-    assert pilot.piloted(fit.problem.misfit, 0) is None
+    assert pilot.piloted(fit.objective) is None
     assert fit.converged and fit.path[-1, 1] == pytest.approx(5, abs=0.3)
 
 
@@ -189,12 +190,14 @@ def test_the_bounds_hide_no_note(flaw, fitted, notes, monkeypatch):
         frame.loc[39_998, ["z", "y"]] = 14, -25
     fit = fitted(frame, model := "y ~ x + z + flag")
     survey = Survey(fit, ["x", "z", "flag"])
-    assert survey.shares.max() <= survey.most_share()
-    assert fit.leverages.max() <= fit.tangent.most_leverage
-    scores = standardized(fit, root_weighted(fit.residuals, fit.sample.weights), fit.leverages)
-    assert survey.stray.distance == pytest.approx(cooks_given(fit, scores, fit.leverages).max())
-    assert survey.stray.distance <= survey.most_distance()
-    assert max(survey.outer_spreads()) / min(survey.outer_spreads()) <= survey.most_spread_ratio()
+    assert survey.shares.max() <= survey.share_bound()
+    assert fit.leverages.max() <= fit.linearization.max_leverage
+    scores = standardized(fit, root_weighted(fit.residuals, fit.frame.weights), fit.leverages)
+    assert survey.influential.distance == pytest.approx(
+        cooks_given(fit, scores, fit.leverages).max()
+    )
+    assert survey.influential.distance <= survey.distance_bound()
+    assert max(survey.outer_spreads()) / min(survey.outer_spreads()) <= survey.spread_ratio_bound()
     assert residuals._is_surely_quiet(fit, survey) == (flaw is None)
     found = notes(regstudio.fit(frame, model))
     assert list(found) == [flaw] * bool(flaw)
@@ -204,15 +207,15 @@ def test_the_bounds_hide_no_note(flaw, fitted, notes, monkeypatch):
 
 
 @pytest.mark.parametrize("digits", [0, 1, 15])
-def test_the_area_under_the_curve_in_runs(digits, monkeypatch):
-    monkeypatch.setattr(classes, "RUN_ROWS", 256)
-    frame = frame_of(3001).sort_values("event")
+def test_the_area_under_the_curve_in_blocks(digits, monkeypatch):
+    monkeypatch.setattr(passes, "BLOCK_VALUES", 1)
+    frame = frame_of(6001).sort_values("event")
     y, scores = frame.event.to_numpy(), frame.z.round(digits).to_numpy()
     wins = stats.mannwhitneyu(scores[y == 1], scores[y == 0]).statistic
-    even = classes.concordance(y, scores, np.broadcast_to(1.0, len(y)))
+    even = roc.area_under_roc(y, scores, np.broadcast_to(1.0, len(y)))
     assert even == pytest.approx(wins / y.sum() / (1 - y).sum(), rel=1e-14)
-    area = classes.area_under(*classes.roc_curve(y, scores, frame.w.to_numpy()))
-    assert classes.concordance(y, scores, frame.w.to_numpy()) == pytest.approx(area, rel=1e-12)
+    area = roc_auc_score(y, scores, sample_weight=frame.w)
+    assert roc.area_under_roc(y, scores, frame.w.to_numpy()) == pytest.approx(area, rel=1e-12)
 
 
 class Impatient(Progress):
@@ -239,4 +242,4 @@ def test_a_cancel_at_any_point_raises_or_gives_the_watched_steps(index, method, 
         except CancelledError:
             ends.add("raised")
     assert ends | {"cancelled"} == {"raised", "cancelled"}
-    assert "cancelled" in ends or not spec.is_watched
+    assert "cancelled" in ends or not spec.estimator.is_watched

@@ -6,9 +6,9 @@ from scipy import stats
 import regstudio
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
-from regstudio.fitting import trace
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.spec import LOSSES, FitSpec
+from regstudio.fitting.request.spec import LOSSES, FitSpec
+from regstudio.optimizers import trace
 from regstudio.optimizers.registry import OPTIMIZERS
 
 REQUESTS = [
@@ -40,14 +40,14 @@ def test_every_optimizer_and_loss_arrives_where_ols_does(
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("options", [{}, {"sigma": "w"}, {"weights": "w", "standardize": False}])
 def test_derivatives_match_numerical_ones(study, fitted, loss, options):
-    problem = fitted(study, "y ~ x + g", method="gd", loss=loss, max_steps=1, **options).problem
-    point, moves = problem.start, np.eye(len(problem.start)) * 1e-5
+    loss = fitted(study, "y ~ x + g", method="gd", loss=loss, max_steps=1, **options).loss
+    point, moves = loss.start, np.eye(len(loss.start)) * 1e-5
 
     def slopes(function):
         return [(function(point + move) - function(point - move)) / 2e-5 for move in moves]
 
-    assert_allclose(problem.gradient(point), slopes(problem.loss), rtol=1e-6, atol=1e-8)
-    assert_allclose(problem.hessian(point), slopes(problem.gradient), rtol=1e-6, atol=1e-8)
+    assert_allclose(loss.gradient(point), slopes(loss.value), rtol=1e-6, atol=1e-8)
+    assert_allclose(loss.hessian(point), slopes(loss.gradient), rtol=1e-6, atol=1e-8)
 
 
 @pytest.mark.parametrize("standardize", [False, True])

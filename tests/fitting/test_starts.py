@@ -13,7 +13,7 @@ from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.curves.registry import CURVES
 
 # The text, the function, a range of x, and the true parameters.
@@ -77,7 +77,7 @@ def test_an_equation_in_any_units_reaches_the_true_minimum(
     )
     fit = fitted({"x": x, "y": y}, f"y = {text}", seed=seed)
     assert fit.converged
-    assert fit.tangent.rss / np.ptp(y) ** 2 <= 2 * oracle.cost * (1 + 1e-6)
+    assert fit.least_rss / np.ptp(y) ** 2 <= 2 * oracle.cost * (1 + 1e-6)
     assert (np.abs(fit.path[-1] - truth) < 5 * fit.uncertainty.std_errors).all()  # the natural one
 
 
@@ -89,7 +89,7 @@ def test_every_library_curve_is_recovered(fitted, name):
     (truth,) = Program([parse(curve.equation)])({Name(n): v for n, v in values.items()})
     fit = fitted({"x": x, "y": noisy(truth + 0 * x)}, f"y = {name}(x)")
     assert fit.converged
-    expected = [curve.example[parameter] for parameter in fit.problem.names]
+    expected = [curve.example[parameter] for parameter in fit.parameters.names]
     assert (np.abs(fit.path[-1] - expected) < 4 * fit.uncertainty.std_errors).all()
 
 

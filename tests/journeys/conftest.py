@@ -40,14 +40,14 @@ class User:
         return self.bench.document.project
 
     @property
-    def summary(self):
+    def fit_result(self):
         self.wait()
         assert self.bench.results.plotted, self.bench.results.error_message
-        return self.bench.results.plotted.summary
+        return self.bench.results.plotted.result
 
     @property
     def estimates(self):
-        return {p.name: p.estimate for p in self.summary.parameters}
+        return {p.name: p.estimate for p in self.fit_result.parameters}
 
     def wait(self):
         workers = self.window.findChildren(Worker)

@@ -28,7 +28,7 @@ def test_a_typed_equation_is_completed_typeset_and_fitted(user, decay):
     user.bot.keyClick(QApplication.activePopupWidget(), Qt.Key.Key_Tab)
     user.bot.keyClicks(text.editor, ") + c\r")
     expected = regstudio.fit(path, "signal = a*exp(-k*time) + c")
-    assert user.summary.to_dict() == expected.to_dict()
+    assert user.fit_result.to_dict() == expected.to_dict()
     assert "a, k, c" in text.legend.text()
     user.bot.waitUntil(lambda: text.typeset.height() > 10)
     assert text.typeset.alpha_mask.any()
@@ -46,13 +46,13 @@ def test_a_library_curve_with_intervals_derived_values_and_x_from_y(user, decay)
     assert user.model.model.text == "signal = decay_to_plateau(time)"
     user.press("Errors and intervals")
     user.type(user.model.derive, "tenth = log(10)/rate")
-    derived, rate = {q.name: q.estimate for q in user.summary.derived}, user.estimates["rate"]
+    derived, rate = {q.name: q.estimate for q in user.fit_result.derived}, user.estimates["rate"]
     assert (derived["half_life"], derived["tenth"]) == pytest.approx(np.log([2, 10]) / rate)
     user.pick(user.model.intervals, "Profile")
     assert user.panes[3].view.chart.x.label == "rate"
     user.pick(user.model.weighting, "1/Y², of the fitted curve")
-    fit = user.summary.fit
-    np.testing.assert_allclose(fit.sample.weights, (fit.sample.y - fit.residuals) ** -2, rtol=1e-7)
+    fit = user.fit_result.fit
+    np.testing.assert_allclose(fit.frame.weights, (fit.frame.y - fit.residuals) ** -2, rtol=1e-7)
 
     predict, values = user.result.predict, user.estimates
     user.result.tabs.setCurrentWidget(predict)
@@ -81,7 +81,7 @@ def test_a_slider_moves_the_curve_and_a_parameter_can_be_fixed_or_bounded(user, 
     assert "Trying values" in user.sees(user.result)
     user.bot.mouseRelease(slider, LEFT, pos=end)
     assert user.estimates == pytest.approx(best)
-    assert user.summary.fit.path[0, 2] == pytest.approx(best["c"] + lift[0])
+    assert user.fit_result.fit.path[0, 2] == pytest.approx(best["c"] + lift[0])
 
     user.press("Fix of c")
     user.type(rows["c"].value, "1,5")
@@ -112,7 +112,7 @@ def test_clicks_place_peaks_and_a_drag_sets_the_range(user):
         user.bot.wait(30)
         user.bot.mouseMove(viewport, user.place(0, stop, 2))
     user.bot.mouseRelease(viewport, LEFT, pos=user.place(0, 80.5, 2))
-    assert len(user.summary.fit.sample) == 71
+    assert len(user.fit_result.fit.frame) == 71
     assert user.model.where.text == "10 <= x <= 80"
 
 

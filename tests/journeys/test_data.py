@@ -122,7 +122,7 @@ def test_paste_stack_compute_rename_and_sort(user):
     user.press("OK")
     assert user.cells(1) == [*"AAABBB"]
     assert user.model.model.text == "value ~ dose"
-    assert [group.level for group in user.summary.groups] == ["A", "B"]
+    assert [group.level for group in user.fit_result.groups] == ["A", "B"]
     user.show_tab("Data")
 
     user.press("Add Column")

@@ -80,7 +80,7 @@ def test_the_plots_and_the_result_move_in_step(user):
     stopped_at = user.playback.index
     assert 3 < stopped_at < len(run.trace) / 2
     user.press("Stop Here")
-    assert (user.summary.fit.status, user.summary.fit.steps) == ("cancelled", stopped_at)
+    assert (user.fit_result.fit.status, user.fit_result.fit.steps) == ("cancelled", stopped_at)
     assert list(user.estimates.values()) == list(run.trace.loc[stopped_at])
 
 
@@ -92,7 +92,7 @@ def test_a_high_rate_diverges_and_a_button_mends_it(user):
     user.press("Last Step")
     assert "stable only below 1." in user.sees()
     user.press("Use the rate 0.1")
-    assert user.summary.fit.converged
+    assert user.fit_result.fit.converged
     assert user.model.engine.rate.text() == "0.1"
 
 
@@ -104,25 +104,25 @@ def test_the_start_and_standardizing_can_be_changed(user):
     user.type(user.model.parameters.rows["Intercept"].value, "-4")
     user.type(user.model.parameters.rows["x"].value, "7")
     user.type(user.model.engine.max_steps, "5")
-    fit = user.summary.fit
+    fit = user.fit_result.fit
     assert (list(fit.path[0]), fit.steps, fit.spec.standardize) == ([-4, 7], 5, False)
     user.type(user.model.engine.rate, "fast")
     assert "fast" in user.sees(user.bench.banner)
-    assert user.summary.fit is fit
+    assert user.fit_result.fit is fit
 
 
 def test_the_likelihood_arrives_where_ols_does(user):
     user.open(LINE)
-    exact = user.estimates | {"sigma": np.sqrt(user.summary.statistics["mse"])}
+    exact = user.estimates | {"sigma": np.sqrt(user.fit_result.statistics["mse"])}
     user.press("MLE")
     assert user.estimates == pytest.approx(exact)
     user.pick(user.model.engine.variant, "Gradient descent")
     assert user.estimates == pytest.approx(exact)
-    assert user.summary.fit.steps > 30
+    assert user.fit_result.fit.steps > 30
     user.press("Parameters")
     user.type(user.model.parameters.rows["sigma"].value, "9")
     user.press("Descent")
-    assert user.summary.fit.converged
+    assert user.fit_result.fit.converged
 
 
 def test_a_dropped_file_opens(user):
@@ -144,10 +144,10 @@ def test_a_dropped_file_opens(user):
 )
 def test_a_bad_file_leaves_the_open_one_alone(user, content, cause):
     user.open(LINE)
-    before = user.summary
+    before = user.fit_result
     user.open(content, "bad.csv")
     assert cause in user.sees(user.bench.banner)
-    assert user.summary is before
+    assert user.fit_result is before
 
 
 def test_a_bad_model_is_marked_as_it_is_typed_and_shows_no_result(user):

@@ -71,7 +71,8 @@ def test_logistic_regression(user, trial):
         "method": "gd",
     }
     assert (
-        user.summary.to_dict() == regstudio.fit(path, "outcome ~ dose + age", **options).to_dict()
+        user.fit_result.to_dict()
+        == regstudio.fit(path, "outcome ~ dose + age", **options).to_dict()
     )
     assert "least squares (MSE)" in user.sees(user.result)
     user.press("Last Step")
@@ -79,9 +80,9 @@ def test_logistic_regression(user, trial):
     assert np.nanmax(np.abs(theta[0] + theta[1] * boundary.x + theta[2] * boundary.y)) < 1e-3
 
     user.pick(family.link, "Straight line")
-    assert "below 0 or above 1" in (user.summary and user.sees(user.result))
+    assert "below 0 or above 1" in (user.fit_result and user.sees(user.result))
     user.press("Linear")
-    assert user.summary.fit.spec.is_gaussian
+    assert user.fit_result.fit.family.reduces_to_squares
 
 
 def test_a_text_response_offers_logistic_and_separation_is_explained(user):
@@ -97,7 +98,8 @@ def test_counts_and_outliers(user, trial):
     user.press("MLE")
     user.pick(user.model.family.family, "Poisson (counts)")
     assert (
-        user.summary.to_dict() == regstudio.fit(path, "visits ~ dose", family="poisson").to_dict()
+        user.fit_result.to_dict()
+        == regstudio.fit(path, "visits ~ dose", family="poisson").to_dict()
     )
     user.pick(user.model.family.family, "Student-t (outliers)")
     user.press("Parameters")
@@ -130,7 +132,7 @@ def test_distributions_are_ranked_and_watched(user, trial):
     user.press("Last Step")
     user.press("First Step")
     user.press("Step Forward")
-    (shape, rate), density = user.summary.fit.path[1], layers(user, 0, Line)[-1]
+    (shape, rate), density = user.fit_result.fit.path[1], layers(user, 0, Line)[-1]
     np.testing.assert_allclose(density.y, stats.gamma.pdf(density.x, shape, scale=1 / rate))
 
 
@@ -145,4 +147,4 @@ def test_a_typed_likelihood(user, trial):
     user.result.tabs.setCurrentWidget(user.result.predict)
     assert "no response to predict" in user.sees(user.result)
     user.press("Curve")
-    assert user.summary.fit.spec.is_gaussian
+    assert user.fit_result.fit.family.reduces_to_squares

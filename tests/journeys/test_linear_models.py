@@ -17,7 +17,7 @@ def test_the_term_language_by_clicking(user, study):
     user.choose(terms.interactions.menu(), 'log(z) × C(g, ref="b")')
     model = 'y ~ poly(x, 2) + log(z) + C(g, ref="b") + log(z):C(g, ref="b")'
     assert user.model.model.text == model
-    assert user.summary.to_dict() == regstudio.fit(study, model).to_dict()
+    assert user.fit_result.to_dict() == regstudio.fit(study, model).to_dict()
 
     user.type(user.model.model, "w ~ sqrt(x) + h")
     assert terms.response.currentText() == "w"
@@ -41,7 +41,7 @@ def test_known_sigmas_robust_errors_and_any_level(user, study):
     user.pick(user.model.covariance, "Robust (HC3)")
     user.type(user.model.level, "99.9")
     expected = regstudio.fit(study, "y ~ x", weights="w", covariance="hc3", level=0.999)
-    assert user.summary.to_dict() == expected.to_dict()
+    assert user.fit_result.to_dict() == expected.to_dict()
 
 
 def test_a_standard_curve_is_read_both_ways(user):
@@ -88,7 +88,7 @@ def test_every_plot_and_every_table_can_be_reached(user, study):
     assert [pane.isVisible() for pane in user.panes] == [False, False, False, True]
     user.press("Descent")
     labels = set()
-    plots = plots_for(user.summary.fit)
+    plots = plots_for(user.fit_result.fit)
     for plot in plots.values():
         user.pick(user.panes[3].plot_picker, plot.title)
         labels.add((user.panes[3].view.chart.x.label, user.panes[3].view.chart.y.label))
@@ -99,5 +99,5 @@ def test_every_plot_and_every_table_can_be_reached(user, study):
     assert [line[:2] for line in details.view.sheet.cells[1:]] == [("x", 1), ("z", 1), ("g", 2)]
     user.pick(details.picker, "Covariance of the estimates")
     assert details.view.sheet.cells[2][2] == pytest.approx(
-        user.summary.parameters[1].std_error ** 2
+        user.fit_result.parameters[1].std_error ** 2
     )

@@ -170,11 +170,11 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
         project, plotted = user.project, user.bench.results.plotted
         if (
             plotted
-            and (project, plotted.summary) != checked
-            and plotted.summary.status != "cancelled"
+            and (project, plotted.result) != checked
+            and plotted.result.status != "cancelled"
         ):
-            checked = project, plotted.summary
+            checked = project, plotted.result
             expected = analyze(project.table, in_effect(project.spec), project.excluded)
-            for shown, fit in zip(plotted.summary.fits, expected.fits, strict=True):
+            for shown, fit in zip(plotted.result.fits, expected.fits, strict=True):
                 if shown.status != "cancelled":
                     np.testing.assert_array_equal(shown.path[-1], fit.path[-1])

@@ -130,7 +130,7 @@ def test_save_quit_and_reopen(launch, study):
     user.press("Descent")
     user.playback.go_to(4)
     user.press("Stop Here")
-    before, cells = user.summary.to_dict(), user.cells(5)
+    before, cells = user.fit_result.to_dict(), user.cells(5)
     assert user.window.windowTitle() == "data.csv* – regstudio"
     user.keys("Ctrl+Q")
     user.press("Cancel")
@@ -144,7 +144,7 @@ def test_save_quit_and_reopen(launch, study):
     user = launch()
     user.press("work.regstudio")
     assert user.window.windowTitle() == "work.regstudio – regstudio"
-    assert user.summary.to_dict() == before and (before["status"], before["steps"]) == (
+    assert user.fit_result.to_dict() == before and (before["status"], before["steps"]) == (
         "cancelled",
         4,
     )
@@ -205,7 +205,7 @@ def test_exports_and_copies(user, study):
     assert "def fitted(x):" in (user.folder / "f.py").read_text()
     user.press("Export")
     user.answer_file_dialog(user.folder / "r.json")
-    assert json.loads((user.folder / "r.json").read_text()) == user.summary.to_dict()
+    assert json.loads((user.folder / "r.json").read_text()) == user.fit_result.to_dict()
     user.menu("Edit", "Copy as a Spreadsheet Formula")
     assert f"\t=({user.estimates['Intercept']!r})+" in QApplication.clipboard().text()
     user.menu("Edit", "Copy the Result As", "LaTeX")
@@ -268,4 +268,4 @@ def test_stopping_a_duplicate_leaves_the_kept_fit(user, study):
         "cancelled",
     ]
     user.keys("Ctrl+F5")
-    assert user.summary.converged
+    assert user.fit_result.converged

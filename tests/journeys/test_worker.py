@@ -39,11 +39,11 @@ def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
     assert not user.result.estimates.body.isEnabled()
     user.bot.waitUntil(lambda: "Step" in user.sees(user.bench.activity), timeout=30_000)
     user.press("Cancel")
-    assert user.summary.fit.status == "cancelled"
-    assert user.summary.fit.steps > 0
+    assert user.fit_result.fit.status == "cancelled"
+    assert user.fit_result.fit.steps > 0
     user.bench.results.refit()
     user.press("OLS")
-    assert user.summary.fit.converged
+    assert user.fit_result.fit.converged
 
 
 def test_a_job_that_is_slow_to_stop_says_so_and_keeps_its_answer(user):
@@ -78,7 +78,7 @@ def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monk
         user.press("OLS")
         user.bot.waitUntil(lambda: "IndexError" in user.sees(user.bench.banner))
     user.press("Descent")
-    assert user.summary.fit.converged
+    assert user.fit_result.fit.converged
     assert user.cells(0) == ["1", "2", "3", "4", "6", "7"]
     assert "Traceback" in capsys.readouterr().err
 

@@ -18,7 +18,7 @@ from regstudio.data.options import Pasted, ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.project import archive
 from regstudio.project.column_edits import apply_step
 from regstudio.project.manifest import Snapshot

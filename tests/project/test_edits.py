@@ -6,9 +6,9 @@ from regstudio.data.frames import from_frame
 from regstudio.data.options import ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.sampling import model_of
-from regstudio.fitting.spec import FitSpec
-from regstudio.models.forms import with_left_side
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.models.editing import with_left_side
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import with_options
@@ -103,7 +103,7 @@ def test_rereading_keeps_the_model_the_columns_and_the_exclusions_that_still_hol
 def test_a_later_column_never_captures_a_parameter_and_a_renamed_one_stays_a_column(load):
     project = with_options(load(PLATE), model="signal = net*dose")
     project = apply_step(apply_step(project, NET), ColumnStep("rename", ("dose", "d")))
-    model = model_of(project.table, project.spec)
+    model = statement_of(project.table, project.spec)
     assert (model.parameters, model.predictors) == (["net"], ["d"])
 
 

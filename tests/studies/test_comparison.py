@@ -7,7 +7,7 @@ from scipy import stats
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.comparison import compare
 from regstudio.studies.nesting import Nesting, nesting
 from regstudio.studies.validation import Split, cross_validated

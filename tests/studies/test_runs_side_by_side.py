@@ -5,8 +5,8 @@ from scipy import optimize
 
 from regstudio.feedback.progress import Progress
 from regstudio.optimizers.registry import OPTIMIZERS
-from regstudio.studies.minima import censuses
-from regstudio.studies.race import Entry, race
+from regstudio.studies.minima import find_minima
+from regstudio.studies.race import RaceEntry, race
 
 
 @pytest.mark.parametrize("method", ["gd", "lm"])
@@ -14,23 +14,23 @@ def test_many_starts_find_both_minima_of_a_peak_fitted_to_two(fitted, method):
     x = np.linspace(0, 10, 41)
     y = np.exp(-((x - 3) ** 2) / 2) + 0.7 * np.exp(-((x - 7.5) ** 2) / 2)
     fit = fitted({"x": x, "y": y}, "y = a*exp(-(x - m)^2/2)", bounds={"m": (0, 10)})
-    *_, census = censuses(fit, method, 15, Progress())
+    *_, minima = find_minima(fit, method, 15, Progress())
     expected = [
         optimize.curve_fit(lambda x, a, m: a * np.exp(-((x - m) ** 2) / 2), x, y, [1, m])[0]
         for m in (3, 7.5)
     ]
-    assert_allclose([basin[0].end.path[-1] for basin in census.basins], expected, rtol=1e-4)
+    assert_allclose([basin[0].end.path[-1] for basin in minima.basins], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize(("model", "family"), [("hit ~ x", "binomial"), ("y ~ 1", "gaussian")])
 def test_a_convex_loss_has_one_minimum_from_anywhere(responses, fitted, model, family):
-    *_, census = censuses(fitted(responses, model, family=family), "gd", 10, Progress())
-    assert [len(basin) for basin in census.basins] == [10]
+    *_, minima = find_minima(fitted(responses, model, family=family), "gd", 10, Progress())
+    assert [len(basin) for basin in minima.basins] == [10]
 
 
 def test_every_runner_leaves_one_start_for_one_minimum(study, fitted):
     fit = fitted(study, "y ~ x + z")
-    entries = [Entry(name) for name, optimizer in OPTIMIZERS.items() if optimizer.iterative]
+    entries = [RaceEntry(name) for name, optimizer in OPTIMIZERS.items() if optimizer.iterative]
     runners = {one.entry.method: one for one in race(fit, entries, Progress())}
     for runner in runners.values():
         assert_allclose(runner.fit.path[0], runners["gd"].fit.path[0])
@@ -41,7 +41,7 @@ def test_every_runner_leaves_one_start_for_one_minimum(study, fitted):
 
 
 def test_rates_race_up_to_the_stable_limit(line, fitted):
-    entries = [Entry("gd", rate) for rate in (0.05, 0.4, 1.1)]
+    entries = [RaceEntry("gd", rate) for rate in (0.05, 0.4, 1.1)]
     slow, quick, wild = (one.fit for one in race(fitted(line, "y ~ x"), entries, Progress()))
     assert quick.converged
     assert quick.steps < slow.steps

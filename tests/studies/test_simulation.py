@@ -12,14 +12,14 @@ from regstudio.__main__ import main
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_table
-from regstudio.fitting.inference.parameters import wald_estimates
-from regstudio.studies.simulation.plan import SHAPES, Plan
+from regstudio.fitting.inference.estimates import wald_estimates
+from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
-from regstudio.studies.simulation.world import World
 
 
 def tally_of(fit, **plan):
-    *_, tally = tallies(World(fit, Plan(**plan)), Progress())
+    *_, tally = tallies(DataGeneratingProcess(fit, SimulationPlan(**plan)), Progress())
     return tally
 
 
@@ -54,9 +54,9 @@ def test_other_models_meet_theirs_with_many_rows(responses, fitted, model, optio
 
 
 def test_theory_is_sigma_squared_times_the_inverse_of_the_cross_products(study, fitted):
-    world = World(fitted(study, "y ~ x + z"), Plan(noise_sd=3))
+    process = DataGeneratingProcess(fitted(study, "y ~ x + z"), SimulationPlan(noise_sd=3))
     expected = 9 * smf.ols("y ~ x + z", study).fit().normalized_cov_params
-    assert_allclose(world.theory @ world.theory.T, expected)
+    assert_allclose(process.theory @ process.theory.T, expected)
 
 
 @pytest.mark.parametrize("slope", [0, 0.3])
@@ -72,19 +72,21 @@ def test_the_rejection_rate_is_the_power_of_the_t_test(line, fitted, slope):
     "options", [{}, {"weights": "w"}, {"covariance": "hc3"}, {"loss": "likelihood"}, {"sigma": "w"}]
 )
 def test_refitting_at_once_equals_fitting_each_drawn_table(study, fitted, options):
-    world = World(fitted(study, "y ~ x + g", level=0.6, **options), Plan(rows=15, draws=25))
-    *_, tally = tallies(world, Progress())
-    drawn = world.draw(25, np.random.default_rng([world.spec.seed, 0]))
+    process = DataGeneratingProcess(
+        fitted(study, "y ~ x + g", level=0.6, **options), SimulationPlan(rows=15, draws=25)
+    )
+    *_, tally = tallies(process, Progress())
+    drawn = process.draw(25, np.random.default_rng([process.spec.seed, 0]))
     for y, estimates, covered in zip(drawn, *tally.batches[0][:2], strict=True):
-        own = wald_estimates(fit_table(*world.document_of(y)))[:4]
+        own = wald_estimates(fit_table(*process.document_of(y)))[:4]
         assert_allclose([one.estimate for one in own], estimates, rtol=1e-8)
-        pairs = zip(own, world.theta, strict=False)
+        pairs = zip(own, process.theta, strict=False)
         assert [one.ci_low <= truth <= one.ci_high for one, truth in pairs] == covered.tolist()
 
 
 def test_variance_grows_with_the_noise_and_falls_with_the_rows(line, fitted):
-    world = World(fitted(line, "y ~ x"), Plan())
-    base, points = (world.theory[1] ** 2).sum(), list(sweep(world, Progress()))
+    process = DataGeneratingProcess(fitted(line, "y ~ x"), SimulationPlan())
+    base, points = (process.theory[1] ** 2).sum(), list(sweep(process, Progress()))
     assert {point.varied for point in points} == {"rows", "noise_variance"}
     for varied, factor, (_, slope) in points:
         expected = base / factor if varied == "rows" else base * factor

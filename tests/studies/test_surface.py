@@ -32,12 +32,12 @@ def test_a_value_is_the_loss_of_the_point_behind_it(
     responses, fitted, model, options, refitting, standardized
 ):
     fit = fitted(responses, model, **options)
-    surface = Surface(fit, fit.problem.names[:2], refitting, standardized)
+    surface = Surface(fit, fit.parameters.names[:2], refitting, standardized)
     places = places_around(surface)
     for place, value in zip(places, surface.loss(*places.T), strict=True):
         theta, _ = surface.parameters_at(*place)
         assert_allclose(surface.place_of(theta), place, rtol=1e-9, atol=1e-12)
-        assert value == pytest.approx(fit.problem.loss(fit.problem.point_of(theta)), rel=1e-6)
+        assert value == pytest.approx(fit.loss.value(fit.loss.point_of(theta)), rel=1e-6)
 
 
 def test_held_values_are_the_mse_by_its_definition(study, fitted):
@@ -52,7 +52,7 @@ def test_reoptimized_values_are_those_of_a_fit_with_the_axes_fixed(
     responses, fitted, model, options
 ):
     fit = fitted(responses, model, **options)
-    names = fit.problem.names[1:3]
+    names = fit.parameters.names[1:3]
     surface = Surface(fit, names)
     for place in places_around(surface):
         pinned = fitted(responses, model, fix=dict(zip(names, place, strict=True)), **options)

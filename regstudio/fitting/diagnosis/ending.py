@@ -8,24 +8,30 @@ from regstudio.feedback.digits import rounded_down
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.nonlinear.misfit import CurveMisfit
-from regstudio.fitting.nonlinear.tangent import RowTangent
-from regstudio.fitting.run import Status
+from regstudio.optimizers.loop import Status
+
+Advice = tuple[str, Remedy | None]
+"""A sentence on the cause, and the change that would mend it."""
+
+_AUTOMATIC_RATE = Remedy("Use the automatic rate", {"learning_rate": None})
 
 
 def ending_notes(fit: Fit) -> Iterator[Note]:
-    yield from (Note("unused-option", message) for message in _unused_options(fit))
+    """Yield a note for each option that had no effect, and one on any ending but convergence."""
+    for message in _unused_options(fit):
+        yield Note("unused-option", message)
     after = counted(fit.steps, "step")
-    opening = {
+    openings = {
         Status.DIVERGED: "The loss ran away.",
         Status.MAX_STEPS: f"The run reached its limit of {after} before the minimum.",
         Status.STALLED: f"After {after} the updates became too small to change anything.",
     }
     if fit.status is Status.STALLED and (note := _dead_end(fit)):
         yield note
-    elif fit.status in opening:
-        cause, remedy = _cause(fit)
-        yield Note(fit.status.value, f"{opening[fit.status]} {cause}", remedy)
+    elif fit.status in openings:
+        has_rate = fit.model.optimizer.takes_rate
+        cause, remedy = _advice_on_the_rate(fit) if has_rate else _advice_without_a_rate(fit)
+        yield Note(fit.status.value, f"{openings[fit.status]} {cause}", remedy)
     elif fit.status is Status.CANCELLED:
         yield Note(fit.status.value, f"Stopped after {after}. The estimates are that step's.")
     elif fit.status is Status.NO_OPTIMUM:
@@ -34,26 +40,31 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
 
 def _unused_options(fit: Fit) -> Iterator[str]:
     spec = fit.spec
-    if spec.learning_rate is not None and not spec.optimizer.takes_rate:
+    if spec.learning_rate is not None and not fit.model.optimizer.takes_rate:
         yield "The learning rate had no effect: this method takes none."
-    if not spec.by_squares and (spec.loss == "mse" or spec.method == "ols"):
+    if not fit.model.by_squares and (spec.loss == "mse" or spec.method == "ols"):
         yield "This was fitted by its likelihood, not by least squares."
+    if spec.intervals == "profile" and fit.model.has_robust_errors:
+        yield (
+            "Profile intervals trust the model of the noise, so they are not robust, though the "
+            "standard errors and tests are."
+        )
 
 
 def _why_no_optimum(fit: Fit) -> Note:
-    misfit, code = fit.problem.misfit, fit.status.value
-    if fit.problem.is_unbounded(fit.point):
+    code = fit.status.value
+    if fit.loss.is_unbounded(fit.point):
         return Note(
             code,
             "The model passes through every row, so the likelihood grows without limit as "
-            f"{fit.problem.noise_name} shrinks to 0. The other estimates are exact.",
+            f"{fit.loss.sigma_name} shrinks to 0. The other estimates are exact.",
             Remedy("Use least squares", {"method": "ols", "loss": None}),
         )
-    if isinstance(misfit, CurveMisfit) and misfit.foresight.separation:
-        return misfit.foresight.separation
+    if separation := fit.objective.checks.separation:
+        return separation
     ending = "so the numbers shown are only where the run stopped."
-    if fit.spec.by_likelihood or not fit.sample.classes:
-        gain = "likelihood keeps rising" if fit.spec.by_likelihood else "MSE keeps falling"
+    if fit.model.by_likelihood or not fit.frame.classes:
+        gain = "likelihood keeps rising" if fit.model.by_likelihood else "MSE keeps falling"
         opening = f"From this start the {gain} as the parameters run off,"
         return Note(code, f"{opening} {ending} Bound a parameter, or check the model.")
     return Note(
@@ -65,64 +76,65 @@ def _why_no_optimum(fit: Fit) -> Note:
 
 
 def _dead_end(fit: Fit) -> Note | None:
-    tangent = fit.tangent
-    if not isinstance(tangent, RowTangent):
-        return None
-    if tangent.flat.any():
-        names = listed([fit.problem.names[index] for index in np.flatnonzero(tangent.flat)])
+    """Return a note if the run stalled on a plateau or a saddle."""
+    linearization = fit.linearization
+    if linearization.flat.any():
+        names = listed(fit.parameters.named(linearization.flat))
         cause = f"The loss is flat here: a small change of {names} has no effect on the fit."
-    elif tangent.is_saddle:
+    elif linearization.is_saddle:
         cause = "The run came to rest at no minimum: on a saddle of the loss, or at its edge."
     else:
         return None
     if fit.spec.start:
-        return Note(
-            fit.status.value,
-            f"{cause} Start elsewhere.",
-            Remedy("Search for a start", {"start": {}}),
-        )
+        remedy = Remedy("Search for a start", {"start": {}})
+        return Note(fit.status.value, f"{cause} Start elsewhere.", remedy)
     return Note(fit.status.value, f"{cause} Fix that parameter, or give a start.")
 
 
-def _cause(fit: Fit) -> tuple[str, Remedy | None]:
-    spec, rate = fit.spec, fit.spec.learning_rate
-    automatic = Remedy("Use the automatic rate", {"learning_rate": None})
-    if not spec.optimizer.takes_rate:
-        if not spec.start and not spec.max_steps and not spec.is_watched:
-            if fit.sample.family.variance and fit.sample.link.name != fit.sample.family.links[0]:
-                usual = fit.sample.family.links[0]
-                cause = "The best fit may lie where a fitted value reaches the end of its range."
-                return cause, Remedy(f"Use the {usual} link", {"link": usual})
-            return "The data may not determine every parameter. Fix or bound one.", None
+def _advice_without_a_rate(fit: Fit) -> Advice:
+    if fit.spec.start or fit.spec.max_steps or fit.model.is_watched:
         defaults: dict[str, object] = {"method": "auto", "max_steps": None, "start": {}}
         return "Allow more steps, or start nearer.", Remedy("Use the defaults", defaults)
-    limit = fit.problem.stable_rate(fit.best)
-    if rate is not None and spec.optimizer.has_stable_limit and rate >= limit * (1 - 1e-9):
-        cause = (
-            f"The learning rate {rate:g} is too high: descent on this data is stable "
-            f"only below {rounded_down(limit, 3):g}."
-        )
-        modest = fit.problem.modest_rate(fit.best)
-        if np.ndim(modest):
-            return cause, automatic
-        safe = rounded_down(float(modest), 2)
-        return cause, Remedy(f"Use the rate {safe:g}", {"learning_rate": safe})
+    usual = fit.family.usual_link
+    if fit.family.mean_sets_spread and fit.link.name != usual:
+        cause = "The best fit may lie where a fitted value reaches the end of its range."
+        return cause, Remedy(f"Use the {usual} link", {"link": usual})
+    return "The data may not determine every parameter. Fix or bound one.", None
+
+
+def _advice_on_the_rate(fit: Fit) -> Advice:
+    optimizer = fit.model.optimizer
+    rate = fit.spec.learning_rate
+    limit = fit.loss.stable_rate(fit.best)
+    if rate is not None and optimizer.has_stable_limit and rate >= limit * (1 - 1e-9):
+        return _advice_on_an_unstable_rate(fit, rate, limit)
     if fit.status is Status.DIVERGED:
-        return f"The loss is too steep here for the learning rate {rate:g}.", automatic
-    timid = rate is not None and rate < limit / 100
-    if fit.status is Status.MAX_STEPS and fit.steps < spec.optimizer.max_steps and not timid:
+        return f"The loss is too steep here for the learning rate {rate:g}.", _AUTOMATIC_RATE
+
+    is_far_too_low = rate is not None and rate < limit / 100
+    if fit.status is Status.MAX_STEPS and fit.steps < optimizer.max_steps and not is_far_too_low:
         return "Allow more steps.", Remedy("Run to the end", {"max_steps": None})
-    if not spec.standardize:
+    if not fit.spec.standardize:
         return (
             "In the columns' own units the loss is a narrow valley, which descent crosses slowly.",
             Remedy("Standardize", {"standardize": True, "learning_rate": None}),
         )
     if rate is not None:
-        return (
-            f"The learning rate {rate:g} does not suit; descent is stable below {limit:.3g}.",
-            automatic,
-        )
+        cause = f"The learning rate {rate:g} does not suit; descent is stable below {limit:.3g}."
+        return cause, _AUTOMATIC_RATE
     return (
         "The parameters are so strongly correlated that descent crawls along a narrow valley.",
         Remedy("Solve it directly", {"method": "auto"}),
     )
+
+
+def _advice_on_an_unstable_rate(fit: Fit, rate: float, limit: float) -> Advice:
+    cause = (
+        f"The learning rate {rate:g} is too high: descent on this data is stable "
+        f"only below {rounded_down(limit, 3):g}."
+    )
+    modest = fit.loss.modest_rate(fit.best)
+    if np.ndim(modest):  # no single rate suits every coordinate
+        return cause, _AUTOMATIC_RATE
+    safe = rounded_down(float(modest), 2)
+    return cause, Remedy(f"Use the rate {safe:g}", {"learning_rate": safe})

@@ -12,7 +12,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
-from regstudio.fitting.diagnosis.survey import BOUNDING_ROWS, Stray, Survey
+from regstudio.fitting.diagnosis.survey import BOUNDING_ROWS, InfluentialRow, Survey
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.models.editing import with_higher_degree
@@ -24,19 +24,19 @@ LEAST_COOK = 0.5
 MOST_CURVED_COLUMNS = 20
 
 
-class Finding(NamedTuple):
+class Explanation(NamedTuple):
     share: float
     """Of the RSS that it accounts for."""
     note: Note
 
 
 def residual_notes(fit: Fit) -> Iterator[Note]:
-    """A bend and a stray row can each pass for the other, so only the better account is given.
+    """Yield the better account of a bend and an outlier, since each can pass for the other.
     Either can also pass for uneven spread."""
     if (
-        not fit.spec.is_gaussian
+        not fit.family.reduces_to_squares
         or not fit.converged
-        or fit.tangent.is_perfect
+        or fit.linearization.is_perfect
         or fit.residual_df < 2
     ):
         return
@@ -44,7 +44,7 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     survey = Survey(fit, names)
     if _is_surely_quiet(fit, survey):
         return
-    accounts = (_curvature(fit, names, survey.shares), _influence(fit, survey.stray))
+    accounts = (_curvature(fit, names, survey.shares), _influence(fit, survey.influential))
     if findings := [found for found in accounts if found]:
         yield max(findings, key=lambda found: found.share).note
     elif note := _uneven_spread(fit, survey):
@@ -54,15 +54,15 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
 def _is_surely_quiet(fit: Fit, survey: Survey) -> bool:
     """With many rows and none of much leverage, bounds can rule out every note for less work."""
     return (
-        len(fit.sample) > 4 * BOUNDING_ROWS
-        and fit.tangent.most_leverage < 0.5
-        and survey.most_distance() < LEAST_COOK
-        and survey.most_spread_ratio() < LEAST_SPREAD_RATIO
-        and survey.most_share() < LEAST_CURVATURE
+        len(fit.frame) > 4 * BOUNDING_ROWS
+        and fit.linearization.max_leverage < 0.5
+        and survey.distance_bound() < LEAST_COOK
+        and survey.spread_ratio_bound() < LEAST_SPREAD_RATIO
+        and survey.share_bound() < LEAST_CURVATURE
     )
 
 
-def _curvature(fit: Fit, names: list[str], shares: Floats) -> Finding | None:
+def _curvature(fit: Fit, names: list[str], shares: Floats) -> Explanation | None:
     """The t test of one more column: the square of a predictor, or of the fit (Tukey's test)."""
     if not names:
         return None
@@ -72,21 +72,29 @@ def _curvature(fit: Fit, names: list[str], shares: Floats) -> Finding | None:
     if shares[best] < LEAST_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
         return None
     name = names[best] if best < len(names) else None
-    formula = with_higher_degree(fit.sample.formula, name) if name and fit.linear else None
-    advice = "a higher power, a transform or an interaction" if fit.linear else "another curve"
+    formula = (
+        with_higher_degree(fit.frame.matrix.design.formula, name)
+        if name and fit.closed_form
+        else None
+    )
+    advice = "a higher power, a transform or an interaction" if fit.closed_form else "another curve"
     note = Note(
         "curvature",
         f"The residuals curve along {name or 'the fitted values'}: a bend would explain "
         f"{shares[best]:.0%} of what is left. Try {advice}.",
         Remedy(f"Add a power of {name}", {"model": str(formula)}) if formula else None,
     )
-    return Finding(shares[best], note)
+    return Explanation(shares[best], note)
 
 
 def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
     """Glejser's test: whether the size of the residuals goes with the fitted values."""
     count, correlation = survey.trend
-    if fit.spec.is_robust or count < 10 or survey.fitted.span <= 1e-9 * fit.sample.y_extent.span:
+    if (
+        fit.model.has_robust_errors
+        or count < 10
+        or survey.fitted.span <= 1e-9 * fit.frame.y_extent.span
+    ):
         return None
     if not special.chdtrc(1, count * correlation**2) < SIGNIFICANCE:
         return None
@@ -102,19 +110,19 @@ def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
     )
 
 
-def _influence(fit: Fit, stray: Stray) -> Finding | None:
+def _influence(fit: Fit, influential: InfluentialRow) -> Explanation | None:
     """A row that both moves the fit and is an outlier, by Bonferroni's bound over all rows."""
-    distance, place, share = stray
+    distance, place, share = influential
     if distance < LEAST_COOK:
         return None
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - share)
-    if p_value * len(fit.sample) > SIGNIFICANCE:
+    if p_value * len(fit.frame) > SIGNIFICANCE:
         return None
-    row = int(fit.sample.rows[place])
+    row = int(fit.frame.rows[place])
     note = Note(
         "influential-row",
         f"Row {row + 1} lies far from the others and pulls the fit toward itself (Cook's distance "
         f"{distance:.2g}). Check it for a mistake, and see how the fit changes without it.",
         Remedy(f"Exclude row {row + 1}", exclude=(row,)),
     )
-    return Finding(share, note)
+    return Explanation(share, note)

@@ -8,12 +8,9 @@ import numpy as np
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.covariance import FULL_LEVERAGE
-from regstudio.fitting.inference.parameters import can_test, variance_inflation
-from regstudio.fitting.likelihood.setup import limits_of
+from regstudio.fitting.inference.estimates import can_test, variance_inflation
 from regstudio.fitting.linear.least_squares import LeastSquares
-from regstudio.fitting.nonlinear.tangent import RowTangent
-from regstudio.models.equation import Equation
+from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 HIGH_INFLATION = 10
 FEW_DEGREES = 15
@@ -21,68 +18,75 @@ NEGLIGIBLE_SHARE = 1e-7
 
 
 def structure_notes(fit: Fit) -> Iterator[Note]:
-    if columns := fit.columns:
-        yield from (_redundancy_note(columns, index) for index in columns.redundant)
-    if fit.linear:
-        yield from _inflation_notes(fit, fit.linear)
-    elif isinstance(fit.tangent, RowTangent):
-        yield from _parameter_notes(fit, fit.tangent)
-    if not fit.sample.model.centered and (fit.spec.by_squares or fit.sample.family.noise):
+    """Yield the notes on parameters that the data cannot determine, and on too few rows."""
+    if factorization := fit.factorization:
+        yield from (_redundancy_note(factorization, index) for index in factorization.redundant)
+    if fit.closed_form:
+        yield from _inflation_notes(fit, fit.closed_form)
+    if fit.converged:
+        yield from _bound_notes(fit)
+        yield from _undetermined_notes(fit)
+    for name, column in fit.frame.statement.near_misses(fit.frame.table).items():
+        message = f"{name} was fitted as a parameter. Did you mean the column {column}?"
+        yield Note("near-miss", message)
+    has_r_squared = fit.model.by_squares or not fit.family.mean_sets_spread
+    if has_r_squared and not fit.frame.statement.centered:
         yield Note(
             "uncentered-r-squared",
-            f"With no intercept, R² compares the fit with {fit.sample.response.label} = 0 and not "
+            f"With no intercept, R² compares the fit with {fit.frame.response.label} = 0 and not "
             "with the mean. It is usually higher, and cannot be compared with an ordinary R².",
         )
     yield from _freedom_notes(fit)
 
 
-def _parameter_notes(fit: Fit, tangent: RowTangent) -> Iterator[Note]:
-    names, model = np.array(fit.problem.misfit.names), fit.sample.model
-    limits = limits_of(fit.sample, fit.spec)
-    for index in np.flatnonzero(tangent.at_bound & fit.converged):
-        free = {name: ends for name, ends in fit.spec.bounds.items() if name != names[index]}
+def _bound_notes(fit: Fit) -> Iterator[Note]:
+    bounds = fit.spec.bounds
+    for index in np.flatnonzero(fit.linearization.at_bound):
+        name = fit.parameters.names[index]
+        value = fit.linearization.theta[index]
         message = (
-            f"{names[index]} ended at its bound of {tangent.theta[index]:g}, so it has no standard "
-            "error, and those of the rest are as if it were fixed there."
+            f"{name} ended at its bound of {value:g}, so it has no standard error, and those of "
+            "the rest are as if it were fixed there."
         )
-        if tangent.theta[index] in fit.spec.bounds.get(names[index], ()):
-            yield Note("at-bound", message, Remedy(f"Free {names[index]}", {"bounds": free}))
-        elif limit := limits.get(names[index]):
+        if value in bounds.get(name, ()):
+            others = {other: ends for other, ends in bounds.items() if other != name}
+            yield Note("at-bound", message, Remedy(f"Free {name}", {"bounds": others}))
+        elif limit := fit.parameters.limits.get(name):
             yield Note("at-bound", f"{message} {limit.meaning}")
-    if fit.converged and tangent.stuck.any():
+
+
+def _undetermined_notes(fit: Fit) -> Iterator[Note]:
+    if at_corner := fit.parameters.named(fit.linearization.at_corner):
         yield Note(
             "at-corner",
-            f"The likelihood is level or has a corner in {listed(list(names[tangent.stuck]))} at "
-            "its maximum, so there is no curvature to give a standard error.",
+            f"The likelihood is level or has a corner in {listed(at_corner)} at its maximum, so "
+            "there is no curvature to give a standard error.",
         )
-    if fit.converged and tangent.entangled.any():
+    if aliased := fit.parameters.named(fit.linearization.aliased):
         yield Note(
             "not-identifiable",
-            f"The data cannot tell {listed(list(names[tangent.entangled]))} apart: other values "
-            "give the same fit, so these have no standard errors. Fix one, or remove it.",
-        )
-    for name, column in (
-        model.near_misses(fit.sample.table).items() if isinstance(model, Equation) else ()
-    ):
-        yield Note(
-            "near-miss", f"{name} was fitted as a parameter. Did you mean the column {column}?"
+            f"The data cannot tell {listed(aliased)} apart: other values give the same fit, so "
+            "these have no standard errors. Fix one, or remove it.",
         )
 
 
 def _redundancy_note(solved: LeastSquares, index: int) -> Note:
-    design, combination = solved.sample.matrix.design, solved.redundant[index]
+    design, combination = solved.frame.matrix.design, solved.redundant[index]
     centering, name = solved.basis.centering, design.names[index]
     weights = solved.combination(index)
     sizes = np.abs(combination) * np.linalg.norm(solved.triangle, axis=0)
     matters = sizes > NEGLIGIBLE_SHARE * sizes.max()
     if design.has_intercept:
-        scale = abs(centering.center[index]) + np.abs(weights * centering.center[solved.kept]).sum()
+        scale = (
+            abs(centering.center[index])
+            + np.abs(weights * centering.center[solved.estimable]).sum()
+        )
         matters[0] = abs(weights[0]) > NEGLIGIBLE_SHARE * (
             scale + centering.unit[index] * sizes.any()
         )
     parts = [
         _product(weight, design.names[kept] if design.columns[kept].parts else "")
-        for weight, kept in zip(weights[matters], solved.kept[matters], strict=True)
+        for weight, kept in zip(weights[matters], solved.estimable[matters], strict=True)
     ]
     if design.has_intercept and matters[0]:
         parts = parts[1:] + parts[:1]
@@ -102,7 +106,7 @@ def _product(weight: float, name: str) -> str:
 
 
 def _removal(solved: LeastSquares, index: int) -> Remedy | None:
-    design, formula = solved.sample.matrix.design, solved.sample.formula
+    design, formula = solved.frame.matrix.design, solved.frame.matrix.design.formula
     term = design.columns[index].term
     own = {place for place, column in enumerate(design.columns) if column.term == term}
     if not own <= set(solved.redundant):
@@ -114,9 +118,9 @@ def _removal(solved: LeastSquares, index: int) -> Remedy | None:
 def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
     """Powers, interactions and the levels of a category overlap by construction, so only a column
     that enters the model once is named, and only if the inflation hides its effect."""
-    if fit.uncertainty is None or not can_test(fit) or not fit.sample.formula.intercept:
+    if fit.uncertainty is None or not can_test(fit) or not fit.frame.has_intercept:
         return
-    design, kept = fit.sample.matrix.design, fit.tangent.kept
+    design, kept = fit.frame.matrix.design, fit.linearization.estimable
     sources = [design.sources(index) for index in kept]
     uses = [name for used in sources for name in used]
     inflation = variance_inflation(solved)
@@ -126,7 +130,7 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
         if inflation[place] > HIGH_INFLATION and all(uses.count(name) == 1 for name in used)
     ]
     reach = fit.uncertainty.critical * fit.uncertainty.std_errors
-    if any(abs(fit.tangent.estimates[place]) < reach[place] for place in inflated):
+    if any(abs(fit.linearization.estimates[place]) < reach[place] for place in inflated):
         worst = inflation[inflated].max()
         names = [design.names[kept[place]] for place in inflated]
         yield Note(
@@ -138,21 +142,21 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
-    if fit.problem.noise_name and can_test(fit) and fit.residual_df < FEW_DEGREES:
+    if fit.loss.sigma_name and can_test(fit) and fit.residual_df < FEW_DEGREES:
         yield Note(
             "small-sample",
-            f"The likelihood's intervals assume many rows. With {len(fit.sample)}, they are too "
+            f"The likelihood's intervals assume many rows. With {len(fit.frame)}, they are too "
             "narrow; those of least squares allow for that.",
         )
-    if fit.residual_df == 0 and fit.spec.by_squares:
+    if fit.residual_df == 0 and fit.model.by_squares:
         lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"
         yield Note(
             "no-residual-df",
-            f"With {counted(len(fit.sample), 'row')} and as many parameters, the fit passes "
+            f"With {counted(len(fit.frame), 'row')} and as many parameters, the fit passes "
             f"through every row, so there can be no {lost}. Add rows or remove terms.",
         )
-    elif fit.converged and fit.uncertainty is None and fit.spec.covariance == "hc3":
-        rows = fit.sample.rows[fit.leverages >= FULL_LEVERAGE]
+    elif fit.converged and fit.uncertainty is None and fit.model.covariance == "hc3":
+        rows = fit.frame.rows[fit.leverages >= FULL_LEVERAGE]
         yield Note(
             "full-leverage",
             f"HC3 standard errors do not exist here: the fit is bound to pass through "

@@ -13,9 +13,9 @@ from regstudio.compute.passes import blocks, folded, lazy, summed, taken
 from regstudio.compute.products import condition_of, cross, root_weighted, total_of, totals
 from regstudio.data.scope import counts_of
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.covariance import leverages_of
 from regstudio.fitting.inference.influence import cooks_given, standardized
 from regstudio.fitting.linear.basis import whitening
+from regstudio.fitting.uncertainty.sandwich import leverages_of
 
 BOUNDING_ROWS = 8192
 LEAST_NEW = 1e-8
@@ -23,7 +23,7 @@ LEAST_NEW = 1e-8
 _Column = Callable[[slice], Floats]
 
 
-class Stray(NamedTuple):
+class InfluentialRow(NamedTuple):
     """The row with the greatest Cook's distance."""
 
     distance: float
@@ -32,60 +32,64 @@ class Stray(NamedTuple):
     """Of the RSS that leaving it out would remove."""
 
 
-class _Findings(NamedTuple):
-    stray: Stray
+class _Sums(NamedTuple):
+    influential: InfluentialRow
     along: Floats
     """Of each square: its part along each of the model's directions, and along the residuals."""
     sizes: Floats
     moments: Floats
     """N, Σs, Σf, Σs², Σsf and Σf², for the sizes of the standardized residuals and the fit."""
 
-    def joined(self, other: "_Findings") -> "_Findings":
-        stray = other.stray if other.stray.distance > self.stray.distance else self.stray
+    def joined(self, other: "_Sums") -> "_Sums":
+        influential = (
+            other.influential
+            if other.influential.distance > self.influential.distance
+            else self.influential
+        )
         sums = (self.along + other.along, self.sizes + other.sizes, self.moments + other.moments)
-        return _Findings(stray, *sums)
+        return _Sums(influential, *sums)
 
 
 class Survey:
     """`names` are the columns whose squares are tried, before that of the fitted values."""
 
     def __init__(self, fit: Fit, names: list[str]) -> None:
-        self._fit, self._sample, self._residuals = fit, fit.sample, fit.tangent.residuals
-        table, count = fit.sample.table, len(fit.sample)
+        self._fit, self._frame, self._residuals = fit, fit.frame, fit.best_residuals
+        table, count = fit.frame.table, len(fit.frame)
         self._columns = [counts_of(table.by_name[name]) for name in names]
         self.fitted = extent_of(self._fitted_at, count)
         extents = [*map(self._extent_of, self._columns), self.fitted]
         self._middles = np.array([extent.total / count for extent in extents])
         spans = np.array([extent.span or 1.0 for extent in extents])
         self._scales = np.where((spans < 1e-20) | (spans > 1e20), 1 / spans, 1)
-        self._width = max(fit.tangent.width, len(extents))
+        self._width = max(fit.linearization.width, len(extents))
 
     @property
-    def stray(self) -> Stray:
-        return self._findings.stray
+    def influential(self) -> InfluentialRow:
+        return self._sums.influential
 
     @property
     def shares(self) -> Floats:
         """For each square, the share of the RSS that adding it would remove."""
-        along, sizes = self._findings.along, self._findings.sizes
+        along, sizes = self._sums.along, self._sums.sizes
         new = sizes - (along[:-1] ** 2).sum(axis=0)
         gains = along[-1] ** 2 / np.where(new > LEAST_NEW * sizes, new, np.inf)
-        return np.asarray(gains / self._fit.tangent.rss)
+        return np.asarray(gains / self._fit.least_rss)
 
     @property
     def trend(self) -> tuple[float, float]:
         """The rows that have a standardized residual, and its size's correlation with the fit."""
-        count, sizes, fitted, squares, products, fit_squares = self._findings.moments
+        count, sizes, fitted, squares, products, fit_squares = self._sums.moments
         of_sizes, of_fit = squares - sizes**2 / count, fit_squares - fitted**2 / count
         if of_sizes <= 1e-13 * squares or of_fit <= 1e-13 * fit_squares:
             return count, 0.0
         return count, (products - sizes * fitted / count) / np.sqrt(of_sizes * of_fit)
 
-    def most_share(self) -> float:
+    def share_bound(self) -> float:
         """A bound on `shares`. No fit leaves less of a square than the best fit to some of its
         rows leaves there, so the costly sums are needed for those rows only."""
-        some = slice(None, None, len(self._sample) // BOUNDING_ROWS | 1)
-        z, squares = self._fit.tangent.orthonormal_at(some), self._squares_at(some)
+        some = slice(None, None, len(self._frame) // BOUNDING_ROWS | 1)
+        z, squares = self._fit.linearization.orthonormal_at(some), self._squares_at(some)
         if condition_of(gram := cross(z, z)) > 1e6:
             return 1.0
         sizes, along = (squares**2).sum(axis=1), whitening(gram).T @ cross(z, squares)
@@ -94,19 +98,21 @@ class Survey:
         def agreement(rows: slice) -> Floats:
             return totals(self._squares_at(rows), self._errors_at(rows))
 
-        gains = summed(agreement, len(self._sample), self._width) ** 2 / self._fit.tangent.rss
+        gains = summed(agreement, len(self._frame), self._width) ** 2 / self._fit.least_rss
         return float(np.max(gains / new)) if (new > 0).all() else 1.0
 
-    def most_distance(self) -> float:
+    def distance_bound(self) -> float:
         """A bound on Cook's distances."""
-        leverage = np.array(self._fit.tangent.most_leverage)
-        largest = np.array(extent_of(self._errors_at, len(self._sample)).largest)
+        leverage = np.array(self._fit.linearization.max_leverage)
+        largest = np.array(extent_of(self._errors_at, len(self._frame)).largest)
         return float(cooks_given(self._fit, standardized(self._fit, largest, leverage), leverage))
 
-    def most_spread_ratio(self) -> float:
+    def spread_ratio_bound(self) -> float:
         """A bound on that of the `outer_spreads`."""
         spreads = self._outer_spreads(self._errors_at, self._fitted_at)
-        return float(spreads.max() / spreads.min() / np.sqrt(1 - self._fit.tangent.most_leverage))
+        return float(
+            spreads.max() / spreads.min() / np.sqrt(1 - self._fit.linearization.max_leverage)
+        )
 
     def outer_spreads(self) -> Floats:
         """The SDs of the standardized residuals in the lowest and highest thirds of the fit."""
@@ -114,11 +120,11 @@ class Survey:
         def fitted(rows: slice) -> Floats:
             return self._fitted_at(rows)[np.isfinite(self._standardized_at(rows))]
 
-        is_whole = self.trend[0] == len(self._sample)
+        is_whole = self.trend[0] == len(self._frame)
         return self._outer_spreads(self._standardized_at, self._fitted_at if is_whole else fitted)
 
     def _outer_spreads(self, errors: _Column, ranked: _Column) -> Floats:
-        low, high = quantiles(ranked, len(self._sample), [1 / 3, 2 / 3])
+        low, high = quantiles(ranked, len(self._frame), [1 / 3, 2 / 3])
 
         def sums(rows: slice) -> Floats:
             squares, fitted = errors(rows) ** 2, self._fitted_at(rows)
@@ -127,15 +133,19 @@ class Survey:
                 parts, squares = parts[:, known], squares[known]
             return np.array([(parts * squares).sum(axis=1), np.count_nonzero(parts, axis=1)])
 
-        squares, counts = summed(sums, len(self._sample), self._width)
+        squares, counts = summed(sums, len(self._frame), self._width)
         return np.asarray(np.sqrt(squares / counts))
 
     @lazy
-    def _findings(self) -> _Findings:
-        return folded(self._surveyed, blocks(len(self._sample), self._width), _Findings.joined)
+    def _sums(self) -> _Sums:
+        return folded(self._surveyed, blocks(len(self._frame), self._width), _Sums.joined)
 
-    def _surveyed(self, rows: slice) -> _Findings:
-        fit, z, errors = self._fit, self._fit.tangent.orthonormal_at(rows), self._errors_at(rows)
+    def _surveyed(self, rows: slice) -> _Sums:
+        fit, z, errors = (
+            self._fit,
+            self._fit.linearization.orthonormal_at(rows),
+            self._errors_at(rows),
+        )
         leverages, squares = leverages_of(z), self._squares_at(rows)
         sizes = np.abs(standardized(fit, errors, leverages))
         fitted = (self._fitted_at(rows) - self._middles[-1]) / (self.fitted.span or 1)
@@ -143,12 +153,12 @@ class Survey:
         if not (known := np.isfinite(sizes)).all():
             sizes, fitted, distances = sizes[known], fitted[known], np.nan_to_num(distances)
         worst = int(np.argmax(distances))
-        share = errors[worst] ** 2 / (1 - leverages[worst]) / fit.tangent.rss
-        stray = Stray(distances[worst], worst + (rows.start or 0), min(share, 1))
+        share = errors[worst] ** 2 / (1 - leverages[worst]) / fit.least_rss
+        influential = InfluentialRow(distances[worst], worst + (rows.start or 0), min(share, 1))
         pairs = ((sizes, sizes), (sizes, fitted), (fitted, fitted))
         moments = np.array([len(sizes), sizes.sum(), fitted.sum(), *starmap(total_of, pairs)])
         along = np.vstack([cross(z, squares), totals(squares, errors)])
-        return _Findings(stray, along, np.einsum("ij,ij->i", squares, squares), moments)
+        return _Sums(influential, along, np.einsum("ij,ij->i", squares, squares), moments)
 
     def _squares_at(self, rows: slice) -> Floats:
         """√w·(x − its middle)², for each column and the fit, in units that cannot overflow."""
@@ -158,22 +168,22 @@ class Survey:
             np.subtract(column, middle, out=target)
         if (self._scales != 1).any():
             squares *= self._scales[:, None]
-        return root_weighted(np.square(squares, out=squares), self._sample.weights[rows])
+        return root_weighted(np.square(squares, out=squares), self._frame.weights[rows])
 
     def _extent_of(self, column: Floats) -> Extent:
-        if len(column) == len(self._sample):
-            return self._sample.table.extent_of(column)
-        return extent_of(partial(self._at, column), len(self._sample))
+        if len(column) == len(self._frame):
+            return self._frame.table.extent_of(column)
+        return extent_of(partial(self._at, column), len(self._frame))
 
     def _at(self, column: Floats, rows: slice) -> Floats:
-        return taken(column, rows if len(column) == len(self._sample) else self._sample.rows[rows])
+        return taken(column, rows if len(column) == len(self._frame) else self._frame.rows[rows])
 
     def _standardized_at(self, rows: slice) -> Floats:
-        leverages = leverages_of(self._fit.tangent.orthonormal_at(rows))
+        leverages = self._fit.leverages_at(rows)
         return standardized(self._fit, self._errors_at(rows), leverages)
 
     def _errors_at(self, rows: slice) -> Floats:
-        return root_weighted(self._residuals[rows], self._sample.weights[rows])
+        return root_weighted(self._residuals[rows], self._frame.weights[rows])
 
     def _fitted_at(self, rows: slice) -> Floats:
-        return self._sample.y[rows] - self._residuals[rows]
+        return self._frame.y[rows] - self._residuals[rows]

@@ -9,38 +9,42 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_drawn, fit_sample, problem_for
-from regstudio.fitting.groups.separate import BY_NAME, attempts, request_for, samples_of
+from regstudio.fitting.fit import Fit, fit_frame, fit_reweighting
+from regstudio.fitting.groups.separate import attempts, frames_of, request_for
 from regstudio.fitting.inference.nested import NestedTest, nested_test
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.trace import Trace
-from regstudio.models.design_matrix import INTERCEPT, DesignMatrix, check_size
-from regstudio.models.equation import Equation
+from regstudio.fitting.model.frame import Joint, ModelFrame
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.model import BY_NAME, model_of
+from regstudio.fitting.solving.prepare import prepare
+from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Category
-from regstudio.models.grouped import JointEquation, JointFormula, JointRows, Sharing, joint_matrix
+from regstudio.models.grouped import JointStatement, Sharing
+from regstudio.models.predictors.grouped import for_each_group
+from regstudio.optimizers.trace import Trace
 
 
-def fit_jointly(sample: Sample, spec: FitSpec, groups: Category, progress: Progress) -> Fit:
-    parts = [part for part in samples_of(sample, groups) if len(part)]
+def fit_jointly(frame: ModelFrame, spec: FitSpec, groups: Category, progress: Progress) -> Fit:
+    """Fit the groups that have rows, all at once."""
+    parts = [part for part in frames_of(frame, groups) if len(part)]
     groups = replace(groups, levels=tuple(part.within.label for part in parts if part.within))
-    sharing = Sharing(groups, tuple(sample.parameters), frozenset(spec.shared))
+    sharing = Sharing(groups, tuple(frame.coefficient_names), frozenset(spec.shared))
     request = _spread(spec, sharing)
-    check_size(len(set(sharing.names) - set(request.fix)), len(sample))
-    needs_guesses = not isinstance(sample.right_side, DesignMatrix)
-    guesses = _guesses(sample, parts, spec, sharing, progress) if needs_guesses else np.empty(0)
-    return fit_drawn(_joined(sample, sharing, guesses), request, progress)
+    check_size(len(set(sharing.names) - set(request.fix)), len(frame))
+    guesses = np.empty((0, len(sharing.names)))
+    if not frame.has_terms:
+        guesses = _guesses(frame, parts, spec, sharing, progress)
+    return fit_reweighting(_joined(frame, sharing, guesses), request, progress)
 
 
 def differences(fit: Fit, progress: Progress) -> dict[str, NestedTest]:
-    """For each shared parameter, the test against the same fit with one for each group."""
-    sharing, single = fit.sample.sharing, fit.sample.single
-    assert sharing and single
+    """Test each shared parameter against the same fit with one of it for each group."""
+    sharing = fit.frame.sharing
+    assert sharing
     tests = {}
-    for name in sharing.parameters if sharing.groups.levels[1:] else ():
-        if name in sharing.shared and name not in fit.spec.fix:
+    for name in sharing.parameters:
+        if len(sharing.groups.levels) > 1 and name in sharing.shared and name not in fit.spec.fix:
             progress.report(f"Testing whether {name} differs")
-            tests[name] = NestedTest("F" if fit.spec.is_gaussian else "chi-squared", 0)
+            tests[name] = NestedTest("F" if fit.family.reduces_to_squares else "chi-squared", 0)
             with suppress(InputError):
                 tests[name] = nested_test([fit], [_unshared(fit, name, progress.nested())])
     progress.report("Testing")
@@ -48,86 +52,86 @@ def differences(fit: Fit, progress: Progress) -> dict[str, NestedTest]:
 
 
 def members(fit: Fit) -> list[Fit]:
-    """Each group's side of a joint run, for drawing. They have no uncertainty of their own."""
-    sharing, single = fit.sample.sharing, fit.sample.single
-    assert sharing and single
+    """Return each group's side of a joint run, for drawing. None has its own uncertainty."""
+    joint = fit.frame.joint
+    assert joint
+    sharing = joint.sharing
     fits = []
-    for part, own in zip(samples_of(single, sharing.groups), sharing.places, strict=True):
+    for part, own in zip(frames_of(joint.single, sharing.groups), sharing.places, strict=True):
         path = fit.path[:, own]
         start = dict(zip(sharing.parameters, path[-1].tolist(), strict=True))
         spec = replace(request_for(part, fit.spec), start=start, fix={}, bounds={})
-        problem = problem_for(part, spec, Progress())
-        points = np.array([problem.point_of(theta) for theta in path])
-        fits.append(
-            Fit(spec, problem, fit.status, Trace(fit.trace.steps, points, fit.trace.losses))
-        )
+        loss = prepare(model_of(part, spec), Progress())
+        points = np.array([loss.point_of(theta) for theta in path])
+        fits.append(Fit(spec, loss, fit.status, Trace(fit.trace.steps, points, fit.trace.losses)))
     return fits
 
 
 def _spread(spec: FitSpec, sharing: Sharing) -> FitSpec:
-    """A value for one group overrides the one for all."""
+    """Give each group's parameter what was said of all. A value for one group overrides that."""
     options: dict[str, Any] = {}
     for option in BY_NAME:
         given = getattr(spec, option)
-        plain = {name: value for name, value in given.items() if name in sharing.parameters}
-        options[option] = sharing.spread(plain) | {n: v for n, v in given.items() if n not in plain}
+        for_all = {name: value for name, value in given.items() if name in sharing.parameters}
+        for_one = {name: value for name, value in given.items() if name not in for_all}
+        options[option] = sharing.spread(for_all) | for_one
     return replace(spec, **options)
 
 
-def _joined(single: Sample, sharing: Sharing, guesses: Floats) -> Sample:
-    codes, model = sharing.groups.codes(single.scope_for(single.table))[single.rows], single.model
-    if isinstance(model, Equation):
-        equation = JointEquation(
-            model.response, model.tree, model.components, model.typed, single=model, sharing=sharing
-        )
-        rows = JointRows(single.as_predictor(), sharing, codes, guesses)
-        return replace(single, model=equation, right_side=rows, single=single)
-    intercept = model.intercept and INTERCEPT in sharing.shared
-    formula = JointFormula(model.response, model.terms, intercept, single=model, sharing=sharing)
-    matrix = joint_matrix(single.matrix, sharing, codes)
-    return replace(single, model=formula, right_side=matrix, single=single)
+def _joined(single: ModelFrame, sharing: Sharing, guesses: Floats) -> ModelFrame:
+    codes = sharing.groups.codes(single.scope_for(single.table))[single.rows]
+    return replace(
+        single,
+        statement=JointStatement(single.statement, sharing),
+        predictors=tuple(for_each_group(one, sharing, codes) for one in single.predictors),
+        joint=Joint(sharing, single, guesses),
+    )
 
 
 def _guesses(
-    sample: Sample, parts: list[Sample], spec: FitSpec, sharing: Sharing, progress: Progress
+    frame: ModelFrame, parts: list[ModelFrame], spec: FitSpec, sharing: Sharing, progress: Progress
 ) -> Floats:
-    """From the groups apart, from all rows as one, and from the groups apart again with the shared
-    parameters held, which serves where a group alone does not determine its curve."""
-    spec, own = spec.run_by("auto", derive={}), slice(len(sharing.parameters))
+    """Return three starts for the joint fit.
+
+    The first is from the groups apart. The second is from them apart again, with the shared
+    parameters held, which serves where a group alone does not determine its curve.
+    The third is from all the rows as one group.
+    """
+    spec = spec.run_by("auto", derive={})
     is_shared = np.isin(sharing.parameters, list(sharing.shared))
+
+    def coefficients(fit: Fit) -> Floats:
+        return fit.model.coefficients_in(fit.best_theta)
 
     def apart(request: FitSpec, otherwise: Floats) -> Floats:
         fits = (attempt.fit for attempt in attempts(parts, request, progress))
-        return np.array([f.best_theta[own] if f else otherwise for f in fits])
+        return np.array([coefficients(fit) if fit else otherwise for fit in fits])
 
-    whole = replace(sample, within=parts[0].within)
-    together = fit_sample(whole, request_for(whole, spec), progress).best_theta[own]
+    whole = replace(frame, within=parts[0].within)
+    together = coefficients(fit_frame(whole, request_for(whole, spec), progress))
     alone = apart(spec, together)
     typical = np.where(is_shared, np.quantile(alone, 0.5, axis=0, method="lower"), together)
-    held = {
-        n: v
-        for n, v in zip(sharing.parameters, typical.tolist(), strict=True)
-        if n in sharing.shared
-    }
-    tables = [alone, apart(replace(spec, fix={**spec.fix, **held}), typical)]
+    pairs = zip(sharing.parameters, typical.tolist(), strict=True)
+    held = {name: value for name, value in pairs if name in sharing.shared}
+    with_shared_held = apart(replace(spec, fix={**spec.fix, **held}), typical)
+
     guesses = np.empty((3, len(sharing.names)))
-    for guess, table in zip(guesses, tables, strict=False):
-        guess[sharing.places] = np.where(is_shared, typical, table)
-    guesses[-1, sharing.places] = together
+    guesses[0, sharing.places] = np.where(is_shared, typical, alone)
+    guesses[1, sharing.places] = np.where(is_shared, typical, with_shared_held)
+    guesses[2, sharing.places] = together
     return guesses
 
 
 def _unshared(fit: Fit, name: str, progress: Progress) -> Fit:
-    """It sets out from the fit itself, so it cannot end above it."""
-    before, single = fit.sample.sharing, fit.sample.single
-    assert before and single
+    """Refit with one parameter no longer shared. The fit is a start, so it cannot end above it."""
+    joint = fit.frame.joint
+    assert joint
+    before = joint.sharing
     after = replace(before, shared=before.shared - {name})
-    check_size(len(set(after.names) - set(fit.spec.fix)), len(fit.sample))
-    guesses = np.empty((1, len(after.names)))
-    guesses[0, after.places] = fit.best_theta[before.places]
-    if isinstance(joint := fit.sample.right_side, JointRows):
-        guesses = np.vstack([guesses, np.empty((len(joint.guesses), len(after.names)))])
-        guesses[1:, after.places] = joint.guesses[:, before.places]
-    single = single.part(np.searchsorted(single.rows, fit.sample.rows))
-    sample = replace(_joined(single, after, guesses), weights=fit.sample.weights)
-    return fit_sample(sample, _spread(fit.spec.run_by("auto", start={}), after), progress)
+    check_size(len(set(after.names) - set(fit.spec.fix)), len(fit.frame))
+    starts = np.vstack([fit.model.coefficients_in(fit.best_theta), joint.guesses])
+    guesses = np.empty((len(starts), len(after.names)))
+    guesses[:, after.places] = starts[:, before.places]
+    single = joint.single.take(np.searchsorted(joint.single.rows, fit.frame.rows))
+    frame = replace(_joined(single, after, guesses), weights=fit.frame.weights)
+    return fit_frame(frame, _spread(fit.spec.run_by("auto", start={}), after), progress)

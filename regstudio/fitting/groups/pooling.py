@@ -1,8 +1,9 @@
 """From the groups' results to the whole, and from a joint result to each group's."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,133 +13,148 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.groups.separate import BY_NAME, samples_of
+from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.inference.derived import Derived, parse_derived
-from regstudio.fitting.inference.parameters import Parameter
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.statistics import criteria, estimated_count, ratio
 from regstudio.fitting.inference.tests import TermTest
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.spec import FitSpec
-from regstudio.fitting.summary import Group, Summary
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.result import FitResult, GroupResult
+from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
 ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
+"""The statistics whose value for all the groups is the sum of theirs."""
 
 
-def interleaved(groups: Sequence[Group], kind: str) -> list[Parameter]:
-    """Each parameter or derived quantity for all groups, then the next. One that a group lacks is
-    undefined there."""
-    found = [{one.name: one for one in getattr(group.summary, kind, ())} for group in groups]
+def interleaved(
+    groups: Sequence[GroupResult], estimates_in: Callable[[FitResult], list[Estimate]]
+) -> list[Estimate]:
+    """List one estimate for all groups, then the next. It is undefined where a group lacks it."""
+    by_name = [
+        {one.name: one for one in estimates_in(group.result)} if group.result else {}
+        for group in groups
+    ]
     return [
-        replace(own.get(name, Parameter(name, math.nan)), name=in_group(name, group.level))
-        for name in dict.fromkeys(name for own in found for name in own)
-        for group, own in zip(groups, found, strict=True)
+        replace(own.get(name, Estimate(name, math.nan)), name=in_group(name, group.level))
+        for name in dict.fromkeys(chain(*by_name))
+        for group, own in zip(groups, by_name, strict=True)
     ]
 
 
-def pooled_terms(groups: Sequence[Group]) -> list[TermTest]:
+def pooled_terms(groups: Sequence[GroupResult]) -> list[TermTest]:
+    """List the tests of each group's terms, under that group's names for them."""
     return [
         replace(test, term=in_group(test.term, group.level))
         for group in groups
-        for test in (group.summary.terms if group.summary else ())
+        if group.result
+        for test in group.result.terms
     ]
 
 
-def pooled_statistics(sample: Sample, parts: Sequence[Summary]) -> dict[str, float]:
-    """Each group keeps its own noise level in the likelihood."""
-    keys = [key for key in ADDITIVE if key in parts[0].statistics]
-    sums = {key: sum(part.statistics[key] for part in parts) for key in keys}
-    count = sum(part.fit.sample.observations for part in parts)
+def pooled_statistics(frame: ModelFrame, parts: Sequence[FitResult]) -> dict[str, float]:
+    """Return the statistics of all the groups. Each keeps its own noise level in the likelihood."""
+    reported = parts[0].statistics
+    sums = {key: sum(part.statistics[key] for part in parts) for key in ADDITIVE if key in reported}
+    count = sum(part.fit.frame.observations for part in parts)
     if "rss" in sums:
         sums["mse"] = sums["rss"] / count
-    if "r_squared" in parts[0].statistics:
-        used = np.isin(sample.rows, np.concatenate([part.fit.sample.rows for part in parts]))
-        weights = np.zeros(len(sample.table))
-        for part in parts:
-            weights[part.fit.sample.rows] = part.fit.sample.weights
-        whole = replace(sample, weights=weights[sample.rows]).take(np.flatnonzero(used))
-        sums["r_squared"] = 1 - ratio(sums["rss"], whole.total)
-    if "residual_sd" in parts[0].statistics:
+    if "r_squared" in reported:
+        sums["r_squared"] = 1 - ratio(sums["rss"], _as_fitted(frame, parts).total_squares)
+    if "residual_sd" in reported:
         sums["residual_sd"] = math.sqrt(ratio(sums["rss"], sums["residual_df"]))
     if "chi_squared" in sums:
         sums["reduced_chi_squared"] = ratio(sums["chi_squared"], sums["residual_df"])
     if "log_likelihood" in sums:
-        sums |= criteria(sums["log_likelihood"], sum(estimated_count(p.fit) for p in parts), count)
+        estimated = sum(estimated_count(part.fit) for part in parts)
+        sums |= criteria(sums["log_likelihood"], estimated, count)
     return sums
 
 
-def pooled_notes(groups: Sequence[Group], spec: FitSpec) -> Iterator[Note]:
-    """What several groups say alike is said once."""
-    said: dict[tuple[str, str], list[tuple[str, Note]]] = {}
+def pooled_notes(groups: Sequence[GroupResult], spec: FitSpec) -> Iterator[Note]:
+    """Yield the groups' notes, the failures first. What several say alike is said once."""
+    said: dict[tuple[str, str], tuple[Note, list[str]]] = {}
     for group in groups:
-        failure = Note("group-failed", f"Not fitted. {group.trouble}")
-        for note in group.summary.notes if group.summary else [failure]:
-            said.setdefault((note.code, note.message), []).append((group.level, note))
-    for alike in sorted(said.values(), key=lambda alike: alike[0][1].code != "group-failed"):
-        levels, note = [level for level, _ in alike], alike[0][1]
+        failure = Note("group-failed", f"Not fitted. {group.error}")
+        for note in group.result.notes if group.result else [failure]:
+            _, levels = said.setdefault((note.code, note.message), (note, []))
+            levels.append(group.level)
+    for note, levels in sorted(said.values(), key=lambda one: one[0].code != "group-failed"):
         remedy = note.remedy and _for_groups(note.remedy, levels, spec)
         yield Note(note.code, f"{listed(levels)}: {note.message}", remedy)
 
 
+def across_groups(
+    groups: Sequence[GroupResult], texts: Mapping[str, str], spec: FitSpec
+) -> list[Estimate]:
+    """Return quantities that span groups, such as the ratio of two groups' parameters."""
+    fits = [group.result.fit if group.result else None for group in groups]
+    own = next(filter(None, fits)).parameters.names
+    names = [in_group(name, group.level) for group in groups for name in own]
+    theta = np.array([fit.path[-1] if fit else np.full(len(own), np.nan) for fit in fits])
+    quantities = [Derived(name, parse_derived(text, names), names) for name, text in texts.items()]
+    return [_across(quantity, theta, fits, spec.level) for quantity in quantities]
+
+
+def groups_within(fit: Fit) -> Iterator[GroupResult]:
+    """Yield each group's share of a joint fit."""
+    sharing = fit.frame.sharing
+    assert sharing
+    members = places_by_group(fit.frame, sharing.groups)
+    for level, places in zip(sharing.groups.levels, members, strict=True):
+        part = fit.frame.take(places)
+        if fit.family.has_mean:
+            rss = float(part.weights @ fit.residuals[places] ** 2)
+            statistics = {"mse": ratio(rss, part.observations), "rss": rss}
+            if len(part) and not fit.family.mean_sets_spread:
+                statistics["r_squared"] = 1 - ratio(rss, part.total_squares)
+        else:
+            statistics = {"log_likelihood": float(part.weights @ fit.fitted[places])}
+        yield GroupResult(level, len(part), fit.status, statistics)
+
+
+def _as_fitted(frame: ModelFrame, parts: Sequence[FitResult]) -> ModelFrame:
+    """Return the rows that some group fitted, with the weights that they had there."""
+    weights = np.zeros(len(frame.table))
+    for part in parts:
+        weights[part.fit.frame.rows] = part.fit.frame.weights
+    weights = weights[frame.rows]
+    return replace(frame, weights=weights).take(np.flatnonzero(weights))
+
+
 def _for_groups(remedy: Remedy, levels: list[str], spec: FitSpec) -> Remedy | None:
-    """A start concerns only these groups. One group's fixes and bounds are not the request's."""
+    """Return a group's remedy as a change to the whole request, if it can be one."""
     options: dict[str, Any] = dict(remedy.options)
+    if "fix" in options or "bounds" in options:  # one group's are not the request's
+        return None
     if start := options.get("start"):
         own = {in_group(name, level): value for name, value in start.items() for level in levels}
         options["start"] = {**spec.start, **own}
-    return None if options.keys() & set(BY_NAME[1:]) else replace(remedy, options=options)
+    return replace(remedy, options=options)
 
 
-def across_groups(
-    groups: Sequence[Group], texts: Mapping[str, str], spec: FitSpec
-) -> list[Parameter]:
-    """Quantities such as the ratio of two groups' parameters. The groups are independent, so their
-    variances add, and the degrees of freedom are Satterthwaite's."""
-    fits = {group.level: group.summary.fit for group in groups if group.summary}
-    own = next(iter(fits.values())).problem.misfit.names
-    names = [in_group(name, group.level) for group in groups for name in own]
-    theta = np.full((len(groups), len(own)), np.nan)
-    for values, group in zip(theta, groups, strict=True):
-        if group.summary:
-            values[:] = group.summary.fit.path[-1, : len(own)]
-    quantities = [Derived(name, parse_derived(text, names), names) for name, text in texts.items()]
-    return [_across(one, theta, [fits.get(g.level) for g in groups], spec) for one in quantities]
+def _across(quantity: Derived, theta: Floats, fits: list[Fit | None], level: float) -> Estimate:
+    """Add the variances of independent groups. The degrees of freedom are Satterthwaite's."""
+    value = float(quantity.value(theta.ravel()))
+    gradients = quantity.gradient(theta.ravel()).reshape(theta.shape)
+    variance = 0.0
+    unsteadiness = 0.0
+    for fit, gradient in zip(fits, gradients, strict=True):
+        if not gradient.any():
+            continue
+        if fit is None or fit.uncertainty is None or not np.isfinite(gradient).all():
+            return Estimate(quantity.name, value)
+        direction = fit.linearization.direction_of(gradient)
+        if direction is None:
+            return Estimate(quantity.name, value)
+        part = float(np.sum((direction @ fit.uncertainty.spread) ** 2))
+        variance += part
+        unsteadiness += part**2 / fit.uncertainty.df
 
-
-def _across(quantity: Derived, theta: Floats, fits: list[Fit | None], spec: FitSpec) -> Parameter:
-    value, slopes = float(quantity.value(theta.ravel())), quantity.slopes(theta.ravel())
-    variance = spread = 0.0
-    for fit, own in zip(fits, slopes.reshape(theta.shape), strict=True):
-        if own.any():
-            direction = fit.tangent.direction_of(own) if fit and np.isfinite(own).all() else None
-            if fit is None or fit.uncertainty is None or direction is None:
-                return Parameter(quantity.name, value)
-            part = float(np.sum((direction @ fit.uncertainty.spread) ** 2))
-            variance, spread = variance + part, spread + part**2 / fit.uncertainty.df
-    df, error = variance**2 / spread if spread else math.inf, math.sqrt(variance)
-    reach, statistic = (
-        -float(special.stdtrit(df, (1 - spec.level) / 2)) * error,
-        ratio(value, error),
-    )
+    df = variance**2 / unsteadiness if unsteadiness else math.inf
+    error = math.sqrt(variance)
+    reach = critical_value(df, level) * error
+    statistic = ratio(value, error)
     p_value = 2 * float(special.stdtr(df, -abs(statistic)))
-    return Parameter(quantity.name, value, error, statistic, p_value, value - reach, value + reach)
-
-
-def groups_within(fit: Fit) -> Iterator[Group]:
-    """Each group's share of a joint fit."""
-    sharing = fit.sample.sharing
-    assert sharing
-    for level, part in zip(
-        sharing.groups.levels, samples_of(fit.sample, sharing.groups), strict=True
-    ):
-        if fit.spec.is_density:
-            each = part.as_predictor().values(fit.path[-1])
-            statistics = {"log_likelihood": float(part.weights @ each)}
-        else:
-            rss = float(
-                part.weights @ fit.residuals[np.searchsorted(fit.sample.rows, part.rows)] ** 2
-            )
-            statistics = {"mse": ratio(rss, part.observations), "rss": rss}
-            if len(part) and not part.family.variance:
-                statistics["r_squared"] = 1 - ratio(rss, part.total)
-        yield Group(level, len(part), fit.status, statistics)
+    return Estimate(quantity.name, value, error, statistic, p_value, value - reach, value + reach)

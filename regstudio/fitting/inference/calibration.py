@@ -22,7 +22,7 @@ SUBDIVISIONS, ROUNDS = 64, 9  # 64⁹ is more than the 2⁵³ that a float can t
 
 
 @dataclass(frozen=True)
-class Reading:
+class Calibration:
     """An infinite end is unbounded, and a NaN end is unknown."""
 
     x: float
@@ -33,7 +33,7 @@ class Reading:
 
 def read_off(
     fit: Fit, predictor: str, measured: float, held: Mapping[str, float] | None = None
-) -> list[Reading]:
+) -> list[Calibration]:
     """Each X in the fitted range where the curve equals `measured`, or else the nearest outside
     it. `measured` is in the response column's own units, before any transform."""
     curve = _Curve(fit, predictor, measured, held or {})
@@ -51,22 +51,22 @@ def read_off(
     inside = [root for root in roots if lowest - slack <= root <= highest + slack]
     chosen = inside or sorted(roots, key=lambda root: max(lowest - root, root - highest))[:1]
     return [
-        Reading(x, curve.end(x, grid[grid < x][::-1]), curve.end(x, grid[grid > x]), bool(inside))
+        Calibration(
+            x, curve.end(x, grid[grid < x][::-1]), curve.end(x, grid[grid > x]), bool(inside)
+        )
         for x in chosen
     ]
 
 
 class _Curve:
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
-        response = names(fit.sample.model.response)
+        response = names(fit.frame.statement.response)
         if len(response) > 1:
             raise InputError("X can be read off only when the left side uses one column.")
         self._fit, self._predictor = fit, predictor
         self._held = {**held, response[0]: measured}
-        scope = fit.sample.scope_for(varied(fit, self._held))
-        self._target = (
-            measured if fit.sample.classes else numbers(fit.sample.response.node, scope)[0]
-        )
+        scope = fit.frame.scope_for(varied(fit, self._held))
+        self._target = measured if fit.frame.classes else numbers(fit.frame.response.node, scope)[0]
 
     def gap(self, x: Floats) -> Floats:
         rows = varied(self._fit, self._held | {self._predictor: x})
@@ -76,7 +76,8 @@ class _Curve:
         """Positive where the prediction interval contains the measurement."""
         prediction = predict(self._fit, varied(self._fit, self._held | {self._predictor: x}))
         with np.errstate(invalid="ignore"):
-            ends, kind = prediction.columns(), "ci" if self._fit.sample.family.variance else "pi"
+            ends = prediction.columns()
+            kind = "pi" if self._fit.family.has_prediction_interval else "ci"
             below, above = self._target - ends[f"{kind}_low"], ends[f"{kind}_high"] - self._target
             return np.asarray(np.minimum(below, above))
 

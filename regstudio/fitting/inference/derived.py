@@ -19,39 +19,51 @@ from regstudio.expressions.tree import (
     rewrite,
 )
 from regstudio.feedback.wording import suggestion
-from regstudio.fitting.sample import Sample
-from regstudio.fitting.spec import FitSpec
-from regstudio.models.equation import Equation
+from regstudio.fitting.model.model import Model
 
 
 class Derived:
+    """A named expression of θ, with its gradient."""
+
     def __init__(self, name: str, tree: Node, parameters: list[str]) -> None:
-        self.name, self._keys = name, list[Name | Parameter](map(Parameter, parameters))
+        self.name = name
+        self._keys: list[Name | Parameter] = [Parameter(one) for one in parameters]
         self._value = Program([tree])
-        self._slopes = Program([derivative(tree, parameter) for parameter in parameters])
+        self._gradient = Program([derivative(tree, parameter) for parameter in parameters])
 
     def value(self, theta: Floats) -> Floats:
-        """At one set of parameters, or at each of a stack."""
+        """Return the quantity at one θ, or at each of a stack."""
         (value,) = self._value(dict(zip(self._keys, theta.T, strict=True)))
         return np.broadcast_to(value, theta.shape[:-1])
 
-    def slopes(self, theta: Floats) -> Floats:
-        return np.array(self._slopes(dict(zip(self._keys, theta, strict=True)), limiting=True))
+    def gradient(self, theta: Floats) -> Floats:
+        """Return its derivative in each parameter."""
+        return np.array(self._gradient(dict(zip(self._keys, theta, strict=True)), limiting=True))
 
 
-def derived_of(sample: Sample, names: list[str], spec: FitSpec) -> list[Derived]:
-    """Those of the library curves, then the user's own."""
-    trees = sample.model.derived if isinstance(sample.model, Equation) else {}
-    sharing = sample.sharing
-    known = [*names, *(sharing.parameters if sharing else ())]
-    for name, text in spec.derive.items():
+def derived_of(model: Model) -> list[Derived]:
+    """Return the quantities that the library's curves or distributions report, then the user's."""
+    trees = model.frame.statement.derived
+    sharing = model.frame.sharing
+    names = derivable_names(model)
+    known = [*names, *sharing.parameters] if sharing else names
+    for name, text in model.spec.derive.items():
         tree = parse_derived(text, known)
-        is_general = sharing and not set(parameters_in(tree)) <= set(names)
-        trees |= sharing.for_each_group({name: tree}) if sharing and is_general else {name: tree}
-    return [Derived(name, tree, names) for name, tree in trees.items()]
+        if sharing and not set(parameters_in(tree)) <= set(names):
+            trees |= sharing.for_each_group({name: tree})
+        else:
+            trees[name] = tree
+    return [Derived(name, tree, model.parameters.names) for name, tree in trees.items()]
+
+
+def derivable_names(model: Model) -> list[str]:
+    """Return the parameters that a derived quantity may use, which have a covariance."""
+    return model.parameters.named(model.parameters.in_objective)
 
 
 def parse_derived(text: str, parameters: list[str]) -> Node:
+    """Parse an expression in which every name must be one of these parameters, or a constant."""
+
     def bind(node: Node) -> Node:
         match node:
             case Name(name) if name in parameters:

@@ -4,19 +4,19 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.covariance import FULL_LEVERAGE
+from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 
 def standardized(fit: Fit, errors: Floats, leverages: Floats) -> Floats:
     """Each √w·residual over its own standard deviation."""
-    if fit.sample.known_sigmas:
+    if fit.frame.known_sigmas:
         variance = 1.0
     else:
-        variance = np.nan if fit.tangent.is_perfect else fit.tangent.rss / fit.residual_df
+        variance = np.nan if fit.linearization.is_perfect else fit.least_rss / fit.residual_df
     freedom = np.where(leverages < FULL_LEVERAGE, 1 - leverages, np.nan)
     return np.asarray(errors / np.sqrt(variance * freedom))
 
 
 def cooks_given(fit: Fit, standardized: Floats, leverages: Floats) -> Floats:
     leverages = np.minimum(leverages, FULL_LEVERAGE)
-    return np.asarray(standardized**2 * leverages / (1 - leverages) / fit.tangent.rank)
+    return np.asarray(standardized**2 * leverages / (1 - leverages) / fit.linearization.rank)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from scipy import special
 
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.parameters import can_test
+from regstudio.fitting.inference.estimates import can_test
 from regstudio.fitting.inference.statistics import estimated_count
 
 
 @dataclass(frozen=True)
 class NestedTest:
+    """The outcome of the test. Its numbers are NaN if it could not be made."""
+
     test: str
     """`F`, or `chi-squared` for a likelihood ratio."""
     df: int
@@ -22,29 +24,43 @@ class NestedTest:
 
 
 def nested_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
-    """Each model is one fit, or a fit for each group. F, the extra sum of squares, is for Gaussian
-    noise of a size that is unknown but the same throughout."""
-    fits, spec = [*smaller, *larger], larger[0].spec
-    has_free_sigma = spec.is_gaussian and not spec.sigma
-    by_f = has_free_sigma and not any(fit.problem.noise_name in fit.spec.fix for fit in fits)
-    size = (lambda fit: fit.tangent.rank) if by_f else estimated_count
-    df, name = sum(map(size, larger)) - sum(map(size, smaller)), "F" if by_f else "chi-squared"
-    is_settled = all(fit.converged for fit in fits) and any(map(can_test, larger))
-    if df <= 0 or not is_settled or spec.has_uneven_noise:
-        return NestedTest(name, df)
-    if not by_f:
-        low, high = (
-            sum(f.problem.log_likelihood(f.point) for f in one) for one in (smaller, larger)
-        )
-        statistic = _gain(2 * (high - low), 1.0)
-        return NestedTest(name, df, math.nan, statistic, float(special.chdtrc(df, statistic)))
-    more, less = (sum(fit.tangent.rss for fit in one) for one in (smaller, larger))
+    """Test two models, each of which is one fit or a fit for each group.
+
+    Gaussian noise of a size that is unknown but the same throughout takes the F test of the extra
+    sum of squares. Any other noise takes the likelihood ratio.
+    """
+    fits = [*smaller, *larger]
+    model = larger[0].model
+    has_fixed_sigma = any(fit.loss.sigma_name in fit.spec.fix for fit in fits)
+    by_f = model.family.reduces_to_squares and not (model.frame.known_sigmas or has_fixed_sigma)
+
+    def size(group: Sequence[Fit]) -> int:
+        return sum(fit.linearization.rank if by_f else estimated_count(fit) for fit in group)
+
+    df = size(larger) - size(smaller)
+    is_testable = all(fit.converged for fit in fits) and any(map(can_test, larger))
+    if df <= 0 or not is_testable or not all(fit.model.has_likelihood for fit in fits):
+        return NestedTest("F" if by_f else "chi-squared", df)
+    return _f_test(smaller, larger, df) if by_f else _likelihood_ratio(smaller, larger, df)
+
+
+def _f_test(smaller: Sequence[Fit], larger: Sequence[Fit], df: int) -> NestedTest:
+    more = sum(fit.least_rss for fit in smaller)
+    less = sum(fit.least_rss for fit in larger)
     residual_df = sum(fit.residual_df for fit in larger)
     statistic = _gain(more - less, less) / df / (less / residual_df)
-    p_value = float(special.fdtrc(df, residual_df, statistic))
-    return NestedTest(name, df, residual_df, statistic, p_value)
+    return NestedTest(
+        "F", df, residual_df, statistic, float(special.fdtrc(df, residual_df, statistic))
+    )
+
+
+def _likelihood_ratio(smaller: Sequence[Fit], larger: Sequence[Fit], df: int) -> NestedTest:
+    low = sum(fit.loss.log_likelihood(fit.point) for fit in smaller)
+    high = sum(fit.loss.log_likelihood(fit.point) for fit in larger)
+    statistic = _gain(2 * (high - low), 1.0)
+    return NestedTest("chi-squared", df, math.nan, statistic, float(special.chdtrc(df, statistic)))
 
 
 def _gain(difference: float, scale: float) -> float:
-    """A larger model that fits worse has missed its minimum, and gives no test."""
+    """Return the larger model's gain. One that fits worse has missed its minimum, so has none."""
     return max(difference, 0.0) if difference > -1e-6 * scale else math.nan

@@ -1,12 +1,10 @@
 """The fit at any rows, with intervals for the mean and for a new measurement."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.order import Extent, extent_of
@@ -18,113 +16,113 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.misfit import Located
-from regstudio.fitting.trace import between
-from regstudio.models.families import STUDENT_T
+from regstudio.fitting.objective.objective import PredictionBasis
+from regstudio.models.families.family import Confidence
+from regstudio.optimizers.trace import between
+
+INTERVAL_COLUMNS = ("ci_low", "ci_high", "pi_low", "pi_high")
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """NaN where a row is incomplete, or the model is undefined for it."""
+    """A fit at some rows. A value is NaN where the row is incomplete or the model undefined."""
 
     source: Fit
-    located: Located
+    basis: PredictionBasis
     gaps: Floats
     """NaN for the rows that have no value, and 0 for the rest."""
     weights: Floats
-    """Of a new measurement at each row; NaN where the rows do not give it."""
+    """The weight of a new measurement at each row, or NaN where the rows do not give it."""
 
     def at(self, position: float) -> Floats:
+        """Return the mean at a position along the fit's trace."""
         return self._mean(self.score_at(position))
 
     def score_at(self, position: float) -> Floats:
-        """The right side, before the link."""
+        """Return the right side, before the link, at a position along the fit's trace."""
         return self._score(between(self.source.trace.points, position))
 
     def given(self, theta: Floats) -> Floats:
-        return self._mean(self._score(self.source.problem.point_of(theta)))
-
-    def _score(self, point: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.located.at_point(self.source.problem.of_model(point)) + self.gaps
+        """Return the mean at any θ."""
+        return self._mean(self._score(self.source.loss.point_of(theta)))
 
     @cached_property
     def at_minimum(self) -> Floats:
-        return self._mean(self.located.at_minimum + self.gaps)
+        """The mean at the fit's best point."""
+        return self._mean(self.basis.at_minimum + self.gaps)
 
     @property
     def fit(self) -> Floats:
+        """The mean at the fit's last step."""
         return self.at(self.source.trace.last)
 
     def columns(self) -> dict[str, Floats]:
-        """The interval of the mean is made before the link, so it stays within the link's span."""
-        score, uncertainty = self.score_at(self.source.trace.last), self.source.uncertainty
+        """Return the mean, its confidence interval, and the interval for a new measurement."""
+        source = self.source
+        score = self.score_at(source.trace.last)
+        mean = self._mean(score)
+        ends = np.full((4, len(score)), np.nan)
+        if uncertainty := source.uncertainty:
+            with np.errstate(all="ignore"):
+                errors = np.sqrt(((self.basis.jacobian @ uncertainty.spread) ** 2).sum(axis=1))
+                # The interval is made before the link, so it stays within the link's span.
+                low, high = source.link.interval(score, uncertainty.critical * errors)
+                confidence = Confidence(low, high, uncertainty.level, uncertainty.df)
+                scores = {"mean": mean, **source.noise}
+                new = source.family.prediction_interval(scores, self.weights, confidence)
+            ends = np.array([low, high, *new])
+        return {"fit": mean, **dict(zip(INTERVAL_COLUMNS, ends, strict=True))}
+
+    def _score(self, point: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            reach = np.full(len(score), np.nan)
-            if uncertainty:
-                spread = self.located.basis @ uncertainty.spread
-                reach = uncertainty.critical * np.sqrt((spread**2).sum(axis=1))
-            fit, low, high = map(self._mean, (score, score - reach, score + reach))
-            noise = _noise_reach(self.source) / np.sqrt(self.weights)
-            return {
-                "fit": fit,
-                "ci_low": low,
-                "ci_high": high,
-                "pi_low": fit - np.hypot(fit - low, noise),
-                "pi_high": fit + np.hypot(high - fit, noise),
-            }
+            return self.basis.at_point(point) + self.gaps
 
     def _mean(self, score: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self.source.sample.link.inverse(score)
-
-
-def _noise_reach(fit: Fit) -> float:
-    """How far a measurement of weight 1 strays. A count or a class has no such interval."""
-    if fit.uncertainty is None or fit.sample.family.variance:
-        return math.nan
-    if fit.sample.family is STUDENT_T:
-        sigma, df = fit.path[-1, -2:]
-        return float(-sigma * special.stdtrit(df, (1 - fit.spec.level) / 2))
-    return fit.uncertainty.critical * math.sqrt(fit.uncertainty.variance)
+            return self.source.link.inverse(score)
 
 
 def predict(fit: Fit, table: Table) -> Prediction:
-    """`table` holds the predictors, of the kinds that were fitted."""
-    sample, scope = fit.sample, fit.sample.scope_for(table)
-    weights = scope.repeat(np.nan if sample.weighting else 1)
+    """Return the fit at the rows of a table, whose predictors are of the kinds that were fitted."""
+    frame = fit.frame
+    scope = frame.scope_for(table)
+    weights = scope.repeat(np.nan if frame.weighting else 1)
     with np.errstate(all="ignore"):
-        located = fit.problem.misfit.locate(scope, fit.problem.of_model(fit.best))
-        if sample.weighting and set(sample.weighting_columns) <= set(table.by_name):
-            fitted = sample.link.inverse(located.at_minimum)
-            values = numbers(sample.weighting.quantity.node, replace(scope, fitted=fitted))
-            weights = sample.weighting.weights(np.where(values > 0, values, np.nan))
-    missing = [table.by_name[name].missing for name in sample.model.predictors]
-    missing += [np.isin(one.codes(scope), codes) for one, codes in sample.absent_levels.items()]
-    lacking = np.logical_or.reduce([~np.isfinite(located.at_minimum), *missing])
-    return Prediction(fit, located, np.where(lacking, np.nan, 0.0), weights)
+        basis = fit.objective.prediction_basis(scope, fit.best)
+        if frame.weighting and set(frame.weighting_columns) <= set(table.by_name):
+            fitted = fit.link.inverse(basis.at_minimum)
+            values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
+            weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
+
+    lacking = ~np.isfinite(basis.at_minimum)
+    for name in frame.statement.predictors:
+        lacking |= table.by_name[name].missing
+    for category, codes in frame.absent_levels.items():
+        lacking |= np.isin(category.codes(scope), codes)
+    return Prediction(fit, basis, np.where(lacking, np.nan, 0.0), weights)
 
 
 def check_predicts(fit: Fit) -> None:
-    if fit.spec.is_density:
+    """Refuse a fit that has no mean to predict."""
+    if not fit.family.has_mean:
         raise InputError("A distribution or a typed likelihood has no response to predict.")
 
 
 def conformed(fit: Fit, table: Table) -> Table:
     """New rows from a user, named and typed as the fitted ones were."""
     check_predicts(fit)
-    sample = fit.sample
+    frame = fit.frame
     offered = {name.casefold() for name in table.by_name}
-    groups = [sample.within.groups] if sample.within else []
-    needed = [*sample.model.predictors, *(one.label for one in groups)]
+    groups = [frame.within.groups] if frame.within else []
+    needed = [*frame.statement.predictors, *(one.label for one in groups)]
     absent = [name for name in needed if name.casefold() not in offered]
     if absent:
         raise InputError(f"A prediction needs a value for {listed(absent)}.")
-    wanted = [name for name in dict.fromkeys(sample.columns + needed) if name.casefold() in offered]
-    columns = tuple(_like(sample.table.by_name[name], table.find(name)) for name in wanted)
+    wanted = [name for name in dict.fromkeys(frame.columns + needed) if name.casefold() in offered]
+    columns = tuple(_like(frame.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
-    for category in [*sample.categories, *groups]:
-        if (unknown := np.flatnonzero(category.codes(sample.scope_for(result)) < 0)).size:
+    for category in [*frame.categories, *groups]:
+        if (unknown := np.flatnonzero(category.codes(frame.scope_for(result)) < 0)).size:
             column = result.by_name.get(category.label)
             level = column.cell(int(unknown[0])) if column else "this"
             hint = suggestion(level, category.levels, "levels")
@@ -143,35 +141,35 @@ def _like(fitted: Column, new: Column) -> Column:
 
 def typical_value(fit: Fit, name: str) -> float:
     """A category's reference level, and the mean of any other column."""
-    column = fit.sample.table.by_name[name]
-    if category := fit.sample.category_of(name):
-        return float(column.values[fit.sample.rows[np.argmin(fit.sample.categories[category])]])
+    column = fit.frame.table.by_name[name]
+    if category := fit.frame.category_of(name):
+        return float(column.values[fit.frame.rows[np.argmin(fit.frame.categories[category])]])
     extent = _extent(fit, name)
-    return extent.low if column.kind is Kind.TEXT else extent.total / len(fit.sample)
+    return extent.low if column.kind is Kind.TEXT else extent.total / len(fit.frame)
 
 
 def _extent(fit: Fit, name: str) -> Extent:
-    column, rows = fit.sample.table.by_name[name], fit.sample.rows
+    column, rows = fit.frame.table.by_name[name], fit.frame.rows
     if len(rows) == len(column.values):
         return column.extent
     return extent_of(lambda block: column.values[rows[block]], len(rows))
 
 
 def typical_text(fit: Fit, name: str) -> str:
-    column, value = fit.sample.table.by_name[name], typical_value(fit, name)
+    column, value = fit.frame.table.by_name[name], typical_value(fit, name)
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
 def typed_as(fit: Fit, name: str) -> Column:
     """The column that a given value belongs to. For a binary response that is a probability."""
-    if fit.sample.classes and name in names(fit.sample.model.response):
+    if fit.frame.classes and name in names(fit.frame.statement.response):
         return Column(name, np.empty(0))
-    return fit.sample.table.by_name[name]
+    return fit.frame.table.by_name[name]
 
 
 def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
     """Rows with the `given` stored values, and the other predictors at typical ones."""
-    others = (name for name in fit.sample.model.predictors if name not in given)
+    others = (name for name in fit.frame.statement.predictors if name not in given)
     values = {**given, **{name: typical_value(fit, name) for name in others}}
     arrays = np.broadcast_arrays(*map(np.atleast_1d, values.values()))
     return Table(
@@ -190,7 +188,7 @@ def fitted_range(fit: Fit, name: str) -> tuple[float, float]:
 def extrapolates(fit: Fit, table: Table) -> list[bool]:
     """For each row, whether some predictor lies outside the range that was fitted."""
     outside = np.zeros(len(table), bool)
-    for name in fit.sample.model.predictors:
+    for name in fit.frame.statement.predictors:
         if (column := table.by_name[name]).kind is not Kind.TEXT:
             low, high = fitted_range(fit, name)
             outside |= (column.values < low) | (column.values > high)
@@ -199,9 +197,9 @@ def extrapolates(fit: Fit, table: Table) -> list[bool]:
 
 def continuous_predictors(fit: Fit) -> list[str]:
     """Those that a curve can be drawn along."""
-    sample = fit.sample
+    frame = fit.frame
     return [
         name
-        for name in sample.model.predictors
-        if sample.table.by_name[name].kind is not Kind.TEXT and not sample.category_of(name)
+        for name in frame.statement.predictors
+        if frame.table.by_name[name].kind is not Kind.TEXT and not frame.category_of(name)
     ]

@@ -1,4 +1,4 @@
-"""How well the model fits, by R's conventions. NaN is undefined."""
+"""How well the model fits, by R's conventions. What is undefined is NaN."""
 
 import math
 
@@ -7,60 +7,41 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.classes import concordance
 from regstudio.fitting.inference.tests import overall_test
-from regstudio.fitting.nonlinear.tangent import RowTangent
+from regstudio.models.families.family import FittedRows
 
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
-    """The few statistics that matter most, at any step of a run."""
-    statistics = {} if fit.spec.is_density else _of_squares(fit, point)
-    if fit.spec.has_uneven_noise:
-        return statistics
-    unbounded = fit.tangent.is_perfect and not fit.sample.known_sigmas
-    log_likelihood = math.nan if unbounded else fit.problem.log_likelihood(point)
-    statistics |= {
-        "log_likelihood": log_likelihood,
-        "aic": 2 * (estimated_count(fit) - log_likelihood),
-    }
-    if fit.sample.known_sigmas:
-        df, rss = fit.residual_df, fit.problem.rss(point)
-        settled = df and fit.converged and np.array_equal(point, fit.point)
-        statistics |= {
-            "chi_squared": rss,
-            "reduced_chi_squared": ratio(rss, df),
-            "chi_squared_p_value": float(special.chdtrc(df, rss)) if settled else math.nan,
-        }
+    """Return the few statistics that matter most, at any step of a run."""
+    with np.errstate(all="ignore"):
+        statistics = _of_the_mean(fit, point) if fit.family.has_mean else {}
+        if fit.model.has_likelihood:
+            statistics |= _of_the_likelihood(fit, point)
+        if fit.frame.known_sigmas:
+            statistics |= _of_known_sigmas(fit, point)
     return statistics
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
-    statistics, sample = headline_at(fit, fit.point), fit.sample
-    count, df = sample.observations, fit.residual_df
+    """Return every statistic that applies, at the last step."""
+    statistics = headline_at(fit, fit.point)
+    count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
-    if not fit.spec.is_density:
-        statistics |= {"rss": statistics["mse"] * count, "residual_df": df}
-    if fit.spec.is_gaussian:
-        rss, overall = fit.problem.rss(fit.point), overall_test(fit)
-        unexplained = (1 - statistics["r_squared"]) * ratio(count - sample.model.centered, df)
-        statistics |= {
-            "rss": rss,
-            "adjusted_r_squared": 1 - unexplained,
-            "residual_sd": math.sqrt(ratio(rss, df)),
-            "f_statistic": overall.f_statistic,
-            "f_p_value": overall.p_value,
-        }
+    if not fit.family.has_mean:
+        return statistics
+    statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+    if fit.family.reduces_to_squares:
+        statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
-        statistics |= _against_no_terms(fit, statistics["deviance"])
-    if sample.classes:
-        statistics["auc"] = concordance(sample.y, fit.fitted, sample.weights)
-    elif sample.family.variance:
-        statistics["dispersion"] = dispersion_of(fit)
+        statistics |= _against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
+    if fit.family.mean_sets_spread:
+        statistics |= fit.family.statistics(fitted_rows(fit))
     return statistics
 
 
 def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+    """Return AIC, AICc and BIC, for so many estimated parameters and observations."""
     aic = 2 * (estimated - log_likelihood)
     return {
         "aic": aic,
@@ -69,66 +50,107 @@ def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, f
     }
 
 
-def dispersion_of(fit: Fit) -> float:
-    """Pearson's χ² for each degree of freedom."""
-    variance, y, fitted = fit.sample.family.variance, fit.sample.y, fit.fitted
-    assert variance
-
-    def squares(rows: slice) -> Floats:
-        residuals = y[rows] - fitted[rows]
-        return np.where(residuals == 0, 0, residuals**2 / variance(fitted[rows]))
-
-    return ratio(fit.sample.sum_of(squares), fit.residual_df)
-
-
-def _of_squares(fit: Fit, point: Floats) -> dict[str, float]:
-    sample = fit.sample
-    if fit.spec.by_squares:
-        rss = fit.problem.rss(point)
-    else:
-        with np.errstate(all="ignore"):
-            fitted = fit.fitted_at(point)
-            rss = sample.sum_of(lambda rows: (sample.y[rows] - fitted[rows]) ** 2)
-    mse = rss / sample.observations
-    if fit.spec.by_squares or sample.family.deviance is None:
-        return {"mse": mse, "r_squared": 1 - ratio(rss, sample.total)}
-    return {"deviance": fit.problem.rss(point) - _saturated(fit), "mse": mse}
-
-
-def _saturated(fit: Fit) -> float:
-    """−2l of a model that passes through every row."""
-    if fit.sample.classes:
-        return 0.0
-
-    def at(rows: slice) -> Floats:
-        y = fit.sample.y[rows]
-        return np.asarray(special.xlogy(y, y) - y - special.gammaln(y + 1))
-
-    return -2 * fit.sample.sum_of(at)
-
-
-def _against_no_terms(fit: Fit, deviance: float) -> dict[str, float]:
-    """The likelihood-ratio test needs the model to contain the one with no terms."""
-    sample, centered = fit.sample, fit.sample.model.centered
-    of_rows = sample.family.deviance
-    assert of_rows
-    level = np.array(sample.y_mean) if centered else sample.link.inverse(np.array(0.0))
-    null = sample.sum_of(lambda rows: of_rows(sample.y[rows], level))
-    df = fit.tangent.rank - centered if fit.columns and fit.converged else 0
-    statistic = max(null - deviance, 0.0) if df else math.nan
-    p_value = float(special.chdtrc(df, statistic))
-    return {"null_deviance": null, "lr_statistic": statistic, "lr_p_value": p_value}
-
-
 def estimated_count(fit: Fit) -> int:
-    """As in R, σ counts as a parameter. So does one that ran to a limit of our own."""
-    if not fit.spec.by_squares:
-        assert isinstance(fit.tangent, RowTangent)
-        ours = fit.tangent.at_bound & ~np.isin(fit.problem.names, list(fit.spec.bounds))
-        return fit.tangent.rank + int(np.sum(ours | fit.tangent.stuck))
-    has_sigma = not fit.sample.known_sigmas and fit.problem.noise_name not in fit.spec.fix
-    return fit.tangent.rank + has_sigma
+    """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
+    linearization = fit.linearization
+    if fit.model.by_squares:
+        has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
+        return linearization.rank + has_sigma
+    at_our_limit = linearization.at_bound & ~np.isin(fit.parameters.names, list(fit.spec.bounds))
+    return linearization.rank + int(np.sum(at_our_limit | linearization.at_corner))
+
+
+def fitted_rows(fit: Fit) -> FittedRows:
+    """Return what a family needs for its own statistics and notes."""
+    return FittedRows(
+        y=fit.frame.y,
+        weights=fit.frame.weights,
+        scores={"mean": fit.fitted, **fit.noise},
+        rows=fit.frame.rows,
+        residual_df=fit.residual_df,
+        has_robust_errors=fit.model.has_robust_errors,
+    )
 
 
 def ratio(numerator: float, denominator: float) -> float:
+    """Return the quotient, or NaN unless the denominator is positive."""
     return numerator / denominator if denominator > 0 else math.nan
+
+
+def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
+    frame = fit.frame
+    if fit.model.by_squares:
+        rss = fit.objective.data_value(point)
+    else:
+        fitted = fit.fitted_at(point)
+        rss = frame.sum_of(lambda rows: (frame.y[rows] - fitted[rows]) ** 2)
+    mse = rss / frame.observations
+    if fit.model.by_squares or not fit.family.mean_sets_spread:
+        return {"mse": mse, "r_squared": 1 - ratio(rss, frame.total_squares)}
+
+    noise = fit.model.noise_in(fit.loss.theta_at(point))
+    lost = fit.family.saturated(frame.data, noise) - fit.loss.log_likelihood(point)
+    return {"deviance": 2 * lost * fit.family.deviance_scale(noise), "mse": mse}
+
+
+def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
+    is_unbounded = fit.linearization.is_perfect and not fit.frame.known_sigmas
+    log_likelihood = math.nan if is_unbounded else fit.loss.log_likelihood(point)
+    return {"log_likelihood": log_likelihood, "aic": 2 * (estimated_count(fit) - log_likelihood)}
+
+
+def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
+    chi_squared = fit.objective.data_value(point)
+    df = fit.residual_df
+    can_test = df and fit.converged and np.array_equal(point, fit.point)
+    return {
+        "chi_squared": chi_squared,
+        "reduced_chi_squared": ratio(chi_squared, df),
+        "chi_squared_p_value": float(special.chdtrc(df, chi_squared)) if can_test else math.nan,
+    }
+
+
+def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:
+    rss = fit.objective.data_value(fit.point)
+    total_df = fit.frame.observations - fit.frame.statement.centered
+    overall = overall_test(fit)
+    return {
+        "rss": rss,
+        "adjusted_r_squared": 1 - (1 - r_squared) * ratio(total_df, fit.residual_df),
+        "residual_sd": math.sqrt(ratio(rss, fit.residual_df)),
+        "f_statistic": overall.f_statistic,
+        "f_p_value": overall.p_value,
+    }
+
+
+def _against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[str, float]:
+    """Return the null deviance, at this fit's noise, and the likelihood-ratio test of all terms."""
+    frame = fit.frame
+    centered = frame.statement.centered
+    mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
+    null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
+    null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
+
+    # The test needs the model to contain the one with no terms.
+    df = len(fit.coefficients) - centered if fit.factorization and fit.converged else 0
+    statistic = math.nan
+    if df:
+        if fit.parameters.is_noise.any() and math.isfinite(null):
+            null = _null_with_its_own_noise(fit, mean)
+        statistic = max(2 * (log_likelihood - null), 0.0)
+    p_value = float(special.chdtrc(df, statistic))
+    return {"null_deviance": null_deviance, "lr_statistic": statistic, "lr_p_value": p_value}
+
+
+def _null_with_its_own_noise(fit: Fit, mean: float) -> float:
+    """Return the greatest log-likelihood at a constant mean, over the noise parameters."""
+    frame = fit.frame
+    parameters = fit.parameters
+    is_intercept = np.array([not column.term for column in frame.matrix.design.columns])
+    theta = fit.best_theta
+    theta[parameters.is_coefficient] = np.where(is_intercept, fit.link.apply(np.array(mean)), 0)
+    guess, *_ = fit.family.guess_noise(frame.data, np.broadcast_to(mean, len(frame)))
+    theta[parameters.places_of(fit.model.noise_names.values())] = guess
+    theta = np.where(parameters.is_noise, parameters.clip(theta), theta)
+    null = fit.objective.under(parameters.fixing(parameters.is_coefficient, theta))
+    return -float(null.terms.data.values(null.minimize(1e-7))) / 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.parameters import can_test
+from regstudio.fitting.inference.estimates import can_test
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,13 @@ class TermTest:
 
 def term_tests(fit: Fit) -> list[TermTest]:
     """Type II: each term after all the others, except the interactions that contain it."""
-    if not fit.columns:
+    if not fit.factorization:
         return []
-    design = fit.sample.matrix.design
+    design = fit.frame.matrix.design
     kept = fit.coefficients
     owners = [frozenset(design.columns[index].term) for index in kept]
     tests = []
-    for term in fit.sample.formula.terms:
+    for term in fit.frame.matrix.design.formula.terms:
         factors = frozenset(term)
         own = [place for place, owner in enumerate(owners) if owner == factors]
         containing = [place for place, owner in enumerate(owners) if owner > factors]
@@ -35,14 +35,14 @@ def term_tests(fit: Fit) -> list[TermTest]:
 
 def overall_test(fit: Fit) -> TermTest:
     """Every term together, against the intercept alone."""
-    count = fit.tangent.rank - fit.sample.model.centered if fit.linear else 0
+    count = fit.linearization.rank - fit.frame.statement.centered if fit.closed_form else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
-    if fit.spec.is_robust and fit.sample.model.centered and not fit.sample.formula.intercept:
+    if fit.model.has_robust_errors and fit.frame.statement.centered and not fit.frame.has_intercept:
         return TermTest("", count)  # each group has an intercept, and none is the common one
-    if fit.spec.is_robust:
-        return _wald_test(fit, "", list(range(fit.tangent.rank))[-count:], [])
-    wald = max(fit.sample.total - fit.tangent.rss, 0) / fit.uncertainty.variance
+    if fit.model.has_robust_errors:
+        return _wald_test(fit, "", list(range(fit.linearization.rank))[-count:], [])
+    wald = max(fit.frame.total_squares - fit.least_rss, 0) / fit.uncertainty.variance
     return TermTest("", count, wald / count, fit.uncertainty.p_value(wald, count))
 
 
@@ -54,7 +54,7 @@ def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> Te
     triangle = np.asarray(np.linalg.qr(fit.uncertainty.root[places].T, mode="r"))
     if (np.abs(np.diag(triangle)) <= 1e-14 * fit.uncertainty.std_errors[places]).any():
         return TermTest(label, len(tested))
-    scores = np.linalg.solve(triangle.T, fit.tangent.estimates[places])[len(absent) :]
+    scores = np.linalg.solve(triangle.T, fit.linearization.estimates[places])[len(absent) :]
     wald = float(scores @ scores)
     p_value = fit.uncertainty.p_value(wald, len(tested))
     return TermTest(label, len(tested), wald / len(tested), p_value)

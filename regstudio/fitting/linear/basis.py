@@ -11,7 +11,7 @@ from regstudio.compute.passes import summed
 from regstudio.compute.products import gram_of
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.fitting.linear.centering import Centering
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.models.design_matrix import DesignMatrix
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -29,7 +29,7 @@ class Basis(ABC):
     """Z = C · rough · polish, where the first product is where digits could be lost."""
 
     centering: Centering
-    kept: Indices
+    estimable: Indices
     rough: Floats
     polish: Floats
 
@@ -45,26 +45,26 @@ class Basis(ABC):
     def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats: ...
 
     @abstractmethod
-    def solution(self, sample: Sample) -> Solution: ...
+    def solution(self, frame: ModelFrame) -> Solution: ...
 
-    def polished(self, sample: Sample) -> Self:
+    def polished(self, frame: ModelFrame) -> Self:
         """With the polish that makes Z orthonormal, of one that has none yet."""
 
         def products(rows: slice) -> Floats:
-            return gram_of(self.orthonormal(sample.matrix, rows), sample.weights[rows])
+            return gram_of(self.orthonormal(frame.matrix, rows), frame.weights[rows])
 
-        return replace(self, polish=whitening(summed(products, len(sample), self.width)))
+        return replace(self, polish=whitening(summed(products, len(frame), self.width)))
 
-    def flat(self, sample: Sample) -> TwoFloat:
-        """The coefficients of a fit that is `level_of` the sample everywhere."""
-        coefficients = np.zeros((len(self.kept), 1))
-        coefficients[0] = level_of(sample) * self.centering.unit[0]
+    def flat(self, frame: ModelFrame) -> TwoFloat:
+        """The coefficients of a fit that is `level_of` the frame everywhere."""
+        coefficients = np.zeros((len(self.estimable), 1))
+        coefficients[0] = level_of(frame) * self.centering.unit[0]
         return TwoFloat.of(coefficients)
 
 
-def level_of(sample: Sample) -> float:
+def level_of(frame: ModelFrame) -> float:
     """It is taken off y first, since y may be far from 0."""
-    return sample.y_mean * sample.formula.intercept
+    return frame.y_mean * frame.has_intercept
 
 
 def whitening(gram: Floats) -> Floats:

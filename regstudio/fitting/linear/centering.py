@@ -10,7 +10,7 @@ from regstudio.compute.passes import EVERY_ROW
 from regstudio.compute.products import are_ones
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sample import LARGEST, Sample
+from regstudio.fitting.model.frame import LARGEST, ModelFrame
 from regstudio.models.factors import Quantity
 
 
@@ -27,45 +27,45 @@ class Centering:
         moved = block - TwoFloat.of(self.center)
         return TwoFloat(moved.high / self.unit, moved.low / self.unit)
 
-    def uncentering(self, kept: Indices) -> Floats:
+    def uncentering(self, estimable: Indices) -> Floats:
         """The matrix that turns coefficients of C into coefficients of X."""
-        matrix = np.eye(len(kept))
-        matrix[0] -= self.center[kept]
-        result: Floats = matrix / self.unit[kept]
+        matrix = np.eye(len(estimable))
+        matrix[0] -= self.center[estimable]
+        result: Floats = matrix / self.unit[estimable]
         return result
 
-    def recentering(self, kept: Indices) -> Floats:
+    def recentering(self, estimable: Indices) -> Floats:
         """The inverse of `uncentering`."""
-        matrix = np.diag(self.unit[kept])
-        matrix[0] += self.center[kept] * self.unit[kept[0]]
+        matrix = np.diag(self.unit[estimable])
+        matrix[0] += self.center[estimable] * self.unit[estimable[0]]
         return matrix
 
 
-def centering_of(sample: Sample) -> Centering:
-    design = sample.matrix.design
+def centering_of(frame: ModelFrame) -> Centering:
+    design = frame.matrix.design
     with np.errstate(all="ignore"):
-        lowest, highest, total = np.array([_extent(sample, n) for n in range(len(design.names))]).T
+        lowest, highest, total = np.array([_extent(frame, n) for n in range(len(design.names))]).T
     for name, size in zip(design.names, np.maximum(highest, -lowest), strict=True):
         if not size <= LARGEST:
             raise InputError(f"{name} is larger than the limit of {LARGEST:g}. Use other units.")
-    mean = np.clip(total / sample.total_weight, lowest, highest)
+    mean = np.clip(total / frame.total_weight, lowest, highest)
     center = mean * design.has_intercept
     center[0] = 0
     reach = np.maximum(highest - center, center - lowest)
     return Centering(center, np.ldexp(1.0, np.frexp(reach)[1] - 1), mean)
 
 
-def _extent(sample: Sample, index: int) -> Extent:
+def _extent(frame: ModelFrame, index: int) -> Extent:
     """Of a column of X, with its weighted total."""
 
     def values(rows: slice) -> Floats:
-        return sample.matrix.column(index, rows).high
+        return frame.matrix.column(index, rows).high
 
-    match sample.matrix.design.columns[index].parts:
+    match frame.matrix.design.columns[index].parts:
         case ():
-            return Extent(1, 1, sample.total_weight)
+            return Extent(1, 1, frame.total_weight)
         case (Quantity(),):
-            extent = sample.table.extent_of(values(EVERY_ROW))
+            extent = frame.table.extent_of(values(EVERY_ROW))
         case _:
-            extent = extent_of(values, len(sample))
-    return extent if are_ones(sample.weights) else extent._replace(total=sample.sum_of(values))
+            extent = extent_of(values, len(frame))
+    return extent if are_ones(frame.weights) else extent._replace(total=frame.sum_of(values))

@@ -19,20 +19,20 @@ from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
 from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.linear.precise import precise_basis
 from regstudio.fitting.linear.quick import quick_basis
-from regstudio.fitting.sample import MANY_ROWS, Sample
+from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """The minimum, for the columns of X that are kept."""
+    """The minimum, for the columns of X that are estimable."""
 
-    sample: Sample
+    frame: ModelFrame
     basis: Basis
     redundant: dict[int, Floats]
 
     @lazy
     def solution(self) -> Solution:
-        return self.basis.solution(self.sample)
+        return self.basis.solution(self.frame)
 
     @property
     def coefficients(self) -> TwoFloat:
@@ -47,12 +47,12 @@ class LeastSquares:
         return self.basis.width
 
     @property
-    def kept(self) -> Indices:
-        return self.basis.kept
+    def estimable(self) -> Indices:
+        return self.basis.estimable
 
     @cached_property
     def uncentering(self) -> Floats:
-        return self.basis.centering.uncentering(self.kept)
+        return self.basis.centering.uncentering(self.estimable)
 
     @cached_property
     def estimates(self) -> Floats:
@@ -77,80 +77,65 @@ class LeastSquares:
     @cached_property
     def rss(self) -> float:
         rss = self.solution.rss
-        return rss if rss > EPSILON**3 * self.sample.size else 0.0
+        return rss if rss > EPSILON**3 * self.frame.raw_squares else 0.0
 
     @cached_property
     def is_perfect(self) -> bool:
         """Whether the residuals are no more than the rounding of y."""
-        no_freedom = len(self.sample) == len(self.kept)
-        return no_freedom or self.rss <= EPSILON**2 * self.sample.size
-
-    @property
-    def total(self) -> float:
-        return self.sample.total
+        no_freedom = len(self.frame) == len(self.estimable)
+        return no_freedom or self.rss <= EPSILON**2 * self.frame.raw_squares
 
     @property
     def rank(self) -> int:
-        return len(self.kept)
-
-    @property
-    def information(self) -> Floats:
-        return np.eye(self.rank)
-
-    @cached_property
-    def sizes(self) -> Floats:
-        sizes = np.zeros(len(self.sample.parameters))
-        sizes[self.kept] = np.hypot.reduce(self.factor[:, self.kept], axis=0, initial=0.0)
-        return sizes
+        return len(self.estimable)
 
     @cached_property
     def factor(self) -> Floats:
         """A, with AᵀA = XᵀWX, for the redundant columns too."""
-        factor = np.zeros((self.rank, len(self.sample.parameters)))
-        factor[:, self.kept] = own = self.triangle @ self.basis.centering.recentering(self.kept)
+        factor = np.zeros((self.rank, len(self.frame.coefficient_names)))
+        factor[:, self.estimable] = own = self.triangle @ self.basis.centering.recentering(
+            self.estimable
+        )
         for index in self.redundant:
             factor[:, index] = own @ self.combination(index)
         return factor
 
-    def direction_of(self, slopes: Floats) -> Floats | None:
-        return None if slopes[list(self.redundant)].any() else slopes[self.kept] @ self.root
-
     def combination(self, index: int) -> Floats:
-        """The coefficients of the kept columns of X that a redundant one equals."""
+        """The coefficients of the estimable columns of X that a redundant one equals."""
         centering = self.basis.centering
         weights = self.uncentering @ self.redundant[index] * centering.unit[index]
         weights[0] += centering.center[index]
         return np.asarray(weights)
 
     @property
-    def most_leverage(self) -> float:
+    def max_leverage(self) -> float:
         reach = 2 * np.abs(self.centered_root).sum(axis=0)
-        weights = self.sample.weights
+        weights = self.frame.weights
         return min(float(reach @ reach * (1 if are_ones(weights) else weights.max())), 1.0)
 
     @lazy
     def orthonormal(self) -> Floats:
         """√w·Z, all at once, as [row, column]."""
-        return np.hstack(mapped(self.orthonormal_at, blocks(len(self.sample), self.width))).T
+        return np.hstack(mapped(self.orthonormal_at, blocks(len(self.frame), self.width))).T
 
     def orthonormal_at(self, rows: slice) -> Floats:
-        z = self.basis.orthonormal(self.sample.matrix, rows)
-        return root_weighted(z, self.sample.weights[rows])
+        z = self.basis.orthonormal(self.frame.matrix, rows)
+        return root_weighted(z, self.frame.weights[rows])
 
 
-def solve(sample: Sample, progress: Progress) -> LeastSquares:
-    solved = factored(sample, progress)
+def solve(frame: ModelFrame, progress: Progress) -> LeastSquares:
+    solved = factored(frame, progress)
     with cancel_scope(progress, "Solving"):
         _ = solved.solution
     return solved
 
 
-def factored(sample: Sample, progress: Progress) -> LeastSquares:
+def factored(frame: ModelFrame, progress: Progress) -> LeastSquares:
     """For a fit that needs only what X says of itself. The solution waits until it is asked for."""
     progress.report("Preparing")
     with cancel_scope(progress):
-        centering = centering_of(sample)
+        centering = centering_of(frame)
     with cancel_scope(progress, "Preparing"):
-        quick = quick_basis(sample, centering) if len(sample) > MANY_ROWS else None
-        basis, redundant = (quick, {}) if quick else precise_basis(sample, centering)
-    return LeastSquares(sample, basis, redundant)
+        quick = quick_basis(frame, centering) if len(frame) > MANY_ROWS else None
+        basis, redundant = (quick, {}) if quick else precise_basis(frame, centering)
+    return LeastSquares(frame, basis, redundant)

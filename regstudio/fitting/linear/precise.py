@@ -13,7 +13,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.linear.basis import EPSILON, Basis, Solution
 from regstudio.fitting.linear.centering import Centering
 from regstudio.fitting.linear.rank import Rank, rank_of
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.models.design_matrix import DesignMatrix
 
 MAX_REFINEMENTS = 8
@@ -31,53 +31,55 @@ class PreciseBasis(Basis):
     def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats:
         return (self._centered(matrix, rows) @ coefficients).high[:, 0]
 
-    def solution(self, sample: Sample) -> Solution:
-        coefficients, rough = self.flat(sample), TwoFloat.of(self.rough)
-        residuals, previous = np.empty(len(sample)), np.inf
+    def solution(self, frame: ModelFrame) -> Solution:
+        coefficients, rough = self.flat(frame), TwoFloat.of(self.rough)
+        residuals, previous = np.empty(len(frame)), np.inf
         for _ in range(MAX_REFINEMENTS):
-            work = partial(self._misses, sample, coefficients, residuals)
-            slope, rss = summed(work, len(sample), self.width)
+            work = partial(self._misses, frame, coefficients, residuals)
+            slope, rss = summed(work, len(frame), self.width)
             move = self.polish.T @ (rough.transposed @ slope).high
             coefficients += rough @ TwoFloat.of(self.polish @ move)
             size = float(np.linalg.norm(move))
-            if size <= EPSILON * np.sqrt(rss / len(sample)) or size > previous:
+            if size <= EPSILON * np.sqrt(rss / len(frame)) or size > previous:
                 break
             previous = size / 4
         return Solution(coefficients, residuals, rss)
 
     def _centered(self, matrix: DesignMatrix, rows: slice) -> TwoFloat:
-        return self.centering.exactly(matrix.block(rows))[:, self.kept]
+        return self.centering.exactly(matrix.block(rows))[:, self.estimable]
 
     def _misses(
-        self, sample: Sample, coefficients: TwoFloat, residuals: Floats, rows: slice
+        self, frame: ModelFrame, coefficients: TwoFloat, residuals: Floats, rows: slice
     ) -> tuple[TwoFloat, float]:
         """Fills in some residuals, and gives their parts of the slope and of the RSS. The first
         column, which is usually the intercept, is taken off first."""
-        centered, weights = self._centered(sample.matrix, rows), sample.weights[rows]
-        rest = TwoFloat.of(sample.y[rows, None]) - centered[:, :1] * coefficients[:1]
+        centered, weights = self._centered(frame.matrix, rows), frame.weights[rows]
+        rest = TwoFloat.of(frame.y[rows, None]) - centered[:, :1] * coefficients[:1]
         rest -= centered[:, 1:] @ coefficients[1:]
         residuals[rows] = rest.high[:, 0]
-        pulls = rest if are_ones(weights) else rest * TwoFloat.of(weights[:, None])
-        return centered.transposed @ pulls, float(totals(residuals[rows] ** 2, weights))
+        scores = rest if are_ones(weights) else rest * TwoFloat.of(weights[:, None])
+        return centered.transposed @ scores, float(totals(residuals[rows] ** 2, weights))
 
 
-def precise_basis(sample: Sample, centering: Centering) -> tuple[PreciseBasis, dict[int, Floats]]:
+def precise_basis(
+    frame: ModelFrame, centering: Centering
+) -> tuple[PreciseBasis, dict[int, Floats]]:
     """With the redundant columns."""
 
     def columns(rows: slice) -> Floats:
-        centered = sample.matrix.floats(rows, centering.center) / centering.unit[:, None]
-        return root_weighted(centered, sample.weights[rows])
+        centered = frame.matrix.floats(rows, centering.center) / centering.unit[:, None]
+        return root_weighted(centered, frame.weights[rows])
 
-    rank = rank_of(triangle_of(columns, len(sample), len(centering.unit)), sample, centering)
-    _check_rank(sample, rank)
-    basis = PreciseBasis(centering, rank.kept, rank.inverse, np.eye(len(rank.kept)))
-    return basis.polished(sample), rank.redundant
+    rank = rank_of(triangle_of(columns, len(frame), len(centering.unit)), frame, centering)
+    _check_rank(frame, rank)
+    basis = PreciseBasis(centering, rank.estimable, rank.inverse, np.eye(len(rank.estimable)))
+    return basis.polished(frame), rank.redundant
 
 
-def _check_rank(sample: Sample, rank: Rank) -> None:
-    if rank.redundant and len(rank.kept) == sample.formula.intercept:
-        name = sample.matrix.design.names[min(rank.redundant)]
+def _check_rank(frame: ModelFrame, rank: Rank) -> None:
+    if rank.redundant and len(rank.estimable) == frame.has_intercept:
+        name = frame.matrix.design.names[min(rank.redundant)]
         raise InputError(
             f"{name} is constant: it is the same in every row used, so it cannot explain "
-            f"{sample.response.label}. Choose another column."
+            f"{frame.response.label}. Choose another column."
         )

@@ -15,7 +15,7 @@ from regstudio.compute.products import combined, condition_of, gram_of, totals, 
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.fitting.linear.basis import Basis, Solution, level_of, whitening
 from regstudio.fitting.linear.centering import Centering
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.models.design_matrix import DesignMatrix
 
 QUICK_CONDITION = 1e6
@@ -42,42 +42,42 @@ class QuickBasis(Basis):
         slopes = coefficients.high[:, 0] / self.centering.unit
         return combined(slopes, matrix.floats(rows, self.centering.center))
 
-    def solution(self, sample: Sample) -> Solution:
-        root, residuals = self.rough @ self.polish, np.empty(len(sample))
+    def solution(self, frame: ModelFrame) -> Solution:
+        root, residuals = self.rough @ self.polish, np.empty(len(frame))
         coefficients = root @ (self.agreement @ root)
         for _ in range(MAX_REFINEMENTS):
-            work = partial(self._misses, sample, level_of(sample), coefficients, residuals)
-            slope, rss = summed(work, len(sample), self.width)
+            work = partial(self._misses, frame, level_of(frame), coefficients, residuals)
+            slope, rss = summed(work, len(frame), self.width)
             move = slope / self.centering.unit @ root
             coefficients = coefficients + root @ move
             if move @ move <= SETTLED**2 * rss:
                 break
-        return Solution(self.flat(sample) + TwoFloat.of(coefficients[:, None]), residuals, rss)
+        return Solution(self.flat(frame) + TwoFloat.of(coefficients[:, None]), residuals, rss)
 
     def _misses(
-        self, sample: Sample, level: float, coefficients: Floats, residuals: Floats, rows: slice
+        self, frame: ModelFrame, level: float, coefficients: Floats, residuals: Floats, rows: slice
     ) -> tuple[Floats, float]:
         """Fills in some residuals, and gives their parts of the slope and of the RSS."""
-        centered, rest = sample.matrix.floats(rows, self.centering.center), residuals[rows]
+        centered, rest = frame.matrix.floats(rows, self.centering.center), residuals[rows]
         fitted = combined(coefficients / self.centering.unit, centered)
-        np.subtract(sample.y[rows] - level, fitted, out=rest)
-        pulls = weighted(rest, sample.weights[rows])
-        return totals(centered, pulls), float(totals(rest, pulls))
+        np.subtract(frame.y[rows] - level, fitted, out=rest)
+        scores = weighted(rest, frame.weights[rows])
+        return totals(centered, scores), float(totals(rest, scores))
 
 
-def quick_basis(sample: Sample, centering: Centering) -> QuickBasis | None:
-    count, level = len(centering.unit), level_of(sample)
+def quick_basis(frame: ModelFrame, centering: Centering) -> QuickBasis | None:
+    count, level = len(centering.unit), level_of(frame)
 
     def products(rows: slice) -> Floats:
-        joined = sample.matrix.floats(rows, centering.center, spare=1)
-        np.subtract(sample.y[rows], level, out=joined[-1])
-        return gram_of(joined, sample.weights[rows])
+        joined = frame.matrix.floats(rows, centering.center, spare=1)
+        np.subtract(frame.y[rows], level, out=joined[-1])
+        return gram_of(joined, frame.weights[rows])
 
     with np.errstate(all="ignore"):
-        gram = summed(products, len(sample), count + 1)
+        gram = summed(products, len(frame), count + 1)
     if condition_of(gram) > QUICK_CONDITION:
         return None
     gram = gram[:-1] / centering.unit[:, None] / np.append(centering.unit, 1)
     own, agreement = gram[:, :-1], gram[:, -1]
     basis = QuickBasis(centering, np.arange(count), whitening(own), np.eye(count), agreement)
-    return basis if condition_of(own) <= ONE_ROUND_CONDITION else basis.polished(sample)
+    return basis if condition_of(own) <= ONE_ROUND_CONDITION else basis.polished(frame)

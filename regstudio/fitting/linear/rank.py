@@ -8,7 +8,7 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.data.table import Kind, Table
 from regstudio.fitting.linear.centering import Centering
-from regstudio.fitting.sample import Sample
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.models.design_matrix import BLOCK_ROWS, DesignMatrix
 
 UNRESOLVED = 1e-13
@@ -19,57 +19,57 @@ INPUT_ROUNDING = 1e-14
 
 @dataclass(frozen=True, eq=False)
 class Rank:
-    kept: Indices
+    estimable: Indices
     inverse: Floats
-    """R⁻¹ for the kept columns of C."""
+    """R⁻¹ for the estimable columns of C."""
     redundant: dict[int, Floats]
-    """For each other column, the coefficients of the kept columns of C that it equals."""
+    """For each other column, the coefficients of the estimable columns of C that it equals."""
 
 
-def rank_of(triangle: Floats, sample: Sample, centering: Centering) -> Rank:
+def rank_of(triangle: Floats, frame: ModelFrame, centering: Centering) -> Rank:
     """Gram-Schmidt, done twice for each column, over the R of a QR of C."""
     count = triangle.shape[1]
     centered_size = np.linalg.norm(triangle, axis=0)
     full_size = centered_size + np.abs(centering.center / centering.unit) * centered_size[0]
     basis, inverse = np.zeros((len(triangle), count)), np.zeros((count, count))
-    kept: list[int] = []
+    estimable: list[int] = []
     redundant: dict[int, Floats] = {}
     for index in range(count):
-        rank = len(kept)
+        rank = len(estimable)
         rest, along = triangle[:, index], np.zeros(rank)
         for _ in range(2):
             share = basis[:, :rank].T @ rest
             rest, along = rest - basis[:, :rank] @ share, along + share
         combination = np.zeros(count)
-        combination[kept], combination[index] = -inverse[:rank, :rank] @ along, 1
+        combination[estimable], combination[index] = -inverse[:rank, :rank] @ along, 1
         left = float(np.linalg.norm(rest))
         if left <= UNRESOLVED * (np.abs(combination) @ centered_size) or (
             left <= INPUT_ROUNDING * (np.abs(combination) @ full_size)
-            and _is_rounding(combination, sample, centering)
+            and _is_rounding(combination, frame, centering)
         ):
             redundant[index] = -combination
             continue
-        kept.append(index)
-        basis[:, rank], inverse[: rank + 1, rank] = rest / left, combination[kept] / left
-    rank = len(kept)
-    combinations = {index: weights[kept] for index, weights in redundant.items()}
-    return Rank(np.array(kept, np.intp), inverse[:rank, :rank], combinations)
+        estimable.append(index)
+        basis[:, rank], inverse[: rank + 1, rank] = rest / left, combination[estimable] / left
+    rank = len(estimable)
+    combinations = {index: weights[estimable] for index, weights in redundant.items()}
+    return Rank(np.array(estimable, np.intp), inverse[:rank, :rank], combinations)
 
 
-def _is_rounding(combination: Floats, sample: Sample, centering: Centering) -> bool:
+def _is_rounding(combination: Floats, frame: ModelFrame, centering: Centering) -> bool:
     """Whether changing the last digit of the data moves a combination by as much as its size.
 
     That tells `end = start + duration` in rounded timestamps, which is redundant, from the
     square of a timestamp, which is close to a line but is exactly known.
     """
     random = np.random.default_rng(0)
-    rows = sample.rows[:: len(sample) // BLOCK_ROWS + 1]
-    table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
-    design = sample.matrix.design
+    rows = frame.rows[:: len(frame) // BLOCK_ROWS + 1]
+    table = Table(tuple(frame.table.by_name[name].take(rows) for name in frame.columns))
+    design = frame.matrix.design
     shaken = Table(
         tuple(
             column
-            if column.kind is not Kind.NUMBER or sample.category_of(column.name)
+            if column.kind is not Kind.NUMBER or frame.category_of(column.name)
             else replace(column, values=column.values * random.normal(1, INPUT_ROUNDING, len(rows)))
             for column in table.columns
         )
@@ -79,5 +79,5 @@ def _is_rounding(combination: Floats, sample: Sample, centering: Centering) -> b
         block = centering.exactly(matrix.block(slice(None)))
         return (block @ TwoFloat.of(combination[:, None])).high
 
-    before, after = (combined(design.matrix(sample.scope_for(t))) for t in (table, shaken))
+    before, after = (combined(design.matrix(frame.scope_for(t))) for t in (table, shaken))
     return not np.linalg.norm(before) > 2 * np.linalg.norm(after - before)

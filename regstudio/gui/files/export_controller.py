@@ -14,7 +14,7 @@ from regstudio.export.phrasing import outcome_text
 from regstudio.export.registry import FORMATS, format_for, write
 from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.gui.dialogs.figure_dialog import FigureDialog
 from regstudio.gui.files.file_dialogs import ask_to_save
 from regstudio.gui.files.write_queue import WriteQueue
@@ -48,16 +48,14 @@ class ExportController(QObject):
         formats = {FORMATS[key].title: FORMATS[key] for key in keys or FORMATS}
 
         def chosen(path: Path, kind: str) -> None:
-            def job(progress: Progress) -> Summary:
+            def job(progress: Progress) -> FitResult:
                 is_picked = kind in formats and formats[kind].suffix == path.suffix.lower()
                 export_format = formats[kind] if is_picked else format_for(path)
                 source = source_job(progress)
                 write(export_format.render(source), path, source.project.origin.sources)
-                return source.summary
+                return source.result
 
-            self._write_queue.run(
-                job, lambda summary: self._confirm(f"Exported to {path}.", summary)
-            )
+            self._write_queue.run(job, lambda result: self._confirm(f"Exported to {path}.", result))
 
         kinds = {title: export_format.suffix for title, export_format in formats.items()}
         name = f"{Path(self._document.title).stem}_fit"
@@ -97,16 +95,16 @@ class ExportController(QObject):
     def copy_parameters(self) -> None:
         """Copy the table of parameters, as cells for a spreadsheet."""
         if source_job := self._final_source_job():
-            summary = source_job(Progress()).summary
-            copy_cells(parameter_cells(summary))
-            self._confirm("Copied the parameters; paste them into a spreadsheet.", summary)
+            result = source_job(Progress()).result
+            copy_cells(parameter_cells(result))
+            self._confirm("Copied the parameters; paste them into a spreadsheet.", result)
 
     def copy_formula(self) -> None:
         """Copy the fitted model as a spreadsheet formula, with the cells that it refers to."""
         decimal = QLocale.system().decimalPoint()
 
         def render(source: ExportSource) -> str:
-            return delimited(formula_cells(source.summary, decimal), "\t", decimal)
+            return delimited(formula_cells(source.result, decimal), "\t", decimal)
 
         self._copy(render, "Copied the formula with its inputs; paste them at A1.")
 
@@ -119,14 +117,14 @@ class ExportController(QObject):
         if source_job is None:
             return
 
-        def job(progress: Progress) -> tuple[str, Summary]:
+        def job(progress: Progress) -> tuple[str, FitResult]:
             source = source_job(progress)
-            return render(source), source.summary
+            return render(source), source.result
 
-        def done(rendered: tuple[str, Summary]) -> None:
-            text, summary = rendered
+        def done(rendered: tuple[str, FitResult]) -> None:
+            text, result = rendered
             QGuiApplication.clipboard().setText(text)
-            self._confirm(message, summary)
+            self._confirm(message, result)
 
         self._write_queue.run(job, done)
 
@@ -146,7 +144,7 @@ class ExportController(QObject):
         self._results.playback.go_to(self._results.playback.last)
         return self._results.export_source_job()
 
-    def _confirm(self, message: str, summary: Summary) -> None:
-        if not summary.converged:
-            message += f" The fit is unfinished: {outcome_text(summary).lower()}."
+    def _confirm(self, message: str, result: FitResult) -> None:
+        if not result.converged:
+            message += f" The fit is unfinished: {outcome_text(result).lower()}."
         self._document.alerts.remarked.emit(message)

@@ -94,7 +94,7 @@ class Commands(QObject):
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""
         if plotted := self.results.plotted:
-            change = partial(with_fitted_columns, summary=plotted.summary)
+            change = partial(with_fitted_columns, result=plotted.result)
             self.document.edit_table("Add fitted values and residuals", change)
 
     def help(self, page: str) -> None:

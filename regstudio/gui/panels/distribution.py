@@ -12,7 +12,7 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, button, clear, column, form, frame, label, row
 from regstudio.models.density import LOG_LIKELIHOOD, NamedDensity
 from regstudio.models.distributions.registry import DISTRIBUTIONS
-from regstudio.models.forms import Form
+from regstudio.models.forms import Form, form_of
 from regstudio.project.curve_edits import equation_of
 from regstudio.project.kinds import described_column, with_distribution
 from regstudio.studies.ranking import Ranked, ranking
@@ -42,8 +42,8 @@ class DistributionPicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        model = equation_of(project) if spec.is_density else None
-        is_typed = spec.form is Form.LIKELIHOOD
+        model = equation_of(project) if not spec.estimator.family.has_mean else None
+        is_typed = form_of(spec.model) is Form.LIKELIHOOD
         numeric = {c.name: c.name for c in project.table.columns if c.kind is not Kind.TEXT}
         with suppress(InputError):
             self.column.offer(numeric, described_column(project))

@@ -5,12 +5,17 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import short
-from regstudio.fitting.engines import ANY_METHOD, ENGINES, LOSSES_OF_A_FAMILY, Engine, engine_of
+from regstudio.fitting.request.engines import (
+    ANY_METHOD,
+    ENGINES,
+    LOSSES_OF_A_FAMILY,
+    Engine,
+    engine_of,
+)
 from regstudio.gui.panels.rate_slider import RateSlider
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, frame, label
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
-from regstudio.models.families import FAMILIES
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 
@@ -50,32 +55,35 @@ class EnginePicker(QWidget):
         plotted = self._results.plotted
         engine, method = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
-        self.engines.setVisible(spec.is_gaussian)
-        self.losses.group.button(int(spec.has_uneven_noise)).setChecked(True)
-        self.losses.setVisible(FAMILIES[spec.family].variance is not None)
-        if spec.is_gaussian:
+        family = spec.estimator.family
+        self.engines.setVisible(family.reduces_to_squares)
+        self.losses.group.button(int(not spec.estimator.has_likelihood)).setChecked(True)
+        self.losses.setVisible(family.allows_mse and not family.reduces_to_squares)
+        if family.reduces_to_squares:
             self.variant.offer(engine.methods, method)
         else:
-            self.variant.offer(ANY_METHOD, spec.method if spec.is_watched else "auto")
+            self.variant.offer(ANY_METHOD, spec.method if spec.estimator.is_watched else "auto")
         self.variant.setVisible(self.variant.count() > 1)
-        self._rate_part.setVisible(spec.optimizer.takes_rate)
-        self._steps_part.setVisible(spec.is_watched or spec.max_steps is not None)
+        self._rate_part.setVisible(spec.estimator.optimizer.takes_rate)
+        self._steps_part.setVisible(spec.estimator.is_watched or spec.max_steps is not None)
         tried = plotted.fit.spec if plotted and self._results.showing_trial else spec
         self.rate.show_number(tried.learning_rate)
-        self.standardize.setVisible(not spec.optimizer.invariant)
+        self.standardize.setVisible(not spec.estimator.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)
-        self.max_steps.setPlaceholderText(str(spec.optimizer.max_steps))
+        self.max_steps.setPlaceholderText(str(spec.estimator.optimizer.max_steps))
         self.rate_hint.setEnabled(plotted is not None)
-        if plotted and spec.optimizer.takes_rate:
+        if plotted and spec.estimator.optimizer.takes_rate:
             automatic_rate, stable_limit = plotted.rates
             placeholder = "automatic"
             if automatic_rate > 0:
                 placeholder += f" ({short(automatic_rate, 2)})"
             self.rate.setPlaceholderText(placeholder)
-            where = "" if plotted.fit.linear else " at the minimum"
+            where = "" if plotted.fit.closed_form else " at the minimum"
             self.rate_hint.setText(f"Stable below {short(stable_limit, 3)}{where}")
-            self.rate_hint.setVisible(spec.optimizer.has_stable_limit and stable_limit > 0)
+            self.rate_hint.setVisible(
+                spec.estimator.optimizer.has_stable_limit and stable_limit > 0
+            )
 
     def _choose_engine(self, index: int) -> None:
         self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))

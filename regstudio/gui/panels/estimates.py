@@ -29,10 +29,10 @@ from regstudio.feedback.digits import p_value_text, percent, significant
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.parameters import Parameter
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.statistics import headline_at
-from regstudio.fitting.sample import MANY_ROWS
-from regstudio.fitting.summary import Summary, names_in_result
+from regstudio.fitting.model.frame import MANY_ROWS
+from regstudio.fitting.result import FitResult, names_in_result
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
     button,
@@ -66,7 +66,7 @@ class EstimatesPage(QWidget):
         self._document = context.document
         self._results = context.results
         self._appearance = context.appearance
-        self._shown: tuple[Summary, int] | None = None
+        self._shown: tuple[FitResult, int] | None = None
         self._icon = QLabel()
         self.status = label(role="status", wrap=True)
         self.detail = label(role="muted", wrap=True)
@@ -113,8 +113,8 @@ class EstimatesPage(QWidget):
         if results.remedy:
             self._remedy_row.addWidget(self._remedy_button(results.remedy))
         if results.plotted:
-            summary = results.plotted.summary
-            notes = [note for note in summary.notes if not _is_about_outcome(note, summary)]
+            result = results.plotted.result
+            notes = [note for note in result.notes if not _is_about_outcome(note, result)]
             self._show_notes(self._notes, notes)
             self._show_step()
         elif self._document.project and not len(self._document.project.table):
@@ -131,22 +131,22 @@ class EstimatesPage(QWidget):
         """Show the result at the playback's step, unless it is already on show."""
         plotted = self._results.plotted
         playback = self._results.playback
-        if plotted is None or self._shown == (plotted.summary, playback.index):
+        if plotted is None or self._shown == (plotted.result, playback.index):
             return
-        summary = plotted.summary
+        result = plotted.result
         fit = plotted.fit
         index = playback.index
         theme = self._appearance.theme
-        self._shown = summary, index
-        detail = f"{method_text(fit)} · {sample_text(summary)}"
+        self._shown = result, index
+        detail = f"{method_text(fit)} · {sample_text(result)}"
         has_ended = playback.at_end and not self._results.showing_trial
         if has_ended:
-            if summary.converged:
-                self._show_status("check-circle", theme.good, outcome_text(summary), detail)
+            if result.converged:
+                self._show_status("check-circle", theme.good, outcome_text(result), detail)
             else:
-                self._show_status("alert", theme.warning, outcome_text(summary), detail)
-            parts = {"": summary.parameters, **_derived_parts(summary)}
-            lines = equations(summary, MAX_EQUATIONS)
+                self._show_status("alert", theme.warning, outcome_text(result), detail)
+            parts = {"": result.parameters, **_derived_parts(result)}
+            lines = equations(result, MAX_EQUATIONS)
         else:
             if self._results.showing_trial:
                 step = "Trying values"
@@ -154,23 +154,23 @@ class EstimatesPage(QWidget):
                 step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
             self._show_status("progress-clock", theme.path, step, detail)
             names = names_in_result(fit)[:MAX_WHILE_PLAYING]
-            parts = {"": list(map(Parameter, names, fit.path[index]))}
+            parts = {"": list(map(Estimate, names, fit.path[index]))}
             lines = list(islice(equations_at(fit, fit.path[index]), MAX_EQUATIONS))
         urgent = []
         if has_ended:
-            urgent = [note for note in summary.notes if _is_about_outcome(note, summary)]
+            urgent = [note for note in result.notes if _is_about_outcome(note, result)]
         self._show_notes(self._urgent, urgent)
         self._notes_link.setText(counted(self._notes.count(), "note"))
         self._notes_link.setVisible(self._notes.count() > 0)
         equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
         # A line may wrap before a sign, but not between the sign and its term.
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
-        tests = summary.differences.items() if has_ended else ()
+        tests = result.differences.items() if has_ended else ()
         self.differences.setText("\n".join(difference_text(*one, fit.spec.level) for one in tests))
         self.differences.setVisible(bool(tests))
-        self.parameters.setText(self._parameter_table(summary, parts))
+        self.parameters.setText(self._parameter_table(result, parts))
         if has_ended:
-            statistics = summary.statistics
+            statistics = result.statistics
             figures = {key: statistics[key] for key in plotted.headline if key in statistics}
         else:
             figures = _figures_at(fit, index)
@@ -181,7 +181,7 @@ class EstimatesPage(QWidget):
         self.status.setText(status)
         self.detail.setText(detail)
 
-    def _parameter_table(self, summary: Summary, parts: Mapping[str, Sequence[Parameter]]) -> str:
+    def _parameter_table(self, result: FitResult, parts: Mapping[str, Sequence[Estimate]]) -> str:
         """Return an HTML table of the parameters, in sections by heading.
 
         A fit with many groups lists only its first parameters: the table below the plots has them
@@ -189,18 +189,18 @@ class EstimatesPage(QWidget):
         """
         muted = self._appearance.theme.muted
         lines = list[str]()
-        named = {name for fit in summary.fits for name in names_in_result(fit)}
+        named = {name for fit in result.fits for name in names_in_result(fit)}
         for heading, parameters in parts.items():
             if heading and parameters:
                 cell = (
                     f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>{heading}</b></td>"
                 )
                 lines.append(f"<tr>{cell}</tr>")
-            shown = parameters[:MAX_GROUPED] if summary.groups else parameters
+            shown = parameters[:MAX_GROUPED] if result.groups else parameters
             for parameter in shown:
                 is_redundant = math.isnan(parameter.estimate) and parameter.name in named
                 value = "redundant" if is_redundant else estimate_text(parameter)
-                interval, test = _inference(summary, parameter)
+                interval, test = _inference(result, parameter)
                 name = escape(elided(parameter.name, 32))
                 lines.append(
                     f"<tr><td style='padding-top: 4px'><b>{name}</b></td>"
@@ -246,18 +246,18 @@ class EstimatesPage(QWidget):
         self._area.verticalScrollBar().setValue(top - 10)
 
 
-def _derived_parts(summary: Summary) -> dict[str, list[Parameter]]:
+def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
     """Sort the derived quantities under headings.
 
     Odds ratios and similar ratios get their own heading, in place of the prefix of each name.
     """
-    ratio = summary.fit.sample.link.ratio
-    parts: dict[str, list[Parameter]] = {}
-    for one in summary.derived:
+    ratio = result.fit.link.ratio
+    parts: dict[str, list[Estimate]] = {}
+    for one in result.derived:
         if ratio and one.name.startswith(f"{ratio}["):
             heading = f"{ratio.replace('_', ' ').capitalize()}s"
             name = one.name
-            if not summary.whole:
+            if not result.whole:
                 name = name.removeprefix(f"{ratio}[").removesuffix("]")
             parts.setdefault(heading, []).append(replace(one, name=name))
         else:
@@ -270,22 +270,22 @@ def _figures_at(fit: Fit, index: int) -> dict[str, float]:
 
     Where they would take a long pass over the rows, return only the loss that the run recorded.
     """
-    if fit.linear or len(fit.sample) <= MANY_ROWS:
+    if fit.closed_form or len(fit.frame) <= MANY_ROWS:
         return headline_at(fit, fit.trace.points[index])
-    return {fit.problem.loss_name: float(fit.trace.losses[index])}
+    return {fit.loss.name: float(fit.trace.losses[index])}
 
 
-def _is_about_outcome(note: Note, summary: Summary) -> bool:
+def _is_about_outcome(note: Note, result: FitResult) -> bool:
     """Return whether a note tells how the run ended, and so waits for the playback's end."""
-    return note.code in (summary.status.value, "separation", "group-failed", "result-changed")
+    return note.code in (result.status.value, "separation", "group-failed", "result-changed")
 
 
-def _inference(summary: Summary, parameter: Parameter) -> tuple[str, str]:
+def _inference(result: FitResult, parameter: Estimate) -> tuple[str, str]:
     """Return the texts of a parameter's confidence interval (or "fixed") and of its test."""
-    fit = summary.fit
+    fit = result.fit
     # With groups, a name ends in its group's level, as in k[A].
-    ungrouped_name = parameter.name.rpartition("[")[0] if summary.groups else ""
-    is_fixed = parameter.name in summary.spec.fix or ungrouped_name in summary.spec.fix
+    ungrouped_name = parameter.name.rpartition("[")[0] if result.groups else ""
+    is_fixed = parameter.name in result.spec.fix or ungrouped_name in result.spec.fix
     interval = "fixed" if is_fixed else ""
     test = ""
     if not math.isnan(parameter.ci_low):

@@ -4,11 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, form
-from regstudio.models.families import BINOMIAL, FAMILIES, GAUSSIAN
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.registry import FAMILIES
 from regstudio.project.kinds import LOGISTIC, kind_of
-
-FAMILY_USES = {"binomial": "two classes", "poisson": "counts", "student-t": "outliers"}
-"""The typical use of some families, shown in parentheses after their titles."""
 
 
 class FamilyPicker(QWidget):
@@ -18,9 +17,10 @@ class FamilyPicker(QWidget):
         super().__init__()
         self._document = context.document
         self._results = context.results
-        titles = {name: family.title for name, family in FAMILIES.items()}
-        for name, use in FAMILY_USES.items():
-            titles[name] += f" ({use})"
+        titles = {
+            name: f"{family.title} ({family.purpose})" if family.purpose else family.title
+            for name, family in FAMILIES.items()
+        }
         self.family = Picker("", titles)
         self.link = Picker("")
         self.event_class = Picker("")
@@ -38,12 +38,12 @@ class FamilyPicker(QWidget):
         spec = project.spec
         plotted = self._results.plotted
         family = FAMILIES[spec.family]
-        self.setVisible(not spec.is_density)
+        self.setVisible(spec.estimator.family.has_mean)
         self.family.show_value(family.name)
         links = {name: name.capitalize() for name in family.links}
         links["identity"] = "Straight line" if kind_of(spec) is LOGISTIC else "None"
-        self.link.offer(links, spec.link_name)
-        classes = plotted.fit.sample.classes if plotted else None
+        self.link.offer(links, spec.estimator.link.name)
+        classes = plotted.fit.frame.classes if plotted else None
         if classes:
             self.event_class.offer({name: name for name in sorted(classes)}, classes[1])
         self.event_class.setEnabled(plotted is not None)

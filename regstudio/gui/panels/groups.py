@@ -57,7 +57,7 @@ class GroupPicker(QWidget):
         self._sharing.setVisible(spec.by is not None)
         names = list(self.ticks)
         if plotted:
-            names = plotted.fit.sample.ungrouped.parameters
+            names = plotted.fit.frame.ungrouped.coefficient_names
         elif self._results.error_message:
             names = parameters_of(spec, project.table)
         names = list(dict.fromkeys([*names[:MAX_TICKS], *spec.shared]))
@@ -110,21 +110,21 @@ class GroupTable(QFrame):
         plotted = self._results.plotted
         if plotted and self._results.showing_trial:
             return
-        summary = plotted.summary if plotted else None
+        result = plotted.result if plotted else None
         message = ""
         drawn = []
-        if summary:
-            tests = summary.differences.items()
-            message = "  ·  ".join(difference_text(*one, summary.spec.level) for one in tests)
-            drawn = [group.level for group in summary.groups if group.rows or summary.whole]
-        within = plotted.fit.sample.within if plotted else None
+        if result:
+            tests = result.differences.items()
+            message = "  ·  ".join(difference_text(*one, result.spec.level) for one in tests)
+            drawn = [group.level for group in result.groups if group.rows or result.whole]
+        within = plotted.fit.frame.within if plotted else None
         if within:
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."
             )
         self.message.setText(message)
         colors = {level: self._appearance.theme.color(code) for code, level in enumerate(drawn)}
-        self.view.show_sheet(groups_sheet(summary) if summary else Sheet(), colors)
+        self.view.show_sheet(groups_sheet(result) if result else Sheet(), colors)
 
     def _focus(self, index: QModelIndex) -> None:
         cells = self.view.sheet.cells[index.row() + 1]  # the sheet's first row is its header

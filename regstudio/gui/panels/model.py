@@ -8,9 +8,9 @@ from regstudio.data.scope import parse_over
 from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError, TextError
-from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.sampling import draw_sample, model_of
-from regstudio.fitting.spec import INTERVALS, FitSpec
+from regstudio.fitting.inference.derived import derivable_names, parse_derived
+from regstudio.fitting.request.spec import INTERVALS, FitSpec
+from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.distribution import DistributionPicker
 from regstudio.gui.panels.engine import EnginePicker
@@ -113,9 +113,13 @@ class ModelPanel(QWidget):
             text if name == text else f"{name} = {text}" for name, text in spec.derive.items()
         ]
         self.derive.show_text("; ".join(derived))
-        kinds = [kind for kind in INTERVALS if kind != "profile" or not spec.has_uneven_noise]
+        kinds = [kind for kind in INTERVALS if kind != "profile" or spec.estimator.has_likelihood]
         self.intervals.offer({kind: kind.capitalize() for kind in kinds}, spec.intervals)
-        weightings = (WEIGHTINGS | RELATIVE) if spec.is_gaussian else {"weights": "Weights"}
+        weightings = (
+            (WEIGHTINGS | RELATIVE)
+            if spec.estimator.family.reduces_to_squares
+            else {"weights": "Weights"}
+        )
         self.weighting.offer(weightings)
         self.where.show_text(spec.where or "")
         self.noise.setVisible(spec.weights not in RELATIVE)
@@ -126,7 +130,7 @@ class ModelPanel(QWidget):
         self.noise.show_text(spec.sigma or spec.weights or "")
         if spec.where or spec.sigma or spec.weights:
             self.rows_fold.header.setChecked(True)
-        usual = {"auto": "Sandwich"} if spec.has_uneven_noise else {}
+        usual = {"auto": "Sandwich"} if not spec.estimator.has_likelihood else {}
         self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
 
@@ -152,7 +156,7 @@ class ModelPanel(QWidget):
         if plotted := self._results.plotted:
             try:
                 for expression in definitions(text).values():
-                    parse_derived(expression, plotted.fit.problem.misfit.names)
+                    parse_derived(expression, derivable_names(plotted.fit.model))
             except TextError as error:
                 offset = text.find(error.text)
                 start = error.start + offset
@@ -184,11 +188,11 @@ class ModelPanel(QWidget):
             options = {"weights": None, "sigma": None} | {option: text}
             spec = with_options(project, **options).spec
             if option == "model":
-                model_of(project.table, spec)
+                statement_of(project.table, spec)
             else:
                 parse_over(text, project.table)
             if len(project.table) <= MAX_ROWS_CHECKED:
-                draw_sample(project.table, spec, project.excluded)
+                frame_of(project.table, spec, project.excluded)
         except InputError as error:
             if isinstance(error, TextError) and error.text == normalized(text):
                 raise

@@ -19,7 +19,6 @@ from regstudio.gui.widgets.basic import elided, label
 from regstudio.gui.widgets.fields import ExpressionField
 from regstudio.gui.widgets.typeset import Typeset
 from regstudio.models.curves.registry import CURVES
-from regstudio.models.density import Density
 from regstudio.models.equation import Equation
 from regstudio.project.curve_edits import equation_of
 from regstudio.project.fit_edits import with_options
@@ -50,12 +49,16 @@ class ModelText(ExpressionField):
         """Show the error or, if the text is a valid equation, its legend and typeset form."""
         super().show_error(error)
         project = None if error else self._document.project
-        equation = equation_of(with_options(project, model=self.text)) if project else None
+        if project:
+            project = with_options(project, model=self.text)
+        equation = equation_of(project) if project else None
         self.legend.setVisible(equation is not None)
         if project and equation:
             self.legend.setText(self._legend_text(equation, project.table))
             self._color_names(equation)
-            self.typeset.show_latex(_multiline_latex(equation))
+            self.typeset.show_latex(
+                _multiline_latex(equation, project.spec.estimator.family.has_mean)
+            )
         else:
             self.typeset.show_latex("")
 
@@ -89,7 +92,7 @@ class ModelText(ExpressionField):
         self.editor.setExtraSelections(selections)
 
 
-def _multiline_latex(equation: Equation) -> str:
+def _multiline_latex(equation: Equation, has_mean: bool) -> str:
     """Return the equation as LaTeX, in which a long sum has a line for each term."""
     node = equation.tree
     lines = list[str]()
@@ -98,6 +101,6 @@ def _multiline_latex(equation: Equation) -> str:
             break
         node, last = node.operands
         lines.insert(0, rf"\quad + {latex_of(last)}")
-    left = r"\log p" if isinstance(equation, Density) else latex_of(equation.response)
+    left = latex_of(equation.response) if has_mean else r"\log p"
     gap = "\n\\quad " if len(label_of(equation.tree)) > LONGEST_LINE else " "
     return "\n".join([f"{left} ={gap}{latex_of(node)}", *lines])

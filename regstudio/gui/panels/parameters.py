@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import rounded, short
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
     CollapsibleSection,
@@ -150,7 +150,7 @@ class ParameterTable(CollapsibleSection):
         if self._results.pending or self._results.showing_trial:
             return
         spec = project.spec
-        fitted = plotted.fit.problem.names if plotted else parameters_of(spec, project.table)
+        fitted = plotted.fit.parameters.names if plotted else parameters_of(spec, project.table)
         names = list(dict.fromkeys([*fitted[:MAX_ROWS], *spec.start, *spec.fix, *spec.bounds]))
         if names != list(self.rows):
             self._list_rows(names)
@@ -174,8 +174,8 @@ class ParameterTable(CollapsibleSection):
 
     def _show_fit(self, fit: Fit) -> None:
         values, low, high = slider_spans(fit)
-        self._values = dict(zip(fit.problem.names, values.tolist(), strict=True))
-        for index, name in enumerate(fit.problem.names[:MAX_ROWS]):
+        self._values = dict(zip(fit.parameters.names, values.tolist(), strict=True))
+        for index, name in enumerate(fit.parameters.names[:MAX_ROWS]):
             self.rows[name].show_slider(self._values[name], float(low[index]), float(high[index]))
             start = fit.path[0, index]
             if math.isfinite(start):

@@ -50,8 +50,8 @@ class PlaybackBar(QWidget):
         if plotted and watchable:
             step = plotted.fit.trace.steps[self._playback.index]
             self.counter.setText(f"Step {step:,} of {plotted.fit.steps:,}")
-        elif plotted and not plotted.fit.spec.is_watched:
-            choice = "Descent" if plotted.fit.spec.is_gaussian else "an optimizer"
+        elif plotted and not plotted.fit.model.is_watched:
+            choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"
             self.counter.setText(f"Pick {choice} to watch")
         else:
             self.counter.setText("")

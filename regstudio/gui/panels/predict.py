@@ -86,13 +86,13 @@ class PredictPage(QWidget):
             return
         fit = plotted.fit
         backward = self.direction.group.checkedId() == 1
-        within = fit.sample.within
-        fitted_levels = [group.level for group in plotted.summary.groups if group.summary]
+        within = fit.frame.within
+        fitted_levels = [group.level for group in plotted.result.groups if group.result]
         titles = {level: f"For {level}" for level in fitted_levels}
         self.group.offer(titles, within.label if within else "")
-        self.group.setVisible(bool(fitted_levels) and not fit.spec.is_density)
-        self.direction.setVisible(not fit.spec.is_density)
-        if fit.spec.is_density:
+        self.group.setVisible(bool(fitted_levels) and fit.family.has_mean)
+        self.direction.setVisible(fit.family.has_mean)
+        if not fit.family.has_mean:
             self.unknown.hide()
             self._offer_fields(fit, [])
             self._show("A distribution or a typed likelihood has no response to predict.", Sheet())
@@ -103,9 +103,9 @@ class PredictPage(QWidget):
             chosen = readable[0] if readable else ""
         self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
         self.unknown.setVisible(backward and len(readable) > 1)
-        response = fit.sample.model.columns[0]
+        response = fit.frame.statement.columns[0]
         unknown = chosen if backward else response
-        known = [name for name in fit.sample.columns if name != unknown]
+        known = [name for name in fit.frame.columns if name != unknown]
         self._offer_fields(fit, known[:MAX_FIELDS])
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
@@ -125,7 +125,7 @@ class PredictPage(QWidget):
             for field in self.fields.values():
                 field.textEdited.connect(self._refresh)
         for name, field in self.fields.items():
-            is_predictor = name in fit.sample.model.predictors
+            is_predictor = name in fit.frame.statement.predictors
             field.setPlaceholderText(typical_text(fit, name) if is_predictor else "")
 
     def _deliver(self, result: tuple[str, Sheet]) -> None:
@@ -149,27 +149,27 @@ def _compute_sheet(
 
     They are for the typed values or, if there are none, for the rows in which the unknown is empty.
     """
-    sample = fit.sample
-    response = fit.sample.model.columns[0]
+    frame = fit.frame
+    response = fit.frame.statement.columns[0]
     rows = None
     message = ""
-    if sample.classes and unknown != response and response not in typed:
-        return f"For {response}, type values of {sample.outcome}, such as 0.5.", Sheet()
+    if frame.classes and unknown != response and response not in typed:
+        return f"For {response}, type values of {frame.outcome}, such as 0.5.", Sheet()
     if typed:
         table = _typed_rows(fit, typed)
         if any(re.search(r"\d,\d", text) for text in typed.values()):
             message = COMMA_HINT
     else:
         rows = rows_lacking(fit, unknown)
-        table = Table(tuple(sample.table.by_name[name].take(rows) for name in sample.columns))
+        table = Table(tuple(frame.table.by_name[name].take(rows) for name in frame.columns))
         message = "Type one or more values, separated by spaces or semicolons."
         if not rows.size:
             return message, Sheet()
         first = f"first {MAX_ROWS:,} " if rows.size == MAX_ROWS else ""
         message += f" Below are the {first}rows whose {unknown} is empty."
     if unknown == response:
-        if sample.outcome != response:
-            message += f" The fit is of {sample.outcome}."
+        if frame.outcome != response:
+            message += f" The fit is of {frame.outcome}."
         return message, prediction_sheet(fit, table, rows)
     if response not in table.by_name:
         raise InputError(f"Type the measured {response}.")
@@ -193,7 +193,7 @@ def _typed_column(fit: Fit, name: str, text: str) -> Floats:
     fitted = typed_as(fit, name)
     gaps = NUMBER_GAPS if fitted.kind is Kind.NUMBER else r"[;\n\t]"
     texts = [part.strip() for part in re.split(gaps, text) if part.strip()] or [text]
-    if category := fit.sample.category_of(name):
+    if category := fit.frame.category_of(name):
         unseen = set(texts) - set(category.levels)
         if unseen:
             level = next(iter(unseen))

@@ -58,11 +58,11 @@ class RateSlider(Slider):
 
     def _refresh(self) -> None:
         plotted = self._results.plotted
-        if plotted is None or self.isSliderDown() or not plotted.fit.spec.optimizer.takes_rate:
+        if plotted is None or self.isSliderDown() or not plotted.fit.model.optimizer.takes_rate:
             return
         spec = plotted.fit.spec
         automatic_rate, stable_limit = plotted.rates
-        self._is_marked = stable_limit > 0 and spec.optimizer.has_stable_limit
+        self._is_marked = stable_limit > 0 and spec.estimator.optimizer.has_stable_limit
         # The anchor is the rate at position 0: the stable limit, where that is known.
         candidates = (stable_limit, 10 * automatic_rate)
         self._anchor = next((rate for rate in candidates if 0 < rate < math.inf), 1.0)

@@ -29,7 +29,7 @@ class DetailsPage(QWidget):
 
     def _refresh(self) -> None:
         plotted = self._results.plotted if self.isVisible() else None
-        self.view.show_sheet(SHEETS[self.picker.value](plotted.summary) if plotted else Sheet())
+        self.view.show_sheet(SHEETS[self.picker.value](plotted.result) if plotted else Sheet())
         self.copy_button.setEnabled(plotted is not None)
 
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.sampling import model_of
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, label, row, tooltip
 from regstudio.models import editing
@@ -92,7 +92,7 @@ class TermPicker(QWidget):
             return
         self._table = project.table
         try:
-            model = model_of(project.table, project.spec)
+            model = statement_of(project.table, project.spec)
         except InputError:  # keep what still applies, so that a click can mend the model
             model = editing.within(self._formula, project.table)
         if not isinstance(model, Formula):

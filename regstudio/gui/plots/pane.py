@@ -236,7 +236,7 @@ class Pane(QFrame):
             if not has_ended:
                 return FigureContent(chart)
             return with_extras(
-                chart, plotted.summary, plotted.series, prepared.plot, prepared.chosen
+                chart, plotted.result, plotted.series, prepared.plot, prepared.chosen
             )
 
         self._document.figure_requested.emit(job)

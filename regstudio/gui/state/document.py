@@ -17,7 +17,7 @@ from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.spec import FitSpec
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import Alert, Alerts, explained
 from regstudio.project.archive import is_project, load

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
-from regstudio.fitting.trace import Trace
+from regstudio.optimizers.trace import Trace
 
 LONGEST_SECONDS = 10.0
 """The longest time that any trace takes to play at normal speed."""

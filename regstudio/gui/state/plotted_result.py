@@ -10,19 +10,19 @@ from regstudio.charts.registry import PlotSeries, PreparedPlot, overlaid, prepar
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 
 
 @dataclass(frozen=True)
 class PlotInputs:
     """The inputs that all of a result's plots depend on."""
 
-    summary: Summary
+    result: FitResult
     group: str
     """The name of the group in focus."""
     title: str
     """The fit's name in the legend. It is empty unless other fits are overlaid."""
-    others: dict[str, Summary]
+    others: dict[str, FitResult]
     """The results of the overlaid fits, by title."""
 
 
@@ -41,9 +41,9 @@ class PlottedResult:
     """The automatic learning rate at the start, and the limit of stability at the minimum."""
 
     @property
-    def summary(self) -> Summary:
-        """The summary of the result that is plotted."""
-        return self.inputs.summary
+    def result(self) -> FitResult:
+        """The result of the result that is plotted."""
+        return self.inputs.result
 
     @property
     def fit(self) -> Fit:
@@ -60,7 +60,7 @@ def plot_result(
     """Prepare the wanted plot for each pane, reusing those of `before` that have not changed."""
     if before and before.inputs != inputs:
         before = None
-    series = before.series if before else PlotSeries.of(inputs.summary, inputs.group)
+    series = before.series if before else PlotSeries.of(inputs.result, inputs.group)
 
     prepared_plots: list[PreparedPlot] = []
     for pane, (key, choices) in enumerate(wanted):
@@ -78,9 +78,9 @@ def plot_result(
 
 def _rates(fit: Fit) -> tuple[float, float]:
     """Return the automatic learning rate and the largest stable one. NaN stands for none."""
-    if not fit.spec.optimizer.takes_rate:
+    if not fit.model.optimizer.takes_rate:
         return math.nan, math.nan
     with np.errstate(all="ignore"):
-        modest = fit.problem.modest_rate(fit.problem.start)
+        modest = fit.loss.modest_rate(fit.loss.start)
         automatic = math.nan if np.ndim(modest) else float(modest)
-        return automatic, fit.problem.stable_rate(fit.best)
+        return automatic, fit.loss.stable_rate(fit.best)

@@ -1,12 +1,12 @@
 """The results of all the project's fits, as far as they are known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.document import Document
 from regstudio.project.manifest import Record, Snapshot
@@ -28,18 +28,18 @@ class ResultCache(QObject):
         super().__init__(document)
         self._document = document
         self._worker = Worker(self)
-        self._known: list[tuple[FitKey, Summary | str]] = []
+        self._known: list[tuple[FitKey, FitResult | str]] = []
         self._saved: list[tuple[FitKey, Record | None]] = []
         document.restored.connect(self._restore)
 
     @property
-    def results(self) -> dict[str, Summary | str]:
+    def results(self) -> dict[str, FitResult | str]:
         """The known result or error message of each of the project's fits, by title."""
         titles = self._document.project.titles if self._document.project else []
         found = zip(titles, map(self.find, self._fit_keys), strict=True)
         return {title: result for title, result in found if result is not None}
 
-    def find(self, fit_key: FitKey) -> Summary | str | None:
+    def find(self, fit_key: FitKey) -> FitResult | str | None:
         """Return the result or the error message for this key, or None if it is not known."""
         return next((result for known, result in self._known if known.is_same(fit_key)), None)
 
@@ -47,7 +47,7 @@ class ResultCache(QObject):
         """Return the record that the opened project file holds for this key, if it has one."""
         return next((record for known, record in self._saved if known.is_same(fit_key)), None)
 
-    def put(self, fit_key: FitKey, result: Summary | str) -> None:
+    def put(self, fit_key: FitKey, result: FitResult | str) -> None:
         """Store a result or an error message, in place of any earlier one for this key."""
         self.forget(fit_key)
         self._known.append((fit_key, result))
@@ -71,7 +71,7 @@ class ResultCache(QObject):
         if fit_key and not self._worker.progress:
             saved = self.record_of(fit_key)
 
-            def store(result: Summary | str) -> None:
+            def store(result: FitResult | str) -> None:
                 self.put(fit_key, result)
                 self.filled.emit()
                 self.fill()
@@ -92,12 +92,12 @@ class ResultCache(QObject):
         def job(progress: Progress) -> Snapshot:
             records: list[Record | None] = []
             for result in found:
-                if isinstance(result, Summary):
-                    records.append(result.to_dict())
-                elif isinstance(result, str):  # an error message is not saved
+                if result is None or isinstance(result, str):  # an error message is not saved
                     records.append(None)
-                else:
+                elif isinstance(result, Mapping):
                     records.append(result)
+                else:
+                    records.append(result.to_dict())
             return Snapshot(project, records, view)
 
         return job

@@ -14,15 +14,14 @@ from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import stopped
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.run import Status
-from regstudio.fitting.summary import Summary
+from regstudio.fitting.result import FitResult
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.document import Document
 from regstudio.gui.state.playback import Playback
 from regstudio.gui.state.plotted_result import PlotInputs, PlottedResult, plot_result
 from regstudio.gui.state.result_cache import ResultCache
-from regstudio.models.forms import Form
+from regstudio.optimizers.loop import Status
 from regstudio.project.manifest import Snapshot
 from regstudio.project.results import FitKey, compute_result, fit_keys_of, overlaid_among
 from regstudio.project.saved_fit_edits import stopped_at
@@ -61,7 +60,7 @@ class Results(QObject):
         self._document = document
         self._fit_key: FitKey | None = None
         self._worker = Worker(self, waits_after_cancel=True)
-        self._summary: Summary | None = None
+        self._result: FitResult | None = None
         self._last_losses = np.empty(0)
         self._was_seen = False
         """Whether the run was seen before, as a cached or a saved one was, and so does not play."""
@@ -84,10 +83,10 @@ class Results(QObject):
             return False
         fit = self.plotted.fit
         has_path = fit.steps and np.isfinite(fit.trace.losses[-1])
-        if not (has_path and fit.spec.optimizer.iterative):
+        if not (has_path and fit.model.optimizer.iterative):
             return False
         # A search leaves the automatic method only a last polish to do.
-        return bool(plays(fit) or fit.spec.start or fit.spec.form is Form.TERMS)
+        return bool(plays(fit) or fit.spec.start or fit.frame.has_terms)
 
     def refit(self) -> None:
         """Discard the current fit's result and run it again, to its end if it was stopped."""
@@ -102,11 +101,11 @@ class Results(QObject):
     def stop(self) -> None:
         """End the run where it is, whether it is being computed or being played."""
         project = self._document.project
-        if self._summary is None:
+        if self._result is None:
             self._worker.interrupt()
         elif self.plotted and project and not self.playback.at_end:
             step = int(self.plotted.fit.trace.steps[self.playback.index])
-            job = partial(stopped, self._summary, step, project.origin.notes)
+            job = partial(stopped, self._result, step, project.origin.notes)
             self._clear()
             self._worker.submit(job, self._adopt, self._fail)
 
@@ -115,7 +114,7 @@ class Results(QObject):
 
         While one variant is being drawn, only the latest of those that arrive waits its turn.
         """
-        if self._summary is None:
+        if self._result is None:
             return
         self._trial_at_end = at_end
         is_drawing = self.showing_trial and self._worker.progress
@@ -124,9 +123,9 @@ class Results(QObject):
             self._next_trial = trial
         else:
             self._next_trial = None
-            self._draw(self._summary, trial)
+            self._draw(self._result, trial)
         if not is_drawing:
-            self._draw(self._summary, trial)
+            self._draw(self._result, trial)
 
     def set_preview(self, theta: Floats | None) -> None:
         """Set the parameters whose curve is drawn faintly. None removes that curve."""
@@ -154,13 +153,13 @@ class Results(QObject):
         The source is of the fit that is on show now, whenever the job runs.
         """
         project = self._document.project
-        summary = self._summary
-        if project is None or summary is None:
+        result = self._result
+        if project is None or result is None:
             return None
         results = self.cache.results
-        plots = self.view.plots_of(summary.fit)
+        plots = self.view.plots_of(result.fit)
         group = self.view.group
-        return lambda progress: ExportSource(project, summary, progress, results, plots, group)
+        return lambda progress: ExportSource(project, result, progress, results, plots, group)
 
     def _restore(self, snapshot: Snapshot) -> None:
         self.view = snapshot.view
@@ -181,7 +180,7 @@ class Results(QObject):
         is_same_fit = before and before.is_same(self._fit_key)
         if not (is_same_fit and self.plotted) or self.showing_trial:
             self._clear()
-        if isinstance(known, Summary):
+        if known and not isinstance(known, str):
             self._was_seen = True
             self._plot(known)
         else:
@@ -191,30 +190,30 @@ class Results(QObject):
                 partial(compute_result, self._fit_key, saved=saved), self._adopt, self._fail
             )
 
-    def _adopt(self, summary: Summary) -> None:
+    def _adopt(self, result: FitResult) -> None:
         """Cache and plot a result. If its run was canceled, record the stop as an edit instead."""
         assert self._fit_key
-        cut_short = [fit.steps for fit in summary.fits if fit.status is Status.CANCELLED]
+        cut_short = [fit.steps for fit in result.fits if fit.status is Status.CANCELLED]
         if cut_short and self._fit_key.stop is None:
-            self.cache.put(replace(self._fit_key, stop=max(cut_short)), summary)
+            self.cache.put(replace(self._fit_key, stop=max(cut_short)), result)
             self._document.edit("Stop the run", partial(stopped_at, step=max(cut_short)))
         else:
-            self.cache.put(self._fit_key, summary)
-            self._plot(summary)
+            self.cache.put(self._fit_key, result)
+            self._plot(result)
 
     def _overlay(self) -> None:
         """Plot again if the results of the overlaid fits have changed."""
         if self.plotted is None or self.showing_trial:
             return
-        if self.plotted.inputs != self._plot_inputs(self.plotted.summary):
+        if self.plotted.inputs != self._plot_inputs(self.plotted.result):
             self._replot()
 
-    def _plot_inputs(self, summary: Summary) -> PlotInputs:
+    def _plot_inputs(self, result: FitResult) -> PlotInputs:
         project = self._document.project
         assert project
         others = overlaid_among(project, self.cache.results)
         title = project.titles[project.current] if others else ""
-        return PlotInputs(summary, self.view.group, title, others)
+        return PlotInputs(result, self.view.group, title, others)
 
     def _clear(self, error_message: str = "", remedy: Remedy | None = None) -> None:
         self.showing_trial = False
@@ -223,31 +222,31 @@ class Results(QObject):
         if self.playback.playing:
             self._last_losses = np.empty(0)  # it was not seen to its end
         self.plotted = None
-        self._summary = None
+        self._result = None
         self.error_message = error_message
         self.preview_theta = None
         self.changed.emit()
         self.playback.go_to(self.playback.index)
 
     def _replot(self) -> None:
-        if self._summary:
-            self._plot(self._summary)
+        if self._result:
+            self._plot(self._result)
 
-    def _plot(self, summary: Summary) -> None:
-        self._summary = summary
-        self._draw(summary)
+    def _plot(self, result: FitResult) -> None:
+        self._result = result
+        self._draw(result)
 
-    def _draw(self, summary: Summary, trial: Trial | None = None) -> None:
+    def _draw(self, result: FitResult, trial: Trial | None = None) -> None:
         """Prepare the plots of a result, or of a trial variant of it, in the background."""
-        inputs = self._plot_inputs(summary)
-        wanted = self.view.plots_of(summary.fit)
+        inputs = self._plot_inputs(result)
+        wanted = self.view.plots_of(result.fit)
         before = self.plotted
 
         def job(progress: Progress) -> PlottedResult:
             if trial is None:
                 return plot_result(inputs, wanted, before, progress)
-            fit = summary.fit_of(inputs.group)
-            tried = replace(inputs, summary=summary.with_run(fit, trial(fit, progress)))
+            fit = result.fit_of(inputs.group)
+            tried = replace(inputs, result=result.with_run(fit, trial(fit, progress)))
             return plot_result(tried, wanted, None, progress)
 
         self._worker.submit(job, self._show, self._fail)
@@ -267,7 +266,7 @@ class Results(QObject):
             was_seen = (
                 self._was_seen
                 or np.array_equal(losses, self._last_losses)
-                or plotted.summary.status is Status.CANCELLED
+                or plotted.result.status is Status.CANCELLED
             )
             should_play = self.watchable and plays(plotted.fit) and not was_seen
             self.playback.load(plotted.fit.trace, playing=should_play)

@@ -11,7 +11,6 @@ from regstudio.export.comparison import comparison_sheet, remarks_of
 from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.summary import Summary
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
 from regstudio.gui.widgets.basic import elided, row
@@ -62,7 +61,7 @@ def _outputs(
 ) -> Iterator[StudyOutput]:
     """Yield the overlaid curves at once, and then the table, which needs cross-validation."""
     source = export_source_of(progress)
-    fitted = {title: one for title, one in source.results.items() if isinstance(one, Summary)}
+    fitted = {title: one for title, one in source.results.items() if not isinstance(one, str)}
     chart = overlay_chart(source.title, fitted)
     animations = {CURVES: still(chart)} if chart else {}
     yield StudyOutput(animations, message="Cross-validating…")

@@ -10,16 +10,16 @@ from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
-from regstudio.export.runs import census_text, minima_sheet
+from regstudio.export.runs import minima_sheet, minima_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, column, form
-from regstudio.studies.minima import DESCENT_STEPS, Census, censuses
+from regstudio.studies.minima import DESCENT_STEPS, Minima, find_minima
 
 BASINS = "Where each descent goes"
 FITS = "The fit at each minimum"
@@ -68,7 +68,7 @@ def _outputs(
     The surface is framed by the first few descents, and at the end again by all of them.
     """
     surface = chosen_surface(fit, chosen)
-    found = Census()
+    found = Minima()
     plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
 
     def output_over(backdrop: Chart) -> StudyOutput:
@@ -76,10 +76,10 @@ def _outputs(
         if plot and plot.preview_layers:
             previews = [plot.preview_layers(basin[0].path[-1]) for basin in found.basins]
             animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
-        return StudyOutput(animations, minima_sheet(found), census_text(found), found)
+        return StudyOutput(animations, minima_sheet(found), minima_text(found), found)
 
     backdrop = None
-    for found in paced(censuses(fit, method, count, progress)):
+    for found in paced(find_minima(fit, method, count, progress)):
         if found.basins:
             backdrop = backdrop or basin_backdrop(surface, found, progress.nested())
             yield output_over(backdrop)

@@ -13,17 +13,17 @@ from regstudio.charts.run_plots import race_losses, race_paths
 from regstudio.export.runs import race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.engines import WATCHABLE
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.trace import Trace
+from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.playback import Playback
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
 from regstudio.gui.widgets.basic import SegmentedButtons, button, column, frame, label
 from regstudio.gui.widgets.fields import typed_numbers
-from regstudio.studies.frames import descent_problem
-from regstudio.studies.race import Entry, race
+from regstudio.optimizers.trace import Trace
+from regstudio.studies.axes import descent_loss
+from regstudio.studies.race import RaceEntry, race
 
 PATHS = "Paths"
 LOSSES = "Loss by step"
@@ -68,12 +68,12 @@ class RacePage(StudyPage):
         by_rate = self.modes.group.checkedId()
         for mode, part in enumerate(self._by_mode):
             part.setVisible(mode == by_rate)
-        entries = [Entry(name) for name, box in self.entrants.items() if box.isChecked()]
+        entries = [RaceEntry(name) for name, box in self.entrants.items() if box.isChecked()]
         if by_rate:
             rates = typed_numbers("The learning rate", self.rates.text())
             if len(rates) > MAX_RATES or not all(0 < rate < math.inf for rate in rates):
                 raise InputError(f"Give up to {MAX_RATES} positive rates.")
-            entries = [Entry("gd", rate) for rate in rates]
+            entries = [RaceEntry("gd", rate) for rate in rates]
         elif not entries:
             raise InputError("Tick at least one optimizer.")
         return partial(_outputs, fit, entries, self.axes.choices_for(fit))
@@ -92,7 +92,7 @@ class RacePage(StudyPage):
 
 
 def _outputs(
-    fit: Fit, entries: list[Entry], chosen: Choices, progress: Progress
+    fit: Fit, entries: list[RaceEntry], chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
     """Run every entry, and yield the animations and the table, with the longest run's steps."""
     runs = list(race(fit, entries or _around_the_limit(fit), progress))
@@ -105,10 +105,10 @@ def _outputs(
     yield StudyOutput(animations, race_sheet(runs), message, most_steps)
 
 
-def _around_the_limit(fit: Fit) -> list[Entry]:
+def _around_the_limit(fit: Fit) -> list[RaceEntry]:
     """Return entries for plain descent at learning rates around the stable limit."""
-    problem = descent_problem(fit, fit.spec.standardize)
-    limit = problem.stable_rate(problem.point_of(fit.best_theta))
+    loss = descent_loss(fit, fit.spec.standardize)
+    limit = loss.stable_rate(loss.point_of(fit.best_theta))
     if not 0 < limit < math.inf:
         raise InputError("The stable limit is not known here, so type some learning rates.")
-    return [Entry("gd", float(f"{share * limit:.3g}")) for share in SHARES_OF_THE_LIMIT]
+    return [RaceEntry("gd", float(f"{share * limit:.3g}")) for share in SHARES_OF_THE_LIMIT]

@@ -14,14 +14,15 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.derived import derivable_names
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, button, column, form, label, refill
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.opening import project_of
-from regstudio.studies.simulation.plan import SHAPES, Plan
+from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
+from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallies
-from regstudio.studies.simulation.world import World
 
 FAN = "Fitted curves"
 HISTOGRAM = "One estimate"
@@ -43,7 +44,7 @@ class SimulationPage(StudyPage):
         self.rows = NumberField("", self._typed)
         self.noise_sd = NumberField("", self._typed)
         self.draws = NumberField("", self._typed)
-        self.draws.setPlaceholderText(str(Plan.draws))
+        self.draws.setPlaceholderText(str(SimulationPlan.draws))
         self.shape = Picker("", {name: shape.title for name, shape in SHAPES.items()})
         self.first = Picker("")
         self.second = Picker("")
@@ -74,8 +75,8 @@ class SimulationPage(StudyPage):
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that simulates from the fit, with any typed values in place of its own."""
-        names = fit.problem.misfit.names
-        is_gaussian = fit.spec.is_gaussian
+        names = derivable_names(fit.model)
+        is_gaussian = fit.family.reduces_to_squares
         typed = [name for name in names if name not in fit.spec.fix][:MAX_FIELDS]
         if typed != list(self.truth):
             self.truth = {name: NumberField("", self._typed) for name in typed}
@@ -84,25 +85,27 @@ class SimulationPage(StudyPage):
             self._form.setRowVisible(part, is_gaussian)
         numbers = {name: field.number() for name, field in self.truth.items()}
         truth = {name: value for name, value in numbers.items() if value is not None}
-        plan = Plan(truth, _whole(self.rows), draws=_whole(self.draws) or Plan.draws)
+        plan = SimulationPlan(
+            truth, _whole(self.rows), draws=_whole(self.draws) or SimulationPlan.draws
+        )
         if is_gaussian:
             plan = replace(plan, noise_sd=self.noise_sd.number(), noise=self.shape.value)
-        world = World(fit, plan)
-        self._describe(world)
-        return partial(_outputs, world, self.sweeps.isChecked(), self._places)
+        process = DataGeneratingProcess(fit, plan)
+        self._describe(process)
+        return partial(_outputs, process, self.sweeps.isChecked(), self._places)
 
     def display(self, output: StudyOutput) -> None:
         """Show an output, and enable the button that opens a data set once there is a result."""
         super().display(output)
         self.open_button.setEnabled(output.result is not None)
 
-    def _describe(self, world: World) -> None:
+    def _describe(self, process: DataGeneratingProcess) -> None:
         """Show the simulation's defaults as placeholders, and offer its estimates to plot."""
         for name, field in self.truth.items():
-            field.setPlaceholderText(short(world.fit.path[-1, world.names.index(name)], 5))
-        self.rows.setPlaceholderText(str(world.rows))
-        self.noise_sd.setPlaceholderText(short(world.noise_sd, 4))
-        tracked = [world.names[index] for index in world.tracked]
+            field.setPlaceholderText(short(process.fit.path[-1, process.names.index(name)], 5))
+        self.rows.setPlaceholderText(str(process.rows))
+        self.noise_sd.setPlaceholderText(short(process.noise_sd, 4))
+        tracked = [process.names[index] for index in process.tracked]
         # By default the last estimate is shown, against the one before it if there is one.
         defaults = {self.first: tracked[-1], self.second: tracked[-2:][0]}
         for picker, default in defaults.items():
@@ -123,11 +126,11 @@ class SimulationPage(StudyPage):
     def _open_one(self) -> None:
         """Draw a new data set, and open it as a project."""
         tally, _ = self.output.result
-        world = tally.world
+        process = tally.process
         self._openings += 1
-        generator = np.random.default_rng([world.spec.seed, 0, self._openings])
-        (y,) = world.draw(1, generator)
-        project = project_of(*world.document_of(y))
+        generator = np.random.default_rng([process.spec.seed, 0, self._openings])
+        (y,) = process.draw(1, generator)
+        project = project_of(*process.document_of(y))
         close_study = partial(self._document.show_study, "")
         self._document.start(project, close_study)
 
@@ -143,15 +146,15 @@ def _whole(field: NumberField) -> int | None:
 
 
 def _outputs(
-    world: World, sweeps: bool, places: list[int], progress: Progress
+    process: DataGeneratingProcess, sweeps: bool, places: list[int], progress: Progress
 ) -> Iterator[StudyOutput]:
     """Yield an output as the refits accumulate, and then one for each point of any sweep."""
-    for tally in paced(tallies(world, progress)):
+    for tally in paced(tallies(process, progress)):
         yield _output(tally, (), places)
     if not sweeps:
         return
     points: tuple[SweepPoint, ...] = ()
-    for point in sweep(world, progress):
+    for point in sweep(process, progress):
         points += (point,)
         yield _output(tally, points, places)
 
@@ -159,11 +162,11 @@ def _outputs(
 @np.errstate(all="ignore")
 def _output(tally: Tally, points: Sequence[SweepPoint], places: list[int]) -> StudyOutput:
     """Return the charts and the table of the refits so far, for the two chosen estimates."""
-    first, second = (min(place, len(tally.world.tracked) - 1) for place in places)
+    first, second = (min(place, len(tally.process.tracked) - 1) for place in places)
     charts = {FAN: fan_chart(tally), HISTOGRAM: histogram_chart(tally, first)}
     if first != second:
         charts[CLOUD] = cloud_chart(tally, second, first)
     if points:
-        charts[SWEEP] = sweep_chart(tally.world, points, first)
+        charts[SWEEP] = sweep_chart(tally.process, points, first)
     animations: dict[str, ChartAnimation] = {title: still(chart) for title, chart in charts.items()}
     return StudyOutput(animations, findings_sheet(tally), tally_text(tally), (tally, points))

@@ -84,7 +84,7 @@ class WorkingPage(StudyPage):
 
     def _set_summed(self, summed: int) -> None:
         if self._fit:
-            count = self._fit.sample.observations
+            count = self._fit.frame.observations
             change = partial(with_summed_loss, summed=bool(summed), count=count)
             self._document.edit("Change the loss", change)
 
@@ -94,7 +94,7 @@ class WorkingPage(StudyPage):
 
 def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
     """Yield the table of steps, with the normal equations as the output's result."""
-    if fit.spec.optimizer.iterative:
+    if fit.model.optimizer.iterative:
         steps = steps_sheet(fit, progress)
         message = "Each step with its gradient."
     else:

@@ -6,6 +6,7 @@ from functools import wraps
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.stacks import best_coefficients
 from regstudio.models.curves.curve import Guess
 
 Values = Mapping[str, float]
@@ -45,7 +46,7 @@ def best_on_every_point(
     axes = [np.unique(values) for values in candidates.values()]
     for _ in range(_ROUNDS):
         grids = [grid.reshape(-1, 1) for grid in np.meshgrid(*axes, indexing="ij")]
-        winner = np.argmin(misfits(columns(x, *grids), y))
+        winner = np.argmin(residual_squares(columns(x, *grids), y))
         places = np.unravel_index(winner, [len(axis) for axis in axes])
         axes = [_around(axis, int(place)) for axis, place in zip(axes, places, strict=True)]
     return {name: float(grid[winner, 0]) for name, grid in zip(candidates, grids, strict=True)}
@@ -58,36 +59,20 @@ def _around(axis: Floats, place: int) -> Floats:
 
 
 def coefficients(columns: Sequence[Floats | float], y: Floats) -> Floats:
-    """Of one candidate's columns, which should be of comparable size."""
-    design = np.column_stack([column * np.ones_like(y) for column in columns])
-    if not np.isfinite(design).all():
-        return np.full(len(columns), np.nan)
-    return np.asarray(np.linalg.lstsq(design, y)[0], float)
+    """Return the least-squares coefficients of one candidate's columns."""
+    return best_coefficients(_as_matrix(columns, y), y)
 
 
-def misfits(columns: Sequence[Floats | float], y: Floats) -> Floats:
-    """The residual sum of squares of each candidate, which is a row of the columns."""
-    residual = y / (np.max(np.abs(y)) or 1.0)
-    basis: list[Floats] = []
-    for column in columns:
-        shape = _unit(column * np.ones_like(y))
-        for earlier in basis:
-            shape = _without(shape, earlier)
-        is_redundant = np.linalg.norm(shape, axis=-1, keepdims=True) < 1e-9
-        basis.append(np.where(is_redundant, 0.0, _unit(shape)))
-        residual = _without(residual, basis[-1])
-    sums: Floats = np.nan_to_num(np.vecdot(residual, residual), nan=np.inf)
-    return sums
+def residual_squares(columns: Sequence[Floats | float], y: Floats) -> Floats:
+    """Return a multiple of the RSS of each candidate, which is a row of the columns."""
+    y = y / (np.max(np.abs(y)) or 1.0)
+    matrix = _as_matrix(columns, y)
+    fitted = (best_coefficients(matrix, y)[..., None, :] @ matrix)[..., 0, :]
+    return np.asarray(np.nan_to_num(((y - fitted) ** 2).sum(axis=-1), nan=np.inf))
 
 
-def _unit(rows: Floats) -> Floats:
-    unit: Floats = rows / np.linalg.norm(rows, axis=-1, keepdims=True)
-    return unit
-
-
-def _without(rows: Floats, unit: Floats) -> Floats:
-    rest: Floats = rows - unit * np.vecdot(rows, unit)[..., None]
-    return rest
+def _as_matrix(columns: Sequence[Floats | float], y: Floats) -> Floats:
+    return np.stack(np.broadcast_arrays(*columns, y)[:-1], axis=-2, dtype=float)
 
 
 def averaged(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -14,9 +14,9 @@ from regstudio.models.curves.guessing import (
     best,
     geometric,
     lengths,
-    misfits,
     positions,
     quiet,
+    residual_squares,
     span,
 )
 
@@ -63,7 +63,7 @@ def _search_peak(x: Floats, y: Floats, shape: Shape) -> tuple[float, float]:
 
     def tried(columns: Columns) -> tuple[float, tuple[float, float]]:
         center, width = best(x, y, columns, center=centers, width=widths).values()
-        return float(misfits(columns(x, center, width), y)), (center, width)
+        return float(residual_squares(columns(x, center, width), y)), (center, width)
 
     off_trend = np.abs(y - y[0] - (y[-1] - y[0]) * (x - x[0]) / span(x))
     highest = np.argsort(np.abs(y - np.median(y)))[-4:]

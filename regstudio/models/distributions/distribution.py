@@ -77,6 +77,16 @@ class Distribution:
     parts: tuple[str, ...] = ()
     """The log-densities whose exponentials add up to a mixture's."""
 
+    relabeled: Callable[[Floats, Floats], Floats] | None = None
+    """For a mixture: its guesses with their components in many orders, to match given values."""
+
+    def starts(self, data: Observations, given: Floats, random: np.random.Generator) -> Floats:
+        """Return one or more guesses at θ. `given` has NaN for what the user left to us."""
+        guesses = np.array(self.guesses(data, random))
+        if self.relabeled and np.isfinite(given).any():
+            return self.relabeled(guesses, given)
+        return guesses
+
     def densities(self, x: Floats, theta: Floats) -> list[Floats]:
         """The whole, then each part."""
         pairs = zip(self.parameters, theta, strict=True)

@@ -33,10 +33,11 @@ def normal_mixture(count: int) -> Distribution:
         derived={f"weight{count}": rest},
         limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _least_sd(data)),
         parts=parts,
+        relabeled=_relabeled,
     )
 
 
-def relabeled(guesses: Floats, given: Floats) -> Floats:
+def _relabeled(guesses: Floats, given: Floats) -> Floats:
     """The guesses with their components in many orders, since the values that are `given` tell
     them apart. The weights that are not given share what the others leave."""
     count = (len(given) + 1) // 3

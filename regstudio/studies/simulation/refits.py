@@ -1,31 +1,36 @@
 """Refits drawn data sets, and tallies the estimates against the truth."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_sample
-from regstudio.fitting.inference.parameters import wald_estimates
+from regstudio.fitting.fit import fit_frame
+from regstudio.fitting.inference.estimates import wald_estimates
 from regstudio.fitting.linear.least_squares import LeastSquares
-from regstudio.studies.simulation.plan import MOST_ROWS
-from regstudio.studies.simulation.world import World
+from regstudio.fitting.uncertainty.covariance import critical_value
+from regstudio.fitting.uncertainty.sandwich import sandwich_variances
+from regstudio.studies.simulation.plan import MAX_ROWS
+from regstudio.studies.simulation.process import DataGeneratingProcess
 
 BATCH_VALUES = 200_000
+"""How many responses are drawn at once."""
 SLOW_BATCH = 10
+"""How many data sets of a model with no closed form are refitted between two reports."""
 FACTORS = (1, 2, 4, 8, 16)
+"""What a sweep multiplies the rows, and the noise's variance, by."""
 SWEEP_DRAWS = 200
-"""For a model with no closed form."""
+"""The most data sets for each point of a sweep, for a model with no closed form."""
 
 
 class Finding(NamedTuple):
-    """Each error is the Monte Carlo standard error of the figure before it."""
+    """How one parameter's estimates fell. Each error is a Monte Carlo standard error."""
 
     name: str
     truth: float
@@ -42,110 +47,141 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    world: World
+    """The refits of a simulation so far."""
+
+    process: DataGeneratingProcess
     draws: int
     batches: tuple[Floats, ...]
-    """Each is [estimate, covered or rejected; data set that converged; tracked parameter]."""
+    """Each is `[outcome, data set that converged, tracked parameter]`.
+
+    The three outcomes are the estimate, whether its interval covered the truth, and whether its
+    test rejected zero.
+    """
 
     @property
     def estimates(self) -> Floats:
+        """The estimates, as `[data set, tracked parameter]`."""
         return np.concatenate([batch[0] for batch in self.batches])
 
     @property
     def failed(self) -> int:
+        """The number of data sets whose refit did not converge."""
         return self.draws - sum(batch.shape[1] for batch in self.batches)
 
     @np.errstate(all="ignore")
     def findings(self) -> list[Finding]:
-        world, (estimates, *events) = self.world, np.concatenate(self.batches, axis=1)
-        count, truth = len(estimates), world.theta[world.tracked]
+        """Return the bias, the variance, the coverage and the power of each tracked parameter."""
+        process = self.process
+        estimates, covered, rejected = np.concatenate(self.batches, axis=1)
+        count = len(estimates)
+        truth = process.theta[process.tracked]
         bias = (estimates - truth).sum(axis=0) / count
         squares = (estimates - truth - bias) ** 2
-        variance = squares.sum(axis=0) / np.float64(count - 1 if count else 0)
-        spread = np.sqrt(((squares - variance) ** 2).sum(axis=0)) / count
-        columns = [truth, bias, np.sqrt(variance / count), variance, spread]
-        columns.append((world.theory**2).sum(axis=1))
-        for rate in (happened.sum(axis=0) / count for happened in events):
-            columns += [rate, np.sqrt(rate * (1 - rate) / count)]
-        names = [world.names[index] for index in world.tracked]
-        return [
-            Finding(n, *row) for n, row in zip(names, np.transpose(columns).tolist(), strict=True)
+        variance = squares.sum(axis=0) / np.float64(max(count - 1, 0))
+        variance_error = np.sqrt(((squares - variance) ** 2).sum(axis=0)) / count
+        theory_variance = (process.theory**2).sum(axis=1)
+
+        columns = [
+            truth,
+            bias,
+            np.sqrt(variance / count),
+            variance,
+            variance_error,
+            theory_variance,
         ]
+        for happened in (covered, rejected):
+            rate = happened.sum(axis=0) / count
+            columns += [rate, np.sqrt(rate * (1 - rate) / count)]
+        names = [process.names[index] for index in process.tracked]
+        rows = np.transpose(columns).tolist()
+        return [Finding(name, *row) for name, row in zip(names, rows, strict=True)]
 
 
 class SweepPoint(NamedTuple):
+    """The findings with the rows, or the noise's variance, multiplied by a factor."""
+
     varied: str
     factor: int
     findings: list[Finding]
 
 
-def tallies(world: World, progress: Progress, stream: int = 0) -> Iterator[Tally]:
-    """The tally so far, after each batch."""
-    random, wanted = np.random.default_rng([world.spec.seed, stream]), world.plan.draws
-    tally, size = Tally(world, 0, ()), max(BATCH_VALUES // world.rows, 1)
-    size = size if world.solved else min(size, SLOW_BATCH)
+def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0) -> Iterator[Tally]:
+    """Draw and refit data sets in batches, and yield the tally so far after each."""
+    random = np.random.default_rng([process.spec.seed, stream])
+    wanted = process.plan.draws
+    size = max(BATCH_VALUES // process.rows, 1)
+    if not process.solved:
+        size = min(size, SLOW_BATCH)
+    tally = Tally(process, 0, ())
     while tally.draws < wanted:
         progress.report("Simulating", tally.draws / wanted)
         with np.errstate(all="ignore"):
-            y = world.draw(min(size, wanted - tally.draws), random)
-            batch = (
-                _at_once(world, world.solved, y) if world.solved else _in_turn(world, y, progress)
-            )
+            y = process.draw(min(size, wanted - tally.draws), random)
+            if process.solved:
+                batch = _at_once(process, process.solved, y)
+            else:
+                batch = _in_turn(process, y, progress)
         progress.report("Simulating", progress.fraction)  # a refit that was cut short is no failure
-        yield (tally := Tally(world, tally.draws + len(y), (*tally.batches, batch)))
+        tally = Tally(process, tally.draws + len(y), (*tally.batches, batch))
+        yield tally
 
 
-def sweep(world: World, progress: Progress) -> Iterator[SweepPoint]:
-    """With more rows, and where the noise has a size of its own, with a greater variance."""
-    draws = world.plan.draws if world.solved else min(world.plan.draws, SWEEP_DRAWS)
-    base = replace(world.plan, draws=draws)
+def sweep(process: DataGeneratingProcess, progress: Progress) -> Iterator[SweepPoint]:
+    """Simulate again with more rows, and where the noise has a size of its own, with more noise."""
+    base = process.plan
+    if not process.solved:
+        base = replace(base, draws=min(base.draws, SWEEP_DRAWS))
     for factor in FACTORS:
-        rows = world.rows * factor
-        plans = {"rows": replace(base, rows=rows)} if rows <= MOST_ROWS else {}
-        if world.spec.is_gaussian:
-            plans["noise_variance"] = replace(base, noise_sd=world.noise_sd * factor**0.5)
+        plans = {}
+        if process.rows * factor <= MAX_ROWS:
+            plans["rows"] = replace(base, rows=process.rows * factor)
+        if process.has_own_sd:
+            plans["noise_variance"] = replace(base, noise_sd=process.noise_sd * factor**0.5)
         for number, (varied, plan) in enumerate(plans.items()):
-            *_, tally = tallies(World(world.fit, plan), progress, 2 * factor + number)
+            changed = DataGeneratingProcess(process.fit, plan)
+            *_, tally = tallies(changed, progress, stream=2 * factor + number)
             yield SweepPoint(varied, factor, tally.findings())
 
 
-def _at_once(world: World, solved: LeastSquares, y: Floats) -> Floats:
-    """A linear model's estimates are linear in the noise, so one factorization serves all."""
-    spec, (count, rank) = world.spec, solved.orthonormal.shape
-    noise = (y - world.mean) * np.sqrt(world.sample.weights)
+def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) -> Floats:
+    """Refit a linear model to all the data sets, from one factorization."""
+    model = process.model
+    count, rank = solved.orthonormal.shape
+    noise = (y - process.scores["mean"]) * np.sqrt(model.frame.weights)
     displacements = noise @ solved.orthonormal
-    errors, squares = (
-        displacements @ solved.root.T,
-        (noise - displacements @ solved.orthonormal.T) ** 2,
-    )
-    is_known = bool(spec.sigma)
-    df = np.inf if is_known or spec.by_likelihood or not spec.is_gaussian else count - rank
-    if spec.is_robust:
-        leverages = (solved.orthonormal**2).sum(axis=1)
-        factors = {"hc0": 1, "hc1": count / np.float64(count - rank), "hc3": (1 - leverages) ** -2}
-        variances = (squares * factors[spec.errors]) @ (solved.orthonormal @ solved.root.T) ** 2
+    errors = displacements @ solved.root.T
+    residuals = noise - displacements @ solved.orthonormal.T
+
+    if model.has_robust_errors:
+        variances = sandwich_variances(solved, residuals, model.covariance)
     else:
-        scale = squares.sum(axis=1, keepdims=True) / (count - rank * (not spec.by_likelihood))
-        variances = (np.ones_like(scale) if is_known else scale) * (solved.root**2).sum(axis=1)
-    reach = -special.stdtrit(df, (1 - spec.level) / 2) * np.sqrt(variances)
-    estimates = world.theta[world.tracked] + errors
+        divisor = count if model.by_likelihood else count - rank
+        noise_variances = (residuals**2).sum(axis=1, keepdims=True) / divisor
+        if model.frame.known_sigmas:
+            noise_variances[:] = 1
+        variances = noise_variances * (solved.root**2).sum(axis=1)
+    df = count - rank if model.refers_to_t else math.inf
+    reach = critical_value(df, model.spec.level) * np.sqrt(variances)
+
+    estimates = process.theta[process.tracked] + errors
     events = np.where(np.isnan(reach), np.nan, [np.abs(errors) <= reach, np.abs(estimates) > reach])
     return np.array([estimates, *events])
 
 
-def _in_turn(world: World, y: Floats, progress: Progress) -> Floats:
+def _in_turn(process: DataGeneratingProcess, y: Floats, progress: Progress) -> Floats:
+    """Refit one data set at a time, and leave out those that do not converge."""
     rows = []
     for response in y:
+        progress.report("Simulating", progress.fraction)
         with suppress(InputError):
-            progress.report("Simulating", progress.fraction)
-            fit = fit_sample(world.sample_of(response), world.spec, progress.nested())
-            found = [(p.estimate, p.ci_low, p.ci_high, p.p_value) for p in wald_estimates(fit)]
-            rows += [np.array(found)[world.tracked]] * fit.converged
-    estimates, low, high, p_values = np.reshape(rows, (-1, len(world.tracked), 4)).transpose(
-        2, 0, 1
-    )
-    truth = world.theta[world.tracked]
-    rejected = np.where(
-        np.isnan(p_values) & ~np.isnan(low), np.nan, p_values < 1 - world.spec.level
-    )
+            fit = fit_frame(process.frame_with(response), process.spec, progress.nested())
+            if fit.converged:
+                found = [(e.estimate, e.ci_low, e.ci_high, e.p_value) for e in wald_estimates(fit)]
+                rows.append(np.array(found)[process.tracked])
+    table = np.reshape(rows, (-1, len(process.tracked), 4))
+    estimates, low, high, p_values = np.moveaxis(table, -1, 0)
+
+    truth = process.theta[process.tracked]
+    has_no_test = np.isnan(p_values) & ~np.isnan(low)
+    rejected = np.where(has_no_test, np.nan, p_values < 1 - process.spec.level)
     return np.array([estimates, (low <= truth) & (truth <= high), rejected])

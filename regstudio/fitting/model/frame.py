@@ -1,0 +1,287 @@
+"""The rows that are fitted, with what the model's text makes of them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.order import Extent
+from regstudio.compute.passes import lazy, summed, taken
+from regstudio.compute.products import are_ones, totals
+from regstudio.data.scope import scope_of
+from regstudio.data.table import Column, Table
+from regstudio.data.timescale import Timescale
+from regstudio.expressions.evaluate import Scope
+from regstudio.expressions.tree import Call, Name, names, walk
+from regstudio.feedback.notes import Note
+from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.factors import Category, Quantity
+from regstudio.models.grouped import Sharing
+from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.statement import Statement
+
+LARGEST = 1e100
+"""The limit on the size of the data, so that no square, sum or ratio of them overflows."""
+MANY_ROWS = 8192
+"""Past this many rows, a well-conditioned fit gives up a few of its 16 digits for speed."""
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Where the weights come from: relative weights, frequencies, or known standard deviations."""
+
+    quantity: Quantity
+    known: bool
+    """Whether the quantity is each row's standard deviation."""
+    are_frequencies: bool
+    """Whether each weight says how many observations its row stands for."""
+
+    @property
+    def follows_the_fit(self) -> bool:
+        """Whether the weights use `fitted()`."""
+        return Call("fitted", ()) in walk(self.quantity.node)
+
+    def weights(self, values: Floats) -> Floats:
+        """Turn values of the quantity into weights."""
+        return values**-2.0 if self.known else values
+
+
+class Level(NamedTuple):
+    """One of the groups that a column divides the rows into."""
+
+    groups: Category
+    code: int
+
+    @property
+    def label(self) -> str:
+        """The group's name."""
+        return self.groups.levels[self.code]
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """What a frame knows if it fits all the groups at once, with some parameters in common."""
+
+    sharing: Sharing
+    single: "ModelFrame"
+    """The same rows, under the model of one group."""
+    guesses: Floats
+    """Starts for the coefficients, from fits of the groups apart and together."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    """The rows of a table that a fit uses, as a response, weights and predictors."""
+
+    table: Table
+    statement: Statement
+    rows: Indices
+    """The number in the table of each row that is fitted."""
+    excluded: Mask
+    """For each row of the table, whether the user left it out, by hand or by a condition."""
+    predictors: tuple[RowFunction, ...]
+    """The function that gives each of the family's scores."""
+    response: Quantity
+    y: Floats
+    weighting: Weighting | None
+    weights: Floats
+    notes: tuple[Note, ...]
+    classes: tuple[str, str] | None
+    """What 0 and 1 stand for in a binary response."""
+    within: Level | None = None
+    """The one group that these rows belong to, where groups are fitted apart."""
+    joint: Joint | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: Indices) -> "ModelFrame":
+        """Return the frame of some of the rows."""
+        return replace(
+            self,
+            rows=taken(self.rows, places),
+            y=taken(self.y, places),
+            weights=taken(self.weights, places),
+            predictors=tuple(predictor.take(places) for predictor in self.predictors),
+        )
+
+    # The right side
+
+    @property
+    def coefficient_names(self) -> list[str]:
+        """The parameters of the right side, which leaves out those of the noise."""
+        return [name for predictor in self.predictors for name in predictor.names]
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether the right side is X·θ."""
+        return self.predictors[0].design_matrix is not None
+
+    @property
+    def matrix(self) -> DesignMatrix:
+        """X, of a frame that has terms."""
+        matrix = self.predictors[0].design_matrix
+        assert matrix is not None
+        return matrix
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether the first coefficient is an intercept that every row has."""
+        return self.has_terms and self.matrix.design.has_intercept
+
+    @property
+    def equation(self) -> EquationPredictor | None:
+        """The right side, if it is one equation for all the rows."""
+        return self.predictors[0].equation
+
+    @property
+    def categories(self) -> dict[Category, Floats]:
+        """Each category that the right side uses, with the level of each row."""
+        return self.predictors[0].categories
+
+    def category_of(self, column: str) -> Category | None:
+        """Return the category whose levels are the values of that column, if there is one."""
+        return next((found for found in self.categories if found.label == column), None)
+
+    # The response and the weights
+
+    @property
+    def outcome(self) -> str:
+        """What the fitted values are of, such as `y` or `P(result = pass)`."""
+        label = self.response.label
+        if self.classes is None:
+            return label
+        is_condition = self.classes[1] == "1" and not isinstance(self.response.shown, Name)
+        return f"P({label})" if is_condition else f"P({label} = {self.classes[1]})"
+
+    @property
+    def data(self) -> Observations:
+        """The response with its weights."""
+        return Observations(self.y, self.weights)
+
+    @property
+    def known_sigmas(self) -> bool:
+        """Whether each row's standard deviation was given."""
+        return self.weighting is not None and self.weighting.known
+
+    @property
+    def has_frequencies(self) -> bool:
+        """Whether each weight says how many observations its row stands for."""
+        return self.weighting is not None and self.weighting.are_frequencies
+
+    @property
+    def frequencies(self) -> Floats:
+        """How many observations each row stands for."""
+        return self.weights if self.has_frequencies else np.broadcast_to(1.0, len(self))
+
+    @lazy
+    def observations(self) -> float:
+        """The N of every formula."""
+        total = float(self.weights.sum()) if self.has_frequencies else float(len(self))
+        return int(total) if total.is_integer() and total < 2**53 else total
+
+    def sum_of(self, values: Callable[[slice], Floats]) -> float:
+        """Return Σ w·v, where `values` gives v for a block of rows."""
+        return float(summed(lambda rows: totals(values(rows), self.weights[rows]), len(self)))
+
+    @lazy
+    def total_weight(self) -> float:
+        """Σ w."""
+        return float(len(self) if are_ones(self.weights) else self.weights.sum())
+
+    @lazy
+    def y_extent(self) -> Extent:
+        """The least, the greatest and the total of y."""
+        return self.table.extent_of(self.y)
+
+    @lazy
+    def y_mean(self) -> float:
+        """The weighted mean of y."""
+        return self.sum_of(self.y.__getitem__) / self.total_weight
+
+    @lazy
+    def raw_squares(self) -> float:
+        """Σ w y²."""
+        return self.sum_of(lambda rows: self.y[rows] ** 2)
+
+    @lazy
+    def total_squares(self) -> float:
+        """The RSS of a model with no predictors, which R² compares with."""
+        if not self.statement.centered:
+            return self.raw_squares
+        # The first value is taken off before the mean, since y may be far from 0.
+        first = self.y[0]
+        rest = self.sum_of(lambda rows: self.y[rows] - first) / self.total_weight
+        return self.sum_of(lambda rows: (self.y[rows] - first - rest) ** 2)
+
+    @property
+    def start_level(self) -> float:
+        """Where a flat start of least squares lies: one standard deviation below the mean."""
+        return self.y_mean - math.sqrt(self.total_squares / self.total_weight)
+
+    # The table
+
+    @property
+    def weighting_columns(self) -> list[str]:
+        """The columns that the weights are made from."""
+        return names(self.weighting.quantity.shown) if self.weighting else []
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that the model or its weights use."""
+        return list(dict.fromkeys([*self.statement.columns, *self.weighting_columns]))
+
+    @lazy
+    def timescales(self) -> dict[str, Timescale]:
+        """How each column of dates or times is counted."""
+        return timescales_of([self.table.by_name[name] for name in self.columns])
+
+    def scope_for(self, table: Table) -> Scope:
+        """Return other rows, seen as the fitted ones were."""
+        return scope_of(table, timescales=self.timescales)
+
+    # Groups
+
+    @property
+    def sharing(self) -> Sharing | None:
+        """Which parameters the groups have in common, if they are fitted all at once."""
+        return self.joint.sharing if self.joint else None
+
+    @property
+    def ungrouped(self) -> "ModelFrame":
+        """The frame under the model of one group."""
+        return self.joint.single if self.joint else self
+
+    @property
+    def excluded_rows(self) -> Indices:
+        """The rows that the user left out, which would otherwise be among the fitted ones."""
+        return self.in_its_group(np.flatnonzero(self.excluded))
+
+    @lazy
+    def absent_levels(self) -> dict[Category, Floats]:
+        """The codes of the levels that other groups have and this one lacks, by category."""
+        if self.within is None:
+            return {}
+        absent = {
+            category: np.setdiff1d(np.arange(len(category.levels), dtype=float), codes)
+            for category, codes in self.categories.items()
+        }
+        return {category: codes for category, codes in absent.items() if codes.size}
+
+    def in_its_group(self, rows: Indices) -> Indices:
+        """Return those of some rows of the table that belong to this frame's group."""
+        if self.within is None or not rows.size:
+            return rows
+        column = self.table.by_name[self.within.groups.label].take(rows)
+        codes = self.within.groups.codes(scope_of(Table((column,))))
+        return rows[np.flatnonzero(codes == self.within.code)]
+
+
+def timescales_of(columns: list[Column]) -> dict[str, Timescale]:
+    """Return how each of these columns is counted, for those that hold dates or times."""
+    return {column.name: column.timescale for column in columns if column.timescale}

@@ -1,0 +1,126 @@
+"""A model: predictors, a family and penalties, over the rows of a frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import EVERY_ROW, lazy
+from regstudio.compute.products import are_ones
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tree import Node
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.links import IDENTITY
+from regstudio.models.penalty import Penalty
+from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
+from regstudio.models.predictors.constant import ConstantPredictor
+from regstudio.models.predictors.row_function import RowFunction
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(Estimator):
+    """An estimator, together with the rows and the parameters that it applies to."""
+
+    spec: FitSpec
+    frame: ModelFrame
+    parameters: ParameterSet
+    noise_names: Mapping[str, str]
+    """For each noise parameter that is estimated, the family's name for it and the one in θ."""
+    penalties: tuple[Penalty, ...] = ()
+
+    @property
+    def has_closed_form(self) -> bool:
+        return super().has_closed_form and not self.penalties
+
+    @property
+    def refers_to_t(self) -> bool:
+        """Whether tests use t and F, as they do for Gaussian noise that the residuals size."""
+        is_sigma_given = self.by_likelihood or self.frame.known_sigmas
+        return self.family.reduces_to_squares and not is_sigma_given
+
+    @property
+    def linked_outcome(self) -> str:
+        """What the right side gives, such as `log E(y)`."""
+        outcome = self.frame.outcome
+        if not (self.link.is_identity or self.frame.classes):
+            outcome = f"E({outcome})"
+        return self.link.notation.format(name=self.link.name, mean=outcome)
+
+    @lazy
+    def right_side(self) -> RowFunction:
+        """The right side before any link, as a function of the coefficients.
+
+        For a distribution, that is each row's log-density.
+        """
+        if (tree := self.family.right_side) is not None:
+            return self._function(tree, self.family.scores, self.frame.predictors)
+        (predictor,) = self.frame.predictors
+        return predictor
+
+    @lazy
+    def mean(self) -> RowFunction:
+        """The right side after the link, as a function of the coefficients."""
+        if self.link.is_identity:
+            return self.right_side
+        return self._function(parse(self.link.mean), ("eta",), self.frame.predictors)
+
+    @lazy
+    def log_likelihood(self) -> RowFunction:
+        """Each row's log-likelihood, as a function of the coefficients and the noise."""
+        noise = [ConstantPredictor(name, len(self.frame)) for name in self.noise_names.values()]
+        return self._function(
+            self.family.log_likelihood_under(self.link),
+            (*self.family.scores, *self.noise_names),
+            (*self.frame.predictors, *noise),
+        )
+
+    def coefficients_in(self, theta: Floats) -> Floats:
+        """Return the part of θ that the right side takes."""
+        return theta[..., self.parameters.is_coefficient]
+
+    def noise_in(self, theta: Floats) -> dict[str, float]:
+        """Return the noise parameters in θ, under the family's names for them."""
+        places = self.parameters.places_of(self.noise_names.values())
+        return dict(zip(self.noise_names, theta[places].tolist(), strict=True))
+
+    def fitted(self, theta: Floats, rows: slice = EVERY_ROW) -> Floats:
+        """Return the mean of a block of rows. For a density, that is their log-likelihood."""
+        with np.errstate(all="ignore"):
+            eta = self.right_side.take(rows).values(self.coefficients_in(theta))
+            return self.link.inverse(eta)
+
+    def take(self, places: Indices) -> Self:
+        """Return the same model of some of the rows."""
+        return replace(self, frame=self.frame.take(places))
+
+    def with_response(self, y: Floats) -> Self:
+        """Return the same model of other responses."""
+        return replace(self, frame=replace(self.frame, y=y))
+
+    def as_least_squares(self, target: Floats, parameters: ParameterSet) -> Self:
+        """Return the model that fits the right side itself to a target, by least squares.
+
+        The noise parameters play no part in that, so they are fixed.
+        """
+        start = np.where(parameters.is_coefficient, parameters.start, 1.0)
+        return replace(
+            self,
+            frame=replace(self.frame, y=target, predictors=(self.right_side,)),
+            family=GAUSSIAN,
+            link=IDENTITY,
+            by_likelihood=False,
+            parameters=parameters.fixing(~parameters.is_coefficient, start),
+        )
+
+    def _function(
+        self, tree: Node, scores: tuple[str, ...], predictors: Sequence[RowFunction]
+    ) -> RowFunction:
+        frame = self.frame
+        compiled = compiled_over_scores(tree, scores, is_weighted=not are_ones(frame.weights))
+        return FunctionOfScores.of(compiled, predictors, frame.response, frame.y, frame.weights)

@@ -1,0 +1,122 @@
+"""A model's parameters: their names, roles, bounds and starts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
+from typing import Self
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import lazy
+from regstudio.models.distributions.distribution import Limit
+
+
+class Role(IntEnum):
+    """What a parameter does in the model."""
+
+    COEFFICIENT = auto()
+    """It belongs to the right side."""
+    NOISE = auto()
+    """It belongs to the family, as a gamma's shape does."""
+    RESIDUAL_SD = auto()
+    """It is the σ of a Gaussian likelihood. The RSS is free of it, so only the loss moves it."""
+
+
+@dataclass(frozen=True, eq=False)
+class ParameterSet:
+    """Every parameter of a model, in the order of θ, which has the coefficients first.
+
+    A fixed parameter is one whose bounds are equal.
+    """
+
+    names: list[str]
+    roles: Indices
+    positive: Mask
+    """The parameters that are positive by nature. An optimizer walks in their logarithms."""
+    lower: Floats
+    upper: Floats
+    start: Floats
+    """The starting values, with NaN for those that are still to be chosen."""
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    """The bounds that the family sets of its own accord, with what it means to reach them."""
+
+    @classmethod
+    def unconstrained(cls, names: list[str]) -> Self:
+        """Return coefficients that have no bounds and no start."""
+        count = len(names)
+        return cls(
+            names,
+            roles=np.full(count, Role.COEFFICIENT),
+            positive=np.zeros(count, bool),
+            lower=np.full(count, -np.inf),
+            upper=np.full(count, np.inf),
+            start=np.full(count, np.nan),
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def places_of(self, names: Iterable[str]) -> Indices:
+        """Return where in θ each of these parameters is."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return np.array([places[name] for name in names], np.intp)
+
+    def named(self, which: Mask | Indices) -> list[str]:
+        """Return the names of some parameters."""
+        return [self.names[place] for place in np.arange(len(self))[which]]
+
+    @lazy
+    def is_coefficient(self) -> Mask:
+        """The parameters of the right side."""
+        return np.asarray(self.roles == Role.COEFFICIENT)
+
+    @lazy
+    def is_noise(self) -> Mask:
+        """The family's own parameters that the objective estimates with the coefficients."""
+        return np.asarray(self.roles == Role.NOISE)
+
+    @lazy
+    def in_objective(self) -> Mask:
+        """The parameters that the objective depends on, which is all but a Gaussian's σ."""
+        return np.asarray(self.roles != Role.RESIDUAL_SD)
+
+    @property
+    def fixed(self) -> Mask:
+        """The parameters that are not fitted."""
+        return np.asarray(self.lower == self.upper)
+
+    @property
+    def free(self) -> Mask:
+        """The parameters that minimizing the objective moves."""
+        return self.in_objective & ~self.fixed
+
+    @property
+    def bounded(self) -> Mask:
+        """The parameters that have a bound on either side, the fixed ones among them."""
+        return np.asarray(np.isfinite(self.lower) | np.isfinite(self.upper))
+
+    @property
+    def has_start(self) -> Mask:
+        """The parameters whose start has been given or chosen."""
+        return ~np.isnan(self.start)
+
+    def clip(self, theta: Floats) -> Floats:
+        """Return the nearest θ within the bounds."""
+        return np.minimum(np.maximum(theta, self.lower), self.upper)
+
+    def starting_at(self, theta: Floats) -> Self:
+        """Return the same parameters with another start."""
+        return replace(self, start=theta)
+
+    def fixing(self, which: Mask, theta: Floats) -> Self:
+        """Return the parameters with θ as the start, and some of them fixed there."""
+        lower = np.where(which, theta, self.lower)
+        upper = np.where(which, theta, self.upper)
+        return replace(self, lower=lower, upper=upper, start=theta)
+
+    def with_coefficients(self, coefficients: Floats) -> Floats:
+        """Return a whole θ for each set of coefficients, with the rest at their starts."""
+        theta = np.tile(self.start, (*coefficients.shape[:-1], 1))
+        theta[..., self.is_coefficient] = coefficients
+        return theta

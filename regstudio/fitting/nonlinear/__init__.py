@@ -1,1 +1,0 @@
-"""Equations, and terms with constraints, whose RSS is evaluated over the rows."""

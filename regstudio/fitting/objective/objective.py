@@ -1,0 +1,280 @@
+"""The objective of any model, evaluated over the rows, within bounds."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import filled
+from regstudio.expressions.evaluate import Scope
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.linear.basis import EPSILON
+from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.linearization import (
+    LEAST_SINGULAR_VALUE,
+    InformationLinearization,
+    JacobianLinearization,
+    Linearization,
+)
+from regstudio.fitting.objective.point import PointEvaluation
+from regstudio.fitting.objective.terms import Terms
+from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
+from regstudio.optimizers.loop import StoppingRule, follow
+from regstudio.optimizers.step import Settings, step_to
+from regstudio.optimizers.trace import Recorder
+
+
+@dataclass(frozen=True, eq=False)
+class PrefitChecks:
+    """What was found out about a model before its run."""
+
+    factorization: LeastSquares | None = None
+    """The factors of X, for terms with no bounds. A redundant column's parameter is fixed at 0."""
+    separation: Note | None = None
+    """Why there is no optimum, if some terms predict some rows without error."""
+    notes: tuple[Note, ...] = ()
+    """What the search for a start has to say."""
+
+
+class PredictionBasis(NamedTuple):
+    """A model's right side at some rows, before any link."""
+
+    at_point: Callable[[Floats], Floats]
+    at_minimum: Floats
+    jacobian: Floats
+    """Its derivatives along the linearization's v, as `[row, direction]`."""
+
+
+NO_CHECKS = PrefitChecks()
+
+
+class Objective:
+    """The sum of a model's terms, as a function of a point in some coordinates."""
+
+    def __init__(
+        self,
+        model: Model,
+        coordinates: Coordinates | None = None,
+        checks: PrefitChecks = NO_CHECKS,
+    ) -> None:
+        self.model = model
+        self.coordinates = coordinates or Coordinates(model.parameters)
+        self.checks = checks
+        self.count = len(model.frame)
+        self.terms = Terms(model)
+        self._latest: PointEvaluation | None = None
+        self._minimum: tuple[PointEvaluation, Linearization] | None = None
+
+    @property
+    def parameters(self) -> ParameterSet:
+        """The model's parameters, under this objective's own bounds and start."""
+        return self.coordinates.parameters
+
+    @property
+    def start(self) -> Floats:
+        """The point at which a run begins."""
+        return self.coordinates.start
+
+    # Variants
+
+    def under(self, parameters: ParameterSet) -> "Objective":
+        """Return the same sum with other bounds and another start."""
+        return self.in_coordinates(self.coordinates.under(parameters))
+
+    def in_coordinates(self, coordinates: Coordinates) -> "Objective":
+        """Return the same sum in other coordinates. What it has just evaluated stays at hand."""
+        other = Objective(self.model, coordinates)
+        other.terms = self.terms
+        other._latest = self._latest
+        return other
+
+    def starting_at(self, theta: Floats) -> "Objective":
+        """Return the same sum with another start."""
+        return self.under(self.parameters.starting_at(theta))
+
+    def of_model(self, model: Model) -> "Objective":
+        """Return the objective of a model with the same parameters, in the same coordinates."""
+        return Objective(model, self.coordinates)
+
+    def take(self, places: Indices) -> "Objective":
+        """Return the objective of some of the rows."""
+        return self.of_model(self.model.take(places))
+
+    # What an optimizer asks. `Differentiable` says what each of these returns.
+
+    def value(self, point: Floats) -> float:
+        return self._at(point).evaluation.value
+
+    def confined(self, point: Floats) -> Floats:
+        return self.coordinates.confined(point)
+
+    def gradient(self, point: Floats) -> Floats:
+        return self._at(point).gradient
+
+    def batch_gradient(self, point: Floats, rows: Indices) -> Floats:
+        gradient = self.take(rows)._at(point).full_gradient
+        return np.where(self.parameters.fixed, 0, self.count / len(rows) * gradient)
+
+    def hessian(self, point: Floats) -> Floats:
+        return self._at(point).hessian
+
+    def linearized(self, point: Floats) -> tuple[Floats, Floats]:
+        return self._at(point).linearized
+
+    def modest_rate(self, point: Floats) -> float:
+        at = self._at(point)
+        matrix = at.linearized[0][:, ~at.held]
+        return rate_for(2 * matrix.T @ matrix)
+
+    def solution(self) -> Floats:
+        raise NotImplementedError("Only a quadratic objective has a closed form.")
+
+    # The minimum
+
+    def excess(self, point: Floats) -> float:
+        """Return how much lower the value is at the minimum, as far as can be told from here.
+
+        What the rounding of the parameters alone accounts for is not counted.
+        """
+        matrix, vector = self.linearized(point)
+        sizes = np.linalg.norm(matrix, axis=0)
+        left, values, _ = np.linalg.svd(matrix / np.where(sizes > 0, sizes, 1), full_matrices=False)
+        excess = float(np.sum((vector @ left)[values > LEAST_SINGULAR_VALUE] ** 2))
+        rounding = float(np.sum((EPSILON / 2 * sizes * point) ** 2))
+        return max(excess - rounding, 0.0)
+
+    def distance(self, point: Floats) -> float:
+        """Return how far the minimum is, in standard errors."""
+        excess = self.excess(point)
+        return math.sqrt(excess / self.terms.data.noise_variance(self.value(point) - excess))
+
+    def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
+        """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept."""
+        with np.errstate(all="ignore"):
+            start = step_to(self, self.start)
+            recorder = Recorder(start)
+            if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
+                steps = levenberg_marquardt(self, start, Settings())
+                rule = StoppingRule(self.distance, tolerance, max_steps)
+                follow(steps, rule, recorder, Progress())
+            return self.coordinates.theta_at(recorder.latest.point)
+
+    def linearization(self, point: Floats) -> Linearization:
+        """Return the objective as that of a linear model, taking this point for the minimum."""
+        known = self._minimum
+        if known is None or not np.array_equal(known[0].point, point):
+            at = self._at(point)
+            is_squares = self.terms.data.is_sum_of_squares
+            linearize = JacobianLinearization if is_squares else InformationLinearization
+            # Terms of known rank may be far closer to redundant, as the powers of a year are.
+            resolution = 100 * EPSILON if self.checks.factorization else LEAST_SINGULAR_VALUE
+            with np.errstate(all="ignore"):
+                known = self._minimum = at, linearize(at, self.parameters, resolution)
+        return known[1]
+
+    def curvature_root(self, point: Floats) -> Floats:
+        """Return A, such that near this minimum a change δ of θ raises the value by |Aδ|²."""
+        jacobian = self.coordinates.jacobian(self.coordinates.theta_at(point))
+        if not np.diag(jacobian).all():
+            return np.zeros_like(jacobian)
+        matrix, _ = self.linearized(point)
+        return np.asarray(np.nan_to_num(np.linalg.solve(jacobian.T, matrix.T).T))
+
+    def profile(self, point: Floats, index: int) -> Callable[[float], float]:
+        """Return the least value as a function of one parameter, with the rest refitted.
+
+        Each refit starts from the nearest one so far, moved along the linearization.
+        """
+        linearization = self.linearization(point)
+        which = np.arange(len(point)) == index
+        along = linearization.directions @ linearization.directions[index]
+        found = [linearization.theta]
+
+        def least_value(value: float) -> float:
+            near = min(found, key=lambda theta: abs(theta[index] - value))
+            shifted = self.parameters.clip(near + along / along[index] * (value - near[index]))
+            starts = np.where(which, value, [near, shifted])
+            values = self.terms.values(starts)
+            if not np.isfinite(values).any():
+                return math.inf
+            held = self.under(self.parameters.fixing(which, starts[values.argmin()]))
+            found.append(held.minimize(1e-6))
+            return float(self.terms.values(found[-1]))
+
+        return least_value
+
+    def refitted(self, point: Floats, noise: Floats) -> Floats:
+        """Return the θ that would be found, were y the fit at a point plus this noise."""
+        other = self.of_model(self.model.with_response(self.fitted(point) + noise))
+        return other.starting_at(self.coordinates.theta_at(point)).minimize(1e-2, 50)
+
+    # The model at a point
+
+    def data_value(self, point: Floats) -> float:
+        """Return the data term alone, without any penalty."""
+        return float(self._at(point).evaluation.data.value)
+
+    def fitted(self, point: Floats) -> Floats:
+        """Return the mean of each row."""
+        theta = self.coordinates.theta_at(point)
+        return filled(partial(self.model.fitted, theta), self.count, self.terms.data.function.width)
+
+    def residuals(self, point: Floats) -> Floats:
+        """Return y less the mean, for each row."""
+        theta = self.coordinates.theta_at(point)
+
+        def of_block(rows: slice) -> Floats:
+            return self.model.frame.y[rows] - self.model.fitted(theta, rows)
+
+        return filled(of_block, self.count, self.terms.data.function.width)
+
+    def prediction_basis(self, scope: Scope, minimum: Floats) -> PredictionBasis:
+        """Return the right side at other rows."""
+        right_side = self.model.right_side.over(scope)
+        linearization = self.linearization(minimum)
+        directions = linearization.directions[self.parameters.is_coefficient]
+
+        def at_point(point: Floats) -> Floats:
+            return right_side.values(self.model.coefficients_in(self.coordinates.theta_at(point)))
+
+        best = right_side.derivatives(self.model.coefficients_in(linearization.theta))
+        return PredictionBasis(at_point, best.values, best.jacobian_along(directions).T)
+
+    def _at(self, point: Floats) -> PointEvaluation:
+        """Return the evaluation at a point. An optimizer asks several things of each in turn."""
+        latest = self._latest
+        if latest and latest.point is point and latest.coordinates is self.coordinates:
+            return latest
+        with np.errstate(all="ignore"):
+            theta = self.coordinates.theta_at(point)
+        # The minimum stays at hand, wherever else the window has looked since.
+        for known in (latest, self._minimum and self._minimum[0]):
+            if known and np.array_equal(known.evaluation.theta, theta):
+                if known.coordinates is self.coordinates and np.array_equal(known.point, point):
+                    return known
+                evaluation = known.evaluation
+                break
+        else:
+            evaluation = self.terms.evaluate(theta)
+        latest = self._latest = PointEvaluation(evaluation, self.coordinates, point)
+        return latest
+
+
+def rate_for(hessian: Floats) -> float:
+    """Return a learning rate for descent under this curvature.
+
+    The steepest direction closes a fifth of its distance a step, slowly enough to watch.
+    In a narrow valley the rate is higher, up to 80% of the stable limit, so as to reach its end.
+    """
+    if not hessian.any() or not np.isfinite(hessian).all():
+        return 1.0
+    flattest, steepest = np.linalg.eigvalsh(hessian)[[0, -1]]
+    return 1 / float(min(max(flattest / 0.008, steepest / 1.6), steepest / 0.2))

@@ -1,0 +1,168 @@
+"""A data term and its derivatives at θ, summed over blocks of rows.
+
+Derivatives are asked for along the columns of a basis. With few rows, each row is turned into the
+basis before the sum, and squares are factored by QR, which keeps the most digits.
+
+With many rows the sums are plain: one pass sums in the parameters' own directions, and only the
+small results are turned. That squares the condition of the Jacobian, so it is done only where
+that is small.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import EVERY_ROW, Result, blocks, lazy, summed
+from regstudio.compute.products import condition_of, gram_of, root_weighted, totals, triangle_of
+from regstudio.fitting.objective.data_term import DataTerm
+from regstudio.models.predictors.row_function import Derivatives
+
+PLAIN_CONDITION = 1e6
+"""The greatest condition that the scaled curvature of plain sums may have. It keeps 10 digits."""
+
+
+class Block(NamedTuple):
+    """The row function at θ, with the response and the weights, for a block of rows."""
+
+    function: Derivatives
+    y: Floats
+    weights: Floats
+
+
+_Summand = Callable[["DataSums", Block], Floats]
+
+
+class DataSums:
+    """A data term at one θ or at a stack of them. Each sum is made when it is first asked for."""
+
+    def __init__(self, term: DataTerm, theta: Floats) -> None:
+        self.term = term
+        self.theta = theta
+        self._length = len(term.frame)
+        self._width = term.function.width
+        self._is_plain = term.allows_plain_sums and theta.ndim == 1
+        self._known: dict[_Summand, Floats] = {}
+
+    @property
+    def value(self) -> Floats:
+        """The term itself."""
+        return self._plain_sum(DataSums._value)
+
+    def gradient(self, basis: Floats) -> Floats:
+        """Return the first derivatives along the basis."""
+        own = basis[self.term.places]
+        if self._is_plain:
+            return self._plain_sum(DataSums._gradient) @ own
+        return self._pass(lambda block: self._gradient(block, own))
+
+    def curvature(self, basis: Floats) -> Floats:
+        """Return what a step is solved from: 2JᵀWJ for squares, and otherwise the Hessian."""
+        own = basis[self.term.places]
+        if self._has_plain_curvature:
+            return own.T @ self._plain_sum(DataSums._curvature) @ own
+        return self._pass(lambda block: self._curvature(block, own))
+
+    def second_order(self, basis: Floats) -> Floats:
+        """Return the part of the Hessian that comes from the second derivatives of f."""
+        if not self.term.is_sum_of_squares:
+            return self.curvature(basis)
+        own = basis[self.term.places]
+        if self._has_plain_curvature:
+            return own.T @ self._plain_sum(DataSums._second_order) @ own
+        return self._pass(lambda block: self._second_order(block, own))
+
+    def gauss_newton(self, basis: Floats) -> tuple[Floats, Floats]:
+        """Return A and b, such that a move δ changes a sum of squares by |Aδ + b|² − |b|²."""
+        own = basis[self.term.places]
+        if self._has_plain_curvature:
+            gram = self._plain_sum(DataSums._curvature) / 2
+            sizes = np.sqrt(np.diag(gram))
+            lower = np.linalg.cholesky(gram / sizes / sizes[:, None])
+            vector = np.linalg.solve(lower, self._plain_sum(DataSums._gradient) / 2 / sizes)
+            return lower.T * sizes @ own, np.asarray(vector)
+
+        def jacobian_and_residuals(block: Block) -> Floats:
+            columns = [block.function.jacobian_along(own), block.function.values - block.y]
+            return root_weighted(np.vstack(columns), block.weights)
+
+        triangle = self._triangle(jacobian_and_residuals)[: basis.shape[1]]
+        return triangle[:, :-1], triangle[:, -1]
+
+    def score_triangle(self, basis: Floats) -> Floats:
+        """Return R, such that RᵀR sums the outer products of the rows' derivatives of f."""
+        own = basis[self.term.places]
+        return self._triangle(lambda block: block.function.jacobian_along(own))
+
+    def squares_along(self, direction: Floats) -> float:
+        """Return Σ w (J·direction)²."""
+        own = direction[self.term.places, None]
+
+        def squares(block: Block) -> float:
+            return float(totals(block.function.jacobian_along(own)[0] ** 2, block.weights))
+
+        return self._pass(squares)
+
+    def block(self, rows: slice) -> Block:
+        """Return some of the rows. If one block holds them all, it is evaluated only once."""
+        return self._only_block if rows == EVERY_ROW else self._new_block(rows)
+
+    @lazy
+    def _only_block(self) -> Block:
+        return self._new_block(EVERY_ROW)
+
+    def _new_block(self, rows: slice) -> Block:
+        frame = self.term.frame
+        function = self.term.function.take(rows).derivatives(self.theta[..., self.term.places])
+        return Block(function, frame.y[rows], frame.weights[rows])
+
+    @lazy
+    def _has_plain_curvature(self) -> bool:
+        if not self._is_plain:
+            return False
+        if condition_of(self._plain_sum(DataSums._curvature)) > PLAIN_CONDITION:
+            self._is_plain = self.term.allows_plain_sums = False
+        return self._is_plain
+
+    def _plain_sum(self, summand: _Summand) -> Floats:
+        """Return a sum in the parameters' own directions.
+
+        A step needs both the gradient and the curvature, so one pass over the blocks gives both.
+        """
+        if summand not in self._known:
+            wanted = [summand]
+            if summand is not DataSums._value and len(blocks(self._length, self._width)) > 1:
+                wanted += [DataSums._value, DataSums._gradient, DataSums._curvature]
+            wanted = [one for one in dict.fromkeys(wanted) if one not in self._known]
+            sums = self._pass(lambda block: tuple(one(self, block) for one in wanted))
+            self._known.update(zip(wanted, sums, strict=True))
+        return self._known[summand]
+
+    def _pass(self, work: Callable[[Block], Result]) -> Result:
+        with np.errstate(all="ignore"):
+            return summed(lambda rows: work(self.block(rows)), self._length, self._width)
+
+    def _triangle(self, columns: Callable[[Block], Floats]) -> Floats:
+        with np.errstate(all="ignore"):
+            return triangle_of(lambda rows: columns(self.block(rows)), self._length, self._width)
+
+    def _multipliers(self, block: Block) -> Floats:
+        return self.term.multipliers(block.function.values, block.y, block.weights)
+
+    def _value(self, block: Block) -> Floats:
+        return self.term.total(block.function.values, block.y, block.weights)
+
+    def _gradient(self, block: Block, basis: Floats | None = None) -> Floats:
+        multipliers = self._multipliers(block)
+        if basis is None:
+            return self.term.factor * block.function.gradient(multipliers)
+        return self.term.factor * totals(block.function.jacobian_along(basis), multipliers)
+
+    def _second_order(self, block: Block, basis: Floats | None = None) -> Floats:
+        return self.term.factor * block.function.hessian(self._multipliers(block), basis)
+
+    def _curvature(self, block: Block, basis: Floats | None = None) -> Floats:
+        if self.term.is_sum_of_squares:
+            return 2 * gram_of(block.function.jacobian_along(basis), block.weights)
+        return self._second_order(block, basis)

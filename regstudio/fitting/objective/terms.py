@@ -1,0 +1,115 @@
+"""The terms of an objective, added up: the data's, and any penalties."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.data_term import data_term_of
+from regstudio.fitting.objective.sums import DataSums
+
+LEAST_CURVATURE = 1e-14
+"""An eigenvalue of a matrix with a unit diagonal is taken to be at least this."""
+FLAT = 1e-100
+"""The root of a curvature that is taken for none."""
+
+
+class Terms:
+    """The objective as a function of θ, with no bounds and no coordinates."""
+
+    def __init__(self, model: Model) -> None:
+        self.data = data_term_of(model)
+        self.penalties = model.penalties
+        self.penalty_weight = 2 * model.frame.observations
+        """A penalty is on the scale of MSE/2 or −l/N, and the data term is 2N times that."""
+
+    def values(self, theta: Floats) -> Floats:
+        """Return the objective at one θ or at each of a stack. It is infinite where undefined."""
+        with np.errstate(all="ignore"):
+            values = self.data.values(theta) + self.penalty(theta)
+        return np.where(np.isfinite(values), values, np.inf)
+
+    def penalty(self, theta: Floats) -> Floats | float:
+        """Return what the penalties add to the objective."""
+        return self.penalty_weight * sum(one.value(theta) for one in self.penalties)
+
+    def evaluate(self, theta: Floats) -> "Evaluation":
+        """Return the objective at one θ or at a stack, ready to give its derivatives."""
+        return Evaluation(self, theta)
+
+
+class Evaluation:
+    """The sum of the terms at θ. Each derivative is along the columns of a basis in θ."""
+
+    def __init__(self, terms: Terms, theta: Floats) -> None:
+        self.terms = terms
+        self.theta = theta
+        self.data = DataSums(terms.data, theta)
+
+    @lazy
+    def value(self) -> float:
+        """The objective at a single θ."""
+        return float(self.data.value + self.terms.penalty(self.theta))
+
+    def gradient(self, basis: Floats) -> Floats:
+        """Return the first derivatives."""
+        return self.data.gradient(basis) + self._penalty_gradient(basis)
+
+    def curvature(self, basis: Floats) -> Floats:
+        """Return the Hessian, less the part that Gauss-Newton leaves out of a sum of squares."""
+        return self.data.curvature(basis) + self.penalty_hessian(basis)
+
+    def gauss_newton(self, basis: Floats) -> tuple[Floats, Floats]:
+        """Return A and b, such that a move δ changes penalized squares by |Aδ + b|² − |b|²."""
+        matrix, vector = self.data.gauss_newton(basis)
+        if not self.terms.penalties:
+            return matrix, vector
+        hessian = np.asarray(self.penalty_hessian(basis))
+        rows, ends = as_squares(hessian, np.asarray(self._penalty_gradient(basis)))
+        return np.vstack([matrix, rows]), np.append(vector, ends)
+
+    def penalty_hessian(self, basis: Floats) -> Floats | float:
+        """Return what the penalties add to the Hessian."""
+        parts = (basis.T @ one.hessian(self.theta) @ basis for one in self.terms.penalties)
+        return self.terms.penalty_weight * sum(parts)
+
+    def _penalty_gradient(self, basis: Floats) -> Floats | float:
+        parts = (one.gradient(self.theta) @ basis for one in self.terms.penalties)
+        return self.terms.penalty_weight * sum(parts)
+
+
+class ScaledEigen(NamedTuple):
+    """A symmetric matrix as the roots of its diagonal, and the eigensystem that remains."""
+
+    scale: Floats
+    values: Floats
+    axes: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats) -> Self:
+        """Decompose a matrix. What is undefined or has no curvature gets a scale of 0."""
+        matrix = np.nan_to_num(matrix).clip(-1e200, 1e200)
+        scale = np.sqrt(np.abs(np.diag(matrix)))
+        divisor = np.where(scale > FLAT, scale, np.inf)
+        values, axes = np.linalg.eigh(np.clip(matrix / divisor / divisor[:, None], -1e8, 1e8))
+        return cls(np.where(scale > FLAT, scale, 0), values, axes)
+
+    @property
+    def absolute(self) -> Floats:
+        """The matrix with each negative curvature made positive."""
+        root = self.axes * np.sqrt(np.abs(self.values)) * self.scale[:, None]
+        return np.asarray(root @ root.T)
+
+    def as_squares(self, right: Floats) -> tuple[Floats, Floats]:
+        """Return A and b, such that AᵀA is the matrix and Aᵀb is `right`."""
+        roots = np.sqrt(np.maximum(self.values, LEAST_CURVATURE))
+        right = np.nan_to_num(right).clip(-1e150, 1e150)
+        along = (right / np.where(self.scale > 0, self.scale, np.inf)) @ self.axes
+        return (self.axes * roots).T * self.scale, along / roots
+
+
+def as_squares(hessian: Floats, gradient: Floats) -> tuple[Floats, Floats]:
+    """Return A and b, such that |Aδ + b|² has this Hessian and this gradient at δ = 0."""
+    return ScaledEigen.of(hessian / 2).as_squares(gradient / 2)

@@ -1,0 +1,232 @@
+"""The request for a fit. The window, the command line and Python all build this."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import listed
+from regstudio.fitting.request.estimator import Estimator
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
+from regstudio.models.families.family import Family
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.registry import FAMILIES
+from regstudio.models.forms import Form, distribution_in, form_of
+from regstudio.models.links import IDENTITY, LINKS
+from regstudio.optimizers.registry import OPTIMIZERS
+
+METHODS = ("auto", "mle", *OPTIMIZERS)
+LOSSES = ("mse", "likelihood")
+COVARIANCES = ("auto", "classical", "hc1", "hc3")
+INTERVALS = ("wald", "profile", "bootstrap")
+MAX_STEPS = 100_000_000
+
+
+@dataclass(frozen=True)
+class FitSpec:
+    """A model's text and every option of its fit. One that makes no sense cannot be built."""
+
+    model: str
+    method: str = "auto"
+    loss: str | None = None
+    learning_rate: float | None = None
+    standardize: bool = True
+    max_steps: int | None = None
+    start: Mapping[str, float] = field(default_factory=dict)
+    weights: str | None = None
+    sigma: str | None = None
+    where: str | None = None
+    covariance: str = "auto"
+    level: float = 0.95
+    seed: int = 0
+    fix: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    intervals: str = "wald"
+    derive: Mapping[str, str] = field(default_factory=dict)
+    """Expressions of the parameters to report, by name."""
+    columns: tuple[str, ...] | None = None
+    """The names in an equation that were columns when it was entered."""
+    family: str = GAUSSIAN.name
+    link: str | None = None
+    event: str | None = None
+    summed: bool = False
+    """Whether the loss is a sum over the rows, as some textbooks have it, and not a mean."""
+    by: str | None = None
+    """The column whose levels each get a curve of their own."""
+    shared: tuple[str, ...] = ()
+    """The parameters that all groups have in common."""
+
+    def __post_init__(self) -> None:
+        self._check_choices()
+        self._check_texts()
+        self._check_numbers()
+        self._check_combination()
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        """What the form of the model, the family, the link, the loss and the method come to."""
+        form = form_of(self.model)
+        family = _family_of(self.model, self.family)
+        usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
+        link = LINKS[self.link or usual_link]
+
+        if family.reduces_to_squares:
+            by_likelihood = self.method == "mle" or self.loss == "likelihood"
+        else:
+            by_likelihood = self.loss != "mse" or not family.has_mean
+
+        # The MSE ignores a spread that follows the mean, so its errors must be a sandwich.
+        usual_covariance = "classical" if by_likelihood or family.reduces_to_squares else "hc0"
+        return Estimator(
+            family=family,
+            link=link,
+            by_likelihood=by_likelihood,
+            covariance=usual_covariance if self.covariance == "auto" else self.covariance,
+            method=self.method,
+            is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
+        )
+
+    def run_by(self, method: str, **options: Any) -> "FitSpec":
+        """Return the same loss under another optimizer, without this one's rate and limit."""
+        loss = "likelihood" if self.estimator.by_likelihood else "mse"
+        settings: dict[str, Any] = {"learning_rate": None, "max_steps": None} | options
+        return replace(self, method=method, loss=loss, **settings)
+
+    def _check_choices(self) -> None:
+        _check_choice("method", self.method, METHODS)
+        _check_choice("loss", self.loss or "mse", LOSSES)
+        _check_choice("covariance", self.covariance, COVARIANCES)
+        _check_choice("kind of intervals", self.intervals, INTERVALS)
+        _check_choice("family", self.family, FAMILIES)
+        _check_choice("link", self.link or IDENTITY.name, LINKS)
+        require(
+            self.standardize in (True, False),
+            f"standardize must be True or False, not {self.standardize!r}.",
+        )
+
+    def _check_texts(self) -> None:
+        require(isinstance(self.model, str), "The model must be text, such as y ~ x.")
+        require(
+            all(isinstance(text, str | None) for text in (self.weights, self.sigma, self.where)),
+            "weights, sigma and where must each be the text of an expression.",
+        )
+        require(
+            _maps_to(self.derive, lambda text: isinstance(text, str)),
+            "derive must give the text of an expression for each name.",
+        )
+        require(isinstance(self.by, str | None), "by must be the name of a column.")
+        require(
+            all(isinstance(name, str) for name in self.shared),
+            "shared must be a list of parameters' names.",
+        )
+
+    def _check_numbers(self) -> None:
+        rate = self.learning_rate
+        require(
+            rate is None or (_is_finite(rate) and rate > 0),
+            f"The learning rate must be a positive number, not {rate}.",
+        )
+        steps = self.max_steps
+        require(
+            steps is None or (isinstance(steps, Integral) and 1 <= steps <= MAX_STEPS),
+            f"The maximum steps must be a whole number from 1 to {MAX_STEPS:,}, not {steps}.",
+        )
+        require(
+            _maps_to(self.start, _is_finite),
+            "The start must give a finite number for each parameter that it names.",
+        )
+        require(
+            _maps_to(self.fix, _is_finite),
+            "fix must give a finite number for each parameter that it names.",
+        )
+        require(
+            _maps_to(self.bounds, _is_range),
+            "Bounds are a lower and an upper number, in that order; either may be left out.",
+        )
+        require(
+            isinstance(self.seed, Integral) and self.seed >= 0,
+            f"The seed must be a whole number from 0, not {self.seed}.",
+        )
+        require(
+            _is_finite(self.level) and 0 < self.level < 1,
+            f"The level must lie between 0 and 1, such as 0.95, not {self.level}.",
+        )
+
+    def _check_combination(self) -> None:
+        family = self.estimator.family
+        link = self.estimator.link
+        require(
+            (self.method, self.loss) != ("mle", "mse"),
+            "The method mle maximizes the likelihood, so it cannot use the loss mse.",
+        )
+        require(
+            self.weights is None or self.sigma is None,
+            "Give weights or sigma, not both: sigma already weights each row by 1/σ².",
+        )
+        require(
+            family.has_mean or (self.family == GAUSSIAN.name and link.is_identity),
+            "A distribution or a typed likelihood takes no family and no link.",
+        )
+        require(
+            link.name in family.links,
+            f"The family {family.name} takes the link {listed(family.links, 'or')}.",
+        )
+        require(
+            self.event is None or family is BINOMIAL,
+            "An event is one of two classes, so it needs the family binomial.",
+        )
+        require(
+            self.estimator.by_likelihood or family.allows_mse,
+            f"{family.title} noise plays no part in the MSE. "
+            "Use the likelihood, or Gaussian noise.",
+        )
+        require(
+            self.sigma is None or family.reduces_to_squares,
+            "Known standard deviations are for Gaussian noise. Use weights instead.",
+        )
+        require(
+            self.by is not None or not self.shared,
+            "Parameters are shared between groups, so name the groups' column with by.",
+        )
+        require(
+            self.intervals != "profile" or self.estimator.has_likelihood,
+            "Profile intervals for this family need the likelihood, not the MSE.",
+        )
+
+
+def require(condition: bool, message: str) -> None:
+    """Raise an `InputError` with the message unless the condition holds."""
+    if not condition:
+        raise InputError(message)
+
+
+def _family_of(model: str, name: str) -> Family:
+    """Return the named family, unless the model's text is a density and so has its own."""
+    if form_of(model) in (Form.TERMS, Form.EQUATION):
+        return FAMILIES[name]
+    distribution = distribution_in(model)
+    return family_of(distribution) if distribution else TYPED_LIKELIHOOD
+
+
+def _maps_to(values: object, is_valid: Callable[[object], bool]) -> bool:
+    return isinstance(values, Mapping) and all(map(is_valid, values.values()))
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _is_range(ends: object) -> bool:
+    match ends:
+        case (Real() | None as low, Real() | None as high):
+            least = -math.inf if low is None else float(low)
+            return least < (math.inf if high is None else float(high))
+    return False
+
+
+def _check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    require(value in choices, f"There is no {option} {value}. Choose from: {', '.join(choices)}.")

@@ -1,0 +1,164 @@
+"""Builds the frame of a request: its statement, its rows, its weights and its predictors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.data.remarks import cell_notes
+from regstudio.data.scope import parse_over, scope_of
+from regstudio.data.table import Table
+from regstudio.expressions.evaluate import Scope
+from regstudio.expressions.tree import Name, Node, names
+from regstudio.expressions.values import Labels
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.rows import (
+    complete_rows,
+    excluded_rows,
+    grouping_columns,
+    left_out_note,
+)
+from regstudio.fitting.resolve.values import (
+    check_response,
+    check_values,
+    checked_values,
+    checked_weights,
+    places_of,
+)
+from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
+from regstudio.models.design_matrix import check_size, learn_design
+from regstudio.models.equation import Equation, parse_equation
+from regstudio.models.factors import Quantity
+from regstudio.models.forms import Form, form_of
+from regstudio.models.predictors.compiled import CompiledExpression
+from regstudio.models.predictors.constant import ConstantPredictor
+from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.linear import LinearPredictor
+from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.terms import Formula, parse_formula
+
+
+def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
+    """Parse the model's text against the table's columns."""
+    match form_of(spec.model):
+        case Form.EQUATION:
+            return parse_equation(spec.model, table, spec.columns)
+        case Form.LIKELIHOOD:
+            return parse_likelihood(spec.model, table, spec.columns)
+        case Form.DISTRIBUTION:
+            return parse_distribution(spec.model, table)
+    reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    return parse_formula(spec.model, table, reserved)
+
+
+def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelFrame:
+    """Return the frame of all the groups together. Weights that follow the fit start out even."""
+    family = spec.estimator.family
+    statement = statement_of(table, spec)
+    weight_expressions = _weight_expressions(table, spec)
+    used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    columns = [table.by_name[name] for name in dict.fromkeys(used)]
+
+    excluded = excluded_rows(table, spec.where, by_hand)
+    rows, row_notes = complete_rows(columns, excluded, spec.where, by_hand)
+    notes = [*cell_notes(columns), *row_notes]
+    for name, timescale in timescales_of(columns).items():
+        notes.append(Note("time-origin", f"{name} counts {timescale}."))
+    scope = scope_of(table, None if len(rows) == len(table) else ~excluded)
+
+    weighting = _weighting_of(weight_expressions[0], scope, spec) if weight_expressions else None
+    weights = scope.repeat(1)[: len(rows)]
+    if weighting and not weighting.follows_the_fit:
+        weights = checked_weights(weighting, table, scope, rows)
+        if not weights.all():
+            notes.append(_weightless_note(weighting, rows[weights == 0]))
+            rows = rows[weights > 0]
+            weights = weights[weights > 0]
+
+    typed = Quantity.learned(statement.response, scope)
+    response, classes = family.read_response(typed, scope, rows, spec.event)
+    y = checked_values(response, table, scope, rows)
+    frame = ModelFrame(
+        table=table,
+        statement=statement,
+        rows=rows,
+        excluded=excluded,
+        predictors=_predictors_of(statement, spec, table, scope, rows),
+        response=response,
+        y=y,
+        weighting=weighting,
+        weights=weights,
+        notes=tuple(notes),
+        classes=classes,
+    )
+    check_response(frame, spec)
+    return frame
+
+
+def reweighted(frame: ModelFrame, fitted: Floats) -> ModelFrame:
+    """Return the frame with its weights worked out again, given `fitted()` at each of its rows."""
+    assert frame.weighting
+    known = np.full(len(frame.table), np.nan)
+    known[frame.rows] = fitted
+    scope = replace(frame.scope_for(frame.table), fitted=known)
+    weights = checked_weights(frame.weighting, frame.table, scope, frame.rows)
+    if weights.all():
+        return replace(frame, weights=weights)
+    note = _weightless_note(frame.weighting, frame.rows[weights == 0])
+    noted = replace(frame, weights=weights, notes=(*frame.notes, note))
+    return noted.take(np.flatnonzero(weights))
+
+
+def _weight_expressions(table: Table, spec: FitSpec) -> list[Node]:
+    text = spec.sigma or spec.weights
+    return [parse_over(text, table)] if text else []
+
+
+def _weighting_of(expression: Node, scope: Scope, spec: FitSpec) -> Weighting:
+    family = spec.estimator.family
+    weighting = Weighting(
+        Quantity.learned(expression, scope),
+        known=bool(spec.sigma),
+        are_frequencies=family.weights_are_frequencies,
+    )
+    if weighting.follows_the_fit and not family.reduces_to_squares:
+        raise InputError("Weights can follow the fit only with Gaussian noise.")
+    return weighting
+
+
+def _weightless_note(weighting: Weighting, rows: Indices) -> Note:
+    return left_out_note(rows, f"{weighting.quantity.label} gives no weight")
+
+
+def _predictors_of(
+    statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
+) -> tuple[RowFunction, ...]:
+    if isinstance(statement, Formula):
+        return (_linear_predictor(statement, table, scope, rows),)
+    check_size(len(statement.parameters) - len(spec.fix), len(rows))
+    if isinstance(statement, NamedDensity):
+        return tuple(ConstantPredictor(name, len(rows)) for name in statement.parameters)
+    return (_equation_predictor(statement, table, scope, rows),)
+
+
+def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indices) -> RowFunction:
+    matrix = learn_design(formula, scope, rows).matrix(scope, places_of(rows, scope))
+    for quantity, values in matrix.quantities.items():
+        check_values(quantity.shown, values.high, table, rows)
+    for category, codes in matrix.codes.items():
+        check_values(category.node, codes, table, rows)
+    return LinearPredictor(matrix)
+
+
+def _equation_predictor(
+    equation: Equation, table: Table, scope: Scope, rows: Indices
+) -> RowFunction:
+    # Only the columns need be finite: log(0) is no fault in a curve that levels off there.
+    for name in equation.predictors:
+        if not isinstance(scope.lookup(name), Labels):
+            checked_values(Quantity(Name(name), Name(name)), table, scope, rows)
+    compiled = CompiledExpression(equation.tree, equation.parameters, scope)
+    return EquationPredictor.of(compiled, scope).take(places_of(rows, scope))

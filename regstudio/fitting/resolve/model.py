@@ -1,0 +1,121 @@
+"""Joins a frame and a request into a model, and checks the request's parameters against it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Mask
+from regstudio.data.table import Table
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import suggestion
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.model.parameters import ParameterSet, Role
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import frame_of
+
+BY_NAME = ("start", "fix", "bounds")
+"""The options that give a value for each parameter that they name."""
+
+
+def resolve(table: Table, spec: FitSpec, excluded: Mask | None = None) -> Model:
+    """Return the model that a request with no groups makes of a table."""
+    return model_of(frame_of(table, spec, excluded), spec)
+
+
+def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
+    """Return the model of a frame, under a request that is of the same text and family."""
+    _check_names(frame, spec)
+    noise = noise_names(frame.coefficient_names, spec)
+    return Model(
+        **vars(spec.estimator),
+        spec=spec,
+        frame=frame,
+        parameters=_parameters_of(frame, spec, noise),
+        noise_names=noise,
+    )
+
+
+def noise_names(coefficients: Sequence[str], spec: FitSpec) -> dict[str, str]:
+    """Give each noise parameter that is estimated a name that no coefficient has."""
+
+    def unused(name: str) -> str:
+        return unused(f"noise_{name}") if name in coefficients else name
+
+    if not spec.estimator.by_likelihood or spec.sigma:
+        return {}
+    return {name: unused(name) for name in spec.estimator.family.noise}
+
+
+def parameter_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
+    """Return the names of the coefficients, and then those of the noise."""
+    return [*frame.coefficient_names, *noise_names(frame.coefficient_names, spec).values()]
+
+
+def as_requested(names: list[str], spec: FitSpec) -> ParameterSet:
+    """Return the parameters with the user's bounds, fixed values and starts, and none of ours."""
+    ends = np.array([spec.bounds.get(name, (None, None)) for name in names], np.float64)
+    lower = np.fmax(ends[:, 0], -np.inf)
+    upper = np.fmin(ends[:, 1], np.inf)
+    start = np.array([spec.fix.get(name, spec.start.get(name)) for name in names], np.float64)
+    outside = (start < lower) | (start > upper)
+    if outside.any():
+        index = int(outside.argmax())
+        raise InputError(
+            f"{names[index]} is set to {start[index]:g}, outside its bounds of "
+            f"{lower[index]:g} to {upper[index]:g}."
+        )
+    bounded = replace(ParameterSet.unconstrained(names), lower=lower, upper=upper)
+    return bounded.fixing(np.array([name in spec.fix for name in names]), start)
+
+
+def _check_names(frame: ModelFrame, spec: FitSpec) -> None:
+    known = parameter_names(frame, spec)
+    for option in BY_NAME:
+        for name in getattr(spec, option):
+            if name not in known:
+                what = "a column, not" if name in frame.table.by_name else "not"
+                hint = suggestion(str(name), known, "parameters")
+                raise InputError(f"{option} names {name}, which is {what} a parameter. {hint}")
+
+
+def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -> ParameterSet:
+    family = spec.estimator.family
+    coefficients = frame.coefficient_names
+    names = [*coefficients, *noise.values()]
+    noise_role = Role.RESIDUAL_SD if family.reduces_to_squares else Role.NOISE
+
+    # The family speaks of its scores. Between groups, one score has a parameter for each.
+    by_score = {
+        score: predictor.names
+        for score, predictor in zip(family.scores, frame.predictors, strict=True)
+    }
+    by_score |= {score: [name] for score, name in noise.items()}
+    positive = {name for score in family.positive for name in by_score.get(score, ())}
+    limits = family.limits(frame.ungrouped.data)
+
+    parameters = replace(
+        as_requested(names, spec),
+        roles=np.repeat([Role.COEFFICIENT, noise_role], [len(coefficients), len(noise)]),
+        positive=np.array([name in positive for name in names]),
+        limits={name: limit for score, limit in limits.items() for name in by_score[score]},
+    )
+    return _within_limits(parameters)
+
+
+def _within_limits(parameters: ParameterSet) -> ParameterSet:
+    """Add the family's own bounds, which yield to whatever the user gave."""
+    lower = np.where(parameters.positive, np.maximum(parameters.lower, 0), parameters.lower)
+    upper = parameters.upper.copy()
+    for index in np.flatnonzero(parameters.positive).tolist():
+        name = parameters.names[index]
+        start = parameters.start[index]
+        if (least := np.fmin(start, upper[index])) <= 0:
+            raise InputError(f"{name} must be positive, not {least:g}.")
+        if limit := parameters.limits.get(name):
+            if lower[index] == 0 and limit.low < upper[index]:
+                lower[index] = np.fmin(limit.low, start)
+            if upper[index] == np.inf and limit.high > lower[index]:
+                upper[index] = np.fmax(limit.high, start)
+    return replace(parameters, lower=lower, upper=upper)

@@ -1,0 +1,99 @@
+"""Chooses the rows of a fit and its groups, and says which rows were left out."""
+
+from collections.abc import Iterator
+from itertools import compress
+from operator import attrgetter
+
+import numpy as np
+
+from regstudio.compute.arrays import Indices, Mask
+from regstudio.compute.order import distinct
+from regstudio.compute.passes import found, mapped
+from regstudio.data.scope import parse_over, scope_of
+from regstudio.data.table import Column, Table
+from regstudio.expressions.evaluate import condition
+from regstudio.expressions.tree import Name, names
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note
+from regstudio.feedback.wording import counted, listed, named_rows
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.models.factors import Category
+
+MAX_GROUPS = 1000
+
+
+def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) -> Mask:
+    """Return the rows that the user left out, by hand or because `where` does not hold."""
+    excluded = np.zeros(len(table), bool) if by_hand is None else by_hand
+    if not where:
+        return excluded
+    unmet: Mask = condition(parse_over(where, table), scope_of(table, ~excluded)) != 1
+    return excluded | unmet
+
+
+def complete_rows(
+    columns: list[Column], excluded: Mask, where: str | None, by_hand: Mask | None
+) -> tuple[Indices, list[Note]]:
+    """Return the rows that are not excluded and have every column, with notes on the rest."""
+    incomplete = np.zeros(len(excluded), bool)
+    for column in compress(columns, mapped(attrgetter("has_missing"), columns)):
+        incomplete |= column.missing & ~excluded
+    rows = found(lambda part: ~(excluded[part] | incomplete[part]), len(excluded))
+    if not rows.size:
+        raise InputError(_why_no_rows(columns, excluded))
+    return rows, [*_exclusion_notes(excluded, where, by_hand), *_missing_notes(incomplete, columns)]
+
+
+def left_out_note(rows: Indices, reason: str, code: str = "rows-dropped") -> Note:
+    """Return a note that names some rows of the table and says why they are not fitted."""
+    subject = f"{counted(len(rows), 'row')} {'was' if len(rows) == 1 else 'were'}"
+    return Note(code, f"{subject} left out because {reason}: {named_rows(rows, len(rows))}.")
+
+
+def grouping_columns(table: Table, spec: FitSpec) -> list[str]:
+    """Return the column that `by` names, or nothing if there are no groups."""
+    if spec.by is None:
+        return []
+    if spec.by.startswith("`") and spec.by not in table.by_name:
+        return names(parse_over(spec.by, table))[:1]
+    return [table.find(spec.by).name]
+
+
+def groups_of(frame: ModelFrame, spec: FitSpec) -> Category:
+    """Return the groups. One with no complete row counts too, so that none goes missing."""
+    (name,) = grouping_columns(frame.table, spec)
+    if name in names(frame.statement.response):
+        raise InputError(f"{name} is the response, so it cannot also give the groups.")
+    column = frame.table.by_name[name]
+    values = distinct(lambda rows: column.values[rows][~frame.excluded[rows]], len(frame.table))
+    if len(values) > MAX_GROUPS:
+        raise InputError(
+            f"{name} has {len(values):,} different values; the limit is {MAX_GROUPS:,} groups."
+        )
+    return Category(Name(name), tuple(map(column.show, values)))
+
+
+def _why_no_rows(columns: list[Column], excluded: Mask) -> str:
+    if not excluded.size:
+        return "The table has no rows."
+    if excluded.all():
+        return "Every row is excluded, so there is nothing to fit."
+    for column in columns:
+        if column.missing[~excluded].all():
+            return f"{column.name} is empty in every row, so there is nothing to fit."
+    return f"No row has a value for each of {listed([column.name for column in columns])}."
+
+
+def _missing_notes(incomplete: Mask, columns: list[Column]) -> Iterator[Note]:
+    if incomplete.any():
+        causes = [column.name for column in columns if (column.missing & incomplete).any()]
+        yield left_out_note(np.flatnonzero(incomplete), f"{listed(causes, 'or')} is empty")
+
+
+def _exclusion_notes(excluded: Mask, where: str | None, by_hand: Mask | None) -> Iterator[Note]:
+    if by_hand is not None and by_hand.any():
+        yield left_out_note(np.flatnonzero(by_hand), "of your exclusion", "rows-excluded")
+        excluded = excluded & ~by_hand
+    if excluded.any():
+        yield left_out_note(np.flatnonzero(excluded), f"{where} does not hold", "rows-excluded")

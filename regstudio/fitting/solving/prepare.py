@@ -1,0 +1,126 @@
+"""Makes a model ready to run: its checks, its start, and the coordinates of its optimizer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.passes import found
+from regstudio.feedback.digits import short
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed, named_rows
+from regstudio.fitting.linear.centering import centering_of
+from regstudio.fitting.linear.least_squares import LeastSquares, factored, solve
+from regstudio.fitting.linear.quick import quick_basis
+from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.loss import Loss, loss_of
+from regstudio.fitting.objective.objective import Objective, PrefitChecks
+from regstudio.fitting.objective.quadratic import QuadraticObjective
+from regstudio.fitting.solving.scaling import (
+    equilibrated,
+    linear_coordinates,
+    standardizing,
+    whitening_of,
+)
+from regstudio.fitting.solving.separation import separation_note
+from regstudio.fitting.starts.choose import choose_start
+
+
+def prepare(model: Model, progress: Progress) -> Loss:
+    """Return the model's loss, with a start at which it is defined."""
+    # The loss chooses a Gaussian's σ once the rest has a start. Until then any value serves.
+    parameters = model.parameters
+    is_waiting = ~parameters.in_objective & ~parameters.has_start
+    start = np.where(is_waiting, parameters.clip(np.ones(len(parameters))), parameters.start)
+    parameters = parameters.starting_at(start)
+    with np.errstate(all="ignore"):
+        if model.has_closed_form:
+            return loss_of(_quadratic(model, parameters, progress))
+        return loss_of(_general(model, parameters, progress))
+
+
+def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
+    solved = solve(model.frame, progress)
+    coordinates, bowl = linear_coordinates(model, _without_redundant(parameters, solved), solved)
+    return QuadraticObjective(model, coordinates, solved, bowl)
+
+
+def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
+    frame = model.frame
+    checks = PrefitChecks()
+    standardized = whitened = np.eye(len(parameters))
+    if frame.has_terms:
+        factorization = None
+        if not parameters.bounded[parameters.is_coefficient].any():
+            factorization = _factorization(frame, progress)
+            parameters = _without_redundant(parameters, factorization)
+        # An optimizer that any units suit can make do with the rows that were factored.
+        rows = factorization.frame if factorization and model.optimizer.invariant else frame
+        standardized = whitened = standardizing(rows, parameters)
+        if factorization:
+            whitened = whitening_of(factorization, standardized)
+        separation = separation_note(model, parameters, standardized, progress)
+        checks = PrefitChecks(factorization, separation)
+
+    trial = Objective(model, Coordinates(parameters, whitened), checks)
+    theta, notes = choose_start(trial, progress)
+    parameters = parameters.starting_at(theta)
+
+    if model.optimizer.invariant:
+        unscale = whitened
+    else:
+        unscale = standardized if model.spec.standardize else np.eye(len(parameters))
+    objective = trial.in_coordinates(Coordinates(parameters, unscale))
+    if _needs_equilibrating(model):
+        objective = objective.in_coordinates(equilibrated(objective))
+    objective.checks = replace(checks, notes=notes)
+    _check_start(objective)
+    return objective
+
+
+def _needs_equilibrating(model: Model) -> bool:
+    """Say whether the parameters that are not those of terms must be brought to like sizes.
+
+    An optimizer that any units suit needs it only to keep the squares of a Jacobian in range.
+    """
+    if not model.spec.standardize:
+        return False
+    if model.frame.has_terms and not model.parameters.is_noise.any():
+        return False
+    return model.is_plain_least_squares or not model.optimizer.invariant
+
+
+def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
+    """Factor X. Columns that are plainly independent in some of the rows are so in all of them."""
+    stride = len(frame) // (2 * MANY_ROWS)
+    if stride > 2:
+        some = frame.take(np.arange(0, len(frame), stride | 1))
+        if basis := quick_basis(some, centering_of(some)):
+            return LeastSquares(some, basis, {})
+    return factored(frame, progress)
+
+
+def _without_redundant(parameters: ParameterSet, factorization: LeastSquares) -> ParameterSet:
+    """Fix at 0 the coefficient of each column that repeats earlier ones."""
+    redundant = np.isin(np.arange(len(parameters)), list(factorization.redundant))
+    return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
+
+
+def _check_start(objective: Objective) -> None:
+    """Name the rows in which the model is undefined at its start, if there are any."""
+    # The run needs the value at its start anyway, and where that is finite so is every row.
+    if np.isfinite(objective.value(objective.start)):
+        return
+    data = objective.terms.data
+    theta = objective.parameters.start[data.places]
+    bad = found(lambda rows: ~np.isfinite(data.function.take(rows).values(theta)), objective.count)
+    if bad.size:
+        pairs = zip(data.function.names, theta, strict=True)
+        values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
+        raise InputError(
+            f"The model is undefined or infinite in {named_rows(data.frame.rows[bad], bad.size)} "
+            f"at the start, {values}. Give another start, or correct or exclude those rows."
+        )

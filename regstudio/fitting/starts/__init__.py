@@ -1,0 +1,6 @@
+"""Where a run begins, when the user gives no start.
+
+Candidates come from whatever the model offers: a flat fit for terms, a distribution's own guesses,
+or a random search over an equation. Each is refined on a few thousand rows, and the best wins.
+A minimum that fits about as well is reported as its rival.
+"""

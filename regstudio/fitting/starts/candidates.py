@@ -1,0 +1,155 @@
+"""The candidates for a start that each kind of predictor offers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.linear.least_squares import LeastSquares, solve
+from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
+from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.starts.conventions import Conventions, CurveConventions
+from regstudio.fitting.starts.evolution import evolved
+from regstudio.fitting.starts.finalists import best_of
+from regstudio.fitting.starts.flat import flat_start, nearest_to_level
+from regstudio.fitting.starts.library import library_guesses
+from regstudio.fitting.starts.search import Search
+from regstudio.fitting.starts.thinning import FINAL_ROWS, SEARCH_ROWS, thinned
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.families.family import within_span
+
+CURVE_FINALISTS = 4
+"""How many of the leaders of an equation's search are refined on the pilot's rows."""
+MAX_FINALISTS = 10
+"""How many candidates from several sources are."""
+
+
+class Candidates(NamedTuple):
+    """Some θ to refine, and how to choose among those that end at the same curve."""
+
+    thetas: Floats
+    conventions: Conventions
+    is_final: bool = False
+    """Whether the first is the start just as it is."""
+
+
+class CandidateSources:
+    """Proposes starts for an objective in which every start that the user gave is fixed."""
+
+    def __init__(
+        self, objective: Objective, factorization: LeastSquares | None, progress: Progress
+    ) -> None:
+        self._objective = objective
+        self._model = objective.model
+        self._parameters = objective.parameters
+        self._factorization = factorization
+        self._progress = progress
+        self._random = np.random.default_rng(self._model.spec.seed)
+
+    @lazy
+    def pilot(self) -> Objective:
+        """The objective of the few thousand rows on which candidates are compared."""
+        return thinned(self._objective, FINAL_ROWS, self._random)
+
+    def candidates(self) -> Candidates:
+        """Return the few candidates that are worth refining."""
+        model = self._model
+        if model.frame.equation and model.is_plain_least_squares:
+            return self._searched(self.pilot)
+
+        thetas = self._parameters.clip(self._proposals())
+        # A flat start of terms is the one that the manual promises, so it is never improved on.
+        is_flat = model.frame.has_terms and not self._parameters.is_noise.any()
+        is_final = is_flat or (len(thetas) == 1 and not model.is_watched)
+        if not is_final:
+            thetas = self._shortlist(thetas)
+        return Candidates(thetas, Conventions(self._objective), is_final)
+
+    def _proposals(self) -> Floats:
+        frame = self._model.frame
+        if frame.has_terms:
+            return self._of_terms()
+        if frame.joint:
+            return self._with_noise(list(frame.joint.guesses))
+        if distribution := self._model.family.distribution:
+            return distribution.starts(frame.data, self._parameters.start, self._random)
+        return self._of_equation()
+
+    def _of_terms(self) -> Floats:
+        """Propose a flat fit and, where there is noise to estimate, least squares on link(y)."""
+        model = self._model
+        if model.is_plain_least_squares:
+            level = model.frame.start_level
+        else:
+            level = model.family.flat_level(model.frame.data, model.link)
+        thetas = self._with_noise([flat_start(model.frame, self._parameters, level)])
+
+        is_level = model.frame.has_intercept and self._factorization is not None
+        if not is_level and np.isinf(self._objective.terms.values(thetas)).all():
+            thetas = self._with_noise([nearest_to_level(model.frame, level)])
+
+        if self._factorization and self._parameters.is_noise.any():
+            rows = self._factorization.frame
+            solved = solve(replace(rows, y=self._linked(rows)), self._progress.nested())
+            coefficients = np.zeros(len(rows.coefficient_names))
+            coefficients[solved.estimable] = solved.estimates
+            thetas = np.vstack([thetas, self._with_noise([coefficients])])
+        return thetas
+
+    def _of_equation(self) -> Floats:
+        """Propose the least squares of the equation on link(y), and what evolution finds."""
+        thetas = np.empty((0, len(self._parameters)))
+        if self._model.family.has_mean:
+            model = self.pilot.model
+            linked = Objective(model.as_least_squares(self._linked(model.frame), self._parameters))
+            best, rivals = best_of(linked, self._searched(linked), self._progress)
+            thetas = self._with_noise([model.coefficients_in(one) for one in (best, *rivals)])
+        few = thinned(self._objective, SEARCH_ROWS, self._random)
+        return np.vstack([thetas, evolved(few, self._random, self._progress)])
+
+    def _searched(self, pilot: Objective) -> Candidates:
+        """Search an equation's sum of squares, beside the guesses of its library curves."""
+        few = thinned(pilot, SEARCH_ROWS, self._random)
+        guesses = library_guesses(pilot, self._progress)
+        leaders = Search(few, self._progress).leaders(guesses, self._random)
+
+        search = Search(pilot, self._progress)
+        leaders, values = search.evaluate(leaders)
+        order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
+        if not order.size:
+            ones = pilot.parameters.clip(np.nan_to_num(pilot.parameters.start, nan=1.0))
+            return Candidates(ones[None], Conventions(pilot), is_final=True)
+        return Candidates(leaders[order[:CURVE_FINALISTS]], CurveConventions(search))
+
+    def _shortlist(self, thetas: Floats) -> Floats:
+        """Return the first, which wins a tie, and then the best of those that differ."""
+        values = self.pilot.terms.values(thetas)
+        if not np.isfinite(values).any():
+            return thetas[:1]
+        variance = self.pilot.terms.data.noise_variance(float(values.min()))
+        _, distinct = np.unique(np.round(values / variance, 2), return_index=True)
+        order = [index for index in dict.fromkeys([0, *distinct]) if np.isfinite(values[index])]
+        return thetas[order[:MAX_FINALISTS]]
+
+    def _with_noise(self, coefficient_sets: list[Floats]) -> Floats:
+        """Complete each set of coefficients with each of the family's guesses at the noise."""
+        model = self._model
+        thetas = self._parameters.with_coefficients(np.array(coefficient_sets))
+        if not self._parameters.is_noise.any():
+            return thetas
+        rows = slice(None, None, len(model.frame) // MANY_ROWS + 1)
+        data = Observations(model.frame.y[rows], model.frame.weights[rows])
+        places = self._parameters.places_of(model.noise_names.values())
+        completed = []
+        for theta in thetas:
+            for noise in model.family.guess_noise(data, model.fitted(theta, rows)):
+                completed.append(theta.copy())
+                completed[-1][places] = noise
+        return np.array(completed)
+
+    def _linked(self, frame: ModelFrame) -> Floats:
+        link = self._model.link
+        return link.apply(within_span(frame.y, self._model.frame.data, link))

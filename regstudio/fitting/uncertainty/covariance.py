@@ -1,0 +1,94 @@
+"""The covariance of the estimates, and the distribution that tests and intervals refer to."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.uncertainty.sandwich import sandwich_root
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """The covariance of the estimable parameters, kept as a root to lose half as many digits."""
+
+    spread: Floats
+    """L, where L·Lᵀ is the covariance of the displacement v in θ = θ̂ + M·v."""
+    root: Floats
+    """M·L, where (M·L)(M·L)ᵀ is the covariance of θ."""
+    variance: float
+    """The variance of the noise in a row of weight 1."""
+    df: float
+    """The degrees of freedom of the t distribution. They are infinite for z."""
+    level: float
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        """The standard error of each estimable parameter."""
+        return np.asarray(np.hypot.reduce(self.root, axis=1, initial=0.0))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The covariance matrix."""
+        with np.errstate(over="ignore"):
+            return self.root @ self.root.T
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """The correlation matrix."""
+        with np.errstate(invalid="ignore"):
+            directions = self.root / self.std_errors[:, None]
+        return np.asarray(np.clip(directions @ directions.T, -1, 1))
+
+    @property
+    def critical(self) -> float:
+        """How many standard errors an interval reaches to each side."""
+        return critical_value(self.df, self.level)
+
+    def joint_critical(self, count: int) -> float:
+        """Return the radius, in standard errors, of the confidence region of `count` parameters."""
+        if math.isinf(self.df):
+            return math.sqrt(special.chdtri(count, 1 - self.level))
+        return math.sqrt(count * special.fdtri(count, self.df, self.level))
+
+    def p_value(self, wald: float, count: int = 1) -> float:
+        """Return the p-value of a squared distance of `count` estimates from zero, by F or χ²."""
+        if math.isinf(self.df):
+            return float(special.chdtrc(count, wald))
+        return float(special.fdtrc(count, self.df, wald / count))
+
+
+def critical_value(df: float, level: float) -> float:
+    """Return how many standard errors a t interval reaches to each side."""
+    return -float(special.stdtrit(df, (1 - level) / 2))
+
+
+def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
+    """Return the uncertainty at a minimum, or None if the residuals cannot size the noise."""
+    model = loss.objective.model
+    linearization = loss.objective.linearization(minimum)
+    sigma = loss.sigma(minimum)
+    residual_df = model.frame.observations - linearization.rank
+    if residual_df <= 0 and (model.has_robust_errors or sigma is None):
+        return None
+    variance = loss.objective.data_value(minimum) / residual_df if sigma is None else sigma**2
+
+    if model.has_robust_errors:
+        spread = sandwich_root(linearization, model.frame, model.covariance)
+    else:
+        spread = np.eye(linearization.rank) * math.sqrt(variance)
+    if model.by_likelihood:
+        # A likelihood uses the observed information, which for a curve is not JᵀJ.
+        values, axes = np.linalg.eigh(np.nan_to_num(linearization.information))
+        if (values <= 0).any():
+            return None
+        power = -1 if model.has_robust_errors else -0.5
+        spread = (axes * values**power) @ axes.T @ spread
+    if not np.isfinite(spread).all():
+        return None
+    df = residual_df if model.refers_to_t else math.inf
+    return Uncertainty(spread, linearization.root @ spread, variance, df, model.spec.level)

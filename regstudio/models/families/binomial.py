@@ -1,0 +1,74 @@
+"""Two classes, of which the mean is the probability of one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import found
+from regstudio.expressions.evaluate import Scope
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tree import Node
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import named_rows
+from regstudio.models.distributions.distribution import Observations, Support
+from regstudio.models.factors import Quantity
+from regstudio.models.families.classes import binary
+from regstudio.models.families.family import FittedRows, Scores
+from regstudio.models.families.regression import GlmFamily
+from regstudio.models.families.roc import area_under_roc
+from regstudio.models.links import Link
+
+
+class Binomial(GlmFamily):
+    """A response that is 1 for the event and 0 for the other class."""
+
+    name = "binomial"
+    title = "Binomial"
+    purpose = "two classes"
+    support = Support("0 or 1", lambda y: (y == 0) | (y == 1), discrete=True)
+    mean_range = (0.0, 1.0)
+    usual_link = "logit"
+    weights_are_frequencies = True
+    log_likelihood = "if(0 <= mean <= 1, w*if(y, log_mean, log_complement), -1/0)"
+    python = "w * stats.bernoulli.logpmf(y, mean)"
+
+    def log_likelihood_under(self, link: Link) -> Node:
+        """Use one logarithm in place of two where 1 − μ(eta) = μ(−eta), which halves the cost."""
+        if link.log_complement == link.log_mean.replace("eta", "-eta"):
+            return parse("w*" + link.log_mean.replace("eta", "(2*y - 1)*eta"))
+        return super().log_likelihood_under(link)
+
+    def read_response(
+        self, response: Quantity, scope: Scope, rows: Indices, event: str | None
+    ) -> tuple[Quantity, tuple[str, str] | None]:
+        return binary(response, scope, rows, event)
+
+    def draw(
+        self, scores: Scores, weights: Floats, size: tuple[int, int], random: np.random.Generator
+    ) -> Floats:
+        return np.asarray(random.random(size) < scores["mean"], float)
+
+    def variance(self, scores: Scores) -> Floats:
+        return np.asarray(scores["mean"] * (1 - scores["mean"]))
+
+    def saturated(self, data: Observations, noise: Scores) -> float:
+        return 0.0
+
+    def statistics(self, fitted: FittedRows) -> dict[str, float]:
+        return {"auc": area_under_roc(fitted.y, fitted.scores["mean"], fitted.weights)}
+
+    def notes(self, fitted: FittedRows) -> Iterator[Note]:
+        mean = fitted.scores["mean"]
+        impossible = found(lambda rows: np.abs(mean[rows] - 0.5) > 0.5 + 1e-9, len(mean))
+        if impossible.size:
+            rows = named_rows(fitted.rows[impossible], impossible.size)
+            yield Note(
+                "impossible-probability",
+                f"The fit is below 0 or above 1 in {rows}, which no probability can be. "
+                "A sigmoid stays between them.",
+                Remedy("Use the logit", {"link": "logit"}),
+            )
+
+
+BINOMIAL = Binomial()

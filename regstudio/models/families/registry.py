@@ -1,0 +1,16 @@
+"""Every family, by the name that `--family` takes."""
+
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.poisson import Poisson
+from regstudio.models.families.regression import RegressionFamily
+from regstudio.models.families.student_t import StudentT
+
+_ALL: tuple[RegressionFamily, ...] = (
+    GAUSSIAN,
+    BINOMIAL,
+    Poisson(),
+    StudentT(),
+)
+
+FAMILIES = {family.name: family for family in _ALL}

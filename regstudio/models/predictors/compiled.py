@@ -1,0 +1,86 @@
+"""An expression of parameters and columns, compiled together with its derivatives."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+
+from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
+from regstudio.expressions.evaluate import Scope, numbers
+from regstudio.expressions.functions import COMPARISON
+from regstudio.expressions.program import Program
+from regstudio.expressions.stable import stabilized
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    Parameter,
+    parameters_in,
+    walk,
+)
+from regstudio.expressions.tree import names as names_in
+from regstudio.models.factors import Quantity
+
+KINKED = ("abs", "min", "max", *COMPARISON)
+"""The functions and operators whose derivative can jump."""
+
+
+class CompiledExpression:
+    """Programs for an expression's value, its Jacobian and its second derivatives.
+
+    Each largest part that has no parameter is an input, which is evaluated once for the rows.
+    In `tree`, an input is named by its number.
+    """
+
+    def __init__(self, tree: Node, names: list[str], scope: Scope) -> None:
+        self.names = names
+        self.inputs: list[Quantity] = []
+        self.tree = stabilized(self._with_inputs(tree, scope))
+        self.first_derivatives = [derivative(self.tree, name) for name in names]
+        self.value = Program([self.tree])
+        self.jacobian = Program(self.first_derivatives, after=self.value)
+
+    @cached_property
+    def kinked(self) -> list[int]:
+        """The places of the parameters in which the derivative can jump."""
+        found: set[str] = set()
+        for node in walk(self.tree):
+            match node:
+                case Call(kind) | Operation(kind) if kind in KINKED:
+                    found.update(parameters_in(node))
+        return sorted(map(self.names.index, found))
+
+    @cached_property
+    def second_derivatives(self) -> tuple[list[tuple[int, int]], Program]:
+        """The pairs i ≤ j whose second derivative is not always 0, and a program for those."""
+        trees = {}
+        for i, j in combinations_with_replacement(range(len(self.names)), 2):
+            tree = derivative(self.first_derivatives[i], self.names[j])
+            if tree is not ZERO:
+                trees[i, j] = tree
+        return list(trees), Program(list(trees.values()), after=self.jacobian)
+
+    @cached_property
+    def keys(self) -> list[Name | Parameter]:
+        """The leaves of the programs: the inputs, and then the parameters."""
+        inputs = [Name(str(number)) for number in range(len(self.inputs))]
+        return [*inputs, *map(Parameter, self.names)]
+
+    def linear_among(self, candidates: list[int]) -> list[int]:
+        """Return as many of these parameters as linear least squares can solve for together."""
+        found = linear_parameters(self.tree, [self.names[index] for index in candidates])
+        return [self.names.index(name) for name in found]
+
+    def _with_inputs(self, node: Node, scope: Scope) -> Node:
+        if isinstance(node, Number | Parameter):
+            return node
+        if isinstance(node, Operation | Call) and parameters_in(node):
+            operands = tuple(self._with_inputs(operand, scope) for operand in node.operands)
+            return replace(node, operands=operands)
+        quantity = Quantity.learned(node, scope)
+        if not names_in(node):
+            return Number(float(numbers(node, Scope(scope.lookup, 1))[0]))
+        if quantity not in self.inputs:
+            self.inputs.append(quantity)
+        return Name(str(self.inputs.index(quantity)))

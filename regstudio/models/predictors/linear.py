@@ -1,0 +1,77 @@
+"""The predictor of terms, X·θ."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import EVERY_ROW, Places, lazy
+from regstudio.compute.products import combined
+from regstudio.expressions.evaluate import Scope
+from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.factors import Category
+from regstudio.models.predictors.row_function import Derivatives, RowFunction, no_curvature
+
+CACHED_VALUES = 750_000
+"""X is kept between evaluations if it has no more entries than one block of a pass."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor(RowFunction):
+    """X·θ. Only the rows that are evaluated are built, so a pass never holds the whole of X."""
+
+    matrix: DesignMatrix
+    rows: slice = field(default_factory=lambda: EVERY_ROW)
+
+    @property
+    def names(self) -> list[str]:
+        return self.matrix.design.names
+
+    @property
+    def categories(self) -> dict[Category, Floats]:
+        return self.design_matrix.codes
+
+    @property
+    def design_matrix(self) -> DesignMatrix:
+        if self.rows == EVERY_ROW:
+            return self.matrix
+        return self.matrix.take(self.rows)
+
+    def take(self, places: Places) -> Self:
+        if not isinstance(places, slice):
+            return type(self)(self.design_matrix.take(places))
+        if places == EVERY_ROW:
+            return self
+        return type(self)(self.design_matrix, places)
+
+    def over(self, scope: Scope) -> Self:
+        return type(self)(self.matrix.design.matrix(scope))
+
+    def derivatives(self, theta: Floats) -> Derivatives:
+        is_small = self.matrix.length * len(self.names) <= CACHED_VALUES
+        columns = self._cached_columns if is_small else self._columns()
+        return _LinearDerivatives(columns, theta)
+
+    @lazy
+    def _cached_columns(self) -> Floats:
+        return self._columns()
+
+    def _columns(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.matrix.floats(self.rows)
+
+
+class _LinearDerivatives(Derivatives):
+    def __init__(self, columns: Floats, theta: Floats) -> None:
+        self._columns = columns
+        self._theta = theta
+
+    def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
+        return no_curvature(len(self._columns), basis)
+
+    def _values(self) -> Floats:
+        return combined(self._theta, self._columns)
+
+    def _jacobian(self) -> Floats:
+        return self._columns

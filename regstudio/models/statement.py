@@ -1,0 +1,57 @@
+"""What the parsed text of any model says, whichever of the forms it was written in."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from regstudio.data.table import Table
+from regstudio.expressions.tree import Node
+
+if TYPE_CHECKING:
+    from regstudio.models.equation import Component
+
+
+class Statement(ABC):
+    """A model's text, parsed: terms, an equation or a density. The defaults are those of terms."""
+
+    response: Node
+    components: "tuple[Component, ...]" = ()
+    """The library curves that it uses."""
+
+    @property
+    @abstractmethod
+    def predictors(self) -> list[str]:
+        """The columns that the right side uses."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """Every column that it uses, those of the response first."""
+
+    @property
+    def centered(self) -> bool:
+        """Whether R² is taken about the mean of the response, and not about zero."""
+        return True
+
+    @property
+    def expression(self) -> Node | None:
+        """The right side as one expression of named parameters, if it was written as one."""
+        return None
+
+    @property
+    def derived(self) -> dict[str, Node]:
+        """The expressions of the parameters that are reported without being asked for."""
+        return {}
+
+    @property
+    def positive(self) -> set[str]:
+        """The parameters and derived quantities whose Wald intervals are made on the log scale."""
+        return set()
+
+    @property
+    def summands(self) -> list[Node]:
+        """The library curves that are added to something else at the top of the right side."""
+        return []
+
+    def near_misses(self, table: Table) -> dict[str, str]:
+        """Map each typed parameter whose name is nearly that of an unused column to that column."""
+        return {}

@@ -1,0 +1,90 @@
+"""The units that a surface is drawn in: the user's own, or the ones that descent walks in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import continuous_predictors
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.resolve.model import model_of
+from regstudio.fitting.solving.prepare import prepare
+
+THINNEST_VALLEY = 2e-3
+"""1 − ρ² of two estimates, below which their valley is narrower than a few pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceAxes:
+    """θ = matrix·z. An axis shows an entry of z, or its logarithm over a unit that is not NaN."""
+
+    labels: list[str]
+    matrix: Floats
+    log_units: Floats
+
+    def linear(self, theta: Floats) -> Floats:
+        """Return z, for one θ or for a stack."""
+        return np.asarray(np.nan_to_num(theta) @ np.linalg.inv(self.matrix).T)
+
+    def shown(self, index: int, z: Floats) -> Floats:
+        """Turn values of one entry of z into places along its axis."""
+        unit = self.log_units[index]
+        return z if np.isnan(unit) else np.log(z) / unit
+
+    def unshown(self, index: int, values: Floats) -> Floats:
+        """Turn places along an axis into values of its entry of z."""
+        unit = self.log_units[index]
+        return values if np.isnan(unit) else np.exp(values * unit)
+
+
+def own_axes(fit: Fit, indices: list[int]) -> SurfaceAxes:
+    """Return the parameters in the user's units, for a surface over those at `indices`.
+
+    With X far from zero, as years are, the height at the middle of X replaces the intercept.
+    """
+    labels = list(fit.parameters.names)
+    matrix = np.eye(len(labels))
+    factorization = fit.factorization
+    if factorization and fit.frame.has_intercept and 0 in indices and _is_hairline(fit, indices):
+        slopes = factorization.estimable[1:]
+        matrix[0, slopes] = -factorization.basis.centering.mean[slopes]
+        along = continuous_predictors(fit)
+        labels[0] = f"Fit at mean {listed(along)}" if len(along) == 1 else "Mean fit"
+    return SurfaceAxes(labels, matrix, np.full(len(labels), np.nan))
+
+
+def standardized_axes(fit: Fit) -> SurfaceAxes:
+    """Return the coordinates that standardized gradient descent walks in."""
+    coordinates = descent_loss(fit, standardize=True).objective.coordinates
+    logs = coordinates.parameters.positive
+    matrix = coordinates.unscale.copy()
+    units = np.where(logs, np.diag(matrix), np.nan)
+    matrix[logs, logs] = 1
+    labels = [f"{label} (std.)" for label in coordinate_labels(fit)]
+    return SurfaceAxes(labels, matrix, units)
+
+
+def coordinate_labels(fit: Fit) -> list[str]:
+    """Name what an optimizer walks in: each parameter, or the logarithm of a positive one."""
+    pairs = zip(fit.parameters.names, fit.parameters.positive, strict=True)
+    return [f"log {name}" if is_positive else name for name, is_positive in pairs]
+
+
+def descent_loss(fit: Fit, standardize: bool) -> Loss:
+    """Return the loss as gradient descent would see it, from the same start."""
+    if not fit.model.optimizer.invariant and fit.spec.standardize == standardize:
+        return fit.loss
+    spec = fit.spec.run_by("gd", standardize=standardize, start=fit.start_at(fit.path[0]))
+    return prepare(model_of(fit.frame, spec), Progress())
+
+
+def _is_hairline(fit: Fit, indices: list[int]) -> bool:
+    linearization = fit.linearization
+    rows = linearization.root[np.isin(linearization.estimable, indices)]
+    if len(rows) < 2 or not (fit.closed_form or fit.converged):
+        return False
+    one, other = rows / np.hypot.reduce(rows, axis=1)[:, None]
+    return bool(1 - (one @ other) ** 2 < THINNEST_VALLEY)

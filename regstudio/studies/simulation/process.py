@@ -1,0 +1,221 @@
+"""A fit's model at true parameters: the data that it draws, and what theory expects of a refit."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.data.table import Column, Table, text_column
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import suggestion
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.derived import derivable_names
+from regstudio.fitting.linear.least_squares import LeastSquares, solve
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.request.spec import FitSpec, require
+from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.model import model_of
+from regstudio.fitting.resolve.values import check_response
+from regstudio.models.distributions.distribution import Distribution
+from regstudio.models.editing import with_left_side
+from regstudio.models.families.family import Scores
+from regstudio.studies.simulation.plan import MAX_ROWS, OWN_NOISE, SHAPES, SimulationPlan
+
+_NODES = np.linspace(-5.5, 5.5, 4001)
+"""Standard normal values, at whose quantiles a distribution's information is summed."""
+
+
+class DataGeneratingProcess:
+    """A fit's model at the plan's truth. X is the fitted rows', evenly thinned or repeated."""
+
+    def __init__(self, fit: Fit, plan: SimulationPlan) -> None:
+        _check(fit, plan)
+        self.fit = fit
+        self.plan = plan
+        self.names = fit.parameters.names
+        pairs = zip(self.names, np.nan_to_num(fit.path[-1]).tolist(), strict=True)
+        truth = dict(pairs) | dict(plan.truth)
+        self.theta = np.array(list(truth.values()), float)
+        self.tracked = fit.coefficients
+        """The places in θ of the parameters that are reported on."""
+        self.noise_sd = plan.noise_sd or _fitted_noise(fit)
+
+        reached = np.cumsum(fit.frame.frequencies)
+        self.rows = plan.rows or min(max(round(reached[-1]), 2), MAX_ROWS)
+        wanted = (np.arange(self.rows) + 0.5) / self.rows * reached[-1]
+        self._places = np.searchsorted(reached, wanted)
+
+        started = (name for name in derivable_names(fit.model) if name not in fit.spec.fix)
+        self.spec = fit.spec.run_by(
+            "auto",
+            start={name: truth[name] for name in started},
+            where=None,
+            weights=None if fit.frame.has_frequencies else fit.spec.weights,
+            intervals="wald",
+        )
+
+    @property
+    def has_own_sd(self) -> bool:
+        """Whether the plan can set the size and the shape of the noise, as it can a Gaussian's."""
+        return self.fit.family.reduces_to_squares
+
+    @cached_property
+    def model(self) -> Model:
+        """The model that each data set is refitted by. Its response is not yet drawn."""
+        if not self.fit.family.has_mean:
+            return model_of(self._unweighted(self._places), self.spec)
+        original = self.fit.frame
+        try:
+            frame = frame_of(self._table, self.spec)
+        except InputError as error:
+            raise InputError(f"With {self.rows} rows: {error} Use more rows.") from error
+        if frame.coefficient_names != original.coefficient_names:
+            raise InputError(f"{self.rows} rows leave out a level of a category. Use more rows.")
+        if frame.weighting:
+            frame = replace(frame, weights=original.weights[self._places])
+        return model_of(frame, self.spec)
+
+    @cached_property
+    def solved(self) -> LeastSquares | None:
+        """The factors of X, if the model has a closed form. They serve every data set."""
+        if not self.model.has_closed_form:
+            return None
+        solved = solve(self.model.frame, Progress())
+        if not np.array_equal(solved.estimable, self.tracked):
+            raise InputError(f"{self.rows} rows do not determine every parameter. Use more rows.")
+        return solved
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The true mean of each row and the true noise, or a distribution's true parameters."""
+        family = self.fit.family
+        if not family.has_mean:
+            return dict(zip(family.scores, self.theta, strict=True))
+        mean = self.model.fitted(self.theta)
+        low, high = family.mean_range
+        if not (np.isfinite(mean) & (low <= mean) & (mean <= high)).all():
+            raise InputError("At these true values some row's mean is undefined or impossible.")
+        if self.has_own_sd:
+            return {"mean": mean, **dict.fromkeys(family.noise, self.noise_sd)}
+        return {"mean": mean, **self.model.noise_in(self.theta)}
+
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        """Return responses, as `[data set, row]`."""
+        size = (count, self.rows)
+        weights = self.model.frame.weights
+        if self.plan.noise == OWN_NOISE:
+            return self.fit.family.draw(self.scores, weights, size, random)
+        noise = self.noise_sd * SHAPES[self.plan.noise].draw(random, size)
+        return np.asarray(self.scores["mean"] + noise / np.sqrt(weights))
+
+    def frame_with(self, y: Floats) -> ModelFrame:
+        """Return one drawn data set, ready to be refitted."""
+        frame = replace(self.model.frame, y=y)
+        check_response(frame, self.spec)
+        return frame
+
+    def document_of(self, y: Floats) -> tuple[Table, FitSpec]:
+        """Return one drawn data set as a table, and the request that fits it."""
+        frame = self.fit.frame
+        wanted = list(frame.statement.predictors)
+        if self.spec.weights or self.spec.sigma:
+            wanted += frame.weighting_columns
+        columns = {name: self._table.by_name[name] for name in wanted}
+        label = frame.response.label
+        columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
+        event = frame.classes[1] if frame.classes else None
+        model = with_left_side(self.spec.model, label)
+        return Table(tuple(columns.values())), replace(
+            self.spec, model=model, event=event, start={}
+        )
+
+    @cached_property
+    def theory(self) -> Floats:
+        """A root of the covariance of the tracked estimates: σ²(XᵀWX)⁻¹ and its generalizations."""
+        model = self.model
+        family = model.family
+        if distribution := family.distribution:
+            return _inverse_root(self._expected_scores(distribution))
+        if self.solved and model.has_likelihood:
+            return self.noise_sd * self.solved.root
+
+        coefficients = model.coefficients_in(self.theta)
+        jacobian = model.mean.derivatives(coefficients).jacobian[self.tracked].T
+        if model.has_likelihood:
+            with np.errstate(divide="ignore"):
+                information = model.frame.weights * family.information(self.scores)
+            # A mean at the end of its range has no variance, and says nothing of the parameters.
+            roots = np.sqrt(np.where(np.isfinite(information), information, 0))
+            return _inverse_root(jacobian * roots[:, None])
+
+        # The MSE ignores that the spread follows the mean, so its covariance is a sandwich.
+        bread = _inverse_root(jacobian)
+        spreads = np.sqrt(family.variance(self.scores))
+        return np.asarray(bread @ np.linalg.qr(jacobian @ bread * spreads[:, None]).R.T)
+
+    def _expected_scores(self, distribution: Distribution) -> Floats:
+        """Return rows whose cross-product is the Fisher information, found by quadrature."""
+        nodes = self._unweighted(np.zeros(len(_NODES), np.intp))
+        y = distribution.quantiles(special.ndtr(_NODES), self.theta)
+        model = replace(self.model, frame=replace(nodes, y=y))
+        scores = model.log_likelihood.derivatives(self.theta).jacobian[self.tracked]
+        density = np.exp(-(_NODES**2) / 2)
+        return np.asarray((scores * np.sqrt(self.rows * density / density.sum())).T)
+
+    def _unweighted(self, places: Indices) -> ModelFrame:
+        ones = np.broadcast_to(1.0, len(places))
+        return replace(self.fit.frame.take(places), weighting=None, weights=ones)
+
+    @cached_property
+    def _table(self) -> Table:
+        original = self.fit.frame
+        rows = original.rows[self._places]
+        return Table(tuple(original.table.by_name[name].take(rows) for name in original.columns))
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """Return M, with M·Mᵀ = (AᵀA)⁻¹."""
+    sizes = np.linalg.norm(matrix, axis=0)
+    _, values, right = np.linalg.svd(matrix / np.where(sizes > 0, sizes, 1), full_matrices=False)
+    if not values[-1] > 1e-13:
+        raise InputError("At these true values, the rows do not determine every parameter.")
+    return np.asarray(right.T / values / sizes[:, None])
+
+
+def _fitted_noise(fit: Fit) -> float:
+    """Return the fit's σ. A perfect fit has none, so it gets a tenth of the spread of y."""
+    if fit.uncertainty and (fit.frame.known_sigmas or not fit.linearization.is_perfect):
+        return math.sqrt(fit.uncertainty.variance)
+    return float(np.std(fit.frame.y)) / 10 or 1.0
+
+
+def _check(fit: Fit, plan: SimulationPlan) -> None:
+    require(fit.family.has_response, "A typed likelihood does not say how to draw data from it.")
+    require(
+        fit.frame.joint is None,
+        "A simulation is of one group. Share no parameter, or use no groups.",
+    )
+    estimable_count = len(fit.linearization.estimable)
+    require(
+        fit.converged and estimable_count > 0 and fit.linearization.rank <= estimable_count,
+        "A simulation needs a converged fit that determines its parameters.",
+    )
+    require(
+        fit.family.reduces_to_squares or (not plan.noise_sd and plan.noise == OWN_NOISE),
+        "The size and shape of the noise can be set only for Gaussian noise.",
+    )
+    names = derivable_names(fit.model)
+    for name, value in plan.truth.items():
+        if name not in names:
+            hint = suggestion(name, names, "parameters")
+            raise InputError(f"There is no parameter {name}. {hint}")
+        index = fit.parameters.names.index(name)
+        if fit.parameters.positive[index] and value <= 0:
+            raise InputError(f"{name} must be positive, not {value:g}.")
+        if fit.factorization and index in fit.factorization.redundant:
+            raise InputError(f"{name} is redundant, so it has no true value of its own.")
