@@ -7,7 +7,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.derived import derivable_names
+from regstudio.fitting.resolve.model import derivable_names
 from regstudio.studies.axes import coordinate_labels, descent_loss
 
 MAX_PARAMETERS = 30
@@ -22,7 +22,9 @@ def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
     For other models the Jacobian at the estimates takes the place of X, and the information that of
     XᵀX.
     """
-    names = fit.frame.coefficient_names if fit.factorization else derivable_names(fit.model)
+    names = (
+        fit.frame.coefficient_names if fit.factorization else derivable_names(fit.frame, fit.spec)
+    )
     linearization = fit.linearization
     weighted = "W" if fit.frame.weighting else ""
     if len(names) > MAX_PARAMETERS:

@@ -42,7 +42,7 @@ def _unused_options(fit: Fit) -> Iterator[str]:
     spec = fit.spec
     if spec.learning_rate is not None and not fit.model.optimizer.takes_rate:
         yield "The learning rate had no effect: this method takes none."
-    if not fit.model.by_squares and (spec.loss == "mse" or spec.method == "ols"):
+    if fit.model.asked_for_squares and not fit.model.by_squares:
         yield "This was fitted by its likelihood, not by least squares."
     if spec.intervals == "profile" and fit.model.has_robust_errors:
         yield (

@@ -14,7 +14,7 @@ from regstudio.fitting.fit import Fit, fit_reweighting
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.model.frame import Level, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.resolve.model import BY_NAME, parameter_names
+from regstudio.fitting.resolve.model import BY_NAME, derivable_names, parameter_names
 from regstudio.fitting.resolve.values import check_part
 from regstudio.models.factors import Category
 from regstudio.models.grouped import Sharing, in_group, members_of
@@ -77,9 +77,7 @@ def split_derived(
     frame: ModelFrame, spec: FitSpec, groups: Category
 ) -> tuple[FitSpec, dict[str, str]]:
     """Return the request with each group's own derived quantities, and those that name groups."""
-    plain = parameter_names(frame, spec)
-    if spec.estimator.by_squares:
-        plain = frame.coefficient_names
+    plain = derivable_names(frame, spec)
     known = [*plain, *Sharing(groups, tuple(plain)).names]
     own: dict[str, str] = {}
     across: dict[str, str] = {}

@@ -20,6 +20,7 @@ from regstudio.expressions.tree import (
 )
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.model import derivable_names
 
 
 class Derived:
@@ -45,7 +46,7 @@ def derived_of(model: Model) -> list[Derived]:
     """Return the quantities that the library's curves or distributions report, then the user's."""
     trees = model.frame.statement.derived
     sharing = model.frame.sharing
-    names = derivable_names(model)
+    names = derivable_names(model.frame, model.spec)
     known = [*names, *sharing.parameters] if sharing else names
     for name, text in model.spec.derive.items():
         tree = parse_derived(text, known)
@@ -54,11 +55,6 @@ def derived_of(model: Model) -> list[Derived]:
         else:
             trees[name] = tree
     return [Derived(name, tree, model.parameters.names) for name, tree in trees.items()]
-
-
-def derivable_names(model: Model) -> list[str]:
-    """Return the parameters that a derived quantity may use, which have a covariance."""
-    return model.parameters.named(model.parameters.in_objective)
 
 
 def parse_derived(text: str, parameters: list[str]) -> Node:

@@ -16,7 +16,7 @@ from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.linear.basis import EPSILON, whitening
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.point import PointEvaluation
-from regstudio.fitting.objective.sums import Block
+from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
 
 LEAST_SINGULAR_VALUE = 1e-10
@@ -145,7 +145,7 @@ class JacobianLinearization(Linearization):
         residuals = root_weighted(block.y - block.function.values, block.weights)
         return self._polished(self._rough(block)) * residuals
 
-    def _rough(self, block: Block) -> Floats:
+    def _rough(self, block: RowBlock) -> Floats:
         jacobian = block.function.jacobian_along(self.directions[self._term.places])
         return root_weighted(jacobian, block.weights)
 

@@ -23,7 +23,7 @@ PLAIN_CONDITION = 1e6
 """The greatest condition that the scaled curvature of plain sums may have. It keeps 10 digits."""
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """The row function at θ, with the response and the weights, for a block of rows."""
 
     function: Derivatives
@@ -31,7 +31,7 @@ class Block(NamedTuple):
     weights: Floats
 
 
-_Summand = Callable[["DataSums", Block], Floats]
+_Summand = Callable[["DataSums", RowBlock], Floats]
 
 
 class DataSums:
@@ -83,7 +83,7 @@ class DataSums:
             vector = np.linalg.solve(lower, self._plain_sum(DataSums._gradient) / 2 / sizes)
             return lower.T * sizes @ own, np.asarray(vector)
 
-        def jacobian_and_residuals(block: Block) -> Floats:
+        def jacobian_and_residuals(block: RowBlock) -> Floats:
             columns = [block.function.jacobian_along(own), block.function.values - block.y]
             return root_weighted(np.vstack(columns), block.weights)
 
@@ -99,23 +99,23 @@ class DataSums:
         """Return Σ w (J·direction)²."""
         own = direction[self.term.places, None]
 
-        def squares(block: Block) -> float:
+        def squares(block: RowBlock) -> float:
             return float(totals(block.function.jacobian_along(own)[0] ** 2, block.weights))
 
         return self._pass(squares)
 
-    def block(self, rows: slice) -> Block:
+    def block(self, rows: slice) -> RowBlock:
         """Return some of the rows. If one block holds them all, it is evaluated only once."""
         return self._only_block if rows == EVERY_ROW else self._new_block(rows)
 
     @lazy
-    def _only_block(self) -> Block:
+    def _only_block(self) -> RowBlock:
         return self._new_block(EVERY_ROW)
 
-    def _new_block(self, rows: slice) -> Block:
+    def _new_block(self, rows: slice) -> RowBlock:
         frame = self.term.frame
         function = self.term.function.take(rows).derivatives(self.theta[..., self.term.places])
-        return Block(function, frame.y[rows], frame.weights[rows])
+        return RowBlock(function, frame.y[rows], frame.weights[rows])
 
     @lazy
     def _has_plain_curvature(self) -> bool:
@@ -139,30 +139,30 @@ class DataSums:
             self._known.update(zip(wanted, sums, strict=True))
         return self._known[summand]
 
-    def _pass(self, work: Callable[[Block], Result]) -> Result:
+    def _pass(self, work: Callable[[RowBlock], Result]) -> Result:
         with np.errstate(all="ignore"):
             return summed(lambda rows: work(self.block(rows)), self._length, self._width)
 
-    def _triangle(self, columns: Callable[[Block], Floats]) -> Floats:
+    def _triangle(self, columns: Callable[[RowBlock], Floats]) -> Floats:
         with np.errstate(all="ignore"):
             return triangle_of(lambda rows: columns(self.block(rows)), self._length, self._width)
 
-    def _multipliers(self, block: Block) -> Floats:
+    def _multipliers(self, block: RowBlock) -> Floats:
         return self.term.multipliers(block.function.values, block.y, block.weights)
 
-    def _value(self, block: Block) -> Floats:
+    def _value(self, block: RowBlock) -> Floats:
         return self.term.total(block.function.values, block.y, block.weights)
 
-    def _gradient(self, block: Block, basis: Floats | None = None) -> Floats:
+    def _gradient(self, block: RowBlock, basis: Floats | None = None) -> Floats:
         multipliers = self._multipliers(block)
         if basis is None:
             return self.term.factor * block.function.gradient(multipliers)
         return self.term.factor * totals(block.function.jacobian_along(basis), multipliers)
 
-    def _second_order(self, block: Block, basis: Floats | None = None) -> Floats:
+    def _second_order(self, block: RowBlock, basis: Floats | None = None) -> Floats:
         return self.term.factor * block.function.hessian(self._multipliers(block), basis)
 
-    def _curvature(self, block: Block, basis: Floats | None = None) -> Floats:
+    def _curvature(self, block: RowBlock, basis: Floats | None = None) -> Floats:
         if self.term.is_sum_of_squares:
             return 2 * gram_of(block.function.jacobian_along(basis), block.weights)
         return self._second_order(block, basis)

@@ -19,6 +19,8 @@ class Estimator:
     """The kind of standard errors: `classical`, `hc0`, `hc1` or `hc3`."""
     method: str
     """The optimizer that was asked for, or `auto` or `mle` to leave the choice to us."""
+    asked_for_squares: bool
+    """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
     """Whether the mean is X·θ, with no parameter fixed or bounded."""
 

@@ -87,6 +87,7 @@ class FitSpec:
             by_likelihood=by_likelihood,
             covariance=usual_covariance if self.covariance == "auto" else self.covariance,
             method=self.method,
+            asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
         )
 

@@ -53,6 +53,13 @@ def parameter_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
     return [*frame.coefficient_names, *noise_names(frame.coefficient_names, spec).values()]
 
 
+def derivable_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
+    """Return the parameters that have a covariance, which is all but a Gaussian's σ."""
+    if spec.estimator.by_squares:
+        return frame.coefficient_names
+    return parameter_names(frame, spec)
+
+
 def as_requested(names: list[str], spec: FitSpec) -> ParameterSet:
     """Return the parameters with the user's bounds, fixed values and starts, and none of ours."""
     ends = np.array([spec.bounds.get(name, (None, None)) for name in names], np.float64)

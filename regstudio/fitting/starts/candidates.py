@@ -11,7 +11,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 from regstudio.fitting.objective.objective import Objective
-from regstudio.fitting.starts.conventions import Conventions, CurveConventions
+from regstudio.fitting.starts.conventions import CurveConventions, ParameterConventions
 from regstudio.fitting.starts.evolution import evolved
 from regstudio.fitting.starts.finalists import best_of
 from regstudio.fitting.starts.flat import flat_start, nearest_to_level
@@ -31,7 +31,7 @@ class Candidates(NamedTuple):
     """Some θ to refine, and how to choose among those that end at the same curve."""
 
     thetas: Floats
-    conventions: Conventions
+    conventions: ParameterConventions
     is_final: bool = False
     """Whether the first is the start just as it is."""
 
@@ -66,7 +66,7 @@ class CandidateSources:
         is_final = is_flat or (len(thetas) == 1 and not model.is_watched)
         if not is_final:
             thetas = self._shortlist(thetas)
-        return Candidates(thetas, Conventions(self._objective), is_final)
+        return Candidates(thetas, ParameterConventions(self._objective), is_final)
 
     def _proposals(self) -> Floats:
         frame = self._model.frame
@@ -121,7 +121,7 @@ class CandidateSources:
         order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
         if not order.size:
             ones = pilot.parameters.clip(np.nan_to_num(pilot.parameters.start, nan=1.0))
-            return Candidates(ones[None], Conventions(pilot), is_final=True)
+            return Candidates(ones[None], ParameterConventions(pilot), is_final=True)
         return Candidates(leaders[order[:CURVE_FINALISTS]], CurveConventions(search))
 
     def _shortlist(self, thetas: Floats) -> Floats:

@@ -19,7 +19,7 @@ MAX_PAIRED = 20
 """Swaps and sign flips of two parameters at once are tried among this many."""
 
 
-class Conventions:
+class ParameterConventions:
     """The one convention that holds for any model: no minus sign that makes no difference."""
 
     def __init__(self, objective: Objective) -> None:
@@ -42,7 +42,7 @@ class Conventions:
         return ()
 
 
-class CurveConventions(Conventions):
+class CurveConventions(ParameterConventions):
     """The conventions for an equation, in their order of precedence.
 
     They are the library curves' own, the slowest alias of each wave, the fewest minus signs,

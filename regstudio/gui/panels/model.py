@@ -8,9 +8,10 @@ from regstudio.data.scope import parse_over
 from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError, TextError
-from regstudio.fitting.inference.derived import derivable_names, parse_derived
+from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.spec import INTERVALS, FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
+from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.distribution import DistributionPicker
 from regstudio.gui.panels.engine import EnginePicker
@@ -156,7 +157,7 @@ class ModelPanel(QWidget):
         if plotted := self._results.plotted:
             try:
                 for expression in definitions(text).values():
-                    parse_derived(expression, derivable_names(plotted.fit.model))
+                    parse_derived(expression, derivable_names(plotted.fit.frame, plotted.fit.spec))
             except TextError as error:
                 offset = text.find(error.text)
                 start = error.start + offset

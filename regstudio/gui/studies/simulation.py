@@ -14,7 +14,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.derived import derivable_names
+from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, button, column, form, label, refill
@@ -75,7 +75,7 @@ class SimulationPage(StudyPage):
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that simulates from the fit, with any typed values in place of its own."""
-        names = derivable_names(fit.model)
+        names = derivable_names(fit.frame, fit.spec)
         is_gaussian = fit.family.reduces_to_squares
         typed = [name for name in names if name not in fit.spec.fix][:MAX_FIELDS]
         if typed != list(self.truth):

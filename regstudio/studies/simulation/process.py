@@ -13,13 +13,12 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.derived import derivable_names
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.request.spec import FitSpec, require
 from regstudio.fitting.resolve.frame import frame_of
-from regstudio.fitting.resolve.model import model_of
+from regstudio.fitting.resolve.model import derivable_names, model_of
 from regstudio.fitting.resolve.values import check_response
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.editing import with_left_side
@@ -50,7 +49,9 @@ class DataGeneratingProcess:
         wanted = (np.arange(self.rows) + 0.5) / self.rows * reached[-1]
         self._places = np.searchsorted(reached, wanted)
 
-        started = (name for name in derivable_names(fit.model) if name not in fit.spec.fix)
+        started = (
+            name for name in derivable_names(fit.frame, fit.spec) if name not in fit.spec.fix
+        )
         self.spec = fit.spec.run_by(
             "auto",
             start={name: truth[name] for name in started},
@@ -209,7 +210,7 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         fit.family.reduces_to_squares or (not plan.noise_sd and plan.noise == OWN_NOISE),
         "The size and shape of the noise can be set only for Gaussian noise.",
     )
-    names = derivable_names(fit.model)
+    names = derivable_names(fit.frame, fit.spec)
     for name, value in plan.truth.items():
         if name not in names:
             hint = suggestion(name, names, "parameters")
