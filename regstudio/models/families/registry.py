@@ -1,6 +1,7 @@
 """Every family, by the name that `--family` takes."""
 
 from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.gamma import Gamma
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.poisson import Poisson
 from regstudio.models.families.regression import RegressionFamily
@@ -10,6 +11,7 @@ _ALL: tuple[RegressionFamily, ...] = (
     GAUSSIAN,
     BINOMIAL,
     Poisson(),
+    Gamma(),
     StudentT(),
 )
 
