@@ -3,6 +3,7 @@
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gamma import Gamma
 from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.negative_binomial import NegativeBinomial
 from regstudio.models.families.poisson import Poisson
 from regstudio.models.families.regression import RegressionFamily
 from regstudio.models.families.student_t import StudentT
@@ -11,6 +12,7 @@ _ALL: tuple[RegressionFamily, ...] = (
     GAUSSIAN,
     BINOMIAL,
     Poisson(),
+    NegativeBinomial(),
     Gamma(),
     StudentT(),
 )
