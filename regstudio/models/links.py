@@ -99,5 +99,28 @@ _PROBIT = Link(
     span=(0, 1),
     formula="Φ(z)",
 )
+_CLOGLOG = Link(
+    "cloglog",
+    apply=lambda mean: np.log(-np.log1p(-mean)),
+    inverse=lambda eta: -np.expm1(-np.exp(eta)),
+    mean="-expm1(-exp(eta))",
+    log_mean="if(eta < -30, eta - exp(eta)/2, log(-expm1(-exp(eta))))",
+    log_complement="-exp(eta)",
+    span=(0, 1),
+    formula="1 − exp(−eᶻ)",
+    ratio="hazard_ratio",
+)
+_INVERSE = Link(
+    "inverse",
+    apply=lambda mean: np.divide(1, mean),
+    inverse=lambda eta: np.divide(1, eta),
+    mean="1/eta",
+    log_mean="-log(eta)",
+    log_complement="log1p(-1/eta)",
+    span=(-math.inf, math.inf),
+    formula="1/z",
+    notation="1/{mean}",
+    suits_counts=False,
+)
 
-LINKS = {link.name: link for link in (IDENTITY, _LOG, _LOGIT, _PROBIT)}
+LINKS = {link.name: link for link in (IDENTITY, _LOG, _LOGIT, _PROBIT, _CLOGLOG, _INVERSE)}
