@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any, NoReturn, TypeVar
 
@@ -10,9 +10,7 @@ from regstudio.data.options import ReadOptions
 from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.request.spec import COVARIANCES, INTERVALS, LOSSES, METHODS, FitSpec
-from regstudio.models.families.registry import FAMILIES
-from regstudio.models.links import LINKS
+from regstudio.fitting.request.spec import FitSpec
 
 Value = TypeVar("Value")
 _ASSIGNMENT = re.compile(r"\s*(?:`((?:[^`]|``)+)`|([^=,`]+?))\s*=([^,]*)(?:,|$)")
@@ -41,43 +39,23 @@ class CommandParser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help.")
 
     def _add_fitting(self) -> None:
+        """Add a flag for each public option of `FitSpec`."""
         add = self.add_argument_group("fitting").add_argument
-        add("--method", choices=METHODS, help="mle is auto with the likelihood (default: auto)")
-        add("--family", choices=FAMILIES, help="the noise (default: gaussian)")
-        add("--link", choices=LINKS, help="(default: the family's own for ~, identity for =)")
-        add("--loss", choices=LOSSES, help="(default: mse for gaussian, otherwise likelihood)")
-        add("--event", metavar="LABEL", help="the class that is modeled (default: the last)")
-        add("--learning-rate", type=float, metavar="RATE", help="held constant (default: chosen)")
-        add(
-            "--no-standardize",
-            dest="standardize",
-            action="store_false",
-            help="descend in the columns' own units",
-        )
-        add("--max-steps", type=int, metavar="N", help="(default: 100000 for descent)")
-        add("--start", type=assignments, metavar="a=1,b=2", help="any of the parameters")
-        add("--fix", type=assignments, metavar="c=0", help="parameters that are not fitted")
-        add("--bounds", type=ranges, metavar="k=0:10,a=0:", help="either end may be left out")
-        add("--seed", type=int, help="for the search for a start, sgd and the bootstrap")
-        add("--weights", metavar="EXPR", help="relative precisions")
-        add("--sigma", metavar="EXPR", help="known standard deviations")
-        add("--where", metavar="EXPR", help="the rows to use, such as 'dose > 0'")
-        add("--by", metavar="COLUMN", help="fit each of its levels")
-        add(
-            "--shared",
-            type=name_list,
-            metavar="a,b",
-            help="parameters that all groups have in common",
-        )
-        add("--covariance", choices=COVARIANCES, help="the kind of standard errors")
-        add("--intervals", choices=INTERVALS, help="(default: wald)")
-        add(
-            "--derive",
-            type=definitions,
-            metavar="NAME=EXPR;…",
-            help="expressions of the parameters",
-        )
-        add("--level", type=float, help="of the intervals (default: 0.95)")
+        for option in fields(FitSpec):
+            if not option.metadata:
+                continue
+            name = option.name.replace("_", "-")
+            meaning = option.metadata["meaning"]
+            if option.default is True:
+                add(f"--no-{name}", dest=option.name, action="store_false", help=meaning)
+                continue
+            add(
+                f"--{name}",
+                type=_READERS.get(option.type, str),
+                choices=option.metadata["choices"] or None,
+                metavar=option.metadata["example"] or None,
+                help=meaning,
+            )
 
     def _add_reading(self) -> None:
         add = self.add_argument_group("reading (each is guessed unless given)").add_argument
@@ -133,6 +111,19 @@ def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, V
             raise argparse.ArgumentTypeError(f"write {text} like {example}") from None
         position = match.end()
     return values
+
+
+_READERS: dict[object, Callable[[str], object]] = {
+    int: int,
+    int | None: int,
+    float: float,
+    float | None: float,
+    tuple[str, ...]: name_list,
+    Mapping[str, str]: definitions,
+    Mapping[str, float]: assignments,
+    Mapping[str, tuple[float | None, float | None]]: ranges,
+}
+"""How the text of a flag is read, by the type of its option."""
 
 
 def spec_from(arguments: argparse.Namespace) -> FitSpec:

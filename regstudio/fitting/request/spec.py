@@ -26,39 +26,79 @@ INTERVALS = ("wald", "profile", "bootstrap")
 MAX_STEPS = 100_000_000
 
 
+def _option(meaning: str, example: str = "", choices: Collection[str] = ()) -> dict[str, Any]:
+    """Describe a field that is a public option. The command line's flag follows from this."""
+    return {"meaning": meaning, "example": example, "choices": choices}
+
+
 @dataclass(frozen=True)
 class FitSpec:
     """A model's text and every option of its fit. One that makes no sense cannot be built."""
 
     model: str
-    method: str = "auto"
-    loss: str | None = None
-    learning_rate: float | None = None
-    standardize: bool = True
-    max_steps: int | None = None
-    start: Mapping[str, float] = field(default_factory=dict)
-    weights: str | None = None
-    sigma: str | None = None
-    where: str | None = None
-    covariance: str = "auto"
-    level: float = 0.95
-    seed: int = 0
-    fix: Mapping[str, float] = field(default_factory=dict)
-    bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
-    intervals: str = "wald"
-    derive: Mapping[str, str] = field(default_factory=dict)
-    """Expressions of the parameters to report, by name."""
+    method: str = field(
+        default="auto",
+        metadata=_option("mle is auto with the likelihood (default: auto)", choices=METHODS),
+    )
+    family: str = field(
+        default=GAUSSIAN.name, metadata=_option("the noise (default: gaussian)", choices=FAMILIES)
+    )
+    link: str | None = field(
+        default=None,
+        metadata=_option("(default: the family's own for ~, identity for =)", choices=LINKS),
+    )
+    loss: str | None = field(
+        default=None,
+        metadata=_option("(default: mse for gaussian, otherwise likelihood)", choices=LOSSES),
+    )
+    event: str | None = field(
+        default=None, metadata=_option("the class that is modeled (default: the last)", "LABEL")
+    )
+
+    learning_rate: float | None = field(
+        default=None, metadata=_option("held constant (default: chosen)", "RATE")
+    )
+    standardize: bool = field(default=True, metadata=_option("descend in the columns' own units"))
+    max_steps: int | None = field(
+        default=None, metadata=_option("(default: 100000 for descent)", "N")
+    )
+    start: Mapping[str, float] = field(
+        default_factory=dict, metadata=_option("any of the parameters", "a=1,b=2")
+    )
+    fix: Mapping[str, float] = field(
+        default_factory=dict, metadata=_option("parameters that are not fitted", "c=0")
+    )
+    bounds: Mapping[str, tuple[float | None, float | None]] = field(
+        default_factory=dict, metadata=_option("either end may be left out", "k=0:10,a=0:")
+    )
+    seed: int = field(
+        default=0, metadata=_option("for the search for a start, sgd and the bootstrap")
+    )
+
+    weights: str | None = field(default=None, metadata=_option("relative precisions", "EXPR"))
+    sigma: str | None = field(default=None, metadata=_option("known standard deviations", "EXPR"))
+    where: str | None = field(
+        default=None, metadata=_option("the rows to use, such as 'dose > 0'", "EXPR")
+    )
+    by: str | None = field(default=None, metadata=_option("fit each of its levels", "COLUMN"))
+    shared: tuple[str, ...] = field(
+        default=(), metadata=_option("parameters that all groups have in common", "a,b")
+    )
+
+    covariance: str = field(
+        default="auto", metadata=_option("the kind of standard errors", choices=COVARIANCES)
+    )
+    intervals: str = field(default="wald", metadata=_option("(default: wald)", choices=INTERVALS))
+    derive: Mapping[str, str] = field(
+        default_factory=dict, metadata=_option("expressions of the parameters", "NAME=EXPR;…")
+    )
+    level: float = field(default=0.95, metadata=_option("of the intervals (default: 0.95)"))
+
+    # Only the window sets these.
     columns: tuple[str, ...] | None = None
     """The names in an equation that were columns when it was entered."""
-    family: str = GAUSSIAN.name
-    link: str | None = None
-    event: str | None = None
     summed: bool = False
     """Whether the loss is a sum over the rows, as some textbooks have it, and not a mean."""
-    by: str | None = None
-    """The column whose levels each get a curve of their own."""
-    shared: tuple[str, ...] = ()
-    """The parameters that all groups have in common."""
 
     def __post_init__(self) -> None:
         self._check_choices()
