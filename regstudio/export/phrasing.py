@@ -59,7 +59,7 @@ STATISTICS = {
     "auc": ("AUC", "How often an event gets a higher probability than a row that is none."),
     "dispersion": (
         "Dispersion",
-        "The variance of the counts over the Poisson's: near 1 if it suits.",
+        "The variance of the counts over what the noise allows: near 1 if it suits.",
     ),
     "aicc": ("AICc", "AIC corrected for a small number of rows."),
     "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),

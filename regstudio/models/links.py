@@ -49,8 +49,8 @@ class Link:
         low = np.minimum(one, other)
         high = np.maximum(one, other)
         # A mean outside its own ends shows a pole between them, so that side has no end.
-        is_above = mean > high
-        is_below = mean < low
+        is_above = mean > high + 1e-9 * np.abs(high)
+        is_below = mean < low - 1e-9 * np.abs(low)
         return (
             np.select([is_above, is_below], [high, -np.inf], low),
             np.select([is_above, is_below], [np.inf, low], high),

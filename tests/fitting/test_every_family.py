@@ -147,7 +147,7 @@ def test_draws_follow_the_likelihood(family):
 @every_family
 def test_a_prediction_interval_holds_its_share_of_the_draws(family):
     scores = scores_of(family)
-    weights = np.array([2.5])
+    weights = np.array([1.0 if family.weights_are_frequencies else 2.5])
     known_mean = Confidence(scores["mean"], scores["mean"], 0.9, np.inf)
     low, high = family.prediction_interval(scores, weights, known_mean)
     assert np.isfinite([low, high]).all() == family.has_prediction_interval

@@ -7,7 +7,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import POSITIVE, Limit, Observations
-from regstudio.models.families.family import Confidence, Scores
+from regstudio.models.families.family import Scores
 from regstudio.models.families.regression import GlmFamily, stirling
 
 MAX_SHAPE = Limit("The model passes through every row, to about six digits.", high=1e12)
@@ -48,19 +48,6 @@ class Gamma(GlmFamily):
     def deviance_scale(self, noise: Scores) -> float:
         return float(1 / noise["shape"])
 
-    def prediction_interval(
-        self, scores: Scores, weights: Floats, confidence: Confidence
-    ) -> tuple[Floats, Floats]:
-        """Add the noise to the mean's own interval in logarithms, so both ends are positive."""
-        mean = scores["mean"]
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
         shape = scores["shape"] * weights
-        tail = (1 - confidence.level) / 2
-        least = special.gammaincinv(shape, tail) / shape
-        greatest = special.gammainccinv(shape, tail) / shape
-        down = np.hypot(np.log(least), np.log(np.maximum(confidence.low / mean, 0)))
-        up = np.hypot(np.log(greatest), np.log(confidence.high / mean))
-        is_possible = mean > 0
-        return (
-            np.where(is_possible, mean * np.exp(-down), np.nan),
-            np.where(is_possible, mean * np.exp(up), np.nan),
-        )
+        return np.asarray(scores["mean"] * special.gammaincinv(shape, share) / shape)

@@ -77,6 +77,27 @@ class GlmFamily(RegressionFamily):
     mean_range = (0.0, math.inf)
     usual_link = "log"
 
+    def prediction_interval(
+        self, scores: Scores, weights: Floats, confidence: Confidence
+    ) -> tuple[Floats, Floats]:
+        """Add the noise to the mean's own interval in logarithms, so both ends are positive."""
+        if not self.has_prediction_interval:
+            return super().prediction_interval(scores, weights, confidence)
+        mean = np.where(scores["mean"] > 0, scores["mean"], np.nan)
+        tail = (1 - confidence.level) / 2
+
+        def reach(share: float, end_of_mean: Floats) -> Floats:
+            by_noise = np.log(self.quantile(share, scores, weights) / mean)
+            return np.asarray(np.hypot(by_noise, np.log(np.maximum(end_of_mean, 0) / mean)))
+
+        low = mean * np.exp(-reach(tail, confidence.low))
+        high = mean * np.exp(reach(1 - tail, confidence.high))
+        return low, high
+
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
+        """Return the value that this share of the responses lie below. Counts need none."""
+        raise NotImplementedError(f"The family {self.name} must give its quantiles.")
+
 
 class CountFamily(GlmFamily):
     """A family of whole numbers from 0."""
