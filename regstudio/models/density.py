@@ -15,6 +15,7 @@ from regstudio.models.equation import Equation, equation_from
 from regstudio.models.terms import response_of
 
 LOG_LIKELIHOOD = "log_likelihood"
+"""The left side that marks a model as a typed likelihood."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,12 +51,15 @@ def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = 
 
 
 def parse_distribution(text: str, table: Table) -> NamedDensity:
+    """Parse a model such as `x ~ gamma()`."""
     parser = Parser(text)
     response = response_of(parser.expression(), table)
     parser.advance()
     right = parser.expression()
     parser.finish()
-    if (distribution := DISTRIBUTIONS.get(call := text_of(right))) is None:
+    call = text_of(right)
+    distribution = DISTRIBUTIONS.get(call)
+    if distribution is None:
         hint = suggestion(call, DISTRIBUTIONS, "distributions")
         raise right.place.error(f"There is no distribution {call}. {hint}")
     tree = _bound(distribution.log_density, distribution, response)
@@ -63,5 +67,6 @@ def parse_distribution(text: str, table: Table) -> NamedDensity:
 
 
 def _bound(text: str, distribution: Distribution, response: Node) -> Node:
+    """Parse one of a distribution's expressions, with the response in place of x."""
     meanings: dict[str, Node] = {name: Parameter(name) for name in distribution.parameters}
     return substitute(parse(text), meanings | {"x": response, "pi": Number(CONSTANTS["pi"])})

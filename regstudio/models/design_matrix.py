@@ -26,13 +26,14 @@ _NO_LOW = np.broadcast_to(0.0, 1)
 
 @dataclass(frozen=True)
 class Indicator:
-    """1 in the rows that have one level of a category, and 0 elsewhere."""
+    """A column that is 1 in the rows that have one level of a category, and 0 elsewhere."""
 
     category: Category
     level: int
 
     @property
     def label(self) -> str:
+        """The category and its level, as in `group[b]`."""
         return f"{self.category.label}[{self.category.levels[self.level]}]"
 
 
@@ -41,7 +42,7 @@ Part = Quantity | Indicator
 
 @dataclass(frozen=True)
 class DesignColumn:
-    """The product of its parts. The intercept has no parts and the empty term."""
+    """A column of X, the product of its parts. The intercept has no parts and the empty term."""
 
     name: str
     term: Term
@@ -58,21 +59,28 @@ class Design:
 
     @cached_property
     def names(self) -> list[str]:
+        """The name of each column of X."""
         return [column.name for column in self.columns]
 
     @property
     def has_intercept(self) -> bool:
+        """Whether the first column of X is the intercept."""
         return not self.columns[0].parts
 
     @cached_property
     def categories(self) -> list[Category]:
+        """The factors that are categories."""
         return [factor for factor in self.factors.values() if isinstance(factor, Category)]
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        return [q for found in self.factors.values() if isinstance(found, tuple) for q in found]
+        """The numeric factors, with each power of a polynomial on its own."""
+        numeric = [factor for factor in self.factors.values() if isinstance(factor, tuple)]
+        return [quantity for powers in numeric for quantity in powers]
 
     def term_label(self, term: Term) -> str:
+        """Return the name that a term is shown by, such as `x:group`."""
+
         def label(node: Node) -> str:
             factor = self.factors[node]
             if isinstance(factor, Category):
@@ -82,10 +90,11 @@ class Design:
         return ":".join(map(label, term))
 
     def sources(self, index: int) -> list[str]:
-        """The table's columns that one column of X is made from."""
+        """Return the names of the table's columns that one column of X is made from."""
         return names(*self.columns[index].term)
 
     def matrix(self, scope: Scope, rows: Places = EVERY_ROW) -> "DesignMatrix":
+        """Evaluate the factors on some rows of a scope, and return X for those rows."""
         return DesignMatrix(
             self,
             {quantity: quantity.values(scope).take(rows) for quantity in self.quantities},
@@ -96,7 +105,7 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class DesignMatrix:
-    """X for some rows. It is built a block at a time, so that dummies never fill the memory."""
+    """The matrix X for some rows, built a block at a time so that dummies never fill memory."""
 
     design: Design
     quantities: dict[Quantity, TwoFloat]
@@ -104,9 +113,11 @@ class DesignMatrix:
     length: int
 
     def blocks(self) -> Iterator[slice]:
+        """Return slices that cover the rows, `BLOCK_ROWS` at a time."""
         return (slice(first, first + BLOCK_ROWS) for first in range(0, self.length, BLOCK_ROWS))
 
     def take(self, places: Places) -> "DesignMatrix":
+        """Return the matrix of some of the rows."""
         return DesignMatrix(
             self.design,
             {quantity: values.take(places) for quantity, values in self.quantities.items()},
@@ -115,17 +126,21 @@ class DesignMatrix:
         )
 
     def block(self, rows: slice) -> TwoFloat:
-        """[row, column]"""
+        """Return some rows of X in two-float precision, as [row, column]."""
         shape = (count_of(rows, self.length), len(self._sources))
-        high, low = np.empty(shape, order="F"), np.empty(shape, order="F")
+        high = np.empty(shape, order="F")
+        low = np.empty(shape, order="F")
         for index in range(shape[1]):
             values = self.column(index, rows)
-            high[:, index], low[:, index] = values.high, values.low
+            high[:, index] = values.high
+            low[:, index] = values.low
         return TwoFloat(high, low)
 
     def floats(self, rows: slice, center: Floats | None = None, spare: int = 0) -> Floats:
-        """[column, row] in single floats, with room for more columns after them. A center is taken
-        off before the rounding."""
+        """Return some rows of X in float64, as [column, row], with `spare` unset columns after.
+
+        A center is subtracted before the rounding.
+        """
         result = np.empty((len(self._sources) + spare, count_of(rows, self.length)))
         for index, plain in enumerate(self._plain):
             values = self.column(index, rows) if plain is None else TwoFloat(plain[rows], _NO_LOW)
@@ -138,6 +153,7 @@ class DesignMatrix:
         return result
 
     def column(self, index: int, rows: slice) -> TwoFloat:
+        """Return some rows of one column of X. A missing or unfitted level gives NaN."""
         numbers, indicators = self._sources[index]
         if len(numbers) == 1 and not indicators:
             return numbers[0].take(rows)
@@ -152,14 +168,21 @@ class DesignMatrix:
 
     @cached_property
     def _plain(self) -> list[Floats | None]:
-        """The columns that are at hand just as they are."""
+        """The values of each column that needs no arithmetic, and None for the others."""
         ones = TwoFloat.of(np.broadcast_to(1.0, self.length))
-        sole = (None if i or n[1:] else (n or [ones])[0] for n, i in self._sources)
-        return [values.high if values and values.is_single else None for values in sole]
+        plain: list[Floats | None] = []
+        for numbers, indicators in self._sources:
+            values = numbers[0] if numbers else ones
+            is_plain = not indicators and len(numbers) <= 1 and values.is_single
+            plain.append(values.high if is_plain else None)
+        return plain
 
     @cached_property
     def _sources(self) -> list[tuple[list[TwoFloat], list[tuple[Floats, int]]]]:
-        """Each column's numbers, and its codes with their level. A tree is slow to look up."""
+        """Each column's numbers, and its codes with their level.
+
+        They are cached because a tree is slow to look up.
+        """
         return [
             (
                 [self.quantities[part] for part in column.parts if isinstance(part, Quantity)],
@@ -174,22 +197,27 @@ class DesignMatrix:
 
 
 def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
+    """Work out the columns of X that a formula gives on the fitted rows."""
     check_size(len(formula.terms), len(rows), "at least ")
     factors = {node: learn_factor(node, scope, rows) for node in formula.factors}
-    terms = [()] * formula.intercept + list(formula.terms)
+    terms = list(formula.terms)
+    if formula.intercept:
+        terms.insert(0, ())
     choices = [_choices(term, terms[:index], factors) for index, term in enumerate(terms)]
     check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
     columns: dict[str, DesignColumn] = {}
     for term, options in zip(terms, choices, strict=True):
         for backward in product(*reversed(options)):  # the first factor varies fastest, as in R
-            name = _name(backward[::-1])
+            parts = backward[::-1]
+            name = _name(parts)
             while name in columns:
                 name += "'"
-            columns[name] = DesignColumn(name, term, backward[::-1])
+            columns[name] = DesignColumn(name, term, parts)
     return Design(formula, tuple(columns.values()), factors)
 
 
 def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
+    """Refuse a model with more parameters than rows, or than the limit."""
     stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
     if parameters > rows:
         raise InputError(
@@ -201,8 +229,11 @@ def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
 
 
 def _choices(term: Term, earlier: list[Term], factors: dict[Node, Factor]) -> list[Sequence[Part]]:
-    """The parts that each factor offers. A category drops its reference level when the term
-    without that category is already in the model."""
+    """Return the parts that each factor of a term offers.
+
+    A category drops its reference level when the term without that category is already in the
+    model.
+    """
 
     def spanned(margin: set[Node]) -> bool:
         def is_category(node: Node) -> bool:
@@ -216,7 +247,7 @@ def _choices(term: Term, earlier: list[Term], factors: dict[Node, Factor]) -> li
         factor = factors[node]
         if not isinstance(factor, Category):
             return factor
-        first = int(spanned(set(term) - {node}))
+        first = 1 if spanned(set(term) - {node}) else 0
         return [Indicator(factor, level) for level in range(first, len(factor.levels))]
 
     return [offered(node) for node in term]

@@ -12,7 +12,8 @@ from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
 
 FIRST_ROWS = 100_000
-MOST_SUGGESTED_LEVELS = 12
+"""The number of rows that a quick look at a column takes in."""
+MAX_SUGGESTED_LEVELS = 12
 
 TRANSFORMS: dict[str, Callable[[Node], Node]] = {
     "log": lambda x: Call("log", (x,)),
@@ -21,36 +22,41 @@ TRANSFORMS: dict[str, Callable[[Node], Node]] = {
     "exp": lambda x: Call("exp", (x,)),
     "1/x": lambda x: Call("I", (Operation("/", (Number(1.0), x)),)),
 }
+"""The function that applies each transform to a factor, by the transform's name."""
 
 
 def polynomial(column: str, degree: int) -> Node:
+    """Return the factor `poly(column, degree)`, or the bare column for degree 1."""
     return Call("poly", (Name(column), Number(float(degree)))) if degree > 1 else Name(column)
 
 
 def category(column: str, reference: str | None = None) -> Node:
+    """Return the factor `C(column)`, with a reference level if one is given."""
     return Call("C", (Name(column),), () if reference is None else (("ref", String(reference)),))
 
 
 def form_of(formula: Formula, column: str) -> Node | None:
-    """The first factor that is made of this column alone."""
+    """Return the first factor that is made of this column alone, if there is one."""
     return next((factor for factor in formula.factors if names(factor) == [column]), None)
 
 
 def unwrapped(form: Node) -> Node:
-    """As it is written on the left side, where arithmetic needs no I()."""
+    """Return a factor as it is written on the left side, where arithmetic needs no I()."""
     return form.operands[0] if isinstance(form, Call) and form.function == "I" else form
 
 
 def is_category(form: Node | None, column: Column) -> bool:
+    """Say whether a column enters as a category, because it is text or is inside C()."""
     return column.kind is Kind.TEXT or (isinstance(form, Call) and form.function == "C")
 
 
 def levels_of(column: Column) -> list[str]:
+    """Return the first 1,000 distinct values of a column, as text."""
     return [column.show(value) for value in column.distinct[:1000]]
 
 
 def describe(form: Node | None, column: Column) -> str:
-    """A word or two for how a column enters the model."""
+    """Return a word or two for how a column enters the model."""
     if is_category(form, column):
         return "category"
     known = {polynomial(column.name, n): f"degree {n}" for n in range(2, MAX_DEGREE + 1)}
@@ -59,7 +65,7 @@ def describe(form: Node | None, column: Column) -> str:
 
 
 def within(formula: Formula, table: Table) -> Formula:
-    """What is left of a formula in a table that lacks some of its columns."""
+    """Return what is left of a formula in a table that lacks some of its columns."""
     if not set(names(formula.response)) <= set(table.by_name):
         return Formula(Name(table.columns[-1].name))
     terms = tuple(term for term in formula.terms if set(names(*term)) <= set(table.by_name))
@@ -67,12 +73,13 @@ def within(formula: Formula, table: Table) -> Formula:
 
 
 def with_response(formula: Formula, response: Node) -> Formula:
-    """Choosing the only predictor as the response swaps the two."""
+    """Return a formula with another response. Choosing the only predictor swaps the two."""
     changed = replace(formula, response=response)
     for column in names(response):
         changed = without_column(changed, column)
     if formula.terms and not changed.terms:
-        return with_form(changed, names(formula.response)[0], Name(names(formula.response)[0]))
+        old_response = names(formula.response)[0]
+        return with_form(changed, old_response, Name(old_response))
     return changed
 
 
@@ -81,18 +88,22 @@ def with_left_side(text: str, column: str) -> str:
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
     for token in tokenize(text):
-        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "(":
+            depth += 1
+        elif token.text == ")":
+            depth -= 1
         if depth <= 0 and token.text in ("~", "="):
             return f"{quote_name(column)} {text[token.start :]}"
     return text
 
 
 def without_column(formula: Formula, column: str) -> Formula:
+    """Return a formula without the terms that use a column."""
     return replace(formula, terms=tuple(t for t in formula.terms if column not in names(*t)))
 
 
 def with_form(formula: Formula, column: str, form: Node) -> Formula:
-    """The column enters as `form`, in its main effect and its interactions."""
+    """Return a formula in which a column enters as `form`, alone and in its interactions."""
     terms = [
         tuple(dict.fromkeys(form if names(factor) == [column] else factor for factor in term))
         for term in formula.terms
@@ -101,16 +112,21 @@ def with_form(formula: Formula, column: str, form: Node) -> Formula:
 
 
 def has_term(formula: Formula, term: Term) -> bool:
+    """Say whether a formula has a term, with its factors in any order."""
     return any(set(term) == set(other) for other in formula.terms)
 
 
 def with_term_toggled(formula: Formula, term: Term) -> Formula:
+    """Return a formula with a term removed if it was there, and otherwise added."""
     others = [other for other in formula.terms if set(other) != set(term)]
     return replace(formula, terms=in_order(others if has_term(formula, term) else [*others, term]))
 
 
 def with_higher_degree(formula: Formula, column: str) -> Formula | None:
-    """None unless the column enters in one way only, as it is or as a polynomial."""
+    """Return a formula with one more power of a column.
+
+    Return None unless the column enters in one way only, as it is or as a polynomial.
+    """
     forms = [factor for factor in formula.factors if column in names(factor)]
     for degree in range(1, MAX_DEGREE):
         if forms == [polynomial(column, degree)]:
@@ -119,7 +135,7 @@ def with_higher_degree(formula: Formula, column: str) -> Formula | None:
 
 
 def first_guess(table: Table) -> Formula | None:
-    """A line through the first two columns that look like measurements, the first as X."""
+    """Return a line through the first two columns that look like measurements, the first as X."""
     varying = [column for column in table.columns[:100] if _varies(column)]
     quantities = [column for column in varying if column.kind is not Kind.TEXT]
     measured = [column for column in quantities if not _counts_rows(column)]
@@ -131,7 +147,8 @@ def first_guess(table: Table) -> Formula | None:
             if predictor := next((other for other in others if other is not response), None):
                 return Formula(Name(response.name), ((Name(predictor.name),),))
     numbers = [column for column in quantities if column.kind is Kind.NUMBER]
-    groups = [c for c in varying if 0 < len(c.levels) <= min(MOST_SUGGESTED_LEVELS, len(table) - 1)]
+    max_levels = min(MAX_SUGGESTED_LEVELS, len(table) - 1)
+    groups = [column for column in varying if 0 < len(column.levels) <= max_levels]
     terms = tuple((Name(column.name),) for column in groups[:1])
     return Formula(Name(numbers[-1].name), terms) if numbers else None
 
@@ -142,9 +159,9 @@ def _varies(column: Column) -> bool:
 
 
 def _counts_rows(column: Column) -> bool:
-    """An ID: 1, 2, 3 and so on, under a name that does not suggest a measurement."""
+    """Say whether a column is an ID: 1, 2, 3 and so on, under a name that suggests one."""
     name = column.name.casefold().strip(".# ")
     unnamed = name in ("", "id", "no", "nr", "row", "index", "obs", "sample", "subject", "col1")
-    return (unnamed or name.endswith("_id")) and bool(
-        (np.diff(column.values[:FIRST_ROWS]) == 1).all()
-    )
+    if not unnamed and not name.endswith("_id"):
+        return False
+    return bool((np.diff(column.values[:FIRST_ROWS]) == 1).all())

@@ -40,23 +40,28 @@ class Component:
     curve: Curve
     argument: Node
     suffix: str
-    """Tells its parameters from those of another use."""
+    """The ending that tells this use's parameters from those of another use."""
 
     def expand(self, text: str) -> Node:
-        """One of the curve's expressions, in the model's names."""
+        """Return one of the curve's expressions, in the model's names."""
         node = parse(text)
         meanings: dict[str, Node] = {n: Parameter(self.name_of(n)) for n in names(node)}
         return substitute(node, meanings | {"x": self.argument, "pi": Number(CONSTANTS["pi"])})
 
     def name_of(self, name: str) -> str:
-        return name + "_" * (name[-1].isdigit() and bool(self.suffix)) + self.suffix
+        """Return the model's name for one of the curve's parameters or derived values."""
+        if self.suffix and name[-1].isdigit():
+            return f"{name}_{self.suffix}"  # so that the two numbers do not run together
+        return name + self.suffix
 
     @cached_property
     def tree(self) -> Node:
+        """The curve's equation, in the model's names."""
         return self.expand(self.curve.equation)
 
     @property
     def parameters(self) -> list[str]:
+        """The model's names for the curve's parameters."""
         return [self.name_of(name) for name in _own_parameters(self.curve)]
 
 
@@ -96,7 +101,8 @@ class Equation(Statement):
 
     @property
     def summands(self) -> list[Node]:
-        added, pending = [], [self.tree]
+        added = []
+        pending = [self.tree]
         while pending:
             node = pending.pop()
             if any(node == part.tree for part in self.components):
@@ -116,7 +122,10 @@ class Equation(Statement):
 
 
 def parse_equation(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
-    """`columns` were the columns when the text was entered; by default, the table's."""
+    """Parse a model such as `y = a*x^b`, in which a name that is no column is a parameter.
+
+    `columns` were the columns when the text was entered; by default, the table's.
+    """
     parser = Parser(text)
     return equation_from(response_of(parser.expression(), table), parser, table, columns)
 
@@ -124,7 +133,7 @@ def parse_equation(text: str, table: Table, columns: Collection[str] | None = No
 def equation_from(
     response: Node, parser: Parser, table: Table, columns: Collection[str] | None
 ) -> Equation:
-    """The parser stands at the equals sign."""
+    """Parse the right side of an equation, given a parser that stands at the equals sign."""
     parser.advance()
     right = parser.expression()
     parser.finish()
@@ -132,14 +141,14 @@ def equation_from(
     bound = rewrite(right, lambda node: _bound(node, table, known))
     typed = parameters_in(bound)
     tree, components = _expanded(bound, table, typed)
-    equation = Equation(
-        response, tree, components, tuple(n for n in typed if n in parameters_in(tree))
-    )
+    remaining = tuple(name for name in typed if name in parameters_in(tree))
+    equation = Equation(response, tree, components, remaining)
     _check(equation, right, table)
     return equation
 
 
 def _bound(node: Node, table: Table, columns: Collection[str]) -> Node:
+    """Return a name as a column, a constant or a parameter, and any other node as it is."""
     if not isinstance(node, Name):
         return node
     if node.name in columns:
@@ -160,15 +169,20 @@ def _own_names(curve: Curve) -> list[str]:
 
 
 def _expanded(tree: Node, table: Table, typed: list[str]) -> tuple[Node, tuple[Component, ...]]:
-    """A curve's names are numbered when any of them is also used elsewhere."""
+    """Replace each library curve by its equation, and return the tree and the components.
+
+    A curve's names are numbered when any of them is also used elsewhere.
+    """
     calls = [node for node in walk(tree) if isinstance(node, Call) and node.function in CURVES]
     uses = Counter([*typed, *(n for call in calls for n in _own_names(CURVES[call.function]))])
-    taken, components = set(typed), list[Component]()
+    taken = set(typed)
+    components: list[Component] = []
 
     def expand(node: Node) -> Node:
         if not isinstance(node, Call) or node.function not in CURVES:
             return node
-        curve, own = CURVES[node.function], _own_names(CURVES[node.function])
+        curve = CURVES[node.function]
+        own = _own_names(curve)
         shared = any(uses[name] > 1 for name in own)
         suffixes = map(str, range(1, len(uses) + len(calls) + 2)) if shared else [""]
         parts = (Component(curve, _argument(node, table), suffix) for suffix in suffixes)
@@ -199,11 +213,10 @@ def _check(equation: Equation, right: Node, table: Table) -> None:
             check_call(node, CURVES)
     if not equation.predictors and not equation.components:
         misses = [f"{column} for {name}" for name, column in equation.near_misses(table).items()]
-        hint = (
-            f"Did you mean {listed(misses)}?"
-            if misses
-            else f"The columns are {listed(list(table.by_name))}."
-        )
+        if misses:
+            hint = f"Did you mean {listed(misses)}?"
+        else:
+            hint = f"The columns are {listed(list(table.by_name))}."
         raise right.place.error(f"The right side uses no column. {hint}")
     if not equation.parameters:
         raise right.place.error("Every name here is a column, so there is no parameter to fit.")

@@ -29,6 +29,7 @@ from regstudio.models.terms import MAX_PARAMETERS
 
 MAX_DEGREE = 30
 TWO_FLOAT_WIDTH = 16
+"""The number of floats that a row is allowed in a two-float pass, to size its blocks."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Quantity:
 
     @classmethod
     def learned(cls, shown: Node, scope: Scope) -> "Quantity":
-        """`mean(x)` is fixed here, so that a prediction does not take the mean of the new rows."""
+        """Return the quantity for an expression, with its aggregates replaced by their values.
+
+        `mean(x)` is fixed here, so that a prediction does not take the mean of the new rows.
+        """
 
         def freeze(part: Node) -> Node:
             if not isinstance(part, Call) or not is_aggregate(part):
@@ -56,35 +60,41 @@ class Quantity:
 
     @property
     def label(self) -> str:
+        """The expression as it is shown to the user."""
         return label_of(self.shown)
 
     def power(self, exponent: int) -> "Quantity":
+        """Return the quantity raised to a whole power."""
+
         def raised(node: Node) -> Node:
             return node if exponent == 1 else Operation("^", (node, Number(float(exponent))))
 
         return Quantity(raised(self.shown), raised(self.node))
 
     def values(self, scope: Scope) -> TwoFloat:
+        """Return the value in each row, in two-float precision."""
         if not _is_compound(self.node):
             return TwoFloat.of(self.numbers(scope))
-        high, low = np.empty(scope.length), np.empty(scope.length)
+        high = np.empty(scope.length)
+        low = np.empty(scope.length)
 
         def fill(rows: slice) -> None:
             part = _precisely(self.node, scope.part(rows))
-            high[rows], low[rows] = part.high, part.low
+            high[rows] = part.high
+            low[rows] = part.low
 
         with np.errstate(all="ignore"):
             mapped(fill, blocks(scope.length, TWO_FLOAT_WIDTH))
         return TwoFloat(high, low)
 
     def numbers(self, scope: Scope) -> Floats:
-        """In single floats. A bare column is not copied."""
+        """Return the value in each row, in float64. A bare column is not copied."""
         if isinstance(self.node, Name | Number):
             return numbers(self.node, scope)
         return filled(lambda rows: numbers(self.node, scope.part(rows)), scope.length)
 
     def example(self, scope: Scope) -> Value:
-        """Its value in the first row, which tells what kind it is."""
+        """Return the value in the first row, which tells what kind of quantity this is."""
         return evaluate(self.node, scope.part(slice(1)))
 
 
@@ -97,10 +107,11 @@ class Category:
 
     @property
     def label(self) -> str:
+        """The expression as it is shown to the user."""
         return label_of(self.node)
 
     def codes(self, scope: Scope) -> Floats:
-        """Indices into the levels: NaN where missing, and -1 for a level that was not fitted."""
+        """Return the index of each row's level: NaN if missing, and -1 if it was not fitted."""
         labels = labels_of(self.node, scope)
         return _recoded(labels, self.levels)
 
@@ -109,7 +120,7 @@ Factor = Category | tuple[Quantity, ...]
 
 
 def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
-    """Settle what `node` means on the rows that are fitted."""
+    """Work out what a factor means on the fitted rows: a number, its powers or a category."""
     match node:
         case Call("poly", (inner, Number(degree)), ()) | Call(
             "poly", (inner,), (("degree", Number(degree)),)
@@ -137,6 +148,7 @@ def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
 
 
 def labels_of(node: Node, scope: Scope) -> Labels:
+    """Evaluate an expression as labels, whose levels are its distinct values in order."""
     value = evaluate(node, scope)
     if isinstance(value, Labels) and value.levels:
         levels = tuple(level_order(list(set(value.levels))))
@@ -161,7 +173,8 @@ def _check_level_count(node: Node, count: int) -> None:
 
 
 def _category(inner: Node, reference: Node | None, scope: Scope, rows: Indices) -> Category:
-    node, label = Quantity.learned(inner, scope).node, label_of(inner)
+    node = Quantity.learned(inner, scope).node
+    label = label_of(inner)
     labels = labels_of(node, scope)
     present = distinct(lambda part: labels.codes[rows[part]], len(rows))
     _check_level_count(inner, len(present))
@@ -193,7 +206,10 @@ def _is_compound(node: Node) -> bool:
 
 
 def _precisely(node: Node, scope: Scope) -> TwoFloat:
-    """Rounding x¹⁰ to one float would cost a polynomial fit half of its digits."""
+    """Evaluate sums, products and whole powers in two-float arithmetic.
+
+    Rounding x¹⁰ to one float would cost a polynomial fit half of its digits.
+    """
     match node:
         case Operation("^", (base, Number(exponent))) if exponent in range(1, MAX_DEGREE + 1):
             return _precisely(base, scope) ** int(exponent)

@@ -16,6 +16,8 @@ _DISTRIBUTION_NAMES = {call.partition("(")[0] for call in DISTRIBUTIONS} - set(F
 
 
 class Form(Enum):
+    """The four forms that a model's text can take."""
+
     TERMS = auto()
     EQUATION = auto()
     DISTRIBUTION = auto()
@@ -24,15 +26,21 @@ class Form(Enum):
 
 @lru_cache(maxsize=256)  # every copy of a request asks
 def form_of(text: str) -> Form:
-    """What cannot be told counts as terms, whose parser then says what is wrong."""
+    """Return the form of a model's text.
+
+    What cannot be told counts as terms, whose parser then says what is wrong.
+    """
     with suppress(InputError):
         parser = Parser(text)
         left = parser.expression()
         if parser.at("="):
             return Form.LIKELIHOOD if left == Name(LOG_LIKELIHOOD) else Form.EQUATION
-        if parser.accept("~") and isinstance(right := parser.expression(), Call):
-            is_one = not right.operands or right.function in _DISTRIBUTION_NAMES
-            return Form.DISTRIBUTION if is_one else Form.TERMS
+        if parser.accept("~"):
+            right = parser.expression()
+            if isinstance(right, Call) and (
+                not right.operands or right.function in _DISTRIBUTION_NAMES
+            ):
+                return Form.DISTRIBUTION
     return Form.TERMS
 
 

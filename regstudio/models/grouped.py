@@ -18,41 +18,44 @@ Value = TypeVar("Value")
 
 
 def in_group(name: str, level: str) -> str:
+    """Return the name of one group's copy of a parameter, such as `k[a]`."""
     return f"{name}[{level}]"
 
 
 @dataclass(frozen=True)
 class Sharing:
+    """The groups of a joint fit, and the parameters that they have in common."""
+
     groups: Category
     parameters: tuple[str, ...]
-    """Of the model for one group."""
+    """The parameters of the model for one group."""
     shared: frozenset[str] = frozenset()
 
     def name_of(self, name: str, level: str) -> str:
+        """Return the joint model's name for a parameter in one group."""
         return name if name in self.shared else in_group(name, level)
 
     def spread(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        """The same value under each group's name for a parameter."""
+        """Return each parameter's value under every group's name for that parameter."""
         levels = self.groups.levels
         return {self.name_of(name, level): v for name, v in values.items() for level in levels}
 
     @cached_property
     def names(self) -> list[str]:
+        """The names of the joint model's parameters."""
         return list(self.spread(dict.fromkeys(self.parameters)))
 
     @cached_property
     def places(self) -> Indices:
-        """Where among `names` each group finds its parameters, as [group, parameter]."""
+        """The index in `names` of each group's parameters, as [group, parameter]."""
         place = {name: index for index, name in enumerate(self.names)}
-        return np.array(
-            [
-                [place[self.name_of(n, level)] for n in self.parameters]
-                for level in self.groups.levels
-            ]
-        )
+        places = []
+        for level in self.groups.levels:
+            places.append([place[self.name_of(name, level)] for name in self.parameters])
+        return np.array(places)
 
     def for_each_group(self, trees: Mapping[str, Node]) -> dict[str, Node]:
-        """Expressions of one group's parameters. One that uses only shared ones stays single."""
+        """Copy each expression for every group, unless it uses only shared parameters."""
         spread = {}
         for name, tree in trees.items():
             if self.shared.issuperset(parameters_in(tree)):
@@ -113,20 +116,19 @@ def joint_matrix(matrix: DesignMatrix, sharing: Sharing, codes: Floats) -> Desig
     groups = sharing.groups
     columns: list[DesignColumn] = []
     for column in matrix.design.columns:
-        own = (
-            DesignColumn(
-                in_group(column.name, level), column.term, (*column.parts, Indicator(groups, n))
-            )
-            for n, level in enumerate(groups.levels)
-        )
-        columns += [column] if column.name in sharing.shared else own
+        if column.name in sharing.shared:
+            columns.append(column)
+            continue
+        for code, level in enumerate(groups.levels):
+            parts = (*column.parts, Indicator(groups, code))
+            columns.append(DesignColumn(in_group(column.name, level), column.term, parts))
     factors = matrix.design.factors | {Call("by", (groups.node,)): groups}
     design = replace(matrix.design, columns=tuple(columns), factors=factors)
     return replace(matrix, design=design, codes=matrix.codes | {groups: codes})
 
 
 def members_of(codes: Floats, count: int) -> list[Indices]:
-    """The places of each code from 0 up to `count`."""
+    """Return the indices of the rows that have each code, from 0 up to `count`."""
     whole = np.nan_to_num(codes, nan=-1).astype(np.int16)  # which numpy sorts in linear time
     order = np.argsort(whole, kind="stable")
     return np.split(order, np.searchsorted(whole[order], np.arange(count)))[1:]

@@ -29,6 +29,7 @@ class Formula(Statement):
 
     @property
     def factors(self) -> list[Node]:
+        """The distinct factors of all the terms, in order of appearance."""
         return list(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @property
@@ -46,13 +47,17 @@ class Formula(Statement):
 
 
 def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Formula:
-    """`reserved` names the columns with another role, which `.` leaves out."""
+    """Parse a model such as `y ~ x1 + x2`.
+
+    `reserved` names the columns with another role, which `.` leaves out.
+    """
     if not text.strip():
         raise InputError("The model is empty. Write it like y ~ x.")
     return _FormulaParser(text, table, reserved).formula()
 
 
 def response_of(left: Node, table: Table) -> Node:
+    """Resolve the left side of a model against a table. It must use a column."""
     response = resolve(left, table)
     if not names(response):
         raise left.place.error("The left side needs a column.")
@@ -60,7 +65,7 @@ def response_of(left: Node, table: Table) -> Node:
 
 
 def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
-    """Without repeats: main effects first, then pairs, and so on."""
+    """Return the terms without repeats: main effects first, then pairs, and so on."""
     distinct: dict[frozenset[Node], Term] = {}
     for term in terms:
         distinct.setdefault(frozenset(term), term)
@@ -68,6 +73,8 @@ def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 class _FormulaParser(Parser):
+    """A recursive-descent parser of terms, in which `:` binds tighter than `*`, then `+`."""
+
     def __init__(self, text: str, table: Table, reserved: Collection[str]) -> None:
         super().__init__(text)
         self._table = table
@@ -97,6 +104,7 @@ class _FormulaParser(Parser):
         adding = not self.accept("-")
         while True:
             if self.next.kind == "number":
+                # "+ 1" and "- 0" keep the intercept; "- 1" and "+ 0" remove it.
                 self._intercept = self._constant() == adding
             elif adding:
                 terms |= {frozenset(term): term for term in self._product()}

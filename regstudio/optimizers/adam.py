@@ -1,4 +1,4 @@
-"""Adam (Kingma and Ba, 2015): momentum, divided by the running size of each slope."""
+"""Adam (Kingma and Ba, 2015): momentum, divided by the running size of the gradient."""
 
 import numpy as np
 
@@ -6,17 +6,26 @@ from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.line_search import MAX_HALVINGS, backtrack, is_defined
 from regstudio.optimizers.step import Settings, Step, Steps, moved, no_worse, step_to
 
-BETA_1, BETA_2 = 0.9, 0.999
+BETA_1 = 0.9
+"""The decay rate of the running mean of the gradient."""
+BETA_2 = 0.999
+"""The decay rate of the running mean of the squared gradient."""
 
 
 def adam(objective: Differentiable, step: Step, settings: Settings) -> Steps:
-    """The default rate is as long as a step of plain descent. When the loss would rise, the
-    momentum is dropped, and if that is not enough the rate is halved."""
+    """Yield the steps of Adam.
+
+    The default rate makes a step as long as one of plain descent. When the loss would rise, the
+    momentum is dropped, and if that is not enough the rate is halved.
+    """
     gradient = objective.gradient(step.point)
     rate = settings.learning_rate or _first_rate(objective, step)
-    mean, square, count = np.zeros_like(gradient), np.zeros_like(gradient), 0
+    mean = np.zeros_like(gradient)
+    square = np.zeros_like(gradient)
+    count = 0
     while True:
         count += 1
+        # These updates include the bias correction.
         mean += (gradient - mean) * (1 - BETA_1) / (1 - BETA_1**count)
         square += (gradient**2 - square) * (1 - BETA_2) / (1 - BETA_2**count)
         size = np.where(square > 0, np.sqrt(square), np.inf)
@@ -24,13 +33,17 @@ def adam(objective: Differentiable, step: Step, settings: Settings) -> Steps:
             new = backtrack(objective, step, -rate * mean / size, is_defined)
         else:
             for _ in range(MAX_HALVINGS):
-                if no_worse(new := step_to(objective, step.point - rate * mean / size), step):
+                new = step_to(objective, step.point - rate * mean / size)
+                if no_worse(new, step):
                     break
-                rate, mean = rate / 2 if np.array_equal(mean, gradient) else rate, gradient.copy()
+                if np.array_equal(mean, gradient):  # the momentum is already dropped
+                    rate = rate / 2
+                mean = gradient.copy()
             rate *= 1.01
         if not new or not moved(new, step) or not is_defined(new, step):
             return
-        yield (step := new)
+        step = new
+        yield step
         gradient = objective.gradient(step.point)
 
 

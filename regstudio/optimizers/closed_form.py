@@ -5,4 +5,5 @@ from regstudio.optimizers.step import Settings, Step, Steps, step_to
 
 
 def closed_form(objective: Differentiable, start: Step, settings: Settings) -> Steps:
+    """Yield the minimum as the only step."""
     yield step_to(objective, objective.solution())

@@ -1,4 +1,4 @@
-"""Nonlinear conjugate gradient, in Polak and Ribière's form, restarted when it loses its way."""
+"""Nonlinear conjugate gradient, in Polak and Ribière's form."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from regstudio.optimizers.step import Settings, Step, Steps
 
 
 def conjugate_gradient(objective: Differentiable, step: Step, settings: Settings) -> Steps:
+    """Yield conjugate gradient steps, and restart when the direction is not downhill."""
     gradient = objective.gradient(step.point)
     scaled = objective.modest_rate(step.point) * gradient
     direction = -scaled
@@ -15,8 +16,10 @@ def conjugate_gradient(objective: Differentiable, step: Step, settings: Settings
         new = line_minimum(objective, step, direction) or line_minimum(objective, step, -scaled)
         if new is None:
             return
-        yield (step := new)
-        old_gradient, old_size = gradient, gradient @ scaled
+        step = new
+        yield step
+        old_gradient = gradient
+        old_size = gradient @ scaled
         gradient = objective.gradient(step.point)
         scaled = objective.modest_rate(step.point) * gradient
         beta = max(0.0, float(scaled @ (gradient - old_gradient) / old_size))

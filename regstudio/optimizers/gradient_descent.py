@@ -6,20 +6,23 @@ from regstudio.optimizers.step import Settings, Step, Steps, moved, step_to
 
 
 def gradient_descent(objective: Differentiable, start: Step, settings: Settings) -> Steps:
+    """Return the steps of descent at the given rate, or with backtracking if none is given."""
     if settings.learning_rate is None:
-        return _backing_off(objective, start)
+        return _with_backtracking(objective, start)
     return _at_constant_rate(objective, start, settings.learning_rate)
 
 
 def _at_constant_rate(objective: Differentiable, step: Step, rate: float) -> Steps:
-    """The textbook's update, with no safeguard: a rate that is too high diverges."""
-    while moved(
-        new := step_to(objective, step.point - rate * objective.gradient(step.point)), step
-    ):
-        yield (step := new)
+    """Yield the textbook's updates, with no safeguard: a rate that is too high diverges."""
+    while True:
+        new = step_to(objective, step.point - rate * objective.gradient(step.point))
+        if not moved(new, step):
+            return
+        step = new
+        yield step
 
 
-def _backing_off(objective: Differentiable, start: Step) -> Steps:
+def _with_backtracking(objective: Differentiable, start: Step) -> Steps:
     step: Step | None = start
     while step:
         move = -objective.modest_rate(step.point) * objective.gradient(step.point)

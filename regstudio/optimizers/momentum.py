@@ -7,18 +7,21 @@ from regstudio.optimizers.line_search import backtrack, is_defined
 from regstudio.optimizers.step import Settings, Step, Steps, no_worse, step_to
 
 BETA = 0.9
+"""The share of the velocity that carries over to the next step."""
 
 
 def momentum(objective: Differentiable, step: Step, settings: Settings) -> Steps:
-    """With the default rate, the ball stops dead whenever the loss would rise."""
+    """Yield momentum steps. At the default rate, the velocity is reset if the loss would rise."""
     acceptable = is_defined if settings.learning_rate else no_worse
     velocity = np.zeros_like(step.point)
     while True:
         rate = settings.learning_rate or objective.modest_rate(step.point) / 2
-        push = -rate * objective.gradient(step.point)
-        rolled = step_to(objective, step.point + BETA * velocity + push)
-        is_rolling = velocity.any() and acceptable(rolled, step)
-        if not (new := rolled if is_rolling else backtrack(objective, step, push, acceptable)):
+        descent = -rate * objective.gradient(step.point)
+        trial = step_to(objective, step.point + BETA * velocity + descent)
+        keeps_velocity = velocity.any() and acceptable(trial, step)
+        new = trial if keeps_velocity else backtrack(objective, step, descent, acceptable)
+        if not new:
             return
         velocity = new.point - step.point
-        yield (step := new)
+        step = new
+        yield step

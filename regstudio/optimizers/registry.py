@@ -19,18 +19,20 @@ from regstudio.optimizers.stochastic_gradient import stochastic_gradient
 
 @dataclass(frozen=True)
 class Optimizer:
+    """An optimizer's generator of steps, with its limits and its properties."""
+
     title: str
     steps: Callable[[Differentiable, Step, Settings], Steps]
     max_steps: int
     iterative: bool = True
-    """Whether its start matters, and its steps are worth watching."""
+    """Whether the optimizer's start matters, and its steps are worth watching."""
     takes_rate: bool = False
     has_stable_limit: bool = False
-    """Whether it diverges at any rate above 2 over the greatest curvature."""
+    """Whether the optimizer diverges at any rate above 2 over the greatest curvature."""
     invariant: bool = False
-    """Whether its path is the same in any units, so that standardizing changes nothing."""
+    """Whether the path is the same in any units, so that standardizing changes nothing."""
     tolerance: float = 1e-8
-    """How near the minimum it is asked to get, in standard errors."""
+    """How near the minimum the optimizer is asked to get, in standard errors."""
 
 
 OPTIMIZERS = {

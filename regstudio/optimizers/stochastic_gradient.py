@@ -8,27 +8,32 @@ from regstudio.optimizers.gradient_descent import gradient_descent
 from regstudio.optimizers.line_search import backtrack, is_defined
 from regstudio.optimizers.step import Settings, Step, Steps
 
-LARGEST_FIRST_BATCH = 32
+MAX_FIRST_BATCH = 32
 GROWTH = 1.03
+"""The factor by which the batch grows at each step."""
 
 
 def stochastic_gradient(objective: Differentiable, step: Step, settings: Settings) -> Steps:
+    """Yield steps on growing random batches, and then on all the rows."""
     random = np.random.default_rng(settings.seed)
-    size = float(np.clip(objective.count / 8, 1, LARGEST_FIRST_BATCH))
+    size = float(np.clip(objective.count / 8, 1, MAX_FIRST_BATCH))
     ceiling = step.loss
 
-    def within_reach(new: Step, old: Step) -> bool:
+    def acceptable(new: Step, old: Step) -> bool:
         return is_defined(new, old) if settings.learning_rate else new.loss <= ceiling
 
     while size < objective.count:
         rows = random.choice(objective.count, int(size), replace=False)
         rate = settings.learning_rate or objective.modest_rate(step.point)
         move = -rate * objective.batch_gradient(step.point, rows)
-        yield (step := backtrack(objective, step, move, within_reach) or step)
+        step = backtrack(objective, step, move, acceptable) or step
+        yield step
         size *= GROWTH
     while settings.learning_rate:
         move = -settings.learning_rate * objective.gradient(step.point)
-        if not (new := backtrack(objective, step, move, is_defined)):
+        new = backtrack(objective, step, move, is_defined)
+        if not new:
             return
-        yield (step := new)
+        step = new
+        yield step
     yield from gradient_descent(objective, step, settings)

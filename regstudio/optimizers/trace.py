@@ -7,14 +7,17 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.optimizers.step import Step
 
-MOST_DRAWN = 600
+MAX_DRAWN = 600
 DENSE_STEPS = 10_000
-"""Up to twice this many steps are all kept. After that the gaps grow in proportion."""
+"""Up to twice this many steps are all recorded. After that the gaps grow in proportion."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A position along it is an index into its arrays, and may fall between two."""
+    """The step numbers, points and losses that were recorded in a run.
+
+    A position along it is an index into its arrays, and may fall between two.
+    """
 
     steps: Indices
     points: Floats
@@ -22,19 +25,21 @@ class Trace:
 
     @property
     def last(self) -> int:
+        """The position of the last step."""
         return len(self.steps) - 1
 
-    def thinned(self, most: int = MOST_DRAWN) -> Indices:
-        """Every early step, then ever fewer."""
+    def thinned(self, most: int = MAX_DRAWN) -> Indices:
+        """Return the positions to draw: every early step, then ever fewer."""
         spread = np.geomspace(1, self.last + 1, most).round().astype(np.intp) - 1
         return np.unique(spread) if self.last > most else np.arange(self.last + 1)
 
     def until(self, index: int) -> "Trace":
+        """Return the trace up to and including a position."""
         return Trace(self.steps[: index + 1], self.points[: index + 1], self.losses[: index + 1])
 
 
 def between(values: Floats, position: float) -> Floats:
-    """The entry of `values` at a position along the trace."""
+    """Return the entry of `values` at a position along the trace, by linear interpolation."""
     index = min(int(position), len(values) - 1)
     share = position - index
     if share == 0 or index + 1 == len(values):
@@ -43,18 +48,24 @@ def between(values: Floats, position: float) -> Floats:
 
 
 class Recorder:
+    """A growing record of a run's steps, which holds ever fewer of them in a long run."""
+
     def __init__(self, start: Step) -> None:
-        self._kept = {0: start}
+        self._recorded = {0: start}
         self._due = 1
-        self.count, self.latest = 0, start
+        self.count = 0
+        self.latest = start
 
     def add(self, step: Step) -> None:
-        self.count, self.latest = self.count + 1, step
+        """Count a step, and record it if one is due."""
+        self.count += 1
+        self.latest = step
         if self.count == self._due:
-            self._kept[self.count] = step
+            self._recorded[self.count] = step
             self._due += max(1, self.count // DENSE_STEPS)
 
     def trace(self) -> Trace:
-        kept = self._kept | {self.count: self.latest}
-        points, losses = zip(*kept.values(), strict=True)
-        return Trace(np.array(list(kept)), np.array(points), np.array(losses))
+        """Return the recorded steps, which always include the latest."""
+        recorded = self._recorded | {self.count: self.latest}
+        points, losses = zip(*recorded.values(), strict=True)
+        return Trace(np.array(list(recorded)), np.array(points), np.array(losses))

@@ -18,10 +18,13 @@ from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 
-MOST_PARTS = 3
+MAX_COMPONENTS = 3
+"""The largest number of components of a mixture that is tried."""
 
 
 class Ranked(NamedTuple):
+    """A distribution, with the AIC of its fit."""
+
     distribution: Distribution
     aic: float
 
@@ -29,11 +32,14 @@ class Ranked(NamedTuple):
 def ranking(
     table: Table, spec: FitSpec, excluded: Mask | None, progress: Progress
 ) -> dict[str, list[Ranked]]:
-    """A list for counts and a list for measurements, since a probability and a density cannot be
-    compared. A fit that does not converge, or that collapses onto a value, is left out."""
+    """Fit every distribution to the response, and return the fits in order of AIC.
+
+    Counts and measurements get a list each, since a probability and a density cannot be compared. A
+    fit that does not converge, or that collapses onto a value, is left out.
+    """
     response = text_of(statement_of(table, spec).response)
     plain = FitSpec("", weights=spec.weights, where=spec.where, seed=spec.seed)
-    candidates = [one for one in DISTRIBUTIONS.values() if len(one.parts) <= MOST_PARTS]
+    candidates = [one for one in DISTRIBUTIONS.values() if len(one.parts) <= MAX_COMPONENTS]
     found = []
     for number, one in enumerate(candidates):
         progress.report(f"Fitting {one.title}", number / len(candidates))
@@ -44,8 +50,9 @@ def ranking(
                 found.append(Ranked(one, headline_at(fit, fit.point)["aic"]))
     progress.report("Ranking")
     found.sort(key=lambda ranked: ranked.aic)
-    groups = {
-        title: [ranked for ranked in found if ranked.distribution.support.discrete == discrete]
-        for title, discrete in (("Discrete", True), ("Continuous", False))
-    }
-    return {title: group for title, group in groups.items() if group}
+    groups = {}
+    for title, discrete in (("Discrete", True), ("Continuous", False)):
+        group = [ranked for ranked in found if ranked.distribution.support.discrete == discrete]
+        if group:
+            groups[title] = group
+    return groups

@@ -18,21 +18,29 @@ from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.models.editing import with_higher_degree
 
 SIGNIFICANCE = 0.003
-LEAST_CURVATURE = 0.02  # of the residual variance
-LEAST_SPREAD_RATIO = 1.5  # of the residual SDs in the outer thirds of the fitted values
-LEAST_COOK = 0.5
-MOST_CURVED_COLUMNS = 20
+MIN_CURVATURE = 0.02
+"""The smallest share of the residual variance that curvature must explain to get a note."""
+MIN_SPREAD_RATIO = 1.5
+"""The smallest ratio of the residual SDs in the outer thirds of the fit that gets a note."""
+MIN_COOK = 0.5
+"""The smallest Cook's distance that gets a note."""
+MAX_CURVED_COLUMNS = 20
 
 
 class Explanation(NamedTuple):
+    """A note on the residuals, with how much of them it explains."""
+
     share: float
-    """Of the RSS that it accounts for."""
+    """The share of the RSS that the finding accounts for."""
     note: Note
 
 
 def residual_notes(fit: Fit) -> Iterator[Note]:
-    """Yield the better account of a bend and an outlier, since each can pass for the other.
-    Either can also pass for uneven spread."""
+    """Yield at most one note: on curvature, an influential row or uneven spread.
+
+    Curvature and an outlier can pass for each other, so the one that explains more is reported.
+    Either can also pass for uneven spread.
+    """
     if (
         not fit.family.reduces_to_squares
         or not fit.converged
@@ -40,7 +48,7 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
         or fit.residual_df < 2
     ):
         return
-    names = continuous_predictors(fit)[:MOST_CURVED_COLUMNS]
+    names = continuous_predictors(fit)[:MAX_CURVED_COLUMNS]
     survey = Survey(fit, names)
     if _is_surely_quiet(fit, survey):
         return
@@ -52,31 +60,32 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
 
 
 def _is_surely_quiet(fit: Fit, survey: Survey) -> bool:
-    """With many rows and none of much leverage, bounds can rule out every note for less work."""
+    """Say whether cheap bounds rule out every note, as they can with many low-leverage rows."""
     return (
         len(fit.frame) > 4 * BOUNDING_ROWS
         and fit.linearization.max_leverage < 0.5
-        and survey.distance_bound() < LEAST_COOK
-        and survey.spread_ratio_bound() < LEAST_SPREAD_RATIO
-        and survey.share_bound() < LEAST_CURVATURE
+        and survey.distance_bound() < MIN_COOK
+        and survey.spread_ratio_bound() < MIN_SPREAD_RATIO
+        and survey.share_bound() < MIN_CURVATURE
     )
 
 
 def _curvature(fit: Fit, names: list[str], shares: Floats) -> Explanation | None:
-    """The t test of one more column: the square of a predictor, or of the fit (Tukey's test)."""
+    """Test for curvature by the t test of one more column.
+
+    That column is the square of a predictor, or of the fitted values (Tukey's test).
+    """
     if not names:
         return None
     one_predictor_suffices = shares[:-1].max() > 0.8 * shares[-1]
     best = int(np.argmax(shares[:-1] if one_predictor_suffices else shares))
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - min(shares[best], 1))
-    if shares[best] < LEAST_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
+    if shares[best] < MIN_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
         return None
     name = names[best] if best < len(names) else None
-    formula = (
-        with_higher_degree(fit.frame.matrix.design.formula, name)
-        if name and fit.closed_form
-        else None
-    )
+    formula = None
+    if name and fit.closed_form:
+        formula = with_higher_degree(fit.frame.matrix.design.formula, name)
     advice = "a higher power, a transform or an interaction" if fit.closed_form else "another curve"
     note = Note(
         "curvature",
@@ -88,7 +97,7 @@ def _curvature(fit: Fit, names: list[str], shares: Floats) -> Explanation | None
 
 
 def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
-    """Glejser's test: whether the size of the residuals goes with the fitted values."""
+    """Test whether the size of the residuals goes with the fitted values (Glejser's test)."""
     count, correlation = survey.trend
     if (
         fit.model.has_robust_errors
@@ -99,7 +108,7 @@ def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
     if not special.chdtrc(1, count * correlation**2) < SIGNIFICANCE:
         return None
     spreads = survey.outer_spreads()
-    if max(spreads) < LEAST_SPREAD_RATIO * min(spreads):
+    if max(spreads) < MIN_SPREAD_RATIO * min(spreads):
         return None
     return Note(
         "uneven-spread",
@@ -111,9 +120,9 @@ def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
 
 
 def _influence(fit: Fit, influential: InfluentialRow) -> Explanation | None:
-    """A row that both moves the fit and is an outlier, by Bonferroni's bound over all rows."""
+    """Report a row that both moves the fit and is an outlier, by Bonferroni's bound."""
     distance, place, share = influential
-    if distance < LEAST_COOK:
+    if distance < MIN_COOK:
         return None
     p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - share)
     if p_value * len(fit.frame) > SIGNIFICANCE:

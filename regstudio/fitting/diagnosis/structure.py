@@ -13,8 +13,11 @@ from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 HIGH_INFLATION = 10
+"""The variance inflation factor above which a column is nearly collinear."""
 FEW_DEGREES = 15
+"""The residual degrees of freedom below which a likelihood's intervals are too narrow."""
 NEGLIGIBLE_SHARE = 1e-7
+"""The relative size below which a column is left out of the equation of an aliased one."""
 
 
 def structure_notes(fit: Fit) -> Iterator[Note]:
@@ -71,25 +74,26 @@ def _undetermined_notes(fit: Fit) -> Iterator[Note]:
 
 
 def _redundancy_note(solved: LeastSquares, index: int) -> Note:
-    design, combination = solved.frame.matrix.design, solved.redundant[index]
-    centering, name = solved.basis.centering, design.names[index]
+    """Return a note that writes an aliased column as a combination of the estimable ones."""
+    design = solved.frame.matrix.design
+    centering = solved.basis.centering
+    name = design.names[index]
+    combination = solved.redundant[index]
     weights = solved.combination(index)
     sizes = np.abs(combination) * np.linalg.norm(solved.triangle, axis=0)
     matters = sizes > NEGLIGIBLE_SHARE * sizes.max()
     if design.has_intercept:
-        scale = (
-            abs(centering.center[index])
-            + np.abs(weights * centering.center[solved.estimable]).sum()
-        )
-        matters[0] = abs(weights[0]) > NEGLIGIBLE_SHARE * (
-            scale + centering.unit[index] * sizes.any()
-        )
+        offsets = np.abs(weights * centering.center[solved.estimable])
+        scale = abs(centering.center[index]) + offsets.sum()
+        if sizes.any():
+            scale += centering.unit[index]
+        matters[0] = abs(weights[0]) > NEGLIGIBLE_SHARE * scale
     parts = [
-        _product(weight, design.names[kept] if design.columns[kept].parts else "")
-        for weight, kept in zip(weights[matters], solved.estimable[matters], strict=True)
+        _product_text(weight, design.names[place] if design.columns[place].parts else "")
+        for weight, place in zip(weights[matters], solved.estimable[matters], strict=True)
     ]
     if design.has_intercept and matters[0]:
-        parts = parts[1:] + parts[:1]
+        parts = parts[1:] + parts[:1]  # the constant is written last
     equal = " + ".join(parts).replace("+ -", "- ") or "0"
     constant = not matters[design.has_intercept :].any()
     return Note(
@@ -100,13 +104,17 @@ def _redundancy_note(solved: LeastSquares, index: int) -> Note:
     )
 
 
-def _product(weight: float, name: str) -> str:
+def _product_text(weight: float, name: str) -> str:
     number = f"{weight:.6g}"
-    return {"1": name, "-1": f"-{name}"}.get(number, f"{number}*{name}") if name else number
+    if not name:
+        return number
+    return {"1": name, "-1": f"-{name}"}.get(number, f"{number}*{name}")
 
 
 def _removal(solved: LeastSquares, index: int) -> Remedy | None:
-    design, formula = solved.frame.matrix.design, solved.frame.matrix.design.formula
+    """Return a remedy that removes the term of a column, if all of its columns are aliased."""
+    design = solved.frame.matrix.design
+    formula = design.formula
     term = design.columns[index].term
     own = {place for place, column in enumerate(design.columns) if column.term == term}
     if not own <= set(solved.redundant):
@@ -116,12 +124,16 @@ def _removal(solved: LeastSquares, index: int) -> Remedy | None:
 
 
 def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
-    """Powers, interactions and the levels of a category overlap by construction, so only a column
-    that enters the model once is named, and only if the inflation hides its effect."""
+    """Yield a note on the columns whose variance inflation hides their effect.
+
+    Powers, interactions and the levels of a category overlap by construction, so only a column that
+    enters the model once is named.
+    """
     if fit.uncertainty is None or not can_test(fit) or not fit.frame.has_intercept:
         return
-    design, kept = fit.frame.matrix.design, fit.linearization.estimable
-    sources = [design.sources(index) for index in kept]
+    design = fit.frame.matrix.design
+    estimable = fit.linearization.estimable
+    sources = [design.sources(index) for index in estimable]
     uses = [name for used in sources for name in used]
     inflation = variance_inflation(solved)
     inflated = [
@@ -129,10 +141,10 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
         for place, used in enumerate(sources)
         if inflation[place] > HIGH_INFLATION and all(uses.count(name) == 1 for name in used)
     ]
-    reach = fit.uncertainty.critical * fit.uncertainty.std_errors
-    if any(abs(fit.linearization.estimates[place]) < reach[place] for place in inflated):
+    half_widths = fit.uncertainty.critical * fit.uncertainty.std_errors
+    if any(abs(fit.linearization.estimates[place]) < half_widths[place] for place in inflated):
         worst = inflation[inflated].max()
-        names = [design.names[kept[place]] for place in inflated]
+        names = [design.names[estimable[place]] for place in inflated]
         yield Note(
             "near-collinear",
             f"{listed(names)} can nearly be computed from the other terms (variance inflation up "

@@ -18,7 +18,8 @@ from regstudio.fitting.linear.basis import whitening
 from regstudio.fitting.uncertainty.sandwich import leverages_of
 
 BOUNDING_ROWS = 8192
-LEAST_NEW = 1e-8
+"""The approximate number of rows from which `Survey.share_bound` is computed."""
+MIN_NEW_SHARE = 1e-8
 """A square that adds less than this share of itself to the model is already in it."""
 _Column = Callable[[slice], Floats]
 
@@ -29,33 +30,45 @@ class InfluentialRow(NamedTuple):
     distance: float
     place: int
     share: float
-    """Of the RSS that leaving it out would remove."""
+    """The share of the RSS that leaving the row out would remove."""
 
 
 class _Sums(NamedTuple):
+    """The sums over a block of rows. Those of two blocks can be joined."""
+
     influential: InfluentialRow
     along: Floats
-    """Of each square: its part along each of the model's directions, and along the residuals."""
+    """The projection of each square on each of the model's directions, and on the residuals."""
     sizes: Floats
+    """The squared length of each square."""
     moments: Floats
-    """N, Σs, Σf, Σs², Σsf and Σf², for the sizes of the standardized residuals and the fit."""
+    """The sums N, Σs, Σf, Σs², Σsf and Σf², where s is |standardized residual| and f the fit."""
 
     def joined(self, other: "_Sums") -> "_Sums":
-        influential = (
-            other.influential
-            if other.influential.distance > self.influential.distance
-            else self.influential
+        influential = self.influential
+        if other.influential.distance > influential.distance:
+            influential = other.influential
+        return _Sums(
+            influential,
+            self.along + other.along,
+            self.sizes + other.sizes,
+            self.moments + other.moments,
         )
-        sums = (self.along + other.along, self.sizes + other.sizes, self.moments + other.moments)
-        return _Sums(influential, *sums)
 
 
 class Survey:
-    """`names` are the columns whose squares are tried, before that of the fitted values."""
+    """The statistics that test a fit's residuals for curvature, uneven spread and influence.
+
+    The square of each column in `names` is tried as one more term, and then the square of the
+    fitted values.
+    """
 
     def __init__(self, fit: Fit, names: list[str]) -> None:
-        self._fit, self._frame, self._residuals = fit, fit.frame, fit.best_residuals
-        table, count = fit.frame.table, len(fit.frame)
+        self._fit = fit
+        self._frame = fit.frame
+        self._residuals = fit.best_residuals
+        table = fit.frame.table
+        count = len(fit.frame)
         self._columns = [counts_of(table.by_name[name]) for name in names]
         self.fitted = extent_of(self._fitted_at, count)
         extents = [*map(self._extent_of, self._columns), self.fitted]
@@ -66,56 +79,67 @@ class Survey:
 
     @property
     def influential(self) -> InfluentialRow:
+        """The row with the greatest Cook's distance."""
         return self._sums.influential
 
     @property
     def shares(self) -> Floats:
         """For each square, the share of the RSS that adding it would remove."""
-        along, sizes = self._sums.along, self._sums.sizes
+        along = self._sums.along
+        sizes = self._sums.sizes
         new = sizes - (along[:-1] ** 2).sum(axis=0)
-        gains = along[-1] ** 2 / np.where(new > LEAST_NEW * sizes, new, np.inf)
+        gains = along[-1] ** 2 / np.where(new > MIN_NEW_SHARE * sizes, new, np.inf)
         return np.asarray(gains / self._fit.least_rss)
 
     @property
     def trend(self) -> tuple[float, float]:
-        """The rows that have a standardized residual, and its size's correlation with the fit."""
+        """The number of standardized residuals, and the correlation of their size with the fit."""
         count, sizes, fitted, squares, products, fit_squares = self._sums.moments
-        of_sizes, of_fit = squares - sizes**2 / count, fit_squares - fitted**2 / count
+        of_sizes = squares - sizes**2 / count
+        of_fit = fit_squares - fitted**2 / count
         if of_sizes <= 1e-13 * squares or of_fit <= 1e-13 * fit_squares:
             return count, 0.0
         return count, (products - sizes * fitted / count) / np.sqrt(of_sizes * of_fit)
 
     def share_bound(self) -> float:
-        """A bound on `shares`. No fit leaves less of a square than the best fit to some of its
-        rows leaves there, so the costly sums are needed for those rows only."""
-        some = slice(None, None, len(self._frame) // BOUNDING_ROWS | 1)
-        z, squares = self._fit.linearization.orthonormal_at(some), self._squares_at(some)
-        if condition_of(gram := cross(z, z)) > 1e6:
-            return 1.0
-        sizes, along = (squares**2).sum(axis=1), whitening(gram).T @ cross(z, squares)
-        new = np.maximum(sizes * (1 - LEAST_NEW) - (along**2).sum(axis=0), LEAST_NEW * sizes)
+        """Return an upper bound on the `shares`.
 
-        def agreement(rows: slice) -> Floats:
+        No fit leaves less of a square than the best fit to some of its rows leaves there, so the
+        costly sums are needed for those rows only.
+        """
+        stride = len(self._frame) // BOUNDING_ROWS | 1
+        some = slice(None, None, stride)
+        z = self._fit.linearization.orthonormal_at(some)
+        squares = self._squares_at(some)
+        gram = cross(z, z)
+        if condition_of(gram) > 1e6:
+            return 1.0
+        sizes = (squares**2).sum(axis=1)
+        along = whitening(gram).T @ cross(z, squares)
+        new = np.maximum(
+            sizes * (1 - MIN_NEW_SHARE) - (along**2).sum(axis=0), MIN_NEW_SHARE * sizes
+        )
+
+        def cross_products(rows: slice) -> Floats:
             return totals(self._squares_at(rows), self._errors_at(rows))
 
-        gains = summed(agreement, len(self._frame), self._width) ** 2 / self._fit.least_rss
+        gains = summed(cross_products, len(self._frame), self._width) ** 2 / self._fit.least_rss
         return float(np.max(gains / new)) if (new > 0).all() else 1.0
 
     def distance_bound(self) -> float:
-        """A bound on Cook's distances."""
+        """Return an upper bound on the Cook's distances."""
         leverage = np.array(self._fit.linearization.max_leverage)
         largest = np.array(extent_of(self._errors_at, len(self._frame)).largest)
         return float(cooks_given(self._fit, standardized(self._fit, largest, leverage), leverage))
 
     def spread_ratio_bound(self) -> float:
-        """A bound on that of the `outer_spreads`."""
+        """Return an upper bound on the ratio of the two `outer_spreads`."""
         spreads = self._outer_spreads(self._errors_at, self._fitted_at)
-        return float(
-            spreads.max() / spreads.min() / np.sqrt(1 - self._fit.linearization.max_leverage)
-        )
+        max_leverage = self._fit.linearization.max_leverage
+        return float(spreads.max() / spreads.min() / np.sqrt(1 - max_leverage))
 
     def outer_spreads(self) -> Floats:
-        """The SDs of the standardized residuals in the lowest and highest thirds of the fit."""
+        """Return the SDs of the standardized residuals in the outer thirds of the fit."""
 
         def fitted(rows: slice) -> Floats:
             return self._fitted_at(rows)[np.isfinite(self._standardized_at(rows))]
@@ -127,10 +151,13 @@ class Survey:
         low, high = quantiles(ranked, len(self._frame), [1 / 3, 2 / 3])
 
         def sums(rows: slice) -> Floats:
-            squares, fitted = errors(rows) ** 2, self._fitted_at(rows)
+            squares = errors(rows) ** 2
+            fitted = self._fitted_at(rows)
             parts = np.array([fitted <= low, fitted >= high])
-            if not (known := np.isfinite(squares)).all():
-                parts, squares = parts[:, known], squares[known]
+            known = np.isfinite(squares)
+            if not known.all():
+                parts = parts[:, known]
+                squares = squares[known]
             return np.array([(parts * squares).sum(axis=1), np.count_nonzero(parts, axis=1)])
 
         squares, counts = summed(sums, len(self._frame), self._width)
@@ -138,20 +165,22 @@ class Survey:
 
     @lazy
     def _sums(self) -> _Sums:
-        return folded(self._surveyed, blocks(len(self._frame), self._width), _Sums.joined)
+        return folded(self._sums_at, blocks(len(self._frame), self._width), _Sums.joined)
 
-    def _surveyed(self, rows: slice) -> _Sums:
-        fit, z, errors = (
-            self._fit,
-            self._fit.linearization.orthonormal_at(rows),
-            self._errors_at(rows),
-        )
-        leverages, squares = leverages_of(z), self._squares_at(rows)
+    def _sums_at(self, rows: slice) -> _Sums:
+        fit = self._fit
+        z = fit.linearization.orthonormal_at(rows)
+        errors = self._errors_at(rows)
+        leverages = leverages_of(z)
+        squares = self._squares_at(rows)
         sizes = np.abs(standardized(fit, errors, leverages))
         fitted = (self._fitted_at(rows) - self._middles[-1]) / (self.fitted.span or 1)
         distances = cooks_given(fit, sizes, leverages)
-        if not (known := np.isfinite(sizes)).all():
-            sizes, fitted, distances = sizes[known], fitted[known], np.nan_to_num(distances)
+        known = np.isfinite(sizes)
+        if not known.all():
+            sizes = sizes[known]
+            fitted = fitted[known]
+            distances = np.nan_to_num(distances)
         worst = int(np.argmax(distances))
         share = errors[worst] ** 2 / (1 - leverages[worst]) / fit.least_rss
         influential = InfluentialRow(distances[worst], worst + (rows.start or 0), min(share, 1))
@@ -161,7 +190,7 @@ class Survey:
         return _Sums(influential, along, np.einsum("ij,ij->i", squares, squares), moments)
 
     def _squares_at(self, rows: slice) -> Floats:
-        """√w·(x − its middle)², for each column and the fit, in units that cannot overflow."""
+        """Return √w·(x − mean)² for each column and the fit, in units that cannot overflow."""
         columns = [*(self._at(column, rows) for column in self._columns), self._fitted_at(rows)]
         squares = np.empty((len(columns), len(columns[-1])))
         for column, middle, target in zip(columns, self._middles, squares, strict=True):

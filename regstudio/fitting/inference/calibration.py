@@ -18,12 +18,13 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import fitted_range, predict, varied
 
-SUBDIVISIONS, ROUNDS = 64, 9  # 64⁹ is more than the 2⁵³ that a float can tell apart
+SUBDIVISIONS = 64
+ROUNDS = 9  # 64⁹ is more than the 2⁵³ that a float can tell apart
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """An infinite end is unbounded, and a NaN end is unknown."""
+    """An X read off the curve, with its interval. An infinite end is unbounded, a NaN unknown."""
 
     x: float
     low: float
@@ -34,8 +35,11 @@ class Calibration:
 def read_off(
     fit: Fit, predictor: str, measured: float, held: Mapping[str, float] | None = None
 ) -> list[Calibration]:
-    """Each X in the fitted range where the curve equals `measured`, or else the nearest outside
-    it. `measured` is in the response column's own units, before any transform."""
+    """Return each X in the fitted range where the curve equals `measured`, or else the nearest one
+    outside it.
+
+    `measured` is in the response column's own units, before any transform.
+    """
     curve = _Curve(fit, predictor, measured, held or {})
     lowest, highest = fitted_range(fit, predictor)
     grid = _grid(lowest, highest)
@@ -45,43 +49,51 @@ def read_off(
     roots = []
     for index in crossings:
         root = _boundary(lambda x: curve.gap(x) > 0, grid[index], grid[index + 1])
-        is_pole = not abs(curve.gap(np.array([root]))[0]) <= np.abs(gaps[index : index + 2]).max()
-        roots += [] if is_pole else [root]
+        # The sign also changes at a pole, but there the gap grows instead of vanishing.
+        gap_at_root = abs(curve.gap(np.array([root]))[0])
+        if gap_at_root <= np.abs(gaps[index : index + 2]).max():
+            roots.append(root)
     slack = 1e-12 * (highest - lowest)
     inside = [root for root in roots if lowest - slack <= root <= highest + slack]
     chosen = inside or sorted(roots, key=lambda root: max(lowest - root, root - highest))[:1]
-    return [
-        Calibration(
-            x, curve.end(x, grid[grid < x][::-1]), curve.end(x, grid[grid > x]), bool(inside)
-        )
-        for x in chosen
-    ]
+    calibrations = []
+    for x in chosen:
+        low = curve.end(x, grid[grid < x][::-1])
+        high = curve.end(x, grid[grid > x])
+        calibrations.append(Calibration(x, low, high, in_range=bool(inside)))
+    return calibrations
 
 
 class _Curve:
+    """The fitted curve along one predictor, compared with a measurement."""
+
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
         response = names(fit.frame.statement.response)
         if len(response) > 1:
             raise InputError("X can be read off only when the left side uses one column.")
-        self._fit, self._predictor = fit, predictor
+        self._fit = fit
+        self._predictor = predictor
         self._held = {**held, response[0]: measured}
         scope = fit.frame.scope_for(varied(fit, self._held))
         self._target = measured if fit.frame.classes else numbers(fit.frame.response.node, scope)[0]
 
     def gap(self, x: Floats) -> Floats:
+        """Return the curve minus the measurement."""
         rows = varied(self._fit, self._held | {self._predictor: x})
         return np.asarray(predict(self._fit, rows).fit - self._target)
 
     def margin(self, x: Floats) -> Floats:
-        """Positive where the prediction interval contains the measurement."""
+        """Return how far inside the interval the measurement is, which is negative outside it."""
         prediction = predict(self._fit, varied(self._fit, self._held | {self._predictor: x}))
         with np.errstate(invalid="ignore"):
             ends = prediction.columns()
             kind = "pi" if self._fit.family.has_prediction_interval else "ci"
-            below, above = self._target - ends[f"{kind}_low"], ends[f"{kind}_high"] - self._target
+            below = self._target - ends[f"{kind}_low"]
+            above = ends[f"{kind}_high"] - self._target
             return np.asarray(np.minimum(below, above))
 
     def end(self, root: float, outward: Floats) -> float:
+        """Return the end of a root's interval, searching along the points `outward`."""
         path = np.append(root, outward)
         margins = self.margin(path)
         if np.isnan(margins[0]):
@@ -95,7 +107,7 @@ class _Curve:
 
 
 def _grid(lowest: float, highest: float) -> Floats:
-    """Even within the range, and ever wider outside it and ever finer toward zero."""
+    """Return points that are even within the range, sparser outside it and denser toward zero."""
     reach = (highest - lowest) * np.geomspace(1e-3, 1e9, 120)
     toward_zero = max(abs(lowest), abs(highest)) * np.geomspace(1e-15, 1, 120)
     parts = [np.linspace(lowest, highest, 257), lowest - reach, highest + reach]
@@ -103,7 +115,7 @@ def _grid(lowest: float, highest: float) -> Floats:
 
 
 def _boundary(holds: Callable[[Floats], object], start: float, end: float) -> float:
-    """The first point from `start` toward `end` where `holds` changes."""
+    """Return the first point from `start` toward `end` where `holds` changes."""
     for _ in range(ROUNDS):
         points = np.linspace(start, end, SUBDIVISIONS + 1)
         states = np.asarray(holds(points))

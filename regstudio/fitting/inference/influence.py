@@ -1,4 +1,4 @@
-"""How much each row pulls on the fit. NaN for a row that the model is bound to pass through."""
+"""The influence of each row on the fit. It is NaN for a row that the fit must pass through."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 
 def standardized(fit: Fit, errors: Floats, leverages: Floats) -> Floats:
-    """Each √w·residual over its own standard deviation."""
+    """Return each √w·residual divided by its own standard deviation."""
     if fit.frame.known_sigmas:
         variance = 1.0
     else:
@@ -18,5 +18,6 @@ def standardized(fit: Fit, errors: Floats, leverages: Floats) -> Floats:
 
 
 def cooks_given(fit: Fit, standardized: Floats, leverages: Floats) -> Floats:
+    """Return Cook's distances, given the standardized residuals and the leverages."""
     leverages = np.minimum(leverages, FULL_LEVERAGE)
     return np.asarray(standardized**2 * leverages / (1 - leverages) / fit.linearization.rank)

@@ -30,7 +30,7 @@ class Prediction:
     source: Fit
     basis: PredictionBasis
     gaps: Floats
-    """NaN for the rows that have no value, and 0 for the rest."""
+    """An offset for each row: NaN if the row has no value, and otherwise 0."""
     weights: Floats
     """The weight of a new measurement at each row, or NaN where the rows do not give it."""
 
@@ -109,7 +109,7 @@ def check_predicts(fit: Fit) -> None:
 
 
 def conformed(fit: Fit, table: Table) -> Table:
-    """New rows from a user, named and typed as the fitted ones were."""
+    """Return a user's new rows, with the column names and kinds of the fitted rows."""
     check_predicts(fit)
     frame = fit.frame
     offered = {name.casefold() for name in table.by_name}
@@ -122,7 +122,8 @@ def conformed(fit: Fit, table: Table) -> Table:
     columns = tuple(_like(frame.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
     for category in [*frame.categories, *groups]:
-        if (unknown := np.flatnonzero(category.codes(frame.scope_for(result)) < 0)).size:
+        unknown = np.flatnonzero(category.codes(frame.scope_for(result)) < 0)
+        if unknown.size:
             column = result.by_name.get(category.label)
             level = column.cell(int(unknown[0])) if column else "this"
             hint = suggestion(level, category.levels, "levels")
@@ -131,16 +132,18 @@ def conformed(fit: Fit, table: Table) -> Table:
 
 
 def _like(fitted: Column, new: Column) -> Column:
+    """Return a new column with the name and the kind of the fitted one."""
     if fitted.timescale and new.kind is Kind.NUMBER:
         return Column(fitted.name, fitted.timescale.seconds(new.values), fitted.kind)
     new = new if new.kind is fitted.kind else converted(new, fitted.kind)
-    for text in new.unreadable.values():
+    if new.unreadable:
+        text = next(iter(new.unreadable.values()))
         raise InputError(f"{fitted.name} needs a {fitted.kind}, not {text}.")
     return replace(new, name=fitted.name)
 
 
 def typical_value(fit: Fit, name: str) -> float:
-    """A category's reference level, and the mean of any other column."""
+    """Return a category's reference level, or the mean of any other column."""
     column = fit.frame.table.by_name[name]
     if category := fit.frame.category_of(name):
         return float(column.values[fit.frame.rows[np.argmin(fit.frame.categories[category])]])
@@ -149,26 +152,29 @@ def typical_value(fit: Fit, name: str) -> float:
 
 
 def _extent(fit: Fit, name: str) -> Extent:
-    column, rows = fit.frame.table.by_name[name], fit.frame.rows
+    column = fit.frame.table.by_name[name]
+    rows = fit.frame.rows
     if len(rows) == len(column.values):
         return column.extent
     return extent_of(lambda block: column.values[rows[block]], len(rows))
 
 
 def typical_text(fit: Fit, name: str) -> str:
-    column, value = fit.frame.table.by_name[name], typical_value(fit, name)
+    """Return a column's typical value as text."""
+    column = fit.frame.table.by_name[name]
+    value = typical_value(fit, name)
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
 def typed_as(fit: Fit, name: str) -> Column:
-    """The column that a given value belongs to. For a binary response that is a probability."""
+    """Return the column that a given value belongs to. A binary response takes a probability."""
     if fit.frame.classes and name in names(fit.frame.statement.response):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]
 
 
 def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
-    """Rows with the `given` stored values, and the other predictors at typical ones."""
+    """Return rows with the `given` stored values, and the other predictors at typical ones."""
     others = (name for name in fit.frame.statement.predictors if name not in given)
     values = {**given, **{name: typical_value(fit, name) for name in others}}
     arrays = np.broadcast_arrays(*map(np.atleast_1d, values.values()))
@@ -181,22 +187,24 @@ def varied(fit: Fit, given: Mapping[str, Floats | float]) -> Table:
 
 
 def fitted_range(fit: Fit, name: str) -> tuple[float, float]:
+    """Return the lowest and the highest value of a column in the fitted rows."""
     extent = _extent(fit, name)
     return extent.low, extent.high
 
 
 def extrapolates(fit: Fit, table: Table) -> list[bool]:
-    """For each row, whether some predictor lies outside the range that was fitted."""
+    """Say for each row whether some predictor lies outside the range that was fitted."""
     outside = np.zeros(len(table), bool)
     for name in fit.frame.statement.predictors:
-        if (column := table.by_name[name]).kind is not Kind.TEXT:
+        column = table.by_name[name]
+        if column.kind is not Kind.TEXT:
             low, high = fitted_range(fit, name)
             outside |= (column.values < low) | (column.values > high)
     return list(map(bool, outside))
 
 
 def continuous_predictors(fit: Fit) -> list[str]:
-    """Those that a curve can be drawn along."""
+    """Return the names of the predictors that a curve can be drawn along."""
     frame = fit.frame
     return [
         name

@@ -11,6 +11,8 @@ from regstudio.fitting.inference.estimates import can_test
 
 @dataclass(frozen=True)
 class TermTest:
+    """The F test that a term's coefficients are all zero. Its numbers are NaN if there is none."""
+
     term: str
     df: int
     f_statistic: float = math.nan
@@ -18,12 +20,12 @@ class TermTest:
 
 
 def term_tests(fit: Fit) -> list[TermTest]:
-    """Type II: each term after all the others, except the interactions that contain it."""
+    """Test each term after all the others, except the interactions that contain it (type II)."""
     if not fit.factorization:
         return []
     design = fit.frame.matrix.design
-    kept = fit.coefficients
-    owners = [frozenset(design.columns[index].term) for index in kept]
+    estimable = fit.coefficients
+    owners = [frozenset(design.columns[index].term) for index in estimable]
     tests = []
     for term in fit.frame.matrix.design.formula.terms:
         factors = frozenset(term)
@@ -34,7 +36,7 @@ def term_tests(fit: Fit) -> list[TermTest]:
 
 
 def overall_test(fit: Fit) -> TermTest:
-    """Every term together, against the intercept alone."""
+    """Test all the terms together, against the intercept alone."""
     count = fit.linearization.rank - fit.frame.statement.centered if fit.closed_form else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
@@ -47,7 +49,7 @@ def overall_test(fit: Fit) -> TermTest:
 
 
 def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> TermTest:
-    """The Wald distance of `absent` and `tested` together, less that of `absent` alone."""
+    """Test by the Wald statistic of `absent` and `tested` together, less that of `absent`."""
     if fit.uncertainty is None or not tested or not can_test(fit):
         return TermTest(label, len(tested))
     places = absent + tested

@@ -18,15 +18,20 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Solution(NamedTuple):
+    """The coefficients that minimize the RSS, with their residuals and that RSS."""
+
     coefficients: TwoFloat
-    """Of C, as one column."""
+    """The coefficients of the centered columns C, as one column."""
     residuals: Floats
     rss: float
 
 
 @dataclass(frozen=True, eq=False)
 class Basis(ABC):
-    """Z = C · rough · polish, where the first product is where digits could be lost."""
+    """An orthonormal basis Z = C · rough · polish for the estimable columns.
+
+    The first product is where digits could be lost.
+    """
 
     centering: Centering
     estimable: Indices
@@ -35,20 +40,23 @@ class Basis(ABC):
 
     @property
     def width(self) -> int:
+        """The number of floats that a row takes in a pass, which sets the size of a block."""
         return len(self.centering.unit)
 
     @abstractmethod
     def orthonormal(self, matrix: DesignMatrix, rows: slice) -> Floats:
-        """Some rows of Z, as [column, row]."""
+        """Return some rows of Z, as [column, row]."""
 
     @abstractmethod
-    def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats: ...
+    def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats:
+        """Return the fitted values at some rows, given the coefficients of C."""
 
     @abstractmethod
-    def solution(self, frame: ModelFrame) -> Solution: ...
+    def solution(self, frame: ModelFrame) -> Solution:
+        """Solve for the coefficients of C by iterative refinement."""
 
     def polished(self, frame: ModelFrame) -> Self:
-        """With the polish that makes Z orthonormal, of one that has none yet."""
+        """Return a copy whose polish makes Z orthonormal. This basis must have no polish yet."""
 
         def products(rows: slice) -> Floats:
             return gram_of(self.orthonormal(frame.matrix, rows), frame.weights[rows])
@@ -56,17 +64,20 @@ class Basis(ABC):
         return replace(self, polish=whitening(summed(products, len(frame), self.width)))
 
     def flat(self, frame: ModelFrame) -> TwoFloat:
-        """The coefficients of a fit that is `level_of` the frame everywhere."""
+        """Return the coefficients of the constant fit that equals `level_of(frame)`."""
         coefficients = np.zeros((len(self.estimable), 1))
         coefficients[0] = level_of(frame) * self.centering.unit[0]
         return TwoFloat.of(coefficients)
 
 
 def level_of(frame: ModelFrame) -> float:
-    """It is taken off y first, since y may be far from 0."""
+    """Return the mean of y, or 0 if there is no intercept.
+
+    This level is subtracted from y first, since y may be far from 0.
+    """
     return frame.y_mean * frame.has_intercept
 
 
 def whitening(gram: Floats) -> Floats:
-    """The triangular T with TᵀGT = I."""
+    """Return the triangular T with TᵀGT = I, for a Gram matrix G."""
     return np.asarray(np.linalg.inv(np.linalg.cholesky(gram).T))

@@ -16,35 +16,38 @@ from regstudio.models.factors import Quantity
 
 @dataclass(frozen=True, eq=False)
 class Centering:
-    """C = (X − center) / unit. Without an intercept to absorb it, the center is zero."""
+    """The map C = (X − center) / unit. Without an intercept to absorb it, the center is zero."""
 
     center: Floats
     unit: Floats
-    """Powers of two. No column of C reaches 2."""
+    """The scale of each column: a power of two, such that no value of C reaches 2."""
     mean: Floats
 
     def exactly(self, block: TwoFloat) -> TwoFloat:
+        """Return the rows of C for a block of X, in two-float arithmetic."""
         moved = block - TwoFloat.of(self.center)
         return TwoFloat(moved.high / self.unit, moved.low / self.unit)
 
     def uncentering(self, estimable: Indices) -> Floats:
-        """The matrix that turns coefficients of C into coefficients of X."""
+        """Return the matrix that turns coefficients of C into coefficients of X."""
         matrix = np.eye(len(estimable))
         matrix[0] -= self.center[estimable]
         result: Floats = matrix / self.unit[estimable]
         return result
 
     def recentering(self, estimable: Indices) -> Floats:
-        """The inverse of `uncentering`."""
+        """Return the matrix that turns coefficients of X into coefficients of C."""
         matrix = np.diag(self.unit[estimable])
         matrix[0] += self.center[estimable] * self.unit[estimable[0]]
         return matrix
 
 
 def centering_of(frame: ModelFrame) -> Centering:
+    """Choose the center and the unit of each column of X. Refuse a column that is too large."""
     design = frame.matrix.design
     with np.errstate(all="ignore"):
-        lowest, highest, total = np.array([_extent(frame, n) for n in range(len(design.names))]).T
+        extents = [_extent(frame, index) for index in range(len(design.names))]
+    lowest, highest, total = np.array(extents).T
     for name, size in zip(design.names, np.maximum(highest, -lowest), strict=True):
         if not size <= LARGEST:
             raise InputError(f"{name} is larger than the limit of {LARGEST:g}. Use other units.")
@@ -52,11 +55,12 @@ def centering_of(frame: ModelFrame) -> Centering:
     center = mean * design.has_intercept
     center[0] = 0
     reach = np.maximum(highest - center, center - lowest)
-    return Centering(center, np.ldexp(1.0, np.frexp(reach)[1] - 1), mean)
+    unit = np.ldexp(1.0, np.frexp(reach)[1] - 1)  # dividing by a power of two does not round
+    return Centering(center, unit, mean)
 
 
 def _extent(frame: ModelFrame, index: int) -> Extent:
-    """Of a column of X, with its weighted total."""
+    """Return the range and the weighted total of a column of X."""
 
     def values(rows: slice) -> Floats:
         return frame.matrix.column(index, rows).high

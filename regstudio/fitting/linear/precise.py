@@ -21,6 +21,8 @@ MAX_REFINEMENTS = 8
 
 @dataclass(frozen=True, eq=False)
 class PreciseBasis(Basis):
+    """A basis whose products with C are made in two-float arithmetic."""
+
     @property
     def width(self) -> int:
         return 8 * len(self.centering.unit)
@@ -32,28 +34,33 @@ class PreciseBasis(Basis):
         return (self._centered(matrix, rows) @ coefficients).high[:, 0]
 
     def solution(self, frame: ModelFrame) -> Solution:
-        coefficients, rough = self.flat(frame), TwoFloat.of(self.rough)
-        residuals, previous = np.empty(len(frame)), np.inf
+        coefficients = self.flat(frame)
+        rough = TwoFloat.of(self.rough)
+        residuals = np.empty(len(frame))
+        max_size = np.inf
         for _ in range(MAX_REFINEMENTS):
-            work = partial(self._misses, frame, coefficients, residuals)
-            slope, rss = summed(work, len(frame), self.width)
-            move = self.polish.T @ (rough.transposed @ slope).high
+            work = partial(self._fill_residuals, frame, coefficients, residuals)
+            score, rss = summed(work, len(frame), self.width)
+            move = self.polish.T @ (rough.transposed @ score).high
             coefficients += rough @ TwoFloat.of(self.polish @ move)
             size = float(np.linalg.norm(move))
-            if size <= EPSILON * np.sqrt(rss / len(frame)) or size > previous:
+            if size <= EPSILON * np.sqrt(rss / len(frame)) or size > max_size:
                 break
-            previous = size / 4
+            max_size = size / 4  # a correction that shrinks less than this is only rounding
         return Solution(coefficients, residuals, rss)
 
     def _centered(self, matrix: DesignMatrix, rows: slice) -> TwoFloat:
         return self.centering.exactly(matrix.block(rows))[:, self.estimable]
 
-    def _misses(
+    def _fill_residuals(
         self, frame: ModelFrame, coefficients: TwoFloat, residuals: Floats, rows: slice
     ) -> tuple[TwoFloat, float]:
-        """Fills in some residuals, and gives their parts of the slope and of the RSS. The first
-        column, which is usually the intercept, is taken off first."""
-        centered, weights = self._centered(frame.matrix, rows), frame.weights[rows]
+        """Fill in the residuals of some rows, and return their parts of CᵀWr and of the RSS.
+
+        The first column, which is usually the intercept, is subtracted first.
+        """
+        centered = self._centered(frame.matrix, rows)
+        weights = frame.weights[rows]
         rest = TwoFloat.of(frame.y[rows, None]) - centered[:, :1] * coefficients[:1]
         rest -= centered[:, 1:] @ coefficients[1:]
         residuals[rows] = rest.high[:, 0]
@@ -64,13 +71,14 @@ class PreciseBasis(Basis):
 def precise_basis(
     frame: ModelFrame, centering: Centering
 ) -> tuple[PreciseBasis, dict[int, Floats]]:
-    """With the redundant columns."""
+    """Return a basis from a QR of C, and the combination that each aliased column equals."""
 
     def columns(rows: slice) -> Floats:
         centered = frame.matrix.floats(rows, centering.center) / centering.unit[:, None]
         return root_weighted(centered, frame.weights[rows])
 
-    rank = rank_of(triangle_of(columns, len(frame), len(centering.unit)), frame, centering)
+    triangle = triangle_of(columns, len(frame), len(centering.unit))
+    rank = rank_of(triangle, frame, centering)
     _check_rank(frame, rank)
     basis = PreciseBasis(centering, rank.estimable, rank.inverse, np.eye(len(rank.estimable)))
     return basis.polished(frame), rank.redundant

@@ -19,46 +19,51 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.models.design_matrix import DesignMatrix
 
 QUICK_CONDITION = 1e6
-"""The most that this path accepts for the scaled [C y]ᵀW[C y]."""
-ONE_ROUND_CONDITION = 1e3
-"""Of the scaled CᵀWC."""
+"""The largest condition number of the scaled [C y]ᵀW[C y] that this path accepts."""
+MAX_ONE_ROUND_CONDITION = 1e3
+"""The largest condition number of the scaled CᵀWC that needs no second round."""
 MAX_REFINEMENTS = 3
-SETTLED = 1e-13
+NEGLIGIBLE_MOVE = 1e-13
 """A move that is this share of the residuals' length leaves them as they are."""
 
 
 @dataclass(frozen=True, eq=False)
 class QuickBasis(Basis):
-    """The rows are only centered. The units are powers of two, so they can wait for the sums."""
+    """A basis whose products with C are made in float64.
 
-    agreement: Floats
-    """CᵀW(y − level)."""
+    The rows are only centered. The units are powers of two, so the sums can be scaled afterward.
+    """
+
+    cross_products: Floats
+    """The products of the columns with the response, CᵀW(y − level)."""
 
     def orthonormal(self, matrix: DesignMatrix, rows: slice) -> Floats:
         root = self.rough @ self.polish / self.centering.unit[:, None]
         return combined(root.T, matrix.floats(rows, self.centering.center))
 
     def fitted(self, matrix: DesignMatrix, rows: slice, coefficients: TwoFloat) -> Floats:
-        slopes = coefficients.high[:, 0] / self.centering.unit
-        return combined(slopes, matrix.floats(rows, self.centering.center))
+        unscaled = coefficients.high[:, 0] / self.centering.unit
+        return combined(unscaled, matrix.floats(rows, self.centering.center))
 
     def solution(self, frame: ModelFrame) -> Solution:
-        root, residuals = self.rough @ self.polish, np.empty(len(frame))
-        coefficients = root @ (self.agreement @ root)
+        root = self.rough @ self.polish
+        residuals = np.empty(len(frame))
+        coefficients = root @ (self.cross_products @ root)
         for _ in range(MAX_REFINEMENTS):
-            work = partial(self._misses, frame, level_of(frame), coefficients, residuals)
-            slope, rss = summed(work, len(frame), self.width)
-            move = slope / self.centering.unit @ root
+            work = partial(self._fill_residuals, frame, level_of(frame), coefficients, residuals)
+            score, rss = summed(work, len(frame), self.width)
+            move = score / self.centering.unit @ root
             coefficients = coefficients + root @ move
-            if move @ move <= SETTLED**2 * rss:
+            if move @ move <= NEGLIGIBLE_MOVE**2 * rss:
                 break
         return Solution(self.flat(frame) + TwoFloat.of(coefficients[:, None]), residuals, rss)
 
-    def _misses(
+    def _fill_residuals(
         self, frame: ModelFrame, level: float, coefficients: Floats, residuals: Floats, rows: slice
     ) -> tuple[Floats, float]:
-        """Fills in some residuals, and gives their parts of the slope and of the RSS."""
-        centered, rest = frame.matrix.floats(rows, self.centering.center), residuals[rows]
+        """Fill in the residuals of some rows, and return their parts of the score and the RSS."""
+        centered = frame.matrix.floats(rows, self.centering.center)
+        rest = residuals[rows]  # a view, which is written in place
         fitted = combined(coefficients / self.centering.unit, centered)
         np.subtract(frame.y[rows] - level, fitted, out=rest)
         scores = weighted(rest, frame.weights[rows])
@@ -66,7 +71,9 @@ class QuickBasis(Basis):
 
 
 def quick_basis(frame: ModelFrame, centering: Centering) -> QuickBasis | None:
-    count, level = len(centering.unit), level_of(frame)
+    """Return a basis from the Cholesky factor of CᵀWC, or None if that is ill-conditioned."""
+    count = len(centering.unit)
+    level = level_of(frame)
 
     def products(rows: slice) -> Floats:
         joined = frame.matrix.floats(rows, centering.center, spare=1)
@@ -78,6 +85,7 @@ def quick_basis(frame: ModelFrame, centering: Centering) -> QuickBasis | None:
     if condition_of(gram) > QUICK_CONDITION:
         return None
     gram = gram[:-1] / centering.unit[:, None] / np.append(centering.unit, 1)
-    own, agreement = gram[:, :-1], gram[:, -1]
-    basis = QuickBasis(centering, np.arange(count), whitening(own), np.eye(count), agreement)
-    return basis if condition_of(own) <= ONE_ROUND_CONDITION else basis.polished(frame)
+    own = gram[:, :-1]
+    cross_products = gram[:, -1]
+    basis = QuickBasis(centering, np.arange(count), whitening(own), np.eye(count), cross_products)
+    return basis if condition_of(own) <= MAX_ONE_ROUND_CONDITION else basis.polished(frame)

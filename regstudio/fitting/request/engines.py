@@ -10,15 +10,18 @@ WATCHABLE = {
     for name, optimizer in OPTIMIZERS.items()
     if optimizer.iterative
 }
+"""The title of each iterative optimizer, by its name."""
 
 
 @dataclass(frozen=True)
 class Engine:
+    """An entry of the picker: a loss, and the methods that can minimize it."""
+
     label: str
     description: str
     loss: str | None
     methods: dict[str, str]
-    """The title of each. The first is the default."""
+    """The title of each method, by its name. The first is the default."""
 
 
 ENGINES = (
@@ -43,8 +46,9 @@ LOSSES_OF_A_FAMILY = {
     "Likelihood": "Maximum likelihood, as in R and most textbooks.",
     "MSE": "Least squares on the fitted probability or mean. Its estimates differ.",
 }
+"""The description of each loss that a family other than the Gaussian can be fitted by."""
 ANY_METHOD = {"auto": "Automatic", **WATCHABLE}
-"""With noise that is not Gaussian, the loss and the optimizer are chosen apart."""
+"""The methods for noise that is not Gaussian, where loss and optimizer are chosen apart."""
 
 
 def engine_of(spec: FitSpec) -> tuple[Engine, str]:

@@ -18,12 +18,19 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.models.terms import Term
 
-TIE, MARGIN = 1e-9, 1e-7
-"""In standard deviations of the columns: what counts as no move, and what as a real one."""
+TIE = 1e-9
+"""The largest move of a row that counts as none, in standard deviations of the columns."""
+MARGIN = 1e-7
+"""The smallest move of a row that counts as real, in standard deviations of the columns."""
 ROWS_A_ROUND = 200
-MOST_TERMS_TRIED = 40
-FIRST_ROWS, MOST_VALUES = 1024, 2_000_000
-NEWTON_STEPS, MOST_CONDITION = 16, 1e6
+"""The number of violated constraints that the linear program takes on at a time."""
+MAX_TERMS_TRIED = 40
+FIRST_ROWS = 1024
+"""The size of the first subset of the rows that is checked for overlap."""
+MAX_VALUES = 2_000_000
+"""The largest number of values, rows times columns, in a subset that is checked for overlap."""
+NEWTON_STEPS = 16
+MAX_CONDITION = 1e6
 
 
 def separation_note(
@@ -46,7 +53,7 @@ def separation_note(
     perfect = program.perfect_rows()
     if not perfect.any():
         return None
-    subject = _culprits(frame, program)
+    subject = _separating_terms(frame, program)
     rows = named_rows(frame.rows[perfect], int(perfect.sum()))
     extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
     return Note(
@@ -65,29 +72,40 @@ def _sides(model: Model, rows: slice) -> Floats:
 
 
 def _surely_overlaps(model: Model, directions: Floats, progress: Progress) -> bool:
-    """Rows of full rank that no direction separates prove the same of any that include them."""
+    """Say whether a subset of the rows proves that there is no separation.
+
+    Rows of full rank that no direction separates prove the same of any that include them.
+    """
     frame = model.frame
     count = FIRST_ROWS
-    while count * len(directions) <= MOST_VALUES:
+    while count * len(directions) <= MAX_VALUES:
         rows = slice(None, None, (len(frame) // count) | 1)
-        x, sides = combined(directions.T, frame.matrix.floats(rows)), _sides(model, rows)
-        if _can_balance(
-            np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]]), progress
-        ):
+        x = combined(directions.T, frame.matrix.floats(rows))
+        sides = _sides(model, rows)
+        # A row at neither end may not move either way, so it enters with both signs.
+        scores = np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]])
+        if _can_balance(scores, progress):
             return True
-        count = count * 8 if 2 * count <= len(frame) else MOST_VALUES + 1
+        if 2 * count > len(frame):
+            break
+        count *= 8
     return False
 
 
 def _can_balance(scores: Floats, progress: Progress) -> bool:
-    """Whether positive multiples of these columns add up to 0, which rules out a direction that
-    some gain from and none loses by (Stiemke's lemma). Newton's step for Σ exp(−margin) gives
-    the multiples exp(−margin)·(1 − move), which do add up to 0."""
+    """Say whether positive multiples of these columns add up to 0.
+
+    That rules out a direction that some gain from and none loses by (Stiemke's lemma). Newton's
+    step for Σ exp(−margin) gives the multiples exp(−margin)·(1 − move), which do add up to 0.
+    """
+    if not len(scores):
+        return False
     margins = np.zeros(scores.shape[1])
-    for _ in range(NEWTON_STEPS * bool(len(scores))):
+    for _ in range(NEWTON_STEPS):
         progress.report("Checking for separation")
         weights = np.exp(-margins)
-        if condition_of(gram := gram_of(scores, weights)) > MOST_CONDITION:
+        gram = gram_of(scores, weights)
+        if condition_of(gram) > MAX_CONDITION:
             return False
         moves = combined(np.asarray(np.linalg.solve(gram, totals(scores, weights))), scores)
         if moves.max() < 0.5:
@@ -96,75 +114,105 @@ def _can_balance(scores: Floats, progress: Progress) -> bool:
     return False
 
 
-def _culprits(frame: ModelFrame, program: "_Program") -> str:
-    """The terms that suffice alone, or else a set of which none can be spared."""
-    design, terms = frame.matrix.design, list(frame.matrix.design.formula.terms)
+def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
+    """Return the subject and the verb of the note, such as "x and z each predict".
+
+    It names the terms that suffice alone, or else a set of which none can be spared.
+    """
+    design = frame.matrix.design
+    terms = list(design.formula.terms)
 
     def separates(chosen: list[Term]) -> bool:
         allowed = np.array([column.term in (*chosen, ()) for column in design.columns])
         return bool(program.moved_rows(np.ones(len(frame), bool), allowed).any())
 
-    needed = [term for term in terms[:MOST_TERMS_TRIED] if separates([term])]
+    needed = [term for term in terms[:MAX_TERMS_TRIED] if separates([term])]
     verb = "each predict"
     if not needed:
-        needed, verb = terms, "together predict"
-        for term in terms[:MOST_TERMS_TRIED]:
+        needed = terms
+        verb = "together predict"
+        for term in terms[:MAX_TERMS_TRIED]:
             rest = [other for other in needed if other != term]
-            needed = rest if separates(rest) else needed
+            if separates(rest):
+                needed = rest
     names = [*map(design.term_label, needed)] or ["The intercept"]
-    return f"{listed(names)} {verb if names[1:] else 'predicts'}"
+    if len(names) == 1:
+        verb = "predicts"
+    return f"{listed(names)} {verb}"
 
 
 class _Program:
+    """The linear program for a direction that moves rows toward their ends, and none away."""
+
     def __init__(self, model: Model, unscale: Floats, bounds: Floats, progress: Progress) -> None:
-        self._matrix, self._unscale, self._bounds = model.frame.matrix, unscale, bounds
+        self._matrix = model.frame.matrix
+        self._unscale = unscale
+        self._bounds = bounds
         self._sides = filled(lambda rows: _sides(model, rows), len(model.frame))
         self._progress = progress
 
     def perfect_rows(self) -> Mask:
-        """One direction need not move every row that can be, so the rest are tried again."""
-        rest, every = np.ones(len(self._sides), bool), np.ones(len(self._bounds), bool)
-        while self._sides.any() and rest.any() and (moved := self.moved_rows(rest, every)).any():
+        """Return a mask of the rows that can be predicted without error.
+
+        One direction need not move every row that can be moved, so the rest are tried again.
+        """
+        rest = np.ones(len(self._sides), bool)
+        every_column = np.ones(len(self._bounds), bool)
+        while self._sides.any() and rest.any():
+            moved = self.moved_rows(rest, every_column)
+            if not moved.any():
+                break
             rest &= ~moved
         return ~rest
 
     def moved_rows(self, rows: Mask, columns: Mask) -> Mask:
-        """The program starts with no row's constraint, and takes on those that its answer breaks.
-        A few hundred settle it, however many rows there are."""
+        """Return which of `rows` the best direction in `columns` moves toward their ends.
+
+        The program starts with no row's constraint, and takes on those that its answer violates. A
+        few hundred are enough, however many rows there are.
+        """
         from scipy.optimize import linprog  # it takes 0.2 s to import
 
-        sides, aim, bounds = self._sides, self._aim(rows), self._bounds * columns[:, None]
-        limits, direction = np.empty((0, len(aim))), np.where(aim > 0, bounds[:, 1], bounds[:, 0])
+        sides = self._sides
+        gradient = self._gain_gradient(rows)
+        bounds = self._bounds * columns[:, None]
+        constraints = np.empty((0, len(gradient)))
+        direction = np.where(gradient > 0, bounds[:, 1], bounds[:, 0])
         taken = ~rows
         while True:
             self._progress.report("Checking for separation")
             gains = self._gains(direction)
-            if not (worst := _worst(gains, taken)).size:
+            worst = _most_violated(gains, taken)
+            if not worst.size:
                 return np.asarray(rows & (gains > MARGIN))
             taken[worst] = True
             x = self._matrix.take(worst).floats(slice(None)).T @ self._unscale
-            signs, is_pinned = np.where(sides[worst] == 0, 1, sides[worst]), sides[worst] == 0
-            limits = np.vstack([limits, -signs[:, None] * x, x[is_pinned]])
+            is_pinned = sides[worst] == 0
+            signs = np.where(is_pinned, 1, sides[worst])
+            constraints = np.vstack([constraints, -signs[:, None] * x, x[is_pinned]])
             answer = linprog(
-                -aim,
-                limits,
-                np.zeros(len(limits)),
+                -gradient,
+                constraints,
+                np.zeros(len(constraints)),
                 bounds=bounds.tolist(),
                 options={"primal_feasibility_tolerance": 1e-10},
             )
-            direction = np.zeros(len(aim)) if answer.x is None else answer.x
+            direction = np.zeros(len(gradient)) if answer.x is None else answer.x
 
-    def _aim(self, chosen: Mask) -> Floats:
+    def _gain_gradient(self, chosen: Mask) -> Floats:
+        """Return the gradient of the chosen rows' total gain, which the program maximizes."""
+
         def total(rows: slice) -> Floats:
             return totals(self._standardized(rows), self._sides[rows] * chosen[rows])
 
         return np.asarray(summed(total, len(chosen), len(self._bounds)))
 
     def _gains(self, direction: Floats) -> Floats:
-        """How far each row moves toward its end. One with no end loses by any move."""
+        """Return how far each row moves toward its end. One with no end loses by any move."""
 
         def gains(rows: slice) -> Floats:
-            moves, sides = combined(direction, self._standardized(rows)), self._sides[rows]
+            moves = combined(direction, self._standardized(rows))
+            sides = self._sides[rows]
             return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
 
         return filled(gains, len(self._sides), len(direction))
@@ -173,13 +221,14 @@ class _Program:
         return combined(self._unscale.T, self._matrix.floats(rows))
 
 
-def _worst(gains: Floats, taken: Mask) -> Indices:
-    """The rows that lose the most, of those that are not yet constraints."""
+def _most_violated(gains: Floats, taken: Mask) -> Indices:
+    """Return the rows that lose the most, of those that are not yet constraints."""
 
     def among(places: Indices) -> Indices:
         return places[np.argsort(gains[places])[:ROWS_A_ROUND]]
 
     def of(rows: slice) -> Indices:
-        return among(np.flatnonzero((gains[rows] < -TIE) & ~taken[rows]) + (rows.start or 0))
+        violated = (gains[rows] < -TIE) & ~taken[rows]
+        return among(np.flatnonzero(violated) + (rows.start or 0))
 
     return among(np.concatenate(mapped(of, blocks(len(gains)))))

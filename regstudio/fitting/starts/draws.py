@@ -23,12 +23,16 @@ from regstudio.expressions.tree import (
 from regstudio.models.predictors.equation import EquationPredictor
 
 ROWS = 6
+"""The number of random rows on which each draw is sized."""
 PERIODIC = ("sin", "cos", "tan")
 
 
 class Draws:
-    """Every value is an array [draw, row]. A demand is on the first row's value, or where
-    `spread` is set, on the range over the rows."""
+    """A stack of `count` random starts for an equation, in `theta` as [draw, parameter].
+
+    Every value is an array [draw, row]. A demand is on the first row's value, or where `spread` is
+    set, on the range over the rows.
+    """
 
     def __init__(
         self,
@@ -39,117 +43,125 @@ class Draws:
         count: int,
         random: np.random.Generator,
     ) -> None:
-        self._random, self._count, self._length = random, count, equation.length
+        self._random = random
+        self._count = count
+        self._length = equation.length
         rows = random.integers(equation.length, size=(count, ROWS))
         self._inputs = {str(number): values[rows] for number, values in enumerate(equation.inputs)}
         pairs = zip(equation.names, given, strict=True)
-        self._set = {name: np.full((count, 1), v) for name, v in pairs if not np.isnan(v)}
+        self._assigned = {name: np.full((count, 1), v) for name, v in pairs if not np.isnan(v)}
         self._linear = {equation.names[index] for index in linear}
         self._by_value = np.zeros((count, 1), bool)
         with np.errstate(all="ignore"):
             self._aim(equation.compiled.tree, y[rows[:, :1]], self._by_value)
-        self.theta = np.hstack([self._set[name] for name in equation.names])
+        self.theta = np.hstack([self._assigned[name] for name in equation.names])
 
     def _aim(self, node: Node, target: Floats, spread: Mask) -> None:
+        """Give values to a node's parameters, so that the node comes out near `target`."""
         match node:
             case _ if not self._unset(node):
                 pass
             case Parameter(name):
                 usable = np.isfinite(target)
-                self._set[name] = np.where(usable, target, self._signed(0.1, 10))
+                self._assigned[name] = np.where(usable, target, self._log_uniform(0.1, 10))
             case Operation("-", (inner,)):
                 self._aim(inner, -target, spread)
             case Operation("+" | "-"):
                 self._aim_sum(node, target, spread)
             case Operation("*" | "/"):
                 self._aim_product(node, target, spread)
-            case Operation("^", (base, Number(power))) if power and self._scales(base):
+            case Operation("^", (base, Number(power))) if power and self._is_scalable(base):
                 root = np.abs(target) ** (1 / power)
                 self._aim(base, root * (np.sign(target) if power % 2 == 1 else 1), spread)
             case Call("abs" | "min" | "max" | "if", operands):
-                self._settle(operands[0] if node.function == "if" else Number(0))
+                self._draw(operands[0] if node.function == "if" else Number(0))
                 for operand in operands:
                     self._aim(operand, target, spread)
             case _:
-                self._settle(node)
+                self._draw(node)
 
     def _aim_sum(self, node: Operation, target: Floats, spread: Mask) -> None:
         first, last = sorted((0, 1), key=lambda side: self._freedom(node.operands[side]))
         signs = (1, -1 if node.operator == "-" else 1)
         varying = self._random.random((self._count, 1)) < 0.7
-        self._aim(
-            node.operands[first],
-            signs[first] * target,
-            spread | (varying & self._shifts(node.operands[last])),
-        )
+        # Where the last operand is a free constant, the first need only have the right range.
+        first_spread = spread | (varying & self._is_free_constant(node.operands[last]))
+        self._aim(node.operands[first], signs[first] * target, first_spread)
         known = signs[first] * self._value(node.operands[first])
-        if self._shifts(node.operands[last]):
-            rest = np.where(spread, -self._somewhere(known), target - known[:, :1])
+        if self._is_free_constant(node.operands[last]):
+            rest = np.where(spread, -self._random_value_among(known), target - known[:, :1])
             self._aim(node.operands[last], signs[last] * rest, self._by_value)
         else:
-            self._aim(node.operands[last], signs[last] * target * self._signed(0.1, 3), spread)
+            self._aim(node.operands[last], signs[last] * target * self._log_uniform(0.1, 3), spread)
 
     def _aim_product(self, node: Operation, target: Floats, spread: Mask) -> None:
         first, last = sorted((0, 1), key=lambda side: self._freedom(node.operands[side]))
-        self._settle(node.operands[first])
+        self._draw(node.operands[first])
         known = self._value(node.operands[first])
         varies = np.ptp(known, axis=1, keepdims=True)
         size = np.where(spread & (varies > 0) & np.isfinite(varies), varies, known[:, :1])
-        wanted = target / size if node.operator == "*" else (size / target, target * size)[first]
+        if node.operator == "*":
+            wanted = target / size
+        elif first == 0:  # the numerator is known
+            wanted = size / target
+        else:
+            wanted = target * size
         self._aim(node.operands[last], wanted, spread & (varies == 0))
 
-    def _settle(self, node: Node) -> None:
+    def _draw(self, node: Node) -> None:
         """Give values to the node's parameters, where nothing is asked of the node itself."""
         match node:
             case _ if not self._unset(node):
                 pass
             case Parameter():
-                self._aim(node, self._signed(0.1, 10, 0.8), self._by_value)
+                self._aim(node, self._log_uniform(0.1, 10, 0.8), self._by_value)
             case Operation(operator, (_, _)) if operator in ("+", "-", *COMPARISON):
-                self._settle_pair(
-                    node.operands, 1 if operator == "+" else -1, operator in COMPARISON
-                )
+                sign = 1 if operator == "+" else -1
+                self._draw_pair(node.operands, sign, crossing=operator in COMPARISON)
             case Call("min" | "max", operands):
-                self._settle_pair(operands, -1, crossing=True)
+                self._draw_pair(operands, -1, crossing=True)
             case Operation("^", (base, exponent)):
-                self._settle_power(base, exponent)
+                self._draw_power(base, exponent)
             case Call(function, (argument, *_)) if function not in ("if", "abs", "sqrt", "log"):
-                highest = max(self._length * 2, 10) if function in PERIODIC else 30
-                spread = self._random.random((self._count, 1)) < (
-                    0.9 if function in PERIODIC else 0.5
-                )
-                self._aim(
-                    argument,
-                    self._signed(0.1, highest, 0.9 if function in PERIODIC else 0.5),
-                    spread,
-                )
+                is_periodic = function in PERIODIC
+                highest = max(self._length * 2, 10) if is_periodic else 30
+                chance = 0.9 if is_periodic else 0.5
+                spread = self._random.random((self._count, 1)) < chance
+                self._aim(argument, self._log_uniform(0.1, highest, chance), spread)
         for child in children(node):
-            self._settle(child)
+            self._draw(child)
 
-    def _settle_pair(self, operands: tuple[Node, ...], sign: int, crossing: bool) -> None:
-        """The second side either cancels the first somewhere in the data, or is of its size."""
+    def _draw_pair(self, operands: tuple[Node, ...], sign: int, crossing: bool) -> None:
+        """Draw two operands, so that the second cancels the first somewhere or is of its size."""
         first, last = sorted(operands, key=self._freedom)
-        self._settle(first)
+        self._draw(first)
         known = self._value(first)
-        chance = 1 if crossing else 0.8 if sign < 0 else 0.25
-        cancels = (self._random.random((self._count, 1)) < chance) & self._shifts(last)
-        alike = known[:, :1] * self._signed(0.03, 30, 0.7)
-        self._aim(last, np.where(cancels, -sign * self._somewhere(known), alike), self._by_value)
+        if crossing:
+            chance = 1.0
+        elif sign < 0:
+            chance = 0.8
+        else:
+            chance = 0.25
+        cancels = (self._random.random((self._count, 1)) < chance) & self._is_free_constant(last)
+        alike = known[:, :1] * self._log_uniform(0.03, 30, 0.7)
+        target = np.where(cancels, -sign * self._random_value_among(known), alike)
+        self._aim(last, target, self._by_value)
 
-    def _settle_power(self, base: Node, exponent: Node) -> None:
+    def _draw_power(self, base: Node, exponent: Node) -> None:
         if self._unset(exponent) or self._has_data(exponent):
-            if self._scales(base) and not self._is_sum(base):
-                self._aim(base, self._signed(0.2, 5, 1), self._by_value)
-            self._settle(base)
-            self._aim(exponent, self._signed(0.2, 5), self._by_value)
+            if self._is_scalable(base) and not self._is_sum(base):
+                self._aim(base, self._log_uniform(0.2, 5, 1), self._by_value)
+            self._draw(base)
+            self._aim(exponent, self._log_uniform(0.2, 5), self._by_value)
 
-    def _somewhere(self, known: Floats) -> Floats:
-        """Between the values at two rows, but not right on either."""
+    def _random_value_among(self, known: Floats) -> Floats:
+        """Return a value between those of two rows, but not right on either."""
         share = self._random.random((self._count, 1)) ** 3
         between = known[:, 1:2] + (known[:, 2:3] - known[:, 1:2]) * share
         return np.where(np.isfinite(between), between, known[:, 3:4])
 
-    def _signed(self, low: float, high: float, positive: float = 0.5) -> Floats:
+    def _log_uniform(self, low: float, high: float, positive: float = 0.5) -> Floats:
+        """Draw log-uniform sizes with random signs. `positive` is the chance of a plus."""
         size = np.exp(self._random.uniform(np.log(low), np.log(high), (self._count, 1)))
         return np.where(self._random.random((self._count, 1)) < positive, size, -size)
 
@@ -160,11 +172,11 @@ class Draws:
             case Name(name):
                 return self._inputs[name]
             case Parameter(name):
-                return np.broadcast_to(self._set[name], (self._count, ROWS))
+                return np.broadcast_to(self._assigned[name], (self._count, ROWS))
         return np.asarray(operation_of(node)(*map(self._value, children(node))))
 
     def _unset(self, node: Node) -> list[str]:
-        return [name for name in parameters_in(node) if name not in self._set]
+        return [name for name in parameters_in(node) if name not in self._assigned]
 
     def _has_data(self, node: Node) -> bool:
         return isinstance(node, Name) or any(map(self._has_data, children(node)))
@@ -172,25 +184,25 @@ class Draws:
     def _is_sum(self, node: Node) -> bool:
         return isinstance(node, Operation) and node.operator in "+-" and len(node.operands) == 2
 
-    def _shifts(self, node: Node) -> bool:
-        """Whether it is a constant that is still free to take any value."""
-        return self._scales(node) and not self._has_data(node)
+    def _is_free_constant(self, node: Node) -> bool:
+        """Say whether a node is a constant that is still free to take any value."""
+        return self._is_scalable(node) and not self._has_data(node)
 
-    def _scales(self, node: Node) -> bool:
-        """Whether it can still be made any size."""
+    def _is_scalable(self, node: Node) -> bool:
+        """Say whether a node can still be made any size."""
         match node:
             case Parameter(name):
-                return name not in self._set
+                return name not in self._assigned
             case Operation("^", (base, Number())) | Call("abs", (base,)):
-                return self._scales(base)
+                return self._is_scalable(base)
             case Operation("*" | "/", operands):
-                return any(map(self._scales, operands))
+                return any(map(self._is_scalable, operands))
             case Operation("+" | "-", operands):
-                return all(map(self._scales, operands))
+                return all(map(self._is_scalable, operands))
         return False
 
     def _freedom(self, node: Node) -> tuple[bool, ...]:
-        """Of two operands, the freer one is left to meet the demand."""
+        """Return a sort key that puts the freer operand last, where it meets the demand."""
         unset = self._unset(node)
         is_linear = not self._linear.isdisjoint(unset)
-        return bool(unset), is_linear, self._scales(node), not self._has_data(node)
+        return bool(unset), is_linear, self._is_scalable(node), not self._has_data(node)

@@ -11,14 +11,14 @@ from regstudio.models.curves.curve import Guess
 
 Values = Mapping[str, float]
 Columns = Callable[..., Sequence[Floats | float]]
-"""From x and the nonlinear parameters, the shapes that the linear parameters multiply."""
+"""A function from x and the nonlinear parameters to the columns that the linear ones multiply."""
 
 MOST_POINTS = 120
 _ROUNDS = 4
 
 
 def quiet(guess: Guess) -> Guess:
-    """On odd data a guess may come out poor or not finite, but it does not warn."""
+    """Wrap a guess so that it never warns, though on odd data it may be poor or not finite."""
 
     @wraps(guess)
     def quieted(x: Floats, y: Floats) -> Values:
@@ -31,11 +31,12 @@ def quiet(guess: Guess) -> Guess:
 
 
 def nothing_to_guess(x: Floats, y: Floats) -> Values:
+    """Return no values, for a curve that needs no guess."""
     return {}
 
 
 def best(x: Floats, y: Floats, columns: Columns, **candidates: Floats) -> dict[str, float]:
-    """The values, among the `candidates` or between them, at which `columns` fit y best."""
+    """Return the values, among the `candidates` or between them, at which `columns` fit y best."""
     x, y = averaged(x, y)
     return best_on_every_point(x, y, columns, **candidates)
 
@@ -43,6 +44,7 @@ def best(x: Floats, y: Floats, columns: Columns, **candidates: Floats) -> dict[s
 def best_on_every_point(
     x: Floats, y: Floats, columns: Columns, **candidates: Floats
 ) -> dict[str, float]:
+    """Search ever finer grids of the `candidates` for the best fit to the points themselves."""
     axes = [np.unique(values) for values in candidates.values()]
     for _ in range(_ROUNDS):
         grids = [grid.reshape(-1, 1) for grid in np.meshgrid(*axes, indexing="ij")]
@@ -53,7 +55,7 @@ def best_on_every_point(
 
 
 def _around(axis: Floats, place: int) -> Floats:
-    """A finer axis, from one neighbor of `place` to the other."""
+    """Return a finer axis, from one neighbor of `place` to the other."""
     near = axis[max(place - 1, 0) : place + 2]
     return np.unique(np.concatenate([near, (near[1:] + near[:-1]) / 2]))
 
@@ -76,57 +78,60 @@ def _as_matrix(columns: Sequence[Floats | float], y: Floats) -> Floats:
 
 
 def averaged(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """At most `MOST_POINTS` points, each the mean of a run of neighbors."""
+    """Reduce the data to at most `MAX_POINTS` points, each the mean of a run of neighbors."""
     if len(x) <= MOST_POINTS:
         return x, y
     edges = np.linspace(0, len(x), MOST_POINTS + 1).astype(int)
-    starts, counts = edges[:-1], np.diff(edges)
+    starts = edges[:-1]
+    counts = np.diff(edges)
     return np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts) / counts
 
 
 def span(x: Floats) -> float:
+    """Return the range of a sorted x, or 1 if it is constant."""
     return float(x[-1] - x[0]) or 1.0
 
 
 def geometric(low: float, high: float, count: int) -> Floats:
-    """Unlike `np.geomspace`, this never raises."""
+    """Return a geometric sequence from `low` to `high`. Unlike `np.geomspace`, it never raises."""
     return np.exp(np.linspace(np.log(low), np.log(high), count))
 
 
 def either_sign(values: Floats) -> Floats:
+    """Return the values, followed by their negatives."""
     return np.concatenate([values, -values])
 
 
 def positions(x: Floats, count: int = 25) -> Floats:
-    """Places along x, half of them evenly spread and half where the points are."""
+    """Return places along x, half of them evenly spread and half where the points are."""
     shares = np.linspace(0, 1, count // 2 + 2)
     return np.concatenate([x[0] + shares * span(x), np.quantile(x, (shares[1:] + shares[:-1]) / 2)])
 
 
 def lengths(x: Floats, count: int = 25) -> Floats:
-    """Distances that x can resolve, from its closest spacing to a few times its span."""
+    """Return distances that x can resolve, from its closest spacing to a few times its span."""
     gaps = np.diff(np.unique(x))
     closest = np.quantile(gaps, 0.1) if len(gaps) else 1.0
     return geometric(closest / 2, 4 * span(x), count)
 
 
 def rates(x: Floats) -> Floats:
-    """From one that hardly acts over the whole of x to one that is spent in a step."""
+    """Return rates, from one that hardly acts over all of x to one that is spent in a step."""
     return geometric(0.03 / span(x), 1 / lengths(x)[0], 25)
 
 
 def doses(x: Floats, count: int = 30) -> Floats:
-    """Distances from zero, reaching a little past those of x at both ends."""
+    """Return distances from zero, reaching a little past those of x at both ends."""
     sizes = np.abs(x[x != 0]) if x.any() else np.ones(1)
     return geometric(sizes.min() / 3, sizes.max() * 3, count)
 
 
 def logarithms(x: Floats) -> Floats:
-    """Of the x that have one."""
+    """Return the logarithms of the positive values of a sorted x, or one 0 if there are none."""
     return np.log(x[x > 0]) if x[-1] > 0 else np.zeros(1)
 
 
 def direction(y: Floats) -> float:
-    """1 if y mostly rises, and -1 if it mostly falls."""
+    """Return 1 if y mostly rises, and -1 if it mostly falls."""
     ranks = np.linspace(-1, 1, len(y))
     return -1.0 if ranks @ (y - y.mean()) < 0 else 1.0

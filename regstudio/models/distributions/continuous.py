@@ -16,11 +16,12 @@ from regstudio.models.distributions.distribution import (
 
 MOST_DF = Limit("The tails are no heavier than those of a normal distribution.", high=1e6)
 GUMBEL_SD = math.pi / math.sqrt(6)
+"""The standard deviation of a Gumbel distribution with a scale of 1."""
 Guesses = list[tuple[float, ...]]
 
 
 def _gamma_guess(data: Observations, random: np.random.Generator) -> Guesses:
-    """Thom's approximation, which is within a few percent."""
+    """Guess the shape and the rate by Thom's approximation, which is within a few percent."""
     mean = data.mean()
     gap = data.mean(lambda x: x / mean - 1 - np.log(x / mean))
     shape = (1 + math.sqrt(1 + 4 * gap / 3)) / (4 * gap or 1)
@@ -28,15 +29,17 @@ def _gamma_guess(data: Observations, random: np.random.Generator) -> Guesses:
 
 
 def _weibull_guess(data: Observations, random: np.random.Generator) -> Guesses:
-    """The logarithm of a Weibull variable is a mirrored Gumbel one."""
-    shape, top = GUMBEL_SD / (data.moments(np.log)[1] or 1), float(data.x.max())
+    """Guess the shape and the scale from log x, which has a mirrored Gumbel distribution."""
+    shape = GUMBEL_SD / (data.moments(np.log)[1] or 1)
+    top = float(data.x.max())  # dividing by it keeps the powers from overflowing
     return [(shape, top * data.mean(lambda x: (x / top) ** shape) ** (1 / shape))]
 
 
 def _gumbel_guess(data: Observations, random: np.random.Generator) -> Guesses:
-    scale, least = data.moments()[1] / GUMBEL_SD or 1, float(data.x.min())
-    mean = data.mean(lambda x: np.exp((least - x) / scale))
-    return [(least - scale * math.log(mean), scale)]
+    scale = data.moments()[1] / GUMBEL_SD or 1
+    lowest = float(data.x.min())
+    mean = data.mean(lambda x: np.exp((lowest - x) / scale))
+    return [(lowest - scale * math.log(mean), scale)]
 
 
 def _beta_guess(data: Observations, random: np.random.Generator) -> Guesses:
@@ -46,7 +49,8 @@ def _beta_guess(data: Observations, random: np.random.Generator) -> Guesses:
 
 
 def _t_guesses(data: Observations, random: np.random.Generator) -> Guesses:
-    median, (mean, sd) = median_of(data.x), data.moments()
+    median = median_of(data.x)
+    mean, sd = data.moments()
     spread = quantiles(lambda rows: np.abs(data.x[rows] - median), len(data.x), [0.5])[0] or sd
     return [(median, 1.3 * spread, 4), (mean, sd, 30)]
 

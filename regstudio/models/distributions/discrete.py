@@ -16,7 +16,8 @@ def _negative_binomial_guess(
     data: Observations, random: np.random.Generator
 ) -> list[tuple[float, float]]:
     mean, sd = data.moments()
-    return [(mean**2 / (sd**2 - mean) if sd**2 > mean else _size_limit(data).high, mean)]
+    size = mean**2 / (sd**2 - mean) if sd**2 > mean else _size_limit(data).high
+    return [(size, mean)]
 
 
 def _negative_binomial_cdf(x: Floats, size: float, mu: float) -> Floats:

@@ -1,4 +1,4 @@
-"""What a distribution says."""
+"""The definition of a distribution, with its support, its limits and the data that it sees."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +18,8 @@ from regstudio.expressions.tree import Name
 
 
 class Support(NamedTuple):
+    """The values that a distribution can take, in words and as a test."""
+
     words: str
     contains: Callable[[Floats], Mask]
     discrete: bool = False
@@ -37,15 +39,18 @@ class Limit(NamedTuple):
 
 
 class Observations(NamedTuple):
+    """The values that a distribution is fitted to, with their weights."""
+
     x: Floats
     weights: Floats
 
     def mean(self, transform: Callable[[Floats], Floats] = np.asarray) -> float:
+        """Return the weighted mean of a transform of x."""
         first = transform(self.x[:1])[0]
         return float(first + self._average(lambda x: transform(x) - first))
 
     def moments(self, transform: Callable[[Floats], Floats] = np.asarray) -> tuple[float, float]:
-        """The mean and the standard deviation, with divisor N."""
+        """Return the mean and the standard deviation of a transform of x, with divisor N."""
         mean = self.mean(transform)
         return mean, math.sqrt(self._average(lambda x: (transform(x) - mean) ** 2))
 
@@ -59,15 +64,18 @@ class Observations(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
+    """A named distribution: its log-density, its CDF and a way to guess its parameters."""
+
     call: str
-    """What is typed after the ~."""
+    """The text that is typed after the ~, such as `gamma()`."""
     title: str
     parameters: tuple[str, ...]
     log_density: str
-    """In `x`."""
+    """The log-density, as an expression in `x` and the parameters."""
     cdf: Callable[..., Any]
+    """The cumulative distribution function, which takes x and then the parameters."""
     inverse_cdf: Callable[..., Any] | None
-    """Both take the parameters after their own argument."""
+    """The quantile function, if it has a formula. It takes p and then the parameters."""
     guesses: Callable[[Observations, np.random.Generator], Sequence[Sequence[float]]]
     support: Support = REAL
     signed: tuple[str, ...] = ()
@@ -78,7 +86,7 @@ class Distribution:
     """The log-densities whose exponentials add up to a mixture's."""
 
     relabeled: Callable[[Floats, Floats], Floats] | None = None
-    """For a mixture: its guesses with their components in many orders, to match given values."""
+    """A mixture's function that reorders the components of guesses, to match given values."""
 
     def starts(self, data: Observations, given: Floats, random: np.random.Generator) -> Floats:
         """Return one or more guesses at θ. `given` has NaN for what the user left to us."""
@@ -88,22 +96,26 @@ class Distribution:
         return guesses
 
     def densities(self, x: Floats, theta: Floats) -> list[Floats]:
-        """The whole, then each part."""
+        """Return the density at x, followed by that of each part of a mixture."""
         pairs = zip(self.parameters, theta, strict=True)
         values: dict[str, Floats | float] = {**CONSTANTS, **dict(pairs), "x": x}
         logs = self._program({Name(name): value for name, value in values.items()})
         return [np.where(self.support.contains(x), np.exp(log), 0.0) for log in logs]
 
     def quantiles(self, shares: Floats, theta: Floats) -> Floats:
-        """With no formula, by bisection over the floats in their order, which takes 64 halvings."""
+        """Return the quantiles at the probabilities `shares`.
+
+        With no formula, it bisects over the floats in their order, which takes 64 halvings.
+        """
         if self.inverse_cdf:
             return np.asarray(self.inverse_cdf(shares, *theta))
         high = np.full(len(shares), 1e100).view(np.int64)
         low = -high
         for _ in range(64):
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)  # low + high could overflow
             reached = self.cdf(_float_at(middle), *theta) >= shares
-            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+            low = np.where(reached, low, middle)
+            high = np.where(reached, middle, high)
         return _float_at(high)
 
     @cached_property
@@ -112,4 +124,5 @@ class Distribution:
 
 
 def _float_at(ranks: Any) -> Floats:
+    """Return the floats at these ranks in the order of all floats, where 0.0 has rank 0."""
     return np.asarray(np.abs(ranks).view(np.float64) * np.sign(ranks))

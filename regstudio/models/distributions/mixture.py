@@ -10,10 +10,15 @@ from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import Distribution, Limit, Observations
 
 MOST_COMPONENTS = 6
-STARTS, EM_STEPS, EM_ROWS = 24, 40, 2000
+STARTS = 24
+"""The number of starts from which expectation-maximization (EM) is run."""
+EM_STEPS = 40
+EM_ROWS = 2000
+"""The largest number of rows that EM uses. They are chosen at random."""
 
 
 def normal_mixture(count: int) -> Distribution:
+    """Return the mixture of `count` normal distributions."""
     numbers = range(1, count + 1)
     weights = [f"weight{n}" for n in numbers][:-1]
     rest = " - ".join(["1", *weights])
@@ -31,17 +36,21 @@ def normal_mixture(count: int) -> Distribution:
         partial(_guesses, count),
         signed=tuple(f"mean{n}" for n in numbers),
         derived={f"weight{count}": rest},
-        limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _least_sd(data)),
+        limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _sd_limit(data)),
         parts=parts,
         relabeled=_relabeled,
     )
 
 
 def _relabeled(guesses: Floats, given: Floats) -> Floats:
-    """The guesses with their components in many orders, since the values that are `given` tell
-    them apart. The weights that are not given share what the others leave."""
+    """Return the guesses with their components in many orders.
+
+    The values that are `given` tell the components apart. The weights that are not given share what
+    the others leave.
+    """
     count = (len(given) + 1) // 3
-    shares, set_shares = guesses[:, 2 * count :], np.append(given[2 * count :], np.nan)
+    shares = guesses[:, 2 * count :]
+    set_shares = np.append(given[2 * count :], np.nan)
     shares = np.column_stack([shares, 1 - shares.sum(axis=1)])
     parts = np.dstack([guesses[:, : 2 * count].reshape(-1, count, 2), shares])
     orders = list(permutations(range(count)))
@@ -59,9 +68,11 @@ def _cdf(x: Floats, *theta: float) -> Floats:
     return np.asarray(special.ndtr((x[:, None] - means) / sds) @ weights)
 
 
-def _least_sd(data: Observations) -> Limit:
-    """A component that shrinks onto one value has an infinite likelihood, so none may be narrower
-    than half of the small gaps between the values."""
+def _sd_limit(data: Observations) -> Limit:
+    """Return the lower limit of a component's SD: half of the small gaps between the values.
+
+    A component that shrinks onto one value has an infinite likelihood.
+    """
     gaps = np.diff(np.unique(data.x))
     return Limit(
         "That component has shrunk onto a single value, and describes no spread. Use fewer.",
@@ -70,23 +81,26 @@ def _least_sd(data: Observations) -> Limit:
 
 
 def _guesses(count: int, data: Observations, random: np.random.Generator) -> list[list[float]]:
-    """Expectation-maximization from many starts at once; the arrays are [start, component, row]."""
-    floor, (_, sd) = _least_sd(data).low, data.moments()
+    """Run EM from many starts at once. The arrays are [start, component, row]."""
+    floor = _sd_limit(data).low
+    _, sd = data.moments()
     rows = random.choice(len(data.x), min(len(data.x), EM_ROWS), replace=False)
-    x, row_weights = data.x[rows], data.weights[rows] / data.weights[rows].sum()
+    x = data.x[rows]
+    row_weights = data.weights[rows] / data.weights[rows].sum()
     shares = random.random((STARTS, count, 1))
     shares[0, :, 0] = (np.arange(count) + 0.5) / count
     by_range = np.arange(STARTS)[:, None, None] % 3 == 2  # these find a small, distant cluster
-    means = np.where(
-        by_range, x.min() + shares * np.ptp(x), np.sort(x)[(shares * len(x)).astype(int)]
-    )
-    sds, weights = sd * random.uniform(0.15, 1, means.shape), np.full(means.shape, 1 / count)
+    along_range = x.min() + shares * np.ptp(x)
+    at_quantiles = np.sort(x)[(shares * len(x)).astype(int)]
+    means = np.where(by_range, along_range, at_quantiles)
+    sds = sd * random.uniform(0.15, 1, means.shape)
+    weights = np.full(means.shape, 1 / count)
     for _ in range(EM_STEPS):
         logs = np.log(weights / sds) - ((x - means) / sds) ** 2 / 2
-        claims = special.softmax(logs, axis=1) * row_weights + 1e-200
-        weights = claims.sum(axis=2, keepdims=True)
-        means = (claims @ x)[..., None] / weights
-        variances = (claims * (x - means) ** 2).sum(axis=2, keepdims=True) / weights
+        responsibilities = special.softmax(logs, axis=1) * row_weights + 1e-200
+        weights = responsibilities.sum(axis=2, keepdims=True)
+        means = (responsibilities @ x)[..., None] / weights
+        variances = (responsibilities * (x - means) ** 2).sum(axis=2, keepdims=True) / weights
         sds = np.maximum(np.sqrt(variances), floor)
     found = np.take_along_axis(np.dstack([means, sds, weights]), np.argsort(means, axis=1), axis=1)
     return [[*one[:, :2].ravel(), *one[:-1, 2]] for one in found]

@@ -18,12 +18,15 @@ from regstudio.models.factors import Quantity
 def binary(
     response: Quantity, scope: Scope, rows: Indices, event: str | None
 ) -> tuple[Quantity, tuple[str, str]]:
-    """The response as 0 or 1, and the two classes in that order: the event is the second."""
+    """Return the response as 0 or 1, and the two classes in that order: the event is the second."""
     column = column_of(response.label, evaluate(response.node, scope))
     if column.timescale:
         raise InputError(f"{column.name} holds {column.kind}s, but two classes are needed.")
-    if column.has_missing and (undefined := rows[column.missing[rows]]).size:
-        raise InputError(f"{column.name} is undefined in {named_rows(undefined, undefined.size)}.")
+    if column.has_missing:
+        undefined = rows[column.missing[rows]]
+        if undefined.size:
+            where = named_rows(undefined, undefined.size)
+            raise InputError(f"{column.name} is undefined in {where}.")
     values = _two_values(column, rows)
     if event is not None and _place_of(event, column, values) == 0:
         values = values[::-1]
@@ -33,6 +36,7 @@ def binary(
 
 
 def check_is_not_binary(response: Quantity, scope: Scope) -> None:
+    """Refuse a text response of two classes, and offer a logistic model instead."""
     labels = response.example(scope)
     if isinstance(labels, Labels) and len(labels.levels) == 2:
         raise MendableError(
@@ -43,6 +47,7 @@ def check_is_not_binary(response: Quantity, scope: Scope) -> None:
 
 
 def _two_values(column: Column, rows: Indices) -> Floats:
+    """Return the two distinct values of a column in the rows used. Refuse any other number."""
     values = distinct(lambda part: column.values[rows[part]], len(rows))
     if len(values) == 1:
         raise InputError(
@@ -63,11 +68,14 @@ def _two_values(column: Column, rows: Indices) -> Floats:
 
 
 def _place_of(event: str, column: Column, values: Floats) -> int:
+    """Return which of the two values the user's `event` names. An exact match of case wins."""
     labels = [column.show(value) for value in values]
     if column.kind is Kind.NUMBER:
         event = {"true": "1", "false": "0"}.get(event.casefold(), event.removesuffix(".0"))
     for spelled in (str, str.casefold):
-        if spelled(event.strip()) in (spellings := [*map(spelled, labels)]):
-            return spellings.index(spelled(event.strip()))
+        wanted = spelled(event.strip())
+        spellings = [spelled(label) for label in labels]
+        if wanted in spellings:
+            return spellings.index(wanted)
     hint = suggestion(event, labels, "classes")
     raise InputError(f"No row used has {event} for {column.name}. {hint}")
