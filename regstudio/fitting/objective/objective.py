@@ -264,6 +264,8 @@ class Objective:
                 break
         else:
             evaluation = self.terms.evaluate(theta)
+            if latest:  # a point that follows a step is nearly always the next step
+                evaluation.data.expects_a_step = latest.evaluation.data.has_derivatives_asked
         latest = self._latest = PointEvaluation(evaluation, self.coordinates, point)
         return latest
 

@@ -44,6 +44,9 @@ class DataSums:
         self._width = term.function.width
         self._is_plain = term.allows_plain_sums and theta.ndim == 1
         self._known: dict[_Summand, Floats] = {}
+        self.expects_a_step = False
+        """Whether the pass for the value also sums the derivatives, which saves a second one."""
+        self.has_derivatives_asked = False
 
     @property
     def value(self) -> Floats:
@@ -130,9 +133,12 @@ class DataSums:
 
         A step needs both the gradient and the curvature, so one pass over the blocks gives both.
         """
+        is_derivative = summand is not DataSums._value
+        self.has_derivatives_asked |= is_derivative
         if summand not in self._known:
             wanted = [summand]
-            if summand is not DataSums._value and len(blocks(self._length, self._width)) > 1:
+            is_for_a_step = is_derivative or (self.expects_a_step and self._is_plain)
+            if is_for_a_step and len(blocks(self._length, self._width)) > 1:
                 wanted += [DataSums._value, DataSums._gradient, DataSums._curvature]
             wanted = [one for one in dict.fromkeys(wanted) if one not in self._known]
             sums = self._pass(lambda block: tuple(one(self, block) for one in wanted))
