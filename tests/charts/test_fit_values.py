@@ -190,6 +190,16 @@ def test_replicates_are_the_means_of_each_group(trial, chart, layers, segments, 
         assert_allclose(y.T, [cells["mean"] - cells[spread], cells["mean"] + cells[spread]])
 
 
+def test_a_replicate_counts_as_often_as_its_frequency(trial, chart, layers, segments):
+    trial["x"] = np.ceil(trial.x / 3)
+    request = {"family": "poisson", "weights": "repeats"}
+    drawn = chart(trial, "n ~ x", "fit", request, replicates="SEM")
+    cells = trial.loc[trial.index.repeat(trial.repeats)].groupby("x").n.agg(["mean", "sem"])
+    (bars,) = layers(drawn, Line, is_model=False)
+    _, y = segments(bars)
+    assert_allclose(y.T, [cells["mean"] - cells["sem"], cells["mean"] + cells["sem"]])
+
+
 def test_rows_that_are_left_out_are_hollow_and_move_nothing(trial, chart, layers, row_points):
     drawn = chart(trial, "y ~ x", "fit", {"where": "z < 3"})
     (curve,) = layers(drawn, Line, is_model=True)

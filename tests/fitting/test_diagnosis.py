@@ -82,3 +82,10 @@ def test_well_behaved_data_seldom_gets_a_note(fitted):
         raised.update(codes(fitted(data, "y ~ .")))
     print(dict(raised))
     assert raised.total() <= 20
+
+
+def test_profile_intervals_say_that_they_are_not_robust(study, notes):
+    plain = regstudio.fit(study, "y ~ x + z + g", intervals="profile")
+    robust = regstudio.fit(study, "y ~ x + z + g", intervals="profile", covariance="hc3")
+    assert "unused-option" not in notes(plain)
+    assert "not robust" in notes(robust)["unused-option"]

@@ -110,6 +110,17 @@ def test_counts_and_outliers(user, trial):
     assert list(user.estimates) == ["Intercept", "dose"]
 
 
+def test_gamma_regression_and_its_links(user, trial):
+    path = user.open(trial)
+    user.type(user.model.model, "days ~ age")
+    user.press("MLE")
+    user.pick(user.model.family.family, "Gamma (positive, skewed)")
+    user.pick(user.model.family.link, "Inverse")
+    expected = regstudio.fit(path, "days ~ age", family="gamma", link="inverse")
+    assert user.fit_result.to_dict() == expected.to_dict()
+    assert list(user.estimates) == ["Intercept", "age", "shape"]
+
+
 def test_distributions_are_ranked_and_watched(user, trial):
     user.open(trial)
     user.press("Distribution")

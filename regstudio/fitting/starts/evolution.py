@@ -11,39 +11,51 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.objective import Objective
 
-POPULATIONS, GENERATIONS = 4, 10
-FOUNDERS, CHILDREN, PARENTS = 600, 150, 8
+POPULATIONS = 4
+GENERATIONS = 10
+FIRST_GENERATION = 600
+CHILDREN = 150
+PARENTS = 8
+REPLACED = 0.25
+NUDGED = 0.35
+"""These two are the chances that a child's parameter is drawn afresh, or is moved a little."""
 
 
 def evolved(objective: Objective, random: np.random.Generator, progress: Progress) -> Floats:
+    """Return the best θ of each population."""
     frame = objective.model.frame
     assert frame.equation
     finite = (x[np.isfinite(x)] for x in (*frame.equation.inputs, frame.y))
     columns = [x for x in finite if x.any()] or [np.ones(1)]
-    limits, count = objective.parameters, len(objective.parameters)
+    parameters = objective.parameters
 
-    def fittest(theta: Floats) -> Floats:
+    def selected(theta: Floats) -> Floats:
         progress.report("Searching for a start")
-        theta = limits.clip(np.where(limits.positive, np.abs(theta), theta))
+        theta = parameters.clip(np.where(parameters.positive, np.abs(theta), theta))
         return np.asarray(theta[np.argsort(objective.terms.values(theta), kind="stable")[:PARENTS]])
 
     leaders = []
     for _ in range(POPULATIONS):
-        parents = fittest(_suggested(columns, (FOUNDERS, count), random))
+        parents = selected(_suggested(columns, (FIRST_GENERATION, len(parameters)), random))
         for _ in range(GENERATIONS):
-            children = parents[random.integers(PARENTS, size=CHILDREN)]
-            strength = 10 ** random.uniform(-2, 0, children.shape)
-            nudged = children * np.exp(strength * random.normal(size=children.shape))
-            fresh, luck = _suggested(columns, children.shape, random), random.random(children.shape)
-            children = np.select([luck < 0.25, luck < 0.6], [fresh, nudged], children)
-            parents = fittest(np.vstack([parents, children]))
+            parents = selected(np.vstack([parents, _children_of(parents, columns, random)]))
         leaders.append(parents[0])
     return np.array(leaders)
+
+
+def _children_of(parents: Floats, columns: list[Floats], random: np.random.Generator) -> Floats:
+    children = parents[random.integers(PARENTS, size=CHILDREN)]
+    strength = 10 ** random.uniform(-2, 0, children.shape)
+    nudged = children * np.exp(strength * random.normal(size=children.shape))
+    fresh = _suggested(columns, children.shape, random)
+    chance = random.random(children.shape)
+    return np.select([chance < REPLACED, chance < REPLACED + NUDGED], [fresh, nudged], children)
 
 
 def _suggested(
     columns: list[Floats], shape: tuple[int, ...], random: np.random.Generator
 ) -> Floats:
+    """Draw values of each of the kinds that a likelihood's parameters usually have."""
     sizes = np.array([size for x in columns for size in (x.std(), np.abs(x).mean()) if size > 0])
     one, other = random.choice(sizes, (2, *shape))
     factor = np.exp(random.normal(size=shape)) * random.choice([1, 1, 1, -1], shape)
