@@ -119,7 +119,15 @@ class PlotSeries:
     @classmethod
     def of(cls, result: FitResult, group: str = "") -> "PlotSeries":
         """Collect the fits of a result, with the named group in focus."""
-        return cls.of_one(result.fit_of(group), result.fits)
+        lead = result.fit_of(group)
+        apart = [one for one in result.groups if one.summary]
+        if not apart:
+            return cls.of_one(lead)
+        # Only the groups that are drawn are asked for their fits, which are made on demand.
+        fits = [
+            one.fit for n, one in enumerate(apart) if n < MAX_GROUPS_DRAWN or one.level == group
+        ]
+        return replace(cls.of_one(lead, fits), undrawn=len(apart) - len(fits))
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":

@@ -19,7 +19,7 @@ from regstudio.feedback.progress import Progress
 Result = TypeVar("Result")
 Piece = TypeVar("Piece")
 Places = NDArray[np.intp] | slice
-"""Some rows, as indices or as a slice."""
+"""Some rows, as indices or as a slice. Indices may be a stack, `[member, row]`."""
 
 EVERY_ROW = slice(None)
 THREADS = min(os.cpu_count() or 1, 4)
@@ -138,13 +138,15 @@ def taken(values: NDArray[Any], places: Places) -> NDArray[Any]:
     if isinstance(places, slice):
         return values if places == EVERY_ROW else values[places]
     if is_repeated(values):
-        return np.broadcast_to(values[0], len(places))
+        return np.broadcast_to(values[0], places.shape[-1])
+    if places.ndim > 1:
+        return values[places]
     return filled(lambda rows: values[places[rows]], len(places), dtype=values.dtype)
 
 
 def count_of(places: Places, length: int) -> int:
     """The number of rows that `places` selects out of `length`."""
-    return len(range(length)[places] if isinstance(places, slice) else places)
+    return len(range(length)[places]) if isinstance(places, slice) else places.shape[-1]
 
 
 class lazy(Generic[Result]):  # noqa: N801

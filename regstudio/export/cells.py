@@ -4,7 +4,6 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, fields
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.progress import Progress
@@ -25,8 +24,9 @@ class SpreadsheetFormula(str):
 def parameter_cells(result: FitResult) -> Cells:
     """Return a header, and a row for each parameter and each derived quantity."""
     return [
-        [field.name for field in fields(Estimate)],
-        *map(astuple, result.parameters + result.derived),
+        Estimate._fields,
+        *result.parameters,
+        *result.derived,
     ]
 
 

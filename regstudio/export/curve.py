@@ -15,8 +15,8 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors, predict
-from regstudio.fitting.resolve.rows import MAX_GROUPS
 from regstudio.fitting.result import FitResult
+from regstudio.models.factors import MAX_GROUPS
 
 DENSITY_POINTS = 400
 """The number of points at which a fitted distribution is tabulated."""

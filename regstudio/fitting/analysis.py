@@ -13,22 +13,17 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.diagnosis.ending import ending_notes
-from regstudio.fitting.diagnosis.family import family_notes
-from regstudio.fitting.diagnosis.residuals import residual_notes
-from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.fit import Fit, fit_reweighting
 from regstudio.fitting.groups import joint, pooling, separate
-from regstudio.fitting.inference.estimates import estimates_of
-from regstudio.fitting.inference.statistics import statistics_of
-from regstudio.fitting.inference.tests import term_tests
+from regstudio.fitting.groups.apart import GroupsApart, group_result
+from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.rows import groups_of
 from regstudio.fitting.result import FitResult, GroupResult
 from regstudio.models.factors import Category
-from regstudio.optimizers.loop import Status
 
 
 def analyze(
@@ -37,8 +32,12 @@ def analyze(
     excluded: Mask | None = None,
     reading_notes: Sequence[Note] = (),
     progress: Progress | None = None,
+    earlier: FitResult | None = None,
 ) -> FitResult:
-    """Fit a request to a table, without the `excluded` rows, and report all that follows."""
+    """Fit a request to a table, without the `excluded` rows, and report all that follows.
+
+    A group whose rows and request are as they were in an `earlier` result is not fitted again.
+    """
     with cancel_scope(progress):
         progress = progress or Progress()
         frame = frame_of(table, spec, excluded)
@@ -50,7 +49,7 @@ def analyze(
             if spec.shared:
                 fit = joint.fit_jointly(frame, spec, groups, progress)
                 return _of_joint(fit, reading_notes, progress)
-            return _of_separate(frame, spec, groups, reading_notes, progress)
+            return _of_separate(frame, spec, groups, reading_notes, progress, earlier)
 
 
 def stopped(
@@ -64,7 +63,7 @@ def stopped(
         return fit.stopped_at(int(np.searchsorted(fit.trace.steps, step, side="right")) - 1)
 
     def of_group(group: GroupResult) -> GroupResult:
-        return _group(group.level, until(group.result.fit), progress) if group.result else group
+        return group_result(group.level, until(group.fit), progress) if group.summary else group
 
     if result.fit.frame.joint:
         return _of_joint(until(result.fit), reading_notes, progress)
@@ -76,26 +75,6 @@ def stopped(
     return _pooled(result.whole, result.spec, groups, across, reading_notes)
 
 
-def result_of(
-    fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None
-) -> FitResult:
-    """Return the estimates, statistics, tests and notes of one fit."""
-    with np.errstate(all="ignore"):
-        notes = [
-            *ending_notes(fit),
-            *structure_notes(fit),
-            *fit.objective.checks.notes,
-            *residual_notes(fit),
-            *family_notes(fit),
-            *fit.frame.notes,
-            *reading_notes,
-        ]
-        parameters, derived = estimates_of(fit, progress or Progress())
-        return FitResult(
-            fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
-        )
-
-
 def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> FitResult:
     result = result_of(fit, reading_notes, progress)
     groups = tuple(pooling.groups_within(fit))
@@ -104,26 +83,20 @@ def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Fi
 
 
 def _of_separate(
-    frame: ModelFrame, spec: FitSpec, by: Category, notes: Sequence[Note], progress: Progress
+    frame: ModelFrame,
+    spec: FitSpec,
+    by: Category,
+    notes: Sequence[Note],
+    progress: Progress,
+    earlier: FitResult | None,
 ) -> FitResult:
     request, across = separate.split_derived(frame, spec, by)
-    attempts = separate.attempts(separate.frames_of(frame, by), request, progress)
-    groups = []
-    for level, (fit, error) in zip(by.levels, attempts, strict=True):
-        if fit:
-            groups.append(_group(level, fit, progress.nested()))
-        else:
-            groups.append(GroupResult(level, 0, Status.FAILED, {}, error=error))
-    if not any(group.result for group in groups):
+    known = untouched_groups(earlier, frame, spec, by) if earlier else {}
+    groups = GroupsApart(frame, request, by).results(known, progress)
+    if not any(group.summary for group in groups):
         first = f"In {groups[0].level}: {groups[0].error}"
         raise InputError(f"No group of {by.label} could be fitted. {first}")
     return _pooled(frame, spec, groups, across, notes)
-
-
-def _group(level: str, fit: Fit, progress: Progress) -> GroupResult:
-    result = result_of(fit, (), progress)
-    result = replace(result, notes=[*separate.absence_notes(fit.frame), *result.notes])
-    return GroupResult(level, len(fit.frame), fit.status, result.statistics, result)
 
 
 def _pooled(
@@ -133,7 +106,6 @@ def _pooled(
     across: dict[str, str],
     notes: Sequence[Note],
 ) -> FitResult:
-    parts = [group.result for group in groups if group.result]
     with np.errstate(all="ignore"):
         derived = pooling.interleaved(groups, attrgetter("derived"))
         derived += pooling.across_groups(groups, across, spec)
@@ -141,11 +113,11 @@ def _pooled(
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]
     return FitResult(
-        fit=parts[0].fit,
+        fit=next(group for group in groups if group.summary).fit,
         spec=spec,
         parameters=pooling.interleaved(groups, attrgetter("parameters")),
         derived=derived,
-        statistics=pooling.pooled_statistics(frame, parts),
+        statistics=pooling.pooled_statistics(frame, groups),
         terms=pooling.pooled_terms(groups),
         notes=[*pooling.pooled_notes(groups, spec), *frame.notes, *notes],
         groups=tuple(groups),

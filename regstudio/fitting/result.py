@@ -1,13 +1,14 @@
 """Everything that is reported about a request. Other packages reach a fit only through this."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
@@ -15,9 +16,11 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.inference.prediction import predict
+from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.models.factors import Category
 from regstudio.models.grouped import in_group, members_of
 from regstudio.models.terms import MAX_PARAMETERS
@@ -25,9 +28,29 @@ from regstudio.optimizers.loop import Status
 
 ALWAYS_LISTED = ("mse", "rss", "residual_sd", "r_squared", "log_likelihood", "aic")
 """The statistics that the JSON always has, as null where they do not apply."""
+_NULL = np.array(None)
+
+Numbers = Mapping[str, Sequence[float]]
+"""The fields of some estimates after the name, by that name."""
 
 
-@dataclass(frozen=True, eq=False)
+class Summary(NamedTuple):
+    """What is reported about a group that was fitted by itself, under its own plain names."""
+
+    parameters: Numbers
+    derived: Numbers
+    terms: list[TermTest]
+    notes: list[Note]
+    steps: int
+    observations: float
+    estimated_count: int
+    estimable: list[str]
+    """The parameters that `uncertainty` and `inflation` are of."""
+    uncertainty: Uncertainty | None
+    inflation: list[float]
+
+
+@dataclass(eq=False)
 class GroupResult:
     """How one group fared."""
 
@@ -35,10 +58,17 @@ class GroupResult:
     rows: int
     status: Status
     statistics: dict[str, float]
-    result: "FitResult | None" = None
-    """Its own result, if it was fitted by itself."""
+    summary: Summary | None = None
+    """Its own numbers, if it was fitted by itself."""
+    make_fit: Callable[[], Fit] | None = None
     error: str = ""
     """Why it could not be fitted, if it could not."""
+
+    @lazy
+    def fit(self) -> Fit:
+        """The group's own fit. Of many groups few are ever drawn, so it is made on demand."""
+        assert self.make_fit
+        return self.make_fit()
 
 
 class Covariance(NamedTuple):
@@ -68,18 +98,22 @@ class FitResult:
     """The rows of all the groups, where those are fitted apart."""
 
     @property
-    def fits(self) -> list[Fit]:
+    def fits(self) -> Sequence[Fit]:
         """The fit of each group that has its own, or else the one fit."""
-        return [group.result.fit for group in self.groups if group.result] or [self.fit]
+        return _Fits(self._apart) if self._apart else [self.fit]
 
     def fit_of(self, level: str) -> Fit:
         """Return that group's own fit if it has one, and otherwise `fit`."""
-        for group in self.groups:
-            if group.result and group.level == level:
-                return group.result.fit
-        return self.fit
+        return next((group.fit for group in self._apart if group.level == level), self.fit)
 
     @property
+    def cancelled_steps(self) -> list[int]:
+        """The number of steps of each run that was cancelled."""
+        runs = [(group.status, group.summary.steps) for group in self.groups if group.summary]
+        runs = runs or [(self.fit.status, self.fit.steps)]
+        return [steps for status, steps in runs if status is Status.CANCELLED]
+
+    @lazy
     def status(self) -> Status:
         """How the run ended. With groups, it is the status of the first that did not converge."""
         statuses = (group.status for group in self.groups if group.status is not Status.CONVERGED)
@@ -93,7 +127,7 @@ class FitResult:
     @property
     def rows(self) -> int:
         """The number of rows that were fitted."""
-        return sum(len(fit.frame) for fit in self.fits)
+        return sum(group.rows for group in self._apart) or len(self.fit.frame)
 
     @property
     def by(self) -> Category | None:
@@ -113,16 +147,30 @@ class FitResult:
     def inflation(self) -> dict[str, float]:
         """The variance inflation of each coefficient of a linear model."""
         factors: dict[str, float] = {}
-        for fit in self.fits:
-            if fit.closed_form and not fit.frame.joint:
-                own = variance_inflation(fit.closed_form).tolist()
-                factors.update(zip(_estimable_names(fit), own, strict=True))
+        for level, summary in self._summaries.items():
+            if summary.inflation:
+                factors.update(
+                    zip(_under(level, summary.estimable), summary.inflation, strict=True)
+                )
         return factors
+
+    @lazy
+    def redundant(self) -> set[str]:
+        """The parameters that a fit has, and that have no estimate of their own."""
+        names: set[str] = set()
+        for level, summary in self._summaries.items():
+            own = (name for name, (value, *_) in summary.parameters.items() if math.isnan(value))
+            names.update(_under(level, own))
+        return names
 
     @property
     def covariance(self) -> Covariance | None:
         """The covariance of the estimates. Groups that are fitted apart are independent."""
-        known = [(_estimable_names(fit), fit.uncertainty) for fit in self.fits if fit.uncertainty]
+        known = [
+            (_under(level, summary.estimable), summary.uncertainty)
+            for level, summary in self._summaries.items()
+            if summary.uncertainty
+        ]
         names = [name for own, _ in known for name in own]
         if not known or len(names) > MAX_PARAMETERS + 2:
             return None
@@ -138,11 +186,27 @@ class FitResult:
 
     def with_run(self, old: Fit, new: Fit) -> "FitResult":
         """Put a trial run in place of one of `fits`, for drawing. The numbers stay as they are."""
-        groups = tuple(
-            replace(group, result=group.result.with_run(old, new)) if group.result else group
-            for group in self.groups
+        groups = list(self.groups)
+        if within := old.frame.within:
+            groups[within.code] = replace(groups[within.code], make_fit=lambda: new)
+        return replace(self, fit=new if self.fit is old else self.fit, groups=tuple(groups))
+
+    def summary(self) -> Summary:
+        """Return what is reported about the one fit of a result whose groups are not apart."""
+        fit = self.fit
+        solved = None if fit.frame.joint else fit.closed_form
+        return Summary(
+            {one.name: one[1:] for one in self.parameters},
+            {one.name: one[1:] for one in self.derived},
+            self.terms,
+            self.notes,
+            fit.steps,
+            fit.frame.observations,
+            estimated_count(fit),
+            fit.parameters.named(fit.linearization.estimable) if solved or fit.uncertainty else [],
+            fit.uncertainty,
+            variance_inflation(solved).tolist() if solved else [],
         )
-        return replace(self, fit=new if self.fit is old else self.fit, groups=groups)
 
     def predicted(self, table: Table) -> dict[str, Floats]:
         """Predict each row by its own group's fit. The table is as `conformed` returns it."""
@@ -150,11 +214,13 @@ class FitResult:
             return predict(self.fit, table).columns()
         members = members_of(self.by.codes(scope_of(table)), len(self.groups))
         columns: dict[str, Floats] = {}
-        for fit in self.fits:
-            assert fit.frame.within
-            rows = members[fit.frame.within.code]
-            for key, values in predict(fit, table.take(rows)).columns().items():
-                columns.setdefault(key, np.full(len(table), np.nan))[rows] = values
+        for group, rows in zip(self.groups, members, strict=True):
+            # The first group names the columns, even if no row is of it.
+            if group.summary and (rows.size or not columns):
+                for key, values in predict(group.fit, table.take(rows)).columns().items():
+                    if key not in columns:
+                        columns[key] = np.full(len(table), np.nan)
+                    columns[key][rows] = values
         return columns
 
     def to_dict(self) -> dict[str, Any]:
@@ -163,8 +229,8 @@ class FitResult:
         known = self.covariance
         covariance = known and {
             "parameters": known.parameters,
-            "matrix": known.matrix.tolist(),
-            "correlation": known.correlation.tolist(),
+            "matrix": _nested_lists(known.matrix),
+            "correlation": _nested_lists(known.correlation),
         }
         content = {
             "model": self.spec.model,
@@ -175,18 +241,18 @@ class FitResult:
             "link": model.link.name if model.family.has_mean else None,
             "event": model.frame.classes and model.frame.classes[1],
             "status": self.status.value,
-            "steps": max(fit.steps for fit in self.fits),
+            "steps": max(summary.steps for summary in self._summaries.values()),
             "n": self.rows,
             "weights": self.spec.weights,
             "sigma": self.spec.sigma,
             "level": float(self.spec.level),
             "std_errors": model.covariance,
-            "parameters": [asdict(parameter) for parameter in self.parameters],
+            "parameters": _entries(self.parameters),
             "intervals": self.spec.intervals,
-            "derived": [asdict(quantity) for quantity in self.derived],
-            "statistics": dict.fromkeys(ALWAYS_LISTED) | self.statistics,
-            "terms": [asdict(test) for test in self.terms],
-            "variance_inflation": self.inflation,
+            "derived": _entries(self.derived),
+            "statistics": _statistics_entry(self.statistics),
+            "terms": _entries(self.terms),
+            "variance_inflation": with_nulls(self.inflation),
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
@@ -196,10 +262,24 @@ class FitResult:
                 "shared": list(self.spec.shared),
                 "groups": [_group_entry(group) for group in self.groups],
                 "differences": [
-                    {"name": name, **asdict(test)} for name, test in self.differences.items()
+                    with_nulls({"name": name, **asdict(test)})
+                    for name, test in self.differences.items()
                 ],
             }
-        return {key: with_nulls(value) for key, value in content.items()}
+        return content
+
+    @lazy
+    def _apart(self) -> list[GroupResult]:
+        """The groups that were fitted by themselves."""
+        return [group for group in self.groups if group.summary]
+
+    @lazy
+    def _summaries(self) -> dict[str | None, Summary]:
+        """The summary of each of those groups by its level, or else that of the one fit."""
+        apart: dict[str | None, Summary] = {
+            group.level: group.summary for group in self.groups if group.summary
+        }
+        return apart or {None: self.summary()}
 
 
 def names_in_result(fit: Fit) -> list[str]:
@@ -224,10 +304,47 @@ def _group_entry(group: GroupResult) -> dict[str, Any]:
         "level": group.level,
         "status": group.status.value,
         "n": group.rows,
-        "statistics": dict.fromkeys(ALWAYS_LISTED) | group.statistics,
+        "statistics": _statistics_entry(group.statistics),
     }
 
 
-def _estimable_names(fit: Fit) -> list[str]:
-    names = names_in_result(fit)
-    return [names[index] for index in fit.linearization.estimable]
+def _statistics_entry(statistics: dict[str, float]) -> dict[str, float | None]:
+    entry: dict[str, float | None] = dict.fromkeys(ALWAYS_LISTED)
+    for key, value in statistics.items():
+        if isinstance(value, float):
+            entry[key] = float(value) if math.isfinite(value) else None
+        else:
+            entry[key] = value
+    return entry
+
+
+def _entries(rows: Sequence[Estimate] | Sequence[TermTest]) -> list[dict[str, Any]]:
+    """Return named rows of numbers as JSON values, without a call for each number."""
+    if not rows:
+        return []
+    first, *others = zip(*rows, strict=True)
+    columns = [first, *(_nested_lists(np.array(column)) for column in others)]
+    return [dict(zip(rows[0]._fields, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _nested_lists(values: Floats) -> list[Any]:
+    is_finite = np.isfinite(values)
+    known: list[Any] = (values if is_finite.all() else np.where(is_finite, values, _NULL)).tolist()
+    return known
+
+
+def _under(level: str | None, names: Iterable[str]) -> list[str]:
+    return [name if level is None else in_group(name, level) for name in names]
+
+
+class _Fits(Sequence[Fit]):
+    """The fits of some groups, each of which is made when it is first reached."""
+
+    def __init__(self, groups: list[GroupResult]) -> None:
+        self._groups = groups
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._groups[index].fit

@@ -1,7 +1,8 @@
 """Turns a formula into the columns of X, for the fitted rows and for new ones alike."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
@@ -92,6 +93,12 @@ class Design:
     def sources(self, index: int) -> list[str]:
         """Return the names of the table's columns that one column of X is made from."""
         return names(*self.columns[index].term)
+
+    def enters_once(self, columns: Iterable[int]) -> list[bool]:
+        """Say of each of some columns of X whether no other of them is made from the same data."""
+        sources = [self.sources(index) for index in columns]
+        uses = Counter(name for used in sources for name in used)
+        return [all(uses[name] == 1 for name in used) for used in sources]
 
     def matrix(self, scope: Scope, rows: Places = EVERY_ROW) -> "DesignMatrix":
         """Evaluate the factors on some rows of a scope, and return X for those rows."""

@@ -28,6 +28,7 @@ from regstudio.feedback.wording import suggestion
 from regstudio.models.terms import MAX_PARAMETERS
 
 MAX_DEGREE = 30
+MAX_GROUPS = 100_000
 TWO_FLOAT_WIDTH = 16
 """The number of floats that a row is allowed in a two-float pass, to size its blocks."""
 
@@ -155,7 +156,8 @@ def labels_of(node: Node, scope: Scope) -> Labels:
         return Labels(_recoded(value, levels), levels)
     column = column_of("", value)
     known = distinct(column.values.__getitem__, scope.length)
-    _check_level_count(node, len(known))
+    if len(known) > MAX_GROUPS:
+        _check_level_count(node, len(known))
 
     def codes(rows: slice) -> Floats:
         values = column.values[rows]

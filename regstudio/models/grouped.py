@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -129,6 +130,8 @@ def joint_matrix(matrix: DesignMatrix, sharing: Sharing, codes: Floats) -> Desig
 
 def members_of(codes: Floats, count: int) -> list[Indices]:
     """Return the indices of the rows that have each code, from 0 up to `count`."""
-    whole = np.nan_to_num(codes, nan=-1).astype(np.int16)  # which numpy sorts in linear time
+    kind = np.int16 if count < 2**15 else np.int32  # numpy sorts the first in linear time
+    whole = np.nan_to_num(codes, nan=-1).astype(kind)
     order = np.argsort(whole, kind="stable")
-    return np.split(order, np.searchsorted(whole[order], np.arange(count)))[1:]
+    edges = np.searchsorted(whole[order], np.arange(count + 1)).tolist()
+    return [order[first:end] for first, end in pairwise(edges)]

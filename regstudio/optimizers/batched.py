@@ -4,7 +4,7 @@ A trust region takes a singular value decomposition for each member, so this for
 normal equations instead. A member leaves the stack as soon as it has stopped gaining.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,52 +15,67 @@ from regstudio.optimizers.differentiable import Matrix, Vector
 AFTER_A_GAIN = 0.15
 AFTER_A_LOSS = 8.0
 """These two multiply a member's damping after each trial."""
-TOLERANCE = 1e-7
-"""A member is done when a hardly damped step changes its value by less than this share."""
+
+
+class NormalEquations(NamedTuple):
+    """A function's values at a stack of points, with its derivatives along its directions."""
+
+    points: Matrix
+    """The nearest points to those asked for that are allowed."""
+    values: Vector
+    """The values, which are infinite where the function is undefined."""
+    curvature: Matrix
+    gradient: Matrix
 
 
 class StackedFunction(Protocol):
-    """A function of θ that can be evaluated for a stack, `[member, parameter]`."""
+    """A function for each member of a stack, whose points are `[member, coordinate]`."""
 
     @property
     def directions(self) -> Matrix:
-        """The directions in θ that may be moved along, as columns."""
+        """The directions that may be moved along, as columns."""
 
     @property
     def damped(self) -> NDArray[np.bool_]:
         """The directions that need damping. One in which the model is linear needs none."""
 
-    def evaluate(self, theta: Matrix) -> tuple[Matrix, Vector]:
-        """Return the nearest θ that are allowed, and their values, infinite where undefined."""
-
-    def normal_equations(self, theta: Matrix) -> tuple[Matrix, Matrix]:
-        """Return each member's curvature and gradient along the directions."""
+    def normal_equations(self, points: Matrix, members: NDArray[np.intp]) -> NormalEquations:
+        """Evaluate some of the members, which are given in rising order, each at its point."""
 
 
+@np.errstate(all="ignore")
 def minimize_stack(
-    function: StackedFunction, starts: Matrix, max_steps: int, first_damping: float
+    function: StackedFunction,
+    starts: Matrix,
+    max_steps: int,
+    first_damping: float,
+    tolerance: float = 1e-7,
 ) -> tuple[Matrix, Vector]:
-    """Return where each start has got to, and its value there."""
-    theta, values = function.evaluate(starts)
-    damping = np.full(len(theta), first_damping)
-    active = np.flatnonzero(np.isfinite(values))
+    """Return where each start has got to, and its value there.
+
+    A member is done when a hardly damped step changes its value by less than the share `tolerance`.
+    """
+    best = function.normal_equations(starts, np.arange(len(starts)))
+    damping = np.full(len(starts), first_damping)
+    active = np.flatnonzero(np.isfinite(best.values))
     for _ in range(max_steps):
         if not active.size:
             break
-        with np.errstate(all="ignore"):
-            curvature, gradient = function.normal_equations(theta[active])
-            moves = solve_stack(curvature, -gradient, damping[active, None] * function.damped)
-            trials = theta[active] + moves @ function.directions.T
-            trials, trial_values = function.evaluate(trials)
-            gain = (values[active] - trial_values) / np.maximum(np.abs(values[active]), 1e-300)
+        dampings = damping[active, None] * function.damped
+        moves = solve_stack(best.curvature[active], -best.gradient[active], dampings)
+        points = best.points[active] + moves @ function.directions.T
+        trial = function.normal_equations(points, active)
+        values = best.values[active]
+        gain = (values - trial.values) / np.maximum(np.abs(values), 1e-300)
 
         is_better = gain > 0
-        theta[active[is_better]] = trials[is_better]
-        values[active[is_better]] = trial_values[is_better]
+        improved = active[is_better]
+        for kept, tried in zip(best, trial, strict=True):
+            kept[improved] = tried[is_better]
         damping[active] *= np.where(is_better, AFTER_A_GAIN, AFTER_A_LOSS)
 
         # A small gain says nothing of the minimum while the damping still holds the step back.
         change = np.abs(gain)
         is_held_back = (damping[active] > 1e-3) & (change > 1e-15 / damping[active])
-        active = active[(change > TOLERANCE) | is_held_back]
-    return theta, values
+        active = active[(change > tolerance) | is_held_back]
+    return best.points, best.values

@@ -15,9 +15,9 @@ from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
-from regstudio.fitting.resolve.rows import MAX_GROUPS
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
+from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
 from regstudio.project.project import Project

@@ -43,7 +43,7 @@ def fit_keys_of(project: Project) -> list[FitKey]:
 
 
 def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> FitResult:
-    """Run a fit and result_of it, with a note if it differs from the `saved` result."""
+    """Run a fit and return its result, with a note if it differs from the `saved` result."""
     project = fit_key.project
     spec = fit_key.spec
     notes = fit_key.project.origin.notes

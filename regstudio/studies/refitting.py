@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.objective import Objective
-from regstudio.optimizers.batched import minimize_stack
+from regstudio.optimizers.batched import NormalEquations, minimize_stack
 
 MAX_ROWS = 400
 MAX_STEPS = 40
@@ -51,18 +51,14 @@ class GridObjective:
             ends.append(minimize_stack(self, part, MAX_STEPS, FIRST_DAMPING)[0])
         return np.concatenate(ends)
 
-    def evaluate(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return each θ within the bounds, and the rise there."""
-        theta = self._few.model.parameters.clip(theta)
-        return theta, self.rise(theta)
-
-    def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return the curvature and the gradient at each θ."""
+    def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
+        """Return each θ within the bounds, and the rise there with its derivatives."""
+        theta = self._few.model.parameters.clip(points)
         evaluation = self._few.terms.evaluate(theta)
-        gradient = (
-            self._factor * evaluation.gradient(self.directions) - self._tilt @ self.directions
-        )
-        return self._factor * evaluation.curvature(self.directions), np.nan_to_num(gradient)
+        curvature = self._factor * evaluation.curvature(self.directions)
+        gradient = self._factor * evaluation.gradient(self.directions)
+        gradient = np.nan_to_num(gradient - self._tilt @ self.directions)
+        return NormalEquations(theta, self.rise(theta), curvature, gradient)
 
     def _chunks(self, theta: Floats, width: int) -> list[Floats]:
         count = 1 + len(theta) * self._few.count * width // CHUNK_VALUES

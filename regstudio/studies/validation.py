@@ -17,12 +17,16 @@ from regstudio.fitting.fit import Fit, fit_frame
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.stack import ModelStack, can_stack
+from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.values import check_part
 from regstudio.fitting.result import FitResult
 
 FOLDS = 10
 MAX_ROWS = 20_000
+TOLERANCE = 1e-10
+"""How near its minimum a stack brings the fit to each fold, in standard errors."""
 MAX_DEGREE = 10
 MAX_STEPS = 5000
 MAX_STEPS_SHOWN = 300
@@ -51,12 +55,17 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     count = 0.0
     for fit in result.fits:
         own = folds[fit.frame.rows]
-        for fold in np.unique(own[own >= 0]):
-            refit = _refitted(fit, np.flatnonzero((own != fold) & (own >= 0)), progress)
-            if refit is None:
-                return math.nan
+        used = np.unique(own[own >= 0])
+        trainings = [np.flatnonzero((own != fold) & (own >= 0)) for fold in used]
+        for fold, training, theta in zip(used, trainings, _stacked(fit, trainings), strict=True):
             held_out = fit.model.take(np.flatnonzero(own == fold))
-            total += float(held_out.frame.frequencies @ _losses(refit, held_out))
+            if theta is not None:
+                losses = _losses(held_out, held_out.fitted(theta))
+            elif refit := _refitted(fit, training, progress):
+                losses = _losses(held_out, _fitted_by(refit, held_out))
+            else:
+                return math.nan
+            total += float(held_out.frame.frequencies @ losses)
             count += held_out.frame.observations
     return total / count
 
@@ -139,6 +148,19 @@ class Split:
         return on(self.training), on(self.test)
 
 
+@np.errstate(all="ignore")
+def _stacked(fit: Fit, trainings: list[Indices]) -> list[Floats | None]:
+    """Refit to all the sets of rows at once. Return θ for those that reach a plain minimum."""
+    model = replace(fit.model, parameters=fit.parameters)
+    # A closed form is as quick alone, and keeps more digits.
+    is_worth_it = can_stack(model, len(fit.frame)) and not fit.closed_form
+    if not (is_worth_it and trainings and all(map(len, trainings))):
+        return [None] * len(trainings)
+    minimum = minimum_of(ModelStack.of(model, trainings), fit.best_theta, TOLERANCE)
+    pairs = zip(minimum.theta, minimum.is_plain, strict=True)
+    return [theta if is_plain else None for theta, is_plain in pairs]
+
+
 def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
     """Return the fit to some of the rows, if it converges and determines as much as the whole."""
     frame = fit.frame.take(places)
@@ -158,8 +180,15 @@ def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:
     return predict(fit, Table(tuple(columns)))
 
 
-def _losses(fit: Fit, held_out: Model) -> Floats:
+def _fitted_by(fit: Fit, held_out: Model) -> Floats:
     if not fit.family.has_mean:
-        return -held_out.fitted(fit.best_theta)
+        return held_out.fitted(fit.best_theta)
     with np.errstate(all="ignore"):
-        return np.asarray((held_out.frame.y - _predicted(fit, held_out.frame).fit) ** 2)
+        return _predicted(fit, held_out.frame).fit
+
+
+def _losses(held_out: Model, fitted: Floats) -> Floats:
+    if not held_out.family.has_mean:
+        return -fitted
+    with np.errstate(all="ignore"):
+        return np.asarray((held_out.frame.y - fitted) ** 2)

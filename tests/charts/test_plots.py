@@ -15,7 +15,8 @@ from regstudio.charts.registry import PlotSeries, plots_for, prepare, rows_in_bo
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.frames import from_frame
 from regstudio.data.table import Kind
-from regstudio.fitting.analysis import analyze, result_of
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.surface import Surface
 

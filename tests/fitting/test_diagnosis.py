@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import regstudio
-from regstudio.fitting.analysis import result_of
 from regstudio.fitting.fit import fit_table
+from regstudio.fitting.report import result_of
 
 
 def codes(fit):

@@ -133,14 +133,8 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
         return
     design = fit.frame.matrix.design
     estimable = fit.linearization.estimable
-    sources = [design.sources(index) for index in estimable]
-    uses = [name for used in sources for name in used]
     inflation = variance_inflation(solved)
-    inflated = [
-        place
-        for place, used in enumerate(sources)
-        if inflation[place] > HIGH_INFLATION and all(uses.count(name) == 1 for name in used)
-    ]
+    inflated = np.flatnonzero((inflation > HIGH_INFLATION) & design.enters_once(estimable))
     half_widths = fit.uncertainty.critical * fit.uncertainty.std_errors
     if any(abs(fit.linearization.estimates[place]) < half_widths[place] for place in inflated):
         worst = inflation[inflated].max()

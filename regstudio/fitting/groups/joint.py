@@ -10,7 +10,8 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_frame, fit_reweighting
-from regstudio.fitting.groups.separate import attempts, frames_of, request_for
+from regstudio.fitting.groups.apart import GroupsApart
+from regstudio.fitting.groups.separate import frames_of, request_for
 from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.model.frame import Joint, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
@@ -104,8 +105,17 @@ def _guesses(
         return fit.model.coefficients_in(fit.best_theta)
 
     def apart(request: FitSpec, otherwise: Floats) -> Floats:
-        fits = (attempt.fit for attempt in attempts(parts, request, progress))
-        return np.array([coefficients(fit) if fit else otherwise for fit in fits])
+        groups = GroupsApart(frame, request, sharing.groups)
+        found = np.tile(otherwise, (len(parts), 1))
+        solutions = groups.solutions(list(range(len(parts))), progress)
+        for code in range(len(parts)):
+            progress.report(f"Group {code + 1:,} of {len(parts):,}", code / len(parts))
+            if code in solutions:
+                found[code] = solutions[code].theta[: len(otherwise)]
+            else:
+                with suppress(InputError):
+                    found[code] = coefficients(groups.fit(code, None, progress.nested()))
+        return found
 
     whole = replace(frame, within=parts[0].within)
     together = coefficients(fit_frame(whole, request_for(whole, spec), progress))

@@ -16,11 +16,11 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.inference.derived import Derived, parse_derived
 from regstudio.fitting.inference.estimates import Estimate
-from regstudio.fitting.inference.statistics import criteria, estimated_count, ratio
+from regstudio.fitting.inference.statistics import criteria, ratio
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.result import FitResult, GroupResult
+from regstudio.fitting.result import GroupResult, Numbers, Summary
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
@@ -29,16 +29,13 @@ ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
 
 
 def interleaved(
-    groups: Sequence[GroupResult], estimates_in: Callable[[FitResult], list[Estimate]]
+    groups: Sequence[GroupResult], numbers_in: Callable[[Summary], Numbers]
 ) -> list[Estimate]:
     """List one estimate for all groups, then the next. It is undefined where a group lacks it."""
-    by_name = [
-        {one.name: one for one in estimates_in(group.result)} if group.result else {}
-        for group in groups
-    ]
+    by_name = [numbers_in(group.summary) if group.summary else {} for group in groups]
     return [
-        replace(own.get(name, Estimate(name, math.nan)), name=in_group(name, group.level))
-        for name in dict.fromkeys(chain(*by_name))
+        Estimate(in_group(name, group.level), *own.get(name, (math.nan,)))
+        for name in dict.fromkeys(chain.from_iterable(by_name))
         for group, own in zip(groups, by_name, strict=True)
     ]
 
@@ -46,28 +43,30 @@ def interleaved(
 def pooled_terms(groups: Sequence[GroupResult]) -> list[TermTest]:
     """List the tests of each group's terms, under that group's names for them."""
     return [
-        replace(test, term=in_group(test.term, group.level))
+        TermTest(in_group(test.term, group.level), *test[1:])
         for group in groups
-        if group.result
-        for test in group.result.terms
+        if group.summary
+        for test in group.summary.terms
     ]
 
 
-def pooled_statistics(frame: ModelFrame, parts: Sequence[FitResult]) -> dict[str, float]:
+def pooled_statistics(frame: ModelFrame, groups: Sequence[GroupResult]) -> dict[str, float]:
     """Return the statistics of all the groups. Each keeps its own noise level in the likelihood."""
-    reported = parts[0].statistics
-    sums = {key: sum(part.statistics[key] for part in parts) for key in ADDITIVE if key in reported}
-    count = sum(part.fit.frame.observations for part in parts)
+    parts = [group.statistics for group in groups if group.summary]
+    summaries = [group.summary for group in groups if group.summary]
+    reported = parts[0]
+    sums = {key: sum(part[key] for part in parts) for key in ADDITIVE if key in reported}
+    count = sum(summary.observations for summary in summaries)
     if "rss" in sums:
         sums["mse"] = sums["rss"] / count
     if "r_squared" in reported:
-        sums["r_squared"] = 1 - ratio(sums["rss"], _as_fitted(frame, parts).total_squares)
+        sums["r_squared"] = 1 - ratio(sums["rss"], _as_fitted(frame, groups).total_squares)
     if "residual_sd" in reported:
         sums["residual_sd"] = math.sqrt(ratio(sums["rss"], sums["residual_df"]))
     if "chi_squared" in sums:
         sums["reduced_chi_squared"] = ratio(sums["chi_squared"], sums["residual_df"])
     if "log_likelihood" in sums:
-        estimated = sum(estimated_count(part.fit) for part in parts)
+        estimated = sum(summary.estimated_count for summary in summaries)
         sums |= criteria(sums["log_likelihood"], estimated, count)
     return sums
 
@@ -76,8 +75,11 @@ def pooled_notes(groups: Sequence[GroupResult], spec: FitSpec) -> Iterator[Note]
     """Yield the groups' notes, the failures first. What several say alike is said once."""
     said: dict[tuple[str, str], tuple[Note, list[str]]] = {}
     for group in groups:
-        failure = Note("group-failed", f"Not fitted. {group.error}")
-        for note in group.result.notes if group.result else [failure]:
+        if group.summary:
+            notes = group.summary.notes
+        else:
+            notes = [Note("group-failed", f"Not fitted. {group.error}")]
+        for note in notes:
             _, levels = said.setdefault((note.code, note.message), (note, []))
             levels.append(group.level)
     for note, levels in sorted(said.values(), key=lambda one: one[0].code != "group-failed"):
@@ -89,12 +91,19 @@ def across_groups(
     groups: Sequence[GroupResult], texts: Mapping[str, str], spec: FitSpec
 ) -> list[Estimate]:
     """Return quantities that span groups, such as the ratio of two groups' parameters."""
-    fits = [group.result.fit if group.result else None for group in groups]
-    own = next(filter(None, fits)).parameters.names
-    names = [in_group(name, group.level) for group in groups for name in own]
-    theta = np.array([fit.path[-1] if fit else np.full(len(own), np.nan) for fit in fits])
-    quantities = [Derived(name, parse_derived(text, names), names) for name, text in texts.items()]
-    return [_across(quantity, theta, fits, spec.level) for quantity in quantities]
+    if not texts:
+        return []
+    own = next(group for group in groups if group.summary).fit.parameters.names
+    names = (in_group(name, group.level) for group in groups for name in own)
+    places = {name: place for place, name in enumerate(names)}
+    theta = np.full((len(groups), len(own)), np.nan)
+    for values, group in zip(theta, groups, strict=True):
+        if group.summary:
+            values[:] = [estimate for estimate, *_ in group.summary.parameters.values()]
+    quantities = [
+        Derived(name, parse_derived(text, places), places) for name, text in texts.items()
+    ]
+    return [_across(quantity, theta, groups, spec.level) for quantity in quantities]
 
 
 def groups_within(fit: Fit) -> Iterator[GroupResult]:
@@ -114,12 +123,21 @@ def groups_within(fit: Fit) -> Iterator[GroupResult]:
         yield GroupResult(level, len(part), fit.status, statistics)
 
 
-def _as_fitted(frame: ModelFrame, parts: Sequence[FitResult]) -> ModelFrame:
+def _as_fitted(frame: ModelFrame, groups: Sequence[GroupResult]) -> ModelFrame:
     """Return the rows that some group fitted, with the weights that they had there."""
-    weights = np.zeros(len(frame.table))
-    for part in parts:
-        weights[part.fit.frame.rows] = part.fit.frame.weights
-    weights = weights[frame.rows]
+    follows_the_fit = frame.weighting and frame.weighting.follows_the_fit
+    if all(group.summary for group in groups) and not follows_the_fit:
+        return frame
+    fitted = [group for group in groups if group.summary]
+    within = fitted[0].fit.frame.within
+    assert within
+    weights = np.zeros(len(frame))
+    for group, places in zip(groups, places_by_group(frame, within.groups), strict=True):
+        if group.summary and follows_the_fit:
+            part = group.fit.frame
+            weights[np.searchsorted(frame.rows, part.rows)] = part.weights
+        elif group.summary:
+            weights[places] = frame.weights[places]
     return replace(frame, weights=weights).take(np.flatnonzero(weights))
 
 
@@ -134,15 +152,17 @@ def _for_groups(remedy: Remedy, levels: list[str], spec: FitSpec) -> Remedy | No
     return replace(remedy, options=options)
 
 
-def _across(quantity: Derived, theta: Floats, fits: list[Fit | None], level: float) -> Estimate:
+def _across(
+    quantity: Derived, theta: Floats, groups: Sequence[GroupResult], level: float
+) -> Estimate:
     """Add the variances of independent groups. The degrees of freedom are Satterthwaite's."""
     value = float(quantity.value(theta.ravel()))
     gradients = quantity.gradient(theta.ravel()).reshape(theta.shape)
     variance = 0.0
     unsteadiness = 0.0
-    for fit, gradient in zip(fits, gradients, strict=True):
-        if not gradient.any():
-            continue
+    for code in np.flatnonzero(gradients.any(axis=1)).tolist():
+        fit = groups[code].fit if groups[code].summary else None
+        gradient = gradients[code]
         if fit is None or fit.uncertainty is None or not np.isfinite(gradient).all():
             return Estimate(quantity.name, value)
         direction = fit.linearization.direction_of(gradient)
@@ -154,7 +174,7 @@ def _across(quantity: Derived, theta: Floats, fits: list[Fit | None], level: flo
 
     df = variance**2 / unsteadiness if unsteadiness else math.inf
     error = math.sqrt(variance)
-    reach = critical_value(df, level) * error
+    reach = float(critical_value(df, level)) * error
     statistic = ratio(value, error)
     p_value = 2 * float(special.stdtr(df, -abs(statistic)))
     return Estimate(quantity.name, value, error, statistic, p_value, value - reach, value + reach)

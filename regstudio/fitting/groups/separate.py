@@ -1,36 +1,28 @@
-"""Each group by itself: its own parameters, its own noise and its own failure."""
+"""Separates a request and its rows into those of each group."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from regstudio.compute.arrays import Indices
 from regstudio.expressions.tree import parameters_in
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
-from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, suggestion
-from regstudio.fitting.fit import Fit, fit_reweighting
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.model.frame import Level, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, derivable_names, parameter_names
-from regstudio.fitting.resolve.values import check_part
 from regstudio.models.factors import Category
 from regstudio.models.grouped import Sharing, in_group, members_of
 
 Value = TypeVar("Value")
 
 
-class Attempt(NamedTuple):
-    """One group's fit, or why it has none."""
-
-    fit: Fit | None
-    error: str = ""
-
-
 def check_names(frame: ModelFrame, spec: FitSpec, groups: Category) -> None:
     """Refuse a name that is no parameter. A plain name is of every group, and `a[level]` of one."""
+    if not any(getattr(spec, option) for option in (*BY_NAME, "shared")):
+        return
     plain = parameter_names(frame, spec)
     common = set(spec.shared)
     if spec.shared:
@@ -50,12 +42,15 @@ def places_by_group(frame: ModelFrame, groups: Category) -> list[Indices]:
     return members_of(codes, len(groups.levels))
 
 
-def frames_of(frame: ModelFrame, groups: Category) -> list[ModelFrame]:
-    """Return each group's frame. They share one design, so a name means the same in all."""
-    return [
-        replace(frame.take(places), notes=(), within=Level(groups, code))
-        for code, places in enumerate(places_by_group(frame, groups))
-    ]
+def frame_of_group(frame: ModelFrame, groups: Category, code: int, places: Indices) -> ModelFrame:
+    """Return one group's frame. All groups share one design, so a name means the same in each."""
+    return replace(frame.take(places), notes=(), within=Level(groups, code))
+
+
+def frames_of(frame: ModelFrame, groups: Category) -> Iterator[ModelFrame]:
+    """Yield each group's frame."""
+    for code, places in enumerate(places_by_group(frame, groups)):
+        yield frame_of_group(frame, groups, code, places)
 
 
 def request_for(frame: ModelFrame, spec: FitSpec) -> FitSpec:
@@ -77,8 +72,10 @@ def split_derived(
     frame: ModelFrame, spec: FitSpec, groups: Category
 ) -> tuple[FitSpec, dict[str, str]]:
     """Return the request with each group's own derived quantities, and those that name groups."""
+    if not spec.derive:
+        return spec, {}
     plain = derivable_names(frame, spec)
-    known = [*plain, *Sharing(groups, tuple(plain)).names]
+    known = dict.fromkeys([*plain, *Sharing(groups, tuple(plain)).names])
     own: dict[str, str] = {}
     across: dict[str, str] = {}
     for name, text in spec.derive.items():
@@ -99,15 +96,3 @@ def absence_notes(frame: ModelFrame) -> Iterator[Note]:
                 " Its other levels are measured from the redundant one, unlike other groups'."
             )
         yield Note("level-absent", message)
-
-
-def attempts(frames: list[ModelFrame], spec: FitSpec, progress: Progress) -> Iterator[Attempt]:
-    """Fit each group in turn. One that fails does not take the others down."""
-    for number, frame in enumerate(frames):
-        progress.report(f"Group {number + 1} of {len(frames):,}", number / len(frames))
-        request = request_for(frame, spec)
-        try:
-            check_part(frame, request)
-            yield Attempt(fit_reweighting(frame, request, progress.nested()))
-        except InputError as error:
-            yield Attempt(None, str(error))

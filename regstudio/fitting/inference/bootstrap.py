@@ -9,21 +9,31 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.stack import ModelStack, can_stack, stack_size
+from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 RESAMPLES = 1000
+TOLERANCE = 1e-2
+"""How near its minimum each refit has to get, in standard errors."""
+MAX_STEPS = 50
+
+_Refit = Callable[[int], Floats]
+"""A function that draws so many resamples, and returns θ refitted to each."""
 
 
 def resampled(fit: Fit, progress: Progress) -> Floats:
     """Return θ refitted to each resample, as `[resample, parameter]`."""
     random = np.random.default_rng(fit.spec.seed)
     resampler = _noise_resampler if fit.model.by_squares else _row_resampler
-    refit = resampler(fit, random)
-    results = np.empty((RESAMPLES, len(fit.parameters)))
-    for number in range(RESAMPLES):
-        progress.report("Resampling", number / RESAMPLES)
-        results[number] = refit()
-    return results
+    refit = resampler(fit, random, progress)
+    size = stack_size(fit.model, len(fit.frame))
+    results = []
+    for first in range(0, RESAMPLES, size):
+        progress.report("Resampling", first / RESAMPLES)
+        results.append(refit(min(size, RESAMPLES - first)))
+    return np.concatenate(results)
 
 
 def percentiles(values: Floats, level: float) -> tuple[float, float]:
@@ -35,7 +45,7 @@ def percentiles(values: Floats, level: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _noise_resampler(fit: Fit, random: np.random.Generator) -> Callable[[], Floats]:
+def _noise_resampler(fit: Fit, random: np.random.Generator, progress: Progress) -> _Refit:
     """Keep X as it is, and add fresh noise to the fitted values.
 
     The noise is drawn from the residuals, or from the known σ. For robust errors it is each row's
@@ -48,31 +58,60 @@ def _noise_resampler(fit: Fit, random: np.random.Generator) -> Callable[[], Floa
     chances = frame.frequencies * (leverages < FULL_LEVERAGE)
     chances /= chances.sum()
 
-    def refit() -> Floats:
+    def refit(count: int) -> Floats:
+        size = (count, len(frame))
         if fit.model.has_robust_errors:
-            noise = scaled * random.choice([-1.0, 1.0], len(frame))
+            noise = scaled * random.choice([-1.0, 1.0], size)
         elif frame.known_sigmas:
-            noise = random.normal(size=len(frame))
+            noise = random.normal(size=size)
         else:
-            noise = random.choice(scaled - chances @ scaled, len(frame), p=chances)
-        return fit.objective.refitted(fit.point, noise * spread)
+            noise = random.choice(scaled - chances @ scaled, size, p=chances)
+        if solved := fit.closed_form:
+            displacements = noise @ solved.orthonormal
+            return np.asarray(fit.best_theta + displacements @ fit.linearization.directions.T)
+        y = fit.fitted + noise * spread
+        return _refitted(fit, ModelStack.of_responses(_model_of(fit), y), progress)
 
     return refit
 
 
-def _row_resampler(fit: Fit, random: np.random.Generator) -> Callable[[], Floats]:
+def _row_resampler(fit: Fit, random: np.random.Generator, progress: Progress) -> _Refit:
     """Draw the observations with replacement, since a likelihood has no residuals to draw."""
     frame = fit.frame
-    best = fit.objective.starting_at(fit.best_theta)
-    count = min(math.ceil(frame.observations), 2**62)
+    model = _model_of(fit)
+    observations = min(math.ceil(frame.observations), 2**62)
 
-    def refit() -> Floats:
-        drawn = random.multinomial(count, frame.frequencies / frame.observations)
+    def refit(count: int) -> Floats:
+        drawn = random.multinomial(observations, frame.frequencies / frame.observations, count)
+        members, places = np.nonzero(drawn)
+        times = drawn[members, places]
         if frame.has_frequencies:
-            counted = replace(frame, weights=drawn.astype(float)).take(np.flatnonzero(drawn))
-            other = best.of_model(replace(fit.model, frame=counted))
+            counted = replace(frame.take(places), weights=times.astype(float))
+            ends = np.cumsum(np.count_nonzero(drawn, axis=1))
+            rows = np.split(np.arange(len(places)), ends[:-1])
+            stack = ModelStack.of(replace(model, frame=counted), rows)
         else:
-            other = best.take(np.repeat(np.arange(count), drawn))
-        return other.minimize(1e-2, 50)
+            stack = ModelStack.of(model, list(np.repeat(places, times).reshape(count, -1)))
+        return _refitted(fit, stack, progress)
 
     return refit
+
+
+def _model_of(fit: Fit) -> Model:
+    """Return the model under the fit's own bounds, which fix any redundant parameter."""
+    return replace(fit.model, parameters=fit.parameters)
+
+
+def _refitted(fit: Fit, stack: ModelStack, progress: Progress) -> Floats:
+    """Minimize each member from the fit's own minimum: together, and the rest one at a time."""
+    theta = np.empty((len(stack), len(fit.parameters)))
+    is_done = np.zeros(len(stack), bool)
+    if can_stack(stack.model, len(fit.frame)):
+        minimum = minimum_of(stack, fit.best_theta, TOLERANCE)
+        theta = minimum.theta
+        is_done = minimum.is_minimum
+    for member in np.flatnonzero(~is_done).tolist():
+        progress.report(progress.label, progress.fraction)
+        alone = fit.objective.of_model(stack.model_of(member))
+        theta[member] = alone.starting_at(fit.best_theta).minimize(TOLERANCE, MAX_STEPS)
+    return theta

@@ -1,5 +1,8 @@
 """Quantities that are expressions of the parameters, such as a half-life."""
 
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
 import numpy as np
 
 from regstudio.compute.arrays import Floats
@@ -7,7 +10,7 @@ from regstudio.expressions.derivative import derivative
 from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
-from regstudio.expressions.program import Program
+from regstudio.expressions.program import Leaves, Program
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -26,20 +29,35 @@ from regstudio.fitting.resolve.model import derivable_names
 class Derived:
     """A named expression of θ, with its gradient."""
 
-    def __init__(self, name: str, tree: Node, parameters: list[str]) -> None:
+    def __init__(self, name: str, tree: Node, places: Mapping[str, int]) -> None:
         self.name = name
-        self._keys: list[Name | Parameter] = [Parameter(one) for one in parameters]
-        self._value = Program([tree])
-        self._gradient = Program([derivative(tree, parameter) for parameter in parameters])
+        used, self._value, self._gradient = _compiled(tree)
+        self.places = [places[parameter] for parameter in used]
+        """Where in θ the parameters that it uses are."""
+        self._keys: list[Name | Parameter] = [Parameter(parameter) for parameter in used]
 
     def value(self, theta: Floats) -> Floats:
         """Return the quantity at one θ, or at each of a stack."""
-        (value,) = self._value(dict(zip(self._keys, theta.T, strict=True)))
+        (value,) = self._value(self._leaves(theta))
         return np.broadcast_to(value, theta.shape[:-1])
 
     def gradient(self, theta: Floats) -> Floats:
-        """Return its derivative in each parameter."""
-        return np.array(self._gradient(dict(zip(self._keys, theta, strict=True)), limiting=True))
+        """Return its derivative in each parameter, in the shape of θ."""
+        gradient = np.zeros(theta.shape)
+        derivatives = self._gradient(self._leaves(theta), limiting=True)
+        for place, values in zip(self.places, derivatives, strict=True):
+            gradient[..., place] = values
+        return gradient
+
+    def _leaves(self, theta: Floats) -> Leaves:
+        return dict(zip(self._keys, theta[..., self.places].T, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _compiled(tree: Node) -> tuple[list[str], Program, Program]:
+    """Return the parameters that an expression uses, and programs for its value and gradient."""
+    used = parameters_in(tree)
+    return used, Program([tree]), Program([derivative(tree, parameter) for parameter in used])
 
 
 def derived_of(model: Model) -> list[Derived]:
@@ -54,10 +72,11 @@ def derived_of(model: Model) -> list[Derived]:
             trees |= sharing.for_each_group({name: tree})
         else:
             trees[name] = tree
-    return [Derived(name, tree, model.parameters.names) for name, tree in trees.items()]
+    places = {name: place for place, name in enumerate(model.parameters.names)}
+    return [Derived(name, tree, places) for name, tree in trees.items()]
 
 
-def parse_derived(text: str, parameters: list[str]) -> Node:
+def parse_derived(text: str, parameters: Collection[str]) -> Node:
     """Parse an expression in which every name must be one of these parameters, or a constant."""
 
     def bind(node: Node) -> Node:

@@ -1,22 +1,24 @@
 """Each estimate and derived quantity, with its error, its test and its interval."""
 
 import math
-from dataclasses import dataclass, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.uncertainty.covariance import critical_value
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """A parameter or a derived quantity, as it is reported. What is undefined is NaN."""
 
     name: str
@@ -52,18 +54,41 @@ def std_errors(fit: Fit) -> Floats:
 
 def wald_estimates(fit: Fit) -> list[Estimate]:
     """Return every parameter with its Wald test and interval."""
-    columns = (fit.parameters.names, fit.path[-1].tolist(), std_errors(fit).tolist())
-    return [
-        _wald(fit, name, value, error, is_positive)
-        for name, value, error, is_positive in zip(*columns, fit.parameters.positive, strict=True)
-    ]
+    return _wald(fit, fit.parameters.names, fit.path[-1], std_errors(fit), fit.parameters.positive)
+
+
+@np.errstate(all="ignore")
+def wald_table(
+    model: Model,
+    names: list[str],
+    values: Floats,
+    errors: Floats,
+    df: Floats,
+    is_positive: Mask | bool = False,
+) -> Floats:
+    """Return the numbers of an `Estimate` for each value, as `[..., name, field]`.
+
+    An interval is the estimate ± so many errors, which the statement may have taken on the log
+    scale. A quantity that must be positive is not tested against zero.
+    """
+    reach = critical_value(df, model.spec.level) * errors
+    on_log_scale = model.frame.statement.positive
+    is_log = np.array([name in on_log_scale for name in names], bool) & (values > 0)
+    is_log &= np.logical_not(is_positive)
+    factor = np.exp(np.minimum(reach / values, 700))
+    low = np.where(is_log, values / factor, values - reach)
+    high = np.where(is_log, values * factor, values + reach)
+    low = np.where(is_positive, np.maximum(low, 0.0), low)
+    statistic = np.where(is_log | is_positive | (errors == 0), np.nan, values / errors)
+    p_value = 2 * special.stdtr(df, -np.abs(statistic))
+    return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
 
 
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
     quantities = derived_of(fit.model)
     parameters = wald_estimates(fit)
-    derived = [_by_delta_method(fit, quantity) for quantity in quantities]
+    derived = _by_delta_method(fit, quantities)
 
     if fit.spec.intervals == "profile" and can_test(fit):
         for index, one in enumerate(parameters):
@@ -101,35 +126,34 @@ def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
     return [ratio for ratio in ratios if not math.isnan(ratio.estimate)]
 
 
-def _wald(fit: Fit, name: str, value: float, error: float, is_positive: bool = False) -> Estimate:
-    """Return an estimate ± so many errors. One that must be positive is not tested against zero."""
-    if fit.uncertainty is None or math.isnan(error):
-        return Estimate(name, value)
-    reach = fit.uncertainty.critical * error
-    if is_positive:
-        return Estimate(name, value, error, ci_low=max(value - reach, 0.0), ci_high=value + reach)
-    if value > 0 and name in fit.frame.statement.positive:
-        factor = math.exp(min(reach / value, 700))
-        return Estimate(name, value, error, ci_low=value / factor, ci_high=value * factor)
-    statistic = value / error if error and can_test(fit) else math.nan
-    p_value = fit.uncertainty.p_value(statistic * statistic)
-    return Estimate(name, value, error, statistic, p_value, value - reach, value + reach)
+def _wald(
+    fit: Fit, names: list[str], values: Floats, errors: Floats, is_positive: Mask | bool = False
+) -> list[Estimate]:
+    if fit.uncertainty is None:
+        return list(map(Estimate, names, values.tolist()))
+    table = wald_table(fit.model, names, values, errors, np.array(fit.uncertainty.df), is_positive)
+    if not can_test(fit):
+        table[:, 2:4] = np.nan
+    return [Estimate(name, *numbers) for name, numbers in zip(names, table.tolist(), strict=True)]
 
 
-def _by_delta_method(fit: Fit, quantity: Derived) -> Estimate:
+def _by_delta_method(fit: Fit, quantities: list[Derived]) -> list[Estimate]:
+    if not quantities:
+        return []
     theta = fit.path[-1]
-    value = float(quantity.value(theta))
-    gradient = quantity.gradient(theta)
-    error = math.nan
-    if fit.uncertainty and np.isfinite([value, *gradient]).all():
-        direction = fit.linearization.direction_of(gradient)
-        if direction is not None:
-            error = math.hypot(*(direction @ fit.uncertainty.spread))
-    return _wald(fit, quantity.name, value, error)
+    values = np.array([quantity.value(theta) for quantity in quantities])
+    errors = np.full(len(quantities), np.nan)
+    for index, quantity in enumerate(quantities):
+        gradient = quantity.gradient(theta)
+        if fit.uncertainty and np.isfinite(values[index]) and np.isfinite(gradient).all():
+            direction = fit.linearization.direction_of(gradient)
+            if direction is not None:
+                errors[index] = math.hypot(*(direction @ fit.uncertainty.spread))
+    return _wald(fit, [quantity.name for quantity in quantities], values, errors)
 
 
 def _with_ends(estimate: Estimate, ends: tuple[float, float]) -> Estimate:
     """Return the estimate with another interval, if it has one at all."""
     if not estimate.std_error > 0:
         return estimate
-    return replace(estimate, ci_low=ends[0], ci_high=ends[1])
+    return estimate._replace(ci_low=ends[0], ci_high=ends[1])

@@ -16,6 +16,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
 from regstudio.optimizers.trace import between
@@ -205,7 +206,11 @@ def extrapolates(fit: Fit, table: Table) -> list[bool]:
 
 def continuous_predictors(fit: Fit) -> list[str]:
     """Return the names of the predictors that a curve can be drawn along."""
-    frame = fit.frame
+    return continuous_columns(fit.frame)
+
+
+def continuous_columns(frame: ModelFrame) -> list[str]:
+    """Return the names of a frame's predictors that are neither text nor a category."""
     return [
         name
         for name in frame.statement.predictors

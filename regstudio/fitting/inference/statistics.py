@@ -7,7 +7,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.tests import overall_test
+from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.family import FittedRows
 
 
@@ -47,6 +47,29 @@ def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, f
         "aic": aic,
         "aicc": aic + ratio(2 * estimated * (estimated + 1), count - estimated - 1),
         "bic": aic + estimated * (math.log(count) - 2),
+    }
+
+
+def chi_squared_test(chi_squared: float, df: float, can_test: bool) -> dict[str, float]:
+    """Return the statistics of a fit to rows whose standard deviations are known."""
+    p_value = float(special.chdtrc(df, chi_squared)) if df and can_test else math.nan
+    return {
+        "chi_squared": chi_squared,
+        "reduced_chi_squared": ratio(chi_squared, df),
+        "chi_squared_p_value": p_value,
+    }
+
+
+def of_squares(
+    rss: float, r_squared: float, total_df: float, residual_df: float, overall: TermTest
+) -> dict[str, float]:
+    """Return the statistics that only least squares has."""
+    return {
+        "rss": rss,
+        "adjusted_r_squared": 1 - (1 - r_squared) * ratio(total_df, residual_df),
+        "residual_sd": math.sqrt(ratio(rss, residual_df)),
+        "f_statistic": overall.f_statistic,
+        "f_p_value": overall.p_value,
     }
 
 
@@ -100,27 +123,14 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 
 
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
-    chi_squared = fit.objective.data_value(point)
-    df = fit.residual_df
-    can_test = df and fit.converged and np.array_equal(point, fit.point)
-    return {
-        "chi_squared": chi_squared,
-        "reduced_chi_squared": ratio(chi_squared, df),
-        "chi_squared_p_value": float(special.chdtrc(df, chi_squared)) if can_test else math.nan,
-    }
+    can_test = fit.converged and np.array_equal(point, fit.point)
+    return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
 
 
 def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:
     rss = fit.objective.data_value(fit.point)
     total_df = fit.frame.observations - fit.frame.statement.centered
-    overall = overall_test(fit)
-    return {
-        "rss": rss,
-        "adjusted_r_squared": 1 - (1 - r_squared) * ratio(total_df, fit.residual_df),
-        "residual_sd": math.sqrt(ratio(rss, fit.residual_df)),
-        "f_statistic": overall.f_statistic,
-        "f_p_value": overall.p_value,
-    }
+    return of_squares(rss, r_squared, total_df, fit.residual_df, overall_test(fit))
 
 
 def _against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[str, float]:

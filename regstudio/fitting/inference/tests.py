@@ -1,16 +1,18 @@
 """Tests that several parameters are zero together."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
+from regstudio.models.design_matrix import Design
 
 
-@dataclass(frozen=True)
-class TermTest:
+class TermTest(NamedTuple):
     """The F test that a term's coefficients are all zero. Its numbers are NaN if there is none."""
 
     term: str
@@ -23,16 +25,35 @@ def term_tests(fit: Fit) -> list[TermTest]:
     """Test each term after all the others, except the interactions that contain it (type II)."""
     if not fit.factorization:
         return []
-    design = fit.frame.matrix.design
-    estimable = fit.coefficients
+    places = term_places(fit.frame.matrix.design, fit.coefficients)
+    return [_wald_test(fit, label, own, containing) for label, own, containing in places]
+
+
+def term_places(design: Design, estimable: Indices) -> Iterator[tuple[str, list[int], list[int]]]:
+    """Yield each term's label, and the places of its columns and of the terms that contain it."""
     owners = [frozenset(design.columns[index].term) for index in estimable]
-    tests = []
-    for term in fit.frame.matrix.design.formula.terms:
+    for term in design.formula.terms:
         factors = frozenset(term)
         own = [place for place, owner in enumerate(owners) if owner == factors]
         containing = [place for place, owner in enumerate(owners) if owner > factors]
-        tests.append(_wald_test(fit, design.term_label(term), own, containing))
-    return tests
+        yield design.term_label(term), own, containing
+
+
+def wald_statistics(
+    estimates: Floats, root: Floats, tested: list[int], absent: list[int]
+) -> Floats:
+    """Return the Wald statistic of `absent` and `tested` together, less that of `absent`.
+
+    The covariance is root·rootᵀ. The estimates and the root may be a stack.
+    """
+    places = absent + tested
+    rows = root[..., places, :]
+    triangle = np.swapaxes(np.linalg.qr(np.swapaxes(rows, -1, -2), mode="r"), -1, -2)
+    pivots = np.abs(np.einsum("...ii->...i", triangle))
+    if (pivots <= 1e-14 * np.hypot.reduce(rows, axis=-1, initial=0.0)).any():
+        return np.full(estimates.shape[:-1], np.nan)
+    scores = np.linalg.solve(triangle, estimates[..., places, None])[..., len(absent) :, 0]
+    return np.asarray((scores**2).sum(axis=-1))
 
 
 def overall_test(fit: Fit) -> TermTest:
@@ -49,14 +70,8 @@ def overall_test(fit: Fit) -> TermTest:
 
 
 def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> TermTest:
-    """Test by the Wald statistic of `absent` and `tested` together, less that of `absent`."""
     if fit.uncertainty is None or not tested or not can_test(fit):
         return TermTest(label, len(tested))
-    places = absent + tested
-    triangle = np.asarray(np.linalg.qr(fit.uncertainty.root[places].T, mode="r"))
-    if (np.abs(np.diag(triangle)) <= 1e-14 * fit.uncertainty.std_errors[places]).any():
-        return TermTest(label, len(tested))
-    scores = np.linalg.solve(triangle.T, fit.linearization.estimates[places])[len(absent) :]
-    wald = float(scores @ scores)
+    wald = float(wald_statistics(fit.linearization.estimates, fit.uncertainty.root, tested, absent))
     p_value = fit.uncertainty.p_value(wald, len(tested))
     return TermTest(label, len(tested), wald / len(tested), p_value)

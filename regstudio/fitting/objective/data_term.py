@@ -47,6 +47,10 @@ class DataTerm(ABC):
         return summed(of_block, len(self.frame), self.function.width + 4 * theta[..., 0].size)
 
     @abstractmethod
+    def summands(self, values: Floats, y: Floats, weights: Floats) -> Floats:
+        """Return each row's part of the term, given the values of f there."""
+
+    @abstractmethod
     def total(self, values: Floats, y: Floats, weights: Floats) -> Floats:
         """Return the term's sum over some rows, given the values of f there."""
 
@@ -78,6 +82,9 @@ class SumOfSquares(DataTerm):
     is_sum_of_squares = True
     factor = 2.0
 
+    def summands(self, values: Floats, y: Floats, weights: Floats) -> Floats:
+        return weighted((values - y) ** 2, weights)
+
     def total(self, values: Floats, y: Floats, weights: Floats) -> Floats:
         return totals((values - y) ** 2, weights)
 
@@ -106,12 +113,15 @@ class LikelihoodTerm(DataTerm):
     is_sum_of_squares = False
     factor = -2.0
 
+    def summands(self, values: Floats, y: Floats, weights: Floats) -> Floats:
+        return -2 * values
+
     def total(self, values: Floats, y: Floats, weights: Floats) -> Floats:
         total = -2 * values.sum(axis=-1)
         return np.where(total > -np.inf, total, np.nan)  # an overflow is no maximum
 
     def multipliers(self, values: Floats, y: Floats, weights: Floats) -> Floats:
-        return np.broadcast_to(1.0, len(y))
+        return np.broadcast_to(1.0, y.shape[-1])
 
     def noise_variance(self, least: float) -> float:
         return 1.0

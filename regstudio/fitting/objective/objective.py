@@ -211,11 +211,6 @@ class Objective:
 
         return least_value
 
-    def refitted(self, point: Floats, noise: Floats) -> Floats:
-        """Return the θ that would be found, were y the fit at a point plus this noise."""
-        other = self.of_model(self.model.with_response(self.fitted(point) + noise))
-        return other.starting_at(self.coordinates.theta_at(point)).minimize(1e-2, 50)
-
     # The model at a point
 
     def data_value(self, point: Floats) -> float:

@@ -85,10 +85,6 @@ class QuadraticObjective(Objective):
         reach = np.hypot.reduce(self._linearization.directions[index], initial=0.0)
         return lambda value: self._solved.rss + float((value - best) / reach) ** 2
 
-    def refitted(self, point: Floats, noise: Floats) -> Floats:
-        displacement = root_weighted(noise, self.model.frame.weights) @ self._solved.orthonormal
-        return self.coordinates.theta_at(point) + self._linearization.directions @ displacement
-
     def fitted(self, point: Floats) -> Floats:
         return self.model.frame.y - self.residuals(point)
 

@@ -18,9 +18,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.models.factors import Category
-
-MAX_GROUPS = 1000
+from regstudio.models.factors import MAX_GROUPS, Category
 
 
 def excluded_rows(table: Table, where: str | None, by_hand: Mask | None = None) -> Mask:

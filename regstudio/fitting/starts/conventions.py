@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.expressions.derivative import derivative
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Call, walk
@@ -17,6 +18,17 @@ from regstudio.models.equation import Component
 MAX_ROUNDS = 10
 MAX_PAIRED = 20
 """Swaps and sign flips of two parameters at once are tried among this many."""
+
+
+class Relabeling(NamedTuple):
+    """A new order of the parameters, and a sign for each."""
+
+    order: Indices
+    signs: Floats
+
+    def applied_to(self, theta: Floats) -> Floats:
+        """Return one θ, or each of a stack, relabeled."""
+        return theta[..., self.order] * self.signs
 
 
 class ParameterConventions:
@@ -58,14 +70,17 @@ class CurveConventions(ParameterConventions):
             part.expand(part.curve.convention) for part in components if part.curve.convention
         ]
         self._conditions = Program(conditions)
-        self._swaps = self._swappable(components)
+        self.relabelings = self._relabelings(components)
+        """The swaps and the changes of sign that might leave the fit as it is."""
 
         calls = (node for node in walk(equation.compiled.tree) if isinstance(node, Call))
         angles = [call.operands[0] for call in calls if call.function in PERIODIC]
+        self.has_waves = bool(angles)
         self._angles = Program(angles)
         self._angle_derivatives = {
             index: Program([derivative(angle, equation.names[index]) for angle in angles])
             for index in search.nonlinear
+            if angles
         }
 
     def improved(self, theta: Floats, tolerance: float) -> Floats:
@@ -82,20 +97,42 @@ class CurveConventions(ParameterConventions):
         return theta
 
     def rank(self, theta: Floats) -> tuple[float, ...]:
+        return tuple(self._keys(theta, self._periods(theta)).tolist())
+
+    def precedes(self, one: Floats, other: Floats) -> Mask:
+        """Say which θ of one stack are more conventional than another's, if there are no waves."""
+        differences = self._keys(one, {}) - self._keys(other, {})
+        first = np.argmax(differences != 0, axis=1)
+        return np.asarray(differences[np.arange(len(one)), first] < 0)
+
+    def _keys(self, theta: Floats, periods: dict[int, float]) -> Floats:
+        """Return the numbers by which θ are ranked, as `[..., key]`."""
         coefficients = self._objective.model.coefficients_in(theta)
-        periods = self._periods(theta)
         others = [index for index in self._search.nonlinear if index not in periods]
-        conditions_met = float(sum(self._conditions(self._equation.leaves(coefficients))))
-        sweeps = np.ptp(self._equation.results(self._angles, coefficients), axis=1)
-        turns = sum(abs(theta[index]) / period for index, period in periods.items())
-        return (
-            -conditions_met,
-            round(float(np.log(sweeps[sweeps > 0]).sum()), 3),
-            int(np.sum(theta[others] < 0)),
-            int(np.sum(theta[self._search.linear] < 0)),
-            round(turns, 3),
-            *theta[others],
-        )
+        conditions = self._conditions(self._equation.leaves(coefficients))
+        keys = np.zeros((*theta.shape[:-1], 5))
+        keys[..., :1] = -sum(conditions)
+        keys[..., 2] = (theta[..., others] < 0).sum(axis=-1)
+        keys[..., 3] = (theta[..., self._search.linear] < 0).sum(axis=-1)
+        if self.has_waves:
+            sweeps = np.ptp(self._equation.results(self._angles, coefficients), axis=-1)
+            keys[..., 1] = np.log(np.where(sweeps > 0, sweeps, 1)).sum(axis=-1)
+            keys[..., 4] = sum(abs(theta[..., index]) / one for index, one in periods.items())
+        return np.concatenate([keys.round(3), theta[..., others]], axis=-1)
+
+    def _relabelings(self, components: Sequence[Component]) -> list[Relabeling]:
+        places = np.arange(len(self._objective.parameters))
+        relabelings = []
+        for halves in self._swappable(components):
+            order = places.copy()
+            order[halves] = np.roll(halves, len(halves) // 2)
+            relabelings.append(Relabeling(order, np.ones(len(places))))
+        nonlinear = self._search.nonlinear
+        for flipped in [*combinations(nonlinear, 1), *combinations(nonlinear[:MAX_PAIRED], 2)]:
+            signs = np.ones(len(places))
+            signs[list(flipped)] = -1
+            relabelings.append(Relabeling(places, signs))
+        return relabelings
 
     def _swappable(self, components: Sequence[Component]) -> list[list[int]]:
         """Return lists of parameters whose first and second halves might trade places."""
@@ -123,16 +160,8 @@ class CurveConventions(ParameterConventions):
         return periods
 
     def _variants(self, theta: Floats) -> Iterator[Floats]:
-        for halves in self._swaps:
-            swapped = theta.copy()
-            swapped[halves] = np.roll(theta[halves], len(halves) // 2)
-            yield swapped
-
-        nonlinear = self._search.nonlinear
         periods = self._periods(theta)
-        for flipped in [(), *combinations(nonlinear, 1), *combinations(nonlinear[:MAX_PAIRED], 2)]:
-            variant = theta.copy()
-            variant[list(flipped)] *= -1
+        for variant in (theta, *(one.applied_to(theta) for one in self.relabelings)):
             yield variant
             for index, period in periods.items():
                 for turn in (0, 0.5):

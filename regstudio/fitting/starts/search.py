@@ -15,7 +15,8 @@ from regstudio.expressions.program import Program
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.draws import Draws
-from regstudio.optimizers.batched import minimize_stack
+from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.optimizers.batched import NormalEquations, minimize_stack
 
 MAX_DRAWS = 5000
 STAGES = ((1, 5), (1 / 3, 8), (1 / 12, 25))
@@ -49,12 +50,12 @@ class Search:
         """Return the best θ that are found, the best first. Each of `guesses` gets to the end."""
         draw_count = min(MAX_DRAWS, 400 * len(self.nonlinear) ** 2) or 1
         entrants = min(200, 40 * len(self.nonlinear)) or 1
-        theta, values = self._race(self._draw(draw_count, random), entrants, guesses)
+        theta, values = self._race(self.draw(draw_count, random), entrants, guesses)
         if len(self.nonlinear) <= 2 or not len(theta):
             return theta
 
         for _ in range(MAX_CROSSINGS):
-            fresh = self._draw(draw_count // 4, random)
+            fresh = self.draw(draw_count // 4, random)
             inherited = random.random(fresh.shape) < random.uniform(0.4, 0.9, (len(fresh), 1))
             parents = theta[random.integers(min(len(theta), 4), size=len(fresh))]
             children = np.where(inherited, parents, fresh)
@@ -66,7 +67,7 @@ class Search:
 
     def scattered(self, count: int, random: np.random.Generator) -> Floats:
         """Return plausible θ from all over: a random few of the better half of many."""
-        theta, values = self.evaluate(self._draw(10 * count, random))
+        theta, values = self.evaluate(self.draw(10 * count, random))
         return np.asarray(theta[random.permutation(_ranked(values)[: 5 * count])[:count]])
 
     def evaluate(self, theta: Floats) -> tuple[Floats, Floats]:
@@ -75,12 +76,15 @@ class Search:
         solved, values = zip(*map(self._evaluate_chunk, chunks), strict=True)
         return np.concatenate(solved), np.concatenate(values)
 
-    def normal_equations(self, theta: Floats) -> tuple[Floats, Floats]:
-        """Return the curvature and the gradient at each θ."""
+    def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
+        """Evaluate each θ with its linear parameters solved for. All members have the same rows."""
+        theta, values = self.evaluate(points)
         evaluation = self.objective.terms.evaluate(theta)
-        return evaluation.curvature(self.directions), evaluation.gradient(self.directions)
+        curvature = evaluation.curvature(self.directions)
+        return NormalEquations(theta, values, curvature, evaluation.gradient(self.directions))
 
-    def _draw(self, count: int, random: np.random.Generator) -> Floats:
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        """Return random θ that suit the data. The linear parameters are still to be solved for."""
         parameters = self._parameters
         given = parameters.start[parameters.is_coefficient]
         draws = Draws(self.equation, self._frame.y, given, self.linear, count, random)
@@ -94,6 +98,12 @@ class Search:
             theta = np.where(theta > upper, 2 * upper - theta, theta)
             even = lower + (upper - lower) * random.random(theta.shape)
         return np.where(np.isfinite(even) & (theta != parameters.clip(theta)), even, theta)
+
+    def linear_parts(self, equation: EquationPredictor, theta: Floats) -> tuple[Floats, Floats]:
+        """Split the equation at any rows into a column for each linear parameter, and the rest."""
+        coefficients = self.objective.model.coefficients_in(theta).copy()
+        coefficients[..., self.linear] = 0
+        return equation.results(self._linear_columns, coefficients), equation.values(coefficients)
 
     def _race(
         self,
@@ -127,14 +137,11 @@ class Search:
         self._progress.report("Searching for a start")
         theta = self._parameters.clip(theta)
         if self.linear:
-            theta[:, self.linear] = 0
-            coefficients = self.objective.model.coefficients_in(theta)
             weights = self._frame.weights
             with np.errstate(all="ignore"):
-                columns = self.equation.results(self._linear_columns, coefficients)
-                rest = self._frame.y - self.equation.values(coefficients)
+                columns, rest = self.linear_parts(self.equation, theta)
                 theta[:, self.linear] = best_coefficients(
-                    root_weighted(columns, weights), root_weighted(rest, weights)
+                    root_weighted(columns, weights), root_weighted(self._frame.y - rest, weights)
                 )
             theta = self._parameters.clip(theta)
         values = self.objective.terms.values(theta)

@@ -47,7 +47,7 @@ class Uncertainty:
     @property
     def critical(self) -> float:
         """How many standard errors an interval reaches to each side."""
-        return critical_value(self.df, self.level)
+        return float(critical_value(self.df, self.level))
 
     def joint_critical(self, count: int) -> float:
         """Return the radius, in standard errors, of the confidence region of `count` parameters."""
@@ -62,9 +62,9 @@ class Uncertainty:
         return float(special.fdtrc(count, self.df, wald / count))
 
 
-def critical_value(df: float, level: float) -> float:
+def critical_value(df: Floats | float, level: float) -> Floats:
     """Return how many standard errors a t interval reaches to each side."""
-    return -float(special.stdtrit(df, (1 - level) / 2))
+    return np.asarray(-special.stdtrit(df, (1 - level) / 2))
 
 
 def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:

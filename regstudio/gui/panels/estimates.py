@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from html import escape
 from itertools import islice
@@ -189,7 +188,6 @@ class EstimatesPage(QWidget):
         """
         muted = self._appearance.theme.muted
         lines = list[str]()
-        named = {name for fit in result.fits for name in names_in_result(fit)}
         for heading, parameters in parts.items():
             if heading and parameters:
                 cell = (
@@ -198,8 +196,9 @@ class EstimatesPage(QWidget):
                 lines.append(f"<tr>{cell}</tr>")
             shown = parameters[:MAX_GROUPED] if result.groups else parameters
             for parameter in shown:
-                is_redundant = math.isnan(parameter.estimate) and parameter.name in named
-                value = "redundant" if is_redundant else estimate_text(parameter)
+                value = (
+                    "redundant" if parameter.name in result.redundant else estimate_text(parameter)
+                )
                 interval, test = _inference(result, parameter)
                 name = escape(elided(parameter.name, 32))
                 lines.append(
@@ -259,7 +258,7 @@ def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
             name = one.name
             if not result.whole:
                 name = name.removeprefix(f"{ratio}[").removesuffix("]")
-            parts.setdefault(heading, []).append(replace(one, name=name))
+            parts.setdefault(heading, []).append(one._replace(name=name))
         else:
             parts.setdefault("Derived", []).append(one)
     return parts

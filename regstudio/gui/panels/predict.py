@@ -87,7 +87,7 @@ class PredictPage(QWidget):
         fit = plotted.fit
         backward = self.direction.group.checkedId() == 1
         within = fit.frame.within
-        fitted_levels = [group.level for group in plotted.result.groups if group.result]
+        fitted_levels = [group.level for group in plotted.result.groups if group.summary]
         titles = {level: f"For {level}" for level in fitted_levels}
         self.group.offer(titles, within.label if within else "")
         self.group.setVisible(bool(fitted_levels) and fit.family.has_mean)

@@ -42,7 +42,7 @@ class PlottedResult:
 
     @property
     def result(self) -> FitResult:
-        """The result of the result that is plotted."""
+        """The result that is plotted."""
         return self.inputs.result
 
     @property

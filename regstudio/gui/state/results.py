@@ -193,7 +193,7 @@ class Results(QObject):
     def _adopt(self, result: FitResult) -> None:
         """Cache and plot a result. If its run was canceled, record the stop as an edit instead."""
         assert self._fit_key
-        cut_short = [fit.steps for fit in result.fits if fit.status is Status.CANCELLED]
+        cut_short = result.cancelled_steps
         if cut_short and self._fit_key.stop is None:
             self.cache.put(replace(self._fit_key, stop=max(cut_short)), result)
             self._document.edit("Stop the run", partial(stopped_at, step=max(cut_short)))

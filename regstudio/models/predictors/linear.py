@@ -23,6 +23,8 @@ class LinearPredictor(RowFunction):
 
     matrix: DesignMatrix
     rows: slice = field(default_factory=lambda: EVERY_ROW)
+    members: int | None = None
+    """For a stack, the number of equal parts that the rows fall into. Each has a θ of its own."""
 
     @property
     def names(self) -> list[str]:
@@ -40,7 +42,8 @@ class LinearPredictor(RowFunction):
 
     def take(self, places: Places) -> Self:
         if not isinstance(places, slice):
-            return type(self)(self.design_matrix.take(places))
+            matrix = self.design_matrix.take(places.ravel())
+            return type(self)(matrix, members=len(places) if places.ndim > 1 else None)
         if places == EVERY_ROW:
             return self
         return type(self)(self.design_matrix, places)
@@ -59,7 +62,10 @@ class LinearPredictor(RowFunction):
 
     def _columns(self) -> Floats:
         with np.errstate(all="ignore"):
-            return self.matrix.floats(self.rows)
+            columns = self.matrix.floats(self.rows)
+        if self.members is None:
+            return columns
+        return columns.reshape(len(columns), self.members, -1).swapaxes(0, 1)
 
 
 class _LinearDerivatives(Derivatives):
@@ -68,9 +74,11 @@ class _LinearDerivatives(Derivatives):
         self._theta = theta
 
     def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
-        return no_curvature(len(self._columns), basis)
+        return no_curvature(self._theta.shape[-1], basis)
 
     def _values(self) -> Floats:
+        if self._columns.ndim > 2:
+            return np.asarray(np.einsum("mp,mpr->mr", self._theta, self._columns))
         return combined(self._theta, self._columns)
 
     def _jacobian(self) -> Floats:

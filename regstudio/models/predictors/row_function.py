@@ -98,7 +98,10 @@ class RowFunction(ABC):
 
     @abstractmethod
     def take(self, places: Places) -> Self:
-        """Return the same function for some of its rows. A slice copies nothing."""
+        """Return the same function for some of its rows. A slice copies nothing.
+
+        Indices of the shape `[member, row]` give each member of a stack of θ its own rows.
+        """
 
     @abstractmethod
     def over(self, scope: Scope) -> Self:

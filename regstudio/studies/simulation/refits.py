@@ -12,17 +12,24 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import fit_frame
-from regstudio.fitting.inference.estimates import wald_estimates
+from regstudio.fitting.inference.estimates import wald_estimates, wald_table
 from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.objective.stack import ModelStack, can_stack
+from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.fitting.uncertainty.sandwich import sandwich_variances
+from regstudio.fitting.uncertainty.stacked import StackUncertainty, has_stack_uncertainty
 from regstudio.studies.simulation.plan import MAX_ROWS
 from regstudio.studies.simulation.process import DataGeneratingProcess
 
 BATCH_VALUES = 200_000
 """How many responses are drawn at once."""
 SLOW_BATCH = 10
-"""How many data sets of a model with no closed form are refitted between two reports."""
+"""How many data sets are refitted between two reports, where they cannot be stacked."""
+STACKED_BATCH = 200
+"""How many are where they can, which still lets the plots be seen to fill."""
+TOLERANCE = 1e-8
+"""How near its minimum a stack brings each refit, in standard errors."""
 FACTORS = (1, 2, 4, 8, 16)
 """What a sweep multiplies the rows, and the noise's variance, by."""
 SWEEP_DRAWS = 200
@@ -111,7 +118,7 @@ def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0)
     wanted = process.plan.draws
     size = max(BATCH_VALUES // process.rows, 1)
     if not process.solved:
-        size = min(size, SLOW_BATCH)
+        size = min(size, STACKED_BATCH if _can_stack(process) else SLOW_BATCH)
     tally = Tally(process, 0, ())
     while tally.draws < wanted:
         progress.report("Simulating", tally.draws / wanted)
@@ -120,7 +127,7 @@ def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0)
             if process.solved:
                 batch = _at_once(process, process.solved, y)
             else:
-                batch = _in_turn(process, y, progress)
+                batch = _outcomes(process, _refitted(process, y, progress))
         progress.report("Simulating", progress.fraction)  # a refit that was cut short is no failure
         tally = Tally(process, tally.draws + len(y), (*tally.batches, batch))
         yield tally
@@ -168,19 +175,46 @@ def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) ->
     return np.array([estimates, *events])
 
 
-def _in_turn(process: DataGeneratingProcess, y: Floats, progress: Progress) -> Floats:
-    """Refit one data set at a time, and leave out those that do not converge."""
-    rows = []
-    for response in y:
+def _can_stack(process: DataGeneratingProcess) -> bool:
+    model = process.model
+    # A mixture's limits follow from its data, so each data set has its own.
+    has_own_limits = bool(model.parameters.limits) and model.family.distribution is not None
+    return can_stack(model, process.rows) and has_stack_uncertainty(model) and not has_own_limits
+
+
+def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> Floats:
+    """Return the `wald_table` of each data set whose refit converges.
+
+    They are refitted together, and then one at a time where that found no plain minimum.
+    """
+    model = process.model
+    tables = np.full((len(y), len(model.parameters), 6), np.nan)
+    is_done = np.zeros(len(y), bool)
+    if _can_stack(process):
+        minimum = minimum_of(ModelStack.of_responses(model, y), process.theta, TOLERANCE)
+        is_done = minimum.is_plain & model.family.support.contains(y).all(axis=1)
+        if is_done.any():
+            plain = StackUncertainty(minimum.select(np.flatnonzero(is_done)))
+            tables[is_done] = wald_table(
+                model,
+                model.parameters.names,
+                plain.minimum.theta,
+                plain.std_errors,
+                plain.df[:, None],
+                model.parameters.positive,
+            )
+    for index in np.flatnonzero(~is_done).tolist():
         progress.report("Simulating", progress.fraction)
         with suppress(InputError):
-            fit = fit_frame(process.frame_with(response), process.spec, progress.nested())
-            if fit.converged:
-                found = [(e.estimate, e.ci_low, e.ci_high, e.p_value) for e in wald_estimates(fit)]
-                rows.append(np.array(found)[process.tracked])
-    table = np.reshape(rows, (-1, len(process.tracked), 4))
-    estimates, low, high, p_values = np.moveaxis(table, -1, 0)
+            fit = fit_frame(process.frame_with(y[index]), process.spec, progress.nested())
+            tables[index] = [estimate[1:] for estimate in wald_estimates(fit)]
+            is_done[index] = fit.converged
+    return tables[is_done]
 
+
+def _outcomes(process: DataGeneratingProcess, tables: Floats) -> Floats:
+    """Return a batch of a `Tally`, from the numbers of each refit."""
+    estimates, _, _, p_values, low, high = np.moveaxis(tables[:, process.tracked], -1, 0)
     truth = process.theta[process.tracked]
     has_no_test = np.isnan(p_values) & ~np.isnan(low)
     rejected = np.where(has_no_test, np.nan, p_values < 1 - process.spec.level)

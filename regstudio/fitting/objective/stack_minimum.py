@@ -1,0 +1,157 @@
+"""Minimizes each member of a stack, and tells which of them have reached a plain minimum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import lazy
+from regstudio.compute.stacks import inverse_roots, solve_stack
+from regstudio.fitting.objective.data_term import LEAST_NOISE
+from regstudio.fitting.objective.stack import ModelStack, StackEvaluation
+from regstudio.optimizers.batched import minimize_stack
+
+MAX_STEPS = 30
+FIRST_DAMPING = 1e-3
+SQUARES_TOLERANCE = 1e-4
+LIKELIHOOD_TOLERANCE = 1e-7
+"""Levenberg-Marquardt hands over at a gain of this share. A likelihood has constants in it."""
+NEWTON_STEPS = 5
+"""The most steps of Newton's method that may follow Levenberg-Marquardt's, to gain the digits."""
+ROUNDING = 1e-8
+"""A member that those steps leave this near its minimum, in standard errors, has reached it."""
+MAX_CONDITION = 1e9
+"""About the greatest condition of a scaled Hessian whose normal equations are trusted."""
+PROBE = 0.1
+"""How far from a minimum the objective has to be about a parabola, in standard errors."""
+
+
+@dataclass(frozen=True, eq=False)
+class StackMinimum:
+    """Where the members of a stack have ended."""
+
+    stack: ModelStack
+    theta: Floats
+    values: Floats
+    hessians: Floats
+    """The exact curvature among the free parameters' points, with 0 for one that a bound holds."""
+    has_converged: Mask
+    """The members that have no slope left, within the tolerance that was asked for."""
+
+    @lazy
+    def evaluation(self) -> StackEvaluation:
+        """The data terms at the minima."""
+        return self.stack.at(self.theta)
+
+    @lazy
+    def roots(self) -> Floats:
+        """M, such that a move M·v of the point raises the objective by |v|². It may be NaN."""
+        identity = np.eye(self._moves.shape[1])
+        roots = inverse_roots(self.hessians / 2 + identity * ~self._moves[:, None], MAX_CONDITION)
+        return roots * self._moves[:, :, None]
+
+    @lazy
+    def is_minimum(self) -> Mask:
+        """The members at a minimum, which may be on a bound, that the data determine.
+
+        A slope that only levels off has a tiny curvature, which a step to either side belies.
+        """
+        parameters = self.stack.model.parameters
+        is_flat = ~self._moves & ~self._is_at_bound[:, parameters.free]
+        move = PROBE * self.roots.sum(axis=2)
+        expected = PROBE**2 * self._moves.sum(axis=1)
+        shares = np.array([self.rise(move), self.rise(-move)]) / expected
+        is_parabolic = ((shares > 0.25) & (shares < 4)).all(axis=0)
+        return np.asarray(self.has_converged & is_parabolic & ~is_flat.any(axis=1))
+
+    @lazy
+    def is_plain(self) -> Mask:
+        """The members at a minimum inside the bounds, with noise that is more than rounding."""
+        is_plain = self.is_minimum & ~self._is_at_bound.any(axis=1)
+        if self.stack.term.is_sum_of_squares:
+            is_plain &= self.values > _least_squares_floor(self.stack)
+        return np.asarray(is_plain)
+
+    def select(self, members: Indices) -> "StackMinimum":
+        """Return the minima of some of the members."""
+        return StackMinimum(
+            self.stack.select(members),
+            self.theta[members],
+            self.values[members],
+            self.hessians[members],
+            self.has_converged[members],
+        )
+
+    def rise(self, moves: Floats) -> Floats:
+        """Return how much a move of each point, in units of its noise, raises its objective.
+
+        The rise is in units of the noise's variance.
+        """
+        stack = self.stack
+        variances = noise_variances(stack, self.values)
+        moves = np.nan_to_num(moves * np.sqrt(variances)[:, None]) @ stack.directions.T
+        theta = stack.theta_at(stack.points_of(self.theta) + moves)
+        return np.asarray((stack.at(theta).values - self.values) / variances)
+
+    @lazy
+    def _moves(self) -> Mask:
+        """The free parameters that have a curvature, and that no bound holds."""
+        return np.asarray(self.hessians.any(axis=2))
+
+    @lazy
+    def _is_at_bound(self) -> Mask:
+        parameters = self.stack.model.parameters
+        is_outside = (self.theta <= parameters.lower) | (self.theta >= parameters.upper)
+        return np.asarray(is_outside & parameters.free)
+
+
+def descend(stack: ModelStack, starts: Floats) -> tuple[Floats, Floats]:
+    """Return the θ that Levenberg-Marquardt reaches from each start, and the objective there."""
+    starts = np.broadcast_to(starts, (len(stack), starts.shape[-1]))
+    tolerance = SQUARES_TOLERANCE if stack.term.is_sum_of_squares else LIKELIHOOD_TOLERANCE
+    points = stack.points_of(starts)
+    points, values = minimize_stack(stack, points, MAX_STEPS, FIRST_DAMPING, tolerance)
+    return stack.theta_at(points), values
+
+
+def polish(stack: ModelStack, theta: Floats, tolerance: float) -> StackMinimum:
+    """Take Newton's steps from near the minima, until within so many standard errors of them."""
+    points = stack.points_of(theta)
+    values = np.empty(len(stack))
+    distances = np.empty(len(stack))
+    hessians = np.empty((len(stack), *[stack.directions.shape[1]] * 2))
+    active = np.arange(len(stack))
+    for step in range(NEWTON_STEPS + 1):
+        here = stack.normal_equations(points[active], active, is_exact=True)
+        points[active] = here.points
+        values[active] = here.values
+        hessians[active] = here.curvature
+        moves = solve_stack(here.curvature, -here.gradient)
+        gains = np.abs(np.einsum("mi,mi->m", moves, here.gradient)) / 2
+        distances[active] = np.sqrt(gains / noise_variances(stack, values)[active])
+
+        # From more than a standard error away, Newton's method could go anywhere.
+        goes_on = (distances[active] > tolerance) & (distances[active] < 1)
+        active = active[goes_on]
+        if not active.size or step == NEWTON_STEPS:
+            break
+        points[active] += moves[goes_on] @ stack.directions.T
+    has_converged = (distances <= max(tolerance, ROUNDING)) & np.isfinite(values)
+    return StackMinimum(stack, stack.theta_at(points), values, hessians, has_converged)
+
+
+def minimum_of(stack: ModelStack, starts: Floats, tolerance: float) -> StackMinimum:
+    """Minimize each member from its start, or all from one, to so many standard errors."""
+    theta, _ = descend(stack, starts)
+    return polish(stack, theta, tolerance)
+
+
+def noise_variances(stack: ModelStack, values: Floats) -> Floats:
+    """Return how much a move of one standard error raises each member's objective."""
+    if not stack.term.is_sum_of_squares:
+        return np.ones(len(stack))
+    return np.asarray(np.maximum(values, _least_squares_floor(stack)) / stack.counts)
+
+
+def _least_squares_floor(stack: ModelStack) -> Floats:
+    return LEAST_NOISE**2 * stack.total_squares

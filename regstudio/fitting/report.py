@@ -1,0 +1,37 @@
+"""Gathers all that is reported about one fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regstudio.feedback.notes import Note
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.ending import ending_notes
+from regstudio.fitting.diagnosis.family import family_notes
+from regstudio.fitting.diagnosis.residuals import residual_notes
+from regstudio.fitting.diagnosis.structure import structure_notes
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.statistics import statistics_of
+from regstudio.fitting.inference.tests import term_tests
+from regstudio.fitting.result import FitResult
+
+
+def result_of(
+    fit: Fit, reading_notes: Sequence[Note] = (), progress: Progress | None = None
+) -> FitResult:
+    """Return the estimates, statistics, tests and notes of one fit."""
+    with np.errstate(all="ignore"):
+        notes = [
+            *ending_notes(fit),
+            *structure_notes(fit),
+            *fit.objective.checks.notes,
+            *residual_notes(fit),
+            *family_notes(fit),
+            *fit.frame.notes,
+            *reading_notes,
+        ]
+        parameters, derived = estimates_of(fit, progress or Progress())
+        return FitResult(
+            fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
+        )
