@@ -109,6 +109,8 @@ def _title_of(spec: FitSpec) -> str:
     parts = [spec.model.replace("`", "").strip() or "No model"]
     if spec.family != FitSpec.family:
         parts.append(spec.family)
+    if spec.link:
+        parts.append(f"{spec.link} link")
     if spec.by:
         parts.append(f"by {spec.by}")
     if spec.shared:

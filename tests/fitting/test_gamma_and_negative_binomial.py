@@ -157,3 +157,52 @@ def test_an_interval_through_the_inverse_links_pole_has_no_upper_end():
 def test_bad_input_names_its_cause(y, options, cause):
     with pytest.raises(regstudio.InputError, match=cause):
         regstudio.fit({"x": [1, 2, 3, 4], "y": y}, "y ~ x", **options)
+
+
+def test_a_gamma_line_takes_the_higher_of_two_maxima(field):
+    x = np.array([0.2, 1.1, 1.3, 1.7, 3.2, 3.8, 3.9, 4, 4.3, 4.3])
+    y = np.array([0.02, 2.46, 5.7, 4.28, 5.94, 4.89, 2.8, 0.45, 5.52, 0.94])
+    result = regstudio.fit({"x": x, "y": y}, "y ~ x", family="gamma", link="identity")
+
+    # A line is positive at every row if it is at both ends, so this grid holds every candidate.
+    left, right = np.meshgrid(*[np.geomspace(1e-3, 1e2, 400)] * 2)
+    mean = left[..., None] + (right - left)[..., None] * (x - x.min()) / np.ptp(x)
+    best = np.argmin((np.log(mean) + y / mean).sum(axis=-1))
+    assert field(result, "estimate")[1] == pytest.approx((right - left).flat[best] / 4.1, rel=0.03)
+
+
+def test_a_negative_binomial_never_fits_worse_than_the_poisson_that_it_contains():
+    data = {
+        "x": [1, -0.2, -0.3, -0.7, 0.1, 1.6, 0.1, 1.8, 0, -0.4, -0.2, -1.6],
+        "y": [23, 1, 6, 0, 4, 108, 0, 187, 0, 0, 0, 0],
+    }
+    result = regstudio.fit(data, "y ~ x", family="negative-binomial").to_dict()
+    poisson = sm.Poisson(data["y"], sm.add_constant(data["x"])).fit(disp=0)
+    assert result["statistics"]["log_likelihood"] == pytest.approx(poisson.llf, abs=1e-3)
+
+    bounded = regstudio.fit(data, "y ~ x", family="negative-binomial", bounds={"size": (1, None)})
+    assert bounded.to_dict()["statistics"]["aic"] == pytest.approx(poisson.aic + 2, abs=1e-3)
+
+
+def test_the_inverse_link_has_no_null_model_without_an_intercept(data):
+    result = regstudio.fit(data, "y ~ 0 + x + w", family="gamma", link="inverse")
+    assert result.to_dict()["statistics"]["lr_p_value"] is None
+
+
+def test_an_impossible_mean_is_not_predicted(data):
+    result = regstudio.fit(data, "y ~ x", family="gamma", link="inverse")
+    predicted = result.predict({"x": [1, 100]})
+    assert predicted.iloc[0].notna().all()
+    assert predicted.iloc[1].isna().all()
+
+
+def test_few_rows_of_a_gamma_get_a_note(data, notes):
+    assert "small-sample" in notes(regstudio.fit(data[:10], "y ~ x", family="gamma"))
+    assert "small-sample" not in notes(regstudio.fit(data, "y ~ x", family="gamma"))
+
+
+def test_the_prediction_interval_of_a_very_skewed_gamma_can_lie_below_its_mean():
+    y = np.random.default_rng(0).gamma(0.1, 10, 4000)
+    result = regstudio.fit({"y": y}, "y ~ 1", family="gamma", level=0.5)
+    predicted = result.predict({"y": [1.0]})
+    assert predicted.pi_high[0] == pytest.approx(stats.gamma.ppf(0.75, 0.1, scale=10), rel=0.2)

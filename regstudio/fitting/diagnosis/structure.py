@@ -148,11 +148,13 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
-    if fit.loss.sigma_name and can_test(fit) and fit.residual_df < FEW_DEGREES:
+    has_dispersion = fit.family.mean_sets_spread and fit.parameters.is_noise.any()
+    if (fit.loss.sigma_name or has_dispersion) and can_test(fit) and fit.residual_df < FEW_DEGREES:
+        ending = "" if has_dispersion else "; those of least squares allow for that"
         yield Note(
             "small-sample",
-            f"The likelihood's intervals assume many rows. With {len(fit.frame)}, they are too "
-            "narrow; those of least squares allow for that.",
+            f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, they "
+            f"are too narrow{ending}.",
         )
     if fit.residual_df == 0 and fit.model.by_squares:
         lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"

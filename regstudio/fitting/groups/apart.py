@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.errors import InputError
@@ -89,6 +91,7 @@ class GroupsApart:
         check_part(frame, request)
         if theta is not None and not frame.has_terms:
             model = model_of(frame, request)
+            theta = np.where(model.parameters.free, theta, model.parameters.start)
             fit = fit_model(
                 replace(model, parameters=model.parameters.starting_at(theta)), progress
             )

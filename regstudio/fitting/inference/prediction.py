@@ -58,7 +58,10 @@ class Prediction:
         return self.at(self.source.trace.last)
 
     def columns(self) -> dict[str, Floats]:
-        """Return the mean, its confidence interval, and the interval for a new measurement."""
+        """Return the mean, its confidence interval, and the interval for a new measurement.
+
+        A likelihood predicts nothing where its mean is impossible, such as a negative count.
+        """
         source = self.source
         score = self.score_at(source.trace.last)
         mean = self._mean(score)
@@ -72,6 +75,11 @@ class Prediction:
                 scores = {"mean": mean, **source.noise}
                 new = source.family.prediction_interval(scores, self.weights, confidence)
             ends = np.array([low, high, *new])
+        if source.model.by_likelihood:
+            least, greatest = source.family.mean_range
+            is_impossible = (mean < least) | (mean > greatest)
+            mean = np.where(is_impossible, np.nan, mean)
+            ends[:, is_impossible] = np.nan
         return {"fit": mean, **dict(zip(INTERVAL_COLUMNS, ends, strict=True))}
 
     def _score(self, point: Floats) -> Floats:

@@ -79,7 +79,9 @@ def estimated_count(fit: Fit) -> int:
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
         return linearization.rank + has_sigma
-    at_our_limit = linearization.at_bound & ~np.isin(fit.parameters.names, list(fit.spec.bounds))
+    pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
+    at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
+    at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
     return linearization.rank + int(np.sum(at_our_limit | linearization.at_corner))
 
 
@@ -138,6 +140,8 @@ def _against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[
     frame = fit.frame
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
+    if not math.isfinite(mean):  # as under the inverse link with no intercept
+        return dict.fromkeys(("null_deviance", "lr_statistic", "lr_p_value"), math.nan)
     null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
     null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
 

@@ -67,11 +67,13 @@ def check_response(frame: ModelFrame, spec: FitSpec) -> None:
 
     bad = found(lambda part: ~family.support.contains(y[part]), len(y))
     if bad.size:
-        raise MendableError(
+        message = (
             f"The {family.title} distribution needs {family.support.words}, but {label} is "
-            f"{y[bad[0]]:.15g} {_in(frame.rows[bad])}.",
-            _exclusion(frame.rows[bad]),
+            f"{y[bad[0]]:.15g} {_in(frame.rows[bad])}."
         )
+        if 2 * bad.size > len(y):
+            raise InputError(f"{message} Choose another.")
+        raise MendableError(message, _exclusion(frame.rows[bad]))
 
     if frame.y_extent.span > 0:
         return

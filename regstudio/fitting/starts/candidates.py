@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.compute.passes import lazy
+from regstudio.compute.passes import EVERY_ROW, lazy
+from regstudio.compute.stacks import best_coefficients
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
@@ -25,6 +26,7 @@ CURVE_FINALISTS = 4
 """How many of the leaders of an equation's search are refined on the pilot's rows."""
 MAX_FINALISTS = 10
 """How many candidates from several sources are."""
+ELEMENTAL_FITS = 40
 
 
 class Candidates(NamedTuple):
@@ -65,7 +67,7 @@ class CandidateSources:
         is_flat = model.frame.has_terms and not self._parameters.is_noise.any()
         is_final = is_flat or (len(thetas) == 1 and not model.is_watched)
         if not is_final:
-            thetas = self._shortlist(thetas)
+            thetas = self._shortlist(np.array([self._fitted_at_limits(one) for one in thetas]))
         return Candidates(thetas, ParameterConventions(self._objective), is_final)
 
     def _proposals(self) -> Floats:
@@ -97,7 +99,22 @@ class CandidateSources:
             coefficients = np.zeros(len(rows.coefficient_names))
             coefficients[solved.estimable] = solved.estimates
             thetas = np.vstack([thetas, self._with_noise([coefficients])])
+            is_unusual = (
+                model.family.mean_sets_spread and model.link.name != model.family.usual_link
+            )
+            if is_unusual and solved.rank <= ELEMENTAL_FITS and len(rows) <= SEARCH_ROWS:
+                thetas = np.vstack([thetas, self._with_noise(self._elemental(solved))])
         return thetas
+
+    def _elemental(self, solved: LeastSquares) -> list[Floats]:
+        """Return fits through a few random rows, for a likelihood that may have several maxima."""
+        frame = solved.frame
+        places = self._random.integers(len(frame), size=(ELEMENTAL_FITS, solved.rank))
+        columns = frame.matrix.take(places.ravel()).floats(EVERY_ROW)[solved.estimable]
+        columns = columns.reshape(solved.rank, *places.shape).swapaxes(0, 1)
+        coefficients = np.zeros((ELEMENTAL_FITS, len(frame.coefficient_names)))
+        coefficients[:, solved.estimable] = best_coefficients(columns, frame.y[places])
+        return list(coefficients)
 
     def _of_equation(self) -> Floats:
         """Propose the least squares of the equation on link(y), and what evolution finds."""
@@ -123,6 +140,14 @@ class CandidateSources:
             ones = pilot.parameters.clip(np.nan_to_num(pilot.parameters.start, nan=1.0))
             return Candidates(ones[None], ParameterConventions(pilot), is_final=True)
         return Candidates(leaders[order[:CURVE_FINALISTS]], CurveConventions(search))
+
+    def _fitted_at_limits(self, theta: Floats) -> Floats:
+        """Fit the rest of a θ whose noise is at its limit, which a poor fit would pull it from."""
+        parameters = self._parameters
+        is_at_limit = parameters.is_noise & parameters.free & (theta >= parameters.upper)
+        if not is_at_limit.any():
+            return theta
+        return self.pilot.under(parameters.fixing(is_at_limit, theta)).minimize(1e-2, 30)
 
     def _shortlist(self, thetas: Floats) -> Floats:
         """Return the first, which wins a tie, and then the best of those that differ."""

@@ -74,7 +74,9 @@ class StackSearch:
     def __init__(self, model: Model, progress: Progress) -> None:
         """Search for every free parameter of the model, whatever start it has."""
         parameters = model.parameters
-        unstarted = parameters.starting_at(np.where(parameters.fixed, parameters.start, np.nan))
+        # The RSS is free of a Gaussian's σ, so any value serves for that.
+        held = parameters.clip(np.ones(len(parameters)))
+        unstarted = parameters.starting_at(np.where(parameters.free, np.nan, held))
         self._random = np.random.default_rng(model.spec.seed)
         self._progress = progress
         pooled = thinned(Objective(model).under(unstarted), SEARCH_ROWS, self._random)

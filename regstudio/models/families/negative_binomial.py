@@ -32,11 +32,15 @@ class NegativeBinomial(CountFamily):
         return DISTRIBUTIONS["negative_binomial()"].limits(data)
 
     def guess_noise(self, data: Observations, mean: Floats) -> list[tuple[float, ...]]:
-        """Match the variance, but stay short of the plateau where the counts are nearly Poisson."""
+        """Match the variance, short of the plateau where the counts are nearly Poisson.
+
+        That plateau is tried too, since it may hold a second and higher maximum.
+        """
         excess = np.average((data.x - mean) ** 2 - mean, weights=data.weights)
         squares = np.average(mean**2, weights=data.weights)
         short_of_plateau = 10 * (1 + data.mean())
-        return [(min(squares / excess, short_of_plateau) if excess > 0 else short_of_plateau,)]
+        matched = min(squares / excess, short_of_plateau) if excess > 0 else short_of_plateau
+        return [(matched,), (self.limits(data)["size"].high,)]
 
     def draw(
         self, scores: Scores, weights: Floats, size: tuple[int, int], random: np.random.Generator

@@ -45,9 +45,9 @@ class Poisson(CountFamily):
             yield Note(
                 "overdispersion",
                 f"The counts vary {dispersion:.2g} times as much as Poisson noise allows, so the "
-                f"standard errors are about {np.sqrt(dispersion):.2g} times too small. Robust "
-                "errors allow for that.",
-                Remedy("Use HC3 errors", {"covariance": "hc3"}),
+                f"standard errors are about {np.sqrt(dispersion):.2g} times too small. The "
+                "negative binomial allows for that, as do robust errors.",
+                Remedy("Use the negative binomial", {"family": "negative-binomial"}),
             )
 
 

@@ -86,13 +86,14 @@ class GlmFamily(RegressionFamily):
         mean = np.where(scores["mean"] > 0, scores["mean"], np.nan)
         tail = (1 - confidence.level) / 2
 
-        def reach(share: float, end_of_mean: Floats) -> Floats:
-            by_noise = np.log(self.quantile(share, scores, weights) / mean)
-            return np.asarray(np.hypot(by_noise, np.log(np.maximum(end_of_mean, 0) / mean)))
+        def end(share: float, end_of_mean: Floats, side: int) -> Floats:
+            by_noise = side * np.log(self.quantile(share, scores, weights) / mean)
+            by_mean = np.log(np.maximum(end_of_mean, 0) / mean)
+            # Of a very skewed response, even the upper quantile can lie below the mean.
+            reach = np.where(by_noise > 0, np.hypot(by_noise, by_mean), by_noise + np.abs(by_mean))
+            return np.asarray(mean * np.exp(side * reach))
 
-        low = mean * np.exp(-reach(tail, confidence.low))
-        high = mean * np.exp(reach(1 - tail, confidence.high))
-        return low, high
+        return end(tail, confidence.low, -1), end(1 - tail, confidence.high, 1)
 
     def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
         """Return the value that this share of the responses lie below. Counts need none."""
