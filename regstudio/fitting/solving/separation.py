@@ -5,6 +5,8 @@ A row is at an end if its y is a mean that the link reaches only in the limit: 0
 anywhere else.
 """
 
+from copy import copy
+
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
@@ -16,14 +18,14 @@ from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
-from regstudio.models.terms import Term
+from regstudio.fitting.solving.cone import gaining_direction
 
 TIE = 1e-9
 """The largest move of a row that counts as none, in standard deviations of the columns."""
 MARGIN = 1e-7
 """The smallest move of a row that counts as real, in standard deviations of the columns."""
 ROWS_A_ROUND = 200
-"""The number of violated constraints that the linear program takes on at a time."""
+"""The number of constraints that are taken on at a time, besides two for each column."""
 MAX_TERMS_TRIED = 40
 FIRST_ROWS = 1024
 """The size of the first subset of the rows that is checked for overlap."""
@@ -47,10 +49,11 @@ def separation_note(
     unscale = standardized[np.ix_(own, own)]
     ends = np.column_stack([parameters.lower[own], parameters.upper[own]])
     bounds = np.where(np.isfinite(ends), 0, [-1.0, 1.0])
-    if _surely_overlaps(model, unscale[:, bounds.any(axis=1)], progress):
+    is_free = np.asarray(bounds.any(axis=1))
+    if _surely_overlaps(model, unscale[:, is_free], progress):
         return None
     program = _Program(model, unscale, bounds, progress)
-    perfect = program.perfect_rows()
+    perfect = program.within(is_free).perfect_rows()
     if not perfect.any():
         return None
     subject = _separating_terms(frame, program)
@@ -120,11 +123,13 @@ def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
     It names the terms that suffice alone, or else a set of which none can be spared.
     """
     design = frame.matrix.design
-    terms = list(design.formula.terms)
+    number_of = {term: number for number, term in enumerate(design.formula.terms)}
+    owners = [number_of.get(column.term, -1) for column in design.columns]  # −1 is the intercept
+    terms = list(number_of.values())
 
-    def separates(chosen: list[Term]) -> bool:
-        allowed = np.array([column.term in (*chosen, ()) for column in design.columns])
-        return bool(program.moved_rows(np.ones(len(frame), bool), allowed).any())
+    def separates(chosen: list[int]) -> bool:
+        allowed = np.isin(owners, [*chosen, -1])
+        return bool(program.within(allowed).moved_rows(np.ones(len(frame), bool)).any())
 
     needed = [term for term in terms[:MAX_TERMS_TRIED] if separates([term])]
     verb = "each predict"
@@ -135,7 +140,8 @@ def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
             rest = [other for other in needed if other != term]
             if separates(rest):
                 needed = rest
-    names = [*map(design.term_label, needed)] or ["The intercept"]
+    names = [design.term_label(design.formula.terms[term]) for term in needed]
+    names = names or ["The intercept"]
     if len(names) == 1:
         verb = "predicts"
     return f"{listed(names)} {verb}"
@@ -151,84 +157,94 @@ class _Program:
         self._sides = filled(lambda rows: _sides(model, rows), len(model.frame))
         self._progress = progress
 
+    def within(self, columns: Mask) -> "_Program":
+        """Return the program for a direction in some of the columns."""
+        narrower = copy(self)
+        narrower._unscale = self._unscale[:, columns]
+        narrower._bounds = self._bounds[columns]
+        return narrower
+
     def perfect_rows(self) -> Mask:
         """Return a mask of the rows that can be predicted without error.
 
         One direction need not move every row that can be moved, so the rest are tried again.
         """
         rest = np.ones(len(self._sides), bool)
-        every_column = np.ones(len(self._bounds), bool)
         while self._sides.any() and rest.any():
-            moved = self.moved_rows(rest, every_column)
+            moved = self.moved_rows(rest)
             if not moved.any():
                 break
             rest &= ~moved
         return ~rest
 
-    def moved_rows(self, rows: Mask, columns: Mask) -> Mask:
-        """Return which of `rows` the best direction in `columns` moves toward their ends.
+    def moved_rows(self, rows: Mask) -> Mask:
+        """Return which of `rows` some direction moves toward their ends, if any direction does.
 
-        The program starts with no row's constraint, and takes on those that its answer violates. A
-        few hundred are enough, however many rows there are.
+        The program starts with no row's constraint, and takes on those that its answer violates or
+        comes nearest to violating. A few hundred are enough, however many rows there are.
         """
-        from scipy.optimize import linprog  # it takes 0.2 s to import
-
+        if not self._bounds.any():
+            return np.zeros_like(rows)
         sides = self._sides
         gradient = self._gain_gradient(rows)
-        bounds = self._bounds * columns[:, None]
-        constraints = np.empty((0, len(gradient)))
-        direction = np.where(gradient > 0, bounds[:, 1], bounds[:, 0])
+        normals = np.empty((0, len(gradient)))
+        direction = np.where(gradient > 0, self._bounds[:, 1], self._bounds[:, 0])
         taken = ~rows
         while True:
             self._progress.report("Checking for separation")
             gains = self._gains(direction)
-            worst = _most_violated(gains, taken)
-            if not worst.size:
+            worst = _least_gaining(gains, taken, ROWS_A_ROUND + 2 * len(gradient))
+            if not (gains[worst] < -TIE).any():
                 return np.asarray(rows & (gains > MARGIN))
             taken[worst] = True
-            x = self._matrix.take(worst).floats(slice(None)).T @ self._unscale
+            x = self._standardized_at(worst)
             is_pinned = sides[worst] == 0
             signs = np.where(is_pinned, 1, sides[worst])
-            constraints = np.vstack([constraints, -signs[:, None] * x, x[is_pinned]])
-            answer = linprog(
-                -gradient,
-                constraints,
-                np.zeros(len(constraints)),
-                bounds=bounds.tolist(),
-                options={"primal_feasibility_tolerance": 1e-10},
-            )
-            direction = np.zeros(len(gradient)) if answer.x is None else answer.x
+            normals = np.vstack([normals, signs[:, None] * x, -x[is_pinned]])
+            direction = gaining_direction(gradient, normals, self._bounds)
+
+    def _standardized_at(self, places: Indices) -> Floats:
+        """Return some rows, which are in rising order, as `[row, column]`."""
+
+        def of_block(rows: slice) -> Floats:
+            first, end, _ = rows.indices(len(self._sides))
+            own = places[(places >= first) & (places < end)] - first
+            if not own.size:
+                return np.empty((0, len(self._bounds)))
+            return self._matrix.floats(rows).T[own] @ self._unscale
+
+        return np.vstack(mapped(of_block, blocks(len(self._sides), len(self._unscale))))
 
     def _gain_gradient(self, chosen: Mask) -> Floats:
         """Return the gradient of the chosen rows' total gain, which the program maximizes."""
 
         def total(rows: slice) -> Floats:
-            return totals(self._standardized(rows), self._sides[rows] * chosen[rows])
+            standardized = combined(self._unscale.T, self._matrix.floats(rows))
+            return totals(standardized, self._sides[rows] * chosen[rows])
 
-        return np.asarray(summed(total, len(chosen), len(self._bounds)))
+        return np.asarray(summed(total, len(chosen), len(self._unscale)))
 
     def _gains(self, direction: Floats) -> Floats:
         """Return how far each row moves toward its end. One with no end loses by any move."""
+        change = self._unscale @ direction
 
         def gains(rows: slice) -> Floats:
-            moves = combined(direction, self._standardized(rows))
+            moves = combined(change, self._matrix.floats(rows))
             sides = self._sides[rows]
             return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
 
-        return filled(gains, len(self._sides), len(direction))
-
-    def _standardized(self, rows: slice) -> Floats:
-        return combined(self._unscale.T, self._matrix.floats(rows))
+        return filled(gains, len(self._sides), len(self._unscale))
 
 
-def _most_violated(gains: Floats, taken: Mask) -> Indices:
-    """Return the rows that lose the most, of those that are not yet constraints."""
+def _least_gaining(gains: Floats, taken: Mask, count: int) -> Indices:
+    """Return in rising order the `count` rows that gain least, of those that are no constraints."""
 
     def among(places: Indices) -> Indices:
-        return places[np.argsort(gains[places])[:ROWS_A_ROUND]]
+        if len(places) <= count:
+            return places
+        return places[np.argpartition(gains[places], count)[:count]]
 
     def of(rows: slice) -> Indices:
-        violated = (gains[rows] < -TIE) & ~taken[rows]
-        return among(np.flatnonzero(violated) + (rows.start or 0))
+        return among(np.flatnonzero(~taken[rows]) + (rows.start or 0))
 
-    return among(np.concatenate(mapped(of, blocks(len(gains)))))
+    return np.sort(among(np.concatenate(mapped(of, blocks(len(gains))))))
