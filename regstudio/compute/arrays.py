@@ -1,4 +1,4 @@
-"""The kinds of array that the whole program passes around."""
+"""The kinds of array that the whole program passes around, and quick questions about them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,26 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+# On a few values, `any`, `all` and `array_equal` take several times as long as these do.
+
+
+def any_of(values: Mask | Floats) -> bool:
+    """Say whether any value is true, or other than 0."""
+    return bool(np.count_nonzero(values))
+
+
+def all_finite(values: Floats) -> bool:
+    """Say whether no value is infinite or NaN."""
+    return bool(np.count_nonzero(np.isfinite(values)) == values.size)
+
+
+def are_equal(one: Floats, other: Floats) -> bool:
+    """Say whether two short vectors have the same values. NaN equals nothing."""
+    return bool(one.tolist() == other.tolist())
+
+
+def broadcast(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return the values at a shape, which they usually have already."""
+    return values if values.shape == shape else np.broadcast_to(values, shape)

@@ -106,6 +106,12 @@ class Table:
 
     columns: tuple[Column, ...]
 
+    @classmethod
+    def empty(cls, names: Sequence[str]) -> "Table":
+        """Make a table with these columns and no rows."""
+        values = np.empty(0)
+        return cls(tuple(Column(name, values) for name in names))
+
     def __len__(self) -> int:
         return len(self.columns[0].values) if self.columns else 0
 

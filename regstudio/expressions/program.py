@@ -1,8 +1,9 @@
 """Several trees as one list of numpy calls, in which what they share is computed once."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +53,23 @@ def _limiting_quotient(u: Floats, v: Floats) -> Floats:
 
 
 _LIMITING: dict[_Apply, _Apply] = {np.multiply: _limiting_product, np.divide: _limiting_quotient}
+_QUICKER: dict[_Apply, _Apply] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.negative: operator.neg,
+}
+"""Operators that give what numpy's functions do, in a tenth of the time for single numbers."""
+
+
+class _Instruction(NamedTuple):
+    """A step, made ready to run."""
+
+    apply: _Apply
+    operands: Callable[[list[Any]], Sequence[Any]] | None
+    """Picks the operands from the values so far. A step that has none is applied to the leaves."""
+    freed: Sequence[int] = ()
+    """The slots that no later step needs."""
 
 
 def operation_of(node: Node) -> Callable[..., Any]:
@@ -59,8 +77,8 @@ def operation_of(node: Node) -> Callable[..., Any]:
     match node:
         case Operation("-", (_,)):
             return np.negative
-        case Operation(operator):
-            return _OPERATORS[operator]
+        case Operation(symbol):
+            return _OPERATORS[symbol]
     assert isinstance(node, Call)
     return np.where if node.function == "if" else ROW_FUNCTIONS[node.function].apply
 
@@ -68,19 +86,25 @@ def operation_of(node: Node) -> Callable[..., Any]:
 class Program:
     """Several trees compiled into one list of steps, each of which is computed once.
 
-    A program that comes `after` another can take up from the values that the other left.
+    A program that comes `after` another can take up from the values that the other left. The
+    `arguments` are leaves that take the first slots, so that their values can be `known` likewise.
     """
 
-    def __init__(self, roots: Sequence[Node], after: "Program | None" = None) -> None:
-        self._slots: dict[_Step, int] = dict(after._slots) if after else {}
-        self._steps: list[_Step] = list(self._slots)
+    def __init__(
+        self,
+        roots: Sequence[Node],
+        after: "Program | None" = None,
+        arguments: Sequence[Name | Parameter] = (),
+    ) -> None:
+        self._steps: list[_Step] = list(after._steps if after else arguments)
+        self._slots = {step: slot for slot, step in enumerate(self._steps)}
         seen: dict[int, int] = {}
         self._outputs = [self._slot_of(root, seen) for root in roots]
-        self._freed = _freed_after(self._steps, self._outputs)
 
     def __len__(self) -> int:
         return len(self._steps)
 
+    @np.errstate(all="ignore")
     def __call__(
         self, leaves: Leaves, limiting: bool = False, known: Sequence[Any] = ()
     ) -> list[Floats]:
@@ -89,39 +113,38 @@ class Program:
         With `limiting`, 0·∞ and ∞/∞ are 0: the limits that derivatives need where the curve has
         leveled off, as xᵇ has at x = 0 and a sigmoid has far out.
         """
-        stand_ins = _LIMITING if limiting else {}
-        return self.outputs(self._run(leaves, known, stand_ins, self._freed))
+        instructions = self._limiting_instructions if limiting else self._instructions
+        values = list(known)
+        for apply, operands, freed in instructions[len(known) :]:
+            values.append(apply(*operands(values)) if operands else apply(leaves))
+            for slot in freed:
+                values[slot] = None  # so that the next array takes memory in the cache
+        return self.outputs(values)
 
+    @np.errstate(all="ignore")
     def every_value(self, leaves: Leaves, known: Sequence[Any] = ()) -> list[Any]:
         """Compute and keep the value of every step, to be `known` to a program after this one."""
-        return self._run(leaves, known, {}, {})
+        values = list(known)
+        for apply, operands, _ in self._instructions[len(known) :]:
+            values.append(apply(*operands(values)) if operands else apply(leaves))
+        return values
 
     def outputs(self, values: Sequence[Any]) -> list[Floats]:
         """Pick the value of each tree from the values of all the steps."""
         return [values[slot] for slot in self._outputs]
 
-    def _run(
-        self,
-        leaves: Leaves,
-        known: Sequence[Any],
-        stand_ins: Mapping[_Apply, _Apply],
-        freed: Mapping[int, list[int]],
-    ) -> list[Any]:
-        values = list(known)
-        with np.errstate(all="ignore"):
-            for index, step in enumerate(self._steps[len(known) :], len(known)):
-                if isinstance(step, tuple):
-                    function, operands = step
-                    apply = stand_ins.get(function, function)
-                    values.append(apply(*[values[slot] for slot in operands]))
-                    for slot in freed.get(index, ()):
-                        values[slot] = None  # so that the next array takes memory in the cache
-                elif isinstance(step, Number):
-                    values.append(np.float64(step.value))
-                else:
-                    assert isinstance(step, Name | Parameter)
-                    values.append(leaves[step])
-        return values
+    @cached_property
+    def _instructions(self) -> list[_Instruction]:
+        return self._instructions_with(_QUICKER)
+
+    @cached_property
+    def _limiting_instructions(self) -> list[_Instruction]:
+        return self._instructions_with(_LIMITING)
+
+    def _instructions_with(self, stand_ins: Mapping[_Apply, _Apply]) -> list[_Instruction]:
+        freed = _freed_after(self._steps, self._outputs)
+        steps = enumerate(self._steps)
+        return [_instruction(step, stand_ins, freed.get(slot, ())) for slot, step in steps]
 
     def _slot_of(self, node: Node, seen: dict[int, int]) -> int:
         if id(node) not in seen:
@@ -168,6 +191,20 @@ class Program:
 def _expansion(function: str) -> Node | None:
     known = ROW_FUNCTIONS.get(function)
     return parse(known.expansion) if known and known.expansion else None
+
+
+def _instruction(
+    step: _Step, stand_ins: Mapping[_Apply, _Apply], freed: Sequence[int]
+) -> _Instruction:
+    if isinstance(step, Number):
+        value = np.float64(step.value)
+        return _Instruction(lambda leaves: value, None)
+    if isinstance(step, Node):
+        return _Instruction(operator.itemgetter(step), None)
+    apply, slots = step
+    # For a single index, `itemgetter` would return the operand itself and not a sequence.
+    places = slots if len(slots) > 1 else (slice(slots[0], slots[0] + 1),)
+    return _Instruction(stand_ins.get(apply, apply), operator.itemgetter(*places), freed)
 
 
 def _freed_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:

@@ -88,14 +88,21 @@ class Call(Node):
     keywords: tuple[tuple[str, Node], ...] = ()
 
 
+_BRANCHES = (Operation, Call)
+
+
 def children(node: Node) -> tuple[Node, ...]:
     """The operands of a node, followed by the values of its keyword arguments."""
-    match node:
-        case Operation(_, operands):
-            return operands
-        case Call(_, operands, keywords):
-            return (*operands, *(value for _, value in keywords))
-    return ()
+    if isinstance(node, Call) and node.keywords:
+        return (*node.operands, *(value for _, value in node.keywords))
+    return node.operands if isinstance(node, _BRANCHES) else ()
+
+
+def with_operands(node: Operation | Call, operands: tuple[Node, ...]) -> Node:
+    """Return the same operation or call of other operands."""
+    if isinstance(node, Operation):
+        return Operation(node.operator, operands, place=node.place)
+    return Call(node.function, operands, node.keywords, place=node.place)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -118,6 +125,11 @@ def parameters_in(node: Node) -> list[str]:
     return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Parameter)))
 
 
+def has_parameters(node: Node) -> bool:
+    """Whether any parameter appears in a tree."""
+    return isinstance(node, Parameter) or any(map(has_parameters, children(node)))
+
+
 def substitute(node: Node, meanings: Mapping[str, Node]) -> Node:
     """Replace each name in a tree that has a meaning by that meaning."""
     return rewrite(node, lambda n: meanings.get(n.name, n) if isinstance(n, Name) else n)
@@ -125,9 +137,9 @@ def substitute(node: Node, meanings: Mapping[str, Node]) -> Node:
 
 def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
     """Apply `rule` to every node, from the leaves up."""
-    if isinstance(node, Operation | Call):
-        node = replace(node, operands=tuple(rewrite(part, rule) for part in node.operands))
-    if isinstance(node, Call):
+    if isinstance(node, _BRANCHES):
+        node = with_operands(node, tuple([rewrite(part, rule) for part in node.operands]))
+    if isinstance(node, Call) and node.keywords:
         keywords = tuple((key, rewrite(value, rule)) for key, value in node.keywords)
         node = replace(node, keywords=keywords)
     return rule(node)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from regstudio.data.scope import resolve
 from regstudio.data.table import Table
@@ -83,7 +83,7 @@ class Equation(Statement):
     def predictors(self) -> list[str]:
         return names(self.tree)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return names(self.response, self.tree)
 
@@ -117,6 +117,8 @@ class Equation(Statement):
 
     def near_misses(self, table: Table) -> dict[str, str]:
         unused = {name.casefold(): name for name in table.by_name if name not in self.columns}
+        if not unused:
+            return {}
         close = {n: get_close_matches(n.casefold(), unused, n=1, cutoff=0.75) for n in self.typed}
         return {name: unused[matches[0]] for name, matches in close.items() if matches}
 
@@ -126,6 +128,12 @@ def parse_equation(text: str, table: Table, columns: Collection[str] | None = No
 
     `columns` were the columns when the text was entered; by default, the table's.
     """
+    return _parsed(text, tuple(table.by_name), None if columns is None else frozenset(columns))
+
+
+@lru_cache(maxsize=32)  # a refit after an edit has the same text and the same names
+def _parsed(text: str, header: tuple[str, ...], columns: frozenset[str] | None) -> Equation:
+    table = Table.empty(header)
     parser = Parser(text)
     return equation_from(response_of(parser.expression(), table), parser, table, columns)
 

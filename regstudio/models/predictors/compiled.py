@@ -1,7 +1,6 @@
 """An expression of parameters and columns, compiled together with its derivatives."""
 
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
@@ -16,8 +15,10 @@ from regstudio.expressions.tree import (
     Number,
     Operation,
     Parameter,
+    has_parameters,
     parameters_in,
     walk,
+    with_operands,
 )
 from regstudio.expressions.tree import names as names_in
 from regstudio.models.factors import Quantity
@@ -36,36 +37,24 @@ class CompiledExpression:
     def __init__(self, tree: Node, names: list[str], scope: Scope) -> None:
         self.names = names
         self.inputs: list[Quantity] = []
-        self.tree = stabilized(self._with_inputs(tree, scope))
-        self.first_derivatives = [derivative(self.tree, name) for name in names]
-        self.value = Program([self.tree])
-        self.jacobian = Program(self.first_derivatives, after=self.value)
+        numbered = self._with_inputs(tree, scope)
+        self._programs = _programs_of(numbered, len(self.inputs), tuple(names))
+        self.keys = self._programs.keys
+        """The arguments of the programs: the inputs, and then the parameters."""
+        self.tree = self._programs.tree
+        self.first_derivatives = self._programs.first_derivatives
+        self.value = self._programs.value
+        self.jacobian = self._programs.jacobian
 
-    @cached_property
+    @property
     def kinked(self) -> list[int]:
         """The places of the parameters in which the derivative can jump."""
-        found: set[str] = set()
-        for node in walk(self.tree):
-            match node:
-                case Call(kind) | Operation(kind) if kind in KINKED:
-                    found.update(parameters_in(node))
-        return sorted(map(self.names.index, found))
+        return self._programs.kinked
 
-    @cached_property
+    @property
     def second_derivatives(self) -> tuple[list[tuple[int, int]], Program]:
         """The pairs i ≤ j whose second derivative is not always 0, and a program for those."""
-        trees = {}
-        for i, j in combinations_with_replacement(range(len(self.names)), 2):
-            tree = derivative(self.first_derivatives[i], self.names[j])
-            if tree is not ZERO:
-                trees[i, j] = tree
-        return list(trees), Program(list(trees.values()), after=self.jacobian)
-
-    @cached_property
-    def keys(self) -> list[Name | Parameter]:
-        """The leaves of the programs: the inputs, and then the parameters."""
-        inputs = [Name(str(number)) for number in range(len(self.inputs))]
-        return [*inputs, *map(Parameter, self.names)]
+        return self._programs.second_derivatives
 
     def linear_among(self, candidates: list[int]) -> list[int]:
         """Return as many of these parameters as linear least squares can solve for together."""
@@ -75,12 +64,46 @@ class CompiledExpression:
     def _with_inputs(self, node: Node, scope: Scope) -> Node:
         if isinstance(node, Number | Parameter):
             return node
-        if isinstance(node, Operation | Call) and parameters_in(node):
-            operands = tuple(self._with_inputs(operand, scope) for operand in node.operands)
-            return replace(node, operands=operands)
+        if isinstance(node, Operation | Call) and has_parameters(node):
+            operands = tuple([self._with_inputs(operand, scope) for operand in node.operands])
+            return with_operands(node, operands)
         quantity = Quantity.learned(node, scope)
         if not names_in(node):
             return Number(float(numbers(node, Scope(scope.lookup, 1))[0]))
         if quantity not in self.inputs:
             self.inputs.append(quantity)
         return Name(str(self.inputs.index(quantity)))
+
+
+class _Programs:
+    """What follows from a tree of numbered inputs alone, whatever rows they stand for."""
+
+    def __init__(self, tree: Node, input_count: int, names: tuple[str, ...]) -> None:
+        self._names = names
+        inputs = [Name(str(number)) for number in range(input_count)]
+        self.keys: list[Name | Parameter] = [*inputs, *map(Parameter, names)]
+        self.tree = stabilized(tree)
+        self.first_derivatives = [derivative(self.tree, name) for name in names]
+        self.value = Program([self.tree], arguments=self.keys)
+        self.jacobian = Program(self.first_derivatives, after=self.value)
+
+    @cached_property
+    def kinked(self) -> list[int]:
+        found: set[str] = set()
+        for node in walk(self.tree):
+            match node:
+                case Call(kind) | Operation(kind) if kind in KINKED:
+                    found.update(parameters_in(node))
+        return sorted(map(self._names.index, found))
+
+    @cached_property
+    def second_derivatives(self) -> tuple[list[tuple[int, int]], Program]:
+        trees = {}
+        for i, j in combinations_with_replacement(range(len(self._names)), 2):
+            tree = derivative(self.first_derivatives[i], self._names[j])
+            if tree is not ZERO:
+                trees[i, j] = tree
+        return list(trees), Program(list(trees.values()), after=self.jacobian)
+
+
+_programs_of = lru_cache(maxsize=32)(_Programs)  # a refit after an edit has the same tree

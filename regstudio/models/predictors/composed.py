@@ -22,7 +22,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Node, Number, Parameter, substitute
 from regstudio.models.factors import Quantity
 from regstudio.models.predictors.compiled import CompiledExpression
-from regstudio.models.predictors.equation import EquationDerivatives, EquationPredictor
+from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.row_function import Derivatives, RowFunction
 
 
@@ -97,9 +97,8 @@ class ChainRule(Derivatives):
         self._stack_shape = theta.shape[:-1]
         pairs = zip(function.predictors, function.slices, strict=True)
         self.scores = [predictor.derivatives(theta[..., own]) for predictor, own in pairs]
-        leaves = function.outer.leaves_given(score.values for score in self.scores)
         shape = (*self._stack_shape, function.outer.length)
-        self.outer = EquationDerivatives(function.outer.compiled, leaves, shape)
+        self.outer = function.outer.derivatives_given([one.values for one in self.scores], shape)
 
     def gradient(self, weights: Floats) -> Floats:
         pairs = zip(self.scores, self.outer.first_derivatives, strict=True)

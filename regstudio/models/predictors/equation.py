@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, all_finite, broadcast
 from regstudio.compute.passes import EVERY_ROW, Places, count_of, lazy, taken
 from regstudio.compute.products import total_of, totals
 from regstudio.expressions.evaluate import Scope
@@ -55,22 +55,29 @@ class EquationPredictor(RowFunction):
         return self.of(self.compiled, scope)
 
     def values(self, theta: Floats) -> Floats:
-        (values,) = self.compiled.value(self.leaves(theta))
-        return np.broadcast_to(values, self._shape(theta))
+        (values,) = self.compiled.value({}, known=[*self.inputs, *_parameters(theta)])
+        return broadcast(values, self._shape(theta))
 
     def derivatives(self, theta: Floats) -> "EquationDerivatives":
-        return EquationDerivatives(self.compiled, self.leaves(theta), self._shape(theta))
+        return self.derivatives_given(_parameters(theta), self._shape(theta))
+
+    def derivatives_given(
+        self, parameters: Iterable[Floats], shape: tuple[int, ...]
+    ) -> "EquationDerivatives":
+        """Return the expression at parameters whose values may differ from row to row."""
+        return EquationDerivatives(self.compiled, [*self.inputs, *parameters], shape)
 
     def results(self, program: Program, theta: Floats) -> Floats:
         """Run another program of the same leaves, and return `[..., result, row]`."""
         leaves = self.leaves(theta)
-        return _stacked(program(leaves), self._shape(theta), program, leaves)
+        stacked = _stacked(program(leaves), self._shape(theta))
+        return (
+            stacked if all_finite(stacked) else _limits(program(leaves, True), self._shape(theta))
+        )
 
     def leaves(self, theta: Floats) -> Leaves:
         """Return the value of each input and each parameter, in shapes that broadcast."""
-        if theta.ndim > 1:
-            theta = np.moveaxis(theta, -1, 0)[..., None]
-        return self.leaves_given(theta)
+        return self.leaves_given(_parameters(theta))
 
     def leaves_given(self, parameters: Iterable[Floats]) -> Leaves:
         """Return the leaves for parameters whose values may differ from row to row."""
@@ -81,11 +88,11 @@ class EquationPredictor(RowFunction):
 
 
 class EquationDerivatives(Derivatives):
-    """An expression at some leaves. Each derivative reuses what the one before it computed."""
+    """An expression at some arguments. Each derivative reuses what the one before it computed."""
 
-    def __init__(self, compiled: CompiledExpression, leaves: Leaves, shape: tuple[int, ...]):
+    def __init__(self, compiled: CompiledExpression, arguments: list[Any], shape: tuple[int, ...]):
         self._compiled = compiled
-        self._leaves = leaves
+        self._arguments = arguments
         self._shape = shape
 
     def gradient(self, weights: Floats) -> Floats:
@@ -94,7 +101,7 @@ class EquationDerivatives(Derivatives):
 
     def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
         pairs, program = self._compiled.second_derivatives
-        sums = self._totals(program(self._leaves, known=self._after_jacobian), program, weights)
+        sums = self._totals(program({}, known=self._after_jacobian), program, weights)
         count = len(self._compiled.names)
         matrix = np.zeros((*self._shape[:-1], count, count))
         for place, (i, j) in enumerate(pairs):
@@ -110,59 +117,64 @@ class EquationDerivatives(Derivatives):
     def second_derivatives(self) -> dict[tuple[int, int], Floats]:
         """Return ∂²f/∂θᵢ∂θⱼ as `[..., row]`, for the i ≤ j at which it is not always 0."""
         pairs, program = self._compiled.second_derivatives
-        results = program(self._leaves, known=self._after_jacobian)
+        results = program({}, known=self._after_jacobian)
         return dict(zip(pairs, self._defined(results, program), strict=True))
 
     def _values(self) -> Floats:
         (values,) = self._compiled.value.outputs(self._after_value)
-        return np.broadcast_to(values, self._shape)
+        return broadcast(values, self._shape)
 
     def _jacobian(self) -> Floats:
         program = self._compiled.jacobian
-        return _stacked(program.outputs(self._after_jacobian), self._shape, program, self._leaves)
+        return self._stacked(program.outputs(self._after_jacobian), program)
+
+    def _stacked(self, results: list[Floats], program: Program) -> Floats:
+        """Gather a program's results. If any is undefined, it is run again for its limits."""
+        stacked = _stacked(results, self._shape)
+        if all_finite(stacked):
+            return stacked
+        return _limits(program({}, limiting=True, known=self._arguments), self._shape)
 
     def _totals(self, results: list[Floats], program: Program, weights: Floats) -> Floats:
         """Return Σ w·result for each result, as `[..., result]`."""
         if len(self._shape) == 1:
             # An undefined row shows in the sum, so the rows need no check of their own.
             sums = np.array([total_of(result, weights) for result in results])
-            if np.isfinite(sums).all():
+            if all_finite(sums):
                 return sums
-        return totals(_stacked(results, self._shape, program, self._leaves), weights)
+        return totals(self._stacked(results, program), weights)
 
     def _defined(self, results: list[Floats], program: Program) -> list[Floats]:
         """Return the results at their full shape, with limits in place of undefined values."""
-        if not all(np.isfinite(result).all() for result in results):
-            stacked = _stacked(results, self._shape, program, self._leaves)
-            return list(np.moveaxis(stacked, -2, 0))
-        return [
-            result if np.shape(result) == self._shape else np.broadcast_to(result, self._shape)
-            for result in results
-        ]
+        if not all(map(all_finite, results)):
+            return list(np.moveaxis(self._stacked(results, program), -2, 0))
+        return [broadcast(result, self._shape) for result in results]
 
     @lazy
     def _after_value(self) -> list[Any]:
-        return self._compiled.value.every_value(self._leaves)
+        return self._compiled.value.every_value({}, self._arguments)
 
     @lazy
     def _after_jacobian(self) -> list[Any]:
-        return self._compiled.jacobian.every_value(self._leaves, self._after_value)
+        return self._compiled.jacobian.every_value({}, self._after_value)
 
 
-def _stacked(
-    results: Sequence[Floats], shape: tuple[int, ...], program: Program, leaves: Leaves
-) -> Floats:
-    """Gather a program's results as `[..., result, row]`.
+def _parameters(theta: Floats) -> Iterable[Any]:
+    """Return the value of each parameter, in a shape that broadcasts against the rows."""
+    if theta.ndim > 1:
+        return np.moveaxis(theta, -1, 0)[..., None]
+    return theta.flat
 
-    If any is undefined, the program is run again for its limits. What stays undefined is 0.
-    """
+
+def _stacked(results: Sequence[Floats], shape: tuple[int, ...]) -> Floats:
+    """Gather a program's results as `[..., result, row]`."""
     stacked = np.empty((*shape[:-1], len(results), shape[-1]))
-    for limiting in (False, True):
-        if limiting:
-            results = program(leaves, limiting=True)
-        for index, result in enumerate(results):
-            stacked[..., index, :] = result
-        finite = np.isfinite(stacked)
-        if finite.all():
-            return stacked
-    return np.where(finite, stacked, 0.0)
+    for index, result in enumerate(results):
+        stacked[..., index, :] = result
+    return stacked
+
+
+def _limits(results: Sequence[Floats], shape: tuple[int, ...]) -> Floats:
+    """Gather the results of a limiting run, with 0 for what is still undefined."""
+    stacked = _stacked(results, shape)
+    return np.where(np.isfinite(stacked), stacked, 0.0)
