@@ -1,4 +1,10 @@
-"""The kinds of array that the whole program passes around, and quick questions about them."""
+"""The kinds of array that the whole program passes around, and quick forms of common calls.
+
+On the few values of a small fit, `any`, `all`, `array_equal`, `broadcast_to` and `norm` spend most
+of their time on their options. The functions here give the same answers several times as fast.
+"""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,9 +12,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-
-
-# On a few values, `any`, `all` and `array_equal` take several times as long as these do.
 
 
 def any_of(values: Mask | Floats) -> bool:
@@ -29,3 +32,14 @@ def are_equal(one: Floats, other: Floats) -> bool:
 def broadcast(values: Floats, shape: tuple[int, ...]) -> Floats:
     """Return the values at a shape, which they usually have already."""
     return values if values.shape == shape else np.broadcast_to(values, shape)
+
+
+def length_of(vector: Floats) -> float:
+    """Return a vector's Euclidean length."""
+    return math.sqrt(vector.dot(vector))
+
+
+def column_lengths(matrix: Floats) -> Floats:
+    """Return the Euclidean length of each column."""
+    lengths: Floats = np.sqrt(np.add.reduce(matrix * matrix, axis=0))
+    return lengths

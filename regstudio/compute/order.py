@@ -36,6 +36,7 @@ class Extent(NamedTuple):
         return Extent(float(low), float(high), self.total + other.total)
 
 
+@np.errstate(all="ignore")
 def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
     """Find the extent of `length` rows, of which `values` gives a block at a time."""
 
@@ -44,8 +45,7 @@ def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
         return Extent(float(part.min()), float(part.max()), float(part.sum()))
 
     pieces = blocks(length, most=4 * MOST_ROWS)  # since there is so little to do for each row
-    with np.errstate(all="ignore"):
-        return folded(of, pieces, Extent.joined) if length else Extent(np.inf, -np.inf, 0)
+    return folded(of, pieces, Extent.joined) if length else Extent(np.inf, -np.inf, 0)
 
 
 def distinct(values: Callable[[slice], Floats], length: int) -> Floats:

@@ -94,7 +94,7 @@ def mapped(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
 
 def summed(work: Callable[[slice], Result], length: int, width: int = 1) -> Result:
     """Sum what the work gives for each block of rows: numbers or arrays, or tuples of them."""
-    total: Result = folded(work, blocks(length, width), _added)
+    total: Result = folded(work, blocks(length, width), added)
     return total
 
 
@@ -116,6 +116,8 @@ def filled(
 def found(test: Callable[[slice], NDArray[np.bool_]], length: int) -> NDArray[np.intp]:
     """Find the indices of the rows that pass a test, which is made a block at a time."""
     pieces = blocks(length)
+    if len(pieces) == 1:
+        return test(EVERY_ROW).nonzero()[0]
     passed = mapped(test, pieces)
     ends = np.cumsum([0, *map(np.count_nonzero, passed)])
     places = np.empty(ends[-1], np.intp)
@@ -153,17 +155,18 @@ class lazy(Generic[Result]):  # noqa: N801
 
     def __init__(self, compute: Callable[[Any], Result]) -> None:
         self._compute = compute
+        self._name = compute.__name__
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> Result:
-        value = self._compute(instance)
         # With no `__set__` here, the instance's own attribute is found first from now on.
-        instance.__dict__[self._compute.__name__] = value
+        value = instance.__dict__[self._name] = self._compute(instance)
         return value
 
 
-def _added(one: Any, other: Any) -> Any:
-    return tuple(map(_added, one, other)) if isinstance(one, tuple) else one + other
+def added(one: Any, other: Any) -> Any:
+    """Add two numbers or arrays, or two tuples of them."""
+    return tuple(map(added, one, other)) if isinstance(one, tuple) else one + other
 
 
 class _Pass(Generic[Piece, Result]):

@@ -6,10 +6,11 @@ nearest cache. `@` keeps the GIL when its result is small, however long it takes
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.passes import blocks, folded, is_repeated
 
 MOST_MULTIPLICATIONS = 2**18
@@ -19,9 +20,9 @@ CHUNK_ROWS = (1024, 512, 256, 128)
 def cross(left: Floats, right: Floats) -> Floats:
     """Return left · rightᵀ, which sums over the rows."""
     size, end = _chunking(len(left) * len(right), left.shape[1])
-    rest: Floats = np.dot(left[:, end:], right[:, end:].T)
     if not end:
-        return rest
+        return np.asarray(left.dot(right.T))
+    rest = np.dot(left[:, end:], right[:, end:].T)
     chunks = _chunked(left, size, end) @ _chunked(right, size, end).swapaxes(1, 2)
     return np.asarray(chunks.sum(axis=0) + rest)
 
@@ -48,7 +49,7 @@ def combined(matrix: Floats, columns: Floats) -> Floats:
         return np.asarray(combined(matrix[None], columns)[0])
     size, end = _chunking(matrix.size, columns.shape[1])
     if not end:
-        return np.asarray(np.dot(matrix, columns))
+        return np.asarray(matrix.dot(columns))
     result = np.empty((len(matrix), columns.shape[1]))
     np.matmul(matrix, _chunked(columns, size, end), out=_chunked(result, size, end))
     result[:, end:] = matrix @ columns[:, end:]
@@ -74,7 +75,7 @@ def totals(columns: Floats, weights: Floats) -> Floats:
     if weights.ndim > 1:
         return (columns @ np.ascontiguousarray(weights)[..., None])[..., 0]
     if is_repeated(weights):
-        return np.asarray(columns.sum(axis=-1) * weights[0])
+        return np.asarray(np.add.reduce(columns, -1) * weights[0])
     if columns.size == len(weights):  # OpenBLAS would start its threads much sooner for just one
         return np.asarray((columns * weights).sum(axis=-1))
     if columns.ndim == 2:
@@ -84,7 +85,7 @@ def totals(columns: Floats, weights: Floats) -> Floats:
 
 def total_of(column: Floats, weights: Floats) -> float:
     """Return Σ w·column, where one number may stand for the whole column."""
-    if np.ndim(column) == 0:
+    if column.ndim == 0:
         total_weight = weights[0] * len(weights) if is_repeated(weights) else weights.sum()
         return float(column * total_weight)
     if is_repeated(weights):
@@ -94,20 +95,17 @@ def total_of(column: Floats, weights: Floats) -> float:
 
 def are_ones(weights: Floats) -> bool:
     """Say whether the weights are known to be all 1, without looking at each."""
-    return is_repeated(weights) and weights[0] == 1
+    return is_repeated(weights) and weights.item(0) == 1
 
 
 def triangle_of(columns: Callable[[slice], Floats], length: int, width: int) -> Floats:
     """Return the R of a QR of all the rows. numpy's QR keeps the GIL, so the blocks are small."""
 
-    def factored(matrix: Floats) -> Floats:
-        return np.asarray(np.linalg.qr(matrix, mode="r"))
-
     def of_block(rows: slice) -> Floats:
-        return factored(columns(rows).T)
+        return _triangle(columns(rows).T)
 
     def joined(one: Floats, other: Floats) -> Floats:
-        return factored(np.vstack([one, other]))
+        return _triangle(np.vstack([one, other]))
 
     return folded(of_block, blocks(length, 4 * width), joined)
 
@@ -123,6 +121,18 @@ def condition_of(matrix: Floats) -> float:
     with np.errstate(all="ignore"):
         values = np.abs(np.linalg.eigvalsh(np.clip(matrix / sizes / sizes[:, None], -1e99, 1e99)))
         return float(values.max() / values.min())
+
+
+def _triangle(matrix: Floats) -> Floats:
+    """Return the R of a QR. numpy's mode for that makes a new mask each time, which is slow."""
+    packed, _ = np.linalg.qr(matrix, mode="raw")
+    top = packed.T[: matrix.shape[1]]
+    return np.where(_below_diagonal(*top.shape), 0.0, top)
+
+
+@lru_cache(maxsize=8)
+def _below_diagonal(rows: int, columns: int) -> Mask:
+    return np.tri(rows, columns, -1, bool)
 
 
 def _chunking(each_row: int, length: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +29,9 @@ They broadcast, so a column of parameter values against a row of data tries many
 _Apply = Callable[..., Any]
 _Step = Node | tuple[_Apply, tuple[int, ...]]
 """A leaf, or a function with the slots of its operands. A slot is the index of a step."""
+_Instruction = tuple[_Apply, Callable[[list[Any]], Sequence[Any]] | None, Sequence[int]]
+"""A step made ready to run: its function, what picks its operands from the values so far, and the
+slots that no later step needs. A function that has no operands is applied to the leaves."""
 
 
 def _as_numbers(test: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,16 +63,6 @@ _QUICKER: dict[_Apply, _Apply] = {
     np.negative: operator.neg,
 }
 """Operators that give what numpy's functions do, in a tenth of the time for single numbers."""
-
-
-class _Instruction(NamedTuple):
-    """A step, made ready to run."""
-
-    apply: _Apply
-    operands: Callable[[list[Any]], Sequence[Any]] | None
-    """Picks the operands from the values so far. A step that has none is applied to the leaves."""
-    freed: Sequence[int] = ()
-    """The slots that no later step needs."""
 
 
 def operation_of(node: Node) -> Callable[..., Any]:
@@ -131,7 +124,7 @@ class Program:
 
     def outputs(self, values: Sequence[Any]) -> list[Floats]:
         """Pick the value of each tree from the values of all the steps."""
-        return [values[slot] for slot in self._outputs]
+        return [*map(values.__getitem__, self._outputs)]
 
     @cached_property
     def _instructions(self) -> list[_Instruction]:
@@ -198,13 +191,13 @@ def _instruction(
 ) -> _Instruction:
     if isinstance(step, Number):
         value = np.float64(step.value)
-        return _Instruction(lambda leaves: value, None)
+        return lambda leaves: value, None, ()
     if isinstance(step, Node):
-        return _Instruction(operator.itemgetter(step), None)
+        return operator.itemgetter(step), None, ()
     apply, slots = step
     # For a single index, `itemgetter` would return the operand itself and not a sequence.
     places = slots if len(slots) > 1 else (slice(slots[0], slots[0] + 1),)
-    return _Instruction(stand_ins.get(apply, apply), operator.itemgetter(*places), freed)
+    return stand_ins.get(apply, apply), operator.itemgetter(*places), freed
 
 
 def _freed_after(steps: list[_Step], outputs: list[int]) -> dict[int, list[int]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regstudio.compute.arrays import column_lengths, length_of
 from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, moved, step_to
 
@@ -13,15 +14,15 @@ MAX_TRIES = 60
 def levenberg_marquardt(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """Yield steps that each minimize the linearized loss within a trust region."""
     matrix, vector = objective.linearized(step.point)
-    scale = np.linalg.norm(matrix, axis=0)
-    radius = float(np.linalg.norm(scale * step.point) or np.linalg.norm(vector))
+    scale = column_lengths(matrix)
+    radius = length_of(scale * step.point) or length_of(vector)
     while True:
-        scale = np.maximum(scale, np.linalg.norm(matrix, axis=0))
+        scale = np.maximum(scale, column_lengths(matrix))
         model = _QuadraticModel(matrix, vector, scale)
         for _ in range(MAX_TRIES):
             move, predicted = model.best_within(radius)
             new = step_to(objective, step.point + move)
-            length = float(np.linalg.norm(move * scale))
+            length = length_of(move * scale)
             gain = step.loss - new.loss
             if not moved(new, step):
                 return
@@ -70,7 +71,7 @@ class _QuadraticModel:
         for _ in range(30):
             damped = self._values**2 + damping
             move = -self._values * self._along / damped
-            length = np.linalg.norm(move)
+            length = np.float64(length_of(move))
             if not length > 1.05 * radius:
                 break
             damping += (length / radius - 1) / np.sum((move / length) ** 2 / damped)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
+from regstudio.compute.arrays import are_equal
 from regstudio.optimizers.differentiable import Differentiable, Vector
 
 ROUNDING = 1e-14
@@ -41,7 +40,7 @@ def step_to(objective: Differentiable, point: Vector) -> Step:
 
 def moved(new: Step, old: Step) -> bool:
     """Say whether two steps are at different points."""
-    return not np.array_equal(new.point, old.point)
+    return not are_equal(new.point, old.point)
 
 
 def no_worse(new: Step, old: Step) -> bool:

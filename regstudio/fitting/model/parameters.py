@@ -47,7 +47,7 @@ class ParameterSet:
         count = len(names)
         return cls(
             names,
-            roles=np.full(count, Role.COEFFICIENT),
+            roles=np.full(count, Role.COEFFICIENT.value),
             positive=np.zeros(count, bool),
             lower=np.full(count, -np.inf),
             upper=np.full(count, np.inf),
@@ -69,34 +69,34 @@ class ParameterSet:
     @lazy
     def is_coefficient(self) -> Mask:
         """The parameters of the right side."""
-        return np.asarray(self.roles == Role.COEFFICIENT)
+        return np.asarray(self.roles == Role.COEFFICIENT.value)
 
     @lazy
     def is_noise(self) -> Mask:
         """The family's own parameters that the objective estimates with the coefficients."""
-        return np.asarray(self.roles == Role.NOISE)
+        return np.asarray(self.roles == Role.NOISE.value)
 
     @lazy
     def in_objective(self) -> Mask:
         """The parameters that the objective depends on, which is all but a Gaussian's σ."""
-        return np.asarray(self.roles != Role.RESIDUAL_SD)
+        return np.asarray(self.roles != Role.RESIDUAL_SD.value)
 
-    @property
+    @lazy
     def fixed(self) -> Mask:
         """The parameters that are not fitted."""
         return np.asarray(self.lower == self.upper)
 
-    @property
+    @lazy
     def free(self) -> Mask:
         """The parameters that minimizing the objective moves."""
         return self.in_objective & ~self.fixed
 
-    @property
+    @lazy
     def bounded(self) -> Mask:
         """The parameters that have a bound on either side, the fixed ones among them."""
         return np.asarray(np.isfinite(self.lower) | np.isfinite(self.upper))
 
-    @property
+    @lazy
     def has_start(self) -> Mask:
         """The parameters whose start has been given or chosen."""
         return ~np.isnan(self.start)

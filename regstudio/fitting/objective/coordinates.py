@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, any_of, are_equal
 from regstudio.fitting.model.parameters import ParameterSet
 
 
@@ -23,15 +23,21 @@ class Coordinates:
         """Take `start` for the point of the parameters' start, if the caller knows it exactly."""
         self.parameters = parameters
         self.offset = offset
-        if unscale is None:
-            unscale = np.eye(len(parameters))
-        self.unscale = np.where(parameters.bounded[:, None], np.diag(np.diag(unscale)), unscale)
-        self._diagonal = np.diag(self.unscale)
-        self._has_logs = bool(parameters.positive.any())
-        self._has_bounds = bool(parameters.bounded.any())
+        self.unscale = np.eye(len(parameters)) if unscale is None else unscale
+        self._diagonal = self.unscale.diagonal()
+        self._has_logs = any_of(parameters.positive)
+        self._has_bounds = any_of(parameters.bounded)
+        self._has_offset = any_of(np.asarray(offset))
+        self.has_constraints = self._has_bounds or any_of(~parameters.in_objective)
+        """Whether a bound or its role can keep a coordinate from moving downhill."""
 
-        ends = self._linear(np.array([parameters.lower, parameters.upper]))
-        self.lower, self.upper = np.where(np.isfinite(ends), ends / self._diagonal, ends)
+        self.lower = parameters.lower
+        self.upper = parameters.upper
+        if self._has_bounds or self._has_logs:
+            is_bounded = parameters.bounded[:, None]
+            self.unscale = np.where(is_bounded, np.diag(self._diagonal), self.unscale)
+            ends = self._linear(np.array([parameters.lower, parameters.upper]))
+            self.lower, self.upper = np.where(np.isfinite(ends), ends / self._diagonal, ends)
         self.start = self.point_of(parameters.start) if start is None else start
 
     def under(self, parameters: ParameterSet, start: Floats | None = None) -> "Coordinates":
@@ -41,26 +47,30 @@ class Coordinates:
     def point_of(self, theta: Floats) -> Floats:
         """Return the point at which the parameters are θ."""
         linear = self._linear(theta)
-        is_diagonal = np.count_nonzero(self.unscale, axis=1) == 1
-        if is_diagonal.all():
+        if np.count_nonzero(self.unscale) == np.count_nonzero(self._diagonal) == len(self.unscale):
             return np.asarray(linear / self._diagonal)
+        is_diagonal = np.count_nonzero(self.unscale, axis=1) == 1
         # A logarithm may be infinite, and no other coordinate depends on it.
         solved = np.linalg.solve(self.unscale, np.where(self.parameters.positive, 0, linear))
         return np.where(is_diagonal, linear / self._diagonal, solved)
 
+    @np.errstate(all="ignore")
     def theta_at(self, points: Floats) -> Floats:
         """Return θ at a point or a stack of them. A start or a bound keeps every digit."""
         parameters = self.parameters
+        linear = np.where(parameters.positive, 0, points) if self._has_logs else points
+        theta: Floats = linear.dot(self.unscale.T)
+        if self._has_offset:
+            theta += self.offset
         if self._has_logs:
-            theta = self.offset + np.where(parameters.positive, 0, points) @ self.unscale.T
             np.exp(points * self._diagonal, out=theta, where=parameters.positive)
-        else:
-            theta = self.offset + points @ self.unscale.T
-        is_start = (points == self.start).all(axis=-1, keepdims=True)
-        theta = np.where(is_start, parameters.start, theta)
+        if points.ndim > 1:
+            theta[(points == self.start).all(axis=-1)] = parameters.start
+        elif are_equal(points, self.start):
+            theta[:] = parameters.start
         if self._has_bounds:
-            theta = np.where(points <= self.lower, parameters.lower, theta)
-            theta = np.where(points >= self.upper, parameters.upper, theta)
+            np.copyto(theta, parameters.lower, where=points <= self.lower)
+            np.copyto(theta, parameters.upper, where=points >= self.upper)
         return theta
 
     def confined(self, point: Floats) -> Floats:
@@ -80,5 +90,7 @@ class Coordinates:
         return np.diag(np.where(self.parameters.positive, gradient * self._diagonal, 0))
 
     def _linear(self, theta: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.where(self.parameters.positive, np.log(theta), theta) - self.offset
+        if self._has_logs:
+            with np.errstate(all="ignore"):
+                theta = np.where(self.parameters.positive, np.log(theta), theta)
+        return theta - self.offset

@@ -19,8 +19,6 @@ from regstudio.fitting.objective.point import PointEvaluation
 from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
 
-LEAST_SINGULAR_VALUE = 1e-10
-"""Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
 INVOLVED = 1e-6
 """A parameter is aliased if it has more than this share in the directions that are not seen."""
 POLISHED_BELOW = 1e-3

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import filled
+from regstudio.compute.arrays import Floats, Indices, are_equal
+from regstudio.compute.passes import filled, lazy
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -19,13 +19,12 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.linearization import (
-    LEAST_SINGULAR_VALUE,
     InformationLinearization,
     JacobianLinearization,
     Linearization,
 )
-from regstudio.fitting.objective.point import PointEvaluation
-from regstudio.fitting.objective.terms import Terms
+from regstudio.fitting.objective.point import LEAST_SINGULAR_VALUE, PointEvaluation
+from regstudio.fitting.objective.terms import Evaluation, Terms
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
 from regstudio.optimizers.step import Settings, step_to
@@ -69,9 +68,13 @@ class Objective:
         self.coordinates = coordinates or Coordinates(model.parameters)
         self.checks = checks
         self.count = len(model.frame)
-        self.terms = Terms(model)
         self._latest: PointEvaluation | None = None
         self._minimum: tuple[PointEvaluation, Linearization] | None = None
+
+    @lazy
+    def terms(self) -> Terms:
+        """The objective as a function of θ."""
+        return Terms(self.model)
 
     @property
     def parameters(self) -> ParameterSet:
@@ -144,12 +147,7 @@ class Objective:
 
         What the rounding of the parameters alone accounts for is not counted.
         """
-        matrix, vector = self.linearized(point)
-        sizes = np.linalg.norm(matrix, axis=0)
-        left, values, _ = np.linalg.svd(matrix / np.where(sizes > 0, sizes, 1), full_matrices=False)
-        excess = float(np.sum((vector @ left)[values > LEAST_SINGULAR_VALUE] ** 2))
-        rounding = float(np.sum((EPSILON / 2 * sizes * point) ** 2))
-        return max(excess - rounding, 0.0)
+        return self._at(point).excess
 
     def distance(self, point: Floats) -> float:
         """Return how far the minimum is, in standard errors."""
@@ -170,7 +168,7 @@ class Objective:
     def linearization(self, point: Floats) -> Linearization:
         """Return the objective as that of a linear model, taking this point for the minimum."""
         known = self._minimum
-        if known is None or not np.array_equal(known[0].point, point):
+        if known is None or not are_equal(known[0].point, point):
             at = self._at(point)
             is_squares = self.terms.data.is_sum_of_squares
             linearize = JacobianLinearization if is_squares else InformationLinearization
@@ -218,6 +216,10 @@ class Objective:
 
     # The model at a point
 
+    def evaluation(self, point: Floats) -> Evaluation:
+        """Return the terms at a point, ready to give their derivatives along any basis."""
+        return self._at(point).evaluation
+
     def data_value(self, point: Floats) -> float:
         """Return the data term alone, without any penalty."""
         return float(self._at(point).evaluation.data.value)
@@ -253,13 +255,17 @@ class Objective:
         latest = self._latest
         if latest and latest.point is point and latest.coordinates is self.coordinates:
             return latest
-        with np.errstate(all="ignore"):
-            theta = self.coordinates.theta_at(point)
         # The minimum stays at hand, wherever else the window has looked since.
-        for known in (latest, self._minimum and self._minimum[0]):
-            if known and np.array_equal(known.evaluation.theta, theta):
-                if known.coordinates is self.coordinates and np.array_equal(known.point, point):
-                    return known
+        at_hand = [latest] if latest else []
+        if self._minimum:
+            at_hand.append(self._minimum[0])
+        for known in at_hand:
+            if known.coordinates is self.coordinates and are_equal(known.point, point):
+                return known
+
+        theta = self.coordinates.theta_at(point)
+        for known in at_hand:
+            if are_equal(known.evaluation.theta, theta):
                 evaluation = known.evaluation
                 break
         else:

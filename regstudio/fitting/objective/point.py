@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats, Mask, any_of, column_lengths
 from regstudio.compute.passes import lazy
+from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen
 
+LEAST_SINGULAR_VALUE = 1e-10
+"""Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
 KINK_WIDTH = 1e-9
 """How far to each side of a point, relative to its scale, the gradient is probed for a jump."""
 
@@ -23,25 +26,32 @@ class PointEvaluation:
         self.evaluation = evaluation
         self.point = point
         self.coordinates = coordinates
-        self._is_sum_of_squares = evaluation.terms.data.is_sum_of_squares
+        self._data = evaluation.terms.data
+        self._may_be_held = coordinates.has_constraints or bool(self._data.function.kinked)
 
     @lazy
     def full_gradient(self) -> Floats:
         """The gradient in every coordinate, the held ones too."""
         return self.evaluation.gradient(self._basis)
 
-    @lazy
+    @property
     def gradient(self) -> Floats:
         """The gradient, with 0 for the held coordinates."""
+        if not self._may_be_held:
+            return self.full_gradient
         return np.where(self.held, 0, self.full_gradient)
 
     @lazy
     def held(self) -> Mask:
         """The coordinates that cannot move downhill."""
-        at_lower = (self.point <= self.coordinates.lower) & (self.full_gradient >= 0)
-        at_upper = (self.point >= self.coordinates.upper) & (self.full_gradient <= 0)
-        is_unused = ~self.coordinates.parameters.in_objective
-        return np.asarray(at_lower | at_upper | is_unused | self.in_a_kink)
+        if not self._may_be_held:
+            return np.zeros(len(self.point), bool)
+        held = ~self.coordinates.parameters.in_objective | self.in_a_kink
+        if any_of(at_lower := self.point <= self.coordinates.lower):
+            held |= at_lower & (self.full_gradient >= 0)
+        if any_of(at_upper := self.point >= self.coordinates.upper):
+            held |= at_upper & (self.full_gradient <= 0)
+        return held
 
     @lazy
     def in_a_kink(self) -> Mask:
@@ -49,17 +59,16 @@ class PointEvaluation:
 
         The minimum of a broken line often has the break right on a row, where no slope is 0.
         """
-        data = self.evaluation.terms.data
         found = np.zeros(len(self.point), bool)
-        for place in data.function.kinked:
-            index = data.places[place]
+        for place in self._data.function.kinked:
+            index = self._data.places[place]
             found[index] = self._is_in_a_kink(index)
         return found
 
     @lazy
     def hessian(self) -> Floats:
         """The exact second derivatives."""
-        if self._is_sum_of_squares:
+        if self._data.is_sum_of_squares:
             matrix, _ = self._gauss_newton
             hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
         else:
@@ -69,12 +78,24 @@ class PointEvaluation:
     @lazy
     def linearized(self) -> tuple[Floats, Floats]:
         """A and b, such that a move δ changes the value by about |Aδ + b|² − |b|²."""
-        if not self._is_sum_of_squares:
+        if not self._data.is_sum_of_squares:
             return self._from_the_hessian()
         matrix, vector = map(_finite, self._gauss_newton)
-        return matrix * ~self.held, vector
+        if self._may_be_held:
+            matrix = matrix * ~self.held
+        return matrix, vector
 
     @lazy
+    def excess(self) -> float:
+        """How much lower the linearized value is at its minimum, beyond what rounding explains."""
+        matrix, vector = self.linearized
+        sizes = column_lengths(matrix)
+        if self._data.is_sum_of_squares:  # a likelihood's b is within the reach of A as it is
+            vector = _within_reach(matrix / np.where(sizes > 0, sizes, 1), vector)
+        rounding = EPSILON / 2 * sizes * self.point
+        return max(float(vector.dot(vector) - rounding.dot(rounding)), 0.0)
+
+    @property
     def _basis(self) -> Floats:
         return self.coordinates.jacobian(self.evaluation.theta)
 
@@ -89,12 +110,14 @@ class PointEvaluation:
         product of the scores is added (Berndt, Hall, Hall and Hausman, 1974).
         """
         eigen = ScaledEigen.of(self.hessian / 2)
-        if np.sum(eigen.values > LEAST_CURVATURE) < np.sum(~self.held):
+        if np.count_nonzero(eigen.values > LEAST_CURVATURE) < np.count_nonzero(~self.held):
             scores = self.evaluation.data.score_triangle(self._basis)
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
         return eigen.as_squares(self.gradient / 2)
 
     def _among_the_free(self, matrix: Floats) -> Floats:
+        if not any_of(self.held):
+            return matrix
         return np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
 
     def _is_in_a_kink(self, index: int) -> bool:
@@ -114,8 +137,18 @@ class PointEvaluation:
         return before < 0 < after and after - before > 500 * smooth_change
 
 
+def _within_reach(columns: Floats, vector: Floats) -> Floats:
+    """Return the part of a vector that columns of unit length span, in orthonormal coordinates."""
+    # All but the least singular value of a square matrix with such columns multiply to less than 2.
+    is_square = len(columns) == columns.shape[1]
+    if is_square and abs(np.linalg.det(columns)) > 2 * LEAST_SINGULAR_VALUE:
+        return vector
+    left, values, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray((vector @ left)[values > LEAST_SINGULAR_VALUE])
+
+
 def _finite(values: Floats) -> Floats:
     """Return the values with 0 for what is undefined, and small enough to be squared."""
-    if np.abs(values).max(initial=0) <= 1e150:
+    if np.count_nonzero(np.abs(values) <= 1e150) == values.size:
         return values
     return np.asarray(np.nan_to_num(values, posinf=0, neginf=0).clip(-1e150, 1e150))

@@ -9,21 +9,22 @@ that is small.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.compute.passes import EVERY_ROW, Result, blocks, lazy, summed
+from regstudio.compute.passes import EVERY_ROW, Result, added, folded, lazy
 from regstudio.compute.products import condition_of, gram_of, root_weighted, totals, triangle_of
 from regstudio.fitting.objective.data_term import DataTerm
-from regstudio.models.predictors.row_function import Derivatives
+from regstudio.models.predictors.row_function import Derivatives, RowFunction
 
 PLAIN_CONDITION = 1e6
 """The greatest condition that the scaled curvature of plain sums may have. It keeps 10 digits."""
 
 
-class RowBlock(NamedTuple):
+@dataclass(slots=True)
+class RowBlock:
     """The row function at θ, with the response and the weights, for a block of rows."""
 
     function: Derivatives
@@ -37,32 +38,35 @@ _Summand = Callable[["DataSums", RowBlock], Floats]
 class DataSums:
     """A data term at one θ or at a stack of them. Each sum is made when it is first asked for."""
 
-    def __init__(self, term: DataTerm, theta: Floats) -> None:
+    def __init__(self, term: DataTerm, theta: Floats, blocks: list[slice]) -> None:
+        """Take `blocks` for the pieces into which a pass cuts the rows."""
         self.term = term
         self.theta = theta
-        self._length = len(term.frame)
-        self._width = term.function.width
+        self._blocks = blocks
+        self._is_one_block = len(blocks) == 1
         self._is_plain = term.allows_plain_sums and theta.ndim == 1
         self._known: dict[_Summand, Floats] = {}
         self.expects_a_step = False
         """Whether the pass for the value also sums the derivatives, which saves a second one."""
         self.has_derivatives_asked = False
 
-    @property
+    @lazy
     def value(self) -> Floats:
         """The term itself."""
+        if self._is_one_block:
+            return self._pass(self._value)
         return self._plain_sum(DataSums._value)
 
     def gradient(self, basis: Floats) -> Floats:
         """Return the first derivatives along the basis."""
-        own = basis[self.term.places]
+        own = self._own(basis)
         if self._is_plain:
             return self._plain_sum(DataSums._gradient) @ own
         return self._pass(lambda block: self._gradient(block, own))
 
     def curvature(self, basis: Floats) -> Floats:
         """Return what a step is solved from: 2JᵀWJ for squares, and otherwise the Hessian."""
-        own = basis[self.term.places]
+        own = self._own(basis)
         if self._has_plain_curvature:
             return own.T @ self._plain_sum(DataSums._curvature) @ own
         return self._pass(lambda block: self._curvature(block, own))
@@ -71,14 +75,14 @@ class DataSums:
         """Return the part of the Hessian that comes from the second derivatives of f."""
         if not self.term.is_sum_of_squares:
             return self.curvature(basis)
-        own = basis[self.term.places]
+        own = self._own(basis)
         if self._has_plain_curvature:
             return own.T @ self._plain_sum(DataSums._second_order) @ own
         return self._pass(lambda block: self._second_order(block, own))
 
     def gauss_newton(self, basis: Floats) -> tuple[Floats, Floats]:
         """Return A and b, such that a move δ changes a sum of squares by |Aδ + b|² − |b|²."""
-        own = basis[self.term.places]
+        own = self._own(basis)
         if self._has_plain_curvature:
             gram = self._plain_sum(DataSums._curvature) / 2
             sizes = np.sqrt(np.diag(gram))
@@ -87,15 +91,16 @@ class DataSums:
             return lower.T * sizes @ own, np.asarray(vector)
 
         def jacobian_and_residuals(block: RowBlock) -> Floats:
-            columns = [block.function.jacobian_along(own), block.function.values - block.y]
-            return root_weighted(np.vstack(columns), block.weights)
+            residuals = block.function.values - block.y
+            columns = np.concatenate([block.function.jacobian_along(own), residuals[None]])
+            return root_weighted(columns, block.weights)
 
         triangle = self._triangle(jacobian_and_residuals)[: basis.shape[1]]
         return triangle[:, :-1], triangle[:, -1]
 
     def score_triangle(self, basis: Floats) -> Floats:
         """Return R, such that RᵀR sums the outer products of the rows' derivatives of f."""
-        own = basis[self.term.places]
+        own = self._own(basis)
         return self._triangle(lambda block: block.function.jacobian_along(own))
 
     def squares_along(self, direction: Floats) -> float:
@@ -113,12 +118,20 @@ class DataSums:
 
     @lazy
     def _only_block(self) -> RowBlock:
-        return self._new_block(EVERY_ROW)
+        return self._block_of(self.term.function, self.term.frame.y, self.term.frame.weights)
 
     def _new_block(self, rows: slice) -> RowBlock:
         frame = self.term.frame
-        function = self.term.function.take(rows).derivatives(self.theta[..., self.term.places])
-        return RowBlock(function, frame.y[rows], frame.weights[rows])
+        return self._block_of(self.term.function.take(rows), frame.y[rows], frame.weights[rows])
+
+    def _block_of(self, function: RowFunction, y: Floats, weights: Floats) -> RowBlock:
+        return RowBlock(
+            function.derivatives(self.theta.take(self.term.places, axis=-1)), y, weights
+        )
+
+    def _own(self, basis: Floats) -> Floats:
+        """Return the rows of a basis that belong to the parameters of the row function."""
+        return basis.take(self.term.places, axis=0)
 
     @lazy
     def _has_plain_curvature(self) -> bool:
@@ -138,20 +151,26 @@ class DataSums:
         if summand not in self._known:
             wanted = [summand]
             is_for_a_step = is_derivative or (self.expects_a_step and self._is_plain)
-            if is_for_a_step and len(blocks(self._length, self._width)) > 1:
+            if is_for_a_step and not self._is_one_block:
                 wanted += [DataSums._value, DataSums._gradient, DataSums._curvature]
             wanted = [one for one in dict.fromkeys(wanted) if one not in self._known]
             sums = self._pass(lambda block: tuple(one(self, block) for one in wanted))
             self._known.update(zip(wanted, sums, strict=True))
         return self._known[summand]
 
+    @np.errstate(all="ignore")
     def _pass(self, work: Callable[[RowBlock], Result]) -> Result:
-        with np.errstate(all="ignore"):
-            return summed(lambda rows: work(self.block(rows)), self._length, self._width)
+        if self._is_one_block:
+            return work(self._only_block)
+        total: Result = folded(lambda rows: work(self._new_block(rows)), self._blocks, added)
+        return total
 
+    @np.errstate(all="ignore")
     def _triangle(self, columns: Callable[[RowBlock], Floats]) -> Floats:
-        with np.errstate(all="ignore"):
-            return triangle_of(lambda rows: columns(self.block(rows)), self._length, self._width)
+        term = self.term
+        return triangle_of(
+            lambda rows: columns(self.block(rows)), len(term.frame), term.function.width
+        )
 
     def _multipliers(self, block: RowBlock) -> Floats:
         return self.term.multipliers(block.function.values, block.y, block.weights)

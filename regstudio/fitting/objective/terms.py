@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.compute.passes import lazy
+from regstudio.compute.passes import blocks
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of
 from regstudio.fitting.objective.sums import DataSums
@@ -21,6 +21,7 @@ class Terms:
 
     def __init__(self, model: Model) -> None:
         self.data = data_term_of(model)
+        self.blocks = blocks(len(model.frame), self.data.function.width)
         self.penalties = model.penalties
         self.penalty_weight = 2 * model.frame.observations
         """A penalty is on the scale of MSE/2 or −l/N, and the data term is 2N times that."""
@@ -46,16 +47,18 @@ class Evaluation:
     def __init__(self, terms: Terms, theta: Floats) -> None:
         self.terms = terms
         self.theta = theta
-        self.data = DataSums(terms.data, theta)
+        self.data = DataSums(terms.data, theta, terms.blocks)
 
-    @lazy
+    @property
     def value(self) -> float:
         """The objective at a single θ."""
-        return float(self.data.value + self.terms.penalty(self.theta))
+        value = float(self.data.value)
+        return value + float(self.terms.penalty(self.theta)) if self.terms.penalties else value
 
     def gradient(self, basis: Floats) -> Floats:
         """Return the first derivatives."""
-        return self.data.gradient(basis) + self._penalty_gradient(basis)
+        gradient = self.data.gradient(basis)
+        return gradient + self._penalty_gradient(basis) if self.terms.penalties else gradient
 
     def curvature(self, basis: Floats) -> Floats:
         """Return the Hessian, less the part that Gauss-Newton leaves out of a sum of squares."""
@@ -90,10 +93,10 @@ class ScaledEigen(NamedTuple):
     @classmethod
     def of(cls, matrix: Floats) -> Self:
         """Decompose a matrix. What is undefined or has no curvature gets a scale of 0."""
-        matrix = np.nan_to_num(matrix).clip(-1e200, 1e200)
-        scale = np.sqrt(np.abs(np.diag(matrix)))
+        matrix = within_range(matrix, 1e200)
+        scale = np.sqrt(np.abs(matrix.diagonal()))
         divisor = np.where(scale > FLAT, scale, np.inf)
-        values, axes = np.linalg.eigh(np.clip(matrix / divisor / divisor[:, None], -1e8, 1e8))
+        values, axes = np.linalg.eigh(within_range(matrix / divisor / divisor[:, None], 1e8))
         return cls(np.where(scale > FLAT, scale, 0), values, axes)
 
     @property
@@ -105,9 +108,16 @@ class ScaledEigen(NamedTuple):
     def as_squares(self, right: Floats) -> tuple[Floats, Floats]:
         """Return A and b, such that AᵀA is the matrix and Aᵀb is `right`."""
         roots = np.sqrt(np.maximum(self.values, LEAST_CURVATURE))
-        right = np.nan_to_num(right).clip(-1e150, 1e150)
+        right = within_range(right, 1e150)
         along = (right / np.where(self.scale > 0, self.scale, np.inf)) @ self.axes
         return (self.axes * roots).T * self.scale, along / roots
+
+
+def within_range(values: Floats, limit: float) -> Floats:
+    """Return the values with 0 for NaN, and clipped to ±limit."""
+    if np.count_nonzero(np.abs(values) <= limit) == values.size:
+        return values
+    return np.asarray(np.nan_to_num(values).clip(-limit, limit))
 
 
 def as_squares(hessian: Floats, gradient: Floats) -> tuple[Floats, Floats]:

@@ -58,8 +58,7 @@ def equilibrated(objective: Objective) -> Coordinates:
         some = objective.take(np.arange(0, objective.count, objective.count // MANY_ROWS + 1))
 
     if model.is_plain_least_squares:
-        evaluation = some.terms.evaluate(some.parameters.start)
-        matrix, _ = evaluation.gauss_newton(some.coordinates.unscale)
+        matrix, _ = some.evaluation(some.start).gauss_newton(some.coordinates.unscale)
         usual = math.sqrt(some.model.frame.total_weight)
     else:
         matrix, _ = some.linearized(some.start)
