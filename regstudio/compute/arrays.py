@@ -1,4 +1,10 @@
-"""The kinds of array that the whole program passes around."""
+"""The kinds of array that the whole program passes around, and quick forms of common calls.
+
+On the few values of a small fit, `any`, `all`, `array_equal`, `broadcast_to` and `norm` spend most
+of their time on their options. The functions here give the same answers several times as fast.
+"""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +12,34 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def any_of(values: Mask | Floats) -> bool:
+    """Say whether any value is true, or other than 0."""
+    return bool(np.count_nonzero(values))
+
+
+def all_finite(values: Floats) -> bool:
+    """Say whether no value is infinite or NaN."""
+    return bool(np.count_nonzero(np.isfinite(values)) == values.size)
+
+
+def are_equal(one: Floats, other: Floats) -> bool:
+    """Say whether two short vectors have the same values. NaN equals nothing."""
+    return bool(one.tolist() == other.tolist())
+
+
+def broadcast(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return the values at a shape, which they usually have already."""
+    return values if values.shape == shape else np.broadcast_to(values, shape)
+
+
+def length_of(vector: Floats) -> float:
+    """Return a vector's Euclidean length."""
+    return math.sqrt(vector.dot(vector))
+
+
+def column_lengths(matrix: Floats) -> Floats:
+    """Return the Euclidean length of each column."""
+    lengths: Floats = np.sqrt(np.add.reduce(matrix * matrix, axis=0))
+    return lengths
