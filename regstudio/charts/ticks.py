@@ -42,7 +42,7 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
         return zero + _decades(least, high, max(room, 2))
     ticks = _numbers(low, high, max(room, 3.5))
     widest = max((len(text) for _, text in ticks), default=0)
-    return ticks if widest <= 7 else _numbers(low, high, max(room * 7 / widest, 2.5))
+    return ticks if widest <= 5 else _numbers(low, high, max(room * 5 / widest, 2.5))
 
 
 def _shortened(text: str) -> str:

@@ -18,7 +18,9 @@ CHUNK_ROWS = (1024, 512, 256, 128)
 
 
 def cross(left: Floats, right: Floats) -> Floats:
-    """Return left · rightᵀ, which sums over the rows."""
+    """Return left · rightᵀ, which sums over the rows. The left may be a sparse matrix."""
+    if not isinstance(left, np.ndarray):
+        return np.asarray(left @ right.T)
     size, end = _chunking(len(left) * len(right), left.shape[1])
     if not end:
         return np.asarray(left.dot(right.T))

@@ -55,6 +55,12 @@ class Sharing:
             places.append([place[self.name_of(name, level)] for name in self.parameters])
         return np.array(places)
 
+    @property
+    def shared_places(self) -> list[int]:
+        """The indices in `names` of the shared parameters."""
+        pairs = zip(self.parameters, self.places[0].tolist(), strict=True)
+        return [place for name, place in pairs if name in self.shared]
+
     def for_each_group(self, trees: Mapping[str, Node]) -> dict[str, Node]:
         """Copy each expression for every group, unless it uses only shared parameters."""
         spread = {}

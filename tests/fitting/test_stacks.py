@@ -13,7 +13,7 @@ from regstudio.compute.stacks import inverse_roots
 from regstudio.data.frames import from_frame
 from regstudio.data.table import Table
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.groups import apart, stacked
+from regstudio.fitting.groups import apart, joint, stacked
 from regstudio.fitting.objective.stack import ModelStack
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.request.spec import FitSpec
@@ -188,6 +188,65 @@ def test_inverse_roots():
     roots = inverse_roots(grams, 1e9)
     assert_allclose(roots[0].T @ grams[0] @ roots[0], np.eye(4), atol=1e-12)
     assert np.isnan(roots[1:]).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (DECAY, {"shared": ["k"], "derive": {"span": "a - c"}}),
+        (DECAY, {"shared": ["k", "c"], "sigma": "s", "start": {"k": 1}}),
+        (DECAY, {"shared": ["a", "k", "c"], "fix": {"a": 9}}),
+        (DECAY, {"shared": ["k"], "bounds": {"c": (2, None), "k": (None, 0.4)}}),
+        ("time ~ gamma()", {"shared": ["shape"]}),
+        ("time = a*exp(-k*x) + c", {"shared": ["k", "c"], "family": "gamma"}),
+    ],
+)
+def test_shared_parameters_block_by_block_are_as_from_one_matrix(monkeypatch, model, options):
+    data = decays(3)
+    whole = regstudio.fit(data, model, by="g", **options)
+    monkeypatch.setattr(joint, "MIN_GROUPS", 2)
+    monkeypatch.setattr(joint, "fit_reweighting", None)
+    blockwise = regstudio.fit(data, model, by="g", **options)
+    assert_same(blockwise.to_dict(), whole.to_dict())
+    if "~" not in model:
+        assert_allclose(blockwise.predict(data[:9]), whole.predict(data[:9]), rtol=1e-7)
+
+
+def test_a_slope_shared_by_more_groups_than_a_matrix_could_hold():
+    """The oracle is the within estimator of panel data."""
+    data = decays(1200)
+    result = regstudio.fit(data, "line ~ x", by="g", shared=["x"])
+    found = result.to_dict()
+    means = data.groupby("g")[["x", "line"]].transform("mean")
+    x, y = (data[["x", "line"]] - means).to_numpy().T
+    slope = x @ y / (x @ x)
+    rss = np.sum((y - slope * x) ** 2)
+    variance = rss / (len(data) - 1201)
+    shared = found["parameters"][-1]
+    assert_allclose([shared["estimate"], shared["std_error"] ** 2], [slope, variance / (x @ x)])
+
+    counts = data.g.map(data.g.value_counts())
+    predicted = result.predict(data[:5])
+    errors = np.sqrt(variance * (1 / counts + x**2 / (x @ x)))[:5]
+    assert_allclose(predicted.fit, (means.line + slope * x)[:5])
+    assert_allclose(predicted.ci_high - predicted.fit, 1.96 * errors, rtol=1e-4)
+
+    sums = pd.DataFrame({"xy": x * y, "xx": x * x}).groupby(data.g).sum()
+    apart_rss = y @ y - (sums.xy**2 / sums.xx).sum()
+    statistic = (rss - apart_rss) / 1199 / (apart_rss / (len(data) - 2400))
+    assert found["differences"][0]["statistic"] == pytest.approx(statistic)
+
+
+def test_what_so_many_shared_groups_cannot_have_is_refused():
+    data = decays(1200)
+    with pytest.raises(regstudio.InputError, match="classical errors"):
+        regstudio.fit(data, "line ~ x", by="g", shared=["x"], covariance="hc3")
+    data.loc[data.g == 7, "z"] = 1.0
+    with pytest.raises(regstudio.InputError, match="rows of 7 do not determine"):
+        regstudio.fit(data, "line ~ x + z", by="g", shared=["x"])
+    many = {"g": np.arange(20_002) // 2, "x": np.arange(20_002.0), "y": np.arange(20_002.0) % 3}
+    with pytest.raises(regstudio.InputError, match="10,000 where parameters are shared"):
+        regstudio.fit(many, "y ~ x", by="g", shared=["x"])
 
 
 def kept(earlier, later):

@@ -1,7 +1,9 @@
 """All groups in one fit, with shared parameters and one noise level."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_frame, fit_reweighting
 from regstudio.fitting.groups.apart import GroupsApart
-from regstudio.fitting.groups.separate import frames_of, request_for
+from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, keeps_its_digits, suits_blocks
+from regstudio.fitting.groups.separate import frames_of, places_by_group, request_for
 from regstudio.fitting.inference.nested import NestedTest, nested_test
-from regstudio.fitting.model.frame import Joint, ModelFrame
+from regstudio.fitting.model.frame import Joint, Level, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, model_of
 from regstudio.fitting.solving.prepare import prepare
@@ -21,20 +24,28 @@ from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Category
 from regstudio.models.grouped import JointStatement, Sharing
 from regstudio.models.predictors.grouped import for_each_group
+from regstudio.models.terms import MAX_PARAMETERS
 from regstudio.optimizers.trace import Trace
+
+MAX_GROUPS = 10_000
 
 
 def fit_jointly(frame: ModelFrame, spec: FitSpec, groups: Category, progress: Progress) -> Fit:
     """Fit the groups that have rows, all at once."""
-    parts = [part for part in frames_of(frame, groups) if len(part)]
-    groups = replace(groups, levels=tuple(part.within.label for part in parts if part.within))
+    members = places_by_group(frame, groups)
+    groups = replace(groups, levels=tuple(compress(groups.levels, map(len, members))))
+    if len(groups.levels) > MAX_GROUPS:
+        raise InputError(
+            f"{groups.label} has {len(groups.levels):,} groups; the limit is {MAX_GROUPS:,} where "
+            "parameters are shared."
+        )
     sharing = Sharing(groups, tuple(frame.coefficient_names), frozenset(spec.shared))
     request = _spread(spec, sharing)
-    check_size(len(set(sharing.names) - set(request.fix)), len(frame))
-    guesses = np.empty((0, len(sharing.names)))
-    if not frame.has_terms:
-        guesses = _guesses(frame, parts, spec, sharing, progress)
-    return fit_reweighting(_joined(frame, sharing, guesses), request, progress)
+    joined = _joined(frame, sharing, np.empty((0, len(sharing.names))))
+    _check_size(joined, request)
+    if not joined.has_terms:
+        joined = _joined(frame, sharing, _guesses(frame, spec, sharing, progress))
+    return _fitted(joined, request, fit_reweighting, progress)
 
 
 def differences(fit: Fit, progress: Progress) -> dict[str, NestedTest]:
@@ -89,9 +100,7 @@ def _joined(single: ModelFrame, sharing: Sharing, guesses: Floats) -> ModelFrame
     )
 
 
-def _guesses(
-    frame: ModelFrame, parts: list[ModelFrame], spec: FitSpec, sharing: Sharing, progress: Progress
-) -> Floats:
+def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progress) -> Floats:
     """Return three starts for the joint fit.
 
     The first is from the groups apart. The second is from them apart again, with the shared
@@ -99,6 +108,7 @@ def _guesses(
     The third is from all the rows as one group.
     """
     spec = spec.run_by("auto", derive={})
+    count = len(sharing.groups.levels)
     is_shared = np.isin(sharing.parameters, list(sharing.shared))
 
     def coefficients(fit: Fit) -> Floats:
@@ -106,10 +116,10 @@ def _guesses(
 
     def apart(request: FitSpec, otherwise: Floats) -> Floats:
         groups = GroupsApart(frame, request, sharing.groups)
-        found = np.tile(otherwise, (len(parts), 1))
-        solutions = groups.solutions(list(range(len(parts))), progress)
-        for code in range(len(parts)):
-            progress.report(f"Group {code + 1:,} of {len(parts):,}", code / len(parts))
+        found = np.tile(otherwise, (count, 1))
+        solutions = groups.solutions(list(range(count)), progress)
+        for code in range(count):
+            progress.report(f"Group {code + 1:,} of {count:,}", code / count)
             if code in solutions:
                 found[code] = solutions[code].theta[: len(otherwise)]
             else:
@@ -117,8 +127,12 @@ def _guesses(
                     found[code] = coefficients(groups.fit(code, None, progress.nested()))
         return found
 
-    whole = replace(frame, within=parts[0].within)
+    whole = replace(frame, within=Level(sharing.groups, 0))
     together = coefficients(fit_frame(whole, request_for(whole, spec), progress))
+    if frame.has_terms:  # their likelihood has one maximum, which any start finds
+        guess = np.empty((1, len(sharing.names)))
+        guess[0, sharing.places] = np.nan_to_num(together)
+        return guess
     alone = apart(spec, together)
     typical = np.where(is_shared, np.quantile(alone, 0.5, axis=0, method="lower"), together)
     pairs = zip(sharing.parameters, typical.tolist(), strict=True)
@@ -138,10 +152,45 @@ def _unshared(fit: Fit, name: str, progress: Progress) -> Fit:
     assert joint
     before = joint.sharing
     after = replace(before, shared=before.shared - {name})
-    check_size(len(set(after.names) - set(fit.spec.fix)), len(fit.frame))
     starts = np.vstack([fit.model.coefficients_in(fit.best_theta), joint.guesses])
     guesses = np.empty((len(starts), len(after.names)))
     guesses[:, after.places] = starts[:, before.places]
     single = joint.single.take(np.searchsorted(joint.single.rows, fit.frame.rows))
     frame = replace(_joined(single, after, guesses), weights=fit.frame.weights)
-    return fit_frame(frame, _spread(fit.spec.run_by("auto", start={}), after), progress)
+    request = _spread(fit.spec.run_by("auto", start={}), after)
+    _check_size(frame, request)
+    return _fitted(frame, request, fit_frame, progress)
+
+
+def _check_size(frame: ModelFrame, spec: FitSpec) -> None:
+    """Refuse too many parameters. The usual limit does not hold for a fit block by block."""
+    count = len(set(frame.coefficient_names) - set(spec.fix))
+    if count <= MAX_PARAMETERS or count > len(frame):
+        check_size(count, len(frame))
+    elif not suits_blocks(model_of(frame, spec)):
+        raise InputError(
+            f"The model has {count:,} parameters. Past {MAX_PARAMETERS:,} it needs the automatic "
+            "method, the usual loss, classical errors, Wald intervals, weights from the data, and "
+            "the same bounds and fixed values for every group."
+        )
+
+
+def _fitted(
+    frame: ModelFrame,
+    spec: FitSpec,
+    all_at_once: Callable[[ModelFrame, FitSpec, Progress], Fit],
+    progress: Progress,
+) -> Fit:
+    """Fit many groups block by block, and otherwise with one matrix for all the parameters."""
+    assert frame.joint
+    is_many = len(frame.joint.sharing.groups.levels) >= MIN_GROUPS and not frame.has_terms
+    is_large = len(set(frame.coefficient_names) - set(spec.fix)) > MAX_PARAMETERS
+    if (is_many or is_large) and suits_blocks(model := model_of(frame, spec)):
+        try:
+            fit = fit_by_blocks(model, progress)
+            if is_large or keeps_its_digits(fit):
+                return fit
+        except InputError:  # one matrix can say more of a minimum that is not plain
+            if is_large:
+                raise
+    return all_at_once(frame, spec, progress)

@@ -148,7 +148,7 @@ def _by_delta_method(fit: Fit, quantities: list[Derived]) -> list[Estimate]:
         if fit.uncertainty and np.isfinite(values[index]) and np.isfinite(gradient).all():
             direction = fit.linearization.direction_of(gradient)
             if direction is not None:
-                errors[index] = math.hypot(*(direction @ fit.uncertainty.spread))
+                errors[index] = np.hypot.reduce(direction @ fit.uncertainty.spread, initial=0.0)
     return _wald(fit, [quantity.name for quantity in quantities], values, errors)
 
 

@@ -36,7 +36,7 @@ class Model(Estimator):
 
     @property
     def has_closed_form(self) -> bool:
-        return super().has_closed_form and not self.penalties
+        return super().has_closed_form and self.frame.has_terms and not self.penalties
 
     @property
     def refers_to_t(self) -> bool:

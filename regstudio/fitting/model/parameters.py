@@ -10,6 +10,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.models.distributions.distribution import Limit
+from regstudio.models.terms import MAX_PARAMETERS
 
 
 class Role(IntEnum):
@@ -104,6 +105,22 @@ class ParameterSet:
     def clip(self, theta: Floats) -> Floats:
         """Return the nearest θ within the bounds."""
         return np.minimum(np.maximum(theta, self.lower), self.upper)
+
+    def among(self, which: Mask | Indices) -> Self:
+        """Return some of the parameters."""
+        return type(self)(
+            self.named(which),
+            self.roles[which],
+            self.positive[which],
+            self.lower[which],
+            self.upper[which],
+            self.start[which],
+        )
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a matrix with a row and a column for each parameter is out of the question."""
+        return int(np.count_nonzero(self.free & self.is_coefficient)) > MAX_PARAMETERS
 
     def starting_at(self, theta: Floats) -> Self:
         """Return the same parameters with another start."""

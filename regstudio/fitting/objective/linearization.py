@@ -41,6 +41,8 @@ class Linearization(ABC):
     """Whether the residuals are no more than rounding."""
     information: Floats
     """Half the exact Hessian in v. It is the identity for a linear model."""
+    is_sparse = False
+    """Whether M is too large to hold whole. It and all that is made from it are then sparse."""
     max_leverage = 1.0
     """A bound on the leverages that takes no pass over the rows."""
     width: int

@@ -19,6 +19,7 @@ from regstudio.compute.products import are_ones, gram_of, totals
 from regstudio.fitting.model.frame import MANY_ROWS
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import DataTerm, data_term_of
+from regstudio.fitting.objective.stack_coordinates import StackCoordinates
 from regstudio.models.predictors.row_function import Derivatives
 from regstudio.optimizers.batched import NormalEquations
 
@@ -30,10 +31,7 @@ MAX_PARAMETERS = 30
 
 @dataclass(frozen=True, eq=False)
 class ModelStack:
-    """One model at several sets of its rows. It is a `StackedFunction` of `points`.
-
-    A point is θ with the logarithm in place of each positive parameter.
-    """
+    """One model at several sets of its rows. It is a `StackedFunction`."""
 
     model: Model
     term: DataTerm
@@ -109,58 +107,39 @@ class ModelStack:
     # What the batched minimizer asks
 
     @lazy
+    def coordinates(self) -> StackCoordinates:
+        """What the members' points mean."""
+        return StackCoordinates(self.model.parameters)
+
+    @property
     def directions(self) -> Floats:
         """The free parameters, as columns of the identity."""
-        parameters = self.model.parameters
-        return np.eye(len(parameters))[:, parameters.free]
+        return self.coordinates.directions
 
     @lazy
     def damped(self) -> Mask:
         """The free parameters in which the objective is not a parabola."""
         parameters = self.model.parameters
-        is_linear = np.full(len(parameters), self.model.has_closed_form)
+        is_linear = np.full(
+            len(parameters), self.model.frame.has_terms and self.model.is_plain_least_squares
+        )
+        is_linear &= ~parameters.bounded
         if (equation := self.model.frame.equation) and self.model.is_plain_least_squares:
             unbounded = np.flatnonzero(parameters.free & ~parameters.bounded).tolist()
             is_linear[equation.compiled.linear_among(unbounded)] = True
         return ~is_linear[parameters.free]
 
-    def points_of(self, theta: Floats) -> Floats:
-        """Return the point of each θ."""
-        positive = self.model.parameters.positive
-        return np.log(theta, out=theta.copy(), where=positive) if positive.any() else theta.copy()
-
-    def theta_at(self, points: Floats) -> Floats:
-        """Return θ at each point, within the bounds. A bound keeps every digit."""
-        parameters = self.model.parameters
-        if not parameters.bounded.any():  # every positive parameter is bounded
-            return points
-        theta = np.exp(points, out=points.copy(), where=parameters.positive)
-        theta = np.where(points <= self.points_of(parameters.lower), parameters.lower, theta)
-        return np.where(points >= self.points_of(parameters.upper), parameters.upper, theta)
-
     def normal_equations(
         self, points: Floats, members: Indices, is_exact: bool = False
     ) -> NormalEquations:
-        """Evaluate some members. A parameter that a bound holds in place is left out.
+        """Evaluate some members.
 
         With `is_exact`, the curvature of a sum of squares is its Hessian, and not Gauss-Newton's.
         """
-        parameters = self.model.parameters
-        theta = self.theta_at(points)
+        theta = self.coordinates.theta_at(points)
         at = (self if len(members) == len(self) else self.select(members)).at(theta)
-        gradient = at.gradient
         curvature = at.hessian if is_exact else at.curvature
-        if parameters.bounded.any():
-            is_held = (theta <= parameters.lower) & (gradient >= 0)
-            is_held |= (theta >= parameters.upper) & (gradient <= 0)
-            jacobian = np.where(parameters.positive, theta, 1.0) * ~is_held
-            gradient = gradient * jacobian
-            curvature = curvature * jacobian[:, :, None] * jacobian[:, None, :]
-            np.einsum("mii->mi", curvature)[:] += gradient * parameters.positive
-        free = np.flatnonzero(parameters.free)
-        return NormalEquations(
-            self.points_of(theta), at.values, curvature[:, free[:, None], free], gradient[:, free]
-        )
+        return self.coordinates.normal_equations(theta, at.values, curvature, at.gradient)
 
 
 class StackEvaluation:

@@ -90,7 +90,7 @@ class StackMinimum:
         stack = self.stack
         variances = noise_variances(stack, self.values)
         moves = np.nan_to_num(moves * np.sqrt(variances)[:, None]) @ stack.directions.T
-        theta = stack.theta_at(stack.points_of(self.theta) + moves)
+        theta = stack.coordinates.theta_at(stack.coordinates.points_of(self.theta) + moves)
         return np.asarray((stack.at(theta).values - self.values) / variances)
 
     @lazy
@@ -109,14 +109,14 @@ def descend(stack: ModelStack, starts: Floats) -> tuple[Floats, Floats]:
     """Return the θ that Levenberg-Marquardt reaches from each start, and the objective there."""
     starts = np.broadcast_to(starts, (len(stack), starts.shape[-1]))
     tolerance = SQUARES_TOLERANCE if stack.term.is_sum_of_squares else LIKELIHOOD_TOLERANCE
-    points = stack.points_of(starts)
+    points = stack.coordinates.points_of(starts)
     points, values = minimize_stack(stack, points, MAX_STEPS, FIRST_DAMPING, tolerance)
-    return stack.theta_at(points), values
+    return stack.coordinates.theta_at(points), values
 
 
 def polish(stack: ModelStack, theta: Floats, tolerance: float) -> StackMinimum:
     """Take Newton's steps from near the minima, until within so many standard errors of them."""
-    points = stack.points_of(theta)
+    points = stack.coordinates.points_of(theta)
     values = np.empty(len(stack))
     distances = np.empty(len(stack))
     hessians = np.empty((len(stack), *[stack.directions.shape[1]] * 2))
@@ -137,7 +137,7 @@ def polish(stack: ModelStack, theta: Floats, tolerance: float) -> StackMinimum:
             break
         points[active] += moves[goes_on] @ stack.directions.T
     has_converged = (distances <= max(tolerance, ROUNDING)) & np.isfinite(values)
-    return StackMinimum(stack, stack.theta_at(points), values, hessians, has_converged)
+    return StackMinimum(stack, stack.coordinates.theta_at(points), values, hessians, has_converged)
 
 
 def minimum_of(stack: ModelStack, starts: Floats, tolerance: float) -> StackMinimum:

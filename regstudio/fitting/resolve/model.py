@@ -78,7 +78,7 @@ def as_requested(names: list[str], spec: FitSpec) -> ParameterSet:
 
 
 def _check_names(frame: ModelFrame, spec: FitSpec) -> None:
-    known = parameter_names(frame, spec)
+    known = dict.fromkeys(parameter_names(frame, spec))
     for option in BY_NAME:
         for name in getattr(spec, option):
             if name not in known:

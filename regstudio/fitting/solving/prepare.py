@@ -15,6 +15,7 @@ from regstudio.fitting.linear.quick import quick_basis
 from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.blocks import TOO_MANY
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.loss import Loss, loss_of
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
@@ -31,6 +32,8 @@ from regstudio.fitting.starts.choose import choose_start
 
 def prepare(model: Model, progress: Progress) -> Loss:
     """Return the model's loss, with a start at which it is defined."""
+    if model.frame.joint and model.parameters.is_large:
+        raise InputError(TOO_MANY)
     # The loss chooses a Gaussian's σ once the rest has a start. Until then any value serves.
     parameters = model.parameters
     is_waiting = ~parameters.in_objective & ~parameters.has_start

@@ -37,13 +37,14 @@ def choose_start(objective: Objective, progress: Progress) -> Start:
     best, rivals = best_of(sources.pilot, candidates, progress)
     if parameters.has_start[parameters.free].any():
         return Start(best)
-    notes = tuple(_rival_note(parameters, best, rival) for rival in rivals[:1])
+    notes = tuple(rival_note(parameters, best, rival) for rival in rivals[:1])
     if objective.model.is_watched:
         return Start(set_back(objective.starting_at(best)), notes)
     return Start(best, notes)
 
 
-def _rival_note(parameters: ParameterSet, best: Floats, rival: Floats) -> Note:
+def rival_note(parameters: ParameterSet, best: Floats, rival: Floats) -> Note:
+    """Return the note that names another minimum, and offers to go there."""
     differing = np.flatnonzero(~np.isclose(rival, best, rtol=1e-3, atol=0))
     values = [f"{parameters.names[index]} = {short(rival[index], 4)}" for index in differing]
     used = parameters.in_objective

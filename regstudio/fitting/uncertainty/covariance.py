@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -62,6 +63,14 @@ class Uncertainty:
         return float(special.fdtrc(count, self.df, wald / count))
 
 
+class SparseUncertainty(Uncertainty):
+    """The uncertainty of a sparse linearization, which has standard errors but no whole matrix."""
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        return np.asarray(np.sqrt((self.root**2).sum(axis=1)))
+
+
 def critical_value(df: Floats | float, level: float) -> Floats:
     """Return how many standard errors a t interval reaches to each side."""
     return np.asarray(-special.stdtrit(df, (1 - level) / 2))
@@ -76,7 +85,14 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
     if residual_df <= 0 and (model.has_robust_errors or sigma is None):
         return None
     variance = loss.objective.data_value(minimum) / residual_df if sigma is None else sigma**2
+    df = residual_df if model.refers_to_t else math.inf
 
+    if linearization.is_sparse:
+        from scipy import sparse
+
+        diagonal: Any = sparse.eye_array(linearization.rank, format="csr") * math.sqrt(variance)
+        root = linearization.root @ diagonal
+        return SparseUncertainty(diagonal, root, variance, df, model.spec.level)
     if model.has_robust_errors:
         spread = sandwich_root(linearization, model.frame, model.covariance)
     else:
@@ -90,5 +106,4 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
         spread = (axes * values**power) @ axes.T @ spread
     if not np.isfinite(spread).all():
         return None
-    df = residual_df if model.refers_to_t else math.inf
     return Uncertainty(spread, linearization.root @ spread, variance, df, model.spec.level)

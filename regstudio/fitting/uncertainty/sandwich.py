@@ -18,6 +18,8 @@ FULL_LEVERAGE = 1 - 1e-10
 
 def leverages_of(orthonormal: Floats) -> Floats:
     """Return the leverages of a block of rows, from a linearization's `orthonormal_at`."""
+    if not isinstance(orthonormal, np.ndarray):  # that of a sparse linearization
+        return np.asarray((orthonormal**2).sum(axis=0))
     return np.asarray(np.einsum("ij,ij->j", orthonormal, orthonormal))
 
 

@@ -78,7 +78,7 @@ class _LinearDerivatives(Derivatives):
 
     def _values(self) -> Floats:
         if self._columns.ndim > 2:
-            return np.asarray(np.einsum("mp,mpr->mr", self._theta, self._columns))
+            return np.asarray(np.einsum("...p,...pr->...r", self._theta, self._columns))
         return combined(self._theta, self._columns)
 
     def _jacobian(self) -> Floats:

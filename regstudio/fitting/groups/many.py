@@ -1,0 +1,158 @@
+"""Fits many groups with shared parameters, in a time that grows only with their number."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Remedy
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import counted, listed
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.groups.profiled import ProfiledObjective, Trial
+from regstudio.fitting.groups.separate import places_by_group
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.blocks import BlockObjective
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.objective.objective import PrefitChecks
+from regstudio.fitting.objective.stack import can_stack
+from regstudio.fitting.objective.sums import PLAIN_CONDITION
+from regstudio.fitting.starts.choose import rival_note
+from regstudio.models.terms import MAX_PARAMETERS
+from regstudio.optimizers.loop import Status
+from regstudio.optimizers.trace import Trace
+
+MIN_GROUPS = 10
+"""Fewer groups are as quickly fitted with one matrix for all their parameters."""
+
+
+def suits_blocks(joint: Model) -> bool:
+    """Say whether a joint model can be fitted block by block."""
+    assert joint.frame.joint
+    weighting = joint.frame.weighting
+    spec = joint.spec
+    own = joint.frame.joint.sharing.places
+    parameters = joint.parameters
+    is_alike = all(
+        (ends[own] == ends[own[0]]).all() for ends in (parameters.lower, parameters.upper)
+    )
+    is_automatic = not (
+        joint.is_watched or spec.max_steps or (weighting and weighting.follows_the_fit)
+    )
+    is_ordinary = joint.is_plain_least_squares and not joint.by_likelihood
+    return (
+        is_alike
+        and is_automatic
+        and (is_ordinary or not joint.by_squares)
+        and not (joint.has_robust_errors or joint.penalties)
+        and (spec.intervals == "wald" or not parameters.is_large)
+    )
+
+
+def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
+    """Fit a joint model from the best of its guesses. Refuse a minimum that is not plain."""
+    assert joint.frame.joint
+    sharing = joint.frame.joint.sharing
+    places = _places_in(joint)
+    single = _of_one_group(joint, places[0])
+    members = places_by_group(single.frame, sharing.groups)
+    if not can_stack(single, 0):
+        raise InputError("Each group has too many parameters.")
+    is_shared = np.isin(
+        places[0], [*sharing.shared_places, *np.flatnonzero(joint.parameters.is_noise)]
+    )
+    profiled = ProfiledObjective(single, members, is_shared, progress)
+
+    starts = _starts(joint)
+    ends = [profiled.minimum_from(start[places]) for start in starts]
+    least = min(trial.value for trial, _ in ends)
+    if not np.isfinite(least):
+        raise InputError("The model is undefined in some group at every start that was tried.")
+    term = profiled.term
+    first = next(
+        n for n, (one, _) in enumerate(ends) if one.value <= least + term.negligible_rise(least)
+    )
+    best, is_minimum = ends[first]
+    _check_groups(joint, profiled.are_at_minima(best), members)
+    blocks = profiled.blocks(best)
+    if not (is_minimum and np.isfinite(blocks.shared_root).all()):
+        raise InputError("The data do not determine the shared parameters.")
+
+    theta = _joined(best, places)
+    low = least + 100 * term.negligible_rise(least)
+    high = least + term.significant_rise(least, int(joint.parameters.free.sum()))
+    notes = [
+        rival_note(joint.parameters, theta, _joined(trial, places))
+        for trial, is_rival in ends
+        if is_rival and low < trial.value < high and profiled.are_at_minima(trial).all()
+    ]
+    loss = Loss(
+        BlockObjective(joint, theta, blocks, places, PrefitChecks(notes=tuple(notes[:1]))),
+        joint.spec.summed,
+    )
+    points = np.array([loss.point_of(starts[first]), loss.start])
+    losses = np.array([loss.value(point) for point in points])
+    return Fit(joint.spec, loss, Status.CONVERGED, Trace(np.arange(2), points, losses))
+
+
+def keeps_its_digits(fit: Fit) -> bool:
+    """Say whether a fit is so well conditioned that its normal equations lose little."""
+    linearization = fit.linearization
+    inflation = (linearization.root**2).sum(axis=1) * linearization.sizes[
+        linearization.estimable
+    ] ** 2
+    return bool(inflation.max(initial=0) < PLAIN_CONDITION)
+
+
+def _starts(joint: Model) -> Floats:
+    """Return a θ for each guess, with a first guess at any noise. The user's starts come first."""
+    assert joint.frame.joint
+    parameters = joint.parameters
+    starts = []
+    for theta in parameters.with_coefficients(joint.frame.joint.guesses):
+        noises: list[tuple[float, ...]] = [()]
+        if parameters.is_noise.any():
+            noises = joint.family.guess_noise(joint.frame.data, joint.fitted(theta))
+        for noise in noises:
+            theta[parameters.is_noise] = noise
+            starts.append(theta.copy())
+    if parameters.has_start[parameters.free].any():
+        starts.insert(0, np.where(parameters.has_start, parameters.start, starts[0]))
+    return parameters.clip(np.array(starts))
+
+
+def _places_in(joint: Model) -> Indices:
+    """Return where in a joint θ each group's parameters are, with the noise that all share."""
+    assert joint.frame.sharing
+    own = joint.frame.sharing.places
+    noise = np.flatnonzero(joint.parameters.is_noise)
+    return np.hstack([own, np.tile(noise, (len(own), 1))])
+
+
+def _of_one_group(joint: Model, places: Indices) -> Model:
+    """Return the model of one group's parameters, over all the rows."""
+    single = joint.frame.ungrouped
+    names = [*single.coefficient_names, *joint.noise_names.values()]
+    parameters = replace(joint.parameters.among(places), names=names)
+    return replace(joint, frame=single, parameters=parameters)
+
+
+def _joined(trial: Trial, places: Indices) -> Floats:
+    theta = np.empty(places.max() + 1)
+    theta[places] = trial.theta
+    return theta
+
+
+def _check_groups(joint: Model, is_at_minimum: Mask, members: list[Indices]) -> None:
+    assert joint.frame.sharing
+    codes = np.flatnonzero(~is_at_minimum).tolist()
+    if not codes:
+        return
+    levels = [joint.frame.sharing.groups.levels[code] for code in codes]
+    rows = joint.frame.rows[np.concatenate([members[code] for code in codes])]
+    raise MendableError(
+        f"The rows of {listed(levels)} do not determine that group's own parameters. In a model of "
+        f"more than {MAX_PARAMETERS:,} parameters, every group's must.",
+        Remedy(f"Exclude {counted(len(codes), 'group')}", exclude=tuple(rows.tolist())),
+    )

@@ -1,0 +1,148 @@
+"""Minimizes over the shared parameters alone, with every group's own refitted at each trial.
+
+With the shared parameters held, the groups are independent, so they are fitted in stacks.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.stacks import solve_stack
+from regstudio.feedback.progress import Progress
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.blocks import Blocks
+from regstudio.fitting.objective.stack import ModelStack, by_length
+from regstudio.fitting.objective.stack_coordinates import StackCoordinates
+from regstudio.fitting.objective.stack_minimum import PROBE, ROUNDING, StackMinimum, minimum_of
+from regstudio.optimizers.batched import NormalEquations, minimize_stack
+
+TOLERANCE = 1e-10
+"""How near the minimum the fit is brought, in standard errors."""
+MAX_STEPS = 50
+FIRST_DAMPING = 1e-4
+NEWTON_STEPS = 4
+
+
+class Trial(NamedTuple):
+    """Every group at its own minimum, given some values of the shared parameters."""
+
+    theta: Floats
+    """Each group's θ, as `[group, parameter]`."""
+    minima: list[StackMinimum]
+    equations: NormalEquations
+    """The objective as a function of the shared parameters, as a stack of one."""
+
+    @property
+    def value(self) -> float:
+        """The objective."""
+        return float(self.equations.values[0])
+
+
+class ProfiledObjective:
+    """The objective of groups as a `StackedFunction` of the shared parameters alone."""
+
+    def __init__(
+        self, model: Model, members: list[Indices], is_shared: Mask, progress: Progress
+    ) -> None:
+        """Take the model of one group over all the rows, and the places of each group's rows."""
+        self._model = model
+        self._is_shared = is_shared
+        self._progress = progress
+        self._parts = list(by_length(model, members))
+        self._stacks = [ModelStack.of(model, [members[n] for n in part]) for part in self._parts]
+        self._order = np.argsort(np.concatenate(self._parts))
+        self._shared = StackCoordinates(model.parameters.among(is_shared))
+        self.directions = self._shared.directions
+        self.damped = np.ones(self.directions.shape[1], bool)
+        self.term = self._stacks[0].term
+        self._best: Trial
+
+    def minimum_from(self, theta: Floats) -> tuple[Trial, bool]:
+        """Descend from each group's θ. Return the end, and whether its shared part is a minimum."""
+        start = self._shared.points_of(theta[:1, self._is_shared])
+        self._best = self._trial(start, theta)
+        if self.directions.size:
+            minimize_stack(self, start, MAX_STEPS, FIRST_DAMPING)
+        trial = self._best
+        for _ in range(NEWTON_STEPS):
+            move, distance = self._newton_step(trial)
+            if not TOLERANCE < distance < 1:
+                break
+            trial = self._trial(trial.equations.points + move, trial.theta)
+        _, distance = self._newton_step(trial)
+        return trial, distance <= ROUNDING and self._is_parabolic(trial)
+
+    def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
+        """Refit the groups from where they were best so far, at other shared values."""
+        trial = self._best
+        if not np.array_equal(points, trial.equations.points):
+            trial = self._trial(points, trial.theta)
+        if trial.value < self._best.value:
+            self._best = trial
+        return NormalEquations(*(array.copy() for array in trial.equations))
+
+    def are_at_minima(self, trial: Trial) -> Mask:
+        """Say which groups determine their own parameters, and are at a minimum in them."""
+        if not self._model.parameters.free[~self._is_shared].any():
+            return np.ones(len(trial.theta), bool)
+        return self._in_order([minimum.is_minimum for minimum in trial.minima]) > 0
+
+    def blocks(self, trial: Trial) -> Blocks:
+        """Return the curvature that standard errors are taken from."""
+        curvatures = self._in_order([minimum.evaluation.curvature for minimum in trial.minima])
+        return Blocks(curvatures, self._is_shared, self._is_inside(trial.theta))
+
+    def _trial(self, points: Floats, theta: Floats) -> Trial:
+        shared = self._shared.theta_at(points)
+        theta = theta.copy()
+        theta[:, self._is_shared] = shared
+        held = replace(
+            self._model, parameters=self._model.parameters.fixing(self._is_shared, theta[0])
+        )
+        minima = []
+        for part, stack in zip(self._parts, self._stacks, strict=True):
+            self._progress.report("Fitting the shared parameters")
+            minima.append(minimum_of(replace(stack, model=held), theta[part], TOLERANCE))
+
+        theta = self._in_order([minimum.theta for minimum in minima])
+        hessians = self._in_order([minimum.evaluation.hessian for minimum in minima])
+        blocks = Blocks(hessians, self._is_shared, self._is_inside(theta) | self._is_shared)
+        value = sum(minimum.values.sum() for minimum in minima)
+        gradient = sum(
+            minimum.evaluation.gradient[:, self._is_shared].sum(axis=0) for minimum in minima
+        )
+        equations = self._shared.normal_equations(
+            shared, np.array([value]), 2 * blocks.complement[None], np.array([gradient])
+        )
+        return Trial(theta, minima, equations)
+
+    def _newton_step(self, trial: Trial) -> tuple[Floats, float]:
+        """Return the move to the minimum, and how far that is in standard errors."""
+        _, _, curvature, gradient = trial.equations
+        move = solve_stack(curvature, -gradient)
+        gain = abs(float(np.sum(move * gradient))) / 2
+        return move @ self.directions.T, float(np.sqrt(gain / self._variance(trial)))
+
+    def _is_parabolic(self, trial: Trial) -> bool:
+        """Say whether a small move of each shared parameter costs what the curvature promises."""
+        curvatures = np.diag(trial.equations.curvature[0])
+        rise = PROBE**2 * self._variance(trial)
+        for direction, curvature in zip(self.directions.T, curvatures, strict=True):
+            for side in (1, -1) if curvature else ():
+                move = side * direction * np.sqrt(2 * rise / curvature)
+                reached = self._trial(trial.equations.points + move, trial.theta).value
+                if not rise / 4 < reached - trial.value < 4 * rise:
+                    return False
+        return True
+
+    def _variance(self, trial: Trial) -> float:
+        return self.term.noise_variance(trial.value)
+
+    def _is_inside(self, theta: Floats) -> Mask:
+        parameters = self._model.parameters
+        return np.asarray((parameters.lower < theta) & (theta < parameters.upper))
+
+    def _in_order(self, by_stack: list[Floats] | list[Mask]) -> Floats:
+        return np.asarray(np.concatenate(by_stack)[self._order])
