@@ -123,7 +123,8 @@ def heights_over(
     The heights are scaled from 0 to 1, and the highest are clipped.
     """
     x, y = (np.linspace(*limits, count) for limits in box)
-    loss = surface.loss(x[None, :], y[:, None], progress=progress)
+    is_first = count == resolutions(surface)[0]
+    loss = surface.loss(x[None, :], y[:, None], progress=progress, is_rough=is_first)
     if np.isnan(loss).all():
         return x, y, loss
     heights = np.sqrt(loss - np.nanmin(loss))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import in_turn
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.objective import Objective
 from regstudio.optimizers.batched import NormalEquations, minimize_stack
 
-MAX_ROWS = 400
 MAX_STEPS = 40
 FIRST_DAMPING = 1e-4
 """Little is needed, since each place starts from where the linearization puts its minimum."""
@@ -22,25 +22,27 @@ class GridObjective:
     stays in place.
     """
 
-    def __init__(self, objective: Objective, best: Floats, directions: Floats) -> None:
+    def __init__(
+        self, objective: Objective, best: Floats, directions: Floats, max_rows: int
+    ) -> None:
         self.directions = directions
         self.damped = np.ones(directions.shape[1], bool)
-        self.is_partial = objective.count > MAX_ROWS
         self._best = best
         self._few = objective
         self._factor = 1.0
         self._tilt = np.zeros(len(best))
-        if self.is_partial:
-            places = np.random.default_rng(0).choice(objective.count, MAX_ROWS, replace=False)
+        if objective.count > max_rows:
+            places = np.random.default_rng(0).choice(objective.count, max_rows, replace=False)
             self._few = objective.take(places)
-            self._factor = objective.count / MAX_ROWS
+            self._factor = objective.count / max_rows
             own = self._factor * _gradient(self._few, best)
             self._tilt = np.nan_to_num(own - _gradient(objective, best))
         self._floor = self._few.terms.values(best)
 
     def rise(self, theta: Floats) -> Floats:
         """Return the rise at each θ of a stack. It is infinite where the model is undefined."""
-        values = np.concatenate([self._few.terms.values(part) for part in self._chunks(theta, 1)])
+        parts = in_turn(self._chunks(theta, 1))
+        values = np.concatenate([self._few.terms.values(part) for part in parts])
         return self._factor * (values - self._floor) - (theta - self._best) @ self._tilt
 
     def lowest(self, theta: Floats, progress: Progress) -> Floats:

@@ -11,7 +11,12 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.loss import Loss
 from regstudio.studies.axes import descent_loss, own_axes, standardized_axes
-from regstudio.studies.refitting import MAX_ROWS, GridObjective
+from regstudio.studies.refitting import GridObjective
+
+MAX_ROWS = 10_000
+"""The most rows that the heights of a surface are summed over."""
+ROUGH_ROWS = 400
+"""The most rows of a first, rough picture, and of the re-optimizing of the other parameters."""
 
 
 class Surface:
@@ -34,7 +39,7 @@ class Surface:
         self._held_moves = self.axes.matrix[:, self.indices].T
         along = self._held_moves @ self._root.T @ (self._root @ directions)
         self._moves = self._held_moves - along @ directions.T
-        self._grid = None if self.is_cheap else GridObjective(fit.objective, self.best, directions)
+        self._directions = directions
 
     @property
     def is_cheap(self) -> bool:
@@ -52,8 +57,8 @@ class Surface:
         remarks = []
         if len(self.best) > len(self.indices):
             remarks.append("the rest re-optimized" if self.refitting else "the rest held")
-        if self._grid and self._grid.is_partial:
-            remarks.append(f"from {MAX_ROWS} of the rows")
+        if not self.is_cheap and len(self.fit.frame) > MAX_ROWS:
+            remarks.append(f"from {MAX_ROWS:,} of the rows")
         return ", ".join(remarks)
 
     def place_of(self, theta: Floats) -> Floats:
@@ -61,9 +66,11 @@ class Surface:
         z = self.axes.linear(theta)
         return np.array([self.axes.shown(index, z[..., index]) for index in self.indices])
 
-    def loss(self, *values: Floats, progress: Progress | None = None) -> Floats:
+    def loss(
+        self, *values: Floats, progress: Progress | None = None, is_rough: bool = False
+    ) -> Floats:
         """Return the loss at a value of each axis. It is NaN where undefined or out of bounds."""
-        _, losses = self._solved(values, progress or Progress())
+        _, losses = self._solved(values, progress or Progress(), is_rough)
         return losses.reshape(np.broadcast(*values).shape)
 
     def parameters_at(self, *values: float) -> tuple[Floats, float]:
@@ -90,6 +97,14 @@ class Surface:
         center = self.axes.linear(self.best)[self.indices]
         outline = ellipse(center, rows @ uncertainty.spread, uncertainty.joint_critical(2))
         return np.array(list(map(self.axes.shown, self.indices, outline)))
+
+    @lazy
+    def _rough(self) -> GridObjective:
+        return GridObjective(self.fit.objective, self.best, self._directions, ROUGH_ROWS)
+
+    @lazy
+    def _fine(self) -> GridObjective:
+        return GridObjective(self.fit.objective, self.best, self._directions, MAX_ROWS)
 
     def _rough_error(self, index: int, direction: Floats | None) -> float:
         z = float(self.axes.linear(self.best)[index])
@@ -127,7 +142,9 @@ class Surface:
         seen = values > (0 if self.is_cheap else 1e-9)
         return np.asarray(columns @ right[seen].T / values[seen])
 
-    def _solved(self, values: Sequence[Floats], progress: Progress) -> tuple[Floats, Floats]:
+    def _solved(
+        self, values: Sequence[Floats], progress: Progress, is_rough: bool = False
+    ) -> tuple[Floats, Floats]:
         """Return θ and the loss at each place."""
         # The model's own bounds leave a redundant parameter free, so that its trough shows.
         parameters = self.fit.model.parameters
@@ -136,15 +153,15 @@ class Surface:
         theta = self.best + offsets @ self._moves
         held = self.best + offsets @ self._held_moves
 
-        if self._grid is None:
+        if self.is_cheap:
             rise = ((offsets @ (self._moves @ self._root.T)) ** 2).sum(axis=1)
         else:
             theta = parameters.clip(theta)
-            if self._grid.directions.size:
+            if self._directions.size:
                 # Far from the minimum, what the linearization suggests can be worse than nothing.
-                is_better = self._grid.rise(theta) <= self._grid.rise(held)
-                theta = self._grid.lowest(np.where(is_better[:, None], theta, held), progress)
-            rise = self._grid.rise(theta)
+                is_better = self._rough.rise(theta) <= self._rough.rise(held)
+                theta = self._rough.lowest(np.where(is_better[:, None], theta, held), progress)
+            rise = (self._rough if is_rough else self._fine).rise(theta)
 
         reached = self.fit.linearization.value + rise
         if self.refitting and parameters.in_objective[self.indices].all():

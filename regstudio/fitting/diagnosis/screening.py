@@ -30,15 +30,15 @@ def may_have_notes(uncertainty: StackUncertainty, predictors: list[str]) -> Mask
     stack = minimum.stack
     frame = stack.model.frame
     fitted = minimum.evaluation.function.values
-    errors = (stack.y - fitted) * np.sqrt(stack.weights)
-    orthonormal = uncertainty.directions.swapaxes(1, 2) @ uncertainty.jacobians
-    leverages = np.einsum("mir,mir->mr", orthonormal, orthonormal)
+    errors = uncertainty.errors
+    orthonormal = uncertainty.orthonormal
+    leverages = uncertainty.leverages
     deleted = errors**2 / (1 - leverages)  # what leaving a row out would take off the RSS
     half_df = (uncertainty.residual_df - 1) / 2
 
     def is_significant(gains: Floats, tests: Indices) -> Mask:
-        shares = np.minimum(gains / minimum.values, 1)
-        return np.asarray(tests * special.betainc(half_df, 0.5, 1 - shares) < ROOM * SIGNIFICANCE)
+        left = 1 - np.minimum(gains / minimum.values, 1)
+        return np.asarray(tests * special.betainc(half_df, 0.5, left) < ROOM * SIGNIFICANCE)
 
     rows = frame.rows[stack.places]
     names = predictors[:MAX_CURVED_COLUMNS]

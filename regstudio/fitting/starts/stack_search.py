@@ -13,14 +13,13 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
-from regstudio.compute.stacks import best_coefficients, inverse_roots
+from regstudio.compute.stacks import best_coefficients
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import RIVAL_LEVEL
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import STACK_VALUES, ModelStack, stack_size
 from regstudio.fitting.objective.stack_minimum import (
-    MAX_CONDITION,
     StackMinimum,
     descend,
     noise_variances,
@@ -58,6 +57,8 @@ FAR = 3.0
 """At so many standard errors from a minimum, a rival to it would show as a dip."""
 SAME = 0.05
 """Two ends are one minimum if they are within so many standard errors."""
+RIDGE_PROBES = (0.1, 0.5)
+"""Where a ridge is looked for, as shares of the way from an end to the best."""
 
 
 class Found(NamedTuple):
@@ -124,27 +125,21 @@ class StackSearch:
         repeated = stack.select(np.repeat(np.arange(len(stack)), count))
         self._progress.report("Searching for a start")
         ends, values = descend(repeated, self._solved(repeated, draws[ranked.ravel()])[0])
-        variances = noise_variances(repeated, values).reshape(-1, count).min(axis=1, keepdims=True)
-        ends = self._conventional(repeated, ends, values)
-
-        ends = ends.reshape(len(stack), count, -1)
+        ends = self._conventional(repeated, ends, values).reshape(len(stack), count, -1)
         values = values.reshape(len(stack), count)
+        least = values.min(axis=1, keepdims=True)
         best = ends[np.arange(len(stack)), values.argmin(axis=1)]
-        rises = (values - values.min(axis=1, keepdims=True)) / variances
-        # The change in the fit that each parameter's difference would make by itself.
-        sizes = np.einsum("mii->mi", stack.at(best).curvature) / 2 / variances
-        squares = np.nan_to_num((ends - best[:, None]) ** 2 * sizes[:, None])
-        is_same = (rises < SAME**2) & (squares.max(axis=2) < 1)
-        df = stack.counts - stack.directions.shape[1]
-        significant = 1.05 * special.fdtri(1, df, RIVAL_LEVEL) * stack.counts / df
-        is_rival = ~is_same & (rises < significant[:, None])
-        if is_rival.any():
-            # A higher end on a plateau, as where a sigmoid has become a step, is no minimum.
-            curvatures = repeated.select(np.flatnonzero(is_rival)).at(ends[is_rival]).curvature
-            free = np.flatnonzero(stack.model.parameters.free)
-            roots = inverse_roots(curvatures[:, free[:, None], free], MAX_CONDITION)
-            is_rival[is_rival] = np.isfinite(roots[:, 0, 0]) | (rises[is_rival] < SAME**2)
-        return best, (is_same.sum(axis=1) >= min(effort.votes, count)) & ~is_rival.any(axis=1)
+        slack = SAME**2 * noise_variances(stack, least[:, 0])[:, None]
+
+        df = stack.counts[:, None] - stack.directions.shape[1]
+        is_near = values < least * (1 + 1.05 * special.fdtri(1, df, RIVAL_LEVEL) / df)
+        members, starts = np.nonzero(is_near & (ends != best[:, None]).any(axis=2))
+        is_agreed = (values < least + slack).sum(axis=1) >= min(effort.votes, count)
+        if members.size:
+            others = stack.select(members)
+            is_rival = _are_rivals(others, ends[members, starts], best[members], least[members, 0])
+            is_agreed[members[is_rival]] = False
+        return best, is_agreed
 
     @lazy
     def _draws(self) -> Floats:
@@ -219,11 +214,12 @@ class StackSearch:
             is_changed = np.zeros(len(active), bool)
             for symmetry in self._symmetries:
                 other, reached = self._solved(some, symmetry.applied_to(theta[active]))
-                is_same_fit = np.abs(reached - values[active]) <= 1e-3 * values[active]
-                is_better = is_same_fit & self._conventions.precedes(other, theta[active])
+                is_no_worse = reached <= (1 + 1e-9) * values[active]
+                is_better = is_no_worse & self._conventions.precedes(other, theta[active])
                 theta[active[is_better]] = other[is_better]
                 is_changed |= is_better
-            active = active[is_changed] if len(self._symmetries) > 1 else active[:0]
+            # One symmetry applied twice gives θ back, so only several can lead further.
+            active = active[is_changed & (len(self._symmetries) > 1)]
         return theta
 
     @lazy
@@ -254,6 +250,23 @@ class StackSearch:
             move = FAR * np.einsum("mij,mj->mi", roots, along)
             is_sure &= np.minimum(minimum.rise(move), minimum.rise(-move)) > FAR**2 / 2
         return np.asarray(is_sure)
+
+
+def _are_rivals(stack: ModelStack, theta: Floats, best: Floats, least: Floats) -> Mask:
+    """Say which ends, of those that a test would not reject, are minima apart from the best.
+
+    A ridge must lie between the two. A higher end on a plateau, as where a sigmoid has become a
+    step, is no minimum.
+    """
+    values = stack.at(theta).values
+    slack = SAME**2 * noise_variances(stack, least)
+    heights = [stack.at(theta + share * (best - theta)).values for share in RIDGE_PROBES]
+    is_rival: Mask = np.max(heights, axis=0) > values + slack
+    higher = np.flatnonzero(is_rival & (values > least + slack))
+    if higher.size:
+        finished = polish(stack.select(higher), theta[higher], SAME)
+        is_rival[higher] = finished.is_minimum | (finished.values < (least + slack)[higher])
+    return is_rival
 
 
 def _equation_at(stack: ModelStack, places: Indices) -> EquationPredictor:

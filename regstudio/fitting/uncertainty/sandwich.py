@@ -1,12 +1,11 @@
 """White's sandwich, which estimates the covariance without trusting the model of the noise."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.products import triangle_of
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.frame import ModelFrame
@@ -23,13 +22,15 @@ def leverages_of(orthonormal: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->j", orthonormal, orthonormal))
 
 
-def correction(kind: str, leverages: Callable[[], Floats], count: float, rank: int) -> Floats:
+def correction(
+    kind: str, leverages: Callable[[], Floats], count: Indices | float, rank: int
+) -> Floats:
     """Return what MacKinnon and White multiply each row's score by, under HC0, HC1 or HC3."""
     if kind == "hc3":
         leverage = leverages()
         return 1 / np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
     if kind == "hc1":
-        return np.array(math.sqrt(count / (count - rank)) if count > rank else math.nan)
+        return np.asarray(np.sqrt(count / np.where(count > rank, count - rank, np.nan)))
     return np.array(1.0)
 
 

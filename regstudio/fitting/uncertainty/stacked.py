@@ -9,11 +9,12 @@ from regstudio.compute.passes import lazy
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
 from regstudio.fitting.uncertainty.covariance import Uncertainty
+from regstudio.fitting.uncertainty.sandwich import correction
 
 
 @dataclass(frozen=True, eq=False)
 class StackUncertainty:
-    """The classical covariance of the free parameters, for members that are all at plain minima."""
+    """The covariance of the free parameters, for members that are all at plain minima."""
 
     minimum: StackMinimum
 
@@ -60,9 +61,31 @@ class StackUncertainty:
         return np.asarray(np.linalg.inv(triangles))
 
     @lazy
+    def orthonormal(self) -> Floats:
+        """√w·∂f/∂v of a sum of squares, as `[member, direction, row]`."""
+        return np.asarray(self.directions.swapaxes(1, 2) @ self.jacobians)
+
+    @lazy
+    def leverages(self) -> Floats:
+        """The leverages of a sum of squares, as `[member, row]`."""
+        return np.asarray(np.einsum("mir,mir->mr", self.orthonormal, self.orthonormal))
+
+    @lazy
+    def errors(self) -> Floats:
+        """√w times the residuals of a sum of squares."""
+        stack = self.minimum.stack
+        fitted = self.minimum.evaluation.function.values
+        return np.asarray((stack.y - fitted) * np.sqrt(stack.weights))
+
+    @lazy
     def roots(self) -> Floats:
         """A root of each member's covariance."""
-        return np.asarray(self.directions * np.sqrt(self.variances)[:, None, None])
+        if not self._model.has_robust_errors:
+            return np.asarray(self.directions * np.sqrt(self.variances)[:, None, None])
+        count = self.minimum.stack.counts[:, None]
+        rank = self.directions.shape[1]
+        factors = correction(self._model.covariance, lambda: self.leverages, count, rank)
+        return np.asarray(self.directions @ (self.orthonormal * (self.errors * factors)[:, None]))
 
     @lazy
     def std_errors(self) -> Floats:
@@ -72,7 +95,7 @@ class StackUncertainty:
         return errors
 
     def of_each(self) -> list[Uncertainty]:
-        """Return each member's uncertainty, as a fit of its own would have it."""
+        """Return each member's classical uncertainty, as a fit of its own would have it."""
         spreads = np.eye(self.roots.shape[1]) * np.sqrt(self.variances)[:, None, None]
         columns = (spreads, self.roots, self.variances.tolist(), self.df.tolist())
         level = self._model.spec.level
@@ -84,7 +107,9 @@ class StackUncertainty:
 
 
 def has_stack_uncertainty(model: Model) -> bool:
-    """Say whether the errors are classical, and the user has left any Gaussian σ alone."""
+    """Say whether a stack gives the model's kind of errors, and the user has left any σ alone."""
     parameters = model.parameters
+    if model.has_robust_errors:
+        return not (model.by_likelihood or model.frame.has_frequencies)
     is_limited = (parameters.lower > 0) | np.isfinite(parameters.upper)
-    return not (model.has_robust_errors or (is_limited & ~parameters.in_objective).any())
+    return not (is_limited & ~parameters.in_objective).any()
