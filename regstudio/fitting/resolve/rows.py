@@ -8,7 +8,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Indices, Mask
 from regstudio.compute.order import distinct
-from regstudio.compute.passes import found, mapped
+from regstudio.compute.passes import FEWEST_ROWS, found, mapped
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Table
 from regstudio.expressions.evaluate import condition
@@ -35,7 +35,8 @@ def complete_rows(
 ) -> tuple[Indices, list[Note]]:
     """Return the rows that are not excluded and have every column, with notes on the rest."""
     incomplete = np.zeros(len(excluded), bool)
-    for column in compress(columns, mapped(attrgetter("has_missing"), columns)):
+    apply = mapped if len(excluded) > FEWEST_ROWS else map  # short columns are not worth a thread
+    for column in compress(columns, apply(attrgetter("has_missing"), columns)):
         incomplete |= column.missing & ~excluded
     rows = found(lambda part: ~(excluded[part] | incomplete[part]), len(excluded))
     if not rows.size:
