@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask, any_of
 from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.linear.basis import EPSILON, whitening
@@ -133,6 +133,11 @@ class JacobianLinearization(Linearization):
 
     @lazy
     def is_saddle(self) -> bool:
+        if not any_of(self.aliased):
+            # No eigenvalue of the information is farther from 1 than the length of this.
+            departure = self.information - np.eye(self.rank)
+            if np.vdot(departure, departure) < 1:
+                return False
         root = np.linalg.pinv(self.directions * np.where(self._moving, self.sizes, 0)[:, None])
         hessian = root.T @ root + self._second_order / self._scale / self._scale[:, None]
         return bool(np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] < -1e-6)
