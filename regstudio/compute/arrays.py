@@ -43,3 +43,10 @@ def column_lengths(matrix: Floats) -> Floats:
     """Return the Euclidean length of each column."""
     lengths: Floats = np.sqrt(np.add.reduce(matrix * matrix, axis=0))
     return lengths
+
+
+def as_divisors(lengths: Floats) -> Floats:
+    """Return lengths with 1 in place of 0."""
+    if np.count_nonzero(lengths) == lengths.size:
+        return lengths
+    return np.where(lengths > 0, lengths, 1)

@@ -35,10 +35,11 @@ def from_frame(data: pd.DataFrame | Mapping[str, Any]) -> Table:
         _check_row_order(dict(zip(names, data.values(), strict=True)))
     units = data.attrs.get("units") if isinstance(data, pd.DataFrame) else None
     units = units if isinstance(units, Mapping) else {}
-    columns = [
-        replace(_column(name, _series(name, values)), unit=str(units.get(label) or ""))
-        for name, (label, values) in zip(names, labeled, strict=True)
-    ]
+    columns = []
+    for name, (label, values) in zip(names, labeled, strict=True):
+        column = _column(name, _series(name, values))
+        unit = units.get(label)
+        columns.append(replace(column, unit=str(unit)) if unit else column)
     for column in columns[1:]:
         if len(column.values) != len(columns[0].values):
             raise InputError(

@@ -1,5 +1,6 @@
 """An immutable table. Every column is an array of floats, whatever it shows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -53,7 +54,7 @@ class Column:
     @property
     def has_missing(self) -> bool:
         """Whether any cell is missing."""
-        return bool(np.isnan(self.extent.low))
+        return math.isnan(self.extent.low)
 
     @lazy
     def missing_count(self) -> int:

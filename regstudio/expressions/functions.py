@@ -24,6 +24,13 @@ class Function:
         self.expansion = expansion
 
 
+def _polygamma(order: Any, x: Floats) -> Floats:
+    x = np.where(x > -200, x, np.nan)  # far below 0, scipy takes a time in proportion to x
+    if np.ndim(order) == 0 and order == 0:  # scipy would also compute a zeta function, to drop it
+        return special.digamma(x)
+    return np.asarray(special.polygamma(order, x))
+
+
 _TAIL = "exp(-abs(u))"
 _EXPIT = f"max({_TAIL}, u >= 0)/(1 + {_TAIL})"
 # log1p as the logarithm plus what the sum rounded away, which takes half of the time.
@@ -60,10 +67,7 @@ ROW_FUNCTIONS = {
     "gamma": Function(special.gamma, "gamma(u)*polygamma(0, u)"),
     # Below 0 it would be log|Γ|, whose poles a likelihood would climb.
     "lgamma": Function(lambda u: special.gammaln(np.where(u >= 0, u, np.nan)), "polygamma(0, u)"),
-    # Far below 0, scipy takes a time in proportion to the argument.
-    "polygamma": Function(
-        lambda u, v: special.polygamma(u, np.where(v > -200, v, np.nan)), "0", "polygamma(u + 1, v)"
-    ),
+    "polygamma": Function(_polygamma, "0", "polygamma(u + 1, v)"),
     # The two parts of w(u + iv), of which the first is the Voigt line shape.
     "faddeeva": Function(
         lambda u, v: special.wofz(u + 1j * v).real,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import column_lengths, length_of
+from regstudio.compute.arrays import as_divisors, column_lengths, length_of
 from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, moved, step_to
 
@@ -14,32 +14,30 @@ MAX_TRIES = 60
 def levenberg_marquardt(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """Yield steps that each minimize the linearized loss within a trust region."""
     matrix, vector = objective.linearized(step.point)
-    scale = column_lengths(matrix)
-    radius = length_of(scale * step.point) or length_of(vector)
+    model = _QuadraticModel(matrix, vector)
+    radius = length_of(model.scale * step.point) or length_of(vector)
     while True:
-        scale = np.maximum(scale, column_lengths(matrix))
-        model = _QuadraticModel(matrix, vector, scale)
         for _ in range(MAX_TRIES):
             move, predicted = model.best_within(radius)
             new = step_to(objective, step.point + move)
-            length = length_of(move * scale)
+            new_model = None
             gain = step.loss - new.loss
             if not moved(new, step):
                 return
             if predicted <= UNSEEN * abs(step.loss) and gain >= -UNSEEN * abs(step.loss):
                 # The loss has run out of digits, so judge the step by how much is left after it.
-                new_model = _QuadraticModel(*objective.linearized(new.point), scale)
+                new_model = _QuadraticModel(*objective.linearized(new.point), model.scale)
                 if new_model.remaining < model.remaining:
                     break
                 gain = -1.0
-            radius = _resized(radius, length, gain / predicted)
+            radius = _resized(radius, length_of(move * model.scale), gain / predicted)
             if gain > 0:
                 break
         else:
             return
         step = new
         yield step
-        matrix, vector = objective.linearized(step.point)
+        model = new_model or _QuadraticModel(*objective.linearized(step.point), model.scale)
 
 
 def _resized(radius: float, length: float, gain_ratio: float) -> float:
@@ -52,15 +50,21 @@ def _resized(radius: float, length: float, gain_ratio: float) -> float:
 class _QuadraticModel:
     """The local model |Aδ + b|², held as the SVD of A with its columns scaled."""
 
-    def __init__(self, matrix: Matrix, vector: Vector, scale: Vector) -> None:
-        self._scale = np.where(scale > 0, scale, 1)
-        self._frozen = ~matrix.any(axis=0)
-        left, values, right = np.linalg.svd(matrix / self._scale, full_matrices=False)
-        resolved = values > LEAST_SINGULAR_VALUE * values[0]
-        self._values = values[resolved]
-        self._axes = right[resolved]
-        self._along = (vector @ left)[resolved]
-        self.remaining = float(self._along @ self._along)
+    def __init__(self, matrix: Matrix, vector: Vector, earlier_scale: Vector | float = 0.0) -> None:
+        self.scale = np.maximum(earlier_scale, column_lengths(matrix))
+        """The greatest length that each column has had in the run."""
+        self._divisors = as_divisors(self.scale)
+        self._is_moving = np.logical_or.reduce(matrix, axis=0)
+        left, values, right = np.linalg.svd(matrix / self._divisors, full_matrices=False)
+        rank = np.count_nonzero(values > LEAST_SINGULAR_VALUE * values[0])
+        self._values = values[:rank]
+        self._axes = right[:rank]
+        self._along = vector.dot(left)[:rank]
+
+    @property
+    def remaining(self) -> float:
+        """The gain that the model predicts at its minimum."""
+        return float(self._along.dot(self._along))
 
     def best_within(self, radius: float) -> tuple[Vector, float]:
         """Return the best move within a radius, and its predicted gain.
@@ -76,5 +80,5 @@ class _QuadraticModel:
                 break
             damping += (length / radius - 1) / np.sum((move / length) ** 2 / damped)
         change = self._values * move
-        predicted = -float(change @ (2 * self._along + change))
-        return np.where(self._frozen, 0, move @ self._axes / self._scale), predicted
+        predicted = -float(change.dot(2 * self._along + change))
+        return np.where(self._is_moving, move.dot(self._axes) / self._divisors, 0.0), predicted

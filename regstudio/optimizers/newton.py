@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from regstudio.compute.arrays import all_finite, as_divisors
 from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.line_search import backtrack
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, no_worse
@@ -40,10 +41,9 @@ def _downhill(hessian: Matrix, gradient: Vector) -> Vector:
 
     See Nocedal and Wright, section 3.4.
     """
-    if not np.isfinite(hessian).all():
+    if not all_finite(hessian):
         return np.zeros_like(gradient)
-    scale = np.sqrt(np.abs(np.diag(hessian)))
-    scale[scale == 0] = 1
+    scale = as_divisors(np.sqrt(np.abs(hessian.diagonal())))
     curvatures, axes = np.linalg.eigh(hessian / np.outer(scale, scale))
     along_axes = axes.T @ (gradient / scale) / np.maximum(np.abs(curvatures), MIN_CURVATURE)
     return np.where(hessian.any(axis=0), -(axes @ along_axes) / scale, 0)

@@ -65,7 +65,7 @@ class ParameterSet:
 
     def named(self, which: Mask | Indices) -> list[str]:
         """Return the names of some parameters."""
-        return [self.names[place] for place in np.arange(len(self))[which]]
+        return [self.names[place] for place in np.arange(len(self))[which].tolist()]
 
     @lazy
     def is_coefficient(self) -> Mask:

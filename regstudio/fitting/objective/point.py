@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask, any_of, column_lengths
+from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_lengths
 from regstudio.compute.passes import lazy
 from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
@@ -91,7 +91,7 @@ class PointEvaluation:
         matrix, vector = self.linearized
         sizes = column_lengths(matrix)
         if self._data.is_sum_of_squares:  # a likelihood's b is within the reach of A as it is
-            vector = _within_reach(matrix / np.where(sizes > 0, sizes, 1), vector)
+            vector = _within_reach(matrix / as_divisors(sizes), vector)
         rounding = EPSILON / 2 * sizes * self.point
         return max(float(vector.dot(vector) - rounding.dot(rounding)), 0.0)
 
@@ -149,6 +149,6 @@ def _within_reach(columns: Floats, vector: Floats) -> Floats:
 
 def _finite(values: Floats) -> Floats:
     """Return the values with 0 for what is undefined, and small enough to be squared."""
-    if np.count_nonzero(np.abs(values) <= 1e150) == values.size:
+    if np.vdot(values, values) <= 1e300:
         return values
     return np.asarray(np.nan_to_num(values, posinf=0, neginf=0).clip(-1e150, 1e150))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.compute.arrays import Mask
+from regstudio.compute.arrays import Mask, any_of
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
@@ -73,8 +73,9 @@ def as_requested(names: list[str], spec: FitSpec) -> ParameterSet:
             f"{names[index]} is set to {start[index]:g}, outside its bounds of "
             f"{lower[index]:g} to {upper[index]:g}."
         )
-    bounded = replace(ParameterSet.unconstrained(names), lower=lower, upper=upper)
-    return bounded.fixing(np.array([name in spec.fix for name in names]), start)
+    is_fixed = np.array([name in spec.fix for name in names])
+    lower[is_fixed] = upper[is_fixed] = start[is_fixed]
+    return replace(ParameterSet.unconstrained(names), lower=lower, upper=upper, start=start)
 
 
 def _check_names(frame: ModelFrame, spec: FitSpec) -> None:
@@ -104,7 +105,9 @@ def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -
 
     parameters = replace(
         as_requested(names, spec),
-        roles=np.repeat([Role.COEFFICIENT, noise_role], [len(coefficients), len(noise)]),
+        roles=np.array(
+            [Role.COEFFICIENT.value] * len(coefficients) + [noise_role.value] * len(noise)
+        ),
         positive=np.array([name in positive for name in names]),
         limits={name: limit for score, limit in limits.items() for name in by_score[score]},
     )
@@ -113,6 +116,8 @@ def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -
 
 def _within_limits(parameters: ParameterSet) -> ParameterSet:
     """Add the family's own bounds, which yield to whatever the user gave."""
+    if not any_of(parameters.positive):
+        return parameters
     lower = np.where(parameters.positive, np.maximum(parameters.lower, 0), parameters.lower)
     upper = parameters.upper.copy()
     for index in np.flatnonzero(parameters.positive).tolist():

@@ -101,7 +101,7 @@ class EquationDerivatives(Derivatives):
 
     def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
         pairs, program = self._compiled.second_derivatives
-        sums = self._totals(program({}, known=self._after_jacobian), program, weights)
+        sums = self._totals(self._second_results, program, weights)
         count = len(self._compiled.names)
         matrix = np.zeros((*self._shape[:-1], count, count))
         for place, (i, j) in enumerate(pairs):
@@ -117,8 +117,7 @@ class EquationDerivatives(Derivatives):
     def second_derivatives(self) -> dict[tuple[int, int], Floats]:
         """Return ∂²f/∂θᵢ∂θⱼ as `[..., row]`, for the i ≤ j at which it is not always 0."""
         pairs, program = self._compiled.second_derivatives
-        results = program({}, known=self._after_jacobian)
-        return dict(zip(pairs, self._defined(results, program), strict=True))
+        return dict(zip(pairs, self._defined(self._second_results, program), strict=True))
 
     def _values(self) -> Floats:
         (values,) = self._compiled.value.outputs(self._after_value)
@@ -158,11 +157,16 @@ class EquationDerivatives(Derivatives):
     def _after_jacobian(self) -> list[Any]:
         return self._compiled.jacobian.every_value({}, self._after_value)
 
+    @lazy
+    def _second_results(self) -> list[Floats]:
+        _, program = self._compiled.second_derivatives
+        return program({}, known=self._after_jacobian)
+
 
 def _parameters(theta: Floats) -> Iterable[Any]:
     """Return the value of each parameter, in a shape that broadcasts against the rows."""
     if theta.ndim > 1:
-        return np.moveaxis(theta, -1, 0)[..., None]
+        return theta.transpose(-1, *range(theta.ndim - 1))[..., None]
     return theta.flat
 
 
