@@ -29,11 +29,15 @@ def from_frame(data: pd.DataFrame | Mapping[str, Any]) -> Table:
     if not isinstance(data, pd.DataFrame | Mapping):
         kind = type(data).__name__
         raise InputError(f"The data must be a DataFrame, a dict of columns or a path, not {kind}.")
+    units = None
+    if isinstance(data, pd.DataFrame) and data.attrs:
+        units = data.attrs.get("units")
+        # pandas would copy all of the attributes for each column. A new frame has none.
+        data = pd.DataFrame(data, copy=False)
     labeled = list(data.items())
     names = unique_names([_name(label) for label, _ in labeled])
     if isinstance(data, Mapping):
         _check_row_order(dict(zip(names, data.values(), strict=True)))
-    units = data.attrs.get("units") if isinstance(data, pd.DataFrame) else None
     units = units if isinstance(units, Mapping) else {}
     columns = []
     for name, (label, values) in zip(names, labeled, strict=True):
