@@ -74,15 +74,19 @@ def _is_level_ahead(end: Objective, variance: float) -> bool:
     if not length > 0:
         return False
 
+    def value_at(point: Floats) -> float:
+        """Return the value alone. The objective would take a probe for a step, and sum more."""
+        return end.terms.evaluate(end.coordinates.theta_at(point)).value
+
     here = end.value(end.start)
     error = math.sqrt(variance)
     for probe in PROBES:
         reach = move * (probe * error / length)
         if not np.array_equal(end.start + reach, end.confined(end.start + reach)):
             return False
-        ahead = end.value(end.start + reach)
+        ahead = value_at(end.start + reach)
         if not np.isfinite(ahead) and length <= LEVEL * error:
-            nearer = (end.value(end.start + reach / 2**count) for count in range(1, HALVINGS))
+            nearer = (value_at(end.start + reach / 2**count) for count in range(1, HALVINGS))
             ahead = next(filter(np.isfinite, nearer), here)
         if not ahead <= here + 1e-7 * variance:
             return False
