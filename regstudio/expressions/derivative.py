@@ -52,7 +52,7 @@ def _chain_rule(node: Node, inner: list[Node]) -> Node:
         case Call("if", (condition, _, _)):
             return Call("if", (condition, *inner[1:]))
         case Operation("-", (_,)):
-            return Operation("-", (inner[0],))
+            return _negated(inner[0])
         case Operation("/", (_, divisor)):
             # As (u/v)·(v′/v), since u/v² underflows long before that product does.
             relative = ZERO if _is_number(inner[1], 0) else Operation("/", (inner[1], divisor))
@@ -70,19 +70,40 @@ def _chain_rule(node: Node, inner: list[Node]) -> Node:
         for slope, change in zip(slopes, inner, strict=True)
         if slope != "0" and not _is_number(change, 0)
     ]
-    return reduce(lambda one, other: Operation("+", (one, other)), parts) if parts else ZERO
+    return reduce(_sum, parts) if parts else ZERO
 
 
 def _is_number(node: Node, value: float) -> bool:
     return isinstance(node, Number) and node.value == value
 
 
+def _is_negation(node: Node) -> bool:
+    return isinstance(node, Operation) and node.operator == "-" and len(node.operands) == 1
+
+
+def _negated(node: Node) -> Node:
+    return children(node)[0] if _is_negation(node) else Operation("-", (node,))
+
+
 def _product(one: Node, other: Node) -> Node:
+    """Multiply two trees. Their signs go in front, where they cancel or end up in a difference."""
+    if _is_negation(one):
+        return _negated(_product(_negated(one), other))
+    if _is_negation(other):
+        return _negated(_product(one, _negated(other)))
     if _is_number(one, 1):
         return other
     if _is_number(other, 1):
         return one
     return Operation("*", (one, other))
+
+
+def _sum(one: Node, other: Node) -> Node:
+    if _is_negation(other):
+        return Operation("-", (one, _negated(other)))
+    if _is_negation(one):
+        return Operation("-", (other, _negated(one)))
+    return Operation("+", (one, other))
 
 
 def linear_parameters(node: Node, candidates: Collection[str]) -> list[str]:

@@ -163,10 +163,12 @@ class Program:
         if len(numbers) == len(steps):
             with np.errstate(all="ignore"):
                 value = float(apply(*numbers))
-            if value:  # as a key, −0 would be taken for 0
+            if value or not np.signbit(value):  # as a key, −0 would be taken for 0
                 return Number(value)
         if apply in (np.multiply, np.divide, np.power) and steps[1] == Number(1.0):
             return steps[0]
+        if apply is np.power and steps[1] == Number(0.0):
+            return Number(1.0)
         if apply is np.multiply and steps[0] == Number(1.0):
             return steps[1]
         if isinstance(steps[0], tuple) and steps[0][0] is np.negative:
