@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, fields
+from functools import lru_cache
 
+from regstudio.compute.sequences import OnDemand
 from regstudio.export.cells import parameter_cells
 from regstudio.export.phrasing import (
     STATISTICS,
@@ -16,10 +18,8 @@ from regstudio.export.phrasing import (
     statistic_text,
 )
 from regstudio.feedback.digits import following, p_value_text, percent, significant
-from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.result import FitResult
-from regstudio.models.grouped import in_group
 
 Rows = Sequence[Sequence[str | float]]
 GROUP_STATISTICS = ("r_squared", "deviance", "rss", "log_likelihood", "aic")
@@ -68,30 +68,40 @@ def parameter_sheet(result: FitResult, digits: int = 2) -> Sheet:
 
 
 def groups_sheet(result: FitResult) -> Sheet:
-    """Tabulate the groups, a row for each with its parameters and what is derived from them."""
+    """Tabulate the groups, a row for each with its parameters and what is derived from them.
+
+    There may be a great many, so a row is made only when it is reached.
+    """
     if result.by is None:
         return Sheet()
-    found = {one.name: one for one in result.parameters + result.derived}
-    suffix = in_group("", next(group.level for group in result.groups if group.rows))
-    own = [name.removesuffix(suffix) for name in found if name.endswith(suffix)]
-    names = [*dict.fromkeys([*result.fit.frame.ungrouped.coefficient_names, *own])]
-    available = {key for group in result.groups for key in group.statistics}
+    names = result.names_by_group
+    available = next(group for group in result.groups if group.rows).statistics
     keys = [key for key in GROUP_STATISTICS if key in available][:2]
     start = [result.by.label, "Status", "n"]
-    labels = [statistic_label(result.fit, k) for k in keys]
-    pairs = (f"{prefix}{name}" for name in names for prefix in ("", "SE of "))
-    cells: list[Sequence[str | float]] = [[*start, *pairs, *labels]]
-    shown = [[*start, *names, *labels]]
-    nothing = Estimate("", math.nan)
-    for group in result.groups:
-        line = [found.get(in_group(n, group.level)) or found.get(n, nothing) for n in names]
-        values = [group.statistics.get(key, math.nan) for key in keys]
-        words = [group.level, STATUS_WORDS[group.status]]
-        numbers = (value for one in line for value in (one.estimate, one.std_error))
-        cells.append([*words, group.rows, *numbers, *values])
-        texts = (*map(estimate_text, line), *map(statistic_text, keys, values))
-        shown.append([*words, f"{group.rows:,}", *texts])
-    return Sheet(cells, shown, [group.error or group.level for group in result.groups])
+    labels = [statistic_label(result.fit, key) for key in keys]
+    pairs = [f"{prefix}{name}" for name in names for prefix in ("", "SE of ")]
+
+    def cells(row: int) -> list[str | float]:
+        if not row:
+            return [*start, *pairs, *labels]
+        group = result.groups[row - 1]
+        estimates = (result.estimate_in(group, name) for name in names)
+        numbers = (value for one in estimates for value in (one.estimate, one.std_error))
+        values = (group.statistics.get(key, math.nan) for key in keys)
+        return [group.level, STATUS_WORDS[group.status], group.rows, *numbers, *values]
+
+    @lru_cache(maxsize=100)  # a view asks for each cell of a row by itself
+    def shown(row: int) -> list[str]:
+        if not row:
+            return [*start, *names, *labels]
+        group = result.groups[row - 1]
+        estimates = (estimate_text(result.estimate_in(group, name)) for name in names)
+        values = (statistic_text(key, group.statistics.get(key, math.nan)) for key in keys)
+        return [group.level, STATUS_WORDS[group.status], f"{group.rows:,}", *estimates, *values]
+
+    count = len(result.groups)
+    tips = OnDemand(lambda row: result.groups[row].error or result.groups[row].level, count)
+    return Sheet(OnDemand(cells, count + 1), OnDemand(shown, count + 1), tips)
 
 
 def differences_sheet(result: FitResult) -> Sheet:

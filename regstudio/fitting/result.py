@@ -9,6 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import lazy
+from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
@@ -100,7 +101,8 @@ class FitResult:
     @property
     def fits(self) -> Sequence[Fit]:
         """The fit of each group that has its own, or else the one fit."""
-        return _Fits(self._apart) if self._apart else [self.fit]
+        apart = self._apart
+        return OnDemand(lambda index: apart[index].fit, len(apart)) if apart else [self.fit]
 
     def fit_of(self, level: str) -> Fit:
         """Return that group's own fit if it has one, and otherwise `fit`."""
@@ -162,6 +164,24 @@ class FitResult:
             own = (name for name, (value, *_) in summary.parameters.items() if math.isnan(value))
             names.update(_under(level, own))
         return names
+
+    @lazy
+    def names_by_group(self) -> list[str]:
+        """The plain names of the coefficients, and of all else that each group has its own of."""
+        suffix = in_group("", next(group.level for group in self.groups if group.rows))
+        listed = self.parameters + self.derived
+        if self._apart:  # each of their names is listed for every group in turn
+            listed = listed[self.groups.index(self._apart[0]) :: len(self.groups)]
+        own = (one.name.removesuffix(suffix) for one in listed if one.name.endswith(suffix))
+        return [*dict.fromkeys([*self.fit.frame.ungrouped.coefficient_names, *own])]
+
+    def estimate_in(self, group: GroupResult, name: str) -> Estimate:
+        """Return a group's estimate of that plain name: its own, the shared one, or NaN."""
+        if summary := group.summary:
+            numbers = summary.parameters.get(name) or summary.derived.get(name) or [math.nan]
+            return Estimate(name, *numbers)
+        found = {} if self._apart else self._by_name
+        return found.get(in_group(name, group.level)) or found.get(name, Estimate(name, math.nan))
 
     @property
     def covariance(self) -> Covariance | None:
@@ -241,7 +261,7 @@ class FitResult:
             "link": model.link.name if model.family.has_mean else None,
             "event": model.frame.classes and model.frame.classes[1],
             "status": self.status.value,
-            "steps": max(summary.steps for summary in self._summaries.values()),
+            "steps": max(self.fit.steps, *(one.steps for one in self._summaries.values())),
             "n": self.rows,
             "weights": self.spec.weights,
             "sigma": self.spec.sigma,
@@ -267,6 +287,10 @@ class FitResult:
                 ],
             }
         return content
+
+    @lazy
+    def _by_name(self) -> dict[str, Estimate]:
+        return {one.name: one for one in self.parameters + self.derived}
 
     @lazy
     def _apart(self) -> list[GroupResult]:
@@ -335,16 +359,3 @@ def _nested_lists(values: Floats) -> list[Any]:
 
 def _under(level: str | None, names: Iterable[str]) -> list[str]:
     return [name if level is None else in_group(name, level) for name in names]
-
-
-class _Fits(Sequence[Fit]):
-    """The fits of some groups, each of which is made when it is first reached."""
-
-    def __init__(self, groups: list[GroupResult]) -> None:
-        self._groups = groups
-
-    def __len__(self) -> int:
-        return len(self._groups)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._groups[index].fit

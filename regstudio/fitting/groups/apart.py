@@ -1,7 +1,6 @@
 """The result of each group by itself: its own parameters, its own noise and its own failure.
 
-A group that an edit did not touch keeps its result. The rest are fitted in stacks where they can
-be, and one at a time where they cannot.
+Groups are fitted in stacks where they can be, and one at a time where they cannot.
 """
 
 from collections.abc import Mapping
@@ -22,8 +21,13 @@ from regstudio.fitting.groups.separate import (
     places_by_group,
     request_for,
 )
+from regstudio.fitting.groups.stack_report import Report
 from regstudio.fitting.groups.stacked import Solution, solutions_of
+from regstudio.fitting.linear.least_squares import factored
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.loss import Loss
+from regstudio.fitting.objective.objective import Objective, PrefitChecks
 from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, model_of, parameter_names
@@ -32,6 +36,7 @@ from regstudio.fitting.result import GroupResult
 from regstudio.models.factors import Category
 from regstudio.models.grouped import in_group
 from regstudio.optimizers.loop import Status
+from regstudio.optimizers.trace import Trace
 
 
 class GroupsApart:
@@ -42,31 +47,25 @@ class GroupsApart:
         self._spec = spec
         self._groups = groups
         self._members = places_by_group(frame, groups)
+        self._common_notes: list[Note] | None = None
+        """The notes of a group that a stack reports on, which concern only the request."""
 
     def results(self, known: Mapping[int, GroupResult], progress: Progress) -> list[GroupResult]:
         """Return every group's result, given the `known` ones by their codes."""
-        codes = [code for code in range(len(self._members)) if code not in known]
+        count = len(self._members)
+        codes = [code for code in range(count) if code not in known]
         solutions = self.solutions(codes, progress)
         results = dict(known)
-        common: list[Note] | None = None
         for code in codes:
             solution = solutions.get(code)
-            if solution is None or solution.report is None:
+            if solution and solution.report and self._common_notes is not None:
+                results[code] = self._reported(code, solution.theta, solution.report)
                 continue
-            if common is None:  # the first one's report has the notes that concern the request
-                results[code] = self._alone(code, solution.theta, progress.nested())
-                first = results[code].summary
-                common = first.notes if first else None
-            else:
-                results[code] = self._of_stack(code, solution, common)
-
-        remaining = [code for code in codes if code not in results]
-        for number, code in enumerate(remaining, len(results)):
-            count = len(self._members)
-            progress.report(f"Group {number + 1:,} of {count:,}", number / count)
-            theta = solutions[code].theta if code in solutions else None
-            results[code] = self._alone(code, theta, progress.nested())
-        return [results[code] for code in range(len(self._members))]
+            progress.report(f"Group {code + 1:,} of {count:,}", code / count)
+            result = results[code] = self._alone(code, solution, progress.nested())
+            if solution and solution.report and result.summary:
+                self._common_notes = result.summary.notes
+        return [results[code] for code in range(count)]
 
     def solutions(self, codes: list[int], progress: Progress) -> dict[int, Solution]:
         """Return the solution of each of these groups that a stack can finish, by its code."""
@@ -84,45 +83,50 @@ class GroupsApart:
         members = [self._members[code] for code in codes]
         return {codes[number]: found for number, found in solutions_of(model, members, progress)}
 
-    def fit(self, code: int, theta: Floats | None, progress: Progress) -> Fit:
-        """Fit one group by itself. With the θ that a stack found for it, that needs no search."""
+    def fit(self, code: int, progress: Progress) -> Fit:
+        """Fit one group by itself, from the search for a start on."""
         frame = self._frame_of(code)
         request = request_for(frame, self._spec)
         check_part(frame, request)
-        if theta is not None and not frame.has_terms:
-            model = model_of(frame, request)
-            theta = np.where(model.parameters.free, theta, model.parameters.start)
-            fit = fit_model(
-                replace(model, parameters=model.parameters.starting_at(theta)), progress
-            )
-            if fit.converged:
-                return fit
         return fit_reweighting(frame, request, progress)
 
-    def _alone(self, code: int, theta: Floats | None, progress: Progress) -> GroupResult:
+    def _alone(self, code: int, solution: Solution | None, progress: Progress) -> GroupResult:
         level = self._groups.levels[code]
         try:
-            fit = self.fit(code, theta, progress)
+            if solution is None:
+                return group_result(level, self.fit(code, progress), progress)
+            fit = _at_its_minimum(self._model_at(code, solution.theta), progress)
         except InputError as error:
             return GroupResult(level, 0, Status.FAILED, {}, error=str(error))
-        return group_result(level, fit, progress)
+        result = group_result(level, fit, progress)
+        return replace(result, make_fit=partial(self._on_demand, code, solution.theta))
 
-    def _of_stack(self, code: int, solution: Solution, notes: list[Note]) -> GroupResult:
-        assert solution.report
-        summary = solution.report.summary
+    def _reported(self, code: int, theta: Floats, report: Report) -> GroupResult:
+        notes = self._common_notes
         return GroupResult(
             self._groups.levels[code],
             len(self._members[code]),
             Status.CONVERGED,
-            solution.report.statistics,
-            summary._replace(notes=notes) if notes else summary,
-            partial(self._on_demand, code, solution.theta),
+            report.statistics,
+            report.summary._replace(notes=notes) if notes else report.summary,
+            partial(self._on_demand, code, theta),
         )
 
     def _on_demand(self, code: int, theta: Floats) -> Fit:
+        """Make the fit of a group that a stack has solved. Terms are run from their flat start."""
         # The fit is kept, so the cancelling of whichever job first needs it must not cut it short.
         with cancel_scope(None):
-            return self.fit(code, theta, Progress())
+            if self._frame.has_terms:
+                return self.fit(code, Progress())
+            return fit_model(self._model_at(code, theta), Progress())
+
+    def _model_at(self, code: int, theta: Floats) -> Model:
+        frame = self._frame_of(code)
+        request = request_for(frame, self._spec)
+        check_part(frame, request)
+        model = model_of(frame, request)
+        start = np.where(model.parameters.free, theta, model.parameters.start)
+        return replace(model, parameters=model.parameters.starting_at(start))
 
     def _frame_of(self, code: int) -> ModelFrame:
         return frame_of_group(self._frame, self._groups, code, self._members[code])
@@ -135,3 +139,15 @@ def group_result(level: str, fit: Fit, progress: Progress) -> GroupResult:
     return GroupResult(
         level, len(fit.frame), fit.status, result.statistics, result.summary(), lambda: fit
     )
+
+
+def _at_its_minimum(model: Model, progress: Progress) -> Fit:
+    """Return the fit of a model that starts at a verified minimum, and so needs no run."""
+    parameters = model.parameters
+    if model.has_closed_form or not parameters.in_objective.all():
+        return fit_model(model, progress)
+    is_unbounded = not parameters.bounded[parameters.is_coefficient].any()
+    factors = factored(model.frame, progress) if model.frame.has_terms and is_unbounded else None
+    loss = Loss(Objective(model, checks=PrefitChecks(factors)), model.spec.summed)
+    trace = Trace(np.arange(1), loss.start[None], np.array([loss.value(loss.start)]))
+    return Fit(model.spec, loss, Status.CONVERGED, trace)

@@ -124,7 +124,7 @@ def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progr
                 found[code] = solutions[code].theta[: len(otherwise)]
             else:
                 with suppress(InputError):
-                    found[code] = coefficients(groups.fit(code, None, progress.nested()))
+                    found[code] = coefficients(groups.fit(code, progress.nested()))
         return found
 
     whole = replace(frame, within=Level(sharing.groups, 0))

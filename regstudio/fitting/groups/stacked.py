@@ -1,22 +1,35 @@
-"""Finds the least squares of many groups at once, in stacks."""
+"""Finds the minima of many groups at once, in stacks.
 
-from collections.abc import Iterator, Sequence
+A group is finished here only if its minimum is beyond doubt the one that it would reach by itself.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import fit_model
 from regstudio.fitting.groups.stack_report import Report, has_plain_report, reports_of
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.data_term import data_term_of
+from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import ModelStack, by_length, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.starts.stack_search import Found, StackSearch
+from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
+from regstudio.models.families.family import within_span
 
 MIN_GROUPS = 4
 """Fewer groups than this are as quickly fitted one at a time."""
 TOLERANCE = 1e-10
 """How near its minimum each group is brought, in standard errors."""
+
+_Solver = Callable[[ModelStack], Iterator[Found]]
 
 
 class Solution(NamedTuple):
@@ -31,49 +44,97 @@ def solutions_of(
 ) -> Iterator[tuple[int, Solution]]:
     """Yield the number and the solution of each set of the model's rows that a stack finishes."""
     least_rows = model.parameters.free.sum() + 2
-    numbers = [n for n, rows in enumerate(members) if len(rows) >= least_rows]
-    numbers = [n for n in numbers if can_stack(model, len(members[n]))] if _suits(model) else []
-    if len(numbers) < MIN_GROUPS:
-        return
-    search = None if model.frame.has_terms else StackSearch(model, progress.nested())
-    if search and not search.applies:
+    counts = {len(rows) for rows in members}
+    suitable = {count for count in counts if count >= least_rows and can_stack(model, count)}
+    numbers = [number for number, rows in enumerate(members) if len(rows) in suitable]
+    if len(numbers) < MIN_GROUPS or not (solve := _solver_for(model, progress.nested())):
         return
 
     done = 0
     for part in by_length(model, [members[number] for number in numbers]):
         progress.report(f"Group {done + 1:,} of {len(members):,}", done / len(members))
         done += len(part)
-        stack = ModelStack.of(model, [members[numbers[place]] for place in part.tolist()])
-        for found in _minima(stack, search):
-            reports = reports_of(found.minimum, found.is_trusted)
-            for place in np.flatnonzero(found.is_trusted).tolist():
-                number = numbers[part[found.members[place]]]
-                yield number, Solution(found.minimum.theta[place], reports.get(place))
+        own = np.array([numbers[place] for place in part.tolist()])
+        for found in solve(ModelStack.of(model, [members[number] for number in own])):
+            _, minimum, is_trusted = _from_given_starts(found)
+            reports = reports_of(minimum, is_trusted)
+            for place in np.flatnonzero(is_trusted).tolist():
+                solution = Solution(minimum.theta[place], reports.get(place))
+                yield int(own[found.members[place]]), solution
 
 
-def _suits(model: Model) -> bool:
-    """Say whether the request leaves the way to its least squares to us."""
+def _solver_for(model: Model, progress: Progress) -> _Solver | None:
+    """Return the way to minimize the model's stacks, if it has one and the request allows it."""
     weighting = model.frame.weighting
     if model.is_watched or model.spec.max_steps or (weighting and weighting.follows_the_fit):
+        return None
+    if model.has_closed_form:  # the minimum is quickly found, so only the report is worth having
+        start = np.zeros(len(model.parameters))
+        return partial(_from_one_start, start) if has_plain_report(model) else None
+    if model.frame.equation and model.is_plain_least_squares and model.has_likelihood:
+        search = StackSearch(model, progress)
+        return partial(search.minima, tolerance=TOLERANCE) if search.applies else None
+    if model.by_squares or not _has_one_start(model):
+        return None
+
+    try:
+        pooled = thinned(Objective(model), SEARCH_ROWS, np.random.default_rng(model.spec.seed))
+        typical = fit_model(pooled.model, progress).best_theta
+    except InputError:
+        return None
+    if not model.frame.equation:
+        return partial(_from_one_start, typical)
+    y = model.link.apply(within_span(model.frame.y, model.frame.data, model.link))
+    linked = model.as_least_squares(y, model.parameters)
+    search = StackSearch(linked, progress)
+    return partial(_from_least_squares, search, linked, typical) if search.applies else None
+
+
+def _has_one_start(model: Model) -> bool:
+    """Say whether the likelihood has no more maxima than its right side gives it.
+
+    A family that expects more offers several starts. So does one with noise under an unusual link.
+    """
+    family = model.family
+    data = model.frame.take(np.arange(min(len(model.frame), SEARCH_ROWS))).data
+    if distribution := family.distribution:
+        return len(distribution.starts(data, model.parameters.start, np.random.default_rng(0))) == 1
+    if not family.has_mean:
         return False
-    if model.frame.has_terms:  # their minimum is quickly found, so only the report is worth having
-        return model.has_closed_form and has_plain_report(model)
-    return model.is_plain_least_squares and model.family.reduces_to_squares
+    if family.noise and model.frame.has_terms and model.link.name != family.usual_link:
+        return False
+    return len(family.guess_noise(data, np.full(len(data.x), data.mean()))) == 1
 
 
-def _minima(stack: ModelStack, search: StackSearch | None) -> Iterator[Found]:
-    """Yield the members' minima, and whether each is the one that a fit by itself would find."""
-    parameters = stack.model.parameters
-    if search is None:
-        minimum = minimum_of(stack, np.zeros(len(parameters)), TOLERANCE)
-        yield Found(np.arange(len(stack)), minimum, minimum.is_plain)
-        return
-    for members, least, is_trusted in search.minima(stack, TOLERANCE):
-        if not parameters.has_start[parameters.free].any():
-            yield Found(members, least, is_trusted)
-            continue
-        # The user's start chooses among twins. If it leads anywhere worse, its own run shows how.
-        starts = np.where(parameters.has_start, parameters.start, least.theta)
-        minimum = minimum_of(least.stack, starts, TOLERANCE)
-        is_as_good = minimum.is_minimum & (minimum.values <= least.values * (1 + 1e-9))
-        yield Found(members, minimum, is_trusted & is_as_good)
+def _from_one_start(start: Floats, stack: ModelStack) -> Iterator[Found]:
+    minimum = minimum_of(stack, start, TOLERANCE)
+    yield Found(np.arange(len(stack)), minimum, minimum.is_plain)
+
+
+def _from_least_squares(
+    search: StackSearch, linked: Model, typical: Floats, stack: ModelStack
+) -> Iterator[Found]:
+    """Start each likelihood from the least squares of link(y), and again from the typical θ."""
+    is_coefficient = stack.model.parameters.is_coefficient
+    squares = replace(stack, model=linked, term=data_term_of(linked))
+    for members, least, is_trusted in search.minima(squares, 1e-2):
+        some = stack.select(members)
+        minimum = minimum_of(some, np.where(is_coefficient, least.theta, typical), TOLERANCE)
+        other = minimum_of(some, typical, 1e-2)
+        is_agreed = np.abs(other.values - minimum.values) < 1e-3
+        yield Found(members, minimum, is_trusted & minimum.is_plain & is_agreed)
+
+
+def _from_given_starts(found: Found) -> Found:
+    """Minimize again from the user's starts, if there are any, since they choose among twins.
+
+    A group that they lead anywhere worse is left to a run of its own, which shows how.
+    """
+    least = found.minimum
+    parameters = least.stack.model.parameters
+    if not (parameters.has_start[parameters.free].any() and found.is_trusted.any()):
+        return found
+    starts = np.where(parameters.has_start, parameters.start, least.theta)
+    minimum = minimum_of(least.stack, starts, TOLERANCE)
+    is_as_good = minimum.values <= least.values + 1e-9 * np.abs(least.values)
+    return Found(found.members, minimum, found.is_trusted & minimum.is_minimum & is_as_good)

@@ -121,7 +121,7 @@ class StackSearch:
             else np.zeros(1, np.intp)
         )
         count = len(ranks)
-        ranked = np.argsort(self._rough_values(stack, draws), axis=1)[:, ranks]
+        ranked = np.argpartition(self._rough_values(stack, draws), ranks, axis=1)[:, ranks]
         repeated = stack.select(np.repeat(np.arange(len(stack)), count))
         self._progress.report("Searching for a start")
         ends, values = descend(repeated, self._solved(repeated, draws[ranked.ravel()])[0])
@@ -166,7 +166,7 @@ class StackSearch:
             bases = self._bases(stack.select(examples[first : first + size]), draws)
             for layout, basis in enumerate(bases, first):
                 members = np.flatnonzero(layout_of == layout)
-                along = np.einsum("mr,cdr->cmd", y[members], basis, optimize=len(members) > 8)
+                along = y[members] @ basis.swapaxes(1, 2)
                 offsets = np.einsum("dr,dr->d", basis[-1], basis[-1]) - 2 * along[-1]
                 values[members] = offsets - (along[:-1] ** 2).sum(axis=0)
         return np.where(np.isfinite(values), values, np.inf)
