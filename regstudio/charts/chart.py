@@ -137,6 +137,11 @@ class Chart:
     """The remark that says what is drawn when not every row is."""
 
     @property
+    def box(self) -> Box:
+        """The limits of the two axes."""
+        return self.x.limits, self.y.limits
+
+    @property
     def remarks(self) -> str:
         """The caption and the remark on thinning, as one line."""
         return captioned(self.caption, self.thinning)

@@ -152,7 +152,7 @@ class _ClassifiedRows:
         """Return each row's class, probability and weight at a position along the trace."""
         frame = self._fit.frame
         places = self._plot_data.places
-        if position >= self._fit.trace.last:
+        if self._fit.ends_at(position):
             return frame.y, np.nan_to_num(self._fit.fitted_at(self._fit.point)), frame.weights
         chances = np.nan_to_num(self._plot_data.prediction.at(position)[: len(places)])
         return frame.y[places], chances, taken(frame.weights, places)
@@ -171,6 +171,6 @@ def _quantiles(values: Floats, frequencies: Floats, shares: Floats) -> Floats:
 
 def _with_last_frame_cached(plot_data: PlotData, animation: ChartAnimation) -> ChartAnimation:
     """Compute the last frame in advance, because it counts every row."""
-    last = plot_data.fit.trace.last
-    end = animation(last)
-    return lambda position: end if position >= last else animation(position)
+    fit = plot_data.fit
+    end = animation(fit.trace.last)
+    return lambda position: end if fit.ends_at(position) else animation(position)

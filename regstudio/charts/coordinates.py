@@ -1,6 +1,7 @@
 """The coordinates of any block of the fitted rows, with no array as long as all of them."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from regstudio.charts.density_source import Coordinate, Values
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.products import root_weighted
 from regstudio.fitting.fit import Fit
-from regstudio.optimizers.trace import between
 
 
 def fixed(values: Values) -> Coordinate:
@@ -35,7 +35,7 @@ def scores(fit: Fit) -> Coordinate:
         if fit.closed_form:
             errors = _errors(fit, position)
             return lambda block: frame.y[block] - errors(block)
-        theta = fit.model.coefficients_in(np.nan_to_num(between(fit.path, position)))
+        theta = fit.model.coefficients_in(np.nan_to_num(fit.theta_at(position)))
         return lambda block: right_side.take(block).values(theta)
 
     return at
@@ -49,7 +49,7 @@ def _errors(fit: Fit, position: float) -> Values:
     assert fit.closed_form
     at_minimum = fit.closed_form.residuals
     right_side = fit.model.right_side
-    change = fit.model.coefficients_in(np.nan_to_num(between(fit.path, position)) - fit.best_theta)
+    change = fit.model.coefficients_in(np.nan_to_num(fit.theta_at(position)) - fit.best_theta)
     return lambda block: at_minimum[block] - right_side.take(block).values(change)
 
 
@@ -69,7 +69,7 @@ def residuals(fit: Fit) -> Coordinate:
     """Return the weighted residuals as a coordinate, in SDs where the mean sets the variance."""
     frame = fit.frame
     mean = fitted(fit)
-    at_end = mean(int(np.argmin(fit.trace.losses)))
+    at_best = partial(fit.model.fitted, fit.best_theta)
 
     def at(position: float) -> Values:
         values = mean(position)
@@ -79,7 +79,7 @@ def residuals(fit: Fit) -> Coordinate:
             errors = linear_errors(block) if linear_errors else frame.y[block] - values(block)
             errors = root_weighted(errors, frame.weights[block])
             if fit.family.mean_sets_spread:
-                return errors / np.sqrt(fit.variance_at(at_end(block)))
+                return errors / np.sqrt(fit.variance_at(at_best(block)))
             return errors
 
         return of

@@ -19,7 +19,6 @@ from regstudio.fitting.inference.prediction import (
 )
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.equation import EquationPredictor
-from regstudio.optimizers.trace import between
 
 GRID_POINTS = 400
 TRAIL_STEPS = 14
@@ -43,6 +42,7 @@ class Curves:
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
         self.tables = [*map(self._table, self._grids, grouping.levels)]
         self._predictions = [predict(self._fit, table) for table in self.tables]
+        self._faint: dict[int, list[Layer]] = {}
 
     @property
     def held(self) -> str:
@@ -87,7 +87,7 @@ class Curves:
 
     def components(self, position: float) -> list[Layer]:
         """Return a dashed line for each library curve in a model that is a sum of them."""
-        theta = between(self._fit.path, position)[: len(self._fit.frame.coefficient_names)]
+        theta = self._fit.theta_at(position)[: len(self._fit.frame.coefficient_names)]
         return [
             Line(self._grids[0], part.values(theta), number + 1, 1.3, dashed=True)
             for number, part in enumerate(self._parts)
@@ -95,7 +95,11 @@ class Curves:
 
     def trail(self, position: float) -> list[Layer]:
         """Return faint copies of the curves at the first steps, where they move the most."""
-        return [layer for layers in self._first_steps[: int(position) + 1] for layer in layers]
+        count = trail_length(self._fit, position, TRAIL_STEPS // len(self._predictions))
+        for index in range(count):
+            if index not in self._faint:
+                self._faint[index] = self.at(index, 1, 0.28)
+        return [layer for index in range(count) for layer in self._faint[index]]
 
     def bands(self, of_mean: bool, of_measurements: bool) -> list[Layer]:
         """Return the confidence bands of the mean and the prediction limits, where asked for."""
@@ -136,11 +140,6 @@ class Curves:
             EquationPredictor.of(CompiledExpression(tree, frame.coefficient_names, scope), scope)
             for tree in trees
         ]
-
-    @cached_property
-    def _first_steps(self) -> list[list[Layer]]:
-        count = min(self._fit.trace.last, TRAIL_STEPS // len(self._predictions))
-        return [self.at(index, 1, 0.28) for index in range(count)]
 
     @cached_property
     def _ranges(self) -> Floats:
@@ -197,6 +196,11 @@ class Curves:
             return x, heights
         reach = 0.45 * CATEGORY_WIDTH / len(self.grouping.levels)
         return segments(x - reach, heights, x + reach, heights)
+
+
+def trail_length(fit: Fit, position: float, most: int = TRAIL_STEPS) -> int:
+    """Return the number of first steps whose curves are left behind at a position."""
+    return min(int(position) + 1, fit.latest_trace.last, most)
 
 
 def held_text(fit: Fit, shown: Container[object]) -> str:

@@ -1,17 +1,17 @@
 """A distribution against its data: the density over a histogram, the CDF, and quantiles."""
 
 import math
+from functools import cache
 
 import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, ChartAnimation, Layer, Line, Points, bars, limits_of
-from regstudio.charts.curves import TRAIL_STEPS
+from regstudio.charts.curves import trail_length
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.wording import counted
-from regstudio.optimizers.trace import between
 
 GRID_POINTS = 400
 MAX_BINS = 60
@@ -36,20 +36,22 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x_axis = Axis(plot_data.response_label, limits_of(edges))
     histogram = bars(edges, heights, "data", 0.22, 0.6)
     x = _grid(plot_data, x_axis)
-    top = min(float(distribution.densities(x, fit.path[-1])[0].max()), 2 * heights.max())
+    top = min(float(distribution.densities(x, fit.best_theta)[0].max()), 2 * heights.max())
     y_axis = Axis(
         "Probability" if is_discrete else "Density", (0, 1.1 * float(np.fmax(top, heights.max())))
     )
-    early = fit.path[: min(fit.trace.last, TRAIL_STEPS)]
-    trail = [Line(x, distribution.densities(x, theta)[0], opacity=0.28) for theta in early]
     beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))
     caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
 
+    @cache
+    def faint_curve(index: int) -> Line:
+        return Line(x, distribution.densities(x, fit.theta_at(index))[0], opacity=0.28)
+
     def chart_at(position: float) -> Chart:
-        whole, *parts = distribution.densities(x, between(fit.path, position))
+        whole, *parts = distribution.densities(x, fit.theta_at(position))
         layers: list[Layer] = list(histogram)
-        if position < fit.trace.last:
-            layers += trail[: int(position) + 1]
+        if not fit.ends_at(position):
+            layers += map(faint_curve, range(trail_length(fit, position)))
         layers += [Line(x, part, n + 1, 1.3, dashed=True) for n, part in enumerate(parts)]
         if is_discrete and len(x) <= MAX_BINS:
             layers += [
@@ -76,7 +78,7 @@ def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = _grid(plot_data, x_axis)
 
     def chart_at(position: float) -> Chart:
-        shares = distribution.cdf(x, *between(fit.path, position))
+        shares = distribution.cdf(x, *fit.theta_at(position))
         drawn = _stairs(x, shares, x_axis) if distribution.support.discrete else (x, shares)
         layers = (observed, Line(drawn[0], drawn[1], width=2.2, is_model=True))
         legend = (("observed", observed.color), ("fitted", layers[1].color))
@@ -93,7 +95,7 @@ def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
     y = fit.frame.y[places]
     rows = fit.frame.rows[places]
-    theta = fit.path[-1] if fit.converged else fit.path[0]
+    theta = fit.best_theta if fit.converged or fit.minimum is not None else fit.path[0]
     limits = limits_of(y, distribution.quantiles(shares, theta))
     x_axis = Axis("Fitted quantile", limits)
     y_axis = Axis(plot_data.response_label, limits)
@@ -101,7 +103,7 @@ def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     caption = f"{len(y)} of {len(fit.frame):,} rows drawn" if len(y) < len(fit.frame) else ""
 
     def chart_at(position: float) -> Chart:
-        x = distribution.quantiles(shares, between(fit.path, position))
+        x = distribution.quantiles(shares, fit.theta_at(position))
         points = Points(x, y, rows=rows, size=0.85, opacity=0.7)
         return Chart(x_axis, y_axis, (diagonal, points), caption)
 

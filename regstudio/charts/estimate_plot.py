@@ -10,7 +10,6 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.estimates import estimates_of
 from regstudio.models.design_matrix import INTERCEPT
-from regstudio.optimizers.trace import between
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -42,8 +41,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     caption = f"{percent(fit.spec.level)} intervals" if fit.uncertainty is not None else ""
 
     def frame(position: float) -> Chart:
-        points = Points(between(fit.path, position)[shown], y, "fit", size=1.3)
-        if position < fit.trace.last:
+        points = Points(fit.theta_at(position)[shown], y, "fit", size=1.3)
+        if not fit.ends_at(position):
             return Chart(x_axis, y_axis, (zero, points))
         return Chart(x_axis, y_axis, (zero, points, intervals), caption)
 

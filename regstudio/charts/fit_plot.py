@@ -73,7 +73,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
 
     def chart_at(position: float) -> Chart:
-        finished = position >= plot_data.fit.trace.last and plot_data.fit.converged
+        finished = plot_data.fit.converged and plot_data.fit.ends_at(position)
         behind = bands if finished else curves.trail(position)
         layers = (*behind, *data, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
@@ -84,7 +84,10 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         moves=False,
         faint=summarized,
     )
-    return InteractiveChart(chart_at, curves.preview_layers, density_sources=density_sources)
+    movable = plot_data.movable(name, plot_data.response_column)
+    return InteractiveChart(
+        chart_at, curves.preview_layers, density_sources=density_sources, movable=movable
+    )
 
 
 def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -114,6 +117,7 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
         chart_at,
         lambda theta: _preview_points(plot_data.prediction.given(theta), observed),
         density_sources=density_sources,
+        movable=plot_data.movable("", plot_data.response_column),
     )
 
 

@@ -35,11 +35,16 @@ class InteractiveChart:
     probe: Callable[[float, float], Probe | None] | None = None
     """A function that describes the point (x, y) under the pointer."""
     refinements: Sequence[Refinement] = ()
-    """The same animation, computed for what is in view, each more finely than the last."""
+    """The same animation, computed for what is in view, each more finely than the last.
+
+    Where there are any, `frame` need give only the axes, since `refined` replaces it.
+    """
     rotated: Callable[[float, float], ChartAnimation] | None = None
     """A function that gives the animation as rotated by a drag, in shares of the view."""
     density_sources: Sequence[DensitySource] = ()
     """The sources of all the rows, where the animation's points are only some of them."""
+    movable: tuple[str, str] | None = None
+    """The columns that change when a point is dragged across and up. Either name may be empty."""
 
     @np.errstate(all="ignore")
     def __call__(self, position: float) -> Chart:
@@ -58,24 +63,31 @@ class InteractiveChart:
         if not self.refinements:
             return self
         with np.errstate(all="ignore"):
-            chart = self(0)
-            finest = self.refinements[-1]
-            return InteractiveChart(finest((chart.x.limits, chart.y.limits), progress))
+            return InteractiveChart(self.refinements[-1](self(0).box, progress))
+
+    def refined(self, level: int) -> "InteractiveChart":
+        """Return the chart with a refinement as its animation, or the finest that there is."""
+        if not self.refinements:
+            return self
+        refinement = self.refinements[min(level, len(self.refinements) - 1)]
+        return replace(self, frame=refinement(self(0).box, Progress()))
 
     def with_remark(self, remark: str) -> "InteractiveChart":
-        """Return a copy whose captions start with the remark, also when refined or rotated."""
+        """Return a copy whose captions start with the remark."""
+        return self.with_each(
+            lambda chart: replace(chart, caption=captioned(remark, chart.caption))
+        )
 
-        def noted(animation: ChartAnimation) -> ChartAnimation:
-            def frame(position: float) -> Chart:
-                chart = animation(position)
-                return replace(chart, caption=captioned(remark, chart.caption))
+    def with_each(self, change: Callable[[Chart], Chart]) -> "InteractiveChart":
+        """Return a copy in which a change is made to every chart, also when refined or rotated."""
 
-            return frame
+        def changed(animation: ChartAnimation) -> ChartAnimation:
+            return lambda position: change(animation(position))
 
         def refined(refine: Refinement) -> Refinement:
-            return lambda box, progress: noted(refine(box, progress))
+            return lambda box, progress: changed(refine(box, progress))
 
         rotate = self.rotated
         finer = [refined(refine) for refine in self.refinements]
-        rotated = (lambda across, up: noted(rotate(across, up))) if rotate else None
-        return replace(self, frame=noted(self.frame), refinements=finer, rotated=rotated)
+        rotated = (lambda across, up: changed(rotate(across, up))) if rotate else None
+        return replace(self, frame=changed(self.frame), refinements=finer, rotated=rotated)

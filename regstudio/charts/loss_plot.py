@@ -2,56 +2,106 @@
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, limits_of
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    ChartAnimation,
+    Label,
+    Layer,
+    Line,
+    Points,
+    limits_of,
+)
 from regstudio.charts.options import OFF, ON, Choices, Option
+from regstudio.charts.paths import so_far
 from regstudio.charts.plot_data import PlotData
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.charts.scales import from_view, to_view
+from regstudio.compute.arrays import Floats
+from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
-from regstudio.optimizers.trace import between
+from regstudio.fitting.fit import Fit
+from regstudio.optimizers.trace import Trace
 
 LONG_RUN = 60
 """The number of steps above which the step axis is logarithmic by default."""
+LABEL_HEIGHTS = (0.94, 0.83, 0.72, 0.61)
+"""The shares of the plot's height at which changes of rate are labeled, in turn."""
 
 
 def options(plot_data: PlotData) -> list[Option]:
     """Offer log scales, which start on for a long run or a wide range of losses."""
-    losses = plot_data.fit.trace.losses
+    fit = plot_data.fit
+    losses = np.append(fit.trace.losses, _floor(fit)) if fit.is_running else fit.trace.losses
     wide = losses.min() > 0 and losses.max() > 30 * losses.min()
     return [
-        Option("log_steps", "Log steps", ON if plot_data.fit.steps > LONG_RUN else OFF),
+        Option("log_steps", "Log steps", ON if _length(fit) > LONG_RUN else OFF),
         Option("log_loss", "Log loss", ON if wide else OFF),
     ]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
-    """Animate the loss by step, with a dashed line at the least loss."""
-    trace = plot_data.fit.trace
-    loss = plot_data.fit.loss
-    if not plot_data.fit.model.optimizer.iterative or not trace.last:
+    """Animate the loss by step, with a dashed line at the least loss and at each change of rate."""
+    fit = plot_data.fit
+    if not fit.model.optimizer.iterative or not _length(fit):
         raise InputError("This fit took no steps to show. Pick Descent to watch one.")
-    steps = trace.steps.astype(np.float64)
-    losses = trace.losses
+    losses = fit.trace.losses
     log_steps = chosen["log_steps"] == ON
     log_loss = chosen["log_loss"] == ON and losses.min() > 0
-    least = loss.given(np.array(plot_data.fit.linearization.value))
-    floor = np.empty(0) if plot_data.fit.linearization.is_perfect else least
-    first, last = limits_of(steps + 1, log=log_steps, margin=0.03)
-    x_axis = Axis("Step", (first - 1, last - 1), log_steps, shift=1)
-    y_axis = Axis(loss.name, limits_of(losses, floor, log=log_loss), log_loss)
-    vertices = trace.thinned()
-    behind = (
-        Line(np.array(x_axis.limits), np.full(2, least), "guide", dashed=True),
-        Line(steps[vertices], losses[vertices], "path", opacity=0.25),
-    )
+    x_axis = step_axis(_length(fit), log_steps)
+    y_axis = Axis(fit.loss.name, limits_of(losses, _floor(fit), log=log_loss), log_loss)
+    least = Line(np.array(x_axis.limits), np.full(2, _least(fit)), "guide", dashed=True)
+    guides = (least, *_rate_changes(fit, x_axis, y_axis))
+    whole = _faint_line(fit.trace)
 
     def frame(position: float) -> Chart:
-        x, y = (so_far(values, vertices, position) for values in (steps, losses))
-        layers = (*behind, Line(x, y, "path", 2), Points(x[-1:], y[-1:], "path", size=1.4))
-        return Chart(x_axis, y_axis, layers)
+        trace = fit.latest_trace
+        ahead = whole if trace is fit.trace else _faint_line(trace)
+        x, y = _curve(trace, position)
+        head = Points(x[-1:], y[-1:], "path", size=1.4)
+        return Chart(x_axis, y_axis, (*guides, ahead, Line(x, y, "path", 2), head))
 
     return frame
 
 
-def so_far(values: Floats, vertices: Indices, position: float) -> Floats:
-    """Return the values at the vertices before a position, and then the value at that position."""
-    return np.append(values[vertices[vertices < position]], between(values, position))
+def step_axis(length: int, log: bool) -> Axis:
+    """Return an axis for the steps from 0 to `length`."""
+    first, last = limits_of(np.array([1.0, length + 1]), log=log, margin=0.03)
+    return Axis("Step", (first - 1, last - 1), log, shift=1)
+
+
+def _length(fit: Fit) -> int:
+    """Return the steps that the axis spans. For a run under way, that is all that it may take."""
+    return fit.step_limit if fit.is_running else fit.steps
+
+
+def _least(fit: Fit) -> Floats:
+    return fit.loss.given(np.array(fit.linearization.value))
+
+
+def _floor(fit: Fit) -> Floats:
+    """Return the least loss for the axis to reach, or nothing if that is only rounding error."""
+    return np.empty(0) if fit.linearization.is_perfect else _least(fit)
+
+
+def _curve(trace: Trace, position: float) -> tuple[Floats, Floats]:
+    return so_far(trace.steps, position), so_far(trace.losses, position)
+
+
+def _faint_line(trace: Trace) -> Line:
+    return Line(*_curve(trace, trace.last), "path", opacity=0.25)
+
+
+def _rate_changes(fit: Fit, x_axis: Axis, y_axis: Axis) -> list[Layer]:
+    """Return an upright line at each change of the learning rate, labeled with the new rate."""
+    steps = [one.until for one in fit.spec.earlier_rates if one.until <= _length(fit)]
+    layers: list[Layer] = []
+    for number, step in enumerate(steps):
+        rate = fit.spec.rate_after(step)
+        text = f"α = {short(rate, 3)}" if rate else "α automatic"
+        height = from_view(y_axis, LABEL_HEIGHTS[number % len(LABEL_HEIGHTS)])
+        is_near_the_end = bool(to_view(x_axis, np.array(step)) > 0.7)
+        # The line runs far past the limits, since the axes may be held wider than these.
+        ends = np.array([from_view(y_axis, -3), from_view(y_axis, 4)])
+        layers.append(Line(np.full(2, float(step)), ends, "fit", dashed=True))
+        layers.append(Label(step, height, text, strong=True, leftward=is_near_the_end))
+    return layers

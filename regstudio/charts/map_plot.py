@@ -58,5 +58,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = placed(plot_data.fit, place_x)
     y = placed(plot_data.fit, place_y)
     return InteractiveChart(
-        chart_at, preview_layers, density_sources=classes.density_sources(x, y, False)
+        chart_at,
+        preview_layers,
+        density_sources=classes.density_sources(x, y, False),
+        movable=plot_data.movable(across, up),
     )

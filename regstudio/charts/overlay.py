@@ -34,8 +34,8 @@ def overlay_groups(
     own = next((animation for member, animation in animations if member.fit is lead), None)
 
     def own_position(member: Member, position: float) -> float:
-        last = member.fit.trace.last
-        return last if position >= lead.trace.last else min(position, last)
+        last = member.fit.latest_trace.last
+        return last if lead.ends_at(position) else min(position, last)
 
     def recolored(member: Member, density_source: DensitySource) -> DensitySource:
         def x(position: float) -> Values:
@@ -68,7 +68,10 @@ def overlay_groups(
         for density_source in animation.density_sources
     ]
     return InteractiveChart(
-        frame, own.preview_layers if own else None, density_sources=density_sources
+        frame,
+        own.preview_layers if own else None,
+        density_sources=density_sources,
+        movable=animations[0][1].movable,
     )
 
 

@@ -27,6 +27,8 @@ FAINT = 0.25
 MAX_SERIES = 8
 """The greatest number of levels for which a categorical predictor colors the points."""
 MAX_GROUPS_DRAWN = 24
+MAX_MOVABLE_ROWS = 2000
+"""The most rows in a table whose points can be dragged. In a denser plot every drag selects."""
 OUTLYING = 8
 """The multiple of the median absolute residual that makes an outlier: over 5 SD.
 
@@ -97,6 +99,28 @@ class PlotData:
             column = frame.table.by_name[frame.response.shown.name]
             return f"{column.name} ({column.timescale})" if column.timescale else label_of(column)
         return frame.response.label
+
+    @property
+    def response_column(self) -> str:
+        """The column that holds the response as it is drawn, or "" if it is a class or computed."""
+        frame = self.fit.frame
+        shown = frame.response.shown
+        return shown.name if isinstance(shown, Name) and not frame.classes else ""
+
+    def movable(self, across: str, up: str) -> tuple[str, str] | None:
+        """Return the names of those of a plot's two columns that dragging a point can change.
+
+        The name of one that cannot be changed is left empty. With neither, this returns None.
+        """
+        table = self.fit.frame.table
+
+        def if_editable(name: str) -> str:
+            column = table.by_name.get(name)
+            is_plain = column and column.kind is Kind.NUMBER and not column.formula
+            return name if is_plain and not self.is_categorical(name) else ""
+
+        names = (if_editable(across), if_editable(up))
+        return names if any(names) and len(table) <= MAX_MOVABLE_ROWS else None
 
     @cached_property
     def by_class(self) -> "Grouping":

@@ -23,6 +23,7 @@ from regstudio.charts import (
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
+from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option, resolve_choices
 from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
@@ -103,6 +104,8 @@ OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "cdf")
 """The plots over which the curves of other fits can be laid."""
+OF_ALL_STEPS = ("loss",)
+"""The plots that also show the steps after the position, and so change as a paused run grows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +134,11 @@ class PlotSeries:
             if group:
                 members.append(Member(group.label, group.code, fit))
         drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
-        return cls(PlotData.drawable(lead), tuple(drawn), len(members) - len(drawn))
+        undrawn = len(members) - len(drawn)
+        # The group in focus is known by its identity, so it too gets the fit with the minimum.
+        framed = lead.with_minimum
+        drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]
+        return cls(PlotData.drawable(framed), tuple(drawn), undrawn)
 
     @cached_property
     def each(self) -> list[PlotData]:
@@ -179,13 +186,22 @@ def plays(fit: Fit) -> bool:
     return fit.model.is_watched or (fit.model.optimizer.iterative and fit.closed_form is not None)
 
 
-def prepare(key: str, series: PlotSeries, wanted: Choices) -> PreparedPlot:
-    """Compute a plot's animation under the wanted choices, or record why there is none."""
+def prepare(
+    key: str, series: PlotSeries, wanted: Choices, held: HeldAxes | None = None, level: int = 0
+) -> PreparedPlot:
+    """Compute a plot's animation under the wanted choices, or record why there is none.
+
+    The plot keeps the `held` axes of one that it replaces. A surface starts at the refinement
+    with the index `level`.
+    """
     options = PLOTS[key].options(series.plot_data)
     chosen = resolve_choices(options, wanted)
     try:
         with np.errstate(all="ignore"):
             animation = _animation(key, series, chosen)
+            if held:
+                animation = animation.with_each(held.applied_to)
+            animation = animation.refined(level)
     except InputError as error:
         return PreparedPlot(key, options, chosen, None, str(error))
     return PreparedPlot(key, options, chosen, animation)

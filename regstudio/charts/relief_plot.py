@@ -9,8 +9,8 @@ from regstudio.charts.chart import Axis, Chart, ChartAnimation, Label, Layer, Li
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.loss_contours import chosen_surface, framing, heights_over, surface_options
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.paths import PlacedPath
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.surface_plot import path_layers
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import following
 from regstudio.feedback.errors import InputError
@@ -45,22 +45,21 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     side = np.linspace(-1, 1, GRID_POINTS)
     grid = np.array([*np.meshgrid(side, side), HEIGHT * root_loss**2])
     low, high = np.array(box).T[..., None]
-    shares = np.clip(np.nan_to_num((surface.place_of(fit.path) - low) / (high - low)), 0, 1)
-    path_heights = map_coordinates(
-        grid[2], shares[::-1] * (GRID_POINTS - 1), order=1, mode="nearest"
-    )
-    path = np.array([*(2 * shares - 1), path_heights])
     caption = captioned(fit.loss.name, surface.remark, "drag to turn")
+
+    def on_the_surface(theta: Floats) -> Floats:
+        shares = np.clip(np.nan_to_num((surface.place_of(theta) - low) / (high - low)), 0, 1)
+        cells = shares[::-1] * (GRID_POINTS - 1)
+        heights = map_coordinates(grid[2], cells, order=1, mode="nearest")
+        return np.array([*(2 * shares - 1), heights])
 
     def rotated(across: float, up: float) -> ChartAnimation:
         azimuth = AZIMUTH + 4 * across
         elevation = min(max(ELEVATION - 2 * up, 0.05), 1.5)
         project = partial(_projected, azimuth, elevation)
-        x, y, _ = project(path)
+        path = PlacedPath(fit, lambda theta, _: project(on_the_surface(theta))[:2])
         backdrop = (*_base_layers(axes, project), _mesh(project(grid), root_loss))
-        return lambda position: Chart(
-            *VIEW, (*backdrop, *path_layers(fit, x, y, position)), caption
-        )
+        return lambda position: Chart(*VIEW, (*backdrop, *path.layers(position)), caption)
 
     return InteractiveChart(rotated(0, 0), rotated=rotated)
 

@@ -62,7 +62,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
         y = (plot_data.observed - fitted) * scale
-        finished = position >= plot_data.fit.trace.last
+        finished = plot_data.fit.ends_at(position)
         reach = 1.12 * _reach(_largest(y), at_start, at_minimum, finished)
         y_axis = Axis(label, (-reach, reach))
         layers: list[Layer] = [zero]

@@ -1,4 +1,4 @@
-"""Several runs in one picture: a race, and descents from many starts."""
+"""Several runs in one picture: a race, and descents from many starts. A position counts steps."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,13 +16,15 @@ from regstudio.charts.chart import (
     captioned,
     limits_of,
 )
+from regstudio.charts.held_axes import steadied
 from regstudio.charts.loss_contours import contour_layers, framing, resolutions
-from regstudio.charts.loss_plot import so_far
+from regstudio.charts.loss_plot import step_axis
 from regstudio.charts.palette import Color
+from regstudio.charts.paths import so_far
 from regstudio.charts.surface_plot import loss_line
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit
+from regstudio.optimizers.trace import between, position_of
 from regstudio.studies.minima import Minima
 from regstudio.studies.race import Runner
 from regstudio.studies.surface import Surface
@@ -30,62 +32,109 @@ from regstudio.studies.surface import Surface
 DECADES_SHOWN = 10
 """The number of powers of ten by which the excess loss can fall before it is clipped."""
 MAX_LABELED = 8
+MAX_VERTICES = 3000
+"""About the most vertices that all the paths from many starts have between them."""
 
 
-def race_paths(surface: Surface, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:
-    """Animate several optimizers' paths over one loss surface. The position counts steps."""
-    backdrop = _backdrop(surface, framing(surface, [runner.fit for runner in runners]), progress)
-    paths = [_placed(surface, runner.fit.path) for runner in runners]
-    return _raced(backdrop, runners, paths)
+class Backdrop:
+    """The loss surface behind several runs, which is drawn again only if they outgrow its axes."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+        self._drawn: tuple[list[Axis], Chart] | None = None
+
+    def spanning(self, axes: list[Axis], progress: Progress) -> Chart:
+        """Return the surface over about these axes."""
+        if self._drawn:
+            earlier, chart = self._drawn
+            axes = list(map(steadied, axes, earlier))
+            if axes == earlier:
+                return chart
+        self._drawn = axes, self._over(axes, progress.nested())
+        return self._drawn[1]
+
+    def placed(self, path: Floats) -> Floats:
+        """Return a path's x and y on the surface. With one parameter, y is the loss."""
+        places = self.surface.place_of(path)
+        return places if len(places) == 2 else np.array([places[0], self.surface.loss(places[0])])
+
+    def _over(self, axes: list[Axis], progress: Progress) -> Chart:
+        surface = self.surface
+        name = surface.fit.loss.name
+        if len(axes) == 1:
+            curve = loss_line(surface, axes[0].limits)
+            return Chart(axes[0], Axis(name, limits_of(curve.y)), (replace(curve, color="guide"),))
+        box = axes[0].limits, axes[1].limits
+        second_resolution = resolutions(surface)[1]
+        below = contour_layers(surface, box, second_resolution, progress)
+        return Chart(axes[0], axes[1], below, captioned(name, surface.remark))
+
+
+def race_paths(backdrop: Backdrop, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:
+    """Animate several optimizers' paths over one loss surface."""
+    axes = framing(backdrop.surface, [runner.fit for runner in runners])
+    paths = [backdrop.placed(runner.fit.path) for runner in runners]
+    return _raced(backdrop.spanning(axes, progress), runners, paths)
 
 
 def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
-    """Animate each optimizer's loss above the lowest that any reached.
+    """Animate each optimizer's loss above the least, on a log scale that shows its convergence.
 
-    The log scale shows each one's rate of convergence. The position counts steps.
+    The step axis spans all that a runner may take, so that it stays the same as the race goes on.
     """
-    least = min(runner.fit.trace.losses.min() for runner in runners)
-    first = (runners[0].fit.trace.losses[0] - least) or 1.0
+    lead = runners[0].fit
+    framed = lead.with_minimum
+    reached = min(runner.fit.trace.losses.min() for runner in runners)
+    is_under_way = any(runner.fit.is_running for runner in runners)
+    least = min(reached, lead.loss.value(framed.best)) if is_under_way else reached
+    first = (lead.trace.losses[0] - least) or 1.0
     floor = first * 10.0**-DECADES_SHOWN
-    most = max(runner.fit.steps for runner in runners)
-    low, high = limits_of(np.array([1.0, most + 2]), log=True, margin=0.03)
-    x_axis = Axis("Step", (low - 1, high - 1), log=True, shift=1)
-    y_axis = Axis(f"{runners[0].fit.loss.name} above the least", (floor / 2, first * 30), True)
+    y_axis = Axis(f"{lead.loss.name} above the least", (floor / 2, first * 30), True)
     paths = [
         np.array([runner.fit.trace.steps, np.maximum(runner.fit.trace.losses - least, floor)])
         for runner in runners
     ]
-    return _raced(Chart(x_axis, y_axis, ()), runners, paths)
+    return _raced(Chart(step_axis(lead.step_limit, log=True), y_axis, ()), runners, paths)
 
 
-def basin_backdrop(surface: Surface, minima: Minima, progress: Progress) -> Chart:
-    """Draw the loss surface wide enough for the minima and the starts, but for the farthest few."""
-    descents = [one for basin in (*minima.basins, minima.lost) for one in basin]
-    starts = surface.place_of(np.array([one.path[0] for one in descents]))
-    ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in minima.basins[:4])]))
-    axes = []
-    for axis, label in enumerate(surface.labels):
-        middle = np.quantile(starts[axis], [0.05, 0.95])
-        axes.append(Axis(label, limits_of(middle, ends[axis], margin=0.12)))
-    return _backdrop(surface, axes, progress)
-
-
-def basin_chart(surface: Surface, backdrop: Chart, minima: Minima) -> Chart:
-    """Draw each start's path over the backdrop, in the color of the minimum that it reached."""
-    layers: list[Layer] = []
-    groups: list[tuple[Color, Sequence[Floats]]] = [("guide", [one.path for one in minima.lost])]
-    groups += [(n, [one.path for one in basin]) for n, basin in enumerate(minima.basins)]
-    for color, paths in groups:
-        for x, y in (_placed(surface, path) for path in paths):
-            layers += [
-                Line(x, y, color, 1.3, 0.75),
-                Points(x[:1], y[:1], color, hollow=True, size=0.9),
-            ]
+def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> ChartAnimation:
+    """Animate the descents from all starts, each in the color of the minimum that it reaches."""
+    below = backdrop.spanning(_basin_axes(backdrop.surface, minima), progress)
+    paths_by_color: dict[Color, list[Floats]] = {
+        "guide": [one.path for one in minima.lost],
+        "text": [fit.path for fit in minima.unsorted],
+        **{number: [one.path for one in basin] for number, basin in enumerate(minima.basins)},
+    }
+    length = max(map(len, minima.paths))
+    spread = np.geomspace(1, length, max(MAX_VERTICES // len(minima.paths), 10))
+    vertices = np.unique(spread.round().astype(np.intp)) - 1
+    bundles = {
+        color: _stacked([backdrop.placed(path) for path in paths], length)
+        for color, paths in paths_by_color.items()
+        if paths
+    }
+    starts = [
+        Points(bundle[0, 0], bundle[0, 1], color, hollow=True, size=0.9)
+        for color, bundle in bundles.items()
+    ]
+    ends: list[Layer] = []
     for number, basin in enumerate(minima.basins[:MAX_LABELED]):
-        x, y = _placed(surface, basin[0].path[-1:])
-        layers += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
-    caption = captioned(backdrop.caption, "gray: reached no minimum" if minima.lost else "")
-    return Chart(backdrop.x, backdrop.y, (*backdrop.layers, *layers), caption)
+        x, y = backdrop.placed(basin[0].path[-1:])
+        ends += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
+    caption = captioned(below.caption, "gray: reached no minimum" if minima.lost else "")
+
+    def frame(step: float) -> Chart:
+        layers = [*below.layers, *starts]
+        for color, bundle in bundles.items():
+            heads = between(bundle, step)
+            gaps = np.full_like(heads, np.nan)
+            walked = np.concatenate([bundle[vertices[vertices < step]], [heads, gaps]])
+            x, y = walked.transpose(1, 2, 0).reshape(2, -1)
+            layers.append(Line(x, y, color, 1.3, 0.75))
+            layers.append(Points(heads[0], heads[1], color, size=0.8))
+        return Chart(below.x, below.y, (*layers, *ends), caption)
+
+    return frame
 
 
 def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
@@ -100,43 +149,41 @@ def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
     return Chart(frame.x, frame.y, (*data, *curves), thinning=frame.thinning)
 
 
-def _backdrop(surface: Surface, axes: list[Axis], progress: Progress) -> Chart:
-    name = surface.fit.loss.name
-    if len(axes) == 1:
-        curve = loss_line(surface, axes[0].limits)
-        return Chart(axes[0], Axis(name, limits_of(curve.y)), (replace(curve, color="guide"),))
-    box = axes[0].limits, axes[1].limits
-    second_resolution = resolutions(surface)[1]
-    below = contour_layers(surface, box, second_resolution, progress)
-    return Chart(axes[0], axes[1], below, captioned(name, surface.remark))
+def _basin_axes(surface: Surface, minima: Minima) -> list[Axis]:
+    """Return axes wide enough for the best minima and the starts, but for the farthest few."""
+    starts = surface.place_of(np.array([path[0] for path in minima.paths]))
+    ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in minima.basins[:4])]))
+    axes = []
+    for axis, label in enumerate(surface.labels):
+        middle = np.quantile(starts[axis], [0.05, 0.95])
+        axes.append(Axis(label, limits_of(middle, ends[axis], margin=0.12)))
+    return axes
 
 
-def _placed(surface: Surface, path: Floats) -> Floats:
-    """Return a path's x and y on the surface. With one parameter, y is the loss."""
-    places = surface.place_of(path)
-    return places if len(places) == 2 else np.array([places[0], surface.loss(places[0])])
+def _stacked(paths: Sequence[Floats], length: int) -> Floats:
+    """Return paths as `[step, axis, path]`. One that has ended stays where it ended."""
+    padded = [path[:, np.minimum(np.arange(length), path.shape[1] - 1)] for path in paths]
+    return np.array(padded).transpose(2, 1, 0)
 
 
 def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> ChartAnimation:
     """Animate the paths of several optimizers over a backdrop.
 
-    Each line is thinner than the one below it, so that those that take one path can all be seen.
+    Each line is thinner than the one below it, and each head smaller, so that runners that take one
+    path can all be seen. The heads lie above all the lines.
     """
     legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
     backdrop = replace(backdrop, legend=legend)
-    widths = np.linspace(min(1.2 * len(runners), 5), 1.2, len(runners))
-
-    def tracks(number: int, fit: Fit, step: float) -> tuple[Layer, Layer]:
-        position = float(np.interp(step, fit.trace.steps, np.arange(len(fit.trace.steps))))
-        x, y = (so_far(values, fit.trace.thinned(), position) for values in paths[number])
-        line = Line(x, y, number, widths[number])
-        end = Points(x[-1:], y[-1:], number, size=0.9 + 0.25 * widths[number])
-        return line, end
+    widths = np.linspace(min(1.5 * len(runners), 7), 1.2, len(runners))
 
     def frame(step: float) -> Chart:
-        layers = list(backdrop.layers)
+        lines = []
+        heads = []
         for number, runner in enumerate(runners):
-            layers += tracks(number, runner.fit, step)
-        return replace(backdrop, layers=tuple(layers))
+            position = position_of(runner.fit.trace.steps, step)
+            x, y = (so_far(values, position) for values in paths[number])
+            lines.append(Line(x, y, number, widths[number]))
+            heads.append(Points(x[-1:], y[-1:], number, size=0.6 + 0.3 * widths[number]))
+        return replace(backdrop, layers=(*backdrop.layers, *lines, *heads))
 
     return frame

@@ -1,5 +1,6 @@
 """The loss surface as contours, with the optimizer's path over it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -9,13 +10,13 @@ from regstudio.charts.chart import (
     Box,
     Chart,
     ChartAnimation,
-    Layer,
     Line,
     Points,
     captioned,
     limits_of,
+    still,
 )
-from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.interactive import InteractiveChart, Refinement
 from regstudio.charts.loss_contours import (
     chosen_surface,
     contour_layers,
@@ -23,19 +24,16 @@ from regstudio.charts.loss_contours import (
     resolutions,
     surface_options,
 )
-from regstudio.charts.loss_plot import so_far
 from regstudio.charts.options import ON, Choices, Option
+from regstudio.charts.paths import PlacedPath
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.probe import Prober
-from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.optimizers.trace import between
 from regstudio.studies.surface import Surface
 
 CURVE_POINTS = 300
-MAX_STEP_MARKS = 40
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -54,7 +52,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     if "y" not in chosen:
         return _loss_curve(fit, surface)
     x_axis, y_axis = framing(surface, [fit])
-    x, y = surface.place_of(fit.path)
+    path = PlacedPath(fit, lambda theta, _: surface.place_of(theta))
     outline = surface.confidence_region() if chosen["region"] == ON else None
     region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
     caption = captioned(fit.loss.name, surface.remark)
@@ -65,30 +63,15 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         below = contour_layers(surface, box, count, progress)
 
         def frame(position: float) -> Chart:
-            path = path_layers(fit, x, y, position)
-            if position < fit.trace.last:
-                return Chart(x_axis, y_axis, (*below, *path), caption)
-            return Chart(x_axis, y_axis, (*below, *path, *region), with_region)
+            layers = (*below, *path.layers(position))
+            if not fit.ends_at(position):
+                return Chart(x_axis, y_axis, layers, caption)
+            return Chart(x_axis, y_axis, (*layers, *region), with_region)
 
         return frame
 
     refinements = [partial(over, count) for count in resolutions(surface)]
-    first = refinements[0]((x_axis.limits, y_axis.limits), Progress())
-    return InteractiveChart(first, probe=Prober(surface, x_axis, y_axis), refinements=refinements)
-
-
-def path_layers(fit: Fit, x: Floats, y: Floats, position: float) -> tuple[Layer, ...]:
-    """Return the optimizer's path up to a position, marking its start, first steps and end."""
-    if not fit.model.optimizer.iterative:
-        return ()
-    vertices = fit.trace.thinned()
-    marked = min(int(position) + 1, MAX_STEP_MARKS)
-    return (
-        Line(so_far(x, vertices, position), so_far(y, vertices, position), "path", 1.8),
-        Points(x[:marked], y[:marked], "path", size=0.7),
-        Points(x[:1], y[:1], "path", hollow=True, size=1.7),
-        Points(between(x, position)[None], between(y, position)[None], "path", size=1.5),
-    )
+    return _probed(surface, x_axis, y_axis, refinements)
 
 
 def loss_line(surface: Surface, limits: tuple[float, float]) -> Line:
@@ -99,7 +82,7 @@ def loss_line(surface: Surface, limits: tuple[float, float]) -> Line:
 
 def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
     (x_axis,) = framing(surface, [fit])
-    (x,) = surface.place_of(fit.path)
+    path = PlacedPath(fit, lambda theta, losses: np.vstack([surface.place_of(theta), losses]))
     (best,) = surface.place_of(surface.best[None])
     y_axis = Axis(fit.loss.name, limits_of(loss_line(surface, x_axis.limits).y))
     minimum = Points(best, surface.loss(best), "text", symbol="cross")
@@ -109,9 +92,16 @@ def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
         return lambda position: Chart(
             x_axis,
             y_axis,
-            (curve, minimum, *path_layers(fit, x, fit.trace.losses, position)),
+            (curve, minimum, *path.layers(position)),
             captioned("Click to set the start", surface.remark),
         )
 
-    first = over((x_axis.limits, y_axis.limits), Progress())
-    return InteractiveChart(first, probe=Prober(surface, x_axis, y_axis), refinements=[over])
+    return _probed(surface, x_axis, y_axis, [over])
+
+
+def _probed(
+    surface: Surface, x_axis: Axis, y_axis: Axis, refinements: Sequence[Refinement]
+) -> InteractiveChart:
+    """Return a chart of the surface that answers the pointer, and is drawn by its refinements."""
+    bare = still(Chart(x_axis, y_axis, ()))
+    return InteractiveChart(bare, probe=Prober(surface, x_axis, y_axis), refinements=refinements)

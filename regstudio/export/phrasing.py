@@ -19,6 +19,7 @@ from regstudio.models.design_matrix import INTERCEPT
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
+    Status.RUNNING: "Running",
     Status.CONVERGED: "Converged",
     Status.MAX_STEPS: "Not converged",
     Status.CANCELLED: "Stopped",

@@ -56,7 +56,7 @@ def _options(spec: FitSpec) -> str:
             if isinstance(value, dict):
                 value = [f"{key} = {item}" for key, item in value.items()]
             if isinstance(value, list | tuple):
-                value = ", ".join(value)
+                value = ", ".join(map(str, value))
             said.append(f"{name}: {value}")
     return "; ".join(said)
 

@@ -43,6 +43,8 @@ def minima_text(minima: Minima) -> str:
     arrived = sum(map(len, minima.basins))
     count = len(minima.basins)
     descents = counted(arrived + len(minima.lost), "descent")
+    if minima.unsorted:
+        return f"{counted(len(minima.unsorted), 'descent')} to go."
     if not count:
         return f"None of {descents} reached a minimum."
     found = "the same minimum" if count == 1 else f"{count} distinct minima"

@@ -87,8 +87,9 @@ def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
 
 def _rate(fit: Fit, index: int, gradient: Floats) -> float:
     """Return the learning rate at a step. An automatic rate is read off the step that was taken."""
-    if fit.spec.learning_rate or index == fit.trace.last:
-        return fit.spec.learning_rate or np.nan
+    rate = fit.spec.rate_after(int(fit.trace.steps[index]))
+    if rate or index == fit.trace.last:
+        return rate or np.nan
     steepest = int(np.argmax(np.abs(gradient * fit.parameters.in_objective)))
     step = fit.trace.points[index] - fit.trace.points[index + 1]
     return float(step[steepest] / gradient[steepest])

@@ -12,6 +12,8 @@ class Progress:
         self.label = ""
         self.fraction: float | None = None
         self.cancelled = False
+        self.published: object = None
+        """The part of its work that the job last offered for watching, such as a run under way."""
 
     def cancel(self) -> None:
         """Tell the job to stop at its next report."""
@@ -23,6 +25,10 @@ class Progress:
         self.fraction = fraction
         if self.cancelled:
             raise CancelledError
+
+    def publish(self, work: object) -> None:
+        """Offer unfinished work to whoever polls the job. It must be safe to read meanwhile."""
+        self.published = work
 
     def nested(self) -> "Progress":
         """Make the progress of a part of the job.
@@ -39,3 +45,6 @@ class _Nested(Progress):
 
     def report(self, label: str, fraction: float | None = None) -> None:
         self._whole.report(self._whole.label, self._whole.fraction)
+
+    def publish(self, work: object) -> None:
+        self._whole.publish(work)

@@ -1,4 +1,4 @@
-"""One finished run. All that follows from it is computed when it is first asked for."""
+"""One run of an optimizer. All that follows from it is computed when it is first asked for."""
 
 import math
 from dataclasses import dataclass, replace
@@ -21,17 +21,20 @@ from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, reweighted
 from regstudio.fitting.resolve.model import BY_NAME, model_of
+from regstudio.fitting.solving.minimum import minimum_of
 from regstudio.fitting.solving.prepare import prepare
-from regstudio.fitting.solving.run import run
+from regstudio.fitting.solving.run import Run, step_limit
 from regstudio.fitting.starts.set_back import visible_reach
 from regstudio.fitting.uncertainty.covariance import Uncertainty, uncertainty_of
 from regstudio.fitting.uncertainty.sandwich import leverages_of
 from regstudio.models.families.family import Family
 from regstudio.models.links import Link
 from regstudio.optimizers.loop import Status
-from regstudio.optimizers.trace import Trace
+from regstudio.optimizers.trace import Recorder, Trace, between
 
 MAX_REWEIGHTINGS = 200
+SAME_LOSS = 1e-6
+"""Two losses that differ by less than this share are those of one minimum."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,17 @@ class Fit:
     loss: Loss
     status: Status
     trace: Trace
+    recorder: Recorder | None = None
+    """The record that goes on growing past `trace`, if the run is still under way."""
+    minimum: Floats | None = None
+    """The minimum, if the run has not reached it and it was found in another way."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Fit":
+        """Return the fit of a run as it now stands, whether or not it has ended."""
+        if run.status is Status.RUNNING:
+            return cls(run.spec, run.loss, run.status, run.recorder.so_far(), run.recorder)
+        return cls(run.spec, run.loss, run.status, run.recorder.trace())
 
     # What was fitted
 
@@ -136,6 +150,38 @@ class Fit:
         """Return the variance of a response of weight 1 at each mean, under the fitted noise."""
         return self.family.variance({"mean": mean, **self.noise})
 
+    # Positions along the run
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the run is still under way, so that nothing about its end is known."""
+        return self.status is Status.RUNNING
+
+    @property
+    def step_limit(self) -> int:
+        """The number of steps that the run may take."""
+        return step_limit(self.loss, self.spec)
+
+    @property
+    def latest_trace(self) -> Trace:
+        """The trace, with the steps that a run under way has added since this fit was made."""
+        return self.recorder.so_far() if self.recorder else self.trace
+
+    def ends_at(self, position: float) -> bool:
+        """Say whether the run has ended, and a position along its trace is at that end."""
+        return not self.is_running and position >= self.trace.last
+
+    def point_at(self, position: float) -> Floats:
+        """Return the point at a position along the latest trace."""
+        return between(self.latest_trace.points, position)
+
+    def theta_at(self, position: float) -> Floats:
+        """Return θ at a position along the latest trace, with NaN for a redundant parameter."""
+        if position <= self.trace.last:
+            return between(self.path, position)
+        with np.errstate(all="ignore"):
+            return self.loss.theta_at(self.point_at(position))
+
     # The minimum
 
     @lazy
@@ -143,6 +189,8 @@ class Fit:
         """The point of the minimum, or the nearest to it that is known."""
         if self.closed_form:
             return self.loss.solution()
+        if self.minimum is not None:
+            return self.minimum
         return self.point if self.converged else self.trace.points[np.argmin(self.trace.losses)]
 
     @property
@@ -207,16 +255,41 @@ class Fit:
         """Return the fit as if one step had led to its minimum from θ."""
         point = self.loss.point_of(theta)
         losses = np.array([self.loss.value(point), self.trace.losses[-1]])
-        return replace(self, trace=Trace(np.arange(2), np.array([point, self.best]), losses))
+        trace = Trace(np.arange(2), np.array([point, self.best]), losses)
+        return replace(self, trace=trace, recorder=None)
 
-    def at_rate(self, rate: float, max_steps: int, progress: Progress) -> "Fit":
-        """Return the first steps of the same run at another learning rate."""
-        spec = replace(self.spec, learning_rate=rate, max_steps=max_steps)
-        return Fit(spec, self.loss, *run(self.loss, spec, progress))
+    @lazy
+    def with_minimum(self) -> "Fit":
+        """The same run, with the minimum that it has not reached as its `best`, for drawing.
+
+        A plot that is framed by the minimum stays as it is, however far the run gets.
+        """
+        is_short_of_it = self.status not in (Status.CONVERGED, Status.NO_OPTIMUM)
+        if self.closed_form or not (is_short_of_it and self.model.is_watched):
+            return self
+        minimum = minimum_of(self.loss)
+        if minimum is None:
+            return self
+        # The run may have found a lower minimum than the one that lies below its start.
+        least = self.loss.value(minimum)
+        is_lowest = least <= self.trace.losses.min() + SAME_LOSS * abs(least)
+        return replace(self, minimum=minimum) if is_lowest else self
+
+    def caught_up(self) -> "Fit":
+        """Return the fit with all the steps that its run has recorded by now."""
+        return replace(self, trace=self.latest_trace)
 
     def stopped_at(self, index: int) -> "Fit":
         """Return the fit as it would be had it been cancelled at that entry of the trace."""
-        return replace(self, status=Status.CANCELLED, trace=self.trace.until(index))
+        return Fit(self.spec, self.loss, Status.CANCELLED, self.latest_trace.until(index))
+
+    def carried_on(self, spec: FitSpec, progress: Progress) -> "Fit":
+        """Go on from the last step, under a request that differs only in its rate and its limit.
+
+        The result is that of running the request from its start, if its rate changes at that step.
+        """
+        fit = _to_the_end(Run(self.loss, spec, earlier=self.trace), progress)
+        return _with_runaway_checked(fit, progress)
 
     def start_at(self, theta: Floats) -> dict[str, float]:
         """Return θ as the `start` of a request."""
@@ -246,19 +319,30 @@ def fit_reweighting(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Fit
 
 def fit_frame(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Fit:
     """Fit a frame with its weights as they are."""
-    fit = fit_model(model_of(frame, spec), progress)
-    if fit.status is Status.NO_OPTIMUM and spec.start and not fit.loss.is_unbounded(fit.point):
-        # A slope that runs off proves nothing if our own start finds a minimum below it.
-        ours = fit_frame(frame, spec.run_by("auto", start={}), progress)
-        if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
-            return replace(fit, status=Status.STALLED)
-    return fit
+    return _with_runaway_checked(fit_model(model_of(frame, spec), progress), progress)
 
 
 def fit_model(model: Model, progress: Progress) -> Fit:
     """Choose a start for a model, and run its optimizer from there."""
-    loss = prepare(model, progress)
-    return Fit(model.spec, loss, *run(loss, model.spec, progress))
+    return _to_the_end(Run(prepare(model, progress), model.spec), progress)
+
+
+def _to_the_end(run: Run, progress: Progress) -> Fit:
+    """Finish a run. One that is to be watched is published first, as a fit that is running."""
+    if run.loss.objective.model.is_watched:
+        progress.publish(Fit.of(run))
+    run.advance(progress)
+    return Fit.of(run)
+
+
+def _with_runaway_checked(fit: Fit, progress: Progress) -> Fit:
+    """Call a run that ran off from the user's start stalled, if our own finds a lower minimum."""
+    spec = fit.spec
+    if fit.status is Status.NO_OPTIMUM and spec.start and not fit.loss.is_unbounded(fit.point):
+        ours = fit_frame(fit.frame, spec.run_by("auto", start={}), progress)
+        if ours.converged and ours.trace.losses[-1] < fit.trace.losses.min():
+            return replace(fit, status=Status.STALLED)
+    return fit
 
 
 def _with_settled_weights(frame: ModelFrame, spec: FitSpec, progress: Progress) -> ModelFrame:

@@ -24,7 +24,10 @@ from regstudio.gui.panels.tables import Tables
 from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.document import Document
+from regstudio.gui.state.playback import Playback
 from regstudio.gui.state.results import Results
+from regstudio.gui.state.transport import Transport
+from regstudio.gui.studies.page import StudyPage
 from regstudio.gui.studies.registry import STUDIES
 from regstudio.gui.widgets.typeset import render_latex
 
@@ -37,7 +40,8 @@ class Workbench(QObject):
         self.window = window
         self.document = Document(self)
         self.results = Results(self.document)
-        context = Context(self.document, self.results, window.appearance)
+        self.transport = Transport(self, self.results)
+        context = Context(self.document, self.results, self.transport, window.appearance)
         self._context = context
         self.model_panel = ModelPanel(context)
         self.result_panel = ResultPanel(context)
@@ -74,7 +78,8 @@ class Workbench(QObject):
 
     def shut_down(self) -> None:
         """Stop playback, and wait for the thread of every worker to end."""
-        self.results.playback.go_to(0)
+        for playback in self.window.findChildren(Playback):
+            playback.pause()
         for worker in self.window.findChildren(Worker):
             worker.shut_down()
 
@@ -169,6 +174,7 @@ class Workbench(QObject):
             pages.removeWidget(shown)
         pages.addWidget(page)
         page.show()
+        self.transport.drive(page.playable if isinstance(page, StudyPage) else self.results)
         if not is_working:
             self._docks.show_only([])
         elif study:

@@ -18,11 +18,15 @@ Rounding can stop a run short of its tolerance, as when y is a timestamp.
 """
 RUNAWAY = 1e6
 """A run has diverged when its loss has grown by this many times the starting loss."""
+REPORT_INTERVAL = 50
+"""The most steps between two reports of progress, at which a run can be cancelled."""
 
 
 class Status(StrEnum):
-    """How a run ended."""
+    """How a run ended, if it has."""
 
+    RUNNING = "running"
+    """The run is still under way. No result has this status."""
     CONVERGED = "converged"
     MAX_STEPS = "max-steps"
     CANCELLED = "cancelled"
@@ -42,26 +46,39 @@ class StoppingRule(NamedTuple):
     max_steps: int
 
 
-def follow(steps: Steps, rule: StoppingRule, recorder: Recorder, progress: Progress) -> Status:
-    """Record steps until the rule stops them, the loss runs away, or the optimizer gives up."""
-    first_loss = recorder.latest.loss
+def follow(
+    steps: Steps,
+    rule: StoppingRule,
+    recorder: Recorder,
+    progress: Progress,
+    pause_at: int | None = None,
+) -> Status:
+    """Record steps until the rule stops them, the loss runs away, or the optimizer gives up.
+
+    At the step `pause_at` this returns `RUNNING`, and another call then goes on from there.
+    """
+    first_loss = recorder.start.loss
     ceiling = first_loss + RUNAWAY * abs(first_loss)
-    for step in islice(steps, rule.max_steps):
+    last = rule.max_steps if pause_at is None else min(pause_at, rule.max_steps)
+    for step in islice(steps, max(last - recorder.count, 0)):
         if not math.isfinite(step.loss):
             return Status.DIVERGED
         recorder.add(step)
+        count = recorder.count
 
         # A check costs as much as a step, so a long run checks less often.
-        is_due = recorder.count % (1 + recorder.count // 200) == 0
-        if not is_due and step.loss <= ceiling:
-            continue
-        if rule.distance(step.point) <= rule.tolerance:
-            return Status.CONVERGED
-        if step.loss > ceiling:
-            return Status.DIVERGED
-        progress.report(f"Step {recorder.count:,}", recorder.count / rule.max_steps)
+        is_due = count % (1 + count // 200) == 0
+        if is_due or step.loss > ceiling:
+            if rule.distance(step.point) <= rule.tolerance:
+                return Status.CONVERGED
+            if step.loss > ceiling:
+                return Status.DIVERGED
+        if is_due or count % REPORT_INTERVAL == 0:
+            progress.report(f"Step {count:,}", count / rule.max_steps)
 
+    if last <= recorder.count < rule.max_steps:
+        return Status.RUNNING
     distance = rule.distance(recorder.latest.point)
-    if recorder.count == rule.max_steps:
+    if recorder.count >= rule.max_steps:
         return Status.CONVERGED if distance <= rule.tolerance else Status.MAX_STEPS
     return Status.CONVERGED if distance <= CONVERGED_WHEN_STUCK else Status.STALLED

@@ -34,5 +34,5 @@ def with_table(project: Project, table: Table, excluded: Mask | None = None) -> 
                 raise InputError(
                     f"{column.name} could no longer be computed. {error.args[0]}"
                 ) from None
-    fits = tuple(replace(one, stop=None) for one in project.fits)
+    fits = tuple(one.uninterrupted() for one in project.fits)
     return replace(project, table=Table(tuple(columns)), excluded=excluded, fits=fits)

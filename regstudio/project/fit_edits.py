@@ -24,6 +24,8 @@ from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
 """The most rows that are sampled to learn the names of a model's parameters."""
+LEAVE_THE_STEPS_ALONE = {"max_steps", "covariance", "intervals", "derive", "level"}
+"""The options that no step of a run depends on, so that its changes of rate outlast them."""
 
 
 def with_options(project: Project, **options: Any) -> Project:
@@ -70,6 +72,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
+    if "learning_rate" in options or renewed - LEAVE_THE_STEPS_ALONE:
+        implied["earlier_rates"] = ()
     if options.get("standardize") or renewed & {"method", "loss", "family"}:
         implied["summed"] = False
     if options.keys() & {"link", "event"}:
@@ -160,10 +164,16 @@ def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:
 def in_effect(spec: FitSpec) -> FitSpec:
     """Return a request without the settings that the window keeps, hidden, for another engine."""
     if not spec.estimator.optimizer.takes_rate:
-        spec = replace(spec, learning_rate=None)
+        spec = replace(spec, learning_rate=None, earlier_rates=())
     if spec.estimator.optimizer.invariant:
         spec = replace(spec, standardize=True)
     return spec if spec.estimator.optimizer.iterative else replace(spec, start={}, max_steps=None)
+
+
+def with_rate_after(project: Project, step: int, rate: float | None) -> Project:
+    """Keep the current run up to a step, and have it carry on from there at another rate."""
+    spec = project.spec.with_rate_after(step, rate)
+    return project if spec == project.spec else project.with_spec(spec)
 
 
 def restarted(project: Project, start: dict[str, float]) -> Project:

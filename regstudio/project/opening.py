@@ -88,7 +88,7 @@ def carried_over(previous: Project, project: Project) -> Project:
             project = _with_note(project, Note("edit-skipped", message))
     project = replace(
         project,
-        fits=tuple(replace(one, stop=None) for one in previous.fits),
+        fits=tuple(one.uninterrupted() for one in previous.fits),
         current=previous.current,
         figures=previous.figures,
     )

@@ -1,5 +1,6 @@
 """What the data table says about its columns and rows."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -35,6 +36,24 @@ def column_roles(project: Project) -> dict[str, str]:
         roles |= dict.fromkeys(formula.predictors, "X")
         roles |= dict.fromkeys(names(formula.response), "Y")
     return roles
+
+
+def columns_to_plot(project: Project, most: int) -> list[Column]:
+    """Return the columns to plot while there is no fit: the response first, then predictors.
+
+    They are those that the model names, even if it is wrong. If it names fewer than two, the
+    table's first columns are added, numbers before text.
+    """
+    table = project.table
+    words = re.findall(r"`([^`]+)`|([\w.]+)", project.spec.model)
+    named = [name for name in dict.fromkeys(map("".join, words)) if name in table.by_name]
+    if len(named) > 1:
+        return [table.by_name[name] for name in named[:most]]
+    others = [column for column in table.columns if column.name not in named]
+    others.sort(key=lambda column: column.kind is Kind.TEXT)
+    if not named and others[1:]:  # as X usually comes before Y
+        others[:2] = others[1::-1]
+    return [*(table.by_name[name] for name in named), *others][:most]
 
 
 def left_out(project: Project) -> Mask:

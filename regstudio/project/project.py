@@ -56,6 +56,10 @@ class SavedFit:
     stop: int | None = None
     """The step at which the user ended the run. It lapses when the request or the table changes."""
 
+    def uninterrupted(self) -> "SavedFit":
+        """Return the fit without what the user did in mid-run: its stop and its changes of rate."""
+        return replace(self, spec=replace(self.spec, earlier_rates=()), stop=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Project:

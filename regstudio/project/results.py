@@ -9,7 +9,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.analysis import analyze, stopped
+from regstudio.fitting.analysis import analyze, result_of, stopped
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
 from regstudio.project.fit_edits import in_effect
@@ -43,7 +44,7 @@ def fit_keys_of(project: Project) -> list[FitKey]:
 
 
 def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> FitResult:
-    """Run a fit and result_of it, with a note if it differs from the `saved` result."""
+    """Run a fit and return its result, with a note if it differs from the `saved` result."""
     project = fit_key.project
     spec = fit_key.spec
     notes = fit_key.project.origin.notes
@@ -59,6 +60,19 @@ def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = N
             message = f"This result differs from the one in the file, which had {listed(changes)}."
             return replace(result, notes=[Note("result-changed", message), *result.notes])
     return result
+
+
+def result_from(fit_key: FitKey, fit: Fit, index: int, progress: Progress) -> FitResult:
+    """Return the result for a key whose run is that of another fit up to an entry of its trace.
+
+    The key stops the run there or changes its rate there, so the steps before are not taken again.
+    """
+    if fit_key.spec.by:  # the other groups have runs of their own
+        return compute_result(fit_key, progress)
+    fit = fit.stopped_at(index)
+    if fit_key.stop is None:
+        fit = fit.carried_on(fit_key.spec, progress)
+    return result_of(fit, fit_key.project.origin.notes, progress)
 
 
 def result_or_error(

@@ -1,6 +1,6 @@
 """Edits to cells and rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +27,18 @@ def set_cells(project: Project, row: int, column: int, texts: Sequence[Sequence[
     for offset in range(width):
         typed = {row + down: line[offset] for down, line in enumerate(texts) if offset < len(line)}
         columns[column + offset] = with_cells(_editable(columns[column + offset]), typed)
+    return with_table(replace(project, typed_in=True), Table(tuple(columns)))
+
+
+def set_numbers(project: Project, row: int, numbers: Mapping[str, float]) -> Project:
+    """Replace the numbers that one row has in some columns, which are given by name."""
+
+    def changed(column: Column) -> Column:
+        values = _editable(column).values.copy()
+        values[row] = numbers[column.name]
+        return replace(column, values=values)
+
+    columns = (changed(one) if one.name in numbers else one for one in project.table.columns)
     return with_table(replace(project, typed_in=True), Table(tuple(columns)))
 
 

@@ -12,8 +12,12 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_frame
 from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.resolve.model import model_of
+from regstudio.fitting.solving.prepare import prepare
+from regstudio.fitting.solving.run import Run
 from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
+from regstudio.studies.lockstep import in_lockstep
 
 DESCENT_STEPS = 120
 """After this many steps the automatic method finishes a descent, to tell where it was heading."""
@@ -37,6 +41,14 @@ class Minima:
     """The descents that reach each minimum, the lowest first."""
     lost: tuple[Descent, ...] = ()
     """The descents that reach none."""
+    unsorted: tuple[Fit, ...] = ()
+    """The descents whose minimum is not known yet, as far as they have got."""
+
+    @property
+    def paths(self) -> list[Floats]:
+        """The θ that each descent has passed through."""
+        descents = [one for basin in (*self.basins, self.lost) for one in basin]
+        return [*(one.path for one in descents), *(fit.path for fit in self.unsorted)]
 
     def including(self, new: Descent) -> "Minima":
         """Return the minima with one more descent."""
@@ -49,22 +61,39 @@ class Minima:
 
 
 def find_minima(fit: Fit, method: str, count: int, progress: Progress) -> Iterator[Minima]:
-    """Descend from `count` starts, and yield the minima so far after each."""
-    minima = Minima()
+    """Descend from `count` starts together, and then sort the descents one by one.
+
+    This yields all that is known, again and again as that grows.
+    """
+    runs = []
     for number, theta in enumerate(_starts(fit, count, progress)):
+        progress.report("Choosing starts", number / count)
+        spec = fit.spec.run_by(method, start=fit.start_at(theta), max_steps=DESCENT_STEPS)
         with suppress(InputError):  # the model is undefined at that start
-            minima = minima.including(_descent(fit, method, theta, progress))
-        progress.report("Descending", number / count)
+            runs.append(Run(prepare(model_of(fit.frame, spec), progress.nested()), spec))
+    if not runs:
+        raise InputError("The model is undefined at every start that was tried.")
+    for _ in in_lockstep(runs, progress):
+        yield Minima(unsorted=tuple(map(Fit.of, runs)))
+
+    minima = Minima(unsorted=tuple(map(Fit.of, runs)))
+    for number, first in enumerate(minima.unsorted):
+        descent = Descent(first.path, first)
+        with suppress(InputError):  # it has run off to where the model is undefined
+            descent = _finished(first, progress)
+        minima = replace(minima.including(descent), unsorted=minima.unsorted[1:])
+        progress.report("Finishing the descents", number / len(runs))
         yield minima
 
 
-def _descent(fit: Fit, method: str, theta: Floats, progress: Progress) -> Descent:
-    spec = fit.spec.run_by(method, start=fit.start_at(theta), max_steps=DESCENT_STEPS)
-    first = fit_frame(fit.frame, spec, progress.nested())
+def _finished(first: Fit, progress: Progress) -> Descent:
+    """Take a descent on to its minimum by the automatic method, unless it is there."""
     if first.converged:
         return Descent(first.path, first)
-    spec = spec.run_by("auto", start=fit.start_at(first.path[-1]), max_steps=FINISHING_STEPS)
-    end = fit_frame(fit.frame, spec, progress.nested())
+    spec = first.spec.run_by(
+        "auto", start=first.start_at(first.path[-1]), max_steps=FINISHING_STEPS
+    )
+    end = fit_frame(first.frame, spec, progress.nested())
     return Descent(np.vstack([first.path, end.path]) if end.converged else first.path, end)
 
 

@@ -11,7 +11,8 @@ from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
-from regstudio.fitting.solving.run import run
+from regstudio.fitting.solving.run import Run
+from regstudio.studies.lockstep import in_lockstep
 
 MAX_STEPS = 5000
 
@@ -29,7 +30,7 @@ class RaceEntry(NamedTuple):
 
 
 class Runner(NamedTuple):
-    """An entry's finished run, and how often it asked for each thing."""
+    """An entry's run so far, and how often it has asked for each thing."""
 
     entry: RaceEntry
     fit: Fit
@@ -39,18 +40,31 @@ class Runner(NamedTuple):
     """The number of Hessians and Jacobians."""
 
 
-def race(fit: Fit, entries: Sequence[RaceEntry], progress: Progress) -> Iterator[Runner]:
-    """Run each entry in turn, from where gradient descent on this model would start."""
+def race(fit: Fit, entries: Sequence[RaceEntry], progress: Progress) -> Iterator[list[Runner]]:
+    """Run the entries together, from where gradient descent on this model would start.
+
+    This yields all the runners again and again as they advance, and last when all have ended.
+    """
     descent = prepare(model_of(fit.frame, fit.spec.run_by("gd")), progress)
     start = fit.start_at(descent.theta_at(descent.start))
     limit = fit.spec.max_steps or MAX_STEPS
+    runs = []
+    counters = []
     for entry in entries:
         spec = fit.spec.run_by(entry.method, learning_rate=entry.rate, start=start, max_steps=limit)
         loss = prepare(model_of(fit.frame, spec), progress)
-        counter = _CountingLoss(loss)
-        finished = Fit(spec, loss, *run(loss, spec, progress, counter))
-        progress.report("Racing")
-        yield Runner(entry, finished, counter.losses, counter.gradients, counter.curvatures)
+        counters.append(_CountingLoss(loss))
+        runs.append(Run(loss, spec, counters[-1]))
+
+    def runners() -> list[Runner]:
+        return [
+            Runner(entry, Fit.of(run), counter.losses, counter.gradients, counter.curvatures)
+            for entry, run, counter in zip(entries, runs, counters, strict=True)
+        ]
+
+    for _ in in_lockstep(runs, progress):
+        yield runners()
+    yield runners()
 
 
 class _CountingLoss:

@@ -173,8 +173,8 @@ def race_charts():
 
     def draw(data, model, fit_options, rates, axes, step):
         fit = _analyzed(data, model, fit_options).fit
-        runners = list(race(fit, [RaceEntry("gd", rate) for rate in rates], Progress()))
-        paths = run_plots.race_paths(_surface(fit, axes), runners, Progress())
+        *_, runners = race(fit, [RaceEntry("gd", rate) for rate in rates], Progress())
+        paths = run_plots.race_paths(run_plots.Backdrop(_surface(fit, axes)), runners, Progress())
         return paths(step), run_plots.race_losses(runners)(step)
 
     return draw
@@ -187,12 +187,11 @@ def many_starts_charts():
     def draw(data, model, fit_options, count, axes):
         fit = _analyzed(data, model, fit_options).fit
         *_, minima = find_minima(fit, "lm", count, Progress())
-        surface = _surface(fit, axes)
-        backdrop = run_plots.basin_backdrop(surface, minima, Progress())
+        paths = run_plots.basin_paths(run_plots.Backdrop(_surface(fit, axes)), minima, Progress())
         plot = prepare("fit", PlotSeries.of_one(fit), {}).animation
         curves = [plot.preview_layers(basin[0].path[-1]) for basin in minima.basins]
         fits = run_plots.basin_fits(plot(fit.trace.last), curves)
-        return run_plots.basin_chart(surface, backdrop, minima), fits
+        return paths(max(map(len, minima.paths))), fits
 
     return draw
 

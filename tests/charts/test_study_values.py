@@ -56,16 +56,17 @@ def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_
     assert [label.text.strip() for label in labels] == ["1", "2"]
     for color, center in enumerate([3, 7.5]):
         (a, m), _ = optimize.curve_fit(peak, x, y, [1, center])
-        paths = layers(basins, Line, color=color)
-        starts = layers(basins, Points, color=color, hollow=True)
-        (minimum,) = layers(basins, Points, color=color, hollow=False)
+        (paths,) = layers(basins, Line, color=color)
+        (starts,) = layers(basins, Points, color=color, hollow=True)
+        heads, minimum = layers(basins, Points, color=color, hollow=False)
         (curve,) = layers(fits, Line, color=color)
-        ends = [(one.x[-1], one.y[-1]) for one in (minimum, *paths)]
-        assert paths
-        assert_allclose(
-            [*ends, (labels[color].x, labels[color].y)], [(m, a)] * (len(ends) + 1), rtol=1e-4
-        )
-        assert [(*one.x, *one.y) for one in starts] == [(one.x[0], one.y[0]) for one in paths]
+        # The paths are one line, with a gap after each.
+        walked = np.array([paths.x, paths.y]).reshape(2, len(starts.x), -1)
+        assert_allclose(walked[..., 0], [starts.x, starts.y])
+        assert_allclose(walked[..., -2], [heads.x, heads.y])
+        assert np.isnan(walked[..., -1]).all()
+        assert_allclose([*heads.x, *minimum.x, labels[color].x], m, rtol=1e-4)
+        assert_allclose([*heads.y, *minimum.y, labels[color].y], a, rtol=1e-4)
         assert_allclose(curve.y, peak(curve.x, a, m), atol=1e-4)
     (rows,) = layers(fits, Points, color="data")
     assert_allclose([rows.x, rows.y], [x, y])

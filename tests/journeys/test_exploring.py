@@ -87,12 +87,12 @@ def test_zooming_out_fills_the_new_window(user, line):
 def test_the_slider_redraws_the_path_before_it_is_released(user, line):
     user.open(pd.DataFrame(line))
     user.press("Descent")
-    slider = user.model.engine.rate_slider
+    slider = user.model.engine.rate.slider
     end = QPoint(slider.width() - 5, slider.height() // 2)
     user.bot.mousePress(slider, LEFT, pos=slider.rect().center())
     user.bot.mouseMove(slider, end)
     user.wait()
-    assert user.bench.results.plotted.fit.status == "diverged"
+    assert user.bench.results.drawing.fit.status == "diverged"
     assert user.project.spec.learning_rate is None
     user.bot.mouseRelease(slider, LEFT, pos=end)
     assert user.project.spec.learning_rate > 1

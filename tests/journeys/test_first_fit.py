@@ -87,13 +87,13 @@ def test_the_plots_and_the_result_move_in_step(user):
 def test_a_high_rate_diverges_and_a_button_mends_it(user):
     user.open(LINE)
     user.press("Descent")
-    user.type(user.model.engine.rate, "1,5")
+    user.type(user.model.engine.rate.field, "1,5")
     assert "too high" not in user.sees()
     user.press("Last Step")
     assert "stable only below 1." in user.sees()
     user.press("Use the rate 0.1")
     assert user.fit_result.fit.converged
-    assert user.model.engine.rate.text() == "0.1"
+    assert user.model.engine.rate.field.text() == "0.1"
 
 
 def test_the_start_and_standardizing_can_be_changed(user):
@@ -106,7 +106,7 @@ def test_the_start_and_standardizing_can_be_changed(user):
     user.type(user.model.engine.max_steps, "5")
     fit = user.fit_result.fit
     assert (list(fit.path[0]), fit.steps, fit.spec.standardize) == ([-4, 7], 5, False)
-    user.type(user.model.engine.rate, "fast")
+    user.type(user.model.engine.rate.field, "fast")
     assert "fast" in user.sees(user.bench.banner)
     assert user.fit_result.fit is fit
 

@@ -92,7 +92,14 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 
     def enter():
         panel, engine = user.model, user.model.engine
-        fields = [panel.model, panel.where, panel.noise, panel.level, engine.rate, form.formula]
+        fields = [
+            panel.model,
+            panel.where,
+            panel.noise,
+            panel.level,
+            engine.rate.field,
+            form.formula,
+        ]
         fields += [panel.model, panel.derive, *user.result.predict.fields.values()]
         fields += [f for row in panel.parameters.rows.values() for f in (row.value, *row.bounds)]
         user.type(chance.choice(fields), chance.choice(TEXTS))

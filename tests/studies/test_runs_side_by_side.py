@@ -31,7 +31,8 @@ def test_a_convex_loss_has_one_minimum_from_anywhere(responses, fitted, model, f
 def test_every_runner_leaves_one_start_for_one_minimum(study, fitted):
     fit = fitted(study, "y ~ x + z")
     entries = [RaceEntry(name) for name, optimizer in OPTIMIZERS.items() if optimizer.iterative]
-    runners = {one.entry.method: one for one in race(fit, entries, Progress())}
+    *_, ended = race(fit, entries, Progress())
+    runners = {one.entry.method: one for one in ended}
     for runner in runners.values():
         assert_allclose(runner.fit.path[0], runners["gd"].fit.path[0])
         assert runner.fit.trace.losses[-1] == pytest.approx(fit.trace.losses[-1], rel=1e-2)
@@ -42,7 +43,26 @@ def test_every_runner_leaves_one_start_for_one_minimum(study, fitted):
 
 def test_rates_race_up_to_the_stable_limit(line, fitted):
     entries = [RaceEntry("gd", rate) for rate in (0.05, 0.4, 1.1)]
-    slow, quick, wild = (one.fit for one in race(fitted(line, "y ~ x"), entries, Progress()))
+    *_, runners = race(fitted(line, "y ~ x"), entries, Progress())
+    slow, quick, wild = (one.fit for one in runners)
     assert quick.converged
     assert quick.steps < slow.steps
     assert wild.status == "diverged"
+
+
+def test_runners_advance_together_and_end_as_they_would_alone(line, fitted):
+    rates = (0.01, 0.05)
+    rounds = list(race(fitted(line, "y ~ x"), [RaceEntry("gd", r) for r in rates], Progress()))
+    under_way = [{one.fit.steps for one in runners if one.fit.is_running} for runners in rounds]
+    assert under_way[:3] == [{0}, {1}, {2}]
+    assert max(map(len, under_way)) == 1
+    for rate, runner in zip(rates, rounds[-1], strict=True):
+        alone = fitted(line, "y ~ x", method="gd", learning_rate=rate)
+        assert (runner.fit.status, runner.fit.steps) == (alone.status, alone.steps)
+
+
+def test_many_starts_all_set_out_before_any_is_finished(line, fitted):
+    rounds = list(find_minima(fitted(line, "y ~ x"), "gd", 5, Progress()))
+    assert [[fit.steps for fit in one.unsorted] for one in rounds[:2]] == [[0] * 5, [1] * 5]
+    assert {len(one.paths) for one in rounds} == {5}
+    assert rounds[-1].unsorted == ()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,6 +30,18 @@ MAX_STEPS = 100_000_000
 def _option(meaning: str, example: str = "", choices: Collection[str] = ()) -> dict[str, Any]:
     """Describe a field that is a public option. The command line's flag follows from this."""
     return {"meaning": meaning, "example": example, "choices": choices}
+
+
+@dataclass(frozen=True)
+class EarlierRate:
+    """A learning rate that a run had up to some step. None is the automatic rate."""
+
+    rate: float | None
+    until: int
+
+    def __str__(self) -> str:
+        rate = "automatic" if self.rate is None else f"{self.rate:g}"
+        return f"{rate} up to step {self.until:,}"
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,8 @@ class FitSpec:
     """The names in an equation that were columns when it was entered."""
     summed: bool = False
     """Whether the loss is a sum over the rows, as some textbooks have it, and not a mean."""
+    earlier_rates: tuple[EarlierRate, ...] = ()
+    """The rates that a run had before it was changed to `learning_rate`, in their order."""
 
     def __post_init__(self) -> None:
         self._check_choices()
@@ -134,8 +149,22 @@ class FitSpec:
     def run_by(self, method: str, **options: Any) -> "FitSpec":
         """Return the same loss under another optimizer, without this one's rate and limit."""
         loss = "likelihood" if self.estimator.by_likelihood else "mse"
-        settings: dict[str, Any] = {"learning_rate": None, "max_steps": None} | options
-        return replace(self, method=method, loss=loss, **settings)
+        unset: dict[str, Any] = {"learning_rate": None, "earlier_rates": (), "max_steps": None}
+        return replace(self, method=method, loss=loss, **unset | options)
+
+    def rate_after(self, step: int) -> float | None:
+        """Return the learning rate of the update that follows a step. None is the automatic one."""
+        rates = (earlier.rate for earlier in self.earlier_rates if step < earlier.until)
+        return next(rates, self.learning_rate)
+
+    def with_rate_after(self, step: int, rate: float | None) -> "FitSpec":
+        """Return the request for the same run up to a step, and for another rate from there on."""
+        earlier = [one for one in self.earlier_rates if one.until < step]
+        if step > 0:
+            earlier.append(EarlierRate(self.rate_after(step - 1), until=step))
+        if earlier and earlier[-1].rate == rate:
+            earlier.pop()
+        return replace(self, learning_rate=rate, earlier_rates=tuple(earlier))
 
     def _check_choices(self) -> None:
         _check_choice("method", self.method, METHODS)
@@ -166,10 +195,15 @@ class FitSpec:
         )
 
     def _check_numbers(self) -> None:
-        rate = self.learning_rate
+        for rate in (self.learning_rate, *(earlier.rate for earlier in self.earlier_rates)):
+            require(
+                rate is None or (_is_finite(rate) and rate > 0),
+                f"The learning rate must be a positive number, not {rate}.",
+            )
+        changes = [0, *(earlier.until for earlier in self.earlier_rates), MAX_STEPS + 1]
         require(
-            rate is None or (_is_finite(rate) and rate > 0),
-            f"The learning rate must be a positive number, not {rate}.",
+            all(before < after for before, after in pairwise(changes)),
+            "The steps at which the learning rate changes must be in rising order.",
         )
         steps = self.max_steps
         require(

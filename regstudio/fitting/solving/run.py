@@ -1,7 +1,7 @@
 """Runs an optimizer on a loss, and verifies where it ended."""
 
 import math
-from itertools import chain
+from itertools import islice
 
 import numpy as np
 
@@ -16,51 +16,92 @@ from regstudio.fitting.solving.pilot import piloted
 from regstudio.fitting.solving.runaway import runs_away
 from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.loop import Status, StoppingRule, follow
-from regstudio.optimizers.step import Settings, Step, step_to
+from regstudio.optimizers.step import Settings, Step, Steps, step_to
 from regstudio.optimizers.trace import Recorder, Trace
 
 HOPELESS_STEPS = 1000
 """A run that is known to have no end is shown for this many steps."""
 
 
-def run(
-    loss: Loss, spec: FitSpec, progress: Progress, stand_in: Differentiable | None = None
-) -> tuple[Status, Trace]:
-    """Return how the run ended, and its steps. The optimizer is handed `stand_in`, if given."""
-    with np.errstate(all="ignore"):
-        recorder = Recorder(step_to(loss, loss.start))
-        if not math.isfinite(recorder.latest.loss):
-            raise InputError("The start is so far from the data that the loss overflows.")
+class Run:
+    """An optimizer's run on a loss, which can be taken to its end at once or some steps at a time.
+
+    The optimizer is handed `stand_in` in place of the loss, if that is given. With `earlier`, the
+    run goes on from the end of that trace.
+    """
+
+    def __init__(
+        self,
+        loss: Loss,
+        spec: FitSpec,
+        stand_in: Differentiable | None = None,
+        earlier: Trace | None = None,
+    ) -> None:
+        self.loss = loss
+        self.spec = spec
+        self.status = Status.RUNNING
+        self.recorder = Recorder.resuming(earlier) if earlier else Recorder(_first_step(loss))
+        self._steps = _further_steps(loss, stand_in or loss, spec, self.recorder)
+
+    def advance(self, progress: Progress, pause_at: int | None = None) -> None:
+        """Take steps until the run ends or reaches the step `pause_at`, and verify any ending."""
+        if self.status is not Status.RUNNING:
+            return
         try:
-            status = _walk(loss, stand_in or loss, spec, recorder, progress)
-            status = _verified(loss, status, recorder.latest.point)
+            with np.errstate(all="ignore"):
+                status = self._walk(progress, pause_at)
+                self.status = _verified(self.loss, status, self.recorder.latest.point)
         except CancelledError:
-            if loss.objective.model.is_watched:
+            if self.loss.objective.model.is_watched:
                 # Its steps are wanted, even if to summarize them takes a moment.
                 leave_cancel_scope()
-            status = Status.CANCELLED
-    return status, recorder.trace()
+            self.status = Status.CANCELLED
+
+    def _walk(self, progress: Progress, pause_at: int | None) -> Status:
+        loss = self.loss
+        model = loss.objective.model
+        if model.has_closed_form and loss.is_unbounded(self.recorder.start.point):
+            self.recorder.add(Step(loss.solution(), -math.inf))
+            return Status.NO_OPTIMUM
+        rule = StoppingRule(loss.distance, model.optimizer.tolerance, step_limit(loss, self.spec))
+        return follow(self._steps, rule, self.recorder, progress, pause_at)
 
 
-def _walk(
-    loss: Loss, function: Differentiable, spec: FitSpec, recorder: Recorder, progress: Progress
-) -> Status:
+def _further_steps(
+    loss: Loss, function: Differentiable, spec: FitSpec, recorder: Recorder
+) -> Steps:
+    """Yield the steps after the recorder's latest, which must record each before the next.
+
+    The optimizer sets out afresh at each change of rate, so nothing but the point carries over.
+    """
     model = loss.objective.model
-    start = recorder.latest
-    if model.has_closed_form and loss.is_unbounded(start.point):
-        recorder.add(Step(loss.solution(), -math.inf))
-        return Status.NO_OPTIMUM
 
-    is_separated = loss.objective.checks.separation is not None
-    max_steps = spec.max_steps or (HOPELESS_STEPS if is_separated else model.optimizer.max_steps)
-    may_leap = not (model.is_watched or model.has_closed_form or is_separated)
-    leap = _leap(loss, start) if may_leap else None
+    def steps_at(rate: float | None) -> Steps:
+        return model.optimizer.steps(function, recorder.latest, Settings(rate, spec.seed))
 
-    steps = model.optimizer.steps(function, leap or start, Settings(spec.learning_rate, spec.seed))
-    if leap:
-        steps = chain([leap], steps)
-    rule = StoppingRule(loss.distance, model.optimizer.tolerance, max_steps)
-    return follow(steps, rule, recorder, progress)
+    may_leap = not (model.is_watched or model.has_closed_form or loss.objective.checks.separation)
+    if may_leap and (leap := _leap(loss, recorder.latest)):
+        yield leap
+    for earlier in spec.earlier_rates:
+        yield from islice(steps_at(earlier.rate), max(earlier.until - recorder.count, 0))
+    yield from steps_at(spec.learning_rate)
+
+
+def step_limit(loss: Loss, spec: FitSpec) -> int:
+    """Return the number of steps after which a run is ended, wherever it is."""
+    if spec.max_steps:
+        return spec.max_steps
+    if loss.objective.checks.separation:
+        return HOPELESS_STEPS
+    return loss.objective.model.optimizer.max_steps
+
+
+def _first_step(loss: Loss) -> Step:
+    with np.errstate(all="ignore"):
+        step = step_to(loss, loss.start)
+    if not math.isfinite(step.loss):
+        raise InputError("The start is so far from the data that the loss overflows.")
+    return step
 
 
 def _leap(loss: Loss, start: Step) -> Step | None:
@@ -77,7 +118,7 @@ def _leap(loss: Loss, start: Step) -> Step | None:
 def _verified(loss: Loss, status: Status, point: Floats) -> Status:
     """Return the status of a run, given how its loop ended and where."""
     objective = loss.objective
-    if status is Status.DIVERGED:
+    if status in (Status.RUNNING, Status.DIVERGED):
         return status
     if objective.checks.separation or loss.is_unbounded(point):
         return Status.NO_OPTIMUM

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.gui.background.priority import YieldingProgress
+from regstudio.gui.background.priority import YieldingProgress, urgently
 
 Result = TypeVar("Result")
 _QueuedJob = tuple[Callable[[Progress], object], Progress]
@@ -39,17 +40,22 @@ class Worker(QObject):
     _finished = Signal(object)
 
     def __init__(
-        self, parent: QObject, quiet: bool = False, waits_after_cancel: bool = False
+        self,
+        parent: QObject,
+        quiet: bool = False,
+        waits_after_cancel: bool = False,
+        urgent: bool = False,
     ) -> None:
         """Create an idle worker, whose thread starts with the first job.
 
         The user can neither watch nor cancel the jobs of a `quiet` worker. With
         `waits_after_cancel`, a canceled job is still awaited, since it may hold a result or have
-        changed a file.
+        changed a file. Other jobs pause for those of an `urgent` worker, which make the next frame.
         """
         super().__init__(parent)
         self.quiet = quiet
         self._waits_after_cancel = waits_after_cancel
+        self._urgent = urgent
         self._request: _Request | None = None
         self._jobs: SimpleQueue[_QueuedJob | None] = SimpleQueue()  # None ends the thread
         self._thread: threading.Thread | None = None
@@ -65,15 +71,20 @@ class Worker(QObject):
         job: Callable[[Progress], Result],
         done: Callable[[Result], None],
         failed: Callable[[Exception], None],
-    ) -> None:
-        """Run a job in place of the current one, then call `done` or `failed` on the GUI thread."""
+    ) -> Progress:
+        """Run a job in place of the current one, then call `done` or `failed` on the GUI thread.
+
+        The job's progress is returned, for polling.
+        """
         self.interrupt()
-        self._request = _Request(YieldingProgress(), done, failed)
-        self._jobs.put((job, self._request.progress))
+        progress = YieldingProgress(self._urgent)
+        self._request = _Request(progress, done, failed)
+        self._jobs.put((job, progress))
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="regstudio", daemon=True)
             self._thread.start()
         self.busy_changed.emit()
+        return progress
 
     def interrupt(self) -> None:
         """Ask the job to stop. It returns what it has, or fails with `CancelledError`."""
@@ -106,14 +117,17 @@ class Worker(QObject):
             job, progress = queued
             outcome: object
             try:
-                if progress.cancelled:
-                    outcome = CancelledError()
-                else:
-                    outcome = _run_cancellable(job, progress)
+                outcome = self._run(job, progress)
             except Exception as error:
                 outcome = error
             self._finished.emit((progress, outcome))
             del queued, job, outcome  # an idle thread must not keep a large table alive
+
+    def _run(self, job: Callable[[Progress], Result], progress: Progress) -> Result:
+        if progress.cancelled:
+            raise CancelledError
+        with cancel_scope(progress), urgently() if self._urgent else nullcontext():
+            return job(progress)
 
     def _deliver(self, reply: tuple[Progress, object]) -> None:
         """Pass a job's outcome to its callback, unless the job was replaced or abandoned."""
@@ -129,8 +143,3 @@ class Worker(QObject):
                 request.done(outcome)
         finally:
             self.busy_changed.emit()
-
-
-def _run_cancellable(job: Callable[[Progress], Result], progress: Progress) -> Result:
-    with cancel_scope(progress):
-        return job(progress)

@@ -141,7 +141,7 @@ class ExportController(QObject):
         """
         if self._results.plotted is None:
             return None
-        self._results.playback.go_to(self._results.playback.last)
+        self._results.playback.go_to_end()
         return self._results.export_source_job()
 
     def _confirm(self, message: str, result: FitResult) -> None:

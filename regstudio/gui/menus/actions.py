@@ -50,12 +50,16 @@ def _has_selection(c: Commands) -> object:
     return c.document.selection.size
 
 
+def _can_play(c: Commands) -> bool:
+    return c.transport.target.watchable
+
+
 def _can_rewind(c: Commands) -> bool:
-    return c.results.watchable and (c.playback.position > 0 or c.playback.playing)
+    return _can_play(c) and (c.playback.position > 0 or c.playback.playing)
 
 
 def _can_advance(c: Commands) -> bool:
-    return c.results.watchable and not c.playback.at_end
+    return _can_play(c) and not c.playback.at_end
 
 
 def _showing(study: str) -> Callable[[Commands], None]:
@@ -136,14 +140,14 @@ ACTIONS = {
                     "skip-backward"),
     "back": Action("Step &Back", lambda c: c.playback.go_to(c.playback.index - 1), _can_rewind,
                    "Ctrl+,", "step-backward"),
-    "play": Action("&Play or Pause", lambda c: c.playback.toggle(), lambda c: c.results.watchable,
+    "play": Action("&Play or Pause", lambda c: c.playback.toggle(), _can_play,
                    "F5; Ctrl+Space", "play"),
     "forward": Action("Step F&orward", lambda c: c.playback.go_to(c.playback.index + 1),
                       _can_advance, "Ctrl+.", "step-forward"),
-    "last": Action("&Last Step", lambda c: c.playback.go_to(c.playback.last), _can_advance,
+    "last": Action("&Last Step", lambda c: c.playback.go_to_end(), _can_advance,
                    "Ctrl+]", "skip-forward"),
-    "stop": Action("&Stop Here", lambda c: c.results.stop(),
-                   lambda c: c.results.pending or _can_advance(c), "Shift+F5", "stop"),
+    "stop": Action("&Stop Here", lambda c: c.transport.target.stop(),
+                   lambda c: c.transport.target.stoppable, "Shift+F5", "stop"),
     "refit": Action("&Run Again", lambda c: c.results.refit(), _has_data, "Ctrl+F5"),
 }
 """Every action, by the key that `MENUS` and `TOOLBAR` use for it."""

@@ -34,7 +34,7 @@ class Menus(QObject):
             document.selection_changed,
             document.study_changed,
             results.changed,
-            results.playback.state_changed,
+            commands.transport.changed,
         ):
             changed.connect(self._refresh)
         commands.data.view.selectionModel().currentChanged.connect(self._refresh)

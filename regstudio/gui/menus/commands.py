@@ -18,6 +18,7 @@ from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.playback import Playback
 from regstudio.gui.table.panel import DataPanel
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
@@ -41,12 +42,17 @@ class Commands(QObject):
         self.document = context.document
         self.results = context.results
         self.appearance = context.appearance
-        self.playback = context.results.playback
+        self.transport = context.transport
         self.write_queue = WriteQueue(context.document.alerts)
         self.save_controller = SaveController(window, context, self.write_queue)
         self.export_controller = ExportController(window, context, self.write_queue)
         self.document.import_requested.connect(self._show_import)
         self.document.file_opened.connect(remember)
+
+    @property
+    def playback(self) -> Playback:
+        """The playback of the runs that are on show."""
+        return self.transport.playback
 
     def new(self) -> None:
         """Start a blank table, with the focus in its first cell."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from regstudio.feedback.digits import short
 from regstudio.fitting.request.engines import (
     ANY_METHOD,
     ENGINES,
@@ -12,7 +11,7 @@ from regstudio.fitting.request.engines import (
     Engine,
     engine_of,
 )
-from regstudio.gui.panels.rate_slider import RateSlider
+from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, frame, label
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
@@ -30,17 +29,13 @@ class EnginePicker(QWidget):
         self.engines = SegmentedButtons({engine.label: engine.description for engine in ENGINES})
         self.losses = SegmentedButtons(LOSSES_OF_A_FAMILY)
         self.variant = Picker("Optimizer")
-        self.rate = NumberField("automatic", self._set_rate)
-        self.rate_slider = RateSlider(context)
-        self.rate_hint = label(role="muted", wrap=True)
+        self.rate = LearningRate(context)
         self.standardize = QCheckBox("Standardize")
         self.standardize.setToolTip("Walk in units that make the loss rounder")
         self.max_steps = NumberField("", self._set_max_steps)
-        rate = form({"Learning rate": self.rate})
-        self._rate_part = frame("panel", column(rate, self.rate_slider, self.rate_hint, spacing=4))
         self._steps_part = frame("panel", form({"Maximum steps": self.max_steps}))
         choices = (self.engines, self.losses, self.variant)
-        parts = (*choices, self._rate_part, self.standardize, self._steps_part)
+        parts = (*choices, self.rate, self.standardize, self._steps_part)
         self.setLayout(column(label("Engine", "heading"), *parts, spacing=5))
         self.engines.group.idClicked.connect(self._choose_engine)
         self.losses.group.idClicked.connect(self._choose_loss)
@@ -52,7 +47,6 @@ class EnginePicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        plotted = self._results.plotted
         engine, method = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
         family = spec.estimator.family
@@ -64,26 +58,11 @@ class EnginePicker(QWidget):
         else:
             self.variant.offer(ANY_METHOD, spec.method if spec.estimator.is_watched else "auto")
         self.variant.setVisible(self.variant.count() > 1)
-        self._rate_part.setVisible(spec.estimator.optimizer.takes_rate)
         self._steps_part.setVisible(spec.estimator.is_watched or spec.max_steps is not None)
-        tried = plotted.fit.spec if plotted and self._results.showing_trial else spec
-        self.rate.show_number(tried.learning_rate)
         self.standardize.setVisible(not spec.estimator.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)
         self.max_steps.setPlaceholderText(str(spec.estimator.optimizer.max_steps))
-        self.rate_hint.setEnabled(plotted is not None)
-        if plotted and spec.estimator.optimizer.takes_rate:
-            automatic_rate, stable_limit = plotted.rates
-            placeholder = "automatic"
-            if automatic_rate > 0:
-                placeholder += f" ({short(automatic_rate, 2)})"
-            self.rate.setPlaceholderText(placeholder)
-            where = "" if plotted.fit.closed_form else " at the minimum"
-            self.rate_hint.setText(f"Stable below {short(stable_limit, 3)}{where}")
-            self.rate_hint.setVisible(
-                spec.estimator.optimizer.has_stable_limit and stable_limit > 0
-            )
 
     def _choose_engine(self, index: int) -> None:
         self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))
@@ -102,9 +81,6 @@ class EnginePicker(QWidget):
 
     def _set_standardize(self, wanted: bool) -> None:
         self._document.set_options("Change standardizing", standardize=wanted)
-
-    def _set_rate(self, read: ReadNumber) -> None:
-        self._edit("Change the learning rate", lambda p: with_options(p, learning_rate=read()))
 
     def _set_max_steps(self, read: ReadNumber) -> None:
         def change(project: Project) -> Project:

@@ -1,11 +1,8 @@
 """The result at the step that is showing: status, equation, estimates, statistics and notes."""
 
-import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import partial
-from html import escape
 from itertools import islice
 
 from PySide6.QtCore import Qt
@@ -16,24 +13,21 @@ from regstudio.export.phrasing import (
     difference_text,
     equations,
     equations_at,
-    estimate_text,
-    interval_text,
     method_text,
     outcome_text,
     sample_text,
     statistic_label,
-    statistic_letter,
     statistic_text,
 )
-from regstudio.feedback.digits import p_value_text, percent, significant
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.model.frame import MANY_ROWS
-from regstudio.fitting.result import FitResult, names_in_result
+from regstudio.fitting.result import FitResult
+from regstudio.gui.panels.estimate_tables import estimates_table, values_table
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.drawing import Drawing, PlottedResult
 from regstudio.gui.widgets.basic import (
     button,
     clear,
@@ -46,14 +40,10 @@ from regstudio.gui.widgets.basic import (
     tooltip,
 )
 
-MAX_WHILE_PLAYING = 12
-"""The most parameters that are listed before the playback reaches the last step."""
 MAX_NOTES = 30
 LONGEST_EQUATION = 400
 """The number of characters that all the equations on show share."""
 MAX_EQUATIONS = 3
-MAX_GROUPED = 60
-"""The most parameters that are listed under one heading when the fit has groups."""
 DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
 """The tooltip of the tests of whether a shared parameter differs between groups."""
 
@@ -66,7 +56,7 @@ class EstimatesPage(QWidget):
         self._document = context.document
         self._results = context.results
         self._appearance = context.appearance
-        self._shown: tuple[FitResult, int] | None = None
+        self._shown: tuple[Drawing, int, bool] | None = None
         self._icon = QLabel()
         self.status = label(role="status", wrap=True)
         self.detail = label(role="muted", wrap=True)
@@ -82,13 +72,14 @@ class EstimatesPage(QWidget):
         self._titles: list[str] = []
         self._urgent = column()
         self._notes = column()
+        self._notes_part = frame("panel", self._notes)
         parts = (
             self._urgent,
             self.differences,
             self.equation,
             self.parameters,
             self._tiles,
-            self._notes,
+            self._notes_part,
         )
         self._remedy_row = row()
         self.body = frame("panel", column(*parts, spacing=8))
@@ -99,23 +90,23 @@ class EstimatesPage(QWidget):
         self._area = scrolling(page)
         self.setLayout(column(self._area))
         self._results.changed.connect(self._refresh)
+        self._results.drawing_changed.connect(self._show_step)
         self._results.playback.moved.connect(self._show_step)
+        self._results.playback.grown.connect(self._show_count)
         self._appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         results = self._results
         theme = self._appearance.theme
         self._shown = None
-        self.body.setEnabled(results.plotted is not None)
+        self.body.setEnabled(results.drawing is not None)
         self.body.setVisible(not results.error_message)
         self._notes_link.hide()
         clear(self._remedy_row)
         if results.remedy:
             self._remedy_row.addWidget(self._remedy_button(results.remedy))
-        if results.plotted:
-            result = results.plotted.result
-            notes = [note for note in result.notes if not _is_about_outcome(note, result)]
-            self._show_notes(self._notes, notes)
+        if results.drawing:
+            self._show_notes(self._notes, _general_notes(results.plotted))
             self._show_step()
         elif self._document.project and not len(self._document.project.table):
             self._show_status(
@@ -128,90 +119,85 @@ class EstimatesPage(QWidget):
         self.detail.setStyleSheet(f"color: {theme.text}" if results.error_message else "")
 
     def _show_step(self) -> None:
-        """Show the result at the playback's step, unless it is already on show."""
-        plotted = self._results.plotted
-        playback = self._results.playback
-        if plotted is None or self._shown == (plotted.result, playback.index):
+        """Show the fit at the position that the plots show, unless that is already on show."""
+        results = self._results
+        drawing = results.drawing
+        index = int(results.position)
+        if drawing is None or self._shown == (drawing, index, results.playback.at_end):
             return
-        result = plotted.result
-        fit = plotted.fit
-        index = playback.index
-        theme = self._appearance.theme
-        self._shown = result, index
-        detail = f"{method_text(fit)} · {sample_text(result)}"
-        has_ended = playback.at_end and not self._results.showing_trial
-        if has_ended:
-            if result.converged:
-                self._show_status("check-circle", theme.good, outcome_text(result), detail)
-            else:
-                self._show_status("alert", theme.warning, outcome_text(result), detail)
-            parts = {"": result.parameters, **_derived_parts(result)}
-            lines = equations(result, MAX_EQUATIONS)
+        self._shown = drawing, index, results.playback.at_end
+        trial = results.trials.shown
+        plotted = results.plotted
+        has_ended = results.playback.at_end and trial is None
+        if plotted and has_ended:
+            self._show_outcome(plotted)
+        elif trial and trial.result:
+            self._show_what_if(trial.title, drawing.fit, trial.result)
         else:
-            if self._results.showing_trial:
-                step = "Trying values"
-            else:
-                step = f"Step {fit.trace.steps[index]:,} of {fit.steps:,}"
-            self._show_status("progress-clock", theme.path, step, detail)
-            names = names_in_result(fit)[:MAX_WHILE_PLAYING]
-            parts = {"": list(map(Estimate, names, fit.path[index]))}
-            lines = list(islice(equations_at(fit, fit.path[index]), MAX_EQUATIONS))
-        urgent = []
-        if has_ended:
-            urgent = [note for note in result.notes if _is_about_outcome(note, result)]
+            self._show_values(
+                trial.title if trial else results.playback.caption, drawing.fit, index
+            )
+        urgent = _outcome_notes(plotted.result) if plotted and has_ended else []
         self._show_notes(self._urgent, urgent)
+        # The notes are about the fit itself, and may not hold for a trial.
+        self._notes_part.setVisible(trial is None)
         self._notes_link.setText(counted(self._notes.count(), "note"))
-        self._notes_link.setVisible(self._notes.count() > 0)
+        self._notes_link.setVisible(self._notes.count() > 0 and trial is None)
+
+    def _show_count(self) -> None:
+        """Keep the number of steps up to date while the run is computed."""
+        results = self._results
+        if results.drawing and results.playback.growing and not results.showing_trial:
+            self.status.setText(results.playback.caption)
+
+    def _show_outcome(self, plotted: PlottedResult) -> None:
+        result = plotted.result
+        theme = self._appearance.theme
+        detail = f"{method_text(plotted.fit)} · {sample_text(result)}"
+        if result.converged:
+            self._show_status("check-circle", theme.good, outcome_text(result), detail)
+        else:
+            self._show_status("alert", theme.warning, outcome_text(result), detail)
+        self._show_estimates(result)
+        self._show_figures(plotted.fit, _headline_of(result, plotted.headline))
+
+    def _show_what_if(self, title: str, fit: Fit, result: FitResult) -> None:
+        if not result.converged:
+            title += f": {outcome_text(result).lower()}"
+        detail = "The table is unchanged, unless you keep the move."
+        self._show_status("gesture-swipe", self._appearance.theme.path, title, detail)
+        self._show_estimates(result)
+        self._show_figures(fit, _headline_of(result, headline_at(fit, fit.point)))
+
+    def _show_estimates(self, result: FitResult) -> None:
+        """Show a result's equations, its estimates with their inference, and its tests."""
+        self._show_equations(equations(result, MAX_EQUATIONS))
+        self.parameters.setText(estimates_table(result, self._appearance.theme.muted))
+        tests = [difference_text(*one, result.spec.level) for one in result.differences.items()]
+        self.differences.setText("\n".join(tests))
+        self.differences.setVisible(bool(tests))
+
+    def _show_values(self, title: str, fit: Fit, index: int) -> None:
+        """Show the parameters and the loss at one step, with nothing that only a result has."""
+        theme = self._appearance.theme
+        plotted = self._results.plotted
+        sample = sample_text(plotted.result) if plotted else counted(len(fit.frame), "row")
+        self._show_status("progress-clock", theme.path, title, f"{method_text(fit)} · {sample}")
+        theta = fit.theta_at(index)
+        self._show_equations(list(islice(equations_at(fit, theta), MAX_EQUATIONS)))
+        self.parameters.setText(values_table(fit, theta, theme.muted))
+        self.differences.hide()
+        self._show_figures(fit, _figures_at(fit, index))
+
+    def _show_equations(self, lines: Sequence[str]) -> None:
         equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
         # A line may wrap before a sign, but not between the sign and its term.
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
-        tests = result.differences.items() if has_ended else ()
-        self.differences.setText("\n".join(difference_text(*one, fit.spec.level) for one in tests))
-        self.differences.setVisible(bool(tests))
-        self.parameters.setText(self._parameter_table(result, parts))
-        if has_ended:
-            statistics = result.statistics
-            figures = {key: statistics[key] for key in plotted.headline if key in statistics}
-        else:
-            figures = _figures_at(fit, index)
-        self._show_figures(fit, figures)
 
     def _show_status(self, icon: str, color: str, status: str, detail: str) -> None:
         self._icon.setPixmap(self._appearance.theme.icon(icon, color).pixmap(20, 20))
         self.status.setText(status)
         self.detail.setText(detail)
-
-    def _parameter_table(self, result: FitResult, parts: Mapping[str, Sequence[Estimate]]) -> str:
-        """Return an HTML table of the parameters, in sections by heading.
-
-        A fit with many groups lists only its first parameters: the table below the plots has them
-        all.
-        """
-        muted = self._appearance.theme.muted
-        lines = list[str]()
-        named = {name for fit in result.fits for name in names_in_result(fit)}
-        for heading, parameters in parts.items():
-            if heading and parameters:
-                cell = (
-                    f"<td colspan=2 style='padding-top: 10px; color: {muted}'><b>{heading}</b></td>"
-                )
-                lines.append(f"<tr>{cell}</tr>")
-            shown = parameters[:MAX_GROUPED] if result.groups else parameters
-            for parameter in shown:
-                is_redundant = math.isnan(parameter.estimate) and parameter.name in named
-                value = "redundant" if is_redundant else estimate_text(parameter)
-                interval, test = _inference(result, parameter)
-                name = escape(elided(parameter.name, 32))
-                lines.append(
-                    f"<tr><td style='padding-top: 4px'><b>{name}</b></td>"
-                    f"<td align=right style='padding-top: 4px'><b><nobr>{value}</nobr></b></td>"
-                    f"</tr><tr style='color: {muted}'><td>{interval}&nbsp;</td>"
-                    f"<td align=right><nobr>{escape(test)}</nobr></td></tr>"
-                )
-            more = len(parameters) - len(shown)
-            if more:
-                lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")
-        return f"<table width='100%' cellspacing=0>{''.join(lines)}</table>"
 
     def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
         """Show each statistic in a tile, and rebuild the tiles only if their titles change."""
@@ -242,27 +228,13 @@ class EstimatesPage(QWidget):
         return button(elided(remedy.label, 40), partial(self._document.apply_remedy, remedy))
 
     def _scroll_to_notes(self) -> None:
-        top = self.body.y() + self._notes.geometry().top()
+        top = self.body.y() + self._notes_part.y()
         self._area.verticalScrollBar().setValue(top - 10)
 
 
-def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
-    """Sort the derived quantities under headings.
-
-    Odds ratios and similar ratios get their own heading, in place of the prefix of each name.
-    """
-    ratio = result.fit.link.ratio
-    parts: dict[str, list[Estimate]] = {}
-    for one in result.derived:
-        if ratio and one.name.startswith(f"{ratio}["):
-            heading = f"{ratio.replace('_', ' ').capitalize()}s"
-            name = one.name
-            if not result.whole:
-                name = name.removeprefix(f"{ratio}[").removesuffix("]")
-            parts.setdefault(heading, []).append(replace(one, name=name))
-        else:
-            parts.setdefault("Derived", []).append(one)
-    return parts
+def _headline_of(result: FitResult, names: Iterable[str]) -> dict[str, float]:
+    """Return those of the named statistics that a result has."""
+    return {name: result.statistics[name] for name in names if name in result.statistics}
 
 
 def _figures_at(fit: Fit, index: int) -> dict[str, float]:
@@ -270,28 +242,21 @@ def _figures_at(fit: Fit, index: int) -> dict[str, float]:
 
     Where they would take a long pass over the rows, return only the loss that the run recorded.
     """
+    trace = fit.latest_trace
     if fit.closed_form or len(fit.frame) <= MANY_ROWS:
-        return headline_at(fit, fit.trace.points[index])
-    return {fit.loss.name: float(fit.trace.losses[index])}
+        return headline_at(fit, trace.points[index])
+    return {fit.loss.name: float(trace.losses[index])}
 
 
-def _is_about_outcome(note: Note, result: FitResult) -> bool:
-    """Return whether a note tells how the run ended, and so waits for the playback's end."""
-    return note.code in (result.status.value, "separation", "group-failed", "result-changed")
+def _outcome_notes(result: FitResult) -> list[Note]:
+    """Return the notes that tell how the run ended, and so wait for the playback's end."""
+    codes = (result.status.value, "separation", "group-failed", "result-changed")
+    return [note for note in result.notes if note.code in codes]
 
 
-def _inference(result: FitResult, parameter: Estimate) -> tuple[str, str]:
-    """Return the texts of a parameter's confidence interval (or "fixed") and of its test."""
-    fit = result.fit
-    # With groups, a name ends in its group's level, as in k[A].
-    ungrouped_name = parameter.name.rpartition("[")[0] if result.groups else ""
-    is_fixed = parameter.name in result.spec.fix or ungrouped_name in result.spec.fix
-    interval = "fixed" if is_fixed else ""
-    test = ""
-    if not math.isnan(parameter.ci_low):
-        interval = f"{percent(fit.spec.level)}: {interval_text(parameter)}"
-    if math.isfinite(parameter.p_value):
-        p_value = p_value_text(parameter.p_value)
-        test = f"{statistic_letter(fit)} = {significant(parameter.statistic, 3)}, p "
-        test += p_value if p_value.startswith("<") else f"= {p_value}"
-    return interval, test
+def _general_notes(plotted: PlottedResult | None) -> list[Note]:
+    """Return a result's other notes. A run under way has none."""
+    if plotted is None:
+        return []
+    about_outcome = _outcome_notes(plotted.result)
+    return [note for note in plotted.result.notes if note not in about_outcome]

@@ -12,6 +12,7 @@ from regstudio.feedback.digits import rounded, short
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.trials import of_run
 from regstudio.gui.widgets.basic import (
     CollapsibleSection,
     Slider,
@@ -142,15 +143,15 @@ class ParameterTable(CollapsibleSection):
     def _refresh(self) -> None:
         """Update the rows, or remove them while the section is collapsed: they are slow to make."""
         project = self._document.project
-        plotted = self._results.plotted
+        drawing = self._results.own_drawing
         if project is None or not self.header.isChecked():
             clear(self._list)
             self.rows = {}
             return
-        if self._results.pending or self._results.showing_trial:
+        if (self._results.pending and drawing is None) or self._results.showing_trial:
             return
         spec = project.spec
-        fitted = plotted.fit.parameters.names if plotted else parameters_of(spec, project.table)
+        fitted = drawing.fit.parameters.names if drawing else parameters_of(spec, project.table)
         names = list(dict.fromkeys([*fitted[:MAX_ROWS], *spec.start, *spec.fix, *spec.bounds]))
         if names != list(self.rows):
             self._list_rows(names)
@@ -158,8 +159,8 @@ class ParameterTable(CollapsibleSection):
         for line in self.rows.values():
             line.show_request(spec)
             line.value.setPlaceholderText("automatic")
-        if plotted:
-            self._show_fit(plotted.fit)
+        if drawing:
+            self._show_fit(drawing.series.plot_data.fit if drawing.fit.is_running else drawing.fit)
         else:
             for line in self.rows.values():
                 line.show_slider(0, 0, 0)
@@ -184,7 +185,7 @@ class ParameterTable(CollapsibleSection):
     def _show_trial(self, name: str, value: float) -> None:
         values = self._values | {name: value}
         theta = np.array(list(values.values()))
-        self._results.show_trial(lambda fit, _: fit.set_out_from(theta))
+        self._results.show_trial(of_run(lambda fit, _: fit.set_out_from(theta)))
 
     def _drop(self, name: str, value: float) -> None:
         """Commit a slider's value, so that the run starts from the very curve that was showing."""
@@ -196,8 +197,7 @@ class ParameterTable(CollapsibleSection):
             return with_value(project, name, value)
 
         self._edit(f"Move {name}", change)
-        if self._results.showing_trial:
-            self._results.refit()
+        self._results.end_trial()
 
     def _reset(self) -> None:
         self._document.set_options("Use automatic starts", start={})

@@ -1,14 +1,47 @@
 """The slider, the step count and the speed of the playback."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from regstudio.gui.state.context import Context
+from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.basic import Picker, label, row
 
 RESOLUTION = 10_000
 """The number of steps along the slider."""
 SPEEDS = {"0.25": "¼×", "0.5": "½×", "1": "1×", "2": "2×", "4": "4×", "16": "16×"}
+HANDLE_PIXELS = 14
+
+
+class StepSlider(QSlider):
+    """The playback's slider. While a run is computed, a line below shows how far it has got."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._appearance = appearance
+        self._recorded_share: float | None = None
+        self.setMaximum(RESOLUTION)
+        self.setAccessibleName("Step")
+        self.setSingleStep(RESOLUTION // 20)
+        self.setPageStep(RESOLUTION // 5)
+
+    def show_shares(self, played: float, recorded: float | None) -> None:
+        """Show the shares of the playing time that have passed and, if not all, been computed."""
+        self._recorded_share = recorded
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setValue(round(played * RESOLUTION))
+            self.blockSignals(False)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._recorded_share is not None:
+            length = self._recorded_share * (self.width() - HANDLE_PIXELS)
+            line = QRectF(HANDLE_PIXELS / 2, self.height() / 2 + 4, length, 2)
+            with QPainter(self) as painter:
+                painter.fillRect(line, self._appearance.theme.color("path"))
+        super().paintEvent(event)
 
 
 class PlaybackBar(QWidget):
@@ -20,14 +53,10 @@ class PlaybackBar(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results = context.results
-        self._playback = context.results.playback
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(RESOLUTION)
-        self.slider.setAccessibleName("Step")
-        self.slider.setSingleStep(RESOLUTION // 20)
-        self.slider.setPageStep(RESOLUTION // 5)
+        self._transport = context.transport
+        self.slider = StepSlider(context.appearance)
         self.counter = label(role="muted")
-        longest_text = "Pick an optimizer to watch  "
+        longest_text = "Step 88,888,888 of 88,888,888 so far"
         self.counter.setFixedWidth(self.fontMetrics().horizontalAdvance(longest_text))
         self.speed = Picker("Speed", SPEEDS)
         self.speed.setToolTip("Playback speed")
@@ -38,31 +67,34 @@ class PlaybackBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.slider.valueChanged.connect(self._scrub)
         self.speed.picked.connect(self._set_speed)
-        self._playback.moved.connect(self._refresh)
+        self._transport.moved.connect(self._refresh)
+        self._transport.changed.connect(self._refresh)
         self._results.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        plotted = self._results.plotted
-        watchable = self._results.watchable
+        playback = self._transport.playback
+        watchable = self._transport.target.watchable
         self.slider.setEnabled(watchable)
         self.speed.setEnabled(watchable)
-        if plotted and watchable:
-            step = plotted.fit.trace.steps[self._playback.index]
-            self.counter.setText(f"Step {step:,} of {plotted.fit.steps:,}")
-        elif plotted and not plotted.fit.model.is_watched:
-            choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"
-            self.counter.setText(f"Pick {choice} to watch")
+        if watchable:
+            self.counter.setText(playback.caption)
+            recorded = playback.recorded_share if playback.growing else None
+            self.slider.show_shares(playback.share, recorded)
         else:
-            self.counter.setText("")
-        if not self.slider.isSliderDown():
-            position = round(self._playback.share * RESOLUTION) if watchable else 0
-            self.slider.blockSignals(True)
-            self.slider.setValue(position)
-            self.slider.blockSignals(False)
+            self.counter.setText(self._hint())
+            self.slider.show_shares(0, None)
+
+    def _hint(self) -> str:
+        """Return what to do to get a run to watch, if the plots show a fit that has none."""
+        plotted = self._results.plotted if self._transport.target is self._results else None
+        if plotted is None or plotted.fit.model.is_watched:
+            return ""
+        choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"
+        return f"Pick {choice} to watch"
 
     def _scrub(self, value: int) -> None:
-        self._playback.scrub(value / RESOLUTION)
+        self._transport.playback.scrub(value / RESOLUTION)
 
     def _set_speed(self, speed: str) -> None:
-        self._playback.speed = float(speed)
+        self._transport.playback.speed = float(speed)

@@ -1,8 +1,8 @@
-"""The slider that sets the learning rate, and redraws the descent's path as it is dragged."""
+"""The slider that sets the learning rate, with the range in which descent is unstable."""
 
 import math
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
 from regstudio.gui.state.context import Context
@@ -13,17 +13,19 @@ DECADES_BELOW = 2.5
 """The number of decades that the slider spans below the stable limit."""
 DECADES_ABOVE = 0.5
 """The number of decades that the slider spans above the stable limit."""
-TRIAL_STEPS = 150
-"""The most steps in a trial run, which is made while the slider is dragged."""
 HANDLE_PIXELS = 14
 
 
 class RateSlider(Slider):
     """A slider of the learning rate on a log scale, with the unstable range shaded."""
 
+    dragged = Signal(float)
+    """Emitted with the rate at each move while the slider is held down."""
+    dropped = Signal(float)
+    """Emitted with the rate when the slider is released or stepped."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._document = context.document
         self._results = context.results
         self._appearance = context.appearance
         self._anchor = 1.0
@@ -57,11 +59,11 @@ class RateSlider(Slider):
                 painter.fillRect(QRectF(x, 0, self.width() - x, self.height()), color)
 
     def _refresh(self) -> None:
-        plotted = self._results.plotted
-        if plotted is None or self.isSliderDown() or not plotted.fit.model.optimizer.takes_rate:
+        drawing = self._results.own_drawing
+        if drawing is None or self.isSliderDown() or not drawing.fit.model.optimizer.takes_rate:
             return
-        spec = plotted.fit.spec
-        automatic_rate, stable_limit = plotted.rates
+        spec = drawing.fit.spec
+        automatic_rate, stable_limit = drawing.rates
         self._is_marked = stable_limit > 0 and spec.estimator.optimizer.has_stable_limit
         # The anchor is the rate at position 0: the stable limit, where that is known.
         candidates = (stable_limit, 10 * automatic_rate)
@@ -75,13 +77,5 @@ class RateSlider(Slider):
         self.update()
 
     def _slide(self) -> None:
-        """Show a trial run while the slider is held down, and otherwise commit the rate."""
-        rate = self.rate
-        if self.isSliderDown():
-            self._results.show_trial(
-                lambda fit, progress: fit.at_rate(rate, TRIAL_STEPS, progress), at_end=True
-            )
-            return
-        self._document.set_options("Change the learning rate", learning_rate=rate)
-        if self._results.showing_trial:
-            self._results.refit()
+        moved = self.dragged if self.isSliderDown() else self.dropped
+        moved.emit(self.rate)

@@ -119,9 +119,9 @@ class Explorer(QObject):
         self.changed.emit()
 
     def _start(self, probe: Probe | None) -> None:
-        plotted = self._results.plotted
-        if probe and plotted:
-            start = plotted.fit.start_at(probe.theta)
+        drawing = self._results.own_drawing
+        if probe and drawing:
+            start = drawing.fit.start_at(probe.theta)
             self._document.edit("Move the start", partial(restarted, start=start))
 
     def _drag(self, drag: Drag) -> None:

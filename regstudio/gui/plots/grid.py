@@ -1,19 +1,35 @@
-"""The four panes, of which one can fill the space of all."""
+"""The four panes, and what they show: a fit's plots, the last ones dimmed, or the data."""
 
+from itertools import islice, zip_longest
+
+import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from regstudio.charts.data_plots import data_charts
 from regstudio.gui.plots.pane import Pane
 from regstudio.gui.state.context import Context
+from regstudio.project.overview import columns_to_plot
 
 SIDE = 2
 """The number of panes along each side of the grid."""
+STALE_MILLISECONDS = 100
+"""How long outdated plots stay as they are, so that an edit with a quick fit does not flicker."""
 
 
 class PlotGrid(QWidget):
-    """The square grid of plot panes. While one is maximized, the others are hidden."""
+    """The square grid of plot panes. While one is maximized, the others are hidden.
+
+    While a fit is awaited, the panes keep the last plots of the same table, dimmed. If there are
+    none, or the fit fails, they show the data.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self._document = context.document
+        self._results = context.results
+        self._shows_a_fit = False
+        self._stale_timer = QTimer(self, singleShot=True, interval=STALE_MILLISECONDS)
         self.panes = [Pane(context, index) for index in range(SIDE * SIDE)]
         grid = QGridLayout(self)
         grid.setContentsMargins(6, 6, 6, 6)
@@ -23,6 +39,39 @@ class PlotGrid(QWidget):
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
             grid.addWidget(pane, *divmod(index, SIDE))
+        self._results.drawing_changed.connect(self._refresh)
+        self._document.began.connect(self._show_data)
+        self._stale_timer.timeout.connect(self._dim)
+
+    def _refresh(self) -> None:
+        if drawing := self._results.drawing:
+            self._stale_timer.stop()
+            self._shows_a_fit = True
+            for pane in self.panes:
+                pane.show_drawing(drawing)
+        elif self._results.pending and self._shows_a_fit:
+            for pane in self.panes:
+                pane.freeze()
+            if not self._stale_timer.isActive():
+                self._stale_timer.start()
+        else:
+            self._show_data()
+
+    def _dim(self) -> None:
+        for pane in self.panes:
+            pane.dim("Out of date · fitting…")
+
+    @np.errstate(all="ignore")
+    def _show_data(self) -> None:
+        project = self._document.project
+        if project is None or self._results.drawing:
+            return
+        self._stale_timer.stop()
+        self._shows_a_fit = False
+        count = len(self.panes)
+        charts = islice(data_charts(columns_to_plot(project, count), project.excluded), count)
+        for pane, chart in zip_longest(self.panes, charts):
+            pane.show_data(chart)
 
     def _show_only(self, maximized: Pane | None) -> None:
         for pane in self.panes:

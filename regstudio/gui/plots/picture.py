@@ -3,6 +3,7 @@
 from collections.abc import Container
 from functools import partial
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -19,6 +20,13 @@ from regstudio.gui.theme import Theme
 
 REACH_PIXELS = 9
 """The distance from the pointer within which a point counts as under it."""
+
+
+class DrawnPoint(NamedTuple):
+    """A row of the table, and the pixel at which it is drawn."""
+
+    row: int
+    pixel: QPointF
 
 
 class Picture(pg.GraphicsWidget):  # type: ignore[misc]
@@ -56,17 +64,23 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
 
     def row_at(self, position: QPointF) -> int | None:
         """Return the row of the point nearest to a pixel, or None if no point is within reach."""
+        point = self.point_at(position)
+        return point.row if point else None
+
+    def point_at(self, position: QPointF) -> DrawnPoint | None:
+        """Return the point nearest to a pixel, or None if no point is within reach."""
         nearest = float(REACH_PIXELS)
-        row = None
+        point = None
         for points, rows in self._selectable():
             canvas = self._canvas()
-            distances = np.hypot(
-                canvas.x(points.x) - position.x(), canvas.y(points.y) - position.y()
-            )
+            x = canvas.x(points.x)
+            y = canvas.y(points.y)
+            distances = np.hypot(x - position.x(), y - position.y())
             if (distances < nearest).any():
-                nearest = float(np.nanmin(distances))
-                row = int(rows[np.nanargmin(distances)])
-        return row
+                index = np.nanargmin(distances)
+                nearest = float(distances[index])
+                point = DrawnPoint(int(rows[index]), QPointF(x[index], y[index]))
+        return point
 
     def box_of(self, pixels: QRectF) -> Box:
         """Convert a rectangle in pixels to ranges of x and y in the chart's units."""

@@ -34,17 +34,18 @@ class Rasterizer(QObject):
         self._asked: object = None
         self.raster: Raster | None = None
 
-    def follow(self, density_sources: Sequence[DensitySource]) -> None:
-        """Switch to other sources of rows, and drop the image of the previous ones."""
+    def follow(self, density_sources: Sequence[DensitySource], keeps_image: bool = False) -> None:
+        """Switch to other sources of rows. The old image may stand in until theirs is ready."""
         self._worker.abandon()
         self._density_sources = density_sources
         self._asked = None
-        self.raster = None
+        if not keeps_image:
+            self.raster = None
 
     def completed(self, chart: Chart, position: float) -> Chart:
         """Return the chart with the latest image, and request a newer one if that is stale."""
         if not self._density_sources:
-            return chart
+            return with_raster(chart, self.raster) if self.raster else chart
         self._latest = chart, position
         density_sources = self._density_sources
         box = self._view.shares_shown

@@ -1,21 +1,30 @@
-"""A chart on the screen: the wheel zooms, the right button pans, and the left one selects."""
+"""A chart on the screen: the wheel zooms, the right button pans, and the left one selects.
+
+On some plots the left button moves a point instead, if the drag starts on one.
+"""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFont, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regstudio.charts.chart import Box, Chart
 from regstudio.charts.density_source import WHOLE
 from regstudio.gui.plots.axis import ChartAxis
-from regstudio.gui.plots.picture import Picture
+from regstudio.gui.plots.gestures import Gestures, MouseEvent
+from regstudio.gui.plots.picture import DrawnPoint, Picture
 from regstudio.gui.theme import Appearance
 
 SELECTING = "Click or drag to select rows · double-click a point to exclude it"
+MOVING = "Drag a point to see what if · " + SELECTING.lower()
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
+ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+"""The keys with which a click or a box adds to the selection."""
+DIMMING = 0.68
+"""The opacity of the background's color over a chart that is dimmed."""
 MARGINS = QMarginsF(2, 6, 12, 2)
 PLAIN_SIZE = (500, 330)
 """The size in pixels past which text and lines grow with the plot, as a projector needs."""
@@ -41,42 +50,13 @@ class Drag(NamedTuple):
     ended: bool
 
 
-class _Gestures(pg.ViewBox):  # type: ignore[misc]
-    """A view box that pans and zooms, and reports the left button's gestures in pixels."""
+class PointDrag(NamedTuple):
+    """One move of a dragged point: its row, and its new place in the chart's units."""
 
-    boxed = Signal(object)
-    clicked = Signal(object)
-    dragged = Signal(object)
-    grabbing = False
-    """Whether a drag with the left button emits `dragged` instead of drawing a box."""
-
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False, defaultPadding=0)
-        self.setLimits(xMin=-20, xMax=20, yMin=-20, yMax=20, minXRange=1e-6, minYRange=1e-6)
-        self.reset()
-
-    def reset(self) -> None:
-        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        event.accept()
-        if event.button() != Qt.MouseButton.LeftButton or axis is not None:
-            move = self.mapToView(event.lastPos()) - self.mapToView(event.pos())
-            # A drag that began on an axis pans along that axis alone: 0 is x, and 1 is y.
-            across = 0.0 if axis == 1 else move.x()
-            up = 0.0 if axis == 0 else move.y()
-            self.translateBy(x=across, y=up)
-        elif self.grabbing:
-            self.dragged.emit(event)
-        elif event.isFinish():
-            self.rbScaleBox.hide()
-            self.boxed.emit(QRectF(event.buttonDownPos(), event.pos()).normalized())
-        else:
-            self.updateScaleBox(event.buttonDownPos(), event.pos())
-
-    def mouseClickEvent(self, event: Any) -> None:
-        event.accept()
-        self.clicked.emit(event)
+    row: int
+    x: float
+    y: float
+    ended: bool
 
 
 class ChartView(pg.GraphicsView):  # type: ignore[misc]
@@ -90,6 +70,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     """Emitted with the x that was clicked, while `aiming`."""
     dragged = Signal(object)
     """Emitted with a `Drag` for each move or click of the left button, after `grab_drags`."""
+    point_dragged = Signal(object)
+    """Emitted with a `PointDrag` for each move of a point, after `let_points_move`."""
     hovered = Signal(object)
     """Emitted with the x and y under the pointer, or with None when it leaves."""
     zoomed = Signal()
@@ -103,7 +85,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        gestures = _Gestures()
+        gestures = Gestures(self._take_hold)
         self._gestures = gestures
         self._bottom = ChartAxis("bottom", gestures)
         self._left = ChartAxis("left", gestures)
@@ -111,6 +93,10 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self._font = QFont(self.font())
         self.chart: Chart | None = None
         self.aiming = False
+        self.dimmed_because = ""
+        """The reason why the chart is dimmed, which is written over it, or "" if it is not."""
+        self._points_move = False
+        self._held: DrawnPoint | None = None
         self._usual_cursor = Qt.CursorShape.ArrowCursor
         self.picture = Picture(gestures)
         gestures.setZValue(1)  # above the grid lines
@@ -147,14 +133,26 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     def aim(self, aiming: bool) -> None:
         """Set whether a click emits `pointed` instead of selecting a row."""
         self.aiming = aiming
-        self.setCursor(Qt.CursorShape.CrossCursor if aiming else self._usual_cursor)
+        self._show_cursor()
+
+    def dim(self, reason: str) -> None:
+        """Fade the chart, and write the reason over it. With "", show it in full again."""
+        if reason != self.dimmed_because:
+            self.dimmed_because = reason
+            self._paint_with_the_window()
+
+    def let_points_move(self, movable: bool) -> None:
+        """Set whether a drag that starts on a point emits `point_dragged` instead of selecting."""
+        self._points_move = movable
+        if movable:
+            self.setStatusTip(f"{MOVING} · {ZOOMING}")
 
     def grab_drags(self, cursor: Qt.CursorShape | None, tip: str = "") -> None:
         """Make the left button emit `dragged` under this cursor. With None, it selects again."""
         self._gestures.grabbing = cursor is not None
         self._usual_cursor = cursor or Qt.CursorShape.ArrowCursor
         self.setStatusTip(f"{tip or SELECTING} · {ZOOMING}")
-        self.aim(self.aiming)
+        self._show_cursor()
 
     @property
     def window_shown(self) -> Box:
@@ -183,6 +181,17 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         if event:
             self._rescale()
 
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        if self.dimmed_because:
+            theme = self._appearance.theme
+            veil = QColor(theme.surface)
+            veil.setAlphaF(DIMMING)
+            painter.fillRect(exposed, veil)
+            painter.setFont(self._font)
+            painter.setPen(QColor(theme.text))
+            area = self._gestures.geometry()
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.dimmed_because)
+
     def _paint_with_the_window(self) -> None:
         """Mark the whole scene as changed, so that it is painted with the window's next update.
 
@@ -195,8 +204,39 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         super().leaveEvent(event)
         self.hovered.emit(None)
 
-    def _drag(self, event: Any) -> None:
+    def _show_cursor(self, is_over_a_point: bool = False) -> None:
+        if self._held:
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif self.aiming:
+            self.setCursor(Qt.CursorShape.CrossCursor)
+        elif is_over_a_point and self._points_move:
+            self.setCursor(Qt.CursorShape.OpenHandCursor)
+        else:
+            self.setCursor(self._usual_cursor)
+
+    def _take_hold(self, event: MouseEvent) -> bool:
+        """Take hold of the point on which a drag starts, if there is one and it is to be moved."""
+        may_move = self._points_move and not self.aiming and not event.modifiers() & ADDING
+        self._held = self.picture.point_at(event.buttonDownPos()) if may_move else None
+        self._show_cursor()
+        return self._held is not None
+
+    def _move_point(self, point: DrawnPoint, event: MouseEvent) -> None:
+        """Move a point by as much as the pointer has moved, but not out of view."""
+        pixel = point.pixel + event.pos() - event.buttonDownPos()
+        size = self._gestures.size()
+        pixel.setX(min(max(pixel.x(), 0), size.width()))
+        pixel.setY(min(max(pixel.y(), 0), size.height()))
+        if event.isFinish():
+            self._held = None
+            self._show_cursor()
+        self.point_dragged.emit(PointDrag(point.row, *self._place_at(pixel), event.isFinish()))
+
+    def _drag(self, event: MouseEvent) -> None:
         if self.chart is None:
+            return
+        if self._held:
+            self._move_point(self._held, event)
             return
         move = event.pos() - event.lastPos()
         size = self._gestures.size()
@@ -239,7 +279,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         if self.chart:
             self.boxed.emit(self.picture.box_of(pixels))
 
-    def _click(self, event: Any) -> None:
+    def _click(self, event: MouseEvent) -> None:
         row = self.picture.row_at(event.pos())
         if event.button() == Qt.MouseButton.RightButton:
             self.menu_requested.emit(row, event.screenPos().toQPoint())
@@ -258,6 +298,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         pixel = self._gestures.mapFromScene(position)
         is_inside = self.chart and self._gestures.rect().contains(pixel)
         self.hovered.emit(self._place_at(pixel) if is_inside else None)
-        row = self.picture.row_at(pixel)
+        row = None if self._held else self.picture.row_at(pixel)
+        self._show_cursor(is_over_a_point=row is not None)
         place = self.mapToGlobal(self.mapFromScene(position))
         QToolTip.showText(place, "" if row is None else f"Row {row + 1:,}", self)

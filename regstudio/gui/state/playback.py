@@ -1,17 +1,20 @@
-"""A cursor that moves along a recorded trace."""
+"""A cursor that moves along the steps of a run, which may still be growing."""
 
 import math
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
-from regstudio.optimizers.trace import Trace
+from regstudio.compute.arrays import Indices
+from regstudio.optimizers.trace import between, position_of
 
 LONGEST_SECONDS = 10.0
 """The longest time that any trace takes to play at normal speed."""
 FIRST_STEPS_PER_SECOND = 2.0
 """The rate at which playback starts, at normal speed."""
 FRAME_MILLISECONDS = 16
+NO_STEPS = np.zeros(1, np.intp)
+"""The step numbers of a run that has only its start."""
 
 
 class Pace:
@@ -39,23 +42,28 @@ class Pace:
 
 
 class Playback(QObject):
-    """A position in a fit's trace that can be played, paused and stepped.
+    """A position among a run's recorded steps that can be played, paused and stepped.
 
-    While playing, the position moves continuously between steps. When paused, it is on one.
+    While playing, the position moves continuously between steps. When paused, it is on one. If it
+    catches up with a run that is still being computed, it stays at the newest step and plays on.
     """
 
     moved = Signal()
     """Emitted when the position changes, which is once a frame while playing."""
     state_changed = Signal()
-    """Emitted when playback starts, stops or jumps."""
+    """Emitted when playback starts, stops or jumps, and when a run is loaded or has ended."""
+    grown = Signal()
+    """Emitted when more steps have been recorded."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.position = 0.0
-        """The fractional index into the trace's recorded steps."""
+        """The fractional index into the recorded steps."""
         self.speed = 1.0
         """The playing speed, as a multiple of the normal one."""
-        self._steps = np.zeros(1, np.intp)
+        self.growing = False
+        """Whether the run is still being computed."""
+        self._steps = NO_STEPS
         self._pace = Pace(0)
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
@@ -77,46 +85,97 @@ class Playback(QObject):
         return len(self._steps) - 1
 
     @property
+    def step(self) -> int:
+        """The number of the recorded step at or just before the position."""
+        return int(self._steps[self.index])
+
+    @property
+    def fractional_step(self) -> float:
+        """The position, counted in steps."""
+        return float(between(self._steps, self.position))
+
+    @property
     def at_end(self) -> bool:
-        """Whether the position has reached the last recorded step."""
-        return self.position >= self.last
+        """Whether the run has ended, and the position has reached its last step."""
+        return not self.growing and self.position >= self.last
 
     @property
     def share(self) -> float:
         """The share of the playing time that has passed, from 0 to 1."""
-        step = np.interp(self.position, np.arange(len(self._steps)), self._steps)
-        return self._pace.share_at(float(step))
+        return self._pace.share_at(self.fractional_step)
 
-    def load(self, trace: Trace, playing: bool) -> None:
-        """Switch to a trace, and either play it from its start or rest at its end.
+    @property
+    def recorded_share(self) -> float:
+        """The share of the playing time for which there are steps, from 0 to 1."""
+        return self._pace.share_at(float(self._steps[-1]))
 
-        No signal is emitted: the caller announces the trace, with the plots that go with it.
+    @property
+    def caption(self) -> str:
+        """The step and the number of steps, in words."""
+        caption = f"Step {self.step:,} of {self._steps[-1]:,}"
+        return f"{caption} so far" if self.growing else caption
+
+    def load(self, steps: Indices, limit: int | None = None, from_step: int | None = None) -> None:
+        """Switch to a run, and play it from a step. With no step, go to its end.
+
+        `limit` is the number of steps that the run may take, if it is still being computed. The
+        caller draws the new position, with the plots that go with it.
         """
-        self._steps = trace.steps
-        self._pace = Pace(int(trace.steps[-1]))
-        self.position = 0.0 if playing else float(self.last)
+        self._set_steps(steps, limit)
+        self.position = float(self.last) if from_step is None else position_of(steps, from_step)
         self._set_playing(not self.at_end)
+        self.state_changed.emit()
+
+    def extend(self, steps: Indices, limit: int | None = None) -> None:
+        """Take more steps of the same run, and stay in place. With no `limit`, it has ended."""
+        was_growing = self.growing
+        self._set_steps(steps, limit)
+        self.position = min(self.position, self.last)
+        if self.growing != was_growing:
+            self.state_changed.emit()
+        self.grown.emit()
+
+    def end_here(self) -> None:
+        """Take the steps so far for all that there will be."""
+        self.extend(self._steps)
 
     def toggle(self) -> None:
-        """Pause if playing, and otherwise play. At the end of the trace, play it from the start."""
+        """Pause if playing, and otherwise play. At the end of the run, play it from the start."""
         if self.playing:
-            self.go_to(self.index)
+            self.pause()
             return
         if self.at_end:
             self.position = 0.0
         self._set_playing(not self.at_end)
         self.state_changed.emit()
 
+    def pause(self) -> None:
+        """Pause at the recorded step that was last passed."""
+        self.go_to(self.index)
+
     def go_to(self, index: int) -> None:
-        """Pause at the recorded step with this index, clamped to the trace."""
-        self._set_playing(False)
-        self.position = float(min(max(index, 0), self.last))
-        self.moved.emit()
-        self.state_changed.emit()
+        """Pause at the recorded step with this index, or at the nearest that there is."""
+        self._jump(index, playing=False)
+
+    def go_to_end(self) -> None:
+        """Go to the last step. While the run is being computed, keep up with it from there."""
+        self._jump(self.last, playing=self.growing)
 
     def scrub(self, share: float) -> None:
         """Pause at the recorded step that is nearest to this share of the playing time."""
         self.go_to(round(self._position_at(share)))
+
+    def _set_steps(self, steps: Indices, limit: int | None) -> None:
+        self._steps = steps
+        self.growing = limit is not None
+        # A run under way is paced by its limit, so that the slider's scale stays the same.
+        self._pace = Pace(int(steps[-1]) if limit is None else limit)
+
+    def _jump(self, index: int, playing: bool) -> None:
+        self._set_playing(playing)
+        self.position = float(min(max(index, 0), self.last))
+        self.moved.emit()
+        self.state_changed.emit()
 
     def _set_playing(self, running: bool) -> None:
         self._clock.start()
@@ -126,14 +185,15 @@ class Playback(QObject):
             self._timer.stop()
 
     def _position_at(self, share: float) -> float:
-        step = self._pace.step_at(share)
-        return float(np.interp(step, self._steps, np.arange(len(self._steps))))
+        return position_of(self._steps, self._pace.step_at(share))
 
     def _tick(self) -> None:
         elapsed_seconds = self._clock.restart() / 1000
         share = self.share + elapsed_seconds * self.speed / self._pace.seconds
-        if share >= 1:
-            self.go_to(self.last)
-        else:
-            self.position = self._position_at(share)
+        if share >= 1 and not self.growing:
+            self.go_to_end()
+            return
+        position = self._position_at(min(share, 1))
+        if position != self.position:
+            self.position = position
             self.moved.emit()

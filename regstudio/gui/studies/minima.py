@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QModelIndex
 
-from regstudio.charts.chart import Chart, still
+from regstudio.charts.chart import still
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.registry import PlotSeries, default_plots, prepare
-from regstudio.charts.run_plots import basin_backdrop, basin_chart, basin_fits
+from regstudio.charts.run_plots import Backdrop, basin_fits, basin_paths
 from regstudio.export.runs import minima_sheet, minima_text
-from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
@@ -19,7 +19,7 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, column, form
-from regstudio.studies.minima import DESCENT_STEPS, Minima, find_minima
+from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, find_minima
 
 BASINS = "Where each descent goes"
 FITS = "The fit at each minimum"
@@ -63,26 +63,14 @@ class MinimaPage(StudyPage):
 def _outputs(
     fit: Fit, method: str, count: int, chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
-    """Yield the charts and the table of minima as the descents finish.
-
-    The surface is framed by the first few descents, and at the end again by all of them.
-    """
-    surface = chosen_surface(fit, chosen)
-    found = Minima()
+    """Yield the charts as the descents go on, and the table of minima as they are found."""
+    backdrop = Backdrop(chosen_surface(fit.with_minimum, chosen))
     plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
-
-    def output_over(backdrop: Chart) -> StudyOutput:
-        animations = {BASINS: still(basin_chart(surface, backdrop, found))}
+    for found in paced(find_minima(fit, method, count, progress)):
+        animations = {BASINS: basin_paths(backdrop, found, progress)}
         if plot and plot.preview_layers:
             previews = [plot.preview_layers(basin[0].path[-1]) for basin in found.basins]
             animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
-        return StudyOutput(animations, minima_sheet(found), minima_text(found), found)
-
-    backdrop = None
-    for found in paced(find_minima(fit, method, count, progress)):
-        if found.basins:
-            backdrop = backdrop or basin_backdrop(surface, found, progress.nested())
-            yield output_over(backdrop)
-    if not found.basins and not found.lost:
-        raise InputError("The model is undefined at every start that was tried.")
-    yield output_over(basin_backdrop(surface, found, progress))
+        steps = np.arange(max(map(len, found.paths)))
+        limit = DESCENT_STEPS + FINISHING_STEPS if found.unsorted else None
+        yield StudyOutput(animations, minima_sheet(found), minima_text(found), found, steps, limit)

@@ -7,24 +7,24 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from regstudio.charts.chart import Chart, ChartAnimation
-from regstudio.export.figure_content import FigureContent
+from regstudio.charts.chart import ChartAnimation, still
+from regstudio.compute.arrays import Indices
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.background.worker import Worker
-from regstudio.gui.plots.footer import Footer
-from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.playback import NO_STEPS, Playback
+from regstudio.gui.state.transport import Playable
+from regstudio.gui.studies.card import ChartCard
 from regstudio.gui.widgets.basic import (
     IconButton,
-    MaximizeButton,
     button,
     column,
     frame,
@@ -36,6 +36,9 @@ from regstudio.gui.widgets.cells_view import CellsView
 
 REFRESH_SECONDS = 0.15
 """The shortest time between two intermediate outputs of a study."""
+FIRST_OUTPUT_SECONDS = 0.03
+"""The time after which a study's first output is made, if it has not ended by then."""
+POLL_MILLISECONDS = 25
 Item = TypeVar("Item")
 
 
@@ -48,6 +51,10 @@ class StudyOutput:
     message: str = ""
     result: Any = None
     """The data from which the output was made, for the page's own use."""
+    steps: Indices | None = None
+    """The step numbers of the longest run, if the charts are of runs and so can be played."""
+    step_limit: int | None = None
+    """The number of steps that the runs may take, while they are still being computed."""
 
 
 Job = Callable[[Progress], Iterable[StudyOutput]]
@@ -56,47 +63,14 @@ Job = Callable[[Progress], Iterable[StudyOutput]]
 
 def paced(items: Iterable[Item]) -> Iterator[Item]:
     """Yield the items no faster than they could be shown, skipping some but never the last."""
-    last_yield = time.monotonic()
+    due = time.monotonic() + FIRST_OUTPUT_SECONDS
     waiting: list[Item] = []
     for item in items:
         waiting = [item]
-        if time.monotonic() > last_yield + REFRESH_SECONDS:
+        if time.monotonic() > due:
             yield waiting.pop()
-            last_yield = time.monotonic()
+            due = time.monotonic() + REFRESH_SECONDS
     yield from waiting
-
-
-class ChartCard(QFrame):
-    """A titled chart of a study, with buttons that export and maximize it."""
-
-    def __init__(self, context: Context, title: str) -> None:
-        super().__init__()
-        self._document = context.document
-        appearance = context.appearance
-        self.view = ChartView(appearance)
-        self._footer = Footer(appearance)
-        export = IconButton(appearance, "image-outline", "Export as a figure")
-        export.clicked.connect(self._export)
-        self.maximize_button = MaximizeButton(appearance)
-        self.view.setAccessibleName(title)
-        self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
-        self.setProperty("role", "card")
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        heading = row(label(title, "card"), None, export, self.maximize_button, spacing=0)
-        self.setLayout(column(heading, self.view, self._footer, margin=4, spacing=0))
-
-    def hasHeightForWidth(self) -> bool:
-        """Return False, so that the card's contents do not decide its height in the grid."""
-        return False
-
-    def show_chart(self, chart: Chart) -> None:
-        """Draw a chart, and describe it in the footer."""
-        self.view.show_chart(chart)
-        self._footer.describe(chart)
-
-    def _export(self) -> None:
-        if chart := self.view.framed:
-            self._document.figure_requested.emit(lambda _: FigureContent(chart))
 
 
 class StudyPage(QWidget):
@@ -119,17 +93,33 @@ class StudyPage(QWidget):
         self.cards = {title: ChartCard(context, title) for title in charts}
         self.message = label(role="muted", wrap=True)
         self.grid = QGridLayout()
-        self._position = np.inf
+        self.playback = Playback(self)
+        self.playable: Playable = self
+        """What the transport buttons drive while the page is shown."""
         self._fit: Fit | None = None
         self._worker = Worker(self)
         self._pending_outputs = list[StudyOutput]()
-        # The timer polls twice in each refresh period. Its interval is in milliseconds.
-        self._timer = QTimer(self, interval=round(500 * REFRESH_SECONDS))
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._collect)
         self._results.changed.connect(self._follow_fit)
+        self.playback.moved.connect(self._draw)
         self._other_parts: list[QWidget] = []
         for card in self.cards.values():
             card.maximize_button.toggled.connect(self._arrange)
+
+    @property
+    def watchable(self) -> bool:
+        """Whether the page shows runs that can be played."""
+        return self.output.steps is not None
+
+    @property
+    def stoppable(self) -> bool:
+        """Whether the page shows runs that are still being computed."""
+        return self.watchable and self.playback.growing
+
+    def stop(self) -> None:
+        """End the study with what it has."""
+        self._worker.cancel()
 
     def lay_out(self, controls: QLayout, table_height: int = 170, beside: bool = True) -> None:
         """Lay out the page, with the controls beside the charts or, if they are few, above them."""
@@ -174,7 +164,10 @@ class StudyPage(QWidget):
         pending_outputs: list[StudyOutput] = []
         self._pending_outputs = pending_outputs
         if self._fit is None:
-            self.display(StudyOutput(message=self._results.error_message or "Fitting…"))
+            if self._results.error_message or not self.isVisible():
+                self.display(StudyOutput(message=self._results.error_message))
+            else:
+                self._await("Fitting…")
             return
         try:
             job = self.job_for(self._fit)
@@ -187,16 +180,33 @@ class StudyPage(QWidget):
             for output in job(progress):
                 pending_outputs.append(output)
 
-        self.display(StudyOutput(message="Working…"))
+        self._await("Working…")
         self._worker.submit(work, self._finish, self._fail)
         self._timer.start()
 
     def display(self, output: StudyOutput) -> None:
         """Show an output's message, table and charts."""
+        continues = self.watchable
         self.output = output
         self.message.setText(output.message)
         self.table.show_sheet(output.sheet)
+        if output.steps is None:
+            self.playback.load(NO_STEPS)
+        elif continues:
+            self.playback.extend(output.steps, output.step_limit)
+        else:
+            self.playback.load(output.steps, output.step_limit, from_step=0)
+        for card in self.cards.values():
+            card.dim("")
         self._arrange()
+
+    def _await(self, message: str) -> None:
+        """Clear the table, and leave the charts as they are, dimmed, until there are new ones."""
+        charts = {title: self.cards[title].view.chart for title in self.output.animations}
+        stills = {title: still(chart) for title, chart in charts.items() if chart}
+        self.display(StudyOutput(stills, message=message))
+        for card in self.cards.values():
+            card.dim(f"Out of date · {message.lower()}")
 
     def _arrange(self) -> None:
         """Show the cards that have a chart, or only the maximized ones if there are any."""
@@ -228,13 +238,13 @@ class StudyPage(QWidget):
     def _draw(self) -> None:
         for title, card in self.cards.items():
             if animation := self.output.animations.get(title):
-                card.show_chart(animation(self._position))
+                card.show_chart(animation(self.playback.fractional_step))
 
     def _follow_fit(self) -> None:
         plotted = self._results.plotted
         fit = plotted.fit if plotted else None
         is_new = fit is None or fit is not self._fit
-        if is_new and self.isVisible() and not self._results.showing_trial:
+        if is_new and self.isVisible():
             self._fit = fit
             self.restart()
 
@@ -254,6 +264,7 @@ class StudyPage(QWidget):
     def _fail(self, error: Exception) -> None:
         self._finish(None)
         if isinstance(error, CancelledError):
+            self.playback.end_here()
             self.message.setText(f"Stopped. {self.output.message.removesuffix('Working…')}")
         else:
             self.display(StudyOutput(message=explained(error)))

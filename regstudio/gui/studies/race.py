@@ -4,24 +4,21 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
-from regstudio.charts.run_plots import race_losses, race_paths
+from regstudio.charts.run_plots import Backdrop, race_losses, race_paths
 from regstudio.export.runs import race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit
+from regstudio.fitting.fit import SAME_LOSS, Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.state.context import Context
-from regstudio.gui.state.playback import Playback
 from regstudio.gui.studies.axes import AxesPicker
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets.basic import SegmentedButtons, button, column, frame, label
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
+from regstudio.gui.widgets.basic import SegmentedButtons, column, frame, label
 from regstudio.gui.widgets.fields import typed_numbers
-from regstudio.optimizers.trace import Trace
 from regstudio.studies.axes import descent_loss
 from regstudio.studies.race import RaceEntry, race
 
@@ -43,7 +40,6 @@ class RacePage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
-        self.playback = Playback(self)
         self.modes = SegmentedButtons(MODES)
         self.axes = AxesPicker()
         self.entrants = {name: QCheckBox(title) for name, title in WATCHABLE.items()}
@@ -56,12 +52,10 @@ class RacePage(StudyPage):
             frame("panel", column(*self.entrants.values(), spacing=3)),
             frame("panel", column(label("Learning rates, with spaces between"), self.rates)),
         )
-        replay = button("Play or pause the race", self.playback.toggle)
-        self.lay_out(column(self.modes, *self._by_mode, self.axes, replay, spacing=8), 210)
+        self.lay_out(column(self.modes, *self._by_mode, self.axes, spacing=8), 210)
         self.modes.group.idClicked.connect(self.restart)
         self.rates.returnPressed.connect(self.restart)
         self.axes.picked.connect(self.restart)
-        self.playback.moved.connect(self._advance)
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that runs each ticked optimizer, or plain descent at each rate."""
@@ -78,31 +72,29 @@ class RacePage(StudyPage):
             raise InputError("Tick at least one optimizer.")
         return partial(_outputs, fit, entries, self.axes.choices_for(fit))
 
-    def display(self, output: StudyOutput) -> None:
-        """Show an output, and play its runs from the first step."""
-        steps = np.arange((output.result or 0) + 1)
-        # The playback only keeps time here, so its trace has steps but no points or losses.
-        self.playback.load(Trace(steps, np.empty(0), np.empty(0)), playing=True)
-        self._position = 0.0
-        super().display(output)
-
-    def _advance(self) -> None:
-        self._position = self.playback.position
-        self._draw()
-
 
 def _outputs(
     fit: Fit, entries: list[RaceEntry], chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
-    """Run every entry, and yield the animations and the table, with the longest run's steps."""
-    runs = list(race(fit, entries or _around_the_limit(fit), progress))
-    fits = [fit, *(run.fit for run in runs)]
-    best = min(fits, key=lambda one: (not one.converged, one.trace.losses.min()))
-    surface = chosen_surface(best, chosen)
-    animations = {PATHS: race_paths(surface, runs, progress), LOSSES: race_losses(runs)}
+    """Yield the animations and the table as the race goes on."""
+    backdrop = Backdrop(chosen_surface(fit.with_minimum, chosen))
     message = "Losses, gradients and curvatures count how often each was computed."
-    most_steps = max(run.fit.steps for run in runs)
-    yield StudyOutput(animations, race_sheet(runs), message, most_steps)
+    for runners in paced(race(fit, entries or _around_the_limit(fit), progress)):
+        runs = [runner.fit for runner in runners]
+        if better := _at_a_lower_minimum(runs, backdrop.surface.fit):
+            backdrop = Backdrop(chosen_surface(better, chosen))
+        animations = {PATHS: race_paths(backdrop, runners, progress), LOSSES: race_losses(runners)}
+        longest = max(runs, key=lambda run: run.steps)
+        limit = next((run.step_limit for run in runs if run.is_running), None)
+        sheet = race_sheet(runners)
+        yield StudyOutput(animations, sheet, message, runners, longest.trace.steps, limit)
+
+
+def _at_a_lower_minimum(runs: list[Fit], known: Fit) -> Fit | None:
+    """Return a run that has converged to a lower loss than the best that a fit knows, if any."""
+    least = known.loss.value(known.best)
+    lower = (run for run in runs if run.trace.losses[-1] < least - SAME_LOSS * abs(least))
+    return next((run for run in lower if run.converged), None)
 
 
 def _around_the_limit(fit: Fit) -> list[RaceEntry]:

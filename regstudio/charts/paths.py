@@ -1,0 +1,59 @@
+"""A run's path as a line on some axes, up to any position."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from regstudio.charts.chart import Layer, Line, Points
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.fitting.fit import Fit
+from regstudio.optimizers.trace import between
+
+MAX_STEP_MARKS = 40
+VERTICES = np.union1d(np.arange(300), np.geomspace(300, 3e6, 700).astype(np.intp))
+"""The positions through which a path is drawn: every early step, then ever fewer.
+
+They do not depend on the length of the trace, so a path keeps its shape as it grows.
+"""
+
+PathPlacer = Callable[[Floats, Floats], Floats]
+"""A function from θ and the loss at some steps to their places, as `[axis, step]`."""
+
+
+def so_far(values: Floats | Indices, position: float) -> Floats:
+    """Return the values at the vertices before a position, and then the value at that position."""
+    before = VERTICES[: VERTICES.searchsorted(min(position, len(values) - 1))]
+    return np.append(values[before], between(values, position)).astype(np.float64)
+
+
+class PlacedPath:
+    """The places of a run's steps on a chart. Those that the run adds are placed as they come."""
+
+    def __init__(self, fit: Fit, place: PathPlacer) -> None:
+        self._fit = fit
+        self._place = place
+        self._places = place(fit.path, fit.trace.losses)
+
+    def layers(self, position: float) -> tuple[Layer, ...]:
+        """Return the path up to a position, with marks at its start, first steps and end."""
+        if not self._fit.model.optimizer.iterative:
+            return ()
+        x, y = self._reaching(position)
+        marked = min(int(position) + 1, MAX_STEP_MARKS)
+        return (
+            Line(so_far(x, position), so_far(y, position), "path", 1.8),
+            Points(x[:marked], y[:marked], "path", size=0.7),
+            Points(x[:1], y[:1], "path", hollow=True, size=1.7),
+            Points(between(x, position)[None], between(y, position)[None], "path", size=1.5),
+        )
+
+    def _reaching(self, position: float) -> Floats:
+        """Return the places of the steps up to a position, or of all that there are by now."""
+        places = self._places
+        count = places.shape[1]
+        trace = self._fit.latest_trace
+        if count - 1 < min(position, trace.last):
+            theta = self._fit.loss.theta_at(trace.points[count:])
+            places = np.hstack([places, self._place(theta, trace.losses[count:])])
+            self._places = places
+        return places

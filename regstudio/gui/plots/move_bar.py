@@ -1,0 +1,46 @@
+"""The strip over a plot that says where a dragged point is, and offers to keep it there."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from regstudio.gui.theme import Appearance
+from regstudio.gui.widgets.basic import IconButton, elided, label, row
+
+MARGIN_PIXELS = 4
+
+
+class MoveBar(QFrame):
+    """A strip that lies over the top of a view, so that showing it moves nothing."""
+
+    def __init__(self, appearance: Appearance, view: QWidget) -> None:
+        super().__init__(view)
+        self._view = view
+        self.message = label(wrap=True)
+        self.keep_button = QPushButton("Keep as an edit")
+        self.keep_button.setToolTip("Change the row in the table. Undo takes it back")
+        self.close_button = IconButton(appearance, "close", "Forget the move")
+        layout = row(self.message, self.keep_button, self.close_button, margin=3)
+        layout.setContentsMargins(9, 3, 3, 3)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setProperty("role", "guide")
+        self.setCursor(Qt.CursorShape.ArrowCursor)
+        view.installEventFilter(self)
+        self.hide()
+
+    def show_move(self, text: str, can_keep: bool) -> None:
+        """Describe a move, with the buttons that keep or forget it once it can be kept."""
+        self.message.setText(elided(text, 160))
+        self.keep_button.setVisible(can_keep)
+        self.close_button.setVisible(can_keep)
+        self._place()
+        self.show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        width = self._view.width() - 2 * MARGIN_PIXELS
+        self.setGeometry(MARGIN_PIXELS, 0, width, self.heightForWidth(width))
