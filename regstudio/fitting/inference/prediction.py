@@ -18,7 +18,6 @@ from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
-from regstudio.optimizers.trace import between
 
 INTERVAL_COLUMNS = ("ci_low", "ci_high", "pi_low", "pi_high")
 
@@ -40,7 +39,7 @@ class Prediction:
 
     def score_at(self, position: float) -> Floats:
         """Return the right side, before the link, at a position along the fit's trace."""
-        return self._score(between(self.source.trace.points, position))
+        return self._score(self.source.point_at(position))
 
     def given(self, theta: Floats) -> Floats:
         """Return the mean at any θ."""
