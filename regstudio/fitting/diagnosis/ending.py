@@ -20,6 +20,11 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note for each option that had no effect, and one on any ending but convergence."""
     for message in _unused_options(fit):
         yield Note("unused-option", message)
+    if earlier := [one for one in fit.spec.earlier_rates if one.until < fit.steps]:
+        rate = fit.spec.rate_after(fit.steps - 1)
+        rates = ", ".join(map(str, earlier))
+        last = "automatic" if rate is None else f"{rate:g}"
+        yield Note("rate-changed", f"The learning rate was {rates}, and then {last}.")
     after = counted(fit.steps, "step")
     openings = {
         Status.DIVERGED: "The loss ran away.",
