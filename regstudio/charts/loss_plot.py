@@ -13,10 +13,10 @@ from regstudio.charts.chart import (
     limits_of,
 )
 from regstudio.charts.options import OFF, ON, Choices, Option
-from regstudio.charts.paths import so_far
+from regstudio.charts.paths import so_far, vertices_of
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.scales import from_view, to_view
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
@@ -51,12 +51,13 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     y_axis = Axis(fit.loss.name, limits_of(losses, _floor(fit), log=log_loss), log_loss)
     least = Line(np.array(x_axis.limits), np.full(2, _least(fit)), "guide", dashed=True)
     guides = (least, *_rate_changes(fit, x_axis, y_axis))
-    whole = _faint_line(fit.trace)
+    vertices = vertices_of(fit)
+    whole = _faint_line(fit.trace, vertices)
 
     def frame(position: float) -> Chart:
         trace = fit.latest_trace
-        ahead = whole if trace is fit.trace else _faint_line(trace)
-        x, y = _curve(trace, position)
+        ahead = whole if trace is fit.trace else _faint_line(trace, vertices)
+        x, y = _curve(trace, position, vertices)
         head = Points(x[-1:], y[-1:], "path", size=1.4)
         return Chart(x_axis, y_axis, (*guides, ahead, Line(x, y, "path", 2), head))
 
@@ -83,12 +84,12 @@ def _floor(fit: Fit) -> Floats:
     return np.empty(0) if fit.linearization.is_perfect else _least(fit)
 
 
-def _curve(trace: Trace, position: float) -> tuple[Floats, Floats]:
-    return so_far(trace.steps, position), so_far(trace.losses, position)
+def _curve(trace: Trace, position: float, vertices: Indices) -> tuple[Floats, Floats]:
+    return so_far(trace.steps, position, vertices), so_far(trace.losses, position, vertices)
 
 
-def _faint_line(trace: Trace) -> Line:
-    return Line(*_curve(trace, trace.last), "path", opacity=0.25)
+def _faint_line(trace: Trace, vertices: Indices) -> Line:
+    return Line(*_curve(trace, trace.last, vertices), "path", opacity=0.25)
 
 
 def _rate_changes(fit: Fit, x_axis: Axis, y_axis: Axis) -> list[Layer]:
@@ -98,8 +99,10 @@ def _rate_changes(fit: Fit, x_axis: Axis, y_axis: Axis) -> list[Layer]:
     for number, step in enumerate(steps):
         rate = fit.spec.rate_after(step)
         text = f"α = {short(rate, 3)}" if rate else "α automatic"
-        height = from_view(y_axis, LABEL_HEIGHTS[number % len(LABEL_HEIGHTS)])
+        # A falling curve leaves room above it on the right, and below it on the left.
         is_near_the_end = bool(to_view(x_axis, np.array(step)) > 0.7)
+        share = LABEL_HEIGHTS[number % len(LABEL_HEIGHTS)]
+        height = from_view(y_axis, share - 0.45 if is_near_the_end else share)
         # The line runs far past the limits, since the axes may be held wider than these.
         ends = np.array([from_view(y_axis, -3), from_view(y_axis, 4)])
         layers.append(Line(np.full(2, float(step)), ends, "fit", dashed=True))

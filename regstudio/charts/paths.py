@@ -15,14 +15,22 @@ VERTICES = np.union1d(np.arange(300), np.geomspace(300, 3e6, 700).astype(np.intp
 
 They do not depend on the length of the trace, so a path keeps its shape as it grows.
 """
+VERTICES_AFTER_A_CHANGE = 200
+"""The number of positions after a change of the learning rate that are all drawn."""
 
 PathPlacer = Callable[[Floats, Floats], Floats]
 """A function from θ and the loss at some steps to their places, as `[axis, step]`."""
 
 
-def so_far(values: Floats | Indices, position: float) -> Floats:
+def vertices_of(fit: Fit) -> Indices:
+    """Return the positions through which a fit's path is drawn."""
+    changes = fit.trace.steps.searchsorted([one.until for one in fit.spec.earlier_rates])
+    return np.union1d(VERTICES, changes[:, None] + np.arange(VERTICES_AFTER_A_CHANGE))
+
+
+def so_far(values: Floats | Indices, position: float, vertices: Indices = VERTICES) -> Floats:
     """Return the values at the vertices before a position, and then the value at that position."""
-    before = VERTICES[: VERTICES.searchsorted(min(position, len(values) - 1))]
+    before = vertices[: vertices.searchsorted(min(position, len(values) - 1))]
     return np.append(values[before], between(values, position)).astype(np.float64)
 
 
@@ -32,6 +40,7 @@ class PlacedPath:
     def __init__(self, fit: Fit, place: PathPlacer) -> None:
         self._fit = fit
         self._place = place
+        self._vertices = vertices_of(fit)
         self._places = place(fit.path, fit.trace.losses)
 
     def layers(self, position: float) -> tuple[Layer, ...]:
@@ -41,7 +50,12 @@ class PlacedPath:
         x, y = self._reaching(position)
         marked = min(int(position) + 1, MAX_STEP_MARKS)
         return (
-            Line(so_far(x, position), so_far(y, position), "path", 1.8),
+            Line(
+                so_far(x, position, self._vertices),
+                so_far(y, position, self._vertices),
+                "path",
+                1.8,
+            ),
             Points(x[:marked], y[:marked], "path", size=0.7),
             Points(x[:1], y[:1], "path", hollow=True, size=1.7),
             Points(between(x, position)[None], between(y, position)[None], "path", size=1.5),

@@ -39,6 +39,8 @@ def ticks_for(axis: Axis, low: float, high: float, room: float) -> Ticks:
     least = max(low, axis.shift)
     if axis.log and high > 10 * least > 0:
         zero = [(0.0, "0")] if low <= 0 else []
+        if zero and high > 1e5 * least:
+            least *= 2  # over so many decades, the label of 1 would run into that of 0
         return zero + _decades(least, high, max(room, 2))
     ticks = _numbers(low, high, max(room, 3.5))
     widest = max((len(text) for _, text in ticks), default=0)

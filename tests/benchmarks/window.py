@@ -1,6 +1,8 @@
 """How soon the window appears, how smoothly it plays, and how long it ever stalls.
 
-Run: uv run python tests/benchmarks/window.py [launch] [play] [stalls] [cancel] [refit] [memory]
+Run: uv run python tests/benchmarks/window.py [PART...]
+
+The parts are launch, play, stream, drag, studies, stalls, cancel, refit and memory.
 
 It opens real windows, at 1366×768. With no display, run it under `xvfb-run`.
 """
@@ -17,9 +19,21 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, QStandardPaths, Qt, QTimer
+from PySide6.QtCore import (
+    QEvent,
+    QEventLoop,
+    QObject,
+    QPoint,
+    QPointF,
+    QSettings,
+    QStandardPaths,
+    Qt,
+    QTimer,
+)
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from regstudio.charts.scales import to_view
 from regstudio.data.frames import from_frame
 from regstudio.export.registry import FORMATS, write
 from regstudio.fitting.request.spec import FitSpec
@@ -29,6 +43,7 @@ from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure
 from regstudio.gui.startup.process import guarded
 from regstudio.gui.workbench import Workbench
+from regstudio.project.examples import examples
 from regstudio.project.opening import project_of
 
 SIZES = (200, 4000, 10**4, 10**6, 10**7)
@@ -69,6 +84,27 @@ while not window.windowHandle().isExposed():
 application.exec()
 """
 OURS = "from regstudio.__main__ import main; main([])"
+FIRST_SECONDS = """
+import os, sys, time
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+from regstudio.__main__ import main
+
+def watched(self):
+    ticks, timer = [time.perf_counter()], QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    def tick():
+        ticks.append(time.perf_counter())
+        if ticks[-1] > ticks[0] + 6:
+            print(max(after - before for before, after in zip(ticks, ticks[1:])), flush=True)
+            os._exit(0)
+    timer.timeout.connect(tick)
+    timer.start()
+    run_loop()
+
+run_loop, QApplication.exec = QApplication.exec, watched
+main(sys.argv[1:])
+"""
+ENDLESS = {"method": "gd", "learning_rate": 1e-9, "max_steps": 10**8}
 
 
 def launch(folder):
@@ -84,6 +120,11 @@ def launch(folder):
         f"Launch: bare {bare:.2f} s; ours is drawn at {shown:.2f} s ({shown / bare:.2f}×)", end=""
     )
     print(f" and answers input at {ready:.2f} s ({ready / bare:.2f}×)")
+    endless = [f"--{key.replace('_', '-')}={value}" for key, value in ENDLESS.items()]
+    for name, options in (("an equation", []), ("a long run", endless)):
+        command = [sys.executable, "-c", FIRST_SECONDS, csv_of(folder, 100), CURVE, *options]
+        stalls = [1000 * float(subprocess.check_output(command)) for _ in range(3)]
+        print(f"Launch on {name}: longest stall {min(stalls):.0f} to {max(stalls):.0f} ms")
 
 
 def data(rows, predictors=1):
@@ -155,6 +196,90 @@ def play(folder):
                 residuals = f", all-row residuals {len(pictures) / 4:.1f}/s" * bool(pictures)
                 frames = min(curve.count, path.count) / 4
                 print(f"{rows:>10,} rows, {model}: {frames:.0f} frames/s{residuals}")
+
+
+def seconds_until_painted(view, is_ready):
+    began, paints = time.perf_counter(), Paints(view)
+    spin(is_ready)
+    paints.count = 0
+    view.viewport().update()
+    spin(lambda: paints.count)
+    return time.perf_counter() - began
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def stream(folder):
+    for model in ("y ~ x", CURVE):
+        with opened(folder) as bench:
+            document, results, view = bench.document, bench.results, bench.plots.panes[0].view
+            document.open([csv_of(folder, 100)], spec=FitSpec(model))
+            waits = []
+            for _ in range(7):
+                document.set_options("", method="auto", max_steps=None)
+                settle(bench)
+                began = time.perf_counter()
+                document.set_options("", **ENDLESS)
+                seconds_until_painted(view, lambda: results.drawing)  # noqa: B023
+                waits.append(time.perf_counter() - began)
+            paints, sizes = Paints(view), []
+            for _ in range(3):
+                spin(lambda: False, 5)
+                sizes.append(f"{resident_megabytes():.0f}")
+            print(
+                f"A run of 10⁸ steps, {model}: the start is shown in {1000 * median(waits):.0f} ms; "
+                f"{paints.count / 15:.0f} frames/s; {', '.join(sizes)} MB after 5, 10 and 15 s; "
+                f"{results.playback.caption}"
+            )
+
+
+def drag(folder):
+    left = Qt.MouseButton.LeftButton
+    for spec in (FitSpec("y ~ x"), FitSpec("y ~ x", method="gd"), FitSpec(CURVE)):
+        with opened(folder) as bench:
+            bench.document.open([csv_of(folder, 100)], spec=spec)
+            settle(bench)
+            view, table = bench.plots.panes[0].view, bench.document.project.table
+            x, y = (table.by_name[name].values[0] for name in "xy")
+            shares = QPointF(to_view(view.chart.x, x), to_view(view.chart.y, y))
+            start = view.mapFromScene(view.picture.parentItem().mapViewToScene(shares))
+            QTest.mousePress(view.viewport(), left, pos=start)
+            frames, paints, began = [], Paints(bench.plots.panes[1].view), time.perf_counter()
+            bench.results.trials.drawn.connect(partial(frames.append, 1))
+
+            def move(view=view, start=start, began=began):
+                up = round(40 + 25 * np.sin(4 * (time.perf_counter() - began)))
+                QTest.mouseMove(view.viewport(), start - QPoint(0, up))
+
+            pointer = QTimer(interval=12, timeout=move)
+            pointer.start()
+            spin(lambda: False, 4)
+            pointer.stop()
+            QTest.mouseRelease(view.viewport(), left, pos=start)
+            rate = min(len(frames), paints.count) / 4
+            print(f"Dragging one of 100 points, {spec.model}, {spec.method}: {rate:.0f} frames/s")
+
+
+def studies(folder):
+    for example in examples():
+        if example.study in ("race", "minima"):
+            with opened(folder) as bench:
+                bench.document.open_example(example)
+                settle(bench)
+                page, shown, ended = bench.studies[example.study], [], []
+                for _ in range(3):
+                    began = time.perf_counter()
+                    page.restart()
+                    spin(lambda: page.watchable)  # noqa: B023
+                    shown.append(time.perf_counter() - began)
+                    settle(bench)
+                    ended.append(time.perf_counter() - began)
+                print(
+                    f"{page.title}, {example.title}: playing after {median(shown):.2f} s, "
+                    f"computed after {median(ended):.2f} s"
+                )
 
 
 def longest_stall(bench, action):
@@ -282,8 +407,7 @@ def memory(folder):
             bench.document.set_options("", model=f"y ~ poly(x, {1 + number % 3})")
             settle(bench)
             if number and not number % 250:
-                pages = int(Path("/proc/self/statm").read_text().split()[1])
-                print(f"After {number:,} refits: {pages * resource.getpagesize() / 1e6:.0f} MB")
+                print(f"After {number:,} refits: {resident_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":
@@ -296,6 +420,6 @@ if __name__ == "__main__":
         peak(Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])
         sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (launch, play, stalls, cancel, refit, memory):
+        for part in (launch, play, stream, drag, studies, stalls, cancel, refit, memory):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(Path(scratch))

@@ -10,17 +10,20 @@ MARGIN_PIXELS = 4
 
 
 class MoveBar(QFrame):
-    """A strip that lies over the top of a view, so that showing it moves nothing."""
+    """A strip that lies over the title of a view's X axis, so that it hides and moves no data."""
 
     def __init__(self, appearance: Appearance, view: QWidget) -> None:
         super().__init__(view)
         self._view = view
         self.message = label(wrap=True)
         self.keep_button = QPushButton("Keep as an edit")
+        self.keep_button.setProperty("role", "primary")
+        self.keep_button.setStyleSheet("padding: 1px 8px")
         self.keep_button.setToolTip("Change the row in the table. Undo takes it back")
         self.close_button = IconButton(appearance, "close", "Forget the move")
-        layout = row(self.message, self.keep_button, self.close_button, margin=3)
-        layout.setContentsMargins(9, 3, 3, 3)
+        self.close_button.setStyleSheet("padding: 0")
+        layout = row(self.message, self.keep_button, self.close_button)
+        layout.setContentsMargins(9, 0, 3, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.setProperty("role", "guide")
@@ -43,4 +46,5 @@ class MoveBar(QFrame):
 
     def _place(self) -> None:
         width = self._view.width() - 2 * MARGIN_PIXELS
-        self.setGeometry(MARGIN_PIXELS, 0, width, self.heightForWidth(width))
+        height = self.heightForWidth(width)
+        self.setGeometry(MARGIN_PIXELS, self._view.height() - height, width, height)

@@ -95,11 +95,19 @@ class PointMover(QObject):
         if not (self._move and self._columns):
             return
         chart = self._move.before
-        values = (_rounded(chart.x, drag.x), _rounded(chart.y, drag.y))
-        numbers = {name: value for name, value in zip(self._columns, values, strict=True) if name}
+        places = zip(self._columns, (chart.x, chart.y), (drag.x, drag.y), strict=True)
+        numbers = {
+            name: _rounded(axis, value)
+            for name, axis, value in places
+            if name and value is not None
+        }
         if self._counted_column in numbers:
             numbers[self._counted_column] = float(max(round(numbers[self._counted_column]), 0))
         self._move = replace(self._move, numbers=numbers)
+        if not numbers:
+            self.bar.hide()
+            self._results.end_trial()
+            return
         self.bar.show_move(self._move.text, can_keep=drag.ended)
         if drag.ended:
             self._return.start()

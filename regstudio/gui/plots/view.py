@@ -23,6 +23,8 @@ MOVING = "Drag a point to see what if · " + SELECTING.lower()
 ZOOMING = "the wheel zooms · the right button pans · double-click the background to reset"
 ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 """The keys with which a click or a box adds to the selection."""
+SLACK_PIXELS = 8
+"""How far a dragged point must go along an axis for its value there to change."""
 DIMMING = 0.68
 """The opacity of the background's color over a chart that is dimmed."""
 MARGINS = QMarginsF(2, 6, 12, 2)
@@ -51,11 +53,15 @@ class Drag(NamedTuple):
 
 
 class PointDrag(NamedTuple):
-    """One move of a dragged point: its row, and its new place in the chart's units."""
+    """One move of a dragged point: its row, and its new place in the chart's units.
+
+    A coordinate is None while the pointer has hardly moved along its axis, so that a drag upward
+    leaves x exactly as it was.
+    """
 
     row: int
-    x: float
-    y: float
+    x: float | None
+    y: float | None
     ended: bool
 
 
@@ -223,14 +229,18 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
 
     def _move_point(self, point: DrawnPoint, event: MouseEvent) -> None:
         """Move a point by as much as the pointer has moved, but not out of view."""
-        pixel = point.pixel + event.pos() - event.buttonDownPos()
+        move = event.pos() - event.buttonDownPos()
+        pixel = point.pixel + move
         size = self._gestures.size()
         pixel.setX(min(max(pixel.x(), 0), size.width()))
         pixel.setY(min(max(pixel.y(), 0), size.height()))
         if event.isFinish():
             self._held = None
             self._show_cursor()
-        self.point_dragged.emit(PointDrag(point.row, *self._place_at(pixel), event.isFinish()))
+        x, y = self._place_at(pixel)
+        across = x if abs(move.x()) > SLACK_PIXELS else None
+        up = y if abs(move.y()) > SLACK_PIXELS else None
+        self.point_dragged.emit(PointDrag(point.row, across, up, event.isFinish()))
 
     def _drag(self, event: MouseEvent) -> None:
         if self.chart is None:

@@ -64,6 +64,10 @@ class Playback(QObject):
         self.growing = False
         """Whether the run is still being computed."""
         self._steps = NO_STEPS
+        self._length = 0
+        """The number of steps that the slider spans."""
+        self._origin = 0
+        """The step from which the playback gathers speed."""
         self._pace = Pace(0)
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
@@ -116,12 +120,13 @@ class Playback(QObject):
         return f"{caption} so far" if self.growing else caption
 
     def load(self, steps: Indices, limit: int | None = None, from_step: int | None = None) -> None:
-        """Switch to a run, and play it from a step. With no step, go to its end.
+        """Switch to a run, and play it from a step, slowly at first. With no step, go to its end.
 
         `limit` is the number of steps that the run may take, if it is still being computed. The
         caller draws the new position, with the plots that go with it.
         """
         self._set_steps(steps, limit)
+        self._origin = from_step or 0
         self.position = float(self.last) if from_step is None else position_of(steps, from_step)
         self._set_playing(not self.at_end)
         self.state_changed.emit()
@@ -163,13 +168,14 @@ class Playback(QObject):
 
     def scrub(self, share: float) -> None:
         """Pause at the recorded step that is nearest to this share of the playing time."""
-        self.go_to(round(self._position_at(share)))
+        self.go_to(round(position_of(self._steps, self._pace.step_at(share))))
 
     def _set_steps(self, steps: Indices, limit: int | None) -> None:
         self._steps = steps
         self.growing = limit is not None
         # A run under way is paced by its limit, so that the slider's scale stays the same.
-        self._pace = Pace(int(steps[-1]) if limit is None else limit)
+        self._length = int(steps[-1]) if limit is None else limit
+        self._pace = Pace(self._length)
 
     def _jump(self, index: int, playing: bool) -> None:
         self._set_playing(playing)
@@ -184,16 +190,16 @@ class Playback(QObject):
         else:
             self._timer.stop()
 
-    def _position_at(self, share: float) -> float:
-        return position_of(self._steps, self._pace.step_at(share))
-
     def _tick(self) -> None:
+        step = self.fractional_step
+        origin = self._origin if step >= self._origin else 0
+        pace = Pace(self._length - origin)
         elapsed_seconds = self._clock.restart() / 1000
-        share = self.share + elapsed_seconds * self.speed / self._pace.seconds
+        share = pace.share_at(step - origin) + elapsed_seconds * self.speed / pace.seconds
         if share >= 1 and not self.growing:
             self.go_to_end()
             return
-        position = self._position_at(min(share, 1))
+        position = position_of(self._steps, origin + pace.step_at(min(share, 1)))
         if position != self.position:
             self.position = position
             self.moved.emit()
