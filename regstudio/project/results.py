@@ -9,8 +9,9 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.analysis import analyze, result_of, stopped
+from regstudio.fitting.analysis import analyze, stopped
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
 from regstudio.project.fit_edits import in_effect

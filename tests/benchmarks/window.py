@@ -229,7 +229,7 @@ def stream(folder):
                 spin(lambda: False, 5)
                 sizes.append(f"{resident_megabytes():.0f}")
             print(
-                f"A run of 10⁸ steps, {model}: the start is shown in {1000 * median(waits):.0f} ms; "
+                f"A run of 10⁸ steps, {model}: start shown in {1000 * median(waits):.0f} ms; "
                 f"{paints.count / 15:.0f} frames/s; {', '.join(sizes)} MB after 5, 10 and 15 s; "
                 f"{results.playback.caption}"
             )

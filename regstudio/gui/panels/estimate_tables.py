@@ -1,7 +1,6 @@
 """The parameters as the HTML tables of the Result tab."""
 
 import math
-from dataclasses import replace
 from html import escape
 
 from regstudio.compute.arrays import Floats
@@ -12,6 +11,7 @@ from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.result import FitResult, names_in_result
 from regstudio.gui.widgets.basic import elided
 
+REDUNDANT = "redundant"
 MAX_WHILE_PLAYING = 12
 """The most parameters that are listed before the playback reaches the last step."""
 MAX_GROUPED = 60
@@ -30,7 +30,7 @@ def estimates_table(result: FitResult, muted: str) -> str:
             lines.append(f"<tr><td colspan=2 style='{style}'><b>{heading}</b></td></tr>")
         shown = estimates[:MAX_GROUPED] if result.groups else estimates
         for estimate in shown:
-            value = estimate_text(estimate) if heading else _parameter_text(estimate)
+            value = REDUNDANT if estimate.name in result.redundant else estimate_text(estimate)
             lines.append(_entry(estimate.name, value, *_inference(result, estimate), muted))
         if more := len(estimates) - len(shown):
             lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")
@@ -42,7 +42,7 @@ def values_table(fit: Fit, theta: Floats, muted: str) -> str:
     lines = []
     names = names_in_result(fit)[:MAX_WHILE_PLAYING]
     for name, is_fixed, value in zip(names, fit.model.parameters.fixed, theta, strict=False):
-        text = _parameter_text(Estimate(name, value))
+        text = REDUNDANT if math.isnan(value) else estimate_text(Estimate(name, value))
         lines.append(_entry(name, text, "fixed" if is_fixed else "", "", muted))
     return _table(lines)
 
@@ -61,10 +61,6 @@ def _entry(name: str, value: str, interval: str, test: str, muted: str) -> str:
     )
 
 
-def _parameter_text(parameter: Estimate) -> str:
-    return "redundant" if math.isnan(parameter.estimate) else estimate_text(parameter)
-
-
 def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
     """Sort the derived quantities under headings.
 
@@ -78,7 +74,7 @@ def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
             name = one.name
             if not result.whole:
                 name = name.removeprefix(f"{ratio}[").removesuffix("]")
-            parts.setdefault(heading, []).append(replace(one, name=name))
+            parts.setdefault(heading, []).append(one._replace(name=name))
         else:
             parts.setdefault("Derived", []).append(one)
     return parts

@@ -278,8 +278,7 @@ class Results(QObject):
         """Cache and plot a result. If its run was canceled, record the stop as an edit instead."""
         assert self._fit_key
         self._stream.stop_polling()
-        fits = result.fits if self._fitting.cancelled else []
-        step = max((fit.steps for fit in fits if fit.status is Status.CANCELLED), default=None)
+        step = max(result.cancelled_steps, default=None) if self._fitting.cancelled else None
         if step in (None, self._fit_key.stop):
             self.cache.put(self._fit_key, result)
             self._plot(result)
