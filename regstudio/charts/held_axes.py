@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.charts.chart import Axis, Chart
-from regstudio.charts.scales import to_view
+from regstudio.charts.scales import from_view, to_view
 
 OVERHANG = 0.05
 """The share of an axis by which new limits may pass its end. They have a wider margin than this."""
+HEADROOM = 0.15
+"""The share of its length by which an axis is widened past what it must hold, for what is next."""
 LEAST_SHARE = 0.3
 """The share of an axis below which new limits are too narrow to be read on it."""
 
@@ -32,13 +34,13 @@ class HeldAxes:
 def steadied(axis: Axis, earlier: Axis) -> Axis:
     """Return the earlier axis in place of a new one, widened where the new limits pass its ends.
 
-    The new one is returned if it is of another kind, or would fill too little of the earlier.
+    The new one is returned if it is of another kind, or of quite another length.
     """
     if replace(axis, limits=earlier.limits) != earlier:
         return axis
     low, high = to_view(earlier, np.array(axis.limits))
-    if not high - low >= LEAST_SHARE:
+    if not LEAST_SHARE <= high - low <= 1 / LEAST_SHARE:
         return axis
-    lower = axis.limits[0] if low < -OVERHANG else earlier.limits[0]
-    upper = axis.limits[1] if high > 1 + OVERHANG else earlier.limits[1]
+    lower = from_view(earlier, low - HEADROOM) if low < -OVERHANG else earlier.limits[0]
+    upper = from_view(earlier, high + HEADROOM) if high > 1 + OVERHANG else earlier.limits[1]
     return replace(earlier, limits=(lower, upper))

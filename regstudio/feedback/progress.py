@@ -26,6 +26,9 @@ class Progress:
         if self.cancelled:
             raise CancelledError
 
+    def give_way(self) -> None:
+        """Let more pressing threads go first, if there are any. A loop that holds the GIL asks."""
+
     def publish(self, work: object) -> None:
         """Offer unfinished work to whoever polls the job. It must be safe to read meanwhile."""
         self.published = work
@@ -45,6 +48,9 @@ class _Nested(Progress):
 
     def report(self, label: str, fraction: float | None = None) -> None:
         self._whole.report(self._whole.label, self._whole.fraction)
+
+    def give_way(self) -> None:
+        self._whole.give_way()
 
     def publish(self, work: object) -> None:
         self._whole.publish(work)

@@ -18,8 +18,10 @@ Rounding can stop a run short of its tolerance, as when y is a timestamp.
 """
 RUNAWAY = 1e6
 """A run has diverged when its loss has grown by this many times the starting loss."""
-REPORT_INTERVAL = 50
-"""The most steps between two reports of progress, at which a run can be cancelled."""
+SHORT_RUN = 200
+"""The most steps of a run that is better finished at once than made to wait for other work."""
+REPORT_INTERVAL = 10
+"""The most steps between two reports of progress, at which a run can be paused or cancelled."""
 
 
 class Status(StrEnum):
@@ -75,6 +77,8 @@ def follow(
                 return Status.DIVERGED
         if is_due or count % REPORT_INTERVAL == 0:
             progress.report(f"Step {count:,}", count / rule.max_steps)
+            if count > SHORT_RUN:
+                progress.give_way()
 
     if last <= recorder.count < rule.max_steps:
         return Status.RUNNING

@@ -7,24 +7,27 @@ from regstudio.fitting.analysis import analyze
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
+from regstudio.optimizers.loop import SHORT_RUN
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import Project
 
-SHORT_RUN = 200
-"""The most steps in a watched run that is repeated for each move, so that its path follows too."""
 MAX_STEPS = 500
+"""The limit of a short watched run, which is repeated for each move so that its path follows too."""
 
 
-def quick_result(project: Project, known: Fit, progress: Progress) -> FitResult:
-    """Fit a project's request, given its fit before the change. The intervals are Wald's."""
-    return analyze(project.table, _quick_spec(project, known), project.excluded, (), progress)
+def quick_result(
+    project: Project, known: Fit, earlier: FitResult | None, progress: Progress
+) -> FitResult:
+    """Fit a project's request, given its fit and any result from before the change."""
+    spec = _quick_spec(project, known)
+    return analyze(project.table, spec, project.excluded, (), progress, earlier)
 
 
 def _quick_spec(project: Project, known: Fit) -> FitSpec:
-    """Return the request without what takes long: the search for a start, and a long run."""
+    """Return the request without what takes long: a search, a long run and resampled intervals."""
     spec = replace(in_effect(project.spec), intervals="wald")
     if spec.by:  # one group's values are no start for the others
-        return spec.run_by("auto")
+        return spec.run_by("auto") if known.model.is_watched else spec
     if known.model.is_watched and known.converged and known.steps <= SHORT_RUN:
         return replace(spec, start=known.start_at(known.path[0]), max_steps=MAX_STEPS)
     if known.closed_form:

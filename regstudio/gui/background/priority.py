@@ -1,4 +1,4 @@
-"""Pauses background jobs while the GUI thread is busy, or a job that the user is waiting to see.
+"""Pauses background jobs while the GUI thread is busy, or a job that makes the next frame.
 
 Each of Qt's calls releases the GIL, so with a few jobs running, a redraw of 30 ms would otherwise
 take ten times as long.
@@ -14,37 +14,43 @@ from PySide6.QtCore import QAbstractEventDispatcher, QObject
 from regstudio.feedback.progress import Progress
 
 FRAME_SECONDS = 0.012
-"""How long the GUI thread may be busy before jobs pause for it: about one frame."""
-LONGEST_SECONDS = 0.3
-"""How long other work may last before jobs stop waiting for it."""
+"""How long the GUI thread may be busy before every job pauses for it: about one frame."""
+SETTLING_SECONDS = 0.0002
+"""How long the GUI thread must wait to count as idle. It also stops briefly between events."""
+LONGEST_PAUSE_SECONDS = 0.05
+TURN_SECONDS = 0.004
+"""How long a job runs after the longest pause, so that a busy window cannot stop it altogether."""
 
 
-class _Busy:
-    """A spell of work that other threads give way to, from some time after it begins."""
+class _Spell:
+    """The spells of some work that other threads give way to."""
 
-    def __init__(self, grace_seconds: float) -> None:
-        self._grace_seconds = grace_seconds
+    def __init__(self) -> None:
         self._since = 0.0
         self._over = threading.Event()
         self._over.set()
 
     def begin(self) -> None:
         if self._over.is_set():
-            self._since = time.monotonic()
+            self._since = time.perf_counter()
             self._over.clear()
 
     def end(self) -> None:
         self._over.set()
 
-    def give_way(self) -> None:
-        """Wait for the end of the spell, unless it has only begun or has gone on too long."""
-        seconds = time.monotonic() - self._since
-        if self._grace_seconds <= seconds < LONGEST_SECONDS:
-            self._over.wait(LONGEST_SECONDS - seconds)
+    def has_lasted(self, seconds: float) -> bool:
+        """Say whether a spell is under way, and began at least this long ago."""
+        return not self._over.is_set() and time.perf_counter() - self._since >= seconds
+
+    def wait_until(self, deadline: float) -> None:
+        """Wait for the work to be over, but not past a time."""
+        while not self._over.is_set() and (remaining := deadline - time.perf_counter()) > 0:
+            self._over.wait(remaining)
+            time.sleep(SETTLING_SECONDS)
 
 
-_window = _Busy(FRAME_SECONDS)
-_urgent_job = _Busy(0.0)
+_window = _Spell()
+_urgent_job = _Spell()
 
 
 class GuiPriority(QObject):
@@ -73,14 +79,23 @@ def urgently() -> Iterator[None]:
 
 
 class YieldingProgress(Progress):
-    """A `Progress` that pauses its job at each report while more pressing work is being done."""
+    """A `Progress` that pauses its job while more pressing work is being done."""
 
-    def __init__(self, urgent: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._urgent = urgent
+        self._turn_end = 0.0
 
     def report(self, label: str, fraction: float | None = None) -> None:
-        if not (self.cancelled or self._urgent):
-            _urgent_job.give_way()
-            _window.give_way()
+        if _urgent_job.has_lasted(0) or _window.has_lasted(FRAME_SECONDS):
+            self.give_way()
         super().report(label, fraction)
+
+    def give_way(self) -> None:
+        now = time.perf_counter()
+        if self.cancelled or now < self._turn_end:
+            return
+        deadline = now + LONGEST_PAUSE_SECONDS
+        _urgent_job.wait_until(deadline)
+        _window.wait_until(deadline)
+        if (now := time.perf_counter()) >= deadline:
+            self._turn_end = now + TURN_SECONDS

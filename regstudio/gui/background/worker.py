@@ -77,7 +77,7 @@ class Worker(QObject):
         The job's progress is returned, for polling.
         """
         self.interrupt()
-        progress = YieldingProgress(self._urgent)
+        progress = Progress() if self._urgent else YieldingProgress()
         self._request = _Request(progress, done, failed)
         self._jobs.put((job, progress))
         if self._thread is None:

@@ -39,6 +39,7 @@ from regstudio.gui.widgets.basic import (
     scrolling,
     tooltip,
 )
+from regstudio.gui.widgets.wrapped_label import WrappedLabel
 
 MAX_NOTES = 30
 LONGEST_EQUATION = 400
@@ -58,13 +59,13 @@ class EstimatesPage(QWidget):
         self._appearance = context.appearance
         self._shown: tuple[Drawing, int, bool] | None = None
         self._icon = QLabel()
+        self._icon_shown = ("", "")
         self.status = label(role="status", wrap=True)
         self.detail = label(role="muted", wrap=True)
         self.equation = label(role="equation", wrap=True)
-        self.parameters = label(wrap=True)
+        self.parameters = WrappedLabel()
         self.differences = label(role="equation", wrap=True)
         self.differences.setToolTip(tooltip(DIFFERS))
-        self.parameters.setTextFormat(Qt.TextFormat.RichText)
         self._notes_link = button("", self._scroll_to_notes)
         self._tiles = QGridLayout()
         self._tiles.setSpacing(4)
@@ -92,6 +93,7 @@ class EstimatesPage(QWidget):
         self._results.changed.connect(self._refresh)
         self._results.drawing_changed.connect(self._show_step)
         self._results.playback.moved.connect(self._show_step)
+        self._results.playback.moved.connect(self._show_count)
         self._results.playback.grown.connect(self._show_count)
         self._appearance.changed.connect(self._refresh)
 
@@ -195,7 +197,9 @@ class EstimatesPage(QWidget):
         self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
 
     def _show_status(self, icon: str, color: str, status: str, detail: str) -> None:
-        self._icon.setPixmap(self._appearance.theme.icon(icon, color).pixmap(20, 20))
+        if (icon, color) != self._icon_shown:
+            self._icon_shown = icon, color
+            self._icon.setPixmap(self._appearance.theme.icon(icon, color).pixmap(20, 20))
         self.status.setText(status)
         self.detail.setText(detail)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from regstudio.charts.chart import Axis
 from regstudio.charts.scales import from_view, to_view
@@ -14,37 +14,40 @@ from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
 
 
+LABEL_GAP = 5
+"""The pixels between the plot's edge and the labels of the ticks."""
+
+
 class ChartAxis(pg.AxisItem):  # type: ignore[misc]
-    """A pyqtgraph axis that takes its ticks, their labels and its title from a chart's `Axis`."""
+    """An axis with the ticks, the grid lines and the title of a chart's `Axis`.
+
+    It takes the mouse as pyqtgraph's does, but paints itself, in a fifth of the time.
+    """
 
     def __init__(self, side: str, view: pg.ViewBox) -> None:
         self._bounds: QRectF | None = None
         super().__init__(side)
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._axis = Axis("", (0, 1))
-        self._labels: dict[float, str] = {}
         self._font = QFont()
-        self._text_color = QColor()
-        self.enableAutoSIPrefix(False)
-        self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=False, tickAlpha=255)
-        self.setStyle(textFillLimits=[(0, 1.5)])
+        self._line_color = QColor()
+        self._label_color = QColor()
+        self._title_color = QColor()
         self.setGrid(255)
         self.linkToView(view)
 
     def recolor(self, theme: Theme) -> None:
         """Take the colors of the lines and the text from a theme."""
-        self.setPen(theme.border)
-        self.setTextPen(theme.muted)
-        self._text_color = QColor(theme.text)
+        self._line_color = QColor(theme.border)
+        self._label_color = QColor(theme.muted)
+        self._title_color = QColor(theme.text)
 
     def show_axis(self, axis: Axis, font: QFont) -> float:
         """Show a chart's axis, and return the thickness in pixels that it needs."""
         self._axis = axis
         self._font = font
         metrics = QFontMetrics(font)
-        self.setTickFont(font)
         self.setVisible(not axis.hidden)
-        self.picture = None  # pyqtgraph's cached drawing of the axis
         self._bounds = None
         self.update()
         if axis.hidden:
@@ -86,14 +89,33 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
 
     def paint(self, painter: QPainter, *context: Any) -> None:
         with reported_later():
-            super().paint(painter, *context)
+            painter.setFont(self._font)
+            self._paint_ticks(painter)
             self._paint_title(painter)
 
-    def _paint_title(self, painter: QPainter) -> None:
-        """Paint the axis's title.
+    def _paint_ticks(self, painter: QPainter) -> None:
+        """Paint the plot's edge, and for each tick a line across the plot and a label."""
+        plot = self.mapRectFromItem(self.linkedView(), self.linkedView().rect())
+        metrics = QFontMetrics(self._font)
+        is_bottom = self.orientation == "bottom"
+        lines = [QLineF(plot.bottomLeft(), plot.bottomRight() if is_bottom else plot.topLeft())]
+        painter.setPen(self._label_color)
+        for share, text in self._ticks(plot.width() if is_bottom else plot.height()):
+            width = metrics.horizontalAdvance(text)
+            if is_bottom:
+                x = plot.left() + share * plot.width()
+                lines.append(QLineF(x, plot.top(), x, plot.bottom()))
+                start = QPointF(x - width / 2, plot.bottom() + LABEL_GAP + metrics.ascent())
+            else:
+                y = plot.bottom() - share * plot.height()
+                lines.append(QLineF(plot.left(), y, plot.right(), y))
+                start = QPointF(plot.left() - LABEL_GAP - width, y + metrics.capHeight() / 2)
+            painter.drawText(start, text)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(self._line_color, 0))
+        painter.drawLines(lines)
 
-        pyqtgraph's own title is placed a layout late, and is clipped when long.
-        """
+    def _paint_title(self, painter: QPainter) -> None:
         size = self.size()
         metrics = QFontMetrics(self._font)
         strip = QRectF(0, size.height() - metrics.height(), size.width(), metrics.height())
@@ -102,13 +124,13 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             painter.rotate(-90)
             strip = QRectF(-size.height(), 0, size.height(), metrics.height())
         text = metrics.elidedText(self._axis.label, Qt.TextElideMode.ElideRight, int(strip.width()))
-        painter.setFont(self._font)
-        painter.setPen(self._text_color)
+        painter.setPen(self._title_color)
         painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
 
-    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
-        """Return the ticks in view coordinates, and keep their labels for `tickStrings`."""
+    def _ticks(self, pixels: float) -> list[tuple[float, str]]:
+        """Return the place of each tick, as a share of the part in view, and its label."""
+        low, high = self.linkedView().viewRange()[0 if self.orientation == "bottom" else 1]
         lines_per_tick = 2.8 if self.orientation == "bottom" else 1.25
         max_ticks = pixels / (lines_per_tick * QFontMetrics(self._font).height())
         if self._axis.categories and self.orientation == "bottom":
@@ -119,8 +141,5 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         last = from_view(self._axis, high)
         ticks = ticks_for(self._axis, first, last, max_ticks)
         places = to_view(self._axis, np.array([place for place, _ in ticks], np.float64))
-        self._labels = dict(zip(places.tolist(), (text for _, text in ticks), strict=True))
-        return [(1.0, list(self._labels))]
-
-    def tickStrings(self, values: list[float], *scales: Any) -> list[str]:
-        return [self._labels.get(value, "") for value in values]
+        shares = (places - low) / (high - low)
+        return list(zip(shares.tolist(), (text for _, text in ticks), strict=True))

@@ -13,6 +13,8 @@ LONGEST_SECONDS = 10.0
 FIRST_STEPS_PER_SECOND = 2.0
 """The rate at which playback starts, at normal speed."""
 FRAME_MILLISECONDS = 16
+GROWING_FRAME_MILLISECONDS = 30
+"""The time between frames while a run is being computed, which leaves it most of the GIL."""
 NO_STEPS = np.zeros(1, np.intp)
 """The step numbers of a run that has only its start."""
 
@@ -53,7 +55,7 @@ class Playback(QObject):
     state_changed = Signal()
     """Emitted when playback starts, stops or jumps, and when a run is loaded or has ended."""
     grown = Signal()
-    """Emitted when more steps have been recorded."""
+    """Emitted when more steps have been recorded, unless the next frame will show them anyway."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -138,7 +140,8 @@ class Playback(QObject):
         self.position = min(self.position, self.last)
         if self.growing != was_growing:
             self.state_changed.emit()
-        self.grown.emit()
+        if not self.playing:
+            self.grown.emit()
 
     def end_here(self) -> None:
         """Take the steps so far for all that there will be."""
@@ -172,7 +175,9 @@ class Playback(QObject):
 
     def _set_steps(self, steps: Indices, limit: int | None) -> None:
         self._steps = steps
-        self.growing = limit is not None
+        if self.growing != (limit is not None):
+            self.growing = limit is not None
+            self._timer.setInterval(GROWING_FRAME_MILLISECONDS if self.growing else FRAME_MILLISECONDS)
         # A run under way is paced by its limit, so that the slider's scale stays the same.
         self._length = int(steps[-1]) if limit is None else limit
         self._pace = Pace(self._length)

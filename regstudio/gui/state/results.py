@@ -26,7 +26,7 @@ from regstudio.gui.state.drawing import (
 from regstudio.gui.state.playback import Playback
 from regstudio.gui.state.result_cache import ResultCache
 from regstudio.gui.state.stream import Stream
-from regstudio.gui.state.trials import TrialJob, Trials
+from regstudio.gui.state.trials import TrialBase, TrialJob, Trials
 from regstudio.optimizers.loop import Status
 from regstudio.project.fit_edits import with_rate_after
 from regstudio.project.manifest import Snapshot
@@ -176,7 +176,7 @@ class Results(QObject):
         if drawing := self.own_drawing:
             own = Predecessor(drawing, self.playback.position, is_tried_on=True)
             result = self.plotted.result if self.plotted else None
-            self.trials.request(partial(job, own, result))
+            self.trials.request(job, TrialBase(drawing.fit, result, own))
 
     def end_trial(self) -> None:
         """Show the fit's own drawing again."""

@@ -12,8 +12,13 @@ from regstudio.fitting.fit import Fit
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import Alerts
 from regstudio.gui.state.drawing import Drawing, PlotInputs, Predecessor, draw, redraw
-from regstudio.gui.state.playback import FRAME_MILLISECONDS, Playback
+from regstudio.gui.state.playback import GROWING_FRAME_MILLISECONDS, Playback
+from regstudio.optimizers.loop import SHORT_RUN
 
+FIRST_POLL_MILLISECONDS = 5
+"""The interval at which a job is polled until its run is on show."""
+PATIENCE_MILLISECONDS = 60
+"""How long a run that is still short is given to end, so that only its result need be drawn."""
 REFRAME_GROWTH = 4
 """The factor by which a run grows before its plots are prepared again, in case it has left them."""
 REFRAME_MILLISECONDS = 1000
@@ -48,7 +53,7 @@ class Stream(QObject):
         self._from_step: int | None = 0
         self._age = QElapsedTimer()
         self._worker = Worker(self, quiet=True, urgent=True)
-        self._timer = QTimer(self, interval=FRAME_MILLISECONDS)
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
 
     def watch(self, job: Progress, from_step: int | None, predecessor: Predecessor | None) -> None:
@@ -57,7 +62,8 @@ class Stream(QObject):
         self._job = job
         self._from_step = from_step
         self._predecessor = predecessor
-        self._timer.start()
+        self._age.start()
+        self._timer.start(FIRST_POLL_MILLISECONDS)
 
     def stop_polling(self) -> None:
         """Leave the drawing as it is, since the job has ended."""
@@ -79,8 +85,7 @@ class Stream(QObject):
         if published is None or self._worker.progress:
             return
         if drawing is None:
-            # The groups of a run that is carried on have to get back to where they were.
-            if published.latest_trace.steps[-1] >= (self._from_step or 0):
+            if self._is_due(published):
                 self._draw(published, self._predecessor)
         elif published.recorder is not drawing.fit.recorder:
             # This is another group's run, whose turn comes once the last has been seen.
@@ -92,6 +97,13 @@ class Stream(QObject):
             self._worker.submit(job, self._adopt, self._fail)
         elif self._is_outgrown(drawing.fit):
             self._draw(published, Predecessor(drawing, self._playback.position))
+
+    def _is_due(self, published: Fit) -> bool:
+        """Say whether it is time for the first drawing of a run."""
+        new_steps = int(published.latest_trace.steps[-1]) - (self._from_step or 0)
+        if new_steps < 0:  # groups that are carried on have to get back to where they were
+            return False
+        return new_steps > SHORT_RUN or self._age.hasExpired(PATIENCE_MILLISECONDS)
 
     def _is_outgrown(self, drawn: Fit) -> bool:
         has_grown = drawn.latest_trace.steps[-1] > REFRAME_GROWTH * drawn.steps
@@ -111,6 +123,7 @@ class Stream(QObject):
         fit = drawing.fit
         self.drawing = drawing
         self._age.start()
+        self._timer.start(GROWING_FRAME_MILLISECONDS)
         if before is None or before.fit.recorder is not fit.recorder:
             self._playback.load(fit.latest_trace.steps, fit.step_limit, self._from_step)
         self.drawn.emit()

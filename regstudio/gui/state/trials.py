@@ -1,7 +1,8 @@
 """Draws what the user is only trying, such as a dragged slider's value or a dragged point."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -27,21 +28,39 @@ class Trial:
     """Its estimates, if it is a whole fit."""
 
 
-TrialJob = Callable[[Predecessor, FitResult | None, Progress], Trial]
-"""A job that makes a trial from the fit's own drawing, and from its result if it has one yet."""
+@dataclass(frozen=True, eq=False)
+class TrialBase:
+    """What a trial starts from."""
+
+    fit: Fit
+    result: FitResult | None
+    """The fit's result, unless it is still running."""
+    predecessor: Predecessor
+    """The drawing on show: the fit's own, or the last trial's."""
+
+    def draw(self, fit: Fit, series: PlotSeries, progress: Progress) -> Drawing:
+        """Draw a trial's fit with the plots, the options and the axes that are on show."""
+        return draw(fit, series, self.predecessor.drawing.inputs, progress, self.predecessor)
+
+    @property
+    def group(self) -> str:
+        """The level of the group in focus."""
+        return self.predecessor.drawing.inputs.view.group
+
+
+TrialJob = Callable[[TrialBase, Progress], Trial]
 
 
 def of_run(variant: Callable[[Fit, Progress], Fit], at_end: bool = False) -> TrialJob:
     """Return the job that draws a variant of the fit's run, at its first step or at its last."""
 
-    def job(own: Predecessor, result: FitResult | None, progress: Progress) -> Trial:
-        inputs = own.drawing.inputs
-        fit = variant(own.drawing.fit, progress)
-        if result:
-            series = PlotSeries.of(result.with_run(own.drawing.fit, fit), inputs.view.group)
+    def job(base: TrialBase, progress: Progress) -> Trial:
+        fit = variant(base.fit, progress)
+        if base.result:
+            series = PlotSeries.of(base.result.with_run(base.fit, fit), base.group)
         else:
             series = PlotSeries.of_one(fit)
-        drawing = draw(fit, series, inputs, progress, own)
+        drawing = base.draw(fit, series, progress)
         return Trial("Trying values", drawing, fit.trace.last if at_end else 0)
 
     return job
@@ -50,12 +69,10 @@ def of_run(variant: Callable[[Fit, Progress], Fit], at_end: bool = False) -> Tri
 def of_data(changed: Callable[[], Project]) -> TrialJob:
     """Return the job that fits the same model to a project whose data have been changed."""
 
-    def job(own: Predecessor, result: FitResult | None, progress: Progress) -> Trial:
-        inputs = own.drawing.inputs
-        group = inputs.view.group
-        tried = quick_result(changed(), own.drawing.fit, progress)
-        fit = tried.fit_of(group)
-        drawing = draw(fit, PlotSeries.of(tried, group), inputs, progress, own)
+    def job(base: TrialBase, progress: Progress) -> Trial:
+        tried = quick_result(changed(), base.fit, base.result, progress)
+        fit = tried.fit_of(base.group)
+        drawing = base.draw(fit, PlotSeries.of(tried, base.group), progress)
         return Trial("What if", drawing, fit.trace.last, tried)
 
     return job
@@ -75,12 +92,12 @@ class Trials(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: Trial | None = None
-        self._waiting: Callable[[Progress], Trial] | None = None
+        self._waiting: tuple[TrialJob, TrialBase] | None = None
         self._worker = Worker(self, quiet=True, urgent=True)
 
-    def request(self, job: Callable[[Progress], Trial]) -> None:
+    def request(self, job: TrialJob, base: TrialBase) -> None:
         """Make a trial in the background and show it."""
-        self._waiting = job
+        self._waiting = job, base
         if not self._worker.progress:
             self._start_next()
 
@@ -91,10 +108,14 @@ class Trials(QObject):
         self.shown = None
 
     def _start_next(self) -> None:
-        job = self._waiting
+        if self._waiting is None:
+            return
+        job, base = self._waiting
         self._waiting = None
-        if job:
-            self._worker.submit(job, self._adopt, self._fail)
+        if self.shown:
+            last = replace(base.predecessor, drawing=self.shown.drawing, position=self.shown.position)
+            base = replace(base, predecessor=last)
+        self._worker.submit(partial(job, base), self._adopt, self._fail)
 
     def _adopt(self, trial: Trial) -> None:
         self.shown = trial

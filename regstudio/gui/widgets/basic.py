@@ -192,6 +192,7 @@ class Picker(QComboBox):
         self._values: list[tuple[str, str]] = []
         self.offer(values or {})
         self.activated.connect(self._announce)
+        self.currentTextChanged.connect(self.updateGeometry)
 
     @property
     def value(self) -> str:
@@ -211,7 +212,6 @@ class Picker(QComboBox):
     def show_value(self, value: str) -> None:
         """Show the entry for this value, without emitting `picked`."""
         self.setCurrentIndex(self.findData(value))
-        self.updateGeometry()
 
     def sizeHint(self) -> QSize:
         """Return a size that fits the current entry, rather than the longest one."""
@@ -245,7 +245,6 @@ class Picker(QComboBox):
         event.ignore()  # scrolling a panel must not change the model
 
     def _announce(self) -> None:
-        self.updateGeometry()
         self.picked.emit(self.value)
 
 
