@@ -10,6 +10,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.models.distributions.distribution import Limit
+from regstudio.models.terms import MAX_PARAMETERS
 
 
 class Role(IntEnum):
@@ -47,7 +48,7 @@ class ParameterSet:
         count = len(names)
         return cls(
             names,
-            roles=np.full(count, Role.COEFFICIENT),
+            roles=np.full(count, Role.COEFFICIENT.value),
             positive=np.zeros(count, bool),
             lower=np.full(count, -np.inf),
             upper=np.full(count, np.inf),
@@ -69,34 +70,34 @@ class ParameterSet:
     @lazy
     def is_coefficient(self) -> Mask:
         """The parameters of the right side."""
-        return np.asarray(self.roles == Role.COEFFICIENT)
+        return np.asarray(self.roles == Role.COEFFICIENT.value)
 
     @lazy
     def is_noise(self) -> Mask:
         """The family's own parameters that the objective estimates with the coefficients."""
-        return np.asarray(self.roles == Role.NOISE)
+        return np.asarray(self.roles == Role.NOISE.value)
 
     @lazy
     def in_objective(self) -> Mask:
         """The parameters that the objective depends on, which is all but a Gaussian's σ."""
-        return np.asarray(self.roles != Role.RESIDUAL_SD)
+        return np.asarray(self.roles != Role.RESIDUAL_SD.value)
 
-    @property
+    @lazy
     def fixed(self) -> Mask:
         """The parameters that are not fitted."""
         return np.asarray(self.lower == self.upper)
 
-    @property
+    @lazy
     def free(self) -> Mask:
         """The parameters that minimizing the objective moves."""
         return self.in_objective & ~self.fixed
 
-    @property
+    @lazy
     def bounded(self) -> Mask:
         """The parameters that have a bound on either side, the fixed ones among them."""
         return np.asarray(np.isfinite(self.lower) | np.isfinite(self.upper))
 
-    @property
+    @lazy
     def has_start(self) -> Mask:
         """The parameters whose start has been given or chosen."""
         return ~np.isnan(self.start)
@@ -104,6 +105,22 @@ class ParameterSet:
     def clip(self, theta: Floats) -> Floats:
         """Return the nearest θ within the bounds."""
         return np.minimum(np.maximum(theta, self.lower), self.upper)
+
+    def among(self, which: Mask | Indices) -> Self:
+        """Return some of the parameters."""
+        return type(self)(
+            self.named(which),
+            self.roles[which],
+            self.positive[which],
+            self.lower[which],
+            self.upper[which],
+            self.start[which],
+        )
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a matrix with a row and a column for each parameter is out of the question."""
+        return int(np.count_nonzero(self.free & self.is_coefficient)) > MAX_PARAMETERS
 
     def starting_at(self, theta: Floats) -> Self:
         """Return the same parameters with another start."""

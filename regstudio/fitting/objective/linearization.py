@@ -19,8 +19,6 @@ from regstudio.fitting.objective.point import PointEvaluation
 from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
 
-LEAST_SINGULAR_VALUE = 1e-10
-"""Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
 INVOLVED = 1e-6
 """A parameter is aliased if it has more than this share in the directions that are not seen."""
 POLISHED_BELOW = 1e-3
@@ -43,6 +41,8 @@ class Linearization(ABC):
     """Whether the residuals are no more than rounding."""
     information: Floats
     """Half the exact Hessian in v. It is the identity for a linear model."""
+    is_sparse = False
+    """Whether M is too large to hold whole. It and all that is made from it are then sparse."""
     max_leverage = 1.0
     """A bound on the leverages that takes no pass over the rows."""
     width: int
