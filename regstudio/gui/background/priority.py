@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QAbstractEventDispatcher, QObject
+from PySide6.QtCore import QAbstractEventDispatcher, QEvent, QObject
+from PySide6.QtWidgets import QWidget
 
 from regstudio.feedback.progress import Progress
 
@@ -53,16 +54,32 @@ _window = _Spell()
 _urgent_job = _Spell()
 
 
-class GuiPriority(QObject):
-    """An observer of the event loop. While it exists, jobs know when the GUI thread is busy."""
+def note_work() -> None:
+    """Count the GUI thread as busy from now until its event loop next waits."""
+    _window.begin()
 
-    def __init__(self) -> None:
+
+class GuiPriority(QObject):
+    """An observer of the event loop. While it exists, jobs know when the GUI thread is busy.
+
+    GLib's loop, which Qt uses on Linux, says that it is awake only after it has handled its events.
+    So the window's input and painting are noted here too, and other work calls `note_work`.
+    """
+
+    def __init__(self, window: QWidget) -> None:
         super().__init__()
         QAbstractEventDispatcher.instance().awake.connect(self._mark_busy)
         QAbstractEventDispatcher.instance().aboutToBlock.connect(self._mark_idle)
+        window.winId()  # this makes the native window, which all input goes through
+        window.windowHandle().installEventFilter(self)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        note_work()
+        return False
 
     def _mark_busy(self) -> None:
-        _window.begin()
+        note_work()
 
     def _mark_idle(self) -> None:
         _window.end()

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.gui.background.priority import YieldingProgress, urgently
+from regstudio.gui.background.priority import YieldingProgress, note_work, urgently
 
 Result = TypeVar("Result")
 _QueuedJob = tuple[Callable[[Progress], object], Progress]
@@ -76,6 +76,7 @@ class Worker(QObject):
 
         The job's progress is returned, for polling.
         """
+        note_work()
         self.interrupt()
         progress = Progress() if self._urgent else YieldingProgress()
         self._request = _Request(progress, done, failed)
@@ -131,6 +132,7 @@ class Worker(QObject):
 
     def _deliver(self, reply: tuple[Progress, object]) -> None:
         """Pass a job's outcome to its callback, unless the job was replaced or abandoned."""
+        note_work()
         progress, outcome = reply
         request = self._request
         if request is None or request.progress is not progress:

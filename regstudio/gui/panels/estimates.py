@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from regstudio.export.phrasing import (

@@ -13,7 +13,6 @@ from regstudio.charts.ticks import ticks_for
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
 
-
 LABEL_GAP = 5
 """The pixels between the plot's edge and the labels of the ticks."""
 

@@ -35,7 +35,7 @@ def guarded(bench: Workbench) -> Iterator[None]:
     timer = QTimer(interval=COLLECT_MILLISECONDS)
     timer.timeout.connect(_collect)
     timer.start()
-    priority = GuiPriority()
+    priority = GuiPriority(bench.window)
     try:
         yield
     finally:

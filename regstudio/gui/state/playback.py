@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from regstudio.compute.arrays import Indices
+from regstudio.gui.background.priority import note_work
 from regstudio.optimizers.trace import between, position_of
 
 LONGEST_SECONDS = 10.0
@@ -177,7 +178,9 @@ class Playback(QObject):
         self._steps = steps
         if self.growing != (limit is not None):
             self.growing = limit is not None
-            self._timer.setInterval(GROWING_FRAME_MILLISECONDS if self.growing else FRAME_MILLISECONDS)
+            self._timer.setInterval(
+                GROWING_FRAME_MILLISECONDS if self.growing else FRAME_MILLISECONDS
+            )
         # A run under way is paced by its limit, so that the slider's scale stays the same.
         self._length = int(steps[-1]) if limit is None else limit
         self._pace = Pace(self._length)
@@ -196,6 +199,7 @@ class Playback(QObject):
             self._timer.stop()
 
     def _tick(self) -> None:
+        note_work()
         step = self.fractional_step
         origin = self._origin if step >= self._origin else 0
         pace = Pace(self._length - origin)

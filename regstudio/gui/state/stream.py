@@ -17,7 +17,7 @@ from regstudio.optimizers.loop import SHORT_RUN
 
 FIRST_POLL_MILLISECONDS = 5
 """The interval at which a job is polled until its run is on show."""
-PATIENCE_MILLISECONDS = 60
+PATIENCE_MILLISECONDS = 45
 """How long a run that is still short is given to end, so that only its result need be drawn."""
 REFRAME_GROWTH = 4
 """The factor by which a run grows before its plots are prepared again, in case it has left them."""

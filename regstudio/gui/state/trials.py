@@ -113,7 +113,9 @@ class Trials(QObject):
         job, base = self._waiting
         self._waiting = None
         if self.shown:
-            last = replace(base.predecessor, drawing=self.shown.drawing, position=self.shown.position)
+            last = replace(
+                base.predecessor, drawing=self.shown.drawing, position=self.shown.position
+            )
             base = replace(base, predecessor=last)
         self._worker.submit(partial(job, base), self._adopt, self._fail)
 
