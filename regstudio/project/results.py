@@ -44,8 +44,16 @@ def fit_keys_of(project: Project) -> list[FitKey]:
     return [FitKey(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
-def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> FitResult:
-    """Run a fit and return its result, with a note if it differs from the `saved` result."""
+def compute_result(
+    fit_key: FitKey,
+    progress: Progress,
+    saved: Record | None = None,
+    earlier: FitResult | None = None,
+) -> FitResult:
+    """Run a fit and return its result, with a note if it differs from the `saved` result.
+
+    Groups that are as they were in an `earlier` result are not fitted again.
+    """
     project = fit_key.project
     spec = fit_key.spec
     notes = fit_key.project.origin.notes
@@ -54,7 +62,7 @@ def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = N
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
         result = stopped(ran, step, notes, progress)
     else:
-        result = analyze(project.table, spec, project.excluded, notes, progress)
+        result = analyze(project.table, spec, project.excluded, notes, progress, earlier)
     if saved and not progress.cancelled:
         changes = _changes(result, saved)
         if changes:

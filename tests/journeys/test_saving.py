@@ -4,6 +4,7 @@ import json
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from PIL import Image
@@ -75,6 +76,26 @@ def test_an_edit_to_the_table_reaches_every_fit(user, study):
     line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study[1:]).fit()
     assert user.project.fits[0].spec.model == "y ~ t"
     np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
+
+
+def test_an_edit_refits_one_group_and_the_table_of_groups_keeps_its_place(user):
+    random = np.random.default_rng(0)
+    x = np.tile(np.arange(6.0), 60)
+    user.open(pd.DataFrame({"g": np.arange(360) // 6, "x": x, "y": x + random.normal(size=360)}))
+    user.type(user.model.model, "y ~ x")
+    user.pick(user.model.groups.by, "by g")
+    table = user.bench.tables.groups.view
+    table.verticalScrollBar().setValue(30)
+    before = user.fit_result.groups
+
+    user.show_tab("Data")
+    user.click_cell(0, 2)
+    user.type_in_cell("9")
+    user.show_tab("Groups")
+    after = user.fit_result.groups
+    assert [one is other for one, other in zip(before, after, strict=True)] == [False] + [True] * 59
+    assert table.verticalScrollBar().value() == 30
+    assert table.isEnabled()
 
 
 def test_groups_get_a_color_and_a_row_and_can_share(user, study):

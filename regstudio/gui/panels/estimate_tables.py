@@ -30,7 +30,8 @@ def estimates_table(result: FitResult, muted: str) -> str:
             lines.append(f"<tr><td colspan=2 style='{style}'><b>{heading}</b></td></tr>")
         shown = estimates[:MAX_GROUPED] if result.groups else estimates
         for estimate in shown:
-            value = REDUNDANT if estimate.name in result.redundant else estimate_text(estimate)
+            is_redundant = math.isnan(estimate.estimate) and estimate.name in result.redundant
+            value = REDUNDANT if is_redundant else estimate_text(estimate)
             lines.append(_entry(estimate.name, value, *_inference(result, estimate), muted))
         if more := len(estimates) - len(shown):
             lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")

@@ -27,6 +27,7 @@ from regstudio.project.fit_edits import parameters_of
 MAX_TICKS = 20
 """The most parameters that get a checkbox, apart from those that are already shared."""
 SHARING = "One value for all groups, with a test of whether it differs between them."
+MAX_SWATCHES = 1000
 
 
 class GroupPicker(QWidget):
@@ -110,20 +111,25 @@ class GroupTable(QFrame):
         plotted = self._results.plotted
         if plotted and self._results.showing_trial:
             return
+        # Until the next result comes, the last one stays in its place, grayed out.
+        self.setEnabled(plotted is not None)
+        if self._results.pending:
+            return
         result = plotted.result if plotted else None
         message = ""
-        drawn = []
+        drawn: dict[str, int] = {}
         if result:
             tests = result.differences.items()
             message = "  ·  ".join(difference_text(*one, result.spec.level) for one in tests)
-            drawn = [group.level for group in result.groups if group.rows or result.whole]
+            levels = (group.level for group in result.groups if group.rows or result.whole)
+            drawn = dict(zip(levels, range(MAX_SWATCHES), strict=False))
         within = plotted.fit.frame.within if plotted else None
         if within:
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."
             )
         self.message.setText(message)
-        colors = {level: self._appearance.theme.color(code) for code, level in enumerate(drawn)}
+        colors = {level: self._appearance.theme.color(code) for level, code in drawn.items()}
         self.view.show_sheet(groups_sheet(result) if result else Sheet(), colors)
 
     def _focus(self, index: QModelIndex) -> None:

@@ -79,6 +79,8 @@ class Results(QObject):
         self._interrupted: Predecessor | None = None
         """The run from which the current one branched off, by a stop or a change of rate."""
         self._is_branching = False
+        self._latest_groups: FitResult | None = None
+        """The latest result, if its groups were fitted apart. An edit keeps most of them."""
         self._last_losses = np.empty(0)
         self._was_seen = False
         """Whether the run was seen before, as a cached or a saved one was, and so does not play."""
@@ -149,6 +151,7 @@ class Results(QObject):
         if fit_key := self._fit_key:
             self.cache.forget(replace(fit_key, stop=None))
             self._fit_key = None
+            self._latest_groups = None
             self._last_losses = np.empty(0)
             if fit_key.stop is None:
                 self._follow()
@@ -261,7 +264,7 @@ class Results(QObject):
             self._plot(known)
             return
         self._was_seen = saved is not None
-        job = partial(compute_result, fit_key, saved=saved)
+        job = partial(compute_result, fit_key, saved=saved, earlier=self._latest_groups)
         if drawing:
             job = partial(result_from, fit_key, drawing.fit, self.playback.index)
         self._fitting = self._worker.submit(job, self._adopt, self._fail)
@@ -328,6 +331,7 @@ class Results(QObject):
     def _plot(self, result: FitResult) -> None:
         """Prepare a result's plots in the background, on the axes of its run if that is on show."""
         self._result = result
+        self._latest_groups = result if result.whole else None
         streamed = self._stream.drawing
         predecessor = self._interrupted
         if streamed:

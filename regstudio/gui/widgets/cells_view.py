@@ -93,12 +93,20 @@ class CellsView(QTableView):
         return self._model.sheet
 
     def show_sheet(self, sheet: Sheet, colors: Mapping[str, QColor] | None = None) -> None:
-        """Show a sheet. A row whose first cell is a key of `colors` gets a swatch of that color."""
+        """Show a sheet. A row whose first cell is a key of `colors` gets a swatch of that color.
+
+        The view stays scrolled to where it was.
+        """
+        bars = (self.horizontalScrollBar(), self.verticalScrollBar())
+        places = [bar.value() for bar in bars]
         self._model.beginResetModel()
         self._model.sheet = sheet
         self._model.colors = colors or {}
         self._model.endResetModel()
         self._fit_columns()
+        self.updateGeometries()
+        for bar, place in zip(bars, places, strict=True):
+            bar.setValue(place)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
