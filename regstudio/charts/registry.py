@@ -135,14 +135,18 @@ class PlotSeries:
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
         """Collect the fit in focus, `lead`, and the fits of the groups that are drawn with it."""
-        fits = members_of(lead) if lead.frame.sharing and _is_a_distribution(lead) else group_fits
+        fits = group_fits
+        count = len(fits)
+        if lead.frame.sharing and _is_a_distribution(lead):
+            fits = members_of(lead, MAX_GROUPS_DRAWN)
+            count = len(lead.frame.sharing.groups.levels)
         members = []
         for fit in fits:
             group = fit.frame.within
             if group:
                 members.append(Member(group.label, group.code, fit))
         drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
-        undrawn = len(members) - len(drawn)
+        undrawn = count - len(drawn) if members else 0
         # The group in focus is known by its identity, so it too gets the fit with the minimum.
         framed = lead.with_minimum
         drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]

@@ -63,13 +63,15 @@ def differences(fit: Fit, progress: Progress) -> dict[str, NestedTest]:
     return tests
 
 
-def members(fit: Fit) -> list[Fit]:
-    """Return each group's side of a joint run, for drawing. None has its own uncertainty."""
+def members(fit: Fit, count: int) -> list[Fit]:
+    """Return the first groups' sides of a joint run, to draw. None has its own uncertainty."""
     joint = fit.frame.joint
     assert joint
     sharing = joint.sharing
     fits = []
-    for part, own in zip(frames_of(joint.single, sharing.groups), sharing.places, strict=True):
+    for part, own in zip(
+        frames_of(joint.single, sharing.groups), sharing.places[:count], strict=False
+    ):
         path = fit.path[:, own]
         start = dict(zip(sharing.parameters, path[-1].tolist(), strict=True))
         spec = replace(request_for(part, fit.spec), start=start, fix={}, bounds={})
