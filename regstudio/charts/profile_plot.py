@@ -29,11 +29,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     estimate = float(fit.path[-1, index])
     if not fit.uncertainty or not can_test(fit) or not error > 0:
         raise InputError(f"A profile needs a converged fit that determines {chosen['x']}.")
-    height = profile_of(fit, index)
+    heights = profile_of(fit, index)
     critical = fit.uncertainty.critical
     sides = []
     for side in (-1, 1):
-        steps = strides(fit, index, height, side * error / 2, 1.2 * critical)
+        steps = strides(fit, index, heights, side * error / 2, 1.2 * critical)
         values = [value for value, _ in steps]
         farthest = values[-1] if values else estimate
         end = np.clip(farthest, estimate - 30 * error, estimate + 30 * error)
@@ -44,7 +44,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     layers = (
         level_line(x_axis, critical),
         Line(x, np.abs(x - estimate) / error, "guide", dashed=True),
-        Line(x, np.array([*map(height, x)]), width=2),
+        Line(x, heights(x), width=2),
     )
     caption = f"Level line: the {percent(fit.spec.level)} cutoff · dashed: what Wald assumes"
     return still(Chart(x_axis, y_axis, layers, caption))

@@ -51,9 +51,11 @@ class ProfiledObjective:
         self._is_shared = is_shared
         self._progress = progress
         self._parts = list(by_length(model, members))
-        self._stacks = [ModelStack.of(model, [members[n] for n in part]) for part in self._parts]
+        stacks = (ModelStack.of(model, [members[n] for n in part]) for part in self._parts)
+        self._stacks = [replace(stack, held=is_shared) for stack in stacks]
         self._order = np.argsort(np.concatenate(self._parts))
-        self._shared = StackCoordinates(model.parameters.among(is_shared))
+        shared = model.parameters.among(is_shared)
+        self._shared = StackCoordinates(shared, shared.free)
         self.directions = self._shared.directions
         self.damped = np.ones(self.directions.shape[1], bool)
         self.term = self._stacks[0].term
@@ -98,13 +100,10 @@ class ProfiledObjective:
         shared = self._shared.theta_at(points)
         theta = theta.copy()
         theta[:, self._is_shared] = shared
-        held = replace(
-            self._model, parameters=self._model.parameters.fixing(self._is_shared, theta[0])
-        )
         minima = []
         for part, stack in zip(self._parts, self._stacks, strict=True):
             self._progress.report("Fitting the shared parameters")
-            minima.append(minimum_of(replace(stack, model=held), theta[part], TOLERANCE))
+            minima.append(minimum_of(stack, theta[part], TOLERANCE))
 
         theta = self._in_order([minimum.theta for minimum in minima])
         hessians = self._in_order([minimum.evaluation.hessian for minimum in minima])

@@ -1,48 +1,51 @@
 """Profile intervals: the values of a parameter that a test would not reject, the rest refitted."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 
 MAX_STRIDES = 40
 
+Profile = Callable[[Floats], Floats]
+"""The root of the F or χ² statistic, at some values of one parameter.
 
-def profile_of(fit: Fit, index: int) -> Callable[[float], float]:
-    """Return the root of the F or χ² statistic, as a function of one parameter's value.
+For a linear model that is the distance in standard errors.
+"""
 
-    For a linear model that is the distance in standard errors.
-    """
+
+def profile_of(fit: Fit, index: int) -> Profile:
+    """Return the profile of the parameter at that place in θ."""
     loss = fit.loss
     uncertainty = fit.uncertainty
     assert uncertainty
     least = np.array(fit.linearization.value)
     is_sigma = not fit.parameters.in_objective[index]
-    least_value_at = None if is_sigma else fit.objective.profile(fit.point, index)
+    least_values_at = None if is_sigma else fit.objective.profile(fit.point, index)
 
-    def statistic(value: float) -> float:
-        if least_value_at is None:
-            theta = fit.best_theta
-            theta[index] = value
-            return 2 * loss.divisor * float(loss.given(least, theta) - loss.given(least))
-        reached = np.array(least_value_at(value))
+    def statistics(values: Floats) -> Floats:
+        if least_values_at is None:
+            theta = np.tile(fit.best_theta, (len(values), 1))
+            theta[:, index] = values
+            return 2 * loss.divisor * (loss.given(least, theta) - loss.given(least))
+        reached = least_values_at(values)
         if fit.model.by_likelihood:
-            return 2 * loss.divisor * float(loss.given(reached) - loss.given(least))
-        return float((reached - least) / uncertainty.variance)
+            return 2 * loss.divisor * (loss.given(reached) - loss.given(least))
+        return (reached - least) / uncertainty.variance
 
-    def height(value: float) -> float:
-        with np.errstate(all="ignore"):
-            rise = statistic(value)
-        return math.sqrt(max(rise, 0)) if math.isfinite(rise) else math.inf
+    @np.errstate(all="ignore")
+    def heights(values: Floats) -> Floats:
+        rises = statistics(values)
+        return np.where(np.isfinite(rises), np.sqrt(np.maximum(rises, 0)), np.inf)
 
-    return height
+    return heights
 
 
 def strides(
-    fit: Fit, index: int, height: Callable[[float], float], first: float, goal: float
+    fit: Fit, index: int, heights: Profile, first: float, goal: float
 ) -> Iterator[tuple[float, float]]:
     """Yield values and heights, outward from the estimate, until `goal` or a bound is passed.
 
@@ -56,7 +59,7 @@ def strides(
         trial = min(max(value + stride, lower), upper)
         if trial == value:
             return
-        reached = height(trial)
+        reached = _at(heights, trial)
         if reached > 3 * goal:
             stride /= 3
             continue
@@ -72,16 +75,21 @@ def profile_interval(fit: Fit, index: int, error: float, progress: Progress) -> 
     from scipy.optimize import brentq  # it takes 0.2 s to import
 
     assert fit.uncertainty
-    height = profile_of(fit, index)
+    heights = profile_of(fit, index)
     goal = fit.uncertainty.critical
 
     def end(side: int, bound: float) -> float:
         inner = float(fit.path[-1, index])
-        for value, reached in strides(fit, index, height, side * error * goal / 3, goal):
+        for value, reached in strides(fit, index, heights, side * error * goal / 3, goal):
             progress.report(f"Profiling {fit.parameters.names[index]}")
             if reached > goal:
-                return float(brentq(lambda at: height(at) - goal, inner, value, xtol=error * 1e-9))
+                root = brentq(lambda at: _at(heights, at) - goal, inner, value, xtol=error * 1e-9)
+                return float(root)
             inner = value
         return float(bound)
 
     return end(-1, fit.parameters.lower[index]), end(1, fit.parameters.upper[index])
+
+
+def _at(heights: Profile, value: float) -> float:
+    return float(heights(np.array([value]))[0])

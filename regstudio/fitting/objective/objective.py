@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ from regstudio.fitting.objective.linearization import (
     Linearization,
 )
 from regstudio.fitting.objective.point import LEAST_SINGULAR_VALUE, PointEvaluation
+from regstudio.fitting.objective.stack import ModelStack, can_stack
+from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.objective.terms import Evaluation, Terms
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
@@ -53,6 +55,8 @@ class PredictionBasis(NamedTuple):
 
 
 NO_CHECKS = PrefitChecks()
+PROFILE_TOLERANCE = 1e-6
+"""How near its minimum each refit of a profile has to get, in standard errors."""
 
 
 class Objective:
@@ -186,28 +190,42 @@ class Objective:
         matrix, _ = self.linearized(point)
         return np.asarray(np.nan_to_num(np.linalg.solve(jacobian.T, matrix.T).T))
 
-    def profile(self, point: Floats, index: int) -> Callable[[float], float]:
+    def profile(self, point: Floats, index: int) -> Callable[[Floats], Floats]:
         """Return the least value as a function of one parameter, with the rest refitted.
 
         Each refit starts from the nearest one so far, moved along the linearization.
+        Several values are refitted as a stack, so they should lie among those already asked for.
         """
         linearization = self.linearization(point)
         which = np.arange(len(point)) == index
         along = linearization.directions @ linearization.directions[index]
         found = [linearization.theta]
 
-        def least_value(value: float) -> float:
+        def start_for(value: float) -> Floats:
             near = min(found, key=lambda theta: abs(theta[index] - value))
             shifted = self.parameters.clip(near + along / along[index] * (value - near[index]))
             starts = np.where(which, value, [near, shifted])
-            values = self.terms.values(starts)
-            if not np.isfinite(values).any():
-                return math.inf
-            held = self.under(self.parameters.fixing(which, starts[values.argmin()]))
-            found.append(held.minimize(1e-6))
-            return float(self.terms.values(found[-1]))
+            return np.asarray(starts[self.terms.values(starts).argmin()])
 
-        return least_value
+        def least_values(values: Floats) -> Floats:
+            least = np.full(len(values), np.nan)
+            model = replace(self.model, parameters=self.parameters)
+            if len(values) > 1 and can_stack(model, self.count) and self.parameters.free.sum() > 1:
+                stack = replace(
+                    ModelStack.of(model, [np.arange(self.count)] * len(values)), held=which
+                )
+                minimum = minimum_of(stack, np.array([*map(start_for, values)]), PROFILE_TOLERANCE)
+                least = np.where(minimum.is_minimum, minimum.values, np.nan)
+            for place in np.flatnonzero(np.isnan(least)).tolist():
+                theta = start_for(values[place])
+                if np.isfinite(self.terms.values(theta)):
+                    held = self.under(self.parameters.fixing(which, theta))
+                    theta = held.minimize(PROFILE_TOLERANCE)
+                    found.append(theta)
+                least[place] = self.terms.values(theta)
+            return least
+
+        return least_values
 
     # The model at a point
 

@@ -80,10 +80,10 @@ class QuadraticObjective(Objective):
         root[:, self.parameters.is_coefficient] = self._solved.factor
         return root
 
-    def profile(self, point: Floats, index: int) -> Callable[[float], float]:
+    def profile(self, point: Floats, index: int) -> Callable[[Floats], Floats]:
         best = self._linearization.theta[index]
         reach = np.hypot.reduce(self._linearization.directions[index], initial=0.0)
-        return lambda value: self._solved.rss + float((value - best) / reach) ** 2
+        return lambda values: self._solved.rss + ((values - best) / reach) ** 2
 
     def fitted(self, point: Floats) -> Floats:
         return self.model.frame.y - self.residuals(point)

@@ -8,7 +8,7 @@ A stack finishes only the members whose minimum is plain. The caller fits the ot
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -39,6 +39,8 @@ class ModelStack:
     """Where in the model's frame each member's rows are, as `[member, row]`."""
     present: Floats
     """1 for a member's own rows, and 0 for the repeats that pad it to the others' length."""
+    held: Mask | bool = False
+    """The parameters that stay where each member starts, which may differ between them."""
 
     @classmethod
     def of(cls, model: Model, members: Sequence[Indices]) -> Self:
@@ -61,7 +63,7 @@ class ModelStack:
 
     def select(self, members: Indices) -> Self:
         """Return a stack of some of the members, in which one may appear more than once."""
-        return type(self)(self.model, self.term, self.places[members], self.present[members])
+        return replace(self, places=self.places[members], present=self.present[members])
 
     def model_of(self, member: int) -> Model:
         """Return one member as a model of its own."""
@@ -107,9 +109,14 @@ class ModelStack:
     # What the batched minimizer asks
 
     @lazy
+    def free(self) -> Mask:
+        """The parameters that minimizing moves."""
+        return np.asarray(self.model.parameters.free & np.logical_not(self.held))
+
+    @lazy
     def coordinates(self) -> StackCoordinates:
         """What the members' points mean."""
-        return StackCoordinates(self.model.parameters)
+        return StackCoordinates(self.model.parameters, self.free)
 
     @property
     def directions(self) -> Floats:
@@ -125,9 +132,9 @@ class ModelStack:
         )
         is_linear &= ~parameters.bounded
         if (equation := self.model.frame.equation) and self.model.is_plain_least_squares:
-            unbounded = np.flatnonzero(parameters.free & ~parameters.bounded).tolist()
+            unbounded = np.flatnonzero(self.free & ~parameters.bounded).tolist()
             is_linear[equation.compiled.linear_among(unbounded)] = True
-        return ~is_linear[parameters.free]
+        return ~is_linear[self.free]
 
     def normal_equations(
         self, points: Floats, members: Indices, is_exact: bool = False

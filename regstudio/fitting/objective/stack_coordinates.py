@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.optimizers.batched import NormalEquations
 
@@ -13,9 +13,9 @@ class StackCoordinates:
     The batched minimizer scales each step by its own curvature, so it needs no other units.
     """
 
-    def __init__(self, parameters: ParameterSet) -> None:
+    def __init__(self, parameters: ParameterSet, free: Mask) -> None:
         self._parameters = parameters
-        self._free = np.flatnonzero(parameters.free)
+        self._free = np.flatnonzero(free)
         self._has_bounds = bool(parameters.bounded.any())  # every positive parameter has one
         self.directions = np.eye(len(parameters))[:, self._free]
         """The free parameters, as columns of the identity."""

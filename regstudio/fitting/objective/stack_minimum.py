@@ -56,8 +56,7 @@ class StackMinimum:
 
         A slope that only levels off has a tiny curvature, which a step to either side belies.
         """
-        parameters = self.stack.model.parameters
-        is_flat = ~self._moves & ~self._is_at_bound[:, parameters.free]
+        is_flat = ~self._moves & ~self._is_at_bound[:, self.stack.free]
         move = PROBE * self.roots.sum(axis=2)
         expected = PROBE**2 * self._moves.sum(axis=1)
         shares = np.array([self.rise(move), self.rise(-move)]) / expected
@@ -102,7 +101,7 @@ class StackMinimum:
     def _is_at_bound(self) -> Mask:
         parameters = self.stack.model.parameters
         is_outside = (self.theta <= parameters.lower) | (self.theta >= parameters.upper)
-        return np.asarray(is_outside & parameters.free)
+        return np.asarray(is_outside & self.stack.free)
 
 
 def descend(stack: ModelStack, starts: Floats) -> tuple[Floats, Floats]:
