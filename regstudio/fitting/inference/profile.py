@@ -34,7 +34,7 @@ def profile_of(fit: Fit, index: int) -> Profile:
         reached = least_values_at(values)
         if fit.model.by_likelihood:
             return 2 * loss.divisor * (loss.given(reached) - loss.given(least))
-        return (reached - least) / uncertainty.variance
+        return np.asarray((reached - least) / uncertainty.variance)
 
     @np.errstate(all="ignore")
     def heights(values: Floats) -> Floats:
