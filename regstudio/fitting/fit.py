@@ -258,7 +258,7 @@ class Fit:
         trace = Trace(np.arange(2), np.array([point, self.best]), losses)
         return replace(self, trace=trace, recorder=None)
 
-    @lazy
+    @property
     def with_minimum(self) -> "Fit":
         """The same run, with the minimum that it has not reached as its `best`, for drawing.
 

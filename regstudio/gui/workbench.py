@@ -29,7 +29,7 @@ from regstudio.gui.state.results import Results
 from regstudio.gui.state.transport import Transport
 from regstudio.gui.studies.page import StudyPage
 from regstudio.gui.studies.registry import STUDIES
-from regstudio.gui.widgets.typeset import render_latex
+from regstudio.gui.widgets.typeset import render_patiently
 
 
 class Workbench(QObject):
@@ -72,7 +72,7 @@ class Workbench(QObject):
         def job(progress: Progress) -> None:
             import_module("regstudio.data.readers")
             progress.report("")
-            render_latex("x")
+            render_patiently("x", progress)
 
         Worker(self, quiet=True).submit(job, lambda _: None, self.document.alerts.report)
 

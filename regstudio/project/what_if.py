@@ -12,7 +12,7 @@ from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import Project
 
 MAX_STEPS = 500
-"""The limit of a short watched run, which is repeated for each move so that its path follows too."""
+"""The limit of a short watched run, which is repeated at each move so that its path follows."""
 
 
 def quick_result(

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, QSettings, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -34,6 +34,8 @@ class User:
         self.model, self.result = bench.model_panel, bench.result_panel
         self.table, self.panes = bench.data_panel.view, bench.plots.panes
         self.playback = bench.results.playback
+        self.watches = False
+        """Whether the user acts in mid-run, without waiting for a run that is on show to end."""
 
     @property
     def project(self):
@@ -51,7 +53,11 @@ class User:
 
     def wait(self):
         workers = self.window.findChildren(Worker)
-        self.bot.waitUntil(lambda: not any(worker.progress for worker in workers), timeout=60_000)
+
+        def is_awaited(job):
+            return job and not (self.watches and job.published and self.bench.results.drawing)
+
+        self.bot.waitUntil(lambda: not any(is_awaited(w.progress) for w in workers), timeout=60_000)
         self.bot.wait(1)
 
     def sees(self, within=None):
@@ -180,6 +186,25 @@ class User:
         view = self.panes[pane].view
         shares = QPointF(to_view(view.chart.x, np.float64(x)), to_view(view.chart.y, np.float64(y)))
         return view.mapFromScene(view.picture.parentItem().mapViewToScene(shares))
+
+    def drag(self, pane, start, end, button=LEFT, keys=Qt.KeyboardModifier.NoModifier):
+        """Press at one point of a plot and move to another. Returns the function that lets go."""
+        viewport = self.panes[pane].view.viewport()
+        start, end = self.place(pane, *start), self.place(pane, *end)
+        self.bot.mousePress(viewport, button, keys, pos=start)
+        for place in map(QPointF, ((start + end) / 2, end)):
+            self.bot.wait(15)  # pyqtgraph drops the moves that follow another within 10 ms
+            where = (place, viewport.mapToGlobal(place))
+            move = QMouseEvent(QEvent.Type.MouseMove, *where, Qt.MouseButton.NoButton, button, keys)
+            QApplication.sendEvent(viewport, move)
+        self.wait()
+
+        def let_go():
+            self.bot.mouseRelease(viewport, button, keys, pos=end)
+            self.bot.waitUntil(lambda: not self.bench.results.showing_trial)
+            self.wait()
+
+        return let_go
 
     def plot_picker(self, pane, name):
         pickers = self.panes[pane].findChildren(QComboBox)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMessageBox
 
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
-from regstudio.gui.plots.view import Drag
+from regstudio.gui.plots.view import Drag, PointDrag
 from regstudio.gui.widgets.basic import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
@@ -114,6 +114,24 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
                 QApplication.processEvents()
                 row.slider.setSliderDown(False)
 
+    def change_the_rate():
+        rate = user.model.engine.rate
+        rate.carry_on.setChecked(chance.random() < 0.7)
+        window.results.playback.go_to(chance.randrange(9))
+        rate.slider.setSliderDown(chance.random() < 0.5)
+        rate.slider.setValue(chance.randrange(-150, 30))
+        QApplication.processEvents()
+        rate.slider.setSliderDown(False)
+
+    def move_a_point():
+        pane, row = user.panes[0], chance.randrange(model.rowCount())
+        if row < len(user.project.table):
+            for ended in (False, True):
+                place = chance.choice([None, chance.uniform(-9, 9)]), chance.uniform(-9, 9)
+                pane.view.point_dragged.emit(PointDrag(row, *place, ended))
+                QApplication.processEvents()
+            chance.choice([pane.mover.bar.keep_button, pane.mover.bar.close_button]).click()
+
     def use_a_tool():
         chance.choice(list(user.model.curve.tools.values())).click()
         user.panes[0].view.pointed.emit(chance.uniform(0, 9))
@@ -136,7 +154,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         [
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             lambda: [t.click() for t in user.model.groups.ticks.values() if chance.random() < 0.4],
-            *(adjust, use_a_tool, work_a_study),
+            *(adjust, use_a_tool, work_a_study, change_the_rate, move_a_point),
             lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
             lambda: chance.choice(user.panes).view.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)
@@ -175,6 +193,8 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
             box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
         project, plotted = user.project, user.bench.results.plotted
+        drawing = user.bench.results.own_drawing
+        assert drawing is None or drawing.fit.frame.table is project.table
         if (
             plotted
             and (project, plotted.result) != checked

@@ -4,23 +4,26 @@ Each of Qt's calls releases the GIL, so with a few jobs running, a redraw of 30 
 take ten times as long.
 """
 
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
-from PySide6.QtCore import QAbstractEventDispatcher, QEvent, QObject
+from PySide6.QtCore import QAbstractEventDispatcher, QElapsedTimer, QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from regstudio.feedback.progress import Progress
 
 FRAME_SECONDS = 0.012
 """How long the GUI thread may be busy before every job pauses for it: about one frame."""
-SETTLING_SECONDS = 0.0002
-"""How long the GUI thread must wait to count as idle. It also stops briefly between events."""
+IDLE_MILLISECONDS = 1
+"""How long the GUI thread must have nothing to do to count as idle, under GLib's loop."""
 LONGEST_PAUSE_SECONDS = 0.05
 TURN_SECONDS = 0.004
 """How long a job runs after the longest pause, so that a busy window cannot stop it altogether."""
+CALLS_BETWEEN_CHECKS = 50
 
 
 class _Spell:
@@ -45,9 +48,8 @@ class _Spell:
 
     def wait_until(self, deadline: float) -> None:
         """Wait for the work to be over, but not past a time."""
-        while not self._over.is_set() and (remaining := deadline - time.perf_counter()) > 0:
-            self._over.wait(remaining)
-            time.sleep(SETTLING_SECONDS)
+        if not self._over.is_set():
+            self._over.wait(deadline - time.perf_counter())
 
 
 _window = _Spell()
@@ -62,17 +64,25 @@ def note_work() -> None:
 class GuiPriority(QObject):
     """An observer of the event loop. While it exists, jobs know when the GUI thread is busy.
 
-    GLib's loop, which Qt uses on Linux, says that it is awake only after it has handled its events.
-    So the window's input and painting are noted here too, and other work calls `note_work`.
+    GLib's loop, which Qt uses on Linux, handles its events after saying that it is about to block,
+    and before saying that it is awake. There, work begins with the window's input or painting or
+    with `note_work`, and is over once a short timer has come on time.
     """
 
     def __init__(self, window: QWidget) -> None:
         super().__init__()
-        QAbstractEventDispatcher.instance().awake.connect(self._mark_busy)
-        QAbstractEventDispatcher.instance().aboutToBlock.connect(self._mark_idle)
-        window.winId()  # this makes the native window, which all input goes through
-        window.windowHandle().installEventFilter(self)
-        window.installEventFilter(self)
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._clock = QElapsedTimer()
+        dispatcher = QAbstractEventDispatcher.instance()
+        if dispatcher.inherits("QEventDispatcherGlib"):
+            window.winId()  # this makes the native window, which all input goes through
+            window.windowHandle().installEventFilter(self)
+            window.installEventFilter(self)
+            dispatcher.aboutToBlock.connect(self._start_timer)
+            self._timer.timeout.connect(self._check_timer)
+        else:
+            dispatcher.awake.connect(self._mark_busy)
+            dispatcher.aboutToBlock.connect(self._mark_idle)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         note_work()
@@ -84,6 +94,15 @@ class GuiPriority(QObject):
     def _mark_idle(self) -> None:
         _window.end()
 
+    def _start_timer(self) -> None:
+        if _window.has_lasted(0) and not self._timer.isActive():
+            self._clock.start()
+            self._timer.start(IDLE_MILLISECONDS)
+
+    def _check_timer(self) -> None:
+        if not self._clock.hasExpired(IDLE_MILLISECONDS):
+            _window.end()
+
 
 @contextmanager
 def urgently() -> Iterator[None]:
@@ -93,6 +112,23 @@ def urgently() -> Iterator[None]:
         yield
     finally:
         _urgent_job.end()
+
+
+@contextmanager
+def giving_way(progress: Progress) -> Iterator[None]:
+    """Make a job give way even inside a library, which never reports, as when that is imported."""
+    calls = count()
+
+    def on_call(*_: object) -> None:
+        if next(calls) % CALLS_BETWEEN_CHECKS == 0:
+            progress.give_way()
+
+    previous = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
 
 
 class YieldingProgress(Progress):

@@ -30,6 +30,8 @@ class PlotGrid(QWidget):
         self._results = context.results
         self._shows_a_fit = False
         self._stale_timer = QTimer(self, singleShot=True, interval=STALE_MILLISECONDS)
+        # Opening a table is much work for the window, so its plots come in a turn of their own.
+        self._data_timer = QTimer(self, singleShot=True, interval=0)
         self.panes = [Pane(context, index) for index in range(SIDE * SIDE)]
         grid = QGridLayout(self)
         grid.setContentsMargins(6, 6, 6, 6)
@@ -40,7 +42,8 @@ class PlotGrid(QWidget):
             pane.maximize_toggled.connect(self._show_only)
             grid.addWidget(pane, *divmod(index, SIDE))
         self._results.drawing_changed.connect(self._refresh)
-        self._document.began.connect(self._show_data)
+        self._document.began.connect(self._data_timer.start)
+        self._data_timer.timeout.connect(self._show_data)
         self._stale_timer.timeout.connect(self._dim)
 
     def _refresh(self) -> None:
@@ -49,13 +52,13 @@ class PlotGrid(QWidget):
             self._shows_a_fit = True
             for pane in self.panes:
                 pane.show_drawing(drawing)
-        elif self._results.pending and self._shows_a_fit:
-            for pane in self.panes:
-                pane.freeze()
-            if not self._stale_timer.isActive():
-                self._stale_timer.start()
-        else:
-            self._show_data()
+            return
+        for pane in self.panes:
+            pane.freeze()
+        if not (self._results.pending and self._shows_a_fit):
+            self._data_timer.start()
+        elif not self._stale_timer.isActive():
+            self._stale_timer.start()
 
     def _dim(self) -> None:
         for pane in self.panes:

@@ -17,6 +17,8 @@ At the default of 5 ms, a tight loop in a worker holds the window to 17 frames a
 """
 COLLECT_MILLISECONDS = 1000
 """The interval at which the GUI thread checks whether a garbage collection is due."""
+LIBRARY_MODULES = 30
+"""The number of new modules that is taken to mean that a library has been loaded."""
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def guarded(bench: Workbench) -> Iterator[None]:
     gc.disable()
     gc.freeze()  # what exists by now lives to the end, and need not be searched again
     timer = QTimer(interval=COLLECT_MILLISECONDS)
-    timer.timeout.connect(_collect)
+    timer.timeout.connect(_Collector())
     timer.start()
     priority = GuiPriority(bench.window)
     try:
@@ -49,8 +51,20 @@ def guarded(bench: Workbench) -> Iterator[None]:
         sys.setswitchinterval(previous_interval)
 
 
-def _collect() -> None:
-    """Collect the oldest generation that is due, as Python itself would."""
-    due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
-    if due:
-        gc.collect(due[-1])
+class _Collector:
+    """A callable that collects the oldest generation that is due, as Python itself would.
+
+    What a library makes as it loads is never garbage, and to search it would stall the window for
+    a tenth of a second. So after one has loaded, all that exists is set aside instead.
+    """
+
+    def __init__(self) -> None:
+        self._module_count = len(sys.modules)
+
+    def __call__(self) -> None:
+        if len(sys.modules) > self._module_count + LIBRARY_MODULES:
+            self._module_count = len(sys.modules)
+            gc.freeze()
+        due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
+        if due:
+            gc.collect(due[-1])

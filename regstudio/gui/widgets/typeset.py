@@ -1,7 +1,7 @@
 """Equations as pictures, set by matplotlib in the background."""
 
 import threading
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from regstudio.feedback.progress import Progress
+from regstudio.gui.background.priority import giving_way
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.tinting import tinted
@@ -46,6 +48,12 @@ def render_latex(latex: str) -> AlphaMask | None:
     return np.vstack(padded).astype(np.uint8)
 
 
+def render_patiently(latex: str, progress: Progress) -> AlphaMask | None:
+    """Render LaTeX as a job that pauses for the window. The first also has to load matplotlib."""
+    with giving_way(progress):
+        return render_latex(latex)
+
+
 class Typeset(QWidget):
     """A widget that shows a typeset equation, and takes no height while it has none."""
 
@@ -74,7 +82,7 @@ class Typeset(QWidget):
 
     def _start_rendering(self) -> None:
         latex = self.latex.replace(r"\frac", r"\dfrac")
-        self._worker.submit(lambda _: render_latex(latex), self._show, lambda _: self._show(None))
+        self._worker.submit(partial(render_patiently, latex), self._show, lambda _: self._show(None))
 
     def resizeEvent(self, event: object) -> None:
         self._show(self.alpha_mask)

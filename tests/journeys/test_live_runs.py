@@ -1,0 +1,178 @@
+"""A run is drawn while it is computed, and the plots are never blank."""
+
+import json
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+import regstudio
+from regstudio.charts.chart import Label, Line, Points
+from regstudio.gui.state import results
+from regstudio.optimizers.trace import Recorder
+
+CURVE = "y = a*x^b"
+HELD_AT = 250
+
+
+@pytest.fixture
+def gate(user, monkeypatch):
+    """Holds each run at the step `HELD_AT` until the event is set, or the run is cancelled."""
+    opened, add = threading.Event(), Recorder.add
+    fitting = user.bench.results.findChildren(results.Worker, options=Qt.FindDirectChildrenOnly)[0]
+
+    def held(recorder, step):
+        add(recorder, step)
+        job = fitting.progress
+        is_the_fit = job and job.published and job.published.recorder is recorder
+        while is_the_fit and recorder.count == HELD_AT and not (job.cancelled or opened.wait(0.01)):
+            pass
+
+    monkeypatch.setattr(Recorder, "add", held)
+    user.watches = True
+    return opened
+
+
+def start_a_slow_run(user, line, model="y ~ x"):
+    path = user.open(pd.DataFrame(line))
+    user.bench.document.set_options("Run", model=model, method="gd", learning_rate=0.01)
+    user.bot.waitUntil(lambda: user.playback.last == HELD_AT, timeout=60_000)
+    user.wait()
+    return path
+
+
+def go_to_step(user, step):
+    user.press("First Step")
+    for _ in range(step):
+        user.press("Step Forward")
+
+
+def layers(user, pane, kind):
+    return [layer for layer in user.panes[pane].view.chart.layers if isinstance(layer, kind)]
+
+
+def finish(user, gate):
+    gate.set()
+    user.watches = False
+    return user.fit_result
+
+
+@pytest.mark.parametrize("model", ["y ~ x", CURVE])
+def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, line, gate, model):
+    path = start_a_slow_run(user, line, model)
+    assert user.playback.playing
+    go_to_step(user, 3)
+    shown = [pane.view.chart for pane in user.panes]
+    head = layers(user, 1, Points)[-1]
+    assert user.bench.results.plotted is None
+    assert f"Step 3 of {HELD_AT} so far" in user.sees(user.result)
+    assert "±" not in user.sees(user.result)
+    assert not user.bench.menus.actions["export"].isEnabled()
+    assert not any(pane.figure_button.isEnabled() for pane in user.panes)
+
+    user.press("Last Step")
+    assert user.playback.playing
+    assert "Converged" not in user.sees()
+    go_to_step(user, 3)
+    assert finish(user, gate).converged
+    run = regstudio.fit(path, model, method="gd", learning_rate=0.01)
+    assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
+    assert (user.playback.step, user.playback.playing) == (3, False)
+    assert [pane.view.chart.box for pane in user.panes[1:]] == [one.box for one in shown[1:]]
+    assert user.bench.menus.actions["export"].isEnabled()
+
+
+def test_stopping_in_mid_run_keeps_the_step_on_show(user, line, gate):
+    path = start_a_slow_run(user, line)
+    go_to_step(user, 2)
+    user.press("Stop Here")
+    result = finish(user, gate)
+    run = regstudio.fit(path, "y ~ x", method="gd", learning_rate=0.01)
+    assert (result.status, result.fit.steps, user.project.fits[0].stop) == ("cancelled", 2, 2)
+    assert list(user.estimates.values()) == list(run.trace.loc[2])
+
+
+def test_a_rate_changed_in_mid_run_is_marked_saved_exported_and_undone(launch, user, line, gate):
+    start_a_slow_run(user, line)
+    go_to_step(user, 3)
+    so_far = user.bench.results.drawing.fit.latest_trace.points[:4].copy()
+    user.press("Carry on from the current step")
+    user.type(user.model.engine.rate.field, "0.3")
+    fit = finish(user, gate).fit
+    assert fit.converged
+    assert user.playback.step >= 3
+    np.testing.assert_array_equal(fit.trace.points[:4], so_far)
+    np.testing.assert_allclose(fit.trace.points[4], so_far[3] - 0.3 * fit.loss.gradient(so_far[3]))
+    assert [(label.x, label.text) for label in layers(user, 3, Label)] == [(3, "α = 0.3")]
+    assert "Before: 0.01 up to step 3" in user.sees(user.model)
+
+    user.press("Export")
+    user.answer_file_dialog(user.folder / "out.json")
+    notes = json.loads((user.folder / "out.json").read_text())["notes"]
+    message = "The learning rate was 0.01 up to step 3, and then 0.3."
+    assert {"code": "rate-changed", "message": message} in notes
+    user.keys("Ctrl+S")
+    user.answer_file_dialog(user.folder / "run.regstudio")
+
+    user.press("Use this rate throughout")
+    assert not layers(user, 3, Label)
+    user.keys("Ctrl+Z")
+    np.testing.assert_array_equal(user.fit_result.fit.trace.points, fit.trace.points)
+    other = launch()
+    other.bench.document.open([user.folder / "run.regstudio"])
+    np.testing.assert_array_equal(other.fit_result.fit.trace.points, fit.trace.points)
+
+
+def test_the_data_come_first_and_old_plots_are_dimmed(user, line, monkeypatch):
+    opened, compute = threading.Event(), results.compute_result
+    monkeypatch.setattr(
+        results, "compute_result", lambda *given, **named: opened.wait(60) and compute(*given, **named)
+    )
+    user.bench.document.open([user.save("line.csv", pd.DataFrame(line).to_csv(index=False))])
+    user.bot.waitUntil(lambda: all(pane.view.chart for pane in user.panes), timeout=60_000)
+    data = layers(user, 0, Points)[0]
+    assert (list(data.x), list(data.y)) == (line["x"], line["y"])
+    assert not layers(user, 0, Line)
+
+    opened.set()
+    user.wait()
+    fitted = user.panes[0].view.chart
+    opened.clear()
+    user.bench.document.set_options("Change the model", model=CURVE)
+    user.bot.waitUntil(lambda: all(pane.view.dimmed_because for pane in user.panes))
+    assert user.panes[0].view.chart is fitted
+    opened.set()
+    user.wait()
+    assert not any(pane.view.dimmed_because for pane in user.panes)
+
+
+def test_with_no_fit_the_data_are_plotted_and_can_be_excluded(user):
+    user.open("x,y\n1,2\n2,0\n3,7\n4,9\n")
+    user.type(user.model.model, "log(y) ~ x")
+    assert "No fit" in user.sees(user.result)
+    assert [pane.plot_picker.currentText() for pane in user.panes] == ["Data"] * 4
+    viewport = user.panes[0].view.viewport()
+    user.bot.mouseClick(viewport, Qt.MouseButton.LeftButton, pos=user.place(0, 2, 0))
+    user.press("Exclude")
+    assert user.fit_result.rows == 3
+
+
+@pytest.mark.parametrize("study", ["Race Optimizers", "Many Starts"])
+def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
+    user.open(pd.DataFrame(line))
+    user.press("Descent")
+    go_to_step(user, 1)
+    user.menu("Explore", study)
+    page = user.bench.studies[user.bench.document.study]
+    view = next(iter(page.cards.values())).view
+    user.press("Last Step")
+    ended = view.chart.layers[-3:]
+    go_to_step(user, 2)
+    assert (page.playback.step, user.playback.step) == (2, 1)
+    assert view.chart.layers[-3:] != ended
+    assert user.bench.playback_bar.counter.text() == page.playback.caption
+    user.menu("Explore", "The Plots")
+    user.press("Step Forward")
+    assert user.playback.step == 2
