@@ -128,7 +128,9 @@ def test_a_rate_changed_in_mid_run_is_marked_saved_exported_and_undone(launch, u
 def test_the_data_come_first_and_old_plots_are_dimmed(user, line, monkeypatch):
     opened, compute = threading.Event(), results.compute_result
     monkeypatch.setattr(
-        results, "compute_result", lambda *given, **named: opened.wait(60) and compute(*given, **named)
+        results,
+        "compute_result",
+        lambda *given, **named: opened.wait(60) and compute(*given, **named),
     )
     user.bench.document.open([user.save("line.csv", pd.DataFrame(line).to_csv(index=False))])
     user.bot.waitUntil(lambda: all(pane.view.chart for pane in user.panes), timeout=60_000)

@@ -82,7 +82,9 @@ class Typeset(QWidget):
 
     def _start_rendering(self) -> None:
         latex = self.latex.replace(r"\frac", r"\dfrac")
-        self._worker.submit(partial(render_patiently, latex), self._show, lambda _: self._show(None))
+        self._worker.submit(
+            partial(render_patiently, latex), self._show, lambda _: self._show(None)
+        )
 
     def resizeEvent(self, event: object) -> None:
         self._show(self.alpha_mask)
