@@ -45,6 +45,15 @@ def test_each_runner_of_a_race_has_its_path_and_its_losses(
         assert_allclose([fall.x, fall.y], [np.arange(step + 1), mse[: step + 1] - least], atol=1e-6)
 
 
+def test_runners_on_one_path_can_all_be_seen(trial, race_charts, layers, descent):
+    paths, _ = race_charts(trial, "y ~ x", descent, [0.02] * 3, ("Intercept", "x"), 5)
+    tracks = [layers(paths, Line, color=color)[0] for color in range(3)]
+    heads = paths.layers[-3:]
+    assert_allclose(tracks[0].y, tracks[2].y)
+    assert (np.diff([track.width for track in tracks]) < -1).all()
+    assert (np.diff([head.size for head in heads]) < 0).all()
+
+
 def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_charts, layers):
     x = np.linspace(0, 10, 41)
     y = peak(x, 1, 3) + peak(x, 0.7, 7.5)

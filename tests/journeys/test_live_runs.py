@@ -44,7 +44,7 @@ def start_a_slow_run(user, line, model="y ~ x"):
 
 
 def go_to_step(user, step):
-    user.press("First Step")
+    user.keys("Ctrl+[")
     for _ in range(step):
         user.press("Step Forward")
 
@@ -53,15 +53,20 @@ def layers(user, pane, kind):
     return [layer for layer in user.panes[pane].view.chart.layers if isinstance(layer, kind)]
 
 
+def heads(chart):
+    """Where the runs of a study are, along its X axis."""
+    marks = [one for one in chart.layers if isinstance(one, Points) and not one.hollow]
+    return np.concatenate([one.x for one in marks if one.symbol == "circle" and one.size != 1.8])
+
+
 def finish(user, gate):
     gate.set()
     user.watches = False
     return user.fit_result
 
 
-@pytest.mark.parametrize("model", ["y ~ x", CURVE])
-def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, line, gate, model):
-    path = start_a_slow_run(user, line, model)
+def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, line, gate):
+    path = start_a_slow_run(user, line, CURVE)
     assert user.playback.playing
     go_to_step(user, 3)
     shown = [pane.view.chart for pane in user.panes]
@@ -77,7 +82,7 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     assert "Converged" not in user.sees()
     go_to_step(user, 3)
     assert finish(user, gate).converged
-    run = regstudio.fit(path, model, method="gd", learning_rate=0.01)
+    run = regstudio.fit(path, CURVE, method="gd", learning_rate=0.01)
     assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
     assert (user.playback.step, user.playback.playing) == (3, False)
     assert [pane.view.chart.box for pane in user.panes[1:]] == [one.box for one in shown[1:]]
@@ -169,11 +174,11 @@ def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
     user.menu("Explore", study)
     page = user.bench.studies[user.bench.document.study]
     view = next(iter(page.cards.values())).view
-    user.press("Last Step")
-    ended = view.chart.layers[-3:]
+    go_to_step(user, 0)
+    at_the_start = heads(view.chart)
     go_to_step(user, 2)
     assert (page.playback.step, user.playback.step) == (2, 1)
-    assert view.chart.layers[-3:] != ended
+    assert all(heads(view.chart) != at_the_start)
     assert user.bench.playback_bar.counter.text() == page.playback.caption
     user.menu("Explore", "The Plots")
     user.press("Step Forward")

@@ -11,7 +11,7 @@ from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import with_left_side
 from regstudio.project import row_edits
 from regstudio.project.column_edits import apply_step
-from regstudio.project.fit_edits import with_options
+from regstudio.project.fit_edits import with_options, with_rate_after
 from regstudio.project.history import History
 from regstudio.project.opening import opened, project_of
 from regstudio.project.overview import column_caption, column_roles, column_summary
@@ -35,6 +35,17 @@ def load(tmp_path):
 
 def cells(project, name):
     return [project.table.by_name[name].cell(row) for row in range(len(project.table))]
+
+
+def test_a_change_of_rate_lapses_with_whatever_changes_the_steps_before_it(line):
+    changed = with_rate_after(project_of(from_frame(line), FitSpec("y ~ x", "gd")), 5, 0.3)
+    assert with_options(changed, level=0.9, max_steps=50).spec.rate_after(4) is None
+    for later in (
+        with_options(changed, standardize=False),
+        with_options(changed, learning_rate=0.3),
+        row_edits.set_numbers(changed, 0, {"y": 1.0}),
+    ):
+        assert later.spec.rate_after(4) == 0.3
 
 
 def test_a_computed_column_follows_edits_and_exclusions(load):

@@ -334,7 +334,8 @@ class Results(QObject):
         self._latest_groups = result if result.whole else None
         streamed = self._stream.drawing
         predecessor = self._interrupted
-        if streamed:
+        # A run that ends before its first step is played is better framed by its result alone.
+        if streamed and self.playback.index:
             predecessor = Predecessor(streamed, self.playback.position)
         job = partial(plot_result, result, self._plot_inputs(), self.plotted, predecessor)
         self._worker.submit(job, self._show, self._fail)
