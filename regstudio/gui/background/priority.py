@@ -20,6 +20,8 @@ FRAME_SECONDS = 0.012
 """How long the GUI thread may be busy before every job pauses for it: about one frame."""
 IDLE_MILLISECONDS = 1
 """How long the GUI thread must have nothing to do to count as idle, under GLib's loop."""
+LATE_MILLISECONDS = 2
+"""How late a timer may come for no reason but the system's scheduling."""
 LONGEST_PAUSE_SECONDS = 0.05
 TURN_SECONDS = 0.004
 """How long a job runs after the longest pause, so that a busy window cannot stop it altogether."""
@@ -100,7 +102,7 @@ class GuiPriority(QObject):
             self._timer.start(IDLE_MILLISECONDS)
 
     def _check_timer(self) -> None:
-        if not self._clock.hasExpired(IDLE_MILLISECONDS):
+        if not self._clock.hasExpired(IDLE_MILLISECONDS + LATE_MILLISECONDS):
             _window.end()
 
 
