@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regstudio.charts.chart import Layer, Line, Points
+from regstudio.charts.chart import Chart, Layer, Line, Points
+from regstudio.charts.scales import to_view
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.fitting.fit import Fit
 from regstudio.optimizers.trace import between
@@ -32,6 +33,16 @@ def so_far(values: Floats | Indices, position: float, vertices: Indices = VERTIC
     """Return the values at the vertices before a position, and then the value at that position."""
     before = vertices[: vertices.searchsorted(min(position, len(values) - 1))]
     return np.append(values[before], between(values, position)).astype(np.float64)
+
+
+def has_left(chart: Chart) -> bool:
+    """Say whether a mark on a chart's path lies outside its axes."""
+    for layer in chart.layers:
+        if isinstance(layer, Points) and layer.color == "path":
+            shares = np.append(to_view(chart.x, layer.x), to_view(chart.y, layer.y))
+            if ((shares < 0) | (shares > 1)).any():
+                return True
+    return False
 
 
 class PlacedPath:

@@ -7,6 +7,7 @@ import pytest
 
 from regstudio.charts.chart import Axis, Band, Line, Points
 from regstudio.charts.held_axes import HeldAxes, steadied
+from regstudio.charts.paths import has_left
 from regstudio.charts.registry import PlotSeries, plots_for, prepare
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
@@ -36,6 +37,14 @@ def test_a_plot_made_at_the_start_shows_a_later_step_as_the_result_does(trial, m
         at_newest = early.animation(ended.trace.last)
         assert "%" not in at_newest.caption or key in ("confusion", "binned")
         assert key != "fit" or not any(isinstance(one, Band) for one in at_newest.layers)
+
+
+def test_a_path_that_runs_off_is_seen_to_have_left_its_plot(line):
+    progress = Progress()
+    ended = fit_table(from_frame(line), FitSpec("y ~ x", "gd", learning_rate=1.2), None, progress)
+    surface = prepare("surface", PlotSeries.of_one(progress.published), {}).animation
+    assert not has_left(surface(0))
+    assert has_left(surface(ended.trace.last))
 
 
 def test_an_axis_is_held_unless_its_contents_outgrow_it_or_are_lost_in_it():

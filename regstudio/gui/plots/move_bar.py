@@ -1,6 +1,6 @@
 """The strip over a plot that says where a dragged point is, and offers to keep it there."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from regstudio.gui.theme import Appearance
@@ -18,10 +18,11 @@ class MoveBar(QFrame):
         self.message = label(wrap=True)
         self.keep_button = QPushButton("Keep as an edit")
         self.keep_button.setProperty("role", "primary")
-        self.keep_button.setStyleSheet("padding: 1px 8px")
+        self.keep_button.setStyleSheet("padding: 0 8px")
         self.keep_button.setToolTip("Change the row in the table. Undo takes it back")
         self.close_button = IconButton(appearance, "close", "Forget the move")
         self.close_button.setStyleSheet("padding: 0")
+        self.close_button.setIconSize(QSize(13, 13))
         layout = row(self.message, self.keep_button, self.close_button)
         layout.setContentsMargins(9, 0, 3, 0)
         layout.setStretch(0, 1)

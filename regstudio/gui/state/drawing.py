@@ -7,12 +7,16 @@ import numpy as np
 
 from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.options import Choices
+from regstudio.charts.paths import has_left
 from regstudio.charts.registry import PlotSeries, PreparedPlot, overlaid, prepare
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.result import FitResult
 from regstudio.project.view import View
+
+FEW_ROWS = 500
+"""The most rows on which a finer surface takes no time that would be noticed."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,17 @@ class Drawing:
     follows_on: bool
     """Whether the plots take over from earlier ones, whose zoom they are to keep."""
 
+    @property
+    def is_outgrown(self) -> bool:
+        """Whether the plots of a run under way cannot show the steps that it has since taken."""
+        framed = self.series.plot_data.fit
+        knows_the_minimum = framed.closed_form or framed.minimum is not None
+        # The groups' sides of a joint run are copies, which do not grow.
+        has_copies = any(member.fit is not framed for member in self.series.members)
+        newest = framed.latest_trace.last
+        charts = (plot.animation(newest) for plot in self.prepared_plots if plot.animation)
+        return has_copies or not knows_the_minimum or any(map(has_left, charts))
+
 
 @dataclass(frozen=True, eq=False)
 class Predecessor:
@@ -61,7 +76,9 @@ class Predecessor:
         is_rigid = self.is_tried_on and earlier.animation.movable is not None
         held = HeldAxes(chart.x, chart.y, is_rigid)
         # A surface that is on show must not turn coarse again, unless there is no time for more.
-        level = 0 if self.is_tried_on else 1
+        fit = series.plot_data.fit
+        is_quick = fit.closed_form or len(fit.frame) <= FEW_ROWS
+        level = 1 if is_quick and not self.is_tried_on else 0
         return prepare(key, series, {**earlier.chosen, **choices}, held, level)
 
 

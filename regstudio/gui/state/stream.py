@@ -19,10 +19,10 @@ FIRST_POLL_MILLISECONDS = 5
 """The interval at which a job is polled until its run is on show."""
 PATIENCE_MILLISECONDS = 45
 """How long a run that is still short is given to end, so that only its result need be drawn."""
-REFRAME_GROWTH = 4
-"""The factor by which a run grows before its plots are prepared again, in case it has left them."""
 REFRAME_MILLISECONDS = 1000
-"""The least time between two such preparations."""
+"""The interval at which a run is checked for having outgrown its plots."""
+REFRAME_GROWTH = 2
+"""The least factor by which a run grows before its plots are prepared again."""
 
 
 class Stream(QObject):
@@ -95,8 +95,11 @@ class Stream(QObject):
         elif drawing.inputs != self._plot_inputs():
             job = partial(redraw, drawing, self._plot_inputs())
             self._worker.submit(job, self._adopt, self._fail)
-        elif self._is_outgrown(drawing.fit):
-            self._draw(published, Predecessor(drawing, self._playback.position))
+        elif self._age.hasExpired(REFRAME_MILLISECONDS):
+            self._age.start()
+            has_grown = published.latest_trace.steps[-1] > REFRAME_GROWTH * drawing.fit.steps
+            if has_grown and drawing.is_outgrown:
+                self._draw(published, Predecessor(drawing, self._playback.position))
 
     def _is_due(self, published: Fit) -> bool:
         """Say whether it is time for the first drawing of a run."""
@@ -104,10 +107,6 @@ class Stream(QObject):
         if new_steps < 0:  # groups that are carried on have to get back to where they were
             return False
         return new_steps > SHORT_RUN or self._age.hasExpired(PATIENCE_MILLISECONDS)
-
-    def _is_outgrown(self, drawn: Fit) -> bool:
-        has_grown = drawn.latest_trace.steps[-1] > REFRAME_GROWTH * drawn.steps
-        return bool(has_grown) and self._age.hasExpired(REFRAME_MILLISECONDS)
 
     def _draw(self, published: Fit, predecessor: Predecessor | None) -> None:
         inputs = self._plot_inputs()
