@@ -13,6 +13,7 @@ from regstudio.compute.stacks import solve_stack
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.blocks import Blocks
+from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import ModelStack, by_length
 from regstudio.fitting.objective.stack_coordinates import StackCoordinates
 from regstudio.fitting.objective.stack_minimum import PROBE, ROUNDING, StackMinimum, minimum_of
@@ -23,6 +24,8 @@ TOLERANCE = 1e-10
 MAX_STEPS = 50
 FIRST_DAMPING = 1e-4
 NEWTON_STEPS = 4
+MAX_STRAGGLERS = 100
+"""The most groups that get a longer run of their own, where their stack left them on the way."""
 
 
 class Trial(NamedTuple):
@@ -48,6 +51,7 @@ class ProfiledObjective:
     ) -> None:
         """Take the model of one group over all the rows, and the places of each group's rows."""
         self._model = model
+        self._members = members
         self._is_shared = is_shared
         self._progress = progress
         self._parts = list(by_length(model, members))
@@ -63,18 +67,17 @@ class ProfiledObjective:
 
     def minimum_from(self, theta: Floats) -> tuple[Trial, bool]:
         """Descend from each group's θ. Return the end, and whether its shared part is a minimum."""
-        start = self._shared.points_of(theta[:1, self._is_shared])
-        self._best = self._trial(start, theta)
-        if self.directions.size:
-            minimize_stack(self, start, MAX_STEPS, FIRST_DAMPING)
-        trial = self._best
-        for _ in range(NEWTON_STEPS):
-            move, distance = self._newton_step(trial)
-            if not TOLERANCE < distance < 1:
-                break
-            trial = self._trial(trial.equations.points + move, trial.theta)
-        _, distance = self._newton_step(trial)
-        return trial, distance <= ROUNDING and self._is_parabolic(trial)
+        trial, is_minimum = self._descend(theta)
+        stragglers = np.flatnonzero(~self.are_at_minima(trial))
+        if not 0 < stragglers.size <= MAX_STRAGGLERS:
+            return trial, is_minimum
+        theta = trial.theta.copy()
+        for group in stragglers.tolist():
+            self._progress.report("Fitting the shared parameters")
+            held = self._model.parameters.fixing(self._is_shared, theta[group])
+            alone = Objective(self._model.take(self._members[group])).under(held)
+            theta[group] = alone.minimize(1e-6)
+        return self._descend(theta)
 
     def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
         """Refit the groups from where they were best so far, at other shared values."""
@@ -95,6 +98,20 @@ class ProfiledObjective:
         """Return the curvature that standard errors are taken from."""
         curvatures = self._in_order([minimum.evaluation.curvature for minimum in trial.minima])
         return Blocks(curvatures, self._is_shared, self._is_inside(trial.theta))
+
+    def _descend(self, theta: Floats) -> tuple[Trial, bool]:
+        start = self._shared.points_of(theta[:1, self._is_shared])
+        self._best = self._trial(start, theta)
+        if self.directions.size:
+            minimize_stack(self, start, MAX_STEPS, FIRST_DAMPING)
+        trial = self._best
+        for _ in range(NEWTON_STEPS):
+            move, distance = self._newton_step(trial)
+            if not TOLERANCE < distance < 1:
+                break
+            trial = self._trial(trial.equations.points + move, trial.theta)
+        _, distance = self._newton_step(trial)
+        return trial, distance <= ROUNDING and self._is_parabolic(trial)
 
     def _trial(self, points: Floats, theta: Floats) -> Trial:
         shared = self._shared.theta_at(points)
