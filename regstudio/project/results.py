@@ -10,6 +10,8 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.analysis import analyze, stopped
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
 from regstudio.project.fit_edits import in_effect
@@ -42,8 +44,16 @@ def fit_keys_of(project: Project) -> list[FitKey]:
     return [FitKey(project, in_effect(one.spec), one.stop) for one in project.fits]
 
 
-def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = None) -> FitResult:
-    """Run a fit and return its result, with a note if it differs from the `saved` result."""
+def compute_result(
+    fit_key: FitKey,
+    progress: Progress,
+    saved: Record | None = None,
+    earlier: FitResult | None = None,
+) -> FitResult:
+    """Run a fit and return its result, with a note if it differs from the `saved` result.
+
+    Groups that are as they were in an `earlier` result are not fitted again.
+    """
     project = fit_key.project
     spec = fit_key.spec
     notes = fit_key.project.origin.notes
@@ -52,13 +62,26 @@ def compute_result(fit_key: FitKey, progress: Progress, saved: Record | None = N
         ran = analyze(project.table, short_run, project.excluded, notes, progress)
         result = stopped(ran, step, notes, progress)
     else:
-        result = analyze(project.table, spec, project.excluded, notes, progress)
+        result = analyze(project.table, spec, project.excluded, notes, progress, earlier)
     if saved and not progress.cancelled:
         changes = _changes(result, saved)
         if changes:
             message = f"This result differs from the one in the file, which had {listed(changes)}."
             return replace(result, notes=[Note("result-changed", message), *result.notes])
     return result
+
+
+def result_from(fit_key: FitKey, fit: Fit, index: int, progress: Progress) -> FitResult:
+    """Return the result for a key whose run is that of another fit up to an entry of its trace.
+
+    The key stops the run there or changes its rate there, so the steps before are not taken again.
+    """
+    if fit_key.spec.by:  # the other groups have runs of their own
+        return compute_result(fit_key, progress)
+    fit = fit.stopped_at(index)
+    if fit_key.stop is None:
+        fit = fit.carried_on(fit_key.spec, progress)
+    return result_of(fit, fit_key.project.origin.notes, progress)
 
 
 def result_or_error(

@@ -45,6 +45,15 @@ def test_each_runner_of_a_race_has_its_path_and_its_losses(
         assert_allclose([fall.x, fall.y], [np.arange(step + 1), mse[: step + 1] - least], atol=1e-6)
 
 
+def test_runners_on_one_path_can_all_be_seen(trial, race_charts, layers, descent):
+    paths, _ = race_charts(trial, "y ~ x", descent, [0.02] * 3, ("Intercept", "x"), 5)
+    tracks = [layers(paths, Line, color=color)[0] for color in range(3)]
+    heads = paths.layers[-3:]
+    assert_allclose(tracks[0].y, tracks[2].y)
+    assert (np.diff([track.width for track in tracks]) < -1).all()
+    assert (np.diff([head.size for head in heads]) < 0).all()
+
+
 def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_charts, layers):
     x = np.linspace(0, 10, 41)
     y = peak(x, 1, 3) + peak(x, 0.7, 7.5)
@@ -56,16 +65,17 @@ def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_
     assert [label.text.strip() for label in labels] == ["1", "2"]
     for color, center in enumerate([3, 7.5]):
         (a, m), _ = optimize.curve_fit(peak, x, y, [1, center])
-        paths = layers(basins, Line, color=color)
-        starts = layers(basins, Points, color=color, hollow=True)
-        (minimum,) = layers(basins, Points, color=color, hollow=False)
+        (paths,) = layers(basins, Line, color=color)
+        (starts,) = layers(basins, Points, color=color, hollow=True)
+        heads, minimum = layers(basins, Points, color=color, hollow=False)
         (curve,) = layers(fits, Line, color=color)
-        ends = [(one.x[-1], one.y[-1]) for one in (minimum, *paths)]
-        assert paths
-        assert_allclose(
-            [*ends, (labels[color].x, labels[color].y)], [(m, a)] * (len(ends) + 1), rtol=1e-4
-        )
-        assert [(*one.x, *one.y) for one in starts] == [(one.x[0], one.y[0]) for one in paths]
+        # The paths are one line, with a gap after each.
+        walked = np.array([paths.x, paths.y]).reshape(2, len(starts.x), -1)
+        assert_allclose(walked[..., 0], [starts.x, starts.y])
+        assert_allclose(walked[..., -2], [heads.x, heads.y])
+        assert np.isnan(walked[..., -1]).all()
+        assert_allclose([*heads.x, *minimum.x, labels[color].x], m, rtol=1e-4)
+        assert_allclose([*heads.y, *minimum.y, labels[color].y], a, rtol=1e-4)
         assert_allclose(curve.y, peak(curve.x, a, m), atol=1e-4)
     (rows,) = layers(fits, Points, color="data")
     assert_allclose([rows.x, rows.y], [x, y])
