@@ -47,6 +47,8 @@ def combined(matrix: Floats, columns: Floats) -> Floats:
     """Return matrix · columns: new columns, or one from a vector. Either may be a stack."""
     if matrix.ndim > 2 or columns.ndim > 2:
         return matrix @ columns
+    if matrix.size * columns.shape[1] <= MOST_MULTIPLICATIONS:
+        return np.asarray(matrix.dot(columns))
     if matrix.ndim == 1:
         return np.asarray(combined(matrix[None], columns)[0])
     size, end = _chunking(matrix.size, columns.shape[1])
@@ -77,12 +79,13 @@ def totals(columns: Floats, weights: Floats) -> Floats:
     if weights.ndim > 1:
         return (columns @ np.ascontiguousarray(weights)[..., None])[..., 0]
     if is_repeated(weights):
-        return np.asarray(np.add.reduce(columns, -1) * weights[0])
+        sums: Floats = np.add.reduce(columns, -1)
+        return sums if weights.item(0) == 1 else sums * weights[0]
     if columns.size == len(weights):  # OpenBLAS would start its threads much sooner for just one
         return np.asarray((columns * weights).sum(axis=-1))
-    if columns.ndim == 2:
+    if columns.ndim == 2 and columns.size > MOST_MULTIPLICATIONS:
         return cross(columns, weights[None])[:, 0]
-    return np.asarray(np.dot(columns, weights))
+    return np.asarray(columns.dot(weights))
 
 
 def total_of(column: Floats, weights: Floats) -> float:

@@ -55,6 +55,8 @@ class PredictionBasis(NamedTuple):
 
 
 NO_CHECKS = PrefitChecks()
+FAR = 1e-5
+"""A distance in standard errors that is well beyond the tolerance of any optimizer."""
 PROFILE_TOLERANCE = 1e-6
 """How near its minimum each refit of a profile has to get, in standard errors."""
 
@@ -157,6 +159,14 @@ class Objective:
         """Return how far the minimum is, in standard errors."""
         excess = self.excess(point)
         return math.sqrt(excess / self.terms.data.noise_variance(self.value(point) - excess))
+
+    def is_surely_far(self, point: Floats) -> bool:
+        """Say whether the gradient alone shows the minimum to be more than `FAR` away."""
+        data = self.terms.data
+        if not data.is_sum_of_squares:
+            return False
+        at = self._at(point)
+        return FAR**2 * data.noise_variance(at.evaluation.value) < at.least_excess() < math.inf
 
     def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
         """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept."""

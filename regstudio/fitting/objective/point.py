@@ -92,8 +92,20 @@ class PointEvaluation:
         sizes = column_lengths(matrix)
         if self._data.is_sum_of_squares:  # a likelihood's b is within the reach of A as it is
             vector = _within_reach(matrix / as_divisors(sizes), vector)
+        return self._beyond_rounding(vector.dot(vector), sizes)
+
+    def least_excess(self) -> float:
+        """Return a lower bound on the excess of a sum of squares, which needs no factorization.
+
+        The minimum is at least as low as a move in one coordinate gets, on average over them.
+        """
+        sizes = np.sqrt(self.evaluation.curvature(self._basis).diagonal() / 2)
+        reach = self.gradient / as_divisors(sizes)
+        return self._beyond_rounding(reach.dot(reach) / (4 * len(reach)), sizes)
+
+    def _beyond_rounding(self, gain: float, sizes: Floats) -> float:
         rounding = EPSILON / 2 * sizes * self.point
-        return max(float(vector.dot(vector) - rounding.dot(rounding)), 0.0)
+        return max(float(gain - rounding.dot(rounding)), 0.0)
 
     @property
     def _basis(self) -> Floats:

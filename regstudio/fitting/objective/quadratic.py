@@ -72,6 +72,9 @@ class QuadraticObjective(Objective):
         displacement = self._displacement(point)
         return float(displacement @ displacement)
 
+    def is_surely_far(self, point: Floats) -> bool:
+        return False  # the distance itself is cheaper than any bound
+
     def linearization(self, point: Floats) -> Linearization:
         return self._linearization
 

@@ -58,12 +58,12 @@ class FunctionOfScores(RowFunction):
     def names(self) -> list[str]:
         return [name for predictor in self.predictors for name in predictor.names]
 
-    @property
+    @lazy
     def kinked(self) -> list[int]:
         pairs = zip(self.predictors, self.slices, strict=True)
         return [own.start + place for predictor, own in pairs for place in predictor.kinked]
 
-    @property
+    @lazy
     def width(self) -> int:
         return max(function.width for function in (self.outer, *self.predictors))
 

@@ -33,11 +33,11 @@ class EquationPredictor(RowFunction):
     def names(self) -> list[str]:
         return self.compiled.names
 
-    @property
+    @lazy
     def kinked(self) -> list[int]:
         return self.compiled.kinked
 
-    @property
+    @lazy
     def width(self) -> int:
         return max(len(self.names), len(self.compiled.jacobian) // 4)
 
