@@ -46,6 +46,8 @@ class StoppingRule(NamedTuple):
     """How far the minimum is from a point, in standard errors."""
     tolerance: float
     max_steps: int
+    is_surely_far: Callable[[Vector], bool] = lambda point: False
+    """A quick test that a point is beyond the tolerance, which spares its distance."""
 
 
 def follow(
@@ -71,7 +73,7 @@ def follow(
         # A check costs as much as a step, so a long run checks less often.
         is_due = count % (1 + count // 200) == 0
         if is_due or step.loss > ceiling:
-            if rule.distance(step.point) <= rule.tolerance:
+            if not rule.is_surely_far(step.point) and rule.distance(step.point) <= rule.tolerance:
                 return Status.CONVERGED
             if step.loss > ceiling:
                 return Status.DIVERGED

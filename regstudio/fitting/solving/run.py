@@ -64,6 +64,8 @@ class Run:
             self.recorder.add(Step(loss.solution(), -math.inf))
             return Status.NO_OPTIMUM
         rule = StoppingRule(loss.distance, model.optimizer.tolerance, step_limit(loss, self.spec))
+        if not model.optimizer.invariant:  # its steps need none of the distance's factorization
+            rule = rule._replace(is_surely_far=loss.objective.is_surely_far)
         return follow(self._steps, rule, self.recorder, progress, pause_at)
 
 
