@@ -194,7 +194,8 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
         user.wait() if chance.random() < 0.6 else QApplication.processEvents()
         project, plotted = user.project, user.bench.results.plotted
         drawing = user.bench.results.own_drawing
-        assert drawing is None or drawing.fit.frame.table is project.table
+        if drawing and not plotted:  # it is of a run under way
+            assert drawing.fit.frame.table is project.table
         if (
             plotted
             and (project, plotted.result) != checked
