@@ -59,7 +59,7 @@ class Component:
         """The curve's equation, in the model's names."""
         return self.expand(self.curve.equation)
 
-    @property
+    @cached_property
     def parameters(self) -> list[str]:
         """The model's names for the curve's parameters."""
         return [self.name_of(name) for name in _own_parameters(self.curve)]

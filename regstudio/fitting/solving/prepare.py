@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from regstudio.compute.arrays import column_lengths
 from regstudio.compute.passes import found
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
@@ -77,23 +78,31 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     else:
         unscale = standardized if model.spec.standardize else np.eye(len(parameters))
     objective = trial.in_coordinates(Coordinates(parameters, unscale))
-    if _needs_equilibrating(model):
+    if _needs_equilibrating(objective):
         objective = objective.in_coordinates(equilibrated(objective))
     objective.checks = replace(checks, notes=notes)
     _check_start(objective)
     return objective
 
 
-def _needs_equilibrating(model: Model) -> bool:
+def _needs_equilibrating(objective: Objective) -> bool:
     """Say whether the parameters that are not those of terms must be brought to like sizes.
 
     An optimizer that any units suit needs it only to keep the squares of a Jacobian in range.
     """
+    model = objective.model
     if not model.spec.standardize:
         return False
     if model.frame.has_terms and not model.parameters.is_noise.any():
         return False
-    return model.is_plain_least_squares or not model.optimizer.invariant
+    if not model.optimizer.invariant:
+        return True
+    if not model.is_plain_least_squares:
+        return False
+    if objective.count > MANY_ROWS:  # to equilibrate takes only some of the rows
+        return True
+    matrix, _ = objective.linearized(objective.start)  # the first step needs it anyway
+    return not all(1e-20 < size < 1e20 for size in column_lengths(matrix).tolist())
 
 
 def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:

@@ -1,6 +1,6 @@
 """An expression of parameters and columns, compiled together with its derivatives."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import combinations_with_replacement
 
 from regstudio.expressions.derivative import ZERO, derivative, linear_parameters
@@ -58,7 +58,7 @@ class CompiledExpression:
 
     def linear_among(self, candidates: list[int]) -> list[int]:
         """Return as many of these parameters as linear least squares can solve for together."""
-        found = linear_parameters(self.tree, [self.names[index] for index in candidates])
+        found = self._programs.linear_among(tuple(self.names[index] for index in candidates))
         return [self.names.index(name) for name in found]
 
     def _with_inputs(self, node: Node, scope: Scope) -> Node:
@@ -86,6 +86,7 @@ class _Programs:
         self.first_derivatives = [derivative(self.tree, name) for name in names]
         self.value = Program([self.tree], arguments=self.keys)
         self.jacobian = Program(self.first_derivatives, after=self.value)
+        self.linear_among = lru_cache(maxsize=8)(partial(linear_parameters, self.tree))
 
     @cached_property
     def kinked(self) -> list[int]:
