@@ -206,6 +206,20 @@ def test_the_bounds_hide_no_note(flaw, fitted, notes, monkeypatch):
     assert notes(regstudio.fit(frame, model)) == found
 
 
+@pytest.mark.parametrize("options", [{}, {"weights": "1 + x"}, {"fix": {"c": 2}}])
+@pytest.mark.parametrize("bend", [0, 0.2])
+def test_bounds_rule_out_the_notes_on_a_curve(options, bend):
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, 40_000)
+    noise = random.normal(0, 0.3, len(x)) / np.sqrt(1 + x * ("weights" in options))
+    frame = pd.DataFrame({"x": x, "y": 9 * np.exp(-0.4 * x) + 2 + bend * (x - 5) ** 2 / 2 + noise})
+    options = {"start": {"a": 9, "k": 0.4}, **options}
+    fit = fitted(frame, "y = a*exp(-k*x) + c", **options)
+    assert fit.leverages.max() <= fit.linearization.max_leverage < 0.01
+    assert residuals._is_surely_quiet(fit, Survey(fit, ["x"])) == (not bend)
+    assert bool(list(residuals.residual_notes(fit))) == bool(bend)
+
+
 @pytest.mark.parametrize("digits", [0, 1, 15])
 def test_the_area_under_the_curve_in_blocks(digits, monkeypatch):
     monkeypatch.setattr(passes, "BLOCK_VALUES", 1)

@@ -142,6 +142,14 @@ class JacobianLinearization(Linearization):
         hessian = root.T @ root + self._second_order / self._scale / self._scale[:, None]
         return bool(np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] < -1e-6)
 
+    @lazy
+    def max_leverage(self) -> float:
+        largest = None if self._needs_polish else self._evaluation.data.largest_derivatives()
+        if largest is None:
+            return 1.0
+        coordinates = largest @ np.abs(self.directions[self._term.places])
+        return min(1.0, float(coordinates @ coordinates))
+
     def orthonormal_at(self, rows: slice) -> Floats:
         return self._polished(self._rough(self._evaluation.data.block(rows)))
 

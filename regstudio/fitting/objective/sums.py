@@ -112,6 +112,12 @@ class DataSums:
 
         return self._pass(squares)
 
+    def largest_derivatives(self) -> Floats | None:
+        """Return for each of f's parameters a bound on √w·|∂f/∂θ|, if the sums are plain."""
+        if not self._has_plain_curvature:
+            return None
+        return np.sqrt(self._plain_sum(DataSums._largest_squares))
+
     def block(self, rows: slice) -> RowBlock:
         """Return some of the rows. If one block holds them all, it is evaluated only once."""
         return self._only_block if rows == EVERY_ROW else self._new_block(rows)
@@ -145,6 +151,7 @@ class DataSums:
         """Return a sum in the parameters' own directions.
 
         A step needs both the gradient and the curvature, so one pass over the blocks gives both.
+        Likewise a minimum needs both the second-order part and the largest derivatives.
         """
         is_derivative = summand is not DataSums._value
         self.has_derivatives_asked |= is_derivative
@@ -153,6 +160,8 @@ class DataSums:
             is_for_a_step = is_derivative or (self.expects_a_step and self._is_plain)
             if is_for_a_step and not self._is_one_block:
                 wanted += [DataSums._value, DataSums._gradient, DataSums._curvature]
+            if summand is DataSums._second_order:
+                wanted.append(DataSums._largest_squares)
             wanted = [one for one in dict.fromkeys(wanted) if one not in self._known]
             sums = self._pass(lambda block: tuple(one(self, block) for one in wanted))
             self._known.update(zip(wanted, sums, strict=True))
@@ -183,6 +192,10 @@ class DataSums:
         if basis is None:
             return self.term.factor * block.function.gradient(multipliers)
         return self.term.factor * totals(block.function.jacobian_along(basis), multipliers)
+
+    def _largest_squares(self, block: RowBlock) -> Floats:
+        jacobian = root_weighted(block.function.jacobian, block.weights)
+        return np.asarray(np.maximum(jacobian.max(axis=1), -jacobian.min(axis=1)) ** 2)
 
     def _second_order(self, block: RowBlock, basis: Floats | None = None) -> Floats:
         return self.term.factor * block.function.hessian(self._multipliers(block), basis)
