@@ -284,3 +284,43 @@ def test_an_edit_that_moves_an_aggregate_touches_every_group(model):
     first = analyze(table, spec)
     second = analyze(table, spec, np.asarray(data.y == data.y.max()), earlier=first)
     assert not any(kept(first, second))
+
+
+def test_groups_on_different_ranges_each_find_their_own_peak(monkeypatch):
+    random = np.random.default_rng(0)
+    g = np.repeat(np.arange(12), 60)
+    local = np.tile(np.linspace(0, 10, 60), 12)
+    peaks = 2 * np.exp(-(((local - 4) / 0.3) ** 2) / 2) + np.exp(-(((local - 7) / 0.5) ** 2) / 2)
+    data = {"g": g, "x": local + 20 * (g // 4), "y": random.normal(peaks, 0.05)}
+    found = regstudio.fit(data, "y = gaussian(x)", by="g").to_dict()["parameters"]
+    centers = [one["estimate"] for one in found if one["name"].startswith("center")]
+    assert_allclose(centers, 4 + 20 * (np.arange(12) // 4), atol=0.05)
+
+
+def test_starts_of_the_amplitudes_choose_between_twins_in_every_group():
+    x = np.tile(np.linspace(0, 10, 40), 4)
+    y = np.random.default_rng(0).normal(5 * np.exp(-2 * x) + 3 * np.exp(-0.2 * x), 0.02)
+    data = {"g": np.repeat(np.arange(4), 40), "x": x, "y": y}
+    model = "y = a*exp(-k*x) + b*exp(-l*x)"
+    found = regstudio.fit(data, model, by="g", start={"a": 5, "b": 3}).to_dict()["parameters"]
+    assert_allclose([one["estimate"] for one in found[:4]], 5, rtol=0.02)
+
+
+@pytest.mark.parametrize(("count", "model"), [(10, "y = a*exp(-k*x)"), (1100, "log(y) ~ x")])
+def test_a_perfect_fit_of_many_groups_has_no_tests(notes, count, model):
+    g = np.repeat(np.arange(count), 5)
+    x = np.tile(np.arange(5.0), count)
+    data = {"g": g, "x": x, "y": (2 + g % 7) * np.exp(-0.3 * x)}
+    result = regstudio.fit(data, model, by="g", shared=["k" if "k" in model else "x"])
+    assert list(notes(result)) == ["perfect-fit"]
+    assert result.to_dict()["differences"][0]["p_value"] is None
+
+
+def test_among_very_many_groups_one_row_is_enough_and_a_distant_x_is_refused():
+    data = decays(1100)
+    data = data[(data.g != 0) | (data.groupby("g").cumcount() == 0)]
+    found = regstudio.fit(data, "line ~ x", by="g", shared=["x"]).to_dict()["parameters"]
+    (row,) = data[data.g == 0].itertuples()
+    assert found[0]["estimate"] == pytest.approx(row.line - found[-1]["estimate"] * row.x)
+    with pytest.raises(regstudio.InputError, match="subtract a typical value"):
+        regstudio.fit(data.assign(x=data.x + 1.7e9), "line ~ x", by="g", shared=["x"])

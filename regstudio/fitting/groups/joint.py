@@ -13,7 +13,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_frame, fit_reweighting
 from regstudio.fitting.groups.apart import GroupsApart
-from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, keeps_its_digits, suits_blocks
+from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, suits_blocks
 from regstudio.fitting.groups.separate import frames_of, places_by_group, request_for
 from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.model.frame import Joint, Level, ModelFrame
@@ -189,9 +189,7 @@ def _fitted(
     is_large = len(set(frame.coefficient_names) - set(spec.fix)) > MAX_PARAMETERS
     if (is_many or is_large) and suits_blocks(model := model_of(frame, spec)):
         try:
-            fit = fit_by_blocks(model, progress)
-            if is_large or keeps_its_digits(fit):
-                return fit
+            return fit_by_blocks(model, progress)
         except InputError:  # one matrix can say more of a minimum that is not plain
             if is_large:
                 raise

@@ -13,7 +13,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.profiled import ProfiledObjective, Trial
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.model.model import Model
-from regstudio.fitting.objective.blocks import BlockObjective
+from regstudio.fitting.objective.blocks import BlockObjective, Blocks
+from regstudio.fitting.objective.data_term import LEAST_NOISE
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.objective import PrefitChecks
 from regstudio.fitting.objective.stack import can_stack
@@ -25,6 +26,8 @@ from regstudio.optimizers.trace import Trace
 
 MIN_GROUPS = 10
 """Fewer groups are as quickly fitted with one matrix for all their parameters."""
+MAX_INFLATION = 1e9
+"""The greatest variance inflation of a larger model. Its standard errors then keep six digits."""
 
 
 def suits_blocks(joint: Model) -> bool:
@@ -44,6 +47,7 @@ def suits_blocks(joint: Model) -> bool:
     return (
         is_alike
         and is_automatic
+        and (parameters.is_large or not joint.right_side.kinked)
         and (is_ordinary or not joint.by_squares)
         and not (joint.has_robust_errors or joint.penalties)
         and (spec.intervals == "wald" or not parameters.is_large)
@@ -74,9 +78,10 @@ def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
         n for n, (one, _) in enumerate(ends) if one.value <= least + term.negligible_rise(least)
     )
     best, is_minimum = ends[first]
-    _check_groups(joint, profiled.are_at_minima(best), members)
     blocks = profiled.blocks(best)
-    if not (is_minimum and np.isfinite(blocks.shared_root).all()):
+    _check_conditioning(joint, blocks, least)
+    _check_groups(joint, profiled.are_at_minima(best), members)
+    if not is_minimum:
         raise InputError("The data do not determine the shared parameters.")
 
     theta = _joined(best, places)
@@ -96,13 +101,21 @@ def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
     return Fit(joint.spec, loss, Status.CONVERGED, Trace(np.arange(2), points, losses))
 
 
-def keeps_its_digits(fit: Fit) -> bool:
-    """Say whether a fit is so well conditioned that its normal equations lose little."""
-    linearization = fit.linearization
-    inflation = (linearization.root**2).sum(axis=1) * linearization.sizes[
-        linearization.estimable
-    ] ** 2
-    return bool(inflation.max(initial=0) < PLAIN_CONDITION)
+def _check_conditioning(joint: Model, blocks: Blocks, least: float) -> None:
+    """Refuse a fit whose normal equations lose too many digits.
+
+    A model that one matrix could fit is held to that matrix's standard.
+    """
+    is_large = joint.parameters.is_large
+    limit = MAX_INFLATION if is_large else PLAIN_CONDITION
+    if not blocks.greatest_inflation < limit:
+        raise InputError(
+            f"The parameters are too strongly correlated for a model of more than "
+            f"{MAX_PARAMETERS:,}. If X is far from 0, subtract a typical value from it. Otherwise "
+            "fix a parameter."
+        )
+    if joint.by_squares and not is_large and least <= LEAST_NOISE**2 * joint.frame.total_squares:
+        raise InputError("The fit is perfect, or nearly so.")
 
 
 def _starts(joint: Model) -> Floats:

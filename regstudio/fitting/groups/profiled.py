@@ -17,6 +17,7 @@ from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import ModelStack, by_length
 from regstudio.fitting.objective.stack_coordinates import StackCoordinates
 from regstudio.fitting.objective.stack_minimum import PROBE, ROUNDING, StackMinimum, minimum_of
+from regstudio.fitting.solving.runaway import runs_away
 from regstudio.optimizers.batched import NormalEquations, minimize_stack
 
 TOLERANCE = 1e-10
@@ -73,10 +74,7 @@ class ProfiledObjective:
             return trial, is_minimum
         theta = trial.theta.copy()
         for group in stragglers.tolist():
-            self._progress.report("Fitting the shared parameters")
-            held = self._model.parameters.fixing(self._is_shared, theta[group])
-            alone = Objective(self._model.take(self._members[group])).under(held)
-            theta[group] = alone.minimize(1e-6)
+            theta[group] = self._alone(group, theta[group]).minimize(1e-6)
         return self._descend(theta)
 
     def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
@@ -92,12 +90,24 @@ class ProfiledObjective:
         """Say which groups determine their own parameters, and are at a minimum in them."""
         if not self._model.parameters.free[~self._is_shared].any():
             return np.ones(len(trial.theta), bool)
-        return self._in_order([minimum.is_minimum for minimum in trial.minima]) > 0
+        is_minimum = self._in_order([minimum.is_minimum for minimum in trial.minima]) > 0
+        is_level = self._in_order([minimum.is_stationary for minimum in trial.minima]) > 0
+        # In a long curved valley a minimum is no parabola, so only a closer look can tell.
+        for group in np.flatnonzero(is_level & ~is_minimum)[:MAX_STRAGGLERS].tolist():
+            theta = trial.theta[group]
+            is_minimum[group] = not runs_away(self._alone(group, theta), theta)
+        return is_minimum
 
     def blocks(self, trial: Trial) -> Blocks:
         """Return the curvature that standard errors are taken from."""
         curvatures = self._in_order([minimum.evaluation.curvature for minimum in trial.minima])
         return Blocks(curvatures, self._is_shared, self._is_inside(trial.theta))
+
+    def _alone(self, group: int, theta: Floats) -> Objective:
+        """Return one group's own objective, which starts at θ and holds the shared parameters."""
+        self._progress.report("Fitting the shared parameters")
+        held = self._model.parameters.fixing(self._is_shared, theta)
+        return Objective(self._model.take(self._members[group])).under(held)
 
     def _descend(self, theta: Floats) -> tuple[Trial, bool]:
         start = self._shared.points_of(theta[:1, self._is_shared])

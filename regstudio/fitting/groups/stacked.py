@@ -4,7 +4,6 @@ A group is finished here only if its minimum is beyond doubt the one that it wou
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from regstudio.fitting.objective.data_term import data_term_of
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import ModelStack, by_length, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
+from regstudio.fitting.starts.likeness import alike
 from regstudio.fitting.starts.stack_search import Found, StackSearch
 from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
 from regstudio.models.families.family import within_span
@@ -47,27 +47,42 @@ def solutions_of(
     counts = {len(rows) for rows in members}
     suitable = {count for count in counts if count >= least_rows and can_stack(model, count)}
     numbers = [number for number, rows in enumerate(members) if len(rows) in suitable]
-    if len(numbers) < MIN_GROUPS or not (solve := _solver_for(model, progress.nested())):
+    if len(numbers) < MIN_GROUPS or not _leaves_it_to_us(model):
         return
+    classes = [np.arange(len(numbers))]
+    if model.frame.equation:
+        classes = alike(model.frame, [members[number] for number in numbers])
 
     done = 0
-    for part in by_length(model, [members[number] for number in numbers]):
-        progress.report(f"Group {done + 1:,} of {len(members):,}", done / len(members))
-        done += len(part)
-        own = np.array([numbers[place] for place in part.tolist()])
-        for found in solve(ModelStack.of(model, [members[number] for number in own])):
-            _, minimum, is_trusted = _from_given_starts(found)
-            reports = reports_of(minimum, is_trusted)
-            for place in np.flatnonzero(is_trusted).tolist():
-                solution = Solution(minimum.theta[place], reports.get(place))
-                yield int(own[found.members[place]]), solution
+    for similar in (np.array(numbers)[places] for places in classes if len(places) >= MIN_GROUPS):
+        sets = [members[number] for number in similar.tolist()]
+        solve = _solver_for(model.take(np.concatenate(sets)), progress.nested())
+        if solve is None:
+            continue
+        for part in by_length(model, sets):
+            progress.report(f"Group {done + 1:,} of {len(members):,}", done / len(members))
+            done += len(part)
+            for found in solve(ModelStack.of(model, [sets[place] for place in part.tolist()])):
+                yield from _solutions(_from_given_starts(found), similar[part])
+
+
+def _solutions(found: Found, numbers: Indices) -> Iterator[tuple[int, Solution]]:
+    reports = reports_of(found.minimum, found.is_trusted)
+    own = numbers[found.members].tolist()
+    for place in np.flatnonzero(found.is_trusted).tolist():
+        yield own[place], Solution(found.minimum.theta[place], reports.get(place))
+
+
+def _leaves_it_to_us(model: Model) -> bool:
+    """Say whether the request asks only for the minimum, and not for a certain way there."""
+    weighting = model.frame.weighting
+    return not (
+        model.is_watched or model.spec.max_steps or (weighting and weighting.follows_the_fit)
+    )
 
 
 def _solver_for(model: Model, progress: Progress) -> _Solver | None:
-    """Return the way to minimize the model's stacks, if it has one and the request allows it."""
-    weighting = model.frame.weighting
-    if model.is_watched or model.spec.max_steps or (weighting and weighting.follows_the_fit):
-        return None
+    """Return the way to minimize stacks of rows like this model's, if there is one."""
     if model.has_closed_form:  # the minimum is quickly found, so only the report is worth having
         start = np.zeros(len(model.parameters))
         return partial(_from_one_start, start) if has_plain_report(model) else None
@@ -84,10 +99,14 @@ def _solver_for(model: Model, progress: Progress) -> _Solver | None:
         return None
     if not model.frame.equation:
         return partial(_from_one_start, typical)
+    search = StackSearch(_linked(model), progress)
+    return partial(_from_least_squares, search, typical) if search.applies else None
+
+
+def _linked(model: Model) -> Model:
+    """Return the least squares of the model's right side on link(y)."""
     y = model.link.apply(within_span(model.frame.y, model.frame.data, model.link))
-    linked = model.as_least_squares(y, model.parameters)
-    search = StackSearch(linked, progress)
-    return partial(_from_least_squares, search, linked, typical) if search.applies else None
+    return model.as_least_squares(y, model.parameters)
 
 
 def _has_one_start(model: Model) -> bool:
@@ -111,12 +130,12 @@ def _from_one_start(start: Floats, stack: ModelStack) -> Iterator[Found]:
     yield Found(np.arange(len(stack)), minimum, minimum.is_plain)
 
 
-def _from_least_squares(
-    search: StackSearch, linked: Model, typical: Floats, stack: ModelStack
-) -> Iterator[Found]:
+def _from_least_squares(search: StackSearch, typical: Floats, stack: ModelStack) -> Iterator[Found]:
     """Start each likelihood from the least squares of link(y), and again from the typical θ."""
     is_coefficient = stack.model.parameters.is_coefficient
-    squares = replace(stack, model=linked, term=data_term_of(linked))
+    linked = _linked(stack.model.take(stack.places.ravel()))
+    places = np.arange(stack.places.size).reshape(stack.places.shape)
+    squares = ModelStack(linked, data_term_of(linked), places, stack.present)
     for members, least, is_trusted in search.minima(squares, 1e-2):
         some = stack.select(members)
         minimum = minimum_of(some, np.where(is_coefficient, least.theta, typical), TOLERANCE)

@@ -23,6 +23,8 @@ from regstudio.fitting.objective.stack_minimum import MAX_CONDITION
 from regstudio.models.predictors.row_function import Derivatives
 from regstudio.models.terms import MAX_PARAMETERS
 
+ROUNDING = 1e-13
+"""The share of y that normal equations may leave in the residuals of a perfect fit."""
 TOO_MANY = f"That is not available for a model of more than {MAX_PARAMETERS:,} parameters."
 
 
@@ -60,6 +62,19 @@ class Blocks:
     def shared_root(self) -> Floats:
         """A root of the inverse of the complement."""
         return np.asarray(_roots_among(self.complement[None], self.is_moving[:1, self.shared])[0])
+
+    @property
+    def greatest_inflation(self) -> float:
+        """The most by which the other parameters multiply one's variance. It is NaN if unbounded.
+
+        A group whose own block is singular is left out.
+        """
+        diagonals = np.einsum("gii->gi", self.halves)
+        following = self.own_roots @ self.coupling @ self.shared_root
+        variances = (self.own_roots**2).sum(axis=2) + (following**2).sum(axis=2)
+        of_own = np.nan_to_num(variances * diagonals[:, self.own])
+        of_shared = (self.shared_root**2).sum(axis=1) * diagonals[:, self.shared].sum(axis=0)
+        return float(np.append(of_own, of_shared).max(initial=0))
 
     def directions(self, places: Indices) -> Any:
         """Return the linearization's M as a sparse matrix, given where each group's θ is in all."""
@@ -123,7 +138,6 @@ class _BlockLinearization(Linearization):
     """The linearization at a minimum where the data determine every parameter that can move."""
 
     is_saddle = False
-    is_perfect = False
 
     def __init__(self, objective: BlockObjective, blocks: Blocks, places: Indices) -> None:
         self._term = objective.terms.data
@@ -132,6 +146,8 @@ class _BlockLinearization(Linearization):
         value = objective.value(objective.start)
         super().__init__(objective.parameters, theta, value, np.sqrt(squares))
 
+        rounding = ROUNDING**2 * self._term.frame.raw_squares
+        self.is_perfect = self._term.is_sum_of_squares and value <= rounding
         self.is_sparse = objective.parameters.is_large
         directions = blocks.directions(places)
         self.directions = directions if self.is_sparse else directions.toarray()

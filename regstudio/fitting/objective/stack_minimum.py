@@ -51,17 +51,23 @@ class StackMinimum:
         return roots * self._moves[:, :, None]
 
     @lazy
+    def is_stationary(self) -> Mask:
+        """The members that have no slope left, and an upward curvature in all that can move."""
+        is_flat = ~self._moves & ~self._is_at_bound[:, self.stack.free]
+        is_upward = np.isfinite(self.roots).all(axis=(1, 2))
+        return np.asarray(self.has_converged & is_upward & ~is_flat.any(axis=1))
+
+    @lazy
     def is_minimum(self) -> Mask:
         """The members at a minimum, which may be on a bound, that the data determine.
 
         A slope that only levels off has a tiny curvature, which a step to either side belies.
         """
-        is_flat = ~self._moves & ~self._is_at_bound[:, self.stack.free]
         move = PROBE * self.roots.sum(axis=2)
         expected = PROBE**2 * self._moves.sum(axis=1)
         shares = np.array([self.rise(move), self.rise(-move)]) / expected
         is_parabolic = ((shares > 0.25) & (shares < 4)).all(axis=0)
-        return np.asarray(self.has_converged & is_parabolic & ~is_flat.any(axis=1))
+        return np.asarray(self.is_stationary & is_parabolic)
 
     @lazy
     def is_plain(self) -> Mask:
@@ -153,4 +159,8 @@ def noise_variances(stack: ModelStack, values: Floats) -> Floats:
 
 
 def _least_squares_floor(stack: ModelStack) -> Floats:
-    return LEAST_NOISE**2 * stack.total_squares
+    scales = stack.total_squares
+    if not scales.all():  # as for a member of one row
+        raw_squares = (stack.weights * stack.y**2).sum(axis=1)
+        scales = np.select([scales > 0, raw_squares > 0], [scales, raw_squares], 1.0)
+    return LEAST_NOISE**2 * scales

@@ -42,17 +42,17 @@ class Round(NamedTuple):
     """How many more it refines, from all through the better half. The best are often alike."""
     votes: int
     """How many of those have to end at its least minimum."""
+    max_unexplained: float
+    """A fit that leaves more than this share of the variance may have missed a better one."""
 
 
-QUICK = Round(draws=64, best=2, spread=0, votes=2)
-THOROUGH = Round(draws=400, best=12, spread=12, votes=3)
-INTRICATE = Round(draws=800, best=50, spread=70, votes=6)
+QUICK = Round(draws=64, best=2, spread=0, votes=2, max_unexplained=0.25)
+THOROUGH = Round(draws=400, best=12, spread=12, votes=3, max_unexplained=0.5)
+INTRICATE = Round(draws=800, best=50, spread=70, votes=6, max_unexplained=0.5)
 """The only round for a curve of more nonlinear parameters, which often has several minima."""
 MAX_SIMPLE = 2
-MAX_UNEXPLAINED = 0.25
-"""A fit that leaves more than this share of the variance may have missed a better one."""
 MAX_SERIAL_Z = 3.0
-"""So may one whose neighboring residuals are correlated by more than so many standard errors."""
+"""A fit whose neighboring residuals are correlated by more standard errors is in doubt too."""
 FAR = 3.0
 """At so many standard errors from a minimum, a rival to it would show as a dip."""
 SAME = 0.05
@@ -70,7 +70,7 @@ class Found(NamedTuple):
 
 
 class StackSearch:
-    """The draws and the conventions that all the members of a model's stacks share."""
+    """The draws and the conventions that a model's stacks share. Their members must be `alike`."""
 
     def __init__(self, model: Model, progress: Progress) -> None:
         """Search for every free parameter of the model, whatever start it has."""
@@ -80,6 +80,7 @@ class StackSearch:
         unstarted = parameters.starting_at(np.where(parameters.free, np.nan, held))
         self._random = np.random.default_rng(model.spec.seed)
         self._progress = progress
+        self._is_given = parameters.has_start & parameters.free
         pooled = thinned(Objective(model).under(unstarted), SEARCH_ROWS, self._random)
         self._search = Search(pooled, progress)
         self._conventions = CurveConventions(self._search)
@@ -87,8 +88,14 @@ class StackSearch:
 
     @property
     def applies(self) -> bool:
-        """Whether some starts can vouch for a minimum. A wave has too many, and so has a kink."""
-        return not (self._conventions.has_waves or self._search.equation.kinked)
+        """Whether some starts can vouch for a minimum. A wave has too many, and so has a kink.
+
+        Nor can they tell which of two twins the user's starts mean, if those leave that open.
+        """
+        if self._conventions.has_waves or self._search.equation.kinked:
+            return False
+        is_open = self._is_given.any() and not self._is_given[self._search.nonlinear].all()
+        return not (is_open and self._symmetries)
 
     def minima(self, stack: ModelStack, tolerance: float) -> Iterator[Found]:
         """Yield the members whose minimum can be trusted to be their least, a batch at a time."""
@@ -97,7 +104,8 @@ class StackSearch:
         if effort is THOROUGH:
             theta, is_agreed = self._round(stack, QUICK)
             minimum = polish(stack, theta, tolerance)
-            is_trusted = is_agreed & minimum.is_plain & self._is_beyond_doubt(minimum)
+            is_trusted = is_agreed & minimum.is_plain & _is_steep(minimum)
+            is_trusted &= self._explains(minimum, QUICK)
             yield Found(doubtful, minimum, is_trusted)
             doubtful = doubtful[~is_trusted]
 
@@ -109,7 +117,8 @@ class StackSearch:
             some = stack.select(members)
             theta, is_agreed = self._round(some, effort)
             minimum = polish(some, theta, tolerance)
-            yield Found(members, minimum, is_agreed & minimum.is_minimum)
+            is_trusted = is_agreed & minimum.is_minimum & self._explains(minimum, effort)
+            yield Found(members, minimum, is_trusted)
 
     def _round(self, stack: ModelStack, effort: Round) -> tuple[Floats, Mask]:
         """Return each member's best θ, and whether enough starts end there and none at a rival."""
@@ -233,23 +242,30 @@ class StackSearch:
                 found.append(relabeling)
         return found
 
-    def _is_beyond_doubt(self, minimum: StackMinimum) -> Mask:
-        """Say which fits explain their data, and have an RSS that rises steeply all around."""
+    def _explains(self, minimum: StackMinimum, effort: Round) -> Mask:
+        """Say which fits leave too little, and too little pattern, to hide a much better one."""
         stack = minimum.stack
-        is_sure = minimum.values <= MAX_UNEXPLAINED * stack.total_squares
+        if not self._search.nonlinear:
+            return np.ones(len(stack), bool)
+        is_sure = minimum.values <= effort.max_unexplained * stack.total_squares
         errors = (stack.y - minimum.evaluation.function.values) * np.sqrt(stack.weights)
         for inputs in _equation_at(stack, stack.places).inputs:
             order = np.argsort(np.where(stack.present, inputs, np.inf), axis=1, kind="stable")
             ordered = np.take_along_axis(errors, order, axis=1)
             correlation = np.einsum("mr,mr->m", ordered[:, 1:], ordered[:, :-1]) / minimum.values
-            is_sure &= correlation * np.sqrt(stack.counts) < MAX_SERIAL_Z
-
-        roots = minimum.roots
-        for place in np.flatnonzero(stack.damped).tolist():
-            along = roots[:, place] / np.linalg.norm(roots[:, place], axis=1, keepdims=True)
-            move = FAR * np.einsum("mij,mj->mi", roots, along)
-            is_sure &= np.minimum(minimum.rise(move), minimum.rise(-move)) > FAR**2 / 2
+            is_sure &= ~(correlation * np.sqrt(stack.counts) > MAX_SERIAL_Z)
         return np.asarray(is_sure)
+
+
+def _is_steep(minimum: StackMinimum) -> Mask:
+    """Say which members have an RSS that rises steeply along every nonlinear parameter."""
+    roots = minimum.roots
+    is_steep = np.ones(len(roots), bool)
+    for place in np.flatnonzero(minimum.stack.damped).tolist():
+        along = roots[:, place] / np.linalg.norm(roots[:, place], axis=1, keepdims=True)
+        move = FAR * np.einsum("mij,mj->mi", roots, along)
+        is_steep &= np.minimum(minimum.rise(move), minimum.rise(-move)) > FAR**2 / 2
+    return is_steep
 
 
 def _are_rivals(stack: ModelStack, theta: Floats, best: Floats, least: Floats) -> Mask:
