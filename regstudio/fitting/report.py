@@ -22,16 +22,20 @@ def result_of(
 ) -> FitResult:
     """Return the estimates, statistics, tests and notes of one fit."""
     with np.errstate(all="ignore"):
-        notes = [
-            *ending_notes(fit),
-            *structure_notes(fit),
-            *fit.objective.checks.notes,
-            *residual_notes(fit),
-            *family_notes(fit),
-            *fit.frame.notes,
-            *reading_notes,
-        ]
+        notes = [*notes_of(fit), *reading_notes]
         parameters, derived = estimates_of(fit, progress or Progress())
         return FitResult(
             fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
         )
+
+
+def notes_of(fit: Fit) -> list[Note]:
+    """Return the notes on a fit's run, its model, its residuals and its rows."""
+    return [
+        *ending_notes(fit),
+        *structure_notes(fit),
+        *fit.objective.checks.notes,
+        *residual_notes(fit),
+        *family_notes(fit),
+        *fit.frame.notes,
+    ]

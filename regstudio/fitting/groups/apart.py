@@ -28,7 +28,7 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
-from regstudio.fitting.report import result_of
+from regstudio.fitting.report import notes_of, result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, model_of, parameter_names
 from regstudio.fitting.resolve.values import check_part
@@ -48,7 +48,7 @@ class GroupsApart:
         self._groups = groups
         self._members = places_by_group(frame, groups)
         self._common_notes: list[Note] | None = None
-        """The notes of a group that a stack reports on, which concern only the request."""
+        """The notes of every quiet group in a stack, which concern only the request."""
 
     def results(self, known: Mapping[int, GroupResult], progress: Progress) -> list[GroupResult]:
         """Return every group's result, given the `known` ones by their codes."""
@@ -58,13 +58,11 @@ class GroupsApart:
         results = dict(known)
         for code in codes:
             solution = solutions.get(code)
-            if solution and solution.report and self._common_notes is not None:
-                results[code] = self._reported(code, solution.theta, solution.report)
-                continue
             progress.report(f"Group {code + 1:,} of {count:,}", code / count)
-            result = results[code] = self._alone(code, solution, progress.nested())
-            if solution and solution.report and result.summary:
-                self._common_notes = result.summary.notes
+            if solution and solution.report:
+                results[code] = self._reported(code, solution.theta, solution.report)
+            else:
+                results[code] = self._alone(code, solution, progress.nested())
         return [results[code] for code in range(count)]
 
     def solutions(self, codes: list[int], progress: Progress) -> dict[int, Solution]:
@@ -102,7 +100,11 @@ class GroupsApart:
         return replace(result, make_fit=partial(self._on_demand, code, solution.theta))
 
     def _reported(self, code: int, theta: Floats, report: Report) -> GroupResult:
-        notes = self._common_notes
+        notes = self._common_notes if report.is_quiet else None
+        if notes is None:
+            notes = notes_of(_at_its_minimum(self._model_at(code, theta), Progress()))
+        if report.is_quiet:
+            self._common_notes = notes
         return GroupResult(
             self._groups.levels[code],
             len(self._members[code]),

@@ -26,6 +26,7 @@ from regstudio.models.grouped import in_group
 
 ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
 """The statistics whose value for all the groups is the sum of theirs."""
+UNDEFINED = Estimate("", math.nan)[1:]
 
 
 def interleaved(
@@ -34,7 +35,7 @@ def interleaved(
     """List one estimate for all groups, then the next. It is undefined where a group lacks it."""
     by_name = [numbers_in(group.summary) if group.summary else {} for group in groups]
     return [
-        Estimate(in_group(name, group.level), *own.get(name, (math.nan,)))
+        Estimate._make((in_group(name, group.level), *own.get(name, UNDEFINED)))
         for name in dict.fromkeys(chain.from_iterable(by_name))
         for group, own in zip(groups, by_name, strict=True)
     ]

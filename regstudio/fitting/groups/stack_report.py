@@ -1,11 +1,10 @@
-"""Reports on all the members of a stack of least-squares fits that call for no note.
+"""Reports on all the members of a stack of least-squares fits at once.
 
 The numbers are those that `report.py` gives for each member by itself.
 """
 
 import math
 from collections.abc import Iterator
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +25,12 @@ from regstudio.fitting.uncertainty.stacked import StackUncertainty
 
 
 class Report(NamedTuple):
-    """One member's numbers. They lack the notes that all share, which concern only the request."""
+    """One member's numbers, without notes."""
 
     statistics: dict[str, float]
     summary: Summary
+    is_quiet: bool
+    """Whether it surely has no notes but those on the request, which every member has."""
 
 
 def has_plain_report(model: Model) -> bool:
@@ -39,7 +40,7 @@ def has_plain_report(model: Model) -> bool:
 
 
 def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
-    """Return the report of each trusted member that has nothing to be noted."""
+    """Return the report of each trusted member that is at a plain minimum."""
     model = minimum.stack.model
     places = np.flatnonzero(is_trusted & minimum.is_plain)
     if not (has_plain_report(model) and places.size):
@@ -67,8 +68,8 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
         Summary(parameters, derived, terms, [], 1, count, estimated, free, own, factors)
         for parameters, derived, terms, count, own, factors in columns
     ]
-    reports = map(Report, _statistics(uncertainty, estimated), summaries)
-    return dict(compress(zip(places.tolist(), reports, strict=True), is_quiet))
+    reports = map(Report, _statistics(uncertainty, estimated), summaries, is_quiet.tolist())
+    return dict(zip(places.tolist(), reports, strict=True))
 
 
 def _estimates(

@@ -110,12 +110,12 @@ class StackMinimum:
         return np.asarray(is_outside & self.stack.free)
 
 
-def descend(stack: ModelStack, starts: Floats) -> tuple[Floats, Floats]:
+def descend(stack: ModelStack, starts: Floats, max_steps: int = MAX_STEPS) -> tuple[Floats, Floats]:
     """Return the θ that Levenberg-Marquardt reaches from each start, and the objective there."""
     starts = np.broadcast_to(starts, (len(stack), starts.shape[-1]))
     tolerance = SQUARES_TOLERANCE if stack.term.is_sum_of_squares else LIKELIHOOD_TOLERANCE
     points = stack.coordinates.points_of(starts)
-    points, values = minimize_stack(stack, points, MAX_STEPS, FIRST_DAMPING, tolerance)
+    points, values = minimize_stack(stack, points, max_steps, FIRST_DAMPING, tolerance)
     return stack.coordinates.theta_at(points), values
 
 

@@ -51,6 +51,8 @@ THOROUGH = Round(draws=400, best=12, spread=12, votes=3, max_unexplained=0.5)
 INTRICATE = Round(draws=800, best=50, spread=70, votes=6, max_unexplained=0.5)
 """The only round for a curve of more nonlinear parameters, which often has several minima."""
 MAX_SIMPLE = 2
+FIRST_STEPS = 6
+"""After so many steps, a large round drops its worst starts."""
 MAX_SERIAL_Z = 3.0
 """A fit whose neighboring residuals are correlated by more standard errors is in doubt too."""
 FAR = 3.0
@@ -122,20 +124,7 @@ class StackSearch:
 
     def _round(self, stack: ModelStack, effort: Round) -> tuple[Floats, Mask]:
         """Return each member's best θ, and whether enough starts end there and none at a rival."""
-        draws = self._draws[: effort.draws * len(self._search.nonlinear) or 1]
-        spread = np.linspace(effort.best, len(draws) // 2, effort.spread).astype(np.intp)
-        ranks = (
-            np.append(np.arange(effort.best), spread)
-            if self._search.nonlinear
-            else np.zeros(1, np.intp)
-        )
-        count = len(ranks)
-        ranked = np.argpartition(self._rough_values(stack, draws), ranks, axis=1)[:, ranks]
-        repeated = stack.select(np.repeat(np.arange(len(stack)), count))
-        self._progress.report("Searching for a start")
-        ends, values = descend(repeated, self._solved(repeated, draws[ranked.ravel()])[0])
-        ends = self._conventional(repeated, ends, values).reshape(len(stack), count, -1)
-        values = values.reshape(len(stack), count)
+        ends, values = self._ends(stack, effort)
         least = values.min(axis=1, keepdims=True)
         best = ends[np.arange(len(stack)), values.argmin(axis=1)]
         slack = SAME**2 * noise_variances(stack, least[:, 0])[:, None]
@@ -143,12 +132,35 @@ class StackSearch:
         df = stack.counts[:, None] - stack.directions.shape[1]
         is_near = values < least * (1 + 1.05 * special.fdtri(1, df, RIVAL_LEVEL) / df)
         members, starts = np.nonzero(is_near & (ends != best[:, None]).any(axis=2))
-        is_agreed = (values < least + slack).sum(axis=1) >= min(effort.votes, count)
+        is_agreed = (values < least + slack).sum(axis=1) >= min(effort.votes, values.shape[1])
         if members.size:
             others = stack.select(members)
             is_rival = _are_rivals(others, ends[members, starts], best[members], least[members, 0])
             is_agreed[members[is_rival]] = False
         return best, is_agreed
+
+    def _ends(self, stack: ModelStack, effort: Round) -> tuple[Floats, Floats]:
+        """Return where the starts end, as `[member, start, parameter]`, and the RSS there."""
+        self._progress.report("Searching for a start")
+        draws = self._draws[: effort.draws * len(self._search.nonlinear) or 1]
+        ranks = np.zeros(1, np.intp)
+        if self._search.nonlinear:
+            spread = np.linspace(effort.best, len(draws) // 2, effort.spread).astype(np.intp)
+            ranks = np.append(np.arange(effort.best), spread)
+        chosen = np.argpartition(self._rough_values(stack, draws), ranks, axis=1)[:, ranks]
+        runs = stack.select(np.arange(len(stack)).repeat(len(ranks)))
+        theta, _ = self._solved(runs, draws[chosen.ravel()])
+
+        if len(ranks) > effort.votes:
+            # The worst third would mostly wander over plateaus, at a great cost in steps.
+            theta, values = descend(runs, theta, FIRST_STEPS)
+            order = np.argsort(values.reshape(len(stack), -1), axis=1)[:, : 2 * len(ranks) // 3]
+            kept = (order + len(ranks) * np.arange(len(stack))[:, None]).ravel()
+            runs = runs.select(kept)
+            theta = theta[kept]
+        theta, values = descend(runs, theta)
+        theta = self._conventional(runs, theta, values)
+        return theta.reshape(len(stack), -1, theta.shape[1]), values.reshape(len(stack), -1)
 
     @lazy
     def _draws(self) -> Floats:
