@@ -7,7 +7,8 @@ from regstudio.export.comparison import comparison_sheet, remarks_of
 from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.text import aligned, as_text, note_text
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.result import FitResult, with_nulls
+from regstudio.fitting.json_values import with_nulls
+from regstudio.fitting.result import FitResult
 from regstudio.optimizers.loop import Status
 from regstudio.studies.comparison import ComparisonRow, compare
 

@@ -9,7 +9,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
 from regstudio.feedback.digits import UNDEFINED, following, percent, short, significant
 from regstudio.feedback.wording import counted
-from regstudio.fitting.result import with_nulls
+from regstudio.fitting.json_values import with_nulls
 from regstudio.studies.simulation.refits import Finding, SweepPoint, Tally
 
 

@@ -14,6 +14,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit, fit_reweighting
+from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result
 from regstudio.fitting.groups.untouched import untouched_groups
@@ -22,7 +23,7 @@ from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.rows import groups_of
-from regstudio.fitting.result import FitResult, GroupResult
+from regstudio.fitting.result import FitResult
 from regstudio.models.factors import Category
 
 

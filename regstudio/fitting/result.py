@@ -1,7 +1,7 @@
 """Everything that is reported about a request. Other packages reach a fit only through this."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,62 +14,19 @@ from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.group_result import GroupResult, Summary
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.inference.prediction import predict
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.inference.tests import TermTest
+from regstudio.fitting.json_values import entries, nested_lists, statistics_entry, with_nulls
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.models.factors import Category
 from regstudio.models.grouped import in_group, members_of
 from regstudio.models.terms import MAX_PARAMETERS
 from regstudio.optimizers.loop import Status
-
-ALWAYS_LISTED = ("mse", "rss", "residual_sd", "r_squared", "log_likelihood", "aic")
-"""The statistics that the JSON always has, as null where they do not apply."""
-_NULL = np.array(None)
-
-Numbers = Mapping[str, Sequence[float]]
-"""The fields of some estimates after the name, by that name."""
-
-
-class Summary(NamedTuple):
-    """What is reported about a group that was fitted by itself, under its own plain names."""
-
-    parameters: Numbers
-    derived: Numbers
-    terms: list[TermTest]
-    notes: list[Note]
-    steps: int
-    observations: float
-    estimated_count: int
-    estimable: list[str]
-    """The parameters that `uncertainty` and `inflation` are of."""
-    uncertainty: Uncertainty | None
-    inflation: list[float]
-
-
-@dataclass(eq=False)
-class GroupResult:
-    """How one group fared."""
-
-    level: str
-    rows: int
-    status: Status
-    statistics: dict[str, float]
-    summary: Summary | None = None
-    """Its own numbers, if it was fitted by itself."""
-    make_fit: Callable[[], Fit] | None = None
-    error: str = ""
-    """Why it could not be fitted, if it could not."""
-
-    @lazy
-    def fit(self) -> Fit:
-        """The group's own fit. Of many groups few are ever drawn, so it is made on demand."""
-        assert self.make_fit
-        return self.make_fit()
 
 
 class Covariance(NamedTuple):
@@ -249,8 +206,8 @@ class FitResult:
         known = self.covariance
         covariance = known and {
             "parameters": known.parameters,
-            "matrix": _nested_lists(known.matrix),
-            "correlation": _nested_lists(known.correlation),
+            "matrix": nested_lists(known.matrix),
+            "correlation": nested_lists(known.correlation),
         }
         content = {
             "model": self.spec.model,
@@ -267,11 +224,11 @@ class FitResult:
             "sigma": self.spec.sigma,
             "level": float(self.spec.level),
             "std_errors": model.covariance,
-            "parameters": _entries(self.parameters),
+            "parameters": entries(self.parameters),
             "intervals": self.spec.intervals,
-            "derived": _entries(self.derived),
-            "statistics": _statistics_entry(self.statistics),
-            "terms": _entries(self.terms),
+            "derived": entries(self.derived),
+            "statistics": statistics_entry(self.statistics),
+            "terms": entries(self.terms),
             "variance_inflation": with_nulls(self.inflation),
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
@@ -312,49 +269,13 @@ def names_in_result(fit: Fit) -> list[str]:
     return [in_group(name, within.label) if within else name for name in fit.parameters.names]
 
 
-def with_nulls(value: object) -> object:
-    """Return JSON values with None in place of each number that is not finite."""
-    if isinstance(value, dict):
-        return {key: with_nulls(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_nulls(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
-
-
 def _group_entry(group: GroupResult) -> dict[str, Any]:
     return {
         "level": group.level,
         "status": group.status.value,
         "n": group.rows,
-        "statistics": _statistics_entry(group.statistics),
+        "statistics": statistics_entry(group.statistics),
     }
-
-
-def _statistics_entry(statistics: dict[str, float]) -> dict[str, float | None]:
-    entry: dict[str, float | None] = dict.fromkeys(ALWAYS_LISTED)
-    for key, value in statistics.items():
-        if isinstance(value, float):
-            entry[key] = float(value) if math.isfinite(value) else None
-        else:
-            entry[key] = value
-    return entry
-
-
-def _entries(rows: Sequence[Estimate] | Sequence[TermTest]) -> list[dict[str, Any]]:
-    """Return named rows of numbers as JSON values, without a call for each number."""
-    if not rows:
-        return []
-    first, *others = zip(*rows, strict=True)
-    columns = [first, *(_nested_lists(np.array(column)) for column in others)]
-    return [dict(zip(rows[0]._fields, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def _nested_lists(values: Floats) -> list[Any]:
-    is_finite = np.isfinite(values)
-    known: list[Any] = (values if is_finite.all() else np.where(is_finite, values, _NULL)).tolist()
-    return known
 
 
 def _under(level: str | None, names: Iterable[str]) -> list[str]:

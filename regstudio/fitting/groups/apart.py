@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit, fit_model, fit_reweighting
+from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups.separate import (
     absence_notes,
     frame_of_group,
@@ -32,7 +33,6 @@ from regstudio.fitting.report import notes_of, result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, model_of, parameter_names
 from regstudio.fitting.resolve.values import check_part
-from regstudio.fitting.result import GroupResult
 from regstudio.models.factors import Category
 from regstudio.models.grouped import in_group
 from regstudio.optimizers.loop import Status

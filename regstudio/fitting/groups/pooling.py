@@ -13,6 +13,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.group_result import GroupResult, Numbers, Summary
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.inference.derived import Derived, parse_derived
 from regstudio.fitting.inference.estimates import Estimate
@@ -20,7 +21,6 @@ from regstudio.fitting.inference.statistics import criteria, ratio
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.result import GroupResult, Numbers, Summary
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 

@@ -13,6 +13,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.diagnosis.screening import may_have_notes
 from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
+from regstudio.fitting.group_result import Numbers, Summary
 from regstudio.fitting.inference.derived import derived_of
 from regstudio.fitting.inference.estimates import wald_table
 from regstudio.fitting.inference.prediction import continuous_columns
@@ -20,7 +21,6 @@ from regstudio.fitting.inference.statistics import chi_squared_test, criteria, o
 from regstudio.fitting.inference.tests import TermTest, term_places, wald_statistics
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
-from regstudio.fitting.result import Numbers, Summary
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from regstudio.compute.arrays import Mask
 from regstudio.data.table import Column
+from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.result import FitResult, GroupResult
+from regstudio.fitting.result import FitResult
 from regstudio.models.factors import Category
 from regstudio.optimizers.loop import Status
 

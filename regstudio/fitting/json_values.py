@@ -1,0 +1,53 @@
+"""Numbers as JSON values, in which null stands for whatever is not finite."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.fitting.inference.estimates import Estimate
+from regstudio.fitting.inference.tests import TermTest
+
+ALWAYS_LISTED = ("mse", "rss", "residual_sd", "r_squared", "log_likelihood", "aic")
+"""The statistics that the JSON always has, as null where they do not apply."""
+_NULL = np.array(None)
+
+
+def with_nulls(value: object) -> object:
+    """Return JSON values with None in place of each number that is not finite."""
+    if isinstance(value, dict):
+        return {key: with_nulls(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_nulls(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def statistics_entry(statistics: dict[str, float]) -> dict[str, float | None]:
+    """Return some statistics as JSON values, with those that are always listed first."""
+    entry: dict[str, float | None] = dict.fromkeys(ALWAYS_LISTED)
+    for key, value in statistics.items():
+        if isinstance(value, float):
+            entry[key] = float(value) if math.isfinite(value) else None
+        else:
+            entry[key] = value
+    return entry
+
+
+def entries(rows: Sequence[Estimate] | Sequence[TermTest]) -> list[dict[str, Any]]:
+    """Return named rows of numbers as JSON values, without a call for each number."""
+    if not rows:
+        return []
+    first, *others = zip(*rows, strict=True)
+    columns = [first, *(nested_lists(np.array(column)) for column in others)]
+    return [dict(zip(rows[0]._fields, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def nested_lists(values: Floats) -> list[Any]:
+    """Return an array as JSON values."""
+    is_finite = np.isfinite(values)
+    known: list[Any] = (values if is_finite.all() else np.where(is_finite, values, _NULL)).tolist()
+    return known
