@@ -214,7 +214,7 @@ def test_bounds_rule_out_the_notes_on_a_curve(options, bend):
     noise = random.normal(0, 0.3, len(x)) / np.sqrt(1 + x * ("weights" in options))
     frame = pd.DataFrame({"x": x, "y": 9 * np.exp(-0.4 * x) + 2 + bend * (x - 5) ** 2 / 2 + noise})
     options = {"start": {"a": 9, "k": 0.4}, **options}
-    fit = fitted(frame, "y = a*exp(-k*x) + c", **options)
+    fit = analyze(from_frame(frame), FitSpec("y = a*exp(-k*x) + c", **options)).fit
     assert fit.leverages.max() <= fit.linearization.max_leverage < 0.01
     assert residuals._is_surely_quiet(fit, Survey(fit, ["x"])) == (not bend)
     assert bool(list(residuals.residual_notes(fit))) == bool(bend)
