@@ -1,6 +1,7 @@
 """Large fits beside their peers, and how time and memory grow.
 
-Run: uv run python tests/benchmarks/fitting.py [peers] [growth] [memory] [leaks] [stalls] [small]
+Run: uv run python tests/benchmarks/fitting.py [PART ...]
+The parts are peers, growth, memory, leaks, stalls, small and wide.
 
 regstudio is timed from a DataFrame to `to_dict()`, with its standard errors, statistics and notes.
 A peer gets arrays that are ready for it, and is not charged for errors that it does not compute.
@@ -269,8 +270,32 @@ def small() -> None:
         print(f"{model:18}{seconds * 1e3:4.0f} ms at 10,000 rows")
 
 
+def wide() -> None:
+    """Logistic fits of 300 predictors on 700 rows, and DataFrames of many columns with units."""
+    random = np.random.default_rng(1)
+    x = pd.DataFrame(random.normal(size=(700, 300))).add_prefix("x")
+    chance = random.random(len(x))
+    rare = x.index < 12
+    frames = {
+        "overlapping": x.assign(y=chance < 0.5),
+        "separated by one term": x.assign(y=x["x3"] > 0),
+        "separated by many": x.assign(y=chance < special.expit(x.iloc[:, :10].sum(axis=1))),
+        "separated in 12 rows": x.assign(x5=rare * 1.0, y=rare | (chance < 0.5)),
+    }
+    jobs = {
+        name: partial(regstudio.fit, frame, "y ~ .", family="binomial")
+        for name, frame in frames.items()
+    }
+    for count in (1250, 5000, 20_000):
+        frame = pd.DataFrame(random.normal(size=(50, count)))
+        frame.attrs["units"] = dict.fromkeys(frame.columns, "mg")
+        jobs[f"loading {count:,} columns"] = partial(from_frame, frame)
+    for name, seconds in best_times(jobs, 2).items():
+        print(f"{name:24}{seconds:5.2f} s")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, growth, memory, leaks, stalls, small)}
+    parts = {part.__name__: part for part in (peers, growth, memory, leaks, stalls, small, wide)}
     for name in sys.argv[1:] or parts:
         print(f"— {name}", flush=True)
         parts[name]()
