@@ -108,6 +108,8 @@ class StackSearch:
             theta, is_agreed = agreed_best(some, *self._ends(some, effort), effort.votes)
             minimum = polish(some, theta, tolerance)
             is_trusted = is_agreed & minimum.is_minimum & self._explains(minimum)
+            if effort is INTRICATE:
+                is_trusted &= is_bowl(minimum)
             yield Found(members, minimum, is_trusted)
 
     def _ends(self, stack: ModelStack, effort: Round) -> tuple[Floats, Floats]:
