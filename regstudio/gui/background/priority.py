@@ -25,6 +25,7 @@ LATE_MILLISECONDS = 2
 LONGEST_PAUSE_SECONDS = 0.05
 TURN_SECONDS = 0.004
 """How long a job runs after the longest pause, so that a busy window cannot stop it altogether."""
+SLOWEST_FRAME_SECONDS = 0.1
 CALLS_BETWEEN_CHECKS = 50
 
 
@@ -33,6 +34,7 @@ class _Spell:
 
     def __init__(self) -> None:
         self._since = 0.0
+        self._earlier_seconds = 0.0
         self._over = threading.Event()
         self._over.set()
 
@@ -42,7 +44,14 @@ class _Spell:
             self._over.clear()
 
     def end(self) -> None:
+        self._earlier_seconds = self.seconds
         self._over.set()
+
+    @property
+    def seconds(self) -> float:
+        """The time that all the spells have taken so far."""
+        current = 0.0 if self._over.is_set() else time.perf_counter() - self._since
+        return self._earlier_seconds + current
 
     def has_lasted(self, seconds: float) -> bool:
         """Say whether a spell is under way, and began at least this long ago."""
@@ -61,6 +70,24 @@ _urgent_job = _Spell()
 def note_work() -> None:
     """Count the GUI thread as busy from now until its event loop next waits."""
     _window.begin()
+
+
+class FrameBudget:
+    """A limit on the frames of an animation, so that a slow window leaves jobs half of the time."""
+
+    def __init__(self) -> None:
+        self._last_frame = 0.0
+        self._busy_before = 0.0
+
+    def take_frame(self) -> bool:
+        """Say whether the window has been idle for long enough since the last frame to draw one."""
+        now = time.perf_counter()
+        elapsed = now - self._last_frame
+        if 2 * (_window.seconds - self._busy_before) > elapsed and elapsed < SLOWEST_FRAME_SECONDS:
+            return False
+        self._last_frame = now
+        self._busy_before = _window.seconds
+        return True
 
 
 class GuiPriority(QObject):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from regstudio.export.phrasing import (
@@ -40,6 +41,8 @@ from regstudio.gui.widgets.basic import (
 )
 from regstudio.gui.widgets.wrapped_label import WrappedLabel
 
+PLAYING_MILLISECONDS = 60
+"""The time between updates while a run plays. Digits cannot be read as fast as plots move."""
 MAX_NOTES = 30
 LONGEST_EQUATION = 400
 """The number of characters that all the equations on show share."""
@@ -57,6 +60,7 @@ class EstimatesPage(QWidget):
         self._results = context.results
         self._appearance = context.appearance
         self._shown: tuple[Drawing, int, bool] | None = None
+        self._timer = QTimer(self, singleShot=True, interval=PLAYING_MILLISECONDS)
         self._icon = QLabel()
         self._icon_shown = ("", "")
         self.status = label(role="status", wrap=True)
@@ -91,9 +95,9 @@ class EstimatesPage(QWidget):
         self.setLayout(column(self._area))
         self._results.changed.connect(self._refresh)
         self._results.drawing_changed.connect(self._show_step)
-        self._results.playback.moved.connect(self._show_step)
-        self._results.playback.moved.connect(self._show_count)
-        self._results.playback.grown.connect(self._show_count)
+        self._results.playback.moved.connect(self._follow_playback)
+        self._results.playback.grown.connect(self._show_step)
+        self._timer.timeout.connect(self._show_step)
         self._appearance.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -119,11 +123,18 @@ class EstimatesPage(QWidget):
             self._show_status("timer-sand", theme.muted, "Fitting…", self.detail.text())
         self.detail.setStyleSheet(f"color: {theme.text}" if results.error_message else "")
 
+    def _follow_playback(self) -> None:
+        if not self._results.playback.playing:
+            self._show_step()
+        elif not self._timer.isActive():
+            self._timer.start()
+
     def _show_step(self) -> None:
         """Show the fit at the position that the plots show, unless that is already on show."""
         results = self._results
         drawing = results.drawing
         index = int(results.position)
+        self._show_count()
         if drawing is None or self._shown == (drawing, index, results.playback.at_end):
             return
         self._shown = drawing, index, results.playback.at_end

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from regstudio.compute.arrays import Indices
-from regstudio.gui.background.priority import note_work
+from regstudio.gui.background.priority import FrameBudget, note_work
 from regstudio.optimizers.trace import between, position_of
 
 LONGEST_SECONDS = 10.0
@@ -72,6 +72,7 @@ class Playback(QObject):
         self._origin = 0
         """The step from which the playback gathers speed."""
         self._pace = Pace(0)
+        self._budget = FrameBudget()
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -199,6 +200,8 @@ class Playback(QObject):
             self._timer.stop()
 
     def _tick(self) -> None:
+        if self.growing and not self._budget.take_frame():
+            return
         note_work()
         step = self.fractional_step
         origin = self._origin if step >= self._origin else 0
