@@ -13,6 +13,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.group_result import GroupResult, Numbers, Summary
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.inference.derived import Derived, parse_derived
 from regstudio.fitting.inference.estimates import Estimate
@@ -20,12 +21,12 @@ from regstudio.fitting.inference.statistics import criteria, ratio
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.result import GroupResult, Numbers, Summary
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
 ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
 """The statistics whose value for all the groups is the sum of theirs."""
+UNDEFINED = Estimate("", math.nan)[1:]
 
 
 def interleaved(
@@ -34,7 +35,7 @@ def interleaved(
     """List one estimate for all groups, then the next. It is undefined where a group lacks it."""
     by_name = [numbers_in(group.summary) if group.summary else {} for group in groups]
     return [
-        Estimate(in_group(name, group.level), *own.get(name, (math.nan,)))
+        Estimate._make((in_group(name, group.level), *own.get(name, UNDEFINED)))
         for name in dict.fromkeys(chain.from_iterable(by_name))
         for group, own in zip(groups, by_name, strict=True)
     ]

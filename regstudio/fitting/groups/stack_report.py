@@ -1,11 +1,10 @@
-"""Reports on all the members of a stack of least-squares fits that call for no note.
+"""Reports on all the members of a stack of least-squares fits at once.
 
 The numbers are those that `report.py` gives for each member by itself.
 """
 
 import math
 from collections.abc import Iterator
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.diagnosis.screening import may_have_notes
 from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
+from regstudio.fitting.group_result import Numbers, Summary
 from regstudio.fitting.inference.derived import derived_of
 from regstudio.fitting.inference.estimates import wald_table
 from regstudio.fitting.inference.prediction import continuous_columns
@@ -21,15 +21,16 @@ from regstudio.fitting.inference.statistics import chi_squared_test, criteria, o
 from regstudio.fitting.inference.tests import TermTest, term_places, wald_statistics
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
-from regstudio.fitting.result import Numbers, Summary
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
 
 
 class Report(NamedTuple):
-    """One member's numbers. They lack the notes that all share, which concern only the request."""
+    """One member's numbers, without notes."""
 
     statistics: dict[str, float]
     summary: Summary
+    is_quiet: bool
+    """Whether it surely has no notes but those on the request, which every member has."""
 
 
 def has_plain_report(model: Model) -> bool:
@@ -39,7 +40,7 @@ def has_plain_report(model: Model) -> bool:
 
 
 def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
-    """Return the report of each trusted member that has nothing to be noted."""
+    """Return the report of each trusted member that is at a plain minimum."""
     model = minimum.stack.model
     places = np.flatnonzero(is_trusted & minimum.is_plain)
     if not (has_plain_report(model) and places.size):
@@ -67,8 +68,8 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
         Summary(parameters, derived, terms, [], 1, count, estimated, free, own, factors)
         for parameters, derived, terms, count, own, factors in columns
     ]
-    reports = map(Report, _statistics(uncertainty, estimated), summaries)
-    return dict(compress(zip(places.tolist(), reports, strict=True), is_quiet))
+    reports = map(Report, _statistics(uncertainty, estimated), summaries, is_quiet.tolist())
+    return dict(zip(places.tolist(), reports, strict=True))
 
 
 def _estimates(
