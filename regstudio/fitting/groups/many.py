@@ -33,25 +33,17 @@ MAX_INFLATION = 1e9
 def suits_blocks(joint: Model) -> bool:
     """Say whether a joint model can be fitted block by block."""
     assert joint.frame.joint
-    weighting = joint.frame.weighting
-    spec = joint.spec
-    own = joint.frame.joint.sharing.places
     parameters = joint.parameters
-    is_alike = all(
-        (ends[own] == ends[own[0]]).all() for ends in (parameters.lower, parameters.upper)
-    )
-    is_automatic = not (
-        joint.is_watched or spec.max_steps or (weighting and weighting.follows_the_fit)
-    )
-    is_ordinary = joint.is_plain_least_squares and not joint.by_likelihood
-    return (
-        is_alike
-        and is_automatic
-        and (parameters.is_large or not joint.right_side.kinked)
-        and (is_ordinary or not joint.by_squares)
-        and not (joint.has_robust_errors or joint.penalties)
-        and (spec.intervals == "wald" or not parameters.is_large)
-    )
+    bounds = np.array([parameters.lower, parameters.upper])[:, joint.frame.joint.sharing.places]
+    if not (joint.is_automatic and (bounds == bounds[:, :1]).all()):
+        return False
+    if joint.has_robust_errors or joint.penalties:
+        return False
+    if joint.by_squares and (joint.by_likelihood or not joint.link.is_identity):
+        return False
+    if parameters.is_large:
+        return joint.spec.intervals == "wald"
+    return not joint.right_side.kinked  # one matrix can settle in a kink, and a stack cannot
 
 
 def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
@@ -60,23 +52,19 @@ def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
     sharing = joint.frame.joint.sharing
     places = _places_in(joint)
     single = _of_one_group(joint, places[0])
-    members = places_by_group(single.frame, sharing.groups)
     if not can_stack(single, 0):
         raise InputError("Each group has too many parameters.")
-    is_shared = np.isin(
-        places[0], [*sharing.shared_places, *np.flatnonzero(joint.parameters.is_noise)]
-    )
+    members = places_by_group(single.frame, sharing.groups)
+    is_shared = np.isin(places[0], sharing.shared_places) | single.parameters.is_noise
     profiled = ProfiledObjective(single, members, is_shared, progress)
 
     starts = _starts(joint)
     ends = [profiled.minimum_from(start[places]) for start in starts]
-    least = min(trial.value for trial, _ in ends)
+    values = np.array([trial.value for trial, _ in ends])
+    least = float(values.min())
     if not np.isfinite(least):
         raise InputError("The model is undefined in some group at every start that was tried.")
-    term = profiled.term
-    first = next(
-        n for n, (one, _) in enumerate(ends) if one.value <= least + term.negligible_rise(least)
-    )
+    first = int(np.argmax(values <= least + profiled.term.negligible_rise(least)))
     best, is_minimum = ends[first]
     blocks = profiled.blocks(best)
     _check_conditioning(joint, blocks, least)
@@ -85,20 +73,22 @@ def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
         raise InputError("The data do not determine the shared parameters.")
 
     theta = _joined(best, places)
-    low = least + 100 * term.negligible_rise(least)
-    high = least + term.significant_rise(least, int(joint.parameters.free.sum()))
-    notes = [
-        rival_note(joint.parameters, theta, _joined(trial, places))
-        for trial, is_rival in ends
-        if is_rival and low < trial.value < high and profiled.are_at_minima(trial).all()
-    ]
-    loss = Loss(
-        BlockObjective(joint, theta, blocks, places, PrefitChecks(notes=tuple(notes[:1]))),
-        joint.spec.summed,
-    )
+    rivals = _rivals(joint, profiled, [trial for trial, is_level in ends if is_level], least)
+    notes = tuple(rival_note(joint.parameters, theta, _joined(one, places)) for one in rivals[:1])
+    objective = BlockObjective(joint, theta, blocks, places, PrefitChecks(notes=notes))
+    loss = Loss(objective, joint.spec.summed)
     points = np.array([loss.point_of(starts[first]), loss.start])
     losses = np.array([loss.value(point) for point in points])
     return Fit(joint.spec, loss, Status.CONVERGED, Trace(np.arange(2), points, losses))
+
+
+def _rivals(
+    joint: Model, profiled: ProfiledObjective, ends: list[Trial], least: float
+) -> list[Trial]:
+    """Return the other minima among some ends, of those that no test would reject."""
+    low = least + 100 * profiled.term.negligible_rise(least)
+    high = least + profiled.term.significant_rise(least, int(joint.parameters.free.sum()))
+    return [one for one in ends if low < one.value < high and profiled.are_at_minima(one).all()]
 
 
 def _check_conditioning(joint: Model, blocks: Blocks, least: float) -> None:

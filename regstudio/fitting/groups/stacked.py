@@ -47,7 +47,7 @@ def solutions_of(
     counts = {len(rows) for rows in members}
     suitable = {count for count in counts if count >= least_rows and can_stack(model, count)}
     numbers = [number for number, rows in enumerate(members) if len(rows) in suitable]
-    if len(numbers) < MIN_GROUPS or not _leaves_it_to_us(model):
+    if len(numbers) < MIN_GROUPS or not model.is_automatic:
         return
     classes = [np.arange(len(numbers))]
     if model.frame.equation:
@@ -71,14 +71,6 @@ def _solutions(found: Found, numbers: Indices) -> Iterator[tuple[int, Solution]]
     own = numbers[found.members].tolist()
     for place in np.flatnonzero(found.is_trusted).tolist():
         yield own[place], Solution(found.minimum.theta[place], reports.get(place))
-
-
-def _leaves_it_to_us(model: Model) -> bool:
-    """Say whether the request asks only for the minimum, and not for a certain way there."""
-    weighting = model.frame.weighting
-    return not (
-        model.is_watched or model.spec.max_steps or (weighting and weighting.follows_the_fit)
-    )
 
 
 def _solver_for(model: Model, progress: Progress) -> _Solver | None:

@@ -39,6 +39,13 @@ class Model(Estimator):
         return super().has_closed_form and self.frame.has_terms and not self.penalties
 
     @property
+    def is_automatic(self) -> bool:
+        """Whether the request asks only for the minimum, and not for a certain way there."""
+        weighting = self.frame.weighting
+        is_reweighted = weighting is not None and weighting.follows_the_fit
+        return not (self.is_watched or self.spec.max_steps or is_reweighted)
+
+    @property
     def refers_to_t(self) -> bool:
         """Whether tests use t and F, as they do for Gaussian noise that the residuals size."""
         is_sigma_given = self.by_likelihood or self.frame.known_sigmas
