@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def entries(rows: Sequence[Estimate] | Sequence[TermTest]) -> list[dict[str, Any
         return []
     first, *others = zip(*rows, strict=True)
     columns = [first, *(nested_lists(np.array(column)) for column in others)]
-    return [dict(zip(rows[0]._fields, row, strict=True)) for row in zip(*columns, strict=True)]
+    return list(map(dict, map(zip, repeat(rows[0]._fields), zip(*columns, strict=True))))
 
 
 def nested_lists(values: Floats) -> list[Any]:

@@ -143,13 +143,17 @@ class FitResult:
     @property
     def covariance(self) -> Covariance | None:
         """The covariance of the estimates. Groups that are fitted apart are independent."""
+        summaries = self._summaries.values()
+        count = sum(len(summary.estimable) for summary in summaries if summary.uncertainty)
+        if count > MAX_PARAMETERS + 2:
+            return None
         known = [
             (_under(level, summary.estimable), summary.uncertainty)
             for level, summary in self._summaries.items()
             if summary.uncertainty
         ]
         names = [name for own, _ in known for name in own]
-        if not known or len(names) > MAX_PARAMETERS + 2:
+        if not known:
             return None
         matrix = np.zeros((len(names), len(names)))
         correlation = np.zeros_like(matrix)

@@ -23,7 +23,7 @@ from regstudio.fitting.groups.separate import (
     request_for,
 )
 from regstudio.fitting.groups.stack_report import Report
-from regstudio.fitting.groups.stacked import Solution, solutions_of
+from regstudio.fitting.groups.stacked import GroupSolution, solutions_of
 from regstudio.fitting.linear.least_squares import factored
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
@@ -65,7 +65,7 @@ class GroupsApart:
                 results[code] = self._alone(code, solution, progress.nested())
         return [results[code] for code in range(count)]
 
-    def solutions(self, codes: list[int], progress: Progress) -> dict[int, Solution]:
+    def solutions(self, codes: list[int], progress: Progress) -> dict[int, GroupSolution]:
         """Return the solution of each of these groups that a stack can finish, by its code."""
         plain = parameter_names(self._frame, self._spec)
         named = {name for option in BY_NAME for name in getattr(self._spec, option)} - set(plain)
@@ -88,7 +88,7 @@ class GroupsApart:
         check_part(frame, request)
         return fit_reweighting(frame, request, progress)
 
-    def _alone(self, code: int, solution: Solution | None, progress: Progress) -> GroupResult:
+    def _alone(self, code: int, solution: GroupSolution | None, progress: Progress) -> GroupResult:
         level = self._groups.levels[code]
         try:
             if solution is None:

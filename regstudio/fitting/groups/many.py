@@ -10,7 +10,7 @@ from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.groups.profiled import ProfiledObjective, Trial
+from regstudio.fitting.groups.profiled import ProfiledObjective, ProfilePoint
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.blocks import BlockObjective, Blocks
@@ -83,8 +83,8 @@ def fit_by_blocks(joint: Model, progress: Progress) -> Fit:
 
 
 def _rivals(
-    joint: Model, profiled: ProfiledObjective, ends: list[Trial], least: float
-) -> list[Trial]:
+    joint: Model, profiled: ProfiledObjective, ends: list[ProfilePoint], least: float
+) -> list[ProfilePoint]:
     """Return the other minima among some ends, of those that no test would reject."""
     low = least + 100 * profiled.term.negligible_rise(least)
     high = least + profiled.term.significant_rise(least, int(joint.parameters.free.sum()))
@@ -141,7 +141,7 @@ def _of_one_group(joint: Model, places: Indices) -> Model:
     return replace(joint, frame=single, parameters=parameters)
 
 
-def _joined(trial: Trial, places: Indices) -> Floats:
+def _joined(trial: ProfilePoint, places: Indices) -> Floats:
     theta = np.empty(places.max() + 1)
     theta[places] = trial.theta
     return theta

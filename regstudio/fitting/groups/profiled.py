@@ -29,7 +29,7 @@ MAX_STRAGGLERS = 100
 """The most groups that get a longer run of their own, where their stack left them on the way."""
 
 
-class Trial(NamedTuple):
+class ProfilePoint(NamedTuple):
     """Every group at its own minimum, given some values of the shared parameters."""
 
     theta: Floats
@@ -64,9 +64,9 @@ class ProfiledObjective:
         self.directions = self._shared.directions
         self.damped = np.ones(self.directions.shape[1], bool)
         self.term = self._stacks[0].term
-        self._best: Trial
+        self._best: ProfilePoint
 
-    def minimum_from(self, theta: Floats) -> tuple[Trial, bool]:
+    def minimum_from(self, theta: Floats) -> tuple[ProfilePoint, bool]:
         """Descend from each group's θ. Return the end, and whether its shared part is a minimum."""
         trial, is_minimum = self._descend(theta)
         stragglers = np.flatnonzero(~self.are_at_minima(trial))
@@ -86,7 +86,7 @@ class ProfiledObjective:
             self._best = trial
         return NormalEquations(*(array.copy() for array in trial.equations))
 
-    def are_at_minima(self, trial: Trial) -> Mask:
+    def are_at_minima(self, trial: ProfilePoint) -> Mask:
         """Say which groups determine their own parameters, and are at a minimum in them."""
         if not self._model.parameters.free[~self._is_shared].any():
             return np.ones(len(trial.theta), bool)
@@ -98,7 +98,7 @@ class ProfiledObjective:
             is_minimum[group] = not runs_away(self._alone(group, theta), theta)
         return is_minimum
 
-    def blocks(self, trial: Trial) -> Blocks:
+    def blocks(self, trial: ProfilePoint) -> Blocks:
         """Return the curvature that standard errors are taken from."""
         curvatures = self._in_order([minimum.evaluation.curvature for minimum in trial.minima])
         return Blocks(curvatures, self._is_shared, self._is_inside(trial.theta))
@@ -109,7 +109,7 @@ class ProfiledObjective:
         held = self._model.parameters.fixing(self._is_shared, theta)
         return Objective(self._model.take(self._members[group])).under(held)
 
-    def _descend(self, theta: Floats) -> tuple[Trial, bool]:
+    def _descend(self, theta: Floats) -> tuple[ProfilePoint, bool]:
         start = self._shared.points_of(theta[:1, self._is_shared])
         self._best = self._trial(start, theta)
         if self.directions.size:
@@ -123,7 +123,7 @@ class ProfiledObjective:
         _, distance = self._newton_step(trial)
         return trial, distance <= ROUNDING and self._is_parabolic(trial)
 
-    def _trial(self, points: Floats, theta: Floats) -> Trial:
+    def _trial(self, points: Floats, theta: Floats) -> ProfilePoint:
         shared = self._shared.theta_at(points)
         theta = theta.copy()
         theta[:, self._is_shared] = shared
@@ -142,16 +142,16 @@ class ProfiledObjective:
         equations = self._shared.normal_equations(
             shared, np.array([value]), 2 * blocks.complement[None], np.array([gradient])
         )
-        return Trial(theta, minima, equations)
+        return ProfilePoint(theta, minima, equations)
 
-    def _newton_step(self, trial: Trial) -> tuple[Floats, float]:
+    def _newton_step(self, trial: ProfilePoint) -> tuple[Floats, float]:
         """Return the move to the minimum, and how far that is in standard errors."""
         _, _, curvature, gradient = trial.equations
         move = solve_stack(curvature, -gradient)
         gain = abs(float(np.sum(move * gradient))) / 2
         return move @ self.directions.T, float(np.sqrt(gain / self._variance(trial)))
 
-    def _is_parabolic(self, trial: Trial) -> bool:
+    def _is_parabolic(self, trial: ProfilePoint) -> bool:
         """Say whether a small move of each shared parameter costs what the curvature promises."""
         curvatures = np.diag(trial.equations.curvature[0])
         rise = PROBE**2 * self._variance(trial)
@@ -163,7 +163,7 @@ class ProfiledObjective:
                     return False
         return True
 
-    def _variance(self, trial: Trial) -> float:
+    def _variance(self, trial: ProfilePoint) -> float:
         return self.term.noise_variance(trial.value)
 
     def _is_inside(self, theta: Floats) -> Mask:

@@ -32,7 +32,7 @@ TOLERANCE = 1e-10
 _Solver = Callable[[ModelStack], Iterator[Found]]
 
 
-class Solution(NamedTuple):
+class GroupSolution(NamedTuple):
     """One group's minimum, with its report if the stack could make that too."""
 
     theta: Floats
@@ -41,7 +41,7 @@ class Solution(NamedTuple):
 
 def solutions_of(
     model: Model, members: Sequence[Indices], progress: Progress
-) -> Iterator[tuple[int, Solution]]:
+) -> Iterator[tuple[int, GroupSolution]]:
     """Yield the number and the solution of each set of the model's rows that a stack finishes."""
     least_rows = model.parameters.free.sum() + 2
     counts = {len(rows) for rows in members}
@@ -66,11 +66,11 @@ def solutions_of(
                 yield from _solutions(_from_given_starts(found), similar[part])
 
 
-def _solutions(found: Found, numbers: Indices) -> Iterator[tuple[int, Solution]]:
+def _solutions(found: Found, numbers: Indices) -> Iterator[tuple[int, GroupSolution]]:
     reports = reports_of(found.minimum, found.is_trusted)
     own = numbers[found.members].tolist()
     for place in np.flatnonzero(found.is_trusted).tolist():
-        yield own[place], Solution(found.minimum.theta[place], reports.get(place))
+        yield own[place], GroupSolution(found.minimum.theta[place], reports.get(place))
 
 
 def _solver_for(model: Model, progress: Progress) -> _Solver | None:

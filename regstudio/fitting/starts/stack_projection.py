@@ -4,6 +4,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import in_turn
+from regstudio.compute.products import MOST_MULTIPLICATIONS
 from regstudio.compute.stacks import best_coefficients
 from regstudio.fitting.objective.stack import STACK_VALUES, ModelStack
 from regstudio.fitting.starts.search import Search
@@ -11,7 +12,7 @@ from regstudio.models.predictors.equation import EquationPredictor
 
 
 def rough_values(search: Search, stack: ModelStack, draws: Floats) -> Floats:
-    """Return the RSS of `[member, draw]`, with the linear parameters solved for.
+    """Return the RSS of `[member, draw]`, less Σy², with the linear parameters solved for.
 
     Members that have the same inputs and weights share the costly part, which y has no role in.
     """
@@ -22,13 +23,15 @@ def rough_values(search: Search, stack: ModelStack, draws: Floats) -> Floats:
     y = stack.y * np.sqrt(stack.weights)
     values = np.empty((len(stack), len(draws)))
     size = max(STACK_VALUES // (len(draws) * y.shape[1]), 1)
+    at_once = max(MOST_MULTIPLICATIONS // (len(draws) * y.shape[1]), 1)  # see `compute.products`
     for first in in_turn(range(0, len(examples), size)):
         bases = _bases(search, stack.select(examples[first : first + size]), draws)
         for layout, basis in enumerate(bases, first):
             members = np.flatnonzero(layout_of == layout)
-            along = y[members] @ basis.swapaxes(1, 2)
-            offsets = np.einsum("dr,dr->d", basis[-1], basis[-1]) - 2 * along[-1]
-            values[members] = offsets - (along[:-1] ** 2).sum(axis=0)
+            squares = np.einsum("dr,dr->d", basis[-1], basis[-1])
+            for part in np.split(members, range(at_once, len(members), at_once)):
+                along = y[part] @ basis.swapaxes(1, 2)
+                values[part] = squares - 2 * along[-1] - (along[:-1] ** 2).sum(axis=0)
     return np.where(np.isfinite(values), values, np.inf)
 
 

@@ -1,10 +1,11 @@
 """Finds the least sum of squares of an equation for every member of a stack.
 
-One set of random draws of the nonlinear parameters serves all the members. Each member refines the
-few draws that suit it best. It is finished if they agree on its minimum, and nothing suggests
-another. A member that is not gets a second, larger round, and after that the search of its own.
+One set of random draws of the nonlinear parameters serves all the members. In a quick round, each
+refines the one draw that suits it best. A thorough round refines many, for the members that are
+left in doubt and for a few others, as an audit. What is still in doubt is left to the caller.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -41,11 +42,13 @@ class Round(NamedTuple):
     """How many of those have to end at its least minimum."""
 
 
-QUICK = Round(draws=64, best=2, spread=0, votes=2)
+QUICK = Round(draws=64, best=1, spread=0, votes=1)
 THOROUGH = Round(draws=400, best=12, spread=12, votes=3)
 INTRICATE = Round(draws=800, best=50, spread=70, votes=6)
 """The only round for a curve of more nonlinear parameters, which often has several minima."""
 MAX_SIMPLE = 2
+AUDITED = 5
+"""About how many members of a stack are searched thoroughly, to vouch for the quick round."""
 MAX_UNEXPLAINED = 0.5
 """A fit that leaves more of the variance than this, over its nonlinear parameters, is in doubt."""
 FIRST_STEPS = 6
@@ -90,27 +93,40 @@ class StackSearch:
 
     def minima(self, stack: ModelStack, tolerance: float) -> Iterator[Found]:
         """Yield the members whose minimum can be trusted to be their least, a batch at a time."""
-        doubtful = np.arange(len(stack))
-        effort = self._last_round
-        if effort is THOROUGH:
-            theta, is_agreed = agreed_best(stack, *self._ends(stack, QUICK), QUICK.votes)
-            minimum = polish(stack, theta, tolerance)
-            is_trusted = is_agreed & minimum.is_plain & is_bowl(minimum)
-            is_trusted &= self._explains(minimum)
-            yield Found(doubtful, minimum, is_trusted)
-            doubtful = doubtful[~is_trusted]
+        members = np.arange(len(stack))
+        if self._last_round is INTRICATE:
+            yield from self._thoroughly(stack, members, tolerance)
+            return
+        ends, _ = self._ends(stack, QUICK)
+        quick = polish(stack, ends[:, 0], tolerance)
+        is_sure = quick.is_plain & is_bowl(quick) & self._explains(quick)
+        is_audited = np.isin(members, members[is_sure][:: math.ceil(len(stack) / AUDITED)])
 
+        passes_audit = True
+        for found in self._thoroughly(stack, members[is_audited | ~is_sure], tolerance):
+            is_same = np.isclose(found.minimum.theta, quick.theta[found.members], atol=0)
+            is_confirmed = found.is_trusted & is_same.all(axis=1)
+            passes_audit &= bool(is_confirmed[is_audited[found.members]].all())
+            yield found
+        is_sure &= ~is_audited
+        if passes_audit:
+            yield Found(members, quick, is_sure)
+        else:
+            yield from self._thoroughly(stack, members[is_sure], tolerance)
+
+    def _thoroughly(self, stack: ModelStack, members: Indices, tolerance: float) -> Iterator[Found]:
+        effort = self._last_round
         runs = 2 * stack_size(stack.model, stack.y.shape[1])
         size = max(runs // (effort.best + effort.spread), 1)
-        for first in range(0, len(doubtful), size):
-            members = doubtful[first : first + size]
-            some = stack.select(members)
+        for first in range(0, len(members), size):
+            part = members[first : first + size]
+            some = stack.select(part)
             theta, is_agreed = agreed_best(some, *self._ends(some, effort), effort.votes)
             minimum = polish(some, theta, tolerance)
             is_trusted = is_agreed & minimum.is_minimum & self._explains(minimum)
             if effort is INTRICATE:
                 is_trusted &= is_bowl(minimum)
-            yield Found(members, minimum, is_trusted)
+            yield Found(part, minimum, is_trusted)
 
     def _ends(self, stack: ModelStack, effort: Round) -> tuple[Floats, Floats]:
         """Return where the starts end, as `[member, start, parameter]`, and the RSS there."""
