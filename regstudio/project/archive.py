@@ -22,6 +22,7 @@ from regstudio.project.manifest import (
     manifest_of,
     snapshot_of,
 )
+from regstudio.project.migrations import migrated
 
 SUFFIX = ".regstudio"
 # The names of the members of the zip file.
@@ -113,7 +114,7 @@ def _manifest(archive: ZipFile) -> Manifest:
             f"A newer regstudio saved it, in format {header.version}; this one reads up to "
             f"{VERSION}. Update regstudio."
         )
-    manifest = msgspec.json.decode(text, type=Manifest)
+    manifest = msgspec.json.decode(migrated(text, header.version), type=Manifest)
     check_shape(manifest.rows, len(manifest.columns))
     return manifest
 

@@ -1,4 +1,4 @@
-"""Version 1 of the JSON in a project file, and its translation to and from a project."""
+"""The JSON in a project file, and its translation to and from a project."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ from regstudio.project.saved_fit_edits import MAX_FITS
 from regstudio.project.view import View
 
 FORMAT = "regstudio"
-VERSION = 1
+VERSION = 2
 SECONDS = {Kind.DATE: (-62_135_596_800, 253_402_300_799.999), Kind.TIME: (-1e300, 1e300)}
 """The range of dates and of times that can be shown, in seconds.
 

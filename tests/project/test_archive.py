@@ -18,17 +18,16 @@ from regstudio.data.options import Pasted, ReadOptions
 from regstudio.data.readers import read_table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.request.spec import EarlierRate, FitSpec
 from regstudio.project import archive
 from regstudio.project.column_edits import apply_step
-from regstudio.project.manifest import Snapshot
+from regstudio.project.manifest import VERSION, Snapshot
 from regstudio.project.opening import opened
 from regstudio.project.project import ColumnStep, SavedFit
 from regstudio.project.results import compute_result, fit_keys_of, result_or_error
 from regstudio.project.row_edits import set_cells, set_excluded
 from regstudio.project.view import View
 
-VERSION_1 = Path(__file__).parent / "version_1.regstudio"
 TEXT = """Run 7
 t;signal;site;day;clock
 s;mV;;;
@@ -76,7 +75,8 @@ def project_from(source):
     return opened(read_table([source], options, Progress()), (source,), options)
 
 
-def example():
+def example(version=VERSION):
+    changes = (EarlierRate(None, 2), EarlierRate(0.1, 5)) if version > 1 else ()
     project = apply_step(
         project_from(Pasted(TEXT)), ColumnStep("compute", ("volts", "signal/1000"))
     )
@@ -86,7 +86,7 @@ def example():
         SavedFit(
             FitSpec("signal = a*exp(-k*t)", by="site", shared=("k",), bounds={"a": (0.0, None)})
         ),
-        SavedFit(EVERY_OPTION, "Cannot run", stop=7),
+        SavedFit(replace(EVERY_OPTION, earlier_rates=changes), "Cannot run", stop=7),
     )
     figures = {
         "signal (mV) against t (s)": Style("Decay", x_max=5.0, colors=("#112233",), equation=True)
@@ -120,10 +120,11 @@ def test_everything_survives_a_save(saved):
     assert found.project.table.by_name["signal"].cell(4) == "oops"
 
 
-def test_a_file_of_version_1_opens_whole():
-    found = archive.load(VERSION_1, Progress())
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_file_of_every_version_opens_whole(version):
+    found = archive.load(Path(__file__).parent / f"version_{version}.regstudio", Progress())
     notes = found.project.origin.notes  # their wording may change
-    expected = example()
+    expected = example(version)
     expected = replace(
         expected,
         project=replace(expected.project, origin=replace(expected.project.origin, notes=notes)),
@@ -160,7 +161,8 @@ def test_a_saved_number_is_never_taken_on_trust(saved):
 @pytest.mark.parametrize(
     ("change", "members", "message"),
     [
-        (lambda m: m.update(version=2, rows="many"), {}, "A newer regstudio"),
+        (lambda m: m.update(version=VERSION + 1, rows="many"), {}, "A newer regstudio"),
+        (lambda m: m.update(version=1, fits=[{}]), {}, "damaged"),
         (lambda m: m.update(format="other"), {}, "not a regstudio project"),
         (lambda m: m.update(rows=10**12), {}, "more than 50,000,000 rows"),
         (lambda m: m.update(rows=11), {}, "does not have 11 rows"),
