@@ -29,6 +29,8 @@ class Axis:
     zero_at: float = 0.0
     """The place where a log axis shows 0, apart from the rest, as for a control dose."""
     hidden: bool = False
+    is_exact: bool = False
+    """Whether it keeps these limits even where a plot would hold on to earlier ones."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,9 +34,9 @@ class HeldAxes:
 def steadied(axis: Axis, earlier: Axis) -> Axis:
     """Return the earlier axis in place of a new one, widened where the new limits pass its ends.
 
-    The new one is returned if it is of another kind, or of quite another length.
+    The new one is returned if it is exact, of another kind, or of quite another length.
     """
-    if replace(axis, limits=earlier.limits) != earlier:
+    if axis.is_exact or replace(axis, limits=earlier.limits) != earlier:
         return axis
     low, high = to_view(earlier, np.array(axis.limits))
     if not LEAST_SHARE <= high - low <= 1 / LEAST_SHARE:

@@ -67,7 +67,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 def step_axis(length: int, log: bool) -> Axis:
     """Return an axis for the steps from 0 to `length`."""
     first, last = limits_of(np.array([1.0, length + 1]), log=log, margin=0.03)
-    return Axis("Step", (first - 1, last - 1), log, shift=1)
+    return Axis("Step", (first - 1, last - 1), log, shift=1, is_exact=True)
 
 
 def _length(fit: Fit) -> int:

@@ -80,7 +80,7 @@ def race_paths(backdrop: Backdrop, runners: Sequence[Runner], progress: Progress
 def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
     """Animate each optimizer's loss above the least, on a log scale that shows its convergence.
 
-    The step axis spans all that a runner may take, so that it stays the same as the race goes on.
+    Until the race has ended, the step axis spans all that a runner may take, so it stays still.
     """
     lead = runners[0].fit
     framed = lead.with_minimum
@@ -94,7 +94,8 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
         np.array([runner.fit.trace.steps, np.maximum(runner.fit.trace.losses - least, floor)])
         for runner in runners
     ]
-    return _raced(Chart(step_axis(lead.step_limit, log=True), y_axis, ()), runners, paths)
+    length = lead.step_limit if is_under_way else max(runner.fit.steps for runner in runners)
+    return _raced(Chart(step_axis(max(length, 1), log=True), y_axis, ()), runners, paths)
 
 
 def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> ChartAnimation:

@@ -280,8 +280,14 @@ class Fit:
         return replace(self, trace=self.latest_trace)
 
     def stopped_at(self, index: int) -> "Fit":
-        """Return the fit as it would be had it been cancelled at that entry of the trace."""
-        return Fit(self.spec, self.loss, Status.CANCELLED, self.latest_trace.until(index))
+        """Return the fit as it would be had it been cancelled at that entry of the trace.
+
+        Its request has only the learning rates that the run had used by then.
+        """
+        trace = self.latest_trace.until(index)
+        step = int(trace.steps[-1])
+        spec = self.spec.with_rate_after(step, self.spec.rate_after(max(step - 1, 0)))
+        return Fit(spec, self.loss, Status.CANCELLED, trace)
 
     def carried_on(self, spec: FitSpec, progress: Progress) -> "Fit":
         """Go on from the last step, under a request that differs only in its rate and its limit.

@@ -61,6 +61,7 @@ def test_carrying_on_gives_what_a_run_from_the_start_does(line, monkeypatch, met
     assert_array_equal(carried.path, afresh.path)
     assert_array_equal(carried.path[:13], first.path[:13])
     assert not np.array_equal(carried.path[13], first.path[13])
+    assert (carried.stopped_at(12).spec, carried.stopped_at(13).spec) == (spec, changed)
 
 
 def test_a_change_of_rate_replaces_those_that_came_later():

@@ -85,7 +85,10 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     run = regstudio.fit(path, CURVE, method="gd", learning_rate=0.01)
     assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
     assert (user.playback.step, user.playback.playing) == (3, False)
-    assert [pane.view.chart.box for pane in user.panes[1:]] == [one.box for one in shown[1:]]
+    assert [pane.view.chart.box for pane in user.panes[1:3]] == [one.box for one in shown[1:3]]
+    losses = user.panes[3].view.chart
+    assert losses.y == shown[3].y
+    assert run.trace.index[-1] < losses.x.limits[1] < 2 * run.trace.index[-1]
     assert user.bench.menus.actions["export"].isEnabled()
 
 
@@ -162,8 +165,12 @@ def test_with_no_fit_the_data_are_plotted_and_can_be_excluded(user):
     assert [pane.plot_picker.currentText() for pane in user.panes] == ["Data"] * 4
     viewport = user.panes[0].view.viewport()
     user.bot.mouseClick(viewport, Qt.MouseButton.LeftButton, pos=user.place(0, 2, 0))
+    seen = []
+    user.bench.results.changed.connect(lambda: seen.append(user.sees(user.result)))
     user.press("Exclude")
     assert user.fit_result.rows == 3
+    assert "Fitting…" in seen[0]
+    assert "infinite" not in seen[0] and "Intercept" not in seen[0]
 
 
 @pytest.mark.parametrize("study", ["Race Optimizers", "Many Starts"])

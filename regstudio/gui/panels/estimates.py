@@ -105,7 +105,9 @@ class EstimatesPage(QWidget):
         theme = self._appearance.theme
         self._shown = None
         self.body.setEnabled(results.drawing is not None)
-        self.body.setVisible(not results.error_message)
+        # What is left on show from before an error is too old to stand in for the next result.
+        follows_an_error = self.body.isHidden() and results.drawing is None
+        self.body.setVisible(not (results.error_message or follows_an_error))
         self._notes_link.hide()
         clear(self._remedy_row)
         if results.remedy:
@@ -120,7 +122,8 @@ class EstimatesPage(QWidget):
         elif results.error_message:
             self._show_status("alert-circle", theme.error, "No fit", results.error_message)
         else:
-            self._show_status("timer-sand", theme.muted, "Fitting…", self.detail.text())
+            detail = "" if follows_an_error else self.detail.text()
+            self._show_status("timer-sand", theme.muted, "Fitting…", detail)
         self.detail.setStyleSheet(f"color: {theme.text}" if results.error_message else "")
 
     def _follow_playback(self) -> None:

@@ -58,7 +58,7 @@ def explained(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(getattr(error, "reason", error))
     if isinstance(error, CancelledError):
-        return "The fit was cancelled."
+        return "The fit was cancelled. Fit ▸ Run Again starts it afresh."
     if isinstance(error, MemoryError):
         return "There is not enough memory for that. Your data is unchanged."
     # On Windows, a program without a console has no standard error.

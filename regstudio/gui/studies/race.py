@@ -36,7 +36,10 @@ class RacePage(StudyPage):
     """A page that animates the paths and the losses of several runs from the same start."""
 
     title = "Race"
-    purpose = "All set out from the same start. Steps differ in cost, so compare the counts too."
+    purpose = (
+        "All set out from the same start, each at a rate of its own. "
+        "Steps differ in cost, so compare the counts too."
+    )
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
