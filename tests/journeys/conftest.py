@@ -3,6 +3,7 @@
 import sys
 import threading
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
+from regstudio.charts.loss_contours import resolutions
 from regstudio.charts.scales import to_view
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
@@ -57,7 +59,7 @@ class User:
         def is_awaited(job):
             return job and not (self.watches and job.published and self.bench.results.drawing)
 
-        self.bot.waitUntil(lambda: not any(is_awaited(w.progress) for w in workers), timeout=60_000)
+        self.bot.waitUntil(lambda: not any(is_awaited(w.progress) for w in workers))
         self.bot.wait(1)
 
     def sees(self, within=None):
@@ -220,13 +222,41 @@ def application(qapp, tmp_path_factory):
     return qapp
 
 
+def coarse_resolutions(surface):
+    first, *_ = resolutions(surface)
+    return first, first + 2
+
+
+class PlaybackClock:
+    """Stands still unless a test says otherwise, so that a slow machine sees the same steps."""
+
+    frame_milliseconds = 0
+
+    def start(self):
+        pass
+
+    def restart(self):
+        return self.frame_milliseconds
+
+
 @pytest.fixture
-def launch(application, qtbot, tmp_path, capsys, monkeypatch):
+def clock(monkeypatch):
+    clock = PlaybackClock()
+    monkeypatch.setattr("regstudio.gui.state.playback.QElapsedTimer", lambda: clock)
+    return clock
+
+
+@pytest.fixture
+def launch(application, qtbot, tmp_path, capsys, monkeypatch, clock):
     """Opens windows. Fails the test if one met an unexpected exception, or left a thread behind."""
     QSettings().clear()
     monkeypatch.setattr(
         "regstudio.gui.files.recovery.recovery_folder", lambda: tmp_path / "recovery"
     )
+    monkeypatch.setattr(qtbot, "waitUntil", partial(qtbot.waitUntil, timeout=60_000))
+    # The finest surfaces take seconds, and the tests of charts check their values.
+    for module in ("surface_plot", "run_plots"):
+        monkeypatch.setattr(f"regstudio.charts.{module}.resolutions", coarse_resolutions)
     windows = []
     with ExitStack() as running:
 

@@ -1,5 +1,7 @@
 """The surface under the pointer, the studies, and the gallery."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from regstudio.charts.chart import Line
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.plots.view import ChartView
 from regstudio.project.examples import examples
+from regstudio.studies.simulation import refits
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -136,12 +139,20 @@ def test_a_drawn_data_set_opens_as_a_table(user, line):
     assert len(user.cells(0)) == 60
 
 
-def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line):
+def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkeypatch):
+    refitted = refits._refitted
+
+    def held_after_one_batch(process, y, progress):
+        while progress.fraction and not progress.cancelled:
+            time.sleep(0.01)
+        return refitted(process, y, progress)
+
+    monkeypatch.setattr(refits, "_refitted", held_after_one_batch)
     user.open(pd.DataFrame(line))
     user.type(user.model.model, "y = a*x^b")
     user.bench.document.show_study("simulation")
     page = user.bench.studies["simulation"]
-    user.bot.waitUntil(lambda: page.output.result is not None, timeout=30_000)
+    user.bot.waitUntil(lambda: page.output.result is not None)
     user.bot.waitUntil(user.bench.activity.gauge.isVisible)
     user.press("Cancel")
     assert user.sees(page).count("Stopped.") == 1

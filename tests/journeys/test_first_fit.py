@@ -19,7 +19,7 @@ def last_layer(user, pane, kind):
     return [layer for layer in user.panes[pane].view.chart.layers if isinstance(layer, kind)][-1]
 
 
-def test_from_open_to_the_exported_file(user, study, capsys):
+def test_from_open_to_the_exported_file(user, study, capsys, clock):
     path = user.save(
         "study.csv", study.assign(z=study.z.mask(study.index == 5)).to_csv(index=False)
     )
@@ -39,6 +39,7 @@ def test_from_open_to_the_exported_file(user, study, capsys):
     user.press("Descent")
     assert user.playback.playing
     user.pick(user.bench.playback_bar.speed, "16×")
+    clock.frame_milliseconds = 100
     user.bot.waitUntil(lambda: "Converged in" in user.sees())
 
     for name in ("out.json", "out"):

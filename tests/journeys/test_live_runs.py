@@ -38,7 +38,7 @@ def gate(user, monkeypatch):
 def start_a_slow_run(user, line, model="y ~ x"):
     path = user.open(pd.DataFrame(line))
     user.bench.document.set_options("Run", model=model, method="gd", learning_rate=0.01)
-    user.bot.waitUntil(lambda: user.playback.last == HELD_AT, timeout=60_000)
+    user.bot.waitUntil(lambda: user.playback.last == HELD_AT)
     user.wait()
     return path
 
@@ -141,7 +141,7 @@ def test_the_data_come_first_and_old_plots_are_dimmed(user, line, monkeypatch):
         lambda *given, **named: opened.wait(60) and compute(*given, **named),
     )
     user.bench.document.open([user.save("line.csv", pd.DataFrame(line).to_csv(index=False))])
-    user.bot.waitUntil(lambda: all(pane.view.chart for pane in user.panes), timeout=60_000)
+    user.bot.waitUntil(lambda: all(pane.view.chart for pane in user.panes))
     data = layers(user, 0, Points)[0]
     assert (list(data.x), list(data.y)) == (line["x"], line["y"])
     assert not layers(user, 0, Line)

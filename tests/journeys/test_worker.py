@@ -37,7 +37,7 @@ def test_a_long_run_shows_progress_and_can_be_cancelled_or_replaced(user):
     user.bench.document.set_options("Run", **ENDLESS)
     assert "Fitting…" in user.sees(user.result)
     assert not user.result.estimates.body.isEnabled()
-    user.bot.waitUntil(lambda: "Step" in user.sees(user.bench.activity), timeout=30_000)
+    user.bot.waitUntil(lambda: "Step" in user.sees(user.bench.activity))
     user.press("Cancel")
     assert user.fit_result.fit.status == "cancelled"
     assert user.fit_result.fit.steps > 0
