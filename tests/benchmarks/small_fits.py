@@ -109,10 +109,11 @@ def ratios():
 
 
 def groups():
-    counts = long_table(X, np.random.default_rng(4).poisson(saturations(1000)))
+    counts = long_table(X, np.random.default_rng(4).poisson(20 * saturations(1000)))
     lines = np.random.default_rng(5).normal(X[:30], 1, (10**5, 30))
     jobs = {
         "1,000 Poisson curves": (counts, SATURATION, {"family": "poisson"}),
+        "1,000 Poisson regressions": (counts, "y ~ log(x)", {"family": "poisson"}),
         "10,000 that share": (long_table(X, saturations(10**4)), SATURATION, {"shared": ["half"]}),
         "100,000 lines": (long_table(X[:30], lines), "y ~ x", {}),
         "100,000 curves": (long_table(LOG_DOSES, screen(10**5)), "y = log_dose_response(x)", {}),

@@ -136,7 +136,8 @@ class StackSearch:
         if self._search.nonlinear:
             spread = np.linspace(effort.best, len(draws) // 2, effort.spread).astype(np.intp)
             ranks = np.append(np.arange(effort.best), spread)
-        chosen = np.argpartition(rough_values(self._search, stack, draws), ranks, axis=1)[:, ranks]
+        rough = rough_values(self._search, stack, draws)
+        chosen = rough.argsort(axis=1)[:, ranks] if len(ranks) > 1 else rough.argmin(axis=1)
         runs = stack.select(np.arange(len(stack)).repeat(len(ranks)))
         theta, _ = solved(self._search, runs, draws[chosen.ravel()])
 
