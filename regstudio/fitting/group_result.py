@@ -1,25 +1,46 @@
 """What is reported about one of the groups of a request."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import lazy
 from regstudio.feedback.notes import Note
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.optimizers.loop import Status
 
-Numbers = Mapping[str, Sequence[float]]
-"""The fields of some estimates after the name, by that name."""
+
+class EstimateTable(NamedTuple):
+    """Some estimates as one array, which takes far less memory and time than an object for each."""
+
+    names: list[str]
+    numbers: Floats
+    """The fields of an `Estimate` that follow its name, as `[name, field]`."""
+
+    @classmethod
+    def of(cls, estimates: list[Estimate]) -> "EstimateTable":
+        """Gather some estimates."""
+        numbers = np.array([one[1:] for one in estimates]).reshape(-1, len(Estimate._fields) - 1)
+        return cls([one.name for one in estimates], numbers)
+
+    def find(self, name: str) -> Estimate | None:
+        """Return the estimate of that name, if there is one."""
+        if name not in self.names:
+            return None
+        return Estimate(name, *self.numbers[self.names.index(name)].tolist())
 
 
 class Summary(NamedTuple):
     """What is reported about a group that was fitted by itself, under its own plain names."""
 
-    parameters: Numbers
-    derived: Numbers
+    parameters: EstimateTable
+    derived: EstimateTable
     terms: list[TermTest]
     notes: list[Note]
     steps: int

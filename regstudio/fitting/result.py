@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.group_result import GroupResult, Summary
+from regstudio.fitting.group_result import EstimateTable, GroupResult, Summary
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.inference.prediction import predict
@@ -118,7 +119,7 @@ class FitResult:
         """The parameters that a fit has, and that have no estimate of their own."""
         names: set[str] = set()
         for level, summary in self._summaries.items():
-            own = (name for name, (value, *_) in summary.parameters.items() if math.isnan(value))
+            own = compress(summary.parameters.names, np.isnan(summary.parameters.numbers[:, 0]))
             names.update(_under(level, own))
         return names
 
@@ -135,8 +136,8 @@ class FitResult:
     def estimate_in(self, group: GroupResult, name: str) -> Estimate:
         """Return a group's estimate of that plain name: its own, the shared one, or NaN."""
         if summary := group.summary:
-            numbers = summary.parameters.get(name) or summary.derived.get(name) or [math.nan]
-            return Estimate(name, *numbers)
+            own = summary.parameters.find(name) or summary.derived.find(name)
+            return own or Estimate(name, math.nan)
         found = {} if self._apart else self._by_name
         return found.get(in_group(name, group.level)) or found.get(name, Estimate(name, math.nan))
 
@@ -177,8 +178,8 @@ class FitResult:
         fit = self.fit
         solved = None if fit.frame.joint else fit.closed_form
         return Summary(
-            {one.name: one[1:] for one in self.parameters},
-            {one.name: one[1:] for one in self.derived},
+            EstimateTable.of(self.parameters),
+            EstimateTable.of(self.derived),
             self.terms,
             self.notes,
             fit.steps,

@@ -13,7 +13,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.group_result import GroupResult, Numbers, Summary
+from regstudio.fitting.group_result import EstimateTable, GroupResult, Summary
 from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.inference.derived import Derived, parse_derived
 from regstudio.fitting.inference.estimates import Estimate
@@ -26,19 +26,21 @@ from regstudio.models.grouped import in_group
 
 ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
 """The statistics whose value for all the groups is the sum of theirs."""
-UNDEFINED = Estimate("", math.nan)[1:]
 
 
 def interleaved(
-    groups: Sequence[GroupResult], numbers_in: Callable[[Summary], Numbers]
+    groups: Sequence[GroupResult], table_in: Callable[[Summary], EstimateTable]
 ) -> list[Estimate]:
     """List one estimate for all groups, then the next. It is undefined where a group lacks it."""
-    by_name = [numbers_in(group.summary) if group.summary else {} for group in groups]
-    return [
-        Estimate._make((in_group(name, group.level), *own.get(name, UNDEFINED)))
-        for name in dict.fromkeys(chain.from_iterable(by_name))
-        for group, own in zip(groups, by_name, strict=True)
-    ]
+    tables = {code: table_in(one.summary) for code, one in enumerate(groups) if one.summary}
+    names = list(dict.fromkeys(chain.from_iterable(table.names for table in tables.values())))
+    numbers = np.full((len(names), len(groups), len(Estimate._fields) - 1), np.nan)
+    for code, table in tables.items():
+        places = slice(None) if table.names == names else list(map(names.index, table.names))
+        numbers[places, code] = table.numbers
+    labels = [in_group(name, group.level) for name in names for group in groups]
+    columns = numbers.reshape(-1, numbers.shape[2]).T.tolist()
+    return list(map(Estimate._make, zip(labels, *columns, strict=True)))
 
 
 def pooled_terms(groups: Sequence[GroupResult]) -> list[TermTest]:
@@ -100,7 +102,7 @@ def across_groups(
     theta = np.full((len(groups), len(own)), np.nan)
     for values, group in zip(theta, groups, strict=True):
         if group.summary:
-            values[:] = [estimate for estimate, *_ in group.summary.parameters.values()]
+            values[:] = group.summary.parameters.numbers[:, 0]
     quantities = [
         Derived(name, parse_derived(text, places), places) for name, text in texts.items()
     ]

@@ -13,7 +13,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.diagnosis.screening import may_have_notes
 from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
-from regstudio.fitting.group_result import Numbers, Summary
+from regstudio.fitting.group_result import EstimateTable, Summary
 from regstudio.fitting.inference.derived import derived_of
 from regstudio.fitting.inference.estimates import wald_table
 from regstudio.fitting.inference.prediction import continuous_columns
@@ -74,13 +74,13 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
 
 def _estimates(
     uncertainty: StackUncertainty, names: list[str], values: Floats, errors: Floats
-) -> list[Numbers]:
+) -> list[EstimateTable]:
     model = uncertainty.minimum.stack.model
     table = wald_table(model, names, values, errors, uncertainty.df[:, None])
-    return [dict(zip(names, rows, strict=True)) for rows in table.tolist()]
+    return [EstimateTable(names, numbers) for numbers in table]
 
 
-def _derived(uncertainty: StackUncertainty) -> list[Numbers]:
+def _derived(uncertainty: StackUncertainty) -> list[EstimateTable]:
     """Return each member's derived quantities, with errors by the delta method."""
     theta = uncertainty.minimum.theta
     model = uncertainty.minimum.stack.model
