@@ -51,7 +51,7 @@ AUDITED = 5
 """About how many members of a stack are searched thoroughly, to vouch for the quick round."""
 MAX_UNEXPLAINED = 0.5
 """A fit that leaves more of the variance than this, over its nonlinear parameters, is in doubt."""
-FIRST_STEPS = 6
+FIRST_STEPS = 5
 """After so many steps, a large round drops its worst starts."""
 
 
