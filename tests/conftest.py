@@ -10,6 +10,7 @@ from regstudio.fitting.fit import fit_table
 from regstudio.fitting.request.spec import FitSpec
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the workers, which have a core each
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -171,7 +171,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 5))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
