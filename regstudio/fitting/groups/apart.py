@@ -65,7 +65,9 @@ class GroupsApart:
                 results[code] = self._alone(code, solution, progress.nested())
         return [results[code] for code in range(count)]
 
-    def solutions(self, codes: list[int], progress: Progress) -> dict[int, GroupSolution]:
+    def solutions(
+        self, codes: list[int], progress: Progress, with_reports: bool = True
+    ) -> dict[int, GroupSolution]:
         """Return the solution of each of these groups that a stack can finish, by its code."""
         plain = parameter_names(self._frame, self._spec)
         named = {name for option in BY_NAME for name in getattr(self._spec, option)} - set(plain)
@@ -79,14 +81,12 @@ class GroupsApart:
         except InputError:  # each group is left to say so
             return {}
         members = [self._members[code] for code in codes]
-        return {codes[number]: found for number, found in solutions_of(model, members, progress)}
+        solutions = solutions_of(model, members, progress, with_reports)
+        return {codes[number]: found for number, found in solutions}
 
     def fit(self, code: int, progress: Progress) -> Fit:
         """Fit one group by itself, from the search for a start on."""
-        frame = self._frame_of(code)
-        request = request_for(frame, self._spec)
-        check_part(frame, request)
-        return fit_reweighting(frame, request, progress)
+        return fit_reweighting(*self._checked(code), progress)
 
     def _alone(self, code: int, solution: GroupSolution | None, progress: Progress) -> GroupResult:
         level = self._groups.levels[code]
@@ -123,12 +123,16 @@ class GroupsApart:
             return fit_model(self._model_at(code, theta), Progress())
 
     def _model_at(self, code: int, theta: Floats) -> Model:
+        model = model_of(*self._checked(code))
+        start = np.where(model.parameters.free, theta, model.parameters.start)
+        return replace(model, parameters=model.parameters.starting_at(start))
+
+    def _checked(self, code: int) -> tuple[ModelFrame, FitSpec]:
+        """Return one group's frame and request, or refuse a group that cannot be fitted."""
         frame = self._frame_of(code)
         request = request_for(frame, self._spec)
         check_part(frame, request)
-        model = model_of(frame, request)
-        start = np.where(model.parameters.free, theta, model.parameters.start)
-        return replace(model, parameters=model.parameters.starting_at(start))
+        return frame, request
 
     def _frame_of(self, code: int) -> ModelFrame:
         return frame_of_group(self._frame, self._groups, code, self._members[code])

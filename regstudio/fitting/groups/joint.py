@@ -27,16 +27,16 @@ from regstudio.models.predictors.grouped import for_each_group
 from regstudio.models.terms import MAX_PARAMETERS
 from regstudio.optimizers.trace import Trace
 
-MAX_GROUPS = 10_000
+MAX_JOINT_GROUPS = 10_000
 
 
 def fit_jointly(frame: ModelFrame, spec: FitSpec, groups: Category, progress: Progress) -> Fit:
     """Fit the groups that have rows, all at once."""
     members = places_by_group(frame, groups)
     groups = replace(groups, levels=tuple(compress(groups.levels, map(len, members))))
-    if len(groups.levels) > MAX_GROUPS:
+    if len(groups.levels) > MAX_JOINT_GROUPS:
         raise InputError(
-            f"{groups.label} has {len(groups.levels):,} groups; the limit is {MAX_GROUPS:,} where "
+            f"{groups.label} has {len(groups.levels):,} groups; the limit is {MAX_JOINT_GROUPS:,} where "
             "parameters are shared."
         )
     sharing = Sharing(groups, tuple(frame.coefficient_names), frozenset(spec.shared))
@@ -119,7 +119,7 @@ def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progr
     def apart(request: FitSpec, otherwise: Floats) -> Floats:
         groups = GroupsApart(frame, request, sharing.groups)
         found = np.tile(otherwise, (count, 1))
-        solutions = groups.solutions(list(range(count)), progress)
+        solutions = groups.solutions(list(range(count)), progress, with_reports=False)
         for code in range(count):
             progress.report(f"Group {code + 1:,} of {count:,}", code / count)
             if code in solutions:

@@ -112,17 +112,10 @@ def _starts(joint: Model) -> Floats:
     """Return a θ for each guess, with a first guess at any noise. The user's starts come first."""
     assert joint.frame.joint
     parameters = joint.parameters
-    starts = []
-    for theta in parameters.with_coefficients(joint.frame.joint.guesses):
-        noises: list[tuple[float, ...]] = [()]
-        if parameters.is_noise.any():
-            noises = joint.family.guess_noise(joint.frame.data, joint.fitted(theta))
-        for noise in noises:
-            theta[parameters.is_noise] = noise
-            starts.append(theta.copy())
+    starts = joint.with_guessed_noise(parameters.with_coefficients(joint.frame.joint.guesses))
     if parameters.has_start[parameters.free].any():
-        starts.insert(0, np.where(parameters.has_start, parameters.start, starts[0]))
-    return parameters.clip(np.array(starts))
+        starts = np.vstack([np.where(parameters.has_start, parameters.start, starts[0]), starts])
+    return parameters.clip(starts)
 
 
 def _places_in(joint: Model) -> Indices:

@@ -1,6 +1,6 @@
 """Finds the minima of many groups at once, in stacks.
 
-A group is finished here only if its minimum is beyond doubt the one that it would reach by itself.
+A group is finished here only where the evidence says that it would reach that minimum by itself.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,6 @@ from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.starts.likeness import alike
 from regstudio.fitting.starts.stack_search import Found, StackSearch
 from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
-from regstudio.models.families.family import within_span
 
 MIN_GROUPS = 4
 """Fewer groups than this are as quickly fitted one at a time."""
@@ -40,7 +39,7 @@ class GroupSolution(NamedTuple):
 
 
 def solutions_of(
-    model: Model, members: Sequence[Indices], progress: Progress
+    model: Model, members: Sequence[Indices], progress: Progress, with_reports: bool
 ) -> Iterator[tuple[int, GroupSolution]]:
     """Yield the number and the solution of each set of the model's rows that a stack finishes."""
     least_rows = model.parameters.free.sum() + 2
@@ -63,11 +62,13 @@ def solutions_of(
             progress.report(f"Group {done + 1:,} of {len(members):,}", done / len(members))
             done += len(part)
             for found in solve(ModelStack.of(model, [sets[place] for place in part.tolist()])):
-                yield from _solutions(_from_given_starts(found), similar[part])
+                yield from _solutions(_from_given_starts(found), similar[part], with_reports)
 
 
-def _solutions(found: Found, numbers: Indices) -> Iterator[tuple[int, GroupSolution]]:
-    reports = reports_of(found.minimum, found.is_trusted)
+def _solutions(
+    found: Found, numbers: Indices, with_reports: bool
+) -> Iterator[tuple[int, GroupSolution]]:
+    reports = reports_of(found.minimum, found.is_trusted) if with_reports else {}
     own = numbers[found.members].tolist()
     for place in np.flatnonzero(found.is_trusted).tolist():
         yield own[place], GroupSolution(found.minimum.theta[place], reports.get(place))
@@ -97,8 +98,7 @@ def _solver_for(model: Model, progress: Progress) -> _Solver | None:
 
 def _linked(model: Model) -> Model:
     """Return the least squares of the model's right side on link(y)."""
-    y = model.link.apply(within_span(model.frame.y, model.frame.data, model.link))
-    return model.as_least_squares(y, model.parameters)
+    return model.as_least_squares(model.linked(model.frame.y), model.parameters)
 
 
 def _has_one_start(model: Model) -> bool:

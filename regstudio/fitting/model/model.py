@@ -15,6 +15,8 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.links import IDENTITY
 from regstudio.models.penalty import Penalty
@@ -101,6 +103,22 @@ class Model(Estimator):
         with np.errstate(all="ignore"):
             eta = self.right_side.take(rows).values(self.coefficients_in(theta))
             return self.link.inverse(eta)
+
+    def linked(self, y: Floats) -> Floats:
+        """Return link(y), after moving any value that the link cannot reach inside its span."""
+        return self.link.apply(within_span(y, self.frame.data, self.link))
+
+    def with_guessed_noise(self, thetas: Floats, rows: slice = EVERY_ROW) -> Floats:
+        """Complete each θ with each of the family's guesses at the noise, made from some rows."""
+        if not self.parameters.is_noise.any():
+            return thetas
+        data = Observations(self.frame.y[rows], self.frame.weights[rows])
+        completed = []
+        for theta in thetas:
+            for noise in self.family.guess_noise(data, self.fitted(theta, rows)):
+                completed.append(theta.copy())
+                completed[-1][self.parameters.is_noise] = noise
+        return np.array(completed)
 
     def take(self, places: Indices) -> Self:
         """Return the same model of some of the rows."""

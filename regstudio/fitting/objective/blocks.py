@@ -12,14 +12,13 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.products import root_weighted
-from regstudio.compute.stacks import inverse_roots
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.linearization import Linearization
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
-from regstudio.fitting.objective.stack_minimum import MAX_CONDITION
+from regstudio.fitting.objective.stack_minimum import roots_among
 from regstudio.models.predictors.row_function import Derivatives
 from regstudio.models.terms import MAX_PARAMETERS
 
@@ -41,9 +40,7 @@ class Blocks:
     @lazy
     def own_roots(self) -> Floats:
         """A root of the inverse of each group's own block, as `[group, own, own]`."""
-        return _roots_among(
-            self.halves[:, self.own[:, None], self.own], self.is_moving[:, self.own]
-        )
+        return roots_among(self.halves[:, self.own[:, None], self.own], self.is_moving[:, self.own])
 
     @lazy
     def coupling(self) -> Floats:
@@ -61,7 +58,12 @@ class Blocks:
     @lazy
     def shared_root(self) -> Floats:
         """A root of the inverse of the complement."""
-        return np.asarray(_roots_among(self.complement[None], self.is_moving[:1, self.shared])[0])
+        return np.asarray(roots_among(self.complement[None], self.is_moving[:1, self.shared])[0])
+
+    @lazy
+    def following(self) -> Floats:
+        """How each group's own parameters follow a move along `shared_root`."""
+        return np.asarray(-self.own_roots @ self.coupling @ self.shared_root)
 
     @property
     def greatest_inflation(self) -> float:
@@ -70,8 +72,7 @@ class Blocks:
         A group whose own block is singular is left out.
         """
         diagonals = np.einsum("gii->gi", self.halves)
-        following = self.own_roots @ self.coupling @ self.shared_root
-        variances = (self.own_roots**2).sum(axis=2) + (following**2).sum(axis=2)
+        variances = (self.own_roots**2).sum(axis=2) + (self.following**2).sum(axis=2)
         of_own = np.nan_to_num(variances * diagonals[:, self.own])
         of_shared = (self.shared_root**2).sum(axis=1) * diagonals[:, self.shared].sum(axis=0)
         return float(np.append(of_own, of_shared).max(initial=0))
@@ -80,12 +81,11 @@ class Blocks:
         """Return the linearization's M as a sparse matrix, given where each group's θ is in all."""
         from scipy import sparse  # it takes 0.1 s to import
 
-        following = -self.own_roots @ self.coupling @ self.shared_root
         own = places[:, self.own]
         shared = places[0, self.shared]
         parts = [
             np.broadcast_arrays(self.own_roots, own[:, :, None], own[:, None, :]),
-            np.broadcast_arrays(following, own[:, :, None], shared),
+            np.broadcast_arrays(self.following, own[:, :, None], shared),
             np.broadcast_arrays(self.shared_root, shared[:, None], shared),
         ]
         values, rows, columns = (np.concatenate(one, axis=None) for one in zip(*parts, strict=True))
@@ -181,9 +181,3 @@ class _BlockLinearization(Linearization):
 
     def _function_at(self, rows: slice) -> Derivatives:
         return self._term.function.take(rows).derivatives(self.theta[self._term.places])
-
-
-def _roots_among(matrices: Floats, is_moving: Mask) -> Floats:
-    """Return `inverse_roots` among the moving parameters, with rows of 0 for the others."""
-    padded = matrices + np.eye(matrices.shape[1]) * ~is_moving[:, None]
-    return np.asarray(inverse_roots(padded, MAX_CONDITION) * is_moving[:, :, None])

@@ -25,7 +25,7 @@ from regstudio.optimizers.batched import NormalEquations
 
 STACK_VALUES = 150_000
 """About how many entries the Jacobians of a stack may have, so that they stay in the cache."""
-MAX_PARAMETERS = 30
+MAX_STACKED_PARAMETERS = 30
 """Past this many, the arithmetic outweighs the calls, and a stack gains nothing."""
 
 
@@ -209,7 +209,7 @@ class StackEvaluation:
 def can_stack(model: Model, rows: float) -> bool:
     """Say whether fits of this model, to about so many rows each, can be stacked with profit."""
     free_count = int(model.parameters.free.sum())
-    is_small = rows <= MANY_ROWS and 0 < free_count <= MAX_PARAMETERS
+    is_small = rows <= MANY_ROWS and 0 < free_count <= MAX_STACKED_PARAMETERS
     return is_small and model.frame.joint is None and not model.penalties
 
 

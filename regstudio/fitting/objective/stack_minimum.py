@@ -46,9 +46,7 @@ class StackMinimum:
     @lazy
     def roots(self) -> Floats:
         """M, such that a move M·v of the point raises the objective by |v|². It may be NaN."""
-        identity = np.eye(self._moves.shape[1])
-        roots = inverse_roots(self.hessians / 2 + identity * ~self._moves[:, None], MAX_CONDITION)
-        return roots * self._moves[:, :, None]
+        return roots_among(self.hessians / 2, self._moves)
 
     @lazy
     def is_stationary(self) -> Mask:
@@ -149,6 +147,12 @@ def minimum_of(stack: ModelStack, starts: Floats, tolerance: float) -> StackMini
     """Minimize each member from its start, or all from one, to so many standard errors."""
     theta, _ = descend(stack, starts)
     return polish(stack, theta, tolerance)
+
+
+def roots_among(matrices: Floats, is_moving: Mask) -> Floats:
+    """Return `inverse_roots` among the moving parameters, with rows of 0 for the others."""
+    padded = matrices + np.eye(matrices.shape[1]) * ~is_moving[:, None]
+    return np.asarray(inverse_roots(padded, MAX_CONDITION) * is_moving[:, :, None])
 
 
 def noise_variances(stack: ModelStack, values: Floats) -> Floats:

@@ -10,7 +10,7 @@ from regstudio.compute.passes import EVERY_ROW, lazy
 from regstudio.compute.stacks import best_coefficients
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
-from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
+from regstudio.fitting.model.frame import MANY_ROWS
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.conventions import CurveConventions, ParameterConventions
 from regstudio.fitting.starts.evolution import evolved
@@ -19,8 +19,6 @@ from regstudio.fitting.starts.flat import flat_start, nearest_to_level
 from regstudio.fitting.starts.library import library_guesses
 from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.thinning import FINAL_ROWS, SEARCH_ROWS, thinned
-from regstudio.models.distributions.distribution import Observations
-from regstudio.models.families.family import within_span
 
 CURVE_FINALISTS = 4
 """How many of the leaders of an equation's search are refined on the pilot's rows."""
@@ -95,7 +93,7 @@ class CandidateSources:
 
         if self._factorization and self._parameters.is_noise.any():
             rows = self._factorization.frame
-            solved = solve(replace(rows, y=self._linked(rows)), self._progress.nested())
+            solved = solve(replace(rows, y=model.linked(rows.y)), self._progress.nested())
             coefficients = np.zeros(len(rows.coefficient_names))
             coefficients[solved.estimable] = solved.estimates
             thetas = np.vstack([thetas, self._with_noise([coefficients])])
@@ -121,7 +119,8 @@ class CandidateSources:
         thetas = np.empty((0, len(self._parameters)))
         if self._model.family.has_mean:
             model = self.pilot.model
-            linked = Objective(model.as_least_squares(self._linked(model.frame), self._parameters))
+            y = self._model.linked(model.frame.y)
+            linked = Objective(model.as_least_squares(y, self._parameters))
             best, rivals = best_of(linked, self._searched(linked), self._progress)
             thetas = self._with_noise([model.coefficients_in(one) for one in (best, *rivals)])
         few = thinned(self._objective, SEARCH_ROWS, self._random)
@@ -161,20 +160,6 @@ class CandidateSources:
 
     def _with_noise(self, coefficient_sets: list[Floats]) -> Floats:
         """Complete each set of coefficients with each of the family's guesses at the noise."""
-        model = self._model
         thetas = self._parameters.with_coefficients(np.array(coefficient_sets))
-        if not self._parameters.is_noise.any():
-            return thetas
-        rows = slice(None, None, len(model.frame) // MANY_ROWS + 1)
-        data = Observations(model.frame.y[rows], model.frame.weights[rows])
-        places = self._parameters.places_of(model.noise_names.values())
-        completed = []
-        for theta in thetas:
-            for noise in model.family.guess_noise(data, model.fitted(theta, rows)):
-                completed.append(theta.copy())
-                completed[-1][places] = noise
-        return np.array(completed)
-
-    def _linked(self, frame: ModelFrame) -> Floats:
-        link = self._model.link
-        return link.apply(within_span(frame.y, self._model.frame.data, link))
+        rows = slice(None, None, len(self._model.frame) // MANY_ROWS + 1)
+        return self._model.with_guessed_noise(thetas, rows)
