@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from regstudio.data.frames import from_frame
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.request.spec import FitSpec
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

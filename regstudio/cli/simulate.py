@@ -10,7 +10,7 @@ from regstudio.data.readers import read_table
 from regstudio.export.registry import FORMATS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies

@@ -13,7 +13,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.fit import Fit, fit_reweighting
+from regstudio.fitting.estimation import fit_reweighting
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result

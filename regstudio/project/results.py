@@ -10,6 +10,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.analysis import analyze, stopped
+from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
@@ -80,7 +81,7 @@ def result_from(fit_key: FitKey, fit: Fit, index: int, progress: Progress) -> Fi
         return compute_result(fit_key, progress)
     fit = fit.stopped_at(index)
     if fit_key.stop is None:
-        fit = fit.carried_on(fit_key.spec, progress)
+        fit = carried_on(fit, fit_key.spec, progress)
     return result_of(fit, fit_key.project.origin.notes, progress)
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_frame
+from regstudio.fitting.estimation import fit_frame
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare

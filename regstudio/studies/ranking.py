@@ -11,7 +11,7 @@ from regstudio.data.table import Table
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of

@@ -13,7 +13,8 @@ from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_frame
+from regstudio.fitting.estimation import fit_frame
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model

@@ -7,7 +7,7 @@ import numpy as np
 
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess

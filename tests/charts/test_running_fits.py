@@ -11,7 +11,7 @@ from regstudio.charts.paths import has_left
 from regstudio.charts.registry import PlotSeries, plots_for, prepare
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.request.spec import FitSpec
 
 

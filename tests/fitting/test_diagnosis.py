@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import regstudio
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.report import result_of
 
 

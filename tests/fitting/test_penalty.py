@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_model
+from regstudio.fitting.estimation import fit_model
 from regstudio.fitting.report import result_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import resolve

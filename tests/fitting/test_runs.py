@@ -6,7 +6,7 @@ from scipy import stats
 import regstudio
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.request.spec import LOSSES, FitSpec
 from regstudio.optimizers import trace
 from regstudio.optimizers.registry import OPTIMIZERS

@@ -12,7 +12,7 @@ from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
 from regstudio.feedback.progress import CancelledError, Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.curves.registry import CURVES
 

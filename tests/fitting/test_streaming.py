@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from regstudio.data.frames import from_frame
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import carried_on, fit_table
 from regstudio.fitting.request.spec import EarlierRate, FitSpec
 from regstudio.optimizers import trace
 from regstudio.optimizers.registry import OPTIMIZERS
@@ -55,7 +55,7 @@ def test_carrying_on_gives_what_a_run_from_the_start_does(line, monkeypatch, met
     first = fit_table(from_frame(line), spec)
     so_far = first.stopped_at(12)
     changed = spec.with_rate_after(so_far.steps, 0.004)
-    carried = so_far.carried_on(changed, Progress())
+    carried = carried_on(so_far, changed, Progress())
     afresh = fit_table(from_frame(line), changed)
     assert_array_equal(carried.trace.steps, afresh.trace.steps)
     assert_array_equal(carried.path, afresh.path)

@@ -11,7 +11,7 @@ from scipy import stats
 from regstudio.__main__ import main
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_table
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.inference.estimates import wald_estimates
 from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess

@@ -14,7 +14,8 @@ from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_model, fit_reweighting
+from regstudio.fitting.estimation import fit_model, fit_reweighting
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups.separate import (
     absence_notes,

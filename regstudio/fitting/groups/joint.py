@@ -11,7 +11,8 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import Fit, fit_frame, fit_reweighting
+from regstudio.fitting.estimation import fit_frame, fit_reweighting
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.apart import GroupsApart
 from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, suits_blocks
 from regstudio.fitting.groups.separate import frames_of, places_by_group, request_for
@@ -36,8 +37,8 @@ def fit_jointly(frame: ModelFrame, spec: FitSpec, groups: Category, progress: Pr
     groups = replace(groups, levels=tuple(compress(groups.levels, map(len, members))))
     if len(groups.levels) > MAX_JOINT_GROUPS:
         raise InputError(
-            f"{groups.label} has {len(groups.levels):,} groups; the limit is {MAX_JOINT_GROUPS:,} where "
-            "parameters are shared."
+            f"{groups.label} has {len(groups.levels):,} groups; the limit is "
+            f"{MAX_JOINT_GROUPS:,} where parameters are shared."
         )
     sharing = Sharing(groups, tuple(frame.coefficient_names), frozenset(spec.shared))
     request = _spread(spec, sharing)

@@ -12,7 +12,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_model
+from regstudio.fitting.estimation import fit_model
 from regstudio.fitting.groups.stack_report import Report, has_plain_report, reports_of
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of

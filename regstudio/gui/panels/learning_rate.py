@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import MAX_STEPS
 from regstudio.gui.panels.rate_slider import RateSlider
@@ -80,7 +81,7 @@ class LearningRate(QFrame):
             so_far = fit.stopped_at(index)
             spec = fit.spec.with_rate_after(so_far.steps, rate)
             limit = min(so_far.steps + TRIAL_STEPS, MAX_STEPS)
-            return so_far.carried_on(replace(spec, max_steps=limit), progress)
+            return carried_on(so_far, replace(spec, max_steps=limit), progress)
 
         self.field.show_number(rate)
         self._results.show_trial(of_run(variant, at_end=True))

@@ -11,7 +11,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.fit import fit_frame
+from regstudio.fitting.estimation import fit_frame
 from regstudio.fitting.inference.estimates import wald_estimates, wald_table
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.objective.stack import ModelStack, can_stack
