@@ -8,7 +8,7 @@ from regstudio.charts.plot_data import PlotData
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.estimates import can_test, std_errors
-from regstudio.fitting.inference.profile import profile_of, strides
+from regstudio.fitting.inference.profile import parameter_strides, profile_of
 
 POINTS_PER_SIDE = 14
 
@@ -33,7 +33,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     critical = fit.uncertainty.critical
     sides = []
     for side in (-1, 1):
-        steps = strides(fit, index, heights, side * error / 2, 1.2 * critical)
+        steps = parameter_strides(fit, index, heights, side * error / 2, 1.2 * critical)
         values = [value for value, _ in steps]
         farthest = values[-1] if values else estimate
         end = np.clip(farthest, estimate - 30 * error, estimate + 30 * error)

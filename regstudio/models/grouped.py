@@ -111,7 +111,8 @@ class JointStatement(Statement):
 
     @property
     def positive(self) -> set[str]:
-        return set(self._sharing.spread(dict.fromkeys(self._single.positive)))
+        plain = self._single.positive  # what follows from shared parameters keeps its plain name
+        return plain | set(self._sharing.spread(dict.fromkeys(plain)))
 
     def near_misses(self, table: Table) -> dict[str, str]:
         misses = self._single.near_misses(table)

@@ -10,6 +10,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.objective.stack import ModelStack, can_stack, stack_size
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
@@ -37,11 +38,17 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
 
 
 def percentiles(values: Floats, level: float) -> tuple[float, float]:
-    """Return the ends of the middle share `level` of the values that are defined."""
-    defined = values[np.isfinite(values)]
+    """Return the ends of the middle share `level` of the values that are defined.
+
+    An end that falls among infinite values is infinite.
+    """
+    defined = values[~np.isnan(values)]
     if not defined.size:
         return math.nan, math.nan
-    low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2])
+    shares = [(1 - level) / 2, (1 + level) / 2]
+    between = np.quantile(defined, shares)
+    nearest = np.quantile(defined, shares, method="nearest")
+    low, high = np.where(np.isfinite(between), between, nearest)
     return float(low), float(high)
 
 
@@ -114,4 +121,17 @@ def _refitted(fit: Fit, stack: ModelStack, progress: Progress) -> Floats:
         progress.report(progress.label, progress.fraction)
         alone = fit.objective.of_model(stack.model_of(member))
         theta[member] = alone.starting_at(fit.best_theta).minimize(TOLERANCE, MAX_STEPS)
+        if fit.frame.has_terms and not fit.model.by_squares:
+            std_errors = np.linalg.norm(fit.linearization.directions, axis=1)
+            theta[member] = _to_its_limit(alone, theta[member], std_errors)
     return theta
+
+
+def _to_its_limit(objective: Objective, theta: Floats, errors: Floats) -> Floats:
+    """Return θ with ±∞ for each coefficient that a separated resample sends there.
+
+    Such a one goes on growing as the tolerance is tightened, where any other has come to rest.
+    """
+    moves = objective.starting_at(theta).minimize(TOLERANCE**2, MAX_STEPS) - theta
+    runs_off = (np.abs(moves) > errors) & objective.parameters.is_coefficient
+    return np.where(runs_off, np.copysign(np.inf, moves), theta)

@@ -16,8 +16,10 @@ from regstudio.expressions.tree import (
     Name,
     Node,
     Number,
+    Operation,
     Parameter,
     String,
+    names,
     parameters_in,
     rewrite,
 )
@@ -49,6 +51,23 @@ class Derived:
             gradient[..., place] = values
         return gradient
 
+    def interval_from(self, theta: Floats, ends: Floats) -> Floats:
+        """Carry the interval of its one parameter over to a quantity that keeps its sign.
+
+        The ends are `[..., 2]`. They stop where the parameter is 0 if the quantity is 0 or infinite
+        there, as a half-life is at a rate of 0.
+        """
+        (place,) = self.places
+        (key,) = self._keys
+
+        def at(values: Floats) -> Floats:
+            (quantity,) = self._value({key: values})
+            return np.asarray(quantity)
+
+        at_zero = np.copysign(at(np.zeros(ends.shape)), at(theta[..., place, None]))
+        stops = (ends * theta[..., place, None] <= 0) & ((at_zero == 0) | np.isinf(at_zero))
+        return np.sort(np.where(stops, at_zero, at(ends)), axis=-1)
+
     def _leaves(self, theta: Floats) -> Leaves:
         return dict(zip(self._keys, theta[..., self.places].T, strict=True))
 
@@ -64,16 +83,42 @@ def derived_of(model: Model) -> list[Derived]:
     """Return the quantities that the library's curves or distributions report, then the user's."""
     trees = model.frame.statement.derived
     sharing = model.frame.sharing
-    names = derivable_names(model.frame, model.spec)
-    known = [*names, *sharing.parameters] if sharing else names
+    own = derivable_names(model.frame, model.spec)
+    known = [*own, *sharing.parameters] if sharing else own
     for name, text in model.spec.derive.items():
         tree = parse_derived(text, known)
-        if sharing and not set(parameters_in(tree)) <= set(names):
+        if sharing and not set(parameters_in(tree)) <= set(own):
             trees |= sharing.for_each_group({name: tree})
         else:
             trees[name] = tree
     places = {name: place for place, name in enumerate(model.parameters.names)}
     return [Derived(name, tree, places) for name, tree in trees.items()]
+
+
+def ratios_among(model: Model) -> set[str]:
+    """Return the derived quantities that are ratios, products or powers, by their plain names.
+
+    A test against 0 says nothing of these: it is 1 that a ratio would be compared with.
+    """
+    typed = {name: parse(text) for name, text in model.spec.derive.items()}
+    trees = model.frame.ungrouped.statement.derived | typed
+    return {name for name, tree in trees.items() if _is_ratio(tree)}
+
+
+def _is_ratio(tree: Node) -> bool:
+    def varies(node: Node) -> bool:
+        return bool(parameters_in(node)) or not set(names(node)) <= set(CONSTANTS)
+
+    match tree:
+        case Operation("*", (left, right)):
+            return (varies(left) and varies(right)) or _is_ratio(left) or _is_ratio(right)
+        case Operation("/", (numerator, denominator)):
+            return varies(denominator) or _is_ratio(numerator)
+        case Operation("-", (operand,)):
+            return _is_ratio(operand)
+        case Operation("^") | Call("exp" | "sqrt" | "abs"):
+            return True
+    return False
 
 
 def parse_derived(text: str, parameters: Collection[str]) -> Node:

@@ -12,6 +12,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
+from regstudio.fitting.inference.derived_profile import derived_interval
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.model import Model
@@ -54,7 +55,10 @@ def std_errors(fit: Fit) -> Floats:
 
 def wald_estimates(fit: Fit) -> list[Estimate]:
     """Return every parameter with its Wald test and interval."""
-    return _wald(fit, fit.parameters.names, fit.path[-1], std_errors(fit), fit.parameters.positive)
+    names = fit.parameters.names
+    df = _df_of(fit)
+    table = wald_table(fit.model, names, fit.path[-1], std_errors(fit), df, fit.parameters.positive)
+    return _listed(fit, names, table)
 
 
 @np.errstate(all="ignore")
@@ -84,17 +88,43 @@ def wald_table(
     return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
 
 
+def derived_table(
+    model: Model, quantities: list[Derived], parameters: Floats, errors: Floats, df: Floats
+) -> Floats:
+    """Return the `wald_table` of derived quantities, given their errors and the parameters' table.
+
+    A positive quantity that follows from one parameter takes that parameter's interval.
+    """
+    theta = parameters[..., 0]
+    values = np.empty(errors.shape)
+    for index, quantity in enumerate(quantities):
+        values[..., index] = quantity.value(theta)
+    table = wald_table(model, [quantity.name for quantity in quantities], values, errors, df)
+    positive = model.frame.statement.positive
+    for index, quantity in enumerate(quantities):
+        if quantity.name in positive and len(quantity.places) == 1:
+            ends = quantity.interval_from(theta, parameters[..., quantity.places[0], 4:])
+            applies = errors[..., index] > 0
+            table[..., index, 4:] = np.where(applies[..., None], ends, table[..., index, 4:])
+            table[..., index, 2:4] = np.nan
+    return table
+
+
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
     quantities = derived_of(fit.model)
     parameters = wald_estimates(fit)
-    derived = _by_delta_method(fit, quantities)
+    derived = _by_delta_method(fit, quantities, parameters)
 
     if fit.spec.intervals == "profile" and can_test(fit):
         for index, one in enumerate(parameters):
             if one.std_error > 0:
                 ends = profile_interval(fit, index, one.std_error, progress)
                 parameters[index] = _with_ends(one, ends)
+        for index, (one, quantity) in enumerate(zip(derived, quantities, strict=True)):
+            if one.std_error > 0:
+                ends = derived_interval(fit, quantity, one.std_error, progress)
+                derived[index] = _with_ends(one, ends)
     if fit.spec.intervals == "bootstrap" and can_test(fit):
         draws = resampled(fit, progress)
         for index in np.flatnonzero(fit.parameters.in_objective).tolist():
@@ -126,30 +156,32 @@ def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
     return [ratio for ratio in ratios if not math.isnan(ratio.estimate)]
 
 
-def _wald(
-    fit: Fit, names: list[str], values: Floats, errors: Floats, is_positive: Mask | bool = False
-) -> list[Estimate]:
-    if fit.uncertainty is None:
-        return list(map(Estimate, names, values.tolist()))
-    table = wald_table(fit.model, names, values, errors, np.array(fit.uncertainty.df), is_positive)
+def _df_of(fit: Fit) -> Floats:
+    return np.array(fit.uncertainty.df if fit.uncertainty else math.nan)
+
+
+def _listed(fit: Fit, names: list[str], table: Floats) -> list[Estimate]:
     if not can_test(fit):
         table[:, 2:4] = np.nan
     return [Estimate(name, *numbers) for name, numbers in zip(names, table.tolist(), strict=True)]
 
 
-def _by_delta_method(fit: Fit, quantities: list[Derived]) -> list[Estimate]:
+def _by_delta_method(
+    fit: Fit, quantities: list[Derived], parameters: list[Estimate]
+) -> list[Estimate]:
     if not quantities:
         return []
     theta = fit.path[-1]
-    values = np.array([quantity.value(theta) for quantity in quantities])
     errors = np.full(len(quantities), np.nan)
     for index, quantity in enumerate(quantities):
         gradient = quantity.gradient(theta)
-        if fit.uncertainty and np.isfinite(values[index]) and np.isfinite(gradient).all():
+        if fit.uncertainty and np.isfinite(quantity.value(theta)) and np.isfinite(gradient).all():
             direction = fit.linearization.direction_of(gradient)
             if direction is not None:
                 errors[index] = np.hypot.reduce(direction @ fit.uncertainty.spread, initial=0.0)
-    return _wald(fit, [quantity.name for quantity in quantities], values, errors)
+    known = np.array([one[1:] for one in parameters])
+    table = derived_table(fit.model, quantities, known, errors, _df_of(fit))
+    return _listed(fit, [quantity.name for quantity in quantities], table)
 
 
 def _with_ends(estimate: Estimate, ends: tuple[float, float]) -> Estimate:

@@ -1,6 +1,8 @@
 """Profile intervals: the values of a parameter that a test would not reject, the rest refitted."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -19,47 +21,49 @@ For a linear model that is the distance in standard errors.
 
 def profile_of(fit: Fit, index: int) -> Profile:
     """Return the profile of the parameter at that place in θ."""
-    loss = fit.loss
-    uncertainty = fit.uncertainty
-    assert uncertainty
-    least = np.array(fit.linearization.value)
-    is_sigma = not fit.parameters.in_objective[index]
-    least_values_at = None if is_sigma else fit.objective.profile(fit.point, index)
-
-    def statistics(values: Floats) -> Floats:
-        if least_values_at is None:
-            theta = np.tile(fit.best_theta, (len(values), 1))
-            theta[:, index] = values
-            return 2 * loss.divisor * (loss.given(least, theta) - loss.given(least))
-        reached = least_values_at(values)
-        if fit.model.by_likelihood:
-            return 2 * loss.divisor * (loss.given(reached) - loss.given(least))
-        return np.asarray((reached - least) / uncertainty.variance)
+    if fit.parameters.in_objective[index]:
+        least_values_at = fit.objective.profile(fit.point, index)
+        return np.errstate(all="ignore")(lambda values: heights_given(fit, least_values_at(values)))
 
     @np.errstate(all="ignore")
-    def heights(values: Floats) -> Floats:
-        rises = statistics(values)
-        return np.where(np.isfinite(rises), np.sqrt(np.maximum(rises, 0)), np.inf)
+    def of_sigma(values: Floats) -> Floats:
+        loss = fit.loss
+        least = np.array(fit.linearization.value)
+        theta = np.tile(fit.best_theta, (len(values), 1))
+        theta[:, index] = values
+        return _roots(2 * loss.divisor * (loss.given(least, theta) - loss.given(least)))
 
-    return heights
+    return of_sigma
+
+
+def heights_given(fit: Fit, reached: Floats) -> Floats:
+    """Return the heights of a profile whose refits have reached these values of the objective."""
+    assert fit.uncertainty
+    loss = fit.loss
+    least = np.array(fit.linearization.value)
+    if fit.model.by_likelihood:
+        return _roots(2 * loss.divisor * (loss.given(reached) - loss.given(least)))
+    return _roots((reached - least) / fit.uncertainty.variance)
 
 
 def strides(
-    fit: Fit, index: int, heights: Profile, first: float, goal: float
+    height_at: Callable[[float], float],
+    estimate: float,
+    first: float,
+    goal: float,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
 ) -> Iterator[tuple[float, float]]:
     """Yield values and heights, outward from the estimate, until `goal` or a bound is passed.
 
     The strides grow ever longer. Where the model is undefined, they shorten.
     """
-    lower = fit.parameters.lower[index]
-    upper = fit.parameters.upper[index]
-    value = float(fit.path[-1, index])
+    value = estimate
     stride = first
     for _ in range(MAX_STRIDES):
-        trial = min(max(value + stride, lower), upper)
+        trial = min(max(value + stride, bounds[0]), bounds[1])
         if trial == value:
             return
-        reached = _at(heights, trial)
+        reached = height_at(trial)
         if reached > 3 * goal:
             stride /= 3
             continue
@@ -70,26 +74,45 @@ def strides(
             return
 
 
-def profile_interval(fit: Fit, index: int, error: float, progress: Progress) -> tuple[float, float]:
-    """Return the interval's ends. Where the profile never rises enough, the end is the bound."""
+def parameter_strides(
+    fit: Fit, index: int, heights: Profile, first: float, goal: float
+) -> Iterator[tuple[float, float]]:
+    """Yield the `strides` along the profile of the parameter at that place in θ."""
+    bounds = (fit.parameters.lower[index], fit.parameters.upper[index])
+    return strides(partial(height_at, heights), float(fit.path[-1, index]), first, goal, bounds)
+
+
+def root_between(
+    height_at: Callable[[float], float], goal: float, inner: float, outer: float, error: float
+) -> float:
+    """Return where a profile reaches its goal, to a tiny share of the standard error."""
     from scipy.optimize import brentq  # it takes 0.2 s to import
 
+    return float(brentq(lambda at: height_at(at) - goal, inner, outer, xtol=error * 1e-9))
+
+
+def profile_interval(fit: Fit, index: int, error: float, progress: Progress) -> tuple[float, float]:
+    """Return the interval's ends. Where the profile never rises enough, the end is the bound."""
     assert fit.uncertainty
     heights = profile_of(fit, index)
     goal = fit.uncertainty.critical
 
     def end(side: int, bound: float) -> float:
         inner = float(fit.path[-1, index])
-        for value, reached in strides(fit, index, heights, side * error * goal / 3, goal):
+        for value, reached in parameter_strides(fit, index, heights, side * error * goal / 3, goal):
             progress.report(f"Profiling {fit.parameters.names[index]}")
             if reached > goal:
-                root = brentq(lambda at: _at(heights, at) - goal, inner, value, xtol=error * 1e-9)
-                return float(root)
+                return root_between(partial(height_at, heights), goal, inner, value, error)
             inner = value
         return float(bound)
 
     return end(-1, fit.parameters.lower[index]), end(1, fit.parameters.upper[index])
 
 
-def _at(heights: Profile, value: float) -> float:
+def height_at(heights: Profile, value: float) -> float:
+    """Return the height of a profile at one value."""
     return float(heights(np.array([value]))[0])
+
+
+def _roots(statistics: Floats) -> Floats:
+    return np.where(np.isfinite(statistics), np.sqrt(np.maximum(statistics, 0)), np.inf)

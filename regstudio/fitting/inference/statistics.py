@@ -7,6 +7,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.family import FittedRows
 
@@ -34,7 +35,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
-        statistics |= _against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
+        statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
     return statistics
@@ -133,38 +134,3 @@ def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:
     rss = fit.objective.data_value(fit.point)
     total_df = fit.frame.observations - fit.frame.statement.centered
     return of_squares(rss, r_squared, total_df, fit.residual_df, overall_test(fit))
-
-
-def _against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[str, float]:
-    """Return the null deviance, at this fit's noise, and the likelihood-ratio test of all terms."""
-    frame = fit.frame
-    centered = frame.statement.centered
-    mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
-    if not math.isfinite(mean):  # as under the inverse link with no intercept
-        return dict.fromkeys(("null_deviance", "lr_statistic", "lr_p_value"), math.nan)
-    null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
-    null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
-
-    # The test needs the model to contain the one with no terms.
-    df = len(fit.coefficients) - centered if fit.factorization and fit.converged else 0
-    statistic = math.nan
-    if df:
-        if fit.parameters.is_noise.any() and math.isfinite(null):
-            null = _null_with_its_own_noise(fit, mean)
-        statistic = max(2 * (log_likelihood - null), 0.0)
-    p_value = float(special.chdtrc(df, statistic))
-    return {"null_deviance": null_deviance, "lr_statistic": statistic, "lr_p_value": p_value}
-
-
-def _null_with_its_own_noise(fit: Fit, mean: float) -> float:
-    """Return the greatest log-likelihood at a constant mean, over the noise parameters."""
-    frame = fit.frame
-    parameters = fit.parameters
-    is_intercept = np.array([not column.term for column in frame.matrix.design.columns])
-    theta = fit.best_theta
-    theta[parameters.is_coefficient] = np.where(is_intercept, fit.link.apply(np.array(mean)), 0)
-    guess, *_ = fit.family.guess_noise(frame.data, np.broadcast_to(mean, len(frame)))
-    theta[parameters.places_of(fit.model.noise_names.values())] = guess
-    theta = np.where(parameters.is_noise, parameters.clip(theta), theta)
-    null = fit.objective.under(parameters.fixing(parameters.is_coefficient, theta))
-    return -float(null.terms.data.values(null.minimize(1e-7))) / 2

@@ -22,8 +22,11 @@ class TermTest(NamedTuple):
 
 
 def term_tests(fit: Fit) -> list[TermTest]:
-    """Test each term after all the others, except the interactions that contain it (type II)."""
-    if not fit.factorization:
+    """Test each term after all the others, except the interactions that contain it (type II).
+
+    A coefficient that is fixed, or that a bound holds, is not among those tested.
+    """
+    if not _has_testable_terms(fit):
         return []
     places = term_places(fit.frame.matrix.design, fit.coefficients)
     return [_wald_test(fit, label, own, containing) for label, own, containing in places]
@@ -58,6 +61,10 @@ def wald_statistics(
 
 def overall_test(fit: Fit) -> TermTest:
     """Test all the terms together, against the intercept alone."""
+    if fit.model.is_plain_least_squares and _has_testable_terms(fit) and not fit.closed_form:
+        columns = fit.frame.matrix.design.columns
+        slopes = [place for place, index in enumerate(fit.coefficients) if columns[index].term]
+        return _wald_test(fit, "", slopes, [])
     count = fit.linearization.rank - fit.frame.statement.centered if fit.closed_form else 0
     if fit.uncertainty is None or not count or not can_test(fit):
         return TermTest("", count)
@@ -67,6 +74,13 @@ def overall_test(fit: Fit) -> TermTest:
         return _wald_test(fit, "", list(range(fit.linearization.rank))[-count:], [])
     wald = max(fit.frame.total_squares - fit.least_rss, 0) / fit.uncertainty.variance
     return TermTest("", count, wald / count, fit.uncertainty.p_value(wald, count))
+
+
+def _has_testable_terms(fit: Fit) -> bool:
+    """Say whether the model has terms, and it is known which of their columns are estimable."""
+    if fit.factorization or not fit.frame.has_terms:
+        return fit.frame.has_terms
+    return not (fit.linearization.is_sparse or fit.linearization.aliased.any())
 
 
 def _wald_test(fit: Fit, label: str, tested: list[int], absent: list[int]) -> TermTest:

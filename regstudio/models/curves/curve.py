@@ -36,6 +36,8 @@ class Curve:
     """A condition on the parameters that picks one of several sets that give the same curve."""
     peak: tuple[str, str] | None = None
     """The parameters that are the position and the height, if the curve is a peak."""
+    midpoint: str = ""
+    """The parameter that is the x at which the curve is half-way to its plateau, or steepest."""
     log_x: bool = False
     """Whether the curve is usually drawn over a log axis."""
     keywords: str = ""

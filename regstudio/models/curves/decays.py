@@ -83,6 +83,7 @@ CURVES = (
         domain=(0, 10),
         derived=_TIMES,
         keywords="first order one phase radioactive lifetime elimination",
+        positive=tuple(_TIMES),
     ),
     Curve(
         name="decay_to_plateau",
@@ -94,6 +95,7 @@ CURVES = (
         domain=(0, 10),
         derived={**_TIMES, "initial": "plateau + amplitude"},
         keywords="one phase offset relaxation cooling dissociation asymptotic",
+        positive=tuple(_TIMES),
     ),
     Curve(
         name="two_phase_decay",
@@ -116,6 +118,7 @@ CURVES = (
             "fast_fraction": "fast_amplitude/(fast_amplitude + slow_amplitude)",
         },
         keywords="biexponential double exponential two compartment",
+        positive=("fast_half_life", "slow_half_life"),
     ),
     Curve(
         name="stretched_exponential",
@@ -130,6 +133,7 @@ CURVES = (
             "mean_lifetime": "time_constant*gamma(1 + 1/exponent)",
         },
         keywords="Kohlrausch Williams Watts KWW Weibull survival relaxation",
+        positive=("half_life", "mean_lifetime"),
     ),
     Curve(
         name="second_order_decay",
@@ -141,6 +145,7 @@ CURVES = (
         domain=(0, 10),
         derived={"rate_constant": "1/(initial*half_life)"},
         keywords="hyperbolic bimolecular kinetics",
+        positive=("half_life", "rate_constant"),
     ),
     Curve(
         name="bateman",
@@ -158,5 +163,6 @@ CURVES = (
             "area": "amplitude*(1/elimination_rate - 1/absorption_rate)",
         },
         keywords="pharmacokinetics oral one compartment rise and fall intermediate tmax AUC",
+        positive=("peak_time", "elimination_half_life"),
     ),
 )

@@ -96,6 +96,7 @@ CURVES = (
         positive=("ec50", "ec90"),
         log_x=True,
         keywords=f"four parameter ELISA {_KEYWORDS}",
+        midpoint="ec50",
     ),
     Curve(
         name="log_dose_response",
@@ -109,6 +110,7 @@ CURVES = (
         derived=_FROM_LOG,
         positive=("ec50", "ec90"),
         keywords=f"four parameter ELISA {_KEYWORDS}",
+        midpoint="log_ec50",
     ),
     Curve(
         name="asymmetric_dose_response",
@@ -121,6 +123,7 @@ CURVES = (
         positive=("ec50",),
         log_x=True,
         keywords=f"five parameter Richards ELISA {_KEYWORDS}",
+        midpoint="ec50",
     ),
     Curve(
         name="asymmetric_log_dose_response",
@@ -133,6 +136,7 @@ CURVES = (
         derived={"ec50": _FROM_LOG["ec50"]},
         positive=("ec50",),
         keywords=f"five parameter Richards ELISA {_KEYWORDS}",
+        midpoint="log_ec50",
     ),
     Curve(
         name="hill",
@@ -146,6 +150,7 @@ CURVES = (
         positive=("ec50", "ec90"),
         log_x=True,
         keywords=f"cooperative allosteric Emax {_KEYWORDS}",
+        midpoint="ec50",
     ),
     Curve(
         name="log_hill",
@@ -158,5 +163,6 @@ CURVES = (
         derived=_FROM_LOG,
         positive=("ec50", "ec90"),
         keywords=f"cooperative allosteric Emax {_KEYWORDS}",
+        midpoint="log_ec50",
     ),
 )

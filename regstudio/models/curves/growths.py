@@ -104,6 +104,7 @@ CURVES = (
         domain=(0, 10),
         derived={"doubling_time": "log(2)/rate"},
         keywords="Malthus compound population",
+        positive=("doubling_time",),
     ),
     Curve(
         name="rise_to_plateau",
@@ -115,6 +116,7 @@ CURVES = (
         domain=(0, 10),
         derived={"half_time": "log(2)/rate", "time_constant": "1/rate"},
         keywords="one phase association charging recovery monomolecular Box Lucas",
+        positive=("half_time", "time_constant"),
     ),
     Curve(
         name="von_bertalanffy",
@@ -136,6 +138,7 @@ CURVES = (
         domain=(0, 10),
         derived={"steepest_slope": "capacity*rate/4", "lag_time": "midpoint - 2/rate"},
         keywords="Verhulst sigmoid S-shaped population carrying",
+        midpoint="midpoint",
     ),
     Curve(
         name="gompertz",
@@ -147,6 +150,7 @@ CURVES = (
         domain=(0, 10),
         derived={"steepest_slope": "capacity*rate/exp(1)", "lag_time": "inflection - 1/rate"},
         keywords="sigmoid S-shaped asymmetric tumor bacteria",
+        midpoint="inflection",
     ),
     Curve(
         name="boltzmann_sigmoid",
@@ -159,5 +163,6 @@ CURVES = (
         convention="top > bottom",
         derived={"steepest_slope": "(top - bottom)/(4*slope_factor)"},
         keywords="logistic step transition melting activation voltage V50",
+        midpoint="midpoint",
     ),
 )

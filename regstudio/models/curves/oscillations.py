@@ -83,6 +83,7 @@ CURVES = (
         domain=(0, 10),
         derived=_CYCLE,
         keywords="sinusoid cosine harmonic periodic seasonal circadian",
+        positive=tuple(_CYCLE),
     ),
     Curve(
         name="damped_sine",
@@ -94,5 +95,6 @@ CURVES = (
         domain=(0, 10),
         derived={**_CYCLE, "half_life": "log(2)/decay_rate"},
         keywords="sinusoid cosine harmonic oscillator ringdown pendulum free induction",
+        positive=(*_CYCLE, "half_life"),
     ),
 )

@@ -128,6 +128,7 @@ CURVES = (
         derived={"fwhm": "2*sqrt(2*log(2))*abs(width)", "area": "sqrt(2*pi)*height*abs(width)"},
         peak=_PEAK,
         keywords="normal bell spectrum chromatography",
+        positive=("fwhm",),
     ),
     Curve(
         name="lorentzian",
@@ -140,6 +141,7 @@ CURVES = (
         derived={"fwhm": "2*abs(width)", "area": "pi*height*abs(width)"},
         peak=_PEAK,
         keywords="Cauchy Breit Wigner resonance spectrum NMR Raman",
+        positive=("fwhm",),
     ),
     Curve(
         name="voigt",
@@ -158,6 +160,7 @@ CURVES = (
         },
         peak=_PEAK,
         keywords="convolution Doppler broadening spectrum line shape",
+        positive=("fwhm",),
     ),
     Curve(
         name="pseudo_voigt",
@@ -175,6 +178,7 @@ CURVES = (
         },
         peak=_PEAK,
         keywords="diffraction XRD XPS spectrum line shape",
+        positive=("fwhm",),
     ),
     Curve(
         name="split_gaussian",
@@ -190,6 +194,7 @@ CURVES = (
         },
         peak=_PEAK,
         keywords="bi-Gaussian asymmetric skewed tailing chromatography",
+        positive=("fwhm",),
     ),
     Curve(
         name="lognormal_peak",
@@ -205,5 +210,6 @@ CURVES = (
         },
         peak=_PEAK,
         keywords="asymmetric skewed particle size",
+        positive=("fwhm",),
     ),
 )

@@ -57,6 +57,7 @@ CURVES = (
         domain=(0, 20),
         derived={"initial_slope": "vmax/km"},
         keywords="enzyme kinetics Monod rectangular hyperbola",
+        midpoint="km",
     ),
     Curve(
         name="substrate_inhibition",
@@ -68,6 +69,7 @@ CURVES = (
         domain=(0, 30),
         derived={"optimum": "sqrt(km*ki)", "peak_rate": "vmax/(1 + 2*sqrt(km/ki))"},
         keywords="enzyme kinetics Haldane Andrews",
+        positive=("optimum",),
     ),
     Curve(
         name="one_site_binding",
@@ -79,6 +81,8 @@ CURVES = (
         domain=(0, 20),
         derived={"association_constant": "1/kd"},
         keywords="specific ligand receptor Langmuir adsorption isotherm",
+        positive=("association_constant",),
+        midpoint="kd",
     ),
     Curve(
         name="total_binding",
@@ -89,6 +93,7 @@ CURVES = (
         example={"bmax": 10, "kd": 1, "nonspecific": 0.3},
         domain=(0, 20),
         keywords="ligand receptor",
+        midpoint="kd",
     ),
     Curve(
         name="two_site_binding",

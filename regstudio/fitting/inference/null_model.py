@@ -1,0 +1,94 @@
+"""The model with no terms, which the null deviance and the test of all terms compare a fit with.
+
+A term whose coefficient is fixed stays in it, as an offset does in R.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.fitting.fit import Fit
+
+TOLERANCE = 1e-7
+"""How near its maximum the null model has to get, in standard errors."""
+
+
+def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[str, float]:
+    """Return the null deviance, at this fit's noise, and the likelihood-ratio test of all terms."""
+    frame = fit.frame
+    centered = frame.statement.centered
+    mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
+    has_offset = _has_offset(fit)
+    free = _intercepts(fit) & fit.parameters.free & has_offset
+    theta = _flat(fit, mean)
+    if has_offset and not fit.parameters.is_large:
+        theta, null = _maximum(fit, theta, free)
+    elif not has_offset and math.isfinite(mean):
+        null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
+    else:  # too many groups to refit, or the inverse link with no intercept
+        return dict.fromkeys(("null_deviance", "lr_statistic", "lr_p_value"), math.nan)
+    null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
+
+    df = len(fit.coefficients) - (int(free.sum()) if has_offset else centered)
+    statistic = math.nan
+    if df > 0 and _contains_the_null(fit):
+        if fit.parameters.is_noise.any() and math.isfinite(null):
+            _, null = _maximum(fit, _with_guessed_noise(fit, theta), free | fit.parameters.is_noise)
+        statistic = max(2 * (log_likelihood - null), 0.0)
+    p_value = float(special.chdtrc(df, statistic))
+    return {"null_deviance": null_deviance, "lr_statistic": statistic, "lr_p_value": p_value}
+
+
+def _has_offset(fit: Fit) -> bool:
+    """Say whether the intercept is fixed, or another coefficient is fixed at anything but 0."""
+    if not fit.frame.has_terms:
+        return False
+    parameters = fit.model.parameters
+    matters = _intercepts(fit) | (parameters.lower != 0)
+    return bool((parameters.is_coefficient & parameters.fixed & matters).any())
+
+
+def _contains_the_null(fit: Fit) -> bool:
+    """Say whether the fit is the maximum of a larger model than the null, as the test needs."""
+    if not (fit.converged and fit.frame.has_terms) or fit.parameters.is_large:
+        return False
+    linearization = fit.linearization
+    is_held = linearization.at_bound & (_intercepts(fit) | (linearization.theta != 0))
+    return not (fit.parameters.is_coefficient & (is_held | linearization.aliased)).any()
+
+
+def _intercepts(fit: Fit) -> Mask:
+    """Return the places in θ of the intercept, of which each group may have its own."""
+    is_intercept = np.zeros(len(fit.parameters), bool)
+    if fit.frame.has_terms:
+        columns = fit.frame.matrix.design.columns
+        is_intercept[: len(columns)] = [not column.term for column in columns]
+    return is_intercept
+
+
+def _flat(fit: Fit, mean: float) -> Floats:
+    """Return the θ whose free slopes are 0, and whose intercept gives about that mean."""
+    parameters = fit.parameters
+    theta = np.where(parameters.is_coefficient & ~parameters.fixed, 0.0, fit.best_theta)
+    intercepts = _intercepts(fit) & ~parameters.fixed
+    if not intercepts.any():
+        return theta
+    theta[intercepts] = fit.link.apply(np.array(mean))
+    if _has_offset(fit):
+        scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
+        theta[intercepts] -= scores.mean() - theta[intercepts]
+    return theta
+
+
+def _with_guessed_noise(fit: Fit, theta: Floats) -> Floats:
+    guess = fit.model.with_guessed_noise(theta[None])[0]
+    return np.where(fit.parameters.is_noise, fit.parameters.clip(guess), theta)
+
+
+def _maximum(fit: Fit, start: Floats, free: Mask) -> tuple[Floats, float]:
+    """Return the θ of the greatest log-likelihood over some parameters, and that value."""
+    null = fit.objective.under(fit.parameters.fixing(~free, start))
+    theta = null.minimize(TOLERANCE) if free.any() else start
+    return theta, -float(null.terms.data.values(theta)) / 2
