@@ -9,7 +9,9 @@ from regstudio.compute.arrays import Floats
 from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
 from regstudio.feedback.digits import UNDEFINED, following, p_value_text, significant
 from regstudio.feedback.wording import counted, listed
+from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.model.model import Model
@@ -153,7 +155,20 @@ def interval_text(parameter: Estimate, digits: int = 2) -> str:
 
 
 def outcome_text(result: FitResult) -> str:
-    """Say how a whole result ended: its run's status, or how many separate groups converged."""
+    """Say how a whole result ended, and whether a note puts a converged one in doubt."""
+    ending = _ending_text(result)
+    return f"{ending}, with doubts" if result.converged and result.is_doubtful else ending
+
+
+def group_status_text(group: GroupResult) -> str:
+    """Say in a word how one group fared."""
+    notes = group.summary.notes if group.summary else []
+    is_doubtful = group.status is Status.CONVERGED and any(map(is_doubt, notes))
+    return "Doubtful" if is_doubtful else STATUS_WORDS[group.status]
+
+
+def _ending_text(result: FitResult) -> str:
+    """Return the status of a result's run, or how many separate groups converged."""
     if result.whole is None:
         return status_text(result.fit)
     count = sum(group.status is Status.CONVERGED for group in result.groups)

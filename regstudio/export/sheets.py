@@ -9,8 +9,8 @@ from regstudio.compute.sequences import OnDemand
 from regstudio.export.cells import parameter_cells
 from regstudio.export.phrasing import (
     STATISTICS,
-    STATUS_WORDS,
     estimate_text,
+    group_status_text,
     interval_text,
     nested_text,
     statistic_label,
@@ -18,6 +18,8 @@ from regstudio.export.phrasing import (
     statistic_text,
 )
 from regstudio.feedback.digits import following, p_value_text, percent, significant
+from regstudio.fitting.diagnosis.severity import is_doubt
+from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.result import FitResult
 
@@ -62,7 +64,7 @@ def parameter_sheet(result: FitResult, digits: int = 2) -> Sheet:
             p_value_text(one.p_value),
             interval_text(one, digits),
         ]
-        for one in result.parameters + result.derived
+        for one in result.parameters + result.derived_to_show
     )
     return Sheet([*parameter_cells(result)], [[*header, f"{level} interval"], *lines])
 
@@ -88,7 +90,7 @@ def groups_sheet(result: FitResult) -> Sheet:
         estimates = (result.estimate_in(group, name) for name in names)
         numbers = (value for one in estimates for value in (one.estimate, one.std_error))
         values = (group.statistics.get(key, math.nan) for key in keys)
-        return [group.level, STATUS_WORDS[group.status], group.rows, *numbers, *values]
+        return [group.level, group_status_text(group), group.rows, *numbers, *values]
 
     @lru_cache(maxsize=100)  # a view asks for each cell of a row by itself
     def shown(row: int) -> list[str]:
@@ -97,11 +99,17 @@ def groups_sheet(result: FitResult) -> Sheet:
         group = result.groups[row - 1]
         estimates = (estimate_text(result.estimate_in(group, name)) for name in names)
         values = (statistic_text(key, group.statistics.get(key, math.nan)) for key in keys)
-        return [group.level, STATUS_WORDS[group.status], f"{group.rows:,}", *estimates, *values]
+        return [group.level, group_status_text(group), f"{group.rows:,}", *estimates, *values]
 
     count = len(result.groups)
-    tips = OnDemand(lambda row: result.groups[row].error or result.groups[row].level, count)
+    tips = OnDemand(lambda row: _tip_for(result.groups[row]), count)
     return Sheet(OnDemand(cells, count + 1), OnDemand(shown, count + 1), tips)
+
+
+def _tip_for(group: GroupResult) -> str:
+    """Return why a group failed, or its worst doubt, or else its name."""
+    doubts = filter(is_doubt, group.summary.notes if group.summary else [])
+    return group.error or next((note.message for note in doubts), group.level)
 
 
 def differences_sheet(result: FitResult) -> Sheet:

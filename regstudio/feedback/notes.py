@@ -24,3 +24,10 @@ class Note:
     """The kind of note, as a fixed name by which programs can tell it."""
     message: str
     remedy: Remedy | None = None
+    alternative: Remedy | None = None
+    """A second remedy, for where the first does not suit."""
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        """The remedies that it has."""
+        return [one for one in (self.remedy, self.alternative) if one]

@@ -13,6 +13,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
+from regstudio.fitting.diagnosis.severity import worst_first
 from regstudio.fitting.estimation import fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
@@ -111,7 +112,7 @@ def _pooled(
     with np.errstate(all="ignore"):
         derived = pooling.interleaved(groups, attrgetter("derived"))
         derived += pooling.across_groups(groups, across, spec)
-    if across and spec.intervals == "bootstrap":
+    if across and spec.intervals != "wald":
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]
     return FitResult(
@@ -121,7 +122,7 @@ def _pooled(
         derived=derived,
         statistics=pooling.pooled_statistics(frame, groups),
         terms=pooling.pooled_terms(groups),
-        notes=[*pooling.pooled_notes(groups, spec), *frame.notes, *notes],
+        notes=worst_first([*pooling.pooled_notes(groups, spec), *frame.notes, *notes]),
         groups=tuple(groups),
         whole=frame,
     )

@@ -6,9 +6,11 @@ import numpy as np
 
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
+from regstudio.fitting.diagnosis.severity import worst_first
 from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
@@ -22,7 +24,7 @@ def result_of(
 ) -> FitResult:
     """Return the estimates, statistics, tests and notes of one fit."""
     with np.errstate(all="ignore"):
-        notes = [*notes_of(fit), *reading_notes]
+        notes = worst_first([*notes_of(fit), *reading_notes])
         parameters, derived = estimates_of(fit, progress or Progress())
         return FitResult(
             fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
@@ -35,6 +37,7 @@ def notes_of(fit: Fit) -> list[Note]:
         *ending_notes(fit),
         *structure_notes(fit),
         *fit.objective.checks.notes,
+        *determination_notes(fit),
         *residual_notes(fit),
         *family_notes(fit),
         *fit.frame.notes,

@@ -14,8 +14,10 @@ from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
+from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import EstimateTable, GroupResult, Summary
+from regstudio.fitting.inference.derived import ratios_among
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.inference.prediction import predict
@@ -85,6 +87,11 @@ class FitResult:
         return self.status is Status.CONVERGED
 
     @property
+    def is_doubtful(self) -> bool:
+        """Whether a run did not converge, or a note gives a reason not to trust the numbers."""
+        return not self.converged or any(map(is_doubt, self.notes))
+
+    @property
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
@@ -102,6 +109,17 @@ class FitResult:
         """Every column that the request uses."""
         grouping = [self.by.label] if self.by else []
         return list(dict.fromkeys(self.fit.frame.columns + grouping))
+
+    @lazy
+    def derived_to_show(self) -> list[Estimate]:
+        """The derived quantities as a reader is shown them, with no ratio tested against 0."""
+        ratios = ratios_among(replace(self.fit.model, spec=self.spec))
+        levels = [group.level for group in self.groups]
+        untested = ratios | {in_group(name, level) for name in ratios for level in levels}
+        return [
+            one._replace(statistic=math.nan, p_value=math.nan) if one.name in untested else one
+            for one in self.derived
+        ]
 
     @property
     def inflation(self) -> dict[str, float]:

@@ -11,13 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 import regstudio
 from regstudio.compute import passes
-from regstudio.compute.products import root_weighted
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.analysis import analyze
-from regstudio.fitting.diagnosis import residuals
-from regstudio.fitting.diagnosis.survey import Survey
-from regstudio.fitting.inference.influence import cooks_given, standardized
+from regstudio.fitting.diagnosis import sample
 from regstudio.fitting.linear import quick
 from regstudio.fitting.objective import sums
 from regstudio.fitting.request.spec import FitSpec
@@ -180,44 +177,38 @@ def test_overlap_is_never_proved_of_classes_that_the_program_separates(seed, mon
     assert quickly == notes(regstudio.fit(frame, "y ~ a + b + c", **options))
 
 
-@pytest.mark.parametrize("flaw", [None, "curvature", "uneven-spread", "influential-row"])
-def test_the_bounds_hide_no_note(flaw, fitted, notes, monkeypatch):
+@pytest.mark.parametrize(
+    "flaw", [None, "curvature", "uneven-spread", "influential-row", "outlier", "serial-correlation"]
+)
+def test_a_sample_of_the_rows_hides_no_note(flaw, fitted, notes, monkeypatch):
     frame = frame_of(40_000).assign(flag=lambda rows: (rows.g == "a") * 1.0)
     noise = np.random.default_rng(1).normal(size=len(frame))
-    bend, spread = 0.021 * (flaw == "curvature"), 0.08 * (flaw == "uneven-spread")
+    if flaw == "serial-correlation":
+        noise[1:] += 0.3 * noise[:-1]
+    bend, spread = 0.025 * (flaw == "curvature"), 0.08 * (flaw == "uneven-spread")
     frame["y"] = frame.x + bend * frame.x**2 + noise * np.exp(spread * frame.x)
     if flaw == "influential-row":
         frame.loc[39_998, ["z", "y"]] = 14, -25
+    if flaw == "outlier":
+        frame.loc[39_998, ["x", "z", "y"]] = frame.x.mean(), frame.z.mean(), 70
     fit = fitted(frame, model := "y ~ x + z + flag")
-    survey = Survey(fit, ["x", "z", "flag"])
-    assert survey.shares.max() <= survey.share_bound()
     assert fit.leverages.max() <= fit.linearization.max_leverage
-    scores = standardized(fit, root_weighted(fit.residuals, fit.frame.weights), fit.leverages)
-    assert survey.influential.distance == pytest.approx(
-        cooks_given(fit, scores, fit.leverages).max()
-    )
-    assert survey.influential.distance <= survey.distance_bound()
-    assert max(survey.outer_spreads()) / min(survey.outer_spreads()) <= survey.spread_ratio_bound()
-    assert residuals._is_surely_quiet(fit, survey) == (flaw is None)
-    found = notes(regstudio.fit(frame, model))
-    assert list(found) == [flaw] * bool(flaw)
-    monkeypatch.setattr(residuals, "BOUNDING_ROWS", 10**9)
-    monkeypatch.setattr(passes, "BLOCK_VALUES", 1)
-    assert notes(regstudio.fit(frame, model)) == found
+    assert list(notes(regstudio.fit(frame, model))) == [flaw] * bool(flaw)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 10**9)
+    assert list(notes(regstudio.fit(frame, model))) == [flaw] * bool(flaw)
 
 
 @pytest.mark.parametrize("options", [{}, {"weights": "1 + x"}, {"fix": {"c": 2}}])
 @pytest.mark.parametrize("bend", [0, 0.2])
-def test_bounds_rule_out_the_notes_on_a_curve(options, bend):
+def test_a_large_curve_gets_a_note_only_if_it_bends(options, bend):
     random = np.random.default_rng(0)
     x = random.uniform(0, 10, 40_000)
     noise = random.normal(0, 0.3, len(x)) / np.sqrt(1 + x * ("weights" in options))
     frame = pd.DataFrame({"x": x, "y": 9 * np.exp(-0.4 * x) + 2 + bend * (x - 5) ** 2 / 2 + noise})
     options = {"start": {"a": 9, "k": 0.4}, **options}
-    fit = analyze(from_frame(frame), FitSpec("y = a*exp(-k*x) + c", **options)).fit
-    assert fit.leverages.max() <= fit.linearization.max_leverage < 0.01
-    assert residuals._is_surely_quiet(fit, Survey(fit, ["x"])) == (not bend)
-    assert bool(list(residuals.residual_notes(fit))) == bool(bend)
+    result = analyze(from_frame(frame), FitSpec("y = a*exp(-k*x) + c", **options))
+    assert result.fit.leverages.max() <= result.fit.linearization.max_leverage < 0.01
+    assert result.is_doubtful == bool(bend)
 
 
 @pytest.mark.parametrize("digits", [0, 1, 15])

@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.feedback.digits import rounded_down
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
+from regstudio.fitting.diagnosis.plateaus import missing_plateau
 from regstudio.fitting.fit import Fit
 from regstudio.optimizers.loop import Status
 
@@ -71,7 +72,10 @@ def _why_no_optimum(fit: Fit) -> Note:
     if fit.model.by_likelihood or not fit.frame.classes:
         gain = "likelihood keeps rising" if fit.model.by_likelihood else "MSE keeps falling"
         opening = f"From this start the {gain} as the parameters run off,"
-        return Note(code, f"{opening} {ending} Bound a parameter, or check the model.")
+        advice = "Bound a parameter, or check the model."
+        if plateau := missing_plateau(fit):
+            advice = f"The data do not reach the plateau {plateau.name}, so nothing holds it."
+        return Note(code, f"{opening} {ending} {advice}")
     return Note(
         code,
         "From this start the MSE has no minimum: it keeps falling as the curve steepens into a "
@@ -104,6 +108,8 @@ def _advice_without_a_rate(fit: Fit) -> Advice:
     if fit.family.mean_sets_spread and fit.link.name != usual:
         cause = "The best fit may lie where a fitted value reaches the end of its range."
         return cause, Remedy(f"Use the {usual} link", {"link": usual})
+    if plateau := missing_plateau(fit):
+        return f"The data do not reach the plateau {plateau.name}, so nothing holds it.", None
     return "The data may not determine every parameter. Fix or bound one.", None
 
 

@@ -1,137 +1,92 @@
 """What the residuals say against the model.
 
 A note needs both strong evidence and an effect large enough to matter, so that well-behaved
-data seldom gets one however many rows it has.
+data seldom gets one however many rows it has. Faults can pass for each other, so of those that
+the tests find, this module reports the ones that account for the residuals best.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from regstudio.compute.arrays import Floats
-from regstudio.feedback.notes import Note, Remedy
-from regstudio.fitting.diagnosis.survey import BOUNDING_ROWS, InfluentialRow, Survey
+from regstudio.compute.arrays import Mask
+from regstudio.compute.passes import EVERY_ROW
+from regstudio.feedback.notes import Note
+from regstudio.fitting.diagnosis import serial, spread
+from regstudio.fitting.diagnosis.curvature import bends_in, curvature_note
+from regstudio.fitting.diagnosis.outliers import Outliers, outlier_note, outliers_in, outliers_of
+from regstudio.fitting.diagnosis.sample import Residuals, consecutive, spread_out
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.models.editing import with_higher_degree
+from regstudio.fitting.uncertainty.stacked import StackUncertainty
 
-SIGNIFICANCE = 0.003
-MIN_CURVATURE = 0.02
-"""The smallest share of the residual variance that curvature must explain to get a note."""
-MIN_SPREAD_RATIO = 1.5
-"""The smallest ratio of the residual SDs in the outer thirds of the fit that gets a note."""
-MIN_COOK = 0.5
-"""The smallest Cook's distance that gets a note."""
-MAX_CURVED_COLUMNS = 20
-
-
-class Explanation(NamedTuple):
-    """A note on the residuals, with how much of them it explains."""
-
-    share: float
-    """The share of the RSS that the finding accounts for."""
-    note: Note
+NEARLY_ALL = 0.8
+"""What a bend of more than this share leaves is likely more of the same shape, and not noise."""
+MISTYPED = 5
+"""A response of this many times any other is likelier a mistake than a large count."""
 
 
 def residual_notes(fit: Fit) -> Iterator[Note]:
-    """Yield at most one note: on curvature, an influential row or uneven spread.
-
-    Curvature and an outlier can pass for each other, so the one that explains more is reported.
-    Either can also pass for uneven spread.
-    """
-    if (
-        not fit.family.reduces_to_squares
-        or not fit.converged
-        or fit.linearization.is_perfect
-        or fit.residual_df < 2
-    ):
+    """Yield the notes on a bend, outliers, the spread and serial correlation."""
+    by_squares = fit.family.reduces_to_squares
+    if not (by_squares or (fit.family.mean_sets_spread and fit.model.by_likelihood)):
         return
-    names = continuous_predictors(fit)[:MAX_CURVED_COLUMNS]
-    survey = Survey(fit, names)
-    if _is_surely_quiet(fit, survey):
+    if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return
-    accounts = (_curvature(fit, names, survey.shares), _influence(fit, survey.influential))
-    if findings := [found for found in accounts if found]:
-        yield max(findings, key=lambda found: found.share).note
-    elif note := _uneven_spread(fit, survey):
-        yield note
+    sample = Residuals.of(fit, spread_out(fit))
+    bends = bends_in(sample)
+    bent = float(bends.shares[0]) if bends.is_found[0] else 0.0
+    outliers = outliers_of(fit, sample) if by_squares else None
+
+    if outliers and outliers.counts[0] and outliers.shares[0] > bent:
+        if _may_be_large_counts(fit, outliers):
+            yield from spread.count_notes(fit)
+        yield outlier_note(fit, outliers)
+        return
+    if bent < NEARLY_ALL:
+        yield from _serial_notes(fit, sample, bent)
+    if bent:
+        yield curvature_note(fit, sample, bends)
+    elif by_squares:
+        yield from spread.uneven_spread_notes(fit, sample)
+    if by_squares:
+        yield from spread.sigma_notes(fit)
 
 
-def _is_surely_quiet(fit: Fit, survey: Survey) -> bool:
-    """Say whether cheap bounds rule out every note, as they can with many low-leverage rows."""
-    return (
-        len(fit.frame) > 4 * BOUNDING_ROWS
-        and fit.linearization.max_leverage < 0.5
-        and survey.distance_bound() < MIN_COOK
-        and survey.spread_ratio_bound() < MIN_SPREAD_RATIO
-        and survey.share_bound() < MIN_CURVATURE
-    )
+def may_have_residual_notes(uncertainty: StackUncertainty) -> Mask:
+    """Say which members of a stack of least-squares fits any of the tests finds fault with."""
+    residuals = Residuals.of_stack(uncertainty)
+    is_flagged = bends_in(residuals).is_found | spread.may_be_uneven(residuals)
+    is_flagged |= outliers_in(residuals).counts > 0
+    is_flagged |= serial.in_row_order(residuals) + serial.along_the_predictor(residuals) > 0
+    if residuals.frame.known_sigmas:
+        is_flagged |= spread.exceeds_its_sigmas(residuals.rss, residuals.df)
+    return np.asarray(is_flagged)
 
 
-def _curvature(fit: Fit, names: list[str], shares: Floats) -> Explanation | None:
-    """Test for curvature by the t test of one more column.
+def _may_be_large_counts(fit: Fit, outliers: Outliers) -> bool:
+    """Say whether the outliers lie above the fit, and by no more than counts might."""
+    places = outliers.places[: outliers.counts[0], 0]
+    y = fit.frame.y
+    is_near = y[places].max() <= MISTYPED * max(np.delete(y, places).max(), 1)
+    return bool(is_near and (fit.best_residuals[places] > 0).any())
 
-    That column is the square of a predictor, or of the fitted values (Tukey's test).
+
+def _serial_notes(fit: Fit, sample: Residuals, bent: float) -> Iterator[Note]:
+    """Test the rows along their predictor, and then in the table's order.
+
+    Tables of classes, or of frequencies, are often sorted by their response, so they are left out.
     """
-    if not names:
-        return None
-    one_predictor_suffices = shares[:-1].max() > 0.8 * shares[-1]
-    best = int(np.argmax(shares[:-1] if one_predictor_suffices else shares))
-    p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - min(shares[best], 1))
-    if shares[best] < MIN_CURVATURE or p_value * np.count_nonzero(shares) > SIGNIFICANCE:
-        return None
-    name = names[best] if best < len(names) else None
-    formula = None
-    if name and fit.closed_form:
-        formula = with_higher_degree(fit.frame.matrix.design.formula, name)
-    advice = "a higher power, a transform or an interaction" if fit.closed_form else "another curve"
-    note = Note(
-        "curvature",
-        f"The residuals curve along {name or 'the fitted values'}: a bend would explain "
-        f"{shares[best]:.0%} of what is left. Try {advice}.",
-        Remedy(f"Add a power of {name}", {"model": str(formula)}) if formula else None,
-    )
-    return Explanation(shares[best], note)
-
-
-def _uneven_spread(fit: Fit, survey: Survey) -> Note | None:
-    """Test whether the size of the residuals goes with the fitted values (Glejser's test)."""
-    count, correlation = survey.trend
-    if (
-        fit.model.has_robust_errors
-        or count < 10
-        or survey.fitted.span <= 1e-9 * fit.frame.y_extent.span
-    ):
-        return None
-    if not special.chdtrc(1, count * correlation**2) < SIGNIFICANCE:
-        return None
-    spreads = survey.outer_spreads()
-    if max(spreads) < MIN_SPREAD_RATIO * min(spreads):
-        return None
-    return Note(
-        "uneven-spread",
-        f"The residuals spread more widely at {'high' if spreads[1] > spreads[0] else 'low'} "
-        "fitted values, so the standard errors may mislead. HC3 errors allow for that, "
-        "as do weights.",
-        Remedy("Use HC3 errors", {"covariance": "hc3"}),
-    )
-
-
-def _influence(fit: Fit, influential: InfluentialRow) -> Explanation | None:
-    """Report a row that both moves the fit and is an outlier, by Bonferroni's bound."""
-    distance, place, share = influential
-    if distance < MIN_COOK:
-        return None
-    p_value = special.betainc((fit.residual_df - 1) / 2, 0.5, 1 - share)
-    if p_value * len(fit.frame) > SIGNIFICANCE:
-        return None
-    row = int(fit.frame.rows[place])
-    note = Note(
-        "influential-row",
-        f"Row {row + 1} lies far from the others and pulls the fit toward itself (Cook's distance "
-        f"{distance:.2g}). Check it for a mistake, and see how the fit changes without it.",
-        Remedy(f"Exclude row {row + 1}", exclude=(row,)),
-    )
-    return Explanation(share, note)
+    frame = fit.frame
+    if frame.classes or frame.has_frequencies:
+        return
+    columns = sample.predictors
+    if correlation := float(serial.along_the_predictor(sample, bent)[0]):
+        (name,) = columns
+        yield serial.serial_note(correlation, f"Along {name}")
+        return
+    rows = consecutive(fit)
+    neighbors = sample if rows == EVERY_ROW else Residuals.of(fit, rows)
+    if correlation := float(serial.in_row_order(neighbors, bent)[0]):
+        follows_a_predictor = any(serial.is_sorted(values[0]) for values in columns.values())
+        if follows_a_predictor or not serial.is_sorted(frame.y):
+            yield serial.serial_note(correlation, "In the table's order")

@@ -16,6 +16,8 @@ HIGH_INFLATION = 10
 """The variance inflation factor above which a column is nearly collinear."""
 FEW_DEGREES = 15
 """The residual degrees of freedom below which a likelihood's intervals are too narrow."""
+FEW_TO_RESAMPLE = 20
+"""The same for the bootstrap's percentiles."""
 NEGLIGIBLE_SHARE = 1e-7
 """The relative size below which a column is left out of the equation of an aliased one."""
 
@@ -155,6 +157,13 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             "small-sample",
             f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, they "
             f"are too narrow{ending}.",
+        )
+    elif fit.spec.intervals == "bootstrap" and can_test(fit) and fit.residual_df < FEW_TO_RESAMPLE:
+        yield Note(
+            "small-sample",
+            f"The bootstrap assumes many rows. With {fit.frame.observations:g}, its intervals are "
+            "too narrow.",
+            Remedy("Use profile intervals", {"intervals": "profile"}),
         )
     if fit.residual_df == 0 and fit.model.by_squares:
         lost = "χ² test" if fit.uncertainty else "standard errors, tests or intervals"

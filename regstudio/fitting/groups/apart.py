@@ -14,6 +14,7 @@ from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.severity import worst_first
 from regstudio.fitting.estimation import fit_model, fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
@@ -103,7 +104,8 @@ class GroupsApart:
     def _reported(self, code: int, theta: Floats, report: Report) -> GroupResult:
         notes = self._common_notes if report.is_quiet else None
         if notes is None:
-            notes = notes_of(_at_its_minimum(self._model_at(code, theta), Progress()))
+            fit = _at_its_minimum(self._model_at(code, theta), Progress())
+            notes = worst_first(notes_of(fit))
         if report.is_quiet:
             self._common_notes = notes
         return GroupResult(

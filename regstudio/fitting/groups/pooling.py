@@ -75,7 +75,7 @@ def pooled_statistics(frame: ModelFrame, groups: Sequence[GroupResult]) -> dict[
 
 
 def pooled_notes(groups: Sequence[GroupResult], spec: FitSpec) -> Iterator[Note]:
-    """Yield the groups' notes, the failures first. What several say alike is said once."""
+    """Yield the groups' notes. What several say alike is said once."""
     said: dict[tuple[str, str], tuple[Note, list[str]]] = {}
     for group in groups:
         if group.summary:
@@ -85,9 +85,9 @@ def pooled_notes(groups: Sequence[GroupResult], spec: FitSpec) -> Iterator[Note]
         for note in notes:
             _, levels = said.setdefault((note.code, note.message), (note, []))
             levels.append(group.level)
-    for note, levels in sorted(said.values(), key=lambda one: one[0].code != "group-failed"):
-        remedy = note.remedy and _for_groups(note.remedy, levels, spec)
-        yield Note(note.code, f"{listed(levels)}: {note.message}", remedy)
+    for note, levels in said.values():
+        remedies = (_for_groups(remedy, levels, spec) for remedy in note.remedies)
+        yield Note(note.code, f"{listed(levels)}: {note.message}", *filter(None, remedies))
 
 
 def across_groups(

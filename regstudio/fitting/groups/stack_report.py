@@ -11,12 +11,12 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
-from regstudio.fitting.diagnosis.screening import may_have_notes
+from regstudio.fitting.diagnosis.determination import may_be_poorly_determined
+from regstudio.fitting.diagnosis.residuals import may_have_residual_notes
 from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
 from regstudio.fitting.group_result import EstimateTable, Summary
 from regstudio.fitting.inference.derived import derived_of
-from regstudio.fitting.inference.estimates import wald_table
-from regstudio.fitting.inference.prediction import continuous_columns
+from regstudio.fitting.inference.estimates import derived_table, wald_table
 from regstudio.fitting.inference.statistics import chi_squared_test, criteria, of_squares
 from regstudio.fitting.inference.tests import TermTest, term_places, wald_statistics
 from regstudio.fitting.model.model import Model
@@ -47,16 +47,18 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
         return {}
     uncertainty = StackUncertainty(minimum.select(places))
     inflation = _inflation(uncertainty)
-    is_quiet = ~may_have_notes(uncertainty, continuous_columns(model.frame))
+    is_quiet = ~may_have_residual_notes(uncertainty)
+    is_quiet &= ~may_be_poorly_determined(uncertainty)
     is_quiet &= ~_may_be_collinear(model, inflation)
 
     free = model.parameters.named(model.parameters.free)
     stack = uncertainty.minimum.stack
+    names = model.parameters.names
+    theta = uncertainty.minimum.theta
+    table = wald_table(model, names, theta, uncertainty.std_errors, uncertainty.df[:, None])
     columns = zip(
-        _estimates(
-            uncertainty, model.parameters.names, uncertainty.minimum.theta, uncertainty.std_errors
-        ),
-        _derived(uncertainty),
+        [EstimateTable(names, numbers) for numbers in table],
+        _derived(uncertainty, table),
         _term_tests(uncertainty),
         stack.counts.tolist(),
         uncertainty.of_each(),
@@ -72,28 +74,20 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
     return dict(zip(places.tolist(), reports, strict=True))
 
 
-def _estimates(
-    uncertainty: StackUncertainty, names: list[str], values: Floats, errors: Floats
-) -> list[EstimateTable]:
-    model = uncertainty.minimum.stack.model
-    table = wald_table(model, names, values, errors, uncertainty.df[:, None])
-    return [EstimateTable(names, numbers) for numbers in table]
-
-
-def _derived(uncertainty: StackUncertainty) -> list[EstimateTable]:
+def _derived(uncertainty: StackUncertainty, parameters: Floats) -> list[EstimateTable]:
     """Return each member's derived quantities, with errors by the delta method."""
     theta = uncertainty.minimum.theta
     model = uncertainty.minimum.stack.model
     quantities = derived_of(model)
-    values = np.empty((len(theta), len(quantities)))
-    errors = np.empty_like(values)
+    errors = np.empty((len(theta), len(quantities)))
     for index, quantity in enumerate(quantities):
-        values[:, index] = quantity.value(theta)
         gradients = quantity.gradient(theta)
         along = np.einsum("mi,mij->mj", gradients[:, model.parameters.free], uncertainty.roots)
-        is_defined = np.isfinite(gradients).all(axis=1) & np.isfinite(values[:, index])
+        is_defined = np.isfinite(gradients).all(axis=1) & np.isfinite(quantity.value(theta))
         errors[:, index] = np.where(is_defined, np.hypot.reduce(along, axis=1, initial=0.0), np.nan)
-    return _estimates(uncertainty, [quantity.name for quantity in quantities], values, errors)
+    names = [quantity.name for quantity in quantities]
+    table = derived_table(model, quantities, parameters, errors, uncertainty.df[:, None])
+    return [EstimateTable(names, numbers) for numbers in table]
 
 
 def _term_tests(uncertainty: StackUncertainty) -> list[list[TermTest]]:

@@ -69,7 +69,7 @@ def _derived_parts(result: FitResult) -> dict[str, list[Estimate]]:
     """
     ratio = result.fit.link.ratio
     parts: dict[str, list[Estimate]] = {}
-    for one in result.derived:
+    for one in result.derived_to_show:
         if ratio and one.name.startswith(f"{ratio}["):
             heading = f"{ratio.replace('_', ' ').capitalize()}s"
             name = one.name

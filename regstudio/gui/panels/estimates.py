@@ -21,6 +21,7 @@ from regstudio.export.phrasing import (
 )
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
+from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.model.frame import MANY_ROWS
@@ -156,8 +157,9 @@ class EstimatesPage(QWidget):
         self._show_notes(self._urgent, urgent)
         # The notes are about the fit itself, and may not hold for a trial.
         self._notes_part.setVisible(trial is None)
-        self._notes_link.setText(counted(self._notes.count(), "note"))
-        self._notes_link.setVisible(self._notes.count() > 0 and trial is None)
+        count = len(_general_notes(plotted))
+        self._notes_link.setText(counted(count, "note"))
+        self._notes_link.setVisible(count > 0 and trial is None)
 
     def _show_count(self) -> None:
         """Keep the number of steps up to date while the run is computed."""
@@ -169,10 +171,9 @@ class EstimatesPage(QWidget):
         result = plotted.result
         theme = self._appearance.theme
         detail = f"{method_text(plotted.fit)} · {sample_text(result)}"
-        if result.converged:
-            self._show_status("check-circle", theme.good, outcome_text(result), detail)
-        else:
-            self._show_status("alert", theme.warning, outcome_text(result), detail)
+        icon = "check-circle" if result.converged else "alert"
+        color = theme.warning if result.is_doubtful else theme.good
+        self._show_status(icon, color, outcome_text(result), detail)
         self._show_estimates(result)
         self._show_figures(plotted.fit, _headline_of(result, plotted.headline))
 
@@ -237,9 +238,12 @@ class EstimatesPage(QWidget):
         clear(layout)
         for note in notes[:MAX_NOTES]:
             content = column(label(note.message, wrap=True), margin=8)
-            if note.remedy:
-                content.addLayout(row(self._remedy_button(note.remedy), None))
-            layout.addWidget(frame("warning" if note.remedy else "note", content))
+            for remedy in note.remedies:
+                content.addLayout(row(self._remedy_button(remedy), None))
+            layout.addWidget(frame("warning" if is_doubt(note) else "note", content))
+        if len(notes) > MAX_NOTES:
+            more = counted(len(notes) - MAX_NOTES, "more note")
+            layout.addWidget(label(f"{more}. An exported report has them all.", "muted", wrap=True))
 
     def _remedy_button(self, remedy: Remedy) -> QWidget:
         return button(elided(remedy.label, 40), partial(self._document.apply_remedy, remedy))
@@ -266,14 +270,18 @@ def _figures_at(fit: Fit, index: int) -> dict[str, float]:
 
 
 def _outcome_notes(result: FitResult) -> list[Note]:
-    """Return the notes that tell how the run ended, and so wait for the playback's end."""
+    """Return the notes that stand above the estimates, and wait for the playback's end.
+
+    They tell how the run ended or, if there are none such, give the worst doubt.
+    """
     codes = (result.status.value, "separation", "group-failed", "result-changed")
-    return [note for note in result.notes if note.code in codes]
+    endings = [note for note in result.notes if note.code in codes]
+    return endings or list(filter(is_doubt, result.notes[:1]))
 
 
 def _general_notes(plotted: PlottedResult | None) -> list[Note]:
     """Return a result's other notes. A run under way has none."""
     if plotted is None:
         return []
-    about_outcome = _outcome_notes(plotted.result)
-    return [note for note in plotted.result.notes if note not in about_outcome]
+    about_outcome = set(map(id, _outcome_notes(plotted.result)))
+    return [note for note in plotted.result.notes if id(note) not in about_outcome]

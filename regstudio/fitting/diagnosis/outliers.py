@@ -1,0 +1,151 @@
+"""Rows that lie so far from the rest that they move a least-squares fit, or widen its intervals.
+
+Outliers can hide each other, so the worst rows are left out one after another, as in Rosner's test.
+Leaving one out is an update of the residuals and the leverages, and takes no refit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import extent_of
+from regstudio.compute.passes import EVERY_ROW
+from regstudio.compute.products import root_weighted
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import named_rows
+from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, p_value_of, spread_out
+from regstudio.fitting.fit import Fit
+
+MIN_COOK = 0.5
+MIN_SHARE = 0.05
+"""An outlier matters if it has such a Cook's distance, or holds this share of the RSS."""
+MAX_OUTLIERS = 5
+HIDING_SHARE = 0.2
+"""A row that is no outlier by itself may be one of several, if it holds this share of the RSS."""
+LATER_SIGNIFICANCE = SIGNIFICANCE / 20
+"""Each row after the first is another chance of a false alarm, so it needs more evidence."""
+MIN_FREEDOM = 1e-6
+"""A row whose leverage is this close to 1 has no residual to judge."""
+
+
+class Outliers(NamedTuple):
+    """Each member's outliers, the worst first."""
+
+    counts: Indices
+    places: Indices
+    """The rows that were tried, as `[try, member]`. The first `counts` are the outliers."""
+    shares: Floats
+    """The share of the RSS that leaving out the outliers would remove."""
+    distances: Floats
+    """Cook's distance of the first row."""
+
+
+def outliers_in(residuals: Residuals) -> Outliers:
+    """Find the outliers of each member."""
+    return _peeled(
+        residuals.errors,
+        1 - residuals.leverages,
+        residuals.orthonormal,
+        residuals.df,
+        residuals.counts,
+    )
+
+
+def outliers_of(fit: Fit, sample: Residuals) -> Outliers:
+    """Find the outliers among all of a fit's rows, which a sample of them could miss."""
+    if spread_out(fit) == EVERY_ROW and not fit.linearization.is_sparse:
+        return outliers_in(sample)
+    errors = root_weighted(fit.best_residuals, fit.frame.weights)
+    if not _may_have_one(fit, errors):
+        return Outliers(np.zeros(1, np.intp), np.empty((0, 1), np.intp), np.zeros(1), np.zeros(1))
+    count = len(errors)
+    no_directions = np.empty((1, 0, count))  # among so many, one row hardly moves another
+    df = np.array([fit.residual_df])
+    return _peeled(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
+
+
+def outlier_note(fit: Fit, outliers: Outliers) -> Note:
+    """Name the outliers of one fit, and offer to exclude them."""
+    count = int(outliers.counts[0])
+    rows = np.sort(fit.frame.rows[outliers.places[:count, 0]])
+    named = named_rows(rows, count)
+    remedy = Remedy(f"Exclude {named}", exclude=tuple(rows.tolist()))
+    if count == 1 and outliers.distances[0] >= MIN_COOK:
+        return Note(
+            "influential-row",
+            f"{named.capitalize()} lies far from the others and pulls the fit toward itself "
+            f"(Cook's distance {outliers.distances[0]:.2g}). Check it for a mistake, and see how "
+            "the fit changes without it.",
+            remedy,
+        )
+    lies, makes, it = ("lies", "makes", "it") if count == 1 else ("lie", "make", "them")
+    return Note(
+        "outlier",
+        f"{named.capitalize()} {lies} far from the others, and {makes} up "
+        f"{min(outliers.shares[0], 0.99):.0%} of the squared residuals. Check {it} for a mistake, "
+        f"and see how the fit changes without {it}.",
+        remedy,
+    )
+
+
+def _may_have_one(fit: Fit, errors: Floats) -> bool:
+    """Say whether the largest residual would matter, were it to have the greatest leverage."""
+    leverage = min(fit.linearization.max_leverage, 1 - MIN_FREEDOM)
+    share = extent_of(errors.__getitem__, len(errors)).largest ** 2 / (1 - leverage) / fit.least_rss
+    distance = share * fit.residual_df * leverage / (1 - leverage) / max(fit.linearization.rank, 1)
+    return bool(share >= MIN_SHARE or distance >= MIN_COOK)
+
+
+@np.errstate(all="ignore")
+def _peeled(
+    errors: Floats, freedoms: Floats, orthonormal: Floats, df: Floats, sizes: Indices
+) -> Outliers:
+    """Leave out each member's worst row, again and again. A freedom is 1 less the leverage."""
+    members = np.arange(len(errors))
+    rank = np.maximum(sizes - df, 1)
+    counts = np.zeros(len(errors), np.intp)
+    places = []
+    left = np.ones(len(errors))
+    shares = np.zeros(len(errors))
+    goes_on = np.ones(len(errors), bool)
+    for tried in range(MAX_OUTLIERS):
+        squares = errors**2
+        gains = np.where(freedoms > MIN_FREEDOM, squares / freedoms, 0.0)
+        gains /= squares.sum(axis=1, keepdims=True)
+        cooks = gains * (1 / freedoms - 1) * (df / rank)[:, None]
+        gains *= (gains >= MIN_SHARE) | (cooks >= MIN_COOK)
+        worst = gains.argmax(axis=1)
+        gain = gains[members, worst]
+        places.append(worst)
+        if not tried:
+            distances = cooks[members, worst]
+
+        left = left * (1 - gain)
+        needed = LATER_SIGNIFICANCE if tried else SIGNIFICANCE
+        is_outlier = goes_on & (sizes * p_value_of(gain, df - tried) < needed)
+        counts[is_outlier] = tried + 1
+        shares[is_outlier] = 1 - left[is_outlier]
+        # The rows that remain must be the great majority, and must have some noise left.
+        goes_on &= (is_outlier | (gain > HIDING_SHARE)) & (df > 3 * tried + 5) & (left > 1e-12)
+        if not goes_on.any():
+            break
+        errors, freedoms, orthonormal = _without(worst, errors, freedoms, orthonormal)
+    return Outliers(counts, np.array(places), shares, distances)
+
+
+def _without(
+    rows: Indices, errors: Floats, freedoms: Floats, orthonormal: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Give one row of each member a parameter of its own, which is the same as leaving it out."""
+    members = np.arange(len(rows))
+    freedom = freedoms[members, rows]
+    direction = -np.einsum("mir,mi->mr", orthonormal, orthonormal[members, :, rows])
+    direction[members, rows] = freedom
+    direction /= np.sqrt(freedom)[:, None]
+    along = errors[members, rows] / np.sqrt(freedom)
+    return (
+        errors - along[:, None] * direction,
+        freedoms - direction**2,
+        np.concatenate([orthonormal, direction[:, None]], axis=1),
+    )

@@ -1,0 +1,156 @@
+"""The residuals of a fit, or of each member of a stack, as the tests of them need them.
+
+Every test takes arrays of `[member, row]`, so that one fit and a thousand groups share its code.
+A large table is tested on a sample: an effect that is big enough to matter shows in one.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.passes import EVERY_ROW, lazy
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import continuous_columns
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.uncertainty.stacked import StackUncertainty
+
+SIGNIFICANCE = 0.002
+"""The p-value that each note on the residuals needs."""
+SAMPLE_ROWS = 8192
+"""The fewest rows of a sample. A table of up to twice as many is tested whole."""
+MAX_COLUMNS = 20
+"""The most predictors that the residuals are tested along."""
+UNSEEN = 1e-9
+"""A direction of the model that has less than this share of its length in a sample is left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Residuals that would be independent and alike in size, were the model right."""
+
+    frame: ModelFrame
+    rows: Indices
+    """Their numbers in the table."""
+    errors: Floats
+    """√w times the residuals, or a likelihood's Pearson residuals. They are 0 for the padding."""
+    scales: Floats
+    """What a change of the fit is multiplied by, to be in the errors' units. 0 for the padding."""
+    fitted: Floats
+    """The fit, on the scale on which another term would be added to it."""
+    orthonormal: Floats
+    """The model's directions in the errors' units, as `[member, direction, row]`."""
+    df: Floats
+
+    @classmethod
+    def of_stack(cls, uncertainty: StackUncertainty) -> Self:
+        """Return the residuals of least-squares fits."""
+        stack = uncertainty.minimum.stack
+        frame = stack.model.frame
+        return cls(
+            frame,
+            frame.rows[stack.places],
+            uncertainty.errors,
+            np.sqrt(stack.weights),
+            uncertainty.minimum.evaluation.function.values,
+            uncertainty.orthonormal,
+            uncertainty.residual_df,
+        )
+
+    @classmethod
+    def of(cls, fit: Fit, rows: slice = EVERY_ROW) -> Self:
+        """Return the residuals that are left in some rows, once the model is adjusted to those."""
+        frame = fit.frame
+        measure = _of_squares if fit.family.reduces_to_squares else _of_a_likelihood
+        errors, scales, fitted, directions = measure(fit, rows)
+        if rows != EVERY_ROW or not fit.family.reduces_to_squares:
+            sizes, axes = np.linalg.eigh(directions @ directions.T)
+            is_seen = sizes > UNSEEN * sizes.max(initial=0)
+            directions = (axes[:, is_seen] / np.sqrt(sizes[is_seen])).T @ directions
+            errors = errors - (directions @ errors) @ directions
+        count = frame.weights[rows].sum() if frame.has_frequencies else len(errors)
+        arrays = (frame.rows[rows], errors, scales, fitted, directions, count - len(directions))
+        return cls(frame, *(np.asarray(one)[None] for one in arrays))
+
+    @lazy
+    def present(self) -> Mask:
+        """Each member's own rows, as opposed to its padding."""
+        return np.asarray(self.scales > 0)
+
+    @lazy
+    def counts(self) -> Indices:
+        """The number of each member's own rows."""
+        return np.asarray(self.present.sum(axis=1))
+
+    @lazy
+    def rss(self) -> Floats:
+        """The sum of the squared errors."""
+        return dots(self.errors, self.errors)
+
+    @lazy
+    def leverages(self) -> Floats:
+        """How much each row's own response decides its fitted value."""
+        return np.asarray(np.einsum("mir,mir->mr", self.orthonormal, self.orthonormal))
+
+    @lazy
+    def predictors(self) -> dict[str, Floats]:
+        """The values of the first continuous predictors."""
+        columns = self.frame.table.by_name
+        names = continuous_columns(self.frame)[:MAX_COLUMNS]
+        return {name: columns[name].values[self.rows] for name in names}
+
+    def centered(self, values: Floats) -> Floats:
+        """Return each member's values less their mean, with 0 for the padding."""
+        means = dots(values, self.present) / self.counts
+        return np.asarray((values - means[..., None]) * self.present)
+
+
+def spread_out(fit: Fit) -> slice:
+    """Return a sample of rows from all through the table."""
+    stride = len(fit.frame) // SAMPLE_ROWS
+    return slice(None, None, stride | 1) if stride > 1 else EVERY_ROW
+
+
+def consecutive(fit: Fit) -> slice:
+    """Return a sample of rows that follow one another, from the middle of the table."""
+    first = len(fit.frame) // 2 - SAMPLE_ROWS
+    return slice(first, first + 2 * SAMPLE_ROWS) if first >= 0 else EVERY_ROW
+
+
+def dots(one: Floats, other: Floats | Mask) -> Floats:
+    """Return the sum over the rows of two arrays' products."""
+    return np.asarray(np.einsum("...r,...r->...", one, other))
+
+
+def p_value_of(share: Floats, df: Floats) -> Floats:
+    """Return the p-value of one more parameter that takes this share off an RSS with `df`."""
+    return np.asarray(special.betainc((df - 1) / 2, 0.5, 1 - np.minimum(share, 1)))
+
+
+def _of_squares(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
+    residuals = fit.best_residuals[rows]
+    scales = np.sqrt(fit.frame.weights[rows])
+    directions = np.empty((0, len(residuals)))
+    if not fit.linearization.is_sparse:  # with no directions, every test errs toward silence
+        directions = fit.linearization.orthonormal_at(rows)
+    return residuals * scales, scales, fit.frame.y[rows] - residuals, directions
+
+
+def _of_a_likelihood(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the working residuals and weights of iteratively reweighted least squares."""
+    model = fit.model
+    right_side = model.right_side.take(rows).derivatives(model.coefficients_in(fit.best_theta))
+    eta = right_side.values
+    mean = fit.link.inverse(eta)
+    precisions = np.sqrt(fit.frame.weights[rows] / fit.variance_at(mean))
+    precisions = np.where(np.isfinite(precisions), precisions, 0.0)
+    step = 1e-6 * (np.abs(eta).max() or 1.0)
+    slopes = (fit.link.inverse(eta + step) - fit.link.inverse(eta - step)) / (2 * step)
+    scales = precisions * np.abs(slopes)
+    directions = np.empty((0, len(eta)))
+    if not fit.linearization.is_sparse:
+        basis = fit.linearization.directions[fit.parameters.is_coefficient]
+        directions = right_side.jacobian_along(basis) * scales
+    return (fit.frame.y[rows] - mean) * precisions, scales, eta, directions

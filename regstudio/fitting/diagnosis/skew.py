@@ -1,0 +1,148 @@
+"""Finds the parameters whose Wald interval is too short, because the objective is no parabola.
+
+At δ standard errors from an estimate, the height of its profile is about δ·(1 + skew·δ). The skew
+is a third derivative, and takes no refit (Clarke, 1987). Only where it is large is the profile
+itself computed, at the end of the Wald interval.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.estimates import wald_table
+from regstudio.fitting.inference.profile import height_at, profile_of
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.stack_minimum import descend
+from regstudio.fitting.uncertainty.covariance import critical_value
+from regstudio.fitting.uncertainty.stacked import StackUncertainty
+
+SUSPECT = 0.3
+"""The product of the skew and the interval's reach from which the profile is computed."""
+STEP = 0.03
+"""The step of the third difference, in standard errors."""
+SAMPLE_ROWS = 2048
+"""The fewest rows from which a large table's skews are estimated."""
+MAX_PARAMETERS = 30
+"""With more than this many, only those that groups share are tried."""
+MAX_PROFILED = 5
+_OFFSETS = STEP * np.array([2.0, 1.0, -1.0, -2.0])
+_WEIGHTS = np.array([1.0, -2.0, 2.0, -1.0]) / (24 * STEP**3)
+
+
+def heights_at_ends(fit: Fit) -> dict[str, float]:
+    """Return the height of each skewed coefficient's profile at the end of its Wald interval.
+
+    It is the lower of the two, as a share of the height that the interval takes it to have.
+    """
+    assert fit.uncertainty
+    places = _tried(fit)
+    if not places.size:
+        return {}
+    variance = fit.uncertainty.variance if fit.model.by_squares else 1.0
+    roots = fit.linearization.directions * np.sqrt(variance)
+    stride = max(len(fit.frame) // SAMPLE_ROWS, 1) | 1
+    objective = fit.objective
+    if stride > 1:
+        objective = objective.take(np.arange(0, len(fit.frame), stride))
+
+    def values(theta: Floats) -> Floats:
+        return objective.terms.values(theta) * (stride / variance)
+
+    skews = _skews(fit.model, values, fit.best_theta, roots, places)
+    sizes = np.nan_to_num(np.abs(skews) * fit.uncertainty.critical, nan=np.inf)
+    suspects = [place for place in np.argsort(-sizes)[:MAX_PROFILED] if sizes[place] > SUSPECT]
+    errors = np.linalg.norm(roots, axis=1)
+    return {
+        fit.parameters.names[place]: _height_at_ends(fit, place, float(errors[place]))
+        for place in places[sorted(suspects)].tolist()
+    }
+
+
+def least_heights(uncertainty: StackUncertainty) -> Floats:
+    """Return the least of the `heights_at_ends` for each member of a stack of least squares."""
+    minimum = uncertainty.minimum
+    stack = minimum.stack
+    model = stack.model
+    roots = stack.directions @ uncertainty.roots
+
+    def values(theta: Floats) -> Floats:
+        rows = [stack.at(one).values for one in theta.reshape(-1, *minimum.theta.shape)]
+        return np.reshape(rows, theta.shape[:-1]) / uncertainty.variances
+
+    places = np.flatnonzero(model.parameters.free)
+    reaches = critical_value(uncertainty.df, model.spec.level)
+    sizes = np.abs(_skews(model, values, minimum.theta, roots, places)) * reaches
+    least = np.ones(len(stack))
+    for place, size in zip(places.tolist(), sizes, strict=True):
+        members = np.flatnonzero(~(size <= SUSPECT))
+        if members.size:
+            heights = _stack_heights(uncertainty, members, place) / reaches[members]
+            least[members] = np.minimum(least[members], heights)
+    return least
+
+
+def _tried(fit: Fit) -> Indices:
+    """Return the places in θ of the parameters whose skew is worth the time."""
+    model = fit.model
+    is_parabola = model.frame.has_terms and model.is_plain_least_squares
+    if is_parabola or not model.has_likelihood or fit.linearization.is_sparse:
+        return np.empty(0, np.intp)
+    places = fit.coefficients
+    if len(places) > MAX_PARAMETERS:
+        sharing = fit.frame.sharing
+        return np.intersect1d(places, sharing.shared_places if sharing else []).astype(np.intp)
+    return places
+
+
+def _skews(
+    model: Model, values: Callable[[Floats], Floats], theta: Floats, roots: Floats, places: Indices
+) -> Floats:
+    """Return the skew of some parameters, on the scale of their intervals, as `[parameter, ...]`.
+
+    `values` is the objective over the noise's variance, and `roots` is the covariance's root.
+    """
+    own = roots[..., places, :]
+    errors = np.linalg.norm(own, axis=-1, keepdims=True)
+    # Along each of these, one parameter moves by its standard error and the others follow it.
+    paths = np.moveaxis(own / errors @ roots.swapaxes(-1, -2), -2, 0)
+    skews = np.tensordot(_WEIGHTS, values(theta + np.multiply.outer(_OFFSETS, paths)), 1)
+    on_log_scale = model.frame.statement.positive
+    is_log = np.array([model.parameters.names[place] in on_log_scale for place in places.tolist()])
+    by_scale = np.where(is_log, errors[..., 0] / theta[..., places] / 2, 0.0)
+    return np.asarray(skews + by_scale.T)
+
+
+def _wald_ends(model: Model, place: int, values: Floats, errors: Floats, df: Floats) -> Floats:
+    """Return one parameter's intervals as `[member, end]`, with NaN for an end out of bounds."""
+    parameters = model.parameters
+    name = parameters.names[place]
+    ends = wald_table(model, [name], values[:, None], errors[:, None], df[:, None])[:, 0, 4:]
+    is_inside = (parameters.lower[place] < ends) & (ends < parameters.upper[place])
+    return np.where(is_inside, ends, np.nan)
+
+
+def _height_at_ends(fit: Fit, place: int, error: float) -> float:
+    assert fit.uncertainty
+    df = np.array([fit.uncertainty.df])
+    (ends,) = _wald_ends(fit.model, place, fit.best_theta[[place]], np.array([error]), df)
+    profile = profile_of(fit, place)
+    heights = [height_at(profile, end) for end in ends[~np.isnan(ends)]]
+    return min(heights, default=np.inf) / fit.uncertainty.critical
+
+
+def _stack_heights(uncertainty: StackUncertainty, members: Indices, place: int) -> Floats:
+    """Refit some members with one parameter held at each end, and return the lower height."""
+    minimum = uncertainty.minimum
+    model = minimum.stack.model
+    errors = uncertainty.std_errors[members, place]
+    ends = _wald_ends(model, place, minimum.theta[members, place], errors, uncertainty.df[members])
+    twice = np.repeat(members, 2)
+    is_held = np.arange(len(model.parameters)) == place
+    stack = replace(minimum.stack.select(twice), held=is_held)
+    starts = np.where(is_held, ends.reshape(-1, 1), minimum.theta[twice])
+    values = descend(stack, starts)[1] if stack.free.any() else stack.at(starts).values
+    rises = np.maximum(values - minimum.values[twice], 0) / uncertainty.variances[twice]
+    return np.asarray(np.sqrt(rises).reshape(-1, 2).min(axis=1))

@@ -1,0 +1,95 @@
+"""Whether the noise is of the size that a least-squares fit takes it to be."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.fitting.diagnosis.outliers import MIN_FREEDOM
+from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots
+from regstudio.fitting.fit import Fit
+from regstudio.models.distributions.distribution import COUNTS
+from regstudio.models.families.poisson import LEAST_DISPERSION
+
+MIN_SPREAD_RATIO = 1.5
+"""The smallest ratio of the residual SDs in the outer thirds of the fit that gets a note."""
+MIN_ROWS = 10
+MIN_COUNT_RATIO = 3
+"""Counts whose largest is under this multiple of their smallest have about an even spread."""
+
+
+def may_be_uneven(residuals: Residuals) -> Mask:
+    """Say which members' residuals grow or shrink with the fitted values (Glejser's test)."""
+    sizes = residuals.centered(np.sqrt(_standardized_squares(residuals)))
+    fitted = residuals.centered(residuals.fitted)
+    squared_correlation = dots(sizes, fitted) ** 2 / dots(sizes, sizes) / dots(fitted, fitted)
+    p_values = special.chdtrc(1, residuals.counts * squared_correlation)
+    return np.asarray((residuals.counts >= MIN_ROWS) & (p_values < SIGNIFICANCE))
+
+
+def uneven_spread_notes(fit: Fit, residuals: Residuals) -> Iterator[Note]:
+    """Yield a note if the spread differs widely between the outer thirds of the fit."""
+    fitted = residuals.fitted[0]
+    if fit.model.has_robust_errors or not may_be_uneven(residuals)[0]:
+        return
+    if np.ptp(fitted) <= 1e-9 * fit.frame.y_extent.span:
+        return
+    squares = _standardized_squares(residuals)[0]
+    low, high = np.quantile(fitted, [1 / 3, 2 / 3])
+    ratio = np.sqrt(squares[fitted >= high].mean() / squares[fitted <= low].mean())
+    if ratio >= MIN_SPREAD_RATIO:
+        yield from count_notes(fit)
+    if max(ratio, 1 / ratio) >= MIN_SPREAD_RATIO:
+        yield Note(
+            "uneven-spread",
+            f"The residuals spread more widely at {'high' if ratio > 1 else 'low'} fitted values, "
+            "so the standard errors may mislead. HC3 errors allow for that, as do weights.",
+            Remedy("Use HC3 errors", {"covariance": "hc3"}),
+        )
+
+
+def count_notes(fit: Fit) -> Iterator[Note]:
+    """Suggest Poisson noise, if the response could be counts whose spread differs widely."""
+    frame = fit.frame
+    extent = frame.y_extent
+    if frame.weighting or extent.high < MIN_COUNT_RATIO * max(extent.low, 1):
+        return
+    if COUNTS.contains(frame.y).all():
+        yield Note(
+            "counts",
+            f"{frame.response.label} holds whole numbers. If they are counts, the large ones vary "
+            "more by nature, which least squares does not allow for. Try Poisson noise before you "
+            "exclude a row.",
+            Remedy("Use Poisson noise", {"family": "poisson", "link": None, "loss": None}),
+        )
+
+
+def exceeds_its_sigmas(chi_squared: Floats, df: Floats) -> Mask:
+    """Say which fits scatter more than their known standard deviations allow."""
+    is_large = chi_squared > LEAST_DISPERSION * df
+    return np.asarray(is_large & (special.chdtrc(df, chi_squared) < SIGNIFICANCE))
+
+
+def sigma_notes(fit: Fit) -> Iterator[Note]:
+    """Yield a note if the known σ are too small, since the standard errors rest on them alone."""
+    weighting = fit.frame.weighting
+    if not (weighting and weighting.known) or fit.model.has_robust_errors:
+        return
+    if exceeds_its_sigmas(np.array(fit.least_rss), np.array(fit.residual_df)):
+        factor = np.sqrt(fit.least_rss / fit.residual_df)
+        relative = {"sigma": None, "weights": f"1/({weighting.quantity.label})^2"}
+        yield Note(
+            "overdispersion",
+            f"The residuals are about {factor:.3g} times as large as the given σ, so the standard "
+            "errors are too small by that factor. Either σ is too small, or the model is wrong.",
+            Remedy("Use σ as relative weights", relative),
+        )
+
+
+def _standardized_squares(residuals: Residuals) -> Floats:
+    """Return the squared errors, evened out for their leverage. A row that has none is typical."""
+    freedoms = 1 - residuals.leverages
+    typical = (residuals.rss / residuals.df)[:, None]
+    return np.where(freedoms > MIN_FREEDOM, residuals.errors**2 / freedoms, typical)
