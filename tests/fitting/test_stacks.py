@@ -69,7 +69,7 @@ def assert_same(one, other):
             assert_same(*pair)
     else:
         assert type(one) is type(other)
-        assert one == (pytest.approx(other, rel=1e-7) if isinstance(one, float) else other)
+        assert one == (pytest.approx(other, 1e-7, 1e-10) if isinstance(one, float) else other)
 
 
 def by_themselves(monkeypatch, *arguments, **options):
@@ -93,6 +93,11 @@ def by_themselves(monkeypatch, *arguments, **options):
         ("time ~ x", {"family": "gamma", "weights": "s"}),
         ("n = a*exp(-k*x) + c", {"family": "poisson"}),
         ("time ~ weibull()", {}),
+        ("time ~ lognormal()", {"weights": "n"}),
+        ("hit ~ x", {"family": "binomial", "link": "probit", "weights": "1 + n"}),
+        ("hit ~ 0 + x + z", {"family": "binomial"}),
+        ("time ~ x + z", {"family": "gamma", "fix": {"shape": 6}}),
+        ("time = decay_to_plateau(x)", {"family": "gamma"}),
     ],
 )
 def test_groups_in_a_stack_are_reported_as_if_by_themselves(monkeypatch, searched, model, options):

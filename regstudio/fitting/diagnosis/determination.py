@@ -21,6 +21,7 @@ from regstudio.fitting.diagnosis.skew import heights_at_ends, least_heights
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
 from regstudio.optimizers.loop import Status
 
@@ -79,7 +80,7 @@ def determination_notes(fit: Fit) -> Iterator[Note]:
 
 
 def may_be_poorly_determined(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack of least-squares fits may get the note."""
+    """Say which members of a stack may get the note."""
     minimum = uncertainty.minimum
     stack = minimum.stack
     model = stack.model
@@ -89,8 +90,12 @@ def may_be_poorly_determined(uncertainty: StackUncertainty) -> Mask:
     for position in _positions(model, model.frame.rows[stack.places]):
         values = minimum.theta[:, position.places[0]]
         is_flagged |= (values < position.low) | (values > position.high)
-        rank = stack.directions.shape[1]
-        is_flagged |= _is_no_better(stack.total_squares, minimum.values, rank, stack.counts)
+        rank = _coefficient_count(model.parameters)
+        if model.by_squares:
+            is_flagged |= _is_no_better(stack.total_squares, minimum.values, rank, stack.counts)
+        else:
+            gains = -minimum.values - 2 * minimum.log_likelihoods_at(stack.y_means)
+            is_flagged |= _gains_nothing(gains, rank)
     return is_flagged
 
 
@@ -133,15 +138,23 @@ def _has_one_curve(model: Model) -> bool:
 
 def _is_flat(fit: Fit) -> bool:
     frame = fit.frame
-    rank = int((fit.parameters.free & fit.parameters.is_coefficient).sum())
+    rank = _coefficient_count(fit.parameters)
     if fit.family.reduces_to_squares:
         total = np.array(frame.total_squares)
         return bool(_is_no_better(total, np.array(fit.least_rss), rank, np.array(len(frame))))
-    if not fit.model.by_likelihood or fit.parameters.is_noise.any():
+    if not fit.model.by_likelihood:
         return False
-    flat = fit.family.log_likelihood_at(frame.y_mean, frame.data, {})
-    gain = 2 * (fit.loss.log_likelihood(fit.best) - flat)
-    return bool(gain >= 0 and special.chdtrc(max(rank - 1, 1), gain) > FLAT_SIGNIFICANCE)
+    flat = fit.family.log_likelihood_at(frame.y_mean, frame.data, fit.noise)
+    return bool(_gains_nothing(np.array(2 * (fit.loss.log_likelihood(fit.best) - flat)), rank))
+
+
+def _coefficient_count(parameters: ParameterSet) -> int:
+    return int((parameters.free & parameters.is_coefficient).sum())
+
+
+def _gains_nothing(statistics: Floats, rank: int) -> Mask:
+    """Say which curves a likelihood-ratio test cannot tell from the mean."""
+    return np.asarray(special.chdtrc(max(rank - 1, 1), np.abs(statistics)) > FLAT_SIGNIFICANCE)
 
 
 def _is_no_better(total: Floats, rss: Floats, rank: int, rows: Indices) -> Mask:

@@ -17,6 +17,7 @@ from regstudio.fitting.diagnosis.curvature import bends_in, curvature_note
 from regstudio.fitting.diagnosis.outliers import Outliers, outlier_note, outliers_in, outliers_of
 from regstudio.fitting.diagnosis.sample import Residuals, consecutive, spread_out
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
 
 NEARLY_ALL = 0.8
@@ -53,14 +54,24 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
 
 
 def may_have_residual_notes(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack of least-squares fits any of the tests finds fault with."""
+    """Say which members of a stack any of the tests finds fault with."""
+    stack = uncertainty.minimum.stack
+    if not stack.model.family.has_mean:
+        return np.zeros(len(stack), bool)
     residuals = Residuals.of_stack(uncertainty)
-    is_flagged = bends_in(residuals).is_found | spread.may_be_uneven(residuals)
-    is_flagged |= outliers_in(residuals).counts > 0
-    is_flagged |= serial.in_row_order(residuals) + serial.along_the_predictor(residuals) > 0
+    is_flagged = bends_in(residuals).is_found
+    if _has_an_order(residuals.frame):
+        is_flagged |= serial.in_row_order(residuals) + serial.along_the_predictor(residuals) > 0
+    if stack.model.by_squares:
+        is_flagged |= spread.may_be_uneven(residuals) | (outliers_in(residuals).counts > 0)
     if residuals.frame.known_sigmas:
         is_flagged |= spread.exceeds_its_sigmas(residuals.rss, residuals.df)
     return np.asarray(is_flagged)
+
+
+def _has_an_order(frame: ModelFrame) -> bool:
+    """Say whether neighboring rows can be compared. Classes and frequencies often come sorted."""
+    return not (frame.classes or frame.has_frequencies)
 
 
 def _may_be_large_counts(fit: Fit, outliers: Outliers) -> bool:
@@ -72,12 +83,9 @@ def _may_be_large_counts(fit: Fit, outliers: Outliers) -> bool:
 
 
 def _serial_notes(fit: Fit, sample: Residuals, bent: float) -> Iterator[Note]:
-    """Test the rows along their predictor, and then in the table's order.
-
-    Tables of classes, or of frequencies, are often sorted by their response, so they are left out.
-    """
+    """Test the rows along their predictor, and then in the table's order."""
     frame = fit.frame
-    if frame.classes or frame.has_frequencies:
+    if not _has_an_order(frame):
         return
     columns = sample.predictors
     if correlation := float(serial.along_the_predictor(sample, bent)[0]):

@@ -15,7 +15,9 @@ from regstudio.compute.passes import EVERY_ROW, lazy
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_columns
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
+from regstudio.models.families.family import Scores
 
 SIGNIFICANCE = 0.002
 """The p-value that each note on the residuals needs."""
@@ -46,18 +48,23 @@ class Residuals:
 
     @classmethod
     def of_stack(cls, uncertainty: StackUncertainty) -> Self:
-        """Return the residuals of least-squares fits."""
-        stack = uncertainty.minimum.stack
-        frame = stack.model.frame
-        return cls(
-            frame,
-            frame.rows[stack.places],
-            uncertainty.errors,
-            np.sqrt(stack.weights),
-            uncertainty.minimum.evaluation.function.values,
-            uncertainty.orthonormal,
-            uncertainty.residual_df,
-        )
+        """Return the residuals of a stack of least-squares fits, or of GLMs."""
+        minimum = uncertainty.minimum
+        stack = minimum.stack
+        model = stack.model
+        if model.by_squares:
+            errors = uncertainty.errors
+            scales = np.sqrt(stack.weights)
+            fitted = minimum.evaluation.function.values
+            orthonormal = uncertainty.orthonormal
+        else:
+            fitted = minimum.right_side.values
+            errors, scales = _working(model, fitted, stack.y, stack.weights, minimum.noise)
+            is_free = stack.free[model.parameters.is_coefficient]
+            columns = minimum.right_side.jacobian[..., is_free, :] * scales[:, None]
+            orthonormal = np.linalg.qr(columns.swapaxes(1, 2))[0].swapaxes(1, 2)
+        rows = model.frame.rows[stack.places]
+        return cls(model.frame, rows, errors, scales, fitted, orthonormal, uncertainty.residual_df)
 
     @classmethod
     def of(cls, fit: Fit, rows: slice = EVERY_ROW) -> Self:
@@ -139,18 +146,26 @@ def _of_squares(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _of_a_likelihood(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return the working residuals and weights of iteratively reweighted least squares."""
     model = fit.model
+    frame = fit.frame
     right_side = model.right_side.take(rows).derivatives(model.coefficients_in(fit.best_theta))
     eta = right_side.values
-    mean = fit.link.inverse(eta)
-    precisions = np.sqrt(fit.frame.weights[rows] / fit.variance_at(mean))
-    precisions = np.where(np.isfinite(precisions), precisions, 0.0)
-    step = 1e-6 * (np.abs(eta).max() or 1.0)
-    slopes = (fit.link.inverse(eta + step) - fit.link.inverse(eta - step)) / (2 * step)
-    scales = precisions * np.abs(slopes)
+    errors, scales = _working(model, eta, frame.y[rows], frame.weights[rows], fit.noise)
     directions = np.empty((0, len(eta)))
     if not fit.linearization.is_sparse:
         basis = fit.linearization.directions[fit.parameters.is_coefficient]
         directions = right_side.jacobian_along(basis) * scales
-    return (fit.frame.y[rows] - mean) * precisions, scales, eta, directions
+    return errors, scales, eta, directions
+
+
+def _working(
+    model: Model, eta: Floats, y: Floats, weights: Floats, noise: Scores
+) -> tuple[Floats, Floats]:
+    """Return a GLM's Pearson residuals, and the roots of its working weights."""
+    inverse = model.link.inverse
+    mean = inverse(eta)
+    precisions = np.sqrt(weights / model.family.variance({"mean": mean, **noise}))
+    precisions = np.where(np.isfinite(precisions), precisions, 0.0)
+    step = 1e-6 * np.where(eta == 0, 1.0, np.abs(eta)).max(axis=-1, keepdims=True)
+    slopes = (inverse(eta + step) - inverse(eta - step)) / (2 * step)
+    return (y - mean) * precisions, precisions * np.abs(slopes)

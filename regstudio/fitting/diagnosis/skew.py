@@ -62,7 +62,7 @@ def heights_at_ends(fit: Fit) -> dict[str, float]:
 
 
 def least_heights(uncertainty: StackUncertainty) -> Floats:
-    """Return the least of the `heights_at_ends` for each member of a stack of least squares."""
+    """Return the least of the `heights_at_ends` for each member of a stack."""
     minimum = uncertainty.minimum
     stack = minimum.stack
     model = stack.model
@@ -72,7 +72,7 @@ def least_heights(uncertainty: StackUncertainty) -> Floats:
         rows = [stack.at(one).values for one in theta.reshape(-1, *minimum.theta.shape)]
         return np.reshape(rows, theta.shape[:-1]) / uncertainty.variances
 
-    places = np.flatnonzero(model.parameters.free)
+    places = np.flatnonzero(model.parameters.free & model.parameters.is_coefficient)
     reaches = critical_value(uncertainty.df, model.spec.level)
     sizes = np.abs(_skews(model, values, minimum.theta, roots, places)) * reaches
     least = np.ones(len(stack))

@@ -1,23 +1,25 @@
-"""Reports on all the members of a stack of least-squares fits at once.
+"""Reports on all the members of a stack at once.
 
 The numbers are those that `report.py` gives for each member by itself.
 """
 
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.diagnosis.determination import may_be_poorly_determined
 from regstudio.fitting.diagnosis.residuals import may_have_residual_notes
-from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
+from regstudio.fitting.diagnosis.structure import FEW_DEGREES, HIGH_INFLATION
 from regstudio.fitting.group_result import EstimateTable, Summary
+from regstudio.fitting.groups.stack_statistics import (
+    f_tests,
+    fitted_members,
+    likelihood_statistics,
+    squares_statistics,
+)
 from regstudio.fitting.inference.derived import derived_of
-from regstudio.fitting.inference.estimates import derived_table, wald_table
-from regstudio.fitting.inference.statistics import chi_squared_test, criteria, of_squares
+from regstudio.fitting.inference.estimates import derived_table, exponentiated, wald_table
 from regstudio.fitting.inference.tests import TermTest, term_places, wald_statistics
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
@@ -34,9 +36,16 @@ class Report(NamedTuple):
 
 
 def has_plain_report(model: Model) -> bool:
-    """Say whether the report is that of ordinary least squares."""
-    is_ordinary = model.family.reduces_to_squares and not model.by_likelihood
-    return is_ordinary and not model.has_robust_errors and model.spec.intervals == "wald"
+    """Say whether the report is the usual one of least squares, a GLM or a distribution."""
+    family = model.family
+    if model.has_robust_errors or model.spec.intervals != "wald":
+        return False
+    if family.reduces_to_squares:
+        return not model.by_likelihood
+    is_bounded = model.parameters.bounded[model.parameters.is_coefficient].any()
+    if model.frame.has_terms and is_bounded:
+        return False
+    return model.by_likelihood and (family.mean_sets_spread or not family.has_mean)
 
 
 def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
@@ -46,31 +55,41 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
     if not (has_plain_report(model) and places.size):
         return {}
     uncertainty = StackUncertainty(minimum.select(places))
+    free = model.parameters.named(model.parameters.free)
+    estimated = len(free) + (model.by_squares and not model.frame.known_sigmas)
     inflation = _inflation(uncertainty)
+    members = fitted_members(uncertainty)
+    if model.by_squares:
+        statistics = list(squares_statistics(uncertainty, estimated))
+    else:
+        statistics = list(likelihood_statistics(uncertainty, members))
+
     is_quiet = ~may_have_residual_notes(uncertainty)
     is_quiet &= ~may_be_poorly_determined(uncertainty)
     is_quiet &= ~_may_be_collinear(model, inflation)
+    if members:
+        is_quiet &= [not any(model.family.notes(member)) for member in members]
+    if model.parameters.is_noise.any():
+        is_quiet &= uncertainty.residual_df >= FEW_DEGREES
 
-    free = model.parameters.named(model.parameters.free)
-    stack = uncertainty.minimum.stack
     names = model.parameters.names
     theta = uncertainty.minimum.theta
-    table = wald_table(model, names, theta, uncertainty.std_errors, uncertainty.df[:, None])
+    df = uncertainty.df[:, None]
+    table = wald_table(model, names, theta, uncertainty.std_errors, df, model.parameters.positive)
     columns = zip(
         [EstimateTable(names, numbers) for numbers in table],
         _derived(uncertainty, table),
         _term_tests(uncertainty),
-        stack.counts.tolist(),
+        uncertainty.minimum.stack.observations.tolist(),
         uncertainty.of_each(),
         inflation.tolist(),
         strict=True,
     )
-    estimated = len(free) + (not model.frame.known_sigmas)
     summaries = [
         Summary(parameters, derived, terms, [], 1, count, estimated, free, own, factors)
         for parameters, derived, terms, count, own, factors in columns
     ]
-    reports = map(Report, _statistics(uncertainty, estimated), summaries, is_quiet.tolist())
+    reports = map(Report, statistics, summaries, is_quiet.tolist())
     return dict(zip(places.tolist(), reports, strict=True))
 
 
@@ -85,8 +104,10 @@ def _derived(uncertainty: StackUncertainty, parameters: Floats) -> list[Estimate
         along = np.einsum("mi,mij->mj", gradients[:, model.parameters.free], uncertainty.roots)
         is_defined = np.isfinite(gradients).all(axis=1) & np.isfinite(quantity.value(theta))
         errors[:, index] = np.where(is_defined, np.hypot.reduce(along, axis=1, initial=0.0), np.nan)
-    names = [quantity.name for quantity in quantities]
     table = derived_table(model, quantities, parameters, errors, uncertainty.df[:, None])
+    ratios, ratio_table = exponentiated(model, parameters)
+    names = [*ratios, *(quantity.name for quantity in quantities)]
+    table = np.concatenate([ratio_table, table], axis=1)
     return [EstimateTable(names, numbers) for numbers in table]
 
 
@@ -96,66 +117,19 @@ def _term_tests(uncertainty: StackUncertainty) -> list[list[TermTest]]:
     tests: list[list[TermTest]] = [[] for _ in theta]
     if not frame.has_terms:
         return tests
-    for label, own, containing in term_places(frame.matrix.design, np.arange(theta.shape[1])):
+    for label, own, containing in term_places(
+        frame.matrix.design, np.arange(len(frame.coefficient_names))
+    ):
         walds = wald_statistics(theta, uncertainty.roots, own, containing)
-        for member, test in zip(tests, _f_tests(label, len(own), walds, uncertainty), strict=True):
+        for member, test in zip(tests, f_tests(label, len(own), walds, uncertainty), strict=True):
             member.append(test)
     return tests
 
 
-def _f_tests(
-    label: str, count: int, walds: Floats, uncertainty: StackUncertainty
-) -> list[TermTest]:
-    if not count:
-        return [TermTest(label, count)] * len(walds)
-    if uncertainty.minimum.stack.model.refers_to_t:
-        p_values = special.fdtrc(count, uncertainty.df, walds / count)
-    else:
-        p_values = special.chdtrc(count, walds)
-    pairs = zip((walds / count).tolist(), p_values.tolist(), strict=True)
-    return [TermTest(label, count, *pair) for pair in pairs]
-
-
-def _statistics(uncertainty: StackUncertainty, estimated: int) -> Iterator[dict[str, float]]:
-    minimum = uncertainty.minimum
-    stack = minimum.stack
-    frame = stack.model.frame
-    rank = stack.directions.shape[1]
-    variances = 1.0 if frame.known_sigmas else minimum.values / stack.counts
-    log_weights = np.log(np.where(stack.present, stack.weights, 1)).sum(axis=1)
-    constants = stack.counts * np.log(2 * math.pi * variances) - log_weights
-    log_likelihoods = -(constants + minimum.values / variances) / 2
-    walds = np.maximum(stack.total_squares - minimum.values, 0) / uncertainty.variances
-    slopes = rank - frame.statement.centered if frame.has_terms else 0
-
-    columns = (
-        minimum.values,
-        1 - minimum.values / stack.total_squares,
-        log_likelihoods,
-        stack.counts,
-    )
-    overalls = _f_tests("", slopes, walds, uncertainty)
-    rows = zip(*(column.tolist() for column in columns), overalls, strict=True)
-    for rss, r_squared, log_likelihood, count, overall in rows:
-        df = count - rank
-        of_criteria = criteria(log_likelihood, estimated, count)
-        yield {
-            "mse": rss / count,
-            "r_squared": r_squared,
-            "log_likelihood": log_likelihood,
-            "aic": of_criteria["aic"],
-            **(chi_squared_test(rss, df, True) if frame.known_sigmas else {}),
-            **of_criteria,
-            "rss": rss,
-            "residual_df": df,
-            **of_squares(rss, r_squared, count - frame.statement.centered, df, overall),
-        }
-
-
 def _inflation(uncertainty: StackUncertainty) -> Floats:
-    """Return the variance inflation of each member's coefficients. Only terms have any."""
+    """Return the variance inflation of each member's coefficients. Only OLS has any."""
     frame = uncertainty.minimum.stack.model.frame
-    if not frame.has_terms:
+    if not uncertainty.minimum.stack.model.has_closed_form:
         return np.empty((len(uncertainty.df), 0))
     columns = uncertainty.jacobians
     if frame.has_intercept:
@@ -168,7 +142,7 @@ def _inflation(uncertainty: StackUncertainty) -> Floats:
 
 def _may_be_collinear(model: Model, inflation: Floats) -> Mask:
     """Say which members have an inflated column that is not so by construction, as a power is."""
-    if not model.frame.has_terms:
+    if not model.has_closed_form:
         return np.zeros(len(inflation), bool)
     is_alone = model.frame.matrix.design.enters_once(range(inflation.shape[1]))
     return np.asarray((inflation[:, is_alone] > 0.99 * HIGH_INFLATION).any(axis=1))

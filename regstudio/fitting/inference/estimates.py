@@ -1,7 +1,6 @@
 """Each estimate and derived quantity, with its error, its test and its interval."""
 
 import math
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -144,16 +143,27 @@ def variance_inflation(solved: LeastSquares) -> Floats:
     return np.asarray(factors)
 
 
+def exponentiated(model: Model, parameters: Floats) -> tuple[list[str], Floats]:
+    """Return the names and the table of odds ratios and their kin, given the parameters' table.
+
+    Each is the exponential of a slope, and of its interval.
+    """
+    columns = (
+        model.frame.matrix.design.columns if model.frame.has_terms and model.link.ratio else ()
+    )
+    places = [place for place, column in enumerate(columns) if column.term]
+    slopes = parameters[..., places, :]
+    table = np.exp(slopes)
+    table[..., 1] = table[..., 0] * slopes[..., 1]
+    table[..., 2:4] = np.nan
+    return [f"{model.link.ratio}[{columns[place].name}]" for place in places], table
+
+
 def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
-    """Return odds ratios and their kin: the exponential of each slope, and of its interval."""
-    if not (fit.link.ratio and fit.converged and fit.frame.has_terms):
+    if not (fit.link.ratio and fit.converged):
         return []
-    ratios = []
-    for slope in compress(parameters, (column.term for column in fit.frame.matrix.design.columns)):
-        ratio, low, high = np.exp([slope.estimate, slope.ci_low, slope.ci_high]).tolist()
-        name = f"{fit.link.ratio}[{slope.name}]"
-        ratios.append(Estimate(name, ratio, ratio * slope.std_error, ci_low=low, ci_high=high))
-    return [ratio for ratio in ratios if not math.isnan(ratio.estimate)]
+    names, table = exponentiated(fit.model, np.array([one[1:] for one in parameters]))
+    return [ratio for ratio in _listed(fit, names, table) if not math.isnan(ratio.estimate)]
 
 
 def _df_of(fit: Fit) -> Floats:

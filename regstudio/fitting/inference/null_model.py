@@ -10,6 +10,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.model import Model
 
 TOLERANCE = 1e-7
 """How near its maximum the null model has to get, in standard errors."""
@@ -21,7 +22,7 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
     has_offset = _has_offset(fit)
-    free = _intercepts(fit) & fit.parameters.free & has_offset
+    free = intercepts_of(fit.model) & fit.parameters.free & has_offset
     theta = _flat(fit, mean)
     if has_offset and not fit.parameters.is_large:
         theta, null = _maximum(fit, theta, free)
@@ -41,12 +42,21 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     return {"null_deviance": null_deviance, "lr_statistic": statistic, "lr_p_value": p_value}
 
 
+def intercepts_of(model: Model) -> Mask:
+    """Return the places in θ of the intercept, of which each group may have its own."""
+    is_intercept = np.zeros(len(model.parameters), bool)
+    if model.frame.has_terms:
+        columns = model.frame.matrix.design.columns
+        is_intercept[: len(columns)] = [not column.term for column in columns]
+    return is_intercept
+
+
 def _has_offset(fit: Fit) -> bool:
     """Say whether the intercept is fixed, or another coefficient is fixed at anything but 0."""
     if not fit.frame.has_terms:
         return False
     parameters = fit.model.parameters
-    matters = _intercepts(fit) | (parameters.lower != 0)
+    matters = intercepts_of(fit.model) | (parameters.lower != 0)
     return bool((parameters.is_coefficient & parameters.fixed & matters).any())
 
 
@@ -55,24 +65,15 @@ def _contains_the_null(fit: Fit) -> bool:
     if not (fit.converged and fit.frame.has_terms) or fit.parameters.is_large:
         return False
     linearization = fit.linearization
-    is_held = linearization.at_bound & (_intercepts(fit) | (linearization.theta != 0))
+    is_held = linearization.at_bound & (intercepts_of(fit.model) | (linearization.theta != 0))
     return not (fit.parameters.is_coefficient & (is_held | linearization.aliased)).any()
-
-
-def _intercepts(fit: Fit) -> Mask:
-    """Return the places in θ of the intercept, of which each group may have its own."""
-    is_intercept = np.zeros(len(fit.parameters), bool)
-    if fit.frame.has_terms:
-        columns = fit.frame.matrix.design.columns
-        is_intercept[: len(columns)] = [not column.term for column in columns]
-    return is_intercept
 
 
 def _flat(fit: Fit, mean: float) -> Floats:
     """Return the θ whose free slopes are 0, and whose intercept gives about that mean."""
     parameters = fit.parameters
     theta = np.where(parameters.is_coefficient & ~parameters.fixed, 0.0, fit.best_theta)
-    intercepts = _intercepts(fit) & ~parameters.fixed
+    intercepts = intercepts_of(fit.model) & ~parameters.fixed
     if not intercepts.any():
         return theta
     theta[intercepts] = fit.link.apply(np.array(mean))

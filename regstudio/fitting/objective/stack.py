@@ -94,6 +94,11 @@ class ModelStack:
         return np.asarray(counted.sum(axis=1))
 
     @lazy
+    def y_means(self) -> Floats:
+        """The weighted mean of each member's responses, as `[member, 1]`."""
+        return np.asarray(np.average(self.y, axis=1, weights=self.weights, keepdims=True))
+
+    @lazy
     def total_squares(self) -> Floats:
         """Each member's RSS under a model with no predictors, which R² compares with."""
         y = self.y

@@ -9,6 +9,8 @@ from regstudio.compute.passes import lazy
 from regstudio.compute.stacks import inverse_roots, solve_stack
 from regstudio.fitting.objective.data_term import LEAST_NOISE
 from regstudio.fitting.objective.stack import ModelStack, StackEvaluation
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.predictors.row_function import Derivatives
 from regstudio.optimizers.batched import minimize_stack
 
 MAX_STEPS = 30
@@ -42,6 +44,39 @@ class StackMinimum:
     def evaluation(self) -> StackEvaluation:
         """The data terms at the minima."""
         return self.stack.at(self.theta)
+
+    @lazy
+    def right_side(self) -> Derivatives:
+        """The right side at the minima, before any link."""
+        model = self.stack.model
+        return model.right_side.take(self.stack.places).derivatives(
+            model.coefficients_in(self.theta)
+        )
+
+    @lazy
+    def means(self) -> Floats:
+        """The fitted values, as `[member, row]`."""
+        return self.stack.model.link.inverse(self.right_side.values)
+
+    @lazy
+    def noise(self) -> dict[str, Floats]:
+        """Each noise parameter as `[member, 1]`, under the family's name for it."""
+        model = self.stack.model
+        places = model.parameters.places_of(model.noise_names.values())
+        return dict(zip(model.noise_names, self.theta.T[places, :, None], strict=True))
+
+    def log_likelihoods_at(self, means: Floats) -> Floats:
+        """Return each member's log-likelihood at other means, with the noise as it was fitted."""
+        stack = self.stack
+        is_own = stack.present > 0
+
+        def flat(values: Floats) -> Floats:
+            return np.asarray(np.broadcast_to(values, is_own.shape)[is_own])
+
+        data = Observations(flat(stack.y), flat(stack.weights))
+        noise = {name: flat(values) for name, values in self.noise.items()}
+        values = stack.model.family.row_log_likelihoods(flat(means), data, noise)
+        return np.asarray(np.bincount(np.nonzero(is_own)[0], values), np.float64)
 
     @lazy
     def roots(self) -> Floats:

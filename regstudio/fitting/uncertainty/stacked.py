@@ -20,9 +20,11 @@ class StackUncertainty:
 
     @lazy
     def residual_df(self) -> Floats:
-        """The observations less the free parameters."""
-        stack = self.minimum.stack
-        return np.asarray(stack.observations - stack.directions.shape[1])
+        """The observations less the free parameters. As in R, a GLM's noise is not among them."""
+        parameters = self._model.parameters
+        is_uncounted = parameters.is_noise & self._model.family.mean_sets_spread
+        count = np.count_nonzero(self.minimum.stack.free & ~is_uncounted)
+        return np.asarray(self.minimum.stack.observations - count)
 
     @lazy
     def df(self) -> Floats:

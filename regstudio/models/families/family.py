@@ -181,19 +181,23 @@ class Family(ABC):
 
     def log_likelihood_at(self, mean: Floats | float, data: Observations, noise: Scores) -> float:
         """Return the total log-likelihood at a mean for each row, or at one for all of them."""
+
+        def total(rows: slice) -> float:
+            means = mean[rows] if isinstance(mean, np.ndarray) else np.array(mean)
+            some = Observations(data.x[rows], data.weights[rows])
+            return float(self.row_log_likelihoods(means, some, noise).sum())
+
+        return summed(total, len(data.x))
+
+    def row_log_likelihoods(self, mean: Floats, data: Observations, noise: Scores) -> Floats:
+        """Return each row's log-likelihood. The mean and the noise may differ from row to row."""
         names = ("eta", *self.noise)
         tree = self.log_likelihood_under(IDENTITY)
         compiled = compiled_over_scores(tree, names, is_weighted=not are_ones(data.weights))
+        expression = EquationPredictor.of(compiled, response_scope(data.x, data.weights))
         parameters = [noise[name] for name in self.noise]
-
-        def total(rows: slice) -> float:
-            y = data.x[rows]
-            expression = EquationPredictor.of(compiled, response_scope(y, data.weights[rows]))
-            eta = mean[rows] if isinstance(mean, np.ndarray) else np.array(mean)
-            (values,) = compiled.value(expression.leaves_given([eta, *parameters]))
-            return float(np.broadcast_to(values, y.shape).sum())
-
-        return summed(total, len(data.x))
+        (values,) = compiled.value(expression.leaves_given([mean, *parameters]))
+        return np.broadcast_to(values, data.x.shape)
 
     def prediction_interval(
         self, scores: Scores, weights: Floats, confidence: Confidence
