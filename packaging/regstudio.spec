@@ -63,6 +63,22 @@ if sys.platform == "darwin":
         icon=str(icons["icns"]),
         bundle_identifier="org.regstudio.regstudio",
         version=version("regstudio"),
+        info_plist={
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "regstudio project",
+                    "CFBundleTypeExtensions": ["regstudio"],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": "Owner",
+                },
+                {
+                    "CFBundleTypeName": "Table",
+                    "CFBundleTypeExtensions": ["csv", "tsv", "txt", "dat", "xlsx", "xls", "ods"],
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",
+                },
+            ]
+        },
     )
 elif sys.platform == "linux":
     desktop = Path(folder.name, "desktop")

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from regstudio.export.matplotlib_setup import isolate_matplotlib
 from regstudio.feedback.errors import InputError
+from regstudio.gui.startup.failure import opened_log, reporting_failure
 
 if TYPE_CHECKING:
     from regstudio.cli.window import Launch
@@ -19,14 +21,17 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name, or else the window. Return the exit status."""
+    has_console = sys.stderr is not None
     _supply_streams()
+    isolate_matplotlib()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         if arguments[:1] == ["fit"]:
             return _fit(arguments[1:])
         if arguments[:1] == ["simulate"]:
             return _simulate(arguments[1:])
-        return _window(arguments)
+        with reporting_failure(has_console):
+            return _window(arguments)
     except InputError as error:
         print(f"regstudio: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -36,9 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _supply_streams() -> None:
     """Replace missing output streams, which are None if Windows gives the program no console."""
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+    if sys.stderr is None:
+        sys.stderr = opened_log()
 
 
 def _fit(arguments: list[str]) -> int:

@@ -52,3 +52,19 @@ def test_the_desktop_entry_is_installed_and_removed(tmp_path, folder):
     assert list(share.rglob("regstudio.svg"))
     run(*installer, "--remove")
     assert not list(share.rglob("*regstudio*"))
+
+
+def test_the_readmes_commands_suit_every_shell_and_ci_runs_the_second():
+    block = (ROOT / "README.md").read_text("utf-8").split("```")[1]
+    start, test = (line.partition("#")[0].strip() for line in block.strip().splitlines())
+    assert start.startswith("python3 packaging/run.py ") and "&&" not in block
+    assert test in (ROOT / ".ci" / "run").read_text().splitlines()
+
+
+def test_uv_is_never_installed_in_the_systems_python():
+    commands = runpy.run_path(str(ROOT / "packaging" / "run.py"))["install_commands"]
+    (_, (python, *_)) = commands(True, True, "win32")
+    assert Path(python) == ROOT.resolve() / ".uv" / "Scripts" / "python.exe"
+    (install,) = commands(True, False, "linux")
+    assert install[-2:] == ["--target", str(ROOT.resolve() / ".uv")]
+    assert commands(False, False, "linux") == []

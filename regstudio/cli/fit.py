@@ -21,6 +21,7 @@ from regstudio.fitting.result import FitResult
 from regstudio.project.archive import is_project, load
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import carried_over, opened
+from regstudio.project.paths import data_files
 from regstudio.project.project import Project
 from regstudio.project.results import FitKey, compute_result, fit_keys_of, result_or_error
 
@@ -58,8 +59,19 @@ def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) 
 
 
 def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
-    """Rerun a project's fits: all of them, unless one is chosen or the format holds only one."""
-    snapshot = _snapshot_for(arguments, progress)
+    """Rerun a project. The output may replace neither its own data nor any new data."""
+    _check_no_fit_options(arguments)
+    saved = load(arguments.file, progress)
+    snapshot = _snapshot_for(saved, arguments, progress)
+    outcome = _rerun_fits(snapshot, export_format, arguments, progress)
+    saved_files = data_files(saved.project.origin.sources, arguments.file)
+    return replace(outcome, sources=[*outcome.sources, *saved_files])
+
+
+def _rerun_fits(
+    snapshot: Snapshot, export_format: ExportFormat, arguments: Namespace, progress: Progress
+) -> Outcome:
+    """Run all the fits, unless one is chosen or the format holds only one."""
     project = snapshot.project
     fit_keys = fit_keys_of(snapshot.project)
     records = [*snapshot.records, *[None] * len(fit_keys)]
@@ -81,13 +93,15 @@ def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress
     return Outcome(content, remarks, project.origin.sources, converged)
 
 
-def _snapshot_for(arguments: Namespace, progress: Progress) -> Snapshot:
-    """Load the project, on new data if any is given. Its edits to columns are repeated there."""
+def _check_no_fit_options(arguments: Namespace) -> None:
     fit_options = given(arguments, FitSpec).keys() - {"model"}
     if fit_options:
         option = min(fit_options)
         raise InputError(f"A project's fits have their own options, so {option} cannot be given.")
-    snapshot = load(arguments.file, progress)
+
+
+def _snapshot_for(snapshot: Snapshot, arguments: Namespace, progress: Progress) -> Snapshot:
+    """Return the project on new data, if any is given. Its edits to columns are repeated there."""
     overrides = given(arguments, ReadOptions)
     project = replace(snapshot.project, current=_chosen(snapshot.project, arguments.fit))
     if arguments.model is None:  # after a project, this argument names a file of new data
@@ -127,9 +141,9 @@ def _export(
     )
     content = export_format.render(source)
     sources = snapshot.project.origin.sources
-    remarks = []
+    remarks = [f"Note: {remark}" for remark in sorted(source.remarks)]
     if arguments.output or export_format not in WITH_NOTES:
-        remarks = remarks_of(result.notes)
+        remarks += remarks_of(result.notes)
     return Outcome(content, remarks, sources, result.converged)
 
 

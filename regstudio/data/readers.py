@@ -8,6 +8,7 @@ from statistics import mode
 import numpy as np
 
 from regstudio.compute.passes import cancel_scope
+from regstudio.data.escaping import unescaped
 from regstudio.data.names import unique_names
 from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
@@ -109,12 +110,13 @@ def _named_drafts(
 ) -> tuple[list[Draft], list[Note]]:
     """The columns that have a name or any content, and a note on those that were renamed."""
     padding = [""] * layout.width
-    names = [*layout.header.names, *padding]
-    units = [*layout.header.units, *padding]
+    names = [*map(unescaped, layout.header.names), *padding]
+    units = [*map(unescaped, layout.header.units), *padding]
     kept = []
     for index, column in enumerate(columns):
         progress.report(progress.label, 0.8 + 0.1 * index / layout.width)
         draft = column.draft(options)
+        draft = replace(draft, texts=[*map(unescaped, draft.texts)])
         if names[index] or any(draft.texts) or not np.isnan(draft.numbers).all():
             kept.append((names[index], units[index], draft))
     if not kept:

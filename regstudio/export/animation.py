@@ -12,6 +12,7 @@ from regstudio.charts.registry import PlotSeries, default_plots, plays
 from regstudio.charts.style import Style
 from regstudio.export.figure import inches_of, room_in
 from regstudio.export.figure_content import FigureContent, animation_of
+from regstudio.export.fonts import supply_fonts
 from regstudio.export.paper import draw, drawing
 from regstudio.export.phrasing import method_text
 from regstudio.export.source import ExportSource
@@ -48,14 +49,14 @@ def as_animation(source: ExportSource) -> bytes:
         source.progress.report("Drawing the descent", number / len(places))
         loss = f"{fit.loss.name} = {significant(fit.trace.losses[place], 5)}"
         title = f"{method_text(fit)}: step {fit.trace.steps[place]:,} of {fit.steps:,}, {loss}"
-        frames.append(_frame([animation(place) for animation in animations], title))
+        frames.append(_frame([animation(place) for animation in animations], title, source.remarks))
     buffer = io.BytesIO()
     times = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
     frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
     return buffer.getvalue()
 
 
-def _frame(charts: list[Chart], title: str) -> Image.Image:
+def _frame(charts: list[Chart], title: str, remarks: set[str]) -> Image.Image:
     """Draw charts side by side as one frame, with fixed margins so that nothing shifts."""
     buffer = io.BytesIO()
     (across, up) = room_in(STYLE)
@@ -65,5 +66,7 @@ def _frame(charts: list[Chart], title: str) -> Image.Image:
         figure.text(0.085, 0.94, title)
         for axes, chart in zip(figure.subplots(1, len(charts)), charts, strict=True):
             draw(axes, chart, FigureContent(chart).colors(STYLE), (across / 2.3, up))
+        if remark := supply_fonts(figure):
+            remarks.add(remark)
         figure.savefig(buffer, format="png")
     return Image.open(buffer).convert("RGB").quantize(dither=Image.Dither.NONE)

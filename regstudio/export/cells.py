@@ -4,21 +4,28 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+from regstudio.data.escaping import escaped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import in_group
 
+
+@dataclass(frozen=True)
+class SpreadsheetFormula:
+    """A formula that we wrote, which a spreadsheet is meant to run and so is not escaped."""
+
+    text: str
+    value: str | float
+    """What it comes to, for the programs that show a workbook without calculating it."""
+
+
+Cell = str | float | SpreadsheetFormula
 Cells = Iterable[Sequence[str | float]]
 """The rows of a table, each a sequence of texts and numbers."""
-FORMULA_MARKS = ("=", "+", "-", "@")
-"""The first characters that make a spreadsheet run a cell as a formula."""
-
-
-class SpreadsheetFormula(str):
-    """A formula that we wrote, which a spreadsheet is meant to run and so is not escaped."""
 
 
 def parameter_cells(result: FitResult) -> Cells:
@@ -63,18 +70,17 @@ def result_cells(result: FitResult) -> Cells:
         yield ["statistic", key, value, *[math.nan] * (len(header) - 2)]
 
 
-def delimited(rows: Cells, separator: str, decimal: str = ".") -> str:
+def delimited(rows: Iterable[Sequence[Cell]], separator: str, decimal: str = ".") -> str:
     """Write rows as delimited text, in which numbers keep every digit.
 
-    Text that a spreadsheet would run gets a leading apostrophe.
+    Text that a spreadsheet would run gets a leading apostrophe, which reading removes.
     """
 
-    def written(cell: str | float) -> str:
+    def written(cell: Cell) -> str:
+        if isinstance(cell, SpreadsheetFormula):
+            return cell.text
         if isinstance(cell, str):
-            looks_like_formula = cell.lstrip().startswith(FORMULA_MARKS)
-            if looks_like_formula and not isinstance(cell, SpreadsheetFormula):
-                return "'" + cell
-            return cell
+            return escaped(cell)
         if math.isnan(cell):
             return ""
         return repr(float(cell)).removesuffix(".0").replace(".", decimal)

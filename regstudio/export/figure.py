@@ -13,6 +13,7 @@ from regstudio.charts.chart import Chart, Line, Points
 from regstudio.charts.palette import Color
 from regstudio.charts.style import MILLIMETERS_PER_INCH, Style
 from regstudio.export.figure_content import FigureContent, figure_content_of, style_of
+from regstudio.export.fonts import supply_fonts
 from regstudio.export.paper import draw, drawing
 from regstudio.export.source import ExportSource
 
@@ -23,11 +24,14 @@ UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 def as_figure(source: ExportSource, kind: str) -> bytes:
     """Render the first plot on show as a figure, where `kind` is png, svg or pdf."""
     figure_content = figure_content_of(source, *source.plots[0])
-    return rendered(figure_content, style_of(source, figure_content.chart), kind)
+    return rendered(figure_content, style_of(source, figure_content.chart), kind, source.remarks)
 
 
-def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
-    """Draw a figure's content in a style, and return the bytes of a png, svg or pdf file."""
+def rendered(figure_content: FigureContent, style: Style, kind: str, remarks: set[str]) -> bytes:
+    """Draw a figure's content in a style, and return the bytes of a png, svg or pdf file.
+
+    A remark is added to `remarks` if some text cannot be shown.
+    """
     chart = figure_content.styled_chart(style)
     colors = figure_content.colors(style)
     buffer = io.BytesIO()
@@ -47,6 +51,9 @@ def rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
         if chart.remarks and style.caption:
             caption = textwrap.fill(chart.remarks, int(2.4 * across))
             figure.supxlabel(caption, size="x-small", color="#5b6676")
+        remark = supply_fonts(figure)
+        if remark and kind != "svg":  # whatever shows an SVG has fonts of its own
+            remarks.add(remark)
         figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=UNDATED[kind])
     return buffer.getvalue()
 

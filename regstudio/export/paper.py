@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
-from matplotlib.font_manager import fontManager
 
 from regstudio.charts.chart import (
     Arrow,
@@ -30,6 +29,7 @@ from regstudio.charts.palette import SHADES, Color
 from regstudio.charts.scales import to_view
 from regstudio.charts.ticks import ticks_for
 from regstudio.compute.arrays import Floats
+from regstudio.export.fonts import FAMILY
 
 POINT_SIZE = 4.2
 """The diameter of a marker of size 1, in points."""
@@ -37,8 +37,6 @@ LINE_WIDTH = 0.65
 """The thickness of a line of width 1, in points."""
 MAX_VECTOR_POINTS = 5000
 """The most markers in a layer that stay vectors. A larger layer is rasterized."""
-OTHER_SCRIPTS = ("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
-"""The fallback fonts for scripts that DejaVu Sans lacks."""
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -60,16 +58,11 @@ Scale = Callable[[Floats], Floats]
 @contextmanager
 def drawing(font_size: float) -> Iterator[None]:
     """Apply our matplotlib settings within a block, which one thread may enter at a time."""
-    settings: Any = SETTINGS | {"font.size": font_size, "font.family": _fonts()}
     quietly = warnings.catch_warnings(action="ignore", category=UserWarning)
-    with _ONE_AT_A_TIME, mpl.rc_context(settings), quietly, np.errstate(all="ignore"):
+    with _ONE_AT_A_TIME, mpl.rc_context(), quietly, np.errstate(all="ignore"):
+        mpl.rcdefaults()  # a matplotlibrc in the current folder is read whatever we ask
+        mpl.rcParams.update(SETTINGS | {"font.size": font_size, "font.family": FAMILY})
         yield
-
-
-@cache
-def _fonts() -> list[str]:
-    installed = {font.name for font in fontManager.ttflist}
-    return ["DejaVu Sans", *(name for name in OTHER_SCRIPTS if name in installed)]
 
 
 def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[float, float]) -> None:

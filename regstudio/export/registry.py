@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from regstudio.export.cells import Cells, delimited, parameter_cells, result_cells
+from regstudio.export.cells import Cell, delimited, parameter_cells, result_cells
 from regstudio.export.curve import curve_cells
 from regstudio.export.formula import formula_cells
 from regstudio.export.markup import as_latex, as_markdown
@@ -36,7 +36,7 @@ def json_text(content: object) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
-def _csv(title: str, cells: Callable[[ExportSource], Cells]) -> ExportFormat:
+def _csv(title: str, cells: Callable[[ExportSource], Iterable[Sequence[Cell]]]) -> ExportFormat:
     return ExportFormat(title, ".csv", lambda source: delimited(cells(source), ","))
 
 

@@ -15,6 +15,7 @@ from regstudio.export.templates import filled
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.project.paths import readable
 from regstudio.project.project import Project
 
 
@@ -35,7 +36,8 @@ def as_report(source: ExportSource) -> str:
 def _data_facts(project: Project) -> dict[str, str]:
     table = project.table
     sources = project.origin.sources
-    named = ", ".join(one.name if isinstance(one, Path) else "A pasted table" for one in sources)
+    names = (readable(one.name) if isinstance(one, Path) else "A pasted table" for one in sources)
+    named = ", ".join(names)
     size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
     computed = [f"{one.name} = {one.formula}" for one in table.columns if one.formula]
     was_edited = project.typed_in and sources
@@ -69,5 +71,6 @@ def _figures(source: ExportSource) -> dict[str, str]:
         with suppress(InputError):
             figure_content = figure_content_of(source, key, wanted)
             style = replace(style_of(source, figure_content.chart), width=120, height=88, dpi=150)
-            figures[PLOTS[key].title] = b64encode(rendered(figure_content, style, "svg")).decode()
+            content = rendered(figure_content, style, "svg", source.remarks)
+            figures[PLOTS[key].title] = b64encode(content).decode()
     return figures

@@ -28,6 +28,8 @@ class ExportSource:
     """The level of the group in focus."""
     style: Mapping[str, Any] = field(default_factory=dict)
     """The changes that this export makes to the figure's style."""
+    remarks: set[str] = field(default_factory=set)
+    """What the user should know about the export itself. Rendering adds to it."""
 
     @property
     def title(self) -> str:

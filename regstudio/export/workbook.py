@@ -2,22 +2,26 @@
 
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from regstudio.data.table import Kind, Table
-from regstudio.export.cells import Cells
+from regstudio.export.cells import Cell, SpreadsheetFormula
+from regstudio.export.formula import formula_cells
 from regstudio.export.outline import outline_of
 from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
+from regstudio.feedback.errors import InputError
 from regstudio.fitting.result import FitResult
 
 MAX_PREDICTIONS = 100_000
 """The most rows of predictions in a workbook. Writing that many takes about five seconds."""
+MAX_FORMULAS = 200
+"""The most groups that get a formula in a workbook, each in a column of its own."""
 BLOCK_ROWS = 4096
 """The approximate number of rows that are predicted at a time."""
 
@@ -42,9 +46,12 @@ def as_workbook(source: ExportSource) -> bytes:
     return buffer.getvalue()
 
 
-def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
-    """Write one cell as a number or as literal text. NaN is left empty."""
-    if not isinstance(cell, str) and math.isfinite(cell):
+def _write(sheet: Any, row: int, column: int, cell: Cell) -> None:
+    """Write one cell as a formula of ours, a number or literal text. NaN is left empty."""
+    if isinstance(cell, SpreadsheetFormula):
+        has_value = isinstance(cell.value, str) or math.isfinite(cell.value)
+        sheet.write_formula(row, column, cell.text, None, cell.value if has_value else "#NUM!")
+    elif not isinstance(cell, str) and math.isfinite(cell):
         sheet.write_number(row, column, cell)
     elif str(cell).startswith("<r>"):  # XlsxWriter would take this for its own XML
         sheet.write_rich_string(row, column, "<", "r", str(cell)[2:])
@@ -52,16 +59,21 @@ def _write(sheet: Any, row: int, column: int, cell: str | float) -> None:
         sheet.write_string(row, column, str(cell))
 
 
-def _sheets(source: ExportSource) -> dict[str, Cells]:
+def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     result = source.result
     outline = outline_of(source.result, source.comparison)
-    sheets: dict[str, Cells] = {title: sheet.cells for title, sheet in outline.tables.items()}
+    sheets: dict[str, Iterable[Sequence[Cell]]]
+    sheets = {title: sheet.cells for title, sheet in outline.tables.items()}
     sheets["Covariance"] = SHEETS["Covariance of the estimates"](result).cells
     notes = outline.notes
     if result.fit.family.has_mean:
         sheets["Predictions"] = _predictions(result)
         if result.rows > MAX_PREDICTIONS:
             notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
+    try:
+        sheets["Formula"] = _formulas(result)
+    except InputError as error:
+        notes = [*notes, f"There is no sheet with the formula. {error}"]
     paths = parameters_by_step(result)
     trace = np.column_stack([steps_of(result), losses_by_step(result), *paths.values()])
     sheets["Trace"] = [["step", "loss", *paths], *trace.tolist()]
@@ -74,6 +86,12 @@ def _sheets(source: ExportSource) -> dict[str, Cells]:
         *(["Note", note] for note in notes),
     ]
     return sheets
+
+
+def _formulas(result: FitResult) -> list[list[Cell]]:
+    if len(result.groups) > MAX_FORMULAS:
+        raise InputError(f"A workbook has formulas for up to {MAX_FORMULAS} groups.")
+    return formula_cells(result)
 
 
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:

@@ -191,8 +191,11 @@ def definitions(text: str) -> dict[str, str]:
 def renamed(text: str, is_old: Callable[[str], bool], new: str) -> str:
     """Replace a variable's name in a text, and leave all else as it was typed."""
     tokens = tokenize(text)
+    depth = 0
     for token, following in reversed(list(pairwise(tokens))):
-        is_variable = following.kind != "symbol" or following.text not in ("(", "=")
-        if token.kind == "name" and is_variable and is_old(token.text):
+        symbol = following.text if following.kind == "symbol" else ""
+        depth += {")": 1, "(": -1}.get(symbol, 0)
+        is_keyword = symbol == "=" and depth > 0  # outside brackets, it is an equation's response
+        if token.kind == "name" and symbol != "(" and not is_keyword and is_old(token.text):
             text = text[: token.start] + quote_name(new) + text[token.end :]
     return text

@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from regstudio.data.options import Pasted
 from regstudio.feedback.progress import Progress
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.docks import AREAS, Docks
@@ -110,7 +109,10 @@ class Workbench(QObject):
 
     def _open_dropped(self, dropped: QMimeData) -> None:
         files = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
-        self.document.open(files or [Pasted(dropped.text())])
+        if files:
+            self.document.open(files)
+        else:
+            self.commands.open_text(dropped.text())
 
     def _prepare_to_close(self) -> bool:
         """Return whether the window may close now, and shut the workbench down if so.

@@ -1,5 +1,6 @@
 """The project file: a zip of one JSON document and plain arrays. Nothing in it is ever run."""
 
+import hashlib
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -69,6 +70,22 @@ def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
                 for block in np.array_split(values, 1 + values.nbytes // BLOCK_BYTES):
                     progress.report(f"Saving {path.name}", number / len(arrays))
                     stream.write(block.astype(values.dtype.newbyteorder("<")).tobytes())
+
+
+def fingerprint(path: Path) -> str | None:
+    """Return a text that changes when a project file's content does, or None if there is no file.
+
+    It comes from the checksums in the zip's directory, so it costs the same at any size. The time
+    of the last change would not do: network drives round it, and synchronizing a folder resets it.
+    """
+    try:
+        if not path.is_file():
+            return None
+        with ZipFile(path) as archive:
+            members = [(one.filename, one.file_size, one.CRC) for one in archive.infolist()]
+    except (OSError, *DAMAGE):
+        members = []
+    return hashlib.sha256(repr(members).encode()).hexdigest()
 
 
 def load(path: Path, progress: Progress) -> Snapshot:

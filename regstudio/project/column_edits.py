@@ -20,7 +20,7 @@ from regstudio.fitting.inference.prediction import check_predicts
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.fitting.result import FitResult
-from regstudio.models.equation import parse_equation
+from regstudio.models.equation import Equation
 from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
@@ -42,8 +42,7 @@ def unused_name(table: Table, wanted: str) -> str:
 def add_columns(project: Project, columns: Sequence[Column]) -> Project:
     """Append columns to the table, without changing what any fit's model means.
 
-    Each model is pinned first, or `.` would take in the model's own residuals, and a new column
-    would capture a parameter of its name.
+    A `.` in a model is written out first, or it would take in the model's own residuals.
     """
     table = project.table
     wider = Table((*project.table.columns, *columns))
@@ -51,9 +50,7 @@ def add_columns(project: Project, columns: Sequence[Column]) -> Project:
     def pinned(spec: FitSpec) -> FitSpec:
         with suppress(InputError):
             before = statement_of(table, spec)
-            if names_parameters(spec.model):
-                return replace(spec, columns=spec.columns or tuple(before.predictors))
-            if statement_of(wider, spec) != before:
+            if not names_parameters(spec.model) and statement_of(wider, spec) != before:
                 return replace(spec, model=str(before))
         return spec
 
@@ -132,14 +129,22 @@ def _term_name(name: str, old: str, new: str) -> str:
 
 def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
     try:
-        equation = parse_equation(spec.model, table, spec.columns)
+        equation = statement_of(table, spec)
     except InputError:
         return spec
-    if new in equation.typed and old in equation.columns:
-        raise InputError(f"{new} is a parameter of the equation. Choose another name.")
-    model = renamed(spec.model, lambda n: n not in equation.typed and _means(table, n, old), new)
+    if old not in equation.columns:
+        return spec
+    assert isinstance(equation, Equation)
+
+    def is_old(name: str) -> bool:
+        return name not in equation.typed and _means(table, name, old)
+
+    if not is_old(new) and renamed(spec.model, new.__eq__, old) != spec.model:
+        raise InputError(
+            f"{new} already stands for something in {spec.model}. Choose another name."
+        )
     columns = tuple(new if name == old else name for name in equation.predictors)
-    return replace(spec, model=model, columns=columns)
+    return replace(spec, model=renamed(spec.model, is_old, new), columns=columns)
 
 
 def _means(table: Table, typed: str, name: str) -> bool:

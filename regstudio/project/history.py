@@ -1,11 +1,15 @@
 """Undo and redo, as a list of whole projects. They share the columns that did not change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from regstudio.project.project import Project
 
-MAX_STEPS = 200
-"""The most edits that can be undone."""
+MAX_BYTES = 500_000_000
+"""The most memory that is kept only for undo. The last edit can be undone whatever it takes."""
+BYTES_PER_CELL = 9
+"""The size of a cell's value, and of its place in the column's mask of missing cells."""
+BYTES_PER_OBJECT = 300
+"""The rough size of a column's description, a level, an unreadable cell or a fit."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,8 @@ class HistoryEntry:
 
     label: str
     project: Project
+    undo_bytes: int = 0
+    """The memory that is kept so that this edit can be undone."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class History:
     """The projects so far, oldest first. The last one is the present."""
     future: tuple[HistoryEntry, ...] = ()
     """The projects that were undone, with the next to redo first."""
+    is_cut: bool = False
+    """Whether the oldest projects have been dropped to stay within `MAX_BYTES`."""
 
     @property
     def project(self) -> Project | None:
@@ -41,15 +49,40 @@ class History:
         return self.future[0].label if self.future else None
 
     def then(self, label: str, project: Project) -> "History":
-        """Return the history after a new edit, which discards whatever could be redone."""
-        return History((*self.past[-MAX_STEPS:], HistoryEntry(label, project)))
+        """Return the history after a new edit.
+
+        It discards whatever could be redone, and the oldest steps that exceed `MAX_BYTES`.
+        """
+        undo_bytes = _bytes_only_in(self.project, project) if self.project else 0
+        past = (*self.past, HistoryEntry(label, project, undo_bytes))
+        total = sum(entry.undo_bytes for entry in past[1:])
+        first = 0
+        while total > MAX_BYTES and first < len(past) - 2:
+            first += 1
+            total -= past[first].undo_bytes
+        return History(past[first:], (), self.is_cut or first > 0)
 
     def undone(self) -> "History":
         """Return the history one edit earlier, or unchanged if there is nothing to undo."""
         if len(self.past) < 2:
             return self
-        return History(self.past[:-1], self.past[-1:] + self.future)
+        return replace(self, past=self.past[:-1], future=self.past[-1:] + self.future)
 
     def redone(self) -> "History":
         """Return the history one edit later, or unchanged if there is nothing to redo."""
-        return History(self.past + self.future[:1], self.future[1:])
+        return replace(self, past=self.past + self.future[:1], future=self.future[1:])
+
+
+def _bytes_only_in(old: Project, new: Project) -> int:
+    """Estimate the memory that a project takes beyond what it shares with the next one."""
+    parts = ((column.values, column.levels, column.unreadable) for column in new.table.columns)
+    shared = {id(part) for column_parts in parts for part in column_parts}
+    size = 0 if old.excluded is new.excluded else old.excluded.nbytes
+    objects = 1 + len(old.fits)
+    if old.table is not new.table:
+        for column in old.table.columns:
+            if id(column.values) not in shared:
+                size += BYTES_PER_CELL * len(column.values)
+            texts = (column.levels, column.unreadable)
+            objects += 1 + sum(len(part) for part in texts if id(part) not in shared)
+    return size + BYTES_PER_OBJECT * objects

@@ -1,10 +1,8 @@
 """The JSON in a project file, and its translation to and from a project."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from inspect import signature
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.request.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
+from regstudio.project.paths import readable, stored_path
 from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 from regstudio.project.saved_fit_edits import MAX_FITS
 from regstudio.project.view import View
@@ -108,9 +107,7 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
     project = snapshot.project
     origin = snapshot.project.origin
     sources = [
-        SourceEntry(text=one.text)
-        if isinstance(one, Pasted)
-        else SourceEntry(os.fsencode(one).decode(errors="replace"))
+        SourceEntry(text=one.text) if isinstance(one, Pasted) else SourceEntry(readable(one))
         for one in origin.sources
     ]
     records = [*snapshot.records, *[None] * len(project.fits)]
@@ -184,6 +181,7 @@ def _origin(entry: OriginEntry) -> Origin:
         if remedy.exclude:
             raise ValueError("a note on the reading excludes rows")
     sources = (
-        Pasted(one.text or "") if one.path is None else Path(one.path) for one in entry.sources
+        Pasted(one.text or "") if one.path is None else stored_path(one.path)
+        for one in entry.sources
     )
     return Origin(tuple(sources), entry.options, entry.notes, frozenset(entry.columns), entry.guide)

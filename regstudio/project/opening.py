@@ -16,6 +16,7 @@ from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import first_guess
 from regstudio.project.column_edits import apply_step
 from regstudio.project.examples import RESOURCES, Example
+from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Origin, Project, SavedFit
 from regstudio.project.row_edits import set_excluded
 
@@ -42,7 +43,8 @@ def opened(
 ) -> Project:
     """Make a project from a table that was just read.
 
-    A model in `spec` is used as it is. Otherwise the previous one is kept if it can be.
+    A model in `spec` is used as it is. Otherwise the previous fits are kept if they suit the table.
+    When a file is read again they are kept even if they do not, and then say what is missing.
     """
     origin = Origin(sources, options, reading.notes, frozenset(reading.table.by_name))
     project = replace(project_of(reading.table, spec), origin=origin)
@@ -53,9 +55,17 @@ def opened(
         with suppress(InputError):
             statement_of(carried.table, carried.spec)
             return carried
-        if previous.fits[1:] and _same_file(previous, project):
-            return carried  # kept fits outlast a reading that went wrong
-    return project.with_spec(replace(spec, model=str(first_guess(project.table) or "")))
+        if _same_file(previous, project):
+            # A guess that was made on a wrong reading is made again once that has been mended.
+            is_guess = previous.spec.model == _guessed_model(previous.table)
+            if previous.spec.model and not (is_guess and options != previous.origin.options):
+                return carried
+            return with_options(carried, model=_guessed_model(carried.table))
+    return project.with_spec(replace(spec, model=_guessed_model(project.table)))
+
+
+def _guessed_model(table: Table) -> str:
+    return str(first_guess(table) or "")
 
 
 def reading_of(sources: tuple[Source, ...], options: ReadOptions, progress: Progress) -> Reading:

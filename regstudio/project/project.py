@@ -13,6 +13,8 @@ from regstudio.data.table import Table
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.models.forms import names_parameters
+from regstudio.project.paths import readable
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Origin:
         """A short name for the data, taken from its first source."""
         if not self.sources:
             return "Untitled"
-        first = self.sources[0].name if isinstance(self.sources[0], Path) else "Pasted table"
+        source = self.sources[0]
+        first = readable(source.name) if isinstance(source, Path) else "Pasted table"
         return f"{first} and {len(self.sources) - 1} more" if self.sources[1:] else first
 
 
@@ -79,6 +82,15 @@ class Project:
     figures: Mapping[str, Style] = field(default_factory=dict)
     """How each chart is styled for paper, by its `style_key`."""
 
+    def __post_init__(self) -> None:
+        """Record which names are columns, for each equation that enters the project without that.
+
+        Otherwise a column that goes would become a parameter, and a new one could capture one.
+        """
+        fits = tuple(replace(one, spec=_with_columns(one.spec, self.table)) for one in self.fits)
+        if fits != self.fits:
+            object.__setattr__(self, "fits", fits)
+
     @property
     def spec(self) -> FitSpec:
         """The request of the current fit."""
@@ -107,6 +119,12 @@ class Project:
     def with_each_spec(self, change: Callable[[FitSpec], FitSpec]) -> "Project":
         """Return the project with `change` applied to the request of every fit."""
         return replace(self, fits=tuple(replace(one, spec=change(one.spec)) for one in self.fits))
+
+
+def _with_columns(spec: FitSpec, table: Table) -> FitSpec:
+    if spec.columns is None and names_parameters(spec.model):
+        return replace(spec, columns=tuple(table.by_name))
+    return spec
 
 
 def _title_of(spec: FitSpec) -> str:

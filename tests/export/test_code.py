@@ -29,6 +29,7 @@ REGRESSIONS = [
     ("h ~ x + g", "--family", "binomial", "--link", "probit"),
     ("h ~ x", "--family", "binomial", "--loss", "mse", "--event", "no"),
     ("n ~ x", "--family", "poisson", "--by", "g"),
+    ("u ~ x + h", "--family", "gamma", "--link", "inverse"),
     ("u = a*exp(-k*x) + c", "--sigma", "0.1"),
     ("u = a*exp(-k*x) + c", "--by", "g", "--shared", "k,c", "--method", "mle"),
     ("u = lambda*2^-x^0.5 - -np/x + if(g == 'a' and not x > 3, y0, 0)", "--weights", "1/fitted()"),
@@ -176,7 +177,11 @@ def calculate(formula, cells):
             return atom()
         value = binary(level + 1)
         while tokens[-1] in LEVELS[level]:
-            value = OPERATORS[tokens.pop()](float(value), float(binary(level + 1)))
+            operator = OPERATORS[tokens.pop()]
+            sides = (value, binary(level + 1))
+            # Excel, unlike LibreOffice, does not compare TRUE as 1.
+            assert level or not any(isinstance(side, bool | np.bool_) for side in sides)
+            value = operator(*map(float, sides))
         return value
 
     def atom():

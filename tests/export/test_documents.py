@@ -206,7 +206,8 @@ def test_users_text_stays_text(export, table, text, capsys):
         rows = [*csv.reader(written("a.csv", "--format", form).read_text("utf-8-sig").splitlines())]
         assert sum(cell.startswith("=") for row in rows for cell in row) == 2 * (form == "formula")
     cells = [c for sheet in openpyxl.load_workbook(written("a.xlsx")) for row in sheet for c in row]
-    assert name in [c.value for c in cells] and "f" not in {c.data_type for c in cells}
+    assert name in [c.value for c in cells]
+    assert [c.parent.title for c in cells if c.data_type == "f"] == ["Formula"] * 2
     for page in (markdown_html(written("a.md")), written("a.html").read_text("utf-8")):
         assert name in [row[0] for row in html_tables(page)[0]]
         assert not re.search("<(b|r|a|em|del)[ >]", page)

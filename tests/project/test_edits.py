@@ -125,12 +125,13 @@ def test_a_column_is_summarized(load):
     assert "2 levels: test (4) and blank (2)" in column_summary(table.by_name["type"])
 
 
-def test_an_edit_after_undo_ends_redo():
-    history = History().then("open", 1).then("a", 2).then("b", 3).undone()
-    assert (history.project, history.undo_label, history.redo_label) == (2, "a", "b")
-    assert history.redone().project == 3
-    assert history.then("c", 4).redo_label is None
-    assert history.undone().undone().project == 1
+def test_an_edit_after_undo_ends_redo(load):
+    first, second, third, fourth = (load(PLATE) for _ in range(4))
+    history = History().then("open", first).then("a", second).then("b", third).undone()
+    assert (history.project, history.undo_label, history.redo_label) == (second, "a", "b")
+    assert history.redone().project is third
+    assert history.then("c", fourth).redo_label is None
+    assert history.undone().undone().project is first
 
 
 def test_settings_of_groups_outlast_edits_to_the_model_and_the_columns(study):

@@ -214,9 +214,15 @@ class FigureDialog(QDialog):
         dpi = PREVIEW_PIXELS * MILLIMETERS_PER_INCH / longer_side
         draft = replace(self.figure_style, dpi=min(max(dpi, least), most))
         self._show_message("")
-        self._worker.submit(
-            partial(_image, self._figure_content, draft), self._show, self._show_message
-        )
+        remarks: set[str] = set()
+
+        def done(image: QImage) -> None:
+            self._show(image)
+            if remarks:
+                self._show_message(" ".join(remarks))
+
+        job = partial(_image, self._figure_content, draft, remarks)
+        self._worker.submit(job, done, self._show_message)
 
     def _show(self, image: QImage) -> None:
         self.image = image
@@ -236,18 +242,18 @@ class FigureDialog(QDialog):
             QGuiApplication.clipboard().setImage(image)
             self._document.alerts.remarked.emit("Copied the figure.")
 
-        self._deliver(partial(_image, self._figure_content, self.figure_style), done)
+        self._deliver(partial(_image, self._figure_content, self.figure_style, set()), done)
 
     def _save(self) -> None:
         def chosen(path: Path, _: str) -> None:
             figure_content = self._figure_content
             style = self.figure_style
-            project = self._document.project
+            data_files = self._document.data_files
 
             def job(progress: Progress) -> None:
                 kind = format_for(path, FIGURES).suffix.removeprefix(".")
-                content = _rendered(figure_content, style, kind)
-                write(content, path, project.origin.sources if project else ())
+                content = _rendered(figure_content, style, kind, set())
+                write(content, path, data_files)
 
             self._deliver(
                 job, lambda _: self._document.alerts.remarked.emit(f"Exported to {path}.")
@@ -291,11 +297,13 @@ def _pair(first: QWidget, word: str, second: QWidget) -> QWidget:
     return frame("panel", row(first, label(word), second))
 
 
-def _rendered(figure_content: FigureContent, style: Style, kind: str) -> bytes:
+def _rendered(figure_content: FigureContent, style: Style, kind: str, remarks: set[str]) -> bytes:
     from regstudio.export.figure import rendered  # matplotlib takes 0.3 s to import
 
-    return rendered(figure_content, style, kind)
+    return rendered(figure_content, style, kind, remarks)
 
 
-def _image(figure_content: FigureContent, style: Style, progress: Progress) -> QImage:
-    return QImage.fromData(_rendered(figure_content, style, "png"))
+def _image(
+    figure_content: FigureContent, style: Style, remarks: set[str], progress: Progress
+) -> QImage:
+    return QImage.fromData(_rendered(figure_content, style, "png", remarks))

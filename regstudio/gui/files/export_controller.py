@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QLocale, QObject
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -18,8 +18,9 @@ from regstudio.fitting.result import FitResult
 from regstudio.gui.dialogs.figure_dialog import FigureDialog
 from regstudio.gui.files.file_dialogs import ask_to_save
 from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.cells_view import copy_cells
+from regstudio.gui.widgets.cells_view import copy_cells, local_decimal_mark
 
 COPIES = {"markdown": "Markdown", "latex": "LaTeX", "function": "Python Function", "text": "Text"}
 """The menu text of each export format that can be copied as text, by key."""
@@ -46,16 +47,22 @@ class ExportController(QObject):
         if source_job is None:
             return
         formats = {FORMATS[key].title: FORMATS[key] for key in keys or FORMATS}
+        data_files = self._document.data_files
 
         def chosen(path: Path, kind: str) -> None:
-            def job(progress: Progress) -> FitResult:
+            def job(progress: Progress) -> ExportSource:
                 is_picked = kind in formats and formats[kind].suffix == path.suffix.lower()
                 export_format = formats[kind] if is_picked else format_for(path)
                 source = source_job(progress)
-                write(export_format.render(source), path, source.project.origin.sources)
-                return source.result
+                write(export_format.render(source), path, data_files)
+                return source
 
-            self._write_queue.run(job, lambda result: self._confirm(f"Exported to {path}.", result))
+            def done(source: ExportSource) -> None:
+                self._confirm(f"Exported to {path}.", source.result)
+                if source.remarks:
+                    self._document.alerts.show(Alert(" ".join(sorted(source.remarks))))
+
+            self._write_queue.run(job, done)
 
         kinds = {title: export_format.suffix for title, export_format in formats.items()}
         name = f"{Path(self._document.title).stem}_fit"
@@ -79,11 +86,12 @@ class ExportController(QObject):
         project = self._document.project
         if project is None:
             return
+        data_files = self._document.data_files
 
         def chosen(path: Path, _: str) -> None:
             def job(progress: Progress) -> None:
                 text = delimited(table_cells(project.table, progress), ",")
-                write(text, path, project.origin.sources)
+                write(text, path, data_files)
 
             self._write_queue.run(
                 job, lambda _: self._document.alerts.remarked.emit(f"Exported to {path}.")
@@ -101,7 +109,7 @@ class ExportController(QObject):
 
     def copy_formula(self) -> None:
         """Copy the fitted model as a spreadsheet formula, with the cells that it refers to."""
-        decimal = QLocale.system().decimalPoint()
+        decimal = local_decimal_mark()
 
         def render(source: ExportSource) -> str:
             return delimited(formula_cells(source.result, decimal), "\t", decimal)

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
@@ -32,8 +33,17 @@ def recovery_folder() -> Path:
     return Path(QStandardPaths.writableLocation(place)) / "recovery"
 
 
+class RecoveryLabel(NamedTuple):
+    """The title of some unsaved work, and its project file if it has one."""
+
+    title: str
+    path: Path | None
+    fingerprint: str | None
+    """The fingerprint of the project file that the work started from."""
+
+
 class RecoveryCopy:
-    """One window's folder, with its autosaved project and a file with its title and path."""
+    """One window's folder, with its autosaved project and a file with its label."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -47,17 +57,19 @@ class RecoveryCopy:
         """Take the copy's lock, and return False if another window holds it."""
         return self._lock.isLocked() or self._lock.tryLock(0)
 
-    def describe(self, title: str, path: Path | None) -> None:
-        """Record the title of the work, and the path of its project file if it has one."""
-        self._label.write_text(f"{title}\0{path or ''}", "utf-8", "surrogateescape")
+    def describe(self, label: RecoveryLabel) -> None:
+        """Record what the copy is of."""
+        text = f"{label.title}\0{label.path or ''}\0{label.fingerprint or ''}"
+        self._label.write_text(text, "utf-8", "surrogateescape")
 
     @property
-    def description(self) -> tuple[str, Path | None]:
-        """The title and the path that `describe` recorded, or a placeholder if they are lost."""
+    def description(self) -> RecoveryLabel:
+        """What `describe` recorded, or a placeholder if that is lost."""
         with suppress(OSError):
-            title, _, path = self._label.read_text("utf-8", "surrogateescape").partition("\0")
-            return title, Path(path) if path else None
-        return "a project", None
+            title, _, rest = self._label.read_text("utf-8", "surrogateescape").partition("\0")
+            path, _, fingerprint = rest.partition("\0")
+            return RecoveryLabel(title, Path(path) if path else None, fingerprint)
+        return RecoveryLabel("a project", None, None)
 
     def release(self) -> None:
         """Give up the lock, and leave the copy on disk."""
@@ -120,7 +132,7 @@ class Recovery(QObject):
 
         saved_at, newest = max(abandoned, key=lambda pair: pair[0])
         moment = time.strftime("%Y-%m-%d %H:%M", time.localtime(saved_at))
-        title, _ = newest.description
+        title = newest.description.title
         message = f"Unsaved work on {title}, from {moment}, can be restored."
         if len(abandoned) > 1:
             message += f" More is waiting: {len(abandoned) - 1}."
@@ -131,15 +143,18 @@ class Recovery(QObject):
         self._document.alerts.show(Alert(message, buttons, lasting=True))
 
     def _restore(self, recovery_copy: RecoveryCopy) -> None:
+        label = recovery_copy.description
+
         def take_over() -> None:
+            if label.path:
+                self._document.fingerprints[label.path] = label.fingerprint
             self.discard()
             self._recovery_copy = recovery_copy
             self._document.alerts.dismiss()
             self.offer()
 
         if recovery_copy.claim():
-            _, path = recovery_copy.description
-            self._document.open_project(recovery_copy.copy, path, take_over)
+            self._document.open_project(recovery_copy.copy, label.path, take_over)
         else:
             self._document.alerts.show(Alert("Another window has restored that work."))
 
@@ -152,15 +167,16 @@ class Recovery(QObject):
     def _autosave(self) -> None:
         recovery_copy = self._recovery_copy
         snapshot_job = self._results.cache.snapshot_job(self._results.view)
-        title = self._document.title
         path = self._document.path
+        fingerprint = self._document.fingerprints.get(path) if path else None
+        label = RecoveryLabel(self._document.title, path, fingerprint)
 
         def job(progress: Progress) -> None:
             try:
                 recovery_copy.folder.parent.mkdir(parents=True, exist_ok=True)
                 recovery_copy.claim()
                 recovery_copy.folder.mkdir(exist_ok=True, mode=0o700)
-                recovery_copy.describe(title, path)
+                recovery_copy.describe(label)
             except OSError as error:
                 raise InputError(f"{error.strerror}.") from None
             save(snapshot_job(progress), recovery_copy.copy, progress)

@@ -1,5 +1,6 @@
 """Saves the project, and asks before unsaved work is left behind."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from regstudio.gui.files.file_dialogs import ask_to_save
 from regstudio.gui.files.recent import remember
 from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.state.context import Context
-from regstudio.project.archive import SUFFIX, is_project, save
+from regstudio.project.archive import SUFFIX, fingerprint, is_project, save
 
 Proceed = Callable[[], object]
 Choice = QMessageBox.StandardButton
@@ -37,7 +38,7 @@ class SaveController(QObject):
     def save(self, then: Proceed = lambda: None) -> None:
         """Save the project, asking for a path if it has none, and call `then` on success."""
         if path := self._document.path:
-            self._write(then, path)
+            self._write(then, path, may_replace=False)
         else:
             self.save_as(then)
 
@@ -45,9 +46,17 @@ class SaveController(QObject):
         """Ask for a path, save the project there, and call `then` on success."""
         name = Path(self._document.title).stem
         kinds = {"regstudio project": SUFFIX}
-        ask_to_save(
-            self._window, "Save the Project", name, kinds, lambda path, _: self._write(then, path)
-        )
+
+        def chosen(path: Path, _: str) -> None:
+            if not is_project(path):
+                path = path.with_name(path.name + SUFFIX)
+                if os.path.lexists(path):  # the dialog asked about another name
+                    error = InputError(f"{path.name} exists. Choose it by name.")
+                    self._document.alerts.report(error)
+                    return
+            self._write(then, path, may_replace=True)
+
+        ask_to_save(self._window, "Save the Project", name, kinds, chosen)
 
     def before_leaving(self, proceed: Proceed) -> None:
         """Call `proceed` once the work is on disk, or the user has chosen not to save it."""
@@ -56,13 +65,12 @@ class SaveController(QObject):
         if not self._document.is_modified:
             proceed()
             return
-        box = QMessageBox(self._window)
+        box = self._question(
+            "Unsaved work",
+            f"Save your work on {self._document.title}?",
+            "A project file keeps the data, your edits and every fit.",
+        )
         self._prompt = box
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("Unsaved work")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Save your work on {self._document.title}?")
-        box.setInformativeText("A project file keeps the data, your edits and every fit.")
         box.setStandardButtons(Choice.Save | Choice.Discard | Choice.Cancel)
         box.button(Choice.Discard).setText("Don't Save")
         box.setDefaultButton(Choice.Save)
@@ -77,22 +85,54 @@ class SaveController(QObject):
         elif choice == Choice.Discard.value:
             proceed()
 
-    def _write(self, then: Proceed, path: Path) -> None:
-        if not is_project(path):
-            path = path.with_name(path.name + SUFFIX)
-            if path.exists():  # the dialog asked about another name
-                self._document.alerts.report(InputError(f"{path.name} exists. Choose it by name."))
-                return
+    def _question(self, title: str, text: str, detail: str) -> QMessageBox:
+        box = QMessageBox(self._window)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle(title)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(text)
+        box.setInformativeText(detail)
+        return box
+
+    def _ask_about_other_work(self, then: Proceed, path: Path) -> None:
+        box = self._question(
+            "The project file has changed",
+            f"{path.name} has changed since this window opened or saved it.",
+            "Another window, or someone else, may have saved to it. Replacing it loses that work.",
+        )
+        save_as = box.addButton("Save As…", QMessageBox.ButtonRole.AcceptRole)
+        save_as.clicked.connect(lambda: self.save_as(then))
+        replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
+        replace.clicked.connect(lambda: self._write(then, path, may_replace=True))
+        box.addButton(Choice.Cancel)
+        box.setDefaultButton(save_as)
+        box.open()
+
+    def _write(self, then: Proceed, path: Path, may_replace: bool) -> None:
+        """Save to a path. Unless `may_replace`, ask first if the file holds work from elsewhere."""
         project = self._document.project
+        fingerprints = self._document.fingerprints
         openings_before = self._document.openings
         snapshot_job = self._results.cache.snapshot_job(self._results.view)
 
-        def job(progress: Progress) -> None:
+        def job(progress: Progress) -> bool:
+            if not may_replace and fingerprint(path) not in (None, fingerprints.get(path)):
+                return False
             save(snapshot_job(progress), path, progress)
+            fingerprints[path] = fingerprint(path)  # here, since the next save may start at once
+            return True
 
-        def done(_: None) -> None:
+        def done(is_written: bool) -> None:
             # Another project may have been opened while this one was being written.
-            if self._document.openings == openings_before:
+            is_still_open = self._document.openings == openings_before
+            if not is_written:
+                if is_still_open:
+                    self._ask_about_other_work(then, path)
+                else:
+                    error = InputError(f"{path.name} was not saved: it had changed on the disk.")
+                    self._document.alerts.report(error)
+                return
+            if is_still_open:
                 self._document.path = path
                 self._document.saved = project
             remember(path)

@@ -152,6 +152,15 @@ ACTIONS = {
 }
 """Every action, by the key that `MENUS` and `TOOLBAR` use for it."""
 
+MACOS_SHORTCUTS = {
+    "play": "Ctrl+Return; F5",  # Command+Space is Spotlight
+    "refit": "Ctrl+Shift+R",  # Command+F5 is VoiceOver
+    "present": "Ctrl+Meta+F",  # F11 shows the desktop
+    "back": "Ctrl+Alt+Left",  # Command+comma is Settings
+    "forward": "Ctrl+Alt+Right",  # Command+period is Cancel
+}
+"""The shortcuts that differ on macOS, where Qt's Ctrl is Command and its Meta is Control."""
+
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
     "&File": ("new", "open", "recent", "examples", "", "reload", "import", "", "save", "save_as",
@@ -171,3 +180,9 @@ TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward
 # fmt: on
 LABELED_TOOLS = ("open", "copy_parameters", "export")
 """The toolbar's buttons that show their text beside their icon."""
+
+
+def shortcut_of(key: str, platform: str) -> str:
+    """Return an action's key sequences on a system, which is named as in `sys.platform`."""
+    usual = ACTIONS[key].shortcut
+    return MACOS_SHORTCUTS.get(key, usual) if platform == "darwin" else usual

@@ -1,5 +1,6 @@
 """Builds Qt's actions, menus and toolbar from the tables, and keeps them up to date."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -11,11 +12,14 @@ from regstudio.gui.docks import AREAS
 from regstudio.gui.files.export_controller import COPIES
 from regstudio.gui.files.recent import recent_files
 from regstudio.gui.main_window import MainWindow
-from regstudio.gui.menus.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, Action
+from regstudio.gui.menus.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, shortcut_of
 from regstudio.gui.menus.commands import Commands
 from regstudio.gui.theme import THEME_CHOICES
 from regstudio.gui.widgets.basic import add_choice, elided, menu_text, tooltip
 from regstudio.project.examples import examples
+
+MENU_ROLES = {"about": QAction.MenuRole.AboutRole, "quit": QAction.MenuRole.QuitRole}
+"""The actions that macOS moves to the application's menu. Qt would otherwise guess by the text."""
 
 
 class Menus(QObject):
@@ -25,7 +29,7 @@ class Menus(QObject):
         super().__init__(window)
         self._window = window
         self._commands = commands
-        self.actions = {key: self._action(action) for key, action in ACTIONS.items()}
+        self.actions = {key: self._action(key) for key in ACTIONS}
         for title, keys in MENUS.items():
             self._fill(window.menus[title], keys)
         document = commands.document
@@ -57,12 +61,14 @@ class Menus(QObject):
             tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         return bar
 
-    def _action(self, described: Action) -> QAction:
+    def _action(self, key: str) -> QAction:
+        described = ACTIONS[key]
         action = QAction(described.text, self._window)
         action.setIconText(described.short_text or action.iconText().rstrip("…"))
         action.setIconVisibleInMenu(False)
-        if described.shortcut:
-            action.setShortcuts(QKeySequence.listFromString(described.shortcut))
+        action.setMenuRole(MENU_ROLES.get(key, QAction.MenuRole.NoRole))
+        if shortcut := shortcut_of(key, sys.platform):
+            action.setShortcuts(QKeySequence.listFromString(shortcut))
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         tip = described.text.replace("&", "")
         action.setToolTip(f"{tip}  ({keys})" if keys else tip)

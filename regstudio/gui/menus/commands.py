@@ -20,9 +20,11 @@ from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.playback import Playback
 from regstudio.gui.table.panel import DataPanel
+from regstudio.gui.widgets.cells_view import local_decimal_mark
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
+from regstudio.project.pasting import options_for_paste
 
 READABLE = f"Tables and projects (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *{SUFFIX})"
 """The file dialog's filter for the files that can be opened."""
@@ -95,7 +97,11 @@ class Commands(QObject):
 
     def paste_table(self) -> None:
         """Open the clipboard's text as a new table."""
-        self.document.open([Pasted(QGuiApplication.clipboard().text())])
+        self.open_text(QGuiApplication.clipboard().text())
+
+    def open_text(self, text: str) -> None:
+        """Open text that was pasted or dropped as a new table."""
+        self.document.open([Pasted(text)], options_for_paste(text, local_decimal_mark()))
 
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""

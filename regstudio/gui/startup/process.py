@@ -8,13 +8,9 @@ from contextlib import contextmanager
 from PySide6.QtCore import QTimer
 
 from regstudio.gui.background.priority import GuiPriority
+from regstudio.gui.startup.platforms import switch_seconds
 from regstudio.gui.workbench import Workbench
 
-SWITCH_SECONDS = 0.0005
-"""The interval at which Python switches threads.
-
-At the default of 5 ms, a tight loop in a worker holds the window to 17 frames a second.
-"""
 COLLECT_MILLISECONDS = 1000
 """The interval at which the GUI thread checks whether a garbage collection is due."""
 LIBRARY_MODULES = 30
@@ -31,7 +27,7 @@ def guarded(bench: Workbench) -> Iterator[None]:
     previous_hook = sys.excepthook
     previous_interval = sys.getswitchinterval()
     sys.excepthook = lambda _kind, error, _trace: bench.document.alerts.report(error)
-    sys.setswitchinterval(SWITCH_SECONDS)
+    sys.setswitchinterval(switch_seconds(sys.platform))
     gc.disable()
     gc.freeze()  # what exists by now lives to the end, and need not be searched again
     timer = QTimer(interval=COLLECT_MILLISECONDS)

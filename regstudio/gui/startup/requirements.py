@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from regstudio.gui.startup.failure import report_failure
+
 DEBIAN_PACKAGES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
@@ -56,7 +58,8 @@ def explaining_what_is_missing() -> Iterator[None]:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:
         reason = _about_libraries() or f"Qt cannot be loaded: {error}"
-        sys.exit(f"regstudio: {reason}")
+        report_failure(reason)
+        sys.exit(1)
     with _instead_of_aborting():
         yield
 
@@ -75,7 +78,7 @@ def _instead_of_aborting() -> Iterator[None]:
     def handle_message(kind: QtMsgType, _context: object, message: str) -> None:
         qt_messages.append(message)
         if kind == QtMsgType.QtFatalMsg:
-            print(f"regstudio: {_about_the_platform(qt_messages)}", file=sys.stderr, flush=True)
+            report_failure(_about_the_platform(qt_messages))
             os._exit(1)  # an exception cannot pass through Qt
 
     def release() -> None:

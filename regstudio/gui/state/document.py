@@ -1,5 +1,6 @@
 """The project that the window shows, with its history and the selected rows."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -16,17 +17,18 @@ from regstudio.data.selection import NO_ROWS
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import listed
+from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import Alert, Alerts, explained
-from regstudio.project.archive import is_project, load
+from regstudio.project.archive import fingerprint, is_project, load
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
-from regstudio.project.history import History
+from regstudio.project.history import MAX_BYTES, History
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import NO_MODEL, example_project, opened, reading_of
 from regstudio.project.overview import with_column_summaries
+from regstudio.project.paths import data_files
 from regstudio.project.project import Project
 from regstudio.project.row_edits import set_excluded
 
@@ -34,6 +36,7 @@ MAX_CELLS_AT_ONCE = 500_000
 """The most cells that a table may have to be edited on the GUI thread, without a worker."""
 GUESS_EVERYTHING = ReadOptions()
 """The read options that leave every setting for the reader to guess."""
+UNDO_LIMIT = f"It keeps up to {MAX_BYTES // 10**6} MB of earlier data."
 
 
 class Tool(Enum):
@@ -70,6 +73,10 @@ class Document(QObject):
         self.path: Path | None = None
         self.saved: Project | None = None
         """The state that is on disk, in the project file or as the data that it was read from."""
+        self.fingerprints: dict[Path, str | None] = {}
+        """The fingerprint of each project file, as this window last read or wrote it."""
+        self.data_files: frozenset[Path] = frozenset()
+        """The data files of all that this window has opened, which no export may replace."""
         self.selection: Indices = NO_ROWS
         self.tool: Tool | None = None
         self.study = ""
@@ -113,22 +120,24 @@ class Document(QObject):
         the project opens as unsaved work.
         """
 
-        def restore(snapshot: Snapshot, saved: Project | None) -> None:
+        def restore(snapshot: Snapshot, found: str | None, saved: Project | None) -> None:
             if self.saved is not saved:  # the user has just saved, perhaps to this very file
                 self.open_project(file, path, then)
                 return
+            self.fingerprints[file] = found
             self.restored.emit(snapshot)
             self._begin(snapshot.project, path, is_saved=path == file)
             self.show_study(snapshot.view.study)
             then()
 
-        def adopt(snapshot: Snapshot) -> None:
-            self.before_leaving(partial(restore, snapshot, self.saved))
+        def adopt(loaded: tuple[Snapshot, str | None]) -> None:
+            self.before_leaving(partial(restore, *loaded, self.saved))
 
-        def job(progress: Progress) -> Snapshot:
+        def job(progress: Progress) -> tuple[Snapshot, str | None]:
+            found = fingerprint(file)  # first, so that a save during the load counts as a change
             snapshot = load(file, progress)
             with_column_summaries(snapshot.project)
-            return snapshot
+            return snapshot, found
 
         self._reader.submit(job, adopt, self.alerts.report)
 
@@ -187,7 +196,7 @@ class Document(QObject):
             self.alerts.report(error)
             return False
         if changed is not project:
-            self._move_to(self.history.then(label, changed))
+            self._record(label, changed)
         return True
 
     def edit_table(self, label: str, change: Callable[[Project], Project]) -> bool:
@@ -236,6 +245,8 @@ class Document(QObject):
     def undo(self) -> None:
         """Go back one step in the history."""
         self._move_to(self.history.undone())
+        if self.history.is_cut and not self.history.undo_label:
+            self.alerts.remarked.emit(f"Undo goes no further. {UNDO_LIMIT}")
 
     def redo(self) -> None:
         """Go forward one step in the history."""
@@ -263,10 +274,19 @@ class Document(QObject):
         """Show a project with an empty history."""
         self.path = path
         self.saved = project if is_saved else None
+        self.data_files = self.data_files.union(data_files(project.origin.sources, path))
         self.openings += 1
         self._editor.abandon()
         self._move_to(History().then("", project))
         self.began.emit()
+
+    def _record(self, label: str, project: Project) -> None:
+        """Adopt a project as the next undoable step, and say so if older steps make way for it."""
+        steps_before = len(self.history.past)
+        self._move_to(self.history.then(label, project))
+        if len(self.history.past) <= steps_before:
+            steps = counted(len(self.history.past) - 1, "step")
+            self.alerts.remarked.emit(f"Undo now goes back only {steps}. {UNDO_LIMIT}")
 
     def _move_to(self, history: History) -> None:
         """Adopt a history, and reset the selection, alert and tool of the old state."""
@@ -317,7 +337,7 @@ class Document(QObject):
             self.project and self.project.origin.sources == sources and not has_given_model
         )
         if is_rereading and (self.path or self.is_modified):
-            self._move_to(self.history.then(label, project))
+            self._record(label, project)
             announce()
         else:
             self.start(project, announce)
@@ -337,6 +357,7 @@ class Document(QObject):
             for choice in error.choices:
                 answered = replace(options, **choice.options)
                 buttons[choice.label] = partial(self.open, sources, answered, spec)
-        if not isinstance(sources[0], Path) or sources[0].is_file():
+        # Path.is_file would raise an error for a file in a folder that cannot be read.
+        if not isinstance(sources[0], Path) or os.path.isfile(sources[0]):  # noqa: PTH113
             buttons["Import settings…"] = partial(self.import_requested.emit, sources, options)
         self.alerts.show(Alert(message, buttons))

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
+from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
 from regstudio.gui.table.forms import ColumnForm
+from regstudio.gui.table.missing_font import missing_font_remark
 from regstudio.gui.table.view import DataView
 from regstudio.gui.widgets.basic import add_choice, column, label, row
 from regstudio.project import row_edits
@@ -57,6 +59,7 @@ class DataPanel(QFrame):
         self.view.header.customContextMenuRequested.connect(self._show_column_menu)
         self.view.header.sectionDoubleClicked.connect(self.rename)
         self._document.changed.connect(self._show_counts)
+        self._document.began.connect(self._check_fonts)
         self.view.struck.connect(self._show_counts)
         self._document.selection_changed.connect(self._show_counts)
 
@@ -134,6 +137,11 @@ class DataPanel(QFrame):
     def _apply_step(self, action: str, operation: str, *arguments: str) -> None:
         step = ColumnStep(operation, arguments)
         self._document.edit_table(action, partial(apply_step, step=step))
+
+    def _check_fonts(self) -> None:
+        project = self._document.project
+        if project and (remark := missing_font_remark(project.table, self.view.fontMetrics())):
+            self._document.alerts.show(Alert(remark))
 
     def _show_counts(self) -> None:
         if project := self._document.project:

@@ -1,7 +1,5 @@
 """The grid of cells, whose selection is the plots' selection too."""
 
-import csv
-import io
 from functools import partial
 
 import numpy as np
@@ -17,7 +15,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.gui.state.context import Context
 from regstudio.gui.table.header import ColumnHeader, RowHeader
 from regstudio.gui.table.model import TableModel
-from regstudio.gui.widgets.cells_view import copy_cells
+from regstudio.gui.widgets.cells_view import copy_cells, local_decimal_mark
+from regstudio.project.pasting import pasted_block
 from regstudio.project.row_edits import clear_cells, set_cells
 
 MAX_COLUMNS_MEASURED = 100
@@ -95,13 +94,17 @@ class DataView(QTableView):
 
     def paste(self, text: str) -> None:
         """Paste tab-separated text at the selection's top left cell, or else after the last row."""
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter="\t")
-        lines = [line or [""] for line in reader]
-        if lines:
-            corners = [(part.top(), part.left()) for part in self._ranges()]
-            row, column = min(corners, default=(len(self._model.table), 0))
-            change = partial(set_cells, row=row, column=column, texts=lines)
-            self._document.edit_table("Paste", change)
+        table = self._model.table
+        corners = [(part.top(), part.left()) for part in self._ranges()]
+        row, column = min(corners, default=(len(table), 0))
+        try:
+            block = pasted_block(text, table, row, column, local_decimal_mark())
+        except InputError as error:
+            self._document.alerts.report(error)
+            return
+        change = partial(set_cells, row=row, column=column, texts=block.texts)
+        if block.texts and self._document.edit_table("Paste", change) and block.remark:
+            self._document.alerts.remarked.emit(block.remark)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Clear the selected cells on Delete or Backspace."""

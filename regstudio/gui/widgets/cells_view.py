@@ -25,9 +25,14 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
+def local_decimal_mark() -> str:
+    """Return the decimal mark that this system's spreadsheets use: a comma, or else a point."""
+    return "," if QLocale.system().decimalPoint() == "," else "."
+
+
 def copy_cells(cells: Cells) -> None:
     """Copy cells to the clipboard, with the decimal mark that a local spreadsheet expects."""
-    QGuiApplication.clipboard().setText(delimited(cells, "\t", QLocale.system().decimalPoint()))
+    QGuiApplication.clipboard().setText(delimited(cells, "\t", local_decimal_mark()))
 
 
 class _SheetModel(QAbstractTableModel):

@@ -31,12 +31,15 @@ _PARSER_LOCK = threading.Lock()  # matplotlib's parser is shared
 @lru_cache(maxsize=64)
 def render_latex(latex: str) -> AlphaMask | None:
     """Render lines of LaTeX one above the other, or return None if they cannot be typeset."""
-    from matplotlib.font_manager import FontProperties  # it takes 0.3 s to import
+    from matplotlib.font_manager import FontProperties, findfont, get_font  # 0.3 s to import
     from matplotlib.mathtext import MathTextParser
 
     font = FontProperties(size=12, math_fontfamily="stixsans")
     try:
         with _PARSER_LOCK:
+            glyphs = get_font(findfont("STIXGeneral"))
+            if not all(one.isascii() or glyphs.get_char_index(ord(one)) for one in latex):
+                return None  # a name in Chinese, say, would be set as boxes
             parser = MathTextParser("agg")
             dpi = 96 * OVERSAMPLING
             parsed = [parser.parse(f"${line}$", dpi, font) for line in latex.split("\n")]
