@@ -5,13 +5,23 @@ the division by zero. So the formula tests for that input, and has the value rea
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import numbers
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, children, rewrite, walk
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    children,
+    names,
+    rewrite,
+    walk,
+)
 
 _NO_COLUMNS = replace(scope_of(Table(())), length=1)
 ZERO = Number(0.0)
@@ -19,14 +29,15 @@ MAX_COMBINED = 3
 """The most inputs that are also tested for being 0 together, which multiplies the cases."""
 
 
-def with_limits_at_zero(tree: Node, inputs: Sequence[Name]) -> Node:
+def with_limits_at_zero(tree: Node, inputs: Collection[str]) -> Node:
     """Return a tree without parameters as `if(x == 0, value, tree)` for each x that needs it."""
-    found = {name: _limit_at_zero(tree, name) for name in inputs if name in walk(tree)}
+    used = (Name(name) for name in names(tree) if name in inputs)
+    found = {name: _limit_at_zero(tree, name) for name in used}
     limits = {name: limit for name, limit in found.items() if limit is not None}
     guarded = tree
     for name, limit in limits.items():
         if len(limits) <= MAX_COMBINED:
-            limit = with_limits_at_zero(limit, list(limits))
+            limit = with_limits_at_zero(limit, inputs)
         guarded = Call("if", (Operation("==", (name, ZERO)), limit, guarded))
     return guarded
 

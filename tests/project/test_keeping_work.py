@@ -10,6 +10,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+import openpyxl
 import pytest
 
 from regstudio import InputError
@@ -223,7 +224,7 @@ def test_a_loop_of_links_gets_a_message(tmp_path, capsys):
 def test_a_file_name_in_latin_1(tmp_path):
     path = saved(read(data := tmp_path / os.fsdecode(b"caf\xe9.csv")), tmp_path / "p.regstudio")
     assert fit(data, "y ~ t", "--output", tmp_path / "a.xlsx") == 0
-    assert "caf�.csv" in str(ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet7.xml"), "utf-8")
+    assert ("Data", "caf�.csv") in openpyxl.load_workbook(tmp_path / "a.xlsx")["About"].values
     with pytest.raises(InputError, match="holds the data"):
         sources = archive.load(path, Progress()).project.origin.sources
         with replacing(data, sources):

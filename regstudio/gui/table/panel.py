@@ -140,7 +140,9 @@ class DataPanel(QFrame):
 
     def _check_fonts(self) -> None:
         project = self._document.project
-        if project and (remark := missing_font_remark(project.table, self.view.fontMetrics())):
+        if project is None or self._document.alerts.current:  # an offer to restore matters more
+            return
+        if remark := missing_font_remark(project.table, self.view.fontMetrics()):
             self._document.alerts.show(Alert(remark))
 
     def _show_counts(self) -> None:
