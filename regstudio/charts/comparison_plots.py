@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, limits_of
+from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, captioned, limits_of
 from regstudio.charts.options import COLUMN, OFF
 from regstudio.charts.palette import Color
 from regstudio.charts.registry import PlotSeries, overlaid, prepare
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.result import FitResult
 from regstudio.studies.validation import Errors
@@ -29,13 +30,18 @@ def overlay_chart(title: str, results: Mapping[str, FitResult]) -> Chart | None:
     animation = overlaid(prepared, title, others).animation
     if not animation:
         return None
-    return animation.at_full_resolution(Progress())(result.fit.trace.last)
+    chart = animation.at_full_resolution(Progress())(result.fit.trace.last)
+    unfinished = [name for name, one in results.items() if not one.converged]
+    remark = f"not converged: {listed(unfinished)}" if unfinished else ""
+    return replace(chart, caption=captioned(remark, chart.caption))
 
 
-def errors_by_step(errors: Errors) -> Chart:
-    """Plot the training and test errors against the optimizer's step."""
+def errors_by_step(errors: Errors, ending: str) -> Chart:
+    """Plot the training and test errors against the step. `ending` says how the run ended."""
     low, high = limits_of(errors.along + 1, log=True, margin=0.03)
-    return _errors_chart(Axis("Step", (low - 1, high - 1), log=True, shift=1), errors, marked=False)
+    axis = Axis("Step", (low - 1, high - 1), log=True, shift=1)
+    chart = _errors_chart(axis, errors, marked=False)
+    return replace(chart, caption=captioned(ending, chart.caption))
 
 
 def errors_by_degree(name: str, errors: Errors) -> Chart:

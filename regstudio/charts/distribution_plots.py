@@ -95,7 +95,7 @@ def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
     y = fit.frame.y[places]
     rows = fit.frame.rows[places]
-    theta = fit.best_theta if fit.converged or fit.minimum is not None else fit.path[0]
+    theta = fit.best_theta if fit.knows_the_minimum else fit.path[0]
     limits = limits_of(y, distribution.quantiles(shares, theta))
     x_axis = Axis("Fitted quantile", limits)
     y_axis = Axis(plot_data.response_label, limits)

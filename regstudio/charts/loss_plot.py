@@ -50,7 +50,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x_axis = step_axis(_length(fit), log_steps)
     y_axis = Axis(fit.loss.name, limits_of(losses, _floor(fit), log=log_loss), log_loss)
     least = Line(np.array(x_axis.limits), np.full(2, _least(fit)), "guide", dashed=True)
-    guides = (least, *_rate_changes(fit, x_axis, y_axis))
+    guides = _rate_changes(fit, x_axis, y_axis)
+    if fit.knows_the_minimum:
+        guides.insert(0, least)
     vertices = vertices_of(fit)
     whole = _faint_line(fit.trace, vertices)
 

@@ -82,19 +82,20 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
 
     Until the race has ended, the step axis spans all that a runner may take, so it stays still.
     """
-    lead = runners[0].fit
-    framed = lead.with_minimum
-    reached = min(runner.fit.trace.losses.min() for runner in runners)
-    is_under_way = any(runner.fit.is_running for runner in runners)
-    least = min(reached, lead.loss.value(framed.best)) if is_under_way else reached
+    runs = [runner.fit for runner in runners]
+    lead = runs[0]
+    known = [fit for fit in (lead.with_minimum, *runs) if fit.knows_the_minimum]
+    reached = min(run.trace.losses.min() for run in runs)
+    least = min([reached, *(fit.loss.value(fit.best) for fit in known)])
+    is_under_way = any(run.is_running for run in runs)
     first = (lead.trace.losses[0] - least) or 1.0
     floor = first * 10.0**-DECADES_SHOWN
-    y_axis = Axis(f"{lead.loss.name} above the least", (floor / 2, first * 30), True)
+    baseline = "the least" if known else "the lowest reached"
+    y_axis = Axis(f"{lead.loss.name} above {baseline}", (floor / 2, first * 30), True)
     paths = [
-        np.array([runner.fit.trace.steps, np.maximum(runner.fit.trace.losses - least, floor)])
-        for runner in runners
+        np.array([run.trace.steps, np.maximum(run.trace.losses - least, floor)]) for run in runs
     ]
-    length = lead.step_limit if is_under_way else max(runner.fit.steps for runner in runners)
+    length = lead.step_limit if is_under_way else max(run.steps for run in runs)
     return _raced(Chart(step_axis(max(length, 1), log=True), y_axis, ()), runners, paths)
 
 

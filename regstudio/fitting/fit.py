@@ -186,6 +186,11 @@ class Fit:
         return self.point if self.converged else self.trace.points[np.argmin(self.trace.losses)]
 
     @property
+    def knows_the_minimum(self) -> bool:
+        """Whether `best` is a minimum, and not merely the lowest step of an unfinished run."""
+        return bool(self.converged or self.closed_form or self.minimum is not None)
+
+    @property
     def best_theta(self) -> Floats:
         """θ at the best point, with 0 for a redundant parameter."""
         return self.objective.coordinates.theta_at(self.best)

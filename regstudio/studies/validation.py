@@ -20,6 +20,7 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.values import check_part
 from regstudio.fitting.result import FitResult
@@ -88,14 +89,26 @@ class Split:
     def by_step(self, progress: Progress) -> tuple[Fit, Errors]:
         """Return a run on the training rows, and its errors. An unwatched fit runs by descent."""
         spec = self.fit.spec
-        frame = self.fit.frame.take(self.training)
-        check_part(frame, spec)
         if not self.fit.model.is_watched:
             spec = spec.run_by("gd", max_steps=MAX_STEPS)
-        run = fit_frame(frame, spec, progress)
+        run = self._trained(spec, progress)
         positions = run.trace.thinned(MAX_STEPS_SHOWN)
         steps = run.trace.steps[positions].astype(np.float64)
         return run, Errors(steps, *self._errors(run, positions))
+
+    def at_the_minimum(self, run: Fit, progress: Progress) -> tuple[Fit, float, float]:
+        """Return the model's fit to the training rows, with its training and its test MSE.
+
+        That is the run of `by_step` only if the user chose its optimizer and it has converged.
+        The errors are NaN if the automatic method does not converge either.
+        """
+        fit = run
+        if not (self.fit.model.is_watched and run.converged):
+            fit = self._trained(self.fit.spec.run_by("auto"), progress)
+        if not fit.converged:
+            return fit, math.nan, math.nan
+        (training,), (test,) = self._errors(fit, np.array([fit.trace.last]))
+        return fit, training, test
 
     def by_degree(self, progress: Progress) -> tuple[str, Errors]:
         """Return the first numeric predictor, and the errors of polynomials in it alone.
@@ -114,6 +127,11 @@ class Split:
                     (training,), (test,) = self._errors(fit, np.array([fit.trace.last]))
                     found.append((degree, training, test))
         return along[0], Errors(*np.array(found).reshape(-1, 3).T)
+
+    def _trained(self, spec: FitSpec, progress: Progress) -> Fit:
+        frame = self.fit.frame.take(self.training)
+        check_part(frame, spec)
+        return fit_frame(frame, spec, progress)
 
     def _polynomial(self, name: str, degree: int, progress: Progress) -> Fit:
         frame = self.fit.frame

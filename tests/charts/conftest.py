@@ -238,7 +238,7 @@ def split_charts():
         split = Split(_analyzed(data, model, fit_options).fit, share, 0)
         _, by_step = split.by_step(Progress())
         by_degree = comparison_plots.errors_by_degree(*split.by_degree(Progress()))
-        return comparison_plots.errors_by_step(by_step), by_degree
+        return comparison_plots.errors_by_step(by_step, ""), by_degree
 
     return draw
 

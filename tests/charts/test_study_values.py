@@ -32,7 +32,7 @@ def test_each_runner_of_a_race_has_its_path_and_its_losses(
     rates = [0.002, 0.02]
     paths, losses = race_charts(trial, "y ~ x", descent, rates, ("Intercept", "x"), step)
     runs = {f"α = {rate}": descend(trial, {**descent, "learning_rate": rate}) for rate in rates}
-    least = min(mse.min() for _, mse in runs.values())
+    least = np.mean((trial.y - Polynomial.fit(trial.x, trial.y, 1)(trial.x)) ** 2)
     assert (paths.x.label, paths.y.label) == ("Intercept", "x")
     assert (losses.x.label, losses.y.label) == ("Step", "MSE above the least")
     assert losses.y.log

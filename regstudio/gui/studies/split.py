@@ -5,10 +5,11 @@ from functools import partial
 
 from regstudio.charts.chart import still
 from regstudio.charts.comparison_plots import errors_by_degree, errors_by_step
-from regstudio.export.phrasing import method_text
+from regstudio.export.phrasing import STATUS_WORDS, method_text
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
@@ -16,7 +17,7 @@ from regstudio.gui.widgets.basic import form
 from regstudio.gui.widgets.fields import NumberField
 from regstudio.studies.validation import Split
 
-STEPS = "This model, by step"
+STEPS = "On the way to the fit, by step"
 DEGREES = "Polynomials, by degree"
 PERCENT = 25
 """The default percentage of rows that are set aside for testing."""
@@ -52,15 +53,32 @@ def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[
     """Yield the charts and the table of the training and test errors."""
     split = Split(fit, share, seed)
     run, by_step = split.by_step(progress)
+    trained, training_error, test_error = split.at_the_minimum(run, progress)
     name, by_degree = split.by_degree(progress)
-    animations = {STEPS: still(errors_by_step(by_step))}
+
+    ending = f"{STATUS_WORDS[run.status]} at step {run.steps:,}"
+    chart = errors_by_step(by_step, f"{ending} of {run.model.optimizer.title}")
+    animations = {STEPS: still(chart)}
     if by_degree.along.size:
         animations[DEGREES] = still(errors_by_degree(name, by_degree))
+
     cells: list[tuple[str | float, ...]] = [
         ("Model", "Training MSE", "Test MSE"),
-        (f"This one, at step {run.steps:,}", by_step.training[-1], by_step.test[-1]),
+        ("This model", training_error, test_error),
     ]
+    if run is not trained:
+        cells.append((ending, by_step.training[-1], by_step.test[-1]))
     for degree, *errors in zip(*by_degree, strict=True):
         cells.append((f"Degree {degree:g}", *errors))
     sizes = f"{len(split.training):,} training rows and {len(split.test):,} test rows"
-    yield StudyOutput(animations, Sheet(cells), f"{sizes}. {method_text(run)}.")
+    yield StudyOutput(animations, Sheet(cells), f"{sizes}. {_how_fitted(trained, fit)}.")
+
+
+def _how_fitted(trained: Fit, whole: Fit) -> str:
+    """Say how the training rows were fitted, or why that is no fit of the whole model."""
+    if not trained.converged:
+        return f"The model has no fit to the training rows: {STATUS_WORDS[trained.status].lower()}"
+    lacking = len(whole.coefficients) - len(trained.coefficients)
+    if lacking > 0:
+        return f"The training rows leave {counted(lacking, 'parameter')} undetermined"
+    return method_text(trained)
