@@ -113,7 +113,9 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self.setMinimumSize(150, 90)
         gestures.boxed.connect(self._box)
         gestures.dragged.connect(self._drag)
-        gestures.sigResized.connect(self.reframed)
+        # A redraw can change the caption and so resize this view. In the middle of `_show_axes`,
+        # that would leave the axes placed for the earlier size.
+        gestures.sigResized.connect(self.reframed, Qt.ConnectionType.QueuedConnection)
         gestures.sigRangeChanged.connect(self.zoomed)
         self.zoomed.connect(self.reframed)
         gestures.clicked.connect(self._click)
