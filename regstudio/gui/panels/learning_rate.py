@@ -18,6 +18,10 @@ from regstudio.gui.widgets.fields import NumberField, ReadNumber
 
 TRIAL_STEPS = 150
 """The most steps in a trial run, which is made while the slider is dragged."""
+AUTOMATIC = (
+    "The automatic rate follows the curvature from step to step. "
+    "The number in parentheses is its value at the minimum."
+)
 CARRY_ON = (
     "A rate that is set in mid-run applies from the step on show, and is marked on the loss curve. "
     "Otherwise the run starts again."
@@ -32,6 +36,7 @@ class LearningRate(QFrame):
         self._document = context.document
         self._results = context.results
         self.field = NumberField("automatic", self._read)
+        self.field.setToolTip(tooltip(AUTOMATIC))
         self.slider = RateSlider(context)
         self.hint = label(role="muted", wrap=True)
         self.carry_on = QCheckBox("Carry on from the current step")
@@ -66,7 +71,7 @@ class LearningRate(QFrame):
         if drawing and optimizer.takes_rate:
             automatic_rate, stable_limit = drawing.rates
             placeholder = "automatic"
-            if automatic_rate > 0:
+            if automatic_rate > 0 and optimizer.has_stable_limit:  # the others set their own
                 placeholder += f" ({short(automatic_rate, 2)})"
             self.field.setPlaceholderText(placeholder)
             where = "" if drawing.fit.closed_form else " at the minimum"

@@ -42,7 +42,7 @@ class Drawing:
     """The key of the plot and the options that the user chose, for each pane."""
     prepared_plots: tuple[PreparedPlot, ...]
     rates: tuple[float, float]
-    """The automatic learning rate at the start, and the limit of stability at the minimum."""
+    """The automatic learning rate and the limit of stability, both at the minimum."""
     follows_on: bool
     """Whether the plots take over from earlier ones, whose zoom they are to keep."""
 
@@ -50,12 +50,11 @@ class Drawing:
     def is_outgrown(self) -> bool:
         """Whether the plots of a run under way cannot show the steps that it has since taken."""
         framed = self.series.plot_data.fit
-        knows_the_minimum = framed.closed_form or framed.minimum is not None
         # The groups' sides of a joint run are copies, which do not grow.
         has_copies = any(member.fit is not framed for member in self.series.members)
         newest = framed.latest_trace.last
         charts = (plot.animation(newest) for plot in self.prepared_plots if plot.animation)
-        return has_copies or not knows_the_minimum or any(map(has_left, charts))
+        return has_copies or not framed.knows_the_minimum or any(map(has_left, charts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,11 +149,18 @@ def plot_result(
     return PlottedResult(result, drawing, tuple(headline_at(fit, fit.point)))
 
 
+@np.errstate(all="ignore")
 def _rates(fit: Fit) -> tuple[float, float]:
-    """Return the automatic learning rate and the largest stable one. NaN stands for none."""
+    """Return the automatic learning rate and the largest stable one. NaN stands for none.
+
+    Both follow the curvature, so they can be compared only at one point: the minimum.
+    """
     if not fit.model.optimizer.takes_rate:
         return math.nan, math.nan
-    with np.errstate(all="ignore"):
-        modest = fit.loss.modest_rate(fit.loss.start)
-        automatic = math.nan if np.ndim(modest) else float(modest)
-        return automatic, fit.loss.stable_rate(fit.with_minimum.best)
+    best = fit.with_minimum.best
+    limit = fit.loss.stable_rate(best)
+    modest = fit.loss.modest_rate(best)
+    automatic = math.nan if np.ndim(modest) else float(modest)
+    while 0 < limit <= automatic < math.inf:  # descent halves a step that would raise the loss
+        automatic /= 2
+    return automatic, limit
