@@ -1,6 +1,7 @@
 """The fitted curves along one predictor: one for each group, the rest held at typical values."""
 
 from collections.abc import Container
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +10,12 @@ from regstudio.charts.chart import Axis, Band, Layer, Line, segments
 from regstudio.charts.plot_data import Grouping, Placer, PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, mapped
-from regstudio.data.table import Table
+from regstudio.data.table import Column, Table
+from regstudio.feedback.digits import short
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
+    Prediction,
     predict,
     typical_text,
     varied,
@@ -104,9 +107,9 @@ class Curves:
     def bands(self, of_mean: bool, of_measurements: bool) -> list[Layer]:
         """Return the confidence bands of the mean and the prediction limits, where asked for."""
         layers: list[Layer] = []
-        for group, prediction in enumerate(self._predictions):
+        for group, columns in enumerate(self._intervals(of_measurements)):
             color = self.grouping.color(group, "fit")
-            ends = {key: self._drawn(y, group) for key, y in prediction.columns().items()}
+            ends = {key: self._drawn(y, group) for key, y in columns.items()}
             if of_mean:
                 layers.append(Band(*ends["ci_low"], ends["ci_high"][1], color))
             if of_measurements:
@@ -120,13 +123,60 @@ class Curves:
             keys += ["ci_low", "ci_high"]
         if of_measurements:
             keys += ["pi_low", "pi_high"]
-        ends = [prediction.columns()[key] for prediction in self._predictions for key in keys]
+        ends = [columns[key] for columns in self._intervals(of_measurements) for key in keys]
         ends += [
             layer.y
             for layer in self.components(self._fit.trace.last)
             if isinstance(layer, Line) and self._fit.converged
         ]
         return [*ends, *(prediction.at_minimum for prediction in self._predictions)]
+
+    @property
+    def assumed_weight(self) -> str:
+        """The caption that says what weight the prediction band takes where the curve has none."""
+        weighting = self._fit.frame.weighting
+        if weighting is None or self._knows_weights:
+            return ""
+        if self._response_sets_weights:
+            return f"prediction band for {self.plot_data.response_column} on the curve"
+        if weighting.known:
+            return f"prediction band for the median σ, {short(self._median_weight**-0.5, 3)}"
+        return f"prediction band for the median weight, {short(self._median_weight, 3)}"
+
+    def _intervals(self, of_measurements: bool) -> list[dict[str, Floats]]:
+        """Return each curve's intervals. Only a new measurement's needs a weight."""
+        if not of_measurements or self._knows_weights:
+            return self._columns
+        pairs = zip(self._predictions, self.tables, strict=True)
+        return [self._weighted(prediction, table).columns() for prediction, table in pairs]
+
+    def _weighted(self, prediction: Prediction, table: Table) -> Prediction:
+        """Give a curve weights: those of a response that lies on it, or else the rows' median."""
+        if not self._response_sets_weights:
+            return replace(prediction, weights=np.full(len(table), self._median_weight))
+        response = Column(self.plot_data.response_column, prediction.at_minimum)
+        return predict(self._fit, Table((*table.columns, response)))
+
+    @cached_property
+    def _columns(self) -> list[dict[str, Floats]]:
+        return [prediction.columns() for prediction in self._predictions]
+
+    @cached_property
+    def _knows_weights(self) -> bool:
+        """Whether the weights, if there are any, follow from the predictors along a curve."""
+        frame = self._fit.frame
+        return set(frame.weighting_columns) <= set(frame.statement.predictors)
+
+    @cached_property
+    def _response_sets_weights(self) -> bool:
+        """Whether the weights need nothing but the predictors and the response, as 1/y² does."""
+        frame = self._fit.frame
+        at_hand = {*frame.statement.predictors, self.plot_data.response_column}
+        return set(frame.weighting_columns) <= at_hand
+
+    @cached_property
+    def _median_weight(self) -> float:
+        return float(np.median(self._fit.frame.weights[self.plot_data.places]))
 
     @cached_property
     def _parts(self) -> list[EquationPredictor]:

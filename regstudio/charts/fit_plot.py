@@ -68,6 +68,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
     caption = captioned(
         curves.held,
+        _band_remark(curves) if chosen.get("prediction") == ON else "",
         REPLICATES[chosen["replicates"]] if summarized else "",
         off_log_axes(x, plot_data.observed, x_axis, y_axis),
     )
@@ -90,6 +91,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
 
 
+def _band_remark(curves: Curves) -> str:
+    """Say what the prediction band assumes, or why there is none."""
+    fit = curves.plot_data.fit
+    if fit.uncertainty or fit.is_running:
+        return curves.assumed_weight
+    return "no prediction band: the fit has no standard errors"
+
+
 def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     grouping = plot_data.usual_grouping
     observed = plot_data.observed
@@ -103,11 +112,14 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
     spacing = np.geomspace if x_axis.log else np.linspace
     equal = np.asarray(spacing(*x_axis.limits, 100))
     diagonal = Line(equal, equal, width=2)
+    no_band = "for the prediction band, plot against a predictor"
+    if chosen.get("prediction") != ON:
+        no_band = ""
 
     def chart_at(position: float) -> Chart:
         fitted = plot_data.prediction.at(position)
         layers = (diagonal, *_error_bars(plot_data, fitted), *grouping.points(fitted, observed))
-        caption = off_log_axes(fitted, observed, x_axis, y_axis)
+        caption = captioned(no_band, off_log_axes(fitted, observed, x_axis, y_axis))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(
