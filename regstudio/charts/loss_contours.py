@@ -1,6 +1,8 @@
 """The options, axes and contours that every plot of the loss surface shares."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -115,21 +117,30 @@ def resolutions(surface: Surface) -> tuple[int, ...]:
     return (25, 61, 101) if surface.refitting else (45, 121)
 
 
-def heights_over(
-    surface: Surface, box: Box, count: int, progress: Progress
-) -> tuple[Floats, Floats, Floats]:
-    """Return a grid's x and y, and the square root of the loss above its least value there.
+class Heights(NamedTuple):
+    """The loss on a grid, as the square root of its excess over the least value there."""
 
-    The heights are scaled from 0 to 1, and the highest are clipped.
-    """
+    x: Floats
+    y: Floats
+    shares: Floats
+    """The heights as `[y, x]`, from 0 to 1. The highest are clipped."""
+    least: float
+    """The loss at a height of 0."""
+    cutoff: float
+    """The root of the excess at a height of 1."""
+
+
+def heights_over(surface: Surface, box: Box, count: int, progress: Progress) -> Heights:
+    """Return the heights of a surface on an even grid over a box, of `count` points a side."""
     x, y = (np.linspace(*limits, count) for limits in box)
     is_first = count == resolutions(surface)[0]
     loss = surface.loss(x[None, :], y[:, None], progress=progress, is_rough=is_first)
     if np.isnan(loss).all():
-        return x, y, loss
-    heights = np.sqrt(loss - np.nanmin(loss))
-    cutoff = min(np.nanmax(heights), 3 * np.nanquantile(heights, 0.6)) or 1
-    return x, y, np.minimum(heights / cutoff, 1)
+        return Heights(x, y, loss, math.nan, math.nan)
+    least = float(np.nanmin(loss))
+    roots = np.sqrt(loss - least)
+    cutoff = float(min(np.nanmax(roots), 3 * np.nanquantile(roots, 0.6)) or 1)
+    return Heights(x, y, np.minimum(roots / cutoff, 1), least, cutoff)
 
 
 def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -> tuple[Layer, ...]:
@@ -138,10 +149,10 @@ def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -
     Contours are even in the fourth root of the excess loss, so that they are closer near the
     minimum and a narrow valley shows.
     """
-    x, y, heights = heights_over(surface, box, count, progress)
+    x, y, heights, *_ = heights_over(surface, box, count, progress)
     levels = np.linspace(0.14, 0.97, CONTOURS) ** 2
     layers = (Heatmap(np.sqrt(heights), box), contour_lines(x, y, heights, levels, opacity=0.2))
-    if surface.fit.status is Status.NO_OPTIMUM:
+    if surface.fit.status is Status.NO_OPTIMUM or not surface.fit.knows_the_minimum:
         return layers
     best = surface.place_of(surface.best[None])
     return (*layers, Points(best[0], best[1], "text", symbol="cross", size=1.5))

@@ -41,23 +41,26 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     surface = chosen_surface(fit, chosen)
     axes = framing(surface, [fit])
     box = axes[0].limits, axes[1].limits
-    *_, root_loss = heights_over(surface, box, GRID_POINTS, Progress())
+    _, _, root_loss, least, cutoff = heights_over(surface, box, GRID_POINTS, Progress())
     side = np.linspace(-1, 1, GRID_POINTS)
     grid = np.array([*np.meshgrid(side, side), HEIGHT * root_loss**2])
     low, high = np.array(box).T[..., None]
     caption = captioned(fit.loss.name, surface.remark, "drag to turn")
 
-    def on_the_surface(theta: Floats) -> Floats:
-        shares = np.clip(np.nan_to_num((surface.place_of(theta) - low) / (high - low)), 0, 1)
-        cells = shares[::-1] * (GRID_POINTS - 1)
-        heights = map_coordinates(grid[2], cells, order=1, mode="nearest")
-        return np.array([*(2 * shares - 1), heights])
+    def in_space(theta: Floats, losses: Floats) -> Floats:
+        """Place steps on the mesh. One that lies beyond it is at the height of its own loss."""
+        shares = (surface.place_of(theta) - low) / (high - low)
+        is_inside = ((shares >= 0) & (shares <= 1)).all(axis=0)
+        cells = np.where(is_inside, shares[::-1], 0) * (GRID_POINTS - 1)
+        on_the_mesh = map_coordinates(grid[2], cells, order=1, mode="nearest")
+        beyond = HEIGHT * (losses - least) / cutoff**2
+        return np.array([*(2 * shares - 1), np.where(is_inside, on_the_mesh, beyond)])
 
     def rotated(across: float, up: float) -> ChartAnimation:
         azimuth = AZIMUTH + 4 * across
         elevation = min(max(ELEVATION - 2 * up, 0.05), 1.5)
         project = partial(_projected, azimuth, elevation)
-        path = PlacedPath(fit, lambda theta, _: project(on_the_surface(theta))[:2])
+        path = PlacedPath(fit, lambda theta, losses: project(in_space(theta, losses))[:2])
         backdrop = (*_base_layers(axes, project), _mesh(project(grid), root_loss))
         return lambda position: Chart(*VIEW, (*backdrop, *path.layers(position)), caption)
 

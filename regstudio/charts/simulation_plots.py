@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, limits_of, segments
 from regstudio.charts.curves import held_text
 from regstudio.charts.plot_data import label_of
+from regstudio.charts.region import ellipse
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.fitting.inference.prediction import (
@@ -18,7 +19,6 @@ from regstudio.fitting.inference.prediction import (
 )
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import FACTORS, SweepPoint, Tally
-from regstudio.studies.surface import ellipse
 
 FAN_CURVES = 80
 CLOUD_POINTS = 2500

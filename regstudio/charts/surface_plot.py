@@ -28,6 +28,7 @@ from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.paths import PlacedPath
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.probe import Prober
+from regstudio.charts.region import ConfidenceRegion
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
@@ -53,20 +54,20 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return _loss_curve(fit, surface)
     x_axis, y_axis = framing(surface, [fit])
     path = PlacedPath(fit, lambda theta, _: surface.place_of(theta))
-    outline = surface.confidence_region() if chosen["region"] == ON else None
-    region = () if outline is None else (Line(outline[0], outline[1], "text", 1.3, dashed=True),)
     caption = captioned(fit.loss.name, surface.remark)
-    region_remark = f"dashed: {percent(fit.spec.level)} region" if region else ""
-    with_region = captioned(caption, region_remark)
+    region = ConfidenceRegion.of(surface) if chosen["region"] == ON else None
+    with_region = captioned(caption, region.remark) if region else caption
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
         below = contour_layers(surface, box, count, progress)
+        is_rough = count == resolutions(surface)[0]
+        outline = [region.outline(is_rough, progress)] if region else []
 
         def frame(position: float) -> Chart:
             layers = (*below, *path.layers(position))
             if not fit.ends_at(position):
                 return Chart(x_axis, y_axis, layers, caption)
-            return Chart(x_axis, y_axis, (*layers, *region), with_region)
+            return Chart(x_axis, y_axis, (*layers, *outline), with_region)
 
         return frame
 
@@ -85,14 +86,15 @@ def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
     path = PlacedPath(fit, lambda theta, losses: np.vstack([surface.place_of(theta), losses]))
     (best,) = surface.place_of(surface.best[None])
     y_axis = Axis(fit.loss.name, limits_of(loss_line(surface, x_axis.limits).y))
-    minimum = Points(best, surface.loss(best), "text", symbol="cross")
+    cross = Points(best, surface.loss(best), "text", symbol="cross")
+    marks = [cross] if fit.knows_the_minimum else []
 
     def over(box: Box, progress: Progress) -> ChartAnimation:
         curve = loss_line(surface, box[0])
         return lambda position: Chart(
             x_axis,
             y_axis,
-            (curve, minimum, *path.layers(position)),
+            (curve, *marks, *path.layers(position)),
             captioned("Click to set the start", surface.remark),
         )
 

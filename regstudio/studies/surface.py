@@ -80,7 +80,7 @@ class Surface:
 
     def std_errors(self) -> Floats:
         """Return a rough standard error along each axis, for framing. Every fit has one."""
-        pairs = zip(self.indices, self._axis_directions(), strict=True)
+        pairs = zip(self.indices, self.axis_directions(), strict=True)
         return np.array([self._rough_error(index, direction) for index, direction in pairs])
 
     def is_positive(self, axis: int) -> bool:
@@ -88,15 +88,22 @@ class Surface:
         index = self.indices[axis]
         return bool(self.fit.parameters.positive[index] and np.isnan(self.axes.log_units[index]))
 
-    def confidence_region(self) -> Floats | None:
-        """Return the outline of the joint region of two parameters, as `[axis, place]`."""
-        uncertainty = self.fit.uncertainty
-        rows = [row for row in self._axis_directions() if row is not None]
-        if uncertainty is None or len(rows) != 2:
-            return None
-        center = self.axes.linear(self.best)[self.indices]
-        outline = ellipse(center, rows @ uncertainty.spread, uncertainty.joint_critical(2))
-        return np.array(list(map(self.axes.shown, self.indices, outline)))
+    def axis_directions(self) -> list[Floats | None]:
+        """Return how each axis follows the displacement from the minimum, if the data tell."""
+        gradients = np.linalg.inv(self.axes.matrix)
+        linearization = self.fit.linearization
+        return [
+            linearization.direction_of(gradients[index])
+            if index in linearization.estimable
+            else None
+            for index in self.indices
+        ]
+
+    @property
+    def holds_the_rest(self) -> bool:
+        """Whether there are other parameters to estimate, which the surface does not let follow."""
+        others = np.delete(~self.fit.parameters.fixed, self.indices)
+        return bool(others.any()) and not self.refitting
 
     @lazy
     def _rough(self) -> GridObjective:
@@ -119,17 +126,6 @@ class Surface:
             error = z / math.sqrt(2 * len(self.fit.frame))
         unit = self.axes.log_units[index]
         return error if np.isnan(unit) else min(error / np.float64(z), 0.5) / unit
-
-    def _axis_directions(self) -> list[Floats | None]:
-        """Return how each axis follows the displacement from the minimum, if the data tell."""
-        gradients = np.linalg.inv(self.axes.matrix)
-        linearization = self.fit.linearization
-        return [
-            linearization.direction_of(gradients[index])
-            if index in linearization.estimable
-            else None
-            for index in self.indices
-        ]
 
     def _directions_of_the_rest(self) -> Floats:
         """Return directions in θ that leave the axes alone, and make the bowl round."""
@@ -169,14 +165,6 @@ class Surface:
         losses = self.fit.loss.given(reached, theta)
         is_allowed = (held == parameters.clip(held))[:, self.indices].all(axis=1)
         return theta, np.where(is_allowed & np.isfinite(losses), losses, np.nan)
-
-
-def ellipse(center: Floats, root: Floats, radius: float) -> Floats:
-    """Return the places at `radius` from the center, under the covariance root·rootᵀ."""
-    angles = np.linspace(0, 2 * np.pi, 121)
-    circle = radius * np.array([np.cos(angles), np.sin(angles)])
-    triangle = np.asarray(np.linalg.qr(root.T, mode="r"))
-    return np.asarray(center[:, None] + triangle.T @ circle)
 
 
 def _typical_noise(fit: Fit) -> float:

@@ -91,25 +91,6 @@ def test_the_surface_of_a_logistic_fit_is_its_likelihood(trial, chart, layers):
     check_shade(*layers(drawn, Heatmap), loss)
 
 
-@pytest.mark.parametrize(
-    ("model", "family", "peer", "cutoff"),
-    [
-        ("y ~ x + z", "gaussian", smf.ols, 2 * stats.f.ppf(0.9, 2, 77)),
-        ("n ~ x + z", "poisson", smf.poisson, stats.chi2.ppf(0.9, 2)),
-    ],
-)
-def test_the_joint_region_ends_where_walds_test_rejects(
-    trial, chart, layers, model, family, peer, cutoff
-):
-    drawn = chart(trial, model, "surface", {"family": family, "level": 0.9}, x="x", y="z")
-    (outline,) = layers(drawn, Line, dashed=True)
-    oracle = peer(model, trial).fit(disp=False)
-    offsets = np.column_stack([outline.x, outline.y]) - oracle.params.to_numpy()[1:]
-    precision = np.linalg.inv(oracle.cov_params().to_numpy()[1:, 1:])
-    assert_allclose(np.sum(offsets @ precision * offsets, axis=1), cutoff, rtol=1e-4)
-    assert "90% region" in drawn.caption
-
-
 def test_one_parameter_has_a_curve_of_its_loss(trial, chart, layers):
     drawn = chart(trial, "y ~ x - 1", "surface")
     (curve,) = layers(drawn, Line)

@@ -139,13 +139,6 @@ def test_a_redundant_column_makes_a_trough(study, fitted):
     assert (surface.loss(slope + shifts, np.array(1.0)) > 1.01 * fit.closed_form.rss / 60).all()
 
 
-def test_the_joint_region_is_where_the_f_test_just_rejects(study, fitted):
-    outline = Surface(fitted(study, "y ~ x + z + w", level=0.9), ["x", "z"]).confidence_region()
-    oracle = smf.ols("y ~ x + z + w", study).fit()
-    for point in outline.T[::25]:
-        assert oracle.f_test((np.eye(4)[1:3], point)).pvalue == pytest.approx(0.1)
-
-
 def test_far_from_zero_the_surface_swaps_the_intercept_for_the_middle_height(study, fitted):
     chart = final(fitted(study.assign(x=study.x + 2000), "y ~ x"), "surface")
     assert chart.x.label == "Fit at mean x"

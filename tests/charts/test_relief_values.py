@@ -93,3 +93,20 @@ def test_each_edge_has_its_name_between_its_values_a_tenth_from_the_ends(trial, 
         assert title.text == name
         assert_allclose([end.x - start.x, end.y - start.y], 0.8 * relief.edges[axis])
         assert_allclose((values - relief.low[axis]) / relief.span[axis], [0.1, 0.9], atol=0.02)
+
+
+def test_a_diverging_path_leaves_the_box_at_the_height_of_its_loss(
+    trial, chart, layers, descent, descend
+):
+    wild = descent | {"learning_rate": 0.05, "max_steps": 8}
+    drawn = chart(trial, "y ~ x", "relief", wild)
+    relief = Relief(drawn, chart(trial, "y ~ x", "surface", wild), layers)
+    loss = mse(trial.y, [np.ones(80), trial.x])
+    height_of = relief.check(loss)
+    (walk,) = layers(drawn, Line, color="path")
+    path, losses = descend(trial, wild)
+    x, y = relief.feet_of(path).T
+    assert abs(path[-1, 1] - relief.low[1]) > 3 * relief.span[1]
+    assert_allclose(walk.x, x)
+    rise = (height_of(losses[0] + 1) - height_of(losses[0])) * (losses[-1] - losses[0])
+    assert walk.y[-1] - y[-1] == pytest.approx(height_of(losses[0]) + rise)
