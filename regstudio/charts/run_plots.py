@@ -103,8 +103,8 @@ def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> Chart
     """Animate the descents from all starts, each in the color of the minimum that it reaches."""
     below = backdrop.spanning(_basin_axes(backdrop.surface, minima), progress)
     paths_by_color: dict[Color, list[Floats]] = {
-        "guide": [one.path for one in minima.lost],
-        "text": [fit.path for fit in minima.unsorted],
+        "guide": list(minima.lost),
+        "text": list(minima.unsorted),
         **{number: [one.path for one in basin] for number, basin in enumerate(minima.basins)},
     }
     length = max(map(len, minima.paths))

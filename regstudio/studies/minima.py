@@ -12,23 +12,31 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_frame
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.objective.stack_minimum import polish
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
-from regstudio.fitting.solving.run import Run
 from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
-from regstudio.studies.lockstep import in_lockstep
+from regstudio.optimizers.batched import minimize_stack
+from regstudio.optimizers.registry import OPTIMIZERS
+from regstudio.studies.descents import descents, stack_of_copies
 
 DESCENT_STEPS = 120
 """After this many steps the automatic method finishes a descent, to tell where it was heading."""
 FINISHING_STEPS = 100
+FIRST_DAMPING = 1.0
+"""Finishing starts with short steps, so that a descent does not leap into another basin."""
+TOLERANCE = 1e-8
+"""How near its minimum a stack brings each descent, in standard errors."""
 SAME_FIT = 1e-4
 """Two fits are one if they differ nowhere by more than this share of their range."""
 
 
 class Descent(NamedTuple):
-    """The θ that a descent passed through, and the fit that it ended in."""
+    """The θ that a descent passed through, and the fit at the minimum that it reached."""
 
     path: Floats
     end: Fit
@@ -40,25 +48,35 @@ class Minima:
 
     basins: tuple[tuple[Descent, ...], ...] = ()
     """The descents that reach each minimum, the lowest first."""
-    lost: tuple[Descent, ...] = ()
-    """The descents that reach none."""
-    unsorted: tuple[Fit, ...] = ()
-    """The descents whose minimum is not known yet, as far as they have got."""
+    lost: tuple[Floats, ...] = ()
+    """The paths of the descents that reach none."""
+    unsorted: tuple[Floats, ...] = ()
+    """The paths of the descents whose minimum is not known yet, as far as they have got."""
 
     @property
     def paths(self) -> list[Floats]:
         """The θ that each descent has passed through."""
-        descents = [one for basin in (*self.basins, self.lost) for one in basin]
-        return [*(one.path for one in descents), *(fit.path for fit in self.unsorted)]
+        return [*(one.path for basin in self.basins for one in basin), *self.lost, *self.unsorted]
+
+    def fit_with(self, fitted: Floats) -> Fit | None:
+        """Return the fit at the known minimum that has these fitted values, if there is one."""
+        ends = (basin[0].end for basin in self.basins)
+        return next((end for end in ends if _is_same(end, fitted)), None)
 
     def including(self, new: Descent) -> "Minima":
         """Return the minima with one more descent."""
-        if not new.end.converged:
-            return replace(self, lost=(*self.lost, new))
-        home = next((basin for basin in self.basins if _is_same(basin[0].end, new.end)), ())
+        known = self.fit_with(new.end.fitted)
+        home = next((basin for basin in self.basins if basin[0].end is known), ())
         basins = [*(basin for basin in self.basins if basin is not home), (*home, new)]
         basins.sort(key=lambda basin: basin[0].end.trace.losses[-1])
         return replace(self, basins=tuple(basins))
+
+
+def descent_spec(fit: Fit, method: str) -> FitSpec:
+    """Return the request that each descent runs under. It keeps the fit's own learning rate."""
+    rate = fit.spec.learning_rate if OPTIMIZERS[method].takes_rate else None
+    start = fit.start_at(fit.path[0])
+    return fit.spec.run_by(method, start=start, learning_rate=rate, max_steps=DESCENT_STEPS)
 
 
 def find_minima(fit: Fit, method: str, count: int, progress: Progress) -> Iterator[Minima]:
@@ -66,42 +84,63 @@ def find_minima(fit: Fit, method: str, count: int, progress: Progress) -> Iterat
 
     This yields all that is known, again and again as that grows.
     """
-    runs = []
-    for number, theta in enumerate(_starts(fit, count, progress)):
-        progress.report("Choosing starts", number / count)
-        spec = fit.spec.run_by(method, start=fit.start_at(theta), max_steps=DESCENT_STEPS)
-        with suppress(InputError):  # the model is undefined at that start
-            runs.append(Run(prepare(model_of(fit.frame, spec), progress.nested()), spec))
-    if not runs:
+    progress.report("Choosing starts")
+    spec = descent_spec(fit, method)
+    loss = prepare(model_of(fit.frame, spec), progress)
+    ended = None
+    for ended in descents(loss, spec, _starts(fit, count, progress), progress):
+        yield Minima(unsorted=tuple(ended.paths))
+    if ended is None:
         raise InputError("The model is undefined at every start that was tried.")
-    for _ in in_lockstep(runs, progress):
-        yield Minima(unsorted=tuple(map(Fit.of, runs)))
 
-    minima = Minima(unsorted=tuple(map(Fit.of, runs)))
-    for number, first in enumerate(minima.unsorted):
-        descent = Descent(first.path, first)
-        with suppress(InputError):  # it has run off to where the model is undefined
-            descent = _finished(first, progress)
-        minima = replace(minima.including(descent), unsorted=minima.unsorted[1:])
-        progress.report("Finishing the descents", number / len(runs))
+    minima = Minima(unsorted=tuple(ended.paths))
+    plain_minima = _plain_minima(loss, np.array([path[-1] for path in ended.paths]))
+    for path, has_diverged, theta in zip(*ended, plain_minima, strict=True):
+        progress.report("Finishing the descents", 1 - len(minima.unsorted) / len(ended.paths))
+        descent = None if has_diverged else _finished(fit, path, theta, minima, progress)
+        minima = (
+            minima.including(descent) if descent else replace(minima, lost=(*minima.lost, path))
+        )
+        minima = replace(minima, unsorted=minima.unsorted[1:])
         yield minima
 
 
-def _finished(first: Fit, progress: Progress) -> Descent:
-    """Take a descent on to its minimum by the automatic method, unless it is there."""
-    if first.converged:
-        return Descent(first.path, first)
-    spec = first.spec.run_by(
-        "auto", start=first.start_at(first.path[-1]), max_steps=FINISHING_STEPS
-    )
-    end = fit_frame(first.frame, spec, progress.nested())
-    return Descent(np.vstack([first.path, end.path]) if end.converged else first.path, end)
+@np.errstate(all="ignore")
+def _plain_minima(loss: Loss, starts: Floats) -> list[Floats | None]:
+    """Minimize from all the starts at once. Return θ for those that reach a plain minimum."""
+    stack = stack_of_copies(loss, len(starts))
+    if stack is None:
+        return [None] * len(starts)
+    points = stack.coordinates.points_of(np.nan_to_num(starts))
+    points, _ = minimize_stack(stack, points, FINISHING_STEPS, FIRST_DAMPING)
+    minimum = polish(stack, stack.coordinates.theta_at(points), TOLERANCE)
+    pairs = zip(loss.with_best_sigma(minimum.theta, minimum.values), minimum.is_plain, strict=True)
+    return [theta if is_plain else None for theta, is_plain in pairs]
 
 
-def _is_same(one: Fit, other: Fit) -> bool:
+def _finished(
+    fit: Fit, path: Floats, theta: Floats | None, known: Minima, progress: Progress
+) -> Descent | None:
+    """Take a descent on to its minimum, which is θ if the stack has found it.
+
+    The automatic method verifies each minimum once, and finishes what the stack could not.
+    """
+    if theta is not None:
+        path = np.vstack([path, theta])
+        if end := known.fit_with(fit.model.fitted(theta)):
+            return Descent(path, end)
+    spec = fit.spec.run_by("auto", start=fit.start_at(path[-1]), max_steps=FINISHING_STEPS)
+    with suppress(InputError):  # it has run off to where the model is undefined
+        end = fit_frame(fit.frame, spec, progress.nested())
+        if end.converged:
+            return Descent(np.vstack([path, end.path[1:]]), end)
+    return None
+
+
+def _is_same(fit: Fit, fitted: Floats) -> bool:
     """Compare the fitted values and not θ, so that a flipped sign or two swapped peaks are one."""
-    size = max(np.ptp(one.fitted), np.std(one.frame.y)) or np.abs(one.fitted).max()
-    return bool(np.abs(one.fitted - other.fitted).max() <= SAME_FIT * size)
+    size = max(np.ptp(fit.fitted), np.std(fit.frame.y)) or np.abs(fit.fitted).max()
+    return bool(np.abs(fit.fitted - fitted).max() <= SAME_FIT * size)
 
 
 @np.errstate(all="ignore")

@@ -1,6 +1,6 @@
 """Several optimizers, or several learning rates, from one start."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from regstudio.compute.arrays import Floats, Indices
@@ -12,6 +12,7 @@ from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
 from regstudio.fitting.solving.run import Run
+from regstudio.optimizers.registry import OPTIMIZERS
 from regstudio.studies.lockstep import in_lockstep
 
 MAX_STEPS = 5000
@@ -22,11 +23,28 @@ class RaceEntry(NamedTuple):
 
     method: str
     rate: float | None = None
+    is_known_by_rate: bool = False
+    """Whether all the entries are of one optimizer, so that the label need not name it."""
 
     @property
     def label(self) -> str:
         """What the legend and the table call it."""
-        return f"α = {short(self.rate, 3)}" if self.rate else WATCHABLE[self.method]
+        title = WATCHABLE[self.method]
+        if not self.rate:
+            return title
+        rate = f"α = {short(self.rate, 3)}"
+        return rate if self.is_known_by_rate else f"{title}, {rate}"
+
+
+def optimizer_entries(fit: Fit, methods: Iterable[str]) -> list[RaceEntry]:
+    """Return an entry for each optimizer. Those that take a learning rate take the fit's own."""
+    rate = fit.spec.learning_rate
+    return [RaceEntry(name, rate if OPTIMIZERS[name].takes_rate else None) for name in methods]
+
+
+def rate_entries(rates: Iterable[float]) -> list[RaceEntry]:
+    """Return an entry for plain descent at each learning rate."""
+    return [RaceEntry("gd", rate, is_known_by_rate=True) for rate in rates]
 
 
 class Runner(NamedTuple):

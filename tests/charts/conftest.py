@@ -17,7 +17,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.minima import find_minima
-from regstudio.studies.race import RaceEntry, race
+from regstudio.studies.race import race, rate_entries
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
@@ -173,7 +173,7 @@ def race_charts():
 
     def draw(data, model, fit_options, rates, axes, step):
         fit = _analyzed(data, model, fit_options).fit
-        *_, runners = race(fit, [RaceEntry("gd", rate) for rate in rates], Progress())
+        *_, runners = race(fit, rate_entries(rates), Progress())
         paths = run_plots.race_paths(run_plots.Backdrop(_surface(fit, axes)), runners, Progress())
         return paths(step), run_plots.race_losses(runners)(step)
 

@@ -1,12 +1,17 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize
 
 from regstudio.feedback.progress import Progress
+from regstudio.optimizers.gradient_descent import gradient_descent
 from regstudio.optimizers.registry import OPTIMIZERS
+from regstudio.optimizers.step import Settings, step_to
+from regstudio.studies.descents import descents, stack_of_copies
 from regstudio.studies.minima import find_minima
-from regstudio.studies.race import RaceEntry, race
+from regstudio.studies.race import RaceEntry, optimizer_entries, race
 
 
 @pytest.mark.parametrize("method", ["gd", "lm"])
@@ -63,6 +68,46 @@ def test_runners_advance_together_and_end_as_they_would_alone(line, fitted):
 
 def test_many_starts_all_set_out_before_any_is_finished(line, fitted):
     rounds = list(find_minima(fitted(line, "y ~ x"), "gd", 5, Progress()))
-    assert [[fit.steps for fit in one.unsorted] for one in rounds[:2]] == [[0] * 5, [1] * 5]
+    assert [list(map(len, one.unsorted)) for one in rounds[:2]] == [[1] * 5, [2] * 5]
     assert {len(one.paths) for one in rounds} == {5}
     assert rounds[-1].unsorted == ()
+
+
+@pytest.mark.parametrize("rate", [None, 0.02])
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("decay = a*exp(-k*x) + c", {}),
+        ("decay = a*exp(-k*x) + c", {"bounds": {"k": (0.38, 0.5)}, "fix": {"c": 1}}),
+        ("n ~ x + z", {"family": "poisson"}),
+        ("x ~ gamma()", {}),
+    ],
+)
+def test_a_stack_of_descents_takes_the_steps_of_single_ones(
+    responses, fitted, model, options, rate
+):
+    fit = fitted(responses, model, method="gd", learning_rate=rate, max_steps=8, **options)
+    best = fit.with_minimum.best_theta
+    starts = fit.parameters.clip(best * np.array([[0.9], [1.05], [1.2]]))
+    assert stack_of_copies(fit.loss, 3)
+    *_, ended = descents(fit.loss, fit.spec, starts, Progress())
+    for start, path in zip(starts, ended.paths, strict=True):
+        first = step_to(fit.loss, fit.loss.point_of(start))
+        steps = [first, *islice(gradient_descent(fit.loss, first, Settings(rate)), 8)]
+        assert_allclose(path, [fit.loss.theta_at(step.point) for step in steps], rtol=1e-8)
+
+
+@pytest.mark.parametrize("model", ["y ~ x", "y = a*x^b"])
+def test_many_starts_diverge_at_a_chosen_rate_that_is_too_high(line, fitted, model):
+    *_, minima = find_minima(
+        fitted(line, model, method="gd", learning_rate=50), "gd", 5, Progress()
+    )
+    assert (len(minima.basins), len(minima.lost)) == (0, 5)
+
+
+def test_a_race_takes_the_chosen_rate(line, fitted):
+    fit = fitted(line, "y ~ x", method="gd", learning_rate=0.3)
+    entries = optimizer_entries(fit, ["gd", "newton"])
+    *_, (descent, _) = race(fit, entries, Progress())
+    assert [entry.label for entry in entries] == ["Gradient descent, α = 0.3", "Newton's method"]
+    assert_allclose(descent.fit.path, fit.path)

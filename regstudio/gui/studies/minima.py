@@ -12,6 +12,7 @@ from regstudio.charts.options import Choices
 from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.charts.run_plots import Backdrop, basin_fits, basin_paths
 from regstudio.export.runs import minima_sheet, minima_text
+from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
@@ -19,7 +20,7 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.studies.axes import AxesPicker
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import Picker, column, form
-from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, find_minima
+from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, descent_spec, find_minima
 
 BASINS = "Where each descent goes"
 FITS = "The fit at each minimum"
@@ -66,6 +67,8 @@ def _outputs(
     """Yield the charts as the descents go on, and the table of minima as they are found."""
     backdrop = Backdrop(chosen_surface(fit.with_minimum, chosen))
     plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
+    rate = descent_spec(fit, method).learning_rate
+    at_rate = f" The descents are at your rate, α = {short(rate, 3)}." if rate else ""
     for found in paced(find_minima(fit, method, count, progress)):
         animations = {BASINS: basin_paths(backdrop, found, progress)}
         if plot and plot.preview_layers:
@@ -73,4 +76,5 @@ def _outputs(
             animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
         steps = np.arange(max(map(len, found.paths)))
         limit = DESCENT_STEPS + FINISHING_STEPS if found.unsorted else None
-        yield StudyOutput(animations, minima_sheet(found), minima_text(found), found, steps, limit)
+        message = minima_text(found) + at_rate
+        yield StudyOutput(animations, minima_sheet(found), message, found, steps, limit)

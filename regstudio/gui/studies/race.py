@@ -20,7 +20,7 @@ from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
 from regstudio.gui.widgets.basic import SegmentedButtons, column, frame, label
 from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.axes import descent_loss
-from regstudio.studies.race import RaceEntry, race
+from regstudio.studies.race import RaceEntry, optimizer_entries, race, rate_entries
 
 PATHS = "Paths"
 LOSSES = "Loss by step"
@@ -29,17 +29,17 @@ DEFAULT_METHODS = ("gd", "momentum", "cg", "newton", "nelder-mead")
 SHARES_OF_THE_LIMIT = (0.03, 0.2, 0.9, 1.05)
 """The learning rates to compare if none are typed, as multiples of the stable limit."""
 MAX_RATES = 8
-MODES = {"Optimizers": "Each with its automatic settings.", "Rates": "Plain descent at each rate."}
+MODES = {
+    "Optimizers": "Each at your learning rate, if it takes one and you have set one.",
+    "Rates": "Plain descent at each rate.",
+}
 
 
 class RacePage(StudyPage):
     """A page that animates the paths and the losses of several runs from the same start."""
 
     title = "Race"
-    purpose = (
-        "All set out from the same start, each at a rate of its own. "
-        "Steps differ in cost, so compare the counts too."
-    )
+    purpose = "All set out from the same start. Steps differ in cost, so compare the counts too."
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, (PATHS, LOSSES))
@@ -65,12 +65,13 @@ class RacePage(StudyPage):
         by_rate = self.modes.group.checkedId()
         for mode, part in enumerate(self._by_mode):
             part.setVisible(mode == by_rate)
-        entries = [RaceEntry(name) for name, box in self.entrants.items() if box.isChecked()]
+        ticked = (name for name, box in self.entrants.items() if box.isChecked())
+        entries = optimizer_entries(fit, ticked)
         if by_rate:
             rates = typed_numbers("The learning rate", self.rates.text())
             if len(rates) > MAX_RATES or not all(0 < rate < math.inf for rate in rates):
                 raise InputError(f"Give up to {MAX_RATES} positive rates.")
-            entries = [RaceEntry("gd", rate) for rate in rates]
+            entries = rate_entries(rates)
         elif not entries:
             raise InputError("Tick at least one optimizer.")
         return partial(_outputs, fit, entries, self.axes.choices_for(fit))
@@ -101,9 +102,12 @@ def _at_a_lower_minimum(runs: list[Fit], known: Fit) -> Fit | None:
 
 
 def _around_the_limit(fit: Fit) -> list[RaceEntry]:
-    """Return entries for plain descent at learning rates around the stable limit."""
+    """Return entries for plain descent around the stable limit, and at the fit's own rate."""
     loss = descent_loss(fit, fit.spec.standardize)
     limit = loss.stable_rate(loss.point_of(fit.best_theta))
     if not 0 < limit < math.inf:
         raise InputError("The stable limit is not known here, so type some learning rates.")
-    return [RaceEntry("gd", float(f"{share * limit:.3g}")) for share in SHARES_OF_THE_LIMIT]
+    rates = {float(f"{share * limit:.3g}") for share in SHARES_OF_THE_LIMIT}
+    if fit.spec.learning_rate:
+        rates.add(fit.spec.learning_rate)
+    return rate_entries(sorted(rates))
