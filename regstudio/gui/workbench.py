@@ -40,7 +40,7 @@ class Workbench(QObject):
         self.window = window
         self.document = Document(self)
         self.results = Results(self.document)
-        self.transport = Transport(self, self.results)
+        self.transport = Transport(self, self.results.run)
         context = Context(self.document, self.results, self.transport, window.appearance)
         self._context = context
         self.model_panel = ModelPanel(context)
@@ -174,7 +174,7 @@ class Workbench(QObject):
             pages.removeWidget(shown)
         pages.addWidget(page)
         page.show()
-        self.transport.drive(page.playable if isinstance(page, StudyPage) else self.results)
+        self.transport.drive(page.playable if isinstance(page, StudyPage) else self.results.run)
         if not is_working:
             self._docks.show_only([])
         elif study:

@@ -55,8 +55,8 @@ def test_hovering_shows_a_preview_and_a_click_restarts_from_there(user, line):
     user.keys("Ctrl+]")
     viewport, start = user.panes[1].view.viewport(), inside(user, 0.3, 0.8)
     user.bot.mouseMove(viewport, user.place(1, *start))
-    user.bot.waitUntil(lambda: user.bench.results.preview_theta is not None)
-    a, b = user.bench.results.preview_theta
+    user.bot.waitUntil(lambda: user.bench.results.trials.preview_theta is not None)
+    a, b = user.bench.results.trials.preview_theta
     preview = user.panes[0].view.chart.layers[-1]
     assert preview.y == pytest.approx(a + b * preview.x)
     assert "∇" in user.sees(user.panes[1])

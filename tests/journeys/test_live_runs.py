@@ -10,7 +10,8 @@ from PySide6.QtCore import Qt
 
 import regstudio
 from regstudio.charts.chart import Label, Line, Points
-from regstudio.gui.state import results
+from regstudio.gui.background.worker import Worker
+from regstudio.gui.state import current_fit
 from regstudio.optimizers.trace import Recorder
 
 CURVE = "y = a*x^b"
@@ -21,7 +22,7 @@ HELD_AT = 250
 def gate(user, monkeypatch):
     """Holds each run at the step `HELD_AT` until the event is set, or the run is cancelled."""
     opened, add = threading.Event(), Recorder.add
-    fitting = user.bench.results.findChildren(results.Worker, options=Qt.FindDirectChildrenOnly)[0]
+    fitting = user.bench.results.current.findChild(Worker)
 
     def held(recorder, step):
         add(recorder, step)
@@ -76,6 +77,9 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     assert "±" not in user.sees(user.result)
     assert not user.bench.menus.actions["export"].isEnabled()
     assert not any(pane.figure_button.isEnabled() for pane in user.panes)
+    for page in (user.result.details, user.result.predict):
+        user.result.tabs.setCurrentWidget(page)
+        assert "when the run has ended" in user.sees(page)
 
     user.press("Last Step")
     assert user.playback.playing
@@ -90,6 +94,12 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     assert losses.y == shown[3].y
     assert run.trace.index[-1] < losses.x.limits[1] < 2 * run.trace.index[-1]
     assert user.bench.menus.actions["export"].isEnabled()
+    assert f"of the last step, {run.trace.index[-1]:,}," in user.sees(user.result)
+
+    user.menu("Edit", "Copy the Result As", "Text")
+    assert "not of step 3, where it was paused" in user.sees(user.bench.banner)
+    user.press("Stop at step 3")
+    assert list(user.estimates.values()) == list(run.trace.loc[3])
 
 
 def test_stopping_in_mid_run_keeps_the_step_on_show(user, line, gate):
@@ -134,9 +144,9 @@ def test_a_rate_changed_in_mid_run_is_marked_saved_exported_and_undone(launch, u
 
 
 def test_the_data_come_first_and_old_plots_are_dimmed(user, line, monkeypatch):
-    opened, compute = threading.Event(), results.compute_result
+    opened, compute = threading.Event(), current_fit.compute_result
     monkeypatch.setattr(
-        results,
+        current_fit,
         "compute_result",
         lambda *given, **named: opened.wait(60) and compute(*given, **named),
     )

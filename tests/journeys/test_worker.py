@@ -4,7 +4,7 @@ import threading
 
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots import picture
-from regstudio.gui.state import results
+from regstudio.gui.state import current_fit
 
 LINE = "x,y\n1,3.2\n2,4.9\n3,7.4\n4,8.7\n6,13.3\n7,14.8\n"
 ENDLESS = {"method": "gd", "learning_rate": 1e-9, "max_steps": 100_000_000}
@@ -70,7 +70,7 @@ def test_a_job_that_is_slow_to_stop_says_so_and_keeps_its_answer(user):
 def test_an_unexpected_exception_leaves_the_window_and_its_data_alive(user, monkeypatch, capsys):
     user.open(LINE)
     with monkeypatch.context() as patch:
-        patch.setattr(results, "compute_result", lambda *_, **__: 1 / 0)
+        patch.setattr(current_fit, "compute_result", lambda *_, **__: 1 / 0)
         user.press("MLE")
     assert "ZeroDivisionError" in user.sees(user.result)
     with monkeypatch.context() as patch:

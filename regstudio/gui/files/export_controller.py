@@ -141,7 +141,7 @@ class ExportController(QObject):
         """
         if self._results.plotted is None:
             return None
-        self._results.playback.go_to_end()
+        self._results.run.go_to_the_result()
         return self._results.export_source_job()
 
     def _confirm(self, message: str, result: FitResult) -> None:

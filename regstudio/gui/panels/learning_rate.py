@@ -54,7 +54,7 @@ class LearningRate(QFrame):
     @property
     def _carries_on(self) -> bool:
         """Whether a new rate would apply from the step on show, and not from the start."""
-        return self.carry_on.isChecked() and self._results.is_in_mid_run
+        return self.carry_on.isChecked() and self._results.run.is_in_mid_run
 
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
@@ -102,7 +102,7 @@ class LearningRate(QFrame):
 
     def _commit(self, rate: float | None) -> None:
         if self._carries_on:
-            self._results.carry_on_at(rate)
+            self._results.run.carry_on_at(rate)
         else:
             self._document.set_options("Change the learning rate", learning_rate=rate)
         self._results.end_trial()

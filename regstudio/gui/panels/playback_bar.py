@@ -87,7 +87,7 @@ class PlaybackBar(QWidget):
 
     def _hint(self) -> str:
         """Return what to do to get a run to watch, if the plots show a fit that has none."""
-        plotted = self._results.plotted if self._transport.target is self._results else None
+        plotted = self._results.plotted if self._transport.target is self._results.run else None
         if plotted is None or plotted.fit.model.is_watched:
             return ""
         choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"

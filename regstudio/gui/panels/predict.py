@@ -30,6 +30,7 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.gui.background.worker import Worker
+from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
@@ -71,7 +72,9 @@ class PredictPage(QWidget):
         self.group = Picker("The group to predict for")
         self.group.picked.connect(self._results.focus)
         parts = (self.direction, self.group, self.unknown, self._form, self.message, self.view)
-        self.setLayout(column(*parts, row(None, self.copy_button), margin=10))
+        self.setLayout(
+            column(ResultNotice(context), *parts, row(None, self.copy_button), margin=10)
+        )
         self.direction.group.idClicked.connect(self._refresh)
         self.unknown.picked.connect(self._refresh)
         self._results.changed.connect(self._refresh)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from regstudio.export.sheets import SHEETS, Sheet
 from regstudio.gui.panels.estimates import EstimatesPage
 from regstudio.gui.panels.predict import PredictPage
+from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, button, column, frame, row
 from regstudio.gui.widgets.cells_view import CellsView
@@ -20,7 +21,8 @@ class DetailsPage(QWidget):
         self.picker = Picker("Table", {title: title for title in SHEETS})
         self.view = CellsView()
         self.copy_button = button("Copy", self.view.copy)
-        self.setLayout(column(self.picker, self.view, row(None, self.copy_button), margin=10))
+        parts = (self.picker, ResultNotice(context), self.view, row(None, self.copy_button))
+        self.setLayout(column(*parts, margin=10))
         self.picker.picked.connect(self._refresh)
         self._results.changed.connect(self._refresh)
 

@@ -41,7 +41,7 @@ class Explorer(QObject):
         view.zoomed.connect(self._zoom_timer.start)
         view.hovered.connect(self._hover)
         view.dragged.connect(self._drag)
-        self._results.preview_changed.connect(self._redraw_preview)
+        self._results.trials.preview_changed.connect(self._redraw_preview)
 
     def explore(self, interactive: InteractiveChart | None) -> None:
         """Switch to another chart, or to none, and abandon all work on the previous one."""
@@ -67,7 +67,7 @@ class Explorer(QObject):
         if self._interactive is None or self._animation is None:
             return None
         chart = self._animation(position)
-        theta = self._results.preview_theta
+        theta = self._results.trials.preview_theta
         if self._probe:
             return replace(chart, layers=(*chart.layers, *self._probe.layers))
         if self._interactive.preview_layers and theta is not None:
@@ -115,7 +115,7 @@ class Explorer(QObject):
 
     def _show_probe(self, probe: Probe | None) -> None:
         self._probe = probe
-        self._results.set_preview(probe.theta if probe else None)
+        self._results.trials.set_preview(probe.theta if probe else None)
         self.changed.emit()
 
     def _start(self, probe: Probe | None) -> None:

@@ -1,47 +1,21 @@
 """A cursor that moves along the steps of a run, which may still be growing."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
 from regstudio.compute.arrays import Indices
+from regstudio.fitting.fit import Fit
 from regstudio.gui.background.priority import FrameBudget, note_work
+from regstudio.gui.state.pace import Pace
 from regstudio.optimizers.trace import between, position_of
 
-LONGEST_SECONDS = 10.0
-"""The longest time that any trace takes to play at normal speed."""
-FIRST_STEPS_PER_SECOND = 2.0
-"""The rate at which playback starts, at normal speed."""
 FRAME_MILLISECONDS = 16
 GROWING_FRAME_MILLISECONDS = 30
 """The time between frames while a run is being computed, which leaves it most of the GIL."""
 NO_STEPS = np.zeros(1, np.intp)
 """The step numbers of a run that has only its start."""
-
-
-class Pace:
-    """A mapping between the share of the playing time and the step of a run.
-
-    The speed grows exponentially from `FIRST_STEPS_PER_SECOND`, just fast enough to end in
-    `LONGEST_SECONDS`.
-    """
-
-    def __init__(self, steps: int) -> None:
-        self.steps = max(steps, 1)
-        self.seconds = min(LONGEST_SECONDS, self.steps / FIRST_STEPS_PER_SECOND)
-        speedup = self.steps / (FIRST_STEPS_PER_SECOND * self.seconds)
-        self._growth = max(math.log(speedup), 1e-9)
-        for _ in range(50):  # solves (eᵍ − 1)/g = speedup
-            self._growth = math.log1p(speedup * self._growth)
-
-    def step_at(self, share: float) -> float:
-        """Return the fractional step that is reached after this share of the playing time."""
-        return self.steps * math.expm1(self._growth * share) / math.expm1(self._growth)
-
-    def share_at(self, step: float) -> float:
-        """Return the share of the playing time, from 0 to 1, at which this step is reached."""
-        return math.log1p(step / self.steps * math.expm1(self._growth)) / self._growth
 
 
 class Playback(QObject):
@@ -67,10 +41,8 @@ class Playback(QObject):
         self.growing = False
         """Whether the run is still being computed."""
         self._steps = NO_STEPS
-        self._length = 0
-        """The number of steps that the slider spans."""
-        self._origin = 0
-        """The step from which the playback gathers speed."""
+        self._changes: Sequence[int] = ()
+        """The steps at which the learning rate changed."""
         self._pace = Pace(0)
         self._budget = FrameBudget()
         self._clock = QElapsedTimer()
@@ -123,17 +95,29 @@ class Playback(QObject):
         caption = f"Step {self.step:,} of {self._steps[-1]:,}"
         return f"{caption} so far" if self.growing else caption
 
-    def load(self, steps: Indices, limit: int | None = None, from_step: int | None = None) -> None:
-        """Switch to a run, and play it from a step, slowly at first. With no step, go to its end.
+    def load(
+        self,
+        steps: Indices,
+        limit: int | None = None,
+        from_step: int | None = None,
+        changes: Sequence[int] = (),
+    ) -> None:
+        """Switch to a run, and play it from a step. With no step, go to its end.
 
         `limit` is the number of steps that the run may take, if it is still being computed. The
         caller draws the new position, with the plots that go with it.
         """
+        self._changes = changes
         self._set_steps(steps, limit)
-        self._origin = from_step or 0
         self.position = float(self.last) if from_step is None else position_of(steps, from_step)
         self._set_playing(not self.at_end)
         self.state_changed.emit()
+
+    def load_run(self, fit: Fit, from_step: int | None = None) -> None:
+        """Switch to the run of a fit, which may be under way, as `load` does."""
+        limit = fit.step_limit if fit.is_running else None
+        changes = [earlier.until for earlier in fit.spec.earlier_rates]
+        self.load(fit.latest_trace.steps, limit, from_step, changes)
 
     def extend(self, steps: Indices, limit: int | None = None) -> None:
         """Take more steps of the same run, and stay in place. With no `limit`, it has ended."""
@@ -183,8 +167,7 @@ class Playback(QObject):
                 GROWING_FRAME_MILLISECONDS if self.growing else FRAME_MILLISECONDS
             )
         # A run under way is paced by its limit, so that the slider's scale stays the same.
-        self._length = int(steps[-1]) if limit is None else limit
-        self._pace = Pace(self._length)
+        self._pace = Pace(int(steps[-1]) if limit is None else limit, self._changes)
 
     def _jump(self, index: int, playing: bool) -> None:
         self._set_playing(playing)
@@ -203,15 +186,12 @@ class Playback(QObject):
         if self.growing and not self._budget.take_frame():
             return
         note_work()
-        step = self.fractional_step
-        origin = self._origin if step >= self._origin else 0
-        pace = Pace(self._length - origin)
         elapsed_seconds = self._clock.restart() / 1000
-        share = pace.share_at(step - origin) + elapsed_seconds * self.speed / pace.seconds
+        share = self.share + elapsed_seconds * self.speed / self._pace.seconds
         if share >= 1 and not self.growing:
             self.go_to_end()
             return
-        position = position_of(self._steps, origin + pace.step_at(min(share, 1)))
+        position = position_of(self._steps, self._pace.step_at(min(share, 1)))
         if position != self.position:
             self.position = position
             self.moved.emit()

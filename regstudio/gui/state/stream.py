@@ -124,7 +124,7 @@ class Stream(QObject):
         self._age.start()
         self._timer.start(GROWING_FRAME_MILLISECONDS)
         if before is None or before.fit.recorder is not fit.recorder:
-            self._playback.load(fit.latest_trace.steps, fit.step_limit, self._from_step)
+            self._playback.load_run(fit, self._from_step)
         self.drawn.emit()
 
     def _fail(self, error: Exception) -> None:

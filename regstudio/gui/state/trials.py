@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from regstudio.charts.registry import PlotSeries
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.result import FitResult
@@ -88,10 +89,14 @@ class Trials(QObject):
     """Emitted when `shown` has been set."""
     failed = Signal(object)
     """Emitted with the error of a trial that could not be made. The last one stays on show."""
+    preview_changed = Signal()
+    """Emitted when `preview_theta` has been set."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.shown: Trial | None = None
+        self.preview_theta: Floats | None = None
+        """The parameters under the pointer, whose curve is drawn faintly."""
         self._waiting: tuple[TrialJob, TrialBase] | None = None
         self._worker = Worker(self, quiet=True, urgent=True)
 
@@ -100,6 +105,11 @@ class Trials(QObject):
         self._waiting = job, base
         if not self._worker.progress:
             self._start_next()
+
+    def set_preview(self, theta: Floats | None) -> None:
+        """Set the parameters whose curve is drawn faintly. None removes that curve."""
+        self.preview_theta = theta
+        self.preview_changed.emit()
 
     def clear(self) -> None:
         """Drop the trial on show, and any that is being made."""

@@ -33,7 +33,7 @@ class WorkingPage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, ())
-        self.playable = context.results
+        self.playable = context.results.run
         self.diagram = DiagramView(context.appearance)
         self.products = CellsView()
         self.inverse = CellsView()
