@@ -5,9 +5,18 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from regstudio.compute.arrays import Floats
 from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
-from regstudio.feedback.digits import UNDEFINED, following, p_value_text, significant
+from regstudio.feedback.digits import (
+    UNDEFINED,
+    following,
+    p_value_text,
+    short,
+    significant,
+    without_rounding_error,
+)
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
@@ -68,6 +77,10 @@ STATISTICS = {
     "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
 }
 """The label and the meaning of each statistic, in the order of display."""
+DIGITS_ON_THE_WAY = 5
+"""The digits of a coefficient that is not yet, or never became, the estimate."""
+ROUNDING_SHARE = 1e-13
+"""The share of the largest term below which another is only rounding error."""
 
 
 def statistic_label(fit: Fit, key: str) -> str:
@@ -86,10 +99,12 @@ def statistic_text(key: str, value: float) -> str:
         return p_value_text(value)
     if key.endswith("_df"):
         return f"{value:,}"
+    if key.endswith("r_squared"):
+        value = without_rounding_error(value, 1)
     if key.endswith("r_squared") and 0.999 < value < 1 - 1e-12:
         return following(value, 1 - value)  # enough digits to tell it from 1
     is_on_log_scale = key in ("log_likelihood", "aic", "aicc", "bic", "deviance", "null_deviance")
-    if is_on_log_scale and abs(value) < 1e12:
+    if is_on_log_scale and abs(value) < 1e9:
         return f"{value:.2f}".replace("-", "−")  # only their differences mean anything
     return significant(value)
 
@@ -140,7 +155,8 @@ def statistic_letter(fit: Fit) -> str:
 
 def estimate_text(parameter: Estimate) -> str:
     """Format an estimate, with ± its standard error if it has one."""
-    text = following(parameter.estimate, parameter.std_error)
+    value = without_rounding_error(parameter.estimate, parameter.std_error)
+    text = following(value, parameter.std_error)
     if math.isfinite(parameter.std_error):
         text += f" ± {significant(parameter.std_error, 2)}"
     return text
@@ -215,13 +231,16 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     """Yield a fit's equation with these values of the parameters, once for each of its groups.
 
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
-    many more than its standard error suggests.
+    many more than its standard error suggests. Away from the minimum there is no fit to reproduce.
     """
     linearization = fit.linearization
     frame = fit.frame
     noise = math.sqrt(fit.least_rss / len(fit.frame)) if fit.model.by_squares else 1.0
     if linearization.is_perfect or fit.status is Status.NO_OPTIMUM:
         noise *= 0.0  # a product, so that an undefined noise stays undefined
+    is_the_fit = fit.converged and np.array_equal(parameters, fit.path[-1], equal_nan=True)
+    if is_the_fit:
+        parameters = cleaned_of_rounding(fit)
     numbers = {}
     triples = zip(
         frame.coefficient_names, parameters.tolist(), linearization.sizes.tolist(), strict=False
@@ -229,7 +248,10 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     for name, value, size in triples:
         if not math.isnan(value):
             tolerance = noise / size if size else 0.0
-            numbers[name] = (value < 0, following(abs(value), tolerance, at_least=3))
+            text = following(abs(value), tolerance, at_least=3)
+            if not is_the_fit:
+                text = min(text, short(abs(value), DIGITS_ON_THE_WAY), key=len)
+            numbers[name] = (value < 0, text)
     if frame.sharing:
         for level in frame.sharing.groups.levels:
             own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
@@ -238,6 +260,20 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     else:
         prefix = f"{frame.within.label}: " if frame.within else ""
         yield prefix + _equation(fit.model, numbers)
+
+
+def cleaned_of_rounding(fit: Fit) -> Floats:
+    """Return a fit's parameters, with 0 for each term that is only rounding error.
+
+    That is what becomes of the intercept of centered data, or of a line through the origin.
+    """
+    theta = np.array(fit.path[-1])
+    if fit.frame.has_terms:
+        sizes = fit.linearization.sizes[: len(fit.frame.coefficient_names)]
+        terms = np.abs(np.nan_to_num(theta[: len(sizes)] * sizes))
+        is_rounding = (terms > 0) & (terms < ROUNDING_SHARE * terms.max(initial=0))
+        theta[is_rounding.nonzero()] = 0.0
+    return theta
 
 
 def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
@@ -285,4 +321,4 @@ def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
         return node
 
     text = label_of(rewrite(tree, fill)).replace("+ -", "- ").replace("- -", "+ ")
-    return re.sub(r"(?:^|(?<=[ (]))-", "−", text.replace("*", "·"))
+    return re.sub(r"(?:^|(?<=[ (]))-", "−", text.replace("*", "·").replace(" - ", " − "))

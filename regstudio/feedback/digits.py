@@ -8,6 +8,10 @@ MOST_DIGITS = 15
 """The most significant digits that are shown, which is about all that a float holds."""
 SMALLEST_P_VALUE = 1e-4
 """The p-value below which only this bound is shown."""
+NEGLIGIBLE = 1e-9
+"""The share of its error or scale below which a value is only the rounding error of 0."""
+NEAR_ZERO = 1e-5
+"""A larger value is never taken for 0: one with a vast error is unknown, and not small."""
 
 
 def significant(value: float, digits: int = 4) -> str:
@@ -33,6 +37,12 @@ def short(value: float, digits: int = 6) -> str:
     if "." in mantissa:
         mantissa = mantissa.rstrip("0").rstrip(".")
     return mantissa + mark + exponent
+
+
+def without_rounding_error(value: float, scale: float) -> float:
+    """Return 0 for a value such as 1.24e-17 beside a scale of 1, and any other value as it is."""
+    is_zero = math.isfinite(scale) and abs(value) < min(NEGLIGIBLE * scale, NEAR_ZERO)
+    return 0.0 if is_zero else value
 
 
 def following(value: float, error: float, at_least: int = 2) -> str:

@@ -74,7 +74,7 @@ class Docks:
         default_sizes = {
             "Model": max(256, width // 7),
             "Result": max(336, width // 5),
-            "Data": height * 23 // 100,
+            "Data": max(132, height * 18 // 100),
         }
         for title, dock in self._docks.items():
             dock.setVisible(title in self._wanted and self.is_on(title) and not self.presenting)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
 
 from regstudio.gui.panels.welcome import Welcome
@@ -11,7 +11,7 @@ from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.basic import column, frame
 from regstudio.gui.widgets.tab_order import order_tabs
 
-MENU_TITLES = ("&File", "&Edit", "&Data", "F&it", "E&xplore", "&View", "&Help")
+MENU_TITLES = ("&File", "&Edit", "&Data", "F&it", "&View", "&Learn", "&Help")
 PREFERRED_SIZE = QSize(1600, 960)
 
 
@@ -22,6 +22,8 @@ class MainWindow(QMainWindow):
     """Emitted after each paint of the window."""
     dropped = Signal(object)
     """Emitted with the `QMimeData` of the files or text that were dropped on the window."""
+    escaped = Signal()
+    """Emitted when Esc was pressed, and the widget with the focus had no use for it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,6 +63,12 @@ class MainWindow(QMainWindow):
         """Move the focus, after putting the widgets that are now visible in reading order."""
         order_tabs(self)
         return super().focusNextPrevChild(forward)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        else:
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -15,11 +15,12 @@ from regstudio.gui.menus.builder import Menus
 from regstudio.gui.menus.commands import Commands
 from regstudio.gui.panels.activity import Activity
 from regstudio.gui.panels.banner import Banner
+from regstudio.gui.panels.groups import GroupTable
 from regstudio.gui.panels.guide import Guide
 from regstudio.gui.panels.model import ModelPanel
+from regstudio.gui.panels.page_tabs import GROUPS, PageTabs, page_of
 from regstudio.gui.panels.playback_bar import PlaybackBar
 from regstudio.gui.panels.result import ResultPanel
-from regstudio.gui.panels.tables import Tables
 from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.document import Document
@@ -28,6 +29,8 @@ from regstudio.gui.state.results import Results
 from regstudio.gui.state.transport import Transport
 from regstudio.gui.studies.page import StudyPage
 from regstudio.gui.studies.registry import STUDIES
+from regstudio.gui.table.panel import DataPanel
+from regstudio.gui.widgets.basic import MaximizeButton
 from regstudio.gui.widgets.typeset import render_patiently
 
 
@@ -44,17 +47,19 @@ class Workbench(QObject):
         self._context = context
         self.model_panel = ModelPanel(context)
         self.result_panel = ResultPanel(context)
-        self.tables = Tables(context)
-        self.plots = PlotGrid(context)
-        self.data_panel = self.tables.data
+        self.data_panel = DataPanel(context)
+        self.group_table = GroupTable(context)
+        self.plots = PlotGrid(context, self.group_table)
+        self.tabs = PageTabs(context)
         self.recovery = Recovery(self, context)
         self.banner = Banner(context)
         self.playback_bar = PlaybackBar(context)
         self.studies: dict[str, QWidget] = {}
         self._may_close = False
-        self._docks = Docks(
-            window, {"Model": self.model_panel, "Result": self.result_panel, "Data": self.tables}
-        )
+        self._shown: tuple[QWidget, str] = (window.welcome, "")
+        """The page that is on show, and its key."""
+        panels = {"Model": self.model_panel, "Result": self.result_panel, "Data": self.data_panel}
+        self._docks = Docks(window, panels)
         self.commands = Commands(
             window, context, self.data_panel, self.model_panel.fits, self._docks
         )
@@ -91,6 +96,8 @@ class Workbench(QObject):
         self.plots.hide()
         self.window.center.insertWidget(0, Guide(self._context))
         self.window.center.insertWidget(0, self.banner)
+        self.window.center.insertWidget(0, self.tabs)
+        self.tabs.hide()
 
     def _connect(self) -> None:
         welcome = self.window.welcome
@@ -99,6 +106,7 @@ class Workbench(QObject):
         welcome.example_chosen.connect(self.document.open_example)
         welcome.files_chosen.connect(self.document.open)
         self.window.dropped.connect(self._open_dropped)
+        self.window.escaped.connect(self._escape)
         self.window.may_close = self._prepare_to_close
         for changed in (self.document.changed, self.document.study_changed, save_controller.saved):
             changed.connect(self._refresh)
@@ -106,6 +114,17 @@ class Workbench(QObject):
 
     def _trigger(self, key: str) -> None:
         self.menus.actions[key].trigger()
+
+    def _escape(self) -> None:
+        """Leave one thing: a plot's tool, or else a maximized plot, or else the full screen."""
+        buttons = self.window.findChildren(MaximizeButton)
+        maximized = [one for one in buttons if one.isVisible() and one.isChecked()]
+        if self.document.tool:
+            self.document.set_tool(None)
+        elif maximized:
+            maximized[0].setChecked(False)
+        elif self._docks.presenting:
+            self._docks.present()
 
     def _open_dropped(self, dropped: QMimeData) -> None:
         files = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
@@ -151,10 +170,11 @@ class Workbench(QObject):
     def _refresh(self) -> None:
         """Update the window's title, and show the page and the panels that the document asks for.
 
-        A study takes the room of the result and data panels, which come back after it.
+        A study, or the table of groups, takes the room of the result and data panels.
         """
         project = self.document.project
-        study = self.document.study if self.document.study in STUDIES else ""
+        key = page_of(self.document)
+        study = key if key in STUDIES else ""
         if project:
             mark = "*" if self.document.is_modified else ""
             self.window.setWindowTitle(f"{self.document.title}{mark} – regstudio")
@@ -165,21 +185,24 @@ class Workbench(QObject):
             page = self.plots
         else:
             page = self.window.welcome
-        pages = self.window.pages
-        shown = pages.currentWidget()
-        if page is shown:
+        if (page, key) == self._shown:
             return
+        before, _ = self._shown
+        self._shown = page, key
 
         is_working = project is not None and study != "gallery"
         self.toolbar.setVisible(is_working)
-        if shown:
-            pages.removeWidget(shown)
-        pages.addWidget(page)
-        page.show()
+        self.tabs.setVisible(is_working)
+        self.plots.show_table(key == GROUPS)
+        pages = self.window.pages
+        if before is not page:
+            pages.removeWidget(before)
+            pages.addWidget(page)
+            page.show()
         self.transport.drive(page.playable if isinstance(page, StudyPage) else self.results.run)
         if not is_working:
             self._docks.show_only([])
-        elif study:
+        elif study or key == GROUPS:
             self._docks.show_only(["Model"])
         else:
             self._docks.show_only(list(AREAS))

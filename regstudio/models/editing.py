@@ -1,19 +1,13 @@
 """Changes to a model's text that can be made by clicking."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
-
-import numpy as np
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
-
-FIRST_ROWS = 100_000
-"""The number of rows that a quick look at a column takes in."""
-MAX_SUGGESTED_LEVELS = 12
 
 TRANSFORMS: dict[str, Callable[[Node], Node]] = {
     "log": lambda x: Call("log", (x,)),
@@ -74,12 +68,9 @@ def within(formula: Formula, table: Table) -> Formula:
 
 def with_response(formula: Formula, response: Node) -> Formula:
     """Return a formula with another response. Choosing the only predictor swaps the two."""
-    changed = replace(formula, response=response)
-    for column in names(response):
-        changed = without_column(changed, column)
+    changed = without_columns(replace(formula, response=response), names(response))
     if formula.terms and not changed.terms:
-        old_response = names(formula.response)[0]
-        return with_form(changed, old_response, Name(old_response))
+        return with_columns(changed, names(formula.response)[:1])
     return changed
 
 
@@ -97,9 +88,31 @@ def with_left_side(text: str, column: str) -> str:
     return text
 
 
-def without_column(formula: Formula, column: str) -> Formula:
-    """Return a formula without the terms that use a column."""
-    return replace(formula, terms=tuple(t for t in formula.terms if column not in names(*t)))
+def without_columns(formula: Formula, columns: Collection[str]) -> Formula:
+    """Return a formula without the terms that use any of these columns."""
+    unwanted = set(columns)
+    terms = tuple(term for term in formula.terms if unwanted.isdisjoint(names(*term)))
+    return replace(formula, terms=terms)
+
+
+def with_columns(formula: Formula, columns: Collection[str]) -> Formula:
+    """Return a formula with a linear term for each of these columns that it does not use yet."""
+    used = set(formula.columns)
+    added = [(Name(column),) for column in columns if column not in used]
+    return replace(formula, terms=in_order([*formula.terms, *added]))
+
+
+def one_against_the_rest(column: str, level: str) -> Node:
+    """Return the response `column == "level"`, which makes two classes of several."""
+    return Operation("==", (Name(column), String(level)))
+
+
+def class_singled_out(response: Node) -> tuple[str, str] | None:
+    """Return the column and the level of a response that `one_against_the_rest` could have made."""
+    match response:
+        case Operation("==", (Name(column), String(level))):
+            return column, level
+    return None
 
 
 def with_form(formula: Formula, column: str, form: Node) -> Formula:
@@ -132,36 +145,3 @@ def with_higher_degree(formula: Formula, column: str) -> Formula | None:
         if forms == [polynomial(column, degree)]:
             return with_form(formula, column, polynomial(column, degree + 1))
     return None
-
-
-def first_guess(table: Table) -> Formula | None:
-    """Return a line through the first two columns that look like measurements, the first as X."""
-    varying = [column for column in table.columns[:100] if _varies(column)]
-    quantities = [column for column in varying if column.kind is not Kind.TEXT]
-    measured = [column for column in quantities if not _counts_rows(column)]
-    for pool in (measured, quantities):
-        responses = [column for column in pool if column.kind is Kind.NUMBER]
-        named = [column for column in responses if column.name.casefold() in ("y", "response")]
-        for response in named or [column for column in responses if column is not pool[0]]:
-            others = [column for column in quantities if column.name.casefold() == "x"] + pool
-            if predictor := next((other for other in others if other is not response), None):
-                return Formula(Name(response.name), ((Name(predictor.name),),))
-    numbers = [column for column in quantities if column.kind is Kind.NUMBER]
-    max_levels = min(MAX_SUGGESTED_LEVELS, len(table) - 1)
-    groups = [column for column in varying if 0 < len(column.levels) <= max_levels]
-    terms = tuple((Name(column.name),) for column in groups[:1])
-    return Formula(Name(numbers[-1].name), terms) if numbers else None
-
-
-def _varies(column: Column) -> bool:
-    parts = (column.values[:FIRST_ROWS], column.values)
-    return any(part.size and np.fmin.reduce(part) < np.fmax.reduce(part) for part in parts)
-
-
-def _counts_rows(column: Column) -> bool:
-    """Say whether a column is an ID: 1, 2, 3 and so on, under a name that suggests one."""
-    name = column.name.casefold().strip(".# ")
-    unnamed = name in ("", "id", "no", "nr", "row", "index", "obs", "sample", "subject", "col1")
-    if not unnamed and not name.endswith("_id"):
-        return False
-    return bool((np.diff(column.values[:FIRST_ROWS]) == 1).all())

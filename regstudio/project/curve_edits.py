@@ -12,9 +12,10 @@ from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.resolve.frame import statement_of
-from regstudio.models.editing import first_guess, with_left_side
+from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.first_guess import first_guess
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -23,7 +24,7 @@ from regstudio.project.project import Project
 def axes_of(project: Project) -> tuple[Node, str]:
     """Return the response, and the column that a curve would run along."""
     table = project.table
-    model = first_guess(project.table)
+    model = first_guess(table, with_classes=False)
     candidates = model.columns[::-1] if model else []
     with suppress(InputError):
         current = statement_of(table, project.spec)

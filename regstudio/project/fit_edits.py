@@ -12,6 +12,7 @@ from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
+from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
@@ -170,6 +171,13 @@ def in_effect(spec: FitSpec) -> FitSpec:
     return spec if spec.estimator.optimizer.iterative else replace(spec, start={}, max_steps=None)
 
 
+def with_engine(project: Project, engine: Engine) -> Project:
+    """Put the current fit under an engine, unless it is under that one already."""
+    if engine is engine_of(project.spec):
+        return project
+    return with_options(project, **engine_options(project.spec, engine))
+
+
 def with_rate_after(project: Project, step: int, rate: float | None) -> Project:
     """Keep the current run up to a step, and have it carry on from there at another rate."""
     spec = project.spec.with_rate_after(step, rate)
@@ -179,6 +187,6 @@ def with_rate_after(project: Project, step: int, rate: float | None) -> Project:
 def restarted(project: Project, start: dict[str, float]) -> Project:
     """Request a run from `start` that can be watched, under the same loss."""
     spec = project.spec
-    method = spec.estimator.optimizer_name if spec.estimator.optimizer.iterative else "gd"
+    method = spec.estimator.optimizer_name if spec.estimator.optimizer.iterative else FIRST_DESCENT
     loss = "likelihood" if spec.method == "mle" else spec.loss
     return with_options(project, start=start, method=method, loss=loss)

@@ -3,28 +3,34 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.data.scope import column_of, scope_of
 from regstudio.data.table import Column, Kind
+from regstudio.expressions.evaluate import evaluate
 from regstudio.expressions.tokens import quote_name
-from regstudio.expressions.tree import Name, names, text_of
+from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.density import LOG_LIKELIHOOD
-from regstudio.models.editing import FIRST_ROWS, first_guess, with_form, with_response
+from regstudio.models.editing import one_against_the_rest, with_columns, with_response
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.column_edits import unused_name
 from regstudio.project.curve_edits import axes_of, with_curve
 from regstudio.project.fit_edits import with_options
+from regstudio.project.overview import left_out
 from regstudio.project.project import Project
 
 MAX_COLUMNS_TRIED = 100
-"""The most columns, counted from the last, that are searched for one with two values."""
+"""The most columns, counted from the last, that are searched for one of classes."""
 
 
 @dataclass(frozen=True)
@@ -46,39 +52,82 @@ def _as_terms(project: Project) -> Project:
     try:
         response, x = axes_of(project)
     except InputError:
-        return with_options(project, model=str(first_guess(project.table) or ""))
+        guess = first_guess(project.table, with_classes=False)
+        return with_options(project, model=str(guess or ""))
     return with_options(project, model=str(Formula(response, ((Name(x),),))))
 
 
 def _as_logistic(project: Project) -> Project:
-    """Convert the current fit to a logistic model.
-
-    The response stays if it has two classes. Otherwise the last column that does takes over.
-    """
-    table = project.table
+    """Convert the current fit to a logistic model, with the response that `_classes_for` finds."""
     formula = first_guess(project.table)
     with suppress(InputError):
-        current = statement_of(table, project.spec)
+        current = statement_of(project.table, project.spec)
         if isinstance(current, Formula):
             formula = current
-    used = [table.by_name[name] for name in names(formula.response)] if formula else []
-    candidates = [*used, *table.columns[::-1][:MAX_COLUMNS_TRIED]]
-    binary = next(filter(_has_two_values, candidates), None)
-    if binary is None:
-        raise InputError("A logistic model needs a column with two values, such as yes and no.")
-    formula = with_response(formula or Formula(Name(binary.name)), Name(binary.name))
-    if not formula.terms and binary not in used:
-        # A model that is left with no terms takes the former response as its predictor.
-        for column in used:
-            formula = with_form(formula, column.name, Name(column.name))
+    response = _classes_for(project, formula)
+    if formula is None:
+        formula = Formula(response)
+    elif response != formula.response:
+        former = names(formula.response)
+        formula = with_response(formula, response)
+        if not formula.terms:
+            formula = with_columns(formula, former)
     return with_options(project, model=str(formula), family=BINOMIAL.name)
 
 
-def _has_two_values(column: Column) -> bool:
+def _classes_for(project: Project, formula: Formula | None) -> Node:
+    """Return a response that has two classes in the rows that are used.
+
+    It is the formula's own if possible, or else the last column with two, or else one class of a
+    text column against the rest.
+    """
+    table = project.table
+    unused = left_out(project)
+    own = []
+    if formula:
+        own = [table.by_name[name] for name in names(formula.response)]
+        with suppress(InputError):
+            response = column_of("", evaluate(formula.response, scope_of(table)))
+            if len(_few_values(response, unused)) == 2:
+                return formula.response
+    candidates = [*own, *table.columns[::-1][:MAX_COLUMNS_TRIED]]
+    # A response of text says which classes are meant, however many it has.
+    meant = [column for column in own if column.kind is Kind.TEXT]
+    binary = (column for column in candidates if len(_few_values(column, unused)) == 2)
+    for column in chain(meant, binary, candidates):
+        if classes := _classes_in(column, unused):
+            return classes
+    raise InputError(
+        "A logistic model needs a column of classes, such as yes and no. "
+        "Or type a condition as the response, as in y > 10 ~ x."
+    )
+
+
+def classes_of(project: Project, column: Column) -> Node | None:
+    """Return a response of two classes that is made of a column, or None if it gives none."""
+    return _classes_in(column, left_out(project))
+
+
+def _classes_in(column: Column, unused: Mask) -> Node | None:
+    values = _few_values(column, unused)
+    if len(values) == 2:
+        return Name(column.name)
+    if column.kind is Kind.TEXT and len(values) > 2:
+        return one_against_the_rest(column.name, column.show(values[-1]))
+    return None
+
+
+def _few_values(column: Column, unused: Mask) -> Floats:
+    """Return a column's distinct values in the rows used, or none if they are many, or dates."""
+    if column.timescale:
+        return np.empty(0)
     # The first rows rule out most columns, without a pass over all their values.
-    first = column.values[:FIRST_ROWS]
-    is_possible = not column.timescale and len(np.unique(first[~np.isnan(first)])) <= 2
-    return is_possible and len(column.distinct) == 2
+    for rows in (slice(FIRST_ROWS), slice(None)):
+        used = column.values[rows][~unused[rows]]
+        values = np.unique(used[~np.isnan(used)])
+        if len(values) > (MAX_LEVELS if column.kind is Kind.TEXT else 2):
+            return np.empty(0)
+    return values
 
 
 def described_column(project: Project) -> str:

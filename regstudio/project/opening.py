@@ -13,7 +13,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
-from regstudio.models.editing import first_guess
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.first_guess import first_guess, has_two_classes
 from regstudio.project.column_edits import apply_step
 from regstudio.project.examples import RESOURCES, Example
 from regstudio.project.fit_edits import with_options
@@ -57,15 +58,25 @@ def opened(
             return carried
         if _same_file(previous, project):
             # A guess that was made on a wrong reading is made again once that has been mended.
-            is_guess = previous.spec.model == _guessed_model(previous.table)
+            is_guess = previous.spec.model == _guessed(previous.table).model
             if previous.spec.model and not (is_guess and options != previous.origin.options):
                 return carried
-            return with_options(carried, model=_guessed_model(carried.table))
-    return project.with_spec(replace(spec, model=_guessed_model(project.table)))
+            guess = _guessed(carried.table)
+            return with_options(carried, model=guess.model, family=guess.family)
+    return project.with_spec(_guessed(project.table, spec))
 
 
-def _guessed_model(table: Table) -> str:
-    return str(first_guess(table) or "")
+def _guessed(table: Table, spec: FitSpec = NO_MODEL) -> FitSpec:
+    """Return a request with the first guess as its model, which is logistic for two classes.
+
+    Options that were given without a model stay, and may rule a logistic model out.
+    """
+    formula = first_guess(table)
+    if formula and has_two_classes(table.by_name[formula.columns[0]]):
+        with suppress(InputError):
+            if spec.family in (NO_MODEL.family, BINOMIAL.name) and spec.method != "ols":
+                return replace(spec, model=str(formula), family=BINOMIAL.name)
+    return replace(spec, model=str(first_guess(table, with_classes=False) or ""))
 
 
 def reading_of(sources: tuple[Source, ...], options: ReadOptions, progress: Progress) -> Reading:

@@ -98,7 +98,7 @@ def test_clicks_write_the_model(study):
     assert str(cubic) == "y ~ poly(x, 3) + g + poly(x, 3):g"
     assert str(editing.with_higher_degree(cubic, "x")) == "y ~ poly(x, 4) + g + poly(x, 4):g"
     assert str(editing.with_term_toggled(formula, formula.terms[-1][::-1])) == "y ~ x + g"
-    line = editing.without_column(formula, "g")
+    line = editing.without_columns(formula, ["g"])
     assert str(editing.with_response(line, line.terms[0][0])) == "x ~ y"
 
 

@@ -1,4 +1,7 @@
-"""The three engines of the picker. Each is a loss, and the optimizers that it can be run by."""
+"""The three engines that every kind of model is offered.
+
+Two go straight to the minimum of their loss. The third lets the user watch either loss descend.
+"""
 
 from dataclasses import dataclass
 
@@ -13,52 +16,50 @@ WATCHABLE = {
 """The title of each iterative optimizer, by its name."""
 
 
+FIRST_DESCENT = "gd"
+"""The optimizer with which a descent begins."""
+
+
 @dataclass(frozen=True)
 class Engine:
-    """An entry of the picker: a loss, and the methods that can minimize it."""
+    """An entry of the picker."""
 
     label: str
     description: str
-    loss: str | None
-    methods: dict[str, str]
-    """The title of each method, by its name. The first is the default."""
 
 
-ENGINES = (
-    Engine(
-        "OLS",
-        "Least squares, straight to the answer: in closed form, or for a curve by "
-        "Levenberg-Marquardt.",
-        None,
-        {"auto": "Automatic"},
-    ),
-    Engine("Descent", "Watch an optimizer walk down the mean squared error.", None, WATCHABLE),
-    Engine(
-        "MLE",
-        "Maximum likelihood: the parameters and the noise σ that make the data most probable.",
-        "likelihood",
-        {"mle": "Automatic", **WATCHABLE},
-    ),
+LEAST_SQUARES = Engine(
+    "OLS", "Least squares, straight to the answer: in closed form, or else by Levenberg-Marquardt."
 )
+DESCENT = Engine("Descent", "Watch an optimizer walk down the loss, step by step.")
+LIKELIHOOD = Engine(
+    "MLE", "Maximum likelihood: the parameters, with the noise's, that make the data most probable."
+)
+ENGINES = (LEAST_SQUARES, DESCENT, LIKELIHOOD)
 
 
-LOSSES_OF_A_FAMILY = {
-    "Likelihood": "Maximum likelihood, as in R and most textbooks.",
-    "MSE": "Least squares on the fitted probability or mean. Its estimates differ.",
-}
-"""The description of each loss that a family other than the Gaussian can be fitted by."""
-ANY_METHOD = {"auto": "Automatic", **WATCHABLE}
-"""The methods for noise that is not Gaussian, where loss and optimizer are chosen apart."""
+def engine_of(spec: FitSpec) -> Engine:
+    """Return the engine that describes a request."""
+    if spec.estimator.is_watched:
+        return DESCENT
+    return LIKELIHOOD if spec.estimator.by_likelihood else LEAST_SQUARES
 
 
-def engine_of(spec: FitSpec) -> tuple[Engine, str]:
-    """Return the engine and the method that describe a request best."""
-    least_squares, descent, likelihood = ENGINES
-    if spec.estimator.by_likelihood:
-        engine = likelihood
-    elif spec.estimator.is_watched:
-        engine = descent
+def engine_options(spec: FitSpec, engine: Engine) -> dict[str, str | None]:
+    """Return the method and the loss that put a request under an engine.
+
+    A descent keeps the loss that is in force, so that it ends at the same estimates.
+    """
+    by_likelihood = spec.estimator.by_likelihood if engine is DESCENT else engine is LIKELIHOOD
+    if engine is DESCENT:
+        method = spec.method if spec.estimator.is_watched else FIRST_DESCENT
     else:
-        engine = least_squares
-    default = next(iter(engine.methods))
-    return engine, spec.method if spec.method in engine.methods else default
+        method = "mle" if by_likelihood and spec.estimator.family.reduces_to_squares else "auto"
+    return {"method": method, "loss": loss_option(spec, by_likelihood)}
+
+
+def loss_option(spec: FitSpec, by_likelihood: bool) -> str | None:
+    """Return the option that asks for the likelihood or the MSE: None for the family's default."""
+    if spec.estimator.family.reduces_to_squares:
+        return "likelihood" if by_likelihood else None
+    return None if by_likelihood else "mse"

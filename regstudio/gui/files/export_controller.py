@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -24,10 +24,28 @@ from regstudio.gui.widgets.cells_view import copy_cells, local_decimal_mark
 
 COPIES = {"markdown": "Markdown", "latex": "LaTeX", "function": "Python Function", "text": "Text"}
 """The menu text of each export format that can be copied as text, by key."""
+KINDS_OF_EXPORT = ((".gif", ".html"), (".xlsx", ".csv", ".json"), (".txt", ".md", ".tex"))
+"""The suffixes that stand together in the menu: pictures, numbers and text. Code comes last."""
+
+
+def formats_by_kind() -> list[dict[str, str]]:
+    """Return the title of each export format by its key, in the menu's groups.
+
+    Figures are left out, since they have a dialog of their own.
+    """
+    groups: list[dict[str, str]] = [{} for _ in range(len(KINDS_OF_EXPORT) + 1)]
+    for key, one in FORMATS.items():
+        if not one.is_figure:
+            places = (n for n, suffixes in enumerate(KINDS_OF_EXPORT) if one.suffix in suffixes)
+            groups[next(places, -1)][key] = one.title
+    return groups
 
 
 class ExportController(QObject):
     """The commands that export or copy the current fit, a figure or the table."""
+
+    menu_wanted = Signal()
+    """Emitted to have the menu of what can be exported opened."""
 
     def __init__(self, window: QWidget, context: Context, write_queue: WriteQueue) -> None:
         super().__init__(window)
@@ -38,21 +56,20 @@ class ExportController(QObject):
         self._results = context.results
         self._document.figure_requested.connect(self._open_figure_dialog)
 
-    def export(self, *keys: str) -> None:
-        """Ask for a path, and export the fit in one of these formats, or in any if none is given.
+    def export(self, key: str) -> None:
+        """Ask for a path, and export the fit in the format with this key.
 
-        A suffix that the user types takes precedence over the dialog's filter.
+        If the user types another suffix, that decides the format.
         """
         source_job = self._final_source_job()
         if source_job is None:
             return
-        formats = {FORMATS[key].title: FORMATS[key] for key in keys or FORMATS}
+        wanted = FORMATS[key]
         data_files = self._document.data_files
 
-        def chosen(path: Path, kind: str) -> None:
+        def chosen(path: Path, _: str) -> None:
             def job(progress: Progress) -> ExportSource:
-                is_picked = kind in formats and formats[kind].suffix == path.suffix.lower()
-                export_format = formats[kind] if is_picked else format_for(path)
+                export_format = wanted if wanted.suffix == path.suffix.lower() else format_for(path)
                 source = source_job(progress)
                 write(export_format.render(source), path, data_files)
                 return source
@@ -64,9 +81,8 @@ class ExportController(QObject):
 
             self._write_queue.run(job, done)
 
-        kinds = {title: export_format.suffix for title, export_format in formats.items()}
         name = f"{Path(self._document.title).stem}_fit"
-        ask_to_save(self._window, "Export", name, kinds, chosen)
+        ask_to_save(self._window, "Export", name, {wanted.title: wanted.suffix}, chosen)
 
     def export_figure(self) -> None:
         """Open the figure dialog on the plot of the first pane."""

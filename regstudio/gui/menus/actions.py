@@ -46,20 +46,28 @@ def _has_several_fits(c: Commands) -> object:
     return c.document.project and len(c.document.project.fits) > 1
 
 
+def _has_groups(c: Commands) -> object:
+    return c.document.project and c.document.project.spec.by
+
+
 def _has_selection(c: Commands) -> object:
     return c.document.selection.size
 
 
-def _can_play(c: Commands) -> bool:
+def _has_run(c: Commands) -> bool:
     return c.transport.target.watchable
 
 
+def _can_play(c: Commands) -> object:
+    return _has_run(c) or (_has_data(c) and not c.results.error_message)
+
+
 def _can_rewind(c: Commands) -> bool:
-    return _can_play(c) and (c.playback.position > 0 or c.playback.playing)
+    return _has_run(c) and (c.playback.position > 0 or c.playback.playing)
 
 
 def _can_advance(c: Commands) -> bool:
-    return _can_play(c) and not c.playback.at_end
+    return _has_run(c) and not c.playback.at_end
 
 
 def _showing(study: str) -> Callable[[Commands], None]:
@@ -77,17 +85,16 @@ ACTIONS = {
                    "content-save-outline"),
     "save_as": Action("Save &As…", lambda c: c.save_controller.save_as(), _has_data,
                       "Ctrl+Shift+S"),
-    "export": Action("&Export…", lambda c: c.export_controller.export(), _has_fit, "Ctrl+E",
-                     "tray-arrow-down"),
-    "figure": Action("Export a &Figure…", lambda c: c.export_controller.export_figure(), _has_fit,
-                     "Ctrl+Shift+E"),
-    "report": Action("&Write a Report…", lambda c: c.export_controller.export("html"), _has_fit),
-    "export_table": Action("Export the &Table…", lambda c: c.export_controller.export_table(),
+    "export": Action("&Export", lambda c: c.export_controller.menu_wanted.emit(), _has_data,
+                     "Ctrl+E", "tray-arrow-down", "Export ▾"),
+    "figure": Action("A &figure for a paper…", lambda c: c.export_controller.export_figure(),
+                     _has_fit, "Ctrl+Shift+E"),
+    "export_table": Action("The &data table as CSV…", lambda c: c.export_controller.export_table(),
                            _has_data),
     "manual": Action("The &Manual", lambda c: c.help("window"), shortcut="F1"),
     "tour": Action("A Five-Minute &Tour", lambda c: c.help("tour")),
-    "present": Action("Full Screen, for a Pro&jector", lambda c: c.docks.present(), _has_data,
-                      "F11"),
+    "present": Action("&Present in Full Screen", lambda c: c.docks.present(), _has_data, "F11",
+                      "presentation", "Present"),
     "reset_layout": Action("&Reset Layout", lambda c: c.docks.reset()),
     "about": Action("&About regstudio", Commands.about),
     "quit": Action("&Quit", lambda c: c.window.close(), shortcut="Ctrl+Q"),
@@ -127,20 +134,21 @@ ACTIONS = {
                    "Ctrl+T", "plus-box-multiple-outline", "Keep"),
     "name_fit": Action("Re&name the Fit…", lambda c: c.fits.ask_name(), _has_data),
     "delete_fit": Action("&Delete the Fit", lambda c: c.fits.delete(), _has_several_fits),
-    "compare": Action("&Compare the Fits", _showing("compare"), _has_data, "Ctrl+6"),
-    "split": Action("&Test Split", _showing("split"), _has_data, "Ctrl+7"),
-    "plots": Action("The &Plots", _showing(""), lambda c: c.document.study, "Ctrl+1"),
-    "race": Action("&Race Optimizers", _showing("race"), _has_data, "Ctrl+2"),
-    "minima": Action("&Many Starts", _showing("minima"), _has_data, "Ctrl+3"),
-    "simulation": Action("&Simulate", _showing("simulation"), _has_data, "Ctrl+4"),
-    "working": Action("Show the &Working", _showing("working"), _has_data, "Ctrl+5"),
+    "plots": Action("P&lots", _showing(""), _has_data, "Ctrl+1"),
+    "groups": Action("&Groups", _showing("groups"), _has_groups, "Ctrl+8"),
+    "compare": Action("&Compare", _showing("compare"), _has_data, "Ctrl+2"),
+    "split": Action("&Validate", _showing("split"), _has_data, "Ctrl+3"),
+    "race": Action("R&ace", _showing("race"), _has_data, "Ctrl+4"),
+    "minima": Action("&Many Starts", _showing("minima"), _has_data, "Ctrl+5"),
+    "simulation": Action("&Simulate", _showing("simulation"), _has_data, "Ctrl+6"),
+    "working": Action("&Working", _showing("working"), _has_data, "Ctrl+7"),
     "gallery": Action("&Gallery of Examples", _showing("gallery"), shortcut="Ctrl+G"),
 
     "first": Action("&First Step", lambda c: c.playback.go_to(0), _can_rewind, "Ctrl+[",
                     "skip-backward"),
     "back": Action("Step &Back", lambda c: c.playback.go_to(c.playback.index - 1), _can_rewind,
                    "Ctrl+,", "step-backward"),
-    "play": Action("&Play or Pause", lambda c: c.playback.toggle(), _can_play,
+    "play": Action("&Play or Pause", Commands.play, _can_play,
                    "F5; Ctrl+Space", "play"),
     "forward": Action("Step F&orward", lambda c: c.playback.go_to(c.playback.index + 1),
                       _can_advance, "Ctrl+.", "step-forward"),
@@ -164,21 +172,23 @@ MACOS_SHORTCUTS = {
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
     "&File": ("new", "open", "recent", "examples", "", "reload", "import", "", "save", "save_as",
-              "", "export", "figure", "report", "export_table", "", "quit"),
+              "", "exports", "", "quit"),
     "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "copy_formula", "copies", "",
               "paste", "paste_table"),
-    "&Data": ("exclude", "include_all", "insert_row", "delete_rows", "", "sort_up", "sort_down", "",
-              "add_column", "rename", "kinds", "formula", "delete_column", "stack"),
-    "F&it": ("keep", "name_fit", "delete_fit", "overlays", "compare", "", "play", "back", "forward",
+    "&Data": ("roles", "", "exclude", "include_all", "insert_row", "delete_rows", "", "sort_up",
+              "sort_down", "", "add_column", "rename", "kinds", "formula", "delete_column",
+              "stack"),
+    "F&it": ("keep", "name_fit", "delete_fit", "overlays", "", "play", "back", "forward",
              "first", "last", "stop", "refit", "", "add_fitted"),
-    "E&xplore": ("plots", "race", "minima", "simulation", "working", "split", "", "gallery"),
-    "&View": ("present", "panels", "reset_layout", "", "theme"),
-    "&Help": ("manual", "tour", "", "about"),
+    "&View": ("plots", "groups", "compare", "split", "race", "minima", "simulation", "working", "",
+              "present", "panels", "reset_layout", "", "theme"),
+    "&Learn": ("gallery", "tour"),
+    "&Help": ("manual", "", "about"),
 }
 TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",
-           "playback_bar", "", "copy_parameters", "export")
+           "playback_bar", "", "present", "copy_parameters", "export")
 # fmt: on
-LABELED_TOOLS = ("open", "copy_parameters", "export")
+LABELED_TOOLS = ("open", "present", "copy_parameters", "export")
 """The toolbar's buttons that show their text beside their icon."""
 
 

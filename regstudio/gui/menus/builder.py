@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
 from regstudio.gui.docks import AREAS
-from regstudio.gui.files.export_controller import COPIES
+from regstudio.gui.files.export_controller import COPIES, formats_by_kind
 from regstudio.gui.files.recent import recent_files
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.menus.actions import ACTIONS, LABELED_TOOLS, MENUS, TOOLBAR, shortcut_of
@@ -32,6 +32,8 @@ class Menus(QObject):
         self.actions = {key: self._action(key) for key in ACTIONS}
         for title, keys in MENUS.items():
             self._fill(window.menus[title], keys)
+        # These are in no menu until one is opened, and their shortcuts must work before that.
+        window.addActions([self.actions[key] for key in ("export", "figure")])
         document = commands.document
         results = commands.results
         for changed in (
@@ -47,7 +49,7 @@ class Menus(QObject):
 
     def toolbar(self, parts: Mapping[str, QWidget]) -> QToolBar:
         """Build the toolbar. `parts` has the widget for each key of `TOOLBAR` that is no action."""
-        bar = QToolBar("Toolbar", movable=False, iconSize=QSize(20, 20))
+        bar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
         for key in TOOLBAR:
             if key in self.actions:
                 bar.addAction(self.actions[key])
@@ -59,7 +61,17 @@ class Menus(QObject):
             tool = bar.widgetForAction(self.actions[key])
             assert isinstance(tool, QToolButton)
             tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._export_button = bar.widgetForAction(self.actions["export"])
+        self._commands.export_controller.menu_wanted.connect(self._open_exports)
         return bar
+
+    def _open_exports(self) -> None:
+        """Pop up the menu of exports below its button in the toolbar."""
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._list_exports(menu)
+        corner = self._export_button.mapToGlobal(self._export_button.rect().bottomRight())
+        menu.popup(corner - QPoint(menu.sizeHint().width(), 0))
 
     def _action(self, key: str) -> QAction:
         described = ACTIONS[key]
@@ -80,6 +92,8 @@ class Menus(QObject):
         submenus: dict[str, tuple[str, Callable[[QMenu], None]]] = {
             "recent": ("Open &Recent", self._list_recent),
             "examples": ("Open an E&xample", self._list_examples),
+            "exports": ("&Export", self._list_exports),
+            "roles": ("&Use the Column", self._commands.data.list_roles),
             "kinds": ("Column &Type", self._commands.data.list_kinds),
             "copies": ("Copy the Re&sult As", self._list_copies),
             "overlays": ("Overla&y", self._commands.fits.list_overlays),
@@ -104,6 +118,15 @@ class Menus(QObject):
     def _list_examples(self, menu: QMenu) -> None:
         for one in examples():
             add_choice(menu, one.title, partial(self._commands.document.open_example, one))
+
+    def _list_exports(self, menu: QMenu) -> None:
+        menu.addAction(self.actions["figure"])
+        for formats in formats_by_kind():
+            for key, title in formats.items():
+                add_choice(menu, f"{title}…", partial(self._commands.export_controller.export, key))
+                menu.actions()[-1].setEnabled(self._commands.results.plotted is not None)
+            menu.addSeparator()
+        menu.addAction(self.actions["export_table"])
 
     def _list_copies(self, menu: QMenu) -> None:
         if not self._commands.results.plotted:

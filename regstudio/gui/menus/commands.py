@@ -7,7 +7,9 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from regstudio.charts.registry import plays
 from regstudio.data.options import Pasted, ReadOptions, Source
+from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.gui.dialogs.manual import Manual
 from regstudio.gui.docks import Docks
 from regstudio.gui.files.export_controller import ExportController
@@ -23,6 +25,7 @@ from regstudio.gui.table.panel import DataPanel
 from regstudio.gui.widgets.cells_view import local_decimal_mark
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
+from regstudio.project.fit_edits import with_engine
 from regstudio.project.opening import blank_project
 from regstudio.project.pasting import options_for_paste
 
@@ -102,6 +105,27 @@ class Commands(QObject):
     def open_text(self, text: str) -> None:
         """Open text that was pasted or dropped as a new table."""
         self.document.open([Pasted(text)], options_for_paste(text, local_decimal_mark()))
+
+    def play(self) -> None:
+        """Play or pause the run that is on show. If there is none to watch, start a descent."""
+        project = self.document.project
+        target = self.transport.target
+        drawing = self.results.own_drawing
+        if project is None:
+            return
+        # The few steps of an automatic fit can be stepped through, but are not what Play is for.
+        is_automatic = target is self.results.run and drawing and not plays(drawing.fit)
+        if target.watchable and not (is_automatic and self.playback.at_end):
+            self.playback.toggle()
+            return
+        if target is not self.results.run:
+            self.document.show_study("")
+        if engine_of(project.spec) is not DESCENT:
+            self.document.edit("Watch a descent", partial(with_engine, engine=DESCENT))
+        elif not self.results.run.watchable and not self.results.pending:
+            self.results.refit()
+        elif self.results.run.watchable and not self.playback.playing:
+            self.playback.toggle()
 
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""

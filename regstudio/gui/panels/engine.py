@@ -1,45 +1,46 @@
-"""The controls that choose the engine, and the settings of its optimizer."""
-
-from collections.abc import Callable
+"""The controls that choose the engine, and the settings of a descent."""
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.fitting.request.engines import (
-    ANY_METHOD,
+    DESCENT,
     ENGINES,
-    LOSSES_OF_A_FAMILY,
-    Engine,
+    LEAST_SQUARES,
+    WATCHABLE,
     engine_of,
+    loss_option,
 )
 from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, frame, label
+from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, label, tooltip
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
-from regstudio.project.fit_edits import with_options
+from regstudio.project.fit_edits import with_engine, with_options
 from regstudio.project.project import Project
+
+LOSSES = {"mse": "MSE", "likelihood": "−Log-likelihood"}
+NO_SQUARES = "This model has no squared error to minimize: it is fitted by its likelihood."
 
 
 class EnginePicker(QWidget):
-    """The choice of engine and optimizer, with only the settings that the optimizer uses."""
+    """The same three engines for every model, with only the settings that the chosen one uses."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self._results = context.results
         self.engines = SegmentedButtons({engine.label: engine.description for engine in ENGINES})
-        self.losses = SegmentedButtons(LOSSES_OF_A_FAMILY)
-        self.variant = Picker("Optimizer")
+        self.optimizer = Picker("Optimizer", WATCHABLE)
+        self.loss = Picker("", LOSSES)
         self.rate = LearningRate(context)
         self.standardize = QCheckBox("Standardize")
         self.standardize.setToolTip("Walk in units that make the loss rounder")
         self.max_steps = NumberField("", self._set_max_steps)
-        self._steps_part = frame("panel", form({"Maximum steps": self.max_steps}))
-        choices = (self.engines, self.losses, self.variant)
-        parts = (*choices, self.rate, self.standardize, self._steps_part)
+        self._form = form({"Loss": self.loss, "Maximum steps": self.max_steps})
+        parts = (self.engines, self.optimizer, self.rate, self._form, self.standardize)
         self.setLayout(column(label("Engine", "heading"), *parts, spacing=5))
         self.engines.group.idClicked.connect(self._choose_engine)
-        self.losses.group.idClicked.connect(self._choose_loss)
-        self.variant.picked.connect(self._choose_variant)
+        self.optimizer.picked.connect(self._choose_optimizer)
+        self.loss.picked.connect(self._choose_loss)
         self.standardize.clicked.connect(self._set_standardize)
         self._results.changed.connect(self._refresh)
 
@@ -47,37 +48,36 @@ class EnginePicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        engine, method = engine_of(spec)
+        estimator = spec.estimator
+        engine = engine_of(spec)
         self.engines.group.button(ENGINES.index(engine)).setChecked(True)
-        family = spec.estimator.family
-        self.engines.setVisible(family.reduces_to_squares)
-        self.losses.group.button(int(not spec.estimator.has_likelihood)).setChecked(True)
-        self.losses.setVisible(family.allows_mse and not family.reduces_to_squares)
-        if family.reduces_to_squares:
-            self.variant.offer(engine.methods, method)
-        else:
-            self.variant.offer(ANY_METHOD, spec.method if spec.estimator.is_watched else "auto")
-        self.variant.setVisible(self.variant.count() > 1)
-        self._steps_part.setVisible(spec.estimator.is_watched or spec.max_steps is not None)
-        self.standardize.setVisible(not spec.estimator.optimizer.invariant)
+        has_squares = estimator.family.allows_mse
+        squares = self.engines.group.button(ENGINES.index(LEAST_SQUARES))
+        squares.setEnabled(has_squares)
+        squares.setToolTip(tooltip(LEAST_SQUARES.description if has_squares else NO_SQUARES))
+        self.optimizer.setVisible(engine is DESCENT)
+        self.optimizer.show_value(spec.method)
+        self.loss.show_value("likelihood" if estimator.by_likelihood else "mse")
+        self._form.setRowVisible(self.loss, engine is DESCENT and has_squares)
+        self._form.setRowVisible(self.max_steps, engine is DESCENT or spec.max_steps is not None)
+        self.standardize.setVisible(not estimator.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)
-        self.max_steps.setPlaceholderText(str(spec.estimator.optimizer.max_steps))
+        self.max_steps.setPlaceholderText(f"{estimator.optimizer.max_steps}")
 
     def _choose_engine(self, index: int) -> None:
-        self._choose(ENGINES[index], next(iter(ENGINES[index].methods)))
+        self._document.edit("Change the engine", lambda p: with_engine(p, ENGINES[index]))
+        self._refresh()
 
-    def _choose_variant(self, method: str) -> None:
-        if self.engines.isHidden():
-            self._document.set_options("Change the optimizer", method=method)
-        else:
-            self._choose(ENGINES[self.engines.group.checkedId()], method)
+    def _choose_optimizer(self, method: str) -> None:
+        self._document.set_options("Change the optimizer", method=method)
 
-    def _choose_loss(self, index: int) -> None:
-        self._document.set_options("Change the loss", loss="mse" if index else None)
+    def _choose_loss(self, loss: str) -> None:
+        def change(project: Project) -> Project:
+            return with_options(project, loss=loss_option(project.spec, loss == "likelihood"))
 
-    def _choose(self, engine: Engine, method: str) -> None:
-        self._document.set_options("Change the engine", method=method, loss=engine.loss)
+        self._document.edit("Change the loss", change)
+        self._refresh()
 
     def _set_standardize(self, wanted: bool) -> None:
         self._document.set_options("Change standardizing", standardize=wanted)
@@ -89,9 +89,5 @@ class EnginePicker(QWidget):
                 steps = int(steps)
             return with_options(project, max_steps=steps)
 
-        self._edit("Change the maximum steps", change)
-
-    def _edit(self, action: str, change: Callable[[Project], Project]) -> None:
-        """Apply an edit, or restore the controls if the project does not change."""
-        if not self._document.edit(action, change):
+        if not self._document.edit("Change the maximum steps", change):
             self._refresh()

@@ -1,12 +1,11 @@
-"""The result at the step that is showing: status, equation, estimates, statistics and notes."""
+"""The result at the step that is showing: verdict, equation, statistics, notes and estimates."""
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import islice
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from regstudio.export.phrasing import (
     STATISTICS,
@@ -19,18 +18,20 @@ from regstudio.export.phrasing import (
     statistic_label,
     statistic_text,
 )
-from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.notes import Note
+from regstudio.feedback.typography import printed, printed_as_html
 from regstudio.feedback.wording import counted
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
 from regstudio.fitting.model.frame import MANY_ROWS
 from regstudio.fitting.result import FitResult
-from regstudio.gui.panels.estimate_tables import estimates_table, values_table
+from regstudio.gui.panels.estimate_rows import rows_at, rows_of_result
+from regstudio.gui.panels.estimate_view import EstimateView
+from regstudio.gui.panels.notes import NoteList, remedy_button
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.drawing import Drawing, PlottedResult
 from regstudio.gui.widgets.basic import (
-    button,
     clear,
     column,
     elided,
@@ -40,12 +41,10 @@ from regstudio.gui.widgets.basic import (
     scrolling,
     tooltip,
 )
-from regstudio.gui.widgets.wrapped_label import WrappedLabel
 
 PLAYING_MILLISECONDS = 60
 """The time between updates while a run plays. Digits cannot be read as fast as plots move."""
-MAX_NOTES = 30
-LONGEST_EQUATION = 400
+LONGEST_EQUATION = 200
 """The number of characters that all the equations on show share."""
 MAX_EQUATIONS = 3
 DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
@@ -67,33 +66,28 @@ class EstimatesPage(QWidget):
         self.status = label(role="status", wrap=True)
         self.detail = label(role="muted", wrap=True)
         self.equation = label(role="equation", wrap=True)
-        self.parameters = WrappedLabel()
+        self.equation.setTextFormat(Qt.TextFormat.RichText)
+        self.parameters = EstimateView(context.appearance)
+        self.notes = NoteList(self._document.apply_remedy)
         self.differences = label(role="equation", wrap=True)
         self.differences.setToolTip(tooltip(DIFFERS))
-        self._notes_link = button("", self._scroll_to_notes)
         self._tiles = QGridLayout()
         self._tiles.setSpacing(4)
         self.figures: dict[str, QLabel] = {}
         self._titles: list[str] = []
-        self._urgent = column()
-        self._notes = column()
-        self._notes_part = frame("panel", self._notes)
-        parts = (
-            self._urgent,
-            self.differences,
-            self.equation,
-            self.parameters,
-            self._tiles,
-            self._notes_part,
-        )
+        parts = (self.equation, self._tiles, self.notes, self.differences)
+        content = column(*parts, spacing=6)
+        content.addWidget(self.parameters, stretch=1)
         self._remedy_row = row()
-        self.body = frame("panel", column(*parts, spacing=8))
-        heading = row(self._icon, self.status, self._notes_link)
+        self.body = frame("panel", content)
+        heading = row(self._icon, self.status)
         heading.setStretch(1, 1)
-        top = column(heading, self.detail, spacing=2)
-        page = column(top, self._remedy_row, self.body, None, margin=10, spacing=8)
-        self._area = scrolling(page)
-        self.setLayout(column(self._area))
+        page = column(column(heading, self.detail, spacing=2), self._remedy_row, margin=10)
+        page.addWidget(self.body, stretch=1)
+        page.addStretch(0)
+        self.setLayout(column(scrolling(page)))
+        self._document.began.connect(self.notes.fold)
+        self._document.began.connect(self.parameters.reset)
         self._results.changed.connect(self._refresh)
         self._results.drawing_changed.connect(self._show_step)
         self._results.playback.moved.connect(self._follow_playback)
@@ -109,12 +103,10 @@ class EstimatesPage(QWidget):
         # What is left on show from before an error is too old to stand in for the next result.
         follows_an_error = self.body.isHidden() and results.drawing is None
         self.body.setVisible(not (results.error_message or follows_an_error))
-        self._notes_link.hide()
         clear(self._remedy_row)
         if results.remedy:
-            self._remedy_row.addWidget(self._remedy_button(results.remedy))
+            self._remedy_row.addWidget(remedy_button(results.remedy, self._document.apply_remedy))
         if results.drawing:
-            self._show_notes(self._notes, _general_notes(results.plotted))
             self._show_step()
         elif self._document.project and not len(self._document.project.table):
             self._show_status(
@@ -153,13 +145,8 @@ class EstimatesPage(QWidget):
             self._show_values(
                 trial.title if trial else results.playback.caption, drawing.fit, index
             )
-        urgent = _outcome_notes(plotted.result) if plotted and has_ended else []
-        self._show_notes(self._urgent, urgent)
         # The notes are about the fit itself, and may not hold for a trial.
-        self._notes_part.setVisible(trial is None)
-        count = len(_general_notes(plotted))
-        self._notes_link.setText(counted(count, "note"))
-        self._notes_link.setVisible(count > 0 and trial is None)
+        self.notes.show_notes(_notes_of(plotted.result, has_ended) if plotted and not trial else [])
 
     def _show_count(self) -> None:
         """Keep the number of steps up to date while the run is computed."""
@@ -175,7 +162,8 @@ class EstimatesPage(QWidget):
         color = theme.warning if result.is_doubtful else theme.good
         self._show_status(icon, color, outcome_text(result), detail)
         self._show_estimates(result)
-        self._show_figures(plotted.fit, _headline_of(result, plotted.headline))
+        is_perfect = result.converged and not result.whole and result.fit.linearization.is_perfect
+        self._show_figures(plotted.fit, _headline_of(result, plotted.headline), is_perfect)
 
     def _show_what_if(self, title: str, fit: Fit, result: FitResult) -> None:
         if not result.converged:
@@ -188,9 +176,9 @@ class EstimatesPage(QWidget):
     def _show_estimates(self, result: FitResult) -> None:
         """Show a result's equations, its estimates with their inference, and its tests."""
         self._show_equations(equations(result, MAX_EQUATIONS))
-        self.parameters.setText(estimates_table(result, self._appearance.theme.muted))
+        self.parameters.show_rows(rows_of_result(result))
         tests = [difference_text(*one, result.spec.level) for one in result.differences.items()]
-        self.differences.setText("\n".join(tests))
+        self.differences.setText(printed("\n".join(tests)))
         self.differences.setVisible(bool(tests))
 
     def _show_values(self, title: str, fit: Fit, index: int) -> None:
@@ -201,14 +189,15 @@ class EstimatesPage(QWidget):
         self._show_status("progress-clock", theme.path, title, f"{method_text(fit)} · {sample}")
         theta = fit.theta_at(index)
         self._show_equations(list(islice(equations_at(fit, theta), MAX_EQUATIONS)))
-        self.parameters.setText(values_table(fit, theta, theme.muted))
+        self.parameters.show_rows(rows_at(fit, theta))
         self.differences.hide()
         self._show_figures(fit, _figures_at(fit, index))
 
     def _show_equations(self, lines: Sequence[str]) -> None:
-        equation = "\n".join(elided(line, LONGEST_EQUATION // len(lines)) for line in lines)
+        equation = "\n".join(_shortened(line, LONGEST_EQUATION // len(lines)) for line in lines)
         # A line may wrap before a sign, but not between the sign and its term.
-        self.equation.setText(re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation))
+        equation = re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation)
+        self.equation.setText(printed_as_html(equation))
 
     def _show_status(self, icon: str, color: str, status: str, detail: str) -> None:
         if (icon, color) != self._icon_shown:
@@ -217,40 +206,37 @@ class EstimatesPage(QWidget):
         self.status.setText(status)
         self.detail.setText(detail)
 
-    def _show_figures(self, fit: Fit, statistics: dict[str, float]) -> None:
+    def _show_figures(
+        self, fit: Fit, statistics: dict[str, float], is_perfect: bool = False
+    ) -> None:
         """Show each statistic in a tile, and rebuild the tiles only if their titles change."""
         titles = [statistic_label(fit, key) if key in STATISTICS else key for key in statistics]
         if titles != self._titles:
             self._titles = titles
             clear(self._tiles)
-            self.figures = {key: label(role="figure", wrap=True) for key in statistics}
+            self.figures = {key: label(role="figure") for key in statistics}
             for place, (key, figure) in enumerate(self.figures.items()):
                 name = titles[place]
                 meaning = STATISTICS[key][1] if key in STATISTICS else "The loss."
-                tile = frame("tile", column(label(name, "muted"), figure, margin=6, spacing=0))
+                figure.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+                content = column(label(name, "muted"), figure, spacing=0)
+                content.setContentsMargins(8, 3, 4, 3)
+                tile = frame("tile", content)
                 tile.setToolTip(tooltip(meaning))
                 self._tiles.addWidget(tile, *divmod(place, 2))
                 self._tiles.setColumnStretch(place % 2, 1)
         for key, value in statistics.items():
-            self.figures[key].setText(statistic_text(key, value))
+            if key in ("mse", "rss") and is_perfect:
+                value = 0.0  # what is left is rounding error
+            self.figures[key].setText(printed(statistic_text(key, value)))
 
-    def _show_notes(self, layout: QLayout, notes: Sequence[Note]) -> None:
-        clear(layout)
-        for note in notes[:MAX_NOTES]:
-            content = column(label(note.message, wrap=True), margin=8)
-            for remedy in note.remedies:
-                content.addLayout(row(self._remedy_button(remedy), None))
-            layout.addWidget(frame("warning" if is_doubt(note) else "note", content))
-        if len(notes) > MAX_NOTES:
-            more = counted(len(notes) - MAX_NOTES, "more note")
-            layout.addWidget(label(f"{more}. An exported report has them all.", "muted", wrap=True))
 
-    def _remedy_button(self, remedy: Remedy) -> QWidget:
-        return button(elided(remedy.label, 40), partial(self._document.apply_remedy, remedy))
-
-    def _scroll_to_notes(self) -> None:
-        top = self.body.y() + self._notes_part.y()
-        self._area.verticalScrollBar().setValue(top - 10)
+def _shortened(equation: str, length: int) -> str:
+    """Cut a long equation between two terms, and not within a number."""
+    if len(equation) <= length:
+        return equation
+    signs = list(re.finditer(" [+−] ", equation[:length]))
+    return f"{equation[: signs[-1].end()]}…" if signs else elided(equation, length)
 
 
 def _headline_of(result: FitResult, names: Iterable[str]) -> dict[str, float]:
@@ -269,19 +255,13 @@ def _figures_at(fit: Fit, index: int) -> dict[str, float]:
     return {fit.loss.name: float(trace.losses[index])}
 
 
-def _outcome_notes(result: FitResult) -> list[Note]:
-    """Return the notes that stand above the estimates, and wait for the playback's end.
+def _notes_of(result: FitResult, has_ended: bool) -> list[Note]:
+    """Return a result's notes, first those on how the run ended, and then the worst.
 
-    They tell how the run ended or, if there are none such, give the worst doubt.
+    Before the playback has ended, there are only those that do not give its ending away.
     """
     codes = (result.status.value, "separation", "group-failed", "result-changed")
-    endings = [note for note in result.notes if note.code in codes]
-    return endings or list(filter(is_doubt, result.notes[:1]))
-
-
-def _general_notes(plotted: PlottedResult | None) -> list[Note]:
-    """Return a result's other notes. A run under way has none."""
-    if plotted is None:
-        return []
-    about_outcome = set(map(id, _outcome_notes(plotted.result)))
-    return [note for note in plotted.result.notes if id(note) not in about_outcome]
+    others = [note for note in result.notes if note.code not in codes]
+    if not has_ended:
+        return [note for note in others if not is_doubt(note)]
+    return [note for note in result.notes if note.code in codes] + others

@@ -1,12 +1,14 @@
 """The controls that choose the groups and what they share, and the table of their results."""
 
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QWidget
 
 from regstudio.export.phrasing import difference_text
 from regstudio.export.sheets import Sheet, groups_sheet
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
     Picker,
@@ -22,10 +24,11 @@ from regstudio.gui.widgets.basic import (
     tooltip,
 )
 from regstudio.gui.widgets.cells_view import CellsView
+from regstudio.gui.widgets.pager import Pager
 from regstudio.project.fit_edits import parameters_of
 
-MAX_TICKS = 20
-"""The most parameters that get a checkbox, apart from those that are already shared."""
+PAGE_SIZE = 12
+"""The most parameters that have a checkbox at once."""
 SHARING = "One value for all groups, with a test of whether it differs between them."
 MAX_SWATCHES = 1000
 
@@ -39,13 +42,16 @@ class GroupPicker(QWidget):
         self._results = context.results
         self.by = Picker("Groups")
         self.ticks = dict[str, QCheckBox]()
+        self.pager = Pager(context.appearance, "parameters", PAGE_SIZE)
+        self._names: list[str] = []
         self._grid = QGridLayout()
         self.by.setToolTip("Fit the model to each level of a column.")
         self._grid.setSpacing(2)
-        sharing = column(label("Shared by the groups", "muted"), self._grid, spacing=2)
+        sharing = column(label("Shared by the groups", "muted"), self.pager, self._grid, spacing=2)
         self._sharing = frame("panel", sharing)
         self.setLayout(column(form({"Groups": self.by}), self._sharing, spacing=4))
         self.by.picked.connect(self._choose)
+        self.pager.turned.connect(self._refresh)
         self._results.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -56,14 +62,13 @@ class GroupPicker(QWidget):
         columns = {name: f"by {name}" for name in [*project.table.by_name, spec.by] if name}
         self.by.offer({"": "none", **columns}, spec.by or "")
         self._sharing.setVisible(spec.by is not None)
-        names = list(self.ticks)
-        if plotted:
-            names = plotted.fit.frame.ungrouped.coefficient_names
-        elif self._results.error_message:
-            names = parameters_of(spec, project.table)
-        names = list(dict.fromkeys([*names[:MAX_TICKS], *spec.shared]))
         if not spec.by:
-            names = []
+            self._names = []
+        elif plotted:
+            self._names = plotted.fit.frame.ungrouped.coefficient_names
+        elif self._results.error_message:
+            self._names = parameters_of(spec, project.table)
+        names = self.pager.offer([*dict.fromkeys([*self._names, *spec.shared])])
         if names != list(self.ticks):
             self._make_checkboxes(names)
         for name, tick in self.ticks.items():
@@ -71,7 +76,7 @@ class GroupPicker(QWidget):
 
     def _make_checkboxes(self, names: list[str]) -> None:
         clear(self._grid)
-        self.ticks = {name: QCheckBox(menu_text(elided(name, 13))) for name in names}
+        self.ticks = {name: QCheckBox(menu_text(elided(printed_name(name), 13))) for name in names}
         for place, (name, tick) in enumerate(self.ticks.items()):
             tick.setAccessibleName(f"Share {name}")
             tick.setToolTip(tooltip(f"Share {name}. {SHARING}"))
@@ -82,7 +87,9 @@ class GroupPicker(QWidget):
         self._document.set_options("Change the groups", by=name or None)
 
     def _share(self, name: str) -> None:
-        shared = tuple(one for one, tick in self.ticks.items() if tick.isChecked())
+        assert self._document.project
+        wanted = set(self._document.project.spec.shared) ^ {name}
+        shared = tuple(one for one in dict.fromkeys([*self._names, *wanted]) if one in wanted)
         verb = "Share" if name in shared else "Unshare"
         self._document.set_options(f"{verb} {name}", shared=shared)
 
@@ -95,15 +102,17 @@ class GroupTable(QFrame):
         self._results = context.results
         self._appearance = context.appearance
         self.view = CellsView()
-        self.message = label(role="muted")
-        self.message.setMinimumWidth(1)
+        self.message = label(role="muted", wrap=True)
         top = row(self.message, button("Copy", self.view.copy))
         top.setStretch(0, 1)
-        top.setContentsMargins(10, 2, 6, 0)
-        self.setProperty("role", "panel")
-        self.setLayout(column(top, self.view, spacing=0))
+        self.setProperty("role", "card")
+        self.setLayout(column(top, self.view, margin=6, spacing=2))
+        self.view.setSelectionMode(CellsView.SelectionMode.SingleSelection)
+        self.view.setSelectionBehavior(CellsView.SelectionBehavior.SelectRows)
+        self.view.horizontalHeader().setHighlightSections(False)
         self.view.setAccessibleName("Results by group")
         self.view.clicked.connect(self._focus)
+        self.view.activated.connect(self._focus)
         self._results.changed.connect(self._refresh)
         self._appearance.changed.connect(self._refresh)
 
@@ -116,7 +125,7 @@ class GroupTable(QFrame):
         if self._results.pending:
             return
         result = plotted.result if plotted else None
-        message = ""
+        message = self._results.error_message
         drawn: dict[str, int] = {}
         if result:
             tests = result.differences.items()
@@ -128,9 +137,14 @@ class GroupTable(QFrame):
             message = (
                 f"The loss plots and predictions are of {within.label}. Click a row for another."
             )
-        self.message.setText(message)
+        self.message.setText(printed(message))
         colors = {level: self._appearance.theme.color(code) for level, code in drawn.items()}
         self.view.show_sheet(groups_sheet(result) if result else Sheet(), colors)
+        if result:
+            in_focus = within.label if within else self._results.view.group
+            places = (n for n, group in enumerate(result.groups) if group.level == in_focus)
+            for place in islice(places, 1):
+                self.view.selectRow(place)
 
     def _focus(self, index: QModelIndex) -> None:
         cells = self.view.sheet.cells[index.row() + 1]  # the sheet's first row is its header

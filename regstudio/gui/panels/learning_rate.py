@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.typography import printed
 from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import MAX_STEPS
@@ -72,10 +73,10 @@ class LearningRate(QFrame):
             automatic_rate, stable_limit = drawing.rates
             placeholder = "automatic"
             if automatic_rate > 0 and optimizer.has_stable_limit:  # the others set their own
-                placeholder += f" ({short(automatic_rate, 2)})"
+                placeholder += f" ({printed(short(automatic_rate, 2))})"
             self.field.setPlaceholderText(placeholder)
             where = "" if drawing.fit.closed_form else " at the minimum"
-            self.hint.setText(f"Stable below {short(stable_limit, 3)}{where}")
+            self.hint.setText(f"Stable below {printed(short(stable_limit, 3))}{where}")
             self.hint.setVisible(optimizer.has_stable_limit and stable_limit > 0)
 
     def _try(self, rate: float) -> None:

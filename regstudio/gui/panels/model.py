@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QWidget
 from regstudio.data.scope import parse_over
 from regstudio.expressions.parser import definitions
 from regstudio.expressions.tokens import normalized
+from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError, TextError
+from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.spec import INTERVALS, FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
@@ -26,7 +28,9 @@ from regstudio.gui.widgets.basic import (
     CollapsibleSection,
     Picker,
     SegmentedButtons,
+    align_labels,
     column,
+    elided,
     form,
     label,
     scrolling,
@@ -45,6 +49,15 @@ MAX_ROWS_CHECKED = 20_000
 
 In a larger table, typing checks only the syntax and the names, so that it stays quick.
 """
+
+
+def _is_valid(project: Project) -> bool:
+    """Say whether the model's text can be read."""
+    try:
+        statement_of(project.table, project.spec)
+    except InputError:
+        return False
+    return True
 
 
 class ModelPanel(QWidget):
@@ -88,12 +101,16 @@ class ModelPanel(QWidget):
         self.rows_fold = CollapsibleSection(appearance, "Rows and weights", rows)
         self.inference_fold = CollapsibleSection(appearance, "Errors and intervals", inference)
         self._kind = LINEAR
+        self._kind_is_of = (0, 0)
+        """The opening of a project, and the index of its fit, whose kind is on show."""
         pickers = (self.kinds, self.terms, self.curve, self.distribution)
         parts = (*pickers, label("Model", "heading"), self.model, self.groups, self.family)
         folds = (self.parameters, self.rows_fold, self.inference_fold)
         body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
         self.setLayout(column(self.fits, scrolling(body), spacing=0))
         self.setMinimumWidth(240)
+        align_labels(self.curve, self.distribution, self.groups, self.family)
+        align_labels(self.engine)
         self.kinds.group.idClicked.connect(self._choose_kind)
         self.derive.committed.connect(self._set_derived)
         self.intervals.picked.connect(self._set_intervals)
@@ -108,7 +125,7 @@ class ModelPanel(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        self._show_kind(spec)
+        self._show_kind(project)
         self.model.show_text(spec.model)
         derived = [
             text if name == text else f"{name} = {text}" for name, text in spec.derive.items()
@@ -129,15 +146,35 @@ class ModelPanel(QWidget):
         elif spec.sigma or spec.weights or self.weighting.value in RELATIVE:
             self.weighting.show_value("sigma" if spec.sigma else "weights")
         self.noise.show_text(spec.sigma or spec.weights or "")
-        if spec.where or spec.sigma or spec.weights:
-            self.rows_fold.header.setChecked(True)
         usual = {"auto": "Sandwich"} if not spec.estimator.has_likelihood else {}
         self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
+        self._summarize(spec)
 
-    def _show_kind(self, spec: FitSpec) -> None:
+    def _summarize(self, spec: FitSpec) -> None:
+        """Have each folded section say what is set in it."""
+        rows = {"where": spec.where, "weights": spec.weights, "σ": spec.sigma}
+        self.rows_fold.summarize(
+            f"{name} {elided(text, 60)}" for name, text in rows.items() if text
+        )
+        inference = []
+        if spec.covariance in ("hc1", "hc3"):
+            inference.append(f"{spec.covariance.upper()} errors")
+        if spec.intervals != FitSpec.intervals or spec.level != FitSpec.level:
+            inference.append(f"{percent(spec.level)} {spec.intervals.capitalize()} intervals")
+        self.inference_fold.summarize([*inference, elided(", ".join(spec.derive), 60)])
+        settings = {"started by hand": spec.start, "fixed": spec.fix, "bounded": spec.bounds}
+        self.parameters.summarize(
+            f"{listed(list(names))} {word}" for word, names in settings.items() if names
+        )
+
+    def _show_kind(self, project: Project) -> None:
+        """Show the controls of the model's kind. A text with an error leaves them as they are."""
         before = self._kind
-        self._kind = kind_of(spec)
+        of_fit = (self._document.openings, project.current)
+        if of_fit != self._kind_is_of or _is_valid(project):
+            self._kind = kind_of(project.spec)
+        self._kind_is_of = of_fit
         self.kinds.group.button(KINDS.index(self._kind)).setChecked(True)
         self.terms.setVisible(self._kind in (LINEAR, LOGISTIC))
         self.distribution.setVisible(self._kind is DISTRIBUTION)
@@ -147,9 +184,9 @@ class ModelPanel(QWidget):
 
     def _choose_kind(self, index: int) -> None:
         kind = KINDS[index]
-        if kind is self._kind:
-            return
-        if not self._document.edit("Change the model", kind.convert):
+        project = self._document.project
+        if project and not (kind is self._kind and _is_valid(project)):
+            self._document.edit("Change the model", kind.convert)
             self._refresh()
 
     def _check_derived(self, text: str) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.feedback.digits import rounded, short
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.state.context import Context
@@ -25,13 +26,14 @@ from regstudio.gui.widgets.basic import (
     tooltip,
 )
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
+from regstudio.gui.widgets.pager import Pager
 from regstudio.project.fit_edits import parameters_of, with_options
 from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
 from regstudio.project.project import Project
 from regstudio.project.sliders import slider_spans
 
-MAX_ROWS = 40
-"""The most parameters that get a row, apart from those with a start, a fixed value or bounds."""
+PAGE_SIZE = 20
+"""The most parameters that have a row at once."""
 RESOLUTION = 400
 """The number of steps along a slider."""
 Edit = Callable[[str, Callable[[Project], Project]], None]
@@ -76,7 +78,7 @@ class ParameterRow(QWidget):
         for bound in self.bounds:
             bound.setFixedWidth(50)
             bound.setProperty("role", "slim")
-        title = label(elided(name, 16))
+        title = label(elided(printed_name(name), 16))
         title.setMinimumWidth(1)
         title.setToolTip(tooltip(name))
         top = row(title, self.value, self.fixed, spacing=4)
@@ -132,13 +134,16 @@ class ParameterTable(CollapsibleSection):
     def __init__(self, context: Context) -> None:
         self._list = column(spacing=8)
         self.reset_button = button("Use automatic starts", self._reset)
-        super().__init__(context.appearance, "Parameters", column(self._list, self.reset_button))
+        self.pager = Pager(context.appearance, "parameters", PAGE_SIZE)
+        content = column(self.pager, self._list, self.reset_button)
+        super().__init__(context.appearance, "Parameters", content)
         self._document = context.document
         self._results = context.results
         self.rows: dict[str, ParameterRow] = {}
         self._values: dict[str, float] = {}
         self._results.changed.connect(self._refresh)
         self.header.toggled.connect(self._refresh)
+        self.pager.turned.connect(self._refresh)
 
     def _refresh(self) -> None:
         """Update the rows, or remove them while the section is collapsed: they are slow to make."""
@@ -152,7 +157,7 @@ class ParameterTable(CollapsibleSection):
             return
         spec = project.spec
         fitted = drawing.fit.parameters.names if drawing else parameters_of(spec, project.table)
-        names = list(dict.fromkeys([*fitted[:MAX_ROWS], *spec.start, *spec.fix, *spec.bounds]))
+        names = self.pager.offer([*dict.fromkeys([*fitted, *spec.start, *spec.fix, *spec.bounds])])
         if names != list(self.rows):
             self._list_rows(names)
         self.reset_button.setVisible(bool(spec.start))
@@ -176,11 +181,13 @@ class ParameterTable(CollapsibleSection):
     def _show_fit(self, fit: Fit) -> None:
         values, low, high = slider_spans(fit)
         self._values = dict(zip(fit.parameters.names, values.tolist(), strict=True))
-        for index, name in enumerate(fit.parameters.names[:MAX_ROWS]):
+        for index, name in enumerate(fit.parameters.names):
+            if name not in self.rows:
+                continue
             self.rows[name].show_slider(self._values[name], float(low[index]), float(high[index]))
             start = fit.path[0, index]
             if math.isfinite(start):
-                self.rows[name].value.setPlaceholderText(short(start, 4))
+                self.rows[name].value.setPlaceholderText(printed(short(start, 4)))
 
     def _show_trial(self, name: str, value: float) -> None:
         values = self._values | {name: value}

@@ -86,12 +86,11 @@ class PlaybackBar(QWidget):
             self.slider.show_shares(0, None)
 
     def _hint(self) -> str:
-        """Return what to do to get a run to watch, if the plots show a fit that has none."""
+        """Return how to get a run to watch, if the plots show a fit that has none."""
         plotted = self._results.plotted if self._transport.target is self._results.run else None
         if plotted is None or plotted.fit.model.is_watched:
             return ""
-        choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"
-        return f"Pick {choice} to watch"
+        return "Press Play to watch a descent"
 
     def _scrub(self, value: int) -> None:
         self._transport.playback.scrub(value / RESOLUTION)

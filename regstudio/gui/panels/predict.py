@@ -21,6 +21,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.typography import printed
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
@@ -45,9 +46,10 @@ from regstudio.gui.widgets.basic import (
 )
 from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.gui.widgets.fields import NUMBER_GAPS, typed_like
+from regstudio.gui.widgets.pager import Pager
 
-MAX_FIELDS = 10
-"""The most columns that get a field to type values in."""
+PAGE_SIZE = 10
+"""The most fields that are on show at once."""
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
@@ -65,21 +67,36 @@ class PredictPage(QWidget):
         self.direction = SegmentedButtons(DIRECTIONS)
         self.unknown = Picker("The predictor to read off")
         self.fields: dict[str, QLineEdit] = {}
+        """The fields on the current page, by their columns' names."""
+        self._typed: dict[str, str] = {}
+        """What has been typed for each column, on any page."""
+        self.pager = Pager(context.appearance, "predictors", PAGE_SIZE)
         self.message = label(role="muted", wrap=True)
         self.view = CellsView()
         self._form = form({})
         self.copy_button = button("Copy", self.view.copy)
         self.group = Picker("The group to predict for")
         self.group.picked.connect(self._results.focus)
-        parts = (self.direction, self.group, self.unknown, self._form, self.message, self.view)
-        self.setLayout(
-            column(ResultNotice(context), *parts, row(None, self.copy_button), margin=10)
-        )
+        parts = (self.direction, self.group, self.unknown, self.pager, self._form, self.message)
+        copy = row(None, self.copy_button)
+        self.setLayout(column(ResultNotice(context), *parts, self.view, copy, margin=10))
+        self.pager.turned.connect(self._refresh)
+        context.document.began.connect(self._forget)
         self.direction.group.idClicked.connect(self._refresh)
         self.unknown.picked.connect(self._refresh)
         self._results.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _forget(self) -> None:
+        self._typed.clear()
+        self.pager.search.clear()
+        for field in self.fields.values():
+            field.clear()
+
+    def _type(self, name: str, text: str) -> None:
+        self._typed[name] = text
         self._refresh()
 
     def _refresh(self) -> None:
@@ -109,27 +126,28 @@ class PredictPage(QWidget):
         response = fit.frame.statement.columns[0]
         unknown = chosen if backward else response
         known = [name for name in fit.frame.columns if name != unknown]
-        self._offer_fields(fit, known[:MAX_FIELDS])
+        self._offer_fields(fit, known)
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
         elif not fit.converged:
             self._show("Predictions need a fit that has converged.", Sheet())
         else:
-            texts = {name: field.text().strip() for name, field in self.fields.items()}
+            texts = {name: self._typed.get(name, "").strip() for name in known}
             typed = {name: text for name, text in texts.items() if text}
             job = partial(_compute_sheet, fit, unknown, typed)
             self._worker.submit(job, self._deliver, self._fail)
 
     def _offer_fields(self, fit: Fit, names: list[str]) -> None:
-        """Show a field for each name, with a predictor's typical value as its placeholder."""
-        if names != list(self.fields):
-            self.fields = {name: QLineEdit() for name in names}
+        """Show a page of fields, each with its predictor's typical value as the placeholder."""
+        shown = self.pager.offer(names)
+        if shown != list(self.fields):
+            self.fields = {name: QLineEdit(self._typed.get(name, "")) for name in shown}
             refill(self._form, self.fields)
-            for field in self.fields.values():
-                field.textEdited.connect(self._refresh)
+            for name, field in self.fields.items():
+                field.textEdited.connect(partial(self._type, name))
+        predictors = fit.frame.statement.predictors
         for name, field in self.fields.items():
-            is_predictor = name in fit.frame.statement.predictors
-            field.setPlaceholderText(typical_text(fit, name) if is_predictor else "")
+            field.setPlaceholderText(printed(typical_text(fit, name)) if name in predictors else "")
 
     def _deliver(self, result: tuple[str, Sheet]) -> None:
         self._show(*result)

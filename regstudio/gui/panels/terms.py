@@ -3,33 +3,25 @@
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
+from math import comb
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QHeaderView,
-    QMenu,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
 
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.typography import printed_name
+from regstudio.feedback.wording import listed
 from regstudio.fitting.resolve.frame import statement_of
+from regstudio.gui.panels.predictor_list import PredictorList
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, label, row, tooltip
+from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, label, row
 from regstudio.models import editing
 from regstudio.models.terms import Formula, Term
+from regstudio.project.overview import column_roles
+from regstudio.project.roles import with_y
 
-NAME = 0
-"""The tree's column that holds a predictor's name and checkbox."""
-FORM = 1
-"""The tree's column that shows the form in which a predictor enters the model."""
-MAX_VISIBLE = 7
-"""The most predictors that the list shows without scrolling."""
 MAX_OFFERED = 60
 """The most reference levels or interactions that a menu offers."""
 HIGHEST_DEGREE = 10
@@ -47,41 +39,31 @@ class TermPicker(QWidget):
         self.transform = IconButton(
             context.appearance, "function-variant", "Transform the response"
         )
-        self.predictors = QTreeWidget(columnCount=2)
+        self.predictors = PredictorList(self._form_text)
         self.intercept = QCheckBox("Intercept")
         self.interactions = QPushButton("Interactions   ")
         self._lay_out()
         self.response.picked.connect(self._choose_response)
-        self.predictors.itemChanged.connect(self._tick)
-        self.predictors.itemClicked.connect(self._click)
-        self.predictors.customContextMenuRequested.connect(self._ask_for_forms)
+        self.predictors.toggled.connect(self._tick)
+        self.predictors.all_wanted.connect(self._add)
+        self.predictors.none_wanted.connect(self._remove)
+        self.predictors.forms_wanted.connect(self._offer_forms)
         self.intercept.clicked.connect(self._set_intercept)
         self.transform.menu().aboutToShow.connect(self._offer_transforms)
         self.interactions.menu().aboutToShow.connect(self._offer_interactions)
         self._document.changed.connect(self._refresh)
+        self._document.began.connect(self.predictors.search.clear)
 
     def _lay_out(self) -> None:
         self.transform.setMenu(QMenu(self))
         self.interactions.setMenu(QMenu(self))
-        tree = self.predictors
-        header = self.predictors.header()
-        tree.setAccessibleName("Predictors")
-        tree.setUniformRowHeights(True)
-        tree.setRootIsDecorated(False)
-        tree.setHeaderHidden(True)
-        tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(FORM, 96)
         response = row(self.response, self.transform, spacing=2)
         response.setStretch(0, 1)
         self.setLayout(
             column(
                 label("Response (Y)", "heading"),
                 response,
-                label("Predictors (X)", "heading"),
-                tree,
+                self.predictors,
                 row(self.intercept, None, self.interactions),
                 spacing=4,
             )
@@ -102,28 +84,8 @@ class TermPicker(QWidget):
         self.response.offer({name: name for name in self._table.by_name}, responses[0])
         self.intercept.setChecked(self._formula.intercept)
         self.interactions.setEnabled(len(self._formula.factors) > 1)
-        self._list_predictors([name for name in self._table.by_name if name not in responses])
-
-    def _list_predictors(self, offered: list[str]) -> None:
-        """Show a row for each offered column, reusing the tree's items."""
-        tree = self.predictors
-        used = set(self._formula.predictors)
-        tree.blockSignals(True)
-        while tree.topLevelItemCount() > len(offered):
-            tree.takeTopLevelItem(tree.topLevelItemCount() - 1)
-        for index, name in enumerate(offered):
-            item = tree.topLevelItem(index) or QTreeWidgetItem(tree)
-            item.setText(NAME, name)
-            item.setToolTip(NAME, tooltip(name))
-            state = Qt.CheckState.Checked if name in used else Qt.CheckState.Unchecked
-            item.setCheckState(NAME, state)
-            item.setText(FORM, f"{self._form_text(name)} ▾" if name in used else "")
-            item.setTextAlignment(FORM, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            item.setToolTip(FORM, "Polynomial, transform or category")
-        tree.blockSignals(False)
-        row_height = max(tree.sizeHintForRow(0), 20)
-        visible_rows = min(max(len(offered), 2), MAX_VISIBLE)
-        tree.setFixedHeight(row_height * visible_rows + 6)
+        offered = [name for name in self._table.by_name if name not in responses]
+        self.predictors.offer(offered, self._formula.predictors)
 
     def _form_text(self, name: str) -> str:
         form = editing.form_of(self._formula, name)
@@ -133,30 +95,40 @@ class TermPicker(QWidget):
         self._document.set_options(action, model=str(formula))
 
     def _choose_response(self, name: str) -> None:
-        self._commit("Choose the response", editing.with_response(self._formula, Name(name)))
+        change = partial(with_y, name=name, formula=self._formula)
+        self._document.edit("Choose the response", change)
 
     def _set_intercept(self, wanted: bool) -> None:
         self._commit("Change the intercept", replace(self._formula, intercept=wanted))
 
-    def _tick(self, item: QTreeWidgetItem) -> None:
-        name = item.text(NAME)
+    def _tick(self, name: str) -> None:
         if name in self._formula.predictors:
-            self._commit(f"Remove {name}", editing.without_column(self._formula, name))
+            self._commit(f"Remove {name}", editing.without_columns(self._formula, [name]))
         else:
-            self._commit(f"Add {name}", editing.with_form(self._formula, name, Name(name)))
+            self._commit(f"Add {name}", editing.with_columns(self._formula, [name]))
 
-    def _click(self, item: QTreeWidgetItem, section: int) -> None:
-        if section == FORM and item.text(FORM):
-            self._offer_forms(item)
+    def _add(self, columns: list[str]) -> None:
+        """Add columns, except those that weight or group the rows, or have a level for each row."""
+        assert self._document.project
+        roles = column_roles(self._document.project)
+        wanted = [
+            name
+            for name in columns
+            if roles.get(name) in (None, "X", "filter")
+            and len(self._table.by_name[name].levels) < len(self._table)
+        ]
+        self._commit("Add predictors", editing.with_columns(self._formula, wanted))
+        added = set(wanted)
+        if skipped := [name for name in columns if name not in added]:
+            remark = f"Left out {listed(skipped)}, which only name, group or weight the rows."
+            self._document.alerts.remarked.emit(remark)
 
-    def _ask_for_forms(self, place: QPoint) -> None:
-        if item := self.predictors.itemAt(place):
-            self._offer_forms(item)
+    def _remove(self, columns: list[str]) -> None:
+        self._commit("Remove predictors", editing.without_columns(self._formula, columns))
 
-    def _offer_forms(self, item: QTreeWidgetItem) -> None:
+    def _offer_forms(self, name: str, place: QPoint) -> None:
         """Pop up a menu of a predictor's forms: linear, polynomial, transformed or categorical."""
         menu = QMenu(self)
-        name = item.text(NAME)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         source = self._table.by_name[name]
         current = editing.form_of(self._formula, name)
@@ -178,8 +150,8 @@ class TermPicker(QWidget):
             references = menu.addMenu("Reference level")
             for level in editing.levels_of(source)[:MAX_OFFERED]:
                 offer(references, level, editing.category(name, level))
-        corner = self.predictors.visualItemRect(item).bottomRight() - QPoint(96, 0)
-        menu.popup(self.predictors.viewport().mapToGlobal(corner))
+            _say_how_many_more(references, len(source.distinct), 'C(x, ref="level")')
+        menu.popup(place)
 
     def _offer_transforms(self) -> None:
         menu = self.transform.menu()
@@ -201,5 +173,14 @@ class TermPicker(QWidget):
         for term in terms:
             changed = editing.with_term_toggled(formula, term)
             commit = partial(self._commit, "Change an interaction", changed)
-            text = " × ".join(map(label_of, term))
+            text = printed_name(" × ".join(map(label_of, term)))
             add_choice(menu, text, commit, editing.has_term(formula, term))
+        count = len(formula.factors)
+        _say_how_many_more(menu, comb(count, 2) + comb(count, 3), "a:b")
+
+
+def _say_how_many_more(menu: QMenu, total: int, example: str) -> None:
+    """End a menu that offers only some of its entries by saying how to get the others."""
+    if total > MAX_OFFERED:
+        more = f"For the other {total - MAX_OFFERED:,}, type {example} under Model"
+        menu.addAction(more).setEnabled(False)

@@ -13,6 +13,8 @@ from regstudio.project.overview import columns_to_plot
 
 SIDE = 2
 """The number of panes along each side of the grid."""
+ROW_SHARES = (11, 9)
+"""The heights of the two rows. The fit and the loss surface, in the first, need the most room."""
 STALE_MILLISECONDS = 100
 """How long outdated plots stay as they are, so that an edit with a quick fit does not flicker."""
 
@@ -24,8 +26,12 @@ class PlotGrid(QWidget):
     none, or the fit fails, they show the data.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, table: QWidget) -> None:
+        """Create the panes, and a place for a table that can be shown instead of the second row."""
         super().__init__()
+        self._table = table
+        self._shows_table = False
+        self._maximized: Pane | None = None
         self._document = context.document
         self._results = context.results
         self._shows_a_fit = False
@@ -33,18 +39,29 @@ class PlotGrid(QWidget):
         # Opening a table is much work for the window, so its plots come in a turn of their own.
         self._data_timer = QTimer(self, singleShot=True, interval=0)
         self.panes = [Pane(context, index) for index in range(SIDE * SIDE)]
-        grid = QGridLayout(self)
-        grid.setContentsMargins(6, 6, 6, 6)
-        grid.setSpacing(6)
+        self._grid = grid = QGridLayout(self)
+        grid.setContentsMargins(4, 4, 4, 4)
+        grid.setSpacing(4)
         for index, pane in enumerate(self.panes):
             pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
             grid.addWidget(pane, *divmod(index, SIDE))
+        table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        grid.addWidget(table, 1, 0, 1, SIDE)
+        self._arrange()
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)
         self._data_timer.timeout.connect(self._show_data)
         self._stale_timer.timeout.connect(self._dim)
+
+    def show_table(self, wanted: bool) -> None:
+        """Show the table below the first row of panes, or else the second row."""
+        if wanted != self._shows_table:
+            self._shows_table = wanted
+            if self._maximized:
+                self._maximized.maximize_button.setChecked(False)
+            self._arrange()
 
     def _refresh(self) -> None:
         if drawing := self._results.drawing:
@@ -77,5 +94,17 @@ class PlotGrid(QWidget):
             pane.show_data(chart)
 
     def _show_only(self, maximized: Pane | None) -> None:
+        self._maximized = maximized
+        self._arrange()
+
+    def _arrange(self) -> None:
+        shown = self.panes[:SIDE] if self._shows_table else self.panes
+        if self._maximized:
+            shown = [self._maximized]
         for pane in self.panes:
-            pane.setVisible(maximized in (None, pane))
+            pane.setVisible(pane in shown)
+        self._table.setVisible(self._shows_table and not self._maximized)
+        # The table takes the larger share. A row with a share stays open even if it is empty.
+        shares = ROW_SHARES[::-1] if self._shows_table else ROW_SHARES
+        for place, share in enumerate(shares):
+            self._grid.setRowStretch(place, 0 if self._maximized else share)

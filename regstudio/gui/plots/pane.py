@@ -1,11 +1,10 @@
 """One plot with its controls."""
 
 from functools import partial
-from itertools import zip_longest
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
 
 from regstudio.charts.chart import Chart, still
 from regstudio.charts.interactive import InteractiveChart
@@ -15,6 +14,7 @@ from regstudio.export.figure_content import FigureContent, with_extras
 from regstudio.feedback.progress import Progress
 from regstudio.gui.plots.explorer import Explorer
 from regstudio.gui.plots.footer import Footer
+from regstudio.gui.plots.header_options import HeaderOptions
 from regstudio.gui.plots.point_mover import PointMover
 from regstudio.gui.plots.rasterizer import Rasterizer
 from regstudio.gui.plots.selector import RowSelector
@@ -55,7 +55,6 @@ class Pane(QFrame):
         self._was_tried_on = False
         """Whether the last plot was a trial's, after which the zoom stays as it is."""
         self._refine_timer = QTimer(self, singleShot=True)
-        self._pickers: list[tuple[QLabel, Picker]] = []
         self.view = ChartView(context.appearance)
         self._explorer = Explorer(context, self.view)
         self._selector = RowSelector(context, self.view)
@@ -67,7 +66,7 @@ class Pane(QFrame):
         self.maximize_button = MaximizeButton(context.appearance)
         self.placeholder = label(role="muted", wrap=True)
         self.footer = Footer(context.appearance)
-        self._prominent = row(spacing=0)
+        self.header_options = HeaderOptions()
         self._pages = QStackedWidget()
         self.view.setAccessibleName("Plot")
         self._lay_out()
@@ -125,8 +124,9 @@ class Pane(QFrame):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(self.view)
         buttons = (self.options_button, self.figure_button, self.maximize_button)
-        header = row(self.plot_picker, self._prominent, None, *buttons, spacing=0)
-        self.setLayout(column(header, self._pages, self.footer, margin=4, spacing=0))
+        header = row(self.plot_picker, self.header_options, *buttons, spacing=0)
+        header.setStretch(1, 1)
+        self.setLayout(column(header, self._pages, self.footer, margin=2, spacing=0))
 
     def _connect(self) -> None:
         self._results.playback.moved.connect(self._play)
@@ -134,6 +134,7 @@ class Pane(QFrame):
         self._appearance.changed.connect(self._draw)
         self._refine_timer.timeout.connect(self._start_refining)
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
+        self.header_options.chosen.connect(self._choose)
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
         self.figure_button.clicked.connect(self._export)
@@ -152,7 +153,8 @@ class Pane(QFrame):
         self.plot_picker.show()
         self.view.setAccessibleName(self.plot_picker.currentText())
         self.view.dim("")
-        self._offer_prominent(prepared)
+        prominent = [option for option in prepared.options if option.prominent]
+        self.header_options.offer(prominent, prepared.chosen)
         if any(option.dragged for option in prepared.options):
             self.view.grab_drags(Qt.CursorShape.SplitHCursor, "Drag to move the threshold")
         else:
@@ -171,31 +173,9 @@ class Pane(QFrame):
             self.view.reset_zoom()
         self._draw()
 
-    def _offer_prominent(self, prepared: PreparedPlot) -> None:
-        """Show a picker in the header for each of the plot's prominent options.
-
-        The pickers are reused, because making one takes longer than drawing a plot.
-        """
-        options = [option for option in prepared.options if option.prominent]
-        while len(self._pickers) < len(options):
-            caption = label(role="muted")
-            picker = Picker("", role="quiet")
-            picker.picked.connect(partial(self._choose, len(self._pickers)))
-            self._pickers.append((caption, picker))
-            self._prominent.addWidget(caption)
-            self._prominent.addWidget(picker)
-        for (caption, picker), option in zip_longest(self._pickers, options):
-            caption.setVisible(option is not None)
-            picker.setVisible(option is not None)
-            if option:
-                caption.setText(option.label)
-                picker.setAccessibleName(option.key)
-                picker.offer(option.values, prepared.chosen[option.key])
-
-    def _choose(self, place: int, value: str) -> None:
-        if prepared := self._prepared:
-            keys = [option.key for option in prepared.options if option.prominent]
-            self._results.choose(self._index, prepared.plot, keys[place], value)
+    def _choose(self, key: str, value: str) -> None:
+        if self._prepared:
+            self._results.choose(self._index, self._prepared.plot, key, value)
 
     def _start_refining(self) -> None:
         """Start on the density image and the refinements, once the first picture is shown."""

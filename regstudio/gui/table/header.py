@@ -3,11 +3,11 @@
 Qt's own headers take seconds to paint after Select All on a long table.
 """
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from regstudio.gui.table.model import TableModel, shown_text
+from regstudio.gui.table.model import TableModel
 from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.cells_view import LEFT, RIGHT
 from regstudio.project.overview import column_caption
@@ -19,7 +19,13 @@ WIDEST = 240
 
 
 class ColumnHeader(QHeaderView):
-    """A header that shows a column's name and role, over its type, unit and missing count."""
+    """A header that shows a column's name and role, over its type, unit and missing count.
+
+    The role is a button that opens the column's menu. A column with no role has only its arrow.
+    """
+
+    menu_wanted = Signal(QPoint)
+    """Emitted with the place of a click on a column's role."""
 
     def __init__(self, model: TableModel, appearance: Appearance) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -40,8 +46,9 @@ class ColumnHeader(QHeaderView):
         """Return the width in pixels that suits a column's header and its first few cells."""
         column = self._model.table.columns[section]
         rows = min(len(self._model.table), 12)
-        widths = [self.fontMetrics().horizontalAdvance(shown_text(column, n)) for n in range(rows)]
-        widths.append(QFontMetrics(self._bold).horizontalAdvance(column.name) + 26)
+        texts = (self._model.shown_text(column, row) for row in range(rows))
+        widths = [self.fontMetrics().horizontalAdvance(text) for text in texts]
+        widths.append(QFontMetrics(self._bold).horizontalAdvance(column.name) + 32)
         widths.append(QFontMetrics(self._small).horizontalAdvance(column_caption(column)))
         return min(max(*widths, 66) + 3 * PADDING, WIDEST)
 
@@ -54,13 +61,36 @@ class ColumnHeader(QHeaderView):
         top = rect.adjusted(PADDING, 2, -PADDING, -rect.height() // 2)
         bottom = rect.adjusted(PADDING, rect.height() // 2, -PADDING, -3)
         _draw_text(painter, bottom, column_caption(column), self._small, theme.muted)
-        if role := self._model.roles.get(column.name):
-            badge = QRect(top)
-            badge.setLeft(top.right() - QFontMetrics(self._bold).horizontalAdvance(role) - 9)
+        role = self._model.roles.get(column.name)
+        badge = self._badge(section, rect)
+        if role:
             painter.fillRect(badge, theme.color("path" if role == "Y" else "fit", 0.2))
-            _draw_text(painter, badge.adjusted(5, 0, 0, 0), role, self._bold, theme.text)
-            top.setRight(badge.left() - 2)
+        text = f"{role} ▾" if role else "▾"
+        color = theme.text if role else theme.faint
+        _draw_text(painter, badge.adjusted(4, 0, 0, 0), text, self._bold, color)
+        top.setRight(badge.left() - 2)
         _draw_text(painter, top, column.name, self._bold, theme.text)
+
+    def badge_of(self, section: int) -> QRect:
+        """Return the part of a column's header that shows its role, and opens its menu."""
+        left = self.sectionViewportPosition(section)
+        return self._badge(section, QRect(left, 0, self.sectionSize(section), self.height()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = event.position().toPoint()
+        section = self.logicalIndexAt(place)
+        is_on_badge = section >= 0 and self.badge_of(section).contains(place)
+        if is_on_badge and event.button() == Qt.MouseButton.LeftButton:
+            self.menu_wanted.emit(place)
+        else:
+            super().mousePressEvent(event)
+
+    def _badge(self, section: int, rect: QRect) -> QRect:
+        role = self._model.roles.get(self._model.table.columns[section].name)
+        width = QFontMetrics(self._bold).horizontalAdvance(f"{role} ▾" if role else "▾") + 8
+        badge = rect.adjusted(PADDING, 2, -PADDING, -rect.height() // 2)
+        badge.setLeft(badge.right() - width)
+        return badge
 
 
 class RowHeader(QHeaderView):

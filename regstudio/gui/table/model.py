@@ -9,6 +9,8 @@ from PySide6.QtGui import QColor, QFont
 from regstudio.compute.arrays import Mask
 from regstudio.data.selection import among
 from regstudio.data.table import Column, Kind, Table
+from regstudio.feedback.digits import significant
+from regstudio.feedback.typography import printed
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import elided, tooltip
@@ -28,6 +30,10 @@ READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
 MAX_ROWS_AT_ONCE = 200_000
 """The most rows on which the fit's row condition is evaluated in the GUI thread."""
+MOST_TYPED_DIGITS = 8
+"""A fraction with more digits than this was computed, and is rounded for display."""
+USUAL_DIGITS = 6
+ROWS_JUDGED = 1000
 
 
 class TableModel(QAbstractTableModel):
@@ -42,6 +48,8 @@ class TableModel(QAbstractTableModel):
         self._appearance = context.appearance
         self.table = Table(())
         self.roles: dict[str, str] = {}
+        self._digits: dict[str, int] = {}
+        """The significant digits to which each column's long fractions are shown, by its name."""
         self.left_out: Mask = np.zeros(0, bool)
         self._worker = Worker(self, quiet=True)
         self._strikeout_font = QFont()
@@ -69,6 +77,7 @@ class TableModel(QAbstractTableModel):
             begin = end = lambda: None
         begin()
         self.table = project.table
+        self._digits.clear()
         self.roles = column_roles(project)
         is_slow = bool(project.spec.where) and new_rows > MAX_ROWS_AT_ONCE
         self.left_out = project.excluded if is_slow else left_out(project)
@@ -110,11 +119,14 @@ class TableModel(QAbstractTableModel):
         if row >= len(self.table):
             return "" if role == EDIT else None
         if role == DISPLAY:
-            return shown_text(column, row)
+            return self.shown_text(column, row)
         if role == EDIT:
             return column.cell(row)
         if role == TIP and row in column.unreadable:
             return tooltip(f"This is not a {column.kind}, so it counts as missing.")
+        if role == TIP:
+            text = column.cell(row)
+            return tooltip(elided(text, 1000)) if text != self.shown_text(column, row) else None
         return self._style(row, column, role)
 
     def setData(self, index: Index, value: object, role: int = EDIT) -> bool:
@@ -122,6 +134,22 @@ class TableModel(QAbstractTableModel):
             return False
         change = partial(set_cells, row=index.row(), column=index.column(), texts=[[str(value)]])
         return self._document.edit_table("Edit a cell", change)
+
+    def shown_text(self, column: Column, row: int) -> str:
+        """Return a cell's text, with a long fraction rounded. Its editor has every digit."""
+        text = column.cell(row)
+        if column.kind is not Kind.NUMBER or row in column.unreadable:
+            return elided(text, 200)
+        mantissa = text.partition("e")[0]
+        if "." in mantissa and len(mantissa.replace(".", "").lstrip("-0")) > MOST_TYPED_DIGITS:
+            if column.name not in self._digits:
+                self._digits[column.name] = _digits_for(column)
+            value = float(column.values[row])
+            # A fraction keeps a decimal, so that it is not taken for a whole number.
+            whole_digits = 0 if "e" in text else len(f"{abs(value):.0f}")
+            digits = max(self._digits[column.name], whole_digits + 1)
+            text = significant(value, digits).replace("−", "-")
+        return printed(text)
 
     def _style(self, row: int, column: Column, role: int) -> object:
         """Return a cell's font, foreground or background, or None for the default."""
@@ -139,10 +167,15 @@ class TableModel(QAbstractTableModel):
         return None
 
 
-def shown_text(column: Column, row: int) -> str:
-    """Return a cell's text for display, where a long number has fewer digits than in the editor."""
-    text = column.cell(row)
-    if column.kind is Kind.NUMBER and len(text) > 15 and row not in column.unreadable:
-        digits = 7 if column.formula else 13
-        return f"{column.values[row]:.{digits}g}"
-    return elided(text, 200)
+def _digits_for(column: Column) -> int:
+    """Return the significant digits that tell a column's values apart, judging by its first rows.
+
+    Values that lie close together, such as Julian dates, need more than the usual.
+    """
+    values = np.unique(column.values[:ROWS_JUDGED])
+    values = values[np.isfinite(values)]
+    if len(values) < 2:
+        return USUAL_DIGITS
+    with np.errstate(all="ignore"):
+        closeness = np.abs(values).max() / (values[-1] - values[0])
+    return USUAL_DIGITS + max(0, int(np.log10(np.clip(closeness, 1, 1e9))))

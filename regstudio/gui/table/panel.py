@@ -1,6 +1,6 @@
 """The data table with its tools, and the commands that act on its selection."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -17,8 +17,11 @@ from regstudio.gui.table.forms import ColumnForm
 from regstudio.gui.table.missing_font import missing_font_remark
 from regstudio.gui.table.view import DataView
 from regstudio.gui.widgets.basic import add_choice, column, label, row
-from regstudio.project import row_edits
+from regstudio.project import roles, row_edits
 from regstudio.project.column_edits import apply_step
+from regstudio.project.fit_edits import with_options
+from regstudio.project.kinds import CURVE, DISTRIBUTION, kind_of
+from regstudio.project.overview import column_roles
 from regstudio.project.project import ColumnStep, Project
 
 TOOLS = ("exclude", "add_column", "stack", "import")
@@ -40,7 +43,7 @@ COLUMN_MENU = (
 
 
 class DataPanel(QFrame):
-    """The Data tab: the grid of cells, under its counts, its buttons and the column form."""
+    """The grid of cells, under its counts, its buttons and the column form."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -52,11 +55,12 @@ class DataPanel(QFrame):
         self.counts.setMinimumWidth(1)
         self._tools = row(self.counts, spacing=2)
         self._tools.setStretch(0, 1)
-        self._tools.setContentsMargins(10, 2, 6, 2)
+        self._tools.setContentsMargins(10, 1, 6, 0)
         self.setProperty("role", "panel")
         self.setLayout(column(self._tools, self.form, self.view, spacing=0))
         self.view.customContextMenuRequested.connect(self._show_cell_menu)
         self.view.header.customContextMenuRequested.connect(self._show_column_menu)
+        self.view.header.menu_wanted.connect(self._show_column_menu)
         self.view.header.sectionDoubleClicked.connect(self.rename)
         self._document.changed.connect(self._show_counts)
         self._document.began.connect(self._check_fonts)
@@ -99,6 +103,31 @@ class DataPanel(QFrame):
         else:
             advice = "To stack columns, first select two or more: drag across their headers."
             self._document.alerts.report(InputError(advice))
+
+    def list_roles(self, menu: QMenu) -> None:
+        """Add to the menu an item for each role that the current column can take in the model."""
+        if (project := self._document.project) is None:
+            return
+        current = self.view.current_column
+        name = current.name
+        role = column_roles(project).get(name)
+        kind = kind_of(project.spec)
+
+        def offer(text: str, change: Callable[[Project], Project]) -> None:
+            add_choice(menu, text, partial(self._document.edit, f"{text}: {name}", change))
+
+        takes_it = current.kind is not Kind.TEXT or kind not in (CURVE, DISTRIBUTION)
+        if takes_it and role != "Y":
+            offer("Use as Y", partial(roles.with_y, name=name))
+        if takes_it and kind is not DISTRIBUTION:
+            offer("Use as X", partial(roles.with_x, name=name))
+        if kind not in (CURVE, DISTRIBUTION) and role != "Y":
+            text = "Remove from X" if role == "X" else "Add to X"
+            offer(text, partial(roles.with_x_toggled, name=name))
+        if role == "groups":
+            offer("Stop Grouping", partial(with_options, by=None))
+        elif role != "Y":
+            offer("Group by It", partial(with_options, by=name))
 
     def list_kinds(self, menu: QMenu) -> None:
         """Add to the menu an item for each type to which the current column can be converted."""
@@ -152,9 +181,12 @@ class DataPanel(QFrame):
             parts += [f"{count:,} {state}" for state, count in counts.items() if count]
             self.counts.setText(" · ".join(parts))
 
-    def _menu(self, keys: tuple[str, ...]) -> QMenu:
+    def _menu(self, keys: tuple[str, ...], with_roles: bool = False) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if with_roles:
+            self.list_roles(menu)
+            menu.addSeparator()
         for key in keys:
             if key:
                 menu.addAction(self._actions[key])
@@ -172,7 +204,7 @@ class DataPanel(QFrame):
         if not self.view.selectionModel().isColumnSelected(section):
             self.view.selectColumn(section)
         self.view.make_current(section)
-        menu = self._menu(COLUMN_MENU)
+        menu = self._menu(COLUMN_MENU, with_roles=True)
         kinds = QMenu("Column Type", menu)
         self.list_kinds(kinds)
         menu.insertMenu(self._actions["formula"], kinds)

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, Qt
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
@@ -36,6 +36,8 @@ class DataView(QTableView):
         """Whether a selection is being passed to or from the document, and must not echo back."""
         self._tabbed_from = -1, 0
         """The row in which Tab last ended an edit (or -1), and the column where the Tabs began."""
+        self._cleared: QItemSelection | None = None
+        """The cells that are being cleared, which are selected again once they have been."""
         self.header = ColumnHeader(self._model, context.appearance)
         self.setAccessibleName("Data")
         self.setHorizontalHeader(self.header)
@@ -107,10 +109,12 @@ class DataView(QTableView):
             self._document.alerts.remarked.emit(block.remark)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Clear the selected cells on Delete or Backspace."""
+        """Clear the selected cells on Delete or Backspace. They stay selected, to paste into."""
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             if cells := self._selected_cells():
-                self._document.edit_table("Clear cells", partial(clear_cells, cells=cells))
+                self._cleared = self.selectionModel().selection()
+                if not self._document.edit_table("Clear cells", partial(clear_cells, cells=cells)):
+                    self._cleared = None
         else:
             super().keyPressEvent(event)
 
@@ -134,6 +138,9 @@ class DataView(QTableView):
         if list(before.by_name) != list(self._model.table.by_name):
             for section in range(min(self._model.columnCount(), MAX_COLUMNS_MEASURED)):
                 self.setColumnWidth(section, self.header.natural_width(section))
+        if self._cleared is not None and before is not self._model.table:
+            self.selectionModel().select(self._cleared, QItemSelectionModel.SelectionFlag.Select)
+        self._cleared = None
         self.updateGeometries()
         for part in (self, self.header, self.verticalHeader()):
             part.viewport().update()
@@ -158,6 +165,7 @@ class DataView(QTableView):
     def _share_selection(self) -> None:
         """Pass the selected rows to the document. Selecting columns by header selects no rows."""
         if not self._syncing_selection:
+            self._cleared = None
             whole = [part for part in self._ranges() if part.height() == self._model.rowCount()]
             by_header = whole and sum(part.width() for part in whole) < self._model.columnCount()
             self._syncing_selection = True

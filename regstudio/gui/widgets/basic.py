@@ -1,10 +1,10 @@
 """Small building blocks. Text is plain unless a caller escapes it and asks for markup."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QScrollArea,
@@ -23,6 +24,7 @@ from PySide6.QtWidgets import (
     QStyleOptionComboBox,
     QStylePainter,
     QToolButton,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -31,6 +33,9 @@ from regstudio.gui.theme import Appearance
 
 Item = QWidget | QLayout | None
 """An item of a row or a column. None stands for a stretch."""
+EXPLAINED_BY = "  ·  "
+"""What parts a picker's entry from its explanation, which only the open list shows."""
+WIDEST_PICKER = 220
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -134,6 +139,17 @@ def refill(layout: QFormLayout, fields: Mapping[str, QWidget]) -> None:
         layout.addRow(label(elided(name, 20)), field)
 
 
+def align_labels(*parts: QWidget) -> None:
+    """Give the labels of all the forms in these widgets one width, so that their fields line up."""
+    labels = []
+    for layout in (one for part in parts for one in part.findChildren(QFormLayout)):
+        items = (layout.itemAt(n, QFormLayout.ItemRole.LabelRole) for n in range(layout.rowCount()))
+        labels += [widget for item in items if item and (widget := item.widget())]
+    width = max(one.sizeHint().width() for one in labels)
+    for one in labels:
+        one.setMinimumWidth(width)
+
+
 def clear(layout: QLayout) -> None:
     """Remove every item from a layout, and delete its widgets."""
     while layout.count():
@@ -180,6 +196,22 @@ def add_choice(
     action.triggered.connect(lambda: chosen())
 
 
+class SearchField(QLineEdit):
+    """A field that narrows a list down to the names that hold every word typed, in any case."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(placeholderText=f"Search the {what}")
+        self.setAccessibleName(self.placeholderText())
+        self.setProperty("role", "search")
+
+    def found_among(self, names: Sequence[str]) -> Sequence[int]:
+        """Return the places of the names that match."""
+        places: Sequence[int] = range(len(names))
+        for word in self.text().casefold().split():
+            places = [place for place in places if word in names[place].casefold()]
+        return places
+
+
 class Picker(QComboBox):
     """A drop-down list of labeled values, which signals only what the user picks."""
 
@@ -199,6 +231,16 @@ class Picker(QComboBox):
         """The value that is shown, or "" if there is none."""
         return str(self.currentData() or "")
 
+    @property
+    def full_width(self) -> int:
+        """The width at which the current entry is not cut off."""
+        return self.fontMetrics().horizontalAdvance(self._closed_text) + 32
+
+    @property
+    def _closed_text(self) -> str:
+        """The current entry without the explanation that follows it in the open list."""
+        return self.currentText().partition(EXPLAINED_BY)[0]
+
     def offer(self, values: Mapping[str, str], current: str | None = None) -> None:
         """Fill the list from a mapping of values to texts, and show `current` if it is given."""
         if list(values.items()) != self._values:
@@ -215,8 +257,7 @@ class Picker(QComboBox):
 
     def sizeHint(self) -> QSize:
         """Return a size that fits the current entry, rather than the longest one."""
-        width = self.fontMetrics().horizontalAdvance(elided(self.currentText(), 24)) + 32
-        return QSize(width, super().sizeHint().height())
+        return QSize(min(self.full_width, WIDEST_PICKER), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         return QSize(min(56, self.sizeHint().width()), self.sizeHint().height())
@@ -230,12 +271,20 @@ class Picker(QComboBox):
         )
         room = text_area.width()
         option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
+            self._closed_text, Qt.TextElideMode.ElideRight, room
         )
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def event(self, event: QEvent) -> bool:
+        """Show an entry that is cut off in full, as the tooltip."""
+        is_tip = isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip
+        if is_tip and self.full_width > self.width():
+            QToolTip.showText(self.mapToGlobal(self.rect().center()), tooltip(self.currentText()))
+            return True
+        return super().event(event)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
@@ -280,6 +329,7 @@ class CollapsibleSection(QWidget):
     def __init__(self, appearance: Appearance, title: str, content: QLayout) -> None:
         super().__init__()
         self.header = IconButton(appearance, "chevron-right", "")
+        self._summary = ""
         self.header.setText(title)
         self.header.setAccessibleName(title)
         self.header.setProperty("role", "fold")
@@ -287,10 +337,22 @@ class CollapsibleSection(QWidget):
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.header.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._body = frame("panel", content)
-        self.setLayout(column(self.header, self._body, spacing=2))
+        self._folded_summary = label(role="summary", wrap=True)
+        self._folded_summary.hide()
+        self.setLayout(column(self.header, self._folded_summary, self._body, spacing=0))
         self._body.hide()
         self.header.toggled.connect(self._unfold)
 
+    def summarize(self, settings: Iterable[str]) -> None:
+        """Name what is set in the section, which its header says while it is collapsed."""
+        self._summary = ", ".join(filter(None, settings))
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        self._folded_summary.setText(self._summary)
+        self._folded_summary.setVisible(bool(self._summary) and not self.header.isChecked())
+
     def _unfold(self, unfolded: bool) -> None:
+        self._show_summary()
         self._body.setVisible(unfolded)
         self.header.show_icon("chevron-down" if unfolded else "chevron-right")

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from regstudio.export.cells import Cells, delimited
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import significant
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.widgets.basic import elided, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -55,13 +56,15 @@ class _SheetModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return RIGHT if section else LEFT
         is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return elided(str(self._rows[0][section]), 20) if is_name else None
+        return elided(printed_name(str(self._rows[0][section])), 20) if is_name else None
 
     def data(self, index: Index, role: int = 0) -> object:
         cell = self._rows[index.row() + 1][index.column()]
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                return elided(cell, 40) if isinstance(cell, str) else significant(cell)
+                if isinstance(cell, str) and not index.column():
+                    return elided(printed_name(cell), 40)
+                return elided(printed(cell if isinstance(cell, str) else significant(cell)), 48)
             case Qt.ItemDataRole.TextAlignmentRole:
                 return RIGHT if index.column() else LEFT
             case Qt.ItemDataRole.DecorationRole if not index.column():

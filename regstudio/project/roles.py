@@ -1,0 +1,83 @@
+"""Edits that give a column a role in the current model, whatever kind of model that is."""
+
+from contextlib import suppress
+
+from regstudio.data.table import Kind
+from regstudio.expressions.tree import Name, names
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.models import editing
+from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.first_guess import first_guess, has_two_classes
+from regstudio.models.forms import distribution_in
+from regstudio.models.terms import Formula
+from regstudio.project import curve_edits
+from regstudio.project.fit_edits import with_options
+from regstudio.project.kinds import (
+    CURVE,
+    DISTRIBUTION,
+    LOGISTIC,
+    classes_of,
+    kind_of,
+    with_distribution,
+)
+from regstudio.project.project import Project
+
+
+def with_y(project: Project, name: str, formula: Formula | None = None) -> Project:
+    """Make a column the response. Classes make the model logistic, and a measurement undoes that.
+
+    `formula` stands in for a model of terms whose text has an error.
+    """
+    kind = kind_of(project.spec)
+    column = project.table.by_name[name]
+    if kind is CURVE:
+        return curve_edits.with_response(project, name)
+    if kind is DISTRIBUTION:
+        distribution = distribution_in(project.spec.model)
+        return with_distribution(project, distribution.call if distribution else "normal()", name)
+
+    family = project.spec.family
+    is_logistic = kind is LOGISTIC or column.kind is Kind.TEXT
+    is_logistic |= family == GAUSSIAN.name and has_two_classes(column)
+    classes = classes_of(project, column) if is_logistic else None
+    if classes:
+        family = BINOMIAL.name
+    elif kind is LOGISTIC:
+        family = GAUSSIAN.name
+    changed = editing.with_response(formula or _formula_of(project), classes or Name(name))
+    return with_options(project, model=str(changed), family=family)
+
+
+def with_x(project: Project, name: str) -> Project:
+    """Make a column the only predictor. Choosing the response swaps it with the first predictor."""
+    if kind_of(project.spec) is CURVE:
+        response, x = curve_edits.axes_of(project)
+        if name in names(response):
+            return curve_edits.with_response(project, x)
+        return curve_edits.with_predictor(project, name)
+    formula = _formula_of(project)
+    if name in names(formula.response):
+        if not formula.predictors:
+            raise InputError(f"{name} is the response. Choose another column as Y first.")
+        project = with_y(project, formula.predictors[0])
+        formula = _formula_of(project)
+    alone = Formula(formula.response, ((Name(name),),), formula.intercept)
+    return with_options(project, model=str(alone))
+
+
+def with_x_toggled(project: Project, name: str) -> Project:
+    """Add a column to the predictors of a model of terms, or remove it if it is one."""
+    formula = _formula_of(project)
+    change = editing.without_columns if name in formula.predictors else editing.with_columns
+    return with_options(project, model=str(change(formula, [name])))
+
+
+def _formula_of(project: Project) -> Formula:
+    """Return the current model if it is a valid model of terms, and otherwise the first guess."""
+    with suppress(InputError):
+        model = statement_of(project.table, project.spec)
+        if isinstance(model, Formula):
+            return model
+    return first_guess(project.table) or Formula(Name(project.table.columns[-1].name))
