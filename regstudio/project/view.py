@@ -19,6 +19,8 @@ class View:
     group: str = ""
     """The level of the group in focus."""
     study: str = ""
+    settings: Mapping[str, Choices] = field(default_factory=dict)
+    """The settings that the user chose, by study."""
 
     def plots_of(self, fit: Fit) -> tuple[tuple[str, Choices], ...]:
         """Return each pane's plot and options. A choice that does not suit the fit is ignored."""
