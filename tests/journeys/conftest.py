@@ -64,7 +64,11 @@ class User:
 
     def sees(self, within=None):
         labels = (within or self.window).findChildren(QLabel)
-        return "\n".join(label.text() for label in labels if label.isVisible())
+        texts = [label.text() for label in labels if label.isVisible()]
+        table = self.result.estimates.parameters
+        if table.isVisible() and (within or self.window).isAncestorOf(table):
+            texts += [text for row in self.listed_estimates for text in row]
+        return "\n".join(texts)
 
     def press(self, text, within=None):
         """Click the one visible button with this text or tooltip."""
@@ -151,10 +155,12 @@ class User:
             self.press("Don't Save", box)
 
     def click_predictor(self, name, form=False):
-        tree = self.model.terms.predictors
-        (item,) = tree.findItems(name, Qt.MatchFlag.MatchExactly)
-        tree.scrollToItem(item)
-        rect = tree.visualItemRect(item)
+        tree = self.model.terms.predictors.view
+        model = tree.model()
+        names = [model.index(row, 0).data() for row in range(model.rowCount())]
+        index = model.index(names.index(name), int(form))
+        tree.scrollTo(index)
+        rect = tree.visualRect(index)
         self.bot.mouseClick(
             tree.viewport(), LEFT, pos=QPoint(rect.right() - 20 if form else 9, rect.center().y())
         )
@@ -162,9 +168,30 @@ class User:
         return QApplication.activePopupWidget()
 
     def show_tab(self, title):
-        bar = self.bench.tables.tabBar()
+        bar = self.bench.tabs.bar
         place = [bar.tabText(n) for n in range(bar.count())].index(title)
+        assert bar.isVisible()
+        assert bar.isTabVisible(place)
         self.bot.mouseClick(bar, LEFT, pos=bar.tabRect(place).center())
+        self.wait()
+
+    def click_role(self, name):
+        """Click the role in a column's header, and return the menu that opens."""
+        header = self.table.header
+        badge = header.badge_of(list(self.project.table.by_name).index(name))
+        self.bot.mouseClick(header.viewport(), LEFT, pos=badge.center())
+        return QApplication.activePopupWidget()
+
+    def export(self, what, path):
+        self.press("Export ▾")
+        self.choose(QApplication.activePopupWidget(), f"{what}…")
+        self.answer_file_dialog(path)
+
+    @property
+    def listed_estimates(self):
+        """The texts of each row of the result's table."""
+        model = self.result.estimates.parameters.view.model()
+        return [[model.index(row, n).data() for n in range(3)] for row in range(model.rowCount())]
 
     def click_cell(self, row, column):
         index = self.table.model().index(row, column)

@@ -63,7 +63,7 @@ def rows_of_result(result: FitResult) -> EstimateRows:
         return (printed_name(one.name), ""), (value, interval), test
 
     interval = f"{percent(result.spec.level)} interval"
-    header = (("Parameter", ""), ("Estimate ± SE", interval), ("p", letter))
+    header = (("Parameter", ""), ("Estimate ± SE", interval), ("p-value", ""))
     return EstimateRows({"": result.parameters, **_derived_sections(result)}, header, row_of)
 
 

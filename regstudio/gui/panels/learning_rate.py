@@ -73,7 +73,7 @@ class LearningRate(QFrame):
             automatic_rate, stable_limit = drawing.rates
             placeholder = "automatic"
             if automatic_rate > 0 and optimizer.has_stable_limit:  # the others set their own
-                placeholder += f" ({printed(short(automatic_rate, 2))})"
+                placeholder = f"auto ({printed(short(automatic_rate, 2))})"
             self.field.setPlaceholderText(placeholder)
             where = "" if drawing.fit.closed_form else " at the minimum"
             self.hint.setText(f"Stable below {printed(short(stable_limit, 3))}{where}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import filterfalse
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -12,7 +13,7 @@ from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.gui.widgets.basic import button, clear, column, elided, frame, label, row
 
 FIRST_NOTES = 2
-"""The notes that are shown unasked. More would push the estimates out of sight."""
+"""The most notes that are shown unasked. More would push the estimates out of sight."""
 MORE_NOTES = 30
 """The notes that each press of the button adds."""
 
@@ -22,6 +23,11 @@ def remedy_button(remedy: Remedy, apply: Callable[[Remedy], object]) -> QPushBut
     return button(elided(printed(remedy.label), 40), partial(apply, remedy))
 
 
+def _first_of(notes: Sequence[Note]) -> list[Note]:
+    """Return the notes to show unasked: the worst, and then only those that cast no doubt."""
+    return [*notes[:1], *filterfalse(is_doubt, notes[1:])][:FIRST_NOTES]
+
+
 class NoteList(QWidget):
     """The first notes, above a button that says how many more there are and shows them."""
 
@@ -29,7 +35,7 @@ class NoteList(QWidget):
         super().__init__()
         self._apply = apply
         self._notes: Sequence[Note] = ()
-        self._most = FIRST_NOTES
+        self._added = 0
         self._cards = column(spacing=4)
         self.more = button("", self._unfold, "link")
         self.fewer = button("Show fewer", self.fold, "link")
@@ -44,26 +50,27 @@ class NoteList(QWidget):
 
     def fold(self) -> None:
         """Show only the first notes."""
-        self._most = FIRST_NOTES
+        self._added = 0
         self._list()
 
     def _unfold(self) -> None:
-        self._most += MORE_NOTES
+        self._added += MORE_NOTES
         self._list()
 
     def _list(self) -> None:
         clear(self._cards)
-        shown = self._notes[: self._most]
+        shown = self._notes[: self._added] or _first_of(self._notes)
         for note in shown:
             content = column(label(printed(note.message), wrap=True), margin=7, spacing=4)
             for remedy in note.remedies:
                 content.addLayout(row(remedy_button(remedy, self._apply), None))
             self._cards.addWidget(frame("warning" if is_doubt(note) else "note", content))
-        hidden = self._notes[self._most :]
+        on_show = set(map(id, shown))
+        hidden = [note for note in self._notes if id(note) not in on_show]
         text = f"Show {counted(len(hidden), 'more note')}"
         if doubts := sum(map(is_doubt, hidden)):
             text += f" ({counted(doubts, 'doubt')})"
         self.more.setText(text)
         self.more.setVisible(bool(hidden))
-        self.fewer.setVisible(len(shown) > FIRST_NOTES)
+        self.fewer.setVisible(len(shown) > len(_first_of(self._notes)))
         self.setVisible(bool(shown))

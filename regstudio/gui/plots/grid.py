@@ -13,8 +13,9 @@ from regstudio.project.overview import columns_to_plot
 
 SIDE = 2
 """The number of panes along each side of the grid."""
-ROW_SHARES = (11, 9)
-"""The heights of the two rows. The fit and the loss surface, in the first, need the most room."""
+ROW_SHARES = (11, 9, 0)
+"""The heights of the two rows of panes and of the table. The fit and the surface get the most."""
+SHARES_WITH_TABLE = (9, 0, 11)
 STALE_MILLISECONDS = 100
 """How long outdated plots stay as they are, so that an edit with a quick fit does not flicker."""
 
@@ -48,7 +49,7 @@ class PlotGrid(QWidget):
             pane.maximize_toggled.connect(self._show_only)
             grid.addWidget(pane, *divmod(index, SIDE))
         table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        grid.addWidget(table, 1, 0, 1, SIDE)
+        grid.addWidget(table, SIDE, 0, 1, SIDE)
         self._arrange()
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)
@@ -104,7 +105,7 @@ class PlotGrid(QWidget):
         for pane in self.panes:
             pane.setVisible(pane in shown)
         self._table.setVisible(self._shows_table and not self._maximized)
-        # The table takes the larger share. A row with a share stays open even if it is empty.
-        shares = ROW_SHARES[::-1] if self._shows_table else ROW_SHARES
+        # A row with a share would stay open even if it were empty.
+        shares = SHARES_WITH_TABLE if self._shows_table else ROW_SHARES
         for place, share in enumerate(shares):
             self._grid.setRowStretch(place, 0 if self._maximized else share)
