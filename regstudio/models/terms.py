@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from regstudio.data.scope import resolve
 from regstudio.data.table import Table
@@ -46,6 +47,10 @@ class Formula(Statement):
         return f"{text_of(self.response)} ~ {right}"
 
 
+_LAST_PARSED: WeakKeyDictionary[Table, tuple[object, Formula]] = WeakKeyDictionary()
+"""The formula that was last parsed against each table, with the text and names that gave it."""
+
+
 def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Formula:
     """Parse a model such as `y ~ x1 + x2`.
 
@@ -53,7 +58,13 @@ def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Fo
     """
     if not text.strip():
         raise InputError("The model is empty. Write it like y ~ x.")
-    return _FormulaParser(text, table, reserved).formula()
+    # Each part of the window asks after an edit, and a formula can have a thousand terms.
+    key = (text, frozenset(reserved))
+    last = _LAST_PARSED.get(table)
+    if last is None or last[0] != key:
+        last = key, _FormulaParser(text, table, reserved).formula()
+        _LAST_PARSED[table] = last
+    return last[1]
 
 
 def response_of(left: Node, table: Table) -> Node:

@@ -218,7 +218,9 @@ class EstimateView(QWidget):
         view.verticalHeader().setDefaultSectionSize(self.header.sizeHint().height() + 1)
         self.header.setSectionsClickable(True)
         self.header.setSortIndicatorShown(True)
-        self.setLayout(column(row(self.search, self.count), view, spacing=4))
+        layout = column(row(self.search, self.count), spacing=4)
+        layout.addWidget(view, stretch=1)
+        self.setLayout(layout)
 
     def _list_from_the_top(self) -> None:
         self._list()

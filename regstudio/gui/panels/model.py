@@ -44,8 +44,8 @@ WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations
 COVARIANCES = {"auto": "Classical", "hc1": "Robust (HC1)", "hc3": "Robust (HC3)"}
 RELATIVE = {"1/fitted()": "1/Y, of the fitted curve", "1/fitted()^2": "1/Y², of the fitted curve"}
 """The titles of the weightings that depend on the fitted curve, by their formulas."""
-MAX_ROWS_CHECKED = 20_000
-"""The most rows on which text is evaluated as it is typed.
+MAX_CELLS_CHECKED = 50_000
+"""The most cells of a model's columns on which text is evaluated as it is typed.
 
 In a larger table, typing checks only the syntax and the names, so that it stays quick.
 """
@@ -225,11 +225,10 @@ class ModelPanel(QWidget):
         try:
             options = {"weights": None, "sigma": None} | {option: text}
             spec = with_options(project, **options).spec
-            if option == "model":
-                statement_of(project.table, spec)
-            else:
+            if option != "model":
                 parse_over(text, project.table)
-            if len(project.table) <= MAX_ROWS_CHECKED:
+            columns = statement_of(project.table, spec).columns
+            if len(project.table) * len(columns) <= MAX_CELLS_CHECKED:
                 frame_of(project.table, spec, project.excluded)
         except InputError as error:
             if isinstance(error, TextError) and error.text == normalized(text):

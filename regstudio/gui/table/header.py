@@ -48,7 +48,8 @@ class ColumnHeader(QHeaderView):
         rows = min(len(self._model.table), 12)
         texts = (self._model.shown_text(column, row) for row in range(rows))
         widths = [self.fontMetrics().horizontalAdvance(text) for text in texts]
-        widths.append(QFontMetrics(self._bold).horizontalAdvance(column.name) + 32)
+        role = self._model.roles.get(column.name, "X")
+        widths.append(QFontMetrics(self._bold).horizontalAdvance(f"{column.name} {role} ▾") + 8)
         widths.append(QFontMetrics(self._small).horizontalAdvance(column_caption(column)))
         return min(max(*widths, 66) + 3 * PADDING, WIDEST)
 

@@ -134,10 +134,16 @@ class DataView(QTableView):
 
     def _refresh(self) -> None:
         before = self._model.table
+        roles_before = self._model.roles
         self._model.refresh()
         if list(before.by_name) != list(self._model.table.by_name):
             for section in range(min(self._model.columnCount(), MAX_COLUMNS_MEASURED)):
                 self.setColumnWidth(section, self.header.natural_width(section))
+        for section, name in enumerate(self._model.table.by_name):
+            role = self._model.roles.get(name, "")
+            if len(role) > 1 and role != roles_before.get(name):  # it needs more room than X or Y
+                width = max(self.columnWidth(section), self.header.natural_width(section))
+                self.setColumnWidth(section, width)
         if self._cleared is not None and before is not self._model.table:
             self.selectionModel().select(self._cleared, QItemSelectionModel.SelectionFlag.Select)
         self._cleared = None
