@@ -145,8 +145,11 @@ class PlotData:
     def is_categorical(self, name: str) -> bool:
         """Tell whether a column is text, or a predictor that the model treats as a category."""
         is_text = self.fit.frame.table.by_name[name].kind is Kind.TEXT
-        in_model = name in self.fit.frame.statement.predictors
-        return is_text or (in_model and name not in continuous_predictors(self.fit))
+        return is_text or name in self._categorical_predictors
+
+    @cached_property
+    def _categorical_predictors(self) -> set[str]:
+        return {*self.fit.frame.statement.predictors} - {*continuous_predictors(self.fit)}
 
     def levels(self, name: str, fitted_only: bool = True) -> Floats:
         """Return the distinct stored values of a column, by default in the fitted rows only."""

@@ -119,7 +119,7 @@ def test_clicks_place_peaks_and_a_drag_sets_the_range(user):
 def test_every_optimizer_plays_on_a_curve(user, decay):
     user.open(decay)
     user.type(user.model.model, "signal = decay_to_plateau(time)")
-    best, picker = user.estimates, user.model.engine.variant
+    best, picker = user.estimates, user.model.engine.optimizer
     user.press("Descent")
     for title in [picker.itemText(index) for index in range(picker.count())]:
         user.pick(picker, title)

@@ -123,7 +123,6 @@ def test_paste_stack_compute_rename_and_sort(user):
     assert user.cells(1) == [*"AAABBB"]
     assert user.model.model.text == "value ~ dose"
     assert [group.level for group in user.fit_result.groups] == ["A", "B"]
-    user.show_tab("Data")
 
     user.press("Add Column")
     user.type(form.name, "net", enter=False)
@@ -192,7 +191,7 @@ def test_the_edited_table_is_exported(user):
     user.open("x;y;g\nmm;kg;\n1;-3,25;a\n2;5;b\n3;oops;a\n4;9;b\n5;11;b\n")
     user.click_cell(1, 1)
     user.type_in_cell("6")
-    user.menu("File", "Export the Table…")
+    user.menu("File", "Export", "The data table as CSV…")
     user.answer_file_dialog(user.folder / "saved.csv")
     saved = (user.folder / "saved.csv").read_text()
     assert saved == "x,y,g\nmm,kg,\n1,-3.25,a\n2,6,b\n3,oops,a\n4,9,b\n5,11,b\n"

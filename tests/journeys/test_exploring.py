@@ -24,7 +24,7 @@ def open_example(user, title):
 
 
 def study_page(user, action):
-    user.menu("Explore", action)
+    user.show_tab(action)
     return user.bench.studies[user.bench.document.study]
 
 
@@ -103,7 +103,7 @@ def test_the_slider_redraws_the_path_before_it_is_released(user, line):
 
 def test_rates_race_and_a_bad_one_is_explained(user, line):
     user.open(pd.DataFrame(line))
-    page = study_page(user, "Race Optimizers")
+    page = study_page(user, "Race")
     assert len(page.table.sheet.cells) == 1 + 5
     user.press("Rates")
     user.type(page.rates, "0.1 2")

@@ -42,9 +42,8 @@ def test_from_open_to_the_exported_file(user, study, capsys, clock):
     clock.frame_milliseconds = 100
     user.bot.waitUntil(lambda: "Converged in" in user.sees())
 
-    for name in ("out.json", "out"):
-        user.press("Export")
-        user.answer_file_dialog(user.folder / name)
+    for name in ("out.json", "out"):  # a suffix that is typed decides the format
+        user.export("Parameters as CSV", user.folder / name)
     expected = regstudio.fit(path, "y ~ x + z", method="gd").to_dict()
     assert main(["fit", str(path), "y ~ x + z", "--method", "gd", "--format", "json"]) == 0
     assert json.loads(capsys.readouterr().out) == expected
@@ -117,12 +116,12 @@ def test_the_likelihood_arrives_where_ols_does(user):
     exact = user.estimates | {"sigma": np.sqrt(user.fit_result.statistics["mse"])}
     user.press("MLE")
     assert user.estimates == pytest.approx(exact)
-    user.pick(user.model.engine.variant, "Gradient descent")
+    user.press("Descent")
     assert user.estimates == pytest.approx(exact)
     assert user.fit_result.fit.steps > 30
     user.press("Parameters")
     user.type(user.model.parameters.rows["sigma"].value, "9")
-    user.press("Descent")
+    user.pick(user.model.engine.loss, "MSE")
     assert user.fit_result.fit.converged
 
 

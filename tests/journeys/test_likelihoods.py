@@ -61,8 +61,8 @@ def test_logistic_regression(user, trial):
     assert user.estimates["dose"] == pytest.approx(-slope)
     user.click_predictor("age")
     user.pick(family.link, "Probit")
-    user.press("MSE")
-    user.pick(user.model.engine.variant, "Gradient descent")
+    user.press("OLS")
+    user.press("Descent")
     options = {
         "family": "binomial",
         "event": "ill",
@@ -87,7 +87,8 @@ def test_logistic_regression(user, trial):
 
 def test_a_text_response_offers_logistic_and_separation_is_explained(user):
     user.open("x,z,state\n1,5,off\n2,3,off\n3,8,on\n4,4,on\n")
-    user.pick(user.model.terms.response, "state")
+    user.press("Linear")
+    user.type(user.model.model, "state ~ x")
     user.press("Fit a logistic model")
     assert "x predicts state without error in every row" in user.sees(user.result)
 
@@ -96,12 +97,12 @@ def test_counts_and_outliers(user, trial):
     path = user.open(trial)
     user.type(user.model.model, "visits ~ dose")
     user.press("MLE")
-    user.pick(user.model.family.family, "Poisson (counts)")
+    user.pick(user.model.family.family, "Poisson  ·  counts")
     assert (
         user.fit_result.to_dict()
         == regstudio.fit(path, "visits ~ dose", family="poisson").to_dict()
     )
-    user.pick(user.model.family.family, "Student-t (outliers)")
+    user.pick(user.model.family.family, "Student-t  ·  outliers")
     user.press("Parameters")
     user.press("Fix of df")
     user.type(user.model.parameters.rows["df"].value, "4")
@@ -114,7 +115,7 @@ def test_gamma_regression_and_its_links(user, trial):
     path = user.open(trial)
     user.type(user.model.model, "days ~ age")
     user.press("MLE")
-    user.pick(user.model.family.family, "Gamma (positive, skewed)")
+    user.pick(user.model.family.family, "Gamma  ·  positive, skewed")
     user.pick(user.model.family.link, "Inverse")
     expected = regstudio.fit(path, "days ~ age", family="gamma", link="inverse")
     assert user.fit_result.to_dict() == expected.to_dict()
@@ -138,7 +139,7 @@ def test_distributions_are_ranked_and_watched(user, trial):
     user.press("Gamma", picker)
     assert user.model.model.text == "days ~ gamma()"
 
-    user.pick(user.model.engine.variant, "Gradient descent")
+    user.press("Descent")
     assert user.playback.playing
     user.press("Last Step")
     user.press("First Step")

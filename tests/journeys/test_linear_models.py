@@ -21,7 +21,7 @@ def test_the_term_language_by_clicking(user, study):
 
     user.type(user.model.model, "w ~ sqrt(x) + h")
     assert terms.response.currentText() == "w"
-    assert terms.predictors.topLevelItem(0).text(1).startswith("sqrt")
+    assert terms.predictors.view.model().index(0, 1).data().startswith("sqrt")
     user.press("Intercept")
     user.choose(terms.transform.menu(), "1/x")
     assert user.model.model.text == "1/w ~ sqrt(x) + h - 1"

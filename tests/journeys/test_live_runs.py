@@ -126,8 +126,7 @@ def test_a_rate_changed_in_mid_run_is_marked_saved_exported_and_undone(launch, u
     assert [(label.x, label.text) for label in layers(user, 3, Label)] == [(3, "α = 0.3")]
     assert "Before: 0.01 up to step 3" in user.sees(user.model)
 
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "out.json")
+    user.export("Parameters as CSV", user.folder / "out.json")
     notes = json.loads((user.folder / "out.json").read_text())["notes"]
     message = "The learning rate was 0.01 up to step 3, and then 0.3."
     assert {"code": "rate-changed", "message": message} in notes
@@ -183,12 +182,12 @@ def test_with_no_fit_the_data_are_plotted_and_can_be_excluded(user):
     assert "infinite" not in seen[0] and "Intercept" not in seen[0]
 
 
-@pytest.mark.parametrize("study", ["Race Optimizers", "Many Starts"])
+@pytest.mark.parametrize("study", ["Race", "Many starts"])
 def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
     user.open(pd.DataFrame(line))
     user.press("Descent")
     go_to_step(user, 1)
-    user.menu("Explore", study)
+    user.show_tab(study)
     page = user.bench.studies[user.bench.document.study]
     view = next(iter(page.cards.values())).view
     go_to_step(user, 0)
@@ -197,6 +196,6 @@ def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
     assert (page.playback.step, user.playback.step) == (2, 1)
     assert all(heads(view.chart) != at_the_start)
     assert user.bench.playback_bar.counter.text() == page.playback.caption
-    user.menu("Explore", "The Plots")
+    user.show_tab("Plots")
     user.press("Step Forward")
     assert user.playback.step == 2

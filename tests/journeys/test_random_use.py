@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QMessageBox
 
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
@@ -81,9 +81,15 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             action.trigger()
 
     def tick():
-        tree = user.model.terms.predictors
-        if count := tree.topLevelItemCount():
-            tree.itemChanged.emit(tree.topLevelItem(chance.randrange(count)), 0)
+        listed = user.model.terms.predictors.view.model()
+        if count := listed.rowCount():
+            listed.setData(listed.index(chance.randrange(count), 0), None)
+
+    def give_a_role():
+        menu = QMenu()
+        window.data_panel.list_roles(menu)
+        for action in chance.sample(menu.actions(), min(1, len(menu.actions()))):
+            action.trigger()
 
     def select():
         table.setCurrentIndex(corner := cell())
@@ -155,7 +161,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             lambda: [t.click() for t in user.model.groups.ticks.values() if chance.random() < 0.4],
             *(adjust, use_a_tool, work_a_study, change_the_rate, move_a_point),
-            lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
+            give_a_role,
             lambda: chance.choice(user.panes).view.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)
             ),
@@ -177,9 +183,9 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed):
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
-    user.menu("Explore", "Simulate")
+    user.show_tab("Simulate")
     user.type(user.bench.studies["simulation"].draws, "5")
-    user.menu("Explore", "The Plots")
+    user.show_tab("Plots")
     checked = None
     for step in range(200):
         if step % 50 == 0:

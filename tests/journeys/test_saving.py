@@ -56,7 +56,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     user.type(user.model.model, "z ~ x")
     assert "its response is z, not y" in user.sees(page)
     user.keys("Ctrl+Z")
-    user.menu("Explore", "Test Split")
+    user.show_tab("Validate")
     assert "45 training rows and 15 test rows" in user.sees()
     user.keys("Ctrl+1")
     user.menu("Fit", "Overlay", "Line")
@@ -84,11 +84,12 @@ def test_an_edit_refits_one_group_and_the_table_of_groups_keeps_its_place(user):
     user.open(pd.DataFrame({"g": np.arange(360) // 6, "x": x, "y": x + random.normal(size=360)}))
     user.type(user.model.model, "y ~ x")
     user.pick(user.model.groups.by, "by g")
-    table = user.bench.tables.groups.view
+    table = user.bench.group_table.view
+    user.show_tab("Groups")
     table.verticalScrollBar().setValue(30)
     before = user.fit_result.groups
 
-    user.show_tab("Data")
+    user.show_tab("Plots")
     user.click_cell(0, 2)
     user.type_in_cell("9")
     user.show_tab("Groups")
@@ -104,11 +105,15 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     user.open(study)
     user.type(user.model.model, "y ~ x")
     user.pick(user.model.groups.by, "by g")
-    table = user.bench.tables.groups
+    table = user.bench.group_table
     assert legend(user) == ["a", "b", "c"] and "d: Not fitted" in user.sees(user.result)
     assert [line[1] for line in table.view.sheet.cells[1:]] == ["Converged"] * 3 + ["Not fitted"]
+    user.show_tab("Groups")
     click_row(user, table.view, 1)
     assert "g: b" in user.panes[1].view.chart.caption
+    assert [index.row() for index in table.view.selectionModel().selectedRows()] == [1]
+    assert table.view.height() > 250
+    user.show_tab("Plots")
     user.result.tabs.setCurrentIndex(2)
     user.wait()
     (predicted,) = user.result.predict.view.sheet.cells[1:]
@@ -215,7 +220,7 @@ def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeyp
 
 def test_exports_and_copies(user, study):
     two_fits(user, study)
-    user.menu("File", "Write a Report…")
+    user.menu("File", "Export", "A report with plots…")
     user.answer_file_dialog(user.folder / "report")
     assert "<h2>Comparison</h2>" in (user.folder / "report.html").read_text("utf-8")
     user.press("Export")
@@ -224,8 +229,7 @@ def test_exports_and_copies(user, study):
         user.bot.keyClick(kinds, Qt.Key.Key_Down)
     user.answer_file_dialog(user.folder / "f")
     assert "def fitted(x):" in (user.folder / "f.py").read_text()
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "r.json")
+    user.export("Parameters as CSV", user.folder / "r.json")
     assert json.loads((user.folder / "r.json").read_text()) == user.fit_result.to_dict()
     user.menu("Edit", "Copy as a Spreadsheet Formula")
     assert f"\t=({user.estimates['Intercept']!r})+" in QApplication.clipboard().text()
@@ -262,8 +266,7 @@ def test_a_figure_is_styled_saved_copied_and_remembered(user, study):
     assert fields["Title"].text() == "Growth"
     user.press("Copy", figure)
     assert QApplication.clipboard().image().width() == 500
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "f.png")
+    user.export("Parameters as CSV", user.folder / "f.png")
     assert Image.open(user.folder / "f.png").width == 500
 
 

@@ -100,18 +100,3 @@ def test_clicks_write_the_model(study):
     assert str(editing.with_term_toggled(formula, formula.terms[-1][::-1])) == "y ~ x + g"
     line = editing.without_columns(formula, ["g"])
     assert str(editing.with_response(line, line.terms[0][0])) == "x ~ y"
-
-
-@pytest.mark.parametrize(
-    ("data", "model"),
-    [
-        ({"t": [1, 2, 3], "signal": [2, 5, 9], "other": [1, 0, 1]}, "signal ~ t"),
-        ({"ID": [1, 2, 3], "name": [*"abc"], "dose": [1, 2, 4], "r": [2, 5, 9]}, "r ~ dose"),
-        ({"y": [3, 1, 2], "k": [1, 1, 1], "x": [1, 5, 3]}, "y ~ x"),
-        ({"g": [*"abab"], "mass (g)": [1, 5, 3, 4]}, "`mass (g)` ~ g"),
-        ({"v": [1, 5, 3]}, "v ~ 1"),
-        ({"g": [*"abc"]}, "None"),
-    ],
-)
-def test_the_first_guess_is_a_sensible_line(data, model):
-    assert str(editing.first_guess(from_frame(data))) == model

@@ -218,8 +218,9 @@ def continuous_predictors(fit: Fit) -> list[str]:
 
 def continuous_columns(frame: ModelFrame) -> list[str]:
     """Return the names of a frame's predictors that are neither text nor a category."""
+    categories = {category.label for category in frame.categories}
     return [
         name
         for name in frame.statement.predictors
-        if frame.table.by_name[name].kind is not Kind.TEXT and not frame.category_of(name)
+        if frame.table.by_name[name].kind is not Kind.TEXT and name not in categories
     ]
