@@ -10,6 +10,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
 from regstudio.feedback.digits import (
+    NEAR_ZERO,
     UNDEFINED,
     following,
     p_value_text,
@@ -79,7 +80,7 @@ STATISTICS = {
 """The label and the meaning of each statistic, in the order of display."""
 DIGITS_ON_THE_WAY = 5
 """The digits of a coefficient that is not yet, or never became, the estimate."""
-ROUNDING_SHARE = 1e-13
+ROUNDING_SHARE = 1e-14
 """The share of the largest term below which another is only rounding error."""
 
 
@@ -231,14 +232,15 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     """Yield a fit's equation with these values of the parameters, once for each of its groups.
 
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
-    many more than its standard error suggests. Away from the minimum there is no fit to reproduce.
+    many more than its standard error suggests. In mid-run there is no fit to reproduce.
     """
     linearization = fit.linearization
     frame = fit.frame
     noise = math.sqrt(fit.least_rss / len(fit.frame)) if fit.model.by_squares else 1.0
     if linearization.is_perfect or fit.status is Status.NO_OPTIMUM:
         noise *= 0.0  # a product, so that an undefined noise stays undefined
-    is_the_fit = fit.converged and np.array_equal(parameters, fit.path[-1], equal_nan=True)
+    has_estimates = fit.status not in (Status.RUNNING, Status.DIVERGED)
+    is_the_fit = has_estimates and np.array_equal(parameters, fit.path[-1], equal_nan=True)
     if is_the_fit:
         parameters = cleaned_of_rounding(fit)
     numbers = {}
@@ -268,10 +270,11 @@ def cleaned_of_rounding(fit: Fit) -> Floats:
     That is what becomes of the intercept of centered data, or of a line through the origin.
     """
     theta = np.array(fit.path[-1])
-    if fit.frame.has_terms:
+    if fit.frame.has_terms and fit.converged:
         sizes = fit.linearization.sizes[: len(fit.frame.coefficient_names)]
         terms = np.abs(np.nan_to_num(theta[: len(sizes)] * sizes))
         is_rounding = (terms > 0) & (terms < ROUNDING_SHARE * terms.max(initial=0))
+        is_rounding &= np.abs(theta[: len(sizes)]) < NEAR_ZERO
         theta[is_rounding.nonzero()] = 0.0
     return theta
 

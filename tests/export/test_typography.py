@@ -50,6 +50,12 @@ def test_the_intercept_of_centered_data_is_zero(noise):
     assert equations(result)[0].startswith("y = 0 + 0.")
 
 
+def test_a_slope_beside_a_vast_intercept_is_not_rounding_error():
+    x = np.arange(6.0)
+    result = analyze(from_frame({"x": x, "y": 2.0**51 + x}), FitSpec("y ~ x"))
+    assert equations(result)[0].endswith(" + 1·x")
+
+
 def test_an_equation_far_from_the_fit_has_few_digits(line):
     fit = analyze(from_frame(line), FitSpec("y ~ x")).fit
     (equation,) = equations_at(fit, np.array([1.52098992e24, -1.645770123e8]))

@@ -159,6 +159,6 @@ def test_a_bad_model_is_marked_as_it_is_typed_and_shows_no_result(user):
     user.type(user.model.model, "y ~ q")
     assert "no column named q" in user.sees(user.result)
     assert "R²" not in user.sees()
-    assert not user.bench.menus.actions["export"].isEnabled()
+    assert not user.bench.menus.actions["figure"].isEnabled()
     user.keys("Ctrl+Z")
     assert list(user.estimates) == ["Intercept", "x"]

@@ -35,6 +35,11 @@ def test_play_always_plays_and_a_header_changes_the_model(user, flowers):
     assert user.project.spec.method == "gd"
     assert not user.project.spec.estimator.by_likelihood
 
+    user.press("Last Step")
+    user.press("OLS")
+    user.press("Play or Pause")
+    assert user.playback.playing
+
     user.press("MLE")
     user.choose(user.click_role("Species"), "Use as Y")
     assert user.project.spec.model == 'Species == "virginica" ~ length_of_the_petal'
@@ -142,6 +147,7 @@ def test_long_lists_are_searched_sorted_and_whole(user):
     user.press("More predictors")
     user.press("More predictors")
     assert "21 to 25 of 25" in user.sees(predict)
+    assert "Typed on other pages: x2" in user.sees(predict)
     user.type(predict.fields["x19"], "2")
     header, row = predict.view.sheet.cells
     at = data.drop(columns="target").mean().to_frame().T.assign(x2=1.0, x19=2.0)

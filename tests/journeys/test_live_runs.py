@@ -75,7 +75,7 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     assert user.bench.results.plotted is None
     assert f"Step 3 of {HELD_AT} so far" in user.sees(user.result)
     assert "±" not in user.sees(user.result)
-    assert not user.bench.menus.actions["export"].isEnabled()
+    assert not user.bench.menus.actions["figure"].isEnabled()
     assert not any(pane.figure_button.isEnabled() for pane in user.panes)
     for page in (user.result.details, user.result.predict):
         user.result.tabs.setCurrentWidget(page)
@@ -93,7 +93,7 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     losses = user.panes[3].view.chart
     assert losses.y == shown[3].y
     assert run.trace.index[-1] < losses.x.limits[1] < 2 * run.trace.index[-1]
-    assert user.bench.menus.actions["export"].isEnabled()
+    assert user.bench.menus.actions["figure"].isEnabled()
     assert f"of the last step, {run.trace.index[-1]:,}," in user.sees(user.result)
 
     user.menu("Edit", "Copy the Result As", "Text")

@@ -245,7 +245,7 @@ class FigureDialog(QDialog):
         self._deliver(partial(_image, self._figure_content, self.figure_style, set()), done)
 
     def _save(self) -> None:
-        def chosen(path: Path, _: str) -> None:
+        def chosen(path: Path) -> None:
             figure_content = self._figure_content
             style = self.figure_style
             data_files = self._document.data_files

@@ -62,7 +62,7 @@ class ImportDialog(QDialog):
         self.header_line.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.missing = QLineEdit(placeholderText="such as  -999; n.d.")
         self.raw = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
-        self.preview = CellsView()
+        self.preview = CellsView(verbatim=True)
         self.message = label(wrap=True)
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel)

@@ -67,7 +67,7 @@ class ExportController(QObject):
         wanted = FORMATS[key]
         data_files = self._document.data_files
 
-        def chosen(path: Path, _: str) -> None:
+        def chosen(path: Path) -> None:
             def job(progress: Progress) -> ExportSource:
                 export_format = wanted if wanted.suffix == path.suffix.lower() else format_for(path)
                 source = source_job(progress)
@@ -104,7 +104,7 @@ class ExportController(QObject):
             return
         data_files = self._document.data_files
 
-        def chosen(path: Path, _: str) -> None:
+        def chosen(path: Path) -> None:
             def job(progress: Progress) -> None:
                 text = delimited(table_cells(project.table, progress), ",")
                 write(text, path, data_files)

@@ -22,11 +22,11 @@ def ask_to_save(
     title: str,
     name: str,
     kinds: Mapping[str, str],
-    chosen: Callable[[Path, str], object],
+    chosen: Callable[[Path], object],
 ) -> None:
     """Open a dialog for a path to save to, without blocking, and suggest `name`.
 
-    `kinds` maps each kind of file to its suffix. `chosen` is called with the path and the kind.
+    `kinds` maps each kind of file to its suffix. `chosen` is called with the path.
     """
     filters = {f"{kind} (*{suffix})": kind for kind, suffix in kinds.items()}
     dialog = _dialog(parent, title, list(filters))
@@ -35,9 +35,7 @@ def ask_to_save(
     # Qt would take whatever follows a dot for the suffix, and not add the default one.
     dialog.selectFile(name.replace(".", "_"))
     dialog.filterSelected.connect(lambda one: dialog.setDefaultSuffix(kinds[filters[one]]))
-    dialog.fileSelected.connect(
-        lambda one: chosen(Path(one), filters.get(dialog.selectedNameFilter(), ""))
-    )
+    dialog.fileSelected.connect(lambda one: chosen(Path(one)))
     dialog.open()
 
 

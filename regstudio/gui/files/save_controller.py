@@ -47,7 +47,7 @@ class SaveController(QObject):
         name = Path(self._document.title).stem
         kinds = {"regstudio project": SUFFIX}
 
-        def chosen(path: Path, _: str) -> None:
+        def chosen(path: Path) -> None:
             if not is_project(path):
                 path = path.with_name(path.name + SUFFIX)
                 if os.path.lexists(path):  # the dialog asked about another name

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from regstudio.charts.registry import plays
 from regstudio.data.options import Pasted, ReadOptions, Source
 from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.gui.dialogs.manual import Manual
@@ -110,22 +109,24 @@ class Commands(QObject):
         """Play or pause the run that is on show. If there is none to watch, start a descent."""
         project = self.document.project
         target = self.transport.target
-        drawing = self.results.own_drawing
+        run = self.results.run
         if project is None:
             return
+        is_descent = engine_of(project.spec) is DESCENT
         # The few steps of an automatic fit can be stepped through, but are not what Play is for.
-        is_automatic = target is self.results.run and drawing and not plays(drawing.fit)
-        if target.watchable and not (is_automatic and self.playback.at_end):
+        is_automatic = target is run and not is_descent and self.playback.at_end
+        if target.watchable and not is_automatic:
             self.playback.toggle()
             return
-        if target is not self.results.run:
+        if target is not run:
             self.document.show_study("")
-        if engine_of(project.spec) is not DESCENT:
+        if not is_descent:
             self.document.edit("Watch a descent", partial(with_engine, engine=DESCENT))
-        elif not self.results.run.watchable and not self.results.pending:
-            self.results.refit()
-        elif self.results.run.watchable and not self.playback.playing:
+            self.results.refit()  # a descent that was watched before would stay at its end
+        elif run.watchable and not self.playback.playing:
             self.playback.toggle()
+        elif not (run.watchable or self.results.pending):
+            self.results.refit()
 
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""

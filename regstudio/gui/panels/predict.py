@@ -22,7 +22,7 @@ from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.typography import printed
-from regstudio.feedback.wording import suggestion
+from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
@@ -71,13 +71,15 @@ class PredictPage(QWidget):
         self._typed: dict[str, str] = {}
         """What has been typed for each column, on any page."""
         self.pager = Pager(context.appearance, "predictors", PAGE_SIZE)
+        self.elsewhere = label(role="muted", wrap=True)
         self.message = label(role="muted", wrap=True)
         self.view = CellsView()
         self._form = form({})
         self.copy_button = button("Copy", self.view.copy)
         self.group = Picker("The group to predict for")
         self.group.picked.connect(self._results.focus)
-        parts = (self.direction, self.group, self.unknown, self.pager, self._form, self.message)
+        choices = (self.direction, self.group, self.unknown)
+        parts = (*choices, self.pager, self._form, self.elsewhere, self.message)
         copy = row(None, self.copy_button)
         self.setLayout(column(ResultNotice(context), *parts, self.view, copy, margin=10))
         self.pager.turned.connect(self._refresh)
@@ -145,6 +147,9 @@ class PredictPage(QWidget):
             refill(self._form, self.fields)
             for name, field in self.fields.items():
                 field.textEdited.connect(partial(self._type, name))
+        typed = [name for name in names if self._typed.get(name) and name not in shown]
+        self.elsewhere.setText(f"Typed on other pages: {listed(typed)}" if typed else "")
+        self.elsewhere.setVisible(bool(typed))
         predictors = fit.frame.statement.predictors
         for name, field in self.fields.items():
             field.setPlaceholderText(printed(typical_text(fit, name)) if name in predictors else "")

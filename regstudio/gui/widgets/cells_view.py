@@ -41,6 +41,7 @@ class _SheetModel(QAbstractTableModel):
 
     sheet = Sheet()
     colors: Mapping[str, QColor] = MappingProxyType({})
+    verbatim = False
 
     @property
     def _rows(self) -> Sequence[Sequence[str | float]]:
@@ -61,6 +62,8 @@ class _SheetModel(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> object:
         cell = self._rows[index.row() + 1][index.column()]
         match role:
+            case Qt.ItemDataRole.DisplayRole if self.verbatim:
+                return elided(str(cell), 40)
             case Qt.ItemDataRole.DisplayRole:
                 if isinstance(cell, str) and not index.column():
                     return elided(printed_name(cell), 40)
@@ -78,10 +81,12 @@ class _SheetModel(QAbstractTableModel):
 class CellsView(QTableView):
     """A read-only view of a `Sheet`, whose columns stretch to fill its width."""
 
-    def __init__(self) -> None:
+    def __init__(self, verbatim: bool = False) -> None:
+        """Create an empty view. Unless it is `verbatim`, its numbers and powers are `printed`."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setAlternatingRowColors(True)
         self._model = _SheetModel(self)
+        self._model.verbatim = verbatim
         self.setModel(self._model)
         self.setIconSize(QSize(10, 10))
         self.setAccessibleName("Results")
