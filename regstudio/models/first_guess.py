@@ -45,10 +45,10 @@ CONDITIONS = _vocabulary(
     "sex site treated treatment week year"
 )
 """The words for what is set or given, and so is seldom the response."""
-LABELS = _vocabulary(
-    "id no nr row rownames index obs sample subject patient run rep replicate unnamed col1"
-)
+LABELS = _vocabulary("id subject patient run rep replicate rownames")
 """The words for a column that only tells the rows apart."""
+COUNTERS = LABELS | _vocabulary("no nr row index obs sample unnamed col1")
+"""The words that mark such a column if it counts 1, 2, 3 and so on."""
 ERRORS = _vocabulary("sd se sem err error sigma std stdev stderr uncertainty")
 """The words for the uncertainty of another column."""
 EVENTS = _vocabulary("1 yes y true t pass passed success positive dead died alive")
@@ -214,7 +214,9 @@ def _is_auxiliary(column: Column, table: Table) -> bool:
     words = _words(column)
     if words & ERRORS or "id" in words or (words and words <= LABELS):
         return True
-    if column.name[:1] in ("s", "w", "d", "σ", "Δ") and column.name[1:] in table.by_name:
+    prefix = column.name[:1]  # as in sy, wx or dT
+    symbol = column.name[1:]
+    if prefix in ("s", "w", "d", "σ", "Δ") and len(symbol) == 1 and symbol in table.by_name:
         return True
-    is_unnamed = not words or bool(words & LABELS)
+    is_unnamed = not column.name.strip(".# ") or bool(words & COUNTERS)
     return is_unnamed and bool((np.diff(column.values[:FIRST_ROWS]) == 1).all())

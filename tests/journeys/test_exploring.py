@@ -163,7 +163,7 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
 @pytest.mark.parametrize(("loss", "divisor"), [("Mean loss", 6), ("Summed loss", 1)])
 def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     user.open(pd.DataFrame(line))
-    page = study_page(user, "Show the Working")
+    page = study_page(user, "Working")
     x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
     products, inverse = (
         [row[1:] for row in view.sheet.cells[1:]] for view in (page.products, page.inverse)
@@ -186,7 +186,7 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
 def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
     user.open(pd.DataFrame(line))
     user.bench.document.set_options("Change the noise", family="student-t")
-    page = study_page(user, "Show the Working")
+    page = study_page(user, "Working")
     user.wait()
     assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
 

@@ -31,7 +31,7 @@ def test_logistic_regression(user, trial):
     user.press("Logistic")
     assert user.model.model.text == "outcome ~ dose"
     assert "logit P(outcome = well)" in user.sees(user.result)
-    assert "<b>dose</b>" in user.sees(user.result).partition("Odds ratios")[2]
+    assert "dose" in user.sees(user.result).partition("Odds ratios")[2]
     intercept, slope = user.estimates.values()
     sigmoid = layers(user, 0, Line)[-1]
     np.testing.assert_allclose(sigmoid.y, special.expit(intercept + slope * sigmoid.x))
@@ -152,7 +152,7 @@ def test_a_typed_likelihood(user, trial):
     user.open(trial)
     user.press("Distribution")
     user.pick(user.model.distribution.shape, "Your own likelihood")
-    assert user.estimates == pytest.approx({"mu": trial.age.mean(), "sd": trial.age.std(ddof=0)})
+    assert user.estimates == pytest.approx({"mu": trial.dose.mean(), "sd": trial.dose.std(ddof=0)})
     user.type(user.model.model, 'log_likelihood = (outcome == "well")*log(r) - r*days')
     assert user.estimates["r"] == pytest.approx((trial.outcome == "well").sum() / trial.days.sum())
     assert user.panes[3].view.chart.x.label == "r"

@@ -9,7 +9,7 @@ import pytest
 import statsmodels.formula.api as smf
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from regstudio import InputError
 from regstudio.charts.overlay import curves_of
@@ -45,7 +45,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     assert legend(user) == ["y ~ poly(x, 2)", "Line"]
     line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study).fit()
     np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
-    user.menu("Fit", "Compare the Fits")
+    user.show_tab("Compare")
     page = user.bench.studies["compare"]
     row = dict(zip(page.table.sheet.cells[0], page.table.sheet.cells[2], strict=True))
     larger = smf.ols("y ~ x + I(x**2)", study).fit()
@@ -121,7 +121,7 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     assert (predicted[0], predicted[2]) == ("3", pytest.approx(expected[2]))
     user.press("Share x")
     assert list(user.estimates)[-2:] == ["Intercept[d]", "x"]
-    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(table) and legend(user) == [
+    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(user.result) and legend(user) == [
         *"abcd"
     ]
     user.pick(user.model.groups.by, "none")
@@ -223,11 +223,7 @@ def test_exports_and_copies(user, study):
     user.menu("File", "Export", "A report with plots…")
     user.answer_file_dialog(user.folder / "report")
     assert "<h2>Comparison</h2>" in (user.folder / "report.html").read_text("utf-8")
-    user.press("Export")
-    kinds = user.window.findChildren(QFileDialog)[-1].findChild(QComboBox, "fileTypeCombo")
-    while kinds.currentText() != "The function in Python (*.py)":
-        user.bot.keyClick(kinds, Qt.Key.Key_Down)
-    user.answer_file_dialog(user.folder / "f")
+    user.export("The function in Python", user.folder / "f")
     assert "def fitted(x):" in (user.folder / "f.py").read_text()
     user.export("Parameters as CSV", user.folder / "r.json")
     assert json.loads((user.folder / "r.json").read_text()) == user.fit_result.to_dict()

@@ -39,6 +39,8 @@ FLOWERS = from_frame({"length": A, "width": B, "Species": SPECIES})
         ({"volts": A, "amps": B, "amps_sd": C}, "amps ~ volts"),
         ({"u": A, "v": B, "sv": C, "patient_id": ROWS[::-1]}, "v ~ u"),
         ({"height": A, "weight": B, "sex": np.where(C > 0, "m", "f")}, "weight ~ height"),
+        ({"wage": A, "age": B}, "wage ~ age"),
+        ({"time": A, "NO": B}, "NO ~ time"),
         ({"a": A, "b": B, "arm": YES}, "b ~ a"),
         ({"x": A, "y": B, "label": YES}, "y ~ x"),
         ({"a": A, "b": B, "c": C, "d": D}, "d ~ a"),  # no correlation is beyond chance

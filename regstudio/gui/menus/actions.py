@@ -93,7 +93,7 @@ ACTIONS = {
                            _has_data),
     "manual": Action("The &Manual", lambda c: c.help("window"), shortcut="F1"),
     "tour": Action("A Five-Minute &Tour", lambda c: c.help("tour")),
-    "present": Action("&Present in Full Screen", lambda c: c.docks.present(), _has_data, "F11",
+    "present": Action("Present in &Full Screen", lambda c: c.docks.present(), _has_data, "F11",
                       "presentation", "Present"),
     "reset_layout": Action("&Reset Layout", lambda c: c.docks.reset()),
     "about": Action("&About regstudio", Commands.about),

@@ -143,8 +143,10 @@ class GroupTable(QFrame):
         if result:
             in_focus = within.label if within else self._results.view.group
             places = (n for n, group in enumerate(result.groups) if group.level == in_focus)
+            self.view.setAutoScroll(False)  # the table stays where the user has scrolled it
             for place in islice(places, 1):
                 self.view.selectRow(place)
+            self.view.setAutoScroll(True)
 
     def _focus(self, index: QModelIndex) -> None:
         cells = self.view.sheet.cells[index.row() + 1]  # the sheet's first row is its header

@@ -12,7 +12,7 @@ from regstudio.feedback.wording import counted
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.gui.widgets.basic import button, clear, column, elided, frame, label, row
 
-FIRST_NOTES = 2
+FIRST_NOTES = 4
 """The most notes that are shown unasked. More would push the estimates out of sight."""
 MORE_NOTES = 30
 """The notes that each press of the button adds."""

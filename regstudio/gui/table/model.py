@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont
 from regstudio.compute.arrays import Mask
 from regstudio.data.selection import among
 from regstudio.data.table import Column, Kind, Table
-from regstudio.feedback.digits import significant
+from regstudio.feedback.digits import short
 from regstudio.feedback.typography import printed
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
@@ -145,10 +145,9 @@ class TableModel(QAbstractTableModel):
             if column.name not in self._digits:
                 self._digits[column.name] = _digits_for(column)
             value = float(column.values[row])
-            # A fraction keeps a decimal, so that it is not taken for a whole number.
             whole_digits = 0 if "e" in text else len(f"{abs(value):.0f}")
             digits = max(self._digits[column.name], whole_digits + 1)
-            text = significant(value, digits).replace("−", "-")
+            text = short(value, digits).replace("−", "-")
         return printed(text)
 
     def _style(self, row: int, column: Column, role: int) -> object:
