@@ -14,7 +14,8 @@ from regstudio.fitting.request.spec import FitSpec
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("1.24e−17 ± 3.0e−18", "1.24×10⁻¹⁷ ± 3.0×10⁻¹⁸"),
+        ("1.24e−17 ± 3.0e−18", "(1.24 ± 0.30)×10⁻¹⁷"),
+        ("−6.70e−17 to 4.9e−16", "(−0.670 to 4.9)×10⁻¹⁶"),
         ("−1.645770e8", "−164,577,000"),
         ("2.5e9 to 1e+21.", "2.5×10⁹ to 1×10²¹."),
         ("a rate of 5e-05", "a rate of 5×10⁻⁵"),

@@ -25,6 +25,7 @@ from regstudio.gui.state.transport import Playable
 from regstudio.gui.studies.card import ChartCard
 from regstudio.gui.widgets.basic import (
     IconButton,
+    align_labels,
     button,
     column,
     frame,
@@ -141,6 +142,7 @@ class StudyPage(QWidget):
             heading = row(title, None, close)
             side = scrolling(column(heading, purpose, controls, None, margin=10, spacing=8))
             side.setFixedWidth(264)
+            align_labels(side)
             self._other_parts.append(side)
             self.setLayout(row(main, side, spacing=0))
         else:

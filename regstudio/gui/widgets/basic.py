@@ -145,7 +145,7 @@ def align_labels(*parts: QWidget) -> None:
     for layout in (one for part in parts for one in part.findChildren(QFormLayout)):
         items = (layout.itemAt(n, QFormLayout.ItemRole.LabelRole) for n in range(layout.rowCount()))
         labels += [widget for item in items if item and (widget := item.widget())]
-    width = max(one.sizeHint().width() for one in labels)
+    width = max((one.sizeHint().width() for one in labels), default=0)
     for one in labels:
         one.setMinimumWidth(width)
 
