@@ -16,8 +16,10 @@ from regstudio.data.names import unique_names
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.numbers import FLOAT_DIGITS
 from regstudio.data.parsing.spellings import tidy
 from regstudio.data.table import Column, Kind, Table, number_text
+from regstudio.data.timescale import EARLIEST, LATEST
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 
@@ -103,16 +105,28 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
     if dtype == np.float64:
         return Column(name, series.to_numpy())
     if dtype.kind in "biuf":
-        return Column(name, series.to_numpy(dtype=np.float64, na_value=np.nan))
+        return _numbers(name, series, series.to_numpy(dtype=np.float64, na_value=np.nan))
     if dtype.kind == "M":
         # Absolute time keeps intervals right across a change to or from summer time.
         naive = series.dt.tz_convert(None) if series.dt.tz else series
-        return Column(name, _seconds(naive), Kind.DATE)
+        seconds = _seconds(naive)
+        if ((seconds < EARLIEST) | (seconds >= LATEST + 1)).any():
+            raise InputError(f"Column {name} has a date outside the years 1 to 9999.")
+        return Column(name, seconds, Kind.DATE)
     if dtype.kind == "m":
         return Column(name, _seconds(series), Kind.TIME)
     if isinstance(dtype, pd.CategoricalDtype):
         return _draft(name, series).as_text()
     return _object_column(name, series)
+
+
+def _numbers(name: str, series: "pd.Series[Any]", values: Floats) -> Column:
+    """Make a column of the values, or else of text if they are codes too long for a float."""
+    if series.dtype.kind in "iuO" and (np.abs(values) >= 10.0**FLOAT_DIGITS).any():
+        draft = _draft(name, series)
+        if draft.identifier:
+            return draft.as_text()
+    return Column(name, values)
 
 
 def _object_column(name: str, series: "pd.Series[Any]") -> Column:
@@ -126,7 +140,8 @@ def _object_column(name: str, series: "pd.Series[Any]") -> Column:
     if any(issubclass(kind, list | dict | set | np.ndarray) for kind in types):
         raise InputError(f"Column {name} must hold one value a row, not lists of values.")
     if all(issubclass(kind, Real | Decimal | np.bool_) for kind in types):
-        return Column(name, series.where(series.notna(), np.nan).to_numpy(dtype=np.float64))
+        values = series.where(series.notna(), np.nan).to_numpy(dtype=np.float64)
+        return _numbers(name, series, values)
     if pd.api.types.infer_dtype(series) in ("timedelta", "timedelta64"):
         return _column(name, pd.to_timedelta(series))
     draft = _draft(name, series)

@@ -12,6 +12,9 @@ SEPARATOR_WORDS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 """The separators that may be given by name."""
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+HOURS_MINUTES = "h:mm"
+MINUTES_SECONDS = "m:ss"
+TIME_FORMATS = (HOURS_MINUTES, MINUTES_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class ReadOptions:
     """Spellings of a missing cell, beyond the usual ones."""
     date_order: str | None = None
     """The order of day, month and year in dates, one of `DATE_ORDERS`."""
+    time_format: str | None = None
+    """What a time of two parts, such as 0:30, means: one of `TIME_FORMATS`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _spellings(self.missing))
@@ -39,6 +44,7 @@ class ReadOptions:
         _check_count("The header line must be a line number, or 0 for none", self.header_line, 0)
         _check_choice("decimal mark", self.decimal, DECIMAL_MARKS)
         _check_choice("date order", self.date_order, DATE_ORDERS)
+        _check_choice("time format", self.time_format, TIME_FORMATS)
         _check_encoding(self.encoding)
         _check_separator(self.separator)
 

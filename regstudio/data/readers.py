@@ -151,6 +151,7 @@ def _guessed(
         decimal=options.decimal or mode(conventions.marks_used or ["."]),
         header_line=layout.header.line,
         date_order=options.date_order or next(iter(conventions.orders_used), None),
+        time_format=options.time_format or next(iter(conventions.time_formats_used), None),
     )
 
 

@@ -10,6 +10,9 @@ from regstudio.compute.passes import blocks, mapped
 
 EPOCH = datetime(1970, 1, 1)
 """The moment from which dates are counted."""
+EARLIEST = (datetime.min - EPOCH).total_seconds()
+LATEST = (datetime.max.replace(microsecond=0) - EPOCH).total_seconds()
+"""The first and the last second that can be shown as a date, counted from `EPOCH`."""
 DAY = 86_400.0
 """The number of seconds in a day."""
 SECONDS_IN = {"days": DAY, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}

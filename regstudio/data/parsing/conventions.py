@@ -1,15 +1,16 @@
-"""Settling a table's decimal mark and date order: by its own evidence, or else by asking."""
+"""Settling a table's decimal mark, date order and time format, by evidence or by asking."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.data.options import DATE_ORDERS, ReadOptions
+from regstudio.data.options import DATE_ORDERS, HOURS_MINUTES, MINUTES_SECONDS, ReadOptions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.numbers import is_plain, other_mark
+from regstudio.data.parsing.series import likely_orders, likely_time_formats
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
 from regstudio.data.table import Column, Kind, number_text
 from regstudio.data.timescale import format_date, format_time
@@ -18,7 +19,8 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 
 _ORDER_NAMES = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
-_TWO_PART_TIME = re.compile(r"\d+:\d\d")
+_TIME_FORMAT_NAMES = {HOURS_MINUTES: "hours and minutes", MINUTES_SECONDS: "minutes and seconds"}
+_NAMES_MINUTES = re.compile(r"(?<![:\w])m(?:m|in)?:s(?:s|ec)?\b|(?<![:\w])min(?:utes?)?\b", re.I)
 
 
 @dataclass
@@ -31,15 +33,16 @@ class Conventions:
     """The name of what stood between the cells. None for a file of one column."""
     marks_used: list[str] = field(default_factory=list)
     orders_used: list[str] = field(default_factory=list)
+    time_formats_used: list[str] = field(default_factory=list)
     _remarks: list[str] = field(default_factory=list)
-    _level_notes: list[Note] = field(default_factory=list)
+    _other_notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         numeric = [draft for draft in self.drafts if draft.kind is Kind.NUMBER]
         dated = [draft for draft in self.drafts if draft.kind is Kind.DATE]
         self._evident_marks = {draft.numerals.evident_mark for draft in numeric} - {None}
         self._common_orders = set(DATE_ORDERS).intersection(
-            *(draft.dates.likely_orders(draft.texts) for draft in dated)
+            *(likely_orders(draft.dates, draft.texts) for draft in dated)
         )
 
     def column(self, draft: Draft, kind: Kind | None = None) -> Column:
@@ -55,9 +58,9 @@ class Conventions:
     def notes(self) -> list[Note]:
         """The notes on what was assumed in the columns made so far."""
         if not self._remarks:
-            return self._level_notes
+            return self._other_notes
         message = f"Cells were reinterpreted: {listed(self._remarks)}."
-        return [Note("cells-reinterpreted", message), *self._level_notes]
+        return [Note("cells-reinterpreted", message), *self._other_notes]
 
     def _numbers(self, draft: Draft) -> Column:
         numerals = draft.numerals
@@ -75,9 +78,13 @@ class Conventions:
     def _remark_on_numbers(self, draft: Draft, parsed: Floats, mark: str) -> None:
         # In a file of one column, 1,5 could also have been two cells.
         mark = "." if self.separator is None and not self.options.decimal else mark
-        for index in np.flatnonzero(np.isfinite(parsed) & draft.filled).tolist():
+        flagged = draft.numerals.flagged
+        examples = flagged if flagged.any() else np.isfinite(parsed) & draft.filled
+        for index in np.flatnonzero(examples).tolist():
             if not is_plain(draft.texts[index], mark):
                 value = number_text(parsed[index])
+                if flagged[index]:
+                    value += ", without its status flag"
                 self._remarks.append(f"{draft.texts[index]} in {draft.name} is {value}")
                 return
 
@@ -116,7 +123,7 @@ class Conventions:
     def _dates(self, draft: Draft) -> Column:
         dates = draft.dates
         given = self.options.date_order
-        orders = [given] if given else dates.likely_orders(draft.texts)
+        orders = [given] if given else likely_orders(dates, draft.texts)
         orders = [order for order in orders if order in self._common_orders] or orders
         if dates.differing(orders).any():
             raise _date_question(draft, orders)
@@ -134,18 +141,23 @@ class Conventions:
         return draft.column(Kind.DATE, parsed)
 
     def _times(self, draft: Draft) -> Column:
-        for text, seconds in zip(draft.texts, draft.times.tolist(), strict=True):
-            if seconds > 0 and _TWO_PART_TIME.fullmatch(text):
-                shown = format_time(seconds)
-                self._remarks.append(f"{text} in {draft.name} is hours and minutes ({shown})")
-                break
-        return draft.column(Kind.TIME, draft.times)
+        by_format = {HOURS_MINUTES: draft.times, MINUTES_SECONDS: draft.times_as_minutes}
+        has_two_readings = np.abs(draft.times) > np.abs(draft.times_as_minutes)
+        if not has_two_readings.any():
+            return draft.column(Kind.TIME, draft.times)
+        index = int(has_two_readings.argmax())
+        text = draft.texts[index]
+        shown = {name: format_time(seconds[index]) for name, seconds in by_format.items()}
+        chosen = self.options.time_format or _time_format_of(draft, text, shown)
+        self.time_formats_used.append(chosen)
+        if not self.options.time_format:
+            self._other_notes.append(_time_note(draft, text, chosen, shown[chosen]))
+        return draft.column(Kind.TIME, by_format[chosen])
 
     def _text(self, draft: Draft) -> Column:
         column = draft.as_text()
-        if draft.holds_identifiers:
-            example = next(text for text in draft.present if text.startswith("0"))
-            self._remarks.append(f"{example} in {draft.name} is text, to keep its leading zeros")
+        if draft.identifier:
+            self._remarks.append(f"{draft.identifier} in {draft.name} is text, to keep every digit")
         if doubtful := sorted(DOUBTFUL_LEVELS.intersection(column.levels)):
             message = (
                 f"{listed(doubtful)} in {draft.name} was kept as a level. If it means missing, "
@@ -153,7 +165,7 @@ class Conventions:
             )
             spellings = (*self.options.missing, *doubtful)
             remedy = Remedy(f"Treat {listed(doubtful)} as missing", {"missing": spellings})
-            self._level_notes.append(Note("level-or-missing", message, remedy))
+            self._other_notes.append(Note("level-or-missing", message, remedy))
         return column
 
 
@@ -186,3 +198,34 @@ def _date_question(draft: Draft, orders: Sequence[str]) -> AmbiguityError:
             for order in orders
         ),
     )
+
+
+def _time_format_of(draft: Draft, text: str, shown: Mapping[str, str]) -> str:
+    """What a column's times of two parts mean, by its name or by its series. In doubt, it asks.
+
+    `text` is one of those times, and `shown` has its value under each format.
+    """
+    formats = likely_time_formats(draft.times, draft.times_as_minutes)
+    if formats == [MINUTES_SECONDS] or _NAMES_MINUTES.search(f"{draft.name} {draft.unit}"):
+        return MINUTES_SECONDS
+    if formats == [HOURS_MINUTES]:
+        return HOURS_MINUTES
+    raise AmbiguityError(
+        f"Is {text} in column {draft.name} hours and minutes, or minutes and seconds?",
+        'Use --time-format h:mm or m:ss (in Python, time_format="m:ss").',
+        tuple(
+            Remedy(f"{words.capitalize()}: {text} is {shown[name]}", {"time_format": name})
+            for name, words in _TIME_FORMAT_NAMES.items()
+        ),
+    )
+
+
+def _time_note(draft: Draft, text: str, chosen: str, shown: str) -> Note:
+    (other,) = _TIME_FORMAT_NAMES.keys() - {chosen}
+    message = (
+        f"{text} in {draft.name} was read as {_TIME_FORMAT_NAMES[chosen]} ({shown}). If it is "
+        f"{_TIME_FORMAT_NAMES[other]}, use --time-format {other} "
+        f'(in Python, time_format="{other}").'
+    )
+    remedy = Remedy(f"Read as {_TIME_FORMAT_NAMES[other]}", {"time_format": other})
+    return Note("cells-reinterpreted", message, remedy)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import lru_cache
 from math import nan
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.options import DATE_ORDERS
-from regstudio.data.timescale import DAY, EPOCH
+from regstudio.data.timescale import DAY, EARLIEST, EPOCH, LATEST
 
 _MONTH_NAMES = (
     "january januar janvier enero",
@@ -69,8 +69,6 @@ _MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_C
 _TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d{{1,5}}) days?,? )?{_CLOCK}")
 _ISO = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?", re.ASCII)
 _DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
-_EARLIEST = (datetime.min - EPOCH).total_seconds()
-_LATEST = (datetime.max.replace(microsecond=0) - EPOCH).total_seconds()
 _NO_DATE = (nan, nan, nan)
 CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068, and 69 is 1969
 
@@ -80,23 +78,25 @@ def looks_like_date_or_time(text: str) -> bool:
     return bool(_MOMENT.fullmatch(text) or _TIME.fullmatch(text))
 
 
-def parse_time(text: str) -> float:
+def parse_time(text: str, minutes_first: bool = False) -> float:
     """Parse a time of day or a duration as seconds, or NaN if it is neither.
 
-    Two parts are hours and minutes, unless they have a fraction.
+    Two parts are hours and minutes, unless they have a fraction or `minutes_first` is set.
     """
     match = _TIME.fullmatch(text)
     if not match:
         return nan
-    seconds = _clock_seconds(match) + int(match["days"] or 0) * DAY
+    seconds = (
+        _clock_seconds(match, minutes_first and not match["days"]) + int(match["days"] or 0) * DAY
+    )
     return -seconds if match["minus"] else seconds
 
 
-def _clock_seconds(match: re.Match[str]) -> float:
+def _clock_seconds(match: re.Match[str], minutes_first: bool = False) -> float:
     hours, minutes, seconds, fraction, half = match.group(
         "hours", "minutes", "seconds", "fraction", "half"
     )
-    if fraction and not seconds:
+    if not seconds and (fraction or (minutes_first and not half)):
         # With a fraction, two parts are minutes and seconds, as on a stopwatch.
         seconds = minutes
         minutes = hours
@@ -201,7 +201,7 @@ class ParsedDates:
             else:
                 clocks.append(0.0)
         seconds = np.array(midnights).reshape(-1, len(DATE_ORDERS)).T + clocks
-        seconds[(seconds < _EARLIEST) | (seconds > _LATEST)] = nan
+        seconds[(seconds < EARLIEST) | (seconds > LATEST)] = nan
         return cls(dict(zip(DATE_ORDERS, seconds, strict=True)), shifted)
 
     @property
@@ -214,14 +214,3 @@ class ParsedDates:
         seconds = np.nan_to_num([self.by_order[order] for order in orders], nan=np.inf)
         found: Mask = (seconds != seconds[0]).any(axis=0)
         return found
-
-    def likely_orders(self, texts: Sequence[str]) -> list[str]:
-        """The orders that read the most texts, less those that nobody writes in this style."""
-        read = {order: (~np.isnan(seconds)).sum() for order, seconds in self.by_order.items()}
-        orders = [order for order in DATE_ORDERS if read[order] == max(read.values())]
-        differing = self.differing(orders)
-        if not differing.any():
-            return orders
-        style = next(sign for sign in texts[int(differing.argmax())] if sign in "-/.")
-        customary = {".": ["dmy"], "/": ["dmy", "mdy"], "-": orders}[style]
-        return [order for order in orders if order in customary] or orders

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.data.parsing.dates import ParsedDates, parse_time
-from regstudio.data.parsing.numbers import Numerals, parse_numeral
+from regstudio.data.parsing.numbers import Numerals, is_long_integer, parse_numeral
 from regstudio.data.parsing.spellings import (
     MISSING,
     MISSING_TEXT,
     is_failed_number,
+    is_spreadsheet_error,
     is_summary_label,
     tidy,
 )
@@ -25,6 +26,10 @@ PROBE_SIZE = 500
 """About how many texts of a long column are tried first, to rule kinds out."""
 TEXTS_BETWEEN_CHECKS = 10_000
 """The number of texts that are parsed between two chances to cancel."""
+EXACT_UP_TO = 2.0**53
+"""The size up to which a float holds every whole number."""
+NANOSECOND_CLOCK = (1e18, 2.2e18)
+"""The nanoseconds from 1970 to the years 2001 and 2039. Such numbers are times and not codes."""
 _PADDED = re.compile(r"0\d{2,}")
 
 
@@ -33,6 +38,20 @@ def encode(texts: Iterable[str]) -> tuple[Indices, list[str]]:
     positions: dict[str, int] = {}
     codes = [positions.setdefault(text, len(positions)) for text in texts]
     return np.array(codes, dtype=np.intp), list(positions)
+
+
+def _long_identifier(texts: Sequence[str]) -> str | None:
+    """A whole number with too many digits for a float, if such numbers seem to be codes.
+
+    They do if two would become one, or if all have the same length.
+    """
+    long = [text for text in texts if is_long_integer(text) and abs(float(text)) >= EXACT_UP_TO]
+    example = next((text for text in long if is_long_integer(text.rstrip("0"))), None)
+    if example is None or len(set(map(float, long))) < len(set(long)):
+        return example
+    lengths = {len(text) for text in texts if text.isdecimal()}
+    is_clock = all(NANOSECOND_CLOCK[0] < float(text) < NANOSECOND_CLOCK[1] for text in long)
+    return example if len(lengths) == 1 and not is_clock else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +101,15 @@ class Draft:
         return np.array(list(map(parse_time, self._checked_texts())), dtype=np.float64)
 
     @cached_property
+    def times_as_minutes(self) -> Floats:
+        """The same, with times of two parts read as minutes and seconds."""
+        seconds = self.times.copy()
+        for index, text in enumerate(self._checked_texts()):
+            if text.count(":") == 1:
+                seconds[index] = parse_time(text, minutes_first=True)
+        return seconds
+
+    @cached_property
     def filled(self) -> Mask:
         """Which of the texts are not a spelling of "missing"."""
         missing = MISSING.union(self.also_missing) if self.also_missing else MISSING
@@ -97,18 +125,23 @@ class Draft:
         """Whether some cells came as numbers already, so that their text is unknown."""
         return len(self.rows) < len(self.numbers)
 
-    @property
-    def holds_identifiers(self) -> bool:
-        """Whether the cells are codes such as 007, whose leading zeros a number would lose."""
+    @cached_property
+    def identifier(self) -> str | None:
+        """A cell that shows the column to hold codes, whose digits a number would not keep.
+
+        It is None for any other column.
+        """
         texts = () if self.is_partly_parsed else self.present
-        return all(map(str.isdecimal, texts)) and any(map(_PADDED.fullmatch, texts))
+        if all(map(str.isdecimal, texts)) and (padded := next(filter(_PADDED.fullmatch, texts), 0)):
+            return str(padded)
+        return _long_identifier(self.present)
 
     @cached_property
     def kind(self) -> Kind:
         """The kind that most of the cells can be read as, or else text."""
-        if self.holds_identifiers:
+        if self.identifier:
             return Kind.TEXT
-        if not self.present:
+        if all(map(is_spreadsheet_error, self.present)):
             return Kind.NUMBER
         suited = (kind for kind in self._possible_kinds() if self._is_mostly(kind))
         return next(suited, Kind.TEXT)
@@ -149,8 +182,7 @@ class Draft:
         """The column in which each text has its parsed value, or else is marked unreadable."""
         values = self.numbers
         values[self.rows] = np.where(self.filled, parsed, np.nan)[self.codes]
-        failed = np.flatnonzero((self.filled & np.isnan(parsed))[self.codes])
-        unreadable = {int(self.rows[cell]): self.texts[self.codes[cell]] for cell in failed}
+        unreadable = self._texts_at((self.filled & np.isnan(parsed))[self.codes])
         if kind is Kind.NUMBER:
             for spelling in self.also_missing:
                 numeral = parse_numeral(spelling)
@@ -158,15 +190,32 @@ class Draft:
         return Column(self.name, values, kind, unit=self.unit or unit, unreadable=unreadable)
 
     def as_text(self) -> Column:
-        """Make a text column, in which each distinct text or number is a level."""
+        """Make a text column, in which each distinct text or number is a level.
+
+        A spreadsheet's error is no level, and is marked unreadable.
+        """
         known = ~np.isnan(self.numbers)
         distinct, inverse = np.unique(self.numbers[known], return_inverse=True)
         labels = [*self.texts, *map(number_text, distinct.tolist())]
         missing = MISSING_TEXT.union(self.also_missing)
+        errors = [
+            code
+            for code, text in enumerate(self.texts)
+            if text.startswith("#") and is_spreadsheet_error(text) and text not in missing
+        ]
+        missing = missing.union(self.texts[code] for code in errors)
         kept = np.array([label not in missing for label in labels], dtype=np.bool_)
         positions = np.where(kept, np.cumsum(kept) - 1, np.nan)
         codes = np.full(len(self.numbers), np.nan)
         codes[known] = positions[len(self.texts) + inverse]
         codes[self.rows] = positions[self.codes]
         column = text_column(self.name, codes, [label for label in labels if label not in missing])
-        return Column(self.name, column.values, Kind.TEXT, column.levels, self.unit)
+        return replace(
+            column, unit=self.unit, unreadable=self._texts_at(np.isin(self.codes, errors))
+        )
+
+    def _texts_at(self, marked: Mask) -> dict[int, str]:
+        """The text of each marked cell, by row index. `marked` has one entry for each of `rows`."""
+        return {
+            int(self.rows[cell]): self.texts[self.codes[cell]] for cell in np.flatnonzero(marked)
+        }

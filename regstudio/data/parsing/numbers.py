@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.data.parsing.spellings import STATUS_LETTERS
 from regstudio.data.parsing.units import CURRENCY, UNIT
 
+FLOAT_DIGITS = 15
+"""The number of decimal digits that a float always keeps."""
 _LOOKALIKES = str.maketrans("−–‒‐‑－＋．’\u00a0\u202f\u2009", "------+.'   ")
 _NUMERAL = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<currency>{CURRENCY})? ?(?P<open>\()?(?P<inner>{CURRENCY})?"
     r"(?P<late_sign>[-+]?)(?P<digits>[.,]?\d(?:[\d.,']| (?=\d))*)"
     r"(?:(?:[eE]|[dD](?=[-+])| ?[x×*] ?10\^)(?P<exponent>[-+]?\d+))?"
     rf"(?P<minus>-)?(?P<close>\))?(?P<space> ?)(?P<unit>{UNIT})?(?P<late_close>\))?[*#†‡]*"
+    rf"(?P<status>(?<= ){STATUS_LETTERS}|[epr]|[(\[](?i:{STATUS_LETTERS})[)\]])?"
 )
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _UNGROUPED = {
@@ -40,6 +44,8 @@ class Numeral(NamedTuple):
     with_point: float
     with_comma: float
     unit: str = ""
+    status: str = ""
+    """The letters after the number that say how reliable it is, with any space before them."""
 
     @property
     def is_number(self) -> bool:
@@ -58,6 +64,11 @@ def other_mark(mark: str) -> str:
 def is_plain(text: str, mark: str) -> bool:
     """Whether a text is a number as a program writes it, with nothing around it."""
     return bool(_UNGROUPED[mark].fullmatch(text))
+
+
+def is_long_integer(text: str) -> bool:
+    """Whether a text is a whole number with more digits than a float is sure to keep."""
+    return len(text) > FLOAT_DIGITS and text.removeprefix("-").isdecimal()
 
 
 def unmistakable(text: str) -> str:
@@ -98,7 +109,7 @@ def _decorated_numeral(match: re.Match[str]) -> Numeral:
     point, comma = (_value(sign, part["digits"], part["exponent"], mark) for mark in ".,")
     if unit in ("$", "£") and "," in part["digits"] and not isnan(point):
         comma = nan  # those who count in these write thousands with a comma
-    return Numeral(point, comma, unit)
+    return Numeral(point, comma, unit, part["status"] and part["space"] + part["status"])
 
 
 def _value(sign: str, digits: str, exponent: str, mark: str) -> float:
@@ -115,6 +126,8 @@ class Numerals:
 
     by_mark: dict[str, Floats]
     unit: str
+    flagged: Mask
+    """Whether each text was read as a number with status letters."""
 
     @classmethod
     def parse(cls, texts: Iterable[str]) -> "Numerals":
@@ -123,8 +136,11 @@ class Numerals:
         One in another unit than the column's is not read, as its scale is unknown.
         """
         parsed = list(map(parse_numeral, texts))
-        point, comma, units = zip(*parsed, strict=True) if parsed else ((),) * 3
+        point, comma, units, statuses = zip(*parsed, strict=True) if parsed else ((),) * 4
         values = np.array([point, comma], dtype=np.float64)
+        flagged = np.array(statuses, dtype=object) != ""
+        if flagged.any() and not _are_status_letters(parsed):
+            values[:, flagged] = nan
         unit = ""
         if any(units):
             found = np.flatnonzero(~np.isnan(np.fmin(*values)))
@@ -134,7 +150,7 @@ class Numerals:
             written = np.array(units)
             is_in_unit = (written == unit) | ((written == "") & may_be_bare)
             values[:, ~is_in_unit] = nan
-        return cls({".": values[0], ",": values[1]}, unit)
+        return cls({".": values[0], ",": values[1]}, unit, flagged & ~np.isnan(np.fmin(*values)))
 
     @property
     def readable(self) -> Mask:
@@ -164,6 +180,16 @@ class Numerals:
         if not points and not commas:
             return None
         return "." if points >= commas else ","
+
+
+def _are_status_letters(numerals: Sequence[Numeral]) -> bool:
+    """Whether the letters after a column's numbers mark them, and are no part of them.
+
+    In 720p, 1080p and in 22 p, 4.7 u they are part. So some numbers must have none, or else all
+    the same one, set apart.
+    """
+    statuses = {each.status for each in numerals if each.is_number and each.with_point != 0}
+    return "" in statuses or (len(statuses) == 1 and not statuses.pop().isalpha())
 
 
 def _usual_unit(units: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _USUAL = ("NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "Null", "None", "Nil", "Missing")
-_SIGNS = ("", ".", "..", "...", "?", "–", "—", "−", "#N/A", "#NV", "\\N")
+_SIGNS = ("", ".", "..", "...", "?", ":", "–", "—", "−", "#N/A", "#NV", "\\N")
 _RUNS = tuple(sign * length for sign in "-*" for length in range(1, 9))
 MISSING = frozenset(
     {*_SIGNS, *_RUNS, *_USUAL, *map(str.lower, _USUAL), *map(str.upper, _USUAL), "Nan", "Na"}
@@ -16,8 +16,12 @@ MISSING_TEXT = frozenset({"", "#N/A"})
 DOUBTFUL_LEVELS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>"})
 """The levels that are kept in a text column, with a note that they may mean missing."""
 
+STATUS_LETTERS = "[bcdefprsuz]{1,3}"
+"""The pattern of the letters with which statistical offices mark a value, as p for provisional."""
+_SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0¡¿]{3,}[!?]")
 _FAILED_NUMBER = re.compile(
-    r"#[A-ZÄÖÜ/0¡¿]+[!?]|#{3,}|Err:\d+|[<>≤≥]=?\s*(?:[-+]?[\d.,]+\S*|LO[DQ]|[A-Z]{0,2}DL)|"
+    rf"{_SPREADSHEET_ERROR.pattern}|: ?{STATUS_LETTERS}|"
+    r"#{3,}|Err:\d+|[<>≤≥]=?\s*(?:[-+]?[\d.,]+\S*|LO[DQ]|[A-Z]{0,2}DL)|"
     r"(?i:n\.?d\.?|bdl|blq|ovrflw|overflow|err(?:or)?)"
 )
 TOTAL = (
@@ -36,6 +40,11 @@ _SUMMARY = re.compile(rf"(?:.* )?(?:{TOTAL})\b.*|(?:{_STATISTIC})\W*(?:\(.*\))?"
 def is_summary_label(text: str) -> bool:
     """Whether a text labels a total or a statistic, as Subtotal, Mean and SD do."""
     return len(text) < 60 and bool(_SUMMARY.fullmatch(text))
+
+
+def is_spreadsheet_error(text: str) -> bool:
+    """Whether a text is what a spreadsheet shows for a formula that failed, such as #DIV/0!."""
+    return bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def is_failed_number(text: str) -> bool:

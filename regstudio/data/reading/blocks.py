@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.parsing.numbers import is_plain, parse_numeral
+from regstudio.data.parsing.numbers import FLOAT_DIGITS, is_long_integer, is_plain, parse_numeral
 from regstudio.data.parsing.spellings import MISSING
 from regstudio.data.reading.fields import SPACES, UNSPLIT
 from regstudio.data.reading.layout import Layout
@@ -168,12 +168,16 @@ class BlockParser:
 
 def _are_plain(texts: Sequence[str], mark: str) -> bool:
     numerals = [text for text in texts if parse_numeral(text).is_number]
+    if any(map(is_long_integer, numerals)):
+        return False  # they may be codes, which a float would round
     return bool(numerals) and all(is_plain(text, mark) for text in numerals)
 
 
 def _piece(column: "pd.Series[Any]") -> Piece | None:
     if column.dtype.kind in "iuf":
-        return column.to_numpy(dtype=np.float64)
+        values = column.to_numpy(dtype=np.float64)
+        may_be_codes = column.dtype.kind != "f" and np.abs(values).max() >= 10.0**FLOAT_DIGITS
+        return None if may_be_codes else values
     texts = column.to_numpy(dtype=object, na_value="")
     # pandas makes booleans of True and False, and Python integers of very long ones.
     return texts if pd.api.types.infer_dtype(texts) == "string" else None
