@@ -14,6 +14,7 @@ from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.reading.delimited import ColumnBuilder, read_columns
 from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
+from regstudio.data.reading.filler import without_filler
 from regstudio.data.reading.layout import Layout, find_layout, first_lines
 from regstudio.data.reading.skipped import Reason, SkippedLines
 from regstudio.data.reading.sources import NOT_TEXT, SourceText, load, source_name
@@ -98,9 +99,10 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
     separator = _SEPARATOR_NAMES.get(layout.splitter.separator, layout.splitter.separator)
     conventions = Conventions(drafts, options, separator)
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
+    table, filler_notes = without_filler(table)
     progress.report(label, 1.0)
-    notes = (*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *renamings)
-    notes += tuple(conventions.notes())
+    notes = (*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *filler_notes)
+    notes += (*renamings, *conventions.notes())
     return Reading(table, notes, _guessed(options, loaded, layout, conventions))
 
 

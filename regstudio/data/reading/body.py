@@ -1,7 +1,7 @@
 """Telling the rows of a table from the remarks, repeated headers and footers among them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from enum import Enum, auto
 
 from regstudio.data.reading.fields import Row
@@ -15,6 +15,7 @@ from regstudio.data.reading.patterns import (
     is_rule,
     pattern,
 )
+from regstudio.data.reading.settings import is_declared, key_of, setting_lines
 from regstudio.data.reading.skipped import Reason, SkippedLines
 
 MOST_FOOTER_ROWS = 200
@@ -47,8 +48,13 @@ class Body:
         self._matches: dict[str, PatternMatch] = {}
         self._header_cells = [row.cells for row in layout.header.rows]
         self._usual_width = len(layout.examples[0].cells) if layout.examples else layout.width
-        self._starts_with_value = layout.profile.letters.lstrip(EMPTY).startswith(VALUE)
-        self._labels = set().union(*(layout.profile.labels(row.cells) for row in layout.examples))
+        self._starts_with_value = layout.profile.starts_with_value
+        uses = Counter(
+            label for row in layout.examples for label in layout.profile.labels(row.cells)
+        )
+        self._labels = set(uses)
+        self._usual_labels = {label for label, count in uses.items() if count > 1}
+        self._last_blank_line = 0
         self._has_rows = False
         self._row_count = 0
         self._gap_count = 0
@@ -62,9 +68,10 @@ class Body:
                 if self._has_rows and not self._after_gap:
                     self._gap_count += 1
                 self._after_gap = self._has_rows
+                self._last_blank_line = row.line
             elif reason := self._reason_to_skip(row, letters):
                 self.skipped.add(reason, row)
-            elif self._is_plainly_data(letters):
+            elif self._is_plainly_data(row, letters):
                 if self._held:
                     kept += self.resume()
                 kept.append(row.cells + [""] * (self.layout.width - len(letters)))
@@ -72,6 +79,7 @@ class Body:
                 self._has_rows = True
                 self._row_count += 1
             elif self._heads_another_table(row, letters):
+                self._skip_preamble()
                 self.skipped.add_other_table(row)
                 self.ended = True
                 break
@@ -81,6 +89,7 @@ class Body:
 
     def resume(self) -> list[list[str]]:
         """Return the held rows as rows of the table, now that it is known to go on."""
+        self._skip_settings(Reason.COMMENT)
         held = self._held
         self._held = []
         self._after_gap = False
@@ -92,6 +101,7 @@ class Body:
 
     def finish(self) -> list[list[str]]:
         """Return the held rows at the end of the table. Those set apart from it are a footer."""
+        self._skip_settings(Reason.BELOW)
         if len(self._held) > MOST_FOOTER_ROWS and not self.ended:
             return self.resume()
         kept = []
@@ -107,6 +117,22 @@ class Body:
             elif cells := self._repaired(row, Reason.BELOW):
                 kept.append(cells)
         return kept
+
+    def _skip_settings(self, reason: Reason) -> None:
+        """Let go of the held rows that are settings."""
+        strangers = [held for held in self._held if not self._has_usual_labels(held[0])]
+        self._skip_held(setting_lines(strangers, self.layout.profile), reason)
+
+    def _skip_preamble(self) -> None:
+        """Let go of the held rows that begin with a word, right above another table's header."""
+        keyed = {row.line for row, _ in self._held if key_of(row)}
+        self._skip_held({line for line in keyed if line > self._last_blank_line}, Reason.BELOW)
+
+    def _skip_held(self, lines: Container[int], reason: Reason) -> None:
+        for row, _ in self._held:
+            if row.line in lines:
+                self.skipped.add(reason, row)
+        self._held = [held for held in self._held if held[0].line not in lines]
 
     def _reason_to_skip(self, row: Row, letters: str) -> Reason | None:
         if row.cells in self._header_cells and WORD in letters:
@@ -129,12 +155,14 @@ class Body:
             return Reason.COMMENT
         return None
 
-    def _is_plainly_data(self, letters: str) -> bool:
+    def _is_plainly_data(self, row: Row, letters: str) -> bool:
         if letters not in self._matches:
             self._matches[letters] = self._match(letters)
         match = self._matches[letters]
         is_double_spaced = self._gap_count > max(self._row_count / 2, 1)
         is_set_apart = self._after_gap and not is_double_spaced
+        if is_set_apart and self._could_be_setting(row):
+            return False
         return match is PatternMatch.GOOD or (match is PatternMatch.GAPPY and not is_set_apart)
 
     def _match(self, letters: str) -> PatternMatch:
@@ -180,6 +208,17 @@ class Body:
         """Whether a row is labeled as others are, which makes it data whatever it lacks."""
         labels = self.layout.profile.labels(row.cells)
         return len(row.cells) == self._usual_width and bool(labels) and labels <= self._labels
+
+    def _has_usual_labels(self, row: Row) -> bool:
+        """Whether a row is labeled as several others are."""
+        labels = self.layout.profile.labels(row.cells)
+        return bool(labels) and labels <= self._usual_labels
+
+    def _could_be_setting(self, row: Row) -> bool:
+        """Whether a row stands out by its label, in a table of one label and one value a row."""
+        if self.layout.profile.letters.strip(EMPTY) != WORD + VALUE:
+            return False
+        return is_declared(row) or (bool(self._usual_labels) and not self._has_usual_labels(row))
 
     def _is_full_row(self, row: Row) -> bool:
         """Whether a row after a blank line is data in spite of an unreadable cell."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regstudio.data.reading.header import HeaderFinder
-from regstudio.data.reading.patterns import ABSENT, VALUE, WORD, is_blank
+from regstudio.data.reading.patterns import ABSENT, EMPTY, VALUE, WORD, is_blank
 from regstudio.data.reading.runs import RowRun, TextSample
 
 MOST_STRAY_WORDS = 2
@@ -28,6 +28,8 @@ class DataStartFinder:
         start = self.run.indices[0]
         doubtful: list[int] = []
         for index in self._content_above(start):
+            if self._is_setting(index, start):
+                return start
             if self._is_data(index):
                 start = index
                 doubtful = []
@@ -56,6 +58,17 @@ class DataStartFinder:
         values = self._values(index)
         return self._is_full_width(index) and VALUE in values and WORD not in values
 
+    def _is_setting(self, index: int, start: int) -> bool:
+        """Whether a row with an unknown label and few values stands apart from the row `start`."""
+        values = self._values(index)
+        is_sparse = 0 < 2 * values.count(VALUE) < len(values) and EMPTY in values
+        is_labeled = self.sample.patterns[index].lstrip(EMPTY).startswith(WORD)
+        is_set_apart = any(map(is_blank, self.sample.patterns[index:start]))
+        if not (is_sparse and is_labeled and is_set_apart) or self._has_known_label(index):
+            return False
+        above = (self._values(higher) for higher in self._content_above(index))
+        return not any(EMPTY not in values for values in above)
+
     def _has_data_above(self, index: int) -> bool:
         above = next(self._content_above(index), None)
         return above is not None and self._is_data(above)
@@ -63,10 +76,13 @@ class DataStartFinder:
     def _is_heading(self, index: int) -> bool:
         row = self.sample.rows[index]
         values = self._values(index)
-        if VALUE in values or self._has_known_label(index):
+        is_labeled = self._has_known_label(index)
+        if VALUE in values or (is_labeled and set(values) != {WORD}):
             return False
         if self.finder.is_units(row) and not self._has_data_above(index):
             return True
+        if is_labeled:
+            return False
         # On the first line, Na and error are names and no missing values.
         is_worded = WORD in values or (index == 0 and ABSENT in values)
         return is_worded and self.finder.is_names(row)

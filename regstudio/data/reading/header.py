@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 
-import numpy as np
-
-from regstudio.data.parsing.numbers import parse_numeral
-from regstudio.data.parsing.units import CURRENCY, bare_unit, is_only_a_unit, is_unit
+from regstudio.data.parsing.units import bare_unit, is_only_a_unit, is_unit
 from regstudio.data.reading.fields import GAPS, SPACES, Row, Span, Splitter
 from regstudio.data.reading.patterns import (
     EMPTY,
@@ -23,8 +20,8 @@ from regstudio.data.reading.patterns import (
 
 MOST_HEADER_ROWS = 4
 """The most lines above the data that are considered for the header."""
-YEARS = range(1800, 2200)
-"""The whole numbers that may be years."""
+WORDIER = 1.5
+"""The factor by which a row of descriptions is longer than the row of names, at least."""
 _SIGN_IN_NAME = re.compile(r"%|# of |#\s*[,;|\t]")
 _NAME_WITH_UNIT = re.compile(r"\S+(?: ?[(\[][^)\]]*[)\]])?")
 
@@ -39,6 +36,10 @@ class TableHeader:
     """The rows that gave the names and units."""
     line: int = 0
     """The line on which the header begins, counted from 1, or 0 if there is none."""
+    rival: Row | None = None
+    """Another row that could as well hold the names."""
+    units_line: int = 0
+    """The line of the units, or 0 if there are none."""
 
 
 @dataclass(frozen=True)
@@ -53,27 +54,52 @@ class HeaderFinder:
     def find(self, above: Sequence[Row]) -> TableHeader:
         """Find the header among the rows above the data. It is empty if there is none."""
         stack = self._stack(above)
-        for names, units in pairwise(stack):
-            if self.is_names(names) and self.is_units(units):
-                return self.header(names, units)
-        # The lowest row of names wins. The top row has None above it.
-        for upper, lower in reversed(list(pairwise([None, *stack]))):
-            if lower and self.is_names(lower) and not self._is_setting(lower, upper, above[-1]):
-                return self._with_row_above(lower, upper)
+        for index, (names, units) in enumerate(pairwise(stack)):
+            if self.is_names(names) and self._are_units_of(units, self.cells(names)):
+                return self.with_units(self._with_groups(stack[: index + 1]), units)
+        # The lowest row of names wins.
+        for index, row in reversed(list(enumerate(stack))):
+            upper = stack[index - 1] if index else None
+            if self.is_names(row) and not self._is_setting(row, upper, above[-1]):
+                return self._ending_with(stack[: index + 1])
         if stack and self._is_sparse_names(stack[-1]):
             return self.header(stack[-1])
         return TableHeader()
 
-    def beginning_with(self, names: Row, below: Row | None) -> TableHeader:
-        """The header on a line that the user chose, which the next line may complete."""
-        if below is None or is_rule(below.text):
-            return self.header(names)
-        if self.is_units(below):
-            return self.header(names, below)
-        is_words = set(pattern(self.cells(below))) <= {WORD, EMPTY} and self.is_names(below)
-        if is_words and _needs_groups(self.cells(below), self.cells(names)):
-            return self._with_row_above(below, names)
-        return self.header(names)
+    def beginning_with(self, rows: Sequence[Row]) -> TableHeader:
+        """The header on a line that the user chose. It is the first row, which the rest follow."""
+        worded = takewhile(self._is_worded, rows[1:MOST_HEADER_ROWS])
+        header = self.header(rows[0])
+        for count, row in enumerate(worded, start=2):
+            if header.units or self._are_units_of(row, header.names):
+                break
+            joined = self._ending_with(rows[:count])
+            if len(joined.rows) == count:
+                header = joined
+        below = rows[len(header.rows) : len(header.rows) + 1]
+        if below and not header.units and not is_rule(below[0].text) and self.is_units(below[0]):
+            return self.with_units(header, below[0])
+        return header
+
+    def is_description(self, row: Row) -> bool:
+        """Whether a row has different words in all the columns, of which several hold values."""
+        cells = self._used_cells(row)
+        is_complete = pattern(cells) == WORD * len(self.profile.used_columns)
+        return is_complete and len(set(cells)) == len(cells) and len(self.profile.value_columns) > 1
+
+    def _are_units_of(self, row: Row, names: Sequence[str]) -> bool:
+        """Whether a row holds units, and not the names that are missing from the row above."""
+        pairs = zip(self.cells(row), names, strict=False)
+        unnamed = [cell for cell, name in list(pairs)[1:] if cell and not name]
+        return self.is_units(row) and all(map(is_unit, unnamed))
+
+    def _is_worded(self, row: Row) -> bool:
+        return set(pattern(self.cells(row))) <= {WORD, EMPTY} and self.is_names(row)
+
+    def _used_cells(self, row: Row) -> list[str]:
+        """The cells of a header row that stand over data."""
+        cells = self.cells(row)
+        return [cells[index] for index in self.profile.used_columns if index < len(cells)]
 
     def _is_sparse_names(self, row: Row) -> bool:
         """Whether a mostly empty row holds names, as when one name serves several replicates."""
@@ -91,26 +117,60 @@ class HeaderFinder:
         """
         letters = pattern(self.cells(row))
         is_alike = upper is not None and pattern(self.cells(upper)) == letters
-        is_pair = len(letters.strip(EMPTY)) == 2
-        return VALUE in letters and (is_alike or (is_pair and row is not last))
+        is_sparse = len(letters.strip(EMPTY)) == 2 or EMPTY in self.profile.among_values(letters)
+        return VALUE in letters and (is_alike or (is_sparse and row is not last))
 
-    def _with_row_above(self, lower: Row, upper: Row | None) -> TableHeader:
-        """Make a header, adding the row above to names with gaps or repeats, such as mean, sd,
-        mean, sd.
+    def _ending_with(self, stack: Sequence[Row]) -> TableHeader:
+        """Make a header of the last row, with the rows above it where they belong to it."""
+        *others, lower = stack
+        if not others or not _needs_groups(self.cells(lower), self.cells(others[-1])):
+            return self._among_descriptions(stack)
+        upper = self._used_cells(others[-1])
+        if all(upper) and len(set(upper)) == len(upper):
+            return self.with_units(self.header(others[-1]), lower)
+        return self._with_groups(stack)
+
+    def _among_descriptions(self, stack: Sequence[Row]) -> TableHeader:
+        """Choose the names among full rows of words, as a survey has codes and then questions.
+
+        Two columns are not enough to tell such rows from settings.
         """
-        if upper is None or not _needs_groups(self.cells(lower), self.cells(upper)):
-            return self.header(lower)
-        groups = self.cells(upper)
-        if all(groups) and len(set(groups)) == len(groups):
-            return self.header(upper, lower)
-        return TableHeader(_grouped(groups, self.cells(lower)), (), (upper, lower), upper.line)
+        rows = list(takewhile(self.is_description, reversed(stack)))
+        rows = [row for row in rows if len(self.cells(row)) == len(self.cells(stack[-1]))]
+        if len(rows) < 2 or len(self.profile.used_columns) < 3:
+            return self.header(stack[-1])
+        lowest = rows[0]
+        highest = rows[-1]
+        if len("".join(self.cells(lowest))) < WORDIER * len("".join(self.cells(highest))):
+            return replace(self.header(lowest), rival=highest)
+        return replace(self.header(highest), rival=rows[-2])
 
-    def header(self, names: Row, units: Row | None = None) -> TableHeader:
-        """Make a header from a row of names and, if there is one, a row of units."""
-        if units is None:
-            return TableHeader(self.cells(names), (), (names,), names.line)
-        bare = [bare_unit(cell) for cell in self.cells(units)]
-        return TableHeader(self.cells(names), bare, (names, units), names.line)
+    def _with_groups(self, stack: Sequence[Row]) -> TableHeader:
+        """Make a header of the last row. While its names have gaps or repeats, as mean, sd, mean,
+        sd has, the row above is put before them.
+        """
+        header = self.header(stack[-1])
+        for upper in reversed(stack[:-1]):
+            if not _needs_groups(header.names, self.cells(upper)):
+                break
+            names = _grouped(self.cells(upper), header.names)
+            header = TableHeader(names, (), (upper, *header.rows), upper.line)
+        return header
+
+    def header(self, names: Row) -> TableHeader:
+        """Make a header from one row of names."""
+        return TableHeader(self.cells(names), (), (names,), names.line)
+
+    def with_units(self, header: TableHeader, units: Row) -> TableHeader:
+        """Add a row of units to a header."""
+        bare = [bare_unit(cell) for cell in self._unit_cells(units)]
+        return replace(header, units=bare, rows=(*header.rows, units), units_line=units.line)
+
+    def _unit_cells(self, row: Row) -> list[str]:
+        """The cells of a row of units, less any settings past the last column of data."""
+        end = max(self.profile.used_columns, default=0) + 1
+        cells = self.cells(row)
+        return cells[:end] + ["" if pattern([cell]) == VALUE else cell for cell in cells[end:]]
 
     def cells(self, row: Row) -> list[str]:
         """Split a header row, which may be commented out or have spaces inside its names."""
@@ -139,7 +199,7 @@ class HeaderFinder:
         usual = self.profile.letters
         if self.splitter.by_whitespace and len(cells) not in (len(usual), len(usual) - 1):
             return False
-        used = [index for index, letter in enumerate(usual) if letter != EMPTY]
+        used = self.profile.used_columns
         named = [index for index in used if index < len(cells) and cells[index]]
         if not named or _is_key_and_value([cells[index] for index in named]):
             return False
@@ -152,7 +212,7 @@ class HeaderFinder:
 
     def is_units(self, row: Row) -> bool:
         """Whether a row holds the units of the columns."""
-        cells = self.cells(row)
+        cells = self._unit_cells(row)
         filled = [cell for cell in cells if cell]
         is_section = len(filled) == 1 < len(self.profile.letters) and row.text.startswith("[")
         if not filled or is_section or VALUE in pattern(filled):
@@ -160,6 +220,8 @@ class HeaderFinder:
         measured = [cells[index] for index in self.profile.value_columns if index < len(cells)]
         if measured and WORD in pattern(filled) and WORD not in pattern(measured):
             return False  # a group named A or M, whose values are missing
+        if len(measured) > 1 and all(measured) and all(map(is_unit, measured)):
+            filled = measured  # a column of text has no unit, whatever stands over it
         certain = sum(map(is_only_a_unit, filled))
         are_symbols = all(is_unit(cell) and (len(cell) == 1 or certain) for cell in filled)
         return are_symbols or (certain > 0 and 3 * sum(map(is_unit, filled)) >= len(filled))
@@ -175,62 +237,6 @@ class HeaderFinder:
             if len(stack) == MOST_HEADER_ROWS:
                 break
         return stack
-
-
-def is_numeric_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row that looks like data is a header of years, wavelengths or counted columns."""
-    letters = pattern(first)
-    second = below[0]
-    if first and not first[0] and second[0] and letters.count(VALUE) == len(first) - 1 > 1:
-        return True  # the corner of a grid
-    if _are_conditions(first, below) or (letters.startswith(WORD) and _is_scale(first, below)):
-        return True
-    numbers = _progression(first)
-    if not numbers or _progression(second):
-        return False
-    if all(number in YEARS for number in numbers):
-        return True
-    counts_columns = numbers == list(range(len(first))) and not "".join(second).isdecimal()
-    return len(numbers) > 2 and (letters.startswith(WORD) or counts_columns)
-
-
-def _are_conditions(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has quantities in one unit, such as `0 h, 24 h`, over bare numbers."""
-    units = [numeral.unit for numeral in map(parse_numeral, first) if numeral.is_number]
-    if len(units) < 2 or len(set(units)) > 1 or not units[0]:
-        return False
-    if re.fullmatch(CURRENCY, units[0]):
-        return False  # accountants put the sign on the first row only
-    return all(parse_numeral(cell).unit != units[0] for cells in below for cell in cells)
-
-
-def _is_scale(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row's values are dates over numbers, or are in order and far from all below."""
-    own = _numbers(first)
-    others = [number for cells in below for number in _numbers(cells)]
-    if not own:
-        return 1 < pattern(first).count(VALUE) == len(_numbers(below[0]))
-    if not others or sorted(set(own)) not in (own, own[::-1]):
-        return False
-    are_years = all(number in YEARS for number in own)
-    if are_years and len(own) > 1:
-        return 2 * sum(YEARS.start <= number < YEARS.stop for number in others) < len(others)
-    gap = max(min(own) - max(others), min(others) - max(own))
-    return (are_years or len(own) > 2) and len(below) > 1 and gap > max(others) - min(others)
-
-
-def _numbers(cells: Sequence[str]) -> list[float]:
-    numerals = (numeral for numeral in map(parse_numeral, cells) if numeral.is_number)
-    return [float(np.fmin(numeral.with_point, numeral.with_comma)) for numeral in numerals]
-
-
-def _progression(cells: Sequence[str]) -> list[int]:
-    """The row's values, if they are whole and rise in equal steps."""
-    values = [cell for cell, kind in zip(cells, pattern(cells), strict=True) if kind == VALUE]
-    if not all(map(str.isdecimal, values)):
-        return []
-    steps = {int(second) - int(first) for first, second in pairwise(values)}
-    return [int(value) for value in values] if len(steps) == 1 and min(steps) > 0 else []
 
 
 def _is_key_and_value(cells: Sequence[str]) -> bool:
@@ -255,5 +261,5 @@ def _grouped(groups: Sequence[str], names: Sequence[str]) -> list[str]:
     for group, name in zip(groups, names, strict=True):
         # A merged cell leaves its text in the first of the columns that it spans.
         current = group or (current if name else "")
-        joined.append(f"{current} {name}".strip())
+        joined.append(name if name == current else f"{current} {name}".strip())
     return joined

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
 from regstudio.data.options import ReadOptions
 from regstudio.data.reading.extent import DataStartFinder
 from regstudio.data.reading.fields import Row, Span, Splitter
-from regstudio.data.reading.header import HeaderFinder, TableHeader, is_numeric_header
-from regstudio.data.reading.patterns import EMPTY, VALUE, Profile, is_blank, is_rule
+from regstudio.data.reading.header import HeaderFinder, TableHeader
+from regstudio.data.reading.numeric_names import COMPARED_ROWS, is_numeric_header
+from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, Profile, is_blank, is_rule, pattern
 from regstudio.data.reading.runs import RowRun, TextSample, best_sample
 from regstudio.data.reading.skipped import rival_header_note
 from regstudio.data.reading.stored import Text
@@ -24,8 +26,6 @@ SAMPLE_BYTES = 200_000
 FEWEST_SAMPLE_LINES = 30
 MOST_SETTINGS = 1000
 """The most rows in a run that may be a preamble of settings."""
-COMPARED_ROWS = 20
-"""The number of rows with which a first row of numbers is compared, to see if it is a header."""
 SAMPLE_GROWTH = (1, 8, 64)
 """The factors by which the sample grows, in turn, until it reaches the data."""
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
@@ -97,7 +97,7 @@ def find_layout(data: Text, options: ReadOptions) -> Layout:
             start = start + 1
     layout = _layout(sample, run, finder, header, start)
     _check_for_cut_numbers(layout)
-    return replace(layout, doubts=(*layout.doubts, *_unit_doubts(header)))
+    return replace(layout, doubts=(*layout.doubts, *_header_doubts(header)))
 
 
 def _sample(data: Text, options: ReadOptions) -> TextSample:
@@ -154,12 +154,12 @@ def _layout_under_first_row(sample: TextSample) -> Layout:
         raise InputError(f"Line {names.line}, which was given as the header, is empty.")
     run = sample.main_run(earliest=True)
     finder = _finder(sample, run)
-    below = sample.rows[1] if VALUE in run.letters and len(sample.rows) > 2 else None
-    header = finder.beginning_with(names, below)
-    is_ruled = below is not None and len(header.rows) == 1 and is_rule(below.text)
-    start = len(header.rows)
-    if is_ruled:
-        start += 1
+    # In a table with no values, or with one row, nothing under the names is known to be no data.
+    above_data = sample.rows[: max(run.indices[0], 2)] if VALUE in run.letters else []
+    header = finder.beginning_with(above_data[: len(sample.rows) - 1] or [names])
+    rest = above_data[len(header.rows) :]
+    skipped = takewhile(lambda row: is_rule(row.text) or finder.is_description(row), rest)
+    start = len(header.rows) + len(list(skipped))
     return _layout(sample, run, finder, header, start)
 
 
@@ -195,6 +195,8 @@ def _placed(
     labels = [row.cells[0] for row in rows]
     if len(set(labels)) < len(labels) or not any(row.cells[-1] for row in rows):
         return header, []
+    if re.fullmatch(f"{EMPTY}.*|{WORD}{VALUE}{{2,}}", pattern(header.names)):
+        return header, []  # the first name, empty or not, is the corner of a grid
     shifted = replace(header, names=["", *header.names])
     if all(row.text.startswith('"') for row in (*header.rows, *rows)):
         return shifted, []
@@ -217,11 +219,13 @@ def _placed(
     return placed, [Note("header-in-doubt", message)]
 
 
-def _unit_doubts(header: TableHeader) -> list[Note]:
-    """A note if the units could be the names.
+def _header_doubts(header: TableHeader) -> list[Note]:
+    """A note if another row, or the units, could be the names.
 
     `V,A` may be the units of the line above it, or else the names under a setting.
     """
+    if header.rival:
+        return [rival_header_note(header.rival, "a description of the columns")]
     is_under_pair = 0 < sum(map(bool, header.names)) <= 2
     cells = [cell for cell in header.rows[-1].cells if cell] if header.units else []
     are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))

@@ -93,6 +93,16 @@ class Profile:
         """The indices of the columns that usually hold values."""
         return [index for index, letter in enumerate(self.letters) if letter == VALUE]
 
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The indices of the columns that are not usually empty."""
+        return [index for index, letter in enumerate(self.letters) if letter != EMPTY]
+
+    @property
+    def starts_with_value(self) -> bool:
+        """Whether the rows begin with a value, and not with a label."""
+        return self.letters.lstrip(EMPTY).startswith(VALUE)
+
     def among_values(self, letters: str) -> str:
         """What a row has in the columns that usually hold values."""
         padded = letters.ljust(len(self.letters), EMPTY)

@@ -1,0 +1,49 @@
+"""Recognizing an instrument's settings where they follow the data, or stand between two runs."""
+
+import re
+from collections.abc import Sequence
+
+from regstudio.data.parsing.spellings import is_summary_label
+from regstudio.data.reading.fields import Row
+from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, Profile, pattern
+
+LEAST_EVIDENT_SHARE = 1 / 3
+"""The share of a stretch of lines that must plainly be settings, for all of it to be."""
+_PHRASE = re.compile(r"[^\W\d]{2}\.? [^\d\s]{2}|\[")
+
+
+def setting_lines(odd_rows: Sequence[tuple[Row, bool]], profile: Profile) -> set[int]:
+    """The lines that are settings, in a stretch of odd rows that each say if they are set apart.
+
+    `Gain,5` alone could be a row with a label, as `blank,0.02` is. Beside `Operator,Bo` it is not.
+    """
+    keyed = [(row, is_set_apart) for row, is_set_apart in odd_rows if key_of(row)]
+    evident = [row for row, is_set_apart in keyed if _is_evident(row, is_set_apart, profile)]
+    is_alone = len(keyed) == 1 and not is_declared(keyed[0][0])
+    if is_alone or len(evident) < LEAST_EVIDENT_SHARE * len(keyed):
+        return set()
+    return {row.line for row, _ in keyed}
+
+
+def key_of(row: Row) -> str:
+    """The word with which a row begins, unless it names a total or a statistic."""
+    first = next(cell for cell in row.cells if cell)
+    return first if pattern([first]) == WORD and not is_summary_label(first) else ""
+
+
+def is_declared(row: Row) -> bool:
+    """Whether a row begins as `Gain:` or `Gain =` does."""
+    return key_of(row).endswith((":", "="))
+
+
+def _is_evident(row: Row, is_set_apart: bool, profile: Profile) -> bool:
+    """Whether a row that begins with a word is plainly no row of the table."""
+    letters = pattern(row.cells)
+    values = profile.among_values(letters)
+    if is_declared(row):
+        return True
+    if not profile.starts_with_value:
+        return is_set_apart and WORD in values and VALUE not in letters
+    is_named_value = letters.count(VALUE) == 1 and bool(_PHRASE.search(key_of(row)))
+    is_sparse = 2 * values.count(EMPTY) >= len(values)
+    return is_set_apart or is_named_value or is_sparse or VALUE not in letters
