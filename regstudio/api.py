@@ -72,13 +72,31 @@ def read(
     header_line: int | None = None,
     missing: str | Sequence[str] = (),
     date_order: str | None = None,
+    time_format: str | None = None,
+    table: int | None = None,
+    cells: str | None = None,
+    units_line: int | None = None,
+    transpose: bool = False,
 ) -> pd.DataFrame:
-    """Read the table in a text file or a workbook. Each keyword overrides one guess.
+    """Read the table in a file. Each keyword overrides one guess.
 
     What was skipped, reinterpreted or unreadable comes as warnings.
     """
     spellings = (missing,) if isinstance(missing, str) else tuple(missing)
-    options = ReadOptions(sheet, encoding, separator, decimal, header_line, spellings, date_order)
+    options = ReadOptions(
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header_line=header_line,
+        missing=spellings,
+        date_order=date_order,
+        time_format=time_format,
+        table=table,
+        cells=cells,
+        units_line=units_line,
+        transpose=transpose,
+    )
     reading = read_table([Path(path)], options, Progress())
     for note in (*reading.notes, *cell_notes(reading.table.columns)):
         warnings.warn(note.message, stacklevel=2)

@@ -60,14 +60,19 @@ class CommandParser(argparse.ArgumentParser):
     def _add_reading(self) -> None:
         add = self.add_argument_group("reading (each is guessed unless given)").add_argument
         add("--sheet", help="a workbook's sheet, by name or by number from 1")
+        add("--table", type=int, metavar="N", help="one of the tables that a note lists")
+        add("--cells", metavar="RANGE", help="the cells of the table, such as B5:D20, B5:D or 5:20")
+        add("--transpose", action="store_true", help="make each row a column")
         add("--encoding", help="such as utf-8 or shift_jis")
         add("--separator", help="one character, or tab or space")
         add("--decimal", metavar="MARK", help="a point or a comma")
         add("--header-line", type=int, metavar="N", help="the line with the names; 0 for none")
+        add("--units-line", type=int, metavar="N", help="the line with the units; 0 for none")
         add(
             "--missing", action="append", metavar="TEXT", help="also means missing; may be repeated"
         )
         add("--date-order", metavar="ORDER", help="dmy, mdy or ymd")
+        add("--time-format", metavar="FORMAT", help="what 0:30 means: h:mm or m:ss")
 
 
 def name_list(text: str) -> tuple[str, ...]:

@@ -5,7 +5,9 @@ from regstudio.feedback.errors import InputError
 MOST_BYTES = 4_000_000_000
 """The size of the largest file."""
 MOST_UNPACKED_BYTES = 1_000_000_000
-"""The size of the largest zipped workbook, once it is unpacked."""
+"""The size of the largest zipped workbook or gzipped file, once it is unpacked."""
+MOST_XML_BYTES = 100_000_000
+"""The size of the largest XML document that is parsed into a tree."""
 MOST_ROWS = 50_000_000  # Qt's table view hangs at about 70 million
 MOST_COLUMNS = 20_000
 MOST_LINE_LENGTH = 2_000_000

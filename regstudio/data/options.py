@@ -1,8 +1,10 @@
 """What to read, how to read it, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from regstudio.data.cell_range import CellRange
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
@@ -15,6 +17,8 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 HOURS_MINUTES = "h:mm"
 MINUTES_SECONDS = "m:ss"
 TIME_FORMATS = (HOURS_MINUTES, MINUTES_SECONDS)
+NAMES_SHOWN = 3
+"""The number of its names by which a listed table is described."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,28 @@ class ReadOptions:
     """The order of day, month and year in dates, one of `DATE_ORDERS`."""
     time_format: str | None = None
     """What a time of two parts, such as 0:30, means: one of `TIME_FORMATS`."""
+    table: int | None = None
+    """One of the tables that the reader finds in a file or a sheet, counted from 1."""
+    cells: str | None = None
+    """The range that holds the table, such as B5:D20. It takes the place of `table`."""
+    units_line: int | None = None
+    """The line of the units, counted from 1. A 0 says that there is none."""
+    transpose: bool = False
+    """Whether each row of the file becomes a column. The two lines then count its columns."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _spellings(self.missing))
         if not isinstance(self.sheet, str):
             _check_count("The sheet must be a name or a number from 1", self.sheet, least=1)
         _check_count("The header line must be a line number, or 0 for none", self.header_line, 0)
+        _check_count("The units line must be a line number, or 0 for none", self.units_line, 0)
+        _check_count("The table must be a number from 1", self.table, least=1)
+        if self.units_line and self.units_line == self.header_line:
+            raise InputError(f"Line {self.units_line} cannot hold both the names and the units.")
+        if self.cells is not None:
+            CellRange.parse(self.cells)
+        if not isinstance(self.transpose, bool):
+            raise InputError(f"transpose must be True or False, not {self.transpose!r}.")
         _check_choice("decimal mark", self.decimal, DECIMAL_MARKS)
         _check_choice("date order", self.date_order, DATE_ORDERS)
         _check_choice("time format", self.time_format, TIME_FORMATS)
@@ -73,14 +93,38 @@ class Reading:
     notes: tuple[Note, ...]
     guessed: ReadOptions
     """The options that were used, whether given or guessed. None where one played no part."""
+    cells: CellRange | None = None
+    """Where the rows of data stand in the first source, if it is text or a workbook."""
 
 
 @dataclass(frozen=True)
-class RawLines:
-    """The top of a file, numbered as `header_line` counts, and a workbook's sheet names."""
+class FoundTable:
+    """One of the tables in a file or a sheet."""
 
-    lines: tuple[str, ...]
-    sheets: tuple[str, ...]
+    cells: CellRange
+    """Where it stands, with its header."""
+    names: tuple[str, ...]
+    header_line: int
+    """The line on which its header begins, or 0 if it has none."""
+    first_line: int
+    """The line on which its data begin."""
+
+    def __str__(self) -> str:
+        names = [name for name in self.names if name]
+        shown = ", ".join([*names[:NAMES_SHOWN], "…"] if names[NAMES_SHOWN:] else names)
+        return f"{self.cells} ({shown})" if shown else str(self.cells)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a source holds, for the user to choose from."""
+
+    rows: Sequence[Sequence[str]] = ()
+    """The cells of the first lines, in the rows and columns by which a range counts."""
+    is_whole: bool = True
+    """Whether those lines are all that there are."""
+    tables: Sequence[FoundTable] = ()
+    sheets: tuple[str, ...] = ()
 
 
 def _spellings(missing: object) -> tuple[str, ...]:

@@ -8,30 +8,27 @@ from statistics import mode
 import numpy as np
 
 from regstudio.compute.passes import cancel_scope
+from regstudio.data.cell_range import CellRange
 from regstudio.data.names import unique_names
-from regstudio.data.options import SEPARATOR_WORDS, Pasted, RawLines, Reading, ReadOptions, Source
+from regstudio.data.options import Contents, Pasted, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.reading.delimited import ColumnBuilder, read_columns
-from regstudio.data.reading.fields import GAPS, STAMPED, UNSPLIT
 from regstudio.data.reading.filler import without_filler
-from regstudio.data.reading.layout import Layout, find_layout, first_lines
+from regstudio.data.reading.layout import Layout, find_layout
+from regstudio.data.reading.listing import other_tables_notes, side_by_side
+from regstudio.data.reading.loaded import SourceTable, SourceText
+from regstudio.data.reading.pointing import Grid, located, rows_below_notes
+from regstudio.data.reading.sideways import sideways_notes
 from regstudio.data.reading.skipped import Reason, SkippedLines
-from regstudio.data.reading.sources import NOT_TEXT, SourceText, load, source_name
-from regstudio.data.reading.stacking import stacked
+from regstudio.data.reading.sources import NOT_TEXT, opened, source_name
+from regstudio.data.reading.stacking import merged_notes, stacked
 from regstudio.data.reading.totals import without_totals
 from regstudio.data.table import Table
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-
-_SEPARATOR_NAMES: dict[str, str | None] = {
-    **{character: word for word, character in SEPARATOR_WORDS.items()},
-    GAPS: "space",
-    STAMPED: "space",
-    UNSPLIT: None,
-}
 
 
 def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progress) -> Reading:
@@ -46,19 +43,17 @@ def read_table(sources: Sequence[Source], options: ReadOptions, progress: Progre
         return readings[0]
     labels = _labels(sources)
     table, stacking_notes = stacked([reading.table for reading in readings], labels)
-    notes = [
-        replace(note, message=f"{label}: {note.message}")
-        for label, reading in zip(labels, readings, strict=True)
-        for note in reading.notes
-    ]
-    return Reading(table, (*notes, *stacking_notes), readings[0].guessed)
+    notes = merged_notes([reading.notes for reading in readings], labels)
+    return replace(readings[0], table=table, notes=(*notes, *stacking_notes))
 
 
-def raw_lines(source: Source, options: ReadOptions, count: int = 200) -> RawLines:
-    """The first lines of a source as they stand, whatever table they may hold."""
-    with _errors_naming(source):
-        loaded = load(source, options, Progress())
-    return RawLines(tuple(first_lines(loaded.data, count, errors="replace")), loaded.sheets)
+def contents_of(source: Source, options: ReadOptions, progress: Progress) -> Contents:
+    """What a source holds as it stands, even if its table cannot be read."""
+    with _errors_naming(source), opened(source, options, progress) as loaded:
+        if isinstance(loaded, SourceTable) or loaded.is_empty:
+            return Contents(sheets=loaded.sheets)
+        grid = _grid(loaded, options)
+        return Contents(grid.shown_rows(), grid.is_sampled_whole, grid.tables, loaded.sheets)
 
 
 @contextmanager
@@ -81,29 +76,67 @@ def _errors_naming(source: Source, several: bool = False) -> Iterator[None]:
 def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Reading:
     label = f"Reading {source_name(source)}"
     progress.report(label)
-    loaded = load(source, options, progress)
+    with opened(source, options, progress) as loaded:
+        progress.report(label)
+        if isinstance(loaded, SourceText):
+            return _read_text(loaded, options, progress)
+    if options.cells or options.table or options.transpose:
+        raise InputError("Its format holds whole columns, so no cells can be chosen or transposed.")
+    return Reading(loaded.table, loaded.notes, replace(options, sheet=loaded.sheet))
+
+
+def _grid(loaded: SourceText, options: ReadOptions) -> Grid:
+    if loaded.sheet:
+        options = replace(options, separator="tab")
+    return Grid(loaded.data, options, loaded.indent)
+
+
+def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> Reading:
     if loaded.is_empty:
         raise InputError(f"Sheet {loaded.sheet} is empty." if loaded.sheet else "It is empty.")
-    in_sheet = replace(options, separator="tab")
-    layout = find_layout(loaded.data, in_sheet if loaded.sheet else options)
+    label = progress.label
+    grid = _grid(loaded, options)
+    chosen = grid.chosen_cells()
+    if chosen:
+        data, layout = located(grid, chosen, progress)
+    else:
+        data, layout = grid.data, find_layout(grid.data, grid.options)
     skipped = SkippedLines()
     for row in layout.preamble:
         skipped.add(Reason.ABOVE, row)
     columns = read_columns(
-        loaded.data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
+        data, layout, options, skipped, lambda done: progress.report(label, 0.8 * done)
     )
     drafts, renamings = _named_drafts(columns, layout, options, progress)
     for done, draft in enumerate(drafts):
         progress.report(label, 0.9 + 0.1 * done / len(drafts))
         _ = draft.kind  # parses the column, which is slow enough to need a chance to cancel
-    separator = _SEPARATOR_NAMES.get(layout.splitter.separator, layout.splitter.separator)
-    conventions = Conventions(drafts, options, separator)
+    splitter = grid.splitter if chosen else layout.splitter
+    conventions = Conventions(drafts, options, splitter.name)
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
     table, filler_notes = without_filler(table)
-    progress.report(label, 1.0)
-    notes = (*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *filler_notes)
+    notes = [*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *filler_notes]
+    if chosen:
+        notes += rows_below_notes(grid, chosen)
+    elif skipped.may_hold_a_table or len(side_by_side(layout)) > 1:
+        notes += other_tables_notes(grid.tables)
+    if not options.transpose:
+        notes += sideways_notes(table)
     notes += (*renamings, *conventions.notes())
-    return Reading(table, notes, _guessed(options, loaded, layout, conventions))
+    progress.report(label, 1.0)
+    guessed = _guessed(options, loaded, layout, conventions)
+    cells = _data_cells(chosen or CellRange(), layout, skipped, options.transpose)
+    return Reading(table, tuple(notes), guessed, cells)
+
+
+def _data_cells(
+    chosen: CellRange, layout: Layout, skipped: SkippedLines, is_transposed: bool
+) -> CellRange:
+    """The chosen cells, less the header above the data and what was skipped below."""
+    cells = chosen.transposed() if is_transposed else chosen
+    bottom = skipped.end_line - 1 if skipped.end_line else cells.bottom
+    cells = replace(cells, top=layout.first_line, bottom=bottom)
+    return cells.transposed() if is_transposed else cells
 
 
 def _named_drafts(
@@ -152,6 +185,7 @@ def _guessed(
         separator=None if loaded.sheet else conventions.separator,
         decimal=options.decimal or mode(conventions.marks_used or ["."]),
         header_line=layout.header.line,
+        units_line=layout.header.units_line or options.units_line,
         date_order=options.date_order or next(iter(conventions.orders_used), None),
         time_format=options.time_format or next(iter(conventions.time_formats_used), None),
     )

@@ -143,7 +143,7 @@ def test_clean_dialects_agree_and_need_no_note(read, text):
 def test_what_is_not_data_is_skipped_and_named(read, text, mention):
     outcome = read(text)
     assert outcome.text == XY
-    assert set(outcome.codes) == {"lines-skipped"}
+    assert set(outcome.codes) - {"other-tables"} == {"lines-skipped"}
     assert mention in outcome.said
 
 

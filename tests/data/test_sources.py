@@ -6,9 +6,10 @@ import xlsxwriter
 
 from regstudio.data import limits
 from regstudio.data.options import Pasted, ReadOptions
-from regstudio.data.readers import raw_lines
+from regstudio.data.readers import contents_of
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 
 
 @pytest.fixture
@@ -65,7 +66,9 @@ def test_text_that_begins_like_a_bitmap_or_is_named_like_a_workbook(read, save):
         (b" \n\n", "empty"),
         (b",,\n,,\n", "empty"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "neither a workbook nor text"),
-        (b"x,y\n1,2\n\0\0\0", "Line 3 holds a NUL"),
+        (b"x,y\n1,2\n3,4\0\0\0" + b"5,6\n", "Line 3 holds a NUL"),
+        (b"<Document>\n<Cells>\n1.5\n2.5\n</Cells>\n</Document>\n", "XML"),
+        (b"<!-- made today -->\n<a>\n1,2\n</a>", "XML"),
         (b"<html><table><tr><td>1,2", "HTML"),
         (b'[{"x": 1, "y": 2}]', "JSON"),
         pytest.param(b"1," * 1_100_000, "characters on one line", id="endless line"),
@@ -93,8 +96,8 @@ def test_limits_on_text(read, save, monkeypatch, limit):
 
 
 def test_limits_on_workbooks(read, workbook, monkeypatch):
-    corners = [[1], *[[]] * 100_000, [None] * 16_000 + [2]]
-    with pytest.raises(InputError, match="cells in one sheet"):
+    corners = [[1] * 200, *[[]] * 100_000, [None] * 16_000 + [2] * 200]
+    with pytest.raises(InputError, match="cells in a sheet"):
         read(workbook(Data=corners))
     monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacked"):
@@ -114,6 +117,13 @@ def test_limits_on_workbooks(read, workbook, monkeypatch):
         {"header_line": "2"},
         {"date_order": "ydm"},
         {"missing": [None]},
+        {"time_format": "ss"},
+        {"table": 0},
+        {"cells": "B5"},
+        {"cells": "D5:B9"},
+        {"cells": 5},
+        {"units_line": 2, "header_line": 2},
+        {"transpose": "yes"},
     ],
 )
 def test_bad_options_are_refused(options):
@@ -125,9 +135,21 @@ def test_a_lone_missing_spelling_is_not_split_into_letters():
     assert ReadOptions(missing="-999").missing == ("-999",)
 
 
-def test_raw_lines_work_on_an_ambiguous_file():
-    lines = raw_lines(Pasted("Title\r\n\r\nx\ty\r\n1\t1,234\r\n2\t2,468"), ReadOptions(), 4).lines
-    assert lines == ("Title", "", "x\ty", "1\t1,234")
+def test_the_contents_of_an_ambiguous_file_can_be_shown():
+    contents = contents_of(Pasted("Title\r\n\r\nx\ty\r\n1\t1,234"), ReadOptions(), Progress())
+    assert contents.rows == [["Title"], [""], ["x", "y"], ["1", "1,234"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("count", [2, 51, 4000])
+def test_nul_padding_is_dropped(read, save, encoding, count):
+    padding = "\0" * count
+    text = f"Device: µ1{padding}\r\nx{padding};T (°C)\r\n1;20\r\n2;21\r\n{padding}"
+    assert read(save(text.encode(encoding))).text == "x,T (°C)|1,20|2,21"
+
+
+def test_names_in_angle_brackets_are_no_xml(read, save):
+    assert read(save("<OPEN>,<CLOSE>\n1,2\n")).text == "<OPEN>,<CLOSE>|1,2"
 
 
 def test_a_table_away_from_a1(read, workbook):
@@ -145,7 +167,8 @@ def test_a_table_away_from_a1(read, workbook):
     assert outcome.text == "x,y|1,0.1234567890123456|2,1.234"
     assert outcome["y"].unit == "mV"
     assert outcome.guessed.header_line == 5
-    assert raw_lines(path, ReadOptions()).lines[4].strip() == "x\ty"
+    assert contents_of(path, ReadOptions(), Progress()).rows[4] == ["", "x", "y"]
+    assert read(path, cells="C7:C8").text == "y|0.1234567890123456|1.234"
 
 
 def test_the_cells_of_a_sheet_keep_their_types(read, workbook):
@@ -167,7 +190,7 @@ def test_choosing_a_sheet(read, workbook):
     assert (outcome.text, outcome.guessed.sheet) == ("x|1|2|3", "Run")
     assert outcome.codes == ["other-sheets"]
     assert read(path, sheet="more").text == read(path, sheet=4).text == "z|9"
-    assert raw_lines(path, ReadOptions()).sheets == ("Cover", "Blank", "Run", "More")
+    assert contents_of(path, ReadOptions(), Progress()).sheets == ("Cover", "Blank", "Run", "More")
     with pytest.raises(InputError, match="Did you mean Run"):
         read(path, sheet="Runs")
     with pytest.raises(InputError, match="Blank is empty"):
@@ -213,3 +236,13 @@ def test_stacking_keeps_unlike_columns_as_text_and_refuses_unlike_units(read):
     assert (column.kind, column.levels) == (Kind.TEXT, ("1", "A"))
     with pytest.raises(InputError, match=r"mg in .* and kg in"):
         read("x,y\nms,mg\n1,2\n", "x,y\nms,kg\n1,2\n")
+
+
+def test_thirty_stacked_files_give_one_note_of_each_kind(read, save):
+    titles = [f"Run {n}\n" * (1 + n % 2) for n in range(30)]
+    files = [save(f"{title}x,y\n1,2\n3,4\n", f"{n}.csv") for n, title in enumerate(titles)]
+    outcome = read(*files, save("x,y,z\n1,2,3\n4,5,6\n\nSigned: Bo"))
+    assert outcome.codes == ["lines-skipped", "lines-skipped", "columns-differ"]
+    assert "0.csv: Skipped 1 line above" in outcome.said
+    assert "6.csv and 23 more." in outcome.said
+    assert "24 more have no z" in outcome.said

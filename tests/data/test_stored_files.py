@@ -1,5 +1,9 @@
 """A file that is read from the disk in pieces must give what it gives when it is held whole."""
 
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
 import pytest
 
 from regstudio.data.options import ReadOptions
@@ -43,8 +47,8 @@ def test_the_same_table_either_way(name, read, make_large, tmp_path):
     path.write_bytes(FILES[name][0])
     whole = read(path)
     make_large()
-    text = sources.load(path, ReadOptions(), Progress()).data
-    assert isinstance(text, stored.StoredText) == FILES[name][1]
+    with sources.opened(path, ReadOptions(), Progress()) as loaded:
+        assert isinstance(loaded.data, stored.StoredText) == FILES[name][1]
     pieces = read(path)
     assert (pieces.text, pieces.notes, pieces.guessed) == (whole.text, whole.notes, whole.guessed)
     assert len(pieces.table) >= 3000
@@ -52,20 +56,43 @@ def test_the_same_table_either_way(name, read, make_large, tmp_path):
 
 def test_a_late_nul_is_refused_with_its_line(read, make_large, tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text(PLAIN + "\n1,\0,a")
+    path.write_text(PLAIN + "\n1,2\x003,a")
     make_large()
     with pytest.raises(InputError, match="Line 3,002 holds a NUL"):
         read(path)
 
 
-def test_a_file_may_grow_but_not_shrink_while_it_is_read(make_large, tmp_path):
+def test_a_file_may_grow_but_not_change_while_it_is_read(make_large, tmp_path):
     path = tmp_path / "table.csv"
     path.write_bytes(PLAIN.encode())
     make_large()
-    text = sources.load(path, ReadOptions(), Progress()).data
-    with path.open("ab") as file:
-        file.write(b"\n1,2,a")
-    assert text[:] == PLAIN.encode()
-    path.write_text("x,y")
-    with pytest.raises(InputError, match="changed while"):
-        text[:10]
+    with sources.opened(path, ReadOptions(), Progress()) as loaded:
+        with path.open("ab") as file:
+            file.write(b"\n1,2,a")
+        assert loaded.data[:] == PLAIN.encode()
+    for change in (lambda: os.utime(path, (0, 0)), lambda: path.write_text("x,y")):
+        opening = sources.opened(path, ReadOptions(), Progress())
+        with pytest.raises(InputError, match="changed while"), opening:
+            change()
+
+
+def test_a_file_is_opened_once_and_needs_no_identity(read, make_large, tmp_path, monkeypatch):
+    """On a network drive each opening is slow, and may give another inode number."""
+    path = tmp_path / "table.csv"
+    path.write_bytes(PLAIN.encode())
+    make_large()
+    files = []
+    real_open = Path.open
+
+    def counting_open(*arguments, **keywords):
+        files.append(real_open(*arguments, **keywords))
+        return files[-1]
+
+    def drifting_fstat(descriptor, real=os.fstat):
+        state = real(descriptor)
+        return SimpleNamespace(st_size=state.st_size, st_mtime=state.st_mtime, st_ino=object())
+
+    monkeypatch.setattr(Path, "open", counting_open)
+    monkeypatch.setattr(os, "fstat", drifting_fstat)
+    assert len(read(path).table) == 3000
+    assert [file.closed for file in files if file.name == str(path)] == [True]

@@ -28,9 +28,9 @@ def test_import_override_edit_exclude_refit_and_undo(user):
 
     user.press("Import Settings")
     dialog = user.window.findChild(ImportDialog)
-    assert "  1  Run 7" in dialog.raw.toPlainText()
-    assert dialog.pickers["decimal"].currentText() == "Automatic (Comma)"
-    user.type(dialog.missing, "-999", enter=False)
+    assert dialog.grid.model().index(0, 0).data() == "Run 7"
+    assert dialog.controls.pickers["decimal"].currentText() == "Automatic (Comma)"
+    user.type(dialog.controls.missing, "-999", enter=False)
     assert dialog.preview.sheet.cells[4] == ["3", ""]
     user.press("Import", dialog)
     fits = [user.estimates]

@@ -18,7 +18,7 @@ DOUBTFUL_LEVELS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "
 
 STATUS_LETTERS = "[bcdefprsuz]{1,3}"
 """The pattern of the letters with which statistical offices mark a value, as p for provisional."""
-_SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0¡¿]{3,}[!?]")
+_SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0¡¿_]{3,}[!?]")
 _FAILED_NUMBER = re.compile(
     rf"{_SPREADSHEET_ERROR.pattern}|: ?{STATUS_LETTERS}|"
     r"#{3,}|Err:\d+|[<>≤≥]=?\s*(?:[-+]?[\d.,]+\S*|LO[DQ]|[A-Z]{0,2}DL)|"

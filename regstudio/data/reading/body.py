@@ -78,7 +78,7 @@ class Body:
                 self._after_gap = False
                 self._has_rows = True
                 self._row_count += 1
-            elif self._heads_another_table(row, letters):
+            elif not self.layout.is_chosen and self._heads_another_table(row, letters):
                 self._skip_preamble()
                 self.skipped.add_other_table(row)
                 self.ended = True
@@ -101,6 +101,8 @@ class Body:
 
     def finish(self) -> list[list[str]]:
         """Return the held rows at the end of the table. Those set apart from it are a footer."""
+        if self.layout.is_chosen:
+            return self.resume()
         self._skip_settings(Reason.BELOW)
         if len(self._held) > MOST_FOOTER_ROWS and not self.ended:
             return self.resume()
@@ -120,6 +122,8 @@ class Body:
 
     def _skip_settings(self, reason: Reason) -> None:
         """Let go of the held rows that are settings."""
+        if self.layout.is_chosen:
+            return
         strangers = [held for held in self._held if not self._has_usual_labels(held[0])]
         self._skip_held(setting_lines(strangers, self.layout.profile), reason)
 
@@ -135,7 +139,7 @@ class Body:
         self._held = [held for held in self._held if held[0].line not in lines]
 
     def _reason_to_skip(self, row: Row, letters: str) -> Reason | None:
-        if row.cells in self._header_cells and WORD in letters:
+        if row.cells in self._header_cells and (WORD in letters or letters[0] == EMPTY):
             return Reason.REPEATED_HEADER
         if letters[0] == VALUE:
             return None

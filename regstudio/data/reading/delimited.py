@@ -17,7 +17,7 @@ from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
 from regstudio.data.reading.blocks import Block, BlockParser, Piece, block_bounds
 from regstudio.data.reading.body import Body
-from regstudio.data.reading.layout import Layout
+from regstudio.data.reading.layout import Layout, line_offset
 from regstudio.data.reading.skipped import SkippedLines
 from regstudio.data.reading.sources import with_line_feeds
 from regstudio.data.reading.stored import Text
@@ -138,7 +138,7 @@ def _parsed_blocks(
     """
     line_length = len(layout.examples[0].text) if layout.examples else 0
     bounds = []
-    for ends in block_bounds(data, _offset(data, layout.first_line), line_length):
+    for ends in block_bounds(data, line_offset(data, layout.first_line), line_length):
         report(0)
         bounds.append(ends)
     parser = BlockParser.suiting(layout, options) if len(bounds) > 2 else None
@@ -158,14 +158,6 @@ def _parsed_blocks(
             ahead.extend(pool.submit(parse, later) for later in waiting)
             text, block = ahead.popleft().result()
             yield end / len(data), text, block
-
-
-def _offset(data: Text, line: int) -> int:
-    """The position of the first byte of a line, which is counted from 1."""
-    offset = 0
-    for _ in range(line - 1):
-        offset = data.find(b"\n", offset) + 1 or len(data)
-    return offset
 
 
 def _na_marker(layout: Layout) -> Callable[[bytes], bytes]:

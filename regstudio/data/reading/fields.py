@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from regstudio.data.options import SEPARATOR_WORDS
+
 SPACES = " "
 """The separator that stands for any run of spaces or tabs."""
 GAPS = "  "
@@ -47,6 +49,14 @@ class Splitter:
     def by_whitespace(self) -> bool:
         """Whether whitespace separates the cells, so that an empty one shows only by position."""
         return self.separator in _TOKENS
+
+    @property
+    def name(self) -> str | None:
+        """The separator as the reading options give it. It is None for a file of one column."""
+        if self.separator == UNSPLIT:
+            return None
+        names = {character: word for word, character in SEPARATOR_WORDS.items()}
+        return "space" if self.by_whitespace else names.get(self.separator, self.separator)
 
     def rows(self, lines: Sequence[str], first: int = 1) -> Iterator[Row]:
         """Yield the rows in some lines, of which the first has the number `first`."""

@@ -9,7 +9,7 @@ from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
 from regstudio.data.options import ReadOptions
 from regstudio.data.reading.extent import DataStartFinder
 from regstudio.data.reading.fields import Row, Span, Splitter
-from regstudio.data.reading.header import HeaderFinder, TableHeader
+from regstudio.data.reading.header import MOST_HEADER_ROWS, HeaderFinder, TableHeader
 from regstudio.data.reading.numeric_names import COMPARED_ROWS, is_numeric_header
 from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, Profile, is_blank, is_rule, pattern
 from regstudio.data.reading.runs import RowRun, TextSample, best_sample
@@ -50,6 +50,13 @@ class Layout:
     """Where each column stands, in aligned text."""
     doubts: Sequence[Note] = ()
     """Notes on other ways in which the header could be read."""
+    is_chosen: bool = False
+    """Whether the user chose the last row, so that none before it is a footer or another table."""
+
+    @property
+    def finder(self) -> HeaderFinder:
+        """What judges lines as the header of this table."""
+        return HeaderFinder(self.splitter, self.profile, self.spans)
 
     @property
     def width(self) -> int:
@@ -57,70 +64,132 @@ class Layout:
         return len(self.profile.letters)
 
 
-def first_lines(
-    data: Text, count: int, most_bytes: int | None = None, errors: str = "strict"
-) -> list[str]:
-    """Decode the first `count` lines, or fewer if they run past `most_bytes`."""
+def line_offset(data: Text, line: int) -> int:
+    """The position of the first byte of a line, which is counted from 1."""
+    offset = 0
+    for _ in range(line - 1):
+        if offset == len(data):
+            break
+        offset = data.find(b"\n", offset) + 1 or len(data)
+    return offset
+
+
+def first_lines(data: Text, count: int, most_bytes: int | None = None, start: int = 0) -> list[str]:
+    """Decode `count` lines from the position `start`, or fewer if they run past `most_bytes`."""
     lines: list[str] = []
-    start = 0
+    most_bytes = most_bytes and start + most_bytes
     while start < len(data) and len(lines) < count:
         if most_bytes and start > most_bytes and len(lines) >= FEWEST_SAMPLE_LINES:
             break
         end = data.find(b"\n", start) + 1 or len(data)
-        lines.append(data[start:end].decode(errors=errors).rstrip("\r\n"))
+        lines.append(data[start:end].decode().rstrip("\r\n"))
         start = end
     return lines
 
 
-def find_layout(data: Text, options: ReadOptions) -> Layout:
-    """Find the table in a text, guessing whatever the options leave open."""
-    sample = _sample(data, options)
+def find_layout(data: Text, options: ReadOptions, top: int = 1) -> Layout:
+    """Find the table in a text from line `top` on, guessing whatever the options leave open."""
+    header_line = options.header_line
+    if header_line is None and options.units_line:
+        header_line = options.units_line - 1
+    if header_line and line_offset(data, header_line) >= len(data):
+        raise InputError(f"It ends before line {header_line}, which was given as the header.")
+    if header_line and header_line >= top - 1:
+        top = header_line
+    sample = _sample(data, options, top)
     if not sample.runs:
         raise InputError("It is empty, but for comments and separators.")
     check_shape(0, max(len(letters.rstrip(EMPTY)) for letters in sample.patterns))
-    if options.header_line:
-        return _layout_under_first_row(sample)
+    if header_line and header_line < top:
+        count = min(top - header_line, MOST_HEADER_ROWS)
+        layout = _layout_under(_rows_at(data, sample.splitter, header_line, count), sample)
+    elif header_line:
+        layout = _layout_under_first_row(sample)
+    else:
+        layout = guessed_layout(sample, has_header=header_line is None)
+        _check_for_cut_numbers(layout)
+    if options.cells and not layout.header.rows:
+        layout = replace(layout, first_line=top, preamble=())
+    return _with_units_line(layout, data, options.units_line, top)
+
+
+def guessed_splitter(data: Text, options: ReadOptions) -> Splitter:
+    """What divides the columns of the text's main table."""
+    return _sample(data, options, top=1).splitter
+
+
+def guessed_layout(sample: TextSample, has_header: bool = True) -> Layout:
+    """Find the main table in a sample, with its header if it may have one."""
     run = sample.main_run()
     finder = _finder(sample, run)
     start = run.indices[0]
     if VALUE in run.letters:
         start = DataStartFinder(sample, run, finder).first_data_row()
-    if options.header_line == 0:
+    if not has_header:
         return _layout(sample, run, finder, TableHeader(), start)
     if VALUE not in run.letters:
         return _layout_of_words(sample, run, finder)
     header = finder.find(sample.rows[:start])
-    if not header.rows and len(run.indices) > 1:
+    is_partial = sum(map(bool, header.names)) < run.letters.count(VALUE)
+    is_doubtful = not header.rows or (is_partial and is_blank(sample.patterns[start - 1]))
+    if is_doubtful and len(run.indices) > 1:
         below = [sample.rows[index].cells for index in run.indices if index > start]
         if is_numeric_header(sample.rows[start].cells, below[:COMPARED_ROWS]):
             header = finder.header(sample.rows[start])
             start = start + 1
     layout = _layout(sample, run, finder, header, start)
-    _check_for_cut_numbers(layout)
     return replace(layout, doubts=(*layout.doubts, *_header_doubts(header)))
 
 
-def _sample(data: Text, options: ReadOptions) -> TextSample:
-    """Split enough of the top of the file to reach past any preamble."""
-    skipped = max((options.header_line or 0) - 1, 0)
+def _sample(data: Text, options: ReadOptions, top: int) -> TextSample:
+    """Split enough of the file, from line `top` on, to reach past any preamble."""
+    separator = options.separator_character
+    if declared := _DECLARED_SEPARATOR.fullmatch("".join(first_lines(data, 1))):
+        separator = separator or declared[1]
+        top = max(top, 2)
+    start = line_offset(data, top)
     for growth in SAMPLE_GROWTH:
-        count = skipped + growth * SAMPLE_LINES
-        lines = first_lines(data, count, None if skipped else growth * SAMPLE_BYTES)
-        if len(lines) <= skipped:
-            raise InputError(f"It ends before line {skipped + 1}, which was given as the header.")
-        check_limit(max(map(len, lines)), MOST_LINE_LENGTH, "characters on one line")
-        separator = options.separator_character
-        offset = skipped
-        if declared := _DECLARED_SEPARATOR.fullmatch(lines[0]):
-            separator = separator or declared[1]
-            offset = max(skipped, 1)
-        sample = best_sample(lines[offset:], separator, offset + 1)
-        if sample.runs and _has_enough_rows(sample.main_run(), len(lines) - offset):
+        count = growth * SAMPLE_LINES
+        lines = first_lines(data, count, growth * SAMPLE_BYTES, start)
+        check_limit(max(map(len, lines), default=0), MOST_LINE_LENGTH, "characters on one line")
+        sample = best_sample(lines, separator, top)
+        if sample.runs and _has_enough_rows(sample.main_run(), len(lines)):
             break
-        is_whole_file = sum(map(len, lines)) + 2 * len(lines) >= len(data) and len(lines) < count
-        if is_whole_file:
+        reach = start + sum(map(len, lines)) + 2 * len(lines)
+        if reach >= len(data) and len(lines) < count:
             break
     return sample
+
+
+def _rows_at(data: Text, splitter: Splitter, line: int, count: int) -> list[Row]:
+    return list(splitter.rows(first_lines(data, count, start=line_offset(data, line)), line))
+
+
+def _with_units_line(layout: Layout, data: Text, line: int | None, top: int) -> Layout:
+    """The layout with the units on the line that the user chose, or with none for 0.
+
+    A row that is no longer the units is data, unless it lies above the line `top`.
+    """
+    header = layout.header
+    if line is None or line == header.units_line:
+        return layout
+    if not line:
+        bare = replace(header, units=(), rows=header.rows[:-1], units_line=0)
+        first_line = max(top, min(layout.first_line, header.units_line))
+        return replace(layout, header=bare, first_line=first_line)
+    rows = _rows_at(data, layout.splitter, line, 1)
+    if not rows or line >= layout.first_line + MOST_HEADER_ROWS:
+        raise InputError(f"Line {line}, which was given as the units, is not above the data.")
+    if rows[0] in header.rows:
+        header = layout.finder.header(header.rows[0])
+    between = _rows_at(data, layout.splitter, layout.first_line, line - layout.first_line)
+    return replace(
+        layout,
+        header=layout.finder.with_units(header, rows[0]),
+        first_line=max(layout.first_line, line + 1),
+        preamble=[row for row in (*layout.preamble, *between) if row.line != line],
+        examples=[row for row in layout.examples if row.line > line],
+    )
 
 
 def _has_enough_rows(run: RowRun, lines: int) -> bool:
@@ -145,6 +214,13 @@ def _layout_of_words(sample: TextSample, run: RowRun, finder: HeaderFinder) -> L
     named = (index for index in run.indices if finder.is_names(sample.rows[index]))
     index = next(named, run.indices[0])
     return _layout(sample, run, finder, finder.header(sample.rows[index]), index + 1)
+
+
+def _layout_under(above: Sequence[Row], sample: TextSample) -> Layout:
+    """The layout of a sample that is all data, whose header begins with the first row `above`."""
+    run = sample.main_run(earliest=True)
+    finder = _finder(sample, run)
+    return _layout(sample, run, finder, finder.beginning_with(above), 0)
 
 
 def _layout_under_first_row(sample: TextSample) -> Layout:

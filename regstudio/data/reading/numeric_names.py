@@ -18,7 +18,7 @@ COMPARED_ROWS = 20
 
 def is_numeric_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row that looks like data is a header of years, wavelengths or counted columns."""
-    letters = pattern(first)
+    letters = pattern(first).lstrip(EMPTY)
     second = below[0]
     if _has_empty_corner(first, second):
         return True

@@ -106,6 +106,13 @@ class TextSample:
         self.rows = list(splitter.rows(lines, first))
         self.patterns = [pattern(row.cells) for row in self.rows]
 
+    def part(self, start: int, end: int) -> "TextSample":
+        """The sample of the rows from index `start` up to `end`."""
+        part = TextSample(self.splitter, ())
+        part.rows = self.rows[start:end]
+        part.patterns = self.patterns[start:end]
+        return part
+
     def is_content(self, index: int) -> bool:
         """Whether a row is neither blank, nor a comment, nor a rule."""
         text = self.rows[index].text

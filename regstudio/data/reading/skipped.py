@@ -50,6 +50,19 @@ class SkippedLines:
         """Record the header of another table, at which reading stopped."""
         self._other_table = header
 
+    @property
+    def end_line(self) -> int | None:
+        """The line on which a footer or another table begins, or None if there is neither."""
+        if below := self._by_reason.get(Reason.BELOW):
+            return below.numbers[0]
+        return self._other_table.line if self._other_table else None
+
+    @property
+    def may_hold_a_table(self) -> bool:
+        """Whether enough was skipped for the file to have more than one table."""
+        count = sum(lines.count for lines in self._by_reason.values())
+        return bool(self._other_table) or Reason.REPEATED_HEADER in self._by_reason or count > 2
+
     def notes(self) -> list[Note]:
         """Make one note for each reason, and for another table or a rival header."""
         notes = [_note(reason, lines) for reason, lines in self._by_reason.items()]

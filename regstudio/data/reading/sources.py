@@ -1,18 +1,26 @@
-"""From a file, a sheet or a paste to one form: UTF-8 text whose lines end in LF or CRLF."""
+"""Opening a source, by what it holds. Text becomes UTF-8 whose lines end in LF or CRLF."""
 
 import codecs
+import gzip
+import io
+import os
 import re
-from dataclasses import dataclass, replace
-from pathlib import Path
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import BinaryIO
 
 import chardet
 
 from regstudio.data import limits
 from regstudio.data.options import Pasted, ReadOptions, Source
-from regstudio.data.reading.stored import StoredText, Text
+from regstudio.data.reading.loaded import SourceTable, SourceText, has_content
+from regstudio.data.reading.prism import is_prism, read_prism
+from regstudio.data.reading.stored import PIECE_BYTES, StoredText
+from regstudio.data.reading.typed import is_parquet, is_stata, read_typed
 from regstudio.data.reading.workbooks import is_workbook, read_sheet
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -29,23 +37,11 @@ EXCERPT_BYTES = 1 << 15
 """The size of each excerpt from which a large file's encoding is detected."""
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MARKUP = re.compile(rb'\s*(?:<(?:\?xml|!doctype|html|table)\b|(?:\[\s*)?\{\s*"[^"]*"\s*:)', re.I)
-_CONTENT = re.compile(rb"[^\s,;]")
-
-
-@dataclass(frozen=True)
-class SourceText:
-    """The text of a source. A sheet is its rows, with tabs between the cells."""
-
-    data: Text
-    encoding: str | None = None
-    sheet: str | None = None
-    sheets: tuple[str, ...] = ()
-    notes: tuple[Note, ...] = ()
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether the text holds nothing but whitespace, commas and semicolons."""
-        return isinstance(self.data, bytes) and not _CONTENT.search(self.data)
+_ELEMENTS = re.compile(rb"\s*<[\w!][^<>]*>")
+_LAST_TAG = re.compile(rb"(?:</[\w:.-]+|/|--)>\Z")
+_PADDING = re.compile(rb'(?<![^\s,;"])\0++|(?<!\0)\0++(?![^\s,;"])')
+_NUL_RUN = re.compile(rb"\0\0+")
+_GZIP = b"\x1f\x8b"
 
 
 def source_name(source: Source) -> str:
@@ -53,38 +49,82 @@ def source_name(source: Source) -> str:
     return "the pasted text" if isinstance(source, Pasted) else source.name or str(source)
 
 
-def load(source: Source, options: ReadOptions, progress: Progress) -> SourceText:
-    """Load the text of a file, a workbook's sheet or a paste."""
+@contextmanager
+def opened(
+    source: Source, options: ReadOptions, progress: Progress
+) -> Iterator[SourceText | SourceTable]:
+    """Load a file, a workbook's sheet or a paste. A file is opened once, and closed at the end."""
     if isinstance(source, Pasted):
-        return SourceText(_normalized(source.text.encode(errors="replace")))
-    if loaded := _left_on_the_disk(source, options, progress):
-        return loaded
-    data = _file_bytes(source)
+        yield SourceText(_normalized(source.text.encode(errors="replace")))
+        return
+    try:
+        if source.is_dir():
+            raise InputError("It is a folder, not a file.")
+        with source.open("rb") as file:
+            text = StoredText(file, os.fstat(file.fileno()))
+            limits.check_limit(len(text), limits.MOST_BYTES, "bytes")
+            if loaded := _left_on_the_disk(text, options, progress):
+                yield loaded
+                text.check_unchanged()
+            else:
+                yield _loaded(_all_bytes(file), options, progress)
+    except FileNotFoundError:
+        raise InputError(f"There is no such file: {source}") from None
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+
+
+def _all_bytes(file: BinaryIO) -> bytes:
+    if file.seekable():  # a pipe is not
+        file.seek(0)
+    return file.read()
+
+
+def _loaded(data: bytes, options: ReadOptions, progress: Progress) -> SourceText | SourceTable:
+    """Load a file that is held in memory."""
+    if data.startswith(_GZIP):
+        data = _unpacked(data, progress)
     if is_workbook(data):
-        sheet = read_sheet(data, options, progress)
-        return SourceText(sheet.text.encode(), None, sheet.name, sheet.names, sheet.notes)
-    codec = codecs.lookup(options.encoding or _encoding_of(data)).name
+        return read_sheet(data, options, progress)
+    if is_prism(data):
+        return read_prism(data, options)
+    if is_stata(data) or is_parquet(data):
+        return read_typed(data, options)
+    # With its padding, a text would pass for binary data. UTF-16 has its NULs one at a time.
+    codec = codecs.lookup(options.encoding or _encoding_of(_NUL_RUN.sub(b"", data))).name
     data = _normalized(data if codec == "utf-8" else data.decode(codec).encode())
     _check_is_plain_text(data)
     return SourceText(data, codec)
 
 
-def _left_on_the_disk(path: Path, options: ReadOptions, progress: Progress) -> SourceText | None:
-    """Open a large file for reading in pieces, or return None if it must be read whole.
-
-    Only a file that needs no change, other than of its encoding line by line, is opened.
-    """
+def _unpacked(data: bytes, progress: Progress) -> bytes:
+    """Unpack a gzipped file. It is measured first, so that one past the limit takes no memory."""
+    size = 0
     try:
-        state = path.stat()
-    except OSError:
+        with gzip.open(io.BytesIO(data)) as file:
+            while piece := file.read(PIECE_BYTES):
+                progress.report(progress.label)
+                size += len(piece)
+                limits.check_limit(size, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
+            file.seek(0)
+            return file.read(size)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"It is a damaged gzip file ({error}).") from None
+
+
+def _left_on_the_disk(
+    text: StoredText, options: ReadOptions, progress: Progress
+) -> SourceText | None:
+    """Prepare a large file for reading in pieces, or return None if it must be read whole.
+
+    Only a file that needs no change, other than of its encoding line by line, is left.
+    """
+    if len(text) < LARGE_BYTES:
         return None
-    if not LARGE_BYTES <= state.st_size <= limits.MOST_BYTES:
-        return None
-    text = StoredText(path, state)
     head = text[:HEAD_BYTES]
     bare = head.removeprefix(codecs.BOM_UTF8).removesuffix(b"\r")
-    is_odd = is_workbook(head) or _LONE_RETURN.search(bare) or _MARKUP.match(bare)
-    if is_odd or not _CONTENT.search(bare) or text[-1:] == b"\x1a":
+    is_odd = _LONE_RETURN.search(bare) or _is_markup(bare, text[-100:])
+    if is_odd or not has_content(bare) or text[-1:] == b"\x1a":
         return None
     excerpts = _encoding_excerpts(text, progress)
     if excerpts is None:
@@ -101,7 +141,7 @@ def _left_on_the_disk(path: Path, options: ReadOptions, progress: Progress) -> S
 def _encoding_excerpts(text: StoredText, progress: Progress) -> bytes | None:
     """The lines that decide the encoding: the first, and the first that are not UTF-8.
 
-    The result is None if the file holds a NUL.
+    The result is None if the file holds a NUL, as every format but text does.
     """
     decoder = codecs.getincrementaldecoder("utf-8")()
     excerpts: list[bytes] = []
@@ -126,8 +166,13 @@ def _check_is_plain_text(data: bytes) -> None:
     if position >= 0:
         line = data.count(b"\n", 0, position) + 1
         raise InputError(f"Line {line:,} holds a NUL byte. {NOT_TEXT}")
-    if _MARKUP.match(data):
+    if _is_markup(data, data[-100:]):
         raise InputError("It is HTML, XML or JSON, which is not read. Save it as CSV or xlsx.")
+
+
+def _is_markup(head: bytes, tail: bytes) -> bool:
+    """Whether a text is HTML, XML or JSON. XML that does not say so begins and ends with tags."""
+    return bool(_MARKUP.match(head) or (_ELEMENTS.match(head) and _LAST_TAG.search(tail.rstrip())))
 
 
 def _encoding_of(data: bytes) -> str:
@@ -139,20 +184,10 @@ def _encoding_of(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
-def _file_bytes(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise InputError("It is a folder, not a file.")
-        limits.check_limit(path.stat().st_size, limits.MOST_BYTES, "bytes")
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise InputError(f"There is no such file: {path}") from None
-    except OSError as error:
-        raise InputError(f"{error.strerror}.") from None
-
-
 def _normalized(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS marks the end so
+    if b"\0" in data:
+        data = _PADDING.sub(b"", data)  # instruments fill a field or a block with NULs
     return with_line_feeds(data) if _LONE_RETURN.search(data, 0, HEAD_BYTES) else data
 
 

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import BinaryIO
 
 from regstudio.compute.passes import mapped
 from regstudio.feedback.errors import InputError
@@ -12,22 +13,25 @@ PIECE_BYTES = 1 << 20
 """The size of one read, when the whole file is scanned."""
 SEARCH_BYTES = 1 << 13
 """The size of the first read of a search, which usually ends nearby."""
+_CHANGED = "It changed while it was being read."
 
 
 @dataclass(frozen=True)
 class StoredText:
-    """A file with as much of the interface of `bytes` as the readers use.
+    """An open file with as much of the interface of `bytes` as the readers use.
 
     Its encoding must keep ASCII as it is. A position is one in the file, and a slice comes as
     UTF-8. What is appended meanwhile is not seen.
     """
 
-    path: Path
+    file: BinaryIO
+    """It stays open, since on a network drive an opening is slow and gives no sure identity."""
     state: os.stat_result
     """The file's status when it was opened, by which a change is noticed."""
     codec: str = "utf-8"
     first: int = 0
     """The length of a byte order mark."""
+    _lock: Lock = field(default_factory=Lock)
 
     def __len__(self) -> int:
         return self.state.st_size - self.first
@@ -61,19 +65,21 @@ class StoredText:
             mapped(lambda at: self._read(at, min(at + PIECE_BYTES, last)).count(byte), starts)
         )
 
+    def check_unchanged(self) -> None:
+        """Raise `InputError` if the file has been rewritten since it was opened."""
+        now = os.fstat(self.file.fileno())
+        then = self.state
+        is_same = now.st_size == then.st_size and now.st_mtime == then.st_mtime
+        if not (is_same or now.st_size > then.st_size):
+            raise InputError(_CHANGED)
+
     def _read(self, start: int, end: int) -> bytes:
-        try:
-            with self.path.open("rb", buffering=0) as file:
-                file.seek(self.first + start)
-                raw = file.read(max(min(end, len(self)) - start, 0))
-                now = os.fstat(file.fileno())
-                then = self.state
-        except OSError as error:
-            raise InputError(f"{error.strerror}.") from None
-        has_grown = now.st_size > then.st_size
-        is_unchanged = now.st_size == then.st_size and now.st_mtime == then.st_mtime
-        if now.st_ino != then.st_ino or not (has_grown or is_unchanged):
-            raise InputError("It changed while it was being read.")
+        size = max(min(end, len(self)) - start, 0)
+        with self._lock:
+            self.file.seek(self.first + start)
+            raw = self.file.read(size)
+        if len(raw) < size:
+            raise InputError(_CHANGED)
         return raw
 
 

@@ -1,11 +1,9 @@
-"""A sheet of an xlsx, xls or ods workbook as text, so that one set of rules finds every table."""
+"""Choosing a sheet of an xlsx, xls or ods workbook, and reading it with calamine."""
 
 import io
-import re
 import zipfile
 import zlib
-from dataclasses import dataclass
-from datetime import timedelta
+from itertools import islice
 
 from python_calamine import (
     CalamineError,
@@ -18,29 +16,24 @@ from python_calamine import (
 
 from regstudio.data import limits
 from regstudio.data.options import ReadOptions
-from regstudio.data.parsing.numbers import unmistakable
-from regstudio.data.timescale import format_time
+from regstudio.data.reading.loaded import SourceText, other_sheets_notes, sheet_index
+from regstudio.data.reading.packages import SheetFindings, prepared
+from regstudio.data.reading.sheets import rows_of, sheet_text
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import listed, suggestion
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_DIMENSION = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
-ROWS_BETWEEN_REPORTS = 2000
-"""The number of a sheet's rows that are read between two chances to cancel."""
-
-
-@dataclass(frozen=True)
-class SheetText:
-    """One sheet of a workbook as text, with the names of all the sheets."""
-
-    text: str
-    """The cells, one line a row from row 1, with tabs between them."""
-    name: str
-    names: tuple[str, ...]
-    notes: tuple[Note, ...]
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    OSError,
+    ValueError,
+)
+"""What the libraries raise for a damaged workbook."""
 
 
 def is_workbook(data: bytes) -> bool:
@@ -48,72 +41,29 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> SheetText:
+def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> SourceText:
     """Read the sheet that the options name, or else the first that holds a table."""
+    findings: dict[str, SheetFindings] = {}
     try:
         if data.startswith(_ZIP):
-            _check_unpacked_size(data)
+            data, findings = prepared(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            sheet = _chosen_sheet(book, options.sheet)
-            text = _sheet_text(sheet, options.decimal or ".", progress)
             names = tuple(book.sheet_names)
+            if options.sheet is None:
+                sheet = _first_sheet_with_a_table(book)
+            else:
+                sheet = _loaded(book, names[sheet_index(names, options.sheet)])
+            found = findings.get(sheet.name, SheetFindings())
+            text, notes = sheet_text(sheet, found, options.decimal or ".", progress)
+    except InputError:
+        raise
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        OSError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"It is a damaged workbook, or no workbook at all ({error}).") from None
-    notes: tuple[Note, ...] = ()
-    if options.sheet is None and len(names) > 1:
-        notes = (_sheet_note(sheet.name, names),)
-    return SheetText(text, sheet.name, names, notes)
-
-
-def _check_unpacked_size(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        limits.check_limit(size, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
-        # calamine allocates a sheet's whole rectangle, even for two cells in opposite corners.
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as member:
-                    cells = _declared_cells(member.read(4096))
-                limits.check_limit(cells, limits.MOST_CELLS, "cells in one sheet's range")
-
-
-def _declared_cells(xml: bytes) -> int:
-    """The number of cells in the range that a sheet's XML declares, or 0 if it declares none."""
-    match = _DIMENSION.search(xml)
-    if not match:
-        return 0
-    width = _column_number(match[3]) - _column_number(match[1]) + 1
-    height = int(match[4]) - int(match[2]) + 1
-    return width * height
-
-
-def _column_number(letters: bytes) -> int:
-    """The number of a spreadsheet's column: 1 for A, and 27 for AA."""
-    number = 0
-    for letter in letters:
-        number = 26 * number + letter - ord("A") + 1
-    return number
-
-
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
-    names = book.sheet_names
-    if wanted is None:
-        return _first_sheet_with_a_table(book)
-    for name in names:
-        if isinstance(wanted, str) and name.strip().casefold() == wanted.strip().casefold():
-            return _loaded(book, name)
-    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        return _loaded(book, names[int(wanted) - 1])
-    raise InputError(f"It has no sheet {wanted}. {suggestion(str(wanted), names, 'sheets')}")
+    notes = other_sheets_notes(sheet.name, names, options.sheet) + notes
+    _, indent = sheet.start or (0, 0)
+    return SourceText(text.encode(), None, sheet.name, names, tuple(notes), indent)
 
 
 def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -132,7 +82,8 @@ def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
     passed = []
     for entry in visible or worksheets:
         sheet = _loaded(book, entry.name)
-        rows = sheet.to_python(nrows=500) if sheet.height else []
+        top, _ = sheet.start or (0, 0)
+        rows = islice(rows_of(sheet), top, top + 500)
         numeric_rows = sum(any(type(cell) in (int, float) for cell in row) for row in rows)
         if numeric_rows >= 3:
             return sheet
@@ -140,33 +91,3 @@ def _first_sheet_with_a_table(book: CalamineWorkbook) -> CalamineSheet:
     if not passed:
         raise InputError("The workbook is empty.")
     return max(passed, key=lambda sheet: sheet.height * sheet.width)
-
-
-def _sheet_text(sheet: CalamineSheet, mark: str, progress: Progress) -> str:
-    if not sheet.height:
-        return ""
-    lines = []
-    for number, row in enumerate(sheet.iter_rows()):
-        if number % ROWS_BETWEEN_REPORTS == 0:
-            progress.report(f"Reading sheet {sheet.name}", number / (sheet.total_height + 1))
-        lines.append("\t".join([_cell_text(cell, mark) for cell in row]))
-    return "\n".join(lines)
-
-
-def _cell_text(cell: object, mark: str) -> str:
-    if isinstance(cell, float):
-        return unmistakable(repr(cell).removesuffix(".0")).replace(".", mark)
-    if isinstance(cell, str):
-        text = " ".join(cell.split())
-        return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    return format_time(cell.total_seconds()) if isinstance(cell, timedelta) else str(cell)
-
-
-def _sheet_note(name: str, names: tuple[str, ...]) -> Note:
-    others = listed([other for other in names if other != name], "or")
-    message = (
-        f"Sheet {name} was read. For {others}, choose it under Import Settings or with --sheet."
-    )
-    return Note("other-sheets", message)

@@ -9,6 +9,7 @@ import numpy as np
 from regstudio.compute.arrays import Indices, Mask
 from regstudio.compute.order import distinct
 from regstudio.compute.passes import FEWEST_ROWS, found, mapped
+from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Column, Table
 from regstudio.expressions.evaluate import condition
@@ -80,7 +81,8 @@ def _why_no_rows(columns: list[Column], excluded: Mask) -> str:
         return "Every row is excluded, so there is nothing to fit."
     for column in columns:
         if column.missing[~excluded].all():
-            return f"{column.name} is empty in every row, so there is nothing to fit."
+            causes = "".join(f" {note.message}" for note in cell_notes([column]))
+            return f"{column.name} is empty in every row, so there is nothing to fit.{causes}"
     return f"No row has a value for each of {listed([column.name for column in columns])}."
 
 

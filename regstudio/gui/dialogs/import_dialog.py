@@ -1,52 +1,48 @@
-"""The dialog that shows how a file is read, and lets the user override every guess."""
+"""The dialog that shows how a file is read, and lets the user point at the table in it."""
 
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QGridLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from regstudio.data.options import RawLines, Reading, ReadOptions, Source
-from regstudio.data.readers import raw_lines, read_table
+from regstudio.data.options import Contents, Reading, ReadOptions, Source
+from regstudio.data.readers import contents_of, read_table
 from regstudio.data.remarks import cell_notes
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import AmbiguityError, InputError
+from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.gui.background.worker import Worker
+from regstudio.gui.dialogs.file_grid import FileGrid
+from regstudio.gui.dialogs.import_controls import ImportControls
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.document import Document
-from regstudio.gui.widgets.basic import Picker, column, elided, label, row
+from regstudio.gui.widgets.basic import button, clear, column, elided, label, row
 from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.overview import column_caption
 
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 60
-ENCODINGS = "utf-8 utf-16 cp1252 cp1250 cp1251 cp1253 cp1254 mac_roman shift_jis gbk big5 euc_kr"
-CHOICES = {
-    "sheet": ("Sheet", {}),
-    "encoding": ("Encoding", {name: name for name in ENCODINGS.split()}),
-    "separator": (
-        "Separator",
-        {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar", ":": "Colon"},
-    ),
-    "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
-    "date_order": ("Date order", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
+MOST_REMEDIES = 3
+_NO_HEADER_MARKS = {"header_line": None, "units_line": None}
+OUTDATED_BY: Mapping[str, Mapping[str, Any]] = {
+    "sheet": {"table": None, "cells": None, "transpose": False, **_NO_HEADER_MARKS},
+    "table": _NO_HEADER_MARKS,
+    "transpose": _NO_HEADER_MARKS,
 }
-"""For each read option with a picker: the picker's title, and the text for each value."""
+"""For an option that moves the table, the options that go back to being guessed."""
+SHAPING_CONTENTS = ("sheet", "encoding", "separator", "decimal")
+"""The options on which the grid of the file depends."""
+_ADVICE_ON_FLAGS = re.compile(r" (?:To|If|For) (?:(?!\. [A-Z]).)* --[a-z].*")
 
 
 class ImportDialog(QDialog):
-    """A dialog with the read options above a file's raw lines and the table read from them."""
+    """A dialog with a file's cells beside the table that is read from them."""
 
     def __init__(
         self, parent: QWidget, document: Document, sources: tuple[Source, ...], options: ReadOptions
@@ -55,36 +51,47 @@ class ImportDialog(QDialog):
         self._document = document
         self._sources = sources
         self._worker = Worker(self)
-        self.pickers = {key: Picker(title) for key, (title, _) in CHOICES.items()}
-        # The minimum stands for "Automatic", and 0 for a file without a header.
-        self.header_line = QSpinBox(minimum=-1, maximum=1_000_000)
-        self.header_line.setSpecialValueText("Automatic")
-        self.header_line.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        self.missing = QLineEdit(placeholderText="such as  -999; n.d.")
-        self.raw = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        self._contents: Contents | None = None
+        self.options = options
+        self.controls = ImportControls(self)
+        self.grid = FileGrid()
         self.preview = CellsView()
-        self.message = label(wrap=True)
+        self.hint = label(role="muted")
+        self.size_label = label(role="muted")
+        self.message = QPlainTextEdit(readOnly=True)
+        self._remedies = row()
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
         self.import_button = self.buttons.button(standard.Ok)
         self._lay_out()
-        self._show_options(options)
-        for picker in self.pickers.values():
-            picker.picked.connect(self._reread)
-        self.header_line.valueChanged.connect(self._reread)
-        self.missing.textEdited.connect(self._reread)
+        self.controls.changed.connect(self.change)
+        self.grid.pointed.connect(self.change)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
+        self.controls.show_options(options, ReadOptions(), Contents())
         self._reread()
 
-    @property
-    def options(self) -> ReadOptions:
-        """The read options as the controls now set them."""
-        line = self.header_line.value()
-        chosen: dict[str, Any] = {key: picker.value or None for key, picker in self.pickers.items()}
-        markers = [marker.strip() for marker in self.missing.text().split(";")]
-        missing = tuple(marker for marker in markers if marker)
-        return ReadOptions(header_line=None if line < 0 else line, missing=missing, **chosen)
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """Give some reading options new values, and read the file again."""
+        outdated: dict[str, Any] = {}
+        for key, value in changes.items():
+            if value != getattr(self.options, key):
+                outdated |= OUTDATED_BY.get(key, {})
+            # One line cannot be both, so the newer mark replaces the older.
+            if key in _NO_HEADER_MARKS and value:
+                outdated |= {
+                    one: None for one in _NO_HEADER_MARKS if getattr(self.options, one) == value
+                }
+        try:
+            options = replace(self.options, **(outdated | dict(changes)))
+        except InputError as error:
+            self._worker.cancel()
+            self._fail(error)
+            return
+        if any(getattr(options, key) != getattr(self.options, key) for key in SHAPING_CONTENTS):
+            self._contents = None
+        self.options = options
+        self._reread()
 
     def done(self, result: int) -> None:
         """Close the dialog and, if it was accepted, open the sources with the chosen options."""
@@ -98,61 +105,49 @@ class ImportDialog(QDialog):
         first = self._sources[0]
         name = first.name if isinstance(first, Path) else "the pasted table"
         self.setWindowTitle(f"Import {name}")
-        self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.import_button.setText("Import")
-        fields: dict[str, QWidget] = {CHOICES[key][0]: one for key, one in self.pickers.items()}
-        fields |= {"Header line (0: none)": self.header_line, "Also missing": self.missing}
-        grid = QGridLayout()
-        for place, (title, field) in enumerate(fields.items()):
-            field.setAccessibleName(title)
-            grid_row, grid_column = divmod(place, 4)
-            grid.addLayout(column(label(title, "muted"), field, spacing=2), grid_row, grid_column)
-            grid.setColumnStretch(grid_column, 1)
+        self.message.setAccessibleName("Notes")
+        self.message.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
         sides = row(
-            column(label("The file", "heading"), self.raw),
-            column(label("The table", "heading"), self.preview),
-            spacing=12,
+            column(row(label("The file", "heading"), self.hint, None, spacing=12), self.grid),
+            column(
+                row(label("The table", "heading"), self.size_label, None, spacing=12), self.preview
+            ),
+            spacing=16,
         )
-        sides.setStretch(0, 2)
-        sides.setStretch(1, 3)
-        self.setLayout(column(grid, sides, self.message, self.buttons, margin=14, spacing=10))
-        self.resize(960, 600)
-
-    def _show_options(self, options: ReadOptions) -> None:
-        for key, picker in self.pickers.items():
-            value = _value(options, key)
-            _, listed_values = CHOICES[key]
-            # The current value is offered even if it is not one of those listed.
-            offered = {"": "Automatic", value: value or "Automatic"} | listed_values
-            picker.offer(offered, value)
-        self.header_line.setValue(-1 if options.header_line is None else options.header_line)
-        self.missing.setText("; ".join(options.missing))
+        sides.setStretch(0, 3)
+        sides.setStretch(1, 2)
+        reset = button("Start Over", partial(self.change, vars(ReadOptions())))
+        last = row(reset, self._remedies, None, self.buttons)
+        rows = (self.controls.where_row(), sides, self.controls.how_row(), self.message, last)
+        layout = column(*rows, margin=14, spacing=10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(1120, 660)
+        self.grid.setFocus()
 
     def _reread(self) -> None:
         self.import_button.setEnabled(False)
         self.preview.setEnabled(False)
-        self.message.setText("Reading…")
-        self._worker.submit(
-            partial(_read_preview, self._sources, self.options), self._show, self._fail
-        )
+        self.size_label.setText("Reading…")
+        job = partial(_read_preview, self._sources, self.options, self._contents)
+        self._worker.submit(job, self._show, self._fail)
 
-    def _show(self, result: tuple[RawLines, Reading | InputError]) -> None:
-        raw, reading = result
-        numbered = (f"{n:>3}  {elided(line, 400)}" for n, line in enumerate(raw.lines, 1))
-        self.raw.setPlainText("\n".join(numbered))
-        sheet = self.pickers["sheet"]
-        offered = ["", sheet.value, *raw.sheets]
-        sheet.offer({name: name or "Automatic" for name in offered}, sheet.value)
-        sheet.setEnabled(bool(raw.sheets))
-        if isinstance(reading, InputError):
-            self._fail(reading)
+    def _show(self, result: tuple[Contents, Reading | InputError]) -> None:
+        contents, outcome = result
+        self._contents = contents
+        reading = outcome if isinstance(outcome, Reading) else None
+        self.controls.show_options(
+            self.options, reading.guessed if reading else ReadOptions(), contents
+        )
+        self.grid.show_contents(contents, reading, self.options.transpose)
+        self.hint.setText(_hint(contents, self.options.transpose))
+        if isinstance(outcome, InputError):
+            self._fail(outcome)
             return
-        for key, picker in self.pickers.items():
-            guess = "" if picker.value else _value(reading.guessed, key)
-            picker.setItemText(0, _automatic(CHOICES[key][1].get(guess, guess)))
-        line = reading.guessed.header_line
-        self.header_line.setSpecialValueText(_automatic(str(line or "none")))
-        self._show_table(reading)
+        if outcome.cells and not self.options.cells:
+            self.grid.reveal(outcome.cells)
+        self._show_table(outcome)
 
     def _show_table(self, reading: Reading) -> None:
         table = reading.table
@@ -163,33 +158,47 @@ class ImportDialog(QDialog):
         captions = [column_caption(one) for one in columns]
         self.preview.show_sheet(Sheet([names, captions, *cells]))
         self.preview.setEnabled(True)
-        size = f"{counted(len(table), 'row')} and {counted(len(table.columns), 'column')}."
-        notes = [note.message for note in (*reading.notes, *cell_notes(columns))]
-        self.message.setText(elided(" ".join([size, *notes]), 700))
+        self.size_label.setText(
+            f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+        )
+        notes = [*reading.notes, *cell_notes(columns)]
+        # The dialog has a field or a button for what a note tells the command line to do.
+        messages = [_ADVICE_ON_FLAGS.sub("", note.message) for note in notes]
+        self._say("\n".join(messages), (note.remedy for note in notes if note.remedy))
         self.import_button.setEnabled(True)
 
     def _fail(self, error: Exception) -> None:
+        self.import_button.setEnabled(False)
         self.preview.show_sheet(Sheet())
-        is_ambiguous = isinstance(error, AmbiguityError)
-        self.message.setText(f"{error.args[0]} Choose above." if is_ambiguous else explained(error))
+        self.size_label.clear()
+        if isinstance(error, AmbiguityError):
+            self._say(error.question, error.choices)
+        else:
+            self._say(explained(error), ())
+
+    def _say(self, message: str, remedies: Iterable[Remedy]) -> None:
+        self.message.setPlainText(message)
+        clear(self._remedies)
+        for remedy in list(remedies)[:MOST_REMEDIES]:
+            mend = partial(self.change, remedy.options)
+            self._remedies.addWidget(button(elided(remedy.label, 44), mend))
 
 
-def _automatic(guess: str) -> str:
-    return f"Automatic ({guess})" if guess else "Automatic"
-
-
-def _value(options: ReadOptions, key: str) -> str:
-    """Return a read option as the value of its picker, which is "" if it is left to be guessed."""
-    value = options.separator_character if key == "separator" else getattr(options, key)
-    return str(value or "")
+def _hint(contents: Contents, is_transposed: bool) -> str:
+    if not contents.rows:
+        return "It has no cells to choose from."
+    line = "a column's letter" if is_transposed else "a row's number"
+    hint = f"Drag over the data. Click {line} to mark the names or units."
+    return hint if contents.is_whole else f"{hint} First {len(contents.rows):,} rows."
 
 
 def _read_preview(
-    sources: tuple[Source, ...], options: ReadOptions, progress: Progress
-) -> tuple[RawLines, Reading | InputError]:
-    """Return the first source's raw lines, with the table or the reason why it cannot be read."""
-    raw = raw_lines(sources[0], options)
+    sources: tuple[Source, ...], options: ReadOptions, known: Contents | None, progress: Progress
+) -> tuple[Contents, Reading | InputError]:
+    """Return the first source's contents, with the table or the reason why it cannot be read."""
+    contents = known or Contents()
     try:
-        return raw, read_table(sources, options, progress)
+        contents = known or contents_of(sources[0], options, progress)
+        return contents, read_table(sources, options, progress)
     except InputError as error:
-        return raw, error
+        return contents, error

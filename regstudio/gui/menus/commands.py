@@ -24,7 +24,10 @@ from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import blank_project
 
-READABLE = f"Tables and projects (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods *{SUFFIX})"
+READABLE = (
+    "Tables and projects (*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.pzfx *.dta "
+    f"*.parquet *{SUFFIX})"
+)
 """The file dialog's filter for the files that can be opened."""
 
 
