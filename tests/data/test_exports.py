@@ -137,6 +137,7 @@ def test_a_trailing_separator_does_not_join_unknown_units_to_the_names(read):
     [
         "chromosome,size|1,248|2,242|3,198|4,190|5,181|X,156|Y,57",
         "conc,signal|1,2|2,4|4,8|8,9|blank,0.1|Sample 1,3|Sample 2,5",
+        "x,name,y|1,Ann,2|2,Bo,3|3,Cy,5||,Di Lee,|,Ed Wu,4|6,Flo,7",
         "dose,dead|1,2|2,4|4,8|0,0|0,0",
         "x,y|3,2|1,4|4,8|0,0|0,0|0,0",
         "name,y|Ann,1|Bo,2|Cy,4||Di,3|Ed,5",

@@ -15,6 +15,10 @@ from regstudio.data.timescale import DAY
 
 MOST_UNEVEN = 1.25
 """The greatest ratio of the mean step to the median step, in a series that counts as even."""
+USUAL_SHARE = 0.75
+"""The least share of an even series' steps that are the median step."""
+STEP_TOLERANCE = 0.11
+"""How far those may be from it, relatively, as February is from January."""
 MARKEDLY = 4.0
 """The factor by which one reading of dates must be more even or more compact than another."""
 FEWEST_STEPS = 5
@@ -74,7 +78,8 @@ def _is_more_even(series: Floats, other: Floats) -> bool:
     other_steps = np.diff(np.unique(other))
     if min(len(steps), len(other_steps)) < FEWEST_STEPS or _turns(series) > _turns(other):
         return False
-    is_even = steps.mean() <= MOST_UNEVEN * np.median(steps)
+    usual = np.isclose(steps, np.median(steps), rtol=STEP_TOLERANCE)
+    is_even = usual.mean() >= USUAL_SHARE and steps.mean() <= MOST_UNEVEN * np.median(steps)
     other_jumps = other_steps.mean() > MARKEDLY * np.median(other_steps)
     return bool(is_even and (other_jumps or _turns(series) == 0 < _turns(other)))
 

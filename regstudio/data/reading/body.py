@@ -15,7 +15,7 @@ from regstudio.data.reading.patterns import (
     is_rule,
     pattern,
 )
-from regstudio.data.reading.settings import is_declared, key_of, setting_lines
+from regstudio.data.reading.settings import has_key, is_declared, setting_lines
 from regstudio.data.reading.skipped import Reason, SkippedLines
 
 MOST_FOOTER_ROWS = 200
@@ -129,7 +129,7 @@ class Body:
 
     def _skip_preamble(self) -> None:
         """Let go of the held rows that begin with a word, right above another table's header."""
-        keyed = {row.line for row, _ in self._held if key_of(row)}
+        keyed = {row.line for row, _ in self._held if has_key(row, self.layout.profile)}
         self._skip_held({line for line in keyed if line > self._last_blank_line}, Reason.BELOW)
 
     def _skip_held(self, lines: Container[int], reason: Reason) -> None:

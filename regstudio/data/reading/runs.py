@@ -150,7 +150,8 @@ class TextSample:
         # Among 1,5 and 2,25, a lone 3 is one more number with no decimals.
         least_width = 3 if self.splitter.separator == "," else 2
         is_wider = len(run.letters) >= least_width and run.letters.startswith(VALUE)
-        return is_next and is_wider and self.patterns[index] == VALUE
+        is_missplit = self.splitter.by_whitespace and "\t" in self.rows[index].text
+        return is_next and is_wider and self.patterns[index] == VALUE and not is_missplit
 
     def _mark_preamble(self, runs: Sequence[RowRun]) -> None:
         """Find which runs have a header, and from that which are a preamble."""

@@ -17,7 +17,7 @@ def setting_lines(odd_rows: Sequence[tuple[Row, bool]], profile: Profile) -> set
 
     `Gain,5` alone could be a row with a label, as `blank,0.02` is. Beside `Operator,Bo` it is not.
     """
-    keyed = [(row, is_set_apart) for row, is_set_apart in odd_rows if key_of(row)]
+    keyed = [(row, is_set_apart) for row, is_set_apart in odd_rows if has_key(row, profile)]
     evident = [row for row, is_set_apart in keyed if _is_evident(row, is_set_apart, profile)]
     is_alone = len(keyed) == 1 and not is_declared(keyed[0][0])
     if is_alone or len(evident) < LEAST_EVIDENT_SHARE * len(keyed):
@@ -25,15 +25,20 @@ def setting_lines(odd_rows: Sequence[tuple[Row, bool]], profile: Profile) -> set
     return {row.line for row, _ in keyed}
 
 
-def key_of(row: Row) -> str:
-    """The word with which a row begins, unless it names a total or a statistic."""
-    first = next(cell for cell in row.cells if cell)
-    return first if pattern([first]) == WORD and not is_summary_label(first) else ""
+def has_key(row: Row, profile: Profile) -> bool:
+    """Whether a row begins with a word where the table begins, and not with Total or the like."""
+    start = min(profile.used_columns, default=0)
+    first = _first_cell(row)
+    return any(row.cells[: start + 1]) and pattern([first]) == WORD and not is_summary_label(first)
+
+
+def _first_cell(row: Row) -> str:
+    return next(cell for cell in row.cells if cell)
 
 
 def is_declared(row: Row) -> bool:
     """Whether a row begins as `Gain:` or `Gain =` does."""
-    return key_of(row).endswith((":", "="))
+    return _first_cell(row).endswith((":", "="))
 
 
 def _is_evident(row: Row, is_set_apart: bool, profile: Profile) -> bool:
@@ -44,6 +49,6 @@ def _is_evident(row: Row, is_set_apart: bool, profile: Profile) -> bool:
         return True
     if not profile.starts_with_value:
         return is_set_apart and WORD in values and VALUE not in letters
-    is_named_value = letters.count(VALUE) == 1 and bool(_PHRASE.search(key_of(row)))
+    is_named_value = letters.count(VALUE) == 1 and bool(_PHRASE.search(_first_cell(row)))
     is_sparse = 2 * values.count(EMPTY) >= len(values)
     return is_set_apart or is_named_value or is_sparse or VALUE not in letters

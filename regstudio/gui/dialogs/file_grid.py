@@ -158,6 +158,7 @@ class FileGrid(QTableView):
 
     def _header_clicked(self, header: QHeaderView, section: int) -> None:
         """Offer to mark a row as the names or the units, or a column if the file is transposed."""
+        self.clearSelection()
         is_column = header is self.horizontalHeader()
         if is_column != self.cells.is_transposed:
             return

@@ -42,6 +42,8 @@ FIXED_CHOICES = {
     "encoding": {name: name for name in ENCODINGS.split()},
 }
 """The text for each value, of the options whose values do not depend on the file."""
+OWN_CELLS = "The chosen cells"
+"""The entry of the list of tables that stands for a range which the user gave."""
 NUMBERED = ("table", "header_line", "units_line")
 """The options whose values are whole numbers."""
 
@@ -96,8 +98,9 @@ class ImportControls(QObject):
             guess = "" if value else _value(guessed, key)
             shown = choices[key].get(guess, guess).partition(":  ")[0]
             automatic = f"Automatic ({shown})" if shown else "Automatic"
-            if key == "table" and options.cells:
-                automatic = "The chosen cells"
+            if key == "table":
+                value = OWN_CELLS if options.cells else value
+                automatic += f" ({len(contents.tables)} found)" if contents.tables[1:] else ""
             # The current value is offered even if it is not one of those listed.
             unlisted = {value: value} if value and value not in choices[key] else {}
             picker.offer({"": automatic} | unlisted | choices[key], value)
@@ -122,6 +125,8 @@ class ImportControls(QObject):
         return layout
 
     def _picked(self, key: str, value: str) -> None:
+        if key == "table" and value == OWN_CELLS:
+            return
         chosen = int(value) if value and key in NUMBERED else value or None
         self.changed.emit({key: chosen, "cells": None} if key == "table" else {key: chosen})
 

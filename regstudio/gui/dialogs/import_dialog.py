@@ -58,7 +58,7 @@ class ImportDialog(QDialog):
         self.preview = CellsView()
         self.hint = label(role="muted")
         self.size_label = label(role="muted")
-        self.message = QPlainTextEdit(readOnly=True)
+        self.message = QPlainTextEdit(readOnly=True, placeholderText="No notes.")
         self._remedies = row()
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
@@ -107,7 +107,7 @@ class ImportDialog(QDialog):
         self.setWindowTitle(f"Import {name}")
         self.import_button.setText("Import")
         self.message.setAccessibleName("Notes")
-        self.message.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
+        self.message.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 18)
         sides = row(
             column(row(label("The file", "heading"), self.hint, None, spacing=12), self.grid),
             column(
