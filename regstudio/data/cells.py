@@ -88,6 +88,8 @@ def parsed(draft: Draft, kind: Kind | None = None) -> Column:
 
 def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
     """Parse typed cells, and refuse those that do not suit the column's kind or unit."""
+    if kind is Kind.TEXT:
+        return draft.as_text()
     if (kind or draft.kind) is Kind.NUMBER:
         # A typed 2.345 is never two thousand, whatever is typed beside it.
         typed = parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)

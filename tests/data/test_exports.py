@@ -39,6 +39,11 @@ CASES = {
     "stopped early": ([*KINETIC, *["0:00:00"] * 100], A1),
     "stopped early, empty cells": ([*KINETIC, *["0:00:00|||"] * 210], A1),
     "stopped early, zeros": ([*KINETIC, *["0:00:00|0.0|0.000|0.000"] * 30], A1),
+    "stopped early, question marks": ([*KINETIC, *["0:00:00|?????|?????|?????"] * 30], A1),
+    "stopped early, one well": (
+        ["Time|A1", *(f"{time}|0.{n + 1}5" for n, time in enumerate(TIMES)), *["0:00:00"] * 60],
+        A1,
+    ),
     "stopped one read early": ([*KINETIC, "0:00:00"], A1),
     "stopped, then results": (
         [*KINETIC, *["0:00:00"] * 40, "", "Results", "Well|Max V|Lag", "A1|2.5|3.5", "A2|1.5|4.5"],
@@ -47,6 +52,7 @@ CASES = {
     "a method under each scan": ([*SCANS, *METHOD * 55], ("one Abs", ABS[1])),
     "a long method under one scan": ([*SPECTRUM, *METHOD * 55], ABS),
     "settings right below": ([*SPECTRUM, "Gain|5", "Operator|Bo", "Scan speed|200"], ABS),
+    "numeric settings right below": ([*SPECTRUM, "Gain|5", "Slit|2", "Averages|10"], ABS),
     "a setting right below": ([*SPECTRUM, "Gain:|5"], ABS),
     "settings below a wide table": ([*KINETIC, "Gain|5|7", "Flashes|25", "Slit|2"], A1),
     "settings between sections": (
@@ -67,6 +73,10 @@ CASES = {
     "questions": (["StartDate|ResponseId|Q1|Q2", QUESTIONS, *ANSWERS], AGES),
     "questions and ids": (["StartDate|ResponseId|Q1|Q2", QUESTIONS, IMPORT_IDS, *ANSWERS], AGES),
     "questions above": ([QUESTIONS, "StartDate|ResponseId|Q1|Q2", *ANSWERS], AGES),
+    "a title in three cells": (
+        ["Name|Place|Operator", "Wavelength (nm)|Abs|Temperature", *(f"{p}|20" for p in POINTS)],
+        ABS,
+    ),
     "groups, names and units": (
         ["|one||two|", "nm|Abs|sd|Abs|sd", "nm|AU|AU|AU|AU", *(f"{p}|1|2|3" for p in POINTS)],
         ("one Abs", ABS[1]),
@@ -125,6 +135,11 @@ def test_giving_the_guesses_back_changes_nothing(read, name):
     text = written(CASES[name][0], "\t", ".", padded=True)
     first = read(text)
     assert read(text, **vars(first.guessed)).text == first.text
+
+
+def test_half_known_units_that_pass_for_names_get_a_note(read):
+    doubt, _ = read("t,y\ns,furlongs\n1,2\n3,4\n").notes
+    assert (doubt.code, doubt.remedy.options) == ("header-in-doubt", {"header_line": 1})
 
 
 def test_a_trailing_separator_does_not_join_unknown_units_to_the_names(read):

@@ -72,6 +72,7 @@ def test_plates_are_listed_and_their_numbers_are_no_row(read):
     [
         "x,y\n1,2\n2,3\n\n3,4\n4,5\n5,oops\n6,7\n7,8\nlamp changed\n8,9\n9,9",
         "name,a,b\nAnn,3,4\nBo,4,5\nCy,absent,sick\nDi,5,6\nEd,6,7",
+        "XUNITS,NANOMETERS\nYUNITS,ABSORBANCE\nFIRSTX,800\nLASTX,200\nN,2\nDATA\n8,0.5\n7,0.7",
         "Gain,5\nSlit,2\nRuns,3\n\nname,,a,b\nAnn,,3,4\nBo,,4,5",
     ],
 )

@@ -125,7 +125,7 @@ def test_long_measurements_stay_numbers(read, numbers):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1", "2.5 e", "3 bp", ":"], ["1", "2.5p", "3 (R)", ": c"], ["1 p", "2.5 p", "3 p"]]
+    "cells", [["1", "2.5 d", "3 bp", ":"], ["1", "2.5p", "3 (R)", ": c"], ["1 p", "2.5 p", "3 p"]]
 )
 def test_status_letters_are_dropped_with_a_note(read, cells):
     outcome = read(table(cells))

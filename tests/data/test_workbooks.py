@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 import regstudio
+from regstudio.data.cells import with_cells
 from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
 
@@ -85,6 +86,7 @@ def test_hidden_rows_are_read_and_named(read, saved):
 def test_error_cells_are_unreadable_and_never_a_level(read, saved):
     outcome = read(saved([["g", "y"], ["a", 1], ["#REF!", 2], ["b", "#DIV/0!"], ["a", "#N/A"]]))
     assert (outcome["g"].levels, outcome["g"].unreadable) == (("a", "b"), {1: "#REF!"})
+    assert with_cells(outcome["g"], {0: "#WHY?"}).levels == ("#WHY?", "a", "b")
     assert outcome["y"].unreadable == {2: "#DIV/0!"}
     assert outcome["y"].missing.tolist() == [False, False, True, True]
 

@@ -155,7 +155,7 @@ class Conventions:
         return draft.column(Kind.TIME, by_format[chosen])
 
     def _text(self, draft: Draft) -> Column:
-        column = draft.as_text()
+        column = draft.as_text(marks_errors=True)
         if draft.identifier:
             self._remarks.append(f"{draft.identifier} in {draft.name} is text, to keep every digit")
         if doubtful := sorted(DOUBTFUL_LEVELS.intersection(column.levels)):

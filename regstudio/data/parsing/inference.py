@@ -189,10 +189,10 @@ class Draft:
                 values[values == np.fmin(numeral.with_point, numeral.with_comma)] = np.nan
         return Column(self.name, values, kind, unit=self.unit or unit, unreadable=unreadable)
 
-    def as_text(self) -> Column:
+    def as_text(self, marks_errors: bool = False) -> Column:
         """Make a text column, in which each distinct text or number is a level.
 
-        A spreadsheet's error is no level, and is marked unreadable.
+        With `marks_errors`, a spreadsheet's error is no level, and is marked unreadable.
         """
         known = ~np.isnan(self.numbers)
         distinct, inverse = np.unique(self.numbers[known], return_inverse=True)
@@ -201,7 +201,7 @@ class Draft:
         errors = [
             code
             for code, text in enumerate(self.texts)
-            if text.startswith("#") and is_spreadsheet_error(text) and text not in missing
+            if marks_errors and is_spreadsheet_error(text) and text not in missing
         ]
         missing = missing.union(self.texts[code] for code in errors)
         kept = np.array([label not in missing for label in labels], dtype=np.bool_)

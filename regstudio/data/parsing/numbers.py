@@ -136,6 +136,8 @@ class Numerals:
         One in another unit than the column's is not read, as its scale is unknown.
         """
         parsed = list(map(parse_numeral, texts))
+        if any(numeral.status for numeral in parsed):
+            parsed = list(map(_with_unit_as_status, parsed))
         point, comma, units, statuses = zip(*parsed, strict=True) if parsed else ((),) * 4
         values = np.array([point, comma], dtype=np.float64)
         flagged = np.array(statuses, dtype=object) != ""
@@ -180,6 +182,12 @@ class Numerals:
         if not points and not commas:
             return None
         return "." if points >= commas else ","
+
+
+def _with_unit_as_status(numeral: Numeral) -> Numeral:
+    """Beside other status letters, d and s are two more, and not days and seconds."""
+    is_letter = numeral.unit in ("d", "s")
+    return numeral._replace(unit="", status=f" {numeral.unit}") if is_letter else numeral
 
 
 def _are_status_letters(numerals: Sequence[Numeral]) -> bool:

@@ -5,7 +5,7 @@ import unicodedata
 
 _USUAL = ("NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "Null", "None", "Nil", "Missing")
 _SIGNS = ("", ".", "..", "...", "?", ":", "–", "—", "−", "#N/A", "#NV", "\\N")
-_RUNS = tuple(sign * length for sign in "-*" for length in range(1, 9))
+_RUNS = tuple(sign * length for sign in "-*?" for length in range(1, 9))
 MISSING = frozenset(
     {*_SIGNS, *_RUNS, *_USUAL, *map(str.lower, _USUAL), *map(str.upper, _USUAL), "Nan", "Na"}
 )

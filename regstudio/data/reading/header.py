@@ -20,8 +20,8 @@ from regstudio.data.reading.patterns import (
 
 MOST_HEADER_ROWS = 4
 """The most lines above the data that are considered for the header."""
-WORDIER = 1.5
-"""The factor by which a row of descriptions is longer than the row of names, at least."""
+WORDIER = 3
+"""The factor by which a row is longer than the names, if that alone makes it their description."""
 _SIGN_IN_NAME = re.compile(r"%|# of |#\s*[,;|\t]")
 _NAME_WITH_UNIT = re.compile(r"\S+(?: ?[(\[][^)\]]*[)\]])?")
 
@@ -137,13 +137,14 @@ class HeaderFinder:
         """
         rows = list(takewhile(self.is_description, reversed(stack)))
         rows = [row for row in rows if len(self.cells(row)) == len(self.cells(stack[-1]))]
-        if len(rows) < 2 or len(self.profile.used_columns) < 3:
+        if len(rows) < 2:
             return self.header(stack[-1])
-        lowest = rows[0]
-        highest = rows[-1]
-        if len("".join(self.cells(lowest))) < WORDIER * len("".join(self.cells(highest))):
-            return replace(self.header(lowest), rival=highest)
-        return replace(self.header(highest), rival=rows[-2])
+        if len(self.profile.used_columns) < 3:
+            may_be_units = any(map(is_unit, self._used_cells(rows[0])))
+            return replace(self.header(rows[0]), rival=rows[1] if may_be_units else None)
+        if _describes(self._used_cells(rows[-2]), self._used_cells(rows[-1])):
+            return replace(self.header(rows[-1]), rival=rows[-2])
+        return replace(self.header(rows[0]), rival=rows[-1])
 
     def _with_groups(self, stack: Sequence[Row]) -> TableHeader:
         """Make a header of the last row. While its names have gaps or repeats, as mean, sd, mean,
@@ -241,6 +242,20 @@ class HeaderFinder:
 
 def _is_key_and_value(cells: Sequence[str]) -> bool:
     return len(cells) == 2 and cells[0].endswith((":", "=")) and not cells[1].endswith(":")
+
+
+def _describes(lower: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a row is longer than the names, and asks questions or spells one of them out."""
+    ratio = len("".join(lower)) / len("".join(names))
+    is_linked = any(
+        "?" in cell or _letters(name) == _letters(cell)
+        for cell, name in zip(lower, names, strict=True)
+    )
+    return ratio >= WORDIER or (ratio > 1 and is_linked)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _needs_groups(names: Sequence[str], groups: Sequence[str]) -> bool:

@@ -301,7 +301,7 @@ def _header_doubts(header: TableHeader) -> list[Note]:
     `V,A` may be the units of the line above it, or else the names under a setting.
     """
     if header.rival:
-        return [rival_header_note(header.rival, "a description of the columns")]
+        return [rival_header_note(header.rival, "a remark")]
     is_under_pair = 0 < sum(map(bool, header.names)) <= 2
     cells = [cell for cell in header.rows[-1].cells if cell] if header.units else []
     are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))

@@ -6,9 +6,10 @@ from itertools import groupby
 
 from regstudio.data.cell_range import CellRange
 from regstudio.data.options import FoundTable
+from regstudio.data.parsing.units import is_unit
 from regstudio.data.reading.layout import Layout, guessed_layout
 from regstudio.data.reading.numeric_names import COMPARED_ROWS, is_numeric_header
-from regstudio.data.reading.patterns import EMPTY, VALUE, is_blank, pattern
+from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, is_blank, pattern
 from regstudio.data.reading.runs import RowRun, TextSample
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import counted, listed
@@ -25,6 +26,8 @@ def find_tables(sample: TextSample, is_whole_file: bool, indent: int = 0) -> lis
     layouts: list[Layout] = []
     ends: list[int] = []
     for first, last in _stretches(sample):
+        if _is_amid_settings(sample, first):
+            continue
         floor = ends[-1] + 1 if ends else 0
         layout = guessed_layout(sample.part(floor, last + 1))
         is_set_apart = any(map(is_blank, sample.patterns[floor:first]))
@@ -84,6 +87,15 @@ def _is_data(run: RowRun) -> bool:
     if VALUE not in run.letters or len(run.indices) < 2 or run.cleanness <= 0.5:
         return False
     return not run.is_settings or (run.is_headed and len(run.indices) >= FEWEST_LABELED_ROWS)
+
+
+def _is_amid_settings(sample: TextSample, first: int) -> bool:
+    """Whether a stretch is labels and values, whose seeming header is one more such line."""
+    pairs = [letters.strip(EMPTY) for letters in sample.patterns[max(first - 2, 0) : first + 1]]
+    if len(pairs) < 3 or pairs[-1] != WORD + VALUE:
+        return False
+    has_units = any(map(is_unit, sample.rows[first - 1].cells))
+    return all(len(letters) == 2 for letters in pairs) and not has_units
 
 
 def _continues(layout: Layout, previous: Layout, is_set_apart: bool) -> bool:

@@ -12,6 +12,8 @@ from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, pattern
 
 YEARS = range(1800, 2200)
 """The whole numbers that may be years."""
+FAR_LARGER = 10
+"""The factor by which a whole measurement exceeds a count of columns, to be unlike it."""
 COMPARED_ROWS = 20
 """The number of rows with which a first row of numbers is compared, to see if it is a header."""
 
@@ -50,11 +52,12 @@ def _has_empty_corner(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _counts_measurements(numbers: list[int], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the numbers count from 1, over rows of which most have fractions."""
+    """Whether the numbers count from 1, over rows that mostly have fractions or far larger ones."""
     if len(numbers) < 3 or numbers != list(range(1, len(numbers) + 1)):
         return False
-    fractional = sum(any(number % 1 for number in _numbers(cells)) for cells in below)
-    return 2 * fractional > len(below)
+    far = FAR_LARGER * len(numbers)
+    unlike = sum(any(number % 1 or number > far for number in _numbers(cells)) for cells in below)
+    return 2 * unlike > len(below)
 
 
 def _are_conditions(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -33,7 +33,6 @@ _FORMULA_CELL = re.compile(
     rb"<(?P<prefix>%b)c(?P<attributes>\s[^<>]*)>\s*<%bf(?:\s[^<>]*)?(?:/>|>[^<]*</%bf>)\s*"
     rb"(?:<%bv\s*/>|<%bv>(?P<value>[^<]*)</%bv>)?\s*</%bc>" % ((_TAG,) * 7)
 )
-_FORMULA = re.compile(rb"[<:]f[\s>/]")
 _CELL_END = re.compile(rb"</%bc>" % _TAG)
 _HIDDEN_ROW = re.compile(rb'<%brow\s(?=[^<>]*\bhidden="(?:1|true)")[^<>]*?\br="(\d{1,7})"' % _TAG)
 _PLACE = re.compile(rb' r="[A-Z]+(\d+)"')
@@ -89,7 +88,7 @@ def _prepared_xlsx(
             continue
         original = archive.read(part)
         xml = _ERROR_CELL.sub(rb'\1"str"', original) if b't="e"' in original else original
-        xml = _with_formulas_marked(xml, is_uncalculated) if _FORMULA.search(xml) else xml
+        xml = _with_formulas_marked(xml, is_uncalculated) if b"f>" in xml or b"f t=" in xml else xml
         xml, strays = _without_strays(xml)
         hidden = _HIDDEN_ROW.findall(xml) if b"hidden=" in xml else []
         findings[sheet.get("name", "")] = SheetFindings(list(map(int, hidden)), strays)
@@ -155,10 +154,9 @@ def _without_strays(xml: bytes) -> tuple[bytes, list[str]]:
 def _most_cells(xml: bytes) -> int:
     """A quick bound on the size of a sheet's rectangle, whose rows are written in order."""
     last = _PLACE.search(xml, max(xml.rfind(b' r="'), 0))
-    if re.search(rb' r="[A-Z]{3}', xml):
-        width = column_number("XFD")
-    else:
-        width = column_number("ZZ" if re.search(rb' r="[A-Z]{2}', xml) else "Z")
+    width = column_number("Z")
+    if re.search(rb'r="[A-Z]{2}', xml):
+        width = column_number("XFD" if re.search(rb'r="[A-Z]{3}', xml) else "ZZ")
     return width * (int(last[1]) if last else limits.MOST_ROWS)
 
 

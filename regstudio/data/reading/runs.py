@@ -148,7 +148,8 @@ class TextSample:
         """Whether a row goes on from a run of values, with its first value alone."""
         is_next = index == run.indices[-1] + run.unfinished + 1 and len(run.indices) > 1
         # Among 1,5 and 2,25, a lone 3 is one more number with no decimals.
-        least_width = 3 if self.splitter.separator == "," else 2
+        is_whole = self.rows[index].text.strip(" -").isdecimal()
+        least_width = 3 if self.splitter.separator == "," and is_whole else 2
         is_wider = len(run.letters) >= least_width and run.letters.startswith(VALUE)
         is_missplit = self.splitter.by_whitespace and "\t" in self.rows[index].text
         return is_next and is_wider and self.patterns[index] == VALUE and not is_missplit

@@ -85,6 +85,8 @@ class _MergedCells:
 
     def fill(self, number: int, row: list[str]) -> None:
         """Fill in the next row. One with no value is part of a header or a title, and is left."""
+        if not self._by_top:
+            return
         self._open = {
             span: cell for span, cell in self._open.items() if span.contains(number, span.left)
         }
