@@ -116,9 +116,9 @@ def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> 
     table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
     table, filler_notes = without_filler(table)
     notes = [*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *filler_notes]
-    if chosen:
+    if chosen and (options.cells or options.table):
         notes += rows_below_notes(grid, chosen)
-    elif skipped.may_hold_a_table or len(side_by_side(layout)) > 1:
+    elif chosen or skipped.may_hold_a_table or len(side_by_side(layout)) > 1:
         notes += other_tables_notes(grid.tables)
     if not options.transpose:
         notes += sideways_notes(table)

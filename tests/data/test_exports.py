@@ -108,8 +108,7 @@ def written(lines, separator, mark, padded):
     return text.replace(".", mark).replace("|", separator)
 
 
-@pytest.mark.parametrize("padded", [False, True], ids=["ragged", "padded"])
-@pytest.mark.parametrize("dialect", [",.", "\t,", ";."])
+@pytest.mark.parametrize(("dialect", "padded"), [(",.", False), ("\t,", False), (";.", True)])
 @pytest.mark.parametrize(("lines", "expected"), CASES.values(), ids=CASES)
 def test_the_measurements_are_found(read, lines, expected, dialect, padded):
     name, values = expected

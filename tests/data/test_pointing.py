@@ -153,6 +153,7 @@ def test_a_sideways_table_is_noticed_and_transposed(read):
     turned = read(SIDEWAYS, **note.remedy.options)
     assert turned.text == "Cycle,Time [s],A1,A2|1,0,0.5,1.5|2,600,0.75,1.25|3,1200,0.875,1.125"
     assert turned.said == ""
+    assert read(SIDEWAYS * 2, transpose=True).codes == ["other-tables"]
     assert read(SIDEWAYS, transpose=True, cells="C4:D5").text == "Time [s],A1|600,0.75|1200,0.875"
 
 

@@ -17,7 +17,8 @@ from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.spellings import tidy
 from regstudio.data.reading.blocks import Block, BlockParser, Piece, block_bounds
 from regstudio.data.reading.body import Body
-from regstudio.data.reading.layout import Layout, line_offset
+from regstudio.data.reading.layout import Layout
+from regstudio.data.reading.sampling import line_offset
 from regstudio.data.reading.skipped import SkippedLines
 from regstudio.data.reading.sources import with_line_feeds
 from regstudio.data.reading.stored import Text

@@ -5,30 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from regstudio.data.limits import MOST_LINE_LENGTH, check_limit, check_shape
+from regstudio.data.limits import check_shape
 from regstudio.data.options import ReadOptions
 from regstudio.data.reading.extent import DataStartFinder
 from regstudio.data.reading.fields import Row, Span, Splitter
 from regstudio.data.reading.header import MOST_HEADER_ROWS, HeaderFinder, TableHeader
 from regstudio.data.reading.numeric_names import COMPARED_ROWS, is_numeric_header
 from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, Profile, is_blank, is_rule, pattern
-from regstudio.data.reading.runs import RowRun, TextSample, best_sample
+from regstudio.data.reading.runs import RowRun, TextSample
+from regstudio.data.reading.sampling import line_offset, rows_at, sample_of
 from regstudio.data.reading.skipped import rival_header_note
 from regstudio.data.reading.stored import Text
 from regstudio.data.remarks import quoted
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Note, Remedy
 
-SAMPLE_LINES = 400
-"""The number of lines in the first sample of a file."""
-SAMPLE_BYTES = 200_000
-"""The size at which the first sample is cut short, once it has `FEWEST_SAMPLE_LINES`."""
-FEWEST_SAMPLE_LINES = 30
-MOST_SETTINGS = 1000
-"""The most rows in a run that may be a preamble of settings."""
-SAMPLE_GROWTH = (1, 8, 64)
-"""The factors by which the sample grows, in turn, until it reaches the data."""
-_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _CUT_NUMBER = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:\.\d+)?(?:,|$)")
 
 
@@ -64,29 +55,6 @@ class Layout:
         return len(self.profile.letters)
 
 
-def line_offset(data: Text, line: int) -> int:
-    """The position of the first byte of a line, which is counted from 1."""
-    offset = 0
-    for _ in range(line - 1):
-        if offset == len(data):
-            break
-        offset = data.find(b"\n", offset) + 1 or len(data)
-    return offset
-
-
-def first_lines(data: Text, count: int, most_bytes: int | None = None, start: int = 0) -> list[str]:
-    """Decode `count` lines from the position `start`, or fewer if they run past `most_bytes`."""
-    lines: list[str] = []
-    most_bytes = most_bytes and start + most_bytes
-    while start < len(data) and len(lines) < count:
-        if most_bytes and start > most_bytes and len(lines) >= FEWEST_SAMPLE_LINES:
-            break
-        end = data.find(b"\n", start) + 1 or len(data)
-        lines.append(data[start:end].decode().rstrip("\r\n"))
-        start = end
-    return lines
-
-
 def find_layout(data: Text, options: ReadOptions, top: int = 1) -> Layout:
     """Find the table in a text from line `top` on, guessing whatever the options leave open."""
     header_line = options.header_line
@@ -96,13 +64,13 @@ def find_layout(data: Text, options: ReadOptions, top: int = 1) -> Layout:
         raise InputError(f"It ends before line {header_line}, which was given as the header.")
     if header_line and header_line >= top - 1:
         top = header_line
-    sample = _sample(data, options, top)
+    sample = sample_of(data, options, top)
     if not sample.runs:
         raise InputError("It is empty, but for comments and separators.")
     check_shape(0, max(len(letters.rstrip(EMPTY)) for letters in sample.patterns))
     if header_line and header_line < top:
         count = min(top - header_line, MOST_HEADER_ROWS)
-        layout = _layout_under(_rows_at(data, sample.splitter, header_line, count), sample)
+        layout = _layout_under(rows_at(data, sample.splitter, header_line, count), sample)
     elif header_line:
         layout = _layout_under_first_row(sample)
     else:
@@ -111,11 +79,6 @@ def find_layout(data: Text, options: ReadOptions, top: int = 1) -> Layout:
     if options.cells and not layout.header.rows:
         layout = replace(layout, first_line=top, preamble=())
     return _with_units_line(layout, data, options.units_line, top)
-
-
-def guessed_splitter(data: Text, options: ReadOptions) -> Splitter:
-    """What divides the columns of the text's main table."""
-    return _sample(data, options, top=1).splitter
 
 
 def guessed_layout(sample: TextSample, has_header: bool = True) -> Layout:
@@ -141,30 +104,6 @@ def guessed_layout(sample: TextSample, has_header: bool = True) -> Layout:
     return replace(layout, doubts=(*layout.doubts, *_header_doubts(header)))
 
 
-def _sample(data: Text, options: ReadOptions, top: int) -> TextSample:
-    """Split enough of the file, from line `top` on, to reach past any preamble."""
-    separator = options.separator_character
-    if declared := _DECLARED_SEPARATOR.fullmatch("".join(first_lines(data, 1))):
-        separator = separator or declared[1]
-        top = max(top, 2)
-    start = line_offset(data, top)
-    for growth in SAMPLE_GROWTH:
-        count = growth * SAMPLE_LINES
-        lines = first_lines(data, count, growth * SAMPLE_BYTES, start)
-        check_limit(max(map(len, lines), default=0), MOST_LINE_LENGTH, "characters on one line")
-        sample = best_sample(lines, separator, top)
-        if sample.runs and _has_enough_rows(sample.main_run(), len(lines)):
-            break
-        reach = start + sum(map(len, lines)) + 2 * len(lines)
-        if reach >= len(data) and len(lines) < count:
-            break
-    return sample
-
-
-def _rows_at(data: Text, splitter: Splitter, line: int, count: int) -> list[Row]:
-    return list(splitter.rows(first_lines(data, count, start=line_offset(data, line)), line))
-
-
 def _with_units_line(layout: Layout, data: Text, line: int | None, top: int) -> Layout:
     """The layout with the units on the line that the user chose, or with none for 0.
 
@@ -177,12 +116,12 @@ def _with_units_line(layout: Layout, data: Text, line: int | None, top: int) -> 
         bare = replace(header, units=(), rows=header.rows[:-1], units_line=0)
         first_line = max(top, min(layout.first_line, header.units_line))
         return replace(layout, header=bare, first_line=first_line)
-    rows = _rows_at(data, layout.splitter, line, 1)
+    rows = rows_at(data, layout.splitter, line, 1)
     if not rows or line >= layout.first_line + MOST_HEADER_ROWS:
         raise InputError(f"Line {line}, which was given as the units, is not above the data.")
     if rows[0] in header.rows:
         header = layout.finder.header(header.rows[0])
-    between = _rows_at(data, layout.splitter, layout.first_line, line - layout.first_line)
+    between = rows_at(data, layout.splitter, layout.first_line, line - layout.first_line)
     return replace(
         layout,
         header=layout.finder.with_units(header, rows[0]),
@@ -190,12 +129,6 @@ def _with_units_line(layout: Layout, data: Text, line: int | None, top: int) -> 
         preamble=[row for row in (*layout.preamble, *between) if row.line != line],
         examples=[row for row in layout.examples if row.line > line],
     )
-
-
-def _has_enough_rows(run: RowRun, lines: int) -> bool:
-    is_wide = len(run.letters.strip(EMPTY)) > 3
-    could_be_preamble = run.is_settings and not is_wide and len(run.indices) <= MOST_SETTINGS
-    return not could_be_preamble and len(run.indices) >= min(lines // 4, 5)
 
 
 def _finder(sample: TextSample, run: RowRun) -> HeaderFinder:

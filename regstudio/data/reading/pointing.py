@@ -14,17 +14,12 @@ from regstudio.data import limits
 from regstudio.data.cell_range import CellRange
 from regstudio.data.options import FoundTable, ReadOptions
 from regstudio.data.reading.fields import Row, Splitter
-from regstudio.data.reading.layout import (
-    Layout,
-    find_layout,
-    first_lines,
-    guessed_splitter,
-    line_offset,
-)
+from regstudio.data.reading.layout import Layout, find_layout
 from regstudio.data.reading.listing import find_tables, tables_sentence
 from regstudio.data.reading.loaded import has_content
 from regstudio.data.reading.patterns import VALUE, pattern
 from regstudio.data.reading.runs import TextSample
+from regstudio.data.reading.sampling import first_lines, line_offset, sample_of
 from regstudio.data.reading.sources import with_line_feeds
 from regstudio.data.reading.stored import Text
 from regstudio.feedback.errors import InputError
@@ -51,7 +46,7 @@ class Grid:
     @cached_property
     def splitter(self) -> Splitter:
         """What divides the columns, whichever rows are chosen."""
-        return guessed_splitter(self.data, self.options)
+        return sample_of(self.data, self.options).splitter
 
     @cached_property
     def sample(self) -> TextSample:

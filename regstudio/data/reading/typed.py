@@ -19,7 +19,16 @@ from regstudio.feedback.errors import InputError
 
 # Before Stata 13, a file began with its version, its byte order and a 1.
 _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
-_DAMAGE = (ValueError, LookupError, TypeError, OverflowError, OSError, StopIteration, struct.error)
+_DAMAGE = (
+    AttributeError,
+    ValueError,
+    LookupError,
+    TypeError,
+    OverflowError,
+    OSError,
+    StopIteration,
+    struct.error,
+)
 """What the libraries raise for a damaged file."""
 
 
