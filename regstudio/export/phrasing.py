@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from regstudio.compute.arrays import Floats
@@ -222,22 +222,26 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     noise = math.sqrt(fit.least_rss / len(fit.frame)) if fit.model.by_squares else 1.0
     if linearization.is_perfect or fit.status is Status.NO_OPTIMUM:
         noise *= 0.0  # a product, so that an undefined noise stays undefined
-    numbers = {}
-    triples = zip(
-        frame.coefficient_names, parameters.tolist(), linearization.sizes.tolist(), strict=False
-    )
-    for name, value, size in triples:
-        if not math.isnan(value):
-            tolerance = noise / size if size else 0.0
-            numbers[name] = (value < 0, following(abs(value), tolerance, at_least=3))
+    places = dict(zip(frame.coefficient_names, range(len(parameters)), strict=False))
+
+    def numbers_of(keys: Mapping[str, str]) -> dict[str, tuple[bool, str]]:
+        """Format only the parameters of one equation, since a joint fit may have thousands."""
+        numbers = {}
+        for name, key in keys.items():
+            value = float(parameters[places[key]]) if key in places else math.nan
+            if not math.isnan(value):
+                size = float(linearization.sizes[places[key]])
+                tolerance = noise / size if size else 0.0
+                numbers[name] = (value < 0, following(abs(value), tolerance, at_least=3))
+        return numbers
+
     if frame.sharing:
         for level in frame.sharing.groups.levels:
             own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
-            shown = {name: numbers[key] for name, key in own.items() if key in numbers}
-            yield f"{level}: {_equation(fit.model, shown)}"
+            yield f"{level}: {_equation(fit.model, numbers_of(own))}"
     else:
         prefix = f"{frame.within.label}: " if frame.within else ""
-        yield prefix + _equation(fit.model, numbers)
+        yield prefix + _equation(fit.model, numbers_of({name: name for name in places}))
 
 
 def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:

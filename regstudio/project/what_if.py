@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
+from regstudio.fitting.estimation import fit_table
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
 from regstudio.optimizers.loop import SHORT_RUN
@@ -20,12 +25,20 @@ def quick_result(
 ) -> FitResult:
     """Fit a project's request, given its fit and any result from before the change."""
     spec = _quick_spec(project, known)
-    return analyze(project.table, spec, project.excluded, (), progress, earlier)
+    if spec.by:
+        return analyze(project.table, spec, project.excluded, (), progress, earlier)
+    # No note is shown while a point is moved, and to look for them would take a refit or more.
+    fit = fit_table(project.table, spec, project.excluded, progress)
+    with np.errstate(all="ignore"):
+        parameters, derived = estimates_of(fit, progress)
+        return FitResult(fit, spec, parameters, derived, statistics_of(fit), terms=[], notes=[])
 
 
 def _quick_spec(project: Project, known: Fit) -> FitSpec:
     """Return the request without what takes long: a search, a long run and resampled intervals."""
-    spec = replace(in_effect(project.spec), intervals="wald")
+    spec = in_effect(project.spec)
+    if spec.intervals != "wald":
+        spec = replace(spec, intervals="wald")
     if spec.by:  # one group's values are no start for the others
         return spec.run_by("auto") if known.model.is_watched else spec
     if known.model.is_watched and known.converged and known.steps <= SHORT_RUN:

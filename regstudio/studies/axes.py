@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
@@ -25,9 +26,14 @@ class SurfaceAxes:
     matrix: Floats
     log_units: Floats
 
+    @lazy
+    def inverse(self) -> Floats:
+        """The matrix that gives z from θ."""
+        return np.asarray(np.linalg.inv(self.matrix))
+
     def linear(self, theta: Floats) -> Floats:
         """Return z, for one θ or for a stack."""
-        return np.asarray(np.nan_to_num(theta) @ np.linalg.inv(self.matrix).T)
+        return np.asarray(np.nan_to_num(theta) @ self.inverse.T)
 
     def shown(self, index: int, z: Floats) -> Floats:
         """Turn values of one entry of z into places along its axis."""

@@ -14,7 +14,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.loss import Loss
-from regstudio.fitting.objective.objective import rate_for
+from regstudio.fitting.objective.objective import rate_between
 from regstudio.fitting.objective.stack import ModelStack, can_stack, stack_size
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.solving.run import Run
@@ -146,11 +146,12 @@ class _StackedDescent:
 
     def _modest_rates(self, members: Indices) -> Floats:
         """Return each member's automatic rate. A downward curvature counts as an upward one."""
-        values, axes = np.linalg.eigh(np.nan_to_num(self._curvatures[members]))
-        upward = axes * np.abs(values)[:, None] @ axes.mT
+        curvatures = np.nan_to_num(self._curvatures[members])
+        sizes = np.sort(np.abs(np.linalg.eigvalsh(curvatures)))
         # A coordinate that a bound holds has no curvature, and no say in the rate.
-        pairs = zip(upward, self._curvatures[members].any(axis=1), strict=True)
-        return np.array([rate_for(matrix[moves][:, moves]) for matrix, moves in pairs])
+        held_counts = np.count_nonzero(~curvatures.any(axis=1), axis=1)
+        flattest = sizes[np.arange(len(sizes)), np.minimum(held_counts, sizes.shape[1] - 1)]
+        return np.array(list(map(rate_between, flattest.tolist(), sizes[:, -1].tolist())))
 
     @np.errstate(all="ignore")
     def _at(self, points: Floats, members: Indices) -> tuple[Floats, Floats, Floats]:

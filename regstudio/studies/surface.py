@@ -90,7 +90,7 @@ class Surface:
 
     def axis_directions(self) -> list[Floats | None]:
         """Return how each axis follows the displacement from the minimum, if the data tell."""
-        gradients = np.linalg.inv(self.axes.matrix)
+        gradients = self.axes.inverse
         linearization = self.fit.linearization
         return [
             linearization.direction_of(gradients[index])

@@ -140,6 +140,10 @@ class Objective:
 
     def modest_rate(self, point: Floats) -> float:
         at = self._at(point)
+        if self.terms.data.is_sum_of_squares and not at.held.any():  # this spares a factorization
+            curvature = at.evaluation.curvature(self.coordinates.jacobian(at.evaluation.theta))
+            if np.isfinite(curvature).all():
+                return rate_for(curvature)
         matrix = at.linearized[0][:, ~at.held]
         return rate_for(2 * matrix.T @ matrix)
 
@@ -307,5 +311,10 @@ def rate_for(hessian: Floats) -> float:
     """
     if not hessian.any() or not np.isfinite(hessian).all():
         return 1.0
-    flattest, steepest = np.linalg.eigvalsh(hessian)[[0, -1]]
-    return 1 / float(min(max(flattest / 0.008, steepest / 1.6), steepest / 0.2))
+    curvatures = np.linalg.eigvalsh(hessian).tolist()
+    return rate_between(curvatures[0], curvatures[-1])
+
+
+def rate_between(flattest: float, steepest: float) -> float:
+    """Return the rate of `rate_for`, given the least and the greatest curvature."""
+    return 1 / min(max(flattest / 0.008, steepest / 1.6), steepest / 0.2) if steepest else 1.0

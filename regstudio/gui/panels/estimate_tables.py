@@ -14,27 +14,28 @@ from regstudio.gui.widgets.basic import elided
 REDUNDANT = "redundant"
 MAX_WHILE_PLAYING = 12
 """The most parameters that are listed before the playback reaches the last step."""
-MAX_GROUPED = 60
-"""The most parameters that are listed under one heading when the fit has groups."""
+MAX_LISTED = 40
+"""The most parameters that are listed under one heading. Qt lays out a long table slowly."""
 
 
 def estimates_table(result: FitResult, muted: str) -> str:
     """Return a table of a result's estimates with their intervals and tests, in the color `muted`.
 
-    A fit with many groups lists only its first parameters: the table below the plots has them all.
+    Of many parameters it lists only the first, and says where to find the rest.
     """
     lines = []
     for heading, estimates in {"": result.parameters, **_derived_parts(result)}.items():
         if heading:
             style = f"padding-top: 10px; color: {muted}"
             lines.append(f"<tr><td colspan=2 style='{style}'><b>{heading}</b></td></tr>")
-        shown = estimates[:MAX_GROUPED] if result.groups else estimates
+        shown = estimates[:MAX_LISTED]
         for estimate in shown:
             is_redundant = math.isnan(estimate.estimate) and estimate.name in result.redundant
             value = REDUNDANT if is_redundant else estimate_text(estimate)
             lines.append(_entry(estimate.name, value, *_inference(result, estimate), muted))
         if more := len(estimates) - len(shown):
-            lines.append(f"<tr><td colspan=2>and {more:,} more, under Groups</td></tr>")
+            where = "Groups" if result.groups else "Details"
+            lines.append(f"<tr><td colspan=2>and {more:,} more, under {where}</td></tr>")
     return _table(lines)
 
 

@@ -114,6 +114,7 @@ class EstimatesPage(QWidget):
         if results.remedy:
             self._remedy_row.addWidget(self._remedy_button(results.remedy))
         if results.drawing:
+            self._notes_part.hide()  # while it is shown, each new note lays out the page again
             self._show_notes(self._notes, _general_notes(results.plotted))
             self._show_step()
         elif self._document.project and not len(self._document.project.table):

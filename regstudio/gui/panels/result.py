@@ -3,13 +3,16 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from regstudio.export.sheets import SHEETS, Sheet
+from regstudio.export.sheets import SHEETS, Sheet, parameter_sheet
+from regstudio.gui.background.worker import Worker
 from regstudio.gui.panels.estimates import EstimatesPage
 from regstudio.gui.panels.predict import PredictPage
 from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, button, column, frame, row
 from regstudio.gui.widgets.cells_view import CellsView
+
+TABLES = {**SHEETS, "All parameters": parameter_sheet}
 
 
 class DetailsPage(QWidget):
@@ -18,7 +21,9 @@ class DetailsPage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results = context.results
-        self.picker = Picker("Table", {title: title for title in SHEETS})
+        self._alerts = context.document.alerts
+        self._worker = Worker(self)
+        self.picker = Picker("Table", {title: title for title in TABLES})
         self.view = CellsView()
         self.copy_button = button("Copy", self.view.copy)
         parts = (self.picker, ResultNotice(context), self.view, row(None, self.copy_button))
@@ -30,9 +35,15 @@ class DetailsPage(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        plotted = self._results.plotted if self.isVisible() else None
-        self.view.show_sheet(SHEETS[self.picker.value](plotted.result) if plotted else Sheet())
-        self.copy_button.setEnabled(plotted is not None)
+        self._worker.abandon()
+        self._show(Sheet())
+        if plotted := self._results.plotted if self.isVisible() else None:
+            sheet_of = TABLES[self.picker.value]
+            self._worker.submit(lambda _: sheet_of(plotted.result), self._show, self._alerts.report)
+
+    def _show(self, sheet: Sheet) -> None:
+        self.view.show_sheet(sheet)
+        self.copy_button.setEnabled(len(sheet.cells) > 1)
 
 
 class ResultPanel(QWidget):

@@ -90,7 +90,9 @@ class Pane(QFrame):
             self.freeze()
             self.dim("Not redrawn for a trial")
             return
-        self.plot_picker.offer({key: plot.title for key, plot in plots_for(drawing.fit).items()})
+        if not is_trial:
+            titles = {key: plot.title for key, plot in plots_for(drawing.fit).items()}
+            self.plot_picker.offer(titles)
         self._show_prepared(prepared, drawing.follows_on or self._was_tried_on)
         self._was_tried_on = is_trial
         delay = TRIAL_REFINE_DELAY_MILLISECONDS if is_trial else REFINE_DELAY_MILLISECONDS

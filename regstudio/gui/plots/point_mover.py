@@ -75,6 +75,7 @@ class PointMover(QObject):
         self._return.finished.connect(self._results.end_trial)
         view.point_dragged.connect(self._drag)
         self._document.changed.connect(self._forget)
+        self._results.trials.drawn.connect(self._describe)
         self._results.trials.failed.connect(self._explain)
 
     def follow(self, animation: InteractiveChart | None) -> None:
@@ -108,8 +109,8 @@ class PointMover(QObject):
             self.bar.hide()
             self._results.end_trial()
             return
-        self.bar.show_move(self._move.text, can_keep=drag.ended)
         if drag.ended:
+            self.bar.show_move(self._move.text, can_keep=True)
             self._return.start()
         else:
             self._try(self._move)
@@ -140,6 +141,11 @@ class PointMover(QObject):
     def _try_part(self, share: float) -> None:
         if self._move:
             self._try(self._move.partly(share, self._counted_column))
+
+    def _describe(self) -> None:
+        """Say where the held point is, once a frame: a change of text repaints the plot below."""
+        if self._move and self._is_held:
+            self.bar.show_move(self._move.text, can_keep=False)
 
     def _explain(self, error: Exception) -> None:
         if self._move and self._is_held:

@@ -213,20 +213,22 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self.hovered.emit(None)
 
     def _show_cursor(self, is_over_a_point: bool = False) -> None:
+        shape = self._usual_cursor
         if self._held:
-            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            shape = Qt.CursorShape.ClosedHandCursor
         elif self.aiming:
-            self.setCursor(Qt.CursorShape.CrossCursor)
+            shape = Qt.CursorShape.CrossCursor
         elif is_over_a_point and self._points_move:
-            self.setCursor(Qt.CursorShape.OpenHandCursor)
-        else:
-            self.setCursor(self._usual_cursor)
+            shape = Qt.CursorShape.OpenHandCursor
+        if shape != self.cursor().shape():
+            self.setCursor(shape)
 
     def _take_hold(self, event: MouseEvent) -> bool:
         """Take hold of the point on which a drag starts, if there is one and it is to be moved."""
         may_move = self._points_move and not self.aiming and not event.modifiers() & ADDING
         self._held = self.picture.point_at(event.buttonDownPos()) if may_move else None
         self._show_cursor()
+        QToolTip.hideText()
         return self._held is not None
 
     def _move_point(self, point: DrawnPoint, event: MouseEvent) -> None:
@@ -307,10 +309,12 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
             self.toggled.emit(row)
 
     def _hover(self, position: QPointF) -> None:
+        if self._held:
+            return
         pixel = self._gestures.mapFromScene(position)
         is_inside = self.chart and self._gestures.rect().contains(pixel)
         self.hovered.emit(self._place_at(pixel) if is_inside else None)
-        row = None if self._held else self.picture.row_at(pixel)
+        row = self.picture.row_at(pixel)
         self._show_cursor(is_over_a_point=row is not None)
         place = self.mapToGlobal(self.mapFromScene(position))
         QToolTip.showText(place, "" if row is None else f"Row {row + 1:,}", self)

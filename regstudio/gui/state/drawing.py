@@ -146,7 +146,15 @@ def plot_result(
         return replace(before, drawing=redraw(before.drawing, inputs, progress))
     fit = result.fit_of(group)
     drawing = draw(fit, PlotSeries.of(result, group), inputs, progress, predecessor)
+    _work_out_summaries(result)
     return PlottedResult(result, drawing, tuple(headline_at(fit, fit.point)))
+
+
+def _work_out_summaries(result: FitResult) -> None:
+    """Ask for what a result works out once and keeps, so that the panels need not wait for it."""
+    _ = result.status, result.redundant, result.derived_to_show
+    if result.groups:
+        result.estimate_in(result.groups[0], result.names_by_group[0])
 
 
 @np.errstate(all="ignore")

@@ -34,7 +34,7 @@ from regstudio.gui.widgets.basic import (
 )
 from regstudio.gui.widgets.cells_view import CellsView
 
-REFRESH_SECONDS = 0.15
+REFRESH_SECONDS = 0.25
 """The shortest time between two intermediate outputs of a study."""
 FIRST_OUTPUT_SECONDS = 0.03
 """The time after which a study's first output is made, if it has not ended by then."""
@@ -187,6 +187,7 @@ class StudyPage(QWidget):
     def display(self, output: StudyOutput) -> None:
         """Show an output's message, table and charts."""
         continues = self.watchable
+        has_same_charts = output.animations.keys() == self.output.animations.keys()
         self.output = output
         self.message.setText(output.message)
         self.table.show_sheet(output.sheet)
@@ -198,7 +199,10 @@ class StudyPage(QWidget):
             self.playback.load(output.steps, output.step_limit, from_step=0)
         for card in self.cards.values():
             card.dim("")
-        self._arrange()
+        if not (continues and has_same_charts):
+            self._arrange()
+        elif not (self.playback.playing and self.playback.growing):  # or a frame is about to come
+            self._draw()
 
     def _await(self, message: str) -> None:
         """Clear the table, and leave the charts as they are, dimmed, until there are new ones."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -189,7 +189,13 @@ class Picker(QComboBox):
         super().__init__(maxVisibleItems=20, minimumContentsLength=3)
         self.setAccessibleName(name)
         self.setProperty("role", role)
-        self._values: list[tuple[str, str]] = []
+        # With a list model and this policy, neither filling nor sizing visits every entry.
+        self._texts = QStringListModel(self)
+        self.setModel(self._texts)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setIconSize(QSize(0, 0))
+        self._values: list[str] = []
+        self._offered_texts: list[str] = []
         self.offer(values or {})
         self.activated.connect(self._announce)
         self.currentTextChanged.connect(self.updateGeometry)
@@ -197,21 +203,24 @@ class Picker(QComboBox):
     @property
     def value(self) -> str:
         """The value that is shown, or "" if there is none."""
-        return str(self.currentData() or "")
+        index = self.currentIndex()
+        return self._values[index] if 0 <= index < len(self._values) else ""
 
     def offer(self, values: Mapping[str, str], current: str | None = None) -> None:
         """Fill the list from a mapping of values to texts, and show `current` if it is given."""
-        if list(values.items()) != self._values:
-            self._values = list(values.items())
-            self.clear()
-            for value, text in self._values:
-                self.addItem(text, value)
+        keys = list(values)
+        texts = list(values.values())
+        if keys != self._values or texts != self._offered_texts:
+            self._values = keys
+            self._offered_texts = texts
+            self._texts.setStringList(texts)
+            self.setCurrentIndex(0)
         if current is not None:
             self.show_value(current)
 
     def show_value(self, value: str) -> None:
         """Show the entry for this value, without emitting `picked`."""
-        self.setCurrentIndex(self.findData(value))
+        self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
 
     def sizeHint(self) -> QSize:
         """Return a size that fits the current entry, rather than the longest one."""

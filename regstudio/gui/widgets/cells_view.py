@@ -1,6 +1,7 @@
 """A small read-only table of results, which copies into a spreadsheet at full precision."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from types import MappingProxyType
 
 from PySide6.QtCore import (
@@ -23,6 +24,15 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+ANSWERED_ROLES = {
+    Qt.ItemDataRole.DisplayRole.value,
+    Qt.ItemDataRole.TextAlignmentRole.value,
+    Qt.ItemDataRole.DecorationRole.value,
+    Qt.ItemDataRole.ToolTipRole.value,
+}
+MEASURED_CELLS = 600
+"""About how many cells, from the top of a sheet, decide the widths of its columns."""
+PADDING_PIXELS = 14
 
 
 def copy_cells(cells: Cells) -> None:
@@ -52,11 +62,19 @@ class _SheetModel(QAbstractTableModel):
         is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
         return elided(str(self._rows[0][section]), 20) if is_name else None
 
+    def text_at(self, row: int, column: int) -> str:
+        """Return a cell below the header as it is shown."""
+        cell = self._rows[row + 1][column]
+        return elided(cell, 40) if isinstance(cell, str) else significant(cell)
+
     def data(self, index: Index, role: int = 0) -> object:
+        # A view asks for seven roles of each cell that it paints, so most must cost nothing.
+        if role not in ANSWERED_ROLES:
+            return None
         cell = self._rows[index.row() + 1][index.column()]
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                return elided(cell, 40) if isinstance(cell, str) else significant(cell)
+                return self.text_at(index.row(), index.column())
             case Qt.ItemDataRole.TextAlignmentRole:
                 return RIGHT if index.column() else LEFT
             case Qt.ItemDataRole.DecorationRole if not index.column():
@@ -74,6 +92,8 @@ class CellsView(QTableView):
         super().__init__(showGrid=False, wordWrap=False)
         self.setAlternatingRowColors(True)
         self._model = _SheetModel(self)
+        self._widths: list[int] = []
+        """The width that the contents of each column need."""
         self.setModel(self._model)
         self.setIconSize(QSize(10, 10))
         self.setAccessibleName("Results")
@@ -84,7 +104,6 @@ class CellsView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setResizeContentsPrecision(30)
         header.setMinimumSectionSize(30)
 
     @property
@@ -103,6 +122,7 @@ class CellsView(QTableView):
         self._model.sheet = sheet
         self._model.colors = colors or {}
         self._model.endResetModel()
+        self._widths = self._measured_widths()
         self._fit_columns()
         self.updateGeometries()
         for bar, place in zip(bars, places, strict=True):
@@ -112,14 +132,27 @@ class CellsView(QTableView):
         super().resizeEvent(event)
         self._fit_columns()
 
+    def _measured_widths(self) -> list[int]:
+        model = self._model
+        count = model.columnCount()
+        rows = range(min(model.rowCount(), MEASURED_CELLS // max(count, 1) + 1))
+        width_of = self.fontMetrics().horizontalAdvance
+        widths = [
+            width_of(str(model.headerData(column, Qt.Orientation.Horizontal)))
+            for column in range(count)
+        ]
+        for row, column in product(rows, range(count)):
+            widths[column] = max(widths[column], width_of(model.text_at(row, column)))
+        if model.colors:
+            widths[0] += self.iconSize().width() + PADDING_PIXELS // 2
+        return [width + PADDING_PIXELS for width in widths]
+
     def _fit_columns(self) -> None:
         """Fit each column to its contents, and share the remaining width equally among them."""
-        header = self.horizontalHeader()
-        places = range(header.count())
-        widths = [max(self.sizeHintForColumn(n), header.sectionSizeHint(n)) for n in places]
+        widths = self._widths
         spare = max(self.viewport().width() - sum(widths), 0) // max(len(widths), 1)
         for place, width in enumerate(widths):
-            header.resizeSection(place, width + spare)
+            self.horizontalHeader().resizeSection(place, width + spare)
 
     def copy(self) -> None:
         """Copy the whole sheet to the clipboard, at full precision."""

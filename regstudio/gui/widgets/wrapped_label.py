@@ -16,12 +16,14 @@ class WrappedLabel(QLabel):
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def setText(self, text: str) -> None:
-        super().setText(text)
-        self._fit_height()
+        if text != self.text():
+            super().setText(text)
+            self._fit_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit_height()
+        if event.size().width() != event.oldSize().width():
+            self._fit_height()
 
     def hasHeightForWidth(self) -> bool:
         return False
