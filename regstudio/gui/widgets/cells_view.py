@@ -35,9 +35,14 @@ MEASURED_CELLS = 600
 PADDING_PIXELS = 14
 
 
+def local_decimal_mark() -> str:
+    """Return the decimal mark that this system's spreadsheets use: a comma, or else a point."""
+    return "," if QLocale.system().decimalPoint() == "," else "."
+
+
 def copy_cells(cells: Cells) -> None:
     """Copy cells to the clipboard, with the decimal mark that a local spreadsheet expects."""
-    QGuiApplication.clipboard().setText(delimited(cells, "\t", QLocale.system().decimalPoint()))
+    QGuiApplication.clipboard().setText(delimited(cells, "\t", local_decimal_mark()))
 
 
 class _SheetModel(QAbstractTableModel):
