@@ -1,9 +1,10 @@
 """The light and dark themes, and the choice between them."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from string import Template
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -11,6 +12,8 @@ from regstudio.charts.palette import ROLES, SERIES, SHADES, Color
 from regstudio.project.examples import RESOURCES
 
 THEME_CHOICES = ("System", "Light", "Dark")
+ICON_PIXELS = 80
+"""The size at which an icon is drawn, once. Qt scales it down, and keeps each size."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,19 @@ class Theme:
 
     def icon(self, name: str, color: str | None = None) -> QIcon:
         """Return the Material Design icon with this name, in the muted color by default."""
-        import qtawesome  # it takes 0.2 s, and the first screen has no need of it
+        return _icon(name, color or self.muted, self.edge)
 
-        icon: QIcon = qtawesome.icon(
-            f"mdi6.{name}", color=color or self.muted, color_disabled=self.edge
-        )
-        return icon
+
+@cache
+def _icon(name: str, color: str, disabled_color: str) -> QIcon:
+    """Return an icon as pixmaps. qtawesome's own would draw its glyph in Python at every paint."""
+    import qtawesome  # it takes 0.2 s, and the first screen has no need of it
+
+    glyph = qtawesome.icon(f"mdi6.{name}", color=color, color_disabled=disabled_color)
+    icon = QIcon()
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
+        icon.addPixmap(glyph.pixmap(QSize(ICON_PIXELS, ICON_PIXELS), 1.0, mode), mode)
+    return icon
 
 
 LIGHT = Theme(

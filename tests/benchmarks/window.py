@@ -2,7 +2,7 @@
 
 Run: uv run python tests/benchmarks/window.py [PART...]
 
-The parts are launch, play, stream, drag, studies, stalls, cancel, refit and memory.
+The parts are launch, play, stream, drag, studies, stalls, groups, cancel, refit and memory.
 
 It opens real windows, at 1366×768. With no display, run it under `xvfb-run`.
 """
@@ -169,13 +169,14 @@ def opened(folder):
 
 
 class Paints(QObject):
-    def __init__(self, view):
+    def __init__(self, view, counts=lambda: True):
         super().__init__()
         self.count = 0
+        self.counts = counts
         view.viewport().installEventFilter(self)
 
     def eventFilter(self, target, event):  # noqa: N802
-        self.count += event.type() == QEvent.Type.Paint
+        self.count += event.type() == QEvent.Type.Paint and bool(self.counts())
         return False
 
 
@@ -198,13 +199,10 @@ def play(folder):
                 print(f"{rows:>10,} rows, {model}: {frames:.0f} frames/s{residuals}")
 
 
-def seconds_until_painted(view, is_ready):
-    began, paints = time.perf_counter(), Paints(view)
-    spin(is_ready)
-    paints.count = 0
-    view.viewport().update()
-    spin(lambda: paints.count)
-    return time.perf_counter() - began
+def wait_until_painted(views, is_ready):
+    """Return once each view has been painted since the plots were ready."""
+    paints = [Paints(view, is_ready) for view in views]
+    spin(lambda: all(one.count for one in paints))
 
 
 def resident_megabytes():
@@ -222,7 +220,8 @@ def stream(folder):
                 settle(bench)
                 began = time.perf_counter()
                 document.set_options("", **ENDLESS)
-                seconds_until_painted(view, lambda: results.drawing)  # noqa: B023
+                views = [pane.view for pane in bench.plots.panes]
+                wait_until_painted(views, lambda: results.drawing)  # noqa: B023
                 waits.append(time.perf_counter() - began)
             paints, sizes = Paints(view), []
             for _ in range(3):
@@ -334,6 +333,27 @@ def stalls(folder):
                 print(f"{rows:>10,} rows, {name}: longest stall {stall:.0f} ms, in {seconds:.1f} s")
 
 
+def groups(folder):
+    count = 50_000
+    x = np.tile(np.arange(8.0), count)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(x))
+    names = np.repeat([f"g{number}" for number in range(count)], 8)
+    frame = pd.DataFrame({"x": x, "y": 5 * np.exp(-0.3 * x) + noise, "g": names})
+    curve = "y = a*exp(-k*x)"
+    requests = {
+        "50,000 groups": (count, {"model": curve, "by": "g"}),
+        "5,000 groups that share a rate": (5000, {"model": curve, "by": "g", "shared": ("k",)}),
+        "900 terms": (900, {"model": "y ~ x + g"}),
+    }
+    for name, (used, options) in requests.items():
+        with opened(folder) as bench:
+            table = from_frame(frame[: 8 * used])
+            bench.document.start(project_of(table, FitSpec("y ~ x")), lambda: None)
+            settle(bench)
+            stall, _ = longest_stall(bench, partial(bench.document.set_options, "", **options))
+            print(f"A result of {name}: longest stall {stall:.0f} ms")
+
+
 def cancel(folder):
     with opened(folder) as bench:
         document, path = bench.document, csv_of(folder, 10**7)
@@ -420,6 +440,6 @@ if __name__ == "__main__":
         peak(Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])
         sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (launch, play, stream, drag, studies, stalls, cancel, refit, memory):
+        for part in (launch, play, stream, drag, studies, stalls, groups, cancel, refit, memory):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(Path(scratch))

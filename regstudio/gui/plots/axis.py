@@ -76,11 +76,11 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
 
     def resizeEvent(self, event: Any = None) -> None:
         self._remeasure()
-        super().resizeEvent(event)
 
     def linkedViewChanged(self, *view: Any) -> None:
+        """Repaint. pyqtgraph would also lay out a title of its own, which is never shown."""
         self._remeasure()
-        super().linkedViewChanged(*view)
+        self.update()
 
     def _remeasure(self) -> None:
         self.prepareGeometryChange()

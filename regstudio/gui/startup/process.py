@@ -13,6 +13,8 @@ from regstudio.gui.workbench import Workbench
 
 COLLECT_MILLISECONDS = 1000
 """The interval at which the GUI thread checks whether a garbage collection is due."""
+LARGE_RESULT_OBJECTS = 50_000
+"""The number of new objects in one interval that is taken to mean a result of many groups."""
 LIBRARY_MODULES = 30
 """The number of new modules that is taken to mean that a library has been loaded."""
 
@@ -31,7 +33,9 @@ def guarded(bench: Workbench) -> Iterator[None]:
     gc.disable()
     gc.freeze()  # what exists by now lives to the end, and need not be searched again
     timer = QTimer(interval=COLLECT_MILLISECONDS)
-    timer.timeout.connect(_Collector())
+    collector = _Collector()
+    timer.timeout.connect(collector)
+    bench.document.began.connect(collector.release)
     timer.start()
     priority = GuiPriority(bench.window)
     try:
@@ -51,11 +55,14 @@ class _Collector:
     """A callable that collects the oldest generation that is due, as Python itself would.
 
     What a library makes as it loads is never garbage, and to search it would stall the window for
-    a tenth of a second. So after one has loaded, all that exists is set aside instead.
+    a tenth of a second. So after one has loaded, all that exists is set aside instead. So are
+    the objects of a large result, which would take a second. Counting references still frees nearly
+    all of those, and the rest are searched for when another table is opened.
     """
 
     def __init__(self) -> None:
         self._module_count = len(sys.modules)
+        self._has_set_results_aside = False
 
     def __call__(self) -> None:
         if len(sys.modules) > self._module_count + LIBRARY_MODULES:
@@ -63,4 +70,16 @@ class _Collector:
             gc.freeze()
         due = [age for age, limit in enumerate(gc.get_threshold()) if gc.get_count()[age] > limit]
         if due:
+            is_large = gc.get_count()[0] > LARGE_RESULT_OBJECTS
             gc.collect(due[-1])
+            if is_large:
+                self._has_set_results_aside = True
+                gc.freeze()
+
+    def release(self) -> None:
+        """Free what is left of the results that were set aside."""
+        if self._has_set_results_aside:
+            self._has_set_results_aside = False
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
