@@ -11,6 +11,7 @@ import numpy as np
 
 from regstudio.charts.chart import Line
 from regstudio.charts.contours import contour_lines
+from regstudio.charts.loss_contours import resolutions
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
@@ -18,12 +19,7 @@ from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.studies.surface import Surface
 
 LINE_WIDTH = 1.3
-ROUGH_GRID = np.sinh(np.linspace(-1.8, 1.8, 19))
-FINE_GRID = np.sinh(np.linspace(-3.2, 3.2, 65))
-"""Where the contour is looked for, in radii of Wald's ellipse: closely near it, and out to 12.
-
-The surface's own grid will not do, since the region may be a speck in it.
-"""
+MAX_GRID_POINTS = 65
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +30,7 @@ class ConfidenceRegion:
     uncertainty: Uncertainty
     directions: Floats
     """How each axis follows the linearization's displacement v, as `[axis, direction]`."""
-    _outlines: dict[bool, Line] = field(default_factory=dict)
+    _outlines: dict[int, Line] = field(default_factory=dict)
 
     @classmethod
     def of(cls, surface: Surface) -> "ConfidenceRegion | None":
@@ -56,12 +52,15 @@ class ConfidenceRegion:
             remark += " if the rest were known"
         return remark
 
-    def outline(self, is_rough: bool, progress: Progress) -> Line:
-        """Return the outline. It is open where the region reaches a bound, or has no end."""
-        if is_rough not in self._outlines:
-            line = self._ellipse() if self._is_elliptical else self._contour(is_rough, progress)
-            self._outlines[is_rough] = replace(line, dashed=True)
-        return self._outlines[is_rough]
+    def outline(self, count: int, progress: Progress) -> Line:
+        """Return the outline that goes with a surface of `count` grid points a side.
+
+        It is open where the region reaches a bound, or has no end.
+        """
+        if count not in self._outlines:
+            line = self._ellipse() if self._is_elliptical else self._contour(count, progress)
+            self._outlines[count] = replace(line, dashed=True)
+        return self._outlines[count]
 
     @property
     def _is_elliptical(self) -> bool:
@@ -78,12 +77,13 @@ class ConfidenceRegion:
         x, y = ellipse(*self._center_and_root(), self._radius)
         return Line(x, y, "text", LINE_WIDTH)
 
-    def _contour(self, is_rough: bool, progress: Progress) -> Line:
+    def _contour(self, count: int, progress: Progress) -> Line:
         fit = self.surface.fit
         center, root = self._center_and_root()
-        side = self._radius * (ROUGH_GRID if is_rough else FINE_GRID)
+        side = self._radius * _grid(min(count // 2, MAX_GRID_POINTS) | 1)
         offsets = np.tensordot(_triangular(root), np.meshgrid(side, side), axes=1)
         x, y = center[:, None, None] + offsets
+        is_rough = count == resolutions(self.surface)[0]
         losses = self.surface.loss(x, y, progress=progress, is_rough=is_rough)
 
         rises = np.array([0, self.uncertainty.variance * self._radius**2])
@@ -107,6 +107,16 @@ def ellipse(center: Floats, root: Floats, radius: float) -> Floats:
     angles = np.linspace(0, 2 * np.pi, 121)
     circle = radius * np.array([np.cos(angles), np.sin(angles)])
     return np.asarray(center[:, None] + _triangular(root) @ circle)
+
+
+def _grid(count: int) -> Floats:
+    """Return where the contour is looked for, in radii of Wald's ellipse, closest near the center.
+
+    The surface's own grid will not do, since the region may be a speck in it. A finer grid also
+    reaches farther, up to 12 radii.
+    """
+    reach = min(0.9 + 0.045 * count, 3.2)
+    return np.sinh(np.linspace(-reach, reach, count))
 
 
 def _triangular(root: Floats) -> Floats:

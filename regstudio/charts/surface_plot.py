@@ -60,8 +60,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
         below = contour_layers(surface, box, count, progress)
-        is_rough = count == resolutions(surface)[0]
-        outline = [region.outline(is_rough, progress)] if region else []
+        outline = [region.outline(count, progress)] if region else []
 
         def frame(position: float) -> Chart:
             layers = (*below, *path.layers(position))

@@ -21,7 +21,7 @@ def region(trial, fitted):
     def outline(model, axes, refitting, standardized=False, **options):
         surface = Surface(fitted(trial, model, level=0.9, **options), axes, refitting, standardized)
         found = ConfidenceRegion.of(surface)
-        line = found.outline(False, Progress())
+        line = found.outline(121, Progress())
         points = np.column_stack([line.x, line.y])
         points = points[np.isfinite(line.x)]
         assert_allclose(points[0], points[-1])
