@@ -15,7 +15,6 @@ from regstudio.charts.loss_contours import resolutions
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.studies.surface import Surface
 
 LINE_WIDTH = 1.3
@@ -27,9 +26,12 @@ class ConfidenceRegion:
     """The region around the minimum of a surface, with the rest held or re-optimized as it is."""
 
     surface: Surface
-    uncertainty: Uncertainty
-    directions: Floats
-    """How each axis follows the linearization's displacement v, as `[axis, direction]`."""
+    root: Floats
+    """A root of the covariance of the two estimates, as `[axis, direction]`."""
+    radius: float
+    """How far Wald's ellipse reaches, in standard errors."""
+    critical_rise: float
+    """How much the objective rises from its minimum to the region's edge."""
     _outlines: dict[int, Line] = field(default_factory=dict)
 
     @classmethod
@@ -40,12 +42,15 @@ class ConfidenceRegion:
         if uncertainty is None or len(rows) != 2:
             return None
         directions = _with_the_rest_held(surface) if surface.holds_the_rest else np.array(rows)
-        return cls(surface, uncertainty, directions)
+        radius = uncertainty.joint_critical(2)
+        return cls(
+            surface, directions @ uncertainty.spread, radius, uncertainty.variance * radius**2
+        )
 
     @property
     def remark(self) -> str:
         """What a caption has to say about the outline."""
-        remark = f"dashed: {percent(self.uncertainty.level)} region"
+        remark = f"dashed: {percent(self.surface.fit.spec.level)} region"
         if self.surface.fit.model.has_robust_errors:
             remark += " by the robust errors"
         if self.surface.holds_the_rest:
@@ -69,24 +74,20 @@ class ConfidenceRegion:
         # The region of a perfect fit is too small for the loss to resolve.
         return is_quadratic or fit.model.has_robust_errors or fit.linearization.is_perfect
 
-    @property
-    def _radius(self) -> float:
-        return self.uncertainty.joint_critical(2)
-
     def _ellipse(self) -> Line:
-        x, y = ellipse(*self._center_and_root(), self._radius)
+        x, y = ellipse(*self._center_and_root(), self.radius)
         return Line(x, y, "text", LINE_WIDTH)
 
     def _contour(self, count: int, progress: Progress) -> Line:
         fit = self.surface.fit
         center, root = self._center_and_root()
-        side = self._radius * _grid(min(count // 2, MAX_GRID_POINTS) | 1)
+        side = self.radius * _grid(min(count // 2, MAX_GRID_POINTS) | 1)
         offsets = np.tensordot(_triangular(root), np.meshgrid(side, side), axes=1)
         x, y = center[:, None, None] + offsets
         is_rough = count == resolutions(self.surface)[0]
         losses = self.surface.loss(x, y, progress=progress, is_rough=is_rough)
 
-        rises = np.array([0, self.uncertainty.variance * self._radius**2])
+        rises = np.array([0, self.critical_rise])
         least, critical = fit.loss.given(fit.linearization.value + rises, fit.best_theta)
         # The root of the excess loss is nearly straight, so it interpolates well.
         heights = np.sqrt(np.maximum(losses - least, 0) / (critical - least))
@@ -98,7 +99,7 @@ class ConfidenceRegion:
         z = surface.axes.linear(surface.best)[surface.indices]
         log_units = surface.axes.log_units[surface.indices]
         slopes = np.where(np.isnan(log_units), 1, 1 / (z * log_units))
-        root = slopes[:, None] * self.directions @ self.uncertainty.spread
+        root = slopes[:, None] * self.root
         return surface.place_of(surface.best), root
 
 

@@ -46,7 +46,7 @@ class CurrentFit(QObject):
         self.key = key
         self.result = None
         known = self._cache.find(key)
-        if isinstance(known, FitResult):
+        if known and not isinstance(known, str):
             self._worker.abandon()
             self.was_seen = True
             self._set_result(known)
