@@ -55,7 +55,7 @@ class Linearization(ABC):
         value: float,
         sizes: Floats,
         at_corner: Mask | bool = False,
-        flat_below: float = 1e-140,
+        flat_below: float = 1e-300,
     ) -> None:
         self.theta = theta
         self.value = value

@@ -67,7 +67,7 @@ def equilibrated(objective: Objective) -> Coordinates:
     is_term = objective.parameters.is_coefficient & model.frame.has_terms
     relative = sizes / (sizes[is_term].max(initial=0) or usual)
 
-    is_workable = (relative > 1e-140) & (relative < 1e140)
+    is_workable = (relative > 1e-300) & (relative < 1e300)
     _, exponents = np.frexp(np.where(is_workable, relative, 1) * math.sqrt(0.5))
     factors = np.where(is_term, 1, np.ldexp(1.0, -exponents))
     return Coordinates(objective.parameters, objective.coordinates.unscale * factors)
