@@ -18,6 +18,7 @@ from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.point import PointEvaluation
 from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
+from regstudio.fitting.objective.thresholds import best_placed_steps
 
 INVOLVED = 1e-6
 """A parameter is aliased if it has more than this share in the directions that are not seen."""
@@ -112,7 +113,8 @@ class JacobianLinearization(Linearization):
         self.width = self._term.function.width
         matrix, _ = evaluation.gauss_newton(np.eye(len(parameters)))
         sizes = np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
-        super().__init__(parameters, evaluation.theta, evaluation.value, sizes)
+        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta, sizes == 0)
+        super().__init__(parameters, evaluation.theta, evaluation.value, sizes, at_a_step)
 
         _, values, right = np.linalg.svd(matrix / self._scale, full_matrices=False)
         seen = values > resolution
@@ -200,7 +202,8 @@ class InformationLinearization(Linearization):
         sizes = np.where(sizes > 2 * FLAT, sizes, 0)
         is_kinked = np.isin(np.arange(len(sizes)), self._term.places[self._term.function.kinked])
         is_straight = is_kinked & (by_curvature == 0) & (sizes > 0)
-        at_corner = at.in_a_kink | is_straight
+        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta, sizes == 0)
+        at_corner = at.in_a_kink | is_straight | at_a_step
         super().__init__(parameters, evaluation.theta, evaluation.value, sizes, at_corner)
 
         seen = self._seen_directions(information, resolution)

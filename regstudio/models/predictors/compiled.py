@@ -23,8 +23,14 @@ from regstudio.expressions.tree import (
 from regstudio.expressions.tree import names as names_in
 from regstudio.models.factors import Quantity
 
-KINKED = ("abs", "min", "max", *COMPARISON)
+KINKED = ("abs", "sign", "min", "max", *COMPARISON)
 """The functions and operators whose derivative can jump."""
+PERIODIC = ("sin", "cos", "tan")
+
+
+def is_periodic(node: Node) -> bool:
+    """Say whether a node is a call of a periodic function."""
+    return isinstance(node, Call) and node.function in PERIODIC
 
 
 class CompiledExpression:
@@ -45,6 +51,9 @@ class CompiledExpression:
         self.first_derivatives = self._programs.first_derivatives
         self.value = self._programs.value
         self.jacobian = self._programs.jacobian
+        self.has_waves = self._programs.has_waves
+        """Whether a parameter is inside a periodic function."""
+        self.is_linear = self._programs.is_linear
 
     @property
     def kinked(self) -> list[int]:
@@ -87,6 +96,8 @@ class _Programs:
         self.value = Program([self.tree], arguments=self.keys)
         self.jacobian = Program(self.first_derivatives, after=self.value)
         self.linear_among = lru_cache(maxsize=8)(partial(linear_parameters, self.tree))
+        self.is_linear = len(self.linear_among(names)) == len(names)
+        self.has_waves = any(map(is_periodic, walk(self.tree)))
 
     @cached_property
     def kinked(self) -> list[int]:

@@ -1,0 +1,87 @@
+"""The best place for a threshold, such as the k of `x > k` or of `max(x - k, 0)`.
+
+A derivative says nothing of the rows that a threshold has yet to cross, and a step has none at all.
+So a threshold is tried in the gaps between the rows.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.expressions.derivative import derivative
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import Call, Node, Operation, parameters_in, walk
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.terms import Terms
+from regstudio.models.predictors.compiled import KINKED
+from regstudio.models.predictors.equation import EquationPredictor
+
+VALUES_AT_ONCE = 500_000
+"""About how many fitted values one pass of a scan computes."""
+PLACES_AT_ONCE = (32, 512)
+"""The least and the most places that one pass tries."""
+ZOOM = 3
+"""The next pass covers this many of the last one's steps, to each side of its best."""
+
+
+def scan(
+    equation: EquationPredictor,
+    parameters: ParameterSet,
+    theta: Floats,
+    index: int,
+    values_of: Callable[[Floats], Floats],
+) -> tuple[Floats, Floats]:
+    """Return θ with one threshold in other gaps, and the value of each, the best first.
+
+    With many rows, only some gaps are tried at first, and then those around the best of them.
+    """
+    places = _gaps(equation, theta[parameters.is_coefficient], index)
+    places = places[(places >= parameters.lower[index]) & (places <= parameters.upper[index])]
+    if not places.size:
+        return np.empty((0, len(theta))), np.empty(0)
+    count = int(np.clip(VALUES_AT_ONCE // equation.length, *PLACES_AT_ONCE))
+    while True:
+        stride = -(-len(places) // count)
+        thetas = np.tile(theta, (len(places[::stride]), 1))
+        thetas[:, index] = places[::stride]
+        values = values_of(thetas)
+        order = np.argsort(values, kind="stable")
+        if stride == 1:
+            return thetas[order], values[order]
+        places = places[max(order[0] - ZOOM, 0) * stride : (order[0] + ZOOM) * stride]
+
+
+def best_placed_steps(terms: Terms, parameters: ParameterSet, theta: Floats, flat: Mask) -> Mask:
+    """Say which of the `flat` parameters place a step that fits worse in any other gap."""
+    found = np.zeros(len(theta), bool)
+    equation = terms.data.frame.equation
+    if equation is None:
+        return found
+    for index in equation.kinked:
+        if flat[index] and parameters.free[index]:
+            least = float(terms.values(theta))
+            slack = terms.data.negligible_rise(least)
+            _, values = scan(equation, parameters, theta, index, terms.values)
+            found[index] = values.size and abs(values[0] - least) <= slack < values[-1] - least
+    return found
+
+
+def _gaps(equation: EquationPredictor, coefficients: Floats, index: int) -> Floats:
+    """Return a parameter's values half way between those at which a row changes sides."""
+    name = equation.names[index]
+    margins = [one for one in _margins(equation.compiled.tree) if name in parameters_in(one)]
+    slopes = [derivative(margin, name) for margin in margins]
+    results = equation.results(Program([*margins, *slopes]), coefficients)
+    with np.errstate(all="ignore"):
+        crossings = coefficients[index] - results[: len(margins)] / results[len(margins) :]
+    crossings = np.unique(crossings[np.isfinite(crossings)])
+    return np.asarray((crossings[1:] + crossings[:-1]) / 2)
+
+
+def _margins(tree: Node) -> Iterator[Node]:
+    """Yield each expression at whose zero the tree has a step or a corner."""
+    for node in dict.fromkeys(walk(tree)):
+        match node:
+            case Call(kind, operands) | Operation(kind, operands) if kind in KINKED:
+                yield operands[0] if len(operands) == 1 else Operation("-", operands)
