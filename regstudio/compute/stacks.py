@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, as_divisors
 
 RIDGE = 1e-13
 """What is added to a unit diagonal, so that columns that repeat each other still have an answer."""
@@ -17,6 +17,14 @@ def solve_stack(grams: Floats, rights: Floats, damping: Floats | float = 0.0) ->
     np.einsum("...ii->...i", scaled)[:] = 1 + RIDGE + damping
     solutions = np.linalg.solve(scaled, (rights / sizes)[..., None])
     return np.asarray(solutions[..., 0] / sizes)
+
+
+def solve_for_each(grams: Floats, rights: Floats) -> Floats:
+    """Solve G·x = right for several rights to each G. They and x are `[..., right, column]`."""
+    scaled, sizes = _equilibrated(grams)
+    np.einsum("...ii->...i", scaled)[:] = 1 + RIDGE
+    sizes = sizes[..., None, :]
+    return np.asarray(np.linalg.solve(scaled, (rights / sizes).mT).mT / sizes)
 
 
 def inverse_roots(grams: Floats, max_condition: float) -> Floats:
@@ -47,6 +55,13 @@ def best_coefficients(columns: Floats, y: Floats) -> Floats:
     """
     grams = columns @ np.swapaxes(columns, -1, -2)
     return solve_stack(grams, (columns @ y[..., None])[..., 0])
+
+
+def orthonormal_columns(vectors: Floats) -> Floats:
+    """Return orthonormal columns that span some vectors of any sizes, which are given as rows."""
+    scaled = vectors / as_divisors(np.abs(vectors).max(axis=1))[:, None]
+    left, values, _ = np.linalg.svd(np.nan_to_num(scaled.T), full_matrices=False)
+    return np.asarray(left[:, values > 1e-8])
 
 
 def _equilibrated(grams: Floats) -> tuple[Floats, Floats]:

@@ -17,6 +17,8 @@ from regstudio.fitting.starts.evolution import evolved
 from regstudio.fitting.starts.finalists import best_of
 from regstudio.fitting.starts.flat import flat_start, nearest_to_level
 from regstudio.fitting.starts.library import library_guesses
+from regstudio.fitting.starts.mixtures import mixture_maxima
+from regstudio.fitting.starts.rounds import leaders_of
 from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.thinning import FINAL_ROWS, SEARCH_ROWS, thinned
 
@@ -115,7 +117,7 @@ class CandidateSources:
         return list(coefficients)
 
     def _of_equation(self) -> Floats:
-        """Propose the least squares of the equation on link(y), and what evolution finds."""
+        """Propose least squares on link(y), or a mixture's maxima, and what evolution finds."""
         thetas = np.empty((0, len(self._parameters)))
         if self._model.family.has_mean:
             model = self.pilot.model
@@ -124,21 +126,19 @@ class CandidateSources:
             best, rivals = best_of(linked, self._searched(linked), self._progress)
             thetas = self._with_noise([model.coefficients_in(one) for one in (best, *rivals)])
         few = thinned(self._objective, SEARCH_ROWS, self._random)
+        if not self._model.family.has_mean:
+            thetas = mixture_maxima(few, self._random, self._progress)[:CURVE_FINALISTS]
         return np.vstack([thetas, evolved(few, self._random, self._progress)])
 
     def _searched(self, pilot: Objective) -> Candidates:
         """Search an equation's sum of squares, beside the guesses of its library curves."""
-        few = thinned(pilot, SEARCH_ROWS, self._random)
-        guesses = library_guesses(pilot, self._progress)
-        leaders = Search(few, self._progress).leaders(guesses, self._random)
-
         search = Search(pilot, self._progress)
-        leaders, values = search.evaluate(leaders)
-        order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
-        if not order.size:
+        guesses = library_guesses(pilot, self._progress)
+        leaders = leaders_of(search, guesses, self._random)
+        if not len(leaders):
             ones = pilot.parameters.clip(np.nan_to_num(pilot.parameters.start, nan=1.0))
             return Candidates(ones[None], ParameterConventions(pilot), is_final=True)
-        return Candidates(leaders[order[:CURVE_FINALISTS]], CurveConventions(search))
+        return Candidates(leaders[:CURVE_FINALISTS], CurveConventions(search))
 
     def _fitted_at_limits(self, theta: Floats) -> Floats:
         """Fit the rest of a θ whose noise is at its limit, which a poor fit would pull it from."""

@@ -6,14 +6,20 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
+from regstudio.feedback.errors import MendableError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
+from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.objective.thresholds import scan
 from regstudio.fitting.starts.candidates import CandidateSources
 from regstudio.fitting.starts.finalists import best_of
+from regstudio.fitting.starts.origin import shift_of
 from regstudio.fitting.starts.set_back import set_back
+
+MAX_STEP_ROUNDS = 10
 
 
 class Start(NamedTuple):
@@ -23,24 +29,87 @@ class Start(NamedTuple):
     notes: tuple[Note, ...] = ()
 
 
+class _Minima(NamedTuple):
+    """The best θ that a search found, and the other minima that fit about as well."""
+
+    best: Floats
+    rivals: list[Floats]
+    notes: tuple[Note, ...] = ()
+    is_final: bool = False
+    """Whether `best` is the start just as it is, and no minimum."""
+
+
 def choose_start(objective: Objective, progress: Progress) -> Start:
     """Fill in the starts that the user left to us. Those that were given are held meanwhile."""
     parameters = objective.parameters
     if parameters.has_start.all():
         return Start(parameters.start)
     held = objective.under(parameters.fixing(parameters.has_start, parameters.start))
-    sources = CandidateSources(held, objective.checks.factorization, progress)
-    candidates = sources.candidates()
-    if candidates.is_final:
-        return Start(candidates.thetas[0])
+    factorization = objective.checks.factorization
+    found = _from_a_near_origin(held, progress) or _searched(held, progress, factorization)
+    if found.is_final:
+        return Start(found.best, found.notes)
 
-    best, rivals = best_of(sources.pilot, candidates, progress)
+    best = _with_steps_placed(held, found.best)
     if parameters.has_start[parameters.free].any():
-        return Start(best)
-    notes = tuple(rival_note(parameters, best, rival) for rival in rivals[:1])
+        return Start(best, found.notes)
+    notes = (*found.notes, *(rival_note(parameters, best, rival) for rival in found.rivals[:1]))
     if objective.model.is_watched:
         return Start(set_back(objective.starting_at(best)), notes)
     return Start(best, notes)
+
+
+def _searched(
+    objective: Objective, progress: Progress, factorization: LeastSquares | None = None
+) -> _Minima:
+    sources = CandidateSources(objective, factorization, progress)
+    candidates = sources.candidates()
+    if candidates.is_final:
+        return _Minima(candidates.thetas[0], [], is_final=True)
+    return _Minima(*best_of(sources.pilot, candidates, progress))
+
+
+def _from_a_near_origin(objective: Objective, progress: Progress) -> _Minima | None:
+    """Search with X counted from its first value, if it is far from 0 and the equation allows."""
+    shift = shift_of(objective)
+    if shift is None:
+        return None
+    found = _searched(shift.objective, progress)
+    best = shift.carried_back(found.best)
+    if best is not None:
+        rivals = (shift.carried_back(rival) for rival in found.rivals)
+        return found._replace(best=best, rivals=[one for one in rivals if one is not None])
+    note = shift.note(found.best)
+    if note is None:
+        return None
+    # The fit that floats do allow is shown beside the note.
+    nearest = _searched(objective, progress)
+    if not np.isfinite(objective.terms.values(nearest.best)):
+        assert note.remedy
+        raise MendableError(note.message, note.remedy)
+    return nearest._replace(rivals=[], notes=(note,))
+
+
+def _with_steps_placed(objective: Objective, theta: Floats) -> Floats:
+    """Move each step to its best gap among all the rows, since no optimizer can move one."""
+    equation = objective.model.frame.equation
+    if not (equation and equation.kinked):
+        return theta
+    parameters = objective.parameters
+    terms = objective.terms
+    for _ in range(MAX_STEP_ROUNDS):
+        sizes = np.abs(equation.derivatives(theta[parameters.is_coefficient]).jacobian).max(axis=1)
+        steps = [index for index in equation.kinked if parameters.free[index] and not sizes[index]]
+        if not steps:
+            break
+        before = theta = objective.starting_at(theta).minimize(1e-5, 100)
+        for index in steps:
+            moved, values = scan(equation, parameters, theta, index, terms.values)
+            if values.size and values[0] <= terms.values(theta):
+                theta = moved[0]
+        if np.array_equal(theta, before):
+            break
+    return theta
 
 
 def rival_note(parameters: ParameterSet, best: Floats, rival: Floats) -> Note:

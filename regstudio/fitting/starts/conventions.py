@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.expressions.derivative import derivative
 from regstudio.expressions.program import Program
-from regstudio.expressions.tree import Call, walk
 from regstudio.fitting.objective.objective import Objective
-from regstudio.fitting.starts.draws import PERIODIC
 from regstudio.fitting.starts.search import Search
+from regstudio.fitting.starts.waves import Waves
 from regstudio.models.equation import Component
 
 MAX_ROUNDS = 10
@@ -64,7 +62,7 @@ class CurveConventions(ParameterConventions):
     def __init__(self, search: Search) -> None:
         super().__init__(search.objective)
         self._search = search
-        self._equation = equation = search.equation
+        self._equation = search.equation
         components = search.objective.model.frame.statement.components
         conditions = [
             part.expand(part.curve.convention) for part in components if part.curve.convention
@@ -73,15 +71,8 @@ class CurveConventions(ParameterConventions):
         self.relabelings = self._relabelings(components)
         """The swaps and the changes of sign that might leave the fit as it is."""
 
-        calls = (node for node in walk(equation.compiled.tree) if isinstance(node, Call))
-        angles = [call.operands[0] for call in calls if call.function in PERIODIC]
-        self.has_waves = bool(angles)
-        self._angles = Program(angles)
-        self._angle_derivatives = {
-            index: Program([derivative(angle, equation.names[index]) for angle in angles])
-            for index in search.nonlinear
-            if angles
-        }
+        self._waves = Waves(search)
+        self.has_waves = bool(self._waves.angles)
 
     def improved(self, theta: Floats, tolerance: float) -> Floats:
         """Swap, flip signs and turn phases while that leaves the objective within `tolerance`."""
@@ -97,7 +88,7 @@ class CurveConventions(ParameterConventions):
         return theta
 
     def rank(self, theta: Floats) -> tuple[float, ...]:
-        return tuple(self._keys(theta, self._periods(theta)).tolist())
+        return tuple(self._keys(theta, self._waves.periods(theta)).tolist())
 
     def precedes(self, one: Floats, other: Floats) -> Mask:
         """Say which θ of one stack are more conventional than another's, if there are no waves."""
@@ -115,7 +106,7 @@ class CurveConventions(ParameterConventions):
         keys[..., 2] = (theta[..., others] < 0).sum(axis=-1)
         keys[..., 3] = (theta[..., self._search.linear] < 0).sum(axis=-1)
         if self.has_waves:
-            sweeps = np.ptp(self._equation.results(self._angles, coefficients), axis=-1)
+            sweeps = self._waves.sweeps(theta)
             keys[..., 1] = np.log(np.where(sweeps > 0, sweeps, 1)).sum(axis=-1)
             keys[..., 4] = sum(abs(theta[..., index]) / one for index, one in periods.items())
         return np.concatenate([keys.round(3), theta[..., others]], axis=-1)
@@ -149,18 +140,8 @@ class CurveConventions(ParameterConventions):
                 swaps.append(both)
         return swaps
 
-    def _periods(self, theta: Floats) -> dict[int, float]:
-        """Return, for each phase, the change that turns its wave once around."""
-        coefficients = self._objective.model.coefficients_in(theta)
-        periods = {}
-        for index, program in self._angle_derivatives.items():
-            derivatives = self._equation.results(program, coefficients)
-            if derivatives.any() and not np.ptp(derivatives, axis=1).any():
-                periods[index] = 2 * np.pi / float(np.abs(derivatives).max())
-        return periods
-
     def _variants(self, theta: Floats) -> Iterator[Floats]:
-        periods = self._periods(theta)
+        periods = self._waves.periods(theta)
         for variant in (theta, *(one.applied_to(theta) for one in self.relabelings)):
             yield variant
             for index, period in periods.items():

@@ -3,11 +3,12 @@
 The tree is walked from the top, asking each node to come out at a sensible size on a few random
 rows: the whole at y, the argument of a function near 1, a difference at zero somewhere among the
 data. Each demand is passed down until a parameter that has no value yet can meet it.
+A parameter of which nothing is asked gets a size from its units.
 """
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.expressions.functions import COMPARISON
 from regstudio.expressions.program import operation_of
 from regstudio.expressions.tree import (
@@ -20,18 +21,53 @@ from regstudio.expressions.tree import (
     children,
     parameters_in,
 )
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.starts.dimensions import dimensions_of
+from regstudio.models.predictors.compiled import PERIODIC
 from regstudio.models.predictors.equation import EquationPredictor
 
 ROWS = 6
 """The number of random rows on which each draw is sized."""
-PERIODIC = ("sin", "cos", "tan")
+OUTSIDE = 0.2
+"""The chance that a difference is zero beyond the data, as at the onset of a pulse."""
+
+
+def rows_near(
+    equation: EquationPredictor, residuals: Floats, count: int, random: np.random.Generator
+) -> Indices:
+    """Return rows for each of `count` draws, from a stretch of any length around a large residual.
+
+    A curve that is sized on them has its peak or its step there, and about that wide.
+    """
+    length = equation.length
+    chances = np.nan_to_num(residuals / np.abs(residuals).max()) ** 2 + 1e-9
+    centers = random.choice(length, count, p=chances / chances.sum())
+    reach = np.geomspace(2, max(length / 2, 2), count)[random.permutation(count), None]
+    offsets = np.rint(reach * random.uniform(-1, 1, (count, ROWS))).astype(np.intp)
+    offsets[:, 1] = 0  # the row at which a difference is likeliest to be zero
+
+    orders = np.argsort(equation.inputs or [np.arange(length)], axis=1)
+    axes = random.integers(len(orders), size=count)
+    ranks = np.argsort(orders, axis=1)[axes, centers]
+    return np.asarray(orders[axes[:, None], np.clip(ranks[:, None] + offsets, 0, length - 1)])
+
+
+@np.errstate(all="ignore")
+def folded(theta: Floats, parameters: ParameterSet, random: np.random.Generator) -> Floats:
+    """Fold what is outside a bound back in. Where that is not enough, draw it evenly."""
+    lower = parameters.lower
+    upper = parameters.upper
+    theta = np.where(theta < lower, 2 * lower - theta, theta)
+    theta = np.where(theta > upper, 2 * upper - theta, theta)
+    even = lower + (upper - lower) * random.random(theta.shape)
+    return np.where(np.isfinite(even) & (theta != parameters.clip(theta)), even, theta)
 
 
 class Draws:
-    """A stack of `count` random starts for an equation, in `theta` as [draw, parameter].
+    """A random start for an equation for each set of `rows`, in `theta` as [draw, parameter].
 
-    Every value is an array [draw, row]. A demand is on the first row's value, or where `spread` is
-    set, on the range over the rows.
+    Every value is an array [draw, row], with the two ends of an input as two more rows. A demand
+    is on the first row's value, or where `spread` is set, on the range over the rows.
     """
 
     def __init__(
@@ -40,13 +76,17 @@ class Draws:
         y: Floats,
         given: Floats,
         linear: list[int],
-        count: int,
+        rows: Indices,
         random: np.random.Generator,
     ) -> None:
         self._random = random
-        self._count = count
+        self._count = count = len(rows)
         self._length = equation.length
-        rows = random.integers(equation.length, size=(count, ROWS))
+        ends = np.array([(x.argmin(), x.argmax()) for x in equation.inputs or [y]])
+        rows = np.hstack([rows[:, :ROWS], ends[random.integers(len(ends), size=count)]])
+        self._data = np.array([values[rows[:, :ROWS]] for values in (*equation.inputs, y)])
+        dimensions = dimensions_of(equation.compiled.tree, (*equation.names,), len(equation.inputs))
+        self._dimensions = dict(zip(equation.names, dimensions, strict=True))
         self._inputs = {str(number): values[rows] for number, values in enumerate(equation.inputs)}
         pairs = zip(equation.names, given, strict=True)
         self._assigned = {name: np.full((count, 1), v) for name, v in pairs if not np.isnan(v)}
@@ -73,6 +113,9 @@ class Draws:
             case Operation("^", (base, Number(power))) if power and self._is_scalable(base):
                 root = np.abs(target) ** (1 / power)
                 self._aim(base, root * (np.sign(target) if power % 2 == 1 else 1), spread)
+            case Operation("^", (base, power)) if self._is_sum(base) and self._is_open(base, power):
+                self._draw(power)
+                self._aim(base, np.abs(target) ** (1 / self._value(power)[:, :1]), self._by_value)
             case Call("abs" | "min" | "max" | "if", operands):
                 self._draw(operands[0] if node.function == "if" else Number(0))
                 for operand in operands:
@@ -98,7 +141,7 @@ class Draws:
         first, last = sorted((0, 1), key=lambda side: self._freedom(node.operands[side]))
         self._draw(node.operands[first])
         known = self._value(node.operands[first])
-        varies = np.ptp(known, axis=1, keepdims=True)
+        varies = np.ptp(known[:, :ROWS], axis=1, keepdims=True)
         size = np.where(spread & (varies > 0) & np.isfinite(varies), varies, known[:, :1])
         if node.operator == "*":
             wanted = target / size
@@ -113,8 +156,8 @@ class Draws:
         match node:
             case _ if not self._unset(node):
                 pass
-            case Parameter():
-                self._aim(node, self._log_uniform(0.1, 10, 0.8), self._by_value)
+            case Parameter(name):
+                self._aim(node, self._in_its_units(name), self._by_value)
             case Operation(operator, (_, _)) if operator in ("+", "-", *COMPARISON):
                 sign = 1 if operator == "+" else -1
                 self._draw_pair(node.operands, sign, crossing=operator in COMPARISON)
@@ -154,11 +197,32 @@ class Draws:
             self._draw(base)
             self._aim(exponent, self._log_uniform(0.2, 5), self._by_value)
 
+    def _in_its_units(self, name: str) -> Floats:
+        """Return a value of the size that a parameter's units suggest.
+
+        One in the units of the data is made either from a row's own values or from their ranges.
+        """
+        powers = self._dimensions[name]
+        factor = self._log_uniform(0.1, 10, 0.8)
+        if not powers.any():
+            return factor
+        powers = powers[:, None, None]
+        value = np.prod(np.abs(self._data[..., 1:2]) ** powers, axis=0)
+        length = np.prod(np.ptp(self._data, axis=2, keepdims=True) ** powers, axis=0)
+        is_value = self._random.random((self._count, 1)) < 0.4
+        return np.asarray(np.where(is_value, value, length * factor / 3))
+
     def _random_value_among(self, known: Floats) -> Floats:
-        """Return a value between those of two rows, but not right on either."""
+        """Return a value between those of two rows but not right on either, or one beyond all."""
         share = self._random.random((self._count, 1)) ** 3
         between = known[:, 1:2] + (known[:, 2:3] - known[:, 1:2]) * share
-        return np.where(np.isfinite(between), between, known[:, 3:4])
+        between = np.where(np.isfinite(between), between, known[:, 3:4])
+
+        first, last = np.hsplit(known[:, ROWS:], 2)
+        reach = self._log_uniform(0.003, 3)
+        beyond = np.where(reach > 0, last, first) + (last - first) * reach
+        is_outside = self._random.random(beyond.shape) < OUTSIDE
+        return np.where(is_outside & np.isfinite(beyond), beyond, between)
 
     def _log_uniform(self, low: float, high: float, positive: float = 0.5) -> Floats:
         """Draw log-uniform sizes with random signs. `positive` is the chance of a plus."""
@@ -168,11 +232,11 @@ class Draws:
     def _value(self, node: Node) -> Floats:
         match node:
             case Number(value):
-                return np.full((self._count, ROWS), value)
+                return np.full((self._count, ROWS + 2), value)
             case Name(name):
                 return self._inputs[name]
             case Parameter(name):
-                return np.broadcast_to(self._assigned[name], (self._count, ROWS))
+                return np.broadcast_to(self._assigned[name], (self._count, ROWS + 2))
         return np.asarray(operation_of(node)(*map(self._value, children(node))))
 
     def _unset(self, node: Node) -> list[str]:
@@ -183,6 +247,10 @@ class Draws:
 
     def _is_sum(self, node: Node) -> bool:
         return isinstance(node, Operation) and node.operator in "+-" and len(node.operands) == 2
+
+    def _is_open(self, base: Node, power: Node) -> bool:
+        """Say whether a constant power has a base that can still be made any size."""
+        return self._is_scalable(base) and not self._has_data(power)
 
     def _is_free_constant(self, node: Node) -> bool:
         """Say whether a node is a constant that is still free to take any value."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import Objective
 
 POPULATIONS = 4
@@ -24,9 +25,6 @@ NUDGED = 0.35
 def evolved(objective: Objective, random: np.random.Generator, progress: Progress) -> Floats:
     """Return the best θ of each population."""
     frame = objective.model.frame
-    assert frame.equation
-    finite = (x[np.isfinite(x)] for x in (*frame.equation.inputs, frame.y))
-    columns = [x for x in finite if x.any()] or [np.ones(1)]
     parameters = objective.parameters
 
     def selected(theta: Floats) -> Floats:
@@ -36,26 +34,27 @@ def evolved(objective: Objective, random: np.random.Generator, progress: Progres
 
     leaders = []
     for _ in range(POPULATIONS):
-        parents = selected(_suggested(columns, (FIRST_GENERATION, len(parameters)), random))
+        parents = selected(suggested(frame, (FIRST_GENERATION, len(parameters)), random))
         for _ in range(GENERATIONS):
-            parents = selected(np.vstack([parents, _children_of(parents, columns, random)]))
+            parents = selected(np.vstack([parents, _children_of(parents, frame, random)]))
         leaders.append(parents[0])
     return np.array(leaders)
 
 
-def _children_of(parents: Floats, columns: list[Floats], random: np.random.Generator) -> Floats:
+def _children_of(parents: Floats, frame: ModelFrame, random: np.random.Generator) -> Floats:
     children = parents[random.integers(PARENTS, size=CHILDREN)]
     strength = 10 ** random.uniform(-2, 0, children.shape)
     nudged = children * np.exp(strength * random.normal(size=children.shape))
-    fresh = _suggested(columns, children.shape, random)
+    fresh = suggested(frame, children.shape, random)
     chance = random.random(children.shape)
     return np.select([chance < REPLACED, chance < REPLACED + NUDGED], [fresh, nudged], children)
 
 
-def _suggested(
-    columns: list[Floats], shape: tuple[int, ...], random: np.random.Generator
-) -> Floats:
+def suggested(frame: ModelFrame, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
     """Draw values of each of the kinds that a likelihood's parameters usually have."""
+    assert frame.equation
+    finite = (x[np.isfinite(x)] for x in (*frame.equation.inputs, frame.y))
+    columns = [x for x in finite if x.any()] or [np.ones(1)]
     sizes = np.array([size for x in columns for size in (x.std(), np.abs(x).mean()) if size > 0])
     one, other = random.choice(sizes, (2, *shape))
     factor = np.exp(random.normal(size=shape)) * random.choice([1, 1, 1, -1], shape)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.neighbors import stacked_neighbor_z
 from regstudio.fitting.objective.data_term import RIVAL_LEVEL
 from regstudio.fitting.objective.stack import ModelStack
 from regstudio.fitting.objective.stack_minimum import (
@@ -54,10 +55,7 @@ def explains_enough(minimum: StackMinimum, max_unexplained: float) -> Mask:
     is_sure = minimum.values <= max_unexplained * stack.total_squares
     errors = (stack.y - minimum.evaluation.function.values) * np.sqrt(stack.weights)
     for inputs in equation_at(stack, stack.places).inputs:
-        order = np.argsort(np.where(stack.present, inputs, np.inf), axis=1, kind="stable")
-        ordered = np.take_along_axis(errors, order, axis=1)
-        correlation = np.einsum("mr,mr->m", ordered[:, 1:], ordered[:, :-1]) / minimum.values
-        is_sure &= ~(correlation * np.sqrt(stack.counts) > MAX_SERIAL_Z)
+        is_sure &= ~(stacked_neighbor_z(inputs, errors, stack.present) > MAX_SERIAL_Z)
     return np.asarray(is_sure)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.periodogram import nyquist_cycles, periodogram
 from regstudio.models.curves.curve import Curve
 from regstudio.models.curves.decays import decay_from_start
 from regstudio.models.curves.guessing import (
@@ -15,27 +16,19 @@ from regstudio.models.curves.guessing import (
 
 FAMILY = "Oscillations"
 _MOST_SAMPLES = 500
-_MOST_CYCLES = 2**14
 _CYCLE = {"period": "1/abs(frequency)", "angular_frequency": "2*pi*abs(frequency)"}
 
 
 def _frequencies(x: Floats, y: Floats) -> Floats:
-    """Candidate frequencies around the highest peaks of the spectrum.
+    """Candidate frequencies around the highest peaks of the periodogram.
 
-    They go up to what the usual spacing of x resolves.
+    They go up to what the usual spacing of x resolves. The search for a start looks beyond that.
     """
-    gaps = np.diff(np.unique(x)) / span(x)
-    most = np.fmin(0.5 / np.median(gaps), _MOST_CYCLES) if len(gaps) else 1.0
-    # Summing y into fine bins, where interpolating would invent data, suits uneven x too.
-    bins = 2 ** int(np.log2(16 * most + 16))
-    share = np.nan_to_num((x - x[0]) / span(x))
-    level, slope = coefficients([1.0, share], y)
-    binned = np.bincount(np.rint(share * bins).astype(int), y - level - slope * share)
-    power = np.abs(np.fft.rfft(binned, 4 * bins))[: int(4 * most) + 2]
-    tops = 1 + np.flatnonzero((power[1:-1] >= power[:-2]) & (power[1:-1] >= power[2:]))
-    highest = tops[np.argsort(power[tops])[-4:]] / 4
-    near = (highest[:, None] + np.linspace(-0.5, 0.5, 7)).ravel()
-    cycles = np.concatenate([near[(near > 0) & (near < most)], np.linspace(0.2, 1.4, 7)])
+    cycles = np.linspace(0.2, 1.4, 7)
+    if 0 < x[-1] - x[0] < np.inf:
+        spectrum = periodogram(x, y, nyquist_cycles(x))
+        near = spectrum.cycles[spectrum.highest(4), None] + np.linspace(-0.5, 0.5, 7)
+        cycles = np.append(near[(near > 0) & (near < spectrum.cycles[-1])], cycles)
     return cycles / span(x)
 
 

@@ -1,0 +1,249 @@
+"""Searches with X counted from its first value, where that changes only the parameters.
+
+`a*exp(b*year)` describes the same curves as `a*exp(b*(year - 2014))`, with another a. Only in the
+second do the parameters have sizes that can be guessed, and no narrow valley between them.
+So the search runs there, and what it finds is then carried back to the origin that the user wrote.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, all_finite
+from regstudio.data.table import Kind
+from regstudio.expressions.derivative import derivative, linear_parameters
+from regstudio.expressions.functions import COMPARISON
+from regstudio.expressions.parser import Parser
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Number,
+    Operation,
+    children,
+    names,
+    parameters_in,
+    substitute,
+    text_of,
+)
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import listed
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.starts.draws import Draws
+from regstudio.models.predictors.compiled import is_periodic
+from regstudio.models.predictors.equation import EquationPredictor
+
+FAR = 3.0
+"""A column is far from 0 if it stays more than this many times its range away."""
+ROWS = 64
+"""The number of rows on which two curves are compared."""
+SAME = 1e-5
+"""Two curves are the same if they differ by less than this share of their range."""
+TRIAL_DRAWS = 16
+SMALLEST = 1e-290
+"""A parameter must lie between this and its reciprocal, to leave room for its standard error."""
+
+
+@dataclass(frozen=True)
+class Shift:
+    """An objective with some of its columns counted from other origins."""
+
+    original: Objective
+    objective: Objective
+    origins: dict[str, float]
+
+    def carried_back(self, theta: Floats) -> Floats | None:
+        """Return the θ that gives the same curve from the origin 0, if floats can hold it."""
+        parameters = self.original.parameters
+        moved = _carried(self.objective, theta, self.original.model.frame)
+        if moved is None or (parameters.clip(moved) != moved).any():
+            return None
+        return moved
+
+    def note(self, theta: Floats) -> Note | None:
+        """Return the offer to shift X, if nothing but the distance keeps θ from being carried."""
+        if _carried(self.objective, theta, self.original.model.frame) is not None:
+            return None
+        if not _is_free_to_shift(self.objective, theta, list(self.origins)):
+            return None
+        spec = self.original.model.spec
+        model = _rewritten(spec.model, self.origins)
+        columns = listed(list(self.origins))
+        return Note(
+            "distant-origin",
+            f"The values of {columns} are so far from 0 that a parameter of the best fit is too "
+            f"large, too small or too exact for a floating-point number. Write {model}.",
+            Remedy(f"Shift {columns}", {"model": model, "start": {}}),
+        )
+
+
+def shift_of(objective: Objective) -> Shift | None:
+    """Return the objective with its far columns counted from near by, if the equation allows it."""
+    model = objective.model
+    frame = model.frame
+    if not (frame.equation and model.family.has_mean and any(map(_is_far, frame.equation.inputs))):
+        return None
+    columns = (frame.table.by_name[name] for name in frame.statement.predictors)
+    plain = {one.name: one.values[frame.rows] for one in columns if one.kind is Kind.NUMBER}
+    origins = {name: _round_origin(values) for name, values in plain.items() if _is_far(values)}
+    # A column that the equation allows to shift is found by trying each by itself.
+    origins = {name: at for name, at in origins.items() if _allows(objective, name, at)}
+    return Shift(objective, _shifted(objective, origins), origins) if origins else None
+
+
+def _is_far(values: Floats) -> bool:
+    low = values.min()
+    high = values.max()
+    return bool(0 < FAR * (high - low) < min(abs(low), abs(high)))
+
+
+def _round_origin(values: Floats) -> float:
+    """Return the least value, rounded down by less than a tenth of the range."""
+    digits = 1 - int(np.floor(np.log10(np.ptp(values))))
+    return round(float(np.floor(values.min() * 10.0**digits) / 10.0**digits), digits)
+
+
+def _allows(objective: Objective, column: str, origin: float) -> bool:
+    """Say whether the parameters can make up for a shift of a column, by trying a random θ."""
+    shifted = _shifted(objective, {column: origin})
+    frame = shifted.model.frame
+    parameters = objective.parameters
+    assert frame.equation
+    given = parameters.start[parameters.is_coefficient]
+    random = np.random.default_rng(0)
+    rows = random.integers(len(frame), size=(TRIAL_DRAWS, ROWS))
+    for coefficients in Draws(frame.equation, frame.y, given, [], rows, random).theta:
+        with np.errstate(all="ignore"):
+            curve = frame.equation.take(rows[0]).values(coefficients)
+        if all_finite(curve) and np.ptp(curve) > 1e-3 * np.abs(curve).max():
+            return _is_free_to_shift(shifted, parameters.with_coefficients(coefficients), [column])
+    return False
+
+
+def _is_free_to_shift(objective: Objective, theta: Floats, columns: list[str]) -> bool:
+    """Say whether θ can be carried to an origin that is close by."""
+    frame = objective.model.frame
+    steps = {name: -float(np.ptp(frame.table.by_name[name].values)) / 10 for name in columns}
+    return _carried(objective, theta, _shifted_frame(frame, steps)) is not None
+
+
+def _shifted(objective: Objective, origins: dict[str, float]) -> Objective:
+    model = objective.model
+    frame = _shifted_frame(model.frame, origins)
+    return Objective(replace(model, frame=frame, parameters=objective.parameters))
+
+
+def _shifted_frame(frame: ModelFrame, origins: dict[str, float]) -> ModelFrame:
+    table = frame.table.take(frame.rows)
+    columns = [
+        replace(one, values=one.values - origins[one.name]) if one.name in origins else one
+        for one in table.columns
+    ]
+    table = replace(table, columns=tuple(columns))
+    assert frame.equation
+    equation = frame.equation.over(frame.scope_for(table))
+    return replace(frame, table=table, rows=np.arange(len(frame)), predictors=(equation,))
+
+
+def _rewritten(text: str, origins: dict[str, float]) -> str:
+    """Return a model's text with each of some columns less its origin, on the right side."""
+    parser = Parser(text)
+    left = parser.expression()
+    parser.advance()
+    differences: dict[str, Node] = {
+        name: Operation("-" if origin > 0 else "+", (Name(name), Number(abs(origin))))
+        for name, origin in origins.items()
+    }
+    return f"{text_of(left)} = {text_of(substitute(parser.expression(), differences))}"
+
+
+@np.errstate(all="ignore")
+def _carried(source: Objective, theta: Floats, target: ModelFrame) -> Floats | None:
+    """Return the θ that gives, at the target's rows, the curve that θ gives at the source's."""
+    parameters = source.parameters
+    known = source.model.frame.equation
+    assert known and target.equation
+    rows = np.linspace(0, known.length - 1, min(ROWS, known.length)).astype(np.intp)
+    coefficients = theta[parameters.is_coefficient]
+    movable = parameters.named(~parameters.has_start)
+    matcher = _Matcher(known.take(rows), target.equation.take(rows), coefficients, movable)
+    if not matcher.match(known.compiled.tree):
+        return None
+    moved = theta.copy()
+    moved[parameters.is_coefficient] = matcher.coefficients
+    return moved
+
+
+class _Matcher:
+    """Changes parameters until an expression has the same values on new inputs as on the old.
+
+    It works from the leaves up. A part whose values differ is mended by a parameter in which it is
+    linear, if there is one: m mends `x - m`, p mends `w*x + p`, and a mends `a*exp(b*x)`.
+    """
+
+    def __init__(
+        self, old: EquationPredictor, new: EquationPredictor, theta: Floats, movable: list[str]
+    ) -> None:
+        self._old = old
+        self._new = new
+        self._theta = theta
+        self._movable = movable
+        self.coefficients = theta.copy()
+
+    def match(self, node: Node, is_angle: bool = False) -> bool:
+        """Mend a node and all below it, and say whether it now has its old values."""
+        own = [name for name in parameters_in(node) if name in self._movable]
+        if own and names(node):
+            for child in children(node):
+                self.match(child, is_periodic(node))
+            match node:
+                case Call(kind, (left, right)) | Operation(kind, (left, right)) if (
+                    kind in COMPARISON or kind in ("min", "max")
+                ):
+                    self._mend(Operation("-", (left, right)), own, is_angle=False)
+        return self._mend(node, own, is_angle)
+
+    def _mend(self, node: Node, own: list[str], is_angle: bool) -> bool:
+        program = Program([node])
+        (wanted,) = self._old.results(program, self._theta)
+        tolerance = SAME * np.ptp(wanted) + 1e-13 * np.abs(wanted).max()
+
+        def is_right(coefficients: Floats) -> bool:
+            (values,) = program(self._new.leaves(coefficients))
+            return bool(np.abs(values - wanted).max() <= tolerance)
+
+        if is_right(self.coefficients):
+            return True
+        singles = [[name] for name in own if linear_parameters(node, [name])]
+        for chosen in [*singles, linear_parameters(node, own)] if singles else []:
+            places = [self._new.names.index(name) for name in chosen]
+            columns = Program([derivative(node, name) for name in chosen])
+            trial = self._solved(program, columns, places, wanted)
+            sizes = np.abs(trial[places])
+            if is_right(trial) and ((sizes > SMALLEST) & (sizes < 1 / SMALLEST)).all():
+                if is_angle and len(places) == 1:
+                    self._turn_back(trial, places[0], columns)
+                self.coefficients = trial
+                return True
+        return False
+
+    def _solved(self, node: Program, columns: Program, places: list[int], wanted: Floats) -> Floats:
+        """Return the coefficients with some of them solved for by linear least squares."""
+        trial = self.coefficients.copy()
+        trial[places] = 0
+        matrix = self._new.results(columns, trial).T
+        sizes = np.abs(matrix).max(axis=0)
+        for _ in range(2):  # the second round wins back what rounding lost in the first
+            rest = wanted - self._new.results(node, trial)[0]
+            if all_finite(matrix / sizes) and all_finite(rest):
+                trial[places] += np.linalg.lstsq(matrix / sizes, rest, rcond=1e-15)[0] / sizes
+        return trial
+
+    def _turn_back(self, coefficients: Floats, phase: int, column: Program) -> None:
+        """Take whole turns off a phase, to bring it within half a turn of 0."""
+        (slope,) = self._new.results(column, coefficients)
+        if not np.ptp(slope):
+            turn = 2 * np.pi / abs(slope[0])
+            coefficients[phase] -= turn * np.rint(coefficients[phase] / turn)
