@@ -8,6 +8,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
+from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.fit import Fit
@@ -35,6 +36,7 @@ def notes_of(fit: Fit) -> list[Note]:
         *ending_notes(fit),
         *structure_notes(fit),
         *fit.objective.checks.notes,
+        *poor_fit_notes(fit),
         *residual_notes(fit),
         *family_notes(fit),
         *fit.frame.notes,

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.fitting.diagnosis.poor_fit import may_fit_poorly
 from regstudio.fitting.diagnosis.screening import may_have_notes
 from regstudio.fitting.diagnosis.structure import HIGH_INFLATION
 from regstudio.fitting.group_result import EstimateTable, Summary
@@ -49,6 +50,7 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
     inflation = _inflation(uncertainty)
     is_quiet = ~may_have_notes(uncertainty, continuous_columns(model.frame))
     is_quiet &= ~_may_be_collinear(model, inflation)
+    is_quiet &= ~may_fit_poorly(uncertainty)
 
     free = model.parameters.named(model.parameters.free)
     stack = uncertainty.minimum.stack

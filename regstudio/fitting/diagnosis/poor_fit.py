@@ -1,0 +1,112 @@
+"""Whether the residuals of an equation plainly hold something that it should have caught.
+
+The equation then lacks a part, or the run has ended in the wrong minimum.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.neighbors import neighbor_z, stacked_neighbor_z
+from regstudio.compute.products import root_weighted
+from regstudio.data.scope import counts_of
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.fitting.diagnosis.shapes import MIN_POINTS, ResidualShape, shapes_in
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.prediction import continuous_columns
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.uncertainty.stacked import StackUncertainty
+
+MAX_ROWS = 4000
+"""Of more rows than this, a random sample is looked at."""
+MAX_COLUMNS = 3
+SUSPECT_Z = 2.5
+"""Shapes are looked for if neighbors are correlated by this many standard errors."""
+FLAT_SHARE = 0.8
+"""A fit that leaves more than this share of the variance is little better than a flat line."""
+SMOOTH = 0.94
+SMOOTH_IF_FLAT = 0.85
+"""Residuals are a curve, and no noise, if their smooth part has more than this share of the RSS."""
+
+
+def poor_fit_notes(fit: Fit) -> Iterator[Note]:
+    """Yield a note if an equation has converged and left a plain shape in its residuals."""
+    frame = fit.frame
+    equation = frame.ungrouped.equation
+    if not (equation and fit.converged and fit.family.has_mean) or frame.classes:
+        return
+    if len(frame) < MIN_POINTS or fit.linearization.is_perfect:
+        return
+    objective = fit.objective
+    if len(frame) > MAX_ROWS and not frame.joint:
+        places = np.random.default_rng(0).choice(len(frame), MAX_ROWS, replace=False)
+        objective = objective.take(np.sort(places))
+        frame = objective.model.frame
+    residuals = fit.best_residuals if frame is fit.frame else objective.residuals(fit.best)
+    weights = frame.weights
+    if fit.family.mean_sets_spread:
+        weights = weights / fit.variance_at(frame.y - residuals)
+    errors = root_weighted(residuals, weights)
+
+    deviations = root_weighted(frame.y - frame.y.dot(weights) / weights.sum(), weights)
+    is_flat = errors.dot(errors) > FLAT_SHARE * deviations.dot(deviations)
+    # A fast wave leaves no likeness between neighbors.
+    may_hide_a_wave = equation.compiled.has_waves or (is_flat and not equation.compiled.is_linear)
+    shapes: list[ResidualShape] = []
+    for name in continuous_columns(frame.ungrouped)[:MAX_COLUMNS]:
+        x = counts_of(frame.table.by_name[name])[frame.rows]
+        if may_hide_a_wave or neighbor_z(x, errors) > SUSPECT_Z:
+            jacobian = root_weighted(_jacobian(objective.model, fit.best_theta), weights)
+            shapes += shapes_in(name, x, errors, jacobian, SMOOTH_IF_FLAT if is_flat else SMOOTH)
+    if shapes and not _is_rounding(frame.y, residuals):
+        yield _note(fit, max(shapes), is_flat)
+
+
+def may_fit_poorly(uncertainty: StackUncertainty) -> Mask:
+    """Say which members of a stack of least-squares fits `poor_fit_notes` has to look at."""
+    minimum = uncertainty.minimum
+    stack = minimum.stack
+    frame = stack.model.frame
+    is_suspect = np.zeros(len(stack), bool)
+    if not frame.equation:
+        return is_suspect
+    if not frame.equation.compiled.is_linear:
+        is_suspect |= minimum.values > 0.99 * FLAT_SHARE * stack.total_squares
+    for name in continuous_columns(frame)[:MAX_COLUMNS]:
+        x = counts_of(frame.table.by_name[name])[frame.rows[stack.places]]
+        is_suspect |= stacked_neighbor_z(x, uncertainty.errors, stack.present) > 0.99 * SUSPECT_Z
+    is_suspect |= frame.equation.compiled.has_waves
+    return np.asarray(is_suspect & (stack.counts >= MIN_POINTS))
+
+
+def _jacobian(model: Model, theta: Floats) -> Floats:
+    """Return how the mean follows each free coefficient.
+
+    Groups that are fitted together may have too many coefficients for that, and get none.
+    """
+    if model.frame.joint:
+        return np.empty((0, len(model.frame)))
+    free = model.parameters.free[model.parameters.is_coefficient]
+    return np.asarray(model.mean.derivatives(model.coefficients_in(theta)).jacobian[free])
+
+
+def _is_rounding(y: Floats, residuals: Floats) -> bool:
+    """Say whether the residuals are within the last digit of y, whose rounding makes shapes."""
+    last_digit = np.diff(np.unique(y)).min(initial=np.ptp(y))
+    is_rounded = last_digit < np.ptp(y) / 10  # and not a few levels, such as those of a step
+    size = np.abs(residuals).max()
+    return bool((is_rounded and size < last_digit) or size < 1e-4 * np.ptp(y))
+
+
+def _note(fit: Fit, shape: ResidualShape, is_flat: bool) -> Note:
+    opening = "The fit is little better than a flat line, and its" if is_flat else "The"
+    message = (
+        f"{opening} residuals still hold {shape.description}, which would explain "
+        f"{shape.share:.0%} of what is left. The estimates and intervals may be far off."
+    )
+    if fit.spec.start:
+        advice = "The start may have led to the wrong minimum, or the equation may lack a part."
+        return Note("poor-fit", f"{message} {advice}", Remedy("Search for a start", {"start": {}}))
+    advice = "Add that to the equation or, if it is there already, give it a start."
+    return Note("poor-fit", f"{message} {advice}")
