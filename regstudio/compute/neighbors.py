@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 
 
 def neighbor_z(x: Floats, values: Floats) -> float:
@@ -11,7 +11,7 @@ def neighbor_z(x: Floats, values: Floats) -> float:
     return float(ordered[1:].dot(ordered[:-1]) / ordered.dot(ordered) * len(x) ** 0.5)
 
 
-def stacked_neighbor_z(x: Floats, values: Floats, present: Floats) -> Floats:
+def stacked_neighbor_z(x: Floats, values: Floats, present: Floats | Mask) -> Floats:
     """Return the same for each of `[member, point]`. A value that is not `present` must be 0."""
     order = np.argsort(np.where(present, x, np.inf), axis=1, kind="stable")
     ordered = np.take_along_axis(values, order, axis=1)

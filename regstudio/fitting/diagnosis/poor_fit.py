@@ -12,11 +12,13 @@ from regstudio.compute.neighbors import neighbor_z, stacked_neighbor_z
 from regstudio.compute.products import root_weighted
 from regstudio.data.scope import counts_of
 from regstudio.feedback.notes import Note, Remedy
+from regstudio.fitting.diagnosis.sample import Residuals, dots
 from regstudio.fitting.diagnosis.shapes import MIN_POINTS, ResidualShape, shapes_in
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_columns
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
+from regstudio.models.predictors.equation import EquationPredictor
 
 MAX_ROWS = 4000
 """Of more rows than this, a random sample is looked at."""
@@ -28,15 +30,15 @@ FLAT_SHARE = 0.8
 SMOOTH = 0.94
 SMOOTH_IF_FLAT = 0.85
 """Residuals are a curve, and no noise, if their smooth part has more than this share of the RSS."""
+ROOM = 0.9
+"""The factor by which a stack eases each threshold, so that it hides no note."""
 
 
 def poor_fit_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note if an equation has converged and left a plain shape in its residuals."""
     frame = fit.frame
-    equation = frame.ungrouped.equation
-    if not (equation and fit.converged and fit.family.has_mean) or frame.classes:
-        return
-    if len(frame) < MIN_POINTS or fit.linearization.is_perfect:
+    equation = _equation_to_check(fit.model)
+    if not (equation and fit.converged) or len(frame) < MIN_POINTS or fit.linearization.is_perfect:
         return
     objective = fit.objective
     if len(frame) > MAX_ROWS and not frame.joint:
@@ -64,20 +66,28 @@ def poor_fit_notes(fit: Fit) -> Iterator[Note]:
 
 
 def may_fit_poorly(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack of least-squares fits `poor_fit_notes` has to look at."""
-    minimum = uncertainty.minimum
-    stack = minimum.stack
-    frame = stack.model.frame
-    is_suspect = np.zeros(len(stack), bool)
-    if not frame.equation:
-        return is_suspect
-    if not frame.equation.compiled.is_linear:
-        is_suspect |= minimum.values > 0.99 * FLAT_SHARE * stack.total_squares
-    for name in continuous_columns(frame)[:MAX_COLUMNS]:
-        x = counts_of(frame.table.by_name[name])[frame.rows[stack.places]]
-        is_suspect |= stacked_neighbor_z(x, uncertainty.errors, stack.present) > 0.99 * SUSPECT_Z
-    is_suspect |= frame.equation.compiled.has_waves
-    return np.asarray(is_suspect & (stack.counts >= MIN_POINTS))
+    """Say which members of a stack `poor_fit_notes` has to look at."""
+    stack = uncertainty.minimum.stack
+    equation = _equation_to_check(stack.model)
+    if equation is None:
+        return np.zeros(len(stack), bool)
+    residuals = Residuals.of_stack(uncertainty)
+    is_suspect = np.full(len(stack), equation.compiled.has_waves)
+    if not equation.compiled.is_linear:
+        scales = residuals.scales
+        responses = scales * residuals.fitted + residuals.errors
+        totals = dots(responses, responses) - dots(responses, scales) ** 2 / dots(scales, scales)
+        is_suspect |= residuals.rss > ROOM * FLAT_SHARE * totals
+    for x in list(residuals.predictors.values())[:MAX_COLUMNS]:
+        is_suspect |= stacked_neighbor_z(x, residuals.errors, residuals.present) > ROOM * SUSPECT_Z
+    return np.asarray(is_suspect & (residuals.counts >= MIN_POINTS))
+
+
+def _equation_to_check(model: Model) -> EquationPredictor | None:
+    """Return a model's equation, if it has one for the mean of a measurement or a count."""
+    if not model.family.has_mean or model.frame.classes:
+        return None
+    return model.frame.ungrouped.equation
 
 
 def _jacobian(model: Model, theta: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Each estimate and derived quantity, with its error, its test and its interval."""
 
 import math
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
+from regstudio.fitting.inference.derived_profile import derived_interval
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.model import Model
@@ -54,7 +54,10 @@ def std_errors(fit: Fit) -> Floats:
 
 def wald_estimates(fit: Fit) -> list[Estimate]:
     """Return every parameter with its Wald test and interval."""
-    return _wald(fit, fit.parameters.names, fit.path[-1], std_errors(fit), fit.parameters.positive)
+    names = fit.parameters.names
+    df = _df_of(fit)
+    table = wald_table(fit.model, names, fit.path[-1], std_errors(fit), df, fit.parameters.positive)
+    return _listed(fit, names, table)
 
 
 @np.errstate(all="ignore")
@@ -84,17 +87,43 @@ def wald_table(
     return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
 
 
+def derived_table(
+    model: Model, quantities: list[Derived], parameters: Floats, errors: Floats, df: Floats
+) -> Floats:
+    """Return the `wald_table` of derived quantities, given their errors and the parameters' table.
+
+    A positive quantity that follows from one parameter takes that parameter's interval.
+    """
+    theta = parameters[..., 0]
+    values = np.empty(errors.shape)
+    for index, quantity in enumerate(quantities):
+        values[..., index] = quantity.value(theta)
+    table = wald_table(model, [quantity.name for quantity in quantities], values, errors, df)
+    positive = model.frame.statement.positive
+    for index, quantity in enumerate(quantities):
+        if quantity.name in positive and len(quantity.places) == 1:
+            ends = quantity.interval_from(theta, parameters[..., quantity.places[0], 4:])
+            applies = errors[..., index] > 0
+            table[..., index, 4:] = np.where(applies[..., None], ends, table[..., index, 4:])
+            table[..., index, 2:4] = np.nan
+    return table
+
+
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
     quantities = derived_of(fit.model)
     parameters = wald_estimates(fit)
-    derived = _by_delta_method(fit, quantities)
+    derived = _by_delta_method(fit, quantities, parameters)
 
     if fit.spec.intervals == "profile" and can_test(fit):
         for index, one in enumerate(parameters):
             if one.std_error > 0:
                 ends = profile_interval(fit, index, one.std_error, progress)
                 parameters[index] = _with_ends(one, ends)
+        for index, (one, quantity) in enumerate(zip(derived, quantities, strict=True)):
+            if one.std_error > 0:
+                ends = derived_interval(fit, quantity, one.std_error, progress)
+                derived[index] = _with_ends(one, ends)
     if fit.spec.intervals == "bootstrap" and can_test(fit):
         draws = resampled(fit, progress)
         for index in np.flatnonzero(fit.parameters.in_objective).tolist():
@@ -114,42 +143,55 @@ def variance_inflation(solved: LeastSquares) -> Floats:
     return np.asarray(factors)
 
 
+def exponentiated(model: Model, parameters: Floats) -> tuple[list[str], Floats]:
+    """Return the names and the table of odds ratios and their kin, given the parameters' table.
+
+    Each is the exponential of a slope, and of its interval.
+    """
+    columns = (
+        model.frame.matrix.design.columns if model.frame.has_terms and model.link.ratio else ()
+    )
+    places = [place for place, column in enumerate(columns) if column.term]
+    slopes = parameters[..., places, :]
+    table = np.exp(slopes)
+    table[..., 1] = table[..., 0] * slopes[..., 1]
+    table[..., 2:4] = np.nan
+    return [f"{model.link.ratio}[{columns[place].name}]" for place in places], table
+
+
 def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
-    """Return odds ratios and their kin: the exponential of each slope, and of its interval."""
-    if not (fit.link.ratio and fit.converged and fit.frame.has_terms):
+    if not (fit.link.ratio and fit.converged):
         return []
-    ratios = []
-    for slope in compress(parameters, (column.term for column in fit.frame.matrix.design.columns)):
-        ratio, low, high = np.exp([slope.estimate, slope.ci_low, slope.ci_high]).tolist()
-        name = f"{fit.link.ratio}[{slope.name}]"
-        ratios.append(Estimate(name, ratio, ratio * slope.std_error, ci_low=low, ci_high=high))
-    return [ratio for ratio in ratios if not math.isnan(ratio.estimate)]
+    names, table = exponentiated(fit.model, np.array([one[1:] for one in parameters]))
+    return [ratio for ratio in _listed(fit, names, table) if not math.isnan(ratio.estimate)]
 
 
-def _wald(
-    fit: Fit, names: list[str], values: Floats, errors: Floats, is_positive: Mask | bool = False
-) -> list[Estimate]:
-    if fit.uncertainty is None:
-        return list(map(Estimate, names, values.tolist()))
-    table = wald_table(fit.model, names, values, errors, np.array(fit.uncertainty.df), is_positive)
+def _df_of(fit: Fit) -> Floats:
+    return np.array(fit.uncertainty.df if fit.uncertainty else math.nan)
+
+
+def _listed(fit: Fit, names: list[str], table: Floats) -> list[Estimate]:
     if not can_test(fit):
         table[:, 2:4] = np.nan
     return [Estimate(name, *numbers) for name, numbers in zip(names, table.tolist(), strict=True)]
 
 
-def _by_delta_method(fit: Fit, quantities: list[Derived]) -> list[Estimate]:
+def _by_delta_method(
+    fit: Fit, quantities: list[Derived], parameters: list[Estimate]
+) -> list[Estimate]:
     if not quantities:
         return []
     theta = fit.path[-1]
-    values = np.array([quantity.value(theta) for quantity in quantities])
     errors = np.full(len(quantities), np.nan)
     for index, quantity in enumerate(quantities):
         gradient = quantity.gradient(theta)
-        if fit.uncertainty and np.isfinite(values[index]) and np.isfinite(gradient).all():
+        if fit.uncertainty and np.isfinite(quantity.value(theta)) and np.isfinite(gradient).all():
             direction = fit.linearization.direction_of(gradient)
             if direction is not None:
                 errors[index] = np.hypot.reduce(direction @ fit.uncertainty.spread, initial=0.0)
-    return _wald(fit, [quantity.name for quantity in quantities], values, errors)
+    known = np.array([one[1:] for one in parameters])
+    table = derived_table(fit.model, quantities, known, errors, _df_of(fit))
+    return _listed(fit, [quantity.name for quantity in quantities], table)
 
 
 def _with_ends(estimate: Estimate, ends: tuple[float, float]) -> Estimate:
