@@ -7,6 +7,7 @@ from regstudio.feedback.notes import Note
 DOUBTS = (
     # There is no answer.
     "group-failed",
+    "distant-origin",
     "diverged",
     "no-optimum",
     "separation",

@@ -62,11 +62,17 @@ def _bound_notes(fit: Fit) -> Iterator[Note]:
 
 def _undetermined_notes(fit: Fit) -> Iterator[Note]:
     if at_corner := fit.parameters.named(fit.linearization.at_corner):
-        yield Note(
-            "at-corner",
-            f"The likelihood is level or has a corner in {listed(at_corner)} at its maximum, so "
-            "there is no curvature to give a standard error.",
-        )
+        if fit.model.by_squares:
+            message = (
+                f"A step fits equally well anywhere between two rows, so {listed(at_corner)} can "
+                "have no standard error. Those of the rest are as if each step's place were known."
+            )
+        else:
+            message = (
+                f"The likelihood is level or has a corner in {listed(at_corner)} at its maximum, "
+                "so there is no curvature to give a standard error."
+            )
+        yield Note("at-corner", message)
     if aliased := fit.parameters.named(fit.linearization.aliased):
         yield Note(
             "not-identifiable",
