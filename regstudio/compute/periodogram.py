@@ -59,7 +59,7 @@ def periodogram(x: Floats, y: Floats, most_cycles: float = MAX_CYCLES) -> Period
 
 def nyquist_cycles(x: Floats) -> float:
     """Return the cycles over the range of x at which a wave has two points a cycle, typically."""
-    gaps = np.diff(np.unique(x))
+    gaps = np.diff(np.unique(x[np.isfinite(x)]))
     if not gaps.size:
         return 1.0
     return float(max(gaps.sum() / np.median(gaps), len(gaps)) / 2)

@@ -6,6 +6,16 @@ from regstudio.compute.arrays import Floats, any_of, are_equal
 from regstudio.fitting.model.parameters import ParameterSet
 
 
+def units_for(theta: Floats, parameters: ParameterSet) -> Floats:
+    """Return 1 for each parameter, or a power of two of its size if that is beyond 10^±60.
+
+    The curvature along such a parameter would otherwise be beyond the range of a float.
+    """
+    _, exponents = np.frexp(theta)
+    is_extreme = (np.abs(exponents) > 200) & ~parameters.positive & (theta > parameters.lower)
+    return np.asarray(np.ldexp(1.0, exponents * is_extreme))
+
+
 class Coordinates:
     """θ = offset + unscale·point, or for a positive parameter the exponential of that.
 

@@ -15,6 +15,7 @@ from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.linear.basis import EPSILON, whitening
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.coordinates import units_for
 from regstudio.fitting.objective.point import PointEvaluation
 from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
@@ -113,7 +114,7 @@ class JacobianLinearization(Linearization):
         self.width = self._term.function.width
         matrix, _ = evaluation.gauss_newton(np.eye(len(parameters)))
         sizes = np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
-        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta, sizes == 0)
+        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta)
         super().__init__(parameters, evaluation.theta, evaluation.value, sizes, at_a_step)
 
         _, values, right = np.linalg.svd(matrix / self._scale, full_matrices=False)
@@ -190,19 +191,20 @@ class InformationLinearization(Linearization):
         self._evaluation = evaluation = at.evaluation
         self._term = evaluation.terms.data
         self.width = self._term.function.width
-        identity = np.eye(len(parameters))
-        information = self._information_along(identity)
+        self._units = units_for(evaluation.theta, parameters)
+        axes = np.diag(self._units)
+        information = self._information_along(axes)
 
         # Where there is no curvature, as under abs(), the rows' scores still give a scale.
         by_curvature = np.sqrt(np.abs(np.diag(information)))
         sizes = by_curvature
         if not by_curvature.all():
-            by_scores = np.linalg.norm(evaluation.data.score_triangle(identity), axis=0)
+            by_scores = np.linalg.norm(evaluation.data.score_triangle(axes), axis=0)
             sizes = np.where(by_curvature > 0, by_curvature, by_scores)
-        sizes = np.where(sizes > 2 * FLAT, sizes, 0)
+        sizes = np.where(sizes > 2 * FLAT, sizes, 0) / self._units
         is_kinked = np.isin(np.arange(len(sizes)), self._term.places[self._term.function.kinked])
         is_straight = is_kinked & (by_curvature == 0) & (sizes > 0)
-        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta, sizes == 0)
+        at_a_step = best_placed_steps(evaluation.terms, parameters, evaluation.theta)
         at_corner = at.in_a_kink | is_straight | at_a_step
         super().__init__(parameters, evaluation.theta, evaluation.value, sizes, at_corner)
 
@@ -232,7 +234,8 @@ class InformationLinearization(Linearization):
         """Return all but the directions in which no row has a score and the sum no curvature."""
         moving = np.eye(len(self.theta))[self._moving]
         basis = moving.T / self._scale[:, None]
-        scaled = np.nan_to_num(basis.T @ information @ basis)
+        in_units = basis / self._units[:, None]
+        scaled = np.nan_to_num(in_units.T @ information @ in_units)
         if (np.linalg.eigvalsh(scaled) > NO_CURVATURE).all():
             return moving
 

@@ -5,6 +5,7 @@ So a threshold is tried in the gaps between the rows.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from regstudio.compute.arrays import Floats, Mask
 from regstudio.expressions.derivative import derivative
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Call, Node, Operation, parameters_in, walk
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.terms import Terms
 from regstudio.models.predictors.compiled import KINKED
-from regstudio.models.predictors.equation import EquationPredictor
 
 VALUES_AT_ONCE = 500_000
 """About how many fitted values one pass of a scan computes."""
@@ -26,7 +27,7 @@ ZOOM = 3
 
 
 def scan(
-    equation: EquationPredictor,
+    frame: ModelFrame,
     parameters: ParameterSet,
     theta: Floats,
     index: int,
@@ -36,11 +37,11 @@ def scan(
 
     With many rows, only some gaps are tried at first, and then those around the best of them.
     """
-    places = _gaps(equation, theta[parameters.is_coefficient], index)
+    places = _gaps(frame, theta[parameters.is_coefficient], index)
     places = places[(places >= parameters.lower[index]) & (places <= parameters.upper[index])]
     if not places.size:
         return np.empty((0, len(theta))), np.empty(0)
-    count = int(np.clip(VALUES_AT_ONCE // equation.length, *PLACES_AT_ONCE))
+    count = int(np.clip(VALUES_AT_ONCE // len(frame), *PLACES_AT_ONCE))
     while True:
         stride = -(-len(places) // count)
         thetas = np.tile(theta, (len(places[::stride]), 1))
@@ -52,23 +53,36 @@ def scan(
         places = places[max(order[0] - ZOOM, 0) * stride : (order[0] + ZOOM) * stride]
 
 
-def best_placed_steps(terms: Terms, parameters: ParameterSet, theta: Floats, flat: Mask) -> Mask:
-    """Say which of the `flat` parameters place a step that fits worse in any other gap."""
+def steps_among(terms: Terms, parameters: ParameterSet, theta: Floats) -> list[int]:
+    """Return the free parameters that place a step, and have no other effect at this θ."""
+    data = terms.data
+    if not (data.function.kinked and data.frame.ungrouped.equation):
+        return []
+    kinked = data.places[data.function.kinked].tolist()
+    effects = terms.evaluate(theta).data.score_triangle(np.eye(len(theta))[:, kinked])
+    is_step = parameters.free[kinked] & ~effects.any(axis=0)
+    return list(compress(kinked, is_step))
+
+
+def best_placed_steps(terms: Terms, parameters: ParameterSet, theta: Floats) -> Mask:
+    """Say which parameters place a step that fits no better in any other gap."""
     found = np.zeros(len(theta), bool)
-    equation = terms.data.frame.equation
-    if equation is None:
-        return found
-    for index in equation.kinked:
-        if flat[index] and parameters.free[index]:
-            least = float(terms.values(theta))
-            slack = terms.data.negligible_rise(least)
-            _, values = scan(equation, parameters, theta, index, terms.values)
-            found[index] = values.size and abs(values[0] - least) <= slack < values[-1] - least
+    for index in steps_among(terms, parameters, theta):
+        least = float(terms.values(theta))
+        slack = terms.data.negligible_rise(least)
+        _, values = scan(terms.data.frame, parameters, theta, index, terms.values)
+        # A step that has no height is as good anywhere, and so is nowhere.
+        found[index] = values.size and values[0] >= least - slack and np.ptp(values) > slack
     return found
 
 
-def _gaps(equation: EquationPredictor, coefficients: Floats, index: int) -> Floats:
+def _gaps(frame: ModelFrame, coefficients: Floats, index: int) -> Floats:
     """Return a parameter's values half way between those at which a row changes sides."""
+    equation = frame.ungrouped.equation
+    assert equation
+    if frame.sharing:  # the first group that has this parameter stands for the others
+        group, index = np.argwhere(frame.sharing.places == index)[0]
+        coefficients = coefficients[frame.sharing.places[group]]
     name = equation.names[index]
     margins = [one for one in _margins(equation.compiled.tree) if name in parameters_in(one)]
     slopes = [derivative(margin, name) for margin in margins]

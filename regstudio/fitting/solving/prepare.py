@@ -17,7 +17,7 @@ from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.blocks import TOO_MANY
-from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.coordinates import Coordinates, units_for
 from regstudio.fitting.objective.loss import Loss, loss_of
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
 from regstudio.fitting.objective.quadratic import QuadraticObjective
@@ -77,6 +77,8 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
         unscale = whitened
     else:
         unscale = standardized if model.spec.standardize else np.eye(len(parameters))
+    if frame.equation and not model.by_squares and model.spec.standardize:
+        unscale = unscale * units_for(theta, parameters)
     objective = trial.in_coordinates(Coordinates(parameters, unscale))
     if _needs_equilibrating(objective):
         objective = objective.in_coordinates(equilibrated(objective))

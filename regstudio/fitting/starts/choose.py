@@ -13,7 +13,7 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.objective import Objective
-from regstudio.fitting.objective.thresholds import scan
+from regstudio.fitting.objective.thresholds import scan, steps_among
 from regstudio.fitting.starts.candidates import CandidateSources
 from regstudio.fitting.starts.finalists import best_of
 from regstudio.fitting.starts.origin import shift_of
@@ -79,32 +79,28 @@ def _from_a_near_origin(objective: Objective, progress: Progress) -> _Minima | N
     if best is not None:
         rivals = (shift.carried_back(rival) for rival in found.rivals)
         return found._replace(best=best, rivals=[one for one in rivals if one is not None])
-    note = shift.note(found.best)
-    if note is None:
-        return None
-    # The fit that floats do allow is shown beside the note.
     nearest = _searched(objective, progress)
-    if not np.isfinite(objective.terms.values(nearest.best)):
+    least = float(shift.objective.terms.values(found.best))
+    reached = float(objective.terms.values(nearest.best))
+    is_as_good = reached <= least + 1e-2 * objective.terms.data.noise_variance(least)
+    if is_as_good or not (note := shift.note(found.best)):
+        return nearest
+    if np.isinf(reached):
         assert note.remedy
         raise MendableError(note.message, note.remedy)
+    # The fit that floats do allow is shown beside the note.
     return nearest._replace(rivals=[], notes=(note,))
 
 
 def _with_steps_placed(objective: Objective, theta: Floats) -> Floats:
     """Move each step to its best gap among all the rows, since no optimizer can move one."""
-    equation = objective.model.frame.equation
-    if not (equation and equation.kinked):
-        return theta
     parameters = objective.parameters
     terms = objective.terms
-    for _ in range(MAX_STEP_ROUNDS):
-        sizes = np.abs(equation.derivatives(theta[parameters.is_coefficient]).jacobian).max(axis=1)
-        steps = [index for index in equation.kinked if parameters.free[index] and not sizes[index]]
-        if not steps:
-            break
+    steps = steps_among(terms, parameters, theta)
+    for _ in range(MAX_STEP_ROUNDS if steps else 0):
         before = theta = objective.starting_at(theta).minimize(1e-5, 100)
         for index in steps:
-            moved, values = scan(equation, parameters, theta, index, terms.values)
+            moved, values = scan(objective.model.frame, parameters, theta, index, terms.values)
             if values.size and values[0] <= terms.values(theta):
                 theta = moved[0]
         if np.array_equal(theta, before):

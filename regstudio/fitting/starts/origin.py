@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, all_finite
+from regstudio.compute.arrays import Floats, Mask, all_finite
 from regstudio.data.table import Kind
 from regstudio.expressions.derivative import derivative, linear_parameters
 from regstudio.expressions.functions import COMPARISON
@@ -29,7 +29,7 @@ from regstudio.expressions.tree import (
 )
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
-from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.draws import Draws
 from regstudio.models.predictors.compiled import is_periodic
@@ -42,7 +42,7 @@ ROWS = 64
 SAME = 1e-5
 """Two curves are the same if they differ by less than this share of their range."""
 TRIAL_DRAWS = 16
-SMALLEST = 1e-290
+SMALLEST = 1e-295
 """A parameter must lie between this and its reciprocal, to leave room for its standard error."""
 
 
@@ -57,16 +57,16 @@ class Shift:
     def carried_back(self, theta: Floats) -> Floats | None:
         """Return the θ that gives the same curve from the origin 0, if floats can hold it."""
         parameters = self.original.parameters
-        moved = _carried(self.objective, theta, self.original.model.frame)
+        moved = _carried(self.objective, theta, self.original)
         if moved is None or (parameters.clip(moved) != moved).any():
             return None
         return moved
 
     def note(self, theta: Floats) -> Note | None:
         """Return the offer to shift X, if nothing but the distance keeps θ from being carried."""
-        if _carried(self.objective, theta, self.original.model.frame) is not None:
+        if _carried(self.objective, theta, self.original) is not None:
             return None
-        if not _is_free_to_shift(self.objective, theta, list(self.origins)):
+        if _carried_close_by(self.objective, theta, list(self.origins)) is None:
             return None
         spec = self.original.model.spec
         model = _rewritten(spec.model, self.origins)
@@ -83,14 +83,26 @@ def shift_of(objective: Objective) -> Shift | None:
     """Return the objective with its far columns counted from near by, if the equation allows it."""
     model = objective.model
     frame = model.frame
-    if not (frame.equation and model.family.has_mean and any(map(_is_far, frame.equation.inputs))):
+    if not (frame.equation and model.family.has_mean) or model.penalties:
         return None
-    columns = (frame.table.by_name[name] for name in frame.statement.predictors)
-    plain = {one.name: one.values[frame.rows] for one in columns if one.kind is Kind.NUMBER}
-    origins = {name: _round_origin(values) for name, values in plain.items() if _is_far(values)}
-    # A column that the equation allows to shift is found by trying each by itself.
-    origins = {name: at for name, at in origins.items() if _allows(objective, name, at)}
-    return Shift(objective, _shifted(objective, origins), origins) if origins else None
+    if not any(map(_is_far, frame.equation.inputs)):
+        return None
+    parameters = objective.parameters
+    origins = {}
+    is_moved = np.zeros(len(parameters), bool)
+    for column in (frame.table.by_name[name] for name in frame.statement.predictors):
+        if column.kind is Kind.NUMBER and _is_far(values := column.values[frame.rows]):
+            origin = _round_origin(values)
+            if (moved := _moved_by(_shifted(objective, {column.name: origin}), column.name)).any():
+                origins[column.name] = origin
+                is_moved |= moved
+    if not origins:
+        return None
+    # The bounds of a parameter that moves with the origin are checked once it is carried back.
+    lower = np.where(is_moved, -np.inf, parameters.lower)
+    upper = np.where(is_moved, np.inf, parameters.upper)
+    unbounded = objective.under(replace(parameters, lower=lower, upper=upper))
+    return Shift(objective, _shifted(unbounded, origins), origins)
 
 
 def _is_far(values: Floats) -> bool:
@@ -105,37 +117,36 @@ def _round_origin(values: Floats) -> float:
     return round(float(np.floor(values.min() * 10.0**digits) / 10.0**digits), digits)
 
 
-def _allows(objective: Objective, column: str, origin: float) -> bool:
-    """Say whether the parameters can make up for a shift of a column, by trying a random θ."""
-    shifted = _shifted(objective, {column: origin})
-    frame = shifted.model.frame
+def _moved_by(objective: Objective, column: str) -> Mask:
+    """Return the parameters that make up for a shift of a column at a random θ, if any can."""
+    frame = objective.model.frame
     parameters = objective.parameters
     assert frame.equation
     given = parameters.start[parameters.is_coefficient]
     random = np.random.default_rng(0)
     rows = random.integers(len(frame), size=(TRIAL_DRAWS, ROWS))
     for coefficients in Draws(frame.equation, frame.y, given, [], rows, random).theta:
-        with np.errstate(all="ignore"):
-            curve = frame.equation.take(rows[0]).values(coefficients)
+        curve = frame.equation.take(rows[0]).values(coefficients)
         if all_finite(curve) and np.ptp(curve) > 1e-3 * np.abs(curve).max():
-            return _is_free_to_shift(shifted, parameters.with_coefficients(coefficients), [column])
-    return False
+            theta = parameters.with_coefficients(coefficients)
+            moved = _carried_close_by(objective, theta, [column])
+            if moved is not None:
+                return np.asarray((moved != theta) & parameters.is_coefficient)
+            break
+    return np.zeros(len(parameters), bool)
 
 
-def _is_free_to_shift(objective: Objective, theta: Floats, columns: list[str]) -> bool:
-    """Say whether θ can be carried to an origin that is close by."""
+def _carried_close_by(objective: Objective, theta: Floats, columns: list[str]) -> Floats | None:
+    """Carry θ to an origin so close by that only the equation's form can be in the way."""
     frame = objective.model.frame
     steps = {name: -float(np.ptp(frame.table.by_name[name].values)) / 10 for name in columns}
-    return _carried(objective, theta, _shifted_frame(frame, steps)) is not None
+    return _carried(objective, theta, _shifted(objective, steps))
 
 
 def _shifted(objective: Objective, origins: dict[str, float]) -> Objective:
+    """Return the objective of the same rows, with each of some columns less its origin."""
     model = objective.model
-    frame = _shifted_frame(model.frame, origins)
-    return Objective(replace(model, frame=frame, parameters=objective.parameters))
-
-
-def _shifted_frame(frame: ModelFrame, origins: dict[str, float]) -> ModelFrame:
+    frame = model.frame
     table = frame.table.take(frame.rows)
     columns = [
         replace(one, values=one.values - origins[one.name]) if one.name in origins else one
@@ -144,7 +155,8 @@ def _shifted_frame(frame: ModelFrame, origins: dict[str, float]) -> ModelFrame:
     table = replace(table, columns=tuple(columns))
     assert frame.equation
     equation = frame.equation.over(frame.scope_for(table))
-    return replace(frame, table=table, rows=np.arange(len(frame)), predictors=(equation,))
+    frame = replace(frame, table=table, rows=np.arange(len(frame)), predictors=(equation,))
+    return Objective(replace(model, frame=frame, parameters=objective.parameters))
 
 
 def _rewritten(text: str, origins: dict[str, float]) -> str:
@@ -160,16 +172,15 @@ def _rewritten(text: str, origins: dict[str, float]) -> str:
 
 
 @np.errstate(all="ignore")
-def _carried(source: Objective, theta: Floats, target: ModelFrame) -> Floats | None:
+def _carried(source: Objective, theta: Floats, target: Objective) -> Floats | None:
     """Return the θ that gives, at the target's rows, the curve that θ gives at the source's."""
-    parameters = source.parameters
-    known = source.model.frame.equation
-    assert known and target.equation
-    rows = np.linspace(0, known.length - 1, min(ROWS, known.length)).astype(np.intp)
-    coefficients = theta[parameters.is_coefficient]
-    movable = parameters.named(~parameters.has_start)
-    matcher = _Matcher(known.take(rows), target.equation.take(rows), coefficients, movable)
-    if not matcher.match(known.compiled.tree):
+    parameters = target.parameters
+    old = source.model.frame.equation
+    new = target.model.frame.equation
+    assert old and new
+    rows = np.linspace(0, old.length - 1, min(ROWS, old.length)).astype(np.intp)
+    matcher = _Matcher(old.take(rows), new.take(rows), theta[parameters.is_coefficient], parameters)
+    if not matcher.match(old.compiled.tree):
         return None
     moved = theta.copy()
     moved[parameters.is_coefficient] = matcher.coefficients
@@ -184,12 +195,17 @@ class _Matcher:
     """
 
     def __init__(
-        self, old: EquationPredictor, new: EquationPredictor, theta: Floats, movable: list[str]
+        self,
+        old: EquationPredictor,
+        new: EquationPredictor,
+        theta: Floats,
+        parameters: ParameterSet,
     ) -> None:
         self._old = old
         self._new = new
         self._theta = theta
-        self._movable = movable
+        self._parameters = parameters
+        self._movable = parameters.named(~parameters.has_start)
         self.coefficients = theta.copy()
 
     def match(self, node: Node, is_angle: bool = False) -> bool:
@@ -242,8 +258,10 @@ class _Matcher:
         return trial
 
     def _turn_back(self, coefficients: Floats, phase: int, column: Program) -> None:
-        """Take whole turns off a phase, to bring it within half a turn of 0."""
+        """Take whole turns off a phase, to bring it as near to 0 as its bounds allow."""
         (slope,) = self._new.results(column, coefficients)
         if not np.ptp(slope):
             turn = 2 * np.pi / abs(slope[0])
-            coefficients[phase] -= turn * np.rint(coefficients[phase] / turn)
+            middle = max(self._parameters.lower[phase] + turn / 2, 0)
+            middle = min(self._parameters.upper[phase] - turn / 2, middle)
+            coefficients[phase] -= turn * np.rint((coefficients[phase] - middle) / turn)

@@ -131,7 +131,7 @@ class Rounds:
             self._summands.proposals(theta, self._random),
         ]
         for index in self._thresholds:
-            moved, _ = scan(search.equation, parameters, theta, index, self._values)
+            moved, _ = scan(search.objective.model.frame, parameters, theta, index, self._values)
             repairs.append(moved[:PLACES_PER_THRESHOLD])
         return np.vstack(repairs)
 
