@@ -4,16 +4,22 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, any_of, are_equal
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.models.predictors.equation import EquationPredictor
 
 
-def units_for(theta: Floats, parameters: ParameterSet) -> Floats:
-    """Return 1 for each parameter, or a power of two of its size if that is beyond 10^±60.
+def units_for(theta: Floats, equation: EquationPredictor | None) -> Floats:
+    """Return 1 for each parameter, or a power of two of its size for a factor beyond 10^±60.
 
-    The curvature along such a parameter would otherwise be beyond the range of a float.
+    The curvature along such a factor, as the a of `a*exp(b*year)`, would not fit in a float.
+    Any other parameter of that size has run off, and is left to look flat.
     """
-    _, exponents = np.frexp(theta)
-    is_extreme = (np.abs(exponents) > 200) & ~parameters.positive & (theta > parameters.lower)
-    return np.asarray(np.ldexp(1.0, exponents * is_extreme))
+    units = np.ones(len(theta))
+    if equation:
+        _, exponents = np.frexp(theta[: len(equation.names)])
+        for index in np.flatnonzero(np.abs(exponents) > 200).tolist():
+            if equation.compiled.linear_among([index]):
+                units[index] = 2.0 ** (int(exponents[index]) - 1)
+    return units
 
 
 class Coordinates:

@@ -191,7 +191,7 @@ class InformationLinearization(Linearization):
         self._evaluation = evaluation = at.evaluation
         self._term = evaluation.terms.data
         self.width = self._term.function.width
-        self._units = units_for(evaluation.theta, parameters)
+        self._units = units_for(evaluation.theta, self._term.frame.equation)
         axes = np.diag(self._units)
         information = self._information_along(axes)
 

@@ -78,7 +78,7 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     else:
         unscale = standardized if model.spec.standardize else np.eye(len(parameters))
     if frame.equation and not model.by_squares and model.spec.standardize:
-        unscale = unscale * units_for(theta, parameters)
+        unscale = unscale * units_for(theta, frame.equation)
     objective = trial.in_coordinates(Coordinates(parameters, unscale))
     if _needs_equilibrating(objective):
         objective = objective.in_coordinates(equilibrated(objective))
