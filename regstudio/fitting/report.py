@@ -9,6 +9,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
+from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.severity import worst_first
 from regstudio.fitting.diagnosis.structure import structure_notes
@@ -38,6 +39,7 @@ def notes_of(fit: Fit) -> list[Note]:
         *structure_notes(fit),
         *fit.objective.checks.notes,
         *determination_notes(fit),
+        *poor_fit_notes(fit),
         *residual_notes(fit),
         *family_notes(fit),
         *fit.frame.notes,

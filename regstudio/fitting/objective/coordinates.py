@@ -4,6 +4,22 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, any_of, are_equal
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.models.predictors.equation import EquationPredictor
+
+
+def units_for(theta: Floats, equation: EquationPredictor | None) -> Floats:
+    """Return 1 for each parameter, or a power of two of its size for a factor beyond 10^±60.
+
+    The curvature along such a factor, as the a of `a*exp(b*year)`, would not fit in a float.
+    Any other parameter of that size has run off, and is left to look flat.
+    """
+    units = np.ones(len(theta))
+    if equation:
+        _, exponents = np.frexp(theta[: len(equation.names)])
+        for index in np.flatnonzero(np.abs(exponents) > 200).tolist():
+            if equation.compiled.linear_among([index]):
+                units[index] = 2.0 ** (int(exponents[index]) - 1)
+    return units
 
 
 class Coordinates:
