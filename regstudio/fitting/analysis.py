@@ -18,6 +18,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result
+from regstudio.fitting.groups.branches import twin_notes_of_groups
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.report import result_of
@@ -114,6 +115,7 @@ def _pooled(
     if across and spec.intervals == "bootstrap":
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]
+    notes = [*twin_notes_of_groups(frame, spec, groups), *frame.notes, *notes]
     return FitResult(
         fit=next(group for group in groups if group.summary).fit,
         spec=spec,
@@ -121,7 +123,7 @@ def _pooled(
         derived=derived,
         statistics=pooling.pooled_statistics(frame, groups),
         terms=pooling.pooled_terms(groups),
-        notes=[*pooling.pooled_notes(groups, spec), *frame.notes, *notes],
+        notes=[*pooling.pooled_notes(groups, spec), *notes],
         groups=tuple(groups),
         whole=frame,
     )

@@ -6,10 +6,13 @@ import numpy as np
 
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.constraints import constraint_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
+from regstudio.fitting.diagnosis.misnamed import misnamed_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.structure import structure_notes
+from regstudio.fitting.diagnosis.twins import twin_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
 from regstudio.fitting.inference.statistics import statistics_of
@@ -32,9 +35,12 @@ def result_of(
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
     return [
+        *misnamed_notes(fit),
         *ending_notes(fit),
+        *constraint_notes(fit),
         *structure_notes(fit),
         *fit.objective.checks.notes,
+        *twin_notes(fit),
         *residual_notes(fit),
         *family_notes(fit),
         *fit.frame.notes,

@@ -73,7 +73,6 @@ class Equation(Statement):
     tree: Node
     components: tuple[Component, ...] = ()
     typed: tuple[str, ...] = field(default=(), compare=False)
-    """The parameters that the user named, as opposed to a library curve."""
 
     @cached_property
     def parameters(self) -> list[str]:

@@ -16,6 +16,8 @@ class Statement(ABC):
     response: Node
     components: "tuple[Component, ...]" = ()
     """The library curves that it uses."""
+    typed: tuple[str, ...] = ()
+    """The parameters of an equation that the user named, as opposed to a library curve."""
 
     @property
     @abstractmethod

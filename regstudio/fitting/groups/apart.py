@@ -3,7 +3,7 @@
 Groups are fitted in stacks where they can be, and one at a time where they cannot.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -14,9 +14,11 @@ from regstudio.compute.passes import cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.twins import symmetries_of
 from regstudio.fitting.estimation import fit_model, fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
+from regstudio.fitting.groups.branches import estimates_of_converged, on_one_branch
 from regstudio.fitting.groups.separate import (
     absence_notes,
     frame_of_group,
@@ -64,17 +66,17 @@ class GroupsApart:
                 results[code] = self._reported(code, solution.theta, solution.report)
             else:
                 results[code] = self._alone(code, solution, progress.nested())
-        return [results[code] for code in range(count)]
+        groups = [results[code] for code in range(count)]
+        if symmetries_of(self._frame):
+            for code, theta in self._twins_of_strays(groups):
+                groups[code] = self._alone(code, GroupSolution(theta, None), progress.nested())
+        return groups
 
     def solutions(
         self, codes: list[int], progress: Progress, with_reports: bool = True
     ) -> dict[int, GroupSolution]:
         """Return the solution of each of these groups that a stack can finish, by its code."""
-        plain = parameter_names(self._frame, self._spec)
-        named = {name for option in BY_NAME for name in getattr(self._spec, option)} - set(plain)
-        if named:  # a group that the request names has a model of its own
-            levels = self._groups.levels
-            codes = [c for c in codes if named.isdisjoint(in_group(n, levels[c]) for n in plain)]
+        codes = self._unnamed(codes)
         if not codes:
             return {}
         try:
@@ -88,6 +90,33 @@ class GroupsApart:
     def fit(self, code: int, progress: Progress) -> Fit:
         """Fit one group by itself, from the search for a start on."""
         return fit_reweighting(*self._checked(code), progress)
+
+    def _twins_of_strays(self, groups: list[GroupResult]) -> Iterator[tuple[int, Floats]]:
+        """Yield the code and the twin of each group that has crossed to another branch.
+
+        A group that the request names is left where that puts it.
+        """
+        estimates = estimates_of_converged(groups)
+        codes = self._unnamed(list(estimates))
+        if not codes:
+            return
+        model = model_of(self._frame, request_for(self._frame_of(codes[0]), self._spec))
+        if not model.is_automatic:
+            return
+        theta = np.array([estimates[code] for code in codes])
+        members = [self._members[code] for code in codes]
+        moved = on_one_branch(self._frame, members, theta, model.parameters)
+        for place in np.flatnonzero((moved != theta).any(axis=1)).tolist():
+            yield codes[place], moved[place]
+
+    def _unnamed(self, codes: list[int]) -> list[int]:
+        """Leave out the groups that the request names, each of which has a model of its own."""
+        plain = parameter_names(self._frame, self._spec)
+        named = {name for option in BY_NAME for name in getattr(self._spec, option)} - set(plain)
+        if not named:
+            return codes
+        levels = self._groups.levels
+        return [c for c in codes if named.isdisjoint(in_group(n, levels[c]) for n in plain)]
 
     def _alone(self, code: int, solution: GroupSolution | None, progress: Progress) -> GroupResult:
         level = self._groups.levels[code]

@@ -11,9 +11,11 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.twins import symmetries_of
 from regstudio.fitting.estimation import fit_frame, fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.apart import GroupsApart
+from regstudio.fitting.groups.branches import kept_on_branches, on_one_branch
 from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, suits_blocks
 from regstudio.fitting.groups.separate import frames_of, places_by_group, request_for
 from regstudio.fitting.inference.nested import NestedTest, nested_test
@@ -131,16 +133,21 @@ def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progr
         return found
 
     whole = replace(frame, within=Level(sharing.groups, 0))
-    together = coefficients(fit_frame(whole, request_for(whole, spec), progress))
+    pooled = fit_frame(whole, request_for(whole, spec), progress)
+    together = coefficients(pooled)
     if frame.has_terms:  # their likelihood has one maximum, which any start finds
         guess = np.empty((1, len(sharing.names)))
         guess[0, sharing.places] = np.nan_to_num(together)
         return guess
     alone = apart(spec, together)
+    if symmetries_of(frame):
+        parameters = pooled.parameters.among(pooled.parameters.is_coefficient)
+        alone = on_one_branch(frame, places_by_group(frame, sharing.groups), alone, parameters)
     typical = np.where(is_shared, np.quantile(alone, 0.5, axis=0, method="lower"), together)
     pairs = zip(sharing.parameters, typical.tolist(), strict=True)
     held = {name: value for name, value in pairs if name in sharing.shared}
     with_shared_held = apart(replace(spec, fix={**spec.fix, **held}), typical)
+    with_shared_held = kept_on_branches(frame, with_shared_held, alone)
 
     guesses = np.empty((3, len(sharing.names)))
     guesses[0, sharing.places] = np.where(is_shared, typical, alone)

@@ -12,6 +12,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.diagnosis.constraints import has_derived_out_of_range
 from regstudio.fitting.estimation import fit_model
 from regstudio.fitting.groups.stack_report import Report, has_plain_report, reports_of
 from regstudio.fitting.model.model import Model
@@ -68,7 +69,10 @@ def solutions_of(
 def _solutions(
     found: Found, numbers: Indices, with_reports: bool
 ) -> Iterator[tuple[int, GroupSolution]]:
-    reports = reports_of(found.minimum, found.is_trusted) if with_reports else {}
+    reports = {}
+    if with_reports:
+        needs_note = has_derived_out_of_range(found.minimum.stack.model, found.minimum.theta)
+        reports = reports_of(found.minimum, found.is_trusted & ~needs_note)
     own = numbers[found.members].tolist()
     for place in np.flatnonzero(found.is_trusted).tolist():
         yield own[place], GroupSolution(found.minimum.theta[place], reports.get(place))

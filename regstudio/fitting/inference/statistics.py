@@ -82,7 +82,8 @@ def estimated_count(fit: Fit) -> int:
     pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
     at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
     at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
-    return linearization.rank + int(np.sum(at_our_limit | linearization.at_corner))
+    held = len(linearization.across) + int(np.sum(at_our_limit | linearization.at_corner))
+    return linearization.rank + held
 
 
 def fitted_rows(fit: Fit) -> FittedRows:

@@ -48,6 +48,8 @@ def wald_statistics(
     """
     places = absent + tested
     rows = root[..., places, :]
+    if len(places) > rows.shape[-1]:  # as on the edge of a likelihood, which ties them together
+        return np.full(estimates.shape[:-1], np.nan)
     triangle = np.swapaxes(np.linalg.qr(np.swapaxes(rows, -1, -2), mode="r"), -1, -2)
     pivots = np.abs(np.einsum("...ii->...i", triangle))
     if (pivots <= 1e-14 * np.hypot.reduce(rows, axis=-1, initial=0.0)).any():

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask, any_of
 from regstudio.compute.passes import lazy
+from regstudio.fitting.model.ordering import Ordering
 from regstudio.models.distributions.distribution import Limit
 from regstudio.models.terms import MAX_PARAMETERS
 
@@ -41,6 +42,8 @@ class ParameterSet:
     """The starting values, with NaN for those that are still to be chosen."""
     limits: Mapping[str, Limit] = field(default_factory=dict)
     """The bounds that the family sets of its own accord, with what it means to reach them."""
+    orderings: tuple[Ordering, ...] = ()
+    """The parameters of library curves that stay above another, or above 0."""
 
     @classmethod
     def unconstrained(cls, names: list[str]) -> Self:
@@ -103,11 +106,68 @@ class ParameterSet:
         return ~np.isnan(self.start)
 
     def clip(self, theta: Floats) -> Floats:
-        """Return the nearest θ within the bounds."""
-        return np.minimum(np.maximum(theta, self.lower), self.upper)
+        """Return a θ that is in order and within the bounds, with as near a fit as can be."""
+        if not self.orderings:
+            return np.minimum(np.maximum(theta, self.lower), self.upper)
+        return self.tied(np.minimum(np.maximum(self.mirrored(theta), self.lower), self.upper))
+
+    def mirrored(self, theta: Floats, held: Mask | bool = False) -> Floats:
+        """Put θ in order wherever the same curve can be had in order, without moving the `held`."""
+        for ordering in self.orderings:
+            theta = ordering.mirrored(theta, self.lower, self.upper, self.fixed | held)
+        return theta
+
+    def tied(self, theta: Floats, held: Mask | bool = False) -> Floats:
+        """Give one value to each pair that is out of order, in a θ that is within the bounds."""
+        for ordering in self.orderings:
+            theta = ordering.tied(theta, self.fixed | held)
+        return theta
+
+    def normals_of_ties(self, theta: Floats) -> list[Floats]:
+        """Return the gradient of the gap of each pair that is tied, and can go no further."""
+        normals = []
+        for ordering in self.orderings:
+            if ordering.order.low and any_of(is_tied := ordering.ties(theta)):
+                is_tied &= ~ordering.may_mirror(theta, self.lower, self.upper, self.fixed)
+                for pair in ordering.pairs[is_tied]:
+                    normals.append(np.zeros(len(self)))
+                    normals[-1][pair] = 1, -1
+        return normals
+
+    def with_implied_bounds(self) -> Self:
+        """Add the bounds that follow from the orders: if bottom is at least 5, then so is top."""
+        lower = self.lower.copy()
+        upper = self.upper.copy()
+        for ordering in self.orderings:
+            if ordering.order.low:
+                high, low = ordering.pairs.T
+                np.maximum.at(lower, high, self.lower[low])
+                np.minimum.at(upper, low, self.upper[high])
+        return replace(
+            self, lower=np.minimum(lower, self.upper), upper=np.maximum(upper, self.lower)
+        )
+
+    def with_started_orders_lifted(self) -> Self:
+        """Return the parameters without the orders that a start touches.
+
+        A start may be on the wrong side. A search around it then has to stay there, and its
+        result can be mirrored afterwards.
+        """
+        is_given = self.has_start & ~self.fixed
+        lower = self.lower.copy()
+        kept = []
+        for ordering in self.orderings:
+            if not is_given[ordering.places].any():
+                kept.append(ordering)
+            elif not ordering.order.low:
+                is_natural = (lower[ordering.pairs] == 0) & ~self.fixed[ordering.pairs]
+                lower[ordering.pairs[is_natural]] = -np.inf
+        return replace(self, lower=lower, orderings=tuple(kept))
 
     def among(self, which: Mask | Indices) -> Self:
         """Return some of the parameters."""
+        places = np.arange(len(self))[which]
+        orderings = (ordering.among(places, len(self)) for ordering in self.orderings)
         return type(self)(
             self.named(which),
             self.roles[which],
@@ -115,6 +175,7 @@ class ParameterSet:
             self.lower[which],
             self.upper[which],
             self.start[which],
+            orderings=tuple(filter(None, orderings)),
         )
 
     @property
@@ -130,7 +191,8 @@ class ParameterSet:
         """Return the parameters with θ as the start, and some of them fixed there."""
         lower = np.where(which, theta, self.lower)
         upper = np.where(which, theta, self.upper)
-        return replace(self, lower=lower, upper=upper, start=theta)
+        fixed = replace(self, lower=lower, upper=upper, start=theta)
+        return fixed.with_implied_bounds() if self.orderings else fixed
 
     def with_coefficients(self, coefficients: Floats) -> Floats:
         """Return a whole θ for each set of coefficients, with the rest at their starts."""

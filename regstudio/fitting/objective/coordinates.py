@@ -74,10 +74,15 @@ class Coordinates:
         return theta
 
     def confined(self, point: Floats) -> Floats:
-        """Return the nearest point within the bounds."""
-        if not self._has_bounds:
-            return point
-        return np.asarray(np.minimum(np.maximum(point, self.lower), self.upper))
+        """Return the nearest point that is within the bounds and in order."""
+        parameters = self.parameters
+        if parameters.orderings:  # an equation's coordinates are its parameters times powers of 2
+            point = parameters.mirrored(point * self._diagonal) / self._diagonal
+        if self._has_bounds:
+            point = np.minimum(np.maximum(point, self.lower), self.upper)
+        if parameters.orderings:
+            point = parameters.tied(point * self._diagonal) / self._diagonal
+        return point
 
     def jacobian(self, theta: Floats) -> Floats:
         """Return ∂θ/∂point, as `[parameter, coordinate]`."""

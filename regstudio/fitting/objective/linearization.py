@@ -15,6 +15,7 @@ from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.linear.basis import EPSILON, whitening
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.face import Face, orthonormal_rows
 from regstudio.fitting.objective.point import PointEvaluation
 from regstudio.fitting.objective.sums import RowBlock
 from regstudio.fitting.objective.terms import FLAT
@@ -56,6 +57,7 @@ class Linearization(ABC):
         sizes: Floats,
         at_corner: Mask | bool = False,
         flat_below: float = 1e-140,
+        face: Face | None = None,
     ) -> None:
         self.theta = theta
         self.value = value
@@ -70,13 +72,27 @@ class Linearization(ABC):
         """The parameters that have no effect on the fit here."""
         self._moving = is_inside & ~self.flat
         self._scale = np.where(self._moving, sizes, np.inf)
+        self.across = np.empty((0, len(theta)))
+        """Orthonormal rows, among the scaled parameters, for the moves that a face forbids."""
+        if face:
+            self._keep_to(face)
+
+    def _keep_to(self, face: Face) -> None:
+        """Forbid the moves across a face. A parameter that it holds by itself is at a bound."""
+        across = orthonormal_rows(face.normals / self._scale)
+        is_pinned = (across**2).sum(axis=0) > 1 - 1e-12
+        self.at_bound |= is_pinned
+        self._moving &= ~is_pinned
+        self._scale[is_pinned] = np.inf
+        _, values, right = np.linalg.svd(across * self._moving, full_matrices=False)
+        self.across = right[values > 0.5]
 
     def _set_directions(self, seen: Floats, directions: Floats) -> None:
         """Finish with M, and with orthonormal rows that span it among the scaled parameters."""
-        self._seen = seen
+        self._seen = np.concatenate([seen, self.across])
         self.directions = directions
         self.rank = len(seen)
-        unseen = np.eye(len(self.theta)) - seen.T @ seen
+        unseen = np.eye(len(self.theta)) - self._seen.T @ self._seen
         self.aliased: Mask = self._moving & (np.linalg.norm(unseen, axis=0) > INVOLVED)
         """The parameters for which other values give the same fit."""
         self.estimable: Indices = np.flatnonzero(self._moving & ~self.aliased)
@@ -112,9 +128,12 @@ class JacobianLinearization(Linearization):
         self.width = self._term.function.width
         matrix, _ = evaluation.gauss_newton(np.eye(len(parameters)))
         sizes = np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
-        super().__init__(parameters, evaluation.theta, evaluation.value, sizes)
+        super().__init__(parameters, evaluation.theta, evaluation.value, sizes, face=at.face)
 
-        _, values, right = np.linalg.svd(matrix / self._scale, full_matrices=False)
+        scaled = matrix / self._scale
+        if self.across.size:
+            scaled -= scaled @ self.across.T @ self.across
+        _, values, right = np.linalg.svd(scaled, full_matrices=False)
         seen = values > resolution
         self._needs_polish = bool((values[seen] < POLISHED_BELOW).any())
         self._set_directions(right[seen], right[seen].T / values[seen] / self._scale[:, None])
@@ -140,6 +159,8 @@ class JacobianLinearization(Linearization):
                 return False
         root = np.linalg.pinv(self.directions * np.where(self._moving, self.sizes, 0)[:, None])
         hessian = root.T @ root + self._second_order / self._scale / self._scale[:, None]
+        along = np.eye(len(self.theta)) - self.across.T @ self.across
+        hessian = along @ hessian @ along
         return bool(np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] < -1e-6)
 
     @lazy
@@ -201,7 +222,9 @@ class InformationLinearization(Linearization):
         is_kinked = np.isin(np.arange(len(sizes)), self._term.places[self._term.function.kinked])
         is_straight = is_kinked & (by_curvature == 0) & (sizes > 0)
         at_corner = at.in_a_kink | is_straight
-        super().__init__(parameters, evaluation.theta, evaluation.value, sizes, at_corner)
+        super().__init__(
+            parameters, evaluation.theta, evaluation.value, sizes, at_corner, face=at.face
+        )
 
         seen = self._seen_directions(information, resolution)
         directions = seen.T / self._scale[:, None]
@@ -228,6 +251,9 @@ class InformationLinearization(Linearization):
     def _seen_directions(self, information: Floats, resolution: float) -> Floats:
         """Return all but the directions in which no row has a score and the sum no curvature."""
         moving = np.eye(len(self.theta))[self._moving]
+        if self.across.size:
+            _, _, right = np.linalg.svd(self.across[:, self._moving])
+            moving = right[len(self.across) :] @ moving
         basis = moving.T / self._scale[:, None]
         scaled = np.nan_to_num(basis.T @ information @ basis)
         if (np.linalg.eigvalsh(scaled) > NO_CURVATURE).all():

@@ -123,7 +123,9 @@ class Objective:
         return self._at(point).evaluation.value
 
     def confined(self, point: Floats) -> Floats:
-        return self.coordinates.confined(point)
+        point = self.coordinates.confined(point)
+        edges = self.terms.edges
+        return edges.confined(point, self.coordinates) if edges else point
 
     def gradient(self, point: Floats) -> Floats:
         return self._at(point).gradient

@@ -8,6 +8,7 @@ from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_l
 from regstudio.compute.passes import lazy
 from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.face import Face
 from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen
 
 LEAST_SINGULAR_VALUE = 1e-10
@@ -19,7 +20,8 @@ KINK_WIDTH = 1e-9
 class PointEvaluation:
     """The value and the derivatives at a point, each computed when it is first asked for.
 
-    A coordinate that a bound or a kink holds in place is left out of the derivatives.
+    A coordinate that a bound or a kink holds in place is left out of the derivatives, and so is a
+    direction across the `face`.
     """
 
     def __init__(self, evaluation: Evaluation, coordinates: Coordinates, point: Floats) -> None:
@@ -27,7 +29,10 @@ class PointEvaluation:
         self.point = point
         self.coordinates = coordinates
         self._data = evaluation.terms.data
-        self._may_be_held = coordinates.has_constraints or bool(self._data.function.kinked)
+        self._may_have_face = bool(coordinates.parameters.orderings or evaluation.terms.edges)
+        self._may_be_held = (
+            coordinates.has_constraints or self._may_have_face or bool(self._data.function.kinked)
+        )
 
     @lazy
     def full_gradient(self) -> Floats:
@@ -39,13 +44,33 @@ class PointEvaluation:
         """The gradient, with 0 for the held coordinates."""
         if not self._may_be_held:
             return self.full_gradient
-        return np.where(self.held, 0, self.full_gradient)
+        gradient = np.where(self.held, 0, self.full_gradient)
+        return self.face.along(gradient) if self.face else gradient
+
+    @lazy
+    def face(self) -> Face | None:
+        """The constraints that the point presses against, if it touches any but its bounds."""
+        if not self._may_have_face:
+            return None
+        theta = self.evaluation.theta
+        coordinates = self.coordinates
+        normals = coordinates.parameters.normals_of_ties(theta)
+        edges = self.evaluation.terms.edges
+        if edges and (rows := edges.touching(theta)):
+            normals.append(rows.normals)
+        if not normals:
+            return None
+        held = ~coordinates.parameters.free | self.in_a_kink
+        inward = 1.0 * (self.point <= coordinates.lower) - (self.point >= coordinates.upper)
+        return Face.of(np.vstack(normals), self._basis, self.full_gradient, held, inward)
 
     @lazy
     def held(self) -> Mask:
         """The coordinates that cannot move downhill."""
         if not self._may_be_held:
             return np.zeros(len(self.point), bool)
+        if self.face:
+            return self.face.held
         held = ~self.coordinates.parameters.in_objective | self.in_a_kink
         if any_of(at_lower := self.point <= self.coordinates.lower):
             held |= at_lower & (self.full_gradient >= 0)
@@ -83,6 +108,8 @@ class PointEvaluation:
         matrix, vector = map(_finite, self._gauss_newton)
         if self._may_be_held:
             matrix = matrix * ~self.held
+            if self.face:
+                return self.face.squares_along(matrix, vector)
         return matrix, vector
 
     @lazy
@@ -128,9 +155,9 @@ class PointEvaluation:
         return eigen.as_squares(self.gradient / 2)
 
     def _among_the_free(self, matrix: Floats) -> Floats:
-        if not any_of(self.held):
-            return matrix
-        return np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
+        if any_of(self.held):
+            matrix = np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
+        return self.face.hessian_along(matrix) if self._may_have_face and self.face else matrix
 
     def _is_in_a_kink(self, index: int) -> bool:
         evaluation = self.evaluation

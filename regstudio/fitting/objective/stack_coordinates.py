@@ -16,6 +16,7 @@ class StackCoordinates:
     def __init__(self, parameters: ParameterSet, free: Mask) -> None:
         self._parameters = parameters
         self._free = np.flatnonzero(free)
+        self._held = ~free
         self._has_bounds = bool(parameters.bounded.any())  # every positive parameter has one
         self.directions = np.eye(len(parameters))[:, self._free]
         """The free parameters, as columns of the identity."""
@@ -25,7 +26,14 @@ class StackCoordinates:
         return np.log(theta, out=theta.copy(), where=self._parameters.positive)
 
     def theta_at(self, points: Floats) -> Floats:
-        """Return θ at each point, within the bounds. A bound keeps every digit."""
+        """Return θ at each point, within the bounds and in order. A bound keeps every digit."""
+        parameters = self._parameters
+        if not parameters.orderings:
+            return self._within_bounds(points)
+        mirrored = parameters.mirrored(points, self._held)  # no logarithm has an order
+        return parameters.tied(self._within_bounds(mirrored), self._held)
+
+    def _within_bounds(self, points: Floats) -> Floats:
         parameters = self._parameters
         if not self._has_bounds:
             return points

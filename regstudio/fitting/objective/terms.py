@@ -8,6 +8,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import blocks
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of
+from regstudio.fitting.objective.edges import Edges
 from regstudio.fitting.objective.sums import DataSums
 
 LEAST_CURVATURE = 1e-14
@@ -22,6 +23,7 @@ class Terms:
     def __init__(self, model: Model) -> None:
         self.data = data_term_of(model)
         self.blocks = blocks(len(model.frame), self.data.function.width)
+        self.edges = None if self.data.is_sum_of_squares else Edges.of(model)
         self.penalties = model.penalties
         self.penalty_weight = 2 * model.frame.observations
         """A penalty is on the scale of MSE/2 or −l/N, and the data term is 2N times that."""

@@ -13,6 +13,7 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet, Role
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
 
 BY_NAME = ("start", "fix", "bounds")
@@ -111,6 +112,8 @@ def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -
         positive=np.array([name in positive for name in names]),
         limits={name: limit for score, limit in limits.items() for name in by_score[score]},
     )
+    if frame.statement.components:
+        parameters = with_rules_of_curves(parameters, frame)
     return _within_limits(parameters)
 
 

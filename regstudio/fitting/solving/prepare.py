@@ -28,7 +28,7 @@ from regstudio.fitting.solving.scaling import (
     whitening_of,
 )
 from regstudio.fitting.solving.separation import separation_note
-from regstudio.fitting.starts.choose import choose_start
+from regstudio.fitting.starts.choose import Start, choose_start
 
 
 def prepare(model: Model, progress: Progress) -> Loss:
@@ -70,7 +70,7 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
         checks = PrefitChecks(factorization, separation)
 
     trial = Objective(model, Coordinates(parameters, whitened), checks)
-    theta, notes = choose_start(trial, progress)
+    theta, notes = _start_of(trial, progress)
     parameters = parameters.starting_at(theta)
 
     if model.optimizer.invariant:
@@ -83,6 +83,15 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     objective.checks = replace(checks, notes=notes)
     _check_start(objective)
     return objective
+
+
+def _start_of(objective: Objective, progress: Progress) -> Start:
+    """Choose a start, and bring it within the ranges and the orders of any library curves."""
+    if not objective.model.frame.statement.components:
+        return choose_start(objective, progress)
+    parameters = objective.parameters
+    start = choose_start(objective.under(parameters.with_started_orders_lifted()), progress)
+    return start._replace(theta=parameters.clip(start.theta))
 
 
 def _needs_equilibrating(objective: Objective) -> bool:

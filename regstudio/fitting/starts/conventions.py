@@ -13,11 +13,10 @@ from regstudio.expressions.tree import Call, walk
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.draws import PERIODIC
 from regstudio.fitting.starts.search import Search
+from regstudio.fitting.starts.twins import MAX_PAIRED, rows_to_compare, twins_in, twins_of
 from regstudio.models.equation import Component
 
 MAX_ROUNDS = 10
-MAX_PAIRED = 20
-"""Swaps and sign flips of two parameters at once are tried among this many."""
 
 
 class Relabeling(NamedTuple):
@@ -57,20 +56,24 @@ class ParameterConventions:
 class CurveConventions(ParameterConventions):
     """The conventions for an equation, in their order of precedence.
 
-    They are the library curves' own, the slowest alias of each wave, the fewest minus signs,
-    the smallest phases, and rising values, which numbers peaks from the left.
+    They are what the names say, as top and bottom do, the slowest alias of each wave, the fewest
+    minus signs, the smallest phases, and rising values, which numbers peaks from the left.
     """
 
     def __init__(self, search: Search) -> None:
         super().__init__(search.objective)
         self._search = search
         self._equation = equation = search.equation
-        components = search.objective.model.frame.statement.components
-        conditions = [
-            part.expand(part.curve.convention) for part in components if part.curve.convention
+        statement = search.objective.model.frame.statement
+        self._twins = twins_in(equation) if statement.typed else None
+        scales = np.isin(np.arange(len(equation.names)), search.nonlinear)
+        self.rescalings = [
+            symmetry
+            for symmetry in (self._twins.symmetries if self._twins else ())
+            if (symmetry.adjusted & scales).any()
         ]
-        self._conditions = Program(conditions)
-        self.relabelings = self._relabelings(components)
+        """The symmetries that take more than a relabeling, since a coefficient is not linear."""
+        self.relabelings = self._relabelings(statement.components)
         """The swaps and the changes of sign that might leave the fit as it is."""
 
         calls = (node for node in walk(equation.compiled.tree) if isinstance(node, Call))
@@ -109,10 +112,13 @@ class CurveConventions(ParameterConventions):
         """Return the numbers by which θ are ranked, as `[..., key]`."""
         coefficients = self._objective.model.coefficients_in(theta)
         others = [index for index in self._search.nonlinear if index not in periods]
-        conditions = self._conditions(self._equation.leaves(coefficients))
         keys = np.zeros((*theta.shape[:-1], 5))
-        keys[..., :1] = -sum(conditions)
-        keys[..., 2] = (theta[..., others] < 0).sum(axis=-1)
+        signed = others
+        if twins := self._twins:
+            keys[..., 0] = sum(theta[..., high] < theta[..., low] for high, low in twins.customary)
+            signed = [index for index in others if twins.has_sign[index]]
+            others = sorted(others, key=lambda index: index not in twins.shaping)
+        keys[..., 2] = (theta[..., signed] < 0).sum(axis=-1)
         keys[..., 3] = (theta[..., self._search.linear] < 0).sum(axis=-1)
         if self.has_waves:
             sweeps = np.ptp(self._equation.results(self._angles, coefficients), axis=-1)
@@ -160,6 +166,11 @@ class CurveConventions(ParameterConventions):
         return periods
 
     def _variants(self, theta: Floats) -> Iterator[Floats]:
+        for symmetry in self.rescalings:
+            places = rows_to_compare([np.arange(self._equation.length)])
+            parameters = self._objective.parameters
+            twin, exists = twins_of(symmetry, self._equation, places, theta[None], parameters)
+            yield from twin[exists]
         periods = self._periods(theta)
         for variant in (theta, *(one.applied_to(theta) for one in self.relabelings)):
             yield variant

@@ -27,6 +27,7 @@ from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.stack_projection import rough_values, solved
 from regstudio.fitting.starts.stack_trust import agreed_best, explains_enough, is_bowl
 from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
+from regstudio.fitting.starts.twins import twins_of
 
 
 class Round(NamedTuple):
@@ -89,7 +90,7 @@ class StackSearch:
         if self._conventions.has_waves or self._search.equation.kinked:
             return False
         is_open = self._is_given.any() and not self._is_given[self._search.nonlinear].all()
-        return not (is_open and self._symmetries)
+        return not (is_open and (self._symmetries or self._conventions.rescalings))
 
     def minima(self, stack: ModelStack, tolerance: float) -> Iterator[Found]:
         """Yield the members whose minimum can be trusted to be their least, a batch at a time."""
@@ -162,27 +163,41 @@ class StackSearch:
         """Return the θ that a person would write, of those that give a member the same fit."""
         theta = theta.copy()
         active = np.arange(len(stack))
-        while active.size and self._symmetries:
+        count = len(self._symmetries) + len(self._conventions.rescalings)
+        while active.size and count:
             some = stack.select(active)
             is_changed = np.zeros(len(active), bool)
-            for symmetry in self._symmetries:
-                other, reached = solved(self._search, some, symmetry.applied_to(theta[active]))
+            for other, reached in self._variants(some, theta[active]):
                 is_no_worse = reached <= (1 + 1e-9) * values[active]
                 is_better = is_no_worse & self._conventions.precedes(other, theta[active])
                 theta[active[is_better]] = other[is_better]
                 is_changed |= is_better
             # One symmetry applied twice gives θ back, so only several can lead further.
-            active = active[is_changed & (len(self._symmetries) > 1)]
+            active = active[is_changed & (count > 1)]
         return theta
+
+    def _variants(self, stack: ModelStack, theta: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """Yield what each symmetry makes of each member's θ, and the RSS there."""
+        for relabeling in self._symmetries:
+            yield solved(self._search, stack, relabeling.applied_to(theta))
+        equation = stack.model.frame.equation
+        assert equation
+        for symmetry in self._conventions.rescalings:
+            twins, _ = twins_of(symmetry, equation, stack.places, theta, stack.model.parameters)
+            yield twins, stack.at(twins).values
 
     @lazy
     def _symmetries(self) -> list[Relabeling]:
-        """The relabelings that ever leave the fit as it is, which a few draws reveal."""
+        """The relabelings that ever leave the fit as it is, which a few draws reveal.
+
+        One that a library curve's order undoes at once is not among them.
+        """
         theta, values = self._search.evaluate(self._draws[:24])
         found = []
         for relabeling in self._conventions.relabelings:
-            _, reached = self._search.evaluate(relabeling.applied_to(theta))
-            if np.mean(np.abs(reached - values) <= 1e-9 * values) > 0.25:
+            other, reached = self._search.evaluate(relabeling.applied_to(theta))
+            is_other = (other != theta)[:, self._search.nonlinear].any(axis=1)
+            if np.mean(is_other & (np.abs(reached - values) <= 1e-9 * values)) > 0.25:
                 found.append(relabeling)
         return found
 

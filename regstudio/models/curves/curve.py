@@ -1,5 +1,6 @@
 """The definition of an entry of the curve library."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -7,6 +8,28 @@ from regstudio.compute.arrays import Floats
 
 Guess = Callable[[Floats, Floats], Mapping[str, float]]
 """A function from x and y to starting values, by parameter name."""
+
+NOT_NEGATIVE = (0.0, math.inf)
+FRACTION = (0.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """One parameter that stays above another, or above 0, in every fit.
+
+    Parameters that are out of order are put back by their mirror image: the two trade values, or
+    the one changes its sign, and `mirror` says what else must change for the curve to stay.
+    """
+
+    high: str
+    low: str | None = None
+    mirror: Mapping[str, str] = field(default_factory=dict)
+    """The new value of each other parameter that changes, as an expression of the old ones."""
+
+    @property
+    def pair(self) -> tuple[str, ...]:
+        """The higher parameter, and the lower if there is one."""
+        return (self.high, self.low) if self.low else (self.high,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +55,14 @@ class Curve:
     """Expressions of the parameters that are reported with them, by name."""
     positive: tuple[str, ...] = ()
     """The parameters and derived quantities whose Wald intervals are made on the log scale."""
-    convention: str = ""
-    """A condition on the parameters that picks one of several sets that give the same curve."""
+    orders: tuple[Order, ...] = ()
+    """The parameters that stay above another, or above 0, so as to mean what their names say."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The natural range of some parameters and derived quantities.
+
+    A parameter is bounded by it, and may end on it. A derived quantity outside it gets a note.
+    A parameter that leaves no curve at 0, as a width does, takes an `Order` instead.
+    """
     peak: tuple[str, str] | None = None
     """The parameters that are the position and the height, if the curve is a peak."""
     log_x: bool = False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import FRACTION, NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.guessing import (
     Columns,
     Values,
@@ -81,6 +81,7 @@ CURVES = (
         guess=guess_decay,
         example={"amplitude": 10, "rate": 0.5},
         domain=(0, 10),
+        ranges={"half_life": NOT_NEGATIVE},
         derived=_TIMES,
         keywords="first order one phase radioactive lifetime elimination",
     ),
@@ -92,6 +93,7 @@ CURVES = (
         guess=guess_decay_to_plateau,
         example={"plateau": 3, "amplitude": 7, "rate": 0.5},
         domain=(0, 10),
+        ranges={"half_life": NOT_NEGATIVE},
         derived={**_TIMES, "initial": "plateau + amplitude"},
         keywords="one phase offset relaxation cooling dissociation asymptotic",
     ),
@@ -109,7 +111,14 @@ CURVES = (
             "slow_rate": 0.35,
         },
         domain=(0, 10),
-        convention="fast_rate > slow_rate",
+        orders=(
+            Order(
+                "fast_rate",
+                "slow_rate",
+                {"fast_amplitude": "slow_amplitude", "slow_amplitude": "fast_amplitude"},
+            ),
+        ),
+        ranges={"slow_rate": NOT_NEGATIVE, "fast_fraction": FRACTION},
         derived={
             "fast_half_life": "log(2)/fast_rate",
             "slow_half_life": "log(2)/slow_rate",
@@ -125,6 +134,7 @@ CURVES = (
         guess=_stretched,
         example={"amplitude": 10, "time_constant": 2, "exponent": 0.6},
         domain=(0, 10),
+        orders=(Order("time_constant"), Order("exponent")),
         derived={
             "half_life": "time_constant*log(2)^(1/exponent)",
             "mean_lifetime": "time_constant*gamma(1 + 1/exponent)",
@@ -139,6 +149,7 @@ CURVES = (
         guess=_second_order,
         example={"initial": 10, "half_life": 1.5},
         domain=(0, 10),
+        orders=(Order("half_life"),),
         derived={"rate_constant": "1/(initial*half_life)"},
         keywords="hyperbolic bimolecular kinetics",
     ),
@@ -150,7 +161,8 @@ CURVES = (
         guess=_bateman,
         example={"amplitude": 10, "elimination_rate": 0.3, "absorption_rate": 1.8},
         domain=(0, 12),
-        convention="absorption_rate > elimination_rate",
+        orders=(Order("absorption_rate", "elimination_rate", {"amplitude": "-amplitude"}),),
+        ranges={"elimination_rate": NOT_NEGATIVE},
         derived={
             "peak_time": "log(absorption_rate/elimination_rate)"
             "/(absorption_rate - elimination_rate)",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve, Guess
+from regstudio.models.curves.curve import Curve, Guess, Order
 from regstudio.models.curves.growths import guess_step, logistic
 from regstudio.models.curves.guessing import (
     Values,
@@ -25,6 +25,7 @@ _DOSE = "(ec50/x)^hill_slope"
 _LOG_DOSE = "10^((log_ec50 - x)*hill_slope)"
 # This factor makes ec50 the half-way dose whatever the asymmetry.
 _HALF_WAY = "(2^(1/asymmetry) - 1)"
+_PLATEAUS = Order("top", "bottom", {"hill_slope": "-hill_slope"})
 _KEYWORDS = "sigmoid logistic EC50 IC50 ED50 potency inhibition"
 
 
@@ -91,7 +92,7 @@ CURVES = (
         guess=_over_dose(_symmetric),
         example={"bottom": 10, "top": 100, "ec50": 2, "hill_slope": 1.2},
         domain=(0.003, 1000),
-        convention="top > bottom",
+        orders=(_PLATEAUS, Order("ec50")),
         derived={"ec90": f"ec50*{_EC90}"},
         positive=("ec50", "ec90"),
         log_x=True,
@@ -105,7 +106,7 @@ CURVES = (
         guess=_symmetric,
         example={"bottom": 10, "top": 100, "log_ec50": -6.5, "hill_slope": 1.2},
         domain=(-9, -4),
-        convention="top > bottom",
+        orders=(_PLATEAUS,),
         derived=_FROM_LOG,
         positive=("ec50", "ec90"),
         keywords=f"four parameter ELISA {_KEYWORDS}",
@@ -118,6 +119,7 @@ CURVES = (
         guess=_over_dose(_asymmetric),
         example={"bottom": 10, "top": 100, "ec50": 2, "hill_slope": 1.6, "asymmetry": 0.4},
         domain=(0.003, 1000),
+        orders=(_PLATEAUS, Order("ec50"), Order("asymmetry")),
         positive=("ec50",),
         log_x=True,
         keywords=f"five parameter Richards ELISA {_KEYWORDS}",
@@ -130,6 +132,7 @@ CURVES = (
         guess=_asymmetric,
         example={"bottom": 10, "top": 100, "log_ec50": -6.5, "hill_slope": 1.6, "asymmetry": 0.4},
         domain=(-9, -4),
+        orders=(_PLATEAUS, Order("asymmetry")),
         derived={"ec50": _FROM_LOG["ec50"]},
         positive=("ec50",),
         keywords=f"five parameter Richards ELISA {_KEYWORDS}",
@@ -142,6 +145,7 @@ CURVES = (
         guess=_over_dose(_hill),
         example={"top": 100, "ec50": 2, "hill_slope": 2},
         domain=(0.05, 100),
+        orders=(Order("ec50"),),
         derived={"ec90": f"ec50*{_EC90}"},
         positive=("ec50", "ec90"),
         log_x=True,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.decays import decay_from_start, guess_decay, guess_decay_to_plateau
 from regstudio.models.curves.guessing import (
     Values,
@@ -102,6 +102,7 @@ CURVES = (
         guess=_exponential,
         example={"initial": 1, "rate": 0.3},
         domain=(0, 10),
+        ranges={"doubling_time": NOT_NEGATIVE},
         derived={"doubling_time": "log(2)/rate"},
         keywords="Malthus compound population",
     ),
@@ -113,6 +114,7 @@ CURVES = (
         guess=_rise,
         example={"plateau": 10, "rate": 0.5},
         domain=(0, 10),
+        ranges={"half_time": NOT_NEGATIVE},
         derived={"half_time": "log(2)/rate", "time_constant": "1/rate"},
         keywords="one phase association charging recovery monomolecular Box Lucas",
     ),
@@ -156,7 +158,7 @@ CURVES = (
         guess=_boltzmann,
         example={"bottom": 2, "top": 10, "midpoint": 5, "slope_factor": 0.7},
         domain=(0, 10),
-        convention="top > bottom",
+        orders=(Order("top", "bottom", {"slope_factor": "-slope_factor"}),),
         derived={"steepest_slope": "(top - bottom)/(4*slope_factor)"},
         keywords="logistic step transition melting activation voltage V50",
     ),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import Curve, Order
 from regstudio.models.curves.decays import decay_from_start
 from regstudio.models.curves.guessing import (
     Values,
@@ -72,6 +72,11 @@ def _damped_sine(x: Floats, y: Floats) -> Values:
     return _wave(x, y, np.array([-4, -1, 0.3, 1.5, 4, 10, 30]) / span(x))
 
 
+_SIGNS = (
+    Order("amplitude", mirror={"phase": "if(phase > 0, phase - pi, phase + pi)"}),
+    Order("frequency", mirror={"phase": "if(phase > 0, pi, -pi) - phase"}),
+)
+
 CURVES = (
     Curve(
         name="sine",
@@ -81,6 +86,7 @@ CURVES = (
         guess=_sine,
         example={"amplitude": 3, "frequency": 0.3, "phase": 0.8},
         domain=(0, 10),
+        orders=_SIGNS,
         derived=_CYCLE,
         keywords="sinusoid cosine harmonic periodic seasonal circadian",
     ),
@@ -92,6 +98,7 @@ CURVES = (
         guess=_damped_sine,
         example={"amplitude": 3, "decay_rate": 0.3, "frequency": 0.5, "phase": 0.8},
         domain=(0, 10),
+        orders=_SIGNS,
         derived={**_CYCLE, "half_life": "log(2)/decay_rate"},
         keywords="sinusoid cosine harmonic oscillator ringdown pendulum free induction",
     ),

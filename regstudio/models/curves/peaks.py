@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import FRACTION, Curve, Order
 from regstudio.models.curves.guessing import (
     MOST_POINTS,
     Columns,
@@ -125,6 +125,7 @@ CURVES = (
         guess=_gaussian,
         example={"height": 10, "center": 5, "width": 1},
         domain=(0, 10),
+        orders=(Order("width"),),
         derived={"fwhm": "2*sqrt(2*log(2))*abs(width)", "area": "sqrt(2*pi)*height*abs(width)"},
         peak=_PEAK,
         keywords="normal bell spectrum chromatography",
@@ -137,6 +138,7 @@ CURVES = (
         guess=_lorentzian,
         example={"height": 10, "center": 5, "width": 0.7},
         domain=(0, 10),
+        orders=(Order("width"),),
         derived={"fwhm": "2*abs(width)", "area": "pi*height*abs(width)"},
         peak=_PEAK,
         keywords="Cauchy Breit Wigner resonance spectrum NMR Raman",
@@ -150,6 +152,7 @@ CURVES = (
         guess=_voigt,
         example={"height": 10, "center": 5, "gaussian_width": 0.5, "lorentzian_width": 0.4},
         domain=(0, 10),
+        orders=(Order("gaussian_width"), Order("lorentzian_width")),
         derived={
             # Olivero and Longbothum's approximation, good to about 0.02%: there is no closed form.
             "fwhm": "1.0692*abs(lorentzian_width)"
@@ -168,6 +171,8 @@ CURVES = (
         guess=_pseudo_voigt,
         example={"height": 10, "lorentzian_fraction": 0.6, "center": 5, "width": 0.8},
         domain=(0, 10),
+        orders=(Order("width"),),
+        ranges={"lorentzian_fraction": FRACTION},
         derived={
             "fwhm": "2*abs(width)",
             "area": "height*abs(width)"
@@ -184,6 +189,7 @@ CURVES = (
         guess=_split_gaussian,
         example={"height": 10, "center": 3.5, "left_width": 0.6, "right_width": 1.7},
         domain=(0, 10),
+        orders=(Order("left_width"), Order("right_width")),
         derived={
             "fwhm": "sqrt(2*log(2))*(abs(left_width) + abs(right_width))",
             "area": "sqrt(pi/2)*height*(abs(left_width) + abs(right_width))",
@@ -199,6 +205,7 @@ CURVES = (
         guess=_lognormal,
         example={"height": 10, "center": 2.5, "relative_width": 0.5},
         domain=(0.1, 10),
+        orders=(Order("relative_width"),),
         derived={
             "fwhm": "2*abs(center)*sinh(sqrt(2*log(2))*abs(relative_width))",
             "area": "sqrt(2*pi)*height*abs(center*relative_width)*exp(relative_width^2/2)",

@@ -1,7 +1,7 @@
 """Enzyme kinetics and binding."""
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import FRACTION, NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.guessing import Values, best, doses, quiet
 
 FAMILY = "Saturation and binding"
@@ -55,6 +55,7 @@ CURVES = (
         guess=_michaelis_menten,
         example={"vmax": 10, "km": 2},
         domain=(0, 20),
+        ranges={"km": NOT_NEGATIVE},
         derived={"initial_slope": "vmax/km"},
         keywords="enzyme kinetics Monod rectangular hyperbola",
     ),
@@ -66,6 +67,8 @@ CURVES = (
         guess=_substrate_inhibition,
         example={"vmax": 10, "km": 1.5, "ki": 10},
         domain=(0, 30),
+        orders=(Order("ki"),),
+        ranges={"km": NOT_NEGATIVE},
         derived={"optimum": "sqrt(km*ki)", "peak_rate": "vmax/(1 + 2*sqrt(km/ki))"},
         keywords="enzyme kinetics Haldane Andrews",
     ),
@@ -77,6 +80,7 @@ CURVES = (
         guess=_one_site,
         example={"bmax": 10, "kd": 3},
         domain=(0, 20),
+        ranges={"kd": NOT_NEGATIVE},
         derived={"association_constant": "1/kd"},
         keywords="specific ligand receptor Langmuir adsorption isotherm",
     ),
@@ -88,6 +92,7 @@ CURVES = (
         guess=_total,
         example={"bmax": 10, "kd": 1, "nonspecific": 0.3},
         domain=(0, 20),
+        ranges={"kd": NOT_NEGATIVE},
         keywords="ligand receptor",
     ),
     Curve(
@@ -98,7 +103,10 @@ CURVES = (
         guess=_two_sites,
         example={"bmax_tight": 4, "kd_tight": 0.1, "bmax_weak": 6, "kd_weak": 30},
         domain=(0.003, 1000),
-        convention="kd_tight < kd_weak",
+        orders=(
+            Order("kd_weak", "kd_tight", {"bmax_weak": "bmax_tight", "bmax_tight": "bmax_weak"}),
+        ),
+        ranges={"kd_tight": NOT_NEGATIVE, "tight_fraction": FRACTION},
         derived={"tight_fraction": "bmax_tight/(bmax_tight + bmax_weak)"},
         log_x=True,
         keywords="ligand receptor high low affinity double Langmuir",

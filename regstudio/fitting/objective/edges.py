@@ -1,0 +1,143 @@
+"""The edge of a likelihood: where a row's fitted mean is at the end of its family's range.
+
+Most rows keep their own mean inside the range, because their likelihood falls to 0 at its end. A
+count of 0 does not, and nor does a class at its own end. So under a link that reaches the end, as
+the identity does, the maximum can lie on the edge. Each such row is then a constraint on θ.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.passes import filled, lazy
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.face import shortest_move
+from regstudio.models.predictors.row_function import RowFunction
+
+NEAR = 1e-7
+"""Only a row within this share of the right side's usual size can be on the edge."""
+ON_THE_EDGE = 1e-12
+MARGIN = 1e-15
+"""As shares of the numbers that a row's right side is summed from: how near the edge counts as on
+it, and how far inside it a point is put, so that no rounding can carry the row across."""
+MAX_ROUNDS = 12
+ROWS_A_ROUND = 200
+SIZING_ROWS = 256
+
+
+class NearRows(NamedTuple):
+    """The rows that are near the edge or past it."""
+
+    places: Indices
+    slacks: Floats
+    """How far inside the edge each row's right side is."""
+    normals: Floats
+    """The gradient of each slack in θ, as `[row, parameter]`."""
+    sizes: Floats
+    """The size of the numbers that each slack is summed from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The rows whose mean can reach the end of its range."""
+
+    model: Model
+    places: Indices
+    ends: Floats
+    """The right side at which each of those rows is on the edge."""
+    sides: Floats
+    """1 for a row that has to stay above its end, and −1 for one that has to stay below."""
+
+    @classmethod
+    def of(cls, model: Model) -> Self | None:
+        """Return the model's edges, if it has any."""
+        if model.by_squares or not model.family.mean_sets_spread:
+            return None
+        least, greatest = model.link.span
+        low, high = model.family.mean_range
+        reached = [end for end in (low, high) if least < end < greatest]
+        if not reached:
+            return None
+        places = np.flatnonzero(np.isin(model.frame.y, reached))
+        if not places.size:
+            return None
+        y = model.frame.y[places]
+        return cls(model, places, model.link.apply(y), np.where(y == low, 1.0, -1.0))
+
+    def touching(self, theta: Floats) -> NearRows | None:
+        """Return the rows that are on the edge, if any are."""
+        slacks = self._slacks(theta)
+        chosen = np.flatnonzero(slacks <= NEAR * self._usual_size)
+        if not chosen.size:
+            return None
+        near = self._described(chosen, slacks, theta)
+        is_on = (near.slacks <= ON_THE_EDGE * near.sizes) & near.normals.any(axis=1)
+        return NearRows(*(values[is_on] for values in near)) if is_on.any() else None
+
+    def confined(self, point: Floats, coordinates: Coordinates) -> Floats:
+        """Return the nearest point at which no row is past the edge, as far as one can be found.
+
+        Each round takes on the rows that are farthest past it, and treats their edges as straight.
+        """
+        taken = np.empty(0, np.intp)
+        for _ in range(MAX_ROUNDS):
+            theta = coordinates.theta_at(point)
+            slacks = self._slacks(theta)
+            past = np.flatnonzero(slacks < 0)
+            if not past.size or not np.isfinite(slacks).all():
+                break
+            taken = np.union1d(taken, past[np.argsort(slacks[past])[:ROWS_A_ROUND]])
+            rows = self._described(taken, slacks, theta)
+            normals = rows.normals @ coordinates.jacobian(theta) * coordinates.parameters.free
+            axes = np.eye(len(point))
+            move = shortest_move(
+                np.vstack([normals, axes, -axes]),
+                np.concatenate(
+                    [
+                        MARGIN * rows.sizes - rows.slacks,
+                        coordinates.lower - point,
+                        point - coordinates.upper,
+                    ]
+                ),
+            )
+            if move is None:
+                break
+            point = coordinates.confined(point + move)
+        return point
+
+    def _slacks(self, theta: Floats) -> Floats:
+        own = self.model.coefficients_in(theta)
+        right_side = self._right_side
+        values = filled(
+            lambda rows: right_side.take(rows).values(own), len(self.places), right_side.width
+        )
+        return self.sides * (values - self.ends)
+
+    def _described(self, chosen: Indices, slacks: Floats, theta: Floats) -> NearRows:
+        own = self.model.coefficients_in(theta)
+        jacobian = np.nan_to_num(self._right_side.take(chosen).derivatives(own).jacobian.T)
+        normals = np.zeros((len(chosen), len(theta)))
+        normals[:, self.model.parameters.is_coefficient] = self.sides[chosen, None] * jacobian
+
+        # A parameter near 0 is still rounded as if it were large enough to matter.
+        effects = np.abs(self._some_rows.derivatives(own).jacobian).max(axis=1)
+        effects = np.maximum(effects, np.abs(jacobian).max(axis=0))
+        reach = self._usual_size / np.where(effects > 0, effects, np.inf)
+        sizes = np.abs(jacobian) @ (np.abs(own) + reach)
+        return NearRows(self.places[chosen], slacks[chosen], normals, sizes)
+
+    @lazy
+    def _right_side(self) -> RowFunction:
+        return self.model.right_side.take(self.places)
+
+    @lazy
+    def _some_rows(self) -> RowFunction:
+        count = len(self.model.frame)
+        return self.model.right_side.take(np.arange(0, count, count // SIZING_ROWS + 1))
+
+    @lazy
+    def _usual_size(self) -> float:
+        return max(self.model.frame.y_mean, 1.0)

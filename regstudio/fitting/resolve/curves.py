@@ -1,0 +1,120 @@
+"""Gives the parameters of library curves their natural ranges and their orders."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Indices
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.model.frame import LARGEST, ModelFrame
+from regstudio.fitting.model.ordering import Ordering
+from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.models.curves.curve import NOT_NEGATIVE, Curve, Order
+from regstudio.models.equation import Component
+
+ALL_BUT_ZERO = 1 / LARGEST
+"""What stands for a bound of 0 where some x is 0 too, since x/(km + x) would then be 0/0."""
+TO_LIFT_IT = "To fit without that rule, type the curve's equation out."
+
+
+class NaturalRange(NamedTuple):
+    """The range that a library curve gives one of its parameters, in every group."""
+
+    curve: Curve
+    places: Indices
+    ends: tuple[float, float]
+
+
+def range_in_words(low: float, high: float) -> str:
+    """Say what a range is, as in "km is at least 0"."""
+    return f"at least {low:g}" if np.isinf(high) else f"between {low:g} and {high:g}"
+
+
+def with_rules_of_curves(parameters: ParameterSet, frame: ModelFrame) -> ParameterSet:
+    """Add the ranges and the orders of the frame's curves. Refuse a request that breaks them."""
+    lower = parameters.lower.copy()
+    upper = parameters.upper.copy()
+    equation = frame.ungrouped.equation
+    assert equation
+    for natural in natural_ranges(frame):
+        _check_range(parameters, natural)
+        places = natural.places[~parameters.fixed[natural.places]]
+        low, high = natural.ends
+        if natural.ends == NOT_NEGATIVE and not all(map(np.all, equation.inputs)):
+            low = ALL_BUT_ZERO
+        lower[places] = np.maximum(lower[places], low)
+        upper[places] = np.minimum(upper[places], high)
+
+    orderings = []
+    for part in frame.statement.components:
+        for order in part.curve.orders:
+            ordering = _ordering_of(order, part, frame)
+            if order.low:
+                _check_order(replace(parameters, lower=lower, upper=upper), ordering, part.curve)
+            else:
+                places = ordering.pairs.ravel()
+                _check_range(parameters, NaturalRange(part.curve, places, NOT_NEGATIVE))
+                lower[places] = np.maximum(lower[places], 0)
+            orderings.append(ordering)
+    ruled = replace(parameters, lower=lower, upper=upper, orderings=tuple(orderings))
+    return ruled.with_implied_bounds()
+
+
+def natural_ranges(frame: ModelFrame) -> Iterator[NaturalRange]:
+    """Yield the range of each parameter to which its curve gives one."""
+    for part in frame.statement.components:
+        for name, ends in part.curve.ranges.items():
+            if name not in part.curve.derived:
+                yield NaturalRange(part.curve, np.unique(_places_of([name], part, frame)), ends)
+
+
+def _places_of(names: list[str], part: Component, frame: ModelFrame) -> Indices:
+    """Return where in θ some of a curve's parameters are, as `[group, parameter]`."""
+    own = [frame.ungrouped.coefficient_names.index(part.name_of(name)) for name in names]
+    return frame.sharing.places[:, own] if frame.sharing else np.array([own])
+
+
+def _ordering_of(order: Order, part: Component, frame: ModelFrame) -> Ordering:
+    places = _places_of([*order.pair, *order.mirror], part, frame)
+    is_shared = (places == places[0]).all(axis=0)
+    return Ordering(order, places[:1] if is_shared.all() else places, is_shared)
+
+
+def _check_range(parameters: ParameterSet, natural: NaturalRange) -> None:
+    lower = parameters.lower[natural.places]
+    upper = parameters.upper[natural.places]
+    low, high = natural.ends
+    is_outside = (upper < low) | (lower > high)
+    is_outside |= (lower < upper) & ((upper == low) | (lower == high))
+    if is_outside.any():
+        place = int(natural.places[is_outside.argmax()])
+        is_below = bool(parameters.upper[place] <= low)
+        raise InputError(
+            f"In {natural.curve.name}, {parameters.names[place]} is {range_in_words(low, high)}, "
+            f"but here {_limit_of(parameters, place, is_below)}. {TO_LIFT_IT}"
+        )
+
+
+def _check_order(parameters: ParameterSet, ordering: Ordering, curve: Curve) -> None:
+    high, low = ordering.pairs.T
+    is_broken = parameters.upper[high] <= parameters.lower[low]
+    if is_broken.any():
+        above, below = ordering.pairs[is_broken.argmax()].tolist()
+        raise InputError(
+            f"In {curve.name}, {parameters.names[above]} is above {parameters.names[below]}, but "
+            f"here {_limit_of(parameters, above, True)} and {_limit_of(parameters, below, False)}. "
+            f"Did you mean them the other way round? {TO_LIFT_IT}"
+        )
+
+
+def _limit_of(parameters: ParameterSet, place: int, is_upper: bool) -> str:
+    """Say what holds a parameter down, or up."""
+    name = parameters.names[place]
+    if parameters.fixed[place]:
+        return f"{name} is fixed at {parameters.lower[place]:g}"
+    if is_upper:
+        return f"{name} is at most {parameters.upper[place]:g}"
+    lower = parameters.lower[place]
+    return f"{name} is at least {0 if lower == ALL_BUT_ZERO else lower:g}"
