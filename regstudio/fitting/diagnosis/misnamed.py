@@ -73,9 +73,11 @@ _SUSPECTS: dict[str, tuple[Rule, str, str]] = {
             f"For Euler's number, write exp(…) in place of {name}^(…).",
             "Write exp(…)",
         )
-        for name in ("e", "E")
+        for name in ("e", "E", "np.e", "math.e")
     },
-    **dict.fromkeys(("Pi", "PI", "π"), (_as_pi, "For 3.14159…, write pi.", "Write pi")),
+    **dict.fromkeys(
+        ("Pi", "PI", "π", "np.pi", "math.pi"), (_as_pi, "For 3.14159…, write pi.", "Write pi")
+    ),
     **{
         name: (_as_call, f"For the function, write {name}(…).", f"Write {name}(…)")
         for name in FUNCTIONS
