@@ -4,29 +4,38 @@ The rules are a library curve's ranges and orders, and the edge of a likelihood.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows
+from regstudio.fitting.estimation import fit_model
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import derived_of
 from regstudio.fitting.model.model import Model
-from regstudio.fitting.model.ordering import TIED, Ordering
+from regstudio.fitting.model.ordering import Ordering
 from regstudio.fitting.resolve.curves import natural_ranges, range_in_words
+from regstudio.fitting.resolve.model import as_requested
 from regstudio.models.curves.curve import Curve
 
-CLOSING_IN = 1e-2
-"""A run that does not converge is held up by an order if the pair is within this share."""
+CLOSING_IN = 1e-3
+"""Two rates within this share have met. Their amplitudes grow without limit as they close in."""
+POOR = 0.3
+"""A fit that leaves more than this share of the variance may have been spoiled by an order."""
+FAR_BETTER = 0.25
+"""It has been, if a fit out of order has less than this share of its RSS."""
 
 
 def constraint_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note for each rule of the model that holds the fit, or that the fit breaks."""
     if fit.frame.statement.components:
-        for ordering in fit.parameters.orderings:
-            yield from _order_notes(fit, ordering)
+        yield from _order_notes(fit)
         if fit.converged:
             yield from _range_notes(fit)
             yield from _derived_notes(fit)
@@ -42,31 +51,82 @@ def has_derived_out_of_range(model: Model, theta: Floats) -> Mask:
     return found
 
 
-def _order_notes(fit: Fit, ordering: Ordering) -> Iterator[Note]:
-    parameters = fit.parameters
+def _order_notes(fit: Fit) -> Iterator[Note]:
+    """Yield a note for each order that the fit rests against, or else for one that spoils it."""
+    orderings = fit.parameters.orderings
+    resting = [(one, copies) for one in orderings if (copies := _resting(fit, one)).any()]
+    for ordering, copies in resting:
+        cause, remedy = _what_rules_out_the_mirror(fit, ordering, copies)
+        reason = f"{cause}the data call for the other side" if cause else "the data leave no gap"
+        yield Note(
+            "at-bound",
+            f"The curve keeps {_rules(fit, ordering, copies)}, and the fit rests against that: "
+            f"{reason}. So those estimates do not mean what their names say.",
+            remedy,
+        )
+    if not resting and (theta := _far_better_out_of_order(fit)) is not None:
+        for ordering in orderings:
+            copies = ordering.gaps(theta) < 0
+            cause, remedy = _what_rules_out_the_mirror(fit, ordering, copies)
+            if cause:
+                yield Note(
+                    "at-bound",
+                    f"The curve keeps {_rules(fit, ordering, copies)}. But {cause}it would fit far "
+                    "better on the other side. Check that those values are the ones that you mean.",
+                    remedy,
+                )
+
+
+def _resting(fit: Fit, ordering: Ordering) -> Mask:
+    """Say which copies of an order have their pair at one value, though it is not fixed there."""
     theta = fit.best_theta
-    is_resting = ordering.ties(theta, TIED if fit.converged else CLOSING_IN)
-    if not is_resting.any():
-        return
-    is_resting &= ~parameters.fixed[ordering.pairs].all(axis=1)
-    is_resting &= ~ordering.may_mirror(theta, parameters.lower, parameters.upper, parameters.fixed)
-    if not is_resting.any():
-        return
-    rules = [" above ".join(parameters.named(pair)) for pair in ordering.pairs[is_resting]]
-    floor = "" if ordering.order.low else " above 0"
-    names = parameters.named(np.unique(ordering.places[is_resting]))
-    cause, remedy = _what_rules_out_the_mirror(fit, names)
-    yield Note(
-        "at-bound",
-        f"The curve keeps {listed(rules)}{floor}, and the fit rests against that: {cause}the data "
-        "call for the other side. So these estimates do not describe the data.",
-        remedy,
-    )
+    is_resting = ordering.ties(theta, CLOSING_IN)
+    if is_resting.any():
+        single = fit.frame.ungrouped
+        assert single.equation
+        name = fit.parameters.names[ordering.pairs[0, 0]].partition("[")[0]
+        if single.equation.compiled.linear_among([single.coefficient_names.index(name)]):
+            is_resting = ordering.ties(theta)  # two plateaus may be close, and far from 0
+        is_resting &= ~fit.parameters.fixed[ordering.pairs].all(axis=1)
+    return is_resting
 
 
-def _what_rules_out_the_mirror(fit: Fit, names: list[str]) -> tuple[str, Remedy | None]:
-    """Say what the request asks of some parameters, and offer to take that back."""
+def _far_better_out_of_order(fit: Fit) -> Floats | None:
+    """Refit a poor fit with only the user's fixed values and bounds. Return θ if that mends it."""
+    model = fit.model
     spec = fit.spec
+    if not (spec.fix or spec.bounds) or model.frame.joint or not model.by_squares:
+        return None
+    if not model.is_automatic or not fit.least_rss > POOR * model.frame.total_squares:
+        return None
+    own = fit.parameters.is_coefficient
+    requested = as_requested(fit.parameters.names, replace(spec, start={}))
+    parameters = replace(
+        model.parameters,
+        lower=np.where(own, requested.lower, model.parameters.lower),
+        upper=np.where(own, requested.upper, model.parameters.upper),
+        start=requested.start,
+        orderings=(),
+    )
+    with suppress(InputError):
+        other = fit_model(replace(model, parameters=parameters), Progress())
+        if other.converged and other.least_rss < FAR_BETTER * fit.least_rss:
+            return other.best_theta
+    return None
+
+
+def _rules(fit: Fit, ordering: Ordering, copies: Mask) -> str:
+    """Write some copies of an order, as in "top above bottom"."""
+    pairs = [[*fit.parameters.named(pair), "0"][:2] for pair in ordering.pairs[copies]]
+    return listed([" above ".join(pair) for pair in pairs])
+
+
+def _what_rules_out_the_mirror(
+    fit: Fit, ordering: Ordering, copies: Mask
+) -> tuple[str, Remedy | None]:
+    """Say what the request asks of an order's parameters, and offer to take that back."""
+    spec = fit.spec
+    names = fit.parameters.named(np.unique(ordering.places[copies]))
     shared = [name for name in names if name in spec.shared]
     causes = [f"{name} fixed at {spec.fix[name]:g}" for name in names if name in spec.fix]
     causes += [f"{name} bounded" for name in names if name in spec.bounds]

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Indices
+from regstudio.expressions.functions import CONSTANTS
+from regstudio.expressions.parser import parse
+from regstudio.expressions.program import Leaves, Program
+from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import LARGEST, ModelFrame
 from regstudio.fitting.model.ordering import Ordering
@@ -23,6 +28,8 @@ class NaturalRange(NamedTuple):
     """The range that a library curve gives one of its parameters, in every group."""
 
     curve: Curve
+    name: str
+    """The curve's own name for the parameter."""
     places: Indices
     ends: tuple[float, float]
 
@@ -38,11 +45,12 @@ def with_rules_of_curves(parameters: ParameterSet, frame: ModelFrame) -> Paramet
     upper = parameters.upper.copy()
     equation = frame.ungrouped.equation
     assert equation
+    has_zeros = not all(map(np.all, equation.inputs))
     for natural in natural_ranges(frame):
         _check_range(parameters, natural)
         places = natural.places[~parameters.fixed[natural.places]]
         low, high = natural.ends
-        if natural.ends == NOT_NEGATIVE and not all(map(np.all, equation.inputs)):
+        if _is_undefined_at_zero(natural.curve, natural.name) and has_zeros:
             low = ALL_BUT_ZERO
         lower[places] = np.maximum(lower[places], low)
         upper[places] = np.minimum(upper[places], high)
@@ -55,11 +63,11 @@ def with_rules_of_curves(parameters: ParameterSet, frame: ModelFrame) -> Paramet
                 _check_order(replace(parameters, lower=lower, upper=upper), ordering, part.curve)
             else:
                 places = ordering.pairs.ravel()
-                _check_range(parameters, NaturalRange(part.curve, places, NOT_NEGATIVE))
+                _check_range(parameters, NaturalRange(part.curve, order.high, places, NOT_NEGATIVE))
                 lower[places] = np.maximum(lower[places], 0)
             orderings.append(ordering)
     ruled = replace(parameters, lower=lower, upper=upper, orderings=tuple(orderings))
-    return ruled.with_implied_bounds()
+    return _with_starts_in_range(ruled.with_implied_bounds())
 
 
 def natural_ranges(frame: ModelFrame) -> Iterator[NaturalRange]:
@@ -67,7 +75,31 @@ def natural_ranges(frame: ModelFrame) -> Iterator[NaturalRange]:
     for part in frame.statement.components:
         for name, ends in part.curve.ranges.items():
             if name not in part.curve.derived:
-                yield NaturalRange(part.curve, np.unique(_places_of([name], part, frame)), ends)
+                places = np.unique(_places_of([name], part, frame))
+                yield NaturalRange(part.curve, name, places, ends)
+
+
+@cache
+def _is_undefined_at_zero(curve: Curve, name: str) -> bool:
+    """Say whether a curve has no value where both x and this parameter are 0."""
+    values = {**curve.example, **CONSTANTS, name: 0, "x": 0}
+    leaves: Leaves = {Name(key): np.array(float(value)) for key, value in values.items()}
+    with np.errstate(all="ignore"):
+        (value,) = Program([parse(curve.equation)])(leaves)
+    return bool(np.isnan(value))
+
+
+def _with_starts_in_range(parameters: ParameterSet) -> ParameterSet:
+    """Take a negative start of what cannot be negative for its size.
+
+    One whose mirror image changes other parameters too is left until they all have a start.
+    """
+    is_negative = (parameters.start < 0) & (parameters.lower >= 0)
+    for ordering in parameters.orderings:
+        if ordering.order.mirror and not ordering.order.low:
+            is_negative[ordering.pairs] = False
+    sizes = np.minimum(np.abs(parameters.start), parameters.upper)
+    return parameters.starting_at(np.where(is_negative, sizes, parameters.start))
 
 
 def _places_of(names: list[str], part: Component, frame: ModelFrame) -> Indices:

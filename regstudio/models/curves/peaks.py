@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import FRACTION, Curve, Order
+from regstudio.models.curves.curve import FRACTION, NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.guessing import (
     MOST_POINTS,
     Columns,
@@ -24,7 +24,7 @@ FAMILY = "Peaks"
 _PEAK = ("center", "height")
 _HALF_WIDTH_IN_SD = np.sqrt(2 * np.log(2))
 _VOIGT_SCALE = "(sqrt(2)*abs(gaussian_width))"
-_VOIGT_DAMPING = f"abs(lorentzian_width)/{_VOIGT_SCALE}"
+_VOIGT_DAMPING = f"lorentzian_width/{_VOIGT_SCALE}"
 
 Shape = Callable[[Floats], Floats]
 """A peak of height 1 at 0, which has fallen to a half at ±1."""
@@ -152,10 +152,11 @@ CURVES = (
         guess=_voigt,
         example={"height": 10, "center": 5, "gaussian_width": 0.5, "lorentzian_width": 0.4},
         domain=(0, 10),
-        orders=(Order("gaussian_width"), Order("lorentzian_width")),
+        orders=(Order("gaussian_width"),),
+        ranges={"lorentzian_width": NOT_NEGATIVE},
         derived={
             # Olivero and Longbothum's approximation, good to about 0.02%: there is no closed form.
-            "fwhm": "1.0692*abs(lorentzian_width)"
+            "fwhm": "1.0692*lorentzian_width"
             " + sqrt(0.8664*lorentzian_width^2 + 8*log(2)*gaussian_width^2)",
             "area": f"sqrt(2*pi)*height*abs(gaussian_width)/faddeeva(0, {_VOIGT_DAMPING})",
         },
