@@ -19,6 +19,7 @@ from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result
 from regstudio.fitting.groups.branches import twin_notes_of_groups
+from regstudio.fitting.groups.inactive import inactive_notes
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.report import result_of
@@ -82,7 +83,8 @@ def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Fi
     result = result_of(fit, reading_notes, progress)
     groups = tuple(pooling.groups_within(fit))
     tests = joint.differences(fit, progress) if fit.converged else {}
-    return replace(result, groups=groups, differences=tests)
+    notes = [*inactive_notes(fit), *result.notes]
+    return replace(result, groups=groups, differences=tests, notes=notes)
 
 
 def _of_separate(

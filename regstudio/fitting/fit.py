@@ -15,7 +15,7 @@ from regstudio.fitting.objective.linearization import Linearization
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.solving.minimum import minimum_of
+from regstudio.fitting.solving.minimum import minimum_ahead
 from regstudio.fitting.solving.run import Run, step_limit
 from regstudio.fitting.starts.set_back import visible_reach
 from regstudio.fitting.uncertainty.covariance import Uncertainty, uncertainty_of
@@ -259,7 +259,7 @@ class Fit:
         is_short_of_it = self.status not in (Status.CONVERGED, Status.NO_OPTIMUM)
         if self.closed_form or not (is_short_of_it and self.model.is_watched):
             return self
-        minimum = minimum_of(self.loss)
+        minimum = minimum_ahead(self.loss)
         if minimum is None:
             return self
         # The run may have found a lower minimum than the one that lies below its start.

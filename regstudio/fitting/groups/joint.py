@@ -22,6 +22,7 @@ from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.model.frame import Joint, Level, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.model import BY_NAME, model_of
+from regstudio.fitting.resolve.values import free_count
 from regstudio.fitting.solving.prepare import prepare
 from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Category
@@ -174,7 +175,7 @@ def _unshared(fit: Fit, name: str, progress: Progress) -> Fit:
 
 def _check_size(frame: ModelFrame, spec: FitSpec) -> None:
     """Refuse too many parameters. The usual limit does not hold for a fit block by block."""
-    count = len(set(frame.coefficient_names) - set(spec.fix))
+    count = free_count(frame, spec)
     if count <= MAX_PARAMETERS or count > len(frame):
         check_size(count, len(frame))
     elif not suits_blocks(model_of(frame, spec)):
@@ -194,7 +195,7 @@ def _fitted(
     """Fit many groups block by block, and otherwise with one matrix for all the parameters."""
     assert frame.joint
     is_many = len(frame.joint.sharing.groups.levels) >= MIN_GROUPS and not frame.has_terms
-    is_large = len(set(frame.coefficient_names) - set(spec.fix)) > MAX_PARAMETERS
+    is_large = free_count(frame, spec) > MAX_PARAMETERS
     if (is_many or is_large) and suits_blocks(model := model_of(frame, spec)):
         try:
             return fit_by_blocks(model, progress)

@@ -5,6 +5,7 @@ and a border for the shared parameters. The blocks are eliminated one by one, wh
 complement of the border. Time and memory then grow with the number of groups, and not its cube.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -117,9 +118,9 @@ class _OwnUnits(Coordinates):
     """Coordinates in which a point is θ itself, and which refuse whatever takes a whole matrix."""
 
     def __init__(self, parameters: ParameterSet) -> None:
+        without_logs = replace(parameters, positive=np.zeros(len(parameters), bool))
+        super().__init__(without_logs, start=parameters.start)
         self.parameters = parameters
-        self.start = parameters.start
-        self.has_constraints = True
 
     def under(self, parameters: ParameterSet, start: Floats | None = None) -> Coordinates:
         raise InputError(TOO_MANY)

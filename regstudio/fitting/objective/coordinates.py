@@ -3,6 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats, any_of, are_equal
+from regstudio.compute.passes import lazy
 from regstudio.fitting.model.parameters import ParameterSet
 
 
@@ -23,8 +24,7 @@ class Coordinates:
         """Take `start` for the point of the parameters' start, if the caller knows it exactly."""
         self.parameters = parameters
         self.offset = offset
-        self.unscale = np.eye(len(parameters)) if unscale is None else unscale
-        self._diagonal = self.unscale.diagonal()
+        self._diagonal = np.ones(len(parameters)) if unscale is None else unscale.diagonal()
         self._has_logs = any_of(parameters.positive)
         self._has_bounds = any_of(parameters.bounded)
         self._has_offset = any_of(np.asarray(offset))
@@ -33,12 +33,19 @@ class Coordinates:
 
         self.lower = parameters.lower
         self.upper = parameters.upper
+        if unscale is not None:
+            if self._has_bounds:
+                unscale = np.where(parameters.bounded[:, None], np.diag(self._diagonal), unscale)
+            self.unscale = unscale
         if self._has_bounds or self._has_logs:
-            is_bounded = parameters.bounded[:, None]
-            self.unscale = np.where(is_bounded, np.diag(self._diagonal), self.unscale)
             ends = self._linear(np.array([parameters.lower, parameters.upper]))
             self.lower, self.upper = np.where(np.isfinite(ends), ends / self._diagonal, ends)
         self.start = self.point_of(parameters.start) if start is None else start
+
+    @lazy
+    def unscale(self) -> Floats:
+        """∂θ/∂point. The identity is made only if it is used, since it may be too large to hold."""
+        return np.eye(len(self.parameters))
 
     def under(self, parameters: ParameterSet, start: Floats | None = None) -> "Coordinates":
         """Return the same axes with other bounds and another start."""

@@ -94,8 +94,13 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
         raise InputError(
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
-    check_size(len(set(frame.coefficient_names) - set(spec.fix)), len(frame))
+    check_size(free_count(frame, spec), len(frame))
     check_response(frame, spec)
+
+
+def free_count(frame: ModelFrame, spec: FitSpec) -> int:
+    """Count the coefficients that the request does not fix."""
+    return len(set(frame.coefficient_names) - set(spec.fix))
 
 
 def _in(rows: Indices) -> str:

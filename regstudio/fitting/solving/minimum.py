@@ -16,7 +16,7 @@ _found = WeakKeyDictionary[Loss, Floats | None]()
 """The answer for each loss, which all the runs on it share, whatever their rate or their end."""
 
 
-def minimum_of(loss: Loss) -> Floats | None:
+def minimum_ahead(loss: Loss) -> Floats | None:
     """Return the minimum that Levenberg-Marquardt reaches from the start, if it reaches one."""
     if loss not in _found:
         _found[loss] = _search(loss)

@@ -1,0 +1,52 @@
+"""Names the groups that keep a joint fit from converging, such as compounds that do nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Indices, Mask
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import counted, listed
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.groups.separate import places_by_group
+from regstudio.optimizers.loop import Status
+
+SIGNIFICANCE = 0.001
+"""A group is flat unless its curve beats a constant with a p-value below this."""
+
+
+def inactive_notes(fit: Fit) -> Iterator[Note]:
+    """Yield a note on the groups that do not determine their own parameters, if only some don't."""
+    sharing = fit.frame.sharing
+    assert sharing
+    has_failed = fit.status in (Status.STALLED, Status.MAX_STEPS, Status.NO_OPTIMUM)
+    if not (has_failed and fit.model.is_automatic and fit.frame.ungrouped.equation):
+        return
+    members = places_by_group(fit.frame, sharing.groups)
+    own = sharing.places[:, ~np.isin(sharing.parameters, list(sharing.shared))]
+    is_flat = _are_flat(fit, members, own)
+    is_to_blame = is_flat | (fit.linearization.flat | fit.linearization.aliased)[own].any(axis=1)
+    if is_to_blame.all() or not is_to_blame.any():
+        return
+    codes = np.flatnonzero(is_to_blame).tolist()
+    levels = listed([sharing.groups.levels[code] for code in codes])
+    cause = " A constant fits them about as well." if is_flat[codes].all() else ""
+    rows = fit.frame.rows[np.concatenate([members[code] for code in codes])]
+    yield Note(
+        "group-undetermined",
+        f"The rows of {levels} do not determine their own parameters, which holds up the whole "
+        f"fit.{cause} Exclude them, or share or fix more parameters.",
+        Remedy(f"Exclude {counted(len(codes), 'group')}", exclude=tuple(rows.tolist())),
+    )
+
+
+def _are_flat(fit: Fit, members: list[Indices], own: Indices) -> Mask:
+    """Say which groups a constant fits about as well as their curve does."""
+    if not (fit.model.by_squares and fit.residual_df):
+        return np.zeros(len(members), bool)
+    squares = fit.frame.weights * fit.best_residuals**2
+    gains = [fit.frame.take(rows).total_squares - squares[rows].sum() for rows in members]
+    counts = np.maximum(fit.parameters.free[own].sum(axis=1), 1)
+    ratios = np.maximum(gains, 0) / counts / (squares.sum() / fit.residual_df)
+    return np.asarray(special.fdtrc(counts, fit.residual_df, ratios) > SIGNIFICANCE)
