@@ -22,6 +22,9 @@ class Differentiable(Protocol):
     def confined(self, point: Vector) -> Vector:
         """Return the nearest point within the bounds."""
 
+    def allowed(self, point: Vector, move: Vector) -> Vector:
+        """Return a move that keeps to the constraints that the point presses against."""
+
     def gradient(self, point: Vector) -> Vector:
         """Return the gradient, with 0 for a coordinate that cannot move downhill, as at a bound.
 

@@ -19,7 +19,7 @@ def levenberg_marquardt(objective: Differentiable, step: Step, settings: Setting
     while True:
         for _ in range(MAX_TRIES):
             move, predicted = model.best_within(radius)
-            new = step_to(objective, step.point + move)
+            new = step_to(objective, step.point + objective.allowed(step.point, move))
             new_model = None
             gain = step.loss - new.loss
             if not moved(new, step):
@@ -28,6 +28,7 @@ def levenberg_marquardt(objective: Differentiable, step: Step, settings: Setting
                 # The loss has run out of digits, so judge the step by how much is left after it.
                 new_model = _QuadraticModel(*objective.linearized(new.point), model.scale)
                 if new_model.remaining < model.remaining:
+                    radius = max(radius, 2 * length_of(move * model.scale))
                     break
                 gain = -1.0
             radius = _resized(radius, length_of(move * model.scale), gain / predicted)

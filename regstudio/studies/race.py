@@ -74,6 +74,7 @@ class _CountingLoss:
         self._loss = loss
         self.count = loss.count
         self.confined = loss.confined
+        self.allowed = loss.allowed
         self.solution = loss.solution
         self.modest_rate = loss.modest_rate
         self.losses = self.gradients = self.curvatures = 0

@@ -14,7 +14,7 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import filled, lazy
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.coordinates import Coordinates
-from regstudio.fitting.objective.face import shortest_move
+from regstudio.fitting.objective.face import Face, shortest_move
 from regstudio.models.predictors.row_function import RowFunction
 
 NEAR = 1e-7
@@ -24,6 +24,7 @@ MARGIN = 1e-15
 """As shares of the numbers that a row's right side is summed from: how near the edge counts as on
 it, and how far inside it a point is put, so that no rounding can carry the row across."""
 MAX_ROUNDS = 12
+BENDS = 3
 ROWS_A_ROUND = 200
 SIZING_ROWS = 256
 
@@ -107,6 +108,24 @@ class Edges:
                 break
             point = coordinates.confined(point + move)
         return point
+
+    def followed(self, point: Floats, move: Floats, face: Face, coordinates: Coordinates) -> Floats:
+        """Bend a move along a face back onto it, since the edge of an equation is curved."""
+        theta = coordinates.theta_at(point)
+        rows = self.touching(theta)
+        if rows is None:
+            return move
+        normals = rows.normals @ coordinates.jacobian(theta) * ~face.held
+        binds = np.linalg.norm(face.along(normals), axis=1) < 1e-6 * np.linalg.norm(normals, axis=1)
+        chosen = np.searchsorted(self.places, rows.places[binds])
+        for _ in range(BENDS if chosen.size else 0):
+            theta = coordinates.theta_at(point + move)
+            ahead = self._described(chosen, self._slacks(theta), theta)
+            normals = ahead.normals @ coordinates.jacobian(theta) * ~face.held
+            if not (np.isfinite(ahead.slacks).all() and np.isfinite(normals).all()):
+                break
+            move = move - np.linalg.lstsq(normals, ahead.slacks)[0]
+        return move
 
     def _slacks(self, theta: Floats) -> Floats:
         own = self.model.coefficients_in(theta)

@@ -51,18 +51,12 @@ class Face:
         return np.asarray(values - values @ self.across.T @ self.across)
 
     def hessian_along(self, hessian: Floats) -> Floats:
-        """Return a Hessian whose Newton steps stay in the face."""
-        walls = self._walls(np.abs(hessian.diagonal()))
-        return self.along(self.along(hessian).T) + walls.T @ walls
+        """Return a Hessian whose Newton steps stay in the face.
 
-    def squares_along(self, matrix: Floats, vector: Floats) -> tuple[Floats, Floats]:
-        """Return A and b, for a model |Aδ + b|² whose steps stay in the face."""
-        walls = self._walls((matrix**2).sum(axis=0))
-        return np.vstack([self.along(matrix), walls]), np.append(vector, np.zeros(len(walls)))
-
-    def _walls(self, curvatures: Floats) -> Floats:
-        """Return the root of a curvature across the face, of the size of the function's own."""
-        return np.asarray(self.across * np.sqrt(self.across**2 @ curvatures)[:, None])
+        Across the face it has a curvature of the size of the function's own, and no coupling.
+        """
+        walls = self.across * np.sqrt(self.across**2 @ np.abs(hessian.diagonal()))[:, None]
+        return np.asarray(self.along(self.along(hessian).T) + walls.T @ walls)
 
 
 def shortest_move(normals: Floats, least: Floats) -> Floats | None:

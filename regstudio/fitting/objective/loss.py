@@ -95,6 +95,9 @@ class Loss:
     def confined(self, point: Floats) -> Floats:
         return self.objective.confined(point)
 
+    def allowed(self, point: Floats, move: Floats) -> Floats:
+        return self.objective.allowed(point, move)
+
     def gradient(self, point: Floats) -> Floats:
         return self.objective.gradient(point) * self._slope(point)
 

@@ -127,6 +127,17 @@ class Objective:
         edges = self.terms.edges
         return edges.confined(point, self.coordinates) if edges else point
 
+    def allowed(self, point: Floats, move: Floats) -> Floats:
+        if not (self.coordinates.parameters.orderings or self.terms.edges):
+            return move
+        face = self._at(point).face
+        if face is None:
+            return move
+        move = face.along(move)
+        if self.terms.edges and not self.model.frame.has_terms:
+            return self.terms.edges.followed(point, move, face, self.coordinates)
+        return move
+
     def gradient(self, point: Floats) -> Floats:
         return self._at(point).gradient
 

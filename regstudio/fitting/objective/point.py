@@ -109,7 +109,7 @@ class PointEvaluation:
         if self._may_be_held:
             matrix = matrix * ~self.held
             if self.face:
-                return self.face.squares_along(matrix, vector)
+                matrix = self.face.along(matrix)
         return matrix, vector
 
     @lazy
@@ -152,7 +152,8 @@ class PointEvaluation:
         if np.count_nonzero(eigen.values > LEAST_CURVATURE) < np.count_nonzero(~self.held):
             scores = self.evaluation.data.score_triangle(self._basis)
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
-        return eigen.as_squares(self.gradient / 2)
+        matrix, vector = eigen.as_squares(self.gradient / 2)
+        return self.face.along(matrix) if self.face else matrix, vector
 
     def _among_the_free(self, matrix: Floats) -> Floats:
         if any_of(self.held):
