@@ -97,6 +97,8 @@ def _far_better_out_of_order(fit: Fit) -> Floats | None:
     spec = fit.spec
     if not (spec.fix or spec.bounds) or model.frame.joint or not model.by_squares:
         return None
+    if any(_range_notes(fit)):  # which then say what holds the fit
+        return None
     if not model.is_automatic or not fit.least_rss > POOR * model.frame.total_squares:
         return None
     own = fit.parameters.is_coefficient

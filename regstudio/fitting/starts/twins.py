@@ -14,7 +14,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.expressions.program import Program
-from regstudio.expressions.tree import parameters_in
+from regstudio.expressions.tree import Node, Operation, parameters_in
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.shapes import logarithms_in, shapes_of
@@ -39,6 +39,9 @@ ROWS = 48
 SAME_CURVE = 1e-7
 """The share by which twins' values may differ."""
 MAX_STEPS = 40
+
+SignedInputs = tuple[tuple[int, int], ...]
+"""For each input of an equation, the number of an input that it repeats, and with what sign."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +105,8 @@ class Twins:
     def _found_in(self, equation: EquationPredictor) -> Iterator[Symmetry]:
         """Yield the candidates that hold at random inputs and parameters."""
         random = np.random.default_rng(0)
-        inputs = tuple(random.uniform(0.2, 3, ROWS) for _ in equation.inputs)
+        values = random.uniform(0.2, 3, (len(equation.inputs), ROWS))
+        inputs = tuple(sign * values[first] for first, sign in _signed_inputs(equation))
         probe = EquationPredictor(equation.compiled, inputs, ROWS)
         theta = random.uniform(0.4, 1.6, len(self._names))
         target = probe.values(theta)
@@ -166,16 +170,32 @@ class Twins:
         return symmetry
 
 
-_found = WeakKeyDictionary[Program, Twins]()
+_found = WeakKeyDictionary[Program, dict[SignedInputs, Twins]]()
 """The answer for each compiled equation, which all the fits of one text share."""
 
 
 def twins_in(equation: EquationPredictor) -> Twins:
     """Return what an equation's structure says of its twins."""
-    program = equation.compiled.value
-    if program not in _found:
-        _found[program] = Twins(equation)
-    return _found[program]
+    known = _found.setdefault(equation.compiled.value, {})
+    inputs = _signed_inputs(equation)
+    if inputs not in known:
+        known[inputs] = Twins(equation)
+    return known[inputs]
+
+
+def _signed_inputs(equation: EquationPredictor) -> SignedInputs:
+    """Match each input with the first that is the same but for its sign, as `-x` is with `x`."""
+    unsigned: list[Node] = []
+    signs = []
+    for quantity in equation.compiled.inputs:
+        match quantity.node:
+            case Operation("-", (operand,)):
+                unsigned.append(operand)
+                signs.append(-1)
+            case node:
+                unsigned.append(node)
+                signs.append(1)
+    return tuple(zip(map(unsigned.index, unsigned), signs, strict=True))
 
 
 def rows_to_compare(members: list[Indices]) -> Indices:
