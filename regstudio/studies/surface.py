@@ -176,7 +176,7 @@ def ellipse(center: Floats, root: Floats, radius: float) -> Floats:
     angles = np.linspace(0, 2 * np.pi, 121)
     circle = radius * np.array([np.cos(angles), np.sin(angles)])
     triangle = np.asarray(np.linalg.qr(root.T, mode="r"))
-    return np.asarray(center[:, None] + triangle.T @ circle)
+    return np.asarray(center[:, None] + triangle.T @ circle[: len(triangle)])  # it may be a line
 
 
 def _typical_noise(fit: Fit) -> float:

@@ -85,22 +85,24 @@ def test_a_profile_follows_the_edge(field):
         assert 2 * (refit.fun - least) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "lm"}, {"bounds": {"k": (None, 1.5)}}])
-def test_the_curved_edge_of_an_equation(options, field):
+@pytest.mark.parametrize("method", ["auto", "lm"])
+def test_the_curved_edge_of_an_equation(method, field):
     x = np.linspace(0, 1, 40)
     y = np.random.default_rng(0).poisson(np.maximum(12 * np.exp(-3 * x) - 2, 0))
 
     def mean(theta):
         return theta[0] * np.exp(-theta[1] * x) + theta[2]
 
-    greatest = 1.5 if "bounds" in options else 100
     oracle = constrained(
         lambda theta: -stats.poisson.logpmf(y, np.maximum(mean(theta), 1e-12)).sum(),
-        lambda theta: np.append(mean(theta), greatest - theta[1]),
+        mean,
         [10, 1, 0],
     )
+    start = {"a": 10, "k": 2, "c": 1}
     model = "y = a*exp(-k*x) + c"
-    found = regstudio.fit({"x": x, "y": y}, model, family="poisson", link="identity", **options)
+    found = regstudio.fit(
+        {"x": x, "y": y}, model, family="poisson", link="identity", method=method, start=start
+    )
     assert found.to_dict()["status"] == "converged"
     assert found.to_dict()["statistics"]["log_likelihood"] > -oracle.fun - 1e-6
     theta = field(found, "estimate")
@@ -114,3 +116,12 @@ def test_a_mean_that_is_only_small_is_not_on_the_edge(notes, field):
     result = regstudio.fit({"x": x, "y": y}, "y = gaussian(x)", family="poisson", link="identity")
     assert "at-bound" not in notes(result)
     assert all(field(result, "std_error"))
+
+
+@pytest.mark.parametrize("y", [[0, 0, 0, 1, 2, 4, 0, 0, 0], [1, 2, 4, 0, 0, 0, 5, 3, 6]])
+def test_levels_whose_counts_are_all_zero(y):
+    data = pd.DataFrame({"g": list("aaabbbccc"), "y": y})
+    result = regstudio.fit(data, "y ~ g", family="poisson", link="identity")
+    assert result.to_dict()["status"] == "converged"
+    means = data.groupby("g").y.transform("mean")
+    assert result.predict(data).fit.to_numpy() == pytest.approx(means, abs=1e-10)

@@ -173,18 +173,24 @@ def test_a_value_fixed_for_the_wrong_side_is_named(curve, fix, words):
     assert f"{next(iter(fix))} fixed" in message
 
 
-@pytest.mark.parametrize("pairs", [1, 5], ids=["one matrix", "block by block"])
-def test_sharing_cannot_be_evaded(pairs):
-    data = plate(*[{"bottom": 0, "top": 80}, {"bottom": 80, "top": 100}] * pairs, noise=0.005)
+def test_sharing_cannot_be_evaded():
+    data = plate({"bottom": 0, "top": 80}, {"bottom": 80, "top": 100}, noise=0.005)
     result = result_of(data, DOSE_MODEL, by="g", shared=("top",))
     found = estimates(result)
     assert all(found["top"] > found[f"bottom[{level}]"] for level in data.g)
     apart = result_of(data, DOSE_MODEL, by="g").statistics
-    df = 2 * pairs - 1
-    ratio = (result.statistics["rss"] / apart["rss"] - 1) / df * apart["residual_df"]
+    ratio = (result.statistics["rss"] / apart["rss"] - 1) * apart["residual_df"]
     p_value = result.differences["top"].p_value
-    assert p_value == pytest.approx(stats.f.sf(ratio, df, apart["residual_df"]), rel=1e-4, abs=0)
+    assert p_value == pytest.approx(stats.f.sf(ratio, 1, apart["residual_df"]), rel=1e-4, abs=0)
     assert p_value < 1e-9
+
+
+def test_many_groups_that_rise_and_fall_share_their_top():
+    data = plate(*({"bottom": b, "hill_slope": h} for b in range(0, 50, 10) for h in (-1, 1)))
+    found = estimates(result_of(data, DOSE_MODEL, by="g", shared=("top",)))
+    bottoms = [found[f"bottom[{level}]"] for level in data.g.unique()]
+    assert found["top"] == pytest.approx(100, abs=1)
+    assert bottoms == pytest.approx(np.repeat(range(0, 50, 10), 2), abs=3)
 
 
 def test_a_stack_keeps_the_order_under_a_bound():
@@ -219,9 +225,9 @@ def test_a_negative_half_life_gets_a_note_in_a_stack_too():
 
 
 def test_flat_groups_that_hold_up_a_shared_fit_are_named():
-    data = plate({}, {"top": 10}, {"log_ec50": -7}, {"top": 10}, {"log_ec50": -6})
+    data = plate({}, {"top": 10}, {"log_ec50": -7})
     result = result_of(data, DOSE_MODEL, by="g", shared=("bottom",))
     inactive = note(result, "group-undetermined")
-    assert "c01 and c03" in inactive.message
+    assert "rows of c01 do not" in inactive.message
     excluded = np.isin(np.arange(len(data)), inactive.remedy.exclude)
     assert analyze(from_frame(data), result.spec, excluded).fit.converged

@@ -210,13 +210,14 @@ def _edge_notes(fit: Fit) -> Iterator[Note]:
     rows = named_rows(frame.rows[touching.places], len(touching.places))
     what = "probability" if frame.classes else "mean"
     pinned = fit.parameters.named(linearization.at_bound)
-    lacking = f"leave {listed(pinned)} without one, and " if pinned else ""
-    advice = "" if fit.spec.intervals == "profile" else " Profile intervals do not assume it."
-    usual = fit.family.usual_link
+    lacking = f" That leaves {listed(pinned)} without one." if pinned else ""
+    remedy = None
+    if fit.spec.intervals == "wald" and linearization.rank:
+        remedy = Remedy("Use profile intervals", {"intervals": "profile"})
     yield Note(
         "at-bound",
         f"The maximum lies on the edge: the fitted {what} is {ends} in {rows}, and can go no "
-        f"further. The standard errors are as if it were known to be {ends} there, so they "
-        f"{lacking}are too small if the truth lies inside.{advice} The {usual} link has no edge.",
-        Remedy(f"Use the {usual} link", {"link": usual, "start": {}}) if frame.has_terms else None,
+        "further. The standard errors and p-values take that as known, so they are too small if "
+        f"the truth lies inside.{lacking} The {fit.family.usual_link} link has no edge.",
+        remedy,
     )

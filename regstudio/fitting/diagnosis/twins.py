@@ -111,9 +111,9 @@ def _start_at(curves: FittedCurves, twins: Floats) -> dict[str, float] | None:
     """Return the twins as the start of a request, unless sharing or a bound rules them out."""
     start: dict[str, float] = {}
     spec = curves.spec
-    for (group, place), value in np.ndenumerate(twins):
+    for group, place in np.ndindex(twins.shape):
         name = curves.name_of(group, place)
-        value = float(value)
+        value = float(twins[group, place])
         low, high = spec.bounds.get(name, (None, None))
         wanted = spec.fix.get(name, start.get(name, value))
         if abs(wanted - value) > DIFFERENT * abs(value):

@@ -76,7 +76,7 @@ class Edges:
             return None
         near = self._described(chosen, slacks, theta)
         is_on = (near.slacks <= ON_THE_EDGE * near.sizes) & near.normals.any(axis=1)
-        return NearRows(*(values[is_on] for values in near)) if is_on.any() else None
+        return NearRows._make(values[is_on] for values in near) if is_on.any() else None
 
     def confined(self, point: Floats, coordinates: Coordinates) -> Floats:
         """Return the nearest point at which no row is past the edge, as far as one can be found.
@@ -133,7 +133,7 @@ class Edges:
         values = filled(
             lambda rows: right_side.take(rows).values(own), len(self.places), right_side.width
         )
-        return self.sides * (values - self.ends)
+        return np.asarray(self.sides * (values - self.ends))
 
     def _described(self, chosen: Indices, slacks: Floats, theta: Floats) -> NearRows:
         own = self.model.coefficients_in(theta)

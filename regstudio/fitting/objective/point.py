@@ -9,10 +9,14 @@ from regstudio.compute.passes import lazy
 from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.face import Face
-from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen
+from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen, within_range
 
 LEAST_SINGULAR_VALUE = 1e-10
 """Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
+STRAIGHT = 1e-9
+"""A curvature below this share of the greatest is taken for none."""
+ADDED_CURVATURE = 1e-3
+"""The share of the outer product of the scores that then stands in for it."""
 KINK_WIDTH = 1e-9
 """How far to each side of a point, relative to its scale, the gradient is probed for a jump."""
 
@@ -92,12 +96,14 @@ class PointEvaluation:
 
     @lazy
     def hessian(self) -> Floats:
-        """The exact second derivatives."""
+        """The exact second derivatives, unless the way to an edge has none."""
         if self._data.is_sum_of_squares:
             matrix, _ = self._gauss_newton
             hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
         else:
             hessian = self.evaluation.curvature(self._basis)
+            if self.evaluation.terms.edges:
+                hessian = self._never_straight(hessian)
         return self._among_the_free(hessian + self.coordinates.second_order(self.full_gradient))
 
     @lazy
@@ -154,6 +160,17 @@ class PointEvaluation:
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
         matrix, vector = eigen.as_squares(self.gradient / 2)
         return self.face.along(matrix) if self.face else matrix, vector
+
+    def _never_straight(self, hessian: Floats) -> Floats:
+        """Add a little curvature to a likelihood that falls in a straight line toward its edge.
+
+        A level whose counts are all 0 has such a line, along which Newton's step would not end.
+        """
+        curvatures = np.abs(np.linalg.eigvalsh(within_range(hessian, 1e200)))
+        if curvatures.min() > STRAIGHT * curvatures.max():
+            return hessian
+        scores = self.evaluation.data.score_triangle(self._basis)
+        return hessian + ADDED_CURVATURE * scores.T @ scores
 
     def _among_the_free(self, matrix: Floats) -> Floats:
         if any_of(self.held):
