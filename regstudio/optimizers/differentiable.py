@@ -23,7 +23,7 @@ class Differentiable(Protocol):
         """Return the nearest point within the bounds."""
 
     def allowed(self, point: Vector, move: Vector) -> Vector:
-        """Return a move that keeps to the constraints that the point presses against."""
+        """Return a move, or one in its place that keeps to any constraints besides the bounds."""
 
     def gradient(self, point: Vector) -> Vector:
         """Return the gradient, with 0 for a coordinate that cannot move downhill, as at a bound.

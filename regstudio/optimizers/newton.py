@@ -24,6 +24,7 @@ def newton(objective: Differentiable, step: Step, settings: Settings) -> Steps:
         move = _downhill(objective.hessian(step.point), gradient)
         predicted = -float(move @ gradient) / 2
         is_unseen = predicted <= UNSEEN * abs(step.loss)
+        move = objective.allowed(step.point, move)
         new = backtrack(objective, step, move, _hardly_worse if is_unseen else no_worse)
         if new is None or (is_unseen and predicted >= previous):
             return

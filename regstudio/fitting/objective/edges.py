@@ -14,17 +14,16 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import filled, lazy
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.coordinates import Coordinates
-from regstudio.fitting.objective.face import Face, shortest_move
+from regstudio.fitting.objective.face import shortest_move
 from regstudio.models.predictors.row_function import RowFunction
 
 NEAR = 1e-7
 """Only a row within this share of the right side's usual size can be on the edge."""
-ON_THE_EDGE = 1e-12
+ON_THE_EDGE = 1e-11
 MARGIN = 1e-15
 """As shares of the numbers that a row's right side is summed from: how near the edge counts as on
 it, and how far inside it a point is put, so that no rounding can carry the row across."""
 MAX_ROUNDS = 12
-BENDS = 3
 ROWS_A_ROUND = 200
 SIZING_ROWS = 256
 
@@ -78,54 +77,77 @@ class Edges:
         is_on = (near.slacks <= ON_THE_EDGE * near.sizes) & near.normals.any(axis=1)
         return NearRows._make(values[is_on] for values in near) if is_on.any() else None
 
+    def are_crossed(self, point: Floats, move: Floats, coordinates: Coordinates) -> bool:
+        """Say whether a move heads across an edge. To leave a curved one at a tangent is not to."""
+        ahead = self._slacks(coordinates.theta_at(point + move))
+        past = _with_the_worst(np.empty(0, np.intp), ahead)
+        if not past.size:
+            return False
+        theta = coordinates.theta_at(point)
+        rows = self._described(past, self._slacks(theta), theta)
+        straight = rows.slacks + rows.normals @ coordinates.jacobian(theta) @ move
+        return bool((straight < -ON_THE_EDGE * rows.sizes).any())
+
     def confined(self, point: Floats, coordinates: Coordinates) -> Floats:
-        """Return the nearest point at which no row is past the edge, as far as one can be found.
+        """Return a point nearby at which no row is past the edge, as far as one can be found.
 
         Each round takes on the rows that are farthest past it, and treats their edges as straight.
         """
         taken = np.empty(0, np.intp)
-        for _ in range(MAX_ROUNDS):
-            theta = coordinates.theta_at(point)
-            slacks = self._slacks(theta)
-            past = np.flatnonzero(slacks < 0)
-            if not past.size or not np.isfinite(slacks).all():
+        for count in range(MAX_ROUNDS):
+            slacks = self._slacks(coordinates.theta_at(point))
+            if not ((slacks < 0).any() and np.isfinite(slacks).all()):
                 break
-            taken = np.union1d(taken, past[np.argsort(slacks[past])[:ROWS_A_ROUND]])
-            rows = self._described(taken, slacks, theta)
-            normals = rows.normals @ coordinates.jacobian(theta) * coordinates.parameters.free
-            axes = np.eye(len(point))
-            move = shortest_move(
-                np.vstack([normals, axes, -axes]),
-                np.concatenate(
-                    [
-                        MARGIN * rows.sizes - rows.slacks,
-                        coordinates.lower - point,
-                        point - coordinates.upper,
-                    ]
-                ),
-            )
+            taken = _with_the_worst(taken, slacks)
+            # A margin that suits a point far outside would be too wide to count as on the edge.
+            margin = MARGIN if count else 0.0
+            move = shortest_move(*self._constraints(point, coordinates, taken, slacks, margin))
             if move is None:
                 break
             point = coordinates.confined(point + move)
         return point
 
-    def followed(self, point: Floats, move: Floats, face: Face, coordinates: Coordinates) -> Floats:
-        """Bend a move along a face back onto it, since the edge of an equation is curved."""
-        theta = coordinates.theta_at(point)
-        rows = self.touching(theta)
-        if rows is None:
-            return move
-        normals = rows.normals @ coordinates.jacobian(theta) * ~face.held
-        binds = np.linalg.norm(face.along(normals), axis=1) < 1e-6 * np.linalg.norm(normals, axis=1)
-        chosen = np.searchsorted(self.places, rows.places[binds])
-        for _ in range(BENDS if chosen.size else 0):
-            theta = coordinates.theta_at(point + move)
-            ahead = self._described(chosen, self._slacks(theta), theta)
-            normals = ahead.normals @ coordinates.jacobian(theta) * ~face.held
-            if not (np.isfinite(ahead.slacks).all() and np.isfinite(normals).all()):
+    def best_move(
+        self, point: Floats, gradient: Floats, root: Floats, coordinates: Coordinates
+    ) -> Floats:
+        """Return the move to the minimum of a quadratic model, within the edges and the bounds.
+
+        root·rootᵀ is the model's inverse Hessian. This is a step of sequential quadratic
+        programming, in which a row becomes a constraint once a trial carries it past the edge.
+        """
+        move = newton = -root @ (gradient @ root)
+        slacks = self._slacks(coordinates.theta_at(point))
+        taken = np.empty(0, np.intp)
+        for count in range(MAX_ROUNDS):
+            more = _with_the_worst(taken, self._slacks(coordinates.theta_at(point + move)))
+            if count and len(more) == len(taken):
                 break
-            move = move - np.linalg.lstsq(normals, ahead.slacks)[0]
-        return move
+            taken = more
+            normals, least = self._constraints(point, coordinates, taken, slacks, 0.0)
+            change = shortest_move(normals @ root, least - normals @ newton)
+            if change is None:
+                break
+            move = newton + root @ change
+        return np.asarray(move)
+
+    def _constraints(
+        self,
+        point: Floats,
+        coordinates: Coordinates,
+        chosen: Indices,
+        slacks: Floats,
+        margin: float,
+    ) -> tuple[Floats, Floats]:
+        """Return N and c, such that a move with N·δ ≥ c keeps to the bounds and some edges."""
+        theta = coordinates.theta_at(point)
+        axes = np.eye(len(point))
+        normals = [axes, -axes]
+        least = [coordinates.lower - point, point - coordinates.upper]
+        if chosen.size:
+            rows = self._described(chosen, slacks, theta)
+            normals.append(rows.normals @ coordinates.jacobian(theta) * coordinates.parameters.free)
+            least.append(margin * rows.sizes - rows.slacks)
+        return np.vstack(normals), np.concatenate(least)
 
     def _slacks(self, theta: Floats) -> Floats:
         own = self.model.coefficients_in(theta)
@@ -160,3 +182,9 @@ class Edges:
     @lazy
     def _usual_size(self) -> float:
         return max(self.model.frame.y_mean, 1.0)
+
+
+def _with_the_worst(taken: Indices, slacks: Floats) -> Indices:
+    """Add to some rows those that are farthest past the edge."""
+    past = np.setdiff1d(np.flatnonzero(slacks < 0), taken)
+    return np.union1d(taken, past[np.argsort(slacks[past])[:ROWS_A_ROUND]])

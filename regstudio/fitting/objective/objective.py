@@ -29,6 +29,7 @@ from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.objective.terms import Evaluation, Terms
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
+from regstudio.optimizers.newton import newton
 from regstudio.optimizers.step import Settings, step_to
 from regstudio.optimizers.trace import Recorder
 
@@ -130,13 +131,7 @@ class Objective:
     def allowed(self, point: Floats, move: Floats) -> Floats:
         if not (self.coordinates.parameters.orderings or self.terms.edges):
             return move
-        face = self._at(point).face
-        if face is None:
-            return move
-        move = face.along(move)
-        if self.terms.edges and not self.model.frame.has_terms:
-            return self.terms.edges.followed(point, move, face, self.coordinates)
-        return move
+        return self._at(point).allowed(move)
 
     def gradient(self, point: Floats) -> Floats:
         return self._at(point).gradient
@@ -182,12 +177,16 @@ class Objective:
         return FAR**2 * data.noise_variance(at.evaluation.value) < at.least_excess() < math.inf
 
     def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
-        """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept."""
+        """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept.
+
+        Where the likelihood has an edge, Newton's method runs instead: it follows one far better.
+        """
         with np.errstate(all="ignore"):
             start = step_to(self, self.start)
             recorder = Recorder(start)
             if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
-                steps = levenberg_marquardt(self, start, Settings())
+                optimizer = newton if self.terms.edges else levenberg_marquardt
+                steps = optimizer(self, start, Settings())
                 rule = StoppingRule(self.distance, tolerance, max_steps)
                 follow(steps, rule, recorder, Progress())
             return self.coordinates.theta_at(recorder.latest.point)

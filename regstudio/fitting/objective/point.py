@@ -97,14 +97,27 @@ class PointEvaluation:
     @lazy
     def hessian(self) -> Floats:
         """The exact second derivatives, unless the way to an edge has none."""
-        if self._data.is_sum_of_squares:
-            matrix, _ = self._gauss_newton
-            hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
-        else:
-            hessian = self.evaluation.curvature(self._basis)
-            if self.evaluation.terms.edges:
-                hessian = self._never_straight(hessian)
-        return self._among_the_free(hessian + self.coordinates.second_order(self.full_gradient))
+        return self._among_the_free(self._full_hessian)
+
+    def allowed(self, move: Floats) -> Floats:
+        """Return a move along the face. One that would cross an edge gives way to the best within.
+
+        That is cut to the length of the move asked for.
+        """
+        if self.face:
+            move = self.face.along(move)
+        edges = self.evaluation.terms.edges
+        if not (edges and edges.are_crossed(self.point, move, self.coordinates)):
+            return move
+        is_free = self.coordinates.parameters.free
+        eigen = ScaledEigen.of(self._full_hessian * np.outer(is_free, is_free))
+        curvatures = np.maximum(np.abs(eigen.values), STRAIGHT)
+        root = (
+            eigen.axes / np.sqrt(curvatures) / np.where(eigen.scale, eigen.scale, np.inf)[:, None]
+        )
+        best = edges.best_move(self.point, self.full_gradient, root, self.coordinates)
+        asked, found = np.linalg.norm([move * eigen.scale, best * eigen.scale], axis=1)
+        return best if found <= asked else best * (asked / found)
 
     @lazy
     def linearized(self) -> tuple[Floats, Floats]:
@@ -160,6 +173,17 @@ class PointEvaluation:
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
         matrix, vector = eigen.as_squares(self.gradient / 2)
         return self.face.along(matrix) if self.face else matrix, vector
+
+    @lazy
+    def _full_hessian(self) -> Floats:
+        if self._data.is_sum_of_squares:
+            matrix, _ = self._gauss_newton
+            hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
+        else:
+            hessian = self.evaluation.curvature(self._basis)
+            if self.evaluation.terms.edges:
+                hessian = self._never_straight(hessian)
+        return np.asarray(hessian + self.coordinates.second_order(self.full_gradient))
 
     def _never_straight(self, hessian: Floats) -> Floats:
         """Add a little curvature to a likelihood that falls in a straight line toward its edge.
