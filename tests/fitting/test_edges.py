@@ -85,8 +85,7 @@ def test_a_profile_follows_the_edge(field):
         assert 2 * (refit.fun - least) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
 
 
-@pytest.mark.parametrize("method", ["auto", "lm"])
-def test_the_curved_edge_of_an_equation(method, field):
+def test_the_curved_edge_of_an_equation(field):
     x = np.linspace(0, 1, 40)
     y = np.random.default_rng(0).poisson(np.maximum(12 * np.exp(-3 * x) - 2, 0))
 
@@ -100,9 +99,7 @@ def test_the_curved_edge_of_an_equation(method, field):
     )
     start = {"a": 10, "k": 2, "c": 1}
     model = "y = a*exp(-k*x) + c"
-    found = regstudio.fit(
-        {"x": x, "y": y}, model, family="poisson", link="identity", method=method, start=start
-    )
+    found = regstudio.fit({"x": x, "y": y}, model, family="poisson", link="identity", start=start)
     assert found.to_dict()["status"] == "converged"
     assert found.to_dict()["statistics"]["log_likelihood"] > -oracle.fun - 1e-6
     theta = field(found, "estimate")

@@ -298,8 +298,9 @@ MEASURES = {
 @every_curve
 @pytest.mark.parametrize("sign", [1, -1])
 def test_derived_quantities_agree_with_the_curve(curve, sign):
-    signed = ("width", "frequency", "hill_slope")
-    values = {n: v * sign if n.endswith(signed) else v for n, v in curve.example.items()}
+    endings = ("width", "frequency", "hill_slope")
+    signed = [n for n in curve.example if n.endswith(endings) and n not in curve.ranges]
+    values = {n: v * sign if n in signed else v for n, v in curve.example.items()}
     claims = {"ec50": "ec50"} if "ec50" in values else {}
     for name, text in {**claims, **curve.derived}.items():
         tolerance = 2.5e-4 if (curve.name, name) == ("voigt", "fwhm") else 1e-6

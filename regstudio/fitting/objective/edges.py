@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import filled, lazy
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.coordinates import Coordinates
@@ -74,7 +74,9 @@ class Edges:
         if not chosen.size:
             return None
         near = self._described(chosen, slacks, theta)
-        is_on = (near.slacks <= ON_THE_EDGE * near.sizes) & near.normals.any(axis=1)
+        # A curve that only tends to the end, as a sigmoid does, has no edge there.
+        can_cross = near.sizes > NEAR * self._usual_size
+        is_on = can_cross & (near.slacks <= ON_THE_EDGE * near.sizes)
         return NearRows._make(values[is_on] for values in near) if is_on.any() else None
 
     def are_crossed(self, point: Floats, move: Floats, coordinates: Coordinates) -> bool:
@@ -163,16 +165,27 @@ class Edges:
         normals = np.zeros((len(chosen), len(theta)))
         normals[:, self.model.parameters.is_coefficient] = self.sides[chosen, None] * jacobian
 
-        # A parameter near 0 is still rounded as if it were large enough to matter.
+        # A linear parameter near 0 is still rounded as if it were large enough to matter.
         effects = np.abs(self._some_rows.derivatives(own).jacobian).max(axis=1)
         effects = np.maximum(effects, np.abs(jacobian).max(axis=0))
-        reach = self._usual_size / np.where(effects > 0, effects, np.inf)
+        reach = self._usual_size / np.where((effects > 0) & self._is_linear, effects, np.inf)
         sizes = np.abs(jacobian) @ (np.abs(own) + reach)
         return NearRows(self.places[chosen], slacks[chosen], normals, sizes)
 
     @lazy
     def _right_side(self) -> RowFunction:
         return self.model.right_side.take(self.places)
+
+    @lazy
+    def _is_linear(self) -> Mask | bool:
+        """The coefficients in each of which the right side is a straight line."""
+        frame = self.model.frame
+        equation = frame.ungrouped.equation
+        if equation is None:
+            return True
+        linear = [n for n in range(len(equation.names)) if equation.compiled.linear_among([n])]
+        places = frame.sharing.places[:, linear] if frame.sharing else np.array(linear)
+        return np.isin(np.arange(len(frame.coefficient_names)), places)
 
     @lazy
     def _some_rows(self) -> RowFunction:
