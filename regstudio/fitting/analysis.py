@@ -19,6 +19,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result
+from regstudio.fitting.groups.branches import twin_notes_of_groups
+from regstudio.fitting.groups.inactive import inactive_notes
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.report import result_of
@@ -82,7 +84,8 @@ def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Fi
     result = result_of(fit, reading_notes, progress)
     groups = tuple(pooling.groups_within(fit))
     tests = joint.differences(fit, progress) if fit.converged else {}
-    return replace(result, groups=groups, differences=tests)
+    notes = [*inactive_notes(fit), *result.notes]
+    return replace(result, groups=groups, differences=tests, notes=notes)
 
 
 def _of_separate(
@@ -115,6 +118,7 @@ def _pooled(
     if across and spec.intervals != "wald":
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]
+    notes = [*twin_notes_of_groups(frame, spec, groups), *frame.notes, *notes]
     return FitResult(
         fit=next(group for group in groups if group.summary).fit,
         spec=spec,
@@ -122,7 +126,7 @@ def _pooled(
         derived=derived,
         statistics=pooling.pooled_statistics(frame, groups),
         terms=pooling.pooled_terms(groups),
-        notes=worst_first([*pooling.pooled_notes(groups, spec), *frame.notes, *notes]),
+        notes=worst_first([*pooling.pooled_notes(groups, spec), *notes]),
         groups=tuple(groups),
         whole=frame,
     )

@@ -7,6 +7,7 @@ from regstudio.feedback.notes import Note
 DOUBTS = (
     # There is no answer.
     "group-failed",
+    "group-undetermined",
     "distant-origin",
     "diverged",
     "no-optimum",
@@ -33,6 +34,7 @@ DOUBTS = (
     "curvature",
     "impossible-probability",
     "other-minimum",
+    "out-of-range",
     "poorly-determined",
     # The intervals may be wrong.
     "serial-correlation",

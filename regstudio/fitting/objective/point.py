@@ -8,10 +8,15 @@ from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_l
 from regstudio.compute.passes import lazy
 from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
-from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen
+from regstudio.fitting.objective.face import Face
+from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen, within_range
 
 LEAST_SINGULAR_VALUE = 1e-10
 """Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
+STRAIGHT = 1e-9
+"""A curvature below this share of the greatest is taken for none."""
+ADDED_CURVATURE = 1e-3
+"""The share of the outer product of the scores that then stands in for it."""
 KINK_WIDTH = 1e-9
 """How far to each side of a point, relative to its scale, the gradient is probed for a jump."""
 
@@ -19,7 +24,8 @@ KINK_WIDTH = 1e-9
 class PointEvaluation:
     """The value and the derivatives at a point, each computed when it is first asked for.
 
-    A coordinate that a bound or a kink holds in place is left out of the derivatives.
+    A coordinate that a bound or a kink holds in place is left out of the derivatives, and so is a
+    direction across the `face`.
     """
 
     def __init__(self, evaluation: Evaluation, coordinates: Coordinates, point: Floats) -> None:
@@ -27,7 +33,10 @@ class PointEvaluation:
         self.point = point
         self.coordinates = coordinates
         self._data = evaluation.terms.data
-        self._may_be_held = coordinates.has_constraints or bool(self._data.function.kinked)
+        self._may_have_face = bool(coordinates.parameters.orderings or evaluation.terms.edges)
+        self._may_be_held = (
+            coordinates.has_constraints or self._may_have_face or bool(self._data.function.kinked)
+        )
 
     @lazy
     def full_gradient(self) -> Floats:
@@ -39,13 +48,33 @@ class PointEvaluation:
         """The gradient, with 0 for the held coordinates."""
         if not self._may_be_held:
             return self.full_gradient
-        return np.where(self.held, 0, self.full_gradient)
+        gradient = np.where(self.held, 0, self.full_gradient)
+        return self.face.along(gradient) if self.face else gradient
+
+    @lazy
+    def face(self) -> Face | None:
+        """The constraints that the point presses against, if it touches any but its bounds."""
+        if not self._may_have_face:
+            return None
+        theta = self.evaluation.theta
+        coordinates = self.coordinates
+        normals = coordinates.parameters.normals_of_ties(theta)
+        edges = self.evaluation.terms.edges
+        if edges and (rows := edges.touching(theta)):
+            normals.append(rows.normals)
+        if not normals:
+            return None
+        held = ~coordinates.parameters.free | self.in_a_kink
+        inward = 1.0 * (self.point <= coordinates.lower) - (self.point >= coordinates.upper)
+        return Face.of(np.vstack(normals), self._basis, self.full_gradient, held, inward)
 
     @lazy
     def held(self) -> Mask:
         """The coordinates that cannot move downhill."""
         if not self._may_be_held:
             return np.zeros(len(self.point), bool)
+        if self.face:
+            return self.face.held
         held = ~self.coordinates.parameters.in_objective | self.in_a_kink
         if any_of(at_lower := self.point <= self.coordinates.lower):
             held |= at_lower & (self.full_gradient >= 0)
@@ -67,13 +96,28 @@ class PointEvaluation:
 
     @lazy
     def hessian(self) -> Floats:
-        """The exact second derivatives."""
-        if self._data.is_sum_of_squares:
-            matrix, _ = self._gauss_newton
-            hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
-        else:
-            hessian = self.evaluation.curvature(self._basis)
-        return self._among_the_free(hessian + self.coordinates.second_order(self.full_gradient))
+        """The exact second derivatives, unless the way to an edge has none."""
+        return self._among_the_free(self._full_hessian)
+
+    def allowed(self, move: Floats) -> Floats:
+        """Return a move along the face. One that would cross an edge gives way to the best within.
+
+        That is cut to the length of the move asked for.
+        """
+        if self.face:
+            move = self.face.along(move)
+        edges = self.evaluation.terms.edges
+        if not (edges and edges.are_crossed(self.point, move, self.coordinates)):
+            return move
+        is_free = self.coordinates.parameters.free
+        eigen = ScaledEigen.of(self._full_hessian * np.outer(is_free, is_free))
+        curvatures = np.maximum(np.abs(eigen.values), STRAIGHT)
+        root = (
+            eigen.axes / np.sqrt(curvatures) / np.where(eigen.scale, eigen.scale, np.inf)[:, None]
+        )
+        best = edges.best_move(self.point, self.full_gradient, root, self.coordinates)
+        asked, found = np.linalg.norm([move * eigen.scale, best * eigen.scale], axis=1)
+        return best if found <= asked else best * (asked / found)
 
     @lazy
     def linearized(self) -> tuple[Floats, Floats]:
@@ -83,6 +127,8 @@ class PointEvaluation:
         matrix, vector = map(_finite, self._gauss_newton)
         if self._may_be_held:
             matrix = matrix * ~self.held
+            if self.face:
+                matrix = self.face.along(matrix)
         return matrix, vector
 
     @lazy
@@ -125,12 +171,35 @@ class PointEvaluation:
         if np.count_nonzero(eigen.values > LEAST_CURVATURE) < np.count_nonzero(~self.held):
             scores = self.evaluation.data.score_triangle(self._basis)
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
-        return eigen.as_squares(self.gradient / 2)
+        matrix, vector = eigen.as_squares(self.gradient / 2)
+        return self.face.along(matrix) if self.face else matrix, vector
+
+    @lazy
+    def _full_hessian(self) -> Floats:
+        if self._data.is_sum_of_squares:
+            matrix, _ = self._gauss_newton
+            hessian = 2 * matrix.T @ matrix + self.evaluation.data.second_order(self._basis)
+        else:
+            hessian = self.evaluation.curvature(self._basis)
+            if self.evaluation.terms.edges:
+                hessian = self._never_straight(hessian)
+        return np.asarray(hessian + self.coordinates.second_order(self.full_gradient))
+
+    def _never_straight(self, hessian: Floats) -> Floats:
+        """Add a little curvature to a likelihood that falls in a straight line toward its edge.
+
+        A level whose counts are all 0 has such a line, along which Newton's step would not end.
+        """
+        curvatures = np.abs(np.linalg.eigvalsh(within_range(hessian, 1e200)))
+        if curvatures.min() > STRAIGHT * curvatures.max():
+            return hessian
+        scores = self.evaluation.data.score_triangle(self._basis)
+        return hessian + ADDED_CURVATURE * scores.T @ scores
 
     def _among_the_free(self, matrix: Floats) -> Floats:
-        if not any_of(self.held):
-            return matrix
-        return np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
+        if any_of(self.held):
+            matrix = np.where(np.outer(~self.held, ~self.held), matrix, 0.0)
+        return self.face.hessian_along(matrix) if self._may_have_face and self.face else matrix
 
     def _is_in_a_kink(self, index: int) -> bool:
         evaluation = self.evaluation
