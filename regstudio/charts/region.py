@@ -11,19 +11,14 @@ import numpy as np
 
 from regstudio.charts.chart import Line
 from regstudio.charts.contours import contour_lines
+from regstudio.charts.loss_contours import resolutions
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.uncertainty.covariance import Uncertainty
 from regstudio.studies.surface import Surface
 
 LINE_WIDTH = 1.3
-ROUGH_GRID = np.sinh(np.linspace(-1.8, 1.8, 19))
-FINE_GRID = np.sinh(np.linspace(-3.2, 3.2, 65))
-"""Where the contour is looked for, in radii of Wald's ellipse: closely near it, and out to 12.
-
-The surface's own grid will not do, since the region may be a speck in it.
-"""
+MAX_GRID_POINTS = 65
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +26,13 @@ class ConfidenceRegion:
     """The region around the minimum of a surface, with the rest held or re-optimized as it is."""
 
     surface: Surface
-    uncertainty: Uncertainty
-    directions: Floats
-    """How each axis follows the linearization's displacement v, as `[axis, direction]`."""
-    _outlines: dict[bool, Line] = field(default_factory=dict)
+    root: Floats
+    """A root of the covariance of the two estimates, as `[axis, direction]`."""
+    radius: float
+    """How far Wald's ellipse reaches, in standard errors."""
+    critical_rise: float
+    """How much the objective rises from its minimum to the region's edge."""
+    _outlines: dict[int, Line] = field(default_factory=dict)
 
     @classmethod
     def of(cls, surface: Surface) -> "ConfidenceRegion | None":
@@ -44,24 +42,30 @@ class ConfidenceRegion:
         if uncertainty is None or len(rows) != 2:
             return None
         directions = _with_the_rest_held(surface) if surface.holds_the_rest else np.array(rows)
-        return cls(surface, uncertainty, directions)
+        radius = uncertainty.joint_critical(2)
+        return cls(
+            surface, directions @ uncertainty.spread, radius, uncertainty.variance * radius**2
+        )
 
     @property
     def remark(self) -> str:
         """What a caption has to say about the outline."""
-        remark = f"dashed: {percent(self.uncertainty.level)} region"
+        remark = f"dashed: {percent(self.surface.fit.spec.level)} region"
         if self.surface.fit.model.has_robust_errors:
             remark += " by the robust errors"
         if self.surface.holds_the_rest:
             remark += " if the rest were known"
         return remark
 
-    def outline(self, is_rough: bool, progress: Progress) -> Line:
-        """Return the outline. It is open where the region reaches a bound, or has no end."""
-        if is_rough not in self._outlines:
-            line = self._ellipse() if self._is_elliptical else self._contour(is_rough, progress)
-            self._outlines[is_rough] = replace(line, dashed=True)
-        return self._outlines[is_rough]
+    def outline(self, count: int, progress: Progress) -> Line:
+        """Return the outline that goes with a surface of `count` grid points a side.
+
+        It is open where the region reaches a bound, or has no end.
+        """
+        if count not in self._outlines:
+            line = self._ellipse() if self._is_elliptical else self._contour(count, progress)
+            self._outlines[count] = replace(line, dashed=True)
+        return self._outlines[count]
 
     @property
     def _is_elliptical(self) -> bool:
@@ -70,23 +74,20 @@ class ConfidenceRegion:
         # The region of a perfect fit is too small for the loss to resolve.
         return is_quadratic or fit.model.has_robust_errors or fit.linearization.is_perfect
 
-    @property
-    def _radius(self) -> float:
-        return self.uncertainty.joint_critical(2)
-
     def _ellipse(self) -> Line:
-        x, y = ellipse(*self._center_and_root(), self._radius)
+        x, y = ellipse(*self._center_and_root(), self.radius)
         return Line(x, y, "text", LINE_WIDTH)
 
-    def _contour(self, is_rough: bool, progress: Progress) -> Line:
+    def _contour(self, count: int, progress: Progress) -> Line:
         fit = self.surface.fit
         center, root = self._center_and_root()
-        side = self._radius * (ROUGH_GRID if is_rough else FINE_GRID)
+        side = self.radius * _grid(min(count // 2, MAX_GRID_POINTS) | 1)
         offsets = np.tensordot(_triangular(root), np.meshgrid(side, side), axes=1)
         x, y = center[:, None, None] + offsets
+        is_rough = count == resolutions(self.surface)[0]
         losses = self.surface.loss(x, y, progress=progress, is_rough=is_rough)
 
-        rises = np.array([0, self.uncertainty.variance * self._radius**2])
+        rises = np.array([0, self.critical_rise])
         least, critical = fit.loss.given(fit.linearization.value + rises, fit.best_theta)
         # The root of the excess loss is nearly straight, so it interpolates well.
         heights = np.sqrt(np.maximum(losses - least, 0) / (critical - least))
@@ -98,7 +99,7 @@ class ConfidenceRegion:
         z = surface.axes.linear(surface.best)[surface.indices]
         log_units = surface.axes.log_units[surface.indices]
         slopes = np.where(np.isnan(log_units), 1, 1 / (z * log_units))
-        root = slopes[:, None] * self.directions @ self.uncertainty.spread
+        root = slopes[:, None] * self.root
         return surface.place_of(surface.best), root
 
 
@@ -107,6 +108,16 @@ def ellipse(center: Floats, root: Floats, radius: float) -> Floats:
     angles = np.linspace(0, 2 * np.pi, 121)
     circle = radius * np.array([np.cos(angles), np.sin(angles)])
     return np.asarray(center[:, None] + _triangular(root) @ circle)
+
+
+def _grid(count: int) -> Floats:
+    """Return where the contour is looked for, in radii of Wald's ellipse, closest near the center.
+
+    The surface's own grid will not do, since the region may be a speck in it. A finer grid also
+    reaches farther, up to 12 radii.
+    """
+    reach = min(0.9 + 0.045 * count, 3.2)
+    return np.sinh(np.linspace(-reach, reach, count))
 
 
 def _triangular(root: Floats) -> Floats:

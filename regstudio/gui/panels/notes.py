@@ -46,6 +46,7 @@ class NoteList(QWidget):
         """Show these notes, unless they are the very ones on show."""
         if list(map(id, notes)) != list(map(id, self._notes)):
             self._notes = notes
+            self.hide()  # while it is shown, each new note lays out the page again
             self._list()
 
     def fold(self) -> None:
