@@ -84,7 +84,7 @@ def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Fi
     result = result_of(fit, reading_notes, progress)
     groups = tuple(pooling.groups_within(fit))
     tests = joint.differences(fit, progress) if fit.converged else {}
-    notes = [*inactive_notes(fit), *result.notes]
+    notes = worst_first([*inactive_notes(fit), *result.notes])
     return replace(result, groups=groups, differences=tests, notes=notes)
 
 

@@ -37,6 +37,7 @@ def result_of(
 
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
+    poor_fit = list(poor_fit_notes(fit))  # the shape that it names accounts for the residuals
     return [
         *misnamed_notes(fit),
         *ending_notes(fit),
@@ -44,9 +45,8 @@ def notes_of(fit: Fit) -> list[Note]:
         *structure_notes(fit),
         *fit.objective.checks.notes,
         *determination_notes(fit),
-        *poor_fit_notes(fit),
         *twin_notes(fit),
-        *residual_notes(fit),
+        *(poor_fit or residual_notes(fit)),
         *family_notes(fit),
         *fit.frame.notes,
     ]

@@ -118,7 +118,7 @@ def _number_places(
 def _numerals(texts: Iterable[str]) -> Numerals:
     """Read texts as numbers, each by itself, since they come from columns with different units."""
     parsed = np.array([parse_numeral(tidy(text))[:2] for text in texts], float).reshape(-1, 2)
-    return Numerals({".": parsed[:, 0], ",": parsed[:, 1]}, "")
+    return Numerals({".": parsed[:, 0], ",": parsed[:, 1]}, "", np.zeros(len(parsed), bool))
 
 
 def _unmistakable(text: str, mark: str) -> str:

@@ -100,7 +100,6 @@ class CurveConventions(ParameterConventions):
 
     def _keys(self, theta: Floats, periods: dict[int, float]) -> Floats:
         """Return the numbers by which θ are ranked, as `[..., key]`."""
-        coefficients = self._objective.model.coefficients_in(theta)
         others = [index for index in self._search.nonlinear if index not in periods]
         keys = np.zeros((*theta.shape[:-1], 5))
         signed = others
