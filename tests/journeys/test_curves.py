@@ -87,7 +87,6 @@ def test_a_slider_moves_the_curve_and_a_parameter_can_be_fixed_or_bounded(user, 
     user.type(rows["c"].value, "1,5")
     user.type(rows["k"].bounds[1], "0.25")
     assert (user.estimates["c"], user.estimates["k"]) == (1.5, 0.25)
-    user.press(user.result.estimates.notes.more.text())
     user.press("Free k")
     assert user.estimates["k"] > 0.25
 

@@ -24,6 +24,7 @@ def test_import_override_edit_exclude_refit_and_undo(user):
     path = user.open(text)
     assert user.panes[0].view.chart.y.label == "signal (mV)"
     assert "oops" in user.sees(user.result)
+    user.press("Show 2 more notes")
     assert "Run 7" in user.sees(user.result)
 
     user.press("Import Settings")

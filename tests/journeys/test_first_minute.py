@@ -132,7 +132,10 @@ def test_long_lists_are_searched_sorted_and_whole(user):
     oracle = sm.OLS(data.target, sm.add_constant(data.drop(columns="target"))).fit()
 
     table = user.result.estimates.parameters
-    assert user.result.estimates.figures["mse"].mapTo(user.result, QPoint()).y() < table.y() + 100
+    mse = user.result.estimates.figures["mse"]
+    assert mse.mapTo(user.result, QPoint()).y() < table.mapTo(user.result, QPoint()).y()
+    assert table.view.verticalScrollBar().isVisible()
+    assert table.header.length() <= table.view.viewport().width()
     place = QPoint(table.header.sectionViewportPosition(2) + 9, 9)
     user.bot.mouseClick(table.header.viewport(), LEFT, pos=place)
     by_p_value = oracle.pvalues.sort_values().rename({"const": "Intercept"}).index.tolist()

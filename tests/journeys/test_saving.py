@@ -121,7 +121,8 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     assert (predicted[0], predicted[2]) == ("3", pytest.approx(expected[2]))
     user.press("Share x")
     assert list(user.estimates)[-2:] == ["Intercept[d]", "x"]
-    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(user.result) and legend(user) == [
+    user.show_tab("Groups")
+    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(table) and legend(user) == [
         *"abcd"
     ]
     user.pick(user.model.groups.by, "none")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QSizePolicy,
@@ -182,7 +182,7 @@ class EstimateView(QWidget):
         self.search.textChanged.connect(self._list_from_the_top)
         self.header.sortIndicatorChanged.connect(self._list_from_the_top)
         self.view.verticalScrollBar().valueChanged.connect(self._fit_columns)
-        self.view.verticalScrollBar().rangeChanged.connect(self._fit_columns)
+        self.view.viewport().installEventFilter(self)
 
     def show_rows(self, rows: EstimateRows) -> None:
         """Show these rows, with the search, the sorting and the scrolling as they are."""
@@ -199,9 +199,11 @@ class EstimateView(QWidget):
         self.search.clear()
         self.header.setSortIndicator(UNSORTED, Qt.SortOrder.AscendingOrder)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_columns()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Fit the columns to the room that they have, which a scroll bar changes too."""
+        if event.type() == QEvent.Type.Resize:
+            self._fit_columns()
+        return False
 
     def _lay_out(self, appearance: Appearance) -> None:
         view = self.view

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import filterfalse
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -12,7 +11,7 @@ from regstudio.feedback.wording import counted
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.gui.widgets.basic import button, clear, column, elided, frame, label, row
 
-FIRST_NOTES = 4
+FIRST_NOTES = 3
 """The most notes that are shown unasked. More would push the estimates out of sight."""
 MORE_NOTES = 30
 """The notes that each press of the button adds."""
@@ -23,11 +22,6 @@ def remedy_button(remedy: Remedy, apply: Callable[[Remedy], object]) -> QPushBut
     return button(elided(printed(remedy.label), 40), partial(apply, remedy))
 
 
-def _first_of(notes: Sequence[Note]) -> list[Note]:
-    """Return the notes to show unasked: the worst, and then only those that cast no doubt."""
-    return [*notes[:1], *filterfalse(is_doubt, notes[1:])][:FIRST_NOTES]
-
-
 class NoteList(QWidget):
     """The first notes, above a button that says how many more there are and shows them."""
 
@@ -35,7 +29,7 @@ class NoteList(QWidget):
         super().__init__()
         self._apply = apply
         self._notes: Sequence[Note] = ()
-        self._added = 0
+        self._most = FIRST_NOTES
         self._cards = column(spacing=4)
         self.more = button("", self._unfold, "link")
         self.fewer = button("Show fewer", self.fold, "link")
@@ -51,27 +45,26 @@ class NoteList(QWidget):
 
     def fold(self) -> None:
         """Show only the first notes."""
-        self._added = 0
+        self._most = FIRST_NOTES
         self._list()
 
     def _unfold(self) -> None:
-        self._added += MORE_NOTES
+        self._most += MORE_NOTES
         self._list()
 
     def _list(self) -> None:
         clear(self._cards)
-        shown = self._notes[: self._added] or _first_of(self._notes)
+        shown = self._notes[: self._most]
         for note in shown:
             content = column(label(printed(note.message), wrap=True), margin=7, spacing=4)
             for remedy in note.remedies:
                 content.addLayout(row(remedy_button(remedy, self._apply), None))
             self._cards.addWidget(frame("warning" if is_doubt(note) else "note", content))
-        on_show = set(map(id, shown))
-        hidden = [note for note in self._notes if id(note) not in on_show]
+        hidden = self._notes[self._most :]
         text = f"Show {counted(len(hidden), 'more note')}"
         if doubts := sum(map(is_doubt, hidden)):
             text += f" ({counted(doubts, 'doubt')})"
         self.more.setText(text)
         self.more.setVisible(bool(hidden))
-        self.fewer.setVisible(len(shown) > len(_first_of(self._notes)))
+        self.fewer.setVisible(len(shown) > FIRST_NOTES)
         self.setVisible(bool(shown))
