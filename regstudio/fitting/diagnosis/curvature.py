@@ -7,7 +7,6 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots, p_value_of
-from regstudio.fitting.fit import Fit
 from regstudio.models.editing import with_higher_degree
 
 MIN_SHARE = 0.02
@@ -46,14 +45,14 @@ def bends_in(residuals: Residuals) -> Bends:
     return Bends(is_found & bool(residuals.predictors), shares, best)
 
 
-def curvature_note(fit: Fit, residuals: Residuals, bends: Bends) -> Note:
+def curvature_note(residuals: Residuals, bends: Bends) -> Note:
     """Describe the bend of one fit."""
     name = [*residuals.predictors, None][bends.columns[0]]
     formula = None
-    if name and fit.frame.has_terms and not fit.frame.joint:
-        formula = with_higher_degree(fit.frame.matrix.design.formula, name)
+    if name and residuals.frame.has_terms and not residuals.frame.joint:
+        formula = with_higher_degree(residuals.frame.matrix.design.formula, name)
     advice = "another curve"
-    if fit.frame.has_terms:
+    if residuals.frame.has_terms:
         advice = "a higher power, a transform or an interaction"
     return Note(
         "curvature",

@@ -17,11 +17,12 @@ from regstudio.expressions.tree import names, parameters_in, text_of
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 from regstudio.fitting.diagnosis.plateaus import missing_plateau
-from regstudio.fitting.diagnosis.skew import heights_at_ends, least_heights
+from regstudio.fitting.diagnosis.skew import heights_at_ends, stack_heights_at_ends
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.objective.stack_minimum import StackMinimum
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
 from regstudio.optimizers.loop import Status
 
@@ -51,21 +52,58 @@ def determination_notes(fit: Fit) -> Iterator[Note]:
     if not (has_failed or (fit.converged and can_test(fit))):
         return
     positions = _positions(fit.model, fit.frame.rows)
-    placing = [name for one in positions for name in fit.parameters.named(one.places)]
-    if placing and _has_one_curve(fit.model) and _is_flat(fit):
-        mean = "mean" if len(placing) > 1 else "means"
-        message = f"The curve fits no better than a flat line, so {listed(placing)} {mean} nothing."
-        yield Note(CODE, f"{message} The data show no clear response.")
+    if positions and _has_one_curve(fit.model) and _is_flat(fit):
+        yield _flat_note(fit.model, positions)
         return
-
-    findings = [finding for one in positions for finding in _outside(fit, one)]
     heights = heights_at_ends(fit) if fit.converged else {}
     short = [name for name, height in heights.items() if height < LEAST_HEIGHT]
+    yield from _notes(fit.model, fit.best_theta, positions, short, has_failed)
+
+
+def stack_determination_notes(uncertainty: StackUncertainty) -> dict[int, list[Note]]:
+    """Return the note of each member of a stack that gets one."""
+    minimum = uncertainty.minimum
+    stack = minimum.stack
+    model = stack.model
+    if model.frame.has_terms and model.is_plain_least_squares:
+        return {}
+    is_short = stack_heights_at_ends(uncertainty) < LEAST_HEIGHT
+    positions = _positions(model, model.frame.rows[stack.places])
+    is_flat = np.zeros(len(stack), bool)
+    if positions and _has_one_curve(model):
+        is_flat = _are_flat(minimum)
+    is_flagged = is_short.any(axis=1) | is_flat
+    for position in positions:
+        values = minimum.theta[:, position.places[0]]
+        is_flagged |= (values < position.low) | (values > position.high)
+
+    def notes_of(member: int) -> list[Note]:
+        if is_flat[member]:
+            return [_flat_note(model, positions)]
+        own = [one._replace(low=one.low[member], high=one.high[member]) for one in positions]
+        short = model.parameters.named(is_short[member])
+        return list(_notes(stack.model_of(member), minimum.theta[member], own, short, False))
+
+    return {member: notes_of(member) for member in np.flatnonzero(is_flagged).tolist()}
+
+
+def _flat_note(model: Model, positions: list[Position]) -> Note:
+    placing = [name for one in positions for name in model.parameters.named(one.places)]
+    mean = "mean" if len(placing) > 1 else "means"
+    message = f"The curve fits no better than a flat line, so {listed(placing)} {mean} nothing."
+    return Note(CODE, f"{message} The data show no clear response.")
+
+
+def _notes(
+    model: Model, theta: Floats, positions: list[Position], short: list[str], has_failed: bool
+) -> Iterator[Note]:
+    """Yield the note of one fit, given the parameters whose Wald intervals are too short."""
+    findings = [finding for one in positions for finding in _outside(model, theta, one)]
     if short:
         own = "their Wald intervals say" if len(short) > 1 else "its Wald interval says"
         findings.append(f"The data determine {listed(short)} less well than {own}.")
-    plateau = missing_plateau(fit) if findings or has_failed else None
-    has_profile = fit.spec.intervals == "profile"
+    plateau = missing_plateau(model, theta) if findings or has_failed else None
+    has_profile = model.spec.intervals == "profile"
     if plateau:
         findings.append(
             f"The data stop short of the plateau {plateau.name}. Measure at {plateau.side} "
@@ -73,30 +111,10 @@ def determination_notes(fit: Fit) -> Iterator[Note]:
         )
     elif short and has_profile and len(findings) == 1:  # the intervals on show are the right ones
         return
-    profile = _USE_THE_PROFILE if fit.converged and not has_profile else None
+    profile = None if has_failed or has_profile else _USE_THE_PROFILE
     remedies = [one for one in (plateau and plateau.remedy, profile) if one]
     if findings:
         yield Note(CODE, " ".join(findings), *remedies)
-
-
-def may_be_poorly_determined(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack may get the note."""
-    minimum = uncertainty.minimum
-    stack = minimum.stack
-    model = stack.model
-    if model.frame.has_terms and model.is_plain_least_squares:
-        return np.zeros(len(stack), bool)
-    is_flagged = least_heights(uncertainty) < LEAST_HEIGHT
-    for position in _positions(model, model.frame.rows[stack.places]):
-        values = minimum.theta[:, position.places[0]]
-        is_flagged |= (values < position.low) | (values > position.high)
-        rank = _coefficient_count(model.parameters)
-        if model.by_squares:
-            is_flagged |= _is_no_better(stack.total_squares, minimum.values, rank, stack.counts)
-        else:
-            gains = -minimum.values - 2 * minimum.log_likelihoods_at(stack.y_means)
-            is_flagged |= _gains_nothing(gains, rank)
-    return is_flagged
 
 
 def _positions(model: Model, rows: Indices) -> list[Position]:
@@ -122,11 +140,11 @@ def _positions(model: Model, rows: Indices) -> list[Position]:
     return positions
 
 
-def _outside(fit: Fit, position: Position) -> Iterator[str]:
-    values = fit.best_theta[position.places]
+def _outside(model: Model, theta: Floats, position: Position) -> Iterator[str]:
+    values = theta[position.places]
     sides = {"above the highest": values > position.high, "below the lowest": values < position.low}
     for side, is_beyond in sides.items():
-        if beyond := fit.parameters.named(position.places[is_beyond]):
+        if beyond := model.parameters.named(position.places[is_beyond]):
             lies, it_is = ("lie", "they are") if len(beyond) > 1 else ("lies", "it is")
             yield f"{listed(beyond)} {lies} {side} {position.axis}, so {it_is} extrapolated."
 
@@ -146,6 +164,14 @@ def _is_flat(fit: Fit) -> bool:
         return False
     flat = fit.family.log_likelihood_at(frame.y_mean, frame.data, fit.noise)
     return bool(_gains_nothing(np.array(2 * (fit.loss.log_likelihood(fit.best) - flat)), rank))
+
+
+def _are_flat(minimum: StackMinimum) -> Mask:
+    stack = minimum.stack
+    rank = _coefficient_count(stack.model.parameters)
+    if stack.model.by_squares:
+        return _is_no_better(stack.total_squares, minimum.values, rank, stack.counts)
+    return _gains_nothing(-minimum.values - 2 * minimum.log_likelihoods_at(stack.y_means), rank)
 
 
 def _coefficient_count(parameters: ParameterSet) -> int:

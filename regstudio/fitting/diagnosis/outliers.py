@@ -16,6 +16,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, p_value_of, spread_out
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.frame import ModelFrame
 
 MIN_COOK = 0.5
 MIN_SHARE = 0.05
@@ -65,10 +66,10 @@ def outliers_of(fit: Fit, sample: Residuals) -> Outliers:
     return _peeled(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
 
 
-def outlier_note(fit: Fit, outliers: Outliers) -> Note:
+def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
     """Name the outliers of one fit, and offer to exclude them."""
     count = int(outliers.counts[0])
-    rows = np.sort(fit.frame.rows[outliers.places[:count, 0]])
+    rows = np.sort(frame.rows[outliers.places[:count, 0]])
     named = named_rows(rows, count)
     remedy = Remedy(f"Exclude {named}", exclude=tuple(rows.tolist()))
     if count == 1 and outliers.distances[0] >= MIN_COOK:

@@ -3,15 +3,17 @@
 A plateau is a parameter that the curve settles at, far out along its one predictor.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.order import extent_of
+from regstudio.data.table import Table
 from regstudio.feedback.notes import Remedy
-from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import continuous_predictors, varied
+from regstudio.fitting.inference.prediction import continuous_columns
+from regstudio.fitting.model.model import Model
 
 FAR_OUT = np.array([1e100, -1e100, 1e-100])
 """The values of x at which a curve has settled. The last is for a dose, which ends at 0."""
@@ -32,38 +34,43 @@ class MissingPlateau(NamedTuple):
     """To fix it at a natural value, such as 0 or 100%, if the data suggest one."""
 
 
-def missing_plateau(fit: Fit) -> MissingPlateau | None:
+def missing_plateau(model: Model, theta: Floats) -> MissingPlateau | None:
     """Return the free plateau that lies farthest outside the fitted values, if one does."""
-    frame = fit.frame
-    predictors = continuous_predictors(fit)
-    if not (frame.equation and fit.family.has_mean and len(predictors) == 1):
+    frame = model.frame
+    predictors = frame.statement.predictors
+    if not (frame.equation and model.family.has_mean and len(predictors) == 1):
         return None
-    theta = fit.best_theta
-    scope = frame.scope_for(varied(fit, {predictors[0]: FAR_OUT}))
-    limits = fit.model.right_side.over(scope).values(fit.model.coefficients_in(theta)).copy()
+    if predictors != continuous_columns(frame):
+        return None
+    far_out = replace(frame.table.by_name[predictors[0]], values=FAR_OUT, unreadable={})
+    right_side = model.right_side.over(frame.scope_for(Table((far_out,))))
+    limits = right_side.values(model.coefficients_in(theta)).copy()
     if np.isinf(limits[1]):  # then x goes on past 0, as a time does
         limits[2] = np.nan
 
-    scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
+    scores = model.right_side.values(model.coefficients_in(theta))
     fitted = extent_of(scores.__getitem__, len(scores))
-    is_limit: Floats = np.isclose(theta, limits[:, None], rtol=1e-3, atol=0) & fit.parameters.free
+    is_limit: Floats = np.isclose(theta, limits[:, None], rtol=1e-3, atol=0) & model.parameters.free
     gaps = np.where(is_limit, np.maximum(theta - fitted.high, fitted.low - theta), 0.0)
     probe, place = np.unravel_index(gaps.argmax(), gaps.shape)
     if not gaps[probe, place] > MIN_GAP * fitted.span:
         return None
-    name = fit.parameters.names[place]
-    value = _natural_value(fit, is_above=bool(theta[place] > fitted.high))
+    name = model.parameters.names[place]
+    value = _natural_value(model, is_above=bool(theta[place] > fitted.high))
     remedy = None
-    if value is not None and fit.parameters.lower[place] <= value <= fit.parameters.upper[place]:
-        remedy = Remedy(f"Fix {name} at {value:g}", {"fix": {**fit.spec.fix, name: value}})
+    if (
+        value is not None
+        and model.parameters.lower[place] <= value <= model.parameters.upper[place]
+    ):
+        remedy = Remedy(f"Fix {name} at {value:g}", {"fix": {**model.spec.fix, name: value}})
     return MissingPlateau(name, predictors[0], "lower" if probe else "higher", remedy)
 
 
-def _natural_value(fit: Fit, is_above: bool) -> float | None:
+def _natural_value(model: Model, is_above: bool) -> float | None:
     """Return 0 below a positive response, or the full scale above what may be shares of one."""
-    if not fit.link.is_identity:
+    if not model.link.is_identity:
         return None
-    y = fit.frame.y_extent
+    y = model.frame.y_extent
     if not is_above:
         return 0.0 if y.low > 0 else None
     return next((full for full in FULL_SCALES if full / 5 < y.high < full), None)

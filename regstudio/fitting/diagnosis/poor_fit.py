@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats
 from regstudio.compute.neighbors import neighbor_z, stacked_neighbor_z
 from regstudio.compute.products import root_weighted
 from regstudio.data.scope import counts_of
@@ -17,7 +17,7 @@ from regstudio.fitting.diagnosis.shapes import MIN_POINTS, ResidualShape, shapes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_columns
 from regstudio.fitting.model.model import Model
-from regstudio.fitting.uncertainty.stacked import StackUncertainty
+from regstudio.fitting.objective.stack_minimum import StackMinimum
 from regstudio.models.predictors.equation import EquationPredictor
 
 MAX_ROWS = 4000
@@ -36,19 +36,24 @@ ROOM = 0.9
 
 def poor_fit_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note if an equation has converged and left a plain shape in its residuals."""
-    frame = fit.frame
-    equation = _equation_to_check(fit.model)
-    if not (equation and fit.converged) or len(frame) < MIN_POINTS or fit.linearization.is_perfect:
+    if fit.converged and not fit.linearization.is_perfect:
+        yield from _notes(fit.model, fit.best_theta)
+
+
+def _notes(model: Model, theta: Floats) -> Iterator[Note]:
+    frame = model.frame
+    equation = _equation_to_check(model)
+    if equation is None or len(frame) < MIN_POINTS:
         return
-    objective = fit.objective
     if len(frame) > MAX_ROWS and not frame.joint:
         places = np.random.default_rng(0).choice(len(frame), MAX_ROWS, replace=False)
-        objective = objective.take(np.sort(places))
-        frame = objective.model.frame
-    residuals = fit.best_residuals if frame is fit.frame else objective.residuals(fit.best)
+        model = model.take(np.sort(places))
+        frame = model.frame
+    mean = model.fitted(theta)
+    residuals = frame.y - mean
     weights = frame.weights
-    if fit.family.mean_sets_spread:
-        weights = weights / fit.variance_at(frame.y - residuals)
+    if model.family.mean_sets_spread:
+        weights = weights / model.family.variance({"mean": mean, **model.noise_in(theta)})
     errors = root_weighted(residuals, weights)
 
     deviations = root_weighted(frame.y - frame.y.dot(weights) / weights.sum(), weights)
@@ -59,19 +64,18 @@ def poor_fit_notes(fit: Fit) -> Iterator[Note]:
     for name in continuous_columns(frame.ungrouped)[:MAX_COLUMNS]:
         x = counts_of(frame.table.by_name[name])[frame.rows]
         if may_hide_a_wave or neighbor_z(x, errors) > SUSPECT_Z:
-            jacobian = root_weighted(_jacobian(objective.model, fit.best_theta), weights)
+            jacobian = root_weighted(_jacobian(model, theta), weights)
             shapes += shapes_in(name, x, errors, jacobian, SMOOTH_IF_FLAT if is_flat else SMOOTH)
     if shapes and not _is_rounding(frame.y, residuals):
-        yield _note(fit, max(shapes), is_flat)
+        yield _note(model, max(shapes), is_flat)
 
 
-def may_fit_poorly(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack `poor_fit_notes` has to look at."""
-    stack = uncertainty.minimum.stack
+def stack_poor_fit_notes(minimum: StackMinimum, residuals: Residuals) -> dict[int, list[Note]]:
+    """Return the note of each member of a stack that has left a plain shape."""
+    stack = minimum.stack
     equation = _equation_to_check(stack.model)
     if equation is None:
-        return np.zeros(len(stack), bool)
-    residuals = Residuals.of_stack(uncertainty)
+        return {}
     is_suspect = np.full(len(stack), equation.compiled.has_waves)
     if not equation.compiled.is_linear:
         scales = residuals.scales
@@ -80,7 +84,8 @@ def may_fit_poorly(uncertainty: StackUncertainty) -> Mask:
         is_suspect |= residuals.rss > ROOM * FLAT_SHARE * totals
     for x in list(residuals.predictors.values())[:MAX_COLUMNS]:
         is_suspect |= stacked_neighbor_z(x, residuals.errors, residuals.present) > ROOM * SUSPECT_Z
-    return np.asarray(is_suspect & (residuals.counts >= MIN_POINTS))
+    suspects = np.flatnonzero(is_suspect & (residuals.counts >= MIN_POINTS)).tolist()
+    return {one: list(_notes(stack.model_of(one), minimum.theta[one])) for one in suspects}
 
 
 def _equation_to_check(model: Model) -> EquationPredictor | None:
@@ -109,13 +114,13 @@ def _is_rounding(y: Floats, residuals: Floats) -> bool:
     return bool((is_rounded and size < last_digit) or size < 1e-4 * np.ptp(y))
 
 
-def _note(fit: Fit, shape: ResidualShape, is_flat: bool) -> Note:
+def _note(model: Model, shape: ResidualShape, is_flat: bool) -> Note:
     opening = "The fit is little better than a flat line, and its" if is_flat else "The"
     message = (
         f"{opening} residuals still hold {shape.description}, which would explain "
         f"{shape.share:.0%} of what is left. The estimates and intervals may be far off."
     )
-    if fit.spec.start:
+    if model.spec.start:
         advice = "The start may have led to the wrong minimum, or the equation may lack a part."
         return Note("poor-fit", f"{message} {advice}", Remedy("Search for a start", {"start": {}}))
     advice = "Add that to the equation or, if it is there already, give it a start."

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regstudio.compute.arrays import Mask
 from regstudio.compute.passes import EVERY_ROW
 from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis import serial, spread
@@ -18,7 +17,8 @@ from regstudio.fitting.diagnosis.outliers import Outliers, outlier_note, outlier
 from regstudio.fitting.diagnosis.sample import Residuals, consecutive, spread_out
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
-from regstudio.fitting.uncertainty.stacked import StackUncertainty
+from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.stack import ModelStack
 
 NEARLY_ALL = 0.8
 """What a bend of more than this share leaves is likely more of the same shape, and not noise."""
@@ -34,39 +34,54 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return
     sample = Residuals.of(fit, spread_out(fit))
-    bends = bends_in(sample)
-    bent = float(bends.shares[0]) if bends.is_found[0] else 0.0
+    rows = consecutive(fit)
+    neighbors = sample if rows == EVERY_ROW else Residuals.of(fit, rows)
     outliers = outliers_of(fit, sample) if by_squares else None
-
-    if outliers and outliers.counts[0] and outliers.shares[0] > bent:
-        if _may_be_large_counts(fit, outliers):
-            yield from spread.count_notes(fit)
-        yield outlier_note(fit, outliers)
-        return
-    if bent < NEARLY_ALL:
-        yield from _serial_notes(fit, sample, bent)
-    if bent:
-        yield curvature_note(fit, sample, bends)
-    elif by_squares:
-        yield from spread.uneven_spread_notes(fit, sample)
+    yield from _accounts(fit.model, sample, neighbors, outliers)
     if by_squares:
-        yield from spread.sigma_notes(fit)
+        yield from spread.sigma_notes(fit.model, fit.least_rss, fit.residual_df)
 
 
-def may_have_residual_notes(uncertainty: StackUncertainty) -> Mask:
-    """Say which members of a stack any of the tests finds fault with."""
-    stack = uncertainty.minimum.stack
-    if not stack.model.family.has_mean:
-        return np.zeros(len(stack), bool)
-    residuals = Residuals.of_stack(uncertainty)
+def stack_residual_notes(stack: ModelStack, residuals: Residuals) -> dict[int, list[Note]]:
+    """Return the notes of each member of a stack that any of the tests finds fault with."""
+    by_squares = stack.model.by_squares
     is_flagged = bends_in(residuals).is_found
     if _has_an_order(residuals.frame):
         is_flagged |= serial.in_row_order(residuals) + serial.along_the_predictor(residuals) > 0
-    if stack.model.by_squares:
+    if by_squares:
         is_flagged |= spread.may_be_uneven(residuals) | (outliers_in(residuals).counts > 0)
     if residuals.frame.known_sigmas:
         is_flagged |= spread.exceeds_its_sigmas(residuals.rss, residuals.df)
-    return np.asarray(is_flagged)
+
+    notes = {}
+    for member in np.flatnonzero(is_flagged).tolist():
+        model = stack.model_of(member)
+        own = residuals.of_member(member)
+        notes[member] = [
+            *_accounts(model, own, own, outliers_in(own) if by_squares else None),
+            *spread.sigma_notes(model, float(own.rss[0]), float(own.df[0])),
+        ]
+    return notes
+
+
+def _accounts(
+    model: Model, sample: Residuals, neighbors: Residuals, outliers: Outliers | None
+) -> Iterator[Note]:
+    """Yield the notes that best account for one fit's residuals."""
+    frame = model.frame
+    bends = bends_in(sample)
+    bent = float(bends.shares[0]) if bends.is_found[0] else 0.0
+    if outliers and outliers.counts[0] and outliers.shares[0] > bent:
+        if _may_be_large_counts(frame, outliers):
+            yield from spread.count_notes(frame)
+        yield outlier_note(frame, outliers)
+        return
+    if bent < NEARLY_ALL and _has_an_order(frame):
+        yield from _serial_notes(frame, sample, neighbors, bent)
+    if bent:
+        yield curvature_note(sample, bends)
+    elif model.by_squares:
+        yield from spread.uneven_spread_notes(model, sample)
 
 
 def _has_an_order(frame: ModelFrame) -> bool:
@@ -74,27 +89,22 @@ def _has_an_order(frame: ModelFrame) -> bool:
     return not (frame.classes or frame.has_frequencies)
 
 
-def _may_be_large_counts(fit: Fit, outliers: Outliers) -> bool:
-    """Say whether the outliers lie above the fit, and by no more than counts might."""
+def _may_be_large_counts(frame: ModelFrame, outliers: Outliers) -> bool:
+    """Say whether the outliers are large responses, but no larger than counts might be."""
     places = outliers.places[: outliers.counts[0], 0]
-    y = fit.frame.y
-    is_near = y[places].max() <= MISTYPED * max(np.delete(y, places).max(), 1)
-    return bool(is_near and (fit.best_residuals[places] > 0).any())
+    largest = frame.y[places].max()
+    return bool(frame.y_mean < largest <= MISTYPED * max(np.delete(frame.y, places).max(), 1))
 
 
-def _serial_notes(fit: Fit, sample: Residuals, bent: float) -> Iterator[Note]:
+def _serial_notes(
+    frame: ModelFrame, sample: Residuals, neighbors: Residuals, bent: float
+) -> Iterator[Note]:
     """Test the rows along their predictor, and then in the table's order."""
-    frame = fit.frame
-    if not _has_an_order(frame):
-        return
     columns = sample.predictors
     if correlation := float(serial.along_the_predictor(sample, bent)[0]):
         (name,) = columns
         yield serial.serial_note(correlation, f"Along {name}")
-        return
-    rows = consecutive(fit)
-    neighbors = sample if rows == EVERY_ROW else Residuals.of(fit, rows)
-    if correlation := float(serial.in_row_order(neighbors, bent)[0]):
+    elif correlation := float(serial.in_row_order(neighbors, bent)[0]):
         follows_a_predictor = any(serial.is_sorted(values[0]) for values in columns.values())
         if follows_a_predictor or not serial.is_sorted(frame.y):
             yield serial.serial_note(correlation, "In the table's order")

@@ -81,6 +81,20 @@ class Residuals:
         arrays = (frame.rows[rows], errors, scales, fitted, directions, count - len(directions))
         return cls(frame, *(np.asarray(one)[None] for one in arrays))
 
+    def of_member(self, member: int) -> Self:
+        """Return the residuals of one member, without its padding."""
+        one = slice(member, member + 1)
+        own = slice(int(self.counts[member]))
+        return type(self)(
+            self.frame,
+            self.rows[one, own],
+            self.errors[one, own],
+            self.scales[one, own],
+            self.fitted[one, own],
+            self.orthonormal[one, :, own],
+            self.df[one],
+        )
+
     @lazy
     def present(self) -> Mask:
         """Each member's own rows, as opposed to its padding."""
@@ -128,7 +142,7 @@ def consecutive(fit: Fit) -> slice:
 
 def dots(one: Floats, other: Floats | Mask) -> Floats:
     """Return the sum over the rows of two arrays' products."""
-    return np.asarray(np.einsum("...r,...r->...", one, other))
+    return np.asarray(np.vecdot(one, other))
 
 
 def p_value_of(share: Floats, df: Floats) -> Floats:

@@ -28,8 +28,12 @@ SAMPLE_ROWS = 2048
 MAX_PARAMETERS = 30
 """With more than this many, only those that groups share are tried."""
 MAX_PROFILED = 5
-_OFFSETS = STEP * np.array([2.0, 1.0, -1.0, -2.0])
-_WEIGHTS = np.array([1.0, -2.0, 2.0, -1.0]) / (24 * STEP**3)
+MAX_STEPS = 12
+"""The most steps of a stack's refits, whose heights are needed to two digits only."""
+_ANYWHERE = np.array([[2, 1, -1, -2], [1, -2, 2, -1]]) * [[STEP], [1 / (24 * STEP**3)]]
+"""The offsets and the weights of a third difference. A sample of the rows has a slope too."""
+_AT_A_MINIMUM = np.array([[1, -1], [1, -1]]) * [[STEP], [1 / (4 * STEP**3)]]
+"""The same where there is no slope, which takes half as many values."""
 
 
 def heights_at_ends(fit: Fit) -> dict[str, float]:
@@ -51,7 +55,9 @@ def heights_at_ends(fit: Fit) -> dict[str, float]:
     def values(theta: Floats) -> Floats:
         return objective.terms.values(theta) * (stride / variance)
 
-    skews = _skews(fit.model, values, fit.best_theta, roots, places)
+    skews = _skews(
+        fit.model, values, fit.best_theta, roots, places, _ANYWHERE if stride > 1 else _AT_A_MINIMUM
+    )
     sizes = np.nan_to_num(np.abs(skews) * fit.uncertainty.critical, nan=np.inf)
     suspects = [place for place in np.argsort(-sizes)[:MAX_PROFILED] if sizes[place] > SUSPECT]
     errors = np.linalg.norm(roots, axis=1)
@@ -61,8 +67,8 @@ def heights_at_ends(fit: Fit) -> dict[str, float]:
     }
 
 
-def least_heights(uncertainty: StackUncertainty) -> Floats:
-    """Return the least of the `heights_at_ends` for each member of a stack."""
+def stack_heights_at_ends(uncertainty: StackUncertainty) -> Floats:
+    """Return the `heights_at_ends` as `[member, parameter]`, with 1 where there is little skew."""
     minimum = uncertainty.minimum
     stack = minimum.stack
     model = stack.model
@@ -74,14 +80,13 @@ def least_heights(uncertainty: StackUncertainty) -> Floats:
 
     places = np.flatnonzero(model.parameters.free & model.parameters.is_coefficient)
     reaches = critical_value(uncertainty.df, model.spec.level)
-    sizes = np.abs(_skews(model, values, minimum.theta, roots, places)) * reaches
-    least = np.ones(len(stack))
+    sizes = np.abs(_skews(model, values, minimum.theta, roots, places, _AT_A_MINIMUM)) * reaches
+    heights = np.ones(minimum.theta.shape)
     for place, size in zip(places.tolist(), sizes, strict=True):
         members = np.flatnonzero(~(size <= SUSPECT))
         if members.size:
-            heights = _stack_heights(uncertainty, members, place) / reaches[members]
-            least[members] = np.minimum(least[members], heights)
-    return least
+            heights[members, place] = _stack_heights(uncertainty, members, place) / reaches[members]
+    return heights
 
 
 def _tried(fit: Fit) -> Indices:
@@ -98,7 +103,12 @@ def _tried(fit: Fit) -> Indices:
 
 
 def _skews(
-    model: Model, values: Callable[[Floats], Floats], theta: Floats, roots: Floats, places: Indices
+    model: Model,
+    values: Callable[[Floats], Floats],
+    theta: Floats,
+    roots: Floats,
+    places: Indices,
+    stencil: Floats,
 ) -> Floats:
     """Return the skew of some parameters, on the scale of their intervals, as `[parameter, ...]`.
 
@@ -108,7 +118,8 @@ def _skews(
     errors = np.linalg.norm(own, axis=-1, keepdims=True)
     # Along each of these, one parameter moves by its standard error and the others follow it.
     paths = np.moveaxis(own / errors @ roots.swapaxes(-1, -2), -2, 0)
-    skews = np.tensordot(_WEIGHTS, values(theta + np.multiply.outer(_OFFSETS, paths)), 1)
+    offsets, weights = stencil
+    skews = np.tensordot(weights, values(theta + np.multiply.outer(offsets, paths)), 1)
     on_log_scale = model.frame.statement.positive
     is_log = np.array([model.parameters.names[place] in on_log_scale for place in places.tolist()])
     by_scale = np.where(is_log, errors[..., 0] / theta[..., places] / 2, 0.0)
@@ -143,6 +154,6 @@ def _stack_heights(uncertainty: StackUncertainty, members: Indices, place: int) 
     is_held = np.arange(len(model.parameters)) == place
     stack = replace(minimum.stack.select(twice), held=is_held)
     starts = np.where(is_held, ends.reshape(-1, 1), minimum.theta[twice])
-    values = descend(stack, starts)[1] if stack.free.any() else stack.at(starts).values
+    values = descend(stack, starts, MAX_STEPS)[1] if stack.free.any() else stack.at(starts).values
     rises = np.maximum(values - minimum.values[twice], 0) / uncertainty.variances[twice]
     return np.asarray(np.sqrt(rises).reshape(-1, 2).min(axis=1))

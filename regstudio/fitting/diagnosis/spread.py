@@ -9,7 +9,8 @@ from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.diagnosis.outliers import MIN_FREEDOM
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots
-from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
 from regstudio.models.distributions.distribution import COUNTS
 from regstudio.models.families.poisson import LEAST_DISPERSION
 
@@ -29,18 +30,18 @@ def may_be_uneven(residuals: Residuals) -> Mask:
     return np.asarray((residuals.counts >= MIN_ROWS) & (p_values < SIGNIFICANCE))
 
 
-def uneven_spread_notes(fit: Fit, residuals: Residuals) -> Iterator[Note]:
+def uneven_spread_notes(model: Model, residuals: Residuals) -> Iterator[Note]:
     """Yield a note if the spread differs widely between the outer thirds of the fit."""
     fitted = residuals.fitted[0]
-    if fit.model.has_robust_errors or not may_be_uneven(residuals)[0]:
+    if model.has_robust_errors or not may_be_uneven(residuals)[0]:
         return
-    if np.ptp(fitted) <= 1e-9 * fit.frame.y_extent.span:
+    if np.ptp(fitted) <= 1e-9 * model.frame.y_extent.span:
         return
     squares = _standardized_squares(residuals)[0]
     low, high = np.quantile(fitted, [1 / 3, 2 / 3])
     ratio = np.sqrt(squares[fitted >= high].mean() / squares[fitted <= low].mean())
     if ratio >= MIN_SPREAD_RATIO:
-        yield from count_notes(fit)
+        yield from count_notes(model.frame)
     if max(ratio, 1 / ratio) >= MIN_SPREAD_RATIO:
         yield Note(
             "uneven-spread",
@@ -50,9 +51,8 @@ def uneven_spread_notes(fit: Fit, residuals: Residuals) -> Iterator[Note]:
         )
 
 
-def count_notes(fit: Fit) -> Iterator[Note]:
+def count_notes(frame: ModelFrame) -> Iterator[Note]:
     """Suggest Poisson noise, if the response could be counts whose spread differs widely."""
-    frame = fit.frame
     extent = frame.y_extent
     if frame.weighting or extent.high < MIN_COUNT_RATIO * max(extent.low, 1):
         return
@@ -72,13 +72,13 @@ def exceeds_its_sigmas(chi_squared: Floats, df: Floats) -> Mask:
     return np.asarray(is_large & (special.chdtrc(df, chi_squared) < SIGNIFICANCE))
 
 
-def sigma_notes(fit: Fit) -> Iterator[Note]:
+def sigma_notes(model: Model, chi_squared: float, df: float) -> Iterator[Note]:
     """Yield a note if the known σ are too small, since the standard errors rest on them alone."""
-    weighting = fit.frame.weighting
-    if not (weighting and weighting.known) or fit.model.has_robust_errors:
+    weighting = model.frame.weighting
+    if not (weighting and weighting.known) or model.has_robust_errors:
         return
-    if exceeds_its_sigmas(np.array(fit.least_rss), np.array(fit.residual_df)):
-        factor = np.sqrt(fit.least_rss / fit.residual_df)
+    if exceeds_its_sigmas(np.array(chi_squared), np.array(df)):
+        factor = np.sqrt(chi_squared / df)
         relative = {"sigma": None, "weights": f"1/({weighting.quantity.label})^2"}
         yield Note(
             "overdispersion",

@@ -52,7 +52,7 @@ class GroupsApart:
         self._groups = groups
         self._members = places_by_group(frame, groups)
         self._common_notes: list[Note] | None = None
-        """The notes of every quiet group in a stack, which concern only the request."""
+        """The notes that every group in a stack has, which concern only the request."""
 
     def results(self, known: Mapping[int, GroupResult], progress: Progress) -> list[GroupResult]:
         """Return every group's result, given the `known` ones by their codes."""
@@ -131,12 +131,14 @@ class GroupsApart:
         return replace(result, make_fit=partial(self._on_demand, code, solution.theta))
 
     def _reported(self, code: int, theta: Floats, report: Report) -> GroupResult:
-        notes = self._common_notes if report.is_quiet else None
-        if notes is None:
+        own = report.summary.notes
+        if report.is_complete and self._common_notes is not None:
+            notes = worst_first([*own, *self._common_notes]) if own else self._common_notes
+        else:
             fit = _at_its_minimum(self._model_at(code, theta), Progress())
             notes = worst_first(notes_of(fit))
-        if report.is_quiet:
-            self._common_notes = notes
+            if report.is_complete and not own:
+                self._common_notes = notes
         return GroupResult(
             self._groups.levels[code],
             len(self._members[code]),

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
-from regstudio.fitting.diagnosis.determination import may_be_poorly_determined
-from regstudio.fitting.diagnosis.poor_fit import may_fit_poorly
-from regstudio.fitting.diagnosis.residuals import may_have_residual_notes
+from regstudio.feedback.notes import Note
+from regstudio.fitting.diagnosis.determination import stack_determination_notes
+from regstudio.fitting.diagnosis.poor_fit import stack_poor_fit_notes
+from regstudio.fitting.diagnosis.residuals import stack_residual_notes
+from regstudio.fitting.diagnosis.sample import Residuals
 from regstudio.fitting.diagnosis.structure import FEW_DEGREES, HIGH_INFLATION
 from regstudio.fitting.group_result import EstimateTable, Summary
 from regstudio.fitting.groups.stack_statistics import (
@@ -25,15 +27,16 @@ from regstudio.fitting.inference.tests import TermTest, term_places, wald_statis
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
 from regstudio.fitting.uncertainty.stacked import StackUncertainty
+from regstudio.models.families.family import FittedRows
 
 
 class Report(NamedTuple):
-    """One member's numbers, without notes."""
+    """One member's numbers, with the notes on its own data."""
 
     statistics: dict[str, float]
     summary: Summary
-    is_quiet: bool
-    """Whether it surely has no notes but those on the request, which every member has."""
+    is_complete: bool
+    """Whether it surely has no other notes but those on the request, which every member has."""
 
 
 def has_plain_report(model: Model) -> bool:
@@ -65,14 +68,9 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
     else:
         statistics = list(likelihood_statistics(uncertainty, members))
 
-    is_quiet = ~may_have_residual_notes(uncertainty)
-    is_quiet &= ~may_fit_poorly(uncertainty)
-    is_quiet &= ~may_be_poorly_determined(uncertainty)
-    is_quiet &= ~_may_be_collinear(model, inflation)
-    if members:
-        is_quiet &= [not any(model.family.notes(member)) for member in members]
+    is_complete = ~_may_be_collinear(model, inflation)
     if model.parameters.is_noise.any():
-        is_quiet &= uncertainty.residual_df >= FEW_DEGREES
+        is_complete &= uncertainty.residual_df >= FEW_DEGREES
 
     names = model.parameters.names
     theta = uncertainty.minimum.theta
@@ -85,14 +83,34 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
         uncertainty.minimum.stack.observations.tolist(),
         uncertainty.of_each(),
         inflation.tolist(),
+        _notes(uncertainty, members),
         strict=True,
     )
     summaries = [
-        Summary(parameters, derived, terms, [], 1, count, estimated, free, own, factors)
-        for parameters, derived, terms, count, own, factors in columns
+        Summary(parameters, derived, terms, notes, 1, count, estimated, free, own, factors)
+        for parameters, derived, terms, count, own, factors, notes in columns
     ]
-    reports = map(Report, statistics, summaries, is_quiet.tolist())
+    reports = map(Report, statistics, summaries, is_complete.tolist())
     return dict(zip(places.tolist(), reports, strict=True))
+
+
+def _notes(uncertainty: StackUncertainty, members: list[FittedRows]) -> list[list[Note]]:
+    """Return each member's notes on its parameters, its residuals and its family."""
+    minimum = uncertainty.minimum
+    stack = minimum.stack
+    found = [stack_determination_notes(uncertainty)]
+    if stack.model.family.has_mean:
+        residuals = Residuals.of_stack(uncertainty)
+        poor_fits = {
+            key: one for key, one in stack_poor_fit_notes(minimum, residuals).items() if one
+        }
+        found.append(stack_residual_notes(stack, residuals) | poor_fits)
+    found.append({place: list(stack.model.family.notes(one)) for place, one in enumerate(members)})
+    notes: list[list[Note]] = [[] for _ in range(len(stack))]
+    for by_member in found:
+        for member, own in by_member.items():
+            notes[member] += own
+    return notes
 
 
 def _derived(uncertainty: StackUncertainty, parameters: Floats) -> list[EstimateTable]:
