@@ -122,7 +122,8 @@ def _grid(count: int) -> Floats:
 
 def _triangular(root: Floats) -> Floats:
     """Return the square, lower triangular root of the same covariance."""
-    return np.asarray(np.linalg.qr(root.T, mode="r")).T
+    padded = np.hstack([root, np.zeros((len(root), len(root)))])  # on an edge, it lacks a column
+    return np.asarray(np.linalg.qr(padded.T, mode="r")).T
 
 
 def _with_the_rest_held(surface: Surface) -> Floats:

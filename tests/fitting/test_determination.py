@@ -65,10 +65,9 @@ def test_a_control_at_zero_does_not_extend_the_doses():
 
 
 def test_a_run_that_fails_for_want_of_a_plateau_says_so():
-    dose = np.geomspace(0.01, 1, 12)
-    found = result(pd.DataFrame({"dose": dose, "y": 30 * dose**1.3 * (1 + dose / 9)}))
+    found = result(doses_up_to(1, seed=8))
     assert not found.converged
-    assert "plateau" in found.notes[0].message
+    assert "plateau top" in found.notes[0].message
     assert "ec50" in doubt_in(found).message
 
 

@@ -28,8 +28,6 @@ SAMPLE_ROWS = 2048
 MAX_PARAMETERS = 30
 """With more than this many, only those that groups share are tried."""
 MAX_PROFILED = 5
-MAX_STEPS = 12
-"""The most steps of a stack's refits, whose heights are needed to two digits only."""
 _ANYWHERE = np.array([[2, 1, -1, -2], [1, -2, 2, -1]]) * [[STEP], [1 / (24 * STEP**3)]]
 """The offsets and the weights of a third difference. A sample of the rows has a slope too."""
 _AT_A_MINIMUM = np.array([[1, -1], [1, -1]]) * [[STEP], [1 / (4 * STEP**3)]]
@@ -153,7 +151,15 @@ def _stack_heights(uncertainty: StackUncertainty, members: Indices, place: int) 
     twice = np.repeat(members, 2)
     is_held = np.arange(len(model.parameters)) == place
     stack = replace(minimum.stack.select(twice), held=is_held)
-    starts = np.where(is_held, ends.reshape(-1, 1), minimum.theta[twice])
-    values = descend(stack, starts, MAX_STEPS)[1] if stack.free.any() else stack.at(starts).values
+    theta = minimum.theta[twice]
+    roots = minimum.stack.directions @ uncertainty.roots[twice]
+    covariances = np.einsum("mij,mj->mi", roots, roots[:, place])
+    moves = ends.reshape(-1, 1) - theta[:, [place]]
+    # The others start where they would follow it to, unless they are better off where they are.
+    following = model.parameters.clip(theta + moves * covariances / covariances[:, [place]])
+    staying, following = (np.where(is_held, ends.reshape(-1, 1), one) for one in (theta, following))
+    is_better = stack.at(following).values < stack.at(staying).values
+    starts = np.where(is_better[:, None], following, staying)
+    values = descend(stack, starts)[1] if stack.free.any() else stack.at(starts).values
     rises = np.maximum(values - minimum.values[twice], 0) / uncertainty.variances[twice]
     return np.asarray(np.sqrt(rises).reshape(-1, 2).min(axis=1))
