@@ -80,7 +80,8 @@ def test_logistic_regression(user, trial):
     assert np.nanmax(np.abs(theta[0] + theta[1] * boundary.x + theta[2] * boundary.y)) < 1e-3
 
     user.pick(family.link, "Identity  ·  a straight line")
-    assert "below 0 or above 1" in (user.fit_result and user.sees(user.result))
+    user.press("Last Step")
+    assert "below 0 or above 1" in user.sees(user.result)
     user.press("Linear")
     assert user.fit_result.fit.family.reduces_to_squares
 
