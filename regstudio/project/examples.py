@@ -15,17 +15,15 @@ RESOURCES = Path(str(files("regstudio.resources")))
 class Example:
     """An example from `examples.toml`: a data file, and the request that is fitted to it."""
 
-    section: str
     title: str
+    about: str
+    """A few words of description, for the first screen."""
     look: str
     """The text that tells the user what to look for."""
     file: str
     credit: str
     request: Mapping[str, Any] = field(default_factory=dict)
     """The keywords of the example's `FitSpec`."""
-    study: str = ""
-    about: str = ""
-    """A few words of description, for the examples that the first screen lists."""
 
 
 @cache

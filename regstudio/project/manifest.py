@@ -15,6 +15,7 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
 from regstudio.fitting.request.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
+from regstudio.project.lesson import Lesson
 from regstudio.project.paths import readable, stored_path
 from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 from regstudio.project.saved_fit_edits import MAX_FITS
@@ -100,6 +101,7 @@ class Manifest(Header):
     current: Count
     figures: dict[str, Style]
     view: View
+    lesson: Lesson | None
 
 
 def manifest_of(snapshot: Snapshot) -> Manifest:
@@ -129,6 +131,7 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
         project.current,
         dict(project.figures),
         snapshot.view,
+        project.lesson,
     )
 
 
@@ -154,6 +157,7 @@ def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) ->
         manifest.typed_in,
         manifest.current,
         manifest.figures,
+        manifest.lesson,
     )
     return Snapshot(project, [one.result for one in manifest.fits], manifest.view)
 

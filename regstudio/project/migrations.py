@@ -9,7 +9,8 @@ from regstudio.project.manifest import VERSION
 
 
 def _from_1(document: dict[str, Any]) -> None:
-    """Format 2 records a learning rate that changed in mid-run. In format 1 none could."""
+    """Format 2 adds a lesson, and a learning rate that changed in mid-run."""
+    document["lesson"] = None
     for fit in document["fits"]:
         fit["request"]["earlier_rates"] = []
 

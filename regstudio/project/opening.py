@@ -75,12 +75,16 @@ def reading_of(sources: tuple[Source, ...], options: ReadOptions, progress: Prog
     return read_table(sources, options, progress)
 
 
-def example_project(example: Example, progress: Progress) -> Project:
-    """Read an example's data, and make a project with its request and its guide."""
-    sources = (RESOURCES / "examples" / example.file,)
+def shipped_project(file: str, spec: FitSpec, progress: Progress) -> Project:
+    """Make a project of a request, and of a data file that ships with the program."""
+    sources = (RESOURCES / "examples" / file,)
     options = ReadOptions()
-    reading = reading_of(sources, options, progress)
-    project = opened(reading, sources, options, spec=FitSpec(**example.request))
+    return opened(reading_of(sources, options, progress), sources, options, spec=spec)
+
+
+def example_project(example: Example, progress: Progress) -> Project:
+    """Make the project of an example, with its guide."""
+    project = shipped_project(example.file, FitSpec(**example.request), progress)
     return replace(project, origin=replace(project.origin, guide=example.look))
 
 
@@ -106,6 +110,7 @@ def carried_over(previous: Project, project: Project) -> Project:
         message = "The rows that were excluded from the earlier data are not excluded from these."
         lost = previous.excluded.any()
         return _with_note(project, Note("exclusions-lost", message)) if lost else project
+    project = replace(project, lesson=previous.lesson)
     if previous.typed_in:
         message = (
             "Rereading the file replaced the cells that you had edited. Undo brings them back."

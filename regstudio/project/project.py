@@ -14,6 +14,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.forms import names_parameters
+from regstudio.project.lesson import Lesson
 from regstudio.project.paths import readable
 
 
@@ -81,6 +82,8 @@ class Project:
     """The index in `fits` of the fit that is being edited."""
     figures: Mapping[str, Style] = field(default_factory=dict)
     """How each chart is styled for paper, by its `style_key`."""
+    lesson: Lesson | None = None
+    """The lesson that the project opens as, if it is one."""
 
     def __post_init__(self) -> None:
         """Record which names are columns, for each equation that enters the project without that.

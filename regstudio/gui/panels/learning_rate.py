@@ -49,14 +49,15 @@ class LearningRate(QFrame):
         self.setLayout(column(*parts, spacing=4))
         self.slider.dragged.connect(self._try)
         self.slider.dropped.connect(self._commit)
-        self._results.changed.connect(self._refresh)
+        self._results.changed.connect(self.refresh)
 
     @property
     def _carries_on(self) -> bool:
         """Whether a new rate would apply from the step on show, and not from the start."""
         return self.carry_on.isChecked() and self._results.run.is_in_mid_run
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Show the current rate, and the limit of stability once that is known."""
         if (project := self._document.project) is None:
             return
         spec = project.spec
@@ -98,7 +99,7 @@ class LearningRate(QFrame):
             self._document.alerts.report(error)
         else:
             self._commit(rate)
-        self._refresh()
+        self.refresh()
 
     def _commit(self, rate: float | None) -> None:
         if self._carries_on:

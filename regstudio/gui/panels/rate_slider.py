@@ -38,7 +38,7 @@ class RateSlider(Slider):
         self.setPageStep(NOTCHES_PER_DECADE // 3)
         self.valueChanged.connect(self._slide)
         self.sliderReleased.connect(self._slide)
-        self._results.changed.connect(self._refresh)
+        self._results.changed.connect(self.refresh)
 
     @property
     def rate(self) -> float:
@@ -58,7 +58,8 @@ class RateSlider(Slider):
                 color.setAlphaF(0.15)
                 painter.fillRect(QRectF(x, 0, self.width() - x, self.height()), color)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Move the handle to the current rate, and the mark to the limit of stability."""
         drawing = self._results.own_drawing
         if drawing is None or self.isSliderDown() or not drawing.fit.model.optimizer.takes_rate:
             return

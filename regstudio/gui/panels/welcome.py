@@ -40,11 +40,10 @@ class Welcome(QWidget):
         self.example_buttons = [
             _entry(one.title, one.about, one.credit, partial(self.example_chosen.emit, one))
             for one in examples()
-            if one.about
         ]
-        gallery = partial(self.asked.emit, "gallery")
-        self.example_buttons.append(
-            _entry("The gallery…", "Every example, and what it shows", "", gallery)
+        lessons = partial(self.asked.emit, "course")
+        self.example_buttons.insert(
+            0, _entry("Lessons…", "A course, from a line to maximum likelihood", "", lessons)
         )
         recent: list[QWidget] = []
         for path in recent_files():

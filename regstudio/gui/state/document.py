@@ -22,6 +22,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import Alert, Alerts, explained
 from regstudio.project.archive import fingerprint, is_project, load
+from regstudio.project.course import CourseLesson, lesson_snapshot
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
 from regstudio.project.history import MAX_BYTES, History
@@ -81,6 +82,8 @@ class Document(QObject):
         self.tool: Tool | None = None
         self.study = ""
         """The key of the study page that is shown in place of the plots, or "" for none."""
+        self.is_teaching = False
+        """Whether the project's lesson is on show. What is tried in a lesson needs no saving."""
         self.alerts = Alerts(self)
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         """A hook that offers to save unsaved work, then calls its argument unless canceled."""
@@ -125,9 +128,7 @@ class Document(QObject):
                 self.open_project(file, path, then)
                 return
             self.fingerprints[file] = found
-            self.restored.emit(snapshot)
-            self._begin(snapshot.project, path, is_saved=path == file)
-            self.show_study(snapshot.view.study)
+            self._restore(snapshot, path, is_saved=path == file)
             then()
 
         def adopt(loaded: tuple[Snapshot, str | None]) -> None:
@@ -142,12 +143,20 @@ class Document(QObject):
         self._reader.submit(job, adopt, self.alerts.report)
 
     def open_example(self, example: Example) -> None:
-        """Load an example in the background, and open it on its study page if it has one."""
+        """Load an example in the background, and show its plots."""
 
         def adopt(project: Project) -> None:
-            self.start(project, partial(self.show_study, example.study))
+            self.start(project, partial(self.show_study, ""))
 
         self._reader.submit(partial(example_project, example), adopt, self.alerts.report)
+
+    def open_lesson(self, entry: CourseLesson) -> None:
+        """Load a lesson of the course in the background, and show it as it is meant to start."""
+
+        def adopt(snapshot: Snapshot) -> None:
+            self.before_leaving(partial(self._restore, snapshot, None, is_saved=True))
+
+        self._reader.submit(partial(lesson_snapshot, entry), adopt, self.alerts.report)
 
     @property
     def is_modified(self) -> bool:
@@ -166,6 +175,11 @@ class Document(QObject):
         self.study = key
         self.study_changed.emit()
 
+    def show_lesson(self, wanted: bool) -> None:
+        """Show the project as its lesson, or else in the whole workbench."""
+        self.is_teaching = wanted
+        self.study_changed.emit()
+
     def start(self, project: Project, then: Callable[[], object]) -> None:
         """Replace the open project, after offering to save it, and call `then`.
 
@@ -176,6 +190,8 @@ class Document(QObject):
         def proceed() -> None:
             is_pasted = any(isinstance(one, Pasted) for one in project.origin.sources)
             has_unsaved_work = is_pasted or project.fits[1:] or project.steps
+            if self.project and self.project.lesson:  # its choice of plots was for itself alone
+                self.restored.emit(Snapshot(project))
             self._begin(project, None, is_saved=not has_unsaved_work)
             then()
 
@@ -270,11 +286,18 @@ class Document(QObject):
             label = "Exclude rows" if excluded else "Include rows"
             self.edit_table(label, partial(set_excluded, rows=rows, excluded=excluded))
 
+    def _restore(self, snapshot: Snapshot, path: Path | None, is_saved: bool) -> None:
+        """Show a project with its own view."""
+        self.restored.emit(snapshot)
+        self._begin(snapshot.project, path, is_saved)
+        self.show_study(snapshot.view.study)
+
     def _begin(self, project: Project, path: Path | None, is_saved: bool) -> None:
         """Show a project with an empty history."""
         self.path = path
         self.saved = project if is_saved else None
         self.data_files = self.data_files.union(data_files(project.origin.sources, path))
+        self.is_teaching = project.lesson is not None
         self.openings += 1
         self._editor.abandon()
         self._move_to(History().then("", project))
@@ -291,7 +314,10 @@ class Document(QObject):
     def _move_to(self, history: History) -> None:
         """Adopt a history, and reset the selection, alert and tool of the old state."""
         before = self.project
+        if self.is_teaching and not self.is_modified:
+            self.saved = history.project
         self.history = history
+        self.is_teaching &= bool(self.project and self.project.lesson)
         if before is None or self.project is None or before.table is not self.project.table:
             self.select(NO_ROWS)
         if self.alerts.current and not self.alerts.current.lasting:

@@ -6,9 +6,10 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from regstudio.charts.palette import Color
 from regstudio.feedback.progress import Progress
 from regstudio.gui.background.priority import giving_way
 from regstudio.gui.background.worker import Worker
@@ -60,11 +61,15 @@ def render_patiently(latex: str, progress: Progress) -> AlphaMask | None:
 class Typeset(QWidget):
     """A widget that shows a typeset equation, and takes no height while it has none."""
 
-    def __init__(self, appearance: Appearance) -> None:
+    def __init__(self, appearance: Appearance, color: Color = "text", is_live: bool = False) -> None:
+        """A live equation is typeset without delay, and never loses height as its digits change."""
         super().__init__()
+        self._color = color
+        self._is_live = is_live
+        self._magnification = 1.0
         self._appearance = appearance
         self._worker = Worker(self, quiet=True)
-        self._delay = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
+        self._delay = QTimer(self, singleShot=True, interval=0 if is_live else DELAY_MILLISECONDS)
         self._delay.timeout.connect(self._start_rendering)
         self.latex = ""
         self.alpha_mask: AlphaMask | None = None
@@ -83,6 +88,12 @@ class Typeset(QWidget):
             self._delay.stop()
             self._show(None)
 
+    def magnify(self, factor: float) -> None:
+        """Draw the equation so many times its usual size, if there is room."""
+        self._magnification = factor
+        self.setFixedHeight(0)
+        self._show(self.alpha_mask)
+
     def _start_rendering(self) -> None:
         latex = self.latex.replace(r"\frac", r"\dfrac")
         self._worker.submit(
@@ -96,7 +107,7 @@ class Typeset(QWidget):
         if self.alpha_mask is None or not self.height():
             return
         height, width = self.alpha_mask.shape
-        image = tinted(self.alpha_mask, QColor(self._appearance.theme.text))
+        image = tinted(self.alpha_mask, self._appearance.theme.color(self._color))
         place = QRectF(0, 0, width * self._scale, height * self._scale)
         place.moveCenter(QRectF(self.rect()).center())
         pixels = round(place.width() * self.devicePixelRatioF())
@@ -109,12 +120,13 @@ class Typeset(QWidget):
         """The factor from rendered pixels to the widget's, small enough for the width to fit."""
         if self.alpha_mask is None:
             return 0
-        return min(1 / OVERSAMPLING, self.width() / self.alpha_mask.shape[1])
+        return min(self._magnification / OVERSAMPLING, self.width() / self.alpha_mask.shape[1])
 
     def _show(self, alpha_mask: AlphaMask | None) -> None:
         self.alpha_mask = alpha_mask
         if alpha_mask is None or self._scale * OVERSAMPLING < SMALLEST_SCALE:
             self.setFixedHeight(0)
         else:
-            self.setFixedHeight(round(len(alpha_mask) * self._scale) + 6)
+            height = round(len(alpha_mask) * self._scale) + 6
+            self.setFixedHeight(max(height, self.height()) if self._is_live else height)
         self.update()

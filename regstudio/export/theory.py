@@ -1,0 +1,282 @@
+"""The formulas of the course, each with a fit's own numbers at any step of its run.
+
+The text is LaTeX that matplotlib's mathtext can set, with a newline between lines.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.expressions.latex import latex_of
+from regstudio.expressions.tree import Name, Node, Number, Parameter, rewrite
+from regstudio.feedback.digits import significant
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.frame import MANY_ROWS
+from regstudio.models.design_matrix import INTERCEPT
+
+MAX_SHOWN = 3
+"""The most parameters that are written out."""
+LONGEST_LINE = 14
+"""The most characters of a term's name that may share a line with the term before it."""
+
+
+class Step(NamedTuple):
+    """One recorded step of a fit's run."""
+
+    fit: Fit
+    place: int
+    """Its index in the trace."""
+    rate: float
+    """The learning rate, or NaN if the optimizer takes none."""
+    stable_limit: float
+
+    @property
+    def point(self) -> Floats:
+        """The step, in the coordinates that the optimizer walks in."""
+        return np.asarray(self.fit.latest_trace.points[self.place])
+
+    @property
+    def theta(self) -> Floats:
+        """The parameters there."""
+        return self.fit.theta_at(self.place)
+
+
+class Formula(NamedTuple):
+    """A formula in symbols, and what it comes to at a step."""
+
+    title: str
+    symbols: str
+    numbers: Callable[[Step], str] = lambda step: ""
+    suits: Callable[[Fit], object] = lambda fit: True
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Write a number to some significant digits."""
+    if not math.isfinite(value):
+        return "?" if math.isnan(value) else r"-\infty" if value < 0 else r"\infty"
+    mantissa, _, exponent = significant(value, digits).replace("−", "-").partition("e")
+    return rf"{mantissa}\times 10^{{{exponent}}}" if exponent else mantissa
+
+
+def _vector(values: Iterable[float], digits: int = 3) -> str:
+    texts = [number(value, digits) for value in values]
+    shown = texts[:MAX_SHOWN] + [r"\ldots"] * (len(texts) > MAX_SHOWN)
+    return "(" + r",\ ".join(shown) + ")"
+
+
+def _right_side(step: Step) -> str:
+    """Write the model's right side with the step's numbers in it."""
+    frame = step.fit.frame.ungrouped
+    values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
+    if step.fit.frame.joint:
+        return r"\ldots"
+    if expression := frame.statement.expression:
+
+        def fill(node: Node) -> Node:
+            if isinstance(node, Parameter) and math.isfinite(values[node.name]):
+                return Number(float(f"{values[node.name]:.3g}"))
+            return node
+
+        return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
+
+    text = ""
+    known = [(name, value) for name, value in values.items() if not math.isnan(value)]
+    for count, (name, value) in enumerate(known[:MAX_SHOWN]):
+        if count > 1 or (count and len(name) > LONGEST_LINE):
+            text += "\n" + r"\qquad "
+        text += ("-" if value < 0 else "+" if count else "") + number(abs(value), 3)
+        if name != INTERCEPT:
+            text += rf"\,{latex_of(Name(name))}"
+    return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
+
+
+def _model(step: Step) -> str:
+    return f"f = {_right_side(step)}"
+
+
+def _loss(step: Step) -> str:
+    loss = step.fit.loss
+    name = latex_of(Name(loss.name)) if not step.fit.model.by_likelihood else r"-\ell/N"
+    return f"{name} = {number(float(step.fit.latest_trace.losses[step.place]))}"
+
+
+def _log_likelihood(step: Step) -> str:
+    if not step.fit.model.has_likelihood or len(step.fit.frame) > MANY_ROWS:
+        return _loss(step)
+    return rf"\ell = {number(step.fit.loss.log_likelihood(step.point), 5)}"
+
+
+def _gradient_at(step: Step) -> Floats | None:
+    """Return the gradient, unless it takes a long pass over the rows."""
+    is_quick = step.fit.closed_form or len(step.fit.frame) <= MANY_ROWS
+    return step.fit.loss.gradient(step.point) if is_quick else None
+
+
+def _gradient(step: Step) -> str:
+    gradient = _gradient_at(step)
+    return _loss(step) if gradient is None else rf"\nabla = {_vector(gradient, 2)}"
+
+
+def _update(step: Step) -> str:
+    """Write θ − α∇ for each of the first coordinates."""
+    gradient = _gradient_at(step)
+    if gradient is None or not math.isfinite(step.rate):
+        return _loss(step)
+    lines = []
+    for index, (value, slope) in enumerate(zip(step.point[:MAX_SHOWN], gradient, strict=False)):
+        factor = f"({number(slope, 2)})" if slope < 0 else number(slope, 2)
+        change = rf"{number(step.rate, 2)}\cdot {factor}"
+        lines.append(rf"\theta_{index} \leftarrow {number(value, 3)} - {change}")
+    return "\n".join(lines)
+
+
+def _stability(step: Step) -> str:
+    if not (math.isfinite(step.rate) and math.isfinite(step.stable_limit)):
+        return ""
+    sign = "<" if step.rate < step.stable_limit else r"\geq"
+    limit = number(step.stable_limit, 3)
+    return rf"\alpha = {number(step.rate, 3)} {sign} 2/\lambda = {limit}" + f"\n{_loss(step)}"
+
+
+def _solution(step: Step) -> str:
+    return rf"\theta = {_vector(step.fit.best_theta, 4)}"
+
+
+def _rank(step: Step) -> str:
+    rank = step.fit.linearization.rank
+    columns = len(step.fit.frame.coefficient_names)
+    return rf"\mathrm{{rank}}\,X = {rank} {'<' if rank < columns else '='} {columns}"
+
+
+def _probabilities(step: Step) -> str:
+    """Write the score, and the range of the fitted probabilities."""
+    fit = step.fit
+    lines = [f"{'f' if fit.link.is_identity else 'z'} = {_right_side(step)}"]
+    if len(fit.frame) <= MANY_ROWS:
+        fitted = fit.fitted_at(step.point)
+        lines.append(rf"{fitted.min():.2f} \leq f \leq {fitted.max():.2f}")
+    return "\n".join(lines)
+
+
+def _moments(step: Step) -> str:
+    """Write a Gaussian's parameters beside the sample's mean, and its SD with the divisor N."""
+    mean, sd = step.fit.frame.data.moments()
+    fitted_mean, fitted_sd = step.theta[:2]
+    return (
+        rf"\mu = {number(fitted_mean)} \qquad \bar{{x}} = {number(mean)}"
+        "\n"
+        rf"\sigma = {number(fitted_sd)} \qquad s_N = {number(sd)}"
+    )
+
+
+def _both_losses(step: Step) -> str:
+    if len(step.fit.frame) > MANY_ROWS:
+        return _loss(step)
+    mse = step.fit.objective.data_value(step.point) / len(step.fit.frame)
+    return rf"\mathrm{{MSE}} = {number(mse)}" + f"\n{_log_likelihood(step)}"
+
+
+def _joined(*parts: Callable[[Step], str]) -> Callable[[Step], str]:
+    return lambda step: "\n".join(part(step) for part in parts)
+
+
+def _is_a_regression(fit: Fit) -> bool:
+    return fit.family.has_mean
+
+
+def _is_by_squares(fit: Fit) -> bool:
+    return fit.model.by_squares
+
+
+def _is_ols(fit: Fit) -> object:
+    return fit.closed_form
+
+
+def _has_classes(fit: Fit) -> object:
+    return fit.frame.classes
+
+
+def _is_a_gaussian(fit: Fit) -> bool:
+    return fit.family.distribution is not None and fit.family.distribution.call == "normal()"
+
+
+_MSE = r"\mathrm{MSE}"
+_SUM = r"\frac{1}{N}\sum"
+FORMULAS = {
+    "model": Formula("The fitted model", r"y \approx f(x;\,\theta)", _model, _is_a_regression),
+    "mse": Formula(
+        "The mean squared error",
+        rf"{_MSE} = {_SUM}\,(y_i - f(x_i;\,\theta))^2",
+        _joined(_model, _loss),
+        _is_by_squares,
+    ),
+    "normal-equations": Formula(
+        "The normal equations", r"X^{\mathsf{T}}X\,\theta = X^{\mathsf{T}}Y", _solution, _is_ols
+    ),
+    "rank": Formula(
+        "The rank of X", r"Xv = 0 \ \Rightarrow\ X(\theta + v) = X\theta", _rank, _is_ols
+    ),
+    "bias": Formula(
+        "No bias", r"y = X\beta + e \ \Rightarrow\ \mathrm{E}[\theta] = \beta", suits=_is_ols
+    ),
+    "covariance": Formula(
+        "The covariance of the estimates",
+        r"\mathrm{Cov}(\theta) = \sigma^2\,(X^{\mathsf{T}}X)^{-1}",
+        suits=_is_ols,
+    ),
+    "interval": Formula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
+    "gradient": Formula(
+        "The gradient of the MSE",
+        rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,\frac{{\partial f_i}}{{\partial\theta}}",
+        _joined(_model, _gradient),
+        _is_by_squares,
+    ),
+    "update": Formula("A step of descent", r"\theta \leftarrow \theta - \alpha\,\nabla L", _update),
+    "stability": Formula(
+        "The stable rate", r"\mathrm{stable\ while}\ \ \alpha < 2/\lambda", _stability
+    ),
+    "newton": Formula(
+        "Descent and Newton's method",
+        r"\mathrm{descent{:}}\ \ \theta \leftarrow \theta - \alpha\,\nabla L"
+        "\n"
+        r"\mathrm{Newton{:}}\ \ \theta \leftarrow \theta - H^{-1}\nabla L",
+    ),
+    "minimum": Formula("A minimum", r"\nabla L(\theta) = 0"),
+    "probability": Formula(
+        "A probability", r"0 \leq f = P(y = 1 \mid x) \leq 1", _probabilities, _has_classes
+    ),
+    "sigmoid": Formula(
+        "The sigmoid", r"f = g(z) = \frac{1}{1 + e^{-z}}", _probabilities, _has_classes
+    ),
+    "sigmoid-gradient": Formula(
+        "The gradient of a sigmoid's MSE",
+        rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,g^\prime(z_i)\,x_i",
+        _joined(_loss, _gradient),
+        _has_classes,
+    ),
+    "bernoulli": Formula(
+        "The Bernoulli likelihood",
+        r"\ell = \sum\,[\,y_i \log f_i" "\n" r"\qquad + (1 - y_i)\log(1 - f_i)\,]",
+        _log_likelihood,
+        _has_classes,
+    ),
+    "likelihood": Formula(
+        "The log-likelihood", r"\ell = \sum\,\log p(x_i \mid \theta)", _log_likelihood
+    ),
+    "gaussian": Formula(
+        "The Gaussian's maximum",
+        rf"\mu = \bar{{x}} \qquad \sigma^2 = {_SUM}\,(x_i - \mu)^2",
+        _moments,
+        _is_a_gaussian,
+    ),
+    "equivalence": Formula(
+        "The likelihood and the MSE",
+        rf"\ell = -\frac{{N}}{{2}}\left(\log 2\pi\sigma^2 + \frac{{{_MSE}}}{{\sigma^2}}\right)",
+        _both_losses,
+        lambda fit: fit.family.reduces_to_squares,
+    ),
+}
+"""Every formula that a lesson can show, by its key."""

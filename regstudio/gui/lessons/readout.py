@@ -1,0 +1,144 @@
+"""What a lesson shows of the step that is playing: its formula's numbers, status and parameters."""
+
+from itertools import zip_longest
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from regstudio.export.phrasing import estimate_text, outcome_text
+from regstudio.export.theory import Formula, Step
+from regstudio.feedback.digits import significant
+from regstudio.feedback.wording import counted
+from regstudio.fitting.result import names_in_result
+from regstudio.gui.state.context import Context
+from regstudio.gui.state.drawing import Drawing
+from regstudio.gui.widgets.basic import column, elided, frame, label
+from regstudio.gui.widgets.typeset import Typeset
+
+MAX_PARAMETERS = 5
+"""The most parameters that are listed. The rest are counted."""
+NUMBERS_MILLISECONDS = 200
+"""The time between updates while a run plays. Typesetting is slow, and so is reading."""
+
+
+class FormulaCard(QWidget):
+    """A typeset formula, with its numbers below it."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results = context.results
+        self._formula: Formula | None = None
+        self._study_numbers: str | None = None
+        self.symbols = Typeset(context.appearance)
+        self.numbers = Typeset(context.appearance, "fit", is_live=True)
+        self._timer = QTimer(self, singleShot=True, interval=NUMBERS_MILLISECONDS)
+        self.setLayout(column(frame("tile", column(self.symbols, self.numbers, margin=8, spacing=0))))
+        self._timer.timeout.connect(self._show_numbers)
+        self._results.drawing_changed.connect(self._schedule)
+        self._results.playback.moved.connect(self._schedule)
+
+    def show_formula(self, formula: Formula | None, magnification: float) -> None:
+        """Show a formula in place of the last, or with None hide the card."""
+        if formula is not self._formula:
+            self.numbers.show_latex("")
+        self._formula = formula
+        self.setVisible(formula is not None)
+        for part in (self.symbols, self.numbers):
+            part.magnify(magnification)
+        self.symbols.show_latex(formula.symbols if formula else "")
+        self._schedule()
+
+    def show_study_numbers(self, latex: str | None) -> None:
+        """Show a study's numbers in place of the fit's, or with None the fit's again."""
+        self._study_numbers = latex
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self._formula and not self._timer.isActive():
+            self._timer.start()
+
+    @np.errstate(all="ignore")
+    def _show_numbers(self) -> None:
+        drawing = self._results.drawing
+        if self._study_numbers:
+            self.numbers.show_latex(self._study_numbers)
+        elif drawing and self._formula:
+            step = _step_of(drawing, int(self._results.position))
+            suits = self._formula.suits(drawing.fit)
+            self.numbers.show_latex(self._formula.numbers(step) if suits else "")
+
+
+class Readout(QWidget):
+    """The status of the fit and its first parameters, at the step on show."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results = context.results
+        self._appearance = context.appearance
+        self.status = label(role="verdict", wrap=True)
+        self.rest = label(role="muted", wrap=True)
+        self.lines = [(label(), label()) for _ in range(MAX_PARAMETERS)]
+        grid = QGridLayout(verticalSpacing=2)
+        for place, (name, value) in enumerate(self.lines):
+            grid.addWidget(name, place, 0)
+            grid.addWidget(value, place, 1, Qt.AlignmentFlag.AlignRight)
+            name.setMinimumWidth(1)
+        self.setLayout(column(self.status, grid, self.rest, spacing=2))
+        self._timer = QTimer(self, singleShot=True, interval=NUMBERS_MILLISECONDS // 3)
+        self._timer.timeout.connect(self._refresh)
+        self._results.drawing_changed.connect(self._refresh)
+        self._results.playback.moved.connect(self._schedule)
+        self._results.playback.grown.connect(self._schedule)
+        self._appearance.changed.connect(self._refresh)
+
+    def showEvent(self, event: object) -> None:
+        self._refresh()
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        results = self._results
+        theme = self._appearance.theme
+        drawing = results.drawing
+        if drawing is None:
+            error = results.error_message
+            self._show_status(error or "Fitting…", theme.error if error else theme.muted)
+            self._show_values({}, 0)
+        elif results.plotted and results.playback.at_end and not results.showing_trial:
+            result = results.plotted.result
+            self._show_status(outcome_text(result), theme.warning if result.is_doubtful else theme.good)
+            first = result.parameters[:MAX_PARAMETERS]
+            self._show_values({one.name: estimate_text(one) for one in first}, len(result.parameters))
+        else:
+            trial = results.trials.shown
+            self._show_status(trial.title if trial else results.playback.caption, theme.text)
+            names = names_in_result(drawing.fit)
+            values = map(significant, drawing.fit.theta_at(int(results.position)).tolist())
+            self._show_values(dict(zip(names[:MAX_PARAMETERS], values, strict=False)), len(names))
+
+    def _show_status(self, text: str, color: str) -> None:
+        self.status.setText(text)
+        style = f"color: {color}"
+        if style != self.status.styleSheet():
+            self.status.setStyleSheet(style)
+
+    def _show_values(self, values: dict[str, str], count: int) -> None:
+        for (name_label, value_label), name in zip_longest(self.lines, values):
+            name_label.setText(elided(name or "", 24))
+            value_label.setText(values.get(name, ""))
+            for part in (name_label, value_label):
+                part.setVisible(name is not None)
+        self.rest.setText(f"and {counted(count - len(values), 'more parameter')}")
+        self.rest.setVisible(count > len(values))
+
+
+def _step_of(drawing: Drawing, place: int) -> Step:
+    fit = drawing.fit
+    automatic_rate, stable_limit = drawing.rates
+    rate = fit.spec.rate_after(int(fit.latest_trace.steps[place])) or automatic_rate
+    return Step(fit, place, rate if fit.model.optimizer.takes_rate else np.nan, stable_limit)
