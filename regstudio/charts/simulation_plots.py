@@ -1,84 +1,128 @@
 """What repeated data sets do to a fit, beside what theory says that they should."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, limits_of, segments
-from regstudio.charts.curves import held_text
-from regstudio.charts.plot_data import label_of
-from regstudio.charts.region import ellipse
-from regstudio.compute.arrays import Floats
-from regstudio.feedback.digits import percent
-from regstudio.fitting.inference.prediction import (
-    continuous_predictors,
-    fitted_range,
-    predict,
-    varied,
+from regstudio.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Label,
+    Layer,
+    Line,
+    Points,
+    bars,
+    captioned,
+    limits_of,
+    segments,
 )
+from regstudio.charts.palette import Color
+from regstudio.charts.region import ellipse
+from regstudio.feedback.digits import percent
 from regstudio.studies.simulation.process import DataGeneratingProcess
-from regstudio.studies.simulation.refits import FACTORS, SweepPoint, Tally
+from regstudio.studies.simulation.refits import FACTORS, Outcomes, SweepPoint, Tally
 
-FAN_CURVES = 80
 CLOUD_POINTS = 2500
-GRID_POINTS = 120
+FEW_ESTIMATES = 100
+"""The most estimates that are drawn as large points."""
+GRID_POINTS = 241
+STACKED_INTERVALS = 40
+"""How many of the latest intervals are drawn. At 95%, two of them are expected to miss."""
+ERRORS_SHOWN = 5
+"""How many standard errors an estimate's axis reaches to each side of the truth."""
+BINS_PER_ERROR = 3
+TRUTH: Color = "text"
+THEORY: Color = 2
+MEAN: Color = "path"
+COVER: Color = "fit"
+MISS: Color = 1
 SWEPT = {"noise_variance": ("σ² × factor", 1), "rows": ("N × factor", 0)}
 """The legend's label and color for each quantity that a sweep varies."""
 
 
-def fan_chart(tally: Tally) -> Chart:
-    """Draw the curves of the first simulated fits around the true curve."""
-    process = tally.process
-    x, x_axis, label, heights_at, caption = _fan_axes(process)
-    thetas = np.tile(np.nan_to_num(process.fit.path[-1]), (FAN_CURVES + 1, 1))
-    thetas[:, : len(process.theta)] = process.theta
-    estimates = tally.estimates[:FAN_CURVES]
-    thetas[1 : 1 + len(estimates), process.tracked] = estimates
-    truth, *fits = map(heights_at, thetas[: 1 + len(estimates)])
-    layers = (*(Line(x, y, opacity=0.16) for y in fits), Line(x, truth, "path", 2.2))
-    if np.isfinite(truth).all():
-        reach = np.nanquantile([truth, *fits], [0.03, 0.97], axis=0)
-    else:
-        reach = truth
-    y_axis = Axis(label, limits_of(reach, truth, margin=0.1))
-    drawn = f"the first {len(fits)} fits"
-    return Chart(x_axis, y_axis, layers, caption, (("truth", "path"), (drawn, "fit")))
+def histogram_chart(tally: Tally, place: int, room: float = 1.0) -> Chart:
+    """Draw a histogram of one parameter's estimates, with the truth, their mean and theory's curve.
 
-
-def histogram_chart(tally: Tally, place: int) -> Chart:
-    """Draw a histogram of one parameter's estimates, with the normal density that theory gives."""
+    `room` multiplies the width of the estimate's axis, here and in the charts below.
+    """
     values = tally.estimates[:, place]
-    truth, error, axis = _expected(tally.process, place)
-    edges = np.linspace(*axis.limits, min(max(int(math.sqrt(len(values))), 12), 50) + 1)
-    heights = np.histogram(values, edges)[0] / max(len(values), 1) / np.diff(edges)
-    x = np.linspace(*axis.limits, GRID_POINTS)
+    truth, error, axis = _expected(tally.process, place, room)
+    width = error / BINS_PER_ERROR
+    each_side = math.ceil(ERRORS_SHOWN * room * BINS_PER_ERROR)
+    edges = truth + width * np.arange(-each_side, each_side + 1)
+    counts = np.histogram(values, edges)[0].astype(float)
+    x = truth + error * np.linspace(-ERRORS_SHOWN, ERRORS_SHOWN, GRID_POINTS)
     density = np.exp(-(((x - truth) / error) ** 2) / 2) / (error * math.sqrt(2 * math.pi))
-    layers = (*bars(edges, heights, "fit", 0.25, 0.7), Line(x, density, "path", 2.2))
-    outside = int(np.sum((values < edges[0]) | (values > edges[-1])))
-    y_axis = Axis("Density", (0, 1.1 * max(heights.max(), 1.15 * density.max())))
+    expected = len(values) * width * density
+    top = 1.25 * max(counts.max(), expected.max(), 4)
+
+    layers = [*bars(edges, counts, "fit", 0.25, 0.7), Line(x, expected, THEORY, 2.2)]
+    # The latest estimate is the top brick of its bar.
+    latest = np.flatnonzero(np.histogram(tally.recorded[0, -1:, place], edges)[0])
+    for index in latest.tolist():
+        height = np.full(2, counts[index])
+        layers.append(Band(edges[index : index + 2], height - 1, height, "fit", 0.9))
+    mean = float(values.mean()) if len(values) else math.nan
+    layers += [
+        Line(np.full(2, truth), np.array([0, top]), TRUTH, 2),
+        Line(np.full(2, mean), np.array([0, top]), MEAN, 2, dashed=True),
+        Label(truth, 0.92 * top, "truth", strong=True, leftward=not mean < truth),
+        Label(mean, 0.92 * top, "mean", strong=True, leftward=mean < truth),
+    ]
+    outside = int(len(values) - counts.sum())
     caption = f"{outside:,} outside" if outside else ""
-    return Chart(axis, y_axis, layers, caption, (("theory", "path"),))
+    legend = (("mean of the estimates", MEAN), ("theory", THEORY))
+    return Chart(axis, Axis("Samples", (0, top)), tuple(layers), caption, legend)
 
 
-def cloud_chart(tally: Tally, across: int, up: int) -> Chart:
+def intervals_chart(tally: Tally, place: int, room: float = 1.0) -> Chart:
+    """Stack the latest intervals of one parameter. One that misses is thick, with a cross."""
+    truth, _, axis = _expected(tally.process, place, room)
+    first = max(tally.draws - STACKED_INTERVALS, 0)
+    estimates, low, high, _ = Outcomes(*tally.recorded[:, first:, place])
+    numbers = np.arange(first + 1, tally.draws + 1, dtype=np.float64)
+    covers = (low <= truth) & (truth <= high)
+    misses = (truth < low) | (high < truth)
+    y_axis = Axis("Sample", (first, first + STACKED_INTERVALS + 1))
+    layers = (
+        Line(*segments(low[covers], numbers[covers], high[covers], numbers[covers]), COVER, 1.1),
+        Points(estimates[covers], numbers[covers], COVER, size=0.55),
+        Line(np.full(2, truth), np.array(y_axis.limits), TRUTH, 2),
+        Line(*segments(low[misses], numbers[misses], high[misses], numbers[misses]), MISS, 3),
+        Points(estimates[misses], numbers[misses], MISS, symbol="cross", size=1.6),
+    )
+    _, all_low, all_high, _ = tally.outcomes
+    covered = int(np.sum((all_low[:, place] <= truth) & (truth <= all_high[:, place])))
+    count = len(all_low)
+    caption = f"{covered:,} of {count:,} cover ({covered / count:.1%})" if count else ""
+    legend = (("covers", COVER), ("misses (thick)", MISS))
+    level = percent(tally.process.spec.level)
+    return Chart(axis, y_axis, layers, captioned(f"{level} intervals", caption), legend)
+
+
+def cloud_chart(tally: Tally, across: int, up: int, room: float = 1.0) -> Chart:
     """Draw two parameters' estimates against each other, with the ellipse that theory gives."""
     process = tally.process
     level = process.spec.level
-    x, _, x_axis = _expected(process, across)
-    y, _, y_axis = _expected(process, up)
+    x, _, x_axis = _expected(process, across, room)
+    y, _, y_axis = _expected(process, up, room)
     root = process.theory[[across, up]]
     radius = math.sqrt(-2 * math.log(1 - level))  # the root of a χ² quantile with 2 df
     outline = ellipse(np.array([x, y]), root, radius)
     cloud = tally.estimates[:, [across, up]]
     distances = np.linalg.norm((cloud - [x, y]) @ np.linalg.pinv(root).T, axis=1)
+    size, opacity = (1.0, 0.8) if len(cloud) <= FEW_ESTIMATES else (0.5, 0.35)
     layers = (
-        Points(cloud[:CLOUD_POINTS, 0], cloud[:CLOUD_POINTS, 1], "fit", size=0.5, opacity=0.35),
-        Line(outline[0], outline[1], "path", 2),
-        Points(np.array([x]), np.array([y]), "path", symbol="cross", size=1.5),
+        Points(cloud[:CLOUD_POINTS, 0], cloud[:CLOUD_POINTS, 1], "fit", size=size, opacity=opacity),
+        Line(outline[0], outline[1], THEORY, 2),
+        Points(np.array([x]), np.array([y]), TRUTH, symbol="cross", size=2),
     )
     inside = f"{np.mean(distances <= radius):.1%} are inside" if len(cloud) else ""
-    return Chart(x_axis, y_axis, layers, inside, ((f"theory's {percent(level)} ellipse", "path"),))
+    y_axis = replace(y_axis, label=process.names[process.tracked[up]])  # there is less room for it
+    return Chart(x_axis, y_axis, layers, inside, ((f"theory's {percent(level)} ellipse", THEORY),))
 
 
 def sweep_chart(process: DataGeneratingProcess, points: Sequence[SweepPoint], place: int) -> Chart:
@@ -100,38 +144,13 @@ def sweep_chart(process: DataGeneratingProcess, points: Sequence[SweepPoint], pl
     )
 
 
-def _expected(process: DataGeneratingProcess, place: int) -> tuple[float, float, Axis]:
+def _expected(
+    process: DataGeneratingProcess, place: int, room: float = 1.0
+) -> tuple[float, float, Axis]:
     """Return a parameter's true value, its standard error in theory, and an axis around them."""
     index = process.tracked[place]
     error = math.hypot(*process.theory[place])
     truth = float(process.theta[index])
-    return truth, error, Axis(process.names[index], limits_of(truth + np.array([-4, 4]) * error))
-
-
-def _fan_axes(
-    process: DataGeneratingProcess,
-) -> tuple[Floats, Axis, str, Callable[[Floats], Floats], str]:
-    """Return what a fan chart needs: x, its axis, the label of y, y at any θ, and a caption."""
-    fit = process.fit
-    frame = fit.frame
-    distribution = fit.family.distribution
-    if distribution:
-        low, high = distribution.quantiles(np.array([0.002, 0.998]), process.theta).tolist()
-        x = np.linspace(low, high, GRID_POINTS, dtype=np.float64)
-        x = np.unique(x.round()) if distribution.support.discrete else x
-        axis = Axis(frame.response.label, limits_of(x))
-        return x, axis, "Density", lambda theta: distribution.densities(x, theta)[0], ""
-    names = continuous_predictors(fit)[:1]
-    if names:
-        column = frame.table.by_name[names[0]]
-        x = np.linspace(*fitted_range(fit, names[0]), 200)
-        axis = Axis(label_of(column), limits_of(x), kind=column.kind)
-        prediction = predict(fit, varied(fit, {names[0]: x}))
-        caption = held_text(fit, names)
-    else:
-        rows = frame.rows[:: len(frame) // GRID_POINTS + 1]
-        x = rows.astype(float) + 1
-        prediction = predict(fit, frame.table.take(rows))
-        caption = ""
-        axis = Axis("Row", limits_of(x))
-    return x, axis, frame.outcome, prediction.given, caption
+    reach = ERRORS_SHOWN * room * error
+    limits = limits_of(np.array([truth - reach, truth + reach]), margin=1e-9)
+    return truth, error, Axis(f"Estimate of {process.names[index]}", limits)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regstudio.export.cells import delimited
+from regstudio.export.mathtext import name_latex, number_latex
 from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
@@ -43,6 +44,20 @@ def tally_text(tally: Tally) -> str:
         f"{counted(tally.draws, 'data set')} of {counted(process.rows, 'row')}{noise}.{failed} "
         "Each ± is a Monte Carlo standard error."
     )
+
+
+def tally_latex(tally: Tally, place: int) -> str:
+    """Typeset the mean, the variance and the coverage of one estimate, beside what theory says."""
+    one = tally.findings()[place]
+    count = len(tally.estimates)
+    truth = rf"\mathrm{{truth}}\ {number_latex(one.truth)}"
+    if not count:
+        return rf"{name_latex(one.name)}:\ {truth}"
+    mean = rf"\mathrm{{mean}} = {number_latex(one.truth + one.bias)}\ \ ({truth})"
+    variance = rf"\mathrm{{variance}} = {number_latex(one.variance, 3)}"
+    variance += rf"\ \ (\mathrm{{theory}}\ {number_latex(one.theory_variance, 3)})"
+    coverage = rf"\mathrm{{coverage}} = {number_latex(100 * one.coverage, 3)}\%"
+    return "\n".join([rf"{name_latex(one.name)}:\ {mean}", rf"{variance},\ \ {coverage}"])
 
 
 def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:

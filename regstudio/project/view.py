@@ -35,3 +35,8 @@ class View:
         of_pane = self.choices.get(pane, {})
         of_plot = {**of_pane.get(plot, {}), key: value}
         return replace(self, choices={**self.choices, pane: {**of_pane, plot: of_plot}})
+
+    def setting(self, study: str, key: str, value: str) -> "View":
+        """Return the view with one setting of one study set to a value."""
+        of_study = {**self.settings.get(study, {}), key: value}
+        return replace(self, settings={**self.settings, study: of_study})

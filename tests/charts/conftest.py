@@ -12,6 +12,7 @@ from regstudio.charts import comparison_plots, run_plots, simulation_plots
 from regstudio.charts.chart import Points
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
+from regstudio.charts.sample_plot import SamplePlot
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
@@ -198,7 +199,7 @@ def many_starts_charts():
 
 @pytest.fixture
 def simulation_charts():
-    """The fan, the cloud of the first two estimates, and the second's histogram and sweep."""
+    """The last sample, the cloud of two estimates, and the second's histogram and sweep."""
 
     def draw(data, model, fit_options=None, sweeps=False, **plan):
         process = DataGeneratingProcess(
@@ -206,7 +207,7 @@ def simulation_charts():
         )
         *_, tally = tallies(process, Progress())
         charts = {
-            "fan": simulation_plots.fan_chart(tally),
+            "sample": SamplePlot(process).chart(tally),
             "cloud": simulation_plots.cloud_chart(tally, 0, 1),
             "histogram": simulation_plots.histogram_chart(tally, 1),
         }

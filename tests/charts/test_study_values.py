@@ -94,7 +94,7 @@ def test_simulated_estimates_scatter_as_their_ellipse_says(trial, simulation_cha
         offsets = np.column_stack([layer.x - TRUTH["Intercept"], layer.y - TRUTH["x"]])
         return np.sum(offsets @ precision * offsets, axis=1)
 
-    assert (drawn.x.label, drawn.y.label) == ("Intercept", "x")
+    assert (drawn.x.label, drawn.y.label) == ("Estimate of Intercept", "x")
     assert_allclose(distances(truth), 0)
     assert_allclose(distances(outline), cutoff)
     assert len(cloud.x) == PLAN["draws"]
@@ -106,33 +106,36 @@ def test_the_histogram_of_an_estimate_lies_under_its_theory(trial, simulation_ch
     charts = simulation_charts(trial, "y ~ x", **PLAN)
     drawn = charts["histogram"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
-    (bars,) = layers(drawn, Band)
+    bars, _ = layers(drawn, Band)
     (theory,) = layers(drawn, Line, color=dict(drawn.legend)["theory"])
     edges = np.unique(bars.x)
     counts, _ = np.histogram(cloud.y, edges)
     error = np.sqrt(true_covariance(trial)[1, 1])
-    assert (drawn.x.label, drawn.y.label) == ("x", "Density")
-    assert_allclose(bars.high[::2] * np.diff(edges), counts / PLAN["draws"])
-    assert_allclose(theory.y, stats.norm.pdf(theory.x, TRUTH["x"], error))
+    assert (drawn.x.label, drawn.y.label) == ("Estimate of x", "Samples")
+    assert_allclose(bars.high[::2], counts)
+    area = PLAN["draws"] * (edges[1] - edges[0])
+    assert_allclose(theory.y, area * stats.norm.pdf(theory.x, TRUTH["x"], error))
+    marks = {label.text: label.x for label in layers(drawn, Label)}
+    assert marks == pytest.approx({"truth": TRUTH["x"], "mean": cloud.y.mean()})
 
 
-def test_the_fan_is_the_first_fits_around_the_true_line(trial, simulation_charts, layers):
+def test_the_latest_fits_lie_around_the_true_line(trial, simulation_charts, layers):
     charts = simulation_charts(trial, "y ~ x", **PLAN)
-    drawn = charts["fan"]
+    drawn = charts["sample"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
     (truth,) = layers(drawn, Line, color=dict(drawn.legend)["truth"])
-    fits = layers(drawn, Line, color=dict(drawn.legend)["the first 80 fits"])
+    fits = layers(drawn, Line, color=dict(drawn.legend)["fit"])
     assert (drawn.x.label, drawn.y.label) == ("x", "y")
     assert_allclose(truth.x[[0, -1]], [trial.x.min(), trial.x.max()])
     assert_allclose(truth.y, TRUTH["Intercept"] + TRUTH["x"] * truth.x)
-    assert_allclose([one.y for one in fits], cloud.x[:80, None] + cloud.y[:80, None] * truth.x)
+    assert_allclose([one.y for one in fits], cloud.x[-61:, None] + cloud.y[-61:, None] * truth.x)
 
 
-def test_the_fan_of_a_distribution_is_around_its_true_density(trial, simulation_charts, layers):
+def test_the_fits_of_a_distribution_lie_around_its_true_density(trial, simulation_charts, layers):
     charts = simulation_charts(trial, "time ~ gamma()", truth={"shape": 4, "rate": 0.5}, draws=3)
-    drawn = charts["fan"]
+    drawn = charts["sample"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
-    (truth,) = layers(drawn, Line, color="path")
+    (truth,) = layers(drawn, Line, color="text")
     expected = stats.gamma.pdf(truth.x, cloud.x[:, None], scale=1 / cloud.y[:, None])
     assert (drawn.x.label, drawn.y.label) == ("time", "Density")
     assert_allclose(truth.y, stats.gamma.pdf(truth.x, 4, scale=2))

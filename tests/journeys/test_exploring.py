@@ -105,13 +105,13 @@ def test_rates_race_and_a_bad_one_is_explained(user, line):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Race Optimizers")
     assert len(page.table.sheet.cells) == 1 + 5
-    user.press("Rates")
-    user.type(page.rates, "0.1 2")
+    user.pick(page.controls["mode"].picker, "Rates")
+    user.type(page.controls["rates"].field, "0.1 2")
     assert [row[:2] for row in page.table.sheet.shown[1:]] == [
         ["α = 0.1", "Converged"],
         ["α = 2", "Diverged"],
     ]
-    user.type(page.rates, "-1")
+    user.type(page.controls["rates"].field, "-1")
     assert "positive rates" in user.sees(page)
 
 
@@ -129,8 +129,9 @@ def test_a_click_adopts_another_minimum(user):
 def test_a_drawn_data_set_opens_as_a_table(user, line):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Simulate")
-    for field, text in ((page.truth["x"], "-5"), (page.rows, "60"), (page.noise_sd, "0.01")):
-        user.type(field, text)
+    user.type(page.controls["truth"].fields["x"], "-5")
+    user.type(page.controls["rows"].field, "60")
+    user.type(page.controls["noise_sd"].field, "0.01")
     user.press("Sweep σ² and N")
     assert "2,000 data sets of 60 rows" in user.sees(page)
     assert all(card.isVisible() for card in page.cards.values())
@@ -171,7 +172,7 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     assert products == pytest.approx(x.T @ np.column_stack([x, y]))
     assert inverse == pytest.approx(np.linalg.inv(x.T @ x))
     user.press("Descend as a textbook does")
-    user.press(loss)
+    user.pick(page.controls["loss"].picker, loss)
     user.wait()
     theta = np.zeros(2)
     for step, row in enumerate(page.table.sheet.cells[1:6]):

@@ -17,6 +17,7 @@ from regstudio.gui.widgets.basic import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import ColumnStep
+from regstudio.studies.simulation.plan import SimulationPlan
 
 NEEDS_A_DIALOG = {
     "open",
@@ -139,7 +140,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     def work_a_study():
         page = window.studies.get(window.document.study)
         controls = page.findChildren(QCheckBox) + page.findChildren(QLineEdit) if page else []
-        controls = [one for one in controls if one.accessibleName() != "Data sets"]
+        controls = [one for one in controls if one.accessibleName() != "Samples"]
         for control in chance.sample(controls, min(1, len(controls))):
             if isinstance(control, QCheckBox):
                 control.click()
@@ -172,14 +173,12 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
-def test_nothing_raises_and_no_result_is_stale(user, study, seed):
+def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
+    monkeypatch.setattr(SimulationPlan, "draws", 5)
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
-    user.menu("Explore", "Simulate")
-    user.type(user.bench.studies["simulation"].draws, "5")
-    user.menu("Explore", "The Plots")
     checked = None
     for step in range(200):
         if step % 50 == 0:

@@ -77,11 +77,10 @@ def test_refitting_at_once_equals_fitting_each_drawn_table(study, fitted, option
     )
     *_, tally = tallies(process, Progress())
     drawn = process.draw(25, np.random.default_rng([process.spec.seed, 0]))
-    for y, estimates, covered in zip(drawn, *tally.batches[0][:2], strict=True):
+    for y, estimates, low, high, _ in zip(drawn, *tally.outcomes, strict=True):
         own = wald_estimates(fit_table(*process.document_of(y)))[:4]
         assert_allclose([one.estimate for one in own], estimates, rtol=1e-8)
-        pairs = zip(own, process.theta, strict=False)
-        assert [one.ci_low <= truth <= one.ci_high for one, truth in pairs] == covered.tolist()
+        assert_allclose([(one.ci_low, one.ci_high) for one in own], np.c_[low, high], rtol=1e-8)
 
 
 def test_variance_grows_with_the_noise_and_falls_with_the_rows(line, fitted):

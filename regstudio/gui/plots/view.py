@@ -30,12 +30,14 @@ DIMMING = 0.68
 MARGINS = QMarginsF(2, 6, 12, 2)
 PLAIN_SIZE = (500, 330)
 """The size in pixels past which text and lines grow with the plot, as a projector needs."""
+LEAST_MAGNIFICATION = "least_magnification"
+"""The name of a Qt property that keeps a widget's text large however small the widget is."""
 
 
 def magnification(widget: QWidget) -> float:
     """Return the factor, 1 or more, by which text and lines grow in a widget of this size."""
     ratio = min(widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1])
-    return float(min(max(ratio, 1.0), 3.0) ** 0.8)
+    return float(max(min(ratio, 3.0) ** 0.8, widget.property(LEAST_MAGNIFICATION) or 1.0))
 
 
 class Drag(NamedTuple):

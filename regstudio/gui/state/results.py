@@ -25,6 +25,7 @@ from regstudio.gui.state.run_controls import RunControls
 from regstudio.gui.state.stream import Stream
 from regstudio.gui.state.trials import TrialBase, TrialJob, Trials
 from regstudio.project.manifest import Snapshot
+from regstudio.project.project import Project
 from regstudio.project.results import (
     fit_keys_of,
     overlaid_among,
@@ -45,6 +46,8 @@ class Results(QObject):
     """Emitted when `plotted`, `own_drawing` or `error_message` has been set or cleared."""
     drawing_changed = Signal()
     """Emitted after `changed`, and also when a trial is shown or ended."""
+    settings_changed = Signal()
+    """Emitted when the studies' settings in `view` have changed."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -58,13 +61,16 @@ class Results(QObject):
         self.run = RunControls(document, self.current, self)
         self.playback = self.run.playback
         self.trials = Trials(self)
-        self.view = View()
+        self._view = View()
         self._document = document
         self._worker = Worker(self)
         self._stream = Stream(self, self.playback, document.alerts, self._plot_inputs)
         self._interrupted: Predecessor | None = None
         """The run from which the current one branched off, by a stop or a change of rate."""
         self._columns: frozenset[str] = frozenset()
+        self._opening = document.openings
+        self._restored: Project | None = None
+        """The project that is about to be opened with a view of its own."""
         document.changed.connect(self._follow)
         document.restored.connect(self._restore)
         self.current.ended.connect(self._plot)
@@ -74,6 +80,18 @@ class Results(QObject):
         self.trials.drawn.connect(self.drawing_changed)
 
     # What is on show
+
+    @property
+    def view(self) -> View:
+        """The plots and the settings that the user has chosen."""
+        return self._view
+
+    @view.setter
+    def view(self, view: View) -> None:
+        before = self._view
+        self._view = view
+        if view.settings != before.settings:
+            self.settings_changed.emit()
 
     @property
     def pending(self) -> bool:
@@ -164,6 +182,7 @@ class Results(QObject):
     def _restore(self, snapshot: Snapshot) -> None:
         self.view = snapshot.view
         self._columns = snapshot.project.origin.columns
+        self._restored = snapshot.project
 
     def _follow(self) -> None:
         """Plot the document's current fit, computing it first unless it is cached."""
@@ -173,6 +192,11 @@ class Results(QObject):
         if project.origin.columns != self._columns:
             self._columns = project.origin.columns
             self.view = View(self.view.plots)
+        if self._opening != self._document.openings:
+            self._opening = self._document.openings
+            if project is not self._restored:
+                self.view = replace(self.view, settings={})
+            self._restored = None
         self.cache.tidy()
         key = fit_keys_of(project)[project.current]
         if self.current.key and self.current.key.is_same(key) and self.own_drawing:

@@ -1,39 +1,64 @@
-"""One chart of a study."""
+"""The titled parts of a study's page."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.export.figure_content import FigureContent
 from regstudio.gui.plots.footer import Footer
-from regstudio.gui.plots.view import ChartView
+from regstudio.gui.plots.view import LEAST_MAGNIFICATION, ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, MaximizeButton, column, label, row
 
 
-class ChartCard(QFrame):
-    """A titled chart of a study, with buttons that export and maximize it."""
+def magnify_text(widget: QWidget, scale: float) -> None:
+    """Set the text of a widget, and of all that is in it, to a multiple of the usual size."""
+    size = widget.window().font().pointSizeF() * scale
+    sheet = f"* {{ font-size: {size:.1f}pt; }}" if scale > 1 else ""
+    if sheet != widget.styleSheet():
+        widget.setStyleSheet(sheet)
 
-    def __init__(self, context: Context, title: str) -> None:
+
+class Card(QFrame):
+    """A titled part of a study, with a button that maximizes it."""
+
+    def __init__(self, context: Context, title: str, *parts: QWidget) -> None:
+        """Create a card whose first part takes all the room that the others leave."""
         super().__init__()
-        self._document = context.document
-        appearance = context.appearance
-        self.view = ChartView(appearance)
-        self._footer = Footer(appearance)
-        self._figure_button = IconButton(appearance, "image-outline", "Export as a figure")
-        self._figure_button.clicked.connect(self._export)
-        self.maximize_button = MaximizeButton(appearance)
-        self.view.setAccessibleName(title)
-        self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
+        self.maximize_button = MaximizeButton(context.appearance)
+        self._title = label(title, "card")
+        self._heading = row(self._title, None, self.maximize_button, spacing=0)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        buttons = (self._figure_button, self.maximize_button)
-        heading = row(label(title, "card"), None, *buttons, spacing=0)
-        self.setLayout(column(heading, self.view, self._footer, margin=4, spacing=0))
+        layout = column(self._heading, *parts, margin=4, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
     def hasHeightForWidth(self) -> bool:
         """Return False, so that the card's contents do not decide its height in the grid."""
         return False
+
+    def magnify(self, scale: float) -> None:
+        """Set the card's text to at least this multiple of the usual size."""
+        magnify_text(self._title, scale)
+
+
+class ChartCard(Card):
+    """A card with a chart, and a button that exports it."""
+
+    def __init__(self, context: Context, title: str) -> None:
+        appearance = context.appearance
+        view = ChartView(appearance)
+        footer = Footer(appearance)
+        super().__init__(context, title, view, footer)
+        self.view = view
+        self._footer = footer
+        self._document = context.document
+        self._figure_button = IconButton(appearance, "image-outline", "Export as a figure")
+        self._figure_button.clicked.connect(self._export)
+        self._heading.insertWidget(2, self._figure_button)
+        self.view.setAccessibleName(title)
+        self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
 
     def show_chart(self, chart: Chart) -> None:
         """Draw a chart, and describe it in the footer."""
@@ -44,6 +69,12 @@ class ChartCard(QFrame):
         """Fade a chart that is out of date, and say why. With "", show it in full again."""
         self.view.dim(reason)
         self._figure_button.setEnabled(not reason)
+
+    def magnify(self, scale: float) -> None:
+        """Set the title, and the chart however small it is, to at least this magnification."""
+        super().magnify(scale)
+        for widget in (self, self.view):
+            widget.setProperty(LEAST_MAGNIFICATION, scale)
 
     def _export(self) -> None:
         if chart := self.view.framed:

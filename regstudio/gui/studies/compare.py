@@ -12,12 +12,12 @@ from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets.basic import elided, row
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
+from regstudio.gui.widgets.basic import elided
 from regstudio.project.saved_fit_edits import switched
 from regstudio.studies.comparison import compare
 
-CURVES = "The fits"
+CARDS = {"fits": "The fits"}
 READING = (
     "A weight is the share of the evidence among these fits. CV is the error on unseen rows, in "
     "10 folds. A small p says that a fit improves on the special case that it is tested against."
@@ -28,12 +28,14 @@ READING = (
 class ComparePage(StudyPage):
     """A page that overlays the project's fits, and tabulates the evidence for each."""
 
+    key = "compare"
     title = "Compare"
     purpose = "Keep a fit, then change the model to add another. Double-click a row to work on it."
+    card_titles = CARDS
+    settings = page_settings(CARDS)
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, (CURVES,))
-        self.lay_out(row(), 250, beside=False)
+        super().__init__(context)
         self._compared: object = None
         self.table.doubleClicked.connect(self._switch)
         self._results.changed.connect(self._follow_the_list)
@@ -63,9 +65,9 @@ def _outputs(
     source = export_source_of(progress)
     fitted = {title: one for title, one in source.results.items() if not isinstance(one, str)}
     chart = overlay_chart(source.title, fitted)
-    animations = {CURVES: still(chart)} if chart else {}
+    animations = {"fits": still(chart)} if chart else {}
     yield StudyOutput(animations, message="Cross-validating…")
     comparison = compare(source.results, progress)
     remarks = [elided(remark, 250) for remark in remarks_of(comparison)[:4]]
     message = "\n".join([READING, *remarks])
-    yield StudyOutput(animations, comparison_sheet(comparison), message)
+    yield StudyOutput(animations, comparison_sheet(comparison), message, comparison)

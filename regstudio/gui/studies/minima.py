@@ -17,41 +17,40 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.axes import AxesPicker
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
-from regstudio.gui.widgets.basic import Picker, column, form
+from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.settings import OneOf
 from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, descent_spec, find_minima
 
-BASINS = "Where each descent goes"
-FITS = "The fit at each minimum"
-COUNTS = ("15", "40", "100", "300")
-"""The numbers of starts that can be chosen."""
+CARDS = {"paths": "Where each descent goes", "fits": "The fit at each minimum"}
+SETTINGS = {
+    "starts": OneOf("Starts", "40", values={count: count for count in ("15", "40", "100", "300")}),
+    "method": OneOf("By", "gd", values=WATCHABLE),
+    **SURFACE_SETTINGS,
+    **page_settings(CARDS),
+}
 
 
 class MinimaPage(StudyPage):
     """A page that shows where descents from many starts end. Clicking a minimum adopts it."""
 
+    key = "minima"
     title = "Many starts"
     purpose = (
         "A descent finds only the minimum below its start. Each one here takes up to "
         f"{DESCENT_STEPS} steps, and the automatic method then finishes it."
     )
+    card_titles = CARDS
+    settings = SETTINGS
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, (BASINS, FITS))
-        self.count = Picker("", {n: n for n in COUNTS})
-        self.method = Picker("", WATCHABLE)
-        self.count.show_value(COUNTS[1])
-        self.axes = AxesPicker()
-        self.lay_out(column(form({"Starts": self.count, "By": self.method}), self.axes), 190)
-        for picked in (self.count.picked, self.method.picked, self.axes.picked):
-            picked.connect(self.restart)
+        super().__init__(context)
         self.table.clicked.connect(self._adopt)
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that descends from the chosen number of starts by the chosen method."""
-        chosen = self.axes.choices_for(fit)
-        return partial(_outputs, fit, self.method.value, int(self.count.value), chosen)
+        chosen = surface_choices(self.values, fit)
+        return partial(_outputs, fit, self.values["method"], int(self.values["starts"]), chosen)
 
     def _adopt(self, index: QModelIndex) -> None:
         """Return to the plots, and start the fit at the minimum in the clicked row."""
@@ -70,10 +69,10 @@ def _outputs(
     rate = descent_spec(fit, method).learning_rate
     at_rate = f" The descents are at your rate, α = {short(rate, 3)}." if rate else ""
     for found in paced(find_minima(fit, method, count, progress)):
-        animations = {BASINS: basin_paths(backdrop, found, progress)}
+        animations = {"paths": basin_paths(backdrop, found, progress)}
         if plot and plot.preview_layers:
             previews = [plot.preview_layers(basin[0].path[-1]) for basin in found.basins]
-            animations[FITS] = still(basin_fits(plot(fit.trace.last), previews))
+            animations["fits"] = still(basin_fits(plot(fit.trace.last), previews))
         steps = np.arange(max(map(len, found.paths)))
         limit = DESCENT_STEPS + FINISHING_STEPS if found.unsorted else None
         message = minima_text(found) + at_rate

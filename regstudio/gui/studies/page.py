@@ -3,35 +3,30 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from regstudio.charts.chart import ChartAnimation, still
+from regstudio.charts.options import ON
 from regstudio.compute.arrays import Indices
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.background.worker import Worker
+from regstudio.gui.plots.view import magnification
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.playback import NO_STEPS, Playback
 from regstudio.gui.state.transport import Playable
-from regstudio.gui.studies.card import ChartCard
-from regstudio.gui.widgets.basic import (
-    IconButton,
-    button,
-    column,
-    frame,
-    label,
-    row,
-    scrolling,
-)
+from regstudio.gui.studies.card import Card, ChartCard, magnify_text
+from regstudio.gui.studies.controls import CONTROLS, Control
+from regstudio.gui.studies.settings import Setting, StudySettings, Switch, Ticks
+from regstudio.gui.widgets.basic import button, column, frame, label, row, scrolling
 from regstudio.gui.widgets.cells_view import CellsView
 
 REFRESH_SECONDS = 0.15
@@ -39,12 +34,15 @@ REFRESH_SECONDS = 0.15
 FIRST_OUTPUT_SECONDS = 0.03
 """The time after which a study's first output is made, if it has not ended by then."""
 POLL_MILLISECONDS = 25
+PATIENCE_MILLISECONDS = 300
+"""How long an output stays after a setting has changed, so that a slider causes no flicker."""
+SIDE_PIXELS = 250
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
 class StudyOutput:
-    """The charts (by title), table and message that a study shows at one moment."""
+    """The charts (by the key of their card), table and message that a study shows at one moment."""
 
     animations: Mapping[str, ChartAnimation] = field(default_factory=dict)
     sheet: Sheet = field(default_factory=Sheet)
@@ -55,6 +53,8 @@ class StudyOutput:
     """The step numbers of the longest run, if the charts are of runs and so can be played."""
     step_limit: int | None = None
     """The number of steps that the runs may take, while they are still being computed."""
+    latex: str = ""
+    """A line or two of matplotlib's mathtext with the study's numbers, without dollar signs."""
 
 
 Job = Callable[[Progress], Iterable[StudyOutput]]
@@ -73,37 +73,79 @@ def paced(items: Iterable[Item]) -> Iterator[Item]:
     yield from waiting
 
 
-class StudyPage(QWidget):
-    """A page that reruns its study whenever the fit changes, for as long as it is visible.
+def page_settings(cards: Mapping[str, str], usual: str = "") -> dict[str, Setting]:
+    """Return the settings that every page has: which of its cards it shows, and its table.
 
-    A subclass sets `title` and `purpose`, calls `lay_out` with its controls, and implements
-    `job_for`.
+    `cards` has the title of each card by its key. All of them are shown unless `usual` lists some.
+    """
+    return {
+        "charts": Ticks("Show", usual or " ".join(cards), reruns=False, values=cards),
+        "table": Switch("The table", ON, reruns=False),
+    }
+
+
+def _grid_places(count: int) -> list[tuple[int, int, int, int]]:
+    """Return each card's row, column and spans, for up to five cards.
+
+    With an odd number, the last card has the whole height, in a column of its own.
+    """
+    if count == 1:
+        return [(0, 0, 1, 1)]
+    if count % 2 == 0:
+        return [(*divmod(number, 2), 1, 1) for number in range(count)]
+    across = count // 2
+    return [*((*divmod(number, across), 1, 1) for number in range(count - 1)), (0, across, 2, 1)]
+
+
+class StudyPage(QWidget):
+    """A page that reruns its study whenever the fit or a setting changes, while it is visible.
+
+    A subclass sets the class's attributes, and implements `job_for`.
     """
 
+    key = ""
+    """The study's key in the registry and in `View.settings`."""
     title = ""
     purpose = ""
+    card_titles: ClassVar[Mapping[str, str]] = {}
+    settings: ClassVar[Mapping[str, Setting]] = {}
+    """The description of each setting, by its key, in the order of the side panel."""
 
-    def __init__(self, context: Context, charts: Iterable[str]) -> None:
+    displayed = Signal()
+    """Emitted when `output` has been replaced, as it is at each step of its playback."""
+
+    def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self._results = context.results
         self._appearance = context.appearance
+        self.values = StudySettings(self, context.results, self.key, self.settings)
         self.output = StudyOutput()
         self.table = CellsView()
-        self.cards = {title: ChartCard(context, title) for title in charts}
+        self.cards = {key: self.card_for(context, key) for key in self.card_titles}
         self.message = label(role="muted", wrap=True)
-        self.grid = QGridLayout()
         self.playback = Playback(self)
         self.playable: Playable = self
         """What the transport buttons drive while the page is shown."""
         self._fit: Fit | None = None
+        self._inputs: Mapping[str, str] = {}
+        """The settings with which the job was started."""
+        self._is_continuing = False
+        """Whether the output on show is from the job that is running."""
+        self._is_compact = False
+        self._step_shown = 0
+        self._arranged = ("", "")
+        """The settings `charts` and `table` as they were when the page was last arranged."""
         self._worker = Worker(self)
         self._pending_outputs = list[StudyOutput]()
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._collect)
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(lambda: self._await("Working…"))
+        self._lay_out()
         self._results.changed.connect(self._follow_fit)
-        self.playback.moved.connect(self._draw)
-        self._other_parts: list[QWidget] = []
+        self.values.changed.connect(self._follow_settings)
+        self.playback.moved.connect(self._follow_playback)
         for card in self.cards.values():
             card.maximize_button.toggled.connect(self._arrange)
 
@@ -121,45 +163,59 @@ class StudyPage(QWidget):
         """End the study with what it has."""
         self._worker.cancel()
 
-    def lay_out(self, controls: QLayout, table_height: int = 170, beside: bool = True) -> None:
-        """Lay out the page, with the controls beside the charts or, if they are few, above them."""
-        close = IconButton(self._appearance, "close", "Back to the plots")
-        close.clicked.connect(partial(self._document.show_study, ""))
-        title = label(self.title, "status")
-        purpose = label(self.purpose, "muted", wrap=True)
-        for card in self.cards.values():
-            self.grid.addWidget(card, 0, 0)
-        self.grid.setSpacing(6)
-        top = row(self.message, button("Copy", self.table.copy))
-        top.setStretch(0, 1)
-        below = frame("card", column(top, self.table, margin=6, spacing=2))
-        below.setFixedHeight(table_height)
-        self._other_parts.append(below)
-        main = column(self.grid, below, margin=6)
-        main.setStretch(0, 1)
-        if beside:
-            heading = row(title, None, close)
-            side = scrolling(column(heading, purpose, controls, None, margin=10, spacing=8))
-            side.setFixedWidth(264)
-            self._other_parts.append(side)
-            self.setLayout(row(main, side, spacing=0))
-        else:
-            heading = row(title, purpose, controls, close, margin=4, spacing=12)
-            heading.setStretch(1, 1)
-            main.insertLayout(0, heading)
-            self.setLayout(main)
+    def control(self, key: str) -> Control:
+        """Return a new, labeled control that shows and changes one of the `settings`."""
+        return CONTROLS[type(self.settings[key])](self.values, key)
+
+    def set_compact(self, is_compact: bool) -> None:
+        """Hide or show the side panel. A compact page has only its cards and its table."""
+        self._is_compact = is_compact
+        self._arrange()
+
+    # What a subclass provides
 
     def job_for(self, fit: Fit) -> Job:
-        """Read the controls, and return the job that runs the study on a fit.
+        """Read the settings, and return the job that runs the study on a fit.
 
-        The job itself runs in the background, and must not touch the controls.
+        The job itself runs in the background, and must not touch the settings.
         """
         raise NotImplementedError
 
-    def restart(self) -> None:
-        """Abandon any job that is running, and start one for the current fit and controls."""
+    def card_for(self, context: Context, key: str) -> Card:
+        """Make the card with this key."""
+        return ChartCard(context, self.card_titles[key])
+
+    def filled_cards(self) -> Iterable[str]:
+        """Return the keys of the cards that have something to show."""
+        return self.output.animations
+
+    def load_steps(self, steps: Indices, limit: int | None, continues: bool) -> None:
+        """Give the playback an output's steps. Those of a job's first output are played."""
+        if continues:
+            self.playback.extend(steps, limit)
+        else:
+            self.playback.load(steps, limit, from_step=0)
+
+    def output_at(self, step: int) -> StudyOutput:
+        """Return the output with the table, message and LaTeX of a step of its playback."""
+        return self.output
+
+    def redisplay(self) -> None:
+        """Follow a change to a setting for which the job need not run again."""
+        if self._arranged != (self.values["charts"], self.values["table"]):
+            self._arrange()
+
+    # Running the job
+
+    def restart(self, is_patient: bool = False) -> None:
+        """Abandon any job that is running, and start one for the current fit and settings.
+
+        The last output is marked as out of date at once or, if `is_patient`, if the job is slow.
+        """
         self._worker.abandon()
         self._timer.stop()
+        self._inputs = self.values.inputs
+        self._is_continuing = False
         # Each job gets its own list, so that an abandoned job's outputs are never shown.
         pending_outputs: list[StudyOutput] = []
         self._pending_outputs = pending_outputs
@@ -180,50 +236,119 @@ class StudyPage(QWidget):
             for output in job(progress):
                 pending_outputs.append(output)
 
-        self._await("Working…")
+        if not is_patient:
+            self._await("Working…")
+        elif not self._patience.isActive():
+            self._patience.start()
         self._worker.submit(work, self._finish, self._fail)
         self._timer.start()
 
     def display(self, output: StudyOutput) -> None:
         """Show an output's message, table and charts."""
-        continues = self.watchable
+        self._patience.stop()
+        continues = self._is_continuing
+        self._is_continuing = output.steps is not None
         self.output = output
-        self.message.setText(output.message)
-        self.table.show_sheet(output.sheet)
+        for card in self._chart_cards.values():
+            card.dim("")
         if output.steps is None:
             self.playback.load(NO_STEPS)
-        elif continues:
-            self.playback.extend(output.steps, output.step_limit)
         else:
-            self.playback.load(output.steps, output.step_limit, from_step=0)
-        for card in self.cards.values():
-            card.dim("")
+            self.load_steps(output.steps, output.step_limit, continues)
+        self._show_numbers()
         self._arrange()
+
+    def _show_numbers(self) -> None:
+        self._step_shown = self.playback.step
+        if self.watchable:
+            self.output = self.output_at(self._step_shown)
+        self.message.setText(self.output.message)
+        if self.output.sheet is not self.table.sheet:
+            self.table.show_sheet(self.output.sheet)
+        self.displayed.emit()
+
+    def _follow_playback(self) -> None:
+        if self.playback.step != self._step_shown:
+            self._show_numbers()
+        self._draw()
 
     def _await(self, message: str) -> None:
         """Clear the table, and leave the charts as they are, dimmed, until there are new ones."""
-        charts = {title: self.cards[title].view.chart for title in self.output.animations}
-        stills = {title: still(chart) for title, chart in charts.items() if chart}
+        charts = {key: self._chart_cards[key].view.chart for key in self.output.animations}
+        stills = {key: still(chart) for key, chart in charts.items() if chart}
         self.display(StudyOutput(stills, message=message))
-        for card in self.cards.values():
+        for card in self._chart_cards.values():
             card.dim(f"Out of date · {message.lower()}")
 
+    def _follow_settings(self) -> None:
+        if self.values.inputs != self._inputs:
+            self.restart(is_patient=True)
+        else:
+            self.redisplay()
+
+    # Laying out
+
+    @property
+    def _chart_cards(self) -> dict[str, ChartCard]:
+        return {key: card for key, card in self.cards.items() if isinstance(card, ChartCard)}
+
+    def _lay_out(self) -> None:
+        self._grid = QGridLayout()
+        self._grid.setSpacing(6)
+        for card in self.cards.values():
+            self._grid.addWidget(card, 0, 0)
+        self._copy_button = button("Copy", self.table.copy)
+        top = row(self.message, self._copy_button)
+        top.setStretch(0, 1)
+        self._below = frame("card", column(top, self.table, margin=6, spacing=2))
+        main = column(self._grid, self._below, margin=6)
+        main.setStretch(0, 1)
+
+        self.controls = {key: self.control(key) for key in self.settings}
+        self.buttons = column()
+        """The place in the side panel for a subclass's buttons."""
+        purpose = label(self.purpose, "muted", wrap=True)
+        parts = (purpose, *self.controls.values(), self.buttons, None)
+        self._side = scrolling(column(*parts, margin=10, spacing=4))
+        self._side.setFixedWidth(SIDE_PIXELS)
+        self.setLayout(row(main, self._side, spacing=0))
+
     def _arrange(self) -> None:
-        """Show the cards that have a chart, or only the maximized ones if there are any."""
-        shown = [card for title, card in self.cards.items() if title in self.output.animations]
+        """Show the wanted cards that have something to show, or only a maximized one."""
+        self._arranged = self.values["charts"], self.values["table"]
+        filled = [key for key in self.cards if key in self.filled_cards()]
+        if self.output.result is not None:
+            self.values.adapt("charts", values={key: self.card_titles[key] for key in filled})
+        wanted = dict.fromkeys(self.values["charts"].split())
+        shown = [self.cards[key] for key in wanted if key in filled]
         maximized = [card for card in shown if card.maximize_button.isChecked()]
         shown = maximized or shown
         for card in self.cards.values():
             card.setVisible(card in shown)
-        for part in self._other_parts:
-            part.setVisible(not maximized)
-        # The cards stand two across, and an odd last one takes its whole row.
-        for number, card in enumerate(shown):
-            grid_row, grid_column = divmod(number, 2)
-            is_alone = number == len(shown) - 1 and grid_column == 0
-            span = 2 if is_alone else 1
-            self.grid.addWidget(card, grid_row, grid_column, 1, span)
+        for card, place in zip(shown, _grid_places(len(shown)), strict=True):
+            self._grid.addWidget(card, *place)
+
+        self._side.setVisible(not (maximized or self._is_compact))
+        # With nothing to draw, the message says why, so it stays even if the table is off.
+        self._below.setVisible(not maximized and (self.values.is_on("table") or not filled))
+        has_rows = len(self.output.sheet.cells) > 1
+        self.table.setVisible(has_rows)
+        self._copy_button.setVisible(has_rows and not self._is_compact)
+        self._resize_text()
         self._draw()
+
+    def _resize_text(self) -> None:
+        """Enlarge the text in full screen, and give the table the height of its rows."""
+        # Text grows more slowly than one plot's would, since it has to fit beside several.
+        scale = round(magnification(self) ** 0.6, 1) if self.window().isFullScreen() else 1.0
+        for card in self.cards.values():
+            card.magnify(scale)
+        magnify_text(self._below, scale)
+        has_cards = any(not card.isHidden() for card in self.cards.values())
+        self.table.fit_rows(self.height() // 4 if has_cards else self.height() * 3 // 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._resize_text()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_fit()
@@ -236,9 +361,10 @@ class StudyPage(QWidget):
 
     @np.errstate(all="ignore")
     def _draw(self) -> None:
-        for title, card in self.cards.items():
-            if animation := self.output.animations.get(title):
-                card.show_chart(animation(self.playback.fractional_step))
+        """Draw the cards that are shown, at the playback's position."""
+        for key, card in self._chart_cards.items():
+            if key in self.output.animations and not card.isHidden():
+                card.show_chart(self.output.animations[key](self.playback.fractional_step))
 
     def _follow_fit(self) -> None:
         plotted = self._results.plotted
@@ -264,6 +390,8 @@ class StudyPage(QWidget):
     def _fail(self, error: Exception) -> None:
         self._finish(None)
         if isinstance(error, CancelledError):
+            if self._patience.isActive():
+                self._await("Working…")
             self.playback.end_here()
             self.message.setText(f"Stopped. {self.output.message.removesuffix('Working…')}")
         else:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit
-
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.run_plots import Backdrop, race_losses, race_paths
@@ -14,67 +12,60 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import SAME_LOSS, Fit
 from regstudio.fitting.request.engines import WATCHABLE
-from regstudio.gui.state.context import Context
-from regstudio.gui.studies.axes import AxesPicker
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
-from regstudio.gui.widgets.basic import SegmentedButtons, column, frame, label
+from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.settings import OneOf, Ticks, Typed
 from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.axes import descent_loss
 from regstudio.studies.race import RaceEntry, optimizer_entries, race, rate_entries
 
-PATHS = "Paths"
-LOSSES = "Loss by step"
-DEFAULT_METHODS = ("gd", "momentum", "cg", "newton", "nelder-mead")
-"""The optimizers that are ticked at first."""
 SHARES_OF_THE_LIMIT = (0.03, 0.2, 0.9, 1.05)
 """The learning rates to compare if none are typed, as multiples of the stable limit."""
 MAX_RATES = 8
-MODES = {
-    "Optimizers": "Each at your learning rate, if it takes one and you have set one.",
-    "Rates": "Plain descent at each rate.",
+CARDS = {"paths": "Paths", "losses": "Loss by step"}
+SETTINGS = {
+    "mode": OneOf("Race", "optimizers", values={"optimizers": "Optimizers", "rates": "Rates"}),
+    "optimizers": Ticks(
+        "Optimizers",
+        "gd momentum cg newton nelder-mead",
+        tip="Each runs at your learning rate, if it takes one and you have set one.",
+        values=WATCHABLE,
+    ),
+    "rates": Typed(
+        "Learning rates",
+        tip="Plain descent runs at each. Put spaces between them.",
+        hint="around the limit",
+    ),
+    **SURFACE_SETTINGS,
+    **page_settings(CARDS),
 }
 
 
 class RacePage(StudyPage):
     """A page that animates the paths and the losses of several runs from the same start."""
 
+    key = "race"
     title = "Race"
     purpose = "All set out from the same start. Steps differ in cost, so compare the counts too."
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, (PATHS, LOSSES))
-        self.modes = SegmentedButtons(MODES)
-        self.axes = AxesPicker()
-        self.entrants = {name: QCheckBox(title) for name, title in WATCHABLE.items()}
-        for name, box in self.entrants.items():
-            box.setChecked(name in DEFAULT_METHODS)
-            box.clicked.connect(self.restart)
-        self.rates = QLineEdit(placeholderText="around the stable limit")
-        self.rates.setAccessibleName("Learning rates")
-        self._by_mode = (
-            frame("panel", column(*self.entrants.values(), spacing=3)),
-            frame("panel", column(label("Learning rates, with spaces between"), self.rates)),
-        )
-        self.lay_out(column(self.modes, *self._by_mode, self.axes, spacing=8), 210)
-        self.modes.group.idClicked.connect(self.restart)
-        self.rates.returnPressed.connect(self.restart)
-        self.axes.picked.connect(self.restart)
+    card_titles = CARDS
+    settings = SETTINGS
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that runs each ticked optimizer, or plain descent at each rate."""
-        by_rate = self.modes.group.checkedId()
-        for mode, part in enumerate(self._by_mode):
-            part.setVisible(mode == by_rate)
-        ticked = (name for name, box in self.entrants.items() if box.isChecked())
-        entries = optimizer_entries(fit, ticked)
+        by_rate = self.values["mode"] == "rates"
+        self.values.adapt("optimizers", applies=not by_rate)
+        self.values.adapt("rates", applies=by_rate)
+        chosen = surface_choices(self.values, fit)
+        ticked = self.values["optimizers"].split()
+        entries = optimizer_entries(fit, (name for name in WATCHABLE if name in ticked))
         if by_rate:
-            rates = typed_numbers("The learning rate", self.rates.text())
+            rates = typed_numbers("The learning rate", self.values["rates"])
             if len(rates) > MAX_RATES or not all(0 < rate < math.inf for rate in rates):
                 raise InputError(f"Give up to {MAX_RATES} positive rates.")
             entries = rate_entries(rates)
         elif not entries:
             raise InputError("Tick at least one optimizer.")
-        return partial(_outputs, fit, entries, self.axes.choices_for(fit))
+        return partial(_outputs, fit, entries, chosen)
 
 
 def _outputs(
@@ -87,7 +78,10 @@ def _outputs(
         runs = [runner.fit for runner in runners]
         if better := _at_a_lower_minimum(runs, backdrop.surface.fit):
             backdrop = Backdrop(chosen_surface(better, chosen))
-        animations = {PATHS: race_paths(backdrop, runners, progress), LOSSES: race_losses(runners)}
+        animations = {
+            "paths": race_paths(backdrop, runners, progress),
+            "losses": race_losses(runners),
+        }
         longest = max(runs, key=lambda run: run.steps)
         limit = next((run.step_limit for run in runs if run.is_running), None)
         sheet = race_sheet(runners)

@@ -1,172 +1,279 @@
-"""The study that draws many data sets from known parameters, and refits them as one watches."""
+"""The study that draws many samples from known parameters, and refits them as one watches.
 
-from collections.abc import Iterator, Sequence
+All the samples are drawn at once. Step n of the playback shows the first n of them.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox
 
-from regstudio.charts.chart import ChartAnimation, still
-from regstudio.charts.simulation_plots import cloud_chart, fan_chart, histogram_chart, sweep_chart
-from regstudio.export.simulation import findings_sheet, tally_text
+from regstudio.charts.chart import Chart, ChartAnimation, still
+from regstudio.charts.sample_plot import SamplePlot
+from regstudio.charts.simulation_plots import (
+    cloud_chart,
+    histogram_chart,
+    intervals_chart,
+    sweep_chart,
+)
+from regstudio.compute.arrays import Indices
+from regstudio.export.simulation import findings_sheet, tally_latex, tally_text
 from regstudio.feedback.digits import short
-from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced
-from regstudio.gui.widgets.basic import Picker, button, column, form, label, refill
-from regstudio.gui.widgets.fields import NumberField, ReadNumber
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.settings import (
+    Count,
+    NamedNumbers,
+    OneOf,
+    Sliding,
+    Switch,
+    Typed,
+    number_in,
+    texts_by_name,
+)
+from regstudio.gui.widgets.basic import button
 from regstudio.project.opening import project_of
-from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
+from regstudio.studies.simulation.plan import OWN_NOISE, SHAPES, SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallies
 
-FAN = "Fitted curves"
-HISTOGRAM = "One estimate"
-CLOUD = "Two estimates"
-SWEEP = "Sweep"
 MAX_FIELDS = 12
-"""The most parameters that get a field for their true value."""
+"""The most coefficients that get a field for their true value."""
+ROOM = (0.6, 4.0)
+"""How much narrower or wider than usual an axis may be, before it follows a slider."""
+CARDS = {
+    "sample": "The sample",
+    "histogram": "The estimates",
+    "intervals": "The intervals",
+    "cloud": "Two estimates",
+    "sweep": "The sweep",
+}
+SETTINGS = {
+    "drawn": Count("Draw a sample", tip="Show one more sample. After the last, start again."),
+    "rows": Sliding("Rows, N", is_whole=True),
+    "noise_sd": Sliding("Noise σ"),
+    "noise": OneOf("Noise", OWN_NOISE, values={name: one.title for name, one in SHAPES.items()}),
+    "draws": Typed("Samples", hint=str(SimulationPlan.draws)),
+    "parameter": OneOf("Estimate", reruns=False),
+    "against": OneOf("Against", reruns=False),
+    "sweep": Switch("Sweep σ² and N"),
+    "truth": NamedNumbers("True values"),
+    **page_settings(CARDS),
+}
+
+
+class Simulated(NamedTuple):
+    """The refits so far, with the plot of their samples and any sweep."""
+
+    tally: Tally
+    sample_plot: SamplePlot
+    points: Sequence[SweepPoint] = ()
+
+
+class _HeldScale:
+    """Keeps an axis still while a slider changes the size of what is on it, so that this shows."""
+
+    def __init__(self) -> None:
+        self.room = 1.0
+        """The width of the axis, as a multiple of the width that would suit its contents."""
+        self._size: float | None = None
+
+    def follow(self, size: float) -> None:
+        least, most = ROOM
+        self.room = min(max((self._size or size) / size, least), most)
+        self._size = self.room * size
 
 
 class SimulationPage(StudyPage):
     """A page that shows how the estimates vary over simulated repeats of the experiment."""
 
+    key = "simulation"
     title = "Simulation"
-    purpose = "Take this fit, or values that you type, as the truth, and repeat the experiment."
+    purpose = "Take this fit as the truth, and repeat the experiment."
+    card_titles = CARDS
+    settings = SETTINGS
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, (HISTOGRAM, CLOUD, FAN, SWEEP))
-        self.truth: dict[str, NumberField] = {}
-        self.rows = NumberField("", self._typed)
-        self.noise_sd = NumberField("", self._typed)
-        self.draws = NumberField("", self._typed)
-        self.draws.setPlaceholderText(str(SimulationPlan.draws))
-        self.shape = Picker("", {name: shape.title for name, shape in SHAPES.items()})
-        self.first = Picker("")
-        self.second = Picker("")
-        self.sweeps = QCheckBox("Sweep σ² and N")
-        self._truth_form = form({})
-        self._shown = form({"Show": self.first, "Against": self.second})
-        self._form = form(
-            {
-                "Rows, N": self.rows,
-                "Noise σ": self.noise_sd,
-                "Shape": self.shape,
-                "Data sets": self.draws,
-            }
-        )
-        self._openings = 0
-        self.open_button = button("Open one as a table", self._open_one)
-        parts = (self._truth_form, self._form, self._shown, self.sweeps, self.open_button)
-        self.lay_out(column(label("True values", "heading"), *parts, spacing=8), 140)
-        for signal in (self.shape.picked, self.sweeps.clicked):
-            signal.connect(self.restart)
-        for picker in (self.first, self.second):
-            picker.picked.connect(self._redraw)
-        self._places = [0, 0]
-        """The indices of the two estimates on show.
-
-        The job reads this list, which is changed in place, so that a change needs no new draws.
-        """
+        super().__init__(context)
+        self._is_following = False
+        """Whether the playback is being moved to the setting, and not by the user."""
+        self._framed: Fit | None = None
+        """The fit for which the axes are held."""
+        self._error_scale = _HeldScale()
+        self._noise_scale = _HeldScale()
+        self._charted: object = None
+        """The estimates that the charts are of."""
+        self._open_button = button("Open one as a table", self._open_one)
+        self.buttons.addWidget(self._open_button)
+        self.playback.moved.connect(self._record_step)
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that simulates from the fit, with any typed values in place of its own."""
-        names = derivable_names(fit.frame, fit.spec)
-        is_gaussian = fit.family.reduces_to_squares
-        typed = [name for name in names if name not in fit.spec.fix][:MAX_FIELDS]
-        if typed != list(self.truth):
-            self.truth = {name: NumberField("", self._typed) for name in typed}
-            refill(self._truth_form, self.truth)
-        for part in (self.noise_sd, self.shape):
-            self._form.setRowVisible(part, is_gaussian)
-        numbers = {name: field.number() for name, field in self.truth.items()}
-        truth = {name: value for name, value in numbers.items() if value is not None}
-        plan = SimulationPlan(
-            truth, _whole(self.rows), draws=_whole(self.draws) or SimulationPlan.draws
-        )
-        if is_gaussian:
-            plan = replace(plan, noise_sd=self.noise_sd.number(), noise=self.shape.value)
-        process = DataGeneratingProcess(fit, plan)
-        self._describe(process)
-        return partial(_outputs, process, self.sweeps.isChecked(), self._places)
+        self._offer_for(fit)
+        process = DataGeneratingProcess(fit, self._plan(fit))
+        self._offer_estimates(process)
+        if fit is not self._framed:
+            self._framed = fit
+            self._error_scale = _HeldScale()
+            self._noise_scale = _HeldScale()
+        self._error_scale.follow(process.noise_sd / math.sqrt(process.rows))
+        self._noise_scale.follow(process.noise_sd)
+        return partial(_outputs, process, self.values.is_on("sweep"), self._noise_scale.room)
 
     def display(self, output: StudyOutput) -> None:
-        """Show an output, and enable the button that opens a data set once there is a result."""
+        """Show an output, with the charts of the estimates that are chosen now."""
+        if output.result:
+            self._charted = self._places(output.result.tally)
+            animations = _animations(output.result, *self._charted, self._error_scale.room)
+            output = replace(output, animations=animations)
         super().display(output)
-        self.open_button.setEnabled(output.result is not None)
+        self._open_button.setEnabled(output.result is not None)
 
-    def _describe(self, process: DataGeneratingProcess) -> None:
-        """Show the simulation's defaults as placeholders, and offer its estimates to plot."""
-        for name, field in self.truth.items():
-            field.setPlaceholderText(short(process.fit.path[-1, process.names.index(name)], 5))
-        self.rows.setPlaceholderText(str(process.rows))
-        self.noise_sd.setPlaceholderText(short(process.noise_sd, 4))
-        tracked = [process.names[index] for index in process.tracked]
-        # By default the last estimate is shown, against the one before it if there is one.
-        defaults = {self.first: tracked[-1], self.second: tracked[-2:][0]}
-        for picker, default in defaults.items():
-            chosen = picker.value if picker.value in tracked else default
-            picker.offer({name: name for name in tracked}, chosen)
-        self._shown.setRowVisible(self.second, len(tracked) > 1)
-        self._places[:] = self.first.currentIndex(), self.second.currentIndex()
+    def load_steps(self, steps: Indices, limit: int | None, continues: bool) -> None:
+        """Stay at the number of samples that is set, or keep up with all of them."""
+        if continues:
+            self.playback.extend(steps, limit)
+        else:
+            self.playback.load(steps, limit)
+        if not (continues and self.playback.playing):
+            self._go_to_drawn()
 
-    def _typed(self, read: ReadNumber) -> None:
-        self.restart()
+    def output_at(self, step: int) -> StudyOutput:
+        """Return the output with the findings of the first samples."""
+        tally = self.output.result.tally.first(step)
+        latex = tally_latex(tally, self._places(tally)[0])
+        sheet = findings_sheet(tally)
+        return replace(self.output, sheet=sheet, message=tally_text(tally), latex=latex)
 
-    def _redraw(self) -> None:
-        self._places[:] = self.first.currentIndex(), self.second.currentIndex()
-        if self.output.result:
-            tally, points = self.output.result
-            self.display(_output(tally, points, self._places))
+    def redisplay(self) -> None:
+        """Follow a change to the estimates that are chosen, or to the number of samples."""
+        if self.output.result and self._places(self.output.result.tally) != self._charted:
+            self.display(self.output)
+        elif self.output.result and self._drawn != self.playback.step:
+            self._go_to_drawn()
+        super().redisplay()
+
+    def _plan(self, fit: Fit) -> SimulationPlan:
+        values = self.values
+        names = derivable_names(fit.frame, fit.spec)
+        texts = texts_by_name(values["truth"])
+        numbers = {name: number_in(texts[name], name) for name in names if name in texts}
+        plan = SimulationPlan(
+            {name: value for name, value in numbers.items() if value is not None},
+            values.whole_number("rows"),
+            draws=values.whole_number("draws") or SimulationPlan.draws,
+        )
+        if fit.family.reduces_to_squares:
+            return replace(plan, noise_sd=values.number("noise_sd"), noise=values["noise"])
+        return plan
+
+    def _offer_for(self, fit: Fit) -> None:
+        """Give the settings the fit's own values as hints, and sliders that reach around them."""
+        is_gaussian = fit.family.reduces_to_squares
+        self.values.adapt("noise_sd", applies=is_gaussian)
+        self.values.adapt("noise", applies=is_gaussian)
+        fitted = DataGeneratingProcess(fit, SimulationPlan())
+        rows = fitted.rows
+        fewest = min(len(fitted.tracked) + 2, rows)
+        span = (fewest, min(max(20 * rows, 1000), max(rows, 20_000)))
+        self.values.adapt("rows", hint=str(rows), usual=rows, span=span)
+        sd = fitted.noise_sd
+        self.values.adapt("noise_sd", hint=short(sd, 4), usual=sd, span=(sd / 10, sd * 10))
+        is_noise = fit.parameters.is_noise
+        places = [
+            index
+            for index in fitted.tracked.tolist()
+            if index < MAX_FIELDS or is_noise[index]  # a family's own parameters come last
+        ]
+        hints = {fitted.names[index]: short(fitted.theta[index], 5) for index in places}
+        self.values.adapt("truth", hints=hints)
+
+    def _offer_estimates(self, process: DataGeneratingProcess) -> None:
+        """Offer the estimates to plot. At first the last coefficient is against the one before."""
+        names = {process.names[index]: process.names[index] for index in process.tracked}
+        coefficients = [process.names[index] for index in process.fit.coefficients] or list(names)
+        self.values.adapt("parameter", values=names, default=coefficients[-1])
+        against = coefficients[-2:][0]
+        self.values.adapt("against", values=names, default=against, applies=len(names) > 1)
+
+    def _places(self, tally: Tally) -> tuple[int, int]:
+        """Return the places of the two chosen estimates among the tracked ones."""
+        names = [tally.process.names[index] for index in tally.process.tracked]
+        first, second = (
+            names.index(self.values[key]) if self.values[key] in names else 0
+            for key in ("parameter", "against")
+        )
+        # An estimate is never drawn against itself, if there is another.
+        return first, second if second != first else (first - 1) % len(names)
+
+    def _go_to_drawn(self) -> None:
+        """Pause at the number of samples that is set."""
+        self._is_following = True
+        self.playback.go_to(self._drawn)
+        self._is_following = False
+        if self.playback.at_end and self.values["drawn"]:
+            self.values["drawn"] = ""
+
+    @property
+    def _drawn(self) -> int:
+        return min(int(self.values["drawn"] or self.playback.last), self.playback.last)
+
+    def _record_step(self) -> None:
+        """Keep the step that the transport buttons have reached as the number of samples drawn."""
+        if self.output.result and not self._is_following:
+            is_all = self.playback.index == self.playback.last
+            self.values["drawn"] = "" if is_all else str(self.playback.step)
 
     def _open_one(self) -> None:
-        """Draw a new data set, and open it as a project."""
-        tally, _ = self.output.result
-        process = tally.process
-        self._openings += 1
-        generator = np.random.default_rng([process.spec.seed, 0, self._openings])
-        (y,) = process.draw(1, generator)
-        project = project_of(*process.document_of(y))
-        close_study = partial(self._document.show_study, "")
-        self._document.start(project, close_study)
-
-
-def _whole(field: NumberField) -> int | None:
-    """Return a field's positive whole number, or None if the field is empty."""
-    number = field.number()
-    if number is None:
-        return None
-    if not (number.is_integer() and number > 0):
-        raise InputError(f"{field.accessibleName()} needs a whole number above 0.")
-    return int(number)
+        """Open the sample on show as a project."""
+        tally = self.output.result.tally
+        y = tally.responses(max(self.playback.step - 1, 0))
+        project = project_of(*tally.process.document_of(y))
+        self._document.start(project, partial(self._document.show_study, ""))
 
 
 def _outputs(
-    process: DataGeneratingProcess, sweeps: bool, places: list[int], progress: Progress
+    process: DataGeneratingProcess, sweeps: bool, room: float, progress: Progress
 ) -> Iterator[StudyOutput]:
     """Yield an output as the refits accumulate, and then one for each point of any sweep."""
+    process.theory  # noqa: B018  # it can be refused or slow, which must not happen in the window
+    sample_plot = SamplePlot(process, room)
+    wanted = process.plan.draws
     for tally in paced(tallies(process, progress)):
-        yield _output(tally, (), places)
+        steps = np.arange(tally.draws + 1)
+        limit = wanted if tally.draws < wanted else None
+        yield StudyOutput(result=Simulated(tally, sample_plot), steps=steps, step_limit=limit)
     if not sweeps:
         return
     points: tuple[SweepPoint, ...] = ()
     for point in sweep(process, progress):
         points += (point,)
-        yield _output(tally, points, places)
+        yield StudyOutput(result=Simulated(tally, sample_plot, points), steps=steps)
 
 
-@np.errstate(all="ignore")
-def _output(tally: Tally, points: Sequence[SweepPoint], places: list[int]) -> StudyOutput:
-    """Return the charts and the table of the refits so far, for the two chosen estimates."""
-    first, second = (min(place, len(tally.process.tracked) - 1) for place in places)
-    charts = {FAN: fan_chart(tally), HISTOGRAM: histogram_chart(tally, first)}
+def _animations(
+    simulated: Simulated, first: int, second: int, room: float
+) -> dict[str, ChartAnimation]:
+    """Return the charts of two estimates, each of which shows the first samples at a step."""
+    tally, sample_plot, points = simulated
+
+    def by_sample(draw: Callable[[Tally], Chart]) -> ChartAnimation:
+        chart_after = lru_cache(maxsize=1)(lambda count: draw(tally.first(count)))
+        return lambda step: chart_after(int(step))
+
+    animations = {
+        "sample": by_sample(sample_plot.chart),
+        "histogram": by_sample(partial(histogram_chart, place=first, room=room)),
+        "intervals": by_sample(partial(intervals_chart, place=first, room=room)),
+    }
     if first != second:
-        charts[CLOUD] = cloud_chart(tally, second, first)
+        animations["cloud"] = by_sample(partial(cloud_chart, across=second, up=first, room=room))
     if points:
-        charts[SWEEP] = sweep_chart(tally.process, points, first)
-    animations: dict[str, ChartAnimation] = {title: still(chart) for title, chart in charts.items()}
-    return StudyOutput(animations, findings_sheet(tally), tally_text(tally), (tally, points))
+        animations["sweep"] = still(sweep_chart(tally.process, points, first))
+    return animations

@@ -7,46 +7,42 @@ from regstudio.charts.chart import still
 from regstudio.charts.comparison_plots import errors_by_degree, errors_by_step
 from regstudio.export.phrasing import STATUS_WORDS, method_text
 from regstudio.export.sheets import Sheet
-from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
-from regstudio.gui.state.context import Context
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets.basic import form
-from regstudio.gui.widgets.fields import NumberField
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
+from regstudio.gui.studies.settings import Typed
 from regstudio.studies.validation import Split
 
-STEPS = "On the way to the fit, by step"
-DEGREES = "Polynomials, by degree"
 PERCENT = 25
 """The default percentage of rows that are set aside for testing."""
+CARDS = {"steps": "On the way to the fit, by step", "degrees": "Polynomials, by degree"}
+SETTINGS = {
+    "share": Typed("Test rows (%)", hint=str(PERCENT)),
+    "seed": Typed("Seed", hint="0"),
+    **page_settings(CARDS),
+}
 
 
 class SplitPage(StudyPage):
     """A page that fits some of the rows, and compares the error on them with that on the rest."""
 
+    key = "split"
     title = "Test split"
     purpose = (
         "Some rows are set aside, and the rest are fitted. Where the training error falls and the "
         "test error rises, the model is learning the noise."
     )
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, (STEPS, DEGREES))
-        self.share = NumberField(str(PERCENT), lambda _: self.restart())
-        self.seed = NumberField("0", lambda _: self.restart())
-        self.lay_out(form({"Test rows (%)": self.share, "Seed": self.seed}), 230)
+    card_titles = CARDS
+    settings = SETTINGS
 
     def job_for(self, fit: Fit) -> Job:
         """Return the job that splits the rows by the typed percentage and seed."""
-        percent = self.share.number()
-        seed = self.seed.number() or 0.0
-        if seed < 0 or not seed.is_integer():
-            raise InputError("The seed must be a whole number from 0.")
+        percent = self.values.number("share")
         if percent is None:
             percent = PERCENT
-        return partial(_outputs, fit, percent / 100, int(seed))
+        seed = self.values.whole_number("seed", least=0) or 0
+        return partial(_outputs, fit, percent / 100, seed)
 
 
 def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[StudyOutput]:
@@ -58,9 +54,9 @@ def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[
 
     ending = f"{STATUS_WORDS[run.status]} at step {run.steps:,}"
     chart = errors_by_step(by_step, f"{ending} of {run.model.optimizer.title}")
-    animations = {STEPS: still(chart)}
+    animations = {"steps": still(chart)}
     if by_degree.along.size:
-        animations[DEGREES] = still(errors_by_degree(name, by_degree))
+        animations["degrees"] = still(errors_by_degree(name, by_degree))
 
     cells: list[tuple[str | float, ...]] = [
         ("Model", "Training MSE", "Test MSE"),
@@ -71,7 +67,7 @@ def _outputs(fit: Fit, share: float, seed: int, progress: Progress) -> Iterator[
     for degree, *errors in zip(*by_degree, strict=True):
         cells.append((f"Degree {degree:g}", *errors))
     sizes = f"{len(split.training):,} training rows and {len(split.test):,} test rows"
-    yield StudyOutput(animations, Sheet(cells), f"{sizes}. {_how_fitted(trained, fit)}.")
+    yield StudyOutput(animations, Sheet(cells), f"{sizes}. {_how_fitted(trained, fit)}.", split)
 
 
 def _how_fitted(trained: Fit, whole: Fit) -> str:

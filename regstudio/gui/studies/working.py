@@ -1,19 +1,22 @@
 """The study that shows a fit's arithmetic, to check by hand, and a textbook's descent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QWidget
 
 from regstudio.charts.diagram import diagram_of
+from regstudio.charts.options import OFF, ON
 from regstudio.export.sheets import Sheet
 from regstudio.export.working import normal_equations, steps_sheet
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.state.context import Context
+from regstudio.gui.studies.card import Card
 from regstudio.gui.studies.diagram import DiagramView
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage
-from regstudio.gui.widgets.basic import SegmentedButtons, button, column, frame, label
+from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
+from regstudio.gui.studies.settings import Binding, OneOf, Switch
+from regstudio.gui.widgets.basic import button, label
 from regstudio.gui.widgets.cells_view import CellsView, copy_cells
 from regstudio.project.textbook import (
     is_textbook,
@@ -22,45 +25,59 @@ from regstudio.project.textbook import (
     with_textbook,
 )
 
-SUMS = {"Mean loss": "Divided by the number of rows.", "Summed loss": "Its α is ours divided by N."}
+CARDS = {"equations": "The normal equations", "inverse": "The solution", "diagram": "The model"}
+SETTINGS = {
+    "textbook": Switch(
+        "Descend as a textbook does", tip="Plain descent, in raw units and from a zero start."
+    ),
+    "loss": OneOf(
+        "Loss",
+        tip="The mean loss is divided by N. The summed loss needs an α that is N times smaller.",
+        values={"mean": "Mean loss", "summed": "Summed loss"},
+    ),
+    **page_settings(CARDS),
+}
 
 
 class WorkingPage(StudyPage):
     """A page with the model's diagram, its normal equations and a table of the descent's steps."""
 
+    key = "working"
     title = "The working"
     purpose = "The numbers behind the fit, to check by hand. The diagram follows the playback."
+    card_titles = CARDS
+    settings = SETTINGS
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, ())
-        self.playable = context.results.run
         self.diagram = DiagramView(context.appearance)
         self.products = CellsView()
         self.inverse = CellsView()
         self.rank = label(role="muted", wrap=True)
-        self.sums = SegmentedButtons(SUMS)
-        self.textbook = QCheckBox("Descend as a textbook does")
-        hint = label("Raw units and a zero start. It needs a model of terms.", "muted", wrap=True)
-        copy = button("Copy the matrices", self._copy_matrices)
-        self.lay_out(column(self.textbook, hint, self.sums, copy, spacing=8), 250)
-        parts = (
-            column(label("Model", "card"), self.diagram),
-            column(self.products, self.inverse, self.rank),
-        )
-        parts[0].setStretch(1, 1)
-        for place, part in enumerate(parts):
-            self.grid.addWidget(frame("card", column(part, margin=6)), 0, place)
-            self.grid.setColumnStretch(place, 1)
-        self.textbook.clicked.connect(self._set_textbook)
-        self.sums.group.idClicked.connect(self._set_summed)
-        self._results.playback.moved.connect(self._follow_playback)
+        super().__init__(context)
+        self.playable = context.results.run
+        self.values.bindings["textbook"] = Binding(self._textbook, self._set_textbook)
+        self.values.bindings["loss"] = Binding(self._loss, self._set_loss)
+        self.buttons.addWidget(button("Copy the matrices", self._copy_matrices))
+        self._results.playback.moved.connect(self._show_diagram)
+
+    def card_for(self, context: Context, key: str) -> Card:
+        """Make the card with this key. None of them is a chart."""
+        parts: dict[str, list[QWidget]] = {
+            "equations": [self.products, self.rank],
+            "inverse": [self.inverse],
+            "diagram": [self.diagram],
+        }
+        return Card(context, CARDS[key], *parts[key])
+
+    def filled_cards(self) -> Iterable[str]:
+        """Return the keys of the cards that have something to show."""
+        return CARDS if self.output.result else ()
 
     def job_for(self, fit: Fit) -> Job:
         """Update the textbook controls, and return the job that tabulates the fit's arithmetic."""
-        self.textbook.setEnabled(suits_a_textbook(fit))
-        self.textbook.setChecked(is_textbook(fit))
-        self.sums.setVisible(is_textbook(fit))
-        self.sums.group.button(fit.spec.summed).setChecked(True)
+        self.values.adapt("textbook", applies=suits_a_textbook(fit))
+        self.values.adapt("loss", applies=is_textbook(fit))
+        self.values.changed.emit()
         return partial(_outputs, fit)
 
     def display(self, output: StudyOutput) -> None:
@@ -70,23 +87,29 @@ class WorkingPage(StudyPage):
         self.products.show_sheet(products)
         self.inverse.show_sheet(inverse)
         self.rank.setText(sentence)
-        self._follow_playback()
+        self._show_diagram()
 
-    def _follow_playback(self) -> None:
+    def _show_diagram(self) -> None:
         fit = self._fit
         index = self._results.playback.index
         diagram = diagram_of(fit, fit.path[min(index, fit.trace.last)]) if fit else None
         self.diagram.show_diagram(diagram)
 
-    def _set_textbook(self, wanted: bool) -> None:
+    def _textbook(self) -> str:
+        return ON if self._fit and is_textbook(self._fit) else OFF
+
+    def _set_textbook(self, value: str) -> None:
         if self._fit:
-            change = partial(with_textbook, fit=self._fit, wanted=wanted)
+            change = partial(with_textbook, fit=self._fit, wanted=value == ON)
             self._document.edit("Switch textbook descent", change)
 
-    def _set_summed(self, summed: int) -> None:
+    def _loss(self) -> str:
+        return "summed" if self._fit and self._fit.spec.summed else "mean"
+
+    def _set_loss(self, value: str) -> None:
         if self._fit:
             count = self._fit.frame.observations
-            change = partial(with_summed_loss, summed=bool(summed), count=count)
+            change = partial(with_summed_loss, summed=value == "summed", count=count)
             self._document.edit("Change the loss", change)
 
     def _copy_matrices(self) -> None:

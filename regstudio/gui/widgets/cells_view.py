@@ -113,6 +113,17 @@ class CellsView(QTableView):
         for bar, place in zip(bars, places, strict=True):
             bar.setValue(place)
 
+    def fit_rows(self, most_pixels: int) -> None:
+        """Take the height of the rows in the current font, or of as many as fit in a height."""
+        row_height = self.fontMetrics().height() + 8
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        self._fit_columns()
+        around = self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+        if self.horizontalHeader().length() > self.viewport().width():
+            around += self.horizontalScrollBar().sizeHint().height()
+        rows = min(self._model.rowCount(), max((most_pixels - around) // row_height, 2))
+        self.setFixedHeight(around + rows * row_height)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Column, Table, text_column
@@ -27,6 +27,8 @@ from regstudio.studies.simulation.plan import MAX_ROWS, OWN_NOISE, SHAPES, Simul
 
 _NODES = np.linspace(-5.5, 5.5, 4001)
 """Standard normal values, at whose quantiles a distribution's information is summed."""
+INFORMATION_ROWS = 200_000
+"""How many rows are drawn to find the information on a family's own parameters, to about 1%."""
 
 
 class DataGeneratingProcess:
@@ -40,8 +42,8 @@ class DataGeneratingProcess:
         pairs = zip(self.names, np.nan_to_num(fit.path[-1]).tolist(), strict=True)
         truth = dict(pairs) | dict(plan.truth)
         self.theta = np.array(list(truth.values()), float)
-        self.tracked = fit.coefficients
-        """The places in θ of the parameters that are reported on."""
+        self.tracked = fit.coefficients if self.has_own_sd else fit.linearization.estimable
+        """The places in θ of the parameters that are reported on. A Gaussian's σ is not one."""
         self.noise_sd = plan.noise_sd or _fitted_noise(fit)
 
         reached = np.cumsum(fit.frame.frequencies)
@@ -64,6 +66,11 @@ class DataGeneratingProcess:
     def has_own_sd(self) -> bool:
         """Whether the plan can set the size and the shape of the noise, as it can a Gaussian's."""
         return self.fit.family.reduces_to_squares
+
+    @property
+    def table_rows(self) -> Indices:
+        """The row of the user's table from which each row of a data set takes its predictors."""
+        return np.asarray(self.fit.frame.rows[self._places])
 
     @cached_property
     def model(self) -> Model:
@@ -146,13 +153,17 @@ class DataGeneratingProcess:
             return self.noise_sd * self.solved.root
 
         coefficients = model.coefficients_in(self.theta)
-        jacobian = model.mean.derivatives(coefficients).jacobian[self.tracked].T
+        jacobian = model.mean.derivatives(coefficients).jacobian[self.fit.coefficients].T
         if model.has_likelihood:
             with np.errstate(divide="ignore"):
                 information = model.frame.weights * family.information(self.scores)
             # A mean at the end of its range has no variance, and says nothing of the parameters.
             roots = np.sqrt(np.where(np.isfinite(information), information, 0))
-            return _inverse_root(jacobian * roots[:, None])
+            root = _inverse_root(jacobian * roots[:, None])
+            if noise := np.setdiff1d(self.tracked, self.fit.coefficients).tolist():
+                # The information has no terms between a mean and a shape, a size or a scale.
+                root = linalg.block_diag(root, _inverse_root(self._drawn_scores(noise)))
+            return root
 
         # The MSE ignores that the spread follows the mean, so its covariance is a sandwich.
         bread = _inverse_root(jacobian)
@@ -168,6 +179,17 @@ class DataGeneratingProcess:
         density = np.exp(-(_NODES**2) / 2)
         return np.asarray((scores * np.sqrt(self.rows * density / density.sum())).T)
 
+    def _drawn_scores(self, places: list[int]) -> Floats:
+        """Return rows whose cross-product is the Fisher information on some noise parameters."""
+        count = math.ceil(INFORMATION_ROWS / self.rows)
+        y = self.draw(count, np.random.default_rng(0)).ravel()
+        model = self.model.take(np.tile(np.arange(self.rows), count)).with_response(y)
+        blocks = [
+            model.log_likelihood.take(rows).derivatives(self.theta).jacobian[places].T
+            for rows in (slice(first, first + 20_000) for first in range(0, len(y), 20_000))
+        ]
+        return np.nan_to_num(np.vstack(blocks)) / math.sqrt(count)
+
     def _unweighted(self, places: Indices) -> ModelFrame:
         ones = np.broadcast_to(1.0, len(places))
         return replace(self.fit.frame.take(places), weighting=None, weights=ones)
@@ -175,7 +197,7 @@ class DataGeneratingProcess:
     @cached_property
     def _table(self) -> Table:
         original = self.fit.frame
-        rows = original.rows[self._places]
+        rows = self.table_rows
         return Table(tuple(original.table.by_name[name].take(rows) for name in original.columns))
 
 

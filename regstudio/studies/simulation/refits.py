@@ -1,9 +1,11 @@
 """Refits drawn data sets, and tallies the estimates against the truth."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,36 +54,68 @@ class Finding(NamedTuple):
     rejection_rate_error: float
 
 
+class Outcomes(NamedTuple):
+    """What the refits found, each as `[data set, tracked parameter]`."""
+
+    estimates: Floats
+    low: Floats
+    high: Floats
+    """With `low`, the ends of the interval."""
+    rejected: Floats
+    """1 if the test rejected zero, 0 if it did not, and NaN if there is no such test."""
+
+
 @dataclass(frozen=True, eq=False)
 class Tally:
     """The refits of a simulation so far."""
 
     process: DataGeneratingProcess
-    draws: int
-    batches: tuple[Floats, ...]
-    """Each is `[outcome, data set that converged, tracked parameter]`.
+    recorded: Floats
+    """The `Outcomes` as one array. A data set whose refit did not converge has NaN."""
+    generators: Sequence[np.random.Generator]
+    """The generator as it was before each batch, from which any data set can be drawn again."""
 
-    The three outcomes are the estimate, whether its interval covered the truth, and whether its
-    test rejected zero.
-    """
+    @property
+    def draws(self) -> int:
+        """The number of data sets."""
+        return int(self.recorded.shape[1])
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        """The outcomes of the data sets whose refit converged."""
+        has_converged = ~np.isnan(self.recorded[0, :, 0])
+        return Outcomes(
+            *(self.recorded if has_converged.all() else self.recorded[:, has_converged])
+        )
 
     @property
     def estimates(self) -> Floats:
-        """The estimates, as `[data set, tracked parameter]`."""
-        return np.concatenate([batch[0] for batch in self.batches])
+        """The estimates, as `[data set that converged, tracked parameter]`."""
+        return self.outcomes.estimates
 
     @property
     def failed(self) -> int:
         """The number of data sets whose refit did not converge."""
-        return self.draws - sum(batch.shape[1] for batch in self.batches)
+        return self.draws - len(self.estimates)
+
+    def first(self, count: int) -> "Tally":
+        """Return the tally as it was after so many data sets."""
+        return replace(self, recorded=self.recorded[:, :count])
+
+    def responses(self, index: int) -> Floats:
+        """Return the responses of one data set, which are drawn again and not kept."""
+        batch, place = divmod(index, _batch_size(self.process))
+        random = deepcopy(self.generators[batch])
+        return np.asarray(_batch(self.process, index - place, random)[place])
 
     @np.errstate(all="ignore")
     def findings(self) -> list[Finding]:
         """Return the bias, the variance, the coverage and the power of each tracked parameter."""
         process = self.process
-        estimates, covered, rejected = np.concatenate(self.batches, axis=1)
+        estimates, low, high, rejected = self.outcomes
         count = len(estimates)
         truth = process.theta[process.tracked]
+        covered = np.where(np.isnan(low), np.nan, (low <= truth) & (truth <= high))
         bias = (estimates - truth).sum(axis=0) / count
         squares = (estimates - truth - bias) ** 2
         variance = squares.sum(axis=0) / np.float64(max(count - 1, 0))
@@ -116,21 +150,20 @@ def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0)
     """Draw and refit data sets in batches, and yield the tally so far after each."""
     random = np.random.default_rng([process.spec.seed, stream])
     wanted = process.plan.draws
-    size = max(BATCH_VALUES // process.rows, 1)
-    if not process.solved:
-        size = min(size, STACKED_BATCH if _can_stack(process) else SLOW_BATCH)
-    tally = Tally(process, 0, ())
-    while tally.draws < wanted:
-        progress.report("Simulating", tally.draws / wanted)
+    recorded = np.empty((len(Outcomes._fields), wanted, len(process.tracked)))
+    generators = []
+    for first in range(0, wanted, _batch_size(process)):
+        progress.report("Simulating", first / wanted)
+        generators.append(deepcopy(random))
+        y = _batch(process, first, random)
+        end = first + len(y)
         with np.errstate(all="ignore"):
-            y = process.draw(min(size, wanted - tally.draws), random)
             if process.solved:
-                batch = _at_once(process, process.solved, y)
+                recorded[:, first:end] = _at_once(process, process.solved, y)
             else:
-                batch = _outcomes(process, _refitted(process, y, progress))
+                recorded[:, first:end] = _outcomes(process, _refitted(process, y, progress))
         progress.report("Simulating", progress.fraction)  # a refit that was cut short is no failure
-        tally = Tally(process, tally.draws + len(y), (*tally.batches, batch))
-        yield tally
+        yield Tally(process, recorded[:, :end], generators)
 
 
 def sweep(process: DataGeneratingProcess, progress: Progress) -> Iterator[SweepPoint]:
@@ -150,7 +183,20 @@ def sweep(process: DataGeneratingProcess, progress: Progress) -> Iterator[SweepP
             yield SweepPoint(varied, factor, tally.findings())
 
 
-def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) -> Floats:
+def _batch_size(process: DataGeneratingProcess) -> int:
+    size = max(BATCH_VALUES // process.rows, 1)
+    if process.solved:
+        return size
+    return min(size, STACKED_BATCH if _can_stack(process) else SLOW_BATCH)
+
+
+@np.errstate(all="ignore")
+def _batch(process: DataGeneratingProcess, first: int, random: np.random.Generator) -> Floats:
+    """Draw the responses of the batch that begins with this data set."""
+    return process.draw(min(_batch_size(process), process.plan.draws - first), random)
+
+
+def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) -> Outcomes:
     """Refit a linear model to all the data sets, from one factorization."""
     model = process.model
     count, rank = solved.orthonormal.shape
@@ -171,8 +217,8 @@ def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) ->
     reach = critical_value(df, model.spec.level) * np.sqrt(variances)
 
     estimates = process.theta[process.tracked] + errors
-    events = np.where(np.isnan(reach), np.nan, [np.abs(errors) <= reach, np.abs(estimates) > reach])
-    return np.array([estimates, *events])
+    rejected = np.where(np.isnan(reach), np.nan, np.abs(estimates) > reach)
+    return Outcomes(estimates, estimates - reach, estimates + reach, rejected)
 
 
 def _can_stack(process: DataGeneratingProcess) -> bool:
@@ -183,7 +229,7 @@ def _can_stack(process: DataGeneratingProcess) -> bool:
 
 
 def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> Floats:
-    """Return the `wald_table` of each data set whose refit converges.
+    """Return the `wald_table` of each data set, which is NaN if its refit does not converge.
 
     They are refitted together, and then one at a time where that found no plain minimum.
     """
@@ -209,13 +255,13 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
             fit = fit_frame(process.frame_with(y[index]), process.spec, progress.nested())
             tables[index] = [estimate[1:] for estimate in wald_estimates(fit)]
             is_done[index] = fit.converged
-    return tables[is_done]
+    tables[~is_done] = np.nan
+    return tables
 
 
-def _outcomes(process: DataGeneratingProcess, tables: Floats) -> Floats:
-    """Return a batch of a `Tally`, from the numbers of each refit."""
+def _outcomes(process: DataGeneratingProcess, tables: Floats) -> Outcomes:
+    """Return the outcomes of a batch, from the numbers of each refit."""
     estimates, _, _, p_values, low, high = np.moveaxis(tables[:, process.tracked], -1, 0)
-    truth = process.theta[process.tracked]
     has_no_test = np.isnan(p_values) & ~np.isnan(low)
     rejected = np.where(has_no_test, np.nan, p_values < 1 - process.spec.level)
-    return np.array([estimates, (low <= truth) & (truth <= high), rejected])
+    return Outcomes(estimates, low, high, rejected)

@@ -1,0 +1,153 @@
+"""One simulated sample with its fit, against the truth and the fits of the samples before it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, captioned, limits_of
+from regstudio.charts.curves import held_text
+from regstudio.charts.palette import Color
+from regstudio.charts.plot_data import label_of
+from regstudio.compute.arrays import Floats
+from regstudio.fitting.inference.prediction import (
+    continuous_predictors,
+    fitted_range,
+    predict,
+    varied,
+)
+from regstudio.studies.simulation.process import DataGeneratingProcess
+from regstudio.studies.simulation.refits import Tally
+
+EARLIER_FITS = 60
+"""How many of the fits before the latest are drawn faintly."""
+GRID_POINTS = 200
+MAX_POINTS = 1500
+SPREADS_SHOWN = 3.5
+"""How many standard deviations of the noise the Y axis reaches to each side of the truth."""
+LEGEND: tuple[tuple[str, Color], ...] = (("truth", "text"), ("fit", "fit"))
+
+
+class _Layout(NamedTuple):
+    """What a sample is drawn on."""
+
+    x: Floats
+    x_axis: Axis
+    y_axis: Axis
+    curve_at: Callable[[Floats], Floats]
+    """The height at each x, for any θ."""
+    sample_layers: Callable[[Floats], list[Layer]]
+    """The layers that show a sample's responses."""
+    caption: str = ""
+
+
+class SamplePlot:
+    """Draws any sample of a simulation on the same axes. `room` multiplies the noise's height."""
+
+    def __init__(self, process: DataGeneratingProcess, room: float = 1.0) -> None:
+        self._process = process
+        has_mean = process.fit.family.has_mean
+        self._layout = _regression_layout(process, room) if has_mean else _density_layout(process)
+        self._truth = Line(self._layout.x, self._layout.curve_at(process.theta), "text", 2.2)
+        self._fits: dict[int, Line] = {}
+        """The faint line of each recent sample, by its index."""
+
+    def chart(self, tally: Tally) -> Chart:
+        """Draw the last sample of a tally. One with no samples has only the truth."""
+        layout = self._layout
+        if not tally.draws:
+            return Chart(layout.x_axis, layout.y_axis, (self._truth,), layout.caption, LEGEND[:1])
+        latest = tally.draws - 1
+        recent = range(max(latest - EARLIER_FITS, 0), tally.draws)
+        self._fits = {index: self._fits.get(index) or self._fit(tally, index) for index in recent}
+        *earlier, own = self._fits.values()
+        sample = layout.sample_layers(tally.responses(latest))
+        layers = (*earlier, *sample, self._truth, Line(own.x, own.y, "fit", 2.8))
+        title = f"Sample {tally.draws:,}"
+        if np.isnan(tally.recorded[0, latest, 0]):
+            title += ", whose fit did not converge"
+        caption = captioned(title, layout.caption)
+        return Chart(layout.x_axis, layout.y_axis, layers, caption, LEGEND)
+
+    def _fit(self, tally: Tally, index: int) -> Line:
+        x = self._layout.x
+        estimates = tally.recorded[0, index]
+        if np.isnan(estimates).any():
+            return Line(x, np.full(len(x), np.nan))
+        theta = self._process.theta.copy()
+        theta[self._process.tracked] = estimates
+        return Line(x, self._layout.curve_at(theta), opacity=0.16)
+
+
+def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
+    """Lay a sample out along its first numeric predictor or, if it has none, by row."""
+    fit = process.fit
+    frame = fit.frame
+    shown = np.unique(np.linspace(0, process.rows - 1, MAX_POINTS).round().astype(np.intp))
+    rows = process.table_rows[shown]
+    mean = np.asarray(process.scores["mean"])[shown]
+    shift = np.zeros(len(shown))
+    caption = ""
+    if names := continuous_predictors(fit)[:1]:
+        column = frame.table.by_name[names[0]]
+        x = np.linspace(*fitted_range(fit, names[0]), GRID_POINTS)
+        x_axis = Axis(label_of(column), limits_of(x), kind=column.kind)
+        prediction = predict(fit, varied(fit, {names[0]: x}))
+        places = column.values[rows]
+        caption = held_text(fit, names)
+        if caption and process.has_own_sd:
+            # Each point keeps its noise, and moves to where the other predictors are held.
+            shift = predict(fit, varied(fit, {names[0]: places})).given(process.theta) - mean
+            caption += ", points too"
+    else:
+        some = frame.rows[:: len(frame) // GRID_POINTS + 1]
+        x = some.astype(float) + 1
+        x_axis = Axis("Row", limits_of(x))
+        prediction = predict(fit, frame.table.take(some))
+        places = rows.astype(float) + 1
+
+    if process.has_own_sd:
+        spreads = process.noise_sd / np.sqrt(process.model.frame.weights[shown])
+        reach = SPREADS_SHOWN * room * np.minimum(spreads, 3 * np.median(spreads))
+        ends = np.array([mean + shift - reach, mean + shift + reach])
+    else:
+        ends = np.quantile(_trial_responses(process), [0.002, 0.998])
+    y_axis = Axis(frame.outcome, limits_of(ends, prediction.given(process.theta), margin=0.05))
+    size = 1.0 if len(shown) <= 200 else 0.6
+
+    def sample_layers(y: Floats) -> list[Layer]:
+        return [Points(places, y[shown] + shift, size=size, opacity=0.85)]
+
+    if len(shown) < process.rows:
+        caption = captioned(caption, f"{len(shown):,} of the rows")
+    return _Layout(x, x_axis, y_axis, prediction.given, sample_layers, caption)
+
+
+def _density_layout(process: DataGeneratingProcess) -> _Layout:
+    """Lay a sample out as a histogram, under the densities."""
+    distribution = process.fit.family.distribution
+    assert distribution
+    low, high = distribution.quantiles(np.array([0.002, 0.998]), process.theta).tolist()
+    x = np.linspace(low, high, GRID_POINTS, dtype=np.float64)
+    bins = min(max(round(process.rows**0.5), 8), 40)
+    edges = np.linspace(low, high, bins + 1)
+    if distribution.support.discrete:
+        x = np.unique(x.round())
+        width = max(round((high - low) / bins), 1)
+        edges = np.arange(low - 0.5, high + width, width, dtype=np.float64)
+
+    def curve_at(theta: Floats) -> Floats:
+        return np.asarray(distribution.densities(x, theta)[0])
+
+    def sample_layers(y: Floats) -> list[Layer]:
+        heights = np.histogram(y, edges)[0] / len(y) / np.diff(edges)
+        return bars(edges, heights, "data", 0.2, 0.6)
+
+    x_axis = Axis(process.fit.frame.response.label, limits_of(edges))
+    _, peak = limits_of(curve_at(process.theta))
+    return _Layout(x, x_axis, Axis("Density", (0, 1.6 * peak)), curve_at, sample_layers)
+
+
+def _trial_responses(process: DataGeneratingProcess) -> Floats:
+    """Return enough responses to tell how far they range."""
+    return process.draw(5000 // process.rows + 1, np.random.default_rng(0))

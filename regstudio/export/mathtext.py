@@ -1,0 +1,22 @@
+"""Names and numbers in the LaTeX that matplotlib's mathtext can set."""
+
+import math
+
+from regstudio.expressions.latex import latex_of
+from regstudio.expressions.tree import Name
+from regstudio.feedback.digits import short
+
+
+def name_latex(name: str) -> str:
+    """Write any text upright, with the characters that LaTeX would act on escaped."""
+    return latex_of(Name(name))
+
+
+def number_latex(value: float, digits: int = 4) -> str:
+    """Write a number to some significant digits, and one that is not finite as a question mark."""
+    if not math.isfinite(value):
+        return "?"
+    mantissa, _, exponent = short(value, digits).replace("−", "-").partition("e")
+    # The braces make a minus a sign, which is set closer than a subtraction.
+    mantissa = mantissa.replace("-", "{-}")
+    return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
