@@ -1,7 +1,7 @@
 """A chart as plain data: its axes and its layers. All text in it is plain text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,12 @@ from regstudio.data.table import Kind
 
 Box = tuple[tuple[float, float], tuple[float, float]]
 """A rectangle, given as its range in x and its range in y."""
+LABEL_GAP = 0.4
+"""The usual room between a point and its label, in line heights."""
+FIGURE_SHAPES = (1.1, 2.0)
+"""The least and the greatest ratio of width to height of a chart that has no axes."""
+TINT = 0.3
+"""The opacity of a heatmap's colors at its ends."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class Axis:
     hidden: bool = False
     is_exact: bool = False
     """Whether it keeps these limits even where a plot would hold on to earlier ones."""
+    is_to_scale: bool = False
+    """Whether a unit is as long on it as on the other axis, so that angles are true."""
+    name: str = field(default="", compare=False)
+    """What a saved style knows it by, if that is not its label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +100,18 @@ class Heatmap:
 
     heights: Floats
     box: Box
+    colors: tuple[Color, Color] | None = None
+    """The tints at 0 and at 1, which fade out toward 0.5. Without them it has the loss's shades."""
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """A layer of quadrilaterals as [face, corner], from back to front, each shaded by a height."""
+    """A layer of convex polygons as [face, corner], from back to front, each shaded by a height."""
 
     x: Floats
     y: Floats
     heights: Floats
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +131,35 @@ class Label:
     text: str
     strong: bool = False
     leftward: bool = False
+    offset: tuple[float, float] | None = None
+    """The way from the point to the text, across and up, in line heights. (0, 0) centers it."""
+    color: Color = "text"
+    """The color of a strong label. Any other is muted."""
+
+    @property
+    def shift(self) -> tuple[float, float]:
+        """The offset, or without one a small gap to the left or the right."""
+        return self.offset or (-LABEL_GAP if self.leftward else LABEL_GAP, 0.0)
 
 
-Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A layer of small labels, of which any that would overprint an earlier one is left out."""
+
+    labels: tuple[Label, ...]
+    is_backed: bool = False
+    """Whether each has the background's color behind it, so that it can be read over lines."""
+
+
+@dataclass(frozen=True, eq=False)
+class Inset:
+    """Lines of text, each with its color, in an upper corner of the view."""
+
+    lines: tuple[tuple[str, Color], ...]
+    at_right: bool = False
+
+
+Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label | Labels | Inset
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +181,16 @@ class Chart:
     def box(self) -> Box:
         """The limits of the two axes."""
         return self.x.limits, self.y.limits
+
+    def fitted_into(self, width: float, height: float) -> tuple[float, float]:
+        """Return the width and the height that the chart takes of a room, to keep its shape."""
+        if self.x.is_to_scale and self.y.is_to_scale:
+            least = most = float(np.ptp(self.x.limits) / np.ptp(self.y.limits))
+        elif self.x.hidden and self.y.hidden:
+            least, most = FIGURE_SHAPES
+        else:
+            return width, height
+        return min(width, most * height), min(height, width / least)
 
     @property
     def remarks(self) -> str:

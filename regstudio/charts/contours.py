@@ -1,12 +1,21 @@
-"""Contour lines of heights on a grid."""
+"""Contour lines of heights on a grid, and the labels of their values."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 
 import contourpy
 import numpy as np
 
-from regstudio.charts.chart import Line
+from regstudio.charts.chart import Label, Labels, Line
 from regstudio.compute.arrays import Floats
+from regstudio.feedback.digits import MOST_DIGITS, short
+
+LABEL_SIZE = np.array([0.13, 0.07])
+"""About the width and the height of a contour's label in a small plot, as shares of the view."""
+MARGIN = 0.05
+"""The share of the view, along each edge, in which no contour is labeled."""
+DIRECTIONS = 24
+"""The number of rays from the lowest point that are tried for the labels."""
 
 
 def contour_lines(
@@ -27,3 +36,65 @@ def contour_lines(
             pieces += [np.asarray(vertices), gap]
     joined = np.vstack([*pieces, gap])
     return Line(joined[:, 0], joined[:, 1], "text", width, opacity)
+
+
+def round_levels(wanted: Floats, least: float) -> dict[str, float]:
+    """Round rising levels above `least` as far as their spacing allows. Return each by its text."""
+    levels = {}
+    for value, gap in zip(wanted.tolist(), np.diff(wanted, prepend=least).tolist(), strict=True):
+        if not (gap > 0 and math.isfinite(value)):
+            continue
+        decade = math.floor(math.log10(0.7 * gap))
+        unit = 10.0**decade * (5 if 0.7 * gap >= 5 * 10.0**decade else 1)
+        level = round(value / unit) * unit
+        digits = math.floor(math.log10(max(abs(level), unit))) - decade + 1
+        if level > least:
+            levels[short(level, min(digits, MOST_DIGITS))] = level
+    return levels
+
+
+def contour_labels(
+    x: Floats, y: Floats, heights: Floats, levels: Mapping[str, float], avoided: Floats
+) -> Labels:
+    """Label each contour with the text of its level, along a ray from the lowest point.
+
+    The ray is the one on which the labels have the most room, from each other and from the
+    `avoided` places, which are `[place, axis]`.
+    """
+    corner = np.array([x[0], y[0]])
+    size = np.array([x[-1], y[-1]]) - corner
+    row, column = np.unravel_index(np.nanargmin(heights), heights.shape)
+    lowest = (np.array([x[column], y[row]]) - corner) / size
+    angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False) + 0.6
+    rays = np.array([np.cos(angles), np.sin(angles)])
+    candidates = {}
+    for text, level in levels.items():
+        line = contour_lines(x, y, heights, [level])
+        shares = (np.column_stack([line.x, line.y]) - corner) / size
+        shares = shares[(np.abs(shares - 0.5) < 0.5 - MARGIN).all(axis=1)]
+        if len(shares):
+            away = shares - lowest
+            alignment = away @ rays / (np.hypot(*away.T)[:, None] + 1e-12)
+            candidates[text] = shares[alignment.argmax(axis=0)]
+    if not candidates:
+        return Labels(())
+    by_ray = np.stack(list(candidates.values()), axis=1)
+    taken = np.nan_to_num((avoided - corner) / size)
+    best = max(by_ray, key=lambda places: _room(places, taken))
+    places = (corner + best * size).tolist()
+    labels = [
+        Label(across, up, text, strong=True, offset=(0, 0))
+        for text, (across, up) in zip(candidates, places, strict=True)
+    ]
+    # The outer contours come first, so that in a small plot the crowded middle gives way.
+    return Labels(tuple(reversed(labels)), is_backed=True)
+
+
+def _room(places: Floats, taken: Floats) -> float:
+    """Score how clear of each other, and of the places that are taken, some labels would be."""
+    apart = (np.abs(places[:, None] - places) / LABEL_SIZE).max(axis=2)
+    np.fill_diagonal(apart, np.inf)
+    clear = (np.abs(places[:, None] - taken) / LABEL_SIZE).max(axis=2)
+    return float(
+        np.minimum(apart.min(axis=1), 1).sum() + 2 * np.minimum(clear.min(axis=1), 1).sum()
+    )

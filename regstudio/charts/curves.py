@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
+from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import Grouping, Placer, PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, mapped
@@ -80,6 +81,13 @@ class Curves:
             color = self.grouping.color(group, "fit")
             layers.append(Line(x, y, color, width, opacity, is_model=opacity == 1))
         return layers
+
+    def at_minimum(self, color: Color) -> list[Layer]:
+        """Return each group's curve at the minimum, dashed."""
+        return [
+            Line(*self._drawn(prediction.at_minimum, group), color, 1.4, dashed=True)
+            for group, prediction in enumerate(self._predictions)
+        ]
 
     def preview_layers(self, theta: Floats) -> list[Layer]:
         """Return each group's curve at other parameters, to draw over the chart."""

@@ -1,18 +1,33 @@
 """A distribution against its data: the density over a histogram, the CDF, and quantiles."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Layer, Line, Points, bars, limits_of
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    ChartAnimation,
+    Inset,
+    Layer,
+    Line,
+    Points,
+    bars,
+    limits_of,
+    segments,
+)
 from regstudio.charts.curves import trail_length
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
+from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.feedback.digits import following
 from regstudio.feedback.wording import counted
 
+NORMAL = "normal()"
 GRID_POINTS = 400
 MAX_BINS = 60
 MAX_QUANTILES = 300
@@ -37,9 +52,10 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     histogram = bars(edges, heights, "data", 0.22, 0.6)
     x = _grid(plot_data, x_axis)
     top = min(float(distribution.densities(x, fit.best_theta)[0].max()), 2 * heights.max())
-    y_axis = Axis(
-        "Probability" if is_discrete else "Density", (0, 1.1 * float(np.fmax(top, heights.max())))
-    )
+    top = float(np.fmax(top, heights.max()))
+    moments = frame.data.moments() if distribution.call == NORMAL and not frame.within else None
+    headroom = 1.45 if moments else 1.1
+    y_axis = Axis("Probability" if is_discrete else "Density", (0, headroom * top))
     beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))
     caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
 
@@ -60,11 +76,33 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
             ]
         else:
             layers.append(Line(x, whole, width=2.2, is_model=True))
+        if moments:
+            layers += _beside_the_sample(moments, fit.theta_at(position), top)
         return Chart(x_axis, y_axis, tuple(layers), caption)
 
     return InteractiveChart(
         chart_at, lambda theta: [Line(x, distribution.densities(x, theta)[0], "path", 2, 0.7)]
     )
+
+
+def _beside_the_sample(moments: tuple[float, float], theta: Floats, top: float) -> list[Layer]:
+    """Return the sample's mean and SD, and a normal's own, in numbers and as bars of mean ± SD."""
+    rows: list[tuple[str, Sequence[float], Color, float]] = [
+        ("Sample: mean {}, SD {} (divisor N)", moments, "data", 1.13 * top),
+        ("Estimate: mean {}, SD {}", theta.tolist(), "fit", 1.06 * top),
+    ]
+    layers: list[Layer] = []
+    lines = []
+    for template, (mean, sd), color, height in rows:
+        layers += [
+            Line(np.full(2, mean), np.array([0, height]), color, dashed=True),
+            Line(*segments(mean - sd, height, mean + sd, height), color, 2.2),
+            Points(np.array([mean]), np.array([height]), color),
+        ]
+        lines.append(
+            (template.format(*(following(one, moments[1] / 100) for one in (mean, sd))), color)
+        )
+    return [*layers, Inset(tuple(lines))]
 
 
 def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:

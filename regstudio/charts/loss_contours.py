@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.charts.chart import Axis, Box, Heatmap, Layer, Points, limits_of
-from regstudio.charts.contours import contour_lines
+from regstudio.charts.contours import contour_labels, contour_lines, round_levels
 from regstudio.charts.options import Choices, Option
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
@@ -15,25 +15,28 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.optimizers.loop import Status
-from regstudio.studies.surface import Surface
+from regstudio.studies.surface import OWN, RAW, STANDARDIZED, Surface
 
-CONTOURS = 13
+CONTOURS = 10
 MAX_REFITTED = 12
 """The most parameters for which an iterative fit of terms re-optimizes the rest by default."""
 REST = {"refit": "Re-optimized", "held": "Held at their best"}
-UNITS = {"own": "Your own units", "standardized": "Standardized, as descent walks"}
+SHAPE = 1.5
+"""The ratio of width to height of a surface whose axes are to one scale."""
+FAR_SIDE = 0.6
+"""The least reach of an axis beyond the minimum, as a share of its reach on the path's side."""
+MAX_WASTE = 25
+"""The most times that one scale may lengthen an axis. More would leave the valley a hairline."""
 
 
 def surface_options(fit: Fit) -> list[Option]:
     """Return the options that choose a surface's parameters, its units and how the rest are set."""
-    names = [
-        name for name in fit.parameters.names if name not in fit.spec.fix
-    ] or fit.parameters.names
+    names = free_names(fit)
     values = dict(zip(names, names, strict=True))
-    units = Option("units", "Axes in", "own", UNITS)
+    units = _units_option(fit, len(names))
     if len(names) == 1:
         return [Option("x", "Across", names[0], values), units]
-    first, second = _default_pair(fit, names)
+    first, second = default_pair(fit, names)
     is_quick = fit.closed_form or (fit.frame.has_terms and len(names) <= MAX_REFITTED)
     has_others = len(names) > 2
     across, up = ("", "×") if has_others else ("Across", "Up")
@@ -48,7 +51,25 @@ def surface_options(fit: Fit) -> list[Option]:
     return [*offered, units]
 
 
-def _default_pair(fit: Fit, names: list[str]) -> list[str]:
+def free_names(fit: Fit) -> list[str]:
+    """Return the names of the parameters that are not fixed, or of all if every one is."""
+    every = list(fit.parameters.names)
+    return [name for name in every if name not in fit.spec.fix] or every
+
+
+def _units_option(fit: Fit, count: int) -> Option:
+    """Offer the axes' units. A run that follows the gradient starts in those that it walks in."""
+    values = {OWN: "Your own units", STANDARDIZED: "Standardized, as descent walks"}
+    optimizer = fit.model.optimizer
+    if not fit.model.is_watched or optimizer.invariant or count == 1:
+        return Option("units", "Axes in", OWN, values)
+    if fit.spec.standardize:
+        return Option("units", "Axes in", STANDARDIZED, values)
+    values |= {STANDARDIZED: "Standardized", RAW: "Your own, to one scale, as descent walks"}
+    return Option("units", "Axes in", RAW, values)
+
+
+def default_pair(fit: Fit, names: list[str]) -> list[str]:
     """Choose the two parameters that a surface shows at first.
 
     An aliased column is paired with the column that contributes most to it, to show the direction
@@ -77,28 +98,71 @@ def chosen_surface(fit: Fit, chosen: Choices) -> Surface:
     if chosen["x"] == chosen.get("y"):
         raise InputError("Choose two different parameters.")
     names = [chosen[key] for key in "xy" if key in chosen]
-    return Surface(fit, names, chosen.get("rest") == "refit", chosen["units"] == "standardized")
+    return Surface(fit, names, chosen.get("rest") == "refit", chosen["units"])
 
 
 def framing(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
     """Return axes around the minimum that hold each path, or a diverging run's first steps."""
-    walked = [_within_reach(run, surface.fit) for run in runs if run.model.optimizer.iterative]
-    paths = surface.place_of(np.vstack([surface.best, *walked]))
+    shown = places_to_show(surface, runs)
     if surface.fit.status is Status.NO_OPTIMUM:
-        limits = [limits_of(path, margin=0.25) for path in paths]
-        return list(map(Axis, surface.labels, limits))
-    best = paths[:, 0]
-    farthest = np.abs(np.where(np.isfinite(paths), paths - best[:, None], 0)).max(axis=1)
-    reach = np.fmax.reduce([4.5 * surface.std_errors(), 1.15 * farthest, 1e-12 * np.abs(best)])
-    if surface.standardized:  # one scale for both, so that circular contours look circular
-        reach[:] = reach.max()
+        return axes_over(surface, np.array([limits_of(path, margin=0.25) for path in shown]))
+    return axes_over(surface, shown[:, :1] + [-1, 1] * reach_around(surface, shown), shown)
+
+
+def places_to_show(surface: Surface, runs: Sequence[Fit]) -> Floats:
+    """Return the places, as `[axis, place]`, of the minimum and then of the runs' steps."""
+    walked = [_within_reach(run, surface.fit) for run in runs if run.model.optimizer.iterative]
+    places = surface.place_of(np.vstack([surface.best, *walked]))
+    return np.where(np.isfinite(places), places, places[:, :1])
+
+
+def reach_around(surface: Surface, shown: Floats) -> Floats:
+    """Return how far each axis must reach below the minimum and above it, as `[axis, side]`."""
+    best = shown[:, 0]
+    sides = 1.15 * np.column_stack([best - shown.min(axis=1), shown.max(axis=1) - best])
+    least = [4.5 * surface.std_errors(), FAR_SIDE * sides.max(axis=1), 1e-12 * np.abs(best)]
+    return np.asarray(np.fmax(sides, np.fmax.reduce(least)[:, None]))
+
+
+def axes_over(
+    surface: Surface, limits: Floats, held: Floats | None = None, shape: float = SHAPE
+) -> list[Axis]:
+    """Return a surface's axes over some limits, given as `[axis, end]`.
+
+    In the units of descent they are widened to one scale. An end at which the loss is undefined is
+    drawn in, but not past the `held` places, which are `[axis, place]` with the minimum first.
+    """
+    spans = np.ptp(limits, axis=1)
+    is_to_scale = False
+    if surface.units != OWN and len(limits) == 2:
+        wider = np.array([shape, 1]) * max(spans[0] / shape, spans[1])
+        is_to_scale = bool((wider <= MAX_WASTE * spans).all())
+        if is_to_scale:
+            limits = limits + np.outer(wider - spans, [-0.5, 0.5])
     axes = []
-    for axis, label in enumerate(surface.labels):
-        low = best[axis] - reach[axis]
-        if surface.is_positive(axis):
-            low = max(low, min(best[axis] / 3, 0.8 * paths[axis].min()))
-        axes.append(Axis(label, (float(low), float(best[axis] + reach[axis]))))
+    for axis, index in enumerate(surface.indices):
+        low, high = limits[axis].tolist()
+        if held is not None:
+            first, last = defined_part(surface, axis, (low, high), held)
+            # An axis that is to scale keeps its length, and so slides away from the undefined part.
+            slide = (first - low) + (last - high)
+            low, high = (low + slide, high + slide) if is_to_scale else (first, last)
+        name = surface.axes.names[index]
+        axes.append(Axis(surface.labels[axis], (low, high), is_to_scale=is_to_scale, name=name))
     return axes
+
+
+def defined_part(
+    surface: Surface, axis: int, limits: tuple[float, float], held: Floats
+) -> tuple[float, float]:
+    """Return an axis's limits, without most of any end at which the loss is undefined."""
+    low, high = limits
+    if surface.is_positive(axis) and held[axis].min() > 0:
+        low = max(low, float(min(held[axis, 0] / 3, 0.8 * held[axis].min())))
+    values = np.linspace(low, high, 41)
+    needed = np.append(values[surface.is_defined_along(axis, values)], held[axis])
+    step = values[1] - values[0]
+    return max(low, float(np.nanmin(needed) - step)), min(high, float(np.nanmax(needed) + step))
 
 
 def _within_reach(run: Fit, fit: Fit) -> Floats:
@@ -144,15 +208,25 @@ def heights_over(surface: Surface, box: Box, count: int, progress: Progress) -> 
 
 
 def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -> tuple[Layer, ...]:
-    """Return the shading and contours of the loss over a box, with a cross at any minimum.
+    """Return the shading and the labeled contours of the loss over a box, and any minimum's cross.
 
-    Contours are even in the fourth root of the excess loss, so that they are closer near the
-    minimum and a narrow valley shows.
+    The contours are at round values. They are closer near the minimum, so that a narrow valley
+    shows.
     """
-    x, y, heights, *_ = heights_over(surface, box, count, progress)
-    levels = np.linspace(0.14, 0.97, CONTOURS) ** 2
-    layers = (Heatmap(np.sqrt(heights), box), contour_lines(x, y, heights, levels, opacity=0.2))
+    x, y, heights, least, cutoff = heights_over(surface, box, count, progress)
+    shade = Heatmap(np.sqrt(heights), box)
+    if math.isnan(least):
+        return (shade,)
+    shares = np.linspace(0.2, 0.97, CONTOURS) ** 1.7
+    losses = round_levels(least + (cutoff * shares) ** 2, least)
+    levels = {text: math.sqrt(loss - least) / cutoff for text, loss in losses.items()}
+    best = surface.place_of(surface.best[None])
+    start = surface.place_of(surface.fit.path[:1])
+    layers = (
+        shade,
+        contour_lines(x, y, heights, levels.values(), opacity=0.35),
+        contour_labels(x, y, heights, levels, avoided=np.linspace(best[:, 0], start[:, 0], 12)),
+    )
     if surface.fit.status is Status.NO_OPTIMUM or not surface.fit.knows_the_minimum:
         return layers
-    best = surface.place_of(surface.best[None])
     return (*layers, Points(best[0], best[1], "text", symbol="cross", size=1.5))

@@ -40,13 +40,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     prediction = predict(plot_data.fit, varied(plot_data.fit, cells))
     classes = plot_data.by_class
     points = classes.points(place_x(plot_data.rows), place_y(plot_data.rows))
+    tints = classes.color(0, "data"), classes.color(1, "data")
     key = f"Shade: {plot_data.fit.frame.outcome} · line: 0.5"
     caption = captioned(key, held_text(plot_data.fit, (across, up)))
 
     def chart_at(position: float) -> Chart:
         chances = prediction.at(position).reshape(GRID_POINTS, GRID_POINTS)
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
-        shade = Heatmap(1 - np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits))
+        shade = Heatmap(np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits), tints)
         return Chart(
             x_axis, y_axis, (shade, boundary, *points), caption, classes.legend, plot_data.caption
         )

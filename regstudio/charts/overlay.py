@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Band, Chart, Label, Layer, Line, Points, captioned
+from regstudio.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Inset,
+    Label,
+    Labels,
+    Layer,
+    Line,
+    Points,
+    captioned,
+)
 from regstudio.charts.density_source import DensitySource, Values
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.palette import Color
@@ -137,7 +148,7 @@ def _spanning(axes: Sequence[Axis]) -> Axis:
 
 
 def _painter(color: int) -> Callable[[Sequence[Layer]], list[Layer]]:
-    """Return a function that gives layers one color, and drops their labels.
+    """Return a function that gives layers one color, and drops their texts.
 
     A layer that stays the same keeps its identity, and so is not redrawn.
     """
@@ -151,7 +162,9 @@ def _painter(color: int) -> Callable[[Sequence[Layer]], list[Layer]]:
     def paint(layers: Sequence[Layer]) -> list[Layer]:
         nonlocal known
         known = {
-            one: known.get(one) or colored(one) for one in layers if not isinstance(one, Label)
+            one: known.get(one) or colored(one)
+            for one in layers
+            if not isinstance(one, Label | Labels | Inset)
         }
         return list(known.values())
 

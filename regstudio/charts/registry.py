@@ -11,14 +11,17 @@ from regstudio.charts import (
     distribution_plots,
     estimate_plot,
     fit_plot,
+    gaussians_plot,
     leverage_plot,
     loss_plot,
     map_plot,
+    plane_plot,
     profile_plot,
     quantile_plot,
     relief_plot,
     residual_plot,
     row_plot,
+    slice_plot,
     surface_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points
@@ -64,16 +67,30 @@ def _has_a_map(fit: Fit) -> object:
     return fit.frame.classes and len(continuous_predictors(fit)) > 1
 
 
+def _has_a_plane(fit: Fit) -> bool:
+    return fit.family.has_mean and len(continuous_predictors(fit)) > 1
+
+
+def _has_gaussians(fit: Fit) -> bool:
+    predictors = fit.frame.statement.predictors
+    return _is_gaussian(fit) and len(continuous_predictors(fit)) == len(predictors) == 1
+
+
 def _is_a_distribution(fit: Fit) -> object:
     return fit.family.distribution
 
 
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
+    "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
+    "gaussians": Plot(
+        "Gaussians", gaussians_plot.animation, gaussians_plot.options, _has_gaussians
+    ),
     "map": Plot("Probability map", map_plot.animation, map_plot.options, _has_a_map),
     "density": Plot("Density", distribution_plots.density_animation, suits=_is_a_distribution),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
+    "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),
     "residuals": Plot(
         "Residuals", residual_plot.animation, residual_plot.options, _is_a_regression
     ),

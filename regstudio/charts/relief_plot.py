@@ -1,29 +1,33 @@
-"""The loss surface in three dimensions, projected here so that no renderer needs OpenGL."""
+"""The loss surface in three dimensions: a bowl with a level rim, and the path down it."""
 
-import math
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Label, Layer, Line, Mesh, captioned
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, captioned
+from regstudio.charts.contours import contour_lines
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.loss_contours import chosen_surface, framing, heights_over, surface_options
+from regstudio.charts.loss_contours import (
+    axes_over,
+    chosen_surface,
+    places_to_show,
+    reach_around,
+    surface_options,
+)
 from regstudio.charts.options import Choices, Option
 from regstudio.charts.paths import PlacedPath
 from regstudio.charts.plot_data import PlotData
+from regstudio.charts.space import HEIGHT, VIEW, Camera, Space, grid_lines, surface_mesh
 from regstudio.compute.arrays import Floats
-from regstudio.feedback.digits import following
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.progress import Progress
+from regstudio.studies.surface import OWN, Surface
 
-GRID_POINTS = 41
-HEIGHT = 1.25
-"""The height of the surface's highest part, over a base that runs from −1 to 1."""
-AZIMUTH = 0.55
-"""The angle by which the surface is turned at first, in radians."""
-ELEVATION = 0.6
-"""The angle from which the surface is seen at first, in radians above the base."""
-VIEW = Axis("", (-1.75, 1.75), hidden=True), Axis("", (-1.5, 1.5), hidden=True)
+GRID_POINTS = 49
+CAMERA = Camera(azimuth=-0.55, elevation=0.48)
+OPACITY = 0.7
+"""The opacity of the bowl, through whose near side its bottom can be seen."""
+HEADROOM = 1.12
+"""The height of the rim, as a multiple of that of the path's highest step."""
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -33,74 +37,95 @@ def options(plot_data: PlotData) -> list[Option]:
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the optimizer's path over the loss surface in three dimensions."""
-    from scipy.ndimage import map_coordinates  # it is slow to import
-
     if "y" not in chosen:
         raise InputError("A model with one parameter has a loss curve: see Loss surface.")
     fit = plot_data.fit
     surface = chosen_surface(fit, chosen)
-    axes = framing(surface, [fit])
-    box = axes[0].limits, axes[1].limits
-    _, _, root_loss, least, cutoff = heights_over(surface, box, GRID_POINTS, Progress())
-    side = np.linspace(-1, 1, GRID_POINTS)
-    grid = np.array([*np.meshgrid(side, side), HEIGHT * root_loss**2])
-    low, high = np.array(box).T[..., None]
-    caption = captioned(fit.loss.name, surface.remark, "drag to turn")
+    shown = places_to_show(surface, [fit])
+    x_axis, y_axis = _floor_axes(surface, shown)
+    x, y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
+    losses = surface.loss(x[None, :], y[:, None], is_rough=not surface.is_cheap)
+    if np.isnan(losses).all():
+        raise InputError("The loss is undefined around this fit.")
+    loss_axis = Axis(fit.loss.name, _loss_limits(losses, _interpolated(x, y, losses, shown)))
+    space = Space((x_axis, y_axis, loss_axis))
+    grid = space.placed(x[None, :], y[:, None], losses)
+    wires = grid_lines(grid, 4)
+    rings = _rings(grid, list(space.ticks[2].values()))
+    rim = _rings(grid, [HEIGHT])
+    shades = 0.7 * np.clip(grid[2] / HEIGHT, 0, 1)
+    has_minimum = fit.knows_the_minimum
+    lowest = space.placed(shown[0, :1], shown[1, :1], _interpolated(x, y, losses, shown[:, :1]))
+    caption = captioned(surface.remark, "drag to turn")
 
-    def in_space(theta: Floats, losses: Floats) -> Floats:
+    def in_space(theta: Floats, own_losses: Floats) -> Floats:
         """Place steps on the mesh. One that lies beyond it is at the height of its own loss."""
-        shares = (surface.place_of(theta) - low) / (high - low)
-        is_inside = ((shares >= 0) & (shares <= 1)).all(axis=0)
-        cells = np.where(is_inside, shares[::-1], 0) * (GRID_POINTS - 1)
-        on_the_mesh = map_coordinates(grid[2], cells, order=1, mode="nearest")
-        beyond = HEIGHT * (losses - least) / cutoff**2
-        return np.array([*(2 * shares - 1), np.where(is_inside, on_the_mesh, beyond)])
+        places = surface.place_of(theta)
+        heights = _interpolated(x, y, losses, places)
+        return space.placed(places[0], places[1], np.where(np.isnan(heights), own_losses, heights))
 
     def rotated(across: float, up: float) -> ChartAnimation:
-        azimuth = AZIMUTH + 4 * across
-        elevation = min(max(ELEVATION - 2 * up, 0.05), 1.5)
-        project = partial(_projected, azimuth, elevation)
-        path = PlacedPath(fit, lambda theta, losses: project(in_space(theta, losses))[:2])
-        backdrop = (*_base_layers(axes, project), _mesh(project(grid), root_loss))
+        camera = CAMERA.dragged(across, up)
+
+        def line(points: Floats, width: float, opacity: float) -> Line:
+            x, y = camera.project(points)
+            return Line(x, y, "fit", width, opacity)
+
+        cross_x, cross_y = camera.project(lowest)
+        backdrop = (
+            *space.walls(camera),
+            surface_mesh(grid, camera, shades, OPACITY),
+            line(wires, 0.7, 0.25),
+            line(rings, 1, 0.6),
+            line(rim, 1.6, 1),
+            space.labels(camera),
+            *([Points(cross_x, cross_y, "text", symbol="cross", size=1.5)] if has_minimum else []),
+        )
+        path = PlacedPath(fit, lambda theta, losses: camera.project(in_space(theta, losses)))
         return lambda position: Chart(*VIEW, (*backdrop, *path.layers(position)), caption)
 
     return InteractiveChart(rotated(0, 0), rotated=rotated)
 
 
-def _projected(azimuth: float, elevation: float, points: Floats) -> Floats:
-    """Project points to their places across the view, up it, and away from the viewer."""
-    x = points[0]
-    y = points[1]
-    z = points[2] - HEIGHT / 2
-    across = x * math.cos(azimuth) - y * math.sin(azimuth)
-    back = x * math.sin(azimuth) + y * math.cos(azimuth)
-    return np.array([across, back * math.sin(elevation) + z * math.cos(elevation), back])
+def _floor_axes(surface: Surface, shown: Floats) -> list[Axis]:
+    """Return axes with the minimum in the middle, and room for a round bowl through the start."""
+    best = shown[:, 0]
+    reach = reach_around(surface, shown).max(axis=1)
+    if surface.units != OWN:
+        radius = 1.1 * np.hypot(*(shown - best[:, None])).max()
+        reach = np.maximum(reach, np.minimum(radius, 2 * reach))
+    axes = axes_over(surface, np.column_stack([best - reach, best + reach]), shown, shape=1)
+    # A title beside the floor has less room than one along an axis.
+    return [replace(axis, label=axis.label.replace(", standardized", " (std.)")) for axis in axes]
 
 
-def _mesh(grid: Floats, root_loss: Floats) -> Mesh:
-    def faces(values: Floats) -> Floats:
-        corners = (values[:-1, :-1], values[:-1, 1:], values[1:, 1:], values[1:, :-1])
-        return np.stack(corners, axis=-1).reshape(-1, 4)
+def _loss_limits(losses: Floats, on_the_path: Floats) -> tuple[float, float]:
+    """Return the losses at the bottom and at the rim.
 
-    x, y, depth = map(faces, grid)
-    heights = faces(root_loss)
-    order = np.argsort(-depth.mean(axis=1))
-    order = order[heights[order].min(axis=1) < 1]  # clipped faces are dropped, not drawn flat
-    return Mesh(x[order], y[order], 0.9 * np.sqrt(heights[order].mean(axis=1)))
+    The rim is as high as it can be and still go all round, but above the path and half the surface.
+    """
+    least = float(np.nanmin(losses))
+    rises = losses - least
+    all_round = np.fmin.reduce(np.concatenate([rises[0], rises[-1], rises[:, 0], rises[:, -1]]))
+    above_the_path = HEADROOM * np.fmax.reduce(on_the_path - least)
+    rim = np.fmax.reduce([0.97 * all_round, above_the_path, np.nanmedian(rises)])
+    return least, least + (max(float(rim), 1e-12 * abs(least)) or 1.0)
 
 
-def _base_layers(axes: list[Axis], project: "partial[Floats]") -> list[Layer]:
-    """Return the outline of the base, with each axis labeled along the nearer of its two edges."""
-    outline = project(np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1], [0] * 5], np.float64))
-    layers: list[Layer] = [Line(outline[0], outline[1], "guide")]
-    for number, axis in enumerate(axes):
-        edges = [np.array([[-0.8, 0, 0.8], [side] * 3, [0] * 3]) for side in (-1.12, 1.12)]
-        edges = [project(edge[[1, 0, 2]] if number else edge) for edge in edges]
-        x, y, _ = min(edges, key=lambda edge: edge[2, 1])
-        low, high = axis.limits
-        first, last = (following(low + share * (high - low), high - low) for share in (0.1, 0.9))
-        layers += [
-            Label(x[n], y[n] - 0.06, text, strong=n == 1, leftward=bool(x[1] < 0))
-            for n, text in enumerate((first, axis.label, last))
-        ]
-    return layers
+def _interpolated(x: Floats, y: Floats, losses: Floats, places: Floats) -> Floats:
+    """Return the height of the mesh at places `[axis, place]`, or NaN beyond it."""
+    from scipy.ndimage import map_coordinates  # it is slow to import
+
+    cells = np.array([(places[1] - y[0]) / (y[1] - y[0]), (places[0] - x[0]) / (x[1] - x[0])])
+    is_inside = ((cells >= 0) & (cells <= GRID_POINTS - 1)).all(axis=0)
+    heights = map_coordinates(losses, np.where(is_inside, cells, 0), order=1, mode="nearest")
+    return np.where(is_inside, heights, np.nan)
+
+
+def _rings(grid: Floats, heights: list[float]) -> Floats:
+    """Return the contours of the mesh at some heights, as one broken line in the box."""
+    rings = [np.full((3, 1), np.nan)]
+    for height in heights:
+        contour = contour_lines(grid[0], grid[1], grid[2], [height])
+        rings.append(np.array([contour.x, contour.y, np.full(len(contour.x), height)]))
+    return np.hstack(rings)

@@ -62,4 +62,4 @@ def style_key(chart: Chart) -> str:
 
     Labels and limits that were chosen for one pair of axes thus never apply to another.
     """
-    return f"{chart.y.label} against {chart.x.label}"
+    return f"{chart.y.name or chart.y.label} against {chart.x.name or chart.x.label}"

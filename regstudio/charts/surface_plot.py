@@ -10,6 +10,7 @@ from regstudio.charts.chart import (
     Box,
     Chart,
     ChartAnimation,
+    Labels,
     Line,
     Points,
     captioned,
@@ -32,7 +33,7 @@ from regstudio.charts.region import ConfidenceRegion
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.studies.surface import Surface
+from regstudio.studies.surface import OWN, Surface
 
 CURVE_POINTS = 300
 
@@ -54,7 +55,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return _loss_curve(fit, surface)
     x_axis, y_axis = framing(surface, [fit])
     path = PlacedPath(fit, lambda theta, _: surface.place_of(theta))
-    caption = captioned(fit.loss.name, surface.remark)
+    is_distorted = surface.units != OWN and not x_axis.is_to_scale
+    caption = captioned(fit.loss.name, surface.remark, "not to one scale" if is_distorted else "")
     region = ConfidenceRegion.of(surface) if chosen["region"] == ON else None
     with_region = captioned(caption, region.remark) if region else caption
 
@@ -63,11 +65,13 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         is_rough = count == resolutions(surface)[0]
         outline = [region.outline(is_rough, progress)] if region else []
 
+        # The outline goes under the contours' labels.
+        outlined = sorted([*below, *outline], key=lambda layer: isinstance(layer, Labels))
+
         def frame(position: float) -> Chart:
-            layers = (*below, *path.layers(position))
             if not fit.ends_at(position):
-                return Chart(x_axis, y_axis, layers, caption)
-            return Chart(x_axis, y_axis, (*layers, *outline), with_region)
+                return Chart(x_axis, y_axis, (*below, *path.layers(position)), caption)
+            return Chart(x_axis, y_axis, (*outlined, *path.layers(position)), with_region)
 
         return frame
 

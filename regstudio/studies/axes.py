@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
@@ -12,6 +13,7 @@ from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
+from regstudio.models.design_matrix import INTERCEPT
 
 THINNEST_VALLEY = 2e-3
 """1 − ρ² of two estimates, below which their valley is narrower than a few pixels."""
@@ -21,7 +23,10 @@ THINNEST_VALLEY = 2e-3
 class SurfaceAxes:
     """θ = matrix·z. An axis shows an entry of z, or its logarithm over a unit that is not NaN."""
 
+    names: list[str]
+    """What each entry is, in the fewest words."""
     labels: list[str]
+    """What an axis says of each entry."""
     matrix: Floats
     log_units: Floats
 
@@ -45,7 +50,8 @@ def own_axes(fit: Fit, indices: list[int]) -> SurfaceAxes:
 
     With X far from zero, as years are, the height at the middle of X replaces the intercept.
     """
-    labels = list(fit.parameters.names)
+    names = list(fit.parameters.names)
+    labels = parameter_labels(fit)
     matrix = np.eye(len(labels))
     factorization = fit.factorization
     if factorization and fit.frame.has_intercept and 0 in indices and _is_hairline(fit, indices):
@@ -53,18 +59,42 @@ def own_axes(fit: Fit, indices: list[int]) -> SurfaceAxes:
         matrix[0, slopes] = -factorization.basis.centering.mean[slopes]
         along = continuous_predictors(fit)
         labels[0] = f"Fit at mean {listed(along)}" if len(along) == 1 else "Mean fit"
-    return SurfaceAxes(labels, matrix, np.full(len(labels), np.nan))
+        names[0] = labels[0]
+    return SurfaceAxes(names, labels, matrix, np.full(len(labels), np.nan))
 
 
-def standardized_axes(fit: Fit) -> SurfaceAxes:
-    """Return the coordinates that standardized gradient descent walks in."""
-    coordinates = descent_loss(fit, standardize=True).objective.coordinates
+def descent_axes(fit: Fit, standardize: bool) -> SurfaceAxes:
+    """Return the coordinates that gradient descent walks in, standardized or not."""
+    coordinates = descent_loss(fit, standardize).objective.coordinates
     logs = coordinates.parameters.positive
     matrix = coordinates.unscale.copy()
-    units = np.where(logs, np.diag(matrix), np.nan)
+    steps = np.diag(coordinates.unscale)
+    units = np.where(logs, steps, np.nan)
     matrix[logs, logs] = 1
-    labels = [f"{label} (std.)" for label in coordinate_labels(fit)]
-    return SurfaceAxes(labels, matrix, units)
+    names = coordinate_labels(fit)
+    labels = np.where(logs, names, parameter_labels(fit)).tolist()
+    if standardize:
+        names = [f"{name} (std.)" for name in names]
+        labels = [_standardized_label(fit, n, label, steps[n]) for n, label in enumerate(labels)]
+    return SurfaceAxes(names, labels, matrix, units)
+
+
+def parameter_labels(fit: Fit) -> list[str]:
+    """Name each parameter for an axis, on which a term's name alone would mean its column."""
+    is_term = fit.parameters.is_coefficient & fit.frame.has_terms
+    return [
+        f"{name} coefficient" if is_term[index] and name != INTERCEPT else name
+        for index, name in enumerate(fit.parameters.names)
+    ]
+
+
+def _standardized_label(fit: Fit, index: int, label: str, unit: float) -> str:
+    """Say what a standardized coordinate is. For an equation, that is a multiple of a parameter."""
+    if fit.frame.has_terms and fit.parameters.is_coefficient[index]:
+        return f"{label}, standardized"
+    if unit == 1:
+        return label
+    return f"{label} / {short(unit, 4)}" if unit > 1 else f"{label} × {short(1 / unit, 4)}"
 
 
 def coordinate_labels(fit: Fit) -> list[str]:

@@ -5,31 +5,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.loss import Loss
-from regstudio.studies.axes import descent_loss, own_axes, standardized_axes
+from regstudio.studies.axes import descent_axes, descent_loss, own_axes
 from regstudio.studies.refitting import GridObjective
 
 MAX_ROWS = 10_000
 """The most rows that the heights of a surface are summed over."""
 ROUGH_ROWS = 400
 """The most rows of a first, rough picture, and of the re-optimizing of the other parameters."""
+OWN = "own"
+STANDARDIZED = "standardized"
+RAW = "raw"
+"""The units of an unstandardized descent: the user's own, with the logs of positive parameters."""
 
 
 class Surface:
     """A fit's loss as a function of the named parameters."""
 
     def __init__(
-        self, fit: Fit, names: Sequence[str], refitting: bool = True, standardized: bool = False
+        self, fit: Fit, names: Sequence[str], refitting: bool = True, units: str = OWN
     ) -> None:
         self.fit = fit
         self.refitting = refitting
-        self.standardized = standardized
+        self.units = units
         self.indices: list[int] = fit.parameters.places_of(names).tolist()
-        self.axes = standardized_axes(fit) if standardized else own_axes(fit, self.indices)
+        if units == OWN:
+            self.axes = own_axes(fit, self.indices)
+        else:
+            self.axes = descent_axes(fit, standardize=units == STANDARDIZED)
         self.labels = [self.axes.labels[index] for index in self.indices]
         self.best = fit.best_theta
         self._root = fit.objective.curvature_root(fit.best)
@@ -54,12 +61,16 @@ class Surface:
     @property
     def remark(self) -> str:
         """What a caption has to say about the other parameters and the rows."""
-        remarks = []
+        rest = ""
         if len(self.best) > len(self.indices):
-            remarks.append("the rest re-optimized" if self.refitting else "the rest held")
-        if not self.is_cheap and len(self.fit.frame) > MAX_ROWS:
-            remarks.append(f"from {MAX_ROWS:,} of the rows")
-        return ", ".join(remarks)
+            rest = "the rest re-optimized" if self.refitting else "the rest held"
+        return ", ".join(filter(None, [rest, self.rows_remark]))
+
+    @property
+    def rows_remark(self) -> str:
+        """What a caption has to say if the loss is summed over only some of the rows."""
+        is_partial = not self.is_cheap and len(self.fit.frame) > MAX_ROWS
+        return f"from {MAX_ROWS:,} of the rows" if is_partial else ""
 
     def place_of(self, theta: Floats) -> Floats:
         """Return where one θ, or each of a stack, lies along the axes, as `[axis, ...]`."""
@@ -72,6 +83,23 @@ class Surface:
         """Return the loss at a value of each axis. It is NaN where undefined or out of bounds."""
         _, losses = self._solved(values, progress or Progress(), is_rough)
         return losses.reshape(np.broadcast(*values).shape)
+
+    def is_defined_along(self, axis: int, values: Floats) -> Mask:
+        """Say where the loss is defined and within bounds, along one axis through the minimum."""
+        index = self.indices[axis]
+        offsets = self.axes.unshown(index, values) - self.axes.linear(self.best)[index]
+        theta = self.best + np.outer(offsets, self._held_moves[axis])
+        is_allowed = theta[:, index] == self.fit.model.parameters.clip(theta)[:, index]
+        rise = np.zeros(len(theta)) if self.is_cheap else self._rough.rise(theta)
+        return np.asarray(is_allowed & np.isfinite(rise))
+
+    def loss_at(self, theta: Floats) -> Floats:
+        """Return the loss at each θ of a stack, which need not lie on the surface."""
+        if self.is_cheap:
+            rise = (((theta - self.best) @ self._root.T) ** 2).sum(axis=1)
+        else:
+            rise = self._fine.rise(theta)
+        return self.fit.loss.given(self.fit.linearization.value + rise, theta)
 
     def parameters_at(self, *values: float) -> tuple[Floats, float]:
         """Return the whole θ that lies behind a place, and its loss."""
@@ -86,7 +114,10 @@ class Surface:
     def is_positive(self, axis: int) -> bool:
         """Say whether an axis shows a parameter that must be positive, and not its logarithm."""
         index = self.indices[axis]
-        return bool(self.fit.parameters.positive[index] and np.isnan(self.axes.log_units[index]))
+        parameters = self.fit.parameters
+        in_the_library = parameters.names[index] in self.fit.frame.statement.positive
+        is_positive = parameters.positive[index] or in_the_library
+        return bool(is_positive and np.isnan(self.axes.log_units[index]))
 
     def axis_directions(self) -> list[Floats | None]:
         """Return how each axis follows the displacement from the minimum, if the data tell."""

@@ -1,5 +1,6 @@
 """An axis of a view whose own coordinates always run from 0 to 1."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from regstudio.charts.chart import Axis
+from regstudio.charts.labels import INK, SPACING, thinning_step
 from regstudio.charts.scales import from_view, to_view
 from regstudio.charts.ticks import ticks_for
 from regstudio.gui.plots.painting import reported_later
@@ -15,6 +17,8 @@ from regstudio.gui.theme import Theme
 
 LABEL_GAP = 5
 """The pixels between the plot's edge and the labels of the ticks."""
+MAX_TICKS = 12
+"""The most numbers along an axis, however long it is."""
 
 
 class ChartAxis(pg.AxisItem):  # type: ignore[misc]
@@ -29,6 +33,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._axis = Axis("", (0, 1))
         self._font = QFont()
+        self._title_lines: list[str] = []
         self._line_color = QColor()
         self._label_color = QColor()
         self._title_color = QColor()
@@ -41,11 +46,15 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self._label_color = QColor(theme.muted)
         self._title_color = QColor(theme.text)
 
-    def show_axis(self, axis: Axis, font: QFont) -> float:
-        """Show a chart's axis, and return the thickness in pixels that it needs."""
+    def show_axis(self, axis: Axis, font: QFont, length: float = math.inf) -> float:
+        """Show a chart's axis, and return the thickness in pixels that it needs.
+
+        An upright axis gives a second line to a title that is longer than its `length`.
+        """
         self._axis = axis
         self._font = font
         metrics = QFontMetrics(font)
+        self._title_lines = _lines_of(axis.label, metrics, length)
         self.setVisible(not axis.hidden)
         self._bounds = None
         self.update()
@@ -55,9 +64,9 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             room = 2 * metrics.height() + 6
             self.setHeight(room)
         else:
-            texts = [text for _, text in ticks_for(axis, *axis.limits, 8)]
+            texts = [text for _, text in ticks_for(axis, *axis.limits, MAX_TICKS)]
             widest = max(map(metrics.horizontalAdvance, [*texts, "0000"]))
-            title_width = metrics.height() if axis.label else 0
+            title_width = metrics.height() * len(self._title_lines)
             room = widest + title_width + 12
             self.setWidth(room)
         return room
@@ -122,9 +131,11 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         if self.orientation == "left":
             painter.rotate(-90)
             strip = QRectF(-size.height(), 0, size.height(), metrics.height())
-        text = metrics.elidedText(self._axis.label, Qt.TextElideMode.ElideRight, int(strip.width()))
         painter.setPen(self._title_color)
-        painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
+        for line in self._title_lines:
+            text = metrics.elidedText(line, Qt.TextElideMode.ElideRight, int(strip.width()))
+            painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
+            strip.translate(0, metrics.height())
         painter.restore()
 
     def _ticks(self, pixels: float) -> list[tuple[float, str]]:
@@ -132,7 +143,9 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         low, high = self.linkedView().viewRange()[0 if self.orientation == "bottom" else 1]
         lines_per_tick = 2.8 if self.orientation == "bottom" else 1.25
         max_ticks = pixels / (lines_per_tick * QFontMetrics(self._font).height())
-        if self._axis.categories and self.orientation == "bottom":
+        if not self._axis.categories:
+            max_ticks = min(max_ticks, MAX_TICKS)
+        elif self.orientation == "bottom":
             # Long names of categories need more room than numbers do.
             longest_name = min(16, max(map(len, self._axis.categories)))
             max_ticks *= 8 / max(8, longest_name * 1.2)
@@ -141,4 +154,22 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         ticks = ticks_for(self._axis, first, last, max_ticks)
         places = to_view(self._axis, np.array([place for place, _ in ticks], np.float64))
         shares = (places - low) / (high - low)
-        return list(zip(shares.tolist(), (text for _, text in ticks), strict=True))
+        texts = [text for _, text in ticks]
+        step = thinning_step((shares * pixels).tolist(), list(map(self._length_of, texts)))
+        return list(zip(shares.tolist(), texts, strict=True))[::step]
+
+    def _length_of(self, text: str) -> float:
+        """Return the pixels that a tick's label needs along the axis."""
+        metrics = QFontMetrics(self._font)
+        if self.orientation == "bottom":
+            return metrics.horizontalAdvance(text) + SPACING * metrics.height()
+        return INK * metrics.height()
+
+
+def _lines_of(title: str, metrics: QFontMetrics, length: float) -> list[str]:
+    """Return a title as one line or, if that is too long, as the two that are most alike."""
+    words = title.split(" ")
+    if len(words) == 1 or metrics.horizontalAdvance(title) <= length:
+        return [title] if title else []
+    splits = [[" ".join(words[:n]), " ".join(words[n:])] for n in range(1, len(words))]
+    return min(splits, key=lambda lines: max(map(metrics.horizontalAdvance, lines)))

@@ -1,28 +1,34 @@
 """Paints the layers of a chart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 
 from regstudio.charts.chart import (
+    TINT,
     Arrow,
     Band,
     Box,
     DensityImage,
     Heatmap,
+    Inset,
     Label,
+    Labels,
     Layer,
     Line,
     Mesh,
     Points,
 )
+from regstudio.charts.palette import Color
 from regstudio.compute.arrays import Floats
+from regstudio.gui.plots.canvas import Canvas, Painting
+from regstudio.gui.plots.texts import inset_painting, label_painting, labels_painting
 from regstudio.gui.theme import Theme
 from regstudio.gui.widgets.tinting import tinted
 
@@ -34,24 +40,8 @@ MAX_TURNS = 12
 """The most changes of direction that a line may have to be drawn as one path."""
 FARTHEST_DASH = 10_000
 """The pixel coordinate at which dashed lines are clipped. Qt computes even unseen dashes."""
-Painting = Callable[[QPainter], None]
-"""A function that paints one prepared layer."""
-
-
-@dataclass(frozen=True)
-class Canvas:
-    """The coordinate mappings, size and style with which a chart is painted."""
-
-    x: Callable[[Floats], Floats]
-    """The mapping from the chart's x values to pixels."""
-    y: Callable[[Floats], Floats]
-    """The mapping from the chart's y values to pixels."""
-    size: QSizeF
-    theme: Theme
-    font: QFont
-    scale: float
-    """The magnification of text, points and lines."""
-    pixel_ratio: float
+FEW_FACES = 300
+"""The number of faces up to which a mesh is quick enough to paint anew in every frame."""
 
 
 def painting_of(layer: Layer, canvas: Canvas) -> Painting:
@@ -59,23 +49,7 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
 
     The geometry is computed now, so that painting again is cheap.
     """
-    match layer:
-        case Points():
-            return _points(layer, canvas)
-        case DensityImage():
-            return _density_image(layer, canvas)
-        case Line():
-            return _line(layer, canvas)
-        case Band():
-            return _band(layer, canvas)
-        case Heatmap():
-            return _heatmap(layer, canvas)
-        case Mesh():
-            return _mesh(layer, canvas)
-        case Arrow():
-            return _arrow(layer, canvas)
-        case Label():
-            return _label(layer, canvas)
+    return _PAINTERS[type(layer)](layer, canvas)
 
 
 def _points(points: Points, canvas: Canvas) -> Painting:
@@ -212,8 +186,19 @@ def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
     return np.stack(channels, axis=-1).astype(np.uint8)
 
 
+def _two_toned(heights: Floats, colors: tuple[Color, Color], theme: Theme) -> NDArray[np.uint8]:
+    """Return one color below a height of 0.5 and the other above, each fading out toward it."""
+    ends = np.array([theme.color(color).getRgb() for color in colors], np.uint8)
+    pixels = ends[(heights > 0.5).astype(np.intp)]
+    pixels[..., 3] = 255 * TINT * np.nan_to_num(np.abs(2 * heights - 1))
+    return np.asarray(pixels)
+
+
 def _heatmap(shade: Heatmap, canvas: Canvas) -> Painting:
-    data = _shaded(shade.heights[::-1], canvas.theme).tobytes()
+    if shade.colors:
+        data = _two_toned(shade.heights[::-1], shade.colors, canvas.theme).tobytes()
+    else:
+        data = _shaded(shade.heights[::-1], canvas.theme).tobytes()
     rows, columns = shade.heights.shape
     # A QImage does not own the bytes that it is made from, but its copy does.
     image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
@@ -222,20 +207,29 @@ def _heatmap(shade: Heatmap, canvas: Canvas) -> Painting:
 
 
 def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
-    """Prepare a mesh by drawing it once into an image, since only the path over it moves."""
+    """Prepare a mesh. A large one is drawn once into an image, since only what is over it moves."""
+    corners = zip(canvas.x(mesh.x).tolist(), canvas.y(mesh.y).tolist(), strict=True)
+    faces = [[*map(QPointF, x, y)] for x, y in corners]
+    colors = _shaded(mesh.heights, canvas.theme)
+    colors[:, 3] = 255 * mesh.opacity
+
+    def paint(painter: QPainter) -> None:
+        # Antialiasing would leave a seam between faces, and take four times as long.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for face, color in zip(faces, colors.tolist(), strict=True):
+            painter.setBrush(QColor(*color))
+            painter.drawConvexPolygon(face)
+
+    if len(faces) <= FEW_FACES:
+        return paint
     image = QImage(
         (canvas.size * canvas.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied
     )
     image.setDevicePixelRatio(canvas.pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)
-    corners = zip(canvas.x(mesh.x).tolist(), canvas.y(mesh.y).tolist(), strict=True)
     with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(canvas.theme.color("fit", 0.3), 0))
-        colors = _shaded(mesh.heights, canvas.theme).tolist()
-        for (x, y), color in zip(corners, colors, strict=True):
-            painter.setBrush(QColor(*color))
-            painter.drawConvexPolygon([*map(QPointF, x, y)])
+        paint(painter)
     return lambda painter: painter.drawImage(QPointF(), image)
 
 
@@ -258,17 +252,15 @@ def _arrow(arrow: Arrow, canvas: Canvas) -> Painting:
     return paint
 
 
-def _label(label: Label, canvas: Canvas) -> Painting:
-    x = float(canvas.x(np.array(label.x)))
-    y = float(canvas.y(np.array(label.y)))
-
-    def paint(painter: QPainter) -> None:
-        if np.isfinite(x + y):
-            painter.setFont(canvas.font)
-            painter.setPen(QColor(canvas.theme.text if label.strong else canvas.theme.muted))
-            gap = 6 * canvas.scale
-            width = painter.fontMetrics().horizontalAdvance(label.text)
-            left = x - gap - width if label.leftward else x + gap
-            painter.drawText(QPointF(left, y + 4 * canvas.scale), label.text)
-
-    return paint
+_PAINTERS: dict[type[Layer], Callable[[Any, Canvas], Painting]] = {
+    Points: _points,
+    DensityImage: _density_image,
+    Line: _line,
+    Band: _band,
+    Heatmap: _heatmap,
+    Mesh: _mesh,
+    Arrow: _arrow,
+    Label: label_painting,
+    Labels: labels_painting,
+    Inset: inset_painting,
+}

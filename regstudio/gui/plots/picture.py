@@ -14,7 +14,8 @@ from regstudio.charts.chart import Axis, Box, Chart, Layer, Points
 from regstudio.charts.scales import from_view, to_view
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.selection import among
-from regstudio.gui.plots.layers import Canvas, Painting, painting_of
+from regstudio.gui.plots.canvas import Canvas, Painting
+from regstudio.gui.plots.layers import painting_of
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
 

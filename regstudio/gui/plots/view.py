@@ -266,8 +266,11 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         if self.chart is None:
             return
         below = self._bottom.show_axis(self.chart.x, self._font)
-        beside = self._left.show_axis(self.chart.y, self._font)
-        area = QRectF(self.rect()).marginsRemoved(MARGINS).adjusted(beside, 0, 0, -below)
+        height = self.height() - MARGINS.top() - MARGINS.bottom() - below
+        beside = self._left.show_axis(self.chart.y, self._font, height)
+        room = QRectF(self.rect()).marginsRemoved(MARGINS).adjusted(beside, 0, 0, -below)
+        area = QRectF(0, 0, *self.chart.fitted_into(room.width(), room.height()))
+        area.moveCenter(room.center())
         self._gestures.setGeometry(area)
         self._bottom.setGeometry(area.left(), area.bottom(), area.width(), below)
         self._left.setGeometry(area.left() - beside, area.top(), beside, area.height())
