@@ -110,12 +110,15 @@ def _log_likelihood(step: Step) -> str:
 
 
 def _gradient_at(step: Step) -> Floats | None:
-    """Return the gradient, unless it takes a long pass over the rows."""
+    """Return the gradient, unless it takes a long pass over the rows. At a minimum it is 0."""
+    if step.fit.converged and step.fit.ends_at(step.place):
+        return np.zeros(len(step.point))
     is_quick = step.fit.closed_form or len(step.fit.frame) <= MANY_ROWS
     return step.fit.loss.gradient(step.point) if is_quick else None
 
 
 def _gradient(step: Step) -> str:
+    """Write the gradient in the coordinates that the optimizer walks in."""
     gradient = _gradient_at(step)
     return _loss(step) if gradient is None else rf"\nabla = {_vector(gradient, 2)}"
 
@@ -166,9 +169,9 @@ def _moments(step: Step) -> str:
     mean, sd = step.fit.frame.data.moments()
     fitted_mean, fitted_sd = step.theta[:2]
     return (
-        rf"\mu = {number(fitted_mean)} \qquad \bar{{x}} = {number(mean)}"
+        rf"\mu = {number(fitted_mean, 5)} \qquad \bar{{x}} = {number(mean, 5)}"
         "\n"
-        rf"\sigma = {number(fitted_sd)} \qquad s_N = {number(sd)}"
+        rf"\sigma = {number(fitted_sd, 5)} \qquad s_N = {number(sd, 5)}"
     )
 
 
@@ -205,6 +208,7 @@ def _is_a_gaussian(fit: Fit) -> bool:
 
 _MSE = r"\mathrm{MSE}"
 _SUM = r"\frac{1}{N}\sum"
+_GRADIENT = rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,"
 FORMULAS = {
     "model": Formula("The fitted model", r"y \approx f(x;\,\theta)", _model, _is_a_regression),
     "mse": Formula(
@@ -230,7 +234,7 @@ FORMULAS = {
     "interval": Formula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
     "gradient": Formula(
         "The gradient of the MSE",
-        rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,\frac{{\partial f_i}}{{\partial\theta}}",
+        _GRADIENT + r"\frac{\partial f_i}{\partial\theta}",
         _joined(_model, _gradient),
         _is_by_squares,
     ),
@@ -253,7 +257,7 @@ FORMULAS = {
     ),
     "sigmoid-gradient": Formula(
         "The gradient of a sigmoid's MSE",
-        rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,g^\prime(z_i)\,x_i",
+        _GRADIENT + r"g^\prime(z_i)\,x_i",
         _joined(_loss, _gradient),
         _has_classes,
     ),

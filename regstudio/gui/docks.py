@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 Area = Qt.DockWidgetArea
@@ -14,10 +14,14 @@ AREAS = {
 """The side of the window at which each panel is docked, by title."""
 
 
-class Docks:
+class Docks(QObject):
     """The dock widgets that hold the model, result and data panels."""
 
+    presented = Signal()
+    """Emitted when the projector mode has been entered or left."""
+
     def __init__(self, window: QMainWindow, panels: Mapping[str, QWidget]) -> None:
+        super().__init__(window)
         self._window = window
         self._docks = {title: QDockWidget(title, window) for title in AREAS}
         self.presenting = False
@@ -53,6 +57,7 @@ class Docks:
         self.presenting = not self.presenting
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
         self._arrange()
+        self.presented.emit()
 
     def remember(self) -> None:
         """Store the size of each visible panel in the settings."""

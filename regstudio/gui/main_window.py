@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
 
 from regstudio.gui.panels.welcome import Welcome
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets.basic import column, frame
+from regstudio.gui.widgets.basic import column, frame, row
 from regstudio.gui.widgets.tab_order import order_tabs
 
 MENU_TITLES = ("&File", "&Edit", "&Data", "F&it", "&View", "&Learn", "&Help")
@@ -36,7 +36,9 @@ class MainWindow(QMainWindow):
         self.pages.addWidget(self.welcome)
         self.center = column(self.pages, spacing=0)
         self.center.setStretch(0, 1)
-        self.setCentralWidget(frame("", self.center))
+        self.sides = row(self.center, spacing=0)
+        """The middle of the window, beside which a lesson's panel can stand."""
+        self.setCentralWidget(frame("", self.sides))
         self.setStatusBar(QStatusBar(sizeGripEnabled=False))
         self.statusBar().setFixedHeight(self.fontMetrics().height() + 9)
         self.setAcceptDrops(True)

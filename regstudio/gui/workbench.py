@@ -10,6 +10,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.docks import AREAS, Docks
 from regstudio.gui.files.recovery import Recovery
+from regstudio.gui.lessons.course_page import CoursePage
+from regstudio.gui.lessons.mode import LessonMode
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.menus.builder import Menus
 from regstudio.gui.menus.commands import Commands
@@ -23,7 +25,7 @@ from regstudio.gui.panels.playback_bar import PlaybackBar
 from regstudio.gui.panels.result import ResultPanel
 from regstudio.gui.plots.grid import PlotGrid
 from regstudio.gui.state.context import Context
-from regstudio.gui.state.document import Document
+from regstudio.gui.state.document import COURSE, Document
 from regstudio.gui.state.playback import Playback
 from regstudio.gui.state.results import Results
 from regstudio.gui.state.transport import Transport
@@ -54,14 +56,16 @@ class Workbench(QObject):
         self.recovery = Recovery(self, context)
         self.banner = Banner(context)
         self.playback_bar = PlaybackBar(context)
-        self.studies: dict[str, QWidget] = {}
+        self.lessons = LessonMode(window, context, self.plots)
+        self.studies: dict[str, StudyPage] = {}
+        self._course_page: CoursePage | None = None
         self._may_close = False
-        self._shown: tuple[QWidget, str] = (window.welcome, "")
-        """The page that is on show, and its key."""
+        self._shown: tuple[QWidget, str, bool] = (window.welcome, "", False)
+        """The page that is on show, its key, and whether a lesson stands beside it."""
         panels = {"Model": self.model_panel, "Result": self.result_panel, "Data": self.data_panel}
         self._docks = Docks(window, panels)
         self.commands = Commands(
-            window, context, self.data_panel, self.model_panel.fits, self._docks
+            window, context, self.data_panel, self.model_panel.fits, self._docks, self.lessons
         )
         self.menus = Menus(window, self.commands)
         self.toolbar = self.menus.toolbar({"playback_bar": self.playback_bar})
@@ -110,6 +114,7 @@ class Workbench(QObject):
         self.window.may_close = self._prepare_to_close
         for changed in (self.document.changed, self.document.study_changed, save_controller.saved):
             changed.connect(self._refresh)
+        self._docks.presented.connect(self._refresh)
         save_controller.saved.connect(self.recovery.follow)
 
     def _trigger(self, key: str) -> None:
@@ -179,20 +184,25 @@ class Workbench(QObject):
             mark = "*" if self.document.is_modified else ""
             self.window.setWindowTitle(f"{self.document.title}{mark} – regstudio")
 
-        if study:
+        page: QWidget
+        if key == COURSE:
+            page = self._course_page = self._course_page or CoursePage(self._context)
+        elif study:
             page = self._study(study)
         elif project:
             page = self.plots
         else:
             page = self.window.welcome
-        if (page, key) == self._shown:
+        is_working = project is not None and key != COURSE
+        has_lesson = is_working and (self.document.is_teaching or self._docks.presenting)
+        self.lessons.arrange(has_lesson, page if isinstance(page, StudyPage) else None)
+        if (page, key, has_lesson) == self._shown:
             return
-        before, _ = self._shown
-        self._shown = page, key
+        before, *_ = self._shown
+        self._shown = page, key, has_lesson
 
-        is_working = project is not None and study != "gallery"
         self.toolbar.setVisible(is_working)
-        self.tabs.setVisible(is_working)
+        self.tabs.setVisible(is_working and not has_lesson)
         self.plots.show_table(key == GROUPS)
         pages = self.window.pages
         if before is not page:
@@ -200,14 +210,14 @@ class Workbench(QObject):
             pages.addWidget(page)
             page.show()
         self.transport.drive(page.playable if isinstance(page, StudyPage) else self.results.run)
-        if not is_working:
+        if has_lesson or not is_working:
             self._docks.show_only([])
         elif study or key == GROUPS:
             self._docks.show_only(["Model"])
         else:
             self._docks.show_only(list(AREAS))
 
-    def _study(self, key: str) -> QWidget:
+    def _study(self, key: str) -> StudyPage:
         """Return the page of a study, building it when it is first asked for."""
         if key not in self.studies:
             self.studies[key] = STUDIES[key](self._context)

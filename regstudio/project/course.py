@@ -21,7 +21,7 @@ FOLDER = RESOURCES / "lessons"
 
 @dataclass(frozen=True, eq=False)
 class CourseLesson:
-    """An entry of `course.toml`: a lesson with the data, the fit and the view that it starts from."""
+    """An entry of `course.toml`: a lesson, and the data, fit and view that it starts from."""
 
     key: str
     section: str
@@ -34,7 +34,7 @@ class CourseLesson:
 
     def thumbnail(self, is_dark: bool) -> Path:
         """Return the path of its picture for a theme."""
-        return FOLDER / f"{self.key}-{'dark' if is_dark else 'light'}.png"
+        return FOLDER / f"{self.key}-{'dark' if is_dark else 'light'}.jpg"
 
 
 @cache

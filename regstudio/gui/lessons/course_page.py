@@ -24,7 +24,9 @@ THUMBNAIL = QSize(232, 130)
 CARD_WIDTH = THUMBNAIL.width() + 26
 """The room that one card takes, with the gap beside it."""
 MARGIN = 20
-INVITATION = "Each lesson shows one idea, with a control or two to try. Nothing that you do is kept."
+INVITATION = (
+    "Each lesson shows one idea, with a control or two to try. Nothing that you do is kept."
+)
 
 
 class CoursePage(QWidget):
@@ -40,7 +42,7 @@ class CoursePage(QWidget):
         self.cards = {entry: self._card(number, entry) for number, entry in enumerate(course(), 1)}
         self._grids: list[tuple[QGridLayout, list[CourseLesson]]] = []
         close = IconButton(context.appearance, "close", "Close the lessons")
-        close.clicked.connect(partial(self._document.show_study, ""))
+        close.clicked.connect(self._document.leave_the_course)
         heading = row(label(self.title, "title"), None, close)
         body = column(heading, label(INVITATION, "muted", wrap=True), margin=MARGIN, spacing=8)
         for section, entries in groupby(course(), lambda entry: entry.section):

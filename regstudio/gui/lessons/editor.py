@@ -22,9 +22,11 @@ NONE = {"": "None"}
 
 
 class LessonEditor(QDialog):
-    """Fields for a lesson's words, formula and controls. Only those that suit the fit are offered."""
+    """Fields for a lesson's words, and for a formula and controls that suit the fit."""
 
-    def __init__(self, window: QWidget, document: Document, fit: Fit, page: StudyPage | None) -> None:
+    def __init__(
+        self, window: QWidget, document: Document, fit: Fit, page: StudyPage | None
+    ) -> None:
         super().__init__(window)
         assert document.project
         self._document = document
@@ -58,8 +60,14 @@ class LessonEditor(QDialog):
         )
         fields.setRowVisible(self.panes, page is None)
         remove = button("Remove the lesson", self._remove)
-        buttons = row(remove, None, button("Cancel", self.reject), button("Show it", self._adopt, "primary"))
-        self.setLayout(column(label(HOW, "muted", wrap=True), fields, self.problem, buttons, margin=14, spacing=10))
+        buttons = row(
+            remove, None, button("Cancel", self.reject), button("Show it", self._adopt, "primary")
+        )
+        self.setLayout(
+            column(
+                label(HOW, "muted", wrap=True), fields, self.problem, buttons, margin=14, spacing=10
+            )
+        )
         remove.setVisible(own is not None)
         self.setWindowTitle("Write a Lesson")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -9,6 +9,7 @@ from regstudio.export.theory import FORMULAS
 from regstudio.gui.lessons.controls import CONTROLS
 from regstudio.gui.lessons.readout import FormulaCard, Readout
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.document import COURSE
 from regstudio.gui.studies.page import StudyPage
 from regstudio.gui.widgets.basic import (
     IconButton,
@@ -20,7 +21,7 @@ from regstudio.gui.widgets.basic import (
     row,
     scrolling,
 )
-from regstudio.project.course import course, place_of
+from regstudio.project.course import CourseLesson, course, place_of
 from regstudio.project.lesson import MAX_TITLE, PANE_COUNTS, Lesson
 from regstudio.project.project import Project
 
@@ -32,10 +33,8 @@ TITLE_SIZE = 1.3
 """The size of the title, as a multiple of the text's."""
 
 
-def lesson_for(project: Project) -> Lesson:
-    """Return a project's lesson. One that has none is presented by its fit's name and equation."""
-    if project.lesson:
-        return project.lesson
+def plain_lesson(project: Project) -> Lesson:
+    """Return what stands beside the plots on a projector, when no lesson is open."""
     takes_rate = project.spec.estimator.optimizer.takes_rate
     title = project.titles[project.current][:MAX_TITLE]
     formula = "model" if project.spec.estimator.family.has_mean else "likelihood"
@@ -57,16 +56,18 @@ class LessonPanel(QWidget):
         self.text = label(wrap=True)
         self.formula = FormulaCard(context)
         self.readout = Readout(context)
-        self._controls = column(spacing=8)
+        self.controls = column(spacing=8)
         self.previous_button = button("Previous", partial(self.go, -1))
         self.next_button = button("Next", partial(self.go, 1), "primary")
         contents = IconButton(context.appearance, "view-grid-outline", "All lessons")
-        contents.clicked.connect(partial(self._document.show_study, "course"))
+        contents.clicked.connect(partial(self._document.show_study, COURSE))
         self._leave_button = IconButton(context.appearance, "close", "Leave the lesson")
         self._leave_button.clicked.connect(partial(self._document.show_lesson, False))
 
-        self._steps = frame("panel", row(self.previous_button, contents, self.next_button, margin=10))
-        parts = (self.title, self.text, self.formula, self._controls, self.readout)
+        self._steps = frame(
+            "panel", row(self.previous_button, contents, self.next_button, margin=10)
+        )
+        parts = (self.title, self.text, self.formula, self.controls, self.readout)
         heading = row(self.place, None, self._leave_button)
         self.body = scrolling(column(heading, *parts, None, margin=12, spacing=10))
         self.setLayout(column(self.body, self._steps, spacing=0))
@@ -84,29 +85,31 @@ class LessonPanel(QWidget):
         self._page = page
         self._follow_study()
         self._show_formula()
-        clear(self._controls)
+        clear(self.controls)
         if lesson is None:
             return
 
         place = place_of(lesson)
-        lessons = course()
-        self.place.setText("" if place is None else f"Lesson {place + 1} of {len(lessons)}")
+        self.place.setText("" if place is None else f"Lesson {place + 1} of {len(course())}")
         self.title.setText(lesson.title)
         self.text.setText(lesson.text)
         self.text.setVisible(bool(lesson.text))
         self._leave_button.setVisible(self._document.is_teaching)
         self._steps.setVisible(place is not None)
-        self.previous_button.setEnabled(bool(place))
-        self.next_button.setEnabled(place != len(lessons) - 1)
+        self.previous_button.setEnabled(self.can_go(-1))
+        self.next_button.setEnabled(self.can_go(1))
         self.readout.setVisible(page is None)
         for key in lesson.controls:
             self._add_control(key)
 
+    def can_go(self, steps: int) -> bool:
+        """Say whether a lesson of the course is on show, and has another so many places on."""
+        return self._entry_after(steps) is not None
+
     def go(self, steps: int) -> None:
         """Open the lesson that is so many places on in the course, if there is one."""
-        place = place_of(self._lesson)
-        if place is not None and 0 <= place + steps < len(course()):
-            self._document.open_lesson(course()[place + steps])
+        if entry := self._entry_after(steps):
+            self._document.open_lesson(entry)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Grow the type with the panel, in tenths so that the style is seldom set anew."""
@@ -121,13 +124,20 @@ class LessonPanel(QWidget):
             )
             self._show_formula()
 
+    def _entry_after(self, steps: int) -> CourseLesson | None:
+        project = self._document.project
+        place = place_of(project.lesson) if project and self._document.is_teaching else None
+        if place is None or not 0 <= place + steps < len(course()):
+            return None
+        return course()[place + steps]
+
     def _add_control(self, key: str) -> None:
         """Add a study's setting, or a control of the fit. A key from a later release is skipped."""
         if self._page and key in self._page.settings:
-            self._controls.addWidget(self._page.control(key))
+            self.controls.addWidget(self._page.control(key))
         elif key in CONTROLS:
             control = CONTROLS[key].make(self._context)
-            self._controls.addWidget(control)
+            self.controls.addWidget(control)
             control.refresh()
 
     def _show_formula(self) -> None:

@@ -18,6 +18,7 @@ from regstudio.gui.widgets.typeset import Typeset
 
 MAX_PARAMETERS = 5
 """The most parameters that are listed. The rest are counted."""
+LONGEST_DOUBT = 220
 NUMBERS_MILLISECONDS = 200
 """The time between updates while a run plays. Typesetting is slow, and so is reading."""
 
@@ -33,7 +34,9 @@ class FormulaCard(QWidget):
         self.symbols = Typeset(context.appearance)
         self.numbers = Typeset(context.appearance, "fit", is_live=True)
         self._timer = QTimer(self, singleShot=True, interval=NUMBERS_MILLISECONDS)
-        self.setLayout(column(frame("tile", column(self.symbols, self.numbers, margin=8, spacing=0))))
+        self.setLayout(
+            column(frame("tile", column(self.symbols, self.numbers, margin=8, spacing=0)))
+        )
         self._timer.timeout.connect(self._show_numbers)
         self._results.drawing_changed.connect(self._schedule)
         self._results.playback.moved.connect(self._schedule)
@@ -77,6 +80,7 @@ class Readout(QWidget):
         self._results = context.results
         self._appearance = context.appearance
         self.status = label(role="verdict", wrap=True)
+        self.doubt = label(role="muted", wrap=True)
         self.rest = label(role="muted", wrap=True)
         self.lines = [(label(), label()) for _ in range(MAX_PARAMETERS)]
         grid = QGridLayout(verticalSpacing=2)
@@ -84,7 +88,7 @@ class Readout(QWidget):
             grid.addWidget(name, place, 0)
             grid.addWidget(value, place, 1, Qt.AlignmentFlag.AlignRight)
             name.setMinimumWidth(1)
-        self.setLayout(column(self.status, grid, self.rest, spacing=2))
+        self.setLayout(column(self.status, grid, self.rest, self.doubt, spacing=2))
         self._timer = QTimer(self, singleShot=True, interval=NUMBERS_MILLISECONDS // 3)
         self._timer.timeout.connect(self._refresh)
         self._results.drawing_changed.connect(self._refresh)
@@ -105,21 +109,29 @@ class Readout(QWidget):
         results = self._results
         theme = self._appearance.theme
         drawing = results.drawing
+        doubt = ""
         if drawing is None:
             error = results.error_message
             self._show_status(error or "Fitting…", theme.error if error else theme.muted)
             self._show_values({}, 0)
         elif results.plotted and results.playback.at_end and not results.showing_trial:
             result = results.plotted.result
-            self._show_status(outcome_text(result), theme.warning if result.is_doubtful else theme.good)
+            self._show_status(
+                outcome_text(result), theme.warning if result.is_doubtful else theme.good
+            )
+            if result.is_doubtful and result.notes:
+                doubt = elided(result.notes[0].message, LONGEST_DOUBT)
             first = result.parameters[:MAX_PARAMETERS]
-            self._show_values({one.name: estimate_text(one) for one in first}, len(result.parameters))
+            self._show_values(
+                {one.name: estimate_text(one) for one in first}, len(result.parameters)
+            )
         else:
             trial = results.trials.shown
             self._show_status(trial.title if trial else results.playback.caption, theme.text)
             names = names_in_result(drawing.fit)
             values = map(significant, drawing.fit.theta_at(int(results.position)).tolist())
             self._show_values(dict(zip(names[:MAX_PARAMETERS], values, strict=False)), len(names))
+        self.doubt.setText(doubt)
 
     def _show_status(self, text: str, color: str) -> None:
         self.status.setText(text)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from regstudio.gui.menus.commands import Commands
+from regstudio.gui.state.document import COURSE
 
 Condition = Callable[[Commands], object]
 """A function whose result is truthy when an action should be enabled."""
@@ -48,6 +49,10 @@ def _has_several_fits(c: Commands) -> object:
 
 def _has_groups(c: Commands) -> object:
     return c.document.project and c.document.project.spec.by
+
+
+def _has_a_hidden_lesson(c: Commands) -> object:
+    return c.document.project and c.document.project.lesson and not c.document.is_teaching
 
 
 def _has_selection(c: Commands) -> object:
@@ -142,7 +147,14 @@ ACTIONS = {
     "minima": Action("&Many Starts", _showing("minima"), _has_data, "Ctrl+5"),
     "simulation": Action("&Simulate", _showing("simulation"), _has_data, "Ctrl+6"),
     "working": Action("&Working", _showing("working"), _has_data, "Ctrl+7"),
-    "gallery": Action("&Gallery of Examples", _showing("gallery"), shortcut="Ctrl+G"),
+    "course": Action("The &Lessons", _showing(COURSE), shortcut="Ctrl+G"),
+    "next_lesson": Action("&Next Lesson", lambda c: c.lessons.panel.go(1),
+                          lambda c: c.lessons.panel.can_go(1), "PgDown"),
+    "previous_lesson": Action("&Previous Lesson", lambda c: c.lessons.panel.go(-1),
+                              lambda c: c.lessons.panel.can_go(-1), "PgUp"),
+    "show_lesson": Action("&Back to This Project's Lesson", lambda c: c.document.show_lesson(True),
+                          _has_a_hidden_lesson),
+    "write_lesson": Action("&Write a Lesson…", lambda c: c.lessons.edit(), _has_fit),
 
     "first": Action("&First Step", lambda c: c.playback.go_to(0), _can_rewind, "Ctrl+[",
                     "skip-backward"),
@@ -182,7 +194,8 @@ MENUS = {
              "first", "last", "stop", "refit", "", "add_fitted"),
     "&View": ("plots", "groups", "compare", "split", "race", "minima", "simulation", "working", "",
               "present", "panels", "reset_layout", "", "theme"),
-    "&Learn": ("gallery", "tour"),
+    "&Learn": ("course", "next_lesson", "previous_lesson", "", "write_lesson", "show_lesson", "",
+               "tour"),
     "&Help": ("manual", "", "about"),
 }
 TOOLBAR = ("open", "save", "undo", "redo", "", "first", "back", "play", "forward", "last", "stop",

@@ -17,6 +17,7 @@ from regstudio.gui.files.file_dialogs import ask_to_open
 from regstudio.gui.files.recent import remember
 from regstudio.gui.files.save_controller import SaveController
 from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.lessons.mode import LessonMode
 from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
@@ -37,13 +38,20 @@ class Commands(QObject):
     """The object that every action is given: the window's parts, and commands that span them."""
 
     def __init__(
-        self, window: QWidget, context: Context, data: DataPanel, fits: FitBar, docks: Docks
+        self,
+        window: QWidget,
+        context: Context,
+        data: DataPanel,
+        fits: FitBar,
+        docks: Docks,
+        lessons: LessonMode,
     ) -> None:
         super().__init__(window)
         self.window = window
         self.data = data
         self.fits = fits
         self.docks = docks
+        self.lessons = lessons
         self.document = context.document
         self.results = context.results
         self.appearance = context.appearance

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QFrame
 
 from regstudio.gui.state.context import Context
+from regstudio.gui.state.document import COURSE
 from regstudio.gui.widgets.basic import IconButton, label, row
 
 
@@ -27,7 +28,7 @@ class Guide(QFrame):
     def _refresh(self) -> None:
         if project := self._document.project:
             self._text.setText(project.origin.guide)
-            is_wanted = project.origin is not self._dismissed and self._document.study != "gallery"
+            is_wanted = project.origin is not self._dismissed and self._document.study != COURSE
             self.setVisible(bool(project.origin.guide) and is_wanted)
 
     def _dismiss(self) -> None:

@@ -67,6 +67,7 @@ class PlaybackBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.slider.valueChanged.connect(self._scrub)
         self.speed.picked.connect(self._set_speed)
+        context.document.began.connect(self._reset_speed)
         self._transport.moved.connect(self._refresh)
         self._transport.changed.connect(self._refresh)
         self._results.changed.connect(self._refresh)
@@ -94,6 +95,10 @@ class PlaybackBar(QWidget):
 
     def _scrub(self, value: int) -> None:
         self._transport.playback.scrub(value / RESOLUTION)
+
+    def _reset_speed(self) -> None:
+        self.speed.show_value("1")
+        self._set_speed("1")
 
     def _set_speed(self, speed: str) -> None:
         self._transport.playback.speed = float(speed)

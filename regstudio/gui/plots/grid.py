@@ -31,6 +31,7 @@ class PlotGrid(QWidget):
         super().__init__()
         self._table = table
         self._shows_table = False
+        self._count = SIDE * SIDE
         self._maximized: Pane | None = None
         self._document = context.document
         self._results = context.results
@@ -52,6 +53,7 @@ class PlotGrid(QWidget):
         self._arrange()
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)
+        self._document.began.connect(self._restore)
         self._data_timer.timeout.connect(self._show_data)
         self._stale_timer.timeout.connect(self._dim)
 
@@ -59,9 +61,19 @@ class PlotGrid(QWidget):
         """Show the table below the first row of panes, or else the second row."""
         if wanted != self._shows_table:
             self._shows_table = wanted
-            if self._maximized:
-                self._maximized.maximize_button.setChecked(False)
-            self._arrange()
+            self._restore()
+
+    def show_first(self, count: int) -> None:
+        """Show only the first so many panes."""
+        if count != self._count:
+            self._count = count
+            self._restore()
+
+    def _restore(self) -> None:
+        """Arrange the panes with none maximized."""
+        if self._maximized:
+            self._maximized.maximize_button.setChecked(False)
+        self._arrange()
 
     def _refresh(self) -> None:
         if drawing := self._results.drawing:
@@ -98,7 +110,7 @@ class PlotGrid(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        shown = self.panes[:SIDE] if self._shows_table else self.panes
+        shown = self.panes[:SIDE] if self._shows_table else self.panes[: self._count]
         if self._maximized:
             shown = [self._maximized]
         for pane in self.panes:
@@ -106,5 +118,6 @@ class PlotGrid(QWidget):
         self._table.setVisible(self._shows_table and not self._maximized)
         # The table takes the larger share. A row with a share stays open even if it is empty.
         shares = ROW_SHARES[::-1] if self._shows_table else ROW_SHARES
+        has_one_row = self._maximized or (len(shown) <= SIDE and not self._shows_table)
         for place, share in enumerate(shares):
-            self._grid.setRowStretch(place, 0 if self._maximized else share)
+            self._grid.setRowStretch(place, 0 if has_one_row else share)

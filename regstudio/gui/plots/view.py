@@ -36,7 +36,8 @@ LEAST_MAGNIFICATION = "least_magnification"
 
 def magnification(widget: QWidget) -> float:
     """Return the factor, 1 or more, by which text and lines grow in a widget of this size."""
-    ratio = min(widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1])
+    least, most = sorted((widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1]))
+    ratio = min((least * most) ** 0.5, 1.4 * least)  # room in one direction counts for something
     return float(max(min(ratio, 3.0) ** 0.8, widget.property(LEAST_MAGNIFICATION) or 1.0))
 
 

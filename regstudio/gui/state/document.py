@@ -37,6 +37,8 @@ MAX_CELLS_AT_ONCE = 500_000
 """The most cells that a table may have to be edited on the GUI thread, without a worker."""
 GUESS_EVERYTHING = ReadOptions()
 """The read options that leave every setting for the reader to guess."""
+COURSE = "course"
+"""The key by which `show_study` shows the list of lessons."""
 UNDO_LIMIT = f"It keeps up to {MAX_BYTES // 10**6} MB of earlier data."
 
 
@@ -82,6 +84,7 @@ class Document(QObject):
         self.tool: Tool | None = None
         self.study = ""
         """The key of the study page that is shown in place of the plots, or "" for none."""
+        self._study_before = ""
         self.is_teaching = False
         """Whether the project's lesson is on show. What is tried in a lesson needs no saving."""
         self.alerts = Alerts(self)
@@ -172,8 +175,14 @@ class Document(QObject):
 
     def show_study(self, key: str) -> None:
         """Show the study page with this key, or the plots if the key is empty."""
+        if self.study != COURSE:
+            self._study_before = self.study
         self.study = key
         self.study_changed.emit()
+
+    def leave_the_course(self) -> None:
+        """Go back from the list of lessons to the page that was on show before it."""
+        self.show_study(self._study_before)
 
     def show_lesson(self, wanted: bool) -> None:
         """Show the project as its lesson, or else in the whole workbench."""

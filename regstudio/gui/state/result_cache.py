@@ -107,4 +107,4 @@ class ResultCache(QObject):
         return fit_keys_of(self._document.project) if self._document.project else []
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._saved = list(zip(fit_keys_of(snapshot.project), snapshot.records, strict=True))
+        self._saved = list(zip(fit_keys_of(snapshot.project), snapshot.records, strict=False))

@@ -61,7 +61,9 @@ def render_patiently(latex: str, progress: Progress) -> AlphaMask | None:
 class Typeset(QWidget):
     """A widget that shows a typeset equation, and takes no height while it has none."""
 
-    def __init__(self, appearance: Appearance, color: Color = "text", is_live: bool = False) -> None:
+    def __init__(
+        self, appearance: Appearance, color: Color = "text", is_live: bool = False
+    ) -> None:
         """A live equation is typeset without delay, and never loses height as its digits change."""
         super().__init__()
         self._color = color

@@ -1,0 +1,126 @@
+"""The course, Present, and a lecturer's own lesson."""
+
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from regstudio.gui.lessons.editor import LessonEditor
+from regstudio.project.course import course
+
+ENTRIES = {entry.key: entry for entry in course()}
+
+
+def open_lesson(user, key):
+    user.keys("Ctrl+G")
+    user.press(ENTRIES[key].lesson.title)
+    return user.bench.lessons.panel
+
+
+def is_asked_to_save(user):
+    return any(box.isVisible() for box in user.window.findChildren(QMessageBox))
+
+
+def shown_charts(user):
+    page = user.window.pages.currentWidget()
+    parts = page.cards.values() if user.bench.document.study else user.panes
+    return [part for part in parts if part.isVisible()]
+
+
+def test_next_leads_through_every_lesson(user):
+    panel = open_lesson(user, course()[0].key)
+    for number, entry in enumerate(course(), 1):
+        user.wait()
+        assert f"Lesson {number} of {len(course())}" in user.sees(panel)
+        assert entry.lesson.text in user.sees(panel)
+        assert user.bench.results.plotted.result.converged
+        assert panel.controls.count() == len(entry.lesson.controls)
+        charts = shown_charts(user)
+        if entry.view.study:
+            assert charts
+            assert user.bench.studies[entry.view.study].output.result
+        else:
+            assert [pane.plot_picker.value for pane in charts] == list(entry.view.plots.values())
+            assert all(pane.view.chart.layers for pane in charts)
+        if number < len(course()):
+            user.press("Next")
+    assert not panel.next_button.isEnabled()
+
+
+def test_a_lesson_starts_from_its_own_state_and_never_asks_to_save(user):
+    panel = open_lesson(user, "line")
+    user.press("Sigmoid")
+    assert user.fit_result.fit.link.name == "logit"
+    user.pick(user.panes[0].plot_picker, "ROC")
+    assert "*" not in user.window.windowTitle()
+    user.press("Next")
+    assert not is_asked_to_save(user)
+    user.press("Previous")
+    assert panel.title.text() == ENTRIES["line"].lesson.title
+    assert user.fit_result.fit.link.name == "identity"
+    assert user.panes[0].plot_picker.value == "fit"
+
+
+def test_work_outside_a_lesson_is_not_lost(user):
+    open_lesson(user, "bowl")
+    user.press("Leave the lesson")
+    assert user.model.isVisible()
+    assert len(shown_charts(user)) == 4
+    user.keys("Ctrl+T")
+    open_lesson(user, "line")
+    assert is_asked_to_save(user)
+    user.leave_unsaved()
+
+
+def test_the_formulas_numbers_follow_the_step(user):
+    panel = open_lesson(user, "bowl")
+    for keys, place in (("Ctrl+[", 0), ("Ctrl+]", -1)):
+        user.keys(keys)
+        loss = f"{user.fit_result.fit.trace.losses[place]:#.4g}"
+        user.bot.waitUntil(lambda loss=loss: panel.formula.numbers.latex.endswith(loss))
+    user.wait()
+    assert panel.formula.numbers.height() > 0
+
+
+def test_present_keeps_the_status_the_parameters_and_the_rate(user, line):
+    user.open(pd.DataFrame(line))
+    user.press("Descent")
+    user.press("Present")
+    user.keys("Ctrl+]")
+    panel = user.bench.lessons.panel
+    user.bot.waitUntil(lambda: "Converged in" in user.sees(panel))
+    assert "Intercept" in user.sees(panel)
+    assert "Learning rate" in user.sees(panel)
+    assert not user.model.isVisible()
+    user.keys("Esc")
+    assert user.model.isVisible()
+    assert not panel.isVisible()
+
+
+@pytest.mark.parametrize("study", ["", "simulation"])
+def test_a_lecturer_hands_out_a_lesson_of_their_own(launch, line, study):
+    lecturer = launch()
+    lecturer.open(pd.DataFrame(line))
+    lecturer.press("Descent")
+    lecturer.pick(lecturer.panes[0].plot_picker, "Residuals")
+    lecturer.bench.document.show_study(study)
+    lecturer.menu("Learn", "Write a Lesson…")
+    editor = lecturer.window.findChild(LessonEditor)
+    lecturer.press("Show it", editor)
+    assert "needs a title" in lecturer.sees(editor)
+    lecturer.type(editor.title, "<b>Springs</b>", enter=False)
+    editor.text.setPlainText("Drag the slider.")
+    lecturer.pick(editor.controls[0], "Noise σ" if study else "The learning rate")
+    lecturer.press("Show it", editor)
+    assert "*" in lecturer.window.windowTitle()
+    lecturer.keys("Ctrl+S")
+    lecturer.answer_file_dialog(path := lecturer.folder / "springs.regstudio")
+
+    student = launch()
+    student.bench.document.open([path])
+    student.wait()
+    seen = student.sees(student.bench.lessons.panel)
+    assert "<b>Springs</b>" in seen
+    assert ("Noise σ" if study else "Learning rate") in seen
+    assert "Lesson 1" not in seen
+    assert student.bench.document.study == study
+    assert student.bench.results.view.plots[0] == "residuals"
