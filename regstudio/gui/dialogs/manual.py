@@ -14,6 +14,7 @@ FOLDER = Path(str(files("regstudio.docs")))
 FIRST = (
     "tour",
     "window",
+    "lessons",
     "importing",
     "models",
     "curves",
