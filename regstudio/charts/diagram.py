@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.fit import Fit
@@ -23,7 +25,7 @@ class Diagram:
 def diagram_of(fit: Fit, theta: Floats) -> Diagram:
     """Describe a fit's model at the parameters `theta` as a flow diagram."""
     frame = fit.frame
-    values = [short(value, 4) for value in theta]
+    values = [short(value, 4) for value in np.nan_to_num(theta)]  # NaN is a redundant 0
     pairs = list(zip(frame.coefficient_names, values, strict=False))
     if fit.frame.has_terms:
         inputs = [("1" if name == INTERCEPT else name, f"× {value}") for name, value in pairs]

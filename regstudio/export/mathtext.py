@@ -4,7 +4,6 @@ import math
 
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tree import Name
-from regstudio.feedback.digits import short
 
 
 def name_latex(name: str) -> str:
@@ -16,7 +15,7 @@ def number_latex(value: float, digits: int = 4) -> str:
     """Write a number to some significant digits, and one that is not finite as a question mark."""
     if not math.isfinite(value):
         return "?"
-    mantissa, _, exponent = short(value, digits).replace("−", "-").partition("e")
+    mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
     # The braces make a minus a sign, which is set closer than a subtraction.
     mantissa = mantissa.replace("-", "{-}")
-    return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa

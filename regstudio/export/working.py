@@ -1,4 +1,4 @@
-"""What one would compute by hand: the normal equations, and each step with its gradient."""
+"""Each step of a run with its gradient, as one would compute it by hand."""
 
 import numpy as np
 
@@ -7,50 +7,10 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.resolve.model import derivable_names
 from regstudio.studies.axes import coordinate_labels, descent_loss
 
-MAX_PARAMETERS = 30
-"""The most parameters for which the normal equations are shown."""
 MAX_STEPS = 100
 """The number of steps that are listed from the start. The last step is always added."""
-
-
-def normal_equations(fit: Fit, progress: Progress) -> tuple[Sheet, Sheet, str]:
-    """Return XᵀX beside XᵀY, the inverse of XᵀX, and a sentence on its rank.
-
-    For other models the Jacobian at the estimates takes the place of X, and the information that of
-    XᵀX.
-    """
-    names = (
-        fit.frame.coefficient_names if fit.factorization else derivable_names(fit.frame, fit.spec)
-    )
-    linearization = fit.linearization
-    weighted = "W" if fit.frame.weighting else ""
-    if len(names) > MAX_PARAMETERS:
-        return Sheet(), Sheet(), f"The matrices are shown for up to {MAX_PARAMETERS} parameters."
-    if columns := fit.factorization:
-        title = f"Xᵀ{weighted}X"
-        rank = columns.rank
-        kept = columns.estimable
-        root = columns.root
-        matrix = _cross_products(fit, progress)
-        headers = [*names, f"Xᵀ{weighted}Y"]
-    else:
-        title = f"Jᵀ{weighted}J" if fit.model.by_squares else "Information"
-        rank = linearization.rank
-        kept = linearization.estimable
-        root = linearization.root
-        headers = names
-        matrix = _curvature(fit)
-    some = [names[index] for index in kept]
-    sentence = f"{title} has rank {rank} of {len(names)}"
-    if len(some) < len(names):
-        sentence += ", so it has no inverse. This one is for the parameters that are determined"
-    if fit.factorization and not fit.closed_form:
-        sentence += ". This model has no closed form, so solving these does not give its estimates"
-    inverse = _matrix_sheet("Its inverse", some, some, root @ root.T)
-    return _matrix_sheet(title, names, headers, matrix), inverse, f"{sentence}."
 
 
 def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
@@ -93,28 +53,3 @@ def _rate(fit: Fit, index: int, gradient: Floats) -> float:
     steepest = int(np.argmax(np.abs(gradient * fit.parameters.in_objective)))
     step = fit.trace.points[index] - fit.trace.points[index + 1]
     return float(step[steepest] / gradient[steepest])
-
-
-def _cross_products(fit: Fit, progress: Progress) -> Floats:
-    """Return XᵀWX with XᵀWY as a last column, summed over blocks of rows."""
-    frame = fit.frame
-    count = len(fit.frame.coefficient_names)
-    total = np.zeros((count, count + 1))
-    for rows in frame.matrix.blocks():
-        progress.report("Working", rows.start / len(frame))
-        x = frame.matrix.block(rows).high
-        total += (x.T * frame.weights[rows]) @ np.column_stack([x, frame.y[rows]])
-    return total
-
-
-def _curvature(fit: Fit) -> Floats:
-    """Return the observed information of a likelihood, or JᵀWJ for least squares."""
-    basis = np.eye(len(fit.parameters))[:, fit.parameters.in_objective]
-    return fit.objective.terms.evaluate(fit.best_theta).curvature(basis) / 2
-
-
-def _matrix_sheet(title: str, rows: list[str], columns: list[str], matrix: Floats) -> Sheet:
-    header = [title, *columns]
-    lines = list(zip(rows, matrix.tolist(), strict=True))
-    shown = [[name, *(short(value, 7) for value in line)] for name, line in lines]
-    return Sheet([header, *([name, *line] for name, line in lines)], [header, *shown])

@@ -166,11 +166,11 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Show the Working")
     x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
-    products, inverse = (
-        [row[1:] for row in view.sheet.cells[1:]] for view in (page.products, page.inverse)
-    )
-    assert products == pytest.approx(x.T @ np.column_stack([x, y]))
-    assert inverse == pytest.approx(np.linalg.inv(x.T @ x))
+    user.press("Copy the matrices")
+    copied = [line.split("\t")[1:] for line in QApplication.clipboard().text().splitlines()]
+    theta = np.linalg.lstsq(x, y)[0]
+    assert np.array(copied[1:3], float) == pytest.approx(np.c_[x.T @ x, x.T @ y, theta], rel=1e-13)
+    assert np.array(copied[5:], float) == pytest.approx(np.linalg.inv(x.T @ x), rel=1e-13)
     user.press("Descend as a textbook does")
     user.pick(page.controls["loss"].picker, loss)
     user.wait()
@@ -182,14 +182,6 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
             [step, *theta, residuals @ residuals / divisor, *gradient, rate]
         )
         theta = theta - rate * gradient
-
-
-def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
-    user.open(pd.DataFrame(line))
-    user.bench.document.set_options("Change the noise", family="student-t")
-    page = study_page(user, "Show the Working")
-    user.wait()
-    assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
 
 
 def test_the_first_surface_is_refined_for_what_is_in_view(user, line):

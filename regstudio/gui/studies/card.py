@@ -1,7 +1,9 @@
 """The titled parts of a study's page."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.export.figure_content import FigureContent
@@ -9,6 +11,9 @@ from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.view import LEAST_MAGNIFICATION, ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, MaximizeButton, column, label, row
+
+GridPlace = tuple[int, int, int, int]
+"""The row and the column of a card, and how many of each it spans."""
 
 
 def magnify_text(widget: QWidget, scale: float) -> None:
@@ -26,11 +31,12 @@ class Card(QFrame):
         """Create a card whose first part takes all the room that the others leave."""
         super().__init__()
         self.maximize_button = MaximizeButton(context.appearance)
-        self._title = label(title, "card")
-        self._heading = row(self._title, None, self.maximize_button, spacing=0)
+        self.heading = label(title, "card")
+        self._texts = [self.heading, *(part for part in parts if type(part) is QLabel)]
+        self._top = row(self.heading, None, self.maximize_button, spacing=0)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = column(self._heading, *parts, margin=4, spacing=0)
+        layout = column(self._top, *parts, margin=4, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -40,7 +46,8 @@ class Card(QFrame):
 
     def magnify(self, scale: float) -> None:
         """Set the card's text to at least this multiple of the usual size."""
-        magnify_text(self._title, scale)
+        for text in self._texts:
+            magnify_text(text, scale)
 
 
 class ChartCard(Card):
@@ -56,7 +63,7 @@ class ChartCard(Card):
         self._document = context.document
         self._figure_button = IconButton(appearance, "image-outline", "Export as a figure")
         self._figure_button.clicked.connect(self._export)
-        self._heading.insertWidget(2, self._figure_button)
+        self._top.insertWidget(2, self._figure_button)
         self.view.setAccessibleName(title)
         self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
 
@@ -79,3 +86,22 @@ class ChartCard(Card):
     def _export(self) -> None:
         if chart := self.view.framed:
             self._document.figure_requested.emit(lambda _: FigureContent(chart))
+
+
+class CardGrid(QGridLayout):
+    """A grid whose rows are equally high, and whose columns are equally wide."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSpacing(6)
+
+    def place(self, cards: Sequence[Card], places: Sequence[GridPlace]) -> None:
+        """Move cards to their places, and give no room to the rows and columns beyond them."""
+        for card, place in zip(cards, places, strict=True):
+            self.addWidget(card, *place)
+        rows = max((first + span for first, _, span, _ in places), default=0)
+        columns = max((first + span for _, first, _, span in places), default=0)
+        for number in range(self.rowCount()):
+            self.setRowStretch(number, int(number < rows))
+        for number in range(self.columnCount()):
+            self.setColumnStretch(number, int(number < columns))

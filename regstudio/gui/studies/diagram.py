@@ -13,6 +13,9 @@ from regstudio.gui.widgets.basic import elided
 CENTER = Qt.AlignmentFlag.AlignCenter
 GAP = 22
 """The horizontal space between two boxes, in pixels."""
+WEIGHT_ROOM = 90
+"""The length of the line on which an input's weight is written, in pixels."""
+LARGEST_SCALE = 2.6
 
 
 class DiagramView(QWidget):
@@ -22,7 +25,7 @@ class DiagramView(QWidget):
         super().__init__()
         self._appearance = appearance
         self.diagram: Diagram | None = None
-        self.setMinimumSize(300, 150)
+        appearance.changed.connect(self.update)
 
     def show_diagram(self, diagram: Diagram | None) -> None:
         """Show a diagram, or nothing if it is None."""
@@ -33,14 +36,25 @@ class DiagramView(QWidget):
         if self.diagram:
             with reported_later(), QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._paint(painter, self.diagram)
+                scale = self._scale_for(self.diagram)
+                painter.scale(scale, scale)
+                self._paint(painter, self.diagram, QSizeF(self.size()) / scale)
 
-    def _paint(self, painter: QPainter, diagram: Diagram) -> None:
+    def _scale_for(self, diagram: Diagram) -> float:
+        """Return the factor by which the diagram grows or shrinks to fill the widget."""
+        sizes = [self._size_of(text) for text in (*diagram.stages, elided(diagram.output, 22))]
+        names = max(self._size_of(elided(name, 14)).width() for name, _ in diagram.inputs)
+        width = names + WEIGHT_ROOM + sum(size.width() + GAP for size in sizes) + 2 * GAP
+        inputs_height = len(diagram.inputs) * (self._size_of("x").height() + 10)
+        height = max(inputs_height, *(size.height() for size in sizes)) + 12
+        return min(self.width() / width, self.height() / height, LARGEST_SCALE)
+
+    def _paint(self, painter: QPainter, diagram: Diagram, room: QSizeF) -> None:
         """Paint the stages and output from the right, and give the inputs' arrows what is left."""
         theme = self._appearance.theme
-        middle = self.height() / 2
+        middle = room.height() / 2
         texts = [*diagram.stages, elided(diagram.output, 22)]
-        right = self.width() - 6.0
+        right = room.width() - 6.0
         boxes: list[QRectF] = []
         for text in reversed(texts):
             size = self._size_of(text)
@@ -54,7 +68,7 @@ class DiagramView(QWidget):
         names = [elided(name, 14) for name, _ in diagram.inputs]
         widest = max(self._size_of(name).width() for name in names)
         size = QSizeF(widest, self._size_of("x").height())
-        pitch = min((self.height() - 8) / len(names), 56)
+        pitch = min((room.height() - 8) / len(names), 56)
         weights = [weight for _, weight in diagram.inputs]
         for number, (name, weight) in enumerate(zip(names, weights, strict=True)):
             offset = number - (len(names) - 1) / 2

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from regstudio.charts.chart import ChartAnimation, still
 from regstudio.charts.options import ON
@@ -23,7 +23,7 @@ from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.playback import NO_STEPS, Playback
 from regstudio.gui.state.transport import Playable
-from regstudio.gui.studies.card import Card, ChartCard, magnify_text
+from regstudio.gui.studies.card import Card, CardGrid, ChartCard, GridPlace, magnify_text
 from regstudio.gui.studies.controls import CONTROLS, Control
 from regstudio.gui.studies.settings import Setting, StudySettings, Switch, Ticks
 from regstudio.gui.widgets.basic import button, column, frame, label, row, scrolling
@@ -82,19 +82,6 @@ def page_settings(cards: Mapping[str, str], usual: str = "") -> dict[str, Settin
         "charts": Ticks("Show", usual or " ".join(cards), reruns=False, values=cards),
         "table": Switch("The table", ON, reruns=False),
     }
-
-
-def _grid_places(count: int) -> list[tuple[int, int, int, int]]:
-    """Return each card's row, column and spans, for up to five cards.
-
-    With an odd number, the last card has the whole height, in a column of its own.
-    """
-    if count == 1:
-        return [(0, 0, 1, 1)]
-    if count % 2 == 0:
-        return [(*divmod(number, 2), 1, 1) for number in range(count)]
-    across = count // 2
-    return [*((*divmod(number, across), 1, 1) for number in range(count - 1)), (0, across, 2, 1)]
 
 
 class StudyPage(QWidget):
@@ -188,6 +175,14 @@ class StudyPage(QWidget):
     def filled_cards(self) -> Iterable[str]:
         """Return the keys of the cards that have something to show."""
         return self.output.animations
+
+    def grid_places(self, count: int) -> list[GridPlace]:
+        """Place the cards two across. Of an odd number, the last has a whole column to itself."""
+        if count == 1:
+            return [(0, 0, 1, 1)]
+        across = count // 2 if count % 2 else 2
+        places = [(*divmod(number, across), 1, 1) for number in range(count - count % 2)]
+        return [*places, (0, across, 2, 1)] if count % 2 else places
 
     def load_steps(self, steps: Indices, limit: int | None, continues: bool) -> None:
         """Give the playback an output's steps. Those of a job's first output are played."""
@@ -293,8 +288,7 @@ class StudyPage(QWidget):
         return {key: card for key, card in self.cards.items() if isinstance(card, ChartCard)}
 
     def _lay_out(self) -> None:
-        self._grid = QGridLayout()
-        self._grid.setSpacing(6)
+        self._grid = CardGrid()
         for card in self.cards.values():
             self._grid.addWidget(card, 0, 0)
         self._copy_button = button("Copy", self.table.copy)
@@ -325,8 +319,7 @@ class StudyPage(QWidget):
         shown = maximized or shown
         for card in self.cards.values():
             card.setVisible(card in shown)
-        for card, place in zip(shown, _grid_places(len(shown)), strict=True):
-            self._grid.addWidget(card, *place)
+        self._grid.place(shown, self.grid_places(len(shown)))
 
         self._side.setVisible(not (maximized or self._is_compact))
         # With nothing to draw, the message says why, so it stays even if the table is off.

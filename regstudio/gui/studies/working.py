@@ -3,21 +3,23 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
 
 from regstudio.charts.diagram import diagram_of
 from regstudio.charts.options import OFF, ON
+from regstudio.export.normal_equations import Working, estimates_latex, working_of
 from regstudio.export.sheets import Sheet
-from regstudio.export.working import normal_equations, steps_sheet
+from regstudio.export.working import steps_sheet
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.card import Card
+from regstudio.gui.studies.card import Card, GridPlace
 from regstudio.gui.studies.diagram import DiagramView
+from regstudio.gui.studies.matrices import MatricesView
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
 from regstudio.gui.studies.settings import Binding, OneOf, Switch
 from regstudio.gui.widgets.basic import button, label
-from regstudio.gui.widgets.cells_view import CellsView, copy_cells
+from regstudio.gui.widgets.cells_view import copy_cells
 from regstudio.project.textbook import (
     is_textbook,
     suits_a_textbook,
@@ -25,7 +27,7 @@ from regstudio.project.textbook import (
     with_textbook,
 )
 
-CARDS = {"equations": "The normal equations", "inverse": "The solution", "diagram": "The model"}
+CARDS = {"equations": "The normal equations", "inverse": "With the inverse", "diagram": "The model"}
 SETTINGS = {
     "textbook": Switch(
         "Descend as a textbook does", tip="Plain descent, in raw units and from a zero start."
@@ -50,9 +52,10 @@ class WorkingPage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         self.diagram = DiagramView(context.appearance)
-        self.products = CellsView()
-        self.inverse = CellsView()
-        self.rank = label(role="muted", wrap=True)
+        self.equations = MatricesView(context.appearance)
+        self.inverse = MatricesView(context.appearance)
+        self.remark = label(wrap=True)
+        self.remark.setAlignment(Qt.AlignmentFlag.AlignCenter)
         super().__init__(context)
         self.playable = context.results.run
         self.values.bindings["textbook"] = Binding(self._textbook, self._set_textbook)
@@ -62,16 +65,21 @@ class WorkingPage(StudyPage):
 
     def card_for(self, context: Context, key: str) -> Card:
         """Make the card with this key. None of them is a chart."""
-        parts: dict[str, list[QWidget]] = {
-            "equations": [self.products, self.rank],
-            "inverse": [self.inverse],
-            "diagram": [self.diagram],
-        }
-        return Card(context, CARDS[key], *parts[key])
+        if key == "equations":
+            return Card(context, CARDS[key], self.equations, self.remark)
+        return Card(context, CARDS[key], self.inverse if key == "inverse" else self.diagram)
 
     def filled_cards(self) -> Iterable[str]:
         """Return the keys of the cards that have something to show."""
-        return CARDS if self.output.result else ()
+        if self.output.result is None:
+            return ()
+        return CARDS if self.output.result.inverse else ("equations", "diagram")
+
+    def grid_places(self, count: int) -> list[GridPlace]:
+        """Give the first card the whole width, since an equation of matrices is wide."""
+        if count < 3:
+            return [(0, 0, 5, 1), (5, 0, 3, 1)][:count]
+        return [(0, 0, 5, 5), (5, 0, 3, 3), (5, 3, 3, 2)]
 
     def job_for(self, fit: Fit) -> Job:
         """Update the textbook controls, and return the job that tabulates the fit's arithmetic."""
@@ -83,10 +91,12 @@ class WorkingPage(StudyPage):
     def display(self, output: StudyOutput) -> None:
         """Show an output's steps, with its matrices and the model's diagram."""
         super().display(output)
-        products, inverse, sentence = output.result or (Sheet(), Sheet(), "")
-        self.products.show_sheet(products)
-        self.inverse.show_sheet(inverse)
-        self.rank.setText(sentence)
+        working = output.result or Working()
+        self.equations.show_statements(working.data, working.equations)
+        self.inverse.show_statements(working.inverse)
+        self.remark.setText(working.remark)
+        is_solved = self._fit is None or self._fit.closed_form
+        self.cards["equations"].heading.setText(CARDS["equations"] if is_solved else "The matrices")
         self._show_diagram()
 
     def _show_diagram(self) -> None:
@@ -113,7 +123,8 @@ class WorkingPage(StudyPage):
             self._document.edit("Change the loss", change)
 
     def _copy_matrices(self) -> None:
-        copy_cells([*self.products.sheet.cells, [], *self.inverse.sheet.cells])
+        if self.output.result:
+            copy_cells(self.output.result.cells)
 
 
 def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
@@ -123,7 +134,7 @@ def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
         message = "Each step with its gradient."
     else:
         steps = Sheet()
-        message = "The closed form takes no steps. Pick Descent to see some."
+        message = "The closed form takes no steps. A descent would list its steps here."
     if fit.spec.method == "gd":
         message += " The next θ is θ − α∇."
-    yield StudyOutput({}, steps, message, normal_equations(fit, progress))
+    yield StudyOutput({}, steps, message, working_of(fit, progress), latex=estimates_latex(fit))
