@@ -17,20 +17,30 @@ from regstudio.charts.chart import (
     limits_of,
 )
 from regstudio.charts.held_axes import steadied
-from regstudio.charts.loss_contours import contour_layers, framing, resolutions
+from regstudio.charts.loss_contours import (
+    axes_over,
+    contour_layers,
+    framing,
+    places_to_show,
+    resolutions,
+)
 from regstudio.charts.loss_plot import step_axis
 from regstudio.charts.palette import Color
-from regstudio.charts.paths import so_far
+from regstudio.charts.paths import MAX_STEP_MARKS, so_far
 from regstudio.charts.surface_plot import loss_line
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
+from regstudio.optimizers.loop import Status
 from regstudio.optimizers.trace import between, position_of
-from regstudio.studies.minima import Minima
+from regstudio.studies.minima import LEADING_ENDS, Minima
 from regstudio.studies.race import Runner
 from regstudio.studies.surface import Surface
 
 DECADES_SHOWN = 10
 """The number of powers of ten by which the excess loss can fall before it is clipped."""
+STRAYING = 0.5
+"""How far a race's axes follow the other runners past the first one's path, in its lengths."""
 MAX_LABELED = 8
 MAX_VERTICES = 3000
 """About the most vertices that all the paths from many starts have between them."""
@@ -72,7 +82,7 @@ class Backdrop:
 
 def race_paths(backdrop: Backdrop, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:
     """Animate several optimizers' paths over one loss surface."""
-    axes = framing(backdrop.surface, [runner.fit for runner in runners])
+    axes = _race_axes(backdrop.surface, [runner.fit for runner in runners])
     paths = [backdrop.placed(runner.fit.path) for runner in runners]
     return _raced(backdrop.spanning(axes, progress), runners, paths)
 
@@ -102,6 +112,9 @@ def race_losses(runners: Sequence[Runner]) -> ChartAnimation:
 def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> ChartAnimation:
     """Animate the descents from all starts, each in the color of the minimum that it reaches."""
     below = backdrop.spanning(_basin_axes(backdrop.surface, minima), progress)
+    if minima.is_flat:  # the surface's cross would single out one minimum among equals
+        layers = tuple(layer for layer in below.layers if not isinstance(layer, Points))
+        below = replace(below, layers=layers)
     paths_by_color: dict[Color, list[Floats]] = {
         "guide": list(minima.lost),
         "text": list(minima.unsorted),
@@ -119,10 +132,8 @@ def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> Chart
         Points(bundle[0, 0], bundle[0, 1], color, hollow=True, size=0.9)
         for color, bundle in bundles.items()
     ]
-    ends: list[Layer] = []
-    for number, basin in enumerate(minima.basins[:MAX_LABELED]):
-        x, y = backdrop.placed(basin[0].path[-1:])
-        ends += [Points(x, y, number, size=1.8), Label(x[0], y[0], f" {number + 1}", strong=True)]
+    numbered = minima.ends[: LEADING_ENDS if minima.is_flat else MAX_LABELED]
+    numbered_paths = [backdrop.placed(descent.path).T for descent, _ in numbered]
     caption = captioned(below.caption, "gray: reached no minimum" if minima.lost else "")
 
     def frame(step: float) -> Chart:
@@ -134,7 +145,13 @@ def basin_paths(backdrop: Backdrop, minima: Minima, progress: Progress) -> Chart
             x, y = walked.transpose(1, 2, 0).reshape(2, -1)
             layers.append(Line(x, y, color, 1.3, 0.75))
             layers.append(Points(heads[0], heads[1], color, size=0.8))
-        return Chart(below.x, below.y, (*layers, *ends), caption)
+        for number, path in enumerate(numbered_paths):
+            # On a floor a number belongs to one descent, and travels with it.
+            x, y = between(path, min(step, len(path) - 1)) if minima.is_flat else path[-1]
+            color = "path" if minima.is_flat else number
+            layers.append(Points(np.array([x]), np.array([y]), color, size=1.8))
+            layers.append(Label(x, y, f" {number + 1}", strong=True))
+        return Chart(below.x, below.y, tuple(layers), caption)
 
     return frame
 
@@ -154,12 +171,12 @@ def basin_fits(frame: Chart, previews: Sequence[Sequence[Layer]]) -> Chart:
 def _basin_axes(surface: Surface, minima: Minima) -> list[Axis]:
     """Return axes wide enough for the best minima and the starts, but for the farthest few."""
     starts = surface.place_of(np.array([path[0] for path in minima.paths]))
-    ends = surface.place_of(np.array([surface.best, *(b[0].path[-1] for b in minima.basins[:4])]))
-    axes = []
-    for axis, label in enumerate(surface.labels):
-        middle = np.quantile(starts[axis], [0.05, 0.95])
-        axes.append(Axis(label, limits_of(middle, ends[axis], margin=0.12)))
-    return axes
+    ends = surface.place_of(
+        np.array([surface.best, *(one.path[-1] for one, _ in minima.ends[:LEADING_ENDS])])
+    )
+    middles = np.quantile(starts, [0.05, 0.95], axis=1).T
+    limits = [limits_of(places, margin=0.12) for places in np.hstack([middles, ends])]
+    return axes_over(surface, np.array(limits))
 
 
 def _stacked(paths: Sequence[Floats], length: int) -> Floats:
@@ -168,24 +185,47 @@ def _stacked(paths: Sequence[Floats], length: int) -> Floats:
     return np.array(padded).transpose(2, 1, 0)
 
 
+def _race_axes(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
+    """Return axes that the first runner's path fills. The others may stray a little beyond it."""
+    lead = places_to_show(surface, runs[:1])
+    lengths = np.ptp(lead, axis=1, keepdims=True)
+    if surface.fit.status is Status.NO_OPTIMUM or not (lengths > 0).all():
+        return framing(surface, runs)
+    reach = np.column_stack([lead.min(axis=1), lead.max(axis=1)]) + STRAYING * lengths * [-1, 1]
+    everyone = np.clip(places_to_show(surface, runs), reach[:, :1], reach[:, 1:])
+    limits = np.array([limits_of(places, margin=0.15) for places in everyone])
+    return axes_over(surface, limits, everyone)
+
+
 def _raced(backdrop: Chart, runners: Sequence[Runner], paths: list[Floats]) -> ChartAnimation:
     """Animate the paths of several optimizers over a backdrop.
 
     Each line is thinner than the one below it, and each head smaller, so that runners that take one
-    path can all be seen. The heads lie above all the lines.
+    path can all be seen. Plain descent among other optimizers lies on top, in the color of the
+    text, with a dot at each of its first steps. The heads lie above all the lines.
     """
-    legend = tuple((runner.entry.label, number) for number, runner in enumerate(runners))
+    is_descent = [runner.entry.method == "gd" for runner in runners]
+    descent = is_descent.index(True) if sum(is_descent) == 1 else None
+    colors: list[Color] = [
+        "text" if number == descent else number for number in range(len(runners))
+    ]
+    legend = tuple((one.entry.label, color) for one, color in zip(runners, colors, strict=True))
     backdrop = replace(backdrop, legend=legend)
-    widths = np.linspace(min(1.5 * len(runners), 7), 1.2, len(runners))
+    order = sorted(range(len(runners)), key=lambda number: number == descent)
+    widths = np.linspace(min(1.5 * len(runners), 6.5), 2.2, len(runners))
 
     def frame(step: float) -> Chart:
-        lines = []
+        lines: list[Layer] = []
         heads = []
-        for number, runner in enumerate(runners):
-            position = position_of(runner.fit.trace.steps, step)
+        for number, width in zip(order, widths.tolist(), strict=True):
+            color = colors[number]
+            position = position_of(runners[number].fit.trace.steps, step)
             x, y = (so_far(values, position) for values in paths[number])
-            lines.append(Line(x, y, number, widths[number]))
-            heads.append(Points(x[-1:], y[-1:], number, size=0.6 + 0.3 * widths[number]))
+            lines.append(Line(x, y, color, width))
+            if number == descent:
+                marked = min(int(position) + 1, MAX_STEP_MARKS)
+                lines.append(Points(x[:marked], y[:marked], color, size=1.0))
+            heads.append(Points(x[-1:], y[-1:], color, size=0.8 + 0.3 * width))
         return replace(backdrop, layers=(*backdrop.layers, *lines, *heads))
 
     return frame

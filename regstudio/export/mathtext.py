@@ -2,13 +2,17 @@
 
 import math
 
+from regstudio.compute.arrays import Floats
 from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tree import Name
+
+MAX_ENTRIES = 5
 
 
 def name_latex(name: str) -> str:
     """Write any text upright, with the characters that LaTeX would act on escaped."""
-    return latex_of(Name(name))
+    # In mathematics a hyphen would be set as a minus, with room around it.
+    return latex_of(Name(name)).replace("-", "{-}")
 
 
 def number_latex(value: float, digits: int = 4) -> str:
@@ -19,3 +23,11 @@ def number_latex(value: float, digits: int = 4) -> str:
     # The braces make a minus a sign, which is set closer than a subtraction.
     mantissa = mantissa.replace("-", "{-}")
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def vector_latex(values: Floats, digits: int = 4) -> str:
+    """Write numbers in parentheses. Of many, only the first are written."""
+    entries = [number_latex(value, digits) for value in values[:MAX_ENTRIES].tolist()]
+    if len(values) > MAX_ENTRIES:
+        entries[-1] = r"\ldots"
+    return "(" + r",\ ".join(entries) + ")"

@@ -8,7 +8,6 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.export.cells import Cells
-from regstudio.export.mathtext import number_latex
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
@@ -82,15 +81,6 @@ def working_of(fit: Fit, progress: Progress) -> Working:
     if fit.closed_form:
         return _normal_equations(fit, fit.closed_form, progress)
     return _curvature(fit, names)
-
-
-def estimates_latex(fit: Fit) -> str:
-    """Typeset the estimates as a vector. Of many, only the first are written."""
-    numbers = [number_latex(value) for value in fit.best_theta[:MAX_SHOWN].tolist()]
-    if len(fit.best_theta) > MAX_SHOWN:
-        numbers[-1] = r"\ldots"
-    joined = r",\ ".join(numbers)
-    return rf"\hat{{\theta}} = ({joined})"
 
 
 def _normal_equations(fit: Fit, solved: LeastSquares, progress: Progress) -> Working:

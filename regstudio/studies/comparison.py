@@ -14,14 +14,15 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.inference.nested import NestedTest, nested_test
+from regstudio.fitting.inference.nested import NestedTest, boundary_test, nested_test
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.result import FitResult
 from regstudio.optimizers.loop import Status
-from regstudio.studies.nesting import Nesting, nesting
+from regstudio.studies.nesting import Nesting, is_at_the_limit, nesting
 from regstudio.studies.validation import cross_validated
 
 SEED = 0
+BOUNDARY = "The smaller model's noise is at the limit of this one's, and p allows for that."
 
 
 @dataclass(frozen=True)
@@ -172,10 +173,13 @@ def _tested(
     smaller = (rival for rival in rivals if rival.parameters < row.parameters)
     for rival in sorted(smaller, key=lambda rival: (-rival.parameters, rival.bic)):
         progress.report("Looking for nested pairs")
-        test = nested_test(members[rival.name].fits, larger.fits)
+        is_boundary = is_at_the_limit(members[rival.name], larger)
+        test_of = boundary_test if is_boundary else nested_test
+        test = test_of(members[rival.name].fits, larger.fits)
         found = nesting(members[rival.name], larger, progress) if test.df > 0 else Nesting.NONE
         if found is Nesting.REGULAR:
-            return replace(row, against=rival.name, test=test)
+            remark = BOUNDARY if is_boundary else ""
+            return replace(row, against=rival.name, test=test, remark=remark)
         if found is Nesting.AT_AN_EDGE:
             remark = "The smaller model lies at an edge of this one, so p is only a guide."
             return replace(row, against=rival.name, test=test, remark=remark)

@@ -1,6 +1,6 @@
 """Descents from many starts, and the distinct minima that they reach."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from regstudio.fitting.starts.thinning import SEARCH_ROWS, thinned
 from regstudio.optimizers.batched import minimize_stack
 from regstudio.optimizers.registry import OPTIMIZERS
 from regstudio.studies.descents import descents, stack_of_copies
+from regstudio.studies.trough import Trough, is_trough
 
 DESCENT_STEPS = 120
 """After this many steps the automatic method finishes a descent, to tell where it was heading."""
@@ -31,6 +32,8 @@ FIRST_DAMPING = 1.0
 """Finishing starts with short steps, so that a descent does not leap into another basin."""
 TOLERANCE = 1e-8
 """How near its minimum a stack brings each descent, in standard errors."""
+LEADING_ENDS = 5
+"""How many of the ends on a flat floor are listed first, and numbered in the picture."""
 SAME_FIT = 1e-4
 """Two fits are one if they differ nowhere by more than this share of their range."""
 
@@ -40,6 +43,12 @@ class Descent(NamedTuple):
 
     path: Floats
     end: Fit
+
+    @property
+    def loss(self) -> float:
+        """The loss where the path itself ends, which on a flat floor is not where `end` does."""
+        theta = self.path[-1]
+        return float(self.end.loss.given(self.end.objective.terms.values(theta), theta))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +67,22 @@ class Minima:
         """The θ that each descent has passed through."""
         return [*(one.path for basin in self.basins for one in basin), *self.lost, *self.unsorted]
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether the lowest minimum is a floor, on which each descent ends at its own place."""
+        if not self.basins:
+            return False
+        end = self.basins[0][0].end
+        return is_trough(end) or end.linearization.rank > len(end.linearization.estimable)
+
+    @property
+    def ends(self) -> list[tuple[Descent, int]]:
+        """A descent to each place where some end, with how many do. The lowest come first."""
+        ends = [(basin[0], len(basin)) for basin in self.basins]
+        if self.is_flat:
+            ends[:1] = [(descent, 1) for descent in _spread_first(self.basins[0])]
+        return ends
+
     def fit_with(self, fitted: Floats) -> Fit | None:
         """Return the fit at the known minimum that has these fitted values, if there is one."""
         ends = (basin[0].end for basin in self.basins)
@@ -70,6 +95,15 @@ class Minima:
         basins = [*(basin for basin in self.basins if basin is not home), (*home, new)]
         basins.sort(key=lambda basin: basin[0].end.trace.losses[-1])
         return replace(self, basins=tuple(basins))
+
+
+def _spread_first(floor: Sequence[Descent]) -> list[Descent]:
+    """Order descents along the floor that they end on, with a few from all along it first."""
+    theta = np.array([descent.path[-1] for descent in floor])
+    relative_ranges = np.ptp(theta, axis=0) / np.maximum(np.abs(theta).max(axis=0), 1e-300)
+    order = np.argsort(theta[:, np.argmax(relative_ranges)])
+    ranks = (np.linspace(0.1, 0.9, LEADING_ENDS) * len(order)).astype(np.intp)
+    return [floor[index] for index in dict.fromkeys([*order[ranks], *order])]
 
 
 def descent_spec(fit: Fit, method: str) -> FitSpec:
@@ -87,17 +121,32 @@ def find_minima(fit: Fit, method: str, count: int, progress: Progress) -> Iterat
     progress.report("Choosing starts")
     spec = descent_spec(fit, method)
     loss = prepare(model_of(fit.frame, spec), progress)
+    trough = Trough(fit, loss) if is_trough(fit) else None
+    if trough:
+        starts = trough.starts(count, np.random.default_rng(spec.seed))
+        walk = descents(trough.loss, trough.descending(spec), starts, progress)
+    else:
+        walk = descents(loss, spec, _starts(fit, count, progress), progress)
     ended = None
-    for ended in descents(loss, spec, _starts(fit, count, progress), progress):
+    for ended in walk:
         yield Minima(unsorted=tuple(ended.paths))
     if ended is None:
         raise InputError("The model is undefined at every start that was tried.")
 
     minima = Minima(unsorted=tuple(ended.paths))
-    plain_minima = _plain_minima(loss, np.array([path[-1] for path in ended.paths]))
+    lasts = np.array([path[-1] for path in ended.paths])
+    plain_minima = _plain_minima(loss, trough.held_at_zero(lasts) if trough else lasts)
     for path, has_diverged, theta in zip(*ended, plain_minima, strict=True):
         progress.report("Finishing the descents", 1 - len(minima.unsorted) / len(ended.paths))
-        descent = None if has_diverged else _finished(fit, path, theta, minima, progress)
+        if has_diverged:
+            descent = None
+        elif trough:
+            descent = _finished(fit, trough.held_at_zero(path), theta, minima, progress)
+            if descent:
+                floor = trough.nearest_on_the_floor(path[-1], descent.path[-1])
+                descent = Descent(np.vstack([path, floor]), descent.end)
+        else:
+            descent = _finished(fit, path, theta, minima, progress)
         minima = (
             minima.including(descent) if descent else replace(minima, lost=(*minima.lost, path))
         )

@@ -40,6 +40,17 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
     return next(one for one in (Nesting.NONE, Nesting.AT_AN_EDGE, Nesting.REGULAR) if one in found)
 
 
+def is_at_the_limit(smaller: FitResult, larger: FitResult) -> bool:
+    """Say whether the smaller fit's noise is the limit of the larger's, as a Poisson's can be."""
+    limit = larger.fit.family.limit_family
+    if not limit or limit != smaller.fit.family.name:
+        return False
+    # Noise that the user has fixed or bounded cannot reach its limit.
+    constrained = {*larger.spec.fix, *larger.spec.bounds}
+    noise_names = larger.fit.model.noise_names
+    return not any(name.partition("[")[0] in noise_names.values() for name in constrained)
+
+
 def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
     def weights(result: FitResult) -> Floats:
         by_row = np.zeros(len(result.fit.frame.table))
@@ -52,10 +63,12 @@ def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
         fixed = {name: value for name, value in fit.spec.fix.items() if name not in coefficients}
         return fit.family.name, fit.frame.known_sigmas, fixed
 
+    has_same_weights = np.allclose(weights(smaller), weights(larger), rtol=1e-12, atol=0)
+    if is_at_the_limit(smaller, larger):
+        return has_same_weights
     # Groups that are fitted apart each have a noise of their own, which one fit cannot imitate.
     if smaller.fit.parameters.is_noise.any() and len(smaller.fits) > len(larger.fits):
         return False
-    has_same_weights = np.allclose(weights(smaller), weights(larger), rtol=1e-12, atol=0)
     return noise_of(smaller.fit) == noise_of(larger.fit) and has_same_weights
 
 

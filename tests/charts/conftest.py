@@ -18,7 +18,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.minima import find_minima
-from regstudio.studies.race import race, rate_entries
+from regstudio.studies.race import optimizer_entries, race, rate_entries
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
@@ -170,11 +170,13 @@ def registered(trial):
 
 @pytest.fixture
 def race_charts():
-    """The paths and the losses, at a step, of gradient descent at several learning rates."""
+    """The paths and the losses, at a step, of several optimizers or learning rates."""
 
-    def draw(data, model, fit_options, rates, axes, step):
+    def draw(data, model, fit_options, entrants, axes, step):
         fit = _analyzed(data, model, fit_options).fit
-        *_, runners = race(fit, rate_entries(rates), Progress())
+        are_methods = isinstance(entrants[0], str)
+        entries = optimizer_entries(fit, entrants) if are_methods else rate_entries(entrants)
+        *_, runners = race(fit, entries, Progress())
         paths = run_plots.race_paths(run_plots.Backdrop(_surface(fit, axes)), runners, Progress())
         return paths(step), run_plots.race_losses(runners)(step)
 
@@ -190,7 +192,7 @@ def many_starts_charts():
         *_, minima = find_minima(fit, "lm", count, Progress())
         paths = run_plots.basin_paths(run_plots.Backdrop(_surface(fit, axes)), minima, Progress())
         plot = prepare("fit", PlotSeries.of_one(fit), {}).animation
-        curves = [plot.preview_layers(basin[0].path[-1]) for basin in minima.basins]
+        curves = [plot.preview_layers(basin[0].end.path[-1]) for basin in minima.basins]
         fits = run_plots.basin_fits(plot(fit.trace.last), curves)
         return paths(max(map(len, minima.paths))), fits
 
@@ -208,6 +210,7 @@ def simulation_charts():
         *_, tally = tallies(process, Progress())
         charts = {
             "sample": SamplePlot(process).chart(tally),
+            "intervals": simulation_plots.intervals_chart(tally, 1),
             "cloud": simulation_plots.cloud_chart(tally, 0, 1),
             "histogram": simulation_plots.histogram_chart(tally, 1),
         }

@@ -54,6 +54,18 @@ def test_runners_on_one_path_can_all_be_seen(trial, race_charts, layers, descent
     assert (np.diff([head.size for head in heads]) < 0).all()
 
 
+def test_plain_descent_lies_on_top_and_fills_the_axes(trial, race_charts, layers, descent, descend):
+    methods = ["gd", "nelder-mead", "cg"]
+    paths, _ = race_charts(trial, "y ~ x", descent, methods, ("Intercept", "x"), 5)
+    path, _ = descend(trial, descent)
+    track = layers(paths, Line)[-1]
+    dots, _ = layers(paths, Points, color="text", symbol="circle")
+    assert track.color == paths.legend[0][1] == "text"
+    assert_allclose([[track.x, track.y], [dots.x, dots.y]], [path[:6].T] * 2)
+    whole_way = np.ptp([*path, Polynomial.fit(trial.x, trial.y, 1).convert().coef], axis=0)
+    assert (whole_way > np.ptp(paths.box, axis=1) / 3).all()
+
+
 def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_charts, layers):
     x = np.linspace(0, 10, 41)
     y = peak(x, 1, 3) + peak(x, 0.7, 7.5)
@@ -117,6 +129,23 @@ def test_the_histogram_of_an_estimate_lies_under_its_theory(trial, simulation_ch
     assert_allclose(theory.y, area * stats.norm.pdf(theory.x, TRUTH["x"], error))
     marks = {label.text: label.x for label in layers(drawn, Label)}
     assert marks == pytest.approx({"truth": TRUTH["x"], "mean": cloud.y.mean()})
+
+
+def test_the_stack_of_intervals_tells_those_that_miss(trial, simulation_charts, layers, segments):
+    plan = PLAN | {"draws": 30}
+    charts = simulation_charts(trial, "y ~ x", {"level": 0.7}, **plan)
+    drawn = charts["intervals"]
+    (covering,), (missing,) = (layers(drawn, Line, color=color) for _, color in drawn.legend)
+    (covers, rows), (misses, other_rows) = segments(covering), segments(missing)
+    assert (np.prod(covers - TRUTH["x"], axis=1) < 0).all()
+    assert (np.prod(misses - TRUTH["x"], axis=1) > 0).all()
+    assert sorted([*rows[:, 0], *other_rows[:, 0]]) == list(range(1, 31))
+    assert missing.width > 2 * covering.width
+    assert f"{len(covers)} of 30 cover" in drawn.caption
+    (points,) = layers(charts["sample"], Points)
+    peer = smf.ols("y ~ x", {"x": points.x, "y": points.y}).fit()
+    latest = np.vstack([covers, misses])[np.argmax([*rows[:, 0], *other_rows[:, 0]])]
+    assert_allclose(latest, peer.conf_int(0.3).loc["x"])
 
 
 def test_the_latest_fits_lie_around_the_true_line(trial, simulation_charts, layers):

@@ -71,6 +71,16 @@ def test_settings_are_saved_and_another_table_starts_without_them(user, line):
     assert page.controls["draws"].field.text() == "30"
 
 
+def test_every_end_in_a_trough_is_drawn_as_the_same_line(user, line):
+    user.open(pd.DataFrame(line))
+    user.bench.document.set_options("Add a redundant column", model="y ~ x + I(x/2)")
+    page = show(user, "minima", starts="15", method="newton")
+    curve = page.cards["fits"].view.chart.layers[-1]
+    assert curve.y == pytest.approx(np.polyval(np.polyfit(line["x"], line["y"], 1), curve.x))
+    assert len({row[-1] for row in page.table.sheet.shown[1:]}) == 15
+    assert len({row[1] for row in page.table.sheet.shown[1:]}) == 1
+
+
 def test_samples_are_drawn_one_at_a_time(user, line):
     user.open(pd.DataFrame(line))
     page = show(user, "simulation", drawn="0", draws="50")

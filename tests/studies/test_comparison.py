@@ -51,6 +51,33 @@ def test_the_likelihood_ratio(result, study):
     assert found.test.p_value == pytest.approx(stats.chi2.sf(2 * (large.llf - small.llf), 2))
 
 
+@pytest.mark.parametrize(("larger", "extra"), [("m ~ x", 0), ("m ~ x + z", 1)])
+def test_poisson_lies_on_the_boundary_of_the_negative_binomial(study, larger, extra):
+    random = np.random.default_rng(1)
+    study["m"] = random.poisson(np.exp(0.3 * study.x) * random.gamma(15, 1 / 15, 60))
+    table = from_frame(study)
+    _, found = standings(
+        analyze(table, FitSpec("m ~ x", family="poisson")),
+        analyze(table, FitSpec(larger, family="negative-binomial")),
+    )
+    small = smf.poisson("m ~ x", study).fit(disp=0)
+    ratio = 2 * (smf.negativebinomial(larger, study).fit(disp=0, maxiter=200).llf - small.llf)
+    tails = stats.chi2.sf(ratio, extra + 1) + (stats.chi2.sf(ratio, extra) if extra else 0)
+    assert (found.against, found.test.df) == ("0", extra + 1)
+    assert (found.test.statistic, found.test.p_value) == pytest.approx((ratio, tails / 2), rel=1e-4)
+
+
+def test_counts_that_vary_too_little_are_no_evidence_against_poisson(study):
+    study["m"] = np.exp(0.3 * study.x).round()
+    table = from_frame(study)
+    poisson = analyze(table, FitSpec("m ~ x", family="poisson"))
+    _, found = standings(poisson, analyze(table, FitSpec("m ~ x", family="negative-binomial")))
+    assert (found.test.statistic, found.test.p_value) == (0, 1)
+    for model, options in (("m ~ z + w", {}), ("m ~ x + z", {"fix": {"size": 3}})):
+        other = analyze(table, FitSpec(model, family="negative-binomial", **options))
+        assert standings(poisson, other)[1].test is None
+
+
 DECAY, BINOMIAL = "u = a*exp(-k*x)", {"family": "binomial"}
 
 

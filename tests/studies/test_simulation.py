@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-import statsmodels.formula.api as smf
+import special, statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -51,6 +51,32 @@ def test_a_linear_model_meets_its_theory(study, fitted, noise, options):
 )
 def test_other_models_meet_theirs_with_many_rows(responses, fitted, model, options):
     check_against_theory(tally_of(fitted(responses, model, **options), rows=1200, draws=120))
+
+
+def test_a_gammas_shape_has_a_true_value_and_a_theory(responses, fitted):
+    fit = fitted(responses, "decay ~ x", family="gamma")
+    tally = tally_of(fit, truth={"shape": 3}, rows=400, draws=60)
+    shape = tally.findings()[-1]
+    assert (shape.name, shape.truth) == ("shape", 3)
+    assert shape.theory_variance == pytest.approx(1 / 400 / (special.polygamma(1, 3) - 1 / 3), 0.03)
+    assert abs(shape.bias) < 4 * shape.bias_error
+
+
+def test_a_negative_binomials_size_has_them_too(responses, fitted):
+    fit = fitted(responses, "n ~ 1", family="negative-binomial")
+    process = DataGeneratingProcess(fit, SimulationPlan({"Intercept": np.log(6), "size": 2}))
+    below, here, above = (
+        stats.nbinom.logpmf(np.arange(200), size, size / (size + 6)) for size in (1.999, 2, 2.001)
+    )
+    information = 60 * np.exp(here) @ ((above - below) / 0.002) ** 2
+    assert (process.theory[-1] ** 2).sum() == pytest.approx(1 / information, 0.03)
+
+
+def test_any_data_set_can_be_drawn_again(study, fitted):
+    tally = tally_of(fitted(study, "y ~ x"), rows=6000, draws=70)
+    x = study.x.to_numpy()[tally.process.table_rows]
+    for index in (0, 32, 33, 69):
+        assert_allclose(np.polyfit(x, tally.responses(index), 1)[::-1], tally.estimates[index])
 
 
 def test_theory_is_sigma_squared_times_the_inverse_of_the_cross_products(study, fitted):

@@ -4,11 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import special
 
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
 from regstudio.fitting.inference.statistics import estimated_count
+
+AT_THE_LIMIT = 0.01
+"""How far below 0 a likelihood ratio can be, because a size stops short of infinity."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,29 @@ def nested_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
     return _f_test(smaller, larger, df) if by_f else _likelihood_ratio(smaller, larger, df)
 
 
+def boundary_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
+    """Test a model against one whose noise becomes the smaller's only at the end of its range.
+
+    If the smaller is true, each noise parameter is estimated at that end half of the time, and then
+    adds nothing to the likelihood ratio. So the ratio follows a mixture of χ² distributions.
+    With one parameter, p is half of the usual one.
+    """
+    usual = nested_test(smaller, larger)
+    fits = [*smaller, *larger]
+    count = sum(int(fit.parameters.is_noise.sum()) for fit in larger)
+    statistic = _twice_the_rise(smaller, larger)
+    is_testable = all(fit.converged and fit.model.has_likelihood for fit in fits)
+    if not (is_testable and usual.df >= count and statistic > -AT_THE_LIMIT):
+        return NestedTest(usual.test, usual.df)
+    if statistic <= 0:
+        return NestedTest(usual.test, usual.df, math.nan, 0.0, 1.0)
+    # With none inside its range and no other parameter, the ratio is 0, and never as large as this.
+    inside = np.arange(1 if usual.df == count else 0, count + 1)
+    shares = np.diff(special.bdtr(np.arange(count + 1), count, 0.5), prepend=0)[inside]
+    p_value = float(shares @ special.chdtrc(usual.df - count + inside, statistic))
+    return NestedTest(usual.test, usual.df, math.nan, statistic, p_value)
+
+
 def _f_test(smaller: Sequence[Fit], larger: Sequence[Fit], df: int) -> NestedTest:
     more = sum(fit.least_rss for fit in smaller)
     less = sum(fit.least_rss for fit in larger)
@@ -55,10 +82,14 @@ def _f_test(smaller: Sequence[Fit], larger: Sequence[Fit], df: int) -> NestedTes
 
 
 def _likelihood_ratio(smaller: Sequence[Fit], larger: Sequence[Fit], df: int) -> NestedTest:
+    statistic = _gain(_twice_the_rise(smaller, larger), 1.0)
+    return NestedTest("chi-squared", df, math.nan, statistic, float(special.chdtrc(df, statistic)))
+
+
+def _twice_the_rise(smaller: Sequence[Fit], larger: Sequence[Fit]) -> float:
     low = sum(fit.loss.log_likelihood(fit.point) for fit in smaller)
     high = sum(fit.loss.log_likelihood(fit.point) for fit in larger)
-    statistic = _gain(2 * (high - low), 1.0)
-    return NestedTest("chi-squared", df, math.nan, statistic, float(special.chdtrc(df, statistic)))
+    return 2 * (high - low)
 
 
 def _gain(difference: float, scale: float) -> float:

@@ -11,7 +11,7 @@ from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.charts.run_plots import Backdrop, basin_fits, basin_paths
-from regstudio.export.runs import minima_sheet, minima_text
+from regstudio.export.runs import minima_latex, minima_sheet, minima_text
 from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
@@ -21,6 +21,7 @@ from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
 from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
 from regstudio.gui.studies.settings import OneOf
 from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, descent_spec, find_minima
+from regstudio.studies.trough import is_trough
 
 CARDS = {"paths": "Where each descent goes", "fits": "The fit at each minimum"}
 SETTINGS = {
@@ -54,10 +55,12 @@ class MinimaPage(StudyPage):
 
     def _adopt(self, index: QModelIndex) -> None:
         """Return to the plots, and start the fit at the minimum in the clicked row."""
-        if found := self.output.result:
-            end = found.basins[index.row()][0].end
+        found = self.output.result
+        if found and self._fit and not is_trough(self._fit):
+            descent, _ = found.ends[index.row()]
+            start = self._fit.start_at(descent.path[-1])
             self._document.show_study("")
-            self._document.set_options("Adopt a minimum", start=end.start_at(end.path[-1]))
+            self._document.set_options("Adopt a minimum", start=start)
 
 
 def _outputs(
@@ -67,13 +70,16 @@ def _outputs(
     backdrop = Backdrop(chosen_surface(fit.with_minimum, chosen))
     plot = prepare(default_plots(fit)[0], PlotSeries.of_one(fit), {}).animation
     rate = descent_spec(fit, method).learning_rate
-    at_rate = f" The descents are at your rate, α = {short(rate, 3)}." if rate else ""
+    remarks = "" if is_trough(fit) else " Click a row to adopt it."
+    if rate:
+        remarks += f" The descents are at your rate, α = {short(rate, 3)}."
     for found in paced(find_minima(fit, method, count, progress)):
         animations = {"paths": basin_paths(backdrop, found, progress)}
         if plot and plot.preview_layers:
-            previews = [plot.preview_layers(basin[0].path[-1]) for basin in found.basins]
+            previews = [plot.preview_layers(basin[0].end.path[-1]) for basin in found.basins]
             animations["fits"] = still(basin_fits(plot(fit.trace.last), previews))
         steps = np.arange(max(map(len, found.paths)))
         limit = DESCENT_STEPS + FINISHING_STEPS if found.unsorted else None
-        message = minima_text(found) + at_rate
-        yield StudyOutput(animations, minima_sheet(found), message, found, steps, limit)
+        message = minima_text(found) + (remarks if found.basins and not found.unsorted else "")
+        sheet = minima_sheet(found)
+        yield StudyOutput(animations, sheet, message, found, steps, limit, minima_latex(found))

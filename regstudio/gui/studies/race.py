@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.run_plots import Backdrop, race_losses, race_paths
-from regstudio.export.runs import race_sheet
+from regstudio.export.runs import race_latex, race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import SAME_LOSS, Fit
@@ -66,6 +67,10 @@ class RacePage(StudyPage):
         elif not entries:
             raise InputError("Tick at least one optimizer.")
         return partial(_outputs, fit, entries, chosen)
+
+    def output_at(self, step: int) -> StudyOutput:
+        """Return the output with the losses at a step."""
+        return replace(self.output, latex=race_latex(self.output.result, step))
 
 
 def _outputs(

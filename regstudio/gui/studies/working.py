@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 
 from regstudio.charts.diagram import diagram_of
 from regstudio.charts.options import OFF, ON
-from regstudio.export.normal_equations import Working, estimates_latex, working_of
+from regstudio.export.mathtext import vector_latex
+from regstudio.export.normal_equations import Working, working_of
 from regstudio.export.sheets import Sheet
 from regstudio.export.working import steps_sheet
 from regstudio.feedback.progress import Progress
@@ -137,4 +138,5 @@ def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
         message = "The closed form takes no steps. A descent would list its steps here."
     if fit.spec.method == "gd":
         message += " The next θ is θ − α∇."
-    yield StudyOutput({}, steps, message, working_of(fit, progress), latex=estimates_latex(fit))
+    latex = rf"\hat{{\theta}} = {vector_latex(fit.best_theta)}"
+    yield StudyOutput({}, steps, message, working_of(fit, progress), latex=latex)
