@@ -245,6 +245,16 @@ def limits_of(*values: Floats, log: bool = False, margin: float = 0.06) -> tuple
     return low - room, high + room
 
 
+def within_reach(values: Floats, of: tuple[float, float], log: bool = False) -> Floats:
+    """Clip values to half of some limits' length beyond each, so that they dwarf nothing inside."""
+    low, high = of
+    if log:
+        factor = np.sqrt(high) / np.sqrt(low)
+        return np.where(values > 0, np.clip(values, low / factor, high * factor), np.nan)
+    room = (high - low) / 2
+    return np.clip(values, low - room, high + room)
+
+
 def level_line(axis: Axis, height: float = 0.0) -> Line:
     """Return a horizontal guide line across the whole of an X axis."""
     return Line(np.array(axis.limits), np.full(2, height), "guide")

@@ -68,7 +68,7 @@ class Curves:
 
         def moved(rows: Indices) -> Floats:
             x = place(rows)
-            groups = np.searchsorted(levels, column.values[rows])
+            groups = np.minimum(np.searchsorted(levels, column.values[rows]), len(levels) - 1)
             return np.asarray(np.round(x) + (x - np.round(x)) / len(levels) + self._offset(groups))
 
         return moved
@@ -124,15 +124,18 @@ class Curves:
                 layers += [Line(*ends[key], color, dashed=True) for key in ("pi_low", "pi_high")]
         return layers
 
-    def extent(self, of_mean: bool, of_measurements: bool) -> list[Floats]:
-        """Return the heights that the Y axis should include."""
+    def band_edges(self, of_mean: bool, of_measurements: bool) -> list[Floats]:
+        """Return the heights of the bands that are asked for."""
         keys = []
         if of_mean:
             keys += ["ci_low", "ci_high"]
         if of_measurements:
             keys += ["pi_low", "pi_high"]
-        ends = [columns[key] for columns in self._intervals(of_measurements) for key in keys]
-        ends += [
+        return [columns[key] for columns in self._intervals(of_measurements) for key in keys]
+
+    def extent(self) -> list[Floats]:
+        """Return the heights of the fitted curves and their components, for the Y axis to hold."""
+        ends = [
             layer.y
             for layer in self.components(self._fit.trace.last)
             if isinstance(layer, Line) and self._fit.converged
@@ -209,11 +212,11 @@ class Curves:
         def of(block: slice) -> Floats:
             values = stored[frame.rows[block]]
             # The second row is negated, so that one minimum over the blocks finds both ends.
-            least = np.full((2, count), np.inf)
+            least = np.full((2, count + 1), np.inf)  # the last is for the groups not drawn
             codes = self.grouping.codes(block)
             np.minimum.at(least[0], codes, values)
             np.minimum.at(least[1], codes, -values)
-            return least
+            return least[:, :count]
 
         return np.asarray(np.min(mapped(of, blocks(len(frame))), axis=0).T * [1, -1])
 

@@ -14,6 +14,7 @@ from regstudio.charts.chart import (
     level_line,
     limits_of,
     segments,
+    within_reach,
 )
 from regstudio.charts.curves import Curves
 from regstudio.charts.interactive import InteractiveChart
@@ -64,10 +65,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         plot_data.observed[np.isfinite(x)],
         *(mark.y for mark in marks if isinstance(mark, Line)),
     ]
-    heights += curves.extent(*wanted_bands)
+    heights += curves.extent()
+    # One band that is wild, as where a curve is not determined, must not flatten all the rest.
+    needed = limits_of(*heights, log=log_y, margin=0)
+    heights += [within_reach(edge, needed, log_y) for edge in curves.band_edges(*wanted_bands)]
     y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
     caption = captioned(
         curves.held,
+        grouping.remark,
         _band_remark(curves) if chosen.get("prediction") == ON else "",
         REPLICATES[chosen["replicates"]] if summarized else "",
         off_log_axes(x, plot_data.observed, x_axis, y_axis),

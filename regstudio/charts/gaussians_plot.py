@@ -20,6 +20,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.curves import Curves
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, ON, Choices, Option
+from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.scales import from_view, to_view
 from regstudio.compute.arrays import Floats
@@ -57,7 +58,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     spreads = _relative_spreads(plot_data, x_axis, x)
     best_sigma = _sigma_at(fit, fit.best)
     tails = [means.at_minimum + side * DEVIATES[-1] * best_sigma * spreads for side in (-1, 1)]
-    heights = [plot_data.observed[np.isfinite(x)], *curves.extent(False, False), *tails]
+    heights = [plot_data.observed[np.isfinite(x)], *curves.extent(), *tails]
     low, high = limits_of(*heights, margin=0.03)
     y_axis = Axis(plot_data.response_label, (low, high + 0.12 * (high - low)))
     points = grouping.points(x, plot_data.observed)
@@ -118,17 +119,20 @@ def _inset(fit: Fit, theta: Floats, sigma: float, at_right: bool) -> Inset:
     """Write the current θ and σ above those of least squares."""
 
     def values_in(theta: Floats) -> list[str]:
-        shown = fit.coefficients if len(fit.coefficients) <= MAX_LISTED else []
-        return [f"{fit.parameters.names[n]} {short(theta[n], 4)}" for n in shown]
+        if len(fit.coefficients) > MAX_LISTED:
+            return []
+        return [f"{fit.parameters.names[n]} {short(theta[n], 4)}" for n in fit.coefficients]
 
     own = values_in(theta)
     squares = values_in(fit.best_theta)
     if not fit.frame.known_sigmas:
         own.append(f"σ {short(sigma, 4)}")
         squares.append(f"√MSE {short(math.sqrt(fit.least_rss / len(fit.frame)), 4)}")
-    title = "Likelihood" if fit.model.by_likelihood else "This step"
-    current = f"{title}: {', '.join(own)}", "fit"
-    final = f"Least squares: {', '.join(squares)}", "text"
-    if not (fit.model.optimizer.iterative or fit.model.by_likelihood):
-        return Inset((final,), at_right)
-    return Inset((current, final) if fit.knows_the_minimum else (current,), at_right)
+    lines: list[tuple[str, Color]] = []
+    if fit.model.by_likelihood:
+        lines.append((f"Likelihood: {', '.join(own)}", "fit"))
+    elif fit.model.optimizer.iterative:
+        lines.append((f"This step: {', '.join(own)}", "fit"))
+    if fit.knows_the_minimum:
+        lines.append((f"Least squares: {', '.join(squares)}", "text"))
+    return Inset(tuple(lines), at_right)

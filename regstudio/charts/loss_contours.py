@@ -106,7 +106,8 @@ def framing(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
     shown = places_to_show(surface, runs)
     if surface.fit.status is Status.NO_OPTIMUM:
         return axes_over(surface, np.array([limits_of(path, margin=0.25) for path in shown]))
-    return axes_over(surface, shown[:, :1] + [-1, 1] * reach_around(surface, shown), shown)
+    below, above = reach_around(surface, shown).T
+    return axes_over(surface, np.column_stack([shown[:, 0] - below, shown[:, 0] + above]), shown)
 
 
 def places_to_show(surface: Surface, runs: Sequence[Fit]) -> Floats:
@@ -155,10 +156,10 @@ def axes_over(
 def defined_part(
     surface: Surface, axis: int, limits: tuple[float, float], held: Floats
 ) -> tuple[float, float]:
-    """Return an axis's limits, without most of any end at which the loss is undefined."""
+    """Return an axis's limits, without an end where the loss is undefined or makes no sense."""
     low, high = limits
-    if surface.is_positive(axis) and held[axis].min() > 0:
-        low = max(low, float(min(held[axis, 0] / 3, 0.8 * held[axis].min())))
+    if held[axis].min() > 0:
+        low = max(low, min(surface.lowest_to_show(axis), 0.8 * float(held[axis].min())))
     values = np.linspace(low, high, 41)
     needed = np.append(values[surface.is_defined_along(axis, values)], held[axis])
     step = values[1] - values[0]

@@ -1,15 +1,24 @@
 """The fitted plane or surface over two predictors, with the points and their residuals."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from regstudio.charts import map_plot
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Layer, Line, captioned, limits_of
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    ChartAnimation,
+    Layer,
+    Line,
+    captioned,
+    limits_of,
+    within_reach,
+)
 from regstudio.charts.curves import held_text
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, ON, Choices, Option
+from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.space import VIEW, Camera, Space, grid_lines, surface_mesh, uprights
 from regstudio.compute.arrays import Floats
@@ -55,11 +64,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     held = held_text(fit, names)
     observed = plot_data.observed
     adjusted = observed + at_the_rows.at_minimum - plot_data.prediction.at_minimum
-    z_axis = _response_axis(plot_data, adjusted if held else observed, on_the_grid.at_minimum)
+    data = adjusted if held else observed
+    surface = within_reach(on_the_grid.at_minimum, limits_of(data))
+    z_axis = Axis(plot_data.response_label, limits_of(data, surface))
     space = Space((x_axis, y_axis, z_axis))
     grouping = plot_data.by_class if fit.frame.classes else plot_data.grouping("")
     count = len(plot_data.places)
     has_stems = chosen["residuals"] == ON and count <= MAX_STEMS
+    stem_color: Color = "guide" if grouping.legend else "path"
     caption = captioned(f"{held}, with the points moved to match" if held else "", "drag to turn")
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))
     shades = np.full(grid_x.shape, 0.2)
@@ -78,7 +90,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
             def side(is_shown: Floats) -> list[Layer]:
                 part = np.where(is_shown, points, np.nan)
-                stems = Line(*uprights(part[:, :count], feet[:count], camera), "path", 1.3)
+                stems = Line(*uprights(part[:, :count], feet[:count], camera), stem_color, 1.3)
                 marks = grouping.points(*camera.project(part))
                 return [stems, *marks] if has_stems else marks
 
@@ -102,14 +114,6 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 def _spanning(values: Floats) -> Floats:
     """Return the grid along a predictor. It stays within the data, where the model is defined."""
     return np.linspace(np.nanmin(values), np.nanmax(values), GRID_POINTS)
-
-
-def _response_axis(plot_data: PlotData, points: Floats, surface: Floats) -> Axis:
-    """Return an axis that holds the points, and the surface as far as that does not dwarf them."""
-    axis = Axis(plot_data.response_label, limits_of(points))
-    low, high = axis.limits
-    room = (high - low) / 2
-    return replace(axis, limits=limits_of(points, np.clip(surface, low - room, high + room)))
 
 
 def _facing(heights: Floats) -> Camera:

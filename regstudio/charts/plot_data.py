@@ -16,6 +16,7 @@ from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
+from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 
@@ -207,7 +208,7 @@ class PlotData:
         """The option of a log X axis, on by default for library curves usually drawn so."""
         model = self.fit.frame.statement
         usual = any(part.curve.log_x for part in model.components)
-        return Option("log_x", "Log X axis", ON if usual else OFF)
+        return Option("log_x", "Log X axis", ON if usual and self.natural_x != FITTED else OFF)
 
     @cached_property
     def usual_grouping(self) -> "Grouping":
@@ -215,19 +216,22 @@ class PlotData:
         return self.grouping(self.natural_x.partition(COLUMN)[2])
 
     def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> "Grouping":
-        """Group the rows by the model's first category with few enough levels to tell by color."""
+        """Group the rows by the model's first category with few enough levels to tell by color.
+
+        Groups that share parameters come first. If they are too many, the later ones are gray.
+        """
         sharing = self.fit.frame.sharing
-        candidates = [(sharing.groups.label, most_groups)] if sharing else []
-        candidates += [(name, MAX_SERIES) for name in self.fit.frame.statement.predictors]
-        for name, most in candidates:
+        shared_by = [sharing.groups.label] if sharing else []
+        for name in [*shared_by, *self.fit.frame.statement.predictors]:
             if name == other_than or not self.is_categorical(name):
                 continue
-            levels = self.levels(name)
-            if len(levels) <= most:
+            every = self.levels(name)
+            if name in shared_by or len(every) <= MAX_SERIES:
+                levels = every[:most_groups]
                 column = self.fit.frame.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
                 legend = tuple((column.show(level), n) for n, level in enumerate(levels))
-                return Grouping(self, column, levels, members, legend)
+                return Grouping(self, column, levels, members, legend, len(every) - len(levels))
         return Grouping(self, None, np.zeros(1), [np.arange(len(self.rows))])
 
 
@@ -241,13 +245,20 @@ class Grouping:
     members: list[Indices]
     """The indices among the drawn rows of each group's members."""
     legend: tuple[tuple[str, Color], ...] = ()
+    undrawn: int = 0
+    """The number of further groups, which have no color or curve of their own."""
+
+    @property
+    def remark(self) -> str:
+        """What a caption has to say about the further groups."""
+        return f"gray: {counted(self.undrawn, 'more group')}, with no curve" if self.undrawn else ""
 
     def color(self, group: int, alone: Color) -> Color:
         """Return a group's color, or `alone` if the rows are not divided."""
         return self.legend[group][1] if self.legend else alone
 
     def codes(self, block: slice) -> Indices:
-        """Return the group of each row in a block of the sample."""
+        """Return the group of each row in a block of the sample. Further groups share one more."""
         frame = self.plot_data.fit.frame
         if self.column is not None:
             return np.searchsorted(self.levels, self.column.values[frame.rows[block]])
@@ -261,9 +272,12 @@ class Grouping:
         count = len(self.plot_data.places)
         is_subsample = bool(self.plot_data.caption)
         layers: list[Layer] = []
-        for group, members in enumerate(self.members):
+        groups = [(one, self.color(group, "data")) for group, one in enumerate(self.members)]
+        if self.undrawn:
+            groups.insert(0, (np.setdiff1d(np.arange(count), np.hstack(self.members)), "guide"))
+        for members, color in groups:
             part = members[members < count]
-            points = marks(x[part], y[part], self.color(group, "data"), rows[part], count)
+            points = marks(x[part], y[part], color, rows[part], count)
             opacity = FAINT if faint else points.opacity
             layers.append(replace(points, opacity=opacity, is_subsample=is_subsample))
         excluded = marks(x[count:], y[count:], "guide", rows[count:], count)
@@ -276,6 +290,8 @@ class Grouping:
         if not self.plot_data.caption:
             return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
+        if self.undrawn:
+            colors += ("guide",)
         codes = self.codes if self.legend else None
         source = DensitySource(self.plot_data.fit.frame.rows, x, y, moves, colors, codes)
         return [replace(source, opacity=FAINT) if faint else source]

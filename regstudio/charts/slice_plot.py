@@ -25,6 +25,7 @@ from regstudio.charts.loss_contours import default_pair, defined_part, free_name
 from regstudio.charts.options import Choices, Option
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
+from regstudio.charts.scales import from_view
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
@@ -89,9 +90,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = np.union1d(np.linspace(*x_axis.limits, CURVE_POINTS), [one.best for one in sections])
     curves = [Line(x, one.loss(x), one.color, 2.2, dashed=one is not own) for one in sections]
     y_axis = Axis("Loss" if rival else fit.loss.name, _loss_limits(sections, curves))
-    legend = tuple((one.surface.fit.loss.name, one.color) for one in sections) if rival else ()
-    backdrop = (*curves, *_minima(sections, named=rival is not None))
-    caption = captioned(_held(fit, along), own.surface.rows_remark)
+    backdrop = (*curves, *_marks(sections, x_axis, y_axis))
+    step = "upright line: this step" if fit.model.optimizer.iterative else ""
+    caption = captioned(_held(fit, along), step, own.surface.rows_remark)
 
     def frame(position: float) -> Chart:
         layers: list[Layer] = list(backdrop)
@@ -101,7 +102,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
             heights = np.array([np.interp(place[0], x, one.y, np.nan, np.nan) for one in curves])
             layers.append(Line(np.repeat(place, 2), np.array(y_axis.limits), "path", opacity=0.5))
             layers.append(Points(np.repeat(place, len(curves)), heights, "path", size=1.5))
-        return Chart(x_axis, y_axis, tuple(layers), caption, legend)
+        return Chart(x_axis, y_axis, tuple(layers), caption)
 
     return frame
 
@@ -181,7 +182,7 @@ def _loss_limits(sections: list[Section], curves: list[Line]) -> tuple[float, fl
     if fit.frame.classes and not fit.link.is_identity:
         # The MSE of a probability is at most 1, and the likelihood rises without end.
         top = 1.5 * fit.frame.total_weight / fit.loss.divisor
-        return 0.0, max(top, 1.1 * max(float(np.nanmin(curve.y)) for curve in curves))
+        return -0.1 * top, max(top, 1.1 * max(float(np.nanmin(curve.y)) for curve in curves))
     least = losses.min()
     highest = least + 4.5 * (np.median(losses) - least)
     if fit.model.optimizer.iterative and math.isfinite(fit.trace.losses[0]):
@@ -190,24 +191,35 @@ def _loss_limits(sections: list[Section], curves: list[Line]) -> tuple[float, fl
     return limits_of(np.minimum(losses, highest), lowest, margin=0.12)
 
 
-def _minima(sections: list[Section], named: bool) -> list[Layer]:
-    """Return a cross at each loss's minimum, with a label of its place."""
-    layers: list[Layer] = []
+def _marks(sections: list[Section], x_axis: Axis, y_axis: Axis) -> list[Layer]:
+    """Return a cross at each loss's minimum, labeled with its place, and each of two's name."""
+    crosses: list[Layer] = []
     labels = []
     for section in sections:
         fit = section.surface.fit
-        if not fit.knows_the_minimum:
-            continue
-        x = np.array([section.best])
-        y = section.loss(x)
-        layers.append(Points(x, y, "text", symbol="cross", size=1.7))
-        text = f"least at {short(section.best, 3)}"
-        is_above = named and fit.model.by_likelihood
-        if named:
-            text = f"{'likelihood' if is_above else 'MSE'}: {text}"
-        offset = (0.0, 0.9) if is_above else (0.0, -0.45)
-        labels.append(Label(x[0], y[0], text, strong=True, offset=offset, color=section.color))
-    return [*layers, Labels(tuple(labels), is_backed=True)]
+        if fit.knows_the_minimum:
+            x = np.array([section.best])
+            y = section.loss(x)
+            crosses.append(Points(x, y, "text", symbol="cross", size=1.7))
+            text = f"least at {short(section.best, 3)}"
+            labels.append(Label(x[0], y[0], text, True, offset=(0.3, -0.25), color=section.color))
+        if len(sections) > 1:
+            labels.insert(0, _name_of(section, x_axis, y_axis))
+    return [*crosses, Labels(tuple(labels), is_backed=True)]
+
+
+def _name_of(section: Section, x_axis: Axis, y_axis: Axis) -> Label:
+    """Name the MSE above its higher end, and the likelihood beside its steeper side."""
+    fit = section.surface.fit
+    x = np.linspace(*x_axis.limits, 101)
+    losses = section.loss(x)
+    is_in_view = losses < from_view(y_axis, 0.9)
+    if not fit.model.by_likelihood:
+        is_in_view[:8] = is_in_view[-8:] = False
+    index = int(np.argmax(np.where(is_in_view, losses, -np.inf)))
+    inward = math.copysign(0.6, section.best - x[index])
+    offset = (inward, 0.0) if fit.model.by_likelihood else (0.0, 0.3)
+    return Label(x[index], losses[index], fit.loss.name, True, offset=offset, color=section.color)
 
 
 def _held(fit: Fit, along: str) -> str:

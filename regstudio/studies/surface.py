@@ -111,13 +111,18 @@ class Surface:
         pairs = zip(self.indices, self.axis_directions(), strict=True)
         return np.array([self._rough_error(index, direction) for index, direction in pairs])
 
-    def is_positive(self, axis: int) -> bool:
-        """Say whether an axis shows a parameter that must be positive, and not its logarithm."""
+    def lowest_to_show(self, axis: int) -> float:
+        """Return where an axis may begin: a little above 0, if it shows a positive parameter."""
         index = self.indices[axis]
-        parameters = self.fit.parameters
-        in_the_library = parameters.names[index] in self.fit.frame.statement.positive
-        is_positive = parameters.positive[index] or in_the_library
-        return bool(is_positive and np.isnan(self.axes.log_units[index]))
+        best = float(self.place_of(self.best)[axis])
+        if best <= 0 or not np.isnan(self.axes.log_units[index]):
+            return -math.inf
+        if self.fit.parameters.positive[index]:
+            return best / 3  # a likelihood soars as its spread nears 0
+        parts = self.fit.frame.statement.components
+        scales = {part.name_of(name) for part in parts for name in part.curve.scales}
+        in_any_group = self.fit.parameters.names[index].partition("[")[0]
+        return best / 20 if in_any_group in scales else -math.inf
 
     def axis_directions(self) -> list[Floats | None]:
         """Return how each axis follows the displacement from the minimum, if the data tell."""

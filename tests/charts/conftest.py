@@ -155,6 +155,7 @@ def offered():
 def registered(trial):
     """The key of every plot, with the keys of the options that it has for a range of fits."""
     requests = [
+        ("y ~ x", {}),
         ("y ~ x + z", {}),
         ("hit ~ x + z", {"family": "binomial"}),
         ("time ~ gamma()", {}),

@@ -29,7 +29,7 @@ def test_the_surface_of_a_line_is_its_mse(trial, chart, layers):
     drawn = chart(trial, "y ~ x", "surface")
     (shade,) = layers(drawn, Heatmap)
     (minimum,) = layers(drawn, Points, symbol="cross")
-    assert (drawn.x.label, drawn.y.label) == ("Intercept", "x")
+    assert (drawn.x.label, drawn.y.label) == ("Intercept", "x coefficient")
     assert drawn.caption.startswith("MSE")
     assert shade.box == (drawn.x.limits, drawn.y.limits)
     check_shade(shade, lambda intercept, slope: line_mse(trial, intercept, slope))
@@ -55,7 +55,7 @@ def test_the_other_parameters_are_refitted_or_held(trial, chart, layers, rest):
         left = y - by_z[..., None] * z - by_x[..., None] * x
         return left.var(axis=-1) if rest == "refit" else ((left - best.Intercept) ** 2).mean(-1)
 
-    assert (drawn.x.label, drawn.y.label) == ("z", "x")
+    assert (drawn.x.label, drawn.y.label) == ("z coefficient", "x coefficient")
     check_shade(*layers(drawn, Heatmap), loss)
 
 
@@ -63,7 +63,10 @@ def test_standardized_axes_are_the_coefficients_of_z_scores(trial, chart, layers
     drawn = chart(trial, "y ~ x", "surface", units="standardized")
     (minimum,) = layers(drawn, Points, symbol="cross")
     scored = trial.assign(x=stats.zscore(trial.x))
-    assert (drawn.x.label, drawn.y.label) == ("Intercept (std.)", "x (std.)")
+    assert (drawn.x.label, drawn.y.label) == (
+        "Intercept, standardized",
+        "x coefficient, standardized",
+    )
     assert_allclose([*minimum.y, *minimum.x], np.polyfit(scored.x, scored.y, 1))
     check_shade(
         *layers(drawn, Heatmap), lambda intercept, slope: line_mse(scored, intercept, slope)
@@ -96,7 +99,7 @@ def test_one_parameter_has_a_curve_of_its_loss(trial, chart, layers):
     (curve,) = layers(drawn, Line)
     (minimum,) = layers(drawn, Points, symbol="cross")
     oracle = smf.ols("y ~ x - 1", trial).fit()
-    assert (drawn.x.label, drawn.y.label) == ("x", "MSE")
+    assert (drawn.x.label, drawn.y.label) == ("x coefficient", "MSE")
     assert_allclose(curve.y, line_mse(trial, 0 * curve.x, curve.x))
     assert_allclose([*minimum.x, *minimum.y], [oracle.params.x, oracle.ssr / 80])
 

@@ -77,7 +77,9 @@ def is_rightly_refused(fit, key, chosen):
     return {
         "surface": has_same_axes or is_unbounded,
         "relief": has_same_axes or is_unbounded or has_one_parameter,
+        "slice": is_unbounded,
         "map": has_same_axes,
+        "plane": has_same_axes,
         "loss": fit.model.optimizer_name == "ols" or fit.steps == 0,
         "profile": has_no_noise or chosen.get("x") not in determined,
         "estimates": not fit.coefficients.size,

@@ -8,9 +8,10 @@ import pytest
 
 from regstudio.charts.chart import Chart, Heatmap, Line, Mesh, Points
 
-ANY_FIT = {"surface", "relief", "loss", "estimates", "profile"}
+ANY_FIT = {"surface", "relief", "slice", "loss", "estimates", "profile"}
 REGRESSION = ANY_FIT | {"fit", "residuals"}
 GAUSSIAN = REGRESSION | {"quantiles", "leverage"}
+LINE = GAUSSIAN | {"gaussians"}
 BINARY = REGRESSION | {"roc", "binned", "confusion"}
 DISTRIBUTION = ANY_FIT | {"density", "cdf", "qq", "rows"}
 
@@ -21,15 +22,15 @@ NO_RESIDUALS = {"quantiles": "no residuals", "leverage": "no residuals", "profil
 
 # The model, its options, the plots that are offered, and the reason of each of them that refuses.
 KINDS = {
-    "closed form": ("y ~ x + z", {}, GAUSSIAN, NO_STEPS),
+    "closed form": ("y ~ x + z", {}, GAUSSIAN | {"plane"}, NO_STEPS),
     "one parameter": ("y ~ 1", {}, GAUSSIAN, NO_STEPS | ONE_PARAMETER),
-    "perfect fit": ("2*x ~ x", {}, GAUSSIAN, NO_STEPS | NO_RESIDUALS),
-    "descent": ("y ~ x", {"method": "gd"}, GAUSSIAN, {}),
-    "unfinished descent": ("y ~ x", {"method": "gd", "max_steps": 2}, GAUSSIAN, UNCONVERGED),
-    "curve": ("decay = a*exp(-k*x)", {}, GAUSSIAN, {}),
-    "known sigma": ("y ~ x", {"sigma": "w"}, GAUSSIAN, NO_STEPS),
+    "perfect fit": ("2*x ~ x", {}, LINE, NO_STEPS | NO_RESIDUALS),
+    "descent": ("y ~ x", {"method": "gd"}, LINE, {}),
+    "unfinished descent": ("y ~ x", {"method": "gd", "max_steps": 2}, LINE, UNCONVERGED),
+    "curve": ("decay = a*exp(-k*x)", {}, LINE, {}),
+    "known sigma": ("y ~ x", {"sigma": "w"}, LINE, NO_STEPS),
     "logistic": ("hit ~ x", {"family": "binomial"}, BINARY, {}),
-    "logistic in a plane": ("hit ~ x + z", {"family": "binomial"}, BINARY | {"map"}, {}),
+    "logistic in a plane": ("hit ~ x + z", {"family": "binomial"}, BINARY | {"map", "plane"}, {}),
     "logistic by MSE": ("hit ~ x", {"family": "binomial", "loss": "mse"}, BINARY - {"profile"}, {}),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
@@ -41,7 +42,7 @@ KINDS = {
         ANY_FIT | {"rows"},
         {},
     ),
-    "groups": ("y ~ x", {"by": "g"}, GAUSSIAN, NO_STEPS),
+    "groups": ("y ~ x", {"by": "g"}, LINE, NO_STEPS),
     "groups that share": ("y ~ x", {"by": "g", "shared": ("x",)}, GAUSSIAN, NO_STEPS),
     "groups of a distribution": ("time ~ gamma()", {"by": "g"}, DISTRIBUTION, {}),
 }

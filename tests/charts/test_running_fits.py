@@ -24,7 +24,7 @@ def test_a_plot_made_at_the_start_shows_a_later_step_as_the_result_does(trial, m
     ended = fit_table(from_frame(trial), FitSpec(model, "gd", family), progress=progress)
     running = progress.published
     assert running.steps == 0
-    for key in plots_for(ended).keys() - {"relief"}:  # its axes are built into its mesh
+    for key in plots_for(ended).keys() - {"relief", "plane"}:  # their axes are drawn as layers
         early = prepare(key, PlotSeries.of_one(running), {})
         if early.animation is None:
             assert "converged" in early.unavailable_reason

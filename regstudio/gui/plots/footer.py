@@ -1,68 +1,135 @@
 """The legend and the caption below a chart."""
 
+from collections.abc import Sequence
 from html import escape
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFont, QFontMetricsF, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel
 
 from regstudio.charts.chart import Chart
 from regstudio.charts.palette import Color
 from regstudio.gui.plots.view import magnification
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets.basic import elided
 
 LONGEST_KEY = 30
 """The most characters that an entry of the legend may show."""
+MOST_HEIGHT = 0.19
+"""The share of its pane's height that a footer may take, if that is more than two lines."""
+FILL = 0.9
+"""The share of a line that wrapped words can be counted on to fill."""
+GAP = " &nbsp; "
 
 
 class Footer(QLabel):
-    """A label with a chart's legend, followed by its caption or by the reading of a probe."""
+    """A label with a chart's legend, followed by its caption or by the reading of a probe.
+
+    What does not fit in a few lines is cut short, and the tooltip has all of it.
+    """
+
+    legend_changed = Signal()
+    """Emitted when the chart has another legend, and when the footer is shown or hidden."""
 
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self._appearance = appearance
         self._chart: Chart | None = None
         self._shown: object = None
+        self._earlier: Sequence[Footer] = ()
         self.setProperty("role", "muted")
         self.setMinimumWidth(1)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
+    def defer_to(self, earlier: Sequence["Footer"]) -> None:
+        """Leave the legend out whenever one of these footers is on show with the same one."""
+        self._earlier = earlier
+        for footer in earlier:
+            footer.legend_changed.connect(self._refresh)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Set the text again at a new width, because its size follows that of the plot's text."""
         super().resizeEvent(event)
-        if self._chart and event.size().width() != event.oldSize().width():
-            self.describe(self._chart)
+        if event.size().width() != event.oldSize().width():
+            self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.legend_changed.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.legend_changed.emit()
 
     def describe(self, chart: Chart, reading: str = "") -> None:
         """Show a chart's legend, followed by `reading` if there is one and else by the caption.
 
         A reading takes no more room than the caption did, so that the plot does not move.
         """
+        is_new_legend = self._chart is None or self._chart.legend != chart.legend
         self._chart = chart
-        scale = magnification(self.parentWidget() or self)
-        shown = (chart.legend, chart.remarks, reading, scale, self._appearance.theme)
-        if shown == self._shown and self.isVisible():
-            return
-        self._shown = shown
-        keys = [self._legend_entry(text, color) for text, color in chart.legend]
+        pane = self.parentWidget() or self
+        legend = () if any(one._shows(chart) for one in self._earlier) else chart.legend
+        shown = (legend, chart.remarks, reading, pane.size(), self._appearance.theme)
+        if shown != self._shown or self.isHidden():
+            self._shown = shown
+            self._write(legend, chart.remarks, reading)
+        if is_new_legend:
+            self.legend_changed.emit()
+
+    def _shows(self, chart: Chart) -> bool:
+        """Say whether this footer is on show, for a chart with the same legend as another."""
+        return self.isVisible() and self._chart is not None and self._chart.legend == chart.legend
+
+    def _refresh(self) -> None:
+        if self._chart and not self.isHidden():
+            self.describe(self._chart)
+
+    def _write(self, legend: Sequence[tuple[str, Color]], remarks: str, reading: str) -> None:
+        pane = self.parentWidget() or self
+        font = QFont(self.font())
+        font.setPointSize(round(0.84 * font.pointSizeF() * magnification(pane)))
+        metrics = QFontMetricsF(font)
+        line = FILL * pane.width()
+        room = line * max(2, int(MOST_HEIGHT * pane.height() / metrics.height()))
+        keys, used = self._keys(
+            legend, metrics, room - min(line, metrics.horizontalAdvance(remarks))
+        )
+        caption = metrics.elidedText(remarks, Qt.TextElideMode.ElideRight, room - used + 1)
+        content = GAP.join(filter(None, [*keys, escape(reading or caption)]))
         if not reading:
             self.setMinimumHeight(0)
-            self.setMaximumHeight(self.screen().size().height())
+            self.setMaximumHeight(self.screen().size().height() if content else 0)
         elif self.isVisible():
             self.setFixedHeight(self.height())
         self.setWordWrap(not reading)
-        size = 0.84 * self.font().pointSizeF() * scale
-        text = escape(reading or elided(chart.remarks, 160))
-        content = " &nbsp; ".join([*keys, text])
-        self.setText(f"<span style='font-size: {size:.0f}pt'>{content}</span>")
-        self.setVisible(bool(keys or text))
+        self.setText(f"<span style='font-size: {font.pointSize()}pt'>{content}</span>")
+        whole = GAP.join([*(self._key(*entry) for entry in legend), escape(remarks)])
+        is_cut = caption != remarks or keys != [self._key(*entry) for entry in legend]
+        self.setToolTip(f"<p>{whole}</p>" if is_cut else "")
+        self.show()
 
-    def _legend_entry(self, text: str, color: Color) -> str:
+    def _keys(
+        self, legend: Sequence[tuple[str, Color]], metrics: QFontMetricsF, room: float
+    ) -> tuple[list[str], float]:
+        """Return the markup of as much of a legend as fits in some pixels, and its length."""
+        labels = [_shortened(text) for text, _ in legend]
+        widths = [metrics.horizontalAdvance(f"● {label}   ") for label in labels]
+        keys = [self._key(label, color) for label, (_, color) in zip(labels, legend, strict=True)]
+        if sum(widths) <= room:
+            return keys, sum(widths)
+        counter = metrics.horizontalAdvance(f"+{len(keys)} more   ")
+        count = len(keys) - 1
+        while count > 1 and sum(widths[:count]) + counter > room:
+            count -= 1
+        return [*keys[:count], f"+{len(keys) - count}&nbsp;more"], sum(widths[:count]) + counter
+
+    def _key(self, text: str, color: Color) -> str:
         """Return the markup for a colored dot and its text, which never wraps."""
-        if len(text) > LONGEST_KEY:
-            # The middle is dropped, since the names of fits differ at their ends.
-            text = f"{text[:8]}…{text[9 - LONGEST_KEY :]}"
         color_name = self._appearance.theme.color(color).name()
         unbroken = escape(text).replace(" ", "&nbsp;")
         return f"<font color='{color_name}'>●</font>&nbsp;{unbroken}"
+
+
+def _shortened(text: str) -> str:
+    """Drop the middle of a long entry, since the names of fits differ at their ends."""
+    return text if len(text) <= LONGEST_KEY else f"{text[:8]}…{text[9 - LONGEST_KEY :]}"

@@ -40,6 +40,7 @@ class PlotGrid(QWidget):
             pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
+            pane.footer.defer_to([earlier.footer for earlier in self.panes[:index]])
             grid.addWidget(pane, *divmod(index, SIDE))
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)

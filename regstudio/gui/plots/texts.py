@@ -15,6 +15,9 @@ BACKING = 0.72
 SMALL = 0.88
 """The size of small text, as a share of that of the axes."""
 INSET_MARGIN = 4
+INSET_SIZES = (1, 0.9, 0.8, 0.7)
+"""The sizes that an inset's text tries in turn, as shares of that of the axes."""
+ELIDE = Qt.TextElideMode.ElideRight
 
 
 def label_painting(label: Label, canvas: Canvas) -> Painting:
@@ -31,9 +34,13 @@ def inset_painting(inset: Inset, canvas: Canvas) -> Painting:
     """Return a function that paints an inset, in a font that is small enough for it to fit."""
     margin = INSET_MARGIN * canvas.scale
     texts = [text for text, _ in inset.lines]
-    widest = max(map(QFontMetricsF(canvas.font).horizontalAdvance, texts))
-    font = _scaled(canvas.font, min(SMALL, (canvas.size.width() - 4 * margin) / widest))
-    metrics = QFontMetricsF(font)
+    for factor in INSET_SIZES:
+        font = _scaled(canvas.font, factor)
+        metrics = QFontMetricsF(font)
+        width = max(map(metrics.horizontalAdvance, texts))
+        if width <= canvas.size.width() - 3 * margin:
+            break
+    texts = [metrics.elidedText(text, ELIDE, canvas.size.width() - 3 * margin) for text in texts]
     width = max(map(metrics.horizontalAdvance, texts))
     left = canvas.size.width() - width - 2 * margin if inset.at_right else 2 * margin
     area = QRectF(left, 0, width, len(texts) * metrics.height())
@@ -41,7 +48,7 @@ def inset_painting(inset: Inset, canvas: Canvas) -> Painting:
     def paint(painter: QPainter) -> None:
         _back(painter, area.adjusted(-margin, 0, margin, 0), canvas)
         painter.setFont(font)
-        for number, (text, color) in enumerate(inset.lines):
+        for number, (text, (_, color)) in enumerate(zip(texts, inset.lines, strict=True)):
             painter.setPen(canvas.theme.color(color))
             painter.drawText(QPointF(left, number * metrics.height() + metrics.ascent()), text)
 

@@ -1,5 +1,6 @@
 """The definition of an entry of the curve library."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -7,6 +8,8 @@ from regstudio.compute.arrays import Floats
 
 Guess = Callable[[Floats, Floats], Mapping[str, float]]
 """A function from x and y to starting values, by parameter name."""
+SCALE = re.compile(r"(\w+_)?(rate|width|half_life|time_constant|frequency)|k[mid](_\w+)?|ec50")
+"""The library's names for rates, widths, times and concentrations, which are usually positive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +45,8 @@ class Curve:
     """Whether the curve is usually drawn over a log axis."""
     keywords: str = ""
     """Other words by which a search should find the curve."""
+
+    @property
+    def scales(self) -> list[str]:
+        """The parameters that are usually positive, so that a plot need not show them below 0."""
+        return [name for name in self.example if SCALE.fullmatch(name)]
