@@ -47,6 +47,7 @@ class PlotGrid(QWidget):
             pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
+            pane.footer.defer_to([earlier.footer for earlier in self.panes[:index]])
             grid.addWidget(pane, *divmod(index, SIDE))
         table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         grid.addWidget(table, SIDE, 0, 1, SIDE)
