@@ -25,6 +25,8 @@ GRID_POINTS = 200
 MAX_POINTS = 1500
 SPREADS_SHOWN = 3.5
 """How many standard deviations of the noise the Y axis reaches to each side of the truth."""
+LEAST_ROOM = 0.8
+"""The share of that below which too many points would be out of view."""
 LEGEND: tuple[tuple[str, Color], ...] = (("truth", "text"), ("fit", "fit"))
 
 
@@ -108,7 +110,7 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
 
     if process.has_own_sd:
         spreads = process.noise_sd / np.sqrt(process.model.frame.weights[shown])
-        reach = SPREADS_SHOWN * room * np.minimum(spreads, 3 * np.median(spreads))
+        reach = SPREADS_SHOWN * max(room, LEAST_ROOM) * np.minimum(spreads, 3 * np.median(spreads))
         ends = np.array([mean + shift - reach, mean + shift + reach])
     else:
         ends = np.quantile(_trial_responses(process), [0.002, 0.998])

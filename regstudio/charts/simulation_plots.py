@@ -31,7 +31,7 @@ FEW_ESTIMATES = 100
 GRID_POINTS = 241
 STACKED_INTERVALS = 40
 """How many of the latest intervals are drawn. At 95%, two of them are expected to miss."""
-ERRORS_SHOWN = 5
+ERRORS_SHOWN = 6
 """How many standard errors an estimate's axis reaches to each side of the truth."""
 BINS_PER_ERROR = 3
 TRUTH: Color = "text"

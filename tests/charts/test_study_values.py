@@ -143,7 +143,7 @@ def test_the_stack_of_intervals_tells_those_that_miss(trial, simulation_charts, 
     assert missing.width > 2 * covering.width
     assert f"{len(covers)} of 30 cover" in drawn.caption
     (points,) = layers(charts["sample"], Points)
-    peer = smf.ols("y ~ x", {"x": points.x, "y": points.y}).fit()
+    peer = smf.ols("y ~ x", pd.DataFrame({"x": points.x, "y": points.y})).fit()
     latest = np.vstack([covers, misses])[np.argmax([*rows[:, 0], *other_rows[:, 0]])]
     assert_allclose(latest, peer.conf_int(0.3).loc["x"])
 

@@ -149,7 +149,7 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
         return refitted(process, y, progress)
 
     monkeypatch.setattr(refits, "_refitted", held_after_one_batch)
-    monkeypatch.setattr("regstudio.gui.studies.page.FIRST_OUTPUT_SECONDS", -1)
+    monkeypatch.setattr("regstudio.gui.studies.job.FIRST_OUTPUT_SECONDS", -1)
     user.open(pd.DataFrame(line))
     user.type(user.model.model, "y = a*x^b")
     user.bench.document.show_study("simulation")

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
-import special, statsmodels.formula.api as smf
+import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 from regstudio.__main__ import main
 from regstudio.feedback.errors import InputError

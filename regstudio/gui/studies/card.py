@@ -1,9 +1,7 @@
 """The titled parts of a study's page."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.export.figure_content import FigureContent
@@ -11,9 +9,6 @@ from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.view import LEAST_MAGNIFICATION, ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, MaximizeButton, column, label, row
-
-GridPlace = tuple[int, int, int, int]
-"""The row and the column of a card, and how many of each it spans."""
 
 
 def magnify_text(widget: QWidget, scale: float) -> None:
@@ -86,22 +81,3 @@ class ChartCard(Card):
     def _export(self) -> None:
         if chart := self.view.framed:
             self._document.figure_requested.emit(lambda _: FigureContent(chart))
-
-
-class CardGrid(QGridLayout):
-    """A grid whose rows are equally high, and whose columns are equally wide."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSpacing(6)
-
-    def place(self, cards: Sequence[Card], places: Sequence[GridPlace]) -> None:
-        """Move cards to their places, and give no room to the rows and columns beyond them."""
-        for card, place in zip(cards, places, strict=True):
-            self.addWidget(card, *place)
-        rows = max((first + span for first, _, span, _ in places), default=0)
-        columns = max((first + span for _, first, _, span in places), default=0)
-        for number in range(self.rowCount()):
-            self.setRowStretch(number, int(number < rows))
-        for number in range(self.columnCount()):
-            self.setColumnStretch(number, int(number < columns))

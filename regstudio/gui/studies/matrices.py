@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, Q
 from PySide6.QtWidgets import QWidget
 
 from regstudio.export.normal_equations import Matrix, Statement
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Appearance, Theme
 from regstudio.gui.widgets.basic import elided
@@ -46,7 +47,8 @@ def _width(font: QFont, texts: Sequence[str]) -> float:
 def _names(names: Sequence[str], shown: Sequence[int | None]) -> list[str]:
     if not names:
         return []
-    return ["" if index is None else elided(names[index], LONGEST_NAME) for index in shown]
+    texts = ["" if index is None else names[index] for index in shown]
+    return [elided(printed_name(text), LONGEST_NAME) for text in texts]
 
 
 class _SetMatrix:
@@ -59,7 +61,7 @@ class _SetMatrix:
         self._column_names = _names(matrix.column_names, matrix.columns_shown)
         self._widths = []
         for place, column in enumerate(matrix.columns_shown):
-            entries = [matrix.text(row, column) for row in matrix.rows_shown]
+            entries = [printed(matrix.text(row, column)) for row in matrix.rows_shown]
             name = self._column_names[place : place + 1]
             self._widths.append(max(_width(fonts.entry, entries), _width(fonts.name, name)))
         self._indent = _width(fonts.name, self._row_names) + PART_GAP if self._row_names else 0.0
@@ -101,7 +103,7 @@ class _SetMatrix:
                 cell = QRectF(x, top + number * LINE, width, LINE)
                 if is_redundant:
                     painter.fillRect(cell.adjusted(-5, 0, 5, 0), theme.color("path", 0.18))
-                write(cell, matrix.text(row, column), self._fonts.entry, theme.text)
+                write(cell, printed(matrix.text(row, column)), self._fonts.entry, theme.text)
             x += width + COLUMN_GAP
 
 

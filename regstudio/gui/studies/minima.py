@@ -18,7 +18,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.job import Job, StudyOutput, paced
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import OneOf
 from regstudio.studies.minima import DESCENT_STEPS, FINISHING_STEPS, descent_spec, find_minima
 from regstudio.studies.trough import is_trough

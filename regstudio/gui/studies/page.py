@@ -1,85 +1,39 @@
 """The base of the studies: a page of charts and a table that a background job fills as it goes."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from regstudio.charts.chart import ChartAnimation, still
+from regstudio.charts.chart import still
 from regstudio.charts.options import ON
 from regstudio.compute.arrays import Indices
-from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.progress import CancelledError, Progress
+from regstudio.feedback.progress import CancelledError
 from regstudio.fitting.fit import Fit
-from regstudio.gui.background.worker import Worker
-from regstudio.gui.plots.view import magnification
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.playback import NO_STEPS, Playback
 from regstudio.gui.state.transport import Playable
-from regstudio.gui.studies.card import Card, CardGrid, ChartCard, GridPlace, magnify_text
+from regstudio.gui.studies.board import Board, GridPlace, two_across
+from regstudio.gui.studies.card import Card, ChartCard
 from regstudio.gui.studies.controls import CONTROLS, Control
+from regstudio.gui.studies.job import Job, JobRunner, StudyOutput
 from regstudio.gui.studies.settings import Setting, StudySettings, Switch, Ticks
-from regstudio.gui.widgets.basic import button, column, frame, label, row, scrolling
-from regstudio.gui.widgets.cells_view import CellsView
+from regstudio.gui.widgets.basic import column, label, row, scrolling
 
-REFRESH_SECONDS = 0.15
-"""The shortest time between two intermediate outputs of a study."""
-FIRST_OUTPUT_SECONDS = 0.03
-"""The time after which a study's first output is made, if it has not ended by then."""
-POLL_MILLISECONDS = 25
 PATIENCE_MILLISECONDS = 300
 """How long an output stays after a setting has changed, so that a slider causes no flicker."""
 SIDE_PIXELS = 250
-Item = TypeVar("Item")
 
 
-@dataclass(frozen=True, eq=False)
-class StudyOutput:
-    """The charts (by the key of their card), table and message that a study shows at one moment."""
-
-    animations: Mapping[str, ChartAnimation] = field(default_factory=dict)
-    sheet: Sheet = field(default_factory=Sheet)
-    message: str = ""
-    result: Any = None
-    """The data from which the output was made, for the page's own use."""
-    steps: Indices | None = None
-    """The step numbers of the longest run, if the charts are of runs and so can be played."""
-    step_limit: int | None = None
-    """The number of steps that the runs may take, while they are still being computed."""
-    latex: str = ""
-    """A line or two of matplotlib's mathtext with the study's numbers, without dollar signs."""
-
-
-Job = Callable[[Progress], Iterable[StudyOutput]]
-"""A function that runs in the background, and yields a study's outputs one after another."""
-
-
-def paced(items: Iterable[Item]) -> Iterator[Item]:
-    """Yield the items no faster than they could be shown, skipping some but never the last."""
-    due = time.monotonic() + FIRST_OUTPUT_SECONDS
-    waiting: list[Item] = []
-    for item in items:
-        waiting = [item]
-        if time.monotonic() > due:
-            yield waiting.pop()
-            due = time.monotonic() + REFRESH_SECONDS
-    yield from waiting
-
-
-def page_settings(cards: Mapping[str, str], usual: str = "") -> dict[str, Setting]:
-    """Return the settings that every page has: which of its cards it shows, and its table.
-
-    `cards` has the title of each card by its key. All of them are shown unless `usual` lists some.
-    """
+def page_settings(cards: Mapping[str, str]) -> dict[str, Setting]:
+    """Return the settings that every page has, given the title of each of its cards by key."""
     return {
-        "charts": Ticks("Show", usual or " ".join(cards), reruns=False, values=cards),
+        "charts": Ticks("Show", " ".join(cards), reruns=False, values=cards),
         "table": Switch("The table", ON, reruns=False),
     }
 
@@ -108,9 +62,9 @@ class StudyPage(QWidget):
         self._appearance = context.appearance
         self.values = StudySettings(self, context.results, self.key, self.settings)
         self.output = StudyOutput()
-        self.table = CellsView()
         self.cards = {key: self.card_for(context, key) for key in self.card_titles}
-        self.message = label(role="muted", wrap=True)
+        self._board = Board(self.cards.values())
+        self.table = self._board.table
         self.playback = Playback(self)
         self.playable: Playable = self
         """What the transport buttons drive while the page is shown."""
@@ -123,13 +77,13 @@ class StudyPage(QWidget):
         self._step_shown = 0
         self._arranged = ("", "")
         """The settings `charts` and `table` as they were when the page was last arranged."""
-        self._worker = Worker(self)
-        self._pending_outputs = list[StudyOutput]()
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._collect)
+        self._runner = JobRunner(self)
+        self._runner.arrived.connect(self.display)
+        self._runner.failed.connect(self._fail)
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(lambda: self._await("Working…"))
         self._lay_out()
+        self._document.began.connect(self._reset_cards)
         self._results.changed.connect(self._follow_fit)
         self.values.changed.connect(self._follow_settings)
         self.playback.moved.connect(self._follow_playback)
@@ -148,7 +102,7 @@ class StudyPage(QWidget):
 
     def stop(self) -> None:
         """End the study with what it has."""
-        self._worker.cancel()
+        self._runner.cancel()
 
     def control(self, key: str) -> Control:
         """Return a new, labeled control that shows and changes one of the `settings`."""
@@ -177,12 +131,8 @@ class StudyPage(QWidget):
         return self.output.animations
 
     def grid_places(self, count: int) -> list[GridPlace]:
-        """Place the cards two across. Of an odd number, the last has a whole column to itself."""
-        if count == 1:
-            return [(0, 0, 1, 1)]
-        across = count // 2 if count % 2 else 2
-        places = [(*divmod(number, across), 1, 1) for number in range(count - count % 2)]
-        return [*places, (0, across, 2, 1)] if count % 2 else places
+        """Return where each of so many cards stands."""
+        return two_across(count)
 
     def load_steps(self, steps: Indices, limit: int | None, continues: bool) -> None:
         """Give the playback an output's steps. Those of a job's first output are played."""
@@ -207,13 +157,9 @@ class StudyPage(QWidget):
 
         The last output is marked as out of date at once or, if `is_patient`, if the job is slow.
         """
-        self._worker.abandon()
-        self._timer.stop()
+        self._runner.abandon()
         self._inputs = self.values.inputs
         self._is_continuing = False
-        # Each job gets its own list, so that an abandoned job's outputs are never shown.
-        pending_outputs: list[StudyOutput] = []
-        self._pending_outputs = pending_outputs
         if self._fit is None:
             if self._results.error_message or not self.isVisible():
                 self.display(StudyOutput(message=self._results.error_message))
@@ -225,24 +171,19 @@ class StudyPage(QWidget):
         except InputError as error:
             self._fail(error)
             return
-
-        @np.errstate(all="ignore")
-        def work(progress: Progress) -> None:
-            for output in job(progress):
-                pending_outputs.append(output)
-
         if not is_patient:
             self._await("Working…")
         elif not self._patience.isActive():
             self._patience.start()
-        self._worker.submit(work, self._finish, self._fail)
-        self._timer.start()
+        self._runner.start(job)
 
     def display(self, output: StudyOutput) -> None:
         """Show an output's message, table and charts."""
         self._patience.stop()
         continues = self._is_continuing
         self._is_continuing = output.steps is not None
+        has_same_parts = output.animations.keys() == self.output.animations.keys()
+        has_same_parts &= len(output.sheet.cells) == len(self.table.sheet.cells)
         self.output = output
         for card in self._chart_cards.values():
             card.dim("")
@@ -251,13 +192,16 @@ class StudyPage(QWidget):
         else:
             self.load_steps(output.steps, output.step_limit, continues)
         self._show_numbers()
-        self._arrange()
+        if not (continues and has_same_parts):
+            self._arrange()
+        elif not (self.playback.playing and self.playback.growing):  # or a frame is about to come
+            self._draw()
 
     def _show_numbers(self) -> None:
         self._step_shown = self.playback.step
         if self.watchable:
             self.output = self.output_at(self._step_shown)
-        self.message.setText(self.output.message)
+        self._board.message.setText(self.output.message)
         if self.output.sheet is not self.table.sheet:
             self.table.show_sheet(self.output.sheet)
         self.displayed.emit()
@@ -288,16 +232,6 @@ class StudyPage(QWidget):
         return {key: card for key, card in self.cards.items() if isinstance(card, ChartCard)}
 
     def _lay_out(self) -> None:
-        self._grid = CardGrid()
-        for card in self.cards.values():
-            self._grid.addWidget(card, 0, 0)
-        self._copy_button = button("Copy", self.table.copy)
-        top = row(self.message, self._copy_button)
-        top.setStretch(0, 1)
-        self._below = frame("card", column(top, self.table, margin=6, spacing=2))
-        main = column(self._grid, self._below, margin=6)
-        main.setStretch(0, 1)
-
         self.controls = {key: self.control(key) for key in self.settings}
         self.buttons = column()
         """The place in the side panel for a subclass's buttons."""
@@ -305,7 +239,7 @@ class StudyPage(QWidget):
         parts = (purpose, *self.controls.values(), self.buttons, None)
         self._side = scrolling(column(*parts, margin=10, spacing=4))
         self._side.setFixedWidth(SIDE_PIXELS)
-        self.setLayout(row(main, self._side, spacing=0))
+        self.setLayout(row(self._board, self._side, spacing=0))
 
     def _arrange(self) -> None:
         """Show the wanted cards that have something to show, or only a maximized one."""
@@ -317,31 +251,19 @@ class StudyPage(QWidget):
         shown = [self.cards[key] for key in wanted if key in filled]
         maximized = [card for card in shown if card.maximize_button.isChecked()]
         shown = maximized or shown
-        for card in self.cards.values():
-            card.setVisible(card in shown)
-        self._grid.place(shown, self.grid_places(len(shown)))
-
+        self._board.show_cards(shown, self.grid_places(len(shown)))
         self._side.setVisible(not (maximized or self._is_compact))
         # With nothing to draw, the message says why, so it stays even if the table is off.
-        self._below.setVisible(not maximized and (self.values.is_on("table") or not filled))
-        has_rows = len(self.output.sheet.cells) > 1
-        self.table.setVisible(has_rows)
-        self._copy_button.setVisible(has_rows and not self._is_compact)
-        self._resize_text()
+        has_table = not maximized and (self.values.is_on("table") or not filled)
+        self._board.show_table(has_table, can_copy=not self._is_compact)
         self._draw()
 
-    def _resize_text(self) -> None:
-        """Enlarge the text in full screen, and give the table the height of its rows."""
-        # Text grows more slowly than one plot's would, since it has to fit beside several.
-        scale = round(magnification(self) ** 0.6, 1) if self.window().isFullScreen() else 1.0
+    def _reset_cards(self) -> None:
+        """Undo any maximizing and zooming, which were meant for the last project."""
         for card in self.cards.values():
-            card.magnify(scale)
-        magnify_text(self._below, scale)
-        has_cards = any(not card.isHidden() for card in self.cards.values())
-        self.table.fit_rows(self.height() // 4 if has_cards else self.height() * 3 // 4)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._resize_text()
+            card.maximize_button.setChecked(False)
+        for chart_card in self._chart_cards.values():
+            chart_card.view.reset_zoom()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_fit()
@@ -367,25 +289,11 @@ class StudyPage(QWidget):
             self._fit = fit
             self.restart()
 
-    def _collect(self) -> None:
-        """Display the job's latest output, and discard the earlier ones."""
-        # The job may append meanwhile, so only the outputs counted here are removed.
-        count = len(self._pending_outputs)
-        if count:
-            latest = self._pending_outputs[count - 1]
-            del self._pending_outputs[:count]
-            self.display(latest)
-
-    def _finish(self, _: None) -> None:
-        self._timer.stop()
-        self._collect()
-
     def _fail(self, error: Exception) -> None:
-        self._finish(None)
         if isinstance(error, CancelledError):
             if self._patience.isActive():
                 self._await("Working…")
             self.playback.end_here()
-            self.message.setText(f"Stopped. {self.output.message.removesuffix('Working…')}")
+            self._board.message.setText(f"Stopped. {self.output.message.removesuffix('Working…')}")
         else:
             self.display(StudyOutput(message=explained(error)))

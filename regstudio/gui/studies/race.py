@@ -14,7 +14,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import SAME_LOSS, Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.job import Job, StudyOutput, paced
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import OneOf, Ticks, Typed
 from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.axes import descent_loss

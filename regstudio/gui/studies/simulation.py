@@ -26,7 +26,8 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.job import Job, StudyOutput, paced
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import (
     Count,
     NamedNumbers,
@@ -45,7 +46,7 @@ from regstudio.studies.simulation.refits import SweepPoint, Tally, sweep, tallie
 
 MAX_FIELDS = 12
 """The most coefficients that get a field for their true value."""
-ROOM = (0.6, 4.0)
+ROOM = (0.5, 4.0)
 """How much narrower or wider than usual an axis may be, before it follows a slider."""
 CARDS = {
     "sample": "The sample",

@@ -10,7 +10,8 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
+from regstudio.gui.studies.job import Job, StudyOutput
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import Typed
 from regstudio.studies.validation import Split
 

@@ -14,10 +14,12 @@ from regstudio.export.working import steps_sheet
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.state.context import Context
-from regstudio.gui.studies.card import Card, GridPlace
+from regstudio.gui.studies.board import GridPlace
+from regstudio.gui.studies.card import Card
 from regstudio.gui.studies.diagram import DiagramView
+from regstudio.gui.studies.job import Job, StudyOutput
 from regstudio.gui.studies.matrices import MatricesView
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, page_settings
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import Binding, OneOf, Switch
 from regstudio.gui.widgets.basic import button, label
 from regstudio.gui.widgets.cells_view import copy_cells
