@@ -26,6 +26,7 @@ def overlay_chart(title: str, results: Mapping[str, FitResult]) -> Chart | None:
     if not (family.has_mean or family.distribution):
         return None
     wanted = {"x": COLUMN + "".join(continuous_predictors(result.fit)[:1]), "confidence": OFF}
+    wanted["moments"] = OFF
     prepared = prepare("density" if family.distribution else "fit", PlotSeries.of(result), wanted)
     animation = overlaid(prepared, title, others).animation
     if not animation:

@@ -20,7 +20,7 @@ from regstudio.charts.chart import (
 )
 from regstudio.charts.curves import trail_length
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.options import Choices
+from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
@@ -38,6 +38,15 @@ With values farther out, it would be all one bar.
 """
 
 
+def density_options(plot_data: PlotData) -> list[Option]:
+    """Offer the sample's own mean and SD for a single normal, whose estimates they are."""
+    distribution = plot_data.fit.family.distribution
+    frame = plot_data.fit.frame
+    if distribution and distribution.call == NORMAL and not (frame.within or frame.sharing):
+        return [Option("moments", "Sample mean and SD", ON)]
+    return []
+
+
 def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the fitted density, and a mixture's components, over a histogram of the data."""
     fit = plot_data.fit
@@ -53,7 +62,7 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = _grid(plot_data, x_axis)
     top = min(float(distribution.densities(x, fit.best_theta)[0].max()), 2 * heights.max())
     top = float(np.fmax(top, heights.max()))
-    moments = frame.data.moments() if distribution.call == NORMAL and not frame.within else None
+    moments = frame.data.moments() if chosen.get("moments") == ON else None
     headroom = 1.45 if moments else 1.1
     y_axis = Axis("Probability" if is_discrete else "Density", (0, headroom * top))
     beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))

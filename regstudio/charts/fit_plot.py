@@ -67,7 +67,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     ]
     heights += curves.extent()
     # One band that is wild, as where a curve is not determined, must not flatten all the rest.
-    needed = limits_of(*heights, log=log_y, margin=0)
+    needed = limits_of(*heights, log=log_y)
     heights += [within_reach(edge, needed, log_y) for edge in curves.band_edges(*wanted_bands)]
     y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
     caption = captioned(

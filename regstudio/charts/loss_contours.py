@@ -9,6 +9,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Box, Heatmap, Layer, Points, limits_of
 from regstudio.charts.contours import contour_labels, contour_lines, round_levels
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.paths import MAX_STEP_MARKS
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -222,11 +223,12 @@ def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -
     losses = round_levels(least + (cutoff * shares) ** 2, least)
     levels = {text: math.sqrt(loss - least) / cutoff for text, loss in losses.items()}
     best = surface.place_of(surface.best[None])
-    start = surface.place_of(surface.fit.path[:1])
+    walked = np.hstack([surface.place_of(surface.fit.path[:MAX_STEP_MARKS]), best]).T
+    on_the_path = np.linspace(walked[:-1], walked[1:], 8).reshape(-1, 2)
     layers = (
         shade,
         contour_lines(x, y, heights, levels.values(), opacity=0.35),
-        contour_labels(x, y, heights, levels, avoided=np.linspace(best[:, 0], start[:, 0], 12)),
+        contour_labels(x, y, heights, levels, avoided=on_the_path),
     )
     if surface.fit.status is Status.NO_OPTIMUM or not surface.fit.knows_the_minimum:
         return layers

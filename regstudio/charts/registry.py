@@ -87,7 +87,12 @@ PLOTS = {
         "Gaussians", gaussians_plot.animation, gaussians_plot.options, _has_gaussians
     ),
     "map": Plot("Probability map", map_plot.animation, map_plot.options, _has_a_map),
-    "density": Plot("Density", distribution_plots.density_animation, suits=_is_a_distribution),
+    "density": Plot(
+        "Density",
+        distribution_plots.density_animation,
+        distribution_plots.density_options,
+        _is_a_distribution,
+    ),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
     "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),

@@ -1,6 +1,7 @@
 """The loss surface in three dimensions: a bowl with a level rim, and the path down it."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,14 @@ from regstudio.charts.plot_data import PlotData
 from regstudio.charts.space import HEIGHT, VIEW, Camera, Space, grid_lines, surface_mesh
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
-from regstudio.studies.surface import OWN, Surface
+from regstudio.studies.surface import Surface
 
 GRID_POINTS = 49
 CAMERA = Camera(azimuth=-0.55, elevation=0.48)
 OPACITY = 0.7
 """The opacity of the bowl, through whose near side its bottom can be seen."""
+MAX_WIDENING = 1.7
+"""The most times that the floor is widened so that the rim goes all round."""
 HEADROOM = 1.12
 """The height of the rim, as a multiple of that of the path's highest step."""
 
@@ -42,13 +45,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     fit = plot_data.fit
     surface = chosen_surface(fit, chosen)
     shown = places_to_show(surface, [fit])
-    x_axis, y_axis = _floor_axes(surface, shown)
-    x, y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
-    losses = surface.loss(x[None, :], y[:, None], is_rough=not surface.is_cheap)
-    if np.isnan(losses).all():
-        raise InputError("The loss is undefined around this fit.")
-    loss_axis = Axis(fit.loss.name, _loss_limits(losses, _interpolated(x, y, losses, shown)))
-    space = Space((x_axis, y_axis, loss_axis))
+    space, x, y, losses, shortfall = _bowl(surface, shown, 1.0)
+    if 1 < shortfall <= MAX_WIDENING:
+        space, x, y, losses, _ = _bowl(surface, shown, 1.03 * shortfall)
     grid = space.placed(x[None, :], y[:, None], losses)
     wires = grid_lines(grid, 4)
     rings = _rings(grid, list(space.ticks[2].values()))
@@ -87,29 +86,44 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     return InteractiveChart(rotated(0, 0), rotated=rotated)
 
 
-def _floor_axes(surface: Surface, shown: Floats) -> list[Axis]:
-    """Return axes with the minimum in the middle, and room for a round bowl through the start."""
-    best = shown[:, 0]
-    reach = reach_around(surface, shown).max(axis=1)
-    if surface.units != OWN:
-        radius = 1.1 * np.hypot(*(shown - best[:, None])).max()
-        reach = np.maximum(reach, np.minimum(radius, 2 * reach))
-    axes = axes_over(surface, np.column_stack([best - reach, best + reach]), shown, shape=1)
-    # A title beside the floor has less room than one along an axis.
-    return [replace(axis, label=axis.label.replace(", standardized", " (std.)")) for axis in axes]
+class Relief(NamedTuple):
+    """The loss `[y, x]` on a grid, and the box that holds it up to its rim."""
+
+    space: Space
+    x: Floats
+    y: Floats
+    losses: Floats
+    shortfall: float
+    """How many times as wide the floor would have to be for the rim to go all round."""
 
 
-def _loss_limits(losses: Floats, on_the_path: Floats) -> tuple[float, float]:
-    """Return the losses at the bottom and at the rim.
-
-    The rim is as high as it can be and still go all round, but above the path and half the surface.
-    """
+def _bowl(surface: Surface, shown: Floats, widening: float) -> Relief:
+    """Compute the loss over a floor, and choose a rim above the path and above half the surface."""
+    x_axis, y_axis = _floor_axes(surface, shown, widening)
+    x, y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
+    losses = surface.loss(x[None, :], y[:, None], is_rough=not surface.is_cheap)
+    if np.isnan(losses).all():
+        raise InputError("The loss is undefined around this fit.")
     least = float(np.nanmin(losses))
     rises = losses - least
     all_round = np.fmin.reduce(np.concatenate([rises[0], rises[-1], rises[:, 0], rises[:, -1]]))
-    above_the_path = HEADROOM * np.fmax.reduce(on_the_path - least)
-    rim = np.fmax.reduce([0.97 * all_round, above_the_path, np.nanmedian(rises)])
-    return least, least + (max(float(rim), 1e-12 * abs(least)) or 1.0)
+    above_the_path = HEADROOM * np.fmax.reduce(_interpolated(x, y, rises, shown))
+    rim = np.fmax(0.97 * all_round, above_the_path)
+    if widening == 1:  # a floor that was widened for the rim must not raise it again
+        rim = np.fmax(rim, np.nanmedian(rises))
+    limits = least, least + (max(float(rim), 1e-12 * abs(least)) or 1.0)
+    space = Space((x_axis, y_axis, Axis(surface.fit.loss.name, limits)))
+    shortfall = float(np.sqrt(above_the_path / all_round))
+    return Relief(space, x, y, losses, shortfall)
+
+
+def _floor_axes(surface: Surface, shown: Floats, widening: float) -> list[Axis]:
+    """Return axes that hold the path, with the minimum in the middle."""
+    best = shown[:, 0]
+    reach = widening * reach_around(surface, shown).max(axis=1)
+    axes = axes_over(surface, np.column_stack([best - reach, best + reach]), shown, shape=1)
+    # A title beside the floor has less room than one along an axis.
+    return [replace(axis, label=axis.label.replace(", standardized", " (std.)")) for axis in axes]
 
 
 def _interpolated(x: Floats, y: Floats, losses: Floats, places: Floats) -> Floats:

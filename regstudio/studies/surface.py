@@ -36,7 +36,7 @@ class Surface:
         if units == OWN:
             self.axes = own_axes(fit, self.indices)
         else:
-            self.axes = descent_axes(fit, standardize=units == STANDARDIZED)
+            self.axes = descent_axes(fit, standardize={STANDARDIZED: True, RAW: False}[units])
         self.labels = [self.axes.labels[index] for index in self.indices]
         self.best = fit.best_theta
         self._root = fit.objective.curvature_root(fit.best)

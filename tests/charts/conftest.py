@@ -3,13 +3,16 @@
 Each fixture takes a table and a request, and gives back plain `Chart` data.
 """
 
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import special
 
 from regstudio.charts import comparison_plots, run_plots, simulation_plots
-from regstudio.charts.chart import Points
+from regstudio.charts.chart import Labels, Line, Points
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
 from regstudio.data.frames import from_frame
@@ -118,6 +121,40 @@ def segments():
 
 
 @pytest.fixture
+def read_space(layers):
+    """Read a chart in three dimensions as a viewer does, by its ticks and its floor.
+
+    This gives the titles, the values at the box's origin, and a function from values to the view.
+    """
+
+    def read(chart):
+        (texts,) = layers(chart, Labels)
+        floor = layers(chart, Line, color="guide")[-1]
+        corners = np.column_stack([floor.x, floor.y])
+        lows = []
+        steps = []
+        for _, group in groupby(texts.labels[3:], key=lambda label: label.offset):
+            ticks = list(group)
+            values = [float(tick.text.replace("−", "-")) for tick in ticks]
+            step, at_zero = np.polyfit(values, [(tick.x, tick.y) for tick in ticks], 1)
+            assert_allclose(
+                at_zero + np.outer(values, step), [(t.x, t.y) for t in ticks], atol=1e-9
+            )
+            along = (corners - at_zero) @ step / (step @ step)
+            misses = np.abs(at_zero + np.outer(along, step) - corners).max(axis=1)
+            lows.append(along[misses < 1e-9].min())
+            steps.append(step)
+
+        def in_view(*values):
+            offsets = np.stack(np.broadcast_arrays(*values), axis=-1) - lows
+            return (corners[0] + offsets @ steps).T
+
+        return [label.text for label in texts.labels[:3]], np.array(lows), in_view
+
+    return read
+
+
+@pytest.fixture
 def chart():
     """A plot at the last step, or at `step`. Other keywords are the plot's own options."""
 
@@ -158,7 +195,7 @@ def registered(trial):
         ("y ~ x", {}),
         ("y ~ x + z", {}),
         ("hit ~ x + z", {"family": "binomial"}),
-        ("time ~ gamma()", {}),
+        ("time ~ normal()", {}),
     ]
     options = {plot: set() for plot in PLOTS}
     for model, fit_options in requests:

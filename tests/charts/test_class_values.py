@@ -125,8 +125,8 @@ def test_the_map_shades_the_probability(trial, chart, layers, row_points, across
     on_line = np.isfinite(boundary.x)
     points = row_points(drawn)
     assert (drawn.x.label, drawn.y.label) == (across, up)
-    # The lowest height is the darkest, and it marks the event.
-    assert_allclose(1 - shade.heights.ravel(), chances(x.ravel(), y.ravel()), atol=1e-6)
+    assert shade.colors == (dict(drawn.legend)["0"], dict(drawn.legend)["1"])
+    assert_allclose(shade.heights.ravel(), chances(x.ravel(), y.ravel()), atol=1e-6)
     assert on_line.sum() > 20
     assert_allclose(chances(boundary.x[on_line], boundary.y[on_line]), 0.5, atol=1e-3)
     assert_allclose(points[["x", "y"]], trial[[across, up]])

@@ -1,12 +1,14 @@
 """The Density, CDF, Q-Q and Each row plots, against scipy."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.mixture import GaussianMixture
 
-from regstudio.charts.chart import Band, Line, Points
+from regstudio.charts.chart import Band, Inset, Line, Points
 
 PEERS = {
     "time ~ normal()": lambda y: stats.norm(*stats.norm.fit(y)),
@@ -37,7 +39,7 @@ def height_of(stairs, x):
 def test_the_density_lies_over_a_histogram_of_unit_area(trial, chart, layers, model, weights):
     drawn = chart(trial, model, "density", {"weights": weights})
     (band,) = layers(drawn, Band)
-    (outline,) = layers(drawn, Line, color="data")
+    outline = layers(drawn, Line, color="data")[0]
     (curve,) = layers(drawn, Line, is_model=True)
     y = repeated(trial, "time", weights)
     edges, heights = bars_of(band)
@@ -47,6 +49,24 @@ def test_the_density_lies_over_a_histogram_of_unit_area(trial, chart, layers, mo
     assert_allclose(heights, np.histogram(y, edges, density=True)[0])
     assert_allclose([outline.x[1:-1], outline.y[1:-1]], [band.x, band.high])
     assert_allclose(curve.y, PEERS[model](y).pdf(curve.x), atol=1e-6)
+
+
+@pytest.mark.parametrize("weights", [None, "repeats"])
+def test_a_normals_estimates_stand_beside_the_samples_mean_and_sd(trial, chart, layers, weights):
+    options = {"weights": weights, "method": "newton", "start": {"mean": 9.0, "sd": 5.0}}
+    y = repeated(trial, "time", weights)
+    mean, sd = np.mean(y), np.std(y)
+    for step, estimates in ((0, (9, 5)), (None, (mean, sd))):
+        drawn = chart(trial, "time ~ normal()", "density", options, step=step, moments="on")
+        (inset,) = layers(drawn, Inset)
+        for (text, color), (center, reach) in zip(
+            inset.lines, [(mean, sd), estimates], strict=True
+        ):
+            bar = layers(drawn, Line, color=color, width=2.2, is_model=False)[0]
+            assert_allclose(bar.x[:2], [center - reach, center + reach])
+            written = [float(number) for number in re.findall(r"[\d.]+", text)]
+            assert_allclose(written, [center, reach], atol=0.001)
+    assert not layers(chart(trial, "time ~ normal()", "density", moments="off"), Inset)
 
 
 @pytest.mark.parametrize("mean", [4, 400], ids=["a bar for each count", "wider bars"])

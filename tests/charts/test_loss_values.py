@@ -5,8 +5,11 @@ import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import special, stats
+from scipy.interpolate import RectBivariateSpline
 
-from regstudio.charts.chart import Heatmap, Line, Points
+from regstudio.charts.chart import Heatmap, Labels, Line, Points
+from regstudio.charts.scales import to_view
+from regstudio.charts.style import style_key
 
 
 def line_mse(data, intercept, slope):
@@ -43,6 +46,74 @@ def test_each_contour_keeps_to_one_loss(trial, chart, layers):
     assert len(pieces) > 10
     for piece in pieces:
         assert_allclose(piece, piece.mean(), rtol=5e-3)
+
+
+@pytest.mark.parametrize("factor", [1, 1e-9, 1e7])
+def test_each_contour_is_labeled_with_its_loss(trial, chart, layers, factor):
+    data = trial.assign(y=trial.y * factor)
+    (texts,) = layers(chart(data, "y ~ x", "surface"), Labels)
+    x, y = np.transpose([(label.x, label.y) for label in texts.labels])
+    values = [float(label.text.replace("−", "-")) for label in texts.labels]
+    assert len(values) >= 8
+    assert_allclose(values, line_mse(data, x, y), rtol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "labels"),
+    [
+        ("y ~ x", {"standardize": False}, ("Intercept", "x coefficient")),
+        ("y ~ x + I(x^2)", {}, ("x coefficient, standardized", "x^2 coefficient, standardized")),
+        (
+            "hit ~ x",
+            {"family": "binomial"},
+            ("Intercept, standardized", "x coefficient, standardized"),
+        ),
+        ("decay = a*exp(-k*x)", {"start": {"a": 6, "k": 0.5}}, ("a / 4", "k × 4")),
+    ],
+)
+def test_descent_crosses_the_contours_at_right_angles_on_screen(
+    trial, chart, layers, model, options, labels
+):
+    drawn = chart(trial, model, "surface", {"method": "gd", "max_steps": 3} | options)
+    assert (drawn.x.label, drawn.y.label) == labels
+    size = np.array(drawn.fitted_into(700, 200))
+    (shade,) = layers(drawn, Heatmap)
+    (path,) = layers(drawn, Line, color="path")
+    pixels = size * np.column_stack([to_view(drawn.x, path.x), to_view(drawn.y, path.y)])
+    x, y = (np.linspace(0, side, len(shade.heights)) for side in size)
+    loss = RectBivariateSpline(x, y, shade.heights.T**4)
+    uphill = np.array([loss.ev(*pixels[0], dx=1), loss.ev(*pixels[0], dy=1)])
+    step = pixels[1] - pixels[0]
+    assert step @ uphill / np.hypot(*step) / np.hypot(*uphill) < -np.cos(np.radians(1))
+
+
+def test_own_units_stay_an_option_and_a_hairline_valley_is_not_drawn_to_scale(trial, chart):
+    own = chart(trial, "y ~ x", "surface", {"method": "gd"}, units="own")
+    assert (own.y.label, own.fitted_into(700, 200)) == ("x coefficient", (700, 200))
+    raw = {"method": "gd", "standardize": False, "max_steps": 5}
+    thin = chart(trial.assign(x=trial.x * 1000), "y ~ x", "surface", raw, units="raw")
+    assert thin.fitted_into(700, 200) == (700, 200)
+    assert "not to one scale" in thin.caption
+
+
+def test_a_saved_figure_style_knows_a_surface_by_its_parameters(trial, chart):
+    assert style_key(chart(trial, "y ~ x", "surface")) == "x against Intercept"
+    drawn = chart(trial, "y ~ x", "surface", units="standardized")
+    assert style_key(drawn) == "x (std.) against Intercept (std.)"
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "name"),
+    [
+        ("v = michaelis_menten(x)", {}, "km"),
+        ("v = vmax*x/(sqrt(k) + x)", {}, "k"),
+        ("v = vmax*x/(k + x)", {"bounds": {"k": (0, None)}}, "k"),
+    ],
+)
+def test_no_room_is_wasted_where_a_parameter_cannot_be(chart, model, options, name):
+    data = {"x": [1, 2, 3, 5, 7, 10], "v": [5.9, 5.1, 8.6, 6.8, 9.9, 8.1]}
+    low, high = chart(data, model, "surface", options, x="vmax", y=name).y.limits
+    assert low > -0.06 * high
 
 
 @pytest.mark.parametrize("rest", ["refit", "held"])

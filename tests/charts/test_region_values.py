@@ -19,7 +19,8 @@ def region(trial, fitted):
     """Some points of the finest outline at 90%, as [point, axis], and the caption's words."""
 
     def outline(model, axes, refitting, standardized=False, **options):
-        surface = Surface(fitted(trial, model, level=0.9, **options), axes, refitting, standardized)
+        units = "standardized" if standardized else "own"
+        surface = Surface(fitted(trial, model, level=0.9, **options), axes, refitting, units)
         found = ConfidenceRegion.of(surface)
         line = found.outline(False, Progress())
         points = np.column_stack([line.x, line.y])

@@ -1,52 +1,13 @@
-"""The Loss in 3D plot, against losses computed in numpy.
-
-The projection is read from the outline of the floor, and the floor's range from the flat surface.
-"""
+"""The Loss in 3D plot, read by its ticks, against losses computed in numpy."""
 
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.spatial import KDTree
 
-from regstudio.charts.chart import Label, Line, Mesh
-
-
-class Relief:
-    """A drawn relief, with the way from a pair of parameters to its place on the floor."""
-
-    def __init__(self, drawn, flat, layers):
-        (self.mesh,) = layers(drawn, Mesh)
-        (floor,) = layers(drawn, Line, color="guide")
-        self.origin, right, _, back, _ = np.column_stack([floor.x, floor.y])
-        self.edges = np.array([right - self.origin, back - self.origin])
-        self.low, high = np.transpose([flat.x.limits, flat.y.limits])
-        self.span = high - self.low
-
-    def feet_of(self, pairs):
-        return self.origin + (pairs - self.low) / self.span @ self.edges
-
-    def check(self, loss):
-        """Assert that the mesh rises as the loss, and return the height of any loss."""
-        count = round(self.edges[0, 0] / (self.mesh.x[0, 1] - self.mesh.x[0, 0])) + 1
-        shares = np.indices((count, count)).reshape(2, -1).T / (count - 1)
-        pairs = self.low + shares * self.span
-        feet = self.feet_of(pairs)
-        losses = loss(pairs)
-
-        # Height moves a vertex straight up the view, so its x alone tells which foot is its own.
-        x, first = np.unique(self.mesh.x, return_index=True)
-        own = np.abs(x[:, None] - feet[:, 0]).argmin(axis=1)
-        lifts = self.mesh.y.ravel()[first] - feet[own, 1]
-        scale = np.median(lifts) / np.median(losses[own] - losses.min())
-
-        def height_of(values):
-            return np.minimum(scale * (values - losses.min()), lifts.max())
-
-        assert scale > 0
-        assert_allclose(x, feet[own, 0], atol=1e-9)
-        assert_allclose(lifts, height_of(losses[own]), atol=1e-9)
-        return height_of
+from regstudio.charts.chart import Line, Mesh
 
 
 def mse(y, columns):
@@ -54,59 +15,68 @@ def mse(y, columns):
     return lambda pairs: np.mean((np.asarray(y) - pairs @ np.array(columns)) ** 2, axis=1)
 
 
-def test_the_relief_is_the_mse_with_the_descent_on_it(trial, chart, layers, descent, descend):
-    drawn = chart(trial, "y ~ x", "relief", descent)
-    relief = Relief(drawn, chart(trial, "y ~ x", "surface", descent), layers)
-    height_of = relief.check(mse(trial.y, [np.ones(80), trial.x]))
+@pytest.fixture
+def check_bowl(layers, read_space):
+    """Assert that the mesh is the loss, from its least value up to the rim."""
+
+    def check(drawn, loss, best):
+        _, lows, in_view = read_space(drawn)
+        (mesh,) = layers(drawn, Mesh)
+        sides = np.linspace(lows[:2], 2 * np.asarray(best) - lows[:2], 49).T
+        pairs = np.reshape(np.meshgrid(*sides), (2, -1)).T
+        losses = loss(pairs)
+        corners = KDTree(np.column_stack([mesh.x.ravel(), mesh.y.ravel()]))
+        is_drawn = corners.query(in_view(*pairs.T, losses).T)[0] < 1e-6
+        assert lows[2] == pytest.approx(losses.min())
+        assert is_drawn.mean() > 0.15
+        assert losses[is_drawn].max() <= losses[~is_drawn].min() * (1 + 1e-9)
+
+    return check
+
+
+def test_the_relief_is_the_mse_with_the_descent_on_it(
+    trial, chart, layers, descent, descend, read_space, check_bowl
+):
+    drawn = chart(trial, "y ~ x", "relief", descent, units="own")
+    check_bowl(drawn, mse(trial.y, [np.ones(80), trial.x]), np.polyfit(trial.x, trial.y, 1)[::-1])
+    titles, _, in_view = read_space(drawn)
     (walk,) = layers(drawn, Line, color="path")
     path, losses = descend(trial, descent)
-    x, y = relief.feet_of(path).T
-    assert_allclose(walk.x, x)
-    assert_allclose(walk.y, y + height_of(losses), atol=0.01)
+    assert titles == ["Intercept", "x coefficient", "MSE"]
+    assert_allclose([walk.x, walk.y], in_view(*path.T, losses), atol=0.01)
 
 
 @pytest.mark.parametrize("rest", ["refit", "held"])
-def test_the_other_parameters_are_refitted_or_held(trial, chart, layers, rest):
+def test_the_other_parameters_are_refitted_or_held(trial, chart, check_bowl, rest):
     drawn = chart(trial, "y ~ x + z", "relief", x="z", y="x", rest=rest)
-    flat = chart(trial, "y ~ x + z", "surface", x="z", y="x", rest=rest)
+    best = smf.ols("y ~ x + z", trial).fit().params
     rows = trial[["x", "z", "y"]].copy()
     if rest == "refit":
         rows -= rows.mean()
     else:
-        rows["y"] -= smf.ols("y ~ x + z", trial).fit().params.Intercept
-    Relief(drawn, flat, layers).check(mse(rows.y, [rows.z, rows.x]))
+        rows["y"] -= best.Intercept
+    check_bowl(drawn, mse(rows.y, [rows.z, rows.x]), [best.z, best.x])
 
 
-def test_standardized_axes_are_the_coefficients_of_z_scores(trial, chart, layers):
-    drawn = chart(trial, "y ~ x", "relief", units="standardized")
-    flat = chart(trial, "y ~ x", "surface", units="standardized")
-    Relief(drawn, flat, layers).check(mse(trial.y, [np.ones(80), stats.zscore(trial.x)]))
-
-
-def test_each_edge_has_its_name_between_its_values_a_tenth_from_the_ends(trial, chart, layers):
-    drawn = chart(trial, "y ~ x", "relief")
-    relief = Relief(drawn, chart(trial, "y ~ x", "surface"), layers)
-    labels = layers(drawn, Label)
-    for axis, name in enumerate(["Intercept", "x"]):
-        start, title, end = labels[3 * axis : 3 * axis + 3]
-        values = [float(one.text.replace("−", "-")) for one in (start, end)]
-        assert title.text == name
-        assert_allclose([end.x - start.x, end.y - start.y], 0.8 * relief.edges[axis])
-        assert_allclose((values - relief.low[axis]) / relief.span[axis], [0.1, 0.9], atol=0.02)
+def test_a_standardized_line_has_a_round_bowl_with_a_whole_rim(trial, chart, layers, check_bowl):
+    drawn = chart(trial, "y ~ x", "relief", {"method": "gd"})
+    scores = stats.zscore(trial.x)
+    check_bowl(drawn, mse(trial.y, [np.ones(80), scores]), np.polyfit(scores, trial.y, 1)[::-1])
+    rim = layers(drawn, Line, color="fit")[-1]
+    (piece,) = np.ma.clump_unmasked(np.ma.masked_invalid(rim.x))
+    x, y = rim.x[piece], rim.y[piece]
+    radii = np.hypot(*(2 * (one - one.min()) / np.ptp(one) - 1 for one in (x, y)))
+    assert (x[0], y[0]) == (x[-1], y[-1])
+    assert_allclose(radii, 1, atol=0.01)
 
 
 def test_a_diverging_path_leaves_the_box_at_the_height_of_its_loss(
-    trial, chart, layers, descent, descend
+    trial, chart, layers, descent, descend, read_space
 ):
     wild = descent | {"learning_rate": 0.05, "max_steps": 8}
     drawn = chart(trial, "y ~ x", "relief", wild)
-    relief = Relief(drawn, chart(trial, "y ~ x", "surface", wild), layers)
-    loss = mse(trial.y, [np.ones(80), trial.x])
-    height_of = relief.check(loss)
+    _, _, in_view = read_space(drawn)
     (walk,) = layers(drawn, Line, color="path")
     path, losses = descend(trial, wild)
-    x, y = relief.feet_of(path).T
-    assert abs(path[-1, 1] - relief.low[1]) > 3 * relief.span[1]
-    assert_allclose(walk.x, x)
-    rise = (height_of(losses[0] + 1) - height_of(losses[0])) * (losses[-1] - losses[0])
-    assert walk.y[-1] - y[-1] == pytest.approx(height_of(losses[0]) + rise)
+    assert walk.y[-1] > drawn.y.limits[1]
+    assert_allclose([walk.x[-1], walk.y[-1]], in_view(*path[-1], losses[-1]))

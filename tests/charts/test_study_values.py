@@ -33,7 +33,7 @@ def test_each_runner_of_a_race_has_its_path_and_its_losses(
     paths, losses = race_charts(trial, "y ~ x", descent, rates, ("Intercept", "x"), step)
     runs = {f"α = {rate}": descend(trial, {**descent, "learning_rate": rate}) for rate in rates}
     least = np.mean((trial.y - Polynomial.fit(trial.x, trial.y, 1)(trial.x)) ** 2)
-    assert (paths.x.label, paths.y.label) == ("Intercept", "x")
+    assert (paths.x.label, paths.y.label) == ("Intercept", "x coefficient")
     assert (losses.x.label, losses.y.label) == ("Step", "MSE above the least")
     assert losses.y.log
     for label, (path, mse) in runs.items():

@@ -17,6 +17,8 @@ from regstudio.gui.theme import Theme
 
 LABEL_GAP = 5
 """The pixels between the plot's edge and the labels of the ticks."""
+LEAST_TITLE = 0.75
+"""The share of its size to which a title shrinks before it is cut short."""
 MAX_TICKS = 12
 """The most numbers along an axis, however long it is."""
 
@@ -132,8 +134,15 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             painter.rotate(-90)
             strip = QRectF(-size.height(), 0, size.height(), metrics.height())
         painter.setPen(self._title_color)
+        widest = max(map(metrics.horizontalAdvance, self._title_lines), default=0)
+        if widest > strip.width():
+            font = QFont(self._font)
+            font.setPointSizeF(font.pointSizeF() * max(0.95 * strip.width() / widest, LEAST_TITLE))
+            painter.setFont(font)
         for line in self._title_lines:
-            text = metrics.elidedText(line, Qt.TextElideMode.ElideRight, int(strip.width()))
+            text = painter.fontMetrics().elidedText(
+                line, Qt.TextElideMode.ElideRight, int(strip.width())
+            )
             painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
             strip.translate(0, metrics.height())
         painter.restore()
