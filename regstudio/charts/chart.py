@@ -143,7 +143,7 @@ class Label:
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class LabelSet:
     """A layer of small labels, of which any that would overprint an earlier one is left out."""
 
     labels: tuple[Label, ...]
@@ -159,7 +159,7 @@ class Inset:
     at_right: bool = False
 
 
-Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label | Labels | Inset
+Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label | LabelSet | Inset
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +176,8 @@ class Chart:
     legend: tuple[tuple[str, Color], ...] = ()
     thinning: str = ""
     """The remark that says what is drawn when not every row is."""
+    hint: str = ""
+    """What the pointer can do, which the window adds to the caption and a figure does not."""
 
     @property
     def box(self) -> Box:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import contourpy
 import numpy as np
 
-from regstudio.charts.chart import Label, Labels, Line
+from regstudio.charts.chart import Label, LabelSet, Line
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import MOST_DIGITS, short
 
@@ -55,7 +55,7 @@ def round_levels(wanted: Floats, least: float) -> dict[str, float]:
 
 def contour_labels(
     x: Floats, y: Floats, heights: Floats, levels: Mapping[str, float], avoided: Floats
-) -> Labels:
+) -> LabelSet:
     """Label each contour with the text of its level, along a ray from the lowest point.
 
     The ray is the one on which the labels have the most room, from each other and from the
@@ -77,7 +77,7 @@ def contour_labels(
             alignment = away @ rays / (np.hypot(*away.T)[:, None] + 1e-12)
             candidates[text] = shares[alignment.argmax(axis=0)]
     if not candidates:
-        return Labels(())
+        return LabelSet(())
     by_ray = np.stack(list(candidates.values()), axis=1)
     taken = np.nan_to_num((avoided - corner) / size)
     best = max(by_ray, key=lambda places: _room(places, taken))
@@ -87,7 +87,7 @@ def contour_labels(
         for text, (across, up) in zip(candidates, places, strict=True)
     ]
     # The outer contours come first, so that in a small plot the crowded middle gives way.
-    return Labels(tuple(reversed(labels)), is_backed=True)
+    return LabelSet(tuple(reversed(labels)), is_backed=True)
 
 
 def _room(places: Floats, taken: Floats) -> float:

@@ -12,7 +12,7 @@ from regstudio.charts.chart import (
     Chart,
     Inset,
     Label,
-    Labels,
+    LabelSet,
     Layer,
     Line,
     Points,
@@ -164,7 +164,7 @@ def _painter(color: int) -> Callable[[Sequence[Layer]], list[Layer]]:
         known = {
             one: known.get(one) or colored(one)
             for one in layers
-            if not isinstance(one, Label | Labels | Inset)
+            if not isinstance(one, Label | LabelSet | Inset)
         }
         return list(known.values())
 

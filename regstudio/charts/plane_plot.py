@@ -1,6 +1,7 @@
 """The fitted plane or surface over two predictors, with the points and their residuals."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from regstudio.charts.chart import (
     ChartAnimation,
     Layer,
     Line,
-    captioned,
     limits_of,
     within_reach,
 )
@@ -20,7 +20,7 @@ from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, ON, Choices, Option
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.space import VIEW, Camera, Space, grid_lines, surface_mesh, uprights
+from regstudio.charts.space import HINT, VIEW, Camera, Space, grid_lines, surface_mesh, uprights
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import Prediction, predict, varied
@@ -72,8 +72,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     count = len(plot_data.places)
     has_stems = chosen["residuals"] == ON and count <= MAX_STEMS
     stem_color: Color = "guide" if grouping.legend else "path"
-    caption = captioned(f"{held}, with the points moved to match" if held else "", "drag to turn")
+    caption = f"{held}, with the points moved to match" if held else ""
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))
+    view = replace(VIEW[0], name=" and ".join(names)), replace(VIEW[1], name=z_axis.label)
     shades = np.full(grid_x.shape, 0.2)
 
     def rotated(across: float, up: float) -> ChartAnimation:
@@ -104,7 +105,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
                 Line(edges[0], edges[1], "fit", 1.6),
                 *side(is_in_front),
             )
-            return Chart(*VIEW, layers, caption, grouping.legend, plot_data.caption)
+            return Chart(*view, layers, caption, grouping.legend, plot_data.caption, HINT)
 
         return frame
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, captioned
+from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points
 from regstudio.charts.contours import contour_lines
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.loss_contours import (
@@ -18,7 +18,7 @@ from regstudio.charts.loss_contours import (
 from regstudio.charts.options import Choices, Option
 from regstudio.charts.paths import PlacedPath
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.space import HEIGHT, VIEW, Camera, Space, grid_lines, surface_mesh
+from regstudio.charts.space import HEIGHT, HINT, VIEW, Camera, Space, grid_lines, surface_mesh
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.studies.surface import Surface
@@ -55,7 +55,6 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     shades = 0.7 * np.clip(grid[2] / HEIGHT, 0, 1)
     has_minimum = fit.knows_the_minimum
     lowest = space.placed(shown[0, :1], shown[1, :1], _interpolated(x, y, losses, shown[:, :1]))
-    caption = captioned(surface.remark, "drag to turn")
 
     def in_space(theta: Floats, own_losses: Floats) -> Floats:
         """Place steps on the mesh. One that lies beyond it is at the height of its own loss."""
@@ -81,7 +80,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
             *([Points(cross_x, cross_y, "text", symbol="cross", size=1.5)] if has_minimum else []),
         )
         path = PlacedPath(fit, lambda theta, losses: camera.project(in_space(theta, losses)))
-        return lambda position: Chart(*VIEW, (*backdrop, *path.layers(position)), caption)
+        return lambda position: Chart(
+            *VIEW, (*backdrop, *path.layers(position)), surface.remark, hint=HINT
+        )
 
     return InteractiveChart(rotated(0, 0), rotated=rotated)
 

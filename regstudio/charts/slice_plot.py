@@ -14,7 +14,7 @@ from regstudio.charts.chart import (
     Chart,
     ChartAnimation,
     Label,
-    Labels,
+    LabelSet,
     Layer,
     Line,
     Points,
@@ -205,7 +205,7 @@ def _marks(sections: list[Section], x_axis: Axis, y_axis: Axis) -> list[Layer]:
             labels.append(Label(x[0], y[0], text, True, offset=(0.3, -0.25), color=section.color))
         if len(sections) > 1:
             labels.insert(0, _name_of(section, x_axis, y_axis))
-    return [*crosses, Labels(tuple(labels), is_backed=True)]
+    return [*crosses, LabelSet(tuple(labels), is_backed=True)]
 
 
 def _name_of(section: Section, x_axis: Axis, y_axis: Axis) -> Label:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Label, Labels, Layer, Line, Mesh, segments
+from regstudio.charts.chart import Axis, Label, LabelSet, Layer, Line, Mesh, segments
 from regstudio.charts.scales import to_view
 from regstudio.charts.ticks import ticks_for
 from regstudio.compute.arrays import Floats
@@ -18,7 +18,8 @@ from regstudio.compute.arrays import Floats
 HEIGHT = 1.7
 VIEW = Axis("", (-1.95, 1.95), hidden=True), Axis("", (-1.8, 1.65), hidden=True)
 """The axes of a chart that shows the box."""
-TICKS = (5, 5, 6)
+HINT = "drag to turn"
+MAX_TICKS = 6
 """The most ticks along each axis."""
 LIGHT = np.array([-0.55, -0.3, 0.78])
 """The direction of the light: to the viewer's right, away from the viewer, and up."""
@@ -67,7 +68,7 @@ class Space:
         """For each axis, the coordinate in the box of each tick, by its label."""
         ticks = []
         for number, axis in enumerate(self.axes):
-            marks = ticks_for(axis, *axis.limits, TICKS[number])
+            marks = ticks_for(axis, *axis.limits, MAX_TICKS)
             shares = to_view(axis, np.array([place for place, _ in marks], np.float64))
             places = HEIGHT * shares if number == 2 else 2 * shares - 1
             ticks.append(dict(zip((text for _, text in marks), places.tolist(), strict=True)))
@@ -93,7 +94,7 @@ class Space:
             Line(floor[0], floor[1], "guide"),
         ]
 
-    def labels(self, camera: Camera) -> Labels:
+    def labels(self, camera: Camera) -> LabelSet:
         """Return the axes' titles and ticks, on the floor's near edges and the left upright."""
         far_x, far_y = _far_corner(camera)
         sides = np.array([[-far_x, far_y, 0], [far_x, -far_y, 0]])
@@ -116,7 +117,7 @@ class Space:
             for text, place in self.ticks[number].items():
                 x, y = camera.project(middle + place * along)
                 ticks.append(Label(x, y, text, offset=outward))
-        return Labels((*titles, *ticks))
+        return LabelSet((*titles, *ticks))
 
 
 def surface_mesh(grid: Floats, camera: Camera, shades: Floats, opacity: float) -> Mesh:

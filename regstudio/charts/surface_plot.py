@@ -10,7 +10,7 @@ from regstudio.charts.chart import (
     Box,
     Chart,
     ChartAnimation,
-    Labels,
+    LabelSet,
     Line,
     Points,
     captioned,
@@ -66,7 +66,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         outline = [region.outline(is_rough, progress)] if region else []
 
         # The outline goes under the contours' labels.
-        outlined = sorted([*below, *outline], key=lambda layer: isinstance(layer, Labels))
+        outlined = sorted([*below, *outline], key=lambda layer: isinstance(layer, LabelSet))
 
         def frame(position: float) -> Chart:
             if not fit.ends_at(position):
@@ -99,7 +99,8 @@ def _loss_curve(fit: Fit, surface: Surface) -> ChartAnimation:
             x_axis,
             y_axis,
             (curve, *marks, *path.layers(position)),
-            captioned("Click to set the start", surface.remark),
+            surface.remark,
+            hint="Click to set the start",
         )
 
     return _probed(surface, x_axis, y_axis, [over])

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from regstudio.charts.chart import Chart, Line, Points
+from regstudio.charts.chart import Chart, Heatmap, Line, Points
 from regstudio.charts.palette import Color
 from regstudio.charts.style import MILLIMETERS_PER_INCH, Style
 from regstudio.export.figure_content import FigureContent, figure_content_of, style_of
@@ -88,6 +88,8 @@ def _add_legend(
         loc="upper left" if beside else "best",
         bbox_to_anchor=(1, 1) if beside else None,
         alignment="left",
+        # Over a map, the keys would pass for points.
+        frameon=not beside and any(isinstance(layer, Heatmap) for layer in chart.layers),
         fontsize="small",
         title_fontsize="small",
         ncols=1 + len(handles) // 13,

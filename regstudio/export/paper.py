@@ -23,7 +23,7 @@ from regstudio.charts.chart import (
     Heatmap,
     Inset,
     Label,
-    Labels,
+    LabelSet,
     Layer,
     Line,
     Mesh,
@@ -88,7 +88,7 @@ def draw(axes: Axes, chart: Chart, colors: Mapping[Color, str], room: tuple[floa
         axes.set_box_aspect(fitted[1] / fitted[0])
     for order, layer in enumerate(chart.layers):
         properties = {"zorder": 1 + order / len(chart.layers)}
-        if isinstance(layer, Label | Labels):
+        if isinstance(layer, Label | LabelSet):
             _draw_labels(axes, layer, (x, y), colors, fitted, properties)
         elif isinstance(layer, Inset):
             _draw_inset(axes, layer, colors, fitted[0], properties)
@@ -113,14 +113,14 @@ def _ticks(axis: Axis, length: float, is_across: bool) -> tuple[Floats, list[str
 
 def _draw_labels(
     axes: Axes,
-    layer: Label | Labels,
+    layer: Label | LabelSet,
     scales: tuple[Scale, Scale],
     colors: Mapping[Color, str],
     room: tuple[float, float],
     properties: dict[str, Any],
 ) -> None:
-    labels = layer.labels if isinstance(layer, Labels) else (layer,)
-    if isinstance(layer, Labels) and layer.is_backed:
+    labels = layer.labels if isinstance(layer, LabelSet) else (layer,)
+    if isinstance(layer, LabelSet) and layer.is_backed:
         properties["bbox"] = BACKING
     x = scales[0](np.array([label.x for label in labels], float))
     y = scales[1](np.array([label.y for label in labels], float))

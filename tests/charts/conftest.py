@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from regstudio.charts import comparison_plots, run_plots, simulation_plots
-from regstudio.charts.chart import Labels, Line, Points
+from regstudio.charts.chart import LabelSet, Line, Points
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
 from regstudio.data.frames import from_frame
@@ -128,7 +128,7 @@ def read_space(layers):
     """
 
     def read(chart):
-        (texts,) = layers(chart, Labels)
+        (texts,) = layers(chart, LabelSet)
         floor = layers(chart, Line, color="guide")[-1]
         corners = np.column_stack([floor.x, floor.y])
         lows = []

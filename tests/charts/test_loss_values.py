@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 from scipy.interpolate import RectBivariateSpline
 
-from regstudio.charts.chart import Heatmap, Labels, Line, Points
+from regstudio.charts.chart import Heatmap, LabelSet, Line, Points
 from regstudio.charts.scales import to_view
 from regstudio.charts.style import style_key
 
@@ -51,7 +51,7 @@ def test_each_contour_keeps_to_one_loss(trial, chart, layers):
 @pytest.mark.parametrize("factor", [1, 1e-9, 1e7])
 def test_each_contour_is_labeled_with_its_loss(trial, chart, layers, factor):
     data = trial.assign(y=trial.y * factor)
-    (texts,) = layers(chart(data, "y ~ x", "surface"), Labels)
+    (texts,) = layers(chart(data, "y ~ x", "surface"), LabelSet)
     x, y = np.transpose([(label.x, label.y) for label in texts.labels])
     values = [float(label.text.replace("−", "-")) for label in texts.labels]
     assert len(values) >= 8

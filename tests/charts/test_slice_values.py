@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import optimize, special
 
-from regstudio.charts.chart import Labels, Line, Points
+from regstudio.charts.chart import LabelSet, Line, Points
 
 
 def mse(scores, hit):
@@ -45,7 +45,7 @@ def test_both_losses_of_a_sigmoid_are_cut_through_their_own_minima(trial, chart,
     shoulders = curves[losses.index(mse)].y
     assert np.ptp(shoulders[:60]) + np.ptp(shoulders[-60:]) < 0.05 * np.ptp(shoulders)
     assert shoulders.max() < drawn.y.limits[1]
-    (texts,) = layers(drawn, Labels)
+    (texts,) = layers(drawn, LabelSet)
     assert {"MSE", "−log-likelihood / N"} < {label.text for label in texts.labels}
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont, QFontMetricsF, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel
 
-from regstudio.charts.chart import Chart
+from regstudio.charts.chart import Chart, captioned
 from regstudio.charts.palette import Color
 from regstudio.gui.plots.view import magnification
 from regstudio.gui.theme import Appearance
@@ -69,10 +69,11 @@ class Footer(QLabel):
         self._chart = chart
         pane = self.parentWidget() or self
         legend = () if any(one._shows(chart) for one in self._earlier) else chart.legend
-        shown = (legend, chart.remarks, reading, pane.size(), self._appearance.theme)
+        remarks = captioned(chart.remarks, chart.hint)
+        shown = (legend, remarks, reading, pane.size(), self._appearance.theme)
         if shown != self._shown or self.isHidden():
             self._shown = shown
-            self._write(legend, chart.remarks, reading)
+            self._write(legend, remarks, reading)
         if is_new_legend:
             self.legend_changed.emit()
 

@@ -19,7 +19,7 @@ from regstudio.charts.chart import (
     Heatmap,
     Inset,
     Label,
-    Labels,
+    LabelSet,
     Layer,
     Line,
     Mesh,
@@ -261,6 +261,6 @@ _PAINTERS: dict[type[Layer], Callable[[Any, Canvas], Painting]] = {
     Mesh: _mesh,
     Arrow: _arrow,
     Label: label_painting,
-    Labels: labels_painting,
+    LabelSet: labels_painting,
     Inset: inset_painting,
 }

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from regstudio.charts.chart import Inset, Label, Labels
+from regstudio.charts.chart import Inset, Label, LabelSet
 from regstudio.charts.labels import INK, arranged
 from regstudio.gui.plots.canvas import Canvas, Painting
 
@@ -25,7 +25,7 @@ def label_painting(label: Label, canvas: Canvas) -> Painting:
     return _arranged_painting([label], canvas.font, canvas, is_backed=False)
 
 
-def labels_painting(layer: Labels, canvas: Canvas) -> Painting:
+def labels_painting(layer: LabelSet, canvas: Canvas) -> Painting:
     """Return a function that paints those of some labels for which there is room."""
     return _arranged_painting(layer.labels, _scaled(canvas.font, SMALL), canvas, layer.is_backed)
 
