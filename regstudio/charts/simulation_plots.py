@@ -15,7 +15,6 @@ from regstudio.charts.chart import (
     Line,
     Points,
     bars,
-    captioned,
     limits_of,
     segments,
 )
@@ -34,6 +33,8 @@ STACKED_INTERVALS = 40
 ERRORS_SHOWN = 6
 """How many standard errors an estimate's axis reaches to each side of the truth."""
 BINS_PER_ERROR = 3
+LEAST_COUNT = 7
+"""The least count that a histogram has room for, so that its ticks are whole numbers."""
 TRUTH: Color = "text"
 THEORY: Color = 2
 MEAN: Color = "path"
@@ -57,7 +58,7 @@ def histogram_chart(tally: Tally, place: int, room: float = 1.0) -> Chart:
     x = truth + error * np.linspace(-ERRORS_SHOWN, ERRORS_SHOWN, GRID_POINTS)
     density = np.exp(-(((x - truth) / error) ** 2) / 2) / (error * math.sqrt(2 * math.pi))
     expected = len(values) * width * density
-    top = 1.25 * max(counts.max(), expected.max(), 4)
+    top = 1.25 * max(counts.max(), expected.max(), LEAST_COUNT)
 
     layers = [*bars(edges, counts, "fit", 0.25, 0.7), Line(x, expected, THEORY, 2.2)]
     # The latest estimate is the top brick of its bar.
@@ -97,10 +98,11 @@ def intervals_chart(tally: Tally, place: int, room: float = 1.0) -> Chart:
     _, all_low, all_high, _ = tally.outcomes
     covered = int(np.sum((all_low[:, place] <= truth) & (truth <= all_high[:, place])))
     count = len(all_low)
-    caption = f"{covered:,} of {count:,} cover ({covered / count:.1%})" if count else ""
+    caption = f"{covered:,} of {count:,} cover" if count else ""
     legend = (("covers", COVER), ("misses (thick)", MISS))
-    level = percent(tally.process.spec.level)
-    return Chart(axis, y_axis, layers, captioned(f"{level} intervals", caption), legend)
+    name = tally.process.names[tally.process.tracked[place]]
+    axis = replace(axis, label=f"{percent(tally.process.spec.level)} interval for {name}")
+    return Chart(axis, y_axis, layers, caption, legend)
 
 
 def cloud_chart(tally: Tally, across: int, up: int, room: float = 1.0) -> Chart:

@@ -69,8 +69,8 @@ def minima_text(minima: Minima) -> str:
         return f"None of {descents} reached a minimum."
     if minima.is_flat:
         return (
-            f"{len(minima.basins[0])} of {descents} reached the floor of a trough. "
-            "They end with different parameters, but with the same fit and the same loss."
+            f"{len(minima.basins[0])} of {descents} reached the floor of a trough, "
+            "at different places with one loss."
         )
     found = "the same minimum" if count == 1 else f"{count} distinct minima"
     return f"{arrived} of {descents} reached {found}."

@@ -46,18 +46,20 @@ def tally_text(tally: Tally) -> str:
     )
 
 
-def tally_latex(tally: Tally, place: int) -> str:
-    """Typeset the mean, the variance and the coverage of one estimate, beside what theory says."""
+def tally_latex(tally: Tally, place: int, has_coverage: bool) -> str:
+    """Typeset the mean of one estimate, and its coverage or else its variance, beside theory's."""
     one = tally.findings()[place]
-    count = len(tally.estimates)
-    truth = rf"\mathrm{{truth}}\ {number_latex(one.truth)}"
-    if not count:
-        return rf"{name_latex(one.name)}:\ {truth}"
-    mean = rf"\mathrm{{mean}} = {number_latex(one.truth + one.bias)}\ \ ({truth})"
-    variance = rf"\mathrm{{variance}} = {number_latex(one.variance, 3)}"
-    variance += rf"\ \ (\mathrm{{theory}}\ {number_latex(one.theory_variance, 3)})"
-    coverage = rf"\mathrm{{coverage}} = {number_latex(100 * one.coverage, 3)}\%"
-    return "\n".join([rf"{name_latex(one.name)}:\ {mean}", rf"{variance},\ \ {coverage}"])
+
+    def line(name: str, found: str, source: str, expected: str) -> str:
+        return rf"{name_latex(name)} = {found}\ \ ({name_latex(source)}\ {expected})"
+
+    mean = line("mean", number_latex(one.truth + one.bias), "truth", number_latex(one.truth))
+    if has_coverage:
+        shares = (one.coverage, tally.process.spec.level)
+        found, level = (rf"{number_latex(100 * share, 3)}\%" for share in shares)
+        return "\n".join([mean, line("coverage", found, "theory", level)])
+    found, theory = (number_latex(value, 3) for value in (one.variance, one.theory_variance))
+    return "\n".join([mean, line("variance", found, "theory", theory)])
 
 
 def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:

@@ -109,7 +109,7 @@ class SimulationPage(StudyPage):
         self._error_scale = _HeldScale()
         self._noise_scale = _HeldScale()
         self._charted: object = None
-        """The estimates that the charts are of."""
+        """The estimates and the charts for which the output was made."""
         self._open_button = button("Open one as a table", self._open_one)
         self.buttons.addWidget(self._open_button)
         self.playback.moved.connect(self._record_step)
@@ -130,8 +130,9 @@ class SimulationPage(StudyPage):
     def display(self, output: StudyOutput) -> None:
         """Show an output, with the charts of the estimates that are chosen now."""
         if output.result:
-            self._charted = self._places(output.result.tally)
-            animations = _animations(output.result, *self._charted, self._error_scale.room)
+            places = self._places(output.result.tally)
+            self._charted = places, self.values["charts"]
+            animations = _animations(output.result, *places, self._error_scale.room)
             output = replace(output, animations=animations)
         super().display(output)
         self._open_button.setEnabled(output.result is not None)
@@ -148,16 +149,18 @@ class SimulationPage(StudyPage):
     def output_at(self, step: int) -> StudyOutput:
         """Return the output with the findings of the first samples."""
         tally = self.output.result.tally.first(step)
-        latex = tally_latex(tally, self._places(tally)[0])
+        has_intervals = "intervals" in self.values["charts"].split()
+        latex = tally_latex(tally, self._places(tally)[0], has_coverage=has_intervals)
         sheet = findings_sheet(tally)
         return replace(self.output, sheet=sheet, message=tally_text(tally), latex=latex)
 
     def redisplay(self) -> None:
         """Follow a change to the estimates that are chosen, or to the number of samples."""
-        if self.output.result and self._places(self.output.result.tally) != self._charted:
-            self.display(self.output)
-        elif self.output.result and self._drawn != self.playback.step:
-            self._go_to_drawn()
+        if simulated := self.output.result:
+            if (self._places(simulated.tally), self.values["charts"]) != self._charted:
+                self.display(self.output)
+            elif self._drawn != self.playback.step:
+                self._go_to_drawn()
         super().redisplay()
 
     def _plan(self, fit: Fit) -> SimulationPlan:

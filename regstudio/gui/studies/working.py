@@ -82,7 +82,7 @@ class WorkingPage(StudyPage):
         """Give the first card the whole width, since an equation of matrices is wide."""
         if count < 3:
             return [(0, 0, 5, 1), (5, 0, 3, 1)][:count]
-        return [(0, 0, 5, 5), (5, 0, 3, 3), (5, 3, 3, 2)]
+        return [(0, 0, 5, 2), (5, 0, 3, 1), (5, 1, 3, 1)]
 
     def job_for(self, fit: Fit) -> Job:
         """Update the textbook controls, and return the job that tabulates the fit's arithmetic."""
