@@ -100,7 +100,7 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
         if caption and process.has_own_sd:
             # Each point keeps its noise, and moves to where the other predictors are held.
             shift = predict(fit, varied(fit, {names[0]: places})).given(process.theta) - mean
-            caption += ", points too"
+            caption += ", points adjusted"
     else:
         some = frame.rows[:: len(frame) // GRID_POINTS + 1]
         x = some.astype(float) + 1

@@ -115,7 +115,7 @@ def _normal_equations(fit: Fit, solved: LeastSquares, progress: Progress) -> Wor
         remark = (
             f"X has rank {solved.rank} of {len(names)}: {repeated} can be made from the other "
             f"columns.\nSo {title} has no inverse, and many θ solve the equations. "
-            "This is the one with 0 where it is shaded."
+            f"This one has 0 for {repeated}."
         )
     cells = [
         *_cells(title, names, [*names, right_title, "θ"], np.hstack([products, theta])),

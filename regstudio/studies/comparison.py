@@ -18,7 +18,7 @@ from regstudio.fitting.inference.nested import NestedTest, boundary_test, nested
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.result import FitResult
 from regstudio.optimizers.loop import Status
-from regstudio.studies.nesting import Nesting, is_at_the_limit, nesting
+from regstudio.studies.nesting import Nesting, limit_count, nesting
 from regstudio.studies.validation import cross_validated
 
 SEED = 0
@@ -173,12 +173,12 @@ def _tested(
     smaller = (rival for rival in rivals if rival.parameters < row.parameters)
     for rival in sorted(smaller, key=lambda rival: (-rival.parameters, rival.bic)):
         progress.report("Looking for nested pairs")
-        is_boundary = is_at_the_limit(members[rival.name], larger)
-        test_of = boundary_test if is_boundary else nested_test
-        test = test_of(members[rival.name].fits, larger.fits)
+        fits = members[rival.name].fits, larger.fits
+        at_limit = limit_count(members[rival.name], larger)
+        test = boundary_test(*fits, at_limit) if at_limit else nested_test(*fits)
         found = nesting(members[rival.name], larger, progress) if test.df > 0 else Nesting.NONE
         if found is Nesting.REGULAR:
-            remark = BOUNDARY if is_boundary else ""
+            remark = BOUNDARY if at_limit else ""
             return replace(row, against=rival.name, test=test, remark=remark)
         if found is Nesting.AT_AN_EDGE:
             remark = "The smaller model lies at an edge of this one, so p is only a guide."

@@ -31,6 +31,8 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
     """Say whether the larger model can give exactly what the smaller one does."""
     if not _has_same_noise(smaller, larger):
         return Nesting.NONE
+    if larger.fit.family.distribution and limit_count(smaller, larger):
+        return Nesting.REGULAR
     target = np.full(len(smaller.fit.frame.table), np.nan)
     random = np.random.default_rng(0)
     with np.errstate(all="ignore"):
@@ -40,15 +42,23 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
     return next(one for one in (Nesting.NONE, Nesting.AT_AN_EDGE, Nesting.REGULAR) if one in found)
 
 
-def is_at_the_limit(smaller: FitResult, larger: FitResult) -> bool:
-    """Say whether the smaller fit's noise is the limit of the larger's, as a Poisson's can be."""
-    limit = larger.fit.family.limit_family
-    if not limit or limit != smaller.fit.family.name:
-        return False
-    # Noise that the user has fixed or bounded cannot reach its limit.
+def limit_count(smaller: FitResult, larger: FitResult) -> int:
+    """Count the parameters that must be infinite for the larger fit to have the smaller's noise.
+
+    That is the size of each negative binomial against a Poisson, and otherwise 0.
+    """
+    family = larger.fit.family
     constrained = {*larger.spec.fix, *larger.spec.bounds}
-    noise_names = larger.fit.model.noise_names
-    return not any(name.partition("[")[0] in noise_names.values() for name in constrained)
+    if family.distribution and smaller.fit.family.distribution:
+        is_limit = family.distribution.becomes == smaller.fit.family.distribution.call
+        is_plain = not (constrained or larger.fit.frame.joint or smaller.fit.frame.joint)
+        has_its_groups = smaller.spec.by in (None, larger.spec.by)
+        return len(larger.fits) if is_limit and is_plain and has_its_groups else 0
+    # Noise that the user has fixed or bounded cannot reach its limit.
+    is_free = not any(name.partition("[")[0] in family.noise for name in constrained)
+    if family.becomes and family.becomes == smaller.fit.family.name and is_free:
+        return sum(int(fit.parameters.is_noise.sum()) for fit in larger.fits)
+    return 0
 
 
 def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
@@ -64,7 +74,7 @@ def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
         return fit.family.name, fit.frame.known_sigmas, fixed
 
     has_same_weights = np.allclose(weights(smaller), weights(larger), rtol=1e-12, atol=0)
-    if is_at_the_limit(smaller, larger):
+    if limit_count(smaller, larger):
         return has_same_weights
     # Groups that are fitted apart each have a noise of their own, which one fit cannot imitate.
     if smaller.fit.parameters.is_noise.any() and len(smaller.fits) > len(larger.fits):

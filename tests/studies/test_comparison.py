@@ -67,6 +67,19 @@ def test_poisson_lies_on_the_boundary_of_the_negative_binomial(study, larger, ex
     assert (found.test.statistic, found.test.p_value) == pytest.approx((ratio, tails / 2), rel=1e-4)
 
 
+def test_the_boundary_test_of_distributions_has_a_size_for_each_group(study):
+    study["m"] = np.random.default_rng(2).negative_binomial(12, 0.6, 60)
+    table = from_frame(study)
+    models = ("m ~ poisson()", "m ~ negative_binomial()")
+    _, found = standings(*(analyze(table, FitSpec(model, by="h")) for model in models))
+    ratio = 0
+    for _, rows in study.groupby("h"):
+        small = smf.poisson("m ~ 1", rows).fit(disp=0)
+        ratio += 2 * (smf.negativebinomial("m ~ 1", rows).fit(disp=0).llf - small.llf)
+    expected = stats.chi2.sf(ratio, 1) / 2 + stats.chi2.sf(ratio, 2) / 4
+    assert (found.test.statistic, found.test.p_value) == pytest.approx((ratio, expected), rel=1e-3)
+
+
 def test_counts_that_vary_too_little_are_no_evidence_against_poisson(study):
     study["m"] = np.exp(0.3 * study.x).round()
     table = from_frame(study)

@@ -48,16 +48,15 @@ def nested_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
     return _f_test(smaller, larger, df) if by_f else _likelihood_ratio(smaller, larger, df)
 
 
-def boundary_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
-    """Test a model against one whose noise becomes the smaller's only at the end of its range.
+def boundary_test(smaller: Sequence[Fit], larger: Sequence[Fit], count: int) -> NestedTest:
+    """Test a model that is the larger one with `count` parameters at the end of their range.
 
-    If the smaller is true, each noise parameter is estimated at that end half of the time, and then
+    If the smaller is true, each of those is estimated at that end half of the time, and then
     adds nothing to the likelihood ratio. So the ratio follows a mixture of χ² distributions.
     With one parameter, p is half of the usual one.
     """
     usual = nested_test(smaller, larger)
     fits = [*smaller, *larger]
-    count = sum(int(fit.parameters.is_noise.sum()) for fit in larger)
     statistic = _twice_the_rise(smaller, larger)
     is_testable = all(fit.converged and fit.model.has_likelihood for fit in fits)
     if not (is_testable and usual.df >= count and statistic > -AT_THE_LIMIT):

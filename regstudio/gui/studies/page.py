@@ -83,6 +83,7 @@ class StudyPage(QWidget):
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(lambda: self._await("Working…"))
         self._lay_out()
+        self._appearance.changed.connect(self._draw)  # a legend has its colors in its text
         self._document.began.connect(self._reset_cards)
         self._results.changed.connect(self._follow_fit)
         self.values.changed.connect(self._follow_settings)

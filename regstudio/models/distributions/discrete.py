@@ -46,5 +46,6 @@ DISTRIBUTIONS = (
         _negative_binomial_guess,
         COUNTS,
         limits=lambda data: {"size": _size_limit(data)},
+        becomes="poisson()",
     ),
 )

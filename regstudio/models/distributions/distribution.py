@@ -87,6 +87,8 @@ class Distribution:
 
     relabeled: Callable[[Floats, Floats], Floats] | None = None
     """A mixture's function that reorders the components of guesses, to match given values."""
+    becomes: str = ""
+    """The call of the distribution that it becomes as one parameter grows without bound."""
 
     def starts(self, data: Observations, given: Floats, random: np.random.Generator) -> Floats:
         """Return one or more guesses at θ. `given` has NaN for what the user left to us."""

@@ -79,7 +79,7 @@ class Family(ABC):
     """The same for the exported script: Python in `y`, `w`, `mean`, `stats` and each `{noise}`."""
     noise: tuple[str, ...] = ()
     """The parameters that it adds to the model's own. Each is positive."""
-    limit_family = ""
+    becomes = ""
     """The name of the family that it becomes as its one noise parameter grows without bound."""
     weights_are_frequencies = False
     """Whether a weight says how many observations a row stands for, and not how precise it is."""

@@ -19,7 +19,7 @@ class NegativeBinomial(CountFamily):
     title = "Negative binomial"
     purpose = "scattered counts"
     noise = ("size",)
-    limit_family = "poisson"
+    becomes = "poisson"
     # It is written about y, so that the terms of a large count or a large size do not cancel.
     log_likelihood = (
         "w*if(mean >= 0, if(y,"
