@@ -71,7 +71,9 @@ def contour_labels(
     for text, level in levels.items():
         line = contour_lines(x, y, heights, [level])
         shares = (np.column_stack([line.x, line.y]) - corner) / size
-        shares = shares[(np.abs(shares - 0.5) < 0.5 - MARGIN).all(axis=1)]
+        is_inside = (np.abs(shares - 0.5) < 0.5 - MARGIN).all(axis=1)
+        clears_the_minimum = (np.abs(shares - lowest) > 0.8 * LABEL_SIZE).any(axis=1)
+        shares = shares[is_inside & clears_the_minimum]
         if len(shares):
             away = shares - lowest
             alignment = away @ rays / (np.hypot(*away.T)[:, None] + 1e-12)

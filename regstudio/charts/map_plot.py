@@ -49,7 +49,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         boundary = contour_lines(grid_x, grid_y, chances, [0.5], width=1.8)
         shade = Heatmap(np.clip(chances, 0, 1), (x_axis.limits, y_axis.limits), tints)
         return Chart(
-            x_axis, y_axis, (shade, boundary, *points), caption, classes.legend, plot_data.caption
+            x_axis, y_axis, (shade, *points, boundary), caption, classes.legend, plot_data.caption
         )
 
     def preview_layers(theta: Floats) -> list[Layer]:

@@ -24,6 +24,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.studies.surface import Surface
 
 GRID_POINTS = 49
+REFITTED_GRID_POINTS = 33
+"""The number of grid points a side where each takes a fit of the other parameters."""
 CAMERA = Camera(azimuth=-0.55, elevation=0.48)
 OPACITY = 0.7
 """The opacity of the bowl, through whose near side its bottom can be seen."""
@@ -46,10 +48,10 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     surface = chosen_surface(fit, chosen)
     shown = places_to_show(surface, [fit])
     space, x, y, losses, shortfall = _bowl(surface, shown, 1.0)
-    if 1 < shortfall <= MAX_WIDENING:
+    if 1 < shortfall <= MAX_WIDENING and not surface.refits_each_place:
         space, x, y, losses, _ = _bowl(surface, shown, 1.03 * shortfall)
     grid = space.placed(x[None, :], y[:, None], losses)
-    wires = grid_lines(grid, 4)
+    wires = grid_lines(grid, len(x) // 12)
     rings = _rings(grid, list(space.ticks[2].values()))
     rim = _rings(grid, [HEIGHT])
     shades = 0.7 * np.clip(grid[2] / HEIGHT, 0, 1)
@@ -101,8 +103,9 @@ class Relief(NamedTuple):
 def _bowl(surface: Surface, shown: Floats, widening: float) -> Relief:
     """Compute the loss over a floor, and choose a rim above the path and above half the surface."""
     x_axis, y_axis = _floor_axes(surface, shown, widening)
-    x, y = (np.linspace(*axis.limits, GRID_POINTS) for axis in (x_axis, y_axis))
-    losses = surface.loss(x[None, :], y[:, None], is_rough=not surface.is_cheap)
+    count = REFITTED_GRID_POINTS if surface.refits_each_place else GRID_POINTS
+    x, y = (np.linspace(*axis.limits, count) for axis in (x_axis, y_axis))
+    losses = surface.loss(x[None, :], y[:, None])
     if np.isnan(losses).all():
         raise InputError("The loss is undefined around this fit.")
     least = float(np.nanmin(losses))
@@ -132,7 +135,7 @@ def _interpolated(x: Floats, y: Floats, losses: Floats, places: Floats) -> Float
     from scipy.ndimage import map_coordinates  # it is slow to import
 
     cells = np.array([(places[1] - y[0]) / (y[1] - y[0]), (places[0] - x[0]) / (x[1] - x[0])])
-    is_inside = ((cells >= 0) & (cells <= GRID_POINTS - 1)).all(axis=0)
+    is_inside = ((cells >= 0) & (cells <= len(x) - 1)).all(axis=0)
     heights = map_coordinates(losses, np.where(is_inside, cells, 0), order=1, mode="nearest")
     return np.where(is_inside, heights, np.nan)
 

@@ -60,6 +60,6 @@ class Style:
 def style_key(chart: Chart) -> str:
     """Return the key under which a chart's style is kept, which names both its axes.
 
-    LabelSet and limits that were chosen for one pair of axes thus never apply to another.
+    Labels and limits that were chosen for one pair of axes thus never apply to another.
     """
     return f"{chart.y.name or chart.y.label} against {chart.x.name or chart.x.label}"

@@ -53,6 +53,11 @@ class Surface:
         """Whether a value costs the same however many rows there are."""
         return self.fit.model.has_closed_form
 
+    @property
+    def refits_each_place(self) -> bool:
+        """Whether every value takes an iterative fit of the other parameters."""
+        return bool(self._directions.size) and not self.is_cheap
+
     @lazy
     def descent_loss(self) -> Loss:
         """The loss as gradient descent sees it, for showing a step from any place."""
@@ -189,7 +194,7 @@ class Surface:
             rise = ((offsets @ (self._moves @ self._root.T)) ** 2).sum(axis=1)
         else:
             theta = parameters.clip(theta)
-            if self._directions.size:
+            if self.refits_each_place:
                 # Far from the minimum, what the linearization suggests can be worse than nothing.
                 is_better = self._rough.rise(theta) <= self._rough.rise(held)
                 theta = self._rough.lowest(np.where(is_better[:, None], theta, held), progress)

@@ -39,6 +39,7 @@ class Explorer(QObject):
         self._zoom_timer = QTimer(self, singleShot=True, interval=ZOOM_DELAY_MILLISECONDS)
         self._zoom_timer.timeout.connect(self._refine)
         view.zoomed.connect(self._zoom_timer.start)
+        self._document.began.connect(self._forget_rotation)
         view.hovered.connect(self._hover)
         view.dragged.connect(self._drag)
         self._results.trials.preview_changed.connect(self._redraw_preview)
@@ -134,6 +135,9 @@ class Explorer(QObject):
             self.changed.emit()
         else:
             self._hover((drag.x, drag.y), starting=drag.ended)
+
+    def _forget_rotation(self) -> None:
+        self._rotation = (0.0, 0.0)
 
     def _redraw_preview(self) -> None:
         if self._interactive and self._interactive.preview_layers:
