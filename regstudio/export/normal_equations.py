@@ -12,7 +12,6 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.resolve.model import derivable_names
 
 MAX_PARAMETERS = 30
@@ -79,11 +78,13 @@ def working_of(fit: Fit, progress: Progress) -> Working:
     if len(names) > MAX_PARAMETERS:
         return Working(remark=f"The matrices are shown for up to {MAX_PARAMETERS} parameters.")
     if fit.closed_form:
-        return _normal_equations(fit, fit.closed_form, progress)
+        return _normal_equations(fit, progress)
     return _curvature(fit, names)
 
 
-def _normal_equations(fit: Fit, solved: LeastSquares, progress: Progress) -> Working:
+def _normal_equations(fit: Fit, progress: Progress) -> Working:
+    solved = fit.closed_form
+    assert solved
     names = fit.frame.coefficient_names
     weighted = "W" if fit.frame.weighting else ""
     title = f"Xᵀ{weighted}X"
