@@ -164,7 +164,7 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
 @pytest.mark.parametrize(("loss", "divisor"), [("Mean loss", 6), ("Summed loss", 1)])
 def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     user.open(pd.DataFrame(line))
-    page = study_page(user, "Show the Working")
+    page = study_page(user, "Working")
     x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
     user.press("Copy the matrices")
     copied = [line.split("\t")[1:] for line in QApplication.clipboard().text().splitlines()]
