@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -243,25 +243,29 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     is_the_fit = has_estimates and np.array_equal(parameters, fit.path[-1], equal_nan=True)
     if is_the_fit:
         parameters = cleaned_of_rounding(fit)
-    numbers = {}
-    triples = zip(
-        frame.coefficient_names, parameters.tolist(), linearization.sizes.tolist(), strict=False
-    )
-    for name, value, size in triples:
-        if not math.isnan(value):
-            tolerance = noise / size if size else 0.0
-            text = following(abs(value), tolerance, at_least=3)
-            if not is_the_fit:
-                text = min(text, short(abs(value), DIGITS_ON_THE_WAY), key=len)
-            numbers[name] = (value < 0, text)
+    places = dict(zip(frame.coefficient_names, range(len(parameters)), strict=False))
+
+    def numbers_of(keys: Mapping[str, str]) -> dict[str, tuple[bool, str]]:
+        """Format only the parameters of one equation, since a joint fit may have thousands."""
+        numbers = {}
+        for name, key in keys.items():
+            value = float(parameters[places[key]]) if key in places else math.nan
+            if not math.isnan(value):
+                size = float(linearization.sizes[places[key]])
+                tolerance = noise / size if size else 0.0
+                text = following(abs(value), tolerance, at_least=3)
+                if not is_the_fit:
+                    text = min(text, short(abs(value), DIGITS_ON_THE_WAY), key=len)
+                numbers[name] = (value < 0, text)
+        return numbers
+
     if frame.sharing:
         for level in frame.sharing.groups.levels:
             own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
-            shown = {name: numbers[key] for name, key in own.items() if key in numbers}
-            yield f"{level}: {_equation(fit.model, shown)}"
+            yield f"{level}: {_equation(fit.model, numbers_of(own))}"
     else:
         prefix = f"{frame.within.label}: " if frame.within else ""
-        yield prefix + _equation(fit.model, numbers)
+        yield prefix + _equation(fit.model, numbers_of({name: name for name in places}))
 
 
 def cleaned_of_rounding(fit: Fit) -> Floats:

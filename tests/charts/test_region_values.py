@@ -22,7 +22,7 @@ def region(trial, fitted):
         units = "standardized" if standardized else "own"
         surface = Surface(fitted(trial, model, level=0.9, **options), axes, refitting, units)
         found = ConfidenceRegion.of(surface)
-        line = found.outline(False, Progress())
+        line = found.outline(121, Progress())
         points = np.column_stack([line.x, line.y])
         points = points[np.isfinite(line.x)]
         assert_allclose(points[0], points[-1])

@@ -29,6 +29,7 @@ from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.objective.terms import Evaluation, Terms
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
+from regstudio.optimizers.newton import newton
 from regstudio.optimizers.step import Settings, step_to
 from regstudio.optimizers.trace import Recorder
 
@@ -123,7 +124,14 @@ class Objective:
         return self._at(point).evaluation.value
 
     def confined(self, point: Floats) -> Floats:
-        return self.coordinates.confined(point)
+        point = self.coordinates.confined(point)
+        edges = self.terms.edges
+        return edges.confined(point, self.coordinates) if edges else point
+
+    def allowed(self, point: Floats, move: Floats) -> Floats:
+        if not (self.coordinates.parameters.orderings or self.terms.edges):
+            return move
+        return self._at(point).allowed(move)
 
     def gradient(self, point: Floats) -> Floats:
         return self._at(point).gradient
@@ -140,6 +148,10 @@ class Objective:
 
     def modest_rate(self, point: Floats) -> float:
         at = self._at(point)
+        if self.terms.data.is_sum_of_squares and not at.held.any():  # this spares a factorization
+            curvature = at.evaluation.curvature(self.coordinates.jacobian(at.evaluation.theta))
+            if np.isfinite(curvature).all():
+                return rate_for(curvature)
         matrix = at.linearized[0][:, ~at.held]
         return rate_for(2 * matrix.T @ matrix)
 
@@ -169,12 +181,16 @@ class Objective:
         return FAR**2 * data.noise_variance(at.evaluation.value) < at.least_excess() < math.inf
 
     def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
-        """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept."""
+        """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept.
+
+        Where the likelihood has an edge, Newton's method runs instead: it follows one far better.
+        """
         with np.errstate(all="ignore"):
             start = step_to(self, self.start)
             recorder = Recorder(start)
             if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
-                steps = levenberg_marquardt(self, start, Settings())
+                optimizer = newton if self.terms.edges else levenberg_marquardt
+                steps = optimizer(self, start, Settings())
                 rule = StoppingRule(self.distance, tolerance, max_steps)
                 follow(steps, rule, recorder, Progress())
             return self.coordinates.theta_at(recorder.latest.point)
@@ -307,5 +323,10 @@ def rate_for(hessian: Floats) -> float:
     """
     if not hessian.any() or not np.isfinite(hessian).all():
         return 1.0
-    flattest, steepest = np.linalg.eigvalsh(hessian)[[0, -1]]
-    return 1 / float(min(max(flattest / 0.008, steepest / 1.6), steepest / 0.2))
+    curvatures = np.linalg.eigvalsh(hessian).tolist()
+    return rate_between(curvatures[0], curvatures[-1])
+
+
+def rate_between(flattest: float, steepest: float) -> float:
+    """Return the rate of `rate_for`, given the least and the greatest curvature."""
+    return 1 / min(max(flattest / 0.008, steepest / 1.6), steepest / 0.2) if steepest else 1.0
