@@ -173,7 +173,7 @@ def test_the_points_of_a_figure_are_the_data(export, table):
 @pytest.mark.parametrize("plot", PLOTS)
 def test_every_plot_makes_a_figure(export, table, plot):
     words = ["y ~ x", "--method", "gd"]
-    if plot in ("map", "roc", "binned", "confusion"):
+    if plot in ("map", "plane", "roc", "binned", "confusion"):
         words = ["h ~ x + z", "--family", "binomial"]
     if plot in ("density", "cdf", "qq", "rows"):
         words = ["u ~ gamma()", "--by", "h", "--shared", "shape"]

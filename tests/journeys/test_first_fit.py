@@ -69,7 +69,9 @@ def test_the_plots_and_the_result_move_in_step(user):
     curve = last_layer(user, 0, Line)
     np.testing.assert_allclose(curve.y, intercept + slope * curve.x)
     head = last_layer(user, 1, Points)
-    assert (head.x[0], head.y[0]) == pytest.approx((intercept, slope))
+    x = pd.read_csv(path).x
+    standardized = (intercept + slope * x.mean(), slope * x.std(ddof=0))
+    assert (head.x[0], head.y[0]) == pytest.approx(standardized)
     residuals = user.panes[2].view.chart.layers[-2]
     assert np.mean(residuals.y**2) == pytest.approx(loss)
     assert last_layer(user, 3, Points).y[0] == loss

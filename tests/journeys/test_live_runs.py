@@ -87,7 +87,8 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     go_to_step(user, 3)
     assert finish(user, gate).converged
     run = regstudio.fit(path, CURVE, method="gd", learning_rate=0.01)
-    assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
+    factors = [float(axis.label.partition(" × ")[2]) for axis in (shown[1].x, shown[1].y)]
+    assert (*head.x, *head.y) == pytest.approx(tuple(factors * run.trace.loc[3]))
     assert (user.playback.step, user.playback.playing) == (3, False)
     assert [pane.view.chart.box for pane in user.panes[1:3]] == [one.box for one in shown[1:3]]
     losses = user.panes[3].view.chart
