@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve
+from regstudio.models.curves.curve import FRACTION, NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.guessing import (
     MOST_POINTS,
     Columns,
@@ -24,7 +24,7 @@ FAMILY = "Peaks"
 _PEAK = ("center", "height")
 _HALF_WIDTH_IN_SD = np.sqrt(2 * np.log(2))
 _VOIGT_SCALE = "(sqrt(2)*abs(gaussian_width))"
-_VOIGT_DAMPING = f"abs(lorentzian_width)/{_VOIGT_SCALE}"
+_VOIGT_DAMPING = f"lorentzian_width/{_VOIGT_SCALE}"
 
 Shape = Callable[[Floats], Floats]
 """A peak of height 1 at 0, which has fallen to a half at ±1."""
@@ -125,6 +125,7 @@ CURVES = (
         guess=_gaussian,
         example={"height": 10, "center": 5, "width": 1},
         domain=(0, 10),
+        orders=(Order("width"),),
         derived={"fwhm": "2*sqrt(2*log(2))*abs(width)", "area": "sqrt(2*pi)*height*abs(width)"},
         peak=_PEAK,
         keywords="normal bell spectrum chromatography",
@@ -138,6 +139,7 @@ CURVES = (
         guess=_lorentzian,
         example={"height": 10, "center": 5, "width": 0.7},
         domain=(0, 10),
+        orders=(Order("width"),),
         derived={"fwhm": "2*abs(width)", "area": "pi*height*abs(width)"},
         peak=_PEAK,
         keywords="Cauchy Breit Wigner resonance spectrum NMR Raman",
@@ -152,9 +154,11 @@ CURVES = (
         guess=_voigt,
         example={"height": 10, "center": 5, "gaussian_width": 0.5, "lorentzian_width": 0.4},
         domain=(0, 10),
+        orders=(Order("gaussian_width"),),
+        ranges={"lorentzian_width": NOT_NEGATIVE},
         derived={
             # Olivero and Longbothum's approximation, good to about 0.02%: there is no closed form.
-            "fwhm": "1.0692*abs(lorentzian_width)"
+            "fwhm": "1.0692*lorentzian_width"
             " + sqrt(0.8664*lorentzian_width^2 + 8*log(2)*gaussian_width^2)",
             "area": f"sqrt(2*pi)*height*abs(gaussian_width)/faddeeva(0, {_VOIGT_DAMPING})",
         },
@@ -171,6 +175,8 @@ CURVES = (
         guess=_pseudo_voigt,
         example={"height": 10, "lorentzian_fraction": 0.6, "center": 5, "width": 0.8},
         domain=(0, 10),
+        orders=(Order("width"),),
+        ranges={"lorentzian_fraction": FRACTION},
         derived={
             "fwhm": "2*abs(width)",
             "area": "height*abs(width)"
@@ -188,6 +194,7 @@ CURVES = (
         guess=_split_gaussian,
         example={"height": 10, "center": 3.5, "left_width": 0.6, "right_width": 1.7},
         domain=(0, 10),
+        orders=(Order("left_width"), Order("right_width")),
         derived={
             "fwhm": "sqrt(2*log(2))*(abs(left_width) + abs(right_width))",
             "area": "sqrt(pi/2)*height*(abs(left_width) + abs(right_width))",
@@ -204,6 +211,7 @@ CURVES = (
         guess=_lognormal,
         example={"height": 10, "center": 2.5, "relative_width": 0.5},
         domain=(0.1, 10),
+        orders=(Order("relative_width"),),
         derived={
             "fwhm": "2*abs(center)*sinh(sqrt(2*log(2))*abs(relative_width))",
             "area": "sqrt(2*pi)*height*abs(center*relative_width)*exp(relative_width^2/2)",
