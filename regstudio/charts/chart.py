@@ -143,7 +143,7 @@ class Label:
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class LabelSet:
     """A layer of small labels, of which any that would overprint an earlier one is left out."""
 
     labels: tuple[Label, ...]
@@ -159,7 +159,7 @@ class Inset:
     at_right: bool = False
 
 
-Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label | Labels | Inset
+Layer = Points | DensityImage | Line | Band | Heatmap | Mesh | Arrow | Label | LabelSet | Inset
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +176,8 @@ class Chart:
     legend: tuple[tuple[str, Color], ...] = ()
     thinning: str = ""
     """The remark that says what is drawn when not every row is."""
+    hint: str = ""
+    """What the pointer can do, which the window adds to the caption and a figure does not."""
 
     @property
     def box(self) -> Box:
@@ -243,6 +245,16 @@ def limits_of(*values: Floats, log: bool = False, margin: float = 0.06) -> tuple
     room = (high - low) * margin or abs(high) * 0.1 or 1.0
     room = max(room, abs(high) * 1e-14)
     return low - room, high + room
+
+
+def within_reach(values: Floats, of: tuple[float, float], log: bool = False) -> Floats:
+    """Clip values to half of some limits' length beyond each, so that they dwarf nothing inside."""
+    low, high = of
+    if log:
+        factor = np.sqrt(high) / np.sqrt(low)
+        return np.where(values > 0, np.clip(values, low / factor, high * factor), np.nan)
+    room = (high - low) / 2
+    return np.clip(values, low - room, high + room)
 
 
 def level_line(axis: Axis, height: float = 0.0) -> Line:

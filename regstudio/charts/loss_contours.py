@@ -9,6 +9,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Box, Heatmap, Layer, Points, limits_of
 from regstudio.charts.contours import contour_labels, contour_lines, round_levels
 from regstudio.charts.options import Choices, Option
+from regstudio.charts.paths import MAX_STEP_MARKS
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -106,7 +107,8 @@ def framing(surface: Surface, runs: Sequence[Fit]) -> list[Axis]:
     shown = places_to_show(surface, runs)
     if surface.fit.status is Status.NO_OPTIMUM:
         return axes_over(surface, np.array([limits_of(path, margin=0.25) for path in shown]))
-    return axes_over(surface, shown[:, :1] + [-1, 1] * reach_around(surface, shown), shown)
+    below, above = reach_around(surface, shown).T
+    return axes_over(surface, np.column_stack([shown[:, 0] - below, shown[:, 0] + above]), shown)
 
 
 def places_to_show(surface: Surface, runs: Sequence[Fit]) -> Floats:
@@ -155,10 +157,10 @@ def axes_over(
 def defined_part(
     surface: Surface, axis: int, limits: tuple[float, float], held: Floats
 ) -> tuple[float, float]:
-    """Return an axis's limits, without most of any end at which the loss is undefined."""
+    """Return an axis's limits, without an end where the loss is undefined or makes no sense."""
     low, high = limits
-    if surface.is_positive(axis) and held[axis].min() > 0:
-        low = max(low, float(min(held[axis, 0] / 3, 0.8 * held[axis].min())))
+    if held[axis].min() > 0:
+        low = max(low, min(surface.lowest_to_show(axis), 0.8 * float(held[axis].min())))
     values = np.linspace(low, high, 41)
     needed = np.append(values[surface.is_defined_along(axis, values)], held[axis])
     step = values[1] - values[0]
@@ -221,11 +223,12 @@ def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -
     losses = round_levels(least + (cutoff * shares) ** 2, least)
     levels = {text: math.sqrt(loss - least) / cutoff for text, loss in losses.items()}
     best = surface.place_of(surface.best[None])
-    start = surface.place_of(surface.fit.path[:1])
+    walked = np.hstack([surface.place_of(surface.fit.path[:MAX_STEP_MARKS]), best]).T
+    on_the_path = np.linspace(walked[:-1], walked[1:], 8).reshape(-1, 2)
     layers = (
         shade,
         contour_lines(x, y, heights, levels.values(), opacity=0.35),
-        contour_labels(x, y, heights, levels, avoided=np.linspace(best[:, 0], start[:, 0], 12)),
+        contour_labels(x, y, heights, levels, avoided=on_the_path),
     )
     if surface.fit.status is Status.NO_OPTIMUM or not surface.fit.knows_the_minimum:
         return layers

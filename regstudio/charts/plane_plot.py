@@ -6,12 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.charts import map_plot
-from regstudio.charts.chart import Axis, Chart, ChartAnimation, Layer, Line, captioned, limits_of
+from regstudio.charts.chart import (
+    Axis,
+    Chart,
+    ChartAnimation,
+    Layer,
+    Line,
+    limits_of,
+    within_reach,
+)
 from regstudio.charts.curves import held_text
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, ON, Choices, Option
+from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.space import VIEW, Camera, Space, grid_lines, surface_mesh, uprights
+from regstudio.charts.space import HINT, VIEW, Camera, Space, grid_lines, surface_mesh, uprights
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.prediction import Prediction, predict, varied
@@ -55,13 +64,17 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     held = held_text(fit, names)
     observed = plot_data.observed
     adjusted = observed + at_the_rows.at_minimum - plot_data.prediction.at_minimum
-    z_axis = _response_axis(plot_data, adjusted if held else observed, on_the_grid.at_minimum)
+    data = adjusted if held else observed
+    surface = within_reach(on_the_grid.at_minimum, limits_of(data))
+    z_axis = Axis(plot_data.response_label, limits_of(data, surface))
     space = Space((x_axis, y_axis, z_axis))
     grouping = plot_data.by_class if fit.frame.classes else plot_data.grouping("")
     count = len(plot_data.places)
     has_stems = chosen["residuals"] == ON and count <= MAX_STEMS
-    caption = captioned(f"{held}, with the points moved to match" if held else "", "drag to turn")
+    stem_color: Color = "guide" if grouping.legend else "path"
+    caption = f"{held}, with the points moved to match" if held else ""
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))
+    view = replace(VIEW[0], name=" and ".join(names)), replace(VIEW[1], name=z_axis.label)
     shades = np.full(grid_x.shape, 0.2)
 
     def rotated(across: float, up: float) -> ChartAnimation:
@@ -78,7 +91,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
             def side(is_shown: Floats) -> list[Layer]:
                 part = np.where(is_shown, points, np.nan)
-                stems = Line(*uprights(part[:, :count], feet[:count], camera), "path", 1.3)
+                stems = Line(*uprights(part[:, :count], feet[:count], camera), stem_color, 1.3)
                 marks = grouping.points(*camera.project(part))
                 return [stems, *marks] if has_stems else marks
 
@@ -92,7 +105,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
                 Line(edges[0], edges[1], "fit", 1.6),
                 *side(is_in_front),
             )
-            return Chart(*VIEW, layers, caption, grouping.legend, plot_data.caption)
+            return Chart(*view, layers, caption, grouping.legend, plot_data.caption, HINT)
 
         return frame
 
@@ -102,14 +115,6 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 def _spanning(values: Floats) -> Floats:
     """Return the grid along a predictor. It stays within the data, where the model is defined."""
     return np.linspace(np.nanmin(values), np.nanmax(values), GRID_POINTS)
-
-
-def _response_axis(plot_data: PlotData, points: Floats, surface: Floats) -> Axis:
-    """Return an axis that holds the points, and the surface as far as that does not dwarf them."""
-    axis = Axis(plot_data.response_label, limits_of(points))
-    low, high = axis.limits
-    room = (high - low) / 2
-    return replace(axis, limits=limits_of(points, np.clip(surface, low - room, high + room)))
 
 
 def _facing(heights: Floats) -> Camera:

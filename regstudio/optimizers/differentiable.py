@@ -22,6 +22,9 @@ class Differentiable(Protocol):
     def confined(self, point: Vector) -> Vector:
         """Return the nearest point within the bounds."""
 
+    def allowed(self, point: Vector, move: Vector) -> Vector:
+        """Return a move, or one in its place that keeps to any constraints besides the bounds."""
+
     def gradient(self, point: Vector) -> Vector:
         """Return the gradient, with 0 for a coordinate that cannot move downhill, as at a bound.
 

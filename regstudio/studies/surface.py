@@ -36,7 +36,7 @@ class Surface:
         if units == OWN:
             self.axes = own_axes(fit, self.indices)
         else:
-            self.axes = descent_axes(fit, standardize=units == STANDARDIZED)
+            self.axes = descent_axes(fit, standardize={STANDARDIZED: True, RAW: False}[units])
         self.labels = [self.axes.labels[index] for index in self.indices]
         self.best = fit.best_theta
         self._root = fit.objective.curvature_root(fit.best)
@@ -52,6 +52,11 @@ class Surface:
     def is_cheap(self) -> bool:
         """Whether a value costs the same however many rows there are."""
         return self.fit.model.has_closed_form
+
+    @property
+    def refits_each_place(self) -> bool:
+        """Whether every value takes an iterative fit of the other parameters."""
+        return bool(self._directions.size) and not self.is_cheap
 
     @lazy
     def descent_loss(self) -> Loss:
@@ -111,17 +116,22 @@ class Surface:
         pairs = zip(self.indices, self.axis_directions(), strict=True)
         return np.array([self._rough_error(index, direction) for index, direction in pairs])
 
-    def is_positive(self, axis: int) -> bool:
-        """Say whether an axis shows a parameter that must be positive, and not its logarithm."""
+    def lowest_to_show(self, axis: int) -> float:
+        """Return where an axis may begin: a little above 0, if it shows a positive parameter."""
         index = self.indices[axis]
-        parameters = self.fit.parameters
-        in_the_library = parameters.names[index] in self.fit.frame.statement.positive
-        is_positive = parameters.positive[index] or in_the_library
-        return bool(is_positive and np.isnan(self.axes.log_units[index]))
+        best = float(self.place_of(self.best)[axis])
+        if best <= 0 or not np.isnan(self.axes.log_units[index]):
+            return -math.inf
+        if self.fit.parameters.positive[index]:
+            return best / 3  # a likelihood soars as its spread nears 0
+        parts = self.fit.frame.statement.components
+        scales = {part.name_of(name) for part in parts for name in part.curve.scales}
+        in_any_group = self.fit.parameters.names[index].partition("[")[0]
+        return best / 20 if in_any_group in scales else -math.inf
 
     def axis_directions(self) -> list[Floats | None]:
         """Return how each axis follows the displacement from the minimum, if the data tell."""
-        gradients = np.linalg.inv(self.axes.matrix)
+        gradients = self.axes.inverse
         linearization = self.fit.linearization
         return [
             linearization.direction_of(gradients[index])
@@ -184,7 +194,7 @@ class Surface:
             rise = ((offsets @ (self._moves @ self._root.T)) ** 2).sum(axis=1)
         else:
             theta = parameters.clip(theta)
-            if self._directions.size:
+            if self.refits_each_place:
                 # Far from the minimum, what the linearization suggests can be worse than nothing.
                 is_better = self._rough.rise(theta) <= self._rough.rise(held)
                 theta = self._rough.lowest(np.where(is_better[:, None], theta, held), progress)

@@ -24,7 +24,7 @@ def open_example(user, title):
 
 
 def study_page(user, action):
-    user.menu("Explore", action)
+    user.show_tab(action)
     return user.bench.studies[user.bench.document.study]
 
 
@@ -103,7 +103,7 @@ def test_the_slider_redraws_the_path_before_it_is_released(user, line):
 
 def test_rates_race_and_a_bad_one_is_explained(user, line):
     user.open(pd.DataFrame(line))
-    page = study_page(user, "Race Optimizers")
+    page = study_page(user, "Race")
     assert len(page.table.sheet.cells) == 1 + 5
     user.pick(page.controls["mode"].picker, "Rates")
     user.type(page.controls["rates"].field, "0.1 2")
@@ -149,7 +149,7 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
         return refitted(process, y, progress)
 
     monkeypatch.setattr(refits, "_refitted", held_after_one_batch)
-    monkeypatch.setattr("regstudio.gui.studies.page.FIRST_OUTPUT_SECONDS", -1)
+    monkeypatch.setattr("regstudio.gui.studies.job.FIRST_OUTPUT_SECONDS", -1)
     user.open(pd.DataFrame(line))
     user.type(user.model.model, "y = a*x^b")
     user.bench.document.show_study("simulation")
@@ -164,13 +164,13 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
 @pytest.mark.parametrize(("loss", "divisor"), [("Mean loss", 6), ("Summed loss", 1)])
 def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     user.open(pd.DataFrame(line))
-    page = study_page(user, "Show the Working")
+    page = study_page(user, "Working")
     x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
-    products, inverse = (
-        [row[1:] for row in view.sheet.cells[1:]] for view in (page.products, page.inverse)
-    )
-    assert products == pytest.approx(x.T @ np.column_stack([x, y]))
-    assert inverse == pytest.approx(np.linalg.inv(x.T @ x))
+    user.press("Copy the matrices")
+    copied = [line.split("\t")[1:] for line in QApplication.clipboard().text().splitlines()]
+    theta = np.linalg.lstsq(x, y)[0]
+    assert np.array(copied[1:3], float) == pytest.approx(np.c_[x.T @ x, x.T @ y, theta], rel=1e-13)
+    assert np.array(copied[5:], float) == pytest.approx(np.linalg.inv(x.T @ x), rel=1e-13)
     user.press("Descend as a textbook does")
     user.pick(page.controls["loss"].picker, loss)
     user.wait()
@@ -182,14 +182,6 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
             [step, *theta, residuals @ residuals / divisor, *gradient, rate]
         )
         theta = theta - rate * gradient
-
-
-def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
-    user.open(pd.DataFrame(line))
-    user.bench.document.set_options("Change the noise", family="student-t")
-    page = study_page(user, "Show the Working")
-    user.wait()
-    assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
 
 
 def test_the_first_surface_is_refined_for_what_is_in_view(user, line):

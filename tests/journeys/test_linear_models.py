@@ -4,6 +4,7 @@ import pytest
 import regstudio
 from regstudio.charts.chart import Band, Line
 from regstudio.charts.registry import plots_for
+from regstudio.charts.style import style_key
 
 
 def test_the_term_language_by_clicking(user, study):
@@ -21,7 +22,7 @@ def test_the_term_language_by_clicking(user, study):
 
     user.type(user.model.model, "w ~ sqrt(x) + h")
     assert terms.response.currentText() == "w"
-    assert terms.predictors.topLevelItem(0).text(1).startswith("sqrt")
+    assert terms.predictors.view.model().index(0, 1).data().startswith("sqrt")
     user.press("Intercept")
     user.choose(terms.transform.menu(), "1/x")
     assert user.model.model.text == "1/w ~ sqrt(x) + h - 1"
@@ -91,7 +92,7 @@ def test_every_plot_and_every_table_can_be_reached(user, study):
     plots = plots_for(user.fit_result.fit)
     for plot in plots.values():
         user.pick(user.panes[3].plot_picker, plot.title)
-        labels.add((user.panes[3].view.chart.x.label, user.panes[3].view.chart.y.label))
+        labels.add(style_key(user.panes[3].view.chart))
     assert len(labels) == len(plots)
     details = user.result.details
     user.result.tabs.setCurrentWidget(details)

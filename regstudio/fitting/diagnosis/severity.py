@@ -7,6 +7,8 @@ from regstudio.feedback.notes import Note
 DOUBTS = (
     # There is no answer.
     "group-failed",
+    "group-undetermined",
+    "distant-origin",
     "diverged",
     "no-optimum",
     "separation",
@@ -32,6 +34,7 @@ DOUBTS = (
     "curvature",
     "impossible-probability",
     "other-minimum",
+    "out-of-range",
     "poorly-determined",
     # The intervals may be wrong.
     "serial-correlation",

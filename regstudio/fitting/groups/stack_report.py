@@ -9,6 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.diagnosis.determination import may_be_poorly_determined
+from regstudio.fitting.diagnosis.poor_fit import may_fit_poorly
 from regstudio.fitting.diagnosis.residuals import may_have_residual_notes
 from regstudio.fitting.diagnosis.structure import FEW_DEGREES, HIGH_INFLATION
 from regstudio.fitting.group_result import EstimateTable, Summary
@@ -65,6 +66,7 @@ def reports_of(minimum: StackMinimum, is_trusted: Mask) -> dict[int, Report]:
         statistics = list(likelihood_statistics(uncertainty, members))
 
     is_quiet = ~may_have_residual_notes(uncertainty)
+    is_quiet &= ~may_fit_poorly(uncertainty)
     is_quiet &= ~may_be_poorly_determined(uncertainty)
     is_quiet &= ~_may_be_collinear(model, inflation)
     if members:

@@ -1,7 +1,7 @@
 """The titled parts of a study's page."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.export.figure_content import FigureContent
@@ -26,11 +26,12 @@ class Card(QFrame):
         """Create a card whose first part takes all the room that the others leave."""
         super().__init__()
         self.maximize_button = MaximizeButton(context.appearance)
-        self._title = label(title, "card")
-        self._heading = row(self._title, None, self.maximize_button, spacing=0)
+        self.heading = label(title, "card")
+        self._texts = [self.heading, *(part for part in parts if type(part) is QLabel)]
+        self._top = row(self.heading, None, self.maximize_button, spacing=0)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = column(self._heading, *parts, margin=4, spacing=0)
+        layout = column(self._top, *parts, margin=4, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -40,7 +41,8 @@ class Card(QFrame):
 
     def magnify(self, scale: float) -> None:
         """Set the card's text to at least this multiple of the usual size."""
-        magnify_text(self._title, scale)
+        for text in self._texts:
+            magnify_text(text, scale)
 
 
 class ChartCard(Card):
@@ -56,7 +58,7 @@ class ChartCard(Card):
         self._document = context.document
         self._figure_button = IconButton(appearance, "image-outline", "Export as a figure")
         self._figure_button.clicked.connect(self._export)
-        self._heading.insertWidget(2, self._figure_button)
+        self._top.insertWidget(2, self._figure_button)
         self.view.setAccessibleName(title)
         self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
 

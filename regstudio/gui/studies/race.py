@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
 from regstudio.charts.run_plots import Backdrop, race_losses, race_paths
-from regstudio.export.runs import race_sheet
+from regstudio.export.runs import race_latex, race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import SAME_LOSS, Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
-from regstudio.gui.studies.page import Job, StudyOutput, StudyPage, paced, page_settings
+from regstudio.gui.studies.job import Job, StudyOutput, paced
+from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import OneOf, Ticks, Typed
 from regstudio.gui.widgets.fields import typed_numbers
 from regstudio.studies.axes import descent_loss
@@ -66,6 +68,10 @@ class RacePage(StudyPage):
         elif not entries:
             raise InputError("Tick at least one optimizer.")
         return partial(_outputs, fit, entries, chosen)
+
+    def output_at(self, step: int) -> StudyOutput:
+        """Return the output with the losses at a step."""
+        return replace(self.output, latex=race_latex(self.output.result, step))
 
 
 def _outputs(
