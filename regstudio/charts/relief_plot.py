@@ -47,9 +47,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     fit = plot_data.fit
     surface = chosen_surface(fit, chosen)
     shown = places_to_show(surface, [fit])
-    space, x, y, losses, shortfall = _bowl(surface, shown, 1.0)
-    if 1 < shortfall <= MAX_WIDENING and not surface.refits_each_place:
-        space, x, y, losses, _ = _bowl(surface, shown, 1.03 * shortfall)
+    space, x, y, losses, _ = _whole_bowl(surface, shown)
     grid = space.placed(x[None, :], y[:, None], losses)
     wires = grid_lines(grid, len(x) // 12)
     rings = _rings(grid, list(space.ticks[2].values()))
@@ -98,6 +96,15 @@ class Relief(NamedTuple):
     losses: Floats
     shortfall: float
     """How many times as wide the floor would have to be for the rim to go all round."""
+
+
+def _whole_bowl(surface: Surface, shown: Floats) -> Relief:
+    """Return the bowl over the usual floor, or over a wider one if that closes its rim."""
+    usual = _bowl(surface, shown, 1.0)
+    if surface.refits_each_place or not 1 < usual.shortfall <= MAX_WIDENING:
+        return usual
+    wider = _bowl(surface, shown, 1.03 * usual.shortfall)
+    return wider if wider.shortfall <= 1 else usual
 
 
 def _bowl(surface: Surface, shown: Floats, widening: float) -> Relief:

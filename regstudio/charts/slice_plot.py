@@ -202,7 +202,7 @@ def _marks(sections: list[Section], x_axis: Axis, y_axis: Axis) -> list[Layer]:
             y = section.loss(x)
             crosses.append(Points(x, y, "text", symbol="cross", size=1.7))
             text = f"least at {short(section.best, 3)}"
-            labels.append(Label(x[0], y[0], text, True, offset=(0.3, -0.25), color=section.color))
+            labels.append(Label(x[0], y[0], text, True, offset=(0.5, -0.3), color=section.color))
         if len(sections) > 1:
             labels.insert(0, _name_of(section, x_axis, y_axis))
     return [*crosses, LabelSet(tuple(labels), is_backed=True)]

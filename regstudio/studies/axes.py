@@ -100,6 +100,8 @@ def _standardized_label(fit: Fit, index: int, label: str, unit: float) -> str:
         return f"{label}, standardized"
     if unit == 1:
         return label
+    if " " in label:
+        label = f"({label})"
     return f"{label} / {short(unit, 4)}" if unit > 1 else f"{label} × {short(1 / unit, 4)}"
 
 

@@ -16,7 +16,7 @@ LONGEST_KEY = 30
 """The most characters that an entry of the legend may show."""
 MOST_HEIGHT = 0.19
 """The share of its pane's height that a footer may take, if that is more than two lines."""
-FILL = 0.9
+FILL = 0.95
 """The share of a line that wrapped words can be counted on to fill."""
 GAP = " &nbsp; "
 
@@ -93,7 +93,7 @@ class Footer(QLabel):
         line = FILL * pane.width()
         room = line * max(2, int(MOST_HEIGHT * pane.height() / metrics.height()))
         keys, used = self._keys(
-            legend, metrics, room - min(line, metrics.horizontalAdvance(remarks))
+            legend, metrics, line, room - min(line, metrics.horizontalAdvance(remarks))
         )
         caption = metrics.elidedText(remarks, Qt.TextElideMode.ElideRight, room - used + 1)
         content = GAP.join(filter(None, [*keys, escape(reading or caption)]))
@@ -110,25 +110,35 @@ class Footer(QLabel):
         self.show()
 
     def _keys(
-        self, legend: Sequence[tuple[str, Color]], metrics: QFontMetricsF, room: float
+        self, legend: Sequence[tuple[str, Color]], metrics: QFontMetricsF, line: float, room: float
     ) -> tuple[list[str], float]:
         """Return the markup of as much of a legend as fits in some pixels, and its length."""
         labels = [_shortened(text) for text, _ in legend]
         widths = [metrics.horizontalAdvance(f"● {label}   ") for label in labels]
         keys = [self._key(label, color) for label, (_, color) in zip(labels, legend, strict=True)]
-        if sum(widths) <= room:
-            return keys, sum(widths)
+        if _wrapped_length(widths, line) <= room:
+            return keys, _wrapped_length(widths, line)
         counter = metrics.horizontalAdvance(f"+{len(keys)} more   ")
         count = len(keys) - 1
-        while count > 1 and sum(widths[:count]) + counter > room:
+        while count > 1 and _wrapped_length([*widths[:count], counter], line) > room:
             count -= 1
-        return [*keys[:count], f"+{len(keys) - count}&nbsp;more"], sum(widths[:count]) + counter
+        length = _wrapped_length([*widths[:count], counter], line)
+        return [*keys[:count], f"+{len(keys) - count}&nbsp;more"], length
 
     def _key(self, text: str, color: Color) -> str:
         """Return the markup for a colored dot and its text, which never wraps."""
         color_name = self._appearance.theme.color(color).name()
         unbroken = escape(text).replace(" ", "&nbsp;")
         return f"<font color='{color_name}'>●</font>&nbsp;{unbroken}"
+
+
+def _wrapped_length(widths: Sequence[float], line: float) -> float:
+    """Return the length of pieces that are set in lines, with what is left at each line's end."""
+    length = 0.0
+    for width in widths:
+        left = -length % line
+        length += width if width <= left else left + width
+    return length
 
 
 def _shortened(text: str) -> str:
