@@ -32,10 +32,9 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_frame
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.solving.scaling import standardizing
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.optimizers.loop import Status
-from regstudio.studies.axes import parameter_labels
+from regstudio.studies.axes import parameter_labels, standard_units
 from regstudio.studies.surface import Surface
 
 STEEPNESS = "steepness:"
@@ -129,7 +128,7 @@ def _gauge(fit: Fit, along: str) -> tuple[str, Floats]:
     if len(slopes) == 1:
         return f"Steepness: {labels[slopes[0]]}", identity[slopes[0]]
     # This projects the standardized slopes onto those of the fit.
-    units = np.diag(standardizing(fit.frame, fit.parameters))[slopes]
+    units = standard_units(fit)[slopes]
     gauge = (fit.best_theta[slopes] / units**2) @ identity[slopes]
     return "Steepness, as a multiple of the fit's", gauge / (gauge @ fit.best_theta)
 

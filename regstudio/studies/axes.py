@@ -14,6 +14,7 @@ from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
+from regstudio.fitting.solving.scaling import standardizing
 from regstudio.models.design_matrix import INTERCEPT
 
 THINNEST_VALLEY = 2e-3
@@ -83,6 +84,11 @@ def descent_axes(fit: Fit, standardize: bool) -> SurfaceAxes:
         names = [f"{name} (std.)" for name in names]
         labels = [_standardized_label(fit, n, label, steps[n]) for n, label in enumerate(labels)]
     return SurfaceAxes(names, labels, matrix, units)
+
+
+def standard_units(fit: Fit) -> Floats:
+    """Return, for a fit of terms, what one standardized unit of each coefficient is in its own."""
+    return np.diag(standardizing(fit.frame, fit.parameters))
 
 
 def parameter_labels(fit: Fit) -> list[str]:
