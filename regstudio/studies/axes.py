@@ -14,6 +14,7 @@ from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.resolve.model import model_of
 from regstudio.fitting.solving.prepare import prepare
+from regstudio.fitting.solving.scaling import standardizing
 from regstudio.models.design_matrix import INTERCEPT
 
 THINNEST_VALLEY = 2e-3
@@ -85,6 +86,11 @@ def descent_axes(fit: Fit, standardize: bool) -> SurfaceAxes:
     return SurfaceAxes(names, labels, matrix, units)
 
 
+def standard_units(fit: Fit) -> Floats:
+    """Return, for a fit of terms, what one standardized unit of each coefficient is in its own."""
+    return np.diag(standardizing(fit.frame, fit.parameters))
+
+
 def parameter_labels(fit: Fit) -> list[str]:
     """Name each parameter for an axis, on which a term's name alone would mean its column."""
     is_term = fit.parameters.is_coefficient & fit.frame.has_terms
@@ -100,6 +106,8 @@ def _standardized_label(fit: Fit, index: int, label: str, unit: float) -> str:
         return f"{label}, standardized"
     if unit == 1:
         return label
+    if " " in label:
+        label = f"({label})"
     return f"{label} / {short(unit, 4)}" if unit > 1 else f"{label} × {short(1 / unit, 4)}"
 
 
