@@ -43,7 +43,7 @@ from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure
 from regstudio.gui.startup.process import guarded
 from regstudio.gui.workbench import Workbench
-from regstudio.project.examples import examples
+from regstudio.project.course import course
 from regstudio.project.opening import project_of
 
 SIZES = (200, 4000, 10**4, 10**6, 10**7)
@@ -262,12 +262,12 @@ def drag(folder):
 
 
 def studies(folder):
-    for example in examples():
-        if example.study in ("race", "minima"):
+    for entry in course():
+        if entry.view.study in ("race", "minima"):
             with opened(folder) as bench:
-                bench.document.open_example(example)
+                bench.document.open_lesson(entry)
                 settle(bench)
-                page, shown, ended = bench.studies[example.study], [], []
+                page, shown, ended = bench.studies[entry.view.study], [], []
                 for _ in range(3):
                     began = time.perf_counter()
                     page.restart()
@@ -276,7 +276,7 @@ def studies(folder):
                     settle(bench)
                     ended.append(time.perf_counter() - began)
                 print(
-                    f"{page.title}, {example.title}: playing after {median(shown):.2f} s, "
+                    f"{page.title}, {entry.lesson.title}: playing after {median(shown):.2f} s, "
                     f"computed after {median(ended):.2f} s"
                 )
 

@@ -1,4 +1,4 @@
-"""The surface under the pointer, the studies, and the gallery."""
+"""The surface under the pointer, the studies, and the examples."""
 
 import time
 
@@ -19,8 +19,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def open_example(user, title):
-    user.keys("Ctrl+G")
-    user.press(title)
+    user.menu("File", "Open an Example", title)
 
 
 def study_page(user, action):
@@ -34,18 +33,11 @@ def inside(user, across, up):
     return left + across * (right - left), low + up * (high - low)
 
 
-@pytest.mark.parametrize("example", examples(), ids=lambda example: example.title)
-def test_every_example_opens_and_runs(user, example):
-    open_example(user, example.title)
-    is_meant_to_diverge = "learning_rate" in example.request
-    assert user.bench.results.plotted.fit.status == (
-        "diverged" if is_meant_to_diverge else "converged"
-    )
-    assert example.look in user.sees()
-    if example.study:
-        user.wait()
-        assert user.bench.studies[example.study].output.result
-    else:
+def test_every_example_opens_and_runs(user):
+    for example in examples():
+        open_example(user, example.title)
+        assert user.fit_result.converged
+        assert example.look in user.sees()
         assert all(pane.view.chart.layers for pane in user.panes)
 
 
@@ -116,7 +108,10 @@ def test_rates_race_and_a_bad_one_is_explained(user, line):
 
 
 def test_a_click_adopts_another_minimum(user):
-    open_example(user, "Local minima (generated)")
+    user.keys("Ctrl+G")
+    user.press("Local minima")
+    user.press("Leave the lesson")
+    user.bench.studies["minima"].values["table"] = "on"
     user.wait()
     page, best = user.bench.studies["minima"], user.estimates
     expected = page.output.result.basins[1][0].end.path[-1]

@@ -21,6 +21,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.request.spec import EarlierRate, FitSpec
 from regstudio.project import archive
 from regstudio.project.column_edits import apply_step
+from regstudio.project.lesson import Lesson
 from regstudio.project.manifest import VERSION, Snapshot
 from regstudio.project.opening import opened
 from regstudio.project.project import ColumnStep, SavedFit
@@ -94,6 +95,9 @@ def example(version=VERSION):
     project = replace(project, fits=fits, current=1, figures=figures)
     results = (result_or_error(one, Progress()) for one in fit_keys_of(project))
     view = View({3: "leverage"}, {0: {"fit": {"log_y": "on"}}}, "Ås", "compare")
+    if version > 1:
+        view = view.setting("simulation", "rows", "40")
+        project = replace(project, lesson=Lesson("Decay", "Look.", "mse", ("rate", "start"), 1))
     return Snapshot(project, [None if isinstance(r, str) else r.to_dict() for r in results], view)
 
 

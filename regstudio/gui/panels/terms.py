@@ -72,13 +72,13 @@ class TermPicker(QWidget):
     def _refresh(self) -> None:
         if (project := self._document.project) is None:
             return
-        self._table = project.table
         try:
             model = statement_of(project.table, project.spec)
         except InputError:  # keep what still applies, so that a click can mend the model
             model = editing.within(self._formula, project.table)
         if not isinstance(model, Formula):
             return
+        self._table = project.table
         self._formula = model
         responses = names(self._formula.response)
         self.response.offer({name: name for name in self._table.by_name}, responses[0])
