@@ -57,7 +57,9 @@ def layers(user, pane, kind):
 def heads(chart):
     """Where the runs of a study are, along its X axis."""
     marks = [one for one in chart.layers if isinstance(one, Points) and not one.hollow]
-    return np.concatenate([one.x for one in marks if one.symbol == "circle" and one.size != 1.8])
+    still = (1.0, 1.8)  # the sizes of the marks at descent's steps, and at a minimum
+    moving = [one for one in marks if one.symbol == "circle" and one.size not in still]
+    return np.concatenate([one.x for one in moving])
 
 
 def finish(user, gate):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import Qt
 
 from regstudio.charts.chart import Points
 from regstudio.gui.studies.page import StudyPage
@@ -12,6 +13,7 @@ from regstudio.gui.studies.registry import STUDIES
 from regstudio.gui.widgets.typeset import render_latex
 
 KEYS = ["race", "minima", "simulation", "working", "compare", "split"]
+QUICK = {"optimizers": "cg newton", "starts": "15", "method": "newton", "draws": "20"}
 
 
 def show(user, key, **settings):
@@ -31,7 +33,7 @@ def test_every_page_has_controls_and_can_be_compact(user, line):
     assert {key for key, page in STUDIES.items() if issubclass(page, StudyPage)} >= set(KEYS)
     for key in KEYS:
         first = next(iter(STUDIES[key].card_titles))
-        page = show(user, key, charts=f"{first} unknown", table="off")
+        page = show(user, key, charts=f"{first} unknown", table="off", **QUICK)
         assert page.key == key
         assert all(setting.label for setting in page.settings.values())
         assert list(page.controls) == list(page.settings)
@@ -40,6 +42,12 @@ def test_every_page_has_controls_and_can_be_compact(user, line):
         assert not page.output.latex or render_latex(page.output.latex) is not None
         page.set_compact(True)
         assert not any(control.isVisible() for control in page.controls.values())
+
+    usual = page.table.fontMetrics().height()
+    user.window.setWindowState(Qt.WindowState.WindowFullScreen)
+    user.window.resize(1920, 1080)
+    user.wait()
+    assert page.table.fontMetrics().height() > 1.3 * usual
 
 
 def test_controls_of_one_setting_stay_in_step(user, line):

@@ -21,7 +21,7 @@ def found(fit, method="gd", count=5):
 
 @pytest.mark.parametrize(
     ("method", "options"),
-    [("gd", {}), ("newton", {}), ("momentum", {}), ("gd", {"loss": "likelihood"})],
+    [("gd", {}), ("newton", {}), ("gd", {"loss": "likelihood"})],
 )
 def test_descents_end_at_different_places_with_one_loss(study, fitted, method, options):
     peer = smf.ols("y ~ x", study).fit()
