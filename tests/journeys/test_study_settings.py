@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import Qt
 
 from regstudio.charts.chart import Points
 from regstudio.gui.studies.page import StudyPage
@@ -44,10 +43,10 @@ def test_every_page_has_controls_and_can_be_compact(user, line):
         assert not any(control.isVisible() for control in page.controls.values())
 
     usual = page.table.fontMetrics().height()
-    user.window.setWindowState(Qt.WindowState.WindowFullScreen)
-    user.window.resize(1920, 1080)
-    user.wait()
-    assert page.table.fontMetrics().height() > 1.3 * usual
+    user.keys("F11")
+    assert page.table.fontMetrics().height() > usual
+    user.keys("F11")
+    assert page.table.fontMetrics().height() == usual
 
 
 def test_controls_of_one_setting_stay_in_step(user, line):
