@@ -12,6 +12,7 @@ from regstudio.gui.studies.registry import STUDIES
 from regstudio.gui.widgets.typeset import render_latex
 
 KEYS = ["race", "minima", "simulation", "working", "compare", "split"]
+QUICK = {"optimizers": "cg newton", "starts": "15", "method": "newton", "draws": "20"}
 
 
 def show(user, key, **settings):
@@ -31,7 +32,7 @@ def test_every_page_has_controls_and_can_be_compact(user, line):
     assert {key for key, page in STUDIES.items() if issubclass(page, StudyPage)} >= set(KEYS)
     for key in KEYS:
         first = next(iter(STUDIES[key].card_titles))
-        page = show(user, key, charts=f"{first} unknown", table="off")
+        page = show(user, key, charts=f"{first} unknown", table="off", **QUICK)
         assert page.key == key
         assert all(setting.label for setting in page.settings.values())
         assert list(page.controls) == list(page.settings)
@@ -40,6 +41,12 @@ def test_every_page_has_controls_and_can_be_compact(user, line):
         assert not page.output.latex or render_latex(page.output.latex) is not None
         page.set_compact(True)
         assert not any(control.isVisible() for control in page.controls.values())
+
+    usual = page.table.fontMetrics().height()
+    user.keys("F11")
+    assert page.table.fontMetrics().height() > usual
+    user.keys("F11")
+    assert page.table.fontMetrics().height() == usual
 
 
 def test_controls_of_one_setting_stay_in_step(user, line):
