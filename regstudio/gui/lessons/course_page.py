@@ -46,7 +46,8 @@ class CoursePage(QWidget):
         heading = row(label(self.title, "title"), None, close)
         body = column(heading, label(INVITATION, "muted", wrap=True), margin=MARGIN, spacing=8)
         for section, entries in groupby(course(), lambda entry: entry.section):
-            grid = QGridLayout(spacing=8)
+            grid = QGridLayout()
+            grid.setSpacing(8)
             self._grids.append((grid, list(entries)))
             body.addWidget(label(section, "status"))
             body.addLayout(row(grid, None))
@@ -67,7 +68,9 @@ class CoursePage(QWidget):
                     grid.addWidget(self.cards[entry], *divmod(place, across))
 
     def _card(self, number: int, entry: CourseLesson) -> QToolButton:
-        card = QToolButton(text=menu_text(f"{number}. {entry.lesson.title}"), iconSize=THUMBNAIL)
+        card = QToolButton()
+        card.setText(menu_text(f"{number}. {entry.lesson.title}"))
+        card.setIconSize(THUMBNAIL)
         card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         card.setProperty("role", "card")
         card.setFixedWidth(CARD_WIDTH - 8)

@@ -83,7 +83,8 @@ class Readout(QWidget):
         self.doubt = label(role="muted", wrap=True)
         self.rest = label(role="muted", wrap=True)
         self.lines = [(label(), label()) for _ in range(MAX_PARAMETERS)]
-        grid = QGridLayout(verticalSpacing=2)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
         for place, (name, value) in enumerate(self.lines):
             grid.addWidget(name, place, 0)
             grid.addWidget(value, place, 1, Qt.AlignmentFlag.AlignRight)
