@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regstudio.export.cells import delimited
+from regstudio.export.mathtext import name_latex, number_latex
 from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.sheets import Sheet
 from regstudio.export.text import aligned
@@ -43,6 +44,22 @@ def tally_text(tally: Tally) -> str:
         f"{counted(tally.draws, 'data set')} of {counted(process.rows, 'row')}{noise}.{failed} "
         "Each ± is a Monte Carlo standard error."
     )
+
+
+def tally_latex(tally: Tally, place: int, has_coverage: bool) -> str:
+    """Typeset the mean of one estimate, and its coverage or else its variance, beside theory's."""
+    one = tally.findings()[place]
+
+    def line(name: str, found: str, source: str, expected: str) -> str:
+        return rf"{name_latex(name)} = {found}\ \ ({name_latex(source)}\ {expected})"
+
+    mean = line("mean", number_latex(one.truth + one.bias), "truth", number_latex(one.truth))
+    if has_coverage:
+        shares = (one.coverage, tally.process.spec.level)
+        found, level = (rf"{number_latex(100 * share, 3)}\%" for share in shares)
+        return "\n".join([mean, line("coverage", found, "theory", level)])
+    found, theory = (number_latex(value, 3) for value in (one.variance, one.theory_variance))
+    return "\n".join([mean, line("variance", found, "theory", theory)])
 
 
 def rendered(tally: Tally, points: Sequence[SweepPoint], export_format: ExportFormat) -> str:

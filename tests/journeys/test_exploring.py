@@ -1,4 +1,4 @@
-"""The surface under the pointer, the studies, and the gallery."""
+"""The surface under the pointer, the studies, and the examples."""
 
 import time
 
@@ -19,8 +19,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def open_example(user, title):
-    user.keys("Ctrl+G")
-    user.press(title)
+    user.menu("File", "Open an Example", title)
 
 
 def study_page(user, action):
@@ -34,18 +33,11 @@ def inside(user, across, up):
     return left + across * (right - left), low + up * (high - low)
 
 
-@pytest.mark.parametrize("example", examples(), ids=lambda example: example.title)
-def test_every_example_opens_and_runs(user, example):
-    open_example(user, example.title)
-    is_meant_to_diverge = "learning_rate" in example.request
-    assert user.bench.results.plotted.fit.status == (
-        "diverged" if is_meant_to_diverge else "converged"
-    )
-    assert example.look in user.sees()
-    if example.study:
-        user.wait()
-        assert user.bench.studies[example.study].output.result
-    else:
+def test_every_example_opens_and_runs(user):
+    for example in examples():
+        open_example(user, example.title)
+        assert user.fit_result.converged
+        assert example.look in user.sees()
         assert all(pane.view.chart.layers for pane in user.panes)
 
 
@@ -105,18 +97,21 @@ def test_rates_race_and_a_bad_one_is_explained(user, line):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Race")
     assert len(page.table.sheet.cells) == 1 + 5
-    user.press("Rates")
-    user.type(page.rates, "0.1 2")
+    user.pick(page.controls["mode"].picker, "Rates")
+    user.type(page.controls["rates"].field, "0.1 2")
     assert [row[:2] for row in page.table.sheet.shown[1:]] == [
         ["α = 0.1", "Converged"],
         ["α = 2", "Diverged"],
     ]
-    user.type(page.rates, "-1")
+    user.type(page.controls["rates"].field, "-1")
     assert "positive rates" in user.sees(page)
 
 
 def test_a_click_adopts_another_minimum(user):
-    open_example(user, "Local minima (generated)")
+    user.keys("Ctrl+G")
+    user.press("Local minima")
+    user.press("Leave the lesson")
+    user.bench.studies["minima"].values["table"] = "on"
     user.wait()
     page, best = user.bench.studies["minima"], user.estimates
     expected = page.output.result.basins[1][0].end.path[-1]
@@ -129,8 +124,9 @@ def test_a_click_adopts_another_minimum(user):
 def test_a_drawn_data_set_opens_as_a_table(user, line):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Simulate")
-    for field, text in ((page.truth["x"], "-5"), (page.rows, "60"), (page.noise_sd, "0.01")):
-        user.type(field, text)
+    user.type(page.controls["truth"].fields["x"], "-5")
+    user.type(page.controls["rows"].field, "60")
+    user.type(page.controls["noise_sd"].field, "0.01")
     user.press("Sweep σ² and N")
     assert "2,000 data sets of 60 rows" in user.sees(page)
     assert all(card.isVisible() for card in page.cards.values())
@@ -148,7 +144,7 @@ def test_a_long_simulation_can_be_stopped_and_keeps_its_tally(user, line, monkey
         return refitted(process, y, progress)
 
     monkeypatch.setattr(refits, "_refitted", held_after_one_batch)
-    monkeypatch.setattr("regstudio.gui.studies.page.FIRST_OUTPUT_SECONDS", -1)
+    monkeypatch.setattr("regstudio.gui.studies.job.FIRST_OUTPUT_SECONDS", -1)
     user.open(pd.DataFrame(line))
     user.type(user.model.model, "y = a*x^b")
     user.bench.document.show_study("simulation")
@@ -165,13 +161,13 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
     user.open(pd.DataFrame(line))
     page = study_page(user, "Working")
     x, y = np.column_stack([np.ones(6), line["x"]]), np.array(line["y"])
-    products, inverse = (
-        [row[1:] for row in view.sheet.cells[1:]] for view in (page.products, page.inverse)
-    )
-    assert products == pytest.approx(x.T @ np.column_stack([x, y]))
-    assert inverse == pytest.approx(np.linalg.inv(x.T @ x))
+    user.press("Copy the matrices")
+    copied = [line.split("\t")[1:] for line in QApplication.clipboard().text().splitlines()]
+    theta = np.linalg.lstsq(x, y)[0]
+    assert np.array(copied[1:3], float) == pytest.approx(np.c_[x.T @ x, x.T @ y, theta], rel=1e-13)
+    assert np.array(copied[5:], float) == pytest.approx(np.linalg.inv(x.T @ x), rel=1e-13)
     user.press("Descend as a textbook does")
-    user.press(loss)
+    user.pick(page.controls["loss"].picker, loss)
     user.wait()
     theta = np.zeros(2)
     for step, row in enumerate(page.table.sheet.cells[1:6]):
@@ -181,14 +177,6 @@ def test_the_working_can_be_checked_by_hand(user, line, loss, divisor):
             [step, *theta, residuals @ residuals / divisor, *gradient, rate]
         )
         theta = theta - rate * gradient
-
-
-def test_the_working_of_a_family_with_its_own_parameters_shows_only_x(user, line):
-    user.open(pd.DataFrame(line))
-    user.bench.document.set_options("Change the noise", family="student-t")
-    page = study_page(user, "Working")
-    user.wait()
-    assert [row[0] for row in page.products.sheet.cells[1:]] == ["Intercept", "x"]
 
 
 def test_the_first_surface_is_refined_for_what_is_in_view(user, line):

@@ -57,7 +57,9 @@ def layers(user, pane, kind):
 def heads(chart):
     """Where the runs of a study are, along its X axis."""
     marks = [one for one in chart.layers if isinstance(one, Points) and not one.hollow]
-    return np.concatenate([one.x for one in marks if one.symbol == "circle" and one.size != 1.8])
+    still = (1.0, 1.8)  # the sizes of the marks at descent's steps, and at a minimum
+    moving = [one for one in marks if one.symbol == "circle" and one.size not in still]
+    return np.concatenate([one.x for one in moving])
 
 
 def finish(user, gate):
@@ -87,7 +89,8 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     go_to_step(user, 3)
     assert finish(user, gate).converged
     run = regstudio.fit(path, CURVE, method="gd", learning_rate=0.01)
-    assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
+    factors = [float(axis.label.partition(" × ")[2]) for axis in (shown[1].x, shown[1].y)]
+    assert (*head.x, *head.y) == pytest.approx(tuple(factors * run.trace.loc[3]))
     assert (user.playback.step, user.playback.playing) == (3, False)
     assert [pane.view.chart.box for pane in user.panes[1:3]] == [one.box for one in shown[1:3]]
     losses = user.panes[3].view.chart

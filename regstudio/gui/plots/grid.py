@@ -32,6 +32,7 @@ class PlotGrid(QWidget):
         super().__init__()
         self._table = table
         self._shows_table = False
+        self._count = SIDE * SIDE
         self._maximized: Pane | None = None
         self._document = context.document
         self._results = context.results
@@ -47,12 +48,14 @@ class PlotGrid(QWidget):
             pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
+            pane.footer.defer_to([earlier.footer for earlier in self.panes[:index]])
             grid.addWidget(pane, *divmod(index, SIDE))
         table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         grid.addWidget(table, SIDE, 0, 1, SIDE)
         self._arrange()
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)
+        self._document.began.connect(self._restore)
         self._data_timer.timeout.connect(self._show_data)
         self._stale_timer.timeout.connect(self._dim)
 
@@ -60,9 +63,19 @@ class PlotGrid(QWidget):
         """Show the table below the first row of panes, or else the second row."""
         if wanted != self._shows_table:
             self._shows_table = wanted
-            if self._maximized:
-                self._maximized.maximize_button.setChecked(False)
-            self._arrange()
+            self._restore()
+
+    def show_first(self, count: int) -> None:
+        """Show only the first so many panes."""
+        if count != self._count:
+            self._count = count
+            self._restore()
+
+    def _restore(self) -> None:
+        """Arrange the panes with none maximized."""
+        if self._maximized:
+            self._maximized.maximize_button.setChecked(False)
+        self._arrange()
 
     def _refresh(self) -> None:
         if drawing := self._results.drawing:
@@ -99,7 +112,7 @@ class PlotGrid(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        shown = self.panes[:SIDE] if self._shows_table else self.panes
+        shown = self.panes[:SIDE] if self._shows_table else self.panes[: self._count]
         if self._maximized:
             shown = [self._maximized]
         for pane in self.panes:
@@ -107,5 +120,6 @@ class PlotGrid(QWidget):
         self._table.setVisible(self._shows_table and not self._maximized)
         # A row with a share would stay open even if it were empty.
         shares = SHARES_WITH_TABLE if self._shows_table else ROW_SHARES
+        has_one_row = self._maximized or (len(shown) <= SIDE and not self._shows_table)
         for place, share in enumerate(shares):
-            self._grid.setRowStretch(place, 0 if self._maximized else share)
+            self._grid.setRowStretch(place, 0 if has_one_row else share)

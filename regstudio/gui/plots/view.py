@@ -30,12 +30,15 @@ DIMMING = 0.68
 MARGINS = QMarginsF(2, 6, 12, 2)
 PLAIN_SIZE = (500, 330)
 """The size in pixels past which text and lines grow with the plot, as a projector needs."""
+LEAST_MAGNIFICATION = "least_magnification"
+"""The name of a Qt property that keeps a widget's text large however small the widget is."""
 
 
 def magnification(widget: QWidget) -> float:
     """Return the factor, 1 or more, by which text and lines grow in a widget of this size."""
-    ratio = min(widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1])
-    return float(min(max(ratio, 1.0), 3.0) ** 0.8)
+    least, most = sorted((widget.width() / PLAIN_SIZE[0], widget.height() / PLAIN_SIZE[1]))
+    ratio = min((least * most) ** 0.5, 1.4 * least)  # room in one direction counts for something
+    return float(max(min(ratio, 3.0) ** 0.8, widget.property(LEAST_MAGNIFICATION) or 1.0))
 
 
 class Drag(NamedTuple):
@@ -268,8 +271,11 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         if self.chart is None:
             return
         below = self._bottom.show_axis(self.chart.x, self._font)
-        beside = self._left.show_axis(self.chart.y, self._font)
-        area = QRectF(self.rect()).marginsRemoved(MARGINS).adjusted(beside, 0, 0, -below)
+        height = self.height() - MARGINS.top() - MARGINS.bottom() - below
+        beside = self._left.show_axis(self.chart.y, self._font, height)
+        room = QRectF(self.rect()).marginsRemoved(MARGINS).adjusted(beside, 0, 0, -below)
+        area = QRectF(0, 0, *self.chart.fitted_into(room.width(), room.height()))
+        area.moveCenter(room.center())
         self._gestures.setGeometry(area)
         self._bottom.setGeometry(area.left(), area.bottom(), area.width(), below)
         self._left.setGeometry(area.left() - beside, area.top(), beside, area.height())
