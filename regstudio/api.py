@@ -77,6 +77,7 @@ def read(
     cells: str | None = None,
     units_line: int | None = None,
     transpose: bool = False,
+    rollover: bool | None = None,
 ) -> pd.DataFrame:
     """Read the table in a file. Each keyword overrides one guess.
 
@@ -96,6 +97,7 @@ def read(
         cells=cells,
         units_line=units_line,
         transpose=transpose,
+        rollover=rollover,
     )
     reading = read_table([Path(path)], options, Progress())
     for note in (*reading.notes, *cell_notes(reading.table.columns)):

@@ -54,7 +54,11 @@ def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) 
     options = read_options_from(arguments)
     sources = (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
-    result = compute_result(FitKey(project, spec), progress)
+    try:
+        result = compute_result(FitKey(project, spec), progress)
+    except InputError as error:
+        # How the file was read is often the reason why a column is not there.
+        raise InputError("\n".join([str(error), *remarks_of(project.origin.notes)])) from None
     return _export(Snapshot(project), result, export_format, arguments, progress)
 
 

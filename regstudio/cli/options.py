@@ -63,6 +63,11 @@ class CommandParser(argparse.ArgumentParser):
         add("--table", type=int, metavar="N", help="one of the tables that a note lists")
         add("--cells", metavar="RANGE", help="the cells of the table, such as B5:D20, B5:D or 5:20")
         add("--transpose", action="store_true", help="make each row a column")
+        add(
+            "--rollover",
+            action=argparse.BooleanOptionalAction,
+            help="let times count on past midnight",
+        )
         add("--encoding", help="such as utf-8 or shift_jis")
         add("--separator", help="one character, or tab or space")
         add("--decimal", metavar="MARK", help="a point or a comma")

@@ -48,6 +48,8 @@ class ReadOptions:
     """The line of the units, counted from 1. A 0 says that there is none."""
     transpose: bool = False
     """Whether each row of the file becomes a column. The two lines then count its columns."""
+    rollover: bool | None = None
+    """Whether times count on where their clock starts again, as it does at midnight."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _spellings(self.missing))
@@ -62,6 +64,8 @@ class ReadOptions:
             CellRange.parse(self.cells)
         if not isinstance(self.transpose, bool):
             raise InputError(f"transpose must be True or False, not {self.transpose!r}.")
+        if not isinstance(self.rollover, bool | None):
+            raise InputError(f"rollover must be True or False, not {self.rollover!r}.")
         _check_choice("decimal mark", self.decimal, DECIMAL_MARKS)
         _check_choice("date order", self.date_order, DATE_ORDERS)
         _check_choice("time format", self.time_format, TIME_FORMATS)
@@ -95,6 +99,8 @@ class Reading:
     """The options that were used, whether given or guessed. None where one played no part."""
     cells: CellRange | None = None
     """Where the rows of data stand in the first source, if it is text or a workbook."""
+    header_lines: tuple[int, ...] = ()
+    """The lines there that gave the names and the units."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,9 @@ from regstudio.data.names import unique_names
 from regstudio.data.options import Contents, Pasted, Reading, ReadOptions, Source
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.numbers import as_written
+from regstudio.data.reading.clocks import daylight_saving_note, with_rollover
+from regstudio.data.reading.codes import no_reading_notes, with_packed_dates
 from regstudio.data.reading.delimited import ColumnBuilder, read_columns
 from regstudio.data.reading.filler import without_filler
 from regstudio.data.reading.layout import Layout, find_layout
@@ -54,7 +57,10 @@ def contents_of(source: Source, options: ReadOptions, progress: Progress) -> Con
         if isinstance(loaded, SourceTable) or loaded.is_empty:
             return Contents(sheets=loaded.sheets)
         grid = _grid(loaded, options)
-        return Contents(grid.shown_rows(), grid.is_sampled_whole, grid.tables, loaded.sheets)
+        rows = grid.shown_rows()
+        if loaded.sheet:
+            rows = [[*map(as_written, cells)] for cells in rows]
+        return Contents(rows, grid.is_sampled_whole, grid.tables, loaded.sheets)
 
 
 @contextmanager
@@ -114,11 +120,12 @@ def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> 
         _ = draft.kind  # parses the column, which is slow enough to need a chance to cancel
     splitter = grid.splitter if chosen else layout.splitter
     conventions = Conventions(drafts, options, splitter.name)
-    table, total_notes = without_totals(Table(tuple(map(conventions.column, drafts))))
-    table, filler_notes = without_filler(table)
-    notes = [*loaded.notes, *layout.doubts, *skipped.notes(), *total_notes, *filler_notes]
+    table, value_notes = _reviewed(Table(tuple(map(conventions.column, drafts))), options)
+    whole = replace(chosen or CellRange(), top=layout.header.line or layout.first_line)
+    skipped_notes = skipped.notes(None if options.transpose else whole)
+    notes = [*loaded.notes, *layout.doubts, *skipped_notes, *value_notes]
     if chosen and (options.cells or options.table):
-        notes += rows_below_notes(grid, chosen)
+        notes += rows_below_notes(grid, chosen, layout)
     elif chosen or skipped.may_hold_a_table or len(side_by_side(layout)) > 1:
         notes += other_tables_notes(grid.tables)
     if not options.transpose:
@@ -127,7 +134,19 @@ def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> 
     progress.report(label, 1.0)
     guessed = _guessed(options, loaded, layout, conventions)
     cells = _data_cells(chosen or CellRange(), layout, skipped, options.transpose)
-    return Reading(table, tuple(notes), guessed, cells)
+    header_lines = tuple(row.line for row in layout.header.rows)
+    return Reading(table, tuple(notes), guessed, cells, header_lines)
+
+
+def _reviewed(table: Table, options: ReadOptions) -> tuple[Table, list[Note]]:
+    """Apply the rules that look at the values of whole columns, and collect their notes."""
+    table, total_notes = without_totals(table)
+    table, filler_notes = without_filler(table)
+    table, date_notes = with_packed_dates(table, options.date_order)
+    table, clock_notes = with_rollover(table, options.rollover)
+    clock_notes += filter(None, map(daylight_saving_note, table.columns))
+    code_notes = no_reading_notes(table, options.missing)
+    return table, [*total_notes, *filler_notes, *date_notes, *clock_notes, *code_notes]
 
 
 def _data_cells(

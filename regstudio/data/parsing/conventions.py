@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.data.options import DATE_ORDERS, HOURS_MINUTES, MINUTES_SECONDS, ReadOptions
 from regstudio.data.parsing.inference import Draft
-from regstudio.data.parsing.numbers import is_plain, other_mark
+from regstudio.data.parsing.numbers import is_plain, other_mark, parse_numeral
 from regstudio.data.parsing.series import likely_orders, likely_time_formats
 from regstudio.data.parsing.spellings import DOUBTFUL_LEVELS
 from regstudio.data.table import Column, Kind, number_text
-from regstudio.data.timescale import format_date, format_time
+from regstudio.data.timescale import EPOCH, format_date, format_time
 from regstudio.feedback.errors import AmbiguityError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
@@ -21,6 +22,9 @@ from regstudio.feedback.wording import listed
 _ORDER_NAMES = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 _TIME_FORMAT_NAMES = {HOURS_MINUTES: "hours and minutes", MINUTES_SECONDS: "minutes and seconds"}
 _NAMES_MINUTES = re.compile(r"(?<![:\w])m(?:m|in)?:s(?:s|ec)?\b|(?<![:\w])min(?:utes?)?\b", re.I)
+_FULL_YEAR = re.compile(r"^[^:]*\d{4}")
+DOUBTFUL_FROM = (datetime(2040, 1, 1) - EPOCH).total_seconds()
+"""The date from which a year of two digits may well mean the century before."""
 
 
 @dataclass
@@ -138,6 +142,7 @@ class Conventions:
             if dates.shifted:
                 shown += " UTC"
             self._remarks.append(f"{draft.texts[index]} in {draft.name} is {shown}")
+        self._other_notes += _century_notes(draft, parsed)
         return draft.column(Kind.DATE, parsed)
 
     def _times(self, draft: Draft) -> Column:
@@ -158,6 +163,7 @@ class Conventions:
         column = draft.as_text(marks_errors=True)
         if draft.identifier:
             self._remarks.append(f"{draft.identifier} in {draft.name} is text, to keep every digit")
+        self._other_notes += _mixed_units_notes(column)
         if doubtful := sorted(DOUBTFUL_LEVELS.intersection(column.levels)):
             message = (
                 f"{listed(doubtful)} in {draft.name} was kept as a level. If it means missing, "
@@ -167,6 +173,36 @@ class Conventions:
             remedy = Remedy(f"Treat {listed(doubtful)} as missing", {"missing": spellings})
             self._other_notes.append(Note("level-or-missing", message, remedy))
         return column
+
+
+def _century_notes(draft: Draft, seconds: Floats) -> list[Note]:
+    """A note if a year of two digits was read as far in the future."""
+    for index in np.flatnonzero(seconds >= DOUBTFUL_FROM).tolist():
+        if not _FULL_YEAR.match(text := draft.texts[index]):
+            message = (
+                f"{text} in {draft.name} was read as {format_date(seconds[index])}, since years "
+                "of two digits run from 1969 to 2068. If it is earlier, write the years in full."
+            )
+            return [Note("century-in-doubt", message)]
+    return []
+
+
+def _mixed_units_notes(column: Column) -> list[Note]:
+    """A note if a column is text only because its numbers are in different units."""
+    examples: dict[str, str] = {}
+    for level in column.levels:
+        numeral = parse_numeral(level)
+        if not numeral.is_number:
+            return []
+        examples.setdefault(numeral.unit, level)
+    examples.pop("", None)
+    if len(examples) < 2:
+        return []
+    message = (
+        f"{column.name} was read as text, since its units differ: "
+        f"{listed(list(examples.values()))}. Write it in one unit to use it as a number."
+    )
+    return [Note("units-differ", message)]
 
 
 def _decimal_question(draft: Draft, index: int) -> AmbiguityError:

@@ -66,7 +66,8 @@ _CALENDAR = (
 )
 _WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _MOMENT = re.compile(rf"{_WEEKDAY}(?P<date>{_CALENDAR})(?:(?:T|_|,? (?:at )?){_CLOCK}{_ZONE}|Z)?")
-_TIME = re.compile(rf"(?P<minus>-)?(?:(?P<days>\d{{1,5}}) days?,? )?{_CLOCK}")
+_DAYS = r"(?P<days>\d{1,5})(?: days?,? |\.(?=\d\d:\d\d:\d\d))"  # "1 day, 02:00" or "1.02:00:00"
+_TIME = re.compile(rf"(?P<minus>-)?(?:{_DAYS})?{_CLOCK}")
 _ISO = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?)?", re.ASCII)
 _DATE_PARTS = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 _NO_DATE = (nan, nan, nan)

@@ -76,6 +76,11 @@ def unmistakable(text: str) -> str:
     return text + "0" if "." in text and _COULD_BE_GROUPED.fullmatch(text) else text
 
 
+def as_written(text: str) -> str:
+    """Undo `unmistakable`, for showing a number."""
+    return text[:-1] if text.endswith("0") and unmistakable(text[:-1]) == text else text
+
+
 def parse_numeral(text: str) -> Numeral:
     """Read a cell under both decimal marks. It may have thousands marks, a currency or a unit."""
     if not _COULD_BE_GROUPED.fullmatch(text):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterable
 from enum import Enum, auto
+from itertools import takewhile
 
 from regstudio.data.reading.fields import Row
 from regstudio.data.reading.layout import Layout
@@ -125,7 +126,16 @@ class Body:
         if self.layout.is_chosen:
             return
         strangers = [held for held in self._held if not self._has_usual_labels(held[0])]
-        self._skip_held(setting_lines(strangers, self.layout.profile), reason)
+        lines = setting_lines(strangers, self.layout.profile)
+        if reason is Reason.BELOW:
+            settings = (row for row, _ in strangers if row.line in lines)
+            self.skipped.rival_rows = list(takewhile(self._could_be_data, settings))
+        self._skip_held(lines, reason)
+
+    def _could_be_data(self, row: Row) -> bool:
+        """Whether a setting is as wide as a row of the table, and has a value."""
+        is_full = len(row.cells) == self._usual_width and VALUE in pattern(row.cells)
+        return is_full and not is_declared(row)
 
     def _skip_preamble(self) -> None:
         """Let go of the held rows that begin with a word, right above another table's header."""

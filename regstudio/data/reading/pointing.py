@@ -144,6 +144,10 @@ def _layout_in(data: Text, cells: CellRange, options: ReadOptions, whole: Grid) 
             continue
         named = replace(options, header_line=table.header_line)
         if cells.top >= table.first_line and not layout.header.rows:
+            # The top row of a header may be a mere title over the chosen columns.
+            line = find_layout(data, options, table.header_line).header.line
+            if table.header_line < line < table.first_line:
+                named = replace(options, header_line=line)
             layout = find_layout(data, named, cells.top)
         elif table.header_line < cells.top < table.first_line or not layout.header.rows:
             layout = find_layout(data, named, table.header_line)
@@ -194,7 +198,7 @@ def _has_two_cells(row: Row) -> bool:
     return sum(map(bool, row.cells)) > 1
 
 
-def rows_below_notes(grid: Grid, cells: CellRange) -> list[Note]:
+def rows_below_notes(grid: Grid, cells: CellRange, layout: Layout) -> list[Note]:
     """A note if the data go on under a range, as they do when a file has grown."""
     if not (grid.options.cells and cells.bottom) or grid.options.transpose:
         return []
@@ -202,7 +206,9 @@ def rows_below_notes(grid: Grid, cells: CellRange) -> list[Note]:
     lines = first_lines(grid.data, 2, start=start)
     columns = slice(max(cells.left - 1 - grid.indent, 0), cells.right and cells.right - grid.indent)
     patterns = [pattern(grid.splitter.split(line)[columns]) for line in lines]
-    if len(patterns) < 2 or patterns[0] != patterns[1] or VALUE not in patterns[0]:
+    if len(patterns) < 2 or VALUE not in patterns[1]:
+        return []
+    if patterns[1] not in (patterns[0], layout.profile.letters):
         return []
     message = f"Only the cells {cells} were read, though the data go on in row {cells.bottom + 1}."
     remedy = Remedy("Read to the last row", {"cells": str(replace(cells, bottom=None))})

@@ -1,8 +1,9 @@
 """An account of the lines that did not become rows, or not as they stood."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from regstudio.data.cell_range import CellRange
 from regstudio.data.reading.fields import Row
 from regstudio.data.remarks import quoted
 from regstudio.feedback.notes import Note, Remedy
@@ -38,6 +39,8 @@ class SkippedLines:
         self._other_table: Row | None = None
         self.rival_header: Row | None = None
         """The first row of data that could as well be a header."""
+        self.rival_rows: list[Row] = []
+        """The settings below the table that could as well be rows of it, as `blank,0.02` could."""
 
     def add(self, reason: Reason, row: Row) -> None:
         """Record a row that was skipped or changed."""
@@ -63,9 +66,15 @@ class SkippedLines:
         count = sum(lines.count for lines in self._by_reason.values())
         return bool(self._other_table) or Reason.REPEATED_HEADER in self._by_reason or count > 2
 
-    def notes(self) -> list[Note]:
-        """Make one note for each reason, and for another table or a rival header."""
-        notes = [_note(reason, lines) for reason, lines in self._by_reason.items()]
+    def notes(self, table: CellRange | None) -> list[Note]:
+        """Make one note for each reason, and for another table or a rival header.
+
+        Rival rows are offered back if the range of the `table` is given.
+        """
+        by_reason = {reason: _note(reason, lines) for reason, lines in self._by_reason.items()}
+        if self.rival_rows:
+            by_reason[Reason.BELOW] = _offering(by_reason[Reason.BELOW], self.rival_rows, table)
+        notes = list(by_reason.values())
         if row := self._other_table:
             message = (
                 f"Skipped everything from line {row.line} ({quoted(' '.join(row.text.split()))}), "
@@ -86,6 +95,17 @@ def rival_header_note(row: Row, read_as: str) -> Note:
     )
     remedy = Remedy(f"Use line {row.line} as the header", {"header_line": row.line})
     return Note("header-in-doubt", message, remedy)
+
+
+def _offering(note: Note, rows: list[Row], table: CellRange | None) -> Note:
+    """Add to a note the names of the rows that were taken for settings, and how to read them."""
+    names = listed([quoted(next(filter(None, row.cells))) for row in rows])
+    message = f"{note.message} That leaves out {names}."
+    if table is None:
+        return replace(note, message=message)
+    cells = str(replace(table, bottom=rows[-1].line))
+    message += f' If those are data, use --cells {cells} (in Python, cells="{cells}").'
+    return Note(note.code, message, Remedy(f"Read {names} as data", {"cells": cells}))
 
 
 def _note(reason: Reason, lines: _LineTally) -> Note:

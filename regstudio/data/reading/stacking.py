@@ -40,6 +40,8 @@ def merged_notes(notes: Sequence[Sequence[Note]], labels: Sequence[str]) -> list
             message += f" Likewise in {listed(files)}."
         # A remedy applies to all the files, so it must be the same for all that have the note.
         is_shared = all(other.remedy == note.remedy for _, other in others)
+        if note.remedy and "cells" in note.remedy.options:
+            is_shared &= len(others) + 1 == len(labels)  # a range would cut the other files short
         merged.append(Note(note.code, message, note.remedy if is_shared else None))
         merged += [
             replace(other, message=f"{label}: {other.message}")

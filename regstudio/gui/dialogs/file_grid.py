@@ -89,10 +89,9 @@ class _GridModel(QAbstractTableModel):
         return self._use_of_line(line) if cells.contains(cells.top, place) else None
 
     def _use_of_line(self, line: int) -> CellUse | None:
-        for use, option in LINE_OPTIONS.items():
-            if self.reading and getattr(self.reading.guessed, option) == line:
-                return use
-        return None
+        if not self.reading or line not in self.reading.header_lines:
+            return None
+        return CellUse.UNITS if line == self.reading.guessed.units_line else CellUse.NAMES
 
 
 class FileGrid(QTableView):
