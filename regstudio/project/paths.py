@@ -25,15 +25,22 @@ def data_files(sources: Iterable[object], project_file: Path | None = None) -> l
     files = [source for source in sources if isinstance(source, Path)]
     if project_file is None:
         return files
+    return files + [place for file in files for place in _places(file, project_file)]
+
+
+def copy_beside(file: Path, project_file: Path) -> Path:
+    """Return the copy of a data file that came along with a project, or else the file itself."""
+    # Path.is_file would raise an error for a file in a folder that cannot be read.
+    copy = next(filter(os.path.isfile, _places(file, project_file)), file)
+    return file if os.path.realpath(copy) == os.path.realpath(file) else copy
+
+
+def _places(file: Path, project_file: Path) -> list[Path]:
+    """Return where a file may be if it moved with a project, with the likeliest place first."""
     folder = Path(os.path.realpath(project_file)).parent
-    moved = []
-    for file in files:
-        for count in range(1, len(file.parts)):
-            ending = file.parts[-count:]
-            moved.append(folder.joinpath(*ending))
-            if count > 1:
-                moved.append(folder.parent.joinpath(*ending))
-    return files + moved
+    endings = [file.parts[start:] for start in range(1, len(file.parts))]
+    inside = [folder.joinpath(*ending) for ending in endings]
+    return inside + [folder.parent.joinpath(*ending) for ending in endings[:-1]]
 
 
 def is_same_file(one: Path, other: Path) -> bool:

@@ -13,6 +13,7 @@ from regstudio.gui.docks import Docks
 from regstudio.gui.files.export_controller import ExportController
 from regstudio.gui.files.file_dialogs import ask_to_open
 from regstudio.gui.files.recent import remember
+from regstudio.gui.files.rereading import read_again
 from regstudio.gui.files.save_controller import SaveController
 from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.panels.fits import FitBar
@@ -75,13 +76,11 @@ class Commands(QObject):
 
     def reload(self) -> None:
         """Read the project's sources again, with the same options."""
-        if project := self.document.project:
-            self.document.open(project.origin.sources, project.origin.options)
+        read_again(self.document, self.document.open)
 
     def import_settings(self) -> None:
         """Open the import dialog on the project's sources."""
-        if project := self.document.project:
-            self._show_import(project.origin.sources, project.origin.options)
+        read_again(self.document, self._show_import)
 
     def copy(self) -> None:
         """Copy the selected cells if the table has the focus, and otherwise the parameters."""
