@@ -185,8 +185,7 @@ class Draft:
         unreadable = self._texts_at((self.filled & np.isnan(parsed))[self.codes])
         if kind is Kind.NUMBER:
             for spelling in self.also_missing:
-                numeral = parse_numeral(spelling)
-                values[values == np.fmin(numeral.with_point, numeral.with_comma)] = np.nan
+                values[values == parse_numeral(spelling).value] = np.nan
         return Column(self.name, values, kind, unit=self.unit or unit, unreadable=unreadable)
 
     def as_text(self, marks_errors: bool = False) -> Column:

@@ -52,6 +52,11 @@ class Numeral(NamedTuple):
         """Whether the cell is a number under either decimal mark."""
         return not (isnan(self.with_point) and isnan(self.with_comma))
 
+    @property
+    def value(self) -> float:
+        """The value under whichever mark gives one, or the lower of two."""
+        return float(np.fmin(self.with_point, self.with_comma))
+
 
 NO_NUMERAL = Numeral(nan, nan)
 

@@ -215,7 +215,7 @@ class Body:
         """
         if self._starts_with_value or self._labels & self.layout.profile.labels(row.cells):
             return False
-        words = {cell for cell in row.cells if cell}
+        words = set(row.filled)
         return pattern(row.cells).count(WORD) == len(words) == self.layout.width > 1
 
     def _has_known_labels(self, row: Row) -> bool:
@@ -263,7 +263,7 @@ class Body:
     def _is_remark(self, row: Row, letters: str, at_end: bool) -> bool:
         """Whether an odd row is prose rather than a damaged row of data."""
         values = self.layout.profile.among_values(letters)
-        filled = [cell for cell in row.cells if cell]
+        filled = row.filled
         if self.layout.splitter.by_whitespace and len(letters) != self._usual_width:
             return letters[0] == WORD and values.count(WORD) >= max(values.count(VALUE), 1)
         if VALUE in letters or WORD not in letters or self._has_known_labels(row):

@@ -38,6 +38,11 @@ class Row(NamedTuple):
     text: str
     cells: list[str]
 
+    @property
+    def filled(self) -> list[str]:
+        """The cells that are not empty."""
+        return [cell for cell in self.cells if cell]
+
 
 @dataclass(frozen=True)
 class Splitter:

@@ -106,7 +106,7 @@ class HeaderFinder:
         letters = pattern(row.cells)
         if self.splitter.by_whitespace or len(letters) != len(self.profile.letters):
             return False
-        filled = [cell for cell in row.cells if cell]
+        filled = row.filled
         is_plain = uncommented(row.text) == row.text and not _is_key_and_value(filled)
         return is_plain and letters.count(WORD) == len(filled) > 1
 

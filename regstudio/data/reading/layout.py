@@ -236,7 +236,7 @@ def _header_doubts(header: TableHeader) -> list[Note]:
     if header.rival:
         return [rival_header_note(header.rival, "a remark")]
     is_under_pair = 0 < sum(map(bool, header.names)) <= 2
-    cells = [cell for cell in header.rows[-1].cells if cell] if header.units else []
+    cells = header.rows[-1].filled if header.units else []
     are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))
     return [rival_header_note(header.rows[-1], "units")] if is_under_pair and are_names else []
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from regstudio.data.parsing.numbers import parse_numeral
 from regstudio.data.parsing.units import CURRENCY
 from regstudio.data.reading.patterns import EMPTY, VALUE, WORD, pattern
@@ -86,8 +84,7 @@ def _is_scale(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def _numbers(cells: Sequence[str]) -> list[float]:
-    numerals = (numeral for numeral in map(parse_numeral, cells) if numeral.is_number)
-    return [float(np.fmin(numeral.with_point, numeral.with_comma)) for numeral in numerals]
+    return [numeral.value for numeral in map(parse_numeral, cells) if numeral.is_number]
 
 
 def _progression(cells: Sequence[str]) -> list[int]:

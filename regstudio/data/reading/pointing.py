@@ -195,7 +195,7 @@ def _written(rows: Iterable[tuple[int, Sequence[str]]], splitter: Splitter) -> b
 
 
 def _has_two_cells(row: Row) -> bool:
-    return sum(map(bool, row.cells)) > 1
+    return len(row.filled) > 1
 
 
 def rows_below_notes(grid: Grid, cells: CellRange, layout: Layout) -> list[Note]:

@@ -21,7 +21,7 @@ def setting_lines(odd_rows: Sequence[tuple[Row, bool]], profile: Profile) -> set
     """
     keyed = [(row, is_set_apart) for row, is_set_apart in odd_rows if has_key(row, profile)]
     evident = [row for row, is_set_apart in keyed if _is_evident(row, is_set_apart, profile)]
-    if all(_NAME.fullmatch(_first_cell(row)) and _has_one_value(row) for row, _ in keyed):
+    if all(_NAME.fullmatch(row.filled[0]) and _has_one_value(row) for row, _ in keyed):
         evident = [row for row, _ in keyed] if profile.starts_with_value else evident
     is_alone = len(keyed) == 1 and not is_declared(keyed[0][0])
     if is_alone or len(evident) < LEAST_EVIDENT_SHARE * len(keyed):
@@ -32,12 +32,8 @@ def setting_lines(odd_rows: Sequence[tuple[Row, bool]], profile: Profile) -> set
 def has_key(row: Row, profile: Profile) -> bool:
     """Whether a row begins with a word where the table begins, and not with Total or the like."""
     start = min(profile.used_columns, default=0)
-    first = _first_cell(row)
+    first = row.filled[0]
     return any(row.cells[: start + 1]) and pattern([first]) == WORD and not is_summary_label(first)
-
-
-def _first_cell(row: Row) -> str:
-    return next(cell for cell in row.cells if cell)
 
 
 def _has_one_value(row: Row) -> bool:
@@ -46,7 +42,7 @@ def _has_one_value(row: Row) -> bool:
 
 def is_declared(row: Row) -> bool:
     """Whether a row begins as `Gain:` or `Gain =` does."""
-    return _first_cell(row).endswith((":", "="))
+    return row.filled[0].endswith((":", "="))
 
 
 def _is_evident(row: Row, is_set_apart: bool, profile: Profile) -> bool:
@@ -57,6 +53,6 @@ def _is_evident(row: Row, is_set_apart: bool, profile: Profile) -> bool:
         return True
     if not profile.starts_with_value:
         return is_set_apart and WORD in values and VALUE not in letters
-    is_named_value = _has_one_value(row) and bool(_PHRASE.search(_first_cell(row)))
+    is_named_value = _has_one_value(row) and bool(_PHRASE.search(row.filled[0]))
     is_sparse = 2 * values.count(EMPTY) >= len(values)
     return is_set_apart or is_named_value or is_sparse or VALUE not in letters

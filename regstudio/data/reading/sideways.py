@@ -42,5 +42,5 @@ def sideways_notes(table: Table) -> list[Note]:
 def _is_scale(label: str, cells: Iterable[str]) -> bool:
     if not _SCALE_NAME.fullmatch(label):
         return False
-    values = [np.fmin.reduce([*parse_numeral(cell)[:2], parse_time(cell)]) for cell in cells]
+    values = [np.fmin(parse_numeral(cell).value, parse_time(cell)) for cell in cells]
     return bool(np.isfinite(values).all() and (np.diff(values) > 0).all())

@@ -24,9 +24,9 @@ class Reason(Enum):
 
 @dataclass
 class _LineTally:
-    """The lines that share a reason: the first one's text, the first few numbers and the count."""
+    """The lines that share a reason: the first one, the first few numbers and the count."""
 
-    first_text: str
+    first: Row
     numbers: list[int] = field(default_factory=list)
     count: int = 0
 
@@ -44,7 +44,7 @@ class SkippedLines:
 
     def add(self, reason: Reason, row: Row) -> None:
         """Record a row that was skipped or changed."""
-        lines = self._by_reason.setdefault(reason, _LineTally(" ".join(row.text.split())))
+        lines = self._by_reason.setdefault(reason, _LineTally(row))
         lines.count += 1
         if len(lines.numbers) < MOST_LISTED:
             lines.numbers.append(row.line)
@@ -77,7 +77,7 @@ class SkippedLines:
         notes = list(by_reason.values())
         if row := self._other_table:
             message = (
-                f"Skipped everything from line {row.line} ({quoted(' '.join(row.text.split()))}), "
+                f"Skipped everything from line {row.line} ({_quoted_line(row)}), "
                 f"where another table seems to begin. To read that one, use "
                 f"--header-line {row.line} (in Python, header_line={row.line})."
             )
@@ -90,7 +90,7 @@ class SkippedLines:
 def rival_header_note(row: Row, read_as: str) -> Note:
     """Make a note that offers to use a row as the header, where it was read as something else."""
     message = (
-        f"Line {row.line} ({quoted(' '.join(row.text.split()))}) was read as {read_as}. If it "
+        f"Line {row.line} ({_quoted_line(row)}) was read as {read_as}. If it "
         f"holds the column names, use --header-line {row.line} (in Python, header_line={row.line})."
     )
     remedy = Remedy(f"Use line {row.line} as the header", {"header_line": row.line})
@@ -99,7 +99,7 @@ def rival_header_note(row: Row, read_as: str) -> Note:
 
 def _offering(note: Note, rows: list[Row], table: CellRange | None) -> Note:
     """Add to a note the names of the rows that were taken for settings, and how to read them."""
-    names = listed([quoted(next(filter(None, row.cells))) for row in rows])
+    names = listed([quoted(row.filled[0]) for row in rows])
     message = f"{note.message} That leaves out {names}."
     if table is None:
         return replace(note, message=message)
@@ -108,9 +108,13 @@ def _offering(note: Note, rows: list[Row], table: CellRange | None) -> Note:
     return Note(note.code, message, Remedy(f"Read {names} as data", {"cells": cells}))
 
 
+def _quoted_line(row: Row) -> str:
+    return quoted(" ".join(row.text.split()))
+
+
 def _note(reason: Reason, lines: _LineTally) -> Note:
     code, action = reason.value
     numbers = listed([str(number) for number in lines.numbers], total=lines.count)
     place = f"line {numbers}," if lines.count == 1 else f"lines {numbers}, beginning with"
     done = action.format(lines=counted(lines.count, "line"))
-    return Note(code, f"{done}: {place} {quoted(lines.first_text)}.")
+    return Note(code, f"{done}: {place} {_quoted_line(lines.first)}.")
