@@ -98,7 +98,7 @@ def test_a_duration_may_begin_with_days(read):
     assert list(read(log("23:00:00 1.00:00:00 2.01:30:00"))["t"].values / 3600) == [23, 24, 49.5]
 
 
-@pytest.mark.parametrize("ending", ["", "00", "0000", "000000"])
+@pytest.mark.parametrize("ending", ["", "0000", "000000"])
 def test_dates_written_as_one_number_are_offered(read, ending):
     outcome = mended(read, log(f"20240131{ending} 20240201{ending}"), "number-or-date")
     first = datetime(2024, 1, 31, tzinfo=UTC).timestamp()

@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from regstudio.compute.arrays import Floats
+from regstudio.data.parsing.inference import PROBE_SIZE
 from regstudio.data.reading.numeric_names import YEARS
 from regstudio.data.table import Column, Kind, Table, number_text
 from regstudio.data.timescale import EPOCH, format_date
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
 
-PACKED_FORMATS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-"""The format of a date that is written as one number, by its count of digits."""
+PACKED_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+"""The format of a date that is written as one number, by its count of digits.
+
+Ten digits are left out, since they are usually seconds since 1970.
+"""
 _NO_READING = re.compile(r"-9{2,}(?:\.9+)?|9{3,}(?:\.9+)?|-?9\.91?e\+37|-3276[78]")
 """What loggers write for a missing value, and bench meters for an overload."""
 
@@ -46,6 +50,9 @@ def _unpacked(values: Floats) -> Floats | None:
     first = f"{np.fmin.reduce(values, initial=np.inf):.0f}"
     if len(first) not in PACKED_FORMATS or int(first[:4]) not in YEARS:
         return None
+    probe = values[~np.isnan(values)][:PROBE_SIZE]
+    if len(probe) == PROBE_SIZE < len(values) and _unpacked(probe) is None:
+        return None  # spares a long column of other numbers a full parse
     known = ~np.isnan(values)
     distinct, inverse = np.unique(values[known], return_inverse=True)
     last = f"{distinct[-1]:.0f}"

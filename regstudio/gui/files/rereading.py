@@ -46,7 +46,10 @@ def read_again(
             f"The data came from {readable(original)}, but {readable(copies[original])} lies "
             "beside the project. Which should be read?"
         )
-        buttons = {"The file beside the project": read_copies, "The original": read_originals}
+        buttons: dict[str, Callable[[], object]] = {
+            "The file beside the project": read_copies,
+            "The original": read_originals,
+        }
         document.alerts.show(Alert(message, buttons))
     else:
         read_copies()
