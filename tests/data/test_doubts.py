@@ -40,7 +40,7 @@ def mended(read, text, code):
 )
 def test_a_log_of_one_night_counts_on_past_midnight(read, written, meant):
     assert list(read(clock(written))["t"].values / 3600) == meant
-    assert list(mended(read, clock(written), "clock-jumps")["t"].values / 3600) == written
+    assert list(mended(read, clock(written), "cells-reinterpreted")["t"].values / 3600) == written
 
 
 def test_a_missing_time_stays_missing_in_a_log_that_counts_on(read):
@@ -59,11 +59,11 @@ def test_a_missing_time_stays_missing_in_a_log_that_counts_on(read):
 )
 def test_other_clocks_that_start_again_are_offered(read, written, meant):
     assert list(read(clock(written))["t"].values / 3600) == written
-    assert list(mended(read, clock(written), "clock-jumps")["t"].values / 3600) == meant
+    assert list(mended(read, clock(written), "clock-in-doubt")["t"].values / 3600) == meant
 
 
 def test_minutes_and_seconds_that_pass_the_hour_are_offered(read):
-    outcome = mended(read, log("58:00.0 59:00.0 00:00.0 01:00.0"), "clock-jumps")
+    outcome = mended(read, log("58:00.0 59:00.0 00:00.0 01:00.0"), "clock-in-doubt")
     assert list(outcome["t"].values / 60) == [58, 59, 60, 61]
 
 
@@ -71,7 +71,7 @@ def test_times_beside_their_dates_stay_times_of_day(read):
     rows = [f"2024-03-{13 + hour // 24},{hour % 24}:00:00,1.5\n" for hour in range(22, 26)]
     outcome = read("day,t,y\n" + "".join(rows))
     assert list(outcome["t"].values / 3600) == [22, 23, 0, 1]
-    assert outcome.codes == ["clock-jumps"]
+    assert outcome.codes == ["clock-in-doubt"]
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_durations_and_repeated_runs_have_no_note(read, hours):
 @pytest.mark.parametrize(
     ("day", "times", "codes"),
     [
-        ("2024-10-27", "02:20 02:40 02:00 02:20", ["clock-jumps"]),
-        ("2024-03-10", "00:00 01:00 03:00 04:00", ["clock-jumps"]),
+        ("2024-10-27", "02:20 02:40 02:00 02:20", ["daylight-saving"]),
+        ("2024-03-10", "00:00 01:00 03:00 04:00", ["daylight-saving"]),
         ("2024-03-12", "00:00 01:00 03:00 04:00", []),
         ("2024-03-10", "00:00 01:00 02:00 03:00", []),
     ],
