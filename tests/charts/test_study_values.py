@@ -33,7 +33,7 @@ def test_each_runner_of_a_race_has_its_path_and_its_losses(
     paths, losses = race_charts(trial, "y ~ x", descent, rates, ("Intercept", "x"), step)
     runs = {f"α = {rate}": descend(trial, {**descent, "learning_rate": rate}) for rate in rates}
     least = np.mean((trial.y - Polynomial.fit(trial.x, trial.y, 1)(trial.x)) ** 2)
-    assert (paths.x.label, paths.y.label) == ("Intercept", "x")
+    assert (paths.x.label, paths.y.label) == ("Intercept", "x coefficient")
     assert (losses.x.label, losses.y.label) == ("Step", "MSE above the least")
     assert losses.y.log
     for label, (path, mse) in runs.items():
@@ -52,6 +52,18 @@ def test_runners_on_one_path_can_all_be_seen(trial, race_charts, layers, descent
     assert_allclose(tracks[0].y, tracks[2].y)
     assert (np.diff([track.width for track in tracks]) < -1).all()
     assert (np.diff([head.size for head in heads]) < 0).all()
+
+
+def test_plain_descent_lies_on_top_and_fills_the_axes(trial, race_charts, layers, descent, descend):
+    methods = ["gd", "nelder-mead", "cg"]
+    paths, _ = race_charts(trial, "y ~ x", descent, methods, ("Intercept", "x"), 5)
+    path, _ = descend(trial, descent)
+    track = layers(paths, Line)[-1]
+    dots, _ = layers(paths, Points, color="text", symbol="circle")
+    assert track.color == paths.legend[0][1] == "text"
+    assert_allclose([[track.x, track.y], [dots.x, dots.y]], [path[:6].T] * 2)
+    whole_way = np.ptp([*path, Polynomial.fit(trial.x, trial.y, 1).convert().coef], axis=0)
+    assert (whole_way > np.ptp(paths.box, axis=1) / 3).all()
 
 
 def test_many_starts_lead_to_minima_that_are_numbered_from_the_best(many_starts_charts, layers):
@@ -94,7 +106,7 @@ def test_simulated_estimates_scatter_as_their_ellipse_says(trial, simulation_cha
         offsets = np.column_stack([layer.x - TRUTH["Intercept"], layer.y - TRUTH["x"]])
         return np.sum(offsets @ precision * offsets, axis=1)
 
-    assert (drawn.x.label, drawn.y.label) == ("Intercept", "x")
+    assert (drawn.x.label, drawn.y.label) == ("Estimate of Intercept", "x")
     assert_allclose(distances(truth), 0)
     assert_allclose(distances(outline), cutoff)
     assert len(cloud.x) == PLAN["draws"]
@@ -106,33 +118,53 @@ def test_the_histogram_of_an_estimate_lies_under_its_theory(trial, simulation_ch
     charts = simulation_charts(trial, "y ~ x", **PLAN)
     drawn = charts["histogram"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
-    (bars,) = layers(drawn, Band)
+    bars, _ = layers(drawn, Band)
     (theory,) = layers(drawn, Line, color=dict(drawn.legend)["theory"])
     edges = np.unique(bars.x)
     counts, _ = np.histogram(cloud.y, edges)
     error = np.sqrt(true_covariance(trial)[1, 1])
-    assert (drawn.x.label, drawn.y.label) == ("x", "Density")
-    assert_allclose(bars.high[::2] * np.diff(edges), counts / PLAN["draws"])
-    assert_allclose(theory.y, stats.norm.pdf(theory.x, TRUTH["x"], error))
+    assert (drawn.x.label, drawn.y.label) == ("Estimate of x", "Samples")
+    assert_allclose(bars.high[::2], counts)
+    area = PLAN["draws"] * (edges[1] - edges[0])
+    assert_allclose(theory.y, area * stats.norm.pdf(theory.x, TRUTH["x"], error))
+    marks = {label.text: label.x for label in layers(drawn, Label)}
+    assert marks == pytest.approx({"truth": TRUTH["x"], "mean": cloud.y.mean()})
 
 
-def test_the_fan_is_the_first_fits_around_the_true_line(trial, simulation_charts, layers):
+def test_the_stack_of_intervals_tells_those_that_miss(trial, simulation_charts, layers, segments):
+    plan = PLAN | {"draws": 30}
+    charts = simulation_charts(trial, "y ~ x", {"level": 0.7}, **plan)
+    drawn = charts["intervals"]
+    (covering,), (missing,) = (layers(drawn, Line, color=color) for _, color in drawn.legend)
+    (covers, rows), (misses, other_rows) = segments(covering), segments(missing)
+    assert (np.prod(covers - TRUTH["x"], axis=1) < 0).all()
+    assert (np.prod(misses - TRUTH["x"], axis=1) > 0).all()
+    assert sorted([*rows[:, 0], *other_rows[:, 0]]) == list(range(1, 31))
+    assert missing.width > 2 * covering.width
+    assert f"{len(covers)} of 30 cover" in drawn.caption
+    (points,) = layers(charts["sample"], Points)
+    peer = smf.ols("y ~ x", pd.DataFrame({"x": points.x, "y": points.y})).fit()
+    latest = np.vstack([covers, misses])[np.argmax([*rows[:, 0], *other_rows[:, 0]])]
+    assert_allclose(latest, peer.conf_int(0.3).loc["x"])
+
+
+def test_the_latest_fits_lie_around_the_true_line(trial, simulation_charts, layers):
     charts = simulation_charts(trial, "y ~ x", **PLAN)
-    drawn = charts["fan"]
+    drawn = charts["sample"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
     (truth,) = layers(drawn, Line, color=dict(drawn.legend)["truth"])
-    fits = layers(drawn, Line, color=dict(drawn.legend)["the first 80 fits"])
+    fits = layers(drawn, Line, color=dict(drawn.legend)["fit"])
     assert (drawn.x.label, drawn.y.label) == ("x", "y")
     assert_allclose(truth.x[[0, -1]], [trial.x.min(), trial.x.max()])
     assert_allclose(truth.y, TRUTH["Intercept"] + TRUTH["x"] * truth.x)
-    assert_allclose([one.y for one in fits], cloud.x[:80, None] + cloud.y[:80, None] * truth.x)
+    assert_allclose([one.y for one in fits], cloud.x[-61:, None] + cloud.y[-61:, None] * truth.x)
 
 
-def test_the_fan_of_a_distribution_is_around_its_true_density(trial, simulation_charts, layers):
+def test_the_fits_of_a_distribution_lie_around_its_true_density(trial, simulation_charts, layers):
     charts = simulation_charts(trial, "time ~ gamma()", truth={"shape": 4, "rate": 0.5}, draws=3)
-    drawn = charts["fan"]
+    drawn = charts["sample"]
     (cloud,) = layers(charts["cloud"], Points, color="fit")
-    (truth,) = layers(drawn, Line, color="path")
+    (truth,) = layers(drawn, Line, color="text")
     expected = stats.gamma.pdf(truth.x, cloud.x[:, None], scale=1 / cloud.y[:, None])
     assert (drawn.x.label, drawn.y.label) == ("time", "Density")
     assert_allclose(truth.y, stats.gamma.pdf(truth.x, 4, scale=2))

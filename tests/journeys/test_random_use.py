@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QMessageBox
 
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
@@ -17,6 +17,7 @@ from regstudio.gui.widgets.basic import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import ColumnStep
+from regstudio.studies.simulation.plan import SimulationPlan
 
 NEEDS_A_DIALOG = {
     "open",
@@ -81,9 +82,15 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             action.trigger()
 
     def tick():
-        tree = user.model.terms.predictors
-        if count := tree.topLevelItemCount():
-            tree.itemChanged.emit(tree.topLevelItem(chance.randrange(count)), 0)
+        listed = user.model.terms.predictors.view.model()
+        if count := listed.rowCount():
+            listed.setData(listed.index(chance.randrange(count), 0), None)
+
+    def give_a_role():
+        menu = QMenu()
+        window.data_panel.list_roles(menu)
+        for action in chance.sample(menu.actions(), min(1, len(menu.actions()))):
+            action.trigger()
 
     def select():
         table.setCurrentIndex(corner := cell())
@@ -139,7 +146,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     def work_a_study():
         page = window.studies.get(window.document.study)
         controls = page.findChildren(QCheckBox) + page.findChildren(QLineEdit) if page else []
-        controls = [one for one in controls if one.accessibleName() != "Data sets"]
+        controls = [one for one in controls if one.accessibleName() != "Samples"]
         for control in chance.sample(controls, min(1, len(controls))):
             if isinstance(control, QCheckBox):
                 control.click()
@@ -155,7 +162,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             lambda: [t.click() for t in user.model.groups.ticks.values() if chance.random() < 0.4],
             *(adjust, use_a_tool, work_a_study, change_the_rate, move_a_point),
-            lambda: chance.choice(user.model.engine.losses.group.buttons()).click(),
+            give_a_role,
             lambda: chance.choice(user.panes).view.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)
             ),
@@ -172,14 +179,12 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
-def test_nothing_raises_and_no_result_is_stale(user, study, seed):
+def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
+    monkeypatch.setattr(SimulationPlan, "draws", 5)
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
-    user.menu("Explore", "Simulate")
-    user.type(user.bench.studies["simulation"].draws, "5")
-    user.menu("Explore", "The Plots")
     checked = None
     for step in range(200):
         if step % 50 == 0:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 from regstudio.__main__ import main
 from regstudio.feedback.errors import InputError
@@ -53,6 +53,32 @@ def test_other_models_meet_theirs_with_many_rows(responses, fitted, model, optio
     check_against_theory(tally_of(fitted(responses, model, **options), rows=1200, draws=120))
 
 
+def test_a_gammas_shape_has_a_true_value_and_a_theory(responses, fitted):
+    fit = fitted(responses, "decay ~ x", family="gamma")
+    tally = tally_of(fit, truth={"shape": 3}, rows=400, draws=60)
+    shape = tally.findings()[-1]
+    assert (shape.name, shape.truth) == ("shape", 3)
+    assert shape.theory_variance == pytest.approx(1 / 400 / (special.polygamma(1, 3) - 1 / 3), 0.03)
+    assert abs(shape.bias) < 4 * shape.bias_error
+
+
+def test_a_negative_binomials_size_has_them_too(responses, fitted):
+    fit = fitted(responses, "n ~ 1", family="negative-binomial")
+    process = DataGeneratingProcess(fit, SimulationPlan({"Intercept": np.log(6), "size": 2}))
+    below, here, above = (
+        stats.nbinom.logpmf(np.arange(200), size, size / (size + 6)) for size in (1.999, 2, 2.001)
+    )
+    information = 60 * np.exp(here) @ ((above - below) / 0.002) ** 2
+    assert (process.theory[-1] ** 2).sum() == pytest.approx(1 / information, 0.03)
+
+
+def test_any_data_set_can_be_drawn_again(study, fitted):
+    tally = tally_of(fitted(study, "y ~ x"), rows=6000, draws=70)
+    x = study.x.to_numpy()[tally.process.table_rows]
+    for index in (0, 32, 33, 69):
+        assert_allclose(np.polyfit(x, tally.responses(index), 1)[::-1], tally.estimates[index])
+
+
 def test_theory_is_sigma_squared_times_the_inverse_of_the_cross_products(study, fitted):
     process = DataGeneratingProcess(fitted(study, "y ~ x + z"), SimulationPlan(noise_sd=3))
     expected = 9 * smf.ols("y ~ x + z", study).fit().normalized_cov_params
@@ -77,11 +103,10 @@ def test_refitting_at_once_equals_fitting_each_drawn_table(study, fitted, option
     )
     *_, tally = tallies(process, Progress())
     drawn = process.draw(25, np.random.default_rng([process.spec.seed, 0]))
-    for y, estimates, covered in zip(drawn, *tally.batches[0][:2], strict=True):
+    for y, estimates, low, high, _ in zip(drawn, *tally.outcomes, strict=True):
         own = wald_estimates(fit_table(*process.document_of(y)))[:4]
         assert_allclose([one.estimate for one in own], estimates, rtol=1e-8)
-        pairs = zip(own, process.theta, strict=False)
-        assert [one.ci_low <= truth <= one.ci_high for one, truth in pairs] == covered.tolist()
+        assert_allclose([(one.ci_low, one.ci_high) for one in own], np.c_[low, high], rtol=1e-8)
 
 
 def test_variance_grows_with_the_noise_and_falls_with_the_rows(line, fitted):

@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from regstudio.data.options import Pasted, ReadOptions, Source
+from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.gui.dialogs.manual import Manual
 from regstudio.gui.docks import Docks
 from regstudio.gui.files.export_controller import ExportController
@@ -16,6 +17,7 @@ from regstudio.gui.files.recent import remember
 from regstudio.gui.files.rereading import read_again
 from regstudio.gui.files.save_controller import SaveController
 from regstudio.gui.files.write_queue import WriteQueue
+from regstudio.gui.lessons.mode import LessonMode
 from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.state.alerts import Alert
 from regstudio.gui.state.context import Context
@@ -24,6 +26,7 @@ from regstudio.gui.table.panel import DataPanel
 from regstudio.gui.widgets.cells_view import local_decimal_mark
 from regstudio.project.archive import SUFFIX
 from regstudio.project.column_edits import with_fitted_columns
+from regstudio.project.fit_edits import with_engine
 from regstudio.project.opening import blank_project
 from regstudio.project.pasting import options_for_paste
 
@@ -38,13 +41,20 @@ class Commands(QObject):
     """The object that every action is given: the window's parts, and commands that span them."""
 
     def __init__(
-        self, window: QWidget, context: Context, data: DataPanel, fits: FitBar, docks: Docks
+        self,
+        window: QWidget,
+        context: Context,
+        data: DataPanel,
+        fits: FitBar,
+        docks: Docks,
+        lessons: LessonMode,
     ) -> None:
         super().__init__(window)
         self.window = window
         self.data = data
         self.fits = fits
         self.docks = docks
+        self.lessons = lessons
         self.document = context.document
         self.results = context.results
         self.appearance = context.appearance
@@ -104,6 +114,29 @@ class Commands(QObject):
     def open_text(self, text: str) -> None:
         """Open text that was pasted or dropped as a new table."""
         self.document.open([Pasted(text)], options_for_paste(text, local_decimal_mark()))
+
+    def play(self) -> None:
+        """Play or pause the run that is on show. If there is none to watch, start a descent."""
+        project = self.document.project
+        target = self.transport.target
+        run = self.results.run
+        if project is None:
+            return
+        is_descent = engine_of(project.spec) is DESCENT
+        # The few steps of an automatic fit can be stepped through, but are not what Play is for.
+        is_automatic = target is run and not is_descent and self.playback.at_end
+        if target.watchable and not is_automatic:
+            self.playback.toggle()
+            return
+        if target is not run:
+            self.document.show_study("")
+        if not is_descent:
+            self.document.edit("Watch a descent", partial(with_engine, engine=DESCENT))
+            self.results.refit()  # a descent that was watched before would stay at its end
+        elif run.watchable and not self.playback.playing:
+            self.playback.toggle()
+        elif not (run.watchable or self.results.pending):
+            self.results.refit()
 
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""

@@ -22,6 +22,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import Alert, Alerts, explained
 from regstudio.project.archive import fingerprint, is_project, load
+from regstudio.project.course import CourseLesson, lesson_snapshot
 from regstudio.project.examples import Example
 from regstudio.project.fit_edits import with_options
 from regstudio.project.history import MAX_BYTES, History
@@ -36,6 +37,8 @@ MAX_CELLS_AT_ONCE = 500_000
 """The most cells that a table may have to be edited on the GUI thread, without a worker."""
 GUESS_EVERYTHING = ReadOptions()
 """The read options that leave every setting for the reader to guess."""
+COURSE = "course"
+"""The key by which `show_study` shows the list of lessons."""
 UNDO_LIMIT = f"It keeps up to {MAX_BYTES // 10**6} MB of earlier data."
 
 
@@ -81,6 +84,9 @@ class Document(QObject):
         self.tool: Tool | None = None
         self.study = ""
         """The key of the study page that is shown in place of the plots, or "" for none."""
+        self._study_before = ""
+        self.is_teaching = False
+        """Whether the project's lesson is on show. What is tried in a lesson needs no saving."""
         self.alerts = Alerts(self)
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         """A hook that offers to save unsaved work, then calls its argument unless canceled."""
@@ -125,9 +131,7 @@ class Document(QObject):
                 self.open_project(file, path, then)
                 return
             self.fingerprints[file] = found
-            self.restored.emit(snapshot)
-            self._begin(snapshot.project, path, is_saved=path == file)
-            self.show_study(snapshot.view.study)
+            self._restore(snapshot, path, is_saved=path == file)
             then()
 
         def adopt(loaded: tuple[Snapshot, str | None]) -> None:
@@ -142,12 +146,20 @@ class Document(QObject):
         self._reader.submit(job, adopt, self.alerts.report)
 
     def open_example(self, example: Example) -> None:
-        """Load an example in the background, and open it on its study page if it has one."""
+        """Load an example in the background, and show its plots."""
 
         def adopt(project: Project) -> None:
-            self.start(project, partial(self.show_study, example.study))
+            self.start(project, partial(self.show_study, ""))
 
         self._reader.submit(partial(example_project, example), adopt, self.alerts.report)
+
+    def open_lesson(self, entry: CourseLesson) -> None:
+        """Load a lesson of the course in the background, and show it as it is meant to start."""
+
+        def adopt(snapshot: Snapshot) -> None:
+            self.before_leaving(partial(self._restore, snapshot, None, is_saved=True))
+
+        self._reader.submit(partial(lesson_snapshot, entry), adopt, self.alerts.report)
 
     @property
     def is_modified(self) -> bool:
@@ -163,7 +175,18 @@ class Document(QObject):
 
     def show_study(self, key: str) -> None:
         """Show the study page with this key, or the plots if the key is empty."""
+        if self.study != COURSE:
+            self._study_before = self.study
         self.study = key
+        self.study_changed.emit()
+
+    def leave_the_course(self) -> None:
+        """Go back from the list of lessons to the page that was on show before it."""
+        self.show_study(self._study_before)
+
+    def show_lesson(self, wanted: bool) -> None:
+        """Show the project as its lesson, or else in the whole workbench."""
+        self.is_teaching = wanted
         self.study_changed.emit()
 
     def start(self, project: Project, then: Callable[[], object]) -> None:
@@ -176,6 +199,8 @@ class Document(QObject):
         def proceed() -> None:
             is_pasted = any(isinstance(one, Pasted) for one in project.origin.sources)
             has_unsaved_work = is_pasted or project.fits[1:] or project.steps
+            if self.project and self.project.lesson:  # its choice of plots was for itself alone
+                self.restored.emit(Snapshot(project))
             self._begin(project, None, is_saved=not has_unsaved_work)
             then()
 
@@ -270,11 +295,18 @@ class Document(QObject):
             label = "Exclude rows" if excluded else "Include rows"
             self.edit_table(label, partial(set_excluded, rows=rows, excluded=excluded))
 
+    def _restore(self, snapshot: Snapshot, path: Path | None, is_saved: bool) -> None:
+        """Show a project with its own view."""
+        self.restored.emit(snapshot)
+        self._begin(snapshot.project, path, is_saved)
+        self.show_study(snapshot.view.study)
+
     def _begin(self, project: Project, path: Path | None, is_saved: bool) -> None:
         """Show a project with an empty history."""
         self.path = path
         self.saved = project if is_saved else None
         self.data_files = self.data_files.union(data_files(project.origin.sources, path))
+        self.is_teaching = project.lesson is not None
         self.openings += 1
         self._editor.abandon()
         self._move_to(History().then("", project))
@@ -291,7 +323,10 @@ class Document(QObject):
     def _move_to(self, history: History) -> None:
         """Adopt a history, and reset the selection, alert and tool of the old state."""
         before = self.project
+        if self.is_teaching and not self.is_modified:
+            self.saved = history.project
         self.history = history
+        self.is_teaching &= bool(self.project and self.project.lesson)
         if before is None or self.project is None or before.table is not self.project.table:
             self.select(NO_ROWS)
         if self.alerts.current and not self.alerts.current.lasting:
