@@ -52,6 +52,11 @@ class Numeral(NamedTuple):
         """Whether the cell is a number under either decimal mark."""
         return not (isnan(self.with_point) and isnan(self.with_comma))
 
+    @property
+    def value(self) -> float:
+        """The value under whichever mark gives one, or the lower of two."""
+        return float(np.fmin(self.with_point, self.with_comma))
+
 
 NO_NUMERAL = Numeral(nan, nan)
 
@@ -74,6 +79,11 @@ def is_long_integer(text: str) -> bool:
 def unmistakable(text: str) -> str:
     """Write 1.234 as 1.2340, for a number whose point is known to be no thousands mark."""
     return text + "0" if "." in text and _COULD_BE_GROUPED.fullmatch(text) else text
+
+
+def as_written(text: str) -> str:
+    """Undo `unmistakable`, for showing a number."""
+    return text[:-1] if text.endswith("0") and unmistakable(text[:-1]) == text else text
 
 
 def parse_numeral(text: str) -> Numeral:
