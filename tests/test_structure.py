@@ -11,8 +11,14 @@ TREES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8"))
     for path in PACKAGE.rglob("*.py")
 }
-MAY_ASK_THE_KIND = ("fitting/request/", "fitting/resolve/", "gui/panels/", "project/")
-"""What resolves a request, and the picker with the edits that it makes."""
+MAY_ASK_THE_KIND = (
+    "fitting/request/",
+    "fitting/resolve/",
+    "gui/panels/",
+    "gui/lessons/",
+    "project/",
+)
+"""What resolves a request, and the controls with the edits that they make."""
 
 
 def classes_in(*folders):

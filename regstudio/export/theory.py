@@ -23,7 +23,7 @@ LONGEST_LINE = 14
 """The most characters of a term's name that may share a line with the term before it."""
 
 
-class Step(NamedTuple):
+class RunStep(NamedTuple):
     """One recorded step of a fit's run."""
 
     fit: Fit
@@ -44,12 +44,12 @@ class Step(NamedTuple):
         return self.fit.theta_at(self.place)
 
 
-class Formula(NamedTuple):
+class CourseFormula(NamedTuple):
     """A formula in symbols, and what it comes to at a step."""
 
     title: str
     symbols: str
-    numbers: Callable[[Step], str] = lambda step: ""
+    numbers: Callable[[RunStep], str] = lambda step: ""
     suits: Callable[[Fit], object] = lambda fit: True
 
 
@@ -67,7 +67,7 @@ def _vector(values: Iterable[float], digits: int = 3) -> str:
     return "(" + r",\ ".join(shown) + ")"
 
 
-def _right_side(step: Step) -> str:
+def _right_side(step: RunStep) -> str:
     """Write the model's right side with the step's numbers in it."""
     frame = step.fit.frame.ungrouped
     values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
@@ -93,23 +93,23 @@ def _right_side(step: Step) -> str:
     return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
 
 
-def _model(step: Step) -> str:
+def _model(step: RunStep) -> str:
     return f"f = {_right_side(step)}"
 
 
-def _loss(step: Step) -> str:
+def _loss(step: RunStep) -> str:
     loss = step.fit.loss
     name = latex_of(Name(loss.name)) if not step.fit.model.by_likelihood else r"-\ell/N"
     return f"{name} = {number(float(step.fit.latest_trace.losses[step.place]))}"
 
 
-def _log_likelihood(step: Step) -> str:
+def _log_likelihood(step: RunStep) -> str:
     if not step.fit.model.has_likelihood or len(step.fit.frame) > MANY_ROWS:
         return _loss(step)
     return rf"\ell = {number(step.fit.loss.log_likelihood(step.point), 5)}"
 
 
-def _gradient_at(step: Step) -> Floats | None:
+def _gradient_at(step: RunStep) -> Floats | None:
     """Return the gradient, unless it takes a long pass over the rows. At a minimum it is 0."""
     if step.fit.converged and step.fit.ends_at(step.place):
         return np.zeros(len(step.point))
@@ -117,13 +117,13 @@ def _gradient_at(step: Step) -> Floats | None:
     return step.fit.loss.gradient(step.point) if is_quick else None
 
 
-def _gradient(step: Step) -> str:
+def _gradient(step: RunStep) -> str:
     """Write the gradient in the coordinates that the optimizer walks in."""
     gradient = _gradient_at(step)
     return _loss(step) if gradient is None else rf"\nabla = {_vector(gradient, 2)}"
 
 
-def _update(step: Step) -> str:
+def _update(step: RunStep) -> str:
     """Write θ − α∇ for each of the first coordinates."""
     gradient = _gradient_at(step)
     if gradient is None or not math.isfinite(step.rate):
@@ -136,7 +136,7 @@ def _update(step: Step) -> str:
     return "\n".join(lines)
 
 
-def _stability(step: Step) -> str:
+def _stability(step: RunStep) -> str:
     if not (math.isfinite(step.rate) and math.isfinite(step.stable_limit)):
         return ""
     sign = "<" if step.rate < step.stable_limit else r"\geq"
@@ -144,17 +144,17 @@ def _stability(step: Step) -> str:
     return rf"\alpha = {number(step.rate, 3)} {sign} 2/\lambda = {limit}" + f"\n{_loss(step)}"
 
 
-def _solution(step: Step) -> str:
+def _solution(step: RunStep) -> str:
     return rf"\theta = {_vector(step.fit.best_theta, 4)}"
 
 
-def _rank(step: Step) -> str:
+def _rank(step: RunStep) -> str:
     rank = step.fit.linearization.rank
     columns = len(step.fit.frame.coefficient_names)
     return rf"\mathrm{{rank}}\,X = {rank} {'<' if rank < columns else '='} {columns}"
 
 
-def _probabilities(step: Step) -> str:
+def _probabilities(step: RunStep) -> str:
     """Write the score, and the range of the fitted probabilities."""
     fit = step.fit
     lines = [f"{'f' if fit.link.is_identity else 'z'} = {_right_side(step)}"]
@@ -164,7 +164,7 @@ def _probabilities(step: Step) -> str:
     return "\n".join(lines)
 
 
-def _moments(step: Step) -> str:
+def _moments(step: RunStep) -> str:
     """Write a Gaussian's parameters beside the sample's mean, and its SD with the divisor N."""
     mean, sd = step.fit.frame.data.moments()
     fitted_mean, fitted_sd = step.theta[:2]
@@ -175,14 +175,14 @@ def _moments(step: Step) -> str:
     )
 
 
-def _both_losses(step: Step) -> str:
+def _both_losses(step: RunStep) -> str:
     if len(step.fit.frame) > MANY_ROWS:
         return _loss(step)
     mse = step.fit.objective.data_value(step.point) / len(step.fit.frame)
     return rf"\mathrm{{MSE}} = {number(mse)}" + f"\n{_log_likelihood(step)}"
 
 
-def _joined(*parts: Callable[[Step], str]) -> Callable[[Step], str]:
+def _joined(*parts: Callable[[RunStep], str]) -> Callable[[RunStep], str]:
     return lambda step: "\n".join(part(step) for part in parts)
 
 
@@ -210,73 +210,77 @@ _MSE = r"\mathrm{MSE}"
 _SUM = r"\frac{1}{N}\sum"
 _GRADIENT = rf"\nabla{_MSE} = -\frac{{2}}{{N}}\sum\,(y_i - f_i)\,"
 FORMULAS = {
-    "model": Formula("The fitted model", r"y \approx f(x;\,\theta)", _model, _is_a_regression),
-    "mse": Formula(
+    "model": CourseFormula(
+        "The fitted model", r"y \approx f(x;\,\theta)", _model, _is_a_regression
+    ),
+    "mse": CourseFormula(
         "The mean squared error",
         rf"{_MSE} = {_SUM}\,(y_i - f(x_i;\,\theta))^2",
         _joined(_model, _loss),
         _is_by_squares,
     ),
-    "normal-equations": Formula(
+    "normal-equations": CourseFormula(
         "The normal equations", r"X^{\mathsf{T}}X\,\theta = X^{\mathsf{T}}Y", _solution, _is_ols
     ),
-    "rank": Formula(
+    "rank": CourseFormula(
         "The rank of X", r"Xv = 0 \ \Rightarrow\ X(\theta + v) = X\theta", _rank, _is_ols
     ),
-    "bias": Formula(
+    "bias": CourseFormula(
         "No bias", r"y = X\beta + e \ \Rightarrow\ \mathrm{E}[\theta] = \beta", suits=_is_ols
     ),
-    "covariance": Formula(
+    "covariance": CourseFormula(
         "The covariance of the estimates",
         r"\mathrm{Cov}(\theta) = \sigma^2\,(X^{\mathsf{T}}X)^{-1}",
         suits=_is_ols,
     ),
-    "interval": Formula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
-    "gradient": Formula(
+    "interval": CourseFormula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
+    "gradient": CourseFormula(
         "The gradient of the MSE",
         _GRADIENT + r"\frac{\partial f_i}{\partial\theta}",
         _joined(_model, _gradient),
         _is_by_squares,
     ),
-    "update": Formula("A step of descent", r"\theta \leftarrow \theta - \alpha\,\nabla L", _update),
-    "stability": Formula(
+    "update": CourseFormula(
+        "A step of descent", r"\theta \leftarrow \theta - \alpha\,\nabla L", _update
+    ),
+    "stability": CourseFormula(
         "The stable rate", r"\mathrm{stable\ while}\ \ \alpha < 2/\lambda", _stability
     ),
-    "newton": Formula(
+    "newton": CourseFormula(
         "Descent and Newton's method",
         r"\mathrm{descent{:}}\ \ \theta \leftarrow \theta - \alpha\,\nabla L"
         "\n"
         r"\mathrm{Newton{:}}\ \ \theta \leftarrow \theta - H^{-1}\nabla L",
     ),
-    "minimum": Formula("A minimum", r"\nabla L(\theta) = 0"),
-    "probability": Formula(
+    "minimum": CourseFormula("A minimum", r"\nabla L(\theta) = 0"),
+    "probability": CourseFormula(
         "A probability", r"0 \leq f = P(y = 1 \mid x) \leq 1", _probabilities, _has_classes
     ),
-    "sigmoid": Formula(
+    "sigmoid": CourseFormula(
         "The sigmoid", r"f = g(z) = \frac{1}{1 + e^{-z}}", _probabilities, _has_classes
     ),
-    "sigmoid-gradient": Formula(
+    "sigmoid-gradient": CourseFormula(
         "The gradient of a sigmoid's MSE",
         _GRADIENT + r"g^\prime(z_i)\,x_i",
         _joined(_loss, _gradient),
         _has_classes,
     ),
-    "bernoulli": Formula(
+    "bernoulli": CourseFormula(
         "The Bernoulli likelihood",
         r"\ell = \sum\,[\,y_i \log f_i" "\n" r"\qquad + (1 - y_i)\log(1 - f_i)\,]",
         _log_likelihood,
         _has_classes,
     ),
-    "likelihood": Formula(
+    "likelihood": CourseFormula(
         "The log-likelihood", r"\ell = \sum\,\log p(x_i \mid \theta)", _log_likelihood
     ),
-    "gaussian": Formula(
+    "gaussian": CourseFormula(
         "The Gaussian's maximum",
         rf"\mu = \bar{{x}} \qquad \sigma^2 = {_SUM}\,(x_i - \mu)^2",
         _moments,
         _is_a_gaussian,
     ),
-    "equivalence": Formula(
+    "equivalence": CourseFormula(
         "The likelihood and the MSE",
         rf"\ell = -\frac{{N}}{{2}}\left(\log 2\pi\sigma^2 + \frac{{{_MSE}}}{{\sigma^2}}\right)",
         _both_losses,

@@ -26,6 +26,8 @@ class Note:
     remedy: Remedy | None = None
     alternative: Remedy | None = None
     """A second remedy, for where the first does not suit."""
+    columns: tuple[str, ...] = ()
+    """The columns that it is about, if it is of no concern to a fit that uses none of them."""
 
     @property
     def remedies(self) -> list[Remedy]:

@@ -46,6 +46,7 @@ def analyze(
     with cancel_scope(progress):
         progress = progress or Progress()
         frame = frame_of(table, spec, excluded)
+        reading_notes = [note for note in reading_notes if _concerns(note, frame, spec)]
         if spec.by is None:
             return result_of(fit_reweighting(frame, spec, progress), reading_notes, progress)
         groups = groups_of(frame, spec)
@@ -78,6 +79,18 @@ def stopped(
     _, across = separate.split_derived(result.whole, result.spec, result.by)
     groups = [of_group(group) for group in result.groups]
     return _pooled(result.whole, result.spec, groups, across, reading_notes)
+
+
+def _concerns(note: Note, frame: ModelFrame, spec: FitSpec) -> bool:
+    """Say whether a note from reading the file may bear on a fit.
+
+    A column that has been renamed, or that a computed one may use, is taken to be in the model.
+    """
+    known = frame.table.by_name
+    if not note.columns or any(known[name].formula for name in frame.columns):
+        return True
+    texts = f"{spec.by or ''} {spec.where or ''}"
+    return any(name in frame.columns or name in texts or name not in known for name in note.columns)
 
 
 def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> FitResult:

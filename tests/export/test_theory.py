@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from regstudio.data.frames import from_frame
-from regstudio.export.theory import FORMULAS, Step
+from regstudio.export.theory import FORMULAS, RunStep
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.estimation import fit_table
@@ -28,7 +28,7 @@ def test_a_lesson_has_its_formula_its_controls_and_its_pictures(entry):
     formula = FORMULAS[entry.lesson.formula]
     assert formula.suits(fit)
     assert render_latex(formula.symbols) is not None
-    if numbers := formula.numbers(Step(fit, fit.trace.last // 9, 0.1, 0.5)):
+    if numbers := formula.numbers(RunStep(fit, fit.trace.last // 9, 0.1, 0.5)):
         assert render_latex(numbers) is not None
     offered = STUDIES[entry.view.study].settings if entry.view.study else CONTROLS
     assert set(entry.lesson.controls) <= set(offered)
@@ -39,7 +39,7 @@ def test_a_lesson_has_its_formula_its_controls_and_its_pictures(entry):
 
 def test_the_update_leads_to_the_next_step(fitted, study):
     fit = fitted(study, "y ~ x", method="gd", learning_rate=0.25)
-    lines = FORMULAS["update"].numbers(Step(fit, 2, 0.25, 1.0)).split("\n")
+    lines = FORMULAS["update"].numbers(RunStep(fit, 2, 0.25, 1.0)).split("\n")
     for line, following in zip(lines, fit.trace.points[3], strict=True):
         value, rate, gradient = numbers_in(line)
         assert value - rate * gradient == pytest.approx(following, rel=0.02)
@@ -47,7 +47,7 @@ def test_the_update_leads_to_the_next_step(fitted, study):
 
 def test_the_likelihood_follows_from_the_mse_as_its_formula_says(fitted, study):
     fit = fitted(study, "y ~ x", method="gd", loss="likelihood")
-    step = Step(fit, 3, 0.1, 1.0)
+    step = RunStep(fit, 3, 0.1, 1.0)
     mse, log_likelihood = numbers_in(FORMULAS["equivalence"].numbers(step))
     intercept, slope, sigma = step.theta
     assert mse == pytest.approx(np.mean((study.y - intercept - slope * study.x) ** 2), rel=1e-3)
@@ -68,6 +68,6 @@ def test_the_likelihood_follows_from_the_mse_as_its_formula_says(fitted, study):
 def test_every_formula_that_suits_a_fit_gives_its_numbers(model, options, study):
     fit = analyze(from_frame(study.assign(**{"a $b_": study.w})), FitSpec(model, **options)).fit
     with np.errstate(all="ignore"):
-        step = Step(fit, fit.trace.last, 0.1, 1.0)
+        step = RunStep(fit, fit.trace.last, 0.1, 1.0)
         texts = {one.numbers(step) for one in FORMULAS.values() if one.suits(fit)}
     assert [text for text in texts if text and render_latex(text) is None] == []

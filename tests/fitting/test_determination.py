@@ -114,3 +114,10 @@ def test_the_worst_note_comes_first(notes):
 def test_the_manual_has_every_doubt():
     pages = "".join(page.read_text("utf-8") for page in Path(__file__).parents[2].glob("docs/*.md"))
     assert [code for code in DOUBTS if f"`{code}`" not in pages] == []
+
+
+def test_a_doubt_about_a_column_reaches_only_the_fits_that_use_it(tmp_path, study, notes):
+    study.loc[7, "z"] = -9999
+    study.to_csv(path := tmp_path / "log.csv", index=False)
+    assert "number-or-missing" in notes(regstudio.fit(path, "y ~ x + z"))
+    assert "number-or-missing" not in notes(regstudio.fit(path, "y ~ x"))

@@ -171,7 +171,9 @@ class Conventions:
             )
             spellings = (*self.options.missing, *doubtful)
             remedy = Remedy(f"Treat {listed(doubtful)} as missing", {"missing": spellings})
-            self._other_notes.append(Note("level-or-missing", message, remedy))
+            self._other_notes.append(
+                Note("level-or-missing", message, remedy, columns=(draft.name,))
+            )
         return column
 
 
@@ -183,7 +185,7 @@ def _century_notes(draft: Draft, seconds: Floats) -> list[Note]:
                 f"{text} in {draft.name} was read as {format_date(seconds[index])}, since years "
                 "of two digits run from 1969 to 2068. If it is earlier, write the years in full."
             )
-            return [Note("century-in-doubt", message)]
+            return [Note("century-in-doubt", message, columns=(draft.name,))]
     return []
 
 

@@ -122,7 +122,12 @@ def _rollover_note(column: Column, counted: Floats, is_done: bool) -> Note:
             f"To read it as {later}, use --rollover (in Python, rollover=True)."
         )
         remedy = Remedy(f"Read {written} as {later}", {"rollover": True})
-    return Note("cells-reinterpreted" if is_done else "clock-in-doubt", message, remedy)
+    return Note(
+        "cells-reinterpreted" if is_done else "clock-in-doubt",
+        message,
+        remedy,
+        columns=(column.name,),
+    )
 
 
 def daylight_saving_note(column: Column) -> Note | None:
@@ -140,5 +145,5 @@ def daylight_saving_note(column: Column) -> Note | None:
                 f"({format_date(column.values[row])}), as it does for daylight saving. Time "
                 "across that row is then an hour off. Export the times in UTC or with their zone."
             )
-            return Note("daylight-saving", message)
+            return Note("daylight-saving", message, columns=(column.name,))
     return None

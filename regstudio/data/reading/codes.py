@@ -41,7 +41,7 @@ def with_packed_dates(table: Table, date_order: str | None) -> tuple[Table, list
                 '(in Python, date_order="ymd").'
             )
             remedy = Remedy(f"Read {column.name} as dates", {"date_order": "ymd"})
-            notes.append(Note("number-or-date", message, remedy))
+            notes.append(Note("number-or-date", message, remedy, columns=(column.name,)))
     return replace(table, columns=tuple(columns)), notes
 
 
@@ -80,7 +80,7 @@ def no_reading_notes(table: Table, missing: tuple[str, ...]) -> list[Note]:
             f'means missing, use --missing={code} (in Python, missing="{code}").'
         )
         remedy = Remedy(f"Treat {code} as missing", {"missing": (*missing, code)})
-        notes.append(Note("number-or-missing", message, remedy))
+        notes.append(Note("number-or-missing", message, remedy, columns=tuple(names)))
     return notes
 
 

@@ -24,6 +24,8 @@ DOUBTS = (
     "number-or-missing",
     "number-or-date",
     "clock-in-doubt",
+    "century-in-doubt",
+    "daylight-saving",
     "levels-differ-in-case",
     "collinear",
     "not-identifiable",

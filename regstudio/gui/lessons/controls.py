@@ -115,7 +115,7 @@ class _Rate(FitControl):
         self._rate.slider.refresh()
 
 
-class Control(NamedTuple):
+class ControlKind(NamedTuple):
     """A kind of control: its name in the editor, how to make one, and which fits it suits."""
 
     title: str
@@ -127,21 +127,21 @@ _ENGINES = {"Solve it": {"method": "auto"}, "Descend": {"method": "gd"}}
 _LOSSES = {"MSE": {"loss": "mse"}, "Likelihood": {"loss": "likelihood"}}
 _LINKS = {"Straight line": {"link": "identity", "loss": "mse"}, "Sigmoid": {"link": "logit"}}
 CONTROLS = {
-    "rate": Control("The learning rate", _Rate, lambda fit: fit.model.optimizer.takes_rate),
-    "start": Control("Another start", _AnotherStart),
-    "standardize": Control(
+    "rate": ControlKind("The learning rate", _Rate, lambda fit: fit.model.optimizer.takes_rate),
+    "start": ControlKind("Another start", _AnotherStart),
+    "standardize": ControlKind(
         "Standardize", _Standardize, lambda fit: not fit.model.optimizer.invariant
     ),
-    "optimizer": Control("The optimizer", _Optimizer, lambda fit: fit.model.is_watched),
-    "engine": Control(
+    "optimizer": ControlKind("The optimizer", _Optimizer, lambda fit: fit.model.is_watched),
+    "engine": ControlKind(
         "Solve or descend", partial(_Either, _ENGINES, lambda spec: spec.estimator.is_watched)
     ),
-    "loss": Control(
+    "loss": ControlKind(
         "MSE or likelihood",
         partial(_Either, _LOSSES, lambda spec: spec.estimator.by_likelihood),
         lambda fit: fit.family.allows_mse,
     ),
-    "link": Control(
+    "link": ControlKind(
         "Line or sigmoid",
         partial(_Either, _LINKS, lambda spec: not spec.estimator.link.is_identity),
         lambda fit: fit.frame.classes,

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from regstudio.export.phrasing import estimate_text, outcome_text
-from regstudio.export.theory import Formula, Step
+from regstudio.export.theory import CourseFormula, RunStep
 from regstudio.feedback.digits import significant
 from regstudio.feedback.wording import counted
 from regstudio.fitting.result import names_in_result
@@ -29,7 +29,7 @@ class FormulaCard(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results = context.results
-        self._formula: Formula | None = None
+        self._formula: CourseFormula | None = None
         self._study_numbers: str | None = None
         self.symbols = Typeset(context.appearance)
         self.numbers = Typeset(context.appearance, "fit", is_live=True)
@@ -41,7 +41,7 @@ class FormulaCard(QWidget):
         self._results.drawing_changed.connect(self._schedule)
         self._results.playback.moved.connect(self._schedule)
 
-    def show_formula(self, formula: Formula | None, magnification: float) -> None:
+    def show_formula(self, formula: CourseFormula | None, magnification: float) -> None:
         """Show a formula in place of the last, or with None hide the card."""
         if formula is not self._formula:
             self.numbers.show_latex("")
@@ -150,8 +150,8 @@ class Readout(QWidget):
         self.rest.setVisible(count > len(values))
 
 
-def _step_of(drawing: Drawing, place: int) -> Step:
+def _step_of(drawing: Drawing, place: int) -> RunStep:
     fit = drawing.fit
     automatic_rate, stable_limit = drawing.rates
     rate = fit.spec.rate_after(int(fit.latest_trace.steps[place])) or automatic_rate
-    return Step(fit, place, rate if fit.model.optimizer.takes_rate else np.nan, stable_limit)
+    return RunStep(fit, place, rate if fit.model.optimizer.takes_rate else np.nan, stable_limit)
