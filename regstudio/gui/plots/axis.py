@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 from regstudio.charts.chart import Axis
 from regstudio.charts.labels import INK, SPACING, thinning_step
 from regstudio.charts.scales import from_view, to_view
-from regstudio.charts.ticks import ticks_for
+from regstudio.charts.ticks import Ticks, ticks_for
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.theme import Theme
 
@@ -56,7 +57,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         self._axis = axis
         self._font = font
         metrics = QFontMetrics(font)
-        self._title_lines = _lines_of(axis.label, metrics, length)
+        self._title_lines = _lines_of(printed_name(axis.label), metrics, length)
         self.setVisible(not axis.hidden)
         self._bounds = None
         self.update()
@@ -66,7 +67,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             room = 2 * metrics.height() + 6
             self.setHeight(room)
         else:
-            texts = [text for _, text in ticks_for(axis, *axis.limits, MAX_TICKS)]
+            texts = _labels(axis, ticks_for(axis, *axis.limits, MAX_TICKS))
             widest = max(map(metrics.horizontalAdvance, [*texts, "0000"]))
             title_width = metrics.height() * len(self._title_lines)
             room = widest + title_width + 12
@@ -163,7 +164,7 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         ticks = ticks_for(self._axis, first, last, max_ticks)
         places = to_view(self._axis, np.array([place for place, _ in ticks], np.float64))
         shares = (places - low) / (high - low)
-        texts = [text for _, text in ticks]
+        texts = _labels(self._axis, ticks)
         step = thinning_step((shares * pixels).tolist(), list(map(self._length_of, texts)))
         return list(zip(shares.tolist(), texts, strict=True))[::step]
 
@@ -173,6 +174,15 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
         if self.orientation == "bottom":
             return metrics.horizontalAdvance(text) + SPACING * metrics.height()
         return INK * metrics.height()
+
+
+def _labels(axis: Axis, ticks: Ticks) -> list[str]:
+    """Return the ticks' labels with their powers of ten raised. A category stays as it is."""
+    texts = [text for _, text in ticks]
+    if axis.categories:
+        return texts
+    texts = [*map(printed, texts)]
+    return [text.removeprefix("1×") for text in texts] if axis.log else texts
 
 
 def _lines_of(title: str, metrics: QFontMetrics, length: float) -> list[str]:
