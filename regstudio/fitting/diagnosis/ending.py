@@ -9,6 +9,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.diagnosis.plateaus import missing_plateau
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.starts.origin import offer_in_place_of_starts
 from regstudio.optimizers.loop import Status
 
 Advice = tuple[str, Remedy | None]
@@ -42,6 +43,17 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
         yield Note(fit.status.value, f"Stopped after {after}. The estimates are that step's.")
     elif fit.status is Status.NO_OPTIMUM:
         yield _why_no_optimum(fit)
+    if fit.status in openings:
+        yield from _origin_notes(fit)
+
+
+def _origin_notes(fit: Fit) -> Iterator[Note]:
+    """Offer to shift a distant X, if a run from the user's start failed with every step allowed."""
+    has_offer = any(note.code == "distant-origin" for note in fit.objective.checks.notes)
+    if has_offer or fit.model.is_watched or fit.spec.max_steps:
+        return
+    if note := offer_in_place_of_starts(fit.objective):
+        yield note
 
 
 def _unused_options(fit: Fit) -> Iterator[str]:

@@ -15,7 +15,6 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.severity import worst_first
-from regstudio.fitting.diagnosis.twins import symmetries_of
 from regstudio.fitting.estimation import fit_model, fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
@@ -68,7 +67,7 @@ class GroupsApart:
             else:
                 results[code] = self._alone(code, solution, progress.nested())
         groups = [results[code] for code in range(count)]
-        if symmetries_of(self._frame):
+        if self._frame.statement.typed and self._frame.equation:
             for code, theta in self._twins_of_strays(groups):
                 groups[code] = self._alone(code, GroupSolution(theta, None), progress.nested())
         return groups

@@ -16,7 +16,7 @@ from regstudio.fitting.groups.separate import places_by_group
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.starts.twins import rows_to_compare, twins_of
+from regstudio.fitting.starts.twins import rows_to_compare, twins_of, with_plainest_signs
 from regstudio.models.grouped import Sharing
 from regstudio.optimizers.loop import Status
 
@@ -38,7 +38,7 @@ def on_one_branch(
     """Return each group's θ, or its twin where that is on the branch that most groups are on."""
     equation = frame.equation
     assert equation
-    theta = theta.copy()
+    theta = with_plainest_signs(equation, members, theta, parameters).copy()
     places = rows_to_compare(members)
     for _ in range(MAX_ROUNDS):  # one swap of three terms can undo another
         before = theta.copy()

@@ -11,7 +11,6 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.diagnosis.twins import symmetries_of
 from regstudio.fitting.estimation import fit_frame, fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.apart import GroupsApart
@@ -141,7 +140,7 @@ def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progr
         guess[0, sharing.places] = np.nan_to_num(together)
         return guess
     alone = apart(spec, together)
-    if symmetries_of(frame):
+    if frame.statement.typed and frame.equation:
         parameters = pooled.parameters.among(pooled.parameters.is_coefficient)
         alone = on_one_branch(frame, places_by_group(frame, sharing.groups), alone, parameters)
     typical = np.where(is_shared, np.quantile(alone, 0.5, axis=0, method="lower"), together)

@@ -7,7 +7,7 @@ import numpy as np
 from regstudio.compute.arrays import column_lengths
 from regstudio.compute.passes import found
 from regstudio.feedback.digits import short
-from regstudio.feedback.errors import InputError
+from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.linear.centering import centering_of
@@ -29,6 +29,7 @@ from regstudio.fitting.solving.scaling import (
 )
 from regstudio.fitting.solving.separation import separation_note
 from regstudio.fitting.starts.choose import Start, choose_start
+from regstudio.fitting.starts.origin import offer_in_place_of_starts
 
 
 def prepare(model: Model, progress: Progress) -> Loss:
@@ -143,7 +144,8 @@ def _check_start(objective: Objective) -> None:
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
-        raise InputError(
-            f"The model is undefined or infinite in {named_rows(data.frame.rows[bad], bad.size)} "
-            f"at the start, {values}. Give another start, or correct or exclude those rows."
-        )
+        rows = named_rows(data.frame.rows[bad], bad.size)
+        fault = f"The model is undefined or infinite in {rows} at the start, {values}."
+        if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
+            raise MendableError(f"{fault} {offer.message}", offer.remedy)
+        raise InputError(f"{fault} Give another start, or correct or exclude those rows.")

@@ -5,6 +5,7 @@ A row is at an end if its y is a mean that the link reaches only in the limit: 0
 anywhere else.
 """
 
+from collections.abc import Callable
 from copy import copy
 
 import numpy as np
@@ -26,7 +27,6 @@ MARGIN = 1e-7
 """The smallest move of a row that counts as real, in standard deviations of the columns."""
 ROWS_A_ROUND = 200
 """The number of constraints that are taken on at a time, besides two for each column."""
-MAX_TERMS_TRIED = 40
 FIRST_ROWS = 1024
 """The size of the first subset of the rows that is checked for overlap."""
 MAX_VALUES = 2_000_000
@@ -131,20 +131,33 @@ def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
         allowed = np.isin(owners, [*chosen, -1])
         return bool(program.within(allowed).moved_rows(np.ones(len(frame), bool)).any())
 
-    needed = [term for term in terms[:MAX_TERMS_TRIED] if separates([term])]
+    needed = [term for term in terms if separates([term])]
     verb = "each predict"
     if not needed:
-        needed = terms
+        needed = _none_to_spare(terms, [], separates)
         verb = "together predict"
-        for term in terms[:MAX_TERMS_TRIED]:
-            rest = [other for other in needed if other != term]
-            if separates(rest):
-                needed = rest
     names = [design.term_label(design.formula.terms[term]) for term in needed]
     names = names or ["The intercept"]
     if len(names) == 1:
         verb = "predicts"
     return f"{listed(names)} {verb}"
+
+
+def _none_to_spare(
+    terms: list[int], kept: list[int], separates: Callable[[list[int]], bool]
+) -> list[int]:
+    """Return those of `terms` that `kept` needs in order to separate, as with all of them it does.
+
+    Halves are dropped whole where they can be, so a few among hundreds take few tries.
+    """
+    if separates(kept):
+        return []
+    if len(terms) <= 1:
+        return terms
+    first = terms[: len(terms) // 2]
+    second = terms[len(terms) // 2 :]
+    first = _none_to_spare(first, kept + second, separates)
+    return first + _none_to_spare(second, kept + first, separates)
 
 
 class _Program:

@@ -122,6 +122,9 @@ class CurveConventions(ParameterConventions):
             order = places.copy()
             order[halves] = np.roll(halves, len(halves) // 2)
             relabelings.append(Relabeling(order, np.ones(len(places))))
+            # Terms with opposite signs, as in exp(-k*x) + exp(j*x), trade with two signs changed.
+            for pair in np.reshape(halves, (2, -1)).T if self._twins else ():
+                relabelings.append(Relabeling(order, np.where(np.isin(places, pair), -1.0, 1.0)))
         nonlinear = self._search.nonlinear
         for flipped in [*combinations(nonlinear, 1), *combinations(nonlinear[:MAX_PAIRED], 2)]:
             signs = np.ones(len(places))

@@ -3,9 +3,11 @@
 `a*exp(b*year)` describes the same curves as `a*exp(b*(year - 2014))`, with another a. Only in the
 second do the parameters have sizes that can be guessed, and no narrow valley between them.
 So the search runs there, and what it finds is then carried back to the origin that the user wrote.
+A power, `a*year^b`, allows no shift. There `a*(year/2014)^b` does the same job.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +28,7 @@ from regstudio.expressions.tree import (
     parameters_in,
     substitute,
     text_of,
+    walk,
 )
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import listed
@@ -46,13 +49,36 @@ SMALLEST = 1e-295
 """A parameter must lie between this and its reciprocal, to leave room for its standard error."""
 
 
+class Origin(NamedTuple):
+    """The value that a column is counted from."""
+
+    value: float
+    divides: bool = False
+    """Whether the column is divided by it, which shifts its logarithm."""
+
+    def applied_to(self, values: Floats) -> Floats:
+        """Return a column's values as counted from here."""
+        return values / self.value if self.divides else values - self.value
+
+    def written(self, column: str) -> Node:
+        """Return the same as an expression."""
+        if self.divides:
+            return Operation("/", (Name(column), Number(self.value)))
+        return Operation("-" if self.value > 0 else "+", (Name(column), Number(abs(self.value))))
+
+    def close_by(self, values: Floats) -> "Origin":
+        """Return an origin of the same kind that hardly moves these values."""
+        step = float(np.ptp(values)) / 10
+        return Origin(1 - step, divides=True) if self.divides else Origin(-step)
+
+
 @dataclass(frozen=True)
 class Shift:
     """An objective with some of its columns counted from other origins."""
 
     original: Objective
     objective: Objective
-    origins: dict[str, float]
+    origins: dict[str, Origin]
 
     def carried_back(self, theta: Floats) -> Floats | None:
         """Return the θ that gives the same curve from the origin 0, if floats can hold it."""
@@ -66,17 +92,35 @@ class Shift:
         """Return the offer to shift X, if nothing but the distance keeps θ from being carried."""
         if _carried(self.objective, theta, self.original) is not None:
             return None
-        if _carried_close_by(self.objective, theta, list(self.origins)) is None:
+        if _carried_close_by(self.objective, theta, self.origins) is None:
             return None
-        spec = self.original.model.spec
-        model = _rewritten(spec.model, self.origins)
+        return self.offer(
+            "a parameter of the best fit is too large, too small or too exact for a "
+            "floating-point number"
+        )
+
+    def offer(self, consequence: str) -> Note:
+        """Return the note that says what the distance does, and offers the shifted model."""
+        model = _rewritten(self.original.model.spec.model, self.origins)
         columns = listed(list(self.origins))
+        verb = "Rescale" if all(one.divides for one in self.origins.values()) else "Shift"
         return Note(
             "distant-origin",
-            f"The values of {columns} are so far from 0 that a parameter of the best fit is too "
-            f"large, too small or too exact for a floating-point number. Write {model}.",
-            Remedy(f"Shift {columns}", {"model": model, "start": {}}),
+            f"The values of {columns} are so far from 0 that {consequence}. Write {model}.",
+            Remedy(f"{verb} {columns}", {"model": model, "start": {}}),
         )
+
+
+@np.errstate(all="ignore")
+def offer_in_place_of_starts(objective: Objective) -> Note | None:
+    """Return the offer to shift X, for when the user's own starts have led nowhere."""
+    if not objective.model.spec.start:
+        return None
+    parameters = objective.parameters
+    is_cleared = parameters.free & parameters.is_coefficient
+    unstarted = replace(parameters, start=np.where(is_cleared, np.nan, parameters.start))
+    shift = shift_of(objective.under(unstarted))
+    return shift.offer("a start must be almost exact") if shift else None
 
 
 def shift_of(objective: Objective) -> Shift | None:
@@ -92,10 +136,12 @@ def shift_of(objective: Objective) -> Shift | None:
     is_moved = np.zeros(len(parameters), bool)
     for column in (frame.table.by_name[name] for name in frame.statement.predictors):
         if column.kind is Kind.NUMBER and _is_far(values := column.values[frame.rows]):
-            origin = _round_origin(values)
-            if (moved := _moved_by(_shifted(objective, {column.name: origin}), column.name)).any():
-                origins[column.name] = origin
-                is_moved |= moved
+            for origin in _origins_for(values, frame.equation):
+                own = {column.name: origin}
+                if (moved := _moved_by(_shifted(objective, own), own)).any():
+                    origins |= own
+                    is_moved |= moved
+                    break
     if not origins:
         return None
     # The bounds of a parameter that moves with the origin are checked once it is carried back.
@@ -111,13 +157,23 @@ def _is_far(values: Floats) -> bool:
     return bool(0 < FAR * (high - low) < min(abs(low), abs(high)))
 
 
+def _origins_for(values: Floats, equation: EquationPredictor) -> list[Origin]:
+    """Return the origins to try: a shift and, if the equation fits a power, a divisor."""
+    value = _round_origin(values)
+    for node in walk(equation.compiled.tree):
+        match node:
+            case Operation("^", (base, power)) if names(base) and parameters_in(power):
+                return [Origin(value), Origin(abs(value), divides=True)]
+    return [Origin(value)]
+
+
 def _round_origin(values: Floats) -> float:
     """Return the least value, rounded down by less than a tenth of the range."""
     digits = 1 - int(np.floor(np.log10(np.ptp(values))))
     return round(float(np.floor(values.min() * 10.0**digits) / 10.0**digits), digits)
 
 
-def _moved_by(objective: Objective, column: str) -> Mask:
+def _moved_by(objective: Objective, origins: dict[str, Origin]) -> Mask:
     """Return the parameters that make up for a shift of a column at a random θ, if any can."""
     frame = objective.model.frame
     parameters = objective.parameters
@@ -129,27 +185,31 @@ def _moved_by(objective: Objective, column: str) -> Mask:
         curve = frame.equation.take(rows[0]).values(coefficients)
         if all_finite(curve) and np.ptp(curve) > 1e-3 * np.abs(curve).max():
             theta = parameters.with_coefficients(coefficients)
-            moved = _carried_close_by(objective, theta, [column])
+            moved = _carried_close_by(objective, theta, origins)
             if moved is not None:
                 return np.asarray((moved != theta) & parameters.is_coefficient)
             break
     return np.zeros(len(parameters), bool)
 
 
-def _carried_close_by(objective: Objective, theta: Floats, columns: list[str]) -> Floats | None:
+def _carried_close_by(
+    objective: Objective, theta: Floats, origins: dict[str, Origin]
+) -> Floats | None:
     """Carry θ to an origin so close by that only the equation's form can be in the way."""
-    frame = objective.model.frame
-    steps = {name: -float(np.ptp(frame.table.by_name[name].values)) / 10 for name in columns}
+    columns = objective.model.frame.table.by_name
+    steps = {name: origin.close_by(columns[name].values) for name, origin in origins.items()}
     return _carried(objective, theta, _shifted(objective, steps))
 
 
-def _shifted(objective: Objective, origins: dict[str, float]) -> Objective:
-    """Return the objective of the same rows, with each of some columns less its origin."""
+def _shifted(objective: Objective, origins: dict[str, Origin]) -> Objective:
+    """Return the objective of the same rows, with some columns counted from their origins."""
     model = objective.model
     frame = model.frame
     table = frame.table.take(frame.rows)
     columns = [
-        replace(one, values=one.values - origins[one.name]) if one.name in origins else one
+        replace(one, values=origins[one.name].applied_to(one.values))
+        if one.name in origins
+        else one
         for one in table.columns
     ]
     table = replace(table, columns=tuple(columns))
@@ -159,16 +219,13 @@ def _shifted(objective: Objective, origins: dict[str, float]) -> Objective:
     return Objective(replace(model, frame=frame, parameters=objective.parameters))
 
 
-def _rewritten(text: str, origins: dict[str, float]) -> str:
-    """Return a model's text with each of some columns less its origin, on the right side."""
+def _rewritten(text: str, origins: dict[str, Origin]) -> str:
+    """Return a model's text with some columns counted from their origins, on the right side."""
     parser = Parser(text)
     left = parser.expression()
     parser.advance()
-    differences: dict[str, Node] = {
-        name: Operation("-" if origin > 0 else "+", (Name(name), Number(abs(origin))))
-        for name, origin in origins.items()
-    }
-    return f"{text_of(left)} = {text_of(substitute(parser.expression(), differences))}"
+    counted = {name: origin.written(name) for name, origin in origins.items()}
+    return f"{text_of(left)} = {text_of(substitute(parser.expression(), counted))}"
 
 
 @np.errstate(all="ignore")

@@ -58,7 +58,7 @@ class Symmetry:
     is_named: bool
     """Whether the names say that the branch on which the marker is positive is meant."""
     is_entangled: bool
-    """Whether a coefficient holds a parameter that is swapped, so that no terms just trade."""
+    """Whether the coefficients have to make up for the change, so that no terms just trade."""
 
     @property
     def moved(self) -> Mask:
@@ -118,16 +118,20 @@ class Twins:
 
         candidates = list(self._candidates())
         changed = np.array([theta[order] * signs for order, signs in candidates])
-        columns = probe.results(Program(self._shapes.trees), changed).swapaxes(1, 2)
+        shapes = Program(self._shapes.trees)
+        columns = probe.results(shapes, changed).swapaxes(1, 2)
         bases, _ = np.linalg.qr(columns)
         left = target - np.einsum("crs,cs->cr", bases, target @ bases)
         is_spanned = np.linalg.norm(left, axis=1) < 1e-9 * np.linalg.norm(target)
+        sizes = np.linalg.norm(columns, axis=1)
+        own_sizes = np.linalg.norm(probe.results(shapes, theta), axis=1)
 
         free = ParameterSet.unconstrained(self._names)
         places = np.arange(len(rows))[None]
         sign_flips: list[Mask] = []
         for index in np.flatnonzero(is_spanned).tolist():
-            symmetry = self._symmetry(*candidates[index])
+            is_rescaled = not np.allclose(np.sort(sizes[index]), np.sort(own_sizes))
+            symmetry = self._symmetry(*candidates[index], is_rescaled)
             is_new = not any((symmetry.moved >= moved).all() for moved in sign_flips)
             if symmetry.is_swap or is_new:
                 twin, exists = twins_of(symmetry, probe, places, theta[None], free)
@@ -151,12 +155,13 @@ class Twins:
         for flipped in [*combinations(self.shaping, 1), *pairs]:
             yield places, np.where(np.isin(places, flipped), -1.0, 1.0)
 
-    def _symmetry(self, order: Indices, signs: Floats) -> Symmetry:
+    def _symmetry(self, order: Indices, signs: Floats, is_rescaled: bool) -> Symmetry:
         places = np.arange(len(order))
         moved = np.flatnonzero((order != places) | (signs < 0))
         axes = np.eye(len(order))
         markers = (axes[:, order] * signs - axes)[:, moved[order[moved] >= moved]]
-        is_entangled = any(self._names[place] in self._shapes.in_coefficients for place in moved)
+        is_in_coefficient = any(self._names[one] in self._shapes.in_coefficients for one in moved)
+        is_entangled = is_rescaled or is_in_coefficient
         adjusted = ~np.isin(places, self.shaping)
         return Symmetry(order, signs, adjusted, markers * signs[:, None], False, is_entangled)
 
@@ -234,6 +239,37 @@ def twins_of(
     twins = np.hstack([found, theta[:, count:]])
     allowed = parameters.clip(twins)
     return allowed, is_same & np.isclose(allowed, twins, rtol=1e-9, atol=0).all(axis=1)
+
+
+@np.errstate(all="ignore")
+def with_plainest_signs(
+    equation: EquationPredictor, members: list[Indices], theta: Floats, parameters: ParameterSet
+) -> Floats:
+    """Return each group's θ, or a twin that has the signs of the groups with the fewest minuses.
+
+    Not every twin is a swap: `(1 - exp(-x/r))*exp(-x/d)` has one with −r and another d.
+    Whatever its form, it is found by fitting the group's own curve from a plain group's θ.
+    """
+    twins = twins_in(equation)
+    count = len(equation.names)
+    signed = [place for place in twins.shaping if twins.has_sign[place]]
+    minuses = (theta[:, signed] < 0).sum(axis=1)
+    strays = np.flatnonzero(minuses > minuses.min())
+    adjusted = np.flatnonzero(parameters.free[:count]).tolist()
+    if not (strays.size and adjusted):
+        return theta
+    plain = theta[minuses == minuses.min(), :count]
+    ranks = plain.argsort(axis=0).argsort(axis=0)
+    typical = plain[np.abs(ranks - len(plain) / 2).sum(axis=1).argmin()]
+    places = rows_to_compare([members[stray] for stray in strays.tolist()])
+    imitation = _Imitation(equation, places, theta[strays, :count], adjusted)
+    found, is_same = imitation.reached_from(np.tile(typical, (len(strays), 1)))
+    found = np.hstack([found, theta[strays, count:]])
+    is_same &= (parameters.clip(found) == found).all(axis=1)
+    is_plainer = is_same & ((found[:, signed] < 0).sum(axis=1) < minuses[strays])
+    moved = theta.copy()
+    moved[strays[is_plainer]] = found[is_plainer]
+    return moved
 
 
 class _Imitation:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats
+from regstudio.feedback.digits import short
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.models.families.family import FittedRows, Scores
 from regstudio.models.families.regression import CountFamily
@@ -44,9 +45,9 @@ class Poisson(CountFamily):
         if dispersion > LEAST_DISPERSION and p_value < SIGNIFICANCE:
             yield Note(
                 "overdispersion",
-                f"The counts vary {dispersion:.2g} times as much as Poisson noise allows, so the "
-                f"standard errors are about {np.sqrt(dispersion):.2g} times too small. The "
-                "negative binomial allows for that, as do robust errors.",
+                f"The counts vary {short(dispersion, 2)} times as much as Poisson noise allows, so the "
+                f"standard errors are about {short(np.sqrt(dispersion), 2)} times too small. "
+                "The negative binomial allows for that, as do robust errors.",
                 Remedy("Use the negative binomial", {"family": "negative-binomial"}),
             )
 
