@@ -12,6 +12,7 @@ from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.misnamed import misnamed_notes
 from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
+from regstudio.fitting.diagnosis.ratios import ratio_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.diagnosis.severity import worst_first
 from regstudio.fitting.diagnosis.structure import structure_notes
@@ -45,6 +46,7 @@ def notes_of(fit: Fit) -> list[Note]:
         *structure_notes(fit),
         *fit.objective.checks.notes,
         *determination_notes(fit),
+        *ratio_notes(fit),
         *twin_notes(fit),
         *(poor_fit or residual_notes(fit)),
         *family_notes(fit),

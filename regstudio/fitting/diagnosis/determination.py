@@ -106,7 +106,7 @@ def _notes(
     has_profile = model.spec.intervals == "profile"
     if plateau:
         findings.append(
-            f"The data stop short of the plateau {plateau.name}. Measure at {plateau.side} "
+            f"The data stop short of the {plateau.title}. Measure at {plateau.side} "
             f"{plateau.predictor}, or fix {plateau.name} at a value that you know."
         )
     elif short and has_profile and len(findings) == 1:  # the intervals on show are the right ones

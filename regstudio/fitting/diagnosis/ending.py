@@ -86,7 +86,7 @@ def _why_no_optimum(fit: Fit) -> Note:
         opening = f"From this start the {gain} as the parameters run off,"
         advice = "Bound a parameter, or check the model."
         if plateau := missing_plateau(fit.model, fit.best_theta):
-            advice = f"The data do not reach the plateau {plateau.name}, so nothing holds it."
+            advice = f"The data do not reach the {plateau.title}, so nothing holds it."
         return Note(code, f"{opening} {ending} {advice}")
     return Note(
         code,
@@ -121,7 +121,7 @@ def _advice_without_a_rate(fit: Fit) -> Advice:
         cause = "The best fit may lie where a fitted value reaches the end of its range."
         return cause, Remedy(f"Use the {usual} link", {"link": usual})
     if plateau := missing_plateau(fit.model, fit.best_theta):
-        return f"The data do not reach the plateau {plateau.name}, so nothing holds it.", None
+        return f"The data do not reach the {plateau.title}, so nothing holds it.", None
     return "The data may not determine every parameter. Fix or bound one.", None
 
 

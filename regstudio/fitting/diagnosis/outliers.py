@@ -1,22 +1,26 @@
-"""Rows that lie so far from the rest that they move a least-squares fit, or widen its intervals.
+"""Rows that lie so far from the rest that they move a fit, or widen its intervals.
 
 Outliers can hide each other, so the worst rows are left out one after another, as in Rosner's test.
 Leaving one out is an update of the residuals and the leverages, and takes no refit.
+Counts and gamma noise are judged by their deviance residuals, which are nearly Gaussian.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.order import extent_of
 from regstudio.compute.passes import EVERY_ROW
 from regstudio.compute.products import root_weighted
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
-from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, p_value_of, spread_out
+from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots, p_value_of, spread_out
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.objective.stack_minimum import StackMinimum
+from regstudio.models.distributions.distribution import Observations
+from regstudio.models.families.family import Family, Scores
 
 MIN_COOK = 0.5
 MIN_SHARE = 0.05
@@ -41,6 +45,10 @@ class Outliers(NamedTuple):
     distances: Floats
     """Cook's distance of the first row."""
 
+    def of_member(self, member: int) -> "Outliers":
+        """Return the outliers of one member."""
+        return Outliers(*(values[..., member : member + 1] for values in self))
+
 
 def outliers_in(residuals: Residuals) -> Outliers:
     """Find the outliers of each member."""
@@ -53,13 +61,32 @@ def outliers_in(residuals: Residuals) -> Outliers:
     )
 
 
-def outliers_of(fit: Fit, sample: Residuals) -> Outliers:
+def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers | None:
+    """Find the outliers of each member, if its family can have any."""
+    stack = minimum.stack
+    model = stack.model
+    if model.by_squares:
+        return outliers_in(residuals)
+    if not _are_single_measurements(model.frame):
+        return None
+    shape = stack.y.shape
+    data = Observations(stack.y.ravel(), np.where(residuals.present, stack.weights, 1.0).ravel())
+    noise = {name: np.broadcast_to(one, shape).ravel() for name, one in minimum.noise.items()}
+    errors = _deviance_residuals(model.family, data, minimum.means.ravel(), noise).reshape(shape)
+    return _by_deviance(
+        errors, _floors(model.family, stack.y, errors, residuals.present), residuals
+    )
+
+
+def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
+    if not fit.family.reduces_to_squares:
+        return _of_a_glm(fit, sample) if _are_single_measurements(fit.frame) else None
     if spread_out(fit) == EVERY_ROW and not fit.linearization.is_sparse:
         return outliers_in(sample)
     errors = root_weighted(fit.best_residuals, fit.frame.weights)
     if not _may_have_one(fit, errors):
-        return Outliers(np.zeros(1, np.intp), np.empty((0, 1), np.intp), np.zeros(1), np.zeros(1))
+        return None
     count = len(errors)
     no_directions = np.empty((1, 0, count))  # among so many, one row hardly moves another
     df = np.array([fit.residual_df])
@@ -90,6 +117,51 @@ def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
     )
 
 
+def _are_single_measurements(frame: ModelFrame) -> bool:
+    """Say whether a row is one measurement, and not a class or a tally of many."""
+    return not (frame.classes or frame.has_frequencies)
+
+
+def _of_a_glm(fit: Fit, sample: Residuals) -> Outliers | None:
+    is_whole = spread_out(fit) == EVERY_ROW
+    if not is_whole:  # Pearson's residuals are far quicker, and overstate a large response
+        squares = fit.best_residuals**2 * fit.frame.weights / fit.variance_at(fit.fitted)
+        if not np.nanmax(squares) >= MIN_SHARE * np.nansum(squares):
+            return None
+    y = fit.frame.y[None]
+    errors = _deviance_residuals(fit.family, fit.frame.data, fit.fitted, fit.noise)[None]
+    floors = _floors(fit.family, y, errors, True)
+    if is_whole:
+        return _by_deviance(errors, floors, sample)
+    no_directions = np.empty((1, 0, y.size))
+    df = np.array([fit.residual_df])
+    return _peeled(errors, np.ones(y.shape), no_directions, df, np.array([y.size]), floors)
+
+
+def _deviance_residuals(family: Family, data: Observations, mean: Floats, noise: Scores) -> Floats:
+    saturated = family.row_log_likelihoods(data.x, data, noise)
+    lost = saturated - family.row_log_likelihoods(mean, data, noise)
+    return np.asarray(np.sign(data.x - mean) * np.sqrt(2 * np.maximum(lost, 0)))
+
+
+def _floors(family: Family, y: Floats, errors: Floats, present: Mask | bool) -> Floats:
+    """Return what each member's deviance lacks, if every count of 0 is to add at least 1.
+
+    Zeros lie close to a small mean, and would make any other count look like an outlier.
+    """
+    is_zero = (y == 0) & present & family.support.discrete
+    return np.asarray(np.where(is_zero, np.maximum(1 - errors**2, 0), 0).sum(axis=1))
+
+
+def _by_deviance(errors: Floats, floors: Floats, residuals: Residuals) -> Outliers:
+    """Find the outliers in what the model's directions leave of some deviance residuals."""
+    errors = np.where(residuals.present, errors, 0.0)
+    orthonormal = residuals.orthonormal
+    errors = errors - np.einsum("mi,mir->mr", dots(orthonormal, errors[:, None]), orthonormal)
+    freedoms = 1 - residuals.leverages
+    return _peeled(errors, freedoms, orthonormal, residuals.df, residuals.counts, floors)
+
+
 def _may_have_one(fit: Fit, errors: Floats) -> bool:
     """Say whether the largest residual would matter, were it to have the greatest leverage."""
     leverage = min(fit.linearization.max_leverage, 1 - MIN_FREEDOM)
@@ -100,9 +172,17 @@ def _may_have_one(fit: Fit, errors: Floats) -> bool:
 
 @np.errstate(all="ignore")
 def _peeled(
-    errors: Floats, freedoms: Floats, orthonormal: Floats, df: Floats, sizes: Indices
+    errors: Floats,
+    freedoms: Floats,
+    orthonormal: Floats,
+    df: Floats,
+    sizes: Indices,
+    floors: Floats | float = 0.0,
 ) -> Outliers:
-    """Leave out each member's worst row, again and again. A freedom is 1 less the leverage."""
+    """Leave out each member's worst row, again and again. A freedom is 1 less the leverage.
+
+    `floors` is added to each member's sum of squares.
+    """
     members = np.arange(len(errors))
     rank = np.maximum(sizes - df, 1)
     counts = np.zeros(len(errors), np.intp)
@@ -113,7 +193,7 @@ def _peeled(
     for tried in range(MAX_OUTLIERS):
         squares = errors**2
         gains = np.where(freedoms > MIN_FREEDOM, squares / freedoms, 0.0)
-        gains /= squares.sum(axis=1, keepdims=True)
+        gains /= (squares.sum(axis=1) + floors)[:, None]
         cooks = gains * (1 / freedoms - 1) * (df / rank)[:, None]
         gains *= (gains >= MIN_SHARE) | (cooks >= MIN_COOK)
         worst = gains.argmax(axis=1)

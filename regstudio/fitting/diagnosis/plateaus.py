@@ -33,6 +33,11 @@ class MissingPlateau(NamedTuple):
     remedy: Remedy | None
     """To fix it at a natural value, such as 0 or 100%, if the data suggest one."""
 
+    @property
+    def title(self) -> str:
+        """What a sentence calls it, such as "plateau top"."""
+        return self.name if self.name.startswith("plateau") else f"plateau {self.name}"
+
 
 def missing_plateau(model: Model, theta: Floats) -> MissingPlateau | None:
     """Return the free plateau that lies farthest outside the fitted values, if one does."""

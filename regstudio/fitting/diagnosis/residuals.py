@@ -13,12 +13,17 @@ from regstudio.compute.passes import EVERY_ROW
 from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis import serial, spread
 from regstudio.fitting.diagnosis.curvature import bends_in, curvature_note
-from regstudio.fitting.diagnosis.outliers import Outliers, outlier_note, outliers_in, outliers_of
+from regstudio.fitting.diagnosis.outliers import (
+    Outliers,
+    outlier_note,
+    outliers_of,
+    outliers_of_stack,
+)
 from regstudio.fitting.diagnosis.sample import Residuals, consecutive, spread_out
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
-from regstudio.fitting.objective.stack import ModelStack
+from regstudio.fitting.objective.stack_minimum import StackMinimum
 
 NEARLY_ALL = 0.8
 """What a bend of more than this share leaves is likely more of the same shape, and not noise."""
@@ -36,20 +41,24 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     sample = Residuals.of(fit, spread_out(fit))
     rows = consecutive(fit)
     neighbors = sample if rows == EVERY_ROW else Residuals.of(fit, rows)
-    outliers = outliers_of(fit, sample) if by_squares else None
+    outliers = outliers_of(fit, sample)
     yield from _accounts(fit.model, sample, neighbors, outliers)
     if by_squares:
         yield from spread.sigma_notes(fit.model, fit.least_rss, fit.residual_df)
 
 
-def stack_residual_notes(stack: ModelStack, residuals: Residuals) -> dict[int, list[Note]]:
+def stack_residual_notes(minimum: StackMinimum, residuals: Residuals) -> dict[int, list[Note]]:
     """Return the notes of each member of a stack that any of the tests finds fault with."""
-    by_squares = stack.model.by_squares
+    stack = minimum.stack
+    outliers = outliers_of_stack(minimum, residuals)
     is_flagged = bends_in(residuals).is_found
     if _has_an_order(residuals.frame):
         is_flagged |= serial.in_row_order(residuals) + serial.along_the_predictor(residuals) > 0
-    if by_squares:
-        is_flagged |= spread.may_be_uneven(residuals) | (outliers_in(residuals).counts > 0)
+        is_flagged |= serial.within_levels(residuals) > 0
+    if outliers:
+        is_flagged |= outliers.counts > 0
+    if stack.model.by_squares:
+        is_flagged |= spread.may_be_uneven(residuals)
     if residuals.frame.known_sigmas:
         is_flagged |= spread.exceeds_its_sigmas(residuals.rss, residuals.df)
 
@@ -58,7 +67,7 @@ def stack_residual_notes(stack: ModelStack, residuals: Residuals) -> dict[int, l
         model = stack.model_of(member)
         own = residuals.of_member(member)
         notes[member] = [
-            *_accounts(model, own, own, outliers_in(own) if by_squares else None),
+            *_accounts(model, own, own, outliers.of_member(member) if outliers else None),
             *spread.sigma_notes(model, float(own.rss[0]), float(own.df[0])),
         ]
     return notes
@@ -72,7 +81,7 @@ def _accounts(
     bends = bends_in(sample)
     bent = float(bends.shares[0]) if bends.is_found[0] else 0.0
     if outliers and outliers.counts[0] and outliers.shares[0] > bent:
-        if _may_be_large_counts(frame, outliers):
+        if model.by_squares and _may_be_large_counts(frame, outliers):
             yield from spread.count_notes(frame)
         yield outlier_note(frame, outliers)
         return
@@ -108,3 +117,5 @@ def _serial_notes(
         follows_a_predictor = any(serial.is_sorted(values[0]) for values in columns.values())
         if follows_a_predictor or not serial.is_sorted(frame.y):
             yield serial.serial_note(correlation, "In the table's order")
+    elif correlation := float(serial.within_levels(neighbors, bent)[0]):
+        yield serial.serial_note(correlation, f"Along {next(iter(columns))}, level by level")

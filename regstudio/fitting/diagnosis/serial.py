@@ -9,12 +9,14 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots
 
 MIN_CORRELATION = 0.15
 """The least correlation that gets a note. It takes a 95% interval's coverage down to 91%."""
+MAX_UNSORTED = 0.05
+"""The share of the steps that may go the other way in a column that counts as sorted."""
 
 
 def in_row_order(residuals: Residuals, smooth: Floats | float = 0.0) -> Floats:
@@ -33,16 +35,37 @@ def along_the_predictor(residuals: Residuals, smooth: Floats | float = 0.0) -> F
     values = np.where(residuals.present, values, np.inf)
     if (values[:, 1:] >= values[:, :-1]).all():
         return in_row_order(residuals, smooth)
-    order = np.argsort(values, axis=1, kind="stable")
-    errors = np.take_along_axis(residuals.errors, order, axis=1)
-    orthonormal = np.take_along_axis(residuals.orthonormal, order[:, None], axis=2)
-    return _correlations(residuals, errors, orthonormal, smooth)
+    return _in_order(residuals, np.argsort(values, axis=1, kind="stable"), smooth)
+
+
+def within_levels(residuals: Residuals, smooth: Floats | float = 0.0) -> Floats:
+    """Return the same along the one predictor, with the rows of each level or group kept together.
+
+    A table with every subject's value at one time, and then at the next, interleaves its series.
+    """
+    frame = residuals.frame
+    if len(residuals.predictors) != 1:
+        return np.zeros(len(residuals.errors))
+    categories = [name for name in frame.statement.predictors if name not in residuals.predictors]
+    levels = [frame.table.by_name[name].values[residuals.rows] for name in categories]
+    if frame.sharing:
+        levels.append(frame.sharing.groups.codes(frame.scope_for(frame.table))[residuals.rows])
+    if not levels:
+        return np.zeros(len(residuals.errors))
+    order = np.lexsort([*residuals.predictors.values(), *levels, ~residuals.present])
+    return _in_order(residuals, order, smooth)
 
 
 def is_sorted(values: Floats) -> bool:
-    """Say whether some values never fall, or never rise."""
+    """Say whether some values hardly ever fall, or hardly ever rise, as in a few sorted blocks."""
     steps = np.diff(values)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    return bool(min((steps < 0).mean(), (steps > 0).mean()) <= MAX_UNSORTED)
+
+
+def _in_order(residuals: Residuals, order: Indices, smooth: Floats | float) -> Floats:
+    errors = np.take_along_axis(residuals.errors, order, axis=1)
+    orthonormal = np.take_along_axis(residuals.orthonormal, order[:, None], axis=2)
+    return _correlations(residuals, errors, orthonormal, smooth)
 
 
 def serial_note(correlation: float, order: str) -> Note:

@@ -38,7 +38,7 @@ def on_one_branch(
     """Return each group's θ, or its twin where that is on the branch that most groups are on."""
     equation = frame.equation
     assert equation
-    theta = with_plainest_signs(equation, members, theta, parameters).copy()
+    theta = with_plainest_signs(equation, members, theta, parameters)
     places = rows_to_compare(members)
     for _ in range(MAX_ROUNDS):  # one swap of three terms can undo another
         before = theta.copy()

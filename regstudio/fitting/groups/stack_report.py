@@ -11,6 +11,7 @@ from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis.determination import stack_determination_notes
 from regstudio.fitting.diagnosis.poor_fit import stack_poor_fit_notes
+from regstudio.fitting.diagnosis.ratios import stack_ratio_notes
 from regstudio.fitting.diagnosis.residuals import stack_residual_notes
 from regstudio.fitting.diagnosis.sample import Residuals
 from regstudio.fitting.diagnosis.structure import FEW_DEGREES, HIGH_INFLATION
@@ -98,13 +99,13 @@ def _notes(uncertainty: StackUncertainty, members: list[FittedRows]) -> list[lis
     """Return each member's notes on its parameters, its residuals and its family."""
     minimum = uncertainty.minimum
     stack = minimum.stack
-    found = [stack_determination_notes(uncertainty)]
+    found = [stack_determination_notes(uncertainty), stack_ratio_notes(uncertainty)]
     if stack.model.family.has_mean:
         residuals = Residuals.of_stack(uncertainty)
         poor_fits = {
             key: one for key, one in stack_poor_fit_notes(minimum, residuals).items() if one
         }
-        found.append(stack_residual_notes(stack, residuals) | poor_fits)
+        found.append(stack_residual_notes(minimum, residuals) | poor_fits)
     found.append({place: list(stack.model.family.notes(one)) for place, one in enumerate(members)})
     notes: list[list[Note]] = [[] for _ in range(len(stack))]
     for by_member in found:
@@ -121,9 +122,8 @@ def _derived(uncertainty: StackUncertainty, parameters: Floats) -> list[Estimate
     errors = np.empty((len(theta), len(quantities)))
     for index, quantity in enumerate(quantities):
         gradients = quantity.gradient(theta)
-        along = np.einsum("mi,mij->mj", gradients[:, model.parameters.free], uncertainty.roots)
         is_defined = np.isfinite(gradients).all(axis=1) & np.isfinite(quantity.value(theta))
-        errors[:, index] = np.where(is_defined, np.hypot.reduce(along, axis=1, initial=0.0), np.nan)
+        errors[:, index] = np.where(is_defined, uncertainty.errors_along(gradients), np.nan)
     table = derived_table(model, quantities, parameters, errors, uncertainty.df[:, None])
     ratios, ratio_table = exponentiated(model, parameters)
     names = [*ratios, *(quantity.name for quantity in quantities)]

@@ -1,12 +1,12 @@
 """Quantities that are expressions of the parameters, such as a half-life."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.expressions.derivative import derivative
+from regstudio.expressions.derivative import derivative, linear_parameters
 from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
@@ -22,6 +22,7 @@ from regstudio.expressions.tree import (
     names,
     parameters_in,
     rewrite,
+    walk,
 )
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.model.model import Model
@@ -33,6 +34,7 @@ class Derived:
 
     def __init__(self, name: str, tree: Node, places: Mapping[str, int]) -> None:
         self.name = name
+        self._tree = tree
         used, self._value, self._gradient = _compiled(tree)
         self.places = [places[parameter] for parameter in used]
         """Where in θ the parameters that it uses are."""
@@ -68,6 +70,11 @@ class Derived:
         stops = (ends * theta[..., place, None] <= 0) & ((at_zero == 0) | np.isinf(at_zero))
         return np.sort(np.where(stops, at_zero, at(ends)), axis=-1)
 
+    def divisors(self) -> list["Derived"]:
+        """Return what it divides by, as far as that is linear in θ and so has a Wald interval."""
+        places = dict(zip(parameters_in(self._tree), self.places, strict=True))
+        return [Derived(self.name, divisor, places) for divisor in _linear_divisors(self._tree)]
+
     def _leaves(self, theta: Floats) -> Leaves:
         return dict(zip(self._keys, theta[..., self.places].T, strict=True))
 
@@ -77,6 +84,22 @@ def _compiled(tree: Node) -> tuple[list[str], Program, Program]:
     """Return the parameters that an expression uses, and programs for its value and gradient."""
     used = parameters_in(tree)
     return used, Program([tree]), Program([derivative(tree, parameter) for parameter in used])
+
+
+@lru_cache(maxsize=256)
+def _linear_divisors(tree: Node) -> list[Node]:
+    def factors(node: Node) -> Iterator[Node]:
+        match node:
+            case Operation("*", operands):
+                for operand in operands:
+                    yield from factors(operand)
+            case Operation("^" | "/", (first, _)):
+                yield from factors(first)
+            case _ if (used := parameters_in(node)) and linear_parameters(node, used) == used:
+                yield node
+
+    quotients = [one for one in walk(tree) if isinstance(one, Operation) and one.operator == "/"]
+    return [factor for quotient in quotients for factor in factors(quotient.operands[1])]
 
 
 def derived_of(model: Model) -> list[Derived]:

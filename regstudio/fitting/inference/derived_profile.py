@@ -20,6 +20,9 @@ SLACK = 0.3
 """The miss of the target that costs as much as a move of one standard error, in those errors."""
 NEGLIGIBLE = 1e-6
 """A quantity that levels off at this share of its estimate is taken to level off at 0."""
+FAR = 100
+LEVEL = 1e-3
+"""A profile has leveled off if, `FAR` errors out, a stride gains this share of what it lacks."""
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,17 @@ def derived_interval(
 
     def end(side: int) -> float:
         inner = fits.estimate
+        before = 0.0
         for target, height in strides(fits.height, inner, side * error * goal / 3, goal):
             progress.report(f"Profiling {quantity.name}")
             if height > goal:
                 return fits.reached(root_between(fits.height, goal, inner, target, error))
             inner = target
+            # Further out the refits are slow, and one that fails would pass for a rise.
+            is_far = abs(fits.reached(target) - fits.estimate) > FAR * error
+            if is_far and abs(height - before) < LEVEL * (goal - height):
+                break
+            before = height
         last = fits.reached(inner)
         if abs(last - fits.estimate) > abs(inner - fits.estimate) / 2:  # it follows any target
             return side * math.inf

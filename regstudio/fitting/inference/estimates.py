@@ -52,6 +52,17 @@ def std_errors(fit: Fit) -> Floats:
     return errors
 
 
+def delta_error(fit: Fit, quantity: Derived) -> float:
+    """Return the standard error of a derived quantity by the delta method, or NaN."""
+    theta = fit.path[-1]
+    gradient = quantity.gradient(theta)
+    if fit.uncertainty and np.isfinite(quantity.value(theta)) and np.isfinite(gradient).all():
+        direction = fit.linearization.direction_of(gradient)
+        if direction is not None:
+            return float(np.hypot.reduce(direction @ fit.uncertainty.spread, initial=0.0))
+    return math.nan
+
+
 def wald_estimates(fit: Fit) -> list[Estimate]:
     """Return every parameter with its Wald test and interval."""
     names = fit.parameters.names
@@ -181,14 +192,7 @@ def _by_delta_method(
 ) -> list[Estimate]:
     if not quantities:
         return []
-    theta = fit.path[-1]
-    errors = np.full(len(quantities), np.nan)
-    for index, quantity in enumerate(quantities):
-        gradient = quantity.gradient(theta)
-        if fit.uncertainty and np.isfinite(quantity.value(theta)) and np.isfinite(gradient).all():
-            direction = fit.linearization.direction_of(gradient)
-            if direction is not None:
-                errors[index] = np.hypot.reduce(direction @ fit.uncertainty.spread, initial=0.0)
+    errors = np.array([delta_error(fit, quantity) for quantity in quantities])
     known = np.array([one[1:] for one in parameters])
     table = derived_table(fit.model, quantities, known, errors, _df_of(fit))
     return _listed(fit, [quantity.name for quantity in quantities], table)

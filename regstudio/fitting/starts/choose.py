@@ -76,7 +76,10 @@ def _from_a_near_origin(objective: Objective, progress: Progress) -> _Minima | N
         return None
     found = _searched(shift.objective, progress)
     best = shift.carried_back(found.best)
-    if best is not None:
+    if best is not None and objective.terms.edges:  # rounding can carry a row over its edge
+        coordinates = objective.coordinates
+        best = coordinates.theta_at(objective.confined(coordinates.point_of(best)))
+    if best is not None and np.isfinite(objective.terms.values(best)):
         rivals = (shift.carried_back(rival) for rival in found.rivals)
         return found._replace(best=best, rivals=[one for one in rivals if one is not None])
     nearest = _searched(objective, progress)

@@ -9,7 +9,13 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.search import Search
-from regstudio.fitting.starts.twins import MAX_PAIRED, rows_to_compare, twins_in, twins_of
+from regstudio.fitting.starts.twins import (
+    MAX_PAIRED,
+    rows_to_compare,
+    twins_in,
+    twins_of,
+    with_plainest_signs,
+)
 from regstudio.fitting.starts.waves import Waves
 from regstudio.models.equation import Component
 
@@ -153,6 +159,11 @@ class CurveConventions(ParameterConventions):
             parameters = self._objective.parameters
             twin, exists = twins_of(symmetry, self._equation, places, theta[None], parameters)
             yield from twin[exists]
+        if self._twins and not self.has_waves:
+            rows = [np.arange(self._equation.length)]
+            yield from with_plainest_signs(
+                self._equation, rows, theta[None], self._objective.parameters
+            )
         periods = self._waves.periods(theta)
         for variant in (theta, *(one.applied_to(theta) for one in self.relabelings)):
             yield variant

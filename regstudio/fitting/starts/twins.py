@@ -39,6 +39,8 @@ ROWS = 48
 SAME_CURVE = 1e-7
 """The share by which twins' values may differ."""
 MAX_STEPS = 40
+TRIAL_MEMBERS = 16
+"""If none of this many groups has a twin with fewer minus signs, the rest are not tried."""
 
 SignedInputs = tuple[tuple[int, int], ...]
 """For each input of an equation, the number of an input that it repeats, and with what sign."""
@@ -241,35 +243,48 @@ def twins_of(
     return allowed, is_same & np.isclose(allowed, twins, rtol=1e-9, atol=0).all(axis=1)
 
 
-@np.errstate(all="ignore")
 def with_plainest_signs(
     equation: EquationPredictor, members: list[Indices], theta: Floats, parameters: ParameterSet
 ) -> Floats:
-    """Return each group's θ, or a twin that has the signs of the groups with the fewest minuses.
+    """Return each member's θ, or a twin of it that has fewer minus signs in its shapes.
 
-    Not every twin is a swap: `(1 - exp(-x/r))*exp(-x/d)` has one with −r and another d.
-    Whatever its form, it is found by fitting the group's own curve from a plain group's θ.
+    Not every twin is a swap: `(1 - exp(-x/r))*exp(-x/d)` has one with −r and another d. Whatever
+    its form, it is found by fitting the member's own curve from a θ with the signs that are wanted.
     """
     twins = twins_in(equation)
     count = len(equation.names)
-    signed = [place for place in twins.shaping if twins.has_sign[place]]
-    minuses = (theta[:, signed] < 0).sum(axis=1)
-    strays = np.flatnonzero(minuses > minuses.min())
-    adjusted = np.flatnonzero(parameters.free[:count]).tolist()
-    if not (strays.size and adjusted):
+    signed = [place for place in twins.shaping if twins.has_sign[place] and parameters.free[place]]
+    theta = theta.copy()
+    if len(signed) < 2:
         return theta
-    plain = theta[minuses == minuses.min(), :count]
+
+    def minuses(stack: Floats) -> Indices:
+        return np.asarray((stack[:, signed] < 0).sum(axis=1))
+
+    @np.errstate(all="ignore")
+    def move(chosen: Indices, starts: Floats) -> bool:
+        """Move some members to the plainer twins that these starts lead to. Say if any moved."""
+        places = rows_to_compare([members[one] for one in chosen.tolist()])
+        adjusted = np.flatnonzero(parameters.free[:count]).tolist()
+        imitation = _Imitation(equation, places, theta[chosen, :count], adjusted)
+        found, is_same = imitation.reached_from(starts[:, :count])
+        found = np.hstack([found, theta[chosen, count:]])
+        is_allowed = (parameters.clip(found) == found).all(axis=1)
+        is_plainer = is_same & is_allowed & (minuses(found) < minuses(theta[chosen]))
+        theta[chosen[is_plainer]] = found[is_plainer]
+        return bool(is_plainer.any())
+
+    if minuses(theta).min():
+        first = np.argsort(minuses(theta), kind="stable")[:TRIAL_MEMBERS]
+        move(first, np.where(parameters.free, np.abs(theta[first]), theta[first]))
+    is_stray = minuses(theta) > minuses(theta).min()
+    plain = theta[~is_stray]
     ranks = plain.argsort(axis=0).argsort(axis=0)
     typical = plain[np.abs(ranks - len(plain) / 2).sum(axis=1).argmin()]
-    places = rows_to_compare([members[stray] for stray in strays.tolist()])
-    imitation = _Imitation(equation, places, theta[strays, :count], adjusted)
-    found, is_same = imitation.reached_from(np.tile(typical, (len(strays), 1)))
-    found = np.hstack([found, theta[strays, count:]])
-    is_same &= (parameters.clip(found) == found).all(axis=1)
-    is_plainer = is_same & ((found[:, signed] < 0).sum(axis=1) < minuses[strays])
-    moved = theta.copy()
-    moved[strays[is_plainer]] = found[is_plainer]
-    return moved
+    for strays in np.split(np.flatnonzero(is_stray), [TRIAL_MEMBERS]):
+        if not (strays.size and move(strays, np.tile(typical, (len(strays), 1)))):
+            break
+    return theta
 
 
 class _Imitation:

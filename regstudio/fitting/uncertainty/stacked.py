@@ -96,6 +96,11 @@ class StackUncertainty:
         errors[:, self._model.parameters.free] = np.linalg.norm(self.roots, axis=2)
         return errors
 
+    def errors_along(self, gradients: Floats) -> Floats:
+        """Return each member's standard error of a quantity, given its gradient in θ."""
+        along = np.einsum("mi,mij->mj", gradients[:, self._model.parameters.free], self.roots)
+        return np.asarray(np.hypot.reduce(along, axis=1, initial=0.0))
+
     def of_each(self) -> list[Uncertainty]:
         """Return each member's classical uncertainty, as a fit of its own would have it."""
         spreads = np.eye(self.roots.shape[1]) * np.sqrt(self.variances)[:, None, None]

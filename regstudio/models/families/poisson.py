@@ -45,9 +45,9 @@ class Poisson(CountFamily):
         if dispersion > LEAST_DISPERSION and p_value < SIGNIFICANCE:
             yield Note(
                 "overdispersion",
-                f"The counts vary {short(dispersion, 2)} times as much as Poisson noise allows, so the "
-                f"standard errors are about {short(np.sqrt(dispersion), 2)} times too small. "
-                "The negative binomial allows for that, as do robust errors.",
+                f"The counts vary {short(dispersion, 2)} times as much as Poisson noise allows, "
+                f"so the standard errors are about {short(np.sqrt(dispersion), 2)} times too "
+                "small. The negative binomial allows for that, as do robust errors.",
                 Remedy("Use the negative binomial", {"family": "negative-binomial"}),
             )
 
