@@ -31,6 +31,8 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
     """Say whether the larger model can give exactly what the smaller one does."""
     if not _has_same_noise(smaller, larger):
         return Nesting.NONE
+    if larger.fit.family.distribution and limit_count(smaller, larger):
+        return Nesting.REGULAR
     target = np.full(len(smaller.fit.frame.table), np.nan)
     random = np.random.default_rng(0)
     with np.errstate(all="ignore"):
@@ -38,6 +40,25 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
             target[fit.frame.rows] = _right_side(fit, larger.fit.model, random)
         found = [_imitation(fit, target[fit.frame.rows], progress) for fit in larger.fits]
     return next(one for one in (Nesting.NONE, Nesting.AT_AN_EDGE, Nesting.REGULAR) if one in found)
+
+
+def limit_count(smaller: FitResult, larger: FitResult) -> int:
+    """Count the parameters that must be infinite for the larger fit to have the smaller's noise.
+
+    That is the size of each negative binomial against a Poisson, and otherwise 0.
+    """
+    family = larger.fit.family
+    constrained = {*larger.spec.fix, *larger.spec.bounds}
+    if family.distribution and smaller.fit.family.distribution:
+        is_limit = family.distribution.becomes == smaller.fit.family.distribution.call
+        is_plain = not (constrained or larger.fit.frame.joint or smaller.fit.frame.joint)
+        has_its_groups = smaller.spec.by in (None, larger.spec.by)
+        return len(larger.fits) if is_limit and is_plain and has_its_groups else 0
+    # Noise that the user has fixed or bounded cannot reach its limit.
+    is_free = not any(name.partition("[")[0] in family.noise for name in constrained)
+    if family.becomes and family.becomes == smaller.fit.family.name and is_free:
+        return sum(int(fit.parameters.is_noise.sum()) for fit in larger.fits)
+    return 0
 
 
 def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
@@ -52,10 +73,12 @@ def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
         fixed = {name: value for name, value in fit.spec.fix.items() if name not in coefficients}
         return fit.family.name, fit.frame.known_sigmas, fixed
 
+    has_same_weights = np.allclose(weights(smaller), weights(larger), rtol=1e-12, atol=0)
+    if limit_count(smaller, larger):
+        return has_same_weights
     # Groups that are fitted apart each have a noise of their own, which one fit cannot imitate.
     if smaller.fit.parameters.is_noise.any() and len(smaller.fits) > len(larger.fits):
         return False
-    has_same_weights = np.allclose(weights(smaller), weights(larger), rtol=1e-12, atol=0)
     return noise_of(smaller.fit) == noise_of(larger.fit) and has_same_weights
 
 

@@ -5,31 +5,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.loss import Loss
-from regstudio.studies.axes import descent_loss, own_axes, standardized_axes
+from regstudio.studies.axes import descent_axes, descent_loss, own_axes
 from regstudio.studies.refitting import GridObjective
 
 MAX_ROWS = 10_000
 """The most rows that the heights of a surface are summed over."""
 ROUGH_ROWS = 400
 """The most rows of a first, rough picture, and of the re-optimizing of the other parameters."""
+OWN = "own"
+STANDARDIZED = "standardized"
+RAW = "raw"
+"""The units of an unstandardized descent: the user's own, with the logs of positive parameters."""
 
 
 class Surface:
     """A fit's loss as a function of the named parameters."""
 
     def __init__(
-        self, fit: Fit, names: Sequence[str], refitting: bool = True, standardized: bool = False
+        self, fit: Fit, names: Sequence[str], refitting: bool = True, units: str = OWN
     ) -> None:
         self.fit = fit
         self.refitting = refitting
-        self.standardized = standardized
+        self.units = units
         self.indices: list[int] = fit.parameters.places_of(names).tolist()
-        self.axes = standardized_axes(fit) if standardized else own_axes(fit, self.indices)
+        if units == OWN:
+            self.axes = own_axes(fit, self.indices)
+        else:
+            self.axes = descent_axes(fit, standardize={STANDARDIZED: True, RAW: False}[units])
         self.labels = [self.axes.labels[index] for index in self.indices]
         self.best = fit.best_theta
         self._root = fit.objective.curvature_root(fit.best)
@@ -46,6 +53,11 @@ class Surface:
         """Whether a value costs the same however many rows there are."""
         return self.fit.model.has_closed_form
 
+    @property
+    def refits_each_place(self) -> bool:
+        """Whether every value takes an iterative fit of the other parameters."""
+        return bool(self._directions.size) and not self.is_cheap
+
     @lazy
     def descent_loss(self) -> Loss:
         """The loss as gradient descent sees it, for showing a step from any place."""
@@ -54,12 +66,16 @@ class Surface:
     @property
     def remark(self) -> str:
         """What a caption has to say about the other parameters and the rows."""
-        remarks = []
+        rest = ""
         if len(self.best) > len(self.indices):
-            remarks.append("the rest re-optimized" if self.refitting else "the rest held")
-        if not self.is_cheap and len(self.fit.frame) > MAX_ROWS:
-            remarks.append(f"from {MAX_ROWS:,} of the rows")
-        return ", ".join(remarks)
+            rest = "the rest re-optimized" if self.refitting else "the rest held"
+        return ", ".join(filter(None, [rest, self.rows_remark]))
+
+    @property
+    def rows_remark(self) -> str:
+        """What a caption has to say if the loss is summed over only some of the rows."""
+        is_partial = not self.is_cheap and len(self.fit.frame) > MAX_ROWS
+        return f"from {MAX_ROWS:,} of the rows" if is_partial else ""
 
     def place_of(self, theta: Floats) -> Floats:
         """Return where one θ, or each of a stack, lies along the axes, as `[axis, ...]`."""
@@ -73,6 +89,23 @@ class Surface:
         _, losses = self._solved(values, progress or Progress(), is_rough)
         return losses.reshape(np.broadcast(*values).shape)
 
+    def is_defined_along(self, axis: int, values: Floats) -> Mask:
+        """Say where the loss is defined and within bounds, along one axis through the minimum."""
+        index = self.indices[axis]
+        offsets = self.axes.unshown(index, values) - self.axes.linear(self.best)[index]
+        theta = self.best + np.outer(offsets, self._held_moves[axis])
+        is_allowed = theta[:, index] == self.fit.model.parameters.clip(theta)[:, index]
+        rise = np.zeros(len(theta)) if self.is_cheap else self._rough.rise(theta)
+        return np.asarray(is_allowed & np.isfinite(rise))
+
+    def loss_at(self, theta: Floats) -> Floats:
+        """Return the loss at each θ of a stack, which need not lie on the surface."""
+        if self.is_cheap:
+            rise = (((theta - self.best) @ self._root.T) ** 2).sum(axis=1)
+        else:
+            rise = self._fine.rise(theta)
+        return self.fit.loss.given(self.fit.linearization.value + rise, theta)
+
     def parameters_at(self, *values: float) -> tuple[Floats, float]:
         """Return the whole θ that lies behind a place, and its loss."""
         theta, losses = self._solved([np.array(value) for value in values], Progress())
@@ -83,10 +116,18 @@ class Surface:
         pairs = zip(self.indices, self.axis_directions(), strict=True)
         return np.array([self._rough_error(index, direction) for index, direction in pairs])
 
-    def is_positive(self, axis: int) -> bool:
-        """Say whether an axis shows a parameter that must be positive, and not its logarithm."""
+    def lowest_to_show(self, axis: int) -> float:
+        """Return where an axis may begin: a little above 0, if it shows a positive parameter."""
         index = self.indices[axis]
-        return bool(self.fit.parameters.positive[index] and np.isnan(self.axes.log_units[index]))
+        best = float(self.place_of(self.best)[axis])
+        if best <= 0 or not np.isnan(self.axes.log_units[index]):
+            return -math.inf
+        if self.fit.parameters.positive[index]:
+            return best / 3  # a likelihood soars as its spread nears 0
+        parts = self.fit.frame.statement.components
+        scales = {part.name_of(name) for part in parts for name in part.curve.scales}
+        in_any_group = self.fit.parameters.names[index].partition("[")[0]
+        return best / 20 if in_any_group in scales else -math.inf
 
     def axis_directions(self) -> list[Floats | None]:
         """Return how each axis follows the displacement from the minimum, if the data tell."""
@@ -153,7 +194,7 @@ class Surface:
             rise = ((offsets @ (self._moves @ self._root.T)) ** 2).sum(axis=1)
         else:
             theta = parameters.clip(theta)
-            if self._directions.size:
+            if self.refits_each_place:
                 # Far from the minimum, what the linearization suggests can be worse than nothing.
                 is_better = self._rough.rise(theta) <= self._rough.rise(held)
                 theta = self._rough.lowest(np.where(is_better[:, None], theta, held), progress)

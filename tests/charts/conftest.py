@@ -3,21 +3,25 @@
 Each fixture takes a table and a request, and gives back plain `Chart` data.
 """
 
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import special
 
 from regstudio.charts import comparison_plots, run_plots, simulation_plots
-from regstudio.charts.chart import Points
+from regstudio.charts.chart import LabelSet, Line, Points
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
+from regstudio.charts.sample_plot import SamplePlot
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.minima import find_minima
-from regstudio.studies.race import race, rate_entries
+from regstudio.studies.race import optimizer_entries, race, rate_entries
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
@@ -118,6 +122,40 @@ def segments():
 
 
 @pytest.fixture
+def read_space(layers):
+    """Read a chart in three dimensions as a viewer does, by its ticks and its floor.
+
+    This gives the titles, the values at the box's origin, and a function from values to the view.
+    """
+
+    def read(chart):
+        (texts,) = layers(chart, LabelSet)
+        floor = layers(chart, Line, color="guide")[-1]
+        corners = np.column_stack([floor.x, floor.y])
+        lows = []
+        steps = []
+        for _, group in groupby(texts.labels[3:], key=lambda label: label.offset):
+            ticks = list(group)
+            values = [float(tick.text.replace("−", "-")) for tick in ticks]
+            step, at_zero = np.polyfit(values, [(tick.x, tick.y) for tick in ticks], 1)
+            assert_allclose(
+                at_zero + np.outer(values, step), [(t.x, t.y) for t in ticks], atol=1e-9
+            )
+            along = (corners - at_zero) @ step / (step @ step)
+            misses = np.abs(at_zero + np.outer(along, step) - corners).max(axis=1)
+            lows.append(along[misses < 1e-9].min())
+            steps.append(step)
+
+        def in_view(*values):
+            offsets = np.stack(np.broadcast_arrays(*values), axis=-1) - lows
+            return (corners[0] + offsets @ steps).T
+
+        return [label.text for label in texts.labels[:3]], np.array(lows), in_view
+
+    return read
+
+
+@pytest.fixture
 def chart():
     """A plot at the last step, or at `step`. Other keywords are the plot's own options."""
 
@@ -155,9 +193,10 @@ def offered():
 def registered(trial):
     """The key of every plot, with the keys of the options that it has for a range of fits."""
     requests = [
+        ("y ~ x", {}),
         ("y ~ x + z", {}),
         ("hit ~ x + z", {"family": "binomial"}),
-        ("time ~ gamma()", {}),
+        ("time ~ normal()", {}),
     ]
     options = {plot: set() for plot in PLOTS}
     for model, fit_options in requests:
@@ -169,11 +208,13 @@ def registered(trial):
 
 @pytest.fixture
 def race_charts():
-    """The paths and the losses, at a step, of gradient descent at several learning rates."""
+    """The paths and the losses, at a step, of several optimizers or learning rates."""
 
-    def draw(data, model, fit_options, rates, axes, step):
+    def draw(data, model, fit_options, entrants, axes, step):
         fit = _analyzed(data, model, fit_options).fit
-        *_, runners = race(fit, rate_entries(rates), Progress())
+        are_methods = isinstance(entrants[0], str)
+        entries = optimizer_entries(fit, entrants) if are_methods else rate_entries(entrants)
+        *_, runners = race(fit, entries, Progress())
         paths = run_plots.race_paths(run_plots.Backdrop(_surface(fit, axes)), runners, Progress())
         return paths(step), run_plots.race_losses(runners)(step)
 
@@ -189,7 +230,7 @@ def many_starts_charts():
         *_, minima = find_minima(fit, "lm", count, Progress())
         paths = run_plots.basin_paths(run_plots.Backdrop(_surface(fit, axes)), minima, Progress())
         plot = prepare("fit", PlotSeries.of_one(fit), {}).animation
-        curves = [plot.preview_layers(basin[0].path[-1]) for basin in minima.basins]
+        curves = [plot.preview_layers(basin[0].end.path[-1]) for basin in minima.basins]
         fits = run_plots.basin_fits(plot(fit.trace.last), curves)
         return paths(max(map(len, minima.paths))), fits
 
@@ -198,7 +239,7 @@ def many_starts_charts():
 
 @pytest.fixture
 def simulation_charts():
-    """The fan, the cloud of the first two estimates, and the second's histogram and sweep."""
+    """The last sample, the cloud of two estimates, and the second's histogram and sweep."""
 
     def draw(data, model, fit_options=None, sweeps=False, **plan):
         process = DataGeneratingProcess(
@@ -206,7 +247,8 @@ def simulation_charts():
         )
         *_, tally = tallies(process, Progress())
         charts = {
-            "fan": simulation_plots.fan_chart(tally),
+            "sample": SamplePlot(process).chart(tally),
+            "intervals": simulation_plots.intervals_chart(tally, 1),
             "cloud": simulation_plots.cloud_chart(tally, 0, 1),
             "histogram": simulation_plots.histogram_chart(tally, 1),
         }

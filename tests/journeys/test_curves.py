@@ -87,6 +87,7 @@ def test_a_slider_moves_the_curve_and_a_parameter_can_be_fixed_or_bounded(user, 
     user.type(rows["c"].value, "1,5")
     user.type(rows["k"].bounds[1], "0.25")
     assert (user.estimates["c"], user.estimates["k"]) == (1.5, 0.25)
+    user.press(user.result.estimates.notes.more.text())
     user.press("Free k")
     assert user.estimates["k"] > 0.25
 
@@ -119,7 +120,7 @@ def test_clicks_place_peaks_and_a_drag_sets_the_range(user):
 def test_every_optimizer_plays_on_a_curve(user, decay):
     user.open(decay)
     user.type(user.model.model, "signal = decay_to_plateau(time)")
-    best, picker = user.estimates, user.model.engine.variant
+    best, picker = user.estimates, user.model.engine.optimizer
     user.press("Descent")
     for title in [picker.itemText(index) for index in range(picker.count())]:
         user.pick(picker, title)

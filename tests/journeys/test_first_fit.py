@@ -42,9 +42,8 @@ def test_from_open_to_the_exported_file(user, study, capsys, clock):
     clock.frame_milliseconds = 100
     user.bot.waitUntil(lambda: "Converged in" in user.sees())
 
-    for name in ("out.json", "out"):
-        user.press("Export")
-        user.answer_file_dialog(user.folder / name)
+    for name in ("out.json", "out"):  # a suffix that is typed decides the format
+        user.export("Parameters as CSV", user.folder / name)
     expected = regstudio.fit(path, "y ~ x + z", method="gd").to_dict()
     assert main(["fit", str(path), "y ~ x + z", "--method", "gd", "--format", "json"]) == 0
     assert json.loads(capsys.readouterr().out) == expected
@@ -69,7 +68,9 @@ def test_the_plots_and_the_result_move_in_step(user):
     curve = last_layer(user, 0, Line)
     np.testing.assert_allclose(curve.y, intercept + slope * curve.x)
     head = last_layer(user, 1, Points)
-    assert (head.x[0], head.y[0]) == pytest.approx((intercept, slope))
+    x = pd.read_csv(path).x
+    standardized = (intercept + slope * x.mean(), slope * x.std(ddof=0))
+    assert (head.x[0], head.y[0]) == pytest.approx(standardized)
     residuals = user.panes[2].view.chart.layers[-2]
     assert np.mean(residuals.y**2) == pytest.approx(loss)
     assert last_layer(user, 3, Points).y[0] == loss
@@ -117,12 +118,12 @@ def test_the_likelihood_arrives_where_ols_does(user):
     exact = user.estimates | {"sigma": np.sqrt(user.fit_result.statistics["mse"])}
     user.press("MLE")
     assert user.estimates == pytest.approx(exact)
-    user.pick(user.model.engine.variant, "Gradient descent")
+    user.press("Descent")
     assert user.estimates == pytest.approx(exact)
     assert user.fit_result.fit.steps > 30
     user.press("Parameters")
     user.type(user.model.parameters.rows["sigma"].value, "9")
-    user.press("Descent")
+    user.pick(user.model.engine.loss, "MSE")
     assert user.fit_result.fit.converged
 
 
@@ -160,6 +161,6 @@ def test_a_bad_model_is_marked_as_it_is_typed_and_shows_no_result(user):
     user.type(user.model.model, "y ~ q")
     assert "no column named q" in user.sees(user.result)
     assert "R²" not in user.sees()
-    assert not user.bench.menus.actions["export"].isEnabled()
+    assert not user.bench.menus.actions["figure"].isEnabled()
     user.keys("Ctrl+Z")
     assert list(user.estimates) == ["Intercept", "x"]

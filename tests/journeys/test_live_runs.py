@@ -57,7 +57,9 @@ def layers(user, pane, kind):
 def heads(chart):
     """Where the runs of a study are, along its X axis."""
     marks = [one for one in chart.layers if isinstance(one, Points) and not one.hollow]
-    return np.concatenate([one.x for one in marks if one.symbol == "circle" and one.size != 1.8])
+    still = (1.0, 1.8)  # the sizes of the marks at descent's steps, and at a minimum
+    moving = [one for one in marks if one.symbol == "circle" and one.size not in still]
+    return np.concatenate([one.x for one in moving])
 
 
 def finish(user, gate):
@@ -75,7 +77,7 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     assert user.bench.results.plotted is None
     assert f"Step 3 of {HELD_AT} so far" in user.sees(user.result)
     assert "±" not in user.sees(user.result)
-    assert not user.bench.menus.actions["export"].isEnabled()
+    assert not user.bench.menus.actions["figure"].isEnabled()
     assert not any(pane.figure_button.isEnabled() for pane in user.panes)
     for page in (user.result.details, user.result.predict):
         user.result.tabs.setCurrentWidget(page)
@@ -87,13 +89,14 @@ def test_frames_are_drawn_before_the_run_ends_and_stay_put_when_it_does(user, li
     go_to_step(user, 3)
     assert finish(user, gate).converged
     run = regstudio.fit(path, CURVE, method="gd", learning_rate=0.01)
-    assert (*head.x, *head.y) == pytest.approx(tuple(run.trace.loc[3]))
+    factors = [float(axis.label.partition(" × ")[2]) for axis in (shown[1].x, shown[1].y)]
+    assert (*head.x, *head.y) == pytest.approx(tuple(factors * run.trace.loc[3]))
     assert (user.playback.step, user.playback.playing) == (3, False)
     assert [pane.view.chart.box for pane in user.panes[1:3]] == [one.box for one in shown[1:3]]
     losses = user.panes[3].view.chart
     assert losses.y == shown[3].y
     assert run.trace.index[-1] < losses.x.limits[1] < 2 * run.trace.index[-1]
-    assert user.bench.menus.actions["export"].isEnabled()
+    assert user.bench.menus.actions["figure"].isEnabled()
     assert f"of the last step, {run.trace.index[-1]:,}," in user.sees(user.result)
 
     user.menu("Edit", "Copy the Result As", "Text")
@@ -126,8 +129,7 @@ def test_a_rate_changed_in_mid_run_is_marked_saved_exported_and_undone(launch, u
     assert [(label.x, label.text) for label in layers(user, 3, Label)] == [(3, "α = 0.3")]
     assert "Before: 0.01 up to step 3" in user.sees(user.model)
 
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "out.json")
+    user.export("Parameters as CSV", user.folder / "out.json")
     notes = json.loads((user.folder / "out.json").read_text())["notes"]
     message = "The learning rate was 0.01 up to step 3, and then 0.3."
     assert {"code": "rate-changed", "message": message} in notes
@@ -183,12 +185,12 @@ def test_with_no_fit_the_data_are_plotted_and_can_be_excluded(user):
     assert "infinite" not in seen[0] and "Intercept" not in seen[0]
 
 
-@pytest.mark.parametrize("study", ["Race Optimizers", "Many Starts"])
+@pytest.mark.parametrize("study", ["Race", "Many starts"])
 def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
     user.open(pd.DataFrame(line))
     user.press("Descent")
     go_to_step(user, 1)
-    user.menu("Explore", study)
+    user.show_tab(study)
     page = user.bench.studies[user.bench.document.study]
     view = next(iter(page.cards.values())).view
     go_to_step(user, 0)
@@ -197,6 +199,6 @@ def test_the_transport_buttons_drive_the_study_on_show(user, line, study):
     assert (page.playback.step, user.playback.step) == (2, 1)
     assert all(heads(view.chart) != at_the_start)
     assert user.bench.playback_bar.counter.text() == page.playback.caption
-    user.menu("Explore", "The Plots")
+    user.show_tab("Plots")
     user.press("Step Forward")
     assert user.playback.step == 2

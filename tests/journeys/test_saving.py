@@ -9,7 +9,7 @@ import pytest
 import statsmodels.formula.api as smf
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from regstudio import InputError
 from regstudio.charts.overlay import curves_of
@@ -45,7 +45,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     assert legend(user) == ["y ~ poly(x, 2)", "Line"]
     line, expected = curves_of(user.panes[0].view.chart)[0], smf.ols("y ~ x", study).fit()
     np.testing.assert_allclose(line.y, expected.params.Intercept + expected.params.x * line.x)
-    user.menu("Fit", "Compare the Fits")
+    user.show_tab("Compare")
     page = user.bench.studies["compare"]
     row = dict(zip(page.table.sheet.cells[0], page.table.sheet.cells[2], strict=True))
     larger = smf.ols("y ~ x + I(x**2)", study).fit()
@@ -56,7 +56,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     user.type(user.model.model, "z ~ x")
     assert "its response is z, not y" in user.sees(page)
     user.keys("Ctrl+Z")
-    user.menu("Explore", "Test Split")
+    user.show_tab("Validate")
     assert "45 training rows and 15 test rows" in user.sees()
     user.keys("Ctrl+1")
     user.menu("Fit", "Overlay", "Line")
@@ -84,11 +84,12 @@ def test_an_edit_refits_one_group_and_the_table_of_groups_keeps_its_place(user):
     user.open(pd.DataFrame({"g": np.arange(360) // 6, "x": x, "y": x + random.normal(size=360)}))
     user.type(user.model.model, "y ~ x")
     user.pick(user.model.groups.by, "by g")
-    table = user.bench.tables.groups.view
+    table = user.bench.group_table.view
+    user.show_tab("Groups")
     table.verticalScrollBar().setValue(30)
     before = user.fit_result.groups
 
-    user.show_tab("Data")
+    user.show_tab("Plots")
     user.click_cell(0, 2)
     user.type_in_cell("9")
     user.show_tab("Groups")
@@ -104,11 +105,15 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     user.open(study)
     user.type(user.model.model, "y ~ x")
     user.pick(user.model.groups.by, "by g")
-    table = user.bench.tables.groups
+    table = user.bench.group_table
     assert legend(user) == ["a", "b", "c"] and "d: Not fitted" in user.sees(user.result)
     assert [line[1] for line in table.view.sheet.cells[1:]] == ["Converged"] * 3 + ["Not fitted"]
+    user.show_tab("Groups")
     click_row(user, table.view, 1)
     assert "g: b" in user.panes[1].view.chart.caption
+    assert [index.row() for index in table.view.selectionModel().selectedRows()] == [1]
+    assert table.view.height() > 250
+    user.show_tab("Plots")
     user.result.tabs.setCurrentIndex(2)
     user.wait()
     (predicted,) = user.result.predict.view.sheet.cells[1:]
@@ -116,7 +121,7 @@ def test_groups_get_a_color_and_a_row_and_can_share(user, study):
     assert (predicted[0], predicted[2]) == ("3", pytest.approx(expected[2]))
     user.press("Share x")
     assert list(user.estimates)[-2:] == ["Intercept[d]", "x"]
-    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(table) and legend(user) == [
+    assert "Does x differ? No sign of it: F(2, 51)" in user.sees(user.result) and legend(user) == [
         *"abcd"
     ]
     user.pick(user.model.groups.by, "none")
@@ -215,17 +220,12 @@ def test_each_windows_unsaved_work_is_offered_back_after_a_crash(launch, monkeyp
 
 def test_exports_and_copies(user, study):
     two_fits(user, study)
-    user.menu("File", "Write a Report…")
+    user.menu("File", "Export", "A report with plots…")
     user.answer_file_dialog(user.folder / "report")
     assert "<h2>Comparison</h2>" in (user.folder / "report.html").read_text("utf-8")
-    user.press("Export")
-    kinds = user.window.findChildren(QFileDialog)[-1].findChild(QComboBox, "fileTypeCombo")
-    while kinds.currentText() != "The function in Python (*.py)":
-        user.bot.keyClick(kinds, Qt.Key.Key_Down)
-    user.answer_file_dialog(user.folder / "f")
+    user.export("The function in Python", user.folder / "f")
     assert "def fitted(x):" in (user.folder / "f.py").read_text()
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "r.json")
+    user.export("Parameters as CSV", user.folder / "r.json")
     assert json.loads((user.folder / "r.json").read_text()) == user.fit_result.to_dict()
     user.menu("Edit", "Copy as a Spreadsheet Formula")
     assert f"\t=({user.estimates['Intercept']!r})+" in QApplication.clipboard().text()
@@ -262,8 +262,7 @@ def test_a_figure_is_styled_saved_copied_and_remembered(user, study):
     assert fields["Title"].text() == "Growth"
     user.press("Copy", figure)
     assert QApplication.clipboard().image().width() == 500
-    user.press("Export")
-    user.answer_file_dialog(user.folder / "f.png")
+    user.export("Parameters as CSV", user.folder / "f.png")
     assert Image.open(user.folder / "f.png").width == 500
 
 

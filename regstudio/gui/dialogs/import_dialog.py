@@ -55,7 +55,7 @@ class ImportDialog(QDialog):
         self.options = options
         self.controls = ImportControls(self)
         self.grid = FileGrid()
-        self.preview = CellsView()
+        self.preview = CellsView(verbatim=True)
         self.hint = label(role="muted")
         self.size_label = label(role="muted")
         self.message = QPlainTextEdit(readOnly=True, placeholderText="No notes.")

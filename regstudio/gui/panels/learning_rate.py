@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.typography import printed
 from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.spec import MAX_STEPS
@@ -49,14 +50,15 @@ class LearningRate(QFrame):
         self.setLayout(column(*parts, spacing=4))
         self.slider.dragged.connect(self._try)
         self.slider.dropped.connect(self._commit)
-        self._results.changed.connect(self._refresh)
+        self._results.changed.connect(self.refresh)
 
     @property
     def _carries_on(self) -> bool:
         """Whether a new rate would apply from the step on show, and not from the start."""
         return self.carry_on.isChecked() and self._results.run.is_in_mid_run
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Show the current rate, and the limit of stability once that is known."""
         if (project := self._document.project) is None:
             return
         spec = project.spec
@@ -72,10 +74,10 @@ class LearningRate(QFrame):
             automatic_rate, stable_limit = drawing.rates
             placeholder = "automatic"
             if automatic_rate > 0 and optimizer.has_stable_limit:  # the others set their own
-                placeholder += f" ({short(automatic_rate, 2)})"
+                placeholder = f"auto ({printed(short(automatic_rate, 2))})"
             self.field.setPlaceholderText(placeholder)
             where = "" if drawing.fit.closed_form else " at the minimum"
-            self.hint.setText(f"Stable below {short(stable_limit, 3)}{where}")
+            self.hint.setText(f"Stable below {printed(short(stable_limit, 3))}{where}")
             self.hint.setVisible(optimizer.has_stable_limit and stable_limit > 0)
 
     def _try(self, rate: float) -> None:
@@ -98,7 +100,7 @@ class LearningRate(QFrame):
             self._document.alerts.report(error)
         else:
             self._commit(rate)
-        self._refresh()
+        self.refresh()
 
     def _commit(self, rate: float | None) -> None:
         if self._carries_on:

@@ -67,6 +67,7 @@ class PlaybackBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.slider.valueChanged.connect(self._scrub)
         self.speed.picked.connect(self._set_speed)
+        context.document.began.connect(self._reset_speed)
         self._transport.moved.connect(self._refresh)
         self._transport.changed.connect(self._refresh)
         self._results.changed.connect(self._refresh)
@@ -86,15 +87,18 @@ class PlaybackBar(QWidget):
             self.slider.show_shares(0, None)
 
     def _hint(self) -> str:
-        """Return what to do to get a run to watch, if the plots show a fit that has none."""
+        """Return how to get a run to watch, if the plots show a fit that has none."""
         plotted = self._results.plotted if self._transport.target is self._results.run else None
         if plotted is None or plotted.fit.model.is_watched:
             return ""
-        choice = "Descent" if plotted.fit.family.reduces_to_squares else "an optimizer"
-        return f"Pick {choice} to watch"
+        return "Press Play to watch a descent"
 
     def _scrub(self, value: int) -> None:
         self._transport.playback.scrub(value / RESOLUTION)
+
+    def _reset_speed(self) -> None:
+        self.speed.show_value("1")
+        self._set_speed("1")
 
     def _set_speed(self, speed: str) -> None:
         self._transport.playback.speed = float(speed)

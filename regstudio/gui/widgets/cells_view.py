@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from regstudio.export.cells import Cells, delimited
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.digits import significant
+from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.widgets.basic import elided, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -50,6 +51,7 @@ class _SheetModel(QAbstractTableModel):
 
     sheet = Sheet()
     colors: Mapping[str, QColor] = MappingProxyType({})
+    verbatim = False
 
     @property
     def _rows(self) -> Sequence[Sequence[str | float]]:
@@ -65,12 +67,16 @@ class _SheetModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return RIGHT if section else LEFT
         is_name = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return elided(str(self._rows[0][section]), 20) if is_name else None
+        return elided(printed_name(str(self._rows[0][section])), 20) if is_name else None
 
     def text_at(self, row: int, column: int) -> str:
         """Return a cell below the header as it is shown."""
         cell = self._rows[row + 1][column]
-        return elided(cell, 40) if isinstance(cell, str) else significant(cell)
+        if not isinstance(cell, str):
+            return printed(significant(cell))
+        if not self.verbatim:
+            cell = printed(cell) if column else printed_name(cell)
+        return elided(cell, 40)
 
     def data(self, index: Index, role: int = 0) -> object:
         # A view asks for seven roles of each cell that it paints, so most must cost nothing.
@@ -93,10 +99,12 @@ class _SheetModel(QAbstractTableModel):
 class CellsView(QTableView):
     """A read-only view of a `Sheet`, whose columns stretch to fill its width."""
 
-    def __init__(self) -> None:
+    def __init__(self, verbatim: bool = False) -> None:
+        """Create an empty view. Unless it is `verbatim`, its numbers and powers are `printed`."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setAlternatingRowColors(True)
         self._model = _SheetModel(self)
+        self._model.verbatim = verbatim
         self._widths: list[int] = []
         """The width that the contents of each column need."""
         self.setModel(self._model)
@@ -132,6 +140,17 @@ class CellsView(QTableView):
         self.updateGeometries()
         for bar, place in zip(bars, places, strict=True):
             bar.setValue(place)
+
+    def fit_rows(self, most_pixels: int) -> None:
+        """Take the height of the rows in the current font, or of as many as fit in a height."""
+        row_height = self.fontMetrics().height() + 8
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        self._fit_columns()
+        around = self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+        if self.horizontalHeader().length() > self.viewport().width():
+            around += self.horizontalScrollBar().sizeHint().height()
+        rows = min(self._model.rowCount(), max((most_pixels - around) // row_height, 2))
+        self.setFixedHeight(around + rows * row_height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
