@@ -49,7 +49,7 @@ SMALLEST = 1e-295
 """A parameter must lie between this and its reciprocal, to leave room for its standard error."""
 
 
-class Origin(NamedTuple):
+class ColumnOrigin(NamedTuple):
     """The value that a column is counted from."""
 
     value: float
@@ -66,10 +66,10 @@ class Origin(NamedTuple):
             return Operation("/", (Name(column), Number(self.value)))
         return Operation("-" if self.value > 0 else "+", (Name(column), Number(abs(self.value))))
 
-    def close_by(self, values: Floats) -> "Origin":
+    def close_by(self, values: Floats) -> "ColumnOrigin":
         """Return an origin of the same kind that hardly moves these values."""
         step = float(np.ptp(values)) / 10
-        return Origin(1 - step, divides=True) if self.divides else Origin(-step)
+        return ColumnOrigin(1 - step, divides=True) if self.divides else ColumnOrigin(-step)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Shift:
 
     original: Objective
     objective: Objective
-    origins: dict[str, Origin]
+    origins: dict[str, ColumnOrigin]
 
     def carried_back(self, theta: Floats) -> Floats | None:
         """Return the θ that gives the same curve from the origin 0, if floats can hold it."""
@@ -157,14 +157,14 @@ def _is_far(values: Floats) -> bool:
     return bool(0 < FAR * (high - low) < min(abs(low), abs(high)))
 
 
-def _origins_for(values: Floats, equation: EquationPredictor) -> list[Origin]:
+def _origins_for(values: Floats, equation: EquationPredictor) -> list[ColumnOrigin]:
     """Return the origins to try: a shift and, if the equation fits a power, a divisor."""
     value = _round_origin(values)
     for node in walk(equation.compiled.tree):
         match node:
             case Operation("^", (base, power)) if names(base) and parameters_in(power):
-                return [Origin(value), Origin(abs(value), divides=True)]
-    return [Origin(value)]
+                return [ColumnOrigin(value), ColumnOrigin(abs(value), divides=True)]
+    return [ColumnOrigin(value)]
 
 
 def _round_origin(values: Floats) -> float:
@@ -173,7 +173,7 @@ def _round_origin(values: Floats) -> float:
     return round(float(np.floor(values.min() * 10.0**digits) / 10.0**digits), digits)
 
 
-def _moved_by(objective: Objective, origins: dict[str, Origin]) -> Mask:
+def _moved_by(objective: Objective, origins: dict[str, ColumnOrigin]) -> Mask:
     """Return the parameters that make up for a shift of a column at a random θ, if any can."""
     frame = objective.model.frame
     parameters = objective.parameters
@@ -193,7 +193,7 @@ def _moved_by(objective: Objective, origins: dict[str, Origin]) -> Mask:
 
 
 def _carried_close_by(
-    objective: Objective, theta: Floats, origins: dict[str, Origin]
+    objective: Objective, theta: Floats, origins: dict[str, ColumnOrigin]
 ) -> Floats | None:
     """Carry θ to an origin so close by that only the equation's form can be in the way."""
     columns = objective.model.frame.table.by_name
@@ -201,7 +201,7 @@ def _carried_close_by(
     return _carried(objective, theta, _shifted(objective, steps))
 
 
-def _shifted(objective: Objective, origins: dict[str, Origin]) -> Objective:
+def _shifted(objective: Objective, origins: dict[str, ColumnOrigin]) -> Objective:
     """Return the objective of the same rows, with some columns counted from their origins."""
     model = objective.model
     frame = model.frame
@@ -219,7 +219,7 @@ def _shifted(objective: Objective, origins: dict[str, Origin]) -> Objective:
     return Objective(replace(model, frame=frame, parameters=objective.parameters))
 
 
-def _rewritten(text: str, origins: dict[str, Origin]) -> str:
+def _rewritten(text: str, origins: dict[str, ColumnOrigin]) -> str:
     """Return a model's text with some columns counted from their origins, on the right side."""
     parser = Parser(text)
     left = parser.expression()
