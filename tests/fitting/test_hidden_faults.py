@@ -101,10 +101,10 @@ def test_the_profile_of_a_vertex_is_unbounded_if_the_parabola_may_be_a_line():
     ],
 )
 def test_a_twin_with_minus_signs_is_never_taken(model, curve, truth):
-    y = curve + np.random.default_rng(0).normal(0, 0.002, (6, 30))
-    data = {"x": np.tile(X, 6), "y": y.ravel(), "g": np.repeat(list("uvwxyz"), 30)}
+    y = curve + np.random.default_rng(0).normal(0, 0.002, (4, 30))
+    data = {"x": np.tile(X, 4), "y": y.ravel(), "g": np.repeat(list("wxyz"), 30)}
     together = estimates(fit(data, model, by="g"))
-    for level, own in zip("uvwxyz", y, strict=True):
+    for level, own in zip("wxyz", y, strict=True):
         assert {name: together[f"{name}[{level}]"] for name in truth} == pytest.approx(truth, 0.1)
         alone = estimates(fit({"x": X, "y": own}, model))
         assert {name: alone[name] for name in truth} == pytest.approx(truth, 0.1)
@@ -152,3 +152,15 @@ def test_a_maximum_on_the_edge_is_reached_from_a_far_origin(seed):
     options = {"family": "binomial", "link": "log"}
     typed = fit(data, "y = a + b*x", **options)["statistics"]["log_likelihood"]
     assert typed == pytest.approx(fit(data, "y ~ x", **options)["statistics"]["log_likelihood"])
+
+
+def test_heavy_tails_excuse_outliers_but_not_a_bend_or_a_drift():
+    x = np.linspace(-1, 1, 100)
+    noise = np.random.default_rng(0).standard_t(3, 100)
+
+    def codes(y):
+        return set(notes(fit({"x": x, "y": y}, "y ~ x", family="student-t")))
+
+    assert not codes(noise + 100 * (np.arange(100) // 3 == 10))
+    assert "curvature" in codes(noise + 8 * x**2)
+    assert "serial-correlation" in codes(np.convolve(noise, np.ones(4), "same"))

@@ -47,7 +47,10 @@ class Outliers(NamedTuple):
 
     def of_member(self, member: int) -> "Outliers":
         """Return the outliers of one member."""
-        return Outliers(*(values[..., member : member + 1] for values in self))
+        one = slice(member, member + 1)
+        return Outliers(
+            self.counts[one], self.places[:, one], self.shares[one], self.distances[one]
+        )
 
 
 def outliers_in(residuals: Residuals) -> Outliers:
@@ -81,7 +84,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
 def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
     if not fit.family.reduces_to_squares:
-        return _of_a_glm(fit, sample) if _are_single_measurements(fit.frame) else None
+        is_glm = fit.family.mean_sets_spread  # heavy tails allow for outliers
+        return _of_a_glm(fit, sample) if is_glm and _are_single_measurements(fit.frame) else None
     if spread_out(fit) == EVERY_ROW and not fit.linearization.is_sparse:
         return outliers_in(sample)
     errors = root_weighted(fit.best_residuals, fit.frame.weights)

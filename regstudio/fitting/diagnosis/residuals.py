@@ -34,7 +34,7 @@ MISTYPED = 5
 def residual_notes(fit: Fit) -> Iterator[Note]:
     """Yield the notes on a bend, outliers, the spread and serial correlation."""
     by_squares = fit.family.reduces_to_squares
-    if not (by_squares or (fit.family.mean_sets_spread and fit.model.by_likelihood)):
+    if not (by_squares or (fit.family.has_mean and fit.model.by_likelihood)):
         return
     if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return

@@ -177,9 +177,10 @@ def _working(
 ) -> tuple[Floats, Floats]:
     """Return a GLM's Pearson residuals, and the roots of its working weights."""
     inverse = model.link.inverse
-    mean = inverse(eta)
-    precisions = np.sqrt(weights / model.family.variance({"mean": mean, **noise}))
+    scores = {"mean": inverse(eta), **noise}
+    precisions = np.sqrt(weights * model.family.information(scores))
     precisions = np.where(np.isfinite(precisions), precisions, 0.0)
     step = 1e-6 * np.where(eta == 0, 1.0, np.abs(eta)).max(axis=-1, keepdims=True)
     slopes = (inverse(eta + step) - inverse(eta - step)) / (2 * step)
-    return (y - mean) * precisions, precisions * np.abs(slopes)
+    residuals = model.family.working_residuals(y, scores, weights)
+    return residuals * precisions, precisions * np.abs(slopes)

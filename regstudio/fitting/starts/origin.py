@@ -132,7 +132,7 @@ def shift_of(objective: Objective) -> Shift | None:
     if not any(map(_is_far, frame.equation.inputs)):
         return None
     parameters = objective.parameters
-    origins = {}
+    origins: dict[str, ColumnOrigin] = {}
     is_moved = np.zeros(len(parameters), bool)
     for column in (frame.table.by_name[name] for name in frame.statement.predictors):
         if column.kind is Kind.NUMBER and _is_far(values := column.values[frame.rows]):

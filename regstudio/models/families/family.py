@@ -173,6 +173,10 @@ class Family(ABC):
         """Return the Fisher information about the mean in a response of weight 1."""
         return 1 / self.variance(scores)
 
+    def working_residuals(self, y: Floats, scores: Scores, weights: Floats) -> Floats:
+        """Return each row's score for its mean, divided by the information."""
+        return np.asarray(y - scores["mean"])
+
     def deviance_scale(self, noise: Scores) -> float:
         """Return what twice the log-likelihood lost is multiplied by, to give R's deviance."""
         return 1.0

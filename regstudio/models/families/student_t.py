@@ -59,5 +59,11 @@ class StudentT(LocationFamily):
         df = scores["df"]
         return np.full(np.shape(scores["mean"]), (df + 1) / (df + 3) / scores["sigma"] ** 2)
 
+    def working_residuals(self, y: Floats, scores: Scores, weights: Floats) -> Floats:
+        """Shrink the far residuals, as the fit does."""
+        residuals = y - scores["mean"]
+        squares = weights * (residuals / scores["sigma"]) ** 2
+        return np.asarray(residuals * (scores["df"] + 3) / (scores["df"] + squares))
+
     def noise_reach(self, scores: Scores, confidence: Confidence) -> float:
         return float(-scores["sigma"] * special.stdtrit(scores["df"], (1 - confidence.level) / 2))
