@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from regstudio.studies.surface import Surface
+from regstudio.studies.surface import OWN, STANDARDIZED, Surface
 
 MODELS = [
     ("y ~ x", {}),
@@ -25,14 +25,14 @@ def places_around(surface):
     return center + errors * np.random.default_rng(0).uniform(-2, 2, (5, len(center)))
 
 
-@pytest.mark.parametrize("standardized", [False, True])
+@pytest.mark.parametrize("units", [OWN, STANDARDIZED])
 @pytest.mark.parametrize("refitting", [False, True])
 @pytest.mark.parametrize(("model", "options"), MODELS)
 def test_a_value_is_the_loss_of_the_point_behind_it(
-    responses, fitted, model, options, refitting, standardized
+    responses, fitted, model, options, refitting, units
 ):
     fit = fitted(responses, model, **options)
-    surface = Surface(fit, fit.parameters.names[:2], refitting, standardized)
+    surface = Surface(fit, fit.parameters.names[:2], refitting, units)
     places = places_around(surface)
     for place, value in zip(places, surface.loss(*places.T), strict=True):
         theta, _ = surface.parameters_at(*place)

@@ -232,12 +232,14 @@ def _header_doubts(header: TableHeader) -> list[Note]:
     """A note if another row, or the units, could be the names.
 
     `V,A` may be the units of the line above it, or else the names under a setting.
+    Longer units, such as `days,cm`, are seldom names.
     """
     if header.rival:
         return [rival_header_note(header.rival, "a remark")]
     is_under_pair = 0 < sum(map(bool, header.names)) <= 2
     cells = header.rows[-1].filled if header.units else []
     are_names = len(set(cells)) == len(cells) > 1 and all(map(str.isalpha, cells))
+    are_names &= any(len(cell) == 1 for cell in cells)
     return [rival_header_note(header.rows[-1], "units")] if is_under_pair and are_names else []
 
 

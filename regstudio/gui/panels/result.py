@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from regstudio.export.sheets import SHEETS, Sheet, parameter_sheet
+from regstudio.export.sheets import SHEETS, Sheet
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.panels.estimates import EstimatesPage
 from regstudio.gui.panels.predict import PredictPage
@@ -11,8 +11,6 @@ from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import Picker, button, column, frame, row
 from regstudio.gui.widgets.cells_view import CellsView
-
-TABLES = {**SHEETS, "All parameters": parameter_sheet}
 
 
 class DetailsPage(QWidget):
@@ -23,7 +21,7 @@ class DetailsPage(QWidget):
         self._results = context.results
         self._alerts = context.document.alerts
         self._worker = Worker(self)
-        self.picker = Picker("Table", {title: title for title in TABLES})
+        self.picker = Picker("Table", {title: title for title in SHEETS})
         self.view = CellsView()
         self.copy_button = button("Copy", self.view.copy)
         parts = (self.picker, ResultNotice(context), self.view, row(None, self.copy_button))
@@ -38,7 +36,7 @@ class DetailsPage(QWidget):
         self._worker.abandon()
         self._show(Sheet())
         if plotted := self._results.plotted if self.isVisible() else None:
-            sheet_of = TABLES[self.picker.value]
+            sheet_of = SHEETS[self.picker.value]
             self._worker.submit(lambda _: sheet_of(plotted.result), self._show, self._alerts.report)
 
     def _show(self, sheet: Sheet) -> None:
