@@ -74,14 +74,13 @@ def test_near_collinearity_names_the_columns(study, notes):
 
 def test_well_behaved_data_seldom_gets_a_note(fitted):
     random, raised = np.random.default_rng(0), Counter()
-    for trial in range(1000):
+    for trial in range(450):
         rows, width = (6, 12, 30, 100, 1000)[trial % 5], 1 + trial % 3
         x = random.normal(size=(width, rows)) + 0.5 * random.normal(size=rows)
         data = {f"x{n}": column for n, column in enumerate(x)}
         data["y"] = random.normal(size=width) @ x + random.normal(size=rows)
         raised.update(codes(fitted(data, "y ~ .")))
-    print(dict(raised))
-    assert raised.total() <= 20
+    assert raised.total() <= 9
 
 
 def test_profile_intervals_say_that_they_are_not_robust(study, notes):

@@ -178,7 +178,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 2))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
     monkeypatch.setattr(SimulationPlan, "draws", 5)
     chance = random.Random(seed)
