@@ -1,6 +1,9 @@
 """The objective at every place of a surface's grid, with the other parameters re-optimized."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import in_turn
@@ -11,6 +14,10 @@ from regstudio.optimizers.batched import NormalEquations, minimize_stack
 MAX_STEPS = 40
 FIRST_DAMPING = 1e-4
 """Little is needed, since each place starts from where the linearization puts its minimum."""
+LATTICE_POINTS = 15
+"""The places on each side of a large grid that are re-optimized first, to guide the others."""
+AGREEMENT = 2e-3
+"""The share of the rise within which two interpolations must agree, for a place to need no fit."""
 CHUNK_VALUES = 200_000
 """How many numbers are computed at once, so that they stay in the cache."""
 
@@ -45,13 +52,45 @@ class GridObjective:
         values = np.concatenate([self._few.terms.values(part) for part in parts])
         return self._factor * (values - self._floor) - (theta - self._best) @ self._tilt
 
-    def lowest(self, theta: Floats, progress: Progress) -> Floats:
-        """Return each θ of a stack, moved along the directions to where it is lowest."""
+    def lowest(self, starts: Sequence[Floats], progress: Progress) -> Floats:
+        """Return a stack of θ, each moved along the directions to where it is lowest.
+
+        Each sets out from the lowest of its counterparts in several stacks of starts.
+        """
+        rises = np.nan_to_num([self.rise(stack) for stack in starts], nan=np.inf)
+        theta = np.array(starts)[rises.argmin(axis=0), np.arange(rises.shape[1])]
         ends = []
         for part in self._chunks(theta, theta.shape[1]):
             progress.report("Re-optimizing the rest")
             ends.append(minimize_stack(self, part, MAX_STEPS, FIRST_DAMPING)[0])
         return np.concatenate(ends)
+
+    def lowest_on_grid(self, linear: Floats, held: Floats, progress: Progress) -> Floats:
+        """Return what `lowest` would for a grid, `[row, column, parameter]`, with far fewer fits.
+
+        A lattice is re-optimized, and its moves are interpolated by lines and by cubics. Only a
+        place at which those two disagree gets a fit of its own. Such places are few, because an
+        error in θ enters the rise squared.
+        """
+        *sides, width = held.shape
+        knots = [np.linspace(0, side - 1, LATTICE_POINTS).round().astype(int) for side in sides]
+        lattice = np.ix_(*knots)
+        ends = self.lowest([one[lattice].reshape(-1, width) for one in (linear, held)], progress)
+        moves = np.nan_to_num(ends.reshape(held[lattice].shape) - held[lattice])
+
+        guesses = []
+        for degree in (1, 3):
+            spread = moves
+            for axis, side in enumerate(sides):
+                spread = make_interp_spline(knots[axis], spread, degree, axis=axis)(np.arange(side))
+            guesses.append(self._few.model.parameters.clip((held + spread).reshape(-1, width)))
+        by_lines, by_cubics = map(self.rise, guesses)
+        theta = np.where((by_lines < by_cubics)[:, None], *guesses)
+        is_settled = np.abs(by_lines - by_cubics) <= AGREEMENT * np.minimum(by_lines, by_cubics)
+        if not is_settled.all():
+            starts = [one.reshape(-1, width)[~is_settled] for one in (theta, linear, held)]
+            theta[~is_settled] = self.lowest(starts, progress)
+        return theta
 
     def normal_equations(self, points: Floats, members: Indices) -> NormalEquations:
         """Return each θ within the bounds, and the rise there with its derivatives."""

@@ -11,7 +11,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.loss import Loss
 from regstudio.studies.axes import descent_axes, descent_loss, own_axes
-from regstudio.studies.refitting import GridObjective
+from regstudio.studies.refitting import LATTICE_POINTS, GridObjective
 
 MAX_ROWS = 10_000
 """The most rows that the heights of a surface are summed over."""
@@ -85,7 +85,10 @@ class Surface:
     def loss(
         self, *values: Floats, progress: Progress | None = None, is_rough: bool = False
     ) -> Floats:
-        """Return the loss at a value of each axis. It is NaN where undefined or out of bounds."""
+        """Return the loss at a value of each axis. It is NaN where undefined or out of bounds.
+
+        Values in two dimensions are taken for a grid, whose neighbors lie near each other.
+        """
         _, losses = self._solved(values, progress or Progress(), is_rough)
         return losses.reshape(np.broadcast(*values).shape)
 
@@ -196,8 +199,13 @@ class Surface:
             theta = parameters.clip(theta)
             if self.refits_each_place:
                 # Far from the minimum, what the linearization suggests can be worse than nothing.
-                is_better = self._rough.rise(theta) <= self._rough.rise(held)
-                theta = self._rough.lowest(np.where(is_better[:, None], theta, held), progress)
+                starts = [theta, held]
+                sides = z.shape[1:]
+                if len(sides) == 2 and min(sides) > 1.5 * LATTICE_POINTS:
+                    linear, fixed = (stack.reshape(*sides, -1) for stack in starts)
+                    theta = self._rough.lowest_on_grid(linear, fixed, progress)
+                else:
+                    theta = self._rough.lowest(starts, progress)
             rise = (self._rough if is_rough else self._fine).rise(theta)
 
         reached = self.fit.linearization.value + rise

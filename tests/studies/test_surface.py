@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from regstudio.optimizers.batched import minimize_stack
 from regstudio.studies.surface import Surface
 
 MODELS = [
@@ -65,3 +66,34 @@ def test_it_is_blank_where_the_model_is_undefined_or_out_of_bounds(study, fitted
     fit = fitted(study, "y = a*log(x - b) + c", bounds={"a": (0, 100)})
     values = Surface(fit, ["a", "b"]).loss(np.array([5.0, 5, -5]), np.array([0.0, 4, 0]))
     assert np.isnan(values).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("decay = a*exp(-k*x) + c", {"bounds": {"c": (0, None)}}),
+        ("hit ~ x + z", {"family": "binomial"}),
+        ("y ~ x + z", {"family": "student-t"}),
+    ],
+)
+def test_a_grid_has_the_values_of_its_places_from_far_fewer_fits(
+    responses, fitted, monkeypatch, model, options
+):
+    fit = fitted(responses, model, **options)
+    surface = Surface(fit, fit.parameters.names[:2])
+    spans = np.outer(surface.std_errors(), np.linspace(-4, 4, 45))
+    x, y = surface.place_of(surface.best)[:, None] + spans
+    across, up = np.random.default_rng(0).integers(45, size=(2, 60))
+    alone = surface.loss(x[across], y[up])
+
+    counts = []
+
+    def counting(function, starts, *limits):
+        counts.append(len(starts))
+        return minimize_stack(function, starts, *limits)
+
+    monkeypatch.setattr("regstudio.studies.refitting.minimize_stack", counting)
+    grid = surface.loss(x[None, :], y[:, None])
+    least = fit.loss.value(fit.best)
+    assert_allclose(grid[up, across] - least, alone - least, rtol=5e-3, atol=1e-9)
+    assert sum(counts) < grid.size / 2
