@@ -24,7 +24,7 @@ from regstudio.charts import (
     slice_plot,
     surface_plot,
 )
-from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points
+from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
 from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.interactive import InteractiveChart
@@ -34,7 +34,7 @@ from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.wording import counted
+from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.inference.prediction import continuous_predictors
@@ -273,8 +273,20 @@ def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChar
         if within:
             return animation.with_remark(f"{within.groups.label}: {within.label}")
         return animation
-    animations = list(zip(series.members, map(interactive, series.each), strict=True))
-    remark = f"{counted(series.undrawn, 'more group')} not drawn" if series.undrawn else ""
+
+    animations = []
+    refusals = {}
+    for member, plot_data in zip(series.members, series.each, strict=True):
+        try:
+            animations.append((member, interactive(plot_data)))
+        except InputError as error:
+            refusals[member.label] = error
+    if not animations:
+        raise next(iter(refusals.values()))
+    remark = captioned(
+        f"No such plot for {listed(list(refusals))}" if refusals else "",
+        f"{counted(series.undrawn, 'more group')} not drawn" if series.undrawn else "",
+    )
     return overlay_groups(series.plot_data.fit, animations, remark)
 
 

@@ -77,7 +77,7 @@ class Backdrop:
         box = axes[0].limits, axes[1].limits
         second_resolution = resolutions(surface)[1]
         below = contour_layers(surface, box, second_resolution, progress)
-        return Chart(axes[0], axes[1], below, captioned(name, surface.remark))
+        return Chart(axes[0], axes[1], below, captioned(f"Contours: {name}", surface.remark))
 
 
 def race_paths(backdrop: Backdrop, runners: Sequence[Runner], progress: Progress) -> ChartAnimation:

@@ -99,3 +99,13 @@ def test_other_plots_show_the_group_in_focus(trial, chart, layers, row_points, g
     assert_allclose(slope.x, oracle.params.x)
     assert list(row_points(leverage).index) == list(oracle.resid.index)
     assert_allclose(row_points(leverage).x, oracle.get_influence().hat_matrix_diag)
+
+
+def test_a_group_with_no_residuals_to_judge_leaves_the_others_their_quantiles(
+    trial, chart, row_points
+):
+    trial.loc[trial.g == "b", "y"] = 2 * trial.x
+    drawn = chart(trial, "y ~ x", "quantiles", BY_GROUP)
+    assert [label for label, _ in drawn.legend] == ["a", "c"]
+    assert "No such plot for b" in drawn.caption
+    assert list(row_points(drawn).index) == list(trial.index[trial.g != "b"])
