@@ -1,10 +1,15 @@
 """The course, Present, and a lecturer's own lesson."""
 
+import time
+from itertools import count
+
+import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QMessageBox, QPushButton
 
 from regstudio.gui.lessons.editor import LessonEditor
+from regstudio.gui.widgets import typeset
 from regstudio.project.course import course
 
 ENTRIES = {entry.key: entry for entry in course()}
@@ -32,7 +37,9 @@ def test_next_leads_through_every_lesson(user):
         user.wait()
         assert f"Lesson {number} of {len(course())}" in user.sees(panel)
         assert entry.lesson.text in user.sees(panel)
-        assert user.bench.results.plotted.result.converged
+        result = user.bench.results.plotted.result
+        assert result.converged
+        assert "header-in-doubt" not in [note.code for note in result.notes]
         assert panel.controls.count() == len(entry.lesson.controls)
         charts = shown_charts(user)
         if entry.view.study:
@@ -81,6 +88,34 @@ def test_the_formulas_numbers_follow_the_step(user):
     assert panel.formula.numbers.height() > 0
 
 
+def test_numbers_are_shown_though_they_change_faster_than_they_are_typeset(user, monkeypatch):
+    numbers = open_lesson(user, "normal-equations").formula.numbers
+    user.bot.waitUntil(lambda: numbers.alpha_mask is not None)
+    steps = count(1)
+
+    def render(latex):
+        time.sleep(0.05)
+        return np.full((30, 30 + int(latex)), 255, np.uint8)
+
+    def shows_a_later_step():
+        numbers.show_latex(str(next(steps)))
+        return numbers.alpha_mask.all()
+
+    monkeypatch.setattr(typeset, "render_latex", render)
+    user.bot.waitUntil(shows_a_later_step)
+    user.bot.waitUntil(lambda: numbers.alpha_mask.shape[1] == 30 + int(numbers.latex))
+
+
+def test_a_lesson_takes_neither_numbers_nor_focus_from_the_last(user):
+    panel = open_lesson(user, "bowl")
+    user.bot.waitUntil(lambda: "age" in panel.formula.numbers.latex)
+    panel.controls.itemAt(0).widget().findChild(QPushButton).setFocus()
+    panel.go(1)
+    assert "age" not in panel.formula.numbers.latex
+    user.wait()
+    assert not isinstance(user.window.focusWidget(), QAbstractButton)
+
+
 def test_present_keeps_the_status_the_parameters_and_the_rate(user, line):
     user.open(pd.DataFrame(line))
     user.press("Descent")
@@ -91,6 +126,9 @@ def test_present_keeps_the_status_the_parameters_and_the_rate(user, line):
     assert "Intercept" in user.sees(panel)
     assert "Learning rate" in user.sees(panel)
     assert not user.model.isVisible()
+    user.press("Leave (Esc)")
+    assert user.model.isVisible()
+    user.press("Present")
     user.keys("Esc")
     assert user.model.isVisible()
     assert not panel.isVisible()

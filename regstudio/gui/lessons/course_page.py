@@ -18,6 +18,7 @@ from regstudio.gui.widgets.basic import (
     scrolling,
     tooltip,
 )
+from regstudio.gui.widgets.typeset import preload
 from regstudio.project.course import CourseLesson, course
 
 THUMBNAIL = QSize(232, 130)
@@ -56,6 +57,7 @@ class CoursePage(QWidget):
         self._appearance.changed.connect(self._show_thumbnails)
         self._show_thumbnails()
         self._arrange(1)
+        preload(self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange(max((self.width() - 2 * MARGIN) // CARD_WIDTH, 1))

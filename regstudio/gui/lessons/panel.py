@@ -89,6 +89,8 @@ class LessonPanel(QWidget):
         if lesson is None:
             return
 
+        # Qt would give the focus to the first button, and Space would then leave the lesson.
+        self.body.setFocus()
         place = place_of(lesson)
         self.place.setText("" if place is None else f"Lesson {place + 1} of {len(course())}")
         self.title.setText(lesson.title)

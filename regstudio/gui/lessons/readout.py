@@ -31,20 +31,22 @@ class FormulaCard(QWidget):
         self._results = context.results
         self._formula: Formula | None = None
         self._study_numbers: str | None = None
-        self.symbols = Typeset(context.appearance)
+        self.symbols = Typeset(context.appearance, is_live=True)
         self.numbers = Typeset(context.appearance, "fit", is_live=True)
         self._timer = QTimer(self, singleShot=True, interval=NUMBERS_MILLISECONDS)
         self.setLayout(
             column(frame("tile", column(self.symbols, self.numbers, margin=8, spacing=0)))
         )
         self._timer.timeout.connect(self._show_numbers)
+        context.document.began.connect(self._clear)
         self._results.drawing_changed.connect(self._schedule)
         self._results.playback.moved.connect(self._schedule)
 
     def show_formula(self, formula: Formula | None, magnification: float) -> None:
         """Show a formula in place of the last, or with None hide the card."""
         if formula is not self._formula:
-            self.numbers.show_latex("")
+            self.symbols.show_latex("")
+            self._clear()
         self._formula = formula
         self.setVisible(formula is not None)
         for part in (self.symbols, self.numbers):
@@ -56,6 +58,9 @@ class FormulaCard(QWidget):
         """Show a study's numbers in place of the fit's, or with None the fit's again."""
         self._study_numbers = latex
         self._schedule()
+
+    def _clear(self) -> None:
+        self.numbers.show_latex("")
 
     def _schedule(self) -> None:
         if self._formula and not self._timer.isActive():
@@ -70,6 +75,8 @@ class FormulaCard(QWidget):
             step = _step_of(drawing, int(self._results.position))
             suits = self._formula.suits(drawing.fit)
             self.numbers.show_latex(self._formula.numbers(step) if suits else "")
+        else:
+            self._clear()
 
 
 class Readout(QWidget):

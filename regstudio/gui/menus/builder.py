@@ -40,6 +40,7 @@ class Menus(QObject):
             document.selection_changed,
             document.study_changed,
             results.changed,
+            commands.docks.presented,
             commands.transport.changed,
         ):
             changed.connect(self._refresh)
@@ -160,6 +161,10 @@ class Menus(QObject):
             detail = f": {elided(edit, 40)}" if edit else ""
             self.actions[key].setText(ACTIONS[key].text + menu_text(detail))
             self.actions[key].setToolTip(tooltip(key.capitalize() + detail))
+        present = ACTIONS["present"]
+        is_presenting = commands.docks.presenting
+        self.actions["present"].setText("Leave &Full Screen" if is_presenting else present.text)
+        self.actions["present"].setIconText("Leave (Esc)" if is_presenting else present.short_text)
         theme = commands.appearance.theme
         icon = "pause-circle" if commands.playback.playing else "play-circle"
         self.actions["play"].setIcon(theme.icon(icon, theme.path))

@@ -45,7 +45,6 @@ class FamilyPicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        plotted = self._results.plotted
         family = FAMILIES[spec.family]
         self.setVisible(spec.estimator.family.has_mean)
         self.family.show_value(family.name)
@@ -53,14 +52,15 @@ class FamilyPicker(QWidget):
         if "identity" in links:
             links["identity"] += f"{EXPLAINED_BY}a straight line"
         self.link.offer(links, spec.estimator.link.name)
-        classes = plotted.fit.frame.classes if plotted else None
+        drawing = self._results.drawing
+        classes = drawing.fit.frame.classes if drawing else None
         if singled_out := _class_singled_out(project):
             name, level = singled_out
             levels = project.table.by_name[name].levels
             self.event_class.offer({one: one for one in levels}, level)
         elif classes:
             self.event_class.offer({name: name for name in sorted(classes)}, classes[1])
-        self.event_class.setEnabled(bool(plotted or singled_out))
+        self.event_class.setEnabled(bool(drawing or singled_out))
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
         self._form.setRowVisible(self.link, family is not GAUSSIAN or spec.link is not None)
         self._form.setRowVisible(self.event_class, family is BINOMIAL)

@@ -38,6 +38,8 @@ class Playback(QObject):
         """The fractional index into the recorded steps."""
         self.speed = 1.0
         """The playing speed, as a multiple of the normal one."""
+        self.unit = "Step"
+        """What the caption calls one step."""
         self.growing = False
         """Whether the run is still being computed."""
         self._steps = NO_STEPS
@@ -92,7 +94,7 @@ class Playback(QObject):
     @property
     def caption(self) -> str:
         """The step and the number of steps, in words."""
-        caption = f"Step {self.step:,} of {self._steps[-1]:,}"
+        caption = f"{self.unit} {self.step:,} of {self._steps[-1]:,}"
         return f"{caption} so far" if self.growing else caption
 
     def load(

@@ -112,6 +112,7 @@ class SimulationPage(StudyPage):
         """The estimates and the charts for which the output was made."""
         self._open_button = button("Open one as a table", self._open_one)
         self.buttons.addWidget(self._open_button)
+        self.playback.unit = "Sample"
         self.playback.moved.connect(self._record_step)
 
     def job_for(self, fit: Fit) -> Job:

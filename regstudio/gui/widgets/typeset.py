@@ -58,13 +58,21 @@ def render_patiently(latex: str, progress: Progress) -> AlphaMask | None:
         return render_latex(latex)
 
 
+def preload(owner: QWidget) -> None:
+    """Load the typesetter in the background, which takes a second, ahead of its first use."""
+    Worker(owner, quiet=True).submit(lambda _: render_latex("x"), lambda _: None, lambda _: None)
+
+
 class Typeset(QWidget):
     """A widget that shows a typeset equation, and takes no height while it has none."""
 
     def __init__(
         self, appearance: Appearance, color: Color = "text", is_live: bool = False
     ) -> None:
-        """A live equation is typeset without delay, and never loses height as its digits change."""
+        """A live equation keeps up with a run that is playing.
+
+        It waits neither for a delay nor for the window, and keeps its height as its digits change.
+        """
         super().__init__()
         self._color = color
         self._is_live = is_live
@@ -83,12 +91,16 @@ class Typeset(QWidget):
         if latex == self.latex:
             return
         self.latex = latex
-        self._worker.abandon()
-        if 0 < len(latex) <= LONGEST_LATEX:
-            self._delay.start()
-        else:
+        if not 0 < len(latex) <= LONGEST_LATEX:
+            self._worker.abandon()
             self._delay.stop()
             self._show(None)
+        elif not self._is_live:
+            self._worker.abandon()
+            self._delay.start()
+        elif not self._worker.progress:
+            # One that is under way may finish, or a slow machine would never show any.
+            self._delay.start()
 
     def magnify(self, factor: float) -> None:
         """Draw the equation so many times its usual size, if there is room."""
@@ -97,10 +109,16 @@ class Typeset(QWidget):
         self._show(self.alpha_mask)
 
     def _start_rendering(self) -> None:
-        latex = self.latex.replace(r"\frac", r"\dfrac")
-        self._worker.submit(
-            partial(render_patiently, latex), self._show, lambda _: self._show(None)
-        )
+        latex = self.latex
+        tall = latex.replace(r"\frac", r"\dfrac")
+        job = (lambda _: render_latex(tall)) if self._is_live else partial(render_patiently, tall)
+
+        def finish(alpha_mask: AlphaMask | None) -> None:
+            self._show(alpha_mask)
+            if self.latex != latex:
+                self._delay.start()
+
+        self._worker.submit(job, finish, lambda _: finish(None))
 
     def resizeEvent(self, event: object) -> None:
         self._show(self.alpha_mask)
