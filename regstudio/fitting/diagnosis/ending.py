@@ -9,6 +9,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.diagnosis.plateaus import missing_plateau
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.starts.origin import offer_in_place_of_starts
 from regstudio.optimizers.loop import Status
 
 Advice = tuple[str, Remedy | None]
@@ -42,6 +43,17 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
         yield Note(fit.status.value, f"Stopped after {after}. The estimates are that step's.")
     elif fit.status is Status.NO_OPTIMUM:
         yield _why_no_optimum(fit)
+    if fit.status in openings:
+        yield from _origin_notes(fit)
+
+
+def _origin_notes(fit: Fit) -> Iterator[Note]:
+    """Offer to shift a distant X, if a run from the user's start failed with every step allowed."""
+    has_offer = any(note.code == "distant-origin" for note in fit.objective.checks.notes)
+    if has_offer or fit.model.is_watched or fit.spec.max_steps:
+        return
+    if note := offer_in_place_of_starts(fit.objective):
+        yield note
 
 
 def _unused_options(fit: Fit) -> Iterator[str]:
@@ -74,7 +86,7 @@ def _why_no_optimum(fit: Fit) -> Note:
         opening = f"From this start the {gain} as the parameters run off,"
         advice = "Bound a parameter, or check the model."
         if plateau := missing_plateau(fit.model, fit.best_theta):
-            advice = f"The data do not reach the plateau {plateau.name}, so nothing holds it."
+            advice = f"The data do not reach the {plateau.title}, so nothing holds it."
         return Note(code, f"{opening} {ending} {advice}")
     return Note(
         code,
@@ -109,7 +121,7 @@ def _advice_without_a_rate(fit: Fit) -> Advice:
         cause = "The best fit may lie where a fitted value reaches the end of its range."
         return cause, Remedy(f"Use the {usual} link", {"link": usual})
     if plateau := missing_plateau(fit.model, fit.best_theta):
-        return f"The data do not reach the plateau {plateau.name}, so nothing holds it.", None
+        return f"The data do not reach the {plateau.title}, so nothing holds it.", None
     return "The data may not determine every parameter. Fix or bound one.", None
 
 

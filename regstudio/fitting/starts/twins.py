@@ -39,6 +39,8 @@ ROWS = 48
 SAME_CURVE = 1e-7
 """The share by which twins' values may differ."""
 MAX_STEPS = 40
+TRIAL_MEMBERS = 16
+"""If none of this many groups has a twin with fewer minus signs, the rest are not tried."""
 
 SignedInputs = tuple[tuple[int, int], ...]
 """For each input of an equation, the number of an input that it repeats, and with what sign."""
@@ -58,7 +60,7 @@ class Symmetry:
     is_named: bool
     """Whether the names say that the branch on which the marker is positive is meant."""
     is_entangled: bool
-    """Whether a coefficient holds a parameter that is swapped, so that no terms just trade."""
+    """Whether the coefficients have to make up for the change, so that no terms just trade."""
 
     @property
     def moved(self) -> Mask:
@@ -118,16 +120,20 @@ class Twins:
 
         candidates = list(self._candidates())
         changed = np.array([theta[order] * signs for order, signs in candidates])
-        columns = probe.results(Program(self._shapes.trees), changed).swapaxes(1, 2)
+        shapes = Program(self._shapes.trees)
+        columns = probe.results(shapes, changed).swapaxes(1, 2)
         bases, _ = np.linalg.qr(columns)
         left = target - np.einsum("crs,cs->cr", bases, target @ bases)
         is_spanned = np.linalg.norm(left, axis=1) < 1e-9 * np.linalg.norm(target)
+        sizes = np.linalg.norm(columns, axis=1)
+        own_sizes = np.linalg.norm(probe.results(shapes, theta), axis=1)
 
         free = ParameterSet.unconstrained(self._names)
         places = np.arange(len(rows))[None]
         sign_flips: list[Mask] = []
         for index in np.flatnonzero(is_spanned).tolist():
-            symmetry = self._symmetry(*candidates[index])
+            is_rescaled = not np.allclose(np.sort(sizes[index]), np.sort(own_sizes))
+            symmetry = self._symmetry(*candidates[index], is_rescaled)
             is_new = not any((symmetry.moved >= moved).all() for moved in sign_flips)
             if symmetry.is_swap or is_new:
                 twin, exists = twins_of(symmetry, probe, places, theta[None], free)
@@ -151,12 +157,13 @@ class Twins:
         for flipped in [*combinations(self.shaping, 1), *pairs]:
             yield places, np.where(np.isin(places, flipped), -1.0, 1.0)
 
-    def _symmetry(self, order: Indices, signs: Floats) -> Symmetry:
+    def _symmetry(self, order: Indices, signs: Floats, is_rescaled: bool) -> Symmetry:
         places = np.arange(len(order))
         moved = np.flatnonzero((order != places) | (signs < 0))
         axes = np.eye(len(order))
         markers = (axes[:, order] * signs - axes)[:, moved[order[moved] >= moved]]
-        is_entangled = any(self._names[place] in self._shapes.in_coefficients for place in moved)
+        is_in_coefficient = any(self._names[one] in self._shapes.in_coefficients for one in moved)
+        is_entangled = is_rescaled or is_in_coefficient
         adjusted = ~np.isin(places, self.shaping)
         return Symmetry(order, signs, adjusted, markers * signs[:, None], False, is_entangled)
 
@@ -234,6 +241,50 @@ def twins_of(
     twins = np.hstack([found, theta[:, count:]])
     allowed = parameters.clip(twins)
     return allowed, is_same & np.isclose(allowed, twins, rtol=1e-9, atol=0).all(axis=1)
+
+
+def with_plainest_signs(
+    equation: EquationPredictor, members: list[Indices], theta: Floats, parameters: ParameterSet
+) -> Floats:
+    """Return each member's θ, or a twin of it that has fewer minus signs in its shapes.
+
+    Not every twin is a swap: `(1 - exp(-x/r))*exp(-x/d)` has one with −r and another d. Whatever
+    its form, it is found by fitting the member's own curve from a θ with the signs that are wanted.
+    """
+    twins = twins_in(equation)
+    count = len(equation.names)
+    signed = [place for place in twins.shaping if twins.has_sign[place] and parameters.free[place]]
+    theta = theta.copy()
+    if len(signed) < 2:
+        return theta
+
+    def minuses(stack: Floats) -> Indices:
+        return np.asarray((stack[:, signed] < 0).sum(axis=1))
+
+    @np.errstate(all="ignore")
+    def move(chosen: Indices, starts: Floats) -> bool:
+        """Move some members to the plainer twins that these starts lead to. Say if any moved."""
+        places = rows_to_compare([members[one] for one in chosen.tolist()])
+        adjusted = np.flatnonzero(parameters.free[:count]).tolist()
+        imitation = _Imitation(equation, places, theta[chosen, :count], adjusted)
+        found, is_same = imitation.reached_from(starts[:, :count])
+        found = np.hstack([found, theta[chosen, count:]])
+        is_allowed = (parameters.clip(found) == found).all(axis=1)
+        is_plainer = is_same & is_allowed & (minuses(found) < minuses(theta[chosen]))
+        theta[chosen[is_plainer]] = found[is_plainer]
+        return bool(is_plainer.any())
+
+    if minuses(theta).min():
+        first = np.argsort(minuses(theta), kind="stable")[:TRIAL_MEMBERS]
+        move(first, np.where(parameters.free, np.abs(theta[first]), theta[first]))
+    is_stray = minuses(theta) > minuses(theta).min()
+    plain = theta[~is_stray]
+    ranks = plain.argsort(axis=0).argsort(axis=0)
+    typical = plain[np.abs(ranks - len(plain) / 2).sum(axis=1).argmin()]
+    for strays in np.split(np.flatnonzero(is_stray), [TRIAL_MEMBERS]):
+        if not (strays.size and move(strays, np.tile(typical, (len(strays), 1)))):
+            break
+    return theta
 
 
 class _Imitation:

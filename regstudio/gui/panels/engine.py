@@ -17,7 +17,7 @@ from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.project.fit_edits import with_engine, with_options
 from regstudio.project.project import Project
 
-LOSSES = {"mse": "MSE", "likelihood": "−Log-likelihood"}
+LOSSES = {"mse": "MSE", "likelihood": "Likelihood"}
 NO_SQUARES = "This model has no squared error to minimize: it is fitted by its likelihood."
 
 
