@@ -94,7 +94,9 @@ def _right_side(step: RunStep) -> str:
 
 
 def _model(step: RunStep) -> str:
-    return f"f = {_right_side(step)}"
+    link = step.fit.link
+    left = "f" if link.is_identity else rf"\mathrm{{{link.name}}}\,f"
+    return f"{left} = {_right_side(step)}"
 
 
 def _loss(step: RunStep) -> str:

@@ -37,6 +37,13 @@ def test_a_lesson_has_its_formula_its_controls_and_its_pictures(entry):
     assert entry.thumbnail(is_dark=False).exists()
 
 
+def test_the_terms_of_a_model_with_a_link_are_not_equated_with_its_mean(fitted, study):
+    fit = fitted(study, "h ~ x", family="binomial")
+    numbers = FORMULAS["model"].numbers(RunStep(fit, fit.trace.last, np.nan, np.nan))
+    assert numbers.startswith(r"\mathrm{logit}\,f = ")
+    assert numbers_in(numbers) == pytest.approx(fit.best_theta, rel=5e-3)
+
+
 def test_the_update_leads_to_the_next_step(fitted, study):
     fit = fitted(study, "y ~ x", method="gd", learning_rate=0.25)
     lines = FORMULAS["update"].numbers(RunStep(fit, 2, 0.25, 1.0)).split("\n")

@@ -110,9 +110,10 @@ def test_a_lesson_takes_neither_numbers_nor_focus_from_the_last(user):
     panel = open_lesson(user, "bowl")
     user.bot.waitUntil(lambda: "age" in panel.formula.numbers.latex)
     panel.controls.itemAt(0).widget().findChild(QPushButton).setFocus()
-    panel.go(1)
-    assert "age" not in panel.formula.numbers.latex
-    user.wait()
+    at_opening = []
+    user.bench.document.began.connect(lambda: at_opening.append(panel.formula.numbers.latex))
+    user.keys("PgDown")
+    assert at_opening == [""]
     assert not isinstance(user.window.focusWidget(), QAbstractButton)
 
 
@@ -126,7 +127,7 @@ def test_present_keeps_the_status_the_parameters_and_the_rate(user, line):
     assert "Intercept" in user.sees(panel)
     assert "Learning rate" in user.sees(panel)
     assert not user.model.isVisible()
-    user.press("Leave (Esc)")
+    user.menu("View", "Leave Full Screen")
     assert user.model.isVisible()
     user.press("Present")
     user.keys("Esc")

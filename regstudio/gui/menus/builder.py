@@ -164,7 +164,7 @@ class Menus(QObject):
         present = ACTIONS["present"]
         is_presenting = commands.docks.presenting
         self.actions["present"].setText("Leave &Full Screen" if is_presenting else present.text)
-        self.actions["present"].setIconText("Leave (Esc)" if is_presenting else present.short_text)
+        self.actions["present"].setIconText("Leave" if is_presenting else present.short_text)
         theme = commands.appearance.theme
         icon = "pause-circle" if commands.playback.playing else "play-circle"
         self.actions["play"].setIcon(theme.icon(icon, theme.path))

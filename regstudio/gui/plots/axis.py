@@ -18,8 +18,8 @@ from regstudio.gui.theme import Theme
 
 LABEL_GAP = 5
 """The pixels between the plot's edge and the labels of the ticks."""
-LEAST_TITLE = 0.75
-"""The share of its size to which a title shrinks before it is cut short."""
+TITLE_SHARES = (1.0, 0.92, 0.84, 0.75)
+"""The shares of its size through which a title shrinks before it is cut short."""
 MAX_TICKS = 12
 """The most numbers along an axis, however long it is."""
 
@@ -135,11 +135,14 @@ class ChartAxis(pg.AxisItem):  # type: ignore[misc]
             painter.rotate(-90)
             strip = QRectF(-size.height(), 0, size.height(), metrics.height())
         painter.setPen(self._title_color)
-        widest = max(map(metrics.horizontalAdvance, self._title_lines), default=0)
-        if widest > strip.width():
-            font = QFont(self._font)
-            font.setPointSizeF(font.pointSizeF() * max(0.95 * strip.width() / widest, LEAST_TITLE))
+        # Hinted text does not narrow in proportion to its size, so each size is measured.
+        font = QFont(self._font)
+        for share in TITLE_SHARES:
+            font.setPointSizeF(share * self._font.pointSizeF())
             painter.setFont(font)
+            widths = map(painter.fontMetrics().horizontalAdvance, self._title_lines)
+            if max(widths, default=0) < strip.width():
+                break
         for line in self._title_lines:
             text = painter.fontMetrics().elidedText(
                 line, Qt.TextElideMode.ElideRight, int(strip.width())
