@@ -4,7 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QResizeEvent
+from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from regstudio.gui.state.context import Context
@@ -87,4 +87,6 @@ class CoursePage(QWidget):
 
     def _show_thumbnails(self) -> None:
         for entry, card in self.cards.items():
-            card.setIcon(QIcon(str(entry.thumbnail(self._appearance.theme is DARK))))
+            # An icon made from a path would keep the size at which it was first painted.
+            picture = QPixmap(str(entry.thumbnail(self._appearance.theme is DARK)))
+            card.setIcon(QIcon(picture))
