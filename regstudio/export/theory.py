@@ -99,10 +99,12 @@ def _model(step: RunStep) -> str:
     return f"{left} = {_right_side(step)}"
 
 
+def _loss_name(fit: Fit) -> str:
+    return r"-\ell/N" if fit.model.by_likelihood else latex_of(Name(fit.loss.name))
+
+
 def _loss(step: RunStep) -> str:
-    loss = step.fit.loss
-    name = latex_of(Name(loss.name)) if not step.fit.model.by_likelihood else r"-\ell/N"
-    return f"{name} = {number(float(step.fit.latest_trace.losses[step.place]))}"
+    return f"{_loss_name(step.fit)} = {number(float(step.fit.latest_trace.losses[step.place]))}"
 
 
 def _log_likelihood(step: RunStep) -> str:
@@ -122,7 +124,12 @@ def _gradient_at(step: RunStep) -> Floats | None:
 def _gradient(step: RunStep) -> str:
     """Write the gradient in the coordinates that the optimizer walks in."""
     gradient = _gradient_at(step)
-    return _loss(step) if gradient is None else rf"\nabla = {_vector(gradient, 2)}"
+    if gradient is None:
+        return _loss(step)
+    name = _loss_name(step.fit)
+    if step.fit.model.by_likelihood:
+        name = f"({name})"
+    return rf"\nabla {name} = {_vector(gradient, 2)}"
 
 
 def _update(step: RunStep) -> str:

@@ -6,9 +6,11 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QMessageBox, QPushButton
 
 from regstudio.gui.lessons.editor import LessonEditor
+from regstudio.gui.panels.rate_slider import RateSlider
 from regstudio.gui.widgets import typeset
 from regstudio.project.course import course
 
@@ -115,6 +117,16 @@ def test_a_lesson_takes_neither_numbers_nor_focus_from_the_last(user):
     user.keys("PgDown")
     assert at_opening == [""]
     assert not isinstance(user.window.focusWidget(), QAbstractButton)
+
+
+def test_a_click_past_the_red_mark_sets_a_rate_that_diverges(user):
+    slider = open_lesson(user, "rate").findChild(RateSlider)
+    beside_the_groove = QPoint(slider.width() - 20, 1)
+    user.bot.mouseClick(slider, Qt.MouseButton.LeftButton, pos=beside_the_groove)
+    user.wait()
+    assert not slider.isSliderDown()
+    assert user.fit_result.fit.spec.learning_rate > 1
+    assert not user.fit_result.converged
 
 
 def test_present_keeps_the_status_the_parameters_and_the_rate(user, line):

@@ -16,7 +16,6 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.state.trials import of_run
 from regstudio.gui.widgets.basic import (
     CollapsibleSection,
-    Slider,
     button,
     clear,
     column,
@@ -27,6 +26,7 @@ from regstudio.gui.widgets.basic import (
 )
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
 from regstudio.gui.widgets.pager import Pager
+from regstudio.gui.widgets.slider import Slider
 from regstudio.project.fit_edits import parameters_of, with_options
 from regstudio.project.parameter_edits import with_bound, with_fixed, with_value
 from regstudio.project.project import Project

@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from regstudio.gui.state.context import Context
 from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.basic import Picker, label, row
+from regstudio.gui.widgets.slider import JumpingSlider
 
 RESOLUTION = 10_000
 """The number of steps along the slider."""
@@ -14,7 +15,7 @@ SPEEDS = {"0.25": "¼×", "0.5": "½×", "1": "1×", "2": "2×", "4": "4×", "16
 HANDLE_PIXELS = 14
 
 
-class StepSlider(QSlider):
+class StepSlider(JumpingSlider):
     """The playback's slider. While a run is computed, a line below shows how far it has got."""
 
     def __init__(self, appearance: Appearance) -> None:

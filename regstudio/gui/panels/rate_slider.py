@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Slider
+from regstudio.gui.widgets.slider import Slider
 
 NOTCHES_PER_DECADE = 60
 DECADES_BELOW = 2.5

@@ -24,7 +24,6 @@ from regstudio.gui.studies.settings import (
 )
 from regstudio.gui.widgets.basic import (
     Picker,
-    Slider,
     button,
     clear,
     column,
@@ -35,6 +34,7 @@ from regstudio.gui.widgets.basic import (
     tooltip,
 )
 from regstudio.gui.widgets.fields import NumberField
+from regstudio.gui.widgets.slider import Slider
 
 NOTCHES = 120
 """The number of steps along a slider."""

@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QSlider,
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
@@ -304,13 +303,6 @@ class Picker(QComboBox):
 
     def _announce(self) -> None:
         self.picked.emit(self.value)
-
-
-class Slider(QSlider):
-    """A slider that ignores the mouse wheel."""
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling a panel must not change the model
 
 
 class SegmentedButtons(QWidget):
