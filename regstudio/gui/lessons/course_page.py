@@ -4,7 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QResizeEvent
+from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from regstudio.gui.state.context import Context
@@ -18,6 +18,7 @@ from regstudio.gui.widgets.basic import (
     scrolling,
     tooltip,
 )
+from regstudio.gui.widgets.typeset import preload
 from regstudio.project.course import CourseLesson, course
 
 THUMBNAIL = QSize(232, 130)
@@ -56,6 +57,7 @@ class CoursePage(QWidget):
         self._appearance.changed.connect(self._show_thumbnails)
         self._show_thumbnails()
         self._arrange(1)
+        preload(self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange(max((self.width() - 2 * MARGIN) // CARD_WIDTH, 1))
@@ -85,4 +87,6 @@ class CoursePage(QWidget):
 
     def _show_thumbnails(self) -> None:
         for entry, card in self.cards.items():
-            card.setIcon(QIcon(str(entry.thumbnail(self._appearance.theme is DARK))))
+            # An icon made from a path would keep the size at which it was first painted.
+            picture = QPixmap(str(entry.thumbnail(self._appearance.theme is DARK)))
+            card.setIcon(QIcon(picture))
