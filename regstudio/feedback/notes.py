@@ -26,7 +26,7 @@ class Note:
     remedy: Remedy | None = None
     alternative: Remedy | None = None
     """A second remedy, for where the first does not suit."""
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...] = field(default=(), kw_only=True)
     """The columns that it is about, if it is of no concern to a fit that uses none of them."""
 
     @property
