@@ -27,13 +27,12 @@ def contour_lines(
     opacity: float = 1.0,
 ) -> Line:
     """Return the contours of `heights` [y, x] at all the levels, as one line broken by NaN."""
-    generator = contourpy.contour_generator(x, y, heights, line_type="ChunkCombinedNan")
+    generator = _generator(x, y, heights)
     gap = np.full((1, 2), np.nan)
     pieces = []
     for level in levels:
-        vertices = generator.lines(level)[0][0]
-        if vertices is not None:
-            pieces += [np.asarray(vertices), gap]
+        if len(vertices := _vertices(generator, level)):
+            pieces += [vertices, gap]
     joined = np.vstack([*pieces, gap])
     return Line(joined[:, 0], joined[:, 1], "text", width, opacity)
 
@@ -67,10 +66,10 @@ def contour_labels(
     lowest = (np.array([x[column], y[row]]) - corner) / size
     angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False) + 0.6
     rays = np.array([np.cos(angles), np.sin(angles)])
+    generator = _generator(x, y, heights)
     candidates = {}
     for text, level in levels.items():
-        line = contour_lines(x, y, heights, [level])
-        shares = (np.column_stack([line.x, line.y]) - corner) / size
+        shares = (_vertices(generator, level) - corner) / size
         is_inside = (np.abs(shares - 0.5) < 0.5 - MARGIN).all(axis=1)
         clears_the_minimum = (np.abs(shares - lowest) > 0.8 * LABEL_SIZE).any(axis=1)
         shares = shares[is_inside & clears_the_minimum]
@@ -82,7 +81,7 @@ def contour_labels(
         return LabelSet(())
     by_ray = np.stack(list(candidates.values()), axis=1)
     taken = np.nan_to_num((avoided - corner) / size)
-    best = max(by_ray, key=lambda places: _room(places, taken))
+    best = by_ray[_room(by_ray, taken).argmax()]
     places = (corner + best * size).tolist()
     labels = [
         Label(across, up, text, strong=True, offset=(0, 0))
@@ -92,11 +91,26 @@ def contour_labels(
     return LabelSet(tuple(reversed(labels)), is_backed=True)
 
 
-def _room(places: Floats, taken: Floats) -> float:
-    """Score how clear of each other, and of the places that are taken, some labels would be."""
-    apart = (np.abs(places[:, None] - places) / LABEL_SIZE).max(axis=2)
-    np.fill_diagonal(apart, np.inf)
-    clear = (np.abs(places[:, None] - taken) / LABEL_SIZE).max(axis=2)
-    return float(
-        np.minimum(apart.min(axis=1), 1).sum() + 2 * np.minimum(clear.min(axis=1), 1).sum()
-    )
+def _generator(x: Floats, y: Floats, heights: Floats) -> contourpy.ContourGenerator:
+    return contourpy.contour_generator(x, y, heights, line_type="ChunkCombinedNan")
+
+
+def _vertices(generator: contourpy.ContourGenerator, level: float) -> Floats:
+    """Return the contours of one level as `[vertex, axis]`, with NaN between them."""
+    vertices = generator.lines(level)[0][0]
+    return np.empty((0, 2)) if vertices is None else np.asarray(vertices)
+
+
+def _room(places: Floats, taken: Floats) -> Floats:
+    """Score how clear each ray's labels are of each other, and of the places that are taken.
+
+    The labels' places are `[ray, label, axis]`.
+    """
+
+    def gaps(others: Floats) -> Floats:
+        offsets = np.abs(places[:, :, None] - others) / LABEL_SIZE
+        return np.asarray(np.maximum(offsets[..., 0], offsets[..., 1]))
+
+    apart = gaps(places[:, None]) + np.eye(places.shape[1])  # no label crowds itself
+    clear = gaps(taken).min(axis=2, initial=1)
+    return np.asarray((apart.min(axis=2, initial=1) + 2 * clear).sum(axis=1))

@@ -40,7 +40,8 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
         return
     sample = Residuals.of(fit, spread_out(fit))
     rows = consecutive(fit)
-    neighbors = sample if rows == EVERY_ROW else Residuals.of(fit, rows)
+    is_needed = rows != EVERY_ROW and _has_an_order(fit.frame)
+    neighbors = Residuals.of(fit, rows) if is_needed else sample
     outliers = outliers_of(fit, sample)
     yield from _accounts(fit.model, sample, neighbors, outliers)
     if by_squares:

@@ -1,7 +1,7 @@
 """Paints the layers of a chart."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ from regstudio.gui.widgets.tinting import tinted
 
 POINT_PIXELS = 6.5
 """The diameter of a point of size 1, before magnification."""
+SHADE_COUNT = 512
 FEW_POINTS = 300
 """The number of points below which they are antialiased."""
 MAX_TURNS = 12
@@ -178,12 +179,18 @@ def _band(band: Band, canvas: Canvas) -> Painting:
 
 def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
     """Return the red, green, blue and opacity for each height from 0 to 1. NaN is transparent."""
-    stops = np.array([QColor(name).getRgb() for name in theme.shades], np.float64)
+    steps = np.clip(heights, 0, 1) * (SHADE_COUNT - 1)
+    return _color_scale(theme.shades)[np.where(np.isnan(steps), SHADE_COUNT, steps).astype(np.intp)]
+
+
+@cache
+def _color_scale(shades: tuple[str, ...]) -> NDArray[np.uint8]:
+    """Return `SHADE_COUNT` colors that run through some shades, and then a transparent one."""
+    stops = np.array([QColor(name).getRgb() for name in shades], np.float64)
     places = np.linspace(0, 1, len(stops))
-    filled = np.nan_to_num(heights, nan=1)
-    channels = [np.interp(filled, places, channel) for channel in stops.T]
-    channels[3][np.isnan(heights)] = 0
-    return np.stack(channels, axis=-1).astype(np.uint8)
+    channels = [np.interp(np.linspace(0, 1, SHADE_COUNT), places, one) for one in stops.T]
+    colors = np.stack(channels, axis=-1).astype(np.uint8)
+    return np.vstack([colors, colors[-1] * np.array([1, 1, 1, 0], np.uint8)])
 
 
 def _two_toned(heights: Floats, colors: tuple[Color, Color], theme: Theme) -> NDArray[np.uint8]:
