@@ -42,16 +42,18 @@ class Welcome(QWidget):
             for one in examples()
         ]
         lessons = partial(self.asked.emit, "course")
-        self.example_buttons.insert(
-            0, _entry("Lessons…", "A course, from a line to maximum likelihood", "", lessons)
-        )
+        course = _entry("Lessons…", "A course, from a line to maximum likelihood", "", lessons)
         recent: list[QWidget] = []
         for path in recent_files():
             choose = partial(self.files_chosen.emit, [path])
             recent.append(_entry(path.name, str(path.parent), str(path), choose))
         if not recent:
             recent.append(label("Files that you open will be listed here.", "muted", wrap=True))
-        lists = row(_list("Examples", self.example_buttons, 2), _list("Recent", recent), spacing=12)
+        lists = row(
+            _list("Learn, or try an example", [course, *self.example_buttons], 2),
+            _list("Recent", recent),
+            spacing=12,
+        )
         lists.setStretch(0, 2)
         lists.setStretch(1, 1)
         page = frame("", column(_title(), frame("drop", target), lists, spacing=14))
