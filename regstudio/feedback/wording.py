@@ -1,10 +1,12 @@
 """Phrases that messages share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 MOST_LISTED = 6
 """The most items that a message lists before it counts the rest."""
+_ADVICE_ON_FLAGS = re.compile(r" (?:To|If|For) (?:(?!\. [A-Z]).)* --[a-z].*")
 
 
 def counted(number: int, noun: str) -> str:
@@ -37,3 +39,8 @@ def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     if near:
         return f"Did you mean {listed([by_folded[match] for match in near], 'or')}?"
     return f"The {plural} are {listed(known)}."
+
+
+def without_flags(message: str) -> str:
+    """Drop a message's advice on the command line's flags, for where a control takes its place."""
+    return _ADVICE_ON_FLAGS.sub("", message)

@@ -1,6 +1,5 @@
 """The dialog that shows how a file is read, and lets the user point at the table in it."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.feedback.errors import AmbiguityError, InputError
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import counted
+from regstudio.feedback.wording import counted, without_flags
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.dialogs.file_grid import FileGrid
 from regstudio.gui.dialogs.import_controls import ImportControls
@@ -38,7 +37,6 @@ OUTDATED_BY: Mapping[str, Mapping[str, Any]] = {
 """For an option that moves the table, the options that go back to being guessed."""
 SHAPING_CONTENTS = ("sheet", "encoding", "separator", "decimal")
 """The options on which the grid of the file depends."""
-_ADVICE_ON_FLAGS = re.compile(r" (?:To|If|For) (?:(?!\. [A-Z]).)* --[a-z].*")
 
 
 class ImportDialog(QDialog):
@@ -163,7 +161,7 @@ class ImportDialog(QDialog):
         )
         notes = [*reading.notes, *cell_notes(columns)]
         # The dialog has a field or a button for what a note tells the command line to do.
-        messages = [_ADVICE_ON_FLAGS.sub("", note.message) for note in notes]
+        messages = [without_flags(note.message) for note in notes]
         self._say("\n".join(messages), (note.remedy for note in notes if note.remedy))
         self.import_button.setEnabled(True)
 

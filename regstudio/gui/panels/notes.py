@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.typography import printed
-from regstudio.feedback.wording import counted
+from regstudio.feedback.wording import counted, without_flags
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.gui.widgets.basic import button, clear, column, elided, frame, label, row
 
@@ -56,7 +56,8 @@ class NoteList(QWidget):
         clear(self._cards)
         shown = self._notes[: self._most]
         for note in shown:
-            content = column(label(printed(note.message), wrap=True), margin=7, spacing=4)
+            message = without_flags(note.message) if note.remedy else note.message
+            content = column(label(printed(message), wrap=True), margin=7, spacing=4)
             for remedy in note.remedies:
                 content.addLayout(row(remedy_button(remedy, self._apply), None))
             self._cards.addWidget(frame("warning" if is_doubt(note) else "note", content))
