@@ -8,11 +8,11 @@ import sys
 import tempfile
 from contextlib import contextmanager
 
-from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
+from settling import settle
 
-from regstudio.gui.background.worker import Worker
 from regstudio.gui.lessons.course_page import THUMBNAIL
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure
@@ -40,17 +40,6 @@ def workbench(size):
         with guarded(bench := Workbench(window)):
             window.show()
             yield bench
-
-
-def settle(bench):
-    """Wait until no job has been running for a moment."""
-    quiet = 0
-    while quiet < 6:
-        loop = QEventLoop()
-        QTimer.singleShot(60, loop.quit)
-        loop.exec()
-        is_busy = any(worker.progress for worker in bench.window.findChildren(Worker))
-        quiet = 0 if is_busy else quiet + 1
 
 
 def show_ended(bench, entry):

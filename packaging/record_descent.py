@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
+from PySide6.QtCore import QBuffer, QSettings
 from PySide6.QtWidgets import QApplication
+from settling import settle
 
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure
 from regstudio.gui.startup.process import guarded
@@ -22,14 +22,6 @@ from regstudio.project.examples import RESOURCES
 TARGET = Path(__file__).parent.parent / "docs" / "descent.gif"
 REQUEST = FitSpec("viability = dose_response(dose)", method="gd")
 FRAMES, FRAME_MILLISECONDS, LAST_MILLISECONDS = 45, 130, 2500
-
-
-def settle(window: MainWindow) -> None:
-    while True:
-        QTimer.singleShot(120, (loop := QEventLoop()).quit)
-        loop.exec()
-        if not any(worker.progress for worker in window.findChildren(Worker)):
-            return
 
 
 def picture_of(window: MainWindow) -> Image.Image:
@@ -43,10 +35,10 @@ def record() -> list[Image.Image]:
     with guarded(bench := Workbench(window)):
         window.show()
         bench.document.open([RESOURCES / "examples" / "dose_response.csv"], spec=REQUEST)
-        settle(window)
+        settle(bench)
         for frame in range(FRAMES):
             bench.results.playback.scrub(frame / (FRAMES - 1))
-            settle(window)
+            settle(bench)
             pictures.append(picture_of(window))
     return pictures
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import filled
 from regstudio.data.table import Column, Kind, Table, text_column
 from regstudio.data.timescale import Timescale
@@ -74,6 +74,12 @@ def column_of(name: str, value: Value) -> Column:
 def counts_of(column: Column) -> Floats:
     """The numbers that a model sees in a column of numbers, dates or times."""
     return _counted(column, column.timescale) if column.timescale else column.values
+
+
+def counts_at(column: Column, rows: Indices) -> Floats:
+    """The `counts_of` some rows, without the cost of converting all the others."""
+    values = column.values[rows]
+    return column.timescale.count(values) if column.timescale else values
 
 
 def _counted(column: Column, timescale: Timescale) -> Floats:

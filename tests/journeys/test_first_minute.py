@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit
 from regstudio.export.registry import FORMATS
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.gui.panels.estimate_rows import EstimateRows
-from regstudio.gui.widgets.basic import Picker
+from regstudio.gui.widgets.picker import Picker
 
 LEFT = Qt.MouseButton.LeftButton
 

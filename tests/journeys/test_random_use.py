@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QMessag
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
 from regstudio.gui.plots.view import Drag, PointDrag
-from regstudio.gui.widgets.basic import Picker
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.project import ColumnStep

@@ -84,9 +84,7 @@ def _why_no_optimum(fit: Fit) -> Note:
     if fit.model.by_likelihood or not fit.frame.classes:
         gain = "likelihood keeps rising" if fit.model.by_likelihood else "MSE keeps falling"
         opening = f"From this start the {gain} as the parameters run off,"
-        advice = "Bound a parameter, or check the model."
-        if plateau := missing_plateau(fit.model, fit.best_theta):
-            advice = f"The data do not reach the {plateau.title}, so nothing holds it."
+        advice = _plateau_as_the_cause(fit) or "Bound a parameter, or check the model."
         return Note(code, f"{opening} {ending} {advice}")
     return Note(
         code,
@@ -120,9 +118,14 @@ def _advice_without_a_rate(fit: Fit) -> Advice:
     if fit.family.mean_sets_spread and fit.link.name != usual:
         cause = "The best fit may lie where a fitted value reaches the end of its range."
         return cause, Remedy(f"Use the {usual} link", {"link": usual})
-    if plateau := missing_plateau(fit.model, fit.best_theta):
-        return f"The data do not reach the {plateau.title}, so nothing holds it.", None
-    return "The data may not determine every parameter. Fix or bound one.", None
+    otherwise = "The data may not determine every parameter. Fix or bound one."
+    return _plateau_as_the_cause(fit) or otherwise, None
+
+
+def _plateau_as_the_cause(fit: Fit) -> str:
+    """Return a sentence on the plateau that the data stop short of, or "" if there is none."""
+    plateau = missing_plateau(fit.model, fit.best_theta)
+    return f"The data do not reach the {plateau.title}, so nothing holds it." if plateau else ""
 
 
 def _advice_on_the_rate(fit: Fit) -> Advice:

@@ -55,7 +55,7 @@ class Outliers(NamedTuple):
 
 def outliers_in(residuals: Residuals) -> Outliers:
     """Find the outliers of each member."""
-    return _peeled(
+    return _by_deletion(
         residuals.errors,
         1 - residuals.leverages,
         residuals.orthonormal,
@@ -94,7 +94,7 @@ def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     count = len(errors)
     no_directions = np.empty((1, 0, count))  # among so many, one row hardly moves another
     df = np.array([fit.residual_df])
-    return _peeled(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
+    return _by_deletion(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
 
 
 def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
@@ -139,7 +139,7 @@ def _of_a_glm(fit: Fit, sample: Residuals) -> Outliers | None:
         return _by_deviance(errors, floors, sample)
     no_directions = np.empty((1, 0, y.size))
     df = np.array([fit.residual_df])
-    return _peeled(errors, np.ones(y.shape), no_directions, df, np.array([y.size]), floors)
+    return _by_deletion(errors, np.ones(y.shape), no_directions, df, np.array([y.size]), floors)
 
 
 def _deviance_residuals(family: Family, data: Observations, mean: Floats, noise: Scores) -> Floats:
@@ -163,7 +163,7 @@ def _by_deviance(errors: Floats, floors: Floats, residuals: Residuals) -> Outlie
     orthonormal = residuals.orthonormal
     errors = errors - np.einsum("mi,mir->mr", dots(orthonormal, errors[:, None]), orthonormal)
     freedoms = 1 - residuals.leverages
-    return _peeled(errors, freedoms, orthonormal, residuals.df, residuals.counts, floors)
+    return _by_deletion(errors, freedoms, orthonormal, residuals.df, residuals.counts, floors)
 
 
 def _may_have_one(fit: Fit, errors: Floats) -> bool:
@@ -175,7 +175,7 @@ def _may_have_one(fit: Fit, errors: Floats) -> bool:
 
 
 @np.errstate(all="ignore")
-def _peeled(
+def _by_deletion(
     errors: Floats,
     freedoms: Floats,
     orthonormal: Floats,

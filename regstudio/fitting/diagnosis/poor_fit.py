@@ -10,7 +10,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.neighbors import neighbor_z, stacked_neighbor_z
 from regstudio.compute.products import root_weighted
-from regstudio.data.scope import counts_of
+from regstudio.data.scope import counts_at
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.diagnosis.sample import Residuals, dots
 from regstudio.fitting.diagnosis.shapes import MIN_POINTS, ResidualShape, shapes_in
@@ -62,7 +62,7 @@ def _notes(model: Model, theta: Floats) -> Iterator[Note]:
     may_hide_a_wave = equation.compiled.has_waves or (is_flat and not equation.compiled.is_linear)
     shapes: list[ResidualShape] = []
     for name in continuous_columns(frame.ungrouped)[:MAX_COLUMNS]:
-        x = counts_of(frame.table.by_name[name])[frame.rows]
+        x = counts_at(frame.table.by_name[name], frame.rows)
         if may_hide_a_wave or neighbor_z(x, errors) > SUSPECT_Z:
             jacobian = root_weighted(_jacobian(model, theta), weights)
             shapes += shapes_in(name, x, errors, jacobian, SMOOTH_IF_FLAT if is_flat else SMOOTH)

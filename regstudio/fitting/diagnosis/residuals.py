@@ -43,7 +43,7 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     is_needed = rows != EVERY_ROW and _has_an_order(fit.frame)
     neighbors = Residuals.of(fit, rows) if is_needed else sample
     outliers = outliers_of(fit, sample)
-    yield from _accounts(fit.model, sample, neighbors, outliers)
+    yield from _best_notes(fit.model, sample, neighbors, outliers)
     if by_squares:
         yield from spread.sigma_notes(fit.model, fit.least_rss, fit.residual_df)
 
@@ -68,13 +68,13 @@ def stack_residual_notes(minimum: StackMinimum, residuals: Residuals) -> dict[in
         model = stack.model_of(member)
         own = residuals.of_member(member)
         notes[member] = [
-            *_accounts(model, own, own, outliers.of_member(member) if outliers else None),
+            *_best_notes(model, own, own, outliers.of_member(member) if outliers else None),
             *spread.sigma_notes(model, float(own.rss[0]), float(own.df[0])),
         ]
     return notes
 
 
-def _accounts(
+def _best_notes(
     model: Model, sample: Residuals, neighbors: Residuals, outliers: Outliers | None
 ) -> Iterator[Note]:
     """Yield the notes that best account for one fit's residuals."""

@@ -23,7 +23,7 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
     has_offset = _has_offset(fit)
     free = intercepts_of(fit.model) & fit.parameters.free & has_offset
-    theta = _flat(fit, mean)
+    theta = _flat(fit, mean, has_offset)
     if has_offset and not fit.parameters.is_large:
         theta, null = _maximum(fit, theta, free)
     elif not has_offset and math.isfinite(mean):
@@ -69,7 +69,7 @@ def _contains_the_null(fit: Fit) -> bool:
     return not (fit.parameters.is_coefficient & (is_held | linearization.aliased)).any()
 
 
-def _flat(fit: Fit, mean: float) -> Floats:
+def _flat(fit: Fit, mean: float, has_offset: bool) -> Floats:
     """Return the θ whose free slopes are 0, and whose intercept gives about that mean."""
     parameters = fit.parameters
     theta = np.where(parameters.is_coefficient & ~parameters.fixed, 0.0, fit.best_theta)
@@ -77,7 +77,7 @@ def _flat(fit: Fit, mean: float) -> Floats:
     if not intercepts.any():
         return theta
     theta[intercepts] = fit.link.apply(np.array(mean))
-    if _has_offset(fit):
+    if has_offset:
         scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
         theta[intercepts] -= scores.mean() - theta[intercepts]
     return theta

@@ -33,18 +33,9 @@ from regstudio.gui.files.file_dialogs import ask_to_save
 from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import (
-    Picker,
-    button,
-    column,
-    elided,
-    form,
-    frame,
-    label,
-    row,
-    scrolling,
-)
+from regstudio.gui.widgets.basic import button, column, elided, form, frame, label, row, scrolling
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.project import Project
 
 FIGURES = {key: one for key, one in FORMATS.items() if one.is_figure}

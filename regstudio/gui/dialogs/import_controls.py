@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QWidget
 
 from regstudio.data.cell_range import column_letters
 from regstudio.data.options import Contents, ReadOptions
-from regstudio.gui.widgets.basic import Picker, column, elided, label, row
+from regstudio.gui.widgets.basic import column, elided, label, row
+from regstudio.gui.widgets.picker import Picker
 
 ENCODINGS = "utf-8 utf-16 cp1252 cp1250 cp1251 cp1253 cp1254 mac_roman shift_jis gbk big5 euc_kr"
 OFFERED_LINES = 300

@@ -12,7 +12,8 @@ from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Picker, SegmentedButtons, button, column, form
+from regstudio.gui.widgets.basic import SegmentedButtons, button, column, form
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.fit_edits import restarted
 from regstudio.project.sliders import slider_spans
 

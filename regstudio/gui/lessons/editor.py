@@ -10,7 +10,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.gui.lessons.controls import CONTROLS
 from regstudio.gui.state.document import Document
 from regstudio.gui.studies.page import StudyPage
-from regstudio.gui.widgets.basic import Picker, button, column, form, label, row
+from regstudio.gui.widgets.basic import button, column, form, label, row
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.lesson import MAX_CONTROLS, MAX_TEXT, MAX_TITLE, Lesson
 
 HOW = (

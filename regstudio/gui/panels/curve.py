@@ -11,7 +11,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.gui.panels.library import Library
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.document import Tool
-from regstudio.gui.widgets.basic import Picker, button, column, form, label, row
+from regstudio.gui.widgets.basic import button, column, form, label, row
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project import curve_edits
 
 

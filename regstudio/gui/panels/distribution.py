@@ -9,7 +9,8 @@ from regstudio.data.table import Kind
 from regstudio.feedback.errors import InputError
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Picker, button, clear, column, form, frame, label, row
+from regstudio.gui.widgets.basic import button, clear, column, form, frame, label, row
+from regstudio.gui.widgets.picker import Picker
 from regstudio.models.density import LOG_LIKELIHOOD, NamedDensity
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 from regstudio.models.forms import Form, form_of

@@ -12,8 +12,9 @@ from regstudio.fitting.request.engines import (
 )
 from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Picker, SegmentedButtons, column, form, label, tooltip
+from regstudio.gui.widgets.basic import SegmentedButtons, column, form, label, tooltip
 from regstudio.gui.widgets.fields import NumberField, ReadNumber
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.fit_edits import with_engine, with_options
 from regstudio.project.project import Project
 

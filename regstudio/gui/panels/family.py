@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import EXPLAINED_BY, Picker, form
+from regstudio.gui.widgets.basic import form
+from regstudio.gui.widgets.picker import EXPLAINED_BY, Picker
 from regstudio.models.editing import class_singled_out, one_against_the_rest
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN

@@ -8,7 +8,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
 
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, elided, row, tooltip
+from regstudio.gui.widgets.basic import IconButton, add_choice, elided, row, tooltip
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project import saved_fit_edits
 
 

@@ -11,7 +11,6 @@ from regstudio.export.sheets import Sheet, groups_sheet
 from regstudio.feedback.typography import printed, printed_name
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
-    Picker,
     button,
     clear,
     column,
@@ -25,6 +24,7 @@ from regstudio.gui.widgets.basic import (
 )
 from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.gui.widgets.pager import Pager
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.fit_edits import parameters_of
 
 PAGE_SIZE = 12

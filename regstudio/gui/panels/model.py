@@ -26,7 +26,6 @@ from regstudio.gui.panels.terms import TermPicker
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
     CollapsibleSection,
-    Picker,
     SegmentedButtons,
     align_labels,
     column,
@@ -36,6 +35,7 @@ from regstudio.gui.widgets.basic import (
     scrolling,
 )
 from regstudio.gui.widgets.fields import ExpressionField, NumberField, ReadNumber
+from regstudio.gui.widgets.picker import Picker
 from regstudio.project.fit_edits import with_options
 from regstudio.project.kinds import CURVE, DISTRIBUTION, KINDS, LINEAR, LOGISTIC, kind_of
 from regstudio.project.project import Project

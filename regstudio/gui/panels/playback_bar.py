@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from regstudio.gui.state.context import Context
 from regstudio.gui.theme import Appearance
-from regstudio.gui.widgets.basic import Picker, label, row
+from regstudio.gui.widgets.basic import label, row
+from regstudio.gui.widgets.picker import Picker
 from regstudio.gui.widgets.slider import JumpingSlider
 
 RESOLUTION = 10_000

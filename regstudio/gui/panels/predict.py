@@ -34,19 +34,11 @@ from regstudio.gui.background.worker import Worker
 from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import (
-    Picker,
-    SegmentedButtons,
-    button,
-    column,
-    form,
-    label,
-    refill,
-    row,
-)
+from regstudio.gui.widgets.basic import SegmentedButtons, button, column, form, label, refill, row
 from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.gui.widgets.fields import NUMBER_GAPS, typed_like
 from regstudio.gui.widgets.pager import Pager
+from regstudio.gui.widgets.picker import Picker
 
 PAGE_SIZE = 10
 """The most fields that are on show at once."""

@@ -9,8 +9,9 @@ from regstudio.gui.panels.estimates import EstimatesPage
 from regstudio.gui.panels.predict import PredictPage
 from regstudio.gui.panels.result_notice import ResultNotice
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import Picker, button, column, frame, row
+from regstudio.gui.widgets.basic import button, column, frame, row
 from regstudio.gui.widgets.cells_view import CellsView
+from regstudio.gui.widgets.picker import Picker
 
 
 class DetailsPage(QWidget):

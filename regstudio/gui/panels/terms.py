@@ -16,7 +16,8 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.gui.panels.predictor_list import PredictorList
 from regstudio.gui.state.context import Context
-from regstudio.gui.widgets.basic import IconButton, Picker, add_choice, column, label, row
+from regstudio.gui.widgets.basic import IconButton, add_choice, column, label, row
+from regstudio.gui.widgets.picker import Picker
 from regstudio.models import editing
 from regstudio.models.terms import Formula, Term
 from regstudio.project.overview import column_roles

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLabel, QMenu, QSizePolicy, QToolButton, QWidget
 
 from regstudio.charts.options import Choices, Option
 from regstudio.feedback.typography import printed_name
-from regstudio.gui.widgets.basic import Picker, add_choice, label, row
+from regstudio.gui.widgets.basic import add_choice, label, row
+from regstudio.gui.widgets.picker import Picker
 
 AXES = {"x": "Across", "y": "Up"}
 """The title of each axis in the menu, by the key of its option."""

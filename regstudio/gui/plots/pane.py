@@ -21,15 +21,8 @@ from regstudio.gui.plots.selector import RowSelector
 from regstudio.gui.plots.view import ChartView, Drag
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.drawing import Drawing
-from regstudio.gui.widgets.basic import (
-    IconButton,
-    MaximizeButton,
-    Picker,
-    add_choice,
-    column,
-    label,
-    row,
-)
+from regstudio.gui.widgets.basic import IconButton, MaximizeButton, add_choice, column, label, row
+from regstudio.gui.widgets.picker import Picker
 
 REFINE_DELAY_MILLISECONDS = 30
 """The delay between a plot's first picture and the start of the work that refines it."""

@@ -23,7 +23,6 @@ from regstudio.gui.studies.settings import (
     texts_by_name,
 )
 from regstudio.gui.widgets.basic import (
-    Picker,
     button,
     clear,
     column,
@@ -34,6 +33,7 @@ from regstudio.gui.widgets.basic import (
     tooltip,
 )
 from regstudio.gui.widgets.fields import NumberField
+from regstudio.gui.widgets.picker import Picker
 from regstudio.gui.widgets.slider import Slider
 
 NOTCHES = 120
