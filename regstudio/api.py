@@ -130,6 +130,13 @@ def fit(
     derive: Mapping[str, str] | None = None,
     by: str | None = None,
     shared: str | Sequence[str] | None = None,
+    penalty: str | None = None,
+    strength: float | str = "cv",
+    l1_ratio: float | None = None,
+    x_sigma: Mapping[str, str | float] | None = None,
+    spread: str | None = None,
+    censored: bool = False,
+    outliers: float | None = None,
     **reading: Any,
 ) -> FitResult:
     """Fit `model`, such as `"y ~ x"` or `"y = a*x^b"`, to a DataFrame, a dict of columns or a file.
@@ -160,6 +167,13 @@ def fit(
         derive=dict(derive or {}),
         by=by,
         shared=(shared,) if isinstance(shared, str) else tuple(shared or ()),
+        penalty=penalty,
+        strength=strength,
+        l1_ratio=l1_ratio,
+        x_sigma={name: str(sd) for name, sd in dict(x_sigma or {}).items()},
+        spread=spread,
+        censored=censored,
+        outliers=outliers,
     )
     for keyword in reading:
         if keyword not in ReadOptions.__dataclass_fields__:

@@ -49,6 +49,9 @@ class CommandParser(argparse.ArgumentParser):
             if option.default is True:
                 add(f"--no-{name}", dest=option.name, action="store_false", help=meaning)
                 continue
+            if option.default is False:
+                add(f"--{name}", action="store_true", help=meaning)
+                continue
             add(
                 f"--{name}",
                 type=_READERS.get(option.type, str),
@@ -123,11 +126,19 @@ def _named(text: str, read: Callable[[str], Value], example: str) -> dict[str, V
     return values
 
 
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 _READERS: dict[object, Callable[[str], object]] = {
     int: int,
     int | None: int,
     float: float,
     float | None: float,
+    float | str: _number_or_word,
     tuple[str, ...]: name_list,
     Mapping[str, str]: definitions,
     Mapping[str, float]: assignments,

@@ -24,6 +24,9 @@ METHODS = ("auto", "mle", *OPTIMIZERS)
 LOSSES = ("mse", "likelihood")
 COVARIANCES = ("auto", "classical", "hc1", "hc3")
 INTERVALS = ("wald", "profile", "bootstrap")
+PENALTIES = ("ridge", "lasso", "elastic-net")
+CROSS_VALIDATED = "cv"
+"""The strength of a penalty that is left for cross-validation to choose."""
 MAX_STEPS = 100_000_000
 
 
@@ -90,12 +93,35 @@ class FitSpec:
 
     weights: str | None = field(default=None, metadata=_option("relative precisions", "EXPR"))
     sigma: str | None = field(default=None, metadata=_option("known standard deviations", "EXPR"))
+    x_sigma: Mapping[str, str] = field(
+        default_factory=dict,
+        metadata=_option("known standard deviations of predictors", "COLUMN=EXPR;…"),
+    )
+    spread: str | None = field(
+        default=None, metadata=_option("the noise's SD, such as 's*fitted()^p'", "EXPR")
+    )
+    censored: bool = field(
+        default=False, metadata=_option("a response such as <0.05 or >12 is a limit")
+    )
+    outliers: float | None = field(
+        default=None, metadata=_option("remove them by ROUT, at this false discovery rate", "Q")
+    )
     where: str | None = field(
         default=None, metadata=_option("the rows to use, such as 'dose > 0'", "EXPR")
     )
     by: str | None = field(default=None, metadata=_option("fit each of its levels", "COLUMN"))
     shared: tuple[str, ...] = field(
         default=(), metadata=_option("parameters that all groups have in common", "a,b")
+    )
+
+    penalty: str | None = field(
+        default=None, metadata=_option("shrinks the coefficients", choices=PENALTIES)
+    )
+    strength: float | str = field(
+        default=CROSS_VALIDATED, metadata=_option("the penalty's λ (default: cv)", "λ|cv")
+    )
+    l1_ratio: float | None = field(
+        default=None, metadata=_option("the lasso's share of an elastic net (default: 0.5)", "ρ")
     )
 
     covariance: str = field(
