@@ -136,6 +136,10 @@ class Fit:
         if not self.family.reduces_to_squares:
             return self.model.noise_in(self.path[-1])
         (name,) = self.family.noise
+        if self.model.is_penalized and self.residual_df:
+            return {
+                name: self.loss.sigma(self.best) or math.sqrt(self.least_rss / self.residual_df)
+            }
         return {name: math.sqrt(self.uncertainty.variance) if self.uncertainty else math.nan}
 
     def variance_at(self, mean: Floats) -> Floats:
@@ -217,10 +221,22 @@ class Fit:
         estimable = self.linearization.estimable
         return estimable[self.parameters.is_coefficient[estimable]]
 
+    @lazy
+    def effective_rank(self) -> float:
+        """The number of parameters that the data determine, less what a penalty takes from them.
+
+        It is the trace of the hat matrix. A lasso's is the number that are not 0.
+        """
+        linearization = self.linearization
+        if not self.model.is_penalized:
+            return linearization.rank
+        curvature = self.objective.evaluation(self.best).penalty_hessian(linearization.directions)
+        return linearization.rank - float(np.trace(np.asarray(curvature))) / 2
+
     @property
     def residual_df(self) -> float:
         """The observations less the parameters. As in R, a GLM's noise is not among them."""
-        count = self.linearization.rank
+        count = self.effective_rank
         if self.family.mean_sets_spread:
             count -= int(self.parameters.is_noise[self.linearization.estimable].sum())
         return max(self.frame.observations - count, 0)
@@ -241,8 +257,8 @@ class Fit:
 
     @lazy
     def uncertainty(self) -> Uncertainty | None:
-        """The covariance of the estimates. Only a verified minimum has one."""
-        if not self.converged:
+        """The covariance of the estimates. Only a verified minimum with no penalty has one."""
+        if not self.converged or self.model.is_penalized:
             return None
         return uncertainty_of(self.loss, self.best)
 

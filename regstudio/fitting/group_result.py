@@ -45,7 +45,7 @@ class Summary(NamedTuple):
     notes: list[Note]
     steps: int
     observations: float
-    estimated_count: int
+    estimated_count: float
     estimable: list[str]
     """The parameters that `uncertainty` and `inflation` are of."""
     uncertainty: Uncertainty | None

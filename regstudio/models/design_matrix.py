@@ -11,7 +11,8 @@ from operator import mul
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import EVERY_ROW, Places, count_of, taken
+from regstudio.compute.passes import EVERY_ROW, Places, count_of, summed, taken
+from regstudio.compute.products import totals
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
@@ -159,6 +160,25 @@ class DesignMatrix:
                 result[index] += values.low
         return result
 
+    def means(self, weights: Floats) -> Floats:
+        """Return the weighted mean of each column."""
+
+        def sums(rows: slice) -> Floats:
+            return totals(self.floats(rows), weights[rows])
+
+        return np.asarray(summed(sums, self.length, len(self._sources)) / weights.sum())
+
+    def spreads(self, weights: Floats, means: Floats) -> Floats:
+        """Return each column's standard deviation, with the divisor N, or its size if constant."""
+
+        def squares(rows: slice) -> Floats:
+            centered = self.floats(rows, means)
+            return totals(np.square(centered, out=centered), weights[rows])
+
+        spreads = np.sqrt(summed(squares, self.length, len(means)) / weights.sum())
+        sizes = np.where(means == 0, 1, np.abs(means))
+        return np.where(spreads > 1e-12 * np.abs(means), spreads, sizes)
+
     def column(self, index: int, rows: slice) -> TwoFloat:
         """Return some rows of one column of X. A missing or unfitted level gives NaN."""
         numbers, indicators = self._sources[index]
@@ -203,15 +223,18 @@ class DesignMatrix:
         ]
 
 
-def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
+def learn_design(
+    formula: Formula, scope: Scope, rows: Indices, is_penalized: bool = False
+) -> Design:
     """Work out the columns of X that a formula gives on the fitted rows."""
-    check_size(len(formula.terms), len(rows), "at least ")
+    check_size(len(formula.terms), len(rows), "at least ", is_penalized)
     factors = {node: learn_factor(node, scope, rows) for node in formula.factors}
     terms = list(formula.terms)
     if formula.intercept:
         terms.insert(0, ())
     choices = [_choices(term, terms[:index], factors) for index, term in enumerate(terms)]
-    check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
+    count = sum(math.prod(map(len, options)) for options in choices)
+    check_size(count, len(rows), is_penalized=is_penalized)
     columns: dict[str, DesignColumn] = {}
     for term, options in zip(terms, choices, strict=True):
         for backward in product(*reversed(options)):  # the first factor varies fastest, as in R
@@ -223,10 +246,10 @@ def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
     return Design(formula, tuple(columns.values()), factors)
 
 
-def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
-    """Refuse a model with more parameters than rows, or than the limit."""
+def check_size(parameters: int, rows: int, qualifier: str = "", is_penalized: bool = False) -> None:
+    """Refuse a model with more parameters than the limit or, without a penalty, than rows."""
     stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
-    if parameters > rows:
+    if parameters > rows and not is_penalized:
         raise InputError(
             f"{stated} but only {counted(rows, 'row')} to fit: too few rows. "
             "Add data or remove terms."

@@ -5,6 +5,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from regstudio.optimizers.l1 import L1Part
+
 Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 
@@ -33,6 +35,9 @@ class Differentiable(Protocol):
 
     def batch_gradient(self, point: Vector, rows: NDArray[np.intp]) -> Vector:
         """Return an estimate of the gradient from some of the rows."""
+
+    def l1_part(self, point: Vector) -> L1Part | None:
+        """Return a lasso's part of the value, which the gradient and the Hessian leave out."""
 
     def hessian(self, point: Vector) -> Matrix:
         """Return the exact second derivatives."""

@@ -3,8 +3,9 @@
 import numpy as np
 
 from regstudio.optimizers.differentiable import Differentiable
+from regstudio.optimizers.gradient_descent import descent
 from regstudio.optimizers.line_search import backtrack, is_defined
-from regstudio.optimizers.step import Settings, Step, Steps, no_worse, step_to
+from regstudio.optimizers.step import Settings, Step, Steps, no_worse, proximal, step_to
 
 BETA = 0.9
 """The share of the velocity that carries over to the next step."""
@@ -16,10 +17,11 @@ def momentum(objective: Differentiable, step: Step, settings: Settings) -> Steps
     velocity = np.zeros_like(step.point)
     while True:
         rate = settings.learning_rate or objective.modest_rate(step.point) / 2
-        descent = -rate * objective.gradient(step.point)
-        trial = step_to(objective, step.point + BETA * velocity + descent)
+        move = BETA * velocity - rate * objective.gradient(step.point)
+        plain = descent(objective, step.point, rate)
+        trial = step_to(objective, step.point + proximal(objective, step.point, move, rate))
         keeps_velocity = velocity.any() and acceptable(trial, step)
-        new = trial if keeps_velocity else backtrack(objective, step, descent, acceptable)
+        new = trial if keeps_velocity else backtrack(objective, step, plain, acceptable)
         if not new:
             return
         velocity = new.point - step.point

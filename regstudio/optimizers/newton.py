@@ -1,11 +1,13 @@
 """Newton's method: θ ← θ − H⁻¹∇, made safe where the loss is not convex."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
 from regstudio.compute.arrays import all_finite, as_divisors
 from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
+from regstudio.optimizers.l1 import DAMPING
 from regstudio.optimizers.line_search import backtrack
 from regstudio.optimizers.step import UNSEEN, Settings, Step, Steps, no_worse
 
@@ -17,12 +19,18 @@ def newton(objective: Differentiable, step: Step, settings: Settings) -> Steps:
     """Yield Newton steps, with backtracking.
 
     Once the loss has run out of digits, it goes on for as long as the predicted gain shrinks.
+    Under a lasso, a step goes to the minimum of the quadratic and the lasso's part together.
     """
     previous = math.inf
     while True:
         gradient = objective.gradient(step.point)
-        move = _downhill(objective.hessian(step.point), gradient)
-        predicted = -float(move @ gradient) / 2
+        hessian = objective.hessian(step.point)
+        if (l1_part := objective.l1_part(step.point)) and all_finite(hessian):
+            move = l1_part.minimum(step.point, gradient, convex(hessian)) - step.point
+            predicted = -(float(move @ gradient) + l1_part.change(step.point, move)) / 2
+        else:
+            move = _downhill(hessian, gradient)
+            predicted = -float(move @ gradient) / 2
         is_unseen = predicted <= UNSEEN * abs(step.loss)
         move = objective.allowed(step.point, move)
         new = backtrack(objective, step, move, _hardly_worse if is_unseen else no_worse)
@@ -31,6 +39,18 @@ def newton(objective: Differentiable, step: Step, settings: Settings) -> Steps:
         previous = predicted
         step = new
         yield step
+
+
+def convex(hessian: Matrix) -> Matrix:
+    """Return a Hessian with any negative curvature taken as positive."""
+    scale = as_divisors(np.sqrt(np.abs(hessian.diagonal())))
+    scaled = hessian / np.outer(scale, scale)
+    with suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(scaled + DAMPING * np.eye(len(scale)))
+        return hessian
+    curvatures, axes = np.linalg.eigh(scaled)
+    root = axes * np.sqrt(np.abs(curvatures)) * scale[:, None] * hessian.any(axis=0)[:, None]
+    return np.asarray(root @ root.T)
 
 
 def _hardly_worse(new: Step, old: Step) -> bool:

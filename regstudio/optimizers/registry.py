@@ -31,22 +31,36 @@ class Optimizer:
     """Whether the optimizer diverges at any rate above 2 over the greatest curvature."""
     invariant: bool = False
     """Whether the path is the same in any units, so that standardizing changes nothing."""
+    suits_l1: bool = False
+    """Whether the optimizer can minimize a lasso, and reach its exact zeros."""
     tolerance: float = 1e-8
     """How near the minimum the optimizer is asked to get, in standard errors."""
 
 
 OPTIMIZERS = {
-    "ols": Optimizer("closed form", closed_form, 1, iterative=False, invariant=True),
+    "ols": Optimizer("closed form", closed_form, 1, iterative=False, invariant=True, suits_l1=True),
     "gd": Optimizer(
-        "gradient descent", gradient_descent, 100_000, takes_rate=True, has_stable_limit=True
+        "gradient descent",
+        gradient_descent,
+        100_000,
+        takes_rate=True,
+        has_stable_limit=True,
+        suits_l1=True,
     ),
     "sgd": Optimizer(
-        "mini-batch SGD", stochastic_gradient, 100_000, takes_rate=True, has_stable_limit=True
+        "mini-batch SGD",
+        stochastic_gradient,
+        100_000,
+        takes_rate=True,
+        has_stable_limit=True,
+        suits_l1=True,
     ),
-    "momentum": Optimizer("momentum", momentum, 100_000, takes_rate=True),
+    "momentum": Optimizer("momentum", momentum, 100_000, takes_rate=True, suits_l1=True),
     "adam": Optimizer("Adam", adam, 100_000, takes_rate=True),
     "cg": Optimizer("conjugate gradient", conjugate_gradient, 100_000),
-    "newton": Optimizer("Newton's method", newton, 2000, invariant=True, tolerance=1e-10),
+    "newton": Optimizer(
+        "Newton's method", newton, 2000, invariant=True, suits_l1=True, tolerance=1e-10
+    ),
     "bfgs": Optimizer("BFGS", bfgs, 5000),
     "lm": Optimizer(
         "Levenberg-Marquardt", levenberg_marquardt, 5000, invariant=True, tolerance=1e-10

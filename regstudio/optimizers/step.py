@@ -38,6 +38,14 @@ def step_to(objective: Differentiable, point: Vector) -> Step:
     return Step(point, objective.value(point))
 
 
+def proximal(
+    objective: Differentiable, point: Vector, move: Vector, rate: Vector | float
+) -> Vector:
+    """Return a move down the gradient at some rate, together with any lasso's shrinking."""
+    l1_part = objective.l1_part(point)
+    return l1_part.shrunk(point + move, rate) - point if l1_part else move
+
+
 def moved(new: Step, old: Step) -> bool:
     """Say whether two steps are at different points."""
     return not are_equal(new.point, old.point)

@@ -4,9 +4,9 @@ rate having to (Smith et al., 2018)."""
 import numpy as np
 
 from regstudio.optimizers.differentiable import Differentiable
-from regstudio.optimizers.gradient_descent import gradient_descent
+from regstudio.optimizers.gradient_descent import descent, gradient_descent
 from regstudio.optimizers.line_search import backtrack, is_defined
-from regstudio.optimizers.step import Settings, Step, Steps
+from regstudio.optimizers.step import Settings, Step, Steps, proximal
 
 MAX_FIRST_BATCH = 32
 GROWTH = 1.03
@@ -25,12 +25,14 @@ def stochastic_gradient(objective: Differentiable, step: Step, settings: Setting
     while size < objective.count:
         rows = random.choice(objective.count, int(size), replace=False)
         rate = settings.learning_rate or objective.modest_rate(step.point)
-        move = -rate * objective.batch_gradient(step.point, rows)
+        move = proximal(
+            objective, step.point, -rate * objective.batch_gradient(step.point, rows), rate
+        )
         step = backtrack(objective, step, move, acceptable) or step
         yield step
         size *= GROWTH
     while settings.learning_rate:
-        move = -settings.learning_rate * objective.gradient(step.point)
+        move = descent(objective, step.point, settings.learning_rate)
         new = backtrack(objective, step, move, is_defined)
         if not new:
             return

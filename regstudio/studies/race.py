@@ -93,6 +93,7 @@ class _CountingLoss:
         self.count = loss.count
         self.confined = loss.confined
         self.allowed = loss.allowed
+        self.l1_part = loss.l1_part
         self.solution = loss.solution
         self.modest_rate = loss.modest_rate
         self.losses = self.gradients = self.curvatures = 0

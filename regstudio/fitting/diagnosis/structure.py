@@ -156,6 +156,8 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
+    if fit.model.is_penalized:
+        return
     has_dispersion = fit.family.mean_sets_spread and fit.parameters.is_noise.any()
     if (fit.loss.sigma_name or has_dispersion) and can_test(fit) and fit.residual_df < FEW_DEGREES:
         ending = "" if has_dispersion else "; those of least squares allow for that"

@@ -64,6 +64,8 @@ def _contains_the_null(fit: Fit) -> bool:
     """Say whether the fit is the maximum of a larger model than the null, as the test needs."""
     if not (fit.converged and fit.frame.has_terms) or fit.parameters.is_large:
         return False
+    if fit.model.is_penalized:
+        return False
     linearization = fit.linearization
     is_held = linearization.at_bound & (intercepts_of(fit.model) | (linearization.theta != 0))
     return not (fit.parameters.is_coefficient & (is_held | linearization.aliased)).any()

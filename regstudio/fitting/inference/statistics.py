@@ -32,6 +32,10 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if not fit.family.has_mean:
         return statistics
     statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+    if fit.model.is_penalized:
+        statistics["effective_df"] = fit.effective_rank - int(
+            fit.parameters.is_noise[fit.linearization.estimable].sum()
+        )
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
@@ -41,7 +45,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     return statistics
 
 
-def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+def criteria(log_likelihood: float, estimated: float, count: float) -> dict[str, float]:
     """Return AIC, AICc and BIC, for so many estimated parameters and observations."""
     aic = 2 * (estimated - log_likelihood)
     return {
@@ -74,17 +78,17 @@ def of_squares(
     }
 
 
-def estimated_count(fit: Fit) -> int:
+def estimated_count(fit: Fit) -> float:
     """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
-        return linearization.rank + has_sigma
+        return fit.effective_rank + has_sigma
     pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
     at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
     at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
     held = len(linearization.across) + int(np.sum(at_our_limit | linearization.at_corner))
-    return linearization.rank + held
+    return fit.effective_rank + held
 
 
 def fitted_rows(fit: Fit) -> FittedRows:

@@ -80,6 +80,8 @@ def overall_test(fit: Fit) -> TermTest:
 
 def _has_testable_terms(fit: Fit) -> bool:
     """Say whether the model has terms, and it is known which of their columns are estimable."""
+    if fit.model.is_penalized:
+        return False
     if fit.factorization or not fit.frame.has_terms:
         return fit.frame.has_terms
     return not (fit.linearization.is_sparse or fit.linearization.aliased.any())

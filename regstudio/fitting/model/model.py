@@ -19,7 +19,7 @@ from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.links import IDENTITY
-from regstudio.models.penalty import Penalty
+from regstudio.models.penalty import ElasticNet, Penalty
 from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.row_function import RowFunction
@@ -39,6 +39,11 @@ class Model(Estimator):
     @property
     def has_closed_form(self) -> bool:
         return super().has_closed_form and self.frame.has_terms and not self.penalties
+
+    @property
+    def elastic_net(self) -> ElasticNet | None:
+        """The penalty that the request asks for, if it does."""
+        return next((one for one in self.penalties if isinstance(one, ElasticNet)), None)
 
     @property
     def is_automatic(self) -> bool:
@@ -123,6 +128,11 @@ class Model(Estimator):
     def take(self, places: Indices) -> Self:
         """Return the same model of some of the rows."""
         return replace(self, frame=self.frame.take(places))
+
+    def with_strength(self, strength: float) -> Self:
+        """Return the same model with another λ for its penalty."""
+        assert self.elastic_net
+        return replace(self, penalties=(replace(self.elastic_net, strength=strength),))
 
     def with_response(self, y: Floats) -> Self:
         """Return the same model of other responses."""

@@ -13,6 +13,7 @@ from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import are_ones
 from regstudio.fitting.model.parameters import Role
 from regstudio.fitting.objective.objective import Objective
+from regstudio.optimizers.l1 import L1Part
 
 
 class Loss:
@@ -104,6 +105,10 @@ class Loss:
     def batch_gradient(self, point: Floats, rows: Indices) -> Floats:
         return self.objective.batch_gradient(point, rows) * self._slope(point)
 
+    def l1_part(self, point: Floats) -> L1Part | None:
+        part = self.objective.l1_part(point)
+        return part._replace(weights=part.weights * self._slope(point)) if part else None
+
     def hessian(self, point: Floats) -> Floats:
         return self.objective.hessian(point) * self._slope(point)
 
@@ -186,7 +191,10 @@ class GaussianLoss(Loss):
 
     def hessian(self, point: Floats) -> Floats:
         hessian = super().hessian(point)
-        if not self._is_sigma_held(point):
+        # The cross terms would leave out a lasso's part. At the minimum they are 0.
+        if self.objective.model.l1_ratio and not self._is_sigma_held(point):
+            hessian[self._index, self._index] = 2 * self._ratio(point)
+        elif not self._is_sigma_held(point):
             row = self._with_sigma(-2 * super().gradient(point), 2 * self._ratio(point))
             hessian[self._index] = hessian[:, self._index] = row
         return hessian

@@ -27,6 +27,7 @@ from regstudio.fitting.objective.point import LEAST_SINGULAR_VALUE, PointEvaluat
 from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.objective.terms import Evaluation, Terms
+from regstudio.optimizers.l1 import L1Part
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
 from regstudio.optimizers.newton import newton
@@ -140,6 +141,9 @@ class Objective:
         gradient = self.take(rows)._at(point).full_gradient
         return np.where(self.parameters.fixed, 0, self.count / len(rows) * gradient)
 
+    def l1_part(self, point: Floats) -> L1Part | None:
+        return self._at(point).l1_part if self.model.l1_ratio else None
+
     def hessian(self, point: Floats) -> Floats:
         return self._at(point).hessian
 
@@ -184,12 +188,15 @@ class Objective:
         """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept.
 
         Where the likelihood has an edge, Newton's method runs instead: it follows one far better.
+        So it does for a lasso.
         """
         with np.errstate(all="ignore"):
             start = step_to(self, self.start)
             recorder = Recorder(start)
             if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
-                optimizer = newton if self.terms.edges else levenberg_marquardt
+                optimizer = (
+                    newton if self.terms.edges or self.model.l1_ratio else levenberg_marquardt
+                )
                 steps = optimizer(self, start, Settings())
                 rule = StoppingRule(self.distance, tolerance, max_steps)
                 follow(steps, rule, recorder, Progress())
@@ -204,8 +211,12 @@ class Objective:
             linearize = JacobianLinearization if is_squares else InformationLinearization
             # Terms of known rank may be far closer to redundant, as the powers of a year are.
             resolution = 100 * EPSILON if self.checks.factorization else LEAST_SINGULAR_VALUE
+            parameters = self.parameters
+            if self.terms.l1_weights is not None:  # a small change of the data leaves a zero at 0
+                theta = at.evaluation.theta
+                parameters = parameters.fixing((self.terms.l1_weights > 0) & (theta == 0), theta)
             with np.errstate(all="ignore"):
-                known = self._minimum = at, linearize(at, self.parameters, resolution)
+                known = self._minimum = at, linearize(at, parameters, resolution)
         return known[1]
 
     def curvature_root(self, point: Floats) -> Floats:

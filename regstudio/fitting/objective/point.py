@@ -10,6 +10,7 @@ from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.face import Face
 from regstudio.fitting.objective.terms import LEAST_CURVATURE, Evaluation, ScaledEigen, within_range
+from regstudio.optimizers.l1 import L1Part
 
 LEAST_SINGULAR_VALUE = 1e-10
 """Below this singular value of a Jacobian with unit columns, the data cannot see a direction."""
@@ -34,9 +35,8 @@ class PointEvaluation:
         self.coordinates = coordinates
         self._data = evaluation.terms.data
         self._may_have_face = bool(coordinates.parameters.orderings or evaluation.terms.edges)
-        self._may_be_held = (
-            coordinates.has_constraints or self._may_have_face or bool(self._data.function.kinked)
-        )
+        has_kinks = bool(self._data.function.kinked) or evaluation.terms.l1_weights is not None
+        self._may_be_held = coordinates.has_constraints or self._may_have_face or has_kinks
 
     @lazy
     def full_gradient(self) -> Floats:
@@ -50,6 +50,19 @@ class PointEvaluation:
             return self.full_gradient
         gradient = np.where(self.held, 0, self.full_gradient)
         return self.face.along(gradient) if self.face else gradient
+
+    @property
+    def l1_part(self) -> L1Part | None:
+        """The lasso's part of the objective. It does not pull on what a bound holds."""
+        if (whole := self._whole_l1_part) is None:
+            return None
+        return whole._replace(weights=np.where(self.held & (self.point != 0), 0, whole.weights))
+
+    @property
+    def steepest(self) -> Floats:
+        """The gradient with the slope of any lasso's part. It is 0 at the minimum."""
+        l1_part = self.l1_part
+        return l1_part.steepest(self.point, self.gradient) if l1_part else self.gradient
 
     @lazy
     def face(self) -> Face | None:
@@ -76,6 +89,11 @@ class PointEvaluation:
         if self.face:
             return self.face.held
         held = ~self.coordinates.parameters.in_objective | self.in_a_kink
+        if l1_part := self._whole_l1_part:
+            is_resting = (self.point == 0) & (l1_part.weights > 0)
+            is_resting |= (self.point <= l1_part.lower) | (self.point >= l1_part.upper)
+            is_level = l1_part.steepest(self.point, self.full_gradient) == 0
+            return np.asarray(held | (is_resting & is_level))
         if any_of(at_lower := self.point <= self.coordinates.lower):
             held |= at_lower & (self.full_gradient >= 0)
         if any_of(at_upper := self.point >= self.coordinates.upper):
@@ -122,7 +140,7 @@ class PointEvaluation:
     @lazy
     def linearized(self) -> tuple[Floats, Floats]:
         """A and b, such that a move δ changes the value by about |Aδ + b|² − |b|²."""
-        if not self._data.is_sum_of_squares:
+        if not self._data.is_sum_of_squares or self._whole_l1_part:
             return self._from_the_hessian()
         matrix, vector = map(_finite, self._gauss_newton)
         if self._may_be_held:
@@ -146,7 +164,7 @@ class PointEvaluation:
         The minimum is at least as low as a move in one coordinate gets, on average over them.
         """
         sizes = np.sqrt(self.evaluation.curvature(self._basis).diagonal() / 2)
-        reach = self.gradient / as_divisors(sizes)
+        reach = self.steepest / as_divisors(sizes)
         return self._beyond_rounding(reach.dot(reach) / (4 * len(reach)), sizes)
 
     def _beyond_rounding(self, gain: float, sizes: Floats) -> float:
@@ -158,11 +176,21 @@ class PointEvaluation:
         return self.coordinates.jacobian(self.evaluation.theta)
 
     @lazy
+    def _whole_l1_part(self) -> L1Part | None:
+        weights = self.evaluation.terms.l1_weights
+        if weights is None:
+            return None
+        # Each penalized parameter is a multiple of its own coordinate.
+        coordinates = self.coordinates
+        own = weights * np.abs(coordinates.unscale.diagonal())
+        return L1Part(own, coordinates.lower, coordinates.upper)
+
+    @lazy
     def _gauss_newton(self) -> tuple[Floats, Floats]:
         return self.evaluation.gauss_newton(self._basis)
 
     def _from_the_hessian(self) -> tuple[Floats, Floats]:
-        """Linearize a likelihood.
+        """Linearize a likelihood, or a lasso for as long as no sign changes.
 
         Where its Hessian is not positive, the curvatures are taken as positive, and the outer
         product of the scores is added (Berndt, Hall, Hall and Hausman, 1974).
@@ -171,7 +199,7 @@ class PointEvaluation:
         if np.count_nonzero(eigen.values > LEAST_CURVATURE) < np.count_nonzero(~self.held):
             scores = self.evaluation.data.score_triangle(self._basis)
             eigen = ScaledEigen.of(eigen.absolute + self._among_the_free(scores.T @ scores))
-        matrix, vector = eigen.as_squares(self.gradient / 2)
+        matrix, vector = eigen.as_squares(self.steepest / 2)
         return self.face.along(matrix) if self.face else matrix, vector
 
     @lazy

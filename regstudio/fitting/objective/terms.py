@@ -27,6 +27,9 @@ class Terms:
         self.penalties = model.penalties
         self.penalty_weight = 2 * model.frame.observations
         """A penalty is on the scale of MSE/2 or −l/N, and the data term is 2N times that."""
+        net = model.elastic_net
+        self.l1_weights = self.penalty_weight * net.l1_weights if net and net.l1_ratio else None
+        """What multiplies each |θ|, if anything does. The derivatives leave that part out."""
 
     def values(self, theta: Floats) -> Floats:
         """Return the objective at one θ or at each of a stack. It is infinite where undefined."""

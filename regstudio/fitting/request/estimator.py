@@ -23,6 +23,13 @@ class Estimator:
     """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
     """Whether the mean is X·θ, with no parameter fixed or bounded."""
+    l1_ratio: float | None = None
+    """The lasso's share of the penalty, or None if there is no penalty."""
+
+    @property
+    def is_penalized(self) -> bool:
+        """Whether a ridge, a lasso or an elastic net shrinks the coefficients."""
+        return self.l1_ratio is not None
 
     @property
     def by_squares(self) -> bool:
@@ -47,7 +54,7 @@ class Estimator:
     @property
     def has_closed_form(self) -> bool:
         """Whether one factorization of X gives the minimum."""
-        return self.is_linear and self.by_squares
+        return self.is_linear and self.by_squares and not self.is_penalized
 
     @property
     def is_watched(self) -> bool:
@@ -59,6 +66,8 @@ class Estimator:
         """The optimizer that runs."""
         if self.is_watched:
             return self.method
+        if self.l1_ratio or (self.is_penalized and self.is_linear):
+            return "newton"
         if not self.has_closed_form:
             return "lm" if self.by_squares else "newton"
         return "newton" if self.by_likelihood and self.method != "ols" else "ols"

@@ -11,6 +11,7 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.penalty import CROSS_VALIDATED, PENALTIES, check_penalty, l1_ratio_of
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
@@ -24,9 +25,6 @@ METHODS = ("auto", "mle", *OPTIMIZERS)
 LOSSES = ("mse", "likelihood")
 COVARIANCES = ("auto", "classical", "hc1", "hc3")
 INTERVALS = ("wald", "profile", "bootstrap")
-PENALTIES = ("ridge", "lasso", "elastic-net")
-CROSS_VALIDATED = "cv"
-"""The strength of a penalty that is left for cross-validation to choose."""
 MAX_STEPS = 100_000_000
 
 
@@ -145,6 +143,7 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_penalty(self)
         self._check_combination()
 
     @cached_property
@@ -170,6 +169,7 @@ class FitSpec:
             method=self.method,
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
+            l1_ratio=l1_ratio_of(self),
         )
 
     def run_by(self, method: str, **options: Any) -> "FitSpec":

@@ -137,15 +137,18 @@ def _predictors_of(
     statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
 ) -> tuple[RowFunction, ...]:
     if isinstance(statement, Formula):
-        return (_linear_predictor(statement, table, scope, rows),)
+        return (_linear_predictor(statement, spec, table, scope, rows),)
     check_size(len(statement.parameters) - len(spec.fix), len(rows))
     if isinstance(statement, NamedDensity):
         return tuple(ConstantPredictor(name, len(rows)) for name in statement.parameters)
     return (_equation_predictor(statement, table, scope, rows),)
 
 
-def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indices) -> RowFunction:
-    matrix = learn_design(formula, scope, rows).matrix(scope, places_of(rows, scope))
+def _linear_predictor(
+    formula: Formula, spec: FitSpec, table: Table, scope: Scope, rows: Indices
+) -> RowFunction:
+    design = learn_design(formula, scope, rows, spec.estimator.is_penalized)
+    matrix = design.matrix(scope, places_of(rows, scope))
     for quantity, values in matrix.quantities.items():
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():

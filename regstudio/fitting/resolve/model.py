@@ -15,6 +15,7 @@ from regstudio.fitting.model.parameters import ParameterSet, Role
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.penalty import penalties_of
 
 BY_NAME = ("start", "fix", "bounds")
 """The options that give a value for each parameter that they name."""
@@ -29,12 +30,14 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     """Return the model of a frame, under a request that is of the same text and family."""
     _check_names(frame, spec)
     noise = noise_names(frame.coefficient_names, spec)
+    parameters = _parameters_of(frame, spec, noise)
     return Model(
         **vars(spec.estimator),
         spec=spec,
         frame=frame,
-        parameters=_parameters_of(frame, spec, noise),
+        parameters=parameters,
         noise_names=noise,
+        penalties=penalties_of(frame, spec, parameters),
     )
 
 

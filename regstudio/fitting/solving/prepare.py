@@ -57,7 +57,9 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     frame = model.frame
     checks = PrefitChecks()
     standardized = whitened = np.eye(len(parameters))
-    if frame.has_terms:
+    if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
+        standardized = whitened = standardizing(frame, parameters)
+    elif frame.has_terms:
         factorization = None
         if not parameters.bounded[parameters.is_coefficient].any():
             factorization = _factorization(frame, progress)

@@ -11,8 +11,6 @@ import math
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import summed
-from regstudio.compute.products import totals
 from regstudio.fitting.linear.centering import centering_of
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
@@ -26,15 +24,7 @@ from regstudio.fitting.objective.quadratic import Bowl
 def standardizing(frame: ModelFrame, parameters: ParameterSet) -> Floats:
     """Return ∂θ/∂point for standardized columns, centered only if the intercept is free."""
     middle = centering_of(frame).mean
-
-    def squares(rows: slice) -> Floats:
-        centered = frame.matrix.floats(rows, middle)
-        return totals(np.square(centered, out=centered), frame.weights[rows])
-
-    spread = np.sqrt(summed(squares, len(frame), len(middle)) / frame.total_weight)
-    varies = spread > 1e-12 * np.abs(middle)
-    size = np.where(middle == 0, 1, np.abs(middle))
-    own = np.diag(1 / np.where(varies, spread, size))
+    own = np.diag(1 / frame.matrix.spreads(frame.weights, middle))
     if frame.has_intercept and not parameters.bounded[0]:
         own[0, 1:] = -middle[1:] * np.diag(own)[1:]
     return _embedded(own, np.flatnonzero(parameters.is_coefficient), np.eye(len(parameters)))

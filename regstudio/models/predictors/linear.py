@@ -40,6 +40,11 @@ class LinearPredictor(RowFunction):
             return self.matrix
         return self.matrix.take(self.rows)
 
+    def penalty_scales(self, weights: Floats) -> Floats:
+        matrix = self.design_matrix
+        is_slope = [bool(column.term) for column in matrix.design.columns]
+        return matrix.spreads(weights, matrix.means(weights)) * is_slope
+
     def take(self, places: Places) -> Self:
         if not isinstance(places, slice):
             matrix = self.design_matrix.take(places.ravel())

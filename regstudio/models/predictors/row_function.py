@@ -96,6 +96,13 @@ class RowFunction(ABC):
         """The function as an expression, if a search for a start can read one from it."""
         return None
 
+    def penalty_scales(self, weights: Floats) -> Floats:
+        """Return what a penalty multiplies each parameter by, given the rows' weights.
+
+        That is 0 for a parameter that it leaves alone.
+        """
+        return np.zeros(len(self.names))
+
     @abstractmethod
     def take(self, places: Places) -> Self:
         """Return the same function for some of its rows. A slice copies nothing.

@@ -1,0 +1,88 @@
+"""What a request may say about a penalty."""
+
+import math
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.wording import listed
+from regstudio.models.forms import Form, form_of
+from regstudio.optimizers.registry import OPTIMIZERS
+
+if TYPE_CHECKING:
+    from regstudio.fitting.request.spec import FitSpec
+
+ELASTIC_NET = "elastic-net"
+PENALTIES = {"ridge": 0.0, "lasso": 1.0, ELASTIC_NET: 0.5}
+"""The lasso's share ρ of each penalty. Only the elastic net's can be changed."""
+CROSS_VALIDATED = "cv"
+"""The strength of a penalty that is left for cross-validation to choose."""
+MAX_STRENGTH = 1e100
+
+
+def l1_ratio_of(spec: "FitSpec") -> float | None:
+    """Return the ρ of a request's penalty, or None if it has none. A strength of 0 is none."""
+    if spec.penalty is None or spec.strength == 0:
+        return None
+    return PENALTIES[spec.penalty] if spec.l1_ratio is None else float(spec.l1_ratio)
+
+
+def check_penalty(spec: "FitSpec") -> None:
+    """Refuse a penalty that makes no sense, by itself or with the rest of the request."""
+    _check_values(spec)
+    l1_ratio = l1_ratio_of(spec)
+    if l1_ratio is None:
+        return
+    if reason := why_no_penalty(spec):
+        raise InputError(reason)
+    if spec.covariance not in ("auto", "classical") or spec.intervals != "wald":
+        raise InputError(
+            "A penalty pulls the estimates toward 0, so they have no standard errors or intervals "
+            "of any kind. Leave out covariance and intervals, or the penalty."
+        )
+    optimizer = OPTIMIZERS.get(spec.method)
+    if l1_ratio and optimizer and not optimizer.suits_l1:
+        suited = [name for name, one in OPTIMIZERS.items() if one.suits_l1 and one.iterative]
+        raise InputError(
+            f"The {spec.penalty} has a corner wherever a coefficient is 0, and {optimizer.title} "
+            f"cannot come to rest in one. Use the method {listed(['auto', *suited], 'or')}."
+        )
+
+
+def why_no_penalty(spec: "FitSpec") -> str | None:
+    """Return the reason why a request's model can take no penalty, if there is one."""
+    if form_of(spec.model) in (Form.EQUATION, Form.DISTRIBUTION, Form.LIKELIHOOD):
+        return (
+            "A penalty shrinks the coefficients of terms, such as y ~ a + b. The parameters of an "
+            "equation or a distribution have no common scale, and 0 is no neutral value for them."
+        )
+    if spec.shared:
+        return (
+            "A penalty cannot be used with shared parameters. Fit the groups apart, or make "
+            f"{spec.by} a term of the model."
+        )
+    return None
+
+
+def _check_values(spec: "FitSpec") -> None:
+    if spec.penalty not in (None, *PENALTIES):
+        raise InputError(
+            f"There is no penalty {spec.penalty}. Choose from: {', '.join(PENALTIES)}."
+        )
+    if spec.strength != CROSS_VALIDATED:
+        if not _is_within(spec.strength, MAX_STRENGTH):
+            raise InputError(
+                f"The strength must be cv, or a number from 0 to {MAX_STRENGTH:g}, "
+                f"not {spec.strength}."
+            )
+        if spec.penalty is None:
+            raise InputError(f"A strength needs a penalty: {listed(list(PENALTIES), 'or')}.")
+    if spec.l1_ratio is not None:
+        if not _is_within(spec.l1_ratio, 1):
+            raise InputError(f"l1_ratio must be a number from 0 to 1, not {spec.l1_ratio}.")
+        if spec.penalty != ELASTIC_NET:
+            raise InputError(f"l1_ratio mixes ridge and lasso, so it needs the {ELASTIC_NET}.")
+
+
+def _is_within(value: object, most: float) -> bool:
+    return isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= most
