@@ -141,7 +141,7 @@ def taken(values: NDArray[Any], places: Places) -> NDArray[Any]:
         return values if places == EVERY_ROW else values[places]
     if is_repeated(values):
         return np.broadcast_to(values[0], places.shape[-1])
-    if places.ndim > 1:
+    if places.ndim > 1 or len(places) <= FEWEST_ROWS:
         return values[places]
     return filled(lambda rows: values[places[rows]], len(places), dtype=values.dtype)
 

@@ -25,6 +25,7 @@ from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.request.penalty import ELASTIC_NET
 from regstudio.fitting.result import FitResult
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
@@ -51,6 +52,11 @@ STATISTICS = {
         "With its constants. Higher is better.",
     ),
     "aic": ("AIC", "Fit against size, for models of the same rows. Lower is better."),
+    "strength": ("λ", "The strength of the penalty."),
+    "effective_df": (
+        "Effective df",
+        "How many free coefficients the shrunken ones are worth. The AIC counts these.",
+    ),
     "chi_squared": ("χ²", "The sum of the squared residuals, each in units of its σ."),
     "reduced_chi_squared": ("Reduced χ²", "χ² per degree of freedom: near 1 if all is well."),
     "chi_squared_p_value": ("p of χ²", "How often a right model, with these σ, fits this badly."),
@@ -99,7 +105,9 @@ def statistic_text(key: str, value: float) -> str:
     if key.endswith("p_value"):
         return p_value_text(value)
     if key.endswith("_df"):
-        return f"{value:,}"
+        return f"{round(value, 2):,}".removesuffix(".0")
+    if key == "strength":
+        return short(value, 6)
     if key.endswith("r_squared"):
         value = without_rounding_error(value, 1)
     if key.endswith("r_squared") and 0.999 < value < 1 - 1e-12:
@@ -113,6 +121,8 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
+    if fit.model.is_penalized:
+        goal = f"Penalized {goal.lower()}"
     if fit.family.has_mean and not fit.family.reduces_to_squares:
         goal = f"{fit.family.title}, {goal.lower()}"
         if not fit.model.has_likelihood:
@@ -123,7 +133,7 @@ def method_text(fit: Fit) -> str:
 
 
 def sample_text(result: FitResult) -> str:
-    """Describe a result's rows, groups and weights, and any unusual errors or intervals."""
+    """Describe a result's rows, groups, weights and penalty, and any unusual inference."""
     fit = result.fit
     parts = [counted(result.rows, "row")]
     if result.by:
@@ -132,11 +142,26 @@ def sample_text(result: FitResult) -> str:
     if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
-    if fit.model.has_robust_errors:
+    if fit.model.is_penalized:
+        parts.append(penalty_text(result))
+    elif fit.model.has_robust_errors:
         parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
     if fit.spec.intervals != "wald":
         parts.append(f"{fit.spec.intervals} intervals")
     return ", ".join(parts)
+
+
+def penalty_text(result: FitResult) -> str:
+    """Name a result's penalty and its λ, and say how that was chosen."""
+    model = result.fit.model
+    name = str(result.spec.penalty).replace("-", " ")
+    if result.spec.penalty == ELASTIC_NET:
+        name += f" (ρ = {model.l1_ratio:g})"
+    if result.strength is None:
+        return f"{name} with each group's λ by cross-validation"
+    chosen = model.cross_validation
+    how = f"by {chosen.folds}-fold cross-validation" if chosen else "as given"
+    return f"{name} with λ = {short(result.strength, 6)} {how}"
 
 
 def status_text(fit: Fit) -> str:

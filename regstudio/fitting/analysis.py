@@ -9,8 +9,8 @@ import numpy as np
 from regstudio.compute.arrays import Mask
 from regstudio.compute.passes import cancel_scope
 from regstudio.data.table import Table
-from regstudio.feedback.errors import InputError
-from regstudio.feedback.notes import Note
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.diagnosis.severity import worst_first
@@ -24,10 +24,12 @@ from regstudio.fitting.groups.inactive import inactive_notes
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.report import result_of
+from regstudio.fitting.request.penalty import why_no_penalty
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.rows import groups_of
 from regstudio.fitting.result import FitResult
+from regstudio.models.design_matrix import TooFewRowsError
 from regstudio.models.factors import Category
 
 
@@ -45,7 +47,13 @@ def analyze(
     """
     with cancel_scope(progress):
         progress = progress or Progress()
-        frame = frame_of(table, spec, excluded)
+        try:
+            frame = frame_of(table, spec, excluded)
+        except TooFewRowsError as error:
+            if why_no_penalty(spec):
+                raise
+            lasso = Remedy("Add a lasso penalty", {"penalty": "lasso"})
+            raise MendableError(f"{error} A penalty would also allow it.", lasso) from None
         reading_notes = [note for note in reading_notes if _concerns(note, frame, spec)]
         if spec.by is None:
             return result_of(fit_reweighting(frame, spec, progress), reading_notes, progress)

@@ -46,8 +46,6 @@ def fit_frame(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Fit:
 
 def fit_model(model: Model, progress: Progress) -> Fit:
     """Choose a start for a model, and run its optimizer from there."""
-    if model.elastic_net and np.isnan(model.elastic_net.strength):
-        raise InputError("Give the strength as a number.")
     return _to_the_end(Run(prepare(model, progress), model.spec), progress)
 
 

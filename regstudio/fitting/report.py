@@ -11,6 +11,7 @@ from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.misnamed import misnamed_notes
+from regstudio.fitting.diagnosis.penalty import penalty_notes
 from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
 from regstudio.fitting.diagnosis.ratios import ratio_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
@@ -38,7 +39,10 @@ def result_of(
 
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
-    poor_fit = list(poor_fit_notes(fit))  # the shape that it names accounts for the residuals
+    if fit.model.is_penalized:
+        of_residuals = list(penalty_notes(fit))
+    else:  # the shape that a poor fit is told of accounts for its residuals
+        of_residuals = list(poor_fit_notes(fit)) or list(residual_notes(fit))
     return [
         *misnamed_notes(fit),
         *ending_notes(fit),
@@ -48,7 +52,7 @@ def notes_of(fit: Fit) -> list[Note]:
         *determination_notes(fit),
         *ratio_notes(fit),
         *twin_notes(fit),
-        *(poor_fit or residual_notes(fit)),
+        *of_residuals,
         *family_notes(fit),
         *fit.frame.notes,
     ]

@@ -105,6 +105,14 @@ class FitResult:
         return frame.sharing.groups if frame.sharing else None
 
     @property
+    def strength(self) -> float | None:
+        """The λ of the penalty, if there is one, unless each group has chosen its own."""
+        model = self.fit.model
+        if not model.elastic_net or (self.whole and model.cross_validation):
+            return None
+        return model.elastic_net.strength
+
+    @property
     def columns(self) -> list[str]:
         """Every column that the request uses."""
         grouping = [self.by.label] if self.by else []
@@ -256,6 +264,8 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if model.elastic_net:
+            content["penalty"] = self._penalty_entry()
         if self.by:
             content |= {
                 "by": self.by.label,
@@ -267,6 +277,19 @@ class FitResult:
                 ],
             }
         return content
+
+    def _penalty_entry(self) -> dict[str, Any]:
+        """Describe the penalty. Groups that each chose a strength have it in their statistics."""
+        model = self.fit.model
+        chosen = None if self.whole else model.cross_validation
+        return {
+            "name": self.spec.penalty,
+            "l1_ratio": model.l1_ratio,
+            "strength": self.strength,
+            "chosen_by": "cv" if model.cross_validation else "user",
+            "folds": chosen and chosen.folds,
+            "one_se_strength": chosen and chosen.one_se,
+        }
 
     @lazy
     def _by_name(self) -> dict[str, Estimate]:

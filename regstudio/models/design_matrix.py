@@ -223,6 +223,10 @@ class DesignMatrix:
         ]
 
 
+class TooFewRowsError(InputError):
+    """A model with more parameters than rows."""
+
+
 def learn_design(
     formula: Formula, scope: Scope, rows: Indices, is_penalized: bool = False
 ) -> Design:
@@ -250,7 +254,7 @@ def check_size(parameters: int, rows: int, qualifier: str = "", is_penalized: bo
     """Refuse a model with more parameters than the limit or, without a penalty, than rows."""
     stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
     if parameters > rows and not is_penalized:
-        raise InputError(
+        raise TooFewRowsError(
             f"{stated} but only {counted(rows, 'row')} to fit: too few rows. "
             "Add data or remove terms."
         )

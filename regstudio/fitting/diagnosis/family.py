@@ -16,7 +16,10 @@ def family_notes(fit: Fit) -> Iterator[Note]:
     """Yield the notes that depend on the family, for a fit that converged."""
     if not (fit.converged and fit.family.mean_sets_spread):
         return
-    yield from fit.family.notes(fitted_rows(fit))
+    for note in fit.family.notes(fitted_rows(fit)):
+        # Shrinking adds to the residuals, and leaves no standard errors for them to spoil.
+        if not (fit.model.is_penalized and note.code == "overdispersion"):
+            yield note
     if fit.frame.classes and not fit.model.by_likelihood:
         yield from _lower_at_a_step(fit)
 

@@ -10,6 +10,7 @@ from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test, variance_inflation
 from regstudio.fitting.linear.least_squares import LeastSquares
+from regstudio.fitting.request.penalty import penalty_remedy
 from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 HIGH_INFLATION = 10
@@ -25,7 +26,9 @@ NEGLIGIBLE_SHARE = 1e-7
 def structure_notes(fit: Fit) -> Iterator[Note]:
     """Yield the notes on parameters that the data cannot determine, and on too few rows."""
     if factorization := fit.factorization:
-        yield from (_redundancy_note(factorization, index) for index in factorization.redundant)
+        yield from (
+            _redundancy_note(fit, factorization, index) for index in factorization.redundant
+        )
     if fit.closed_form:
         yield from _inflation_notes(fit, fit.closed_form)
     if fit.converged:
@@ -53,6 +56,8 @@ def _bound_notes(fit: Fit) -> Iterator[Note]:
             f"{name} ended at its bound of {value:g}, so it has no standard error, and those of "
             "the rest are as if it were fixed there."
         )
+        if fit.model.is_penalized:
+            message = f"{name} ended at its bound of {value:g}."
         if value in bounds.get(name, ()):
             others = {other: ends for other, ends in bounds.items() if other != name}
             yield Note("at-bound", message, Remedy(f"Free {name}", {"bounds": others}))
@@ -81,7 +86,7 @@ def _undetermined_notes(fit: Fit) -> Iterator[Note]:
         )
 
 
-def _redundancy_note(solved: LeastSquares, index: int) -> Note:
+def _redundancy_note(fit: Fit, solved: LeastSquares, index: int) -> Note:
     """Return a note that writes an aliased column as a combination of the estimable ones."""
     design = solved.frame.matrix.design
     centering = solved.basis.centering
@@ -109,6 +114,7 @@ def _redundancy_note(solved: LeastSquares, index: int) -> Note:
         f"{name} is {'constant' if constant else 'redundant'}: {name} = {equal} in every row used, "
         "so it has no estimate of its own. The rest is fitted without it.",
         _removal(solved, index),
+        None if constant else penalty_remedy(fit.spec),
     )
 
 
@@ -151,7 +157,8 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
             "near-collinear",
             f"{listed(names)} can nearly be computed from the other terms (variance inflation up "
             f"to {worst:,.0f}), so the separate effects are poorly determined. Predictions are "
-            "not harmed. Consider leaving one out.",
+            "not harmed. Consider leaving one out, or a ridge penalty.",
+            penalty_remedy(fit.spec),
         )
 
 

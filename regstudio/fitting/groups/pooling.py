@@ -24,7 +24,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
-ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
+ADDITIVE = ("rss", "residual_df", "effective_df", "log_likelihood", "deviance", "chi_squared")
 """The statistics whose value for all the groups is the sum of theirs."""
 
 

@@ -11,6 +11,9 @@ from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.family import FittedRows
 
+TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_p_value")
+"""The statistics that a penalized fit does not have."""
+
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
@@ -29,19 +32,20 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
+    if net := fit.model.elastic_net:
+        noise = int(fit.parameters.is_noise[fit.linearization.estimable].sum())
+        statistics |= {"strength": net.strength, "effective_df": fit.effective_rank - noise}
     if not fit.family.has_mean:
         return statistics
     statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
-    if fit.model.is_penalized:
-        statistics["effective_df"] = fit.effective_rank - int(
-            fit.parameters.is_noise[fit.linearization.estimable].sum()
-        )
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
+    if net:
+        return {key: value for key, value in statistics.items() if key not in TESTS}
     return statistics
 
 
@@ -131,7 +135,7 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 
 
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
-    can_test = fit.converged and np.array_equal(point, fit.point)
+    can_test = fit.converged and not fit.model.is_penalized and np.array_equal(point, fit.point)
     return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
 
 

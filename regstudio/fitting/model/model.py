@@ -13,6 +13,7 @@ from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import Node
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.model.penalty import CrossValidation
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.distributions.distribution import Observations
@@ -35,6 +36,8 @@ class Model(Estimator):
     noise_names: Mapping[str, str]
     """For each noise parameter that is estimated, the family's name for it and the one in θ."""
     penalties: tuple[Penalty, ...] = ()
+    cross_validation: CrossValidation | None = None
+    """The errors by which the penalty's strength was chosen, unless the request gave it."""
 
     @property
     def has_closed_form(self) -> bool:
@@ -132,7 +135,8 @@ class Model(Estimator):
     def with_strength(self, strength: float) -> Self:
         """Return the same model with another λ for its penalty."""
         assert self.elastic_net
-        return replace(self, penalties=(replace(self.elastic_net, strength=strength),))
+        net = replace(self.elastic_net, strength=strength)
+        return replace(self, penalties=(net,), cross_validation=None)
 
     def with_response(self, y: Floats) -> Self:
         """Return the same model of other responses."""

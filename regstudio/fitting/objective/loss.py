@@ -191,10 +191,7 @@ class GaussianLoss(Loss):
 
     def hessian(self, point: Floats) -> Floats:
         hessian = super().hessian(point)
-        # The cross terms would leave out a lasso's part. At the minimum they are 0.
-        if self.objective.model.l1_ratio and not self._is_sigma_held(point):
-            hessian[self._index, self._index] = 2 * self._ratio(point)
-        elif not self._is_sigma_held(point):
+        if not self._is_sigma_held(point):
             row = self._with_sigma(-2 * super().gradient(point), 2 * self._ratio(point))
             hessian[self._index] = hessian[:, self._index] = row
         return hessian

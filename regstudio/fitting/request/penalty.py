@@ -2,9 +2,10 @@
 
 import math
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Remedy
 from regstudio.feedback.wording import listed
 from regstudio.models.forms import Form, form_of
 from regstudio.optimizers.registry import OPTIMIZERS
@@ -18,6 +19,12 @@ PENALTIES = {"ridge": 0.0, "lasso": 1.0, ELASTIC_NET: 0.5}
 CROSS_VALIDATED = "cv"
 """The strength of a penalty that is left for cross-validation to choose."""
 MAX_STRENGTH = 1e100
+NO_PENALTY: dict[str, Any] = {"penalty": None, "strength": CROSS_VALIDATED, "l1_ratio": None}
+"""The options of a request that has no penalty."""
+NO_SIGMA = (
+    "With Gaussian noise a penalty is added to the MSE, which has no σ to fit. "
+    "Use least squares, and not the likelihood."
+)
 
 
 def l1_ratio_of(spec: "FitSpec") -> float | None:
@@ -28,8 +35,7 @@ def l1_ratio_of(spec: "FitSpec") -> float | None:
 
 
 def check_penalty(spec: "FitSpec") -> None:
-    """Refuse a penalty that makes no sense, by itself or with the rest of the request."""
-    _check_values(spec)
+    """Refuse a penalty that makes no sense with the rest of the request."""
     l1_ratio = l1_ratio_of(spec)
     if l1_ratio is None:
         return
@@ -40,13 +46,25 @@ def check_penalty(spec: "FitSpec") -> None:
             "A penalty pulls the estimates toward 0, so they have no standard errors or intervals "
             "of any kind. Leave out covariance and intervals, or the penalty."
         )
-    optimizer = OPTIMIZERS.get(spec.method)
-    if l1_ratio and optimizer and not optimizer.suits_l1:
+    if spec.estimator.by_squares and spec.estimator.by_likelihood:
+        raise InputError(NO_SIGMA)
+    if not suits(spec.method, l1_ratio):
         suited = [name for name, one in OPTIMIZERS.items() if one.suits_l1 and one.iterative]
         raise InputError(
-            f"The {spec.penalty} has a corner wherever a coefficient is 0, and {optimizer.title} "
-            f"cannot come to rest in one. Use the method {listed(['auto', *suited], 'or')}."
+            f"The {spec.penalty} has a corner wherever a coefficient is 0, and "
+            f"{OPTIMIZERS[spec.method].title} cannot come to rest in one. Use the method "
+            f"{listed(['auto', *suited], 'or')}."
         )
+
+
+def suits(method: str, l1_ratio: float | None) -> bool:
+    """Say whether a method can minimize under a penalty with this share of the lasso."""
+    return not l1_ratio or method not in OPTIMIZERS or OPTIMIZERS[method].suits_l1
+
+
+def penalty_remedy(spec: "FitSpec") -> Remedy | None:
+    """Return the remedy for columns that separate classes or repeat each other, if it applies."""
+    return None if why_no_penalty(spec) else Remedy("Add a ridge penalty", {"penalty": "ridge"})
 
 
 def why_no_penalty(spec: "FitSpec") -> str | None:
@@ -64,7 +82,8 @@ def why_no_penalty(spec: "FitSpec") -> str | None:
     return None
 
 
-def _check_values(spec: "FitSpec") -> None:
+def check_penalty_values(spec: "FitSpec") -> None:
+    """Refuse an unknown penalty, and a strength or a ρ that is out of range or of no use."""
     if spec.penalty not in (None, *PENALTIES):
         raise InputError(
             f"There is no penalty {spec.penalty}. Choose from: {', '.join(PENALTIES)}."

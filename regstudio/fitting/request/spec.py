@@ -11,7 +11,13 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
-from regstudio.fitting.request.penalty import CROSS_VALIDATED, PENALTIES, check_penalty, l1_ratio_of
+from regstudio.fitting.request.penalty import (
+    CROSS_VALIDATED,
+    PENALTIES,
+    check_penalty,
+    check_penalty_values,
+    l1_ratio_of,
+)
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
@@ -143,8 +149,9 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
-        check_penalty(self)
+        check_penalty_values(self)
         self._check_combination()
+        check_penalty(self)
 
     @cached_property
     def estimator(self) -> Estimator:

@@ -12,10 +12,10 @@ from regstudio.feedback.wording import suggestion
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet, Role
+from regstudio.fitting.model.penalty import penalties_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
-from regstudio.fitting.resolve.penalty import penalties_of
 
 BY_NAME = ("start", "fix", "bounds")
 """The options that give a value for each parameter that they name."""

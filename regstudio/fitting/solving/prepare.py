@@ -21,6 +21,7 @@ from regstudio.fitting.objective.coordinates import Coordinates, units_for
 from regstudio.fitting.objective.loss import Loss, loss_of
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
 from regstudio.fitting.objective.quadratic import QuadraticObjective
+from regstudio.fitting.solving.cross_validation import with_strength_chosen
 from regstudio.fitting.solving.scaling import (
     equilibrated,
     linear_coordinates,
@@ -36,6 +37,7 @@ def prepare(model: Model, progress: Progress) -> Loss:
     """Return the model's loss, with a start at which it is defined."""
     if model.frame.joint and model.parameters.is_large:
         raise InputError(TOO_MANY)
+    model = with_strength_chosen(model, progress)
     # The loss chooses a Gaussian's σ once the rest has a start. Until then any value serves.
     parameters = model.parameters
     is_waiting = ~parameters.in_objective & ~parameters.has_start

@@ -19,6 +19,7 @@ from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.request.penalty import penalty_remedy
 from regstudio.fitting.solving.cone import gaining_direction
 
 TIE = 1e-9
@@ -63,7 +64,9 @@ def separation_note(
         "separation",
         f"{subject} {frame.response.label} without error in {extent} separation). A steeper fit "
         "is always better, so no estimate exists, and the numbers shown are only where the run "
-        "stopped. Remove the term, merge rare levels, bound its coefficient, or add data.",
+        "stopped. Add a penalty, remove the term, merge rare levels, bound its coefficient, or add "
+        "data.",
+        penalty_remedy(model.spec),
     )
 
 
