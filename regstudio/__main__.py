@@ -30,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _fit(arguments[1:])
         if arguments[:1] == ["simulate"]:
             return _simulate(arguments[1:])
+        if arguments[:1] == ["predict"]:
+            return _predict(arguments[1:])
         with reporting_failure(has_console):
             return _window(arguments)
     except InputError as error:
@@ -55,6 +57,12 @@ def _fit(arguments: list[str]) -> int:
 
 def _simulate(arguments: list[str]) -> int:
     from regstudio.cli.simulate import run
+
+    return run(arguments)
+
+
+def _predict(arguments: list[str]) -> int:
+    from regstudio.cli.predict import run
 
     return run(arguments)
 

@@ -18,8 +18,10 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting import result as core
 from regstudio.fitting.analysis import analyze
+from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.prediction import conformed
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.studies.scoring import checked_score
 
 __all__ = ["FitResult", "InputError", "fit", "read"]
 
@@ -43,6 +45,42 @@ class FitResult:
         columns = self._result.predicted(conformed(self._fit, from_frame(data)))
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame(columns, index)
+
+    def score(self, data: Columns) -> dict[str, float]:
+        """Measure the fit's error on other rows, without refitting.
+
+        The keys are `n`, and `mse` and `r_squared`, or for classes `log_loss`, `accuracy` and
+        `auc`. Rows that cannot be scored are left out, and named in a warning.
+        """
+        score, remarks = checked_score(self._result, from_frame(data))
+        for remark in remarks:
+            warnings.warn(remark, stacklevel=2)
+        return score.outcomes.measures()
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The estimates with their errors, tests and intervals, indexed by the parameter's name."""
+        return pd.DataFrame(self._result.parameters, columns=Estimate._fields).set_index("name")
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        """The statistics that apply to the fit, with NaN for one that is undefined."""
+        return dict(self._result.statistics)
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """A row for each group, indexed by its level. Without `by` there are no rows."""
+        result = self._result
+        names = result.names_by_group if result.groups else []
+        rows = []
+        for group, entry in zip(result.groups, result.group_entries, strict=True):
+            row = {key: value for key, value in entry.items() if key != "statistics"}
+            for name in names:
+                estimate = result.estimate_in(group, name)
+                label = f"{name}_estimate" if name in row or name in group.statistics else name
+                row |= {label: estimate.estimate, f"{name}_std_error": estimate.std_error}
+            rows.append(row | group.statistics)
+        return pd.DataFrame(rows or {"level": [], "status": [], "n": []}).set_index("level")
 
     @property
     def trace(self) -> pd.DataFrame:

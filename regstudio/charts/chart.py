@@ -55,7 +55,7 @@ class Points:
     hollow: bool = False
     size: float = 1.0
     opacity: float = 1.0
-    symbol: Literal["circle", "cross"] = "circle"
+    symbol: Literal["circle", "cross", "diamond"] = "circle"
     is_subsample: bool = False
     """Whether the points are only some of the rows, which a `DensityImage` of all may replace."""
 

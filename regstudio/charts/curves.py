@@ -237,6 +237,9 @@ class Curves:
         if low >= high:
             low = self._ranges[:, 0].min()
             high = self._ranges[:, 1].max()
+        tested = self.plot_data.held_out_values(self.name)
+        low = tested.min(initial=low)
+        high = tested.max(initial=high)
         if self.axis.log and high > 0:
             return np.geomspace(
                 max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS

@@ -10,15 +10,19 @@ from regstudio.charts.chart import Axis, Layer, limits_of
 from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
+from regstudio.charts.paths import vertices_of
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.order import distinct
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
+from regstudio.studies.early_stopping import HeldOutLosses
 
 MAX_OUTLIERS = 110
 """The greatest number of large residuals that are added to a random subsample."""
@@ -51,6 +55,8 @@ class PlotData:
     """The indices within the sample of the fitted rows that are drawn."""
     excluded: Indices
     """The row numbers in the table of the excluded rows that are drawn."""
+    test: Table | None = None
+    """The test rows, of any group."""
 
     @classmethod
     def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
@@ -82,6 +88,30 @@ class PlotData:
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
         return predict(self.fit, self._table)
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The test rows that are drawn, if the fit can be scored on any."""
+        if self.test is None:
+            return None
+        try:
+            table = own_rows(self.fit, scorable(self.fit, self.test))
+            held_out = HeldOut.of(self.fit, table).thinned(MAX_POINTS)
+        except InputError:  # the result's notes say why
+            return None
+        return held_out if len(held_out.frame) else None
+
+    @cached_property
+    def held_out_losses(self) -> HeldOutLosses | None:
+        """The loss on those rows along the run."""
+        return HeldOutLosses(self.held_out, vertices_of(self.fit)) if self.held_out else None
+
+    def held_out_values(self, name: str) -> Floats:
+        """Return a column's values in the test rows that are drawn, which an axis has to span."""
+        frame = self.held_out.frame if self.held_out else None
+        if frame is None or name not in frame.table.by_name:
+            return np.empty(0)
+        return frame.table.by_name[name].values[frame.rows]
 
     @property
     def caption(self) -> str:
@@ -183,6 +213,7 @@ class PlotData:
             return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
         rows = self.fit.frame.rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
+        extremes.append(self.held_out_values(column.name))
         values = np.concatenate([column.values[self.rows], *extremes])
         log = log and column.kind is Kind.NUMBER
         has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()

@@ -27,12 +27,14 @@ from regstudio.charts import (
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
 from regstudio.charts.held_axes import HeldAxes
+from regstudio.charts.held_out_layers import with_test_rows
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option, resolve_choices
 from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
 from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
+from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
@@ -147,12 +149,13 @@ class PlotSeries:
         lead = result.fit_of(group)
         apart = [one for one in result.groups if one.summary]
         if not apart:
-            return cls.of_one(lead)
+            return cls.of_one(lead).tested_on(result.test)
         # Only the groups that are drawn are asked for their fits, which are made on demand.
         fits = [
             one.fit for n, one in enumerate(apart) if n < MAX_GROUPS_DRAWN or one.level == group
         ]
-        return replace(cls.of_one(lead, fits), undrawn=len(apart) - len(fits))
+        series = cls.of_one(lead, fits).tested_on(result.test)
+        return replace(series, undrawn=len(apart) - len(fits))
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
@@ -174,11 +177,18 @@ class PlotSeries:
         drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]
         return cls(PlotData.drawable(framed), tuple(drawn), undrawn)
 
+    def tested_on(self, test: Table | None) -> "PlotSeries":
+        """Return the same fits, to be drawn with these test rows."""
+        if test is self.plot_data.test:
+            return self
+        return replace(self, plot_data=replace(self.plot_data, test=test))
+
     @cached_property
     def each(self) -> list[PlotData]:
         """The drawn rows of each group. The groups share the limit on the number of points."""
         most = max(MAX_POINTS // max(len(self.members), 1), 400)
-        return [PlotData.drawable(member.fit, most) for member in self.members]
+        drawn = (PlotData.drawable(member.fit, most) for member in self.members)
+        return [replace(one, test=self.plot_data.test) for one in drawn]
 
 
 @dataclass(frozen=True, eq=False)
@@ -265,7 +275,9 @@ def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
 def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
     def interactive(plot_data: PlotData) -> InteractiveChart:
         animation = PLOTS[key].animation(plot_data, chosen)
-        return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
+        if not isinstance(animation, InteractiveChart):
+            animation = InteractiveChart(animation)
+        return with_test_rows(key, animation, plot_data, chosen)
 
     if key not in OF_ALL_GROUPS or not series.members:
         within = series.plot_data.fit.frame.within

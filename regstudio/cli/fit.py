@@ -20,10 +20,11 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.result import FitResult
 from regstudio.project.archive import is_project, load
 from regstudio.project.manifest import Snapshot
-from regstudio.project.opening import carried_over, opened
-from regstudio.project.paths import data_files
+from regstudio.project.opening import carried_over, opened, options_for_another_file, with_test_file
+from regstudio.project.paths import data_files, readable
 from regstudio.project.project import Project
 from regstudio.project.results import FitKey, compute_result, fit_keys_of, result_or_error
+from regstudio.studies.scoring import NOT_SCORED
 
 WITH_NOTES = (FORMATS["text"], FORMATS["json"])
 """The formats that include a result's notes, so that printing them need not repeat the notes."""
@@ -46,7 +47,22 @@ def run(words: list[str]) -> int:
     with shown_progress() as progress:
         command = _rerun if is_project(arguments.file) else _fit
         outcome = command(arguments, export_format, progress)
-    return deliver(outcome, arguments)
+    return deliver(replace(outcome, sources=[*outcome.sources, arguments.test]), arguments)
+
+
+def _with_test(
+    project: Project, path: Path | None, options: ReadOptions, progress: Progress
+) -> Project:
+    """Add the test file, if one is given."""
+    if path is None:
+        return project
+    return with_test_file(project, readable(path.name), read_table([path], options, progress))
+
+
+def _check_is_scored(result: FitResult, arguments: Namespace) -> None:
+    for note in result.notes:
+        if arguments.test and note.code == NOT_SCORED:
+            raise InputError(note.message)
 
 
 def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) -> Outcome:
@@ -54,6 +70,7 @@ def _fit(arguments: Namespace, export_format: ExportFormat, progress: Progress) 
     options = read_options_from(arguments)
     sources = (arguments.file,)
     project = opened(read_table(sources, options, progress), sources, options, spec=spec)
+    project = _with_test(project, arguments.test, options, progress)
     try:
         result = compute_result(FitKey(project, spec), progress)
     except InputError as error:
@@ -67,6 +84,9 @@ def _rerun(arguments: Namespace, export_format: ExportFormat, progress: Progress
     _check_no_fit_options(arguments)
     saved = load(arguments.file, progress)
     snapshot = _snapshot_for(saved, arguments, progress)
+    options = options_for_another_file(snapshot.project)
+    project = _with_test(snapshot.project, arguments.test, options, progress)
+    snapshot = replace(snapshot, project=project)
     outcome = _rerun_fits(snapshot, export_format, arguments, progress)
     saved_files = data_files(saved.project.origin.sources, arguments.file)
     return replace(outcome, sources=[*outcome.sources, *saved_files])
@@ -86,6 +106,8 @@ def _rerun_fits(
     results = {title: result_or_error(key, progress, saved) for title, key, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
         raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
+    if len(results) == 1 and isinstance(only := results[project.titles[0]], FitResult):
+        _check_is_scored(only, arguments)
     remarks = []
     for title, one in results.items():
         if isinstance(one, str):
@@ -107,7 +129,7 @@ def _check_no_fit_options(arguments: Namespace) -> None:
 def _snapshot_for(snapshot: Snapshot, arguments: Namespace, progress: Progress) -> Snapshot:
     """Return the project on new data, if any is given. Its edits to columns are repeated there."""
     overrides = given(arguments, ReadOptions)
-    project = replace(snapshot.project, current=_chosen(snapshot.project, arguments.fit))
+    project = replace(snapshot.project, current=chosen_fit(snapshot.project, arguments.fit))
     if arguments.model is None:  # after a project, this argument names a file of new data
         if overrides:
             option = next(iter(overrides))
@@ -119,7 +141,7 @@ def _snapshot_for(snapshot: Snapshot, arguments: Namespace, progress: Progress) 
     return Snapshot(carried_over(project, fresh), (), snapshot.view)
 
 
-def _chosen(project: Project, name: str | None) -> int:
+def chosen_fit(project: Project, name: str | None) -> int:
     """Return the index of the fit with this title or number, or of the current fit for None."""
     if name is None:
         return project.current
@@ -137,6 +159,7 @@ def _export(
     arguments: Namespace,
     progress: Progress,
 ) -> Outcome:
+    _check_is_scored(result, arguments)
     plots = snapshot.view.plots_of(result.fit)
     if arguments.plot:
         plots = ((arguments.plot, dict(plots).get(arguments.plot, {})),)
@@ -167,5 +190,6 @@ def _parser() -> CommandParser:
         help="such as 'y ~ x + z' or 'y = a*exp(-k*x)'; after a project, a file of new data",
     )
     add("--fit", default=None, metavar="NAME", help="one of a project's fits, by name or number")
+    add("--test", type=Path, default=None, metavar="FILE", help="also score the fit on this file")
     add_output_options(parser)
     return parser

@@ -23,7 +23,7 @@ class CommandParser(argparse.ArgumentParser):
     An option that is not given stays out of the result, so its default lives in one place.
     """
 
-    def __init__(self, program: str, description: str, epilog: str) -> None:
+    def __init__(self, program: str, description: str, epilog: str, fits: bool = True) -> None:
         super().__init__(
             program,
             description=description,
@@ -31,7 +31,8 @@ class CommandParser(argparse.ArgumentParser):
             allow_abbrev=False,  # an abbreviation would break when a later option shares it
             argument_default=argparse.SUPPRESS,
         )
-        self._add_fitting()
+        if fits:
+            self._add_fitting()
         self._add_reading()
 
     def error(self, message: str) -> NoReturn:

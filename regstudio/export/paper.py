@@ -170,7 +170,7 @@ def _draw_layer(
             color = colors[layer.color]
             is_cross = layer.symbol == "cross"
             properties |= {
-                "marker": "+" if is_cross else "o",
+                "marker": {"circle": "o", "cross": "+", "diamond": "D"}[layer.symbol],
                 "markersize": POINT_SIZE * layer.size,
                 "markerfacecolor": "none" if layer.hollow else color,
                 "linestyle": "none",

@@ -76,6 +76,13 @@ STATISTICS = {
     ),
     "aicc": ("AICc", "AIC corrected for a small number of rows."),
     "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
+    "test_n": ("Test rows", "The rows of the test file that were scored. None of them is fitted."),
+    "test_mse": ("Test MSE", "The mean squared error on the test file, without weights."),
+    "test_r_squared": ("Test R²", "R² on the test file. Below 0, its own mean would do better."),
+    "test_weighted_mse": ("Test weighted MSE", "The MSE on the test file, with its own weights."),
+    "test_log_loss": ("Test log loss", "Minus the mean log-likelihood of the test file's rows."),
+    "test_accuracy": ("Test accuracy", "The share of the test rows whose class is the likeliest."),
+    "test_auc": ("Test AUC", "The AUC on the test file."),
 }
 """The label and the meaning of each statistic, in the order of display."""
 DIGITS_ON_THE_WAY = 5
@@ -98,7 +105,7 @@ def statistic_text(key: str, value: float) -> str:
         return UNDEFINED
     if key.endswith("p_value"):
         return p_value_text(value)
-    if key.endswith("_df"):
+    if key.endswith(("_df", "_n")):
         return f"{value:,}"
     if key.endswith("r_squared"):
         value = without_rounding_error(value, 1)

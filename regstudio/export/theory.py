@@ -243,6 +243,11 @@ FORMULAS = {
         suits=_is_ols,
     ),
     "interval": CourseFormula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
+    "bias-variance": CourseFormula(
+        "Bias and variance",
+        r"\mathrm{test\ MSE} = \mathrm{bias}^2 + \mathrm{variance} + \sigma^2",
+        suits=_is_by_squares,
+    ),
     "gradient": CourseFormula(
         "The gradient of the MSE",
         _GRADIENT + r"\frac{\partial f_i}{\partial\theta}",

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult
 
 MAX_PREDICTIONS = 100_000
@@ -28,19 +29,24 @@ BLOCK_ROWS = 4096
 
 def as_workbook(source: ExportSource) -> bytes:
     """Write the result as an Excel workbook, with a sheet for each table."""
+    return workbook_of(_sheets(source), source.progress)
+
+
+def workbook_of(sheets: Mapping[str, Iterable[Sequence[Cell]]], progress: Progress) -> bytes:
+    """Write some tables, each of which begins with a header, as the sheets of a workbook."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"constant_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        for title, cells in _sheets(source).items():
+        for title, cells in sheets.items():
             sheet = book.add_worksheet(title)
             sheet.set_column(0, 0, 24)
             sheet.set_column(1, 200, 14)
             sheet.set_row(0, None, bold)
             sheet.freeze_panes(1, 0)
             for row, line in enumerate(cells):
-                source.progress.report(f"Writing the sheet {title}")
+                progress.report(f"Writing the sheet {title}")
                 for column, cell in enumerate(line):
                     _write(sheet, row, column, cell)
     return buffer.getvalue()

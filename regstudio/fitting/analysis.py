@@ -58,6 +58,23 @@ def analyze(
             return _of_separate(frame, spec, groups, reading_notes, progress, earlier)
 
 
+def analyze_until(
+    step: int | None,
+    table: Table,
+    spec: FitSpec,
+    excluded: Mask | None,
+    reading_notes: Sequence[Note],
+    progress: Progress,
+    earlier: FitResult | None = None,
+) -> FitResult:
+    """Return the result of a request whose runs are stopped at a step, if one is given."""
+    if step is None:
+        return analyze(table, spec, excluded, reading_notes, progress, earlier)
+    short_run = replace(spec, max_steps=max(step, 1))
+    ran = analyze(table, short_run, excluded, reading_notes, progress)
+    return stopped(ran, step, reading_notes, progress)
+
+
 def stopped(
     result: FitResult, step: int, reading_notes: Sequence[Note], progress: Progress
 ) -> FitResult:

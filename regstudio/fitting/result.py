@@ -57,6 +57,8 @@ class FitResult:
     """For each shared parameter, the test of whether it differs between the groups."""
     whole: ModelFrame | None = None
     """The rows of all the groups, where those are fitted apart."""
+    test: Table | None = None
+    """The test file, if one has been scored. Its scores are among the statistics."""
 
     @property
     def fits(self) -> Sequence[Fit]:
@@ -260,13 +262,18 @@ class FitResult:
             content |= {
                 "by": self.by.label,
                 "shared": list(self.spec.shared),
-                "groups": [_group_entry(group) for group in self.groups],
+                "groups": self.group_entries,
                 "differences": [
                     with_nulls({"name": name, **asdict(test)})
                     for name, test in self.differences.items()
                 ],
             }
         return content
+
+    @property
+    def group_entries(self) -> list[dict[str, Any]]:
+        """Each group as JSON values."""
+        return [_group_entry(group) for group in self.groups]
 
     @lazy
     def _by_name(self) -> dict[str, Estimate]:

@@ -107,6 +107,7 @@ class Workbench(QObject):
         welcome = self.window.welcome
         save_controller = self.commands.save_controller
         welcome.asked.connect(self._trigger)
+        self.document.action_requested.connect(self._trigger)
         welcome.example_chosen.connect(self.document.open_example)
         welcome.files_chosen.connect(self.document.open)
         self.window.dropped.connect(self._open_dropped)

@@ -30,6 +30,7 @@ SUFFIX = ".regstudio"
 MANIFEST = "project.json"
 EXCLUDED = "excluded.u1"
 COLUMN = "columns/{}.f8"
+TEST_COLUMN = "test/{}.f8"
 
 MAX_JSON_BYTES = 250_000_000
 BLOCK_BYTES = 1 << 22
@@ -60,7 +61,9 @@ def save(snapshot: Snapshot, path: Path, progress: Progress) -> None:
     arrays: dict[str, NDArray[Any]] = {EXCLUDED: project.excluded.astype("u1")}
     for number, column in enumerate(project.table.columns):
         arrays[COLUMN.format(number)] = column.values
-    is_small = len(project.table) * len(arrays) <= MAX_DEFLATED_CELLS
+    for number, column in enumerate(project.test.table.columns if project.test else ()):
+        arrays[TEST_COLUMN.format(number)] = column.values
+    is_small = sum(map(len, arrays.values())) <= MAX_DEFLATED_CELLS
     with replacing(path, project.origin.sources) as file, ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(MANIFEST), text, ZIP_DEFLATED, 1)
         for number, (name, values) in enumerate(arrays.items()):
@@ -114,7 +117,12 @@ def _unpacked(file: BinaryIO, name: str, progress: Progress) -> Snapshot:
             progress.report(f"Opening {name}", number / len(manifest.columns))
             arrays.append(_array(archive, COLUMN.format(number), manifest.rows, "<f8"))
         excluded = _array(archive, EXCLUDED, manifest.rows, "u1") != 0
-        return snapshot_of(manifest, arrays, excluded)
+        test_arrays = []
+        if test := manifest.test:
+            check_shape(test.rows, len(test.columns))
+            members = map(TEST_COLUMN.format, range(len(test.columns)))
+            test_arrays = [_array(archive, member, test.rows, "<f8") for member in members]
+        return snapshot_of(manifest, arrays, excluded, test_arrays)
 
 
 def _manifest(archive: ZipFile) -> Manifest:

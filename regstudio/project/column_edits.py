@@ -24,13 +24,28 @@ from regstudio.models.equation import Equation
 from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
-from regstudio.project.project import ColumnStep, Project
+from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 
 
 def apply_step(project: Project, step: ColumnStep) -> Project:
     """Apply an edit to columns, and record it so that it can be repeated on new data."""
     changed = OPERATIONS[step.operation](project, *step.arguments)
+    if test := project.test:
+        changed = replace(changed, test=replace(test, table=after_steps(test.table, [step])))
     return replace(changed, steps=(*project.steps, step))
+
+
+def after_steps(table: Table, steps: Sequence[ColumnStep]) -> Table:
+    """Return a second table with its columns renamed and stacked as the project's own were.
+
+    Its computed columns are left for a fit to compute, with the summaries of the fitted table.
+    """
+    other = Project(table, (SavedFit(FitSpec("")),), np.zeros(len(table), bool), Origin())
+    for step in steps:
+        if step.operation not in ("convert", "delete"):
+            with suppress(InputError):  # it may lack the column, or have its new name already
+                other = OPERATIONS[step.operation](other, *step.arguments)
+    return Table(tuple(column for column in other.table.columns if not column.formula))
 
 
 def unused_name(table: Table, wanted: str) -> str:

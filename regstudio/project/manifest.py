@@ -17,7 +17,7 @@ from regstudio.fitting.request.spec import MAX_STEPS, FitSpec
 from regstudio.project.column_edits import OPERATIONS
 from regstudio.project.lesson import Lesson
 from regstudio.project.paths import readable, stored_path
-from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
+from regstudio.project.project import ColumnStep, HeldOutFile, Origin, Project, SavedFit
 from regstudio.project.saved_fit_edits import MAX_FITS
 from regstudio.project.view import View
 
@@ -89,6 +89,15 @@ class FitEntry(Struct):
     result: Record | None
 
 
+class HeldOutEntry(Struct):
+    """The test file as a project file stores it. Its values are stored apart, as arrays."""
+
+    name: str
+    rows: Count
+    columns: Annotated[list[ColumnEntry], Meta(min_length=1)]
+    notes: tuple[Note, ...]
+
+
 class Manifest(Header):
     """The JSON document of a project file."""
 
@@ -102,6 +111,7 @@ class Manifest(Header):
     figures: dict[str, Style]
     view: View
     lesson: Lesson | None
+    test: HeldOutEntry | None = None
 
 
 def manifest_of(snapshot: Snapshot) -> Manifest:
@@ -112,15 +122,13 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
         SourceEntry(text=one.text) if isinstance(one, Pasted) else SourceEntry(readable(one))
         for one in origin.sources
     ]
+    test = project.test
     records = [*snapshot.records, *[None] * len(project.fits)]
     return Manifest(
         FORMAT,
         VERSION,
         len(project.table),
-        [
-            ColumnEntry(c.name, c.kind, c.levels, c.unit, dict(c.unreadable), c.formula)
-            for c in project.table.columns
-        ],
+        _entries(project.table),
         OriginEntry(sources, origin.options, origin.notes, sorted(origin.columns), origin.guide),
         project.steps,
         project.typed_in,
@@ -132,17 +140,23 @@ def manifest_of(snapshot: Snapshot) -> Manifest:
         dict(project.figures),
         snapshot.view,
         project.lesson,
+        HeldOutEntry(test.name, len(test.table), _entries(test.table), test.notes)
+        if test
+        else None,
     )
 
 
-def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) -> Snapshot:
+def snapshot_of(
+    manifest: Manifest, arrays: Sequence[Floats], excluded: Mask, test_arrays: Sequence[Floats]
+) -> Snapshot:
     """Rebuild a snapshot from a project file's document and arrays.
 
     Raises `ValueError` or `TypeError` for parts that do not agree with each other.
     """
-    table = Table(tuple(map(_column, manifest.columns, arrays)))
-    if len(table.by_name) < len(table.columns) or manifest.current >= len(manifest.fits):
-        raise ValueError("its list of columns or of fits is inconsistent")
+    table = _table(manifest.columns, arrays)
+    test = manifest.test
+    if manifest.current >= len(manifest.fits):
+        raise ValueError("its list of fits is inconsistent")
     for step in manifest.steps:
         if step.operation not in OPERATIONS:
             raise ValueError(f"it has an unknown edit, {step.operation}")
@@ -158,8 +172,23 @@ def snapshot_of(manifest: Manifest, arrays: Sequence[Floats], excluded: Mask) ->
         manifest.current,
         manifest.figures,
         manifest.lesson,
+        HeldOutFile(test.name, _table(test.columns, test_arrays), test.notes) if test else None,
     )
     return Snapshot(project, [one.result for one in manifest.fits], manifest.view)
+
+
+def _entries(table: Table) -> list[ColumnEntry]:
+    return [
+        ColumnEntry(c.name, c.kind, c.levels, c.unit, dict(c.unreadable), c.formula)
+        for c in table.columns
+    ]
+
+
+def _table(entries: Sequence[ColumnEntry], arrays: Sequence[Floats]) -> Table:
+    table = Table(tuple(map(_column, entries, arrays)))
+    if len(table.by_name) < len(table.columns):
+        raise ValueError("its list of columns is inconsistent")
+    return table
 
 
 def _column(entry: ColumnEntry, values: Floats) -> Column:

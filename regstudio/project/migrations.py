@@ -9,7 +9,8 @@ from regstudio.project.manifest import VERSION
 
 
 def _from_1(document: dict[str, Any]) -> None:
-    """Format 2 adds a lesson, and a learning rate that changed in mid-run."""
+    """Format 2 adds a lesson, a test file, and a learning rate that changed in mid-run."""
+    document["test"] = None
     document["lesson"] = None
     for fit in document["fits"]:
         fit["request"]["earlier_rates"] = []

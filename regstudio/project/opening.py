@@ -15,10 +15,10 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.first_guess import first_guess, has_two_classes
-from regstudio.project.column_edits import apply_step
+from regstudio.project.column_edits import after_steps, apply_step
 from regstudio.project.examples import RESOURCES, Example
 from regstudio.project.fit_edits import with_options
-from regstudio.project.project import Origin, Project, SavedFit
+from regstudio.project.project import HeldOutFile, Origin, Project, SavedFit
 from regstudio.project.row_edits import set_excluded
 
 NO_MODEL = FitSpec("")
@@ -99,6 +99,32 @@ def example_project(example: Example, progress: Progress) -> Project:
     return replace(project, origin=replace(project.origin, guide=example.look))
 
 
+def options_for_another_file(project: Project) -> ReadOptions:
+    """Return what was said of the project's file that holds for another, laid out in any way."""
+    own = project.origin.options
+    return ReadOptions(missing=own.missing, date_order=own.date_order, time_format=own.time_format)
+
+
+def with_test_file(project: Project, name: str, reading: Reading) -> Project:
+    """Make a table that was just read the project's test file."""
+    return with_test_table(project, name, after_steps(reading.table, project.steps), reading.notes)
+
+
+def with_test_table(project: Project, name: str, table: Table, notes: tuple[Note, ...]) -> Project:
+    """Make a table, whose columns are named as the project's are, its test file."""
+    table = after_steps(table, ())  # this drops its computed columns
+    if _has_the_same_cells(table, project.table):
+        message = "It has the very rows that are fitted, so its scores say nothing of new ones."
+        notes = (Note("test-rows", message), *notes)
+    return replace(project, test=HeldOutFile(name, table, notes))
+
+
+def _has_the_same_cells(one: Table, other: Table) -> bool:
+    shared = one.by_name.keys() & other.by_name.keys()
+    pairs = ((one.by_name[name].values, other.by_name[name].values) for name in shared)
+    return bool(shared) and all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+
+
 def _same_file(previous: Project, project: Project) -> bool:
     return previous.origin.sources == project.origin.sources
 
@@ -121,7 +147,7 @@ def carried_over(previous: Project, project: Project) -> Project:
         message = "The rows that were excluded from the earlier data are not excluded from these."
         lost = previous.excluded.any()
         return _with_note(project, Note("exclusions-lost", message)) if lost else project
-    project = replace(project, lesson=previous.lesson)
+    project = replace(project, lesson=previous.lesson, test=previous.test)
     if previous.typed_in:
         message = (
             "Rereading the file replaced the cells that you had edited. Undo brings them back."

@@ -48,6 +48,17 @@ class ColumnStep:
     arguments: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOutFile:
+    """The test file: a second table, on which every fit is scored and to which none is fitted."""
+
+    name: str
+    table: Table
+    """Its rows, with the columns renamed and stacked as the project's own have been."""
+    notes: tuple[Note, ...] = ()
+    """What reading the file had to say."""
+
+
 @dataclass(frozen=True)
 class SavedFit:
     """One of a project's fits."""
@@ -84,6 +95,7 @@ class Project:
     """How each chart is styled for paper, by its `style_key`."""
     lesson: Lesson | None = None
     """The lesson that the project opens as, if it is one."""
+    test: HeldOutFile | None = None
 
     def __post_init__(self) -> None:
         """Record which names are columns, for each equation that enters the project without that.

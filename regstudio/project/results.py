@@ -9,7 +9,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
-from regstudio.fitting.analysis import analyze, stopped
+from regstudio.fitting.analysis import analyze_until
 from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.report import result_of
@@ -18,6 +18,7 @@ from regstudio.fitting.result import FitResult
 from regstudio.project.fit_edits import in_effect
 from regstudio.project.manifest import Record
 from regstudio.project.project import Project
+from regstudio.studies.scoring import with_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class FitKey:
         return (
             has_same_rows
             and one.origin is two.origin
+            and one.test is two.test
             and (self.spec, self.stop) == (other.spec, other.stop)
         )
 
@@ -56,14 +58,11 @@ def compute_result(
     Groups that are as they were in an `earlier` result are not fitted again.
     """
     project = fit_key.project
-    spec = fit_key.spec
-    notes = fit_key.project.origin.notes
-    if (step := fit_key.stop) is not None:
-        short_run = replace(spec, max_steps=max(step, 1))
-        ran = analyze(project.table, short_run, project.excluded, notes, progress)
-        result = stopped(ran, step, notes, progress)
-    else:
-        result = analyze(project.table, spec, project.excluded, notes, progress, earlier)
+    notes = project.origin.notes
+    result = analyze_until(
+        fit_key.stop, project.table, fit_key.spec, project.excluded, notes, progress, earlier
+    )
+    result = _tested(result, project)
     if saved and not progress.cancelled:
         changes = _changes(result, saved)
         if changes:
@@ -82,7 +81,16 @@ def result_from(fit_key: FitKey, fit: Fit, index: int, progress: Progress) -> Fi
     fit = fit.stopped_at(index)
     if fit_key.stop is None:
         fit = carried_on(fit, fit_key.spec, progress)
-    return result_of(fit, fit_key.project.origin.notes, progress)
+    return _tested(result_of(fit, fit_key.project.origin.notes, progress), fit_key.project)
+
+
+def _tested(result: FitResult, project: Project) -> FitResult:
+    """Score a result on the project's test file, if there is one."""
+    if (test := project.test) is None:
+        return result
+    result = with_test(result, test.name, test.table)
+    notes = (Note("test-rows", f"{test.name}: {note.message}") for note in test.notes)
+    return replace(result, notes=[*result.notes, *notes])
 
 
 def result_or_error(

@@ -8,7 +8,6 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.order import Extent, extent_of
-from regstudio.data.cells import converted
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
@@ -16,6 +15,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.new_rows import like
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
@@ -140,14 +140,12 @@ def conformed(fit: Fit, table: Table) -> Table:
 
 
 def _like(fitted: Column, new: Column) -> Column:
-    """Return a new column with the name and the kind of the fitted one."""
-    if fitted.timescale and new.kind is Kind.NUMBER:
-        return Column(fitted.name, fitted.timescale.seconds(new.values), fitted.kind)
-    new = new if new.kind is fitted.kind else converted(new, fitted.kind)
+    """Return a new column with the name and the kind of the fitted one, or refuse a cell of it."""
+    new = like(fitted, new)
     if new.unreadable:
         text = next(iter(new.unreadable.values()))
         raise InputError(f"{fitted.name} needs a {fitted.kind}, not {text}.")
-    return replace(new, name=fitted.name)
+    return new
 
 
 def typical_value(fit: Fit, name: str) -> float:

@@ -23,6 +23,7 @@ FIRST = (
     "explore",
     "results",
     "comparing",
+    "validating",
     "exports",
     "interface",
 )

@@ -6,12 +6,15 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+TABLES = "*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.pzfx *.dta *.parquet"
+"""The patterns of the files that a table can be read from."""
+
 
 def ask_to_open(
-    parent: QWidget, filters: list[str], chosen: Callable[[list[Path]], object]
+    parent: QWidget, filters: list[str], chosen: Callable[[list[Path]], object], title: str = "Open"
 ) -> None:
     """Open a dialog for existing files without blocking, and call `chosen` with their paths."""
-    dialog = _dialog(parent, "Open", filters)
+    dialog = _dialog(parent, title, filters)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.filesSelected.connect(lambda names: chosen([*map(Path, names)]))
     dialog.open()

@@ -43,6 +43,10 @@ def _has_fit(c: Commands) -> object:
     return c.results.plotted
 
 
+def _has_a_test_file(c: Commands) -> object:
+    return c.document.project and c.document.project.test
+
+
 def _has_several_fits(c: Commands) -> object:
     return c.document.project and len(c.document.project.fits) > 1
 
@@ -86,6 +90,11 @@ ACTIONS = {
     "reload": Action("Re&load", Commands.reload, _has_file, "Ctrl+R"),
     "import": Action("&Import Settings…", Commands.import_settings, _has_source, "Ctrl+I",
                      "file-cog-outline"),
+    "test_file": Action("Choose a &Test File…", lambda c: c.second_file.choose_test_file(),
+                        _has_data),
+    "remove_test_file": Action("Re&move the Test File", lambda c: c.second_file.remove_test_file(),
+                               _has_a_test_file),
+    "predict_file": Action("&Predict a File…", lambda c: c.second_file.predict_file(), _has_fit),
     "save": Action("&Save", lambda c: c.save_controller.save(), _has_data, "Ctrl+S",
                    "content-save-outline"),
     "save_as": Action("Save &As…", lambda c: c.save_controller.save_as(), _has_data,
@@ -168,6 +177,8 @@ ACTIONS = {
                    "Ctrl+]", "skip-forward"),
     "stop": Action("&Stop Here", lambda c: c.transport.target.stop(),
                    lambda c: c.transport.target.stoppable, "Shift+F5", "stop"),
+    "best_step": Action("Stop at the Least &Test Loss", Commands.take_the_best_step,
+                        lambda c: _has_a_test_file(c) and _has_fit(c) and c.results.run.watchable),
     "refit": Action("&Run Again", lambda c: c.results.refit(), _has_data, "Ctrl+F5"),
 }
 """Every action, by the key that `MENUS` and `TOOLBAR` use for it."""
@@ -183,15 +194,15 @@ MACOS_SHORTCUTS = {
 
 # An empty key is a separator. A key that is not an action is a part that the window supplies.
 MENUS = {
-    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "", "save", "save_as",
-              "", "exports", "", "quit"),
+    "&File": ("new", "open", "recent", "examples", "", "reload", "import", "", "test_file",
+              "remove_test_file", "predict_file", "", "save", "save_as", "", "exports", "", "quit"),
     "&Edit": ("undo", "redo", "", "copy", "copy_parameters", "copy_formula", "copies", "",
               "paste", "paste_table"),
     "&Data": ("roles", "", "exclude", "include_all", "insert_row", "delete_rows", "", "sort_up",
               "sort_down", "", "add_column", "rename", "kinds", "formula", "delete_column",
               "stack"),
     "F&it": ("keep", "name_fit", "delete_fit", "overlays", "", "play", "back", "forward",
-             "first", "last", "stop", "refit", "", "add_fitted"),
+             "first", "last", "stop", "best_step", "refit", "", "add_fitted"),
     "&View": ("plots", "groups", "compare", "split", "race", "minima", "simulation", "working", "",
               "present", "panels", "reset_layout", "", "theme"),
     "&Learn": ("course", "next_lesson", "previous_lesson", "", "write_lesson", "show_lesson", "",

@@ -12,10 +12,11 @@ from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.gui.dialogs.manual import Manual
 from regstudio.gui.docks import Docks
 from regstudio.gui.files.export_controller import ExportController
-from regstudio.gui.files.file_dialogs import ask_to_open
+from regstudio.gui.files.file_dialogs import TABLES, ask_to_open
 from regstudio.gui.files.recent import remember
 from regstudio.gui.files.rereading import read_again
 from regstudio.gui.files.save_controller import SaveController
+from regstudio.gui.files.second_file import SecondFile
 from regstudio.gui.files.write_queue import WriteQueue
 from regstudio.gui.lessons.mode import LessonMode
 from regstudio.gui.panels.fits import FitBar
@@ -29,11 +30,9 @@ from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.fit_edits import with_engine
 from regstudio.project.opening import blank_project
 from regstudio.project.pasting import options_for_paste
+from regstudio.project.saved_fit_edits import stopped_at
 
-READABLE = (
-    "Tables and projects (*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.pzfx *.dta "
-    f"*.parquet *{SUFFIX})"
-)
+READABLE = f"Tables and projects ({TABLES} *{SUFFIX})"
 """The file dialog's filter for the files that can be opened."""
 
 
@@ -62,6 +61,7 @@ class Commands(QObject):
         self.write_queue = WriteQueue(context.document.alerts)
         self.save_controller = SaveController(window, context, self.write_queue)
         self.export_controller = ExportController(window, context, self.write_queue)
+        self.second_file = SecondFile(window, context, self.write_queue)
         self.document.import_requested.connect(self._show_import)
         self.document.file_opened.connect(remember)
 
@@ -137,6 +137,16 @@ class Commands(QObject):
             self.playback.toggle()
         elif not (run.watchable or self.results.pending):
             self.results.refit()
+
+    def take_the_best_step(self) -> None:
+        """Stop the run at the step whose loss on the test file is least."""
+        plotted = self.results.plotted
+        if plotted and (losses := plotted.drawing.series.plot_data.held_out_losses):
+            step, _ = losses.least()
+            if step < plotted.fit.steps:
+                self.document.edit("Take the best step", partial(stopped_at, step=step))
+            else:
+                self.document.alerts.remarked.emit("The last step has the least test loss.")
 
     def add_fitted(self) -> None:
         """Add the fitted values and the residuals to the table as columns."""

@@ -12,7 +12,7 @@ TABS = {
     PLOTS: ("Plots", "The fit, its residuals and its loss"),
     GROUPS: ("Groups", "The estimates of each group"),
     "compare": ("Compare", "Rank the fits that you have kept"),
-    "split": ("Validate", "Fit some of the rows, and test on the rest"),
+    "split": ("Validate", "Test the model on rows set aside, on folds or on a second file"),
     "race": ("Race", "Run optimizers or learning rates side by side"),
     "minima": ("Many starts", "See where descents from different starts end"),
     "simulation": ("Simulate", "Repeat the experiment, with this fit as the truth"),

@@ -56,7 +56,7 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
 def _points(points: Points, canvas: Canvas) -> Painting:
     """Prepare points as copies of one pixmap, which is ten times faster than drawing each."""
     color = canvas.theme.color(points.color, points.opacity).rgba()
-    shape = points.symbol if points.symbol == "cross" or not points.hollow else "ring"
+    shape = "ring" if points.symbol == "circle" and points.hollow else points.symbol
     stamp = _stamp(shape, points.size, color, canvas.scale, canvas.pixel_ratio)
     x = canvas.x(points.x)
     y = canvas.y(points.y)
@@ -100,7 +100,7 @@ def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Paintin
 
 @lru_cache(maxsize=256)
 def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float) -> QPixmap:
-    """Return the pixmap of one point: a "circle", a "ring" or a "cross"."""
+    """Return the pixmap of one point: a "circle", a "ring", a "cross" or an open "diamond"."""
     radius = POINT_PIXELS * size * scale / 2
     color = QColor.fromRgba(rgba)
     side = int((2 * radius + 4 * scale) * pixel_ratio)
@@ -114,6 +114,9 @@ def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float)
         painter.setBrush(color if shape == "circle" else Qt.BrushStyle.NoBrush)
         if shape == "cross":
             painter.drawLines([QLineF(-radius, 0, radius, 0), QLineF(0, -radius, 0, radius)])
+        elif shape == "diamond":
+            corners = ((-radius, 0), (0, radius), (radius, 0), (0, -radius))
+            painter.drawPolygon([QPointF(*corner) for corner in corners])
         else:
             painter.drawEllipse(QPointF(), radius, radius)
     return stamp

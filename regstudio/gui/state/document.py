@@ -67,6 +67,10 @@ class Document(QObject):
     """Emitted with a job that makes a `FigureContent`, which the user wants to style for print."""
     restored = Signal(object)
     """Emitted with a saved `Snapshot` just before it is shown."""
+    table_replaced = Signal(object, object)
+    """Emitted with the history and the file of a project whose place a new table has taken."""
+    action_requested = Signal(str)
+    """Emitted with the key of a menu's action, which a button in a panel stands for."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -206,6 +210,12 @@ class Document(QObject):
 
         self._reader.abandon()
         self.before_leaving(proceed)
+
+    def resume(self, history: History, path: Path | None) -> None:
+        """Go back to a project that was open before, with its undo history, as unsaved work."""
+        assert history.project
+        self._begin(history.project, path, is_saved=False)
+        self._move_to(history)
 
     def edit(self, label: str, change: Callable[[Project], Project]) -> bool:
         """Apply a change to the project as one undoable step with this label.
@@ -361,12 +371,17 @@ class Document(QObject):
         """
         label = "Read the data again"
         sources = project.origin.sources
+        earlier = self.history, self.path
 
         def announce() -> None:
             self.show_study("")
             for source in sources:
                 if isinstance(source, Path):
                     self.file_opened.emit(source)
+
+        def announce_in_place_of_the_last() -> None:
+            announce()
+            self.table_replaced.emit(*earlier)
 
         is_rereading = (
             self.project and self.project.origin.sources == sources and not has_given_model
@@ -375,7 +390,7 @@ class Document(QObject):
             self._record(label, project)
             announce()
         else:
-            self.start(project, announce)
+            self.start(project, announce_in_place_of_the_last)
 
     def _report_unreadable(
         self, sources: tuple[Source, ...], options: ReadOptions, spec: FitSpec, error: Exception

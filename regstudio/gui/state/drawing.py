@@ -9,6 +9,7 @@ from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.options import Choices
 from regstudio.charts.paths import has_left
 from regstudio.charts.registry import PlotSeries, PreparedPlot, overlaid, prepare
+from regstudio.data.table import Table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.statistics import headline_at
@@ -17,6 +18,8 @@ from regstudio.project.view import View
 
 FEW_ROWS = 500
 """The most rows on which a finer surface takes no time that would be noticed."""
+TEST_HEADLINE = ("test_mse", "test_r_squared", "test_log_loss", "test_accuracy")
+"""The scores on a test file that are shown with the headline, where a result has them."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class PlotInputs:
     """The fit's name in the legend. It is empty unless other fits are overlaid."""
     others: dict[str, FitResult] = field(default_factory=dict)
     """The results of the overlaid fits, by title."""
+    test: Table | None = None
+    """The rows of the project's test file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +109,7 @@ def draw(
     predecessor: Predecessor | None = None,
 ) -> Drawing:
     """Prepare the wanted plot of a fit for each pane."""
+    series = series.tested_on(inputs.test)
     is_trial = predecessor is not None and predecessor.is_tried_on
     wanted = predecessor.drawing.wanted if predecessor and is_trial else inputs.view.plots_of(fit)
     plots = []
@@ -147,7 +153,7 @@ def plot_result(
     fit = result.fit_of(group)
     drawing = draw(fit, PlotSeries.of(result, group), inputs, progress, predecessor)
     _work_out_summaries(result)
-    return PlottedResult(result, drawing, tuple(headline_at(fit, fit.point)))
+    return PlottedResult(result, drawing, (*headline_at(fit, fit.point), *TEST_HEADLINE))
 
 
 def _work_out_summaries(result: FitResult) -> None:

@@ -249,7 +249,7 @@ class Results(QObject):
         assert project
         others = overlaid_among(project, self.cache.results)
         title = project.titles[project.current] if others else ""
-        return PlotInputs(self.view, title, others)
+        return PlotInputs(self.view, title, others, project.test.table if project.test else None)
 
     def _overlay(self) -> None:
         """Plot again if the results of the overlaid fits have changed."""

@@ -34,6 +34,8 @@ class Card(QFrame):
         layout = column(self._top, *parts, margin=4, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self.add_below = layout.addLayout
+        """Adds a layout of controls under the card's parts."""
 
     def hasHeightForWidth(self) -> bool:
         """Return False, so that the card's contents do not decide its height in the grid."""

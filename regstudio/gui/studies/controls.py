@@ -13,6 +13,7 @@ from regstudio.gui.studies.settings import (
     NO_TICKS,
     Count,
     NamedNumbers,
+    Notched,
     OneOf,
     Sliding,
     StudySettings,
@@ -118,6 +119,35 @@ class OneOfControl(Control):
 
     def _show(self, setting: OneOf, value: str) -> None:
         self.picker.offer(setting.values, value)
+
+
+class NotchedControl(Control):
+    """A slider with a notch for each value, beside the label of the one that it is at."""
+
+    def _build(self, title: str) -> QLayout:
+        self._values: list[str] = []
+        self.slider = Slider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName(title)
+        self.slider.setPageStep(1)
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderPressed.connect(lambda: self._slide(self.slider.sliderPosition()))
+        self.name = label()
+        layout = row(self.slider, self.name)
+        layout.setStretch(0, 1)
+        return layout
+
+    def _show(self, setting: Notched, value: str) -> None:
+        self._values = list(setting.values)
+        widths = map(self.name.fontMetrics().horizontalAdvance, setting.values.values())
+        self.name.setMinimumWidth(max(widths, default=0) + 4)  # so that the slider stays still
+        self.name.setText(setting.values.get(value, ""))
+        self.slider.blockSignals(True)
+        self.slider.setRange(0, max(len(self._values) - 1, 0))
+        self.slider.setValue(self._values.index(value) if value in self._values else 0)
+        self.slider.blockSignals(False)
+
+    def _slide(self, notch: int) -> None:
+        self._write(self._values[notch])
 
 
 class TicksControl(Control):
@@ -239,6 +269,7 @@ class CountControl(Control):
 CONTROLS: dict[type, type[Control]] = {
     Switch: SwitchControl,
     OneOf: OneOfControl,
+    Notched: NotchedControl,
     Ticks: TicksControl,
     Count: CountControl,
     Typed: TypedControl,

@@ -57,6 +57,11 @@ class OneOf(Setting):
 
 
 @dataclass(frozen=True)
+class Notched(OneOf):
+    """One of some values that are in order, which a slider runs through."""
+
+
+@dataclass(frozen=True)
 class Ticks(Setting):
     """A setting that has any of some values, separated by spaces."""
 

@@ -1,0 +1,61 @@
+"""The table of a validation, with the training and the test measures side by side."""
+
+import math
+from collections.abc import Mapping
+
+from regstudio.export.phrasing import STATUS_WORDS
+from regstudio.export.sheets import Sheet
+from regstudio.export.theory import number
+from regstudio.optimizers.loop import Status
+from regstudio.studies.simulation.bias_variance import Repeats
+from regstudio.studies.splits import Measures, Validated
+
+MEASURES = {
+    "log_loss": "log loss",
+    "weighted_mse": "weighted MSE",
+    "mse": "MSE",
+    "r_squared": "R²",
+    "accuracy": "accuracy",
+    "auc": "AUC",
+}
+"""The label of each measure, in the order of display."""
+
+
+def validation_sheet(models: Mapping[str, Validated]) -> Sheet:
+    """Tabulate some models by name. The groups of the first come last, if they are fitted apart."""
+    first = next(iter(models.values()))
+    keys = [key for key in MEASURES if key in first.test]
+    has_folds = not math.isnan(first.std_error)
+    columns = [(key, side) for key in keys for side in ("Training", "Test")]
+    if len(keys) > 2:  # the table must fit across the window
+        columns = [(key, side) for key, side in columns if side == "Test" or key in keys[:2]]
+
+    def line(name: str, training: Measures, test: Measures, error: float) -> list[str | float]:
+        sides = {"Training": training, "Test": test}
+        values = [sides[side].get(key, math.nan) for key, side in columns]
+        return [name, *values[:2], *([error] if has_folds else []), *values[2:]]
+
+    titles = [f"{side} {MEASURES[key]}" for key, side in columns]
+    cells: list[list[str | float]] = [["Model", *titles[:2], *["SE"] * has_folds, *titles[2:]]]
+    for name, one in models.items():
+        if one.status is not Status.CONVERGED:
+            name += f" ({STATUS_WORDS[one.status].lower()})"
+        cells.append(line(name, one.training, one.test, one.std_error))
+    by = first.result.by
+    for level, sides in first.groups.items():
+        cells.append(line(f"{by and by.label}: {level}", *sides, math.nan))
+    return Sheet(cells)
+
+
+def errors_latex(validated: Validated) -> str:
+    """Typeset the training and the test error, for a lesson's formula."""
+    training, test = (
+        number(one[validated.criterion], 3) for one in (validated.training, validated.test)
+    )
+    return rf"\mathrm{{training{{:}}}}\ {training} \qquad \mathrm{{test{{:}}}}\ {test}"
+
+
+def repeats_latex(repeats: Repeats) -> str:
+    """Typeset the squared bias and the variance, for a lesson's formula."""
+    bias = number(repeats.squared_bias, 2)
+    return rf"\mathrm{{bias}}^2 = {bias} \quad \mathrm{{variance}} = {number(repeats.variance, 2)}"

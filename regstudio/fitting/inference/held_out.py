@@ -1,0 +1,174 @@
+"""A fit's model over rows that it has not seen, with everything that it learned left as it is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.data.table import Table
+from regstudio.expressions.evaluate import Scope, numbers
+from regstudio.expressions.tree import Operation
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.new_rows import (
+    Fault,
+    empty_cells,
+    first_reasons,
+    matched,
+    unseen_levels,
+)
+from regstudio.fitting.inference.scores import Outcomes
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
+from regstudio.models.factors import Category
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The rows of a table that a fit can be scored on. It may be the fit's own table."""
+
+    fit: Fit
+    model: Model
+    """The fit's model, whose frame is of those rows."""
+    unscored: dict[str, Mask]
+    """The other rows of the table, by the reason why they cannot be scored."""
+    has_weights: bool = True
+    """Whether the rows have the columns that the fit's weights are made from."""
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, fit: Fit, table: Table) -> "HeldOut":
+        """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
+        frame = fit.frame
+        scope = frame.scope_for(table)
+        theta = fit.objective.coordinates.theta_at(fit.point)
+        everywhere = replace(
+            frame,
+            table=table,
+            rows=np.arange(len(table)),
+            excluded=np.zeros(len(table), bool),
+            predictors=tuple(predictor.over(scope) for predictor in frame.predictors),
+            y=numbers(frame.response.node, scope),
+            weights=scope.repeat(1),
+        )
+        model = replace(fit.model, frame=everywhere)
+        fitted = model.fitted(theta)
+        has_weights = set(frame.weighting_columns) <= set(table.by_name)
+        if frame.weighting and has_weights:
+            values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
+            weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
+            model = replace(model, frame=replace(everywhere, weights=weights))
+
+        unscored = first_reasons(_faults(fit, model, scope, fitted), len(table))
+        is_scored = np.ones(len(table), bool)
+        for rows in unscored.values():
+            is_scored &= ~rows
+        return cls(fit, model.take(np.flatnonzero(is_scored)), unscored, has_weights)
+
+    @classmethod
+    def training(cls, fit: Fit) -> "HeldOut":
+        """Return the fit's own rows, to be scored in the same way."""
+        return cls(fit, fit.model, {})
+
+    @property
+    def frame(self) -> ModelFrame:
+        """The rows that are scored."""
+        return self.model.frame
+
+    def thinned(self, most: int) -> "HeldOut":
+        """Return a seeded choice of the rows, if there are more than `most`."""
+        if len(self.frame) <= most:
+            return self
+        places: Indices = np.sort(np.random.default_rng(0).choice(len(self.frame), most, False))
+        return replace(self, model=self.model.take(places))
+
+    def theta_at(self, position: float) -> Floats:
+        """Return θ at a position along the fit's run, with 0 for a redundant parameter."""
+        return self.fit.objective.coordinates.theta_at(self.fit.point_at(position))
+
+    @np.errstate(all="ignore")
+    def outcomes(self, position: float | None = None) -> Outcomes:
+        """Return what the fit makes of each row, at a position along its run or else at the end."""
+        model = self.model
+        frame = model.frame
+        theta = self.theta_at(self.fit.trace.last if position is None else position)
+        mean = model.fitted(theta) if model.family.has_mean else None
+        is_by_likelihood = model.by_likelihood and not model.by_squares
+        has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
+        return Outcomes(
+            frame.y,
+            frame.frequencies,
+            precisions=frame.weights if has_precisions and not is_by_likelihood else None,
+            mean=None if frame.classes and is_by_likelihood else mean,
+            log_likelihoods=(
+                model.log_likelihood.values(theta) if frame.classes or is_by_likelihood else None
+            ),
+            probabilities=np.array([1 - mean, mean])
+            if frame.classes and mean is not None
+            else None,
+            is_by_likelihood=is_by_likelihood,
+        )
+
+    @np.errstate(all="ignore")
+    def loss_at(self, position: float) -> float:
+        """Return the fit's own loss on these rows, on the scale of its run and with no penalty."""
+        outcomes = self.outcomes(position)
+        per_row = outcomes.error * (2 if outcomes.is_by_likelihood else 1)
+        objective = np.array(per_row * self.fit.frame.observations)
+        return float(self.fit.loss.given(objective, self.theta_at(position)))
+
+
+def grouping_of(fit: Fit) -> list[Category]:
+    """Return the groups that a fit is of, or is one of. There are none without `by`."""
+    frame = fit.frame
+    if frame.within:
+        return [frame.within.groups]
+    return [frame.sharing.groups] if frame.sharing else []
+
+
+def scorable(fit: Fit, table: Table) -> Table:
+    """Return a user's table with the columns that scoring needs, named as the fitted ones are."""
+    frame = fit.frame
+    needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
+    if frame.has_frequencies:  # without them, a row of 100 cases would count as one
+        needed += frame.weighting_columns
+    return matched(frame, table, needed, frame.weighting_columns)
+
+
+def own_rows(fit: Fit, table: Table) -> Table:
+    """Return those rows of a table that are of a fit's group, or all if it is not one group's."""
+    within = fit.frame.within
+    if within is None:
+        return table
+    codes = within.groups.codes(fit.frame.scope_for(table))
+    return table.take(np.flatnonzero(codes == within.code))
+
+
+def predictor_faults(fit: Fit, table: Table) -> Iterator[Fault]:
+    """Yield the rows whose predictors or group the fit has no value for, with the reasons."""
+    frame = fit.frame
+    scope = frame.scope_for(table)
+    groups = grouping_of(fit)
+    yield from empty_cells(table, [*frame.statement.predictors, *(one.label for one in groups)])
+    yield from unseen_levels([*groups, *frame.categories], scope)
+    for category, codes in frame.absent_levels.items():
+        reason = f"its group has no row with that {category.label}"
+        yield reason, np.isin(category.codes(scope), codes)
+
+
+def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fault]:
+    frame = model.frame
+    label = frame.response.label
+    yield from predictor_faults(fit, frame.table)
+    yield from empty_cells(frame.table, frame.statement.columns)
+    if frame.classes:
+        assert isinstance(frame.response.node, Operation)
+        yield from unseen_levels([Category(frame.response.node.operands[0], frame.classes)], scope)
+    yield f"{label} is undefined", ~np.isfinite(frame.y)
+    support = model.family.support
+    yield f"{label} is outside the distribution's range", ~support.contains(frame.y)
+    if frame.weighting:
+        yield f"{frame.weighting.quantity.label} gives no weight", ~np.isfinite(frame.weights)
+    # A density of 0 is a fault of the fit, which its score has to show.
+    is_undefined = ~np.isfinite(fitted) if model.family.has_mean else np.isnan(fitted)
+    yield "the model is undefined there", is_undefined

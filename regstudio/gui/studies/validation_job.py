@@ -1,0 +1,187 @@
+"""What the Validate page computes in the background, and what it shows of that."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from regstudio.charts.chart import ChartAnimation, still
+from regstudio.charts.registry import PlotSeries, plays, prepare
+from regstudio.charts.validation_plots import (
+    confusion_chart,
+    errors_by_complexity,
+    fit_animation,
+    least_test_error,
+    repeats_chart,
+)
+from regstudio.export.validation import MEASURES, errors_latex, repeats_latex, validation_sheet
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import counted
+from regstudio.fitting.result import FitResult
+from regstudio.gui.studies.job import StudyOutput, paced
+from regstudio.optimizers.trace import position_of
+from regstudio.project.fit_edits import in_effect, with_options
+from regstudio.project.project import Project
+from regstudio.studies.complexity import Complexity
+from regstudio.studies.simulation.bias_variance import Repeats, repeats_of
+from regstudio.studies.splits import MAX_ROWS, Division, Validated
+
+
+class Drawn(NamedTuple):
+    """A validated model, with the plot of its fit to the first part's training rows."""
+
+    validated: Validated
+    series: PlotSeries
+    animation: ChartAnimation | None
+    repeats: Repeats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The project's own model, and those of other complexities that have been validated so far."""
+
+    description: str
+    own: Drawn
+    losses: ChartAnimation | None
+    """The training and the test loss along its run, if that is one to watch."""
+    complexity: Complexity | None
+    others: Mapping[float, Drawn] = field(default_factory=dict)
+    failures: Mapping[float, str] = field(default_factory=dict)
+    """Why each of the other models that has no fit has none."""
+
+    @property
+    def best_step(self) -> int | None:
+        """The step of the run with the least test loss."""
+        losses = self.own.series.plot_data.held_out_losses
+        return losses.least()[0] if self.losses and losses else None
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationJob:
+    """The validation of a project's current fit, and of the same request at other complexities."""
+
+    project: Project
+    result: FitResult
+    group: str
+    """The level of the group in focus."""
+    divide: Callable[[], Division]
+    complexity: Complexity | None
+    seed: int = 0
+    repeats: bool = False
+    """Whether each complexity is also fitted to data sets that are drawn from the result."""
+
+    def outputs(self, progress: Progress) -> Iterator[StudyOutput]:
+        """Yield the findings on the project's own model, and again as others are added to them."""
+        division = self.divide()
+        if division.test_table is division.table:
+            validated = division.validate(in_effect(self.project.spec), progress, self._stop)
+        else:
+            validated = division.scored([self.result])
+        series = PlotSeries.of(validated.result, self.group)
+        own = Drawn(validated, series, fit_animation(series, series))
+        is_watched = plays(series.plot_data.fit) and len(division.parts) == 1
+        losses = prepare("loss", series, {}).animation if is_watched else None
+        description = _description(self.project, division, self.result)
+        findings = Findings(description, own, losses, self.complexity)
+        yield StudyOutput(result=findings)
+        for more in paced(self._with_each_complexity(findings, division, progress)):
+            yield StudyOutput(result=more)
+
+    @property
+    def _stop(self) -> int | None:
+        return self.project.fits[self.project.current].stop
+
+    def _with_each_complexity(
+        self, findings: Findings, division: Division, progress: Progress
+    ) -> Iterator[Findings]:
+        if (complexity := self.complexity) is None:
+            return
+        for number, value in enumerate(complexity.options):
+            progress.report(f"Trying {complexity.name_of(value)}", number / len(complexity.options))
+            try:
+                drawn = self._tried(complexity, value, findings.own, division, progress.nested())
+                findings = replace(findings, others={**findings.others, value: drawn})
+            except InputError as error:
+                findings = replace(findings, failures={**findings.failures, value: str(error)})
+            yield findings
+
+    def _tried(
+        self,
+        complexity: Complexity,
+        value: float,
+        own: Drawn,
+        division: Division,
+        progress: Progress,
+    ) -> Drawn:
+        """Validate the very request that adopting a complexity would make, at its minimum."""
+        spec = in_effect(with_options(self.project, **complexity.options[value]).spec)
+        drawn = own
+        if not (
+            value == complexity.own and self.result.fit.model.is_automatic and self._stop is None
+        ):
+            validated = division.validate(spec.run_by("auto"), progress)
+            series = PlotSeries.of(validated.result, self.group)
+            drawn = Drawn(validated, series, fit_animation(series, own.series))
+        if not self.repeats:
+            return drawn
+        repeats = repeats_of(self.result.fit, spec.run_by("auto"), self.seed, progress)
+        return drawn._replace(repeats=repeats)
+
+
+def output_of(findings: Findings, chosen: float | None) -> StudyOutput:
+    """Return the charts and the table, with the model of a chosen complexity or else the own."""
+    own = findings.own
+    complexity = findings.complexity
+    shown = own if chosen is None else findings.others.get(chosen, own)
+    trace = own.series.plot_data.fit.trace
+    animations: dict[str, ChartAnimation] = {}
+
+    def by_step(animation: ChartAnimation) -> ChartAnimation:
+        return lambda step: animation(position_of(trace.steps, step))
+
+    if shown.animation and shown is own and findings.losses:
+        animations["fit"] = by_step(shown.animation)
+    elif shown.animation:
+        animations["fit"] = still(shown.animation(shown.series.plot_data.fit.trace.last))
+    if findings.losses:
+        animations["steps"] = by_step(findings.losses)
+    if (counts := shown.validated.confusion) is not None:
+        classes = shown.validated.result.fit.frame.classes
+        animations["confusion"] = still(confusion_chart(counts, classes or ()))
+
+    models = {"This model": own.validated}
+    latex = errors_latex(shown.validated)
+    remarks = [findings.description, shown.validated.remark]
+    if complexity:
+        tried = {value: one.validated for value, one in findings.others.items()}
+        label = MEASURES[own.validated.criterion]
+        marked = complexity.own if chosen is None else chosen
+        animations["degrees"] = still(errors_by_complexity(complexity, tried, marked, label))
+        if marked in tried:
+            if repeats := findings.others[marked].repeats:
+                animations["repeats"] = still(repeats_chart(repeats, own.series.plot_data))
+                latex = repeats_latex(repeats)
+            models[f"On the slider: {complexity.name_of(marked)}"] = tried[marked]
+        elif marked is not None and marked in findings.failures:
+            remarks.append(f"With {complexity.name_of(marked)}: {findings.failures[marked]}")
+        if (best := least_test_error(tried)) is not None:
+            models[f"Least test error: {complexity.name_of(best)}"] = tried[best]
+    message = " ".join(filter(None, remarks))
+    steps = trace.steps if findings.losses else None
+    return StudyOutput(animations, validation_sheet(models), message, findings, steps, latex=latex)
+
+
+def _description(project: Project, division: Division, result: FitResult) -> str:
+    training, test = map(len, division.parts[0])
+    if division.test_table is not division.table and project.test:
+        name = project.test.name
+        return f"Fitted to {counted(training, 'row')}, and tested on the {test:,} of {name}."
+    text = f"Fitted to {counted(training, 'row')}, and tested on the {test:,} that were set aside."
+    if division.parts[1:]:
+        text = (
+            f"{training + test:,} rows are dealt into {len(division.parts)} folds, and each fold "
+            "is tested on the fit to the others. The first of those fits is drawn."
+        )
+    if result.rows > MAX_ROWS:
+        text += f" The rows are a seeded choice of the {result.rows:,}."
+    return text

@@ -1,0 +1,87 @@
+"""The ways to make a request more or less flexible, each as a row of requests that differ in it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regstudio.expressions.tree import Call, Name, Node, Number, names
+from regstudio.fitting.inference.prediction import continuous_predictors
+from regstudio.fitting.result import FitResult
+from regstudio.models.editing import unwrapped, with_form, without_columns
+from regstudio.models.terms import Formula
+
+MAX_DEGREE = 12
+MAX_PREDICTORS = 30
+"""The most predictors whose degree is offered."""
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Complexity:
+    """One number that decides how closely a model can follow its rows."""
+
+    key: str
+    title: str
+    """What the number is, as an axis is labeled."""
+    template: str
+    """How one of its values is named, such as `degree {}`."""
+    options: Mapping[float, Options]
+    """The options of the request that has each value, in rising order of the values."""
+    own: float | None
+    """The value that the fit itself has, if it is one of these requests."""
+    is_log: bool = False
+
+    def name_of(self, value: float) -> str:
+        """Return the name of the model with a value."""
+        return self.template.format(f"{value:.3g}")
+
+
+def complexities_of(result: FitResult) -> dict[str, Complexity]:
+    """Return what can be varied of a result's request, by key, with the most telling first."""
+    return {one.key: one for source in SOURCES for one in source(result)}
+
+
+def _degrees(result: FitResult) -> Iterator[Complexity]:
+    """Vary the degree of each numeric predictor. An equation is set beside polynomials."""
+    fit = result.fit
+    frame = fit.frame.ungrouped
+    if not fit.family.has_mean:
+        return
+    statement = frame.statement
+    formula = statement if isinstance(statement, Formula) else Formula(statement.response)
+    rows = (result.whole or frame).rows
+    for column in continuous_predictors(fit)[:MAX_PREDICTORS]:
+        base, own = _as_polynomial(formula, column)
+        values = np.unique(frame.table.by_name[column].values[rows[:10_000]])
+        options = {}
+        for degree in range(max(min(MAX_DEGREE, len(values) - 1), own or 0) + 1):
+            changed = _of_degree(formula, column, base, degree)
+            if changed.terms or changed.intercept:
+                options[float(degree)] = {"model": str(changed)}
+        title = f"Degree of {column}" if formula is statement else f"Polynomial in {column}"
+        yield Complexity(f"degree:{column}", title, "degree {}", options, own)
+
+
+def _as_polynomial(formula: Formula, column: str) -> tuple[Node, int | None]:
+    """Return what a column's powers are to be of, such as log(x), and the degree that it has."""
+    match [factor for factor in formula.factors if names(factor) == [column]]:
+        case [Call("poly", (base, Number(degree))) | Call("poly", (base,), ((_, Number(degree)),))]:
+            return base, int(degree)
+        case [factor]:
+            return factor, 1
+    return Name(column), None
+
+
+def _of_degree(formula: Formula, column: str, base: Node, degree: int) -> Formula:
+    if degree == 0:
+        return without_columns(formula, [column])
+    if degree == 1:
+        return with_form(formula, column, base)
+    return with_form(formula, column, Call("poly", (unwrapped(base), Number(float(degree)))))
+
+
+SOURCES = (_degrees,)
+"""The functions that find each kind of complexity in a result."""
