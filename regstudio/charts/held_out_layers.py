@@ -18,7 +18,7 @@ from regstudio.fitting.inference.held_out import HeldOut
 TRAINING: Color = "path"
 TEST: Color = 2
 LEGEND = (("training rows", TRAINING), ("test rows", TEST))
-KEY = "diamonds: test rows, which are not fitted"
+KEY = "diamonds: test rows"
 RUG_HEIGHT = 0.03
 """The share of a density's axis at which the test rows stand."""
 
@@ -101,9 +101,7 @@ def _beside_the_loss(
     if not fit.is_running:
         step, least = losses.least()
         ahead.append(Points(np.array([step]), np.array([least]), "text", hollow=True, size=2))
-        caption = captioned(
-            f"ring: the least test loss, {short(least, 3)} at step {step:,}", caption
-        )
+        caption = captioned(f"least: {short(least, 3)} at step {step:,}", caption)
     y_axis = _reaching(animation(0).y, whole[1])
 
     def chart_at(position: float) -> Chart:

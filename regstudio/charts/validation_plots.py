@@ -30,8 +30,8 @@ from regstudio.studies.complexity import Complexity
 from regstudio.studies.simulation.bias_variance import Repeats
 from regstudio.studies.splits import Validated
 
-MAX_RISE = 1e4
-"""How many times the least test error the axis of the errors may reach."""
+MAX_RISE = 100
+"""The factor by which the axis reaches above and below the least test error, at most."""
 
 
 def fit_animation(series: PlotSeries, like: PlotSeries) -> ChartAnimation | None:
@@ -75,12 +75,12 @@ def errors_by_complexity(
     y_axis = _error_axis(label, training, test)
 
     layers: list[Layer] = []
-    remarks = ["ring: the least test error"]
+    remarks = ["ring: the least"]
     if chosen is not None:
         layers.append(Line(np.full(2, chosen), np.array(y_axis.limits), "fit", 2, 0.6))
     if np.isfinite(reach).any():
         layers.append(Band(x, np.maximum(test - reach, y_axis.limits[0]), test + reach, TEST))
-        remarks.append("band: ± 1 standard error")
+        remarks.append("band: ± 1 SE")
     for errors, color in ((training, TRAINING), (test, TEST)):
         layers.append(Line(x, errors, color, 2))
         layers.append(Points(x[~is_unfinished], errors[~is_unfinished], color))
@@ -148,5 +148,5 @@ def _error_axis(label: str, training: Floats, test: Floats) -> Axis:
     if not errors.size or errors.min() < 0 or errors.max() < 8 * errors.min():
         return Axis(label, limits_of(errors))
     least = np.min(test, initial=errors.max(), where=test > 0)
-    shown = np.clip(errors, least / MAX_RISE, least * MAX_RISE)
+    shown = np.clip(errors, least / MAX_RISE, np.nanmax([*training, least * MAX_RISE]))
     return Axis(label, limits_of(shown, log=True), log=True)

@@ -25,7 +25,6 @@ from regstudio.studies.race import optimizer_entries, race, rate_entries
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
-from regstudio.studies.validation import Split
 
 
 @pytest.fixture
@@ -268,19 +267,6 @@ def comparison_chart():
     def draw(data, models):
         results = {model: _analyzed(data, model, {}) for model in models}
         return comparison_plots.overlay_chart(models[0], results)
-
-    return draw
-
-
-@pytest.fixture
-def split_charts():
-    """The training and test errors by step, and by degree."""
-
-    def draw(data, model, fit_options, share):
-        split = Split(_analyzed(data, model, fit_options).fit, share, 0)
-        _, by_step = split.by_step(Progress())
-        by_degree = comparison_plots.errors_by_degree(*split.by_degree(Progress()))
-        return comparison_plots.errors_by_step(by_step, ""), by_degree
 
     return draw
 

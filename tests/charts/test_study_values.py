@@ -1,6 +1,5 @@
 """The charts of races, many starts, simulations, comparisons and test splits."""
 
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -210,46 +209,3 @@ def test_a_comparison_of_distributions_draws_each_density(trial, comparison_char
     for model, peer in peers.items():
         (curve,) = layers(drawn, Line, color=dict(drawn.legend)[model])
         assert_allclose(curve.y, peer.pdf(curve.x), atol=1e-6)
-
-
-def test_a_split_has_the_errors_of_fits_to_its_training_rows(
-    trial, split_charts, layers, descent, descend
-):
-    data = trial[30:60].reset_index()
-    by_step, by_degree = split_charts(data, "y ~ x", descent, 0.1)
-
-    def line(chart, label):
-        (found,) = layers(chart, Line, color=dict(chart.legend)[label])
-        return found
-
-    # The three test rows are the only three that explain the test error of a constant.
-    triples = np.array(list(combinations(range(30), 3)))
-    held = data.y.to_numpy()[triples]
-    means = (data.y.sum() - held.sum(axis=1, keepdims=True)) / 27
-    errors = np.mean((held - means) ** 2, axis=1)
-    (chosen,) = triples[np.isclose(errors, line(by_degree, "test rows").y[0], rtol=1e-10)]
-    parts = {"training rows": data.drop(chosen), "test rows": data.loc[chosen]}
-
-    training = parts["training rows"]
-    path, _ = descend(training, descent)
-    charts = [
-        (by_step, "Step", [Polynomial(theta) for theta in path]),
-        (
-            by_degree,
-            "Degree of the polynomial in x",
-            [Polynomial.fit(training.x, training.y, degree) for degree in range(11)],
-        ),
-    ]
-    for drawn, along, fits in charts:
-        assert (drawn.x.label, drawn.y.label) == (along, "MSE")
-        mse = {
-            label: [np.mean((rows.y - fit(rows.x)) ** 2) for fit in fits]
-            for label, rows in parts.items()
-        }
-        for label, expected in mse.items():
-            assert_allclose(line(drawn, label).x, np.arange(len(fits)))
-            assert_allclose(line(drawn, label).y, expected, rtol=1e-6)
-        (ring,) = layers(drawn, Points, hollow=True)
-        assert_allclose([*ring.x, *ring.y], [np.argmin(mse["test rows"]), min(mse["test rows"])])
-    best = {label: np.argmin(line(by_degree, label).y) for label in parts}
-    assert best["test rows"] != best["training rows"], "The data must tell the two minima apart."

@@ -57,7 +57,7 @@ def test_fits_are_kept_overlaid_compared_and_deleted(user, study):
     assert "its response is z, not y" in user.sees(page)
     user.keys("Ctrl+Z")
     user.show_tab("Validate")
-    assert "45 training rows and 15 test rows" in user.sees()
+    assert "Fitted to 45 rows, and tested on the 15" in user.sees()
     user.keys("Ctrl+1")
     user.menu("Fit", "Overlay", "Line")
     assert legend(user) == []

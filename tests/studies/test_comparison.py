@@ -10,7 +10,7 @@ from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.comparison import compare
 from regstudio.studies.nesting import Nesting, nesting
-from regstudio.studies.validation import Split, cross_validated
+from regstudio.studies.validation import cross_validated
 
 
 @pytest.fixture
@@ -151,19 +151,3 @@ def test_cross_validation(result, study, options, formula):
     assert cross_validated(result("y ~ x", **options), 3, Progress()) == pytest.approx(
         np.mean(np.square(errors))
     )
-
-
-def test_a_split_by_step_and_by_degree(result, study):
-    split = Split(result("y ~ x").fit, 0.25, 4)
-    training, test = study.iloc[split.training], study.iloc[split.test]
-    assert len(test) == 15 and not {*training.index} & {*test.index}
-    _, by_degree = split.by_degree(Progress())
-    for degree, *found in zip(*by_degree, strict=True):
-        curve = np.polynomial.Polynomial.fit(training.x, training.y, int(degree))
-        assert found == pytest.approx(
-            [np.mean((one.y - curve(one.x)) ** 2) for one in (training, test)]
-        )
-    run, by_step = split.by_step(Progress())
-    assert by_degree.along.tolist() == [*range(11)] and run.steps > 5
-    assert by_step.training == pytest.approx(run.trace.losses)
-    assert by_step.test[-1] == pytest.approx(by_degree.test[1], rel=1e-5)

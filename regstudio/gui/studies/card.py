@@ -1,7 +1,7 @@
 """The titled parts of a study's page."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.export.figure_content import FigureContent
@@ -34,8 +34,12 @@ class Card(QFrame):
         layout = column(self._top, *parts, margin=4, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.add_below = layout.addLayout
-        """Adds a layout of controls under the card's parts."""
+        self._parts = layout
+
+    def add_below(self, layout: QLayout) -> None:
+        """Put some controls under the card's parts."""
+        layout.setContentsMargins(6, 2, 4, 2)
+        self._parts.addLayout(layout)
 
     def hasHeightForWidth(self) -> bool:
         """Return False, so that the card's contents do not decide its height in the grid."""

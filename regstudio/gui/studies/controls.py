@@ -54,12 +54,17 @@ class Control(QWidget):
         # The body is what hides, because to show a control that has no parent opens a window.
         self._content = QWidget()
         self._content.setLayout(self._body)
-        self.setLayout(column(self._content))
+        self._parts = column(self._content, spacing=4)
+        self.setLayout(self._parts)
         if setting.tip:
             self.setToolTip(tooltip(setting.tip))
         settings.changed.connect(self._refresh)
         settings.adapted.connect(self._refresh)
         self._refresh()
+
+    def add_below(self, layout: QLayout) -> None:
+        """Put something that belongs with the setting under its control."""
+        self._parts.addLayout(layout)
 
     def _build(self, title: str) -> QLayout:
         """Make the widgets, and return their layout."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QLayout, QPushButton
+from PySide6.QtWidgets import QPushButton
 
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
@@ -16,7 +16,7 @@ from regstudio.gui.studies.job import Job, StudyOutput
 from regstudio.gui.studies.page import StudyPage, page_settings
 from regstudio.gui.studies.settings import Notched, OneOf, Switch, Typed
 from regstudio.gui.studies.validation_job import Findings, ValidationJob, output_of
-from regstudio.gui.widgets.basic import button, row
+from regstudio.gui.widgets.basic import button, column, row
 from regstudio.project.fit_edits import with_engine
 from regstudio.project.project import Project
 from regstudio.project.saved_fit_edits import stopped_at
@@ -71,14 +71,14 @@ class SplitPage(StudyPage):
         self.file_button = button("Choose a test file…", partial(ask, "test_file"))
         self.remove_button = button("Remove the test file", partial(ask, "remove_test_file"))
         self.descent_button = button("Watch a descent", self._descend)
-        for one in (self.file_button, self.remove_button, self.descent_button):
-            self.buttons.addWidget(one)
+        self.controls["source"].add_below(column(self.file_button, self.remove_button, spacing=4))
+        self.buttons.addWidget(self.descent_button)
         self.adopt_button = button("Adopt", self._adopt, "primary")
         self.step_button = button("Take the best step", self._take_the_best_step, "primary")
         slider = row(self.controls["complexity"], self.adopt_button)
         slider.setStretch(0, 1)
-        self._add_below("degrees", slider)
-        self._add_below("steps", row(None, self.step_button))
+        self.cards["degrees"].add_below(slider)
+        self.cards["steps"].add_below(row(None, self.step_button))
         card = self.cards["degrees"]
         assert isinstance(card, ChartCard)
         card.view.dragged.connect(self._slide_to)
@@ -171,10 +171,6 @@ class SplitPage(StudyPage):
             self.values["complexity"] = repr(min(complexity.options, key=distance))
 
     # The buttons
-
-    def _add_below(self, key: str, layout: QLayout) -> None:
-        layout.setContentsMargins(6, 2, 4, 2)
-        self.cards[key].add_below(layout)
 
     def _show_buttons(self) -> None:
         project = self._document.project

@@ -131,44 +131,50 @@ class ValidationJob:
 def output_of(findings: Findings, chosen: float | None) -> StudyOutput:
     """Return the charts and the table, with the model of a chosen complexity or else the own."""
     own = findings.own
-    complexity = findings.complexity
     shown = own if chosen is None else findings.others.get(chosen, own)
-    trace = own.series.plot_data.fit.trace
-    animations: dict[str, ChartAnimation] = {}
-
-    def by_step(animation: ChartAnimation) -> ChartAnimation:
-        return lambda step: animation(position_of(trace.steps, step))
-
-    if shown.animation and shown is own and findings.losses:
-        animations["fit"] = by_step(shown.animation)
-    elif shown.animation:
-        animations["fit"] = still(shown.animation(shown.series.plot_data.fit.trace.last))
-    if findings.losses:
-        animations["steps"] = by_step(findings.losses)
-    if (counts := shown.validated.confusion) is not None:
-        classes = shown.validated.result.fit.frame.classes
-        animations["confusion"] = still(confusion_chart(counts, classes or ()))
-
+    animations = _charts_of(shown, findings)
     models = {"This model": own.validated}
     latex = errors_latex(shown.validated)
     remarks = [findings.description, shown.validated.remark]
-    if complexity:
+
+    if complexity := findings.complexity:
         tried = {value: one.validated for value, one in findings.others.items()}
         label = MEASURES[own.validated.criterion]
         marked = complexity.own if chosen is None else chosen
         animations["degrees"] = still(errors_by_complexity(complexity, tried, marked, label))
-        if marked in tried:
-            if repeats := findings.others[marked].repeats:
-                animations["repeats"] = still(repeats_chart(repeats, own.series.plot_data))
-                latex = repeats_latex(repeats)
+        if marked in tried and tried[marked] is not own.validated:
             models[f"On the slider: {complexity.name_of(marked)}"] = tried[marked]
-        elif marked is not None and marked in findings.failures:
+        if marked is not None and marked in findings.failures:
             remarks.append(f"With {complexity.name_of(marked)}: {findings.failures[marked]}")
+        if marked in tried and (repeats := findings.others[marked].repeats):
+            animations["repeats"] = still(repeats_chart(repeats, own.series.plot_data))
+            latex = repeats_latex(repeats)
         if (best := least_test_error(tried)) is not None:
             models[f"Least test error: {complexity.name_of(best)}"] = tried[best]
+
     message = " ".join(filter(None, remarks))
-    steps = trace.steps if findings.losses else None
+    steps = own.series.plot_data.fit.trace.steps if findings.losses else None
     return StudyOutput(animations, validation_sheet(models), message, findings, steps, latex=latex)
+
+
+def _charts_of(shown: Drawn, findings: Findings) -> dict[str, ChartAnimation]:
+    """Return the charts of one model. Only the project's own has a run that is played."""
+    steps = findings.own.series.plot_data.fit.trace.steps
+    fit = shown.series.plot_data.fit
+
+    def by_step(animation: ChartAnimation) -> ChartAnimation:
+        return lambda step: animation(position_of(steps, step))
+
+    animations = {}
+    if findings.losses:
+        animations["steps"] = by_step(findings.losses)
+    if shown.animation and findings.losses and shown is findings.own:
+        animations["fit"] = by_step(shown.animation)
+    elif shown.animation:
+        animations["fit"] = still(shown.animation(fit.trace.last))
+    if (counts := shown.validated.confusion) is not None:
+        animations["confusion"] = still(confusion_chart(counts, fit.frame.classes or ()))
+    return animations
 
 
 def _description(project: Project, division: Division, result: FitResult) -> str:

@@ -1,4 +1,4 @@
-"""The bias and the variance of a model's curve, over data sets that are drawn from a known truth."""
+"""The bias and the variance of a model's curve, over data sets drawn from a known truth."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -1,0 +1,127 @@
+"""Scores on other rows, against scikit-learn's metrics and scipy's densities."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+import regstudio
+
+
+@pytest.fixture
+def parts(responses):
+    return responses[:40], responses[40:].reset_index(drop=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("y ~ poly(x, 2) + I(z - mean(z)) + g", {}),
+        ("y ~ x + z", {"method": "gd", "max_steps": 5}),
+        ("y ~ x + z", {"by": "g"}),
+        ("y ~ x + z", {"by": "g", "shared": ["x"]}),
+        ("decay = a*exp(-k*x) + c", {"method": "mle"}),
+    ],
+)
+def test_squared_errors(parts, model, options):
+    training, test = parts
+    result = regstudio.fit(training, model, **options)
+    observed = test[model.split()[0]]
+    predicted = result.predict(test).fit
+    assert result.score(test) == pytest.approx(
+        {
+            "n": 20,
+            "mse": metrics.mean_squared_error(observed, predicted),
+            "r_squared": metrics.r2_score(observed, predicted),
+        }
+    )
+
+
+@pytest.mark.parametrize("weights", [None, "n + 1"])
+def test_two_classes(parts, weights):
+    training, test = (part.assign(hit=np.where(part.hit, "yes", "no")) for part in parts)
+    result = regstudio.fit(training, "hit ~ x + z", family="binomial", event="no", weights=weights)
+    chance = result.predict(test).fit
+    observed = test.hit == "no"
+    counts = {"sample_weight": test.n + 1 if weights else None}
+    assert result.score(test) == pytest.approx(
+        {
+            "n": 20,
+            "log_loss": metrics.log_loss(observed, chance, **counts),
+            "accuracy": metrics.accuracy_score(observed, chance >= 0.5, **counts),
+            "auc": metrics.roc_auc_score(observed, chance, **counts),
+        }
+    )
+    assert np.isnan(result.score(test[test.hit == "yes"])["auc"])
+
+
+def test_a_likelihood_is_scored_by_its_own_family(parts):
+    training, test = parts
+    counts = regstudio.fit(training, "n ~ x", family="poisson")
+    expected = -stats.poisson.logpmf(test.n, counts.predict(test).fit).mean()
+    assert counts.score(test)["log_loss"] == pytest.approx(expected)
+    density = stats.norm(training.z.mean(), training.z.std(ddof=0))
+    assert regstudio.fit(training, "z ~ normal()").score(test) == pytest.approx(
+        {"n": 20, "log_loss": -density.logpdf(test.z).mean()}
+    )
+
+
+def test_weights_give_a_second_error_where_the_rows_have_them(parts):
+    training, test = parts
+    result = regstudio.fit(training, "y ~ x", weights="w")
+    squares = (test.y - result.predict(test).fit) ** 2
+    assert result.score(training)["weighted_mse"] == pytest.approx(result.statistics["mse"])
+    assert result.score(test)["weighted_mse"] == pytest.approx((test.w * squares).mean())
+    bare = result.score(test[["x", "y"]])
+    assert "weighted_mse" not in bare
+    assert bare["mse"] == pytest.approx(squares.mean())
+
+
+@pytest.mark.parametrize(
+    ("model", "by"), [("y ~ log(x) + g", None), ("y ~ log(x)", "g")], ids=["a term", "groups"]
+)
+def test_rows_that_cannot_be_scored_are_counted_and_named(parts, model, by):
+    training, test = parts
+    result = regstudio.fit(training, model, by=by)
+    spoiled = test.astype({"x": object})
+    spoiled.loc[0, "y"] = np.nan
+    spoiled.loc[1, "g"] = "new"
+    spoiled.loc[2, "x"] = -1
+    spoiled.loc[3, "x"] = "broken"
+    with pytest.warns(UserWarning, match="4 rows could not be scored") as caught:
+        score = result.score(spoiled)
+    for words in ("y is empty (row 1)", "g is new (row 2)", "there (row 3)", "number (row 4)"):
+        assert words in str(caught[0].message)
+    assert score == pytest.approx(result.score(test[4:]))
+    with pytest.raises(regstudio.InputError, match="no column g"):
+        result.score(test[["x", "y"]])
+    with pytest.raises(regstudio.InputError, match="no row to score"):
+        result.score(spoiled[:2])
+
+
+def test_a_third_class_is_not_taken_for_the_other_one(parts):
+    training, test = parts
+    result = regstudio.fit(training, "h ~ x", family="binomial")
+    test.loc[4, "h"] = "maybe"
+    with pytest.warns(UserWarning, match=r"h is maybe \(row 5\)"):
+        assert result.score(test)["n"] == 19
+
+
+def test_rows_outside_the_condition_are_scored_with_a_warning(responses):
+    result = regstudio.fit(responses, "y ~ x", where='h == "no"')
+    others = responses[responses.h == "yes"]
+    with pytest.warns(UserWarning, match="does not hold"):
+        assert result.score(others)["n"] == len(others)
+
+
+def test_the_tables_of_a_result(responses):
+    result = regstudio.fit(responses, "y ~ x", by="g")
+    listed = pd.DataFrame(result.to_dict()["parameters"]).set_index("name")
+    pd.testing.assert_frame_equal(result.parameters, listed)
+    assert result.statistics["mse"] == result.to_dict()["statistics"]["mse"]
+    for level, rows in responses.groupby("g"):
+        line = stats.linregress(rows.x, rows.y)
+        found = result.groups.loc[level, ["n", "x", "x_std_error", "r_squared"]].tolist()
+        assert found == pytest.approx([len(rows), line.slope, line.stderr, line.rvalue**2])
+    assert regstudio.fit(responses, "y ~ x").groups.empty
