@@ -33,6 +33,7 @@ from regstudio.optimizers.loop import Status
 STATUS_WORDS = {
     Status.RUNNING: "Running",
     Status.CONVERGED: "Converged",
+    Status.TRAINED: "Trained",
     Status.MAX_STEPS: "Not converged",
     Status.CANCELLED: "Stopped",
     Status.DIVERGED: "Diverged",
@@ -180,7 +181,7 @@ def outcome_text(result: FitResult) -> str:
 def group_status_text(group: GroupResult) -> str:
     """Say in a word how one group fared."""
     notes = group.summary.notes if group.summary else []
-    is_doubtful = group.status is Status.CONVERGED and any(map(is_doubt, notes))
+    is_doubtful = group.status.is_success and any(map(is_doubt, notes))
     return "Doubtful" if is_doubtful else STATUS_WORDS[group.status]
 
 
@@ -188,8 +189,10 @@ def _ending_text(result: FitResult) -> str:
     """Return the status of a result's run, or how many separate groups converged."""
     if result.whole is None:
         return status_text(result.fit)
-    count = sum(group.status is Status.CONVERGED for group in result.groups)
+    count = sum(group.status.is_success for group in result.groups)
     verb = "Solved" if result.fit.closed_form and not result.fit.model.is_watched else "Converged"
+    if result.fit.frame.network:
+        verb = STATUS_WORDS[Status.TRAINED]
     groups = counted(len(result.groups), "group")
     if result.converged:
         return f"{verb} in {groups}"

@@ -95,8 +95,8 @@ class Fit:
 
     @property
     def converged(self) -> bool:
-        """Whether the run ended at a verified minimum."""
-        return self.status is Status.CONVERGED
+        """Whether the run ended at a verified minimum, or a network's loss leveled off."""
+        return self.status.is_success
 
     @property
     def steps(self) -> int:
@@ -242,7 +242,7 @@ class Fit:
     @lazy
     def uncertainty(self) -> Uncertainty | None:
         """The covariance of the estimates. Only a verified minimum has one."""
-        if not self.converged:
+        if self.status is not Status.CONVERGED:
             return None
         return uncertainty_of(self.loss, self.best)
 
@@ -262,7 +262,7 @@ class Fit:
         A plot that is framed by the minimum stays as it is, however far the run gets.
         """
         is_short_of_it = self.status not in (Status.CONVERGED, Status.NO_OPTIMUM)
-        if self.closed_form or not (is_short_of_it and self.model.is_watched):
+        if self.closed_form or self.frame.network or not (is_short_of_it and self.model.is_watched):
             return self
         minimum = minimum_ahead(self.loss)
         if minimum is None:

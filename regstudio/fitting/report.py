@@ -11,6 +11,7 @@ from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.misnamed import misnamed_notes
+from regstudio.fitting.diagnosis.network import network_notes
 from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
 from regstudio.fitting.diagnosis.ratios import ratio_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
@@ -38,6 +39,8 @@ def result_of(
 
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
+    if fit.frame.network:  # the other tests take the parameters to be determined
+        return [*ending_notes(fit), *network_notes(fit), *fit.frame.notes]
     poor_fit = list(poor_fit_notes(fit))  # the shape that it names accounts for the residuals
     return [
         *misnamed_notes(fit),

@@ -78,13 +78,13 @@ class FitResult:
     @lazy
     def status(self) -> Status:
         """How the run ended. With groups, it is the status of the first that did not converge."""
-        statuses = (group.status for group in self.groups if group.status is not Status.CONVERGED)
+        statuses = (group.status for group in self.groups if not group.status.is_success)
         return next(statuses, self.fit.status)
 
     @property
     def converged(self) -> bool:
-        """Whether every run ended at a verified minimum."""
-        return self.status is Status.CONVERGED
+        """Whether every run ended at a verified minimum, or a network's loss leveled off."""
+        return self.status.is_success
 
     @property
     def is_doubtful(self) -> bool:

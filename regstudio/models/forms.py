@@ -11,6 +11,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
+from regstudio.models.network import is_network
 
 _DISTRIBUTION_NAMES = {call.partition("(")[0] for call in DISTRIBUTIONS} - set(FUNCTION_NAMES)
 
@@ -28,14 +29,14 @@ class Form(Enum):
 def form_of(text: str) -> Form:
     """Return the form of a model's text.
 
-    What cannot be told counts as terms, whose parser then says what is wrong.
+    A network counts as terms. So does what cannot be told, whose parser then says what is wrong.
     """
     with suppress(InputError):
         parser = Parser(text)
         left = parser.expression()
         if parser.at("="):
             return Form.LIKELIHOOD if left == Name(LOG_LIKELIHOOD) else Form.EQUATION
-        if parser.accept("~"):
+        if parser.accept("~") and not is_network(text):
             right = parser.expression()
             if isinstance(right, Call) and (
                 not right.operands or right.function in _DISTRIBUTION_NAMES

@@ -62,7 +62,7 @@ def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Fo
     key = (text, frozenset(reserved))
     last = _LAST_PARSED.get(table)
     if last is None or last[0] != key:
-        last = key, _FormulaParser(text, table, reserved).formula()
+        last = key, FormulaParser(text, table, reserved).formula()
         _LAST_PARSED[table] = last
     return last[1]
 
@@ -83,7 +83,7 @@ def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(sorted(distinct.values(), key=len))
 
 
-class _FormulaParser(Parser):
+class FormulaParser(Parser):
     """A recursive-descent parser of terms, in which `:` binds tighter than `*`, then `+`."""
 
     def __init__(self, text: str, table: Table, reserved: Collection[str]) -> None:
@@ -100,7 +100,7 @@ class _FormulaParser(Parser):
             raise self.error("A model needs a ~ or an =, as in y ~ x or y = a*x^b.")
         response = response_of(left, self._table)
         self._reserved.update(names(response))
-        terms = self._sum()
+        terms = self._right_side()
         self.finish()
         for factor in self._appearance:
             if factor == response and (factor,) in terms:
@@ -109,6 +109,9 @@ class _FormulaParser(Parser):
             raise self.error("The model has neither a term nor an intercept.")
         ordered = (tuple(sorted(term, key=self._appearance.__getitem__)) for term in terms)
         return Formula(response, in_order(ordered), self._intercept)
+
+    def _right_side(self) -> list[Term]:
+        return self._sum()
 
     def _sum(self) -> list[Term]:
         terms: dict[frozenset[Node], Term] = {}

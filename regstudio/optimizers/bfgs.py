@@ -37,5 +37,7 @@ def _updated(inverse: Matrix, move: Vector, change: Vector) -> Matrix | None:
     curvature = move @ change
     if not curvature > 0:
         return None
-    projection = np.eye(len(move)) - np.outer(move, change) / curvature
-    return np.asarray(projection @ inverse @ projection.T + np.outer(move, move) / curvature)
+    # (I − ρ s yᵀ) H (I − ρ y sᵀ) + ρ s sᵀ, with each factor applied as a change of rank one.
+    scaled = move / curvature
+    inverse = inverse - np.outer(scaled, change @ inverse)
+    return np.asarray(inverse + np.outer(move - inverse @ change, scaled))

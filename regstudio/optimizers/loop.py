@@ -30,6 +30,8 @@ class Status(StrEnum):
     RUNNING = "running"
     """The run is still under way. No result has this status."""
     CONVERGED = "converged"
+    TRAINED = "trained"
+    """The loss of a neural network has leveled off, which need not be at a minimum."""
     MAX_STEPS = "max-steps"
     CANCELLED = "cancelled"
     DIVERGED = "diverged"
@@ -37,6 +39,11 @@ class Status(StrEnum):
     NO_OPTIMUM = "no-optimum"
     FAILED = "failed"
     """A group could not be fitted at all."""
+
+    @property
+    def is_success(self) -> bool:
+        """Whether the run ended as it should."""
+        return self in (Status.CONVERGED, Status.TRAINED)
 
 
 class StoppingRule(NamedTuple):

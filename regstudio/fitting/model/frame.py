@@ -22,6 +22,7 @@ from regstudio.models.distributions.distribution import Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.network import NetworkPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
 
@@ -138,6 +139,11 @@ class ModelFrame:
     def equation(self) -> EquationPredictor | None:
         """The right side, if it is one equation for all the rows."""
         return self.predictors[0].equation
+
+    @property
+    def network(self) -> NetworkPredictor | None:
+        """The right side, if it is a neural network."""
+        return self.predictors[0].network
 
     @property
     def categories(self) -> dict[Category, Floats]:

@@ -33,7 +33,9 @@ class DataTerm(ABC):
         self.family = model.family
         self.places = model.parameters.places_of(function.names)
         """Where in θ the function finds its parameters."""
-        self.allows_plain_sums = len(model.frame) > MANY_ROWS
+        self.backpropagates = model.is_network
+        """Whether its gradient is summed with no Jacobian, and only then turned into a basis."""
+        self.allows_plain_sums = len(model.frame) > MANY_ROWS and not self.backpropagates
         """Whether its sums may trade digits for speed. One ill-conditioned point ends that."""
 
     def values(self, theta: Floats) -> Floats:

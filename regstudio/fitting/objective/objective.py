@@ -101,7 +101,7 @@ class Objective:
 
     def in_coordinates(self, coordinates: Coordinates) -> "Objective":
         """Return the same sum in other coordinates. What it has just evaluated stays at hand."""
-        other = Objective(self.model, coordinates)
+        other = self._variant(self.model, coordinates)
         other.terms = self.terms
         other._latest = self._latest
         return other
@@ -112,11 +112,14 @@ class Objective:
 
     def of_model(self, model: Model) -> "Objective":
         """Return the objective of a model with the same parameters, in the same coordinates."""
-        return Objective(model, self.coordinates)
+        return self._variant(model, self.coordinates)
 
     def take(self, places: Indices) -> "Objective":
         """Return the objective of some of the rows."""
         return self.of_model(self.model.take(places))
+
+    def _variant(self, model: Model, coordinates: Coordinates) -> "Objective":
+        return Objective(model, coordinates)
 
     # What an optimizer asks. `Differentiable` says what each of these returns.
 

@@ -215,6 +215,7 @@ def can_stack(model: Model, rows: float) -> bool:
     """Say whether fits of this model, to about so many rows each, can be stacked with profit."""
     free_count = int(model.parameters.free.sum())
     is_small = rows <= MANY_ROWS and 0 < free_count <= MAX_STACKED_PARAMETERS
+    is_small &= not model.is_network
     return is_small and model.frame.joint is None and not model.penalties
 
 

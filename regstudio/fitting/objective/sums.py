@@ -62,6 +62,8 @@ class DataSums:
         own = self._own(basis)
         if self._is_plain:
             return self._plain_sum(DataSums._gradient) @ own
+        if self.term.backpropagates:
+            return self._pass(self._gradient) @ own
         return self._pass(lambda block: self._gradient(block, own))
 
     def curvature(self, basis: Floats) -> Floats:

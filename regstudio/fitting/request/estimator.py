@@ -22,7 +22,9 @@ class Estimator:
     asked_for_squares: bool
     """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
-    """Whether the mean is X·θ, with no parameter fixed or bounded."""
+    """Whether the mean is made of terms with no link, and no parameter is fixed or bounded."""
+    is_network: bool
+    """Whether the terms are the inputs of a neural network."""
 
     @property
     def by_squares(self) -> bool:
@@ -47,7 +49,7 @@ class Estimator:
     @property
     def has_closed_form(self) -> bool:
         """Whether one factorization of X gives the minimum."""
-        return self.is_linear and self.by_squares
+        return self.is_linear and self.by_squares and not self.is_network
 
     @property
     def is_watched(self) -> bool:
@@ -59,6 +61,8 @@ class Estimator:
         """The optimizer that runs."""
         if self.is_watched:
             return self.method
+        if self.is_network:
+            return "bfgs"
         if not self.has_closed_form:
             return "lm" if self.by_squares else "newton"
         return "newton" if self.by_likelihood and self.method != "ols" else "ols"

@@ -11,6 +11,7 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.network import check_network
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
@@ -18,6 +19,7 @@ from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.links import IDENTITY, LINKS
+from regstudio.models.network import is_network
 from regstudio.optimizers.registry import OPTIMIZERS
 
 METHODS = ("auto", "mle", *OPTIMIZERS)
@@ -146,6 +148,8 @@ class FitSpec:
         self._check_texts()
         self._check_numbers()
         self._check_combination()
+        if self.estimator.is_network:
+            check_network(self)
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -170,6 +174,7 @@ class FitSpec:
             method=self.method,
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
+            is_network=is_network(self.model),
         )
 
     def run_by(self, method: str, **options: Any) -> "FitSpec":

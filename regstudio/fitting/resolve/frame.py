@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.network import network_predictor
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -33,6 +34,7 @@ from regstudio.models.design_matrix import check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
+from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
@@ -51,6 +53,8 @@ def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    if is_network(spec.model):
+        return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
 
 
@@ -150,6 +154,8 @@ def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indice
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
+    if isinstance(formula, Network):
+        return network_predictor(formula, matrix)
     return LinearPredictor(matrix)
 
 

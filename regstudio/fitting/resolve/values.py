@@ -94,7 +94,8 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
         raise InputError(
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
-    check_size(free_count(frame, spec), len(frame))
+    if not frame.network:
+        check_size(free_count(frame, spec), len(frame))
     check_response(frame, spec)
 
 

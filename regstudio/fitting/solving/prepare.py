@@ -28,6 +28,7 @@ from regstudio.fitting.solving.scaling import (
     whitening_of,
 )
 from regstudio.fitting.solving.separation import separation_note
+from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
 
@@ -44,6 +45,10 @@ def prepare(model: Model, progress: Progress) -> Loss:
     with np.errstate(all="ignore"):
         if model.has_closed_form:
             return loss_of(_quadratic(model, parameters, progress))
+        if model.frame.network:
+            objective = network_objective(model, parameters)
+            _check_start(objective)
+            return loss_of(objective)
         return loss_of(_general(model, parameters, progress))
 
 

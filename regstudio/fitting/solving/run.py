@@ -14,6 +14,7 @@ from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.solving.pilot import piloted
 from regstudio.fitting.solving.runaway import runs_away
+from regstudio.fitting.solving.training import train, usual_steps
 from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.loop import Status, StoppingRule, follow
 from regstudio.optimizers.step import Settings, Step, Steps, step_to
@@ -63,6 +64,8 @@ class Run:
         if model.has_closed_form and loss.is_unbounded(self.recorder.start.point):
             self.recorder.add(Step(loss.solution(), -math.inf))
             return Status.NO_OPTIMUM
+        if model.is_network:
+            return train(self._steps, loss, self.spec, self.recorder, progress, pause_at)
         rule = StoppingRule(loss.distance, model.optimizer.tolerance, step_limit(loss, self.spec))
         if not model.optimizer.invariant:  # its steps need none of the distance's factorization
             rule = rule._replace(is_surely_far=loss.objective.is_surely_far)
@@ -82,7 +85,7 @@ def _further_steps(
         return model.optimizer.steps(function, recorder.latest, Settings(rate, spec.seed))
 
     may_leap = not (model.is_watched or model.has_closed_form or loss.objective.checks.separation)
-    if may_leap and (leap := _leap(loss, recorder.latest)):
+    if may_leap and not model.is_network and (leap := _leap(loss, recorder.latest)):
         yield leap
     for earlier in spec.earlier_rates:
         yield from islice(steps_at(earlier.rate), max(earlier.until - recorder.count, 0))
@@ -95,7 +98,8 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
         return spec.max_steps
     if loss.objective.checks.separation:
         return HOPELESS_STEPS
-    return loss.objective.model.optimizer.max_steps
+    model = loss.objective.model
+    return usual_steps(model.optimizer) if model.is_network else model.optimizer.max_steps
 
 
 def _first_step(loss: Loss) -> Step:
@@ -120,7 +124,7 @@ def _leap(loss: Loss, start: Step) -> Step | None:
 def _verified(loss: Loss, status: Status, point: Floats) -> Status:
     """Return the status of a run, given how its loop ended and where."""
     objective = loss.objective
-    if status in (Status.RUNNING, Status.DIVERGED):
+    if status in (Status.RUNNING, Status.DIVERGED) or objective.model.is_network:
         return status
     if objective.checks.separation or loss.is_unbounded(point):
         return Status.NO_OPTIMUM

@@ -14,6 +14,7 @@ from regstudio.models.factors import Category
 
 if TYPE_CHECKING:
     from regstudio.models.predictors.equation import EquationPredictor
+    from regstudio.models.predictors.network import NetworkPredictor
 
 
 class Derivatives(ABC):
@@ -94,6 +95,11 @@ class RowFunction(ABC):
     @property
     def equation(self) -> "EquationPredictor | None":
         """The function as an expression, if a search for a start can read one from it."""
+        return None
+
+    @property
+    def network(self) -> "NetworkPredictor | None":
+        """The function as a neural network, if it is one."""
         return None
 
     @abstractmethod
