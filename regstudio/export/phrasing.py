@@ -44,6 +44,8 @@ STATUS_WORDS = {
 
 STATISTICS = {
     "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
+    "accuracy": ("Accuracy", "The share of the rows whose own class is the most probable one."),
+    "log_loss": ("Log loss", "The mean of −log p, where p is the probability of a row's class."),
     "mse": ("MSE", "Mean squared error: the residual sum of squares divided by N."),
     "r_squared": ("R²", "The share of the variation in Y that the model explains."),
     "log_likelihood": (

@@ -17,10 +17,10 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import EstimateTable, GroupResult, Summary
+from regstudio.fitting.inference.classification import Predicted, predicted_columns
 from regstudio.fitting.inference.derived import ratios_among
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
-from regstudio.fitting.inference.prediction import predict
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.json_values import entries, nested_lists, statistics_entry, with_nulls
@@ -208,18 +208,18 @@ class FitResult:
             variance_inflation(solved).tolist() if solved else [],
         )
 
-    def predicted(self, table: Table) -> dict[str, Floats]:
+    def predicted(self, table: Table) -> Predicted:
         """Predict each row by its own group's fit. The table is as `conformed` returns it."""
         if self.whole is None or self.by is None:
-            return predict(self.fit, table).columns()
+            return predicted_columns(self.fit, table)
         members = members_of(self.by.codes(scope_of(table)), len(self.groups))
-        columns: dict[str, Floats] = {}
+        columns: Predicted = {}
         for group, rows in zip(self.groups, members, strict=True):
             # The first group names the columns, even if no row is of it.
             if group.summary and (rows.size or not columns):
-                for key, values in predict(group.fit, table.take(rows)).columns().items():
+                for key, values in predicted_columns(group.fit, table.take(rows)).items():
                     if key not in columns:
-                        columns[key] = np.full(len(table), np.nan)
+                        columns[key] = np.full(len(table), np.nan, values.dtype)
                     columns[key][rows] = values
         return columns
 
@@ -237,9 +237,9 @@ class FitResult:
             "columns": self.columns,
             "method": model.optimizer_name,
             "loss": "likelihood" if model.by_likelihood else "mse",
-            "family": model.family.name if model.family.has_mean else None,
+            "family": model.family.name if model.family.is_regression else None,
             "link": model.link.name if model.family.has_mean else None,
-            "event": model.frame.classes and model.frame.classes[1],
+            "event": model.frame.event,
             "status": self.status.value,
             "steps": max(self.fit.steps, *(one.steps for one in self._summaries.values())),
             "n": self.rows,

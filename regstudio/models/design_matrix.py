@@ -231,7 +231,13 @@ def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
             f"{stated} but only {counted(rows, 'row')} to fit: too few rows. "
             "Add data or remove terms."
         )
+    check_limit(parameters, qualifier)
+
+
+def check_limit(parameters: int, qualifier: str = "") -> None:
+    """Refuse a model with more parameters than the limit."""
     if parameters > MAX_PARAMETERS:
+        stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
         raise InputError(f"{stated}; the limit is {MAX_PARAMETERS:,}.")
 
 

@@ -28,13 +28,14 @@ from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import tallies
 from regstudio.studies.surface import Surface
 
-every_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+WITH_A_MEAN = {name: family for name, family in FAMILIES.items() if family.has_mean}
+every_family = pytest.mark.parametrize("family", WITH_A_MEAN.values(), ids=WITH_A_MEAN)
 every_link = pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)
 every_pair = pytest.mark.parametrize(
     ("family", "link"),
     [
         pytest.param(family, LINKS[link], id=f"{family.name}-{link}")
-        for family in FAMILIES.values()
+        for family in WITH_A_MEAN.values()
         for link in family.links
     ],
 )

@@ -26,6 +26,8 @@ from regstudio.models.grouped import in_group
 
 ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
 """The statistics whose value for all the groups is the sum of theirs."""
+AVERAGED = ("accuracy", "log_loss")
+"""The statistics that are means over the observations."""
 
 
 def interleaved(
@@ -68,6 +70,10 @@ def pooled_statistics(frame: ModelFrame, groups: Sequence[GroupResult]) -> dict[
         sums["residual_sd"] = math.sqrt(ratio(sums["rss"], sums["residual_df"]))
     if "chi_squared" in sums:
         sums["reduced_chi_squared"] = ratio(sums["chi_squared"], sums["residual_df"])
+    for key in AVERAGED:
+        if key in reported:
+            pairs = zip(parts, summaries, strict=True)
+            sums[key] = sum(part[key] * summary.observations for part, summary in pairs) / count
     if "log_likelihood" in sums:
         estimated = sum(summary.estimated_count for summary in summaries)
         sums |= criteria(sums["log_likelihood"], estimated, count)

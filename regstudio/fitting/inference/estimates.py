@@ -159,19 +159,17 @@ def exponentiated(model: Model, parameters: Floats) -> tuple[list[str], Floats]:
 
     Each is the exponential of a slope, and of its interval.
     """
-    columns = (
-        model.frame.matrix.design.columns if model.frame.has_terms and model.link.ratio else ()
-    )
+    columns = model.frame.coefficient_columns if model.frame.has_terms and model.ratio_name else ()
     places = [place for place, column in enumerate(columns) if column.term]
     slopes = parameters[..., places, :]
     table = np.exp(slopes)
     table[..., 1] = table[..., 0] * slopes[..., 1]
     table[..., 2:4] = np.nan
-    return [f"{model.link.ratio}[{columns[place].name}]" for place in places], table
+    return [f"{model.ratio_name}[{model.parameters.names[place]}]" for place in places], table
 
 
 def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
-    if not (fit.link.ratio and fit.converged):
+    if not (fit.model.ratio_name and fit.converged):
         return []
     names, table = exponentiated(fit.model, np.array([one[1:] for one in parameters]))
     return [ratio for ratio in _listed(fit, names, table) if not math.isnan(ratio.estimate)]

@@ -27,12 +27,14 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     if has_offset and not fit.parameters.is_large:
         theta, null = _maximum(fit, theta, free)
     elif not has_offset and math.isfinite(mean):
-        null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
+        equal_classes = 0 if centered else len(frame.classes or ())
+        null = fit.family.null_log_likelihood(frame.data, mean, fit.noise, equal_classes)
     else:  # too many groups to refit, or the inverse link with no intercept
         return dict.fromkeys(("null_deviance", "lr_statistic", "lr_p_value"), math.nan)
     null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
 
-    df = len(fit.coefficients) - (int(free.sum()) if has_offset else centered)
+    levels = centered * max(len(frame.scored_classes), 1)
+    df = len(fit.coefficients) - (int(free.sum()) if has_offset else levels)
     statistic = math.nan
     if df > 0 and _contains_the_null(fit):
         if fit.parameters.is_noise.any() and math.isfinite(null):
@@ -46,7 +48,7 @@ def intercepts_of(model: Model) -> Mask:
     """Return the places in θ of the intercept, of which each group may have its own."""
     is_intercept = np.zeros(len(model.parameters), bool)
     if model.frame.has_terms:
-        columns = model.frame.matrix.design.columns
+        columns = model.frame.coefficient_columns
         is_intercept[: len(columns)] = [not column.term for column in columns]
     return is_intercept
 
@@ -74,7 +76,7 @@ def _flat(fit: Fit, mean: float, has_offset: bool) -> Floats:
     parameters = fit.parameters
     theta = np.where(parameters.is_coefficient & ~parameters.fixed, 0.0, fit.best_theta)
     intercepts = intercepts_of(fit.model) & ~parameters.fixed
-    if not intercepts.any():
+    if not (intercepts.any() and fit.family.has_mean):
         return theta
     theta[intercepts] = fit.link.apply(np.array(mean))
     if has_offset:

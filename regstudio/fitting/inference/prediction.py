@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.order import Extent, extent_of
 from regstudio.data.cells import converted
 from regstudio.data.table import Column, Kind, Table
@@ -102,17 +102,23 @@ def predict(fit: Fit, table: Table) -> Prediction:
             values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
 
-    lacking = ~np.isfinite(basis.at_minimum)
-    for name in frame.statement.predictors:
-        lacking |= table.by_name[name].missing
-    for category, codes in frame.absent_levels.items():
-        lacking |= np.isin(category.codes(scope), codes)
+    lacking = ~np.isfinite(basis.at_minimum) | cannot_be_predicted(frame, table)
     return Prediction(fit, basis, np.where(lacking, np.nan, 0.0), weights)
 
 
+def cannot_be_predicted(frame: ModelFrame, table: Table) -> Mask:
+    """Return the rows of a table that lack a predictor, or have a level that the frame lacks."""
+    lacking = np.zeros(len(table), bool)
+    for name in frame.statement.predictors:
+        lacking |= table.by_name[name].missing
+    for category, codes in frame.absent_levels.items():
+        lacking |= np.isin(category.codes(frame.scope_for(table)), codes)
+    return lacking
+
+
 def check_predicts(fit: Fit) -> None:
-    """Refuse a fit that has no mean to predict."""
-    if not fit.family.has_mean:
+    """Refuse a fit that has no mean or class to predict."""
+    if not fit.family.is_regression:
         raise InputError("A distribution or a typed likelihood has no response to predict.")
 
 
@@ -176,7 +182,7 @@ def typical_text(fit: Fit, name: str) -> str:
 
 def typed_as(fit: Fit, name: str) -> Column:
     """Return the column that a given value belongs to. A binary response takes a probability."""
-    if fit.frame.classes and name in names(fit.frame.statement.response):
+    if fit.frame.event and name in names(fit.frame.statement.response):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]
 

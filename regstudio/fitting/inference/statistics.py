@@ -9,6 +9,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
+from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
 
 
@@ -16,6 +17,8 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     with np.errstate(all="ignore"):
         statistics = _of_the_mean(fit, point) if fit.family.has_mean else {}
+        if fit.family.has_class_scores:
+            statistics |= _of_the_classes(fit, point)
         if fit.model.has_likelihood:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
@@ -29,9 +32,11 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
-    if not fit.family.has_mean:
+    if not fit.family.is_regression:
         return statistics
-    statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+    if "mse" in statistics:
+        statistics["rss"] = statistics["mse"] * count
+    statistics["residual_df"] = fit.residual_df
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
@@ -118,6 +123,22 @@ def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     noise = fit.model.noise_in(fit.loss.theta_at(point))
     lost = fit.family.saturated(frame.data, noise) - fit.loss.log_likelihood(point)
     return {"deviance": 2 * lost * fit.family.deviance_scale(noise), "mse": mse}
+
+
+def _of_the_classes(fit: Fit, point: Floats) -> dict[str, float]:
+    frame = fit.frame
+    theta = fit.objective.coordinates.theta_at(point)
+
+    def is_right(rows: slice) -> Floats:
+        probabilities = fit.model.probabilities(theta, frame.predictors[0].take(rows))
+        return np.asarray(likeliest(probabilities) == frame.y[rows], float)
+
+    log_likelihood = fit.loss.log_likelihood(point)
+    return {
+        "deviance": -2 * log_likelihood,
+        "accuracy": frame.sum_of(is_right) / frame.total_weight,
+        "log_loss": -log_likelihood / frame.total_weight,
+    }
 
 
 def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:

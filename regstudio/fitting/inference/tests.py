@@ -28,7 +28,8 @@ def term_tests(fit: Fit) -> list[TermTest]:
     """
     if not _has_testable_terms(fit):
         return []
-    places = term_places(fit.frame.matrix.design, fit.coefficients)
+    design = fit.frame.matrix.design
+    places = term_places(design, fit.coefficients % len(design.columns))  # of every class at once
     return [_wald_test(fit, label, own, containing) for label, own, containing in places]
 
 

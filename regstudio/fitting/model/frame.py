@@ -17,7 +17,7 @@ from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
-from regstudio.models.design_matrix import DesignMatrix
+from regstudio.models.design_matrix import DesignColumn, DesignMatrix
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
@@ -91,8 +91,8 @@ class ModelFrame:
     weighting: Weighting | None
     weights: Floats
     notes: tuple[Note, ...]
-    classes: tuple[str, str] | None
-    """What 0 and 1 stand for in a binary response."""
+    classes: tuple[str, ...] | None
+    """What 0, 1 and so on stand for in a response of classes."""
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
@@ -130,6 +130,28 @@ class ModelFrame:
         return matrix
 
     @property
+    def scored_classes(self) -> tuple[str, ...]:
+        """The classes that each have a score of their own, if the family is of that kind."""
+        return self.predictors[0].scored_classes
+
+    @property
+    def with_one_score(self) -> "ModelFrame":
+        """The frame that has one coefficient for each column of X, even if each class has one."""
+        if not self.scored_classes:
+            return self
+        return replace(self, predictors=(self.predictors[0].one_score,))
+
+    @property
+    def column_places(self) -> Indices:
+        """Where in θ the coefficients of the columns of X are, as `[score, column]`."""
+        return np.arange(len(self.coefficient_names)).reshape(-1, len(self.matrix.design.columns))
+
+    @property
+    def coefficient_columns(self) -> tuple[DesignColumn, ...]:
+        """The column of X that each coefficient multiplies."""
+        return self.matrix.design.columns * len(self.column_places)
+
+    @property
     def has_intercept(self) -> bool:
         """Whether the first coefficient is an intercept that every row has."""
         return self.has_terms and self.matrix.design.has_intercept
@@ -151,13 +173,18 @@ class ModelFrame:
     # The response and the weights
 
     @property
+    def event(self) -> str | None:
+        """The class whose probability is the mean, if the response is binary."""
+        return self.classes[1] if self.classes and not self.scored_classes else None
+
+    @property
     def outcome(self) -> str:
         """What the fitted values are of, such as `y` or `P(result = pass)`."""
         label = self.response.label
-        if self.classes is None:
+        if self.event is None:
             return label
-        is_condition = self.classes[1] == "1" and not isinstance(self.response.shown, Name)
-        return f"P({label})" if is_condition else f"P({label} = {self.classes[1]})"
+        is_condition = self.event == "1" and not isinstance(self.response.shown, Name)
+        return f"P({label})" if is_condition else f"P({label} = {self.event})"
 
     @property
     def data(self) -> Observations:

@@ -18,11 +18,12 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
-from regstudio.models.links import IDENTITY
+from regstudio.models.links import IDENTITY, LINKS
 from regstudio.models.penalty import Penalty
 from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.predictors.softmax import SoftmaxLikelihood
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,6 +55,12 @@ class Model(Estimator):
         return self.family.reduces_to_squares and not is_sigma_given
 
     @property
+    def ratio_name(self) -> str:
+        """What the exponential of a slope is called, where it means something."""
+        is_against_one = len(self.frame.scored_classes) + 1 == len(self.frame.classes or ())
+        return LINKS["logit"].ratio if is_against_one else self.link.ratio
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
         outcome = self.frame.outcome
@@ -65,8 +72,11 @@ class Model(Estimator):
     def right_side(self) -> RowFunction:
         """The right side before any link, as a function of the coefficients.
 
-        For a distribution, that is each row's log-density.
+        For a distribution, that is each row's log-density. Where each class has a score, it is the
+        log-probability of the row's own class.
         """
+        if self.frame.scored_classes:
+            return self._of_own_class(np.broadcast_to(1.0, len(self.frame)))
         if (tree := self.family.right_side) is not None:
             return self._function(tree, self.family.scores, self.frame.predictors)
         (predictor,) = self.frame.predictors
@@ -82,6 +92,8 @@ class Model(Estimator):
     @lazy
     def log_likelihood(self) -> RowFunction:
         """Each row's log-likelihood, as a function of the coefficients and the noise."""
+        if self.frame.scored_classes:
+            return self._of_own_class(self.frame.weights)
         noise = [ConstantPredictor(name, len(self.frame)) for name in self.noise_names.values()]
         return self._function(
             self.family.log_likelihood_under(self.link),
@@ -103,6 +115,17 @@ class Model(Estimator):
         with np.errstate(all="ignore"):
             eta = self.right_side.take(rows).values(self.coefficients_in(theta))
             return self.link.inverse(eta)
+
+    def probabilities(self, theta: Floats, predictor: RowFunction | None = None) -> Floats:
+        """Return the probability of each class at θ, as `[..., class, row]`.
+
+        They are of the frame's rows, or of those that its predictor has been given by `take` or
+        `over`.
+        """
+        assert self.frame.classes
+        with np.errstate(all="ignore"):
+            scores = (predictor or self.frame.predictors[0]).values(self.coefficients_in(theta))
+            return self.family.probabilities(scores, self.link, len(self.frame.classes))
 
     def linked(self, y: Floats) -> Floats:
         """Return link(y), after moving any value that the link cannot reach inside its span."""
@@ -142,6 +165,11 @@ class Model(Estimator):
             by_likelihood=False,
             parameters=parameters.fixing(~parameters.is_coefficient, start),
         )
+
+    def _of_own_class(self, weights: Floats) -> RowFunction:
+        frame = self.frame
+        (scores,) = frame.predictors
+        return SoftmaxLikelihood(scores, len(frame.classes or ()), frame.response, frame.y, weights)
 
     def _function(
         self, tree: Node, scores: tuple[str, ...], predictors: Sequence[RowFunction]

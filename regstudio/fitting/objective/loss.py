@@ -44,8 +44,7 @@ class Loss:
     def theta_at(self, points: Floats) -> Floats:
         """Return θ at a point or a stack of them, with NaN for a redundant parameter."""
         theta = self.objective.coordinates.theta_at(points)
-        if factorization := self.objective.checks.factorization:
-            theta[..., list(factorization.redundant)] = np.nan
+        theta[..., self.objective.redundant] = np.nan
         return theta
 
     def point_of(self, theta: Floats) -> Floats:

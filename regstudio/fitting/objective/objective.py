@@ -89,6 +89,14 @@ class Objective:
         return self.coordinates.parameters
 
     @property
+    def redundant(self) -> Indices:
+        """The places in θ of the coefficients whose columns repeat earlier ones."""
+        factorization = self.checks.factorization
+        if not (factorization and factorization.redundant):
+            return np.empty(0, np.intp)
+        return self.model.frame.column_places[:, list(factorization.redundant)].ravel()
+
+    @property
     def start(self) -> Floats:
         """The point at which a run begins."""
         return self.coordinates.start

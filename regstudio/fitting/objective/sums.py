@@ -191,7 +191,7 @@ class DataSums:
         multipliers = self._multipliers(block)
         if basis is None:
             return self.term.factor * block.function.gradient(multipliers)
-        return self.term.factor * totals(block.function.jacobian_along(basis), multipliers)
+        return self.term.factor * block.function.gradient_along(multipliers, basis)
 
     def _largest_squares(self, block: RowBlock) -> Floats:
         jacobian = root_weighted(block.function.jacobian, block.weights)

@@ -10,6 +10,7 @@ from typing import Any
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
+from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
@@ -145,6 +146,7 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_class_options(self)
         self._check_combination()
 
     @cached_property
@@ -269,7 +271,7 @@ class FitSpec:
             "Give weights or sigma, not both: sigma already weights each row by 1/σ².",
         )
         require(
-            family.has_mean or (self.family == GAUSSIAN.name and link.is_identity),
+            family.is_regression or (self.family == GAUSSIAN.name and link.is_identity),
             "A distribution or a typed likelihood takes no family and no link.",
         )
         require(

@@ -29,7 +29,7 @@ from regstudio.fitting.resolve.values import (
     places_of,
 )
 from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
-from regstudio.models.design_matrix import check_size, learn_design
+from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
@@ -81,12 +81,16 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     typed = Quantity.learned(statement.response, scope)
     response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
+    predictors = _predictors_of(statement, spec, table, scope, rows)
+    if scored := family.scored_classes(classes or (), is_penalized=bool(spec.penalty)):
+        predictors = (predictors[0].for_classes(scored),)
+        check_limit(len(predictors[0].names))
     frame = ModelFrame(
         table=table,
         statement=statement,
         rows=rows,
         excluded=excluded,
-        predictors=_predictors_of(statement, spec, table, scope, rows),
+        predictors=predictors,
         response=response,
         y=y,
         weighting=weighting,

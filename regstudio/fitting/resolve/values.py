@@ -94,7 +94,7 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
         raise InputError(
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
-    check_size(free_count(frame, spec), len(frame))
+    check_size(free_count(frame.with_one_score, spec), len(frame))
     check_response(frame, spec)
 
 

@@ -49,7 +49,9 @@ def prepare(model: Model, progress: Progress) -> Loss:
 
 def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
     solved = solve(model.frame, progress)
-    coordinates, bowl = linear_coordinates(model, _without_redundant(parameters, solved), solved)
+    coordinates, bowl = linear_coordinates(
+        model, _without_redundant(model, parameters, solved), solved
+    )
     return QuadraticObjective(model, coordinates, solved, bowl)
 
 
@@ -60,13 +62,13 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     if frame.has_terms:
         factorization = None
         if not parameters.bounded[parameters.is_coefficient].any():
-            factorization = _factorization(frame, progress)
-            parameters = _without_redundant(parameters, factorization)
+            factorization = _factorization(frame.with_one_score, progress)
+            parameters = _without_redundant(model, parameters, factorization)
         # An optimizer that any units suit can make do with the rows that were factored.
         rows = factorization.frame if factorization and model.optimizer.invariant else frame
         standardized = whitened = standardizing(rows, parameters)
         if factorization:
-            whitened = whitening_of(factorization, standardized)
+            whitened = whitening_of(factorization, standardized, frame.column_places)
         separation = separation_note(model, parameters, standardized, progress)
         checks = PrefitChecks(factorization, separation)
 
@@ -127,9 +129,12 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     return factored(frame, progress)
 
 
-def _without_redundant(parameters: ParameterSet, factorization: LeastSquares) -> ParameterSet:
+def _without_redundant(
+    model: Model, parameters: ParameterSet, factorization: LeastSquares
+) -> ParameterSet:
     """Fix at 0 the coefficient of each column that repeats earlier ones."""
-    redundant = np.isin(np.arange(len(parameters)), list(factorization.redundant))
+    places = model.frame.column_places[:, list(factorization.redundant)]
+    redundant = np.isin(np.arange(len(parameters)), places)
     return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
 
 

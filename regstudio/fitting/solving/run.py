@@ -141,4 +141,5 @@ def _may_run_away(model: Model) -> bool:
     if model.has_closed_form or (model.family.reduces_to_squares and model.link.is_identity):
         return False
     # Separation is the only way for the likelihood of a generalized linear model to run away.
-    return not (model.frame.has_terms and model.by_likelihood and model.family.mean_sets_spread)
+    is_glm = model.family.mean_sets_spread or model.family.has_class_scores
+    return not (model.frame.has_terms and model.by_likelihood and is_glm)

@@ -34,17 +34,25 @@ def standardizing(frame: ModelFrame, parameters: ParameterSet) -> Floats:
     spread = np.sqrt(summed(squares, len(frame), len(middle)) / frame.total_weight)
     varies = spread > 1e-12 * np.abs(middle)
     size = np.where(middle == 0, 1, np.abs(middle))
-    own = np.diag(1 / np.where(varies, spread, size))
-    if frame.has_intercept and not parameters.bounded[0]:
-        own[0, 1:] = -middle[1:] * np.diag(own)[1:]
-    return _embedded(own, np.flatnonzero(parameters.is_coefficient), np.eye(len(parameters)))
+    unscale = np.eye(len(parameters))
+    for places in np.flatnonzero(parameters.is_coefficient).reshape(-1, len(middle)):  # by score
+        own = np.diag(1 / np.where(varies, spread, size))
+        if frame.has_intercept and not parameters.bounded[places[0]]:
+            own[0, 1:] = -middle[1:] * np.diag(own)[1:]
+        _embedded(own, places, unscale)
+    return unscale
 
 
-def whitening_of(factorization: LeastSquares, standardized: Floats) -> Floats:
+def whitening_of(
+    factorization: LeastSquares, standardized: Floats, column_places: Indices
+) -> Floats:
     """Return ∂θ/∂point for orthogonal columns. The other parameters keep their scales."""
     root = factorization.root
     own = root * np.sign(np.diag(root)) * math.sqrt(len(factorization.frame))
-    return _embedded(own, factorization.estimable, np.diag(np.diag(standardized)))
+    unscale = np.diag(np.diag(standardized))
+    for places in column_places:
+        _embedded(own, places[factorization.estimable], unscale)
+    return unscale
 
 
 def equilibrated(objective: Objective) -> Coordinates:

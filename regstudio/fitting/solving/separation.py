@@ -20,6 +20,7 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.solving.cone import gaining_direction
+from regstudio.fitting.solving.rivals import Comparisons
 
 TIE = 1e-9
 """The largest move of a row that counts as none, in standard deviations of the columns."""
@@ -50,46 +51,64 @@ def separation_note(
     ends = np.column_stack([parameters.lower[own], parameters.upper[own]])
     bounds = np.where(np.isfinite(ends), 0, [-1.0, 1.0])
     is_free = np.asarray(bounds.any(axis=1))
-    if _surely_overlaps(model, unscale[:, is_free], progress):
+    rows = Comparisons(frame) if frame.scored_classes else _Rows(model)
+    if _surely_overlaps(rows, unscale[:, is_free], progress):
         return None
-    program = _Program(model, unscale, bounds, progress)
+    program = _Program(rows, unscale, bounds, progress)
     perfect = program.within(is_free).perfect_rows()
     if not perfect.any():
         return None
-    subject = _separating_terms(frame, program)
-    rows = named_rows(frame.rows[perfect], int(perfect.sum()))
-    extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
+    finding = rows.finding(perfect, *_separating_terms(frame, program))
     return Note(
         "separation",
-        f"{subject} {frame.response.label} without error in {extent} separation). A steeper fit "
+        f"{finding}. A steeper fit "
         "is always better, so no estimate exists, and the numbers shown are only where the run "
         "stopped. Remove the term, merge rare levels, bound its coefficient, or add data.",
     )
 
 
-def _sides(model: Model, rows: slice) -> Floats:
-    """Return 1 for a row at the link's upper end, −1 for one at its lower end, and otherwise 0."""
-    low, high = model.link.span
-    y = model.frame.y[rows]
-    return np.select([y == high, y == low], [1.0, -1.0], 0.0)
+class _Rows:
+    """The rows of a model with one score. `Comparisons` stands in for them where it has several."""
+
+    def __init__(self, model: Model) -> None:
+        self._frame = model.frame
+        self._span = model.link.span
+        self.length = len(model.frame)
+
+    def floats(self, rows: slice) -> Floats:
+        """Return some rows of X, as `[column, row]`."""
+        return self._frame.matrix.floats(rows)
+
+    def sides(self, rows: slice) -> Floats:
+        """Return 1 for a row at the link's upper end, −1 for one at its lower end, or else 0."""
+        low, high = self._span
+        y = self._frame.y[rows]
+        return np.select([y == high, y == low], [1.0, -1.0], 0.0)
+
+    def finding(self, perfect: Mask, subject: str, is_plural: bool) -> str:
+        """Say in which rows some terms, the `subject`, make no error."""
+        rows = named_rows(self._frame.rows[perfect], int(perfect.sum()))
+        extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
+        verb = "predict" if is_plural else "predicts"
+        label = self._frame.response.label
+        return f"{subject} {verb} {label} without error in {extent} separation)"
 
 
-def _surely_overlaps(model: Model, directions: Floats, progress: Progress) -> bool:
+def _surely_overlaps(source: _Rows | Comparisons, directions: Floats, progress: Progress) -> bool:
     """Say whether a subset of the rows proves that there is no separation.
 
     Rows of full rank that no direction separates prove the same of any that include them.
     """
-    frame = model.frame
     count = FIRST_ROWS
     while count * len(directions) <= MAX_VALUES:
-        rows = slice(None, None, (len(frame) // count) | 1)
-        x = combined(directions.T, frame.matrix.floats(rows))
-        sides = _sides(model, rows)
+        rows = slice(None, None, (source.length // count) | 1)
+        x = combined(directions.T, source.floats(rows))
+        sides = source.sides(rows)
         # A row at neither end may not move either way, so it enters with both signs.
         scores = np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]])
         if _can_balance(scores, progress):
             return True
-        if 2 * count > len(frame):
+        if 2 * count > source.length:
             break
         count *= 8
     return False
@@ -117,30 +136,31 @@ def _can_balance(scores: Floats, progress: Progress) -> bool:
     return False
 
 
-def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
-    """Return the subject and the verb of the note, such as "x and z each predict".
+def _separating_terms(frame: ModelFrame, program: "_Program") -> tuple[str, bool]:
+    """Return the subject of the note, such as "x and z each", and whether it is plural.
 
     It names the terms that suffice alone, or else a set of which none can be spared.
     """
     design = frame.matrix.design
     number_of = {term: number for number, term in enumerate(design.formula.terms)}
-    owners = [number_of.get(column.term, -1) for column in design.columns]  # −1 is the intercept
+    # −1 is the intercept.
+    owners = [number_of.get(column.term, -1) for column in frame.coefficient_columns]
     terms = list(number_of.values())
 
     def separates(chosen: list[int]) -> bool:
         allowed = np.isin(owners, [*chosen, -1])
-        return bool(program.within(allowed).moved_rows(np.ones(len(frame), bool)).any())
+        return bool(program.within(allowed).moved_rows(np.ones(program.length, bool)).any())
 
     needed = [term for term in terms if separates([term])]
-    verb = "each predict"
+    manner = "each"
     if not needed:
         needed = _none_to_spare(terms, [], separates)
-        verb = "together predict"
+        manner = "together"
     names = [design.term_label(design.formula.terms[term]) for term in needed]
     names = names or ["The intercept"]
     if len(names) == 1:
-        verb = "predicts"
-    return f"{listed(names)} {verb}"
+        return names[0], False
+    return f"{listed(names)} {manner}", True
 
 
 def _none_to_spare(
@@ -163,11 +183,14 @@ def _none_to_spare(
 class _Program:
     """The linear program for a direction that moves rows toward their ends, and none away."""
 
-    def __init__(self, model: Model, unscale: Floats, bounds: Floats, progress: Progress) -> None:
-        self._matrix = model.frame.matrix
+    def __init__(
+        self, source: _Rows | Comparisons, unscale: Floats, bounds: Floats, progress: Progress
+    ) -> None:
+        self.length = source.length
+        self._matrix = source
         self._unscale = unscale
         self._bounds = bounds
-        self._sides = filled(lambda rows: _sides(model, rows), len(model.frame))
+        self._sides = filled(source.sides, source.length)
         self._progress = progress
 
     def within(self, columns: Mask) -> "_Program":

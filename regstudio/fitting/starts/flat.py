@@ -14,8 +14,9 @@ def flat_start(frame: ModelFrame, parameters: ParameterSet, level: float) -> Flo
     """Return coefficients that give `level` at the mean of X. A slope that is not given is 0."""
     own = parameters.is_coefficient
     theta = parameters.clip(np.nan_to_num(parameters.start))
-    if frame.has_intercept and not parameters.has_start[0]:
-        theta[0] = level - centering_of(frame).mean[1:] @ theta[own][1:]
+    for intercept, *slopes in frame.column_places.tolist():
+        if frame.has_intercept and not parameters.has_start[intercept]:
+            theta[intercept] = level - centering_of(frame).mean[1:] @ theta[slopes]
     return parameters.clip(theta)[own]
 
 

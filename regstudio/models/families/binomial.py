@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import found
+from regstudio.compute.passes import found, summed
+from regstudio.compute.products import totals
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import Node
@@ -41,8 +43,12 @@ class Binomial(GlmFamily):
 
     def read_response(
         self, response: Quantity, scope: Scope, rows: Indices, event: str | None
-    ) -> tuple[Quantity, tuple[str, str] | None]:
+    ) -> tuple[Quantity, tuple[str, ...] | None]:
         return binary(response, scope, rows, event)
+
+    def probabilities(self, scores: Floats, link: Link, class_count: int) -> Floats:
+        mean = link.inverse(scores)
+        return np.stack([1 - mean, mean], axis=-2)
 
     def draw(
         self, scores: Scores, weights: Floats, size: tuple[int, int], random: np.random.Generator
@@ -56,7 +62,18 @@ class Binomial(GlmFamily):
         return 0.0
 
     def statistics(self, fitted: FittedRows) -> dict[str, float]:
-        return {"auc": area_under_roc(fitted.y, fitted.scores["mean"], fitted.weights)}
+        mean = fitted.scores["mean"]
+
+        def sums(rows: slice) -> Floats:
+            y = fitted.y[rows]
+            right = np.where(mean[rows] >= 0.5, y, 1 - y)
+            losses = -special.xlogy(y, mean[rows]) - special.xlog1py(1 - y, -mean[rows])
+            losses[np.abs(mean[rows] - 0.5) > 0.5 + 1e-9] = np.nan  # that is no probability
+            return totals(np.array([right, losses]), fitted.weights[rows])
+
+        accuracy, log_loss = (summed(sums, len(mean)) / fitted.weights.sum()).tolist()
+        auc = area_under_roc(fitted.y, mean, fitted.weights)
+        return {"auc": auc, "accuracy": accuracy, "log_loss": log_loss}
 
     def notes(self, fitted: FittedRows) -> Iterator[Note]:
         mean = fitted.scores["mean"]

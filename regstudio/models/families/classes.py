@@ -1,4 +1,6 @@
-"""Turns a response of two classes into 0 and 1."""
+"""Turns a response of classes into numbers from 0, and probabilities back into classes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -7,18 +9,93 @@ from regstudio.compute.order import distinct
 from regstudio.data.scope import column_of
 from regstudio.data.table import Column, Kind
 from regstudio.expressions.evaluate import Scope, evaluate
-from regstudio.expressions.tree import Number, Operation, String
+from regstudio.expressions.tree import Call, Node, Number, Operation, String
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.wording import listed, named_rows, suggestion
-from regstudio.models.factors import Quantity
+from regstudio.models.factors import Category, Quantity, learn_factor
+
+MAX_CLASSES = 100
+_FIT_EVERY_CLASS = Remedy("Fit every class", {"family": "multinomial"})
 
 
 def binary(
     response: Quantity, scope: Scope, rows: Indices, event: str | None
 ) -> tuple[Quantity, tuple[str, str]]:
     """Return the response as 0 or 1, and the two classes in that order: the event is the second."""
+    column, values = _classes_of(response, scope, rows)
+    _check_has_two(column, values, rows)
+    if event is not None and _place_of(event, column, values) == 0:
+        values = values[::-1]
+    other, chosen = map(column.show, values)
+    return Quantity(response.shown, _equals(response.node, column, values[1])), (other, chosen)
+
+
+def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity, tuple[str, ...]]:
+    """Return the response as the number of its class, and the classes in that order.
+
+    They are sorted, but `C(y, ref="b")` puts b first. In other rows, any other class is NaN.
+    """
+    category = learn_factor(response.shown, scope, rows) if _is_a_call(response) else None
+    if isinstance(category, Category):
+        response = Quantity.learned(category.node, scope)
+    column, values = _classes_of(response, scope, rows)
+    if len(values) > MAX_CLASSES:
+        raise InputError(
+            f"{column.name} has {len(values):,} different values; the limit is {MAX_CLASSES} "
+            "classes. Is it a measurement or an ID?"
+        )
+    by_label = {column.show(value): value for value in values.tolist()}
+    if len(by_label) < len(values):
+        raise InputError(f"Some values of {column.name} differ only by rounding. Round them.")
+    classes = category.levels if isinstance(category, Category) else tuple(by_label)
+    is_each = [_equals(response.node, column, by_label[label]) for label in classes]
+    codes = [Operation("*", (Number(float(code)), one)) for code, one in enumerate(is_each)]
+    return Quantity(response.shown, Operation("/", (_sum(codes), _sum(is_each)))), classes
+
+
+def likeliest(probabilities: Floats) -> Floats:
+    """Return the number of each row's most probable class, or NaN. A tie goes to the later one."""
+    last = len(probabilities) - 1
+    is_known = np.isfinite(probabilities).all(axis=0)
+    return np.where(is_known, last - probabilities[::-1].argmax(axis=0), np.nan)
+
+
+def check_is_not_classes(response: Quantity, scope: Scope) -> None:
+    """Refuse a text response of a few classes, and offer a logistic model instead."""
+    labels = response.example(scope)
+    if not (isinstance(labels, Labels) and 2 <= len(labels.levels) <= MAX_CLASSES):
+        return
+    fault = f"{response.label} holds text ({listed(labels.levels)}), but numbers are needed."
+    if len(labels.levels) > 2:
+        raise MendableError(f"{fault} For classes, use the family multinomial.", _FIT_EVERY_CLASS)
+    raise MendableError(
+        f"{fault} For two classes, use the family binomial.",
+        Remedy("Fit a logistic model", {"family": "binomial"}),
+    )
+
+
+def _is_a_call(response: Quantity) -> bool:
+    return isinstance(response.shown, Call) and response.shown.function in ("C", "factor")
+
+
+def _equals(node: Node, column: Column, value: float) -> Node:
+    """Return the condition that an expression has one of the stored values of its column."""
+    wanted = String(column.show(value)) if column.kind is Kind.TEXT else Number(float(value))
+    return Operation("==", (node, wanted))
+
+
+def _sum(parts: Sequence[Node]) -> Node:
+    """Add expressions in halves, which keeps the tree shallow."""
+    if len(parts) == 1:
+        return parts[0]
+    half = len(parts) // 2
+    return Operation("+", (_sum(parts[:half]), _sum(parts[half:])))
+
+
+def _classes_of(response: Quantity, scope: Scope, rows: Indices) -> tuple[Column, Floats]:
+    """Return the response as a column, and its distinct values in the rows used: two or more."""
     column = column_of(response.label, evaluate(response.node, scope))
     if column.timescale:
         raise InputError(f"{column.name} holds {column.kind}s, but two classes are needed.")
@@ -27,44 +104,33 @@ def binary(
         if undefined.size:
             where = named_rows(undefined, undefined.size)
             raise InputError(f"{column.name} is undefined in {where}.")
-    values = _two_values(column, rows)
-    if event is not None and _place_of(event, column, values) == 0:
-        values = values[::-1]
-    other, chosen = map(column.show, values)
-    wanted = String(chosen) if column.kind is Kind.TEXT else Number(float(values[1]))
-    return Quantity(response.shown, Operation("==", (response.node, wanted))), (other, chosen)
-
-
-def check_is_not_binary(response: Quantity, scope: Scope) -> None:
-    """Refuse a text response of two classes, and offer a logistic model instead."""
-    labels = response.example(scope)
-    if isinstance(labels, Labels) and len(labels.levels) == 2:
-        raise MendableError(
-            f"{response.label} holds text ({listed(labels.levels)}), but numbers are needed. "
-            "For two classes, use the family binomial.",
-            Remedy("Fit a logistic model", {"family": "binomial"}),
-        )
-
-
-def _two_values(column: Column, rows: Indices) -> Floats:
-    """Return the two distinct values of a column in the rows used. Refuse any other number."""
     values = distinct(lambda part: column.values[rows[part]], len(rows))
     if len(values) == 1:
         raise InputError(
             f"{column.name} is {column.show(values[0])} in every row used, from row {rows[0] + 1} "
             "on, but two classes are needed."
         )
-    if len(values) > 2:
-        _, firsts, counts = np.unique(column.values[rows], return_index=True, return_counts=True)
-        commonest = np.lexsort((firsts, -counts))
-        classes = listed([column.show(v) for v in values[commonest[:6]]], total=len(values))
-        third = commonest[2]
-        raise InputError(
-            f"{column.name} must have two classes, but it has {len(values):,}: {classes}. "
-            f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
-            "Correct or exclude such rows, or make the response a condition."
-        )
-    return values
+    return column, values
+
+
+def _check_has_two(column: Column, values: Floats, rows: Indices) -> None:
+    """Refuse a third class, and name its row in case it is a slip."""
+    if len(values) == 2:
+        return
+    _, firsts, counts = np.unique(column.values[rows], return_index=True, return_counts=True)
+    commonest = np.lexsort((firsts, -counts))
+    classes = listed([column.show(v) for v in values[commonest[:6]]], total=len(values))
+    third = commonest[2]
+    message = (
+        f"{column.name} must have two classes, but it has {len(values):,}: {classes}. "
+        f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
+        "Correct or exclude such rows, or make the response a condition."
+    )
+    if len(values) > MAX_CLASSES:
+        raise InputError(message)
+    raise MendableError(
+        f"{message} To model every class, use the family multinomial.", _FIT_EVERY_CLASS
+    )
 
 
 def _place_of(event: str, column: Column, values: Floats) -> int:

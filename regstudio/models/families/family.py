@@ -89,7 +89,9 @@ class Family(ABC):
     has_response = True
     """Whether the model names a response. A typed likelihood does not."""
     has_mean = False
-    """Whether the right side gives the mean of the response, so that there can be predictions."""
+    """Whether the right side gives the mean of the response, so that there are residuals."""
+    has_class_scores = False
+    """Whether the right side gives a score for each class, in place of one mean."""
     mean_sets_spread = False
     """Whether the variance follows the mean. A deviance then takes the place of R²."""
     reduces_to_squares = False
@@ -106,6 +108,11 @@ class Family(ABC):
     def positive(self) -> tuple[str, ...]:
         """The scores and noise parameters that must be above 0."""
         return self.noise
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether the right side predicts the response: its mean, or its class."""
+        return self.has_mean or self.has_class_scores
 
     @property
     def allows_mse(self) -> bool:
@@ -133,9 +140,17 @@ class Family(ABC):
 
     def read_response(
         self, response: Quantity, scope: Scope, rows: Indices, event: str | None
-    ) -> tuple[Quantity, tuple[str, str] | None]:
-        """Return the response as numbers, and the two classes if those stand for classes."""
+    ) -> tuple[Quantity, tuple[str, ...] | None]:
+        """Return the response as numbers, and the classes if those stand for classes."""
         return response, None
+
+    def scored_classes(self, classes: tuple[str, ...], is_penalized: bool) -> tuple[str, ...]:
+        """Return the classes that have a score of their own. With one score for all, none has."""
+        return ()
+
+    def probabilities(self, scores: Floats, link: Link, class_count: int) -> Floats:
+        """Return the probability of each class, as `[..., class, row]`, given the predictor's."""
+        raise NotImplementedError(f"The family {self.name} has no classes.")
 
     def needs_variation(self, is_zero: bool, has_slopes: bool, fixed_count: int) -> bool:
         """Say whether a response that is the same in every row leaves nothing to fit.
@@ -194,6 +209,15 @@ class Family(ABC):
             return float(self.row_log_likelihoods(means, some, noise).sum())
 
         return summed(total, len(data.x))
+
+    def null_log_likelihood(
+        self, data: Observations, mean: float, noise: Scores, equal_classes: int
+    ) -> float:
+        """Return the log-likelihood of a model with no terms, whose mean is given.
+
+        `equal_classes` counts the classes if no intercept tells them apart, and is otherwise 0.
+        """
+        return self.log_likelihood_at(mean, data, noise)
 
     def row_log_likelihoods(self, mean: Floats, data: Observations, noise: Scores) -> Floats:
         """Return each row's log-likelihood. The mean and the noise may differ from row to row."""

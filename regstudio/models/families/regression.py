@@ -11,7 +11,7 @@ from regstudio.compute.products import totals
 from regstudio.expressions.evaluate import Scope
 from regstudio.models.distributions.distribution import COUNTS
 from regstudio.models.factors import Quantity
-from regstudio.models.families.classes import check_is_not_binary
+from regstudio.models.families.classes import check_is_not_classes
 from regstudio.models.families.family import Confidence, Family, FittedRows, Scores
 from regstudio.models.links import LINKS, Link
 
@@ -34,8 +34,8 @@ class RegressionFamily(Family):
 
     def read_response(
         self, response: Quantity, scope: Scope, rows: Indices, event: str | None
-    ) -> tuple[Quantity, tuple[str, str] | None]:
-        check_is_not_binary(response, scope)
+    ) -> tuple[Quantity, tuple[str, ...] | None]:
+        check_is_not_classes(response, scope)
         return response, None
 
     @abstractmethod

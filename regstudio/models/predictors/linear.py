@@ -11,6 +11,7 @@ from regstudio.compute.products import combined
 from regstudio.expressions.evaluate import Scope
 from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.factors import Category
+from regstudio.models.predictors.class_scores import ClassTerms
 from regstudio.models.predictors.row_function import Derivatives, RowFunction, no_curvature
 
 CACHED_VALUES = 750_000
@@ -39,6 +40,9 @@ class LinearPredictor(RowFunction):
         if self.rows == EVERY_ROW:
             return self.matrix
         return self.matrix.take(self.rows)
+
+    def for_classes(self, classes: tuple[str, ...]) -> RowFunction:
+        return ClassTerms(self, classes)
 
     def take(self, places: Places) -> Self:
         if not isinstance(places, slice):

@@ -42,6 +42,10 @@ class Derivatives(ABC):
         """Return Σ w·∂f/∂θ over the rows, as `[..., parameter]`."""
         return totals(self.jacobian, weights)
 
+    def gradient_along(self, weights: Floats, basis: Floats) -> Floats:
+        """Return the gradient along each column of the basis, as `[..., direction]`."""
+        return totals(self.jacobian_along(basis), weights)
+
     def working_jacobian(self, basis: Floats) -> Floats:
         """Return the Jacobian of a log-likelihood's first score, under IRLS's working weights."""
         raise NotImplementedError
@@ -65,6 +69,8 @@ class RowFunction(ABC):
 
     is_constant = False
     """Whether it is a single parameter, which every row takes as it is."""
+    scored_classes: tuple[str, ...] = ()
+    """The classes, if it gives a score for each of several. See `class_scores.py`."""
 
     @property
     @abstractmethod
@@ -95,6 +101,15 @@ class RowFunction(ABC):
     def equation(self) -> "EquationPredictor | None":
         """The function as an expression, if a search for a start can read one from it."""
         return None
+
+    @property
+    def one_score(self) -> "RowFunction":
+        """The function that each class has a copy of, if it is made so, and otherwise itself."""
+        return self
+
+    def for_classes(self, classes: tuple[str, ...]) -> "RowFunction":
+        """Return the predictor of this kind that gives a score for each of these classes."""
+        raise NotImplementedError(f"{type(self).__name__} gives only one score.")
 
     @abstractmethod
     def take(self, places: Places) -> Self:

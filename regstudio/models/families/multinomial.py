@@ -1,0 +1,63 @@
+"""Any number of classes, each with a score of its own. The softmax gives their probabilities."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.expressions.evaluate import Scope
+from regstudio.models.distributions.distribution import COUNTS, Observations
+from regstudio.models.factors import Quantity
+from regstudio.models.families.classes import numbered
+from regstudio.models.families.family import Family, Scores
+from regstudio.models.links import Link
+from regstudio.models.predictors.softmax import Softmax
+
+
+class Multinomial(Family):
+    """A response that is the number of a class, from 0."""
+
+    name = "multinomial"
+    title = "Multinomial"
+    purpose = "three or more classes"
+    support = COUNTS
+    weights_are_frequencies = True
+    has_class_scores = True
+    python = "w * mean"  # the script calls the log-probability of a row's own class `mean`
+
+    def read_response(
+        self, response: Quantity, scope: Scope, rows: Indices, event: str | None
+    ) -> tuple[Quantity, tuple[str, ...] | None]:
+        return numbered(response, scope, rows)
+
+    def scored_classes(self, classes: tuple[str, ...], is_penalized: bool) -> tuple[str, ...]:
+        """Hold the first class at 0, unless a penalty would then treat it unlike the others."""
+        return classes if is_penalized else classes[1:]
+
+    def probabilities(self, scores: Floats, link: Link, class_count: int) -> Floats:
+        return Softmax(scores, class_count).probabilities
+
+    def flat_level(self, data: Observations, link: Link) -> float:
+        """Start with every class as likely as the next."""
+        return 0.0
+
+    def null_log_likelihood(
+        self, data: Observations, mean: float, noise: Scores, equal_classes: int
+    ) -> float:
+        counts = np.bincount(data.x.astype(np.intp), data.weights)
+        if equal_classes:
+            return -float(counts.sum()) * math.log(equal_classes)
+        return float(special.xlogy(counts, counts / counts.sum()).sum())
+
+    def saturated(self, data: Observations, noise: Scores) -> float:
+        return 0.0
+
+    def draw(
+        self, scores: Scores, weights: Floats, size: tuple[int, int], random: np.random.Generator
+    ) -> Floats:
+        ends = np.cumsum(scores["probabilities"][:-1], axis=0)
+        return np.asarray((random.random(size)[:, None] >= ends).sum(axis=1), float)
+
+
+MULTINOMIAL = Multinomial()
