@@ -61,9 +61,13 @@ class NetworkScales:
         return np.linalg.solve(self.unscale, coefficients - self.offset)
 
 
-def _output_scale(model: Model) -> tuple[float, float]:
+def _output_scale(model: Model) -> tuple[Floats | float, float]:
     """Return the score of the mean response, and how far a standard deviation moves it."""
     frame = model.frame
+    if frame.scored_classes:
+        counts = np.bincount(frame.y.astype(np.intp), frame.weights, len(frame.scored_classes))
+        logarithms = np.log(counts + counts.sum() / len(frame))  # a group may lack a class
+        return logarithms - logarithms.mean(), 1.0
     level = float(model.linked(np.array(frame.y_mean)))
     if model.family.mean_sets_spread and model.link.span[0] == 0:
         return level, 1.0  # a logarithm or a logit has no units

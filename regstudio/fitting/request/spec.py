@@ -10,6 +10,7 @@ from typing import Any
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
+from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.network import check_network
 from regstudio.models.families.binomial import BINOMIAL
@@ -147,6 +148,7 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_class_options(self)
         self._check_combination()
         if self.estimator.is_network:
             check_network(self)
@@ -274,7 +276,7 @@ class FitSpec:
             "Give weights or sigma, not both: sigma already weights each row by 1/σ².",
         )
         require(
-            family.has_mean or (self.family == GAUSSIAN.name and link.is_identity),
+            family.is_regression or (self.family == GAUSSIAN.name and link.is_identity),
             "A distribution or a typed likelihood takes no family and no link.",
         )
         require(

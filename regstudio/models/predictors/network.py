@@ -20,6 +20,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.models.design_matrix import Design, DesignMatrix
 from regstudio.models.factors import Category
 from regstudio.models.network import ACTIVATIONS, Activation, Network
+from regstudio.models.predictors.class_scores import ScoreDerivatives
 from regstudio.models.predictors.row_function import Derivatives, RowFunction
 
 BIAS = "bias"
@@ -35,6 +36,8 @@ class Architecture:
     network: Network
     design: Design
     """Its first column is the intercept, and the others are the inputs."""
+    classes: tuple[str, ...] = ()
+    """The classes, if each has an output of its own."""
 
     @property
     def activation(self) -> Activation:
@@ -49,7 +52,8 @@ class Architecture:
             [f"h{layer * size + unit + 1}" for unit in range(size)]
             for layer in range(self.network.layers)
         ]
-        return [self.design.names[1:], *hidden, [OUTPUT]]
+        outputs = [f"{OUTPUT}[{label}]" for label in self.classes] or [OUTPUT]
+        return [self.design.names[1:], *hidden, outputs]
 
     @lazy
     def places(self) -> list[Indices]:
@@ -82,10 +86,11 @@ class Architecture:
 
 @dataclass(frozen=True, eq=False)
 class NetworkPredictor(RowFunction):
-    """The output of a network, at some rows."""
+    """The output of a network at some rows, or one output for each class."""
 
     architecture: Architecture
     matrix: DesignMatrix
+    scored_classes: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -105,6 +110,10 @@ class NetworkPredictor(RowFunction):
         with np.errstate(all="ignore"):
             return self.matrix.floats(EVERY_ROW)[1:]
 
+    def for_classes(self, classes: tuple[str, ...]) -> Self:
+        architecture = replace(self.architecture, classes=classes)
+        return replace(self, architecture=architecture, scored_classes=classes)
+
     def take(self, places: Places) -> Self:
         if isinstance(places, slice) and places == EVERY_ROW:
             return self
@@ -113,11 +122,16 @@ class NetworkPredictor(RowFunction):
     def over(self, scope: Scope) -> Self:
         return replace(self, matrix=self.matrix.design.matrix(scope))
 
-    def derivatives(self, theta: Floats) -> "Backpropagation":
+    def derivatives(self, theta: Floats) -> Derivatives:
+        outputs = self.forward(theta)
+        return outputs if self.scored_classes else _OnlyOutput(outputs)
+
+    def forward(self, theta: Floats) -> "Backpropagation":
+        """Return the pass forward, which holds the value of every unit."""
         return Backpropagation(self.architecture, self.inputs, theta)
 
 
-class Backpropagation(Derivatives):
+class Backpropagation(ScoreDerivatives):
     """A pass forward through a network, from which passes backward give the derivatives."""
 
     def __init__(self, architecture: Architecture, inputs: Floats, theta: Floats) -> None:
@@ -131,7 +145,7 @@ class Backpropagation(Derivatives):
 
     def gradient(self, weights: Floats) -> Floats:
         parts = []
-        for sources, by_sum in zip(self.layers, self._backward(weights[..., None, :]), strict=True):
+        for sources, by_sum in zip(self.layers, self._backward(weights), strict=True):
             by_bias = by_sum.sum(axis=-1, keepdims=True)
             by_weight = by_sum @ np.swapaxes(sources, -1, -2)
             part = np.concatenate([by_bias, by_weight], axis=-1)
@@ -150,13 +164,15 @@ class Backpropagation(Derivatives):
         return np.asarray(np.stack(columns, axis=-2) @ directions)
 
     def _values(self) -> Floats:
-        return _sums(self._weights[-1], self.layers[-1])[..., 0, :]
+        return _sums(self._weights[-1], self.layers[-1])
 
     def _jacobian(self) -> Floats:
-        stack = self._theta.shape[:-1]
-        length = self.layers[0].shape[-1]
-        jacobian = np.empty((*self._theta.shape, length))
-        by_sums = self._backward(np.ones((*stack, 1, length)))
+        units = np.eye(self._weights[-1].shape[-2])[:, :, None]
+        return np.stack([self.weighted_jacobian(unit) for unit in units], axis=-3)
+
+    def weighted_jacobian(self, weights: Floats) -> Floats:
+        jacobian = np.empty((*self._theta.shape, self.layers[0].shape[-1]))
+        by_sums = self._backward(weights)
         for places, sources, by_sum in zip(
             self._architecture.places, self.layers, by_sums, strict=True
         ):
@@ -166,12 +182,31 @@ class Backpropagation(Derivatives):
 
     def _backward(self, by_output: Floats) -> list[Floats]:
         """Return the derivative in each layer's sums z, given that in the outputs."""
-        shape = (*self._theta.shape[:-1], *by_output.shape[-2:])
+        shape = (*self._weights[-1].shape[:-1], self.layers[0].shape[-1])
         by_sums = [np.broadcast_to(by_output, shape)]
         for weights, values in zip(self._weights[:0:-1], self.layers[:0:-1], strict=True):
             by_value = np.swapaxes(weights[..., 1:], -1, -2) @ by_sums[0]
             by_sums.insert(0, by_value * self._architecture.activation.slope(values))
         return by_sums
+
+
+class _OnlyOutput(Derivatives):
+    """The derivatives of a network that has one output, without the axis of the outputs."""
+
+    def __init__(self, outputs: Backpropagation) -> None:
+        self._outputs = outputs
+
+    def gradient(self, weights: Floats) -> Floats:
+        return self._outputs.gradient(weights[..., None, :])
+
+    def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
+        return self._outputs.hessian(weights[..., None, :], basis)
+
+    def _values(self) -> Floats:
+        return self._outputs.values[..., 0, :]
+
+    def _jacobian(self) -> Floats:
+        return self._outputs.weighted_jacobian(np.ones((1, 1)))
 
 
 def _sums(weights: Floats, sources: Floats) -> Floats:
