@@ -15,6 +15,7 @@ from regstudio.charts import (
     leverage_plot,
     loss_plot,
     map_plot,
+    network_plot,
     plane_plot,
     profile_plot,
     quantile_plot,
@@ -23,6 +24,7 @@ from regstudio.charts import (
     row_plot,
     slice_plot,
     surface_plot,
+    units_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
@@ -80,6 +82,14 @@ def _is_a_distribution(fit: Fit) -> object:
     return fit.family.distribution
 
 
+def _is_a_network(fit: Fit) -> object:
+    return fit.frame.network
+
+
+def _has_unit_shapes(fit: Fit) -> object:
+    return fit.frame.network and continuous_predictors(fit)
+
+
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
     "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
@@ -93,6 +103,8 @@ PLOTS = {
         distribution_plots.density_options,
         _is_a_distribution,
     ),
+    "network": Plot("Network", network_plot.animation, network_plot.options, _is_a_network),
+    "units": Plot("Hidden units", units_plot.animation, units_plot.options, _has_unit_shapes),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
     "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),
@@ -204,12 +216,12 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")
-    if plays(fit):
+    if plays(fit) or fit.frame.network:
         last.append("loss")
     panes = (
         [*first, "fit", "density", "rows"],
-        ["surface"],
-        ["confusion", "residuals", "qq", "estimates"],
+        ["network", "surface"],
+        ["units", "confusion", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
     return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)

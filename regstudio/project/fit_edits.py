@@ -13,6 +13,7 @@ from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
+from regstudio.fitting.request.network import unset_for_a_network
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
@@ -21,6 +22,8 @@ from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
+from regstudio.models.network import Network, is_network
+from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -70,6 +73,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["shared"] = ()
     if form is not form_of(old.model):
         implied["link"] = None
+    if is_network(model):
+        implied |= unset_for_a_network(old)
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
@@ -147,6 +152,8 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
         return []
     if isinstance(model, Equation):
         return [*model.parameters, *noise_names(model.parameters, spec).values()]
+    if isinstance(model, Network):
+        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []

@@ -56,9 +56,9 @@ class NetworkScales:
         """Return the weights in the user's units."""
         return np.asarray(self.offset + self.unscale @ standardized)
 
-    def standardized(self, coefficients: Floats) -> Floats:
-        """Return the standardized weights."""
-        return np.linalg.solve(self.unscale, coefficients - self.offset)
+    def standardized_weights(self, coefficients: Floats) -> Floats:
+        """Return the standardized weights. The entries of the biases mean nothing."""
+        return np.asarray(coefficients / self.unscale.diagonal())
 
 
 def _output_scale(model: Model) -> tuple[Floats | float, float]:

@@ -24,8 +24,18 @@ def check_network(spec: "FitSpec") -> None:
     for option, (unset, reason) in REFUSED.items():
         if getattr(spec, option) and getattr(spec, option) != unset:
             raise InputError(reason)
-    if "fitted(" in (spec.weights or spec.sigma or ""):
+    if _following_the_fit(spec):
         raise InputError(
             "Weights cannot follow a network's fit, which would never settle. Use weights from "
             "the data, or a family whose spread follows its mean."
         )
+
+
+def unset_for_a_network(spec: "FitSpec") -> dict[str, object]:
+    """Return the changes that leave a request with no option that a network refuses."""
+    changes: dict[str, object] = {option: unset for option, (unset, _) in REFUSED.items()}
+    return changes | dict.fromkeys(_following_the_fit(spec))
+
+
+def _following_the_fit(spec: "FitSpec") -> list[str]:
+    return [option for option in ("weights", "sigma") if "fitted(" in (getattr(spec, option) or "")]

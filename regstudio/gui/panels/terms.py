@@ -14,11 +14,13 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.typography import printed_name
 from regstudio.feedback.wording import listed
 from regstudio.fitting.resolve.frame import statement_of
+from regstudio.gui.panels.network import NetworkPicker
 from regstudio.gui.panels.predictor_list import PredictorList
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, add_choice, column, label, row
 from regstudio.gui.widgets.picker import Picker
 from regstudio.models import editing
+from regstudio.models.network import Network
 from regstudio.models.terms import Formula, Term
 from regstudio.project.overview import column_roles
 from regstudio.project.roles import with_y
@@ -43,7 +45,9 @@ class TermPicker(QWidget):
         self.predictors = PredictorList(self._form_text)
         self.intercept = QCheckBox("Intercept")
         self.interactions = QPushButton("Interactions   ")
+        self.network = NetworkPicker()
         self._lay_out()
+        self.network.changed.connect(self._commit)
         self.response.picked.connect(self._choose_response)
         self.predictors.toggled.connect(self._tick)
         self.predictors.all_wanted.connect(self._add)
@@ -66,6 +70,8 @@ class TermPicker(QWidget):
                 response,
                 self.predictors,
                 row(self.intercept, None, self.interactions),
+                self.network.switch,
+                self.network,
                 spacing=4,
             )
         )
@@ -84,6 +90,8 @@ class TermPicker(QWidget):
         responses = names(self._formula.response)
         self.response.offer({name: name for name in self._table.by_name}, responses[0])
         self.intercept.setChecked(self._formula.intercept)
+        self.intercept.setEnabled(not isinstance(model, Network))
+        self.network.show_formula(model)
         self.interactions.setEnabled(len(self._formula.factors) > 1)
         offered = [name for name in self._table.by_name if name not in responses]
         self.predictors.offer(offered, self._formula.predictors)
