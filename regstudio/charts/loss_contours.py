@@ -94,6 +94,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
 
 def chosen_surface(fit: Fit, chosen: Choices) -> Surface:
     """Return the loss surface that the choices describe, or raise `InputError` if there is none."""
+    if fit.frame.network:
+        raise InputError("A network has no single minimum to draw a surface around.")
     if fit.status is Status.NO_OPTIMUM and fit.family.reduces_to_squares:
         raise InputError("This likelihood has no maximum to draw a surface around.")
     if chosen["x"] == chosen.get("y"):

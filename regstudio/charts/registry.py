@@ -134,6 +134,8 @@ PLOTS = {
 }
 """Every kind of plot, by its key."""
 
+OF_ONE_MINIMUM = ("surface", "relief", "slice", "leverage", "estimates", "profile")
+"""The plots that need the data to determine the parameters, as they never do a network's."""
 OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "cdf")
@@ -206,7 +208,8 @@ class PreparedPlot:
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
     """Return the plots that suit a fit, by key."""
-    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit)}
+    unsuited = OF_ONE_MINIMUM if fit.frame.network else ()
+    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit) and key not in unsuited}
 
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
@@ -224,7 +227,8 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
         ["units", "confusion", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
-    return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)
+    suited = plots_for(fit)
+    return tuple(next(key for key in keys if key in suited) for keys in panes)
 
 
 def plays(fit: Fit) -> bool:
@@ -268,7 +272,7 @@ def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, FitResult]
 
 def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
     """Return a plot's chart at the last step, or None if the fit has no such plot."""
-    if not PLOTS[key].suits(result.fit):
+    if key not in plots_for(result.fit):
         return None
     animation = prepare(key, PlotSeries.of(result), wanted).animation
     return animation(result.fit.trace.last) if animation else None

@@ -75,6 +75,8 @@ class Working(NamedTuple):
 def working_of(fit: Fit, progress: Progress) -> Working:
     """Return the normal equations of a closed form. Any other fit has its curvature instead."""
     names = derivable_names(fit.frame, fit.spec)
+    if fit.frame.network:
+        return Working(remark="A network has no normal equations, and no covariance matrix.")
     if len(names) > MAX_PARAMETERS:
         return Working(remark=f"The matrices are shown for up to {MAX_PARAMETERS} parameters.")
     if fit.closed_form:

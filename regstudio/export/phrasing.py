@@ -28,6 +28,7 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.result import FitResult
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.predictors.network import Architecture
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
@@ -297,10 +298,28 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
             values.append(f"{name} = {sign}{number}")
         name = distribution.call.partition("(")[0]
         return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
+    if model.frame.network:
+        return _network_equations(model, model.frame.network.architecture, numbers)
     expression = model.frame.statement.expression
     right = _filled(expression, numbers) if expression else _summed(numbers)
     left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
     return f"{left} = {right}"
+
+
+def _network_equations(
+    model: Model, architecture: Architecture, numbers: dict[str, tuple[bool, str]]
+) -> str:
+    """Write the outputs of a network, and then the hidden units that they are made of."""
+    sums = {}
+    for unit, sources, names in architecture.each_unit():
+        own = [numbers.get(name, (False, UNDEFINED)) for name in names]
+        sums[unit] = _summed(dict(zip([INTERCEPT, *sources], own, strict=True)))
+    lefts = [f"score[{label}]" for label in architecture.classes] or [model.linked_outcome]
+    pairs = zip(lefts, architecture.units[-1], strict=True)
+    outputs = [f"{left} = {sums.pop(unit)}" for left, unit in pairs]
+    activation = architecture.network.activation
+    hidden = [f"{unit} = {activation}({text})" for unit, text in sums.items()]
+    return f"{'; '.join(outputs)}, where {'; '.join(hidden)}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:

@@ -16,6 +16,8 @@ from regstudio.feedback.digits import significant
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import MANY_ROWS
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.network import Network
+from regstudio.optimizers.loop import Status
 
 MAX_SHOWN = 3
 """The most parameters that are written out."""
@@ -82,6 +84,10 @@ def _right_side(step: RunStep) -> str:
 
         return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
 
+    if frame.network:  # the output, as a sum over the last hidden layer
+        architecture = frame.network.architecture
+        output = step.theta[architecture.places[-1][0]].tolist()
+        values = dict(zip([INTERCEPT, *architecture.units[-2]], output, strict=True))
     text = ""
     known = [(name, value) for name, value in values.items() if not math.isnan(value)]
     for count, (name, value) in enumerate(known[:MAX_SHOWN]):
@@ -115,7 +121,7 @@ def _log_likelihood(step: RunStep) -> str:
 
 def _gradient_at(step: RunStep) -> Floats | None:
     """Return the gradient, unless it takes a long pass over the rows. At a minimum it is 0."""
-    if step.fit.converged and step.fit.ends_at(step.place):
+    if step.fit.status is Status.CONVERGED and step.fit.ends_at(step.place):
         return np.zeros(len(step.point))
     is_quick = step.fit.closed_form or len(step.fit.frame) <= MANY_ROWS
     return step.fit.loss.gradient(step.point) if is_quick else None
@@ -211,6 +217,11 @@ def _has_classes(fit: Fit) -> object:
     return fit.frame.classes
 
 
+def _is_one_tanh_layer(fit: Fit) -> bool:
+    network = fit.frame.statement
+    return isinstance(network, Network) and (network.layers, network.activation) == (1, "tanh")
+
+
 def _is_a_gaussian(fit: Fit) -> bool:
     return fit.family.distribution is not None and fit.family.distribution.call == "normal()"
 
@@ -279,6 +290,12 @@ FORMULAS = {
         r"\ell = \sum\,[\,y_i \log f_i" "\n" r"\qquad + (1 - y_i)\log(1 - f_i)\,]",
         _log_likelihood,
         _has_classes,
+    ),
+    "network": CourseFormula(
+        "A hidden layer",
+        r"h_j = \tanh\,(b_j + w_j \cdot x)" "\n" r"z = c + \sum\,v_j\,h_j",
+        _loss,
+        _is_one_tanh_layer,
     ),
     "likelihood": CourseFormula(
         "The log-likelihood", r"\ell = \sum\,\log p(x_i \mid \theta)", _log_likelihood

@@ -22,7 +22,7 @@ from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
-from regstudio.models.network import Network, is_network
+from regstudio.models.network import Network
 from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.project import Project
 
@@ -73,8 +73,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["shared"] = ()
     if form is not form_of(old.model):
         implied["link"] = None
-    if is_network(model):
-        implied |= unset_for_a_network(old)
+    implied |= unset_for_a_network(old, model)
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}

@@ -17,7 +17,6 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.nested import NestedTest, boundary_test, nested_test
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.result import FitResult
-from regstudio.optimizers.loop import Status
 from regstudio.studies.nesting import Nesting, limit_count, nesting
 from regstudio.studies.validation import cross_validated
 
@@ -82,7 +81,7 @@ def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
     """Return what can be said of a fit without the others. A remark keeps it from being ranked."""
     row = ComparisonRow(name, n=result.rows, parameters=sum(map(estimated_count, result.fits)))
     if not result.converged:
-        failing = [one.level for one in result.groups if one.status is not Status.CONVERGED]
+        failing = [one.level for one in result.groups if not one.status.is_success]
         where = f" for {listed(failing)}" if result.whole else ""
         return replace(row, remark=f"Not ranked: it has not converged{where}.")
 
@@ -91,6 +90,10 @@ def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
     if math.isnan(row.bic):
         cause = "it is exact" if result.fit.model.has_likelihood else "it is fitted by the MSE"
         row = replace(row, remark=f"Not ranked: {cause}, so it has no likelihood.")
+    if result.fit.frame.network:
+        remark = "Not ranked: a network has no AIC or BIC. Compare its cross-validated error."
+        count = sum(int(fit.parameters.free.sum()) for fit in result.fits)
+        row = replace(row, parameters=count, remark=remark)
     error = cross_validated(result, SEED, progress)
     if result.fit.family.has_mean:
         return replace(row, cv_mse=error)

@@ -28,12 +28,13 @@ def ending_notes(fit: Fit) -> Iterator[Note]:
         last = "automatic" if rate is None else f"{rate:g}"
         yield Note("rate-changed", f"The learning rate was {rates}, and then {last}.")
     after = counted(fit.steps, "step")
+    goal = "the loss leveled off" if fit.frame.network else "the minimum"
     openings = {
         Status.DIVERGED: "The loss ran away.",
-        Status.MAX_STEPS: f"The run reached its limit of {after} before the minimum.",
+        Status.MAX_STEPS: f"The run reached its limit of {after} before {goal}.",
         Status.STALLED: f"After {after} the updates became too small to change anything.",
     }
-    if fit.status is Status.STALLED and (note := _dead_end(fit)):
+    if fit.status is Status.STALLED and not fit.frame.network and (note := _dead_end(fit)):
         yield note
     elif fit.status in openings:
         has_rate = fit.model.optimizer.takes_rate
@@ -138,8 +139,10 @@ def _advice_on_the_rate(fit: Fit) -> Advice:
         return f"The loss is too steep here for the learning rate {rate:g}.", _AUTOMATIC_RATE
 
     is_far_too_low = rate is not None and rate < limit / 100
-    if fit.status is Status.MAX_STEPS and fit.steps < optimizer.max_steps and not is_far_too_low:
+    if fit.status is Status.MAX_STEPS and fit.steps < fit.model.usual_steps and not is_far_too_low:
         return "Allow more steps.", Remedy("Run to the end", {"max_steps": None})
+    if fit.frame.network and fit.spec.standardize and rate is None:
+        return "Allow more steps.", Remedy("Use a faster optimizer", {"method": "auto"})
     if not fit.spec.standardize:
         return (
             "In the columns' own units the loss is a narrow valley, which descent crosses slowly.",

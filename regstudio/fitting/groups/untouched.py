@@ -40,6 +40,8 @@ def _meaning(frame: ModelFrame) -> list[object]:
     meaning = [len(frame.table), columns, frame.timescales, frame.response, frame.weighting]
     if frame.has_terms:
         meaning.append(frame.matrix.design.columns)
+    if frame.network:
+        meaning.append(frame.network.matrix.design.columns)
     if frame.equation:
         meaning += [frame.equation.compiled.tree, frame.equation.compiled.inputs]
     return [*meaning, frame.classes]

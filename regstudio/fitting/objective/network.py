@@ -10,6 +10,7 @@ from regstudio.fitting.objective.coordinates import Coordinates
 from regstudio.fitting.objective.linearization import Linearization
 from regstudio.fitting.objective.objective import Objective
 
+SIZING_ROWS = 200
 POWER_STEPS = 12
 PROBE = 1e-5
 """The length of the move over which a curvature is measured, as a share of the start's."""
@@ -24,10 +25,23 @@ class NetworkObjective(Objective):
 
     def linearization(self, point: Floats) -> Linearization:
         evaluation = self.evaluation(point)
-        return Undetermined(self.parameters, evaluation.theta, evaluation.value, self.count)
+        theta = evaluation.theta
+        sizes = np.ones(len(theta))
+        sizes[self.parameters.is_coefficient] = self._effects(self.model.coefficients_in(theta))
+        return Undetermined(self.parameters, theta, evaluation.value, sizes, self.count)
 
     def _variant(self, model: Model, coordinates: Coordinates) -> Objective:
         return NetworkObjective(model, coordinates)
+
+    @np.errstate(all="ignore")
+    def _effects(self, coefficients: Floats) -> Floats:
+        """Return about how long each column of the Jacobian is, judged by some of the rows."""
+        model = self.model
+        rows = np.arange(0, self.count, self.count // SIZING_ROWS + 1)
+        function = model.mean if model.by_squares else model.frame.predictors[0]
+        jacobian = function.take(rows).derivatives(coefficients).jacobian
+        squares = (jacobian**2 @ model.frame.weights[rows]).reshape(-1, len(coefficients))
+        return np.asarray(np.nan_to_num(np.sqrt(squares.sum(axis=0) * self.count / len(rows))))
 
     @lazy
     def _rate(self) -> float:
@@ -51,8 +65,10 @@ class Undetermined(Linearization):
     max_leverage = 0.0
     width = 1
 
-    def __init__(self, parameters: ParameterSet, theta: Floats, value: float, rows: int) -> None:
-        super().__init__(parameters, theta, value, sizes=np.ones(len(theta)))
+    def __init__(
+        self, parameters: ParameterSet, theta: Floats, value: float, sizes: Floats, rows: int
+    ) -> None:
+        super().__init__(parameters, theta, value, sizes)
         self._rows = rows
         self.information = np.empty((0, 0))
         self._set_directions(np.empty((0, len(theta))), np.empty((len(theta), 0)))

@@ -6,6 +6,10 @@ from regstudio.models.families.family import Family
 from regstudio.models.links import Link
 from regstudio.optimizers.registry import OPTIMIZERS, Optimizer
 
+NETWORK_STEPS = 1000
+NETWORK_DESCENT_STEPS = 5000
+"""A network's usual limit under an optimizer that uses the curvature, and under any other."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Estimator:
@@ -71,3 +75,11 @@ class Estimator:
     def optimizer(self) -> Optimizer:
         """The registry's entry for the optimizer that runs."""
         return OPTIMIZERS[self.optimizer_name]
+
+    @property
+    def usual_steps(self) -> int:
+        """The steps that a run may take, unless the request says otherwise."""
+        most = self.optimizer.max_steps
+        if not self.is_network:
+            return most
+        return NETWORK_DESCENT_STEPS if most > NETWORK_DESCENT_STEPS else NETWORK_STEPS

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from regstudio.feedback.errors import InputError
+from regstudio.models.network import is_network
 
 if TYPE_CHECKING:
     from regstudio.fitting.request.spec import FitSpec
@@ -31,8 +32,10 @@ def check_network(spec: "FitSpec") -> None:
         )
 
 
-def unset_for_a_network(spec: "FitSpec") -> dict[str, object]:
-    """Return the changes that leave a request with no option that a network refuses."""
+def unset_for_a_network(spec: "FitSpec", model: str) -> dict[str, object]:
+    """Return the changes that a request needs if its new model is a network."""
+    if not is_network(model):
+        return {}
     changes: dict[str, object] = {option: unset for option, (unset, _) in REFUSED.items()}
     return changes | dict.fromkeys(_following_the_fit(spec))
 

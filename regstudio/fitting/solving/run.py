@@ -14,7 +14,7 @@ from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.solving.pilot import piloted
 from regstudio.fitting.solving.runaway import runs_away
-from regstudio.fitting.solving.training import train, usual_steps
+from regstudio.fitting.solving.training import train
 from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.loop import Status, StoppingRule, follow
 from regstudio.optimizers.step import Settings, Step, Steps, step_to
@@ -98,8 +98,7 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
         return spec.max_steps
     if loss.objective.checks.separation:
         return HOPELESS_STEPS
-    model = loss.objective.model
-    return usual_steps(model.optimizer) if model.is_network else model.optimizer.max_steps
+    return loss.objective.model.usual_steps
 
 
 def _first_step(loss: Loss) -> Step:

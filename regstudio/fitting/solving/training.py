@@ -19,7 +19,6 @@ from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.starts.network import network_start
 from regstudio.optimizers.loop import Status, StoppingRule, follow
-from regstudio.optimizers.registry import Optimizer
 from regstudio.optimizers.step import Steps
 from regstudio.optimizers.trace import Recorder
 
@@ -48,11 +47,6 @@ def network_objective(model: Model, parameters: ParameterSet) -> Objective:
     return objective.in_coordinates(Coordinates(parameters.starting_at(theta)))
 
 
-def usual_steps(optimizer: Optimizer) -> int:
-    """Return the steps that a network's run may take, unless the request says otherwise."""
-    return 5000 if optimizer.max_steps > 5000 else 1000
-
-
 def train(
     steps: Steps,
     loss: Loss,
@@ -66,7 +60,7 @@ def train(
     def distance(_: object) -> float:
         return 0.0 if has_leveled_off(loss, recorder) else math.inf
 
-    limit = spec.max_steps or usual_steps(loss.objective.model.optimizer)
+    limit = spec.max_steps or loss.objective.model.usual_steps
     status = follow(steps, StoppingRule(distance, 0.0, limit), recorder, progress, pause_at)
     if status is Status.MAX_STEPS:
         is_trained = not spec.max_steps and _has_slowed(recorder)

@@ -64,7 +64,7 @@ class EnginePicker(QWidget):
         self.standardize.setVisible(not estimator.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)
         self.max_steps.show_number(spec.max_steps)
-        self.max_steps.setPlaceholderText(f"{estimator.optimizer.max_steps}")
+        self.max_steps.setPlaceholderText(f"{estimator.usual_steps}")
 
     def _choose_engine(self, index: int) -> None:
         self._document.edit("Change the engine", lambda p: with_engine(p, ENGINES[index]))

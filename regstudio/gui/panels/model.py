@@ -138,6 +138,8 @@ class ModelPanel(QWidget):
             if spec.estimator.family.reduces_to_squares
             else {"weights": "Weights"}
         )
+        if spec.estimator.is_network:
+            weightings = {key: text for key, text in weightings.items() if key not in RELATIVE}
         self.weighting.offer(weightings)
         self.where.show_text(spec.where or "")
         self.noise.setVisible(spec.weights not in RELATIVE)
@@ -149,6 +151,7 @@ class ModelPanel(QWidget):
         usual = {"auto": "Sandwich"} if not spec.estimator.has_likelihood else {}
         self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
+        self.inference_fold.setVisible(bool(spec.derive) or not spec.estimator.is_network)
         self._summarize(spec)
 
     def _summarize(self, spec: FitSpec) -> None:

@@ -16,7 +16,7 @@ SURFACE_SETTINGS = {
 
 def surface_choices(values: StudySettings, fit: Fit) -> Choices:
     """Offer the surface options of a fit, and return the choices that apply to it."""
-    options = {option.key: option for option in surface_options(fit)}
+    options = {} if fit.frame.network else {option.key: option for option in surface_options(fit)}
     for key in SURFACE_SETTINGS:
         if option := options.get(key):
             has_a_choice = len(option.values) > 1

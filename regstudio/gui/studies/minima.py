@@ -13,6 +13,7 @@ from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.charts.run_plots import Backdrop, basin_fits, basin_paths
 from regstudio.export.runs import minima_latex, minima_sheet, minima_text
 from regstudio.feedback.digits import short
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
@@ -52,6 +53,11 @@ class MinimaPage(StudyPage):
     def job_for(self, fit: Fit) -> Job:
         """Return the job that descends from the chosen number of starts by the chosen method."""
         chosen = surface_choices(self.values, fit)
+        if fit.frame.network:
+            raise InputError(
+                "Nearly every start of a network ends at weights of its own, so there is no list "
+                "of minima to make. Change the seed, beside its units, to see another."
+            )
         return partial(_outputs, fit, self.values["method"], int(self.values["starts"]), chosen)
 
     def _adopt(self, index: QModelIndex) -> None:

@@ -78,16 +78,14 @@ def _outputs(
     fit: Fit, entries: list[RaceEntry], chosen: Choices, progress: Progress
 ) -> Iterator[StudyOutput]:
     """Yield the animations and the table as the race goes on."""
-    backdrop = Backdrop(chosen_surface(fit.with_minimum, chosen))
+    backdrop = None if fit.frame.network else Backdrop(chosen_surface(fit.with_minimum, chosen))
     message = "Losses, gradients and curvatures count how often each was computed."
     for runners in paced(race(fit, entries or _around_the_limit(fit), progress)):
         runs = [runner.fit for runner in runners]
-        if better := _at_a_lower_minimum(runs, backdrop.surface.fit):
+        if backdrop and (better := _at_a_lower_minimum(runs, backdrop.surface.fit)):
             backdrop = Backdrop(chosen_surface(better, chosen))
-        animations = {
-            "paths": race_paths(backdrop, runners, progress),
-            "losses": race_losses(runners),
-        }
+        animations = {"paths": race_paths(backdrop, runners, progress)} if backdrop else {}
+        animations["losses"] = race_losses(runners)
         longest = max(runs, key=lambda run: run.steps)
         limit = next((run.step_limit for run in runs if run.is_running), None)
         sheet = race_sheet(runners)

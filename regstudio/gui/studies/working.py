@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
 
 from regstudio.charts.diagram import diagram_of
+from regstudio.charts.network_plot import diagram_animation
 from regstudio.charts.options import OFF, ON
 from regstudio.export.mathtext import vector_latex
 from regstudio.export.normal_equations import Working, working_of
@@ -13,6 +15,7 @@ from regstudio.export.sheets import Sheet
 from regstudio.export.working import steps_sheet
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.board import GridPlace
 from regstudio.gui.studies.card import Card
@@ -55,6 +58,10 @@ class WorkingPage(StudyPage):
 
     def __init__(self, context: Context) -> None:
         self.diagram = DiagramView(context.appearance)
+        self.network = ChartView(context.appearance)
+        self._diagrams = QStackedWidget()
+        self._diagrams.addWidget(self.diagram)
+        self._diagrams.addWidget(self.network)
         self.equations = MatricesView(context.appearance)
         self.inverse = MatricesView(context.appearance)
         self.remark = label(wrap=True)
@@ -70,12 +77,14 @@ class WorkingPage(StudyPage):
         """Make the card with this key. None of them is a chart."""
         if key == "equations":
             return Card(context, CARDS[key], self.equations, self.remark)
-        return Card(context, CARDS[key], self.inverse if key == "inverse" else self.diagram)
+        return Card(context, CARDS[key], self.inverse if key == "inverse" else self._diagrams)
 
     def filled_cards(self) -> Iterable[str]:
         """Return the keys of the cards that have something to show."""
         if self.output.result is None:
             return ()
+        if "diagram" in self.output.animations:
+            return ("diagram",)
         return CARDS if self.output.result.inverse else ("equations", "diagram")
 
     def grid_places(self, count: int) -> list[GridPlace]:
@@ -105,8 +114,14 @@ class WorkingPage(StudyPage):
     def _show_diagram(self) -> None:
         fit = self._fit
         index = self._results.playback.index
-        diagram = diagram_of(fit, fit.path[min(index, fit.trace.last)]) if fit else None
-        self.diagram.show_diagram(diagram)
+        animation = self.output.animations.get("diagram")
+        self._diagrams.setCurrentWidget(self.network if animation else self.diagram)
+        if fit and animation:
+            self.network.show_chart(animation(min(index, fit.trace.last)))
+        elif fit and not fit.frame.network:
+            self.diagram.show_diagram(diagram_of(fit, fit.path[min(index, fit.trace.last)]))
+        else:
+            self.diagram.show_diagram(None)
 
     def _textbook(self) -> str:
         return ON if self._fit and is_textbook(self._fit) else OFF
@@ -141,4 +156,5 @@ def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
     if fit.spec.method == "gd":
         message += " The next θ is θ − α∇."
     latex = rf"\hat{{\theta}} = {vector_latex(fit.best_theta)}"
-    yield StudyOutput({}, steps, message, working_of(fit, progress), latex=latex)
+    charts = {"diagram": diagram_animation(fit, with_numbers=True)} if fit.frame.network else {}
+    yield StudyOutput(charts, steps, message, working_of(fit, progress), latex=latex)

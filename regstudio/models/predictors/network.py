@@ -8,6 +8,7 @@ The weights apply to the inputs in the user's units. As with terms, it is the op
 coordinates that are standardized.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -76,6 +77,12 @@ class Architecture:
                 bias += "'"
             names += [f"{unit}:{source}" for unit in units for source in (bias, *sources)]
         return names
+
+    def each_unit(self) -> Iterator[tuple[str, list[str], list[str]]]:
+        """Yield each unit in order, with its sources and the names of its bias and its weights."""
+        for (sources, units), places in zip(pairwise(self.units), self.places, strict=True):
+            for unit, own in zip(units, places.tolist(), strict=True):
+                yield unit, sources, [self.names[place] for place in own]
 
     @lazy
     def is_bias(self) -> Mask:

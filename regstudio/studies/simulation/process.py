@@ -223,6 +223,11 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         fit.frame.joint is None,
         "A simulation is of one group. Share no parameter, or use no groups.",
     )
+    require(
+        not fit.frame.network,
+        "A simulation compares estimates with their true values, and a network's weights have "
+        "none: many others give the same curve.",
+    )
     estimable_count = len(fit.linearization.estimable)
     require(
         fit.converged and estimable_count > 0 and fit.linearization.rank <= estimable_count,
