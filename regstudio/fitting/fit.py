@@ -220,6 +220,8 @@ class Fit:
     @property
     def residual_df(self) -> float:
         """The observations less the parameters. As in R, a GLM's noise is not among them."""
+        if self.frame.network:  # no one knows how many of its weights count
+            return math.nan
         count = self.linearization.rank
         if self.family.mean_sets_spread:
             count -= int(self.parameters.is_noise[self.linearization.estimable].sum())

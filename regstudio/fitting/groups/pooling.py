@@ -68,13 +68,13 @@ def pooled_statistics(frame: ModelFrame, groups: Sequence[GroupResult]) -> dict[
         sums["r_squared"] = 1 - ratio(sums["rss"], _as_fitted(frame, groups).total_squares)
     if "residual_sd" in reported:
         sums["residual_sd"] = math.sqrt(ratio(sums["rss"], sums["residual_df"]))
-    if "chi_squared" in sums:
+    if "reduced_chi_squared" in reported:
         sums["reduced_chi_squared"] = ratio(sums["chi_squared"], sums["residual_df"])
     for key in AVERAGED:
         if key in reported:
             pairs = zip(parts, summaries, strict=True)
             sums[key] = sum(part[key] * summary.observations for part, summary in pairs) / count
-    if "log_likelihood" in sums:
+    if "aic" in reported:
         estimated = sum(summary.estimated_count for summary in summaries)
         sums |= criteria(sums["log_likelihood"], estimated, count)
     return sums

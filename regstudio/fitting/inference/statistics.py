@@ -23,7 +23,7 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
             statistics |= _of_known_sigmas(fit, point)
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
@@ -43,7 +43,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
@@ -81,6 +81,8 @@ def of_squares(
 
 def estimated_count(fit: Fit) -> int:
     """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
+    if fit.frame.network:
+        return math.nan
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
@@ -107,6 +109,13 @@ def fitted_rows(fit: Fit) -> FittedRows:
 def ratio(numerator: float, denominator: float) -> float:
     """Return the quotient, or NaN unless the denominator is positive."""
     return numerator / denominator if denominator > 0 else math.nan
+
+
+def _that_apply(fit: Fit, statistics: dict[str, float]) -> dict[str, float]:
+    """Leave out what a network never has: whatever needs its degrees of freedom."""
+    if not fit.frame.network:
+        return statistics
+    return {key: value for key, value in statistics.items() if not math.isnan(value)}
 
 
 def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
