@@ -15,6 +15,7 @@ from regstudio.charts import (
     leverage_plot,
     loss_plot,
     map_plot,
+    network_plot,
     plane_plot,
     profile_plot,
     quantile_plot,
@@ -23,6 +24,7 @@ from regstudio.charts import (
     row_plot,
     slice_plot,
     surface_plot,
+    units_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
@@ -82,6 +84,14 @@ def _is_a_distribution(fit: Fit) -> object:
     return fit.family.distribution
 
 
+def _is_a_network(fit: Fit) -> object:
+    return fit.frame.network
+
+
+def _has_unit_shapes(fit: Fit) -> object:
+    return fit.frame.network and continuous_predictors(fit)
+
+
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
     "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
@@ -95,6 +105,8 @@ PLOTS = {
         distribution_plots.density_options,
         _is_a_distribution,
     ),
+    "network": Plot("Network", network_plot.animation, network_plot.options, _is_a_network),
+    "units": Plot("Hidden units", units_plot.animation, units_plot.options, _has_unit_shapes),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
     "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),
@@ -124,6 +136,8 @@ PLOTS = {
 }
 """Every kind of plot, by its key."""
 
+OF_ONE_MINIMUM = ("surface", "relief", "slice", "leverage", "estimates", "profile")
+"""The plots that need the data to determine the parameters, as they never do a network's."""
 OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "cdf")
@@ -204,7 +218,8 @@ class PreparedPlot:
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
     """Return the plots that suit a fit, by key."""
-    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit)}
+    unsuited = OF_ONE_MINIMUM if fit.frame.network else ()
+    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit) and key not in unsuited}
 
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
@@ -214,15 +229,16 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")
-    if plays(fit):
+    if plays(fit) or fit.frame.network:
         last.append("loss")
     panes = (
         [*first, "fit", "density", "rows"],
-        ["surface"],
-        ["confusion", "residuals", "qq", "estimates"],
+        ["network", "surface"],
+        ["units", "confusion", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
-    return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)
+    suited = plots_for(fit)
+    return tuple(next(key for key in keys if key in suited) for keys in panes)
 
 
 def plays(fit: Fit) -> bool:
@@ -266,7 +282,7 @@ def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, FitResult]
 
 def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
     """Return a plot's chart at the last step, or None if the fit has no such plot."""
-    if not PLOTS[key].suits(result.fit):
+    if key not in plots_for(result.fit):
         return None
     animation = prepare(key, PlotSeries.of(result), wanted).animation
     return animation(result.fit.trace.last) if animation else None

@@ -28,11 +28,13 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.result import FitResult
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.predictors.network import Architecture
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
     Status.RUNNING: "Running",
     Status.CONVERGED: "Converged",
+    Status.TRAINED: "Trained",
     Status.MAX_STEPS: "Not converged",
     Status.CANCELLED: "Stopped",
     Status.DIVERGED: "Diverged",
@@ -44,6 +46,8 @@ STATUS_WORDS = {
 
 STATISTICS = {
     "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
+    "accuracy": ("Accuracy", "The share of the rows whose own class is the most probable one."),
+    "log_loss": ("Log loss", "The mean of −log p, where p is the probability of a row's class."),
     "mse": ("MSE", "Mean squared error: the residual sum of squares divided by N."),
     "r_squared": ("R²", "The share of the variation in Y that the model explains."),
     "log_likelihood": (
@@ -187,7 +191,7 @@ def outcome_text(result: FitResult) -> str:
 def group_status_text(group: GroupResult) -> str:
     """Say in a word how one group fared."""
     notes = group.summary.notes if group.summary else []
-    is_doubtful = group.status is Status.CONVERGED and any(map(is_doubt, notes))
+    is_doubtful = group.status.is_success and any(map(is_doubt, notes))
     return "Doubtful" if is_doubtful else STATUS_WORDS[group.status]
 
 
@@ -195,8 +199,10 @@ def _ending_text(result: FitResult) -> str:
     """Return the status of a result's run, or how many separate groups converged."""
     if result.whole is None:
         return status_text(result.fit)
-    count = sum(group.status is Status.CONVERGED for group in result.groups)
+    count = sum(group.status.is_success for group in result.groups)
     verb = "Solved" if result.fit.closed_form and not result.fit.model.is_watched else "Converged"
+    if result.fit.frame.network:
+        verb = STATUS_WORDS[Status.TRAINED]
     groups = counted(len(result.groups), "group")
     if result.converged:
         return f"{verb} in {groups}"
@@ -299,10 +305,28 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
             values.append(f"{name} = {sign}{number}")
         name = distribution.call.partition("(")[0]
         return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
+    if model.frame.network:
+        return _network_equations(model, model.frame.network.architecture, numbers)
     expression = model.frame.statement.expression
     right = _filled(expression, numbers) if expression else _summed(numbers)
     left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
     return f"{left} = {right}"
+
+
+def _network_equations(
+    model: Model, architecture: Architecture, numbers: dict[str, tuple[bool, str]]
+) -> str:
+    """Write the outputs of a network, and then the hidden units that they are made of."""
+    sums = {}
+    for unit, sources, names in architecture.each_unit():
+        own = [numbers.get(name, (False, UNDEFINED)) for name in names]
+        sums[unit] = _summed(dict(zip([INTERCEPT, *sources], own, strict=True)))
+    lefts = [f"score[{label}]" for label in architecture.classes] or [model.linked_outcome]
+    pairs = zip(lefts, architecture.units[-1], strict=True)
+    outputs = [f"{left} = {sums.pop(unit)}" for left, unit in pairs]
+    activation = architecture.network.activation
+    hidden = [f"{unit} = {activation}({text})" for unit, text in sums.items()]
+    return f"{'; '.join(outputs)}, where {'; '.join(hidden)}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:

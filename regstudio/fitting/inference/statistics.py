@@ -9,6 +9,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
+from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
 
 
@@ -16,11 +17,13 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     with np.errstate(all="ignore"):
         statistics = _of_the_mean(fit, point) if fit.family.has_mean else {}
+        if fit.family.has_class_scores:
+            statistics |= _of_the_classes(fit, point)
         if fit.model.has_likelihood:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
             statistics |= _of_known_sigmas(fit, point)
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
@@ -29,16 +32,18 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
-    if not fit.family.has_mean:
+    if not fit.family.is_regression:
         return statistics
-    statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+    if "mse" in statistics:
+        statistics["rss"] = statistics["mse"] * count
+    statistics["residual_df"] = fit.residual_df
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
@@ -76,6 +81,8 @@ def of_squares(
 
 def estimated_count(fit: Fit) -> int:
     """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
+    if fit.frame.network:
+        return math.nan
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
@@ -104,6 +111,13 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator > 0 else math.nan
 
 
+def _that_apply(fit: Fit, statistics: dict[str, float]) -> dict[str, float]:
+    """Leave out what a network never has: whatever needs its degrees of freedom."""
+    if not fit.frame.network:
+        return statistics
+    return {key: value for key, value in statistics.items() if not math.isnan(value)}
+
+
 def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     frame = fit.frame
     if fit.model.by_squares:
@@ -118,6 +132,22 @@ def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     noise = fit.model.noise_in(fit.loss.theta_at(point))
     lost = fit.family.saturated(frame.data, noise) - fit.loss.log_likelihood(point)
     return {"deviance": 2 * lost * fit.family.deviance_scale(noise), "mse": mse}
+
+
+def _of_the_classes(fit: Fit, point: Floats) -> dict[str, float]:
+    frame = fit.frame
+    theta = fit.objective.coordinates.theta_at(point)
+
+    def is_right(rows: slice) -> Floats:
+        probabilities = fit.model.probabilities(theta, frame.predictors[0].take(rows))
+        return np.asarray(likeliest(probabilities) == frame.y[rows], float)
+
+    log_likelihood = fit.loss.log_likelihood(point)
+    return {
+        "deviance": -2 * log_likelihood,
+        "accuracy": frame.sum_of(is_right) / frame.total_weight,
+        "log_loss": -log_likelihood / frame.total_weight,
+    }
 
 
 def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
