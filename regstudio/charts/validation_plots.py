@@ -25,7 +25,6 @@ from regstudio.charts.registry import PlotSeries, default_plots, prepare
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.optimizers.loop import Status
 from regstudio.studies.complexity import Complexity
 from regstudio.studies.simulation.bias_variance import Repeats
 from regstudio.studies.splits import Validated
@@ -71,7 +70,7 @@ def errors_by_complexity(
     training = np.array([one.training[one.criterion] for one in models])
     test = np.array([one.test[one.criterion] for one in models])
     reach = np.array([one.std_error for one in models])
-    is_unfinished = np.array([one.status is not Status.CONVERGED for one in models], bool)
+    is_unfinished = np.array([not one.status.is_success for one in models], bool)
     y_axis = _error_axis(label, training, test)
 
     layers: list[Layer] = []

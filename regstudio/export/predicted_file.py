@@ -1,8 +1,10 @@
 """Another table with a fit's predictions beside its own columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regstudio.data.options import Reading
 from regstudio.data.table import Column, Table, text_column
@@ -42,7 +44,7 @@ class PredictedFile:
         predictions = predictions_of(result, edited)
         # Unless its columns had to be stacked, the file keeps them as they were.
         table = reading.table if len(edited) == len(reading.table) else edited
-        added = [Column(name, values) for name, values in predictions.columns.items()]
+        added = [_column(name, values) for name, values in predictions.columns.items()]
         if not result.fit.family.has_prediction_interval:
             added = [column for column in added if not column.name.startswith("pi_")]
         names = []
@@ -63,6 +65,15 @@ class PredictedFile:
         if len(self.table) > MAX_SHEET_ROWS:
             raise InputError(f"A workbook holds {MAX_SHEET_ROWS:,} rows. Write these as CSV.")
         return workbook_of({"Predictions": cells}, progress)
+
+
+def _column(name: str, values: NDArray[Any]) -> Column:
+    """Return predictions as a column: of numbers, or of the names of classes."""
+    if values.dtype != object:
+        return Column(name, values)
+    labels = list({one for one in values if isinstance(one, str)})
+    codes = {label: code for code, label in enumerate(labels)}
+    return text_column(name, np.array([codes.get(one, np.nan) for one in values], float), labels)
 
 
 def _flags(predictions: Predictions) -> Column:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from regstudio.export.phrasing import STATUS_WORDS
 from regstudio.export.sheets import Sheet
 from regstudio.export.theory import number
-from regstudio.optimizers.loop import Status
 from regstudio.studies.simulation.bias_variance import Repeats
 from regstudio.studies.splits import Measures, Validated
 
@@ -38,7 +37,7 @@ def validation_sheet(models: Mapping[str, Validated]) -> Sheet:
     titles = [f"{side} {MEASURES[key]}" for key, side in columns]
     cells: list[list[str | float]] = [["Model", *titles[:2], *["SE"] * has_folds, *titles[2:]]]
     for name, one in models.items():
-        if one.status is not Status.CONVERGED:
+        if not one.status.is_success:
             name += f" ({STATUS_WORDS[one.status].lower()})"
         cells.append(line(name, one.training, one.test, one.std_error))
     by = first.result.by

@@ -10,9 +10,11 @@ from regstudio.expressions.tree import Call, Name, Node, Number, names
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.result import FitResult
 from regstudio.models.editing import unwrapped, with_form, without_columns
+from regstudio.models.network import units_in, with_units
 from regstudio.models.terms import Formula
 
 MAX_DEGREE = 12
+UNITS = (1, 2, 3, 4, 6, 8, 12, 16)
 MAX_PREDICTORS = 30
 """The most predictors whose degree is offered."""
 
@@ -44,11 +46,22 @@ def complexities_of(result: FitResult) -> dict[str, Complexity]:
     return {one.key: one for source in SOURCES for one in source(result)}
 
 
+def _units(result: FitResult) -> Iterator[Complexity]:
+    """Vary the number of units in each hidden layer of a network."""
+    if result.fit.frame.ungrouped.network:
+        model = result.spec.model
+        own = units_in(model)
+        options = {
+            float(units): {"model": with_units(model, units)} for units in sorted({*UNITS, own})
+        }
+        yield Complexity("units", "Hidden units", "{} hidden", options, own)
+
+
 def _degrees(result: FitResult) -> Iterator[Complexity]:
     """Vary the degree of each numeric predictor. An equation is set beside polynomials."""
     fit = result.fit
     frame = fit.frame.ungrouped
-    if not fit.family.has_mean:
+    if not fit.family.is_regression or frame.network:
         return
     statement = frame.statement
     formula = statement if isinstance(statement, Formula) else Formula(statement.response)
@@ -83,5 +96,5 @@ def _of_degree(formula: Formula, column: str, base: Node, degree: int) -> Formul
     return with_form(formula, column, Call("poly", (unwrapped(base), Number(float(degree)))))
 
 
-SOURCES = (_degrees,)
+SOURCES = (_units, _degrees)
 """The functions that find each kind of complexity in a result."""

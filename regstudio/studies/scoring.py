@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.arrays import Indices, Mask
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.classification import Predicted
 from regstudio.fitting.inference.held_out import HeldOut, grouping_of, predictor_faults, scorable
 from regstudio.fitting.inference.new_rows import Fault, first_reasons, matched, reasons_text
 from regstudio.fitting.inference.prediction import check_predicts, extrapolates
@@ -61,7 +62,7 @@ class Score:
 class Predictions:
     """A result's predictions at the rows of a table."""
 
-    columns: dict[str, Floats]
+    columns: Predicted
     unpredicted: dict[str, Mask]
     """The rows that have no prediction, by the reason."""
     outside: Mask
@@ -126,7 +127,8 @@ def predictions_of(result: FitResult, table: Table) -> Predictions:
         part = table.take(own)
         outside[own] = extrapolates(fit, part)
         faults += [(reason, own[mask]) for reason, mask in predictor_faults(fit, part)]
-    faults.append(("the model is undefined there", rows[np.isnan(columns["fit"])]))
+    values = next(one for one in columns.values() if one.dtype != object)  # a class may be text
+    faults.append(("the model is undefined there", rows[np.isnan(values)]))
     return Predictions(columns, _by_reason(faults, len(table)), outside)
 
 

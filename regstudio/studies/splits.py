@@ -45,7 +45,7 @@ class Validated:
     result: FitResult
     """The fit to the first part's training rows. It has that part's test rows, to draw."""
     status: Status
-    """How the runs ended: the status of the first that did not converge."""
+    """The status of the first run that did not converge, or else of the first run."""
     criterion: str
     """The key of the measure by which models are chosen."""
     training: Measures
@@ -133,7 +133,7 @@ class Division:
         statuses = (result.status for result in results if not result.converged)
         return Validated(
             replace(first, test=self.test_table.take(self.parts[0].test)),
-            next(statuses, Status.CONVERGED),
+            next(statuses, first.status),
             test.outcomes.criterion,
             training.outcomes.measures(),
             test.outcomes.measures(),

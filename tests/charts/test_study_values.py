@@ -1,6 +1,5 @@
 """The charts of races, many starts, simulations, comparisons and test splits."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

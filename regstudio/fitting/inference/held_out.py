@@ -8,7 +8,6 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope, numbers
-from regstudio.expressions.tree import Operation
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.new_rows import (
     Fault,
@@ -21,6 +20,7 @@ from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.models.factors import Category
+from regstudio.models.families.classes import labels_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +103,7 @@ class HeldOut:
             log_likelihoods=(
                 model.log_likelihood.values(theta) if frame.classes or is_by_likelihood else None
             ),
-            probabilities=np.array([1 - mean, mean])
-            if frame.classes and mean is not None
-            else None,
+            probabilities=model.probabilities(theta) if frame.classes else None,
             is_by_likelihood=is_by_likelihood,
         )
 
@@ -162,8 +160,7 @@ def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fa
     yield from predictor_faults(fit, frame.table)
     yield from empty_cells(frame.table, frame.statement.columns)
     if frame.classes:
-        assert isinstance(frame.response.node, Operation)
-        yield from unseen_levels([Category(frame.response.node.operands[0], frame.classes)], scope)
+        yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
     yield f"{label} is undefined", ~np.isfinite(frame.y)
     support = model.family.support
     yield f"{label} is outside the distribution's range", ~support.contains(frame.y)

@@ -9,6 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.inference.statistics import ratio
+from regstudio.models.families.classes import likeliest
 from regstudio.models.families.roc import area_under_roc
 
 
@@ -75,8 +76,7 @@ class Outcomes:
         """Count the observations as `[class, likeliest class]`. A tie predicts the later class."""
         assert self.probabilities is not None
         count = len(self.probabilities)
-        predicted = count - 1 - np.argmax(self.probabilities[::-1], axis=0)
-        cells = count * self.y.astype(np.intp) + predicted
+        cells = (count * self.y + likeliest(np.nan_to_num(self.probabilities))).astype(np.intp)
         totals = np.bincount(cells, self.frequencies, count**2)
         return np.asarray(totals, np.float64).reshape(count, count)
 

@@ -9,7 +9,7 @@ from regstudio.compute.order import distinct
 from regstudio.data.scope import column_of
 from regstudio.data.table import Column, Kind
 from regstudio.expressions.evaluate import Scope, evaluate
-from regstudio.expressions.tree import Call, Node, Number, Operation, String
+from regstudio.expressions.tree import Call, Node, Number, Operation, String, walk
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Remedy
@@ -53,6 +53,12 @@ def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity,
     is_each = [_equals(response.node, column, by_label[label]) for label in classes]
     codes = [Operation("*", (Number(float(code)), one)) for code, one in enumerate(is_each)]
     return Quantity(response.shown, Operation("/", (_sum(codes), _sum(is_each)))), classes
+
+
+def labels_in(response: Quantity) -> Node:
+    """Return the expression of the labels that `binary` or `numbered` has made a response of."""
+    operations = (one for one in walk(response.node) if isinstance(one, Operation))
+    return next(one.operands[0] for one in operations if one.operator == "==")
 
 
 def likeliest(probabilities: Floats) -> Floats:

@@ -48,9 +48,9 @@ class Repeats:
 
 
 def can_repeat(fit: Fit) -> bool:
-    """Say whether a fit is one curve along one numeric predictor."""
+    """Say whether a fit is one curve along one numeric predictor, which can be simulated."""
     is_a_curve = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 1
-    return fit.family.has_mean and is_a_curve and fit.spec.by is None
+    return fit.family.has_mean and is_a_curve and not (fit.spec.by or fit.frame.network)
 
 
 def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repeats:
