@@ -27,7 +27,11 @@ def diagram_of(fit: Fit, theta: Floats) -> Diagram:
     frame = fit.frame
     values = [short(value, 4) for value in np.nan_to_num(theta)]  # NaN is a redundant 0
     pairs = list(zip(frame.coefficient_names, values, strict=False))
-    if fit.frame.has_terms:
+    if frame.scored_classes and frame.has_terms:
+        columns = frame.matrix.design.names
+        inputs = [("1" if name == INTERCEPT else name, "") for name in columns]
+        stages = [f"Σ for each of\n{len(frame.scored_classes)} classes"]
+    elif fit.frame.has_terms:
         inputs = [("1" if name == INTERCEPT else name, f"× {value}") for name, value in pairs]
         stages = ["Σ"]
     else:
@@ -41,4 +45,6 @@ def diagram_of(fit: Fit, theta: Floats) -> Diagram:
         inputs[MAX_INPUTS - 1 :] = [(f"{len(inputs) - MAX_INPUTS + 1} more", "")]
     if not fit.link.is_identity:
         stages.append(fit.link.formula)
+    if frame.scored_classes:
+        return Diagram(inputs, [*stages, "softmax"], f"P({frame.outcome})")
     return Diagram(inputs, stages, frame.outcome if fit.family.has_mean else "log p")

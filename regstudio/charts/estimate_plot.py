@@ -9,7 +9,7 @@ from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.estimates import estimates_of
-from regstudio.models.design_matrix import INTERCEPT
+from regstudio.fitting.inference.null_model import intercepts_of
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -21,17 +21,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the estimable parameters, and add their intervals at the last step."""
     fit = plot_data.fit
     shown = fit.linearization.estimable[::-1]
-    if (
-        len(shown) > 1
-        and fit.parameters.names[shown[-1]] == INTERCEPT
-        and chosen["intercept"] != ON
-    ):
-        shown = shown[:-1]
+    slopes = shown[~intercepts_of(fit.model)[shown]]
+    if slopes.size and chosen["intercept"] != ON:
+        shown = slopes
     if not shown.size:
         raise InputError("The data determine none of the parameters.")
     every, _ = estimates_of(fit, Progress())
     low, high = np.array([(every[index].ci_low, every[index].ci_high) for index in shown]).T
-    best = fit.linearization.estimates[-len(shown) :]
+    best = fit.linearization.theta[shown]
     y = np.arange(len(shown), dtype=np.float64)
     x_axis = Axis("Estimate", limits_of(low, high, best, np.zeros(1)))
     labels = tuple(every[index].name for index in shown)

@@ -14,7 +14,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.models.design_matrix import INTERCEPT
+from regstudio.fitting.inference.null_model import intercepts_of
 from regstudio.optimizers.loop import Status
 from regstudio.studies.surface import OWN, RAW, STANDARDIZED, Surface
 
@@ -85,7 +85,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
             columns.factor[:, columns.estimable], axis=0
         )
         return [every[columns.estimable[np.argmax(shares)]], every[index]]
-    slopes = [every[index] for index in fit.coefficients if every[index] != INTERCEPT]
+    is_intercept = intercepts_of(fit.model)
+    slopes = [every[index] for index in fit.coefficients if not is_intercept[index]]
     if len(slopes) < 2:
         return names[:2]
     is_typed = not (fit.frame.has_terms or fit.family.distribution)

@@ -1,6 +1,6 @@
 """The rows that a plot shows as points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -125,12 +125,14 @@ class PlotData:
 
     @cached_property
     def by_class(self) -> "Grouping":
-        """The drawn rows, grouped by the class of a binary response."""
+        """The drawn rows, grouped by their class."""
         frame = self.fit.frame
-        members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
-        colors: tuple[Color, ...] = ("data", "path")
-        legend = tuple(zip(frame.classes or (), colors, strict=True))
-        return Grouping(self, None, np.arange(2.0), members, legend)
+        classes = frame.classes or ()
+        codes = range(len(classes))
+        members = [np.flatnonzero(self.observed == code) for code in codes]
+        colors: Sequence[Color] = codes if frame.scored_classes else ("data", "path")
+        legend = tuple(zip(classes, colors, strict=True))
+        return Grouping(self, None, np.array(codes, float), members, legend)
 
     def of_fitted(self, values: Values) -> Floats:
         """Evaluate, at the drawn rows, values that only fitted rows have. Excluded rows get NaN."""
@@ -265,7 +267,7 @@ class Grouping:
         frame = self.plot_data.fit.frame
         if self.column is not None:
             return np.searchsorted(self.levels, self.column.values[frame.rows[block]])
-        if self.legend:  # grouped by the class of a binary response
+        if self.legend:  # grouped by class
             return frame.y[block].astype(np.intp)
         return np.zeros(len(frame.rows[block]), np.intp)
 

@@ -57,9 +57,12 @@ class Prober:
         columns = self._fit.factorization
         if not columns:
             return theta
-        for index in columns.redundant:
-            theta[columns.estimable] += columns.combination(index) * theta[index]
-            theta[index] = 0
+        for places in self._fit.frame.column_places:
+            for index in columns.redundant:
+                theta[places[columns.estimable]] += (
+                    columns.combination(index) * theta[places[index]]
+                )
+                theta[places[index]] = 0
         return theta
 
 

@@ -14,6 +14,7 @@ from regstudio.charts import (
     gaussians_plot,
     leverage_plot,
     loss_plot,
+    many_classes,
     map_plot,
     plane_plot,
     profile_plot,
@@ -60,7 +61,11 @@ def _is_gaussian(fit: Fit) -> bool:
 
 
 def _is_binary(fit: Fit) -> object:
-    return fit.frame.classes
+    return fit.frame.event
+
+
+def _has_class_curves(fit: Fit) -> object:
+    return fit.frame.scored_classes and fit.frame.statement.predictors
 
 
 def _has_a_map(fit: Fit) -> object:
@@ -87,6 +92,12 @@ PLOTS = {
         "Gaussians", gaussians_plot.animation, gaussians_plot.options, _has_gaussians
     ),
     "map": Plot("Probability map", map_plot.animation, map_plot.options, _has_a_map),
+    "probabilities": Plot(
+        "Probability curves",
+        many_classes.curve_animation,
+        many_classes.curve_options,
+        _has_class_curves,
+    ),
     "density": Plot(
         "Density",
         distribution_plots.density_animation,
@@ -104,6 +115,9 @@ PLOTS = {
     "binned": Plot("Binned residuals", class_plots.binned_animation, suits=_is_binary),
     "confusion": Plot(
         "Confusion", class_plots.confusion_animation, class_plots.confusion_options, _is_binary
+    ),
+    "classes": Plot(
+        "Confusion table", many_classes.confusion_animation, suits=lambda fit: fit.frame.classes
     ),
     "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
     "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
@@ -200,16 +214,18 @@ def plots_for(fit: Fit) -> dict[str, Plot]:
 def default_plots(fit: Fit) -> tuple[str, ...]:
     """Return the key of the plot that each pane shows at first: its first that suits the fit."""
     is_planar = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 2
-    first = ["map"] if is_planar else []
+    first = ["map"] if is_planar or fit.frame.scored_classes else []
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")
     if plays(fit):
         last.append("loss")
+    if _has_a_map(fit):
+        last.append("probabilities")
     panes = (
-        [*first, "fit", "density", "rows"],
+        [*first, "probabilities", "fit", "density", "rows"],
         ["surface"],
-        ["confusion", "residuals", "qq", "estimates"],
+        ["confusion", "classes", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
     return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)

@@ -25,7 +25,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     place, x_axis = plot_data.along(chosen["x"])
     x = place(plot_data.rows)
     prediction = plot_data.prediction
-    grouping = plot_data.usual_grouping
+    grouping = plot_data.by_class if plot_data.fit.frame.classes else plot_data.usual_grouping
     y_axis = Axis("Log-likelihood", limits_of(prediction.at_minimum, margin=0.15))
 
     def chart_at(position: float) -> Chart:

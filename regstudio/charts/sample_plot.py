@@ -7,9 +7,12 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, captioned, limits_of
 from regstudio.charts.curves import held_text
+from regstudio.charts.many_classes import PROBABILITY_LIMITS, rug_heights
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import label_of
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.data.table import Table
+from regstudio.fitting.inference.classification import class_probabilities
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
     fitted_range,
@@ -48,8 +51,12 @@ class SamplePlot:
 
     def __init__(self, process: DataGeneratingProcess, room: float = 1.0) -> None:
         self._process = process
-        has_mean = process.fit.family.has_mean
-        self._layout = _regression_layout(process, room) if has_mean else _density_layout(process)
+        if process.fit.family.has_mean:
+            self._layout = _regression_layout(process, room)
+        elif process.fit.family.has_class_scores:
+            self._layout = _class_layout(process)
+        else:
+            self._layout = _density_layout(process)
         self._truth = Line(self._layout.x, self._layout.curve_at(process.theta), "text", 2.2)
         self._fits: dict[int, Line] = {}
         """The faint line of each recent sample, by its index."""
@@ -81,32 +88,50 @@ class SamplePlot:
         return Line(x, self._layout.curve_at(theta), opacity=0.16)
 
 
-def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
+class _Across(NamedTuple):
+    """The X axis of a regression's sample."""
+
+    shown: Indices
+    """The rows of a data set that are drawn."""
+    places: Floats
+    """Where they stand."""
+    x: Floats
+    axis: Axis
+    grid: Table
+    """The predictors at each x."""
+
+
+def _across(process: DataGeneratingProcess) -> _Across:
     """Lay a sample out along its first numeric predictor or, if it has none, by row."""
     fit = process.fit
     frame = fit.frame
     shown = np.unique(np.linspace(0, process.rows - 1, MAX_POINTS).round().astype(np.intp))
     rows = process.table_rows[shown]
-    mean = np.asarray(process.scores["mean"])[shown]
-    shift = np.zeros(len(shown))
-    caption = ""
     if names := continuous_predictors(fit)[:1]:
         column = frame.table.by_name[names[0]]
         x = np.linspace(*fitted_range(fit, names[0]), GRID_POINTS)
-        x_axis = Axis(label_of(column), limits_of(x), kind=column.kind)
-        prediction = predict(fit, varied(fit, {names[0]: x}))
-        places = column.values[rows]
-        caption = held_text(fit, names)
-        if caption and process.has_own_sd:
-            # Each point keeps its noise, and moves to where the other predictors are held.
-            shift = predict(fit, varied(fit, {names[0]: places})).given(process.theta) - mean
-            caption += ", points adjusted"
-    else:
-        some = frame.rows[:: len(frame) // GRID_POINTS + 1]
-        x = some.astype(float) + 1
-        x_axis = Axis("Row", limits_of(x))
-        prediction = predict(fit, frame.table.take(some))
-        places = rows.astype(float) + 1
+        axis = Axis(label_of(column), limits_of(x), kind=column.kind)
+        return _Across(shown, column.values[rows], x, axis, varied(fit, {names[0]: x}))
+    some = frame.rows[:: len(frame) // GRID_POINTS + 1]
+    x = some.astype(float) + 1
+    places = rows.astype(float) + 1
+    return _Across(shown, places, x, Axis("Row", limits_of(x)), frame.table.take(some))
+
+
+def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
+    """Lay a sample out as points around the curve of its mean."""
+    fit = process.fit
+    frame = fit.frame
+    shown, places, x, x_axis, grid = _across(process)
+    prediction = predict(fit, grid)
+    mean = np.asarray(process.scores["mean"])[shown]
+    shift = np.zeros(len(shown))
+    names = continuous_predictors(fit)[:1]
+    caption = held_text(fit, names) if names else ""
+    if caption and process.has_own_sd:
+        # Each point keeps its noise, and moves to where the other predictors are held.
+        shift = predict(fit, varied(fit, {names[0]: places})).given(process.theta) - mean
+        caption += ", points adjusted"
 
     if process.has_own_sd:
         spreads = process.noise_sd / np.sqrt(process.model.frame.weights[shown])
@@ -123,6 +148,32 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
     if len(shown) < process.rows:
         caption = captioned(caption, f"{len(shown):,} of the rows")
     return _Layout(x, x_axis, y_axis, prediction.given, sample_layers, caption)
+
+
+def _class_layout(process: DataGeneratingProcess) -> _Layout:
+    """Lay a sample out in a strip for each class, under the curve of each one's probability."""
+    fit = process.fit
+    frame = fit.frame
+    count = len(frame.classes or ())
+    shown, places, x, x_axis, grid = _across(process)
+    probabilities = class_probabilities(fit, grid)
+    names = continuous_predictors(fit)[:1]
+
+    def curve_at(theta: Floats) -> Floats:
+        """Return the curves as one line, with a gap after each."""
+        return np.pad(probabilities.given(theta), [(0, 0), (0, 1)], constant_values=np.nan).ravel()
+
+    def sample_layers(y: Floats) -> list[Layer]:
+        heights = rug_heights(y[shown], shown, count)
+        members = (y[shown] == code for code in range(count))
+        return [Points(places[own], heights[own], n, size=0.7) for n, own in enumerate(members)]
+
+    y_axis = Axis(f"P({frame.outcome})", PROBABILITY_LIMITS)
+    caption = captioned(
+        "a curve and a strip for each class", held_text(fit, names) if names else ""
+    )
+    every_x = np.tile(np.append(x, np.nan), count)
+    return _Layout(every_x, x_axis, y_axis, curve_at, sample_layers, caption)
 
 
 def _density_layout(process: DataGeneratingProcess) -> _Layout:

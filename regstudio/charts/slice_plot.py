@@ -113,7 +113,7 @@ def _slopes(fit: Fit) -> list[int]:
 def _is_a_sigmoid(fit: Fit) -> bool:
     """Say whether scaling all of θ makes the fit steeper, and leaves its boundary in place."""
     is_free = not (fit.spec.fix or fit.spec.bounds)
-    is_curved = bool(fit.frame.classes) and fit.frame.has_terms and not fit.link.is_identity
+    is_curved = bool(fit.frame.event) and fit.frame.has_terms and not fit.link.is_identity
     return is_free and is_curved and bool(fit.best_theta[_slopes(fit)].any())
 
 
@@ -139,12 +139,12 @@ def _section(fit: Fit, along: str, gauge: Floats) -> Section:
     surface = Surface(fit, fit.parameters.names[:1] if is_scaled else [along], refitting=False)
     color: Color = LIKELIHOOD_COLOR if fit.model.by_likelihood else MSE_COLOR
     direction = fit.best_theta / best if is_scaled else gauge
-    return Section(surface, direction, best, color if fit.frame.classes else "fit")
+    return Section(surface, direction, best, color if fit.frame.event else "fit")
 
 
 def _by_the_other_loss(fit: Fit) -> Fit | None:
     """Return a fit of two classes by the loss that it does not use, if that has a minimum."""
-    if not fit.frame.classes or fit.frame.joint:
+    if not fit.frame.event or fit.frame.joint:
         return None
     other = "mse" if fit.model.by_likelihood else "likelihood"
     start = fit.start_at(fit.best_theta) if fit.knows_the_minimum else {}

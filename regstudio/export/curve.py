@@ -1,6 +1,6 @@
 """The fitted curve and its bands as cells, along the X axis of the fit plot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from regstudio.export.fitted_expression import FittedExpression
 from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import continuous_predictors, predict
+from regstudio.fitting.inference.classification import predicted_columns
+from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.result import FitResult
 from regstudio.models.factors import MAX_GROUPS
 
@@ -30,7 +31,7 @@ def curve_cells(source: ExportSource) -> Iterator[Line]:
     Each line has every predictor, so that it says where the others were held.
     """
     result = source.result
-    if not result.fit.family.has_mean:
+    if not result.fit.family.is_regression:
         yield from _density_cells(result)
         return
     if not result.fit.frame.statement.predictors:
@@ -39,9 +40,9 @@ def curve_cells(source: ExportSource) -> Iterator[Line]:
         within = fit.frame.within
         group_heading = [within.groups.label] if within else []
         group_cell = [within.label] if within else []
-        grids = _grids(fit, dict(source.plots).get("fit", {}))
+        grids = _grids(fit, dict(source.plots))
         for part, table in enumerate(grids):
-            results = predict(fit, table).columns()
+            results = predicted_columns(fit, table)
             if number == part == 0:
                 yield [*group_heading, *table.by_name, *results]
             for row, values in enumerate(zip(*results.values(), strict=True)):
@@ -49,13 +50,14 @@ def curve_cells(source: ExportSource) -> Iterator[Line]:
                 yield [*group_cell, *given, *values]
 
 
-def _grids(fit: Fit, wanted: Choices) -> list[Table]:
+def _grids(fit: Fit, wanted: Mapping[str, Choices]) -> list[Table]:
     """Return the predictors' values along each curve of the fit plot, a table for each curve."""
     plot_data = PlotData.drawable(fit)
-    chosen = resolve_choices(PLOTS["fit"].options(plot_data), wanted)
+    key = "fit" if fit.family.has_mean else "probabilities"
+    chosen = resolve_choices(PLOTS[key].options(plot_data), wanted.get(key, {}))
     first = (continuous_predictors(fit) or fit.frame.statement.predictors)[0]
     name = chosen["x"].removeprefix(COLUMN) if chosen["x"].startswith(COLUMN) else first
-    _, axis = plot_data.along(COLUMN + name, chosen["log_x"] == ON)
+    _, axis = plot_data.along(COLUMN + name, chosen.get("log_x") == ON)
     return Curves(plot_data, name, axis, plot_data.grouping(name, MAX_GROUPS)).tables
 
 

@@ -79,10 +79,21 @@ class FittedExpression:
             scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
             return [self.checked(Quantity.learned(expression, scope).node)]
         summands = []
-        for column in frame.matrix.design.columns:
-            factors = [Parameter(column.name), *map(self._factor, column.parts)]
+        for name, column in zip(frame.coefficient_names, frame.coefficient_columns, strict=True):
+            factors = [Parameter(name), *map(self._factor, column.parts)]
             summands.append(self.checked(reduce(_times, factors)))
         return summands
+
+    @cached_property
+    def class_scores(self) -> dict[str, list[Node]]:
+        """The summands of each class's score, if each has one. A first class with none has 0."""
+        frame = self.frame
+        if not frame.scored_classes:
+            return {}
+        scores: dict[str, list[Node]] = {label: [Number(0.0)] for label in frame.classes or ()}
+        for label, places in zip(frame.scored_classes, frame.column_places.tolist(), strict=True):
+            scores[label] = [self.summands[place] for place in places]
+        return scores
 
     @property
     def outcome(self) -> Node:
@@ -93,6 +104,8 @@ class FittedExpression:
     @property
     def outcome_label(self) -> str:
         """The name of the quantity that the fitted function gives."""
+        if self.class_scores:
+            return ", ".join(f"P({label})" for label in self.class_scores)
         if not self.family.has_mean:
             return "density" if self.family.distribution else "log-likelihood"
         return self.frame.outcome

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from scipy.special import softmax
+
 from regstudio.data.scope import counts_of, scope_of
 from regstudio.data.table import Column, Kind, Table
 from regstudio.export.cells import Cell, SpreadsheetFormula
@@ -72,13 +74,12 @@ def formula_cells(result: FitResult, decimal: str = ".") -> list[list[Cell]]:
     example = _example_row(expression)
     header: list[Cell] = [*map(input_label, inputs)]
     line = [_input_cell(column) for column in example.columns]
-    for level in expression.levels:
-        values = expression.values_in(level)
-        summands = [_with_values(one, values) for one in expression.summands]
+
+    def add(label: str, summands: list[Node], outcome: Node, value: float) -> None:
         guarded = (with_limits_at_zero(one, quantities) for one in summands)
         right = "+".join(writer.operand(one, PRECEDENCE["+"]) for one in guarded)
-        cells[RIGHT_SIDE.name] = right if expression.outcome == RIGHT_SIDE else f"({right})"
-        text = writer.text(expression.outcome)
+        cells[RIGHT_SIDE.name] = right if outcome == RIGHT_SIDE else f"({right})"
+        text = writer.text(outcome)
         for category in expression.frame.categories:
             known = "+".join(
                 writer.condition(expression.is_level(category, one)) for one in category.levels
@@ -86,9 +87,30 @@ def formula_cells(result: FitResult, decimal: str = ".") -> list[list[Cell]]:
             text = f"IF({known}{writer.comma}{text}{writer.comma}NA())"
         if len(text) >= LONGEST_FORMULA:
             raise InputError(f"The formula is longer than Excel's {LONGEST_FORMULA:,} characters.")
-        label = expression.outcome_label
-        header.append(in_group(label, level) if result.groups else label)
-        line.append(SpreadsheetFormula(f"={text}", _outcome_at(example, summands, expression)))
+        header.append(label)
+        line.append(SpreadsheetFormula(f"={text}", value))
+
+    for level in expression.levels:
+        values = expression.values_in(level)
+        suffix = in_group("", level) if result.groups else ""
+        if not expression.class_scores:
+            summands = [_with_values(one, values) for one in expression.summands]
+            value = _outcome_at(example, summands, expression.outcome)
+            add(expression.outcome_label + suffix, summands, expression.outcome, value)
+            continue
+        # Each class's score has a cell, to which the probabilities refer.
+        scores = []
+        for label, trees in expression.class_scores.items():
+            summands = [_with_values(one, values) for one in trees]
+            scores.append(_outcome_at(example, summands, RIGHT_SIDE))
+            add(f"score({label}){suffix}", summands, RIGHT_SIDE, scores[-1])
+        first = len(line) - len(scores)
+        span = f"{_letters(first)}2:{_letters(len(line) - 1)}2"
+        shares = zip(expression.class_scores, softmax(scores), strict=True)
+        for place, (label, share) in enumerate(shares, first):
+            text = f"=EXP({_letters(place)}2-MAX({span}))/SUMPRODUCT(EXP({span}-MAX({span})))"
+            header.append(f"P({label}){suffix}")
+            line.append(SpreadsheetFormula(text, float(share)))
     return [header, line]
 
 
@@ -213,9 +235,8 @@ def _input_cell(column: Column) -> Cell:
     return level if level[:1].isalpha() else SpreadsheetFormula(f"={_quoted(level)}", level)
 
 
-def _outcome_at(example: Table, summands: list[Node], expression: FittedExpression) -> float:
+def _outcome_at(example: Table, summands: list[Node], outcome: Node) -> float:
     """Return the value that a formula has at the example's inputs."""
     scope = replace(scope_of(example), length=1)  # a model may have no input at all
     total = sum(float(numbers(one, scope)[0]) for one in summands)
-    outcome = substitute(expression.outcome, {RIGHT_SIDE.name: Number(total)})
-    return float(numbers(outcome, scope)[0])
+    return float(numbers(substitute(outcome, {RIGHT_SIDE.name: Number(total)}), scope)[0])

@@ -164,7 +164,7 @@ def _data(fit: Fit) -> Statement:
     x = np.vstack([frame.matrix.block(rows).high for rows in parts])
     redundant = list(fit.factorization.redundant) if fit.factorization else []
     data: list[Matrix | str] = [
-        Matrix("X", x, (), frame.coefficient_names, (), redundant, lacks_rows)
+        Matrix("X", x, (), frame.matrix.design.names, (), redundant, lacks_rows)
     ]
     vectors = [("Y", frame.response.label, frame.y)]
     if frame.weighting:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -24,10 +24,12 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.result import FitResult
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.grouped import in_group
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
@@ -115,7 +117,7 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
-    if fit.family.has_mean and not fit.family.reduces_to_squares:
+    if fit.family.is_regression and not fit.family.reduces_to_squares:
         goal = f"{fit.family.title}, {goal.lower()}"
         if not fit.model.has_likelihood:
             goal += " (MSE)"
@@ -224,14 +226,18 @@ def equations(result: FitResult, most: int = 24) -> list[str]:
     """Return the fitted equation of each group, up to `most`, and then a count of the rest."""
     lines = (line for fit in result.fits for line in equations_at(fit, fit.path[-1]))
     count = sum(bool(group.rows) for group in result.groups)
+    noun = "more group"
+    if result.fit.frame.has_terms and (scored := result.fit.frame.scored_classes):
+        count = max(count, 1) * len(scored)
+        noun = "more equation"
     shown = list(islice(lines, most))
     if count > most:
-        shown.append(f"and {counted(count - most, 'more group')}")
+        shown.append(f"and {counted(count - most, noun)}")
     return shown
 
 
 def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
-    """Yield a fit's equation with these values of the parameters, once for each of its groups.
+    """Yield a fit's equation with these values of the parameters, once for each group or class.
 
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
     many more than its standard error suggests. In mid-run there is no fit to reproduce.
@@ -265,9 +271,23 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
         for level in frame.sharing.groups.levels:
             own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
             yield f"{level}: {_equation(fit.model, numbers_of(own))}"
+        return
+    prefix = f"{frame.within.label}: " if frame.within else ""
+    if frame.scored_classes and frame.has_terms:
+        yield from (prefix + line for line in _class_equations(frame, numbers_of))
     else:
-        prefix = f"{frame.within.label}: " if frame.within else ""
         yield prefix + _equation(fit.model, numbers_of({name: name for name in places}))
+
+
+def _class_equations(
+    frame: ModelFrame, numbers_of: Callable[[Mapping[str, str]], dict[str, tuple[bool, str]]]
+) -> Iterator[str]:
+    """Yield each class's score, which is its log-odds against a first class that has none."""
+    first, *_ = frame.classes or ()
+    for label in frame.scored_classes:
+        own = {name: in_group(name, label) for name in frame.matrix.design.names}
+        left = f"score({label})" if first in frame.scored_classes else f"log P({label})/P({first})"
+        yield f"{left} = {_summed(numbers_of(own))}"
 
 
 def cleaned_of_rounding(fit: Fit) -> Floats:

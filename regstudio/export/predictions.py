@@ -11,7 +11,8 @@ from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.calibration import Calibration, read_off
-from regstudio.fitting.inference.prediction import extrapolates, predict
+from regstudio.fitting.inference.classification import predicted_columns
+from regstudio.fitting.inference.prediction import extrapolates
 
 OUT_OF_RANGE = "out of range"
 FLAG = " ⚠"
@@ -35,7 +36,7 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
     `rows` numbers those lines, where they come from the data.
     """
     predictors = [table.by_name[name] for name in fit.frame.statement.predictors]
-    predicted = predict(fit, table).columns()
+    predicted = predicted_columns(fit, table)
     outside = extrapolates(fit, table)
     level = percent(fit.spec.level)
     label = _label(predictors, rows)
@@ -43,19 +44,30 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
         [*_numbered(rows), *(c.name for c in predictors), *predicted, "flag"]
     ]
     shown = [[label, "Fit", f"{level} CI", f"{level} PI"]]
+    if fit.frame.scored_classes:
+        shown = [[label, "Class", *list(predicted)[1:]]]
     for line, (fitted, *ends) in enumerate(zip(*predicted.values(), strict=True)):
         given = [_cell(column, column.values[line]) for column in predictors]
         flag = OUT_OF_RANGE if outside[line] else ""
         cells.append([*_numbered(rows, line), *given, fitted, *ends, flag])
-        error = (ends[1] - ends[0]) / 2
-        texts = [following(value, error) for value in (fitted, *ends)]
         name = _name(predictors, rows, line)
         if flag:
             name += FLAG
-        shown.append([name, texts[0], _interval(*texts[1:3]), _interval(*texts[3:])])
-    if not fit.family.has_prediction_interval:
+        shown.append([name, *(_class_texts if fit.frame.scored_classes else _texts)(fitted, ends)])
+    if fit.family.has_mean and not fit.family.has_prediction_interval:
         shown = [line[:-1] for line in shown]  # without the prediction interval
     return Sheet(cells, shown, _tips(cells))
+
+
+def _texts(mean: float, ends: list[float]) -> list[str]:
+    error = (ends[1] - ends[0]) / 2
+    texts = [following(value, error) for value in (mean, *ends)]
+    return [texts[0], _interval(*texts[1:3]), _interval(*texts[3:])]
+
+
+def _class_texts(likeliest: str | float, probabilities: list[float]) -> list[str]:
+    name = likeliest if isinstance(likeliest, str) else short(likeliest, 15)
+    return [name, *(UNDEFINED if math.isnan(one) else f"{one:.3f}" for one in probabilities)]
 
 
 def reading_sheet(

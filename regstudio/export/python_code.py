@@ -35,7 +35,7 @@ class PythonWriter:
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self._identifiers: dict[Name | Parameter, str] = {RIGHT_SIDE: "eta"}
-        self._taken = {*keyword.kwlist, "np", "special", "eta", "float", *reserved}
+        self._taken = {*keyword.kwlist, "np", "special", "eta", "scores", "float", *reserved}
 
     def identifier(self, node: Name | Parameter) -> str:
         """Return the unique ASCII identifier of a column or a parameter."""
@@ -71,6 +71,8 @@ class PythonWriter:
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
         """Write the statements that add up the model's summands and return `outcome`."""
+        if expression.class_scores:
+            return self._softmax(expression.class_scores)
         first, *rest = map(self.text, expression.summands)
         if outcome == RIGHT_SIDE and not rest:
             return [f"return {first}"]
@@ -88,6 +90,15 @@ class PythonWriter:
         # np.select needs booleans, so the conversion of each test to a number is taken off.
         conditions = ", ".join(one.removeprefix("(1.0 * (").removesuffix("))") for one in tests)
         return f"np.select([{conditions}], [{', '.join(by_level.values())}], np.nan)"
+
+    def _softmax(self, scores: dict[str, list[Node]]) -> list[str]:
+        """Write the statements that return the probabilities, with the class as the first axis."""
+        lines = ["scores = []"]
+        for label, summands in scores.items():
+            first, *rest = map(self.text, summands)
+            lines += [f"eta = {first}  # {label!r}", *(f"eta = eta + {one}" for one in rest)]
+            lines.append("scores.append(eta)")
+        return [*lines, "return special.softmax(np.broadcast_arrays(*scores), axis=0)"]
 
     def _operation(self, node: Operation) -> str:
         """Write an operation. A boolean is made a number, because numpy's True + True is True."""

@@ -16,11 +16,13 @@ from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult, names_in_result
+from regstudio.models.families.family import Family
 
 MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
-parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
+parameters loss change solution options residuals variance list dict zip range len sum enumerate
+PARAMETERS"""
 """The names that the script's template uses where the columns are in scope."""
 
 
@@ -57,7 +59,7 @@ def as_script(source: ExportSource) -> str:
         "script.py.jinja",
         source=source.project.origin.title,
         model_text=spec.model,
-        has_mean=model.family.has_mean,
+        gives=_what_is_given(model.family),
         columns=columns,
         labels=[input_label(column) for column in columns],
         rows=_rows(result, [counts_of(column) for column in columns], source.progress),
@@ -69,6 +71,12 @@ def as_script(source: ExportSource) -> str:
         log_likelihood="" if model.by_squares else model.family.python.format(**noise_values),
         sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
+
+
+def _what_is_given(family: Family) -> str:
+    if family.has_class_scores:
+        return "The probability of each class in"
+    return "The fitted value of" if family.has_mean else "The log-likelihood of"
 
 
 def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> str:

@@ -208,7 +208,7 @@ def _is_ols(fit: Fit) -> object:
 
 
 def _has_classes(fit: Fit) -> object:
-    return fit.frame.classes
+    return fit.frame.event
 
 
 def _is_a_gaussian(fit: Fit) -> bool:
@@ -279,6 +279,12 @@ FORMULAS = {
         r"\ell = \sum\,[\,y_i \log f_i" "\n" r"\qquad + (1 - y_i)\log(1 - f_i)\,]",
         _log_likelihood,
         _has_classes,
+    ),
+    "softmax": CourseFormula(
+        "The softmax",
+        r"p_k = e^{z_k} \,/\, \Sigma_j\, e^{z_j} \qquad \ell = \Sigma_i \log p_{y_i}",
+        _log_likelihood,
+        lambda fit: fit.frame.scored_classes,
     ),
     "likelihood": CourseFormula(
         "The log-likelihood", r"\ell = \sum\,\log p(x_i \mid \theta)", _log_likelihood

@@ -66,7 +66,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets = {title: sheet.cells for title, sheet in outline.tables.items()}
     sheets["Covariance"] = SHEETS["Covariance of the estimates"](result).cells
     notes = outline.notes
-    if result.fit.family.has_mean:
+    if result.fit.family.is_regression:
         sheets["Predictions"] = _predictions(result)
         if result.rows > MAX_PREDICTIONS:
             notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
@@ -95,14 +95,15 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 
 
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
-    """Yield a header, and each fitted row with its prediction and its residual."""
+    """Yield a header, and each fitted row with its prediction and any residual."""
     frame = result.fit.frame
     rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)
-        observed = numbers(frame.response.node, frame.scope_for(table))
-        results["residual"] = observed - results["fit"]
+        if result.fit.family.has_mean:
+            observed = numbers(frame.response.node, frame.scope_for(table))
+            results["residual"] = observed - results["fit"]
         if number == 0:
             yield ["row", *result.columns, *results]
         given = [

@@ -20,7 +20,7 @@ def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
     """
     standardize = fit.spec.standardize and not fit.model.optimizer.invariant
     loss = descent_loss(fit, standardize)
-    redundant = fit.factorization.redundant if fit.factorization else ()
+    redundant = fit.objective.redundant
     labels = coordinate_labels(fit)
     shown = [index for index in range(len(labels)) if index not in redundant]
     names = [labels[index] for index in shown]

@@ -102,19 +102,6 @@ def with_columns(formula: Formula, columns: Collection[str]) -> Formula:
     return replace(formula, terms=in_order([*formula.terms, *added]))
 
 
-def one_against_the_rest(column: str, level: str) -> Node:
-    """Return the response `column == "level"`, which makes two classes of several."""
-    return Operation("==", (Name(column), String(level)))
-
-
-def class_singled_out(response: Node) -> tuple[str, str] | None:
-    """Return the column and the level of a response that `one_against_the_rest` could have made."""
-    match response:
-        case Operation("==", (Name(column), String(level))):
-            return column, level
-    return None
-
-
 def with_form(formula: Formula, column: str, form: Node) -> Formula:
     """Return a formula in which a column enters as `form`, alone and in its interactions."""
     terms = [

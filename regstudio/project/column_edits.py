@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.cells import converted
-from regstudio.data.table import Column, Kind, Table, text_column
+from regstudio.data.table import Column, Kind, Table, level_order, text_column
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.parser import parse, renamed
 from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
+from regstudio.fitting.inference.classification import Predicted
 from regstudio.fitting.inference.prediction import check_predicts
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
@@ -238,17 +239,32 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
 
 
 def with_fitted_columns(project: Project, result: FitResult) -> Project:
-    """Append a result's fitted values and residuals as columns.
+    """Append a result's fitted values and residuals, or its classes and probabilities.
 
     Rows with an empty Y get a fitted value too. The columns do not follow later fits.
     """
     fit = result.fit
     check_predicts(fit)
     table = project.table
-    fitted = result.predicted(table)["fit"]
+    predicted = result.predicted(table)
+    if fit.frame.scored_classes:
+        return add_columns(project, _class_columns(table, predicted))
+    fitted = predicted["fit"]
     residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
     for one in result.fits:
         residuals[one.frame.rows] = one.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
+
+
+def _class_columns(table: Table, predicted: Predicted) -> list[Column]:
+    likeliest = predicted.pop("fit")
+    name = unused_name(table, "fitted")
+    if likeliest.dtype == object:
+        levels = level_order([one for one in set(likeliest) if isinstance(one, str)])
+        codes = np.select([likeliest == one for one in levels], range(len(levels)), np.nan)
+        first = text_column(name, codes, tuple(levels))
+    else:
+        first = Column(name, likeliest)
+    return [first, *(Column(unused_name(table, key), one) for key, one in predicted.items())]

@@ -19,6 +19,7 @@ from regstudio.fitting.resolve.model import noise_names
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
+from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
 from regstudio.project.project import Project
@@ -35,6 +36,7 @@ def with_options(project: Project, **options: Any) -> Project:
     A new model drops the start, and whatever else names a parameter that it no longer has.
     """
     old = project.spec
+    options = _implied_by_class_scores(old, options) | options
     spec = replace(old, **_implied(old, options) | options)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
@@ -56,7 +58,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     form = form_of(model)
     family = options.get("family", old.family)
     is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
-    was_density = not old.estimator.family.has_mean
+    was_density = not old.estimator.family.is_regression
     if family != old.family or is_density != was_density:
         implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
         implied |= {
@@ -83,6 +85,22 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
     return implied
+
+
+def _implied_by_class_scores(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the changes that follow from taking up or leaving a score for each class.
+
+    Those scores need terms. Their parameters are named after the classes, and a penalty changes
+    what they mean.
+    """
+    family = options.get("family", old.family)
+    if not any(FAMILIES[name].has_class_scores for name in (old.family, family)):
+        return {}
+    unnamed = dict[str, Any](start={}, fix={}, bounds={}, derive={}, shared=())
+    if form_of(options.get("model", old.model)) is not Form.TERMS:
+        return unnamed | {"family": "gaussian"}
+    is_alike = bool(options.get("penalty", old.penalty)) == bool(old.penalty)
+    return {} if is_alike and family == old.family else unnamed
 
 
 def _left_side(model: str) -> str:

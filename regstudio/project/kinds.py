@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -17,9 +18,10 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.density import LOG_LIKELIHOOD
-from regstudio.models.editing import one_against_the_rest, with_columns, with_response
+from regstudio.models.editing import with_columns, with_response
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.multinomial import MULTINOMIAL
 from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.terms import Formula
@@ -31,6 +33,9 @@ from regstudio.project.project import Project
 
 MAX_COLUMNS_TRIED = 100
 """The most columns, counted from the last, that are searched for one of classes."""
+ROWS_A_CLASS = 4
+"""The fewest rows that each whole number must have, on average, to pass for the code of a class."""
+CLASS_FAMILIES = (BINOMIAL.name, MULTINOMIAL.name)
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,8 @@ class ModelKind:
 
 
 def _without_classes(project: Project) -> Project:
-    is_binary = project.spec.family == BINOMIAL.name
-    return with_options(project, family=GAUSSIAN.name) if is_binary else project
+    has_classes = project.spec.family in CLASS_FAMILIES
+    return with_options(project, family=GAUSSIAN.name) if has_classes else project
 
 
 def _as_terms(project: Project) -> Project:
@@ -64,7 +69,7 @@ def _as_logistic(project: Project) -> Project:
         current = statement_of(project.table, project.spec)
         if isinstance(current, Formula):
             formula = current
-    response = _classes_for(project, formula)
+    response, family = _classes_for(project, formula)
     if formula is None:
         formula = Formula(response)
     elif response != formula.response:
@@ -72,14 +77,13 @@ def _as_logistic(project: Project) -> Project:
         formula = with_response(formula, response)
         if not formula.terms:
             formula = with_columns(formula, former)
-    return with_options(project, model=str(formula), family=BINOMIAL.name)
+    return with_options(project, model=str(formula), family=family)
 
 
-def _classes_for(project: Project, formula: Formula | None) -> Node:
-    """Return a response that has two classes in the rows that are used.
+def _classes_for(project: Project, formula: Formula | None) -> tuple[Node, str]:
+    """Return a response that has classes in the rows that are used, and the family for them.
 
-    It is the formula's own if possible, or else the last column with two, or else one class of a
-    text column against the rest.
+    It is the formula's own if possible, or else the last column with two, or else with more.
     """
     table = project.table
     unused = left_out(project)
@@ -88,33 +92,37 @@ def _classes_for(project: Project, formula: Formula | None) -> Node:
         own = [table.by_name[name] for name in names(formula.response)]
         with suppress(InputError):
             response = column_of("", evaluate(formula.response, scope_of(table)))
-            if len(_few_values(response, unused)) == 2:
-                return formula.response
+            if _family_for(response, unused) == BINOMIAL.name:
+                return formula.response, BINOMIAL.name
+        if project.spec.family == MULTINOMIAL.name:
+            return formula.response, MULTINOMIAL.name
     candidates = [*own, *table.columns[::-1][:MAX_COLUMNS_TRIED]]
-    # A response of text says which classes are meant, however many it has.
-    meant = [column for column in own if column.kind is Kind.TEXT]
-    binary = (column for column in candidates if len(_few_values(column, unused)) == 2)
-    for column in chain(meant, binary, candidates):
-        if classes := _classes_in(column, unused):
-            return classes
+    texts = [column for column in candidates if column.kind is Kind.TEXT]
+    # A response of text says which classes are meant, however many it has. Whole numbers may be
+    # counts, so they yield to text of two classes.
+    meant = (column for column in own if column.kind is Kind.TEXT)
+    in_two = partial(filter, lambda column: _family_for(column, unused) == BINOMIAL.name)
+    for column in chain(meant, in_two(texts), own, in_two(candidates), texts, candidates):
+        if family := _family_for(column, unused):
+            return Name(column.name), family
     raise InputError(
         "A logistic model needs a column of classes, such as yes and no. "
         "Or type a condition as the response, as in y > 10 ~ x."
     )
 
 
-def classes_of(project: Project, column: Column) -> Node | None:
-    """Return a response of two classes that is made of a column, or None if it gives none."""
-    return _classes_in(column, left_out(project))
+def family_of_classes(project: Project, column: Column) -> str | None:
+    """Return the name of the family for a column's classes, or None if it does not hold classes."""
+    return _family_for(column, left_out(project))
 
 
-def _classes_in(column: Column, unused: Mask) -> Node | None:
+def _family_for(column: Column, unused: Mask) -> str | None:
     values = _few_values(column, unused)
-    if len(values) == 2:
-        return Name(column.name)
-    if column.kind is Kind.TEXT and len(values) > 2:
-        return one_against_the_rest(column.name, column.show(values[-1]))
-    return None
+    if len(values) <= 2:
+        return BINOMIAL.name if len(values) == 2 else None
+    is_repeated = np.count_nonzero(~unused) >= ROWS_A_CLASS * len(values)
+    are_codes = is_repeated and np.array_equal(values, values.round())
+    return MULTINOMIAL.name if column.kind is Kind.TEXT or are_codes else None
 
 
 def _few_values(column: Column, unused: Mask) -> Floats:
@@ -125,7 +133,7 @@ def _few_values(column: Column, unused: Mask) -> Floats:
     for rows in (slice(FIRST_ROWS), slice(None)):
         used = column.values[rows][~unused[rows]]
         values = np.unique(used[~np.isnan(used)])
-        if len(values) > (MAX_LEVELS if column.kind is Kind.TEXT else 2):
+        if len(values) > MAX_LEVELS:
             return np.empty(0)
     return values
 
@@ -164,7 +172,7 @@ CURVE = ModelKind(
     "A curve from the library, or any equation that you type.",
     lambda project: with_curve(_without_classes(project), "line"),
 )
-LOGISTIC = ModelKind("Logistic", "The probability of one of two classes.", _as_logistic)
+LOGISTIC = ModelKind("Logistic", "The probability of each of two or more classes.", _as_logistic)
 DISTRIBUTION = ModelKind(
     "Distribution",
     "How one column is spread, or a log-likelihood that you type.",
@@ -175,8 +183,8 @@ KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 
 def kind_of(spec: FitSpec) -> ModelKind:
     """Return the kind of model that a request is."""
-    if not spec.estimator.family.has_mean:
+    if not spec.estimator.family.is_regression:
         return DISTRIBUTION
     if names_parameters(spec.model):
         return CURVE
-    return LOGISTIC if spec.family == BINOMIAL.name else LINEAR
+    return LOGISTIC if spec.family in CLASS_FAMILIES else LINEAR

@@ -7,7 +7,6 @@ from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models import editing
-from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.first_guess import first_guess, has_two_classes
 from regstudio.models.forms import distribution_in
@@ -18,7 +17,7 @@ from regstudio.project.kinds import (
     CURVE,
     DISTRIBUTION,
     LOGISTIC,
-    classes_of,
+    family_of_classes,
     kind_of,
     with_distribution,
 )
@@ -41,12 +40,11 @@ def with_y(project: Project, name: str, formula: Formula | None = None) -> Proje
     family = project.spec.family
     is_logistic = kind is LOGISTIC or column.kind is Kind.TEXT
     is_logistic |= family == GAUSSIAN.name and has_two_classes(column)
-    classes = classes_of(project, column) if is_logistic else None
-    if classes:
-        family = BINOMIAL.name
+    if is_logistic and (of_classes := family_of_classes(project, column)):
+        family = of_classes
     elif kind is LOGISTIC:
         family = GAUSSIAN.name
-    changed = editing.with_response(formula or _formula_of(project), classes or Name(name))
+    changed = editing.with_response(formula or _formula_of(project), Name(name))
     return with_options(project, model=str(changed), family=family)
 
 

@@ -61,7 +61,8 @@ def own_axes(fit: Fit, indices: list[int]) -> SurfaceAxes:
     labels = parameter_labels(fit)
     matrix = np.eye(len(labels))
     factorization = fit.factorization
-    if factorization and fit.frame.has_intercept and 0 in indices and _is_hairline(fit, indices):
+    has_one_intercept = fit.frame.has_intercept and not fit.frame.scored_classes
+    if factorization and has_one_intercept and 0 in indices and _is_hairline(fit, indices):
         slopes = factorization.estimable[1:]
         matrix[0, slopes] = -factorization.basis.centering.mean[slopes]
         along = continuous_predictors(fit)

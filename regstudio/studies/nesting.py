@@ -99,7 +99,7 @@ def _right_side(fit: Fit, other: Model, random: np.random.Generator) -> Floats:
         score = fit.model.right_side.values(fit.model.coefficients_in(theta))
 
     has_same_event = frame.classes == other.frame.classes
-    if fit.link is other.link and has_same_event:
+    if fit.link is other.link and (has_same_event or frame.scored_classes):
         return score
     mean = fit.link.inverse(score)
     return other.link.apply(mean if has_same_event else 1 - mean)
@@ -111,7 +111,7 @@ def _imitation(fit: Fit, target: Floats, progress: Progress) -> Nesting:
     in_own_units = replace(fit.parameters, positive=np.zeros(len(fit.parameters), bool))
     model = fit.model.as_least_squares(target, in_own_units.starting_at(fit.best_theta))
     allowed = EXACT * model.frame.total_squares + 1e-26 * model.frame.raw_squares
-    if fit.factorization:
+    if fit.factorization and fit.family.has_mean:
         return Nesting.REGULAR if solve(model.frame, progress).rss <= allowed else Nesting.NONE
 
     objective = Objective(replace(model, penalties=()))

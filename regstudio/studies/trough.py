@@ -22,8 +22,8 @@ SCATTER = 0.7
 
 
 def is_trough(fit: Fit) -> bool:
-    """Say whether a fit's terms have a redundant column."""
-    return bool(fit.factorization and fit.factorization.redundant)
+    """Say whether a fit's terms, of one score, have a redundant column."""
+    return bool(fit.objective.redundant.size and not fit.frame.scored_classes)
 
 
 class Trough:

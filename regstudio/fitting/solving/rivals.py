@@ -31,7 +31,7 @@ class Comparisons:
         scored = np.arange(count - len(self._frame.scored_classes), count)[:, None]
         signs = (own == scored).astype(float) - (rival == scored)
         columns = self._frame.matrix.take(places).floats(EVERY_ROW)
-        return (signs[:, None, :] * columns).reshape(-1, len(places))
+        return np.asarray(signs[:, None, :] * columns).reshape(-1, len(places))
 
     def sides(self, rows: slice) -> Floats:
         """Return 1 for each comparison, since every one should rise."""

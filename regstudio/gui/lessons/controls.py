@@ -145,7 +145,7 @@ CONTROLS = {
     "link": ControlKind(
         "Line or sigmoid",
         partial(_Either, _LINKS, lambda spec: not spec.estimator.link.is_identity),
-        lambda fit: fit.frame.classes,
+        lambda fit: fit.frame.event,
     ),
 }
 """Every control of a fit, by its key. A study's own settings can be controls too."""

@@ -43,7 +43,7 @@ class DistributionPicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        model = equation_of(project) if not spec.estimator.family.has_mean else None
+        model = equation_of(project) if not spec.estimator.family.is_regression else None
         is_typed = form_of(spec.model) is Form.LIKELIHOOD
         numeric = {c.name: c.name for c in project.table.columns if c.kind is not Kind.TEXT}
         with suppress(InputError):

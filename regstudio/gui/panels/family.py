@@ -1,21 +1,27 @@
 """The controls that choose the noise family, the link and the event."""
 
-from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from regstudio.feedback.errors import InputError
-from regstudio.fitting.resolve.frame import statement_of
+from regstudio.data.table import level_order
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import form
 from regstudio.gui.widgets.picker import EXPLAINED_BY, Picker
-from regstudio.models.editing import class_singled_out, one_against_the_rest
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
+from regstudio.project.classes import (
+    ClassResponse,
+    class_response,
+    with_class_singled_out,
+    with_reference_class,
+)
 from regstudio.project.kinds import LOGISTIC, kind_of
-from regstudio.project.project import Project
+
+EVERY_CLASS = "every"
+ONE_CLASS = "class:"
+"""The prefix of an event that is a class, so that no class is mistaken for `EVERY_CLASS`."""
 
 
 class FamilyPicker(QWidget):
@@ -34,12 +40,16 @@ class FamilyPicker(QWidget):
         self.family = Picker("", titles)
         self.link = Picker("")
         self.event_class = Picker("")
-        self._form = form({"Noise": self.family, "Link": self.link, "Event": self.event_class})
+        self.reference = Picker("")
+        rows = {"Noise": self.family, "Link": self.link, "Event": self.event_class}
+        self._form = form(rows | {"Against": self.reference})
+        self.reference.setToolTip("The class that the coefficients compare the others with")
         self.event_class.setToolTip("The class whose probability is modeled")
         self.setLayout(self._form)
         self.family.picked.connect(self._choose_family)
         self.link.picked.connect(self._choose_link)
         self.event_class.picked.connect(self._choose_event)
+        self.reference.picked.connect(self._choose_reference)
         self._results.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -47,7 +57,7 @@ class FamilyPicker(QWidget):
             return
         spec = project.spec
         family = FAMILIES[spec.family]
-        self.setVisible(spec.estimator.family.has_mean)
+        self.setVisible(spec.estimator.family.is_regression)
         self.family.show_value(family.name)
         links = {name: name.capitalize() for name in family.links}
         if "identity" in links:
@@ -55,16 +65,20 @@ class FamilyPicker(QWidget):
         self.link.offer(links, spec.estimator.link.name)
         drawing = self._results.drawing
         classes = drawing.fit.frame.classes if drawing else None
-        if singled_out := _class_singled_out(project):
-            name, level = singled_out
-            levels = project.table.by_name[name].levels
-            self.event_class.offer({one: one for one in levels}, level)
+        if response := class_response(project):
+            self._offer_classes(response)
         elif classes:
             self.event_class.offer({name: name for name in sorted(classes)}, classes[1])
-        self.event_class.setEnabled(bool(drawing or singled_out))
+        if classes:
+            self.reference.offer({name: name for name in level_order(list(classes))}, classes[0])
+        self.event_class.setEnabled(bool(drawing or response))
+        self.reference.setEnabled(bool(classes))
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
-        self._form.setRowVisible(self.link, family is not GAUSSIAN or spec.link is not None)
-        self._form.setRowVisible(self.event_class, family is BINOMIAL)
+        has_link = family.has_mean and (family is not GAUSSIAN or spec.link is not None)
+        self._form.setRowVisible(self.link, has_link)
+        self._form.setRowVisible(self.event_class, family is BINOMIAL or bool(response))
+        has_reference = bool(response) and family.has_class_scores and not spec.penalty
+        self._form.setRowVisible(self.reference, has_reference)
 
     def _choose_family(self, name: str) -> None:
         self._document.set_options("Change the noise", family=name)
@@ -82,17 +96,21 @@ class FamilyPicker(QWidget):
 
     def _choose_event(self, name: str) -> None:
         project = self._document.project
-        if project and (singled_out := _class_singled_out(project)):
-            formula = statement_of(project.table, project.spec)
-            changed = replace(formula, response=one_against_the_rest(singled_out[0], name))
-            self._document.set_options("Change the event", model=str(changed))
+        if project and class_response(project):
+            level = name.removeprefix(ONE_CLASS) if name != EVERY_CLASS else None
+            self._document.edit("Change the event", partial(with_class_singled_out, level=level))
         else:
             self._document.set_options("Change the event", event=name)
 
+    def _choose_reference(self, level: str) -> None:
+        self._document.edit("Change the reference", partial(with_reference_class, level=level))
 
-def _class_singled_out(project: Project) -> tuple[str, str] | None:
-    """Return the column and the level, if the model is logistic of one class against the rest."""
-    if kind_of(project.spec) is LOGISTIC and project.spec.event is None:
-        with suppress(InputError):
-            return class_singled_out(statement_of(project.table, project.spec).response)
-    return None
+    def _offer_classes(self, response: ClassResponse) -> None:
+        """Offer each class against the rest and, if there are more than two, all of them."""
+        classes = response.classes
+        events = {ONE_CLASS + one: f"{one}{EXPLAINED_BY}against the rest" for one in classes}
+        if response.singled_out is None:
+            self.event_class.offer({EVERY_CLASS: "Every class", **events}, EVERY_CLASS)
+            return
+        every = {EVERY_CLASS: "Every class"} if len(classes) > 2 else {}
+        self.event_class.offer(every | events, ONE_CLASS + response.singled_out)

@@ -99,14 +99,14 @@ class PredictPage(QWidget):
         if not self.isVisible() or (plotted := self._results.plotted) is None:
             return
         fit = plotted.fit
-        backward = self.direction.group.checkedId() == 1
+        backward = fit.family.has_mean and self.direction.group.checkedId() == 1
         within = fit.frame.within
         fitted_levels = [group.level for group in plotted.result.groups if group.summary]
         titles = {level: f"For {level}" for level in fitted_levels}
         self.group.offer(titles, within.label if within else "")
-        self.group.setVisible(bool(fitted_levels) and fit.family.has_mean)
+        self.group.setVisible(bool(fitted_levels) and fit.family.is_regression)
         self.direction.setVisible(fit.family.has_mean)
-        if not fit.family.has_mean:
+        if not fit.family.is_regression:
             self.unknown.hide()
             self._offer_fields(fit, [])
             self._show("A distribution or a typed likelihood has no response to predict.", Sheet())

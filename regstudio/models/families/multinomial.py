@@ -24,7 +24,7 @@ class Multinomial(Family):
     support = COUNTS
     weights_are_frequencies = True
     has_class_scores = True
-    python = "w * mean"  # the script calls the log-probability of a row's own class `mean`
+    python = "w * sum(special.xlogy(y == k, share) for k, share in enumerate(mean))"
 
     def read_response(
         self, response: Quantity, scope: Scope, rows: Indices, event: str | None

@@ -16,6 +16,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.terms import as_squares
 from regstudio.fitting.request.spec import FitSpec, require
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.model import derivable_names, model_of
@@ -75,7 +76,7 @@ class DataGeneratingProcess:
     @cached_property
     def model(self) -> Model:
         """The model that each data set is refitted by. Its response is not yet drawn."""
-        if not self.fit.family.has_mean:
+        if not self.fit.family.is_regression:
             return model_of(self._unweighted(self._places), self.spec)
         original = self.fit.frame
         try:
@@ -102,6 +103,8 @@ class DataGeneratingProcess:
     def scores(self) -> Scores:
         """The true mean of each row and the true noise, or a distribution's true parameters."""
         family = self.fit.family
+        if family.has_class_scores:
+            return {"probabilities": self.model.probabilities(self.theta)}
         if not family.has_mean:
             return dict(zip(family.scores, self.theta, strict=True))
         mean = self.model.fitted(self.theta)
@@ -136,10 +139,9 @@ class DataGeneratingProcess:
         columns = {name: self._table.by_name[name] for name in wanted}
         label = frame.response.label
         columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
-        event = frame.classes[1] if frame.classes else None
         model = with_left_side(self.spec.model, label)
         return Table(tuple(columns.values())), replace(
-            self.spec, model=model, event=event, start={}
+            self.spec, model=model, event=frame.event, start={}
         )
 
     @cached_property
@@ -149,6 +151,10 @@ class DataGeneratingProcess:
         family = model.family
         if distribution := family.distribution:
             return _inverse_root(self._expected_scores(distribution))
+        if family.has_class_scores:  # for terms, the information does not depend on the responses
+            tracked = np.eye(len(self.theta))[:, self.tracked]
+            hessian = model.log_likelihood.derivatives(self.theta).hessian(np.ones(1), tracked)
+            return _inverse_root(as_squares(-2 * hessian, np.zeros(len(hessian)))[0])
         if self.solved and model.has_likelihood:
             return self.noise_sd * self.solved.root
 
@@ -240,5 +246,5 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         index = fit.parameters.names.index(name)
         if fit.parameters.positive[index] and value <= 0:
             raise InputError(f"{name} must be positive, not {value:g}.")
-        if fit.factorization and index in fit.factorization.redundant:
+        if index in fit.objective.redundant:
             raise InputError(f"{name} is redundant, so it has no true value of its own.")
