@@ -77,7 +77,9 @@ class FamilyPicker(QWidget):
         has_link = family.has_mean and (family is not GAUSSIAN or spec.link is not None)
         self._form.setRowVisible(self.link, has_link)
         self._form.setRowVisible(self.event_class, family is BINOMIAL or bool(response))
-        has_reference = bool(response) and family.has_class_scores and not spec.penalty
+        has_reference = (
+            bool(response) and family.has_class_scores and not spec.estimator.is_penalized
+        )
         self._form.setRowVisible(self.reference, has_reference)
 
     def _choose_family(self, name: str) -> None:

@@ -73,6 +73,9 @@ class ClassTerms(RowFunction):
     def one_score(self) -> RowFunction:
         return self.single
 
+    def penalty_scales(self, weights: Floats) -> Floats:
+        return np.tile(self.single.penalty_scales(weights), len(self.scored_classes))
+
     def take(self, places: Places) -> Self:
         if isinstance(places, slice) and places == EVERY_ROW:
             return self

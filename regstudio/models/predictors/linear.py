@@ -44,6 +44,11 @@ class LinearPredictor(RowFunction):
     def for_classes(self, classes: tuple[str, ...]) -> RowFunction:
         return ClassTerms(self, classes)
 
+    def penalty_scales(self, weights: Floats) -> Floats:
+        matrix = self.design_matrix
+        is_slope = [bool(column.term) for column in matrix.design.columns]
+        return matrix.spreads(weights, matrix.means(weights)) * is_slope
+
     def take(self, places: Places) -> Self:
         if not isinstance(places, slice):
             matrix = self.design_matrix.take(places.ravel())

@@ -111,6 +111,13 @@ class RowFunction(ABC):
         """Return the predictor of this kind that gives a score for each of these classes."""
         raise NotImplementedError(f"{type(self).__name__} gives only one score.")
 
+    def penalty_scales(self, weights: Floats) -> Floats:
+        """Return what a penalty multiplies each parameter by, given the rows' weights.
+
+        That is 0 for a parameter that it leaves alone.
+        """
+        return np.zeros(len(self.names))
+
     @abstractmethod
     def take(self, places: Places) -> Self:
         """Return the same function for some of its rows. A slice copies nothing.
