@@ -51,7 +51,7 @@ def diagram_animation(fit: Fit, with_numbers: bool) -> ChartAnimation:
     """Animate a network's weights, on the lines from its inputs to its outputs."""
     assert fit.frame.network
     architecture = fit.frame.network.architecture
-    scales = NetworkScales.of(fit.model)
+    scales = NetworkScales.of(fit.frame, fit.model)
     nodes = _nodes(architecture)
     places, tails, heads = _links(architecture, nodes)
     marks = _marks(fit, architecture, nodes)

@@ -11,8 +11,10 @@ from typing import Self
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
-from regstudio.fitting.model.model import Model
+from regstudio.compute.arrays import Floats, Mask
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.request.estimator import Estimator
+from regstudio.models.families.family import within_span
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,20 +24,19 @@ class NetworkScales:
     unscale: Floats
     offset: Floats
     """The coefficients that predict the mean response in every row."""
+    is_bias: Mask
     unit: float
-    """The root of the MSE of that prediction, or 1 where the loss has no units."""
+    """The standard deviation of y, or 1 where the loss has no units."""
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        """Measure the inputs and the response of a network's model."""
-        frame = model.frame
+    def of(cls, frame: ModelFrame, estimator: Estimator) -> Self:
+        """Measure the inputs and the response of a frame that has a network."""
         assert frame.network
         places = frame.network.architecture.places
-        inputs = frame.network.inputs
-        mean = np.average(inputs, axis=1, weights=frame.weights)
-        spread = np.sqrt(np.average((inputs - mean[:, None]) ** 2, axis=1, weights=frame.weights))
-        size = np.where(spread > 1e-14 * np.abs(mean), spread, np.abs(mean))
-        size[size == 0] = 1
+        matrix = frame.network.matrix
+        means = matrix.means(frame.weights)
+        mean = means[1:]
+        size = matrix.spreads(frame.weights, means)[1:]
 
         unscale = np.eye(len(frame.coefficient_names))
         biases = places[0][:, :1]
@@ -43,14 +44,22 @@ class NetworkScales:
         unscale[weights, weights] = 1 / size
         unscale[biases, weights] = -mean / size
 
-        level, reach = _output_scale(model)
+        level, reach = _output_scale(frame, estimator)
         unscale[places[-1], places[-1]] = reach
         offset = np.zeros(len(unscale))
         offset[places[-1][:, 0]] = level
 
-        has_units = model.by_squares and not frame.classes
-        unit = math.sqrt(frame.total_squares / frame.observations) if has_units else 1.0
-        return cls(unscale, offset, unit or 1.0)
+        has_units = estimator.by_squares and not frame.classes
+        unit = math.sqrt(frame.total_squares / frame.total_weight) if has_units else 1.0
+        return cls(unscale, offset, frame.network.architecture.is_bias, unit or 1.0)
+
+    @property
+    def penalty_scales(self) -> Floats:
+        """What a penalty multiplies each coefficient by, which is 0 for a bias.
+
+        The product has the units of y, as that of a term does, so a ridge's λ has none.
+        """
+        return np.where(self.is_bias, 0, self.unit / self.unscale.diagonal())
 
     def coefficients(self, standardized: Floats) -> Floats:
         """Return the weights in the user's units."""
@@ -61,18 +70,18 @@ class NetworkScales:
         return np.asarray(coefficients / self.unscale.diagonal())
 
 
-def _output_scale(model: Model) -> tuple[Floats | float, float]:
+def _output_scale(frame: ModelFrame, estimator: Estimator) -> tuple[Floats | float, float]:
     """Return the score of the mean response, and how far a standard deviation moves it."""
-    frame = model.frame
     if frame.scored_classes:
         counts = np.bincount(frame.y.astype(np.intp), frame.weights, len(frame.scored_classes))
         logarithms = np.log(counts + counts.sum() / len(frame))  # a group may lack a class
         return logarithms - logarithms.mean(), 1.0
-    level = float(model.linked(np.array(frame.y_mean)))
-    if model.family.mean_sets_spread and model.link.span[0] == 0:
+    link = estimator.link
+    level = float(link.apply(within_span(np.array(frame.y_mean), frame.data, link)))
+    if estimator.family.mean_sets_spread and link.span[0] == 0:
         return level, 1.0  # a logarithm or a logit has no units
     spread = math.sqrt(frame.total_squares / frame.total_weight)
-    mean = float(model.link.inverse(np.array(level)))
-    moved = float(model.link.apply(np.array(mean + math.copysign(spread, mean))))
+    mean = float(link.inverse(np.array(level)))
+    moved = float(link.apply(np.array(mean + math.copysign(spread, mean))))
     reach = abs(moved - level)
     return level, reach if 0 < reach < math.inf else 1.0
