@@ -214,7 +214,7 @@ def _is_ols(fit: Fit) -> object:
 
 
 def _has_classes(fit: Fit) -> object:
-    return fit.frame.classes
+    return fit.frame.event
 
 
 def _is_one_tanh_layer(fit: Fit) -> bool:
@@ -301,6 +301,12 @@ FORMULAS = {
         r"h_j = \tanh\,(b_j + w_j \cdot x)" "\n" r"z = c + \sum\,v_j\,h_j",
         _loss,
         _is_one_tanh_layer,
+    ),
+    "softmax": CourseFormula(
+        "The softmax",
+        r"p_k = e^{z_k} \,/\, \Sigma_j\, e^{z_j} \qquad \ell = \Sigma_i \log p_{y_i}",
+        _log_likelihood,
+        lambda fit: fit.frame.scored_classes,
     ),
     "likelihood": CourseFormula(
         "The log-likelihood", r"\ell = \sum\,\log p(x_i \mid \theta)", _log_likelihood

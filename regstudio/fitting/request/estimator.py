@@ -27,8 +27,15 @@ class Estimator:
     """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
     """Whether the mean is made of terms with no link, and no parameter is fixed or bounded."""
-    is_network: bool
+    is_network: bool = False
     """Whether the terms are the inputs of a neural network."""
+    l1_ratio: float | None = None
+    """The lasso's share of the penalty, or None if there is no penalty."""
+
+    @property
+    def is_penalized(self) -> bool:
+        """Whether a ridge, a lasso or an elastic net shrinks the coefficients."""
+        return self.l1_ratio is not None
 
     @property
     def by_squares(self) -> bool:
@@ -53,7 +60,7 @@ class Estimator:
     @property
     def has_closed_form(self) -> bool:
         """Whether one factorization of X gives the minimum."""
-        return self.is_linear and self.by_squares and not self.is_network
+        return self.is_linear and self.by_squares and not (self.is_penalized or self.is_network)
 
     @property
     def is_watched(self) -> bool:
@@ -66,7 +73,9 @@ class Estimator:
         if self.is_watched:
             return self.method
         if self.is_network:
-            return "bfgs"
+            return "momentum" if self.l1_ratio else "bfgs"
+        if self.l1_ratio or (self.is_penalized and self.is_linear):
+            return "newton"
         if not self.has_closed_form:
             return "lm" if self.by_squares else "newton"
         return "newton" if self.by_likelihood and self.method != "ols" else "ols"

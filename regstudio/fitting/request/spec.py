@@ -13,6 +13,7 @@ from regstudio.feedback.wording import listed
 from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.network import check_network
+from regstudio.fitting.request.penalty import CROSS_VALIDATED, PENALTIES, check_penalty, l1_ratio_of
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
@@ -27,9 +28,6 @@ METHODS = ("auto", "mle", *OPTIMIZERS)
 LOSSES = ("mse", "likelihood")
 COVARIANCES = ("auto", "classical", "hc1", "hc3")
 INTERVALS = ("wald", "profile", "bootstrap")
-PENALTIES = ("ridge", "lasso", "elastic-net")
-CROSS_VALIDATED = "cv"
-"""The strength of a penalty that is left for cross-validation to choose."""
 MAX_STEPS = 100_000_000
 
 
@@ -149,6 +147,7 @@ class FitSpec:
         self._check_texts()
         self._check_numbers()
         check_class_options(self)
+        check_penalty(self)
         self._check_combination()
         if self.estimator.is_network:
             check_network(self)
@@ -177,6 +176,7 @@ class FitSpec:
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
             is_network=is_network(self.model),
+            l1_ratio=l1_ratio_of(self),
         )
 
     def run_by(self, method: str, **options: Any) -> "FitSpec":

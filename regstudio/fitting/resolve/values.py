@@ -95,7 +95,8 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
     if not frame.network:
-        check_size(free_count(frame.with_one_score, spec), len(frame))
+        count = free_count(frame.with_one_score, spec)
+        check_size(count, len(frame), is_penalized=spec.estimator.is_penalized)
     check_response(frame, spec)
 
 

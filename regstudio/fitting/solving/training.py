@@ -32,7 +32,7 @@ FEWEST_STEPS = 20
 
 def network_objective(model: Model, parameters: ParameterSet) -> Objective:
     """Return a network's objective in standardized coordinates, from the seed's start."""
-    scales = NetworkScales.of(model)
+    scales = NetworkScales.of(model.frame, model)
     count = len(scales.offset)
     # As with terms, a point has the units of y, so that a learning rate has none.
     unscale = np.eye(len(parameters))

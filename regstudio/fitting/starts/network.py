@@ -14,6 +14,7 @@ from regstudio.compute.passes import in_turn
 from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.objective.objective import Objective
 from regstudio.optimizers.bfgs import bfgs
+from regstudio.optimizers.momentum import momentum
 from regstudio.optimizers.step import Settings, step_to
 
 DRAWS = 6
@@ -41,11 +42,12 @@ def network_start(objective: Objective, scales: NetworkScales) -> Floats:
 
 
 def _after_a_trial(objective: Objective) -> float:
-    """Return the objective after a few steps of BFGS."""
+    """Return the objective after a few steps."""
     start = step_to(objective, objective.start)
     if not math.isfinite(start.loss):
         return math.inf
-    steps = islice(bfgs(objective, start, Settings()), TRIAL_STEPS)
+    optimizer = momentum if objective.model.l1_ratio else bfgs
+    steps = islice(optimizer(objective, start, Settings()), TRIAL_STEPS)
     return min((step.loss for step in steps), default=start.loss)
 
 
