@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, captioned, limits_of
 from regstudio.charts.density_source import marks
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.many_classes import rug_heights
 from regstudio.charts.options import COLUMN, Choices
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import FITTED, Grouping, PlotData, jitter
@@ -21,6 +22,7 @@ LEGEND = (("training rows", TRAINING), ("test rows", TEST))
 KEY = "diamonds: test rows"
 RUG_HEIGHT = 0.03
 """The share of a density's axis at which the test rows stand."""
+NOTHING = np.empty(0)
 
 Addition = Callable[[InteractiveChart, PlotData, HeldOut, Choices], InteractiveChart]
 
@@ -45,7 +47,7 @@ def _on_the_fit(
     name = chosen["x"].removeprefix(COLUMN)
     x = _places(held_out, name, animation(0).x)
     points = _diamonds(held_out, x, y, plot_data.grouping(name))
-    return animation.with_each(lambda chart: _with_points(chart, points, np.empty(0), y))
+    return animation.with_each(lambda chart: _with_points(chart, points, y=y))
 
 
 def _against_the_fit(
@@ -77,7 +79,17 @@ def _on_the_map(
     x = _places(held_out, chosen["x"].removeprefix(COLUMN), chart.x)
     y = _places(held_out, chosen["y"].removeprefix(COLUMN), chart.y)
     points = _diamonds(held_out, x, y, plot_data.by_class)
-    return animation.with_each(lambda chart: _with_points(chart, points, np.empty(0), np.empty(0)))
+    return animation.with_each(lambda chart: _with_points(chart, points))
+
+
+def _under_the_curves(
+    animation: InteractiveChart, plot_data: PlotData, held_out: HeldOut, chosen: Choices
+) -> InteractiveChart:
+    frame = held_out.frame
+    x = _places(held_out, chosen["x"].removeprefix(COLUMN), animation(0).x)
+    heights = rug_heights(frame.y, frame.rows, len(frame.classes or ()))
+    points = _diamonds(held_out, x, heights, plot_data.by_class)
+    return animation.with_each(lambda chart: _with_points(chart, points))
 
 
 def _under_the_density(
@@ -86,7 +98,7 @@ def _under_the_density(
     x = held_out.frame.y
     heights = animation(0).y.limits[1] * RUG_HEIGHT * (1.5 + jitter(held_out.frame.rows))
     points = _diamonds(held_out, x, heights, None)
-    return animation.with_each(lambda chart: _with_points(chart, points, np.empty(0), np.empty(0)))
+    return animation.with_each(lambda chart: _with_points(chart, points))
 
 
 def _beside_the_loss(
@@ -149,7 +161,9 @@ def _diamonds(held_out: HeldOut, x: Floats, y: Floats, grouping: Grouping | None
     ]
 
 
-def _with_points(chart: Chart, points: list[Layer], x: Floats, y: Floats) -> Chart:
+def _with_points(
+    chart: Chart, points: list[Layer], x: Floats = NOTHING, y: Floats = NOTHING
+) -> Chart:
     """Add points to a chart, whose axes are widened to reach some values."""
     return replace(
         chart,
@@ -173,6 +187,7 @@ def _reaching(axis: Axis, values: Floats) -> Axis:
 ADDITIONS: dict[str, Addition] = {
     "fit": _on_the_fit,
     "map": _on_the_map,
+    "probabilities": _under_the_curves,
     "density": _under_the_density,
     "loss": _beside_the_loss,
 }

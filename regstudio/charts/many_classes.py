@@ -31,7 +31,7 @@ from regstudio.feedback.digits import short
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.classification import class_probabilities
 from regstudio.fitting.inference.prediction import continuous_predictors, varied
-from regstudio.models.families.classes import likeliest
+from regstudio.models.families.classes import confusion_counts
 
 CURVE_POINTS = 200
 RUG_DEPTH = 0.24
@@ -169,15 +169,6 @@ def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return replace(confusion_chart(counts, classes), thinning=plot_data.caption)
 
     return chart_at
-
-
-def confusion_counts(y: Floats, probabilities: Floats, weights: Floats) -> Floats:
-    """Return the weight of the rows as `[class, most probable class]`."""
-    count = len(probabilities)
-    cells = count * y + likeliest(probabilities)
-    is_known = np.isfinite(cells)
-    totals = np.bincount(cells[is_known].astype(np.intp), weights[is_known], count**2)
-    return np.asarray(totals, np.float64).reshape(count, count)
 
 
 def confusion_chart(counts: Floats, classes: tuple[str, ...]) -> Chart:

@@ -1,6 +1,6 @@
-"""The charts of a validation: the fit, both errors by complexity, repeats, and the classes."""
+"""The charts of a validation: the fit, both errors by complexity, and the repeated data sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,6 @@ from regstudio.charts.chart import (
     Band,
     Chart,
     ChartAnimation,
-    Label,
     Layer,
     Line,
     Points,
@@ -107,29 +106,6 @@ def repeats_chart(repeats: Repeats, truth: PlotData) -> Chart:
     )
     caption = f"bias² {short(repeats.squared_bias, 2)} · variance {short(repeats.variance, 2)}"
     return Chart(x_axis, Axis(truth.response_label, limits), layers, caption, legend)
-
-
-def confusion_chart(counts: Floats, classes: Sequence[str]) -> Chart:
-    """Draw how many test rows of each class were predicted to be of each, as a shaded table."""
-    count = len(classes)
-    limits = (-0.5, count - 0.5)
-    x_axis = Axis("Predicted", limits, categories=tuple(classes))
-    y_axis = Axis("Observed", limits, categories=tuple(reversed(classes)))
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    layers: list[Layer] = []
-    for (observed, predicted), cell in np.ndenumerate(counts):
-        height = count - 1 - observed
-        if cell:
-            ends = np.array([predicted - 0.48, predicted + 0.48])
-            color = TEST if observed == predicted else TRAINING
-            opacity = 0.1 + 0.35 * shares[observed, predicted]
-            layers.append(
-                Band(ends, np.full(2, height - 0.48), np.full(2, height + 0.48), color, opacity)
-            )
-        if cell or count <= 4:
-            layers.append(Label(predicted, height, short(cell, 9), strong=True, offset=(0, 0)))
-    caption = f"{short(np.trace(counts), 9)} of {short(counts.sum(), 9)} test rows are right"
-    return Chart(x_axis, y_axis, tuple(layers), caption)
 
 
 def _axis_of(complexity: Complexity) -> Axis:

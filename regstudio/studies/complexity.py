@@ -1,5 +1,6 @@
 """The ways to make a request more or less flexible, each as a row of requests that differ in it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from regstudio.models.terms import Formula
 
 MAX_DEGREE = 12
 UNITS = (1, 2, 3, 4, 6, 8, 12, 16)
+DECADES = 6
+"""The powers of ten that the strengths of a penalty span."""
 MAX_PREDICTORS = 30
 """The most predictors whose degree is offered."""
 
@@ -57,6 +60,29 @@ def _units(result: FitResult) -> Iterator[Complexity]:
         yield Complexity("units", "Hidden units", "{} hidden", options, own)
 
 
+def _strengths(result: FitResult) -> Iterator[Complexity]:
+    """Vary a penalty's λ, down from a round number at which it leaves almost nothing."""
+    spec = result.spec
+    model = result.fit.model
+    if spec.penalty is None:
+        return
+    top = 1.0 if model.frame.network else 100.0
+    if model.l1_ratio and not model.frame.network:  # a lasso's λ is in the response's units
+        y = model.frame.y
+        top = min(top, 1 / model.l1_ratio)
+        if not model.frame.classes and (model.by_squares or model.family.support.discrete):
+            top *= float(np.std(y)) or 1.0
+    highest = math.ceil(math.log10(top))
+    values = {
+        float(f"{digit}e{highest - down}") for digit in (1, 3) for down in range(1, DECADES + 1)
+    }
+    values.add(float(f"1e{highest}"))
+    # A λ that is cross-validated is chosen again for each set of training rows, so it has no notch.
+    own = None if isinstance(spec.strength, str) or not spec.strength else float(spec.strength)
+    options = {value: {"strength": value} for value in sorted(values | {own or max(values)})}
+    yield Complexity("strength", "Strength λ", "λ = {}", options, own, is_log=True)
+
+
 def _degrees(result: FitResult) -> Iterator[Complexity]:
     """Vary the degree of each numeric predictor. An equation is set beside polynomials."""
     fit = result.fit
@@ -96,5 +122,5 @@ def _of_degree(formula: Formula, column: str, base: Node, degree: int) -> Formul
     return with_form(formula, column, Call("poly", (unwrapped(base), Number(float(degree)))))
 
 
-SOURCES = (_units, _degrees)
+SOURCES = (_units, _strengths, _degrees)
 """The functions that find each kind of complexity in a result."""

@@ -125,3 +125,22 @@ def test_the_tables_of_a_result(responses):
         found = result.groups.loc[level, ["n", "x", "x_std_error", "r_squared"]].tolist()
         assert found == pytest.approx([len(rows), line.slope, line.stderr, line.rvalue**2])
     assert regstudio.fit(responses, "y ~ x").groups.empty
+
+
+@pytest.mark.parametrize("options", [{}, {"penalty": "ridge", "strength": 0.1}, {"by": "h"}])
+def test_three_classes(parts, options):
+    training, test = parts
+    result = regstudio.fit(training, "g ~ x", family="multinomial", **options)
+    predicted = result.predict(test)
+    chances = predicted[["p[a]", "p[b]", "p[c]"]]
+    assert result.score(test) == pytest.approx(
+        {
+            "n": 20,
+            "log_loss": metrics.log_loss(test.g, chances),
+            "accuracy": metrics.accuracy_score(test.g, predicted.fit),
+            "auc": metrics.roc_auc_score(test.g, chances, multi_class="ovr"),
+        }
+    )
+    test.loc[0, "g"] = "d"
+    with pytest.warns(UserWarning, match=r"g is d \(row 1\)"):
+        result.score(test)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.polynomial import Polynomial
 from sklearn import metrics
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
 from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from regstudio.charts.chart import Line, Points
 from regstudio.charts.held_out_layers import TEST
@@ -149,3 +151,23 @@ def test_a_line_has_bias_where_a_high_degree_has_variance(fitted):
     assert line.squared_bias == pytest.approx(truth.best_theta[2] ** 2 * 4 / 45, rel=0.1)
     assert flexible.squared_bias < 0.01 * line.squared_bias
     assert flexible.variance == pytest.approx(7 * truth.uncertainty.variance / 41, rel=0.3)
+
+
+def test_each_strength_is_a_lasso_on_the_training_rows_own_scales(responses):
+    result = analyzed(responses, "y ~ x + z + w", penalty="lasso", strength=0.25)
+    division = Division.by_share(result, 0.5, 0)
+    training, test = (responses.loc[rows] for rows in division.parts[0])
+    findings = findings_of(result, division, "strength")
+    assert findings.others[0.25].validated is findings.own.validated
+    columns = ["x", "z", "w"]
+    for strength, drawn in findings.others.items():
+        oracle = make_pipeline(StandardScaler(), Lasso(strength, tol=1e-12))
+        predicted = oracle.fit(training[columns], training.y).predict(test[columns])
+        assert drawn.validated.test["mse"] == pytest.approx(np.mean((test.y - predicted) ** 2))
+    assert not oracle[-1].coef_.any(), "The slider must reach the model with no terms."
+
+
+def test_a_network_is_varied_by_its_units(responses):
+    result = analyzed(responses, "y ~ network(x, hidden=5)", max_steps=2)
+    (complexity,) = complexities_of(result).values()
+    assert (complexity.own, complexity.options[2]) == (5, {"model": "y ~ network(x, hidden=2)"})

@@ -9,7 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.inference.statistics import ratio
-from regstudio.models.families.classes import likeliest
+from regstudio.models.families.classes import confusion_counts
 from regstudio.models.families.roc import area_under_roc
 
 
@@ -75,10 +75,7 @@ class Outcomes:
     def confusion(self) -> Floats:
         """Count the observations as `[class, likeliest class]`. A tie predicts the later class."""
         assert self.probabilities is not None
-        count = len(self.probabilities)
-        cells = (count * self.y + likeliest(np.nan_to_num(self.probabilities))).astype(np.intp)
-        totals = np.bincount(cells, self.frequencies, count**2)
-        return np.asarray(totals, np.float64).reshape(count, count)
+        return confusion_counts(self.y, self.probabilities, self.frequencies)
 
     def _average(self, terms: Floats) -> float:
         """Return a sum, divided by the number of observations."""

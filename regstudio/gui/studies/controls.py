@@ -143,9 +143,11 @@ class NotchedControl(Control):
 
     def _show(self, setting: Notched, value: str) -> None:
         self._values = list(setting.values)
-        widths = map(self.name.fontMetrics().horizontalAdvance, setting.values.values())
+        widths = map(
+            self.name.fontMetrics().horizontalAdvance, [setting.hint, *setting.values.values()]
+        )
         self.name.setMinimumWidth(max(widths, default=0) + 4)  # so that the slider stays still
-        self.name.setText(setting.values.get(value, ""))
+        self.name.setText(setting.values.get(value, setting.hint))
         self.slider.blockSignals(True)
         self.slider.setRange(0, max(len(self._values) - 1, 0))
         self.slider.setValue(self._values.index(value) if value in self._values else 0)

@@ -60,6 +60,9 @@ class OneOf(Setting):
 class Notched(OneOf):
     """One of some values that are in order, which a slider runs through."""
 
+    hint: str = ""
+    """What stands beside the slider while the setting has none of the values."""
+
 
 @dataclass(frozen=True)
 class Ticks(Setting):

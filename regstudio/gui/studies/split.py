@@ -45,7 +45,7 @@ SETTINGS = {
         "Repeat the experiment",
         tip="Take this fit as the truth, and fit the slider's model to data sets drawn from it.",
     ),
-    "complexity": Notched("Complexity", reruns=False),
+    "complexity": Notched("Complexity", reruns=False, hint="this model"),
     **page_settings(CARDS),
 }
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from regstudio.charts.chart import ChartAnimation, still
+from regstudio.charts.many_classes import confusion_chart
 from regstudio.charts.registry import PlotSeries, plays, prepare
 from regstudio.charts.validation_plots import (
-    confusion_chart,
     errors_by_complexity,
     fit_animation,
     least_test_error,

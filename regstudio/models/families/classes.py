@@ -68,6 +68,15 @@ def likeliest(probabilities: Floats) -> Floats:
     return np.where(is_known, last - probabilities[::-1].argmax(axis=0), np.nan)
 
 
+def confusion_counts(y: Floats, probabilities: Floats, weights: Floats) -> Floats:
+    """Return the weight of the rows as `[class, most probable class]`."""
+    count = len(probabilities)
+    cells = count * y + likeliest(probabilities)
+    is_known = np.isfinite(cells)
+    totals = np.bincount(cells[is_known].astype(np.intp), weights[is_known], count**2)
+    return np.asarray(totals, np.float64).reshape(count, count)
+
+
 def check_is_not_classes(response: Quantity, scope: Scope) -> None:
     """Refuse a text response of a few classes, and offer a logistic model instead."""
     labels = response.example(scope)
