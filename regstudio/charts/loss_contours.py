@@ -14,7 +14,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.models.design_matrix import INTERCEPT
+from regstudio.fitting.inference.null_model import intercepts_of
 from regstudio.optimizers.loop import Status
 from regstudio.studies.surface import OWN, RAW, STANDARDIZED, Surface
 
@@ -85,7 +85,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
             columns.factor[:, columns.estimable], axis=0
         )
         return [every[columns.estimable[np.argmax(shares)]], every[index]]
-    slopes = [every[index] for index in fit.coefficients if every[index] != INTERCEPT]
+    is_intercept = intercepts_of(fit.model)
+    slopes = [every[index] for index in fit.coefficients if not is_intercept[index]]
     if len(slopes) < 2:
         return names[:2]
     is_typed = not (fit.frame.has_terms or fit.family.distribution)
@@ -94,6 +95,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
 
 def chosen_surface(fit: Fit, chosen: Choices) -> Surface:
     """Return the loss surface that the choices describe, or raise `InputError` if there is none."""
+    if fit.frame.network:
+        raise InputError("A network has no single minimum to draw a surface around.")
     if fit.status is Status.NO_OPTIMUM and fit.family.reduces_to_squares:
         raise InputError("This likelihood has no maximum to draw a surface around.")
     if chosen["x"] == chosen.get("y"):

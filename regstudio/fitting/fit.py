@@ -95,8 +95,8 @@ class Fit:
 
     @property
     def converged(self) -> bool:
-        """Whether the run ended at a verified minimum."""
-        return self.status is Status.CONVERGED
+        """Whether the run ended at a verified minimum, or a network's loss leveled off."""
+        return self.status.is_success
 
     @property
     def steps(self) -> int:
@@ -136,6 +136,8 @@ class Fit:
         if not self.family.reduces_to_squares:
             return self.model.noise_in(self.path[-1])
         (name,) = self.family.noise
+        if self.frame.network:
+            return {name: self.loss.sigma(self.best) or math.sqrt(self.least_rss / len(self.frame))}
         if self.model.is_penalized and self.residual_df:
             return {
                 name: self.loss.sigma(self.best) or math.sqrt(self.least_rss / self.residual_df)
@@ -227,6 +229,8 @@ class Fit:
 
         It is the trace of the hat matrix. A lasso's is the number that are not 0.
         """
+        if self.frame.network:  # no one knows how many of its weights count
+            return math.nan
         linearization = self.linearization
         if not self.model.is_penalized:
             return linearization.rank
@@ -258,7 +262,7 @@ class Fit:
     @lazy
     def uncertainty(self) -> Uncertainty | None:
         """The covariance of the estimates. Only a verified minimum with no penalty has one."""
-        if not self.converged or self.model.is_penalized:
+        if self.status is not Status.CONVERGED or self.model.is_penalized:
             return None
         return uncertainty_of(self.loss, self.best)
 
@@ -278,7 +282,7 @@ class Fit:
         A plot that is framed by the minimum stays as it is, however far the run gets.
         """
         is_short_of_it = self.status not in (Status.CONVERGED, Status.NO_OPTIMUM)
-        if self.closed_form or not (is_short_of_it and self.model.is_watched):
+        if self.closed_form or self.frame.network or not (is_short_of_it and self.model.is_watched):
             return self
         minimum = minimum_ahead(self.loss)
         if minimum is None:

@@ -54,3 +54,20 @@ class ElasticNet:
 
     def hessian(self, theta: Floats) -> Floats:
         return np.diag(self.l2_weights)
+
+
+@dataclass(frozen=True, eq=False)
+class ZeroSum:
+    """(a·θ)²/2, which picks the θ with a·θ = 0 among some that fit alike, and so adds nothing."""
+
+    factors: Floats
+    """a."""
+
+    def value(self, theta: Floats) -> Floats:
+        return np.asarray((theta @ self.factors) ** 2 / 2)
+
+    def gradient(self, theta: Floats) -> Floats:
+        return np.asarray(np.multiply.outer(theta @ self.factors, self.factors))
+
+    def hessian(self, theta: Floats) -> Floats:
+        return np.outer(self.factors, self.factors)

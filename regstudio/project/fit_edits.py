@@ -13,14 +13,18 @@ from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
+from regstudio.fitting.request.network import unset_for_a_network
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
+from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
+from regstudio.models.network import Network
+from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -35,6 +39,7 @@ def with_options(project: Project, **options: Any) -> Project:
     A new model drops the start, and whatever else names a parameter that it no longer has.
     """
     old = project.spec
+    options = _implied_by_class_scores(old, options) | options
     spec = replace(old, **_implied(old, options) | options)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
@@ -56,7 +61,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     form = form_of(model)
     family = options.get("family", old.family)
     is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
-    was_density = not old.estimator.family.has_mean
+    was_density = not old.estimator.family.is_regression
     if family != old.family or is_density != was_density:
         implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
         implied |= {
@@ -70,6 +75,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["shared"] = ()
     if form is not form_of(old.model):
         implied["link"] = None
+    implied |= unset_for_a_network(old, model)
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
@@ -83,6 +89,22 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
     return implied
+
+
+def _implied_by_class_scores(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the changes that follow from taking up or leaving a score for each class.
+
+    Those scores need terms. Their parameters are named after the classes, and a penalty changes
+    what they mean.
+    """
+    family = options.get("family", old.family)
+    if not any(FAMILIES[name].has_class_scores for name in (old.family, family)):
+        return {}
+    unnamed = dict[str, Any](start={}, fix={}, bounds={}, derive={}, shared=())
+    if form_of(options.get("model", old.model)) is not Form.TERMS:
+        return unnamed | {"family": "gaussian"}
+    is_alike = bool(options.get("penalty", old.penalty)) == bool(old.penalty)
+    return {} if is_alike and family == old.family else unnamed
 
 
 def _left_side(model: str) -> str:
@@ -147,6 +169,8 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
         return []
     if isinstance(model, Equation):
         return [*model.parameters, *noise_names(model.parameters, spec).values()]
+    if isinstance(model, Network):
+        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []

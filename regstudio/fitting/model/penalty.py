@@ -8,9 +8,10 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.models.penalty import ElasticNet
+from regstudio.models.penalty import ElasticNet, Penalty, ZeroSum
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,7 @@ class CrossValidation:
         return float(self.strengths[np.argmax(self.errors <= self.ceiling)])
 
 
-def penalties_of(
-    frame: ModelFrame, spec: FitSpec, parameters: ParameterSet
-) -> tuple[ElasticNet, ...]:
+def penalties_of(frame: ModelFrame, spec: FitSpec, parameters: ParameterSet) -> tuple[Penalty, ...]:
     """Return the request's penalty, if it has one, on the scales of the frame's own rows."""
     estimator = spec.estimator
     if estimator.l1_ratio is None:
@@ -53,6 +52,8 @@ def penalties_of(
     scales = np.zeros(len(parameters))
     for predictor in frame.predictors:
         scales[parameters.places_of(predictor.names)] = predictor.penalty_scales(frame.weights)
+    if frame.network:  # its scales depend on the response too
+        scales[parameters.is_coefficient] = NetworkScales.of(frame, estimator).penalty_scales
     scales[parameters.fixed] = 0
     if not scales.any():
         raise InputError(
@@ -61,4 +62,16 @@ def penalties_of(
         )
     strength = math.nan if isinstance(spec.strength, str) else float(spec.strength)
     mean_weight = frame.total_weight / frame.observations if estimator.by_squares else 1.0
-    return (ElasticNet(strength, estimator.l1_ratio, scales, mean_weight),)
+    elastic_net = ElasticNet(strength, estimator.l1_ratio, scales, mean_weight)
+    return (elastic_net, *_level_of_the_scores(frame, parameters))
+
+
+def _level_of_the_scores(frame: ModelFrame, parameters: ParameterSet) -> tuple[ZeroSum, ...]:
+    """Make the classes' scores add up to 0 at the mean of X, unless the user holds an intercept.
+
+    Adding one number to every intercept changes no probability, so the data leave that open.
+    """
+    count = len(frame.scored_classes)
+    if not (count and frame.has_intercept) or parameters.bounded[frame.column_places[:, 0]].any():
+        return ()
+    return (ZeroSum(np.tile(frame.matrix.means(frame.weights), count) / count),)

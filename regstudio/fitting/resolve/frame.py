@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.network import network_predictor
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -29,10 +30,11 @@ from regstudio.fitting.resolve.values import (
     places_of,
 )
 from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
-from regstudio.models.design_matrix import check_size, learn_design
+from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
+from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
@@ -51,6 +53,8 @@ def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    if is_network(spec.model):
+        return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
 
 
@@ -81,12 +85,18 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     typed = Quantity.learned(statement.response, scope)
     response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
+    predictors = _predictors_of(statement, spec, table, scope, rows)
+    # A network, like a penalized model, needs no class to measure the others against.
+    is_symmetric = spec.estimator.is_penalized or spec.estimator.is_network
+    if scored := family.scored_classes(classes or (), is_symmetric):
+        predictors = (predictors[0].for_classes(scored),)
+        check_limit(len(predictors[0].names))
     frame = ModelFrame(
         table=table,
         statement=statement,
         rows=rows,
         excluded=excluded,
-        predictors=_predictors_of(statement, spec, table, scope, rows),
+        predictors=predictors,
         response=response,
         y=y,
         weighting=weighting,
@@ -147,12 +157,16 @@ def _predictors_of(
 def _linear_predictor(
     formula: Formula, spec: FitSpec, table: Table, scope: Scope, rows: Indices
 ) -> RowFunction:
-    design = learn_design(formula, scope, rows, spec.estimator.is_penalized)
+    design = learn_design(
+        formula, scope, rows, spec.estimator.is_penalized or spec.estimator.is_network
+    )
     matrix = design.matrix(scope, places_of(rows, scope))
     for quantity, values in matrix.quantities.items():
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
+    if isinstance(formula, Network):
+        return network_predictor(formula, matrix)
     return LinearPredictor(matrix)
 
 

@@ -24,7 +24,7 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.penalty import CrossValidation, penalties_of
 from regstudio.fitting.objective.data_term import data_term_of
 from regstudio.fitting.request.penalty import CROSS_VALIDATED
-from regstudio.fitting.solving.path import PenaltyPath, is_quadratic
+from regstudio.fitting.solving.path import NetworkPath, PenaltyPath, is_quadratic, path_of
 
 FOLDS = 10
 FEWEST_ROWS = 4
@@ -107,17 +107,17 @@ def _standardized_on(model: Model, places: Indices) -> Model:
 
 
 def _strengths(model: Model, progress: Progress) -> Floats:
-    return PenaltyPath.from_the_top(model, progress).strengths()
+    return path_of(model, progress).strengths()
 
 
 def _coefficients(model: Model, progress: Progress) -> Floats:
-    path = PenaltyPath.from_the_top(model, progress)
+    path = path_of(model, progress)
     return path.along(path.strengths(), partial(progress.report, "Trying strengths"))
 
 
 def _cross_validated(model: Model, progress: Progress) -> CrossValidation:
     _check_rows(model.frame)
-    whole = PenaltyPath.from_the_top(model, progress)
+    whole = path_of(model, progress)
     strengths = whole.strengths()
     folds = folds_of(model.frame, model.spec.seed)
     count = int(folds.max()) + 1
@@ -126,15 +126,14 @@ def _cross_validated(model: Model, progress: Progress) -> CrossValidation:
     # The data term is the RSS, or twice the negative log-likelihood.
     divisors = sizes * (1 if model.by_squares else 2)
 
-    paths: dict[int, PenaltyPath] = {}
+    paths: dict[int, PenaltyPath | NetworkPath] = {}
     errors = np.empty((count, len(strengths)))
     stride = len(strengths) if is_quadratic(model) else AT_A_TIME
     for end in range(stride, len(strengths) + 1, stride):
         part = slice(end - stride, end)
         for fold, test in enumerate(tests):
-            path = paths.get(fold) or PenaltyPath(
-                _standardized_on(model, np.flatnonzero(folds != fold)), whole.coordinates
-            )
+            training = np.flatnonzero(folds != fold)
+            path = paths.get(fold) or whole.of_model(_standardized_on(model, training))
             if end < len(strengths):
                 paths[fold] = path
             done = (part.start + stride * fold / count) / len(strengths)

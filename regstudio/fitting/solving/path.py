@@ -15,8 +15,11 @@ from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.coordinates import Coordinates
+from regstudio.fitting.objective.loss import loss_of
 from regstudio.fitting.objective.objective import Objective
+from regstudio.fitting.solving.run import Run
 from regstudio.fitting.solving.scaling import standardizing
+from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import choose_start
 from regstudio.optimizers.homotopy import lasso_path
 from regstudio.optimizers.l1 import DAMPING, L1Part
@@ -32,6 +35,7 @@ LASSO_DEPTH = 1e-4
 """The weakest lasso, as a share of the least that makes every coefficient 0."""
 WIDE_LASSO_DEPTH = 1e-3
 """The same with no more rows than parameters, where the fit then passes through every row."""
+NETWORK_STRENGTHS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 TOLERANCE = 0.02
 """A step of less than this many standard errors is the last."""
 MAX_STEPS = 30
@@ -47,13 +51,14 @@ class PenaltyPath:
         assert model.elastic_net
         self.model = model
         self.coordinates = coordinates
-        self._data = Objective(replace(model, penalties=()), coordinates)
+        self._data = Objective(model.with_strength(0), coordinates)
         self._point = coordinates.start
         unit = replace(model.elastic_net, strength=self._data.terms.penalty_weight)
         steps = np.abs(coordinates.unscale.diagonal())
         self._l1_weights = unit.l1_weights * steps
         self._l2_weights = unit.l2_weights * steps**2
-        self._gradient = self._data_gradient()
+        self._gradient = self._smooth_gradient(self._data)
+        """The gradient at the point, without the elastic net's part."""
         self._quadratic = self._local_quadratic()
 
     @classmethod
@@ -65,9 +70,13 @@ class PenaltyPath:
         start = np.where(is_penalized, 0, np.where(parameters.fixed, parameters.start, np.nan))
         null = parameters.fixing(is_penalized, parameters.clip(start))
         unscale = standardizing(model.frame, parameters)
-        objective = Objective(replace(model, penalties=()), Coordinates(null, unscale))
+        objective = Objective(model.with_strength(0), Coordinates(null, unscale))
         theta = objective.starting_at(choose_start(objective, progress).theta).minimize(1e-6)
         return cls(model, Coordinates(parameters.starting_at(theta), unscale))
+
+    def of_model(self, model: Model) -> "PenaltyPath":
+        """Return the path of the same model on other rows, from where this one began."""
+        return PenaltyPath(model, self.coordinates)
 
     def strengths(self) -> Floats:
         """Return the strengths that are worth trying, from the top down, each to three digits."""
@@ -118,7 +127,8 @@ class PenaltyPath:
                 return
             step = new
             self._point = step.point
-            self._gradient = self._data_gradient(objective)
+            of_the_ridge = strength * self._l2_weights * self._point
+            self._gradient = self._smooth_gradient(objective) - of_the_ridge
             if length > SLOW * previous:
                 self._quadratic = self._local_quadratic()
                 length = math.inf
@@ -126,10 +136,10 @@ class PenaltyPath:
                 return
             previous = length
 
-    def _data_gradient(self, objective: Objective | None = None) -> Floats:
-        """Return the gradient of the data term. An objective may have its evaluation at hand."""
-        evaluation = (objective or self._data).evaluation(self._point)
-        gradient = evaluation.data.gradient(self.coordinates.jacobian(evaluation.theta))
+    def _smooth_gradient(self, objective: Objective) -> Floats:
+        """Return an objective's gradient in every coordinate, whatever bounds may hold them."""
+        evaluation = objective.evaluation(self._point)
+        gradient = evaluation.gradient(self.coordinates.jacobian(evaluation.theta))
         return np.asarray(np.nan_to_num(gradient))
 
     def _local_quadratic(self) -> "_Quadratic":
@@ -140,6 +150,37 @@ class PenaltyPath:
             hessian = np.eye(len(hessian))
         l1_part = L1Part(self._l1_weights, self.coordinates.lower, self.coordinates.upper)
         return _Quadratic(convex(hessian), self._l2_weights, l1_part)
+
+
+class NetworkPath:
+    """A network's fits. Its loss has many minima, so each is trained from the seed's own start."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def of_model(self, model: Model) -> "NetworkPath":
+        """Return the path of the same model on other rows."""
+        return NetworkPath(model)
+
+    def strengths(self) -> Floats:
+        """Return the strengths that are worth trying, from the top down."""
+        return np.array(NETWORK_STRENGTHS)
+
+    def along(self, strengths: Floats, report: Callable[[], None]) -> Floats:
+        """Return θ at each of some strengths. Report after each."""
+        thetas = []
+        for strength in strengths.tolist():
+            model = self.model.with_strength(strength)
+            run = Run(loss_of(network_objective(model, model.parameters)), model.spec)
+            run.advance(Progress())
+            report()
+            thetas.append(run.loss.theta_at(run.recorder.latest.point))
+        return np.array(thetas)
+
+
+def path_of(model: Model, progress: Progress) -> PenaltyPath | NetworkPath:
+    """Return the path of a penalized model, at its strongest end."""
+    return NetworkPath(model) if model.is_network else PenaltyPath.from_the_top(model, progress)
 
 
 class _Quadratic:
@@ -186,4 +227,4 @@ class _Quadratic:
 
 def is_quadratic(model: Model) -> bool:
     """Say whether the data term is exactly a quadratic in θ."""
-    return model.frame.has_terms and model.is_plain_least_squares
+    return model.frame.has_terms and not model.is_network and model.is_plain_least_squares
