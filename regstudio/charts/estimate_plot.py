@@ -21,6 +21,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the estimable parameters, and add their intervals at the last step."""
     fit = plot_data.fit
     shown = fit.linearization.estimable[::-1]
+    if fit.model.is_penalized:  # a lasso's zeros are estimates too
+        shown = np.flatnonzero(fit.parameters.free)[::-1]
     slopes = shown[~intercepts_of(fit.model)[shown]]
     if slopes.size and chosen["intercept"] != ON:
         shown = slopes

@@ -1,8 +1,8 @@
 """A chart animation that also responds to the pointer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class InteractiveChart:
     """A function that gives the model at other parameters, to draw over the chart."""
     probe: Callable[[float, float], Probe | None] | None = None
     """A function that describes the point (x, y) under the pointer."""
+    options_at: Callable[[float], Mapping[str, Any]] | None = None
+    """A function that gives the options of the request that a click at some x asks for."""
     refinements: Sequence[Refinement] = ()
     """The same animation, computed for what is in view, each more finely than the last.
 

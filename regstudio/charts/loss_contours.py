@@ -16,6 +16,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.null_model import intercepts_of
 from regstudio.optimizers.loop import Status
+from regstudio.studies.shrinkage import first_to_enter
 from regstudio.studies.surface import OWN, RAW, STANDARDIZED, Surface
 
 CONTOURS = 10
@@ -63,6 +64,8 @@ def _units_option(fit: Fit, count: int) -> Option:
     values = {OWN: "Your own units", STANDARDIZED: "Standardized, as descent walks"}
     optimizer = fit.model.optimizer
     if not fit.model.is_watched or optimizer.invariant or count == 1:
+        if fit.model.is_penalized:  # which is round in standardized units
+            return Option("units", "Axes in", STANDARDIZED, values)
         return Option("units", "Axes in", OWN, values)
     if fit.spec.standardize:
         return Option("units", "Axes in", STANDARDIZED, values)
@@ -77,6 +80,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
     in which the loss is flat. Otherwise the pair is two slopes, or an equation's last parameters,
     which are usually the ones that make its surface nonquadratic.
     """
+    if fit.model.is_penalized and len(shrunken := first_to_enter(fit)) > 1:
+        return shrunken[:2]
     every = fit.parameters.names
     columns = fit.factorization
     if columns and columns.redundant:
@@ -198,27 +203,43 @@ class Heights(NamedTuple):
     cutoff: float
     """The root of the excess at a height of 1."""
 
+    @classmethod
+    def of(cls, x: Floats, y: Floats, loss: Floats) -> "Heights":
+        """Return the heights of a loss that is given as `[y, x]`."""
+        if np.isnan(loss).all():
+            return cls(x, y, loss, math.nan, math.nan)
+        least = float(np.nanmin(loss))
+        roots = np.sqrt(loss - least)
+        cutoff = float(min(np.nanmax(roots), 3 * np.nanquantile(roots, 0.6)) or 1)
+        return cls(x, y, np.minimum(roots / cutoff, 1), least, cutoff)
 
-def heights_over(surface: Surface, box: Box, count: int, progress: Progress) -> Heights:
-    """Return the heights of a surface on an even grid over a box, of `count` points a side."""
+
+def losses_over(
+    surface: Surface, box: Box, count: int, progress: Progress
+) -> tuple[Floats, Floats, Floats]:
+    """Return x, y and the loss as `[y, x]`, on an even grid of `count` points a side."""
     x, y = (np.linspace(*limits, count) for limits in box)
     is_first = count == resolutions(surface)[0]
-    loss = surface.loss(x[None, :], y[:, None], progress=progress, is_rough=is_first)
-    if np.isnan(loss).all():
-        return Heights(x, y, loss, math.nan, math.nan)
-    least = float(np.nanmin(loss))
-    roots = np.sqrt(loss - least)
-    cutoff = float(min(np.nanmax(roots), 3 * np.nanquantile(roots, 0.6)) or 1)
-    return Heights(x, y, np.minimum(roots / cutoff, 1), least, cutoff)
+    return x, y, surface.loss(x[None, :], y[:, None], progress=progress, is_rough=is_first)
+
+
+def heights_over(surface: Surface, box: Box, count: int, progress: Progress) -> Heights:
+    """Return the heights of a surface on an even grid over a box."""
+    return Heights.of(*losses_over(surface, box, count, progress))
 
 
 def contour_layers(surface: Surface, box: Box, count: int, progress: Progress) -> tuple[Layer, ...]:
-    """Return the shading and the labeled contours of the loss over a box, and any minimum's cross.
+    """Return the layers of a surface over a box."""
+    return layers_of(surface, heights_over(surface, box, count, progress), box)
+
+
+def layers_of(surface: Surface, grid: Heights, box: Box) -> tuple[Layer, ...]:
+    """Return the shading and the labeled contours of a loss, and any minimum's cross.
 
     The contours are at round values. They are closer near the minimum, so that a narrow valley
     shows.
     """
-    x, y, heights, least, cutoff = heights_over(surface, box, count, progress)
+    x, y, heights, least, cutoff = grid
     shade = Heatmap(np.sqrt(heights), box)
     if math.isnan(least):
         return (shade,)

@@ -6,6 +6,7 @@ from regstudio.charts.chart import Arrow, Axis, Layer, Points
 from regstudio.charts.interactive import Probe
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
+from regstudio.optimizers.gradient_descent import descent
 from regstudio.studies.surface import Surface
 
 SHORTEST = 0.09
@@ -32,9 +33,9 @@ class Prober:
             return None
         theta = self._without_redundancy(theta)
         point = loss.point_of(theta)
-        gradient = loss.gradient(point)
+        gradient = loss.steepest(point)
         rates = np.ones(len(point)) * (self._fit.spec.learning_rate or loss.modest_rate(point))
-        after = point - rates * gradient
+        after = point + descent(loss, point, rates)
         places = surface.place_of(loss.theta_at(np.array([point, loss.confined(after)])))
         step = np.append(places[:, 1] - places[:, 0], 0)[:2]
         tail = np.array([x, y if len(places) == 2 else height])

@@ -17,6 +17,7 @@ from regstudio.charts import (
     many_classes,
     map_plot,
     network_plot,
+    penalty_plots,
     plane_plot,
     profile_plot,
     quantile_plot,
@@ -44,6 +45,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.result import FitResult
+from regstudio.studies.shrinkage import has_quick_paths
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,14 @@ def _has_unit_shapes(fit: Fit) -> object:
     return fit.frame.network and continuous_predictors(fit)
 
 
+def _is_penalized(fit: Fit) -> bool:
+    return fit.model.is_penalized
+
+
+def _has_penalized_terms(fit: Fit) -> bool:
+    return fit.model.is_penalized and fit.frame.has_terms
+
+
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
     "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
@@ -125,6 +135,8 @@ PLOTS = {
         "Residuals", residual_plot.animation, residual_plot.options, _is_a_regression
     ),
     "loss": Plot("Loss by step", loss_plot.animation, loss_plot.options),
+    "path": Plot("Coefficient paths", penalty_plots.path_animation, suits=_has_penalized_terms),
+    "cv": Plot("Error by λ", penalty_plots.error_animation, suits=_is_penalized),
     "roc": Plot("ROC", class_plots.roc_animation, suits=_is_binary),
     "binned": Plot("Binned residuals", class_plots.binned_animation, suits=_is_binary),
     "confusion": Plot(
@@ -145,7 +157,7 @@ PLOTS = {
         "Profile",
         profile_plot.animation,
         profile_plot.options,
-        lambda f: f.model.has_likelihood,
+        lambda f: f.model.has_likelihood and not f.model.is_penalized,
     ),
 }
 """Every kind of plot, by its key."""
@@ -245,12 +257,15 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
         last.append("profile")
     if plays(fit) or fit.frame.network:
         last.append("loss")
+    third = ["path"] if has_quick_paths(fit) else []
+    if third or fit.model.cross_validation:
+        last.append("cv")
     if _has_a_map(fit):
         last.append("probabilities")
     panes = (
         [*first, "probabilities", "fit", "density", "rows"],
         ["network", "surface"],
-        ["units", "confusion", "classes", "residuals", "qq", "estimates"],
+        [*third, "units", "confusion", "classes", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
     suited = plots_for(fit)

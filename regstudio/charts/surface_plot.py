@@ -27,12 +27,14 @@ from regstudio.charts.loss_contours import (
 )
 from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.paths import PlacedPath
+from regstudio.charts.penalty_surface import penalty_option, region_axes, region_layers
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.probe import Prober
 from regstudio.charts.region import ConfidenceRegion
 from regstudio.feedback.digits import percent
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.studies.shrinkage import PenaltyRegion
 from regstudio.studies.surface import OWN, Surface
 
 CURVE_POINTS = 300
@@ -43,6 +45,8 @@ def options(plot_data: PlotData) -> list[Option]:
     shared = surface_options(plot_data.fit)
     if not any(option.key == "y" for option in shared):
         return shared
+    if plot_data.fit.model.is_penalized:
+        return [*shared, penalty_option(plot_data.fit)]
     level = percent(plot_data.fit.spec.level)
     return [*shared, Option("region", f"Joint {level} confidence region", ON)]
 
@@ -53,11 +57,13 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     surface = chosen_surface(fit, chosen)
     if "y" not in chosen:
         return _loss_curve(fit, surface)
-    x_axis, y_axis = framing(surface, [fit])
     path = PlacedPath(fit, lambda theta, _: surface.place_of(theta))
+    if penalty_region := PenaltyRegion.of(surface):
+        return _with_penalty(surface, penalty_region, path, chosen["penalized"] == ON)
+    x_axis, y_axis = framing(surface, [fit])
     is_distorted = surface.units != OWN and not x_axis.is_to_scale
     caption = captioned(fit.loss.name, surface.remark, "not to one scale" if is_distorted else "")
-    region = ConfidenceRegion.of(surface) if chosen["region"] == ON else None
+    region = ConfidenceRegion.of(surface) if chosen.get("region") == ON else None
     with_region = captioned(caption, region.remark) if region else caption
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
@@ -76,6 +82,29 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
     refinements = [partial(over, count) for count in resolutions(surface)]
     return _probed(surface, x_axis, y_axis, refinements)
+
+
+def _with_penalty(
+    surface: Surface, region: PenaltyRegion, path: PlacedPath, is_shaded: bool
+) -> ChartAnimation:
+    """Animate the path over a surface that shows the penalty's region."""
+    fit = surface.fit
+    x_axis, y_axis = region_axes(surface, region)
+    name = (
+        fit.loss.name if is_shaded else fit.loss.name.replace("+ penalty", "without this penalty")
+    )
+    caption = captioned(name, surface.remark)
+
+    def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
+        below = region_layers(surface, region, is_shaded, box, count, progress)
+
+        def frame(position: float) -> Chart:
+            walked = path.layers(position) if is_shaded or fit.model.is_watched else ()
+            return Chart(x_axis, y_axis, (*below, *walked), caption)
+
+        return frame
+
+    return _probed(surface, x_axis, y_axis, [partial(over, n) for n in resolutions(surface)])
 
 
 def loss_line(surface: Surface, limits: tuple[float, float]) -> Line:

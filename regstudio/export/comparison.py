@@ -38,7 +38,7 @@ def comparison_sheet(comparison: Sequence[ComparisonRow]) -> Sheet:
         line = [one.name]
         if has_sets:
             line.append(str(one.comparison_set or UNDEFINED))
-        line += [f"{one.n:,}", str(one.parameters)]
+        line += [f"{one.n:,}", f"{round(one.parameters, 1):,g}"]
         line += [statistic_text("aic", one.aicc), _share(one.aicc_weight)]
         line += [statistic_text("aic", one.bic), _share(one.bic_weight)]
         line += [significant(getattr(one, key)) for key in errors]

@@ -132,21 +132,27 @@ def _curvature(fit: Fit, names: list[str]) -> Working:
     """Return the observed information of a likelihood, or JᵀWJ for least squares."""
     weighted = "W" if fit.frame.weighting else ""
     title = f"Jᵀ{weighted}J" if fit.model.by_squares else "Information"
+    if fit.model.is_penalized:
+        title += " + penalty"
     basis = np.eye(len(fit.parameters))[:, fit.parameters.in_objective]
     matrix = fit.objective.terms.evaluate(fit.best_theta).curvature(basis) / 2
     linearization = fit.linearization
     kept_names = [names[index] for index in linearization.estimable]
     inverse = linearization.root @ linearization.root.T
     is_part = len(kept_names) < len(names)
-    inverse_title = _inverse_title(f"({title})" if fit.model.by_squares else title, is_part)
+    is_one_word = title == "Information"
+    inverse_title = _inverse_title(title if is_one_word else f"({title})", is_part)
 
     meaning = "The information is the curvature of −log-likelihood at the estimates."
     if fit.model.by_squares:
         meaning = "J, the slope of each fitted value in each parameter, takes the place of X."
     remark = f"This model has no closed form. {meaning}"
+    if fit.model.is_penalized:
+        remark = f"{meaning} A ridge adds to the diagonal, and a lasso adds no curvature."
     if is_part:
         lacking = listed([name for name in names if name not in kept_names])
-        remark += f" Its inverse is without {lacking}, which the data do not determine here."
+        reason = "are held, as at 0" if fit.model.l1_ratio else "the data do not determine here"
+        remark += f" Its inverse is without {lacking}, which {reason}."
     cells = [
         *_cells(title, names, names, matrix),
         [],

@@ -66,7 +66,10 @@ def parameter_sheet(result: FitResult, digits: int = 2) -> Sheet:
         ]
         for one in result.parameters + result.derived_to_show
     )
-    return Sheet([*parameter_cells(result)], [[*header, f"{level} interval"], *lines])
+    shown = [[*header, f"{level} interval"], *lines]
+    if result.fit.model.is_penalized:  # which has only estimates
+        shown = [line[:2] for line in shown]
+    return Sheet([*parameter_cells(result)], shown)
 
 
 def groups_sheet(result: FitResult) -> Sheet:
@@ -79,6 +82,8 @@ def groups_sheet(result: FitResult) -> Sheet:
     names = result.names_by_group
     available = next(group for group in result.groups if group.rows).statistics
     keys = [key for key in GROUP_STATISTICS if key in available][:2]
+    if result.fit.model.cross_validation:
+        keys.append("strength")
     start = [result.by.label, "Status", "n"]
     labels = [statistic_label(result.fit, key) for key in keys]
     pairs = [f"{prefix}{name}" for name in names for prefix in ("", "SE of ")]

@@ -36,7 +36,7 @@ def steps_sheet(fit: Fit, progress: Progress) -> Sheet:
     for index in indices:
         progress.report("Working")
         point = loss.point_of(fit.path[index]) if points is None else points[index]
-        gradient = loss.gradient(point)
+        gradient = loss.steepest(point)
         line = [fit.trace.steps[index], *point[shown], fit.trace.losses[index], *gradient[shown]]
         if has_rate:
             line.append(_rate(fit, index, gradient))
@@ -50,6 +50,10 @@ def _rate(fit: Fit, index: int, gradient: Floats) -> float:
     rate = fit.spec.rate_after(int(fit.trace.steps[index]))
     if rate or index == fit.trace.last:
         return rate or np.nan
-    steepest = int(np.argmax(np.abs(gradient * fit.parameters.in_objective)))
-    step = fit.trace.points[index] - fit.trace.points[index + 1]
+    before, after = fit.trace.points[index : index + 2]
+    is_whole = fit.parameters.in_objective.copy()
+    if fit.model.l1_ratio:  # a lasso cuts short a step that reaches 0
+        is_whole &= (before * after >= 0) & (after != 0)
+    steepest = int(np.argmax(np.abs(gradient * is_whole)))
+    step = before - after
     return float(step[steepest] / gradient[steepest])

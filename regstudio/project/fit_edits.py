@@ -25,6 +25,7 @@ from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
 from regstudio.models.network import Network
 from regstudio.models.predictors.network import BIAS, OUTPUT
+from regstudio.project.penalty_edits import implied_by_penalty
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -88,7 +89,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if options.get("loss") == "mse":
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
-    return implied
+    return implied | implied_by_penalty(old, implied | options)
 
 
 def _implied_by_class_scores(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:

@@ -32,7 +32,8 @@ class ComparisonRow:
     comparison_set: int = 0
     """The number of the set of fits that it is ranked in, or 0 for none."""
     n: int = 0
-    parameters: int = 0
+    parameters: float = 0
+    """The number that AIC counts, which under a penalty is the effective one."""
     aicc: float = math.nan
     aicc_weight: float = math.nan
     bic: float = math.nan
@@ -173,7 +174,10 @@ def _tested(
 ) -> ComparisonRow:
     """Add the test against the largest rival that is a special case of this fit, if any is."""
     larger = members[row.name]
-    smaller = (rival for rival in rivals if rival.parameters < row.parameters)
+    if larger.fit.model.is_penalized:
+        return replace(row, remark="A penalized fit counts its effective df, and has no test.")
+    plain = (rival for rival in rivals if not members[rival.name].fit.model.is_penalized)
+    smaller = (rival for rival in plain if rival.parameters < row.parameters)
     for rival in sorted(smaller, key=lambda rival: (-rival.parameters, rival.bic)):
         progress.report("Looking for nested pairs")
         fits = members[rival.name].fits, larger.fits

@@ -45,7 +45,7 @@ class Surface:
         directions = self._directions_of_the_rest()
         self._held_moves = self.axes.matrix[:, self.indices].T
         along = self._held_moves @ self._root.T @ (self._root @ directions)
-        self._moves = self._held_moves - along @ directions.T
+        self.moves = self._held_moves - along @ directions.T
         self._directions = directions
 
     @property
@@ -69,6 +69,13 @@ class Surface:
         rest = ""
         if len(self.best) > len(self.indices):
             rest = "the rest re-optimized" if self.refitting else "the rest held"
+            l1_weights = self.fit.objective.terms.l1_weights
+            if (
+                self.refitting
+                and l1_weights is not None
+                and np.delete(l1_weights, self.indices).any()
+            ):
+                rest = "the other slopes held"
         return ", ".join(filter(None, [rest, self.rows_remark]))
 
     @property
@@ -175,6 +182,8 @@ class Surface:
         """Return directions in θ that leave the axes alone, and make the bowl round."""
         free = self.fit.parameters.free & self.refitting
         free[self.indices] = False
+        if (l1_weights := self.fit.objective.terms.l1_weights) is not None:
+            free &= l1_weights == 0  # the minimizer of a grid cannot come to rest in a corner
         columns = self.axes.matrix[:, free]
         sizes = np.linalg.norm(self._root @ columns, axis=0)
         columns = columns[:, sizes > 0] / sizes[sizes > 0]
@@ -190,11 +199,11 @@ class Surface:
         parameters = self.fit.model.parameters
         z = np.array(list(map(self.axes.unshown, self.indices, np.broadcast_arrays(*values))))
         offsets = z.reshape(len(z), -1).T - self.axes.linear(self.best)[self.indices]
-        theta = self.best + offsets @ self._moves
+        theta = self.best + offsets @ self.moves
         held = self.best + offsets @ self._held_moves
 
         if self.is_cheap:
-            rise = ((offsets @ (self._moves @ self._root.T)) ** 2).sum(axis=1)
+            rise = ((offsets @ (self.moves @ self._root.T)) ** 2).sum(axis=1)
         else:
             theta = parameters.clip(theta)
             if self.refits_each_place:
@@ -221,4 +230,4 @@ def _typical_noise(fit: Fit) -> float:
         return 1.0
     if fit.linearization.is_perfect:
         return math.sqrt(fit.frame.total_squares / len(fit.frame)) / 10 or 1.0
-    return math.sqrt(fit.least_rss / fit.residual_df)
+    return math.sqrt(fit.least_rss / (fit.residual_df or 1))

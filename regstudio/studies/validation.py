@@ -78,8 +78,8 @@ def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
     except InputError:
         return None
     progress.report(progress.label, progress.fraction)  # a refit that was cut short is no failure
-    is_whole = refit.converged and len(refit.coefficients) >= len(fit.coefficients)
-    return refit if is_whole else None
+    is_whole = fit.model.is_penalized or len(refit.coefficients) >= len(fit.coefficients)
+    return refit if refit.converged and is_whole else None
 
 
 def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:

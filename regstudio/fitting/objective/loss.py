@@ -33,6 +33,8 @@ class Loss:
         else:
             self.name = "RSS" if summed else "MSE"
             self._scale = 1 / self.divisor
+        if model.is_penalized:
+            self.name += " + penalty"
         # With known sigmas, −2l is the RSS and the Gaussian's constants.
         has_constants = model.by_likelihood and model.by_squares
         self._offset = self._constants / self.divisor if has_constants else 0.0
@@ -82,6 +84,11 @@ class Loss:
     def distance(self, point: Floats) -> float:
         """Return how far the minimum is, in standard errors."""
         return self.objective.distance(point)
+
+    def steepest(self, point: Floats) -> Floats:
+        """Return the gradient with the slope of any lasso's part. It is 0 at the minimum."""
+        l1_part = self.l1_part(point)
+        return l1_part.steepest(point, self.gradient(point)) if l1_part else self.gradient(point)
 
     def stable_rate(self, point: Floats) -> float:
         """Return 2/λ, where λ is the largest curvature at the point."""

@@ -26,7 +26,7 @@ from regstudio.fitting.objective.linearization import (
 from regstudio.fitting.objective.point import LEAST_SINGULAR_VALUE, PointEvaluation
 from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
-from regstudio.fitting.objective.terms import Evaluation, Terms
+from regstudio.fitting.objective.terms import Evaluation, Terms, as_squares
 from regstudio.optimizers.l1 import L1Part
 from regstudio.optimizers.levenberg_marquardt import levenberg_marquardt
 from regstudio.optimizers.loop import StoppingRule, follow
@@ -235,6 +235,9 @@ class Objective:
         jacobian = self.coordinates.jacobian(self.coordinates.theta_at(point))
         if not np.diag(jacobian).all():
             return np.zeros_like(jacobian)
+        if self.model.l1_ratio:  # which holds the zeros, though they too have a curvature
+            curvature = self.evaluation(point).curvature(np.eye(len(point)))
+            return as_squares(curvature, np.zeros(len(point)))[0]
         matrix, _ = self.linearized(point)
         return np.asarray(np.nan_to_num(np.linalg.solve(jacobian.T, matrix.T).T))
 

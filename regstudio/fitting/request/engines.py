@@ -5,6 +5,8 @@ Two go straight to the minimum of their loss. The third lets the user watch eith
 
 from dataclasses import dataclass
 
+from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.penalty import suits
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.optimizers.registry import OPTIMIZERS
 
@@ -36,6 +38,11 @@ LIKELIHOOD = Engine(
     "MLE", "Maximum likelihood: the parameters, with the noise's, that make the data most probable."
 )
 ENGINES = (LEAST_SQUARES, DESCENT, LIKELIHOOD)
+
+
+def watchable_under(estimator: Estimator) -> dict[str, str]:
+    """Return the titles of the iterative optimizers that suit an estimator's penalty."""
+    return {name: title for name, title in WATCHABLE.items() if suits(name, estimator.l1_ratio)}
 
 
 def engine_of(spec: FitSpec) -> Engine:

@@ -67,9 +67,14 @@ def penalty_remedy(spec: "FitSpec") -> Remedy | None:
     return None if why_no_penalty(spec) else Remedy("Add a ridge penalty", {"penalty": "ridge"})
 
 
+def takes_a_penalty(model: str) -> bool:
+    """Say whether a model's text is of terms or a network."""
+    return form_of(model) is Form.TERMS
+
+
 def why_no_penalty(spec: "FitSpec") -> str | None:
     """Return the reason why a request's model can take no penalty, if there is one."""
-    if form_of(spec.model) in (Form.EQUATION, Form.DISTRIBUTION, Form.LIKELIHOOD):
+    if not takes_a_penalty(spec.model):
         return (
             "A penalty shrinks the coefficients of terms, such as y ~ a + b. The parameters of an "
             "equation or a distribution have no common scale, and 0 is no neutral value for them."

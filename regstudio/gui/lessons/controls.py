@@ -9,10 +9,11 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.request.engines import WATCHABLE
+from regstudio.fitting.request.engines import WATCHABLE, watchable_under
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.panels.network import count_box
+from regstudio.gui.panels.penalty import StrengthControls
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import SegmentedButtons, button, column, form
 from regstudio.gui.widgets.picker import Picker
@@ -70,7 +71,7 @@ class _Optimizer(FitControl):
         self.setLayout(form({"Optimizer": self._picker}))
 
     def show_request(self, spec: FitSpec) -> None:
-        self._picker.show_value(spec.estimator.optimizer_name)
+        self._picker.offer(watchable_under(spec.estimator), spec.estimator.optimizer_name)
 
     def _choose(self, method: str) -> None:
         self._document.set_options("Change the optimizer", method=method)
@@ -140,6 +141,13 @@ class _Rate(FitControl):
         self._rate.slider.refresh()
 
 
+class _Strength(FitControl):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._strength = StrengthControls(context)
+        self.setLayout(column(self._strength))
+
+
 class ControlKind(NamedTuple):
     """A kind of control: its name in the editor, how to make one, and which fits it suits."""
 
@@ -151,6 +159,7 @@ class ControlKind(NamedTuple):
 _ENGINES = {"Solve it": {"method": "auto"}, "Descend": {"method": "gd"}}
 _LOSSES = {"MSE": {"loss": "mse"}, "Likelihood": {"loss": "likelihood"}}
 _LINKS = {"Straight line": {"link": "identity", "loss": "mse"}, "Sigmoid": {"link": "logit"}}
+_PENALTIES = {"Ridge": {"penalty": "ridge"}, "Lasso": {"penalty": "lasso"}}
 CONTROLS = {
     "rate": ControlKind("The learning rate", _Rate, lambda fit: fit.model.optimizer.takes_rate),
     "start": ControlKind("Another start", _AnotherStart),
@@ -165,12 +174,18 @@ CONTROLS = {
     "loss": ControlKind(
         "MSE or likelihood",
         partial(_Either, _LOSSES, lambda spec: spec.estimator.by_likelihood),
-        lambda fit: fit.family.allows_mse,
+        lambda fit: fit.family.allows_mse and not fit.model.is_penalized,
     ),
     "link": ControlKind(
         "Line or sigmoid",
         partial(_Either, _LINKS, lambda spec: not spec.estimator.link.is_identity),
         lambda fit: fit.frame.event,
     ),
+    "penalty": ControlKind(
+        "Ridge or lasso",
+        partial(_Either, _PENALTIES, lambda spec: spec.penalty == "lasso"),
+        lambda fit: fit.model.is_penalized,
+    ),
+    "strength": ControlKind("The strength λ", _Strength, lambda fit: fit.model.is_penalized),
 }
 """Every control of a fit, by its key. A study's own settings can be controls too."""

@@ -6,10 +6,13 @@ from regstudio.fitting.request.engines import (
     DESCENT,
     ENGINES,
     LEAST_SQUARES,
+    LIKELIHOOD,
     WATCHABLE,
     engine_of,
     loss_option,
+    watchable_under,
 )
+from regstudio.fitting.request.penalty import NO_SIGMA
 from regstudio.gui.panels.learning_rate import LearningRate
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import SegmentedButtons, column, form, label, tooltip
@@ -57,9 +60,13 @@ class EnginePicker(QWidget):
         squares.setEnabled(has_squares)
         squares.setToolTip(tooltip(LEAST_SQUARES.description if has_squares else NO_SQUARES))
         self.optimizer.setVisible(engine is DESCENT)
-        self.optimizer.show_value(spec.method)
+        has_likelihood = not (spec.penalty and estimator.family.reduces_to_squares)
+        likelihood = self.engines.group.button(ENGINES.index(LIKELIHOOD))
+        likelihood.setEnabled(has_likelihood)
+        likelihood.setToolTip(tooltip(LIKELIHOOD.description if has_likelihood else NO_SIGMA))
+        self.optimizer.offer(watchable_under(estimator), spec.method)
         self.loss.show_value("likelihood" if estimator.by_likelihood else "mse")
-        self._form.setRowVisible(self.loss, engine is DESCENT and has_squares)
+        self._form.setRowVisible(self.loss, engine is DESCENT and has_squares and has_likelihood)
         self._form.setRowVisible(self.max_steps, engine is DESCENT or spec.max_steps is not None)
         self.standardize.setVisible(not estimator.optimizer.invariant)
         self.standardize.setChecked(spec.standardize)

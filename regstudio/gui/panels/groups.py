@@ -61,7 +61,7 @@ class GroupPicker(QWidget):
         plotted = self._results.plotted
         columns = {name: f"by {name}" for name in [*project.table.by_name, spec.by] if name}
         self.by.offer({"": "none", **columns}, spec.by or "")
-        self._sharing.setVisible(spec.by is not None)
+        self._sharing.setVisible(spec.by is not None and spec.penalty is None)
         if not spec.by:
             self._names = []
         elif plotted:

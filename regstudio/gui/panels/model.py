@@ -22,6 +22,7 @@ from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.panels.groups import GroupPicker
 from regstudio.gui.panels.model_text import ModelText
 from regstudio.gui.panels.parameters import ParameterTable
+from regstudio.gui.panels.penalty import PenaltySection
 from regstudio.gui.panels.terms import TermPicker
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
@@ -75,6 +76,7 @@ class ModelPanel(QWidget):
         self.family = FamilyPicker(context)
         self.engine = EnginePicker(context)
         self.parameters = ParameterTable(context)
+        self.penalty = PenaltySection(context)
         self.fits = FitBar(context)
         self.groups = GroupPicker(context)
         self.model = ModelText(context, partial(self._check, "model"))
@@ -105,7 +107,7 @@ class ModelPanel(QWidget):
         """The opening of a project, and the index of its fit, whose kind is on show."""
         pickers = (self.kinds, self.terms, self.curve, self.distribution)
         parts = (*pickers, label("Model", "heading"), self.model, self.groups, self.family)
-        folds = (self.parameters, self.rows_fold, self.inference_fold)
+        folds = (self.penalty, self.parameters, self.rows_fold, self.inference_fold)
         body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
         self.setLayout(column(self.fits, scrolling(body), spacing=0))
         self.setMinimumWidth(240)
@@ -150,6 +152,8 @@ class ModelPanel(QWidget):
         self.noise.show_text(spec.sigma or spec.weights or "")
         usual = {"auto": "Sandwich"} if not spec.estimator.has_likelihood else {}
         self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
+        for control in (self.covariance, self.intervals, self.level):
+            control.setEnabled(spec.penalty is None)
         self.level.show_number(100 * spec.level)
         self.inference_fold.setVisible(bool(spec.derive) or not spec.estimator.is_network)
         self._summarize(spec)

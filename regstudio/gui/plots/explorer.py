@@ -57,6 +57,8 @@ class Explorer(QObject):
             self._animation = interactive.rotated(*self._rotation)
         elif interactive and interactive.probe:
             self._view.grab_drags(Qt.CursorShape.CrossCursor, "Click or drag to set the start")
+        elif interactive and interactive.options_at:
+            self._view.grab_drags(Qt.CursorShape.PointingHandCursor, "Click to choose this value")
 
     def start_refining(self) -> None:
         """Start the chart's further refinements, once its first picture is on show."""
@@ -133,6 +135,10 @@ class Explorer(QObject):
             self._rotation = (turn, tilt)
             self._animation = self._interactive.rotated(turn, tilt)
             self.changed.emit()
+        elif self._interactive and self._interactive.options_at:
+            if drag.ended:
+                options = self._interactive.options_at(drag.x)
+                self._document.set_options("Choose a value on the plot", **options)
         else:
             self._hover((drag.x, drag.y), starting=drag.ended)
 

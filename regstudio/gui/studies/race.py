@@ -11,8 +11,9 @@ from regstudio.charts.run_plots import Backdrop, race_losses, race_paths
 from regstudio.export.runs import race_latex, race_sheet
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import SAME_LOSS, Fit
-from regstudio.fitting.request.engines import WATCHABLE
+from regstudio.fitting.request.engines import WATCHABLE, watchable_under
 from regstudio.gui.studies.axes import SURFACE_SETTINGS, surface_choices
 from regstudio.gui.studies.job import Job, StudyOutput, paced
 from regstudio.gui.studies.page import StudyPage, page_settings
@@ -59,15 +60,18 @@ class RacePage(StudyPage):
         self.values.adapt("rates", applies=by_rate)
         chosen = surface_choices(self.values, fit)
         ticked = self.values["optimizers"].split()
-        entries = optimizer_entries(fit, (name for name in WATCHABLE if name in ticked))
+        suited = watchable_under(fit.model)
+        entries = optimizer_entries(fit, (name for name in suited if name in ticked))
+        unsuited = [WATCHABLE[name] for name in ticked if name not in suited and not by_rate]
+        remark = f"{listed(unsuited)} cannot reach a lasso's zeros. " if unsuited else ""
         if by_rate:
             rates = typed_numbers("The learning rate", self.values["rates"])
             if len(rates) > MAX_RATES or not all(0 < rate < math.inf for rate in rates):
                 raise InputError(f"Give up to {MAX_RATES} positive rates.")
             entries = rate_entries(rates)
         elif not entries:
-            raise InputError("Tick at least one optimizer.")
-        return partial(_outputs, fit, entries, chosen)
+            raise InputError(f"{remark}Tick at least one optimizer.")
+        return partial(_outputs, fit, entries, chosen, remark)
 
     def output_at(self, step: int) -> StudyOutput:
         """Return the output with the losses at a step."""
@@ -75,11 +79,11 @@ class RacePage(StudyPage):
 
 
 def _outputs(
-    fit: Fit, entries: list[RaceEntry], chosen: Choices, progress: Progress
+    fit: Fit, entries: list[RaceEntry], chosen: Choices, remark: str, progress: Progress
 ) -> Iterator[StudyOutput]:
     """Yield the animations and the table as the race goes on."""
     backdrop = None if fit.frame.network else Backdrop(chosen_surface(fit.with_minimum, chosen))
-    message = "Losses, gradients and curvatures count how often each was computed."
+    message = f"{remark}Losses, gradients and curvatures count how often each was computed."
     for runners in paced(race(fit, entries or _around_the_limit(fit), progress)):
         runs = [runner.fit for runner in runners]
         if backdrop and (better := _at_a_lower_minimum(runs, backdrop.surface.fit)):

@@ -155,6 +155,8 @@ def _outputs(fit: Fit, progress: Progress) -> Iterator[StudyOutput]:
         message = "The closed form takes no steps. A descent would list its steps here."
     if fit.spec.method == "gd":
         message += " The next θ is θ − α∇."
+    if fit.spec.method == "gd" and fit.model.l1_ratio:
+        message += " At 0 the lasso's slope turns around, so a coefficient may stop there."
     latex = rf"\hat{{\theta}} = {vector_latex(fit.best_theta)}"
     charts = {"diagram": diagram_animation(fit, with_numbers=True)} if fit.frame.network else {}
     yield StudyOutput(charts, steps, message, working_of(fit, progress), latex=latex)
