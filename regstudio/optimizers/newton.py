@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from regstudio.compute.arrays import all_finite, as_divisors
+from regstudio.compute.large_matrices import Cholesky
 from regstudio.optimizers.differentiable import Differentiable, Matrix, Vector
 from regstudio.optimizers.l1 import DAMPING
 from regstudio.optimizers.line_search import backtrack
@@ -64,6 +65,8 @@ def _downhill(hessian: Matrix, gradient: Vector) -> Vector:
     """
     if not all_finite(hessian):
         return np.zeros_like(gradient)
+    if factor := Cholesky.of_large(hessian, np.flatnonzero(hessian.any(axis=0)), MIN_CURVATURE):
+        return -factor.solve(gradient)
     scale = as_divisors(np.sqrt(np.abs(hessian.diagonal())))
     curvatures, axes = np.linalg.eigh(hessian / np.outer(scale, scale))
     along_axes = axes.T @ (gradient / scale) / np.maximum(np.abs(curvatures), MIN_CURVATURE)

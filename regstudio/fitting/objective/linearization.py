@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask, any_of
+from regstudio.compute.large_matrices import Cholesky
 from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import combined, cross, root_weighted
 from regstudio.fitting.linear.basis import EPSILON, whitening
@@ -233,12 +234,19 @@ class InformationLinearization(Linearization):
             parameters, evaluation.theta, evaluation.value, sizes, at_corner, face=at.face
         )
 
-        seen = self._seen_directions(information, resolution)
-        directions = seen.T / self._scale[:, None]
-        for _ in range(WHITENINGS):
-            values, axes = np.linalg.eigh(self._information_along(directions))
-            directions = directions @ axes / np.sqrt(np.maximum(np.abs(values), 1e-14))
-        self.is_saddle = bool((values < 0.5).any())
+        moving = np.flatnonzero(self._moving)
+        if not at.face and (factor := Cholesky.of_large(information, moving, NO_CURVATURE)):
+            # So well conditioned a matrix keeps 10 digits in one round.
+            self.is_saddle = False
+            seen = np.eye(len(sizes))[moving]
+            directions = factor.inverse_root() * self._units[:, None]
+        else:
+            seen = self._seen_directions(information, resolution)
+            directions = seen.T / self._scale[:, None]
+            for _ in range(WHITENINGS):
+                values, axes = np.linalg.eigh(self._information_along(directions))
+                directions = directions @ axes / np.sqrt(np.maximum(np.abs(values), 1e-14))
+            self.is_saddle = bool((values < 0.5).any())
         self._set_directions(seen, directions)
         self.information = np.eye(self.rank)
 

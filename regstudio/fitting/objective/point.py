@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_lengths
+from regstudio.compute.large_matrices import Cholesky
 from regstudio.compute.passes import lazy
 from regstudio.fitting.linear.basis import EPSILON
 from regstudio.fitting.objective.coordinates import Coordinates
@@ -195,6 +196,9 @@ class PointEvaluation:
         Where its Hessian is not positive, the curvatures are taken as positive, and the outer
         product of the scores is added (Berndt, Hall, Hall and Hausman, 1974).
         """
+        moving = np.flatnonzero(~self.held)
+        if not self.face and (factor := Cholesky.of_large(self.hessian / 2, moving, STRAIGHT)):
+            return factor.as_squares(self.steepest / 2)
         eigen = ScaledEigen.of(self.hessian / 2)
         if np.count_nonzero(eigen.values > LEAST_CURVATURE) < np.count_nonzero(~self.held):
             scores = self.evaluation.data.score_triangle(self._basis)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.large_matrices import congruent
 from regstudio.compute.passes import blocks
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of
@@ -80,8 +81,10 @@ class Evaluation:
 
     def penalty_hessian(self, basis: Floats) -> Floats | float:
         """Return what the penalties add to the Hessian."""
-        parts = (basis.T @ one.hessian(self.theta) @ basis for one in self.terms.penalties)
-        return self.terms.penalty_weight * sum(parts)
+        if not self.terms.penalties:
+            return 0.0
+        hessian = np.sum([one.hessian(self.theta) for one in self.terms.penalties], axis=0)
+        return self.terms.penalty_weight * congruent(hessian, basis)
 
     def _penalty_gradient(self, basis: Floats) -> Floats | float:
         parts = (one.gradient(self.theta) @ basis for one in self.terms.penalties)

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.large_matrices import congruent
 from regstudio.compute.passes import EVERY_ROW, Places, lazy
 from regstudio.compute.products import gram_of, totals
 from regstudio.expressions.evaluate import Scope
@@ -121,8 +122,7 @@ class _TermDerivatives(ScoreDerivatives):
         if basis is None:
             return self._blocks(self._terms.columns, weights)
         orthonormal, _ = self._terms.factors
-        turned = self._in_orthonormal_columns(basis)
-        return turned.T @ self._blocks(orthonormal, weights) @ turned
+        return congruent(self._blocks(orthonormal, weights), self._in_orthonormal_columns(basis))
 
     def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
         return no_curvature(self._size, basis)
