@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.compute.passes import EVERY_ROW
+from regstudio.compute.passes import EVERY_ROW, Places, lazy
 from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 
@@ -22,16 +22,31 @@ class Comparisons:
     def __init__(self, frame: ModelFrame) -> None:
         self._frame = frame
         self._classes = frame.classes or ()
+        self._scored = slice(-len(frame.scored_classes), None)
         self.length = len(frame) * (len(self._classes) - 1)
 
-    def floats(self, rows: slice) -> Floats:
+    def floats(self, chosen: Places) -> Floats:
         """Return how the gain of some comparisons follows θ, as `[parameter, comparison]`."""
-        places, own, rival = self._parts(rows)
-        count = len(self._classes)
-        scored = np.arange(count - len(self._frame.scored_classes), count)[:, None]
+        places, own, rival = self._parts(chosen)
+        scored = np.arange(len(self._classes))[self._scored, None]
         signs = (own == scored).astype(float) - (rival == scored)
         columns = self._frame.matrix.take(places).floats(EVERY_ROW)
         return np.asarray(signs[:, None, :] * columns).reshape(-1, len(places))
+
+    def moves(self, change: Floats) -> Floats:
+        """Return how much each comparison gains by a change of θ."""
+        places, own, rival = self._every
+        scores = np.zeros((len(self._classes), len(self._frame)))
+        scores[self._scored] = change.reshape(-1, len(self._columns)) @ self._columns
+        return np.asarray(scores[own, places] - scores[rival, places])
+
+    def total(self, weights: Floats, basis: Floats) -> Floats:
+        """Return the gradient of a weighted sum of the gains, along each column of a basis."""
+        places, own, rival = self._every
+        by_class = np.zeros((len(self._classes), len(self._frame)))
+        by_class[rival, places] = -weights
+        by_class[own[: len(self._frame)], places[: len(self._frame)]] = -by_class.sum(axis=0)
+        return np.asarray((by_class[self._scored] @ self._columns.T).ravel() @ basis)
 
     def sides(self, rows: slice) -> Floats:
         """Return 1 for each comparison, since every one should rise."""
@@ -39,7 +54,7 @@ class Comparisons:
 
     def finding(self, is_won: Mask, subject: str, is_plural: bool) -> str:
         """Say which classes some terms, the `subject`, separate in the comparisons that are won."""
-        places, own, rival = self._parts(EVERY_ROW)
+        places, own, rival = self._every
         count = len(self._classes)
         label = self._frame.response.label
         is_present = np.bincount(own, minlength=count) > 0
@@ -75,8 +90,17 @@ class Comparisons:
             if is_apart[one, other]:
                 yield f"{self._classes[one]} from {self._classes[other]}"
 
-    def _parts(self, rows: slice) -> tuple[Indices, Indices, Indices]:
+    @lazy
+    def _columns(self) -> Floats:
+        return self._frame.matrix.floats(EVERY_ROW)
+
+    @lazy
+    def _every(self) -> tuple[Indices, Indices, Indices]:
+        return self._parts(EVERY_ROW)
+
+    def _parts(self, chosen: Places) -> tuple[Indices, Indices, Indices]:
         """Return the row of each comparison, with its own class and its rival."""
-        turn, places = np.divmod(np.arange(*rows.indices(self.length)), len(self._frame))
+        numbers = np.arange(*chosen.indices(self.length)) if isinstance(chosen, slice) else chosen
+        turn, places = np.divmod(numbers, len(self._frame))
         own = self._frame.y[places].astype(np.intp)
         return places, own, turn + (turn >= own)

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.large_matrices import LARGE
 from regstudio.compute.passes import leave_cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
@@ -21,6 +22,8 @@ from regstudio.optimizers.trace import Recorder, Trace
 
 HOPELESS_STEPS = 1000
 """A run that is known to have no end is shown for this many steps."""
+HOPELESS_LARGE_STEPS = 12
+"""The same for the automatic method with hundreds of parameters, whose steps are slow."""
 
 
 class Run:
@@ -94,7 +97,8 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
     if spec.max_steps:
         return spec.max_steps
     if loss.objective.checks.separation:
-        return HOPELESS_STEPS
+        is_slow = len(loss.start) >= LARGE and not loss.objective.model.is_watched
+        return HOPELESS_LARGE_STEPS if is_slow else HOPELESS_STEPS
     return loss.objective.model.optimizer.max_steps
 
 

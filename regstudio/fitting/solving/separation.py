@@ -11,7 +11,7 @@ from copy import copy
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.compute.passes import blocks, filled, mapped, summed
+from regstudio.compute.passes import EVERY_ROW, Places, blocks, filled, mapped, summed
 from regstudio.compute.products import combined, condition_of, gram_of, totals
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -34,6 +34,8 @@ MAX_VALUES = 2_000_000
 """The largest number of values, rows times columns, in a subset that is checked for overlap."""
 NEWTON_STEPS = 16
 MAX_CONDITION = 1e6
+MOST_TRACED = 100
+"""The most parameters of several classes among which the separating terms are looked for."""
 
 
 def separation_note(
@@ -58,7 +60,7 @@ def separation_note(
     perfect = program.within(is_free).perfect_rows()
     if not perfect.any():
         return None
-    finding = rows.finding(perfect, *_separating_terms(frame, program))
+    finding = rows.finding(perfect, *_separating_terms(frame, program, perfect))
     return Note(
         "separation",
         f"{finding}. A steeper fit "
@@ -75,9 +77,22 @@ class _Rows:
         self._span = model.link.span
         self.length = len(model.frame)
 
-    def floats(self, rows: slice) -> Floats:
+    def floats(self, places: Places) -> Floats:
         """Return some rows of X, as `[column, row]`."""
-        return self._frame.matrix.floats(rows)
+        return self._frame.matrix.take(places).floats(EVERY_ROW)
+
+    def moves(self, change: Floats) -> Floats:
+        """Return how far a change of θ moves each row's score."""
+        matrix = self._frame.matrix
+        return filled(lambda rows: combined(change, matrix.floats(rows)), self.length, len(change))
+
+    def total(self, weights: Floats, basis: Floats) -> Floats:
+        """Return the gradient of a weighted sum of the scores, along each column of a basis."""
+
+        def of_block(rows: slice) -> Floats:
+            return totals(combined(basis.T, self._frame.matrix.floats(rows)), weights[rows])
+
+        return np.asarray(summed(of_block, self.length, len(basis)))
 
     def sides(self, rows: slice) -> Floats:
         """Return 1 for a row at the link's upper end, −1 for one at its lower end, or else 0."""
@@ -136,11 +151,13 @@ def _can_balance(scores: Floats, progress: Progress) -> bool:
     return False
 
 
-def _separating_terms(frame: ModelFrame, program: "_Program") -> tuple[str, bool]:
+def _separating_terms(frame: ModelFrame, program: "_Program", perfect: Mask) -> tuple[str, bool]:
     """Return the subject of the note, such as "x and z each", and whether it is plural.
 
     It names the terms that suffice alone, or else a set of which none can be spared.
     """
+    if frame.scored_classes and len(frame.coefficient_names) > MOST_TRACED:
+        return "The terms together", True
     design = frame.matrix.design
     number_of = {term: number for number, term in enumerate(design.formula.terms)}
     # −1 is the intercept.
@@ -149,6 +166,8 @@ def _separating_terms(frame: ModelFrame, program: "_Program") -> tuple[str, bool
 
     def separates(chosen: list[int]) -> bool:
         allowed = np.isin(owners, [*chosen, -1])
+        if frame.scored_classes:  # the note says which classes, and the terms must bear that out
+            return bool(program.within(allowed).perfect_rows()[perfect].all())
         return bool(program.within(allowed).moved_rows(np.ones(program.length, bool)).any())
 
     needed = [term for term in terms if separates([term])]
@@ -187,7 +206,7 @@ class _Program:
         self, source: _Rows | Comparisons, unscale: Floats, bounds: Floats, progress: Progress
     ) -> None:
         self.length = source.length
-        self._matrix = source
+        self._source = source
         self._unscale = unscale
         self._bounds = bounds
         self._sides = filled(source.sides, source.length)
@@ -222,7 +241,7 @@ class _Program:
         if not self._bounds.any():
             return np.zeros_like(rows)
         sides = self._sides
-        gradient = self._gain_gradient(rows)
+        gradient = self._source.total(sides * rows, self._unscale)
         normals = np.empty((0, len(gradient)))
         direction = np.where(gradient > 0, self._bounds[:, 1], self._bounds[:, 0])
         taken = ~rows
@@ -233,43 +252,16 @@ class _Program:
             if not (gains[worst] < -TIE).any():
                 return np.asarray(rows & (gains > MARGIN))
             taken[worst] = True
-            x = self._standardized_at(worst)
+            x = self._source.floats(worst).T @ self._unscale
             is_pinned = sides[worst] == 0
             signs = np.where(is_pinned, 1, sides[worst])
             normals = np.vstack([normals, signs[:, None] * x, -x[is_pinned]])
             direction = gaining_direction(gradient, normals, self._bounds)
 
-    def _standardized_at(self, places: Indices) -> Floats:
-        """Return some rows, which are in rising order, as `[row, column]`."""
-
-        def of_block(rows: slice) -> Floats:
-            first, end, _ = rows.indices(len(self._sides))
-            own = places[(places >= first) & (places < end)] - first
-            if not own.size:
-                return np.empty((0, len(self._bounds)))
-            return self._matrix.floats(rows).T[own] @ self._unscale
-
-        return np.vstack(mapped(of_block, blocks(len(self._sides), len(self._unscale))))
-
-    def _gain_gradient(self, chosen: Mask) -> Floats:
-        """Return the gradient of the chosen rows' total gain, which the program maximizes."""
-
-        def total(rows: slice) -> Floats:
-            standardized = combined(self._unscale.T, self._matrix.floats(rows))
-            return totals(standardized, self._sides[rows] * chosen[rows])
-
-        return np.asarray(summed(total, len(chosen), len(self._unscale)))
-
     def _gains(self, direction: Floats) -> Floats:
         """Return how far each row moves toward its end. One with no end loses by any move."""
-        change = self._unscale @ direction
-
-        def gains(rows: slice) -> Floats:
-            moves = combined(change, self._matrix.floats(rows))
-            sides = self._sides[rows]
-            return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
-
-        return filled(gains, len(self._sides), len(self._unscale))
+        moves = self._source.moves(self._unscale @ direction)
+        return np.asarray(np.where(self._sides == 0, -np.abs(moves), self._sides * moves))
 
 
 def _least_gaining(gains: Floats, taken: Mask, count: int) -> Indices:
