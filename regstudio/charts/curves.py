@@ -45,8 +45,11 @@ class Curves:
         self._fit = plot_data.fit
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
         self.tables = [*map(self._table, self._grids, grouping.levels)]
-        self._predictions = [predict(self._fit, table) for table in self.tables]
         self._faint: dict[int, list[Layer]] = {}
+
+    @cached_property
+    def _predictions(self) -> list[Prediction]:
+        return [predict(self._fit, table) for table in self.tables]
 
     @property
     def held(self) -> str:

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regstudio.charts.chart import Chart, Heatmap, Line, Mesh, Points
+from regstudio.charts.chart import Band, Chart, Heatmap, Line, Mesh, Points
 
 ANY_FIT = {"surface", "relief", "slice", "loss", "estimates", "profile"}
 REGRESSION = ANY_FIT | {"fit", "residuals"}
 GAUSSIAN = REGRESSION | {"quantiles", "leverage"}
 LINE = GAUSSIAN | {"gaussians"}
-BINARY = REGRESSION | {"roc", "binned", "confusion"}
+BINARY = REGRESSION | {"roc", "binned", "confusion", "classes"}
+CLASSES = ANY_FIT | {"classes", "probabilities", "rows"}
 DISTRIBUTION = ANY_FIT | {"density", "cdf", "qq", "rows"}
 
 NO_STEPS = {"loss": "took no steps"}
@@ -32,6 +33,7 @@ KINDS = {
     "logistic": ("hit ~ x", {"family": "binomial"}, BINARY, {}),
     "logistic in a plane": ("hit ~ x + z", {"family": "binomial"}, BINARY | {"map", "plane"}, {}),
     "logistic by MSE": ("hit ~ x", {"family": "binomial", "loss": "mse"}, BINARY - {"profile"}, {}),
+    "three classes": ("g ~ x + z", {"family": "multinomial"}, CLASSES | {"map"}, {}),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
     "distribution": ("time ~ gamma()", {}, DISTRIBUTION, {}),
@@ -52,6 +54,8 @@ def shows_something(chart):
     """Whether any layer but the guides has a finite value."""
     for layer in chart.layers:
         if isinstance(layer, Heatmap | Mesh) and np.isfinite(layer.heights).any():
+            return True
+        if isinstance(layer, Band) and (layer.high > layer.low).any():
             return True
         is_mark = isinstance(layer, Points | Line) and layer.color != "guide"
         if is_mark and np.isfinite(layer.x + layer.y).any():

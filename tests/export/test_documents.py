@@ -175,6 +175,8 @@ def test_every_plot_makes_a_figure(export, table, plot):
     words = ["y ~ x", "--method", "gd"]
     if plot in ("map", "plane", "roc", "binned", "confusion"):
         words = ["h ~ x + z", "--family", "binomial"]
+    if plot in ("classes", "probabilities"):
+        words = ["g ~ x", "--family", "multinomial"]
     if plot in ("density", "cdf", "qq", "rows"):
         words = ["u ~ gamma()", "--by", "h", "--shared", "shape"]
     image = Image.open(

@@ -75,7 +75,6 @@ def test_two_classes_open_as_a_logistic_model(data, model, family):
         (FitSpec("width ~ length", where='Species != "setosa"'), "Species ~ length"),
         (FitSpec('Species == "setosa" ~ width'), 'Species == "setosa" ~ width'),
         (FitSpec("width > 0 ~ length"), "width > 0 ~ length"),
-        (FitSpec("width ~ length"), 'Species == "virginica" ~ length'),
     ],
 )
 def test_logistic_takes_the_classes_in_the_rows_that_are_used(spec, model):
@@ -108,7 +107,7 @@ def test_a_column_takes_a_role_in_any_kind_of_model(before, edit, name, after):
 
 def test_the_family_follows_the_response():
     logistic = roles.with_y(project_of(FLOWERS, FitSpec("width ~ length")), "Species")
-    assert logistic.spec.family == "binomial"
+    assert logistic.spec.family == "multinomial"
     assert roles.with_y(logistic, "width").spec == FitSpec("width ~ length")
 
 
