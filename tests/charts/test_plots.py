@@ -100,7 +100,9 @@ def test_every_plot_and_option_gives_drawable_axes_or_a_reason(study, fitted, mo
             for option in plot.options(plot_data)
             for value in option.values or (("-1", "1") if option.dragged else (ON, OFF))
         ]
-        for prepared in (prepare(key, PlotSeries(plot_data), chosen) for chosen in [{}, *choices]):
+        usual = prepare(key, PlotSeries(plot_data), {})
+        others = [chosen for chosen in choices if not chosen.items() <= usual.chosen.items()]
+        for prepared in [usual, *(prepare(key, PlotSeries(plot_data), one) for one in others)]:
             reason = prepared.unavailable_reason
             assert prepared.animation or is_rightly_refused(fit, key, prepared.chosen), (
                 key,

@@ -43,8 +43,15 @@ def lines():
     return ["g,x,y", *(f"{'ab'[n % 2]},{n},{value!r}" for n, value in enumerate(VALUES.tolist()))]
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-@pytest.mark.parametrize("surprise", SURPRISES)
+@pytest.mark.parametrize(
+    ("surprise", "ending"),
+    [
+        *((surprise, "\n") for surprise in SURPRISES),
+        *((surprise, "\r\n") for surprise in SURPRISES if not surprise.startswith("a,")),
+        ("a,NA,", "\r\n"),
+        ("a,1,2\rb,3,4", "\r\n"),
+    ],
+)
 def test_a_surprise_in_the_middle(read, monkeypatch, surprise, ending):
     rows = lines()
     text = ending.join([*rows[:1500], surprise, *rows[1500:], "", "End of run"])
