@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Layer, limits_of
+from regstudio.charts.chart import Axis, Layer, Points, limits_of
 from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
@@ -50,14 +50,14 @@ class PlotData:
     places: Indices
     """The indices within the sample of the fitted rows that are drawn."""
     excluded: Indices
-    """The row numbers in the table of the excluded rows that are drawn."""
+    """The row numbers in the table of the excluded rows and the outliers that are drawn."""
 
     @classmethod
     def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
         """Choose the rows to draw: all, or a random part with the outliers that it would miss."""
         count = len(fit.frame)
-        excluded = fit.frame.excluded_rows
-        excluded = excluded[:: len(excluded) // most + 1]
+        left_out = fit.frame.excluded_rows, fit.frame.in_its_group(fit.frame.outliers)
+        excluded = np.concatenate([rows[:: len(rows) // most + 1] for rows in left_out])
         if count <= most:
             return cls(fit, np.arange(count), excluded)
         chosen = np.random.default_rng(0).choice(count, most - 2 * MAX_OUTLIERS, replace=False)
@@ -270,7 +270,7 @@ class Grouping:
         return np.zeros(len(frame.rows[block]), np.intp)
 
     def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
-        """Return a layer of points for each group, and a hollow one for the excluded rows."""
+        """Return a layer of points for each group, then any outliers, then the excluded rows."""
         rows = self.plot_data.rows
         count = len(self.plot_data.places)
         is_subsample = bool(self.plot_data.caption)
@@ -283,7 +283,13 @@ class Grouping:
             points = marks(x[part], y[part], color, rows[part], count)
             opacity = FAINT if faint else points.opacity
             layers.append(replace(points, opacity=opacity, is_subsample=is_subsample))
-        excluded = marks(x[count:], y[count:], "guide", rows[count:], count)
+        others = np.arange(count, len(rows))
+        is_outlier = np.isin(rows[others], self.plot_data.fit.frame.outliers)
+        if is_outlier.any():
+            part = others[is_outlier]
+            layers.append(Points(x[part], y[part], "path", rows[part], size=1.5, symbol="cross"))
+        part = others[~is_outlier]
+        excluded = marks(x[part], y[part], "guide", rows[part], count)
         return [*layers, replace(excluded, hollow=True, opacity=1)]
 
     def density_sources(

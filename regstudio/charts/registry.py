@@ -126,6 +126,8 @@ OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "cdf")
 """The plots over which the curves of other fits can be laid."""
+WITH_OUTLIERS = ("fit", "residuals", "plane", "gaussians")
+"""The plots that draw the rows that were removed as outliers."""
 OF_ALL_STEPS = ("loss",)
 """The plots that also show the steps after the position, and so change as a paused run grows."""
 
@@ -265,7 +267,11 @@ def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
 def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
     def interactive(plot_data: PlotData) -> InteractiveChart:
         animation = PLOTS[key].animation(plot_data, chosen)
-        return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
+        if not isinstance(animation, InteractiveChart):
+            animation = InteractiveChart(animation)
+        if key in WITH_OUTLIERS and series.plot_data.fit.frame.outliers.size:
+            return animation.with_remark("crosses: outliers, removed by ROUT")
+        return animation
 
     if key not in OF_ALL_GROUPS or not series.members:
         within = series.plot_data.fit.frame.within

@@ -10,7 +10,6 @@ from regstudio.data.readers import read_table
 from regstudio.export.registry import FORMATS
 from regstudio.export.simulation import rendered
 from regstudio.feedback.errors import InputError
-from regstudio.fitting.estimation import fit_table
 from regstudio.studies.simulation.plan import SHAPES, SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 from regstudio.studies.simulation.refits import sweep, tallies
@@ -37,7 +36,7 @@ def run(words: list[str]) -> int:
         raise InputError("A simulation is of one group. Choose its rows with --where, not --by.")
     with shown_progress() as progress:
         reading = read_table([arguments.file], read_options_from(arguments), progress)
-        process = DataGeneratingProcess(fit_table(reading.table, spec, progress=progress), plan)
+        process = DataGeneratingProcess(analyze(reading.table, spec, progress=progress).fit, plan)
         *_, tally = tallies(process, progress)
         points = []
         if arguments.sweep and export_format is not FORMATS["csv"]:  # CSV has no place for a sweep

@@ -66,8 +66,11 @@ def result_cells(result: FitResult) -> Cells:
         statistics |= {in_group(key, group.level): value for key, value in own.items()}
     yield ["kind", *header]
     yield from ([kind, *line] for kind, line in zip(kinds, lines, strict=True))
+    blanks = [math.nan] * (len(header) - 2)
     for key, value in statistics.items():
-        yield ["statistic", key, value, *[math.nan] * (len(header) - 2)]
+        yield ["statistic", key, value, *blanks]
+    for row in result.outliers.tolist():
+        yield ["outlier", "row", row + 1, *blanks]
 
 
 def delimited(rows: Iterable[Sequence[Cell]], separator: str, decimal: str = ".") -> str:

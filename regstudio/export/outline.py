@@ -9,6 +9,7 @@ from regstudio.export.sheets import (
     Sheet,
     differences_sheet,
     groups_sheet,
+    outliers_sheet,
     parameter_sheet,
     statistics_sheet,
     terms_sheet,
@@ -41,6 +42,7 @@ def outline_of(
         "Shared parameters": differences_sheet(result),
         "Statistics": statistics_sheet(result),
         "Terms": terms_sheet(result) if any(test.df > 1 for test in result.terms) else Sheet(),
+        "Outliers removed": outliers_sheet(result),
         "Comparison": comparison_sheet(comparison),
     }
     return Outline(

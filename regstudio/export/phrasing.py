@@ -60,6 +60,16 @@ STATISTICS = {
     "residual_df": ("Residual df", "The observations less the coefficients."),
     "f_statistic": ("F", "Tests all the terms together against a model with none."),
     "f_p_value": ("p of F", "How often F would be this large if no term mattered."),
+    "lack_of_fit_f": (
+        "Lack-of-fit F",
+        "How far the replicates' means lie from the fit, against their own scatter.",
+    ),
+    "lack_of_fit_df": ("Lack-of-fit df", "The sets of replicates less the coefficients."),
+    "pure_error_df": ("Pure error df", "The observations less the sets of replicates."),
+    "lack_of_fit_p_value": (
+        "p of lack of fit",
+        "How often a right model misses the replicates' means by this much.",
+    ),
     "null_deviance": ("Null deviance", "The deviance of a model with no terms."),
     "lr_statistic": (
         "Likelihood ratio χ²",
@@ -132,6 +142,8 @@ def sample_text(result: FitResult) -> str:
     if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
+    if result.spec.outliers:
+        parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
     if fit.model.has_robust_errors:
         parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
     if fit.spec.intervals != "wald":
@@ -209,13 +221,32 @@ def nested_text(test: NestedTest) -> str:
 
 def difference_text(name: str, test: NestedTest, level: float) -> str:
     """Say whether a parameter differs between groups, by a test at a confidence level."""
+    return _answered(f"Does {name} differ?", test, level)
+
+
+def lack_of_fit_text(statistics: Mapping[str, float], level: float) -> str:
+    """Say whether a fit misses the means of its replicates, or nothing if that was not tested."""
+    keys = ("lack_of_fit_df", "pure_error_df", "lack_of_fit_f", "lack_of_fit_p_value")
+    if keys[0] not in statistics:
+        return ""
+    df, *others = (statistics[key] for key in keys)
+    return _answered("Lack of fit?", NestedTest("F", int(df), *others), level)
+
+
+def outliers_text(result: FitResult) -> str:
+    """Name every row that was removed as an outlier, or nothing if none was."""
+    rows = ", ".join(str(row + 1) for row in result.outliers.tolist())
+    return f"Rows of the data that ROUT removed as outliers: {rows}." if rows else ""
+
+
+def _answered(question: str, test: NestedTest, level: float) -> str:
     if math.isnan(test.p_value):
         verdict = ""
     elif test.p_value < 1 - level:
         verdict = "Yes: "
     else:
         verdict = "No sign of it: "
-    return f"Does {name} differ? {verdict}{nested_text(test)}"
+    return f"{question} {verdict}{nested_text(test)}"
 
 
 def equations(result: FitResult, most: int = 24) -> list[str]:

@@ -3,11 +3,13 @@
 import keyword
 import math
 import re
+import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
+from regstudio.export.phrasing import outliers_text
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -134,6 +136,7 @@ def as_function(result: FitResult) -> str:
         python.identifier(Name(column.name)): column for column in expression.inputs + grouping
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
+    body += [f"# {line}" for line in textwrap.wrap(outliers_text(result), 92)]
     for word, column in columns.items():
         arguments = word if column.levels else f"{word}, float"
         statement = f"{word} = np.asarray({arguments})"

@@ -10,6 +10,7 @@ from regstudio.export.cells import Cell, delimited, parameter_cells, result_cell
 from regstudio.export.curve import curve_cells
 from regstudio.export.formula import formula_cells
 from regstudio.export.markup import as_latex, as_markdown
+from regstudio.export.phrasing import outliers_text
 from regstudio.export.python_code import as_function
 from regstudio.export.script import as_script
 from regstudio.export.source import ExportSource
@@ -37,7 +38,12 @@ def json_text(content: object) -> str:
 
 
 def _csv(title: str, cells: Callable[[ExportSource], Iterable[Sequence[Cell]]]) -> ExportFormat:
-    return ExportFormat(title, ".csv", lambda source: delimited(cells(source), ","))
+    def render(source: ExportSource) -> str:
+        if source.result.outliers.size:  # a line of text would keep programs from reading the table
+            source.remarks.add(outliers_text(source.result))
+        return delimited(cells(source), ",")
+
+    return ExportFormat(title, ".csv", render)
 
 
 def _figure(kind: str) -> ExportFormat:

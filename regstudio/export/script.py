@@ -2,12 +2,14 @@
 
 import io
 import math
+import textwrap
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
 from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
+from regstudio.export.phrasing import outliers_text
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
@@ -57,6 +59,7 @@ def as_script(source: ExportSource) -> str:
         "script.py.jinja",
         source=source.project.origin.title,
         model_text=spec.model,
+        outliers=textwrap.wrap(outliers_text(result), 96),
         has_mean=model.family.has_mean,
         columns=columns,
         labels=[input_label(column) for column in columns],

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, fields
 from functools import lru_cache
 
 from regstudio.compute.sequences import OnDemand
-from regstudio.export.cells import parameter_cells
+from regstudio.export.cells import cell_of, parameter_cells
 from regstudio.export.phrasing import (
     STATISTICS,
     estimate_text,
@@ -79,6 +79,8 @@ def groups_sheet(result: FitResult) -> Sheet:
     names = result.names_by_group
     available = next(group for group in result.groups if group.rows).statistics
     keys = [key for key in GROUP_STATISTICS if key in available][:2]
+    if any("lack_of_fit_p_value" in group.statistics for group in result.groups):
+        keys.append("lack_of_fit_p_value")
     start = [result.by.label, "Status", "n"]
     labels = [statistic_label(result.fit, key) for key in keys]
     pairs = [f"{prefix}{name}" for name in names for prefix in ("", "SE of ")]
@@ -119,6 +121,17 @@ def differences_sheet(result: FitResult) -> Sheet:
     return Sheet(
         [header, *([name, *astuple(test)] for name, test in tests)],
         [["Shared", "Does it differ between groups?"], *([n, nested_text(t)] for n, t in tests)],
+    )
+
+
+def outliers_sheet(result: FitResult) -> Sheet:
+    """Tabulate the rows that were removed as outliers."""
+    columns = [result.fit.frame.table.by_name[name] for name in result.columns]
+    rows = result.outliers.tolist()
+    header = ["Outlier in row", *result.columns]
+    return Sheet(
+        [header, *([row + 1, *(cell_of(one, row) for one in columns)] for row in rows)],
+        [header, *([str(row + 1), *(one.cell(row) for one in columns)] for row in rows)],
     )
 
 

@@ -28,6 +28,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.rows import groups_of
 from regstudio.fitting.result import FitResult
+from regstudio.fitting.rout import less_those_of, pilot_request, without_outliers
 from regstudio.models.factors import Category
 
 
@@ -48,10 +49,14 @@ def analyze(
         frame = frame_of(table, spec, excluded)
         reading_notes = [note for note in reading_notes if _concerns(note, frame, spec)]
         if spec.by is None:
+            frame = without_outliers(frame, spec, progress)
             return result_of(fit_reweighting(frame, spec, progress), reading_notes, progress)
         groups = groups_of(frame, spec)
         separate.check_names(frame, spec, groups)
         with np.errstate(all="ignore"):
+            if spec.outliers:
+                pilots = _pilots(frame, pilot_request(spec), groups, progress)
+                frame = less_those_of(pilots, frame, spec.outliers, progress)
             if spec.shared:
                 fit = joint.fit_jointly(frame, spec, groups, progress)
                 return _of_joint(fit, reading_notes, progress)
@@ -91,6 +96,13 @@ def _concerns(note: Note, frame: ModelFrame, spec: FitSpec) -> bool:
         return True
     texts = f"{spec.by or ''} {spec.where or ''}"
     return any(name in frame.columns or name in texts or name not in known for name in note.columns)
+
+
+def _pilots(frame: ModelFrame, spec: FitSpec, by: Category, progress: Progress) -> Sequence[Fit]:
+    """Return the fits whose outliers are sought. Each has a noise level of its own."""
+    if spec.shared:
+        return [joint.fit_jointly(frame, spec, by, progress)]
+    return _of_separate(frame, spec, by, (), progress, None).fits
 
 
 def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> FitResult:

@@ -26,7 +26,7 @@ MAX_REWEIGHTINGS = 200
 def fit_table(
     table: Table, spec: FitSpec, excluded: Mask | None = None, progress: Progress | None = None
 ) -> Fit:
-    """Fit a request that has no groups."""
+    """Fit a request that has no groups, to all of its rows: no outlier is removed."""
     assert spec.by is None
     with cancel_scope(progress):
         return fit_reweighting(frame_of(table, spec, excluded), spec, progress or Progress())

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -95,6 +95,11 @@ class FitResult:
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
+
+    @property
+    def outliers(self) -> Indices:
+        """The numbers in the table of the rows that were removed as outliers."""
+        return (self.whole or self.fit.frame).outliers
 
     @property
     def by(self) -> Category | None:
@@ -256,6 +261,8 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.outliers:
+            content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
         if self.by:
             content |= {
                 "by": self.by.label,

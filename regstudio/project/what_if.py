@@ -25,7 +25,7 @@ def quick_result(
 ) -> FitResult:
     """Fit a project's request, given its fit and any result from before the change."""
     spec = _quick_spec(project, known)
-    if spec.by:
+    if spec.by or spec.outliers:
         return analyze(project.table, spec, project.excluded, (), progress, earlier)
     # No note is shown while a point is moved, and to look for them would take a refit or more.
     fit = fit_table(project.table, spec, project.excluded, progress)

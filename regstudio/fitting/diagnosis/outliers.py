@@ -18,7 +18,9 @@ from regstudio.feedback.wording import named_rows
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots, p_value_of, spread_out
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
+from regstudio.fitting.request.outliers import USUAL_RATE, obstacle_to_rout
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import Family, Scores
 
@@ -97,12 +99,15 @@ def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     return _by_deletion(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
 
 
-def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
+def outlier_note(model: Model, outliers: Outliers) -> Note:
     """Name the outliers of one fit, and offer to exclude them."""
     count = int(outliers.counts[0])
-    rows = np.sort(frame.rows[outliers.places[:count, 0]])
+    rows = np.sort(model.frame.rows[outliers.places[:count, 0]])
     named = named_rows(rows, count)
     remedy = Remedy(f"Exclude {named}", exclude=tuple(rows.tolist()))
+    rout = None
+    if not (model.spec.outliers or obstacle_to_rout(model.spec)):
+        rout = Remedy("Remove outliers by ROUT", {"outliers": USUAL_RATE})
     if count == 1 and outliers.distances[0] >= MIN_COOK:
         return Note(
             "influential-row",
@@ -110,6 +115,7 @@ def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
             f"(Cook's distance {outliers.distances[0]:.2g}). Check it for a mistake, and see how "
             "the fit changes without it.",
             remedy,
+            rout,
         )
     lies, makes, it = ("lies", "makes", "it") if count == 1 else ("lie", "make", "them")
     return Note(
@@ -118,6 +124,7 @@ def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
         f"{min(outliers.shares[0], 0.99):.0%} of the squared residuals. Check {it} for a mistake, "
         f"and see how the fit changes without {it}.",
         remedy,
+        rout,
     )
 
 

@@ -84,7 +84,7 @@ def _best_notes(
     if outliers and outliers.counts[0] and outliers.shares[0] > bent:
         if model.by_squares and _may_be_large_counts(frame, outliers):
             yield from spread.count_notes(frame)
-        yield outlier_note(frame, outliers)
+        yield outlier_note(model, outliers)
         return
     if bent < NEARLY_ALL and _has_an_order(frame):
         yield from _serial_notes(frame, sample, neighbors, bent)

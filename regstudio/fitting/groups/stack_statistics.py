@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats
+from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import TOLERANCE, intercepts_of
 from regstudio.fitting.inference.statistics import chi_squared_test, criteria, of_squares
 from regstudio.fitting.inference.tests import TermTest
@@ -48,8 +49,9 @@ def squares_statistics(uncertainty: StackUncertainty, estimated: int) -> Iterato
         stack.counts,
     )
     overalls = f_tests("", slopes, walds, uncertainty)
-    rows = zip(*(column.tolist() for column in columns), overalls, strict=True)
-    for rss, r_squared, log_likelihood, count, overall in rows:
+    tests = lack_of_fit.tests(frame, stack.places, stack.weights, minimum.values, rank)
+    rows = zip(*(column.tolist() for column in columns), overalls, tests, strict=True)
+    for rss, r_squared, log_likelihood, count, overall, of_replicates in rows:
         df = count - rank
         of_criteria = criteria(log_likelihood, estimated, count)
         yield {
@@ -62,6 +64,7 @@ def squares_statistics(uncertainty: StackUncertainty, estimated: int) -> Iterato
             "rss": rss,
             "residual_df": df,
             **of_squares(rss, r_squared, count - frame.statement.centered, df, overall),
+            **of_replicates,
         }
 
 

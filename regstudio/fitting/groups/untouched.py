@@ -22,6 +22,7 @@ def untouched_groups(
     if _meaning(before) != _meaning(frame):
         return {}
     is_changed = before.excluded != frame.excluded
+    is_changed[np.setxor1d(before.outliers, frame.outliers)] = True
     for old, new in zip(before.table.columns, frame.table.columns, strict=True):
         is_changed |= _changes(old, new)
     touched = set()

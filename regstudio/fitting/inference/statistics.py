@@ -7,6 +7,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.family import FittedRows
@@ -34,6 +35,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
+        statistics |= _of_replicates(fit)
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
@@ -129,6 +131,16 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
     can_test = fit.converged and np.array_equal(point, fit.point)
     return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
+
+
+def _of_replicates(fit: Fit) -> dict[str, float]:
+    frame = fit.frame
+    if not fit.converged or len(frame) > lack_of_fit.MAX_ROWS:
+        return {}
+    places = np.arange(len(frame))[None]
+    rss = np.array([fit.least_rss])
+    (test,) = lack_of_fit.tests(frame, places, frame.weights[None], rss, fit.linearization.rank)
+    return test
 
 
 def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from regstudio.compute.order import Extent
 from regstudio.compute.passes import lazy, summed, taken
 from regstudio.compute.products import are_ones, totals
 from regstudio.data.scope import scope_of
+from regstudio.data.selection import NO_ROWS
 from regstudio.data.table import Column, Table
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
@@ -96,6 +97,8 @@ class ModelFrame:
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    outliers: Indices = field(default_factory=lambda: NO_ROWS)
+    """The numbers in the table of the rows that were removed as outliers, from any group."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -11,6 +11,7 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.outliers import check_outliers
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
@@ -146,6 +147,7 @@ class FitSpec:
         self._check_texts()
         self._check_numbers()
         self._check_combination()
+        check_outliers(self)
 
     @cached_property
     def estimator(self) -> Estimator:

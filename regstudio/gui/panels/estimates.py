@@ -1,5 +1,6 @@
 """The result at the step that is showing: verdict, equation, statistics, notes and estimates."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -12,6 +13,7 @@ from regstudio.export.phrasing import (
     difference_text,
     equations,
     equations_at,
+    lack_of_fit_text,
     method_text,
     outcome_text,
     sample_text,
@@ -49,6 +51,7 @@ LONGEST_EQUATION = 200
 MAX_EQUATIONS = 3
 DIFFERS = "The fit against one with a value for each group. If it differs, untick it."
 """The tooltip of the tests of whether a shared parameter differs between groups."""
+LACKS = "Whether the replicates' means lie farther from the fit than their own scatter explains."
 
 
 class EstimatesPage(QWidget):
@@ -70,7 +73,6 @@ class EstimatesPage(QWidget):
         self.parameters = EstimateView(context.appearance)
         self.notes = NoteList(self._document.apply_remedy)
         self.differences = label(role="equation", wrap=True)
-        self.differences.setToolTip(tooltip(DIFFERS))
         self._tiles = QGridLayout()
         self._tiles.setSpacing(4)
         self.figures: dict[str, QLabel] = {}
@@ -178,6 +180,11 @@ class EstimatesPage(QWidget):
         self._show_equations(equations(result, MAX_EQUATIONS))
         self.parameters.show_rows(rows_of_result(result))
         tests = [difference_text(*one, result.spec.level) for one in result.differences.items()]
+        self.differences.setToolTip(tooltip(DIFFERS if tests else LACKS))
+        statistics = result.statistics
+        # A few rows that tie by chance are no design with replicates.
+        if statistics.get("pure_error_df", 0) >= statistics.get("lack_of_fit_df", math.inf) / 2:
+            tests.append(lack_of_fit_text(statistics, result.spec.level))
         self.differences.setText(printed("\n".join(tests)))
         self.differences.setVisible(bool(tests))
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
 from regstudio.compute.arrays import Mask
-from regstudio.data.selection import among
+from regstudio.data.selection import NO_ROWS, among
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.digits import short
 from regstudio.feedback.typography import printed
@@ -40,7 +40,7 @@ class TableModel(QAbstractTableModel):
     """The project's table as Qt's views see it, with a spare last row that takes new data."""
 
     struck = Signal()
-    """The signal that the rows that a condition leaves out of a long table have been found."""
+    """The signal that outliers, or the rows that a condition leaves out, have been found."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
@@ -51,6 +51,10 @@ class TableModel(QAbstractTableModel):
         self._digits: dict[str, int] = {}
         """The significant digits to which each column's long fractions are shown, by its name."""
         self.left_out: Mask = np.zeros(0, bool)
+        self.outliers = NO_ROWS
+        """The rows that the fit on show has removed as outliers."""
+        self._results = context.results
+        self._results.changed.connect(self._take_outliers)
         self._worker = Worker(self, quiet=True)
         self._strikeout_font = QFont()
         self._strikeout_font.setStrikeOut(True)
@@ -92,6 +96,16 @@ class TableModel(QAbstractTableModel):
         self.left_out = rows
         self.struck.emit()
 
+    def _take_outliers(self) -> None:
+        plotted = self._results.plotted
+        rows = plotted.result.outliers if plotted else NO_ROWS
+        if rows.size or self.outliers.size:
+            self.outliers = rows
+            self.struck.emit()
+
+    def _is_outlier(self, row: int) -> bool:
+        return bool(self.outliers.size and among(np.array([row]), self.outliers)[0])
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table) + 1
 
@@ -124,6 +138,8 @@ class TableModel(QAbstractTableModel):
             return column.cell(row)
         if role == TIP and row in column.unreadable:
             return tooltip(f"This is not a {column.kind}, so it counts as missing.")
+        if role == TIP and self._is_outlier(row):
+            return tooltip("ROUT removed this row from the fit, as an outlier.")
         if role == TIP:
             text = column.cell(row)
             return tooltip(elided(text, 1000)) if text != self.shown_text(column, row) else None
@@ -153,8 +169,10 @@ class TableModel(QAbstractTableModel):
     def _style(self, row: int, column: Column, role: int) -> object:
         """Return a cell's font, foreground or background, or None for the default."""
         theme = self._appearance.theme
-        if role == FONT and self.left_out[row]:
+        if role == FONT and (self.left_out[row] or self._is_outlier(row)):
             return self._strikeout_font
+        if role == FOREGROUND and self._is_outlier(row):
+            return theme.color("path")
         if role == FOREGROUND and self.left_out[row]:
             return QColor(theme.faint)
         if role == FOREGROUND and row in column.unreadable:

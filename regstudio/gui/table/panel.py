@@ -179,6 +179,8 @@ class DataPanel(QFrame):
             parts = [f"{counted(len(project.table), 'row')} × {len(project.table.columns):,}"]
             counts = {"excluded": self.view.left_out, "selected": len(self._document.selection)}
             parts += [f"{count:,} {state}" for state, count in counts.items() if count]
+            if self.view.outliers:
+                parts.append(f"{counted(self.view.outliers, 'outlier')} removed")
             self.counts.setText(" · ".join(parts))
 
     def _menu(self, keys: tuple[str, ...], with_roles: bool = False) -> QMenu:

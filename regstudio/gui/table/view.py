@@ -58,6 +58,11 @@ class DataView(QTableView):
         return int(np.count_nonzero(self._model.left_out))
 
     @property
+    def outliers(self) -> int:
+        """The number of rows that the fit has removed as outliers."""
+        return len(self._model.outliers)
+
+    @property
     def current_column(self) -> Column:
         """The column that holds the cursor, or the nearest one that exists."""
         assert self._document.project

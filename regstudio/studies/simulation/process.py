@@ -91,7 +91,7 @@ class DataGeneratingProcess:
     @cached_property
     def solved(self) -> LeastSquares | None:
         """The factors of X, if the model has a closed form. They serve every data set."""
-        if not self.model.has_closed_form:
+        if not self.model.has_closed_form or self.spec.outliers:
             return None
         solved = solve(self.model.frame, Progress())
         if not np.array_equal(solved.estimable, self.tracked):

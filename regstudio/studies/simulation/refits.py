@@ -18,6 +18,7 @@ from regstudio.fitting.inference.estimates import wald_estimates, wald_table
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
+from regstudio.fitting.rout import without_outliers
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.fitting.uncertainty.sandwich import sandwich_variances
 from regstudio.fitting.uncertainty.stacked import StackUncertainty, has_stack_uncertainty
@@ -223,6 +224,8 @@ def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) ->
 
 def _can_stack(process: DataGeneratingProcess) -> bool:
     model = process.model
+    if process.spec.outliers:  # each data set loses rows of its own
+        return False
     # A mixture's limits follow from its data, so each data set has its own.
     has_own_limits = bool(model.parameters.limits) and model.family.distribution is not None
     return can_stack(model, process.rows) and has_stack_uncertainty(model) and not has_own_limits
@@ -252,7 +255,8 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
     for index in np.flatnonzero(~is_done).tolist():
         progress.report("Simulating", progress.fraction)
         with suppress(InputError):
-            fit = fit_frame(process.frame_with(y[index]), process.spec, progress.nested())
+            frame = without_outliers(process.frame_with(y[index]), process.spec, progress.nested())
+            fit = fit_frame(frame, process.spec, progress.nested())
             tables[index] = [estimate[1:] for estimate in wald_estimates(fit)]
             is_done[index] = fit.converged
     tables[~is_done] = np.nan
