@@ -9,6 +9,7 @@ from regstudio.data.table import Table
 from regstudio.expressions.parser import Parser
 from regstudio.expressions.tree import Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
+from regstudio.models.left_sides.registry import check_left_side
 from regstudio.models.statement import Statement
 
 MAX_PARAMETERS = 1000
@@ -72,6 +73,7 @@ def response_of(left: Node, table: Table) -> Node:
     response = resolve(left, table)
     if not names(response):
         raise left.place.error("The left side needs a column.")
+    check_left_side(response)
     return response
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
 from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.distributions.distribution import Observations
+from regstudio.models.distributions.distribution import Details, Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
 from regstudio.models.predictors.equation import EquationPredictor
@@ -96,6 +96,8 @@ class ModelFrame:
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    details: Details = field(default_factory=dict)
+    """What a left side of several columns says of each row besides y."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -107,6 +109,7 @@ class ModelFrame:
             rows=taken(self.rows, places),
             y=taken(self.y, places),
             weights=taken(self.weights, places),
+            details={name: taken(values, places) for name, values in self.details.items()},
             predictors=tuple(predictor.take(places) for predictor in self.predictors),
         )
 
@@ -162,7 +165,7 @@ class ModelFrame:
     @property
     def data(self) -> Observations:
         """The response with its weights."""
-        return Observations(self.y, self.weights)
+        return Observations(self.y, self.weights, self.details)
 
     @property
     def known_sigmas(self) -> bool:

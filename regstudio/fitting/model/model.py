@@ -15,7 +15,6 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.links import IDENTITY
@@ -112,7 +111,7 @@ class Model(Estimator):
         """Complete each θ with each of the family's guesses at the noise, made from some rows."""
         if not self.parameters.is_noise.any():
             return thetas
-        data = Observations(self.frame.y[rows], self.frame.weights[rows])
+        data = self.frame.data.take(rows)
         completed = []
         for theta in thetas:
             for noise in self.family.guess_noise(data, self.fitted(theta, rows)):
@@ -148,4 +147,4 @@ class Model(Estimator):
     ) -> RowFunction:
         frame = self.frame
         compiled = compiled_over_scores(tree, scores, is_weighted=not are_ones(frame.weights))
-        return FunctionOfScores.of(compiled, predictors, frame.response, frame.y, frame.weights)
+        return FunctionOfScores.of(compiled, predictors, frame.response, frame.data)

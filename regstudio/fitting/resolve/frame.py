@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -63,7 +64,8 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
-    rows, row_notes = complete_rows(columns, excluded, spec.where, by_hand)
+    needed = needed_columns(statement, columns, used[len(statement.columns) :])
+    rows, row_notes = complete_rows(needed, excluded, spec.where, by_hand)
     notes = [*cell_notes(columns), *row_notes]
     for name, timescale in timescales_of(columns).items():
         notes.append(Note("time-origin", f"{name} counts {timescale}."))
@@ -78,7 +80,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             rows = rows[weights > 0]
             weights = weights[weights > 0]
 
-    typed = Quantity.learned(statement.response, scope)
+    typed, details = read_left_side(statement, scope, rows)
     response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
     frame = ModelFrame(
@@ -93,6 +95,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         weights=weights,
         notes=tuple(notes),
         classes=classes,
+        details=details,
     )
     check_response(frame, spec)
     return frame

@@ -4,17 +4,22 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
-from regstudio.compute.passes import summed
+from regstudio.compute.passes import Places, summed
 from regstudio.compute.products import totals
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
+
+Details = Mapping[str, Floats]
+"""What is known of each row besides its response and its weight, such as its limits, by name."""
+NO_DETAILS: Details = MappingProxyType({})
 
 
 class Support(NamedTuple):
@@ -43,6 +48,12 @@ class Observations(NamedTuple):
 
     x: Floats
     weights: Floats
+    details: Details = NO_DETAILS
+
+    def take(self, places: Places) -> "Observations":
+        """Return some of the rows."""
+        details = {name: values[places] for name, values in self.details.items()}
+        return Observations(self.x[places], self.weights[places], details)
 
     def mean(self, transform: Callable[[Floats], Floats] = np.asarray) -> float:
         """Return the weighted mean of a transform of x."""

@@ -72,8 +72,9 @@ class Family(ABC):
     log_likelihood: str
     """The log-likelihood of a row, with its constants, as an expression.
 
-    It may use the response `y`, the weight `w`, the names in `noise`, and the link's `mean`,
-    `log_mean` and `log_complement`. It must be undefined or −∞ at a mean that is impossible.
+    It may use the response `y`, the weight `w`, the frame's details, the names in `noise`, and the
+    link's `mean`, `log_mean` and `log_complement`. It must be undefined or −∞ at a mean that is
+    impossible.
     """
     python: str
     """The same for the exported script: Python in `y`, `w`, `mean`, `stats` and each `{noise}`."""
@@ -190,8 +191,7 @@ class Family(ABC):
 
         def total(rows: slice) -> float:
             means = mean[rows] if isinstance(mean, np.ndarray) else np.array(mean)
-            some = Observations(data.x[rows], data.weights[rows])
-            return float(self.row_log_likelihoods(means, some, noise).sum())
+            return float(self.row_log_likelihoods(means, data.take(rows), noise).sum())
 
         return summed(total, len(data.x))
 
@@ -200,7 +200,7 @@ class Family(ABC):
         names = ("eta", *self.noise)
         tree = self.log_likelihood_under(IDENTITY)
         compiled = compiled_over_scores(tree, names, is_weighted=not are_ones(data.weights))
-        expression = EquationPredictor.of(compiled, response_scope(data.x, data.weights))
+        expression = EquationPredictor.of(compiled, response_scope(data))
         parameters = [noise[name] for name in self.noise]
         (values,) = compiled.value(expression.leaves_given([mean, *parameters]))
         return np.broadcast_to(values, data.x.shape)

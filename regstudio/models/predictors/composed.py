@@ -20,6 +20,7 @@ from regstudio.compute.passes import EVERY_ROW, Places, lazy
 from regstudio.compute.products import gram_of, totals, weighted
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Node, Number, Parameter, substitute
+from regstudio.models.distributions.distribution import Observations
 from regstudio.models.factors import Quantity
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.equation import EquationPredictor
@@ -42,11 +43,10 @@ class FunctionOfScores(RowFunction):
         compiled: CompiledExpression,
         predictors: Sequence[RowFunction],
         response: Quantity,
-        y: Floats,
-        weights: Floats,
+        data: Observations,
     ) -> Self:
         """Join an expression from `compiled_over_scores` to its predictors and its rows."""
-        outer = EquationPredictor.of(compiled, response_scope(y, weights))
+        outer = EquationPredictor.of(compiled, response_scope(data))
         return cls(tuple(predictors), outer, response)
 
     @lazy
@@ -76,8 +76,8 @@ class FunctionOfScores(RowFunction):
     def over(self, scope: Scope) -> Self:
         """Return the same function for the rows of another table, each with a weight of 1."""
         predictors = [predictor.over(scope) for predictor in self.predictors]
-        y = self.response.numbers(scope)
-        return self.of(self.outer.compiled, predictors, self.response, y, scope.repeat(1))
+        data = Observations(self.response.numbers(scope), scope.repeat(1))
+        return self.of(self.outer.compiled, predictors, self.response, data)
 
     def values(self, theta: Floats) -> Floats:
         pairs = zip(self.predictors, self.slices, strict=True)
@@ -177,18 +177,18 @@ class ChainRule(Derivatives):
 def compiled_over_scores(
     tree: Node, scores: tuple[str, ...], is_weighted: bool
 ) -> CompiledExpression:
-    """Compile an expression of the named scores, the response `y` and the weight `w`."""
+    """Compile an expression of the named scores, the response `y`, the weight `w` and details."""
     meanings: dict[str, Node] = {"pi": Number(math.pi)}
     meanings |= {name: Parameter(name) for name in scores}
     if not is_weighted:
         meanings["w"] = Number(1.0)
-    any_row = response_scope(np.ones(1), np.ones(1))
+    any_row = Scope(lambda name: np.ones(1), 1)
     return CompiledExpression(substitute(tree, meanings), list(scores), any_row)
 
 
-def response_scope(y: Floats, weights: Floats) -> Scope:
+def response_scope(data: Observations) -> Scope:
     """Return the columns that an expression of scores may use."""
-    return Scope({"y": y, "w": weights}.__getitem__, len(y))
+    return Scope({"y": data.x, "w": data.weights, **data.details}.__getitem__, len(data.x))
 
 
 def _end_to_end(sizes: list[int]) -> list[slice]:
