@@ -1,7 +1,8 @@
 """Finds outliers by ROUT (Motulsky and Brown, 2006, BMC Bioinformatics 7:123).
 
 A robust fit, which takes the noise to be Lorentzian, is hardly moved by a few wild rows. Its
-largest residuals are then tested together, at a false discovery rate Q. The rest are fitted as usual.
+largest residuals are then tested together, at a false discovery rate Q. The rest are fitted as
+usual.
 
 We add a check, because with few rows for each parameter the robust SD is often too small: a row
 goes only if the least-squares fit to the rest also fails to predict it.

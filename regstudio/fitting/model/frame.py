@@ -19,7 +19,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
 from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.distributions.distribution import Observations
+from regstudio.models.distributions.distribution import Details, Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
 from regstudio.models.predictors.equation import EquationPredictor
@@ -99,6 +99,8 @@ class ModelFrame:
     joint: Joint | None = None
     outliers: Indices = field(default_factory=lambda: NO_ROWS)
     """The numbers in the table of the rows that were removed as outliers, from any group."""
+    details: Details = field(default_factory=dict)
+    """What a left side of several columns says of each row besides y."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -110,6 +112,7 @@ class ModelFrame:
             rows=taken(self.rows, places),
             y=taken(self.y, places),
             weights=taken(self.weights, places),
+            details={name: taken(values, places) for name, values in self.details.items()},
             predictors=tuple(predictor.take(places) for predictor in self.predictors),
         )
 
@@ -165,7 +168,7 @@ class ModelFrame:
     @property
     def data(self) -> Observations:
         """The response with its weights."""
-        return Observations(self.y, self.weights)
+        return Observations(self.y, self.weights, self.details)
 
     @property
     def known_sigmas(self) -> bool:
