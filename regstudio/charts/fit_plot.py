@@ -17,14 +17,15 @@ from regstudio.charts.chart import (
     within_reach,
 )
 from regstudio.charts.curves import Curves
+from regstudio.charts.error_bars import MAX_ERROR_BARS, ErrorBars, is_a_histogram, steps
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import percent
 
-MAX_ERROR_BARS = 1000
 REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
+SUMMARIES = {kind: REPLICATES[kind] for kind in ("SD", "SEM")}
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -39,7 +40,14 @@ def options(plot_data: PlotData) -> list[Option]:
     ]
     if plot_data.fit.family.has_prediction_interval:
         offered.append(Option("prediction", f"{level} prediction band", OFF))
-    return [*offered, Option("replicates", "Replicates", OFF, REPLICATES), plot_data.log_x, LOG_Y]
+    frame = plot_data.fit.frame
+    if frame.is_summarized:
+        offered.append(Option("summary", "Error bars", "SD", SUMMARIES))
+    elif is_a_histogram(plot_data):
+        offered.append(Option("histogram", "As a histogram", OFF if frame.has_terms else ON))
+    elif not frame.has_trials:
+        offered.append(Option("replicates", "Replicates", OFF, REPLICATES))
+    return [*offered, plot_data.log_x, LOG_Y]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -57,8 +65,9 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = place(plot_data.rows)
     wanted_bands = chosen["confidence"] == ON, chosen.get("prediction") == ON
     bands = curves.bands(*wanted_bands)
-    summarized = chosen["replicates"] != OFF and bool(name)
-    marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(plot_data, x)
+    summarized = chosen.get("replicates", OFF) != OFF and bool(name)
+    error_bars = ErrorBars(plot_data, chosen)
+    marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
     data = (*ends, *grouping.points(x, plot_data.observed, faint=summarized), *marks)
     heights = [
@@ -70,11 +79,15 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     needed = limits_of(*heights, log=log_y)
     heights += [within_reach(edge, needed, log_y) for edge in curves.band_edges(*wanted_bands)]
     y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
+    if chosen.get("histogram") == ON and not x_axis.log:
+        fitted = slice(len(plot_data.places))
+        floor = y_axis.limits[0] if log_y else 0.0
+        data = (*steps(x[fitted], plot_data.observed[fitted], floor), *data)
     caption = captioned(
         curves.held,
         grouping.remark,
         _band_remark(curves) if chosen.get("prediction") == ON else "",
-        REPLICATES[chosen["replicates"]] if summarized else "",
+        REPLICATES[chosen["replicates"]] if summarized else error_bars.caption,
         off_log_axes(x, plot_data.observed, x_axis, y_axis),
     )
 
@@ -116,6 +129,7 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
     y_axis = axis("Observed", chosen["log_y"] == ON)
     spacing = np.geomspace if x_axis.log else np.linspace
     equal = np.asarray(spacing(*x_axis.limits, 100))
+    error_bars = ErrorBars(plot_data, chosen)
     diagonal = Line(equal, equal, width=2)
     no_band = "for the prediction band, plot against a predictor"
     if chosen.get("prediction") != ON:
@@ -123,8 +137,10 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
 
     def chart_at(position: float) -> Chart:
         fitted = plot_data.prediction.at(position)
-        layers = (diagonal, *_error_bars(plot_data, fitted), *grouping.points(fitted, observed))
-        caption = captioned(no_band, off_log_axes(fitted, observed, x_axis, y_axis))
+        layers = (diagonal, *error_bars.at(fitted, grouping), *grouping.points(fitted, observed))
+        caption = captioned(
+            no_band, error_bars.caption, off_log_axes(fitted, observed, x_axis, y_axis)
+        )
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(
@@ -167,15 +183,6 @@ def _along_the_link(plot_data: PlotData) -> ChartAnimation:
 
 def _preview_points(x: Floats, y: Floats) -> list[Layer]:
     return [Points(x, y, "path", size=0.7, opacity=0.45)]
-
-
-def _error_bars(plot_data: PlotData, x: Floats) -> list[Layer]:
-    if not plot_data.fit.frame.known_sigmas or len(x) > MAX_ERROR_BARS:
-        return []
-    sigmas = plot_data.prediction.weights**-0.5
-    low = plot_data.observed - sigmas
-    high = plot_data.observed + sigmas
-    return [Line(*segments(x, low, x, high), "data", 1, 0.7)]
 
 
 def _replicates(curves: Curves, kind: str) -> list[Layer]:

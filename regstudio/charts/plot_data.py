@@ -15,10 +15,11 @@ from regstudio.compute.order import distinct
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
-from regstudio.expressions.tree import Name
+from regstudio.expressions.tree import Call, Name, Node
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
+from regstudio.models.terms import Formula
 
 MAX_OUTLIERS = 110
 """The greatest number of large residuals that are added to a random subsample."""
@@ -58,6 +59,9 @@ class PlotData:
         count = len(fit.frame)
         left_out = fit.frame.excluded_rows, fit.frame.in_its_group(fit.frame.outliers)
         excluded = np.concatenate([rows[:: len(rows) // most + 1] for rows in left_out])
+        if fit.frame.is_summarized:
+            places = fit.frame.distinct_places
+            return cls(fit, places[:: len(places) // most + 1], excluded)
         if count <= most:
             return cls(fit, np.arange(count), excluded)
         chosen = np.random.default_rng(0).choice(count, most - 2 * MAX_OUTLIERS, replace=False)
@@ -76,7 +80,11 @@ class PlotData:
     @cached_property
     def observed(self) -> Floats:
         """The response at each drawn row."""
-        return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self._table))
+        return self.evaluated(self.fit.frame.response.node)
+
+    def evaluated(self, expression: Node) -> Floats:
+        """Return an expression of the model's columns at each drawn row."""
+        return numbers(expression, self.fit.frame.scope_for(self._table))
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -87,7 +95,8 @@ class PlotData:
     def caption(self) -> str:
         """The remark on how many rows are drawn, which is empty when all of them are."""
         shown = len(self.places)
-        count = len(self.fit.frame)
+        frame = self.fit.frame
+        count = len(frame.distinct_places if frame.is_summarized else frame)
         return f"{shown:,} of {count:,} rows drawn; all are fitted" if shown < count else ""
 
     @property
@@ -211,6 +220,9 @@ class PlotData:
         """The option of a log X axis, on by default for library curves usually drawn so."""
         model = self.fit.frame.statement
         usual = any(part.curve.log_x for part in model.components)
+        if self.fit.frame.has_trials and isinstance(model, Formula):  # a log dose
+            functions = [one.function for one in model.factors if isinstance(one, Call)]
+            usual = any(name in ("log", "log2", "log10") for name in functions)
         return Option("log_x", "Log X axis", ON if usual and self.natural_x != FITTED else OFF)
 
     @cached_property
@@ -296,7 +308,7 @@ class Grouping:
         self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
     ) -> list[DensitySource]:
         """Return a source of all the rows if `points` draws only some, and otherwise none."""
-        if not self.plot_data.caption:
+        if not self.plot_data.caption or self.plot_data.fit.frame.is_summarized:
             return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
         if self.undrawn:

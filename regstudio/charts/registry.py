@@ -59,6 +59,10 @@ def _is_gaussian(fit: Fit) -> bool:
     return fit.family.reduces_to_squares
 
 
+def _has_each_residual(fit: Fit) -> bool:
+    return _is_gaussian(fit) and not fit.frame.is_summarized
+
+
 def _is_binary(fit: Fit) -> object:
     return fit.frame.classes
 
@@ -110,8 +114,8 @@ PLOTS = {
     "rows": Plot(
         "Each row", row_plot.animation, row_plot.options, lambda fit: not fit.family.has_mean
     ),
-    "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_is_gaussian),
-    "leverage": Plot("Leverage", leverage_plot.animation, suits=_is_gaussian),
+    "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_has_each_residual),
+    "leverage": Plot("Leverage", leverage_plot.animation, suits=_has_each_residual),
     "estimates": Plot("Estimates", estimate_plot.animation, estimate_plot.options),
     "profile": Plot(
         "Profile",

@@ -77,7 +77,7 @@ def working_of(fit: Fit, progress: Progress) -> Working:
     names = derivable_names(fit.frame, fit.spec)
     if len(names) > MAX_PARAMETERS:
         return Working(remark=f"The matrices are shown for up to {MAX_PARAMETERS} parameters.")
-    if fit.closed_form:
+    if fit.closed_form and not fit.frame.is_summarized:  # its Y is not known value by value
         return _normal_equations(fit, progress)
     return _curvature(fit, names)
 

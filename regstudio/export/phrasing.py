@@ -136,11 +136,13 @@ def sample_text(result: FitResult) -> str:
     """Describe a result's rows, groups and weights, and any unusual errors or intervals."""
     fit = result.fit
     parts = [counted(result.rows, "row")]
+    if fit.frame.is_summarized:
+        parts = [f"{counted(result.rows, 'value')}, from their means and SDs"]
     if result.by:
         sharing = f"{listed(result.spec.shared)} shared" if result.spec.shared else "each apart"
         parts += [f"by {result.by.label}", sharing]
     if weighting := fit.frame.weighting:
-        kind = "known σ" if weighting.known else "weights"
+        kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")

@@ -11,7 +11,7 @@ from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.calibration import Calibration, read_off
-from regstudio.fitting.inference.prediction import extrapolates, predict
+from regstudio.fitting.inference.prediction import extrapolates, measured_name, predict
 
 OUT_OF_RANGE = "out of range"
 FLAG = " ⚠"
@@ -24,7 +24,8 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     """Return the table's rows that have every column of the model except `name`."""
     columns = fit.frame.table.by_name
     lacking = columns[name].missing.copy()
-    for other in fit.frame.statement.columns:
+    predictors = fit.frame.statement.predictors
+    for other in fit.frame.statement.columns if name in predictors else predictors:
         lacking &= ~columns[other].missing | (other == name)
     return fit.frame.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
 
@@ -65,7 +66,7 @@ def reading_sheet(
 
     `table` holds the measured response, and whatever else the fit needs but `predictor`.
     """
-    measured = table.by_name[fit.frame.statement.columns[0]]
+    measured = table.by_name[measured_name(fit)]
     read = fit.frame.table.by_name[predictor]
     cells: list[list[str | float]] = [
         [*_numbered(rows), measured.name, predictor, "ci_low", "ci_high", "flag"]

@@ -64,6 +64,7 @@ def as_script(source: ExportSource) -> str:
         columns=columns,
         labels=[input_label(column) for column in columns],
         rows=_rows(result, [counts_of(column) for column in columns], source.progress),
+        is_summarized=frame.is_summarized,
         parameters=_parameters(result),
         inputs=inputs,
         body=values + python.returning(expression, outcome),
@@ -127,6 +128,9 @@ def _rows(result: FitResult, columns: list[Floats], progress: Progress) -> str:
     text = io.StringIO()
     for frame in (fit.frame for fit in result.fits):
         fitted_columns = [values[frame.rows] for values in columns]
+        if frame.is_summarized:
+            means = frame.response.numbers(frame.scope_for(frame.table))[frame.rows]
+            fitted_columns.append(frame.y - means)
         for line in np.column_stack([*fitted_columns, frame.weights]):
             progress.report("Writing the script")
             text.write(",".join(repr(value).removesuffix(".0") for value in line.tolist()) + "\n")

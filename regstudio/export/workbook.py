@@ -97,7 +97,7 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
     """Yield a header, and each fitted row with its prediction and its residual."""
     frame = result.fit.frame
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)

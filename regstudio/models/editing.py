@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name, tokenize
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
+from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names, text_of
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
 
@@ -74,8 +74,9 @@ def with_response(formula: Formula, response: Node) -> Formula:
     return changed
 
 
-def with_left_side(text: str, column: str) -> str:
-    """Return a model's text with another response, whichever form it has."""
+def with_left_side(text: str, response: Node | str) -> str:
+    """Return a model's text, of any form, with another response. A string names a column."""
+    left = quote_name(response) if isinstance(response, str) else text_of(response)
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
     for token in tokenize(text):
@@ -84,7 +85,7 @@ def with_left_side(text: str, column: str) -> str:
         elif token.text == ")":
             depth -= 1
         if depth <= 0 and token.text in ("~", "="):
-            return f"{quote_name(column)} {text[token.start :]}"
+            return f"{left} {text[token.start :]}"
     return text
 
 

@@ -248,7 +248,8 @@ def with_fitted_columns(project: Project, result: FitResult) -> Project:
     fitted = result.predicted(table)["fit"]
     residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    for one in result.fits:
-        residuals[one.frame.rows] = one.residuals
+    if not fit.frame.is_summarized:
+        for one in result.fits:
+            residuals[one.frame.rows] = one.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])

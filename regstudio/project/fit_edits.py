@@ -13,14 +13,17 @@ from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
+from regstudio.fitting.request.outliers import obstacle_to_rout
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
+from regstudio.models.left_sides.registry import left_side_in
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -35,7 +38,10 @@ def with_options(project: Project, **options: Any) -> Project:
     A new model drops the start, and whatever else names a parameter that it no longer has.
     """
     old = project.spec
-    spec = replace(old, **_implied(old, options) | options)
+    options = _suiting_the_left_side(old, options)
+    spec = replace(old, **{"outliers": None} | _implied(old, options) | options)
+    if "outliers" not in options and not obstacle_to_rout(spec):
+        spec = replace(spec, outliers=old.outliers)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     else:
@@ -47,6 +53,22 @@ def with_options(project: Project, **options: Any) -> Project:
     if old.by and (spec.by, spec.shared) != (old.by, old.shared):
         spec = _for_new_groups(spec, old, project.table)
     return project if spec == old else project.with_spec(spec)
+
+
+def _suiting_the_left_side(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """Complete some changes, if the left side suits one family only.
+
+    A new left side brings its family. A new family leaves the plain response in its place.
+    """
+    model = options.get("model", old.model)
+    form, arguments = left_side_in(model)
+    if not (form and form.family and len(arguments) == len(form.arguments)):
+        return options
+    if form is not left_side_in(old.model).form:
+        return {"weights": None, "sigma": None} | options | {"family": form.family}
+    if options.get("family", form.family) != form.family:
+        return options | {"model": with_left_side(model, form.value(arguments))}
+    return options
 
 
 def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,8 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, form_of, names_parameters
+from regstudio.models.left_sides.registry import left_side_in
+from regstudio.models.left_sides.tallies import COUNTS
 from regstudio.models.terms import Formula
 from regstudio.project.column_edits import unused_name
 from regstudio.project.curve_edits import axes_of, with_curve
@@ -57,8 +59,27 @@ def _as_terms(project: Project) -> Project:
     return with_options(project, model=str(Formula(response, ((Name(x),),))))
 
 
+def _is_of_counts(project: Project) -> bool:
+    return left_side_in(project.spec.model).form is COUNTS
+
+
+def _as_curve(project: Project) -> Project:
+    """Convert the current fit to a line or, if it is of counts out of n, to a sigmoid."""
+    if not _is_of_counts(project):
+        return with_curve(_without_classes(project), "line")
+    response, x = axes_of(project)
+    slope, half = (quote_name(unused_name(project.table, name)) for name in ("slope", "ed50"))
+    sigmoid = f"1/(1 + exp(-{slope}*({quote_name(x)} - {half})))"
+    return with_options(project, model=f"{text_of(response)} = {sigmoid}")
+
+
 def _as_logistic(project: Project) -> Project:
     """Convert the current fit to a logistic model, with the response that `_classes_for` finds."""
+    if _is_of_counts(project):
+        if not names_parameters(project.spec.model):
+            return project
+        response, x = axes_of(project)
+        return with_options(project, model=str(Formula(response, ((Name(x),),))))
     formula = first_guess(project.table)
     with suppress(InputError):
         current = statement_of(project.table, project.spec)
@@ -162,7 +183,7 @@ LINEAR = ModelKind("Linear", "Lines, polynomials, categories and interactions.",
 CURVE = ModelKind(
     "Curve",
     "A curve from the library, or any equation that you type.",
-    lambda project: with_curve(_without_classes(project), "line"),
+    _as_curve,
 )
 LOGISTIC = ModelKind("Logistic", "The probability of one of two classes.", _as_logistic)
 DISTRIBUTION = ModelKind(

@@ -70,6 +70,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
     """Find the outliers of each member, if its family can have any."""
     stack = minimum.stack
     model = stack.model
+    if model.frame.is_summarized:
+        return None
     if model.by_squares:
         return outliers_in(residuals)
     if not _are_single_measurements(model.frame):
@@ -85,6 +87,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
 
 def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
+    if fit.frame.is_summarized:
+        return None
     if not fit.family.reduces_to_squares:
         is_glm = fit.family.mean_sets_spread  # heavy tails allow for outliers
         return _of_a_glm(fit, sample) if is_glm and _are_single_measurements(fit.frame) else None
@@ -156,11 +160,11 @@ def _deviance_residuals(family: Family, data: Observations, mean: Floats, noise:
 
 
 def _floors(family: Family, y: Floats, errors: Floats, present: Mask | bool) -> Floats:
-    """Return what each member's deviance lacks, if every count of 0 is to add at least 1.
+    """Return what each member's deviance lacks, if every count of 0 or of n is to add at least 1.
 
     Zeros lie close to a small mean, and would make any other count look like an outlier.
     """
-    is_zero = (y == 0) & present & family.support.discrete
+    is_zero = np.isin(y, family.mean_range) & present & family.support.discrete
     return np.asarray(np.where(is_zero, np.maximum(1 - errors**2, 0), 0).sum(axis=1))
 
 

@@ -96,7 +96,7 @@ def _best_notes(
 
 def _has_an_order(frame: ModelFrame) -> bool:
     """Say whether neighboring rows can be compared. Classes and frequencies often come sorted."""
-    return not (frame.classes or frame.has_frequencies)
+    return not (frame.classes or frame.has_frequencies or frame.is_summarized)
 
 
 def _may_be_large_counts(frame: ModelFrame, outliers: Outliers) -> bool:

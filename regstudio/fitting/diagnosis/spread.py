@@ -54,7 +54,7 @@ def uneven_spread_notes(model: Model, residuals: Residuals) -> Iterator[Note]:
 def count_notes(frame: ModelFrame) -> Iterator[Note]:
     """Suggest Poisson noise, if the response could be counts whose spread differs widely."""
     extent = frame.y_extent
-    if frame.weighting or extent.high < MIN_COUNT_RATIO * max(extent.low, 1):
+    if frame.weighting or frame.is_summarized or extent.high < MIN_COUNT_RATIO * max(extent.low, 1):
         return
     if COUNTS.contains(frame.y).all():
         yield Note(

@@ -165,7 +165,7 @@ def _unshared(fit: Fit, name: str, progress: Progress) -> Fit:
     starts = np.vstack([fit.model.coefficients_in(fit.best_theta), joint.guesses])
     guesses = np.empty((len(starts), len(after.names)))
     guesses[:, after.places] = starts[:, before.places]
-    single = joint.single.take(np.searchsorted(joint.single.rows, fit.frame.rows))
+    single = joint.single.take(np.flatnonzero(np.isin(joint.single.rows, fit.frame.rows)))
     frame = replace(_joined(single, after, guesses), weights=fit.frame.weights)
     request = _spread(fit.spec.run_by("auto", start={}), after)
     _check_size(frame, request)

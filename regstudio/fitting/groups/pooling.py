@@ -138,7 +138,7 @@ def _as_fitted(frame: ModelFrame, groups: Sequence[GroupResult]) -> ModelFrame:
     for group, places in zip(groups, places_by_group(frame, within.groups), strict=True):
         if group.summary and follows_the_fit:
             part = group.fit.frame
-            weights[np.searchsorted(frame.rows, part.rows)] = part.weights
+            weights[places[np.isin(frame.rows[places], part.rows)]] = part.weights
         elif group.summary:
             weights[places] = frame.weights[places]
     return replace(frame, weights=weights).take(np.flatnonzero(weights))

@@ -28,6 +28,8 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
     """Return θ refitted to each resample, as `[resample, parameter]`."""
     random = np.random.default_rng(fit.spec.seed)
     resampler = _noise_resampler if fit.model.by_squares else _row_resampler
+    if fit.frame.has_trials and not fit.model.has_robust_errors:
+        resampler = _count_resampler
     refit = resampler(fit, random, progress)
     size = stack_size(fit.model, len(fit.frame))
     results = []
@@ -77,6 +79,17 @@ def _noise_resampler(fit: Fit, random: np.random.Generator, progress: Progress) 
             displacements = noise @ solved.orthonormal
             return np.asarray(fit.best_theta + displacements @ fit.linearization.directions.T)
         y = fit.fitted + noise * spread
+        return _refitted(fit, ModelStack.of_responses(_model_of(fit), y), progress)
+
+    return refit
+
+
+def _count_resampler(fit: Fit, random: np.random.Generator, progress: Progress) -> _Refit:
+    """Draw each row's count afresh. The rows are few, and chosen, so they are not resampled."""
+
+    def refit(count: int) -> Floats:
+        size = (count, len(fit.frame))
+        y = fit.family.draw({"mean": fit.fitted}, fit.frame.weights, size, random)
         return _refitted(fit, ModelStack.of_responses(_model_of(fit), y), progress)
 
     return refit

@@ -16,7 +16,7 @@ from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import fitted_range, predict, varied
+from regstudio.fitting.inference.prediction import fitted_range, measured_name, predict, varied
 
 SUBDIVISIONS = 64
 ROUNDS = 9  # 64⁹ is more than the 2⁵³ that a float can tell apart
@@ -68,14 +68,15 @@ class _Curve:
     """The fitted curve along one predictor, compared with a measurement."""
 
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
-        response = names(fit.frame.statement.response)
-        if len(response) > 1:
+        frame = fit.frame
+        if len(names(frame.response.shown)) > 1 and not frame.has_trials:
             raise InputError("X can be read off only when the left side uses one column.")
         self._fit = fit
         self._predictor = predictor
-        self._held = {**held, response[0]: measured}
-        scope = fit.frame.scope_for(varied(fit, self._held))
-        self._target = measured if fit.frame.classes else numbers(fit.frame.response.node, scope)[0]
+        self._held = {**held, measured_name(fit): measured}
+        self._target = measured
+        if not (frame.classes or frame.has_trials):
+            self._target = numbers(frame.response.node, frame.scope_for(varied(fit, self._held)))[0]
 
     def gap(self, x: Floats) -> Floats:
         """Return the curve minus the measurement."""

@@ -162,7 +162,7 @@ def typical_value(fit: Fit, name: str) -> float:
 def _extent(fit: Fit, name: str) -> Extent:
     column = fit.frame.table.by_name[name]
     rows = fit.frame.rows
-    if len(rows) == len(column.values):
+    if len(rows) == len(column.values) and not fit.frame.is_summarized:
         return column.extent
     return extent_of(lambda block: column.values[rows[block]], len(rows))
 
@@ -174,9 +174,26 @@ def typical_text(fit: Fit, name: str) -> str:
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
+def measured_name(fit: Fit) -> str:
+    """Return the name under which a measured response is given: its column's, or that of k/n."""
+    frame = fit.frame
+    return frame.response.label if frame.has_trials else frame.statement.columns[0]
+
+
+def given_names(fit: Fit) -> list[str]:
+    """Return the names that a prediction, or a reading of X from Y, can take values of."""
+    frame = fit.frame
+    if frame.has_trials:
+        return [measured_name(fit), *frame.statement.predictors]
+    used = [*names(frame.response.shown), *frame.statement.predictors, *frame.weighting_columns]
+    return list(dict.fromkeys(used))
+
+
 def typed_as(fit: Fit, name: str) -> Column:
     """Return the column that a given value belongs to. A binary response takes a probability."""
-    if fit.frame.classes and name in names(fit.frame.statement.response):
+    frame = fit.frame
+    is_a_class = frame.classes and name in names(frame.statement.response)
+    if is_a_class or (frame.has_trials and name == measured_name(fit)):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]
 

@@ -22,6 +22,8 @@ from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.distributions.distribution import Details, Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
+from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.left_sides.tallies import REPLICATES
 from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
@@ -41,6 +43,8 @@ class Weighting:
     """Whether the quantity is each row's standard deviation."""
     are_frequencies: bool
     """Whether each weight says how many observations its row stands for."""
+    are_trials: bool = False
+    """Whether each weight is the n of a response k/n."""
 
     @property
     def follows_the_fit(self) -> bool:
@@ -82,7 +86,7 @@ class ModelFrame:
     table: Table
     statement: Statement
     rows: Indices
-    """The number in the table of each row that is fitted."""
+    """The number in the table of each row that is fitted. A summary is there n times."""
     excluded: Mask
     """For each row of the table, whether the user left it out, by hand or by a condition."""
     predictors: tuple[RowFunction, ...]
@@ -179,6 +183,21 @@ class ModelFrame:
     def has_frequencies(self) -> bool:
         """Whether each weight says how many observations its row stands for."""
         return self.weighting is not None and self.weighting.are_frequencies
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether the response is k/n, and each weight is its n."""
+        return self.weighting is not None and self.weighting.are_trials
+
+    @property
+    def is_summarized(self) -> bool:
+        """Whether the table has a mean, an SD and n, and y only stands in for the raw values."""
+        return left_side_of(self.statement.response).form is REPLICATES
+
+    @lazy
+    def distinct_places(self) -> Indices:
+        """The first place in the frame of each row of the table that is fitted."""
+        return np.flatnonzero(np.diff(self.rows, prepend=-1))
 
     @property
     def frequencies(self) -> Floats:

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 from regstudio.feedback.errors import InputError
+from regstudio.models.left_sides.registry import left_side_in
 
 if TYPE_CHECKING:
     from regstudio.fitting.request.spec import FitSpec
@@ -34,4 +35,6 @@ def obstacle_to_rout(spec: "FitSpec") -> str:
         return "under a penalty: ROUT would mistake the shrinkage for noise"
     if spec.censored or not spec.estimator.family.reduces_to_squares:
         return "from this fit: ROUT is for exact measurements with Gaussian noise"
+    if form := left_side_in(spec.model).form:
+        return f"from {form.usage}: ROUT needs each measurement in a row of its own"
     return ""

@@ -12,12 +12,14 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.outliers import check_outliers
+from regstudio.fitting.request.tallies import check_tallies
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, distribution_in, form_of
+from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.links import IDENTITY, LINKS
 from regstudio.optimizers.registry import OPTIMIZERS
 
@@ -146,6 +148,11 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        # A left side that suits one family only, as cbind does, needs no word on the family.
+        form = left_side_in(self.model).form
+        if form and form.family and self.family == GAUSSIAN.name:
+            object.__setattr__(self, "family", form.family)
+        check_tallies(self)
         self._check_combination()
         check_outliers(self)
 

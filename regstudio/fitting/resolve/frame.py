@@ -15,7 +15,9 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.counts import are_counts, check_counts
 from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -34,6 +36,7 @@ from regstudio.models.design_matrix import check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
@@ -60,6 +63,9 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     family = spec.estimator.family
     statement = statement_of(table, spec)
     weight_expressions = _weight_expressions(table, spec)
+    form, arguments = left_side_of(statement.response)
+    if form and (trials := form.weight(arguments)):
+        weight_expressions = [trials]
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
@@ -81,7 +87,11 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             weights = weights[weights > 0]
 
     typed, details = read_left_side(statement, scope, rows)
-    response, classes = family.read_response(typed, scope, rows, spec.event)
+    if are_counts(typed, weighting, spec, scope, rows) and weighting:
+        weighting = replace(weighting, are_frequencies=False, are_trials=True)
+        response, classes = typed, None
+    else:
+        response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
     frame = ModelFrame(
         table=table,
@@ -97,6 +107,10 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         classes=classes,
         details=details,
     )
+    if frame.has_trials:
+        check_counts(frame, spec)
+    if frame.is_summarized:
+        frame = with_measurements(frame, scope)
     check_response(frame, spec)
     return frame
 

@@ -20,7 +20,10 @@ def needed_columns(statement: Statement, columns: list[Column], others: list[str
     `others` names those of the weights and the groups. A left side that may have empty cells
     counts as one column, which is empty where all of its own are.
     """
-    form = left_side_of(statement.response).form
+    form, arguments = left_side_of(statement.response)
+    if form:
+        optional = form.optional_columns(arguments) - {*statement.predictors, *others}
+        columns = [column for column in columns if column.name not in optional]
     if not (form and form.may_be_empty):
         return columns
     left = names(statement.response)

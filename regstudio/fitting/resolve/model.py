@@ -15,6 +15,7 @@ from regstudio.fitting.model.parameters import ParameterSet, Role
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.values import family_of
 
 BY_NAME = ("start", "fix", "bounds")
 """The options that give a value for each parameter that they name."""
@@ -30,7 +31,7 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     _check_names(frame, spec)
     noise = noise_names(frame.coefficient_names, spec)
     return Model(
-        **vars(spec.estimator),
+        **vars(spec.estimator) | {"family": family_of(frame, spec)},
         spec=spec,
         frame=frame,
         parameters=_parameters_of(frame, spec, noise),

@@ -14,6 +14,7 @@ from regstudio.fitting.model.frame import LARGEST, ModelFrame, Weighting
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Quantity
+from regstudio.models.families.family import Family
 
 
 def places_of(rows: Indices, scope: Scope) -> Places:
@@ -59,9 +60,21 @@ def check_values(node: Node, values: Floats, table: Table, rows: Indices) -> Non
         )
 
 
+def family_of(frame: ModelFrame, spec: FitSpec) -> Family:
+    """Return the request's family, in the form that the frame's response calls for."""
+    family = spec.estimator.family
+    return family.of_counts if frame.has_trials and family.of_counts else family
+
+
+def refuse_rows(rows: Indices, fault: str) -> None:
+    """Refuse these rows of the table, if there are any, and offer to exclude them."""
+    if rows.size:
+        raise MendableError(f"{fault} {_in(rows)}.", _exclusion(rows))
+
+
 def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     """Refuse a response that its family cannot give, or that leaves nothing to fit."""
-    family = spec.estimator.family
+    family = family_of(frame, spec)
     label = frame.response.label
     y = frame.y
 

@@ -144,7 +144,8 @@ def _check_start(objective: Objective) -> None:
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
-        rows = named_rows(data.frame.rows[bad], bad.size)
+        numbers = np.unique(data.frame.rows[bad])
+        rows = named_rows(numbers, numbers.size)
         fault = f"The model is undefined or infinite in {rows} at the start, {values}."
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)

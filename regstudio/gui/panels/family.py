@@ -55,6 +55,7 @@ class FamilyPicker(QWidget):
         self.link.offer(links, spec.estimator.link.name)
         drawing = self._results.drawing
         classes = drawing.fit.frame.classes if drawing else None
+        has_trials = drawing is not None and drawing.fit.frame.has_trials
         if singled_out := _class_singled_out(project):
             name, level = singled_out
             levels = project.table.by_name[name].levels
@@ -64,7 +65,7 @@ class FamilyPicker(QWidget):
         self.event_class.setEnabled(bool(drawing or singled_out))
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
         self._form.setRowVisible(self.link, family is not GAUSSIAN or spec.link is not None)
-        self._form.setRowVisible(self.event_class, family is BINOMIAL)
+        self._form.setRowVisible(self.event_class, family is BINOMIAL and not has_trials)
 
     def _choose_family(self, name: str) -> None:
         self._document.set_options("Change the noise", family=name)

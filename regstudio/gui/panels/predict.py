@@ -26,6 +26,8 @@ from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
+    given_names,
+    measured_name,
     typed_as,
     typical_text,
     varied,
@@ -43,9 +45,11 @@ from regstudio.gui.widgets.picker import Picker
 PAGE_SIZE = 10
 """The most fields that are on show at once."""
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
+USUAL_PROBABILITIES = "0.1; 0.5; 0.9"
+"""The proportions whose doses are read off, until others are typed."""
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
-    "X from Y": "Read a predictor off a standard curve, from a measured response.",
+    "X from Y": "Read a predictor off a standard curve, from a measured response, or the LD50.",
 }
 
 
@@ -117,9 +121,8 @@ class PredictPage(QWidget):
             chosen = readable[0] if readable else ""
         self.unknown.offer({name: f"Read off {name}" for name in readable}, chosen)
         self.unknown.setVisible(backward and len(readable) > 1)
-        response = fit.frame.statement.columns[0]
-        unknown = chosen if backward else response
-        known = [name for name in fit.frame.columns if name != unknown]
+        unknown = chosen if backward else measured_name(fit)
+        known = [name for name in given_names(fit) if name != unknown]
         self._offer_fields(fit, known)
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
@@ -168,23 +171,27 @@ def _compute_sheet(
     They are for the typed values or, if there are none, for the rows in which the unknown is empty.
     """
     frame = fit.frame
-    response = fit.frame.statement.columns[0]
+    response = measured_name(fit)
     rows = None
     message = ""
+    if frame.has_trials and unknown != response and response not in typed:
+        typed = {response: USUAL_PROBABILITIES, **typed}
+        message = f"0.5 gives the LD50 or ED50. Type any other values of {response}. "
     if frame.classes and unknown != response and response not in typed:
         return f"For {response}, type values of {frame.outcome}, such as 0.5.", Sheet()
     if typed:
         table = _typed_rows(fit, typed)
         if any(re.search(r"\d,\d", text) for text in typed.values()):
-            message = COMMA_HINT
+            message += COMMA_HINT
     else:
-        rows = rows_lacking(fit, unknown)
+        lacking = frame.statement.columns[0] if unknown == response else unknown
+        rows = rows_lacking(fit, lacking)
         table = Table(tuple(frame.table.by_name[name].take(rows) for name in frame.columns))
         message = "Type one or more values, separated by spaces or semicolons."
         if not rows.size:
             return message, Sheet()
         first = f"first {MAX_ROWS:,} " if rows.size == MAX_ROWS else ""
-        message += f" Below are the {first}rows whose {unknown} is empty."
+        message += f" Below are the {first}rows whose {lacking} is empty."
     if unknown == response:
         if frame.outcome != response:
             message += f" The fit is of {frame.outcome}."

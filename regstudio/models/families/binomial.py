@@ -5,16 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import found
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import Node
-from regstudio.feedback.notes import Note, Remedy
-from regstudio.feedback.wording import named_rows
+from regstudio.feedback.notes import Note
 from regstudio.models.distributions.distribution import Observations, Support
 from regstudio.models.factors import Quantity
 from regstudio.models.families.classes import binary
 from regstudio.models.families.family import FittedRows, Scores
+from regstudio.models.families.proportion import PROPORTION, impossible_probability_notes
 from regstudio.models.families.regression import GlmFamily
 from regstudio.models.families.roc import area_under_roc
 from regstudio.models.links import Link
@@ -30,6 +29,7 @@ class Binomial(GlmFamily):
     mean_range = (0.0, 1.0)
     usual_link = "logit"
     weights_are_frequencies = True
+    of_counts = PROPORTION
     log_likelihood = "if(0 <= mean <= 1, w*if(y, log_mean, log_complement), -1/0)"
     python = "w * stats.bernoulli.logpmf(y, mean)"
 
@@ -59,16 +59,7 @@ class Binomial(GlmFamily):
         return {"auc": area_under_roc(fitted.y, fitted.scores["mean"], fitted.weights)}
 
     def notes(self, fitted: FittedRows) -> Iterator[Note]:
-        mean = fitted.scores["mean"]
-        impossible = found(lambda rows: np.abs(mean[rows] - 0.5) > 0.5 + 1e-9, len(mean))
-        if impossible.size:
-            rows = named_rows(fitted.rows[impossible], impossible.size)
-            yield Note(
-                "impossible-probability",
-                f"The fit is below 0 or above 1 in {rows}, which no probability can be. "
-                "A sigmoid stays between them.",
-                Remedy("Use the logit", {"link": "logit"}),
-            )
+        return impossible_probability_notes(fitted)
 
 
 BINOMIAL = Binomial()

@@ -62,7 +62,8 @@ def _two_values(column: Column, rows: Indices) -> Floats:
         raise InputError(
             f"{column.name} must have two classes, but it has {len(values):,}: {classes}. "
             f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
-            "Correct or exclude such rows, or make the response a condition."
+            "Correct or exclude such rows, or make the response a condition. "
+            "For k events out of n trials, write cbind(k, n - k)."
         )
     return values
 

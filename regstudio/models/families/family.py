@@ -84,6 +84,8 @@ class Family(ABC):
     """The name of the family that it becomes as its one noise parameter grows without bound."""
     weights_are_frequencies = False
     """Whether a weight says how many observations a row stands for, and not how precise it is."""
+    of_counts: "Family | None" = None
+    """The family that takes its place where the response is a count out of n."""
     usual_link = "identity"
     """The link that terms take unless another is chosen."""
 
@@ -211,6 +213,10 @@ class Family(ABC):
         """Return the ends of the interval for one new measurement at each row."""
         undefined = np.full(len(weights), np.nan)
         return undefined, undefined
+
+    def error_bars(self, y: Floats, weights: Floats) -> tuple[Floats, Floats] | None:
+        """Return a 68% interval for each row's mean, if the row alone gives one."""
+        return None
 
     def statistics(self, fitted: FittedRows) -> dict[str, float]:
         """Return the statistics that only this family has."""

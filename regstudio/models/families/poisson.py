@@ -37,6 +37,11 @@ class Poisson(CountFamily):
     def variance(self, scores: Scores) -> Floats:
         return np.asarray(scores["mean"])
 
+    def error_bars(self, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Return Garwood's interval, which is about ±√y and has a length at 0 too."""
+        low = np.where(y > 0, special.gammaincinv(y, special.ndtr(-1)), 0.0)
+        return low, np.asarray(special.gammaincinv(y + 1, special.ndtr(1)))
+
     def notes(self, fitted: FittedRows) -> Iterator[Note]:
         if fitted.has_robust_errors:
             return

@@ -17,6 +17,8 @@ class LeftSideForm(ABC):
     """What each argument is, in a word."""
     may_be_empty = False
     """Whether a row needs a value in only one of the left side's columns, and not in all."""
+    family = ""
+    """The name of the one family that it suits, if it suits no other."""
 
     @property
     def usage(self) -> str:
@@ -35,6 +37,14 @@ class LeftSideForm(ABC):
         """Return what that number is called, on an axis or in a note."""
         return self.value(arguments)
 
-    @abstractmethod
+    def weight(self, arguments: Sequence[Node]) -> Node | None:
+        """Return each row's weight as an expression, if the left side settles that."""
+        return None
+
+    def optional_columns(self, arguments: Sequence[Node]) -> set[str]:
+        """Return the columns in which a row may be empty, and still be fitted."""
+        return set()
+
     def details(self, arguments: Sequence[Node], scope: Scope, rows: Indices) -> dict[str, Floats]:
         """Return what else is known of some rows of the scope. Refuse values that make no sense."""
+        return {}

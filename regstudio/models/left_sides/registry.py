@@ -9,8 +9,9 @@ from regstudio.expressions.tree import Call, Node, children, walk
 from regstudio.feedback.errors import InputError
 from regstudio.models.left_sides.censored import INTERVAL, LIFETIME
 from regstudio.models.left_sides.form import LeftSideForm
+from regstudio.models.left_sides.tallies import COUNTS, REPLICATES
 
-_ALL: tuple[LeftSideForm, ...] = (LIFETIME, INTERVAL)
+_ALL: tuple[LeftSideForm, ...] = (LIFETIME, INTERVAL, COUNTS, REPLICATES)
 
 LEFT_SIDES = {form.name: form for form in _ALL}
 

@@ -9,6 +9,7 @@ from scipy import linalg, special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Column, Table, text_column
+from regstudio.expressions.tokens import quote_name
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
@@ -54,8 +55,12 @@ class DataGeneratingProcess:
         started = (
             name for name in derivable_names(fit.frame, fit.spec) if name not in fit.spec.fix
         )
+        model = fit.spec.model
+        if fit.frame.is_summarized:  # each measurement is drawn, in a row of its own
+            model = with_left_side(model, fit.frame.response.shown)
         self.spec = fit.spec.run_by(
             "auto",
+            model=model,
             start={name: truth[name] for name in started},
             where=None,
             weights=None if fit.frame.has_frequencies else fit.spec.weights,
@@ -131,16 +136,19 @@ class DataGeneratingProcess:
         """Return one drawn data set as a table, and the request that fits it."""
         frame = self.fit.frame
         wanted = list(frame.statement.predictors)
-        if self.spec.weights or self.spec.sigma:
+        if (self.spec.weights or self.spec.sigma) and not frame.has_trials:
             wanted += frame.weighting_columns
         columns = {name: self._table.by_name[name] for name in wanted}
         label = frame.response.label
         columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
         event = frame.classes[1] if frame.classes else None
         model = with_left_side(self.spec.model, label)
-        return Table(tuple(columns.values())), replace(
-            self.spec, model=model, event=event, start={}
-        )
+        spec = replace(self.spec, model=model, event=event, start={})
+        if frame.weighting and frame.has_trials:
+            trials = frame.weighting.quantity.label
+            columns[trials] = Column(trials, np.array(self.model.frame.weights))
+            spec = replace(spec, weights=quote_name(trials))
+        return Table(tuple(columns.values())), spec
 
     @cached_property
     def theory(self) -> Floats:
@@ -166,6 +174,7 @@ class DataGeneratingProcess:
             return root
 
         # The MSE ignores that the spread follows the mean, so its covariance is a sandwich.
+        jacobian = jacobian * np.sqrt(model.frame.weights)[:, None]
         bread = _inverse_root(jacobian)
         spreads = np.sqrt(family.variance(self.scores))
         return np.asarray(bread @ np.linalg.qr(jacobian @ bread * spreads[:, None]).R.T)
