@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.bootstrap import draws_counts
 from regstudio.fitting.inference.estimates import can_test, variance_inflation
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
@@ -155,6 +156,10 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
         )
 
 
+def _has_few_to_resample(fit: Fit) -> bool:
+    return fit.residual_df < FEW_TO_RESAMPLE and not draws_counts(fit)
+
+
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
     has_dispersion = fit.family.mean_sets_spread and fit.parameters.is_noise.any()
     if (fit.loss.sigma_name or has_dispersion) and can_test(fit) and fit.residual_df < FEW_DEGREES:
@@ -164,7 +169,7 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, they "
             f"are too narrow{ending}.",
         )
-    elif fit.spec.intervals == "bootstrap" and can_test(fit) and fit.residual_df < FEW_TO_RESAMPLE:
+    elif fit.spec.intervals == "bootstrap" and can_test(fit) and _has_few_to_resample(fit):
         yield Note(
             "small-sample",
             f"The bootstrap assumes many rows. With {fit.frame.observations:g}, its intervals are "

@@ -28,7 +28,7 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
     """Return θ refitted to each resample, as `[resample, parameter]`."""
     random = np.random.default_rng(fit.spec.seed)
     resampler = _noise_resampler if fit.model.by_squares else _row_resampler
-    if fit.frame.has_trials and not fit.model.has_robust_errors:
+    if draws_counts(fit):
         resampler = _count_resampler
     refit = resampler(fit, random, progress)
     size = stack_size(fit.model, len(fit.frame))
@@ -37,6 +37,11 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
         progress.report("Resampling", first / RESAMPLES)
         results.append(refit(min(size, RESAMPLES - first)))
     return np.concatenate(results)
+
+
+def draws_counts(fit: Fit) -> bool:
+    """Say whether resamples are binomial counts drawn from the fit, and not its own rows."""
+    return fit.frame.has_trials and not fit.model.has_robust_errors
 
 
 def percentiles(values: Floats, level: float) -> tuple[float, float]:

@@ -33,7 +33,10 @@ class Proportion(CountFamily):
         " + if(0 < y < 1, w*(y*log(y) + (1 - y)*log1p(-y)), 0))"
     )
     # The binomial's constant is left out, since it moves no estimate.
-    python = "w * (special.xlogy(y, mean) + special.xlog1py(1 - y, -mean))"
+    python = (
+        "np.where((mean >= 0) & (mean <= 1), "
+        "w * (special.xlogy(y, mean) + special.xlog1py(1 - y, -mean)), -np.inf)"
+    )
 
     def needs_variation(self, is_zero: bool, has_slopes: bool, fixed_count: int) -> bool:
         return False  # the same proportion throughout is a finding, and 0 or 1 is separation
