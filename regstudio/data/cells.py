@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
+from regstudio.data.parsing.limits import limits_in, without_sign
 from regstudio.data.parsing.numbers import unmistakable
 from regstudio.data.parsing.spellings import tidy
 from regstudio.data.table import Column, Kind, text_column
@@ -28,6 +29,7 @@ def with_cells(column: Column, texts: Mapping[int, str]) -> Column:
     typed = _typed(draft, None if has_no_values else column.kind, column.unit)
     values = column.values.copy()
     unreadable = {row: text for row, text in column.unreadable.items() if row not in texts}
+    unreadable |= {rows[place]: text for place, text in typed.unreadable.items()}
     column = replace(column, kind=typed.kind, unreadable=unreadable)
     if typed.kind is Kind.TEXT:
         values[rows] = typed.values + len(column.levels)
@@ -86,19 +88,28 @@ def parsed(draft: Draft, kind: Kind | None = None) -> Column:
         raise InputError(f"{error.question} Write it {advice}.") from None
 
 
+def _unmistakable_cell(text: str) -> str:
+    number = without_sign(text)
+    return text.removesuffix(number) + unmistakable(number)
+
+
 def _typed(draft: Draft, kind: Kind | None, unit: str) -> Column:
     """Parse typed cells, and refuse those that do not suit the column's kind or unit."""
     if kind is Kind.TEXT:
         return draft.as_text()
     if (kind or draft.kind) is Kind.NUMBER:
         # A typed 2.345 is never two thousand, whatever is typed beside it.
-        typed = parsed(replace(draft, texts=list(map(unmistakable, draft.texts))), kind)
+        texts = [_unmistakable_cell(text) for text in draft.texts]
+        typed = parsed(replace(draft, texts=texts), kind)
     else:
         typed = parsed(draft, kind)
-    if typed.unreadable and kind is None:
+    # A limit such as <0.05 suits numbers. It is kept as its text, as one from a file is.
+    limits = limits_in(replace(typed, unit=unit or typed.unit)) if typed.kind is Kind.NUMBER else {}
+    unsuited = [text for row, text in typed.unreadable.items() if row not in limits]
+    if unsuited and kind is None:
         return draft.as_text()
-    if typed.unreadable:
-        text = next(iter(typed.unreadable.values()))
+    if unsuited:
+        text = unsuited[0]
         raise InputError(f"{text} does not suit {draft.name}, which needs {_EXPECTED[typed.kind]}.")
     if kind is not None and typed.unit not in ("", tidy(unit)):
         text = next(text for text in draft.texts if typed.unit in text)

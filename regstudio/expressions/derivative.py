@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache, reduce
 
-from regstudio.expressions.functions import CONSTANTS, ROW_FUNCTIONS
+from regstudio.expressions.functions import COMPILED_FUNCTIONS, CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import (
     Call,
@@ -59,12 +59,12 @@ def _chain_rule(node: Node, inner: list[Node]) -> Node:
             slopes = ("1/v", "-(u/v)")
             inner = [inner[0], relative]
         case Call(function):
-            slopes = ROW_FUNCTIONS[function].slopes
+            slopes = COMPILED_FUNCTIONS[function].slopes
         case Operation(operator) if operator in _OPERATOR_SLOPES:
             slopes = _OPERATOR_SLOPES[operator]
         case _:  # a comparison is flat wherever it has a slope
             return ZERO
-    meanings = dict(zip("uv", children(node), strict=False)) | {"pi": Number(CONSTANTS["pi"])}
+    meanings = dict(zip("uvw", children(node), strict=False)) | {"pi": Number(CONSTANTS["pi"])}
     parts = [
         _product(substitute(_parsed(slope), meanings), change)
         for slope, change in zip(slopes, inner, strict=True)

@@ -1,12 +1,14 @@
 """The functions that an expression may call."""
 
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats
+from regstudio.expressions import tails
 
 CONSTANTS = {"pi": np.pi}
 
@@ -14,8 +16,8 @@ CONSTANTS = {"pi": np.pi}
 class Function:
     """A function of each row's own values, with its derivatives.
 
-    `slopes` are its derivatives in each argument, written in the arguments u and v. `expansion` is
-    the function in simpler ones, whose costly part it then shares with related functions.
+    `slopes` are its derivatives in each argument, written in the arguments u, v and w. `expansion`
+    is the function in simpler ones, whose costly part it then shares with related functions.
     """
 
     def __init__(self, apply: Callable[..., Any], *slopes: str, expansion: str = "") -> None:
@@ -62,7 +64,7 @@ ROW_FUNCTIONS = {
     "expit": Function(special.expit, "expit(u)*expit(-u)", expansion=_EXPIT),
     "log_expit": Function(special.log_expit, "expit(-u)", expansion=_LOG_EXPIT),
     "pnorm": Function(special.ndtr, "exp(-u^2/2)/sqrt(2*pi)"),
-    "log_pnorm": Function(special.log_ndtr, "exp(-u^2/2 - log_pnorm(u))/sqrt(2*pi)"),
+    "log_pnorm": Function(special.log_ndtr, "normal_ratio(u)"),
     "logaddexp": Function(np.logaddexp, "expit(u - v)", "expit(v - u)"),
     "gamma": Function(special.gamma, "gamma(u)*polygamma(0, u)"),
     # Below 0 it would be log|Γ|, whose poles a likelihood would climb.
@@ -85,6 +87,43 @@ ROW_FUNCTIONS = {
     "max": Function(np.maximum, "u >= v", "u < v"),
 }
 """The functions that work row by row, by name."""
+
+
+def _with_differences(apply: Callable[..., Any], scales: tails.Scales) -> dict[str, Function]:
+    """Return a function with its first and second derivatives, which are taken by differences."""
+    count = apply.__code__.co_argcount
+    arguments = ", ".join("uvw"[:count])
+
+    def name_of(*places: int) -> str:
+        return "_".join([apply.__name__, *map(str, sorted(places))])
+
+    found = {}
+    for order in range(3):
+        for places in combinations_with_replacement(range(count), order):
+            slopes = [f"{name_of(*places, place)}({arguments})" for place in range(count)]
+            derivative = tails.differenced(apply, scales, places) if places else apply
+            found[name_of(*places)] = Function(derivative, *slopes)
+    return found
+
+
+def _gamma_scales(x: Floats, shape: Floats) -> tuple[Floats, Floats]:
+    return x / np.sqrt(1 + shape), tails.shape_scale(shape)
+
+
+COMPILED_FUNCTIONS = {
+    **ROW_FUNCTIONS,
+    "normal_ratio": Function(tails.normal_ratio, "-normal_ratio(u)*(u + normal_ratio(u))"),
+    "log_extreme_below": Function(
+        tails.log_extreme_below, "exp(u - log_extreme_below(u) - exp(u))"
+    ),
+    **_with_differences(tails.log_gamma_below, _gamma_scales),
+    **_with_differences(tails.log_gamma_above, _gamma_scales),
+    **_with_differences(tails.log_t_below, lambda z, df: (1 + np.abs(z), df)),
+    **_with_differences(
+        tails.log_beta_below, lambda x, a, b: (x * (1 - x), *map(tails.shape_scale, (a, b)))
+    ),
+}
+"""Those, and the functions that only our own likelihoods and derivatives may call."""
 
 AGGREGATES: dict[str, Callable[[Floats], float]] = {
     "mean": lambda values: float(np.mean(values)),

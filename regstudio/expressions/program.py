@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.expressions.functions import ARITHMETIC, COMPARISON, ROW_FUNCTIONS
+from regstudio.expressions.functions import ARITHMETIC, COMPARISON, COMPILED_FUNCTIONS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import (
     Call,
@@ -73,7 +73,7 @@ def operation_of(node: Node) -> Callable[..., Any]:
         case Operation(symbol):
             return _OPERATORS[symbol]
     assert isinstance(node, Call)
-    return np.where if node.function == "if" else ROW_FUNCTIONS[node.function].apply
+    return np.where if node.function == "if" else COMPILED_FUNCTIONS[node.function].apply
 
 
 class Program:
@@ -184,7 +184,7 @@ class Program:
 
 @cache
 def _expansion(function: str) -> Node | None:
-    known = ROW_FUNCTIONS.get(function)
+    known = COMPILED_FUNCTIONS.get(function)
     return parse(known.expansion) if known and known.expansion else None
 
 

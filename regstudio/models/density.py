@@ -12,6 +12,7 @@ from regstudio.feedback.wording import suggestion
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 from regstudio.models.equation import Equation, equation_from
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.terms import response_of
 
 LOG_LIKELIHOOD = "log_likelihood"
@@ -69,4 +70,5 @@ def parse_distribution(text: str, table: Table) -> NamedDensity:
 def _bound(text: str, distribution: Distribution, response: Node) -> Node:
     """Parse one of a distribution's expressions, with the response in place of x."""
     meanings: dict[str, Node] = {name: Parameter(name) for name in distribution.parameters}
-    return substitute(parse(text), meanings | {"x": response, "pi": Number(CONSTANTS["pi"])})
+    x = left_side_of(response).arguments[0]  # of an exact row, that is its value in any form
+    return substitute(parse(text), meanings | {"x": x, "pi": Number(CONSTANTS["pi"])})

@@ -90,7 +90,7 @@ def stack_poor_fit_notes(minimum: StackMinimum, residuals: Residuals) -> dict[in
 
 def _equation_to_check(model: Model) -> EquationPredictor | None:
     """Return a model's equation, if it has one for the mean of a measurement or a count."""
-    if not model.family.has_mean or model.frame.classes:
+    if not model.family.has_residuals or model.frame.classes:
         return None
     return model.frame.ungrouped.equation
 

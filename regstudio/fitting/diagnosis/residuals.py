@@ -36,6 +36,8 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     by_squares = fit.family.reduces_to_squares
     if not (by_squares or (fit.family.has_mean and fit.model.by_likelihood)):
         return
+    if fit.family.is_censored:  # a limit is no value, so it has no residual to test
+        return
     if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return
     sample = Residuals.of(fit, spread_out(fit))

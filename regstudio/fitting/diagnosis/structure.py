@@ -34,7 +34,9 @@ def structure_notes(fit: Fit) -> Iterator[Note]:
     for name, column in fit.frame.statement.near_misses(fit.frame.table).items():
         message = f"{name} was fitted as a parameter. Did you mean the column {column}?"
         yield Note("near-miss", message)
-    has_r_squared = fit.model.by_squares or not fit.family.mean_sets_spread
+    has_r_squared = fit.model.by_squares or (
+        fit.family.has_residuals and not fit.family.mean_sets_spread
+    )
     if has_r_squared and not fit.frame.statement.centered:
         yield Note(
             "uncentered-r-squared",

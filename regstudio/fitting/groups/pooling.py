@@ -24,7 +24,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
-ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
+ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared", "censored_rows")
 """The statistics whose value for all the groups is the sum of theirs."""
 
 
@@ -116,13 +116,14 @@ def groups_within(fit: Fit) -> Iterator[GroupResult]:
     members = places_by_group(fit.frame, sharing.groups)
     for level, places in zip(sharing.groups.levels, members, strict=True):
         part = fit.frame.take(places)
-        if fit.family.has_mean:
+        if fit.family.has_residuals:
             rss = float(part.weights @ fit.residuals[places] ** 2)
             statistics = {"mse": ratio(rss, part.observations), "rss": rss}
             if len(part) and not fit.family.mean_sets_spread:
                 statistics["r_squared"] = 1 - ratio(rss, part.total_squares)
         else:
-            statistics = {"log_likelihood": float(part.weights @ fit.fitted[places])}
+            rows = fit.model.log_likelihood.take(places).values(np.nan_to_num(fit.path[-1]))
+            statistics = {"log_likelihood": float(rows.sum())}
         yield GroupResult(level, len(part), fit.status, statistics)
 
 

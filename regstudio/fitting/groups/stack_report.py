@@ -43,7 +43,7 @@ class Report(NamedTuple):
 def has_plain_report(model: Model) -> bool:
     """Say whether the report is the usual one of least squares, a GLM or a distribution."""
     family = model.family
-    if model.has_robust_errors or model.spec.intervals != "wald":
+    if model.has_robust_errors or model.spec.intervals != "wald" or family.is_censored:
         return False
     if family.reduces_to_squares:
         return not model.by_likelihood

@@ -48,4 +48,7 @@ def _meaning(frame: ModelFrame) -> list[object]:
 def _changes(old: Column, new: Column) -> Mask | bool:
     if old.values is new.values:
         return False
-    return np.asarray((old.values != new.values) & ~(old.missing & new.missing))
+    is_changed = (old.values != new.values) & ~(old.missing & new.missing)
+    # A limit has the value of the plain number, and differs from it only in its text.
+    is_changed[[row for row, _ in old.unreadable.items() ^ new.unreadable.items()]] = True
+    return np.asarray(is_changed)

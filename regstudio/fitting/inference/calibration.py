@@ -68,7 +68,7 @@ class _Curve:
     """The fitted curve along one predictor, compared with a measurement."""
 
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
-        response = names(fit.frame.statement.response)
+        response = names(fit.frame.response.shown)
         if len(response) > 1:
             raise InputError("X can be read off only when the left side uses one column.")
         self._fit = fit

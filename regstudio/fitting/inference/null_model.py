@@ -21,7 +21,8 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     frame = fit.frame
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
-    has_offset = _has_offset(fit)
+    # With an offset, or a fit that is no mean of y, the intercept is not known without a search.
+    has_offset = _has_offset(fit) or (frame.has_terms and not fit.family.has_residuals)
     free = intercepts_of(fit.model) & fit.parameters.free & has_offset
     theta = _flat(fit, mean, has_offset)
     if has_offset and not fit.parameters.is_large:

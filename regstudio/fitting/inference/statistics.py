@@ -15,7 +15,7 @@ from regstudio.models.families.family import FittedRows
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     with np.errstate(all="ignore"):
-        statistics = _of_the_mean(fit, point) if fit.family.has_mean else {}
+        statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
         if fit.model.has_likelihood:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
@@ -29,8 +29,14 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
+    if fit.family.is_censored:
+        statistics["censored_rows"] = len(fit.frame.censored_rows)
     if not fit.family.has_mean:
         return statistics
+    if not fit.family.has_residuals:
+        test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
+        del test["null_deviance"]
+        return statistics | test | {"residual_df": fit.residual_df}
     statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])

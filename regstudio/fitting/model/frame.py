@@ -168,6 +168,16 @@ class ModelFrame:
         return Observations(self.y, self.weights, self.details)
 
     @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The least and the greatest that each response can be. Both are y unless it is censored."""
+        return self.details.get("low", self.y), self.details.get("high", self.y)
+
+    @property
+    def censored_rows(self) -> Indices:
+        """The rows of the table whose response is known only to lie between limits."""
+        return np.asarray(self.rows[np.less(*self.limits)])
+
+    @property
     def known_sigmas(self) -> bool:
         """Whether each row's standard deviation was given."""
         return self.weighting is not None and self.weighting.known

@@ -53,10 +53,16 @@ class Model(Estimator):
         return self.family.reduces_to_squares and not is_sigma_given
 
     @property
+    def outcome(self) -> str:
+        """What the fitted values are of, such as `y` or `median(y)`."""
+        center = self.family.center
+        return self.frame.outcome if center == "mean" else f"{center}({self.frame.outcome})"
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
-        outcome = self.frame.outcome
-        if not (self.link.is_identity or self.frame.classes):
+        outcome = self.outcome
+        if self.family.center == "mean" and not (self.link.is_identity or self.frame.classes):
             outcome = f"E({outcome})"
         return self.link.notation.format(name=self.link.name, mean=outcome)
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
+from regstudio.fitting.request.censoring import check_censoring, is_censored
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.censored import censored
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
@@ -145,6 +147,7 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_censoring(self)
         self._check_combination()
 
     @cached_property
@@ -152,13 +155,15 @@ class FitSpec:
         """What the form of the model, the family, the link, the loss and the method come to."""
         form = form_of(self.model)
         family = _family_of(self.model, self.family)
+        if is_censored(self.model, self.censored):
+            family = censored(family)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
         link = LINKS[self.link or usual_link]
 
         if family.reduces_to_squares:
             by_likelihood = self.method == "mle" or self.loss == "likelihood"
         else:
-            by_likelihood = self.loss != "mse" or not family.has_mean
+            by_likelihood = self.loss != "mse" or not family.has_mean or family.is_censored
 
         # The MSE ignores a spread that follows the mean, so its errors must be a sandwich.
         usual_covariance = "classical" if by_likelihood or family.reduces_to_squares else "hc0"

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
@@ -16,6 +15,12 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.limits import (
+    check_limits_unused,
+    limits_of_cells,
+    notes_on_cells,
+    with_limits_filled,
+)
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -61,12 +66,16 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     statement = statement_of(table, spec)
     weight_expressions = _weight_expressions(table, spec)
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    others = used[len(statement.columns) :]
+    if spec.censored:
+        table = with_limits_filled(table, statement)
+        check_limits_unused(table, statement, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
-    needed = needed_columns(statement, columns, used[len(statement.columns) :])
+    needed = needed_columns(statement, columns, others)
     rows, row_notes = complete_rows(needed, excluded, spec.where, by_hand)
-    notes = [*cell_notes(columns), *row_notes]
+    notes = [*notes_on_cells(columns, statement, spec), *row_notes]
     for name, timescale in timescales_of(columns).items():
         notes.append(Note("time-origin", f"{name} counts {timescale}."))
     scope = scope_of(table, None if len(rows) == len(table) else ~excluded)
@@ -81,6 +90,8 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             weights = weights[weights > 0]
 
     typed, details = read_left_side(statement, scope, rows)
+    if spec.censored:
+        details = limits_of_cells(typed, table, rows)
     response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
     frame = ModelFrame(

@@ -12,6 +12,7 @@ from regstudio.feedback.notes import Remedy
 from regstudio.feedback.wording import counted, named_rows
 from regstudio.fitting.model.frame import LARGEST, ModelFrame, Weighting
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.limits import check_limits
 from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Quantity
 
@@ -64,6 +65,8 @@ def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     family = spec.estimator.family
     label = frame.response.label
     y = frame.y
+    if family.is_censored:
+        check_limits(frame)
 
     bad = found(lambda part: ~family.support.contains(y[part]), len(y))
     if bad.size:

@@ -1,8 +1,8 @@
 """Finds separation by linear programming (Albert and Anderson, 1984; Konis, 2007).
 
 A row is at an end if its y is a mean that the link reaches only in the limit: 0 or 1 for the logit,
-0 for the logarithm. No optimum exists if some direction moves rows toward their ends, and no row
-anywhere else.
+0 for the logarithm. So is a row that is censored on one side. No optimum exists if some direction
+moves rows toward their ends, and no row anywhere else.
 """
 
 from collections.abc import Callable
@@ -42,7 +42,8 @@ def separation_note(
 
     `standardized` is ∂θ/∂point, in which a bounded parameter keeps a column to itself.
     """
-    if not model.family.support.discrete or model.is_plain_least_squares:
+    is_censored = model.family.is_censored and model.link.suits_counts  # the link must rise
+    if not (model.family.support.discrete or is_censored) or model.is_plain_least_squares:
         return None
     frame = model.frame
     own = parameters.is_coefficient
@@ -58,6 +59,14 @@ def separation_note(
         return None
     subject = _separating_terms(frame, program)
     rows = named_rows(frame.rows[perfect], int(perfect.sum()))
+    if is_censored:
+        return Note(
+            "separation",
+            f"{subject} that {frame.response.label} is censored in {rows}, as for a level with no "
+            "event. A fit farther past those limits is always better, so no estimate exists, and "
+            "the numbers shown are only where the run stopped. Remove the term, merge rare levels, "
+            "or bound its coefficient.",
+        )
     extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
     return Note(
         "separation",
@@ -69,6 +78,10 @@ def separation_note(
 
 def _sides(model: Model, rows: slice) -> Floats:
     """Return 1 for a row at the link's upper end, −1 for one at its lower end, and otherwise 0."""
+    if model.family.is_censored:
+        low, high = (limits[rows] for limits in model.frame.limits)
+        least, greatest = model.family.support.ends
+        return 1.0 * (high >= greatest) - (low <= least)
     low, high = model.link.span
     y = model.frame.y[rows]
     return np.select([y == high, y == low], [1.0, -1.0], 0.0)

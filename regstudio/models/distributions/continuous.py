@@ -13,6 +13,7 @@ from regstudio.models.distributions.distribution import (
     Observations,
     Support,
 )
+from regstudio.models.tails import Tails, extreme_tails, gamma_tails, normal_tails, t_tails
 
 MOST_DF = Limit("The tails are no heavier than those of a normal distribution.", high=1e6)
 GUMBEL_SD = math.pi / math.sqrt(6)
@@ -65,6 +66,7 @@ DISTRIBUTIONS = (
         lambda p, mean, sd: mean + sd * special.ndtri(p),
         lambda data, _: [data.moments()],
         signed=("mean",),
+        tails=normal_tails("(y - mean)/sd"),
     ),
     Distribution(
         "lognormal()",
@@ -77,6 +79,7 @@ DISTRIBUTIONS = (
         POSITIVE,
         signed=("meanlog",),
         derived={"median": "exp(meanlog)", "mean": "exp(meanlog + sdlog^2/2)"},
+        tails=normal_tails("(log(y) - meanlog)/sdlog"),
     ),
     Distribution(
         "exponential()",
@@ -86,8 +89,9 @@ DISTRIBUTIONS = (
         lambda x, rate: -np.expm1(-rate * np.maximum(x, 0)),
         lambda p, rate: -np.log1p(-p) / rate,
         lambda data, _: [(1 / data.mean(),)],
-        Support("numbers from 0", lambda x: x >= 0),
+        Support("numbers from 0", lambda x: x >= 0, ends=(0, math.inf)),
         derived={"mean": "1/rate"},
+        tails=extreme_tails("log(rate) + log(y)"),
     ),
     Distribution(
         "gamma()",
@@ -99,6 +103,7 @@ DISTRIBUTIONS = (
         _gamma_guess,
         POSITIVE,
         derived={"mean": "shape/rate"},
+        tails=gamma_tails("rate*y", "shape"),
     ),
     Distribution(
         "weibull()",
@@ -110,6 +115,7 @@ DISTRIBUTIONS = (
         _weibull_guess,
         POSITIVE,
         derived={"median": "scale*log(2)^(1/shape)", "mean": "scale*gamma(1 + 1/shape)"},
+        tails=extreme_tails("shape*(log(y) - log(scale))"),
     ),
     Distribution(
         "beta()",
@@ -120,8 +126,9 @@ DISTRIBUTIONS = (
         lambda x, shape1, shape2: special.betainc(shape1, shape2, np.clip(x, 0, 1)),
         lambda p, shape1, shape2: special.betaincinv(shape1, shape2, p),
         _beta_guess,
-        Support("numbers above 0 and below 1", lambda x: (x > 0) & (x < 1)),
+        Support("numbers above 0 and below 1", lambda x: (x > 0) & (x < 1), ends=(0, 1)),
         derived={"mean": "shape1/(shape1 + shape2)"},
+        tails=Tails("log_beta_below(y, shape1, shape2)", "log_beta_below(1 - y, shape2, shape1)"),
     ),
     Distribution(
         "student_t()",
@@ -134,6 +141,7 @@ DISTRIBUTIONS = (
         _t_guesses,
         signed=("location",),
         limits=lambda data: {"df": MOST_DF},
+        tails=t_tails("(y - location)/scale", "df"),
     ),
     Distribution(
         "gumbel()",
@@ -144,5 +152,6 @@ DISTRIBUTIONS = (
         lambda p, location, scale: location - scale * np.log(-np.log(p)),
         _gumbel_guess,
         signed=("location",),
+        tails=extreme_tails("(location - y)/scale").mirrored,
     ),
 )

@@ -16,6 +16,7 @@ from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
+from regstudio.models.tails import Tails
 
 Details = Mapping[str, Floats]
 """What is known of each row besides its response and its weight, such as its limits, by name."""
@@ -28,10 +29,11 @@ class Support(NamedTuple):
     words: str
     contains: Callable[[Floats], Mask]
     discrete: bool = False
+    ends: tuple[float, float] = (-math.inf, math.inf)
 
 
 REAL = Support("finite numbers", np.isfinite)
-POSITIVE = Support("numbers above 0", lambda x: x > 0)
+POSITIVE = Support("numbers above 0", lambda x: x > 0, ends=(0, math.inf))
 COUNTS = Support("whole numbers from 0", lambda x: (x >= 0) & (x == np.floor(x)), discrete=True)
 
 
@@ -100,6 +102,8 @@ class Distribution:
     """A mixture's function that reorders the components of guesses, to match given values."""
     becomes: str = ""
     """The call of the distribution that it becomes as one parameter grows without bound."""
+    tails: Tails | None = None
+    """The tails of a continuous one, which let it be fitted to censored values."""
 
     def starts(self, data: Observations, given: Floats, random: np.random.Generator) -> Floats:
         """Return one or more guesses at θ. `given` has NaN for what the user left to us."""

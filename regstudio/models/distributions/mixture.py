@@ -8,6 +8,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import Distribution, Limit, Observations
+from regstudio.models.tails import Tails, normal_tails
 
 MOST_COMPONENTS = 6
 STARTS = 24
@@ -26,6 +27,10 @@ def normal_mixture(count: int) -> Distribution:
         f"log(({weight})/sd{n}) - log(2*pi)/2 - ((x - mean{n})/sd{n})^2/2"
         for n, weight in zip(numbers, [*weights, rest], strict=True)
     )
+    tails = [
+        [f"log({weight}) + {tail}" for tail in normal_tails(f"(y - mean{n})/sd{n}")]
+        for n, weight in zip(numbers, [*weights, rest], strict=True)
+    ]
     return Distribution(
         f"normal_mixture({count})",
         f"Mixture of {count} normals",
@@ -39,6 +44,7 @@ def normal_mixture(count: int) -> Distribution:
         limits=lambda data: dict.fromkeys((f"sd{n}" for n in numbers), _sd_limit(data)),
         parts=parts,
         relabeled=_relabeled,
+        tails=Tails(*(reduce("logaddexp({}, {})".format, one) for one in zip(*tails, strict=True))),
     )
 
 

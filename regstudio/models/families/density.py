@@ -1,7 +1,7 @@
 """The families of models that have no mean: a named distribution, and a typed likelihood."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class DistributionFamily(Family):
         self.distribution = distribution
         self.title = distribution.title
         self.support = distribution.support
+        self.tails = distribution.tails
         self.log_likelihood = f"w*({distribution.log_density})"
 
     @property
@@ -72,6 +73,12 @@ class DistributionFamily(Family):
     ) -> Floats:
         theta = np.array([scores[name] for name in self.scores])
         return self.distribution.quantiles(random.random(size).ravel(), theta).reshape(size)
+
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
+        thetas = np.stack(np.broadcast_arrays(*(scores[name] for name in self.scores)), axis=-1)
+        shares = np.array([share])
+        found = np.apply_along_axis(partial(self.distribution.quantiles, shares), -1, thetas)
+        return found[..., 0]
 
 
 TYPED_LIKELIHOOD = TypedLikelihood()

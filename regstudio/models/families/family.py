@@ -13,7 +13,8 @@ from regstudio.compute.passes import summed
 from regstudio.compute.products import are_ones
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.parser import parse
-from regstudio.expressions.tree import Node, substitute
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import Name, Node, substitute
 from regstudio.feedback.notes import Note
 from regstudio.models.distributions.distribution import (
     REAL,
@@ -26,6 +27,7 @@ from regstudio.models.factors import Quantity
 from regstudio.models.links import IDENTITY, Link
 from regstudio.models.predictors.composed import compiled_over_scores, response_scope
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.tails import Tails
 
 Scores = Mapping[str, Any]
 """A number, or one for each row, under each name that a family's log-likelihood uses.
@@ -78,6 +80,8 @@ class Family(ABC):
     """
     python: str
     """The same for the exported script: Python in `y`, `w`, `mean`, `stats` and each `{noise}`."""
+    tails: Tails | None = None
+    """Its tails, in the names of `log_likelihood`. With them it can fit censored responses."""
     noise: tuple[str, ...] = ()
     """The parameters that it adds to the model's own. Each is positive."""
     becomes = ""
@@ -91,6 +95,10 @@ class Family(ABC):
     """Whether the model names a response. A typed likelihood does not."""
     has_mean = False
     """Whether the right side gives the mean of the response, so that there can be predictions."""
+    center = "mean"
+    """What the score that is called `mean` is, of the response's distribution."""
+    is_censored = False
+    """Whether a response may be known only to lie between limits."""
     mean_sets_spread = False
     """Whether the variance follows the mean. A deviance then takes the place of R²."""
     reduces_to_squares = False
@@ -107,6 +115,11 @@ class Family(ABC):
     def positive(self) -> tuple[str, ...]:
         """The scores and noise parameters that must be above 0."""
         return self.noise
+
+    @property
+    def has_residuals(self) -> bool:
+        """Whether y less the fit is an error about 0, whose squares say how good the fit is."""
+        return self.has_mean and self.center == "mean" and not self.is_censored
 
     @property
     def allows_mse(self) -> bool:
@@ -170,6 +183,16 @@ class Family(ABC):
         """Return the variance of a response of weight 1."""
         raise NotImplementedError
 
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
+        """Return the value that this share of the responses lie below. Counts need none."""
+        raise NotImplementedError(f"The family {self.name} must give its quantiles.")
+
+    def log_tails(self, y: Floats, scores: Scores, weights: Floats) -> list[Floats]:
+        """Return log P(Y ≤ y) and log P(Y > y). The arguments broadcast."""
+        assert self.tails
+        values = {**scores, "y": np.clip(y, *self.support.ends), "w": weights}
+        return _program_of(self.tails)({Name(name): one for name, one in values.items()})
+
     def information(self, scores: Scores) -> Floats:
         """Return the Fisher information about the mean in a response of weight 1."""
         return 1 / self.variance(scores)
@@ -219,6 +242,11 @@ class Family(ABC):
     def notes(self, fitted: FittedRows) -> Iterator[Note]:
         """Yield what the data of a converged fit say against this family."""
         yield from ()
+
+
+@cache
+def _program_of(tails: Tails) -> Program:
+    return Program([substitute(parse(tail), {"log_mean": parse("log(mean)")}) for tail in tails])
 
 
 @cache

@@ -9,6 +9,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.models.distributions.distribution import POSITIVE, Limit, Observations
 from regstudio.models.families.family import Scores
 from regstudio.models.families.regression import GlmFamily, stirling
+from regstudio.models.tails import gamma_tails
 
 MAX_SHAPE = Limit("The model passes through every row, to about six digits.", high=1e12)
 
@@ -26,6 +27,7 @@ class Gamma(GlmFamily):
         f"{stirling('shape*w')} - log(y) - shape*w*(expm1(log(y) - log_mean) - (log(y) - log_mean))"
     )
     python = "stats.gamma.logpdf(y, {shape} * w, scale=mean / ({shape} * w))"
+    tails = gamma_tails("shape*w*y/mean", "shape*w")
 
     def limits(self, data: Observations) -> Mapping[str, Limit]:
         return {"shape": MAX_SHAPE}

@@ -3,6 +3,7 @@
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gamma import Gamma
 from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.lifetimes import Lognormal, Weibull
 from regstudio.models.families.negative_binomial import NegativeBinomial
 from regstudio.models.families.poisson import Poisson
 from regstudio.models.families.regression import RegressionFamily
@@ -15,6 +16,8 @@ _ALL: tuple[RegressionFamily, ...] = (
     NegativeBinomial(),
     Gamma(),
     StudentT(),
+    Weibull(),
+    Lognormal(),
 )
 
 FAMILIES = {family.name: family for family in _ALL}

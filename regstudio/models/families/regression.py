@@ -95,10 +95,6 @@ class GlmFamily(RegressionFamily):
 
         return end(tail, confidence.low, -1), end(1 - tail, confidence.high, 1)
 
-    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
-        """Return the value that this share of the responses lie below. Counts need none."""
-        raise NotImplementedError(f"The family {self.name} must give its quantiles.")
-
 
 class CountFamily(GlmFamily):
     """A family of whole numbers from 0."""

@@ -13,6 +13,7 @@ from regstudio.models.distributions.distribution import Limit, Observations
 from regstudio.models.families.family import Confidence, Scores
 from regstudio.models.families.regression import LocationFamily
 from regstudio.models.links import Link
+from regstudio.models.tails import t_tails
 
 TRIAL_DFS = (4.0, 1.5)
 """A start has heavy tails, so that the outliers lose their pull at once."""
@@ -30,6 +31,7 @@ class StudentT(LocationFamily):
         " - (df + 1)/2*log1p(w*((y - mean)/sigma)^2/df)"
     )
     python = "stats.t.logpdf(y, {df}, mean, {sigma} / np.sqrt(w))"
+    tails = t_tails("(y - mean)*sqrt(w)/sigma", "df")
 
     def limits(self, data: Observations) -> Mapping[str, Limit]:
         return {"df": MOST_DF}
@@ -64,6 +66,10 @@ class StudentT(LocationFamily):
         residuals = y - scores["mean"]
         squares = weights * (residuals / scores["sigma"]) ** 2
         return np.asarray(residuals * (scores["df"] + 3) / (scores["df"] + squares))
+
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
+        noise = scores["sigma"] * special.stdtrit(scores["df"], share)
+        return np.asarray(scores["mean"] + noise / np.sqrt(weights))
 
     def noise_reach(self, scores: Scores, confidence: Confidence) -> float:
         return float(-scores["sigma"] * special.stdtrit(scores["df"], (1 - confidence.level) / 2))

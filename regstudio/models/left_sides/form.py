@@ -17,6 +17,8 @@ class LeftSideForm(ABC):
     """What each argument is, in a word."""
     may_be_empty = False
     """Whether a row needs a value in only one of the left side's columns, and not in all."""
+    is_censored = False
+    """Whether its details are the limits `low` and `high`."""
 
     @property
     def usage(self) -> str:

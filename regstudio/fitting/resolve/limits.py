@@ -1,0 +1,147 @@
+"""Takes the response's cells such as `<0.05` as limits, and checks the limits of any response."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats, Indices
+from regstudio.data.cells import converted
+from regstudio.data.parsing.limits import limits_in, numeral_after_sign
+from regstudio.data.remarks import cell_notes
+from regstudio.data.scope import scope_of
+from regstudio.data.table import Column, Kind, Table
+from regstudio.expressions.tree import names
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import counted, listed, named_rows
+from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.models.distributions.distribution import Details
+from regstudio.models.factors import Quantity
+from regstudio.models.statement import Statement
+
+PROBES = 17
+"""At how many of a column's values a transform of it must keep, or reverse, their order."""
+USE_LIMITS = Remedy("Use them as limits", {"censored": True})
+
+
+def with_limits_filled(table: Table, statement: Statement) -> Table:
+    """Return the table with each limit of the response as a value. The cells keep their text."""
+    own = names(statement.response)
+    return Table(tuple(_filled(one) if one.name in own else one for one in table.columns))
+
+
+def check_limits_unused(table: Table, statement: Statement, others: list[str]) -> None:
+    """Refuse a response with limits that is also a predictor, or among the `others` columns."""
+    for name in names(statement.response):
+        if name in (*statement.predictors, *others) and limits_in(table.by_name[name]):
+            raise InputError(f"{name} has limits, which cannot serve as predictors or weights.")
+
+
+def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -> Iterator[Note]:
+    """Yield the notes on cells. That on a response's limits offers to use them."""
+    own = names(statement.response)
+    count = 0
+    for column in columns:
+        limits = limits_in(column) if column.name in own else {}
+        count += len(limits)
+        if spec.censored:
+            rest = {row: text for row, text in column.unreadable.items() if row not in limits}
+            yield from cell_notes([replace(column, unreadable=rest)])
+        elif limits and _could_be_censored(spec):
+            for note in cell_notes([column]):
+                advice = "To leave limits out biases a fit. Use --censored (censored=True)."
+                yield Note(note.code, f"{note.message} {advice}", USE_LIMITS)
+        else:
+            yield from cell_notes([column])
+    if spec.censored and not count:
+        message = f"No cell of {listed(own, 'or')} is a limit such as <0.05, so every row is exact."
+        yield Note("unused-option", message)
+
+
+def limits_of_cells(response: Quantity, table: Table, rows: Indices) -> Details:
+    """Return the limits of some rows of a filled table, on the scale of the response."""
+    y = response.numbers(scope_of(table))
+    sides = np.zeros(len(table))
+    is_used = np.zeros(len(table), bool)
+    is_used[rows] = True
+    for name in names(response.node):
+        limits = {row: one for row, one in limits_in(table.by_name[name]).items() if is_used[row]}
+        if not limits:
+            continue
+        marked = np.array(list(limits))
+        if sides[marked].any():
+            raise InputError(f"{response.label} is made of two limits in one row, so it has none.")
+        directions = _directions(response, table, name, marked, rows)
+        sides[marked] = directions * [limit.side for limit in limits.values()]
+    low = np.where(sides < 0, -np.inf, y)
+    high = np.where(sides > 0, np.inf, y)
+    return {"low": low[rows], "high": high[rows]}
+
+
+def check_limits(frame: ModelFrame) -> None:
+    """Refuse limits that are undefined or in the wrong order, or that all face one way."""
+    low, high = frame.limits
+    label = frame.response.label
+    for is_bad, fault in (
+        (np.isnan(low) | np.isnan(high), "is undefined"),
+        (low > high, "has its low end above its high end"),
+    ):
+        if (bad := frame.rows[is_bad]).size:
+            remedy = Remedy(f"Exclude {counted(bad.size, 'row')}", exclude=tuple(bad.tolist()))
+            message = f"{label} {fault} in {named_rows(bad, bad.size)}."
+            raise InputError(message) if is_bad.all() else MendableError(message, remedy)
+    for ends, side, way in ((high, "above", "higher"), (low, "below", "lower")):
+        if np.isinf(ends).all():
+            raise InputError(
+                f"Every row is censored: {label} is known only to lie {side} a limit. "
+                f"A {way} fit is always better, so no estimate exists."
+            )
+
+
+def _filled(column: Column) -> Column:
+    if column.kind is Kind.TEXT and any(map(numeral_after_sign, column.levels)):
+        column = converted(column, Kind.NUMBER)  # it had too few numbers to be read as numbers
+    limits = limits_in(column)
+    if not limits:
+        return column
+    values = column.values.copy()
+    values[list(limits)] = [limit.value for limit in limits.values()]
+    return replace(column, values=values)
+
+
+def _could_be_censored(spec: FitSpec) -> bool:
+    try:
+        replace(spec, censored=True)
+    except InputError:
+        return False
+    return True
+
+
+def _directions(
+    response: Quantity, table: Table, name: str, marked: Indices, rows: Indices
+) -> Floats:
+    """Return 1 for each marked row where the response rises with a column, and −1 where it falls.
+
+    It must do one or the other over the column's values, and a little beyond them.
+    """
+    values = table.by_name[name].values[rows]
+    probes = np.unique(np.nanquantile(values, np.linspace(0, 1, PROBES), method="nearest"))
+    room = np.abs(probes[[0, -1]]) / 8 + (probes[[0, -1]] == 0) * 1e-3
+    some = Table(tuple(table.by_name[one].take(marked) for one in names(response.node)))
+    heights = []
+    for probe in (probes[0] - room[0], *probes, probes[-1] + room[1]):
+        moved = Column(name, np.full(len(marked), probe))
+        columns = tuple(moved if one.name == name else one for one in some.columns)
+        heights.append(response.numbers(scope_of(Table(columns))))
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(heights, axis=0)
+    rises = (steps > 0).any(axis=0)
+    falls = (steps < 0).any(axis=0)
+    if ((rises & falls) | (steps == 0).any(axis=0)).any():
+        raise InputError(
+            f"{response.label} neither rises nor falls steadily with {name}, so a limit of {name} "
+            "is no limit of it."
+        )
+    return np.where(falls, -1.0, 1.0)
