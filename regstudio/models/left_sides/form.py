@@ -19,6 +19,8 @@ class LeftSideForm(ABC):
     """Whether a row needs a value in only one of the left side's columns, and not in all."""
     family = ""
     """The name of the one family that it suits, if it suits no other."""
+    is_censored = False
+    """Whether its details are the limits `low` and `high`."""
 
     @property
     def usage(self) -> str:
