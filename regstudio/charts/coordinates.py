@@ -48,7 +48,7 @@ def _errors(fit: Fit, position: float) -> Values:
     """
     assert fit.closed_form
     at_minimum = fit.closed_form.residuals
-    right_side = fit.model.right_side
+    (right_side,) = fit.frame.less_offset.predictors
     change = fit.model.coefficients_in(np.nan_to_num(fit.theta_at(position)) - fit.best_theta)
     return lambda block: at_minimum[block] - right_side.take(block).values(change)
 

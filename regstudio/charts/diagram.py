@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.expressions.tree import label_of
 from regstudio.feedback.digits import short
 from regstudio.fitting.fit import Fit
 from regstudio.models.design_matrix import INTERCEPT
@@ -29,6 +30,7 @@ def diagram_of(fit: Fit, theta: Floats) -> Diagram:
     pairs = list(zip(frame.coefficient_names, values, strict=False))
     if fit.frame.has_terms:
         inputs = [("1" if name == INTERCEPT else name, f"× {value}") for name, value in pairs]
+        inputs += [(label_of(offset), "") for offset in frame.ungrouped.statement.offsets]
         stages = ["Σ"]
     else:
         inputs = [(name, "") for name in frame.statement.predictors or frame.statement.columns]

@@ -82,7 +82,7 @@ class FittedExpression:
         for column in frame.matrix.design.columns:
             factors = [Parameter(column.name), *map(self._factor, column.parts)]
             summands.append(self.checked(reduce(_times, factors)))
-        return summands
+        return summands + [self.checked(offset.node) for offset in frame.matrix.design.offsets]
 
     @property
     def outcome(self) -> Node:

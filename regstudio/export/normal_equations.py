@@ -166,7 +166,8 @@ def _data(fit: Fit) -> Statement:
     data: list[Matrix | str] = [
         Matrix("X", x, (), frame.coefficient_names, (), redundant, lacks_rows)
     ]
-    vectors = [("Y", frame.response.label, frame.y)]
+    label = frame.response.label if frame.offset is None else f"{frame.response.label} − offset"
+    vectors = [("Y", label, frame.less_offset.y)]
     if frame.weighting:
         vectors.append(("diag W", "weight", frame.weights))
     for symbol, name, values in vectors:
@@ -183,7 +184,7 @@ def _cross_products(fit: Fit, progress: Progress) -> Floats:
     for rows in frame.matrix.blocks():
         progress.report("Working", rows.start / len(frame))
         x = frame.matrix.block(rows).high
-        total += (x.T * frame.weights[rows]) @ np.column_stack([x, frame.y[rows]])
+        total += (x.T * frame.weights[rows]) @ np.column_stack([x, frame.less_offset.y[rows]])
     # What is left of a sum that cancels, as for orthogonal columns, is only rounding.
     lengths = np.sqrt(np.diag(total))
     total[:, :-1][np.abs(total[:, :-1]) < 1e-14 * np.outer(lengths, lengths)] = 0

@@ -294,6 +294,8 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
         return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
     expression = model.frame.statement.expression
     right = _filled(expression, numbers) if expression else _summed(numbers)
+    for offset in model.frame.ungrouped.statement.offsets:
+        right += f" + {_filled(offset, {})}".replace("+ −", "− ")
     left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
     return f"{left} = {right}"
 

@@ -90,7 +90,9 @@ def _right_side(step: RunStep) -> str:
         text += ("-" if value < 0 else "+" if count else "") + number(abs(value), 3)
         if name != INTERCEPT:
             text += rf"\,{latex_of(Name(name))}"
-    return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
+    if len(known) > MAX_SHOWN:
+        return rf"{text}+\ldots"
+    return "+".join([text, *map(latex_of, frame.statement.offsets)])
 
 
 def _model(step: RunStep) -> str:

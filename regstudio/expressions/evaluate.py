@@ -172,8 +172,6 @@ def check_call(call: Call, also_known: Iterable[str] = ()) -> None:
         raise call.place.error(f"{call.function} works on columns, not on parameters.")
     else:
         hint = suggestion(call.function, [*FUNCTION_NAMES, *also_known], "functions")
-        if call.function == "offset":
-            hint = "Add its contents as a term, and fix that term's coefficient at 1."
         raise call.place.error(f"There is no function {call.function}. {hint}")
 
 

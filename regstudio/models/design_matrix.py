@@ -57,6 +57,7 @@ class Design:
     formula: Formula
     columns: tuple[DesignColumn, ...]
     factors: dict[Node, Factor]
+    offsets: tuple[Quantity, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -107,7 +108,14 @@ class Design:
             {quantity: quantity.values(scope).take(rows) for quantity in self.quantities},
             {category: taken(category.codes(scope), rows) for category in self.categories},
             count_of(rows, scope.length),
+            self._offset(scope, rows),
         )
+
+    def _offset(self, scope: Scope, rows: Places) -> Floats | None:
+        if not self.offsets:
+            return None
+        with np.errstate(all="ignore"):
+            return reduce(np.add, (taken(one.numbers(scope), rows) for one in self.offsets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +126,8 @@ class DesignMatrix:
     quantities: dict[Quantity, TwoFloat]
     codes: dict[Category, Floats]
     length: int
+    offset: Floats | None = None
+    """What is added to X·θ in each row, if the formula has offsets."""
 
     def blocks(self) -> Iterator[slice]:
         """Return slices that cover the rows, `BLOCK_ROWS` at a time."""
@@ -130,6 +140,7 @@ class DesignMatrix:
             {quantity: values.take(places) for quantity, values in self.quantities.items()},
             {category: taken(codes, places) for category, codes in self.codes.items()},
             count_of(places, self.length),
+            None if self.offset is None else taken(self.offset, places),
         )
 
     def block(self, rows: slice) -> TwoFloat:
@@ -220,7 +231,8 @@ def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
             while name in columns:
                 name += "'"
             columns[name] = DesignColumn(name, term, parts)
-    return Design(formula, tuple(columns.values()), factors)
+    offsets = tuple(Quantity.learned(node, scope) for node in formula.offsets)
+    return Design(formula, tuple(columns.values()), factors, offsets)
 
 
 def check_size(parameters: int, rows: int, qualifier: str = "") -> None:

@@ -62,8 +62,7 @@ def within(formula: Formula, table: Table) -> Formula:
     """Return what is left of a formula in a table that lacks some of its columns."""
     if not set(names(formula.response)) <= set(table.by_name):
         return Formula(Name(table.columns[-1].name))
-    terms = tuple(term for term in formula.terms if set(names(*term)) <= set(table.by_name))
-    return replace(formula, terms=terms)
+    return without_columns(formula, set(formula.predictors) - set(table.by_name))
 
 
 def with_response(formula: Formula, response: Node) -> Formula:
@@ -89,10 +88,11 @@ def with_left_side(text: str, column: str) -> str:
 
 
 def without_columns(formula: Formula, columns: Collection[str]) -> Formula:
-    """Return a formula without the terms that use any of these columns."""
+    """Return a formula without the terms and offsets that use any of these columns."""
     unwanted = set(columns)
     terms = tuple(term for term in formula.terms if unwanted.isdisjoint(names(*term)))
-    return replace(formula, terms=terms)
+    offsets = tuple(offset for offset in formula.offsets if unwanted.isdisjoint(names(offset)))
+    return replace(formula, terms=terms, offsets=offsets)
 
 
 def with_columns(formula: Formula, columns: Collection[str]) -> Formula:

@@ -18,6 +18,8 @@ class Statement(ABC):
     """The library curves that it uses."""
     typed: tuple[str, ...] = ()
     """The parameters of an equation that the user named, as opposed to a library curve."""
+    offsets: tuple[Node, ...] = ()
+    """The expressions that are added to terms as they are, with no coefficient."""
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from regstudio.data.scope import resolve
 from regstudio.data.table import Table
 from regstudio.expressions.parser import Parser
-from regstudio.expressions.tree import Name, Node, names, text_of
+from regstudio.expressions.tree import Call, Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.statement import Statement
 
@@ -23,6 +23,7 @@ class Formula(Statement):
     response: Node
     terms: tuple[Term, ...] = ()
     intercept: bool = True
+    offsets: tuple[Node, ...] = ()
 
     @property
     def centered(self) -> bool:
@@ -35,14 +36,16 @@ class Formula(Statement):
 
     @property
     def predictors(self) -> list[str]:
-        return names(*self.factors)
+        return names(*self.factors, *self.offsets)
 
     @property
     def columns(self) -> list[str]:
-        return names(self.response, *self.factors)
+        return names(self.response, *self.factors, *self.offsets)
 
     def __str__(self) -> str:
-        terms = " + ".join(":".join(map(text_of, term)) for term in self.terms)
+        parts = [":".join(map(text_of, term)) for term in self.terms]
+        parts += [f"offset({text_of(offset)})" for offset in self.offsets]
+        terms = " + ".join(parts)
         right = (terms or "1") if self.intercept else f"{terms} - 1".lstrip()
         return f"{text_of(self.response)} ~ {right}"
 
@@ -83,6 +86,19 @@ def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(sorted(distinct.values(), key=len))
 
 
+def _offset_in(term: Term) -> Node | None:
+    """Return what a term `offset(...)` holds, or None for any other term."""
+    for factor in term:
+        match factor:
+            case Call("offset", (inner,), ()) if len(term) == 1:
+                return inner
+            case Call("offset", (_,), ()):
+                raise factor.place.error("An offset has no coefficient, so it cannot interact.")
+            case Call("offset"):
+                raise factor.place.error("offset() takes one expression, as in offset(log(t)).")
+    return None
+
+
 class _FormulaParser(Parser):
     """A recursive-descent parser of terms, in which `:` binds tighter than `*`, then `+`."""
 
@@ -105,10 +121,12 @@ class _FormulaParser(Parser):
         for factor in self._appearance:
             if factor == response and (factor,) in terms:
                 raise factor.place.error(f"{text_of(factor)} is on both sides of the model.")
+        offsets = tuple(filter(None, map(_offset_in, terms)))
+        terms = [term for term in terms if not _offset_in(term)]
         if not terms and not self._intercept:
             raise self.error("The model has neither a term nor an intercept.")
         ordered = (tuple(sorted(term, key=self._appearance.__getitem__)) for term in terms)
-        return Formula(response, in_order(ordered), self._intercept)
+        return Formula(response, in_order(ordered), self._intercept, offsets)
 
     def _sum(self) -> list[Term]:
         terms: dict[frozenset[Node], Term] = {}
@@ -121,6 +139,8 @@ class _FormulaParser(Parser):
                 terms |= {frozenset(term): term for term in self._product()}
             else:
                 for term in self._product():
+                    if _offset_in(term):
+                        raise term[0].place.error("To subtract an offset, write + offset(-x).")
                     terms.pop(frozenset(term), None)
             if not self.at("+", "-"):
                 return list(terms.values())

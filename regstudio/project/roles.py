@@ -1,6 +1,7 @@
 """Edits that give a column a role in the current model, whatever kind of model that is."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from regstudio.data.table import Kind
 from regstudio.expressions.tree import Name, names
@@ -63,7 +64,7 @@ def with_x(project: Project, name: str) -> Project:
             raise InputError(f"{name} is the response. Choose another column as Y first.")
         project = with_y(project, formula.predictors[0])
         formula = _formula_of(project)
-    alone = Formula(formula.response, ((Name(name),),), formula.intercept)
+    alone = replace(formula, terms=((Name(name),),))
     return with_options(project, model=str(alone))
 
 

@@ -186,8 +186,6 @@ def test_a_rate_through_the_origin_needs_no_start(field):
     assert field(result, "estimate") == pytest.approx([TALLY.c.sum() / TALLY.x.sum()])
 
 
-def test_an_offset_is_a_term_that_is_fixed(field):
-    with pytest.raises(regstudio.InputError, match="fix that term"):
-        regstudio.fit(TALLY, "c ~ offset(log(w))", family="poisson")
+def test_a_term_that_is_fixed_acts_as_an_offset(field):
     result = regstudio.fit(TALLY, "c ~ log(w)", family="poisson", fix={"log(w)": 1})
     assert field(result, "estimate")[0] == pytest.approx(np.log(TALLY.c.sum() / TALLY.w.sum()))

@@ -48,7 +48,7 @@ def has_plain_report(model: Model) -> bool:
     if family.reduces_to_squares:
         return not model.by_likelihood
     is_bounded = model.parameters.bounded[model.parameters.is_coefficient].any()
-    if model.frame.has_terms and is_bounded:
+    if model.frame.has_terms and (is_bounded or model.frame.offset is not None):
         return False
     return model.by_likelihood and (family.mean_sets_spread or not family.has_mean)
 

@@ -39,7 +39,7 @@ def _meaning(frame: ModelFrame) -> list[object]:
     columns = [(one.name, one.kind, one.levels, one.unit) for one in frame.table.columns]
     meaning = [len(frame.table), columns, frame.timescales, frame.response, frame.weighting]
     if frame.has_terms:
-        meaning.append(frame.matrix.design.columns)
+        meaning += [frame.matrix.design.columns, frame.matrix.design.offsets]
     if frame.equation:
         meaning += [frame.equation.compiled.tree, frame.equation.compiled.inputs]
     return [*meaning, frame.classes]

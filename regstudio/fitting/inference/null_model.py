@@ -1,6 +1,6 @@
 """The model with no terms, which the null deviance and the test of all terms compare a fit with.
 
-A term whose coefficient is fixed stays in it, as an offset does in R.
+An offset stays in it, as in R, and so does a term whose coefficient is fixed.
 """
 
 import math
@@ -52,9 +52,11 @@ def intercepts_of(model: Model) -> Mask:
 
 
 def _has_offset(fit: Fit) -> bool:
-    """Say whether the intercept is fixed, or another coefficient is fixed at anything but 0."""
+    """Say whether there is an offset, a fixed intercept, or a slope fixed at anything but 0."""
     if not fit.frame.has_terms:
         return False
+    if fit.frame.offset is not None:
+        return True
     parameters = fit.model.parameters
     matters = intercepts_of(fit.model) | (parameters.lower != 0)
     return bool((parameters.is_coefficient & parameters.fixed & matters).any())
@@ -80,6 +82,10 @@ def _flat(fit: Fit, mean: float, has_offset: bool) -> Floats:
     if has_offset:
         scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
         theta[intercepts] -= scores.mean() - theta[intercepts]
+        # An offset can carry some rows to an impossible mean, which a shift of them all mends.
+        for shift in (0, np.ptp(scores), -np.ptp(scores)):
+            if np.isfinite(fit.objective.terms.values(theta + shift * intercepts)):
+                return np.asarray(theta + shift * intercepts)
     return theta
 
 

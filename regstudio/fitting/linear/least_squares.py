@@ -1,4 +1,4 @@
-"""Solves min Σ w (y − Xθ)² to the accuracy that float64 input allows.
+"""Solves min Σ w (y − offset − Xθ)² to the accuracy that float64 input allows.
 
 X is centered to C, and a triangular T is found for which Z = CT is orthonormal under the
 weights. Then θ is refined by θ += T TᵀCᵀW(y − Cθ), and (CᵀWC)⁻¹ = T Tᵀ. A large,
@@ -34,7 +34,7 @@ class LeastSquares:
     @lazy
     def solution(self) -> Solution:
         """The coefficients, residuals and RSS, which are computed on first use."""
-        return self.basis.solution(self.frame)
+        return self.basis.solution(self.frame.less_offset)
 
     @property
     def coefficients(self) -> TwoFloat:
@@ -148,7 +148,7 @@ def factored(frame: ModelFrame, progress: Progress) -> LeastSquares:
     with cancel_scope(progress):
         centering = centering_of(frame)
     with cancel_scope(progress, "Preparing"):
-        if len(frame) > MANY_ROWS and (quick := quick_basis(frame, centering)):
+        if len(frame) > MANY_ROWS and (quick := quick_basis(frame.less_offset, centering)):
             return LeastSquares(frame, quick, redundant={})
         basis, redundant = precise_basis(frame, centering)
     return LeastSquares(frame, basis, redundant)

@@ -22,6 +22,7 @@ from regstudio.models.distributions.distribution import Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.linear import LinearPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
 
@@ -96,6 +97,8 @@ class ModelFrame:
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    is_linked: bool = False
+    """Whether the right side passes through a link, and so is not in the units of y."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -133,6 +136,22 @@ class ModelFrame:
     def has_intercept(self) -> bool:
         """Whether the first coefficient is an intercept that every row has."""
         return self.has_terms and self.matrix.design.has_intercept
+
+    @property
+    def offset(self) -> Floats | None:
+        """What is added to X·θ in each row, if the terms have an offset."""
+        return self.matrix.offset if self.has_terms else None
+
+    @property
+    def less_offset(self) -> "ModelFrame":
+        """The frame with any offset taken from both sides, which leaves X·θ to fit y − offset."""
+        return self if self.offset is None else self._less_offset
+
+    @lazy
+    def _less_offset(self) -> "ModelFrame":
+        assert self.offset is not None
+        predictor = LinearPredictor(replace(self.matrix, offset=None))
+        return replace(self, y=self.y - self.offset, predictors=(predictor,))
 
     @property
     def equation(self) -> EquationPredictor | None:
@@ -211,7 +230,9 @@ class ModelFrame:
 
     @lazy
     def total_squares(self) -> float:
-        """The RSS of a model with no predictors, which R² compares with."""
+        """The RSS of a model with no predictors, which R² compares with. An offset stays."""
+        if self.offset is not None and not self.is_linked:
+            return self.less_offset.total_squares
         if not self.statement.centered:
             return self.raw_squares
         # The first value is taken off before the mean, since y may be far from 0.

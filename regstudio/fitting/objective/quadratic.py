@@ -117,6 +117,8 @@ class QuadraticObjective(Objective):
             return np.asarray(fitted + jacobian @ self._displacement(point))
 
         mapped(fill, blocks(scope.length, solved.width))
+        if matrix.offset is not None:
+            fitted += matrix.offset
         return PredictionBasis(at_point, fitted, jacobian)
 
     def _displacement(self, point: Floats) -> Floats:

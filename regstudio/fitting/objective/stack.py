@@ -101,8 +101,9 @@ class ModelStack:
     @lazy
     def total_squares(self) -> Floats:
         """Each member's RSS under a model with no predictors, which R² compares with."""
-        y = self.y
-        if self.model.frame.statement.centered:
+        frame = self.model.frame
+        y = self.y if frame.is_linked else frame.less_offset.y[self.places]
+        if frame.statement.centered:
             y = y - y[:, :1]  # before the mean is taken, since y may be far from 0
             y -= np.average(y, axis=1, weights=self.weights, keepdims=True)
         return np.asarray((self.weights * y**2).sum(axis=1))

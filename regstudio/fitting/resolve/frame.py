@@ -93,6 +93,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         weights=weights,
         notes=tuple(notes),
         classes=classes,
+        is_linked=not spec.estimator.link.is_identity,
     )
     check_response(frame, spec)
     return frame
@@ -150,6 +151,8 @@ def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indice
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
+    for offset in matrix.design.offsets:
+        checked_values(offset, table, scope, rows)
     return LinearPredictor(matrix)
 
 

@@ -78,6 +78,7 @@ def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     if frame.y_extent.span > 0:
         return
     has_slopes = bool(frame.statement.predictors and frame.statement.centered and not spec.sigma)
+    has_slopes &= frame.offset is None  # a constant y still differs from its offset
     if family.needs_variation(not y[0], has_slopes, len(spec.fix)):
         raise InputError(
             f"{label} is constant: it is {y[0]:g} in every row used, "

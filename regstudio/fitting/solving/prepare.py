@@ -122,7 +122,7 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     stride = len(frame) // (2 * MANY_ROWS)
     if stride > 2:
         some = frame.take(np.arange(0, len(frame), stride | 1))
-        if basis := quick_basis(some, centering_of(some)):
+        if basis := quick_basis(some.less_offset, centering_of(some)):
             return LeastSquares(some, basis, {})
     return factored(frame, progress)
 

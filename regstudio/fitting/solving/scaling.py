@@ -116,7 +116,7 @@ def _linear_start(parameters: ParameterSet, solved: LeastSquares) -> tuple[Float
     theta = np.nan_to_num(parameters.start)
     centered = centering.recentering(solved.estimable) @ theta[solved.estimable]
     if solved.frame.has_intercept and not parameters.has_start[0]:
-        centered[0] = solved.frame.start_level * centering.unit[0]
+        centered[0] = solved.frame.less_offset.start_level * centering.unit[0]
         theta[0] = solved.uncentering[0] @ centered
     return theta, centered
 

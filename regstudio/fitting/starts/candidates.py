@@ -89,6 +89,14 @@ class CandidateSources:
             level = model.family.flat_level(model.frame.data, model.link)
         thetas = self._with_noise([flat_start(model.frame, self._parameters, level)])
 
+        if model.frame.offset is not None and np.isinf(self._objective.terms.values(thetas)).all():
+            # The offset carries some rows to an impossible mean, so they are all moved past it.
+            spread = np.ptp(model.frame.offset)
+            levels = (level + spread, level - spread)
+            moved = self._with_noise([flat_start(model.frame, self._parameters, n) for n in levels])
+            is_possible = np.isfinite(self._objective.terms.values(moved))
+            thetas = moved[is_possible] if is_possible.any() else thetas
+
         is_level = model.frame.has_intercept and self._factorization is not None
         if not is_level and np.isinf(self._objective.terms.values(thetas)).all():
             thetas = self._with_noise([nearest_to_level(model.frame, level)])
@@ -113,7 +121,7 @@ class CandidateSources:
         columns = frame.matrix.take(places.ravel()).floats(EVERY_ROW)[solved.estimable]
         columns = columns.reshape(solved.rank, *places.shape).swapaxes(0, 1)
         coefficients = np.zeros((ELEMENTAL_FITS, len(frame.coefficient_names)))
-        coefficients[:, solved.estimable] = best_coefficients(columns, frame.y[places])
+        coefficients[:, solved.estimable] = best_coefficients(columns, frame.less_offset.y[places])
         return list(coefficients)
 
     def _of_equation(self) -> Floats:

@@ -16,6 +16,8 @@ def flat_start(frame: ModelFrame, parameters: ParameterSet, level: float) -> Flo
     theta = parameters.clip(np.nan_to_num(parameters.start))
     if frame.has_intercept and not parameters.has_start[0]:
         theta[0] = level - centering_of(frame).mean[1:] @ theta[own][1:]
+        if frame.offset is not None:
+            theta[0] -= np.average(frame.offset, weights=frame.weights)
     return parameters.clip(theta)[own]
 
 
@@ -24,7 +26,7 @@ def nearest_to_level(frame: ModelFrame, level: float) -> Floats:
 
     def columns(rows: slice) -> Floats:
         joined = frame.matrix.floats(rows, spare=1)
-        joined[-1] = level
+        joined[-1] = level if frame.offset is None else level - frame.offset[rows]
         return joined
 
     triangle = triangle_of(columns, len(frame), len(frame.coefficient_names) + 1)

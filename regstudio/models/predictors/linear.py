@@ -1,4 +1,4 @@
-"""The predictor of terms, X·θ."""
+"""The predictor of terms: X·θ, plus any offset."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -54,7 +54,13 @@ class LinearPredictor(RowFunction):
     def derivatives(self, theta: Floats) -> Derivatives:
         is_small = self.matrix.length * len(self.names) <= CACHED_VALUES
         columns = self._cached_columns if is_small else self._columns()
-        return _LinearDerivatives(columns, theta)
+        return _LinearDerivatives(columns, theta, self._offset())
+
+    def _offset(self) -> Floats | None:
+        if self.matrix.offset is None:
+            return None
+        offset = self.matrix.offset[self.rows]
+        return offset if self.members is None else offset.reshape(self.members, -1)
 
     @lazy
     def _cached_columns(self) -> Floats:
@@ -69,7 +75,8 @@ class LinearPredictor(RowFunction):
 
 
 class _LinearDerivatives(Derivatives):
-    def __init__(self, columns: Floats, theta: Floats) -> None:
+    def __init__(self, columns: Floats, theta: Floats, offset: Floats | None) -> None:
+        self._offset = offset
         self._columns = columns
         self._theta = theta
 
@@ -78,8 +85,10 @@ class _LinearDerivatives(Derivatives):
 
     def _values(self) -> Floats:
         if self._columns.ndim > 2:
-            return np.asarray(np.einsum("...p,...pr->...r", self._theta, self._columns))
-        return combined(self._theta, self._columns)
+            values = np.asarray(np.einsum("...p,...pr->...r", self._theta, self._columns))
+        else:
+            values = combined(self._theta, self._columns)
+        return values if self._offset is None else values + self._offset
 
     def _jacobian(self) -> Floats:
         return self._columns
