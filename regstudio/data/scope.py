@@ -9,6 +9,7 @@ from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import filled
 from regstudio.data.table import Column, Kind, Table, text_column
 from regstudio.data.timescale import Timescale
+from regstudio.expressions.advice import FOR_NAMES
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
@@ -29,7 +30,7 @@ def resolve(node: Node, table: Table) -> Node:
         try:
             return Name(table.find(part.name).name, place=part.place)
         except InputError as error:
-            raise part.place.error(str(error)) from None
+            raise part.place.error(FOR_NAMES.get(part.name, str(error))) from None
 
     return rewrite(node, respell)
 

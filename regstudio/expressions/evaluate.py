@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regstudio.compute.arrays import Floats
+from regstudio.expressions.advice import FOR_FUNCTIONS
 from regstudio.expressions.functions import (
     AGGREGATES,
     ARITHMETIC,
@@ -15,6 +16,7 @@ from regstudio.expressions.functions import (
     FUNCTION_NAMES,
     ROW_FUNCTIONS,
 )
+from regstudio.expressions.spellings import unscaled
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, label_of
 from regstudio.expressions.values import Labels, Moments, Value
 from regstudio.feedback.wording import counted, listed, suggestion
@@ -171,6 +173,8 @@ def check_call(call: Call, also_known: Iterable[str] = ()) -> None:
     elif call.function in FUNCTION_NAMES:
         raise call.place.error(f"{call.function} works on columns, not on parameters.")
     else:
+        if advice := FOR_FUNCTIONS.get(call.function):
+            raise call.place.error(f"{call.function}() cannot be used here. {advice}")
         hint = suggestion(call.function, [*FUNCTION_NAMES, *also_known], "functions")
         raise call.place.error(f"There is no function {call.function}. {hint}")
 
@@ -189,6 +193,8 @@ def _call(call: Call, scope: Scope) -> Value:
         if scope.fitted is None:
             raise call.place.error("fitted() can be used only in weights and sigma.")
         return scope.fitted
+    if call.function == "scale":
+        return evaluate(unscaled(call), scope)
     if call.function == "is_missing":
         _check_arguments(call, 1)
         return np.isnan(_raw(evaluate(call.operands[0], scope))).astype(np.float64)

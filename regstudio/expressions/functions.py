@@ -117,5 +117,5 @@ COMPARISON: dict[str, np.ufunc] = {
     ">=": np.greater_equal,
 }
 
-FUNCTION_NAMES = (*dict.fromkeys([*ROW_FUNCTIONS, *AGGREGATES]), "if", "is_missing")
+FUNCTION_NAMES = (*dict.fromkeys([*ROW_FUNCTIONS, *AGGREGATES]), "if", "is_missing", "scale")
 """The names of the functions that an error may suggest."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise
 
+from regstudio.expressions.spellings import in_own_spelling
 from regstudio.expressions.tokens import Token, normalized, quote_name, tokenize
 from regstudio.expressions.tree import (
     COMPARISONS,
@@ -153,8 +154,8 @@ class Parser:
             if not self.accept(","):
                 break
         self.close(opening)
-        place = self._since(function)
-        return _shallow(Call(function.text, tuple(operands), tuple(keywords), place=place))
+        call = Call(function.text, tuple(operands), tuple(keywords), place=self._since(function))
+        return _shallow(in_own_spelling(call))
 
     def _operation(self, first: Token, operator: str, *operands: Node) -> Node:
         return _shallow(Operation(operator, operands, place=self._since(first)))

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from regstudio.expressions.advice import FOR_SYMBOLS
 from regstudio.feedback.errors import InputError, TextError
 
 MAX_LENGTH = 50_000
@@ -15,6 +16,7 @@ _WORD = r"[^\W\d][\w.]*"
 _KEYWORDS = ("and", "or", "not")
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<foreign>%in% | %/?% | ::)
       | (?P<symbol>(?:{"|".join(_KEYWORDS)})(?![\w.]) | \*\* | [<>=!]= | && | \|\|
                   | [-+*/^:~=<>(),.&|!−×·≤≥≠])
       | (?P<name>{_WORD} | `(?:[^`]|``)+`)
@@ -60,12 +62,15 @@ def tokenize(text: str) -> list[Token]:
 def _token(match: re.Match[str]) -> Token:
     kind = match.lastgroup
     text = match.group()
-    if kind == "stray":
-        reason = (
-            f"This {text} is never closed."
-            if text in "`\"'“"
-            else f"The character {text} has no meaning here. Put an unusual name in `backticks`."
-        )
+    if kind in ("foreign", "stray"):
+        if text in "`\"'“":
+            reason = f"This {text} is never closed."
+        elif text in FOR_SYMBOLS:
+            reason = f"{text} has no meaning here. {FOR_SYMBOLS[text]}"
+        else:
+            reason = (
+                f"The character {text} has no meaning here. Put an unusual name in `backticks`."
+            )
         raise TextError(reason, match.string, *match.span())
     if kind == "symbol":
         text = _SYNONYMS.get(text, text)

@@ -17,7 +17,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
-from regstudio.models.factors import Category, Factor, Quantity, learn_factor
+from regstudio.models.factors import Category, Factor, Quantity, SplineColumn, learn_factor
 from regstudio.models.terms import MAX_PARAMETERS, Formula, Term
 
 INTERCEPT = "Intercept"
@@ -76,9 +76,18 @@ class Design:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        """The numeric factors, with each power of a polynomial on its own."""
+        """The numeric factors, with each column of a polynomial or a spline on its own."""
         numeric = [factor for factor in self.factors.values() if isinstance(factor, tuple)]
         return [quantity for powers in numeric for quantity in powers]
+
+    @property
+    def knots(self) -> dict[Node, tuple[float, ...]]:
+        """The knots of each factor that is a spline, the two ends among them."""
+        return {
+            node: factor[0].knots
+            for node, factor in self.factors.items()
+            if isinstance(factor, tuple) and isinstance(factor[0], SplineColumn)
+        }
 
     def term_label(self, term: Term) -> str:
         """Return the name that a term is shown by, such as `x:group`."""

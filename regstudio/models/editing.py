@@ -7,6 +7,7 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
 from regstudio.models.factors import MAX_DEGREE
+from regstudio.models.splines import df_of
 from regstudio.models.terms import Formula, Term, in_order
 
 TRANSFORMS: dict[str, Callable[[Node], Node]] = {
@@ -22,6 +23,11 @@ TRANSFORMS: dict[str, Callable[[Node], Node]] = {
 def polynomial(column: str, degree: int) -> Node:
     """Return the factor `poly(column, degree)`, or the bare column for degree 1."""
     return Call("poly", (Name(column), Number(float(degree)))) if degree > 1 else Name(column)
+
+
+def spline(column: str, df: int) -> Node:
+    """Return the factor `ns(column, df)`."""
+    return Call("ns", (Name(column), Number(float(df))))
 
 
 def category(column: str, reference: str | None = None) -> Node:
@@ -53,6 +59,8 @@ def describe(form: Node | None, column: Column) -> str:
     """Return a word or two for how a column enters the model."""
     if is_category(form, column):
         return "category"
+    if df := df_of(form):
+        return f"spline {df}"
     known = {polynomial(column.name, n): f"degree {n}" for n in range(2, MAX_DEGREE + 1)}
     known |= {transform(Name(column.name)): text for text, transform in TRANSFORMS.items()}
     return (known | {Name(column.name): "linear"}).get(form or Node(), "typed")
@@ -121,7 +129,16 @@ def with_form(formula: Formula, column: str, form: Node) -> Formula:
         tuple(dict.fromkeys(form if names(factor) == [column] else factor for factor in term))
         for term in formula.terms
     ]
-    return replace(formula, terms=in_order([*terms, (form,)]))
+    offsets = tuple(offset for offset in formula.offsets if names(offset) != [column])
+    if form_of(formula, column):  # an offset beside a term of the same column was typed, and stays
+        offsets = formula.offsets
+    return replace(formula, terms=in_order([*terms, (form,)]), offsets=offsets)
+
+
+def with_offset(formula: Formula, offset: Node) -> Formula:
+    """Return a formula in which the columns of an offset enter as that offset alone."""
+    rest = without_columns(formula, names(offset))
+    return replace(rest, offsets=(*rest.offsets, offset))
 
 
 def has_term(formula: Formula, term: Term) -> bool:

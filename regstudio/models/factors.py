@@ -1,4 +1,4 @@
-"""What one factor of a term contributes to the design: a number, its powers, or a category."""
+"""What one factor of a term contributes to the design: numbers, such as powers, or a category."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from regstudio.compute.twofloat import TwoFloat
 from regstudio.data.scope import column_of
 from regstudio.data.table import level_order
 from regstudio.expressions.evaluate import Scope, evaluate, is_aggregate, numbers
+from regstudio.expressions.spellings import unscaled
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -25,6 +26,7 @@ from regstudio.expressions.tree import (
 from regstudio.expressions.values import Labels, Value
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import suggestion
+from regstudio.models.splines import MAX_DF, df_of, knots_of, natural_basis
 from regstudio.models.terms import MAX_PARAMETERS
 
 MAX_DEGREE = 30
@@ -48,6 +50,8 @@ class Quantity:
         """
 
         def freeze(part: Node) -> Node:
+            if isinstance(part, Call) and part.function == "scale":
+                return rewrite(unscaled(part), freeze)
             if not isinstance(part, Call) or not is_aggregate(part):
                 return part
             if "by" in dict(part.keywords):
@@ -117,11 +121,18 @@ class Category:
         return _recoded(labels, self.levels)
 
 
+@dataclass(frozen=True)
+class SplineColumn(Quantity):
+    """One column of a natural spline's basis."""
+
+    knots: tuple[float, ...]
+
+
 Factor = Category | tuple[Quantity, ...]
 
 
 def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
-    """Work out what a factor means on the fitted rows: a number, its powers or a category."""
+    """Work out what a factor means on the fitted rows: one number, several, or a category."""
     match node:
         case Call("poly", (inner, Number(degree)), ()) | Call(
             "poly", (inner,), (("degree", Number(degree)),)
@@ -130,10 +141,10 @@ def learn_factor(node: Node, scope: Scope, rows: Indices) -> Factor:
             return tuple(base.power(exponent) for exponent in range(1, int(degree) + 1))
         case Call("poly"):
             raise node.place.error(f"Write poly(x, 3), with a whole degree from 1 to {MAX_DEGREE}.")
-        case Call("C", (inner,), ()):
-            return _category(inner, None, scope, rows)
-        case Call("C", (inner,), (("ref", reference),)):
-            return _category(inner, reference, scope, rows)
+        case Call("ns"):
+            return _spline(node, scope)
+        case Call("C", (inner,), () | (("ref", _),)):
+            return _category(inner, dict(node.keywords).get("ref"), scope, rows)
         case Call("C"):
             raise node.place.error('Write C(group), or C(group, ref="b") to choose the reference.')
         case Call("I", (inner,), ()):
@@ -164,6 +175,31 @@ def labels_of(node: Node, scope: Scope) -> Labels:
         return np.where(np.isnan(values), np.nan, np.searchsorted(known, values))
 
     return Labels(filled(codes, scope.length), tuple(map(column.show, known)))
+
+
+def _spline(call: Call, scope: Scope) -> tuple[Quantity, ...]:
+    """Return a natural spline's columns. Its knots come from the rows that aggregates count."""
+    df = df_of(call)
+    if df is None:
+        raise call.place.error(
+            f"Write ns(x, 4) or ns(x, df=4), with a whole number from 1 to {MAX_DF}. "
+            "The knots are put at quantiles of x."
+        )
+    x = Quantity.learned(call.operands[0], scope)
+    values = x.numbers(scope)
+    is_counted = np.isfinite(values)
+    if scope.included is not None:
+        is_counted &= scope.included
+    knots = knots_of(values[is_counted], df) if is_counted.any() else None
+    if knots is None:
+        raise InputError(
+            f"{x.label} has too few different values to place the knots of {label_of(call)}. "
+            "Use a smaller number, or make it a category."
+        )
+    return tuple(
+        SplineColumn(Name(f"{label_of(call)}[{number}]"), tree, tuple(knots.tolist()))
+        for number, tree in enumerate(natural_basis(x.node, knots), 1)
+    )
 
 
 def _check_level_count(node: Node, count: int) -> None:

@@ -1,17 +1,21 @@
 """The term language, `y ~ x1 + x2`, which follows R."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from regstudio.data.scope import resolve
 from regstudio.data.table import Table
+from regstudio.expressions.advice import FOR_FUNCTIONS, GROUPS, RANDOM_EFFECTS
+from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.parser import Parser
 from regstudio.expressions.tree import Call, Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.statement import Statement
 
 MAX_PARAMETERS = 1000
+_TERM_FUNCTIONS = ("C", "I", "ns", "offset")
+_RAW = (("raw", Name("TRUE")), ("raw", Name("T")))
 Term = tuple[Node, ...]
 """The factors that an interaction multiplies. A main effect has one."""
 
@@ -86,6 +90,19 @@ def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(sorted(distinct.values(), key=len))
 
 
+def _as_factor(node: Node) -> Node:
+    """Return a factor that is written as in R in our own words, or refuse it with advice."""
+    match node:
+        case Call("factor" | "as.factor"):
+            return replace(node, function="C")
+        case Call("poly", _, keywords):
+            # Our powers are always raw.
+            return replace(node, keywords=tuple(one for one in keywords if one not in _RAW))
+        case Call(function) if function in FOR_FUNCTIONS and function not in _TERM_FUNCTIONS:
+            check_call(node)
+    return node
+
+
 def _offset_in(term: Term) -> Node | None:
     """Return what a term `offset(...)` holds, or None for any other term."""
     for factor in term:
@@ -100,13 +117,15 @@ def _offset_in(term: Term) -> Node | None:
 
 
 class _FormulaParser(Parser):
-    """A recursive-descent parser of terms, in which `:` binds tighter than `*`, then `+`."""
+    """A recursive-descent parser of terms, in which `^` binds first, then `:`, `*` and `+`."""
 
     def __init__(self, text: str, table: Table, reserved: Collection[str]) -> None:
         super().__init__(text)
         self._table = table
         self._reserved = set(reserved)
         self._intercept = True
+        self._constants = 0
+        """How many times a 0 or a 1 has stood in the place of a term."""
         self._appearance: dict[Node, int] = {}
 
     def formula(self) -> Formula:
@@ -117,6 +136,8 @@ class _FormulaParser(Parser):
         response = response_of(left, self._table)
         self._reserved.update(names(response))
         terms = self._sum()
+        if self.at("or"):
+            raise self.error(GROUPS)
         self.finish()
         for factor in self._appearance:
             if factor == response and (factor,) in terms:
@@ -150,6 +171,7 @@ class _FormulaParser(Parser):
         token = self.advance()
         if float(token.text) not in (0, 1) or self.at("*", ":", "/", "^"):
             raise self.error("Arithmetic in a term goes inside I(), as in I(2*x).", token)
+        self._constants += 1
         return float(token.text) == 1
 
     def _product(self) -> list[Term]:
@@ -166,9 +188,30 @@ class _FormulaParser(Parser):
         return terms
 
     def _crossed(self, left: list[Term], right: list[Term]) -> list[Term]:
-        if len(left) * len(right) > MAX_PARAMETERS:
-            raise self.error(f"This makes more than {MAX_PARAMETERS:,} terms, which is the limit.")
+        self._check_count(len(left) * len(right))
         return [tuple(dict.fromkeys(one + other)) for one in left for other in right]
+
+    def _check_count(self, count: int) -> None:
+        if count > MAX_PARAMETERS:
+            raise self.error(f"This makes more than {MAX_PARAMETERS:,} terms, which is the limit.")
+
+    def _power(self, terms: list[Term]) -> list[Term]:
+        """Read the n of `(a + b + c)^n`, and return the terms with their interactions up to n."""
+        token = self.advance()
+        if token.kind != "number" or not float(token.text).is_integer() or float(token.text) < 1:
+            raise self.error(
+                "(a + b + c)^2 gives terms and their pairs, so it takes a whole number. "
+                "Arithmetic goes inside I().",
+                token,
+            )
+        crossed = terms
+        for _ in range(1, min(int(float(token.text)), len(terms))):
+            distinct: dict[frozenset[Node], Term] = {}
+            for term in terms:
+                distinct |= {frozenset(one): one for one in self._crossed([term], crossed)}
+                self._check_count(len(distinct))
+            crossed = list(distinct.values())
+        return crossed
 
     def _group(self) -> list[Term]:
         token = self.next
@@ -177,18 +220,28 @@ class _FormulaParser(Parser):
                 "A term is a column. Arithmetic goes inside I(), as in I(2*x), "
                 "and an unusual name in `backticks`."
             )
+        constants = self._constants
         if self.accept("("):
             with self.nested():
                 terms = self._sum()
+            if self.at("or"):
+                raise self.error(RANDOM_EFFECTS)
             self.close(token)
         elif self.accept("."):
             unused = (name for name in self._table.by_name if name not in self._reserved)
             terms = [self._main_effect(Name(name)) for name in unused]
         else:
-            terms = [self._main_effect(resolve(self.atom(), self._table))]
-        if self.at("^", "/"):
-            example = "I(x^2), or use poly(x, 2)" if self.at("^") else "I(x/z)"
-            raise self.error(f"Arithmetic in a term goes inside I(): write {example}.")
+            terms = [self._main_effect(resolve(_as_factor(self.atom()), self._table))]
+        # R would take x^2 and (x - 1)^2 for x, which nobody means.
+        if len(terms) > 1 and self._constants == constants and self.accept("^"):
+            terms = self._power(terms)
+        if self.at("^"):
+            raise self.error("Arithmetic in a term goes inside I(): write I(x^2), or poly(x, 2).")
+        if self.at("/"):
+            raise self.error(
+                "Arithmetic in a term goes inside I(): write I(x/z). "
+                "To nest z within x, as R's x/z does, write x + x:z."
+            )
         return terms
 
     def _main_effect(self, factor: Node) -> Term:

@@ -9,8 +9,9 @@ from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
-from regstudio.expressions.tree import Name, Node, names
+from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.expressions.values import Labels
+from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
@@ -81,12 +82,14 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     typed = Quantity.learned(statement.response, scope)
     response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
+    predictors = _predictors_of(statement, spec, table, scope, rows)
+    notes += _knot_notes(predictors[0])
     frame = ModelFrame(
         table=table,
         statement=statement,
         rows=rows,
         excluded=excluded,
-        predictors=_predictors_of(statement, spec, table, scope, rows),
+        predictors=predictors,
         response=response,
         y=y,
         weighting=weighting,
@@ -132,6 +135,17 @@ def _weighting_of(expression: Node, scope: Scope, spec: FitSpec) -> Weighting:
 
 def _weightless_note(weighting: Weighting, rows: Indices) -> Note:
     return left_out_note(rows, f"{weighting.quantity.label} gives no weight")
+
+
+def _knot_notes(predictor: RowFunction) -> list[Note]:
+    if predictor.design_matrix is None:
+        return []
+    notes = []
+    for spline, knots in predictor.design_matrix.design.knots.items():
+        places = ", ".join(short(knot, 6) for knot in knots)
+        message = f"The knots of {label_of(spline)} are {places}. Past the ends it is straight."
+        notes.append(Note("spline-knots", message))
+    return notes
 
 
 def _predictors_of(

@@ -90,6 +90,8 @@ class TermPicker(QWidget):
 
     def _form_text(self, name: str) -> str:
         form = editing.form_of(self._formula, name)
+        if form is None and name in names(*self._formula.offsets):
+            return "offset"
         return editing.describe(form, self._table.by_name[name])
 
     def _commit(self, action: str, formula: Formula) -> None:
@@ -128,7 +130,7 @@ class TermPicker(QWidget):
         self._commit("Remove predictors", editing.without_columns(self._formula, columns))
 
     def _offer_forms(self, name: str, place: QPoint) -> None:
-        """Pop up a menu of a predictor's forms: linear, polynomial, transformed or categorical."""
+        """Pop up a menu of a predictor's forms, such as a spline, a category or an offset."""
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         source = self._table.by_name[name]
@@ -144,15 +146,26 @@ class TermPicker(QWidget):
             degrees = menu.addMenu("Polynomial")
             for degree in range(2, HIGHEST_DEGREE + 1):
                 offer(degrees, f"Degree {degree}", editing.polynomial(name, degree))
+            splines = menu.addMenu("Natural spline")
+            for df in range(2, HIGHEST_DEGREE + 1):
+                offer(splines, f"{df} degrees of freedom", editing.spline(name, df))
             for text, transform in editing.TRANSFORMS.items():
                 offer(menu, text, transform(Name(name)))
             offer(menu, "Category", editing.category(name))
+            self._offer_offsets(menu.addMenu("Offset"), name)
         if editing.is_category(current, source):
             references = menu.addMenu("Reference level")
             for level in editing.levels_of(source)[:MAX_OFFERED]:
                 offer(references, level, editing.category(name, level))
             _say_how_many_more(references, len(source.distinct), 'C(x, ref="level")')
         menu.popup(place)
+
+    def _offer_offsets(self, menu: QMenu, name: str) -> None:
+        logarithm = editing.TRANSFORMS["log"](Name(name))
+        for text, offset in {"Its log, for a rate": logarithm, "As it is": Name(name)}.items():
+            changed = editing.with_offset(self._formula, offset)
+            commit = partial(self._commit, f"Make {name} an offset", changed)
+            add_choice(menu, text, commit, offset in self._formula.offsets)
 
     def _offer_transforms(self) -> None:
         menu = self.transform.menu()
