@@ -27,6 +27,8 @@ FAINT = 0.25
 """The opacity of points that lie behind the means of their replicates."""
 MAX_SERIES = 8
 """The greatest number of levels for which a categorical predictor colors the points."""
+MIN_SERIES_ROWS = 3
+"""The fewest rows that the values of a numeric predictor need, on average, to color them too."""
 MAX_GROUPS_DRAWN = 24
 MAX_MOVABLE_ROWS = 2000
 """The most rows in a table whose points can be dragged. In a denser plot every drag selects."""
@@ -202,9 +204,11 @@ class PlotData:
         predictors = self.fit.frame.statement.predictors
         if not predictors:
             return ROW_ORDER
-        first = (continuous_predictors(self.fit) or predictors)[0]
-        shown = 1 if self.grouping(first).column is None else 2
-        return COLUMN + first if len(predictors) == shown else FITTED
+        for name in (continuous_predictors(self.fit) or predictors[:1])[:2]:
+            shown = 1 if self.grouping(name).column is None else 2
+            if len(predictors) == shown:
+                return COLUMN + name
+        return FITTED
 
     @property
     def log_x(self) -> Option:
@@ -222,20 +226,40 @@ class PlotData:
         """Group the rows by the model's first category with few enough levels to tell by color.
 
         Groups that share parameters come first. If they are too many, the later ones are gray.
+        In a model of two columns, the other's values serve as levels if they are few.
         """
         sharing = self.fit.frame.sharing
         shared_by = [sharing.groups.label] if sharing else []
         for name in [*shared_by, *self.fit.frame.statement.predictors]:
-            if name == other_than or not self.is_categorical(name):
+            if name == other_than:
+                continue
+            is_category = self.is_categorical(name)
+            if not (is_category or self._has_series(name, other_than)):
                 continue
             every = self.levels(name)
             if name in shared_by or len(every) <= MAX_SERIES:
                 levels = every[:most_groups]
                 column = self.fit.frame.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
-                legend = tuple((column.show(level), n) for n, level in enumerate(levels))
+                prefix = "" if is_category else f"{name} = "
+                legend = tuple((prefix + column.show(level), n) for n, level in enumerate(levels))
                 return Grouping(self, column, levels, members, legend, len(every) - len(levels))
         return Grouping(self, None, np.zeros(1), [np.arange(len(self.rows))])
+
+    def _has_series(self, name: str, along: str) -> bool:
+        """Tell whether a numeric predictor has few values, each with its own run along the other.
+
+        Of two such predictors the one with fewer values does, unless a library curve names its x.
+        """
+        statement = self.fit.frame.statement
+        if {name, along} != set(statement.predictors) or self.is_categorical(along):
+            return False
+        own, other = (
+            len(np.unique(self._table.by_name[one].values[: len(self.places)]))
+            for one in (name, along)
+        )
+        is_repeated = MIN_SERIES_ROWS * own <= len(self.places)
+        return own <= MAX_SERIES and is_repeated and (own <= other or bool(statement.components))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 from regstudio.data.table import Column
-from regstudio.expressions.evaluate import evaluate
+from regstudio.expressions.evaluate import evaluate, is_aggregate
 from regstudio.expressions.parser import parse
+from regstudio.expressions.spellings import unscaled
+from regstudio.expressions.steps import Step, meanings_of
 from regstudio.expressions.tree import (
     COMPARISONS,
     Call,
@@ -20,6 +22,7 @@ from regstudio.expressions.tree import (
     rewrite,
     substitute,
     walk,
+    with_operands,
 )
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
@@ -76,13 +79,38 @@ class FittedExpression:
         """
         frame = self.frame
         if expression := frame.statement.expression:
-            scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
-            return [self.checked(Quantity.learned(expression, scope).node)]
+            return [self.checked(self._learned(expression))]
         summands = []
         for column in frame.matrix.design.columns:
             factors = [Parameter(column.name), *map(self._factor, column.parts)]
             summands.append(self.checked(reduce(_times, factors)))
         return summands + [self.checked(offset.node) for offset in frame.matrix.design.offsets]
+
+    @property
+    def in_steps(self) -> tuple[list[Step], list[Node]]:
+        """An equation's steps, and the summands in terms of them."""
+        statement = self.frame.statement
+        if not (statement.steps and statement.after_steps):
+            return [], self.summands
+        meanings = meanings_of(statement.steps)
+
+        def written(tree: Node) -> Node:
+            if is_aggregate(tree):
+                return self._learned(substitute(tree, meanings))
+            if isinstance(tree, Operation | Call):
+                return with_operands(tree, tuple(map(written, tree.operands)))
+            return tree
+
+        *trees, last = (
+            self.checked(written(rewrite(tree, unscaled)))
+            for tree in (*(step.tree for step in statement.steps), statement.after_steps)
+        )
+        # A step that only an aggregate used is needed no more, and nor may its columns be.
+        steps: list[Step] = []
+        for (name, _), tree in zip(statement.steps[::-1], trees[::-1], strict=True):
+            if name.name in names(last, *(step.tree for step in steps)):
+                steps.insert(0, Step(name, tree))
+        return steps, [last]
 
     @property
     def outcome(self) -> Node:
@@ -144,6 +172,11 @@ class FittedExpression:
     @cached_property
     def _estimates(self) -> dict[str, float]:
         return {one.name: one.estimate for one in self.result.parameters}
+
+    def _learned(self, tree: Node) -> Node:
+        frame = self.frame
+        scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
+        return Quantity.learned(tree, scope).node
 
     def _factor(self, part: Part) -> Node:
         if isinstance(part, Indicator):

@@ -1,12 +1,15 @@
-"""Names and numbers in the LaTeX that matplotlib's mathtext can set."""
+"""Names, numbers and equations in the LaTeX that matplotlib's mathtext can set."""
 
 import math
 
 from regstudio.compute.arrays import Floats
 from regstudio.expressions.latex import latex_of
-from regstudio.expressions.tree import Name
+from regstudio.expressions.tree import Name, Node, Operation, label_of
+from regstudio.models.equation import Equation
 
 MAX_ENTRIES = 5
+LONGEST_LINE = 70
+"""The number of characters above which a typeset sum is broken into lines."""
 
 
 def name_latex(name: str) -> str:
@@ -31,3 +34,23 @@ def vector_latex(values: Floats, digits: int = 4) -> str:
     if len(values) > MAX_ENTRIES:
         entries[-1] = r"\ldots"
     return "(" + r",\ ".join(entries) + ")"
+
+
+def equation_latex(equation: Equation, has_mean: bool = True) -> str:
+    """Return the equation as LaTeX, after a line for each of its steps."""
+    steps = [_statement_latex(latex_of(name), tree) for name, tree in equation.steps]
+    left = latex_of(equation.response) if has_mean else r"\log p"
+    return "\n".join([*steps, _statement_latex(left, equation.after_steps)])
+
+
+def _statement_latex(left: str, right: Node) -> str:
+    """Return `left = right` as LaTeX, in which a long sum has a line for each term."""
+    node = right
+    lines = list[str]()
+    while isinstance(node, Operation) and node.operator == "+":
+        if len(label_of(node)) <= LONGEST_LINE:
+            break
+        node, last = node.operands
+        lines.insert(0, rf"\quad + {latex_of(last)}")
+    gap = "\n\\quad " if len(label_of(right)) > LONGEST_LINE else " "
+    return "\n".join([f"{left} ={gap}{latex_of(node)}", *lines])

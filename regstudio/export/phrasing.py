@@ -292,12 +292,14 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
             values.append(f"{name} = {sign}{number}")
         name = distribution.call.partition("(")[0]
         return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
-    expression = model.frame.statement.expression
+    statement = model.frame.ungrouped.statement
+    steps = "".join(f"{name.name} = {_filled(tree, numbers)}; " for name, tree in statement.steps)
+    expression = statement.after_steps
     right = _filled(expression, numbers) if expression else _summed(numbers)
-    for offset in model.frame.ungrouped.statement.offsets:
+    for offset in statement.offsets:
         right += f" + {_filled(offset, {})}".replace("+ −", "− ")
     left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
-    return f"{left} = {right}"
+    return f"{steps}{left} = {right}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:

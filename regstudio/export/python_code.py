@@ -70,11 +70,14 @@ class PythonWriter:
         return f"{_spelling(node.function)}({', '.join(operands)})"
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
-        """Write the statements that add up the model's summands and return `outcome`."""
-        first, *rest = map(self.text, expression.summands)
+        """Write the statements that take the model's steps, add it up and return `outcome`."""
+        steps, summands = expression.in_steps
+        lines = [f"{self.identifier(name)} = {self.text(tree)}" for name, tree in steps]
+        first, *rest = map(self.text, summands)
         if outcome == RIGHT_SIDE and not rest:
-            return [f"return {first}"]
+            return [*lines, f"return {first}"]
         return [
+            *lines,
             f"eta = {first}",
             *(f"eta = eta + {one}" for one in rest),
             f"return {self.text(outcome)}",

@@ -12,6 +12,7 @@ from regstudio.export.figure_content import figure_content_of, style_of
 from regstudio.export.outline import outline_of
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.fitting.request.spec import FitSpec
@@ -22,7 +23,10 @@ from regstudio.project.project import Project
 def as_report(source: ExportSource) -> str:
     """Write the result, its plots and the facts about its data as one HTML page."""
     spec = source.result.spec
-    facts = _data_facts(source.project) | {"Model": spec.model, "Options": _options(spec)}
+    facts = _data_facts(source.project) | {
+        "Model": on_one_line(spec.model),
+        "Options": _options(spec),
+    }
     return filled(
         "report.html.jinja",
         title=source.title,

@@ -73,14 +73,17 @@ def _right_side(step: RunStep) -> str:
     values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
     if step.fit.frame.joint:
         return r"\ldots"
-    if expression := frame.statement.expression:
+    if expression := frame.statement.after_steps:
 
         def fill(node: Node) -> Node:
             if isinstance(node, Parameter) and math.isfinite(values[node.name]):
                 return Number(float(f"{values[node.name]:.3g}"))
             return node
 
-        return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
+        lines = [latex_of(rewrite(expression, fill))]
+        for named in frame.statement.steps:
+            lines.append(f"{latex_of(named.name)} = {latex_of(rewrite(named.tree, fill))}")
+        return "\n".join(lines).replace("+ -", "- ")
 
     text = ""
     known = [(name, value) for name, value in values.items() if not math.isnan(value)]

@@ -15,6 +15,7 @@ from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.result import FitResult
 
@@ -80,7 +81,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets["About"] = [
         ["Fit", source.title],
         ["Data", source.project.origin.title],
-        ["Model", result.spec.model],
+        ["Model", on_one_line(result.spec.model)],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
         *(["Note", note] for note in notes),

@@ -155,16 +155,16 @@ class Parser:
                 break
         self.close(opening)
         call = Call(function.text, tuple(operands), tuple(keywords), place=self._since(function))
-        return _shallow(in_own_spelling(call))
+        return shallow(in_own_spelling(call))
 
     def _operation(self, first: Token, operator: str, *operands: Node) -> Node:
-        return _shallow(Operation(operator, operands, place=self._since(first)))
+        return shallow(Operation(operator, operands, place=self._since(first)))
 
     def _since(self, first: Token) -> Place:
         return Place(self.text, first.start, self._tokens[self._position - 1].end)
 
 
-def _shallow(node: Node) -> Node:
+def shallow(node: Node) -> Node:
     """Refuse a tree so deep that code which recurses over it could overflow the stack."""
     level = [node]
     for _ in range(MAX_DEPTH):
@@ -191,12 +191,19 @@ def definitions(text: str) -> dict[str, str]:
 
 def renamed(text: str, is_old: Callable[[str], bool], new: str) -> str:
     """Replace a variable's name in a text, and leave all else as it was typed."""
+    return respelled(text, lambda name: new if is_old(name) else None)
+
+
+def respelled(text: str, spelling: Callable[[str], str | None]) -> str:
+    """Replace each variable for which `spelling` gives a new name, all at once."""
     tokens = tokenize(text)
     depth = 0
     for token, following in reversed(list(pairwise(tokens))):
         symbol = following.text if following.kind == "symbol" else ""
         depth += {")": 1, "(": -1}.get(symbol, 0)
         is_keyword = symbol == "=" and depth > 0  # outside brackets, it is an equation's response
-        if token.kind == "name" and symbol != "(" and not is_keyword and is_old(token.text):
-            text = text[: token.start] + quote_name(new) + text[token.end :]
+        if token.kind == "name" and symbol != "(" and not is_keyword:
+            new = spelling(token.text)
+            if new is not None:
+                text = text[: token.start] + quote_name(new) + text[token.end :]
     return text

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
       | (?P<foreign>%in% | %/?% | ::)
       | (?P<symbol>(?:{"|".join(_KEYWORDS)})(?![\w.]) | \*\* | [<>=!]= | && | \|\|
-                  | [-+*/^:~=<>(),.&|!−×·≤≥≠])
+                  | [-+*/^:;~=<>(),.&|!−×·≤≥≠])
       | (?P<name>{_WORD} | `(?:[^`]|``)+`)
       | (?P<string>"(?:[^"]|"")*" | '(?:[^']|'')*' | “[^”]*”)
       | (?P<stray>\S)""",
@@ -56,7 +56,42 @@ def tokenize(text: str) -> list[Token]:
     if len(text) > MAX_LENGTH:
         raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     tokens = [_token(match) for match in _TOKEN.finditer(text)]
-    return [*tokens, Token("end", "", len(text), len(text))]
+    return [*_in_statements(tokens, text), Token("end", "", len(text), len(text))]
+
+
+def statement_breaks(tokens: list[Token]) -> list[int]:
+    """Return the places of the tokens that end one statement before another."""
+    return [place for place, one in enumerate(tokens) if (one.kind, one.text) == ("symbol", ";")]
+
+
+def _in_statements(tokens: list[Token], text: str) -> list[Token]:
+    """Leave exactly one `;` between each two statements, and none at either end.
+
+    A line break stands for one only if the next line has an = of its own. So a long equation can
+    run over several lines.
+    """
+    result: list[Token] = []
+    depth = 0
+    has_sign = False
+    line_start = 0
+    for token in tokens:
+        symbol = token.text if token.kind == "symbol" else ""
+        if has_sign and not depth and "\n" in text[result[-1].end : token.start]:
+            line_start = len(result)
+        depth += {"(": 1, ")": -1}.get(symbol, 0)
+        if symbol == ";":
+            if not result or statement_breaks(result[-1:]):
+                continue
+            has_sign = False
+            line_start = 0
+        elif symbol in ("=", "~") and not depth:
+            if line_start:
+                end = result[line_start - 1].end
+                result.insert(line_start, Token("symbol", ";", end, end))
+            has_sign = True
+            line_start = 0
+        result.append(token)
+    return result[:-1] if statement_breaks(result[-1:]) else result
 
 
 def _token(match: re.Match[str]) -> Token:

@@ -19,18 +19,21 @@ class MendableError(InputError):
 
 
 class TextError(InputError):
-    """A fault at a known place in a typed model or expression."""
+    """A fault at a known place in a typed model or expression. One click may mend it."""
 
-    def __init__(self, reason: str, text: str, start: int, end: int) -> None:
-        super().__init__(reason, text, start, end)
+    def __init__(
+        self, reason: str, text: str, start: int, end: int, remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(reason, text, start, end, remedy)
+        self.remedy = remedy
         self.reason = reason
         self.text = text
         self.start = start
         self.end = max(end, start + 1)
 
     def __str__(self) -> str:
-        first = max(0, self.start - 40)
-        excerpt = self.text[first : first + 100]
+        first = max(self.text.rfind("\n", 0, self.start) + 1, self.start - 40)
+        excerpt = self.text[first : first + 100].partition("\n")[0]
         marker = " " * (self.start - first) + "^" * min(self.end - self.start, 60)
         return f"{self.reason}\n  {excerpt}\n  {marker}"
 

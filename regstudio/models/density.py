@@ -7,6 +7,7 @@ from functools import cached_property
 from regstudio.data.table import Table
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import Parser, parse
+from regstudio.expressions.steps import read_steps
 from regstudio.expressions.tree import Node, Number, Parameter, substitute, text_of
 from regstudio.feedback.wording import suggestion
 from regstudio.models.distributions.distribution import Distribution
@@ -40,14 +41,14 @@ class NamedDensity(Equation):
 
 def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
     """Parse a typed likelihood. It has no response, so 0 stands in for one."""
-    parser = Parser(text)
+    steps, parser = read_steps(text)
     left = parser.expression()
     if LOG_LIKELIHOOD in table.by_name:
         raise left.place.error(
             f"{LOG_LIKELIHOOD} is both a column and the word for a typed likelihood. "
             "Rename the column."
         )
-    return equation_from(Number(0.0), parser, table, columns)
+    return equation_from(Number(0.0), parser, table, columns, steps)
 
 
 def parse_distribution(text: str, table: Table) -> NamedDensity:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from regstudio.data.table import Column, Kind, Table
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
 from regstudio.models.factors import MAX_DEGREE
@@ -85,13 +86,14 @@ def with_left_side(text: str, column: str) -> str:
     """Return a model's text with another response, whichever form it has."""
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
-    for token in tokenize(text):
+    steps, last = split_off_steps(text)
+    for token in tokenize(last):
         if token.text == "(":
             depth += 1
         elif token.text == ")":
             depth -= 1
         if depth <= 0 and token.text in ("~", "="):
-            return f"{quote_name(column)} {text[token.start :]}"
+            return f"{steps}{quote_name(column)} {last[token.start :]}"
     return text
 
 

@@ -1,8 +1,8 @@
 """Equations, `y = a*exp(-k*t) + c`, in which library curves expand in place."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
@@ -11,6 +11,7 @@ from regstudio.data.table import Table
 from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS, FUNCTION_NAMES
 from regstudio.expressions.parser import Parser, parse
+from regstudio.expressions.steps import Step, check_steps, meanings_of, read_steps, written_out
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -38,15 +39,22 @@ class Component:
     """One use of a library curve."""
 
     curve: Curve
-    argument: Node
+    arguments: tuple[Node, ...]
+    """What stands for each of the curve's variables."""
     suffix: str
     """The ending that tells this use's parameters from those of another use."""
+
+    @property
+    def argument(self) -> Node:
+        """What stands for x."""
+        return self.arguments[0]
 
     def expand(self, text: str) -> Node:
         """Return one of the curve's expressions, in the model's names."""
         node = parse(text)
         meanings: dict[str, Node] = {n: Parameter(self.name_of(n)) for n in names(node)}
-        return substitute(node, meanings | {"x": self.argument, "pi": Number(CONSTANTS["pi"])})
+        meanings |= zip(self.curve.variables, self.arguments, strict=True)
+        return substitute(node, meanings | {"pi": Number(CONSTANTS["pi"])})
 
     def name_of(self, name: str) -> str:
         """Return the model's name for one of the curve's parameters or derived values."""
@@ -71,12 +79,16 @@ class Equation(Statement):
 
     response: Node
     tree: Node
+    """The right side, with any steps written out."""
     components: tuple[Component, ...] = ()
     typed: tuple[str, ...] = field(default=(), compare=False)
+    steps: tuple[Step, ...] = field(default=(), compare=False)
+    last: Node | None = field(default=None, compare=False)
+    """The right side in terms of the steps."""
 
     @cached_property
     def parameters(self) -> list[str]:
-        return parameters_in(self.tree)
+        return _parameters_in_all([*(step.tree for step in self.steps), self.after_steps])
 
     @cached_property
     def predictors(self) -> list[str]:
@@ -89,6 +101,10 @@ class Equation(Statement):
     @property
     def expression(self) -> Node:
         return self.tree
+
+    @property
+    def after_steps(self) -> Node:
+        return self.last or self.tree
 
     @property
     def derived(self) -> dict[str, Node]:
@@ -133,25 +149,51 @@ def parse_equation(text: str, table: Table, columns: Collection[str] | None = No
 @lru_cache(maxsize=32)  # a refit after an edit has the same text and the same names
 def _parsed(text: str, header: tuple[str, ...], columns: frozenset[str] | None) -> Equation:
     table = Table.empty(header)
-    parser = Parser(text)
-    return equation_from(response_of(parser.expression(), table), parser, table, columns)
+    steps, parser = read_steps(text)
+    return equation_from(response_of(parser.expression(), table), parser, table, columns, steps)
 
 
 def equation_from(
-    response: Node, parser: Parser, table: Table, columns: Collection[str] | None
+    response: Node,
+    parser: Parser,
+    table: Table,
+    columns: Collection[str] | None,
+    steps: tuple[Step, ...] = (),
 ) -> Equation:
     """Parse the right side of an equation, given a parser that stands at the equals sign."""
-    parser.advance()
+    if not parser.accept("="):
+        raise parser.error("After its steps a model needs an equation, as in u = x/K; y = V*u.")
     right = parser.expression()
     parser.finish()
     known = table.by_name if columns is None else columns
-    bound = rewrite(right, lambda node: _bound(node, table, known))
-    typed = parameters_in(bound)
-    tree, components = _expanded(bound, table, typed)
+    for name, _ in steps:
+        if name.name in known:
+            raise name.place.error(f"{name.name} is a column, so a step needs another name.")
+    check_steps(steps, right)
+
+    step_names = [step.name for step in steps]
+    bound = [
+        rewrite(tree, lambda node: node if node in step_names else _bound(node, table, known))
+        for tree in (*(step.tree for step in steps), right)
+    ]
+    typed = _parameters_in_all(bound)
+    # Curves expand before steps do, so that a step which is used twice is still one curve.
+    (*trees, last), components = _expanded(bound, table, [*typed, *names(*step_names)])
+    steps = tuple(map(Step, step_names, trees))
+    meanings = meanings_of(steps)
+    tree = written_out(last, meanings)
+    components = tuple(
+        replace(part, arguments=tuple(substitute(one, meanings) for one in part.arguments))
+        for part in components
+    )
     remaining = tuple(name for name in typed if name in parameters_in(tree))
-    equation = Equation(response, tree, components, remaining)
+    equation = Equation(response, tree, components, remaining, steps, last)
     _check(equation, right, table)
     return equation
+
+
+def _parameters_in_all(trees: Iterable[Node]) -> list[str]:
+    return list(dict.fromkeys(name for tree in trees for name in parameters_in(tree)))
 
 
 def _bound(node: Node, table: Table, columns: Collection[str]) -> Node:
@@ -168,19 +210,23 @@ def _bound(node: Node, table: Table, columns: Collection[str]) -> Node:
 
 
 def _own_parameters(curve: Curve) -> list[str]:
-    return [name for name in names(parse(curve.equation)) if name != "x" and name not in CONSTANTS]
+    given = (*curve.variables, *CONSTANTS)
+    return [name for name in names(parse(curve.equation)) if name not in given]
 
 
 def _own_names(curve: Curve) -> list[str]:
     return [*_own_parameters(curve), *curve.derived]
 
 
-def _expanded(tree: Node, table: Table, typed: list[str]) -> tuple[Node, tuple[Component, ...]]:
-    """Replace each library curve by its equation, and return the tree and the components.
+def _expanded(
+    trees: list[Node], table: Table, typed: list[str]
+) -> tuple[list[Node], tuple[Component, ...]]:
+    """Replace each library curve by its equation, and return the trees and the components.
 
     A curve's names are numbered when any of them is also used elsewhere.
     """
-    calls = [node for node in walk(tree) if isinstance(node, Call) and node.function in CURVES]
+    nodes = (node for tree in trees for node in walk(tree))
+    calls = [node for node in nodes if isinstance(node, Call) and node.function in CURVES]
     uses = Counter([*typed, *(n for call in calls for n in _own_names(CURVES[call.function]))])
     taken = set(typed)
     components: list[Component] = []
@@ -192,26 +238,29 @@ def _expanded(tree: Node, table: Table, typed: list[str]) -> tuple[Node, tuple[C
         own = _own_names(curve)
         shared = any(uses[name] > 1 for name in own)
         suffixes = map(str, range(1, len(uses) + len(calls) + 2)) if shared else [""]
-        parts = (Component(curve, _argument(node, table), suffix) for suffix in suffixes)
+        parts = (Component(curve, _arguments(node, table), suffix) for suffix in suffixes)
         component = next(part for part in parts if taken.isdisjoint(map(part.name_of, own)))
         taken.update(map(component.name_of, own))
         components.append(component)
         if len(taken) > 4 * MAX_EQUATION_PARAMETERS:
             raise node.place.error("This is too many curves for one equation.")
-        return component.tree
+        return replace(component.tree, place=node.place)
 
-    return rewrite(tree, expand), tuple(components)
+    return [rewrite(tree, expand) for tree in trees], tuple(components)
 
 
-def _argument(call: Call, table: Table) -> Node:
-    if len(call.operands) != 1 or call.keywords:
-        raise call.place.error(f"A library curve takes one column, as in {call.function}(x).")
-    (argument,) = call.operands
-    if sum(1 for _ in walk(argument)) > 200:
+def _arguments(call: Call, table: Table) -> tuple[Node, ...]:
+    curve = CURVES[call.function]
+    if len(call.operands) != len(curve.variables) or call.keywords:
+        count = "two columns" if curve.second else "one column"
+        raise call.place.error(f"This library curve takes {count}, as in {curve.call}.")
+    if any(sum(1 for _ in walk(argument)) > 200 for argument in call.operands):
         raise call.place.error("A library curve's argument is too long. Make it a computed column.")
-    if isinstance(argument, Parameter):  # this can only be a column
-        return resolve(Name(argument.name, place=argument.place), table)
-    return argument
+    # A name alone can only be a column.
+    return tuple(
+        resolve(Name(one.name, place=one.place), table) if isinstance(one, Parameter) else one
+        for one in call.operands
+    )
 
 
 def _check(equation: Equation, right: Node, table: Table) -> None:

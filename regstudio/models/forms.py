@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.parser import Parser
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import Call, Name, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.density import LOG_LIKELIHOOD
@@ -31,9 +32,10 @@ def form_of(text: str) -> Form:
     What cannot be told counts as terms, whose parser then says what is wrong.
     """
     with suppress(InputError):
-        parser = Parser(text)
+        steps, last = split_off_steps(text)
+        parser = Parser(last)
         left = parser.expression()
-        if parser.at("="):
+        if steps or parser.at("="):
             return Form.LIKELIHOOD if left == Name(LOG_LIKELIHOOD) else Form.EQUATION
         if parser.accept("~"):
             right = parser.expression()

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from regstudio.data.table import Table
+from regstudio.expressions.steps import Step
 from regstudio.expressions.tree import Node
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ class Statement(ABC):
     """The library curves that it uses."""
     typed: tuple[str, ...] = ()
     """The parameters of an equation that the user named, as opposed to a library curve."""
+    steps: tuple[Step, ...] = ()
+    """The named steps of an equation, each in terms of the earlier ones."""
     offsets: tuple[Node, ...] = ()
     """The expressions that are added to terms as they are, with no coefficient."""
 
@@ -40,6 +43,11 @@ class Statement(ABC):
     def expression(self) -> Node | None:
         """The right side as one expression of named parameters, if it was written as one."""
         return None
+
+    @property
+    def after_steps(self) -> Node | None:
+        """The same expression as it is shown, in which each step is still a name."""
+        return self.expression
 
     @property
     def derived(self) -> dict[str, Node]:

@@ -11,6 +11,7 @@ from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.parser import Parser
 from regstudio.expressions.tree import Call, Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
+from regstudio.models.curves.registry import CURVES
 from regstudio.models.statement import Statement
 
 MAX_PARAMETERS = 1000
@@ -98,6 +99,8 @@ def _as_factor(node: Node) -> Node:
         case Call("poly", _, keywords):
             # Our powers are always raw.
             return replace(node, keywords=tuple(one for one in keywords if one not in _RAW))
+        case Call(function) if function in CURVES:
+            raise node.place.error(f"A library curve goes in an equation: y = {function}(...).")
         case Call(function) if function in FOR_FUNCTIONS and function not in _TERM_FUNCTIONS:
             check_call(node)
     return node

@@ -136,8 +136,10 @@ def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitS
         return spec
     assert isinstance(equation, Equation)
 
+    own = {*equation.typed, *(step.name.name for step in equation.steps)}
+
     def is_old(name: str) -> bool:
-        return name not in equation.typed and _means(table, name, old)
+        return name not in own and _means(table, name, old)
 
     if not is_old(new) and renamed(spec.model, new.__eq__, old) != spec.model:
         raise InputError(

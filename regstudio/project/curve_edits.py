@@ -5,17 +5,19 @@ from contextlib import suppress
 import numpy as np
 
 from regstudio.data.scope import counts_of
-from regstudio.data.table import Kind
-from regstudio.expressions.parser import renamed
+from regstudio.data.table import Column, Kind
+from regstudio.expressions.parser import renamed, respelled
+from regstudio.expressions.steps import with_right_sides
 from regstudio.expressions.tokens import quote_name, quote_string
-from regstudio.expressions.tree import Name, Node, names, text_of
+from regstudio.expressions.tree import Call, Name, Node, names, rewrite, text_of, with_operands
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.resolve.frame import statement_of
+from regstudio.models.curves.registry import CURVES
 from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.families.binomial import BINOMIAL
-from regstudio.models.first_guess import first_guess
+from regstudio.models.first_guess import FIRST_ROWS, first_guess
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -52,24 +54,91 @@ def with_curve(project: Project, name: str, adding: bool = False) -> Project:
     """Make a curve from the library the model or, with `adding`, add it to the equation."""
     response, x = axes_of(project)
     if adding and equation_of(project):
-        start = f"{project.spec.model.strip()} +"
+        start = f"{project.spec.model.strip().rstrip(';')} +"
     else:
         start = f"{text_of(response)} ="
-    return with_options(project, model=f"{start} {name}({quote_name(x)})")
+    arguments = [x]
+    if second := CURVES[name].second:
+        arguments += further_columns(project)[:1]
+        if len(arguments) < 2:
+            raise InputError(
+                f"{name} needs a column for the {second}, and the table has none to spare. "
+                f"If that is one number, type it: {name}({quote_name(x)}, 100)."
+            )
+    return with_options(project, model=f"{start} {name}({', '.join(map(quote_name, arguments))})")
+
+
+def further_columns(project: Project) -> list[str]:
+    """Return the columns of numbers other than Y and X, with the likeliest second predictor first.
+
+    Those that the model uses come first. Then come those with few values, as a design's have.
+    """
+    response, x = axes_of(project)
+    table = project.table
+    used = []
+    with suppress(InputError):
+        used = statement_of(table, project.spec).predictors
+    taken = (x, *names(response))
+    spare = [one for one in table.columns if one.kind is not Kind.TEXT and one.name not in taken]
+
+    def rank(column: Column) -> tuple[int, bool, int]:
+        count = len(np.unique(column.values[:FIRST_ROWS]))
+        place = used.index(column.name) if column.name in used else len(used)
+        return place, column.name == project.spec.by or count < 2, count
+
+    return [one.name for one in sorted(spare, key=rank)]
+
+
+def second_of(project: Project) -> tuple[str, Node] | None:
+    """Return what an equation's second variable is called, and what stands for it, if it has one.
+
+    That is a library curve's second argument, or else the other of two columns of numbers.
+    """
+    if (equation := equation_of(project)) is None:
+        return None
+    for part in equation.components:
+        if part.curve.second:
+            return part.curve.second, part.arguments[1]
+    others = [name for name in further_columns(project) if name in equation.predictors]
+    return ("X₂", Name(others[0])) if len(others) == 1 else None
+
+
+def with_second(project: Project, name: str) -> Project:
+    """Make a column the equation's second variable. Choosing Y or X swaps the two."""
+    second = second_of(project)
+    if second and (used := names(second[1])):
+        return _swapped(project, used[0], name)
+
+    def with_column(node: Node) -> Node:
+        if isinstance(node, Call) and node.function in CURVES and node.operands[1:]:
+            return with_operands(node, (node.operands[0], Name(name)))
+        return node
+
+    model = with_right_sides(project.spec.model, lambda tree: rewrite(tree, with_column))
+    return with_options(project, model=model)
+
+
+def _swapped(project: Project, one: str, other: str) -> Project:
+    model = respelled(project.spec.model, {one: other, other: one}.get)
+    return with_options(project, model=model)
 
 
 def with_response(project: Project, name: str) -> Project:
-    """Make a column the equation's response. Choosing the X column as Y swaps the two."""
+    """Make a column the equation's response. Choosing a predictor as Y swaps the two."""
     response, x = axes_of(project)
     model = project.spec.model
-    if name == x:
-        model = renamed(model, x.__eq__, names(response)[0])
+    equation = equation_of(project)
+    if name == x or (equation and name in equation.predictors):
+        model = renamed(model, name.__eq__, names(response)[0])
     return with_options(project, model=with_left_side(model, name))
 
 
 def with_predictor(project: Project, name: str) -> Project:
-    """Make a column the one that the curve runs along."""
+    """Make a column the one that the curve runs along. Choosing another predictor swaps the two."""
     _, x = axes_of(project)
+    equation = equation_of(project)
+    if equation and name in equation.predictors:
+        return _swapped(project, x, name)
     return with_options(project, model=renamed(project.spec.model, x.__eq__, name))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.table import Kind, Table
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
@@ -86,7 +87,8 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _left_side(model: str) -> str:
-    return re.split("[~=]", model)[0].strip()
+    _, last = split_off_steps(model)
+    return re.split("[~=]", last)[0].strip()
 
 
 def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:

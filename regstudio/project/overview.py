@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.scope import parse_over
 from regstudio.data.table import Column, Kind
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
@@ -45,7 +46,8 @@ def columns_to_plot(project: Project, most: int) -> list[Column]:
     table's first columns are added, numbers before text.
     """
     table = project.table
-    words = re.findall(r"`([^`]+)`|([\w.]+)", project.spec.model)
+    steps, last = split_off_steps(project.spec.model)
+    words = re.findall(r"`([^`]+)`|([\w.]+)", f"{last} {steps}")
     named = [name for name in dict.fromkeys(map("".join, words)) if name in table.by_name]
     if len(named) > 1:
         return [table.by_name[name] for name in named[:most]]

@@ -10,6 +10,7 @@ from regstudio.charts.style import Style
 from regstudio.compute.arrays import Mask
 from regstudio.data.options import ReadOptions, Source
 from regstudio.data.table import Table
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.spec import FitSpec
@@ -131,7 +132,7 @@ def _with_columns(spec: FitSpec, table: Table) -> FitSpec:
 
 
 def _title_of(spec: FitSpec) -> str:
-    parts = [spec.model.replace("`", "").strip() or "No model"]
+    parts = [on_one_line(spec.model).replace("`", "") or "No model"]
     if spec.family != FitSpec.family:
         parts.append(spec.family)
     if spec.link:

@@ -82,7 +82,8 @@ def well_behaved():
     yield from ((f"line, {rows} rows", line(rows)) for rows in (8, 30, 300))
     for family, rows in (("gaussian", 30), ("binomial", 150), ("poisson", 60), ("gamma", 100)):
         yield f"{family}, {rows} rows", glm(family, rows)
-    yield from ((name, curve(name)) for name in CURVES if name != "constant")
+    of_one_column = [name for name in CURVES if name != "constant" and not CURVES[name].second]
+    yield from ((name, curve(name)) for name in of_one_column)
     yield "dose_response, 8 doses", curve("dose_response", doses(200), 0.04)
 
 

@@ -63,10 +63,11 @@ def test_a_half_life_takes_the_interval_of_its_rate(intervals):
 def test_what_a_curve_holds_positive_stays_so(name, fitted):
     curve = CURVES[name]
     x = (np.geomspace if curve.log_x else np.linspace)(*curve.domain, 14)
-    model = fitted({"x": x, "y": x}, f"y = {name}(x)", start=curve.example, max_steps=1).model
+    columns = dict(zip(curve.variables, (x, np.resize(curve.second_values, 14)), strict=False))
+    model = fitted({**columns, "y": x}, f"y = {curve.call}", start=curve.example, max_steps=1).model
     mean = model.fitted(np.array([curve.example[one] for one in model.parameters.names], float))
     y = np.random.default_rng(1).normal(mean, 0.06 * np.ptp(mean))
-    result = regstudio.fit({"x": x, "y": y}, f"y = {name}(x)", start=curve.example)
+    result = regstudio.fit({**columns, "y": y}, f"y = {curve.call}", start=curve.example)
     for one in curve.positive:
         low, _ = ends(result, one)
         assert low is None or low >= 0

@@ -38,11 +38,17 @@ def value(text, values, x=0.0):
     return Program([parse(text)])({**leaves, Name("pi"): np.pi})[0]
 
 
+def second_of(curve):
+    return {curve.second: np.resize(curve.second_values, 30)} if curve.second else {}
+
+
 def sample(curve, seed=0, noise=0.01, **changes):
     x = (np.geomspace if curve.log_x else np.linspace)(*curve.domain, 30)
-    y = value(curve.equation, {**curve.example, **changes}, x)
-    size = noise * np.ptp(value(curve.equation, curve.example, x))
-    return pd.DataFrame({"x": x, "y": y + np.random.default_rng(seed).normal(0, size, 30)})
+    values = curve.example | second_of(curve)
+    y = value(curve.equation, values | changes, x)
+    size = noise * np.ptp(value(curve.equation, values, x))
+    y = y + np.random.default_rng(seed).normal(0, size, 30)
+    return pd.DataFrame({"x": x, "y": y, **second_of(curve)})
 
 
 def plate(*changes, curve=DOSE, noise=0.02):
@@ -75,7 +81,7 @@ def least_rss(curve, data, name, low, high):
     place = names.index(name)
     ends[place] = max(low, ends[place, 0]), min(high, ends[place, 1])
     program = Program([parse(curve.equation)])
-    fixed = {Name("x"): data.x.to_numpy(), Name("pi"): np.pi}
+    fixed = {Name(one): data[one].to_numpy() for one in curve.variables} | {Name("pi"): np.pi}
 
     def misses(theta):
         return program(fixed | dict(zip(map(Name, names), theta, strict=True)))[0] - data.y.values
@@ -88,7 +94,7 @@ def least_rss(curve, data, name, low, high):
 def test_a_bound_cannot_be_evaded(curve, order):
     data = sample(curve, noise=1e-3)
     limit = 0.95 * curve.example[order.high]
-    result = result_of(data, f"y = {curve.name}(x)", bounds={order.high: (None, limit)})
+    result = result_of(data, f"y = {curve.call}", bounds={order.high: (None, limit)})
     found = estimates(result)
     assert result.fit.converged
     assert found[order.high] == limit > found.get(order.low, 0)
@@ -99,7 +105,7 @@ def test_a_bound_cannot_be_evaded(curve, order):
 @every_order
 def test_a_start_on_the_wrong_side_ends_in_order(curve, order):
     data = sample(curve)
-    model = f"y = {curve.name}(x)"
+    model = f"y = {curve.call}"
     expected = estimates(result_of(data, model, start=curve.example))
     found = estimates(result_of(data, model, start=mirrored(order, curve.example)))
     assert found == pytest.approx(expected, rel=1e-7)
@@ -110,16 +116,17 @@ def test_a_request_against_the_order_is_refused(curve, order):
     wrong = mirrored(order, curve.example)
     fix = {name: wrong[name] for name in order.pair}
     with pytest.raises(regstudio.InputError, match=f"{order.high} is fixed at"):
-        result_of(sample(curve), f"y = {curve.name}(x)", fix=fix)
+        result_of(sample(curve), f"y = {curve.call}", fix=fix)
 
 
 @every_order
 def test_a_declared_mirror_gives_the_same_curve(curve, order):
     x = sample(curve).x
     if order.mirror and "asymmetry" not in curve.example:  # the 5PL's only keeps its ends and ec50
-        image = mirrored(order, curve.example)
+        values = curve.example | second_of(curve)
+        image = mirrored(order, values)
         assert_allclose(
-            value(curve.equation, image, x), value(curve.equation, curve.example, x), atol=1e-12
+            value(curve.equation, image, x), value(curve.equation, values, x), atol=1e-12
         )
     assert curve.example[order.high] > curve.example.get(order.low, 0)
 
@@ -130,7 +137,7 @@ def test_a_fit_rests_at_the_end_of_a_range_and_says_so(curve, name):
     outside = -0.2 * min(curve.example[name], x[x > 0].min())
     data = sample(curve, noise=1e-4, **{name: outside})
     fix = {"plateau": 1} if "plateau" in curve.example else {}
-    result = result_of(data, f"y = {curve.name}(x)", bounds={name: (-5, None)}, fix=fix)
+    result = result_of(data, f"y = {curve.call}", bounds={name: (-5, None)}, fix=fix)
     assert result.fit.converged
     assert 0 <= estimates(result)[name] <= 1e-100
     assert f"{name} ended at 0" in note(result, "at-bound").message

@@ -85,9 +85,10 @@ def test_an_equation_in_any_units_reaches_the_true_minimum(
 def test_every_library_curve_is_recovered(fitted, name):
     curve = CURVES[name]
     x = (np.geomspace if curve.log_x and curve.domain[0] > 0 else np.linspace)(*curve.domain, 90)
-    values = {**CONSTANTS, **curve.example, "x": x}
+    columns = dict(zip(curve.variables, (x, np.resize(curve.second_values, 90)), strict=False))
+    values = {**CONSTANTS, **curve.example, **columns}
     (truth,) = Program([parse(curve.equation)])({Name(n): v for n, v in values.items()})
-    fit = fitted({"x": x, "y": noisy(truth + 0 * x)}, f"y = {name}(x)")
+    fit = fitted({**columns, "y": noisy(truth + 0 * x)}, f"y = {curve.call}")
     assert fit.converged
     expected = [curve.example[parameter] for parameter in fit.parameters.names]
     assert (np.abs(fit.path[-1] - expected) < 4 * fit.uncertainty.std_errors).all()

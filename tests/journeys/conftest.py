@@ -280,6 +280,9 @@ def launch(application, qtbot, tmp_path, capsys, monkeypatch, clock):
     monkeypatch.setattr(
         "regstudio.gui.files.recovery.recovery_folder", lambda: tmp_path / "recovery"
     )
+    monkeypatch.setattr(
+        "regstudio.gui.panels.own_equations.equations_path", lambda: tmp_path / "equations.json"
+    )
     monkeypatch.setattr(qtbot, "waitUntil", partial(qtbot.waitUntil, timeout=60_000))
     # The finest surfaces take seconds, and the tests of charts check their values.
     for module in ("surface_plot", "run_plots"):

@@ -25,6 +25,10 @@ SHIFTABLE = [
     *("gaussian", "lorentzian", "voigt", "pseudo_voigt", "split_gaussian", "log_dose_response"),
 ]
 every_curve = pytest.mark.parametrize("curve", CURVES.values(), ids=CURVES)
+OF_ONE_COLUMN = {name: curve for name, curve in CURVES.items() if not curve.second}
+every_curve_of_one_column = pytest.mark.parametrize(
+    "curve", OF_ONE_COLUMN.values(), ids=OF_ONE_COLUMN
+)
 
 
 def parameters(text):
@@ -109,19 +113,20 @@ def assert_recovered(curve, x, truth, rng):
 
 @every_curve
 def test_an_entry_is_consistent(curve):
-    own = parameters(curve.equation)
+    own = [name for name in parameters(curve.equation) if name != curve.second]
+    assert bool(curve.second) == bool(curve.second_values)
     assert list(curve.example) == own
     assert curve.name not in {*FUNCTION_NAMES, *DISTRIBUTIONS}
     for name in (curve.name, *own, *curve.derived):
-        assert re.fullmatch(r"[a-z_]+|(log_)?ec[59]0", name)
+        assert re.fullmatch(r"([a-z_]|[ei]c[59]0)+", name)
     assert not set(curve.derived) & set(own)
     assert {name for text in curve.derived.values() for name in names(parse(text))} <= {*own, "pi"}
     assert set(curve.positive) <= {*own, *curve.derived}
     assert set(curve.peak or ()) <= set(own)
-    assert ("ec50" in curve.positive) == (curve.family == "Dose-response")
+    assert ("ec50" in "".join(curve.positive)) == (curve.family == "Dose-response")
 
 
-@every_curve
+@every_curve_of_one_column
 @pytest.mark.parametrize("seed", range(2))
 def test_the_example_is_recovered(curve, seed):
     rng = np.random.default_rng(seed)
@@ -132,7 +137,7 @@ def test_the_example_is_recovered(curve, seed):
         assert found[name] == pytest.approx(curve.example[name], rel=0.1), name
 
 
-@every_curve
+@every_curve_of_one_column
 @pytest.mark.parametrize(
     ("seed", "layout", "x_unit", "y_unit"),
     [(2, "even", 1, -1), (3, "uneven", 1e-9, 1e6), (4, "replicates", 1e6, -1e-9)],
@@ -202,7 +207,8 @@ ODD_DATA = [
 @pytest.mark.filterwarnings("error")
 def test_a_guess_survives_odd_data(curve):
     for x, y in ODD_DATA:
-        guess = curve.guess(np.array(x, float), np.array(y, float))
+        second = [np.array(y, float)] if curve.second else []
+        guess = curve.guess(np.array(x, float), np.array(y, float), *second)
         assert set(guess) == set(curve.example) - set(linear(curve))
 
 
@@ -288,6 +294,18 @@ MEASURES = {
     "tight_fraction": lambda m: m.having(bmax_weak=0).at(1e15) / m.at(1e15),
     "ec50": lambda m: m.dose_at(0.5),
     "ec90": lambda m: m.dose_at(0.9),
+    "ec50_first": lambda m: m.having(change_second=0).dose_at(0.5),
+    "ec50_second": lambda m: m.having(change_first=0).dose_at(0.5),
+    "plateau": lambda m: m.at(1e15),
+    "first_fraction": lambda m: (
+        m.having(baseline=0, change_second=0).at(1e15) / m.having(baseline=0).at(1e15)
+    ),
+    "half_saturation": lambda m: m.time_to(0.5),
+    "ic50": lambda m: m.time_to(0.5),
+    "clearance": lambda m: m.values["dose"] / m.area(),
+    "ki": lambda m: 1 / (m.slope(0) / m.having(inhibitor=1).slope(0) - 1),
+    "ki_prime": lambda m: 1 / (m.at(1e15) / m.having(inhibitor=1).at(1e15) - 1),
+    "alpha": lambda m: MEASURES["ki_prime"](m) / MEASURES["ki"](m),
     "fwhm": Measured.fwhm,
     "area": Measured.area,
     "period": Measured.period,
@@ -301,6 +319,8 @@ def test_derived_quantities_agree_with_the_curve(curve, sign):
     endings = ("width", "frequency", "hill_slope")
     signed = [n for n in curve.example if n.endswith(endings) and n not in curve.ranges]
     values = {n: v * sign if n in signed else v for n, v in curve.example.items()}
+    if curve.second:
+        values[curve.second] = curve.second_values[0]
     claims = {"ec50": "ec50"} if "ec50" in values else {}
     for name, text in {**claims, **curve.derived}.items():
         tolerance = 2.5e-4 if (curve.name, name) == ("voigt", "fwhm") else 1e-6

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from regstudio.expressions.parser import Parser
-from regstudio.expressions.tree import Call, Name, Node, Operation, names, rewrite, text_of
+from regstudio.expressions.parser import renamed
+from regstudio.expressions.steps import with_right_sides
+from regstudio.expressions.tree import Call, Name, Node, Operation, rewrite
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.resolve.model import BY_NAME
@@ -22,25 +23,21 @@ def misnamed_notes(fit: Fit) -> Iterator[Note]:
         return
     spec = fit.spec
     meant = {name.partition("[")[0] for option in BY_NAME for name in getattr(spec, option)}
-    parser = Parser(spec.model)
-    left = parser.expression()
-    parser.advance()
-    right = parser.expression()
     for name in suspects:
         rule, advice, label = _SUSPECTS[name]
-        mended = _rewritten(right, Name(name), rule)
+        mended = _rewritten(spec.model, Name(name), rule)
         # A name that is left over is used as a parameter as well, and so is one.
-        if name not in meant and name not in names(mended):
+        if name not in meant and renamed(mended, name.__eq__, "_") == mended:
             options = {
-                "model": f"{text_of(left)} = {text_of(mended)}",
+                "model": mended,
                 "shared": tuple(other for other in spec.shared if other != name),
             }
             message = f"{name} was fitted as a parameter. {advice}"
             yield Note("near-miss", message, Remedy(label, options))
 
 
-def _rewritten(tree: Node, name: Name, rule: Rule) -> Node:
-    return rewrite(tree, lambda node: rule(node, name))
+def _rewritten(text: str, name: Name, rule: Rule) -> str:
+    return with_right_sides(text, lambda tree: rewrite(tree, lambda node: rule(node, name)))
 
 
 def _as_exponential(node: Node, name: Name) -> Node:

@@ -82,7 +82,7 @@ def natural_ranges(frame: ModelFrame) -> Iterator[NaturalRange]:
 @cache
 def _is_undefined_at_zero(curve: Curve, name: str) -> bool:
     """Say whether a curve has no value where both x and this parameter are 0."""
-    values = {**curve.example, **CONSTANTS, name: 0, "x": 0}
+    values = {**curve.example, **CONSTANTS, name: 0, **dict.fromkeys(curve.variables, 0)}
     leaves: Leaves = {Name(key): np.array(float(value)) for key, value in values.items()}
     with np.errstate(all="ignore"):
         (value,) = Program([parse(curve.equation)])(leaves)

@@ -40,10 +40,18 @@ from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.linear import LinearPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.terms import Formula, parse_formula
+from regstudio.models.tilde import offer_of_equation
 
 
 def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
     """Parse the model's text against the table's columns."""
+    try:
+        return _statement_of(table, spec)
+    except InputError as error:
+        raise offer_of_equation(spec.model, table, error) or error from None
+
+
+def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
     match form_of(spec.model):
         case Form.EQUATION:
             return parse_equation(spec.model, table, spec.columns)

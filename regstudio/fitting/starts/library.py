@@ -6,7 +6,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.expressions.evaluate import numbers
-from regstudio.expressions.tree import parameters_in
+from regstudio.expressions.tree import has_parameters
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
@@ -25,7 +25,9 @@ def library_guesses(objective: Objective, progress: Progress) -> Floats:
     frame = objective.model.frame
     parameters = objective.parameters
     statement = frame.statement
-    components = [part for part in statement.components if not parameters_in(part.argument)]
+    components = [
+        part for part in statement.components if not any(map(has_parameters, part.arguments))
+    ]
     if not components:
         return np.empty((0, len(parameters)))
     baselines = [0.0]
@@ -51,12 +53,13 @@ def _guess(
     """Return one curve's guess at y, and what that leaves of y."""
     frame = model.frame
     scope = frame.scope_for(frame.table)
-    x = numbers(part.argument, scope)[frame.rows]
+    x, *others = (numbers(argument, scope)[frame.rows] for argument in part.arguments)
     order = np.argsort(x)
-    order = order[np.isfinite(x[order])]
+    for column in (x, *others):
+        order = order[np.isfinite(column[order])]
     if len(order) < 2:
         return {}, y
-    nonlinear = part.curve.guess(x[order], y[order])
+    nonlinear = part.curve.guess(x[order], y[order], *(other[order] for other in others))
     guess = {part.name_of(name): value for name, value in nonlinear.items()}
 
     # The curve guesses only its nonlinear parameters, and a search of it alone solves for the rest.

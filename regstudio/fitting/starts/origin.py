@@ -15,8 +15,8 @@ from regstudio.compute.arrays import Floats, Mask, all_finite
 from regstudio.data.table import Kind
 from regstudio.expressions.derivative import derivative, linear_parameters
 from regstudio.expressions.functions import COMPARISON
-from regstudio.expressions.parser import Parser
 from regstudio.expressions.program import Program
+from regstudio.expressions.steps import with_right_sides
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -27,7 +27,6 @@ from regstudio.expressions.tree import (
     names,
     parameters_in,
     substitute,
-    text_of,
     walk,
 )
 from regstudio.feedback.notes import Note, Remedy
@@ -221,11 +220,8 @@ def _shifted(objective: Objective, origins: dict[str, ColumnOrigin]) -> Objectiv
 
 def _rewritten(text: str, origins: dict[str, ColumnOrigin]) -> str:
     """Return a model's text with some columns counted from their origins, on the right side."""
-    parser = Parser(text)
-    left = parser.expression()
-    parser.advance()
     counted = {name: origin.written(name) for name, origin in origins.items()}
-    return f"{text_of(left)} = {text_of(substitute(parser.expression(), counted))}"
+    return with_right_sides(text, lambda tree: substitute(tree, counted))
 
 
 @np.errstate(all="ignore")

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from regstudio.data.table import Kind
-from regstudio.expressions.tree import names
+from regstudio.expressions.tree import Node, label_of, names
 from regstudio.feedback.errors import InputError
 from regstudio.gui.panels.library import Library
 from regstudio.gui.state.context import Context
@@ -17,13 +17,14 @@ from regstudio.project import curve_edits
 
 
 class CurvePicker(QWidget):
-    """The pickers of Y and X, with buttons for the curve library and for the plot's tools."""
+    """The pickers of Y, X and any second column, and buttons for the library and the tools."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._document = context.document
         self.response = Picker("Y")
         self.predictor = Picker("X")
+        self.second = Picker("Second column")
         self.library = Library(context, self)
         browse = button("Curve library…", lambda: self.library.open_beside(browse))
         captions = {Tool.PEAK: "Place a peak", Tool.RANGE: "Set X range"}
@@ -34,11 +35,13 @@ class CurvePicker(QWidget):
             switch.setCheckable(True)
             switch.setToolTip(tool.value)
         self._advice = label(role="muted", wrap=True)
-        axes = form({"Y": self.response, "X": self.predictor})
+        self._axes = form({"Y": self.response, "X": self.predictor, "X₂": self.second})
+        self._axes.setRowVisible(self.second, False)
         tools = row(*self.tools.values(), spacing=4)
-        self.setLayout(column(axes, browse, tools, self._advice, spacing=5))
+        self.setLayout(column(self._axes, browse, tools, self._advice, spacing=5))
         self.response.picked.connect(self._choose_response)
         self.predictor.picked.connect(self._choose_predictor)
+        self.second.picked.connect(self._choose_second)
         self._document.changed.connect(self._refresh)
         self._document.tool_changed.connect(self._show_tool)
         self._show_tool()
@@ -52,6 +55,25 @@ class CurvePicker(QWidget):
             self.response.offer({c.name: c.name for c in columns}, names(response)[0])
             numeric = {c.name: c.name for c in columns if c.kind is not Kind.TEXT}
             self.predictor.offer(numeric, x)
+            self._show_second(curve_edits.second_of(project), numeric)
+
+    def _show_second(self, second: tuple[str, Node] | None, numeric: dict[str, str]) -> None:
+        self._axes.setRowVisible(self.second, second is not None)
+        if second is None:
+            return
+        role, node = second
+        caption = self._axes.labelForField(self.second)
+        assert isinstance(caption, QLabel)
+        caption.setText(role.capitalize())
+        self.second.setAccessibleName(caption.text())
+        used = names(node)
+        typed = {} if used else {"": label_of(node)}  # a number stands in the column's place
+        self.second.offer(typed | numeric, used[0] if used else "")
+
+    def _choose_second(self, name: str) -> None:
+        if name:
+            change = partial(curve_edits.with_second, name=name)
+            self._document.edit("Choose the second column", change)
 
     def _choose_response(self, name: str) -> None:
         self._document.edit("Choose the response", partial(curve_edits.with_response, name=name))

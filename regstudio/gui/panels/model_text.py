@@ -1,5 +1,6 @@
 """The field in which the model is typed."""
 
+import re
 from collections.abc import Callable
 from html import escape
 from itertools import pairwise
@@ -9,9 +10,9 @@ from PySide6.QtGui import QTextCharFormat
 
 from regstudio.charts.palette import Color
 from regstudio.data.table import Table
-from regstudio.expressions.latex import latex_of
+from regstudio.export.mathtext import equation_latex
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tokens import tokenize
-from regstudio.expressions.tree import Operation, label_of
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.gui.state.context import Context
@@ -19,6 +20,7 @@ from regstudio.gui.widgets.basic import elided, label
 from regstudio.gui.widgets.fields import ExpressionField
 from regstudio.gui.widgets.typeset import Typeset
 from regstudio.models.curves.registry import CURVES
+from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.equation import Equation
 from regstudio.project.curve_edits import equation_of
 from regstudio.project.fit_edits import with_options
@@ -27,8 +29,10 @@ COLUMNS: Color = "fit"
 """The color of the names of columns."""
 PARAMETERS: Color = "path"
 """The color of the names of parameters."""
-LONGEST_LINE = 70
-"""The number of characters above which a typeset sum is broken into lines."""
+STEPS_HINT = (
+    "An equation can begin with named steps, as in u = x/K; y = V*u/(1 + u). "
+    "Shift+Enter begins a new line."
+)
 
 
 class ModelText(ExpressionField):
@@ -36,6 +40,7 @@ class ModelText(ExpressionField):
 
     def __init__(self, context: Context, check: Callable[[str], object]) -> None:
         super().__init__(context, "Model", "y ~ x   or   y = a*exp(-k*x)", check)
+        self.editor.setToolTip(STEPS_HINT)
         self.legend = label(role="muted", wrap=True)
         self.typeset = Typeset(context.appearance)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
@@ -48,6 +53,8 @@ class ModelText(ExpressionField):
     def show_error(self, error: InputError | None) -> None:
         """Show the error or, if the text is a valid equation, its legend and typeset form."""
         super().show_error(error)
+        if error and self._ends_in_a_step():
+            self.message.setText(f"{self.message.text()}\n{STEPS_HINT}")
         project = None if error else self._document.project
         if project:
             project = with_options(project, model=self.text)
@@ -57,13 +64,25 @@ class ModelText(ExpressionField):
             self.legend.setText(self._legend_text(equation, project.table))
             self._color_names(equation)
             self.typeset.show_latex(
-                _multiline_latex(equation, project.spec.estimator.family.has_mean)
+                equation_latex(equation, project.spec.estimator.family.has_mean)
             )
         else:
             self.typeset.show_latex("")
 
     def _vocabulary(self) -> list[str]:
-        return [*super()._vocabulary(), *(f"{name}(" for name in CURVES)]
+        steps = re.findall(r"(?:^|[;\n])\s*([^\W\d][\w.]*)\s*=(?!=)", self.text)
+        words = [*steps, *super()._vocabulary(), *(f"{name}(" for name in CURVES)]
+        return list(dict.fromkeys(words))
+
+    def _ends_in_a_step(self) -> bool:
+        """Say whether the last statement gives a value to a name that is no column."""
+        project = self._document.project
+        _, last = split_off_steps(self.text)
+        name, sign, _ = last.partition("=")
+        if not (project and sign and name.strip().isidentifier()):
+            return False
+        columns = (*map(str.casefold, project.table.by_name), LOG_LIKELIHOOD)
+        return name.strip().casefold() not in columns
 
     def _legend_text(self, equation: Equation, table: Table) -> str:
         def colored(names: list[str], color: Color) -> str:
@@ -90,17 +109,3 @@ class ModelText(ExpressionField):
                 style.setForeground(self._appearance.theme.color(colors[token.text]))
                 selections.append(self._styled(token.start, token.end, style))
         self.editor.setExtraSelections(selections)
-
-
-def _multiline_latex(equation: Equation, has_mean: bool) -> str:
-    """Return the equation as LaTeX, in which a long sum has a line for each term."""
-    node = equation.tree
-    lines = list[str]()
-    while isinstance(node, Operation) and node.operator == "+":
-        if len(label_of(node)) <= LONGEST_LINE:
-            break
-        node, last = node.operands
-        lines.insert(0, rf"\quad + {latex_of(last)}")
-    left = latex_of(equation.response) if has_mean else r"\log p"
-    gap = "\n\\quad " if len(label_of(equation.tree)) > LONGEST_LINE else " "
-    return "\n".join([f"{left} ={gap}{latex_of(node)}", *lines])

@@ -27,7 +27,7 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import column, label
 from regstudio.gui.widgets.completion import Completion, Vocabulary
 
-MAX_LINES = 5
+MAX_LINES = 8
 """The most lines to which an expression field grows before it scrolls."""
 NUMBER_GAPS = r"[;,]?\s+|;"
 """The pattern that separates the numbers of a list. A comma alone is part of a number."""
@@ -49,7 +49,7 @@ def _undoes_the_document(event: QEvent, has_typing: bool) -> bool:
 
 
 class _WrappingLineEdit(QPlainTextEdit):
-    """One line of text that wraps, in a box that grows with it."""
+    """Text that wraps, in a box that grows with it. Shift+Enter begins a new line."""
 
     entered = Signal()
     left = Signal()
@@ -70,7 +70,10 @@ class _WrappingLineEdit(QPlainTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.entered.emit()
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self.insertPlainText("\n")
+            else:
+                self.entered.emit()
             return
         super().keyPressEvent(event)
         if event.text().isprintable() and event.text():

@@ -5,11 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from regstudio.compute.arrays import Floats
-
-Guess = Callable[[Floats, Floats], Mapping[str, float]]
-"""A function from x and y to starting values, by parameter name."""
-SCALE = re.compile(r"(\w+_)?(rate|width|half_life|time_constant|frequency)|k[mid](_\w+)?|ec50")
+Guess = Callable[..., Mapping[str, float]]
+"""A function from x, y and any second variable to starting values, by parameter name."""
+SCALE = re.compile(r"(\w+_)?(rate|width|half_life|time_constant|frequency)|(k[mid]|ec50)(_\w+)?")
 """The library's names for rates, widths, times and concentrations, which are usually positive."""
 
 NOT_NEGATIVE = (0.0, math.inf)
@@ -44,11 +42,12 @@ class Curve:
     title: str
     family: str
     equation: str
-    """The curve as an expression in `x`. Every other name is a parameter."""
+    """The curve as an expression in `x` and any `second`. Every other name is a parameter."""
     guess: Guess
     """The function that gives a rough value for each parameter that does not enter linearly.
 
-    It is given finite x, in rising order, and y. The linear parameters are then solved for.
+    It is given finite x, in rising order, y, and any second variable.
+    The linear parameters are then solved for.
     """
     example: Mapping[str, float]
     """Parameter values that show the curve well."""
@@ -74,6 +73,20 @@ class Curve:
     """Whether the curve is usually drawn over a log axis."""
     keywords: str = ""
     """Other words by which a search should find the curve."""
+    second: str = ""
+    """The name in the equation of a second variable, if the curve takes two columns."""
+    second_values: tuple[float, ...] = ()
+    """A few values of that variable, which show the curve well with the example's."""
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names in the equation that stand for columns, in the order of a call."""
+        return ("x", self.second) if self.second else ("x",)
+
+    @property
+    def call(self) -> str:
+        """The curve as it is typed, with its variables in place of columns."""
+        return f"{self.name}({', '.join(self.variables)})"
 
     @property
     def scales(self) -> list[str]:

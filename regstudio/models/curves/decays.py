@@ -72,6 +72,20 @@ def _bateman(x: Floats, y: Floats) -> Values:
     return {"elimination_rate": slow, "absorption_rate": fast}
 
 
+@quiet
+def _oral_dose(x: Floats, y: Floats, dose: Floats) -> Values:
+    is_dosed = dose != 0
+    x = x[is_dosed]
+    y = y[is_dosed] / dose[is_dosed]
+    rates = _bateman(x, y)
+    slow = np.float64(rates["elimination_rate"])
+    fast = np.float64(rates["absorption_rate"])
+    shape = (np.exp(-slow * x) - np.exp(-fast * x)) * fast / (fast - slow)
+    return {**rates, "volume": (shape @ shape) / (shape @ y)}
+
+
+_PEAK_TIME = "log(absorption_rate/elimination_rate)/(absorption_rate - elimination_rate)"
+
 CURVES = (
     Curve(
         name="exponential_decay",
@@ -169,12 +183,38 @@ CURVES = (
         orders=(Order("absorption_rate", "elimination_rate", {"amplitude": "-amplitude"}),),
         ranges={"elimination_rate": NOT_NEGATIVE},
         derived={
-            "peak_time": "log(absorption_rate/elimination_rate)"
-            "/(absorption_rate - elimination_rate)",
+            "peak_time": _PEAK_TIME,
             "elimination_half_life": "log(2)/elimination_rate",
             "area": "amplitude*(1/elimination_rate - 1/absorption_rate)",
         },
         keywords="pharmacokinetics oral one compartment rise and fall intermediate tmax AUC",
         positive=("peak_time", "elimination_half_life"),
+    ),
+    Curve(
+        name="oral_dose",
+        title="Oral dose, one compartment",
+        family=FAMILY,
+        equation="(exp(-elimination_rate*x) - exp(-absorption_rate*x))"
+        "*dose*absorption_rate/(volume*(absorption_rate - elimination_rate))",
+        guess=_oral_dose,
+        example={"elimination_rate": 0.3, "absorption_rate": 1.8, "volume": 20},
+        domain=(0, 12),
+        second="dose",
+        second_values=(100, 200),
+        orders=(
+            Order(
+                "absorption_rate",
+                "elimination_rate",
+                {"volume": "volume*elimination_rate/absorption_rate"},
+            ),
+        ),
+        ranges={"elimination_rate": NOT_NEGATIVE},
+        derived={
+            "clearance": "volume*elimination_rate",
+            "peak_time": _PEAK_TIME,
+            "elimination_half_life": "log(2)/elimination_rate",
+        },
+        keywords="pharmacokinetics first order absorption extravascular tmax two columns",
+        positive=("volume", "clearance", "peak_time", "elimination_half_life"),
     ),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import Curve, Guess, Order
+from regstudio.models.curves.curve import NOT_NEGATIVE, Curve, Guess, Order
 from regstudio.models.curves.growths import guess_step, logistic
 from regstudio.models.curves.guessing import (
     Values,
@@ -26,6 +26,11 @@ _LOG_DOSE = "10^((log_ec50 - x)*hill_slope)"
 # This factor makes ec50 the half-way dose whatever the asymmetry.
 _HALF_WAY = "(2^(1/asymmetry) - 1)"
 _PLATEAUS = Order("top", "bottom", {"hill_slope": "-hill_slope"})
+_PHASES = ("first", "second")
+_OF_BOTH_PHASES = {
+    "plateau": "baseline + change_first + change_second",
+    "first_fraction": "abs(change_first)/(abs(change_first) + abs(change_second))",
+}
 _KEYWORDS = "sigmoid logistic EC50 IC50 ED50 potency inhibition"
 
 
@@ -65,6 +70,44 @@ def _hill(x: Floats, y: Floats) -> Values:
     )
 
 
+@quiet
+def _biphasic(x: Floats, y: Floats) -> Values:
+    """Guess two steps, which may go either way. The grid has one slope for both."""
+
+    def columns(x: Floats, one: Floats, other: Floats, slope: Floats) -> list[Floats | float]:
+        return [1.0, logistic(x, one, slope * _LOG_10), logistic(x, other, slope * _LOG_10)]
+
+    places = positions(x, 16)
+    found = best(x, y, columns, one=places, other=places, slope=geometric(4, 24, 4) / span(x))
+    first, second = sorted((found["one"], found["other"]))
+    return {
+        "log_ec50_first": first,
+        "log_ec50_second": second,
+        "slope_first": found["slope"],
+        "slope_second": found["slope"],
+    }
+
+
+def _biphasic_orders(midpoint: str) -> tuple[Order, ...]:
+    """Return the orders that make both slopes positive, and the first phase come first."""
+    slopes = tuple(
+        Order(
+            f"slope_{phase}",
+            mirror={
+                "baseline": f"baseline + change_{phase}",
+                f"change_{phase}": f"-change_{phase}",
+            },
+        )
+        for phase in _PHASES
+    )
+    swap = {
+        f"{name}_{one}": f"{name}_{other}"
+        for name in ("change", "slope")
+        for one, other in (_PHASES, _PHASES[::-1])
+    }
+    return (*slopes, Order(f"{midpoint}_second", f"{midpoint}_first", swap))
+
+
 def _log_doses(x: Floats) -> Floats:
     """The common logarithms of doses, with a zero dose well below the others."""
     logs = logarithms(x)
@@ -78,7 +121,9 @@ def _over_dose(over_log_dose: Guess) -> Guess:
     @quiet
     def guess(x: Floats, y: Floats) -> Values:
         found = dict(over_log_dose(_log_doses(x), y))
-        return {"ec50": np.power(10, found.pop("log_ec50")), **found}
+        logs = [name for name in found if name.startswith("log_")]
+        doses = {name.removeprefix("log_"): np.power(10, found.pop(name)) for name in logs}
+        return doses | found
 
     return guess
 
@@ -168,5 +213,53 @@ CURVES = (
         positive=("ec50", "ec90"),
         keywords=f"cooperative allosteric Emax {_KEYWORDS}",
         midpoint="log_ec50",
+    ),
+    Curve(
+        name="biphasic_dose_response",
+        title="Biphasic dose-response",
+        family=FAMILY,
+        equation="baseline + change_first/(1 + (ec50_first/x)^slope_first)"
+        " + change_second/(1 + (ec50_second/x)^slope_second)",
+        guess=_over_dose(_biphasic),
+        example={
+            "baseline": 10,
+            "change_first": 40,
+            "ec50_first": 0.1,
+            "slope_first": 1.5,
+            "change_second": 50,
+            "ec50_second": 50,
+            "slope_second": 2,
+        },
+        domain=(0.001, 3000),
+        orders=_biphasic_orders("ec50"),
+        ranges={"ec50_first": NOT_NEGATIVE},
+        derived=_OF_BOTH_PHASES,
+        positive=("ec50_first", "ec50_second"),
+        log_x=True,
+        keywords=f"two phases bell shaped hormesis {_KEYWORDS}",
+        midpoint="ec50_second",
+    ),
+    Curve(
+        name="log_biphasic_dose_response",
+        title="Biphasic dose-response, x is log10 dose",
+        family=FAMILY,
+        equation="baseline + change_first/(1 + 10^((log_ec50_first - x)*slope_first))"
+        " + change_second/(1 + 10^((log_ec50_second - x)*slope_second))",
+        guess=_biphasic,
+        example={
+            "baseline": 10,
+            "change_first": 40,
+            "log_ec50_first": -8,
+            "slope_first": 1.5,
+            "change_second": 50,
+            "log_ec50_second": -5.3,
+            "slope_second": 2,
+        },
+        domain=(-10, -3.5),
+        orders=_biphasic_orders("log_ec50"),
+        derived={f"ec50_{phase}": f"10^log_ec50_{phase}" for phase in _PHASES} | _OF_BOTH_PHASES,
+        positive=("ec50_first", "ec50_second"),
+        keywords=f"two phases bell shaped hormesis {_KEYWORDS}",
+        midpoint="log_ec50_second",
     ),
 )

@@ -21,11 +21,11 @@ def quiet(guess: Guess) -> Guess:
     """Wrap a guess so that it never warns, though on odd data it may be poor or not finite."""
 
     @wraps(guess)
-    def quieted(x: Floats, y: Floats) -> Values:
-        if not len(x):
-            x = y = np.zeros(1)
+    def quieted(*columns: Floats) -> Values:
+        if not len(columns[0]):
+            columns = (np.zeros(1),) * len(columns)
         with np.errstate(all="ignore"):
-            return {name: float(value) for name, value in guess(x, y).items()}
+            return {name: float(value) for name, value in guess(*columns).items()}
 
     return quieted
 
@@ -85,6 +85,15 @@ def averaged(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     starts = edges[:-1]
     counts = np.diff(edges)
     return np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts) / counts
+
+
+def thinned(*columns: Floats) -> list[Floats]:
+    """Keep at most `MOST_POINTS` rows, for columns whose neighbors cannot be averaged."""
+    if len(columns[0]) <= MOST_POINTS:
+        return list(columns)
+    # An even stride could keep in step with the design, and meet only one level of a column.
+    rows = np.sort(np.random.default_rng(0).choice(len(columns[0]), MOST_POINTS, replace=False))
+    return [column[rows] for column in columns]
 
 
 def span(x: Floats) -> float:

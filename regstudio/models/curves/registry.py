@@ -4,6 +4,7 @@ from regstudio.models.curves import (
     decays,
     dose_response,
     growths,
+    inhibition,
     laws,
     lines,
     oscillations,
@@ -12,6 +13,16 @@ from regstudio.models.curves import (
 )
 from regstudio.models.curves.curve import Curve
 
-_FAMILIES = (lines, decays, growths, laws, saturation, dose_response, peaks, oscillations)
+_FAMILIES = (
+    lines,
+    decays,
+    growths,
+    laws,
+    saturation,
+    inhibition,
+    dose_response,
+    peaks,
+    oscillations,
+)
 
 CURVES: dict[str, Curve] = {curve.name: curve for family in _FAMILIES for curve in family.CURVES}

@@ -1,5 +1,7 @@
 """Enzyme kinetics and binding."""
 
+import numpy as np
+
 from regstudio.compute.arrays import Floats
 from regstudio.models.curves.curve import FRACTION, NOT_NEGATIVE, Curve, Order
 from regstudio.models.curves.guessing import Values, best, doses, quiet
@@ -44,6 +46,30 @@ def _two_sites(x: Floats, y: Floats) -> Values:
         other=doses(x, 25),
     )
     return {"kd_tight": min(found.values()), "kd_weak": max(found.values())}
+
+
+def _depleted(x: Floats, sites: Floats, kd: Floats) -> Floats:
+    """The share of sites that are occupied, where x counts the bound ligand as well as the free."""
+    return np.asarray(2 * x / (x + kd + sites + np.sqrt((x + kd - sites) ** 2 + 4 * kd * sites)))
+
+
+def _occupancy(sites: str, kd: str) -> str:
+    """Write `_depleted` as text. This form of the quadratic's root subtracts no like numbers."""
+    return f"2*x/(x + {kd} + {sites} + sqrt((x + {kd} - {sites})^2 + 4*{kd}*{sites}))"
+
+
+@quiet
+def _tight(x: Floats, y: Floats) -> Values:
+    return best(
+        x, y, lambda x, kd, sites: [_depleted(x, sites, kd)], kd=doses(x) / 10, sites=doses(x)
+    )
+
+
+@quiet
+def _morrison(x: Floats, y: Floats) -> Values:
+    return best(
+        x, y, lambda x, ki, total: [1 - _depleted(x, total, ki)], ki=doses(x) / 10, enzyme=doses(x)
+    )
 
 
 CURVES = (
@@ -115,5 +141,31 @@ CURVES = (
         derived={"tight_fraction": "bmax_tight/(bmax_tight + bmax_weak)"},
         log_x=True,
         keywords="ligand receptor high low affinity double Langmuir",
+    ),
+    Curve(
+        name="tight_binding",
+        title="Tight binding, x is total ligand",
+        family=FAMILY,
+        equation=f"bmax*{_occupancy('sites', 'kd')}",
+        guess=_tight,
+        example={"bmax": 10, "kd": 1, "sites": 5},
+        domain=(0, 20),
+        ranges={"kd": NOT_NEGATIVE, "sites": NOT_NEGATIVE},
+        derived={"half_saturation": "kd + sites/2"},
+        positive=("half_saturation",),
+        keywords="quadratic ligand depletion receptor titration stoichiometric",
+    ),
+    Curve(
+        name="tight_binding_inhibition",
+        title="Tight-binding inhibitor (Morrison)",
+        family=FAMILY,
+        equation=f"uninhibited*(1 - {_occupancy('enzyme', 'ki')})",
+        guess=_morrison,
+        example={"uninhibited": 10, "ki": 1, "enzyme": 5},
+        domain=(0, 20),
+        ranges={"ki": NOT_NEGATIVE, "enzyme": NOT_NEGATIVE},
+        derived={"ic50": "ki + enzyme/2"},
+        positive=("ic50",),
+        keywords="quadratic kinetics depletion active site titration",
     ),
 )
