@@ -25,6 +25,7 @@ from regstudio.models.grouped import Sharing
 from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.left_sides.tallies import REPLICATES
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.linear import LinearPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
 
@@ -105,6 +106,8 @@ class ModelFrame:
     """The numbers in the table of the rows that were removed as outliers, from any group."""
     details: Details = field(default_factory=dict)
     """What a left side of several columns says of each row besides y."""
+    is_linked: bool = False
+    """Whether the right side passes through a link, and so is not in the units of y."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -143,6 +146,22 @@ class ModelFrame:
     def has_intercept(self) -> bool:
         """Whether the first coefficient is an intercept that every row has."""
         return self.has_terms and self.matrix.design.has_intercept
+
+    @property
+    def offset(self) -> Floats | None:
+        """What is added to X·θ in each row, if the terms have an offset."""
+        return self.matrix.offset if self.has_terms else None
+
+    @property
+    def less_offset(self) -> "ModelFrame":
+        """The frame with any offset taken from both sides, which leaves X·θ to fit y − offset."""
+        return self if self.offset is None else self._less_offset
+
+    @lazy
+    def _less_offset(self) -> "ModelFrame":
+        assert self.offset is not None
+        predictor = LinearPredictor(replace(self.matrix, offset=None))
+        return replace(self, y=self.y - self.offset, predictors=(predictor,))
 
     @property
     def equation(self) -> EquationPredictor | None:
@@ -246,7 +265,9 @@ class ModelFrame:
 
     @lazy
     def total_squares(self) -> float:
-        """The RSS of a model with no predictors, which R² compares with."""
+        """The RSS of a model with no predictors, which R² compares with. An offset stays."""
+        if self.offset is not None and not self.is_linked:
+            return self.less_offset.total_squares
         if not self.statement.centered:
             return self.raw_squares
         # The first value is taken off before the mean, since y may be far from 0.

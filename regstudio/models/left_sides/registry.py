@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from regstudio.expressions.parser import Parser
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import Call, Node, children, walk
 from regstudio.feedback.errors import InputError
 from regstudio.models.left_sides.censored import INTERVAL, LIFETIME
@@ -34,7 +35,7 @@ def left_side_of(response: Node) -> LeftSide:
 def left_side_in(text: str) -> LeftSide:
     """Return the same of a model's text, as it was typed. Faulty text has no arguments."""
     with suppress(InputError):
-        return left_side_of(Parser(text).expression())
+        return left_side_of(Parser(split_off_steps(text)[1]).expression())
     return LeftSide(None, ())
 
 
