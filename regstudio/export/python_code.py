@@ -3,11 +3,13 @@
 import keyword
 import math
 import re
+import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
+from regstudio.export.phrasing import outliers_text
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -70,11 +72,14 @@ class PythonWriter:
         return f"{_spelling(node.function)}({', '.join(operands)})"
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
-        """Write the statements that add up the model's summands and return `outcome`."""
-        first, *rest = map(self.text, expression.summands)
+        """Write the statements that take the model's steps, add it up and return `outcome`."""
+        steps, summands = expression.in_steps
+        lines = [f"{self.identifier(name)} = {self.text(tree)}" for name, tree in steps]
+        first, *rest = map(self.text, summands)
         if outcome == RIGHT_SIDE and not rest:
-            return [f"return {first}"]
+            return [*lines, f"return {first}"]
         return [
+            *lines,
             f"eta = {first}",
             *(f"eta = eta + {one}" for one in rest),
             f"return {self.text(outcome)}",
@@ -134,6 +139,7 @@ def as_function(result: FitResult) -> str:
         python.identifier(Name(column.name)): column for column in expression.inputs + grouping
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
+    body += [f"# {line}" for line in textwrap.wrap(outliers_text(result), 92)]
     for word, column in columns.items():
         arguments = word if column.levels else f"{word}, float"
         statement = f"{word} = np.asarray({arguments})"

@@ -73,14 +73,17 @@ def _right_side(step: RunStep) -> str:
     values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
     if step.fit.frame.joint:
         return r"\ldots"
-    if expression := frame.statement.expression:
+    if expression := frame.statement.after_steps:
 
         def fill(node: Node) -> Node:
             if isinstance(node, Parameter) and math.isfinite(values[node.name]):
                 return Number(float(f"{values[node.name]:.3g}"))
             return node
 
-        return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
+        lines = [latex_of(rewrite(expression, fill))]
+        for named in frame.statement.steps:
+            lines.append(f"{latex_of(named.name)} = {latex_of(rewrite(named.tree, fill))}")
+        return "\n".join(lines).replace("+ -", "- ")
 
     text = ""
     known = [(name, value) for name, value in values.items() if not math.isnan(value)]
@@ -90,7 +93,9 @@ def _right_side(step: RunStep) -> str:
         text += ("-" if value < 0 else "+" if count else "") + number(abs(value), 3)
         if name != INTERCEPT:
             text += rf"\,{latex_of(Name(name))}"
-    return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
+    if len(known) > MAX_SHOWN:
+        return rf"{text}+\ldots"
+    return "+".join([text, *map(latex_of, frame.statement.offsets)])
 
 
 def _model(step: RunStep) -> str:

@@ -15,6 +15,7 @@ from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.result import FitResult
 
@@ -80,7 +81,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets["About"] = [
         ["Fit", source.title],
         ["Data", source.project.origin.title],
-        ["Model", result.spec.model],
+        ["Model", on_one_line(result.spec.model)],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
         *(["Note", note] for note in notes),
@@ -97,7 +98,7 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
     """Yield a header, and each fitted row with its prediction and its residual."""
     frame = result.fit.frame
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)

@@ -7,11 +7,13 @@ from functools import cached_property
 from regstudio.data.table import Table
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import Parser, parse
+from regstudio.expressions.steps import read_steps
 from regstudio.expressions.tree import Node, Number, Parameter, substitute, text_of
 from regstudio.feedback.wording import suggestion
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.distributions.registry import DISTRIBUTIONS
 from regstudio.models.equation import Equation, equation_from
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.terms import response_of
 
 LOG_LIKELIHOOD = "log_likelihood"
@@ -40,14 +42,14 @@ class NamedDensity(Equation):
 
 def parse_likelihood(text: str, table: Table, columns: Collection[str] | None = None) -> Equation:
     """Parse a typed likelihood. It has no response, so 0 stands in for one."""
-    parser = Parser(text)
+    steps, parser = read_steps(text)
     left = parser.expression()
     if LOG_LIKELIHOOD in table.by_name:
         raise left.place.error(
             f"{LOG_LIKELIHOOD} is both a column and the word for a typed likelihood. "
             "Rename the column."
         )
-    return equation_from(Number(0.0), parser, table, columns)
+    return equation_from(Number(0.0), parser, table, columns, steps)
 
 
 def parse_distribution(text: str, table: Table) -> NamedDensity:
@@ -69,4 +71,5 @@ def parse_distribution(text: str, table: Table) -> NamedDensity:
 def _bound(text: str, distribution: Distribution, response: Node) -> Node:
     """Parse one of a distribution's expressions, with the response in place of x."""
     meanings: dict[str, Node] = {name: Parameter(name) for name in distribution.parameters}
-    return substitute(parse(text), meanings | {"x": response, "pi": Number(CONSTANTS["pi"])})
+    x = left_side_of(response).arguments[0]  # of an exact row, that is its value in any form
+    return substitute(parse(text), meanings | {"x": x, "pi": Number(CONSTANTS["pi"])})

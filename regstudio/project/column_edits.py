@@ -136,8 +136,10 @@ def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitS
         return spec
     assert isinstance(equation, Equation)
 
+    own = {*equation.typed, *(step.name.name for step in equation.steps)}
+
     def is_old(name: str) -> bool:
-        return name not in equation.typed and _means(table, name, old)
+        return name not in own and _means(table, name, old)
 
     if not is_old(new) and renamed(spec.model, new.__eq__, old) != spec.model:
         raise InputError(
@@ -248,7 +250,8 @@ def with_fitted_columns(project: Project, result: FitResult) -> Project:
     fitted = result.predicted(table)["fit"]
     residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    for one in result.fits:
-        residuals[one.frame.rows] = one.residuals
+    if not fit.frame.is_summarized:
+        for one in result.fits:
+            residuals[one.frame.rows] = one.residuals
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])

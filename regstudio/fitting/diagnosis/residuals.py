@@ -36,6 +36,8 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     by_squares = fit.family.reduces_to_squares
     if not (by_squares or (fit.family.has_mean and fit.model.by_likelihood)):
         return
+    if fit.family.is_censored:  # a limit is no value, so it has no residual to test
+        return
     if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return
     sample = Residuals.of(fit, spread_out(fit))
@@ -84,7 +86,7 @@ def _best_notes(
     if outliers and outliers.counts[0] and outliers.shares[0] > bent:
         if model.by_squares and _may_be_large_counts(frame, outliers):
             yield from spread.count_notes(frame)
-        yield outlier_note(frame, outliers)
+        yield outlier_note(model, outliers)
         return
     if bent < NEARLY_ALL and _has_an_order(frame):
         yield from _serial_notes(frame, sample, neighbors, bent)
@@ -96,7 +98,7 @@ def _best_notes(
 
 def _has_an_order(frame: ModelFrame) -> bool:
     """Say whether neighboring rows can be compared. Classes and frequencies often come sorted."""
-    return not (frame.classes or frame.has_frequencies)
+    return not (frame.classes or frame.has_frequencies or frame.is_summarized)
 
 
 def _may_be_large_counts(frame: ModelFrame, outliers: Outliers) -> bool:

@@ -15,7 +15,6 @@ from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.links import IDENTITY
@@ -54,10 +53,16 @@ class Model(Estimator):
         return self.family.reduces_to_squares and not is_sigma_given
 
     @property
+    def outcome(self) -> str:
+        """What the fitted values are of, such as `y` or `median(y)`."""
+        center = self.family.center
+        return self.frame.outcome if center == "mean" else f"{center}({self.frame.outcome})"
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
-        outcome = self.frame.outcome
-        if not (self.link.is_identity or self.frame.classes):
+        outcome = self.outcome
+        if self.family.center == "mean" and not (self.link.is_identity or self.frame.classes):
             outcome = f"E({outcome})"
         return self.link.notation.format(name=self.link.name, mean=outcome)
 
@@ -112,7 +117,7 @@ class Model(Estimator):
         """Complete each θ with each of the family's guesses at the noise, made from some rows."""
         if not self.parameters.is_noise.any():
             return thetas
-        data = Observations(self.frame.y[rows], self.frame.weights[rows])
+        data = self.frame.data.take(rows)
         completed = []
         for theta in thetas:
             for noise in self.family.guess_noise(data, self.fitted(theta, rows)):
@@ -148,4 +153,4 @@ class Model(Estimator):
     ) -> RowFunction:
         frame = self.frame
         compiled = compiled_over_scores(tree, scores, is_weighted=not are_ones(frame.weights))
-        return FunctionOfScores.of(compiled, predictors, frame.response, frame.y, frame.weights)
+        return FunctionOfScores.of(compiled, predictors, frame.response, frame.data)

@@ -13,7 +13,8 @@ from regstudio.compute.passes import summed
 from regstudio.compute.products import are_ones
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.parser import parse
-from regstudio.expressions.tree import Node, substitute
+from regstudio.expressions.program import Program
+from regstudio.expressions.tree import Name, Node, substitute
 from regstudio.feedback.notes import Note
 from regstudio.models.distributions.distribution import (
     REAL,
@@ -26,6 +27,7 @@ from regstudio.models.factors import Quantity
 from regstudio.models.links import IDENTITY, Link
 from regstudio.models.predictors.composed import compiled_over_scores, response_scope
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.tails import Tails
 
 Scores = Mapping[str, Any]
 """A number, or one for each row, under each name that a family's log-likelihood uses.
@@ -72,17 +74,22 @@ class Family(ABC):
     log_likelihood: str
     """The log-likelihood of a row, with its constants, as an expression.
 
-    It may use the response `y`, the weight `w`, the names in `noise`, and the link's `mean`,
-    `log_mean` and `log_complement`. It must be undefined or −∞ at a mean that is impossible.
+    It may use the response `y`, the weight `w`, the frame's details, the names in `noise`, and the
+    link's `mean`, `log_mean` and `log_complement`. It must be undefined or −∞ at a mean that is
+    impossible.
     """
     python: str
     """The same for the exported script: Python in `y`, `w`, `mean`, `stats` and each `{noise}`."""
+    tails: Tails | None = None
+    """Its tails, in the names of `log_likelihood`. With them it can fit censored responses."""
     noise: tuple[str, ...] = ()
     """The parameters that it adds to the model's own. Each is positive."""
     becomes = ""
     """The name of the family that it becomes as its one noise parameter grows without bound."""
     weights_are_frequencies = False
     """Whether a weight says how many observations a row stands for, and not how precise it is."""
+    of_counts: "Family | None" = None
+    """The family that takes its place where the response is a count out of n."""
     usual_link = "identity"
     """The link that terms take unless another is chosen."""
 
@@ -90,6 +97,10 @@ class Family(ABC):
     """Whether the model names a response. A typed likelihood does not."""
     has_mean = False
     """Whether the right side gives the mean of the response, so that there can be predictions."""
+    center = "mean"
+    """What the score that is called `mean` is, of the response's distribution."""
+    is_censored = False
+    """Whether a response may be known only to lie between limits."""
     mean_sets_spread = False
     """Whether the variance follows the mean. A deviance then takes the place of R²."""
     reduces_to_squares = False
@@ -106,6 +117,11 @@ class Family(ABC):
     def positive(self) -> tuple[str, ...]:
         """The scores and noise parameters that must be above 0."""
         return self.noise
+
+    @property
+    def has_residuals(self) -> bool:
+        """Whether y less the fit is an error about 0, whose squares say how good the fit is."""
+        return self.has_mean and self.center == "mean" and not self.is_censored
 
     @property
     def allows_mse(self) -> bool:
@@ -169,6 +185,16 @@ class Family(ABC):
         """Return the variance of a response of weight 1."""
         raise NotImplementedError
 
+    def quantile(self, share: float, scores: Scores, weights: Floats) -> Floats:
+        """Return the value that this share of the responses lie below. Counts need none."""
+        raise NotImplementedError(f"The family {self.name} must give its quantiles.")
+
+    def log_tails(self, y: Floats, scores: Scores, weights: Floats) -> list[Floats]:
+        """Return log P(Y ≤ y) and log P(Y > y). The arguments broadcast."""
+        assert self.tails
+        values = {**scores, "y": np.clip(y, *self.support.ends), "w": weights}
+        return _program_of(self.tails)({Name(name): one for name, one in values.items()})
+
     def information(self, scores: Scores) -> Floats:
         """Return the Fisher information about the mean in a response of weight 1."""
         return 1 / self.variance(scores)
@@ -190,8 +216,7 @@ class Family(ABC):
 
         def total(rows: slice) -> float:
             means = mean[rows] if isinstance(mean, np.ndarray) else np.array(mean)
-            some = Observations(data.x[rows], data.weights[rows])
-            return float(self.row_log_likelihoods(means, some, noise).sum())
+            return float(self.row_log_likelihoods(means, data.take(rows), noise).sum())
 
         return summed(total, len(data.x))
 
@@ -200,7 +225,7 @@ class Family(ABC):
         names = ("eta", *self.noise)
         tree = self.log_likelihood_under(IDENTITY)
         compiled = compiled_over_scores(tree, names, is_weighted=not are_ones(data.weights))
-        expression = EquationPredictor.of(compiled, response_scope(data.x, data.weights))
+        expression = EquationPredictor.of(compiled, response_scope(data))
         parameters = [noise[name] for name in self.noise]
         (values,) = compiled.value(expression.leaves_given([mean, *parameters]))
         return np.broadcast_to(values, data.x.shape)
@@ -212,6 +237,10 @@ class Family(ABC):
         undefined = np.full(len(weights), np.nan)
         return undefined, undefined
 
+    def error_bars(self, y: Floats, weights: Floats) -> tuple[Floats, Floats] | None:
+        """Return a 68% interval for each row's mean, if the row alone gives one."""
+        return None
+
     def statistics(self, fitted: FittedRows) -> dict[str, float]:
         """Return the statistics that only this family has."""
         return {}
@@ -219,6 +248,11 @@ class Family(ABC):
     def notes(self, fitted: FittedRows) -> Iterator[Note]:
         """Yield what the data of a converged fit say against this family."""
         yield from ()
+
+
+@cache
+def _program_of(tails: Tails) -> Program:
+    return Program([substitute(parse(tail), {"log_mean": parse("log(mean)")}) for tail in tails])
 
 
 @cache
