@@ -16,6 +16,14 @@ LABEL_GAP = 0.4
 """The usual room between a point and its label, in line heights."""
 FIGURE_SHAPES = (1.1, 2.0)
 """The least and the greatest ratio of width to height of a chart that has no axes."""
+_ARROW = np.array([(-0.7, 0, 0.7, 0), (0, 0, 0, 3.2), (-0.8, 2.1, 0, 3.2), (0.8, 2.1, 0, 3.2)])
+STROKES = {
+    "cross": np.array([(-1.0, 0, 1, 0), (0, -1, 0, 1)]),
+    "cap": _ARROW[:1],
+    "up": _ARROW,
+    "down": -_ARROW,
+}
+"""The segments of each symbol that is made of lines, as x, y, x, y in radii from its point."""
 TINT = 0.3
 """The opacity of a heatmap's colors at its ends."""
 
@@ -55,7 +63,7 @@ class Points:
     hollow: bool = False
     size: float = 1.0
     opacity: float = 1.0
-    symbol: Literal["circle", "cross"] = "circle"
+    symbol: Literal["circle", "cross", "up", "down", "cap"] = "circle"
     is_subsample: bool = False
     """Whether the points are only some of the rows, which a `DensityImage` of all may replace."""
 

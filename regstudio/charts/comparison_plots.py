@@ -9,6 +9,7 @@ from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, captioned, 
 from regstudio.charts.options import COLUMN, OFF
 from regstudio.charts.palette import Color
 from regstudio.charts.registry import PlotSeries, overlaid, prepare
+from regstudio.charts.survival_plots import leads_with_survival
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.prediction import continuous_predictors
@@ -27,7 +28,10 @@ def overlay_chart(title: str, results: Mapping[str, FitResult]) -> Chart | None:
         return None
     wanted = {"x": COLUMN + "".join(continuous_predictors(result.fit)[:1]), "confidence": OFF}
     wanted["moments"] = OFF
-    prepared = prepare("density" if family.distribution else "fit", PlotSeries.of(result), wanted)
+    plot = "density" if family.distribution else "fit"
+    prepared = prepare(
+        "survival" if leads_with_survival(result.fit) else plot, PlotSeries.of(result), wanted
+    )
     animation = overlaid(prepared, title, others).animation
     if not animation:
         return None

@@ -23,6 +23,13 @@ from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import ON, Choices, Option
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
+from regstudio.charts.survival_plots import (
+    censored_histogram,
+    cumulative,
+    masses_in,
+    quantile_layers,
+    quantile_marks,
+)
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import following
 from regstudio.feedback.wording import counted
@@ -42,7 +49,8 @@ def density_options(plot_data: PlotData) -> list[Option]:
     """Offer the sample's own mean and SD for a single normal, whose estimates they are."""
     distribution = plot_data.fit.family.distribution
     frame = plot_data.fit.frame
-    if distribution and distribution.call == NORMAL and not (frame.within or frame.sharing):
+    is_plain = not (frame.within or frame.sharing or plot_data.limits)
+    if distribution and distribution.call == NORMAL and is_plain:
         return [Option("moments", "Sample mean and SD", ON)]
     return []
 
@@ -58,6 +66,10 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     heights = np.histogram(frame.y, edges, weights=frame.weights)[0]
     heights = heights / (np.diff(edges) * frame.weights.sum())
     x_axis = Axis(plot_data.response_label, limits_of(edges))
+    beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))
+    caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
+    if fit.family.is_censored:
+        heights, caption = censored_histogram(fit, edges, x_axis)
     histogram = bars(edges, heights, "data", 0.22, 0.6)
     x = _grid(plot_data, x_axis)
     top = min(float(distribution.densities(x, fit.best_theta)[0].max()), 2 * heights.max())
@@ -65,8 +77,6 @@ def density_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     moments = frame.data.moments() if chosen.get("moments") == ON else None
     headroom = 1.45 if moments else 1.1
     y_axis = Axis("Probability" if is_discrete else "Density", (0, headroom * top))
-    beyond = int(np.sum((frame.y < edges[0]) | (frame.y > edges[-1])))
-    caption = f"{counted(beyond, 'far value')} not drawn; all are fitted" if beyond else ""
 
     @cache
     def faint_curve(index: int) -> Line:
@@ -121,7 +131,10 @@ def cdf_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     assert distribution
     places, _, through = _order_statistics(plot_data, 5 * MAX_QUANTILES)
     x_axis = Axis(plot_data.response_label, limits_of(_edges(plot_data)))
-    observed = Line(*_stairs(fit.frame.y[places], through, x_axis), "data", 1.5)
+    steps = _stairs(fit.frame.y[places], through, x_axis)
+    if fit.family.is_censored:
+        steps = cumulative(masses_in(fit), x_axis)
+    observed = Line(*steps, "data", 1.5)
     x = _grid(plot_data, x_axis)
 
     def chart_at(position: float) -> Chart:
@@ -142,15 +155,22 @@ def quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     places, shares, _ = _order_statistics(plot_data, MAX_QUANTILES)
     y = fit.frame.y[places]
     rows = fit.frame.rows[places]
+    caption = f"{len(y)} of {len(fit.frame):,} rows drawn" if len(y) < len(fit.frame) else ""
+    ends = (y, y)
+    if fit.family.is_censored:
+        masses = masses_in(fit)
+        shares, ends = quantile_marks(masses)
+        caption = f"Ranks by {masses.method}"
     theta = fit.best_theta if fit.knows_the_minimum else fit.path[0]
-    limits = limits_of(y, distribution.quantiles(shares, theta))
+    limits = limits_of(*ends, distribution.quantiles(shares, theta))
     x_axis = Axis("Fitted quantile", limits)
     y_axis = Axis(plot_data.response_label, limits)
     diagonal = Line(np.array(limits), np.array(limits), "guide", 1.5)
-    caption = f"{len(y)} of {len(fit.frame):,} rows drawn" if len(y) < len(fit.frame) else ""
 
     def chart_at(position: float) -> Chart:
         x = distribution.quantiles(shares, fit.theta_at(position))
+        if fit.family.is_censored:
+            return Chart(x_axis, y_axis, (diagonal, *quantile_layers(x, ends)), caption)
         points = Points(x, y, rows=rows, size=0.85, opacity=0.7)
         return Chart(x_axis, y_axis, (diagonal, points), caption)
 
@@ -173,6 +193,9 @@ def _edges(plot_data: PlotData) -> Floats:
     if distribution and distribution.support.discrete:
         width = 1 if high - low < 25 else math.ceil((high - low + 1) / count)
         return low - 0.5 + width * np.arange((high - low) // width + 2)
+    if plot_data.limits:  # an interval reaches past its middle
+        is_near = (low <= y) & (y <= high)
+        low, high = limits_of(*(ends[is_near] for ends in plot_data.fit.frame.limits), margin=0)
     limits = (low, high) if high > low else limits_of(near)
     return np.linspace(*limits, count + 1)
 

@@ -39,7 +39,9 @@ def options(plot_data: PlotData) -> list[Option]:
     ]
     if plot_data.fit.family.has_prediction_interval:
         offered.append(Option("prediction", f"{level} prediction band", OFF))
-    return [*offered, Option("replicates", "Replicates", OFF, REPLICATES), plot_data.log_x, LOG_Y]
+    if not plot_data.fit.family.is_censored:  # limits have no mean
+        offered.append(Option("replicates", "Replicates", OFF, REPLICATES))
+    return [*offered, plot_data.log_x, LOG_Y]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -57,20 +59,23 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = place(plot_data.rows)
     wanted_bands = chosen["confidence"] == ON, chosen.get("prediction") == ON
     bands = curves.bands(*wanted_bands)
-    summarized = chosen["replicates"] != OFF and bool(name)
+    summarized = chosen.get("replicates", OFF) != OFF and bool(name)
     marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(plot_data, x)
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
-    data = (*ends, *grouping.points(x, plot_data.observed, faint=summarized), *marks)
+    data = (*ends, *grouping.points(x, plot_data.observed, summarized, plot_data.limits), *marks)
     heights = [
         plot_data.observed[np.isfinite(x)],
+        *(plot_data.limits or ()),
         *(mark.y for mark in marks if isinstance(mark, Line)),
     ]
     heights += curves.extent()
     # One band that is wild, as where a curve is not determined, must not flatten all the rest.
     needed = limits_of(*heights, log=log_y)
     heights += [within_reach(edge, needed, log_y) for edge in curves.band_edges(*wanted_bands)]
-    y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
+    y_limits = limits_of(*heights, log=log_y, margin=_margin(plot_data))
+    y_axis = Axis(plot_data.response_label, y_limits, log_y)
     caption = captioned(
+        _center_remark(plot_data),
         curves.held,
         grouping.remark,
         _band_remark(curves) if chosen.get("prediction") == ON else "",
@@ -96,6 +101,16 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
 
 
+def _margin(plot_data: PlotData) -> float:
+    """Return the room around the points, of which arrows need more."""
+    return 0.1 if plot_data.limits else 0.06
+
+
+def _center_remark(plot_data: PlotData) -> str:
+    family = plot_data.fit.family
+    return "" if family.center == "mean" else f"The fit is the {family.center}"
+
+
 def _band_remark(curves: Curves) -> str:
     """Say what the prediction band assumes, or why there is none."""
     fit = curves.plot_data.fit
@@ -109,7 +124,8 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
     observed = plot_data.observed
 
     def axis(role: str, log: bool) -> Axis:
-        limits = limits_of(observed, plot_data.prediction.at_minimum, log=log)
+        heights = (observed, plot_data.prediction.at_minimum, *(plot_data.limits or ()))
+        limits = limits_of(*heights, log=log, margin=_margin(plot_data))
         return Axis(f"{role} {plot_data.response_label}", limits, log)
 
     x_axis = axis("Fitted", chosen["log_x"] == ON)
@@ -123,8 +139,11 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
 
     def chart_at(position: float) -> Chart:
         fitted = plot_data.prediction.at(position)
-        layers = (diagonal, *_error_bars(plot_data, fitted), *grouping.points(fitted, observed))
-        caption = captioned(no_band, off_log_axes(fitted, observed, x_axis, y_axis))
+        points = grouping.points(fitted, observed, limits=plot_data.limits)
+        layers = (diagonal, *_error_bars(plot_data, fitted), *points)
+        caption = captioned(
+            _center_remark(plot_data), no_band, off_log_axes(fitted, observed, x_axis, y_axis)
+        )
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(

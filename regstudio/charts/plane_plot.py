@@ -70,7 +70,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     space = Space((x_axis, y_axis, z_axis))
     grouping = plot_data.by_class if fit.frame.classes else plot_data.grouping("")
     count = len(plot_data.places)
-    has_stems = chosen["residuals"] == ON and count <= MAX_STEMS
+    has_stems = chosen["residuals"] == ON and count <= MAX_STEMS and not plot_data.limits
     stem_color: Color = "guide" if grouping.legend else "path"
     caption = f"{held}, with the points moved to match" if held else ""
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))
@@ -89,10 +89,16 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
             feet = space.placed(x, y, fitted)[2]
             is_in_front = (points[2] >= feet) == _shows_its_top(grid, camera)
 
+            def on_screen(ends: Floats) -> Floats:
+                placed = space.placed(x, y, ends + heights - observed)
+                return np.where(np.isinf(ends), ends, camera.project(placed)[1])
+
+            limits = plot_data.limits and tuple(map(on_screen, plot_data.limits))
+
             def side(is_shown: Floats) -> list[Layer]:
                 part = np.where(is_shown, points, np.nan)
                 stems = Line(*uprights(part[:, :count], feet[:count], camera), stem_color, 1.3)
-                marks = grouping.points(*camera.project(part))
+                marks = grouping.points(*camera.project(part), limits=limits)
                 return [stems, *marks] if has_stems else marks
 
             wires = camera.project(grid_lines(grid, 2))

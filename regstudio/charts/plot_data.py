@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Layer, limits_of
+from regstudio.charts.chart import Axis, Layer, Points, limits_of
 from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
+from regstudio.charts.limit_marks import Limits, with_limits
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
 from regstudio.compute.arrays import Floats, Indices
@@ -19,6 +20,7 @@ from regstudio.expressions.tree import Name
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
+from regstudio.fitting.resolve.limits import limits_at
 
 MAX_OUTLIERS = 110
 """The greatest number of large residuals that are added to a random subsample."""
@@ -79,6 +81,17 @@ class PlotData:
         return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self._table))
 
     @cached_property
+    def limits(self) -> Limits | None:
+        """The limits of the response at each drawn row, if it may be censored."""
+        if not self.fit.family.is_censored:
+            return None
+        low, high = (ends[self.places] for ends in self.fit.frame.limits)
+        if not self.excluded.size:
+            return low, high
+        others = limits_at(self.fit.frame, self.fit.spec, self.excluded)
+        return np.append(low, others[0]), np.append(high, others[1])
+
+    @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
         return predict(self.fit, self._table)
@@ -105,6 +118,8 @@ class PlotData:
     def response_column(self) -> str:
         """The column that holds the response as it is drawn, or "" if it is a class or computed."""
         frame = self.fit.frame
+        if self.fit.family.is_censored:  # its column may hold a limit
+            return ""
         shown = frame.response.shown
         return shown.name if isinstance(shown, Name) and not frame.classes else ""
 
@@ -269,8 +284,17 @@ class Grouping:
             return frame.y[block].astype(np.intp)
         return np.zeros(len(frame.rows[block]), np.intp)
 
-    def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
-        """Return a layer of points for each group, and a hollow one for the excluded rows."""
+    def points(
+        self, x: Floats, y: Floats, faint: bool = False, limits: Limits | None = None
+    ) -> list[Layer]:
+        """Return a layer of points for each group, and a hollow one for the excluded rows.
+
+        With `limits`, the rows that are censored are drawn as arrows and bars.
+        """
+
+        def marked(points: Points, part: Indices | slice) -> list[Layer]:
+            return with_limits(points, limits[0][part], limits[1][part]) if limits else [points]
+
         rows = self.plot_data.rows
         count = len(self.plot_data.places)
         is_subsample = bool(self.plot_data.caption)
@@ -282,15 +306,15 @@ class Grouping:
             part = members[members < count]
             points = marks(x[part], y[part], color, rows[part], count)
             opacity = FAINT if faint else points.opacity
-            layers.append(replace(points, opacity=opacity, is_subsample=is_subsample))
+            layers += marked(replace(points, opacity=opacity, is_subsample=is_subsample), part)
         excluded = marks(x[count:], y[count:], "guide", rows[count:], count)
-        return [*layers, replace(excluded, hollow=True, opacity=1)]
+        return [*layers, *marked(replace(excluded, hollow=True, opacity=1), slice(count, None))]
 
     def density_sources(
         self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
     ) -> list[DensitySource]:
         """Return a source of all the rows if `points` draws only some, and otherwise none."""
-        if not self.plot_data.caption:
+        if not self.plot_data.caption or self.plot_data.limits:  # an image has no arrows
             return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
         if self.undrawn:

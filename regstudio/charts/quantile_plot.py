@@ -7,6 +7,7 @@ from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, limits_of,
 from regstudio.charts.density_source import Values
 from regstudio.charts.options import Choices
 from regstudio.charts.plot_data import PlotData
+from regstudio.charts.survival_plots import residual_quantile_animation
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import summed
 from regstudio.compute.products import root_weighted
@@ -31,6 +32,8 @@ def final_residuals(fit: Fit) -> Values:
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Plot the final standardized residuals against the normal quantiles of their ranks."""
+    if not plot_data.fit.family.has_residuals:
+        return residual_quantile_animation(plot_data, chosen)
     residuals = final_residuals(plot_data.fit)
     y = plot_data.of_fitted(residuals)
     ranks, count = _ranks(y, residuals, plot_data.fit)

@@ -23,6 +23,7 @@ from regstudio.charts import (
     row_plot,
     slice_plot,
     surface_plot,
+    survival_plots,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
@@ -80,6 +81,14 @@ def _is_a_distribution(fit: Fit) -> object:
     return fit.family.distribution
 
 
+def _has_quantile_residuals(fit: Fit) -> bool:
+    return fit.family.has_mean and not fit.family.has_residuals
+
+
+def _has_survival(fit: Fit) -> bool:
+    return fit.family.is_censored or _has_quantile_residuals(fit)
+
+
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
     "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
@@ -93,6 +102,7 @@ PLOTS = {
         distribution_plots.density_options,
         _is_a_distribution,
     ),
+    "survival": Plot("Survival", survival_plots.animation, survival_plots.options, _has_survival),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
     "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),
@@ -108,9 +118,16 @@ PLOTS = {
     "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
     "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
     "rows": Plot(
-        "Each row", row_plot.animation, row_plot.options, lambda fit: not fit.family.has_mean
+        "Each row",
+        row_plot.animation,
+        row_plot.options,
+        lambda fit: not (fit.family.has_mean or fit.family.is_censored),
     ),
-    "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_is_gaussian),
+    "quantiles": Plot(
+        "Normal Q-Q",
+        quantile_plot.animation,
+        suits=lambda fit: _is_gaussian(fit) or _has_quantile_residuals(fit),
+    ),
     "leverage": Plot("Leverage", leverage_plot.animation, suits=_is_gaussian),
     "estimates": Plot("Estimates", estimate_plot.animation, estimate_plot.options),
     "profile": Plot(
@@ -122,9 +139,9 @@ PLOTS = {
 }
 """Every kind of plot, by its key."""
 
-OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
+OF_ALL_GROUPS = ("fit", "residuals", "density", "survival", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
-OF_ALL_FITS = ("fit", "density", "cdf")
+OF_ALL_FITS = ("fit", "density", "survival", "cdf")
 """The plots over which the curves of other fits can be laid."""
 OF_ALL_STEPS = ("loss",)
 """The plots that also show the steps after the position, and so change as a paused run grows."""
@@ -201,6 +218,8 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
     """Return the key of the plot that each pane shows at first: its first that suits the fit."""
     is_planar = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 2
     first = ["map"] if is_planar else []
+    if survival_plots.leads_with_survival(fit):
+        first = ["survival"]
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")

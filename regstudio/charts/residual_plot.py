@@ -19,6 +19,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
+from regstudio.charts.survival_plots import normal_scores
 from regstudio.compute.arrays import Floats
 
 MAX_STEMS = 300
@@ -52,8 +53,17 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     if plot_data.fit.family.mean_sets_spread:
         label = "Pearson residual"
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
-    at_start = _largest((plot_data.observed - prediction.at(0)) * scale)
-    at_minimum = _largest((plot_data.observed - prediction.at_minimum) * scale)
+    has_residuals = plot_data.fit.family.has_residuals
+    if not has_residuals:
+        label = "Quantile residual"
+
+    def residuals(y: Floats, fitted: Floats) -> Floats:
+        if has_residuals:
+            return np.asarray((y - fitted) * scale)
+        return normal_scores(plot_data.fit, y, fitted, prediction.weights)
+
+    at_start = _largest(residuals(plot_data.observed, prediction.at(0)))
+    at_minimum = _largest(residuals(plot_data.observed, prediction.at_minimum))
     grouping = plot_data.usual_grouping
     zero = level_line(x_axis)
     count = len(plot_data.places)
@@ -61,18 +71,23 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def chart_at(position: float) -> Chart:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
-        y = (plot_data.observed - fitted) * scale
+        y = residuals(plot_data.observed, fitted)
+        ends = plot_data.limits
+        ends = ends and (residuals(ends[0], fitted), residuals(ends[1], fitted))
         finished = plot_data.fit.ends_at(position)
         reach = 1.12 * _reach(_largest(y), at_start, at_minimum, finished)
+        if ends:  # with room for the arrows
+            reach = max(1.1 * reach, 1.05 * _largest(np.hstack(ends)))
         y_axis = Axis(label, (-reach, reach))
         layers: list[Layer] = [zero]
-        if count <= MAX_STEMS:
+        if count <= MAX_STEMS and not ends:
             layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
         caption = off_log_axes(x, y, x_axis, y_axis)
-        return Chart(
-            x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), plot_data.caption
-        )
+        layers += grouping.points(x, y, limits=ends)
+        return Chart(x_axis, y_axis, tuple(layers), caption, (), plot_data.caption)
 
+    if not has_residuals:
+        return chart_at
     density_sources = grouping.density_sources(along, coordinates.residuals(plot_data.fit), True)
     return InteractiveChart(
         chart_at,

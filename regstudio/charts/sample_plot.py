@@ -7,6 +7,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, bars, captioned, limits_of
 from regstudio.charts.curves import held_text
+from regstudio.charts.limit_marks import with_limits
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import label_of
 from regstudio.compute.arrays import Floats
@@ -118,7 +119,10 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
     size = 1.0 if len(shown) <= 200 else 0.6
 
     def sample_layers(y: Floats) -> list[Layer]:
-        return [Points(places, y[shown] + shift, size=size, opacity=0.85)]
+        points = Points(places, y[shown] + shift, size=size, opacity=0.85)
+        if process.censoring is None:
+            return [points]
+        return with_limits(points, *(ends[shown] for ends in process.censoring.observed(y)))
 
     if len(shown) < process.rows:
         caption = captioned(caption, f"{len(shown):,} of the rows")
@@ -147,7 +151,8 @@ def _density_layout(process: DataGeneratingProcess) -> _Layout:
 
     x_axis = Axis(process.fit.frame.response.label, limits_of(edges))
     _, peak = limits_of(curve_at(process.theta))
-    return _Layout(x, x_axis, Axis("Density", (0, 1.6 * peak)), curve_at, sample_layers)
+    caption = "the values before they were censored" if process.censoring else ""
+    return _Layout(x, x_axis, Axis("Density", (0, 1.6 * peak)), curve_at, sample_layers, caption)
 
 
 def _trial_responses(process: DataGeneratingProcess) -> Floats:

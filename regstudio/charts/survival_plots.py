@@ -29,7 +29,7 @@ from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.lifetimes import gradient_of, scores_at, strata_of
+from regstudio.fitting.inference.lifetimes import gradient_of, is_of_lifetimes, scores_at, strata_of
 
 GRID_POINTS = 120
 MAX_AVERAGED = 200
@@ -38,6 +38,11 @@ MAX_STEPS = 1500
 MAX_QUANTILES = 300
 MAX_TICKS = 300
 """The most censored rows that are marked on a curve."""
+
+
+def leads_with_survival(fit: Fit) -> bool:
+    """Say whether this is the first plot of a fit. Values below a limit are no lifetimes."""
+    return is_of_lifetimes(fit.model) and not fit.spec.censored
 
 
 def options(plot_data: PlotData) -> list[Option]:
@@ -54,7 +59,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     start = np.zeros(int(frame.y.min() >= 0))
     limits = limits_of(*frame.limits, start, log=log, margin=0.03)
     x_axis = Axis(plot_data.response_label, limits, log)
-    y_axis = Axis("Share surviving", (-0.03, 1.03))
+    y_axis = Axis("Share surviving" if leads_with_survival(fit) else "Share above", (-0.03, 1.03))
     x = np.geomspace(*limits, GRID_POINTS) if log else np.linspace(*limits, GRID_POINTS)
 
     # Groups that are fitted apart have the colors, which leaves none for levels.
@@ -117,6 +122,17 @@ def cumulative(masses: Masses, axis: Axis) -> tuple[Floats, Floats]:
     x = np.concatenate([[min(axis.limits[0], x[0])], x, [max(axis.limits[1], x[-1])]])
     is_known = np.isfinite(x)
     return x[is_known], np.concatenate([[0.0], y, [1.0]])[is_known]
+
+
+def censored_histogram(fit: Fit, edges: Floats, axis: Axis) -> tuple[Floats, str]:
+    """Return the density in each bin, as estimated with no model, and a caption that says so."""
+    masses = masses_in(fit)
+    # The first bin holds its lower edge too.
+    cuts = np.append(np.nextafter(edges[0], -np.inf), np.nextafter(edges[1:], np.inf))
+    shares = np.diff(np.interp(cuts, *cumulative(masses, axis)))
+    rest = 1 - shares.sum()
+    beyond = f"{rest:.0%} lies beyond them" if rest > 0.005 else ""
+    return shares / np.diff(edges), captioned(f"Bars by {masses.method}", beyond)
 
 
 def quantile_marks(masses: Masses) -> tuple[Floats, Limits]:

@@ -95,7 +95,7 @@ class FittedExpression:
         """The name of the quantity that the fitted function gives."""
         if not self.family.has_mean:
             return "density" if self.family.distribution else "log-likelihood"
-        return self.frame.outcome
+        return self.result.fit.model.outcome
 
     @property
     def inputs(self) -> list[Column]:

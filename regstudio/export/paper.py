@@ -12,8 +12,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgb, to_rgba
+from matplotlib.path import Path
 
 from regstudio.charts.chart import (
+    STROKES,
     TINT,
     Arrow,
     Axis,
@@ -157,6 +159,11 @@ def _shading_of(heatmap: Heatmap, colors: Mapping[Color, str]) -> LinearSegmente
     return LinearSegmentedColormap.from_list("classes", tints)
 
 
+def _marker_of(strokes: Floats) -> Path:
+    """Return segments as a marker, which matplotlib scales by its farthest coordinate."""
+    return Path(strokes.reshape(-1, 2), [Path.MOVETO, Path.LINETO] * len(strokes))
+
+
 def _draw_layer(
     axes: Axes,
     layer: Layer,
@@ -168,13 +175,14 @@ def _draw_layer(
     match layer:
         case Points():
             color = colors[layer.color]
-            is_cross = layer.symbol == "cross"
+            strokes = STROKES.get(layer.symbol)
+            reach = 1.0 if strokes is None else np.abs(strokes).max()
             properties |= {
-                "marker": "+" if is_cross else "o",
-                "markersize": POINT_SIZE * layer.size,
+                "marker": "o" if strokes is None else _marker_of(strokes),
+                "markersize": POINT_SIZE * layer.size * reach,
                 "markerfacecolor": "none" if layer.hollow else color,
                 "linestyle": "none",
-                "markeredgewidth": 0.8 if layer.hollow or is_cross else 0.0,
+                "markeredgewidth": 0.8 if layer.hollow or strokes is not None else 0.0,
                 "alpha": layer.opacity,
             }
             properties["rasterized"] = len(layer.x) > MAX_VECTOR_POINTS

@@ -70,6 +70,7 @@ STATISTICS = {
         "How often it would be this large if no term mattered.",
     ),
     "auc": ("AUC", "How often an event gets a higher probability than a row that is none."),
+    "censored_rows": ("Censored rows", "The rows that are known only to lie between limits."),
     "dispersion": (
         "Dispersion",
         "The variance of the counts over what the noise allows: near 1 if it suits.",
@@ -98,7 +99,7 @@ def statistic_text(key: str, value: float) -> str:
         return UNDEFINED
     if key.endswith("p_value"):
         return p_value_text(value)
-    if key.endswith("_df"):
+    if key.endswith(("_df", "_rows")):
         return f"{value:,}"
     if key.endswith("r_squared"):
         value = without_rounding_error(value, 1)
@@ -126,6 +127,8 @@ def sample_text(result: FitResult) -> str:
     """Describe a result's rows, groups and weights, and any unusual errors or intervals."""
     fit = result.fit
     parts = [counted(result.rows, "row")]
+    if fit.family.is_censored:
+        parts.append(f"{result.statistics['censored_rows']:,} censored")
     if result.by:
         sharing = f"{listed(result.spec.shared)} shared" if result.spec.shared else "each apart"
         parts += [f"by {result.by.label}", sharing]

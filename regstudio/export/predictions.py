@@ -42,7 +42,10 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
     cells: list[list[str | float]] = [
         [*_numbered(rows), *(c.name for c in predictors), *predicted, "flag"]
     ]
-    shown = [[label, "Fit", f"{level} CI", f"{level} PI"]]
+    center = fit.family.center
+    shown = [
+        [label, "Fit" if center == "mean" else center.capitalize(), f"{level} CI", f"{level} PI"]
+    ]
     for line, (fitted, *ends) in enumerate(zip(*predicted.values(), strict=True)):
         given = [_cell(column, column.values[line]) for column in predictors]
         flag = OUT_OF_RANGE if outside[line] else ""

@@ -3,7 +3,8 @@
 import keyword
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +27,14 @@ from regstudio.models.factors import Category
 
 SPELLED_OUT = {"if": "np.where", "lgamma": "special.gammaln", "polygamma": "special.polygamma"}
 """The Python names of the functions whose implementation does not give that name."""
+TAILS = {
+    "log_extreme_below": "stats.gumbel_l.logcdf",
+    "log_gamma_below": "stats.gamma.logcdf",
+    "log_gamma_above": "stats.gamma.logsf",
+    "log_beta_below": "stats.beta.logcdf",
+    "log_t_below": "stats.t.logcdf",
+}
+"""Those of the tails of a censored likelihood, which only a script has."""
 FADDEEVA = {"faddeeva": "real", "faddeeva_im": "imag"}
 """The part of scipy's complex `wofz` that each Faddeeva function takes."""
 
@@ -51,6 +60,13 @@ class PythonWriter:
             self._taken.add(word)
             self._identifiers[node] = word
         return self._identifiers[node]
+
+    @classmethod
+    def knowing(cls, code: Mapping[str, str]) -> Self:
+        """Return a writer that has the given code for each of these names."""
+        writer = cls()
+        writer._identifiers |= {Name(name): text for name, text in code.items()}
+        return writer
 
     def text(self, node: Node) -> str:
         """Write a tree as a Python expression over numpy arrays."""
@@ -115,8 +131,8 @@ def number(value: float) -> str:
 
 
 def _spelling(function: str) -> str:
-    if function in SPELLED_OUT:
-        return SPELLED_OUT[function]
+    if spelled := SPELLED_OUT.get(function) or TAILS.get(function):
+        return spelled
     apply = ROW_FUNCTIONS[function].apply
     name = apply.__name__
     module = "np" if getattr(np, name, None) is apply else "special"

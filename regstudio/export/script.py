@@ -11,7 +11,8 @@ from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, inp
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
-from regstudio.expressions.tree import Name, Parameter, names
+from regstudio.expressions.parser import parse
+from regstudio.expressions.tree import Name, Number, Parameter, names
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -20,7 +21,8 @@ from regstudio.fitting.result import FitResult, names_in_result
 MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
-parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
+parameters loss change solution options residuals variance list dict zip range len PARAMETERS
+low high with_limits"""
 """The names that the script's template uses where the columns are in scope."""
 
 
@@ -34,7 +36,9 @@ def as_script(source: ExportSource) -> str:
     frame = expression.frame
     spec = result.spec
     model = result.fit.model
-    response = expression.checked(frame.response.node)
+    # A censored response is written as its limits, and as y only where those are equal.
+    response = Number(0.0) if model.family.is_censored else frame.response.node
+    response = expression.checked(response)
     grouping = [result.by.node] if result.by else []
     used = names(response, *expression.summands, *grouping)
     columns = [frame.table.by_name[name] for name in used]
@@ -67,6 +71,9 @@ def as_script(source: ExportSource) -> str:
         response=python.text(response),
         solver=solver,
         log_likelihood="" if model.by_squares else model.family.python.format(**noise_values),
+        tails=_tails(python, expression, noise_values) if model.family.is_censored else None,
+        ends=[number(end) for end in model.family.support.ends],
+        has_frequencies=model.family.weights_are_frequencies,
         sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
 
@@ -77,6 +84,17 @@ def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> st
     first, *others = dict.fromkeys(by_level.values())
     by = expression.result.by
     return python.selection(expression, by, by_level) if by and others else first
+
+
+def _tails(python: PythonWriter, expression: FittedExpression, noise: dict[str, str]) -> list[str]:
+    """Write the logarithms of the probabilities below and above y."""
+    family = expression.family
+    assert family.tails
+    if family.distribution:
+        known = {name: _lookup(python, expression, name) for name in family.scores}
+    else:
+        known = {**noise, "log_mean": "np.log(mean)"}
+    return [PythonWriter.knowing(known).text(parse(tail)) for tail in family.tails]
 
 
 def _sigmas(python: PythonWriter, expression: FittedExpression, name: str) -> dict[str, str]:
@@ -118,13 +136,14 @@ def _parameters(result: FitResult) -> dict[str, str]:
 
 
 def _rows(result: FitResult, columns: list[Floats], progress: Progress) -> str:
-    """Write the fitted rows as CSV of numbers only, with text as codes and the weight last."""
+    """Write the fitted rows as CSV of numbers only, with text as codes, then weights and limits."""
     if result.rows * len(columns) > MAX_CELLS:
         raise InputError(f"A script holds its data, and at most {MAX_CELLS:,} cells.")
     text = io.StringIO()
     for frame in (fit.frame for fit in result.fits):
         fitted_columns = [values[frame.rows] for values in columns]
-        for line in np.column_stack([*fitted_columns, frame.weights]):
+        limits = frame.limits if result.fit.family.is_censored else ()
+        for line in np.column_stack([*fitted_columns, frame.weights, *limits]):
             progress.report("Writing the script")
             text.write(",".join(repr(value).removesuffix(".0") for value in line.tolist()) + "\n")
     return text.getvalue()

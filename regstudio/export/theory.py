@@ -212,7 +212,8 @@ def _has_classes(fit: Fit) -> object:
 
 
 def _is_a_gaussian(fit: Fit) -> bool:
-    return fit.family.distribution is not None and fit.family.distribution.call == "normal()"
+    distribution = fit.family.distribution
+    return bool(distribution and distribution.call == "normal()" and not fit.family.is_censored)
 
 
 _MSE = r"\mathrm{MSE}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.table import Kind, Table
-from regstudio.export.cells import Cell, SpreadsheetFormula
+from regstudio.export.cells import Cell, SpreadsheetFormula, cell_of
 from regstudio.export.formula import formula_cells
 from regstudio.export.outline import outline_of
 from regstudio.export.sheets import SHEETS
@@ -102,11 +102,13 @@ def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)
         observed = numbers(frame.response.node, frame.scope_for(table))
-        results["residual"] = observed - results["fit"]
+        results["residual"] = np.where(result.is_censored[block], np.nan, observed - results["fit"])
         if number == 0:
             yield ["row", *result.columns, *results]
         given = [
-            one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
+            [cell_of(one, row) for row in range(len(block))]
+            if one.unreadable or one.kind is not Kind.NUMBER
+            else one.values.tolist()
             for one in table.columns
         ]
         row_numbers = (block + 1).tolist()

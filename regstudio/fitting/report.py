@@ -19,6 +19,7 @@ from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.diagnosis.twins import twin_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.lifetimes import percentile_notes
 from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.inference.tests import term_tests
 from regstudio.fitting.result import FitResult
@@ -50,5 +51,6 @@ def notes_of(fit: Fit) -> list[Note]:
         *twin_notes(fit),
         *(poor_fit or residual_notes(fit)),
         *family_notes(fit),
+        *percentile_notes(fit),
         *fit.frame.notes,
     ]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -95,6 +95,13 @@ class FitResult:
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
+
+    @lazy
+    def is_censored(self) -> Mask:
+        """For each row of the table, whether it was fitted as lying between limits."""
+        marked = np.zeros(len(self.fit.frame.table), bool)
+        marked[(self.whole or self.fit.frame).censored_rows] = True
+        return marked
 
     @property
     def by(self) -> Category | None:

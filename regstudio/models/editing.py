@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.tokens import quote_name, tokenize
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
+from regstudio.expressions.tokens import tokenize
+from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names, text_of
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.terms import Formula, Term, in_order
 
@@ -74,8 +74,9 @@ def with_response(formula: Formula, response: Node) -> Formula:
     return changed
 
 
-def with_left_side(text: str, column: str) -> str:
-    """Return a model's text with another response, whichever form it has."""
+def with_left_side(text: str, left: str | Node) -> str:
+    """Return a model's text with another left side, such as a column's name, in any form."""
+    left = Name(left) if isinstance(left, str) else left
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
     for token in tokenize(text):
@@ -84,7 +85,7 @@ def with_left_side(text: str, column: str) -> str:
         elif token.text == ")":
             depth -= 1
         if depth <= 0 and token.text in ("~", "="):
-            return f"{quote_name(column)} {text[token.start :]}"
+            return f"{text_of(left)} {text[token.start :]}"
     return text
 
 

@@ -250,5 +250,6 @@ def with_fitted_columns(project: Project, result: FitResult) -> Project:
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
     for one in result.fits:
         residuals[one.frame.rows] = one.residuals
+    residuals[result.is_censored] = np.nan
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])

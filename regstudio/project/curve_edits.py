@@ -16,6 +16,7 @@ from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.first_guess import first_guess
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
@@ -33,8 +34,10 @@ def axes_of(project: Project) -> tuple[Node, str]:
         if used and (project.spec.family == BINOMIAL.name or used[0].kind is not Kind.TEXT):
             model = Formula(current.response)
     if model:
+        left = left_side_of(model.response)
+        taken = [*map(Name, names(model.response))] if left.form else [model.response]
         for name in [*candidates, *table.by_name]:
-            if table.by_name[name].kind is not Kind.TEXT and Name(name) != model.response:
+            if table.by_name[name].kind is not Kind.TEXT and Name(name) not in taken:
                 return model.response, name
     raise InputError("A curve needs two columns of numbers.")
 

@@ -12,6 +12,7 @@ from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
+from regstudio.fitting.request.censoring import NOT_WITH_LIMITS, is_censored
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
@@ -66,6 +67,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied |= {"learning_rate": None, "covariance": "auto"}
         if "fitted(" in (old.weights or ""):
             implied["weights"] = None
+    implied |= _implied_by_censoring(old, model, family, options)
     if options.get("by", old.by) is None:
         implied["shared"] = ()
     if form is not form_of(old.model):
@@ -82,6 +84,26 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if options.get("loss") == "mse":
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
+    return implied
+
+
+def _implied_by_censoring(
+    old: FitSpec, model: str, family: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Stop using cells as limits where that cannot be, and clear what limits rule out."""
+    implied = dict[str, Any]()
+    if old.censored:
+        has_family = form_of(model) in (Form.TERMS, Form.EQUATION)
+        try:
+            FitSpec(model, family=family if has_family else "gaussian", censored=True)
+        except InputError:
+            implied["censored"] = False
+    cells_are_limits = (implied | options).get("censored", old.censored)
+    if is_censored(model, cells_are_limits) and not old.estimator.family.is_censored:
+        implied |= {option: getattr(FitSpec(""), option) for option in NOT_WITH_LIMITS}
+        implied |= {"loss": None, "method": old.method if old.estimator.is_watched else "auto"}
+        if "fitted(" in (old.weights or ""):
+            implied["weights"] = None
     return implied
 
 

@@ -22,6 +22,7 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, form_of, names_parameters
+from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.terms import Formula
 from regstudio.project.column_edits import unused_name
 from regstudio.project.curve_edits import axes_of, with_curve
@@ -148,7 +149,10 @@ def with_distribution(project: Project, call: str, column: str | None = None) ->
     A left side that was typed stays. The call `log_likelihood` writes out a normal one, to edit.
     """
     x = quote_name(column or described_column(project))
-    if column is None and form_of(project.spec.model) is Form.DISTRIBUTION:
+    form, arguments = left_side_in(project.spec.model)
+    if form and form.is_censored and call != LOG_LIKELIHOOD and column is None:
+        x = text_of(form.of(*arguments))
+    elif column is None and form_of(project.spec.model) is Form.DISTRIBUTION and not form:
         with suppress(InputError):
             x = text_of(statement_of(project.table, project.spec).response)
     if call != LOG_LIKELIHOOD:

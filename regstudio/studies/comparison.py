@@ -92,7 +92,7 @@ def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
         cause = "it is exact" if result.fit.model.has_likelihood else "it is fitted by the MSE"
         row = replace(row, remark=f"Not ranked: {cause}, so it has no likelihood.")
     error = cross_validated(result, SEED, progress)
-    if result.fit.family.has_mean:
+    if result.fit.family.has_residuals:
         return replace(row, cv_mse=error)
     return replace(row, cv_log_loss=error)
 
@@ -125,6 +125,8 @@ def _difference(one: FitResult, other: FitResult) -> str:
         return f"it uses other rows ({one.rows:,} against {other.rows:,})"
     if not np.array_equal(frequencies, other_frequencies):
         return "its rows stand for other numbers of observations"
+    if not np.array_equal(one.is_censored, other.is_censored):
+        return "other rows of it are censored"
     if one.fit.family.support.discrete != other.fit.family.support.discrete:
         return "a probability of counts or classes cannot be compared with a density"
     return ""

@@ -38,7 +38,9 @@ def ranking(
     fit that does not converge, or that collapses onto a value, is left out.
     """
     response = text_of(statement_of(table, spec).response)
-    plain = FitSpec("", weights=spec.weights, where=spec.where, seed=spec.seed)
+    plain = FitSpec(
+        "", weights=spec.weights, where=spec.where, seed=spec.seed, censored=spec.censored
+    )
     candidates = [one for one in DISTRIBUTIONS.values() if len(one.parts) <= MAX_COMPONENTS]
     found = []
     for number, one in enumerate(candidates):

@@ -45,7 +45,7 @@ class Errors(NamedTuple):
 def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     """Return the mean loss of a row under the fit to the other folds, or NaN if a refit fails.
 
-    The loss is the squared error, or for a density the negative log-likelihood.
+    The loss is the squared error, or where there are no residuals the negative log-likelihood.
     Fits of the same rows get the same folds.
     """
     rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))
@@ -62,9 +62,9 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
         for fold, training, theta in zip(used, trainings, _stacked(fit, trainings), strict=True):
             held_out = fit.model.take(np.flatnonzero(own == fold))
             if theta is not None:
-                losses = _losses(held_out, held_out.fitted(theta))
+                losses = _losses(held_out, theta, held_out.fitted(theta))
             elif refit := _refitted(fit, training, progress):
-                losses = _losses(held_out, _fitted_by(refit, held_out))
+                losses = _losses(held_out, refit.best_theta, _fitted_by(refit, held_out))
             else:
                 return math.nan
             total += float(held_out.frame.frequencies @ losses)
@@ -78,6 +78,11 @@ class Split:
     def __init__(self, fit: Fit, share: float, seed: int) -> None:
         if not fit.family.has_mean:
             raise InputError("A test split needs a response to predict. Compare shows a density's.")
+        if fit.family.is_censored:
+            raise InputError(
+                "A test split needs errors, and a censored row has none. Compare shows the "
+                "log-likelihood on rows that were held out."
+            )
         if not 0 < share < 1:
             raise InputError("The share of test rows must lie between 0 and 100%.")
         order = np.random.default_rng(seed).permutation(len(fit.frame))[:MAX_ROWS]
@@ -206,8 +211,8 @@ def _fitted_by(fit: Fit, held_out: Model) -> Floats:
         return _predicted(fit, held_out.frame).fit
 
 
-def _losses(held_out: Model, fitted: Floats) -> Floats:
-    if not held_out.family.has_mean:
-        return -fitted
+def _losses(held_out: Model, theta: Floats, fitted: Floats) -> Floats:
     with np.errstate(all="ignore"):
+        if not held_out.family.has_residuals:
+            return -held_out.log_likelihood.values(theta) / held_out.frame.frequencies
         return np.asarray((held_out.frame.y - fitted) ** 2)

@@ -32,6 +32,11 @@ from regstudio.fitting.resolve.model import derivable_names
 class Derived:
     """A named expression of θ, with its gradient."""
 
+    is_tested = True
+    """Whether it makes sense to test it against 0."""
+    is_positive = False
+    """Whether it cannot be negative, so that its Wald interval is made on the log scale."""
+
     def __init__(self, name: str, tree: Node, places: Mapping[str, int]) -> None:
         self.name = name
         self._tree = tree

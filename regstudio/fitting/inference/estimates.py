@@ -1,6 +1,7 @@
 """Each estimate and derived quantity, with its error, its test and its interval."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.derived_profile import derived_interval
+from regstudio.fitting.inference.lifetimes import with_percentiles
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.model import Model
@@ -79,6 +81,7 @@ def wald_table(
     errors: Floats,
     df: Floats,
     is_positive: Mask | bool = False,
+    also_on_log_scale: Collection[str] = (),
 ) -> Floats:
     """Return the numbers of an `Estimate` for each value, as `[..., name, field]`.
 
@@ -86,7 +89,7 @@ def wald_table(
     scale. A quantity that must be positive is not tested against zero.
     """
     reach = critical_value(df, model.spec.level) * errors
-    on_log_scale = model.frame.statement.positive
+    on_log_scale = {*model.frame.statement.positive, *also_on_log_scale}
     is_log = np.array([name in on_log_scale for name in names], bool) & (values > 0)
     is_log &= np.logical_not(is_positive)
     factor = np.exp(np.minimum(reach / values, 700))
@@ -109,7 +112,10 @@ def derived_table(
     values = np.empty(errors.shape)
     for index, quantity in enumerate(quantities):
         values[..., index] = quantity.value(theta)
-    table = wald_table(model, [quantity.name for quantity in quantities], values, errors, df)
+    names = [quantity.name for quantity in quantities]
+    on_log_scale = [quantity.name for quantity in quantities if quantity.is_positive]
+    table = wald_table(model, names, values, errors, df, also_on_log_scale=on_log_scale)
+    table[..., [not quantity.is_tested for quantity in quantities], 2:4] = np.nan
     positive = model.frame.statement.positive
     for index, quantity in enumerate(quantities):
         if quantity.name in positive and len(quantity.places) == 1:
@@ -122,7 +128,7 @@ def derived_table(
 
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
-    quantities = derived_of(fit.model)
+    quantities = with_percentiles(derived_of(fit.model), fit)
     parameters = wald_estimates(fit)
     derived = _by_delta_method(fit, quantities, parameters)
 

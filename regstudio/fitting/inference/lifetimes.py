@@ -91,7 +91,8 @@ class Percentile(Derived):
     def value(self, theta: Floats) -> Floats:
         theta = np.where(np.isnan(theta), 0.0, theta)  # a redundant parameter adds nothing
         scores = scores_at(self._fit.model, self._predictors, theta)
-        return self._fit.family.quantile(self._share, scores, np.ones(1))[..., 0]
+        values = self._fit.family.quantile(self._share, scores, np.ones(1))
+        return values.reshape(theta.shape[:-1])
 
     def gradient(self, theta: Floats) -> Floats:
         return np.apply_along_axis(partial(gradient_of, self.value, self._fit), -1, theta)

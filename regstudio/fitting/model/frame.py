@@ -169,7 +169,7 @@ class ModelFrame:
 
     @property
     def limits(self) -> tuple[Floats, Floats]:
-        """The least and the greatest that each response can be. Both are y unless it is censored."""
+        """The least and the greatest that each response can be. Both are y where it is exact."""
         return self.details.get("low", self.y), self.details.get("high", self.y)
 
     @property

@@ -17,6 +17,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.left_side import read_left_side
 from regstudio.models.distributions.distribution import Details
 from regstudio.models.factors import Quantity
 from regstudio.models.statement import Statement
@@ -80,7 +81,19 @@ def limits_of_cells(response: Quantity, table: Table, rows: Indices) -> Details:
     return {"low": low[rows], "high": high[rows]}
 
 
-def check_limits(frame: ModelFrame) -> None:
+def limits_at(frame: ModelFrame, spec: FitSpec, rows: Indices) -> tuple[Floats, Floats]:
+    """Return the limits of rows that need not have been fitted, or NaN if they make no sense."""
+    try:
+        if spec.censored:
+            details = limits_of_cells(frame.response, frame.table, rows)
+        else:
+            _, details = read_left_side(frame.statement, frame.scope_for(frame.table), rows)
+    except InputError:
+        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+    return details["low"], details["high"]
+
+
+def check_limits(frame: ModelFrame, ends: tuple[float, float]) -> None:
     """Refuse limits that are undefined or in the wrong order, or that all face one way."""
     low, high = frame.limits
     label = frame.response.label
@@ -92,8 +105,11 @@ def check_limits(frame: ModelFrame) -> None:
             remedy = Remedy(f"Exclude {counted(bad.size, 'row')}", exclude=tuple(bad.tolist()))
             message = f"{label} {fault} in {named_rows(bad, bad.size)}."
             raise InputError(message) if is_bad.all() else MendableError(message, remedy)
-    for ends, side, way in ((high, "above", "higher"), (low, "below", "lower")):
-        if np.isinf(ends).all():
+    for is_open, side, way in (
+        (high >= ends[1], "above", "higher"),
+        (low <= ends[0], "below", "lower"),
+    ):
+        if is_open.all() and (low < high).all():
             raise InputError(
                 f"Every row is censored: {label} is known only to lie {side} a limit. "
                 f"A {way} fit is always better, so no estimate exists."

@@ -66,7 +66,7 @@ def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     label = frame.response.label
     y = frame.y
     if family.is_censored:
-        check_limits(frame)
+        check_limits(frame, family.support.ends)
 
     bad = found(lambda part: ~family.support.contains(y[part]), len(y))
     if bad.size:

@@ -54,7 +54,7 @@ class DistributionPicker(QWidget):
             self.shape.show_value(LOG_LIKELIHOOD)
         self._form.setRowVisible(self.column, not is_typed)
         self.rank_button.setVisible(not is_typed)
-        rows = (project.table, id(project.excluded), spec.where, spec.weights)
+        rows = (project.table, id(project.excluded), spec.where, spec.weights, spec.censored)
         response = model.response if model else None
         key = (rows, response)
         if key != self._ranking_key:

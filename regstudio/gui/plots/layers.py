@@ -11,6 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 
 from regstudio.charts.chart import (
+    STROKES,
     TINT,
     Arrow,
     Band,
@@ -56,7 +57,7 @@ def painting_of(layer: Layer, canvas: Canvas) -> Painting:
 def _points(points: Points, canvas: Canvas) -> Painting:
     """Prepare points as copies of one pixmap, which is ten times faster than drawing each."""
     color = canvas.theme.color(points.color, points.opacity).rgba()
-    shape = points.symbol if points.symbol == "cross" or not points.hollow else "ring"
+    shape = "ring" if points.hollow and points.symbol == "circle" else points.symbol
     stamp = _stamp(shape, points.size, color, canvas.scale, canvas.pixel_ratio)
     x = canvas.x(points.x)
     y = canvas.y(points.y)
@@ -100,10 +101,11 @@ def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Paintin
 
 @lru_cache(maxsize=256)
 def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float) -> QPixmap:
-    """Return the pixmap of one point: a "circle", a "ring" or a "cross"."""
+    """Return the pixmap of one point: a "circle", a "ring" or one of the `STROKES`."""
     radius = POINT_PIXELS * size * scale / 2
     color = QColor.fromRgba(rgba)
-    side = int((2 * radius + 4 * scale) * pixel_ratio)
+    strokes = STROKES.get(shape, np.empty((0, 4))) * [1, -1, 1, -1]  # Qt's y runs downward
+    side = int((2 * radius * np.abs(strokes).max(initial=1) + 4 * scale) * pixel_ratio)
     stamp = QPixmap(side, side)
     stamp.fill(Qt.GlobalColor.transparent)
     with QPainter(stamp) as painter:
@@ -112,8 +114,8 @@ def _stamp(shape: str, size: float, rgba: int, scale: float, pixel_ratio: float)
         painter.scale(pixel_ratio, pixel_ratio)
         painter.setPen(Qt.PenStyle.NoPen if shape == "circle" else QPen(color, 1.5 * scale))
         painter.setBrush(color if shape == "circle" else Qt.BrushStyle.NoBrush)
-        if shape == "cross":
-            painter.drawLines([QLineF(-radius, 0, radius, 0), QLineF(0, -radius, 0, radius)])
+        if strokes.size:
+            painter.drawLines([QLineF(*ends) for ends in (radius * strokes).tolist()])
         else:
             painter.drawEllipse(QPointF(), radius, radius)
     return stamp

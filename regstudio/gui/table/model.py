@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
 from regstudio.compute.arrays import Mask
+from regstudio.data.parsing.limits import limit_in
 from regstudio.data.selection import among
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.digits import short
@@ -123,6 +124,8 @@ class TableModel(QAbstractTableModel):
         if role == EDIT:
             return column.cell(row)
         if role == TIP and row in column.unreadable:
+            if limit_in(column.unreadable[row], column.unit):
+                return tooltip("A limit. It counts as missing unless the fit uses limits.")
             return tooltip(f"This is not a {column.kind}, so it counts as missing.")
         if role == TIP:
             text = column.cell(row)

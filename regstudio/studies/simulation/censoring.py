@@ -33,7 +33,7 @@ class CensoringScheme:
     @classmethod
     def like(cls, frame: ModelFrame, ends: tuple[float, float], seed: int) -> Self:
         """Infer the scheme of a frame's rows from their limits."""
-        random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed).spawn(1)[0]  # not the stream that draws the responses
         low, high = frame.limits
         is_below = np.isinf(low)
         is_above = np.isinf(high)

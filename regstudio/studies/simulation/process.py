@@ -9,6 +9,7 @@ from scipy import linalg, special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Column, Table, text_column
+from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
@@ -23,6 +24,8 @@ from regstudio.fitting.resolve.values import check_response
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.editing import with_left_side
 from regstudio.models.families.family import Scores
+from regstudio.models.left_sides.censored import INTERVAL
+from regstudio.studies.simulation.censoring import CensoringScheme
 from regstudio.studies.simulation.plan import MAX_ROWS, OWN_NOISE, SHAPES, SimulationPlan
 
 _NODES = np.linspace(-5.5, 5.5, 4001)
@@ -121,9 +124,22 @@ class DataGeneratingProcess:
         noise = self.noise_sd * SHAPES[self.plan.noise].draw(random, size)
         return np.asarray(self.scores["mean"] + noise / np.sqrt(weights))
 
+    @cached_property
+    def censoring(self) -> CensoringScheme | None:
+        """How drawn responses are censored before they are refitted, if the real ones are."""
+        family = self.fit.family
+        if not family.is_censored:
+            return None
+        return CensoringScheme.like(self.model.frame, family.support.ends, self.spec.seed)
+
+    def model_with(self, y: Floats) -> Model:
+        """Return the model of some drawn data sets, end to end."""
+        model = self.model.take(np.tile(np.arange(self.rows), len(y))).with_response(y.ravel())
+        return replace(model, frame=self._as_observed(model.frame))
+
     def frame_with(self, y: Floats) -> ModelFrame:
         """Return one drawn data set, ready to be refitted."""
-        frame = replace(self.model.frame, y=y)
+        frame = self._as_observed(replace(self.model.frame, y=y))
         check_response(frame, self.spec)
         return frame
 
@@ -134,6 +150,8 @@ class DataGeneratingProcess:
         if self.spec.weights or self.spec.sigma:
             wanted += frame.weighting_columns
         columns = {name: self._table.by_name[name] for name in wanted}
+        if self.censoring:
+            return self._document_of_limits(self.frame_with(y), columns)
         label = frame.response.label
         columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
         event = frame.classes[1] if frame.classes else None
@@ -147,6 +165,9 @@ class DataGeneratingProcess:
         """A root of the covariance of the tracked estimates: σ²(XᵀWX)⁻¹ and its generalizations."""
         model = self.model
         family = model.family
+        # Censoring, and a score that is no mean, tie the coefficients to the noise.
+        if family.is_censored or family.center != "mean":
+            return _inverse_root(self._drawn_scores(self.tracked.tolist()))
         if distribution := family.distribution:
             return _inverse_root(self._expected_scores(distribution))
         if self.solved and model.has_likelihood:
@@ -180,15 +201,31 @@ class DataGeneratingProcess:
         return np.asarray((scores * np.sqrt(self.rows * density / density.sum())).T)
 
     def _drawn_scores(self, places: list[int]) -> Floats:
-        """Return rows whose cross-product is the Fisher information on some noise parameters."""
+        """Return rows whose cross-product is the Fisher information on some parameters."""
         count = math.ceil(INFORMATION_ROWS / self.rows)
-        y = self.draw(count, np.random.default_rng(0)).ravel()
-        model = self.model.take(np.tile(np.arange(self.rows), count)).with_response(y)
+        y = self.draw(count, np.random.default_rng(0))
+        model = self.model_with(y)
         blocks = [
             model.log_likelihood.take(rows).derivatives(self.theta).jacobian[places].T
-            for rows in (slice(first, first + 20_000) for first in range(0, len(y), 20_000))
+            for rows in (slice(first, first + 20_000) for first in range(0, y.size, 20_000))
         ]
         return np.nan_to_num(np.vstack(blocks)) / math.sqrt(count)
+
+    def _as_observed(self, frame: ModelFrame) -> ModelFrame:
+        return self.censoring.applied(frame) if self.censoring else frame
+
+    def _document_of_limits(
+        self, frame: ModelFrame, columns: dict[str, Column]
+    ) -> tuple[Table, FitSpec]:
+        """Return a censored data set with a column for each end, whatever form the real one had."""
+        ends = [
+            Column(f"{name}_" if name in columns else name, np.where(np.isinf(one), np.nan, one))
+            for name, one in zip(INTERVAL.arguments, frame.limits, strict=True)
+        ]
+        left = INTERVAL.of(*(Name(column.name) for column in ends))
+        model = with_left_side(self.spec.model, left)
+        spec = replace(self.spec, model=model, censored=False, start={})
+        return Table((*columns.values(), *ends)), spec
 
     def _unweighted(self, places: Indices) -> ModelFrame:
         ones = np.broadcast_to(1.0, len(places))

@@ -237,7 +237,8 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
     tables = np.full((len(y), len(model.parameters), 6), np.nan)
     is_done = np.zeros(len(y), bool)
     if _can_stack(process):
-        minimum = minimum_of(ModelStack.of_responses(model, y), process.theta, TOLERANCE)
+        stack = ModelStack.of(process.model_with(y), list(np.arange(y.size).reshape(y.shape)))
+        minimum = minimum_of(stack, process.theta, TOLERANCE)
         is_done = minimum.is_plain & model.family.support.contains(y).all(axis=1)
         if is_done.any():
             plain = StackUncertainty(minimum.select(np.flatnonzero(is_done)))
