@@ -45,7 +45,7 @@ def options(plot_data: PlotData) -> list[Option]:
         offered.append(Option("summary", "Error bars", "SD", SUMMARIES))
     elif is_a_histogram(plot_data):
         offered.append(Option("histogram", "As a histogram", OFF if frame.has_terms else ON))
-    elif not frame.has_trials:
+    elif not (frame.has_trials or plot_data.fit.family.is_censored):  # limits have no mean
         offered.append(Option("replicates", "Replicates", OFF, REPLICATES))
     return [*offered, plot_data.log_x, LOG_Y]
 
@@ -69,21 +69,24 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     error_bars = ErrorBars(plot_data, chosen)
     marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
-    data = (*ends, *grouping.points(x, plot_data.observed, faint=summarized), *marks)
+    data = (*ends, *grouping.points(x, plot_data.observed, summarized, plot_data.limits), *marks)
     heights = [
         plot_data.observed[np.isfinite(x)],
+        *(plot_data.limits or ()),
         *(mark.y for mark in marks if isinstance(mark, Line)),
     ]
     heights += curves.extent()
     # One band that is wild, as where a curve is not determined, must not flatten all the rest.
     needed = limits_of(*heights, log=log_y)
     heights += [within_reach(edge, needed, log_y) for edge in curves.band_edges(*wanted_bands)]
-    y_axis = Axis(plot_data.response_label, limits_of(*heights, log=log_y), log_y)
+    y_limits = limits_of(*heights, log=log_y, margin=_margin(plot_data))
+    y_axis = Axis(plot_data.response_label, y_limits, log_y)
     if chosen.get("histogram") == ON and not x_axis.log:
         fitted = slice(len(plot_data.places))
         floor = y_axis.limits[0] if log_y else 0.0
         data = (*steps(x[fitted], plot_data.observed[fitted], floor), *data)
     caption = captioned(
+        _center_remark(plot_data),
         curves.held,
         grouping.remark,
         _band_remark(curves) if chosen.get("prediction") == ON else "",
@@ -109,6 +112,16 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
 
 
+def _margin(plot_data: PlotData) -> float:
+    """Return the room around the points, of which arrows need more."""
+    return 0.1 if plot_data.limits else 0.06
+
+
+def _center_remark(plot_data: PlotData) -> str:
+    family = plot_data.fit.family
+    return "" if family.center == "mean" else f"The fit is the {family.center}"
+
+
 def _band_remark(curves: Curves) -> str:
     """Say what the prediction band assumes, or why there is none."""
     fit = curves.plot_data.fit
@@ -122,7 +135,8 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
     observed = plot_data.observed
 
     def axis(role: str, log: bool) -> Axis:
-        limits = limits_of(observed, plot_data.prediction.at_minimum, log=log)
+        heights = (observed, plot_data.prediction.at_minimum, *(plot_data.limits or ()))
+        limits = limits_of(*heights, log=log, margin=_margin(plot_data))
         return Axis(f"{role} {plot_data.response_label}", limits, log)
 
     x_axis = axis("Fitted", chosen["log_x"] == ON)
@@ -137,9 +151,13 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
 
     def chart_at(position: float) -> Chart:
         fitted = plot_data.prediction.at(position)
-        layers = (diagonal, *error_bars.at(fitted, grouping), *grouping.points(fitted, observed))
+        points = grouping.points(fitted, observed, limits=plot_data.limits)
+        layers = (diagonal, *error_bars.at(fitted, grouping), *points)
         caption = captioned(
-            no_band, error_bars.caption, off_log_axes(fitted, observed, x_axis, y_axis)
+            _center_remark(plot_data),
+            no_band,
+            error_bars.caption,
+            off_log_axes(fitted, observed, x_axis, y_axis),
         )
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
