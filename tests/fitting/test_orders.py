@@ -93,7 +93,8 @@ def least_rss(curve, data, name, low, high):
 @every_order
 def test_a_bound_cannot_be_evaded(curve, order):
     data = sample(curve, noise=1e-3)
-    limit = 0.95 * curve.example[order.high]
+    usual = curve.example[order.high]
+    limit = 0.95 * usual if usual > 0 else usual - 0.02  # a logarithm
     result = result_of(data, f"y = {curve.call}", bounds={order.high: (None, limit)})
     found = estimates(result)
     assert result.fit.converged
@@ -137,6 +138,8 @@ def test_a_fit_rests_at_the_end_of_a_range_and_says_so(curve, name):
     outside = -0.2 * min(curve.example[name], x[x > 0].min())
     data = sample(curve, noise=1e-4, **{name: outside})
     fix = {"plateau": 1} if "plateau" in curve.example else {}
+    if curve.name == "competitive_inhibition":  # where km is 0, ki has no effect
+        fix = {"ki": 3}
     result = result_of(data, f"y = {curve.call}", bounds={name: (-5, None)}, fix=fix)
     assert result.fit.converged
     assert 0 <= estimates(result)[name] <= 1e-100

@@ -9,7 +9,7 @@ from scipy import special
 
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
-from regstudio.fitting.inference.statistics import estimated_count
+from regstudio.fitting.inference.statistics import coefficient_count, estimated_count
 
 AT_THE_LIMIT = 0.01
 """How far below 0 a likelihood ratio can be, because a size stops short of infinity."""
@@ -39,7 +39,7 @@ def nested_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
     by_f = model.family.reduces_to_squares and not (model.frame.known_sigmas or has_fixed_sigma)
 
     def size(group: Sequence[Fit]) -> int:
-        return sum(fit.linearization.rank if by_f else estimated_count(fit) for fit in group)
+        return sum(map(coefficient_count if by_f else estimated_count, group))
 
     df = size(larger) - size(smaller)
     is_testable = all(fit.converged for fit in fits) and any(map(can_test, larger))

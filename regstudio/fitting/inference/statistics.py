@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
@@ -79,12 +79,22 @@ def estimated_count(fit: Fit) -> int:
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
-        return linearization.rank + has_sigma
-    pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
-    at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
-    at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
-    held = len(linearization.across) + int(np.sum(at_our_limit | linearization.at_corner))
+        return coefficient_count(fit) + has_sigma
+    held = len(linearization.across) + int(np.sum(_at_our_limit(fit) | linearization.at_corner))
     return linearization.rank + held
+
+
+def coefficient_count(fit: Fit) -> int:
+    """Count what least squares has fitted, with any parameter that ran to the end of its range."""
+    has_ranges = bool(fit.frame.statement.components)
+    return fit.linearization.rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
+
+
+def _at_our_limit(fit: Fit) -> Mask:
+    """Return the parameters that rest at a bound which the user did not set."""
+    pairs = zip(fit.parameters.names, fit.linearization.theta.tolist(), strict=True)
+    at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
+    return np.asarray(fit.linearization.at_bound & np.logical_not(at_their_bound))
 
 
 def fitted_rows(fit: Fit) -> FittedRows:

@@ -35,7 +35,7 @@ class CurvePicker(QWidget):
             switch.setCheckable(True)
             switch.setToolTip(tool.value)
         self._advice = label(role="muted", wrap=True)
-        self._axes = form({"Y": self.response, "X": self.predictor, "X₂": self.second})
+        self._axes = form({"Y": self.response, "X": self.predictor, "Inhibitor": self.second})
         self._axes.setRowVisible(self.second, False)
         tools = row(*self.tools.values(), spacing=4)
         self.setLayout(column(self._axes, browse, tools, self._advice, spacing=5))

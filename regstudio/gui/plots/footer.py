@@ -128,7 +128,7 @@ class Footer(QLabel):
     def _key(self, text: str, color: Color) -> str:
         """Return the markup for a colored dot and its text, which never wraps."""
         color_name = self._appearance.theme.color(color).name()
-        unbroken = escape(text).replace(" ", "&nbsp;")
+        unbroken = escape(text).replace(" ", "&nbsp;").replace("…", "…\N{WORD JOINER}")
         return f"<font color='{color_name}'>●</font>&nbsp;{unbroken}"
 
 

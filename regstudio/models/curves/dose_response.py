@@ -3,7 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.models.curves.curve import NOT_NEGATIVE, Curve, Guess, Order
+from regstudio.models.curves.curve import Curve, Guess, Order
 from regstudio.models.curves.growths import guess_step, logistic
 from regstudio.models.curves.guessing import (
     Values,
@@ -231,8 +231,7 @@ CURVES = (
             "slope_second": 2,
         },
         domain=(0.001, 3000),
-        orders=_biphasic_orders("ec50"),
-        ranges={"ec50_first": NOT_NEGATIVE},
+        orders=(Order("ec50_first"), *_biphasic_orders("ec50")),
         derived=_OF_BOTH_PHASES,
         positive=("ec50_first", "ec50_second"),
         log_x=True,
