@@ -195,6 +195,8 @@ class EstimatesPage(QWidget):
 
     def _show_equations(self, lines: Sequence[str]) -> None:
         equation = "\n".join(_shortened(line, LONGEST_EQUATION // len(lines)) for line in lines)
+        if len(lines) == 1:  # there is room for each step to have a line
+            equation = equation.replace("; ", "\n")
         # A line may wrap before a sign, but not between the sign and its term.
         equation = re.sub("(?<=[+−]) ", "\N{NO-BREAK SPACE}", equation)
         self.equation.setText(printed_as_html(equation))

@@ -34,6 +34,8 @@ NAME = Qt.ItemDataRole.UserRole
 OWN_NAME = NAME + 1
 """The one that holds the name of one of the user's equations."""
 OWN_FAMILY = "My equations"
+MAX_LINES = 6
+"""The most typeset lines for which the popup has room."""
 
 
 class Library(QFrame):
@@ -55,7 +57,7 @@ class Library(QFrame):
         self.use_button = button("Use this curve", self._use_chosen, "primary")
         self.own = OwnEquations(self._document)
         buttons = row(None, self.add_button, self.use_button)
-        parts = (self.search, self.list, self.own, self.typeset, self.reports, buttons)
+        parts = (self.search, self.list, self.typeset, self.reports, self.own, buttons)
         self.setLayout(column(*parts, margin=10))
         self.setProperty("role", "popup")
         self.resize(560, 580)
@@ -169,6 +171,8 @@ def _about_own(saved: SavedEquation) -> tuple[str, str]:
         latex = equation_latex(saved.equation)
     except InputError as error:  # the file was edited by hand
         return "", str(error)
+    if latex.count("\n") >= MAX_LINES:
+        latex = ""
     text = f"Your columns take the place of {listed(saved.columns)}."
     if saved.bounds:
         text += f" It bounds {listed(list(saved.bounds))}."
