@@ -19,6 +19,7 @@ FIGURE_SHAPES = (1.1, 2.0)
 _ARROW = np.array([(-0.7, 0, 0.7, 0), (0, 0, 0, 3.2), (-0.8, 2.1, 0, 3.2), (0.8, 2.1, 0, 3.2)])
 STROKES = {
     "cross": np.array([(-1.0, 0, 1, 0), (0, -1, 0, 1)]),
+    "diamond": np.array([(-1.0, 0, 0, 1), (0, 1, 1, 0), (1, 0, 0, -1), (0, -1, -1, 0)]),
     "cap": _ARROW[:1],
     "up": _ARROW,
     "down": -_ARROW,
@@ -63,7 +64,7 @@ class Points:
     hollow: bool = False
     size: float = 1.0
     opacity: float = 1.0
-    symbol: Literal["circle", "cross", "up", "down", "cap"] = "circle"
+    symbol: Literal["circle", "cross", "diamond", "up", "down", "cap"] = "circle"
     is_subsample: bool = False
     """Whether the points are only some of the rows, which a `DensityImage` of all may replace."""
 

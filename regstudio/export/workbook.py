@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult
 
 MAX_PREDICTIONS = 100_000
@@ -29,19 +30,24 @@ BLOCK_ROWS = 4096
 
 def as_workbook(source: ExportSource) -> bytes:
     """Write the result as an Excel workbook, with a sheet for each table."""
+    return workbook_of(_sheets(source), source.progress)
+
+
+def workbook_of(sheets: Mapping[str, Iterable[Sequence[Cell]]], progress: Progress) -> bytes:
+    """Write some tables, each of which begins with a header, as the sheets of a workbook."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"constant_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        for title, cells in _sheets(source).items():
+        for title, cells in sheets.items():
             sheet = book.add_worksheet(title)
             sheet.set_column(0, 0, 24)
             sheet.set_column(1, 200, 14)
             sheet.set_row(0, None, bold)
             sheet.freeze_panes(1, 0)
             for row, line in enumerate(cells):
-                source.progress.report(f"Writing the sheet {title}")
+                progress.report(f"Writing the sheet {title}")
                 for column, cell in enumerate(line):
                     _write(sheet, row, column, cell)
     return buffer.getvalue()
@@ -67,7 +73,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets = {title: sheet.cells for title, sheet in outline.tables.items()}
     sheets["Covariance"] = SHEETS["Covariance of the estimates"](result).cells
     notes = outline.notes
-    if result.fit.family.has_mean:
+    if result.fit.family.is_regression:
         sheets["Predictions"] = _predictions(result)
         if result.rows > MAX_PREDICTIONS:
             notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
@@ -96,14 +102,16 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 
 
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
-    """Yield a header, and each fitted row with its prediction and its residual."""
+    """Yield a header, and each fitted row with its prediction and any residual."""
     frame = result.fit.frame
     rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)
-        observed = numbers(frame.response.node, frame.scope_for(table))
-        results["residual"] = np.where(result.is_censored[block], np.nan, observed - results["fit"])
+        if result.fit.family.has_mean:
+            observed = numbers(frame.response.node, frame.scope_for(table))
+            residuals = observed - results["fit"]
+            results["residual"] = np.where(result.is_censored[block], np.nan, residuals)
         if number == 0:
             yield ["row", *result.columns, *results]
         given = [

@@ -163,6 +163,8 @@ def _has_few_to_resample(fit: Fit) -> bool:
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
+    if fit.model.is_penalized:
+        return
     has_dispersion = fit.family.mean_sets_spread and fit.parameters.is_noise.any()
     if (fit.loss.sigma_name or has_dispersion) and can_test(fit) and fit.residual_df < FEW_DEGREES:
         ending = "" if has_dispersion else "; those of least squares allow for that"

@@ -10,6 +10,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
+from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
 
 
@@ -17,11 +18,13 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     with np.errstate(all="ignore"):
         statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
+        if fit.family.has_class_scores:
+            statistics |= _of_the_classes(fit, point)
         if fit.model.has_likelihood:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
             statistics |= _of_known_sigmas(fit, point)
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
@@ -32,13 +35,19 @@ def statistics_of(fit: Fit) -> dict[str, float]:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
     if fit.family.is_censored:
         statistics["censored_rows"] = len(fit.frame.censored_rows)
-    if not fit.family.has_mean:
+    if not fit.family.is_regression:
         return statistics
-    if not fit.family.has_residuals:
+    if "mse" in statistics:
+        statistics["rss"] = statistics["mse"] * count
+    statistics["residual_df"] = fit.residual_df
+    if fit.model.is_penalized:
+        statistics["effective_df"] = fit.effective_rank - int(
+            fit.parameters.is_noise[fit.linearization.estimable].sum()
+        )
+    if fit.family.has_mean and not fit.family.has_residuals:
         test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
         del test["null_deviance"]
-        return statistics | test | {"residual_df": fit.residual_df}
-    statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+        return statistics | test
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
@@ -46,10 +55,10 @@ def statistics_of(fit: Fit) -> dict[str, float]:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
-    return statistics
+    return _that_apply(fit, statistics)
 
 
-def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+def criteria(log_likelihood: float, estimated: float, count: float) -> dict[str, float]:
     """Return AIC, AICc and BIC, for so many estimated parameters and observations."""
     aic = 2 * (estimated - log_likelihood)
     return {
@@ -82,20 +91,20 @@ def of_squares(
     }
 
 
-def estimated_count(fit: Fit) -> int:
+def estimated_count(fit: Fit) -> float:
     """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
         return coefficient_count(fit) + has_sigma
     held = len(linearization.across) + int(np.sum(_at_our_limit(fit) | linearization.at_corner))
-    return linearization.rank + held
+    return fit.effective_rank + held
 
 
-def coefficient_count(fit: Fit) -> int:
+def coefficient_count(fit: Fit) -> float:
     """Count what least squares has fitted, with any parameter that ran to the end of its range."""
     has_ranges = bool(fit.frame.statement.components)
-    return fit.linearization.rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
+    return fit.effective_rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
 
 
 def _at_our_limit(fit: Fit) -> Mask:
@@ -122,6 +131,13 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator > 0 else math.nan
 
 
+def _that_apply(fit: Fit, statistics: dict[str, float]) -> dict[str, float]:
+    """Leave out what a network never has: whatever needs its degrees of freedom."""
+    if not fit.frame.network:
+        return statistics
+    return {key: value for key, value in statistics.items() if not math.isnan(value)}
+
+
 def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     frame = fit.frame
     if fit.model.by_squares:
@@ -136,6 +152,22 @@ def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     noise = fit.model.noise_in(fit.loss.theta_at(point))
     lost = fit.family.saturated(frame.data, noise) - fit.loss.log_likelihood(point)
     return {"deviance": 2 * lost * fit.family.deviance_scale(noise), "mse": mse}
+
+
+def _of_the_classes(fit: Fit, point: Floats) -> dict[str, float]:
+    frame = fit.frame
+    theta = fit.objective.coordinates.theta_at(point)
+
+    def is_right(rows: slice) -> Floats:
+        probabilities = fit.model.probabilities(theta, frame.predictors[0].take(rows))
+        return np.asarray(likeliest(probabilities) == frame.y[rows], float)
+
+    log_likelihood = fit.loss.log_likelihood(point)
+    return {
+        "deviance": -2 * log_likelihood,
+        "accuracy": frame.sum_of(is_right) / frame.total_weight,
+        "log_loss": -log_likelihood / frame.total_weight,
+    }
 
 
 def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:

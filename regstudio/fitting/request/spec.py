@@ -11,8 +11,11 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.censoring import check_censoring, is_censored
+from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.network import check_network
 from regstudio.fitting.request.outliers import check_outliers
+from regstudio.fitting.request.penalty import CROSS_VALIDATED, PENALTIES, check_penalty, l1_ratio_of
 from regstudio.fitting.request.tallies import check_tallies
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.censored import censored
@@ -23,15 +26,13 @@ from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.links import IDENTITY, LINKS
+from regstudio.models.network import is_network
 from regstudio.optimizers.registry import OPTIMIZERS
 
 METHODS = ("auto", "mle", *OPTIMIZERS)
 LOSSES = ("mse", "likelihood")
 COVARIANCES = ("auto", "classical", "hc1", "hc3")
 INTERVALS = ("wald", "profile", "bootstrap")
-PENALTIES = ("ridge", "lasso", "elastic-net")
-CROSS_VALIDATED = "cv"
-"""The strength of a penalty that is left for cross-validation to choose."""
 MAX_STEPS = 100_000_000
 
 
@@ -156,8 +157,12 @@ class FitSpec:
             object.__setattr__(self, "family", form.family)
         check_tallies(self)
         check_censoring(self)
+        check_class_options(self)
+        check_penalty(self)
         self._check_combination()
         check_outliers(self)
+        if self.estimator.is_network:
+            check_network(self)
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -184,6 +189,8 @@ class FitSpec:
             method=self.method,
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
+            is_network=is_network(self.model),
+            l1_ratio=l1_ratio_of(self),
         )
 
     def run_by(self, method: str, **options: Any) -> "FitSpec":
@@ -283,7 +290,7 @@ class FitSpec:
             "Give weights or sigma, not both: sigma already weights each row by 1/σ².",
         )
         require(
-            family.has_mean or (self.family == GAUSSIAN.name and link.is_identity),
+            family.is_regression or (self.family == GAUSSIAN.name and link.is_identity),
             "A distribution or a typed likelihood takes no family and no link.",
         )
         require(

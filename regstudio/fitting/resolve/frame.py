@@ -23,6 +23,7 @@ from regstudio.fitting.resolve.limits import (
     notes_on_cells,
     with_limits_filled,
 )
+from regstudio.fitting.resolve.network import network_predictor
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
@@ -38,11 +39,12 @@ from regstudio.fitting.resolve.values import (
     places_of,
 )
 from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
-from regstudio.models.design_matrix import check_size, learn_design
+from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
 from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
@@ -69,6 +71,8 @@ def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    if is_network(spec.model):
+        return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
 
 
@@ -115,6 +119,11 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     y = checked_values(response, table, scope, rows)
     predictors = _predictors_of(statement, spec, table, scope, rows)
     notes += _knot_notes(predictors[0])
+    # A network, like a penalized model, needs no class to measure the others against.
+    is_symmetric = spec.estimator.is_penalized or spec.estimator.is_network
+    if scored := family.scored_classes(classes or (), is_symmetric):
+        predictors = (predictors[0].for_classes(scored),)
+        check_limit(len(predictors[0].names))
     frame = ModelFrame(
         table=table,
         statement=statement,
@@ -188,21 +197,28 @@ def _predictors_of(
     statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
 ) -> tuple[RowFunction, ...]:
     if isinstance(statement, Formula):
-        return (_linear_predictor(statement, table, scope, rows),)
+        return (_linear_predictor(statement, spec, table, scope, rows),)
     check_size(len(statement.parameters) - len(spec.fix), len(rows))
     if isinstance(statement, NamedDensity):
         return tuple(ConstantPredictor(name, len(rows)) for name in statement.parameters)
     return (_equation_predictor(statement, table, scope, rows),)
 
 
-def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indices) -> RowFunction:
-    matrix = learn_design(formula, scope, rows).matrix(scope, places_of(rows, scope))
+def _linear_predictor(
+    formula: Formula, spec: FitSpec, table: Table, scope: Scope, rows: Indices
+) -> RowFunction:
+    design = learn_design(
+        formula, scope, rows, spec.estimator.is_penalized or spec.estimator.is_network
+    )
+    matrix = design.matrix(scope, places_of(rows, scope))
     for quantity, values in matrix.quantities.items():
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
     for offset in matrix.design.offsets:
         checked_values(offset, table, scope, rows)
+    if isinstance(formula, Network):
+        return network_predictor(formula, matrix)
     return LinearPredictor(matrix)
 
 
