@@ -11,6 +11,7 @@ from regstudio.fitting.request.engines import DESCENT
 from regstudio.fitting.result import FitResult
 from regstudio.gui.plots.view import Drag
 from regstudio.gui.state.context import Context
+from regstudio.gui.studies.board import GridPlace
 from regstudio.gui.studies.card import ChartCard
 from regstudio.gui.studies.job import Job, StudyOutput
 from regstudio.gui.studies.page import StudyPage, page_settings
@@ -118,6 +119,12 @@ class SplitPage(StudyPage):
         super().redisplay()
         if self.output.result:
             self.display(self.output)
+
+    def grid_places(self, count: int) -> list[GridPlace]:
+        """Of three cards, give the first a column to itself."""
+        if count == 3:
+            return [(0, 0, 2, 1), (0, 1, 1, 1), (1, 1, 1, 1)]
+        return super().grid_places(count)
 
     def _division(
         self, source: str, project: Project, result: FitResult, seed: int

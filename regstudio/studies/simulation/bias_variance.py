@@ -49,8 +49,10 @@ class Repeats:
 
 def can_repeat(fit: Fit) -> bool:
     """Say whether a fit is one curve along one numeric predictor, which can be simulated."""
-    is_a_curve = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 1
-    return fit.family.has_mean and is_a_curve and not (fit.spec.by or fit.frame.network)
+    frame = fit.frame
+    is_a_curve = len(continuous_predictors(fit)) == len(frame.statement.predictors) == 1
+    is_one_model = not (frame.within or frame.joint or frame.network)
+    return fit.family.has_mean and fit.converged and is_a_curve and is_one_model
 
 
 def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repeats:
