@@ -15,6 +15,11 @@ class Tails(NamedTuple):
         """The tails of −Y."""
         return Tails(self.above, self.below)
 
+    @property
+    def past_low(self) -> str:
+        """log P(Y > low), as an expression."""
+        return _at(self.above, "low")
+
     def between(self, ends: tuple[float, float]) -> str:
         """Return log P(low < Y ≤ high), as an expression. A limit at one of Y's `ends` is open.
 

@@ -10,7 +10,7 @@ from regstudio.data.options import ReadOptions
 from regstudio.data.parsing.limits import limits_in
 from regstudio.data.readers import read_table
 from regstudio.data.table import Column
-from regstudio.feedback.errors import InputError
+from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
@@ -62,7 +62,10 @@ def test_a_limit_in_doubt_is_not_guessed(tmp_path):
 
 
 def test_a_column_may_be_all_limits():
-    assert limits_of(table_of(["<2", ">1", "<3", ">4"]))[0] == [-np.inf, 1, -np.inf, 4]
+    table = table_of(["<2", ">1", "<3", ">4"])
+    assert limits_of(table)[0] == [-np.inf, 1, -np.inf, 4]
+    with pytest.raises(MendableError, match="holds limits"):
+        frame_of(table, FitSpec("y ~ x"))
 
 
 def test_a_limit_can_be_typed_and_typed_over():

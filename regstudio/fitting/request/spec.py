@@ -19,6 +19,8 @@ from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, distribution_in, form_of
+from regstudio.models.left_sides.censored import LIFETIME
+from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.links import IDENTITY, LINKS
 from regstudio.optimizers.registry import OPTIMIZERS
 
@@ -156,7 +158,7 @@ class FitSpec:
         form = form_of(self.model)
         family = _family_of(self.model, self.family)
         if is_censored(self.model, self.censored):
-            family = censored(family)
+            family = censored(family, left_side_in(self.model).form is LIFETIME)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
         link = LINKS[self.link or usual_link]
 

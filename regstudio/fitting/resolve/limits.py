@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.data.cells import converted
+from regstudio.data.cells import cell_texts, parsed
+from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.limits import limits_in, numeral_after_sign
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.tree import names
+from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
@@ -24,6 +25,7 @@ from regstudio.models.statement import Statement
 
 PROBES = 17
 """At how many of a column's values a transform of it must keep, or reverse, their order."""
+HOW = "To use them as limits, use --censored (in Python, censored=True)."
 USE_LIMITS = Remedy("Use them as limits", {"censored": True})
 
 
@@ -45,6 +47,10 @@ def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -
     own = names(statement.response)
     count = 0
     for column in columns:
+        is_response = statement.response == Name(column.name)
+        if is_response and _is_text_with_limits(column) and _could_be_censored(spec):
+            message = f"{column.name} holds limits, such as <0.05, so it is text. {HOW}"
+            raise MendableError(message, USE_LIMITS)
         limits = limits_in(column) if column.name in own else {}
         count += len(limits)
         if spec.censored:
@@ -52,8 +58,8 @@ def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -
             yield from cell_notes([replace(column, unreadable=rest)])
         elif limits and _could_be_censored(spec):
             for note in cell_notes([column]):
-                advice = "To leave limits out biases a fit. Use --censored (censored=True)."
-                yield Note(note.code, f"{note.message} {advice}", USE_LIMITS)
+                message = f"{note.message} Leaving limits out biases the fit. {HOW}"
+                yield Note(note.code, message, USE_LIMITS)
         else:
             yield from cell_notes([column])
     if spec.censored and not count:
@@ -116,9 +122,15 @@ def check_limits(frame: ModelFrame, ends: tuple[float, float]) -> None:
             )
 
 
+def _is_text_with_limits(column: Column) -> bool:
+    """Say whether a column has limits, and too few plain numbers to have been read as numbers."""
+    return any(map(numeral_after_sign, column.levels))
+
+
 def _filled(column: Column) -> Column:
-    if column.kind is Kind.TEXT and any(map(numeral_after_sign, column.levels)):
-        column = converted(column, Kind.NUMBER)  # it had too few numbers to be read as numbers
+    if _is_text_with_limits(column):
+        as_numbers = parsed(Draft.of(column.name, cell_texts(column)), Kind.NUMBER)
+        column = replace(as_numbers, unit=column.unit or as_numbers.unit)
     limits = limits_in(column)
     if not limits:
         return column

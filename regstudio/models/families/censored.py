@@ -12,8 +12,11 @@ from regstudio.models.families.family import Family
 
 
 @cache
-def censored(family: Family) -> Family:
-    """Return the family for censored responses that has this one's noise."""
+def censored(family: Family, is_from_the_right: bool) -> Family:
+    """Return the family for censored responses that has this one's noise.
+
+    `is_from_the_right` promises that every limit is a lower one, which saves most of the work.
+    """
     if not family.has_response:
         raise InputError("A typed likelihood takes no limits. Write them into it with if().")
     if family.tails is None:
@@ -21,7 +24,8 @@ def censored(family: Family) -> Family:
             f"Censoring is for continuous measurements and lifetimes, and the {family.title} "
             "distribution is of counts or classes. Choose another."
         )
-    between = family.tails.between(family.support.ends)
+    tails = family.tails
+    between = tails.past_low if is_from_the_right else tails.between(family.support.ends)
     if family.weights_are_frequencies:
         between = f"w*({between})"
     changed = copy(family)
