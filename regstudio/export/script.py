@@ -2,12 +2,14 @@
 
 import io
 import math
+import textwrap
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
 from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
+from regstudio.export.phrasing import outliers_text
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
@@ -61,10 +63,12 @@ def as_script(source: ExportSource) -> str:
         "script.py.jinja",
         source=source.project.origin.title,
         model_text=spec.model,
+        outliers=textwrap.wrap(outliers_text(result), 96),
         has_mean=model.family.has_mean,
         columns=columns,
         labels=[input_label(column) for column in columns],
         rows=_rows(result, [counts_of(column) for column in columns], source.progress),
+        is_summarized=frame.is_summarized,
         parameters=_parameters(result),
         inputs=inputs,
         body=values + python.returning(expression, outcome),
@@ -142,6 +146,9 @@ def _rows(result: FitResult, columns: list[Floats], progress: Progress) -> str:
     text = io.StringIO()
     for frame in (fit.frame for fit in result.fits):
         fitted_columns = [values[frame.rows] for values in columns]
+        if frame.is_summarized:
+            means = frame.response.numbers(frame.scope_for(frame.table))[frame.rows]
+            fitted_columns.append(frame.y - means)
         limits = frame.limits if result.fit.family.is_censored else ()
         for line in np.column_stack([*fitted_columns, frame.weights, *limits]):
             progress.report("Writing the script")

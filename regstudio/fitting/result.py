@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -102,6 +102,11 @@ class FitResult:
         marked = np.zeros(len(self.fit.frame.table), bool)
         marked[(self.whole or self.fit.frame).censored_rows] = True
         return marked
+
+    @property
+    def outliers(self) -> Indices:
+        """The numbers in the table of the rows that were removed as outliers."""
+        return (self.whole or self.fit.frame).outliers
 
     @property
     def by(self) -> Category | None:
@@ -263,6 +268,8 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.outliers:
+            content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
         if self.by:
             content |= {
                 "by": self.by.label,

@@ -4,9 +4,11 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.tokens import tokenize
+from regstudio.expressions.steps import split_off_steps
+from regstudio.expressions.tokens import quote_name, tokenize
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names, text_of
 from regstudio.models.factors import MAX_DEGREE
+from regstudio.models.splines import df_of
 from regstudio.models.terms import Formula, Term, in_order
 
 TRANSFORMS: dict[str, Callable[[Node], Node]] = {
@@ -22,6 +24,11 @@ TRANSFORMS: dict[str, Callable[[Node], Node]] = {
 def polynomial(column: str, degree: int) -> Node:
     """Return the factor `poly(column, degree)`, or the bare column for degree 1."""
     return Call("poly", (Name(column), Number(float(degree)))) if degree > 1 else Name(column)
+
+
+def spline(column: str, df: int) -> Node:
+    """Return the factor `ns(column, df)`."""
+    return Call("ns", (Name(column), Number(float(df))))
 
 
 def category(column: str, reference: str | None = None) -> Node:
@@ -53,6 +60,8 @@ def describe(form: Node | None, column: Column) -> str:
     """Return a word or two for how a column enters the model."""
     if is_category(form, column):
         return "category"
+    if df := df_of(form):
+        return f"spline {df}"
     known = {polynomial(column.name, n): f"degree {n}" for n in range(2, MAX_DEGREE + 1)}
     known |= {transform(Name(column.name)): text for text, transform in TRANSFORMS.items()}
     return (known | {Name(column.name): "linear"}).get(form or Node(), "typed")
@@ -62,8 +71,7 @@ def within(formula: Formula, table: Table) -> Formula:
     """Return what is left of a formula in a table that lacks some of its columns."""
     if not set(names(formula.response)) <= set(table.by_name):
         return Formula(Name(table.columns[-1].name))
-    terms = tuple(term for term in formula.terms if set(names(*term)) <= set(table.by_name))
-    return replace(formula, terms=terms)
+    return without_columns(formula, set(formula.predictors) - set(table.by_name))
 
 
 def with_response(formula: Formula, response: Node) -> Formula:
@@ -74,26 +82,28 @@ def with_response(formula: Formula, response: Node) -> Formula:
     return changed
 
 
-def with_left_side(text: str, left: str | Node) -> str:
-    """Return a model's text with another left side, such as a column's name, in any form."""
-    left = Name(left) if isinstance(left, str) else left
+def with_left_side(text: str, response: Node | str) -> str:
+    """Return a model's text, of any form, with another response. A string names a column."""
+    left = quote_name(response) if isinstance(response, str) else text_of(response)
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
-    for token in tokenize(text):
+    steps, last = split_off_steps(text)
+    for token in tokenize(last):
         if token.text == "(":
             depth += 1
         elif token.text == ")":
             depth -= 1
         if depth <= 0 and token.text in ("~", "="):
-            return f"{text_of(left)} {text[token.start :]}"
+            return f"{steps}{left} {last[token.start :]}"
     return text
 
 
 def without_columns(formula: Formula, columns: Collection[str]) -> Formula:
-    """Return a formula without the terms that use any of these columns."""
+    """Return a formula without the terms and offsets that use any of these columns."""
     unwanted = set(columns)
     terms = tuple(term for term in formula.terms if unwanted.isdisjoint(names(*term)))
-    return replace(formula, terms=terms)
+    offsets = tuple(offset for offset in formula.offsets if unwanted.isdisjoint(names(offset)))
+    return replace(formula, terms=terms, offsets=offsets)
 
 
 def with_columns(formula: Formula, columns: Collection[str]) -> Formula:
@@ -122,7 +132,16 @@ def with_form(formula: Formula, column: str, form: Node) -> Formula:
         tuple(dict.fromkeys(form if names(factor) == [column] else factor for factor in term))
         for term in formula.terms
     ]
-    return replace(formula, terms=in_order([*terms, (form,)]))
+    offsets = tuple(offset for offset in formula.offsets if names(offset) != [column])
+    if form_of(formula, column):  # an offset beside a term of the same column was typed, and stays
+        offsets = formula.offsets
+    return replace(formula, terms=in_order([*terms, (form,)]), offsets=offsets)
+
+
+def with_offset(formula: Formula, offset: Node) -> Formula:
+    """Return a formula in which the columns of an offset enter as that offset alone."""
+    rest = without_columns(formula, names(offset))
+    return replace(rest, offsets=(*rest.offsets, offset))
 
 
 def has_term(formula: Formula, term: Term) -> bool:

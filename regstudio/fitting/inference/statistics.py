@@ -5,8 +5,9 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.family import FittedRows
@@ -40,6 +41,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
+        statistics |= _of_replicates(fit)
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
@@ -85,12 +87,22 @@ def estimated_count(fit: Fit) -> int:
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
-        return linearization.rank + has_sigma
-    pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
-    at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
-    at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
-    held = len(linearization.across) + int(np.sum(at_our_limit | linearization.at_corner))
+        return coefficient_count(fit) + has_sigma
+    held = len(linearization.across) + int(np.sum(_at_our_limit(fit) | linearization.at_corner))
     return linearization.rank + held
+
+
+def coefficient_count(fit: Fit) -> int:
+    """Count what least squares has fitted, with any parameter that ran to the end of its range."""
+    has_ranges = bool(fit.frame.statement.components)
+    return fit.linearization.rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
+
+
+def _at_our_limit(fit: Fit) -> Mask:
+    """Return the parameters that rest at a bound which the user did not set."""
+    pairs = zip(fit.parameters.names, fit.linearization.theta.tolist(), strict=True)
+    at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
+    return np.asarray(fit.linearization.at_bound & np.logical_not(at_their_bound))
 
 
 def fitted_rows(fit: Fit) -> FittedRows:
@@ -135,6 +147,16 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
     can_test = fit.converged and np.array_equal(point, fit.point)
     return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
+
+
+def _of_replicates(fit: Fit) -> dict[str, float]:
+    frame = fit.frame
+    if not fit.converged or len(frame) > lack_of_fit.MAX_ROWS:
+        return {}
+    places = np.arange(len(frame))[None]
+    rss = np.array([fit.least_rss])
+    (test,) = lack_of_fit.tests(frame, places, frame.weights[None], rss, fit.linearization.rank)
+    return test
 
 
 def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:

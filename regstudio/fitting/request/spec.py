@@ -12,6 +12,8 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.censoring import check_censoring, is_censored
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.outliers import check_outliers
+from regstudio.fitting.request.tallies import check_tallies
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.censored import censored
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
@@ -149,8 +151,14 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        # A left side that suits one family only, as cbind does, needs no word on the family.
+        form = left_side_in(self.model).form
+        if form and form.family and self.family == GAUSSIAN.name:
+            object.__setattr__(self, "family", form.family)
+        check_tallies(self)
         check_censoring(self)
         self._check_combination()
+        check_outliers(self)
 
     @cached_property
     def estimator(self) -> Estimator:
