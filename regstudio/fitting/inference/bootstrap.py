@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
@@ -44,15 +45,18 @@ def draws_counts(fit: Fit) -> bool:
     return fit.frame.has_trials and not fit.model.has_robust_errors
 
 
-def percentiles(values: Floats, level: float) -> tuple[float, float]:
+def percentiles(values: Floats, level: float, estimate: float | None = None) -> tuple[float, float]:
     """Return the ends of the middle share `level` of the values that are defined.
 
-    An end that falls among infinite values is infinite.
+    An end that falls among infinite values is infinite. Given the `estimate` that the values were
+    drawn from, both ends are moved to correct for its bias (Efron's BC interval).
     """
     defined = values[~np.isnan(values)]
     if not defined.size:
         return math.nan, math.nan
     shares = [(1 - level) / 2, (1 + level) / 2]
+    if estimate is not None and 0 < (below := np.mean(defined < estimate)) < 1:
+        shares = special.ndtr(special.ndtri(shares) + 2 * special.ndtri(below)).tolist()
     between = np.quantile(defined, shares)
     nearest = np.quantile(defined, shares, method="nearest")
     low, high = np.where(np.isfinite(between), between, nearest)

@@ -9,7 +9,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.bootstrap import percentiles, resampled
+from regstudio.fitting.inference.bootstrap import draws_counts, percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.derived_profile import derived_interval
 from regstudio.fitting.inference.profile import profile_interval
@@ -137,12 +137,16 @@ def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Est
                 derived[index] = _with_ends(one, ends)
     if fit.spec.intervals == "bootstrap" and can_test(fit):
         draws = resampled(fit, progress)
+
+        def with_percentiles(one: Estimate, values: Floats) -> Estimate:
+            # Counts give slopes that are too steep, and those drawn from a fit are steeper again.
+            drawn_from = one.estimate if draws_counts(fit) else None
+            return _with_ends(one, percentiles(values, fit.spec.level, drawn_from))
+
         for index in np.flatnonzero(fit.parameters.in_objective).tolist():
-            ends = percentiles(draws[:, index], fit.spec.level)
-            parameters[index] = _with_ends(parameters[index], ends)
+            parameters[index] = with_percentiles(parameters[index], draws[:, index])
         for index, quantity in enumerate(quantities):
-            ends = percentiles(quantity.value(draws), fit.spec.level)
-            derived[index] = _with_ends(derived[index], ends)
+            derived[index] = with_percentiles(derived[index], quantity.value(draws))
     return parameters, _ratios(fit, parameters) + derived
 
 

@@ -184,7 +184,7 @@ class EstimatesPage(QWidget):
         statistics = result.statistics
         # A few rows that tie by chance are no design with replicates.
         if statistics.get("pure_error_df", 0) >= statistics.get("lack_of_fit_df", math.inf) / 2:
-            tests.append(lack_of_fit_text(statistics, result.spec.level))
+            tests.append(lack_of_fit_text(statistics, result.spec.level).replace(": ", ":\n"))
         self.differences.setText(printed("\n".join(tests)))
         self.differences.setVisible(bool(tests))
 
