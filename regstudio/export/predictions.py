@@ -12,7 +12,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.calibration import Calibration, read_off
 from regstudio.fitting.inference.classification import predicted_columns
-from regstudio.fitting.inference.prediction import extrapolates
+from regstudio.fitting.inference.prediction import extrapolates, measured_name
 
 OUT_OF_RANGE = "out of range"
 FLAG = " ⚠"
@@ -25,7 +25,8 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     """Return the table's rows that have every column of the model except `name`."""
     columns = fit.frame.table.by_name
     lacking = columns[name].missing.copy()
-    for other in fit.frame.statement.columns:
+    predictors = fit.frame.statement.predictors
+    for other in fit.frame.statement.columns if name in predictors else predictors:
         lacking &= ~columns[other].missing | (other == name)
     return fit.frame.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
 
@@ -43,7 +44,10 @@ def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> She
     cells: list[list[str | float]] = [
         [*_numbered(rows), *(c.name for c in predictors), *predicted, "flag"]
     ]
-    shown = [[label, "Fit", f"{level} CI", f"{level} PI"]]
+    center = fit.family.center
+    shown = [
+        [label, "Fit" if center == "mean" else center.capitalize(), f"{level} CI", f"{level} PI"]
+    ]
     if fit.frame.scored_classes:
         shown = [[label, "Class", *list(predicted)[1:]]]
     for line, (fitted, *ends) in enumerate(zip(*predicted.values(), strict=True)):
@@ -77,7 +81,7 @@ def reading_sheet(
 
     `table` holds the measured response, and whatever else the fit needs but `predictor`.
     """
-    measured = table.by_name[fit.frame.statement.columns[0]]
+    measured = table.by_name[measured_name(fit)]
     read = fit.frame.table.by_name[predictor]
     cells: list[list[str | float]] = [
         [*_numbered(rows), measured.name, predictor, "ci_low", "ci_high", "flag"]

@@ -25,13 +25,28 @@ from regstudio.models.equation import Equation
 from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
-from regstudio.project.project import ColumnStep, Project
+from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 
 
 def apply_step(project: Project, step: ColumnStep) -> Project:
     """Apply an edit to columns, and record it so that it can be repeated on new data."""
     changed = OPERATIONS[step.operation](project, *step.arguments)
+    if test := project.test:
+        changed = replace(changed, test=replace(test, table=after_steps(test.table, [step])))
     return replace(changed, steps=(*project.steps, step))
+
+
+def after_steps(table: Table, steps: Sequence[ColumnStep]) -> Table:
+    """Return a second table with its columns renamed and stacked as the project's own were.
+
+    Its computed columns are left for a fit to compute, with the summaries of the fitted table.
+    """
+    other = Project(table, (SavedFit(FitSpec("")),), np.zeros(len(table), bool), Origin())
+    for step in steps:
+        if step.operation not in ("convert", "delete"):
+            with suppress(InputError):  # it may lack the column, or have its new name already
+                other = OPERATIONS[step.operation](other, *step.arguments)
+    return Table(tuple(column for column in other.table.columns if not column.formula))
 
 
 def unused_name(table: Table, wanted: str) -> str:
@@ -137,8 +152,10 @@ def _respelled_equation(spec: FitSpec, table: Table, old: str, new: str) -> FitS
         return spec
     assert isinstance(equation, Equation)
 
+    own = {*equation.typed, *(step.name.name for step in equation.steps)}
+
     def is_old(name: str) -> bool:
-        return name not in equation.typed and _means(table, name, old)
+        return name not in own and _means(table, name, old)
 
     if not is_old(new) and renamed(spec.model, new.__eq__, old) != spec.model:
         raise InputError(
@@ -252,8 +269,10 @@ def with_fitted_columns(project: Project, result: FitResult) -> Project:
     fitted = predicted["fit"]
     residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
-    for one in result.fits:
-        residuals[one.frame.rows] = one.residuals
+    if not fit.frame.is_summarized:
+        for one in result.fits:
+            residuals[one.frame.rows] = one.residuals
+    residuals[result.is_censored] = np.nan
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
 

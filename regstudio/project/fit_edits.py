@@ -9,19 +9,27 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.table import Kind, Table
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
+from regstudio.fitting.request.censoring import NOT_WITH_LIMITS, is_censored
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
+from regstudio.fitting.request.network import unset_for_a_network
+from regstudio.fitting.request.outliers import obstacle_to_rout
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
+from regstudio.models.left_sides.registry import left_side_in
+from regstudio.models.network import Network
+from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -36,8 +44,11 @@ def with_options(project: Project, **options: Any) -> Project:
     A new model drops the start, and whatever else names a parameter that it no longer has.
     """
     old = project.spec
+    options = _suiting_the_left_side(old, options)
     options = _implied_by_class_scores(old, options) | options
-    spec = replace(old, **_implied(old, options) | options)
+    spec = replace(old, **{"outliers": None} | _implied(old, options) | options)
+    if "outliers" not in options and not obstacle_to_rout(spec):
+        spec = replace(spec, outliers=old.outliers)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     else:
@@ -49,6 +60,22 @@ def with_options(project: Project, **options: Any) -> Project:
     if old.by and (spec.by, spec.shared) != (old.by, old.shared):
         spec = _for_new_groups(spec, old, project.table)
     return project if spec == old else project.with_spec(spec)
+
+
+def _suiting_the_left_side(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """Complete some changes, if the left side suits one family only.
+
+    A new left side brings its family. A new family leaves the plain response in its place.
+    """
+    model = options.get("model", old.model)
+    form, arguments = left_side_in(model)
+    if not (form and form.family and len(arguments) == len(form.arguments)):
+        return options
+    if form is not left_side_in(old.model).form:
+        return {"weights": None, "sigma": None} | options | {"family": form.family}
+    if options.get("family", form.family) != form.family:
+        return options | {"model": with_left_side(model, form.value(arguments))}
+    return options
 
 
 def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
@@ -68,10 +95,12 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied |= {"learning_rate": None, "covariance": "auto"}
         if "fitted(" in (old.weights or ""):
             implied["weights"] = None
+    implied |= _implied_by_censoring(old, model, family, options)
     if options.get("by", old.by) is None:
         implied["shared"] = ()
     if form is not form_of(old.model):
         implied["link"] = None
+    implied |= unset_for_a_network(old, model)
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
@@ -84,6 +113,26 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if options.get("loss") == "mse":
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
+    return implied
+
+
+def _implied_by_censoring(
+    old: FitSpec, model: str, family: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Stop using cells as limits where that cannot be, and clear what limits rule out."""
+    implied = dict[str, Any]()
+    if old.censored:
+        has_family = form_of(model) in (Form.TERMS, Form.EQUATION)
+        try:
+            FitSpec(model, family=family if has_family else "gaussian", censored=True)
+        except InputError:
+            implied["censored"] = False
+    cells_are_limits = (implied | options).get("censored", old.censored)
+    if is_censored(model, cells_are_limits) and not old.estimator.family.is_censored:
+        implied |= {option: getattr(FitSpec(""), option) for option in NOT_WITH_LIMITS}
+        implied |= {"loss": None, "method": old.method if old.estimator.is_watched else "auto"}
+        if "fitted(" in (old.weights or ""):
+            implied["weights"] = None
     return implied
 
 
@@ -104,7 +153,8 @@ def _implied_by_class_scores(old: FitSpec, options: dict[str, Any]) -> dict[str,
 
 
 def _left_side(model: str) -> str:
-    return re.split("[~=]", model)[0].strip()
+    _, last = split_off_steps(model)
+    return re.split("[~=]", last)[0].strip()
 
 
 def _for_new_groups(spec: FitSpec, old: FitSpec, table: Table) -> FitSpec:
@@ -165,6 +215,8 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
         return []
     if isinstance(model, Equation):
         return [*model.parameters, *noise_names(model.parameters, spec).values()]
+    if isinstance(model, Network):
+        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []

@@ -8,7 +8,6 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.order import Extent, extent_of
-from regstudio.data.cells import converted
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
@@ -16,6 +15,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.new_rows import like
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
@@ -146,14 +146,12 @@ def conformed(fit: Fit, table: Table) -> Table:
 
 
 def _like(fitted: Column, new: Column) -> Column:
-    """Return a new column with the name and the kind of the fitted one."""
-    if fitted.timescale and new.kind is Kind.NUMBER:
-        return Column(fitted.name, fitted.timescale.seconds(new.values), fitted.kind)
-    new = new if new.kind is fitted.kind else converted(new, fitted.kind)
+    """Return a new column with the name and the kind of the fitted one, or refuse a cell of it."""
+    new = like(fitted, new)
     if new.unreadable:
         text = next(iter(new.unreadable.values()))
         raise InputError(f"{fitted.name} needs a {fitted.kind}, not {text}.")
-    return replace(new, name=fitted.name)
+    return new
 
 
 def typical_value(fit: Fit, name: str) -> float:
@@ -168,7 +166,7 @@ def typical_value(fit: Fit, name: str) -> float:
 def _extent(fit: Fit, name: str) -> Extent:
     column = fit.frame.table.by_name[name]
     rows = fit.frame.rows
-    if len(rows) == len(column.values):
+    if len(rows) == len(column.values) and not fit.frame.is_summarized:
         return column.extent
     return extent_of(lambda block: column.values[rows[block]], len(rows))
 
@@ -180,9 +178,26 @@ def typical_text(fit: Fit, name: str) -> str:
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
+def measured_name(fit: Fit) -> str:
+    """Return the name under which a measured response is given: its column's, or that of k/n."""
+    frame = fit.frame
+    return frame.response.label if frame.has_trials else frame.statement.columns[0]
+
+
+def given_names(fit: Fit) -> list[str]:
+    """Return the names that a prediction, or a reading of X from Y, can take values of."""
+    frame = fit.frame
+    if frame.has_trials:
+        return [measured_name(fit), *frame.statement.predictors]
+    used = [*names(frame.response.shown), *frame.statement.predictors, *frame.weighting_columns]
+    return list(dict.fromkeys(used))
+
+
 def typed_as(fit: Fit, name: str) -> Column:
     """Return the column that a given value belongs to. A binary response takes a probability."""
-    if fit.frame.event and name in names(fit.frame.statement.response):
+    frame = fit.frame
+    is_a_class = frame.event and name in names(frame.statement.response)
+    if is_a_class or (frame.has_trials and name == measured_name(fit)):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +12,21 @@ from regstudio.compute.order import Extent
 from regstudio.compute.passes import lazy, summed, taken
 from regstudio.compute.products import are_ones, totals
 from regstudio.data.scope import scope_of
+from regstudio.data.selection import NO_ROWS
 from regstudio.data.table import Column, Table
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
 from regstudio.models.design_matrix import DesignColumn, DesignMatrix
-from regstudio.models.distributions.distribution import Observations
+from regstudio.models.distributions.distribution import Details, Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
+from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.left_sides.tallies import REPLICATES
 from regstudio.models.predictors.equation import EquationPredictor
+from regstudio.models.predictors.linear import LinearPredictor
+from regstudio.models.predictors.network import NetworkPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
 
@@ -40,6 +45,8 @@ class Weighting:
     """Whether the quantity is each row's standard deviation."""
     are_frequencies: bool
     """Whether each weight says how many observations its row stands for."""
+    are_trials: bool = False
+    """Whether each weight is the n of a response k/n."""
 
     @property
     def follows_the_fit(self) -> bool:
@@ -81,7 +88,7 @@ class ModelFrame:
     table: Table
     statement: Statement
     rows: Indices
-    """The number in the table of each row that is fitted."""
+    """The number in the table of each row that is fitted. A summary is there n times."""
     excluded: Mask
     """For each row of the table, whether the user left it out, by hand or by a condition."""
     predictors: tuple[RowFunction, ...]
@@ -96,6 +103,12 @@ class ModelFrame:
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    outliers: Indices = field(default_factory=lambda: NO_ROWS)
+    """The numbers in the table of the rows that were removed as outliers, from any group."""
+    details: Details = field(default_factory=dict)
+    """What a left side of several columns says of each row besides y."""
+    is_linked: bool = False
+    """Whether the right side passes through a link, and so is not in the units of y."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -107,6 +120,7 @@ class ModelFrame:
             rows=taken(self.rows, places),
             y=taken(self.y, places),
             weights=taken(self.weights, places),
+            details={name: taken(values, places) for name, values in self.details.items()},
             predictors=tuple(predictor.take(places) for predictor in self.predictors),
         )
 
@@ -157,9 +171,30 @@ class ModelFrame:
         return self.has_terms and self.matrix.design.has_intercept
 
     @property
+    def offset(self) -> Floats | None:
+        """What is added to X·θ in each row, if the terms have an offset."""
+        return self.matrix.offset if self.has_terms else None
+
+    @property
+    def less_offset(self) -> "ModelFrame":
+        """The frame with any offset taken from both sides, which leaves X·θ to fit y − offset."""
+        return self if self.offset is None else self._less_offset
+
+    @lazy
+    def _less_offset(self) -> "ModelFrame":
+        assert self.offset is not None
+        predictor = LinearPredictor(replace(self.matrix, offset=None))
+        return replace(self, y=self.y - self.offset, predictors=(predictor,))
+
+    @property
     def equation(self) -> EquationPredictor | None:
         """The right side, if it is one equation for all the rows."""
         return self.predictors[0].equation
+
+    @property
+    def network(self) -> NetworkPredictor | None:
+        """The right side, if it is a neural network."""
+        return self.predictors[0].network
 
     @property
     def categories(self) -> dict[Category, Floats]:
@@ -189,7 +224,17 @@ class ModelFrame:
     @property
     def data(self) -> Observations:
         """The response with its weights."""
-        return Observations(self.y, self.weights)
+        return Observations(self.y, self.weights, self.details)
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The least and the greatest that each response can be. Both are y where it is exact."""
+        return self.details.get("low", self.y), self.details.get("high", self.y)
+
+    @property
+    def censored_rows(self) -> Indices:
+        """The rows of the table whose response is known only to lie between limits."""
+        return np.asarray(self.rows[np.less(*self.limits)])
 
     @property
     def known_sigmas(self) -> bool:
@@ -200,6 +245,21 @@ class ModelFrame:
     def has_frequencies(self) -> bool:
         """Whether each weight says how many observations its row stands for."""
         return self.weighting is not None and self.weighting.are_frequencies
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether the response is k/n, and each weight is its n."""
+        return self.weighting is not None and self.weighting.are_trials
+
+    @property
+    def is_summarized(self) -> bool:
+        """Whether the table has a mean, an SD and n, and y only stands in for the raw values."""
+        return left_side_of(self.statement.response).form is REPLICATES
+
+    @lazy
+    def distinct_places(self) -> Indices:
+        """The first place in the frame of each row of the table that is fitted."""
+        return np.flatnonzero(np.diff(self.rows, prepend=-1))
 
     @property
     def frequencies(self) -> Floats:
@@ -238,7 +298,9 @@ class ModelFrame:
 
     @lazy
     def total_squares(self) -> float:
-        """The RSS of a model with no predictors, which R² compares with."""
+        """The RSS of a model with no predictors, which R² compares with. An offset stays."""
+        if self.offset is not None and not self.is_linked:
+            return self.less_offset.total_squares
         if not self.statement.centered:
             return self.raw_squares
         # The first value is taken off before the mean, since y may be far from 0.

@@ -6,6 +6,7 @@ import numpy as np
 
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.penalty import ElasticNet, Penalty, ZeroSum
@@ -19,6 +20,8 @@ def penalties_of(frame: ModelFrame, spec: FitSpec, parameters: ParameterSet) -> 
     scales = np.zeros(len(parameters))
     for predictor in frame.predictors:
         scales[parameters.places_of(predictor.names)] = predictor.penalty_scales(frame.weights)
+    if frame.network:  # its scales depend on the response too
+        scales[parameters.is_coefficient] = NetworkScales.of(frame, estimator).penalty_scales
     scales[parameters.fixed] = 0
     if not scales.any():
         raise InputError(

@@ -28,6 +28,7 @@ from regstudio.fitting.solving.scaling import (
     whitening_of,
 )
 from regstudio.fitting.solving.separation import separation_note
+from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
 
@@ -44,6 +45,10 @@ def prepare(model: Model, progress: Progress) -> Loss:
     with np.errstate(all="ignore"):
         if model.has_closed_form:
             return loss_of(_quadratic(model, parameters, progress))
+        if model.frame.network:
+            objective = network_objective(model, parameters)
+            _check_start(objective)
+            return loss_of(objective)
         return loss_of(_general(model, parameters, progress))
 
 
@@ -126,7 +131,7 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     stride = len(frame) // (2 * MANY_ROWS)
     if stride > 2:
         some = frame.take(np.arange(0, len(frame), stride | 1))
-        if basis := quick_basis(some, centering_of(some)):
+        if basis := quick_basis(some.less_offset, centering_of(some)):
             return LeastSquares(some, basis, {})
     return factored(frame, progress)
 
@@ -151,7 +156,8 @@ def _check_start(objective: Objective) -> None:
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
-        rows = named_rows(data.frame.rows[bad], bad.size)
+        numbers = np.unique(data.frame.rows[bad])
+        rows = named_rows(numbers, numbers.size)
         fault = f"The model is undefined or infinite in {rows} at the start, {values}."
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)

@@ -1,8 +1,8 @@
 """Finds separation by linear programming (Albert and Anderson, 1984; Konis, 2007).
 
 A row is at an end if its y is a mean that the link reaches only in the limit: 0 or 1 for the logit,
-0 for the logarithm. No optimum exists if some direction moves rows toward their ends, and no row
-anywhere else.
+0 for the logarithm. So is a row that is censored on one side. No optimum exists if some direction
+moves rows toward their ends, and no row anywhere else.
 """
 
 from collections.abc import Callable
@@ -45,7 +45,8 @@ def separation_note(
 
     `standardized` is ∂θ/∂point, in which a bounded parameter keeps a column to itself.
     """
-    if not model.family.support.discrete or model.is_plain_least_squares:
+    is_censored = model.family.is_censored and model.link.suits_counts  # the link must rise
+    if not (model.family.support.discrete or is_censored) or model.is_plain_least_squares:
         return None
     frame = model.frame
     own = parameters.is_coefficient
@@ -60,7 +61,18 @@ def separation_note(
     perfect = program.within(is_free).perfect_rows()
     if not perfect.any():
         return None
-    finding = rows.finding(perfect, *_separating_terms(frame, program, perfect))
+    subject, is_plural = _separating_terms(frame, program, perfect)
+    if is_censored:
+        named = named_rows(frame.rows[perfect], int(perfect.sum()))
+        return Note(
+            "separation",
+            f"{subject} {'predict' if is_plural else 'predicts'} that {frame.response.label} is "
+            f"censored in {named}, as for a level with no "
+            "event. A fit farther past those limits is always better, so no estimate exists, and "
+            "the numbers shown are only where the run stopped. Remove the term, merge rare levels, "
+            "or bound its coefficient.",
+        )
+    finding = rows.finding(perfect, subject, is_plural)
     return Note(
         "separation",
         f"{finding}. A steeper fit "
@@ -74,6 +86,7 @@ class _Rows:
 
     def __init__(self, model: Model) -> None:
         self._frame = model.frame
+        self._family = model.family
         self._span = model.link.span
         self.length = len(model.frame)
 
@@ -96,6 +109,10 @@ class _Rows:
 
     def sides(self, rows: slice) -> Floats:
         """Return 1 for a row at the link's upper end, −1 for one at its lower end, or else 0."""
+        if self._family.is_censored:
+            lows, highs = (limits[rows] for limits in self._frame.limits)
+            least, greatest = self._family.support.ends
+            return 1.0 * (highs >= greatest) - (lows <= least)
         low, high = self._span
         y = self._frame.y[rows]
         return np.select([y == high, y == low], [1.0, -1.0], 0.0)

@@ -4,17 +4,23 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
-from regstudio.compute.passes import summed
+from regstudio.compute.passes import Places, summed
 from regstudio.compute.products import totals
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Name
+from regstudio.models.tails import Tails
+
+Details = Mapping[str, Floats]
+"""What is known of each row besides its response and its weight, such as its limits, by name."""
+NO_DETAILS: Details = MappingProxyType({})
 
 
 class Support(NamedTuple):
@@ -23,10 +29,11 @@ class Support(NamedTuple):
     words: str
     contains: Callable[[Floats], Mask]
     discrete: bool = False
+    ends: tuple[float, float] = (-math.inf, math.inf)
 
 
 REAL = Support("finite numbers", np.isfinite)
-POSITIVE = Support("numbers above 0", lambda x: x > 0)
+POSITIVE = Support("numbers above 0", lambda x: x > 0, ends=(0, math.inf))
 COUNTS = Support("whole numbers from 0", lambda x: (x >= 0) & (x == np.floor(x)), discrete=True)
 
 
@@ -43,6 +50,12 @@ class Observations(NamedTuple):
 
     x: Floats
     weights: Floats
+    details: Details = NO_DETAILS
+
+    def take(self, places: Places) -> "Observations":
+        """Return some of the rows."""
+        details = {name: values[places] for name, values in self.details.items()}
+        return Observations(self.x[places], self.weights[places], details)
 
     def mean(self, transform: Callable[[Floats], Floats] = np.asarray) -> float:
         """Return the weighted mean of a transform of x."""
@@ -89,6 +102,8 @@ class Distribution:
     """A mixture's function that reorders the components of guesses, to match given values."""
     becomes: str = ""
     """The call of the distribution that it becomes as one parameter grows without bound."""
+    tails: Tails | None = None
+    """The tails of a continuous one, which let it be fitted to censored values."""
 
     def starts(self, data: Observations, given: Floats, random: np.random.Generator) -> Floats:
         """Return one or more guesses at θ. `given` has NaN for what the user left to us."""

@@ -18,6 +18,7 @@ from regstudio.fitting.inference.estimates import wald_estimates, wald_table
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
+from regstudio.fitting.rout import without_outliers
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.fitting.uncertainty.sandwich import sandwich_variances
 from regstudio.fitting.uncertainty.stacked import StackUncertainty, has_stack_uncertainty
@@ -223,6 +224,8 @@ def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) ->
 
 def _can_stack(process: DataGeneratingProcess) -> bool:
     model = process.model
+    if process.spec.outliers:  # each data set loses rows of its own
+        return False
     # A mixture's limits follow from its data, so each data set has its own.
     has_own_limits = bool(model.parameters.limits) and model.family.distribution is not None
     return can_stack(model, process.rows) and has_stack_uncertainty(model) and not has_own_limits
@@ -237,7 +240,8 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
     tables = np.full((len(y), len(model.parameters), 6), np.nan)
     is_done = np.zeros(len(y), bool)
     if _can_stack(process):
-        minimum = minimum_of(ModelStack.of_responses(model, y), process.theta, TOLERANCE)
+        stack = ModelStack.of(process.model_with(y), list(np.arange(y.size).reshape(y.shape)))
+        minimum = minimum_of(stack, process.theta, TOLERANCE)
         is_done = minimum.is_plain & model.family.support.contains(y).all(axis=1)
         if is_done.any():
             plain = StackUncertainty(minimum.select(np.flatnonzero(is_done)))
@@ -252,7 +256,8 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
     for index in np.flatnonzero(~is_done).tolist():
         progress.report("Simulating", progress.fraction)
         with suppress(InputError):
-            fit = fit_frame(process.frame_with(y[index]), process.spec, progress.nested())
+            frame = without_outliers(process.frame_with(y[index]), process.spec, progress.nested())
+            fit = fit_frame(frame, process.spec, progress.nested())
             tables[index] = [estimate[1:] for estimate in wald_estimates(fit)]
             is_done[index] = fit.converged
     tables[~is_done] = np.nan
