@@ -195,7 +195,8 @@ def _edges(plot_data: PlotData) -> Floats:
         return low - 0.5 + width * np.arange((high - low) // width + 2)
     if plot_data.limits:  # an interval reaches past its middle
         is_near = (low <= y) & (y <= high)
-        low, high = limits_of(*(ends[is_near] for ends in plot_data.fit.frame.limits), margin=0)
+        ends = np.hstack([one[is_near] for one in plot_data.fit.frame.limits])
+        low, high = np.quantile(ends[np.isfinite(ends)], [0, 1]).tolist()
     limits = (low, high) if high > low else limits_of(near)
     return np.linspace(*limits, count + 1)
 

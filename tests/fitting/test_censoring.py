@@ -221,7 +221,7 @@ def test_percentiles_by_level_have_the_delta_methods_intervals(notes):
     gradient = np.array([*row, -gumbel / shape**2])
     reach = stats.norm.ppf(0.975) * np.sqrt(gradient @ content["covariance"]["matrix"] @ gradient)
     expected = np.exp(np.dot(row, slopes) + gumbel / shape + np.array([0, -reach, reach]))
-    (found,) = (one for one in content["derived"] if one["name"] == "p10[g=b]")
+    (found,) = (one for one in content["derived"] if one["name"] == "p10[b]")
     assert_allclose([found[key] for key in ("estimate", "ci_low", "ci_high")], expected, rtol=1e-6)
     assert found["p_value"] is None and f"x = {row[2]:.4g}" in notes(result)["percentiles-at"]
 

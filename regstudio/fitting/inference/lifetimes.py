@@ -16,6 +16,7 @@ from regstudio.fitting.inference.derived import Derived
 from regstudio.fitting.inference.prediction import continuous_predictors, typical_text, varied
 from regstudio.fitting.model.model import Model
 from regstudio.models.families.family import Scores
+from regstudio.models.grouped import in_group
 from regstudio.models.left_sides.censored import INTERVAL, LIFETIME
 from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.predictors.row_function import RowFunction
@@ -109,18 +110,19 @@ def with_percentiles(quantities: list[Derived], fit: Fit) -> list[Derived]:
 
 
 def percentile_notes(fit: Fit) -> Iterator[Note]:
-    """Say where the predictors are held for the percentiles, if any is."""
+    """Say for which values of the predictors the percentiles are, if there are predictors."""
     if not _has_percentiles(fit):
         return
     strata = strata_of(fit)
     shown = strata.column.name if strata else None
     held = [name for name in fit.frame.statement.predictors if name != shown]
+    parts = [f"for each value of {shown}"] if shown and not fit.frame.sharing else []
     if held and fit.frame.within:
-        where = f"the group's own mean, or first level, of {listed(held)}"
-    else:
-        where = listed([f"{name} = {typical_text(fit, name)}" for name in held])
-    if held:
-        yield Note("percentiles-at", f"The percentiles are at {where}.")
+        parts.append(f"at the group's own mean, or first level, of {listed(held)}")
+    elif held:
+        parts.append("at " + listed([f"{name} = {typical_text(fit, name)}" for name in held]))
+    if parts:
+        yield Note("percentiles-at", f"The percentiles are {', '.join(parts)}.")
 
 
 def _has_percentiles(fit: Fit) -> bool:
@@ -136,8 +138,7 @@ def _percentiles(fit: Fit) -> Iterator[Percentile]:
     rows = {"": {frame.statement.columns[0]: 0.0}}  # any column, so that there is a row
     if strata := strata_of(fit):
         column = strata.column
-        prefix = "" if frame.sharing else f"{column.name}="
-        rows = {f"[{prefix}{column.show(one)}]": {column.name: one} for one in strata.levels}
+        rows = {in_group("", column.show(one)): {column.name: one} for one in strata.levels}
     for name in AT_EACH_LEVEL if strata else PERCENTILES:
         for suffix, given in rows.items():
             scope = frame.scope_for(varied(fit, given))

@@ -64,6 +64,11 @@ def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -
             yield from cell_notes([column])
     if spec.censored and not count:
         message = f"No cell of {listed(own, 'or')} is a limit such as <0.05, so every row is exact."
+        if any(column.has_missing for column in columns if column.name in own):
+            message += (
+                " Its empty cells may have been limits: a computed column loses them, and so does "
+                "regstudio.read(). Fit the column itself, or the file."
+            )
         yield Note("unused-option", message)
 
 

@@ -19,6 +19,7 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "censoring",
     "engines",
     "explore",
     "results",

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from regstudio.export.source import ExportSource
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import without_flags
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.current_fit import CurrentFit
@@ -221,7 +222,8 @@ class Results(QObject):
         return self.playback.step if self._interrupted else 0
 
     def _fail(self, error: Exception) -> None:
-        self._clear(explained(error), getattr(error, "remedy", None))
+        remedy = getattr(error, "remedy", None)
+        self._clear(without_flags(explained(error)) if remedy else explained(error), remedy)
 
     def _clear(self, error_message: str = "", remedy: Remedy | None = None) -> None:
         if self.playback.playing:

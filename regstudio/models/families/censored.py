@@ -21,8 +21,8 @@ def censored(family: Family, is_from_the_right: bool) -> Family:
         raise InputError("A typed likelihood takes no limits. Write them into it with if().")
     if family.tails is None:
         raise InputError(
-            f"Censoring is for continuous measurements and lifetimes, and the {family.title} "
-            "distribution is of counts or classes. Choose another."
+            f"The {family.title} distribution takes no limits. Censoring is for continuous "
+            "measurements and lifetimes, not for counts or classes. Choose another."
         )
     tails = family.tails
     between = tails.past_low if is_from_the_right else tails.between(family.support.ends)
