@@ -14,7 +14,9 @@ from regstudio.charts import (
     gaussians_plot,
     leverage_plot,
     loss_plot,
+    many_classes,
     map_plot,
+    network_plot,
     plane_plot,
     profile_plot,
     quantile_plot,
@@ -24,16 +26,19 @@ from regstudio.charts import (
     slice_plot,
     surface_plot,
     survival_plots,
+    units_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
 from regstudio.charts.held_axes import HeldAxes
+from regstudio.charts.held_out_layers import with_test_rows
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option, resolve_choices
 from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
 from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
+from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
@@ -65,7 +70,11 @@ def _has_each_residual(fit: Fit) -> bool:
 
 
 def _is_binary(fit: Fit) -> object:
-    return fit.frame.classes
+    return fit.frame.event
+
+
+def _has_class_curves(fit: Fit) -> object:
+    return fit.frame.scored_classes and fit.frame.statement.predictors
 
 
 def _has_a_map(fit: Fit) -> object:
@@ -93,6 +102,14 @@ def _has_survival(fit: Fit) -> bool:
     return fit.family.is_censored or _has_quantile_residuals(fit)
 
 
+def _is_a_network(fit: Fit) -> object:
+    return fit.frame.network
+
+
+def _has_unit_shapes(fit: Fit) -> object:
+    return fit.frame.network and continuous_predictors(fit)
+
+
 PLOTS = {
     "fit": Plot("Fit", fit_plot.animation, fit_plot.options, _is_a_regression),
     "plane": Plot("Fit in 3D", plane_plot.animation, plane_plot.options, _has_a_plane),
@@ -100,6 +117,12 @@ PLOTS = {
         "Gaussians", gaussians_plot.animation, gaussians_plot.options, _has_gaussians
     ),
     "map": Plot("Probability map", map_plot.animation, map_plot.options, _has_a_map),
+    "probabilities": Plot(
+        "Probability curves",
+        many_classes.curve_animation,
+        many_classes.curve_options,
+        _has_class_curves,
+    ),
     "density": Plot(
         "Density",
         distribution_plots.density_animation,
@@ -107,6 +130,8 @@ PLOTS = {
         _is_a_distribution,
     ),
     "survival": Plot("Survival", survival_plots.animation, survival_plots.options, _has_survival),
+    "network": Plot("Network", network_plot.animation, network_plot.options, _is_a_network),
+    "units": Plot("Hidden units", units_plot.animation, units_plot.options, _has_unit_shapes),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
     "relief": Plot("Loss in 3D", relief_plot.animation, relief_plot.options),
     "slice": Plot("Loss slice", slice_plot.animation, slice_plot.options),
@@ -118,6 +143,9 @@ PLOTS = {
     "binned": Plot("Binned residuals", class_plots.binned_animation, suits=_is_binary),
     "confusion": Plot(
         "Confusion", class_plots.confusion_animation, class_plots.confusion_options, _is_binary
+    ),
+    "classes": Plot(
+        "Confusion table", many_classes.confusion_animation, suits=lambda fit: fit.frame.classes
     ),
     "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
     "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
@@ -143,6 +171,8 @@ PLOTS = {
 }
 """Every kind of plot, by its key."""
 
+OF_ONE_MINIMUM = ("surface", "relief", "slice", "leverage", "estimates", "profile")
+"""The plots that need the data to determine the parameters, as they never do a network's."""
 OF_ALL_GROUPS = ("fit", "residuals", "density", "survival", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
 OF_ALL_FITS = ("fit", "density", "survival", "cdf")
@@ -170,12 +200,13 @@ class PlotSeries:
         lead = result.fit_of(group)
         apart = [one for one in result.groups if one.summary]
         if not apart:
-            return cls.of_one(lead)
+            return cls.of_one(lead).tested_on(result.test)
         # Only the groups that are drawn are asked for their fits, which are made on demand.
         fits = [
             one.fit for n, one in enumerate(apart) if n < MAX_GROUPS_DRAWN or one.level == group
         ]
-        return replace(cls.of_one(lead, fits), undrawn=len(apart) - len(fits))
+        series = cls.of_one(lead, fits).tested_on(result.test)
+        return replace(series, undrawn=len(apart) - len(fits))
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
@@ -197,11 +228,18 @@ class PlotSeries:
         drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]
         return cls(PlotData.drawable(framed), tuple(drawn), undrawn)
 
+    def tested_on(self, test: Table | None) -> "PlotSeries":
+        """Return the same fits, to be drawn with these test rows."""
+        if test is self.plot_data.test:
+            return self
+        return replace(self, plot_data=replace(self.plot_data, test=test))
+
     @cached_property
     def each(self) -> list[PlotData]:
         """The drawn rows of each group. The groups share the limit on the number of points."""
         most = max(MAX_POINTS // max(len(self.members), 1), 400)
-        return [PlotData.drawable(member.fit, most) for member in self.members]
+        drawn = (PlotData.drawable(member.fit, most) for member in self.members)
+        return [replace(one, test=self.plot_data.test) for one in drawn]
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,27 +255,31 @@ class PreparedPlot:
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
     """Return the plots that suit a fit, by key."""
-    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit)}
+    unsuited = OF_ONE_MINIMUM if fit.frame.network else ()
+    return {key: plot for key, plot in PLOTS.items() if plot.suits(fit) and key not in unsuited}
 
 
 def default_plots(fit: Fit) -> tuple[str, ...]:
     """Return the key of the plot that each pane shows at first: its first that suits the fit."""
     is_planar = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 2
-    first = ["map"] if is_planar else []
+    first = ["map"] if is_planar or fit.frame.scored_classes else []
     if survival_plots.leads_with_survival(fit):
         first = ["survival"]
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")
-    if plays(fit):
+    if plays(fit) or fit.frame.network:
         last.append("loss")
+    if _has_a_map(fit):
+        last.append("probabilities")
     panes = (
-        [*first, "fit", "density", "rows"],
-        ["surface"],
-        ["confusion", "residuals", "qq", "estimates"],
+        [*first, "probabilities", "fit", "density", "rows"],
+        ["network", "surface"],
+        ["units", "confusion", "classes", "residuals", "qq", "estimates"],
         [*last, "quantiles", "roc", "cdf", "profile", "estimates"],
     )
-    return tuple(next(key for key in keys if PLOTS[key].suits(fit)) for keys in panes)
+    suited = plots_for(fit)
+    return tuple(next(key for key in keys if key in suited) for keys in panes)
 
 
 def plays(fit: Fit) -> bool:
@@ -281,7 +323,7 @@ def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, FitResult]
 
 def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
     """Return a plot's chart at the last step, or None if the fit has no such plot."""
-    if not PLOTS[key].suits(result.fit):
+    if key not in plots_for(result.fit):
         return None
     animation = prepare(key, PlotSeries.of(result), wanted).animation
     return animation(result.fit.trace.last) if animation else None
@@ -293,8 +335,8 @@ def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChar
         if not isinstance(animation, InteractiveChart):
             animation = InteractiveChart(animation)
         if key in WITH_OUTLIERS and series.plot_data.fit.frame.outliers.size:
-            return animation.with_remark("crosses: outliers, removed by ROUT")
-        return animation
+            animation = animation.with_remark("crosses: outliers, removed by ROUT")
+        return with_test_rows(key, animation, plot_data, chosen)
 
     if key not in OF_ALL_GROUPS or not series.members:
         within = series.plot_data.fit.frame.within

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -24,15 +24,19 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
+from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.result import FitResult
 from regstudio.models.density import LOG_LIKELIHOOD
 from regstudio.models.design_matrix import INTERCEPT
+from regstudio.models.grouped import in_group
+from regstudio.models.predictors.network import Architecture
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
     Status.RUNNING: "Running",
     Status.CONVERGED: "Converged",
+    Status.TRAINED: "Trained",
     Status.MAX_STEPS: "Not converged",
     Status.CANCELLED: "Stopped",
     Status.DIVERGED: "Diverged",
@@ -44,6 +48,8 @@ STATUS_WORDS = {
 
 STATISTICS = {
     "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
+    "accuracy": ("Accuracy", "The share of the rows whose own class is the most probable one."),
+    "log_loss": ("Log loss", "The mean of −log p, where p is the probability of a row's class."),
     "mse": ("MSE", "Mean squared error: the residual sum of squares divided by N."),
     "r_squared": ("R²", "The share of the variation in Y that the model explains."),
     "log_likelihood": (
@@ -87,6 +93,13 @@ STATISTICS = {
     ),
     "aicc": ("AICc", "AIC corrected for a small number of rows."),
     "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
+    "test_n": ("Test rows", "The rows of the test file that were scored. None of them is fitted."),
+    "test_mse": ("Test MSE", "The mean squared error on the test file, without weights."),
+    "test_r_squared": ("Test R²", "R² on the test file. Below 0, its own mean would do better."),
+    "test_weighted_mse": ("Test weighted MSE", "The MSE on the test file, with its own weights."),
+    "test_log_loss": ("Test log loss", "Minus the mean log-likelihood of the test file's rows."),
+    "test_accuracy": ("Test accuracy", "The share of the test rows whose class is the likeliest."),
+    "test_auc": ("Test AUC", "The AUC on the test file."),
 }
 """The label and the meaning of each statistic, in the order of display."""
 DIGITS_ON_THE_WAY = 5
@@ -109,7 +122,7 @@ def statistic_text(key: str, value: float) -> str:
         return UNDEFINED
     if key.endswith("p_value"):
         return p_value_text(value)
-    if key.endswith(("_df", "_rows")):
+    if key.endswith(("_df", "_rows", "_n")):
         return f"{value:,}"
     if key.endswith("r_squared"):
         value = without_rounding_error(value, 1)
@@ -124,7 +137,7 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
-    if fit.family.has_mean and not fit.family.reduces_to_squares:
+    if fit.family.is_regression and not fit.family.reduces_to_squares:
         goal = f"{fit.family.title}, {goal.lower()}"
         if not fit.model.has_likelihood:
             goal += " (MSE)"
@@ -197,7 +210,7 @@ def outcome_text(result: FitResult) -> str:
 def group_status_text(group: GroupResult) -> str:
     """Say in a word how one group fared."""
     notes = group.summary.notes if group.summary else []
-    is_doubtful = group.status is Status.CONVERGED and any(map(is_doubt, notes))
+    is_doubtful = group.status.is_success and any(map(is_doubt, notes))
     return "Doubtful" if is_doubtful else STATUS_WORDS[group.status]
 
 
@@ -205,8 +218,10 @@ def _ending_text(result: FitResult) -> str:
     """Return the status of a result's run, or how many separate groups converged."""
     if result.whole is None:
         return status_text(result.fit)
-    count = sum(group.status is Status.CONVERGED for group in result.groups)
+    count = sum(group.status.is_success for group in result.groups)
     verb = "Solved" if result.fit.closed_form and not result.fit.model.is_watched else "Converged"
+    if result.fit.frame.network:
+        verb = STATUS_WORDS[Status.TRAINED]
     groups = counted(len(result.groups), "group")
     if result.converged:
         return f"{verb} in {groups}"
@@ -258,14 +273,18 @@ def equations(result: FitResult, most: int = 24) -> list[str]:
     """Return the fitted equation of each group, up to `most`, and then a count of the rest."""
     lines = (line for fit in result.fits for line in equations_at(fit, fit.path[-1]))
     count = sum(bool(group.rows) for group in result.groups)
+    noun = "more group"
+    if result.fit.frame.has_terms and (scored := result.fit.frame.scored_classes):
+        count = max(count, 1) * len(scored)
+        noun = "more equation"
     shown = list(islice(lines, most))
     if count > most:
-        shown.append(f"and {counted(count - most, 'more group')}")
+        shown.append(f"and {counted(count - most, noun)}")
     return shown
 
 
 def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
-    """Yield a fit's equation with these values of the parameters, once for each of its groups.
+    """Yield a fit's equation with these values of the parameters, once for each group or class.
 
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
     many more than its standard error suggests. In mid-run there is no fit to reproduce.
@@ -299,9 +318,23 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
         for level in frame.sharing.groups.levels:
             own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
             yield f"{level}: {_equation(fit.model, numbers_of(own))}"
+        return
+    prefix = f"{frame.within.label}: " if frame.within else ""
+    if frame.scored_classes and frame.has_terms:
+        yield from (prefix + line for line in _class_equations(frame, numbers_of))
     else:
-        prefix = f"{frame.within.label}: " if frame.within else ""
         yield prefix + _equation(fit.model, numbers_of({name: name for name in places}))
+
+
+def _class_equations(
+    frame: ModelFrame, numbers_of: Callable[[Mapping[str, str]], dict[str, tuple[bool, str]]]
+) -> Iterator[str]:
+    """Yield each class's score, which is its log-odds against a first class that has none."""
+    first, *_ = frame.classes or ()
+    for label in frame.scored_classes:
+        own = {name: in_group(name, label) for name in frame.matrix.design.names}
+        left = f"score({label})" if first in frame.scored_classes else f"log P({label})/P({first})"
+        yield f"{left} = {_summed(numbers_of(own))}"
 
 
 def cleaned_of_rounding(fit: Fit) -> Floats:
@@ -328,6 +361,8 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
             values.append(f"{name} = {sign}{number}")
         name = distribution.call.partition("(")[0]
         return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
+    if model.frame.network:
+        return _network_equations(model, model.frame.network.architecture, numbers)
     statement = model.frame.ungrouped.statement
     steps = "".join(f"{name.name} = {_filled(tree, numbers)}; " for name, tree in statement.steps)
     expression = statement.after_steps
@@ -336,6 +371,22 @@ def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
         right += f" + {_filled(offset, {})}".replace("+ −", "− ")
     left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
     return f"{steps}{left} = {right}"
+
+
+def _network_equations(
+    model: Model, architecture: Architecture, numbers: dict[str, tuple[bool, str]]
+) -> str:
+    """Write the outputs of a network, and then the hidden units that they are made of."""
+    sums = {}
+    for unit, sources, names in architecture.each_unit():
+        own = [numbers.get(name, (False, UNDEFINED)) for name in names]
+        sums[unit] = _summed(dict(zip([INTERCEPT, *sources], own, strict=True)))
+    lefts = [f"score[{label}]" for label in architecture.classes] or [model.linked_outcome]
+    pairs = zip(lefts, architecture.units[-1], strict=True)
+    outputs = [f"{left} = {sums.pop(unit)}" for left, unit in pairs]
+    activation = architecture.network.activation
+    hidden = [f"{unit} = {activation}({text})" for unit, text in sums.items()]
+    return f"{'; '.join(outputs)}, where {'; '.join(hidden)}"
 
 
 def _summed(numbers: dict[str, tuple[bool, str]]) -> str:

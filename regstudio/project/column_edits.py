@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.cells import converted
-from regstudio.data.table import Column, Kind, Table, text_column
+from regstudio.data.table import Column, Kind, Table, level_order, text_column
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.parser import parse, renamed
 from regstudio.expressions.tokens import normalized
 from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError
+from regstudio.fitting.inference.classification import Predicted
 from regstudio.fitting.inference.prediction import check_predicts
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
@@ -24,13 +25,28 @@ from regstudio.models.equation import Equation
 from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
-from regstudio.project.project import ColumnStep, Project
+from regstudio.project.project import ColumnStep, Origin, Project, SavedFit
 
 
 def apply_step(project: Project, step: ColumnStep) -> Project:
     """Apply an edit to columns, and record it so that it can be repeated on new data."""
     changed = OPERATIONS[step.operation](project, *step.arguments)
+    if test := project.test:
+        changed = replace(changed, test=replace(test, table=after_steps(test.table, [step])))
     return replace(changed, steps=(*project.steps, step))
+
+
+def after_steps(table: Table, steps: Sequence[ColumnStep]) -> Table:
+    """Return a second table with its columns renamed and stacked as the project's own were.
+
+    Its computed columns are left for a fit to compute, with the summaries of the fitted table.
+    """
+    other = Project(table, (SavedFit(FitSpec("")),), np.zeros(len(table), bool), Origin())
+    for step in steps:
+        if step.operation not in ("convert", "delete"):
+            with suppress(InputError):  # it may lack the column, or have its new name already
+                other = OPERATIONS[step.operation](other, *step.arguments)
+    return Table(tuple(column for column in other.table.columns if not column.formula))
 
 
 def unused_name(table: Table, wanted: str) -> str:
@@ -240,14 +256,17 @@ OPERATIONS: dict[str, Callable[..., Project]] = {
 
 
 def with_fitted_columns(project: Project, result: FitResult) -> Project:
-    """Append a result's fitted values and residuals as columns.
+    """Append a result's fitted values and residuals, or its classes and probabilities.
 
     Rows with an empty Y get a fitted value too. The columns do not follow later fits.
     """
     fit = result.fit
     check_predicts(fit)
     table = project.table
-    fitted = result.predicted(table)["fit"]
+    predicted = result.predicted(table)
+    if fit.frame.scored_classes:
+        return add_columns(project, _class_columns(table, predicted))
+    fitted = predicted["fit"]
     residuals = numbers(fit.frame.response.node, fit.frame.scope_for(table)) - fitted
     residuals = np.where(np.isfinite(residuals), residuals, np.nan)
     if not fit.frame.is_summarized:
@@ -256,3 +275,15 @@ def with_fitted_columns(project: Project, result: FitResult) -> Project:
     residuals[result.is_censored] = np.nan
     columns = {"fitted": fitted, "residual": residuals}
     return add_columns(project, [Column(unused_name(table, n), v) for n, v in columns.items()])
+
+
+def _class_columns(table: Table, predicted: Predicted) -> list[Column]:
+    likeliest = predicted.pop("fit")
+    name = unused_name(table, "fitted")
+    if likeliest.dtype == object:
+        levels = level_order([one for one in set(likeliest) if isinstance(one, str)])
+        codes = np.select([likeliest == one for one in levels], range(len(levels)), np.nan)
+        first = text_column(name, codes, tuple(levels))
+    else:
+        first = Column(name, likeliest)
+    return [first, *(Column(unused_name(table, key), one) for key, one in predicted.items())]

@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.censoring import NOT_WITH_LIMITS, is_censored
 from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, engine_options
+from regstudio.fitting.request.network import unset_for_a_network
 from regstudio.fitting.request.outliers import obstacle_to_rout
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
@@ -23,9 +24,12 @@ from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
+from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
 from regstudio.models.left_sides.registry import left_side_in
+from regstudio.models.network import Network
+from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -41,6 +45,7 @@ def with_options(project: Project, **options: Any) -> Project:
     """
     old = project.spec
     options = _suiting_the_left_side(old, options)
+    options = _implied_by_class_scores(old, options) | options
     spec = replace(old, **{"outliers": None} | _implied(old, options) | options)
     if "outliers" not in options and not obstacle_to_rout(spec):
         spec = replace(spec, outliers=old.outliers)
@@ -80,7 +85,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     form = form_of(model)
     family = options.get("family", old.family)
     is_density = form in (Form.DISTRIBUTION, Form.LIKELIHOOD)
-    was_density = not old.estimator.family.has_mean
+    was_density = not old.estimator.family.is_regression
     if family != old.family or is_density != was_density:
         implied |= {"link": None, "loss": None, "event": None, "sigma": None, "start": {}}
         implied |= {
@@ -95,6 +100,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
         implied["shared"] = ()
     if form is not form_of(old.model):
         implied["link"] = None
+    implied |= unset_for_a_network(old, model)
     if _left_side(model) != _left_side(old.model):
         implied["event"] = None
     renewed = {key for key, value in options.items() if value != getattr(old, key)}
@@ -128,6 +134,22 @@ def _implied_by_censoring(
         if "fitted(" in (old.weights or ""):
             implied["weights"] = None
     return implied
+
+
+def _implied_by_class_scores(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the changes that follow from taking up or leaving a score for each class.
+
+    Those scores need terms. Their parameters are named after the classes, and a penalty changes
+    what they mean.
+    """
+    family = options.get("family", old.family)
+    if not any(FAMILIES[name].has_class_scores for name in (old.family, family)):
+        return {}
+    unnamed = dict[str, Any](start={}, fix={}, bounds={}, derive={}, shared=())
+    if form_of(options.get("model", old.model)) is not Form.TERMS:
+        return unnamed | {"family": "gaussian"}
+    is_alike = bool(options.get("penalty", old.penalty)) == bool(old.penalty)
+    return {} if is_alike and family == old.family else unnamed
 
 
 def _left_side(model: str) -> str:
@@ -193,6 +215,8 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
         return []
     if isinstance(model, Equation):
         return [*model.parameters, *noise_names(model.parameters, spec).values()]
+    if isinstance(model, Network):
+        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []

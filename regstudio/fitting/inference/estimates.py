@@ -10,7 +10,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.bootstrap import percentiles, resampled
+from regstudio.fitting.inference.bootstrap import draws_counts, percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.derived_profile import derived_interval
 from regstudio.fitting.inference.lifetimes import with_percentiles
@@ -143,12 +143,16 @@ def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Est
                 derived[index] = _with_ends(one, ends)
     if fit.spec.intervals == "bootstrap" and can_test(fit):
         draws = resampled(fit, progress)
+
+        def with_percentiles(one: Estimate, values: Floats) -> Estimate:
+            # Counts give slopes that are too steep, and those drawn from a fit are steeper again.
+            drawn_from = one.estimate if draws_counts(fit) else None
+            return _with_ends(one, percentiles(values, fit.spec.level, drawn_from))
+
         for index in np.flatnonzero(fit.parameters.in_objective).tolist():
-            ends = percentiles(draws[:, index], fit.spec.level)
-            parameters[index] = _with_ends(parameters[index], ends)
+            parameters[index] = with_percentiles(parameters[index], draws[:, index])
         for index, quantity in enumerate(quantities):
-            ends = percentiles(quantity.value(draws), fit.spec.level)
-            derived[index] = _with_ends(derived[index], ends)
+            derived[index] = with_percentiles(derived[index], quantity.value(draws))
     return parameters, _ratios(fit, parameters) + derived
 
 
@@ -165,19 +169,17 @@ def exponentiated(model: Model, parameters: Floats) -> tuple[list[str], Floats]:
 
     Each is the exponential of a slope, and of its interval.
     """
-    columns = (
-        model.frame.matrix.design.columns if model.frame.has_terms and model.link.ratio else ()
-    )
+    columns = model.frame.coefficient_columns if model.frame.has_terms and model.ratio_name else ()
     places = [place for place, column in enumerate(columns) if column.term]
     slopes = parameters[..., places, :]
     table = np.exp(slopes)
     table[..., 1] = table[..., 0] * slopes[..., 1]
     table[..., 2:4] = np.nan
-    return [f"{model.link.ratio}[{columns[place].name}]" for place in places], table
+    return [f"{model.ratio_name}[{model.parameters.names[place]}]" for place in places], table
 
 
 def _ratios(fit: Fit, parameters: list[Estimate]) -> list[Estimate]:
-    if not (fit.link.ratio and fit.converged):
+    if not (fit.model.ratio_name and fit.converged):
         return []
     names, table = exponentiated(fit.model, np.array([one[1:] for one in parameters]))
     return [ratio for ratio in _listed(fit, names, table) if not math.isnan(ratio.estimate)]

@@ -28,6 +28,7 @@ from regstudio.fitting.solving.scaling import (
     whitening_of,
 )
 from regstudio.fitting.solving.separation import separation_note
+from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
 
@@ -44,12 +45,18 @@ def prepare(model: Model, progress: Progress) -> Loss:
     with np.errstate(all="ignore"):
         if model.has_closed_form:
             return loss_of(_quadratic(model, parameters, progress))
+        if model.frame.network:
+            objective = network_objective(model, parameters)
+            _check_start(objective)
+            return loss_of(objective)
         return loss_of(_general(model, parameters, progress))
 
 
 def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
     solved = solve(model.frame, progress)
-    coordinates, bowl = linear_coordinates(model, _without_redundant(parameters, solved), solved)
+    coordinates, bowl = linear_coordinates(
+        model, _without_redundant(model, parameters, solved), solved
+    )
     return QuadraticObjective(model, coordinates, solved, bowl)
 
 
@@ -57,16 +64,18 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     frame = model.frame
     checks = PrefitChecks()
     standardized = whitened = np.eye(len(parameters))
-    if frame.has_terms:
+    if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
+        standardized = whitened = standardizing(frame, parameters)
+    elif frame.has_terms:
         factorization = None
         if not parameters.bounded[parameters.is_coefficient].any():
-            factorization = _factorization(frame, progress)
-            parameters = _without_redundant(parameters, factorization)
+            factorization = _factorization(frame.with_one_score, progress)
+            parameters = _without_redundant(model, parameters, factorization)
         # An optimizer that any units suit can make do with the rows that were factored.
         rows = factorization.frame if factorization and model.optimizer.invariant else frame
         standardized = whitened = standardizing(rows, parameters)
         if factorization:
-            whitened = whitening_of(factorization, standardized)
+            whitened = whitening_of(factorization, standardized, frame.column_places)
         separation = separation_note(model, parameters, standardized, progress)
         checks = PrefitChecks(factorization, separation)
 
@@ -127,9 +136,12 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     return factored(frame, progress)
 
 
-def _without_redundant(parameters: ParameterSet, factorization: LeastSquares) -> ParameterSet:
+def _without_redundant(
+    model: Model, parameters: ParameterSet, factorization: LeastSquares
+) -> ParameterSet:
     """Fix at 0 the coefficient of each column that repeats earlier ones."""
-    redundant = np.isin(np.arange(len(parameters)), list(factorization.redundant))
+    places = model.frame.column_places[:, list(factorization.redundant)]
+    redundant = np.isin(np.arange(len(parameters)), places)
     return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
 
 
