@@ -31,6 +31,7 @@ THICKEST = 4.5
 HALF_THICK = 1.5
 """The size of the standardized weight whose line has half of the greatest width."""
 MAX_NUMBERS = 60
+MAX_NAMED = 8
 LONGEST_NAME = 16
 POSITIVE: Color = "fit"
 NEGATIVE: Color = "path"
@@ -56,7 +57,7 @@ def diagram_animation(fit: Fit, with_numbers: bool) -> ChartAnimation:
     places, tails, heads = _links(architecture, nodes)
     marks = _marks(fit, architecture, nodes)
     x_axis = Axis("", (-0.36, 1.5), hidden=True)
-    y_axis = Axis("", (-0.1, 1.0), hidden=True)
+    y_axis = Axis("", (-0.1, 1.03), hidden=True)
     has_numbers = with_numbers and len(places) <= MAX_NUMBERS
     caption = captioned(
         "Blue: positive, orange: negative",
@@ -129,9 +130,14 @@ def _marks(fit: Fit, architecture: Architecture, nodes: list[Floats]) -> list[La
     for units, layer in zip(hidden, nodes[1:-1], strict=True):
         text = f"{len(units)} × {architecture.network.activation}"
         labels.append(Label(layer[0, 0], -0.05, text, offset=(0, 0)))
+        if len(units) <= MAX_NAMED:
+            spots = zip(units, layer.tolist(), strict=True)
+            labels += [Label(x, y, unit, offset=(0, 0.65)) for unit, (x, y) in spots]
     link = "softmax" if architecture.classes else fit.link.formula
     labels.append(Label(1, -0.05, f"Σ, then {link}" if link else "Σ", offset=(0, 0)))
     names = [f"P({label})" for label in architecture.classes] or [fit.frame.outcome]
+    if fit.frame.event and len(names[0]) > LONGEST_NAME:
+        names = [f"P({fit.frame.event})"]
     for name, y in zip(names, nodes[-1][:, 1].tolist(), strict=True):
         labels.append(Label(1, y, _shortened(name), strong=True, offset=(0.9, 0)))
     for layer in nodes:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import chain
 
 from regstudio.data.table import Column
 from regstudio.expressions.evaluate import evaluate
@@ -78,6 +79,8 @@ class FittedExpression:
         if expression := frame.statement.expression:
             scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
             return [self.checked(Quantity.learned(expression, scope).node)]
+        if frame.network:
+            return self._unit_sums[frame.network.architecture.units[-1][0]]
         summands = []
         for name, column in zip(frame.coefficient_names, frame.coefficient_columns, strict=True):
             factors = [Parameter(name), *map(self._factor, column.parts)]
@@ -90,10 +93,27 @@ class FittedExpression:
         frame = self.frame
         if not frame.scored_classes:
             return {}
+        if frame.network:
+            outputs = zip(frame.scored_classes, frame.network.architecture.units[-1], strict=True)
+            return {label: self._unit_sums[unit] for label, unit in outputs}
         scores: dict[str, list[Node]] = {label: [Number(0.0)] for label in frame.classes or ()}
         for label, places in zip(frame.scored_classes, frame.column_places.tolist(), strict=True):
             scores[label] = [self.summands[place] for place in places]
         return scores
+
+    @property
+    def hidden_units(self) -> dict[Name, list[Node]]:
+        """The summands of each hidden unit of a network, by its name in the later trees."""
+        if not self.frame.network:
+            return {}
+        layers = self.frame.network.architecture.units[1:-1]
+        return {_placeholder(unit): self._unit_sums[unit] for layer in layers for unit in layer}
+
+    @property
+    def activation(self) -> Node:
+        """The tree for the value of a hidden unit, given its sum as `RIGHT_SIDE`."""
+        assert self.frame.network
+        return self.frame.network.architecture.activation.expression(RIGHT_SIDE)
 
     @property
     def outcome(self) -> Node:
@@ -113,7 +133,9 @@ class FittedExpression:
     @property
     def inputs(self) -> list[Column]:
         """The columns that the fitted function reads."""
-        return [self.frame.table.by_name[name] for name in names(*self.summands)]
+        units = self.hidden_units
+        used = names(*chain(*units.values(), self.summands))
+        return [self.frame.table.by_name[name] for name in used if Name(name) not in units]
 
     def check_is_defined_throughout(self) -> None:
         """Raise `InputError` if a group lacks a level of a category, and so has no value there."""
@@ -158,10 +180,30 @@ class FittedExpression:
     def _estimates(self) -> dict[str, float]:
         return {one.name: one.estimate for one in self.result.parameters}
 
+    @cached_property
+    def _unit_sums(self) -> dict[str, list[Node]]:
+        """The summands of each unit of a network: its bias, and each weight times its source."""
+        assert self.frame.network
+        architecture = self.frame.network.architecture
+        inputs = [
+            self.checked(reduce(_times, map(self._factor, column.parts)))
+            for column in architecture.design.columns[1:]
+        ]
+        sums: dict[str, list[Node]] = {}
+        for unit, sources, (bias, *weights) in architecture.each_unit():
+            values = inputs if unit in architecture.units[1] else [*map(_placeholder, sources)]
+            sums[unit] = [Parameter(bias), *map(_times, map(Parameter, weights), values)]
+        return sums
+
     def _factor(self, part: Part) -> Node:
         if isinstance(part, Indicator):
             return self.is_level(part.category, part.category.levels[part.level])
         return part.node
+
+
+def _placeholder(unit: str) -> Name:
+    """Return the name of a hidden unit in a tree. No column's name begins with a space."""
+    return Name(f" {unit}")
 
 
 def _times(one: Node, other: Node) -> Node:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy.special import softmax
 
 from regstudio.data.scope import counts_of, scope_of
@@ -93,16 +94,24 @@ def formula_cells(result: FitResult, decimal: str = ".") -> list[list[Cell]]:
     for level in expression.levels:
         values = expression.values_in(level)
         suffix = in_group("", level) if result.groups else ""
+        # Each hidden unit has a cell, to which the later ones refer.
+        known = example
+        for unit, trees in expression.hidden_units.items():
+            summands = [_with_values(one, values) for one in trees]
+            value = _outcome_at(known, summands, expression.activation)
+            cells[unit.name] = f"{_letters(len(line))}2"
+            add(unit.name.strip() + suffix, summands, expression.activation, value)
+            known = Table((*known.columns, Column(unit.name, np.array([value]))))
         if not expression.class_scores:
             summands = [_with_values(one, values) for one in expression.summands]
-            value = _outcome_at(example, summands, expression.outcome)
+            value = _outcome_at(known, summands, expression.outcome)
             add(expression.outcome_label + suffix, summands, expression.outcome, value)
             continue
         # Each class's score has a cell, to which the probabilities refer.
         scores = []
         for label, trees in expression.class_scores.items():
             summands = [_with_values(one, values) for one in trees]
-            scores.append(_outcome_at(example, summands, RIGHT_SIDE))
+            scores.append(_outcome_at(known, summands, RIGHT_SIDE))
             add(f"score({label}){suffix}", summands, RIGHT_SIDE, scores[-1])
         first = len(line) - len(scores)
         span = f"{_letters(first)}2:{_letters(len(line) - 1)}2"

@@ -334,7 +334,7 @@ def _network_equations(
     for unit, sources, names in architecture.each_unit():
         own = [numbers.get(name, (False, UNDEFINED)) for name in names]
         sums[unit] = _summed(dict(zip([INTERCEPT, *sources], own, strict=True)))
-    lefts = [f"score[{label}]" for label in architecture.classes] or [model.linked_outcome]
+    lefts = [f"score({label})" for label in architecture.classes] or [model.linked_outcome]
     pairs = zip(lefts, architecture.units[-1], strict=True)
     outputs = [f"{left} = {sums.pop(unit)}" for left, unit in pairs]
     activation = architecture.network.activation

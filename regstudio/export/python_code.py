@@ -71,6 +71,14 @@ class PythonWriter:
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
         """Write the statements that add up the model's summands and return `outcome`."""
+        lines = []
+        for unit, summands in expression.hidden_units.items():
+            first, *rest = map(self.text, summands)
+            lines += [f"eta = {first}", *(f"eta = eta + {one}" for one in rest)]
+            lines.append(f"{self.identifier(unit)} = {self.text(expression.activation)}")
+        return lines + self._output(expression, outcome)
+
+    def _output(self, expression: FittedExpression, outcome: Node) -> list[str]:
         if expression.class_scores:
             return self._softmax(expression.class_scores)
         first, *rest = map(self.text, expression.summands)

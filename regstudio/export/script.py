@@ -38,7 +38,7 @@ def as_script(source: ExportSource) -> str:
     model = result.fit.model
     response = expression.checked(frame.response.node)
     grouping = [result.by.node] if result.by else []
-    used = names(response, *expression.summands, *grouping)
+    used = names(response, *(Name(column.name) for column in expression.inputs), *grouping)
     columns = [frame.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
     noise = model.noise_names
@@ -47,7 +47,9 @@ def as_script(source: ExportSource) -> str:
         f"{python.identifier(Parameter(n))} = {_lookup(python, expression, n)}"
         for n in frame.coefficient_names
     ]
-    if not model.by_squares:
+    if frame.network:
+        solver = "none"
+    elif not model.by_squares:
         solver = "likelihood"
     elif frame.has_terms and model.link.is_identity and not spec.bounds:
         solver = "linear"

@@ -194,7 +194,7 @@ class Fit:
     @property
     def knows_the_minimum(self) -> bool:
         """Whether `best` is a minimum, and not merely the lowest step of an unfinished run."""
-        return bool(self.converged or self.closed_form or self.minimum is not None)
+        return bool(self.status is Status.CONVERGED or self.closed_form or self.minimum is not None)
 
     @property
     def best_theta(self) -> Floats:

@@ -34,8 +34,6 @@ class Activation:
     """The derivative, as a function of the unit's value."""
     expression: Callable[[Node], Node]
     """The function in the expression language."""
-    python: str
-    """The function of `z` in an exported script."""
 
 
 ACTIVATIONS = {
@@ -43,13 +41,11 @@ ACTIVATIONS = {
         apply=np.tanh,
         slope=lambda value: 1 - value * value,
         expression=lambda z: Call("tanh", (z,)),
-        python="np.tanh(z)",
     ),
     "relu": Activation(
         apply=lambda z: z * (z.real > 0),
         slope=lambda value: 1.0 * (value.real > 0),
         expression=lambda z: Call("max", (z, Number(0.0))),
-        python="np.maximum(z, 0)",
     ),
 }
 

@@ -208,6 +208,11 @@ def with_rate_after(project: Project, step: int, rate: float | None) -> Project:
     return project if spec == project.spec else project.with_spec(spec)
 
 
+def with_next_seed(project: Project) -> Project:
+    """Request a run from the random start of the next seed."""
+    return with_options(project, seed=project.spec.seed + 1, start={})
+
+
 def restarted(project: Project, start: dict[str, float]) -> Project:
     """Request a run from `start` that can be watched, under the same loss."""
     spec = project.spec

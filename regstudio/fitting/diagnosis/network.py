@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from regstudio.feedback.notes import Note
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.solving.training import has_leveled_off
 from regstudio.optimizers.loop import Status
 from regstudio.optimizers.trace import Recorder
+
+_SMOOTH_IT = Remedy("Smooth it with a ridge", {"penalty": "ridge"})
 
 
 def network_notes(fit: Fit) -> Iterator[Note]:
@@ -17,6 +19,7 @@ def network_notes(fit: Fit) -> Iterator[Note]:
         "A network's weights have no standard errors, tests or intervals: many other weights fit "
         "as well, and another seed finds some. Judge it by how it predicts rows that it has not "
         "seen.",
+        None if fit.model.is_penalized else _SMOOTH_IT,
     )
     is_at_the_limit = fit.status is Status.TRAINED and fit.steps == fit.step_limit
     if is_at_the_limit and not has_leveled_off(fit.loss, Recorder.resuming(fit.trace)):

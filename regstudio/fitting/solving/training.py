@@ -77,6 +77,8 @@ def has_leveled_off(loss: Loss, recorder: Recorder) -> bool:
         negligible = LEVEL / 2 * loss.objective.model.frame.observations / loss.divisor
     else:
         negligible = LEVEL * recorder.latest.loss
+    if loss.objective.model.frame.classes and recorder.latest.loss <= negligible:
+        return True  # every row is all but certain, so more steps only inflate the weights
     return _latest_change(recorder) <= negligible and _has_slowed(recorder)
 
 

@@ -5,19 +5,18 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import WATCHABLE
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.panels.learning_rate import LearningRate
-from regstudio.gui.panels.network import count_box
+from regstudio.gui.panels.network import offer_units
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import SegmentedButtons, button, column, form
 from regstudio.gui.widgets.picker import Picker
-from regstudio.models.network import MAX_UNITS, units_in, with_units
-from regstudio.project.fit_edits import restarted
+from regstudio.models.network import units_in, with_units
+from regstudio.project.fit_edits import restarted, with_next_seed
 from regstudio.project.sliders import slider_spans
 
 
@@ -102,7 +101,7 @@ class _AnotherStart(FitControl):
         if drawing := self._results.own_drawing:
             fit = drawing.series.plot_data.fit
             if fit.frame.network:
-                self._document.set_options("Start somewhere else", seed=fit.spec.seed + 1, start={})
+                self._document.edit("Start somewhere else", with_next_seed)
                 return
             _, low, high = slider_spans(fit)
             drawn = self._random.uniform(low, high)
@@ -113,18 +112,17 @@ class _AnotherStart(FitControl):
 class _Units(FitControl):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._box = count_box("Hidden units", 1, MAX_UNITS)
-        self._box.valueChanged.connect(self._choose)
-        self.setLayout(form({"Hidden units": self._box}))
+        self._picker = Picker("")
+        self._picker.picked.connect(self._choose)
+        self.setLayout(form({"Hidden units": self._picker}))
 
     def show_request(self, spec: FitSpec) -> None:
         if spec.estimator.is_network:
-            with QSignalBlocker(self._box):
-                self._box.setValue(units_in(spec.model))
+            offer_units(self._picker, units_in(spec.model))
 
-    def _choose(self, units: int) -> None:
+    def _choose(self, units: str) -> None:
         if (project := self._document.project) and project.spec.estimator.is_network:
-            model = with_units(project.spec.model, units)
+            model = with_units(project.spec.model, int(units))
             self._document.set_options("Change the units", model=model)
 
 

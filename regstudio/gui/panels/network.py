@@ -3,24 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from regstudio.gui.state.document import Document
 from regstudio.gui.widgets.basic import label
 from regstudio.gui.widgets.picker import Picker
 from regstudio.models.network import ACTIVATIONS, MAX_LAYERS, MAX_UNITS, Network
 from regstudio.models.terms import Formula
+from regstudio.project.fit_edits import with_next_seed
 
-MAX_SEED = 2**31 - 1
+USUAL_UNITS = (*range(1, 11), 12, 16, 20, 30, MAX_UNITS)
 
 
-def count_box(name: str, least: int, most: int) -> QSpinBox:
-    """Return a box for a whole number, which reports a typed one only when it is complete."""
-    box = QSpinBox(minimum=least, maximum=most, keyboardTracking=False)
-    box.setAccessibleName(name)
-    box.setToolTip(name)
-    return box
+def offer_units(picker: Picker, units: int) -> None:
+    """Have a picker offer the usual numbers of units, and show this one."""
+    picker.offer({str(count): str(count) for count in sorted({*USUAL_UNITS, units})}, str(units))
 
 
 class NetworkPicker(QWidget):
@@ -32,34 +29,35 @@ class NetworkPicker(QWidget):
         self._formula: Formula | None = None
         self.switch = QCheckBox("Neural network")
         self.switch.setToolTip("Pass the predictors through hidden units, which can bend the fit.")
-        self.units = count_box("Units in each hidden layer", 1, MAX_UNITS)
-        self.layers = count_box("Hidden layers", 1, MAX_LAYERS)
+        self.units = Picker("Units in each hidden layer")
+        self.layers = Picker("Hidden layers", {str(n): str(n) for n in range(1, MAX_LAYERS + 1)})
         self.activation = Picker("Activation", {name: name for name in ACTIVATIONS})
-        self.seed = count_box("The seed of the random starting weights", 0, MAX_SEED)
+        self.seed = QPushButton()
+        self.seed.setToolTip("Train again, from the random weights of the next seed.")
         self._lay_out()
         self.hide()
         self.switch.clicked.connect(self._switch)
-        self.units.valueChanged.connect(lambda count: self._change("units", hidden=count))
-        self.layers.valueChanged.connect(lambda count: self._change("layers", layers=count))
+        self.units.picked.connect(lambda count: self._change("units", hidden=int(count)))
+        self.layers.picked.connect(lambda count: self._change("layers", layers=int(count)))
         self.activation.picked.connect(lambda name: self._change("activation", activation=name))
-        self.seed.valueChanged.connect(self._set_seed)
+        self.seed.clicked.connect(self._reseed)
 
     def _lay_out(self) -> None:
         fields = {
             "Units": self.units,
             "Layers": self.layers,
-            "Shape": self.activation,
-            "Seed": self.seed,
+            "Activation": self.activation,
         }
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
         for place, (text, field) in enumerate(fields.items()):
             line, side = divmod(place, 2)
-            field.setMinimumWidth(60)
+            field.setMinimumWidth(54)
             grid.addWidget(label(text), line, 2 * side)
             grid.addWidget(field, line, 2 * side + 1)
             grid.setColumnStretch(2 * side + 1, 1)
+        grid.addWidget(self.seed, 1, 2, 1, 2)
 
     def show_formula(self, formula: Formula, seed: int) -> None:
         """Show the size of a network, or only the switch for other terms."""
@@ -68,10 +66,9 @@ class NetworkPicker(QWidget):
         self.setVisible(isinstance(formula, Network))
         if isinstance(formula, Network):
             self.activation.show_value(formula.activation)
-            counts = {self.units: formula.hidden, self.layers: formula.layers, self.seed: seed}
-            for box, count in counts.items():
-                with QSignalBlocker(box):
-                    box.setValue(min(count, MAX_SEED))
+            offer_units(self.units, formula.hidden)
+            self.layers.show_value(str(formula.layers))
+            self.seed.setText(f"Seed {seed} ↻")
 
     def _switch(self, wanted: bool) -> None:
         if formula := self._formula:
@@ -83,5 +80,5 @@ class NetworkPicker(QWidget):
             model = replace(self._formula, **options)
             self._document.set_options(f"Change the {what}", model=str(model))
 
-    def _set_seed(self, seed: int) -> None:
-        self._document.set_options("Change the seed", seed=seed, start={})
+    def _reseed(self) -> None:
+        self._document.edit("Change the seed", with_next_seed)
