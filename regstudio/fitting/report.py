@@ -40,7 +40,7 @@ def result_of(
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
     if fit.frame.network:  # the other tests take the parameters to be determined
-        return [*ending_notes(fit), *network_notes(fit), *fit.frame.notes]
+        return [*ending_notes(fit), *network_notes(fit), *family_notes(fit), *fit.frame.notes]
     poor_fit = list(poor_fit_notes(fit))  # the shape that it names accounts for the residuals
     return [
         *misnamed_notes(fit),

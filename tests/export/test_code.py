@@ -95,6 +95,53 @@ def test_the_function_gives_the_predictions(export, table, words):
     np.testing.assert_allclose(call(path, counted(table)), expected, rtol=1e-9)
 
 
+RIDGE = {"penalty": "ridge", "strength": 0.01}
+NETWORKS = [
+    ("y ~ network(x, log(z), g, hidden=2)", {}),
+    ('n ~ network(x, h, hidden=2, layers=2, activation="relu")', {"family": "poisson"}),
+    ("g ~ network(x, y, hidden=2)", {"family": "multinomial"}),
+    ("y ~ network(x, hidden=2)", {"by": "h"}),
+]
+
+
+def network_flags(options):
+    return [word for key, value in (RIDGE | options).items() for word in (f"--{key}", value)]
+
+
+def network_predictions(table, model, options):
+    predicted = regstudio.fit(table, model, **RIDGE, **options).predict(table)
+    return predicted.filter(like="p[") if "p[a]" in predicted else predicted.fit
+
+
+@pytest.mark.parametrize(("model", "options"), NETWORKS)
+def test_a_networks_script_and_function_give_its_predictions(export, table, model, options, capsys):
+    table = table.sort_values("h").round({"x": 3, "y": 3, "z": 3})  # a script lists by group
+    expected = network_predictions(table, model, options)
+    function = export(table, model, "f.py", "--format", "function", *network_flags(options))
+    np.testing.assert_allclose(call(function, table).T, expected, rtol=1e-9)
+
+    script = export(table, model, "s.py", *network_flags(options))
+    capsys.readouterr()
+    runpy.run_path(str(script), run_name="__main__")
+    printed = np.loadtxt(capsys.readouterr().out.splitlines())
+    np.testing.assert_allclose(printed, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("model", "options"), NETWORKS[:2])
+def test_a_networks_formula_has_a_cell_for_each_unit(export, table, model, options):
+    table = table.round({"x": 3, "y": 3, "z": 3})
+    path = export(table, model, "f.csv", "--format", "formula", *network_flags(options))
+    header, line = csv.reader(path.read_text("utf-8-sig").splitlines())
+    assert {"h1", "h2"} <= set(header)
+    expected = network_predictions(table, model, options)
+    for index, row in table[:5].iterrows():
+        cells = {}
+        for place, (name, cell) in enumerate(zip(header, line, strict=True)):
+            value = calculate(cell, cells) if cell[0] == "=" else row[name]
+            cells[f"{chr(65 + place)}2"] = value
+        assert value == pytest.approx(expected[index], rel=1e-9)
+
+
 def test_the_function_of_a_distribution_is_its_density(export, table, field):
     path = export(table, "u ~ gamma()", "f.py", "--format", "function")
     shape, rate = field(regstudio.fit(table, "u ~ gamma()"), "estimate")

@@ -5,26 +5,60 @@ from collections.abc import Iterator
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.solving.training import has_leveled_off
 from regstudio.optimizers.loop import Status
 from regstudio.optimizers.trace import Recorder
 
+LEAST_GAIN = 1e-3
+"""A network has learned nothing if it beats the mean by less than this share of the noise a row."""
 _SMOOTH_IT = Remedy("Smooth it with a ridge", {"penalty": "ridge"})
 
 
 def network_notes(fit: Fit) -> Iterator[Note]:
     """Say that the weights have no standard errors, and what "trained" does not promise."""
+    count = int((fit.parameters.free & fit.parameters.is_coefficient).sum())
+    can_fit_anything = count >= len(fit.frame) and not fit.model.is_penalized
+    if can_fit_anything:
+        yield Note(
+            "too-many-weights",
+            f"The network has {counted(count, 'weight')} for {counted(len(fit.frame), 'row')}, so "
+            "it can follow any noise. Use fewer units, or a penalty.",
+            _SMOOTH_IT,
+        )
     yield Note(
         "network",
-        "A network's weights have no standard errors, tests or intervals: many other weights fit "
-        "as well, and another seed finds some. Judge it by how it predicts rows that it has not "
-        "seen.",
-        None if fit.model.is_penalized else _SMOOTH_IT,
+        "A network's weights have no standard errors, tests or intervals: many others fit as well. "
+        "Judge it on rows that it has not seen.",
+        None if fit.model.is_penalized or can_fit_anything else _SMOOTH_IT,
     )
-    is_at_the_limit = fit.status is Status.TRAINED and fit.steps == fit.step_limit
-    if is_at_the_limit and not has_leveled_off(fit.loss, Recorder.resuming(fit.trace)):
+    if fit.status is not Status.TRAINED:
+        return
+    if _has_learned_nothing(fit):
+        yield _why_nothing(fit)
+    if fit.steps == fit.step_limit and not has_leveled_off(fit.loss, Recorder.resuming(fit.trace)):
         yield Note(
             "still-falling",
             f"Training ended at its usual limit of {counted(fit.steps, 'step')}, with the loss "
             "still falling slowly.",
         )
+
+
+def _has_learned_nothing(fit: Fit) -> bool:
+    """Say whether one value for every row fits as well, under the same noise."""
+    data = fit.objective.terms.data
+    flat = fit.path[-1].copy()
+    flat[fit.parameters.is_coefficient] = NetworkScales.of(fit.frame, fit.model).offset
+    value = fit.objective.data_value(fit.point)
+    gain = float(data.values(flat)) - value
+    return gain < LEAST_GAIN * len(fit.frame) * data.noise_variance(value)
+
+
+def _why_nothing(fit: Fit) -> Note:
+    if fit.model.is_penalized and isinstance(fit.spec.strength, str):
+        cause = "Cross-validation found nothing in the inputs that predicts unseen rows."
+    elif fit.model.is_penalized:
+        cause = "The penalty may be too strong."
+    else:
+        cause = "Try another seed, more units or other inputs."
+    return Note("nothing-learned", f"The network fits no better than a constant. {cause}")

@@ -31,6 +31,8 @@ DOUBTS = (
     "not-identifiable",
     "full-leverage",
     "no-residual-df",
+    "too-many-weights",
+    "nothing-learned",
     # The estimates may be wrong.
     "poor-fit",
     "counts",

@@ -19,6 +19,7 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "networks",
     "engines",
     "explore",
     "results",
