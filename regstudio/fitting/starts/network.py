@@ -15,10 +15,12 @@ from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.objective.objective import Objective
 from regstudio.optimizers.bfgs import bfgs
 from regstudio.optimizers.momentum import momentum
-from regstudio.optimizers.step import Settings, step_to
+from regstudio.optimizers.step import Settings, Step, step_to
 
 DRAWS = 6
 TRIAL_STEPS = 30
+MOMENTUM_STEPS = 3
+"""The steps of momentum that cost as much as one of BFGS."""
 TRIAL_ROWS = 1000
 MANY_WEIGHTS = 200
 """A network with more weights than this seldom gets stuck, so its first draw is taken."""
@@ -38,17 +40,24 @@ def network_start(objective: Objective, scales: NetworkScales) -> Floats:
     draws = [_drawn(objective, scales, random) for _ in range(DRAWS)]
     if objective.count > TRIAL_ROWS:
         objective = objective.take(np.sort(random.choice(objective.count, TRIAL_ROWS, False)))
-    return min(in_turn(draws), key=lambda theta: _after_a_trial(objective.starting_at(theta)))
+
+    def after_a_trial(theta: Floats) -> float:
+        value = after_steps(objective.starting_at(theta), TRIAL_STEPS).loss
+        return value if math.isfinite(value) else math.inf
+
+    return min(in_turn(draws), key=after_a_trial)
 
 
-def _after_a_trial(objective: Objective) -> float:
-    """Return the objective after a few steps."""
-    start = step_to(objective, objective.start)
-    if not math.isfinite(start.loss):
-        return math.inf
-    optimizer = momentum if objective.model.l1_ratio else bfgs
-    steps = islice(optimizer(objective, start, Settings()), TRIAL_STEPS)
-    return min((step.loss for step in steps), default=start.loss)
+def after_steps(objective: Objective, count: int) -> Step:
+    """Return where so many steps of BFGS lead from the start, or under a lasso as much work."""
+    step = step_to(objective, objective.start)
+    if not math.isfinite(step.loss):
+        return step
+    if objective.model.l1_ratio:
+        steps = islice(momentum(objective, step, Settings()), MOMENTUM_STEPS * count)
+    else:
+        steps = islice(bfgs(objective, step, Settings()), count)
+    return [step, *steps][-1]
 
 
 def _drawn(objective: Objective, scales: NetworkScales, random: np.random.Generator) -> Floats:
