@@ -25,17 +25,20 @@ from regstudio.charts import (
     row_plot,
     slice_plot,
     surface_plot,
+    survival_plots,
     units_plot,
 )
 from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
 from regstudio.charts.held_axes import HeldAxes
+from regstudio.charts.held_out_layers import with_test_rows
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option, resolve_choices
 from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
 from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
+from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
@@ -62,6 +65,10 @@ def _is_gaussian(fit: Fit) -> bool:
     return fit.family.reduces_to_squares
 
 
+def _has_each_residual(fit: Fit) -> bool:
+    return _is_gaussian(fit) and not fit.frame.is_summarized
+
+
 def _is_binary(fit: Fit) -> object:
     return fit.frame.event
 
@@ -85,6 +92,14 @@ def _has_gaussians(fit: Fit) -> bool:
 
 def _is_a_distribution(fit: Fit) -> object:
     return fit.family.distribution
+
+
+def _has_quantile_residuals(fit: Fit) -> bool:
+    return fit.family.has_mean and not fit.family.has_residuals
+
+
+def _has_survival(fit: Fit) -> bool:
+    return fit.family.is_censored or _has_quantile_residuals(fit)
 
 
 def _is_a_network(fit: Fit) -> object:
@@ -114,6 +129,7 @@ PLOTS = {
         distribution_plots.density_options,
         _is_a_distribution,
     ),
+    "survival": Plot("Survival", survival_plots.animation, survival_plots.options, _has_survival),
     "network": Plot("Network", network_plot.animation, network_plot.options, _is_a_network),
     "units": Plot("Hidden units", units_plot.animation, units_plot.options, _has_unit_shapes),
     "surface": Plot("Loss surface", surface_plot.animation, surface_plot.options),
@@ -134,10 +150,17 @@ PLOTS = {
     "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
     "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
     "rows": Plot(
-        "Each row", row_plot.animation, row_plot.options, lambda fit: not fit.family.has_mean
+        "Each row",
+        row_plot.animation,
+        row_plot.options,
+        lambda fit: not (fit.family.has_mean or fit.family.is_censored),
     ),
-    "quantiles": Plot("Normal Q-Q", quantile_plot.animation, suits=_is_gaussian),
-    "leverage": Plot("Leverage", leverage_plot.animation, suits=_is_gaussian),
+    "quantiles": Plot(
+        "Normal Q-Q",
+        quantile_plot.animation,
+        suits=lambda fit: _has_each_residual(fit) or _has_quantile_residuals(fit),
+    ),
+    "leverage": Plot("Leverage", leverage_plot.animation, suits=_has_each_residual),
     "estimates": Plot("Estimates", estimate_plot.animation, estimate_plot.options),
     "profile": Plot(
         "Profile",
@@ -150,10 +173,12 @@ PLOTS = {
 
 OF_ONE_MINIMUM = ("surface", "relief", "slice", "leverage", "estimates", "profile")
 """The plots that need the data to determine the parameters, as they never do a network's."""
-OF_ALL_GROUPS = ("fit", "residuals", "density", "cdf", "qq", "quantiles", "roc")
+OF_ALL_GROUPS = ("fit", "residuals", "density", "survival", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""
-OF_ALL_FITS = ("fit", "density", "cdf")
+OF_ALL_FITS = ("fit", "density", "survival", "cdf")
 """The plots over which the curves of other fits can be laid."""
+WITH_OUTLIERS = ("fit", "residuals", "plane", "gaussians")
+"""The plots that draw the rows that were removed as outliers."""
 OF_ALL_STEPS = ("loss",)
 """The plots that also show the steps after the position, and so change as a paused run grows."""
 
@@ -175,12 +200,13 @@ class PlotSeries:
         lead = result.fit_of(group)
         apart = [one for one in result.groups if one.summary]
         if not apart:
-            return cls.of_one(lead)
+            return cls.of_one(lead).tested_on(result.test)
         # Only the groups that are drawn are asked for their fits, which are made on demand.
         fits = [
             one.fit for n, one in enumerate(apart) if n < MAX_GROUPS_DRAWN or one.level == group
         ]
-        return replace(cls.of_one(lead, fits), undrawn=len(apart) - len(fits))
+        series = cls.of_one(lead, fits).tested_on(result.test)
+        return replace(series, undrawn=len(apart) - len(fits))
 
     @classmethod
     def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
@@ -202,11 +228,18 @@ class PlotSeries:
         drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]
         return cls(PlotData.drawable(framed), tuple(drawn), undrawn)
 
+    def tested_on(self, test: Table | None) -> "PlotSeries":
+        """Return the same fits, to be drawn with these test rows."""
+        if test is self.plot_data.test:
+            return self
+        return replace(self, plot_data=replace(self.plot_data, test=test))
+
     @cached_property
     def each(self) -> list[PlotData]:
         """The drawn rows of each group. The groups share the limit on the number of points."""
         most = max(MAX_POINTS // max(len(self.members), 1), 400)
-        return [PlotData.drawable(member.fit, most) for member in self.members]
+        drawn = (PlotData.drawable(member.fit, most) for member in self.members)
+        return [replace(one, test=self.plot_data.test) for one in drawn]
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,6 +263,8 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
     """Return the key of the plot that each pane shows at first: its first that suits the fit."""
     is_planar = len(continuous_predictors(fit)) == len(fit.frame.statement.predictors) == 2
     first = ["map"] if is_planar or fit.frame.scored_classes else []
+    if survival_plots.leads_with_survival(fit):
+        first = ["survival"]
     last = []
     if fit.spec.intervals == "profile":
         last.append("profile")
@@ -297,7 +332,11 @@ def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
 def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
     def interactive(plot_data: PlotData) -> InteractiveChart:
         animation = PLOTS[key].animation(plot_data, chosen)
-        return animation if isinstance(animation, InteractiveChart) else InteractiveChart(animation)
+        if not isinstance(animation, InteractiveChart):
+            animation = InteractiveChart(animation)
+        if key in WITH_OUTLIERS and series.plot_data.fit.frame.outliers.size:
+            animation = animation.with_remark("crosses: outliers, removed by ROUT")
+        return with_test_rows(key, animation, plot_data, chosen)
 
     if key not in OF_ALL_GROUPS or not series.members:
         within = series.plot_data.fit.frame.within

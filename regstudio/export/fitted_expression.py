@@ -6,8 +6,10 @@ from functools import cached_property, reduce
 from itertools import chain
 
 from regstudio.data.table import Column
-from regstudio.expressions.evaluate import evaluate
+from regstudio.expressions.evaluate import evaluate, is_aggregate
 from regstudio.expressions.parser import parse
+from regstudio.expressions.spellings import unscaled
+from regstudio.expressions.steps import Step, meanings_of
 from regstudio.expressions.tree import (
     COMPARISONS,
     Call,
@@ -21,6 +23,7 @@ from regstudio.expressions.tree import (
     rewrite,
     substitute,
     walk,
+    with_operands,
 )
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError
@@ -77,15 +80,40 @@ class FittedExpression:
         """
         frame = self.frame
         if expression := frame.statement.expression:
-            scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
-            return [self.checked(Quantity.learned(expression, scope).node)]
+            return [self.checked(self._learned(expression))]
         if frame.network:
             return self._unit_sums[frame.network.architecture.units[-1][0]]
         summands = []
         for name, column in zip(frame.coefficient_names, frame.coefficient_columns, strict=True):
             factors = [Parameter(name), *map(self._factor, column.parts)]
             summands.append(self.checked(reduce(_times, factors)))
-        return summands
+        return summands + [self.checked(offset.node) for offset in frame.matrix.design.offsets]
+
+    @property
+    def in_steps(self) -> tuple[list[Step], list[Node]]:
+        """An equation's steps, and the summands in terms of them."""
+        statement = self.frame.statement
+        if not (statement.steps and statement.after_steps):
+            return [], self.summands
+        meanings = meanings_of(statement.steps)
+
+        def written(tree: Node) -> Node:
+            if is_aggregate(tree):
+                return self._learned(substitute(tree, meanings))
+            if isinstance(tree, Operation | Call):
+                return with_operands(tree, tuple(map(written, tree.operands)))
+            return tree
+
+        *trees, last = (
+            self.checked(written(rewrite(tree, unscaled)))
+            for tree in (*(step.tree for step in statement.steps), statement.after_steps)
+        )
+        # A step that only an aggregate used is needed no more, and nor may its columns be.
+        steps: list[Step] = []
+        for (name, _), tree in zip(statement.steps[::-1], trees[::-1], strict=True):
+            if name.name in names(last, *(step.tree for step in steps)):
+                steps.insert(0, Step(name, tree))
+        return steps, [last]
 
     @cached_property
     def class_scores(self) -> dict[str, list[Node]]:
@@ -128,7 +156,7 @@ class FittedExpression:
             return ", ".join(f"P({label})" for label in self.class_scores)
         if not self.family.has_mean:
             return "density" if self.family.distribution else "log-likelihood"
-        return self.frame.outcome
+        return self.result.fit.model.outcome
 
     @property
     def inputs(self) -> list[Column]:
@@ -194,6 +222,11 @@ class FittedExpression:
             values = inputs if unit in architecture.units[1] else [*map(_placeholder, sources)]
             sums[unit] = [Parameter(bias), *map(_times, map(Parameter, weights), values)]
         return sums
+
+    def _learned(self, tree: Node) -> Node:
+        frame = self.frame
+        scope = replace(frame.scope_for(frame.table), included=~frame.excluded)
+        return Quantity.learned(tree, scope).node
 
     def _factor(self, part: Part) -> Node:
         if isinstance(part, Indicator):

@@ -75,14 +75,17 @@ def _right_side(step: RunStep) -> str:
     values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
     if step.fit.frame.joint:
         return r"\ldots"
-    if expression := frame.statement.expression:
+    if expression := frame.statement.after_steps:
 
         def fill(node: Node) -> Node:
             if isinstance(node, Parameter) and math.isfinite(values[node.name]):
                 return Number(float(f"{values[node.name]:.3g}"))
             return node
 
-        return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
+        lines = [latex_of(rewrite(expression, fill))]
+        for named in frame.statement.steps:
+            lines.append(f"{latex_of(named.name)} = {latex_of(rewrite(named.tree, fill))}")
+        return "\n".join(lines).replace("+ -", "- ")
 
     if frame.network:  # the output, as a sum over the last hidden layer
         architecture = frame.network.architecture
@@ -96,7 +99,9 @@ def _right_side(step: RunStep) -> str:
         text += ("-" if value < 0 else "+" if count else "") + number(abs(value), 3)
         if name != INTERCEPT:
             text += rf"\,{latex_of(Name(name))}"
-    return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
+    if len(known) > MAX_SHOWN:
+        return rf"{text}+\ldots"
+    return "+".join([text, *map(latex_of, frame.statement.offsets)])
 
 
 def _model(step: RunStep) -> str:
@@ -223,7 +228,8 @@ def _is_one_tanh_layer(fit: Fit) -> bool:
 
 
 def _is_a_gaussian(fit: Fit) -> bool:
-    return fit.family.distribution is not None and fit.family.distribution.call == "normal()"
+    distribution = fit.family.distribution
+    return bool(distribution and distribution.call == "normal()" and not fit.family.is_censored)
 
 
 _MSE = r"\mathrm{MSE}"
@@ -254,6 +260,11 @@ FORMULAS = {
         suits=_is_ols,
     ),
     "interval": CourseFormula("A confidence interval", r"\theta_j \pm t\cdot\mathrm{SE}(\theta_j)"),
+    "bias-variance": CourseFormula(
+        "Bias and variance",
+        r"\mathrm{test\ MSE} = \mathrm{bias}^2 + \mathrm{variance} + \sigma^2",
+        suits=_is_by_squares,
+    ),
     "gradient": CourseFormula(
         "The gradient of the MSE",
         _GRADIENT + r"\frac{\partial f_i}{\partial\theta}",

@@ -2,20 +2,22 @@
 
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from regstudio.data.table import Kind, Table
-from regstudio.export.cells import Cell, SpreadsheetFormula
+from regstudio.export.cells import Cell, SpreadsheetFormula, cell_of
 from regstudio.export.formula import formula_cells
 from regstudio.export.outline import outline_of
 from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult
 
 MAX_PREDICTIONS = 100_000
@@ -28,19 +30,24 @@ BLOCK_ROWS = 4096
 
 def as_workbook(source: ExportSource) -> bytes:
     """Write the result as an Excel workbook, with a sheet for each table."""
+    return workbook_of(_sheets(source), source.progress)
+
+
+def workbook_of(sheets: Mapping[str, Iterable[Sequence[Cell]]], progress: Progress) -> bytes:
+    """Write some tables, each of which begins with a header, as the sheets of a workbook."""
     from xlsxwriter import Workbook
 
     buffer = io.BytesIO()
     with Workbook(buffer, {"constant_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        for title, cells in _sheets(source).items():
+        for title, cells in sheets.items():
             sheet = book.add_worksheet(title)
             sheet.set_column(0, 0, 24)
             sheet.set_column(1, 200, 14)
             sheet.set_row(0, None, bold)
             sheet.freeze_panes(1, 0)
             for row, line in enumerate(cells):
-                source.progress.report(f"Writing the sheet {title}")
+                progress.report(f"Writing the sheet {title}")
                 for column, cell in enumerate(line):
                     _write(sheet, row, column, cell)
     return buffer.getvalue()
@@ -80,7 +87,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets["About"] = [
         ["Fit", source.title],
         ["Data", source.project.origin.title],
-        ["Model", result.spec.model],
+        ["Model", on_one_line(result.spec.model)],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
         *(["Note", note] for note in notes),
@@ -97,17 +104,20 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
     """Yield a header, and each fitted row with its prediction and any residual."""
     frame = result.fit.frame
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)
         if result.fit.family.has_mean:
             observed = numbers(frame.response.node, frame.scope_for(table))
-            results["residual"] = observed - results["fit"]
+            residuals = observed - results["fit"]
+            results["residual"] = np.where(result.is_censored[block], np.nan, residuals)
         if number == 0:
             yield ["row", *result.columns, *results]
         given = [
-            one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
+            [cell_of(one, row) for row in range(len(block))]
+            if one.unreadable or one.kind is not Kind.NUMBER
+            else one.values.tolist()
             for one in table.columns
         ]
         row_numbers = (block + 1).tolist()

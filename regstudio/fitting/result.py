@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -57,6 +57,8 @@ class FitResult:
     """For each shared parameter, the test of whether it differs between the groups."""
     whole: ModelFrame | None = None
     """The rows of all the groups, where those are fitted apart."""
+    test: Table | None = None
+    """The test file, if one has been scored. Its scores are among the statistics."""
 
     @property
     def fits(self) -> Sequence[Fit]:
@@ -95,6 +97,18 @@ class FitResult:
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
+
+    @lazy
+    def is_censored(self) -> Mask:
+        """For each row of the table, whether it was fitted as lying between limits."""
+        marked = np.zeros(len(self.fit.frame.table), bool)
+        marked[(self.whole or self.fit.frame).censored_rows] = True
+        return marked
+
+    @property
+    def outliers(self) -> Indices:
+        """The numbers in the table of the rows that were removed as outliers."""
+        return (self.whole or self.fit.frame).outliers
 
     @property
     def by(self) -> Category | None:
@@ -256,17 +270,24 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.outliers:
+            content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
         if self.by:
             content |= {
                 "by": self.by.label,
                 "shared": list(self.spec.shared),
-                "groups": [_group_entry(group) for group in self.groups],
+                "groups": self.group_entries,
                 "differences": [
                     with_nulls({"name": name, **asdict(test)})
                     for name, test in self.differences.items()
                 ],
             }
         return content
+
+    @property
+    def group_entries(self) -> list[dict[str, Any]]:
+        """Each group as JSON values."""
+        return [_group_entry(group) for group in self.groups]
 
     @lazy
     def _by_name(self) -> dict[str, Estimate]:

@@ -18,7 +18,7 @@ from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
-from regstudio.models.factors import Category, Factor, Quantity, learn_factor
+from regstudio.models.factors import Category, Factor, Quantity, SplineColumn, learn_factor
 from regstudio.models.terms import MAX_PARAMETERS, Formula, Term
 
 INTERCEPT = "Intercept"
@@ -58,6 +58,7 @@ class Design:
     formula: Formula
     columns: tuple[DesignColumn, ...]
     factors: dict[Node, Factor]
+    offsets: tuple[Quantity, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -76,9 +77,18 @@ class Design:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        """The numeric factors, with each power of a polynomial on its own."""
+        """The numeric factors, with each column of a polynomial or a spline on its own."""
         numeric = [factor for factor in self.factors.values() if isinstance(factor, tuple)]
         return [quantity for powers in numeric for quantity in powers]
+
+    @property
+    def knots(self) -> dict[Node, tuple[float, ...]]:
+        """The knots of each factor that is a spline, the two ends among them."""
+        return {
+            node: factor[0].knots
+            for node, factor in self.factors.items()
+            if isinstance(factor, tuple) and isinstance(factor[0], SplineColumn)
+        }
 
     def term_label(self, term: Term) -> str:
         """Return the name that a term is shown by, such as `x:group`."""
@@ -108,7 +118,14 @@ class Design:
             {quantity: quantity.values(scope).take(rows) for quantity in self.quantities},
             {category: taken(category.codes(scope), rows) for category in self.categories},
             count_of(rows, scope.length),
+            self._offset(scope, rows),
         )
+
+    def _offset(self, scope: Scope, rows: Places) -> Floats | None:
+        if not self.offsets:
+            return None
+        with np.errstate(all="ignore"):
+            return reduce(np.add, (taken(one.numbers(scope), rows) for one in self.offsets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +136,8 @@ class DesignMatrix:
     quantities: dict[Quantity, TwoFloat]
     codes: dict[Category, Floats]
     length: int
+    offset: Floats | None = None
+    """What is added to X·θ in each row, if the formula has offsets."""
 
     def blocks(self) -> Iterator[slice]:
         """Return slices that cover the rows, `BLOCK_ROWS` at a time."""
@@ -131,6 +150,7 @@ class DesignMatrix:
             {quantity: values.take(places) for quantity, values in self.quantities.items()},
             {category: taken(codes, places) for category, codes in self.codes.items()},
             count_of(places, self.length),
+            None if self.offset is None else taken(self.offset, places),
         )
 
     def block(self, rows: slice) -> TwoFloat:
@@ -243,7 +263,8 @@ def learn_design(
             while name in columns:
                 name += "'"
             columns[name] = DesignColumn(name, term, parts)
-    return Design(formula, tuple(columns.values()), factors)
+    offsets = tuple(Quantity.learned(node, scope) for node in formula.offsets)
+    return Design(formula, tuple(columns.values()), factors, offsets)
 
 
 def check_size(parameters: int, rows: int, qualifier: str = "", is_penalized: bool = False) -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from regstudio.expressions.functions import FUNCTION_NAMES
 from regstudio.expressions.parser import Parser
+from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tree import Call, Name, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.density import LOG_LIKELIHOOD
@@ -32,9 +33,10 @@ def form_of(text: str) -> Form:
     A network counts as terms. So does what cannot be told, whose parser then says what is wrong.
     """
     with suppress(InputError):
-        parser = Parser(text)
+        steps, last = split_off_steps(text)
+        parser = Parser(last)
         left = parser.expression()
-        if parser.at("="):
+        if steps or parser.at("="):
             return Form.LIKELIHOOD if left == Name(LOG_LIKELIHOOD) else Form.EQUATION
         if parser.accept("~") and not is_network(text):
             right = parser.expression()

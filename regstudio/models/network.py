@@ -83,6 +83,10 @@ def parse_network(text: str, table: Table, reserved: Collection[str] = ()) -> Ne
     """Parse a text that `is_network`. `reserved` names the columns that `.` leaves out."""
     parser = _NetworkParser(text, table, reserved)
     formula = parser.formula()
+    if formula.offsets:
+        raise formula.offsets[0].place.error(
+            "A network takes no offset. Make it one of the inputs."
+        )
     return replace(Network(formula.response, formula.terms), **parser.options)
 
 

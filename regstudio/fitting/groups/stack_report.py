@@ -43,12 +43,12 @@ class Report(NamedTuple):
 def has_plain_report(model: Model) -> bool:
     """Say whether the report is the usual one of least squares, a GLM or a distribution."""
     family = model.family
-    if model.has_robust_errors or model.spec.intervals != "wald":
+    if model.has_robust_errors or model.spec.intervals != "wald" or family.is_censored:
         return False
     if family.reduces_to_squares:
         return not model.by_likelihood
     is_bounded = model.parameters.bounded[model.parameters.is_coefficient].any()
-    if model.frame.has_terms and is_bounded:
+    if model.frame.has_terms and (is_bounded or model.frame.offset is not None):
         return False
     return model.by_likelihood and (family.mean_sets_spread or not family.has_mean)
 

@@ -1,6 +1,6 @@
 """The model with no terms, which the null deviance and the test of all terms compare a fit with.
 
-A term whose coefficient is fixed stays in it, as an offset does in R.
+An offset stays in it, as in R, and so does a term whose coefficient is fixed.
 """
 
 import math
@@ -21,7 +21,8 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     frame = fit.frame
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
-    has_offset = _has_offset(fit)
+    # With an offset, or a fit that is no mean of y, the intercept is not known without a search.
+    has_offset = _has_offset(fit) or (frame.has_terms and not fit.family.has_residuals)
     free = intercepts_of(fit.model) & fit.parameters.free & has_offset
     theta = _flat(fit, mean, has_offset)
     if has_offset and not fit.parameters.is_large:
@@ -54,9 +55,11 @@ def intercepts_of(model: Model) -> Mask:
 
 
 def _has_offset(fit: Fit) -> bool:
-    """Say whether the intercept is fixed, or another coefficient is fixed at anything but 0."""
+    """Say whether there is an offset, a fixed intercept, or a slope fixed at anything but 0."""
     if not fit.frame.has_terms:
         return False
+    if fit.frame.offset is not None:
+        return True
     parameters = fit.model.parameters
     matters = intercepts_of(fit.model) | (parameters.lower != 0)
     return bool((parameters.is_coefficient & parameters.fixed & matters).any())
@@ -84,6 +87,10 @@ def _flat(fit: Fit, mean: float, has_offset: bool) -> Floats:
     if has_offset:
         scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
         theta[intercepts] -= scores.mean() - theta[intercepts]
+        # An offset can carry some rows to an impossible mean, which a shift of them all mends.
+        for shift in (0, np.ptp(scores), -np.ptp(scores)):
+            if np.isfinite(fit.objective.terms.values(theta + shift * intercepts)):
+                return np.asarray(theta + shift * intercepts)
     return theta
 
 

@@ -5,17 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
-from regstudio.expressions.tree import Name, Node, names
+from regstudio.expressions.tree import Name, Node, label_of, names
 from regstudio.expressions.values import Labels
+from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.counts import are_counts, check_counts
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.limits import (
+    check_limits_unused,
+    limits_of_cells,
+    notes_on_cells,
+    with_limits_filled,
+)
 from regstudio.fitting.resolve.network import network_predictor
+from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -34,6 +43,7 @@ from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
@@ -41,10 +51,18 @@ from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.linear import LinearPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.terms import Formula, parse_formula
+from regstudio.models.tilde import offer_of_equation
 
 
 def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
     """Parse the model's text against the table's columns."""
+    try:
+        return _statement_of(table, spec)
+    except InputError as error:
+        raise offer_of_equation(spec.model, table, error) or error from None
+
+
+def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
     match form_of(spec.model):
         case Form.EQUATION:
             return parse_equation(spec.model, table, spec.columns)
@@ -63,12 +81,20 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     family = spec.estimator.family
     statement = statement_of(table, spec)
     weight_expressions = _weight_expressions(table, spec)
+    form, arguments = left_side_of(statement.response)
+    if form and (trials := form.weight(arguments)):
+        weight_expressions = [trials]
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    others = used[len(statement.columns) :]
+    if spec.censored:
+        table = with_limits_filled(table, statement)
+        check_limits_unused(table, statement, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
-    rows, row_notes = complete_rows(columns, excluded, spec.where, by_hand)
-    notes = [*cell_notes(columns), *row_notes]
+    needed = needed_columns(statement, columns, others)
+    rows, row_notes = complete_rows(needed, excluded, spec.where, by_hand)
+    notes = [*notes_on_cells(columns, statement, spec), *row_notes]
     for name, timescale in timescales_of(columns).items():
         notes.append(Note("time-origin", f"{name} counts {timescale}."))
     scope = scope_of(table, None if len(rows) == len(table) else ~excluded)
@@ -82,10 +108,17 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             rows = rows[weights > 0]
             weights = weights[weights > 0]
 
-    typed = Quantity.learned(statement.response, scope)
-    response, classes = family.read_response(typed, scope, rows, spec.event)
+    typed, details = read_left_side(statement, scope, rows)
+    if spec.censored:
+        details = limits_of_cells(typed, table, rows)
+    if are_counts(typed, weighting, spec, scope, rows) and weighting:
+        weighting = replace(weighting, are_frequencies=False, are_trials=True)
+        response, classes = typed, None
+    else:
+        response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
     predictors = _predictors_of(statement, spec, table, scope, rows)
+    notes += _knot_notes(predictors[0])
     # A network, like a penalized model, needs no class to measure the others against.
     is_symmetric = spec.estimator.is_penalized or spec.estimator.is_network
     if scored := family.scored_classes(classes or (), is_symmetric):
@@ -103,7 +136,13 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         weights=weights,
         notes=tuple(notes),
         classes=classes,
+        details=details,
+        is_linked=not spec.estimator.link.is_identity,
     )
+    if frame.has_trials:
+        check_counts(frame, spec)
+    if frame.is_summarized:
+        frame = with_measurements(frame, scope)
     check_response(frame, spec)
     return frame
 
@@ -143,6 +182,17 @@ def _weightless_note(weighting: Weighting, rows: Indices) -> Note:
     return left_out_note(rows, f"{weighting.quantity.label} gives no weight")
 
 
+def _knot_notes(predictor: RowFunction) -> list[Note]:
+    if predictor.design_matrix is None:
+        return []
+    notes = []
+    for spline, knots in predictor.design_matrix.design.knots.items():
+        places = ", ".join(short(knot, 6) for knot in knots)
+        message = f"The knots of {label_of(spline)} are {places}. Past the ends it is straight."
+        notes.append(Note("spline-knots", message))
+    return notes
+
+
 def _predictors_of(
     statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
 ) -> tuple[RowFunction, ...]:
@@ -165,6 +215,8 @@ def _linear_predictor(
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
+    for offset in matrix.design.offsets:
+        checked_values(offset, table, scope, rows)
     if isinstance(formula, Network):
         return network_predictor(formula, matrix)
     return LinearPredictor(matrix)

@@ -16,6 +16,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.penalty import penalties_of
+from regstudio.fitting.resolve.values import family_of
 
 BY_NAME = ("start", "fix", "bounds")
 """The options that give a value for each parameter that they name."""
@@ -32,7 +33,7 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     noise = noise_names(frame.coefficient_names, spec)
     parameters = _parameters_of(frame, spec, noise)
     return Model(
-        **vars(spec.estimator),
+        **vars(spec.estimator) | {"family": family_of(frame, spec)},
         spec=spec,
         frame=frame,
         parameters=parameters,

@@ -131,7 +131,7 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     stride = len(frame) // (2 * MANY_ROWS)
     if stride > 2:
         some = frame.take(np.arange(0, len(frame), stride | 1))
-        if basis := quick_basis(some, centering_of(some)):
+        if basis := quick_basis(some.less_offset, centering_of(some)):
             return LeastSquares(some, basis, {})
     return factored(frame, progress)
 
@@ -156,7 +156,8 @@ def _check_start(objective: Objective) -> None:
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
-        rows = named_rows(data.frame.rows[bad], bad.size)
+        numbers = np.unique(data.frame.rows[bad])
+        rows = named_rows(numbers, numbers.size)
         fault = f"The model is undefined or infinite in {rows} at the start, {values}."
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)

@@ -24,6 +24,7 @@ FIRST = (
     "explore",
     "results",
     "comparing",
+    "validating",
     "exports",
     "interface",
 )

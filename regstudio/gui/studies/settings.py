@@ -57,6 +57,14 @@ class OneOf(Setting):
 
 
 @dataclass(frozen=True)
+class Notched(OneOf):
+    """One of some values that are in order, which a slider runs through."""
+
+    hint: str = ""
+    """What stands beside the slider while the setting has none of the values."""
+
+
+@dataclass(frozen=True)
 class Ticks(Setting):
     """A setting that has any of some values, separated by spaces."""
 

@@ -9,7 +9,7 @@ from regstudio.compute.order import distinct
 from regstudio.data.scope import column_of
 from regstudio.data.table import Column, Kind
 from regstudio.expressions.evaluate import Scope, evaluate
-from regstudio.expressions.tree import Call, Node, Number, Operation, String
+from regstudio.expressions.tree import Call, Node, Number, Operation, String, walk
 from regstudio.expressions.values import Labels
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Remedy
@@ -55,11 +55,26 @@ def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity,
     return Quantity(response.shown, Operation("/", (_sum(codes), _sum(is_each)))), classes
 
 
+def labels_in(response: Quantity) -> Node:
+    """Return the expression of the labels that `binary` or `numbered` has made a response of."""
+    operations = (one for one in walk(response.node) if isinstance(one, Operation))
+    return next(one.operands[0] for one in operations if one.operator == "==")
+
+
 def likeliest(probabilities: Floats) -> Floats:
     """Return the number of each row's most probable class, or NaN. A tie goes to the later one."""
     last = len(probabilities) - 1
     is_known = np.isfinite(probabilities).all(axis=0)
     return np.where(is_known, last - probabilities[::-1].argmax(axis=0), np.nan)
+
+
+def confusion_counts(y: Floats, probabilities: Floats, weights: Floats) -> Floats:
+    """Return the weight of the rows as `[class, most probable class]`."""
+    count = len(probabilities)
+    cells = count * y + likeliest(probabilities)
+    is_known = np.isfinite(cells)
+    totals = np.bincount(cells[is_known].astype(np.intp), weights[is_known], count**2)
+    return np.asarray(totals, np.float64).reshape(count, count)
 
 
 def check_is_not_classes(response: Quantity, scope: Scope) -> None:
@@ -126,6 +141,8 @@ def _check_has_two(column: Column, values: Floats, rows: Indices) -> None:
         f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
         "Correct or exclude such rows, or make the response a condition."
     )
+    if column.kind is not Kind.TEXT:
+        message += " For k events out of n trials, write cbind(k, n - k)."
     if len(values) > MAX_CLASSES:
         raise InputError(message)
     raise MendableError(

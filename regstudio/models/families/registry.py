@@ -4,6 +4,7 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.family import Family
 from regstudio.models.families.gamma import Gamma
 from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.families.lifetimes import Lognormal, Weibull
 from regstudio.models.families.multinomial import MULTINOMIAL
 from regstudio.models.families.negative_binomial import NegativeBinomial
 from regstudio.models.families.poisson import Poisson
@@ -17,6 +18,8 @@ _ALL: tuple[Family, ...] = (
     NegativeBinomial(),
     Gamma(),
     StudentT(),
+    Weibull(),
+    Lognormal(),
 )
 
 FAMILIES = {family.name: family for family in _ALL}
