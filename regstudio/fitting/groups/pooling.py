@@ -24,7 +24,15 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
-ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared", "censored_rows")
+ADDITIVE = (
+    "rss",
+    "residual_df",
+    "effective_df",
+    "log_likelihood",
+    "deviance",
+    "chi_squared",
+    "censored_rows",
+)
 """The statistics whose value for all the groups is the sum of theirs."""
 AVERAGED = ("accuracy", "log_loss")
 """The statistics that are means over the observations."""

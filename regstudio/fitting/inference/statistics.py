@@ -13,6 +13,9 @@ from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
 
+TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_p_value")
+"""The statistics that a penalized fit does not have."""
+
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
@@ -40,14 +43,13 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if "mse" in statistics:
         statistics["rss"] = statistics["mse"] * count
     statistics["residual_df"] = fit.residual_df
-    if fit.model.is_penalized:
-        statistics["effective_df"] = fit.effective_rank - int(
-            fit.parameters.is_noise[fit.linearization.estimable].sum()
-        )
+    if net := fit.model.elastic_net:
+        noise = int(fit.parameters.is_noise[fit.linearization.estimable].sum())
+        statistics |= {"strength": net.strength, "effective_df": fit.effective_rank - noise}
     if fit.family.has_mean and not fit.family.has_residuals:
         test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
         del test["null_deviance"]
-        return statistics | test
+        return _that_apply(fit, statistics | test)
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
@@ -132,7 +134,9 @@ def ratio(numerator: float, denominator: float) -> float:
 
 
 def _that_apply(fit: Fit, statistics: dict[str, float]) -> dict[str, float]:
-    """Leave out what a network never has: whatever needs its degrees of freedom."""
+    """Leave out the tests of a penalized fit, and whatever needs a network's degrees of freedom."""
+    if fit.model.is_penalized:
+        statistics = {key: value for key, value in statistics.items() if key not in TESTS}
     if not fit.frame.network:
         return statistics
     return {key: value for key, value in statistics.items() if not math.isnan(value)}
@@ -177,7 +181,7 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 
 
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
-    can_test = fit.converged and np.array_equal(point, fit.point)
+    can_test = fit.converged and not fit.model.is_penalized and np.array_equal(point, fit.point)
     return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
 
 
