@@ -14,7 +14,7 @@ from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tree import Name, Node, Number, Parameter, rewrite
 from regstudio.feedback.digits import significant
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.model.frame import MANY_ROWS
+from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.network import Network
 from regstudio.optimizers.loop import Status
@@ -69,10 +69,19 @@ def _vector(values: Iterable[float], digits: int = 3) -> str:
     return "(" + r",\ ".join(shown) + ")"
 
 
+def _coefficients(frame: ModelFrame, theta: Floats) -> dict[str, float]:
+    """Return the coefficients by name. A network's are those of its output, by hidden unit."""
+    if frame.network:
+        architecture = frame.network.architecture
+        output = theta[architecture.places[-1][0]].tolist()
+        return dict(zip([INTERCEPT, *architecture.units[-2]], output, strict=True))
+    return dict(zip(frame.coefficient_names, theta.tolist(), strict=False))
+
+
 def _right_side(step: RunStep) -> str:
     """Write the model's right side with the step's numbers in it."""
     frame = step.fit.frame.ungrouped
-    values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
+    values = _coefficients(frame, step.theta)
     if step.fit.frame.joint:
         return r"\ldots"
     if expression := frame.statement.after_steps:
@@ -87,10 +96,6 @@ def _right_side(step: RunStep) -> str:
             lines.append(f"{latex_of(named.name)} = {latex_of(rewrite(named.tree, fill))}")
         return "\n".join(lines).replace("+ -", "- ")
 
-    if frame.network:  # the output, as a sum over the last hidden layer
-        architecture = frame.network.architecture
-        output = step.theta[architecture.places[-1][0]].tolist()
-        values = dict(zip([INTERCEPT, *architecture.units[-2]], output, strict=True))
     text = ""
     known = [(name, value) for name, value in values.items() if not math.isnan(value)]
     for count, (name, value) in enumerate(known[:MAX_SHOWN]):

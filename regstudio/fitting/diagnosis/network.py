@@ -32,6 +32,8 @@ def network_notes(fit: Fit) -> Iterator[Note]:
         "Judge it on rows that it has not seen.",
         None if fit.model.is_penalized or can_fit_anything else _SMOOTH_IT,
     )
+    if (chosen := fit.model.cross_validation) and chosen.rows < len(fit.frame):
+        yield Note("strength", f"λ was cross-validated on a random {chosen.rows:,} of the rows.")
     if fit.status is not Status.TRAINED:
         return
     if _has_learned_nothing(fit):

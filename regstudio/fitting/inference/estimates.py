@@ -144,15 +144,15 @@ def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Est
     if fit.spec.intervals == "bootstrap" and can_test(fit):
         draws = resampled(fit, progress)
 
-        def with_percentiles(one: Estimate, values: Floats) -> Estimate:
+        def with_resampled_ends(one: Estimate, values: Floats) -> Estimate:
             # Counts give slopes that are too steep, and those drawn from a fit are steeper again.
             drawn_from = one.estimate if draws_counts(fit) else None
             return _with_ends(one, percentiles(values, fit.spec.level, drawn_from))
 
         for index in np.flatnonzero(fit.parameters.in_objective).tolist():
-            parameters[index] = with_percentiles(parameters[index], draws[:, index])
+            parameters[index] = with_resampled_ends(parameters[index], draws[:, index])
         for index, quantity in enumerate(quantities):
-            derived[index] = with_percentiles(derived[index], quantity.value(draws))
+            derived[index] = with_resampled_ends(derived[index], quantity.value(draws))
     return parameters, _ratios(fit, parameters) + derived
 
 

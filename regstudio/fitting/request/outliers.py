@@ -33,6 +33,8 @@ def obstacle_to_rout(spec: "FitSpec") -> str:
         return "with a fitted spread or errors in X: ROUT judges Y by the weights that it is given"
     if spec.penalty:
         return "under a penalty: ROUT would mistake the shrinkage for noise"
+    if spec.estimator.is_network:
+        return "from a network's fit: it can bend to reach an outlier, which then looks like none"
     if spec.censored or not spec.estimator.family.reduces_to_squares:
         return "from this fit: ROUT is for exact measurements with Gaussian noise"
     if form := left_side_in(spec.model).form:

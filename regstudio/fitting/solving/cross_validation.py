@@ -24,7 +24,9 @@ from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.penalty import CrossValidation, penalties_of
 from regstudio.fitting.objective.data_term import data_term_of
 from regstudio.fitting.request.penalty import CROSS_VALIDATED
-from regstudio.fitting.solving.path import NetworkPath, PenaltyPath, is_quadratic, path_of
+from regstudio.fitting.solving import network_path
+from regstudio.fitting.solving.network_path import NetworkPath
+from regstudio.fitting.solving.path import PenaltyPath, is_quadratic, path_of
 
 FOLDS = 10
 FEWEST_ROWS = 4
@@ -70,7 +72,7 @@ def folds_of(frame: ModelFrame, seed: int) -> Indices:
     if frame.classes:
         order = order[np.argsort(frame.y[order], kind="stable")]
     folds = np.empty(len(frame), np.intp)
-    folds[order] = np.arange(len(frame)) % FOLDS
+    folds[order] = np.arange(len(frame)) % (network_path.FOLDS if frame.network else FOLDS)
     return folds
 
 
@@ -95,9 +97,10 @@ def _remembered(
 
 
 def _on_few_enough_rows(model: Model) -> Model:
-    if is_quadratic(model) or len(model.frame) <= MAX_ROWS:
+    most = network_path.MAX_ROWS if model.is_network else MAX_ROWS
+    if is_quadratic(model) or len(model.frame) <= most:
         return model
-    chosen = np.random.default_rng(model.spec.seed).choice(len(model.frame), MAX_ROWS, False)
+    chosen = np.random.default_rng(model.spec.seed).choice(len(model.frame), most, False)
     return _standardized_on(model, np.sort(chosen))
 
 
@@ -128,7 +131,7 @@ def _cross_validated(model: Model, progress: Progress) -> CrossValidation:
 
     paths: dict[int, PenaltyPath | NetworkPath] = {}
     errors = np.empty((count, len(strengths)))
-    stride = len(strengths) if is_quadratic(model) else AT_A_TIME
+    stride = len(strengths) if is_quadratic(model) or model.is_network else AT_A_TIME
     for end in range(stride, len(strengths) + 1, stride):
         part = slice(end - stride, end)
         for fold, test in enumerate(tests):

@@ -16,16 +16,23 @@ from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.network import after_steps
 
 STRENGTHS = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 3e-4, 1e-4, 3e-5, 1e-5)
-"""The strengths that are tried. A lasso's are in the units of y, so they are multiplied by its SD."""
+"""The strengths that are tried. A lasso's have the units of y, and are multiplied by its SD."""
+FOLDS = 5
+MAX_ROWS = 2000
+"""A network takes fewer folds and rows than terms do, since each of its fits costs more."""
 FIRST_STEPS = 120
 LATER_STEPS = 25
 
 
 class NetworkPath:
-    """A network's fits, which offers what cross-validation asks of a `PenaltyPath`."""
+    """A network's fits. It offers what cross-validation asks of a `PenaltyPath`."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
+
+    def of_model(self, model: Model) -> "NetworkPath":
+        """Return the path of the same model on other rows."""
+        return NetworkPath(model)
 
     def strengths(self) -> Floats:
         """Return the strengths that are worth trying, from the top down, each to three digits."""
@@ -37,7 +44,9 @@ class NetworkPath:
     def along(self, strengths: Floats, report: Callable[[], None]) -> Floats:
         """Return θ at each of some falling strengths. Report before each."""
         weakest = self.model.with_strength(float(strengths[-1]))
-        objective = network_objective(weakest, self.model.parameters.with_any_sigma())
+        parameters = self.model.parameters
+        start = np.where(parameters.in_objective, parameters.start, 1.0)  # σ plays no part
+        objective = network_objective(weakest, parameters.starting_at(start))
         thetas: list[Floats] = []
         for strength in strengths[::-1].tolist():
             report()

@@ -15,11 +15,9 @@ from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.coordinates import Coordinates
-from regstudio.fitting.objective.loss import loss_of
 from regstudio.fitting.objective.objective import Objective
-from regstudio.fitting.solving.run import Run
+from regstudio.fitting.solving.network_path import NetworkPath
 from regstudio.fitting.solving.scaling import standardizing
-from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import choose_start
 from regstudio.optimizers.homotopy import lasso_path
 from regstudio.optimizers.l1 import DAMPING, L1Part
@@ -35,7 +33,6 @@ LASSO_DEPTH = 1e-4
 """The weakest lasso, as a share of the least that makes every coefficient 0."""
 WIDE_LASSO_DEPTH = 1e-3
 """The same with no more rows than parameters, where the fit then passes through every row."""
-NETWORK_STRENGTHS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 TOLERANCE = 0.02
 """A step of less than this many standard errors is the last."""
 MAX_STEPS = 30
@@ -150,32 +147,6 @@ class PenaltyPath:
             hessian = np.eye(len(hessian))
         l1_part = L1Part(self._l1_weights, self.coordinates.lower, self.coordinates.upper)
         return _Quadratic(convex(hessian), self._l2_weights, l1_part)
-
-
-class NetworkPath:
-    """A network's fits. Its loss has many minima, so each is trained from the seed's own start."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-
-    def of_model(self, model: Model) -> "NetworkPath":
-        """Return the path of the same model on other rows."""
-        return NetworkPath(model)
-
-    def strengths(self) -> Floats:
-        """Return the strengths that are worth trying, from the top down."""
-        return np.array(NETWORK_STRENGTHS)
-
-    def along(self, strengths: Floats, report: Callable[[], None]) -> Floats:
-        """Return θ at each of some strengths. Report after each."""
-        thetas = []
-        for strength in strengths.tolist():
-            model = self.model.with_strength(strength)
-            run = Run(loss_of(network_objective(model, model.parameters)), model.spec)
-            run.advance(Progress())
-            report()
-            thetas.append(run.loss.theta_at(run.recorder.latest.point))
-        return np.array(thetas)
 
 
 def path_of(model: Model, progress: Progress) -> PenaltyPath | NetworkPath:
