@@ -42,7 +42,7 @@ def result_of(
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
     if fit.frame.network:  # the other tests take the parameters to be determined
-        return [*ending_notes(fit), *network_notes(fit), *fit.frame.notes]
+        return [*ending_notes(fit), *network_notes(fit), *family_notes(fit), *fit.frame.notes]
     if fit.model.is_penalized:
         of_residuals = list(penalty_notes(fit))
     else:  # the shape that a poor fit is told of accounts for its residuals

@@ -20,6 +20,7 @@ FIRST = (
     "curves",
     "likelihood",
     "censoring",
+    "networks",
     "engines",
     "explore",
     "results",
