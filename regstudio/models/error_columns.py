@@ -63,7 +63,7 @@ def is_named_as_error(name: str, table: Table) -> bool:
     """Say whether a column's name calls it an uncertainty, or the weight of another column."""
     if not _may_be_an_error(name):
         return False
-    if any(word in ERROR_WORDS for word in _words(name)):
+    if any(word in ERROR_WORDS for word in words_in(name)):
         return True
     stems = {stem for stem, _ in _readings(name)}
     return any(other != name and _stem(other) in stems for other in table.by_name)
@@ -105,7 +105,7 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
 
     The stem is empty if the name does not say whose error it is.
     """
-    words = _words(name)
+    words = words_in(name)
     joined = "".join(words)
     for marker in ERROR_WORDS:
         if marker in words:
@@ -124,10 +124,10 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
 
 
 def _stem(name: str) -> str:
-    return "".join(_words(name))
+    return "".join(words_in(name))
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     """Return the words of a name without its unit, in lower case: `Mean signal (mV)` has one."""
     name = re.sub(r"(?<=\S)\s+[(\[].*", "", name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

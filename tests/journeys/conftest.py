@@ -25,9 +25,11 @@ from regstudio.gui.background.worker import Worker
 from regstudio.gui.main_window import MainWindow
 from regstudio.gui.startup.app import configure
 from regstudio.gui.startup.process import guarded
+from regstudio.gui.widgets.picker import EXPLAINED_BY
 from regstudio.gui.workbench import Workbench
 
 LEFT = Qt.MouseButton.LeftButton
+STARTS_WITH = Qt.MatchFlag.MatchStartsWith
 
 
 class User:
@@ -106,7 +108,8 @@ class User:
 
     def pick(self, picker, text):
         self.bot.mouseClick(picker, LEFT)
-        view, index = picker.view(), picker.findText(text)
+        view = picker.view()
+        index = max(picker.findText(text), picker.findText(text + EXPLAINED_BY, STARTS_WITH))
         assert index >= 0, [picker.itemText(n) for n in range(picker.count())]
         view.setCurrentIndex(picker.model().index(index, 0))
         self.bot.keyClick(view, Qt.Key.Key_Return)

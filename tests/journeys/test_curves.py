@@ -50,7 +50,7 @@ def test_a_library_curve_with_intervals_derived_values_and_x_from_y(user, decay)
     assert (derived["half_life"], derived["tenth"]) == pytest.approx(np.log([2, 10]) / rate)
     user.pick(user.model.intervals, "Profile")
     assert user.panes[3].view.chart.x.label == "rate"
-    user.pick(user.model.weighting, "1/Y², of the fitted curve")
+    user.pick(user.model.noise.kind, "Weights of 1/Y²")
     fit = user.fit_result.fit
     np.testing.assert_allclose(fit.frame.weights, (fit.frame.y - fit.residuals) ** -2, rtol=1e-7)
 
@@ -130,7 +130,8 @@ def test_every_optimizer_plays_on_a_curve(user, decay):
 
 def test_a_ready_made_weighting_can_be_typed_over(user, line):
     user.open(pd.DataFrame(line))
-    user.press("Rows and weights")
-    user.pick(user.model.weighting, "1/Y, of the fitted curve")
-    user.type(user.model.noise, "x")
+    user.press("Measurements and rows")
+    user.pick(user.model.noise.kind, "Weights of 1/Y")
+    user.pick(user.model.noise.kind, "Relative weights")
+    user.type(user.model.noise.of_y.field, "x")
     assert user.project.spec.weights == "x"

@@ -90,7 +90,7 @@ def test_selection_is_linked_and_a_box_or_a_condition_excludes(user):
     user.click_cell(3, 0)
     user.keys("Ctrl+D")
     assert list(user.project.excluded) == [False] * 4 + [True]
-    user.press("Rows and weights")
+    user.press("Measurements and rows")
     user.type(user.model.where, "x != 3")
     assert user.estimates["x"] == pytest.approx(2)
     assert "2 excluded" in user.sees(user.bench.data_panel)

@@ -30,14 +30,14 @@ def test_the_term_language_by_clicking(user, study):
 
 def test_known_sigmas_robust_errors_and_any_level(user, study):
     user.open(study)
-    user.press("Rows and weights")
-    user.pick(user.model.weighting, "Known standard deviations (σ)")
-    user.type(user.model.noise, "w")
+    user.press("Measurements and rows")
+    user.pick(user.model.noise.kind, "A known SD of Y")
+    user.type(user.model.noise.of_y.field, "w")
     assert "Reduced χ²" in user.sees(user.result)
     assert user.panes[2].view.chart.y.label == "Residual / σ"
     bars = next(layer for layer in user.panes[0].view.chart.layers if isinstance(layer, Line))
     np.testing.assert_allclose(bars.y[1::3] - bars.y[::3], 2 * study.w)
-    user.pick(user.model.weighting, "Relative weights")
+    user.pick(user.model.noise.kind, "Relative weights")
     user.press("Errors and intervals")
     user.pick(user.model.covariance, "Robust (HC3)")
     user.type(user.model.level, "99.9")

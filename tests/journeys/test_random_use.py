@@ -102,7 +102,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
         fields = [
             panel.model,
             panel.where,
-            panel.noise,
+            panel.noise.of_y.field,
             panel.level,
             engine.rate.field,
             form.formula,

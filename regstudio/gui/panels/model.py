@@ -4,15 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from regstudio.data.scope import parse_over
 from regstudio.expressions.parser import definitions
-from regstudio.expressions.tokens import normalized
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError, TextError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.derived import parse_derived
 from regstudio.fitting.request.spec import INTERVALS, FitSpec
-from regstudio.fitting.resolve.frame import frame_of, statement_of
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.panels.curve import CurvePicker
 from regstudio.gui.panels.distribution import DistributionPicker
@@ -21,8 +19,12 @@ from regstudio.gui.panels.family import FamilyPicker
 from regstudio.gui.panels.fits import FitBar
 from regstudio.gui.panels.groups import GroupPicker
 from regstudio.gui.panels.model_text import ModelText
+from regstudio.gui.panels.noise import NoisePicker
+from regstudio.gui.panels.outliers import OutlierSwitch
 from regstudio.gui.panels.parameters import ParameterTable
+from regstudio.gui.panels.recording import RecordingPicker
 from regstudio.gui.panels.terms import TermPicker
+from regstudio.gui.panels.typed_options import check_typed
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import (
     CollapsibleSection,
@@ -40,15 +42,7 @@ from regstudio.project.fit_edits import with_options
 from regstudio.project.kinds import CURVE, DISTRIBUTION, KINDS, LINEAR, LOGISTIC, kind_of
 from regstudio.project.project import Project
 
-WEIGHTINGS = {"weights": "Relative weights", "sigma": "Known standard deviations (σ)"}
 COVARIANCES = {"auto": "Classical", "hc1": "Robust (HC1)", "hc3": "Robust (HC3)"}
-RELATIVE = {"1/fitted()": "1/Y, of the fitted curve", "1/fitted()^2": "1/Y², of the fitted curve"}
-"""The titles of the weightings that depend on the fitted curve, by their formulas."""
-MAX_CELLS_CHECKED = 50_000
-"""The most cells of a model's columns on which text is evaluated as it is typed.
-
-In a larger table, typing checks only the syntax and the names, so that it stays quick.
-"""
 
 
 def _is_valid(project: Project) -> bool:
@@ -77,28 +71,31 @@ class ModelPanel(QWidget):
         self.parameters = ParameterTable(context)
         self.fits = FitBar(context)
         self.groups = GroupPicker(context)
-        self.model = ModelText(context, partial(self._check, "model"))
+        self.model = ModelText(context, partial(check_typed, context.document, "model"))
         self.where = ExpressionField(
-            context, "Use rows where", 'dose > 0 and site != "B"', partial(self._check, "where")
+            context,
+            "Use rows where",
+            'dose > 0 and site != "B"',
+            partial(check_typed, context.document, "where"),
         )
-        self.weighting = Picker("Weighting", WEIGHTINGS | RELATIVE)
-        self.noise = ExpressionField(
-            context, "Weights or σ", "none: a column or formula", self._check_noise
-        )
+        self.recording = RecordingPicker(context)
+        self.noise = NoisePicker(context)
+        self.outliers = OutlierSwitch(context)
         self.covariance = Picker("Standard errors")
         self.intervals = Picker("Intervals")
         self.level = NumberField("95", self._set_level)
         self.derive = ExpressionField(
             context, "Also report", "half_life = log(2)/k", self._check_derived
         )
-        rows = column(label("Use rows where"), self.where, self.weighting, self.noise, spacing=4)
+        measured = (self.recording, self.noise, self.outliers)
+        rows = column(*measured, label("Use rows where"), self.where, spacing=5)
         choices = {
             "Errors": self.covariance,
             "Intervals": self.intervals,
             "Confidence (%)": self.level,
         }
         inference = column(form(choices), label("Also report"), self.derive, spacing=4)
-        self.rows_fold = CollapsibleSection(appearance, "Rows and weights", rows)
+        self.rows_fold = CollapsibleSection(appearance, "Measurements and rows", rows)
         self.inference_fold = CollapsibleSection(appearance, "Errors and intervals", inference)
         self._kind = LINEAR
         self._kind_is_of = (0, 0)
@@ -116,8 +113,6 @@ class ModelPanel(QWidget):
         self.intervals.picked.connect(self._set_intervals)
         self.model.committed.connect(self._set_model)
         self.where.committed.connect(self._set_where)
-        self.noise.committed.connect(self._set_noise)
-        self.weighting.picked.connect(self._choose_weighting)
         self.covariance.picked.connect(self._set_covariance)
         self._document.changed.connect(self._refresh)
 
@@ -133,21 +128,7 @@ class ModelPanel(QWidget):
         self.derive.show_text("; ".join(derived))
         kinds = [kind for kind in INTERVALS if kind != "profile" or spec.estimator.has_likelihood]
         self.intervals.offer({kind: kind.capitalize() for kind in kinds}, spec.intervals)
-        weightings = (
-            (WEIGHTINGS | RELATIVE)
-            if spec.estimator.family.reduces_to_squares
-            else {"weights": "Weights"}
-        )
-        if spec.estimator.is_network:
-            weightings = {key: text for key, text in weightings.items() if key not in RELATIVE}
-        self.weighting.offer(weightings)
         self.where.show_text(spec.where or "")
-        self.noise.setVisible(spec.weights not in RELATIVE)
-        if spec.weights and spec.weights in RELATIVE:
-            self.weighting.show_value(spec.weights)
-        elif spec.sigma or spec.weights or self.weighting.value in RELATIVE:
-            self.weighting.show_value("sigma" if spec.sigma else "weights")
-        self.noise.show_text(spec.sigma or spec.weights or "")
         usual = {"auto": "Sandwich"} if not spec.estimator.has_likelihood else {}
         self.covariance.offer(COVARIANCES | usual, spec.covariance.replace("classical", "auto"))
         self.level.show_number(100 * spec.level)
@@ -156,10 +137,9 @@ class ModelPanel(QWidget):
 
     def _summarize(self, spec: FitSpec) -> None:
         """Have each folded section say what is set in it."""
-        rows = {"where": spec.where, "weights": spec.weights, "σ": spec.sigma}
-        self.rows_fold.summarize(
-            f"{name} {elided(text, 60)}" for name, text in rows.items() if text
-        )
+        where = f"where {elided(spec.where, 60)}" if spec.where else ""
+        measured = (self.recording.summary, self.noise.summary, self.outliers.summary)
+        self.rows_fold.summarize([*measured, where])
         inference = []
         if spec.covariance in ("hc1", "hc3"):
             inference.append(f"{spec.covariance.upper()} errors")
@@ -210,51 +190,11 @@ class ModelPanel(QWidget):
     def _set_intervals(self, kind: str) -> None:
         self._document.set_options("Change the intervals", intervals=kind)
 
-    def _choose_weighting(self, choice: str) -> None:
-        if choice in RELATIVE:
-            self._document.set_options("Change the weights", weights=choice, sigma=None)
-        else:
-            if self.noise.text in RELATIVE:
-                self.noise.show_text("")
-            self._set_noise()
-
-    def _check(self, option: str, text: str) -> None:
-        """Raise any error that lies in the text typed for an option.
-
-        Errors in the data are left for the result to report.
-        """
-        if (project := self._document.project) is None:
-            return
-        try:
-            options = {"weights": None, "sigma": None} | {option: text}
-            spec = with_options(project, **options).spec
-            if option != "model":
-                parse_over(text, project.table)
-            columns = statement_of(project.table, spec).columns
-            if len(project.table) * len(columns) <= MAX_CELLS_CHECKED:
-                frame_of(project.table, spec, project.excluded)
-        except InputError as error:
-            if isinstance(error, TextError) and error.text == normalized(text):
-                raise
-
-    @property
-    def _noise_option(self) -> str:
-        return "sigma" if self.weighting.value == "sigma" else "weights"
-
-    def _check_noise(self, text: str) -> None:
-        self._check(self._noise_option, text)
-
     def _set_model(self, text: str) -> None:
         self._document.set_options("Change the model", model=text)
 
     def _set_where(self, text: str) -> None:
         self._document.set_options("Change the rows to use", where=text.strip() or None)
-
-    def _set_noise(self) -> None:
-        # Weights and σ exclude each other, so the one that is not chosen is cleared.
-        options: dict[str, str | None] = dict.fromkeys(WEIGHTINGS)
-        options[self._noise_option] = self.noise.text.strip() or None
-        self._document.set_options("Change the weights", **options)
 
     def _set_covariance(self, kind: str) -> None:
         self._document.set_options("Change the standard errors", covariance=kind)

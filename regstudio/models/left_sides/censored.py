@@ -34,7 +34,7 @@ _MIDDLE = parse(
     " if(is_missing(high) or abs(high) == 1/0, low, low/2 + high/2))"
 )
 _TRUTHS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
-_ENDINGS = ("dead", "died", "death", "deceased", "failed", "failure", "event", "relapse")
+ENDINGS = ("dead", "died", "death", "deceased", "failed", "failure", "event", "relapse")
 """The words that are offered as the event, where a column has one of them."""
 
 
@@ -109,7 +109,7 @@ def _events_in_words(node: Node, labels: Labels, rows: Indices) -> Floats:
     if words <= set(_TRUTHS) and words != {"f"}:
         truths = [_TRUTHS.get(level.casefold(), np.nan) for level in labels.levels]
         return np.array([*truths, np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
-    likely = next((level for level in used if level.casefold() in _ENDINGS), None)
+    likely = next((level for level in used if level.casefold() in ENDINGS), None)
     error = _unclear(node, f"text ({listed(used)})", String(likely or used[-1]))
     raise error if likely else InputError(str(error))
 

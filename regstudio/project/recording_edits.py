@@ -1,0 +1,84 @@
+"""Edits that say how the response was recorded."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from regstudio.data.table import Column, Table
+from regstudio.expressions.tree import Name, Node, Number, names
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.resolve.frame import statement_of
+from regstudio.models.editing import with_left_side, with_response
+from regstudio.models.families.gaussian import GAUSSIAN
+from regstudio.models.first_guess import first_guess
+from regstudio.models.forms import Form, distribution_in, form_of
+from regstudio.models.left_sides.censored import LIFETIME
+from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.terms import Formula
+from regstudio.project.fit_edits import with_options
+from regstudio.project.project import Project
+from regstudio.project.recordings import RECORDINGS, Answers, numeric_columns
+
+
+def recording_of(project: Project) -> tuple[str, Answers]:
+    """Return the key of the current fit's recording, and its answers. Faulty text raises."""
+    form, arguments = left_side_of(statement_of(project.table, project.spec).response)
+    kind = (form, project.spec.censored)
+    key = next(key for key, one in RECORDINGS.items() if (one.form, one.cells_are_limits) == kind)
+    return key, RECORDINGS[key].answers_in(arguments)
+
+
+def with_recording(project: Project, key: str) -> Project:
+    """Say how the response was recorded, and guess at the columns that this needs."""
+    recording = RECORDINGS[key]
+    answers = recording.guess(project.table, _response_column(project))
+    model = _model_with(project, recording.left_side(answers))
+    options: dict[str, Any] = {"model": model, "censored": recording.cells_are_limits}
+    form = form_of(model)
+    if recording.form and recording.form.family:
+        if form is Form.DISTRIBUTION:
+            options["model"] = str(Formula(recording.left_side(answers)))
+    elif recording.form is LIFETIME and form is Form.TERMS:
+        options["family"] = "weibull"
+    elif recording.form is LIFETIME and distribution_in(model) is distribution_in("y ~ normal()"):
+        options["model"] = with_left_side("y ~ weibull()", recording.left_side(answers))
+    elif project.spec.estimator.family.support.discrete:
+        options["family"] = GAUSSIAN.name
+    return with_options(project, **options)
+
+
+def with_answer(project: Project, place: int, answer: Node) -> Project:
+    """Give another answer to one of the recording's questions. One that is taken is swapped."""
+    key, answers = recording_of(project)
+    changed = [answers[place] if one == answer else one for one in answers]
+    changed[place] = answer
+    left = RECORDINGS[key].left_side(tuple(changed))
+    return with_options(project, model=_model_with(project, left))
+
+
+def _model_with(project: Project, left: Node) -> str:
+    """Return the model with another left side, and without the terms that use its columns."""
+    table = project.table
+    try:
+        statement = statement_of(table, project.spec)
+    except InputError:
+        statement = first_guess(table) or Formula(left)
+    if not isinstance(statement, Formula):
+        return with_left_side(project.spec.model, left)
+    # Where the left side takes the only predictor, one of the columns that are left stands in.
+    rest = Table(tuple(column for column in table.columns if column.name not in names(left)))
+    changed = with_response(replace(statement, response=Number(0.0)), left)
+    if statement.terms and not changed.terms and rest.columns:
+        spare = (numeric_columns(rest) or rest.columns)[0]
+        changed = replace(changed, terms=((Name(spare.name),),))
+    return str(changed)
+
+
+def _response_column(project: Project) -> Column:
+    """Return the first column of the left side, or a guess if the model's text is faulty."""
+    table = project.table
+    statement = first_guess(table)
+    with suppress(InputError):
+        statement = statement_of(table, project.spec)
+    used = names(statement.response) if statement else []
+    return table.by_name[used[0]] if used else table.columns[-1]

@@ -1,0 +1,95 @@
+"""Choosing by clicks how the values were measured writes the request that one would have typed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from regstudio.data.frames import from_frame
+from regstudio.expressions.tree import text_of
+from regstudio.feedback.errors import InputError
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.project.noise_choices import noise_choice_of, noise_choices_for, with_noise_choice
+from regstudio.project.project import Origin, Project, SavedFit
+from regstudio.project.recording_edits import recording_of, with_answer, with_recording
+from regstudio.project.recordings import RECORDINGS
+
+X = [0.5, 1.5, 2.5, 3.5, 4.5, 5.5]
+DAYS = [30, 12, 45, 8, 22, 60]
+DEAD = [0, 1, 3, 5, 8, 9]
+
+
+def project_of(model, **columns):
+    table = from_frame(pd.DataFrame({"x": X, **columns}))
+    return Project(table, (SavedFit(FitSpec(model)),), np.zeros(len(table), bool), Origin())
+
+
+@pytest.mark.parametrize(
+    ("key", "columns", "before", "after"),
+    [
+        (
+            "lifetimes",
+            {"days": DAYS, "status": [1, 2, 2, 1, 2, 2]},
+            "status ~ days",
+            "Surv(days, status == 2) ~ x",
+        ),
+        (
+            "lifetimes",
+            {"t": DAYS, "fate": ["dead", "lost", "dead", "dead", "lost", "dead"]},
+            "t ~ normal()",
+            'Surv(t, fate == "dead") ~ weibull()',
+        ),
+        ("intervals", {"low": DEAD, "high": DAYS}, "high ~ x", "between(low, high) ~ x"),
+        ("counts", {"n": [10] * 6, "k": DEAD}, "k ~ x", "cbind(k, n - k) ~ x"),
+        ("counts", {"dead": DEAD, "alive": DAYS}, "alive ~ x", "cbind(dead, alive) ~ x"),
+        (
+            "means",
+            {"y": DAYS, "SD": X, "n": [3, 4] * 3},
+            "y = a*x^b",
+            "replicates(y, SD, n) = a*x^b",
+        ),
+        ("means", {"y": DAYS, "SEM": X}, "y ~ x", "replicates(y, SEM*sqrt(3), 3) ~ x"),
+    ],
+)
+def test_the_columns_are_guessed_and_read_back(key, columns, before, after):
+    project = with_recording(project_of(before, **columns), key)
+    assert project.spec.model == after
+    found, answers = recording_of(project)
+    assert found == key
+    for answer, offered in zip(
+        answers, RECORDINGS[key].offers(project.table, answers), strict=True
+    ):
+        assert answer in offered
+    plain = with_recording(project, "exact")
+    assert plain.spec.model.startswith(f"{text_of(answers[0])} ")
+    assert plain.spec.family != "binomial"
+
+
+def test_a_standard_error_follows_its_n():
+    project = with_recording(project_of("y ~ x", y=DAYS, SEM=X), "means")
+    offers = RECORDINGS["means"].offers(project.table, recording_of(project)[1])
+    (five,) = (node for node, title in offers[2].items() if title == "5")
+    assert with_answer(project, 2, five).spec.model == "replicates(y, SEM*sqrt(5), 5) ~ x"
+
+
+def test_choosing_the_other_end_of_an_interval_swaps_the_two():
+    project = project_of("between(a, b) ~ x", a=DEAD, b=DAYS)
+    _, (_, high) = recording_of(project)
+    assert with_answer(project, 0, high).spec.model == "between(b, a) ~ x"
+
+
+@pytest.mark.parametrize(("key", "words"), [("lifetimes", "where the end"), ("counts", "whole")])
+def test_a_table_without_such_columns_is_told_what_it_lacks(key, words):
+    with pytest.raises(InputError, match=words):
+        with_recording(project_of("y ~ x", y=[value**2 for value in X]), key)
+
+
+def test_every_choice_of_the_errors_is_read_back_from_any_other():
+    project = project_of("y = s*x^p", y=DAYS, sy=X, sx=X)
+    keys = noise_choices_for(project)
+    for first in keys:
+        for second in set(keys) - {"weights", "spread"}:
+            changed = with_noise_choice(with_noise_choice(project, first), second)
+            assert noise_choice_of(changed.spec) == second
+    both = with_noise_choice(project, "x and y").spec
+    assert (both.sigma, both.x_sigma) == ("sy", {"x": "sx"})
+    assert with_noise_choice(project, "power").spec.spread == "noise_s*abs(fitted())^noise_p"
