@@ -20,6 +20,7 @@ from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, add_choice, column, label, row
 from regstudio.gui.widgets.picker import Picker
 from regstudio.models import editing
+from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.network import Network
 from regstudio.models.terms import Formula, Term
 from regstudio.project.overview import column_roles
@@ -88,6 +89,7 @@ class TermPicker(QWidget):
         self._formula = model
         responses = names(self._formula.response)
         self.response.offer({name: name for name in self._table.by_name}, responses[0])
+        self.transform.setEnabled(left_side_of(model.response).form is None)
         self.intercept.setChecked(self._formula.intercept)
         self.intercept.setEnabled(not isinstance(model, Network))
         self.network.show_formula(model, project.spec.seed)
