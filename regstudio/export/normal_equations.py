@@ -79,7 +79,7 @@ def working_of(fit: Fit, progress: Progress) -> Working:
         return Working(remark="A network has no normal equations, and no covariance matrix.")
     if len(names) > MAX_PARAMETERS:
         return Working(remark=f"The matrices are shown for up to {MAX_PARAMETERS} parameters.")
-    if fit.closed_form:
+    if fit.closed_form and not fit.frame.is_summarized:  # its Y is not known value by value
         return _normal_equations(fit, progress)
     return _curvature(fit, names)
 
@@ -174,7 +174,8 @@ def _data(fit: Fit) -> Statement:
     data: list[Matrix | str] = [
         Matrix("X", x, (), frame.matrix.design.names, (), redundant, lacks_rows)
     ]
-    vectors = [("Y", frame.response.label, frame.y)]
+    label = frame.response.label if frame.offset is None else f"{frame.response.label} − offset"
+    vectors = [("Y", label, frame.less_offset.y)]
     if frame.weighting:
         vectors.append(("diag W", "weight", frame.weights))
     for symbol, name, values in vectors:
@@ -191,7 +192,7 @@ def _cross_products(fit: Fit, progress: Progress) -> Floats:
     for rows in frame.matrix.blocks():
         progress.report("Working", rows.start / len(frame))
         x = frame.matrix.block(rows).high
-        total += (x.T * frame.weights[rows]) @ np.column_stack([x, frame.y[rows]])
+        total += (x.T * frame.weights[rows]) @ np.column_stack([x, frame.less_offset.y[rows]])
     # What is left of a sum that cancels, as for orthogonal columns, is only rounding.
     lengths = np.sqrt(np.diag(total))
     total[:, :-1][np.abs(total[:, :-1]) < 1e-14 * np.outer(lengths, lengths)] = 0

@@ -3,11 +3,14 @@
 import keyword
 import math
 import re
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 import numpy as np
 
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
+from regstudio.export.phrasing import outliers_text
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -26,6 +29,14 @@ from regstudio.models.factors import Category
 
 SPELLED_OUT = {"if": "np.where", "lgamma": "special.gammaln", "polygamma": "special.polygamma"}
 """The Python names of the functions whose implementation does not give that name."""
+TAILS = {
+    "log_extreme_below": "stats.gumbel_l.logcdf",
+    "log_gamma_below": "stats.gamma.logcdf",
+    "log_gamma_above": "stats.gamma.logsf",
+    "log_beta_below": "stats.beta.logcdf",
+    "log_t_below": "stats.t.logcdf",
+}
+"""Those of the tails of a censored likelihood, which only a script has."""
 FADDEEVA = {"faddeeva": "real", "faddeeva_im": "imag"}
 """The part of scipy's complex `wofz` that each Faddeeva function takes."""
 
@@ -52,6 +63,13 @@ class PythonWriter:
             self._identifiers[node] = word
         return self._identifiers[node]
 
+    @classmethod
+    def knowing(cls, code: Mapping[str, str]) -> Self:
+        """Return a writer that has the given code for each of these names."""
+        writer = cls()
+        writer._identifiers |= {Name(name): text for name, text in code.items()}
+        return writer
+
     def text(self, node: Node) -> str:
         """Write a tree as a Python expression over numpy arrays."""
         match node:
@@ -70,13 +88,24 @@ class PythonWriter:
         return f"{_spelling(node.function)}({', '.join(operands)})"
 
     def returning(self, expression: FittedExpression, outcome: Node) -> list[str]:
-        """Write the statements that add up the model's summands and return `outcome`."""
+        """Write the statements that take the model's steps, add it up and return `outcome`."""
+        lines = []
+        for unit, summands in expression.hidden_units.items():
+            first, *rest = map(self.text, summands)
+            lines += [f"eta = {first}", *(f"eta = eta + {one}" for one in rest)]
+            lines.append(f"{self.identifier(unit)} = {self.text(expression.activation)}")
+        return lines + self._output(expression, outcome)
+
+    def _output(self, expression: FittedExpression, outcome: Node) -> list[str]:
         if expression.class_scores:
             return self._softmax(expression.class_scores)
-        first, *rest = map(self.text, expression.summands)
+        steps, summands = expression.in_steps
+        lines = [f"{self.identifier(name)} = {self.text(tree)}" for name, tree in steps]
+        first, *rest = map(self.text, summands)
         if outcome == RIGHT_SIDE and not rest:
-            return [f"return {first}"]
+            return [*lines, f"return {first}"]
         return [
+            *lines,
             f"eta = {first}",
             *(f"eta = eta + {one}" for one in rest),
             f"return {self.text(outcome)}",
@@ -126,8 +155,8 @@ def number(value: float) -> str:
 
 
 def _spelling(function: str) -> str:
-    if function in SPELLED_OUT:
-        return SPELLED_OUT[function]
+    if spelled := SPELLED_OUT.get(function) or TAILS.get(function):
+        return spelled
     apply = ROW_FUNCTIONS[function].apply
     name = apply.__name__
     module = "np" if getattr(np, name, None) is apply else "special"
@@ -145,6 +174,7 @@ def as_function(result: FitResult) -> str:
         python.identifier(Name(column.name)): column for column in expression.inputs + grouping
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
+    body += [f"# {line}" for line in textwrap.wrap(outliers_text(result), 92)]
     for word, column in columns.items():
         arguments = word if column.levels else f"{word}, float"
         statement = f"{word} = np.asarray({arguments})"

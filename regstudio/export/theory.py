@@ -14,7 +14,7 @@ from regstudio.expressions.latex import latex_of
 from regstudio.expressions.tree import Name, Node, Number, Parameter, rewrite
 from regstudio.feedback.digits import significant
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.model.frame import MANY_ROWS
+from regstudio.fitting.model.frame import MANY_ROWS, ModelFrame
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.network import Network
 from regstudio.optimizers.loop import Status
@@ -69,25 +69,33 @@ def _vector(values: Iterable[float], digits: int = 3) -> str:
     return "(" + r",\ ".join(shown) + ")"
 
 
+def _coefficients(frame: ModelFrame, theta: Floats) -> dict[str, float]:
+    """Return the coefficients by name. A network's are those of its output, by hidden unit."""
+    if frame.network:
+        architecture = frame.network.architecture
+        output = theta[architecture.places[-1][0]].tolist()
+        return dict(zip([INTERCEPT, *architecture.units[-2]], output, strict=True))
+    return dict(zip(frame.coefficient_names, theta.tolist(), strict=False))
+
+
 def _right_side(step: RunStep) -> str:
     """Write the model's right side with the step's numbers in it."""
     frame = step.fit.frame.ungrouped
-    values = dict(zip(frame.coefficient_names, step.theta.tolist(), strict=False))
+    values = _coefficients(frame, step.theta)
     if step.fit.frame.joint:
         return r"\ldots"
-    if expression := frame.statement.expression:
+    if expression := frame.statement.after_steps:
 
         def fill(node: Node) -> Node:
             if isinstance(node, Parameter) and math.isfinite(values[node.name]):
                 return Number(float(f"{values[node.name]:.3g}"))
             return node
 
-        return latex_of(rewrite(expression, fill)).replace("+ -", "- ")
+        lines = [latex_of(rewrite(expression, fill))]
+        for named in frame.statement.steps:
+            lines.append(f"{latex_of(named.name)} = {latex_of(rewrite(named.tree, fill))}")
+        return "\n".join(lines).replace("+ -", "- ")
 
-    if frame.network:  # the output, as a sum over the last hidden layer
-        architecture = frame.network.architecture
-        output = step.theta[architecture.places[-1][0]].tolist()
-        values = dict(zip([INTERCEPT, *architecture.units[-2]], output, strict=True))
     text = ""
     known = [(name, value) for name, value in values.items() if not math.isnan(value)]
     for count, (name, value) in enumerate(known[:MAX_SHOWN]):
@@ -96,7 +104,9 @@ def _right_side(step: RunStep) -> str:
         text += ("-" if value < 0 else "+" if count else "") + number(abs(value), 3)
         if name != INTERCEPT:
             text += rf"\,{latex_of(Name(name))}"
-    return text + (r"+\ldots" if len(known) > MAX_SHOWN else "")
+    if len(known) > MAX_SHOWN:
+        return rf"{text}+\ldots"
+    return "+".join([text, *map(latex_of, frame.statement.offsets)])
 
 
 def _model(step: RunStep) -> str:
@@ -223,7 +233,8 @@ def _is_one_tanh_layer(fit: Fit) -> bool:
 
 
 def _is_a_gaussian(fit: Fit) -> bool:
-    return fit.family.distribution is not None and fit.family.distribution.call == "normal()"
+    distribution = fit.family.distribution
+    return bool(distribution and distribution.call == "normal()" and not fit.family.is_censored)
 
 
 _MSE = r"\mathrm{MSE}"

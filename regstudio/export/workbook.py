@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from regstudio.data.table import Kind, Table
-from regstudio.export.cells import Cell, SpreadsheetFormula
+from regstudio.export.cells import Cell, SpreadsheetFormula, cell_of
 from regstudio.export.formula import formula_cells
 from regstudio.export.outline import outline_of
 from regstudio.export.sheets import SHEETS
 from regstudio.export.source import ExportSource
 from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.expressions.evaluate import numbers
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult
@@ -86,7 +87,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     sheets["About"] = [
         ["Fit", source.title],
         ["Data", source.project.origin.title],
-        ["Model", result.spec.model],
+        ["Model", on_one_line(result.spec.model)],
         ["Outcome", outline.verdict],
         *(["Equation", line] for line in outline.equations),
         *(["Note", note] for note in notes),
@@ -103,17 +104,20 @@ def _formulas(result: FitResult) -> list[list[Cell]]:
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:
     """Yield a header, and each fitted row with its prediction and any residual."""
     frame = result.fit.frame
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))[:MAX_PREDICTIONS]
     for number, block in enumerate(np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)):
         table = Table(tuple(frame.table.by_name[name].take(block) for name in result.columns))
         results = result.predicted(table)
         if result.fit.family.has_mean:
             observed = numbers(frame.response.node, frame.scope_for(table))
-            results["residual"] = observed - results["fit"]
+            residuals = observed - results["fit"]
+            results["residual"] = np.where(result.is_censored[block], np.nan, residuals)
         if number == 0:
             yield ["row", *result.columns, *results]
         given = [
-            one.values.tolist() if one.kind is Kind.NUMBER else [*map(one.show, one.values)]
+            [cell_of(one, row) for row in range(len(block))]
+            if one.unreadable or one.kind is not Kind.NUMBER
+            else one.values.tolist()
             for one in table.columns
         ]
         row_numbers = (block + 1).tolist()

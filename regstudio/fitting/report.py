@@ -21,6 +21,7 @@ from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.diagnosis.twins import twin_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.lifetimes import percentile_notes
 from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.inference.tests import term_tests
 from regstudio.fitting.result import FitResult
@@ -41,7 +42,7 @@ def result_of(
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
     if fit.frame.network:  # the other tests take the parameters to be determined
-        return [*ending_notes(fit), *network_notes(fit), *fit.frame.notes]
+        return [*ending_notes(fit), *network_notes(fit), *family_notes(fit), *fit.frame.notes]
     if fit.model.is_penalized:
         of_residuals = list(penalty_notes(fit))
     else:  # the shape that a poor fit is told of accounts for its residuals
@@ -57,5 +58,6 @@ def notes_of(fit: Fit) -> list[Note]:
         *twin_notes(fit),
         *of_residuals,
         *family_notes(fit),
+        *percentile_notes(fit),
         *fit.frame.notes,
     ]

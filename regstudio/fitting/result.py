@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -97,6 +97,18 @@ class FitResult:
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
+
+    @lazy
+    def is_censored(self) -> Mask:
+        """For each row of the table, whether it was fitted as lying between limits."""
+        marked = np.zeros(len(self.fit.frame.table), bool)
+        marked[(self.whole or self.fit.frame).censored_rows] = True
+        return marked
+
+    @property
+    def outliers(self) -> Indices:
+        """The numbers in the table of the rows that were removed as outliers."""
+        return (self.whole or self.fit.frame).outliers
 
     @property
     def by(self) -> Category | None:
@@ -266,6 +278,8 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.outliers:
+            content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
         if model.elastic_net:
             content["penalty"] = self._penalty_entry()
         if self.by:

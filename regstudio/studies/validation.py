@@ -28,7 +28,7 @@ TOLERANCE = 1e-10
 def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     """Return the mean loss of a row under the fit to the other folds, or NaN if a refit fails.
 
-    The loss is the squared error, or for a density the negative log-likelihood.
+    The loss is the squared error, or where there are no residuals the negative log-likelihood.
     Fits of the same rows get the same folds.
     """
     rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))
@@ -45,9 +45,9 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
         for fold, training, theta in zip(used, trainings, _stacked(fit, trainings), strict=True):
             held_out = fit.model.take(np.flatnonzero(own == fold))
             if theta is not None:
-                losses = _losses(held_out, held_out.fitted(theta))
+                losses = _losses(held_out, theta, held_out.fitted(theta))
             elif refit := _refitted(fit, training, progress):
-                losses = _losses(held_out, _fitted_by(refit, held_out))
+                losses = _losses(held_out, refit.best_theta, _fitted_by(refit, held_out))
             else:
                 return math.nan
             total += float(held_out.frame.frequencies @ losses)
@@ -94,8 +94,8 @@ def _fitted_by(fit: Fit, held_out: Model) -> Floats:
         return _predicted(fit, held_out.frame).fit
 
 
-def _losses(held_out: Model, fitted: Floats) -> Floats:
-    if not held_out.family.has_mean:
-        return -fitted
+def _losses(held_out: Model, theta: Floats, fitted: Floats) -> Floats:
     with np.errstate(all="ignore"):
+        if not held_out.family.has_residuals:
+            return -held_out.log_likelihood.values(theta) / held_out.frame.frequencies
         return np.asarray((held_out.frame.y - fitted) ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.bootstrap import draws_counts
 from regstudio.fitting.inference.estimates import can_test, variance_inflation
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.request.penalty import penalty_remedy
@@ -37,7 +38,9 @@ def structure_notes(fit: Fit) -> Iterator[Note]:
     for name, column in fit.frame.statement.near_misses(fit.frame.table).items():
         message = f"{name} was fitted as a parameter. Did you mean the column {column}?"
         yield Note("near-miss", message)
-    has_r_squared = fit.model.by_squares or not (fit.family.mean_sets_spread or fit.frame.classes)
+    has_r_squared = fit.model.by_squares or (
+        fit.family.has_residuals and not fit.family.mean_sets_spread
+    )
     if has_r_squared and not fit.frame.statement.centered:
         yield Note(
             "uncentered-r-squared",
@@ -162,6 +165,10 @@ def _inflation_notes(fit: Fit, solved: LeastSquares) -> Iterator[Note]:
         )
 
 
+def _has_few_to_resample(fit: Fit) -> bool:
+    return fit.residual_df < FEW_TO_RESAMPLE and not draws_counts(fit)
+
+
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
     if fit.model.is_penalized:
         return
@@ -173,7 +180,7 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, they "
             f"are too narrow{ending}.",
         )
-    elif fit.spec.intervals == "bootstrap" and can_test(fit) and fit.residual_df < FEW_TO_RESAMPLE:
+    elif fit.spec.intervals == "bootstrap" and can_test(fit) and _has_few_to_resample(fit):
         yield Note(
             "small-sample",
             f"The bootstrap assumes many rows. With {fit.frame.observations:g}, its intervals are "

@@ -22,6 +22,7 @@ def untouched_groups(
     if _meaning(before) != _meaning(frame):
         return {}
     is_changed = before.excluded != frame.excluded
+    is_changed[np.setxor1d(before.outliers, frame.outliers)] = True
     for old, new in zip(before.table.columns, frame.table.columns, strict=True):
         is_changed |= _changes(old, new)
     touched = set()
@@ -39,7 +40,7 @@ def _meaning(frame: ModelFrame) -> list[object]:
     columns = [(one.name, one.kind, one.levels, one.unit) for one in frame.table.columns]
     meaning = [len(frame.table), columns, frame.timescales, frame.response, frame.weighting]
     if frame.has_terms:
-        meaning.append(frame.matrix.design.columns)
+        meaning += [frame.matrix.design.columns, frame.matrix.design.offsets]
     if frame.network:
         meaning.append(frame.network.matrix.design.columns)
     if frame.equation:
@@ -50,4 +51,7 @@ def _meaning(frame: ModelFrame) -> list[object]:
 def _changes(old: Column, new: Column) -> Mask | bool:
     if old.values is new.values:
         return False
-    return np.asarray((old.values != new.values) & ~(old.missing & new.missing))
+    is_changed = (old.values != new.values) & ~(old.missing & new.missing)
+    # A limit has the value of the plain number, and differs from it only in its text.
+    is_changed[[row for row, _ in old.unreadable.items() ^ new.unreadable.items()]] = True
+    return np.asarray(is_changed)

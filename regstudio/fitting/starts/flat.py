@@ -17,6 +17,8 @@ def flat_start(frame: ModelFrame, parameters: ParameterSet, level: float) -> Flo
     for intercept, *slopes in frame.column_places.tolist():
         if frame.has_intercept and not parameters.has_start[intercept]:
             theta[intercept] = level - centering_of(frame).mean[1:] @ theta[slopes]
+            if frame.offset is not None:
+                theta[intercept] -= np.average(frame.offset, weights=frame.weights)
     return parameters.clip(theta)[own]
 
 
@@ -25,7 +27,7 @@ def nearest_to_level(frame: ModelFrame, level: float) -> Floats:
 
     def columns(rows: slice) -> Floats:
         joined = frame.matrix.floats(rows, spare=1)
-        joined[-1] = level
+        joined[-1] = level if frame.offset is None else level - frame.offset[rows]
         return joined
 
     triangle = triangle_of(columns, len(frame), len(frame.coefficient_names) + 1)

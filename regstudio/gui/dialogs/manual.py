@@ -19,6 +19,8 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "censoring",
+    "networks",
     "engines",
     "explore",
     "results",

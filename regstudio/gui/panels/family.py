@@ -65,6 +65,7 @@ class FamilyPicker(QWidget):
         self.link.offer(links, spec.estimator.link.name)
         drawing = self._results.drawing
         classes = drawing.fit.frame.classes if drawing else None
+        has_trials = drawing is not None and drawing.fit.frame.has_trials
         if response := class_response(project):
             self._offer_classes(response)
         elif classes:
@@ -76,7 +77,8 @@ class FamilyPicker(QWidget):
         self._form.setRowVisible(self.family, kind_of(spec) is not LOGISTIC)
         has_link = family.has_mean and (family is not GAUSSIAN or spec.link is not None)
         self._form.setRowVisible(self.link, has_link)
-        self._form.setRowVisible(self.event_class, family is BINOMIAL or bool(response))
+        has_event = family is BINOMIAL and not has_trials
+        self._form.setRowVisible(self.event_class, has_event or bool(response))
         has_reference = (
             bool(response) and family.has_class_scores and not spec.estimator.is_penalized
         )

@@ -141,6 +141,8 @@ def _check_has_two(column: Column, values: Floats, rows: Indices) -> None:
         f"The third, {column.show(values[third])}, is in row {rows[firsts[third]] + 1}. "
         "Correct or exclude such rows, or make the response a condition."
     )
+    if column.kind is not Kind.TEXT:
+        message += " For k events out of n trials, write cbind(k, n - k)."
     if len(values) > MAX_CLASSES:
         raise InputError(message)
     raise MendableError(
