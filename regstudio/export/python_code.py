@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
-from regstudio.export.phrasing import outliers_text
+from regstudio.export.phrasing import outliers_text, penalty_text
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -175,6 +175,8 @@ def as_function(result: FitResult) -> str:
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
     body += [f"# {line}" for line in textwrap.wrap(outliers_text(result), 92)]
+    if result.fit.model.is_penalized:
+        body.append(f"# The penalty was the {penalty_text(result)}.")
     for word, column in columns.items():
         arguments = word if column.levels else f"{word}, float"
         statement = f"{word} = np.asarray({arguments})"

@@ -9,7 +9,8 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
 from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
-from regstudio.export.phrasing import outliers_text
+from regstudio.export.penalty_script import anchors, shrunken_entries, typical_changes
+from regstudio.export.phrasing import outliers_text, penalty_text
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
@@ -25,7 +26,7 @@ MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
 parameters loss change solution options residuals variance list dict zip range len sum enumerate
-PARAMETERS low high with_limits"""
+PARAMETERS low high with_limits first with_penalty"""
 """The names that the script's template uses where the columns are in scope."""
 
 
@@ -81,6 +82,9 @@ def as_script(source: ExportSource) -> str:
         tails=_tails(python, expression, noise_values) if model.family.is_censored else None,
         ends=[number(end) for end in model.family.support.ends],
         has_frequencies=model.family.weights_are_frequencies,
+        penalty=penalty_text(result) if model.is_penalized else "",
+        l1_ratio=model.l1_ratio,
+        shrunken=shrunken_entries(result) if solver != "none" else {},
         sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
 
@@ -130,12 +134,14 @@ def _parameters(result: FitResult) -> dict[str, str]:
     entries = {}
     for fit in result.fits:
         ends = zip(fit.parameters.lower.tolist(), fit.parameters.upper.tolist(), strict=True)
+        has_penalized_terms = fit.model.is_penalized and fit.frame.has_terms
+        changes = typical_changes(fit).tolist() if has_penalized_terms else []
         for place, (name, (low, high)) in enumerate(zip(names_in_result(fit), ends, strict=True)):
             value = found[name].estimate
-            error = found[name].std_error
+            error = changes[place] if changes else found[name].std_error
             if math.isnan(value):
                 value = low = high = 0.0
-            if fit.linearization.aliased[place]:
+            if fit.linearization.aliased[place] or place in anchors(fit):
                 low = high = value
             if error > 0:
                 start = rounded(value, error)

@@ -123,6 +123,13 @@ def _loss(step: RunStep) -> str:
     return f"{_loss_name(step.fit)} = {number(float(step.fit.latest_trace.losses[step.place]))}"
 
 
+def _shrunken(step: RunStep) -> str:
+    net = step.fit.model.elastic_net
+    assert net
+    beta = (step.theta * net.scales)[net.scales > 0]
+    return rf"\lambda = {number(net.strength, 2)}" + "\n" + rf"\beta = {_vector(beta)}"
+
+
 def _log_likelihood(step: RunStep) -> str:
     if not step.fit.model.has_likelihood or len(step.fit.frame) > MANY_ROWS:
         return _loss(step)
@@ -312,6 +319,14 @@ FORMULAS = {
         r"h_j = \tanh\,(b_j + w_j \cdot x)" "\n" r"z = c + \sum\,v_j\,h_j",
         _loss,
         _is_one_tanh_layer,
+    ),
+    "penalty": CourseFormula(
+        "Ridge and lasso",
+        rf"\mathrm{{ridge{{:}}}}\ {_MSE}/2 + \lambda\,\Sigma\,\beta^2/2"
+        "\n"
+        rf"\mathrm{{lasso{{:}}}}\ {_MSE}/2 + \lambda\,\Sigma\,|\beta|",
+        _shrunken,
+        lambda fit: fit.model.is_penalized and fit.model.by_squares and fit.frame.has_terms,
     ),
     "softmax": CourseFormula(
         "The softmax",

@@ -21,7 +21,8 @@ def implied_by_penalty(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     def new(option: str) -> Any:
         return options.get(option, getattr(old, option))
 
-    if new("penalty") is None or not takes_a_penalty(new("model")):
+    is_ruled_out = not takes_a_penalty(new("model")) or new("x_sigma") or new("spread")
+    if new("penalty") is None or is_ruled_out:
         return NO_PENALTY
     implied: dict[str, Any] = {"covariance": "auto", "intervals": "wald", "shared": ()}
     l1_ratio = new("l1_ratio") if new("penalty") == ELASTIC_NET else None

@@ -97,6 +97,7 @@ class GridObjective:
         theta = self._few.model.parameters.clip(points)
         evaluation = self._few.terms.evaluate(theta)
         curvature = self._factor * evaluation.curvature(self.directions)
+        curvature = np.broadcast_to(curvature, (len(theta), *curvature.shape[-2:])).copy()
         gradient = self._factor * evaluation.gradient(self.directions)
         gradient = np.nan_to_num(gradient - self._tilt @ self.directions)
         return NormalEquations(theta, self.rise(theta), curvature, gradient)

@@ -187,7 +187,7 @@ def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
 
 def _of_replicates(fit: Fit) -> dict[str, float]:
     frame = fit.frame
-    if not fit.converged or len(frame) > lack_of_fit.MAX_ROWS:
+    if not fit.converged or fit.model.is_penalized or len(frame) > lack_of_fit.MAX_ROWS:
         return {}
     places = np.arange(len(frame))[None]
     rss = np.array([fit.least_rss])

@@ -79,6 +79,11 @@ def why_no_penalty(spec: "FitSpec") -> str | None:
             "A penalty shrinks the coefficients of terms, such as y ~ a + b. The parameters of an "
             "equation or a distribution have no common scale, and 0 is no neutral value for them."
         )
+    if spec.x_sigma or spec.spread:
+        return (
+            "A penalty cannot be used with errors in X or a fitted spread: those size the noise "
+            "from the residuals, which shrinking makes larger."
+        )
     if spec.shared:
         return (
             "A penalty cannot be used with shared parameters. Fit the groups apart, or make "

@@ -15,7 +15,7 @@ from regstudio.fitting.request.penalty import (
     CROSS_VALIDATED,
     ELASTIC_NET,
     PENALTIES,
-    takes_a_penalty,
+    why_no_penalty,
 )
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
@@ -159,7 +159,7 @@ class PenaltySection(CollapsibleSection):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        self.setVisible(takes_a_penalty(spec.model) and not spec.shared)
+        self.setVisible(why_no_penalty(spec) is None)
         self.kind.show_value(spec.penalty or "")
         self._form.setRowVisible(self.l1_ratio, spec.penalty == ELASTIC_NET)
         self.l1_ratio.show_number(spec.l1_ratio)

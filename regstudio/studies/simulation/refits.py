@@ -149,6 +149,11 @@ class SweepPoint(NamedTuple):
 
 def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0) -> Iterator[Tally]:
     """Draw and refit data sets in batches, and yield the tally so far after each."""
+    if process.fit.model.is_penalized:
+        raise InputError(
+            "A simulation checks standard errors and intervals, and a penalized fit has none. "
+            "Validate shows what the penalty does to the error."
+        )
     random = np.random.default_rng([process.spec.seed, stream])
     wanted = process.plan.draws
     recorded = np.empty((len(Outcomes._fields), wanted, len(process.tracked)))
