@@ -77,7 +77,7 @@ def residuals(fit: Fit) -> Coordinate:
 
         def of(block: slice) -> Floats:
             errors = linear_errors(block) if linear_errors else frame.y[block] - values(block)
-            errors = root_weighted(errors, frame.weights[block])
+            errors = root_weighted(errors, fit.weights[block])
             if fit.family.mean_sets_spread:
                 return errors / np.sqrt(fit.variance_at(at_best(block)))
             return errors

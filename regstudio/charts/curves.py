@@ -19,6 +19,7 @@ from regstudio.fitting.inference.prediction import (
     Prediction,
     predict,
     typical_text,
+    typical_value,
     varied,
 )
 from regstudio.models.predictors.compiled import CompiledExpression
@@ -146,6 +147,9 @@ class Curves:
     def assumed_weight(self) -> str:
         """The caption that says what weight the prediction band takes where the curve has none."""
         weighting = self._fit.frame.weighting
+        if self._fit.frame.spread and not self._knows_weights:
+            held = [f"{name} = {typical_text(self._fit, name)}" for name in self._off_the_curve]
+            return f"prediction band for {listed(held)}"
         if weighting is None or self._knows_weights:
             return ""
         if self._response_sets_weights:
@@ -163,6 +167,10 @@ class Curves:
 
     def _weighted(self, prediction: Prediction, table: Table) -> Prediction:
         """Give a curve weights: those of a response that lies on it, or else the rows' median."""
+        if self._fit.frame.spread:  # it may follow the curve too, so only its columns are held
+            given = {column.name: column.values for column in table.columns}
+            held = {name: typical_value(self._fit, name) for name in self._off_the_curve}
+            return predict(self._fit, varied(self._fit, {**given, **held}))
         if not self._response_sets_weights:
             return replace(prediction, weights=np.full(len(table), self._median_weight))
         response = Column(self.plot_data.response_column, prediction.at_minimum)
@@ -175,8 +183,14 @@ class Curves:
     @cached_property
     def _knows_weights(self) -> bool:
         """Whether the weights, if there are any, follow from the predictors along a curve."""
+        return not self._off_the_curve
+
+    @cached_property
+    def _off_the_curve(self) -> list[str]:
+        """The columns that the weights or the spread need, and that a curve has no values of."""
         frame = self._fit.frame
-        return set(frame.weighting_columns) <= set(frame.statement.predictors)
+        needed = dict.fromkeys(frame.weighting_columns)
+        return [name for name in needed if name not in frame.statement.predictors]
 
     @cached_property
     def _response_sets_weights(self) -> bool:

@@ -1,5 +1,7 @@
 """The data with the fit: against one predictor, or observed against fitted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regstudio.charts import coordinates
@@ -18,6 +20,7 @@ from regstudio.charts.chart import (
 )
 from regstudio.charts.curves import Curves
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.nearest import NearestPoints
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
@@ -59,6 +62,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     bands = curves.bands(*wanted_bands)
     summarized = chosen["replicates"] != OFF and bool(name)
     marks = _replicates(curves, chosen["replicates"]) if summarized else _error_bars(plot_data, x)
+    nearest = NearestPoints(plot_data) if plot_data.fit.model.has_x_errors else None
+    if nearest and not summarized and len(x) <= MAX_ERROR_BARS:
+        for bars in nearest.bars(name):
+            marks.append(bars)
+            if not x_axis.log:
+                x_axis = replace(x_axis, limits=limits_of(x, bars.x))
+    if summarized or curves.held:  # the rows' own curves are not the one that is drawn
+        nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
     data = (*ends, *grouping.points(x, plot_data.observed, faint=summarized), *marks)
     heights = [
@@ -81,7 +92,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def chart_at(position: float) -> Chart:
         finished = plot_data.fit.converged and plot_data.fit.ends_at(position)
         behind = bands if finished else curves.trail(position)
-        layers = (*behind, *data, *curves.components(position), *curves.at(position))
+        joins = nearest.joins(name, position) if nearest else []
+        layers = (*behind, *joins, *data, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(
@@ -100,7 +112,7 @@ def _band_remark(curves: Curves) -> str:
     """Say what the prediction band assumes, or why there is none."""
     fit = curves.plot_data.fit
     if fit.uncertainty or fit.is_running:
-        return curves.assumed_weight
+        return captioned(curves.assumed_weight, "for an exact X" if fit.model.has_x_errors else "")
     return "no prediction band: the fit has no standard errors"
 
 

@@ -69,19 +69,20 @@ class PlotData:
         return np.concatenate([self.fit.frame.rows[self.places], self.excluded])
 
     @cached_property
-    def _table(self) -> Table:
+    def table(self) -> Table:
+        """The drawn rows, with the columns that the fit uses."""
         frame = self.fit.frame
         return Table(tuple(frame.table.by_name[name].take(self.rows) for name in frame.columns))
 
     @cached_property
     def observed(self) -> Floats:
         """The response at each drawn row."""
-        return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self._table))
+        return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self.table))
 
     @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
-        return predict(self.fit, self._table)
+        return predict(self.fit, self.table)
 
     @property
     def caption(self) -> str:

@@ -23,7 +23,7 @@ def final_residuals(fit: Fit) -> Values:
         raise InputError("The fit passes through every row, so there are no residuals to judge.")
 
     def of(block: slice) -> Floats:
-        errors = root_weighted(fit.residuals[block], fit.frame.weights[block])
+        errors = root_weighted(fit.residuals[block], fit.weights[block])
         return standardized(fit, errors, fit.leverages_at(block))
 
     return of

@@ -56,7 +56,7 @@ def _is_a_regression(fit: Fit) -> bool:
 
 
 def _is_gaussian(fit: Fit) -> bool:
-    return fit.family.reduces_to_squares
+    return fit.family.is_gaussian
 
 
 def _is_binary(fit: Fit) -> object:
@@ -73,7 +73,8 @@ def _has_a_plane(fit: Fit) -> bool:
 
 def _has_gaussians(fit: Fit) -> bool:
     predictors = fit.frame.statement.predictors
-    return _is_gaussian(fit) and len(continuous_predictors(fit)) == len(predictors) == 1
+    is_about_y = fit.family.reduces_to_squares and not fit.model.has_x_errors
+    return is_about_y and len(continuous_predictors(fit)) == len(predictors) == 1
 
 
 def _is_a_distribution(fit: Fit) -> object:

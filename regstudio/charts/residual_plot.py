@@ -17,6 +17,7 @@ from regstudio.charts.chart import (
     segments,
 )
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.nearest import NearestPoints
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
@@ -52,8 +53,17 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     if plot_data.fit.family.mean_sets_spread:
         label = "Pearson residual"
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
-    at_start = _largest((plot_data.observed - prediction.at(0)) * scale)
-    at_minimum = _largest((plot_data.observed - prediction.at_minimum) * scale)
+    if frame.spread:
+        label = "Residual / spread"
+    nearest = NearestPoints(plot_data) if frame.x_errors else None
+    if nearest:
+        label = "Distance to the curve (SDs)"
+
+    def residuals_at(point: Floats, fitted: Floats) -> Floats:
+        return nearest.distances(point) if nearest else (plot_data.observed - fitted) * scale
+
+    at_start = _largest(residuals_at(plot_data.fit.point_at(0), prediction.at(0)))
+    at_minimum = _largest(residuals_at(plot_data.fit.best, prediction.at_minimum))
     grouping = plot_data.usual_grouping
     zero = level_line(x_axis)
     count = len(plot_data.places)
@@ -61,7 +71,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def chart_at(position: float) -> Chart:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
-        y = (plot_data.observed - fitted) * scale
+        y = residuals_at(plot_data.fit.point_at(position), fitted)
         finished = plot_data.fit.ends_at(position)
         reach = 1.12 * _reach(_largest(y), at_start, at_minimum, finished)
         y_axis = Axis(label, (-reach, reach))

@@ -17,7 +17,7 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.studies.simulation.process import DataGeneratingProcess
-from regstudio.studies.simulation.refits import Tally
+from regstudio.studies.simulation.refits import Drawn, Tally
 
 EARLIER_FITS = 60
 """How many of the fits before the latest are drawn faintly."""
@@ -38,7 +38,7 @@ class _Layout(NamedTuple):
     y_axis: Axis
     curve_at: Callable[[Floats], Floats]
     """The height at each x, for any θ."""
-    sample_layers: Callable[[Floats], list[Layer]]
+    sample_layers: Callable[[Drawn], list[Layer]]
     """The layers that show a sample's responses."""
     caption: str = ""
 
@@ -63,7 +63,7 @@ class SamplePlot:
         recent = range(max(latest - EARLIER_FITS, 0), tally.draws)
         self._fits = {index: self._fits.get(index) or self._fit(tally, index) for index in recent}
         *earlier, own = self._fits.values()
-        sample = layout.sample_layers(tally.responses(latest))
+        sample = layout.sample_layers(tally.data_set(latest))
         layers = (*earlier, *sample, self._truth, Line(own.x, own.y, "fit", 2.8))
         title = f"Sample {tally.draws:,}"
         if np.isnan(tally.recorded[0, latest, 0]):
@@ -117,8 +117,9 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
     y_axis = Axis(frame.outcome, limits_of(ends, prediction.given(process.theta), margin=0.05))
     size = 1.0 if len(shown) <= 200 else 0.6
 
-    def sample_layers(y: Floats) -> list[Layer]:
-        return [Points(places, y[shown] + shift, size=size, opacity=0.85)]
+    def sample_layers(drawn: Drawn) -> list[Layer]:
+        across = drawn.x[names[0]][shown] if names and names[0] in drawn.x else places
+        return [Points(across, drawn.y[shown] + shift, size=size, opacity=0.85)]
 
     if len(shown) < process.rows:
         caption = captioned(caption, f"{len(shown):,} of the rows")
@@ -141,8 +142,8 @@ def _density_layout(process: DataGeneratingProcess) -> _Layout:
     def curve_at(theta: Floats) -> Floats:
         return np.asarray(distribution.densities(x, theta)[0])
 
-    def sample_layers(y: Floats) -> list[Layer]:
-        heights = np.histogram(y, edges)[0] / len(y) / np.diff(edges)
+    def sample_layers(drawn: Drawn) -> list[Layer]:
+        heights = np.histogram(drawn.y, edges)[0] / len(drawn.y) / np.diff(edges)
         return bars(edges, heights, "data", 0.2, 0.6)
 
     x_axis = Axis(process.fit.frame.response.label, limits_of(edges))

@@ -141,6 +141,8 @@ def _curvature(fit: Fit, names: list[str]) -> Working:
     meaning = "The information is the curvature of −log-likelihood at the estimates."
     if fit.model.by_squares:
         meaning = "J, the slope of each fitted value in each parameter, takes the place of X."
+    if fit.model.has_x_errors:
+        meaning += " It is taken at the nearest points, and W there allows for the errors in X."
     remark = f"This model has no closed form. {meaning}"
     if is_part:
         lacking = listed([name for name in names if name not in kept_names])
@@ -167,8 +169,8 @@ def _data(fit: Fit) -> Statement:
         Matrix("X", x, (), frame.coefficient_names, (), redundant, lacks_rows)
     ]
     vectors = [("Y", frame.response.label, frame.y)]
-    if frame.weighting:
-        vectors.append(("diag W", "weight", frame.weights))
+    if frame.weighting or frame.spread:
+        vectors.append(("diag W", "weight", fit.weights))
     for symbol, name, values in vectors:
         some = np.concatenate([values[rows] for rows in parts])
         data += [APART, Matrix(symbol, some[:, None], (), [name], lacks_rows=lacks_rows)]

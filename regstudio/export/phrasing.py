@@ -113,6 +113,8 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
+    if fit.model.has_x_errors:
+        goal = "Orthogonal distance regression"
     if fit.family.has_mean and not fit.family.reduces_to_squares:
         goal = f"{fit.family.title}, {goal.lower()}"
         if not fit.model.has_likelihood:
@@ -132,6 +134,10 @@ def sample_text(result: FitResult) -> str:
     if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
+    if errors := fit.frame.x_errors:
+        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
+    if spread := fit.frame.spread:
+        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
     if fit.model.has_robust_errors:
         parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
     if fit.spec.intervals != "wald":

@@ -11,16 +11,18 @@ from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, inp
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
-from regstudio.expressions.tree import Name, Parameter, names
+from regstudio.expressions.tree import Name, Node, Parameter, names, parameters_in
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult, names_in_result
+from regstudio.models.spread import FITTED
 
 MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
-parameters loss change solution options residuals variance list dict zip range len PARAMETERS"""
+parameters loss change solution options residuals variance list dict zip range len PARAMETERS
+spread distances sds"""
 """The names that the script's template uses where the columns are in scope."""
 
 
@@ -36,7 +38,10 @@ def as_script(source: ExportSource) -> str:
     model = result.fit.model
     response = expression.checked(frame.response.node)
     grouping = [result.by.node] if result.by else []
-    used = names(response, *expression.summands, *grouping)
+    spread = [expression.checked(frame.spread.quantity.node)] if frame.spread else []
+    x_sds = frame.x_errors.quantities if frame.x_errors else {}
+    sds = {name: expression.checked(quantity.node) for name, quantity in x_sds.items()}
+    used = names(response, *expression.summands, *grouping, *spread, *sds.values())
     columns = [frame.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
     noise = model.noise_names
@@ -47,6 +52,8 @@ def as_script(source: ExportSource) -> str:
     ]
     if not model.by_squares:
         solver = "likelihood"
+    elif sds:
+        solver = "orthogonal"
     elif frame.has_terms and model.link.is_identity and not spec.bounds:
         solver = "linear"
     else:
@@ -66,6 +73,8 @@ def as_script(source: ExportSource) -> str:
         body=values + python.returning(expression, outcome),
         response=python.text(response),
         solver=solver,
+        spread=_spread(python, spread[0], noise_values) if spread else [],
+        x_sds={name: python.text(sd) for name, sd in sds.items()},
         log_likelihood="" if model.by_squares else model.family.python.format(**noise_values),
         sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
@@ -77,6 +86,15 @@ def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> st
     first, *others = dict.fromkeys(by_level.values())
     by = expression.result.by
     return python.selection(expression, by, by_level) if by and others else first
+
+
+def _spread(python: PythonWriter, tree: Node, noise_values: dict[str, str]) -> list[str]:
+    """Write the statements that give each row's SD from the parameters and the `mean`."""
+    values = {FITTED.name: "mean", **noise_values}
+    lines = [
+        f"{python.identifier(Parameter(name))} = {values[name]}" for name in parameters_in(tree)
+    ]
+    return [*lines, f"return {python.text(tree)}"]
 
 
 def _sigmas(python: PythonWriter, expression: FittedExpression, name: str) -> dict[str, str]:

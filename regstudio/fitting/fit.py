@@ -138,6 +138,11 @@ class Fit:
         (name,) = self.family.noise
         return {name: math.sqrt(self.uncertainty.variance) if self.uncertainty else math.nan}
 
+    @lazy
+    def weights(self) -> Floats:
+        """The weight of each residual at the best point, allowing for a spread or errors in X."""
+        return self.model.weights_at(self.best_theta)
+
     def variance_at(self, mean: Floats) -> Floats:
         """Return the variance of a response of weight 1 at each mean, under the fitted noise."""
         return self.family.variance({"mean": mean, **self.noise})

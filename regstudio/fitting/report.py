@@ -9,6 +9,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.constraints import constraint_notes
 from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
+from regstudio.fitting.diagnosis.estimated_spread import estimated_spread_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.misnamed import misnamed_notes
 from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
@@ -50,5 +51,6 @@ def notes_of(fit: Fit) -> list[Note]:
         *twin_notes(fit),
         *(poor_fit or residual_notes(fit)),
         *family_notes(fit),
+        *estimated_spread_notes(fit),
         *fit.frame.notes,
     ]

@@ -256,6 +256,10 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.x_sigma:
+            content["x_sigma"] = dict(self.spec.x_sigma)
+        if self.spec.spread:
+            content["spread"] = self.spec.spread
         if self.by:
             content |= {
                 "by": self.by.label,

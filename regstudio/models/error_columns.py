@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name
 
 ERROR_WORDS = (
-    *("sem", "se", "stderr", "uncertainty", "unc", "err", "error", "errors"),
+    *("sem", "se", "stderr", "uncertainty", "unc", "err", "error"),
     *("sigma", "σ", "sd", "std", "stdev", "stddev"),
 )
 """The words for an uncertainty. Where a column has several, the earliest here is proposed."""
@@ -21,6 +22,9 @@ WEIGHT = "w"
 
 SHORT = 2
 """The most characters in a name that a single letter may be put before: `stime` is no error."""
+
+NAMES_CACHED = 20_000
+"""Every fit looks at every name, so what is read from one is kept."""
 
 _SPELLED_OUT = {
     r"\b(standard|std|st) (deviation|dev)\b|\bs d\b": "sd",
@@ -96,6 +100,7 @@ def _follows(error: Column, owner: Column, table: Table) -> bool:
     return False
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def _may_be_an_error(name: str) -> bool:
     return any(True for _ in _readings(name))
 
@@ -123,6 +128,7 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
         yield stem, marker
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def _stem(name: str) -> str:
     return "".join(_words(name))
 

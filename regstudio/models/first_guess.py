@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Name
+from regstudio.models.error_columns import is_named_as_error
 from regstudio.models.terms import Formula
 
 FIRST_ROWS = 100_000
@@ -49,8 +50,6 @@ LABELS = _vocabulary("id subject patient run rep replicate rownames")
 """The words for a column that only tells the rows apart."""
 COUNTERS = LABELS | _vocabulary("no nr row index obs sample unnamed col1")
 """The words that mark such a column if it counts 1, 2, 3 and so on."""
-ERRORS = _vocabulary("sd se sem err error sigma std stdev stderr uncertainty")
-"""The words for the uncertainty of another column."""
 EVENTS = _vocabulary("1 yes y true t pass passed success positive dead died alive")
 """The values that mark a column of two classes as an outcome, and not as two groups."""
 
@@ -62,11 +61,12 @@ def first_guess(table: Table, with_classes: bool = True) -> Formula | None:
     """
     varying = [column for column in _looked_at(table) if _varies(column)]
     informative = [column for column in varying if not _is_auxiliary(column, table)]
-    # A row number or an uncertainty is used only if the table has nothing better.
+    # A row number is used only if the table has nothing better, and an uncertainty never as X.
     response = _response_among(informative, with_classes) or _response_among(varying, with_classes)
     if response is None:
         return None
-    predictor = _predictor_among(informative, response) or _predictor_among(varying, response)
+    others = [column for column in varying if not is_named_as_error(column.name, table)]
+    predictor = _predictor_among(informative, response) or _predictor_among(others, response)
     terms = ((Name(predictor.name),),) if predictor else ()
     return Formula(Name(response.name), terms)
 
@@ -212,11 +212,7 @@ def _is_text_of_groups(column: Column, numbers: list[Column]) -> bool:
 def _is_auxiliary(column: Column, table: Table) -> bool:
     """Say whether a column numbers the rows, or is the error or the weight of another."""
     words = _words(column)
-    if words & ERRORS or "id" in words or (words and words <= LABELS):
-        return True
-    prefix = column.name[:1]  # as in sy, wx or dT
-    symbol = column.name[1:]
-    if prefix in ("s", "w", "d", "σ", "Δ") and len(symbol) == 1 and symbol in table.by_name:
+    if is_named_as_error(column.name, table) or "id" in words or (words and words <= LABELS):
         return True
     is_unnamed = not column.name.strip(".# ") or bool(words & COUNTERS)
     return is_unnamed and bool((np.diff(column.values[:FIRST_ROWS]) == 1).all())

@@ -29,8 +29,15 @@ CONSTANT = SpreadPreset("Constant", "s")
 PROPORTIONAL = SpreadPreset("Proportional to the signal", "s*abs(fitted())")
 POWER = SpreadPreset("A power of the signal", "s*abs(fitted())^p")
 BOTH = SpreadPreset("Constant and proportional", "sqrt(s0^2 + (s*fitted())^2)")
+EXPONENTIAL = SpreadPreset("Exponential in the signal", "s*exp(p*fitted())")
 
-SPREAD_PRESETS = {"constant": CONSTANT, "proportional": PROPORTIONAL, "power": POWER, "both": BOTH}
+SPREAD_PRESETS = {
+    "constant": CONSTANT,
+    "proportional": PROPORTIONAL,
+    "power": POWER,
+    "both": BOTH,
+    "exponential": EXPONENTIAL,
+}
 
 PREFIX = "noise_"
 """What goes before the name of a noise parameter, if something else has that name."""

@@ -24,6 +24,7 @@ from regstudio.models.equation import Equation
 from regstudio.models.forms import names_parameters
 from regstudio.models.terms import Formula
 from regstudio.project.computed import computed_column, with_table
+from regstudio.project.noise_edits import noise_respelled
 from regstudio.project.project import ColumnStep, Project
 
 
@@ -102,6 +103,7 @@ def _respelled(spec: FitSpec, table: Table, old: str, new: str) -> FitSpec:
 
     optional = {key: getattr(spec, key) for key in ("weights", "sigma", "where")}
     changes: dict[str, Any] = {key: respell(text) for key, text in optional.items() if text}
+    changes |= noise_respelled(spec, old, new, respell)
     if spec.by and _means(table, spec.by, old):
         changes["by"] = new
     if names_parameters(spec.model):

@@ -16,11 +16,13 @@ from regstudio.fitting.request.engines import FIRST_DESCENT, Engine, engine_of, 
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
+from regstudio.fitting.resolve.noise import noise_columns
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.equation import Equation
 from regstudio.models.factors import MAX_GROUPS
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.grouped import in_group
+from regstudio.project.noise_edits import noise_implied
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -35,7 +37,9 @@ def with_options(project: Project, **options: Any) -> Project:
     A new model drops the start, and whatever else names a parameter that it no longer has.
     """
     old = project.spec
-    spec = replace(old, **_implied(old, options) | options)
+    implied = _implied(old, options)
+    implied |= noise_implied(old, implied | options, options, project.table)
+    spec = replace(old, **implied | options)
     if spec.model != old.model:
         spec = _for_new_model(replace(spec, start=options.get("start", {})), project.table)
     else:
@@ -143,14 +147,15 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
     """
     try:
         model = statement_of(table, spec)
+        noise_columns(table, spec)
     except InputError:
         return []
     if isinstance(model, Equation):
-        return [*model.parameters, *noise_names(model.parameters, spec).values()]
+        return [*model.parameters, *noise_names(model.parameters, spec, table).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []
-    return [*intercept, *numeric, *noise_names(numeric, spec).values()]
+    return [*intercept, *numeric, *noise_names(numeric, spec, table).values()]
 
 
 def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:

@@ -13,6 +13,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.resolve.frame import statement_of
+from regstudio.fitting.resolve.noise import noise_columns
 from regstudio.fitting.resolve.rows import excluded_rows
 from regstudio.project.project import Project
 
@@ -28,6 +29,8 @@ def column_roles(project: Project) -> dict[str, str]:
         if text:
             with suppress(InputError):
                 roles |= dict.fromkeys(names(parse_over(text, project.table)), role)
+    with suppress(InputError):
+        roles |= dict.fromkeys(noise_columns(project.table, spec), "σ")
     if spec.by:
         with suppress(InputError):
             roles[project.table.find(spec.by).name] = "groups"

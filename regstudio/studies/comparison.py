@@ -125,9 +125,16 @@ def _difference(one: FitResult, other: FitResult) -> str:
         return f"it uses other rows ({one.rows:,} against {other.rows:,})"
     if not np.array_equal(frequencies, other_frequencies):
         return "its rows stand for other numbers of observations"
+    if _errors_in_x(one) != _errors_in_x(other):
+        return "its likelihood is of other errors in X"
     if one.fit.family.support.discrete != other.fit.family.support.discrete:
         return "a probability of counts or classes cannot be compared with a density"
     return ""
+
+
+def _errors_in_x(result: FitResult) -> dict[str, object]:
+    errors = result.fit.frame.x_errors
+    return dict(errors.quantities) if errors else {}
 
 
 def _own_columns(result: FitResult) -> set[str]:

@@ -79,7 +79,35 @@ def _has_same_noise(smaller: FitResult, larger: FitResult) -> bool:
     # Groups that are fitted apart each have a noise of their own, which one fit cannot imitate.
     if smaller.fit.parameters.is_noise.any() and len(smaller.fits) > len(larger.fits):
         return False
-    return noise_of(smaller.fit) == noise_of(larger.fit) and has_same_weights
+    has_same_family = noise_of(smaller.fit) == noise_of(larger.fit)
+    return has_same_family and has_same_weights and _holds_the_spread(smaller.fit, larger.fit)
+
+
+def _holds_the_spread(smaller: Fit, larger: Fit) -> bool:
+    """Say whether the larger fit's spread is the smaller's, or is so with a power of 0 or 1.
+
+    A part that has to vanish lies at the end of its range, where the usual test does not hold.
+    """
+    inner = smaller.frame.spread
+    outer = larger.frame.spread
+    if outer is None or (inner and inner.quantity == outer.quantity):
+        return inner is None or outer is not None
+    parameters = larger.parameters
+    is_constrained = {*larger.spec.bounds, *larger.spec.fix} & {*larger.model.noise_names.values()}
+    if outer.scale is None or is_constrained:
+        return False
+    wanted = np.ones(len(larger.frame))
+    if inner:
+        at_rows = inner.over(larger.frame.scope_for(larger.frame.table)).take(larger.frame.rows)
+        wanted = at_rows.values(larger.fitted, smaller.best_theta[smaller.parameters.is_noise])
+    noise = larger.best_theta[parameters.is_noise]
+    for place, name in enumerate(outer.parameters):
+        if name != outer.scale and name not in outer.unsigned:
+            trials = np.where(np.arange(len(noise)) == place, [[0.0], [1.0]], noise)
+            ratios = outer.values(larger.fitted, trials) / wanted
+            if (np.ptp(ratios, axis=1) < 1e-9 * ratios.min(axis=1)).any():
+                return True
+    return False
 
 
 def _right_side(fit: Fit, other: Model, random: np.random.Generator) -> Floats:

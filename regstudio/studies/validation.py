@@ -141,6 +141,9 @@ class Split:
             model=f"{text_of(frame.statement.response)} ~ {right_side}",
             start={},
             fix={},
+            x_sigma={
+                one: sd for one, sd in self.fit.spec.x_sigma.items() if degree and one == name
+            },
             bounds={},
             derive={},
             shared=(),

@@ -53,7 +53,8 @@ def has_derived_out_of_range(model: Model, theta: Floats) -> Mask:
 
 def _order_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note for each order that the fit rests against, or else for one that spoils it."""
-    orderings = fit.parameters.orderings
+    is_of_a_curve = fit.parameters.is_coefficient
+    orderings = [one for one in fit.parameters.orderings if is_of_a_curve[one.places].all()]
     resting = [(one, copies) for one in orderings if (copies := _resting(fit, one)).any()]
     for ordering, copies in resting:
         cause, remedy = _what_rules_out_the_mirror(fit, ordering, copies)

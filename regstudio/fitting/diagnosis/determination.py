@@ -162,7 +162,8 @@ def _is_flat(fit: Fit) -> bool:
         return bool(_is_no_better(total, np.array(fit.least_rss), rank, np.array(len(frame))))
     if not fit.model.by_likelihood:
         return False
-    flat = fit.family.log_likelihood_at(frame.y_mean, frame.data, fit.noise)
+    data = frame.data._replace(weights=fit.weights)
+    flat = fit.family.log_likelihood_at(data.mean(), data, fit.noise)
     return bool(_gains_nothing(np.array(2 * (fit.loss.log_likelihood(fit.best) - flat)), rank))
 
 

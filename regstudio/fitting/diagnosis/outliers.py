@@ -83,13 +83,13 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
 
 def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
-    if not fit.family.reduces_to_squares:
+    if not fit.family.is_gaussian:
         is_glm = fit.family.mean_sets_spread  # heavy tails allow for outliers
         return _of_a_glm(fit, sample) if is_glm and _are_single_measurements(fit.frame) else None
     if spread_out(fit) == EVERY_ROW and not fit.linearization.is_sparse:
         return outliers_in(sample)
-    errors = root_weighted(fit.best_residuals, fit.frame.weights)
-    if not _may_have_one(fit, errors):
+    errors = root_weighted(fit.best_residuals, fit.weights)
+    if fit.model.by_squares and not _may_have_one(fit, errors):
         return None
     count = len(errors)
     no_directions = np.empty((1, 0, count))  # among so many, one row hardly moves another

@@ -51,7 +51,7 @@ def _notes(model: Model, theta: Floats) -> Iterator[Note]:
         frame = model.frame
     mean = model.fitted(theta)
     residuals = frame.y - mean
-    weights = frame.weights
+    weights = model.weights_at(theta)
     if model.family.mean_sets_spread:
         weights = weights / model.family.variance({"mean": mean, **model.noise_in(theta)})
     errors = root_weighted(residuals, weights)

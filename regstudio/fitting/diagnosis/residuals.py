@@ -90,7 +90,7 @@ def _best_notes(
         yield from _serial_notes(frame, sample, neighbors, bent)
     if bent:
         yield curvature_note(sample, bends)
-    elif model.by_squares:
+    elif model.by_squares or model.family.is_gaussian:
         yield from spread.uneven_spread_notes(model, sample)
 
 

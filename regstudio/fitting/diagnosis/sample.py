@@ -152,7 +152,7 @@ def p_value_of(share: Floats, df: Floats) -> Floats:
 
 def _of_squares(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
     residuals = fit.best_residuals[rows]
-    scales = np.sqrt(fit.frame.weights[rows])
+    scales = np.sqrt(fit.weights[rows])
     directions = np.empty((0, len(residuals)))
     if not fit.linearization.is_sparse:  # with no directions, every test errs toward silence
         directions = fit.linearization.orthonormal_at(rows)
@@ -164,7 +164,7 @@ def _of_a_likelihood(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Flo
     frame = fit.frame
     right_side = model.right_side.take(rows).derivatives(model.coefficients_in(fit.best_theta))
     eta = right_side.values
-    errors, scales = _working(model, eta, frame.y[rows], frame.weights[rows], fit.noise)
+    errors, scales = _working(model, eta, frame.y[rows], fit.weights[rows], fit.noise)
     directions = np.empty((0, len(eta)))
     if not fit.linearization.is_sparse:
         basis = fit.linearization.directions[fit.parameters.is_coefficient]

@@ -32,6 +32,7 @@ DOUBTS = (
     "full-leverage",
     "no-residual-df",
     # The estimates may be wrong.
+    "spread-vanishes",
     "poor-fit",
     "counts",
     "influential-row",

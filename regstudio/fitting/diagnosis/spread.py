@@ -7,6 +7,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.feedback.notes import Note, Remedy
+from regstudio.fitting.diagnosis.estimated_spread import spread_remedy
 from regstudio.fitting.diagnosis.outliers import MIN_FREEDOM
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots
 from regstudio.fitting.model.frame import ModelFrame
@@ -40,14 +41,16 @@ def uneven_spread_notes(model: Model, residuals: Residuals) -> Iterator[Note]:
     squares = _standardized_squares(residuals)[0]
     low, high = np.quantile(fitted, [1 / 3, 2 / 3])
     ratio = np.sqrt(squares[fitted >= high].mean() / squares[fitted <= low].mean())
-    if ratio >= MIN_SPREAD_RATIO:
+    if ratio >= MIN_SPREAD_RATIO and not model.frame.spread:
         yield from count_notes(model.frame)
     if max(ratio, 1 / ratio) >= MIN_SPREAD_RATIO:
         yield Note(
             "uneven-spread",
             f"The residuals spread more widely at {'high' if ratio > 1 else 'low'} fitted values, "
-            "so the standard errors may mislead. HC3 errors allow for that, as do weights.",
+            "so the standard errors may mislead. HC3 errors allow for that, as do weights, or "
+            "a spread that follows the signal.",
             Remedy("Use HC3 errors", {"covariance": "hc3"}),
+            spread_remedy(model, fitted),
         )
 
 
@@ -80,11 +83,17 @@ def sigma_notes(model: Model, chi_squared: float, df: float) -> Iterator[Note]:
     if exceeds_its_sigmas(np.array(chi_squared), np.array(df)):
         factor = np.sqrt(chi_squared / df)
         relative = {"sigma": None, "weights": f"1/({weighting.quantity.label})^2"}
+        remedy = Remedy("Use σ as relative weights", relative)
+        if model.has_x_errors:  # only the ratio of the errors decides the estimates
+            spec = model.spec
+            x_sigma = {name: f"{factor:.3g}*({sd})" for name, sd in spec.x_sigma.items()}
+            scaled = {"sigma": f"{factor:.3g}*({spec.sigma})", "x_sigma": x_sigma}
+            remedy = Remedy("Enlarge the errors by that factor", scaled)
         yield Note(
             "overdispersion",
             f"The residuals are about {factor:.3g} times as large as the given σ, so the standard "
             "errors are too small by that factor. Either σ is too small, or the model is wrong.",
-            Remedy("Use σ as relative weights", relative),
+            remedy,
         )
 
 

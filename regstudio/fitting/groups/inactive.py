@@ -45,7 +45,7 @@ def _are_flat(fit: Fit, members: list[Indices], own: Indices) -> Mask:
     """Say which groups a constant fits about as well as their curve does."""
     if not (fit.model.by_squares and fit.residual_df):
         return np.zeros(len(members), bool)
-    squares = fit.frame.weights * fit.best_residuals**2
+    squares = fit.weights * fit.best_residuals**2
     gains = [fit.frame.take(rows).total_squares - squares[rows].sum() for rows in members]
     counts = np.maximum(fit.parameters.free[own].sum(axis=1), 1)
     ratios = np.maximum(gains, 0) / counts / (squares.sum() / fit.residual_df)

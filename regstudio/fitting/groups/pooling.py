@@ -117,7 +117,8 @@ def groups_within(fit: Fit) -> Iterator[GroupResult]:
     for level, places in zip(sharing.groups.levels, members, strict=True):
         part = fit.frame.take(places)
         if fit.family.has_mean:
-            rss = float(part.weights @ fit.residuals[places] ** 2)
+            weights = fit.weights[places] if fit.model.by_squares else part.weights
+            rss = float(weights @ fit.residuals[places] ** 2)
             statistics = {"mse": ratio(rss, part.observations), "rss": rss}
             if len(part) and not fit.family.mean_sets_spread:
                 statistics["r_squared"] = 1 - ratio(rss, part.total_squares)

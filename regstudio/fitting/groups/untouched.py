@@ -38,6 +38,10 @@ def _meaning(frame: ModelFrame) -> list[object]:
     """Return all that a frame has learned from the whole table, such as the value of `mean(x)`."""
     columns = [(one.name, one.kind, one.levels, one.unit) for one in frame.table.columns]
     meaning = [len(frame.table), columns, frame.timescales, frame.response, frame.weighting]
+    meaning += [
+        frame.spread and frame.spread.quantity,
+        frame.x_errors and frame.x_errors.quantities,
+    ]
     if frame.has_terms:
         meaning.append(frame.matrix.design.columns)
     if frame.equation:

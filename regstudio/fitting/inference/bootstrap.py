@@ -27,7 +27,8 @@ _Refit = Callable[[int], Floats]
 def resampled(fit: Fit, progress: Progress) -> Floats:
     """Return θ refitted to each resample, as `[resample, parameter]`."""
     random = np.random.default_rng(fit.spec.seed)
-    resampler = _noise_resampler if fit.model.by_squares else _row_resampler
+    has_exact_x = fit.model.by_squares and not fit.model.has_x_errors
+    resampler = _noise_resampler if has_exact_x else _row_resampler
     refit = resampler(fit, random, progress)
     size = stack_size(fit.model, len(fit.frame))
     results = []

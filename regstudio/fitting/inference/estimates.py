@@ -89,9 +89,13 @@ def wald_table(
     on_log_scale = model.frame.statement.positive
     is_log = np.array([name in on_log_scale for name in names], bool) & (values > 0)
     is_log &= np.logical_not(is_positive)
+    if (spread := model.frame.spread) and spread.scale:  # beside a power, its error is a factor
+        is_log |= np.array([name == model.noise_names[spread.scale] for name in names], bool)
     factor = np.exp(np.minimum(reach / values, 700))
     low = np.where(is_log, values / factor, values - reach)
     high = np.where(is_log, values * factor, values + reach)
+    if spread:
+        is_positive = is_positive | np.isin(names, [model.noise_names[n] for n in spread.unsigned])
     low = np.where(is_positive, np.maximum(low, 0.0), low)
     statistic = np.where(is_log | is_positive | (errors == 0), np.nan, values / errors)
     p_value = 2 * special.stdtr(df, -np.abs(statistic))

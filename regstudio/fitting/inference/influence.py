@@ -9,7 +9,7 @@ from regstudio.fitting.uncertainty.sandwich import FULL_LEVERAGE
 
 def standardized(fit: Fit, errors: Floats, leverages: Floats) -> Floats:
     """Return each √w·residual divided by its own standard deviation."""
-    if fit.frame.known_sigmas:
+    if fit.frame.known_sigmas or fit.frame.spread:
         variance = 1.0
     else:
         variance = np.nan if fit.linearization.is_perfect else fit.least_rss / fit.residual_df

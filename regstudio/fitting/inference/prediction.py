@@ -94,13 +94,18 @@ def predict(fit: Fit, table: Table) -> Prediction:
     """Return the fit at the rows of a table, whose predictors are of the kinds that were fitted."""
     frame = fit.frame
     scope = frame.scope_for(table)
-    weights = scope.repeat(np.nan if frame.weighting else 1)
+    has_columns = set(frame.weighting_columns) <= set(table.by_name)
+    weights = scope.repeat(1 if has_columns else np.nan)
     with np.errstate(all="ignore"):
         basis = fit.objective.prediction_basis(scope, fit.best)
-        if frame.weighting and set(frame.weighting_columns) <= set(table.by_name):
+        if frame.weighting and has_columns:
             fitted = fit.link.inverse(basis.at_minimum)
             values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
+        if frame.spread and has_columns:
+            fitted = fit.link.inverse(basis.at_minimum)
+            noise = fit.best_theta[fit.parameters.is_noise]
+            weights = weights * frame.spread.over(scope).precisions(fitted, noise)
 
     lacking = ~np.isfinite(basis.at_minimum)
     for name in frame.statement.predictors:

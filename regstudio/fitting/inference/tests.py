@@ -63,7 +63,8 @@ def wald_statistics(
 
 def overall_test(fit: Fit) -> TermTest:
     """Test all the terms together, against the intercept alone."""
-    if fit.model.is_plain_least_squares and _has_testable_terms(fit) and not fit.closed_form:
+    is_linear = fit.model.by_squares and fit.link.is_identity
+    if is_linear and _has_testable_terms(fit) and not fit.closed_form:
         columns = fit.frame.matrix.design.columns
         slopes = [place for place, index in enumerate(fit.coefficients) if columns[index].term]
         return _wald_test(fit, "", slopes, [])

@@ -1,7 +1,7 @@
 """The rows that are fitted, with what the model's text makes of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -23,7 +23,9 @@ from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
 from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.spread import Spread
 from regstudio.models.statement import Statement
+from regstudio.models.x_errors import XErrors
 
 LARGEST = 1e100
 """The limit on the size of the data, so that no square, sum or ratio of them overflows."""
@@ -96,6 +98,11 @@ class ModelFrame:
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    spread: Spread | None = None
+    """How the noise's SD differs from row to row, if that is estimated."""
+
+    x_errors: XErrors | None = None
+    """The predictors that are measured with errors. Between groups, the curve is that of one."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -108,7 +115,19 @@ class ModelFrame:
             y=taken(self.y, places),
             weights=taken(self.weights, places),
             predictors=tuple(predictor.take(places) for predictor in self.predictors),
+            spread=self.spread and self.spread.take(places),
+            x_errors=self.x_errors and self.x_errors.take(places),
         )
+
+    def with_measured(self, x: Mapping[str, Floats]) -> "ModelFrame":
+        """Return the frame with other measurements of the X that have errors, for the objective.
+
+        The table and the predictors stay as they are.
+        """
+        if self.x_errors is None:
+            return self
+        measured = tuple(x[name].ravel() for name in self.x_errors.curve.columns)
+        return replace(self, x_errors=replace(self.x_errors, measured=measured))
 
     # The right side
 
@@ -228,13 +247,15 @@ class ModelFrame:
 
     @property
     def weighting_columns(self) -> list[str]:
-        """The columns that the weights are made from."""
-        return names(self.weighting.quantity.shown) if self.weighting else []
+        """The columns that the weights and the spread are made from."""
+        columns = names(self.weighting.quantity.shown) if self.weighting else []
+        return columns + self.spread.columns if self.spread else columns
 
     @property
     def columns(self) -> list[str]:
-        """Every column that the model or its weights use."""
-        return list(dict.fromkeys([*self.statement.columns, *self.weighting_columns]))
+        """Every column that the model, its weights or its errors use."""
+        of_x = self.x_errors.sd_columns if self.x_errors else []
+        return list(dict.fromkeys([*self.statement.columns, *self.weighting_columns, *of_x]))
 
     @lazy
     def timescales(self) -> dict[str, Timescale]:

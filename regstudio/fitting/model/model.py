@@ -1,6 +1,6 @@
 """A model: predictors, a family and penalties, over the rows of a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,7 +22,10 @@ from regstudio.models.links import IDENTITY
 from regstudio.models.penalty import Penalty
 from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
 from regstudio.models.predictors.constant import ConstantPredictor
+from regstudio.models.predictors.grouped import GroupedPredictor
+from regstudio.models.predictors.orthogonal import NearestDerivatives, OrthogonalDistance
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.spread_guess import guess_spread
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,6 +57,11 @@ class Model(Estimator):
         return self.family.reduces_to_squares and not is_sigma_given
 
     @property
+    def names_taken(self) -> set[str]:
+        """The names that a new parameter of the noise should not have."""
+        return {*self.frame.table.by_name, *self.frame.ungrouped.coefficient_names}
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
         outcome = self.frame.outcome
@@ -82,12 +90,50 @@ class Model(Estimator):
     @lazy
     def log_likelihood(self) -> RowFunction:
         """Each row's log-likelihood, as a function of the coefficients and the noise."""
+        frame = self.frame
+        if frame.spread:
+            names = list(self.noise_names.values())
+            rows = (frame.response, frame.y, frame.weights)
+            return frame.spread.log_likelihood(self.link, self.right_side, names, *rows)
         noise = [ConstantPredictor(name, len(self.frame)) for name in self.noise_names.values()]
         return self._function(
             self.family.log_likelihood_under(self.link),
             (*self.family.scores, *self.noise_names),
             (*self.frame.predictors, *noise),
         )
+
+    @lazy
+    def compared_with_y(self) -> RowFunction:
+        """What least squares takes y from: the mean, unless X has errors too."""
+        frame = self.frame
+        if not frame.x_errors:
+            return self.mean
+        distance = OrthogonalDistance(frame.x_errors, frame.y, frame.weights)
+        if not frame.sharing:
+            return distance
+        return GroupedPredictor(distance, frame.sharing, frame.categories[frame.sharing.groups])
+
+    def nearest_points(self, theta: Floats) -> NearestDerivatives:
+        """Return the point of the curve that is nearest to each row, where X has errors."""
+        frame = self.frame
+        assert frame.x_errors
+        coefficients = self.coefficients_in(theta)
+        if frame.sharing:
+            codes = frame.categories[frame.sharing.groups]
+            own = coefficients[frame.sharing.places[np.where(codes >= 0, codes, 0).astype(np.intp)]]
+            coefficients = np.where(codes >= 0, own.T, np.nan)
+        distance = OrthogonalDistance(frame.x_errors, frame.y, frame.weights)
+        return NearestDerivatives(distance, list(coefficients))
+
+    def weights_at(self, theta: Floats) -> Floats:
+        """Return the weight of each row's y less its mean. A spread or errors in X change it."""
+        frame = self.frame
+        if frame.spread:
+            noise = theta[self.parameters.is_noise]
+            return frame.weights * frame.spread.precisions(self.fitted(theta), noise)
+        if frame.x_errors:
+            return self.nearest_points(theta).effective_weights(self.fitted(theta))
+        return frame.weights
 
     def coefficients_in(self, theta: Floats) -> Floats:
         """Return the part of θ that the right side takes."""
@@ -115,7 +161,14 @@ class Model(Estimator):
         data = Observations(self.frame.y[rows], self.frame.weights[rows])
         completed = []
         for theta in thetas:
-            for noise in self.family.guess_noise(data, self.fitted(theta, rows)):
+            mean = self.fitted(theta, rows)
+            guesses: Iterable[Sequence[float]]
+            if spread := self.frame.spread:
+                given = theta[self.parameters.is_noise]
+                guesses = guess_spread(spread.take(rows), data, mean, given).tolist()
+            else:
+                guesses = self.family.guess_noise(data, mean)
+            for noise in guesses:
                 completed.append(theta.copy())
                 completed[-1][self.parameters.is_noise] = noise
         return np.array(completed)
@@ -136,7 +189,10 @@ class Model(Estimator):
         start = np.where(parameters.is_coefficient, parameters.start, 1.0)
         return replace(
             self,
-            frame=replace(self.frame, y=target, predictors=(self.right_side,)),
+            frame=replace(
+                self.frame, y=target, predictors=(self.right_side,), spread=None, x_errors=None
+            ),
+            has_x_errors=False,
             family=GAUSSIAN,
             link=IDENTITY,
             by_likelihood=False,

@@ -140,5 +140,5 @@ class LikelihoodTerm(DataTerm):
 def data_term_of(model: Model) -> DataTerm:
     """Return the sum that the model's loss follows from."""
     if model.by_squares:
-        return SumOfSquares(model.mean, model)
+        return SumOfSquares(model.compared_with_y, model)
     return LikelihoodTerm(model.log_likelihood, model)

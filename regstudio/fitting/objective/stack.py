@@ -7,7 +7,7 @@ would cost milliseconds.
 A stack finishes only the members whose minimum is plain. The caller fits the others one at a time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -57,6 +57,13 @@ class ModelStack:
         copies = model.take(np.tile(np.arange(y.shape[1]), len(y))).with_response(y.ravel())
         places = np.arange(y.size).reshape(y.shape)
         return cls(copies, data_term_of(copies), places, np.ones(y.shape))
+
+    def with_measured(self, x: Mapping[str, Floats]) -> Self:
+        """Give the copies of `of_responses` their own X, for the predictors that have errors."""
+        if not x:
+            return self
+        model = replace(self.model, frame=self.model.frame.with_measured(x))
+        return replace(self, model=model, term=data_term_of(model))
 
     def __len__(self) -> int:
         return len(self.places)

@@ -19,6 +19,9 @@ class Estimator:
     """The kind of standard errors: `classical`, `hc0`, `hc1` or `hc3`."""
     method: str
     """The optimizer that was asked for, or `auto` or `mle` to leave the choice to us."""
+    has_x_errors: bool = False
+    """Whether each residual goes to the nearest point of the curve, and not straight up or down."""
+
     asked_for_squares: bool
     """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
@@ -32,7 +35,7 @@ class Estimator:
     @property
     def is_plain_least_squares(self) -> bool:
         """Whether the loss follows from the squares of y less the right side, with no link."""
-        return self.by_squares and self.link.is_identity
+        return self.by_squares and self.link.is_identity and not self.has_x_errors
 
     @property
     def has_likelihood(self) -> bool:
@@ -47,7 +50,7 @@ class Estimator:
     @property
     def has_closed_form(self) -> bool:
         """Whether one factorization of X gives the minimum."""
-        return self.is_linear and self.by_squares
+        return self.is_linear and self.by_squares and not self.has_x_errors
 
     @property
     def is_watched(self) -> bool:

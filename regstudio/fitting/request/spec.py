@@ -11,11 +11,13 @@ from typing import Any
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.noise import check_noise
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
+from regstudio.models.families.uneven_gaussian import UNEVEN_GAUSSIAN
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.links import IDENTITY, LINKS
 from regstudio.optimizers.registry import OPTIMIZERS
@@ -145,13 +147,14 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_noise(self)
         self._check_combination()
 
     @cached_property
     def estimator(self) -> Estimator:
         """What the form of the model, the family, the link, the loss and the method come to."""
         form = form_of(self.model)
-        family = _family_of(self.model, self.family)
+        family = UNEVEN_GAUSSIAN if self.spread else _family_of(self.model, self.family)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
         link = LINKS[self.link or usual_link]
 
@@ -168,6 +171,7 @@ class FitSpec:
             by_likelihood=by_likelihood,
             covariance=usual_covariance if self.covariance == "auto" else self.covariance,
             method=self.method,
+            has_x_errors=bool(self.x_sigma),
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
         )

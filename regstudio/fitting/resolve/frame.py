@@ -15,6 +15,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.noise import error_column_notes, noise_columns, with_noise
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -51,7 +52,7 @@ def statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
-    return parse_formula(spec.model, table, reserved)
+    return parse_formula(spec.model, table, reserved + noise_columns(table, spec))
 
 
 def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelFrame:
@@ -60,6 +61,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     statement = statement_of(table, spec)
     weight_expressions = _weight_expressions(table, spec)
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    used += noise_columns(table, spec)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
@@ -95,7 +97,9 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         classes=classes,
     )
     check_response(frame, spec)
-    return frame
+    if offers := tuple(error_column_notes(frame, spec)):
+        frame = replace(frame, notes=frame.notes + offers)
+    return with_noise(frame, spec, scope)
 
 
 def reweighted(frame: ModelFrame, fitted: Floats) -> ModelFrame:

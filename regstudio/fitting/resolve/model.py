@@ -15,6 +15,8 @@ from regstudio.fitting.model.parameters import ParameterSet, Role
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.noise import with_rules_of_spread
+from regstudio.models.spread import names_apart, parse_spread, spread_parameters
 
 BY_NAME = ("start", "fix", "bounds")
 """The options that give a value for each parameter that they name."""
@@ -28,7 +30,7 @@ def resolve(table: Table, spec: FitSpec, excluded: Mask | None = None) -> Model:
 def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     """Return the model of a frame, under a request that is of the same text and family."""
     _check_names(frame, spec)
-    noise = noise_names(frame.coefficient_names, spec)
+    noise = noise_names(frame.coefficient_names, spec, frame.table)
     return Model(
         **vars(spec.estimator),
         spec=spec,
@@ -38,20 +40,19 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     )
 
 
-def noise_names(coefficients: Sequence[str], spec: FitSpec) -> dict[str, str]:
+def noise_names(coefficients: Sequence[str], spec: FitSpec, table: Table) -> dict[str, str]:
     """Give each noise parameter that is estimated a name that no coefficient has."""
-
-    def unused(name: str) -> str:
-        return unused(f"noise_{name}") if name in coefficients else name
-
+    if spec.spread:
+        return names_apart(spread_parameters(parse_spread(spec.spread, table)), coefficients)
     if not spec.estimator.by_likelihood or spec.sigma:
         return {}
-    return {name: unused(name) for name in spec.estimator.family.noise}
+    return names_apart(spec.estimator.family.noise, coefficients)
 
 
 def parameter_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
     """Return the names of the coefficients, and then those of the noise."""
-    return [*frame.coefficient_names, *noise_names(frame.coefficient_names, spec).values()]
+    coefficients = frame.coefficient_names
+    return [*coefficients, *noise_names(coefficients, spec, frame.table).values()]
 
 
 def derivable_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
@@ -102,6 +103,8 @@ def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -
     }
     by_score |= {score: [name] for score, name in noise.items()}
     positive = {name for score in family.positive for name in by_score.get(score, ())}
+    if frame.spread and frame.spread.scale:
+        positive.add(noise[frame.spread.scale])
     limits = family.limits(frame.ungrouped.data)
 
     parameters = replace(
@@ -114,6 +117,8 @@ def _parameters_of(frame: ModelFrame, spec: FitSpec, noise: Mapping[str, str]) -
     )
     if frame.statement.components:
         parameters = with_rules_of_curves(parameters, frame)
+    if frame.spread:
+        parameters = with_rules_of_spread(parameters, frame.spread, noise)
     return _within_limits(parameters)
 
 

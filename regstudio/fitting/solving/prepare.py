@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.compute.arrays import column_lengths
+from regstudio.compute.arrays import Floats, column_lengths
 from regstudio.compute.passes import found
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.linear.centering import centering_of
@@ -30,6 +31,7 @@ from regstudio.fitting.solving.scaling import (
 from regstudio.fitting.solving.separation import separation_note
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
+from regstudio.models.spread_presets import BOTH
 
 
 def prepare(model: Model, progress: Progress) -> Loss:
@@ -141,6 +143,7 @@ def _check_start(objective: Objective) -> None:
     data = objective.terms.data
     theta = objective.parameters.start[data.places]
     bad = found(lambda rows: ~np.isfinite(data.function.take(rows).values(theta)), objective.count)
+    _check_spread(objective.model, objective.parameters.start)
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
@@ -149,3 +152,21 @@ def _check_start(objective: Objective) -> None:
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)
         raise InputError(f"{fault} Give another start, or correct or exclude those rows.")
+
+
+def _check_spread(model: Model, theta: Floats) -> None:
+    """Name the rows in which a spread is not positive, though the model itself is defined."""
+    spread = model.frame.spread
+    if spread is None or not np.isfinite(fitted := model.fitted(theta)).all():
+        return
+    bad = np.flatnonzero(~(model.weights_at(theta) > 0))
+    if not bad.size:
+        return
+    rows = named_rows(model.frame.rows[bad], bad.size)
+    fault = f"An SD must be above 0, but the spread {spread.quantity.label} is not in {rows}"
+    if spread.follows_the_fit and (fitted[bad] <= 0).all():
+        raise MendableError(
+            f"{fault}, where the fit is at or below 0. Give the spread a constant part.",
+            Remedy("Add a constant part", {"spread": BOTH.text(model.names_taken)}),
+        )
+    raise InputError(f"{fault}. Change the spread or its start, or exclude those rows.")

@@ -11,6 +11,7 @@ from regstudio.compute.stacks import best_coefficients
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import MANY_ROWS
+from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.starts.conventions import CurveConventions, ParameterConventions
 from regstudio.fitting.starts.evolution import evolved
@@ -18,6 +19,7 @@ from regstudio.fitting.starts.finalists import best_of
 from regstudio.fitting.starts.flat import flat_start, nearest_to_level
 from regstudio.fitting.starts.library import library_guesses
 from regstudio.fitting.starts.mixtures import mixture_maxima
+from regstudio.fitting.starts.reweighted import reweighted_starts
 from regstudio.fitting.starts.rounds import leaders_of
 from regstudio.fitting.starts.search import Search
 from regstudio.fitting.starts.thinning import FINAL_ROWS, SEARCH_ROWS, thinned
@@ -64,18 +66,22 @@ class CandidateSources:
 
         thetas = self._parameters.clip(self._proposals())
         # A flat start of terms is the one that the manual promises, so it is never improved on.
+        has_even_noise = not (model.frame.spread or model.frame.x_errors)
         is_flat = model.frame.has_terms and not self._parameters.is_noise.any()
-        is_final = is_flat or (len(thetas) == 1 and not model.is_watched)
+        is_final = has_even_noise and (is_flat or (len(thetas) == 1 and not model.is_watched))
         if not is_final:
             thetas = self._shortlist(np.array([self._fitted_at_limits(one) for one in thetas]))
         return Candidates(thetas, ParameterConventions(self._objective), is_final)
 
     def _proposals(self) -> Floats:
         frame = self._model.frame
+        if frame.joint and not frame.has_terms:
+            return self._with_noise(list(frame.joint.guesses))
+        if frame.spread or frame.x_errors:
+            pilot = replace(self.pilot.model, parameters=self._parameters)
+            return self._with_noise(reweighted_starts(pilot, self._least_squares))
         if frame.has_terms:
             return self._of_terms()
-        if frame.joint:
-            return self._with_noise(list(frame.joint.guesses))
         if distribution := self._model.family.distribution:
             return distribution.starts(frame.data, self._parameters.start, self._random)
         return self._of_equation()
@@ -122,13 +128,23 @@ class CandidateSources:
         if self._model.family.has_mean:
             model = self.pilot.model
             y = self._model.linked(model.frame.y)
-            linked = Objective(model.as_least_squares(y, self._parameters))
-            best, rivals = best_of(linked, self._searched(linked), self._progress)
-            thetas = self._with_noise([model.coefficients_in(one) for one in (best, *rivals)])
+            linked = model.as_least_squares(y, self._parameters)
+            thetas = self._with_noise(self._least_squares(linked))
         few = thinned(self._objective, SEARCH_ROWS, self._random)
         if not self._model.family.has_mean:
             thetas = mixture_maxima(few, self._random, self._progress)[:CURVE_FINALISTS]
         return np.vstack([thetas, evolved(few, self._random, self._progress)])
+
+    def _least_squares(self, model: Model) -> list[Floats]:
+        """Return the coefficients at the best minimum of plain least squares, and at its rivals."""
+        if model.frame.has_terms:
+            flat = flat_start(model.frame, model.parameters, model.frame.y_mean)
+            started = model.parameters.starting_at(model.parameters.with_coefficients(flat))
+            objective = Objective(model, self._objective.coordinates.under(started))
+            return [model.coefficients_in(objective.minimize(1e-5, 100))]
+        objective = Objective(model)
+        best, rivals = best_of(objective, self._searched(objective), self._progress)
+        return [model.coefficients_in(one) for one in (best, *rivals)]
 
     def _searched(self, pilot: Objective) -> Candidates:
         """Search an equation's sum of squares, beside the guesses of its library curves."""

@@ -97,7 +97,7 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
         spread = sandwich_root(linearization, model.frame, model.covariance)
     else:
         spread = np.eye(linearization.rank) * math.sqrt(variance)
-    if model.by_likelihood:
+    if model.by_likelihood and not model.has_x_errors:
         # A likelihood uses the observed information, which for a curve is not JᵀJ.
         values, axes = np.linalg.eigh(np.nan_to_num(linearization.information))
         if (values <= 0).any():

@@ -55,7 +55,7 @@ class StackUncertainty:
     def directions(self) -> Floats:
         """M, where a move M·v of the free parameters raises the linearized objective by |v|²."""
         parameters = self._model.parameters
-        if self._model.by_likelihood:
+        if self._model.by_likelihood and not self._model.has_x_errors:
             by_point = np.where(parameters.positive, self.minimum.theta, 1.0)[:, parameters.free]
             return np.asarray(by_point[:, :, None] * self.minimum.roots)
         # A QR factorization loses half as many digits as the normal equations.

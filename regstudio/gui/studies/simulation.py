@@ -238,8 +238,8 @@ class SimulationPage(StudyPage):
     def _open_one(self) -> None:
         """Open the sample on show as a project."""
         tally = self.output.result.tally
-        y = tally.responses(max(self.playback.step - 1, 0))
-        project = project_of(*tally.process.document_of(y))
+        drawn = tally.data_set(max(self.playback.step - 1, 0))
+        project = project_of(*tally.process.document_of(*drawn))
         self._document.start(project, partial(self._document.show_study, ""))
 
 

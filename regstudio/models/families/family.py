@@ -113,6 +113,11 @@ class Family(ABC):
         return self.has_mean and (self.reduces_to_squares or not self.noise)
 
     @property
+    def is_gaussian(self) -> bool:
+        """Whether the residuals, each over its own SD, should look like a normal sample."""
+        return self.reduces_to_squares
+
+    @property
     def has_prediction_interval(self) -> bool:
         """Whether an interval is given for a new measurement. A count or a class gets none."""
         return self.has_mean and not self.support.discrete

@@ -1,6 +1,7 @@
 """A fit's model at true parameters: the data that it draws, and what theory expects of a refit."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -27,6 +28,9 @@ from regstudio.studies.simulation.plan import MAX_ROWS, OWN_NOISE, SHAPES, Simul
 
 _NODES = np.linspace(-5.5, 5.5, 4001)
 """Standard normal values, at whose quantiles a distribution's information is summed."""
+EXACT_X: Mapping[str, Floats] = {}
+"""The drawn predictors of a data set whose X have no errors."""
+
 INFORMATION_ROWS = 200_000
 """How many rows are drawn to find the information on a family's own parameters, to about 1%."""
 
@@ -115,25 +119,42 @@ class DataGeneratingProcess:
     def draw(self, count: int, random: np.random.Generator) -> Floats:
         """Return responses, as `[data set, row]`."""
         size = (count, self.rows)
-        weights = self.model.frame.weights
+        frame = self.model.frame
+        weights = self._weights if frame.spread else frame.weights
         if self.plan.noise == OWN_NOISE:
             return self.fit.family.draw(self.scores, weights, size, random)
         noise = self.noise_sd * SHAPES[self.plan.noise].draw(random, size)
         return np.asarray(self.scores["mean"] + noise / np.sqrt(weights))
 
-    def frame_with(self, y: Floats) -> ModelFrame:
+    def draw_x(self, count: int, random: np.random.Generator) -> dict[str, Floats]:
+        """Return each X that has errors, as `[data set, row]`. The fitted rows give its truth."""
+        errors = self.model.frame.x_errors
+        if errors is None:
+            return {}
+        shape = SHAPES[self.plan.noise]
+        return {
+            name: true + self.noise_sd * sds * shape.draw(random, (count, self.rows))
+            for name, true, sds in zip(
+                errors.curve.columns, errors.measured, errors.sds, strict=True
+            )
+        }
+
+    def frame_with(self, y: Floats, x: Mapping[str, Floats] = EXACT_X) -> ModelFrame:
         """Return one drawn data set, ready to be refitted."""
-        frame = replace(self.model.frame, y=y)
+        frame = replace(self.model.frame, y=y).with_measured(x)
         check_response(frame, self.spec)
         return frame
 
-    def document_of(self, y: Floats) -> tuple[Table, FitSpec]:
+    def document_of(self, y: Floats, x: Mapping[str, Floats] = EXACT_X) -> tuple[Table, FitSpec]:
         """Return one drawn data set as a table, and the request that fits it."""
         frame = self.fit.frame
         wanted = list(frame.statement.predictors)
-        if self.spec.weights or self.spec.sigma:
+        if self.spec.weights or self.spec.sigma or self.spec.spread:
             wanted += frame.weighting_columns
+        if frame.x_errors:
+            wanted += frame.x_errors.sd_columns
         columns = {name: self._table.by_name[name] for name in wanted}
+        columns |= {name: Column(name, x[name], unit=columns[name].unit) for name in x}
         label = frame.response.label
         columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
         event = frame.classes[1] if frame.classes else None
@@ -152,11 +173,13 @@ class DataGeneratingProcess:
         if self.solved and model.has_likelihood:
             return self.noise_sd * self.solved.root
 
+        if model.frame.spread:  # which informs on the mean too
+            return _inverse_root(self._drawn_scores(self.tracked.tolist()))
         coefficients = model.coefficients_in(self.theta)
         jacobian = model.mean.derivatives(coefficients).jacobian[self.fit.coefficients].T
         if model.has_likelihood:
             with np.errstate(divide="ignore"):
-                information = model.frame.weights * family.information(self.scores)
+                information = self._weights * family.information(self.scores)
             # A mean at the end of its range has no variance, and says nothing of the parameters.
             roots = np.sqrt(np.where(np.isfinite(information), information, 0))
             root = _inverse_root(jacobian * roots[:, None])
@@ -169,6 +192,13 @@ class DataGeneratingProcess:
         bread = _inverse_root(jacobian)
         spreads = np.sqrt(family.variance(self.scores))
         return np.asarray(bread @ np.linalg.qr(jacobian @ bread * spreads[:, None]).R.T)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """The weight of each row at the truth, allowing for a spread or errors in X."""
+        weights = self.model.with_response(self.scores["mean"]).weights_at(self.theta)
+        require(not np.isnan(weights).any(), "At these true values some row's SD is not above 0.")
+        return weights
 
     def _expected_scores(self, distribution: Distribution) -> Floats:
         """Return rows whose cross-product is the Fisher information, found by quadrature."""
@@ -230,7 +260,7 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
     )
     require(
         fit.family.reduces_to_squares or (not plan.noise_sd and plan.noise == OWN_NOISE),
-        "The size and shape of the noise can be set only for Gaussian noise.",
+        "The size and shape of the noise can be set only for Gaussian noise with no spread.",
     )
     names = derivable_names(fit.frame, fit.spec)
     for name, value in plan.truth.items():

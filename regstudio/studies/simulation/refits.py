@@ -54,6 +54,17 @@ class Finding(NamedTuple):
     rejection_rate_error: float
 
 
+class Drawn(NamedTuple):
+    """One data set or a batch of them: the responses, and each predictor that has errors."""
+
+    y: Floats
+    x: dict[str, Floats]
+
+    def member(self, index: int) -> "Drawn":
+        """Return one data set of a batch."""
+        return Drawn(self.y[index], {name: values[index] for name, values in self.x.items()})
+
+
 class Outcomes(NamedTuple):
     """What the refits found, each as `[data set, tracked parameter]`."""
 
@@ -103,10 +114,14 @@ class Tally:
         return replace(self, recorded=self.recorded[:, :count])
 
     def responses(self, index: int) -> Floats:
-        """Return the responses of one data set, which are drawn again and not kept."""
+        """Return the responses of one data set."""
+        return self.data_set(index).y
+
+    def data_set(self, index: int) -> Drawn:
+        """Return one data set, which is drawn again and not kept."""
         batch, place = divmod(index, _batch_size(self.process))
         random = deepcopy(self.generators[batch])
-        return np.asarray(_batch(self.process, index - place, random)[place])
+        return _batch(self.process, index - place, random).member(place)
 
     @np.errstate(all="ignore")
     def findings(self) -> list[Finding]:
@@ -155,13 +170,13 @@ def tallies(process: DataGeneratingProcess, progress: Progress, stream: int = 0)
     for first in range(0, wanted, _batch_size(process)):
         progress.report("Simulating", first / wanted)
         generators.append(deepcopy(random))
-        y = _batch(process, first, random)
-        end = first + len(y)
+        drawn = _batch(process, first, random)
+        end = first + len(drawn.y)
         with np.errstate(all="ignore"):
             if process.solved:
-                recorded[:, first:end] = _at_once(process, process.solved, y)
+                recorded[:, first:end] = _at_once(process, process.solved, drawn.y)
             else:
-                recorded[:, first:end] = _outcomes(process, _refitted(process, y, progress))
+                recorded[:, first:end] = _outcomes(process, _refitted(process, drawn, progress))
         progress.report("Simulating", progress.fraction)  # a refit that was cut short is no failure
         yield Tally(process, recorded[:, :end], generators)
 
@@ -191,9 +206,10 @@ def _batch_size(process: DataGeneratingProcess) -> int:
 
 
 @np.errstate(all="ignore")
-def _batch(process: DataGeneratingProcess, first: int, random: np.random.Generator) -> Floats:
-    """Draw the responses of the batch that begins with this data set."""
-    return process.draw(min(_batch_size(process), process.plan.draws - first), random)
+def _batch(process: DataGeneratingProcess, first: int, random: np.random.Generator) -> Drawn:
+    """Draw the batch that begins with this data set."""
+    count = min(_batch_size(process), process.plan.draws - first)
+    return Drawn(process.draw(count, random), process.draw_x(count, random))
 
 
 def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) -> Outcomes:
@@ -228,16 +244,18 @@ def _can_stack(process: DataGeneratingProcess) -> bool:
     return can_stack(model, process.rows) and has_stack_uncertainty(model) and not has_own_limits
 
 
-def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> Floats:
+def _refitted(process: DataGeneratingProcess, drawn: Drawn, progress: Progress) -> Floats:
     """Return the `wald_table` of each data set, which is NaN if its refit does not converge.
 
     They are refitted together, and then one at a time where that found no plain minimum.
     """
     model = process.model
+    y = drawn.y
     tables = np.full((len(y), len(model.parameters), 6), np.nan)
     is_done = np.zeros(len(y), bool)
     if _can_stack(process):
-        minimum = minimum_of(ModelStack.of_responses(model, y), process.theta, TOLERANCE)
+        stack = ModelStack.of_responses(model, y).with_measured(drawn.x)
+        minimum = minimum_of(stack, process.theta, TOLERANCE)
         is_done = minimum.is_plain & model.family.support.contains(y).all(axis=1)
         if is_done.any():
             plain = StackUncertainty(minimum.select(np.flatnonzero(is_done)))
@@ -252,7 +270,8 @@ def _refitted(process: DataGeneratingProcess, y: Floats, progress: Progress) -> 
     for index in np.flatnonzero(~is_done).tolist():
         progress.report("Simulating", progress.fraction)
         with suppress(InputError):
-            fit = fit_frame(process.frame_with(y[index]), process.spec, progress.nested())
+            frame = process.frame_with(*drawn.member(index))
+            fit = fit_frame(frame, process.spec, progress.nested())
             tables[index] = [estimate[1:] for estimate in wald_estimates(fit)]
             is_done[index] = fit.converged
     tables[~is_done] = np.nan

@@ -1,0 +1,78 @@
+"""Notes on a spread that is estimated with the fit, and the offer of one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regstudio.compute.arrays import Floats
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import named_rows
+from regstudio.fitting.fit import Fit
+from regstudio.fitting.model.model import Model
+from regstudio.models.spread import Spread
+from regstudio.models.spread_presets import BOTH, EXPONENTIAL, POWER
+
+NEAR_ZERO = 0.05
+"""A fitted value below this share of the largest is near 0."""
+
+VANISHED = 1e-3
+"""A parameter within this many standard errors of 0 has been estimated at 0."""
+
+
+def spread_remedy(model: Model, fitted: Floats) -> Remedy | None:
+    """Return the offer to estimate a spread that suits these fitted values, if one can be."""
+    frame = model.frame
+    weighting = frame.weighting
+    if frame.spread or (weighting and (weighting.known or weighting.follows_the_fit)):
+        return None
+    values = np.append(fitted, [frame.y_extent.low, frame.y_extent.high])
+    if (values > 0).all() or (values < 0).all():
+        preset = POWER
+    else:  # a signal that starts from 0 has noise there too, and for any other 0 means nothing
+        rises_from_zero = min(-fitted.min(), fitted.max()) < 4 * NEAR_ZERO * np.abs(fitted).max()
+        preset = BOTH if rises_from_zero else EXPONENTIAL
+    return Remedy("Estimate the spread", {"spread": preset.text(model.names_taken), "loss": None})
+
+
+def estimated_spread_notes(fit: Fit) -> Iterator[Note]:
+    """Yield the notes on a spread that vanishes among the data, or of which a part has."""
+    if spread := fit.frame.spread:
+        yield from _vanishing_notes(fit, spread)
+        yield from _unneeded_notes(fit, spread)
+
+
+def _vanishing_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
+    """Yield a note if the spread has no noise at a fitted value of 0, and the data get there.
+
+    A few rows then outweigh all the rest, and the likelihood may have no maximum at all.
+    """
+    frame = fit.frame
+    fitted = fit.fitted
+    at_zero = spread.values(np.zeros(len(frame)), fit.path[-1, fit.parameters.is_noise])
+    if not spread.follows_the_fit or ((at_zero > 0) & np.isfinite(at_zero)).all():
+        return
+    side = np.sign(np.median(fitted))
+    is_near = np.abs(fitted) < NEAR_ZERO * np.abs(fitted).max()
+    rows = frame.rows[(side * fitted <= 0) | (is_near & (side * frame.y <= 0))]
+    if rows.size:
+        yield Note(
+            "spread-vanishes",
+            f"The spread allows no noise where the fit is 0, but {frame.response.label} or the fit "
+            f"reaches or passes 0 in {named_rows(rows, len(rows))}. Rows near 0 then outweigh the "
+            "rest.",
+            Remedy("Add a constant part", {"spread": BOTH.text(fit.model.names_taken)}),
+        )
+
+
+def _unneeded_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
+    if fit.uncertainty is None:
+        return
+    estimable = fit.parameters.named(fit.linearization.estimable)
+    distances = np.abs(fit.linearization.estimates) / fit.uncertainty.std_errors
+    vanished = {name for name, far in zip(estimable, distances, strict=True) if far < VANISHED}
+    for name in (fit.model.noise_names[own] for own in spread.unsigned):
+        if name in vanished:
+            yield Note(
+                "spread-part-zero",
+                f"{name} is estimated at 0: the data do not call for that part of the spread.",
+            )
