@@ -90,6 +90,17 @@ def names_apart(own: Sequence[str], coefficients: Collection[str]) -> dict[str, 
     return {name: unused_name(name, taken | (set(own) - {name})) for name in own}
 
 
+def small_sample_df(observations: Floats, coefficients: int, parameters: int) -> Floats:
+    """Return the degrees of freedom at which t makes up for a spread from few rows.
+
+    The likelihood's standard errors take the spread as known, and it is too small on average.
+    With a constant spread, the exact interval is t(N − p)·√(N/(N − p)) of them to each side, which
+    at 95% is very nearly t((N − p)/(1 + 0.4p)). Each further parameter of the spread adds 1 to that
+    divisor. That part is empirical, and `tests/benchmarks/noise.py` measures it.
+    """
+    return np.asarray((observations - coefficients) / (parameters + 0.4 * coefficients))
+
+
 @dataclass(frozen=True, eq=False)
 class Spread:
     """A spread at some rows."""

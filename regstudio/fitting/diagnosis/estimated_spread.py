@@ -15,6 +15,9 @@ from regstudio.models.spread_presets import BOTH, EXPONENTIAL, POWER
 NEAR_ZERO = 0.05
 """A fitted value below this share of the largest is near 0."""
 
+COLLAPSED = 1e-3
+"""An SD below this share of the median has collapsed."""
+
 VANISHED = 1e-3
 """A parameter within this many standard errors of 0 has been estimated at 0."""
 
@@ -37,7 +40,7 @@ def spread_remedy(model: Model, fitted: Floats) -> Remedy | None:
 def estimated_spread_notes(fit: Fit) -> Iterator[Note]:
     """Yield the notes on a spread that vanishes among the data, or of which a part has."""
     if spread := fit.frame.spread:
-        yield from _vanishing_notes(fit, spread)
+        yield from list(_vanishing_notes(fit, spread)) or _collapse_notes(fit, spread)
         yield from _unneeded_notes(fit, spread)
 
 
@@ -61,6 +64,21 @@ def _vanishing_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
             f"reaches or passes 0 in {named_rows(rows, len(rows))}. Rows near 0 then outweigh the "
             "rest.",
             Remedy("Add a constant part", {"spread": BOTH.text(fit.model.names_taken)}),
+        )
+
+
+def _collapse_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
+    """Yield a note if a run has failed because the spread closes in on some rows."""
+    if fit.converged or not fit.model.is_automatic:
+        return
+    sds = spread.values(fit.fitted, fit.path[-1, fit.parameters.is_noise])
+    rows = fit.frame.rows[sds < COLLAPSED * np.median(sds)]
+    if rows.size:
+        yield Note(
+            "spread-vanishes",
+            f"The spread shrinks toward 0 in {named_rows(rows, len(rows))}, which the fit then "
+            "passes through, so the likelihood rises without end. Bound or fix a parameter of the "
+            "spread, or choose a simpler one.",
         )
 
 

@@ -4,7 +4,8 @@ Every test takes arrays of `[member, row]`, so that one fit and a thousand group
 A large table is tested on a sample: an effect that is big enough to matter shows in one.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -45,6 +46,8 @@ class Residuals:
     orthonormal: Floats
     """The model's directions in the errors' units, as `[member, direction, row]`."""
     df: Floats
+    true_x: Mapping[str, Floats] = field(default_factory=dict)
+    """Where a predictor that has errors is estimated to be. As measured, it holds the residual."""
 
     @classmethod
     def of_stack(cls, uncertainty: StackUncertainty) -> Self:
@@ -79,7 +82,17 @@ class Residuals:
             errors = errors - (directions @ errors) @ directions
         count = frame.weights[rows].sum() if frame.has_frequencies else len(errors)
         arrays = (frame.rows[rows], errors, scales, fitted, directions, count - len(directions))
-        return cls(frame, *(np.asarray(one)[None] for one in arrays))
+        residuals = cls(frame, *(np.asarray(one)[None] for one in arrays))
+        return residuals._at_nearest_points(fit, rows) if frame.x_errors else residuals
+
+    def _at_nearest_points(self, fit: Fit, rows: slice) -> Self:
+        assert fit.frame.x_errors
+        model = fit.model.take(np.arange(len(fit.frame))[rows])
+        nearest = model.nearest_points(fit.best_theta)
+        pairs = zip(fit.frame.x_errors.curve.columns, nearest.true_x, strict=True)
+        true_x = {name: values[None] for name, values in pairs}
+        scales = nearest.scales[None]
+        return replace(self, true_x=true_x, fitted=nearest.true_y[None], scales=scales)
 
     def of_member(self, member: int) -> Self:
         """Return the residuals of one member, without its padding."""
@@ -120,7 +133,7 @@ class Residuals:
         """The values of the first continuous predictors."""
         columns = self.frame.table.by_name
         names = continuous_columns(self.frame)[:MAX_COLUMNS]
-        return {name: columns[name].values[self.rows] for name in names}
+        return {name: self.true_x.get(name, columns[name].values[self.rows]) for name in names}
 
     def centered(self, values: Floats) -> Floats:
         """Return each member's values less their mean, with 0 for the padding."""

@@ -25,6 +25,7 @@ from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.grouped import GroupedPredictor
 from regstudio.models.predictors.orthogonal import NearestDerivatives, OrthogonalDistance
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.spread import small_sample_df
 from regstudio.models.spread_guess import guess_spread
 
 
@@ -53,8 +54,19 @@ class Model(Estimator):
     @property
     def refers_to_t(self) -> bool:
         """Whether tests use t and F, as they do for Gaussian noise that the residuals size."""
+        if self.frame.spread:
+            return bool((self.parameters.is_noise & self.parameters.free).any())
         is_sigma_given = self.by_likelihood or self.frame.known_sigmas
         return self.family.reduces_to_squares and not is_sigma_given
+
+    def reference_df(self, observations: Floats | float, rank: int) -> Floats:
+        """Return the degrees of freedom of tests and intervals, which are infinite for z."""
+        if not self.refers_to_t:
+            return np.full(np.shape(observations), np.inf)
+        if self.frame.spread:
+            count = int((self.parameters.is_noise & self.parameters.free).sum())
+            return small_sample_df(np.asarray(observations), max(rank - count, 0), count)
+        return np.asarray(observations - rank)
 
     @property
     def names_taken(self) -> set[str]:

@@ -85,7 +85,7 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
     if residual_df <= 0 and (model.has_robust_errors or sigma is None):
         return None
     variance = loss.objective.data_value(minimum) / residual_df if sigma is None else sigma**2
-    df = residual_df if model.refers_to_t else math.inf
+    df = model.reference_df(model.frame.observations, linearization.rank).item()
 
     if linearization.is_sparse:
         from scipy import sparse

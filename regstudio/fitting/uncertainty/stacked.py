@@ -29,9 +29,8 @@ class StackUncertainty:
     @lazy
     def df(self) -> Floats:
         """The degrees of freedom of the t distribution. They are infinite for z."""
-        if self._model.refers_to_t:
-            return self.residual_df
-        return np.full(len(self.residual_df), np.inf)
+        stack = self.minimum.stack
+        return self._model.reference_df(stack.observations, int(stack.free.sum()))
 
     @lazy
     def variances(self) -> Floats:

@@ -88,6 +88,11 @@ class NearestDerivatives(Derivatives):
         """The curve's height at the nearest point."""
         return self._curve.values
 
+    @property
+    def scales(self) -> Floats:
+        """How much each distance, in SDs, grows for each unit by which the curve is raised."""
+        return np.asarray(self._nearest.shares * self._search.roots).reshape(self._shape)
+
     @np.errstate(all="ignore")
     def effective_weights(self, mean: Floats) -> Floats:
         """Return the weights that turn y less the `mean` at the measured X into the distances."""
