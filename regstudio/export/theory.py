@@ -200,7 +200,7 @@ def _is_a_regression(fit: Fit) -> bool:
 
 
 def _is_by_squares(fit: Fit) -> bool:
-    return fit.model.by_squares
+    return fit.model.by_squares and not fit.model.has_x_errors
 
 
 def _is_ols(fit: Fit) -> object:
@@ -293,7 +293,7 @@ FORMULAS = {
         "The likelihood and the MSE",
         rf"\ell = -\frac{{N}}{{2}}\left(\log 2\pi\sigma^2 + \frac{{{_MSE}}}{{\sigma^2}}\right)",
         _both_losses,
-        lambda fit: fit.family.reduces_to_squares,
+        lambda fit: fit.family.reduces_to_squares and not fit.model.has_x_errors,
     ),
 }
 """Every formula that a lesson can show, by its key."""

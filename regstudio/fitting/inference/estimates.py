@@ -89,17 +89,29 @@ def wald_table(
     on_log_scale = model.frame.statement.positive
     is_log = np.array([name in on_log_scale for name in names], bool) & (values > 0)
     is_log &= np.logical_not(is_positive)
-    if (spread := model.frame.spread) and spread.scale:  # beside a power, its error is a factor
-        is_log |= np.array([name == model.noise_names[spread.scale] for name in names], bool)
+    is_scale, is_part = _sizes_of_the_spread(model, names)
+    is_log |= is_scale
     factor = np.exp(np.minimum(reach / values, 700))
     low = np.where(is_log, values / factor, values - reach)
     high = np.where(is_log, values * factor, values + reach)
-    if spread:
-        is_positive = is_positive | np.isin(names, [model.noise_names[n] for n in spread.unsigned])
+    if is_part.any():  # the first order of the log scale, which stays finite at an estimate of 0
+        shift = np.where(is_part, reach * np.minimum(reach / values, 1) / 2, 0.0)
+        low += shift
+        high += shift
+        is_positive = is_positive | is_part
     low = np.where(is_positive, np.maximum(low, 0.0), low)
     statistic = np.where(is_log | is_positive | (errors == 0), np.nan, values / errors)
     p_value = 2 * special.stdtr(df, -np.abs(statistic))
     return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
+
+
+def _sizes_of_the_spread(model: Model, names: list[str]) -> tuple[Mask, Mask]:
+    """Say which name is a spread's overall scale, and which are sizes of its parts, as s0 is."""
+    spread = model.frame.spread
+    if spread is None:
+        return np.zeros(len(names), bool), np.zeros(len(names), bool)
+    is_scale = np.isin(names, [model.noise_names[spread.scale]] if spread.scale else [])
+    return is_scale, np.isin(names, [model.noise_names[name] for name in spread.unsigned])
 
 
 def derived_table(
