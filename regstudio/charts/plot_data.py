@@ -1,24 +1,31 @@
 """The rows that a plot shows as points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Layer, limits_of
+from regstudio.charts.chart import Axis, Layer, Points, limits_of
 from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
+from regstudio.charts.limit_marks import Limits, with_limits
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
+from regstudio.charts.paths import vertices_of
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.order import distinct
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
-from regstudio.expressions.tree import Name
+from regstudio.expressions.tree import Call, Name, Node
+from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
+from regstudio.fitting.resolve.limits import limits_at
+from regstudio.models.terms import Formula
+from regstudio.studies.early_stopping import HeldOutLosses
 
 MAX_OUTLIERS = 110
 """The greatest number of large residuals that are added to a random subsample."""
@@ -27,6 +34,8 @@ FAINT = 0.25
 """The opacity of points that lie behind the means of their replicates."""
 MAX_SERIES = 8
 """The greatest number of levels for which a categorical predictor colors the points."""
+MIN_SERIES_ROWS = 3
+"""The fewest rows that the values of a numeric predictor need, on average, to color them too."""
 MAX_GROUPS_DRAWN = 24
 MAX_MOVABLE_ROWS = 2000
 """The most rows in a table whose points can be dragged. In a denser plot every drag selects."""
@@ -50,14 +59,19 @@ class PlotData:
     places: Indices
     """The indices within the sample of the fitted rows that are drawn."""
     excluded: Indices
-    """The row numbers in the table of the excluded rows that are drawn."""
+    """The row numbers in the table of the excluded rows and the outliers that are drawn."""
+    test: Table | None = None
+    """The test rows, of any group."""
 
     @classmethod
     def drawable(cls, fit: Fit, most: int = MAX_POINTS) -> "PlotData":
         """Choose the rows to draw: all, or a random part with the outliers that it would miss."""
         count = len(fit.frame)
-        excluded = fit.frame.excluded_rows
-        excluded = excluded[:: len(excluded) // most + 1]
+        left_out = fit.frame.excluded_rows, fit.frame.in_its_group(fit.frame.outliers)
+        excluded = np.concatenate([rows[:: len(rows) // most + 1] for rows in left_out])
+        if fit.frame.is_summarized:
+            places = fit.frame.distinct_places
+            return cls(fit, places[:: len(places) // most + 1], excluded)
         if count <= most:
             return cls(fit, np.arange(count), excluded)
         chosen = np.random.default_rng(0).choice(count, most - 2 * MAX_OUTLIERS, replace=False)
@@ -77,18 +91,58 @@ class PlotData:
     @cached_property
     def observed(self) -> Floats:
         """The response at each drawn row."""
-        return numbers(self.fit.frame.response.node, self.fit.frame.scope_for(self.table))
+        return self.evaluated(self.fit.frame.response.node)
+
+    def evaluated(self, expression: Node) -> Floats:
+        """Return an expression of the model's columns at each drawn row."""
+        return numbers(expression, self.fit.frame.scope_for(self.table))
+
+    @cached_property
+    def limits(self) -> Limits | None:
+        """The limits of the response at each drawn row, if it may be censored."""
+        if not self.fit.family.is_censored:
+            return None
+        low, high = (ends[self.places] for ends in self.fit.frame.limits)
+        if not self.excluded.size:
+            return low, high
+        others = limits_at(self.fit.frame, self.fit.spec, self.excluded)
+        return np.append(low, others[0]), np.append(high, others[1])
 
     @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
         return predict(self.fit, self.table)
 
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The test rows that are drawn, if the fit can be scored on any."""
+        if self.test is None:
+            return None
+        try:
+            table = own_rows(self.fit, scorable(self.fit, self.test))
+            held_out = HeldOut.of(self.fit, table).thinned(MAX_POINTS)
+        except InputError:  # the result's notes say why
+            return None
+        return held_out if len(held_out.frame) else None
+
+    @cached_property
+    def held_out_losses(self) -> HeldOutLosses | None:
+        """The loss on those rows along the run."""
+        return HeldOutLosses(self.held_out, vertices_of(self.fit)) if self.held_out else None
+
+    def held_out_values(self, name: str) -> Floats:
+        """Return a column's values in the test rows that are drawn, which an axis has to span."""
+        frame = self.held_out.frame if self.held_out else None
+        if frame is None or name not in frame.table.by_name:
+            return np.empty(0)
+        return frame.table.by_name[name].values[frame.rows]
+
     @property
     def caption(self) -> str:
         """The remark on how many rows are drawn, which is empty when all of them are."""
         shown = len(self.places)
-        count = len(self.fit.frame)
+        frame = self.fit.frame
+        count = len(frame.distinct_places if frame.is_summarized else frame)
         return f"{shown:,} of {count:,} rows drawn; all are fitted" if shown < count else ""
 
     @property
@@ -106,6 +160,8 @@ class PlotData:
     def response_column(self) -> str:
         """The column that holds the response as it is drawn, or "" if it is a class or computed."""
         frame = self.fit.frame
+        if self.fit.family.is_censored:  # its column may hold a limit
+            return ""
         shown = frame.response.shown
         return shown.name if isinstance(shown, Name) and not frame.classes else ""
 
@@ -126,12 +182,14 @@ class PlotData:
 
     @cached_property
     def by_class(self) -> "Grouping":
-        """The drawn rows, grouped by the class of a binary response."""
+        """The drawn rows, grouped by their class."""
         frame = self.fit.frame
-        members = [np.flatnonzero(self.observed == value) for value in (0, 1)]
-        colors: tuple[Color, ...] = ("data", "path")
-        legend = tuple(zip(frame.classes or (), colors, strict=True))
-        return Grouping(self, None, np.arange(2.0), members, legend)
+        classes = frame.classes or ()
+        codes = range(len(classes))
+        members = [np.flatnonzero(self.observed == code) for code in codes]
+        colors: Sequence[Color] = codes if frame.scored_classes else ("data", "path")
+        legend = tuple(zip(classes, colors, strict=True))
+        return Grouping(self, None, np.array(codes, float), members, legend)
 
     def of_fitted(self, values: Values) -> Floats:
         """Evaluate, at the drawn rows, values that only fitted rows have. Excluded rows get NaN."""
@@ -184,6 +242,7 @@ class PlotData:
             return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
         rows = self.fit.frame.rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
+        extremes.append(self.held_out_values(column.name))
         values = np.concatenate([column.values[self.rows], *extremes])
         log = log and column.kind is Kind.NUMBER
         has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
@@ -203,15 +262,20 @@ class PlotData:
         predictors = self.fit.frame.statement.predictors
         if not predictors:
             return ROW_ORDER
-        first = (continuous_predictors(self.fit) or predictors)[0]
-        shown = 1 if self.grouping(first).column is None else 2
-        return COLUMN + first if len(predictors) == shown else FITTED
+        for name in (continuous_predictors(self.fit) or predictors[:1])[:2]:
+            shown = 1 if self.grouping(name).column is None else 2
+            if len(predictors) == shown:
+                return COLUMN + name
+        return FITTED
 
     @property
     def log_x(self) -> Option:
         """The option of a log X axis, on by default for library curves usually drawn so."""
         model = self.fit.frame.statement
         usual = any(part.curve.log_x for part in model.components)
+        if self.fit.frame.has_trials and isinstance(model, Formula):  # a log dose
+            functions = [one.function for one in model.factors if isinstance(one, Call)]
+            usual = any(name in ("log", "log2", "log10") for name in functions)
         return Option("log_x", "Log X axis", ON if usual and self.natural_x != FITTED else OFF)
 
     @cached_property
@@ -223,20 +287,40 @@ class PlotData:
         """Group the rows by the model's first category with few enough levels to tell by color.
 
         Groups that share parameters come first. If they are too many, the later ones are gray.
+        In a model of two columns, the other's values serve as levels if they are few.
         """
         sharing = self.fit.frame.sharing
         shared_by = [sharing.groups.label] if sharing else []
         for name in [*shared_by, *self.fit.frame.statement.predictors]:
-            if name == other_than or not self.is_categorical(name):
+            if name == other_than:
+                continue
+            is_category = self.is_categorical(name)
+            if not (is_category or self._has_series(name, other_than)):
                 continue
             every = self.levels(name)
             if name in shared_by or len(every) <= MAX_SERIES:
                 levels = every[:most_groups]
                 column = self.fit.frame.table.by_name[name]
                 members = [np.flatnonzero(column.values[self.rows] == level) for level in levels]
-                legend = tuple((column.show(level), n) for n, level in enumerate(levels))
+                prefix = "" if is_category else f"{name} = "
+                legend = tuple((prefix + column.show(level), n) for n, level in enumerate(levels))
                 return Grouping(self, column, levels, members, legend, len(every) - len(levels))
         return Grouping(self, None, np.zeros(1), [np.arange(len(self.rows))])
+
+    def _has_series(self, name: str, along: str) -> bool:
+        """Tell whether a numeric predictor has few values, each with its own run along the other.
+
+        Of two such predictors the one with fewer values does, unless a library curve names its x.
+        """
+        statement = self.fit.frame.statement
+        if {name, along} != set(statement.predictors) or self.is_categorical(along):
+            return False
+        own, other = (
+            len(np.unique(self.table.by_name[one].values[: len(self.places)]))
+            for one in (name, along)
+        )
+        is_repeated = MIN_SERIES_ROWS * own <= len(self.places)
+        return own <= MAX_SERIES and is_repeated and (own <= other or bool(statement.components))
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,12 +350,21 @@ class Grouping:
         frame = self.plot_data.fit.frame
         if self.column is not None:
             return np.searchsorted(self.levels, self.column.values[frame.rows[block]])
-        if self.legend:  # grouped by the class of a binary response
+        if self.legend:  # grouped by class
             return frame.y[block].astype(np.intp)
         return np.zeros(len(frame.rows[block]), np.intp)
 
-    def points(self, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
-        """Return a layer of points for each group, and a hollow one for the excluded rows."""
+    def points(
+        self, x: Floats, y: Floats, faint: bool = False, limits: Limits | None = None
+    ) -> list[Layer]:
+        """Return a layer of points for each group, then any outliers, then the excluded rows.
+
+        With `limits`, the rows that are censored are drawn as arrows and bars.
+        """
+
+        def marked(points: Points, part: Indices) -> list[Layer]:
+            return with_limits(points, limits[0][part], limits[1][part]) if limits else [points]
+
         rows = self.plot_data.rows
         count = len(self.plot_data.places)
         is_subsample = bool(self.plot_data.caption)
@@ -283,15 +376,22 @@ class Grouping:
             part = members[members < count]
             points = marks(x[part], y[part], color, rows[part], count)
             opacity = FAINT if faint else points.opacity
-            layers.append(replace(points, opacity=opacity, is_subsample=is_subsample))
-        excluded = marks(x[count:], y[count:], "guide", rows[count:], count)
-        return [*layers, replace(excluded, hollow=True, opacity=1)]
+            layers += marked(replace(points, opacity=opacity, is_subsample=is_subsample), part)
+        others = np.arange(count, len(rows))
+        is_outlier = np.isin(rows[others], self.plot_data.fit.frame.outliers)
+        if is_outlier.any():
+            part = others[is_outlier]
+            layers.append(Points(x[part], y[part], "path", rows[part], size=1.5, symbol="cross"))
+        part = others[~is_outlier]
+        excluded = marks(x[part], y[part], "guide", rows[part], count)
+        return [*layers, *marked(replace(excluded, hollow=True, opacity=1), part)]
 
     def density_sources(
         self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
     ) -> list[DensitySource]:
         """Return a source of all the rows if `points` draws only some, and otherwise none."""
-        if not self.plot_data.caption:
+        has_other_marks = self.plot_data.limits or self.plot_data.fit.frame.is_summarized
+        if not self.plot_data.caption or has_other_marks:  # an image has no arrows or bars
             return []
         colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
         if self.undrawn:

@@ -20,6 +20,7 @@ from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.nearest import NearestPoints
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
+from regstudio.charts.survival_plots import normal_scores
 from regstudio.compute.arrays import Floats
 
 MAX_STEMS = 300
@@ -58,9 +59,17 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     nearest = NearestPoints(plot_data) if frame.x_errors else None
     if nearest:
         label = "Distance to the curve (SDs)"
+    has_residuals = plot_data.fit.family.has_residuals
+    if not has_residuals:
+        label = "Quantile residual"
+
+    def residuals(y: Floats, fitted: Floats) -> Floats:
+        if has_residuals:
+            return np.asarray((y - fitted) * scale)
+        return normal_scores(plot_data.fit, y, fitted, prediction.weights)
 
     def residuals_at(point: Floats, fitted: Floats) -> Floats:
-        return nearest.distances(point) if nearest else (plot_data.observed - fitted) * scale
+        return nearest.distances(point) if nearest else residuals(plot_data.observed, fitted)
 
     at_start = _largest(residuals_at(plot_data.fit.point_at(0), prediction.at(0)))
     at_minimum = _largest(residuals_at(plot_data.fit.best, prediction.at_minimum))
@@ -72,17 +81,22 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
         y = residuals_at(plot_data.fit.point_at(position), fitted)
+        ends = plot_data.limits
+        ends = ends and (residuals(ends[0], fitted), residuals(ends[1], fitted))
         finished = plot_data.fit.ends_at(position)
         reach = 1.12 * _reach(_largest(y), at_start, at_minimum, finished)
+        if ends:  # with room for the arrows
+            reach = max(1.1 * reach, 1.05 * _largest(np.hstack(ends)))
         y_axis = Axis(label, (-reach, reach))
         layers: list[Layer] = [zero]
-        if count <= MAX_STEMS:
+        if count <= MAX_STEMS and not ends:
             layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
         caption = off_log_axes(x, y, x_axis, y_axis)
-        return Chart(
-            x_axis, y_axis, (*layers, *grouping.points(x, y)), caption, (), plot_data.caption
-        )
+        layers += grouping.points(x, y, limits=ends)
+        return Chart(x_axis, y_axis, tuple(layers), caption, (), plot_data.caption)
 
+    if not has_residuals:
+        return chart_at
     density_sources = grouping.density_sources(along, coordinates.residuals(plot_data.fit), True)
     return InteractiveChart(
         chart_at,

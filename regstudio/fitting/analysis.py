@@ -9,8 +9,8 @@ import numpy as np
 from regstudio.compute.arrays import Mask
 from regstudio.compute.passes import cancel_scope
 from regstudio.data.table import Table
-from regstudio.feedback.errors import InputError
-from regstudio.feedback.notes import Note
+from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
 from regstudio.fitting.diagnosis.severity import worst_first
@@ -24,10 +24,13 @@ from regstudio.fitting.groups.inactive import inactive_notes
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.report import result_of
+from regstudio.fitting.request.penalty import why_no_penalty
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.rows import groups_of
 from regstudio.fitting.result import FitResult
+from regstudio.fitting.rout import less_those_of, pilot_request, without_outliers
+from regstudio.models.design_matrix import TooFewRowsError
 from regstudio.models.factors import Category
 
 
@@ -45,17 +48,44 @@ def analyze(
     """
     with cancel_scope(progress):
         progress = progress or Progress()
-        frame = frame_of(table, spec, excluded)
+        try:
+            frame = frame_of(table, spec, excluded)
+        except TooFewRowsError as error:
+            if why_no_penalty(spec):
+                raise
+            lasso = Remedy("Add a lasso penalty", {"penalty": "lasso"})
+            raise MendableError(f"{error} A penalty would also allow it.", lasso) from None
         reading_notes = [note for note in reading_notes if _concerns(note, frame, spec)]
         if spec.by is None:
+            frame = without_outliers(frame, spec, progress)
             return result_of(fit_reweighting(frame, spec, progress), reading_notes, progress)
         groups = groups_of(frame, spec)
         separate.check_names(frame, spec, groups)
         with np.errstate(all="ignore"):
+            if spec.outliers:
+                pilots = _pilots(frame, pilot_request(spec), groups, progress)
+                frame = less_those_of(pilots, frame, spec.outliers, progress)
             if spec.shared:
                 fit = joint.fit_jointly(frame, spec, groups, progress)
                 return _of_joint(fit, reading_notes, progress)
             return _of_separate(frame, spec, groups, reading_notes, progress, earlier)
+
+
+def analyze_until(
+    step: int | None,
+    table: Table,
+    spec: FitSpec,
+    excluded: Mask | None,
+    reading_notes: Sequence[Note],
+    progress: Progress,
+    earlier: FitResult | None = None,
+) -> FitResult:
+    """Return the result of a request whose runs are stopped at a step, if one is given."""
+    if step is None:
+        return analyze(table, spec, excluded, reading_notes, progress, earlier)
+    short_run = replace(spec, max_steps=max(step, 1))
+    ran = analyze(table, short_run, excluded, reading_notes, progress)
+    return stopped(ran, step, reading_notes, progress)
 
 
 def stopped(
@@ -91,6 +121,13 @@ def _concerns(note: Note, frame: ModelFrame, spec: FitSpec) -> bool:
         return True
     texts = f"{spec.by or ''} {spec.where or ''}"
     return any(name in frame.columns or name in texts or name not in known for name in note.columns)
+
+
+def _pilots(frame: ModelFrame, spec: FitSpec, by: Category, progress: Progress) -> Sequence[Fit]:
+    """Return the fits whose outliers are sought. Each has a noise level of its own."""
+    if spec.shared:
+        return [joint.fit_jointly(frame, spec, by, progress)]
+    return _of_separate(frame, spec, by, (), progress, None).fits
 
 
 def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> FitResult:

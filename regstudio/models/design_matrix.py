@@ -11,13 +11,14 @@ from operator import mul
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.compute.passes import EVERY_ROW, Places, count_of, taken
+from regstudio.compute.passes import EVERY_ROW, Places, count_of, summed, taken
+from regstudio.compute.products import totals
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import counted
-from regstudio.models.factors import Category, Factor, Quantity, learn_factor
+from regstudio.models.factors import Category, Factor, Quantity, SplineColumn, learn_factor
 from regstudio.models.terms import MAX_PARAMETERS, Formula, Term
 
 INTERCEPT = "Intercept"
@@ -57,6 +58,7 @@ class Design:
     formula: Formula
     columns: tuple[DesignColumn, ...]
     factors: dict[Node, Factor]
+    offsets: tuple[Quantity, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -75,9 +77,18 @@ class Design:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        """The numeric factors, with each power of a polynomial on its own."""
+        """The numeric factors, with each column of a polynomial or a spline on its own."""
         numeric = [factor for factor in self.factors.values() if isinstance(factor, tuple)]
         return [quantity for powers in numeric for quantity in powers]
+
+    @property
+    def knots(self) -> dict[Node, tuple[float, ...]]:
+        """The knots of each factor that is a spline, the two ends among them."""
+        return {
+            node: factor[0].knots
+            for node, factor in self.factors.items()
+            if isinstance(factor, tuple) and isinstance(factor[0], SplineColumn)
+        }
 
     def term_label(self, term: Term) -> str:
         """Return the name that a term is shown by, such as `x:group`."""
@@ -107,7 +118,14 @@ class Design:
             {quantity: quantity.values(scope).take(rows) for quantity in self.quantities},
             {category: taken(category.codes(scope), rows) for category in self.categories},
             count_of(rows, scope.length),
+            self._offset(scope, rows),
         )
+
+    def _offset(self, scope: Scope, rows: Places) -> Floats | None:
+        if not self.offsets:
+            return None
+        with np.errstate(all="ignore"):
+            return reduce(np.add, (taken(one.numbers(scope), rows) for one in self.offsets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +136,8 @@ class DesignMatrix:
     quantities: dict[Quantity, TwoFloat]
     codes: dict[Category, Floats]
     length: int
+    offset: Floats | None = None
+    """What is added to X·θ in each row, if the formula has offsets."""
 
     def blocks(self) -> Iterator[slice]:
         """Return slices that cover the rows, `BLOCK_ROWS` at a time."""
@@ -130,6 +150,7 @@ class DesignMatrix:
             {quantity: values.take(places) for quantity, values in self.quantities.items()},
             {category: taken(codes, places) for category, codes in self.codes.items()},
             count_of(places, self.length),
+            None if self.offset is None else taken(self.offset, places),
         )
 
     def block(self, rows: slice) -> TwoFloat:
@@ -158,6 +179,25 @@ class DesignMatrix:
             if not values.is_single:
                 result[index] += values.low
         return result
+
+    def means(self, weights: Floats) -> Floats:
+        """Return the weighted mean of each column."""
+
+        def sums(rows: slice) -> Floats:
+            return totals(self.floats(rows), weights[rows])
+
+        return np.asarray(summed(sums, self.length, len(self._sources)) / weights.sum())
+
+    def spreads(self, weights: Floats, means: Floats) -> Floats:
+        """Return each column's standard deviation, with the divisor N, or its size if constant."""
+
+        def squares(rows: slice) -> Floats:
+            centered = self.floats(rows, means)
+            return totals(np.square(centered, out=centered), weights[rows])
+
+        spreads = np.sqrt(summed(squares, self.length, len(means)) / weights.sum())
+        sizes = np.where(means == 0, 1, np.abs(means))
+        return np.where(spreads > 1e-12 * np.abs(means), spreads, sizes)
 
     def column(self, index: int, rows: slice) -> TwoFloat:
         """Return some rows of one column of X. A missing or unfitted level gives NaN."""
@@ -203,15 +243,22 @@ class DesignMatrix:
         ]
 
 
-def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
+class TooFewRowsError(InputError):
+    """A model with more parameters than rows."""
+
+
+def learn_design(
+    formula: Formula, scope: Scope, rows: Indices, is_penalized: bool = False
+) -> Design:
     """Work out the columns of X that a formula gives on the fitted rows."""
-    check_size(len(formula.terms), len(rows), "at least ")
+    check_size(len(formula.terms), len(rows), "at least ", is_penalized)
     factors = {node: learn_factor(node, scope, rows) for node in formula.factors}
     terms = list(formula.terms)
     if formula.intercept:
         terms.insert(0, ())
     choices = [_choices(term, terms[:index], factors) for index, term in enumerate(terms)]
-    check_size(sum(math.prod(map(len, options)) for options in choices), len(rows))
+    count = sum(math.prod(map(len, options)) for options in choices)
+    check_size(count, len(rows), is_penalized=is_penalized)
     columns: dict[str, DesignColumn] = {}
     for term, options in zip(terms, choices, strict=True):
         for backward in product(*reversed(options)):  # the first factor varies fastest, as in R
@@ -220,18 +267,25 @@ def learn_design(formula: Formula, scope: Scope, rows: Indices) -> Design:
             while name in columns:
                 name += "'"
             columns[name] = DesignColumn(name, term, parts)
-    return Design(formula, tuple(columns.values()), factors)
+    offsets = tuple(Quantity.learned(node, scope) for node in formula.offsets)
+    return Design(formula, tuple(columns.values()), factors, offsets)
 
 
-def check_size(parameters: int, rows: int, qualifier: str = "") -> None:
-    """Refuse a model with more parameters than rows, or than the limit."""
+def check_size(parameters: int, rows: int, qualifier: str = "", is_penalized: bool = False) -> None:
+    """Refuse a model with more parameters than the limit or, without a penalty, than rows."""
     stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
-    if parameters > rows:
-        raise InputError(
+    if parameters > rows and not is_penalized:
+        raise TooFewRowsError(
             f"{stated} but only {counted(rows, 'row')} to fit: too few rows. "
             "Add data or remove terms."
         )
+    check_limit(parameters, qualifier)
+
+
+def check_limit(parameters: int, qualifier: str = "") -> None:
+    """Refuse a model with more parameters than the limit."""
     if parameters > MAX_PARAMETERS:
+        stated = f"The model has {qualifier}{counted(parameters, 'parameter')}"
         raise InputError(f"{stated}; the limit is {MAX_PARAMETERS:,}.")
 
 

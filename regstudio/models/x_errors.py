@@ -96,6 +96,7 @@ class CurveInX:
                 else:
                     factors.append(part.node)
             summands.append(reduce(lambda one, other: Operation("*", (one, other)), factors))
+        summands += [offset.node for offset in design.offsets]
         return reduce(lambda one, other: Operation("+", (one, other)), summands)
 
     def _with_indicators(self, scope: Scope) -> Scope:

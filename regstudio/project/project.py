@@ -10,6 +10,7 @@ from regstudio.charts.style import Style
 from regstudio.compute.arrays import Mask
 from regstudio.data.options import ReadOptions, Source
 from regstudio.data.table import Table
+from regstudio.expressions.steps import on_one_line
 from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.request.spec import FitSpec
@@ -48,6 +49,17 @@ class ColumnStep:
     arguments: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOutFile:
+    """The test file: a second table, on which every fit is scored and to which none is fitted."""
+
+    name: str
+    table: Table
+    """Its rows, with the columns renamed and stacked as the project's own have been."""
+    notes: tuple[Note, ...] = ()
+    """What reading the file had to say."""
+
+
 @dataclass(frozen=True)
 class SavedFit:
     """One of a project's fits."""
@@ -84,6 +96,7 @@ class Project:
     """How each chart is styled for paper, by its `style_key`."""
     lesson: Lesson | None = None
     """The lesson that the project opens as, if it is one."""
+    test: HeldOutFile | None = None
 
     def __post_init__(self) -> None:
         """Record which names are columns, for each equation that enters the project without that.
@@ -131,7 +144,7 @@ def _with_columns(spec: FitSpec, table: Table) -> FitSpec:
 
 
 def _title_of(spec: FitSpec) -> str:
-    parts = [spec.model.replace("`", "").strip() or "No model"]
+    parts = [on_one_line(spec.model).replace("`", "") or "No model"]
     if spec.family != FitSpec.family:
         parts.append(spec.family)
     if spec.link:

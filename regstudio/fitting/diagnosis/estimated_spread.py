@@ -1,6 +1,7 @@
 """Notes on a spread that is estimated with the fit, and the offer of one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.request.noise import against_spread
 from regstudio.models.spread import Spread
 from regstudio.models.spread_presets import BOTH, EXPONENTIAL, POWER
 
@@ -25,8 +27,7 @@ VANISHED = 1e-3
 def spread_remedy(model: Model, fitted: Floats) -> Remedy | None:
     """Return the offer to estimate a spread that suits these fitted values, if one can be."""
     frame = model.frame
-    weighting = frame.weighting
-    if frame.spread or (weighting and (weighting.known or weighting.follows_the_fit)):
+    if frame.spread or model.spec.outliers or against_spread(replace(model.spec, loss=None)):
         return None
     values = np.append(fitted, [frame.y_extent.low, frame.y_extent.high])
     if (values > 0).all() or (values < 0).all():

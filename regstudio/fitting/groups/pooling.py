@@ -24,8 +24,18 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.uncertainty.covariance import critical_value
 from regstudio.models.grouped import in_group
 
-ADDITIVE = ("rss", "residual_df", "log_likelihood", "deviance", "chi_squared")
+ADDITIVE = (
+    "rss",
+    "residual_df",
+    "effective_df",
+    "log_likelihood",
+    "deviance",
+    "chi_squared",
+    "censored_rows",
+)
 """The statistics whose value for all the groups is the sum of theirs."""
+AVERAGED = ("accuracy", "log_loss")
+"""The statistics that are means over the observations."""
 
 
 def interleaved(
@@ -66,9 +76,13 @@ def pooled_statistics(frame: ModelFrame, groups: Sequence[GroupResult]) -> dict[
         sums["r_squared"] = 1 - ratio(sums["rss"], _as_fitted(frame, groups).total_squares)
     if "residual_sd" in reported:
         sums["residual_sd"] = math.sqrt(ratio(sums["rss"], sums["residual_df"]))
-    if "chi_squared" in sums:
+    if "reduced_chi_squared" in reported:
         sums["reduced_chi_squared"] = ratio(sums["chi_squared"], sums["residual_df"])
-    if "log_likelihood" in sums:
+    for key in AVERAGED:
+        if key in reported:
+            pairs = zip(parts, summaries, strict=True)
+            sums[key] = sum(part[key] * summary.observations for part, summary in pairs) / count
+    if "aic" in reported:
         estimated = sum(summary.estimated_count for summary in summaries)
         sums |= criteria(sums["log_likelihood"], estimated, count)
     return sums
@@ -116,14 +130,15 @@ def groups_within(fit: Fit) -> Iterator[GroupResult]:
     members = places_by_group(fit.frame, sharing.groups)
     for level, places in zip(sharing.groups.levels, members, strict=True):
         part = fit.frame.take(places)
-        if fit.family.has_mean:
+        if fit.family.has_residuals:
             weights = fit.weights[places] if fit.model.by_squares else part.weights
             rss = float(weights @ fit.residuals[places] ** 2)
             statistics = {"mse": ratio(rss, part.observations), "rss": rss}
             if len(part) and not fit.family.mean_sets_spread:
                 statistics["r_squared"] = 1 - ratio(rss, part.total_squares)
         else:
-            statistics = {"log_likelihood": float(part.weights @ fit.fitted[places])}
+            rows = fit.model.log_likelihood.take(places).values(np.nan_to_num(fit.path[-1]))
+            statistics = {"log_likelihood": float(rows.sum())}
         yield GroupResult(level, len(part), fit.status, statistics)
 
 
@@ -139,7 +154,7 @@ def _as_fitted(frame: ModelFrame, groups: Sequence[GroupResult]) -> ModelFrame:
     for group, places in zip(groups, places_by_group(frame, within.groups), strict=True):
         if group.summary and follows_the_fit:
             part = group.fit.frame
-            weights[np.searchsorted(frame.rows, part.rows)] = part.weights
+            weights[places[np.isin(frame.rows[places], part.rows)]] = part.weights
         elif group.summary:
             weights[places] = frame.weights[places]
     return replace(frame, weights=weights).take(np.flatnonzero(weights))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
@@ -29,6 +30,8 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
     random = np.random.default_rng(fit.spec.seed)
     has_exact_x = fit.model.by_squares and not fit.model.has_x_errors
     resampler = _noise_resampler if has_exact_x else _row_resampler
+    if draws_counts(fit):
+        resampler = _count_resampler
     refit = resampler(fit, random, progress)
     size = stack_size(fit.model, len(fit.frame))
     results = []
@@ -38,15 +41,23 @@ def resampled(fit: Fit, progress: Progress) -> Floats:
     return np.concatenate(results)
 
 
-def percentiles(values: Floats, level: float) -> tuple[float, float]:
+def draws_counts(fit: Fit) -> bool:
+    """Say whether resamples are binomial counts drawn from the fit, and not its own rows."""
+    return fit.frame.has_trials and not fit.model.has_robust_errors
+
+
+def percentiles(values: Floats, level: float, estimate: float | None = None) -> tuple[float, float]:
     """Return the ends of the middle share `level` of the values that are defined.
 
-    An end that falls among infinite values is infinite.
+    An end that falls among infinite values is infinite. Given the `estimate` that the values were
+    drawn from, both ends are moved to correct for its bias (Efron's BC interval).
     """
     defined = values[~np.isnan(values)]
     if not defined.size:
         return math.nan, math.nan
     shares = [(1 - level) / 2, (1 + level) / 2]
+    if estimate is not None and 0 < (below := np.mean(defined < estimate)) < 1:
+        shares = special.ndtr(special.ndtri(shares) + 2 * special.ndtri(below)).tolist()
     between = np.quantile(defined, shares)
     nearest = np.quantile(defined, shares, method="nearest")
     low, high = np.where(np.isfinite(between), between, nearest)
@@ -78,6 +89,17 @@ def _noise_resampler(fit: Fit, random: np.random.Generator, progress: Progress) 
             displacements = noise @ solved.orthonormal
             return np.asarray(fit.best_theta + displacements @ fit.linearization.directions.T)
         y = fit.fitted + noise * spread
+        return _refitted(fit, ModelStack.of_responses(_model_of(fit), y), progress)
+
+    return refit
+
+
+def _count_resampler(fit: Fit, random: np.random.Generator, progress: Progress) -> _Refit:
+    """Draw each row's count afresh. The rows are few, and chosen, so they are not resampled."""
+
+    def refit(count: int) -> Floats:
+        size = (count, len(fit.frame))
+        y = fit.family.draw({"mean": fit.fitted}, fit.frame.weights, size, random)
         return _refitted(fit, ModelStack.of_responses(_model_of(fit), y), progress)
 
     return refit

@@ -1,6 +1,6 @@
 """The model with no terms, which the null deviance and the test of all terms compare a fit with.
 
-A term whose coefficient is fixed stays in it, as an offset does in R.
+An offset stays in it, as in R, and so does a term whose coefficient is fixed.
 """
 
 import math
@@ -21,18 +21,21 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     frame = fit.frame
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
-    has_offset = _has_offset(fit)
+    # With an offset, or a fit that is no mean of y, the intercept is not known without a search.
+    has_offset = _has_offset(fit) or (frame.has_terms and not fit.family.has_residuals)
     free = intercepts_of(fit.model) & fit.parameters.free & has_offset
     theta = _flat(fit, mean, has_offset)
     if has_offset and not fit.parameters.is_large:
         theta, null = _maximum(fit, theta, free)
     elif not has_offset and math.isfinite(mean):
-        null = fit.family.log_likelihood_at(mean, frame.data, fit.noise)
+        equal_classes = 0 if centered else len(frame.classes or ())
+        null = fit.family.null_log_likelihood(frame.data, mean, fit.noise, equal_classes)
     else:  # too many groups to refit, or the inverse link with no intercept
         return dict.fromkeys(("null_deviance", "lr_statistic", "lr_p_value"), math.nan)
     null_deviance = deviance + 2 * (log_likelihood - null) * fit.family.deviance_scale(fit.noise)
 
-    df = len(fit.coefficients) - (int(free.sum()) if has_offset else centered)
+    levels = centered * max(len(frame.scored_classes), 1)
+    df = len(fit.coefficients) - (int(free.sum()) if has_offset else levels)
     statistic = math.nan
     if df > 0 and _contains_the_null(fit):
         if fit.parameters.is_noise.any() and math.isfinite(null):
@@ -46,15 +49,17 @@ def intercepts_of(model: Model) -> Mask:
     """Return the places in θ of the intercept, of which each group may have its own."""
     is_intercept = np.zeros(len(model.parameters), bool)
     if model.frame.has_terms:
-        columns = model.frame.matrix.design.columns
+        columns = model.frame.coefficient_columns
         is_intercept[: len(columns)] = [not column.term for column in columns]
     return is_intercept
 
 
 def _has_offset(fit: Fit) -> bool:
-    """Say whether the intercept is fixed, or another coefficient is fixed at anything but 0."""
+    """Say whether there is an offset, a fixed intercept, or a slope fixed at anything but 0."""
     if not fit.frame.has_terms:
         return False
+    if fit.frame.offset is not None:
+        return True
     parameters = fit.model.parameters
     matters = intercepts_of(fit.model) | (parameters.lower != 0)
     return bool((parameters.is_coefficient & parameters.fixed & matters).any())
@@ -63,6 +68,8 @@ def _has_offset(fit: Fit) -> bool:
 def _contains_the_null(fit: Fit) -> bool:
     """Say whether the fit is the maximum of a larger model than the null, as the test needs."""
     if not (fit.converged and fit.frame.has_terms) or fit.parameters.is_large:
+        return False
+    if fit.model.is_penalized:
         return False
     linearization = fit.linearization
     is_held = linearization.at_bound & (intercepts_of(fit.model) | (linearization.theta != 0))
@@ -74,12 +81,16 @@ def _flat(fit: Fit, mean: float, has_offset: bool) -> Floats:
     parameters = fit.parameters
     theta = np.where(parameters.is_coefficient & ~parameters.fixed, 0.0, fit.best_theta)
     intercepts = intercepts_of(fit.model) & ~parameters.fixed
-    if not intercepts.any():
+    if not (intercepts.any() and fit.family.has_mean):
         return theta
     theta[intercepts] = fit.link.apply(np.array(mean))
     if has_offset:
         scores = fit.model.right_side.values(fit.model.coefficients_in(theta))
         theta[intercepts] -= scores.mean() - theta[intercepts]
+        # An offset can carry some rows to an impossible mean, which a shift of them all mends.
+        for shift in (0, np.ptp(scores), -np.ptp(scores)):
+            if np.isfinite(fit.objective.terms.values(theta + shift * intercepts)):
+                return np.asarray(theta + shift * intercepts)
     return theta
 
 

@@ -5,22 +5,29 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
+from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
+
+TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_p_value")
+"""The statistics that a penalized fit does not have."""
 
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     with np.errstate(all="ignore"):
-        statistics = _of_the_mean(fit, point) if fit.family.has_mean else {}
+        statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
+        if fit.family.has_class_scores:
+            statistics |= _of_the_classes(fit, point)
         if fit.model.has_likelihood:
             statistics |= _of_the_likelihood(fit, point)
         if fit.frame.known_sigmas:
             statistics |= _of_known_sigmas(fit, point)
-    return statistics
+    return _that_apply(fit, statistics)
 
 
 def statistics_of(fit: Fit) -> dict[str, float]:
@@ -29,19 +36,31 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
-    if not fit.family.has_mean:
+    if fit.family.is_censored:
+        statistics["censored_rows"] = len(fit.frame.censored_rows)
+    if not fit.family.is_regression:
         return statistics
-    statistics |= {"rss": statistics["mse"] * count, "residual_df": fit.residual_df}
+    if "mse" in statistics:
+        statistics["rss"] = statistics["mse"] * count
+    statistics["residual_df"] = fit.residual_df
+    if net := fit.model.elastic_net:
+        noise = int(fit.parameters.is_noise[fit.linearization.estimable].sum())
+        statistics |= {"strength": net.strength, "effective_df": fit.effective_rank - noise}
+    if fit.family.has_mean and not fit.family.has_residuals:
+        test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
+        del test["null_deviance"]
+        return statistics | test
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
+        statistics |= _of_replicates(fit)
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
-    return statistics
+    return _that_apply(fit, statistics)
 
 
-def criteria(log_likelihood: float, estimated: int, count: float) -> dict[str, float]:
+def criteria(log_likelihood: float, estimated: float, count: float) -> dict[str, float]:
     """Return AIC, AICc and BIC, for so many estimated parameters and observations."""
     aic = 2 * (estimated - log_likelihood)
     return {
@@ -74,17 +93,27 @@ def of_squares(
     }
 
 
-def estimated_count(fit: Fit) -> int:
+def estimated_count(fit: Fit) -> float:
     """Count the parameters for an AIC. As in R, σ is one. So is one that ran to a limit of ours."""
     linearization = fit.linearization
     if fit.model.by_squares:
         has_sigma = not fit.frame.known_sigmas and fit.loss.sigma_name not in fit.spec.fix
-        return linearization.rank + has_sigma
-    pairs = zip(fit.parameters.names, linearization.theta.tolist(), strict=True)
+        return coefficient_count(fit) + has_sigma
+    held = len(linearization.across) + int(np.sum(_at_our_limit(fit) | linearization.at_corner))
+    return fit.effective_rank + held
+
+
+def coefficient_count(fit: Fit) -> float:
+    """Count what least squares has fitted, with any parameter that ran to the end of its range."""
+    has_ranges = bool(fit.frame.statement.components)
+    return fit.effective_rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
+
+
+def _at_our_limit(fit: Fit) -> Mask:
+    """Return the parameters that rest at a bound which the user did not set."""
+    pairs = zip(fit.parameters.names, fit.linearization.theta.tolist(), strict=True)
     at_their_bound = [value in fit.spec.bounds.get(name, ()) for name, value in pairs]
-    at_our_limit = linearization.at_bound & np.logical_not(at_their_bound)
-    held = len(linearization.across) + int(np.sum(at_our_limit | linearization.at_corner))
-    return linearization.rank + held
+    return np.asarray(fit.linearization.at_bound & np.logical_not(at_their_bound))
 
 
 def fitted_rows(fit: Fit) -> FittedRows:
@@ -104,6 +133,15 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator > 0 else math.nan
 
 
+def _that_apply(fit: Fit, statistics: dict[str, float]) -> dict[str, float]:
+    """Leave out the tests of a penalized fit, and whatever needs a network's degrees of freedom."""
+    if fit.model.is_penalized:
+        statistics = {key: value for key, value in statistics.items() if key not in TESTS}
+    if not fit.frame.network:
+        return statistics
+    return {key: value for key, value in statistics.items() if not math.isnan(value)}
+
+
 def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     frame = fit.frame
     if fit.model.by_squares:
@@ -120,6 +158,22 @@ def _of_the_mean(fit: Fit, point: Floats) -> dict[str, float]:
     return {"deviance": 2 * lost * fit.family.deviance_scale(noise), "mse": mse}
 
 
+def _of_the_classes(fit: Fit, point: Floats) -> dict[str, float]:
+    frame = fit.frame
+    theta = fit.objective.coordinates.theta_at(point)
+
+    def is_right(rows: slice) -> Floats:
+        probabilities = fit.model.probabilities(theta, frame.predictors[0].take(rows))
+        return np.asarray(likeliest(probabilities) == frame.y[rows], float)
+
+    log_likelihood = fit.loss.log_likelihood(point)
+    return {
+        "deviance": -2 * log_likelihood,
+        "accuracy": frame.sum_of(is_right) / frame.total_weight,
+        "log_loss": -log_likelihood / frame.total_weight,
+    }
+
+
 def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
     is_unbounded = fit.linearization.is_perfect and not fit.frame.known_sigmas
     log_likelihood = math.nan if is_unbounded else fit.loss.log_likelihood(point)
@@ -127,8 +181,18 @@ def _of_the_likelihood(fit: Fit, point: Floats) -> dict[str, float]:
 
 
 def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
-    can_test = fit.converged and np.array_equal(point, fit.point)
+    can_test = fit.converged and not fit.model.is_penalized and np.array_equal(point, fit.point)
     return chi_squared_test(fit.objective.data_value(point), fit.residual_df, can_test)
+
+
+def _of_replicates(fit: Fit) -> dict[str, float]:
+    frame = fit.frame
+    if not fit.converged or len(frame) > lack_of_fit.MAX_ROWS:
+        return {}
+    places = np.arange(len(frame))[None]
+    rss = np.array([fit.least_rss])
+    (test,) = lack_of_fit.tests(frame, places, frame.weights[None], rss, fit.linearization.rank)
+    return test
 
 
 def _of_least_squares(fit: Fit, r_squared: float) -> dict[str, float]:

@@ -13,18 +13,19 @@ from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import Node
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.model.penalty import CrossValidation
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
-from regstudio.models.links import IDENTITY
-from regstudio.models.penalty import Penalty
+from regstudio.models.links import IDENTITY, LINKS
+from regstudio.models.penalty import ElasticNet, Penalty
 from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.grouped import GroupedPredictor
 from regstudio.models.predictors.orthogonal import NearestDerivatives, OrthogonalDistance
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.predictors.softmax import SoftmaxLikelihood
 from regstudio.models.spread import small_sample_df
 from regstudio.models.spread_guess import guess_spread
 
@@ -39,10 +40,17 @@ class Model(Estimator):
     noise_names: Mapping[str, str]
     """For each noise parameter that is estimated, the family's name for it and the one in θ."""
     penalties: tuple[Penalty, ...] = ()
+    cross_validation: CrossValidation | None = None
+    """The errors by which the penalty's strength was chosen, unless the request gave it."""
 
     @property
     def has_closed_form(self) -> bool:
         return super().has_closed_form and self.frame.has_terms and not self.penalties
+
+    @property
+    def elastic_net(self) -> ElasticNet | None:
+        """The penalty that the request asks for, if it does."""
+        return next((one for one in self.penalties if isinstance(one, ElasticNet)), None)
 
     @property
     def is_automatic(self) -> bool:
@@ -74,10 +82,22 @@ class Model(Estimator):
         return {*self.frame.table.by_name, *self.frame.ungrouped.coefficient_names}
 
     @property
+    def outcome(self) -> str:
+        """What the fitted values are of, such as `y` or `median(y)`."""
+        center = self.family.center
+        return self.frame.outcome if center == "mean" else f"{center}({self.frame.outcome})"
+
+    @property
+    def ratio_name(self) -> str:
+        """What the exponential of a slope is called, where it means something."""
+        is_against_one = len(self.frame.scored_classes) + 1 == len(self.frame.classes or ())
+        return LINKS["logit"].ratio if is_against_one else self.link.ratio
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
-        outcome = self.frame.outcome
-        if not (self.link.is_identity or self.frame.classes):
+        outcome = self.outcome
+        if self.family.center == "mean" and not (self.link.is_identity or self.frame.classes):
             outcome = f"E({outcome})"
         return self.link.notation.format(name=self.link.name, mean=outcome)
 
@@ -85,8 +105,11 @@ class Model(Estimator):
     def right_side(self) -> RowFunction:
         """The right side before any link, as a function of the coefficients.
 
-        For a distribution, that is each row's log-density.
+        For a distribution, that is each row's log-density. Where each class has a score, it is the
+        log-probability of the row's own class.
         """
+        if self.frame.scored_classes:
+            return self._of_own_class(np.broadcast_to(1.0, len(self.frame)))
         if (tree := self.family.right_side) is not None:
             return self._function(tree, self.family.scores, self.frame.predictors)
         (predictor,) = self.frame.predictors
@@ -107,6 +130,8 @@ class Model(Estimator):
             names = list(self.noise_names.values())
             rows = (frame.response, frame.y, frame.weights)
             return frame.spread.log_likelihood(self.link, self.right_side, names, *rows)
+        if self.frame.scored_classes:
+            return self._of_own_class(self.frame.weights)
         noise = [ConstantPredictor(name, len(self.frame)) for name in self.noise_names.values()]
         return self._function(
             self.family.log_likelihood_under(self.link),
@@ -162,6 +187,17 @@ class Model(Estimator):
             eta = self.right_side.take(rows).values(self.coefficients_in(theta))
             return self.link.inverse(eta)
 
+    def probabilities(self, theta: Floats, predictor: RowFunction | None = None) -> Floats:
+        """Return the probability of each class at θ, as `[..., class, row]`.
+
+        They are of the frame's rows, or of those that its predictor has been given by `take` or
+        `over`.
+        """
+        assert self.frame.classes
+        with np.errstate(all="ignore"):
+            scores = (predictor or self.frame.predictors[0]).values(self.coefficients_in(theta))
+            return self.family.probabilities(scores, self.link, len(self.frame.classes))
+
     def linked(self, y: Floats) -> Floats:
         """Return link(y), after moving any value that the link cannot reach inside its span."""
         return self.link.apply(within_span(y, self.frame.data, self.link))
@@ -170,7 +206,7 @@ class Model(Estimator):
         """Complete each θ with each of the family's guesses at the noise, made from some rows."""
         if not self.parameters.is_noise.any():
             return thetas
-        data = Observations(self.frame.y[rows], self.frame.weights[rows])
+        data = self.frame.data.take(rows)
         completed = []
         for theta in thetas:
             mean = self.fitted(theta, rows)
@@ -188,6 +224,13 @@ class Model(Estimator):
     def take(self, places: Indices) -> Self:
         """Return the same model of some of the rows."""
         return replace(self, frame=self.frame.take(places))
+
+    def with_strength(self, strength: float) -> Self:
+        """Return the same model with another λ for its penalty."""
+        assert self.elastic_net
+        net = replace(self.elastic_net, strength=strength)
+        others = (one for one in self.penalties if one is not self.elastic_net)
+        return replace(self, penalties=(net, *others), cross_validation=None)
 
     def with_response(self, y: Floats) -> Self:
         """Return the same model of other responses."""
@@ -211,9 +254,14 @@ class Model(Estimator):
             parameters=parameters.fixing(~parameters.is_coefficient, start),
         )
 
+    def _of_own_class(self, weights: Floats) -> RowFunction:
+        frame = self.frame
+        (scores,) = frame.predictors
+        return SoftmaxLikelihood(scores, len(frame.classes or ()), frame.response, frame.y, weights)
+
     def _function(
         self, tree: Node, scores: tuple[str, ...], predictors: Sequence[RowFunction]
     ) -> RowFunction:
         frame = self.frame
         compiled = compiled_over_scores(tree, scores, is_weighted=not are_ones(frame.weights))
-        return FunctionOfScores.of(compiled, predictors, frame.response, frame.y, frame.weights)
+        return FunctionOfScores.of(compiled, predictors, frame.response, frame.data)

@@ -7,7 +7,7 @@ would cost milliseconds.
 A stack finishes only the members whose minimum is plain. The caller fits the others one at a time.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -58,13 +58,6 @@ class ModelStack:
         places = np.arange(y.size).reshape(y.shape)
         return cls(copies, data_term_of(copies), places, np.ones(y.shape))
 
-    def with_measured(self, x: Mapping[str, Floats]) -> Self:
-        """Give the copies of `of_responses` their own X, for the predictors that have errors."""
-        if not x:
-            return self
-        model = replace(self.model, frame=self.model.frame.with_measured(x))
-        return replace(self, model=model, term=data_term_of(model))
-
     def __len__(self) -> int:
         return len(self.places)
 
@@ -108,8 +101,9 @@ class ModelStack:
     @lazy
     def total_squares(self) -> Floats:
         """Each member's RSS under a model with no predictors, which R² compares with."""
-        y = self.y
-        if self.model.frame.statement.centered:
+        frame = self.model.frame
+        y = self.y if frame.is_linked else frame.less_offset.y[self.places]
+        if frame.statement.centered:
             y = y - y[:, :1]  # before the mean is taken, since y may be far from 0
             y -= np.average(y, axis=1, weights=self.weights, keepdims=True)
         return np.asarray((self.weights * y**2).sum(axis=1))
@@ -222,6 +216,7 @@ def can_stack(model: Model, rows: float) -> bool:
     """Say whether fits of this model, to about so many rows each, can be stacked with profit."""
     free_count = int(model.parameters.free.sum())
     is_small = rows <= MANY_ROWS and 0 < free_count <= MAX_STACKED_PARAMETERS
+    is_small &= not model.is_network
     return is_small and model.frame.joint is None and not model.penalties
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from regstudio.feedback.errors import InputError
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.forms import Form, form_of
+from regstudio.models.left_sides.registry import left_side_in
+from regstudio.models.network import is_network
 
 if TYPE_CHECKING:
     from regstudio.fitting.request.spec import FitSpec
@@ -25,8 +27,8 @@ def check_noise(spec: "FitSpec") -> None:
 
 def against_spread(spec: "FitSpec") -> str:
     """Say why a request cannot have a spread. The text is empty if it can."""
-    if not _is_a_gaussian_regression(spec):
-        return "A spread is the SD of Gaussian noise about terms or an equation."
+    if obstacle := _obstacle(spec):
+        return f"A spread cannot be estimated {obstacle}."
     if spec.sigma:
         return "Give sigma or spread, not both: sigma is a known SD, and a spread is estimated."
     if spec.x_sigma:
@@ -40,15 +42,26 @@ def against_spread(spec: "FitSpec") -> str:
 
 def against_x_errors(spec: "FitSpec") -> str:
     """Say why a request cannot have errors in X. The text is empty if it can."""
-    if not _is_a_gaussian_regression(spec):
-        return "Errors in X are for terms or an equation with Gaussian noise."
+    if obstacle := _obstacle(spec):
+        return f"Errors in X cannot be allowed for {obstacle}."
     if not spec.sigma:
         return "Errors in X are weighed against those in Y, so give the SD of Y too, as sigma."
     return ""
 
 
-def _is_a_gaussian_regression(spec: "FitSpec") -> bool:
-    return spec.family == GAUSSIAN.name and form_of(spec.model) in (Form.TERMS, Form.EQUATION)
+def _obstacle(spec: "FitSpec") -> str:
+    """Say what rules out both options."""
+    if spec.family != GAUSSIAN.name or form_of(spec.model) not in (Form.TERMS, Form.EQUATION):
+        return "here: that needs terms or an equation, with Gaussian noise"
+    if is_network(spec.model):
+        return "in a network, which could bend to suit any row"
+    if spec.penalty:
+        return "under a penalty, whose strength is measured against noise of one size"
+    if spec.censored:
+        return "with a censored response"
+    if form := left_side_in(spec.model).form:
+        return f"with {form.usage}: that needs each measurement in a row of its own"
+    return ""
 
 
 def _is_text(value: object) -> bool:

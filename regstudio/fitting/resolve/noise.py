@@ -51,7 +51,7 @@ def error_column_notes(frame: ModelFrame, spec: FitSpec) -> Iterator[Note]:
     response = frame.response.shown
     if not (spec.estimator.family.reduces_to_squares and isinstance(response, Name)):
         return
-    if spec.weights or spec.x_sigma:
+    if spec.weights or spec.x_sigma or spec.penalty or spec.outliers or frame.network:
         return
     categories = names(*(category.node for category in frame.categories))
     proposed = propose_errors(frame.table, response.name, frame.statement.predictors)
@@ -144,6 +144,5 @@ def _right_side(frame: ModelFrame, scope: Scope) -> Node | Design:
         )
     if frame.has_terms:
         return frame.matrix.design
-    if frame.statement.expression is None:
-        raise InputError("Errors in X are for terms or an equation.")
+    assert frame.statement.expression
     return Quantity.learned(frame.statement.expression, scope).node

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.large_matrices import LARGE
 from regstudio.compute.passes import leave_cancel_scope
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
@@ -14,6 +15,7 @@ from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.solving.pilot import piloted
 from regstudio.fitting.solving.runaway import runs_away
+from regstudio.fitting.solving.training import train
 from regstudio.optimizers.differentiable import Differentiable
 from regstudio.optimizers.loop import Status, StoppingRule, follow
 from regstudio.optimizers.step import Settings, Step, Steps, step_to
@@ -21,6 +23,8 @@ from regstudio.optimizers.trace import Recorder, Trace
 
 HOPELESS_STEPS = 1000
 """A run that is known to have no end is shown for this many steps."""
+HOPELESS_LARGE_STEPS = 12
+"""The same for the automatic method with hundreds of parameters, whose steps are slow."""
 
 
 class Run:
@@ -63,6 +67,8 @@ class Run:
         if model.has_closed_form and loss.is_unbounded(self.recorder.start.point):
             self.recorder.add(Step(loss.solution(), -math.inf))
             return Status.NO_OPTIMUM
+        if model.is_network:
+            return train(self._steps, loss, self.spec, self.recorder, progress, pause_at)
         rule = StoppingRule(loss.distance, model.optimizer.tolerance, step_limit(loss, self.spec))
         if not model.optimizer.invariant:  # its steps need none of the distance's factorization
             rule = rule._replace(is_surely_far=loss.objective.is_surely_far)
@@ -82,7 +88,7 @@ def _further_steps(
         return model.optimizer.steps(function, recorder.latest, Settings(rate, spec.seed))
 
     may_leap = not (model.is_watched or model.has_closed_form or loss.objective.checks.separation)
-    if may_leap and (leap := _leap(loss, recorder.latest)):
+    if may_leap and not model.is_network and (leap := _leap(loss, recorder.latest)):
         yield leap
     for earlier in spec.earlier_rates:
         yield from islice(steps_at(earlier.rate), max(earlier.until - recorder.count, 0))
@@ -94,8 +100,9 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
     if spec.max_steps:
         return spec.max_steps
     if loss.objective.checks.separation:
-        return HOPELESS_STEPS
-    return loss.objective.model.optimizer.max_steps
+        is_slow = len(loss.start) >= LARGE and not loss.objective.model.is_watched
+        return HOPELESS_LARGE_STEPS if is_slow else HOPELESS_STEPS
+    return loss.objective.model.usual_steps
 
 
 def _first_step(loss: Loss) -> Step:
@@ -120,7 +127,7 @@ def _leap(loss: Loss, start: Step) -> Step | None:
 def _verified(loss: Loss, status: Status, point: Floats) -> Status:
     """Return the status of a run, given how its loop ended and where."""
     objective = loss.objective
-    if status in (Status.RUNNING, Status.DIVERGED):
+    if status in (Status.RUNNING, Status.DIVERGED) or objective.model.is_network:
         return status
     if objective.checks.separation or loss.is_unbounded(point):
         return Status.NO_OPTIMUM
@@ -141,4 +148,5 @@ def _may_run_away(model: Model) -> bool:
     if model.has_closed_form or (model.family.reduces_to_squares and model.link.is_identity):
         return False
     # Separation is the only way for the likelihood of a generalized linear model to run away.
-    return not (model.frame.has_terms and model.by_likelihood and model.family.mean_sets_spread)
+    is_glm = model.family.mean_sets_spread or model.family.has_class_scores
+    return not (model.frame.has_terms and model.by_likelihood and is_glm)
