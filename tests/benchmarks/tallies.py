@@ -10,9 +10,9 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from intervals import Design
 from scipy import special
 
-from intervals import Design
 from regstudio.data.frames import from_frame
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.diagnosis.severity import is_doubt

@@ -13,7 +13,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import draws_counts, percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.derived_profile import derived_interval
-from regstudio.fitting.inference.lifetimes import with_percentiles
+from regstudio.fitting.inference.lifetimes import after_percentiles
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.model import Model
@@ -128,7 +128,7 @@ def derived_table(
 
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
-    quantities = with_percentiles(derived_of(fit.model), fit)
+    quantities = after_percentiles(derived_of(fit.model), fit)
     parameters = wald_estimates(fit)
     derived = _by_delta_method(fit, quantities, parameters)
 

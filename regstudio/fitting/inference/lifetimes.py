@@ -102,7 +102,7 @@ class Percentile(Derived):
         return []
 
 
-def with_percentiles(quantities: list[Derived], fit: Fit) -> list[Derived]:
+def after_percentiles(quantities: list[Derived], fit: Fit) -> list[Derived]:
     """Put the percentiles before the other derived quantities, unless the user has their names."""
     taken = {*fit.parameters.names, *fit.spec.derive}
     own = {one.name: one for one in _percentiles(fit) if one.name not in taken}
