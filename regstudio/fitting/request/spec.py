@@ -15,7 +15,13 @@ from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.network import check_network
 from regstudio.fitting.request.outliers import check_outliers
-from regstudio.fitting.request.penalty import CROSS_VALIDATED, PENALTIES, check_penalty, l1_ratio_of
+from regstudio.fitting.request.penalty import (
+    CROSS_VALIDATED,
+    PENALTIES,
+    check_penalty,
+    check_penalty_values,
+    l1_ratio_of,
+)
 from regstudio.fitting.request.tallies import check_tallies
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.censored import censored
@@ -152,6 +158,7 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_penalty_values(self)
         # A left side that suits one family only, as cbind does, needs no word on the family.
         form = left_side_in(self.model).form
         if form and form.family and self.family == GAUSSIAN.name:
@@ -159,9 +166,9 @@ class FitSpec:
         check_tallies(self)
         check_censoring(self)
         check_class_options(self)
-        check_penalty(self)
         self._check_combination()
         check_outliers(self)
+        check_penalty(self)
         if self.estimator.is_network:
             check_network(self)
 

@@ -1,9 +1,11 @@
-"""Builds the penalty that a request asks for, on the scales of a frame's own rows."""
+"""The penalty that a request asks for, and the errors by which its strength is chosen."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.network_scales import NetworkScales
@@ -12,8 +14,38 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.penalty import ElasticNet, Penalty, ZeroSum
 
 
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """The error on held-out rows at each strength: the MSE, or −log-likelihood / N."""
+
+    strengths: Floats
+    """The values of λ that were tried, from the strongest down."""
+    errors: Floats
+    std_errors: Floats
+    """The standard error of each error, from its spread over the folds."""
+    folds: int
+    rows: int
+    """The number of rows that were dealt into the folds."""
+
+    @property
+    def best(self) -> float:
+        """The strength with the least error."""
+        return float(self.strengths[self.errors.argmin()])
+
+    @property
+    def ceiling(self) -> float:
+        """The least error plus its standard error."""
+        best = self.errors.argmin()
+        return float(self.errors[best] + self.std_errors[best])
+
+    @property
+    def one_se(self) -> float:
+        """The greatest strength whose error is within one standard error of the least."""
+        return float(self.strengths[np.argmax(self.errors <= self.ceiling)])
+
+
 def penalties_of(frame: ModelFrame, spec: FitSpec, parameters: ParameterSet) -> tuple[Penalty, ...]:
-    """Return the request's penalty, if it has one."""
+    """Return the request's penalty, if it has one, on the scales of the frame's own rows."""
     estimator = spec.estimator
     if estimator.l1_ratio is None:
         return ()
