@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, captioned, limits_of
 from regstudio.charts.density_source import marks
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.limit_marks import with_limits
 from regstudio.charts.many_classes import rug_heights
 from regstudio.charts.options import COLUMN, Choices
 from regstudio.charts.palette import Color
@@ -95,7 +96,7 @@ def _under_the_curves(
 def _under_the_density(
     animation: InteractiveChart, plot_data: PlotData, held_out: HeldOut, chosen: Choices
 ) -> InteractiveChart:
-    x = held_out.frame.y
+    x = np.where(np.less(*held_out.frame.limits), np.nan, held_out.frame.y)  # exact rows only
     heights = animation(0).y.limits[1] * RUG_HEIGHT * (1.5 + jitter(held_out.frame.rows))
     points = _diamonds(held_out, x, heights, None)
     return animation.with_each(lambda chart: _with_points(chart, points))
@@ -154,11 +155,17 @@ def _diamonds(held_out: HeldOut, x: Floats, y: Floats, grouping: Grouping | None
     elif grouping and grouping.legend:
         colors = (color for _, color in grouping.legend)
         members = [(color, np.flatnonzero(frame.y == code)) for code, color in enumerate(colors)]
-    plain = (marks(x[own], y[own], color, own, len(frame)) for color, own in members)
-    return [
-        replace(one, rows=None, symbol="diamond", hollow=True, size=1.25 * one.size, opacity=1)
-        for one in plain
-    ]
+    layers: list[Layer] = []
+    for color, own in members:
+        one = marks(x[own], y[own], color, own, len(frame))
+        one = replace(
+            one, rows=None, symbol="diamond", hollow=True, size=1.25 * one.size, opacity=1
+        )
+        if held_out.model.family.is_censored and held_out.model.family.has_mean:
+            layers += with_limits(one, *(ends[own] for ends in frame.limits))
+        else:
+            layers.append(one)
+    return layers
 
 
 def _with_points(

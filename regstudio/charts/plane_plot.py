@@ -93,12 +93,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
                 placed = space.placed(x, y, ends + heights - observed)
                 return np.where(np.isinf(ends), ends, camera.project(placed)[1])
 
-            limits = plot_data.limits and tuple(map(on_screen, plot_data.limits))
+            ends = plot_data.limits
+            limits = ends and (on_screen(ends[0]), on_screen(ends[1]))
 
             def side(is_shown: Floats) -> list[Layer]:
                 part = np.where(is_shown, points, np.nan)
                 stems = Line(*uprights(part[:, :count], feet[:count], camera), stem_color, 1.3)
-                marks = grouping.points(*camera.project(part), limits=limits)
+                across, up = camera.project(part)
+                marks = grouping.points(across, up, limits=limits)
                 return [stems, *marks] if has_stems else marks
 
             wires = camera.project(grid_lines(grid, 2))

@@ -1,6 +1,7 @@
 """The rows that a plot shows as points."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.fitting.resolve.limits import limits_at
+from regstudio.models.distributions.distribution import Details
 from regstudio.models.terms import Formula
 from regstudio.studies.early_stopping import HeldOutLosses
 
@@ -104,8 +106,11 @@ class PlotData:
         low, high = (ends[self.places] for ends in self.fit.frame.limits)
         if not self.excluded.size:
             return low, high
-        others = limits_at(self.fit.frame, self.fit.spec, self.excluded)
-        return np.append(low, others[0]), np.append(high, others[1])
+        frame = self.fit.frame
+        others: Details = dict.fromkeys(("low", "high"), np.full(len(self.excluded), np.nan))
+        with suppress(InputError):  # a row may have been excluded for making no sense
+            others = limits_at(frame, self.fit.spec, frame.table, self.excluded)
+        return np.append(low, others["low"]), np.append(high, others["high"])
 
     @cached_property
     def prediction(self) -> Prediction:

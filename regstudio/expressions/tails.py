@@ -52,7 +52,7 @@ def log_gamma_above(x: Floats, shape: Floats) -> Floats:
 
 def log_beta_below(x: Floats, a: Floats, b: Floats) -> Floats:
     """Return the log of the lower tail of a beta distribution."""
-    return _logarithm(special.betainc(a, b, x), _far_beta, x, a, b)
+    return _logarithm(np.asarray(special.betainc(a, b, x)), _far_beta, x, a, b)
 
 
 def log_t_below(z: Floats, df: Floats) -> Floats:

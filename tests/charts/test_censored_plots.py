@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import regstudio
 from regstudio.charts.chart import Points
 from regstudio.charts.overlay import curves_of
 from regstudio.charts.registry import default_plots, final_chart, plots_for
@@ -161,6 +162,20 @@ def test_the_script_repeats_a_censored_fit(model, options, tmp_path):
         found = defined["fit"](*defined["read_data"]())
     for one in result.parameters:
         assert found[one.name] == pytest.approx(one.estimate, abs=1e-4 * one.std_error)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("cell ~ x", {"censored": True}),
+        ("between(low, high) ~ x", {}),
+        ("Surv(t, seen) ~ normal()", {}),
+    ],
+)
+def test_other_rows_are_scored_by_their_likelihood_with_their_limits(model, options):
+    result = regstudio.fit(DATA, model, **options)
+    expected = -result.statistics["log_likelihood"] / len(DATA)
+    assert result.score(DATA[::-1]) == {"n": len(DATA), "log_loss": pytest.approx(expected)}
 
 
 def test_a_censored_row_gets_a_fit_and_no_residual():

@@ -19,6 +19,7 @@ from regstudio.fitting.inference.new_rows import (
 from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.limits import limits_at, with_limits_filled
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
 
@@ -40,6 +41,7 @@ class HeldOut:
     def of(cls, fit: Fit, table: Table) -> "HeldOut":
         """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
         frame = fit.frame
+        table = with_limits_filled(table, frame.statement, fit.spec)
         scope = frame.scope_for(table)
         theta = fit.objective.coordinates.theta_at(fit.point)
         everywhere = replace(
@@ -51,6 +53,9 @@ class HeldOut:
             y=numbers(frame.response.node, scope),
             weights=scope.repeat(1),
         )
+        if fit.family.is_censored:
+            limits = limits_at(frame, fit.spec, table, everywhere.rows)
+            everywhere = replace(everywhere, details=limits)
         model = replace(fit.model, frame=everywhere)
         fitted = model.fitted(theta)
         has_weights = set(frame.weighting_columns) <= set(table.by_name)
@@ -92,7 +97,7 @@ class HeldOut:
         model = self.model
         frame = model.frame
         theta = self.theta_at(self.fit.trace.last if position is None else position)
-        mean = model.fitted(theta) if model.family.has_mean else None
+        mean = model.fitted(theta) if model.family.has_residuals else None
         is_by_likelihood = model.by_likelihood and not model.by_squares
         has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
         return Outcomes(
@@ -158,7 +163,11 @@ def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fa
     frame = model.frame
     label = frame.response.label
     yield from predictor_faults(fit, frame.table)
-    yield from empty_cells(frame.table, frame.statement.columns)
+    if model.family.is_censored:  # a limit, or an open end, is no missing value
+        low, high = frame.limits
+        yield f"{label} is empty, or its limits make no sense", ~(low <= high) | np.isnan(frame.y)
+    else:
+        yield from empty_cells(frame.table, frame.statement.columns)
     if frame.classes:
         yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
     yield f"{label} is undefined", ~np.isfinite(frame.y)

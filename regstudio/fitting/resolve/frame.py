@@ -18,7 +18,6 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.counts import are_counts, check_counts
 from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
 from regstudio.fitting.resolve.limits import (
-    check_limits_unused,
     limits_of_cells,
     notes_on_cells,
     with_limits_filled,
@@ -86,9 +85,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         weight_expressions = [trials]
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
     others = used[len(statement.columns) :]
-    if spec.censored:
-        table = with_limits_filled(table, statement)
-        check_limits_unused(table, statement, others)
+    table = with_limits_filled(table, statement, spec, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)

@@ -1,6 +1,6 @@
 """Takes the response's cells such as `<0.05` as limits, and checks the limits of any response."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -29,17 +29,21 @@ HOW = "To use them as limits, use --censored (in Python, censored=True)."
 USE_LIMITS = Remedy("Use them as limits", {"censored": True})
 
 
-def with_limits_filled(table: Table, statement: Statement) -> Table:
-    """Return the table with each limit of the response as a value. The cells keep their text."""
+def with_limits_filled(
+    table: Table, statement: Statement, spec: FitSpec, others: Collection[str] = ()
+) -> Table:
+    """Give the limits of the response their values, if they are to be used. They keep their text.
+
+    `others` names the columns of the weights and the groups.
+    """
+    if not spec.censored:
+        return table
     own = names(statement.response)
-    return Table(tuple(_filled(one) if one.name in own else one for one in table.columns))
-
-
-def check_limits_unused(table: Table, statement: Statement, others: list[str]) -> None:
-    """Refuse a response with limits that is also a predictor, or among the `others` columns."""
-    for name in names(statement.response):
+    table = Table(tuple(_filled(one) if one.name in own else one for one in table.columns))
+    for name in own:
         if name in (*statement.predictors, *others) and limits_in(table.by_name[name]):
             raise InputError(f"{name} has limits, which cannot serve as predictors or weights.")
+    return table
 
 
 def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -> Iterator[Note]:
@@ -92,16 +96,11 @@ def limits_of_cells(response: Quantity, table: Table, rows: Indices) -> Details:
     return {"low": low[rows], "high": high[rows]}
 
 
-def limits_at(frame: ModelFrame, spec: FitSpec, rows: Indices) -> tuple[Floats, Floats]:
-    """Return the limits of rows that need not have been fitted, or NaN if they make no sense."""
-    try:
-        if spec.censored:
-            details = limits_of_cells(frame.response, frame.table, rows)
-        else:
-            _, details = read_left_side(frame.statement, frame.scope_for(frame.table), rows)
-    except InputError:
-        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
-    return details["low"], details["high"]
+def limits_at(frame: ModelFrame, spec: FitSpec, table: Table, rows: Indices) -> Details:
+    """Return the limits of rows that were not fitted, in a table whose limits are filled."""
+    if spec.censored:
+        return limits_of_cells(frame.response, table, rows)
+    return read_left_side(frame.statement, frame.scope_for(table), rows)[1]
 
 
 def check_limits(frame: ModelFrame, ends: tuple[float, float]) -> None:

@@ -1,6 +1,7 @@
 """Weibull and lognormal noise. The right side stretches the whole distribution, as in `survreg`."""
 
 import math
+from abc import abstractmethod
 
 import numpy as np
 from scipy import special
@@ -26,6 +27,10 @@ class _Stretched(GlmFamily):
         self, scores: Scores, weights: Floats, size: tuple[int, int], random: np.random.Generator
     ) -> Floats:
         return self.quantile(random.random(size), scores, weights)
+
+    @abstractmethod
+    def quantile(self, share: Floats | float, scores: Scores, weights: Floats) -> Floats:
+        """Return the quantiles at one share, or at an array of them."""
 
 
 class Weibull(_Stretched):

@@ -105,8 +105,8 @@ def _events_in_words(node: Node, labels: Labels, rows: Indices) -> Floats:
     codes = labels.codes[rows]
     used = [labels.levels[int(code)] for code in np.unique(codes[~np.isnan(codes)])]
     words = {level.casefold() for level in used}
-    # Beside no true, F may as well stand for failed.
-    if words <= set(_TRUTHS) and words != {"f"}:
+    # Beside no T, F may as well stand for failed.
+    if words <= set(_TRUTHS) and ("f" not in words or "t" in map(str.casefold, labels.levels)):
         truths = [_TRUTHS.get(level.casefold(), np.nan) for level in labels.levels]
         return np.array([*truths, np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
     likely = next((level for level in used if level.casefold() in ENDINGS), None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.expressions.parser import Parser
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_table
@@ -61,12 +62,14 @@ def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repe
     (name,) = continuous_predictors(truth)
     x = np.linspace(*fitted_range(truth, name), GRID_POINTS)
     grid = varied(truth, {name: x})
-    model = with_left_side(spec.model, truth.frame.response.label)
     curves = []
     for y in process.draw(DRAWS, np.random.default_rng(seed)):
         progress.report(progress.label)
         table, own = process.document_of(y)
-        request = replace(spec, model=model, event=own.event, weights=own.weights, where=None)
+        model = with_left_side(spec.model, Parser(own.model).expression())
+        request = replace(
+            spec, model=model, event=own.event, weights=own.weights, where=None, censored=False
+        )
         with suppress(InputError):  # a data set may have only one class
             curves.append(predict(fit_table(table, request, None, progress.nested()), grid).fit)
     if len(curves) < 2:
