@@ -1,6 +1,7 @@
 """Recognizes an equation that was typed with a ~, as it is for R's `nls`."""
 
 from regstudio.data.table import Table
+from regstudio.expressions.advice import FOR_NAMES
 from regstudio.expressions.steps import on_one_line, split_off_steps
 from regstudio.expressions.tokens import tokenize
 from regstudio.expressions.tree import Node, Operation, names, parameters_in
@@ -23,6 +24,8 @@ def offer_of_equation(text: str, table: Table, error: InputError) -> TextError |
     except (InputError, StopIteration):
         return None
 
+    if not FOR_NAMES.keys().isdisjoint(equation.typed):
+        return None
     advice = f"write = in place of ~, as in {on_one_line(mended)}"
     if steps or equation.components:
         reason = f"This is an equation, so {advice}"

@@ -23,6 +23,8 @@ REGRESSIONS = [
     ("log(y + 20) ~ x + I(2*x) + day", "--fix", "day=0.001"),
     ("y ~ x + C(n > 3)", "--method", "mle", "--by", "h"),
     ("y ~ x", "--by", "week"),
+    ("y ~ ns(log(x), 4) + scale(z) + offset(w)",),
+    ("m = x - mean(x)\ndecay = exp(-k*m); u = a*decay + c",),
     ("y ~ x + z", "--bounds", "x=:1.5"),
     ("y ~ x + z", "--by", "g", "--shared", "x"),
     ("y ~ x + z", "--family", "student-t", "--fix", "df=4"),
