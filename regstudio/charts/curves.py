@@ -45,8 +45,11 @@ class Curves:
         self._fit = plot_data.fit
         self._grids = [self._stored_grid(group) for group in range(len(grouping.levels))]
         self.tables = [*map(self._table, self._grids, grouping.levels)]
-        self._predictions = [predict(self._fit, table) for table in self.tables]
         self._faint: dict[int, list[Layer]] = {}
+
+    @cached_property
+    def _predictions(self) -> list[Prediction]:
+        return [predict(self._fit, table) for table in self.tables]
 
     @property
     def held(self) -> str:
@@ -237,6 +240,9 @@ class Curves:
         if low >= high:
             low = self._ranges[:, 0].min()
             high = self._ranges[:, 1].max()
+        tested = self.plot_data.held_out_values(self.name)
+        low = tested.min(initial=low)
+        high = tested.max(initial=high)
         if self.axis.log and high > 0:
             return np.geomspace(
                 max(low, self.axis.zero_at or self.axis.limits[0]), high, GRID_POINTS

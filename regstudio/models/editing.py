@@ -6,7 +6,7 @@ from dataclasses import replace
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.steps import split_off_steps
 from regstudio.expressions.tokens import quote_name, tokenize
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names
+from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, names, text_of
 from regstudio.models.factors import MAX_DEGREE
 from regstudio.models.splines import df_of
 from regstudio.models.terms import Formula, Term, in_order
@@ -82,8 +82,9 @@ def with_response(formula: Formula, response: Node) -> Formula:
     return changed
 
 
-def with_left_side(text: str, column: str) -> str:
-    """Return a model's text with another response, whichever form it has."""
+def with_left_side(text: str, response: Node | str) -> str:
+    """Return a model's text, of any form, with another response. A string names a column."""
+    left = quote_name(response) if isinstance(response, str) else text_of(response)
     # The sign is the first outside brackets, since `where=` has one too.
     depth = 0
     steps, last = split_off_steps(text)
@@ -93,7 +94,7 @@ def with_left_side(text: str, column: str) -> str:
         elif token.text == ")":
             depth -= 1
         if depth <= 0 and token.text in ("~", "="):
-            return f"{steps}{quote_name(column)} {last[token.start :]}"
+            return f"{steps}{left} {last[token.start :]}"
     return text
 
 
@@ -110,19 +111,6 @@ def with_columns(formula: Formula, columns: Collection[str]) -> Formula:
     used = set(formula.columns)
     added = [(Name(column),) for column in columns if column not in used]
     return replace(formula, terms=in_order([*formula.terms, *added]))
-
-
-def one_against_the_rest(column: str, level: str) -> Node:
-    """Return the response `column == "level"`, which makes two classes of several."""
-    return Operation("==", (Name(column), String(level)))
-
-
-def class_singled_out(response: Node) -> tuple[str, str] | None:
-    """Return the column and the level of a response that `one_against_the_rest` could have made."""
-    match response:
-        case Operation("==", (Name(column), String(level))):
-            return column, level
-    return None
 
 
 def with_form(formula: Formula, column: str, form: Node) -> Formula:

@@ -12,6 +12,7 @@ from regstudio.expressions.parser import Parser
 from regstudio.expressions.tree import Call, Name, Node, names, text_of
 from regstudio.feedback.errors import InputError
 from regstudio.models.curves.registry import CURVES
+from regstudio.models.left_sides.registry import check_left_side
 from regstudio.models.statement import Statement
 
 MAX_PARAMETERS = 1000
@@ -70,7 +71,7 @@ def parse_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Fo
     key = (text, frozenset(reserved))
     last = _LAST_PARSED.get(table)
     if last is None or last[0] != key:
-        last = key, _FormulaParser(text, table, reserved).formula()
+        last = key, FormulaParser(text, table, reserved).formula()
         _LAST_PARSED[table] = last
     return last[1]
 
@@ -80,6 +81,7 @@ def response_of(left: Node, table: Table) -> Node:
     response = resolve(left, table)
     if not names(response):
         raise left.place.error("The left side needs a column.")
+    check_left_side(response)
     return response
 
 
@@ -119,7 +121,7 @@ def _offset_in(term: Term) -> Node | None:
     return None
 
 
-class _FormulaParser(Parser):
+class FormulaParser(Parser):
     """A recursive-descent parser of terms, in which `^` binds first, then `:`, `*` and `+`."""
 
     def __init__(self, text: str, table: Table, reserved: Collection[str]) -> None:
@@ -138,7 +140,7 @@ class _FormulaParser(Parser):
             raise self.error("A model needs a ~ or an =, as in y ~ x or y = a*x^b.")
         response = response_of(left, self._table)
         self._reserved.update(names(response))
-        terms = self._sum()
+        terms = self._right_side()
         if self.at("or"):
             raise self.error(GROUPS)
         self.finish()
@@ -151,6 +153,9 @@ class _FormulaParser(Parser):
             raise self.error("The model has neither a term nor an intercept.")
         ordered = (tuple(sorted(term, key=self._appearance.__getitem__)) for term in terms)
         return Formula(response, in_order(ordered), self._intercept, offsets)
+
+    def _right_side(self) -> list[Term]:
+        return self._sum()
 
     def _sum(self) -> list[Term]:
         terms: dict[frozenset[Node], Term] = {}

@@ -18,7 +18,9 @@ from regstudio.feedback.wording import named_rows
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots, p_value_of, spread_out
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
+from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.stack_minimum import StackMinimum
+from regstudio.fitting.request.outliers import USUAL_RATE, obstacle_to_rout
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.families.family import Family, Scores
 
@@ -68,6 +70,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
     """Find the outliers of each member, if its family can have any."""
     stack = minimum.stack
     model = stack.model
+    if model.frame.is_summarized:
+        return None
     if model.by_squares:
         return outliers_in(residuals)
     if not _are_single_measurements(model.frame):
@@ -83,6 +87,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
 
 def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
+    if fit.frame.is_summarized:
+        return None
     if not fit.family.reduces_to_squares:
         is_glm = fit.family.mean_sets_spread  # heavy tails allow for outliers
         return _of_a_glm(fit, sample) if is_glm and _are_single_measurements(fit.frame) else None
@@ -97,12 +103,15 @@ def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     return _by_deletion(errors[None], 1 - fit.leverages[None], no_directions, df, np.array([count]))
 
 
-def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
+def outlier_note(model: Model, outliers: Outliers) -> Note:
     """Name the outliers of one fit, and offer to exclude them."""
     count = int(outliers.counts[0])
-    rows = np.sort(frame.rows[outliers.places[:count, 0]])
+    rows = np.sort(model.frame.rows[outliers.places[:count, 0]])
     named = named_rows(rows, count)
     remedy = Remedy(f"Exclude {named}", exclude=tuple(rows.tolist()))
+    rout = None
+    if not (model.spec.outliers or obstacle_to_rout(model.spec)):
+        rout = Remedy("Remove outliers by ROUT", {"outliers": USUAL_RATE})
     if count == 1 and outliers.distances[0] >= MIN_COOK:
         return Note(
             "influential-row",
@@ -110,6 +119,7 @@ def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
             f"(Cook's distance {outliers.distances[0]:.2g}). Check it for a mistake, and see how "
             "the fit changes without it.",
             remedy,
+            rout,
         )
     lies, makes, it = ("lies", "makes", "it") if count == 1 else ("lie", "make", "them")
     return Note(
@@ -118,6 +128,7 @@ def outlier_note(frame: ModelFrame, outliers: Outliers) -> Note:
         f"{min(outliers.shares[0], 0.99):.0%} of the squared residuals. Check {it} for a mistake, "
         f"and see how the fit changes without {it}.",
         remedy,
+        rout,
     )
 
 
@@ -149,11 +160,11 @@ def _deviance_residuals(family: Family, data: Observations, mean: Floats, noise:
 
 
 def _floors(family: Family, y: Floats, errors: Floats, present: Mask | bool) -> Floats:
-    """Return what each member's deviance lacks, if every count of 0 is to add at least 1.
+    """Return what each member's deviance lacks, if every count of 0 or of n is to add at least 1.
 
     Zeros lie close to a small mean, and would make any other count look like an outlier.
     """
-    is_zero = (y == 0) & present & family.support.discrete
+    is_zero = np.isin(y, family.mean_range) & present & family.support.discrete
     return np.asarray(np.where(is_zero, np.maximum(1 - errors**2, 0), 0).sum(axis=1))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +12,21 @@ from regstudio.compute.order import Extent
 from regstudio.compute.passes import lazy, summed, taken
 from regstudio.compute.products import are_ones, totals
 from regstudio.data.scope import scope_of
+from regstudio.data.selection import NO_ROWS
 from regstudio.data.table import Column, Table
 from regstudio.data.timescale import Timescale
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Call, Name, names, walk
 from regstudio.feedback.notes import Note
-from regstudio.models.design_matrix import DesignMatrix
-from regstudio.models.distributions.distribution import Observations
+from regstudio.models.design_matrix import DesignColumn, DesignMatrix
+from regstudio.models.distributions.distribution import Details, Observations
 from regstudio.models.factors import Category, Quantity
 from regstudio.models.grouped import Sharing
+from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.left_sides.tallies import REPLICATES
 from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.linear import LinearPredictor
+from regstudio.models.predictors.network import NetworkPredictor
 from regstudio.models.predictors.row_function import RowFunction
 from regstudio.models.statement import Statement
 
@@ -41,6 +45,8 @@ class Weighting:
     """Whether the quantity is each row's standard deviation."""
     are_frequencies: bool
     """Whether each weight says how many observations its row stands for."""
+    are_trials: bool = False
+    """Whether each weight is the n of a response k/n."""
 
     @property
     def follows_the_fit(self) -> bool:
@@ -82,7 +88,7 @@ class ModelFrame:
     table: Table
     statement: Statement
     rows: Indices
-    """The number in the table of each row that is fitted."""
+    """The number in the table of each row that is fitted. A summary is there n times."""
     excluded: Mask
     """For each row of the table, whether the user left it out, by hand or by a condition."""
     predictors: tuple[RowFunction, ...]
@@ -92,11 +98,15 @@ class ModelFrame:
     weighting: Weighting | None
     weights: Floats
     notes: tuple[Note, ...]
-    classes: tuple[str, str] | None
-    """What 0 and 1 stand for in a binary response."""
+    classes: tuple[str, ...] | None
+    """What 0, 1 and so on stand for in a response of classes."""
     within: Level | None = None
     """The one group that these rows belong to, where groups are fitted apart."""
     joint: Joint | None = None
+    outliers: Indices = field(default_factory=lambda: NO_ROWS)
+    """The numbers in the table of the rows that were removed as outliers, from any group."""
+    details: Details = field(default_factory=dict)
+    """What a left side of several columns says of each row besides y."""
     is_linked: bool = False
     """Whether the right side passes through a link, and so is not in the units of y."""
 
@@ -110,6 +120,7 @@ class ModelFrame:
             rows=taken(self.rows, places),
             y=taken(self.y, places),
             weights=taken(self.weights, places),
+            details={name: taken(values, places) for name, values in self.details.items()},
             predictors=tuple(predictor.take(places) for predictor in self.predictors),
         )
 
@@ -131,6 +142,28 @@ class ModelFrame:
         matrix = self.predictors[0].design_matrix
         assert matrix is not None
         return matrix
+
+    @property
+    def scored_classes(self) -> tuple[str, ...]:
+        """The classes that each have a score of their own, if the family is of that kind."""
+        return self.predictors[0].scored_classes
+
+    @property
+    def with_one_score(self) -> "ModelFrame":
+        """The frame that has one coefficient for each column of X, even if each class has one."""
+        if not self.scored_classes:
+            return self
+        return replace(self, predictors=(self.predictors[0].one_score,))
+
+    @property
+    def column_places(self) -> Indices:
+        """Where in θ the coefficients of the columns of X are, as `[score, column]`."""
+        return np.arange(len(self.coefficient_names)).reshape(-1, len(self.matrix.design.columns))
+
+    @property
+    def coefficient_columns(self) -> tuple[DesignColumn, ...]:
+        """The column of X that each coefficient multiplies."""
+        return self.matrix.design.columns * len(self.column_places)
 
     @property
     def has_intercept(self) -> bool:
@@ -159,6 +192,11 @@ class ModelFrame:
         return self.predictors[0].equation
 
     @property
+    def network(self) -> NetworkPredictor | None:
+        """The right side, if it is a neural network."""
+        return self.predictors[0].network
+
+    @property
     def categories(self) -> dict[Category, Floats]:
         """Each category that the right side uses, with the level of each row."""
         return self.predictors[0].categories
@@ -170,18 +208,33 @@ class ModelFrame:
     # The response and the weights
 
     @property
+    def event(self) -> str | None:
+        """The class whose probability is the mean, if the response is binary."""
+        return self.classes[1] if self.classes and not self.scored_classes else None
+
+    @property
     def outcome(self) -> str:
         """What the fitted values are of, such as `y` or `P(result = pass)`."""
         label = self.response.label
-        if self.classes is None:
+        if self.event is None:
             return label
-        is_condition = self.classes[1] == "1" and not isinstance(self.response.shown, Name)
-        return f"P({label})" if is_condition else f"P({label} = {self.classes[1]})"
+        is_condition = self.event == "1" and not isinstance(self.response.shown, Name)
+        return f"P({label})" if is_condition else f"P({label} = {self.event})"
 
     @property
     def data(self) -> Observations:
         """The response with its weights."""
-        return Observations(self.y, self.weights)
+        return Observations(self.y, self.weights, self.details)
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The least and the greatest that each response can be. Both are y where it is exact."""
+        return self.details.get("low", self.y), self.details.get("high", self.y)
+
+    @property
+    def censored_rows(self) -> Indices:
+        """The rows of the table whose response is known only to lie between limits."""
+        return np.asarray(self.rows[np.less(*self.limits)])
 
     @property
     def known_sigmas(self) -> bool:
@@ -192,6 +245,21 @@ class ModelFrame:
     def has_frequencies(self) -> bool:
         """Whether each weight says how many observations its row stands for."""
         return self.weighting is not None and self.weighting.are_frequencies
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether the response is k/n, and each weight is its n."""
+        return self.weighting is not None and self.weighting.are_trials
+
+    @property
+    def is_summarized(self) -> bool:
+        """Whether the table has a mean, an SD and n, and y only stands in for the raw values."""
+        return left_side_of(self.statement.response).form is REPLICATES
+
+    @lazy
+    def distinct_places(self) -> Indices:
+        """The first place in the frame of each row of the table that is fitted."""
+        return np.flatnonzero(np.diff(self.rows, prepend=-1))
 
     @property
     def frequencies(self) -> Floats:

@@ -6,6 +6,10 @@ from regstudio.models.families.family import Family
 from regstudio.models.links import Link
 from regstudio.optimizers.registry import OPTIMIZERS, Optimizer
 
+NETWORK_STEPS = 1000
+NETWORK_DESCENT_STEPS = 5000
+"""A network's usual limit under an optimizer that uses the curvature, and under any other."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Estimator:
@@ -22,7 +26,16 @@ class Estimator:
     asked_for_squares: bool
     """Whether the request named the MSE or OLS, which not every model can be fitted by."""
     is_linear: bool
-    """Whether the mean is X·θ, with no parameter fixed or bounded."""
+    """Whether the mean is made of terms with no link, and no parameter is fixed or bounded."""
+    is_network: bool = False
+    """Whether the terms are the inputs of a neural network."""
+    l1_ratio: float | None = None
+    """The lasso's share of the penalty, or None if there is no penalty."""
+
+    @property
+    def is_penalized(self) -> bool:
+        """Whether a ridge, a lasso or an elastic net shrinks the coefficients."""
+        return self.l1_ratio is not None
 
     @property
     def by_squares(self) -> bool:
@@ -47,7 +60,7 @@ class Estimator:
     @property
     def has_closed_form(self) -> bool:
         """Whether one factorization of X gives the minimum."""
-        return self.is_linear and self.by_squares
+        return self.is_linear and self.by_squares and not (self.is_penalized or self.is_network)
 
     @property
     def is_watched(self) -> bool:
@@ -59,6 +72,10 @@ class Estimator:
         """The optimizer that runs."""
         if self.is_watched:
             return self.method
+        if self.is_network:
+            return "momentum" if self.l1_ratio else "bfgs"
+        if self.l1_ratio or (self.is_penalized and self.is_linear):
+            return "newton"
         if not self.has_closed_form:
             return "lm" if self.by_squares else "newton"
         return "newton" if self.by_likelihood and self.method != "ols" else "ols"
@@ -67,3 +84,11 @@ class Estimator:
     def optimizer(self) -> Optimizer:
         """The registry's entry for the optimizer that runs."""
         return OPTIMIZERS[self.optimizer_name]
+
+    @property
+    def usual_steps(self) -> int:
+        """The steps that a run may take, unless the request says otherwise."""
+        most = self.optimizer.max_steps
+        if not self.is_network:
+            return most
+        return NETWORK_DESCENT_STEPS if most > NETWORK_DESCENT_STEPS else NETWORK_STEPS

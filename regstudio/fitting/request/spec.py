@@ -10,23 +10,36 @@ from typing import Any
 
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
+from regstudio.fitting.request.censoring import check_censoring, is_censored
+from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
+from regstudio.fitting.request.network import check_network
+from regstudio.fitting.request.outliers import check_outliers
+from regstudio.fitting.request.penalty import (
+    CROSS_VALIDATED,
+    PENALTIES,
+    check_penalty,
+    check_penalty_values,
+    l1_ratio_of,
+)
+from regstudio.fitting.request.tallies import check_tallies
 from regstudio.models.families.binomial import BINOMIAL
+from regstudio.models.families.censored import censored
 from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
 from regstudio.models.forms import Form, distribution_in, form_of
+from regstudio.models.left_sides.censored import LIFETIME
+from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.links import IDENTITY, LINKS
+from regstudio.models.network import is_network
 from regstudio.optimizers.registry import OPTIMIZERS
 
 METHODS = ("auto", "mle", *OPTIMIZERS)
 LOSSES = ("mse", "likelihood")
 COVARIANCES = ("auto", "classical", "hc1", "hc3")
 INTERVALS = ("wald", "profile", "bootstrap")
-PENALTIES = ("ridge", "lasso", "elastic-net")
-CROSS_VALIDATED = "cv"
-"""The strength of a penalty that is left for cross-validation to choose."""
 MAX_STEPS = 100_000_000
 
 
@@ -145,20 +158,34 @@ class FitSpec:
         self._check_choices()
         self._check_texts()
         self._check_numbers()
+        check_penalty_values(self)
+        # A left side that suits one family only, as cbind does, needs no word on the family.
+        form = left_side_in(self.model).form
+        if form and form.family and self.family == GAUSSIAN.name:
+            object.__setattr__(self, "family", form.family)
+        check_tallies(self)
+        check_censoring(self)
+        check_class_options(self)
         self._check_combination()
+        check_outliers(self)
+        check_penalty(self)
+        if self.estimator.is_network:
+            check_network(self)
 
     @cached_property
     def estimator(self) -> Estimator:
         """What the form of the model, the family, the link, the loss and the method come to."""
         form = form_of(self.model)
         family = _family_of(self.model, self.family)
+        if is_censored(self.model, self.censored):
+            family = censored(family, left_side_in(self.model).form is LIFETIME)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
         link = LINKS[self.link or usual_link]
 
         if family.reduces_to_squares:
             by_likelihood = self.method == "mle" or self.loss == "likelihood"
         else:
-            by_likelihood = self.loss != "mse" or not family.has_mean
+            by_likelihood = self.loss != "mse" or not family.has_mean or family.is_censored
 
         # The MSE ignores a spread that follows the mean, so its errors must be a sandwich.
         usual_covariance = "classical" if by_likelihood or family.reduces_to_squares else "hc0"
@@ -170,6 +197,8 @@ class FitSpec:
             method=self.method,
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
+            is_network=is_network(self.model),
+            l1_ratio=l1_ratio_of(self),
         )
 
     def run_by(self, method: str, **options: Any) -> "FitSpec":
@@ -269,7 +298,7 @@ class FitSpec:
             "Give weights or sigma, not both: sigma already weights each row by 1/σ².",
         )
         require(
-            family.has_mean or (self.family == GAUSSIAN.name and link.is_identity),
+            family.is_regression or (self.family == GAUSSIAN.name and link.is_identity),
             "A distribution or a typed likelihood takes no family and no link.",
         )
         require(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
@@ -16,6 +15,16 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.counts import are_counts, check_counts
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.limits import (
+    check_limits_unused,
+    limits_of_cells,
+    notes_on_cells,
+    with_limits_filled,
+)
+from regstudio.fitting.resolve.network import network_predictor
+from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -30,10 +39,12 @@ from regstudio.fitting.resolve.values import (
     places_of,
 )
 from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
-from regstudio.models.design_matrix import check_size, learn_design
+from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
+from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
@@ -60,6 +71,8 @@ def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    if is_network(spec.model):
+        return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
 
 
@@ -68,12 +81,20 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     family = spec.estimator.family
     statement = statement_of(table, spec)
     weight_expressions = _weight_expressions(table, spec)
+    form, arguments = left_side_of(statement.response)
+    if form and (trials := form.weight(arguments)):
+        weight_expressions = [trials]
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    others = used[len(statement.columns) :]
+    if spec.censored:
+        table = with_limits_filled(table, statement)
+        check_limits_unused(table, statement, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
-    rows, row_notes = complete_rows(columns, excluded, spec.where, by_hand)
-    notes = [*cell_notes(columns), *row_notes]
+    needed = needed_columns(statement, columns, others)
+    rows, row_notes = complete_rows(needed, excluded, spec.where, by_hand)
+    notes = [*notes_on_cells(columns, statement, spec), *row_notes]
     for name, timescale in timescales_of(columns).items():
         notes.append(Note("time-origin", f"{name} counts {timescale}."))
     scope = scope_of(table, None if len(rows) == len(table) else ~excluded)
@@ -87,11 +108,22 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             rows = rows[weights > 0]
             weights = weights[weights > 0]
 
-    typed = Quantity.learned(statement.response, scope)
-    response, classes = family.read_response(typed, scope, rows, spec.event)
+    typed, details = read_left_side(statement, scope, rows)
+    if spec.censored:
+        details = limits_of_cells(typed, table, rows)
+    if are_counts(typed, weighting, spec, scope, rows) and weighting:
+        weighting = replace(weighting, are_frequencies=False, are_trials=True)
+        response, classes = typed, None
+    else:
+        response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
     predictors = _predictors_of(statement, spec, table, scope, rows)
     notes += _knot_notes(predictors[0])
+    # A network, like a penalized model, needs no class to measure the others against.
+    is_symmetric = spec.estimator.is_penalized or spec.estimator.is_network
+    if scored := family.scored_classes(classes or (), is_symmetric):
+        predictors = (predictors[0].for_classes(scored),)
+        check_limit(len(predictors[0].names))
     frame = ModelFrame(
         table=table,
         statement=statement,
@@ -104,8 +136,13 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
         weights=weights,
         notes=tuple(notes),
         classes=classes,
+        details=details,
         is_linked=not spec.estimator.link.is_identity,
     )
+    if frame.has_trials:
+        check_counts(frame, spec)
+    if frame.is_summarized:
+        frame = with_measurements(frame, scope)
     check_response(frame, spec)
     return frame
 
@@ -160,21 +197,28 @@ def _predictors_of(
     statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
 ) -> tuple[RowFunction, ...]:
     if isinstance(statement, Formula):
-        return (_linear_predictor(statement, table, scope, rows),)
+        return (_linear_predictor(statement, spec, table, scope, rows),)
     check_size(len(statement.parameters) - len(spec.fix), len(rows))
     if isinstance(statement, NamedDensity):
         return tuple(ConstantPredictor(name, len(rows)) for name in statement.parameters)
     return (_equation_predictor(statement, table, scope, rows),)
 
 
-def _linear_predictor(formula: Formula, table: Table, scope: Scope, rows: Indices) -> RowFunction:
-    matrix = learn_design(formula, scope, rows).matrix(scope, places_of(rows, scope))
+def _linear_predictor(
+    formula: Formula, spec: FitSpec, table: Table, scope: Scope, rows: Indices
+) -> RowFunction:
+    design = learn_design(
+        formula, scope, rows, spec.estimator.is_penalized or spec.estimator.is_network
+    )
+    matrix = design.matrix(scope, places_of(rows, scope))
     for quantity, values in matrix.quantities.items():
         check_values(quantity.shown, values.high, table, rows)
     for category, codes in matrix.codes.items():
         check_values(category.node, codes, table, rows)
     for offset in matrix.design.offsets:
         checked_values(offset, table, scope, rows)
+    if isinstance(formula, Network):
+        return network_predictor(formula, matrix)
     return LinearPredictor(matrix)
 
 

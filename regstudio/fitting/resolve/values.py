@@ -12,8 +12,10 @@ from regstudio.feedback.notes import Remedy
 from regstudio.feedback.wording import counted, named_rows
 from regstudio.fitting.model.frame import LARGEST, ModelFrame, Weighting
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.limits import check_limits
 from regstudio.models.design_matrix import check_size
 from regstudio.models.factors import Quantity
+from regstudio.models.families.family import Family
 
 
 def places_of(rows: Indices, scope: Scope) -> Places:
@@ -59,11 +61,25 @@ def check_values(node: Node, values: Floats, table: Table, rows: Indices) -> Non
         )
 
 
+def family_of(frame: ModelFrame, spec: FitSpec) -> Family:
+    """Return the request's family, in the form that the frame's response calls for."""
+    family = spec.estimator.family
+    return family.of_counts if frame.has_trials and family.of_counts else family
+
+
+def refuse_rows(rows: Indices, fault: str) -> None:
+    """Refuse these rows of the table, if there are any, and offer to exclude them."""
+    if rows.size:
+        raise MendableError(f"{fault} {_in(rows)}.", _exclusion(rows))
+
+
 def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     """Refuse a response that its family cannot give, or that leaves nothing to fit."""
-    family = spec.estimator.family
+    family = family_of(frame, spec)
     label = frame.response.label
     y = frame.y
+    if family.is_censored:
+        check_limits(frame, family.support.ends)
 
     bad = found(lambda part: ~family.support.contains(y[part]), len(y))
     if bad.size:
@@ -95,7 +111,9 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
         raise InputError(
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
-    check_size(free_count(frame, spec), len(frame))
+    if not frame.network:
+        count = free_count(frame.with_one_score, spec)
+        check_size(count, len(frame), is_penalized=spec.estimator.is_penalized)
     check_response(frame, spec)
 
 

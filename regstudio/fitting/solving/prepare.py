@@ -21,6 +21,7 @@ from regstudio.fitting.objective.coordinates import Coordinates, units_for
 from regstudio.fitting.objective.loss import Loss, loss_of
 from regstudio.fitting.objective.objective import Objective, PrefitChecks
 from regstudio.fitting.objective.quadratic import QuadraticObjective
+from regstudio.fitting.solving.cross_validation import with_strength_chosen
 from regstudio.fitting.solving.scaling import (
     equilibrated,
     linear_coordinates,
@@ -28,6 +29,7 @@ from regstudio.fitting.solving.scaling import (
     whitening_of,
 )
 from regstudio.fitting.solving.separation import separation_note
+from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
 
@@ -36,6 +38,7 @@ def prepare(model: Model, progress: Progress) -> Loss:
     """Return the model's loss, with a start at which it is defined."""
     if model.frame.joint and model.parameters.is_large:
         raise InputError(TOO_MANY)
+    model = with_strength_chosen(model, progress)
     # The loss chooses a Gaussian's σ once the rest has a start. Until then any value serves.
     parameters = model.parameters
     is_waiting = ~parameters.in_objective & ~parameters.has_start
@@ -44,12 +47,18 @@ def prepare(model: Model, progress: Progress) -> Loss:
     with np.errstate(all="ignore"):
         if model.has_closed_form:
             return loss_of(_quadratic(model, parameters, progress))
+        if model.frame.network:
+            objective = network_objective(model, parameters)
+            _check_start(objective)
+            return loss_of(objective)
         return loss_of(_general(model, parameters, progress))
 
 
 def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
     solved = solve(model.frame, progress)
-    coordinates, bowl = linear_coordinates(model, _without_redundant(parameters, solved), solved)
+    coordinates, bowl = linear_coordinates(
+        model, _without_redundant(model, parameters, solved), solved
+    )
     return QuadraticObjective(model, coordinates, solved, bowl)
 
 
@@ -57,16 +66,18 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     frame = model.frame
     checks = PrefitChecks()
     standardized = whitened = np.eye(len(parameters))
-    if frame.has_terms:
+    if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
+        standardized = whitened = standardizing(frame, parameters)
+    elif frame.has_terms:
         factorization = None
         if not parameters.bounded[parameters.is_coefficient].any():
-            factorization = _factorization(frame, progress)
-            parameters = _without_redundant(parameters, factorization)
+            factorization = _factorization(frame.with_one_score, progress)
+            parameters = _without_redundant(model, parameters, factorization)
         # An optimizer that any units suit can make do with the rows that were factored.
         rows = factorization.frame if factorization and model.optimizer.invariant else frame
         standardized = whitened = standardizing(rows, parameters)
         if factorization:
-            whitened = whitening_of(factorization, standardized)
+            whitened = whitening_of(factorization, standardized, frame.column_places)
         separation = separation_note(model, parameters, standardized, progress)
         checks = PrefitChecks(factorization, separation)
 
@@ -127,9 +138,12 @@ def _factorization(frame: ModelFrame, progress: Progress) -> LeastSquares:
     return factored(frame, progress)
 
 
-def _without_redundant(parameters: ParameterSet, factorization: LeastSquares) -> ParameterSet:
+def _without_redundant(
+    model: Model, parameters: ParameterSet, factorization: LeastSquares
+) -> ParameterSet:
     """Fix at 0 the coefficient of each column that repeats earlier ones."""
-    redundant = np.isin(np.arange(len(parameters)), list(factorization.redundant))
+    places = model.frame.column_places[:, list(factorization.redundant)]
+    redundant = np.isin(np.arange(len(parameters)), places)
     return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
 
 
@@ -144,7 +158,8 @@ def _check_start(objective: Objective) -> None:
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
-        rows = named_rows(data.frame.rows[bad], bad.size)
+        numbers = np.unique(data.frame.rows[bad])
+        rows = named_rows(numbers, numbers.size)
         fault = f"The model is undefined or infinite in {rows} at the start, {values}."
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)

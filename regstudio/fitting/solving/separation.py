@@ -1,8 +1,8 @@
 """Finds separation by linear programming (Albert and Anderson, 1984; Konis, 2007).
 
 A row is at an end if its y is a mean that the link reaches only in the limit: 0 or 1 for the logit,
-0 for the logarithm. No optimum exists if some direction moves rows toward their ends, and no row
-anywhere else.
+0 for the logarithm. So is a row that is censored on one side. No optimum exists if some direction
+moves rows toward their ends, and no row anywhere else.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from copy import copy
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
-from regstudio.compute.passes import blocks, filled, mapped, summed
+from regstudio.compute.passes import EVERY_ROW, Places, blocks, filled, mapped, summed
 from regstudio.compute.products import combined, condition_of, gram_of, totals
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -19,7 +19,9 @@ from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.request.penalty import penalty_remedy
 from regstudio.fitting.solving.cone import gaining_direction
+from regstudio.fitting.solving.rivals import Comparisons
 
 TIE = 1e-9
 """The largest move of a row that counts as none, in standard deviations of the columns."""
@@ -33,6 +35,8 @@ MAX_VALUES = 2_000_000
 """The largest number of values, rows times columns, in a subset that is checked for overlap."""
 NEWTON_STEPS = 16
 MAX_CONDITION = 1e6
+MOST_TRACED = 100
+"""The most parameters of several classes among which the separating terms are looked for."""
 
 
 def separation_note(
@@ -42,7 +46,8 @@ def separation_note(
 
     `standardized` is ∂θ/∂point, in which a bounded parameter keeps a column to itself.
     """
-    if not model.family.support.discrete or model.is_plain_least_squares:
+    is_censored = model.family.is_censored and model.link.suits_counts  # the link must rise
+    if not (model.family.support.discrete or is_censored) or model.is_plain_least_squares:
         return None
     frame = model.frame
     own = parameters.is_coefficient
@@ -50,46 +55,95 @@ def separation_note(
     ends = np.column_stack([parameters.lower[own], parameters.upper[own]])
     bounds = np.where(np.isfinite(ends), 0, [-1.0, 1.0])
     is_free = np.asarray(bounds.any(axis=1))
-    if _surely_overlaps(model, unscale[:, is_free], progress):
+    rows = Comparisons(frame) if frame.scored_classes else _Rows(model)
+    if _surely_overlaps(rows, unscale[:, is_free], progress):
         return None
-    program = _Program(model, unscale, bounds, progress)
+    program = _Program(rows, unscale, bounds, progress)
     perfect = program.within(is_free).perfect_rows()
     if not perfect.any():
         return None
-    subject = _separating_terms(frame, program)
-    rows = named_rows(frame.rows[perfect], int(perfect.sum()))
-    extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
+    subject, is_plural = _separating_terms(frame, program, perfect)
+    if is_censored:
+        named = named_rows(frame.rows[perfect], int(perfect.sum()))
+        return Note(
+            "separation",
+            f"{subject} {'predict' if is_plural else 'predicts'} that {frame.response.label} is "
+            f"censored in {named}, as for a level with no "
+            "event. A fit farther past those limits is always better, so no estimate exists, and "
+            "the numbers shown are only where the run stopped. Remove the term, merge rare levels, "
+            "or bound its coefficient.",
+        )
+    finding = rows.finding(perfect, subject, is_plural)
     return Note(
         "separation",
-        f"{subject} {frame.response.label} without error in {extent} separation). A steeper fit "
+        f"{finding}. A steeper fit "
         "is always better, so no estimate exists, and the numbers shown are only where the run "
-        "stopped. Remove the term, merge rare levels, bound its coefficient, or add data.",
+        "stopped. Add a penalty, remove the term, merge rare levels, bound its coefficient, or add "
+        "data.",
+        penalty_remedy(model.spec),
     )
 
 
-def _sides(model: Model, rows: slice) -> Floats:
-    """Return 1 for a row at the link's upper end, −1 for one at its lower end, and otherwise 0."""
-    low, high = model.link.span
-    y = model.frame.y[rows]
-    return np.select([y == high, y == low], [1.0, -1.0], 0.0)
+class _Rows:
+    """The rows of a model with one score. `Comparisons` stands in for them where it has several."""
+
+    def __init__(self, model: Model) -> None:
+        self._frame = model.frame
+        self._family = model.family
+        self._span = model.link.span
+        self.length = len(model.frame)
+
+    def floats(self, places: Places) -> Floats:
+        """Return some rows of X, as `[column, row]`."""
+        return self._frame.matrix.take(places).floats(EVERY_ROW)
+
+    def moves(self, change: Floats) -> Floats:
+        """Return how far a change of θ moves each row's score."""
+        matrix = self._frame.matrix
+        return filled(lambda rows: combined(change, matrix.floats(rows)), self.length, len(change))
+
+    def total(self, weights: Floats, basis: Floats) -> Floats:
+        """Return the gradient of a weighted sum of the scores, along each column of a basis."""
+
+        def of_block(rows: slice) -> Floats:
+            return totals(combined(basis.T, self._frame.matrix.floats(rows)), weights[rows])
+
+        return np.asarray(summed(of_block, self.length, len(basis)))
+
+    def sides(self, rows: slice) -> Floats:
+        """Return 1 for a row at the link's upper end, −1 for one at its lower end, or else 0."""
+        if self._family.is_censored:
+            lows, highs = (limits[rows] for limits in self._frame.limits)
+            least, greatest = self._family.support.ends
+            return 1.0 * (highs >= greatest) - (lows <= least)
+        low, high = self._span
+        y = self._frame.y[rows]
+        return np.select([y == high, y == low], [1.0, -1.0], 0.0)
+
+    def finding(self, perfect: Mask, subject: str, is_plural: bool) -> str:
+        """Say in which rows some terms, the `subject`, make no error."""
+        rows = named_rows(self._frame.rows[perfect], int(perfect.sum()))
+        extent = "every row (complete" if perfect.all() else f"{rows} (quasi-complete"
+        verb = "predict" if is_plural else "predicts"
+        label = self._frame.response.label
+        return f"{subject} {verb} {label} without error in {extent} separation)"
 
 
-def _surely_overlaps(model: Model, directions: Floats, progress: Progress) -> bool:
+def _surely_overlaps(source: _Rows | Comparisons, directions: Floats, progress: Progress) -> bool:
     """Say whether a subset of the rows proves that there is no separation.
 
     Rows of full rank that no direction separates prove the same of any that include them.
     """
-    frame = model.frame
     count = FIRST_ROWS
     while count * len(directions) <= MAX_VALUES:
-        rows = slice(None, None, (len(frame) // count) | 1)
-        x = combined(directions.T, frame.matrix.floats(rows))
-        sides = _sides(model, rows)
+        rows = slice(None, None, (source.length // count) | 1)
+        x = combined(directions.T, source.floats(rows))
+        sides = source.sides(rows)
         # A row at neither end may not move either way, so it enters with both signs.
         scores = np.hstack([x * np.where(sides == 0, 1, sides), -x[:, sides == 0]])
         if _can_balance(scores, progress):
             return True
-        if 2 * count > len(frame):
+        if 2 * count > source.length:
             break
         count *= 8
     return False
@@ -117,30 +171,35 @@ def _can_balance(scores: Floats, progress: Progress) -> bool:
     return False
 
 
-def _separating_terms(frame: ModelFrame, program: "_Program") -> str:
-    """Return the subject and the verb of the note, such as "x and z each predict".
+def _separating_terms(frame: ModelFrame, program: "_Program", perfect: Mask) -> tuple[str, bool]:
+    """Return the subject of the note, such as "x and z each", and whether it is plural.
 
     It names the terms that suffice alone, or else a set of which none can be spared.
     """
+    if frame.scored_classes and len(frame.coefficient_names) > MOST_TRACED:
+        return "The terms together", True
     design = frame.matrix.design
     number_of = {term: number for number, term in enumerate(design.formula.terms)}
-    owners = [number_of.get(column.term, -1) for column in design.columns]  # −1 is the intercept
+    # −1 is the intercept.
+    owners = [number_of.get(column.term, -1) for column in frame.coefficient_columns]
     terms = list(number_of.values())
 
     def separates(chosen: list[int]) -> bool:
         allowed = np.isin(owners, [*chosen, -1])
-        return bool(program.within(allowed).moved_rows(np.ones(len(frame), bool)).any())
+        if frame.scored_classes:  # the note says which classes, and the terms must bear that out
+            return bool(program.within(allowed).perfect_rows()[perfect].all())
+        return bool(program.within(allowed).moved_rows(np.ones(program.length, bool)).any())
 
     needed = [term for term in terms if separates([term])]
-    verb = "each predict"
+    manner = "each"
     if not needed:
         needed = _none_to_spare(terms, [], separates)
-        verb = "together predict"
+        manner = "together"
     names = [design.term_label(design.formula.terms[term]) for term in needed]
     names = names or ["The intercept"]
     if len(names) == 1:
-        verb = "predicts"
-    return f"{listed(names)} {verb}"
+        return names[0], False
+    return f"{listed(names)} {manner}", True
 
 
 def _none_to_spare(
@@ -163,11 +222,14 @@ def _none_to_spare(
 class _Program:
     """The linear program for a direction that moves rows toward their ends, and none away."""
 
-    def __init__(self, model: Model, unscale: Floats, bounds: Floats, progress: Progress) -> None:
-        self._matrix = model.frame.matrix
+    def __init__(
+        self, source: _Rows | Comparisons, unscale: Floats, bounds: Floats, progress: Progress
+    ) -> None:
+        self.length = source.length
+        self._source = source
         self._unscale = unscale
         self._bounds = bounds
-        self._sides = filled(lambda rows: _sides(model, rows), len(model.frame))
+        self._sides = filled(source.sides, source.length)
         self._progress = progress
 
     def within(self, columns: Mask) -> "_Program":
@@ -199,7 +261,7 @@ class _Program:
         if not self._bounds.any():
             return np.zeros_like(rows)
         sides = self._sides
-        gradient = self._gain_gradient(rows)
+        gradient = self._source.total(sides * rows, self._unscale)
         normals = np.empty((0, len(gradient)))
         direction = np.where(gradient > 0, self._bounds[:, 1], self._bounds[:, 0])
         taken = ~rows
@@ -210,43 +272,16 @@ class _Program:
             if not (gains[worst] < -TIE).any():
                 return np.asarray(rows & (gains > MARGIN))
             taken[worst] = True
-            x = self._standardized_at(worst)
+            x = self._source.floats(worst).T @ self._unscale
             is_pinned = sides[worst] == 0
             signs = np.where(is_pinned, 1, sides[worst])
             normals = np.vstack([normals, signs[:, None] * x, -x[is_pinned]])
             direction = gaining_direction(gradient, normals, self._bounds)
 
-    def _standardized_at(self, places: Indices) -> Floats:
-        """Return some rows, which are in rising order, as `[row, column]`."""
-
-        def of_block(rows: slice) -> Floats:
-            first, end, _ = rows.indices(len(self._sides))
-            own = places[(places >= first) & (places < end)] - first
-            if not own.size:
-                return np.empty((0, len(self._bounds)))
-            return self._matrix.floats(rows).T[own] @ self._unscale
-
-        return np.vstack(mapped(of_block, blocks(len(self._sides), len(self._unscale))))
-
-    def _gain_gradient(self, chosen: Mask) -> Floats:
-        """Return the gradient of the chosen rows' total gain, which the program maximizes."""
-
-        def total(rows: slice) -> Floats:
-            standardized = combined(self._unscale.T, self._matrix.floats(rows))
-            return totals(standardized, self._sides[rows] * chosen[rows])
-
-        return np.asarray(summed(total, len(chosen), len(self._unscale)))
-
     def _gains(self, direction: Floats) -> Floats:
         """Return how far each row moves toward its end. One with no end loses by any move."""
-        change = self._unscale @ direction
-
-        def gains(rows: slice) -> Floats:
-            moves = combined(change, self._matrix.floats(rows))
-            sides = self._sides[rows]
-            return np.asarray(np.where(sides == 0, -np.abs(moves), sides * moves))
-
-        return filled(gains, len(self._sides), len(self._unscale))
+        moves = self._source.moves(self._unscale @ direction)
+        return np.asarray(np.where(self._sides == 0, -np.abs(moves), self._sides * moves))
 
 
 def _least_gaining(gains: Floats, taken: Mask, count: int) -> Indices:

@@ -19,10 +19,12 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "censoring",
     "engines",
     "explore",
     "results",
     "comparing",
+    "validating",
     "exports",
     "interface",
 )

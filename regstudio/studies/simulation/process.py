@@ -9,6 +9,8 @@ from scipy import linalg, special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Column, Table, text_column
+from regstudio.expressions.tokens import quote_name
+from regstudio.expressions.tree import Name
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
@@ -16,6 +18,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.objective.terms import as_squares
 from regstudio.fitting.request.spec import FitSpec, require
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.model import derivable_names, model_of
@@ -23,6 +26,8 @@ from regstudio.fitting.resolve.values import check_response
 from regstudio.models.distributions.distribution import Distribution
 from regstudio.models.editing import with_left_side
 from regstudio.models.families.family import Scores
+from regstudio.models.left_sides.censored import INTERVAL
+from regstudio.studies.simulation.censoring import CensoringScheme
 from regstudio.studies.simulation.plan import MAX_ROWS, OWN_NOISE, SHAPES, SimulationPlan
 
 _NODES = np.linspace(-5.5, 5.5, 4001)
@@ -54,8 +59,12 @@ class DataGeneratingProcess:
         started = (
             name for name in derivable_names(fit.frame, fit.spec) if name not in fit.spec.fix
         )
+        model = fit.spec.model
+        if fit.frame.is_summarized:  # each measurement is drawn, in a row of its own
+            model = with_left_side(model, fit.frame.response.shown)
         self.spec = fit.spec.run_by(
             "auto",
+            model=model,
             start={name: truth[name] for name in started},
             where=None,
             weights=None if fit.frame.has_frequencies else fit.spec.weights,
@@ -75,7 +84,7 @@ class DataGeneratingProcess:
     @cached_property
     def model(self) -> Model:
         """The model that each data set is refitted by. Its response is not yet drawn."""
-        if not self.fit.family.has_mean:
+        if not self.fit.family.is_regression:
             return model_of(self._unweighted(self._places), self.spec)
         original = self.fit.frame
         try:
@@ -91,7 +100,7 @@ class DataGeneratingProcess:
     @cached_property
     def solved(self) -> LeastSquares | None:
         """The factors of X, if the model has a closed form. They serve every data set."""
-        if not self.model.has_closed_form:
+        if not self.model.has_closed_form or self.spec.outliers:
             return None
         solved = solve(self.model.frame, Progress())
         if not np.array_equal(solved.estimable, self.tracked):
@@ -102,6 +111,8 @@ class DataGeneratingProcess:
     def scores(self) -> Scores:
         """The true mean of each row and the true noise, or a distribution's true parameters."""
         family = self.fit.family
+        if family.has_class_scores:
+            return {"probabilities": self.model.probabilities(self.theta)}
         if not family.has_mean:
             return dict(zip(family.scores, self.theta, strict=True))
         mean = self.model.fitted(self.theta)
@@ -121,9 +132,22 @@ class DataGeneratingProcess:
         noise = self.noise_sd * SHAPES[self.plan.noise].draw(random, size)
         return np.asarray(self.scores["mean"] + noise / np.sqrt(weights))
 
+    @cached_property
+    def censoring(self) -> CensoringScheme | None:
+        """How drawn responses are censored before they are refitted, if the real ones are."""
+        family = self.fit.family
+        if not family.is_censored:
+            return None
+        return CensoringScheme.like(self.model.frame, family.support.ends, self.spec.seed)
+
+    def model_with(self, y: Floats) -> Model:
+        """Return the model of some drawn data sets, end to end."""
+        model = self.model.take(np.tile(np.arange(self.rows), len(y))).with_response(y.ravel())
+        return replace(model, frame=self._as_observed(model.frame))
+
     def frame_with(self, y: Floats) -> ModelFrame:
         """Return one drawn data set, ready to be refitted."""
-        frame = replace(self.model.frame, y=y)
+        frame = self._as_observed(replace(self.model.frame, y=y))
         check_response(frame, self.spec)
         return frame
 
@@ -131,24 +155,35 @@ class DataGeneratingProcess:
         """Return one drawn data set as a table, and the request that fits it."""
         frame = self.fit.frame
         wanted = list(frame.statement.predictors)
-        if self.spec.weights or self.spec.sigma:
+        if (self.spec.weights or self.spec.sigma) and not frame.has_trials:
             wanted += frame.weighting_columns
         columns = {name: self._table.by_name[name] for name in wanted}
+        if self.censoring:
+            return self._document_of_limits(self.frame_with(y), columns)
         label = frame.response.label
         columns[label] = text_column(label, y, frame.classes) if frame.classes else Column(label, y)
-        event = frame.classes[1] if frame.classes else None
         model = with_left_side(self.spec.model, label)
-        return Table(tuple(columns.values())), replace(
-            self.spec, model=model, event=event, start={}
-        )
+        spec = replace(self.spec, model=model, event=frame.event, start={})
+        if frame.weighting and frame.has_trials:
+            trials = frame.weighting.quantity.label
+            columns[trials] = Column(trials, np.array(self.model.frame.weights))
+            spec = replace(spec, weights=quote_name(trials))
+        return Table(tuple(columns.values())), spec
 
     @cached_property
     def theory(self) -> Floats:
         """A root of the covariance of the tracked estimates: σ²(XᵀWX)⁻¹ and its generalizations."""
         model = self.model
         family = model.family
+        # Censoring, and a score that is no mean, tie the coefficients to the noise.
+        if family.is_censored or family.center != "mean":
+            return _inverse_root(self._drawn_scores(self.tracked.tolist()))
         if distribution := family.distribution:
             return _inverse_root(self._expected_scores(distribution))
+        if family.has_class_scores:  # for terms, the information does not depend on the responses
+            tracked = np.eye(len(self.theta))[:, self.tracked]
+            hessian = model.log_likelihood.derivatives(self.theta).hessian(np.ones(1), tracked)
+            return _inverse_root(as_squares(-2 * hessian, np.zeros(len(hessian)))[0])
         if self.solved and model.has_likelihood:
             return self.noise_sd * self.solved.root
 
@@ -166,6 +201,7 @@ class DataGeneratingProcess:
             return root
 
         # The MSE ignores that the spread follows the mean, so its covariance is a sandwich.
+        jacobian = jacobian * np.sqrt(model.frame.weights)[:, None]
         bread = _inverse_root(jacobian)
         spreads = np.sqrt(family.variance(self.scores))
         return np.asarray(bread @ np.linalg.qr(jacobian @ bread * spreads[:, None]).R.T)
@@ -180,15 +216,31 @@ class DataGeneratingProcess:
         return np.asarray((scores * np.sqrt(self.rows * density / density.sum())).T)
 
     def _drawn_scores(self, places: list[int]) -> Floats:
-        """Return rows whose cross-product is the Fisher information on some noise parameters."""
+        """Return rows whose cross-product is the Fisher information on some parameters."""
         count = math.ceil(INFORMATION_ROWS / self.rows)
-        y = self.draw(count, np.random.default_rng(0)).ravel()
-        model = self.model.take(np.tile(np.arange(self.rows), count)).with_response(y)
+        y = self.draw(count, np.random.default_rng(0))
+        model = self.model_with(y)
         blocks = [
             model.log_likelihood.take(rows).derivatives(self.theta).jacobian[places].T
-            for rows in (slice(first, first + 20_000) for first in range(0, len(y), 20_000))
+            for rows in (slice(first, first + 20_000) for first in range(0, y.size, 20_000))
         ]
         return np.nan_to_num(np.vstack(blocks)) / math.sqrt(count)
+
+    def _as_observed(self, frame: ModelFrame) -> ModelFrame:
+        return self.censoring.applied(frame) if self.censoring else frame
+
+    def _document_of_limits(
+        self, frame: ModelFrame, columns: dict[str, Column]
+    ) -> tuple[Table, FitSpec]:
+        """Return a censored data set with a column for each end, whatever form the real one had."""
+        ends = [
+            Column(f"{name}_" if name in columns else name, np.where(np.isinf(one), np.nan, one))
+            for name, one in zip(INTERVAL.arguments, frame.limits, strict=True)
+        ]
+        left = INTERVAL.of(*(Name(column.name) for column in ends))
+        model = with_left_side(self.spec.model, left)
+        spec = replace(self.spec, model=model, censored=False, start={})
+        return Table((*columns.values(), *ends)), spec
 
     def _unweighted(self, places: Indices) -> ModelFrame:
         ones = np.broadcast_to(1.0, len(places))
@@ -223,6 +275,11 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         fit.frame.joint is None,
         "A simulation is of one group. Share no parameter, or use no groups.",
     )
+    require(
+        not fit.frame.network,
+        "A simulation compares estimates with their true values, and a network's weights have "
+        "none: many others give the same curve.",
+    )
     estimable_count = len(fit.linearization.estimable)
     require(
         fit.converged and estimable_count > 0 and fit.linearization.rank <= estimable_count,
@@ -240,5 +297,5 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         index = fit.parameters.names.index(name)
         if fit.parameters.positive[index] and value <= 0:
             raise InputError(f"{name} must be positive, not {value:g}.")
-        if fit.factorization and index in fit.factorization.redundant:
+        if index in fit.objective.redundant:
             raise InputError(f"{name} is redundant, so it has no true value of its own.")
