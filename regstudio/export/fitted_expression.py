@@ -8,7 +8,7 @@ from regstudio.data.table import Column
 from regstudio.expressions.evaluate import evaluate, is_aggregate
 from regstudio.expressions.parser import parse
 from regstudio.expressions.spellings import unscaled
-from regstudio.expressions.steps import Step, meanings_of
+from regstudio.expressions.steps import NamedStep, meanings_of
 from regstudio.expressions.tree import (
     COMPARISONS,
     Call,
@@ -87,7 +87,7 @@ class FittedExpression:
         return summands + [self.checked(offset.node) for offset in frame.matrix.design.offsets]
 
     @property
-    def in_steps(self) -> tuple[list[Step], list[Node]]:
+    def in_steps(self) -> tuple[list[NamedStep], list[Node]]:
         """An equation's steps, and the summands in terms of them."""
         statement = self.frame.statement
         if not (statement.steps and statement.after_steps):
@@ -106,10 +106,10 @@ class FittedExpression:
             for tree in (*(step.tree for step in statement.steps), statement.after_steps)
         )
         # A step that only an aggregate used is needed no more, and nor may its columns be.
-        steps: list[Step] = []
+        steps: list[NamedStep] = []
         for (name, _), tree in zip(statement.steps[::-1], trees[::-1], strict=True):
             if name.name in names(last, *(step.tree for step in steps)):
-                steps.insert(0, Step(name, tree))
+                steps.insert(0, NamedStep(name, tree))
         return steps, [last]
 
     @cached_property

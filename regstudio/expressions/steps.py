@@ -17,30 +17,30 @@ Each step that uses the last one twice doubles the size, so a short text could f
 """
 
 
-class Step(NamedTuple):
+class NamedStep(NamedTuple):
     """A name, and the expression that it stands for in what follows."""
 
     name: Name
     tree: Node
 
 
-def read_steps(text: str) -> tuple[tuple[Step, ...], Parser]:
+def read_steps(text: str) -> tuple[tuple[NamedStep, ...], Parser]:
     """Return a model's steps, with a parser that stands at the start of the equation after them."""
     parser = Parser(text)
-    steps: list[Step] = []
+    steps: list[NamedStep] = []
     for _ in statement_breaks(tokenize(parser.text)):
         name = parser.expression()
         if not isinstance(name, Name) or not parser.accept("="):
             raise name.place.error("A step is a name, = and an expression, as in u = x/K.")
         if len(steps) == MAX_STEPS:
             raise name.place.error(f"An equation has at most {MAX_STEPS} steps.")
-        steps.append(Step(name, parser.expression()))
+        steps.append(NamedStep(name, parser.expression()))
         if not parser.accept(";"):
             parser.finish()
     return tuple(steps), parser
 
 
-def check_steps(steps: tuple[Step, ...], right: Node) -> None:
+def check_steps(steps: tuple[NamedStep, ...], right: Node) -> None:
     """Refuse a step that is defined twice, is used too early, or is never used."""
     trees = [*(step.tree for step in steps), right]
     uses = [{node: node for node in walk(tree) if isinstance(node, Name)} for tree in trees]
@@ -58,7 +58,7 @@ def check_steps(steps: tuple[Step, ...], right: Node) -> None:
             )
 
 
-def meanings_of(steps: Iterable[Step]) -> dict[str, Node]:
+def meanings_of(steps: Iterable[NamedStep]) -> dict[str, Node]:
     """Return each step with the earlier ones written out in it, by its name."""
     meanings: dict[str, Node] = {}
     for name, tree in steps:

@@ -11,7 +11,7 @@ from regstudio.data.table import Table
 from regstudio.expressions.evaluate import check_call
 from regstudio.expressions.functions import CONSTANTS, FUNCTION_NAMES
 from regstudio.expressions.parser import Parser, parse
-from regstudio.expressions.steps import Step, check_steps, meanings_of, read_steps, written_out
+from regstudio.expressions.steps import NamedStep, check_steps, meanings_of, read_steps, written_out
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -82,7 +82,7 @@ class Equation(Statement):
     """The right side, with any steps written out."""
     components: tuple[Component, ...] = ()
     typed: tuple[str, ...] = field(default=(), compare=False)
-    steps: tuple[Step, ...] = field(default=(), compare=False)
+    steps: tuple[NamedStep, ...] = field(default=(), compare=False)
     last: Node | None = field(default=None, compare=False)
     """The right side in terms of the steps."""
 
@@ -158,7 +158,7 @@ def equation_from(
     parser: Parser,
     table: Table,
     columns: Collection[str] | None,
-    steps: tuple[Step, ...] = (),
+    steps: tuple[NamedStep, ...] = (),
 ) -> Equation:
     """Parse the right side of an equation, given a parser that stands at the equals sign."""
     if not parser.accept("="):
@@ -179,7 +179,7 @@ def equation_from(
     typed = _parameters_in_all(bound)
     # Curves expand before steps do, so that a step which is used twice is still one curve.
     (*trees, last), components = _expanded(bound, table, [*typed, *names(*step_names)])
-    steps = tuple(map(Step, step_names, trees))
+    steps = tuple(map(NamedStep, step_names, trees))
     meanings = meanings_of(steps)
     tree = written_out(last, meanings)
     components = tuple(

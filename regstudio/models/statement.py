@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from regstudio.data.table import Table
-from regstudio.expressions.steps import Step
+from regstudio.expressions.steps import NamedStep
 from regstudio.expressions.tree import Node
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Statement(ABC):
     """The library curves that it uses."""
     typed: tuple[str, ...] = ()
     """The parameters of an equation that the user named, as opposed to a library curve."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[NamedStep, ...] = ()
     """The named steps of an equation, each in terms of the earlier ones."""
     offsets: tuple[Node, ...] = ()
     """The expressions that are added to terms as they are, with no coefficient."""

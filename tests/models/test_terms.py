@@ -59,7 +59,7 @@ def test_an_aggregate_in_a_term_is_fixed_by_the_fitted_rows(study):
     ("model", "words"),
     [
         ("y ~ x^2", "I("),
-        ("y ~ (x + z)^2", "I("),
+        ("y ~ (x - z)^2", "I("),
         ("y ~ x/z", "I("),
         ("y ~ 2*x", "I("),
         ("y ~ x*2", "I("),
