@@ -14,6 +14,7 @@ from regstudio.fitting.request.censoring import check_censoring, is_censored
 from regstudio.fitting.request.classes import check_class_options
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.network import check_network
+from regstudio.fitting.request.noise import check_noise
 from regstudio.fitting.request.outliers import check_outliers
 from regstudio.fitting.request.penalty import (
     CROSS_VALIDATED,
@@ -29,6 +30,7 @@ from regstudio.models.families.density import TYPED_LIKELIHOOD, family_of
 from regstudio.models.families.family import Family
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.registry import FAMILIES
+from regstudio.models.families.uneven_gaussian import UNEVEN_GAUSSIAN
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.left_sides.censored import LIFETIME
 from regstudio.models.left_sides.registry import left_side_in
@@ -166,6 +168,7 @@ class FitSpec:
         check_tallies(self)
         check_censoring(self)
         check_class_options(self)
+        check_noise(self)
         self._check_combination()
         check_outliers(self)
         check_penalty(self)
@@ -176,7 +179,7 @@ class FitSpec:
     def estimator(self) -> Estimator:
         """What the form of the model, the family, the link, the loss and the method come to."""
         form = form_of(self.model)
-        family = _family_of(self.model, self.family)
+        family = UNEVEN_GAUSSIAN if self.spread else _family_of(self.model, self.family)
         if is_censored(self.model, self.censored):
             family = censored(family, left_side_in(self.model).form is LIFETIME)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
@@ -195,6 +198,7 @@ class FitSpec:
             by_likelihood=by_likelihood,
             covariance=usual_covariance if self.covariance == "auto" else self.covariance,
             method=self.method,
+            has_x_errors=bool(self.x_sigma),
             asked_for_squares=self.loss == "mse" or self.method == "ols",
             is_linear=form is Form.TERMS and link.is_identity and not (self.fix or self.bounds),
             is_network=is_network(self.model),
