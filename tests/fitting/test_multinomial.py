@@ -281,6 +281,7 @@ def test_a_group_that_lacks_a_class_says_so(notes):
         ("y ~ x0", {"covariance": "hc3"}, "Use HC1"),
         ("y ~ x0", {"by": "g", "shared": "x0[b]"}, "make g a term"),
         ("y ~ x0", {"where": 'y == "a"'}, "two classes are needed"),
+        ("y ~ x0 + offset(w)", {}, "changes no probability"),
         ("x1 ~ x0", {}, "limit is 100 classes"),
         ("y ~ x0", {"family": "binomial"}, "use the family multinomial"),
         ("y ~ x0", {"family": "gaussian"}, "use the family multinomial"),

@@ -9,6 +9,7 @@ from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import EVERY_ROW, Places, lazy
 from regstudio.compute.products import combined
 from regstudio.expressions.evaluate import Scope
+from regstudio.feedback.errors import InputError
 from regstudio.models.design_matrix import DesignMatrix
 from regstudio.models.factors import Category
 from regstudio.models.predictors.class_scores import ClassTerms
@@ -42,6 +43,11 @@ class LinearPredictor(RowFunction):
         return self.matrix.take(self.rows)
 
     def for_classes(self, classes: tuple[str, ...]) -> RowFunction:
+        if self.matrix.offset is not None:
+            raise InputError(
+                "An offset would add the same to the score of every class, which changes no "
+                "probability. Leave it out, or make it a term."
+            )
         return ClassTerms(self, classes)
 
     def penalty_scales(self, weights: Floats) -> Floats:
