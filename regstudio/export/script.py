@@ -43,7 +43,7 @@ def as_script(source: ExportSource) -> str:
     response = Number(0.0) if model.family.is_censored else frame.response.node
     response = expression.checked(response)
     grouping = [result.by.node] if result.by else []
-    used = names(response, *expression.summands, *grouping)
+    used = names(response, *(Name(column.name) for column in expression.inputs), *grouping)
     columns = [frame.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
     noise = model.noise_names
@@ -52,7 +52,9 @@ def as_script(source: ExportSource) -> str:
         f"{python.identifier(Parameter(n))} = {_lookup(python, expression, n)}"
         for n in frame.coefficient_names
     ]
-    if not model.by_squares:
+    if frame.network:
+        solver = "none"
+    elif not model.by_squares:
         solver = "likelihood"
     elif frame.has_terms and model.link.is_identity and not spec.bounds:
         solver = "linear"

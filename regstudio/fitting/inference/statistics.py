@@ -49,7 +49,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if fit.family.has_mean and not fit.family.has_residuals:
         test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
         del test["null_deviance"]
-        return statistics | test
+        return _that_apply(fit, statistics | test)
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
