@@ -54,7 +54,8 @@ class Cholesky:
         if not (np.isfinite(part).all() and ((diagonal > 1e-200) & (diagonal < 1e200)).all()):
             return None
         try:
-            np.linalg.cholesky(part - np.diag(least * diagonal))
+            if least:
+                np.linalg.cholesky(part - np.diag(least * diagonal))
             return cls(np.linalg.cholesky(part), places, len(matrix))
         except np.linalg.LinAlgError:
             return None

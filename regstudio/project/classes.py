@@ -38,7 +38,9 @@ def class_response(project: Project) -> ClassResponse | None:
     columns = project.table.by_name
     with suppress(InputError):
         match statement_of(project.table, spec).response:
-            case Name(name) | Call("C", (Name(name),)) if spec.family == MULTINOMIAL.name:
+            case Name(name) | Call("C" | "factor", (Name(name),)) if (
+                spec.family == MULTINOMIAL.name
+            ):
                 found = ClassResponse(columns[name], None)
             case Operation("==", (Name(name), String(level))):
                 found = ClassResponse(columns[name], level)

@@ -141,13 +141,15 @@ def test_a_fixed_slope_stays_in_the_null_and_a_redundant_column_is_left_out(fiel
     assert_allclose(estimates[:2] + estimates[3:5], mnlogit(table).params.T.ravel())
 
 
-def test_a_polynomial_in_years_keeps_its_digits():
+def test_a_polynomial_in_years_keeps_its_digits(field):
     table = drawn(columns=1)
     table["x0"] = np.round(10 * (table.x0 - table.x0.mean()) / table.x0.std())
     table["year"] = table.x0 + 2000
     near, far = (fit(table, f"y ~ poly({name}, 3)") for name in ("x0", "year"))
     assert far.to_dict()["status"] == "converged"
-    assert statistics(far) == pytest.approx(statistics(near), rel=1e-7)
+    assert statistics(far)["deviance"] == pytest.approx(statistics(near)["deviance"], rel=1e-10)
+    for key in ("estimate", "std_error"):  # of the cube, which no shift changes
+        assert_allclose(field(far, key)[3::4], field(near, key)[3::4], rtol=1e-6)
 
 
 def test_numbers_as_classes_another_reference_and_groups(field):
@@ -159,6 +161,7 @@ def test_numbers_as_classes_another_reference_and_groups(field):
     predicted = result.predict(table)
     assert list(predicted.fit) == list(by_text.fit.map({"a": 4, "b": 6, "c": 10}))
     assert_allclose(predicted["p[10]"], by_text["p[c]"])
+    assert field(fit(table, "factor(code) ~ x0"), "name")[0] == "Intercept[6]"
     assert result.predict({"x0": [np.nan], "x1": [1]}).isna().all(axis=None)
 
     grouped = fit(table, by="g")
@@ -282,6 +285,7 @@ def test_a_group_that_lacks_a_class_says_so(notes):
         ("y ~ x0", {"by": "g", "shared": "x0[b]"}, "make g a term"),
         ("y ~ x0", {"where": 'y == "a"'}, "two classes are needed"),
         ("y ~ x0 + offset(w)", {}, "changes no probability"),
+        ("cbind(w, w) ~ x0", {}, "needs the family binomial"),
         ("x1 ~ x0", {}, "limit is 100 classes"),
         ("y ~ x0", {"family": "binomial"}, "use the family multinomial"),
         ("y ~ x0", {"family": "gaussian"}, "use the family multinomial"),

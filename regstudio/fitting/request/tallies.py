@@ -16,7 +16,7 @@ def check_tallies(spec: "FitSpec") -> None:
     if form not in (COUNTS, REPLICATES):
         return
     assert form
-    if not spec.estimator.family.has_mean:
+    if not spec.estimator.family.is_regression:
         raise InputError(f"{form.usage} needs terms or an equation. For no predictor, write ~ 1.")
     if spec.family != form.family:
         raise InputError(f"{form.usage} needs the family {form.family}, not {spec.family}.")

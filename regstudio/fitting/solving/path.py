@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, all_finite
+from regstudio.compute.large_matrices import Cholesky
 from regstudio.compute.passes import lazy
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
@@ -26,7 +27,7 @@ from regstudio.optimizers.newton import convex
 from regstudio.optimizers.step import Step
 
 STRENGTHS = 100
-"""The length of the path of linear least squares. Any other has half as many strengths."""
+"""The length of the path of linear least squares. Any other has half as many, or a quarter."""
 RIDGE_RANGE = (1e-5, 1e3)
 """The weakest and the strongest ridge on a path, as multiples of the data's curvature."""
 LASSO_DEPTH = 1e-4
@@ -38,6 +39,11 @@ TOLERANCE = 0.02
 MAX_STEPS = 30
 SLOW = 0.3
 """The curvature is renewed if a step is longer than this share of the one before."""
+LARGE_PATH = 300
+"""The number of parameters from which a likelihood's curvature costs dozens of gradients."""
+LARGE_TOLERANCE = 0.2
+"""`TOLERANCE` for so many, among which it is about a hundredth of a standard error each."""
+LARGE_SLOW = 0.6
 
 
 class PenaltyPath:
@@ -50,6 +56,7 @@ class PenaltyPath:
         self.coordinates = coordinates
         self._data = Objective(model.with_strength(0), coordinates)
         self._point = coordinates.start
+        self._is_large = len(self._point) >= LARGE_PATH and not is_quadratic(model)
         unit = replace(model.elastic_net, strength=self._data.terms.penalty_weight)
         steps = np.abs(coordinates.unscale.diagonal())
         self._l1_weights = unit.l1_weights * steps
@@ -80,14 +87,14 @@ class PenaltyPath:
         ranges = []
         if (has_l1 := self._l1_weights > 0).any():
             top = np.max(np.abs(self._gradient[has_l1]) / self._l1_weights[has_l1])
-            is_wide = len(self.model.frame) <= len(self._point)
-            ranges.append(top * np.array([WIDE_LASSO_DEPTH if is_wide else LASSO_DEPTH, 1.01]))
+            lacks_rows = len(self.model.frame) <= len(self._point)
+            ranges.append(top * np.array([WIDE_LASSO_DEPTH if lacks_rows else LASSO_DEPTH, 1.01]))
         if (has_l2 := self._l2_weights > 0).any():
             curvatures = self._quadratic.hessian.diagonal()[has_l2] / self._l2_weights[has_l2]
             ranges.append(curvatures.mean() * np.array(RIDGE_RANGE))
         ranges = [ends for ends in ranges if 0 < ends[0] < math.inf] or [np.array(RIDGE_RANGE)]
         weakest, strongest = np.min(ranges, axis=0)
-        count = STRENGTHS if is_quadratic(self.model) else STRENGTHS // 2
+        count = STRENGTHS if is_quadratic(self.model) else STRENGTHS // (4 if self._is_large else 2)
         return np.array([float(f"{one:.3g}") for one in np.geomspace(strongest, weakest, count)])
 
     def along(self, strengths: Floats, report: Callable[[], None]) -> Floats:
@@ -126,10 +133,10 @@ class PenaltyPath:
             self._point = step.point
             of_the_ridge = strength * self._l2_weights * self._point
             self._gradient = self._smooth_gradient(objective) - of_the_ridge
-            if length > SLOW * previous:
+            if length > (LARGE_SLOW if self._is_large else SLOW) * previous:
                 self._quadratic = self._local_quadratic()
                 length = math.inf
-            if length < TOLERANCE:
+            if length < (LARGE_TOLERANCE if self._is_large else TOLERANCE):
                 return
             previous = length
 
@@ -146,7 +153,7 @@ class PenaltyPath:
         if not all_finite(hessian):
             hessian = np.eye(len(hessian))
         l1_part = L1Part(self._l1_weights, self.coordinates.lower, self.coordinates.upper)
-        return _Quadratic(convex(hessian), self._l2_weights, l1_part)
+        return _Quadratic(convex(hessian), self._l2_weights, l1_part, self._is_large)
 
 
 def path_of(model: Model, progress: Progress) -> PenaltyPath | NetworkPath:
@@ -157,19 +164,26 @@ def path_of(model: Model, progress: Progress) -> PenaltyPath | NetworkPath:
 class _Quadratic:
     """The data term near a point, with a penalty of strength 1 that any other multiplies."""
 
-    def __init__(self, hessian: Floats, l2_weights: Floats, l1_part: L1Part) -> None:
+    def __init__(
+        self, hessian: Floats, l2_weights: Floats, l1_part: L1Part, is_brief: bool
+    ) -> None:
+        """Take `is_brief` to mean that it serves too few strengths to repay an eigensystem."""
         self.hessian = hessian
         self._l2_weights = l2_weights
         self._l1_part = l1_part
         self._has_bounds = bool(np.isfinite([l1_part.lower, l1_part.upper]).any())
         self._is_smooth = not (self._has_bounds or l1_part.weights.any())
         self._has_l2 = bool(l2_weights.any())
+        self._is_brief = is_brief
+        self._factors: dict[float, Cholesky | None] = {}
 
     def minimum(self, point: Floats, gradient: Floats, strength: float) -> Floats:
         """Return the minimum under a strength, given the data's gradient at a point."""
         hessian = self.hessian
         if self._has_l2:
             gradient = gradient + strength * self._l2_weights * point
+            if self._is_smooth and self._is_brief and (factor := self._factor_at(strength)):
+                return point - factor.solve(gradient)
             if self._is_smooth:
                 axes, of_data, of_ridge = self._eigensystem
                 curvatures = np.maximum(of_data + strength * of_ridge, DAMPING)
@@ -184,6 +198,12 @@ class _Quadratic:
             return np.empty((0, len(point)))
         at_zero = gradient - self.hessian @ point
         return lasso_path(at_zero, self.hessian, self._l1_part.weights, strengths)
+
+    def _factor_at(self, strength: float) -> Cholesky | None:
+        if strength not in self._factors:
+            hessian = self.hessian + np.diag(strength * self._l2_weights)
+            self._factors = {strength: Cholesky.of_large(hessian, np.arange(len(hessian)), 0)}
+        return self._factors[strength]
 
     @lazy
     def _eigensystem(self) -> tuple[Floats, Floats, Floats]:

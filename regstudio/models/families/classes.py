@@ -1,6 +1,7 @@
 """Turns a response of classes into numbers from 0, and probabilities back into classes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,7 +38,9 @@ def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity,
 
     They are sorted, but `C(y, ref="b")` puts b first. In other rows, any other class is NaN.
     """
-    category = learn_factor(response.shown, scope, rows) if _is_a_call(response) else None
+    category = None
+    if isinstance(call := response.shown, Call) and call.function in ("C", "factor", "as.factor"):
+        category = learn_factor(replace(call, function="C"), scope, rows)
     if isinstance(category, Category):
         response = Quantity.learned(category.node, scope)
     column, values = _classes_of(response, scope, rows)
@@ -89,10 +92,6 @@ def check_is_not_classes(response: Quantity, scope: Scope) -> None:
         f"{fault} For two classes, use the family binomial.",
         Remedy("Fit a logistic model", {"family": "binomial"}),
     )
-
-
-def _is_a_call(response: Quantity) -> bool:
-    return isinstance(response.shown, Call) and response.shown.function in ("C", "factor")
 
 
 def _equals(node: Node, column: Column, value: float) -> Node:

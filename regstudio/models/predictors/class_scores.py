@@ -114,10 +114,6 @@ class _TermDerivatives(ScoreDerivatives):
     def gradient(self, weights: Floats) -> Floats:
         return _flat(weights @ np.swapaxes(self._terms.columns, -1, -2))
 
-    def gradient_along(self, weights: Floats, basis: Floats) -> Floats:
-        orthonormal, _ = self._terms.factors
-        return _flat(weights @ orthonormal.T) @ self._in_orthonormal_columns(basis)
-
     def gram(self, weights: Floats, basis: Floats | None) -> Floats:
         if basis is None:
             return self._blocks(self._terms.columns, weights)
