@@ -24,7 +24,6 @@ from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
-from regstudio.feedback.digits import short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.penalty import CrossValidation
@@ -65,9 +64,8 @@ def path_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def frame(position: float) -> Chart:
         beta = fit.theta_at(position) * net.scales
         dots = [Points(at_strength, beta[[index]], n) for n, index in enumerate(named)]
-        caption = f"λ = {short(net.strength, 3)}"
-        if net.l1_ratio:
-            caption += f": {np.count_nonzero(beta):,} of {len(penalized):,} are not 0"
+        left = f"{np.count_nonzero(beta):,} of {len(penalized):,} are not 0"
+        caption = left if net.l1_ratio else ""
         return Chart(x_axis, y_axis, (*lines, *dots), caption, legend, hint=HINT)
 
     return InteractiveChart(frame, options_at=_chooser(x_axis, fit.model.cross_validation))

@@ -90,9 +90,9 @@ def _with_penalty(
     """Animate the path over a surface that shows the penalty's region."""
     fit = surface.fit
     x_axis, y_axis = region_axes(surface, region)
-    name = (
-        fit.loss.name if is_shaded else fit.loss.name.replace("+ penalty", "without this penalty")
-    )
+    name = fit.loss.name
+    if not is_shaded:
+        name = f"{name.removeprefix('Penalized ')} with no penalty on these two"
     caption = captioned(name, surface.remark)
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:

@@ -178,13 +178,18 @@ def sample_text(result: FitResult) -> str:
         parts.append(f"spread = {spread.text(fit.model.noise_names)}")
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
+    return ", ".join([*parts, *_inference_parts(result)])
+
+
+def _inference_parts(result: FitResult) -> Iterator[str]:
+    """Name a result's penalty, or else any unusual errors or intervals."""
+    fit = result.fit
     if fit.model.is_penalized:
-        parts.append(penalty_text(result))
+        yield penalty_text(result)
     elif fit.model.has_robust_errors:
-        parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
+        yield f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors"
     if fit.spec.intervals != "wald":
-        parts.append(f"{fit.spec.intervals} intervals")
-    return ", ".join(parts)
+        yield f"{fit.spec.intervals} intervals"
 
 
 def penalty_text(result: FitResult) -> str:

@@ -199,6 +199,16 @@ class DesignMatrix:
         sizes = np.where(means == 0, 1, np.abs(means))
         return np.where(spreads > 1e-12 * np.abs(means), spreads, sizes)
 
+    def constant_columns(self) -> Indices:
+        """Return the columns, other than an intercept, that have one value in every row."""
+        first = self.floats(slice(0, 1))
+
+        def changes(rows: slice) -> Indices:
+            return np.asarray(np.count_nonzero(self.floats(rows) != first, axis=1))
+
+        is_constant = summed(changes, self.length, len(first)) == 0
+        return np.flatnonzero(is_constant & [bool(column.term) for column in self.design.columns])
+
     def column(self, index: int, rows: slice) -> TwoFloat:
         """Return some rows of one column of X. A missing or unfitted level gives NaN."""
         numbers, indicators = self._sources[index]

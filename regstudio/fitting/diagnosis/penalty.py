@@ -12,6 +12,7 @@ from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.estimation import fit_frame
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.penalty import NO_PENALTY
+from regstudio.fitting.request.spec import FitSpec
 
 ON_THE_ESTIMATES = ("counts", "influential-row", "outlier", "curvature")
 """The notes on residuals that matter to a fit which has no intervals."""
@@ -61,4 +62,15 @@ def _residual_notes(fit: Fit) -> Iterator[Note]:
         plain = fit_frame(fit.frame, fit.spec.run_by("auto", start={}, **NO_PENALTY), Progress())
         for note in residual_notes(plain):
             if note.code in ON_THE_ESTIMATES:
-                yield replace(note, message=f"{note.message} (Tested without the penalty.)")
+                remedies = (one for one in note.remedies if _keeps_the_penalty(one, fit.spec))
+                message = f"{note.message} (Tested without the penalty.)"
+                yield Note(note.code, message, *remedies)
+
+
+def _keeps_the_penalty(remedy: Remedy, spec: FitSpec) -> bool:
+    """Say whether a remedy can be used together with a request's penalty."""
+    try:
+        replace(spec, **remedy.options)
+    except InputError:
+        return False
+    return True

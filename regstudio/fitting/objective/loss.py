@@ -34,7 +34,7 @@ class Loss:
             self.name = "RSS" if summed else "MSE"
             self._scale = 1 / self.divisor
         if model.is_penalized:
-            self.name += " + penalty"
+            self.name = f"Penalized {self.name}"
         # With known sigmas, −2l is the RSS and the Gaussian's constants.
         has_constants = model.by_likelihood and model.by_squares
         self._offset = self._constants / self.divisor if has_constants else 0.0

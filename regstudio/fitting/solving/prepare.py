@@ -69,6 +69,7 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     checks = PrefitChecks()
     standardized = whitened = np.eye(len(parameters))
     if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
+        parameters = _without_constants(frame, parameters)
         standardized = whitened = standardizing(frame, parameters)
     elif frame.has_terms:
         factorization = None
@@ -147,6 +148,15 @@ def _without_redundant(
     places = model.frame.column_places[:, list(factorization.redundant)]
     redundant = np.isin(np.arange(len(parameters)), places)
     return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
+
+
+def _without_constants(frame: ModelFrame, parameters: ParameterSet) -> ParameterSet:
+    """Fix at 0 the coefficient of a constant column, since a free intercept does its work."""
+    if not frame.has_intercept or parameters.bounded[frame.column_places[:, 0]].any():
+        return parameters
+    places = frame.column_places[:, frame.matrix.constant_columns()]
+    is_idle = np.isin(np.arange(len(parameters)), places) & ~parameters.bounded
+    return parameters.fixing(is_idle, np.where(is_idle, 0, parameters.start))
 
 
 def _check_start(objective: Objective) -> None:

@@ -142,7 +142,7 @@ class EstimatesPage(QWidget):
         if plotted and has_ended:
             self._show_outcome(plotted)
         elif trial and trial.result:
-            self._show_what_if(trial.title, drawing.fit, trial.result)
+            self._show_what_if(trial.title, trial.detail, drawing.fit, trial.result)
         else:
             self._show_values(
                 trial.title if trial else results.playback.caption, drawing.fit, index
@@ -167,10 +167,9 @@ class EstimatesPage(QWidget):
         is_perfect = result.converged and not result.whole and result.fit.linearization.is_perfect
         self._show_figures(plotted.fit, _headline_of(result, plotted.headline), is_perfect)
 
-    def _show_what_if(self, title: str, fit: Fit, result: FitResult) -> None:
+    def _show_what_if(self, title: str, detail: str, fit: Fit, result: FitResult) -> None:
         if not result.converged:
             title += f": {outcome_text(result).lower()}"
-        detail = "The table is unchanged, unless you keep the move."
         self._show_status("gesture-swipe", self._appearance.theme.path, title, detail)
         self._show_estimates(result)
         self._show_figures(fit, _headline_of(result, headline_at(fit, fit.point)))

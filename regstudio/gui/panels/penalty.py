@@ -114,7 +114,9 @@ class StrengthControls(QWidget):
             self._commit(strength)
         elif project := self._document.project:
             self.field.show_number(strength)
-            self._results.show_trial(of_data(partial(with_options, project, strength=strength)))
+            changed = partial(with_options, project, strength=strength)
+            detail = f"λ = {printed(short(strength, 2))}. Let go to keep it."
+            self._results.show_trial(of_data(changed, detail))
 
     def _read(self, read: ReadNumber) -> None:
         def strength() -> float | str:

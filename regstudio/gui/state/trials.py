@@ -16,6 +16,8 @@ from regstudio.gui.state.drawing import Drawing, Predecessor, draw
 from regstudio.project.project import Project
 from regstudio.project.what_if import quick_result
 
+TABLE_UNCHANGED = "The table is unchanged, unless you keep the move."
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -27,6 +29,8 @@ class Trial:
     """The position along its run at which it is shown."""
     result: FitResult | None = None
     """Its estimates, if it is a whole fit."""
+    detail: str = ""
+    """What is said under the title of a whole fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +71,14 @@ def of_run(variant: Callable[[Fit, Progress], Fit], at_end: bool = False) -> Tri
     return job
 
 
-def of_data(changed: Callable[[], Project]) -> TrialJob:
-    """Return the job that fits the same model to a project whose data have been changed."""
+def of_data(changed: Callable[[], Project], detail: str = TABLE_UNCHANGED) -> TrialJob:
+    """Return the job that fits the same model again, after a small change to the project."""
 
     def job(base: TrialBase, progress: Progress) -> Trial:
         tried = quick_result(changed(), base.fit, base.result, progress)
         fit = tried.fit_of(base.group)
         drawing = base.draw(fit, PlotSeries.of(tried, base.group), progress)
-        return Trial("What if", drawing, fit.trace.last, tried)
+        return Trial("What if", drawing, fit.trace.last, tried, detail)
 
     return job
 
