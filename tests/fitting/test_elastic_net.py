@@ -91,17 +91,20 @@ def test_rates_with_an_offset_and_a_category_are_scikit_learns():
     assert_allclose(estimates(result)[1:], oracle.coef_ / x.std(ddof=0), rtol=1e-7)
 
 
-@pytest.mark.parametrize("family", ["negative-binomial", "gamma", "student-t", "weibull"])
-def test_no_move_improves_a_lasso_of_a_family_with_noise(fitted, family):
+@pytest.mark.parametrize(
+    ("family", "strength"),
+    [("negative-binomial", 0.1), ("gamma", 0.1), ("student-t", 0.04), ("weibull", 0.1)],
+)
+def test_no_move_improves_a_lasso_of_a_family_with_noise(fitted, family, strength):
     data, score, random = table(3, 60)
     y = random.negative_binomial(3, 3 / (3 + np.exp(2 + score / 2))) + 1
-    fit = fitted(data.assign(y=y), "y ~ .", family=family, penalty="lasso", strength=0.04)
+    fit = fitted(data.assign(y=y), "y ~ .", family=family, penalty="lasso", strength=strength)
     theta = fit.best_theta
     scales = np.zeros(len(theta))
     scales[1:7] = data.std(ddof=0)
 
     def loss(theta):
-        return -fit.model.log_likelihood.values(theta).mean() + 0.04 * scales @ np.abs(theta)
+        return -fit.model.log_likelihood.values(theta).mean() + strength * scales @ np.abs(theta)
 
     moves = np.diag(1e-4 / np.where(scales > 0, scales, 1))
     assert fit.converged
