@@ -40,6 +40,8 @@ def surface_options(fit: Fit) -> list[Option]:
         return [Option("x", "Across", names[0], values), units]
     first, second = default_pair(fit, names)
     is_quick = fit.closed_form or (fit.frame.has_terms and len(names) <= MAX_REFITTED)
+    if fit.frame.scored_classes and fit.objective.checks.separation:
+        is_quick = False  # the other classes' parameters have no best values to be refitted to
     has_others = len(names) > 2
     across, up = ("", "×") if has_others else ("Across", "Up")
     offered = [
@@ -92,6 +94,8 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
         return [every[columns.estimable[np.argmax(shares)]], every[index]]
     is_intercept = intercepts_of(fit.model)
     slopes = [every[index] for index in fit.coefficients if not is_intercept[index]]
+    if len(slopes) < 2 and fit.frame.scored_classes:  # separation leaves few that are determined
+        slopes = fit.parameters.named(fit.parameters.free & ~is_intercept)
     if len(slopes) < 2:
         return names[:2]
     is_typed = not (fit.frame.has_terms or fit.family.distribution)

@@ -28,15 +28,15 @@ from regstudio.charts.plot_data import PlotData, jitter
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import summed
 from regstudio.feedback.digits import short
-from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.classification import class_probabilities
 from regstudio.fitting.inference.prediction import continuous_predictors, varied
 from regstudio.models.families.classes import confusion_counts
 
 CURVE_POINTS = 200
-RUG_DEPTH = 0.24
+RUG_DEPTH = 0.15
 """The height, on the axis of probability, of the strips in which the rows of the classes stand."""
-PROBABILITY_LIMITS = (-RUG_DEPTH - 0.06, 1.05)
+PROBABILITY_LIMITS = (-RUG_DEPTH - 0.04, 1.05)
+MOST_KNOWN_BY_COLOR = 5
 LEAST_NAMED_REGION = 0.02
 """The share of the map that a class must have for its name to be written there."""
 MOST_CLASSES_COUNTED = 20
@@ -58,25 +58,28 @@ def most_telling(plot_data: PlotData) -> list[str]:
     return sorted(continuous_predictors(plot_data.fit), key=share_between, reverse=True)
 
 
-def regions(fit: Fit, x: Floats, y: Floats, probabilities: Floats) -> list[Layer]:
-    """Tint a map by its probabilities, which are `[class, y, x]`, and name each class's region."""
+def tints(x: Floats, y: Floats, probabilities: Floats) -> list[Layer]:
+    """Tint a map in each class's color by its probabilities, which are `[class, y, x]`."""
     half_x = (x[1] - x[0]) / 2
     half_y = (y[1] - y[0]) / 2
     box = (x[0] - half_x, x[-1] + half_x), (y[0] - half_y, y[-1] + half_y)
     even = 1 / len(probabilities)
     opacities = TINT * np.nan_to_num((probabilities - even) / (1 - even)).clip(0, 1)
-    layers: list[Layer] = []
+    return [DensityImage(own, box, code) for code, own in enumerate(opacities) if own.any()]
+
+
+def region_names(classes: tuple[str, ...], x: Floats, y: Floats, probabilities: Floats) -> LabelSet:
+    """Name each class in its region of a map, where there are too many to know by their colors."""
+    if len(classes) <= MOST_KNOWN_BY_COLOR:
+        return LabelSet(())
     names = []
-    for code, lead in enumerate(_leads(probabilities)):
-        if opacities[code].any():
-            layers.append(DensityImage(opacities[code], box, code))
+    for text, lead in zip(classes, _leads(probabilities), strict=True):
         rows, columns = np.nonzero(lead > 0)
         if len(rows) > LEAST_NAMED_REGION * lead.size:
             # The middle of a bent region may lie outside it, so the nearest cell is taken.
             nearest = np.hypot(rows - rows.mean(), columns - columns.mean()).argmin()
-            text = (fit.frame.classes or ())[code]
-            names.append(Label(x[columns[nearest]], y[rows[nearest]], text, offset=(0, 0)))
-    return [*layers, LabelSet(tuple(names))]
+            names.append(Label(x[columns[nearest]], y[rows[nearest]], text, True, offset=(0, 0)))
+    return LabelSet(tuple(names), is_backed=True)
 
 
 def boundaries(x: Floats, y: Floats, probabilities: Floats) -> Line:
@@ -127,7 +130,7 @@ def curve_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     strips = rug_heights(plot_data.observed, plot_data.rows, count)
     points = classes.points(place(plot_data.rows), strips)
     y_axis = Axis(f"P({fit.frame.response.label})", PROBABILITY_LIMITS)
-    caption = captioned("Below 0: the rows of each class", held_text(fit, (name,)))
+    caption = captioned("below 0: the rows", held_text(fit, (name,)))
 
     def chart_at(position: float) -> Chart:
         layers = (level_line(x_axis), *points, *curves(probabilities.at(position), 2.2, 1))
@@ -143,7 +146,7 @@ def curve_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
 def rug_heights(codes: Floats, rows: Indices, class_count: int) -> Floats:
     """Return a height below 0 for each row, in a strip of its own class."""
-    return -0.03 - RUG_DEPTH * (codes + 0.5 + 0.6 * jitter(rows)) / class_count
+    return -0.02 - RUG_DEPTH * (codes + 0.5 + 0.6 * jitter(rows)) / class_count
 
 
 def confusion_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:

@@ -47,14 +47,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     shape = (-1, GRID_POINTS, GRID_POINTS)
     classes = plot_data.by_class
     points = classes.points(place_x(plot_data.rows), place_y(plot_data.rows))
-    key = "Shade: the most probable class"
+    key = "shade: the likeliest class"
     if fit.frame.event:
         key = f"Shade: {fit.frame.outcome} · line: 0.5"
     caption = captioned(key, held_text(fit, (across, up)))
 
     def shading(chances: Floats) -> list[Layer]:
         if fit.frame.scored_classes:
-            return many_classes.regions(fit, grid_x, grid_y, chances)
+            return many_classes.tints(grid_x, grid_y, chances)
         tints = classes.color(0, "data"), classes.color(1, "data")
         return [Heatmap(np.clip(chances[1], 0, 1), (x_axis.limits, y_axis.limits), tints)]
 
@@ -65,7 +65,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
 
     def chart_at(position: float) -> Chart:
         chances = probabilities.at(position).reshape(shape)
-        layers = (*shading(chances), *points, boundary(chances))
+        names = many_classes.region_names(fit.frame.classes or (), grid_x, grid_y, chances)
+        layers = (*shading(chances), *points, boundary(chances), names)
         return Chart(x_axis, y_axis, layers, caption, classes.legend, plot_data.caption)
 
     def preview_layers(theta: Floats) -> list[Layer]:

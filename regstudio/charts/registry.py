@@ -285,8 +285,8 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
     third = ["path"] if has_quick_paths(fit) else []
     if third or fit.model.cross_validation:
         last.append("cv")
-    if _has_a_map(fit):
-        last.append("probabilities")
+    if fit.frame.scored_classes:
+        last.append("probabilities" if _has_a_map(fit) else "rows")
     panes = (
         [*first, "probabilities", "fit", "density", "rows"],
         ["network", "surface"],

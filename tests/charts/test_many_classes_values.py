@@ -37,14 +37,19 @@ def test_the_maps_boundaries_are_where_the_two_likeliest_classes_tie(table, char
     _, second, first = np.sort(probabilities(boundary.x[is_drawn], boundary.y[is_drawn])).T
     assert is_drawn.sum() > 100
     assert_allclose(first, second, atol=0.02)
-    (names,) = layers(drawn, LabelSet)
-    assert [label.text for label in names.labels] == NAMES
-    for code, (label, shade) in enumerate(
-        zip(names.labels, layers(drawn, DensityImage), strict=True)
-    ):
-        assert probabilities([label.x], label.y).argmax() == code == shade.color
+    for code, shade in enumerate(layers(drawn, DensityImage)):
+        row, column = np.unravel_index(shade.opacities.argmax(), shade.opacities.shape)
+        x, z = (np.linspace(*axis.limits, 70) for axis in (drawn.x, drawn.y))
+        assert probabilities([x[column]], z[row]).argmax() == code == shade.color
         (points,) = layers(drawn, Points, color=code)
         assert_allclose(points.x, table.x[table.kind == NAMES[code]])
+
+
+def test_many_classes_are_named_in_their_regions(table, chart, layers):
+    table["kind"] = (table.y.rank() * 6 // 81).astype(int)
+    (names,) = layers(chart(table, "kind ~ x + z", "map", MULTINOMIAL), LabelSet)
+    called = softmax_of(table, ["x", "z"]).predict([(one.x, one.y) for one in names.labels])
+    assert [one.text for one in names.labels] == [*map(str, called)] == list("012345")
 
 
 def test_the_map_starts_with_no_boundary_and_follows_the_descent(table, chart, layers):

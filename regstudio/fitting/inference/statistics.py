@@ -53,6 +53,8 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
+    if fit.family.has_class_scores:
+        statistics["deviance"] = -2 * statistics["log_likelihood"]
     if "deviance" in statistics:
         statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
@@ -166,11 +168,9 @@ def _of_the_classes(fit: Fit, point: Floats) -> dict[str, float]:
         probabilities = fit.model.probabilities(theta, frame.predictors[0].take(rows))
         return np.asarray(likeliest(probabilities) == frame.y[rows], float)
 
-    log_likelihood = fit.loss.log_likelihood(point)
     return {
-        "deviance": -2 * log_likelihood,
         "accuracy": frame.sum_of(is_right) / frame.total_weight,
-        "log_loss": -log_likelihood / frame.total_weight,
+        "log_loss": -fit.loss.log_likelihood(point) / frame.total_weight,
     }
 
 

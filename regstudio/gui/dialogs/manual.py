@@ -19,6 +19,7 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "classes",
     "censoring",
     "networks",
     "engines",

@@ -125,6 +125,12 @@ class _TwoLineDelegate(QStyledItemDelegate):
         is_heading = isinstance(self._model.lines[index.row()], str)
         first, second = self._model.row_at(index.row())[section]
         upper, lower = _halves(option.rect)
+        room = upper.width() - 2 * PADDING
+        is_cut = QFontMetrics(_bold(option.font)).horizontalAdvance(first) > room
+        if is_cut and not (section or second) and first.endswith("]"):
+            # The class or the group in the last brackets takes the second line.
+            first, bracket, rest = first.rpartition("[")
+            second = bracket + rest
         is_current = option.widget.isEnabled()
         painter.save()
         painter.setPen(QColor(theme.border))
