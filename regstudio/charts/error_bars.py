@@ -80,6 +80,6 @@ def steps(x: Floats, counts: Floats, floor: float) -> list[Layer]:
     # Between each bin and the next is a step of no width, unless a bin is left out there.
     heights = np.repeat(np.maximum(counts[order], floor), 2)[:-1]
     heights[1::2] = np.where(np.diff(x[order]) > 3 * half, floor, heights[1::2])
-    area, outline = bars(edges, heights, "data", fill=0.08, edge=0.5)
+    area, outline = bars(edges, heights, "data", fill=0.14, edge=0.8)
     assert isinstance(area, Band) and isinstance(outline, Line)
     return [replace(area, low=area.low + floor), replace(outline, y=np.maximum(outline.y, floor))]
