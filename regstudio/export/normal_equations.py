@@ -75,6 +75,8 @@ class Working(NamedTuple):
 def working_of(fit: Fit, progress: Progress) -> Working:
     """Return the normal equations of a closed form. Any other fit has its curvature instead."""
     names = derivable_names(fit.frame, fit.spec)
+    if fit.frame.network:
+        return Working(remark="A network has no normal equations, and no covariance matrix.")
     if len(names) > MAX_PARAMETERS:
         return Working(remark=f"The matrices are shown for up to {MAX_PARAMETERS} parameters.")
     if fit.closed_form and not fit.frame.is_summarized:  # its Y is not known value by value
@@ -164,7 +166,7 @@ def _data(fit: Fit) -> Statement:
     x = np.vstack([frame.matrix.block(rows).high for rows in parts])
     redundant = list(fit.factorization.redundant) if fit.factorization else []
     data: list[Matrix | str] = [
-        Matrix("X", x, (), frame.coefficient_names, (), redundant, lacks_rows)
+        Matrix("X", x, (), frame.matrix.design.names, (), redundant, lacks_rows)
     ]
     label = frame.response.label if frame.offset is None else f"{frame.response.label} − offset"
     vectors = [("Y", label, frame.less_offset.y)]

@@ -11,6 +11,8 @@ from regstudio.fitting.diagnosis.determination import determination_notes
 from regstudio.fitting.diagnosis.ending import ending_notes
 from regstudio.fitting.diagnosis.family import family_notes
 from regstudio.fitting.diagnosis.misnamed import misnamed_notes
+from regstudio.fitting.diagnosis.network import network_notes
+from regstudio.fitting.diagnosis.penalty import penalty_notes
 from regstudio.fitting.diagnosis.poor_fit import poor_fit_notes
 from regstudio.fitting.diagnosis.ratios import ratio_notes
 from regstudio.fitting.diagnosis.residuals import residual_notes
@@ -19,6 +21,7 @@ from regstudio.fitting.diagnosis.structure import structure_notes
 from regstudio.fitting.diagnosis.twins import twin_notes
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
+from regstudio.fitting.inference.lifetimes import percentile_notes
 from regstudio.fitting.inference.statistics import statistics_of
 from regstudio.fitting.inference.tests import term_tests
 from regstudio.fitting.result import FitResult
@@ -38,7 +41,12 @@ def result_of(
 
 def notes_of(fit: Fit) -> list[Note]:
     """Return the notes on a fit's run, its model, its residuals and its rows."""
-    poor_fit = list(poor_fit_notes(fit))  # the shape that it names accounts for the residuals
+    if fit.frame.network:  # the other tests take the parameters to be determined
+        return [*ending_notes(fit), *network_notes(fit), *fit.frame.notes]
+    if fit.model.is_penalized:
+        of_residuals = list(penalty_notes(fit))
+    else:  # the shape that a poor fit is told of accounts for its residuals
+        of_residuals = list(poor_fit_notes(fit)) or list(residual_notes(fit))
     return [
         *misnamed_notes(fit),
         *ending_notes(fit),
@@ -48,7 +56,8 @@ def notes_of(fit: Fit) -> list[Note]:
         *determination_notes(fit),
         *ratio_notes(fit),
         *twin_notes(fit),
-        *(poor_fit or residual_notes(fit)),
+        *of_residuals,
         *family_notes(fit),
+        *percentile_notes(fit),
         *fit.frame.notes,
     ]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import lazy
 from regstudio.compute.sequences import OnDemand
 from regstudio.data.scope import scope_of
@@ -17,10 +17,10 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import EstimateTable, GroupResult, Summary
+from regstudio.fitting.inference.classification import Predicted, predicted_columns
 from regstudio.fitting.inference.derived import ratios_among
 from regstudio.fitting.inference.estimates import Estimate, variance_inflation
 from regstudio.fitting.inference.nested import NestedTest
-from regstudio.fitting.inference.prediction import predict
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.inference.tests import TermTest
 from regstudio.fitting.json_values import entries, nested_lists, statistics_entry, with_nulls
@@ -57,6 +57,8 @@ class FitResult:
     """For each shared parameter, the test of whether it differs between the groups."""
     whole: ModelFrame | None = None
     """The rows of all the groups, where those are fitted apart."""
+    test: Table | None = None
+    """The test file, if one has been scored. Its scores are among the statistics."""
 
     @property
     def fits(self) -> Sequence[Fit]:
@@ -78,13 +80,13 @@ class FitResult:
     @lazy
     def status(self) -> Status:
         """How the run ended. With groups, it is the status of the first that did not converge."""
-        statuses = (group.status for group in self.groups if group.status is not Status.CONVERGED)
+        statuses = (group.status for group in self.groups if not group.status.is_success)
         return next(statuses, self.fit.status)
 
     @property
     def converged(self) -> bool:
-        """Whether every run ended at a verified minimum."""
-        return self.status is Status.CONVERGED
+        """Whether every run ended at a verified minimum, or a network's loss leveled off."""
+        return self.status.is_success
 
     @property
     def is_doubtful(self) -> bool:
@@ -95,6 +97,13 @@ class FitResult:
     def rows(self) -> int:
         """The number of rows that were fitted."""
         return sum(group.rows for group in self._apart) or len(self.fit.frame)
+
+    @lazy
+    def is_censored(self) -> Mask:
+        """For each row of the table, whether it was fitted as lying between limits."""
+        marked = np.zeros(len(self.fit.frame.table), bool)
+        marked[(self.whole or self.fit.frame).censored_rows] = True
+        return marked
 
     @property
     def outliers(self) -> Indices:
@@ -108,6 +117,14 @@ class FitResult:
         if frame.within:
             return frame.within.groups
         return frame.sharing.groups if frame.sharing else None
+
+    @property
+    def strength(self) -> float | None:
+        """The λ of the penalty, if there is one, unless each group has chosen its own."""
+        model = self.fit.model
+        if not model.elastic_net or (self.whole and model.cross_validation):
+            return None
+        return model.elastic_net.strength
 
     @property
     def columns(self) -> list[str]:
@@ -213,18 +230,18 @@ class FitResult:
             variance_inflation(solved).tolist() if solved else [],
         )
 
-    def predicted(self, table: Table) -> dict[str, Floats]:
+    def predicted(self, table: Table) -> Predicted:
         """Predict each row by its own group's fit. The table is as `conformed` returns it."""
         if self.whole is None or self.by is None:
-            return predict(self.fit, table).columns()
+            return predicted_columns(self.fit, table)
         members = members_of(self.by.codes(scope_of(table)), len(self.groups))
-        columns: dict[str, Floats] = {}
+        columns: Predicted = {}
         for group, rows in zip(self.groups, members, strict=True):
             # The first group names the columns, even if no row is of it.
             if group.summary and (rows.size or not columns):
-                for key, values in predict(group.fit, table.take(rows)).columns().items():
+                for key, values in predicted_columns(group.fit, table.take(rows)).items():
                     if key not in columns:
-                        columns[key] = np.full(len(table), np.nan)
+                        columns[key] = np.full(len(table), np.nan, values.dtype)
                     columns[key][rows] = values
         return columns
 
@@ -242,9 +259,9 @@ class FitResult:
             "columns": self.columns,
             "method": model.optimizer_name,
             "loss": "likelihood" if model.by_likelihood else "mse",
-            "family": model.family.name if model.family.has_mean else None,
+            "family": model.family.name if model.family.is_regression else None,
             "link": model.link.name if model.family.has_mean else None,
-            "event": model.frame.classes and model.frame.classes[1],
+            "event": model.frame.event,
             "status": self.status.value,
             "steps": max(self.fit.steps, *(one.steps for one in self._summaries.values())),
             "n": self.rows,
@@ -263,17 +280,37 @@ class FitResult:
         }
         if self.spec.outliers:
             content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
+        if model.elastic_net:
+            content["penalty"] = self._penalty_entry()
         if self.by:
             content |= {
                 "by": self.by.label,
                 "shared": list(self.spec.shared),
-                "groups": [_group_entry(group) for group in self.groups],
+                "groups": self.group_entries,
                 "differences": [
                     with_nulls({"name": name, **asdict(test)})
                     for name, test in self.differences.items()
                 ],
             }
         return content
+
+    @property
+    def group_entries(self) -> list[dict[str, Any]]:
+        """Each group as JSON values."""
+        return [_group_entry(group) for group in self.groups]
+
+    def _penalty_entry(self) -> dict[str, Any]:
+        """Describe the penalty. Groups that each chose a strength have it in their statistics."""
+        model = self.fit.model
+        chosen = None if self.whole else model.cross_validation
+        return {
+            "name": self.spec.penalty,
+            "l1_ratio": model.l1_ratio,
+            "strength": self.strength,
+            "chosen_by": "cv" if model.cross_validation else "user",
+            "folds": chosen and chosen.folds,
+            "one_se_strength": chosen and chosen.one_se,
+        }
 
     @lazy
     def _by_name(self) -> dict[str, Estimate]:

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.order import Extent, extent_of
-from regstudio.data.cells import converted
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
@@ -16,6 +15,7 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed, suggestion
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.inference.new_rows import like
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
@@ -102,17 +102,23 @@ def predict(fit: Fit, table: Table) -> Prediction:
             values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
 
-    lacking = ~np.isfinite(basis.at_minimum)
-    for name in frame.statement.predictors:
-        lacking |= table.by_name[name].missing
-    for category, codes in frame.absent_levels.items():
-        lacking |= np.isin(category.codes(scope), codes)
+    lacking = ~np.isfinite(basis.at_minimum) | cannot_be_predicted(frame, table)
     return Prediction(fit, basis, np.where(lacking, np.nan, 0.0), weights)
 
 
+def cannot_be_predicted(frame: ModelFrame, table: Table) -> Mask:
+    """Return the rows of a table that lack a predictor, or have a level that the frame lacks."""
+    lacking = np.zeros(len(table), bool)
+    for name in frame.statement.predictors:
+        lacking |= table.by_name[name].missing
+    for category, codes in frame.absent_levels.items():
+        lacking |= np.isin(category.codes(frame.scope_for(table)), codes)
+    return lacking
+
+
 def check_predicts(fit: Fit) -> None:
-    """Refuse a fit that has no mean to predict."""
-    if not fit.family.has_mean:
+    """Refuse a fit that has no mean or class to predict."""
+    if not fit.family.is_regression:
         raise InputError("A distribution or a typed likelihood has no response to predict.")
 
 
@@ -140,14 +146,12 @@ def conformed(fit: Fit, table: Table) -> Table:
 
 
 def _like(fitted: Column, new: Column) -> Column:
-    """Return a new column with the name and the kind of the fitted one."""
-    if fitted.timescale and new.kind is Kind.NUMBER:
-        return Column(fitted.name, fitted.timescale.seconds(new.values), fitted.kind)
-    new = new if new.kind is fitted.kind else converted(new, fitted.kind)
+    """Return a new column with the name and the kind of the fitted one, or refuse a cell of it."""
+    new = like(fitted, new)
     if new.unreadable:
         text = next(iter(new.unreadable.values()))
         raise InputError(f"{fitted.name} needs a {fitted.kind}, not {text}.")
-    return replace(new, name=fitted.name)
+    return new
 
 
 def typical_value(fit: Fit, name: str) -> float:
@@ -192,7 +196,7 @@ def given_names(fit: Fit) -> list[str]:
 def typed_as(fit: Fit, name: str) -> Column:
     """Return the column that a given value belongs to. A binary response takes a probability."""
     frame = fit.frame
-    is_a_class = frame.classes and name in names(frame.statement.response)
+    is_a_class = frame.event and name in names(frame.statement.response)
     if is_a_class or (frame.has_trials and name == measured_name(fit)):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]

@@ -28,7 +28,8 @@ def term_tests(fit: Fit) -> list[TermTest]:
     """
     if not _has_testable_terms(fit):
         return []
-    places = term_places(fit.frame.matrix.design, fit.coefficients)
+    design = fit.frame.matrix.design
+    places = term_places(design, fit.coefficients % len(design.columns))  # of every class at once
     return [_wald_test(fit, label, own, containing) for label, own, containing in places]
 
 
@@ -80,6 +81,8 @@ def overall_test(fit: Fit) -> TermTest:
 
 def _has_testable_terms(fit: Fit) -> bool:
     """Say whether the model has terms, and it is known which of their columns are estimable."""
+    if fit.model.is_penalized:
+        return False
     if fit.factorization or not fit.frame.has_terms:
         return fit.frame.has_terms
     return not (fit.linearization.is_sparse or fit.linearization.aliased.any())

@@ -13,15 +13,17 @@ from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import Node
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
+from regstudio.fitting.model.penalty import CrossValidation
 from regstudio.fitting.request.estimator import Estimator
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.models.families.family import within_span
 from regstudio.models.families.gaussian import GAUSSIAN
-from regstudio.models.links import IDENTITY
-from regstudio.models.penalty import Penalty
+from regstudio.models.links import IDENTITY, LINKS
+from regstudio.models.penalty import ElasticNet, Penalty
 from regstudio.models.predictors.composed import FunctionOfScores, compiled_over_scores
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.predictors.softmax import SoftmaxLikelihood
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,10 +36,17 @@ class Model(Estimator):
     noise_names: Mapping[str, str]
     """For each noise parameter that is estimated, the family's name for it and the one in θ."""
     penalties: tuple[Penalty, ...] = ()
+    cross_validation: CrossValidation | None = None
+    """The errors by which the penalty's strength was chosen, unless the request gave it."""
 
     @property
     def has_closed_form(self) -> bool:
         return super().has_closed_form and self.frame.has_terms and not self.penalties
+
+    @property
+    def elastic_net(self) -> ElasticNet | None:
+        """The penalty that the request asks for, if it does."""
+        return next((one for one in self.penalties if isinstance(one, ElasticNet)), None)
 
     @property
     def is_automatic(self) -> bool:
@@ -59,6 +68,12 @@ class Model(Estimator):
         return self.frame.outcome if center == "mean" else f"{center}({self.frame.outcome})"
 
     @property
+    def ratio_name(self) -> str:
+        """What the exponential of a slope is called, where it means something."""
+        is_against_one = len(self.frame.scored_classes) + 1 == len(self.frame.classes or ())
+        return LINKS["logit"].ratio if is_against_one else self.link.ratio
+
+    @property
     def linked_outcome(self) -> str:
         """What the right side gives, such as `log E(y)`."""
         outcome = self.outcome
@@ -70,8 +85,11 @@ class Model(Estimator):
     def right_side(self) -> RowFunction:
         """The right side before any link, as a function of the coefficients.
 
-        For a distribution, that is each row's log-density.
+        For a distribution, that is each row's log-density. Where each class has a score, it is the
+        log-probability of the row's own class.
         """
+        if self.frame.scored_classes:
+            return self._of_own_class(np.broadcast_to(1.0, len(self.frame)))
         if (tree := self.family.right_side) is not None:
             return self._function(tree, self.family.scores, self.frame.predictors)
         (predictor,) = self.frame.predictors
@@ -87,6 +105,8 @@ class Model(Estimator):
     @lazy
     def log_likelihood(self) -> RowFunction:
         """Each row's log-likelihood, as a function of the coefficients and the noise."""
+        if self.frame.scored_classes:
+            return self._of_own_class(self.frame.weights)
         noise = [ConstantPredictor(name, len(self.frame)) for name in self.noise_names.values()]
         return self._function(
             self.family.log_likelihood_under(self.link),
@@ -109,6 +129,17 @@ class Model(Estimator):
             eta = self.right_side.take(rows).values(self.coefficients_in(theta))
             return self.link.inverse(eta)
 
+    def probabilities(self, theta: Floats, predictor: RowFunction | None = None) -> Floats:
+        """Return the probability of each class at θ, as `[..., class, row]`.
+
+        They are of the frame's rows, or of those that its predictor has been given by `take` or
+        `over`.
+        """
+        assert self.frame.classes
+        with np.errstate(all="ignore"):
+            scores = (predictor or self.frame.predictors[0]).values(self.coefficients_in(theta))
+            return self.family.probabilities(scores, self.link, len(self.frame.classes))
+
     def linked(self, y: Floats) -> Floats:
         """Return link(y), after moving any value that the link cannot reach inside its span."""
         return self.link.apply(within_span(y, self.frame.data, self.link))
@@ -129,6 +160,13 @@ class Model(Estimator):
         """Return the same model of some of the rows."""
         return replace(self, frame=self.frame.take(places))
 
+    def with_strength(self, strength: float) -> Self:
+        """Return the same model with another λ for its penalty."""
+        assert self.elastic_net
+        net = replace(self.elastic_net, strength=strength)
+        others = (one for one in self.penalties if one is not self.elastic_net)
+        return replace(self, penalties=(net, *others), cross_validation=None)
+
     def with_response(self, y: Floats) -> Self:
         """Return the same model of other responses."""
         return replace(self, frame=replace(self.frame, y=y))
@@ -147,6 +185,11 @@ class Model(Estimator):
             by_likelihood=False,
             parameters=parameters.fixing(~parameters.is_coefficient, start),
         )
+
+    def _of_own_class(self, weights: Floats) -> RowFunction:
+        frame = self.frame
+        (scores,) = frame.predictors
+        return SoftmaxLikelihood(scores, len(frame.classes or ()), frame.response, frame.y, weights)
 
     def _function(
         self, tree: Node, scores: tuple[str, ...], predictors: Sequence[RowFunction]

@@ -62,6 +62,8 @@ class DataSums:
         own = self._own(basis)
         if self._is_plain:
             return self._plain_sum(DataSums._gradient) @ own
+        if self.term.backpropagates:
+            return self._pass(self._gradient) @ own
         return self._pass(lambda block: self._gradient(block, own))
 
     def curvature(self, basis: Floats) -> Floats:
@@ -191,7 +193,7 @@ class DataSums:
         multipliers = self._multipliers(block)
         if basis is None:
             return self.term.factor * block.function.gradient(multipliers)
-        return self.term.factor * totals(block.function.jacobian_along(basis), multipliers)
+        return self.term.factor * block.function.gradient_along(multipliers, basis)
 
     def _largest_squares(self, block: RowBlock) -> Floats:
         jacobian = root_weighted(block.function.jacobian, block.weights)

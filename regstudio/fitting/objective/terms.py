@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.large_matrices import congruent
 from regstudio.compute.passes import blocks
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of
@@ -27,6 +28,9 @@ class Terms:
         self.penalties = model.penalties
         self.penalty_weight = 2 * model.frame.observations
         """A penalty is on the scale of MSE/2 or −l/N, and the data term is 2N times that."""
+        net = model.elastic_net
+        self.l1_weights = self.penalty_weight * net.l1_weights if net and net.l1_ratio else None
+        """What multiplies each |θ|, if anything does. The derivatives leave that part out."""
 
     def values(self, theta: Floats) -> Floats:
         """Return the objective at one θ or at each of a stack. It is infinite where undefined."""
@@ -77,8 +81,10 @@ class Evaluation:
 
     def penalty_hessian(self, basis: Floats) -> Floats | float:
         """Return what the penalties add to the Hessian."""
-        parts = (basis.T @ one.hessian(self.theta) @ basis for one in self.terms.penalties)
-        return self.terms.penalty_weight * sum(parts)
+        if not self.terms.penalties:
+            return 0.0
+        hessian = np.sum([one.hessian(self.theta) for one in self.terms.penalties], axis=0)
+        return self.terms.penalty_weight * congruent(hessian, basis)
 
     def _penalty_gradient(self, basis: Floats) -> Floats | float:
         parts = (one.gradient(self.theta) @ basis for one in self.terms.penalties)

@@ -6,23 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
-from regstudio.data.cells import converted
+from regstudio.data.cells import cell_texts, parsed
+from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.limits import limits_in, numeral_after_sign
 from regstudio.data.remarks import cell_notes
 from regstudio.data.scope import scope_of
 from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.tree import names
+from regstudio.expressions.tree import Name, names
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.left_side import read_left_side
 from regstudio.models.distributions.distribution import Details
 from regstudio.models.factors import Quantity
 from regstudio.models.statement import Statement
 
 PROBES = 17
 """At how many of a column's values a transform of it must keep, or reverse, their order."""
+HOW = "To use them as limits, use --censored (in Python, censored=True)."
 USE_LIMITS = Remedy("Use them as limits", {"censored": True})
 
 
@@ -44,6 +47,10 @@ def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -
     own = names(statement.response)
     count = 0
     for column in columns:
+        is_response = statement.response == Name(column.name)
+        if is_response and _is_text_with_limits(column) and _could_be_censored(spec):
+            message = f"{column.name} holds limits, such as <0.05, so it is text. {HOW}"
+            raise MendableError(message, USE_LIMITS)
         limits = limits_in(column) if column.name in own else {}
         count += len(limits)
         if spec.censored:
@@ -51,12 +58,17 @@ def notes_on_cells(columns: list[Column], statement: Statement, spec: FitSpec) -
             yield from cell_notes([replace(column, unreadable=rest)])
         elif limits and _could_be_censored(spec):
             for note in cell_notes([column]):
-                advice = "To leave limits out biases a fit. Use --censored (censored=True)."
-                yield Note(note.code, f"{note.message} {advice}", USE_LIMITS)
+                message = f"{note.message} Leaving limits out biases the fit. {HOW}"
+                yield Note(note.code, message, USE_LIMITS)
         else:
             yield from cell_notes([column])
     if spec.censored and not count:
         message = f"No cell of {listed(own, 'or')} is a limit such as <0.05, so every row is exact."
+        if any(column.has_missing for column in columns if column.name in own):
+            message += (
+                " Its empty cells may have been limits: a computed column loses them, and so does "
+                "regstudio.read(). Fit the column itself, or the file."
+            )
         yield Note("unused-option", message)
 
 
@@ -80,7 +92,19 @@ def limits_of_cells(response: Quantity, table: Table, rows: Indices) -> Details:
     return {"low": low[rows], "high": high[rows]}
 
 
-def check_limits(frame: ModelFrame) -> None:
+def limits_at(frame: ModelFrame, spec: FitSpec, rows: Indices) -> tuple[Floats, Floats]:
+    """Return the limits of rows that need not have been fitted, or NaN if they make no sense."""
+    try:
+        if spec.censored:
+            details = limits_of_cells(frame.response, frame.table, rows)
+        else:
+            _, details = read_left_side(frame.statement, frame.scope_for(frame.table), rows)
+    except InputError:
+        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+    return details["low"], details["high"]
+
+
+def check_limits(frame: ModelFrame, ends: tuple[float, float]) -> None:
     """Refuse limits that are undefined or in the wrong order, or that all face one way."""
     low, high = frame.limits
     label = frame.response.label
@@ -92,17 +116,26 @@ def check_limits(frame: ModelFrame) -> None:
             remedy = Remedy(f"Exclude {counted(bad.size, 'row')}", exclude=tuple(bad.tolist()))
             message = f"{label} {fault} in {named_rows(bad, bad.size)}."
             raise InputError(message) if is_bad.all() else MendableError(message, remedy)
-    for ends, side, way in ((high, "above", "higher"), (low, "below", "lower")):
-        if np.isinf(ends).all():
+    for is_open, side, way in (
+        (high >= ends[1], "above", "higher"),
+        (low <= ends[0], "below", "lower"),
+    ):
+        if is_open.all() and (low < high).all():
             raise InputError(
                 f"Every row is censored: {label} is known only to lie {side} a limit. "
                 f"A {way} fit is always better, so no estimate exists."
             )
 
 
+def _is_text_with_limits(column: Column) -> bool:
+    """Say whether a column has limits, and too few plain numbers to have been read as numbers."""
+    return any(map(numeral_after_sign, column.levels))
+
+
 def _filled(column: Column) -> Column:
-    if column.kind is Kind.TEXT and any(map(numeral_after_sign, column.levels)):
-        column = converted(column, Kind.NUMBER)  # it had too few numbers to be read as numbers
+    if _is_text_with_limits(column):
+        as_numbers = parsed(Draft.of(column.name, cell_texts(column)), Kind.NUMBER)
+        column = replace(as_numbers, unit=column.unit or as_numbers.unit)
     limits = limits_in(column)
     if not limits:
         return column

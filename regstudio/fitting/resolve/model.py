@@ -12,6 +12,7 @@ from regstudio.feedback.wording import suggestion
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet, Role
+from regstudio.fitting.model.penalty import penalties_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.curves import with_rules_of_curves
 from regstudio.fitting.resolve.frame import frame_of
@@ -30,12 +31,14 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     """Return the model of a frame, under a request that is of the same text and family."""
     _check_names(frame, spec)
     noise = noise_names(frame.coefficient_names, spec)
+    parameters = _parameters_of(frame, spec, noise)
     return Model(
         **vars(spec.estimator) | {"family": family_of(frame, spec)},
         spec=spec,
         frame=frame,
-        parameters=_parameters_of(frame, spec, noise),
+        parameters=parameters,
         noise_names=noise,
+        penalties=penalties_of(frame, spec, parameters),
     )
 
 

@@ -79,7 +79,7 @@ def check_response(frame: ModelFrame, spec: FitSpec) -> None:
     label = frame.response.label
     y = frame.y
     if family.is_censored:
-        check_limits(frame)
+        check_limits(frame, family.support.ends)
 
     bad = found(lambda part: ~family.support.contains(y[part]), len(y))
     if bad.size:
@@ -111,7 +111,9 @@ def check_part(frame: ModelFrame, spec: FitSpec) -> None:
         raise InputError(
             f"{frame.response.label} is {only} in every row, but two classes are needed."
         )
-    check_size(free_count(frame, spec), len(frame))
+    if not frame.network:
+        count = free_count(frame.with_one_score, spec)
+        check_size(count, len(frame), is_penalized=spec.estimator.is_penalized)
     check_response(frame, spec)
 
 

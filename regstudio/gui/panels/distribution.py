@@ -43,7 +43,7 @@ class DistributionPicker(QWidget):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        model = equation_of(project) if not spec.estimator.family.has_mean else None
+        model = equation_of(project) if not spec.estimator.family.is_regression else None
         is_typed = form_of(spec.model) is Form.LIKELIHOOD
         numeric = {c.name: c.name for c in project.table.columns if c.kind is not Kind.TEXT}
         with suppress(InputError):
@@ -54,7 +54,7 @@ class DistributionPicker(QWidget):
             self.shape.show_value(LOG_LIKELIHOOD)
         self._form.setRowVisible(self.column, not is_typed)
         self.rank_button.setVisible(not is_typed)
-        rows = (project.table, id(project.excluded), spec.where, spec.weights)
+        rows = (project.table, id(project.excluded), spec.where, spec.weights, spec.censored)
         response = model.response if model else None
         key = (rows, response)
         if key != self._ranking_key:
