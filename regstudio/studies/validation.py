@@ -31,7 +31,7 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     The loss is the squared error, or where there are no residuals the negative log-likelihood.
     Fits of the same rows get the same folds.
     """
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))
     chosen = np.random.default_rng(seed).permutation(rows)[:MAX_ROWS]
     folds = np.full(len(result.fit.frame.table), -1)
     folds[chosen] = np.arange(len(chosen)) % FOLDS

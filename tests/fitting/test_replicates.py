@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
+import regstudio
 from regstudio.charts.chart import Line
 from regstudio.charts.registry import final_chart, plots_for
 from regstudio.data.frames import from_frame
@@ -15,6 +16,7 @@ from regstudio.fitting.inference.calibration import read_off
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.project.fit_edits import with_options
 from regstudio.project.opening import project_of
+from regstudio.studies.splits import Division
 
 X = np.tile(np.repeat([1.0, 2, 4, 8, 16, 32], [3, 1, 4, 2, 5, 3]), 2)
 RAW = pd.DataFrame({"x": X, "g": np.repeat(["a", "b"], 18)})
@@ -111,3 +113,13 @@ def test_the_script_repeats_the_fit_with_its_sigma(check_script):
 def test_another_family_fits_the_means_alone():
     project = project_of(from_frame(MEANS), FitSpec(f"{LEFT} ~ x"))
     assert with_options(project, family="gamma").spec.model == "y ~ x"
+
+
+def test_other_means_are_scored_as_their_raw_values():
+    raw = regstudio.fit(RAW[:18], "y ~ log(x)").score(RAW[18:])
+    assert regstudio.fit(MEANS[:6], f"{LEFT} ~ log(x)").score(MEANS[6:]) == pytest.approx(raw)
+
+
+def test_a_split_keeps_the_values_of_a_row_together():
+    (part,) = Division.by_share(fit(MEANS, f"{LEFT} ~ log(x)"), 0.25, 0).parts
+    assert sorted([*part.training, *part.test]) == list(range(len(MEANS)))

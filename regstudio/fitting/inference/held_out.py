@@ -19,8 +19,10 @@ from regstudio.fitting.inference.new_rows import (
 from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
+from regstudio.models.left_sides.registry import left_side_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,10 @@ class HeldOut:
         is_scored = np.ones(len(table), bool)
         for rows in unscored.values():
             is_scored &= ~rows
-        return cls(fit, model.take(np.flatnonzero(is_scored)), unscored, has_weights)
+        model = model.take(np.flatnonzero(is_scored))
+        if frame.is_summarized and is_scored.any():
+            model = replace(model, frame=with_measurements(model.frame, scope))
+        return cls(fit, model, unscored, has_weights)
 
     @classmethod
     def training(cls, fit: Fit) -> "HeldOut":
@@ -128,7 +133,8 @@ def scorable(fit: Fit, table: Table) -> Table:
     """Return a user's table with the columns that scoring needs, named as the fitted ones are."""
     frame = fit.frame
     needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
-    if frame.has_frequencies:  # without them, a row of 100 cases would count as one
+    # Without them, a row of 100 cases would count as one.
+    if frame.has_frequencies or frame.has_trials:
         needed += frame.weighting_columns
     return matched(frame, table, needed, frame.weighting_columns)
 
@@ -158,7 +164,9 @@ def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fa
     frame = model.frame
     label = frame.response.label
     yield from predictor_faults(fit, frame.table)
-    yield from empty_cells(frame.table, frame.statement.columns)
+    form, arguments = left_side_of(frame.statement.response)
+    optional = form.optional_columns(arguments) if form else set()
+    yield from empty_cells(frame.table, [n for n in frame.statement.columns if n not in optional])
     if frame.classes:
         yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
     yield f"{label} is undefined", ~np.isfinite(frame.y)

@@ -16,7 +16,7 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.counts import are_counts, check_counts
-from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side, weights_of_left_side
 from regstudio.fitting.resolve.limits import (
     check_limits_unused,
     limits_of_cells,
@@ -43,7 +43,6 @@ from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
-from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
@@ -80,10 +79,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     """Return the frame of all the groups together. Weights that follow the fit start out even."""
     family = spec.estimator.family
     statement = statement_of(table, spec)
-    weight_expressions = _weight_expressions(table, spec)
-    form, arguments = left_side_of(statement.response)
-    if form and (trials := form.weight(arguments)):
-        weight_expressions = [trials]
+    weight_expressions = weights_of_left_side(statement) or _weight_expressions(table, spec)
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
     others = used[len(statement.columns) :]
     if spec.censored:

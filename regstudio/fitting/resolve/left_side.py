@@ -7,7 +7,7 @@ import numpy as np
 from regstudio.compute.arrays import Indices
 from regstudio.data.table import Column
 from regstudio.expressions.evaluate import Scope
-from regstudio.expressions.tree import label_of, names
+from regstudio.expressions.tree import Node, label_of, names
 from regstudio.models.distributions.distribution import Details
 from regstudio.models.factors import Quantity
 from regstudio.models.left_sides.registry import left_side_of
@@ -31,6 +31,13 @@ def needed_columns(statement: Statement, columns: list[Column], others: list[str
     optional = set(left) - {*statement.predictors, *others}
     needed = [column for column in columns if column.name not in optional]
     return [Column(label_of(statement.response), either), *needed]
+
+
+def weights_of_left_side(statement: Statement) -> list[Node]:
+    """Return the expression for the weights if the left side settles them, or else nothing."""
+    form, arguments = left_side_of(statement.response)
+    weight = form.weight(arguments) if form else None
+    return [weight] if weight else []
 
 
 def read_left_side(statement: Statement, scope: Scope, rows: Indices) -> tuple[Quantity, Details]:

@@ -66,6 +66,9 @@ def coefficient_path(model: Model, progress: Progress) -> Floats:
 
 def folds_of(frame: ModelFrame, seed: int) -> Indices:
     """Return the fold of each row. Each fold gets the same share of each class."""
+    if frame.is_summarized:  # a row's measurements are known only together
+        _, numbers = np.unique(frame.rows, return_inverse=True)
+        return np.asarray(np.random.default_rng(seed).permutation(numbers[-1] + 1)[numbers] % FOLDS)
     order = np.random.default_rng(seed).permutation(len(frame))
     if frame.classes:
         order = order[np.argsort(frame.y[order], kind="stable")]

@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.estimation import fit_table
+from regstudio.fitting.estimation import fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
@@ -17,6 +17,8 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.rout import without_outliers
 from regstudio.models.editing import with_left_side
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
@@ -68,7 +70,8 @@ def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repe
         table, own = process.document_of(y)
         request = replace(spec, model=model, event=own.event, weights=own.weights, where=None)
         with suppress(InputError):  # a data set may have only one class
-            curves.append(predict(fit_table(table, request, None, progress.nested()), grid).fit)
+            frame = without_outliers(frame_of(table, request), request, progress.nested())
+            curves.append(predict(fit_reweighting(frame, request, progress.nested()), grid).fit)
     if len(curves) < 2:
         raise InputError("The data sets that were drawn cannot be fitted.")
     return Repeats(name, x, predict(truth, grid).fit, np.array(curves))
