@@ -1,6 +1,7 @@
 """The rows that a plot shows as points."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.fitting.resolve.limits import limits_at
+from regstudio.models.distributions.distribution import Details
 from regstudio.models.terms import Formula
 from regstudio.studies.early_stopping import HeldOutLosses
 
@@ -83,7 +85,8 @@ class PlotData:
         return np.concatenate([self.fit.frame.rows[self.places], self.excluded])
 
     @cached_property
-    def _table(self) -> Table:
+    def table(self) -> Table:
+        """The drawn rows, with the columns that the fit uses."""
         frame = self.fit.frame
         return Table(tuple(frame.table.by_name[name].take(self.rows) for name in frame.columns))
 
@@ -94,7 +97,7 @@ class PlotData:
 
     def evaluated(self, expression: Node) -> Floats:
         """Return an expression of the model's columns at each drawn row."""
-        return numbers(expression, self.fit.frame.scope_for(self._table))
+        return numbers(expression, self.fit.frame.scope_for(self.table))
 
     @cached_property
     def limits(self) -> Limits | None:
@@ -104,13 +107,16 @@ class PlotData:
         low, high = (ends[self.places] for ends in self.fit.frame.limits)
         if not self.excluded.size:
             return low, high
-        others = limits_at(self.fit.frame, self.fit.spec, self.excluded)
-        return np.append(low, others[0]), np.append(high, others[1])
+        frame = self.fit.frame
+        others: Details = dict.fromkeys(("low", "high"), np.full(len(self.excluded), np.nan))
+        with suppress(InputError):  # a row may have been excluded for making no sense
+            others = limits_at(frame, self.fit.spec, frame.table, self.excluded)
+        return np.append(low, others["low"]), np.append(high, others["high"])
 
     @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
-        return predict(self.fit, self._table)
+        return predict(self.fit, self.table)
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -315,7 +321,7 @@ class PlotData:
         if {name, along} != set(statement.predictors) or self.is_categorical(along):
             return False
         own, other = (
-            len(np.unique(self._table.by_name[one].values[: len(self.places)]))
+            len(np.unique(self.table.by_name[one].values[: len(self.places)]))
             for one in (name, along)
         )
         is_repeated = MIN_SERIES_ROWS * own <= len(self.places)

@@ -145,6 +145,8 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
+    if fit.model.has_x_errors:
+        goal = "Orthogonal distance regression"
     if fit.model.is_penalized:
         goal = f"Penalized {goal.lower()}"
     if fit.family.is_regression and not fit.family.reduces_to_squares:
@@ -170,6 +172,10 @@ def sample_text(result: FitResult) -> str:
     if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
+    if errors := fit.frame.x_errors:
+        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
+    if spread := fit.frame.spread:
+        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
     if fit.model.is_penalized:

@@ -13,7 +13,7 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import draws_counts, percentiles, resampled
 from regstudio.fitting.inference.derived import Derived, derived_of
 from regstudio.fitting.inference.derived_profile import derived_interval
-from regstudio.fitting.inference.lifetimes import with_percentiles
+from regstudio.fitting.inference.lifetimes import after_percentiles
 from regstudio.fitting.inference.profile import profile_interval
 from regstudio.fitting.linear.least_squares import LeastSquares
 from regstudio.fitting.model.model import Model
@@ -92,13 +92,29 @@ def wald_table(
     on_log_scale = {*model.frame.statement.positive, *also_on_log_scale}
     is_log = np.array([name in on_log_scale for name in names], bool) & (values > 0)
     is_log &= np.logical_not(is_positive)
+    is_scale, is_part = _sizes_of_the_spread(model, names)
+    is_log |= is_scale
     factor = np.exp(np.minimum(reach / values, 700))
     low = np.where(is_log, values / factor, values - reach)
     high = np.where(is_log, values * factor, values + reach)
+    if is_part.any():  # the first order of the log scale, which stays finite at an estimate of 0
+        shift = np.where(is_part, reach * np.minimum(reach / values, 1) / 2, 0.0)
+        low += shift
+        high += shift
+        is_positive = is_positive | is_part
     low = np.where(is_positive, np.maximum(low, 0.0), low)
     statistic = np.where(is_log | is_positive | (errors == 0), np.nan, values / errors)
     p_value = 2 * special.stdtr(df, -np.abs(statistic))
     return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
+
+
+def _sizes_of_the_spread(model: Model, names: list[str]) -> tuple[Mask, Mask]:
+    """Say which name is a spread's overall scale, and which are sizes of its parts, as s0 is."""
+    spread = model.frame.spread
+    if spread is None:
+        return np.zeros(len(names), bool), np.zeros(len(names), bool)
+    is_scale = np.isin(names, [model.noise_names[spread.scale]] if spread.scale else [])
+    return is_scale, np.isin(names, [model.noise_names[name] for name in spread.unsigned])
 
 
 def derived_table(
@@ -128,7 +144,7 @@ def derived_table(
 
 def estimates_of(fit: Fit, progress: Progress) -> tuple[list[Estimate], list[Estimate]]:
     """Return the parameters, and the quantities derived from them, with the intervals asked for."""
-    quantities = with_percentiles(derived_of(fit.model), fit)
+    quantities = after_percentiles(derived_of(fit.model), fit)
     parameters = wald_estimates(fit)
     derived = _by_delta_method(fit, quantities, parameters)
 
