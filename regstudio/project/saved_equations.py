@@ -123,7 +123,8 @@ def with_saved_equation(project: Project, saved: SavedEquation) -> Project:
     start = parser.next.start
     parser.expression()
     left = text_of(response)
-    if not isinstance(equation.response, Name) and len(names(equation.response)) == 1:
+    are_single = len(names(equation.response)) == len(names(response)) == 1
+    if are_single and not isinstance(equation.response, Name):
         left = respelled(text_of(equation.response), lambda _: names(response)[0])
     return with_options(
         project,

@@ -55,6 +55,7 @@ def test_an_equation_is_saved_without_what_belongs_to_one_group():
         ("x,y", "y = a*x^b", "y,x", "x ~ y", "x = a*y^b"),
         ("x,y", "Y = a + hill(X)", "Time (s),v", "v ~ `Time (s)`", "v = a + hill(`Time (s)`)"),
         ("x,y", "log(y) = a*x", "t,v", "v ~ t", "log(v) = a*t"),
+        ("x,y", "log(y) = a*x", "t,v,w", "v/w ~ t", "v/w = a*t"),
         ("x,y", "u = x/K\ny = V*u", "u,K,v", "v ~ u", "u_2 = u/K_2\nv = V*u_2"),
         ("x,z,y", "y = a*x + b*z", "S,I,v", "v ~ S", "v = a*S + b*I"),
         ("x,z,y", "y = a*x + b*z", "z,x,v", "v ~ z", "v = a*x + b*z"),
