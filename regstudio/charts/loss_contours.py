@@ -86,7 +86,7 @@ def default_pair(fit: Fit, names: list[str]) -> list[str]:
         return shrunken[:2]
     every = fit.parameters.names
     columns = fit.factorization
-    if columns and columns.redundant:
+    if columns and columns.redundant and not fit.frame.scored_classes:
         index = next(iter(columns.redundant))
         shares = np.abs(columns.combination(index)) * np.hypot.reduce(
             columns.factor[:, columns.estimable], axis=0

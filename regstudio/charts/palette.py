@@ -24,6 +24,7 @@ SERIES = (
     "#8a7d00",
     "#333333",
     "#7b4fd0",
+    "#8c510a",
 )
 """The colors of numbered series, which repeat after the last."""
 SHADES = ("#6fa3e8", "#a9c9f3", "#dbe9fb", "#fbfdff")

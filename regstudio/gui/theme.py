@@ -120,6 +120,7 @@ DARK = Theme(
         "#f0e442",
         "#dddddd",
         "#b48cff",
+        "#c99a6b",
     ),
 )
 

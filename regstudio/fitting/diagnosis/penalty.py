@@ -55,6 +55,8 @@ def penalty_notes(fit: Fit) -> Iterator[Note]:
 
 def _residual_notes(fit: Fit) -> Iterator[Note]:
     """Test the fit with no penalty, since shrinking leaves a trend in the residuals by design."""
+    if not fit.family.has_mean:
+        return
     if not fit.frame.has_terms or len(fit.frame) < ROWS_A_PARAMETER * len(fit.parameters):
         return
     with suppress(InputError):

@@ -22,7 +22,8 @@ def against_no_terms(fit: Fit, deviance: float, log_likelihood: float) -> dict[s
     centered = frame.statement.centered
     mean = frame.y_mean if centered else float(fit.link.inverse(np.array(0.0)))
     # With an offset, or a fit that is no mean of y, the intercept is not known without a search.
-    has_offset = _has_offset(fit) or (frame.has_terms and not fit.family.has_residuals)
+    is_no_mean_of_y = fit.family.has_mean and not fit.family.has_residuals
+    has_offset = _has_offset(fit) or (frame.has_terms and is_no_mean_of_y)
     free = intercepts_of(fit.model) & fit.parameters.free & has_offset
     theta = _flat(fit, mean, has_offset)
     if has_offset and not fit.parameters.is_large:

@@ -53,10 +53,10 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
-    if fit.family.has_class_scores:
-        statistics["deviance"] = -2 * statistics["log_likelihood"]
-    if "deviance" in statistics:
-        statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
+    if "deviance" in statistics or fit.family.has_class_scores:
+        # A fit through every row gives each its own class for certain, so its l is 0.
+        deviance = statistics.setdefault("deviance", -2 * statistics["log_likelihood"])
+        statistics |= against_no_terms(fit, deviance, statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
     return _that_apply(fit, statistics)

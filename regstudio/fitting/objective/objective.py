@@ -59,6 +59,8 @@ class PredictionBasis(NamedTuple):
 NO_CHECKS = PrefitChecks()
 FAR = 1e-5
 """A distance in standard errors that is well beyond the tolerance of any optimizer."""
+MANY_PARAMETERS = 300
+"""From this many on, a likelihood's Hessian is used as seldom as can be."""
 PROFILE_TOLERANCE = 1e-6
 """How near its minimum each refit of a profile has to get, in standard errors."""
 
@@ -162,6 +164,18 @@ class Objective:
         return self._at(point).linearized
 
     def modest_rate(self, point: Floats) -> float:
+        return self._rate_at_the_start if self.is_large else self._rate_at(point)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it is a likelihood whose Hessian costs as much as dozens of gradients."""
+        return len(self.start) >= MANY_PARAMETERS and not self.model.by_squares
+
+    @lazy
+    def _rate_at_the_start(self) -> float:
+        return self._rate_at(self.start)
+
+    def _rate_at(self, point: Floats) -> float:
         at = self._at(point)
         if self.terms.data.is_sum_of_squares and not at.held.any():  # this spares a factorization
             curvature = at.evaluation.curvature(self.coordinates.jacobian(at.evaluation.theta))
@@ -190,24 +204,27 @@ class Objective:
     def is_surely_far(self, point: Floats) -> bool:
         """Say whether the gradient alone shows the minimum to be more than `FAR` away."""
         data = self.terms.data
-        if not data.is_sum_of_squares:
+        if not (data.is_sum_of_squares or self.is_large):
             return False
         at = self._at(point)
+        if self.is_large:  # the minimum is at least as low as one step of descent gets
+            ahead = self.confined(point - self._rate_at_the_start / 2 * at.steepest)
+            lower = float(self.terms.values(self.coordinates.theta_at(ahead)))
+            return at.evaluation.value - lower > FAR**2
         return FAR**2 * data.noise_variance(at.evaluation.value) < at.least_excess() < math.inf
 
     def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
         """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept.
 
         Where the likelihood has an edge, Newton's method runs instead: it follows one far better.
-        So it does for a lasso.
+        So it does for a lasso, and for a large likelihood, where its steps cost much less.
         """
         with np.errstate(all="ignore"):
             start = step_to(self, self.start)
             recorder = Recorder(start)
             if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
-                optimizer = (
-                    newton if self.terms.edges or self.model.l1_ratio else levenberg_marquardt
-                )
+                needs_newton = self.terms.edges or self.model.l1_ratio or self.is_large
+                optimizer = newton if needs_newton else levenberg_marquardt
                 steps = optimizer(self, start, Settings())
                 rule = StoppingRule(self.distance, tolerance, max_steps)
                 follow(steps, rule, recorder, Progress())

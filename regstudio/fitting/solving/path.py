@@ -39,11 +39,10 @@ TOLERANCE = 0.02
 MAX_STEPS = 30
 SLOW = 0.3
 """The curvature is renewed if a step is longer than this share of the one before."""
-LARGE_PATH = 300
-"""The number of parameters from which a likelihood's curvature costs dozens of gradients."""
 LARGE_TOLERANCE = 0.2
-"""`TOLERANCE` for so many, among which it is about a hundredth of a standard error each."""
+"""`TOLERANCE` for hundreds of parameters: about a hundredth of a standard error in each."""
 LARGE_SLOW = 0.6
+"""`SLOW` for as many."""
 
 
 class PenaltyPath:
@@ -56,7 +55,7 @@ class PenaltyPath:
         self.coordinates = coordinates
         self._data = Objective(model.with_strength(0), coordinates)
         self._point = coordinates.start
-        self._is_large = len(self._point) >= LARGE_PATH and not is_quadratic(model)
+        self._is_large = self._data.is_large
         unit = replace(model.elastic_net, strength=self._data.terms.penalty_weight)
         steps = np.abs(coordinates.unscale.diagonal())
         self._l1_weights = unit.l1_weights * steps

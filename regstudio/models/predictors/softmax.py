@@ -20,6 +20,9 @@ from regstudio.models.factors import Quantity
 from regstudio.models.predictors.class_scores import ScoreDerivatives
 from regstudio.models.predictors.row_function import Derivatives, RowFunction
 
+STACK_VALUES = 100_000
+"""About how many scores stay in the cache."""
+
 
 class Softmax:
     """The probabilities of the classes at some scores. Every array is `[..., class, row]`."""
@@ -89,6 +92,14 @@ class SoftmaxLikelihood(RowFunction):
         """Return the same function for the rows of another table, each with a weight of 1."""
         y = self.response.numbers(scope)
         return replace(self, scores=self.scores.over(scope), y=y, weights=scope.repeat(1))
+
+    def values(self, theta: Floats) -> Floats:
+        """Take a stack of θ a few at a time, since each needs a score for every class and row."""
+        count = max(STACK_VALUES // (self.class_count * self.y.size), 1)
+        if theta.ndim != 2 or self.y.ndim > 1 or len(theta) <= count:
+            return super().values(theta)
+        parts = np.split(theta, range(count, len(theta), count))
+        return np.concatenate([self.derivatives(part).values for part in parts])
 
     def derivatives(self, theta: Floats) -> Derivatives:
         return _SoftmaxDerivatives(self, theta)
