@@ -1,5 +1,7 @@
 """The data with the fit: against one predictor, or observed against fitted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regstudio.charts import coordinates
@@ -19,6 +21,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.curves import Curves
 from regstudio.charts.error_bars import MAX_ERROR_BARS, ErrorBars, is_a_histogram, steps
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.nearest import NearestPoints
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
@@ -68,6 +71,14 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     summarized = chosen.get("replicates", OFF) != OFF and bool(name)
     error_bars = ErrorBars(plot_data, chosen)
     marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
+    nearest = NearestPoints(plot_data) if plot_data.fit.model.has_x_errors else None
+    if nearest and not summarized and len(x) <= MAX_ERROR_BARS:
+        for bars in nearest.bars(name):
+            marks.append(bars)
+            if not x_axis.log:
+                x_axis = replace(x_axis, limits=limits_of(x, bars.x))
+    if summarized or curves.held:  # the rows' own curves are not the one that is drawn
+        nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
     data = (*ends, *grouping.points(x, plot_data.observed, summarized, plot_data.limits), *marks)
     heights = [
@@ -97,7 +108,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def chart_at(position: float) -> Chart:
         finished = plot_data.fit.converged and plot_data.fit.ends_at(position)
         behind = bands if finished else curves.trail(position)
-        layers = (*behind, *data, *curves.components(position), *curves.at(position))
+        joins = nearest.joins(name, position) if nearest else []
+        layers = (*behind, *joins, *data, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(
@@ -126,7 +138,7 @@ def _band_remark(curves: Curves) -> str:
     """Say what the prediction band assumes, or why there is none."""
     fit = curves.plot_data.fit
     if fit.uncertainty or fit.is_running:
-        return curves.assumed_weight
+        return captioned(curves.assumed_weight, "for an exact X" if fit.model.has_x_errors else "")
     return "no prediction band: the fit has no standard errors"
 
 

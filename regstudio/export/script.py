@@ -9,23 +9,25 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.data.scope import counts_of
 from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
-from regstudio.export.phrasing import outliers_text
+from regstudio.export.penalty_script import anchors, shrunken_entries, typical_changes
+from regstudio.export.phrasing import outliers_text, penalty_text
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
 from regstudio.expressions.parser import parse
-from regstudio.expressions.tree import Name, Number, Parameter, names
+from regstudio.expressions.tree import Name, Node, Number, Parameter, names, parameters_in
 from regstudio.feedback.digits import rounded
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult, names_in_result
 from regstudio.models.families.family import Family
+from regstudio.models.spread import FITTED
 
 MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
 parameters loss change solution options residuals variance list dict zip range len sum enumerate
-PARAMETERS low high with_limits"""
+PARAMETERS low high with_limits spread distances sds first with_penalty"""
 """The names that the script's template uses where the columns are in scope."""
 
 
@@ -43,7 +45,11 @@ def as_script(source: ExportSource) -> str:
     response = Number(0.0) if model.family.is_censored else frame.response.node
     response = expression.checked(response)
     grouping = [result.by.node] if result.by else []
-    used = names(response, *(Name(column.name) for column in expression.inputs), *grouping)
+    spread = [expression.checked(frame.spread.quantity.node)] if frame.spread else []
+    x_sds = frame.x_errors.quantities if frame.x_errors else {}
+    sds = {name: expression.checked(quantity.node) for name, quantity in x_sds.items()}
+    of_the_model = (Name(column.name) for column in expression.inputs)
+    used = names(response, *of_the_model, *grouping, *spread, *sds.values())
     columns = [frame.table.by_name[name] for name in used]
     inputs = [f"{python.identifier(Name(name))} = data[{name!r}].to_numpy()" for name in used]
     noise = model.noise_names
@@ -56,6 +62,8 @@ def as_script(source: ExportSource) -> str:
         solver = "none"
     elif not model.by_squares:
         solver = "likelihood"
+    elif sds:
+        solver = "orthogonal"
     elif frame.has_terms and model.link.is_identity and not spec.bounds:
         solver = "linear"
     else:
@@ -77,10 +85,15 @@ def as_script(source: ExportSource) -> str:
         body=values + python.returning(expression, outcome),
         response=python.text(response),
         solver=solver,
+        spread=_spread(python, spread[0], noise_values) if spread else [],
+        x_sds={name: python.text(sd) for name, sd in sds.items()},
         log_likelihood="" if model.by_squares else model.family.python.format(**noise_values),
         tails=_tails(python, expression, noise_values) if model.family.is_censored else None,
         ends=[number(end) for end in model.family.support.ends],
         has_frequencies=model.family.weights_are_frequencies,
+        penalty=penalty_text(result) if model.is_penalized else "",
+        l1_ratio=model.l1_ratio,
+        shrunken=shrunken_entries(result) if solver != "none" else {},
         sigmas=_sigmas(python, expression, sigma) if sigma else {},
     )
 
@@ -97,6 +110,15 @@ def _lookup(python: PythonWriter, expression: FittedExpression, name: str) -> st
     first, *others = dict.fromkeys(by_level.values())
     by = expression.result.by
     return python.selection(expression, by, by_level) if by and others else first
+
+
+def _spread(python: PythonWriter, tree: Node, noise_values: dict[str, str]) -> list[str]:
+    """Write the statements that give each row's SD from the parameters and the `mean`."""
+    values = {FITTED.name: "mean", **noise_values}
+    lines = [
+        f"{python.identifier(Parameter(name))} = {values[name]}" for name in parameters_in(tree)
+    ]
+    return [*lines, f"return {python.text(tree)}"]
 
 
 def _tails(python: PythonWriter, expression: FittedExpression, noise: dict[str, str]) -> list[str]:
@@ -130,12 +152,14 @@ def _parameters(result: FitResult) -> dict[str, str]:
     entries = {}
     for fit in result.fits:
         ends = zip(fit.parameters.lower.tolist(), fit.parameters.upper.tolist(), strict=True)
+        has_penalized_terms = fit.model.is_penalized and fit.frame.has_terms
+        changes = typical_changes(fit).tolist() if has_penalized_terms else []
         for place, (name, (low, high)) in enumerate(zip(names_in_result(fit), ends, strict=True)):
             value = found[name].estimate
-            error = found[name].std_error
+            error = changes[place] if changes else found[name].std_error
             if math.isnan(value):
                 value = low = high = 0.0
-            if fit.linearization.aliased[place]:
+            if fit.linearization.aliased[place] or place in anchors(fit):
                 low = high = value
             if error > 0:
                 start = rounded(value, error)

@@ -20,6 +20,7 @@ from regstudio.fitting.request.outliers import obstacle_to_rout
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.resolve.model import noise_names
+from regstudio.fitting.resolve.noise import noise_columns
 from regstudio.models.design_matrix import INTERCEPT
 from regstudio.models.editing import with_left_side
 from regstudio.models.equation import Equation
@@ -30,6 +31,7 @@ from regstudio.models.grouped import in_group
 from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.network import Network
 from regstudio.models.predictors.network import BIAS, OUTPUT
+from regstudio.project.noise_edits import noise_implied
 from regstudio.project.penalty_edits import implied_by_penalty
 from regstudio.project.project import Project
 
@@ -47,7 +49,9 @@ def with_options(project: Project, **options: Any) -> Project:
     old = project.spec
     options = _suiting_the_left_side(old, options)
     options = _implied_by_class_scores(old, options) | options
-    spec = replace(old, **{"outliers": None} | _implied(old, options) | options)
+    implied = {"outliers": None} | _implied(old, options)
+    implied |= noise_implied(old, implied | options, options, project.table)
+    spec = replace(old, **implied | options)
     if "outliers" not in options and not obstacle_to_rout(spec):
         spec = replace(spec, outliers=old.outliers)
     if spec.model != old.model:
@@ -212,16 +216,17 @@ def parameters_of(spec: FitSpec, table: Table) -> list[str]:
     """
     try:
         model = statement_of(table, spec)
+        noise_columns(table, spec)
     except InputError:
         return []
     if isinstance(model, Equation):
-        return [*model.parameters, *noise_names(model.parameters, spec).values()]
+        return [*model.parameters, *noise_names(model.parameters, spec, table).values()]
     if isinstance(model, Network):
-        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec).values()]
+        return [f"{OUTPUT}:{BIAS}", *noise_names([], spec, table).values()]
     plain = (term[0].name for term in model.terms if len(term) == 1 and isinstance(term[0], Name))
     numeric = [name for name in plain if table.by_name[name].kind is not Kind.TEXT]
     intercept = [INTERCEPT] if model.intercept else []
-    return [*intercept, *numeric, *noise_names(numeric, spec).values()]
+    return [*intercept, *numeric, *noise_names(numeric, spec, table).values()]
 
 
 def _keeping(spec: FitSpec, names: Collection[str]) -> FitSpec:

@@ -34,6 +34,7 @@ DOUBTS = (
     "too-many-weights",
     "nothing-learned",
     # The estimates may be wrong.
+    "spread-vanishes",
     "poor-fit",
     "counts",
     "influential-row",

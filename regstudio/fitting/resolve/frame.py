@@ -16,14 +16,14 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.counts import are_counts, check_counts
-from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side, weights_of_left_side
 from regstudio.fitting.resolve.limits import (
-    check_limits_unused,
     limits_of_cells,
     notes_on_cells,
     with_limits_filled,
 )
 from regstudio.fitting.resolve.network import network_predictor
+from regstudio.fitting.resolve.noise import error_column_notes, noise_columns, with_noise
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
@@ -43,7 +43,6 @@ from regstudio.models.design_matrix import check_limit, check_size, learn_design
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
-from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.network import Network, is_network, parse_network
 from regstudio.models.predictors.compiled import CompiledExpression
 from regstudio.models.predictors.constant import ConstantPredictor
@@ -71,6 +70,7 @@ def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    reserved += noise_columns(table, spec)
     if is_network(spec.model):
         return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
@@ -80,15 +80,11 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     """Return the frame of all the groups together. Weights that follow the fit start out even."""
     family = spec.estimator.family
     statement = statement_of(table, spec)
-    weight_expressions = _weight_expressions(table, spec)
-    form, arguments = left_side_of(statement.response)
-    if form and (trials := form.weight(arguments)):
-        weight_expressions = [trials]
+    weight_expressions = weights_of_left_side(statement) or _weight_expressions(table, spec)
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    used += noise_columns(table, spec)
     others = used[len(statement.columns) :]
-    if spec.censored:
-        table = with_limits_filled(table, statement)
-        check_limits_unused(table, statement, others)
+    table = with_limits_filled(table, statement, spec, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
 
     excluded = excluded_rows(table, spec.where, by_hand)
@@ -144,7 +140,9 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     if frame.is_summarized:
         frame = with_measurements(frame, scope)
     check_response(frame, spec)
-    return frame
+    if offers := tuple(error_column_notes(frame, spec)):
+        frame = replace(frame, notes=frame.notes + offers)
+    return with_noise(frame, spec, scope)
 
 
 def reweighted(frame: ModelFrame, fitted: Floats) -> ModelFrame:
