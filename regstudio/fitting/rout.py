@@ -1,4 +1,4 @@
-"""Finds outliers by ROUT (Motulsky and Brown, 2006, BMC Bioinformatics 7:123).
+"""Finds outliers by ROUT (Motulsky and Brown, 2006).
 
 A robust fit, which takes the noise to be Lorentzian, is hardly moved by a few wild rows. Its
 largest residuals are then tested together, at a false discovery rate Q. The rest are fitted as

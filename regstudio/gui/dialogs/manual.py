@@ -20,6 +20,7 @@ FIRST = (
     "curves",
     "likelihood",
     "censoring",
+    "replicates",
     "engines",
     "explore",
     "results",
