@@ -49,7 +49,7 @@ def with_options(project: Project, **options: Any) -> Project:
     old = project.spec
     options = _suiting_the_left_side(old, options)
     options = _implied_by_class_scores(old, options) | options
-    implied = {"outliers": None} | _implied(old, options)
+    implied: dict[str, Any] = {"outliers": None} | _implied(old, options)
     implied |= noise_implied(old, implied | options, options, project.table)
     spec = replace(old, **implied | options)
     if "outliers" not in options and not obstacle_to_rout(spec):

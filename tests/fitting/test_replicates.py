@@ -45,6 +45,7 @@ def test_each_group_has_its_own_test_and_no_replicates_give_none():
     assert group.statistics == pytest.approx(fit(RAW[18:], "y ~ log(x)").statistics)
     assert "lack_of_fit_f" in group.statistics
     assert "lack_of_fit_f" not in fit(MEANS[:6], "y ~ x").statistics
+    assert "lack_of_fit_f" not in fit(RAW, "y ~ network(x, hidden=2)", max_steps=50).statistics
     shared = fit(RAW, "y ~ log(x)", by="g", shared=("log(x)",)).statistics
     assert (shared["lack_of_fit_df"], shared["pure_error_df"]) == (9, 24)
 

@@ -187,7 +187,9 @@ def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
 
 def _of_replicates(fit: Fit) -> dict[str, float]:
     frame = fit.frame
-    if not fit.converged or fit.model.is_penalized or len(frame) > lack_of_fit.MAX_ROWS:
+    # A penalty or a network leaves no count of the parameters to test by.
+    is_testable = fit.converged and not (fit.model.is_penalized or fit.model.is_network)
+    if not is_testable or len(frame) > lack_of_fit.MAX_ROWS:
         return {}
     places = np.arange(len(frame))[None]
     rss = np.array([fit.least_rss])

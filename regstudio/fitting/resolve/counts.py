@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Indices, Mask
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Node, Operation, text_of
 from regstudio.expressions.values import Labels
@@ -53,7 +53,7 @@ def check_counts(frame: ModelFrame, spec: FitSpec) -> None:
     events = frame.y * trials
     total = frame.weighting.quantity.label
 
-    def refuse(is_bad: Floats, rule: str) -> None:
+    def refuse(is_bad: Mask, rule: str) -> None:
         first = int(np.argmax(is_bad))
         found = f"{frame.response.label} is {events[first]:.10g} out of {trials[first]:.10g}"
         refuse_rows(frame.rows[np.flatnonzero(is_bad)], f"{rule}, but {found}")

@@ -35,7 +35,7 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
     noise = noise_names(frame.coefficient_names, spec, frame.table)
     parameters = _parameters_of(frame, spec, noise)
     return Model(
-        **vars(spec.estimator) | {"family": family_of(frame, spec)},
+        **vars(replace(spec.estimator, family=family_of(frame, spec))),
         spec=spec,
         frame=frame,
         parameters=parameters,
