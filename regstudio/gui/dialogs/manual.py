@@ -21,6 +21,7 @@ FIRST = (
     "likelihood",
     "classes",
     "censoring",
+    "replicates",
     "networks",
     "engines",
     "explore",
