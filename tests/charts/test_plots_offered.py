@@ -37,6 +37,18 @@ KINDS = {
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
     "distribution": ("time ~ gamma()", {}, DISTRIBUTION, {}),
+    "lifetimes": (
+        "Surv(time, hit) ~ x + z",
+        {"family": "weibull"},
+        REGRESSION | {"survival", "quantiles", "plane"},
+        {},
+    ),
+    "intervals": (
+        "between(time, time + w) ~ normal()",
+        {},
+        DISTRIBUTION - {"rows"} | {"survival"},
+        {},
+    ),
     "distribution of counts": ("n ~ poisson()", {}, DISTRIBUTION, NO_STEPS | ONE_PARAMETER),
     "typed likelihood": (
         "log_likelihood = -log(s) - ((time - m)/s)^2/2",
