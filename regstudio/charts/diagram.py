@@ -49,4 +49,4 @@ def diagram_of(fit: Fit, theta: Floats) -> Diagram:
         stages.append(fit.link.formula)
     if frame.scored_classes:
         return Diagram(inputs, [*stages, "softmax"], f"P({frame.outcome})")
-    return Diagram(inputs, stages, frame.outcome if fit.family.has_mean else "log p")
+    return Diagram(inputs, stages, fit.model.outcome if fit.family.has_mean else "log p")

@@ -22,6 +22,7 @@ from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.charts.survival_plots import normal_scores
 from regstudio.compute.arrays import Floats
+from regstudio.fitting.fit import Fit
 
 MAX_STEMS = 300
 """The greatest number of rows for which a line joins each residual to zero."""
@@ -48,20 +49,12 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         place, x_axis = plot_data.along(chosen["x"], log)
         fixed_x = place(plot_data.rows)
         along = coordinates.placed(plot_data.fit, place)
-    weighted = "Residual / σ" if frame.known_sigmas else "Weighted residual"
-    label = weighted if frame.weighting else "Residual"
+    label = _label(plot_data.fit)
     scale = np.sqrt(prediction.weights)
     if plot_data.fit.family.mean_sets_spread:
-        label = "Pearson residual"
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
-    if frame.spread:
-        label = "Residual / spread"
     nearest = NearestPoints(plot_data) if frame.x_errors else None
-    if nearest:
-        label = "Distance to the curve (SDs)"
     has_residuals = plot_data.fit.family.has_residuals
-    if not has_residuals:
-        label = "Quantile residual"
 
     def residuals(y: Floats, fitted: Floats) -> Floats:
         if has_residuals:
@@ -102,6 +95,20 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         chart_at,
         density_sources=[replace(one, is_x_fixed=fixed_x is not None) for one in density_sources],
     )
+
+
+def _label(fit: Fit) -> str:
+    frame = fit.frame
+    if not fit.family.has_residuals:
+        return "Quantile residual"
+    if frame.x_errors:
+        return "Distance to the curve (SDs)"
+    if frame.spread:
+        return "Residual / spread"
+    if fit.family.mean_sets_spread:
+        return "Pearson residual"
+    weighted = "Residual / σ" if frame.known_sigmas else "Weighted residual"
+    return weighted if frame.weighting else "Residual"
 
 
 def _largest(residuals: Floats) -> float:
