@@ -39,7 +39,7 @@ def with_test_rows(
 def _on_the_fit(
     animation: InteractiveChart, plot_data: PlotData, held_out: HeldOut, chosen: Choices
 ) -> InteractiveChart:
-    y = held_out.frame.y
+    y = held_out.observed
     if chosen["x"] == FITTED:
         return _against_the_fit(animation, plot_data, held_out)
     if not chosen["x"].startswith(COLUMN):  # test rows have no place in the table's order
@@ -55,7 +55,7 @@ def _against_the_fit(
 ) -> InteractiveChart:
     """Add the test rows at their fitted values, or for classes at their scores."""
     model = held_out.model
-    y = held_out.frame.y
+    y = held_out.observed
 
     def x_at(theta: Floats) -> Floats:
         if held_out.frame.classes:
@@ -95,7 +95,7 @@ def _under_the_curves(
 def _under_the_density(
     animation: InteractiveChart, plot_data: PlotData, held_out: HeldOut, chosen: Choices
 ) -> InteractiveChart:
-    x = held_out.frame.y
+    x = held_out.observed
     heights = animation(0).y.limits[1] * RUG_HEIGHT * (1.5 + jitter(held_out.frame.rows))
     points = _diamonds(held_out, x, heights, None)
     return animation.with_each(lambda chart: _with_points(chart, points))

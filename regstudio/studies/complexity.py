@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from regstudio.expressions.tree import Call, Name, Node, Number, names
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.fitting.result import FitResult
-from regstudio.models.editing import unwrapped, with_form, without_columns
+from regstudio.models.editing import form_of, unwrapped, with_form, without_columns
 from regstudio.models.network import units_in, with_units
+from regstudio.models.splines import df_of
 from regstudio.models.terms import Formula
 
 MAX_DEGREE = 12
@@ -84,7 +85,7 @@ def _strengths(result: FitResult) -> Iterator[Complexity]:
 
 
 def _degrees(result: FitResult) -> Iterator[Complexity]:
-    """Vary the degree of each numeric predictor. An equation is set beside polynomials."""
+    """Vary each numeric predictor's degree or spline. An equation is set beside polynomials."""
     fit = result.fit
     frame = fit.frame.ungrouped
     if not fit.family.is_regression or frame.network:
@@ -92,7 +93,12 @@ def _degrees(result: FitResult) -> Iterator[Complexity]:
     statement = frame.statement
     formula = statement if isinstance(statement, Formula) else Formula(statement.response)
     rows = (result.whole or frame).rows
-    for column in continuous_predictors(fit)[:MAX_PREDICTORS]:
+    in_terms = names(*formula.factors) if formula is statement else statement.predictors
+    columns = [column for column in continuous_predictors(fit) if column in in_terms]
+    for column in columns[:MAX_PREDICTORS]:
+        if isinstance(factor := form_of(formula, column), Call) and df_of(factor):
+            yield _spline_sizes(formula, column, factor)
+            continue
         base, own = _as_polynomial(formula, column)
         values = np.unique(frame.table.by_name[column].values[rows[:10_000]])
         options = {}
@@ -102,6 +108,16 @@ def _degrees(result: FitResult) -> Iterator[Complexity]:
                 options[float(degree)] = {"model": str(changed)}
         title = f"Degree of {column}" if formula is statement else f"Polynomial in {column}"
         yield Complexity(f"degree:{column}", title, "degree {}", options, own)
+
+
+def _spline_sizes(formula: Formula, column: str, spline: Call) -> Complexity:
+    """Vary the degrees of freedom of a column's natural spline."""
+    own = df_of(spline)
+    options = {}
+    for df in sorted({*range(1, MAX_DEGREE + 1), own or 1}):
+        factor = Call("ns", (spline.operands[0], Number(float(df))))
+        options[float(df)] = {"model": str(with_form(formula, column, factor))}
+    return Complexity(f"degree:{column}", f"Spline in {column}", "{} df", options, own)
 
 
 def _as_polynomial(formula: Formula, column: str) -> tuple[Node, int | None]:
@@ -116,7 +132,7 @@ def _as_polynomial(formula: Formula, column: str) -> tuple[Node, int | None]:
 
 def _of_degree(formula: Formula, column: str, base: Node, degree: int) -> Formula:
     if degree == 0:
-        return without_columns(formula, [column])
+        return replace(without_columns(formula, [column]), offsets=formula.offsets)
     if degree == 1:
         return with_form(formula, column, base)
     return with_form(formula, column, Call("poly", (unwrapped(base), Number(float(degree)))))

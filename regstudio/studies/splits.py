@@ -150,7 +150,8 @@ class Division:
 def _requested_rows(result: FitResult) -> Indices:
     """Return the rows that a request chose, before its fit could drop any for not agreeing."""
     frame = result.fit.frame
-    return frame_of(frame.table, replace(result.spec, where=None), frame.excluded).rows
+    requested = frame_of(frame.table, replace(result.spec, where=None), frame.excluded)
+    return np.asarray(requested.rows[requested.distinct_places])
 
 
 def _shuffled_by_stratum(result: FitResult, seed: int) -> Indices:

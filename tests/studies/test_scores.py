@@ -144,3 +144,22 @@ def test_three_classes(parts, options):
     test.loc[0, "g"] = "d"
     with pytest.warns(UserWarning, match=r"g is d \(row 1\)"):
         result.score(test)
+
+
+def test_censored_rows_are_scored_by_their_tails(parts):
+    training, test = (
+        part.assign(y=[f"{y}" if y > 0 else "<0" for y in part.y + 2]) for part in parts
+    )
+    result = regstudio.fit(training, "y ~ x", censored=True)
+    noise = stats.norm(result.predict(test).fit, result.parameters.estimate["sigma"])
+    y = parts[1].y + 2
+    expected = -np.where(y > 0, noise.logpdf(y), noise.logcdf(0)).mean()
+    assert 0 < (y > 0).sum() < 20
+    assert result.score(test) == pytest.approx({"n": 20, "log_loss": expected})
+
+
+def test_counts_out_of_n_are_scored_by_the_binomial(parts):
+    training, test = (part.assign(total=part.n + 7) for part in parts)
+    result = regstudio.fit(training, "cbind(n, total - n) ~ x", family="binomial")
+    expected = -stats.binom.logpmf(test.n, test.total, result.predict(test).fit).mean()
+    assert result.score(test)["log_loss"] == pytest.approx(expected)

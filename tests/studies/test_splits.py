@@ -72,7 +72,7 @@ def test_folds_agree_with_scikit_learn(responses):
 
 
 def test_nothing_is_learned_from_the_test_rows(responses):
-    model = "y ~ I(x > median(x)) + g"
+    model = "y ~ I(x > median(x)) + ns(x, 3) + g"
     division = Division.by_share(analyzed(responses, model), 0.25, 0)
     ((training, test),) = division.parts
     responses.loc[test, "x"] += 100
@@ -108,6 +108,7 @@ def test_each_degree_has_the_errors_and_the_curve_of_its_polynomial(responses):
     [
         ("y ~ log(x) + g", 1, "y ~ poly(log(x), 3) + g"),
         ("y ~ poly(x, 2)*g", 2, "y ~ poly(x, 3) + g + poly(x, 3):g"),
+        ("y ~ ns(x, 4) + offset(z)", 4, "y ~ ns(x, 3) + offset(z)"),
         ("y = a*x^b", None, "y ~ poly(x, 3)"),
     ],
 )

@@ -19,6 +19,10 @@ from regstudio.fitting.inference.new_rows import (
 from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
+from regstudio.fitting.resolve.limits import limits_of_cells, with_limits_filled
+from regstudio.fitting.resolve.replicates import with_measurements
+from regstudio.models.distributions.distribution import Details
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
 
@@ -40,8 +44,9 @@ class HeldOut:
     def of(cls, fit: Fit, table: Table) -> "HeldOut":
         """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
         frame = fit.frame
+        if fit.spec.censored:
+            table = with_limits_filled(table, frame.statement)
         scope = frame.scope_for(table)
-        theta = fit.objective.coordinates.theta_at(fit.point)
         everywhere = replace(
             frame,
             table=table,
@@ -51,19 +56,24 @@ class HeldOut:
             y=numbers(frame.response.node, scope),
             weights=scope.repeat(1),
         )
-        model = replace(fit.model, frame=everywhere)
-        fitted = model.fitted(theta)
+        if fit.family.is_censored:
+            everywhere = replace(everywhere, details=_limits(fit, everywhere, scope))
+        theta = fit.objective.coordinates.theta_at(fit.point)
+        fitted = replace(fit.model, frame=everywhere).fitted(theta)
         has_weights = set(frame.weighting_columns) <= set(table.by_name)
         if frame.weighting and has_weights:
             values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
-            model = replace(model, frame=replace(everywhere, weights=weights))
+            everywhere = replace(everywhere, weights=weights)
 
-        unscored = first_reasons(_faults(fit, model, scope, fitted), len(table))
+        unscored = first_reasons(_faults(fit, everywhere, scope, fitted), len(table))
         is_scored = np.ones(len(table), bool)
         for rows in unscored.values():
             is_scored &= ~rows
-        return cls(fit, model.take(np.flatnonzero(is_scored)), unscored, has_weights)
+        scored = everywhere.take(np.flatnonzero(is_scored))
+        if scored.is_summarized and len(scored):
+            scored = with_measurements(scored, scope)
+        return cls(fit, replace(fit.model, frame=scored), unscored, has_weights)
 
     @classmethod
     def training(cls, fit: Fit) -> "HeldOut":
@@ -74,6 +84,12 @@ class HeldOut:
     def frame(self) -> ModelFrame:
         """The rows that are scored."""
         return self.model.frame
+
+    @property
+    def observed(self) -> Floats:
+        """The response as the table has it: a row of replicates has its mean."""
+        frame = self.frame
+        return frame.response.numbers(self.fit.frame.scope_for(frame.table))[frame.rows]
 
     def thinned(self, most: int) -> "HeldOut":
         """Return a seeded choice of the rows, if there are more than `most`."""
@@ -92,7 +108,7 @@ class HeldOut:
         model = self.model
         frame = model.frame
         theta = self.theta_at(self.fit.trace.last if position is None else position)
-        mean = model.fitted(theta) if model.family.has_mean else None
+        mean = model.fitted(theta) if model.family.has_residuals else None
         is_by_likelihood = model.by_likelihood and not model.by_squares
         has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
         return Outcomes(
@@ -128,7 +144,7 @@ def scorable(fit: Fit, table: Table) -> Table:
     """Return a user's table with the columns that scoring needs, named as the fitted ones are."""
     frame = fit.frame
     needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
-    if frame.has_frequencies:  # without them, a row of 100 cases would count as one
+    if frame.has_frequencies or frame.has_trials:  # or a row of 100 cases would count as one
         needed += frame.weighting_columns
     return matched(frame, table, needed, frame.weighting_columns)
 
@@ -147,25 +163,33 @@ def predictor_faults(fit: Fit, table: Table) -> Iterator[Fault]:
     frame = fit.frame
     scope = frame.scope_for(table)
     groups = grouping_of(fit)
-    yield from empty_cells(table, [*frame.statement.predictors, *(one.label for one in groups)])
+    needed = [*frame.statement.predictors, *(one.label for one in groups)]
+    yield from empty_cells(table.by_name[name] for name in needed)
     yield from unseen_levels([*groups, *frame.categories], scope)
     for category, codes in frame.absent_levels.items():
         reason = f"its group has no row with that {category.label}"
         yield reason, np.isin(category.codes(scope), codes)
 
 
-def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fault]:
-    frame = model.frame
+def _limits(fit: Fit, frame: ModelFrame, scope: Scope) -> Details:
+    """Return the limits between which each row's response lies."""
+    if fit.spec.censored:
+        return limits_of_cells(frame.response, frame.table, frame.rows)
+    return read_left_side(frame.statement, scope, frame.rows)[1]
+
+
+def _faults(fit: Fit, frame: ModelFrame, scope: Scope, fitted: Floats) -> Iterator[Fault]:
     label = frame.response.label
     yield from predictor_faults(fit, frame.table)
-    yield from empty_cells(frame.table, frame.statement.columns)
+    columns = [frame.table.by_name[name] for name in frame.statement.columns]
+    yield from empty_cells(needed_columns(frame.statement, columns, []))
     if frame.classes:
         yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
-    yield f"{label} is undefined", ~np.isfinite(frame.y)
-    support = model.family.support
-    yield f"{label} is outside the distribution's range", ~support.contains(frame.y)
+    low, high = frame.limits
+    yield f"{label} is undefined", ~(np.isfinite(frame.y) & (low <= high))
+    yield f"{label} is outside the distribution's range", ~fit.family.support.contains(frame.y)
     if frame.weighting:
         yield f"{frame.weighting.quantity.label} gives no weight", ~np.isfinite(frame.weights)
     # A density of 0 is a fault of the fit, which its score has to show.
-    is_undefined = ~np.isfinite(fitted) if model.family.has_mean else np.isnan(fitted)
+    is_undefined = ~np.isfinite(fitted) if fit.family.has_mean else np.isnan(fitted)
     yield "the model is undefined there", is_undefined

@@ -52,15 +52,14 @@ def like(fitted: Column, new: Column) -> Column:
     return text_column(new.name, new.values, new.levels + fitted.levels)
 
 
-def empty_cells(table: Table, columns: Iterable[str]) -> Iterator[Fault]:
+def empty_cells(columns: Iterable[Column]) -> Iterator[Fault]:
     """Yield the rows in which each of some columns cannot be read, and those where it is empty."""
-    for name in columns:
-        column = table.by_name[name]
+    for column in columns:
         if column.unreadable:
-            is_unreadable = np.zeros(len(table), bool)
-            is_unreadable[list(column.unreadable)] = True
-            yield f"{name} is not a {column.kind}", is_unreadable
-        yield f"{name} is empty", column.missing
+            has_text = np.zeros(len(column.values), bool)
+            has_text[list(column.unreadable)] = True
+            yield f"{column.name} is not a {column.kind}", has_text & column.missing
+        yield f"{column.name} is empty", column.missing
 
 
 def unseen_levels(categories: Iterable[Category], scope: Scope) -> Iterator[Fault]:

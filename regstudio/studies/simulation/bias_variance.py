@@ -17,6 +17,7 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import with_left_side
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
@@ -51,7 +52,7 @@ def can_repeat(fit: Fit) -> bool:
     """Say whether a fit is one curve along one numeric predictor, which can be simulated."""
     frame = fit.frame
     is_a_curve = len(continuous_predictors(fit)) == len(frame.statement.predictors) == 1
-    is_one_model = not (frame.within or frame.joint or frame.network)
+    is_one_model = not (frame.within or frame.joint or frame.network or fit.spec.outliers)
     return fit.family.has_mean and fit.converged and is_a_curve and is_one_model
 
 
@@ -61,12 +62,19 @@ def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repe
     (name,) = continuous_predictors(truth)
     x = np.linspace(*fitted_range(truth, name), GRID_POINTS)
     grid = varied(truth, {name: x})
-    model = with_left_side(spec.model, truth.frame.response.label)
     curves = []
     for y in process.draw(DRAWS, np.random.default_rng(seed)):
         progress.report(progress.label)
         table, own = process.document_of(y)
-        request = replace(spec, model=model, event=own.event, weights=own.weights, where=None)
+        model = with_left_side(spec.model, statement_of(table, own).response)
+        request = replace(
+            spec,
+            model=model,
+            event=own.event,
+            weights=own.weights,
+            censored=own.censored,
+            where=None,
+        )
         with suppress(InputError):  # a data set may have only one class
             curves.append(predict(fit_table(table, request, None, progress.nested()), grid).fit)
     if len(curves) < 2:
