@@ -19,10 +19,9 @@ from regstudio.fitting.inference.new_rows import (
 from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
-from regstudio.fitting.resolve.left_side import needed_columns, read_left_side
-from regstudio.fitting.resolve.limits import limits_of_cells, with_limits_filled
+from regstudio.fitting.resolve.left_side import needed_columns
+from regstudio.fitting.resolve.limits import limits_at, with_limits_filled
 from regstudio.fitting.resolve.replicates import with_measurements
-from regstudio.models.distributions.distribution import Details
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
 
@@ -44,8 +43,7 @@ class HeldOut:
     def of(cls, fit: Fit, table: Table) -> "HeldOut":
         """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
         frame = fit.frame
-        if fit.spec.censored:
-            table = with_limits_filled(table, frame.statement)
+        table = with_limits_filled(table, frame.statement, fit.spec)
         scope = frame.scope_for(table)
         everywhere = replace(
             frame,
@@ -57,7 +55,8 @@ class HeldOut:
             weights=scope.repeat(1),
         )
         if fit.family.is_censored:
-            everywhere = replace(everywhere, details=_limits(fit, everywhere, scope))
+            limits = limits_at(frame, fit.spec, table, everywhere.rows)
+            everywhere = replace(everywhere, details=limits)
         theta = fit.objective.coordinates.theta_at(fit.point)
         fitted = replace(fit.model, frame=everywhere).fitted(theta)
         has_weights = set(frame.weighting_columns) <= set(table.by_name)
@@ -169,13 +168,6 @@ def predictor_faults(fit: Fit, table: Table) -> Iterator[Fault]:
     for category, codes in frame.absent_levels.items():
         reason = f"its group has no row with that {category.label}"
         yield reason, np.isin(category.codes(scope), codes)
-
-
-def _limits(fit: Fit, frame: ModelFrame, scope: Scope) -> Details:
-    """Return the limits between which each row's response lies."""
-    if fit.spec.censored:
-        return limits_of_cells(frame.response, frame.table, frame.rows)
-    return read_left_side(frame.statement, scope, frame.rows)[1]
 
 
 def _faults(fit: Fit, frame: ModelFrame, scope: Scope, fitted: Floats) -> Iterator[Fault]:
