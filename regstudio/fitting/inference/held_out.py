@@ -143,7 +143,8 @@ def scorable(fit: Fit, table: Table) -> Table:
     """Return a user's table with the columns that scoring needs, named as the fitted ones are."""
     frame = fit.frame
     needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
-    if frame.has_frequencies or frame.has_trials:  # or a row of 100 cases would count as one
+    # Without them, a row of 100 cases would count as one.
+    if frame.has_frequencies or frame.has_trials:
         needed += frame.weighting_columns
     return matched(frame, table, needed, frame.weighting_columns)
 

@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.estimation import fit_table
+from regstudio.fitting.estimation import fit_reweighting
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
     continuous_predictors,
@@ -17,7 +17,8 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.resolve.frame import statement_of
+from regstudio.fitting.resolve.frame import frame_of, statement_of
+from regstudio.fitting.rout import without_outliers
 from regstudio.models.editing import with_left_side
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
@@ -52,7 +53,7 @@ def can_repeat(fit: Fit) -> bool:
     """Say whether a fit is one curve along one numeric predictor, which can be simulated."""
     frame = fit.frame
     is_a_curve = len(continuous_predictors(fit)) == len(frame.statement.predictors) == 1
-    is_one_model = not (frame.within or frame.joint or frame.network or fit.spec.outliers)
+    is_one_model = not (frame.within or frame.joint or frame.network)
     return fit.family.has_mean and fit.converged and is_a_curve and is_one_model
 
 
@@ -76,7 +77,8 @@ def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repe
             where=None,
         )
         with suppress(InputError):  # a data set may have only one class
-            curves.append(predict(fit_table(table, request, None, progress.nested()), grid).fit)
+            frame = without_outliers(frame_of(table, request), request, progress.nested())
+            curves.append(predict(fit_reweighting(frame, request, progress.nested()), grid).fit)
     if len(curves) < 2:
         raise InputError("The data sets that were drawn cannot be fitted.")
     return Repeats(name, x, predict(truth, grid).fit, np.array(curves))
