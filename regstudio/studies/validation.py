@@ -71,7 +71,8 @@ def _stacked(fit: Fit, trainings: list[Indices]) -> list[Floats | None]:
 def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
     """Return the fit to some of the rows, if it converges and determines as much as the whole."""
     frame = fit.frame.take(places)
-    start = {} if fit.closed_form else fit.start_at(fit.best_theta)
+    # A network that set out from its final weights would remember the rows of the fold.
+    start = {} if fit.closed_form or fit.frame.network else fit.start_at(fit.best_theta)
     try:
         check_part(frame, fit.spec)
         refit = fit_frame(frame, fit.spec.run_by("auto", start=start), progress.nested())
