@@ -111,8 +111,10 @@ def _beside_the_loss(
     whole = losses.until(fit.trace.last)
     ahead: list[Layer] = [Line(*whole, TEST, opacity=0.25)]
     caption = "the training loss includes the penalty" if fit.spec.penalty else ""
+    hint = ""
     if not fit.is_running:
         step, least = losses.least()
+        hint = "the Fit menu stops there" if step < fit.steps else ""
         ahead.append(Points(np.array([step]), np.array([least]), "text", hollow=True, size=2))
         caption = captioned(f"least: {short(least, 3)} at step {step:,}", caption)
     y_axis = _reaching(animation(0).y, whole[1])
@@ -127,7 +129,7 @@ def _beside_the_loss(
             Points(x[-1:], y[-1:], TEST, size=1.4),
         )
         remarks = captioned(chart.caption, caption)
-        return replace(chart, y=y_axis, layers=layers, caption=remarks, legend=LEGEND)
+        return replace(chart, y=y_axis, layers=layers, caption=remarks, legend=LEGEND, hint=hint)
 
     return replace(animation, frame=chart_at)
 

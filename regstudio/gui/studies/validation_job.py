@@ -81,6 +81,8 @@ class ValidationJob:
         own = Drawn(validated, series, fit_animation(series, series))
         is_watched = plays(series.plot_data.fit) and len(division.parts) == 1
         losses = prepare("loss", series, {}).animation if is_watched else None
+        if losses:  # the hint names a menu, but this page has a button
+            losses = losses.with_each(lambda chart: replace(chart, hint=""))
         description = _description(self.project, division, self.result)
         findings = Findings(description, own, losses, self.complexity)
         yield StudyOutput(result=findings)
@@ -150,7 +152,7 @@ def output_of(findings: Findings, chosen: float | None) -> StudyOutput:
             animations["repeats"] = still(repeats_chart(repeats, own.series.plot_data))
             latex = repeats_latex(repeats)
         if (best := least_test_error(tried)) is not None:
-            models[f"Least test error: {complexity.name_of(best)}"] = tried[best]
+            models[f"Best on the slider: {complexity.name_of(best)}"] = tried[best]
 
     message = " ".join(filter(None, remarks))
     steps = own.series.plot_data.fit.trace.steps if findings.losses else None
