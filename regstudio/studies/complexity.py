@@ -91,9 +91,9 @@ def _degrees(result: FitResult) -> Iterator[Complexity]:
     if not fit.family.is_regression or frame.network:
         return
     statement = frame.statement
-    formula = statement if isinstance(statement, Formula) else Formula(statement.response)
+    formula = frame.matrix.design.formula if frame.has_terms else Formula(statement.response)
     rows = (result.whole or frame).rows
-    in_terms = names(*formula.factors) if formula is statement else statement.predictors
+    in_terms = names(*formula.factors) if frame.has_terms else statement.predictors
     columns = [column for column in continuous_predictors(fit) if column in in_terms]
     for column in columns[:MAX_PREDICTORS]:
         if isinstance(factor := form_of(formula, column), Call) and df_of(factor):
@@ -106,7 +106,7 @@ def _degrees(result: FitResult) -> Iterator[Complexity]:
             changed = _of_degree(formula, column, base, degree)
             if changed.terms or changed.intercept:
                 options[float(degree)] = {"model": str(changed)}
-        title = f"Degree of {column}" if formula is statement else f"Polynomial in {column}"
+        title = f"Degree of {column}" if frame.has_terms else f"Polynomial in {column}"
         yield Complexity(f"degree:{column}", title, "degree {}", options, own)
 
 

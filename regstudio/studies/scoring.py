@@ -15,7 +15,7 @@ from regstudio.fitting.inference.classification import Predicted
 from regstudio.fitting.inference.held_out import HeldOut, grouping_of, predictor_faults, scorable
 from regstudio.fitting.inference.new_rows import Fault, first_reasons, matched, reasons_text
 from regstudio.fitting.inference.prediction import check_predicts, extrapolates
-from regstudio.fitting.inference.scores import Outcomes
+from regstudio.fitting.inference.scores import ScoredRows
 from regstudio.fitting.resolve.rows import excluded_rows
 from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import members_of
@@ -30,7 +30,7 @@ NOT_SCORED = "not-scored"
 class Score:
     """A result's outcomes on some rows."""
 
-    by_group: dict[str, Outcomes]
+    by_group: dict[str, ScoredRows]
     """The outcomes of each group that was fitted apart, or else of the one fit, under ""."""
     unscored: dict[str, Mask]
     """The rows of the table that could not be scored, by the reason."""
@@ -38,19 +38,19 @@ class Score:
     @classmethod
     def pooled(cls, folds: Sequence["Score"]) -> "Score":
         """Join the scores of several fits, each on other rows of one table."""
-        parts: dict[str, list[Outcomes]] = {}
+        parts: dict[str, list[ScoredRows]] = {}
         unscored: dict[str, Mask] = {}
         for fold in folds:
             for level, outcomes in fold.by_group.items():
                 parts.setdefault(level, []).append(outcomes)
             for reason, rows in fold.unscored.items():
                 unscored[reason] = rows | unscored.get(reason, False)
-        return cls({level: Outcomes.pooled(own) for level, own in parts.items()}, unscored)
+        return cls({level: ScoredRows.pooled(own) for level, own in parts.items()}, unscored)
 
     @cached_property
-    def outcomes(self) -> Outcomes:
+    def outcomes(self) -> ScoredRows:
         """The outcomes of all the groups together."""
-        return Outcomes.pooled(list(self.by_group.values()))
+        return ScoredRows.pooled(list(self.by_group.values()))
 
     @property
     def remark(self) -> str:

@@ -16,7 +16,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze_until
 from regstudio.fitting.inference.held_out import scorable
-from regstudio.fitting.inference.scores import Outcomes
+from regstudio.fitting.inference.scores import ScoredRows
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.result import FitResult
@@ -168,7 +168,7 @@ def _shuffled_by_stratum(result: FitResult, seed: int) -> Indices:
     return rows[np.lexsort(strata)] if strata else rows
 
 
-def _std_error(folds: Sequence[Outcomes]) -> float:
+def _std_error(folds: Sequence[ScoredRows]) -> float:
     errors = [fold.error for fold in folds if len(fold.y)]
     if len(errors) < 2:
         return math.nan

@@ -16,7 +16,7 @@ from regstudio.fitting.inference.new_rows import (
     matched,
     unseen_levels,
 )
-from regstudio.fitting.inference.scores import Outcomes
+from regstudio.fitting.inference.scores import ScoredRows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.resolve.left_side import needed_columns
@@ -102,7 +102,7 @@ class HeldOut:
         return self.fit.objective.coordinates.theta_at(self.fit.point_at(position))
 
     @np.errstate(all="ignore")
-    def outcomes(self, position: float | None = None) -> Outcomes:
+    def outcomes(self, position: float | None = None) -> ScoredRows:
         """Return what the fit makes of each row, at a position along its run or else at the end."""
         model = self.model
         frame = model.frame
@@ -110,7 +110,7 @@ class HeldOut:
         mean = model.fitted(theta) if model.family.has_residuals else None
         is_by_likelihood = model.by_likelihood and not model.by_squares
         has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
-        return Outcomes(
+        return ScoredRows(
             frame.y,
             frame.frequencies,
             precisions=frame.weights if has_precisions and not is_by_likelihood else None,

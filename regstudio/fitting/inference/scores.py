@@ -14,7 +14,7 @@ from regstudio.models.families.roc import area_under_roc
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class ScoredRows:
     """What was observed and what was predicted at some rows. What has no meaning is None."""
 
     y: Floats
@@ -30,7 +30,7 @@ class Outcomes:
     """Whether the fit's own loss is the log loss, and not a sum of squares."""
 
     @classmethod
-    def pooled(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def pooled(cls, parts: Sequence["ScoredRows"]) -> "ScoredRows":
         """Join the outcomes of several groups or folds, under one request."""
         arrays: dict[str, Any] = {
             one.name: np.concatenate([getattr(part, one.name) for part in parts], axis=-1)

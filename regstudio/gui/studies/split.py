@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton
 
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.request.engines import DESCENT
+from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.fitting.result import FitResult
 from regstudio.gui.plots.view import Drag
 from regstudio.gui.state.context import Context
@@ -184,7 +184,7 @@ class SplitPage(StudyPage):
         findings: Findings | None = self.output.result
         chosen = self._chosen if findings else None
         self.remove_button.setVisible(bool(project and project.test))
-        self.descent_button.setVisible(bool(project and not project.spec.estimator.is_watched))
+        self.descent_button.setVisible(bool(project and engine_of(project.spec) is not DESCENT))
         self.adopt_button.setEnabled(bool(findings and chosen in findings.others))
         _offer_step(self.step_button, findings)
 

@@ -27,7 +27,7 @@ from regstudio.studies.simulation.bias_variance import Repeats, repeats_of
 from regstudio.studies.splits import MAX_ROWS, Division, Validated
 
 
-class Drawn(NamedTuple):
+class DrawnModel(NamedTuple):
     """A validated model, with the plot of its fit to the first part's training rows."""
 
     validated: Validated
@@ -41,11 +41,11 @@ class Findings:
     """The project's own model, and those of other complexities that have been validated so far."""
 
     description: str
-    own: Drawn
+    own: DrawnModel
     losses: ChartAnimation | None
     """The training and the test loss along its run, if that is one to watch."""
     complexity: Complexity | None
-    others: Mapping[float, Drawn] = field(default_factory=dict)
+    others: Mapping[float, DrawnModel] = field(default_factory=dict)
     failures: Mapping[float, str] = field(default_factory=dict)
     """Why each of the other models that has no fit has none."""
 
@@ -78,7 +78,7 @@ class ValidationJob:
         else:
             validated = division.scored([self.result])
         series = PlotSeries.of(validated.result, self.group)
-        own = Drawn(validated, series, fit_animation(series, series))
+        own = DrawnModel(validated, series, fit_animation(series, series))
         is_watched = plays(series.plot_data.fit) and len(division.parts) == 1
         losses = prepare("loss", series, {}).animation if is_watched else None
         if losses:  # the hint names a menu, but this page has a button
@@ -111,10 +111,10 @@ class ValidationJob:
         self,
         complexity: Complexity,
         value: float,
-        own: Drawn,
+        own: DrawnModel,
         division: Division,
         progress: Progress,
-    ) -> Drawn:
+    ) -> DrawnModel:
         """Validate the very request that adopting a complexity would make, at its minimum."""
         spec = in_effect(with_options(self.project, **complexity.options[value]).spec)
         drawn = own
@@ -123,7 +123,7 @@ class ValidationJob:
         ):
             validated = division.validate(spec.run_by("auto"), progress)
             series = PlotSeries.of(validated.result, self.group)
-            drawn = Drawn(validated, series, fit_animation(series, own.series))
+            drawn = DrawnModel(validated, series, fit_animation(series, own.series))
         if not self.repeats:
             return drawn
         repeats = repeats_of(self.result.fit, spec.run_by("auto"), self.seed, progress)
@@ -159,7 +159,7 @@ def output_of(findings: Findings, chosen: float | None) -> StudyOutput:
     return StudyOutput(animations, validation_sheet(models), message, findings, steps, latex=latex)
 
 
-def _charts_of(shown: Drawn, findings: Findings) -> dict[str, ChartAnimation]:
+def _charts_of(shown: DrawnModel, findings: Findings) -> dict[str, ChartAnimation]:
     """Return the charts of one model. Only the project's own has a run that is played."""
     steps = findings.own.series.plot_data.fit.trace.steps
     fit = shown.series.plot_data.fit
