@@ -85,7 +85,8 @@ class PlotData:
         return np.concatenate([self.fit.frame.rows[self.places], self.excluded])
 
     @cached_property
-    def _table(self) -> Table:
+    def table(self) -> Table:
+        """The drawn rows, with the columns that the fit uses."""
         frame = self.fit.frame
         return Table(tuple(frame.table.by_name[name].take(self.rows) for name in frame.columns))
 
@@ -96,7 +97,7 @@ class PlotData:
 
     def evaluated(self, expression: Node) -> Floats:
         """Return an expression of the model's columns at each drawn row."""
-        return numbers(expression, self.fit.frame.scope_for(self._table))
+        return numbers(expression, self.fit.frame.scope_for(self.table))
 
     @cached_property
     def limits(self) -> Limits | None:
@@ -115,7 +116,7 @@ class PlotData:
     @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction at the drawn rows."""
-        return predict(self.fit, self._table)
+        return predict(self.fit, self.table)
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -320,7 +321,7 @@ class PlotData:
         if {name, along} != set(statement.predictors) or self.is_categorical(along):
             return False
         own, other = (
-            len(np.unique(self._table.by_name[one].values[: len(self.places)]))
+            len(np.unique(self.table.by_name[one].values[: len(self.places)]))
             for one in (name, along)
         )
         is_repeated = MIN_SERIES_ROWS * own <= len(self.places)

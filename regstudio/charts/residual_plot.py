@@ -17,6 +17,7 @@ from regstudio.charts.chart import (
     segments,
 )
 from regstudio.charts.interactive import InteractiveChart
+from regstudio.charts.nearest import NearestPoints
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.charts.survival_plots import normal_scores
@@ -53,6 +54,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     if plot_data.fit.family.mean_sets_spread:
         label = "Pearson residual"
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
+    if frame.spread:
+        label = "Residual / spread"
+    nearest = NearestPoints(plot_data) if frame.x_errors else None
+    if nearest:
+        label = "Distance to the curve (SDs)"
     has_residuals = plot_data.fit.family.has_residuals
     if not has_residuals:
         label = "Quantile residual"
@@ -62,8 +68,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
             return np.asarray((y - fitted) * scale)
         return normal_scores(plot_data.fit, y, fitted, prediction.weights)
 
-    at_start = _largest(residuals(plot_data.observed, prediction.at(0)))
-    at_minimum = _largest(residuals(plot_data.observed, prediction.at_minimum))
+    def residuals_at(point: Floats, fitted: Floats) -> Floats:
+        return nearest.distances(point) if nearest else residuals(plot_data.observed, fitted)
+
+    at_start = _largest(residuals_at(plot_data.fit.point_at(0), prediction.at(0)))
+    at_minimum = _largest(residuals_at(plot_data.fit.best, prediction.at_minimum))
     grouping = plot_data.usual_grouping
     zero = level_line(x_axis)
     count = len(plot_data.places)
@@ -71,7 +80,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def chart_at(position: float) -> Chart:
         fitted = prediction.at(position)
         x = fitted if fixed_x is None else fixed_x
-        y = residuals(plot_data.observed, fitted)
+        y = residuals_at(plot_data.fit.point_at(position), fitted)
         ends = plot_data.limits
         ends = ends and (residuals(ends[0], fitted), residuals(ends[1], fitted))
         finished = plot_data.fit.ends_at(position)

@@ -123,6 +123,13 @@ def _loss(step: RunStep) -> str:
     return f"{_loss_name(step.fit)} = {number(float(step.fit.latest_trace.losses[step.place]))}"
 
 
+def _shrunken(step: RunStep) -> str:
+    net = step.fit.model.elastic_net
+    assert net
+    beta = (step.theta * net.scales)[net.scales > 0]
+    return rf"\lambda = {number(net.strength, 2)}" + "\n" + rf"\beta = {_vector(beta)}"
+
+
 def _log_likelihood(step: RunStep) -> str:
     if not step.fit.model.has_likelihood or len(step.fit.frame) > MANY_ROWS:
         return _loss(step)
@@ -216,7 +223,7 @@ def _is_a_regression(fit: Fit) -> bool:
 
 
 def _is_by_squares(fit: Fit) -> bool:
-    return fit.model.by_squares
+    return fit.model.by_squares and not fit.model.has_x_errors
 
 
 def _is_ols(fit: Fit) -> object:
@@ -313,6 +320,14 @@ FORMULAS = {
         _loss,
         _is_one_tanh_layer,
     ),
+    "penalty": CourseFormula(
+        "Ridge and lasso",
+        rf"\mathrm{{ridge{{:}}}}\ {_MSE}/2 + \lambda\,\Sigma\,\beta^2/2"
+        "\n"
+        rf"\mathrm{{lasso{{:}}}}\ {_MSE}/2 + \lambda\,\Sigma\,|\beta|",
+        _shrunken,
+        lambda fit: fit.model.is_penalized and fit.model.by_squares and fit.frame.has_terms,
+    ),
     "softmax": CourseFormula(
         "The softmax",
         r"p_k = e^{z_k} \,/\, \Sigma_j\, e^{z_j} \qquad \ell = \Sigma_i \log p_{y_i}",
@@ -332,7 +347,7 @@ FORMULAS = {
         "The likelihood and the MSE",
         rf"\ell = -\frac{{N}}{{2}}\left(\log 2\pi\sigma^2 + \frac{{{_MSE}}}{{\sigma^2}}\right)",
         _both_losses,
-        lambda fit: fit.family.reduces_to_squares,
+        lambda fit: fit.family.reduces_to_squares and not fit.model.has_x_errors,
     ),
 }
 """Every formula that a lesson can show, by its key."""

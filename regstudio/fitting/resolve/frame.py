@@ -23,6 +23,7 @@ from regstudio.fitting.resolve.limits import (
     with_limits_filled,
 )
 from regstudio.fitting.resolve.network import network_predictor
+from regstudio.fitting.resolve.noise import error_column_notes, noise_columns, with_noise
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
@@ -69,6 +70,7 @@ def _statement_of(table: Table, spec: FitSpec) -> Formula | Equation:
         case Form.DISTRIBUTION:
             return parse_distribution(spec.model, table)
     reserved = names(*_weight_expressions(table, spec)) + grouping_columns(table, spec)
+    reserved += noise_columns(table, spec)
     if is_network(spec.model):
         return parse_network(spec.model, table, reserved)
     return parse_formula(spec.model, table, reserved)
@@ -80,6 +82,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     statement = statement_of(table, spec)
     weight_expressions = weights_of_left_side(statement) or _weight_expressions(table, spec)
     used = statement.columns + names(*weight_expressions) + grouping_columns(table, spec)
+    used += noise_columns(table, spec)
     others = used[len(statement.columns) :]
     table = with_limits_filled(table, statement, spec, others)
     columns = [table.by_name[name] for name in dict.fromkeys(used)]
@@ -137,7 +140,9 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     if frame.is_summarized:
         frame = with_measurements(frame, scope)
     check_response(frame, spec)
-    return frame
+    if offers := tuple(error_column_notes(frame, spec)):
+        frame = replace(frame, notes=frame.notes + offers)
+    return with_noise(frame, spec, scope)
 
 
 def reweighted(frame: ModelFrame, fitted: Floats) -> ModelFrame:

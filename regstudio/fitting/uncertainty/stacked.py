@@ -29,9 +29,8 @@ class StackUncertainty:
     @lazy
     def df(self) -> Floats:
         """The degrees of freedom of the t distribution. They are infinite for z."""
-        if self._model.refers_to_t:
-            return self.residual_df
-        return np.full(len(self.residual_df), np.inf)
+        stack = self.minimum.stack
+        return self._model.reference_df(stack.observations, int(stack.free.sum()))
 
     @lazy
     def variances(self) -> Floats:
@@ -55,7 +54,7 @@ class StackUncertainty:
     def directions(self) -> Floats:
         """M, where a move M·v of the free parameters raises the linearized objective by |v|²."""
         parameters = self._model.parameters
-        if self._model.by_likelihood:
+        if self._model.by_likelihood and not self._model.has_x_errors:
             by_point = np.where(parameters.positive, self.minimum.theta, 1.0)[:, parameters.free]
             return np.asarray(by_point[:, :, None] * self.minimum.roots)
         # A QR factorization loses half as many digits as the normal equations.

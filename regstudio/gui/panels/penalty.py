@@ -15,7 +15,7 @@ from regstudio.fitting.request.penalty import (
     CROSS_VALIDATED,
     ELASTIC_NET,
     PENALTIES,
-    takes_a_penalty,
+    why_no_penalty,
 )
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
@@ -114,7 +114,9 @@ class StrengthControls(QWidget):
             self._commit(strength)
         elif project := self._document.project:
             self.field.show_number(strength)
-            self._results.show_trial(of_data(partial(with_options, project, strength=strength)))
+            changed = partial(with_options, project, strength=strength)
+            detail = f"λ = {printed(short(strength, 2))}. Let go to keep it."
+            self._results.show_trial(of_data(changed, detail))
 
     def _read(self, read: ReadNumber) -> None:
         def strength() -> float | str:
@@ -159,7 +161,7 @@ class PenaltySection(CollapsibleSection):
         if (project := self._document.project) is None:
             return
         spec = project.spec
-        self.setVisible(takes_a_penalty(spec.model) and not spec.shared)
+        self.setVisible(why_no_penalty(spec) is None)
         self.kind.show_value(spec.penalty or "")
         self._form.setRowVisible(self.l1_ratio, spec.penalty == ELASTIC_NET)
         self.l1_ratio.show_number(spec.l1_ratio)
