@@ -21,7 +21,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.curves import Curves
 from regstudio.charts.error_bars import MAX_ERROR_BARS, ErrorBars, is_a_histogram, steps
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.nearest import NearestPoints
+from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
@@ -71,12 +71,15 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     summarized = chosen.get("replicates", OFF) != OFF and bool(name)
     error_bars = ErrorBars(plot_data, chosen)
     marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
-    nearest = NearestPoints(plot_data) if plot_data.fit.model.has_x_errors else None
+    nearest = NearestOnCurve(plot_data) if plot_data.fit.model.has_x_errors else None
     if nearest and not summarized and len(x) <= MAX_ERROR_BARS:
-        for bars in nearest.bars(name):
-            marks.append(bars)
-            if not x_axis.log:
-                x_axis = replace(x_axis, limits=limits_of(x, bars.x))
+        across = nearest.bars(name, grouping)
+        marks += across
+        if across and not x_axis.log:
+            limits = limits_of(x, *(bars.x for bars in across), margin=0.03)
+            x_axis = replace(
+                x_axis, limits=limits_of(np.array([*x_axis.limits, *limits]), margin=0)
+            )
     if summarized or curves.held:  # the rows' own curves are not the one that is drawn
         nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.charts.chart import Layer, Line, segments
-from regstudio.charts.plot_data import PlotData
+from regstudio.charts.plot_data import Grouping, PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.models.predictors.orthogonal import NearestDerivatives
 
@@ -13,26 +13,23 @@ MAX_JOINED = 300
 """The greatest number of rows for which a line joins each to its nearest point."""
 
 
-class NearestPoints:
+class NearestOnCurve:
     """The points of the curve that are nearest to the drawn rows, at any step of the run."""
 
     def __init__(self, plot_data: PlotData) -> None:
         frame = plot_data.fit.frame
-        assert frame.x_errors
-        scope = frame.scope_for(plot_data.table)
-        self._plot_data = plot_data
-        self._errors = frame.x_errors.over(scope)
         drawn = replace(
-            frame,
+            frame.at_rows_of(frame.scope_for(plot_data.table)),
             rows=plot_data.rows,
-            predictors=tuple(predictor.over(scope) for predictor in frame.predictors),
             y=plot_data.observed,
             weights=plot_data.prediction.weights,
-            x_errors=self._errors,
         )
+        assert drawn.x_errors
+        self._plot_data = plot_data
+        self._errors = drawn.x_errors
         self._model = replace(plot_data.fit.model, frame=drawn)
 
-    def bars(self, name: str) -> list[Line]:
+    def bars(self, name: str, grouping: Grouping) -> list[Line]:
         """Return the error bars along a predictor, if that one has errors."""
         columns = self._errors.curve.columns
         if name not in columns:
@@ -40,7 +37,11 @@ class NearestPoints:
         x = self._errors.measured[columns.index(name)]
         sds = self._errors.sds[columns.index(name)]
         y = self._plot_data.observed
-        return [Line(*segments(x - sds, y, x + sds, y), "data", 1, 0.7)]
+        bars = []
+        for group, own in enumerate(grouping.members):
+            lines = segments(x[own] - sds[own], y[own], x[own] + sds[own], y[own])
+            bars.append(Line(*lines, grouping.color(group, "data"), 1, 0.7))
+        return bars
 
     def joins(self, name: str, position: float) -> list[Layer]:
         """Return a line from each fitted row to its nearest point, if the curve is along that X."""

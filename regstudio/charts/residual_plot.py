@@ -17,7 +17,7 @@ from regstudio.charts.chart import (
     segments,
 )
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.nearest import NearestPoints
+from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.charts.survival_plots import normal_scores
@@ -48,20 +48,12 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         place, x_axis = plot_data.along(chosen["x"], log)
         fixed_x = place(plot_data.rows)
         along = coordinates.placed(plot_data.fit, place)
-    weighted = "Residual / σ" if frame.known_sigmas else "Weighted residual"
-    label = weighted if frame.weighting else "Residual"
+    label = _label(plot_data)
     scale = np.sqrt(prediction.weights)
     if plot_data.fit.family.mean_sets_spread:
-        label = "Pearson residual"
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
-    if frame.spread:
-        label = "Residual / spread"
-    nearest = NearestPoints(plot_data) if frame.x_errors else None
-    if nearest:
-        label = "Distance to the curve (SDs)"
+    nearest = NearestOnCurve(plot_data) if frame.x_errors else None
     has_residuals = plot_data.fit.family.has_residuals
-    if not has_residuals:
-        label = "Quantile residual"
 
     def residuals(y: Floats, fitted: Floats) -> Floats:
         if has_residuals:
@@ -102,6 +94,21 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         chart_at,
         density_sources=[replace(one, is_x_fixed=fixed_x is not None) for one in density_sources],
     )
+
+
+def _label(plot_data: PlotData) -> str:
+    fit = plot_data.fit
+    if not fit.family.has_residuals:
+        return "Quantile residual"
+    if fit.family.mean_sets_spread:
+        return "Pearson residual"
+    if fit.frame.x_errors:
+        return "Distance to curve (SDs)"
+    if fit.frame.spread:
+        return "Residual / spread"
+    if fit.frame.known_sigmas:
+        return "Residual / σ"
+    return "Weighted residual" if fit.frame.weighting else "Residual"
 
 
 def _largest(residuals: Floats) -> float:

@@ -169,13 +169,7 @@ def sample_text(result: FitResult) -> str:
     if result.by:
         sharing = f"{listed(result.spec.shared)} shared" if result.spec.shared else "each apart"
         parts += [f"by {result.by.label}", sharing]
-    if weighting := fit.frame.weighting:
-        kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
-        parts.append(f"{kind} = {weighting.quantity.label}")
-    if errors := fit.frame.x_errors:
-        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
-    if spread := fit.frame.spread:
-        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
+    parts += _noise_texts(fit)
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
     if fit.model.is_penalized:
@@ -185,6 +179,19 @@ def sample_text(result: FitResult) -> str:
     if fit.spec.intervals != "wald":
         parts.append(f"{fit.spec.intervals} intervals")
     return ", ".join(parts)
+
+
+def _noise_texts(fit: Fit) -> list[str]:
+    """Describe the weights, the errors in X and the spread, where there are any."""
+    parts = []
+    if weighting := fit.frame.weighting:
+        kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
+        parts.append(f"{kind} = {weighting.quantity.label}")
+    if errors := fit.frame.x_errors:
+        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
+    if spread := fit.frame.spread:
+        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
+    return parts
 
 
 def penalty_text(result: FitResult) -> str:

@@ -95,11 +95,14 @@ def _degrees(result: FitResult) -> Iterator[Complexity]:
     for column in continuous_predictors(fit)[:MAX_PREDICTORS]:
         base, own = _as_polynomial(formula, column)
         values = np.unique(frame.table.by_name[column].values[rows[:10_000]])
-        options = {}
+        options: dict[float, dict[str, Any]] = {}
         for degree in range(max(min(MAX_DEGREE, len(values) - 1), own or 0) + 1):
             changed = _of_degree(formula, column, base, degree)
             if changed.terms or changed.intercept:
                 options[float(degree)] = {"model": str(changed)}
+                if errors := result.spec.x_sigma:
+                    kept = {name: errors[name] for name in errors if name in changed.predictors}
+                    options[float(degree)]["x_sigma"] = kept
         title = f"Degree of {column}" if formula is statement else f"Polynomial in {column}"
         yield Complexity(f"degree:{column}", title, "degree {}", options, own)
 

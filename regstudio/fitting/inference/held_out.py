@@ -42,12 +42,13 @@ class HeldOut:
         frame = fit.frame
         scope = frame.scope_for(table)
         theta = fit.objective.coordinates.theta_at(fit.point)
+        if frame.x_errors and not set(frame.x_errors.sd_columns) <= set(table.by_name):
+            frame = replace(frame, x_errors=None)
         everywhere = replace(
-            frame,
+            frame.at_rows_of(scope),
             table=table,
             rows=np.arange(len(table)),
             excluded=np.zeros(len(table), bool),
-            predictors=tuple(predictor.over(scope) for predictor in frame.predictors),
             y=numbers(frame.response.node, scope),
             weights=scope.repeat(1),
         )
@@ -98,7 +99,7 @@ class HeldOut:
         return Outcomes(
             frame.y,
             frame.frequencies,
-            precisions=frame.weights if has_precisions and not is_by_likelihood else None,
+            precisions=model.weights_at(theta) if has_precisions and not is_by_likelihood else None,
             mean=None if frame.classes and is_by_likelihood else mean,
             log_likelihoods=(
                 model.log_likelihood.values(theta) if frame.classes or is_by_likelihood else None
@@ -130,7 +131,10 @@ def scorable(fit: Fit, table: Table) -> Table:
     needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
     if frame.has_frequencies:  # without them, a row of 100 cases would count as one
         needed += frame.weighting_columns
-    return matched(frame, table, needed, frame.weighting_columns)
+    if frame.spread:
+        needed += frame.spread.columns
+    of_x = frame.x_errors.sd_columns if frame.x_errors else []
+    return matched(frame, table, needed, frame.weighting_columns + of_x)
 
 
 def own_rows(fit: Fit, table: Table) -> Table:
@@ -166,6 +170,9 @@ def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fa
     yield f"{label} is outside the distribution's range", ~support.contains(frame.y)
     if frame.weighting:
         yield f"{frame.weighting.quantity.label} gives no weight", ~np.isfinite(frame.weights)
+    if frame.spread or frame.x_errors:
+        weights = model.weights_at(fit.objective.coordinates.theta_at(fit.point))
+        yield "its SD is missing, or not above 0", np.isfinite(fitted) & ~np.isfinite(weights)
     # A density of 0 is a fault of the fit, which its score has to show.
     is_undefined = ~np.isfinite(fitted) if model.family.has_mean else np.isnan(fitted)
     yield "the model is undefined there", is_undefined

@@ -134,6 +134,15 @@ class ModelFrame:
             x_errors=self.x_errors and self.x_errors.take(places),
         )
 
+    def at_rows_of(self, scope: Scope) -> "ModelFrame":
+        """Return the frame with its predictors, and any spread or errors in X, at other rows."""
+        return replace(
+            self,
+            predictors=tuple(predictor.over(scope) for predictor in self.predictors),
+            spread=self.spread and self.spread.over(scope),
+            x_errors=self.x_errors and self.x_errors.over(scope),
+        )
+
     def with_measured(self, x: Mapping[str, Floats]) -> "ModelFrame":
         """Return the frame with other measurements of the X that have errors, for the objective.
 

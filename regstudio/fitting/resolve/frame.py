@@ -24,7 +24,7 @@ from regstudio.fitting.resolve.limits import (
     with_limits_filled,
 )
 from regstudio.fitting.resolve.network import network_predictor
-from regstudio.fitting.resolve.noise import error_column_notes, noise_columns, with_noise
+from regstudio.fitting.resolve.noise import noise_columns, with_noise
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
@@ -98,8 +98,8 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     needed = needed_columns(statement, columns, others)
     rows, row_notes = complete_rows(needed, excluded, spec.where, by_hand)
     notes = [*notes_on_cells(columns, statement, spec), *row_notes]
-    for name, timescale in timescales_of(columns).items():
-        notes.append(Note("time-origin", f"{name} counts {timescale}."))
+    origins = timescales_of(columns).items()
+    notes += [Note("time-origin", f"{name} counts {timescale}.") for name, timescale in origins]
     scope = scope_of(table, None if len(rows) == len(table) else ~excluded)
 
     weighting = _weighting_of(weight_expressions[0], scope, spec) if weight_expressions else None
@@ -147,8 +147,6 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     if frame.is_summarized:
         frame = with_measurements(frame, scope)
     check_response(frame, spec)
-    if offers := tuple(error_column_notes(frame, spec)):
-        frame = replace(frame, notes=frame.notes + offers)
     return with_noise(frame, spec, scope)
 
 

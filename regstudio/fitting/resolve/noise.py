@@ -38,20 +38,24 @@ def noise_columns(table: Table, spec: FitSpec) -> list[str]:
 
 
 def with_noise(frame: ModelFrame, spec: FitSpec, scope: Scope) -> ModelFrame:
-    """Return the frame with the errors in X or the spread that the request gives."""
+    """Return the frame with the errors in X or the spread that the request gives.
+
+    With neither, it gets a note if the table has errors that it could use.
+    """
     if spec.spread:
         return replace(frame, spread=_spread_of(frame, spec.spread, spec, scope))
     if spec.x_sigma:
         return replace(frame, x_errors=_x_errors_of(frame, spec, scope))
-    return frame
+    offers = tuple(_error_column_notes(frame, spec))
+    return replace(frame, notes=frame.notes + offers) if offers else frame
 
 
-def error_column_notes(frame: ModelFrame, spec: FitSpec) -> Iterator[Note]:
+def _error_column_notes(frame: ModelFrame, spec: FitSpec) -> Iterator[Note]:
     """Yield a note if columns are named as errors, and a Gaussian fit does not use them."""
     response = frame.response.shown
     if not (spec.estimator.family.reduces_to_squares and isinstance(response, Name)):
         return
-    if spec.weights or spec.x_sigma or spec.penalty or spec.outliers or frame.network:
+    if spec.weights or spec.penalty or spec.outliers or frame.network:
         return
     categories = names(*(category.node for category in frame.categories))
     proposed = propose_errors(frame.table, response.name, frame.statement.predictors)

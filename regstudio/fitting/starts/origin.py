@@ -215,6 +215,12 @@ def _shifted(objective: Objective, origins: dict[str, ColumnOrigin]) -> Objectiv
     assert frame.equation
     equation = frame.equation.over(frame.scope_for(table))
     frame = replace(frame, table=table, rows=np.arange(len(frame)), predictors=(equation,))
+    if errors := frame.x_errors:
+        sds = tuple(
+            sd / origins[name].value if name in origins and origins[name].divides else sd
+            for name, sd in zip(errors.curve.columns, errors.sds, strict=True)
+        )
+        frame = replace(frame, x_errors=replace(errors.over(frame.scope_for(table)), sds=sds))
     return Objective(replace(model, frame=frame, parameters=objective.parameters))
 
 

@@ -33,7 +33,7 @@ def reweighted_starts(model: Model, solve: LeastSquaresSolver) -> list[Floats]:
         weights = model.with_response(model.fitted(theta)).weights_at(theta)
         if np.isfinite(weights).all() and weights.all():
             starts += fitted_to(frame.y, weights)
-        if frame.has_terms:
+        if frame.has_terms and frame.x_errors.curve.is_straight:
             # Errors in X flatten a line, and noise can even turn it, so steeper ones are tried too.
             deviations = model.fitted(theta) - frame.y_mean
             steeper = np.std(frame.y) / (np.std(deviations) or 1.0) * deviations

@@ -19,6 +19,7 @@ FIRST = (
     "models",
     "curves",
     "likelihood",
+    "noise",
     "censoring",
     "engines",
     "explore",
