@@ -25,6 +25,9 @@ from regstudio.models.links import Link
 from regstudio.optimizers.loop import Status
 from regstudio.optimizers.trace import Recorder, Trace, between
 
+VANISHED = 1e-3
+"""A parameter within this many standard errors of 0 has been estimated at 0."""
+
 SAME_LOSS = 1e-6
 """Two losses that differ by less than this share are those of one minimum."""
 
@@ -241,6 +244,19 @@ class Fit:
             return linearization.rank
         curvature = self.objective.evaluation(self.best).penalty_hessian(linearization.directions)
         return linearization.rank - float(np.trace(np.asarray(curvature))) / 2
+
+    @property
+    def vanished_parts(self) -> list[str]:
+        """The parameters of a spread that are the sizes of its parts, and are estimated at 0."""
+        spread = self.frame.spread
+        if spread is None or not self.converged:
+            return []
+        linearization = self.linearization
+        errors = np.linalg.norm(linearization.root, axis=1)
+        is_zero = np.abs(linearization.estimates) < VANISHED * errors
+        parts = {self.model.noise_names[name] for name in spread.unsigned}
+        at_zero = self.parameters.named(linearization.estimable[is_zero])
+        return [name for name in at_zero if name in parts]
 
     @property
     def residual_df(self) -> float:

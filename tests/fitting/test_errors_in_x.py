@@ -98,11 +98,11 @@ def test_a_line_is_the_same_whichever_column_is_y():
     assert slopes[0] * slopes[1] == pytest.approx(1, rel=1e-8)
 
 
-def test_the_origin_of_x_makes_no_difference():
+def test_the_origin_of_x_makes_no_difference(fitted):
     data = measured()
-    near = regstudio.fit(data, DECAY, **ERRORS)
-    far = regstudio.fit(data.assign(x=data.x + 300), DECAY, **ERRORS)
-    assert_allclose(far.parameters["estimate"][1:], near.parameters["estimate"][1:], rtol=1e-7)
+    near = fitted(data, DECAY, **ERRORS)
+    far = fitted(data.assign(x=data.x + 300), DECAY, **ERRORS)
+    assert_allclose(far.best_theta[1:], near.best_theta[1:], rtol=1e-7)
 
 
 def test_the_derivatives_are_those_of_the_reduced_objective(fitted):
@@ -129,15 +129,15 @@ def test_a_row_goes_to_the_nearest_branch_of_a_steep_curve(fitted):
     assert fit.least_rss == pytest.approx(squares.min(axis=0).sum(), rel=1e-4)
 
 
-@pytest.mark.parametrize("groups", [2, 10])
-def test_groups_that_share_a_parameter(groups):
-    data = measured(rows=60).assign(g=np.arange(60) % groups)
+@pytest.mark.parametrize(("groups", "model"), [(2, "y ~ x"), (10, "y = a + b*x")])
+def test_groups_that_share_a_slope(groups, model):
+    data = measured(lambda x, b: b * x, 2, rows=60).assign(g=np.arange(60) % groups)
 
-    def shared(x, b):
-        return b[data.g] * np.exp(-b[-2] * x) + b[-1]
+    def lines(x, b):
+        return b[data.g] + b[-1] * x
 
-    result = regstudio.fit(data, DECAY, by="g", shared=["k", "c"], **ERRORS)
-    assert_agrees(result, oracle(shared, [9] * groups + [0.5, 1], data.x, data.y, data.sx, data.sy))
+    result = regstudio.fit(data, model, by="g", shared=["x" if "~" in model else "b"], **ERRORS)
+    assert_agrees(result, oracle(lines, [1] * groups + [2], data.x, data.y, data.sx, data.sy))
     assert result.groups["rss"].sum() == pytest.approx(result.statistics["chi_squared"])
 
 

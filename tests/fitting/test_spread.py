@@ -101,6 +101,10 @@ def test_a_part_that_the_data_do_not_need_ends_at_zero():
     result = regstudio.fit(line(0.02 * MEAN**1.4), "y ~ x", spread=BOTH.expression)
     assert "spread-part-zero" in codes(result)
     assert 0 <= result.parameters["estimate"]["s0"] < 1e-8
+    robust = regstudio.fit(
+        line(0.02 * MEAN**1.4), "y ~ x", spread=BOTH.expression, covariance="hc1"
+    )
+    assert np.isnan(robust.parameters["ci_high"]["s0"])
 
 
 def test_the_note_on_uneven_spread_offers_one_that_mends_it():

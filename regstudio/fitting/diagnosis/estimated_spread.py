@@ -20,9 +20,6 @@ NEAR_ZERO = 0.05
 COLLAPSED = 1e-3
 """An SD below this share of the median has collapsed."""
 
-VANISHED = 1e-3
-"""A parameter within this many standard errors of 0 has been estimated at 0."""
-
 
 def spread_remedy(model: Model, fitted: Floats) -> Remedy | None:
     """Return the offer to estimate a spread that suits these fitted values, if one can be."""
@@ -42,7 +39,9 @@ def estimated_spread_notes(fit: Fit) -> Iterator[Note]:
     """Yield the notes on a spread that vanishes among the data, or of which a part has."""
     if spread := fit.frame.spread:
         yield from list(_vanishing_notes(fit, spread)) or _collapse_notes(fit, spread)
-        yield from _unneeded_notes(fit, spread)
+    for name in fit.vanished_parts:
+        message = f"{name} is estimated at 0: the data do not call for that part of the spread."
+        yield Note("spread-part-zero", message)
 
 
 def _vanishing_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
@@ -81,17 +80,3 @@ def _collapse_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
             "passes through, so the likelihood rises without end. Bound or fix a parameter of the "
             "spread, or choose a simpler one.",
         )
-
-
-def _unneeded_notes(fit: Fit, spread: Spread) -> Iterator[Note]:
-    if fit.uncertainty is None:
-        return
-    estimable = fit.parameters.named(fit.linearization.estimable)
-    distances = np.abs(fit.linearization.estimates) / fit.uncertainty.std_errors
-    vanished = {name for name, far in zip(estimable, distances, strict=True) if far < VANISHED}
-    for name in (fit.model.noise_names[own] for own in spread.unsigned):
-        if name in vanished:
-            yield Note(
-                "spread-part-zero",
-                f"{name} is estimated at 0: the data do not call for that part of the spread.",
-            )

@@ -46,6 +46,8 @@ def std_errors(fit: Fit) -> Floats:
     errors = np.full(len(parameters), np.nan)
     if fit.uncertainty:
         errors[fit.linearization.estimable] = fit.uncertainty.std_errors
+        if fit.model.has_robust_errors:  # every row's score is 0 there, and so is a sandwich
+            errors[parameters.places_of(fit.vanished_parts)] = np.nan
         theta = fit.path[-1]
         is_free_sigma = (
             ~parameters.in_objective & (parameters.lower < theta) & (theta < parameters.upper)

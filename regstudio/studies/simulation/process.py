@@ -317,6 +317,11 @@ def _check(fit: Fit, plan: SimulationPlan) -> None:
         fit.family.reduces_to_squares or (not plan.noise_sd and plan.noise == OWN_NOISE),
         "The size and shape of the noise can be set only for Gaussian noise with no spread.",
     )
+    for name in fit.vanished_parts:
+        require(
+            name in plan.truth,
+            f"{name} is estimated at 0, so simulate a spread without that part.",
+        )
     names = derivable_names(fit.frame, fit.spec)
     for name, value in plan.truth.items():
         if name not in names:
