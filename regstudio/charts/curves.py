@@ -228,14 +228,25 @@ class Curves:
 
         def of(block: slice) -> Floats:
             values = stored[frame.rows[block]]
+            lows, highs = self._with_true_x(values, block)
             # The second row is negated, so that one minimum over the blocks finds both ends.
             least = np.full((2, count + 1), np.inf)  # the last is for the groups not drawn
             codes = self.grouping.codes(block)
-            np.minimum.at(least[0], codes, values)
-            np.minimum.at(least[1], codes, -values)
+            np.minimum.at(least[0], codes, lows)
+            np.minimum.at(least[1], codes, -highs)
             return least[:, :count]
 
         return np.asarray(np.min(mapped(of, blocks(len(frame))), axis=0).T * [1, -1])
+
+    def _with_true_x(self, values: Floats, block: slice) -> tuple[Floats, Floats]:
+        """Return the lesser and the greater of each row's measured X and its nearest point's."""
+        fit = self._fit
+        errors = fit.frame.x_errors
+        if errors is None or self.name not in errors.curve.columns:
+            return values, values
+        nearest = fit.model.take(np.arange(len(fit.frame))[block]).nearest_points(fit.best_theta)
+        true_x = nearest.true_x[errors.curve.columns.index(self.name)]
+        return np.fmin(values, true_x), np.fmax(values, true_x)
 
     @cached_property
     def _all_levels(self) -> Floats:

@@ -1,7 +1,5 @@
 """The data with the fit: against one predictor, or observed against fitted."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regstudio.charts import coordinates
@@ -73,13 +71,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
     nearest = NearestOnCurve(plot_data) if plot_data.fit.model.has_x_errors else None
     if nearest and not summarized and len(x) <= MAX_ERROR_BARS:
-        across = nearest.bars(name, grouping)
-        marks += across
-        if across and not x_axis.log:
-            limits = limits_of(x, *(bars.x for bars in across), margin=0.03)
-            x_axis = replace(
-                x_axis, limits=limits_of(np.array([*x_axis.limits, *limits]), margin=0)
-            )
+        marks += nearest.bars(name, grouping)
+        x_axis = nearest.widened(x_axis, name)
     if summarized or curves.held:  # the rows' own curves are not the one that is drawn
         nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
@@ -112,7 +105,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         finished = plot_data.fit.converged and plot_data.fit.ends_at(position)
         behind = bands if finished else curves.trail(position)
         joins = nearest.joins(name, position) if nearest else []
-        layers = (*behind, *joins, *data, *curves.components(position), *curves.at(position))
+        layers = (*behind, *data, *joins, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.charts.chart import Layer, Line, segments
+from regstudio.charts.chart import Axis, Layer, Line, limits_of, segments
 from regstudio.charts.plot_data import Grouping, PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.models.predictors.orthogonal import NearestDerivatives
@@ -42,6 +42,18 @@ class NearestOnCurve:
             lines = segments(x[own] - sds[own], y[own], x[own] + sds[own], y[own])
             bars.append(Line(*lines, grouping.color(group, "data"), 1, 0.7))
         return bars
+
+    def widened(self, axis: Axis, name: str) -> Axis:
+        """Return the axis of a predictor, with room for its bars and its nearest points."""
+        columns = self._errors.curve.columns
+        if name not in columns:
+            return axis
+        place = columns.index(name)
+        x = self._errors.measured[place]
+        sds = self._errors.sds[place]
+        true_x = self._at(self._plot_data.fit.best).true_x[place]
+        low, high = limits_of(x - sds, x + sds, true_x, log=axis.log, margin=0.03)
+        return replace(axis, limits=(min(low, axis.limits[0]), max(high, axis.limits[1])))
 
     def joins(self, name: str, position: float) -> list[Layer]:
         """Return a line from each fitted row to its nearest point, if the curve is along that X."""

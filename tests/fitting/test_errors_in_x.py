@@ -146,7 +146,7 @@ def test_the_plots_show_both_bars_and_the_way_to_the_nearest_point():
     result = analyze(from_frame(data), FitSpec(DECAY, **ERRORS))
     expected = oracle(decay, (9, 0.5, 1), data.x, data.y, data.sx, data.sy)
     layers = final_chart("fit", result, {}).layers
-    joins, up, across = (one for one in layers if isinstance(one, Line) and not one.is_model)
+    up, across, joins = (one for one in layers if isinstance(one, Line) and not one.is_model)
     assert_allclose(joins.x[1::3], expected.xplusd, atol=1e-6)
     assert_allclose(up.y[1::3], data.y + data.sy)
     assert_allclose(across.x[1::3], data.x + data.sx)
