@@ -5,7 +5,7 @@ from functools import reduce
 
 from regstudio.expressions.tree import Call, Node, Operation
 
-SPELLINGS = {"plogis": "expit", "ifelse": "if", "pmin": "min", "pmax": "max"}
+SPELLINGS = {"sigmoid": "expit", "plogis": "expit", "ifelse": "if", "pmin": "min", "pmax": "max"}
 """The language's own name for each function that has another."""
 
 

@@ -32,6 +32,7 @@ from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.network import Network
 from regstudio.models.predictors.network import BIAS, OUTPUT
 from regstudio.project.noise_edits import noise_implied
+from regstudio.project.penalty_edits import implied_by_penalty
 from regstudio.project.project import Project
 
 MAX_ROWS_SEEN = 20_000
@@ -117,7 +118,7 @@ def _implied(old: FitSpec, options: dict[str, Any]) -> dict[str, Any]:
     if options.get("loss") == "mse":
         implied["method"] = old.method if old.estimator.is_watched else "auto"
         implied["intervals"] = old.intervals.replace("profile", "wald")
-    return implied
+    return implied | implied_by_penalty(old, implied | options)
 
 
 def _implied_by_censoring(
@@ -257,6 +258,11 @@ def with_rate_after(project: Project, step: int, rate: float | None) -> Project:
     """Keep the current run up to a step, and have it carry on from there at another rate."""
     spec = project.spec.with_rate_after(step, rate)
     return project if spec == project.spec else project.with_spec(spec)
+
+
+def with_next_seed(project: Project) -> Project:
+    """Request a run from the random start of the next seed."""
+    return with_options(project, seed=project.spec.seed + 1, start={})
 
 
 def restarted(project: Project, start: dict[str, float]) -> Project:

@@ -98,6 +98,11 @@ def test_a_line_is_the_same_whichever_column_is_y():
     assert slopes[0] * slopes[1] == pytest.approx(1, rel=1e-8)
 
 
+def test_equal_measured_x_are_no_replicates():
+    data = measured(lambda x, b: b * x, 2).round({"x": 0})
+    assert "lack_of_fit_f" not in regstudio.fit(data, "y ~ x", **ERRORS).statistics
+
+
 def test_the_origin_of_x_makes_no_difference(fitted):
     data = measured()
     near = fitted(data, DECAY, **ERRORS)
