@@ -191,6 +191,8 @@ def _of_replicates(fit: Fit) -> dict[str, float]:
     is_testable = fit.converged and not (fit.model.is_penalized or fit.model.is_network)
     if not is_testable or len(frame) > lack_of_fit.MAX_ROWS:
         return {}
+    if frame.x_errors:  # rows with one measured X are not replicates of one true X
+        return {}
     places = np.arange(len(frame))[None]
     rss = np.array([fit.least_rss])
     (test,) = lack_of_fit.tests(frame, places, frame.weights[None], rss, fit.linearization.rank)
