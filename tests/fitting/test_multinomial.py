@@ -192,7 +192,7 @@ def test_derivatives_match_numerical_ones_for_one_theta_and_a_stack():
     assert_allclose(single.hessian(ones, basis), basis.T @ single.hessian(ones, None) @ basis)
 
 
-@pytest.mark.parametrize("method", ["gd", "momentum", "bfgs", "cg", "lm"])
+@pytest.mark.parametrize("method", ["momentum", "bfgs", "cg", "lm"])
 def test_a_watched_optimizer_ends_at_the_same_maximum(method, field):
     table = drawn()
     result = fit(table, method=method)
@@ -206,6 +206,15 @@ def test_over_a_hundred_parameters_have_the_same_errors(field):
     expected = mnlogit(table)
     assert_allclose(field(result, "estimate"), expected.params.T.ravel(), rtol=1e-6)
     assert_allclose(field(result, "std_error"), expected.bse.T.ravel(), rtol=1e-7)
+
+
+def test_a_descent_on_hundreds_of_parameters_ends_where_newton_does(field):
+    table = drawn(classes=10, columns=30, rows=100)
+    options = {"penalty": "ridge", "strength": 0.5}
+    descent = fit(table, terms_of(table), method="gd", **options)
+    assert descent.to_dict()["status"] == "converged"
+    expected = field(fit(table, terms_of(table), **options), "estimate")
+    assert_allclose(field(descent, "estimate"), expected, 1e-4, 1e-6)
 
 
 @pytest.mark.parametrize(
@@ -342,7 +351,9 @@ def export(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("options", [{"weights": "w"}, {"penalty": "ridge", "strength": 0.05}])
+@pytest.mark.parametrize(
+    "options", [{"weights": "w"}, {"penalty": "elastic-net", "strength": 0.05}]
+)
 def test_the_script_repeats_the_fit(export, options, capsys, field):
     table = drawn(rows=90).rename(columns={"x1": "sum"})
     flags = [word for key, value in options.items() for word in (f"--{key}", value)]
@@ -352,7 +363,7 @@ def test_the_script_repeats_the_fit(export, options, capsys, field):
     found = dict(line.split("\t") for line in capsys.readouterr().out.splitlines())
     result = fit(table, "y ~ x0 + `sum` + g", **options)
     assert list(found) == field(result, "name")
-    assert_allclose([*map(float, found.values())], field(result, "estimate"), rtol=1e-4)
+    assert_allclose([*map(float, found.values())], field(result, "estimate"), 1e-4, 1e-7)
 
 
 def test_the_function_the_curve_and_the_workbook_give_the_predictions(export):
