@@ -1,8 +1,8 @@
 """The fits of a penalized network at a series of strengths, for cross-validation.
 
-They run from the weakest penalty up, each from the weights of the one before. The other way round,
-a strong penalty would set every weight to 0, where the gradient is 0 too and no weaker one revives
-them.
+They run outward from the middle strength, each from the weights of its neighbor. Neither end would
+do for a start: a strong penalty sets every weight to 0, where the gradient is 0 too, and under a
+weak one the weights grow too large to come back in a few steps.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,8 @@ STRENGTHS = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 3e-4, 1e-4, 3e-5, 1e-5)
 FOLDS = 5
 MAX_ROWS = 2000
 """A network takes fewer folds and rows than terms do, since each of its fits costs more."""
-FIRST_STEPS = 120
-LATER_STEPS = 25
+FIRST_STEPS = 80
+LATER_STEPS = 30
 
 
 class NetworkPath:
@@ -43,15 +43,22 @@ class NetworkPath:
 
     def along(self, strengths: Floats, report: Callable[[], None]) -> Floats:
         """Return θ at each of some falling strengths. Report before each."""
-        weakest = self.model.with_strength(float(strengths[-1]))
+        middle = len(strengths) // 2
         parameters = self.model.parameters
         start = np.where(parameters.in_objective, parameters.start, 1.0)  # σ plays no part
-        objective = network_objective(weakest, parameters.starting_at(start))
-        thetas: list[Floats] = []
-        for strength in strengths[::-1].tolist():
+        model = self.model.with_strength(float(strengths[middle]))
+        objective = network_objective(model, parameters.starting_at(start))
+        thetas = np.empty((len(strengths), len(parameters)))
+
+        def train(place: int, start: Floats, steps: int) -> None:
             report()
-            objective = objective.of_model(self.model.with_strength(strength))
-            end = after_steps(objective, LATER_STEPS if thetas else FIRST_STEPS)
-            thetas.insert(0, objective.coordinates.theta_at(end.point))
-            objective = objective.starting_at(thetas[0])
-        return np.array(thetas)
+            own = objective.of_model(model.with_strength(float(strengths[place])))
+            end = after_steps(own.starting_at(start), steps)
+            thetas[place] = own.coordinates.theta_at(end.point)
+
+        train(middle, objective.parameters.start, FIRST_STEPS)
+        for place in reversed(range(middle)):
+            train(place, thetas[place + 1], LATER_STEPS)
+        for place in range(middle + 1, len(strengths)):
+            train(place, thetas[place - 1], LATER_STEPS)
+        return thetas

@@ -12,15 +12,13 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import in_turn
 from regstudio.fitting.model.network_scales import NetworkScales
+from regstudio.fitting.objective.network import NetworkObjective
 from regstudio.fitting.objective.objective import Objective
 from regstudio.optimizers.bfgs import bfgs
-from regstudio.optimizers.momentum import momentum
 from regstudio.optimizers.step import Settings, Step, step_to
 
 DRAWS = 6
 TRIAL_STEPS = 30
-MOMENTUM_STEPS = 3
-"""The steps of momentum that cost as much as one of BFGS."""
 TRIAL_ROWS = 1000
 MANY_WEIGHTS = 200
 """A network with more weights than this seldom gets stuck, so its first draw is taken."""
@@ -49,15 +47,23 @@ def network_start(objective: Objective, scales: NetworkScales) -> Floats:
 
 
 def after_steps(objective: Objective, count: int) -> Step:
-    """Return where so many steps of BFGS lead from the start, or under a lasso as much work."""
+    """Return where so many steps of BFGS lead from the start."""
+    if objective.model.l1_ratio:
+        objective = _WithSlopeOfLasso(objective.model, objective.coordinates)
     step = step_to(objective, objective.start)
     if not math.isfinite(step.loss):
         return step
-    if objective.model.l1_ratio:
-        steps = islice(momentum(objective, step, Settings()), MOMENTUM_STEPS * count)
-    else:
-        steps = islice(bfgs(objective, step, Settings()), count)
-    return [step, *steps][-1]
+    return [step, *islice(bfgs(objective, step, Settings()), count)][-1]
+
+
+class _WithSlopeOfLasso(NetworkObjective):
+    """An objective whose gradient has a lasso's slope in it.
+
+    BFGS then gets near the minimum quickly, though it reaches no exact zero.
+    """
+
+    def gradient(self, point: Floats) -> Floats:
+        return self._at(point).steepest
 
 
 def _drawn(objective: Objective, scales: NetworkScales, random: np.random.Generator) -> Floats:
