@@ -145,6 +145,8 @@ def statistic_text(key: str, value: float) -> str:
 def method_text(fit: Fit) -> str:
     """Say what a fit optimized, and with which optimizer."""
     goal = "Maximum likelihood" if fit.model.by_likelihood else "Least squares"
+    if fit.model.has_x_errors:
+        goal = "Orthogonal distance regression"
     if fit.model.is_penalized:
         goal = f"Penalized {goal.lower()}"
     if fit.family.is_regression and not fit.family.reduces_to_squares:
@@ -170,15 +172,24 @@ def sample_text(result: FitResult) -> str:
     if weighting := fit.frame.weighting:
         kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
         parts.append(f"{kind} = {weighting.quantity.label}")
+    if errors := fit.frame.x_errors:
+        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
+    if spread := fit.frame.spread:
+        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
+    return ", ".join([*parts, *_inference_parts(result)])
+
+
+def _inference_parts(result: FitResult) -> Iterator[str]:
+    """Name a result's penalty, or else any unusual errors or intervals."""
+    fit = result.fit
     if fit.model.is_penalized:
-        parts.append(penalty_text(result))
+        yield penalty_text(result)
     elif fit.model.has_robust_errors:
-        parts.append(f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors")
+        yield f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors"
     if fit.spec.intervals != "wald":
-        parts.append(f"{fit.spec.intervals} intervals")
-    return ", ".join(parts)
+        yield f"{fit.spec.intervals} intervals"
 
 
 def penalty_text(result: FitResult) -> str:

@@ -278,6 +278,10 @@ class FitResult:
             "covariance": covariance,
             "notes": [{"code": note.code, "message": note.message} for note in self.notes],
         }
+        if self.spec.x_sigma:
+            content["x_sigma"] = dict(self.spec.x_sigma)
+        if self.spec.spread:
+            content["spread"] = self.spec.spread
         if self.spec.outliers:
             content["outliers"] = {"q": self.spec.outliers, "rows": (self.outliers + 1).tolist()}
         if model.elastic_net:

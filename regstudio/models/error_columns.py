@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name
 
 ERROR_WORDS = (
-    *("sem", "se", "stderr", "uncertainty", "unc", "err", "error", "errors"),
+    *("sem", "se", "stderr", "uncertainty", "unc", "err", "error"),
     *("sigma", "σ", "sd", "std", "stdev", "stddev"),
 )
 """The words for an uncertainty. Where a column has several, the earliest here is proposed."""
@@ -21,6 +22,9 @@ WEIGHT = "w"
 
 SHORT = 2
 """The most characters in a name that a single letter may be put before: `stime` is no error."""
+
+NAMES_CACHED = 20_000
+"""Every fit looks at every name, so what is read from one is kept."""
 
 _SPELLED_OUT = {
     r"\b(standard|std|st) (deviation|dev)\b|\bs d\b": "sd",
@@ -63,7 +67,7 @@ def is_named_as_error(name: str, table: Table) -> bool:
     """Say whether a column's name calls it an uncertainty, or the weight of another column."""
     if not _may_be_an_error(name):
         return False
-    if any(word in ERROR_WORDS for word in _words(name)):
+    if any(word in ERROR_WORDS for word in words_in(name)):
         return True
     stems = {stem for stem, _ in _readings(name)}
     return any(other != name and _stem(other) in stems for other in table.by_name)
@@ -96,6 +100,7 @@ def _follows(error: Column, owner: Column, table: Table) -> bool:
     return False
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def _may_be_an_error(name: str) -> bool:
     return any(True for _ in _readings(name))
 
@@ -105,7 +110,7 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
 
     The stem is empty if the name does not say whose error it is.
     """
-    words = _words(name)
+    words = words_in(name)
     joined = "".join(words)
     for marker in ERROR_WORDS:
         if marker in words:
@@ -123,11 +128,12 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
         yield stem, marker
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def _stem(name: str) -> str:
-    return "".join(_words(name))
+    return "".join(words_in(name))
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     """Return the words of a name without its unit, in lower case: `Mean signal (mV)` has one."""
     name = re.sub(r"(?<=\S)\s+[(\[].*", "", name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

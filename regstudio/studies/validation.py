@@ -31,7 +31,7 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     The loss is the squared error, or where there are no residuals the negative log-likelihood.
     Fits of the same rows get the same folds.
     """
-    rows = np.sort(np.concatenate([fit.frame.rows for fit in result.fits]))
+    rows = np.unique(np.concatenate([fit.frame.rows for fit in result.fits]))
     chosen = np.random.default_rng(seed).permutation(rows)[:MAX_ROWS]
     folds = np.full(len(result.fit.frame.table), -1)
     folds[chosen] = np.arange(len(chosen)) % FOLDS
@@ -78,8 +78,8 @@ def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
     except InputError:
         return None
     progress.report(progress.label, progress.fraction)  # a refit that was cut short is no failure
-    is_whole = refit.converged and len(refit.coefficients) >= len(fit.coefficients)
-    return refit if is_whole else None
+    is_whole = fit.model.is_penalized or len(refit.coefficients) >= len(fit.coefficients)
+    return refit if refit.converged and is_whole else None
 
 
 def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:

@@ -19,8 +19,11 @@ from regstudio.fitting.inference.new_rows import (
 from regstudio.fitting.inference.scores import Outcomes
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.limits import limits_at, with_limits_filled
+from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
+from regstudio.models.left_sides.registry import left_side_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class HeldOut:
     def of(cls, fit: Fit, table: Table) -> "HeldOut":
         """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
         frame = fit.frame
+        table = with_limits_filled(table, frame.statement, fit.spec)
         scope = frame.scope_for(table)
         theta = fit.objective.coordinates.theta_at(fit.point)
         everywhere = replace(
@@ -51,6 +55,9 @@ class HeldOut:
             y=numbers(frame.response.node, scope),
             weights=scope.repeat(1),
         )
+        if fit.family.is_censored:
+            limits = limits_at(frame, fit.spec, table, everywhere.rows)
+            everywhere = replace(everywhere, details=limits)
         model = replace(fit.model, frame=everywhere)
         fitted = model.fitted(theta)
         has_weights = set(frame.weighting_columns) <= set(table.by_name)
@@ -63,7 +70,10 @@ class HeldOut:
         is_scored = np.ones(len(table), bool)
         for rows in unscored.values():
             is_scored &= ~rows
-        return cls(fit, model.take(np.flatnonzero(is_scored)), unscored, has_weights)
+        model = model.take(np.flatnonzero(is_scored))
+        if frame.is_summarized and is_scored.any():
+            model = replace(model, frame=with_measurements(model.frame, scope))
+        return cls(fit, model, unscored, has_weights)
 
     @classmethod
     def training(cls, fit: Fit) -> "HeldOut":
@@ -92,7 +102,7 @@ class HeldOut:
         model = self.model
         frame = model.frame
         theta = self.theta_at(self.fit.trace.last if position is None else position)
-        mean = model.fitted(theta) if model.family.has_mean else None
+        mean = model.fitted(theta) if model.family.has_residuals else None
         is_by_likelihood = model.by_likelihood and not model.by_squares
         has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
         return Outcomes(
@@ -128,7 +138,8 @@ def scorable(fit: Fit, table: Table) -> Table:
     """Return a user's table with the columns that scoring needs, named as the fitted ones are."""
     frame = fit.frame
     needed = [*frame.statement.columns, *(one.label for one in grouping_of(fit))]
-    if frame.has_frequencies:  # without them, a row of 100 cases would count as one
+    # Without them, a row of 100 cases would count as one.
+    if frame.has_frequencies or frame.has_trials:
         needed += frame.weighting_columns
     return matched(frame, table, needed, frame.weighting_columns)
 
@@ -158,7 +169,14 @@ def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fa
     frame = model.frame
     label = frame.response.label
     yield from predictor_faults(fit, frame.table)
-    yield from empty_cells(frame.table, frame.statement.columns)
+    if model.family.is_censored:  # a limit, or an open end, is no missing value
+        low, high = frame.limits
+        yield f"{label} is empty, or its limits make no sense", ~(low <= high) | np.isnan(frame.y)
+    else:
+        form, arguments = left_side_of(frame.statement.response)
+        optional = form.optional_columns(arguments) if form else set()
+        needed = [name for name in frame.statement.columns if name not in optional]
+        yield from empty_cells(frame.table, needed)
     if frame.classes:
         yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
     yield f"{label} is undefined", ~np.isfinite(frame.y)

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.compute.arrays import column_lengths
+from regstudio.compute.arrays import Floats, column_lengths
 from regstudio.compute.passes import found
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError, MendableError
+from regstudio.feedback.notes import Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed, named_rows
 from regstudio.fitting.linear.centering import centering_of
@@ -32,6 +33,7 @@ from regstudio.fitting.solving.separation import separation_note
 from regstudio.fitting.solving.training import network_objective
 from regstudio.fitting.starts.choose import Start, choose_start
 from regstudio.fitting.starts.origin import offer_in_place_of_starts
+from regstudio.models.spread_presets import BOTH
 
 
 def prepare(model: Model, progress: Progress) -> Loss:
@@ -67,6 +69,7 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     checks = PrefitChecks()
     standardized = whitened = np.eye(len(parameters))
     if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
+        parameters = _without_constants(frame, parameters)
         standardized = whitened = standardizing(frame, parameters)
     elif frame.has_terms:
         factorization = None
@@ -147,6 +150,15 @@ def _without_redundant(
     return parameters.fixing(redundant, np.where(redundant, 0, parameters.start))
 
 
+def _without_constants(frame: ModelFrame, parameters: ParameterSet) -> ParameterSet:
+    """Fix at 0 the coefficient of a constant column, since a free intercept does its work."""
+    if not frame.has_intercept or parameters.bounded[frame.column_places[:, 0]].any():
+        return parameters
+    places = frame.column_places[:, frame.matrix.constant_columns()]
+    is_idle = np.isin(np.arange(len(parameters)), places) & ~parameters.bounded
+    return parameters.fixing(is_idle, np.where(is_idle, 0, parameters.start))
+
+
 def _check_start(objective: Objective) -> None:
     """Name the rows in which the model is undefined at its start, if there are any."""
     # The run needs the value at its start anyway, and where that is finite so is every row.
@@ -155,6 +167,7 @@ def _check_start(objective: Objective) -> None:
     data = objective.terms.data
     theta = objective.parameters.start[data.places]
     bad = found(lambda rows: ~np.isfinite(data.function.take(rows).values(theta)), objective.count)
+    _check_spread(objective.model, objective.parameters.start)
     if bad.size:
         pairs = zip(data.function.names, theta, strict=True)
         values = listed([f"{name} = {short(value, 4)}" for name, value in pairs])
@@ -164,3 +177,21 @@ def _check_start(objective: Objective) -> None:
         if (offer := offer_in_place_of_starts(objective)) and offer.remedy:
             raise MendableError(f"{fault} {offer.message}", offer.remedy)
         raise InputError(f"{fault} Give another start, or correct or exclude those rows.")
+
+
+def _check_spread(model: Model, theta: Floats) -> None:
+    """Name the rows in which a spread is not positive, though the model itself is defined."""
+    spread = model.frame.spread
+    if spread is None or not np.isfinite(fitted := model.fitted(theta)).all():
+        return
+    bad = np.flatnonzero(~(model.weights_at(theta) > 0))
+    if not bad.size:
+        return
+    rows = named_rows(model.frame.rows[bad], bad.size)
+    fault = f"An SD must be above 0, but the spread {spread.quantity.label} is not in {rows}"
+    if spread.follows_the_fit and (fitted[bad] <= 0).all():
+        raise MendableError(
+            f"{fault}, where the fit is at or below 0. Give the spread a constant part.",
+            Remedy("Add a constant part", {"spread": BOTH.text(model.names_taken)}),
+        )
+    raise InputError(f"{fault}. Change the spread or its start, or exclude those rows.")

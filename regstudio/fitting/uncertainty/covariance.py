@@ -85,7 +85,7 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
     if residual_df <= 0 and (model.has_robust_errors or sigma is None):
         return None
     variance = loss.objective.data_value(minimum) / residual_df if sigma is None else sigma**2
-    df = residual_df if model.refers_to_t else math.inf
+    df = model.reference_df(model.frame.observations, linearization.rank).item()
 
     if linearization.is_sparse:
         from scipy import sparse
@@ -97,7 +97,7 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
         spread = sandwich_root(linearization, model.frame, model.covariance)
     else:
         spread = np.eye(linearization.rank) * math.sqrt(variance)
-    if model.by_likelihood:
+    if model.by_likelihood and not model.has_x_errors:
         # A likelihood uses the observed information, which for a curve is not JᵀJ.
         values, axes = np.linalg.eigh(np.nan_to_num(linearization.information))
         if (values <= 0).any():
