@@ -17,12 +17,11 @@ from regstudio.charts.chart import (
     segments,
 )
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.nearest import NearestPoints
+from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.charts.survival_plots import normal_scores
 from regstudio.compute.arrays import Floats
-from regstudio.fitting.fit import Fit
 
 MAX_STEMS = 300
 """The greatest number of rows for which a line joins each residual to zero."""
@@ -49,11 +48,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         place, x_axis = plot_data.along(chosen["x"], log)
         fixed_x = place(plot_data.rows)
         along = coordinates.placed(plot_data.fit, place)
-    label = _label(plot_data.fit)
+    label = _label(plot_data)
     scale = np.sqrt(prediction.weights)
     if plot_data.fit.family.mean_sets_spread:
         scale = scale / np.sqrt(plot_data.fit.variance_at(prediction.at_minimum))
-    nearest = NearestPoints(plot_data) if frame.x_errors else None
+    nearest = NearestOnCurve(plot_data) if frame.x_errors else None
     has_residuals = plot_data.fit.family.has_residuals
 
     def residuals(y: Floats, fitted: Floats) -> Floats:
@@ -97,18 +96,19 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     )
 
 
-def _label(fit: Fit) -> str:
-    frame = fit.frame
+def _label(plot_data: PlotData) -> str:
+    fit = plot_data.fit
     if not fit.family.has_residuals:
         return "Quantile residual"
-    if frame.x_errors:
-        return "Distance to the curve (SDs)"
-    if frame.spread:
-        return "Residual / spread"
     if fit.family.mean_sets_spread:
         return "Pearson residual"
-    weighted = "Residual / σ" if frame.known_sigmas else "Weighted residual"
-    return weighted if frame.weighting else "Residual"
+    if fit.frame.x_errors:
+        return "Distance to curve (SDs)"
+    if fit.frame.spread:
+        return "Residual / spread"
+    if fit.frame.known_sigmas:
+        return "Residual / σ"
+    return "Weighted residual" if fit.frame.weighting else "Residual"
 
 
 def _largest(residuals: Floats) -> float:

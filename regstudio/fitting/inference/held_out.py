@@ -16,14 +16,14 @@ from regstudio.fitting.inference.new_rows import (
     matched,
     unseen_levels,
 )
-from regstudio.fitting.inference.scores import Outcomes
+from regstudio.fitting.inference.scores import ScoredRows
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
+from regstudio.fitting.resolve.left_side import needed_columns
 from regstudio.fitting.resolve.limits import limits_at, with_limits_filled
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.models.factors import Category
 from regstudio.models.families.classes import labels_in
-from regstudio.models.left_sides.registry import left_side_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,35 +45,35 @@ class HeldOut:
         frame = fit.frame
         table = with_limits_filled(table, frame.statement, fit.spec)
         scope = frame.scope_for(table)
-        theta = fit.objective.coordinates.theta_at(fit.point)
+        if frame.x_errors and not set(frame.x_errors.sd_columns) <= set(table.by_name):
+            frame = replace(frame, x_errors=None)
         everywhere = replace(
-            frame,
+            frame.at_rows_of(scope),
             table=table,
             rows=np.arange(len(table)),
             excluded=np.zeros(len(table), bool),
-            predictors=tuple(predictor.over(scope) for predictor in frame.predictors),
             y=numbers(frame.response.node, scope),
             weights=scope.repeat(1),
         )
         if fit.family.is_censored:
             limits = limits_at(frame, fit.spec, table, everywhere.rows)
             everywhere = replace(everywhere, details=limits)
-        model = replace(fit.model, frame=everywhere)
-        fitted = model.fitted(theta)
+        theta = fit.objective.coordinates.theta_at(fit.point)
+        fitted = replace(fit.model, frame=everywhere).fitted(theta)
         has_weights = set(frame.weighting_columns) <= set(table.by_name)
         if frame.weighting and has_weights:
             values = numbers(frame.weighting.quantity.node, replace(scope, fitted=fitted))
             weights = frame.weighting.weights(np.where(values > 0, values, np.nan))
-            model = replace(model, frame=replace(everywhere, weights=weights))
+            everywhere = replace(everywhere, weights=weights)
 
-        unscored = first_reasons(_faults(fit, model, scope, fitted), len(table))
+        unscored = first_reasons(_faults(fit, everywhere, scope, fitted), len(table))
         is_scored = np.ones(len(table), bool)
         for rows in unscored.values():
             is_scored &= ~rows
-        model = model.take(np.flatnonzero(is_scored))
-        if frame.is_summarized and is_scored.any():
-            model = replace(model, frame=with_measurements(model.frame, scope))
-        return cls(fit, model, unscored, has_weights)
+        scored = everywhere.take(np.flatnonzero(is_scored))
+        if scored.is_summarized and len(scored):
+            scored = with_measurements(scored, scope)
+        return cls(fit, replace(fit.model, frame=scored), unscored, has_weights)
 
     @classmethod
     def training(cls, fit: Fit) -> "HeldOut":
@@ -84,6 +84,12 @@ class HeldOut:
     def frame(self) -> ModelFrame:
         """The rows that are scored."""
         return self.model.frame
+
+    @property
+    def observed(self) -> Floats:
+        """The response as the table has it: a row of replicates has its mean."""
+        frame = self.frame
+        return frame.response.numbers(self.fit.frame.scope_for(frame.table))[frame.rows]
 
     def thinned(self, most: int) -> "HeldOut":
         """Return a seeded choice of the rows, if there are more than `most`."""
@@ -97,7 +103,7 @@ class HeldOut:
         return self.fit.objective.coordinates.theta_at(self.fit.point_at(position))
 
     @np.errstate(all="ignore")
-    def outcomes(self, position: float | None = None) -> Outcomes:
+    def outcomes(self, position: float | None = None) -> ScoredRows:
         """Return what the fit makes of each row, at a position along its run or else at the end."""
         model = self.model
         frame = model.frame
@@ -105,10 +111,10 @@ class HeldOut:
         mean = model.fitted(theta) if model.family.has_residuals else None
         is_by_likelihood = model.by_likelihood and not model.by_squares
         has_precisions = frame.weighting and self.has_weights and not frame.has_frequencies
-        return Outcomes(
+        return ScoredRows(
             frame.y,
             frame.frequencies,
-            precisions=frame.weights if has_precisions and not is_by_likelihood else None,
+            precisions=model.weights_at(theta) if has_precisions and not is_by_likelihood else None,
             mean=None if frame.classes and is_by_likelihood else mean,
             log_likelihoods=(
                 model.log_likelihood.values(theta) if frame.classes or is_by_likelihood else None
@@ -141,7 +147,10 @@ def scorable(fit: Fit, table: Table) -> Table:
     # Without them, a row of 100 cases would count as one.
     if frame.has_frequencies or frame.has_trials:
         needed += frame.weighting_columns
-    return matched(frame, table, needed, frame.weighting_columns)
+    if frame.spread:
+        needed += frame.spread.columns
+    of_x = frame.x_errors.sd_columns if frame.x_errors else []
+    return matched(frame, table, needed, frame.weighting_columns + of_x)
 
 
 def own_rows(fit: Fit, table: Table) -> Table:
@@ -158,32 +167,30 @@ def predictor_faults(fit: Fit, table: Table) -> Iterator[Fault]:
     frame = fit.frame
     scope = frame.scope_for(table)
     groups = grouping_of(fit)
-    yield from empty_cells(table, [*frame.statement.predictors, *(one.label for one in groups)])
+    needed = [*frame.statement.predictors, *(one.label for one in groups)]
+    yield from empty_cells(table.by_name[name] for name in needed)
     yield from unseen_levels([*groups, *frame.categories], scope)
     for category, codes in frame.absent_levels.items():
         reason = f"its group has no row with that {category.label}"
         yield reason, np.isin(category.codes(scope), codes)
 
 
-def _faults(fit: Fit, model: Model, scope: Scope, fitted: Floats) -> Iterator[Fault]:
-    frame = model.frame
+def _faults(fit: Fit, frame: ModelFrame, scope: Scope, fitted: Floats) -> Iterator[Fault]:
     label = frame.response.label
     yield from predictor_faults(fit, frame.table)
-    if model.family.is_censored:  # a limit, or an open end, is no missing value
-        low, high = frame.limits
-        yield f"{label} is empty, or its limits make no sense", ~(low <= high) | np.isnan(frame.y)
-    else:
-        form, arguments = left_side_of(frame.statement.response)
-        optional = form.optional_columns(arguments) if form else set()
-        needed = [name for name in frame.statement.columns if name not in optional]
-        yield from empty_cells(frame.table, needed)
+    columns = [frame.table.by_name[name] for name in frame.statement.columns]
+    yield from empty_cells(needed_columns(frame.statement, columns, []))
     if frame.classes:
         yield from unseen_levels([Category(labels_in(frame.response), frame.classes)], scope)
-    yield f"{label} is undefined", ~np.isfinite(frame.y)
-    support = model.family.support
-    yield f"{label} is outside the distribution's range", ~support.contains(frame.y)
+    low, high = frame.limits
+    yield f"{label} is undefined", ~(np.isfinite(frame.y) & (low <= high))
+    yield f"{label} is outside the distribution's range", ~fit.family.support.contains(frame.y)
     if frame.weighting:
         yield f"{frame.weighting.quantity.label} gives no weight", ~np.isfinite(frame.weights)
+    if frame.spread or frame.x_errors:
+        theta = fit.objective.coordinates.theta_at(fit.point)
+        weights = replace(fit.model, frame=frame).weights_at(theta)
+        yield "its SD is missing, or not above 0", np.isfinite(fitted) & ~np.isfinite(weights)
     # A density of 0 is a fault of the fit, which its score has to show.
-    is_undefined = ~np.isfinite(fitted) if model.family.has_mean else np.isnan(fitted)
+    is_undefined = ~np.isfinite(fitted) if fit.family.has_mean else np.isnan(fitted)
     yield "the model is undefined there", is_undefined
