@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from regstudio.compute.arrays import Indices
+from regstudio.compute.arrays import Indices, Mask
 from regstudio.data.table import Column, Kind, Table
 from regstudio.export.sheets import Sheet
+from regstudio.expressions.tree import names
 from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
@@ -28,7 +29,23 @@ def rows_lacking(fit: Fit, name: str) -> Indices:
     predictors = fit.frame.statement.predictors
     for other in fit.frame.statement.columns if name in predictors else predictors:
         lacking &= ~columns[other].missing | (other == name)
+    if fit.family.is_censored:
+        lacking &= _suits_limits(fit, name)
     return fit.frame.in_its_group(np.flatnonzero(lacking))[:MAX_ROWS]
+
+
+def _suits_limits(fit: Fit, name: str) -> Mask:
+    """Return the rows of a censored response from which the column `name` can be estimated.
+
+    An open end is no missing response, and X cannot be read off a limit.
+    """
+    frame = fit.frame
+    measured = [frame.table.by_name[one] for one in names(frame.response.shown)]
+    if name not in frame.statement.predictors:
+        return np.asarray(np.all([column.missing for column in measured], axis=0))
+    is_exact = np.full(len(frame.table), fit.spec.censored)
+    is_exact[[row for column in measured for row in column.unreadable]] = False
+    return is_exact
 
 
 def prediction_sheet(fit: Fit, table: Table, rows: Indices | None = None) -> Sheet:

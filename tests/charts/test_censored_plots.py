@@ -13,10 +13,12 @@ from regstudio.charts.chart import Points
 from regstudio.charts.overlay import curves_of
 from regstudio.charts.registry import default_plots, final_chart, plots_for
 from regstudio.data.frames import from_frame
+from regstudio.export.predictions import rows_lacking
 from regstudio.export.script import as_script
 from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
+from regstudio.fitting.inference.calibration import read_off
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.project.column_edits import with_fitted_columns
 from regstudio.project.opening import project_of
@@ -176,6 +178,17 @@ def test_other_rows_are_scored_by_their_likelihood_with_their_limits(model, opti
     result = regstudio.fit(DATA, model, **options)
     expected = -result.statistics["log_likelihood"] / len(DATA)
     assert result.score(DATA[::-1]) == {"n": len(DATA), "log_loss": pytest.approx(expected)}
+
+
+def test_x_is_read_off_a_value_and_never_off_a_limit():
+    fit = fitted("between(low, high) ~ x").fit
+    intercept, slope, _ = fit.best_theta
+    assert read_off(fit, "x", 6)[0].x == pytest.approx((6 - intercept) / slope)
+    assert not rows_lacking(fitted("between(before, after) ~ x").fit, "before").size
+    gaps = from_frame(DATA.assign(x=DATA.x.where(DATA.g == "a")))
+    fit = analyze(gaps, FitSpec("cell ~ x", censored=True)).fit
+    is_readable = (DATA.g == "b") & (DATA.cell != "<3")
+    assert rows_lacking(fit, "x").tolist() == np.flatnonzero(is_readable).tolist()
 
 
 def test_a_censored_row_gets_a_fit_and_no_residual():

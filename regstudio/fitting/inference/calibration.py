@@ -16,7 +16,13 @@ from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.prediction import fitted_range, measured_name, predict, varied
+from regstudio.fitting.inference.prediction import (
+    fitted_range,
+    is_measured_whole,
+    measured_name,
+    predict,
+    varied,
+)
 
 SUBDIVISIONS = 64
 ROUNDS = 9  # 64⁹ is more than the 2⁵³ that a float can tell apart
@@ -69,13 +75,13 @@ class _Curve:
 
     def __init__(self, fit: Fit, predictor: str, measured: float, held: Mapping[str, float]):
         frame = fit.frame
-        if len(names(frame.response.shown)) > 1 and not frame.has_trials:
+        if len(names(frame.response.shown)) > 1 and not is_measured_whole(fit):
             raise InputError("X can be read off only when the left side uses one column.")
         self._fit = fit
         self._predictor = predictor
         self._held = {**held, measured_name(fit): measured}
         self._target = measured
-        if not (frame.classes or frame.has_trials):
+        if not (frame.classes or is_measured_whole(fit)):
             self._target = numbers(frame.response.node, frame.scope_for(varied(fit, self._held)))[0]
 
     def gap(self, x: Floats) -> Floats:

@@ -19,6 +19,7 @@ from regstudio.fitting.inference.new_rows import like
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.objective.objective import PredictionBasis
 from regstudio.models.families.family import Confidence
+from regstudio.models.left_sides.registry import left_side_of
 
 INTERVAL_COLUMNS = ("ci_low", "ci_high", "pi_low", "pi_high")
 
@@ -184,10 +185,15 @@ def typical_text(fit: Fit, name: str) -> str:
     return short(value, 4) if column.kind is Kind.NUMBER else column.show(round(value))
 
 
+def is_measured_whole(fit: Fit) -> bool:
+    """Say whether no one column holds the response, as of k/n or of an interval."""
+    return fit.frame.has_trials or left_side_of(fit.frame.response.shown).form is not None
+
+
 def measured_name(fit: Fit) -> str:
-    """Return the name under which a measured response is given: its column's, or that of k/n."""
+    """Return the name under which a measured response is given: its column's, or its own."""
     frame = fit.frame
-    return frame.response.label if frame.has_trials else frame.statement.columns[0]
+    return frame.response.label if is_measured_whole(fit) else frame.statement.columns[0]
 
 
 def given_names(fit: Fit) -> list[str]:
@@ -195,7 +201,8 @@ def given_names(fit: Fit) -> list[str]:
     frame = fit.frame
     if frame.has_trials:
         return [measured_name(fit), *frame.statement.predictors]
-    used = [*names(frame.response.shown), *frame.statement.predictors, *frame.weighting_columns]
+    own = [measured_name(fit)] if is_measured_whole(fit) else names(frame.response.shown)
+    used = [*own, *frame.statement.predictors, *frame.weighting_columns]
     return list(dict.fromkeys(used))
 
 
@@ -203,7 +210,7 @@ def typed_as(fit: Fit, name: str) -> Column:
     """Return the column that a given value belongs to. A binary response takes a probability."""
     frame = fit.frame
     is_a_class = frame.event and name in names(frame.statement.response)
-    if is_a_class or (frame.has_trials and name == measured_name(fit)):
+    if is_a_class or (is_measured_whole(fit) and name == measured_name(fit)):
         return Column(name, np.empty(0))
     return fit.frame.table.by_name[name]
 

@@ -195,8 +195,8 @@ def _compute_sheet(
         first = f"first {MAX_ROWS:,} " if rows.size == MAX_ROWS else ""
         message += f" Below are the {first}rows whose {lacking} is empty."
     if unknown == response:
-        if frame.outcome != response:
-            message += f" The fit is of {frame.outcome}."
+        if fit.model.outcome != response:
+            message += f" The fit is of {fit.model.outcome}."
         return message, prediction_sheet(fit, table, rows)
     if response not in table.by_name:
         raise InputError(f"Type the measured {response}.")
