@@ -28,4 +28,5 @@ def with_limits(points: Points, low: Floats, high: Floats) -> list[Layer]:
         replace(part(is_bar, high), symbol="cap"),
     ]
     bars = Line(*segments(x, low[is_bar], x, high[is_bar]), points.color, 1.2, points.opacity)
-    return [part(~is_censored, points.y), *(one for one in (bars, *marks) if len(one.x))]
+    layers: list[Points | Line] = [bars, *marks]
+    return [part(~is_censored, points.y), *(one for one in layers if len(one.x))]

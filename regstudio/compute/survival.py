@@ -66,8 +66,8 @@ def _turnbull(low: Floats, high: Floats, weights: Floats) -> Masses:
     rows, index = np.unique(np.column_stack([low, high]), axis=0, return_inverse=True)
     some = slice(None, None, len(rows) // MAX_TURNBULL_ROWS + 1)
     low, high = rows[some].T
-    weights = np.bincount(index.ravel(), weights)[some]
-    weights /= weights.sum()
+    counts = np.bincount(index.ravel(), weights)[some]
+    weights = counts / counts.sum()
 
     # An innermost interval runs from a start to the next end, with no start between them.
     starts = np.where(low < high, np.nextafter(low, np.inf), low)
