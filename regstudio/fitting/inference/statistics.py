@@ -53,10 +53,10 @@ def statistics_of(fit: Fit) -> dict[str, float]:
     if fit.family.reduces_to_squares:
         statistics |= _of_least_squares(fit, statistics["r_squared"])
         statistics |= _of_replicates(fit)
-    if fit.family.has_class_scores:
-        statistics["deviance"] = -2 * statistics["log_likelihood"]
-    if "deviance" in statistics:
-        statistics |= against_no_terms(fit, statistics["deviance"], statistics["log_likelihood"])
+    if "deviance" in statistics or fit.family.has_class_scores:
+        # A fit through every row gives each its own class for certain, so its l is 0.
+        deviance = statistics.setdefault("deviance", -2 * statistics["log_likelihood"])
+        statistics |= against_no_terms(fit, deviance, statistics["log_likelihood"])
     if fit.family.mean_sets_spread:
         statistics |= fit.family.statistics(fitted_rows(fit))
     return _that_apply(fit, statistics)
@@ -187,7 +187,9 @@ def _of_known_sigmas(fit: Fit, point: Floats) -> dict[str, float]:
 
 def _of_replicates(fit: Fit) -> dict[str, float]:
     frame = fit.frame
-    if not fit.converged or fit.model.is_penalized or len(frame) > lack_of_fit.MAX_ROWS:
+    # A penalty or a network leaves no count of the parameters to test by.
+    is_testable = fit.converged and not (fit.model.is_penalized or fit.model.is_network)
+    if not is_testable or len(frame) > lack_of_fit.MAX_ROWS:
         return {}
     if frame.x_errors:  # rows with one measured X are not replicates of one true X
         return {}

@@ -22,6 +22,7 @@ FIRST = (
     "noise",
     "classes",
     "censoring",
+    "replicates",
     "networks",
     "engines",
     "explore",
