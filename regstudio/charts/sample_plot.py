@@ -21,7 +21,7 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.studies.simulation.process import DataGeneratingProcess
-from regstudio.studies.simulation.refits import Drawn, Tally
+from regstudio.studies.simulation.refits import DrawnData, Tally
 
 EARLIER_FITS = 60
 """How many of the fits before the latest are drawn faintly."""
@@ -42,7 +42,7 @@ class _Layout(NamedTuple):
     y_axis: Axis
     curve_at: Callable[[Floats], Floats]
     """The height at each x, for any θ."""
-    sample_layers: Callable[[Drawn], list[Layer]]
+    sample_layers: Callable[[DrawnData], list[Layer]]
     """The layers that show a sample's responses."""
     caption: str = ""
 
@@ -143,7 +143,7 @@ def _regression_layout(process: DataGeneratingProcess, room: float) -> _Layout:
     y_axis = Axis(frame.outcome, limits_of(ends, prediction.given(process.theta), margin=0.05))
     size = 1.0 if len(shown) <= 200 else 0.6
 
-    def sample_layers(drawn: Drawn) -> list[Layer]:
+    def sample_layers(drawn: DrawnData) -> list[Layer]:
         across = drawn.x[names[0]][shown] if names and names[0] in drawn.x else places
         points = Points(across, drawn.y[shown] + shift, size=size, opacity=0.85)
         if process.censoring is None:
@@ -168,7 +168,7 @@ def _class_layout(process: DataGeneratingProcess) -> _Layout:
         """Return the curves as one line, with a gap after each."""
         return np.pad(probabilities.given(theta), [(0, 0), (0, 1)], constant_values=np.nan).ravel()
 
-    def sample_layers(drawn: Drawn) -> list[Layer]:
+    def sample_layers(drawn: DrawnData) -> list[Layer]:
         y = drawn.y
         heights = rug_heights(y[shown], shown, count)
         members = (y[shown] == code for code in range(count))
@@ -198,7 +198,7 @@ def _density_layout(process: DataGeneratingProcess) -> _Layout:
     def curve_at(theta: Floats) -> Floats:
         return np.asarray(distribution.densities(x, theta)[0])
 
-    def sample_layers(drawn: Drawn) -> list[Layer]:
+    def sample_layers(drawn: DrawnData) -> list[Layer]:
         heights = np.histogram(drawn.y, edges)[0] / len(drawn.y) / np.diff(edges)
         return bars(edges, heights, "data", 0.2, 0.6)
 

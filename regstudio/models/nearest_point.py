@@ -109,7 +109,7 @@ class NearestPoints(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class NearestSearch:
     """Some rows, and the curve that each is measured against."""
 
     curve: CurveInX

@@ -46,7 +46,7 @@ class Residuals:
     orthonormal: Floats
     """The model's directions in the errors' units, as `[member, direction, row]`."""
     df: Floats
-    true_x: Mapping[str, Floats] = field(default_factory=dict)
+    true_x: Mapping[str, Floats] = field(default_factory=dict, kw_only=True)
     """Where a predictor that has errors is estimated to be. As measured, it holds the residual."""
 
     @classmethod

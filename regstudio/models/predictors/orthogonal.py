@@ -17,7 +17,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import EVERY_ROW, Places, lazy, taken
 from regstudio.expressions.evaluate import Scope
-from regstudio.models.nearest_point import Search, solved
+from regstudio.models.nearest_point import NearestSearch, solved
 from regstudio.models.predictors.equation import EquationDerivatives
 from regstudio.models.predictors.row_function import Derivatives, RowFunction
 from regstudio.models.x_errors import XErrors
@@ -68,7 +68,7 @@ class NearestDerivatives(Derivatives):
         self._count = len(coefficients)
         self._shape = np.broadcast_shapes(function.y.shape, np.shape(coefficients[0]))
         arguments = [*errors.function.inputs, *coefficients]
-        self._search = Search(
+        self._search = NearestSearch(
             errors.curve,
             [self._flat(values) if np.ndim(values) else values for values in arguments],
             measured=np.column_stack([self._flat(values) for values in errors.measured]),

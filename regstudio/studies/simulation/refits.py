@@ -55,15 +55,15 @@ class Finding(NamedTuple):
     rejection_rate_error: float
 
 
-class Drawn(NamedTuple):
+class DrawnData(NamedTuple):
     """One data set or a batch of them: the responses, and each predictor that has errors."""
 
     y: Floats
     x: dict[str, Floats]
 
-    def member(self, index: int) -> "Drawn":
+    def member(self, index: int) -> "DrawnData":
         """Return one data set of a batch."""
-        return Drawn(self.y[index], {name: values[index] for name, values in self.x.items()})
+        return DrawnData(self.y[index], {name: values[index] for name, values in self.x.items()})
 
 
 class Outcomes(NamedTuple):
@@ -118,7 +118,7 @@ class Tally:
         """Return the responses of one data set."""
         return self.data_set(index).y
 
-    def data_set(self, index: int) -> Drawn:
+    def data_set(self, index: int) -> DrawnData:
         """Return one data set, which is drawn again and not kept."""
         batch, place = divmod(index, _batch_size(self.process))
         random = deepcopy(self.generators[batch])
@@ -212,10 +212,10 @@ def _batch_size(process: DataGeneratingProcess) -> int:
 
 
 @np.errstate(all="ignore")
-def _batch(process: DataGeneratingProcess, first: int, random: np.random.Generator) -> Drawn:
+def _batch(process: DataGeneratingProcess, first: int, random: np.random.Generator) -> DrawnData:
     """Draw the batch that begins with this data set."""
     count = min(_batch_size(process), process.plan.draws - first)
-    return Drawn(process.draw(count, random), process.draw_x(count, random))
+    return DrawnData(process.draw(count, random), process.draw_x(count, random))
 
 
 def _at_once(process: DataGeneratingProcess, solved: LeastSquares, y: Floats) -> Outcomes:
@@ -252,7 +252,7 @@ def _can_stack(process: DataGeneratingProcess) -> bool:
     return can_stack(model, process.rows) and has_stack_uncertainty(model) and not has_own_limits
 
 
-def _refitted(process: DataGeneratingProcess, drawn: Drawn, progress: Progress) -> Floats:
+def _refitted(process: DataGeneratingProcess, drawn: DrawnData, progress: Progress) -> Floats:
     """Return the `wald_table` of each data set, which is NaN if its refit does not converge.
 
     They are refitted together, and then one at a time where that found no plain minimum.
