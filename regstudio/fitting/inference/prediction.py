@@ -137,7 +137,8 @@ def conformed(fit: Fit, table: Table) -> Table:
     absent = [name for name in needed if name.casefold() not in offered]
     if absent:
         raise InputError(f"A prediction needs a value for {listed(absent)}.")
-    wanted = [name for name in dict.fromkeys(frame.columns + needed) if name.casefold() in offered]
+    used = dict.fromkeys(needed + frame.weighting_columns)
+    wanted = [name for name in used if name.casefold() in offered]
     columns = tuple(_like(frame.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
     for category in [*frame.categories, *groups]:
