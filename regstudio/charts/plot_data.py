@@ -26,7 +26,6 @@ from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
 from regstudio.fitting.resolve.limits import limits_at
 from regstudio.models.distributions.distribution import Details
-from regstudio.models.terms import Formula
 from regstudio.studies.early_stopping import HeldOutLosses
 
 MAX_OUTLIERS = 110
@@ -278,8 +277,9 @@ class PlotData:
         """The option of a log X axis, on by default for library curves usually drawn so."""
         model = self.fit.frame.statement
         usual = any(part.curve.log_x for part in model.components)
-        if self.fit.frame.has_trials and isinstance(model, Formula):  # a log dose
-            functions = [one.function for one in model.factors if isinstance(one, Call)]
+        if self.fit.frame.has_trials and self.fit.frame.has_terms:  # a log dose
+            factors = self.fit.frame.matrix.design.formula.factors
+            functions = [one.function for one in factors if isinstance(one, Call)]
             usual = any(name in ("log", "log2", "log10") for name in functions)
         return Option("log_x", "Log X axis", ON if usual and self.natural_x != FITTED else OFF)
 

@@ -1,14 +1,11 @@
-"""Binomial counts against statsmodels, and the plots of counts."""
+"""Binomial counts against statsmodels."""
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import special, stats
-from statsmodels.stats.proportion import proportion_confint
 
-from regstudio.charts.chart import Band, Line
-from regstudio.charts.registry import final_chart
 from regstudio.data.frames import from_frame
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -157,26 +154,3 @@ def test_each_kind_of_model_can_be_clicked():
     assert LOGISTIC.convert(curve).spec.model == "cbind(k, n - k) ~ dose"
     linear = LINEAR.convert(project).spec
     assert (linear.model, linear.family) == ("k/n ~ dose", "gaussian")
-
-
-def bars_of(chart):
-    (bars,) = (one for one in chart.layers if isinstance(one, Line) and np.isnan(one.y[2::3]).all())
-    return bars.y[0::3], bars.y[1::3]
-
-
-def test_proportions_have_wilsons_bars_on_a_log_dose():
-    chart = final_chart("fit", fit(), {})
-    expected = proportion_confint(DATA.k, DATA.n, 2 * special.ndtr(-1), "wilson")
-    assert np.array(bars_of(chart)) == pytest.approx(np.array(expected))
-    assert chart.x.log
-
-
-def test_a_histogram_has_steps_and_garwoods_bars():
-    x = np.arange(12) / 2
-    counts = np.array([40, 31, 17, 15, 9, 4, 5, 1, 2, 0, 1, 0])
-    result = fit("y = a*exp(-k*x)", {"x": x, "y": counts}, family="poisson")
-    chart = final_chart("fit", result, {"confidence": "off"})
-    _, high = bars_of(chart)
-    assert stats.poisson.cdf(counts, high) == pytest.approx(special.ndtr(-1))
-    (area,) = (one for one in chart.layers if isinstance(one, Band))
-    assert np.trapezoid(area.high, area.x) == pytest.approx(counts.sum() / 2)

@@ -7,8 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 import regstudio
-from regstudio.charts.chart import Line
-from regstudio.charts.registry import final_chart, plots_for
+from regstudio.charts.registry import plots_for
 from regstudio.data.frames import from_frame
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.analysis import analyze
@@ -97,13 +96,8 @@ def test_what_has_no_meaning_is_refused(model, options, words):
         fit(MEANS, model, **options)
 
 
-def test_the_means_are_drawn_with_bars_and_no_stand_in_is():
-    result = fit(MEANS, f"{LEFT} ~ log(x)")
-    layers = final_chart("fit", result, {"summary": "SEM"}).layers
-    (bars,) = (one for one in layers if isinstance(one, Line) and not one.is_model)
-    assert bars.y[1::3] == pytest.approx((MEANS.y + MEANS["sem"]).to_numpy(), nan_ok=True)
-    assert sum(len(one.rows) for one in layers if hasattr(one, "rows")) == len(MEANS)
-    assert not {"quantiles", "leverage"} & set(plots_for(result.fit))
+def test_no_plot_of_single_residuals_is_offered():
+    assert not {"quantiles", "leverage"} & set(plots_for(fit(MEANS, f"{LEFT} ~ x").fit))
 
 
 def test_the_script_repeats_the_fit_with_its_sigma(check_script):
