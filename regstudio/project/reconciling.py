@@ -42,7 +42,7 @@ def reconciled(old: FitSpec, chosen: Options) -> FitSpec:
     changes_the_model = chosen.keys() & {"model", "family", *OF_THE_MODEL}
     yielding = (*(OF_THE_MODEL if changes_the_model else ()), *OF_THE_METHOD)
 
-    unset = vars(FitSpec("")) | {"method": FIRST_DESCENT if old.estimator.is_watched else "auto"}
+    unset = vars(FitSpec("", method=FIRST_DESCENT if old.estimator.is_watched else "auto"))
     now = vars(old) | changes
     in_force = [name for name in yielding if name not in chosen and now[name] != unset[name]]
     for is_dropped in product((False, True), repeat=len(in_force)):

@@ -1,6 +1,5 @@
 """Edits that say how the response was recorded."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -77,8 +76,9 @@ def _model_with(project: Project, left: Node) -> str:
 def _response_column(project: Project) -> Column:
     """Return the first column of the left side, or a guess if the model's text is faulty."""
     table = project.table
-    statement = first_guess(table)
-    with suppress(InputError):
-        statement = statement_of(table, project.spec)
-    used = names(statement.response) if statement else []
+    try:
+        used = names(statement_of(table, project.spec).response)
+    except InputError:
+        guess = first_guess(table)
+        used = names(guess.response) if guess else []
     return table.by_name[used[0]] if used else table.columns[-1]

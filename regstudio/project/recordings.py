@@ -166,8 +166,8 @@ class MeansOfReplicates(Recording):
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         columns = _titled(numeric_columns(table))
         errors = {_from_sem(node): f"{title}, as an SEM" for node, title in columns.items()}
-        counts = {Number(float(n)): str(n) for n in range(2, MAX_REPLICATES_OFFERED + 1)}
-        return [columns, columns | errors, _titled(_counting(table)) | dict[Node, str](counts)]
+        counts: Offers = {Number(float(n)): str(n) for n in range(2, MAX_REPLICATES_OFFERED + 1)}
+        return [columns, columns | errors, _titled(_counting(table)) | counts]
 
     def guess(self, table: Table, y: Column) -> Answers:
         numeric = numeric_columns(table)
