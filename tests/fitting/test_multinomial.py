@@ -277,6 +277,24 @@ def test_two_classes_that_a_third_overlaps_are_not_separated():
     assert result.to_dict()["status"] == "converged"
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_separation_is_found_exactly_where_a_linear_program_finds_it(seed):
+    table = drawn(seed, rows=7 + seed)
+    codes = table.y.astype("category").cat.codes.to_numpy()
+    x = np.column_stack([np.ones(len(table)), stats.zscore(table[["x0", "x1"]])])
+    units = np.eye(codes.max() + 1)
+    gains = np.array(
+        [
+            np.kron(units[own] - rival, row)
+            for own, row in zip(codes, x, strict=True)
+            for rival in units
+        ]
+    )
+    best = optimize.linprog(-gains.sum(axis=0), -gains, np.zeros(len(gains)), bounds=(-1, 1))
+    status = fit(table, max_steps=40).to_dict()["status"]
+    assert status == ("no-optimum" if best.fun < -1e-6 else "converged")
+
+
 def test_a_group_that_lacks_a_class_says_so(notes):
     table = drawn()
     result = fit(table[(table.g != "q") | (table.y != "c")], by="g", max_steps=20)

@@ -88,7 +88,7 @@ def _derived_sections(result: FitResult) -> dict[str, list[Estimate]]:
 
     Odds ratios and similar ratios get their own heading, in place of the prefix of each name.
     """
-    ratio = result.fit.link.ratio
+    ratio = result.fit.model.ratio_name
     sections: dict[str, list[Estimate]] = {}
     for one in result.derived_to_show:
         if ratio and one.name.startswith(f"{ratio}["):
