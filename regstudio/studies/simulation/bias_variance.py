@@ -23,7 +23,7 @@ from regstudio.models.editing import with_left_side
 from regstudio.studies.simulation.plan import SimulationPlan
 from regstudio.studies.simulation.process import DataGeneratingProcess
 
-DRAWS = 30
+DRAWS = 20
 GRID_POINTS = 200
 
 
