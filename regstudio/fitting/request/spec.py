@@ -103,7 +103,7 @@ class FitSpec:
         default_factory=dict, metadata=_option("either end may be left out", "k=0:10,a=0:")
     )
     seed: int = field(
-        default=0, metadata=_option("for the search for a start, sgd and the bootstrap")
+        default=0, metadata=_option("for the search for a start, sgd, resampling and folds")
     )
 
     weights: str | None = field(default=None, metadata=_option("relative precisions", "EXPR"))

@@ -21,6 +21,7 @@ FIRST = (
     "likelihood",
     "classes",
     "censoring",
+    "penalties",
     "networks",
     "engines",
     "explore",
