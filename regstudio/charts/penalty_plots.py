@@ -32,6 +32,8 @@ from regstudio.studies.shrinkage import held_out_errors, standardized_path, stre
 
 MAX_NAMED = 7
 """The most coefficients that have a color and a name. The smaller ones are gray."""
+LEGEND_LENGTH = 70
+"""About how many characters their names may take."""
 SNAP = 0.02
 """A click within this share of the axis from the best or the one-SE strength chooses it."""
 HINT = "Click to choose λ"
@@ -46,8 +48,10 @@ def path_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     path = standardized_path(fit, Progress())
     by_size = np.argsort(-np.abs(path).sum(axis=0), kind="stable")
     penalized = by_size[net.scales[by_size] > 0]
-    named = np.sort(penalized[:MAX_NAMED])
-    others = penalized[MAX_NAMED:]
+    lengths = np.cumsum([len(name) + 4 for name in fit.parameters.named(penalized[:MAX_NAMED])])
+    count = max(int(np.count_nonzero(lengths <= LEGEND_LENGTH)), 2)
+    named = np.sort(penalized[:count])
+    others = penalized[count:]
     x_axis = _strength_axis(strengths, net.strength)
     y_axis = Axis("Standardized coefficient", limits_of(path, np.zeros(1)))
 
@@ -64,7 +68,7 @@ def path_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     def frame(position: float) -> Chart:
         beta = fit.theta_at(position) * net.scales
         dots = [Points(at_strength, beta[[index]], n) for n, index in enumerate(named)]
-        left = f"{np.count_nonzero(beta):,} of {len(penalized):,} are not 0"
+        left = f"{np.count_nonzero(beta):,} of {len(penalized):,} left"
         caption = left if net.l1_ratio else ""
         return Chart(x_axis, y_axis, (*lines, *dots), caption, legend, hint=HINT)
 

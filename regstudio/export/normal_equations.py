@@ -153,7 +153,7 @@ def _curvature(fit: Fit, names: list[str]) -> Working:
         remark = f"{meaning} A ridge adds to the diagonal, and a lasso adds no curvature."
     if is_part:
         lacking = listed([name for name in names if name not in kept_names])
-        reason = "are held, as at 0" if fit.model.l1_ratio else "the data do not determine here"
+        reason = "the lasso holds at 0" if fit.model.l1_ratio else "the data do not determine here"
         remark += f" Its inverse is without {lacking}, which {reason}."
     cells = [
         *_cells(title, names, names, matrix),

@@ -3,7 +3,6 @@
 import numpy as np
 
 from regstudio.optimizers.differentiable import Differentiable
-from regstudio.optimizers.gradient_descent import descent
 from regstudio.optimizers.line_search import backtrack, is_defined
 from regstudio.optimizers.step import Settings, Step, Steps, no_worse, proximal, step_to
 
@@ -17,9 +16,10 @@ def momentum(objective: Differentiable, step: Step, settings: Settings) -> Steps
     velocity = np.zeros_like(step.point)
     while True:
         rate = settings.learning_rate or objective.modest_rate(step.point) / 2
-        move = BETA * velocity - rate * objective.gradient(step.point)
-        plain = descent(objective, step.point, rate)
-        trial = step_to(objective, step.point + proximal(objective, step.point, move, rate))
+        downhill = -rate * objective.gradient(step.point)
+        plain = proximal(objective, step.point, downhill, rate)
+        move = proximal(objective, step.point, BETA * velocity + downhill, rate)
+        trial = step_to(objective, step.point + move)
         keeps_velocity = velocity.any() and acceptable(trial, step)
         new = trial if keeps_velocity else backtrack(objective, step, plain, acceptable)
         if not new:
