@@ -21,6 +21,7 @@ FIRST = (
     "likelihood",
     "classes",
     "censoring",
+    "replicates",
     "penalties",
     "networks",
     "engines",
