@@ -50,7 +50,7 @@ def convex(hessian: Matrix) -> Matrix:
         np.linalg.cholesky(scaled + DAMPING * np.eye(len(scale)))
         return hessian
     curvatures, axes = np.linalg.eigh(scaled)
-    root = axes * np.sqrt(np.abs(curvatures)) * scale[:, None] * hessian.any(axis=0)[:, None]
+    root = axes * np.sqrt(np.abs(curvatures)) * scale[:, None] * hessian.any(axis=1, keepdims=True)
     return np.asarray(root @ root.T)
 
 

@@ -39,7 +39,7 @@ def nested_test(smaller: Sequence[Fit], larger: Sequence[Fit]) -> NestedTest:
     by_f = model.family.reduces_to_squares and not (model.frame.known_sigmas or has_fixed_sigma)
 
     def size(group: Sequence[Fit]) -> int:
-        return sum(map(coefficient_count if by_f else estimated_count, group))
+        return round(sum(coefficient_count(fit) if by_f else estimated_count(fit) for fit in group))
 
     df = size(larger) - size(smaller)
     is_testable = all(fit.converged for fit in fits) and any(map(can_test, larger))

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from regstudio.compute.arrays import Floats
@@ -73,6 +73,11 @@ class StrengthControls(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """End the workers' threads, since a lesson's controls are deleted once they are hidden."""
+        self._ranger.shut_down()
+        self._validator.shut_down()
 
     def refresh(self) -> None:
         """Show the strength in use, and have the slider span those over which the fit changes."""
