@@ -1,7 +1,5 @@
 """The data with the fit: against one predictor, or observed against fitted."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regstudio.charts import coordinates
@@ -21,7 +19,7 @@ from regstudio.charts.chart import (
 from regstudio.charts.curves import Curves
 from regstudio.charts.error_bars import MAX_ERROR_BARS, ErrorBars, is_a_histogram, steps
 from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.nearest import NearestPoints
+from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
@@ -71,12 +69,10 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     summarized = chosen.get("replicates", OFF) != OFF and bool(name)
     error_bars = ErrorBars(plot_data, chosen)
     marks = _replicates(curves, chosen["replicates"]) if summarized else error_bars.at(x, grouping)
-    nearest = NearestPoints(plot_data) if plot_data.fit.model.has_x_errors else None
+    nearest = NearestOnCurve(plot_data) if plot_data.fit.model.has_x_errors else None
     if nearest and not summarized and len(x) <= MAX_ERROR_BARS:
-        for bars in nearest.bars(name):
-            marks.append(bars)
-            if not x_axis.log:
-                x_axis = replace(x_axis, limits=limits_of(x, bars.x))
+        marks += nearest.bars(name, grouping)
+        x_axis = nearest.widened(x_axis, name)
     if summarized or curves.held:  # the rows' own curves are not the one that is drawn
         nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
@@ -109,7 +105,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         finished = plot_data.fit.converged and plot_data.fit.ends_at(position)
         behind = bands if finished else curves.trail(position)
         joins = nearest.joins(name, position) if nearest else []
-        layers = (*behind, *joins, *data, *curves.components(position), *curves.at(position))
+        layers = (*behind, *data, *joins, *curves.components(position), *curves.at(position))
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
     density_sources = grouping.density_sources(

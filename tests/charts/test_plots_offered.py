@@ -34,9 +34,27 @@ KINDS = {
     "logistic in a plane": ("hit ~ x + z", {"family": "binomial"}, BINARY | {"map", "plane"}, {}),
     "logistic by MSE": ("hit ~ x", {"family": "binomial", "loss": "mse"}, BINARY - {"profile"}, {}),
     "three classes": ("g ~ x + z", {"family": "multinomial"}, CLASSES | {"map"}, {}),
+    "lasso": (
+        "y ~ x + z",
+        {"penalty": "lasso"},
+        GAUSSIAN - {"profile"} | {"plane", "path", "cv"},
+        {},
+    ),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
     "distribution": ("time ~ gamma()", {}, DISTRIBUTION, {}),
+    "lifetimes": (
+        "Surv(time, hit) ~ x + z",
+        {"family": "weibull"},
+        REGRESSION | {"survival", "quantiles", "plane"},
+        {},
+    ),
+    "intervals": (
+        "between(time, time + w) ~ normal()",
+        {},
+        DISTRIBUTION - {"rows"} | {"survival"},
+        {},
+    ),
     "distribution of counts": ("n ~ poisson()", {}, DISTRIBUTION, NO_STEPS | ONE_PARAMETER),
     "typed likelihood": (
         "log_likelihood = -log(s) - ((time - m)/s)^2/2",

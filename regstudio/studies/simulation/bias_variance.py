@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.expressions.parser import Parser
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_reweighting
@@ -18,7 +17,7 @@ from regstudio.fitting.inference.prediction import (
     varied,
 )
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.fitting.resolve.frame import frame_of
+from regstudio.fitting.resolve.frame import frame_of, statement_of
 from regstudio.fitting.rout import without_outliers
 from regstudio.models.editing import with_left_side
 from regstudio.studies.simulation.plan import SimulationPlan
@@ -68,9 +67,14 @@ def repeats_of(truth: Fit, spec: FitSpec, seed: int, progress: Progress) -> Repe
     for y in process.draw(DRAWS, np.random.default_rng(seed)):
         progress.report(progress.label)
         table, own = process.document_of(y)
-        model = with_left_side(spec.model, Parser(own.model).expression())
+        model = with_left_side(spec.model, statement_of(table, own).response)
         request = replace(
-            spec, model=model, event=own.event, weights=own.weights, where=None, censored=False
+            spec,
+            model=model,
+            event=own.event,
+            weights=own.weights,
+            censored=own.censored,
+            where=None,
         )
         with suppress(InputError):  # a data set may have only one class
             frame = without_outliers(frame_of(table, request), request, progress.nested())
