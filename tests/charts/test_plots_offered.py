@@ -34,6 +34,12 @@ KINDS = {
     "logistic in a plane": ("hit ~ x + z", {"family": "binomial"}, BINARY | {"map", "plane"}, {}),
     "logistic by MSE": ("hit ~ x", {"family": "binomial", "loss": "mse"}, BINARY - {"profile"}, {}),
     "three classes": ("g ~ x + z", {"family": "multinomial"}, CLASSES | {"map"}, {}),
+    "lasso": (
+        "y ~ x + z",
+        {"penalty": "lasso"},
+        GAUSSIAN - {"profile"} | {"plane", "path", "cv"},
+        {},
+    ),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
     "distribution": ("time ~ gamma()", {}, DISTRIBUTION, {}),

@@ -10,7 +10,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.network_scales import NetworkScales
 from regstudio.fitting.model.parameters import ParameterSet
-from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.request.estimator import Estimator
 from regstudio.models.penalty import ElasticNet, Penalty, ZeroSum
 
 
@@ -44,9 +44,10 @@ class CrossValidation:
         return float(self.strengths[np.argmax(self.errors <= self.ceiling)])
 
 
-def penalties_of(frame: ModelFrame, spec: FitSpec, parameters: ParameterSet) -> tuple[Penalty, ...]:
+def penalties_of(
+    frame: ModelFrame, estimator: Estimator, parameters: ParameterSet, strength: float | str
+) -> tuple[Penalty, ...]:
     """Return the request's penalty, if it has one, on the scales of the frame's own rows."""
-    estimator = spec.estimator
     if estimator.l1_ratio is None:
         return ()
     scales = np.zeros(len(parameters))
@@ -60,7 +61,7 @@ def penalties_of(frame: ModelFrame, spec: FitSpec, parameters: ParameterSet) -> 
             "There is no coefficient for the penalty to shrink: it leaves the intercept and fixed "
             "values alone. Add a term, or leave out the penalty."
         )
-    strength = math.nan if isinstance(spec.strength, str) else float(spec.strength)
+    strength = math.nan if isinstance(strength, str) else float(strength)
     mean_weight = frame.total_weight / frame.observations if estimator.by_squares else 1.0
     elastic_net = ElasticNet(strength, estimator.l1_ratio, scales, mean_weight)
     return (elastic_net, *_level_of_the_scores(frame, parameters))

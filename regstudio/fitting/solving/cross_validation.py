@@ -109,7 +109,8 @@ def _on_few_enough_rows(model: Model) -> Model:
 
 def _standardized_on(model: Model, places: Indices) -> Model:
     part = model.take(places)
-    return replace(part, penalties=penalties_of(part.frame, part.spec, part.parameters))
+    penalties = penalties_of(part.frame, part, part.parameters, part.spec.strength)
+    return replace(part, penalties=penalties)
 
 
 def _strengths(model: Model, progress: Progress) -> Floats:

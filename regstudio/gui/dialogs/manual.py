@@ -23,6 +23,7 @@ FIRST = (
     "classes",
     "censoring",
     "replicates",
+    "penalties",
     "networks",
     "engines",
     "explore",
