@@ -31,7 +31,9 @@ CURVE_POINTS = 200
 MAP_POINTS = 32
 MAX_NAMED = 9
 """The most curves that a legend names, which is as many as there are colors."""
-TILE = 0.84
+FAINTEST = 0.2
+"""A unit whose values stay below this is drawn paler, since it is all but switched off."""
+TILE = 0.8
 """The share of its cell's width and height that a unit's map takes."""
 
 
@@ -115,7 +117,9 @@ def _maps(fit: Fit, across: str, up: str, layer: int) -> ChartAnimation:
         np.concatenate([bottom, top, top, top]),
     )
     labels = [Label(left[n], top[n], unit, offset=(0.1, 0.1)) for n, unit in enumerate(units)]
-    frames: list[Layer] = [Line(*sides, "guide"), LabelSet(tuple(labels))]
+    frames: list[Layer] = [Line(*sides, "guide")]
+    if rows <= 2:  # more rows leave no room between them
+        frames.append(LabelSet(tuple(labels)))
     x_axis = Axis("", (0, columns), hidden=True, is_to_scale=True)
     y_axis = Axis("", (-0.03, rows + 0.05), hidden=True, is_to_scale=True)
     caption = captioned(
@@ -124,8 +128,8 @@ def _maps(fit: Fit, across: str, up: str, layer: int) -> ChartAnimation:
 
     def chart_at(position: float) -> Chart:
         values = values_at(position)
-        # A relu has no greatest value, so its map is scaled to its own.
-        greatest = np.fmax.reduce(np.abs(values), axis=1, initial=1.0, keepdims=True)
+        # A relu has no greatest value, so each map is scaled to its own.
+        greatest = np.fmax.reduce(np.abs(values), axis=1, initial=FAINTEST, keepdims=True)
         heights = (1 + values / greatest).reshape(-1, MAP_POINTS, MAP_POINTS) / 2
         maps = [
             Heatmap(heights[n], ((left[n], right[n]), (bottom[n], top[n])), ("path", "fit"))

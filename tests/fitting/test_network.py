@@ -183,6 +183,22 @@ def test_a_lasso_cuts_off_an_input_that_is_noise(wave):
     assert result.to_dict()["statistics"]["r_squared"] > 0.8
 
 
+def test_cross_validation_smooths_noise_away_and_keeps_a_wave(wave):
+    wave["noise"] = np.random.default_rng(0).normal(size=len(wave))
+    of_wave, of_noise = (
+        regstudio.fit(wave, f"{y} ~ network(x, g, hidden=2)", penalty="ridge").to_dict()[
+            "statistics"
+        ]
+        for y in ("y", "noise")
+    )
+    assert of_wave["statistics"]["strength"] <= 0.01 < of_noise["statistics"]["strength"]
+
+
+def test_sigmoid_is_a_function(wave):
+    one, other = (regstudio.fit(wave, f"y ~ {f}(x)").losses.iloc[-1] for f in ("sigmoid", "expit"))
+    assert one == other
+
+
 def test_each_group_is_scaled_by_its_own_rows_and_keeps_fixed_values(wave):
     wave.loc[wave.g == "q", "y"] *= 1e6
     result = regstudio.fit(wave, "y ~ network(x, hidden=3)", by="g", fix={"h1:bias": 0.5})
@@ -217,6 +233,10 @@ def test_a_run_that_is_no_use_is_doubted(wave, rows, options, status, code, note
         ("network(x, hidden=50, layers=2)", {}, "2,701 weights and biases; the limit is 1,000"),
         ("network(x, size=3)", {}, "hidden, layers and activation"),
         ("network(x, activation=step)", {}, '"tanh" or "relu"'),
+        ("network(x + offset(x))", {}, "no offset"),
+        ("network(x)", {"outliers": 0.01}, "bend to reach an outlier"),
+        ("network(x)", {"spread": "s*fitted()"}, "in a network"),
+        ("network(x)", {"sigma": "x", "x_sigma": {"x": "x"}}, "in a network"),
         ("network(x - 1)", {}, "biases"),
         ("g + network(x)", {}, "whole right side"),
         ("network(x) + g", {}, "whole right side"),

@@ -12,15 +12,6 @@ _NO_ERRORS = "A network's weights have no standard errors, so"
 REFUSED = {
     "covariance": ("auto", f"{_NO_ERRORS} it takes no kind of covariance."),
     "intervals": ("wald", f"{_NO_ERRORS} it has no profile or bootstrap intervals."),
-    "x_sigma": (
-        dict[str, str](),
-        "A network cannot allow for errors in X: it could bend to pass near any row.",
-    ),
-    "spread": (
-        None,
-        "A network cannot have a fitted spread: it could pass through some rows and shrink their "
-        "spread to 0. Use a family whose spread follows its mean.",
-    ),
     "shared": (
         (),
         "Groups cannot share a network's weights. Make the groups' column one of its inputs.",
