@@ -169,13 +169,7 @@ def sample_text(result: FitResult) -> str:
     if result.by:
         sharing = f"{listed(result.spec.shared)} shared" if result.spec.shared else "each apart"
         parts += [f"by {result.by.label}", sharing]
-    if weighting := fit.frame.weighting:
-        kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
-        parts.append(f"{kind} = {weighting.quantity.label}")
-    if errors := fit.frame.x_errors:
-        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
-    if spread := fit.frame.spread:
-        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
+    parts += _noise_texts(fit)
     if result.spec.outliers:
         parts.append(f"{counted(len(result.outliers), 'outlier')} removed by ROUT")
     return ", ".join([*parts, *_inference_parts(result)])
@@ -190,6 +184,19 @@ def _inference_parts(result: FitResult) -> Iterator[str]:
         yield f"{fit.model.covariance.upper().replace('HC0', 'sandwich')} errors"
     if fit.spec.intervals != "wald":
         yield f"{fit.spec.intervals} intervals"
+
+
+def _noise_texts(fit: Fit) -> list[str]:
+    """Describe the weights, the errors in X and the spread, where there are any."""
+    parts = []
+    if weighting := fit.frame.weighting:
+        kind = "known σ" if weighting.known else "trials" if weighting.are_trials else "weights"
+        parts.append(f"{kind} = {weighting.quantity.label}")
+    if errors := fit.frame.x_errors:
+        parts += [f"σ of {name} = {sd.label}" for name, sd in errors.quantities.items()]
+    if spread := fit.frame.spread:
+        parts.append(f"spread = {spread.text(fit.model.noise_names)}")
+    return parts
 
 
 def penalty_text(result: FitResult) -> str:
