@@ -56,7 +56,7 @@ class Cholesky:
         try:
             if least:
                 np.linalg.cholesky(part - np.diag(least * diagonal))
-            return cls(np.linalg.cholesky(part), places, len(matrix))
+            return cls(np.asarray(np.linalg.cholesky(part)), places, len(matrix))
         except np.linalg.LinAlgError:
             return None
 

@@ -8,7 +8,7 @@ Where there is one score fewer than there are classes, the first class has the s
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -107,8 +107,7 @@ class SoftmaxLikelihood(RowFunction):
 
 class _SoftmaxDerivatives(Derivatives):
     def __init__(self, function: SoftmaxLikelihood, theta: Floats) -> None:
-        scores = function.scores.derivatives(theta)
-        assert isinstance(scores, ScoreDerivatives)
+        scores = cast("ScoreDerivatives", function.scores.derivatives(theta))
         self._scores = scores
         self._function = function
         self._softmax = Softmax(scores.values, function.class_count)
