@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from regstudio.charts.chart import Chart, captioned
 from regstudio.charts.options import COLUMN, OFF
-from regstudio.charts.registry import PlotSeries, overlaid, prepare
+from regstudio.charts.prepared import PlotSeries, overlaid, prepare
 from regstudio.charts.survival_plots import leads_with_survival
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed

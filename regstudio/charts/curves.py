@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
+from regstudio.charts.grouping import Grouping
 from regstudio.charts.palette import Color
-from regstudio.charts.plot_data import Grouping, Placer, PlotData
+from regstudio.charts.plot_data import Placer, PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Table

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.charts.chart import Band, Layer, Line, bars, segments
+from regstudio.charts.grouping import Grouping
 from regstudio.charts.options import ON, Choices
-from regstudio.charts.plot_data import Grouping, PlotData
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.fitting.inference.prediction import continuous_predictors
 from regstudio.models.left_sides.registry import left_side_of

@@ -7,12 +7,13 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Layer, Line, Points, captioned, limits_of
 from regstudio.charts.density_source import marks
+from regstudio.charts.grouping import Grouping
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.limit_marks import with_limits
 from regstudio.charts.many_classes import rug_heights
 from regstudio.charts.options import COLUMN, Choices
 from regstudio.charts.palette import Color
-from regstudio.charts.plot_data import FITTED, Grouping, PlotData, jitter
+from regstudio.charts.plot_data import FITTED, PlotData, jitter
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.inference.held_out import HeldOut

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.charts.chart import Axis, Layer, Line, limits_of, segments
-from regstudio.charts.plot_data import Grouping, PlotData
+from regstudio.charts.grouping import Grouping
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.models.predictors.orthogonal import NearestDerivatives
 

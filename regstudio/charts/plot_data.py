@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, Layer, Points, limits_of
-from regstudio.charts.density_source import MAX_POINTS, Coordinate, DensitySource, Values, marks
-from regstudio.charts.limit_marks import Limits, with_limits
+from regstudio.charts.chart import Axis, limits_of
+from regstudio.charts.density_source import MAX_POINTS, Values
+from regstudio.charts.extremes import MAX_OUTLIERS, extreme_places
+from regstudio.charts.grouping import Grouping
+from regstudio.charts.limit_marks import Limits
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.palette import Color
 from regstudio.charts.paths import vertices_of
@@ -20,7 +22,6 @@ from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Call, Name, Node
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
 from regstudio.fitting.inference.prediction import Prediction, continuous_predictors, predict
@@ -28,11 +29,7 @@ from regstudio.fitting.resolve.limits import limits_at
 from regstudio.models.distributions.distribution import Details
 from regstudio.studies.early_stopping import HeldOutLosses
 
-MAX_OUTLIERS = 110
-"""The greatest number of large residuals that are added to a random subsample."""
 MAX_CATEGORIES = 10_000
-FAINT = 0.25
-"""The opacity of points that lie behind the means of their replicates."""
 MAX_SERIES = 8
 """The greatest number of levels for which a categorical predictor colors the points."""
 MIN_SERIES_ROWS = 3
@@ -40,11 +37,6 @@ MIN_SERIES_ROWS = 3
 MAX_GROUPS_DRAWN = 24
 MAX_MOVABLE_ROWS = 2000
 """The most rows in a table whose points can be dragged. In a denser plot every drag selects."""
-OUTLYING = 8
-"""The multiple of the median absolute residual that makes an outlier: over 5 SD.
-
-Adding milder extremes to a subsample would draw a false second band.
-"""
 FITTED = "fitted"
 ROW_ORDER = "row"
 
@@ -76,7 +68,7 @@ class PlotData:
         if count <= most:
             return cls(fit, np.arange(count), excluded)
         chosen = np.random.default_rng(0).choice(count, most - 2 * MAX_OUTLIERS, replace=False)
-        return cls(fit, np.union1d(chosen, _extremes(fit)), excluded)
+        return cls(fit, np.union1d(chosen, extreme_places(fit)), excluded)
 
     @cached_property
     def rows(self) -> Indices:
@@ -185,7 +177,7 @@ class PlotData:
         return names if any(names) and len(table) <= MAX_MOVABLE_ROWS else None
 
     @cached_property
-    def by_class(self) -> "Grouping":
+    def by_class(self) -> Grouping:
         """The drawn rows, grouped by their class."""
         frame = self.fit.frame
         classes = frame.classes or ()
@@ -284,11 +276,11 @@ class PlotData:
         return Option("log_x", "Log X axis", ON if usual and self.natural_x != FITTED else OFF)
 
     @cached_property
-    def usual_grouping(self) -> "Grouping":
+    def usual_grouping(self) -> Grouping:
         """The grouping of the default fit plot, shared so that a color means one thing in all."""
         return self.grouping(self.natural_x.partition(COLUMN)[2])
 
-    def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> "Grouping":
+    def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> Grouping:
         """Group the rows by the model's first category with few enough levels to tell by color.
 
         Groups that share parameters come first. If they are too many, the later ones are gray.
@@ -328,84 +320,6 @@ class PlotData:
         return own <= MAX_SERIES and is_repeated and (own <= other or bool(statement.components))
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """A division of the drawn rows into groups, each with its own color."""
-
-    plot_data: PlotData
-    column: Column | None
-    levels: Floats
-    members: list[Indices]
-    """The indices among the drawn rows of each group's members."""
-    legend: tuple[tuple[str, Color], ...] = ()
-    undrawn: int = 0
-    """The number of further groups, which have no color or curve of their own."""
-
-    @property
-    def remark(self) -> str:
-        """What a caption has to say about the further groups."""
-        return f"gray: {counted(self.undrawn, 'more group')}, with no curve" if self.undrawn else ""
-
-    def color(self, group: int, alone: Color) -> Color:
-        """Return a group's color, or `alone` if the rows are not divided."""
-        return self.legend[group][1] if self.legend else alone
-
-    def codes(self, block: slice) -> Indices:
-        """Return the group of each row in a block of the sample. Further groups share one more."""
-        frame = self.plot_data.fit.frame
-        if self.column is not None:
-            return np.searchsorted(self.levels, self.column.values[frame.rows[block]])
-        if self.legend:  # grouped by class
-            return frame.y[block].astype(np.intp)
-        return np.zeros(len(frame.rows[block]), np.intp)
-
-    def points(
-        self, x: Floats, y: Floats, faint: bool = False, limits: Limits | None = None
-    ) -> list[Layer]:
-        """Return a layer of points for each group, then any outliers, then the excluded rows.
-
-        With `limits`, the rows that are censored are drawn as arrows and bars.
-        """
-
-        def marked(points: Points, part: Indices) -> list[Layer]:
-            return with_limits(points, limits[0][part], limits[1][part]) if limits else [points]
-
-        rows = self.plot_data.rows
-        count = len(self.plot_data.places)
-        is_subsample = bool(self.plot_data.caption)
-        layers: list[Layer] = []
-        groups = [(one, self.color(group, "data")) for group, one in enumerate(self.members)]
-        if self.undrawn:
-            groups.insert(0, (np.setdiff1d(np.arange(count), np.hstack(self.members)), "guide"))
-        for members, color in groups:
-            part = members[members < count]
-            points = marks(x[part], y[part], color, rows[part], count)
-            opacity = FAINT if faint else points.opacity
-            layers += marked(replace(points, opacity=opacity, is_subsample=is_subsample), part)
-        others = np.arange(count, len(rows))
-        is_outlier = np.isin(rows[others], self.plot_data.fit.frame.outliers)
-        if is_outlier.any():
-            part = others[is_outlier]
-            layers.append(Points(x[part], y[part], "path", rows[part], size=1.5, symbol="cross"))
-        part = others[~is_outlier]
-        excluded = marks(x[part], y[part], "guide", rows[part], count)
-        return [*layers, *marked(replace(excluded, hollow=True, opacity=1), part)]
-
-    def density_sources(
-        self, x: Coordinate, y: Coordinate, moves: bool, faint: bool = False
-    ) -> list[DensitySource]:
-        """Return a source of all the rows if `points` draws only some, and otherwise none."""
-        has_other_marks = self.plot_data.limits or self.plot_data.fit.frame.is_summarized
-        if not self.plot_data.caption or has_other_marks:  # an image has no arrows or bars
-            return []
-        colors = tuple(self.color(group, "data") for group in range(len(self.levels)))
-        if self.undrawn:
-            colors += ("guide",)
-        codes = self.codes if self.legend else None
-        source = DensitySource(self.plot_data.fit.frame.rows, x, y, moves, colors, codes)
-        return [replace(source, opacity=FAINT) if faint else source]
-
-
 def jitter(rows: Indices) -> Floats:
     """Return an offset from −0.5 to 0.5 for each row, always the same for that row."""
     # Multiples of the golden ratio spread evenly modulo 1.
@@ -425,36 +339,6 @@ def _ends(values: Floats) -> Floats:
             np.fmax.reduce(values),
         ]
     )
-
-
-def _extremes(fit: Fit) -> Indices:
-    """Return the places in the sample of the largest residuals and the first columns' extremes."""
-    frame = fit.frame
-    residuals = fit.best_residuals
-    columns = [frame.table.by_name[name].values for name in frame.statement.columns[:10]]
-    ordinary = OUTLYING * np.median(np.abs(residuals[:: len(frame) // MAX_POINTS + 1]))
-
-    def of(block: slice) -> Indices:
-        sizes = np.abs(residuals[block])
-        rows = frame.rows[block]
-        large = np.flatnonzero(sizes > ordinary)
-        largest = large[np.argsort(sizes[large])[-MAX_OUTLIERS:]]
-        ends = [np.argmin(sizes), np.argmax(sizes)]
-        for column in columns:
-            values = column[rows]
-            ends += [np.argmin(values), np.argmax(values)]
-        return np.append(largest, ends) + (block.start or 0)
-
-    places = np.concatenate(mapped(of, blocks(len(frame))))
-    sizes = np.abs(residuals[places])
-    worst = np.argsort(sizes)[-MAX_OUTLIERS:]
-    outliers = worst[sizes[worst] > ordinary]
-    ends = []
-    for column in columns:
-        values = column[frame.rows[places]]
-        ends += [np.argmin(values), np.argmax(values)]
-    chosen = np.concatenate([outliers, worst[-1:], np.array(ends, np.intp)])
-    return np.asarray(places[chosen])
 
 
 def label_of(column: Column) -> str:

@@ -1,10 +1,7 @@
 """Every plot, and how one is prepared for a fit."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from regstudio.charts import (
     class_plots,
@@ -29,23 +26,11 @@ from regstudio.charts import (
     survival_plots,
     units_plot,
 )
-from regstudio.charts.chart import Axis, Box, Chart, ChartAnimation, Points, captioned
-from regstudio.charts.density_source import MAX_POINTS, WHOLE
-from regstudio.charts.held_axes import HeldAxes
-from regstudio.charts.held_out_layers import with_test_rows
-from regstudio.charts.interactive import InteractiveChart
-from regstudio.charts.options import Choices, Option, resolve_choices
-from regstudio.charts.overlay import Member, overlay_fits, overlay_groups
-from regstudio.charts.plot_data import MAX_GROUPS_DRAWN, PlotData
-from regstudio.compute.arrays import Indices
-from regstudio.data.selection import union
-from regstudio.data.table import Table
-from regstudio.feedback.errors import InputError
-from regstudio.feedback.wording import counted, listed
+from regstudio.charts.chart import ChartAnimation
+from regstudio.charts.options import Choices, Option
+from regstudio.charts.plot_data import PlotData
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.inference.prediction import continuous_predictors
-from regstudio.fitting.result import FitResult
 from regstudio.studies.shrinkage import has_quick_paths
 
 
@@ -93,7 +78,8 @@ def _has_gaussians(fit: Fit) -> bool:
     return is_about_y and len(continuous_predictors(fit)) == len(predictors) == 1
 
 
-def _is_a_distribution(fit: Fit) -> object:
+def is_a_distribution(fit: Fit) -> object:
+    """Say whether a fit is of one distribution to a whole column."""
     return fit.family.distribution
 
 
@@ -138,7 +124,7 @@ PLOTS = {
         "Density",
         distribution_plots.density_animation,
         distribution_plots.density_options,
-        _is_a_distribution,
+        is_a_distribution,
     ),
     "survival": Plot("Survival", survival_plots.animation, survival_plots.options, _has_survival),
     "network": Plot("Network", network_plot.animation, network_plot.options, _is_a_network),
@@ -160,8 +146,8 @@ PLOTS = {
     "classes": Plot(
         "Confusion table", many_classes.confusion_animation, suits=lambda fit: fit.frame.classes
     ),
-    "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=_is_a_distribution),
-    "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=_is_a_distribution),
+    "cdf": Plot("CDF", distribution_plots.cdf_animation, suits=is_a_distribution),
+    "qq": Plot("Q-Q", distribution_plots.quantile_animation, suits=is_a_distribution),
     "rows": Plot(
         "Each row",
         row_plot.animation,
@@ -194,76 +180,6 @@ WITH_OUTLIERS = ("fit", "residuals", "plane", "gaussians")
 """The plots that draw the rows that were removed as outliers."""
 OF_ALL_STEPS = ("loss",)
 """The plots that also show the steps after the position, and so change as a paused run grows."""
-
-
-@dataclass(frozen=True, eq=False)
-class PlotSeries:
-    """The fits that appear in a result's plots."""
-
-    plot_data: PlotData
-    """The drawn rows of the fit in focus."""
-    members: tuple[Member, ...] = ()
-    """The groups, where each is drawn from a fit of its own."""
-    undrawn: int = 0
-    """The number of groups left out because there are too many to draw."""
-
-    @classmethod
-    def of(cls, result: FitResult, group: str = "") -> "PlotSeries":
-        """Collect the fits of a result, with the named group in focus."""
-        lead = result.fit_of(group)
-        apart = [one for one in result.groups if one.summary]
-        if not apart:
-            return cls.of_one(lead).tested_on(result.test)
-        # Only the groups that are drawn are asked for their fits, which are made on demand.
-        fits = [
-            one.fit for n, one in enumerate(apart) if n < MAX_GROUPS_DRAWN or one.level == group
-        ]
-        series = cls.of_one(lead, fits).tested_on(result.test)
-        return replace(series, undrawn=len(apart) - len(fits))
-
-    @classmethod
-    def of_one(cls, lead: Fit, group_fits: Sequence[Fit] = ()) -> "PlotSeries":
-        """Collect the fit in focus, `lead`, and the fits of the groups that are drawn with it."""
-        fits = group_fits
-        count = len(fits)
-        if lead.frame.sharing and _is_a_distribution(lead):
-            fits = members_of(lead, MAX_GROUPS_DRAWN)
-            count = len(lead.frame.sharing.groups.levels)
-        members = []
-        for fit in fits:
-            group = fit.frame.within
-            if group:
-                members.append(Member(group.label, group.code, fit))
-        drawn = [one for n, one in enumerate(members) if n < MAX_GROUPS_DRAWN or one.fit is lead]
-        undrawn = count - len(drawn) if members else 0
-        # The group in focus is known by its identity, so it too gets the fit with the minimum.
-        framed = lead.with_minimum
-        drawn = [one._replace(fit=framed) if one.fit is lead else one for one in drawn]
-        return cls(PlotData.drawable(framed), tuple(drawn), undrawn)
-
-    def tested_on(self, test: Table | None) -> "PlotSeries":
-        """Return the same fits, to be drawn with these test rows."""
-        if test is self.plot_data.test:
-            return self
-        return replace(self, plot_data=replace(self.plot_data, test=test))
-
-    @cached_property
-    def each(self) -> list[PlotData]:
-        """The drawn rows of each group. The groups share the limit on the number of points."""
-        most = max(MAX_POINTS // max(len(self.members), 1), 400)
-        drawn = (PlotData.drawable(member.fit, most) for member in self.members)
-        return [replace(one, test=self.plot_data.test) for one in drawn]
-
-
-@dataclass(frozen=True, eq=False)
-class PreparedPlot:
-    """A plot that is ready to play, or else the reason why this fit has none."""
-
-    plot: str
-    options: list[Option]
-    chosen: Choices
-    animation: InteractiveChart | None
-    unavailable_reason: str = ""
 
 
 def plots_for(fit: Fit) -> dict[str, Plot]:
@@ -301,95 +217,3 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
 def plays(fit: Fit) -> bool:
     """Tell whether a fit's whole run is meant to be seen, and not only its end."""
     return fit.model.is_watched or (fit.model.optimizer.iterative and fit.closed_form is not None)
-
-
-def prepare(
-    key: str, series: PlotSeries, wanted: Choices, held: HeldAxes | None = None, level: int = 0
-) -> PreparedPlot:
-    """Compute a plot's animation under the wanted choices, or record why there is none.
-
-    The plot keeps the `held` axes of one that it replaces. A surface starts at the refinement
-    with the index `level`.
-    """
-    options = PLOTS[key].options(series.plot_data)
-    chosen = resolve_choices(options, wanted)
-    try:
-        with np.errstate(all="ignore"):
-            animation = _animation(key, series, chosen)
-            if held:
-                animation = animation.with_each(held.applied_to)
-            animation = animation.refined(level)
-    except InputError as error:
-        return PreparedPlot(key, options, chosen, None, str(error))
-    return PreparedPlot(key, options, chosen, animation)
-
-
-def overlaid(prepared: PreparedPlot, title: str, others: Mapping[str, FitResult]) -> PreparedPlot:
-    """Add the curves of other fits to a prepared plot, drawn under the same options."""
-    if prepared.animation is None or prepared.plot not in OF_ALL_FITS or not others:
-        return prepared
-    # A fit that has no such plot gets an empty chart, so that the caption names it as absent.
-    empty = Chart(Axis("", (0, 1)), Axis("", (0, 1)), ())
-    charts = [
-        (name, final_chart(prepared.plot, result, prepared.chosen) or empty)
-        for name, result in others.items()
-    ]
-    return replace(prepared, animation=overlay_fits(prepared.animation, title, charts))
-
-
-def final_chart(key: str, result: FitResult, wanted: Choices) -> Chart | None:
-    """Return a plot's chart at the last step, or None if the fit has no such plot."""
-    if key not in plots_for(result.fit):
-        return None
-    animation = prepare(key, PlotSeries.of(result), wanted).animation
-    return animation(result.fit.trace.last) if animation else None
-
-
-def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChart:
-    def interactive(plot_data: PlotData) -> InteractiveChart:
-        animation = PLOTS[key].animation(plot_data, chosen)
-        if not isinstance(animation, InteractiveChart):
-            animation = InteractiveChart(animation)
-        if key in WITH_OUTLIERS and series.plot_data.fit.frame.outliers.size:
-            animation = animation.with_remark("crosses: outliers, removed by ROUT")
-        return with_test_rows(key, animation, plot_data, chosen)
-
-    if key not in OF_ALL_GROUPS or not series.members:
-        within = series.plot_data.fit.frame.within
-        animation = interactive(series.plot_data)
-        if within:
-            return animation.with_remark(f"{within.groups.label}: {within.label}")
-        return animation
-
-    animations = []
-    refusals = {}
-    for member, plot_data in zip(series.members, series.each, strict=True):
-        try:
-            animations.append((member, interactive(plot_data)))
-        except InputError as error:
-            refusals[member.label] = error
-    if not animations:
-        raise next(iter(refusals.values()))
-    remark = captioned(
-        f"No such plot for {listed(list(refusals))}" if refusals else "",
-        f"{counted(series.undrawn, 'more group')} not drawn" if series.undrawn else "",
-    )
-    return overlay_groups(series.plot_data.fit, animations, remark)
-
-
-@np.errstate(all="ignore")
-def rows_in_box(animation: InteractiveChart, position: float, box: Box) -> Indices:
-    """Return the table's rows that lie in a box, including those that are too many to draw."""
-    chart = animation(position)
-    (left, right), (bottom, top) = box
-    found = []
-    for layer in chart.layers:
-        if isinstance(layer, Points) and layer.rows is not None:
-            inside = (left <= layer.x) & (layer.x <= right) & (bottom <= layer.y) & (layer.y <= top)
-            found.append(layer.rows[inside])
-    axes = replace(chart.x, limits=box[0]), replace(chart.y, limits=box[1])
-    found += [
-        density_source.within(WHOLE, position, axes)[0]
-        for density_source in animation.density_sources
-    ]
-    return union(found)

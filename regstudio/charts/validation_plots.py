@@ -20,7 +20,8 @@ from regstudio.charts.held_out_layers import LEGEND, TEST, TRAINING
 from regstudio.charts.options import COLUMN, OFF
 from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.registry import PlotSeries, default_plots, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import default_plots
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.inference.prediction import continuous_predictors

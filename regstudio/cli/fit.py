@@ -106,7 +106,7 @@ def _rerun_fits(
     results = {title: result_or_error(key, progress, saved) for title, key, saved in triples}
     if all(isinstance(one, str) for one in results.values()):
         raise InputError(f"{project.titles[0]}: {results[project.titles[0]]}")
-    if len(results) == 1 and isinstance(only := results[project.titles[0]], FitResult):
+    if len(results) == 1 and not isinstance(only := results[project.titles[0]], str):
         _check_is_scored(only, arguments)
     remarks = []
     for title, one in results.items():

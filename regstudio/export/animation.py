@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from regstudio.charts.chart import Chart
-from regstudio.charts.registry import PlotSeries, default_plots, plays
+from regstudio.charts.prepared import PlotSeries
+from regstudio.charts.registry import default_plots, plays
 from regstudio.charts.style import Style
 from regstudio.export.figure import inches_of, room_in
 from regstudio.export.figure_content import FigureContent, animation_of

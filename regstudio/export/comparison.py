@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from regstudio.export.phrasing import nested_text, statistic_text
+from regstudio.export.phrasing import nested_text
 from regstudio.export.sheets import Sheet
+from regstudio.export.statistic_text import statistic_text
 from regstudio.feedback.digits import UNDEFINED, significant
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.studies.comparison import ComparisonRow

@@ -6,10 +6,12 @@ from regstudio.charts.chart import Axis, Band, Chart, DensityImage, Line, Points
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices
 from regstudio.charts.palette import ROLES, Color, on_white
-from regstudio.charts.registry import PLOTS, PlotSeries, overlaid, plots_for, prepare
+from regstudio.charts.prepared import PlotSeries, overlaid, prepare
+from regstudio.charts.registry import PLOTS, plots_for
 from regstudio.charts.style import Style, style_key
-from regstudio.export.phrasing import equations, statistic_text
+from regstudio.export.equation_text import equations
 from regstudio.export.source import ExportSource
+from regstudio.export.statistic_text import statistic_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult

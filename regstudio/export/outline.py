@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regstudio.export.comparison import comparison_sheet, remarks_of
-from regstudio.export.phrasing import equations, method_text, outcome_text, sample_text
+from regstudio.export.equation_text import equations
+from regstudio.export.phrasing import method_text, outcome_text, sample_text
 from regstudio.export.sheets import (
     Sheet,
     differences_sheet,

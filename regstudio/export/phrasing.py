@@ -1,16 +1,9 @@
 """How a result is put into words, for the terminal and the window alike."""
 
 import math
-import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
 
-import numpy as np
-
-from regstudio.compute.arrays import Floats
-from regstudio.expressions.tree import Name, Node, Number, Operation, Parameter, label_of, rewrite
 from regstudio.feedback.digits import (
-    NEAR_ZERO,
     UNDEFINED,
     following,
     p_value_text,
@@ -24,14 +17,8 @@ from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
-from regstudio.fitting.model.frame import ModelFrame
-from regstudio.fitting.model.model import Model
 from regstudio.fitting.request.penalty import ELASTIC_NET
 from regstudio.fitting.result import FitResult
-from regstudio.models.density import LOG_LIKELIHOOD
-from regstudio.models.design_matrix import INTERCEPT
-from regstudio.models.grouped import in_group
-from regstudio.models.predictors.network import Architecture
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
@@ -46,100 +33,6 @@ STATUS_WORDS = {
     Status.FAILED: "Not fitted",
 }
 """The words that the user sees for each way in which a run can end."""
-
-STATISTICS = {
-    "deviance": ("Deviance", "Twice the log-likelihood lost against a fit through every row."),
-    "accuracy": ("Accuracy", "The share of the rows whose own class is the most probable one."),
-    "log_loss": ("Log loss", "The mean of −log p, where p is the probability of a row's class."),
-    "mse": ("MSE", "Mean squared error: the residual sum of squares divided by N."),
-    "r_squared": ("R²", "The share of the variation in Y that the model explains."),
-    "log_likelihood": (
-        "Log-likelihood",
-        "With its constants. Higher is better.",
-    ),
-    "aic": ("AIC", "Fit against size, for models of the same rows. Lower is better."),
-    "strength": ("λ", "The strength of the penalty."),
-    "effective_df": (
-        "Effective df",
-        "How many free coefficients the shrunken ones are worth. The AIC counts these.",
-    ),
-    "chi_squared": ("χ²", "The sum of the squared residuals, each in units of its σ."),
-    "reduced_chi_squared": ("Reduced χ²", "χ² per degree of freedom: near 1 if all is well."),
-    "chi_squared_p_value": ("p of χ²", "How often a right model, with these σ, fits this badly."),
-    "adjusted_r_squared": ("Adjusted R²", "R² with a penalty for each parameter."),
-    "residual_sd": ("Residual SD", "The typical size of a residual: √(RSS / residual df)."),
-    "rss": ("RSS", "The residual sum of squares."),
-    "residual_df": ("Residual df", "The observations less the coefficients."),
-    "f_statistic": ("F", "Tests all the terms together against a model with none."),
-    "f_p_value": ("p of F", "How often F would be this large if no term mattered."),
-    "lack_of_fit_f": (
-        "Lack-of-fit F",
-        "How far the replicates' means lie from the fit, against their own scatter.",
-    ),
-    "lack_of_fit_df": ("Lack-of-fit df", "The sets of replicates less the coefficients."),
-    "pure_error_df": ("Pure error df", "The observations less the sets of replicates."),
-    "lack_of_fit_p_value": (
-        "p of lack of fit",
-        "How often a right model misses the replicates' means by this much.",
-    ),
-    "null_deviance": ("Null deviance", "The deviance of a model with no terms."),
-    "lr_statistic": (
-        "Likelihood ratio χ²",
-        "Tests all the terms together: the deviance they save.",
-    ),
-    "lr_p_value": (
-        "p of likelihood ratio",
-        "How often it would be this large if no term mattered.",
-    ),
-    "auc": ("AUC", "How often an event gets a higher probability than a row that is none."),
-    "censored_rows": ("Censored rows", "The rows that are known only to lie between limits."),
-    "dispersion": (
-        "Dispersion",
-        "The variance of the counts over what the noise allows: near 1 if it suits.",
-    ),
-    "aicc": ("AICc", "AIC corrected for a small number of rows."),
-    "bic": ("BIC", "Like AIC, with a heavier penalty for each parameter."),
-    "test_n": ("Test rows", "The rows of the test file that were scored. None of them is fitted."),
-    "test_mse": ("Test MSE", "The mean squared error on the test file, without weights."),
-    "test_r_squared": ("Test R²", "R² on the test file. Below 0, its own mean would do better."),
-    "test_weighted_mse": ("Test weighted MSE", "The MSE on the test file, with its own weights."),
-    "test_log_loss": ("Test log loss", "Minus the mean log-likelihood of the test file's rows."),
-    "test_accuracy": ("Test accuracy", "The share of the test rows whose class is the likeliest."),
-    "test_auc": ("Test AUC", "The AUC on the test file."),
-}
-"""The label and the meaning of each statistic, in the order of display."""
-DIGITS_ON_THE_WAY = 5
-"""The digits of a coefficient that is not yet, or never became, the estimate."""
-ROUNDING_SHARE = 1e-14
-"""The share of the largest term below which another is only rounding error."""
-
-
-def statistic_label(fit: Fit, key: str) -> str:
-    """Return a statistic's label, marked as weighted where the weights change its meaning."""
-    label = STATISTICS[key][0]
-    if fit.frame.weighting and key in ("mse", "rss", "residual_sd"):
-        return f"{label} (weighted)"
-    return label
-
-
-def statistic_text(key: str, value: float) -> str:
-    """Format a statistic's value with the digits that suit its kind."""
-    if math.isnan(value):
-        return UNDEFINED
-    if key.endswith("p_value"):
-        return p_value_text(value)
-    if key.endswith(("_df", "_rows", "_n")):
-        return f"{round(value, 2):,}".removesuffix(".0")
-    if key == "strength":
-        return short(value, 6)
-    if key.endswith("r_squared"):
-        value = without_rounding_error(value, 1)
-    if key.endswith("r_squared") and 0.999 < value < 1 - 1e-12:
-        return following(value, 1 - value)  # enough digits to tell it from 1
-    is_on_log_scale = key in ("log_likelihood", "aic", "aicc", "bic", "deviance", "null_deviance")
-    if is_on_log_scale and abs(value) < 1e9:
-        return f"{value:.2f}".replace("-", "−")  # only their differences mean anything
-    return significant(value)
 
 
 def method_text(fit: Fit) -> str:
@@ -310,156 +203,3 @@ def _answered(question: str, test: NestedTest, level: float) -> str:
     else:
         verdict = "No sign of it: "
     return f"{question} {verdict}{nested_text(test)}"
-
-
-def equations(result: FitResult, most: int = 24) -> list[str]:
-    """Return the fitted equation of each group, up to `most`, and then a count of the rest."""
-    lines = (line for fit in result.fits for line in equations_at(fit, fit.path[-1]))
-    count = sum(bool(group.rows) for group in result.groups)
-    noun = "more group"
-    if result.fit.frame.has_terms and (scored := result.fit.frame.scored_classes):
-        count = max(count, 1) * len(scored)
-        noun = "more equation"
-    shown = list(islice(lines, most))
-    if count > most:
-        shown.append(f"and {counted(count - most, noun)}")
-    return shown
-
-
-def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
-    """Yield a fit's equation with these values of the parameters, once for each group or class.
-
-    Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
-    many more than its standard error suggests. In mid-run there is no fit to reproduce.
-    """
-    linearization = fit.linearization
-    frame = fit.frame
-    noise = math.sqrt(fit.least_rss / len(fit.frame)) if fit.model.by_squares else 1.0
-    if linearization.is_perfect or fit.status is Status.NO_OPTIMUM:
-        noise *= 0.0  # a product, so that an undefined noise stays undefined
-    has_estimates = fit.status not in (Status.RUNNING, Status.DIVERGED)
-    is_the_fit = has_estimates and np.array_equal(parameters, fit.path[-1], equal_nan=True)
-    if is_the_fit:
-        parameters = cleaned_of_rounding(fit)
-    places = dict(zip(frame.coefficient_names, range(len(parameters)), strict=False))
-
-    def numbers_of(keys: Mapping[str, str]) -> dict[str, tuple[bool, str]]:
-        """Format only the parameters of one equation, since a joint fit may have thousands."""
-        numbers = {}
-        for name, key in keys.items():
-            value = float(parameters[places[key]]) if key in places else math.nan
-            if not math.isnan(value):
-                size = float(linearization.sizes[places[key]])
-                tolerance = noise / size if size else 0.0
-                text = following(abs(value), tolerance, at_least=3)
-                if not is_the_fit:
-                    text = min(text, short(abs(value), DIGITS_ON_THE_WAY), key=len)
-                numbers[name] = (value < 0, text)
-        return numbers
-
-    if frame.sharing:
-        for level in frame.sharing.groups.levels:
-            own = {name: frame.sharing.name_of(name, level) for name in frame.sharing.parameters}
-            yield f"{level}: {_equation(fit.model, numbers_of(own))}"
-        return
-    prefix = f"{frame.within.label}: " if frame.within else ""
-    if frame.scored_classes and frame.has_terms:
-        yield from (prefix + line for line in _class_equations(frame, numbers_of))
-    else:
-        yield prefix + _equation(fit.model, numbers_of({name: name for name in places}))
-
-
-def _class_equations(
-    frame: ModelFrame, numbers_of: Callable[[Mapping[str, str]], dict[str, tuple[bool, str]]]
-) -> Iterator[str]:
-    """Yield each class's score, which is its log-odds against a first class that has none."""
-    first, *_ = frame.classes or ()
-    for label in frame.scored_classes:
-        own = {name: in_group(name, label) for name in frame.matrix.design.names}
-        left = f"score({label})" if first in frame.scored_classes else f"log P({label})/P({first})"
-        yield f"{left} = {_summed(numbers_of(own))}"
-
-
-def cleaned_of_rounding(fit: Fit) -> Floats:
-    """Return a fit's parameters, with 0 for each term that is only rounding error.
-
-    That is what becomes of the intercept of centered data, or of a line through the origin.
-    """
-    theta = np.array(fit.path[-1])
-    if fit.frame.has_terms and fit.converged:
-        sizes = fit.linearization.sizes[: len(fit.frame.coefficient_names)]
-        terms = np.abs(np.nan_to_num(theta[: len(sizes)] * sizes))
-        is_rounding = (terms > 0) & (terms < ROUNDING_SHARE * terms.max(initial=0))
-        is_rounding &= np.abs(theta[: len(sizes)]) < NEAR_ZERO
-        theta[is_rounding.nonzero()] = 0.0
-    return theta
-
-
-def _equation(model: Model, numbers: dict[str, tuple[bool, str]]) -> str:
-    """Write one equation, given whether each parameter is negative and the text of its size."""
-    if distribution := model.family.distribution:
-        values = []
-        for name, (negative, number) in numbers.items():
-            sign = "−" if negative else ""
-            values.append(f"{name} = {sign}{number}")
-        name = distribution.call.partition("(")[0]
-        return f"{model.frame.response.label} ~ {name}({', '.join(values)})"
-    if model.frame.network:
-        return _network_equations(model, model.frame.network.architecture, numbers)
-    statement = model.frame.ungrouped.statement
-    steps = "".join(f"{name.name} = {_filled(tree, numbers)}; " for name, tree in statement.steps)
-    expression = statement.after_steps
-    right = _filled(expression, numbers) if expression else _summed(numbers)
-    for offset in statement.offsets:
-        right += f" + {_filled(offset, {})}".replace("+ −", "− ")
-    left = model.linked_outcome if model.family.has_mean else LOG_LIKELIHOOD
-    return f"{steps}{left} = {right}"
-
-
-def _network_equations(
-    model: Model, architecture: Architecture, numbers: dict[str, tuple[bool, str]]
-) -> str:
-    """Write the outputs of a network, and then the hidden units that they are made of."""
-    sums = {}
-    for unit, sources, names in architecture.each_unit():
-        own = [numbers.get(name, (False, UNDEFINED)) for name in names]
-        sums[unit] = _summed(dict(zip([INTERCEPT, *sources], own, strict=True)))
-    lefts = [f"score({label})" for label in architecture.classes] or [model.linked_outcome]
-    pairs = zip(lefts, architecture.units[-1], strict=True)
-    outputs = [f"{left} = {sums.pop(unit)}" for left, unit in pairs]
-    activation = architecture.network.activation
-    hidden = [f"{unit} = {activation}({text})" for unit, text in sums.items()]
-    return f"{'; '.join(outputs)}, where {'; '.join(hidden)}"
-
-
-def _summed(numbers: dict[str, tuple[bool, str]]) -> str:
-    """Write a model of terms as a sum, with each term after its coefficient."""
-    text = ""
-    for name, (negative, number) in numbers.items():
-        if text:
-            text += " − " if negative else " + "
-        elif negative:
-            text = "−"
-        text += number
-        if name != INTERCEPT:
-            factor = f"({name})" if " + " in name or " - " in name else name
-            text += f"·{factor}"
-    return text
-
-
-def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:
-    """Write an equation's right side with numbers in place of its parameters."""
-
-    def fill(node: Node) -> Node:
-        match node:
-            case Parameter(name) if name in numbers:
-                negative, number = numbers[name]
-                return Operation("-", (Name(number),)) if negative else Name(number)
-            case Number(math.pi):
-                return Name("π")
-            case Operation("-", (Operation("-", (inner,)),)):
-                return inner
-        return node
-
-    text = label_of(rewrite(tree, fill)).replace("+ -", "- ").replace("- -", "+ ")
-    return re.sub(r"(?:^|(?<=[ (]))-", "−", text.replace("*", "·").replace(" - ", " − "))

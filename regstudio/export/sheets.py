@@ -8,15 +8,13 @@ from functools import lru_cache
 from regstudio.compute.sequences import OnDemand
 from regstudio.export.cells import cell_of, parameter_cells
 from regstudio.export.phrasing import (
-    STATISTICS,
     estimate_text,
     group_status_text,
     interval_text,
     nested_text,
-    statistic_label,
     statistic_letter,
-    statistic_text,
 )
+from regstudio.export.statistic_text import STATISTICS, statistic_label, statistic_text
 from regstudio.feedback.digits import following, p_value_text, percent, significant
 from regstudio.fitting.diagnosis.severity import is_doubt
 from regstudio.fitting.group_result import GroupResult

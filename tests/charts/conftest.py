@@ -14,7 +14,8 @@ from scipy import special
 from regstudio.charts import comparison_plots, run_plots, simulation_plots
 from regstudio.charts.chart import LabelSet, Line, Points
 from regstudio.charts.loss_contours import chosen_surface
-from regstudio.charts.registry import PLOTS, PlotSeries, plots_for, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import PLOTS, plots_for
 from regstudio.charts.sample_plot import SamplePlot
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress

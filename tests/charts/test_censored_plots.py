@@ -11,7 +11,8 @@ from scipy import stats
 import regstudio
 from regstudio.charts.chart import Points
 from regstudio.charts.overlay import curves_of
-from regstudio.charts.registry import default_plots, final_chart, plots_for
+from regstudio.charts.prepared import final_chart
+from regstudio.charts.registry import default_plots, plots_for
 from regstudio.data.frames import from_frame
 from regstudio.export.predictions import rows_lacking
 from regstudio.export.script import as_script

@@ -7,7 +7,7 @@ from scipy import stats
 
 from regstudio.charts.chart import DensityImage, Points
 from regstudio.charts.density_source import WHOLE, rasterize, with_raster
-from regstudio.charts.registry import PlotSeries, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
 from regstudio.data.frames import from_frame
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec

@@ -11,7 +11,8 @@ from regstudio.charts.chart import Axis, Band, Line, Points
 from regstudio.charts.density_source import MAX_POINTS
 from regstudio.charts.options import OFF, ON
 from regstudio.charts.plot_data import PlotData
-from regstudio.charts.registry import PlotSeries, plots_for, prepare, rows_in_box
+from regstudio.charts.prepared import PlotSeries, prepare, rows_in_box
+from regstudio.charts.registry import plots_for
 from regstudio.charts.ticks import ticks_for
 from regstudio.data.frames import from_frame
 from regstudio.data.table import Kind

@@ -8,7 +8,8 @@ import pytest
 from regstudio.charts.chart import Axis, Band, Line, Points
 from regstudio.charts.held_axes import HeldAxes, steadied
 from regstudio.charts.paths import has_left
-from regstudio.charts.registry import PlotSeries, plots_for, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import plots_for
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_table

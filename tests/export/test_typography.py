@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from regstudio.data.frames import from_frame
-from regstudio.export.phrasing import equations, equations_at, estimate_text, statistic_text
+from regstudio.export.equation_text import equations, equations_at
+from regstudio.export.phrasing import estimate_text
+from regstudio.export.statistic_text import statistic_text
 from regstudio.feedback.typography import printed, printed_as_html, printed_name
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.inference.estimates import Estimate

@@ -10,7 +10,8 @@ from scipy import integrate
 
 import regstudio
 from regstudio.__main__ import main
-from regstudio.charts.registry import PlotSeries, plots_for, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import plots_for
 from regstudio.data.frames import from_frame
 from regstudio.expressions.evaluate import Scope, numbers
 from regstudio.expressions.parser import parse

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from regstudio.charts.chart import Points
-from regstudio.charts.registry import final_chart
+from regstudio.charts.prepared import final_chart
 from regstudio.data.frames import from_frame
 from regstudio.export.registry import FORMATS
 from regstudio.export.source import ExportSource

@@ -2,7 +2,8 @@ import numpy as np
 
 import regstudio
 from regstudio.charts.chart import Line
-from regstudio.charts.registry import PlotSeries, plots_for, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import plots_for
 
 
 def test_a_network_by_clicking(user, study):

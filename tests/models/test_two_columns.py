@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import regstudio
 from regstudio.charts.chart import Line
-from regstudio.charts.registry import final_chart
+from regstudio.charts.prepared import final_chart
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze

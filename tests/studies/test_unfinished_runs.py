@@ -6,7 +6,7 @@ import pytest
 
 from regstudio.charts.chart import Points
 from regstudio.charts.comparison_plots import overlay_chart
-from regstudio.charts.registry import PlotSeries, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
 from regstudio.data.frames import from_frame
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec

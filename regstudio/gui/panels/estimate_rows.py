@@ -7,12 +7,8 @@ from itertools import compress
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.sequences import OnDemand
-from regstudio.export.phrasing import (
-    cleaned_of_rounding,
-    estimate_text,
-    interval_text,
-    statistic_letter,
-)
+from regstudio.export.equation_text import cleaned_of_rounding
+from regstudio.export.phrasing import estimate_text, interval_text, statistic_letter
 from regstudio.feedback.digits import p_value_text, percent, significant, without_rounding_error
 from regstudio.feedback.typography import printed, printed_name
 from regstudio.fitting.fit import Fit

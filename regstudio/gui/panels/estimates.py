@@ -8,18 +8,15 @@ from itertools import islice
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from regstudio.export.equation_text import equations, equations_at
 from regstudio.export.phrasing import (
-    STATISTICS,
     difference_text,
-    equations,
-    equations_at,
     lack_of_fit_text,
     method_text,
     outcome_text,
     sample_text,
-    statistic_label,
-    statistic_text,
 )
+from regstudio.export.statistic_text import STATISTICS, statistic_label, statistic_text
 from regstudio.feedback.notes import Note
 from regstudio.feedback.typography import printed, printed_as_html
 from regstudio.feedback.wording import counted

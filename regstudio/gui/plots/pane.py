@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
 from regstudio.charts.chart import Chart, still
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import OFF, ON
-from regstudio.charts.registry import OF_ALL_STEPS, PreparedPlot, plots_for
+from regstudio.charts.prepared import PreparedPlot
+from regstudio.charts.registry import OF_ALL_STEPS, plots_for
 from regstudio.export.figure_content import FigureContent, with_extras
 from regstudio.feedback.progress import Progress
 from regstudio.gui.plots.explorer import Explorer

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from regstudio.charts.chart import Box
 from regstudio.charts.options import COLUMN
-from regstudio.charts.registry import PreparedPlot, rows_in_box
+from regstudio.charts.prepared import PreparedPlot, rows_in_box
 from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
 from regstudio.feedback.wording import counted

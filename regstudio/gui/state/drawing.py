@@ -8,7 +8,7 @@ import numpy as np
 from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.options import Choices
 from regstudio.charts.paths import has_left
-from regstudio.charts.registry import PlotSeries, PreparedPlot, overlaid, prepare
+from regstudio.charts.prepared import PlotSeries, PreparedPlot, overlaid, prepare
 from regstudio.data.table import Table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit

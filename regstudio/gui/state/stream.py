@@ -6,7 +6,7 @@ from typing import cast
 
 from PySide6.QtCore import QElapsedTimer, QObject, QTimer, Signal
 
-from regstudio.charts.registry import PlotSeries
+from regstudio.charts.prepared import PlotSeries
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.gui.background.worker import Worker

@@ -9,7 +9,8 @@ from PySide6.QtCore import QModelIndex
 from regstudio.charts.chart import still
 from regstudio.charts.loss_contours import chosen_surface
 from regstudio.charts.options import Choices
-from regstudio.charts.registry import PlotSeries, default_plots, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import default_plots
 from regstudio.charts.run_plots import Backdrop, basin_fits, basin_paths
 from regstudio.export.runs import minima_latex, minima_sheet, minima_text
 from regstudio.feedback.digits import short

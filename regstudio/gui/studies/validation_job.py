@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from regstudio.charts.chart import ChartAnimation, still
 from regstudio.charts.many_classes import confusion_chart
-from regstudio.charts.registry import PlotSeries, plays, prepare
+from regstudio.charts.prepared import PlotSeries, prepare
+from regstudio.charts.registry import plays
 from regstudio.charts.validation_plots import (
     errors_by_complexity,
     fit_animation,
