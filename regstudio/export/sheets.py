@@ -67,7 +67,7 @@ def parameter_sheet(result: FitResult, digits: int = 2) -> Sheet:
         for one in result.parameters + result.derived_to_show
     )
     shown = [[*header, f"{level} interval"], *lines]
-    if result.fit.model.is_penalized:  # which has only estimates
+    if result.fit.model.is_penalized or result.fit.model.is_network:  # which have only estimates
         shown = [line[:2] for line in shown]
     return Sheet([*parameter_cells(result)], shown)
 

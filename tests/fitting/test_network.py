@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,6 +192,19 @@ def test_cross_validation_smooths_noise_away_and_keeps_a_wave(wave):
         for y in ("y", "noise")
     )
     assert of_wave["statistics"]["strength"] <= 0.01 < of_noise["statistics"]["strength"]
+
+
+def test_an_automatic_fit_stops_before_it_spikes_between_two_rows(notes):
+    data = regstudio.read(Path(__file__).parents[2] / "resources" / "examples" / "wave.csv")
+    grid = {"time": np.linspace(data.time.min(), data.time.max(), 2000)}
+    automatic, to_the_end = (
+        regstudio.fit(data, "signal ~ network(time, hidden=5)", method=method)
+        for method in ("auto", "bfgs")
+    )
+    assert automatic.predict(grid).fit.abs().max() < 4 * data.signal.abs().max()
+    assert automatic.to_dict()["statistics"]["r_squared"] > 0.8
+    assert "stopped early" in notes(automatic)["swings"]
+    assert to_the_end.losses.iloc[-1] <= automatic.losses.iloc[-1]
 
 
 def test_sigmoid_is_a_function(wave):

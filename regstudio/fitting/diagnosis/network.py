@@ -6,6 +6,7 @@ from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import counted
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.network_scales import NetworkScales
+from regstudio.fitting.solving.swings import Swings
 from regstudio.fitting.solving.training import has_leveled_off
 from regstudio.optimizers.loop import Status
 from regstudio.optimizers.trace import Recorder
@@ -38,6 +39,9 @@ def network_notes(fit: Fit) -> Iterator[Note]:
         return
     if _has_learned_nothing(fit):
         yield _why_nothing(fit)
+    if Swings(fit.model).at(fit.path[-1]):
+        ending = ", so training was stopped early" if fit.model.is_automatic else ""
+        yield Note("swings", f"Between some rows the fit swings beyond the data{ending}.")
     if fit.steps == fit.step_limit and not has_leveled_off(fit.loss, Recorder.resuming(fit.trace)):
         yield Note(
             "still-falling",

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.network_scales import NetworkScales
@@ -17,6 +18,7 @@ from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.network import NetworkObjective
 from regstudio.fitting.objective.objective import Objective
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.solving.swings import Swings
 from regstudio.fitting.starts.network import network_start
 from regstudio.optimizers.loop import Status, StoppingRule, follow
 from regstudio.optimizers.step import Steps
@@ -57,10 +59,17 @@ def train(
 ) -> Status:
     """Record steps until the loss levels off or the steps run out, and return the status."""
 
-    def distance(_: object) -> float:
-        return 0.0 if has_leveled_off(loss, recorder) else math.inf
+    model = loss.objective.model
+    swings = Swings(model) if model.is_automatic else None
 
-    limit = spec.max_steps or loss.objective.model.usual_steps
+    def distance(point: Floats) -> float:
+        if has_leveled_off(loss, recorder):
+            return 0.0
+        # An automatic run stops early, rather than gain a little by a spike between two rows.
+        is_overdone = swings and _has_slowed(recorder) and swings.at(loss.theta_at(point))
+        return 0.0 if is_overdone else math.inf
+
+    limit = spec.max_steps or model.usual_steps
     status = follow(steps, StoppingRule(distance, 0.0, limit), recorder, progress, pause_at)
     if status is Status.MAX_STEPS:
         is_trained = not spec.max_steps and _has_slowed(recorder)

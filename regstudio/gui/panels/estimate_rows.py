@@ -64,7 +64,7 @@ def rows_of_result(result: FitResult) -> EstimateRows:
 
     interval = f"{percent(result.spec.level)} interval"
     header = (("Parameter", ""), ("Estimate ± SE", interval), ("p-value", ""))
-    if fit.model.is_penalized:
+    if fit.model.is_penalized or fit.model.is_network:
         header = (("Parameter", ""), ("Estimate", ""), NO_TEXT)
     return EstimateRows({"": result.parameters, **_derived_sections(result)}, header, row_of)
 
