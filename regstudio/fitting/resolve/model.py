@@ -40,7 +40,7 @@ def model_of(frame: ModelFrame, spec: FitSpec) -> Model:
         frame=frame,
         parameters=parameters,
         noise_names=noise,
-        penalties=penalties_of(frame, spec, parameters),
+        penalties=penalties_of(frame, spec.estimator, parameters, spec.strength),
     )
 
 
