@@ -1,4 +1,4 @@
-"""Every plot, and how one is prepared for a fit."""
+"""Every plot, with the fits that it suits and the plots that a fit opens with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
