@@ -13,7 +13,8 @@ from regstudio.compute.arrays import Floats, Mask
 from regstudio.data.options import Pasted, ReadOptions
 from regstudio.data.table import Column, Kind, Table
 from regstudio.feedback.notes import Note
-from regstudio.fitting.request.spec import MAX_STEPS, FitSpec
+from regstudio.fitting.request.checks import MAX_STEPS
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.project.column_edits import OPERATIONS
 from regstudio.project.lesson import Lesson
 from regstudio.project.paths import readable, stored_path

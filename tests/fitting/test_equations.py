@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import regstudio
-from regstudio.fitting.request.spec import LOSSES
+from regstudio.fitting.request.checks import LOSSES
 from regstudio.optimizers.registry import OPTIMIZERS
 
 DECAY = "y = a*exp(-k*t) + c"

@@ -7,7 +7,8 @@ import regstudio
 from regstudio.data.frames import from_frame
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_table
-from regstudio.fitting.request.spec import LOSSES, FitSpec
+from regstudio.fitting.request.checks import LOSSES
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.optimizers import trace
 from regstudio.optimizers.registry import OPTIMIZERS
 

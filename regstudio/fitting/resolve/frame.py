@@ -8,9 +8,7 @@ from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.data.scope import parse_over, scope_of
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
-from regstudio.expressions.tree import Name, Node, label_of, names
-from regstudio.expressions.values import Labels
-from regstudio.feedback.digits import short
+from regstudio.expressions.tree import Node, names
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
 from regstudio.fitting.model.frame import ModelFrame, Weighting, timescales_of
@@ -22,8 +20,8 @@ from regstudio.fitting.resolve.limits import (
     notes_on_cells,
     with_limits_filled,
 )
-from regstudio.fitting.resolve.network import network_predictor
 from regstudio.fitting.resolve.noise import noise_columns, with_noise
+from regstudio.fitting.resolve.predictors import knot_notes, predictors_of
 from regstudio.fitting.resolve.replicates import with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
@@ -33,22 +31,15 @@ from regstudio.fitting.resolve.rows import (
 )
 from regstudio.fitting.resolve.values import (
     check_response,
-    check_values,
     checked_values,
     checked_weights,
-    places_of,
 )
-from regstudio.models.density import NamedDensity, parse_distribution, parse_likelihood
-from regstudio.models.design_matrix import check_limit, check_size, learn_design
+from regstudio.models.density import parse_distribution, parse_likelihood
+from regstudio.models.design_matrix import check_limit
 from regstudio.models.equation import Equation, parse_equation
 from regstudio.models.factors import Quantity
 from regstudio.models.forms import Form, form_of
-from regstudio.models.network import Network, is_network, parse_network
-from regstudio.models.predictors.compiled import CompiledExpression
-from regstudio.models.predictors.constant import ConstantPredictor
-from regstudio.models.predictors.equation import EquationPredictor
-from regstudio.models.predictors.linear import LinearPredictor
-from regstudio.models.predictors.row_function import RowFunction
+from regstudio.models.network import is_network, parse_network
 from regstudio.models.terms import Formula, parse_formula
 from regstudio.models.tilde import offer_of_equation
 
@@ -113,8 +104,8 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
     else:
         response, classes = family.read_response(typed, scope, rows, spec.event)
     y = checked_values(response, table, scope, rows)
-    predictors = _predictors_of(statement, spec, table, scope, rows)
-    notes += _knot_notes(predictors[0])
+    predictors = predictors_of(statement, spec, table, scope, rows)
+    notes += knot_notes(predictors[0])
     # A network, like a penalized model, needs no class to measure the others against.
     is_symmetric = spec.estimator.is_penalized or spec.estimator.is_network
     if scored := family.scored_classes(classes or (), is_symmetric):
@@ -176,54 +167,3 @@ def _weighting_of(expression: Node, scope: Scope, spec: FitSpec) -> Weighting:
 
 def _weightless_note(weighting: Weighting, rows: Indices) -> Note:
     return left_out_note(rows, f"{weighting.quantity.label} gives no weight")
-
-
-def _knot_notes(predictor: RowFunction) -> list[Note]:
-    if predictor.design_matrix is None:
-        return []
-    notes = []
-    for spline, knots in predictor.design_matrix.design.knots.items():
-        places = ", ".join(short(knot, 6) for knot in knots)
-        message = f"The knots of {label_of(spline)} are {places}. Past the ends it is straight."
-        notes.append(Note("spline-knots", message))
-    return notes
-
-
-def _predictors_of(
-    statement: Formula | Equation, spec: FitSpec, table: Table, scope: Scope, rows: Indices
-) -> tuple[RowFunction, ...]:
-    if isinstance(statement, Formula):
-        return (_linear_predictor(statement, spec, table, scope, rows),)
-    check_size(len(statement.parameters) - len(spec.fix), len(rows))
-    if isinstance(statement, NamedDensity):
-        return tuple(ConstantPredictor(name, len(rows)) for name in statement.parameters)
-    return (_equation_predictor(statement, table, scope, rows),)
-
-
-def _linear_predictor(
-    formula: Formula, spec: FitSpec, table: Table, scope: Scope, rows: Indices
-) -> RowFunction:
-    design = learn_design(
-        formula, scope, rows, spec.estimator.is_penalized or spec.estimator.is_network
-    )
-    matrix = design.matrix(scope, places_of(rows, scope))
-    for quantity, values in matrix.quantities.items():
-        check_values(quantity.shown, values.high, table, rows)
-    for category, codes in matrix.codes.items():
-        check_values(category.node, codes, table, rows)
-    for offset in matrix.design.offsets:
-        checked_values(offset, table, scope, rows)
-    if isinstance(formula, Network):
-        return network_predictor(formula, matrix)
-    return LinearPredictor(matrix)
-
-
-def _equation_predictor(
-    equation: Equation, table: Table, scope: Scope, rows: Indices
-) -> RowFunction:
-    # Only the columns need be finite: log(0) is no fault in a curve that levels off there.
-    for name in equation.predictors:
-        if not isinstance(scope.lookup(name), Labels):
-            checked_values(Quantity(Name(name), Name(name)), table, scope, rows)
-    compiled = CompiledExpression(equation.tree, equation.parameters, scope)
-    return EquationPredictor.of(compiled, scope).take(places_of(rows, scope))

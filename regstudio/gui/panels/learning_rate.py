@@ -10,7 +10,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.feedback.typography import printed
 from regstudio.fitting.estimation import carried_on
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.request.spec import MAX_STEPS
+from regstudio.fitting.request.checks import MAX_STEPS
 from regstudio.gui.panels.rate_slider import RateSlider
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.trials import of_run

@@ -9,7 +9,8 @@ from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError, TextError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.inference.derived import parse_derived
-from regstudio.fitting.request.spec import INTERVALS, FitSpec
+from regstudio.fitting.request.checks import INTERVALS
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.fitting.resolve.model import derivable_names
 from regstudio.gui.panels.curve import CurvePicker

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.fitting.request.spec import require
+from regstudio.fitting.request.checks import require
 
 MAX_ROWS = 1_000_000
 MAX_DRAWS = 1_000_000

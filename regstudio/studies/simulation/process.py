@@ -20,7 +20,8 @@ from regstudio.fitting.linear.least_squares import LeastSquares, solve
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.terms import as_squares
-from regstudio.fitting.request.spec import FitSpec, require
+from regstudio.fitting.request.checks import require
+from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.resolve.model import derivable_names, model_of
 from regstudio.fitting.resolve.values import check_response
