@@ -44,7 +44,7 @@ ACTIVATIONS = {
     ),
     "relu": Activation(
         apply=lambda z: z * (z.real > 0),
-        slope=lambda value: 1.0 * (value.real > 0),
+        slope=lambda value: np.asarray(value.real > 0, float),
         expression=lambda z: Call("max", (z, Number(0.0))),
     ),
 }

@@ -188,7 +188,7 @@ def test_a_lasso_cuts_off_an_input_that_is_noise(wave):
 def test_cross_validation_smooths_noise_away_and_keeps_a_wave(wave):
     wave["noise"] = np.random.default_rng(0).normal(size=len(wave))
     of_wave, of_noise = (
-        regstudio.fit(wave, f"{y} ~ network(x, g, hidden=1)", penalty="ridge").to_dict()
+        regstudio.fit(wave, f"{y} ~ network(x, g, hidden=2)", penalty="ridge").to_dict()
         for y in ("y", "noise")
     )
     assert of_wave["statistics"]["strength"] <= 0.01 < of_noise["statistics"]["strength"]
