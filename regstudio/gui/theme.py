@@ -1,5 +1,7 @@
 """The light and dark themes, and the choice between them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -143,6 +145,22 @@ class Appearance(QObject):
         self.choice = choice
         QSettings().setValue("theme", choice)
         self._apply()
+
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Take the style sheet away while many widgets are built.
+
+        With it, Qt restyles a widget's whole tree each time that it is put into a layout, which
+        takes most of the time. Nothing may be painted meanwhile.
+        """
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        sheet = application.styleSheet()
+        application.setStyleSheet("")
+        try:
+            yield
+        finally:
+            application.setStyleSheet(sheet)
 
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark

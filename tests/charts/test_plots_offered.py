@@ -40,6 +40,12 @@ KINDS = {
         GAUSSIAN - {"profile"} | {"plane", "path", "cv"},
         {},
     ),
+    "network": (
+        "y ~ network(x, hidden=2)",
+        {},
+        {"fit", "gaussians", "residuals", "quantiles", "loss", "network", "units"},
+        {},
+    ),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),
     "Student-t": ("wild ~ x", {"family": "student-t"}, REGRESSION, {}),
     "distribution": ("time ~ gamma()", {}, DISTRIBUTION, {}),

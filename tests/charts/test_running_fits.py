@@ -25,7 +25,8 @@ def test_a_plot_made_at_the_start_shows_a_later_step_as_the_result_does(trial, m
     ended = fit_table(from_frame(trial), FitSpec(model, "gd", family), progress=progress)
     running = progress.published
     assert running.steps == 0
-    for key in plots_for(ended).keys() - {"relief", "plane"}:  # their axes are drawn as layers
+    # The axes of the first two are drawn as layers, and the third is a table with no lines.
+    for key in plots_for(ended).keys() - {"relief", "plane", "classes"}:
         early = prepare(key, PlotSeries.of_one(running), {})
         if early.animation is None:
             assert "converged" in early.unavailable_reason

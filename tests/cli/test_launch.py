@@ -125,7 +125,8 @@ def test_a_launch_that_works_gives_qt_its_messages_back(path):
 )
 def test_the_launcher_needs_no_console(path, words, status):
     (launcher,) = entry_points(group="gui_scripts", name="regstudio-gui")
-    code = f"{OPEN_AND_CLOSE}sys.stdin = sys.stdout = sys.stderr = None\n"
+    code = OPEN_AND_CLOSE if words == ["FILE"] else "import sys\n"
+    code += "sys.stdin = sys.stdout = sys.stderr = None\n"
     code += f"import {launcher.module} as module; sys.exit(module.{launcher.attr}())"
     command = [sys.executable, "-c", code, *(path if word == "FILE" else word for word in words)]
     assert subprocess.run(command, timeout=120).returncode == status

@@ -179,6 +179,12 @@ def test_every_plot_makes_a_figure(export, table, plot):
         words = ["g ~ x", "--family", "multinomial"]
     if plot in ("density", "cdf", "qq", "rows"):
         words = ["u ~ gamma()", "--by", "h", "--shared", "shape"]
+    if plot in ("path", "cv"):
+        words = ["y ~ x + z", "--penalty", "lasso"]
+    if plot in ("network", "units"):
+        words = ["y ~ network(x, hidden=2)"]
+    if plot == "survival":
+        words = ['Surv(u, h == "yes") ~ weibull()']
     image = Image.open(
         export(table, words[0], "a.png", "--plot", plot, "--figure", "dpi=60", *words[1:])
     )

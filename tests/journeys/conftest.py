@@ -296,7 +296,9 @@ def launch(application, qtbot, tmp_path, capsys, monkeypatch, clock):
         def another():
             windows.append(window := MainWindow())
             window.resize(1366, 768)
-            running.enter_context(guarded(bench := Workbench(window)))
+            with window.appearance.suspended():
+                bench = Workbench(window)
+            running.enter_context(guarded(bench))
             window.show()
             qtbot.waitExposed(window)
             bench.recovery.offer()

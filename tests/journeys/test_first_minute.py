@@ -42,7 +42,8 @@ def test_play_always_plays_and_a_header_changes_the_model(user, flowers):
 
     user.press("MLE")
     user.choose(user.click_role("Species"), "Use as Y")
-    assert user.project.spec.model == 'Species == "virginica" ~ length_of_the_petal'
+    assert user.project.spec.model == "Species ~ length_of_the_petal"
+    assert user.project.spec.family == "multinomial"
     user.pick(user.model.family.event_class, "setosa")
     x = sm.add_constant(flowers.length_of_the_petal)
     expected = sm.Logit(flowers.Species == "setosa", x).fit(disp=False).params.tolist()

@@ -71,7 +71,8 @@ def run(launch: Callable[[], "Launch"]) -> int:
     for module in main_thread_imports(sys.platform):
         import_module(module)
     path, options, spec = launch()
-    bench = Workbench(window)
+    with window.appearance.suspended():
+        bench = Workbench(window)
 
     def open_arrivals() -> None:
         if files := application.take_files():
