@@ -153,9 +153,7 @@ def quantile_layers(x: Floats, limits: Limits) -> list[Layer]:
 def normal_scores(fit: Fit, y: Floats, mean: Floats, weights: Floats) -> Floats:
     """Return the quantile residuals: the normal values that have the fitted tails of y."""
     scores = {"mean": mean, **fit.model.noise_in(fit.best_theta)}
-    below, above = fit.family.log_tails(y, scores, weights)
-    z = np.where(below < above, special.ndtri_exp(below), -special.ndtri_exp(above))
-    return np.where(np.isinf(y), y, z)
+    return fit.family.normal_scores(y, scores, weights)
 
 
 def residual_quantile_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:

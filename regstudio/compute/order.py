@@ -1,11 +1,12 @@
 """What depends on the order of a column's values, with no long call and no copy of them all."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import MOST_ROWS, blocks, folded, mapped
 
 PROBE_ROWS = 512
@@ -112,3 +113,11 @@ def _bracketed(
 
     counts, belows, insides = zip(*mapped(of, pieces), strict=True)
     return sum(counts), sum(belows), np.concatenate(insides)
+
+
+def even_shares(numbers: Indices) -> Floats:
+    """Return a share from 0 to 1 for each whole number, so that any run of them is spread evenly.
+
+    They stand in for uniform draws. Each is the last plus the golden ratio, less the whole part.
+    """
+    return np.asarray((numbers + 0.5) * ((math.sqrt(5) - 1) / 2) % 1)

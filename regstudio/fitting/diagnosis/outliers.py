@@ -15,7 +15,13 @@ from regstudio.compute.passes import EVERY_ROW
 from regstudio.compute.products import root_weighted
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.wording import named_rows
-from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots, p_value_of, spread_out
+from regstudio.fitting.diagnosis.sample import (
+    SIGNIFICANCE,
+    Residuals,
+    p_value_of,
+    spread_out,
+    unexplained,
+)
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
@@ -76,6 +82,8 @@ def outliers_of_stack(minimum: StackMinimum, residuals: Residuals) -> Outliers |
         return outliers_in(residuals)
     if not _are_single_measurements(model.frame):
         return None
+    if not model.family.has_residuals:
+        return outliers_in(residuals)
     shape = stack.y.shape
     data = Observations(stack.y.ravel(), np.where(residuals.present, stack.weights, 1.0).ravel())
     noise = {name: np.broadcast_to(one, shape).ravel() for name, one in minimum.noise.items()}
@@ -89,6 +97,8 @@ def outliers_of(fit: Fit, sample: Residuals) -> Outliers | None:
     """Find the outliers among all of a fit's rows, which a sample of them could miss."""
     if fit.frame.is_summarized:
         return None
+    if not fit.family.has_residuals:
+        return _of_quantile_residuals(fit, sample)
     if not fit.family.is_gaussian:
         is_glm = fit.family.mean_sets_spread  # heavy tails allow for outliers
         return _of_a_glm(fit, sample) if is_glm and _are_single_measurements(fit.frame) else None
@@ -137,6 +147,14 @@ def _are_single_measurements(frame: ModelFrame) -> bool:
     return not (frame.classes or frame.has_frequencies)
 
 
+def _of_quantile_residuals(fit: Fit, sample: Residuals) -> Outliers | None:
+    """Search only the sample, since the tails of every row could cost as much as the fit."""
+    if not _are_single_measurements(fit.frame):
+        return None
+    outliers = outliers_in(sample)
+    return outliers._replace(places=outliers.places * (spread_out(fit).step or 1))
+
+
 def _of_a_glm(fit: Fit, sample: Residuals) -> Outliers | None:
     is_whole = spread_out(fit) == EVERY_ROW
     if not is_whole:  # Pearson's residuals are far quicker, and overstate a large response
@@ -170,9 +188,8 @@ def _floors(family: Family, y: Floats, errors: Floats, present: Mask | bool) -> 
 
 def _by_deviance(errors: Floats, floors: Floats, residuals: Residuals) -> Outliers:
     """Find the outliers in what the model's directions leave of some deviance residuals."""
-    errors = np.where(residuals.present, errors, 0.0)
     orthonormal = residuals.orthonormal
-    errors = errors - np.einsum("mi,mir->mr", dots(orthonormal, errors[:, None]), orthonormal)
+    errors = unexplained(np.where(residuals.present, errors, 0.0), orthonormal)
     freedoms = 1 - residuals.leverages
     return _by_deletion(errors, freedoms, orthonormal, residuals.df, residuals.counts, floors)
 

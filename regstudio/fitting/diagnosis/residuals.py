@@ -36,7 +36,7 @@ def residual_notes(fit: Fit) -> Iterator[Note]:
     by_squares = fit.family.reduces_to_squares
     if not (by_squares or (fit.family.has_mean and fit.model.by_likelihood)):
         return
-    if fit.family.is_censored:  # a limit is no value, so it has no residual to test
+    if fit.family.is_censored and fit.frame.has_frequencies:  # one draw cannot stand for many
         return
     if not fit.converged or fit.linearization.is_perfect or fit.residual_df < 2:
         return
@@ -60,7 +60,7 @@ def stack_residual_notes(minimum: StackMinimum, residuals: Residuals) -> dict[in
         is_flagged |= serial.within_levels(residuals) > 0
     if outliers:
         is_flagged |= outliers.counts > 0
-    if stack.model.by_squares:
+    if _has_even_errors(stack.model):
         is_flagged |= spread.may_be_uneven(residuals)
     if residuals.frame.known_sigmas:
         is_flagged |= spread.exceeds_its_sigmas(residuals.rss, residuals.df)
@@ -92,8 +92,15 @@ def _best_notes(
         yield from _serial_notes(frame, sample, neighbors, bent)
     if bent:
         yield curvature_note(sample, bends)
-    elif model.by_squares or model.family.is_gaussian:
+    elif _has_even_errors(model):
         yield from spread.uneven_spread_notes(model, sample)
+
+
+def _has_even_errors(model: Model) -> bool:
+    """Say whether the residuals would be Gaussian and of one size, were the model right."""
+    if model.by_squares or model.family.is_gaussian:
+        return True
+    return not (model.family.has_residuals or model.frame.has_frequencies)
 
 
 def _has_an_order(frame: ModelFrame) -> bool:

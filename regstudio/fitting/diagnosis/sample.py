@@ -13,6 +13,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import EVERY_ROW, lazy
+from regstudio.fitting.diagnosis.quantile_residuals import drawn_between
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_columns
 from regstudio.fitting.model.frame import ModelFrame
@@ -38,7 +39,7 @@ class Residuals:
     rows: Indices
     """Their numbers in the table."""
     errors: Floats
-    """√w times the residuals, or a likelihood's Pearson residuals. They are 0 for the padding."""
+    """√w times the residuals, or a likelihood's Pearson or quantile residuals. 0 for the padding."""
     scales: Floats
     """What a change of the fit is multiplied by, to be in the errors' units. 0 for the padding."""
     fitted: Floats
@@ -66,6 +67,7 @@ class Residuals:
             is_free = stack.free[model.parameters.is_coefficient]
             columns = minimum.right_side.jacobian[..., is_free, :] * scales[:, None]
             orthonormal = np.linalg.qr(columns.swapaxes(1, 2))[0].swapaxes(1, 2)
+            errors = unexplained(errors, orthonormal)
         rows = model.frame.rows[stack.places]
         return cls(model.frame, rows, errors, scales, fitted, orthonormal, uncertainty.residual_df)
 
@@ -158,6 +160,12 @@ def dots(one: Floats, other: Floats | Mask) -> Floats:
     return np.asarray(np.vecdot(one, other))
 
 
+def unexplained(errors: Floats, orthonormal: Floats) -> Floats:
+    """Return what each member's directions leave of its errors."""
+    along = dots(orthonormal, errors[:, None])
+    return np.asarray(errors - np.einsum("mi,mir->mr", along, orthonormal))
+
+
 def p_value_of(share: Floats, df: Floats) -> Floats:
     """Return the p-value of one more parameter that takes this share off an RSS with `df`."""
     return np.asarray(special.betainc((df - 1) / 2, 0.5, 1 - np.minimum(share, 1)))
@@ -178,6 +186,10 @@ def _of_a_likelihood(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Flo
     right_side = model.right_side.take(rows).derivatives(model.coefficients_in(fit.best_theta))
     eta = right_side.values
     errors, scales = _working(model, eta, frame.y[rows], fit.weights[rows], fit.noise)
+    if fit.family.is_censored:
+        low, high = (ends[rows] for ends in frame.limits)
+        scores = {"mean": model.link.inverse(eta), **fit.noise}
+        errors = drawn_between(fit.family, low, high, scores, fit.weights[rows])
     directions = np.empty((0, len(eta)))
     if not fit.linearization.is_sparse:
         basis = fit.linearization.directions[fit.parameters.is_coefficient]
@@ -188,12 +200,20 @@ def _of_a_likelihood(fit: Fit, rows: slice) -> tuple[Floats, Floats, Floats, Flo
 def _working(
     model: Model, eta: Floats, y: Floats, weights: Floats, noise: Scores
 ) -> tuple[Floats, Floats]:
-    """Return a GLM's Pearson residuals, and the roots of its working weights."""
+    """Return a likelihood's residuals, and the roots of its working weights.
+
+    They are Pearson's, or quantile residuals where y less the fit is no residual.
+    """
+    family = model.family
     inverse = model.link.inverse
     scores = {"mean": inverse(eta), **noise}
-    precisions = np.sqrt(weights * model.family.information(scores))
+    precisions = np.sqrt(weights * family.information(scores))
     precisions = np.where(np.isfinite(precisions), precisions, 0.0)
     step = 1e-6 * np.where(eta == 0, 1.0, np.abs(eta)).max(axis=-1, keepdims=True)
     slopes = (inverse(eta + step) - inverse(eta - step)) / (2 * step)
-    residuals = model.family.working_residuals(y, scores, weights)
-    return residuals * precisions, precisions * np.abs(slopes)
+    if family.has_residuals:
+        errors = family.working_residuals(y, scores, weights) * precisions
+    else:
+        counts = weights if family.weights_are_frequencies else weights > 0
+        errors = np.where(counts, family.normal_scores(y, scores, weights) * counts**0.5, 0.0)
+    return errors, precisions * np.abs(slopes)

@@ -1,4 +1,4 @@
-"""Whether the noise is of the size that a least-squares fit takes it to be."""
+"""Whether the noise is of the size that the fit takes it to be."""
 
 from collections.abc import Iterator
 
@@ -34,24 +34,33 @@ def may_be_uneven(residuals: Residuals) -> Mask:
 def uneven_spread_notes(model: Model, residuals: Residuals) -> Iterator[Note]:
     """Yield a note if the spread differs widely between the outer thirds of the fit."""
     fitted = residuals.fitted[0]
-    if model.has_robust_errors or not may_be_uneven(residuals)[0]:
+    is_allowed_for = model.has_robust_errors and model.family.has_residuals
+    if is_allowed_for or not may_be_uneven(residuals)[0]:
         return
     if np.ptp(fitted) <= 1e-9 * model.frame.y_extent.span:
         return
     squares = _standardized_squares(residuals)[0]
     low, high = np.quantile(fitted, [1 / 3, 2 / 3])
     ratio = np.sqrt(squares[fitted >= high].mean() / squares[fitted <= low].mean())
-    if ratio >= MIN_SPREAD_RATIO and not model.frame.spread:
-        yield from count_notes(model.frame)
-    if max(ratio, 1 / ratio) >= MIN_SPREAD_RATIO:
+    if not max(ratio, 1 / ratio) >= MIN_SPREAD_RATIO:
+        return
+    found = f"The residuals spread more widely at {'high' if ratio > 1 else 'low'} fitted values"
+    if not model.family.has_residuals:
         yield Note(
             "uneven-spread",
-            f"The residuals spread more widely at {'high' if ratio > 1 else 'low'} fitted values, "
-            "so the standard errors may mislead. HC3 errors allow for that, as do weights, or "
-            "a spread that follows the signal.",
-            Remedy("Use HC3 errors", {"covariance": "hc3"}),
-            spread_remedy(model, fitted),
+            f"{found} than this noise allows, so the estimates and their errors may mislead. "
+            "Try another kind of noise, or fit groups apart.",
         )
+        return
+    if ratio > 1 and not model.frame.spread:
+        yield from count_notes(model.frame)
+    yield Note(
+        "uneven-spread",
+        f"{found}, so the standard errors may mislead. HC3 errors allow for that, as do weights, "
+        "or a spread that follows the signal.",
+        Remedy("Use HC3 errors", {"covariance": "hc3"}),
+        spread_remedy(model, fitted),
+    )
 
 
 def count_notes(frame: ModelFrame) -> Iterator[Note]:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.order import even_shares
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Node, Number, names, rewrite, text_of
 from regstudio.feedback.errors import InputError
@@ -21,7 +22,6 @@ from regstudio.models.factors import Quantity
 from regstudio.models.left_sides.registry import left_side_of
 
 MAX_MEASUREMENTS = 2_000_000
-GOLDEN_RATIO = 0.6180339887498949
 
 
 def with_measurements(frame: ModelFrame, scope: Scope) -> ModelFrame:
@@ -38,7 +38,7 @@ def with_measurements(frame: ModelFrame, scope: Scope) -> ModelFrame:
 def _scores(places: Indices, counts: Indices) -> Floats:
     """Return Gaussian scores in no order, with a mean of 0 and an SD of 1 in each row."""
     numbers = np.arange(len(places)) - (np.cumsum(counts) - counts)[places]
-    scores = special.ndtri((numbers + 0.5) * GOLDEN_RATIO % 1)
+    scores = special.ndtri(even_shares(numbers))
     scores -= (np.bincount(places, scores) / counts)[places]
     sds = np.sqrt(np.bincount(places, scores**2) / np.maximum(counts - 1, 1))
     return np.asarray(scores / np.where(counts > 1, sds, 1.0)[places])

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import summed
@@ -214,6 +215,12 @@ class Family(ABC):
         assert self.tails
         values = {**scores, "y": np.clip(y, *self.support.ends), "w": weights}
         return _program_of(self.tails)({Name(name): one for name, one in values.items()})
+
+    def normal_scores(self, y: Floats, scores: Scores, weights: Floats) -> Floats:
+        """Return the quantile residuals: the normal values that have the same tails as y."""
+        below, above = self.log_tails(y, scores, weights)
+        z = np.where(below < above, special.ndtri_exp(below), -special.ndtri_exp(above))
+        return np.where(np.isinf(y), y, z)
 
     def information(self, scores: Scores) -> Floats:
         """Return the Fisher information about the mean in a response of weight 1."""

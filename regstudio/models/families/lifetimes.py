@@ -62,10 +62,6 @@ class Weibull(_Stretched):
     def information(self, scores: Scores) -> Floats:
         return np.asarray((scores["shape"] / scores["mean"]) ** 2)
 
-    def working_residuals(self, y: Floats, scores: Scores, weights: Floats) -> Floats:
-        scale = scores["mean"]
-        return np.asarray(scale * ((y / scale) ** scores["shape"] - 1) / scores["shape"])
-
 
 class Lognormal(_Stretched):
     """A response whose logarithm is normal, with the standard deviation σ."""
@@ -91,6 +87,3 @@ class Lognormal(_Stretched):
 
     def information(self, scores: Scores) -> Floats:
         return np.asarray(1 / (scores["sigma"] * scores["mean"]) ** 2)
-
-    def working_residuals(self, y: Floats, scores: Scores, weights: Floats) -> Floats:
-        return np.asarray(scores["mean"] * np.log(y / scores["mean"]))
