@@ -170,7 +170,7 @@ PLOTS = {
 }
 """Every kind of plot, by its key."""
 
-OF_ONE_MINIMUM = ("surface", "relief", "slice", "leverage", "estimates", "profile")
+OF_ONE_MINIMUM = ("surface", "relief", "slice", "quantiles", "leverage", "estimates", "profile")
 """The plots that need the data to determine the parameters, as they never do a network's."""
 OF_ALL_GROUPS = ("fit", "residuals", "density", "survival", "cdf", "qq", "quantiles", "roc")
 """The plots that show every group at once. The others show the group that is in focus."""

@@ -43,7 +43,7 @@ KINDS = {
     "network": (
         "y ~ network(x, hidden=2)",
         {},
-        {"fit", "gaussians", "residuals", "quantiles", "loss", "network", "units"},
+        {"fit", "gaussians", "residuals", "loss", "network", "units"},
         {},
     ),
     "Poisson": ("n ~ x", {"family": "poisson"}, REGRESSION, {}),

@@ -23,7 +23,7 @@ from regstudio.project import archive
 from regstudio.project.column_edits import apply_step
 from regstudio.project.lesson import Lesson
 from regstudio.project.manifest import VERSION, Snapshot
-from regstudio.project.opening import opened
+from regstudio.project.opening import opened, with_test_table
 from regstudio.project.project import ColumnStep, SavedFit
 from regstudio.project.results import compute_result, fit_keys_of, result_or_error
 from regstudio.project.row_edits import set_cells, set_excluded
@@ -69,6 +69,13 @@ EVERY_OPTION = FitSpec(
     by="site",
     shared=("k",),
 )
+OF_FORMAT_2 = (
+    FitSpec("signal ~ t", penalty="elastic-net", strength=0.1, l1_ratio=0.3),
+    FitSpec("signal ~ t", sigma="2", x_sigma={"t": "0.1"}),
+    FitSpec("signal ~ t", spread="s*fitted()"),
+    FitSpec("signal ~ t", censored=True),
+    FitSpec("signal ~ t", outliers=0.01),
+)
 
 
 def project_from(source):
@@ -98,16 +105,27 @@ def example(version=VERSION):
     if version > 1:
         view = view.setting("simulation", "rows", "40")
         project = replace(project, lesson=Lesson("Decay", "Look.", "mse", ("rate", "start"), 1))
-    return Snapshot(project, [None if isinstance(r, str) else r.to_dict() for r in results], view)
+        project = replace(project, fits=(*fits, *map(SavedFit, OF_FORMAT_2)))
+        project = with_test_table(project, "next day.csv", project.table.take(np.arange(4)), ())
+    records = [None if isinstance(one, str) else one.to_dict() for one in results]
+    return Snapshot(project, records + [None] * (len(project.fits) - len(fits)), view)
 
 
 def assert_same(one, other):
     assert one.view == other.view
     for field in fields(one.project):
-        if field.name not in ("table", "excluded"):
+        if field.name not in ("table", "excluded", "test"):
             assert getattr(one.project, field.name) == getattr(other.project, field.name)
     np.testing.assert_array_equal(one.project.excluded, other.project.excluded)
-    for pair in zip(one.project.table.columns, other.project.table.columns, strict=True):
+    assert_same_table(one.project.table, other.project.table)
+    tests = (one.project.test, other.project.test)
+    if any(tests):
+        assert tests[0].name == tests[1].name
+        assert_same_table(*(test.table for test in tests))
+
+
+def assert_same_table(one, other):
+    for pair in zip(one.columns, other.columns, strict=True):
         for field in fields(pair[0]):
             np.testing.assert_equal(*(getattr(column, field.name) for column in pair))
 
@@ -170,7 +188,7 @@ def test_a_saved_number_is_never_taken_on_trust(saved):
         (lambda m: m.update(format="other"), {}, "not a regstudio project"),
         (lambda m: m.update(rows=10**12), {}, "more than 50,000,000 rows"),
         (lambda m: m.update(rows=11), {}, "does not have 11 rows"),
-        (lambda m: m.update(current=3), {}, "damaged"),
+        (lambda m: m.update(current=30), {}, "damaged"),
         (lambda m: m["columns"][2].update(levels=["one"]), {}, "cells of site"),
         (lambda m: m["columns"][1].update(name="t"), {}, "damaged"),
         (lambda m: m["steps"][0].update(operation="system"), {}, "unknown edit"),
