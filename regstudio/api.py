@@ -116,6 +116,7 @@ def read(
     units_line: int | None = None,
     transpose: bool = False,
     rollover: bool | None = None,
+    plates: bool = False,
 ) -> pd.DataFrame:
     """Read the table in a file. Each keyword overrides one guess.
 
@@ -136,6 +137,7 @@ def read(
         units_line=units_line,
         transpose=transpose,
         rollover=rollover,
+        plates=plates,
     )
     reading = read_table([Path(path)], options, Progress())
     for note in (*reading.notes, *cell_notes(reading.table.columns)):

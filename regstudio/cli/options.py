@@ -67,6 +67,7 @@ class CommandParser(argparse.ArgumentParser):
         add("--table", type=int, metavar="N", help="one of the tables that a note lists")
         add("--cells", metavar="RANGE", help="the cells of the table, such as B5:D20, B5:D or 5:20")
         add("--transpose", action="store_true", help="make each row a column")
+        add("--plates", action="store_true", help="read a plate's grids, as a row for each well")
         add(
             "--rollover",
             action=argparse.BooleanOptionalAction,

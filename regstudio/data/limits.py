@@ -8,6 +8,8 @@ MOST_UNPACKED_BYTES = 1_000_000_000
 """The size of the largest zipped workbook or gzipped file, once it is unpacked."""
 MOST_XML_BYTES = 100_000_000
 """The size of the largest XML document that is parsed into a tree."""
+MOST_PLATE_BYTES = 10_000_000
+"""The size of the largest text that is read as plates."""
 MOST_ROWS = 50_000_000  # Qt's table view hangs at about 70 million
 MOST_COLUMNS = 20_000
 MOST_LINE_LENGTH = 2_000_000

@@ -17,6 +17,8 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 HOURS_MINUTES = "h:mm"
 MINUTES_SECONDS = "m:ss"
 TIME_FORMATS = (HOURS_MINUTES, MINUTES_SECONDS)
+POINTING = ("table", "cells", "header_line", "units_line")
+"""The options that say where a table and its header are."""
 NAMES_SHOWN = 3
 """The number of its names by which a listed table is described."""
 
@@ -50,6 +52,8 @@ class ReadOptions:
     """Whether each row of the file becomes a column. The two lines then count its columns."""
     rollover: bool | None = None
     """Whether times count on where their clock starts again, as it does at midnight."""
+    plates: bool = False
+    """Whether the grids of a microplate are read, as a table with a row for each well."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _spellings(self.missing))
@@ -62,8 +66,14 @@ class ReadOptions:
             raise InputError(f"Line {self.units_line} cannot hold both the names and the units.")
         if self.cells is not None:
             CellRange.parse(self.cells)
-        if not isinstance(self.transpose, bool):
-            raise InputError(f"transpose must be True or False, not {self.transpose!r}.")
+        for name in ("transpose", "plates"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} must be True or False, not {value!r}.")
+        if self.plates and (self.transpose or any(vars(self)[name] for name in POINTING)):
+            raise InputError(
+                "A plate's grids are found by their letters and numbers, so no table, cells, names "
+                "or units can be chosen, and it cannot be transposed."
+            )
         if not isinstance(self.rollover, bool | None):
             raise InputError(f"rollover must be True or False, not {self.rollover!r}.")
         _check_choice("decimal mark", self.decimal, DECIMAL_MARKS)

@@ -22,6 +22,7 @@ from regstudio.data.reading.filler import without_filler
 from regstudio.data.reading.layout import Layout, find_layout
 from regstudio.data.reading.listing import other_tables_notes, side_by_side
 from regstudio.data.reading.loaded import SourceTable, SourceText
+from regstudio.data.reading.plates import plate_notes, read_plates
 from regstudio.data.reading.pointing import Grid, located, rows_below_notes
 from regstudio.data.reading.sideways import sideways_notes
 from regstudio.data.reading.skipped import Reason, SkippedLines
@@ -87,6 +88,8 @@ def _read_source(source: Source, options: ReadOptions, progress: Progress) -> Re
         progress.report(label)
         if isinstance(loaded, SourceText):
             return _read_text(loaded, options, progress)
+    if options.plates:
+        raise InputError("Its format holds whole columns, and not the grids of a plate.")
     if options.cells or options.table or options.transpose:
         raise InputError("Its format holds whole columns, so no cells can be chosen or transposed.")
     return Reading(loaded.table, loaded.notes, replace(options, sheet=loaded.sheet))
@@ -101,6 +104,8 @@ def _grid(loaded: SourceText, options: ReadOptions) -> Grid:
 def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> Reading:
     if loaded.is_empty:
         raise InputError(f"Sheet {loaded.sheet} is empty." if loaded.sheet else "It is empty.")
+    if options.plates:
+        return read_plates(loaded, options, progress)
     label = progress.label
     grid = _grid(loaded, options)
     chosen = grid.chosen_cells()
@@ -129,7 +134,7 @@ def _read_text(loaded: SourceText, options: ReadOptions, progress: Progress) -> 
     elif chosen or skipped.may_hold_a_table or len(side_by_side(layout)) > 1:
         notes += other_tables_notes(grid.tables)
     if not options.transpose:
-        notes += sideways_notes(table)
+        notes += plate_notes(table, loaded, options, progress) or sideways_notes(table)
     notes += (*renamings, *conventions.notes())
     progress.report(label, 1.0)
     guessed = _guessed(options, loaded, layout, conventions)

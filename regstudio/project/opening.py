@@ -102,7 +102,12 @@ def example_project(example: Example, progress: Progress) -> Project:
 def options_for_another_file(project: Project) -> ReadOptions:
     """Return what was said of the project's file that holds for another, laid out in any way."""
     own = project.origin.options
-    return ReadOptions(missing=own.missing, date_order=own.date_order, time_format=own.time_format)
+    return ReadOptions(
+        missing=own.missing,
+        date_order=own.date_order,
+        time_format=own.time_format,
+        plates=own.plates,
+    )
 
 
 def with_test_file(project: Project, name: str, reading: Reading) -> Project:

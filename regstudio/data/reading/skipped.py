@@ -18,6 +18,7 @@ class Reason(Enum):
     REPEATED_HEADER = "lines-skipped", "Skipped {lines} repeating the header"
     MISALIGNED = "lines-skipped", "Skipped {lines} whose cells do not line up with the columns"
     BELOW = "lines-skipped", "Skipped {lines} below the table"
+    BESIDE_PLATES = "lines-skipped", "Skipped {lines} outside the plate's grids"
     SHORT = "ragged-rows", "Left some columns empty on {lines} with too few cells"
     LONG = "ragged-rows", "Ignored words after the last column on {lines}"
 

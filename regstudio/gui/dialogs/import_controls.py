@@ -62,11 +62,14 @@ class ImportControls(QObject):
         self.missing = QLineEdit(placeholderText="such as  -999; n.d.")
         self.transpose = QCheckBox("Transpose")
         self.transpose.setToolTip("Make each row of the file a column of the table")
+        self.plates = QCheckBox("Plate")
+        self.plates.setToolTip("Read the grids of a microplate, as a row for each well")
         for key, picker in self.pickers.items():
             picker.picked.connect(partial(self._picked, key))
         self.cells.textEdited.connect(self._cells_typed)
         self.missing.textEdited.connect(self._missing_typed)
         self.transpose.clicked.connect(lambda on: self.changed.emit({"transpose": on}))
+        self.plates.clicked.connect(lambda on: self.changed.emit({"plates": on}))
         self._fields: dict[str, QWidget] = {
             **self.pickers,
             "cells": self.cells,
@@ -77,7 +80,7 @@ class ImportControls(QObject):
     def where_row(self) -> QBoxLayout:
         """Lay out the fields that say where the table is."""
         layout = self._row({"sheet": 2, "table": 3, "cells": 2, "header_line": 3, "units_line": 3})
-        layout.addLayout(column(None, self.transpose, margin=4))
+        layout.addLayout(column(None, self.plates, self.transpose, margin=4, spacing=2))
         return layout
 
     def how_row(self) -> QBoxLayout:
@@ -108,6 +111,7 @@ class ImportControls(QObject):
         self._boxes["sheet"].setVisible(bool(contents.sheets or options.sheet))
         self._boxes["table"].setEnabled(bool(contents.tables or options.table))
         self.transpose.setChecked(options.transpose)
+        self.plates.setChecked(options.plates)
         if not self.cells.hasFocus():
             self.cells.setText(options.cells or "")
         if not self.missing.hasFocus():

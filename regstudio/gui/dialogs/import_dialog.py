@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from regstudio.data.options import Contents, Reading, ReadOptions, Source
+from regstudio.data.options import POINTING, Contents, Reading, ReadOptions, Source
 from regstudio.data.readers import contents_of, read_table
 from regstudio.data.remarks import cell_notes
 from regstudio.export.sheets import Sheet
@@ -33,6 +33,7 @@ OUTDATED_BY: Mapping[str, Mapping[str, Any]] = {
     "sheet": {"table": None, "cells": None, "transpose": False, **_NO_HEADER_MARKS},
     "table": _NO_HEADER_MARKS,
     "transpose": _NO_HEADER_MARKS,
+    "plates": {**dict.fromkeys(POINTING), "transpose": False},
 }
 """For an option that moves the table, the options that go back to being guessed."""
 SHAPING_CONTENTS = ("sheet", "encoding", "separator", "decimal")
@@ -80,6 +81,8 @@ class ImportDialog(QDialog):
                 outdated |= {
                     one: None for one in _NO_HEADER_MARKS if getattr(self.options, one) == value
                 }
+            if value and key in (*POINTING, "transpose"):  # these are for an ordinary table
+                outdated["plates"] = False
         try:
             options = replace(self.options, **(outdated | dict(changes)))
         except InputError as error:

@@ -1,0 +1,172 @@
+"""Finding the grids of a microplate among the rows of a file.
+
+A grid begins with a row that numbers its columns. Each row below it begins with its letter.
+A reader may give a well several values, on further lines that have a label at their right.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from regstudio.data.cell_range import column_letters
+from regstudio.data.parsing.numbers import as_written
+from regstudio.data.reading.fields import Row
+from regstudio.feedback.errors import InputError
+
+ROWS_OF_PLATES = {3: 2, 4: 3, 6: 4, 8: 6, 12: 8, 24: 16, 48: 32}
+"""The number of rows of each standard plate, by its number of columns."""
+MOST_COLUMNS = max(ROWS_OF_PLATES)
+ROW_NUMBERS = {column_letters(number): number for number in range(1, 33)}
+"""The number of each row of the largest plate, by its letters: A to Z, and then AA to AF."""
+LINES_TO_A_TITLE = 3
+"""How far above a grid its title may stand."""
+
+
+class Well(NamedTuple):
+    """A place on a plate, with its row and its column counted from 1."""
+
+    row: int
+    column: int
+
+
+@dataclass
+class PlateGrid:
+    """One value for each well, as it was written."""
+
+    title: str
+    cells: dict[Well, str] = field(default_factory=dict)
+
+
+class _Numbering(NamedTuple):
+    """The cells of a row that number a grid's columns."""
+
+    start: int
+    """The place in the row of the first of them."""
+    numbers: range
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.numbers)
+
+
+def find_grids(rows: Sequence[Row], by_whitespace: bool) -> tuple[list[PlateGrid], list[Row]]:
+    """Return the grids in some rows, and the rows with content that are no part of any."""
+    grids: list[PlateGrid] = []
+    others: list[Row] = []
+    index = 0
+    end_of_last = 0
+    while index < len(rows):
+        header = rows[index]
+        if by_whitespace and header.cells[:1] in (["1"], ["01"]):  # the corner is empty
+            header = header._replace(cells=["", *header.cells])
+        above = rows[max(index - LINES_TO_A_TITLE, end_of_last) : index]
+        length = 0
+        for numbering in _numberings(header.cells):
+            lines = _lines_of_grid(rows, index + 1, numbering)
+            if not lines or _is_itself_a_row(header, numbering, lines[0][0]):
+                continue
+            title, title_row = _title(header, above, numbering)
+            if title_row in others[-LINES_TO_A_TITLE:]:
+                others.remove(title_row)
+            grids += _grids_in(lines, numbering, title, by_whitespace)
+            length = max(length, len(lines))
+        if length:
+            end_of_last = index + 1 + length
+        elif header.filled:
+            others.append(header)
+        index += 1 + length
+    return grids, others
+
+
+def _numberings(cells: Sequence[str]) -> Iterator[_Numbering]:
+    """Yield each run of two cells or more that count upward, as a plate's columns do."""
+    texts = [as_written(cell).removesuffix(".0") for cell in cells]
+    numbers = [int(text) if text.isdecimal() and len(text) <= 2 else -1 for text in texts]
+    start = 0
+    for place in range(1, len(numbers) + 1):
+        if place < len(numbers) and numbers[place] == numbers[place - 1] + 1 > 1:
+            continue
+        if place - start > 1 and numbers[place - 1] <= MOST_COLUMNS:
+            yield _Numbering(start, range(numbers[start], numbers[place - 1] + 1))
+        start = place
+
+
+def _cell(row: Row, place: int) -> str:
+    return row.cells[place] if 0 <= place < len(row.cells) else ""
+
+
+def _lines_of_grid(rows: Sequence[Row], first: int, columns: _Numbering) -> list[tuple[int, Row]]:
+    """Return the lines under a numbering, each with the number of the plate's row that it is of."""
+    lines: list[tuple[int, Row]] = []
+    for index in range(first, len(rows)):
+        row = rows[index]
+        letter = _cell(row, columns.start - 1)
+        number = ROW_NUMBERS.get(letter.upper())
+        if number and (not lines or number > lines[-1][0]):
+            lines.append((number, row))
+        elif lines and not letter and _is_a_further_line(row, columns):
+            lines.append((lines[-1][0], row))
+        else:
+            break
+    if len({number for number, _ in lines}) > 1:
+        return lines
+    return _unlettered_lines(rows[first : first + len(ROW_NUMBERS) + 1], columns)
+
+
+def _is_a_further_line(row: Row, columns: _Numbering) -> bool:
+    """Say whether a line with no letter has a label at its right, and does not begin a grid."""
+    return bool(_cell(row, columns.end)) and columns not in _numberings(row.cells)
+
+
+def _unlettered_lines(rows: Sequence[Row], columns: _Numbering) -> list[tuple[int, Row]]:
+    """Return the lines of a plate with no letters, if there are just as many as it has rows."""
+    count = ROWS_OF_PLATES.get(len(columns.numbers), 0) if columns.numbers[0] == 1 else 0
+    is_filled = [any(row.cells[columns.start : columns.end]) for row in rows[: count + 1]]
+    is_whole = count > 2 and is_filled[:count] == [True] * count and not any(is_filled[count:])
+    # SoftMax Pro puts the temperature beside the first row. Any other row has nothing there.
+    if not is_whole or any(_cell(row, columns.start - 1) for row in rows[1:count]):
+        return []
+    return list(enumerate(rows[:count], start=1))
+
+
+def _is_itself_a_row(header: Row, columns: _Numbering, first_row: int) -> bool:
+    """Say whether the supposed numbers are only the values of the row before the first."""
+    return ROW_NUMBERS.get(_cell(header, columns.start - 1).upper()) == first_row - 1
+
+
+def _title(header: Row, above: Sequence[Row], columns: _Numbering) -> tuple[str, Row | None]:
+    """Return a grid's title, and the row that it stands in if that is above the grid.
+
+    It is the one cell over the grid's columns in the nearest line above, or else its corner.
+    """
+    for row in reversed(above):
+        over = [cell for cell in row.cells[max(columns.start - 1, 0) : columns.end] if cell]
+        if len(over) == 1:
+            return as_written(over[0]).rstrip(":"), row
+        if over:
+            break
+    corner = _cell(header, columns.start - 1)
+    is_a_name = any(map(str.isalpha, corner)) and not corner.casefold().startswith(("row", "temp"))
+    return corner if is_a_name else "", None
+
+
+def _grids_in(
+    lines: Sequence[tuple[int, Row]], columns: _Numbering, title: str, by_whitespace: bool
+) -> list[PlateGrid]:
+    """Return a grid for each label at the right of the lines, or one if a row has only one line."""
+    has_layers = len({number for number, _ in lines}) < len(lines)
+    grids: dict[str, PlateGrid] = {}
+    for number, row in lines:
+        # In aligned text an empty well leaves no cell, so the next would take its place.
+        if by_whitespace and len(row.cells) < max(columns.end, len(lines[0][1].cells)):
+            raise InputError(
+                f"Line {row.line:,} does not have a value for each of the plate's "
+                f"{len(columns.numbers)} columns, so it is not clear which wells they are of."
+            )
+        label = as_written(_cell(row, columns.end)) if has_layers else ""
+        grid = grids.setdefault(label, PlateGrid(f"{title} {label}".strip()))
+        if Well(number, columns.numbers[0]) in grid.cells:
+            raise InputError(f"Line {row.line:,} gives the wells of its row a second time.")
+        for place, column in enumerate(columns.numbers, start=columns.start):
+            grid.cells[Well(number, column)] = _cell(row, place)
+    return list(grids.values())

@@ -1,0 +1,99 @@
+"""Reading a microplate: its grids become the columns of a table with a row for each well."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from regstudio.data import limits
+from regstudio.data.cell_range import column_letters
+from regstudio.data.escaping import unescaped
+from regstudio.data.names import unique_names
+from regstudio.data.options import POINTING, Reading, ReadOptions
+from regstudio.data.parsing.conventions import Conventions
+from regstudio.data.parsing.inference import Draft
+from regstudio.data.reading.codes import no_reading_notes
+from regstudio.data.reading.fields import SPACES, Row, Splitter
+from regstudio.data.reading.loaded import SourceText
+from regstudio.data.reading.plate_grids import PlateGrid, find_grids
+from regstudio.data.reading.skipped import Reason, SkippedLines
+from regstudio.data.table import Kind, Table
+from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import counted
+
+SEPARATORS = ("\t", ";", ",", SPACES)
+UNTITLED = "value"
+"""The name of a grid that has no title."""
+MOST_BYTES_SEARCHED = 200_000
+"""The size of the largest file in which plates are looked for without being asked for."""
+AS_PLATES = {**dict.fromkeys(POINTING), "transpose": False, "plates": True}
+"""The changes to the reading options that have a file read as plates."""
+
+
+def read_plates(loaded: SourceText, options: ReadOptions, progress: Progress) -> Reading:
+    """Read every grid in a text. A well that a grid lacks is missing in its column."""
+    limits.check_limit(len(loaded.data), limits.MOST_PLATE_BYTES, "bytes for a file of plates")
+    splitter, grids, others = _found(loaded, options, progress)
+    if not grids:
+        raise InputError(
+            "It holds no plate. A plate has its columns numbered 1, 2, 3 and so on along the top, "
+            "and its rows lettered A, B, C down the left."
+        )
+    wells = sorted({well for grid in grids for well in grid.cells})
+    limits.check_shape(len(wells), len(grids))
+    letters = [column_letters(well.row) for well in wells]
+    numbers = [str(well.column) for well in wells]
+    places = [[*map(str.__add__, letters, numbers)], letters, numbers]
+    values = [[unescaped(grid.cells.get(well, "")) for well in wells] for grid in grids]
+    names = unique_names(["well", "row", "column", *(grid.title or UNTITLED for grid in grids)])
+    drafts = [
+        replace(Draft.of(name, cells), also_missing=options.missing)
+        for name, cells in zip(names, [*places, *values], strict=True)
+    ]
+    conventions = Conventions(drafts, options, splitter.name)
+    kinds = [Kind.TEXT, Kind.TEXT, *[None] * (1 + len(grids))]
+    table = Table(tuple(map(conventions.column, drafts, kinds)))
+
+    skipped = SkippedLines()
+    for row in others:
+        skipped.add(Reason.BESIDE_PLATES, row)
+    notes = [*loaded.notes, *skipped.notes(None), *no_reading_notes(table, options.missing)]
+    separator = None if loaded.sheet else splitter.name
+    guessed = replace(options, sheet=loaded.sheet, encoding=loaded.encoding, separator=separator)
+    return Reading(table, (*notes, *conventions.notes()), guessed)
+
+
+def plate_notes(
+    table: Table, loaded: SourceText, options: ReadOptions, progress: Progress
+) -> list[Note]:
+    """Offer to read a text as plates, if the table that was found in it is the grid of one."""
+    numbers = [int(name) for name in table.by_name if name.isdecimal() and len(name) <= 2]
+    counts_up = any(second == first + 1 for first, second in pairwise(numbers))
+    if not counts_up or len(loaded.data) > MOST_BYTES_SEARCHED:
+        return []
+    try:
+        _, grids, _ = _found(loaded, options, progress)
+    except InputError:
+        return []
+    if not grids:
+        return []
+    message = (
+        f"The file holds {counted(len(grids), 'grid')} of a plate's wells. "
+        "To get a row for each well, use --plates (in Python, plates=True)."
+    )
+    remedy = Remedy("Read it as a plate", AS_PLATES)
+    return [Note("plate", message, remedy)]
+
+
+def _found(
+    loaded: SourceText, options: ReadOptions, progress: Progress
+) -> tuple[Splitter, list[PlateGrid], list[Row]]:
+    """Return the first separator that gives grids, with those and the rows outside them."""
+    lines = [line.removesuffix("\r") for line in loaded.data[:].decode().split("\n")]
+    given = "\t" if loaded.sheet else options.separator_character
+    for splitter in map(Splitter, [given] if given else SEPARATORS):
+        progress.report(progress.label)
+        grids, others = find_grids(list(splitter.rows(lines)), splitter.by_whitespace)
+        if grids:
+            break
+    return splitter, grids, others
