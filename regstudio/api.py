@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting import result as core
 from regstudio.fitting.analysis import analyze
+from regstudio.fitting.inference.calibration import NOWHERE, only_predictor, read_off
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.prediction import conformed
 from regstudio.fitting.request.spec import FitSpec
@@ -45,6 +47,22 @@ class FitResult:
         columns = self._result.predicted(conformed(self._fit, from_frame(data)))
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame(columns, index)
+
+    def calibrate(self, y: "float | Sequence[float] | pd.Series[float]") -> pd.DataFrame:
+        """Read X off the curve from each measured Y, with its interval.
+
+        A Y that the curve meets twice within the fitted range has two rows, under one index.
+        One that it never meets, or that is missing, gets NaN.
+        """
+        predictor = only_predictor(self._fit)
+        try:
+            measured = pd.Series(y, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("y must be a number, or a list of numbers.") from None
+        found = [read_off(self._fit, predictor, value) or [NOWHERE] for value in measured]
+        rows = [astuple(one) for readings in found for one in readings]
+        index = measured.index.repeat([len(readings) for readings in found])
+        return pd.DataFrame(rows, index, columns=["x", "ci_low", "ci_high", "in_range"])
 
     def score(self, data: Columns) -> dict[str, float]:
         """Measure the fit's error on other rows, without refitting.

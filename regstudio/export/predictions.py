@@ -11,7 +11,7 @@ from regstudio.expressions.tree import names
 from regstudio.feedback.digits import UNDEFINED, following, percent, short
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.inference.calibration import Calibration, read_off
+from regstudio.fitting.inference.calibration import NOWHERE, read_off
 from regstudio.fitting.inference.classification import predicted_columns
 from regstudio.fitting.inference.prediction import extrapolates, measured_name
 
@@ -107,7 +107,7 @@ def reading_sheet(
     for line, value in enumerate(measured.values):
         progress.report("Reading off", line / len(table))
         held = {c.name: float(c.values[line]) for c in table.columns if c.name != predictor}
-        for reading in read_off(fit, predictor, float(value), held) or [_NOWHERE]:
+        for reading in read_off(fit, predictor, float(value), held) or [NOWHERE]:
             values = (reading.x, reading.low, reading.high)
             flag = "" if reading.in_range else OUT_OF_RANGE
             cells.append([*_numbered(rows, line), value, *(_cell(read, v) for v in values), flag])
@@ -117,10 +117,6 @@ def reading_sheet(
                 x += FLAG
             shown.append([_name([measured], rows, line), x, _interval(*ends)])
     return Sheet(cells, shown, _tips(cells))
-
-
-_NOWHERE = Calibration(math.nan, math.nan, math.nan, in_range=False)
-"""The reading for a response that the curve never reaches."""
 
 
 def _numbered(rows: Indices | None, line: int | None = None) -> list[str]:

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import regstudio
 from regstudio.fitting.inference.calibration import read_off
 
 
@@ -49,3 +51,25 @@ def test_other_predictors_are_held_where_asked(study, fitted):
     intercept, by_x, by_z = fit.path[-1]
     (reading,) = read_off(fit, "x", 1.0, {"z": 45.0})
     assert reading.x == pytest.approx((1 - intercept - 45 * by_z) / by_x)
+
+
+def test_calibrate_gives_a_row_for_each_solution():
+    x = np.arange(9.0)
+    result = regstudio.fit(
+        {"x": x, "y": 20 - (x - 4) ** 2 + 0.01 * np.cos(9 * x)}, "y ~ poly(x, 2)"
+    )
+    found = result.calibrate(pd.Series([16, 30, np.nan, -5], index=[*"abcd"]))
+    assert found.index.tolist() == [*"aabcd"]
+    assert found.in_range.tolist() == [True, True, False, False, False]
+    np.testing.assert_allclose(abs(found.x - 4), [2, 2, np.nan, np.nan, 5], atol=0.01)
+    ends = result.predict({"x": found.ci_low.iloc[:1]})
+    assert ends.pi_high.item() == pytest.approx(16)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [("y ~ x + z", {}), ("y ~ g", {}), ("y ~ x", {"by": "g"}), ("y ~ normal()", {})],
+)
+def test_calibrate_needs_one_curve(study, model, options):
+    with pytest.raises(regstudio.InputError, match="curve"):
+        regstudio.fit(study, model, **options).calibrate(1)

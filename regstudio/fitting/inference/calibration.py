@@ -17,6 +17,7 @@ from regstudio.expressions.tree import names
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import (
+    continuous_predictors,
     fitted_range,
     is_measured_whole,
     measured_name,
@@ -36,6 +37,23 @@ class Calibration:
     low: float
     high: float
     in_range: bool
+
+
+NOWHERE = Calibration(math.nan, math.nan, math.nan, in_range=False)
+"""The reading for a response that the curve never reaches."""
+
+
+def only_predictor(fit: Fit) -> str:
+    """Return the X of a standard curve, or refuse a fit that is no such curve."""
+    frame = fit.frame
+    if frame.within or frame.sharing:
+        raise InputError("Each group has its own curve. Fit one, with where, to read X off it.")
+    predictors = frame.statement.predictors
+    if not fit.family.has_mean or len(predictors) != 1 or not continuous_predictors(fit):
+        raise InputError("X can be read from Y only for a curve along one column of numbers.")
+    if frame.timescales.get(predictors[0]):
+        raise InputError(f"{predictors[0]} holds dates or times. Count it in a column of numbers.")
+    return predictors[0]
 
 
 def read_off(
