@@ -5,26 +5,35 @@ import numpy as np
 from regstudio.charts.chart import Axis, Chart, ChartAnimation, Line, Points, limits_of, segments
 from regstudio.charts.options import OFF, ON, Choices, Option
 from regstudio.charts.plot_data import PlotData
+from regstudio.compute.arrays import Indices
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
+from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import estimates_of
 from regstudio.fitting.inference.null_model import intercepts_of
 
 
 def options(plot_data: PlotData) -> list[Option]:
     """Offer to include the intercept, which is usually on a scale that would flatten the rest."""
-    return [Option("intercept", "Include the intercept", OFF)]
+    is_intercept = intercepts_of(plot_data.fit.model)[_estimated(plot_data.fit)]
+    has_both = is_intercept.any() and not is_intercept.all()
+    return [Option("intercept", "Include the intercept", OFF)] if has_both else []
+
+
+def _estimated(fit: Fit) -> Indices:
+    """Return the places of the parameters that were estimated, which a lasso's zeros were too."""
+    if fit.model.is_penalized:
+        return np.flatnonzero(fit.parameters.free)
+    return fit.linearization.estimable
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     """Animate the estimable parameters, and add their intervals at the last step."""
     fit = plot_data.fit
-    shown = fit.linearization.estimable[::-1]
-    if fit.model.is_penalized:  # a lasso's zeros are estimates too
-        shown = np.flatnonzero(fit.parameters.free)[::-1]
+    shown = _estimated(fit)[::-1]
     slopes = shown[~intercepts_of(fit.model)[shown]]
-    if slopes.size and chosen["intercept"] != ON:
+    if slopes.size and chosen.get("intercept") != ON:
         shown = slopes
     if not shown.size:
         raise InputError("The data determine none of the parameters.")

@@ -23,7 +23,6 @@ from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import COLUMN, LOG_Y, OFF, ON, Choices, Option, column_values
 from regstudio.charts.plot_data import FITTED, ROW_ORDER, PlotData, off_log_axes
 from regstudio.compute.arrays import Floats
-from regstudio.feedback.digits import percent
 
 REPLICATES = {OFF: "Every point", "SD": "Mean ± SD", "SEM": "Mean ± SEM"}
 SUMMARIES = {kind: REPLICATES[kind] for kind in ("SD", "SEM")}
@@ -33,14 +32,13 @@ def options(plot_data: PlotData) -> list[Option]:
     """Return the fit plot's options: its X axis, bands, replicates and log scales."""
     predictors = plot_data.fit.frame.statement.predictors
     against = {FITTED: "fitted value", **column_values(predictors)} if predictors else {}
-    level = percent(plot_data.fit.spec.level)
     x_values = against or {ROW_ORDER: "row"}
     offered = [
         Option("x", "against", plot_data.natural_x, x_values, prominent=len(predictors) > 1),
-        Option("confidence", f"{level} confidence band", ON),
+        *plot_data.band_options("confidence"),
     ]
     if plot_data.fit.family.has_prediction_interval:
-        offered.append(Option("prediction", f"{level} prediction band", OFF))
+        offered += plot_data.band_options("prediction")
     frame = plot_data.fit.frame
     if frame.is_summarized:
         offered.append(Option("summary", "Error bars", "SD", SUMMARIES))
@@ -64,7 +62,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     curves = Curves(plot_data, name, x_axis, grouping)
     place = curves.dodged(place)
     x = place(plot_data.rows)
-    wanted_bands = chosen["confidence"] == ON, chosen.get("prediction") == ON
+    wanted_bands = chosen.get("confidence") == ON, chosen.get("prediction") == ON
     bands = curves.bands(*wanted_bands)
     summarized = chosen.get("replicates", OFF) != OFF and bool(name)
     error_bars = ErrorBars(plot_data, chosen)

@@ -36,7 +36,9 @@ OPACITY = 0.6
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the options that choose the two predictors, and whether the residuals are drawn."""
-    return [*map_plot.options(plot_data), Option("residuals", "Residuals", ON)]
+    has_stems = len(plot_data.places) <= MAX_STEMS and not plot_data.limits
+    stems = [Option("residuals", "Residuals", ON)] if has_stems else []
+    return [*map_plot.options(plot_data), *stems]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -70,7 +72,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     space = Space((x_axis, y_axis, z_axis))
     grouping = plot_data.by_class if fit.frame.classes else plot_data.grouping("")
     count = len(plot_data.places)
-    has_stems = chosen["residuals"] == ON and count <= MAX_STEMS and not plot_data.limits
+    has_stems = chosen.get("residuals") == ON
     stem_color: Color = "guide" if grouping.legend else "path"
     caption = f"{held}, with the points moved to match" if held else ""
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))

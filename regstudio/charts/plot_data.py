@@ -21,6 +21,7 @@ from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Call, Name, Node
+from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.held_out import HeldOut, own_rows, scorable
@@ -263,6 +264,16 @@ class PlotData:
             if len(predictors) == shown:
                 return COLUMN + name
         return FITTED
+
+    def band_options(self, *kinds: str) -> list[Option]:
+        """Return the switches of these bands. A penalized fit or a network never has any."""
+        if self.fit.model.is_penalized or self.fit.frame.network:
+            return []
+        level = percent(self.fit.spec.level)
+        return [
+            Option(kind, f"{level} {kind} band", ON if kind == "confidence" else OFF)
+            for kind in kinds
+        ]
 
     @property
     def log_x(self) -> Option:

@@ -25,7 +25,6 @@ from regstudio.charts.palette import Color
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.survival import Masses, masses_of
-from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
@@ -47,8 +46,7 @@ def leads_with_survival(fit: Fit) -> bool:
 
 def options(plot_data: PlotData) -> list[Option]:
     """Return the survival plot's options."""
-    band = Option("confidence", f"{percent(plot_data.fit.spec.level)} confidence band", ON)
-    return [band, Option("log_x", "Log X axis", OFF)]
+    return [*plot_data.band_options("confidence"), Option("log_x", "Log X axis", OFF)]
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -84,7 +82,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         methods.add(masses.method)
         data += _observed(fit, places, masses, x_axis, color if strata else "data")
     bands = []
-    if chosen["confidence"] == ON and fit.uncertainty:
+    if chosen.get("confidence") == ON and fit.uncertainty:
         bands = [_band(fit, places, x, color) for color, places in members.items()]
     caption = captioned(
         f"Steps: {listed(sorted(methods))}",

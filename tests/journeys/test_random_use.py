@@ -3,20 +3,32 @@ exception, and on a thread that is left behind."""
 
 import os
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMenu, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QCheckBox,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QSlider,
+)
 
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
+from regstudio.fitting.request.spec import FitSpec
+from regstudio.gui.dialogs.predicted_file import PredictedFileDialog
 from regstudio.gui.plots.view import Drag, PointDrag
+from regstudio.gui.widgets.fields import ExpressionField, NumberField
 from regstudio.gui.widgets.picker import Picker
 from regstudio.project.column_edits import apply_step
 from regstudio.project.fit_edits import in_effect
-from regstudio.project.project import ColumnStep
+from regstudio.project.project import ColumnStep, Project
 from regstudio.studies.simulation.plan import SimulationPlan
 
 NEEDS_A_DIALOG = {
@@ -31,6 +43,8 @@ NEEDS_A_DIALOG = {
     "quit",
     "manual",
     "tour",
+    "test_file",
+    "predict_file",
 }
 TEXTS = [
     "",
@@ -50,6 +64,20 @@ TEXTS = [
     "x ~ gamma()",
     "h ~ x + z",
     "y = line(x) + c*z",
+    "w",
+    "0.5",
+    "s*fitted()^p",
+]
+FIRST_MODELS = [
+    {"model": "y ~ x"},
+    {"model": "y ~ x"},
+    {"model": "y ~ x + z", "penalty": "lasso"},
+    {"model": "y ~ network(x, hidden=2)"},
+    {"model": "g ~ x", "family": "multinomial"},
+    {"model": "Surv(z, h == 'yes') ~ x", "family": "weibull"},
+    {"model": "cbind(k, n - k) ~ x"},
+    {"model": "replicates(y, w, n) ~ x"},
+    {"model": "y ~ x", "sigma": "w", "x_sigma": {"x": "w/9"}},
 ]
 
 
@@ -67,8 +95,8 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             chance.choice(sorted(set(window.menus.actions) - NEEDS_A_DIALOG))
         ].trigger()
 
-    def pick():
-        pickers = [p for p in user.window.findChildren(Picker) if p.isVisible() and p.count()]
+    def pick(within=user.window):
+        pickers = [p for p in within.findChildren(Picker) if p.isVisible() and p.count()]
         for picker in chance.sample(pickers, min(1, len(pickers))):
             picker.setCurrentIndex(chance.randrange(picker.count()))
             picker.activated.emit(picker.currentIndex())
@@ -153,6 +181,46 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             else:
                 user.type(control, chance.choice(TEXTS))
 
+    def work_a_section():
+        """Use any control of the penalty, the network, the measurements or the Validate page."""
+        panel = user.model
+        panel.penalty.header.setChecked(True)
+        panel.rows_fold.header.setChecked(True)
+        sections = [panel.penalty, panel.rows_fold, panel.rows_fold, panel.terms.network, None]
+        if (section := chance.choice(sections)) is None:
+            window.document.show_study("split")
+            user.wait()
+            section = window.studies["split"]
+        controls = [
+            one
+            for kind in (Picker, QAbstractButton, QSlider, NumberField, ExpressionField)
+            for one in section.findChildren(kind)
+            if one.isVisible() and one.isEnabled()
+        ]
+        match chance.choice(controls or [panel.terms.network.switch]):
+            case Picker():
+                pick(section)
+            case QSlider() as slider:
+                slider.setSliderDown(chance.random() < 0.5)
+                slider.setValue(chance.randint(slider.minimum(), slider.maximum()))
+                user.wait() if chance.random() < 0.5 else QApplication.processEvents()
+                slider.setSliderDown(False)
+            case QAbstractButton() as button if menu := getattr(button, "menu", lambda: None)():
+                menu.aboutToShow.emit()
+                chance.choice(menu.actions()).trigger()
+            case QAbstractButton() as button:
+                use_a_second_file() if button.text().endswith("…") else button.click()
+            case field:
+                user.type(field, chance.choice(TEXTS))
+
+    def use_a_second_file():
+        action = window.menus.actions[chance.choice(["test_file", "test_file", "predict_file"])]
+        if action.isEnabled():
+            action.trigger()
+            user.answer_file_dialog(user.folder / "test.csv")
+            for dialog in user.window.findChildren(PredictedFileDialog):
+                dialog.reject()
+
     def convert():
         step = ColumnStep("convert", (table.current_column.name, chance.choice(list(Kind))))
         window.document.edit("Convert", lambda project: apply_step(project, step))
@@ -162,7 +230,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
             *(trigger, trigger, trigger, pick, pick, choose, tick, tick, select, enter, convert),
             lambda: [t.click() for t in user.model.groups.ticks.values() if chance.random() < 0.4],
             *(adjust, use_a_tool, work_a_study, change_the_rate, move_a_point),
-            give_a_role,
+            *(give_a_role, use_a_second_file, *[work_a_section] * 6),
             lambda: chance.choice(user.panes).view.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)
             ),
@@ -181,18 +249,22 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 2))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
     monkeypatch.setattr(SimulationPlan, "draws", 5)
+    monkeypatch.setattr("regstudio.studies.complexity.UNITS", (1, 3))
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
+    study["n"] = 5
+    study["k"] = study.x // 2
+    user.save("test.csv", study.tail(12).to_csv(index=False))
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
     checked = None
-    for step in range(200):
-        if step % 50 == 0:
+    for step in range(150):
+        if step % 25 == 0:
             user.bench.document.open([path])
             user.leave_unsaved()
-            user.bench.document.set_options(
-                "Reset", model="y ~ x", where=None, by=chance.choice([None, "h"]), max_steps=300
-            )
+            options = {"by": chance.choice([None, None, "h"]), **chance.choice(FIRST_MODELS)}
+            spec = FitSpec(**options, max_steps=300)
+            user.bench.document.edit("Reset", partial(Project.with_spec, spec=spec))
         random_action(user, chance)()
         for box in filter(QMessageBox.isVisible, user.window.findChildren(QMessageBox)):
             box.button(chance.choice([QMessageBox.Discard, QMessageBox.Cancel])).click()
