@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, Indices
 from regstudio.expressions.advice import FOR_FUNCTIONS
 from regstudio.expressions.functions import (
     AGGREGATES,
@@ -34,6 +34,13 @@ class Scope:
     """The rows that aggregates such as `mean` count; all of them by default."""
     fitted: Floats | None = None
     """What `fitted()` stands for."""
+    counts: Indices | None = None
+    """How many times aggregates count each row; once by default."""
+
+    def counted(self, is_usable: NDArray[np.bool_]) -> Indices:
+        """Return the usable rows that aggregates count, each as many times as it counts."""
+        rows = np.flatnonzero(is_usable if self.included is None else is_usable & self.included)
+        return rows if self.counts is None else np.repeat(rows, self.counts[rows])
 
     def repeat(self, value: float) -> Floats:
         """A read-only column that has one value in every row."""
@@ -227,11 +234,9 @@ def _aggregate(call: Call, scope: Scope) -> Value:
     values = _raw(operand) if call.function == "count" else _as_numbers(operand, call.operands[0])
     groups = _raw(evaluate(options["by"], scope)) if "by" in options else scope.repeat(0)
     is_counted = ~np.isnan(values) & ~np.isnan(groups)
-    if scope.included is not None:
-        is_counted &= scope.included
     if "where" in options:
         is_counted &= condition(options["where"], scope) == 1
-    rows = np.flatnonzero(is_counted)
+    rows = scope.counted(is_counted)
     if not rows.size:
         raise call.place.error(f"There are no rows for {label_of(call)} to use.")
     rows = rows[np.argsort(groups[rows], kind="stable")]

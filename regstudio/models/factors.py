@@ -187,10 +187,8 @@ def _spline(call: Call, scope: Scope) -> tuple[Quantity, ...]:
         )
     x = Quantity.learned(call.operands[0], scope)
     values = x.numbers(scope)
-    is_counted = np.isfinite(values)
-    if scope.included is not None:
-        is_counted &= scope.included
-    knots = knots_of(values[is_counted], df) if is_counted.any() else None
+    rows = scope.counted(np.isfinite(values))
+    knots = knots_of(values[rows], df) if rows.size else None
     if knots is None:
         raise InputError(
             f"{x.label} has too few different values to place the knots of {label_of(call)}. "

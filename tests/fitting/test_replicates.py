@@ -55,6 +55,8 @@ def test_each_group_has_its_own_test_and_no_replicates_give_none():
         ("~ log(x) + g", {}),
         ("~ log(x)", {"covariance": "hc3", "weights": "1/x"}),
         ("~ log(x)", {"by": "g"}),
+        ("~ ns(x, 3)", {}),
+        ("~ scale(x) + I((x - median(x))^2)", {}),
         ("= michaelis_menten(x)", {"method": "mle", "intervals": "profile"}),
         ("= michaelis_menten(x)", {"by": "g", "shared": ("km",), "weights": "1/fitted()"}),
     ],

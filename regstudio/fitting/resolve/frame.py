@@ -22,7 +22,7 @@ from regstudio.fitting.resolve.limits import (
 )
 from regstudio.fitting.resolve.noise import noise_columns, with_noise
 from regstudio.fitting.resolve.predictors import knot_notes, predictors_of
-from regstudio.fitting.resolve.replicates import with_measurements
+from regstudio.fitting.resolve.replicates import counting_measurements, with_measurements
 from regstudio.fitting.resolve.rows import (
     complete_rows,
     excluded_rows,
@@ -95,6 +95,7 @@ def frame_of(table: Table, spec: FitSpec, by_hand: Mask | None = None) -> ModelF
             rows = rows[weights > 0]
             weights = weights[weights > 0]
 
+    scope = counting_measurements(statement, table, scope, rows)
     typed, details = read_left_side(statement, scope, rows)
     if spec.censored:
         details = limits_of_cells(typed, table, rows)

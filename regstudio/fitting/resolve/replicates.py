@@ -13,6 +13,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.order import even_shares
+from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import Node, Number, names, rewrite, text_of
 from regstudio.feedback.errors import InputError
@@ -20,15 +21,27 @@ from regstudio.fitting.model.frame import LARGEST, ModelFrame
 from regstudio.fitting.resolve.values import checked_values, refuse_rows
 from regstudio.models.factors import Quantity
 from regstudio.models.left_sides.registry import left_side_of
+from regstudio.models.left_sides.tallies import REPLICATES
+from regstudio.models.statement import Statement
 
 MAX_MEASUREMENTS = 2_000_000
+
+
+def counting_measurements(statement: Statement, table: Table, scope: Scope, rows: Indices) -> Scope:
+    """Return the scope in which a mean, or a spline's knots, are those of the raw measurements."""
+    form, arguments = left_side_of(statement.response)
+    if form is not REPLICATES:
+        return scope
+    counts = np.ones(scope.length, np.intp)
+    counts[rows] = _counts(Quantity.learned(arguments[2], scope), table, scope, rows)
+    return replace(scope, counts=counts)
 
 
 def with_measurements(frame: ModelFrame, scope: Scope) -> ModelFrame:
     """Return the frame of `replicates(mean, sd, n)` with each row n times, as stand-in values."""
     _, sd, count = left_side_of(frame.statement.response).arguments
     _check_weights(frame, sd, count)
-    counts = _counts(frame, Quantity.learned(count, scope), scope)
+    counts = _counts(Quantity.learned(count, scope), frame.table, scope, frame.rows)
     sds = _sds(frame, Quantity.learned(sd, scope), scope, counts)
     places = np.repeat(np.arange(len(frame)), counts)
     repeated = frame.take(places)
@@ -44,12 +57,12 @@ def _scores(places: Indices, counts: Indices) -> Floats:
     return np.asarray(scores / np.where(counts > 1, sds, 1.0)[places])
 
 
-def _counts(frame: ModelFrame, count: Quantity, scope: Scope) -> Indices:
-    values = checked_values(count, frame.table, scope, frame.rows)
+def _counts(count: Quantity, table: Table, scope: Scope, rows: Indices) -> Indices:
+    values = checked_values(count, table, scope, rows)
     bad = np.flatnonzero((values < 1) | (values != np.rint(values)))
     if bad.size:
         found = f"it is {values[bad[0]]:g}"
-        refuse_rows(frame.rows[bad], f"n must be a whole number from 1, but {found}")
+        refuse_rows(rows[bad], f"n must be a whole number from 1, but {found}")
     if values.sum() > MAX_MEASUREMENTS:
         raise InputError(
             f"The rows stand for {values.sum():,.0f} measurements; the limit is "
