@@ -26,7 +26,7 @@ from regstudio.compute.arrays import Indices
 from regstudio.data.selection import union
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
-from regstudio.feedback.wording import counted, listed
+from regstudio.feedback.wording import counted, listed, named_rows
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.joint import members as members_of
 from regstudio.fitting.result import FitResult
@@ -149,8 +149,10 @@ def _animation(key: str, series: PlotSeries, chosen: Choices) -> InteractiveChar
         animation = PLOTS[key].animation(plot_data, chosen)
         if not isinstance(animation, InteractiveChart):
             animation = InteractiveChart(animation)
-        if key in WITH_OUTLIERS and series.plot_data.fit.frame.outliers.size:
-            animation = animation.with_remark("crosses: outliers, removed by ROUT")
+        outliers = series.plot_data.fit.frame.outliers
+        if key in WITH_OUTLIERS and outliers.size:
+            rows = named_rows(outliers, len(outliers))
+            animation = animation.with_remark(f"crosses: {rows}, removed by ROUT")
         return with_test_rows(key, animation, plot_data, chosen)
 
     if key not in OF_ALL_GROUPS or not series.members:

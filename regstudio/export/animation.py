@@ -15,7 +15,7 @@ from regstudio.export.figure import inches_of, room_in
 from regstudio.export.figure_content import FigureContent, animation_of
 from regstudio.export.fonts import supply_fonts
 from regstudio.export.paper import draw, drawing
-from regstudio.export.phrasing import method_text
+from regstudio.export.phrasing import method_text, outliers_text
 from regstudio.export.source import ExportSource
 from regstudio.feedback.digits import significant
 from regstudio.project.results import FitKey, compute_result
@@ -53,7 +53,15 @@ def as_animation(source: ExportSource) -> bytes:
         frames.append(_frame([animation(place) for animation in animations], title, source.remarks))
     buffer = io.BytesIO()
     times = [FRAME_MILLISECONDS] * (len(frames) - 1) + [LAST_MILLISECONDS]
-    frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
+    frames[0].save(
+        buffer,
+        "GIF",
+        save_all=True,
+        append_images=frames[1:],
+        duration=times,
+        loop=0,
+        comment=outliers_text(source.result),
+    )
     return buffer.getvalue()
 
 

@@ -5,9 +5,11 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from regstudio.data.escaping import escaped
 from regstudio.data.table import Column, Kind, Table
+from regstudio.export.phrasing import outliers_text
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.result import FitResult
@@ -23,6 +25,8 @@ class SpreadsheetFormula:
     """What it comes to, for the programs that show a workbook without calculating it."""
 
 
+OUTLIERS_COLUMN = "outliers_removed"
+
 Cell = str | float | SpreadsheetFormula
 Cells = Iterable[Sequence[str | float]]
 """The rows of a table, each a sequence of texts and numbers."""
@@ -35,6 +39,17 @@ def parameter_cells(result: FitResult) -> Cells:
         *result.parameters,
         *result.derived,
     ]
+
+
+def with_outliers(lines: Iterable[Sequence[Cell]], result: FitResult) -> Iterable[Sequence[Cell]]:
+    """Add a column whose first cell names the rows that ROUT removed, if it removed any.
+
+    A line of text above or below would keep programs from reading the table.
+    """
+    if not result.outliers.size:
+        return lines
+    column = chain([OUTLIERS_COLUMN, outliers_text(result)], repeat(""))
+    return ([*line, cell] for line, cell in zip(lines, column, strict=False))
 
 
 def cell_of(column: Column, row: int) -> str | float:

@@ -54,7 +54,10 @@ def rendered(figure_content: FigureContent, style: Style, kind: str, remarks: se
         remark = supply_fonts(figure)
         if remark and kind != "svg":  # whatever shows an SVG has fonts of its own
             remarks.add(remark)
-        figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=UNDATED[kind])
+        metadata: dict[str, str | None] = {**UNDATED[kind]}
+        if figure_content.description:
+            metadata["Subject" if kind == "pdf" else "Description"] = figure_content.description
+        figure.savefig(buffer, format=kind, dpi=style.dpi, metadata=metadata)
     return buffer.getvalue()
 
 

@@ -10,6 +10,7 @@ from regstudio.charts.prepared import PlotSeries, overlaid, prepare
 from regstudio.charts.registry import PLOTS, plots_for
 from regstudio.charts.style import Style, style_key
 from regstudio.export.equation_text import equations
+from regstudio.export.phrasing import outliers_text
 from regstudio.export.source import ExportSource
 from regstudio.export.statistic_text import statistic_text
 from regstudio.feedback.errors import InputError
@@ -28,6 +29,8 @@ class FigureContent:
     chart: Chart
     equations: tuple[str, ...] = ()
     residuals: Chart | None = None
+    description: str = ""
+    """What the file's metadata says: every row that was removed as an outlier."""
 
     @property
     def color_names(self) -> dict[Color, str]:
@@ -115,7 +118,9 @@ def with_extras(
         last = series.plot_data.fit.trace.last
         residuals = below.at_full_resolution(Progress())(last)
     is_aligned = residuals and residuals.x.label == chart.x.label
-    return FigureContent(chart, tuple(lines), residuals if is_aligned else None)
+    return FigureContent(
+        chart, tuple(lines), residuals if is_aligned else None, outliers_text(result)
+    )
 
 
 def style_of(source: ExportSource, chart: Chart) -> Style:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from regstudio.export.cells import delimited, parameter_cells
+from regstudio.export.cells import Cell, delimited, parameter_cells, with_outliers
 from regstudio.export.comparison import comparison_sheet, remarks_of
 from regstudio.export.registry import FORMATS, ExportFormat, json_text
 from regstudio.export.text import aligned, as_text, note_text
@@ -35,14 +35,15 @@ def _as_text(results: Results, progress: Progress) -> str:
 
 
 def _as_csv(results: Results, progress: Progress) -> str:
-    cells: list[Sequence[str | float]] = []
+    header: Sequence[Cell] = []
+    cells: list[list[Cell]] = []
     for title, one in results.items():
         if not isinstance(one, str):
-            header, *lines = parameter_cells(one)
-            if not cells:
-                cells.append(["fit", *header])
+            own, *lines = with_outliers(parameter_cells(one), one)
+            header = max(header, ["fit", *own], key=len)
             cells += [[title, *line] for line in lines]
-    return delimited(cells, ",")
+    padded = [line + [""] * (len(header) - len(line)) for line in cells]
+    return delimited([header, *padded] if header else [], ",")
 
 
 def _as_json(results: Results, progress: Progress) -> str:

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from regstudio.export.cells import Cell, delimited, parameter_cells, result_cells
+from regstudio.export.cells import Cell, delimited, parameter_cells, result_cells, with_outliers
 from regstudio.export.curve import curve_cells
 from regstudio.export.formula import formula_cells
 from regstudio.export.markup import as_latex, as_markdown
-from regstudio.export.phrasing import outliers_text
 from regstudio.export.python_code import as_function
 from regstudio.export.script import as_script
 from regstudio.export.source import ExportSource
@@ -39,9 +38,7 @@ def json_text(content: object) -> str:
 
 def _csv(title: str, cells: Callable[[ExportSource], Iterable[Sequence[Cell]]]) -> ExportFormat:
     def render(source: ExportSource) -> str:
-        if source.result.outliers.size:  # a line of text would keep programs from reading the table
-            source.remarks.add(outliers_text(source.result))
-        return delimited(cells(source), ",")
+        return delimited(with_outliers(cells(source), source.result), ",")
 
     return ExportFormat(title, ".csv", render)
 

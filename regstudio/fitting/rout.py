@@ -19,7 +19,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import percent
-from regstudio.feedback.errors import InputError
+from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import counted, named_rows
@@ -43,6 +43,8 @@ LENIENCY = 2
 ROUNDING = 1e-9
 """The least robust SD, as a share of the size of a typical response."""
 
+KEEP_ALL = Remedy("Keep every row", {"outliers": None})
+
 
 class RobustFit(NamedTuple):
     """A robust fit, with its weighted residuals and their robust SD."""
@@ -65,7 +67,11 @@ def without_outliers(frame: ModelFrame, spec: FitSpec, progress: Progress) -> Mo
         return frame
     pilot = fit_reweighting(frame, pilot_request(spec), progress)
     frame = less_those_of([pilot], frame, spec.outliers, progress)
-    check_part(frame, spec)
+    try:
+        check_part(frame, spec)
+    except InputError as error:
+        rows = named_rows(frame.outliers, len(frame.outliers))
+        raise MendableError(f"ROUT removed {rows}. Then: {error}", KEEP_ALL) from None
     return frame
 
 
@@ -84,7 +90,7 @@ def less_those_of(
         "outliers-removed",
         f"ROUT (Q = {percent(rate)}) removed {counted(len(rows), 'outlier')}: "
         f"{named_rows(rows, len(rows))}. The errors and tests are of the other rows alone.",
-        Remedy("Keep every row", {"outliers": None}),
+        KEEP_ALL,
     )
     rest = frame.take(np.flatnonzero(~np.isin(frame.rows, rows)))
     return replace(rest, outliers=rows, notes=(note, *frame.notes))

@@ -1,5 +1,8 @@
 """Outliers are removed only when asked for, and the rest are fitted as if they stood alone."""
 
+import io
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,9 +103,20 @@ def test_outliers_are_drawn_and_exported(check_script):
     for key in ("text", "markdown", "latex"):
         assert "Outlier in row" in FORMATS[key].render(source)
     assert "outlier,row,32" in FORMATS["statistics"].render(source)
-    assert "8, 32" in source.remarks.pop()
     assert "outliers: 8, 32." in FORMATS["function"].render(source)
+    for key in ("csv", "curve", "formula"):
+        table = pd.read_csv(io.StringIO(FORMATS[key].render(source)))
+        assert table["outliers_removed"].dropna().item().endswith("outliers: 8, 32.")
+    figure = FORMATS["svg"].render(replace(source, plots=(("fit", {}),)))
+    assert b"outliers: 8, 32." in figure
+    assert "rows 8 and 32" in final_chart("fit", result, {}).remarks
     check_script(result)
+
+
+def test_rows_that_leave_nothing_to_fit_are_named():
+    table = {"x": np.arange(20), "y": 2 + (np.arange(20) == 4)}
+    with pytest.raises(InputError, match=r"ROUT removed row 5\. Then: y is constant"):
+        fit(table, "y ~ x", outliers=0.01)
 
 
 def test_a_simulation_removes_outliers_from_each_data_set():
