@@ -21,6 +21,7 @@ from regstudio.studies.nesting import Nesting, limit_count, nesting
 from regstudio.studies.validation import cross_validated
 
 SEED = 0
+NO_FOLDS = "Not cross-validated: some fold cannot be predicted from the other rows."
 BOUNDARY = "The smaller model's noise is at the limit of this one's, and p allows for that."
 
 
@@ -75,7 +76,14 @@ def compare(results: Mapping[str, FitResult | str], progress: Progress) -> list[
             remark = " ".join([*remarks, row.remark]).strip()
             shown_number = number if len(members) > 1 else 0
             rows[row.name] = replace(row, comparison_set=shown_number, remark=remark)
-    return list(rows.values())
+    return [_explained(row) for row in rows.values()]
+
+
+def _explained(row: ComparisonRow) -> ComparisonRow:
+    """Say why a fit that has a likelihood has no cross-validated error."""
+    if math.isnan(row.bic) or not (math.isnan(row.cv_mse) and math.isnan(row.cv_log_loss)):
+        return row
+    return replace(row, remark=f"{row.remark} {NO_FOLDS}".strip())
 
 
 def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:

@@ -18,6 +18,7 @@ from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.resolve.values import check_part
 from regstudio.fitting.result import FitResult
+from regstudio.optimizers.loop import Status
 
 FOLDS = 10
 MAX_ROWS = 20_000
@@ -69,18 +70,27 @@ def _stacked(fit: Fit, trainings: list[Indices]) -> list[Floats | None]:
 
 
 def _refitted(fit: Fit, places: Indices, progress: Progress) -> Fit | None:
-    """Return the fit to some of the rows, if it converges and determines as much as the whole."""
+    """Return the fit to some of the rows, if it can predict the others.
+
+    Terms must converge, and determine as much as the whole. A curve may instead end at a limit,
+    as when a rate is too fast to measure without the first row. A parameter that is left open
+    might keep the value that the other rows gave it, so such a fit is made afresh.
+    """
     frame = fit.frame.take(places)
     # A network that set out from its final weights would remember the rows of the fold.
     start = {} if fit.closed_form or fit.frame.network else fit.start_at(fit.best_theta)
     try:
         check_part(frame, fit.spec)
         refit = fit_frame(frame, fit.spec.run_by("auto", start=start), progress.nested())
+        if not fit.model.is_penalized and len(refit.coefficients) < len(fit.coefficients):
+            if frame.has_terms:
+                return None
+            refit = fit_frame(frame, fit.spec.run_by("auto"), progress.nested())
     except InputError:
         return None
     progress.report(progress.label, progress.fraction)  # a refit that was cut short is no failure
-    is_whole = fit.model.is_penalized or len(refit.coefficients) >= len(fit.coefficients)
-    return refit if refit.converged and is_whole else None
+    is_at_a_limit = refit.status in (Status.STALLED, Status.NO_OPTIMUM) and not frame.has_terms
+    return refit if refit.converged or is_at_a_limit else None
 
 
 def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:

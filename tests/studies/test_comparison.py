@@ -151,3 +151,18 @@ def test_cross_validation(result, study, options, formula):
     assert cross_validated(result("y ~ x", **options), 3, Progress()) == pytest.approx(
         np.mean(np.square(errors))
     )
+
+
+@pytest.mark.parametrize("first", [[0, 6, 1], [3, 4, -3]])
+def test_a_curve_is_cross_validated_though_one_fold_leaves_a_rate_open(first):
+    t = np.array([0.3, 0.6, 1, 2, 3, 5, 7, 9, 12, 24])
+    y = 9 * (np.exp(-0.1 * t) - np.exp(-8 * t)) + np.array([*first, -1, 1, -2, 1, 0, -1, 1]) / 10
+    curve = analyze(from_frame({"t": t, "y": y}), FitSpec("y = oral_dose(t, 4)"))
+    assert curve.statistics["mse"] < standings(curve)[0].cv_mse < 0.3
+
+
+def test_a_missing_cross_validated_error_is_explained():
+    table = from_frame({"y": np.sin(np.arange(12)), "g": ["a"] * 11 + ["b"]})
+    (row,) = standings(analyze(table, FitSpec("y ~ g")))
+    assert np.isnan(row.cv_mse)
+    assert row.remark.startswith("Not cross-validated")
