@@ -134,10 +134,12 @@ class Spread:
     @cached_property
     def scale(self) -> str | None:
         """The parameter that only multiplies all the rest, as s does in `s*fitted()^p`."""
-        tree = self.quantity.node
-        nodes = list(walk(tree))
-        single = (one for one in _factors(tree) if one != FITTED and nodes.count(one) == 1)
-        return next((one.name for one in single if isinstance(one, Parameter)), None)
+        return _multiplier(self.quantity.node, self.quantity.node)
+
+    @cached_property
+    def scales(self) -> list[str]:
+        """The `scale`, or else that of each branch, as a and b are in `if(c, a, b)`."""
+        return _scales(self.quantity.node, self.quantity.node)
 
     @cached_property
     def unsigned(self) -> list[str]:
@@ -193,6 +195,23 @@ class Spread:
         noise = [ConstantPredictor(name, len(y)) for name in noise_names]
         outer = EquationPredictor.of(compiled, scope)
         return FunctionOfScores((right_side, *noise), outer, response)
+
+
+def _multiplier(part: Node, tree: Node) -> str | None:
+    """Return the first parameter that is a factor of a part of a tree, and has no other use."""
+    nodes = list(walk(tree))
+    single = (one for one in _factors(part) if one != FITTED and nodes.count(one) == 1)
+    return next((one.name for one in single if isinstance(one, Parameter)), None)
+
+
+def _scales(part: Node, tree: Node) -> list[str]:
+    """Return the multiplier of a part of a tree, or else those of the branches of its `if`."""
+    if name := _multiplier(part, tree):
+        return [name]
+    for factor in _factors(part):
+        if isinstance(factor, Call) and factor.function == "if":
+            return [name for branch in factor.operands[1:] for name in _scales(branch, tree)]
+    return []
 
 
 def _factors(node: Node) -> list[Node]:

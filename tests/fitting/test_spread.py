@@ -142,3 +142,9 @@ def test_presets_and_typed_spreads_keep_clear_of_other_names():
 def test_what_has_no_meaning_is_refused(options, reason):
     with pytest.raises(regstudio.InputError, match=reason):
         regstudio.fit(line(0.1), "y ~ x", **options)
+
+
+def test_the_sd_of_each_group_has_its_interval_on_the_log_scale():
+    table = {"y": np.random.default_rng(0).normal(0, np.repeat([1, 3], 15)), "i": np.arange(30)}
+    sizes = regstudio.fit(table, "y ~ 1", spread="if(i < 15, a, b)").parameters.loc[["a", "b"]]
+    assert_allclose(sizes.ci_low * sizes.ci_high, sizes.estimate**2)

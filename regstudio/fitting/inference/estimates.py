@@ -111,11 +111,11 @@ def wald_table(
 
 
 def _sizes_of_the_spread(model: Model, names: list[str]) -> tuple[Mask, Mask]:
-    """Say which name is a spread's overall scale, and which are sizes of its parts, as s0 is."""
+    """Say which names are a spread's scales, and which are sizes of its parts, as s0 is."""
     spread = model.frame.spread
     if spread is None:
         return np.zeros(len(names), bool), np.zeros(len(names), bool)
-    is_scale = np.isin(names, [model.noise_names[spread.scale]] if spread.scale else [])
+    is_scale = np.isin(names, [model.noise_names[name] for name in spread.scales])
     return is_scale, np.isin(names, [model.noise_names[name] for name in spread.unsigned])
 
 
