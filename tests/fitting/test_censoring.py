@@ -316,3 +316,18 @@ def test_turnbulls_estimate_maximizes_the_likelihood():
     )
     masses = masses_of(low, high, np.ones(8))
     assert_allclose(masses.through, [best.x[grid <= end].sum() for end in masses.high], atol=1e-4)
+
+
+def test_ends_that_differ_by_rounding_are_an_exact_value():
+    y = np.array([0.3, 1.7, 2.2, 0.9, 3.1])
+    table = {"low": y, "high": np.nextafter(y, [9, 0, 9, 0, 9])}
+    result = regstudio.fit(table, "between(low, high) ~ normal()")
+    assert result.parameters.estimate.tolist() == pytest.approx([y.mean(), y.std()])
+
+
+def test_an_event_of_the_texts_0_and_1_and_a_misspelled_distribution():
+    table = {"t": [3.0, 5, 8, 13], "seen": ["1", "0", "1", "1"]}
+    result = regstudio.fit(table, "Surv(t, seen) ~ exponential()")
+    assert result.parameters.estimate["rate"] == pytest.approx(3 / 29)
+    with pytest.raises(InputError, match=r"Did you mean weibull\(\)"):
+        regstudio.fit(table, "Surv(t, seen) ~ weibul()")

@@ -39,7 +39,7 @@ class Residuals:
     rows: Indices
     """Their numbers in the table."""
     errors: Floats
-    """√w times the residuals, or a likelihood's Pearson or quantile residuals. 0 for the padding."""
+    """√w times the residuals, or else Pearson's or the quantile residuals. 0 for the padding."""
     scales: Floats
     """What a change of the fit is multiplied by, to be in the errors' units. 0 for the padding."""
     fitted: Floats

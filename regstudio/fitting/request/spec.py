@@ -157,7 +157,8 @@ class FitSpec:
         """What the form of the model, the family, the link, the loss and the method come to."""
         form = form_of(self.model)
         family = UNEVEN_GAUSSIAN if self.spread else _family_of(self.model, self.family)
-        if is_censored(self.model, self.censored):
+        is_unknown = form is Form.DISTRIBUTION and family is TYPED_LIKELIHOOD  # its parser says so
+        if is_censored(self.model, self.censored) and not is_unknown:
             family = censored(family, left_side_in(self.model).form is LIFETIME)
         usual_link = family.usual_link if form is Form.TERMS else IDENTITY.name
         link = LINKS[self.link or usual_link]

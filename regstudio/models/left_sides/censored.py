@@ -33,7 +33,9 @@ _MIDDLE = parse(
     "if(is_missing(low) or abs(low) == 1/0, high,"
     " if(is_missing(high) or abs(high) == 1/0, low, low/2 + high/2))"
 )
-_TRUTHS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
+_TRUTHS = {"true": 1, "t": 1, "yes": 1, "y": 1, "1": 1, "false": 0, "f": 0, "no": 0, "n": 0, "0": 0}
+ROUNDING = 1e-14
+"""Ends that differ by less than this share are one value, as 0.3 and 0.1 + 0.2 are."""
 ENDINGS = ("dead", "died", "death", "deceased", "failed", "failure", "event", "relapse")
 """The words that are offered as the event, where a column has one of them."""
 
@@ -69,8 +71,10 @@ class Interval(LeftSideForm):
         return self.of(*arguments)
 
     def details(self, arguments: Sequence[Node], scope: Scope, rows: Indices) -> dict[str, Floats]:
-        low, high = arguments
-        return {"low": _end(low, scope, -np.inf)[rows], "high": _end(high, scope, np.inf)[rows]}
+        low = _end(arguments[0], scope, -np.inf)[rows]
+        high = _end(arguments[1], scope, np.inf)[rows]
+        is_exact = np.isclose(low, high, rtol=ROUNDING, atol=0)
+        return {"low": low, "high": np.where(is_exact, low, high)}
 
 
 def _end(node: Node, scope: Scope, if_open: float) -> Floats:
