@@ -20,6 +20,8 @@ MAX_LEVELS = 12
 """The most values that a column may have to pass for a category."""
 FEWEST_ROWS_OF_CLASSES = 6
 """In fewer rows, a column of numbers may have only two values by chance."""
+ROWS_A_CLASS = 4
+"""The fewest rows that each of several values must have, on average, to pass for a class."""
 BEYOND_CHANCE = 3.5
 """The number of standard errors at which a correlation is not just the luckiest of many."""
 
@@ -30,6 +32,8 @@ def _vocabulary(words: str) -> frozenset[str]:
 
 RESPONSES = _vocabulary("y target response outcome label class result dependent")
 """The words that call a column the response outright."""
+CLASS_CODES = _vocabulary("class label target")
+"""The names under which a few whole numbers stand for classes, and are no counts."""
 OUTCOMES = _vocabulary(
     "absorbance activity admit admitted churn count counts default density diagnosis died "
     "fluorescence grade growth inhibition intensity od passed price quality rate revenue salary "
@@ -57,7 +61,8 @@ EVENTS = _vocabulary("1 yes y true t pass passed success positive dead died aliv
 def first_guess(table: Table, with_classes: bool = True) -> Formula | None:
     """Return a model of the likeliest response on its likeliest predictor, if there is one.
 
-    The response is text only if it has two classes, and never without `with_classes`.
+    The response is text only if it holds classes, and never without `with_classes`.
+    More than two classes get a second predictor, so that they open on their map.
     """
     varying = [column for column in _looked_at(table) if _varies(column)]
     informative = [column for column in varying if not _is_auxiliary(column, table)]
@@ -67,8 +72,14 @@ def first_guess(table: Table, with_classes: bool = True) -> Formula | None:
         return None
     others = [column for column in varying if not is_named_as_error(column.name, table)]
     predictor = _predictor_among(informative, response) or _predictor_among(others, response)
-    terms = ((Name(predictor.name),),) if predictor else ()
-    return Formula(Name(response.name), terms)
+    predictors = [predictor] if predictor else []
+    if with_classes and has_several_classes(response):
+        rest = [
+            column for column in informative if _is_measured(column) and column is not predictor
+        ]
+        if second := _predictor_among(rest, response):
+            predictors.append(second)
+    return Formula(Name(response.name), tuple((Name(one.name),) for one in predictors))
 
 
 def has_two_classes(column: Column) -> bool:
@@ -79,12 +90,30 @@ def has_two_classes(column: Column) -> bool:
     return has_enough_rows and len(column.distinct) == 2
 
 
+def has_several_classes(column: Column) -> bool:
+    """Say whether a column holds a few classes, more than two, as text or as named codes."""
+    values = _present(column)
+    found = np.unique(values)
+    if not 2 < len(found) <= min(MAX_LEVELS, len(values) / ROWS_A_CLASS):
+        return False
+    if column.kind is Kind.TEXT:
+        return len(column.levels) <= MAX_LEVELS
+    are_codes = found[0] in (0, 1) and bool((np.diff(found) == 1).all())
+    return are_codes and column.name.casefold() in CLASS_CODES
+
+
 def _response_among(columns: list[Column], with_classes: bool) -> Column | None:
     """Choose the response by its name or, failing that, by its place."""
+    # Beside a dose or a time, several levels of text name the curves, and are not what is predicted.
+    has_an_axis = any(_words(column) & AXES for column in columns)
+
+    def holds_classes(column: Column) -> bool:
+        return has_two_classes(column) or (not has_an_axis and has_several_classes(column))
+
     possible = [
         column
         for column in columns
-        if column.kind is Kind.NUMBER or (with_classes and has_two_classes(column))
+        if column.kind is Kind.NUMBER or (with_classes and holds_classes(column))
     ]
     numbers = [column for column in possible if column.kind is Kind.NUMBER]
     given = AXES | CONDITIONS
@@ -108,11 +137,13 @@ def _response_among(columns: list[Column], with_classes: bool) -> Column | None:
 def _response_by_place(columns: list[Column], free: list[Column]) -> Column | None:
     """Choose among the `free` columns, whose names do not make predictors of them.
 
-    Tables usually end in their response. One that ends in categories begins with it instead.
+    Tables usually end in their response, which may be classes. One that ends in other categories
+    begins with it instead.
     """
     measured = [column for column in free if _is_measured(column)]
-    if free and free[-1] is columns[-1] and has_two_classes(free[-1]) and len(measured) > 2:
-        return free[-1]
+    last = columns[-1] if free and free[-1] is columns[-1] else None
+    if last and len(measured) > 2 and (last.kind is Kind.TEXT or has_two_classes(last)):
+        return last
     if len(measured) > 2 and measured[0] is columns[0] and measured[-1] is not columns[-1]:
         return measured[0]
     events = [column for column in free if _records_an_event(column)]

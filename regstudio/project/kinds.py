@@ -22,7 +22,7 @@ from regstudio.models.editing import with_columns, with_response
 from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.multinomial import MULTINOMIAL
-from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
+from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, ROWS_A_CLASS, first_guess
 from regstudio.models.forms import Form, form_of, names_parameters
 from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.left_sides.tallies import COUNTS
@@ -35,8 +35,6 @@ from regstudio.project.project import Project
 
 MAX_COLUMNS_TRIED = 100
 """The most columns, counted from the last, that are searched for one of classes."""
-ROWS_A_CLASS = 4
-"""The fewest rows that each whole number must have, on average, to pass for the code of a class."""
 CLASS_FAMILIES = (BINOMIAL.name, MULTINOMIAL.name)
 
 

@@ -14,7 +14,8 @@ from regstudio.feedback.wording import counted
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.families.binomial import BINOMIAL
-from regstudio.models.first_guess import first_guess, has_two_classes
+from regstudio.models.families.multinomial import MULTINOMIAL
+from regstudio.models.first_guess import first_guess, has_several_classes, has_two_classes
 from regstudio.project.column_edits import after_steps, apply_step
 from regstudio.project.examples import RESOURCES, Example
 from regstudio.project.fit_edits import with_options
@@ -67,15 +68,17 @@ def opened(
 
 
 def _guessed(table: Table, spec: FitSpec = NO_MODEL) -> FitSpec:
-    """Return a request with the first guess as its model, which is logistic for two classes.
+    """Return a request with the first guess as its model, which is logistic for classes.
 
     Options that were given without a model stay, and may rule a logistic model out.
     """
     formula = first_guess(table)
-    if formula and has_two_classes(table.by_name[formula.columns[0]]):
-        with suppress(InputError):
-            if spec.family in (NO_MODEL.family, BINOMIAL.name) and spec.method != "ols":
-                return replace(spec, model=str(formula), family=BINOMIAL.name)
+    if formula and spec.method != "ols" and spec.by not in formula.columns:
+        response = table.by_name[formula.columns[0]]
+        for family, suits in ((BINOMIAL, has_two_classes), (MULTINOMIAL, has_several_classes)):
+            if suits(response) and spec.family in (NO_MODEL.family, family.name):
+                with suppress(InputError):
+                    return replace(spec, model=str(formula), family=family.name)
     return replace(spec, model=str(first_guess(table, with_classes=False) or ""))
 
 

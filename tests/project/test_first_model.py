@@ -62,11 +62,22 @@ def test_a_named_response_is_found_among_many_columns():
         ({"a": A, "b": B, "sick": YES}, "sick ~ b", "binomial"),
         ({"Survived": 1 * (YES == "yes"), "b": B, "fare": D}, "Survived ~ b", "binomial"),
         ({"x": [1, 2, 3], "y": [0, 1, 1]}, "y ~ x", "gaussian"),
+        ({"a": A, "b": B, "c": C + ROWS // 20, "kind": SPECIES}, "kind ~ c + a", "multinomial"),
+        ({"a": A, "b": B, "target": CODES}, "target ~ a + b", "multinomial"),
+        ({"a": A, "b": B, "visits": CODES, "y": CODES}, "y ~ visits", "gaussian"),
+        ({"a": A, "b": B, "c": C, "site": SPECIES}, "a ~ b", "gaussian"),
+        ({"dose": A, "signal": B, "label": SPECIES}, "signal ~ dose", "gaussian"),
     ],
 )
-def test_two_classes_open_as_a_logistic_model(data, model, family):
+def test_classes_open_as_a_logistic_model(data, model, family):
     spec = opened(Reading(from_frame(data), (), ReadOptions()), (), ReadOptions()).spec
     assert (spec.model, spec.family) == (model, family)
+
+
+def test_the_column_of_groups_is_not_guessed_to_be_the_response():
+    reading = Reading(from_frame({"a": A, "b": B, "c": C, "kind": SPECIES}), (), ReadOptions())
+    assert opened(reading, (), ReadOptions(), spec=FitSpec("", by="kind")).spec.model == "a ~ b"
+    assert LINEAR.convert(opened(reading, (), ReadOptions())).spec.family == "gaussian"
 
 
 @pytest.mark.parametrize(
