@@ -75,6 +75,7 @@ def errors_by_complexity(
 
     layers: list[Layer] = []
     remarks = ["ring: the least"]
+    chosen = complexity.estimate if chosen is None else chosen
     if chosen is not None:
         layers.append(Line(np.full(2, chosen), np.array(y_axis.limits), "fit", 2, 0.6))
     if np.isfinite(reach).any():
