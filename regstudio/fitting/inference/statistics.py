@@ -12,6 +12,7 @@ from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
+from regstudio.optimizers.loop import Status
 
 TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_p_value")
 """The statistics that a penalized fit does not have."""
@@ -26,8 +27,11 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
             statistics = _of_the_classes(fit, point) | statistics
         statistics = {key: statistics[key] for key in statistics if key not in ("deviance", "mse")}
     if "aic" in statistics and fit.model.elastic_net:
-        del statistics["log_likelihood"]
-        statistics["effective_df"] = _effective_df(fit)
+        if fit.status is Status.RUNNING or not np.array_equal(point, fit.point):
+            del statistics["aic"]  # it counts the degrees of freedom, which only the end has
+        else:
+            del statistics["log_likelihood"]
+            statistics["effective_df"] = _effective_df(fit)
     return statistics
 
 
