@@ -28,7 +28,7 @@ def typical_changes(fit: Fit) -> Floats:
     variance = fit.objective.terms.data.noise_variance(fit.linearization.value)
     with np.errstate(all="ignore"):
         changes = np.sqrt(2 * variance / curvature.diagonal())
-    return np.where(np.isfinite(changes) & fit.linearization.free, changes, math.nan)
+    return np.where(np.isfinite(changes), changes, math.nan)
 
 
 def anchors(fit: Fit) -> list[int]:

@@ -10,7 +10,7 @@ from regstudio.export.cells import Cell, delimited, parameter_cells, result_cell
 from regstudio.export.curve import curve_cells
 from regstudio.export.formula import formula_cells
 from regstudio.export.markup import as_latex, as_markdown
-from regstudio.export.phrasing import outliers_text
+from regstudio.export.phrasing import outliers_text, penalty_text
 from regstudio.export.python_code import as_function
 from regstudio.export.script import as_script
 from regstudio.export.source import ExportSource
@@ -39,8 +39,11 @@ def json_text(content: object) -> str:
 
 def _csv(title: str, cells: Callable[[ExportSource], Iterable[Sequence[Cell]]]) -> ExportFormat:
     def render(source: ExportSource) -> str:
-        if source.result.outliers.size:  # a line of text would keep programs from reading the table
+        # A line of text in the file would keep programs from reading its table.
+        if source.result.outliers.size:
             source.remarks.add(outliers_text(source.result))
+        if source.result.fit.model.is_penalized:
+            source.remarks.add(f"The fit is penalized: {penalty_text(source.result)}.")
         return delimited(cells(source), ",")
 
     return ExportFormat(title, ".csv", render)

@@ -17,6 +17,8 @@ CASES = [
     ),
     ("u ~ x + z", {"penalty": "lasso", "strength": 0.3, "family": "gamma"}),
     ("g ~ x + z", {"penalty": "ridge", "strength": 0.1, "family": "multinomial"}),
+    ("y/1e9 ~ x + z", {"penalty": "ridge", "strength": 0.1}),
+    ("h ~ x + I(1e6*z) + I(1e6*x*x)", {"penalty": "lasso", "strength": 0.05, "family": "binomial"}),
 ]
 
 
@@ -39,3 +41,8 @@ def test_a_document_says_how_the_strength_was_chosen(export, table, form):
     strength = regstudio.fit(table, "y ~ x + z", penalty="lasso").to_dict()["penalty"]["strength"]
     written = export(table, "y ~ x + z", "out", "--penalty=lasso", f"--format={form}")
     assert f"lasso with λ = {strength:g} by 10-fold cross-validation" in written.read_text("utf-8")
+
+
+def test_a_table_of_parameters_comes_with_its_strength(export, table, capsys):
+    export(table, "y ~ x + z", "out.csv", "--penalty=lasso", "--strength=0.25")
+    assert "lasso with λ = 0.25" in capsys.readouterr().err
