@@ -19,6 +19,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting import result as core
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.inference.estimates import Estimate
+from regstudio.fitting.inference.new_rows import units_remark
 from regstudio.fitting.inference.prediction import conformed
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.studies.scoring import checked_score
@@ -42,7 +43,10 @@ class FitResult:
 
     def predict(self, data: Columns) -> pd.DataFrame:
         """Predict at new rows, with intervals for the mean (ci) and for a measurement (pi)."""
-        columns = self._result.predicted(conformed(self._fit, from_frame(data)))
+        table = conformed(self._fit, from_frame(data))
+        if remark := units_remark(self._fit.frame, table):
+            warnings.warn(remark, stacklevel=2)
+        columns = self._result.predicted(table)
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame(columns, index)
 

@@ -87,7 +87,7 @@ def _flags(predictions: Predictions) -> Column:
 
 def _remarks(result: FitResult, predictions: Predictions) -> list[str]:
     frame = result.fit.frame
-    remarks = [reasons_text(predictions.unpredicted, "could not be predicted")]
+    remarks = [reasons_text(predictions.unpredicted, "could not be predicted"), predictions.remark]
     if not result.converged:
         remarks.append(f"The fit is unfinished, and has no intervals: {outcome_text(result)}.")
     if outside := int(predictions.outside.sum()):

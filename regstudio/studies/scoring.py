@@ -13,12 +13,18 @@ from regstudio.feedback.notes import Note
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.classification import Predicted
 from regstudio.fitting.inference.held_out import HeldOut, grouping_of, predictor_faults, scorable
-from regstudio.fitting.inference.new_rows import Fault, first_reasons, matched, reasons_text
+from regstudio.fitting.inference.new_rows import (
+    Fault,
+    first_reasons,
+    matched,
+    reasons_text,
+    units_remark,
+)
 from regstudio.fitting.inference.prediction import check_predicts, extrapolates
 from regstudio.fitting.inference.scores import ScoredRows
-from regstudio.fitting.resolve.rows import excluded_rows
 from regstudio.fitting.result import FitResult
 from regstudio.models.grouped import members_of
+from regstudio.studies.unlike_rows import remarks_on_unlike_rows
 
 TEST = "test_"
 """The prefix of a result's statistics that are of its test file."""
@@ -67,6 +73,8 @@ class Predictions:
     """The rows that have no prediction, by the reason."""
     outside: Mask
     """Whether each row has a predictor outside the range that was fitted."""
+    remark: str
+    """The sentence on the columns that are in other units, if there are any."""
 
 
 def score_of(result: FitResult, table: Table, rows: Indices | None = None) -> Score:
@@ -96,7 +104,11 @@ def checked_score(result: FitResult, table: Table) -> tuple[Score, list[str]]:
     score = score_of(result, scorable(result.fit, table))
     if not len(score.outcomes.y):
         raise InputError(f"There is no row to score. {score.remark}".strip())
-    return score, list(filter(None, [score.remark, _remark_on_the_condition(result, table)]))
+    is_scored = np.ones(len(table), bool)
+    for rows in score.unscored.values():
+        is_scored &= ~rows
+    remarks = [score.remark, *remarks_on_unlike_rows(result, table, is_scored)]
+    return score, list(filter(None, remarks))
 
 
 def with_test(result: FitResult, name: str, table: Table) -> FitResult:
@@ -129,7 +141,8 @@ def predictions_of(result: FitResult, table: Table) -> Predictions:
         faults += [(reason, own[mask]) for reason, mask in predictor_faults(fit, part)]
     values = next(one for one in columns.values() if one.dtype != object)  # a class may be text
     faults.append(("the model is undefined there", rows[np.isnan(values)]))
-    return Predictions(columns, _by_reason(faults, len(table)), outside)
+    unpredicted = _by_reason(faults, len(table))
+    return Predictions(columns, unpredicted, outside, units_remark(lead.frame, table))
 
 
 def _shares(result: FitResult, table: Table, rows: Indices) -> Iterator[tuple[str, Fit, Indices]]:
@@ -165,17 +178,3 @@ def _by_reason(faults: list[tuple[str, Indices]], count: int) -> dict[str, Mask]
                 yield reason, mask
 
     return first_reasons(masks(), count)
-
-
-def _remark_on_the_condition(result: FitResult, table: Table) -> str:
-    """Name the rows that are scored although the fit's `where` would have left them out."""
-    where = result.spec.where
-    frame = result.fit.frame
-    if not where:
-        return ""
-    try:
-        unmet = excluded_rows(matched(frame, table, (), frame.table.by_name), where)
-    except InputError:  # the rows lack a column of the condition
-        return ""
-    reasons = first_reasons([(f"{where} does not hold", unmet)], len(table))
-    return reasons_text(reasons, "of a kind that the fit left out went into the score")

@@ -115,6 +115,42 @@ def test_rows_outside_the_condition_are_scored_with_a_warning(responses):
         assert result.score(others)["n"] == len(others)
 
 
+def test_rows_that_are_not_scored_are_not_said_to_be(responses):
+    result = regstudio.fit(responses, "y ~ g", where='g != "a"')
+    with pytest.warns(UserWarning, match="could not be scored") as caught:
+        result.score(responses)
+    assert len(caught) == 1
+
+
+def test_other_units_are_remarked_on(parts):
+    training, test = (part.copy() for part in parts)
+    training.attrs["units"] = {"x": "mm"}
+    result = regstudio.fit(training, "y ~ x")
+    with pytest.warns(UserWarning, match="x left the fitted range in most rows"):
+        result.score(test.assign(x=test.x * 1000))
+    test.attrs["units"] = {"x": "cm"}
+    for apply in (result.score, result.predict):
+        with pytest.warns(UserWarning, match="x is in cm, but was fitted in mm"):
+            apply(test)
+
+
+def test_a_new_text_in_a_condition_is_named(parts):
+    training, test = parts
+    result = regstudio.fit(training, 'g == "b" ~ x', family="binomial")
+    test.loc[2, "g"] = "B"
+    with pytest.warns(UserWarning, match=r"went into the score: g is B \(row 3\)"):
+        assert result.score(test)["n"] == 20
+
+
+@pytest.mark.parametrize("right_side", ["log(x)", "network(log(x), hidden=1)"])
+def test_an_infinite_term_is_not_scored(parts, right_side):
+    training, test = parts
+    result = regstudio.fit(training, f"h ~ {right_side}", family="binomial", max_steps=3)
+    test.loc[0, "x"] = 0
+    with pytest.warns(UserWarning, match=r"undefined there \(row 1\)"):
+        assert result.score(test) == result.score(test[1:])
+
+
 def test_the_tables_of_a_result(responses):
     result = regstudio.fit(responses, "y ~ x", by="g")
     listed = pd.DataFrame(result.to_dict()["parameters"]).set_index("name")
@@ -144,6 +180,8 @@ def test_three_classes(parts, options):
     test.loc[0, "g"] = "d"
     with pytest.warns(UserWarning, match=r"g is d \(row 1\)"):
         result.score(test)
+    with pytest.raises(regstudio.InputError, match="no row to score"):
+        result.score(test[:1])
 
 
 def test_censored_rows_are_scored_by_their_tails(parts):

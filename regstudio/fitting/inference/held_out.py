@@ -193,4 +193,9 @@ def _faults(fit: Fit, frame: ModelFrame, scope: Scope, fitted: Floats) -> Iterat
         yield "its SD is missing, or not above 0", np.isfinite(fitted) & ~np.isfinite(weights)
     # A density of 0 is a fault of the fit, which its score has to show.
     is_undefined = ~np.isfinite(fitted) if fit.family.has_mean else np.isnan(fitted)
+    # A link or a hidden unit gives a finite value for an infinite term, which no fit would accept.
+    if frame.network or frame.has_terms:
+        design = (frame.network or frame).matrix.design
+        for quantity in design.quantities:
+            is_undefined |= ~np.isfinite(quantity.numbers(scope))
     yield "the model is undefined there", is_undefined

@@ -52,6 +52,18 @@ def like(fitted: Column, new: Column) -> Column:
     return text_column(new.name, new.values, new.levels + fitted.levels)
 
 
+def units_remark(frame: ModelFrame, table: Table) -> str:
+    """Name the `matched` columns that state another unit than the fitted ones do."""
+    changes = [
+        f"{new.name} is in {new.unit}, but was fitted in {fitted.unit}"
+        for new in table.columns
+        if (fitted := frame.table.by_name.get(new.name))
+        and new.unit
+        and fitted.unit not in ("", new.unit)
+    ]
+    return f"{'; '.join(changes)}. No unit is converted." if changes else ""
+
+
 def empty_cells(columns: Iterable[Column]) -> Iterator[Fault]:
     """Yield the rows in which each of some columns cannot be read, and those where it is empty."""
     for column in columns:

@@ -95,7 +95,7 @@ class SoftmaxLikelihood(RowFunction):
 
     def values(self, theta: Floats) -> Floats:
         """Take a stack of θ a few at a time, since each needs a score for every class and row."""
-        count = max(STACK_VALUES // (self.class_count * self.y.size), 1)
+        count = max(STACK_VALUES // (self.class_count * self.y.size or 1), 1)
         if theta.ndim != 2 or self.y.ndim > 1 or len(theta) <= count:
             return super().values(theta)
         parts = np.split(theta, range(count, len(theta), count))
