@@ -14,9 +14,11 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import listed
+from regstudio.fitting.diagnosis.penalty import is_too_flexible
 from regstudio.fitting.inference.nested import NestedTest, boundary_test, nested_test
 from regstudio.fitting.inference.statistics import estimated_count
 from regstudio.fitting.result import FitResult
+from regstudio.fitting.solving.cross_validation import HELD_OUT_WHOLE
 from regstudio.studies.nesting import Nesting, limit_count, nesting
 from regstudio.studies.validation import cross_validated
 
@@ -75,6 +77,9 @@ def compare(results: Mapping[str, FitResult | str], progress: Progress) -> list[
             remark = " ".join([*remarks, row.remark]).strip()
             shown_number = number if len(members) > 1 else 0
             rows[row.name] = replace(row, comparison_set=shown_number, remark=remark)
+    for name, result in results.items():
+        if not isinstance(result, str) and result.fit.frame.is_tabulated:
+            rows[name] = replace(rows[name], remark=f"{rows[name].remark} {HELD_OUT_WHOLE}".strip())
     return list(rows.values())
 
 
@@ -91,6 +96,9 @@ def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
     if math.isnan(row.bic):
         cause = "it is exact" if result.fit.model.has_likelihood else "it is fitted by the MSE"
         row = replace(row, remark=f"Not ranked: {cause}, so it has no likelihood.")
+    if any(map(is_too_flexible, result.fits)):
+        remark = "Not ranked: its effective df exceed half its rows. Compare its CV error."
+        row = replace(row, remark=remark)
     if result.fit.frame.network:
         remark = "Not ranked: a network has no AIC or BIC. Compare its cross-validated error."
         count = sum(int(fit.parameters.free.sum()) for fit in result.fits)

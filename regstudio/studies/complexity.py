@@ -62,7 +62,7 @@ def _units(result: FitResult) -> Iterator[Complexity]:
 
 
 def _strengths(result: FitResult) -> Iterator[Complexity]:
-    """Vary a penalty's λ, down from a round number at which it leaves almost nothing."""
+    """Vary a penalty's λ, down from one that leaves almost nothing, or else around the fit's."""
     spec = result.spec
     model = result.fit.model
     if spec.penalty is None:
@@ -74,6 +74,9 @@ def _strengths(result: FitResult) -> Iterator[Complexity]:
         if not model.frame.classes and (model.by_squares or model.family.support.discrete):
             top *= float(np.std(y)) or 1.0
     highest = math.ceil(math.log10(top))
+    if model.elastic_net:  # large counts, for one, call for strengths far from the usual ones
+        fitted = math.log10(model.elastic_net.strength)
+        highest = min(max(highest, math.ceil(fitted) + 1), math.floor(fitted) + DECADES)
     values = {
         float(f"{digit}e{highest - down}") for digit in (1, 3) for down in range(1, DECADES + 1)
     }

@@ -20,6 +20,7 @@ from regstudio.fitting.inference.scores import ScoredRows
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.fitting.resolve.frame import frame_of
 from regstudio.fitting.result import FitResult
+from regstudio.fitting.solving.cross_validation import HELD_OUT_WHOLE
 from regstudio.optimizers.loop import Status
 from regstudio.studies.scoring import Score, score_of, training_score
 
@@ -56,7 +57,7 @@ class Validated:
     groups: dict[str, tuple[Measures, Measures]]
     """The training and the test measures of the first groups that are fitted apart."""
     remark: str
-    """The sentence on the test rows that could not be scored."""
+    """What to know of the test rows, such as which could not be scored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +132,9 @@ class Division:
             raise InputError(f"There is no test row to score. {test.remark}")
         listed = [level for level in test.by_group if level in training.by_group and level]
         statuses = (result.status for result in results if not result.converged)
+        remark = test.remark
+        if self.test_table is self.table and first.fit.frame.is_tabulated:
+            remark = f"{remark} {HELD_OUT_WHOLE}".strip()
         return Validated(
             replace(first, test=self.test_table.take(self.parts[0].test)),
             next(statuses, first.status),
@@ -143,7 +147,7 @@ class Division:
                 level: (training.by_group[level].measures(), test.by_group[level].measures())
                 for level in listed[:MAX_GROUPS_LISTED]
             },
-            test.remark,
+            remark,
         )
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Table
+from regstudio.expressions.evaluate import is_aggregate
+from regstudio.expressions.tree import Call, Node, walk
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_frame
@@ -18,6 +20,11 @@ from regstudio.fitting.objective.stack import ModelStack, can_stack
 from regstudio.fitting.objective.stack_minimum import minimum_of
 from regstudio.fitting.resolve.values import check_part
 from regstudio.fitting.result import FitResult
+from regstudio.models.splines import df_of
+from regstudio.models.statement import Statement
+from regstudio.models.terms import Formula
+from regstudio.studies.scoring import Score, score_of
+from regstudio.studies.splits import Division
 
 FOLDS = 10
 MAX_ROWS = 20_000
@@ -35,6 +42,9 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
     chosen = np.random.default_rng(seed).permutation(rows)[:MAX_ROWS]
     folds = np.full(len(result.fit.frame.table), -1)
     folds[chosen] = np.arange(len(chosen)) % FOLDS
+    if _learns_from_its_rows(result.fit.frame.ungrouped.statement):
+        tests = [folds[chosen] == fold for fold in range(min(FOLDS, len(chosen)))]
+        return _from_scratch(result, Division.of_rows(result, chosen, tests), progress)
 
     total = 0.0
     count = 0.0
@@ -53,6 +63,40 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
             total += float(held_out.frame.frequencies @ losses)
             count += held_out.frame.observations
     return total / count
+
+
+def _learns_from_its_rows(statement: Statement) -> bool:
+    """Say whether a model has a summary or a spline, whose value or knots depend on the rows."""
+    right_side = statement.factors if isinstance(statement, Formula) else [statement.expression]
+    parts = (
+        part for node in filter(None, [*right_side, *statement.offsets]) for part in walk(node)
+    )
+    return any(is_aggregate(part) or df_of(part) or _is_scaled(part) for part in parts)
+
+
+def _is_scaled(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "scale"
+
+
+def _from_scratch(result: FitResult, division: Division, progress: Progress) -> float:
+    """Return the mean loss when each fold's model is built anew from its training rows."""
+    spec = result.spec.run_by("auto", outliers=None)  # the outliers are in no fold
+    scores = []
+    for part in division.parts:
+        try:
+            refit = division.trained(part, spec, progress.nested())
+        except InputError:
+            return math.nan
+        scores.append(score_of(refit, division.table, part.test))
+        has_every_class = refit.fit.frame.classes == result.fit.frame.classes
+        if scores[-1].unscored or not (refit.converged and has_every_class):
+            return math.nan
+    outcomes = Score.pooled(scores).outcomes
+    if not result.fit.family.has_residuals:
+        return outcomes.measures()["log_loss"]
+    if outcomes.probabilities is not None:
+        outcomes = replace(outcomes, mean=outcomes.probabilities[1])
+    return outcomes.measures()["mse"]
 
 
 @np.errstate(all="ignore")

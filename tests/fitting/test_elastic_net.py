@@ -296,5 +296,5 @@ def test_a_penalty_that_makes_no_sense_is_refused(options, reason):
 def test_what_cannot_be_shrunk_or_cross_validated_is_refused(study):
     with pytest.raises(regstudio.InputError, match="no coefficient"):
         regstudio.fit(study, "y ~ 1", penalty="ridge")
-    with pytest.raises(regstudio.InputError, match="only 3 rows"):
+    with pytest.raises(regstudio.InputError, match="needs 4 rows, and has 3"):
         regstudio.fit(study[:3], "y ~ x", penalty="ridge")

@@ -8,11 +8,13 @@ from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.feedback.progress import Progress
+from regstudio.feedback.wording import listed
 from regstudio.fitting.diagnosis.residuals import residual_notes
 from regstudio.fitting.estimation import fit_frame
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.penalty import NO_PENALTY
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.fitting.solving.cross_validation import HELD_OUT_WHOLE
 
 ON_THE_ESTIMATES = ("counts", "influential-row", "outlier", "curvature")
 """The notes on residuals that matter to a fit which has no intervals."""
@@ -32,7 +34,9 @@ def penalty_notes(fit: Fit) -> Iterator[Note]:
     chosen = fit.model.cross_validation
     if chosen and chosen.rows < len(fit.frame):
         yield Note("strength", f"λ was cross-validated on a random {chosen.rows:,} of the rows.")
-    if chosen and net.strength == chosen.strengths[-1]:
+    if chosen and fit.frame.is_tabulated:
+        yield Note("poorly-determined", f"λ may be far too strong. {HELD_OUT_WHOLE}")
+    elif chosen and net.strength == chosen.strengths[-1]:
         yield Note(
             "strength",
             "The weakest λ that was tried predicts best, so these data may need little or no "
@@ -50,8 +54,34 @@ def penalty_notes(fit: Fit) -> Iterator[Note]:
             f"At λ = {short(net.strength, 3)} every penalized coefficient is 0.",
             None if chosen else Remedy("Cross-validate λ", {"strength": "cv"}),
         )
+    if absent := _absent_classes(fit):
+        yield Note(
+            "not-identifiable",
+            f"No row has the class {listed(absent, 'or')}. A penalty does not hold the intercepts, "
+            "so they are only where the run stopped. The probabilities are sound.",
+        )
+    if fit.converged and is_too_flexible(fit):
+        yield Note(
+            "strength",
+            f"The fit has {short(fit.effective_rank, 3)} effective degrees of freedom for "
+            f"{fit.frame.observations:g} observations, so its own statistics flatter it, the "
+            "AIC and BIC too. Judge it on rows that it has not seen.",
+        )
     if fit.converged:
         yield from _residual_notes(fit)
+
+
+def is_too_flexible(fit: Fit) -> bool:
+    """Say whether penalized terms can follow so much noise that the AIC and BIC reward them."""
+    if not fit.model.is_penalized or fit.frame.network:
+        return False
+    return 2 * fit.effective_rank > fit.frame.observations
+
+
+def _absent_classes(fit: Fit) -> list[str]:
+    """Name the classes that other groups have, and that this one lacks."""
+    classes = fit.frame.scored_classes if fit.frame.has_intercept else ()
+    return [name for code, name in enumerate(classes) if not (fit.frame.y == code).any()]
 
 
 def _residual_notes(fit: Fit) -> Iterator[Note]:

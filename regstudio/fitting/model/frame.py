@@ -37,6 +37,9 @@ LARGEST = 1e100
 MANY_ROWS = 8192
 """Past this many rows, a well-conditioned fit gives up a few of its 16 digits for speed."""
 
+TABULATED = 5
+"""The mean frequency from which rows are taken for a table of counts."""
+
 
 @dataclass(frozen=True)
 class Weighting:
@@ -279,6 +282,11 @@ class ModelFrame:
     def has_trials(self) -> bool:
         """Whether the response is k/n, and each weight is its n."""
         return self.weighting is not None and self.weighting.are_trials
+
+    @property
+    def is_tabulated(self) -> bool:
+        """Whether this is a table of counts, whose rows each stand for many observations."""
+        return self.observations >= TABULATED * len(self)
 
     @property
     def is_summarized(self) -> bool:

@@ -18,7 +18,6 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.feedback.wording import counted
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.penalty import CrossValidation, penalties_of
@@ -38,6 +37,10 @@ HOPELESS = 4
 """Such a path ends once the error lies this many standard errors above the least so far."""
 REMEMBERED = 64
 """The most answers that are kept for one table."""
+HELD_OUT_WHOLE = (
+    "Each row counts many observations, and is held out whole. In a table of counts that makes "
+    "the held-out error too high. Use a row for each observation."
+)
 
 Answer = TypeVar("Answer")
 _answers = WeakKeyDictionary[Table, dict[object, object]]()
@@ -168,8 +171,8 @@ def _mean_over_folds(errors: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 def _check_rows(frame: ModelFrame) -> None:
     reason = ""
-    if len(frame) < FEWEST_ROWS:
-        reason = f"there are only {counted(len(frame), 'row')}"
+    if (count := len(frame.distinct_places)) < FEWEST_ROWS:
+        reason = f"it needs {FEWEST_ROWS} rows, and has {count}"
     for code, name in enumerate(frame.classes or ()):
         if np.count_nonzero(frame.y == code) == 1 and np.all(frame.y % 1 == 0):
             reason = f"the class {name} has only one row"
