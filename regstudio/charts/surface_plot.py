@@ -45,8 +45,9 @@ def options(plot_data: PlotData) -> list[Option]:
     shared = surface_options(plot_data.fit)
     if not any(option.key == "y" for option in shared):
         return shared
-    if plot_data.fit.model.is_penalized:
-        return [*shared, penalty_option(plot_data.fit)]
+    if net := plot_data.fit.model.elastic_net:
+        has_region = np.count_nonzero(net.scales[plot_data.fit.parameters.free]) > 1
+        return [*shared, penalty_option(plot_data.fit)] if has_region else shared
     level = percent(plot_data.fit.spec.level)
     return [*shared, Option("region", f"Joint {level} confidence region", ON)]
 
@@ -59,7 +60,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return _loss_curve(fit, surface)
     path = PlacedPath(fit, lambda theta, _: surface.place_of(theta))
     if penalty_region := PenaltyRegion.of(surface):
-        return _with_penalty(surface, penalty_region, path, chosen["penalized"] == ON)
+        return _with_penalty(surface, penalty_region, path, chosen.get("penalized") == ON)
     x_axis, y_axis = framing(surface, [fit])
     is_distorted = surface.units != OWN and not x_axis.is_to_scale
     caption = captioned(fit.loss.name, surface.remark, "not to one scale" if is_distorted else "")

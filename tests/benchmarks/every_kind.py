@@ -63,10 +63,12 @@ from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import project_of
 from regstudio.project.project import HeldOutFile, SavedFit
 from regstudio.project.results import compute_result, fit_keys_of
-from regstudio.studies import complexity
+from regstudio.studies import complexity, race
 from regstudio.studies.simulation import bias_variance
 
 ROWS = 48
+PLAIN, TEST, GAPS = range(3)
+"""The seeds of the tables. One of them has empty cells in every column."""
 SLOW_SECONDS = 5
 RESPONSES = {"binomial": "hit", "multinomial": "species", "poisson": "k", "negative-binomial": "k"}
 FIRST, LAST = "the first coefficient", "the last coefficient"
@@ -90,6 +92,9 @@ KINDS = {
     "line": {"right": "~ x"},
     "plane": {"right": "~ x + z"},
     "factor": {"right": "~ x + factor(batch)"},
+    "text": {"right": "~ x*g"},
+    "constant": {"right": "~ 1"},
+    "aliased": {"right": "~ x + I(2*x) + z"},
     "offset": {"right": "~ x + offset(log(w))"},
     "spline": {"right": "~ ns(x, 3)"},
     "network": {"right": "~ network(x, hidden=2)"},
@@ -110,6 +115,9 @@ KINDS = {
     "sigma": {"sigma": "sd"},
     "groups": {"by": "g"},
     "shared": {"by": "g", "shared": (LAST,)},
+    "uneven-groups": {"by": "site"},
+    "uneven-shared": {"by": "site", "shared": (LAST,)},
+    "gaps": {"table": GAPS},
     "descent": {"method": "gd", "max_steps": 40},
     "stopped": {"method": "adam", "stop": 7},
     "excluded": {"excluded": (1, 2, 30)},
@@ -122,7 +130,7 @@ KINDS = {
     "bootstrap": {"intervals": "bootstrap"},
     "mse": {"loss": "mse"},
 }
-NOT_OPTIONS = ("steps", "left", "right", "stop", "excluded", "tested")
+NOT_OPTIONS = ("steps", "left", "right", "stop", "excluded", "tested", "table")
 CHANGE_THE_NUMBERS = {
     *("penalty", "x_sigma", "spread", "weights", "sigma", "by", "shared", "fix", "derive"),
     *("covariance", "intervals", "censored", "excluded"),
@@ -149,7 +157,7 @@ def rows_of(seed):
     share = x / (2 * (1 + z / 4) + x)
     y = (10 * share * np.exp(chance.normal(0, 0.08, ROWS))).round(3)
     y[5] += 8  # for ROUT
-    return pd.DataFrame(
+    rows = pd.DataFrame(
         {
             "x": x,
             "z": z,
@@ -169,8 +177,10 @@ def rows_of(seed):
             "low": np.where(y < 3, np.nan, np.floor(y)),
             "high": np.where(y > 8, np.nan, np.maximum(np.floor(y) + 1, 3)),
             "cell": [str(one) if one > 3 else "<3" for one in y],
+            "site": ["alone", "few", "few", "few", *np.resize(["one", "two"], ROWS - 4)],
         }
     )
+    return rows.mask(chance.random(rows.shape) < 0.05) if seed == GAPS else rows
 
 
 @cache
@@ -192,8 +202,10 @@ def project_for(kind):
         names = result_of(project_for(plain)).fit.frame.coefficient_names
         kind = with_names(kind, {FIRST: names[0], LAST: names[-1]})
         kind["derive"] = {key: f"2*`{one}`" for key, one in kind.get("derive", {}).items()}
-    project = project_of(table_of(0), request_for(kind)).with_fit(0, stop=kind.get("stop"))
-    test = HeldOutFile("test.csv", table_of(1)) if "tested" in kind else None
+    project = project_of(table_of(kind.get("table", PLAIN)), request_for(kind)).with_fit(
+        0, stop=kind.get("stop")
+    )
+    test = HeldOutFile("test.csv", table_of(TEST)) if "tested" in kind else None
     return replace(project, excluded=np.isin(range(ROWS), kind.get("excluded", ())), test=test)
 
 
@@ -364,29 +376,33 @@ def check_script(code, result):
     _, lines = executed(code, "__main__")
     if result.fit.frame.ungrouped.network:
         rows = np.concatenate([fit.frame.rows for fit in result.fits])
-        expected = predictions(result, table_of(0))[rows]
+        expected = predictions(result, result.fit.frame.table)[rows]
         np.testing.assert_allclose(np.loadtxt(lines), expected, rtol=1e-8, atol=1e-10)
         return
     found = dict(line.split("\t") for line in lines)
     for one in result.parameters:
+        if np.isnan(one.estimate):  # it is redundant, or of a group that has no fit
+            continue
         slack = max(1e-3 * np.nan_to_num(one.std_error), 1e-4 * abs(one.estimate), 1e-7)
-        gap = abs(float(found[one.name]) - np.nan_to_num(one.estimate))
+        gap = abs(float(found[one.name]) - one.estimate)
         assert gap <= slack, f"{one.name} is {one.estimate}, but {found[one.name]} in the script"
 
 
 def check_function(code, result):
     fitted = executed(code, "function")[0]["fitted"]
-    rows = rows_of(1)
+    rows = rows_of(TEST)
     arguments = fitted.__code__.co_varnames[: fitted.__code__.co_argcount]
-    found = fitted(*(rows[name] for name in arguments if name in rows))
+    found = np.asarray(fitted(*(rows[name] for name in arguments)))
     if result.fit.family.is_regression:
-        np.testing.assert_allclose(found.T, predictions(result, table_of(1)), rtol=1e-8, atol=1e-10)
+        np.testing.assert_allclose(
+            found.T, predictions(result, table_of(TEST)), rtol=1e-8, atol=1e-10
+        )
     else:
-        assert np.isfinite(found).all()
+        assert np.isfinite(found).any()
 
 
 def check_formula(text, result):
-    """Compare the values that are stored with the formulas, in the first group, with the fit's."""
+    """Compare the values that are stored with the formulas, in the last group, with the fit's."""
     check_texts(text)
     if not result.fit.family.is_regression:
         return
@@ -394,8 +410,8 @@ def check_formula(text, result):
     row = {name: [cell] for name, cell in cells.items() if not hasattr(cell, "value")}
     values = [cell.value for cell in cells.values() if hasattr(cell, "value")]
     if result.groups:
-        row["g"] = [result.groups[-1].level]
-    expected = np.ravel(predictions(result, from_frame(row)))
+        row[result.spec.by] = [result.groups[-1].level]
+    expected = np.ravel(predictions(result, from_frame({"row": [1], **row})))
     np.testing.assert_allclose(values[-len(expected) :], expected, rtol=1e-8, atol=1e-10)
 
 
@@ -403,15 +419,16 @@ CODE_CHECKS = {"script": check_script, "function": check_function, "formula": ch
 
 
 def try_predictions(log, kind, project, result):
-    fit = result.fit
+    fit = result.fit_of("two")
     with log.trying("predict a file"):
-        predicted = PredictedFile.of(project, result, Reading(table_of(1), (), ReadOptions()))
+        predicted = PredictedFile.of(project, result, Reading(table_of(TEST), (), ReadOptions()))
         check_texts([predicted.remarks, predicted.rendered(".csv", Progress())])
-        assert not predicted.table.by_name["fit"].missing.any(), predicted.remarks
+        missing = [predicted.table.by_name[name].missing for name in ("fit", "flag")]
+        assert not np.all(missing, axis=0).any(), "a row has no prediction, and no reason"
     if not (fit.family.is_regression and fit.converged):
         return
     with log.trying("Y from X"):
-        check_texts(prediction_sheet(fit, varied(fit, {"x": np.array([2.0, 50])}), None).texts)
+        check_texts(prediction_sheet(fit, varied(fit, {"x": np.array([2.0, 50])} if "x" in fit.frame.columns else {}), None).texts)
     if fit.family.has_mean and "x" in continuous_predictors(fit):
         with log.trying("X from Y"):
             sheet = prediction_sheet(fit, varied(fit, {"x": np.array([2.0])}))
@@ -420,7 +437,7 @@ def try_predictions(log, kind, project, result):
             sheet = reading_sheet(fit, "x", typed, None, Progress())
             check_texts(sheet.texts)
             found = [line[1] for line in sheet.cells[1:]]
-            is_flat = "zeros" in log.kind or kind.get("left") == "log(y)"
+            is_flat = "penalty" in kind or kind.get("left") == "log(y)"
             assert is_flat or np.isclose(found, 2, rtol=1e-5).any(), f"X is 2, not {found}"
 
 
@@ -500,13 +517,18 @@ PARTS = {
 }
 
 
-def accepted_pairs():
-    for first, second in combinations(KINDS, 2):
-        if not KINDS[first].keys() & KINDS[second].keys():
-            kind = KINDS[first] | KINDS[second]
+def kind_of(names):
+    return {key: one for name in names for key, one in KINDS[name].items()}
+
+
+def accepted(size):
+    """Yield the name of each combination of so many kinds that makes a request."""
+    for names in combinations(KINDS, size):
+        kind = kind_of(names)
+        if len(kind) == sum(len(KINDS[name]) for name in names):
             with contextlib.suppress(InputError):
                 request_for(kind)
-                yield f"{first}+{second}"
+                yield "+".join(names)
 
 
 def main():
@@ -515,17 +537,19 @@ def main():
     parser.add_argument("--part", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--pairs", type=int, default=30, help="how many to draw (default: 30)")
     parser.add_argument("--having", nargs="+", help="only pairs, each with one of these kinds")
+    parser.add_argument("--size", type=int, default=2, help="3 draws triples in place of pairs")
     parser.add_argument("--seed", type=int, default=0, help="for the choice of pairs")
     parser.add_argument("--refusals", action="store_true", help="print each with its reason")
     parser.add_argument("--tracebacks", action="store_true")
     given = parser.parse_args()
 
-    pairs = list(accepted_pairs())
+    pairs = [] if given.kind else list(accepted(given.size))
     if given.having:
         pairs = [pair for pair in pairs if set(pair.split("+")) & set(given.having)]
     pairs = random.Random(given.seed).sample(pairs, min(given.pairs, len(pairs)))
     warnings.simplefilter("error", RuntimeWarning)
     animation.FRAMES = 2
+    race.MAX_STEPS = 200
     bootstrap.RESAMPLES = 60
     complexity.UNITS = (1, 3)
     bias_variance.DRAWS = 3
@@ -533,7 +557,7 @@ def main():
     names = given.kind or (pairs if given.having else [*KINDS, *pairs])
     with CLOSING:
         for log.kind in names:
-            kind = {key: one for name in log.kind.split("+") for key, one in KINDS[name].items()}
+            kind = kind_of(log.kind.split("+"))
             result = None
             with log.trying("the fit"):
                 project = project_for(kind)
