@@ -86,13 +86,14 @@ def test_the_note_offers_the_limits_and_a_saved_project_keeps_them(tmp_path):
     reopened = load(tmp_path / "limits.regstudio", Progress()).project
     assert limits_of(reopened.table) == LIMITS
     result = analyze(reopened.table, reopened.spec)
-    assert (result.rows, result.statistics["censored_rows"], result.notes) == (6, 3, [])
+    assert (result.rows, result.statistics["censored_rows"]) == (6, 3)
+    assert [note.code for note in result.notes] == ["small-sample"]
 
 
 def test_limits_of_a_predictor_are_not_offered_and_an_idle_option_is_named():
     notes = analyze(table_of(CELLS), FitSpec("x ~ y", censored=True)).notes
     assert {"unreadable-cells", "unused-option"} <= {note.code for note in notes}
-    assert not any(note.remedy for note in notes)
+    assert [note.code for note in notes if note.remedy] == ["small-sample"]
 
 
 def test_another_kind_of_model_keeps_the_limits_or_drops_them():

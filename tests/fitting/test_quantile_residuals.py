@@ -75,5 +75,5 @@ def test_few_events_among_many_rows_put_the_intervals_in_doubt():
     end = np.sort(life)[8]
     table = {"t": np.minimum(life, end), "seen": life < end}
     note = notes_of(table, "Surv(t, seen) ~ weibull()")["small-sample"]
-    assert "With 8," in note.message
+    assert "112 of them censored" in note.message
     assert note.remedy.options == {"intervals": "profile"}

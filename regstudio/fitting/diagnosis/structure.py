@@ -169,15 +169,15 @@ def _has_few_to_resample(fit: Fit) -> bool:
     return fit.residual_df < FEW_TO_RESAMPLE and not draws_counts(fit)
 
 
-def _few_uncensored(fit: Fit) -> float | None:
-    """Return how many observations are not censored on the commoner side, if they are few."""
+def _has_few_uncensored(fit: Fit) -> bool:
+    """Say whether few observations are left without those censored on the commoner side."""
     if not fit.family.is_censored:
-        return None
+        return False
     frame = fit.frame
     low, high = frame.limits
     least, greatest = fit.family.support.ends
     seen = min(frame.frequencies[low > least].sum(), frame.frequencies[high < greatest].sum())
-    return float(seen) if seen - fit.linearization.rank < FEW_DEGREES else None
+    return bool(seen - fit.linearization.rank < FEW_DEGREES)
 
 
 def _freedom_notes(fit: Fit) -> Iterator[Note]:
@@ -191,11 +191,13 @@ def _freedom_notes(fit: Fit) -> Iterator[Note]:
             f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, they "
             f"are too narrow{ending}.",
         )
-    elif fit.spec.intervals == "wald" and can_test(fit) and (seen := _few_uncensored(fit)):
+    elif fit.spec.intervals == "wald" and can_test(fit) and _has_few_uncensored(fit):
+        low, high = fit.frame.limits
+        censored = fit.frame.frequencies[low < high].sum()
         yield Note(
             "small-sample",
-            f"The likelihood's intervals assume many rows that are not censored. With {seen:g}, "
-            "they are too narrow.",
+            f"The likelihood's intervals assume many rows. With {fit.frame.observations:g}, and "
+            f"{censored:g} of them censored, they are too narrow.",
             Remedy("Use profile intervals", {"intervals": "profile"}),
         )
     elif fit.spec.intervals == "bootstrap" and can_test(fit) and _has_few_to_resample(fit):
