@@ -9,8 +9,7 @@ from regstudio.project.examples import RESOURCES
 def test_iris_is_classified_and_its_separation_is_mended(user):
     user.open(pd.read_csv(RESOURCES / "examples" / "iris.csv"))
     family = user.model.family
-    user.press("Logistic")
-    assert "petal_length separates setosa from the other classes" in user.sees(user.result)
+    assert "petal_length each separate setosa from the other classes" in user.sees(user.result)
     user.pick(family.reference, "virginica")
     assert "log P(setosa)/P(virginica)" in user.sees(user.result)
 
@@ -20,11 +19,12 @@ def test_iris_is_classified_and_its_separation_is_mended(user):
     predict = user.result.predict
     user.result.tabs.setCurrentWidget(predict)
     user.type(predict.fields["petal_length"], "1.5 6", enter=False)
+    user.type(predict.fields["petal_width"], "0.2 2", enter=False)
     user.press("Copy", predict)
     lines = QApplication.clipboard().text().splitlines()
-    assert [line.split("\t")[1] for line in lines] == ["fit", "setosa", "virginica"]
+    assert [line.split("\t")[2] for line in lines] == ["fit", "setosa", "virginica"]
 
     user.pick(family.event_class, "versicolor  ·  against the rest")
-    assert user.model.model.text == 'species == "versicolor" ~ petal_length'
+    assert user.model.model.text == 'species == "versicolor" ~ petal_width + petal_length'
     user.pick(family.event_class, "Every class")
     assert user.fit_result.fit.frame.classes == ("setosa", "versicolor", "virginica")
