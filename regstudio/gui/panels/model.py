@@ -105,8 +105,8 @@ class ModelPanel(QWidget):
         """The opening of a project, and the index of its fit, whose kind is on show."""
         pickers = (self.kinds, self.terms, self.curve, self.distribution)
         parts = (*pickers, label("Model", "heading"), self.model, self.groups, self.family)
-        folds = (self.penalty, self.parameters, self.rows_fold, self.inference_fold)
-        body = column(*parts, self.engine, *folds, None, margin=10, spacing=5)
+        folds = (self.parameters, self.rows_fold, self.inference_fold)
+        body = column(*parts, self.penalty, self.engine, *folds, None, margin=10, spacing=5)
         self.setLayout(column(self.fits, scrolling(body), spacing=0))
         self.setMinimumWidth(240)
         align_labels(self.curve, self.distribution, self.groups, self.family)

@@ -17,7 +17,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.feedback.wording import listed
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import elided, label
-from regstudio.gui.widgets.fields import ExpressionField
+from regstudio.gui.widgets.fields import MAX_LINES, ExpressionField
 from regstudio.gui.widgets.typeset import Typeset
 from regstudio.models.curves.registry import CURVES
 from regstudio.models.density import LOG_LIKELIHOOD
@@ -29,6 +29,8 @@ COLUMNS: Color = "fit"
 """The color of the names of columns."""
 PARAMETERS: Color = "path"
 """The color of the names of parameters."""
+LINES_OF_TERMS = 3
+"""The most lines that a model of terms takes, since the list above it shows them too."""
 STEPS_HINT = (
     "An equation can begin with named steps, as in u = x/K; y = V*u/(1 + u). "
     "Shift+Enter begins a new line."
@@ -59,6 +61,7 @@ class ModelText(ExpressionField):
         if project:
             project = with_options(project, model=self.text)
         equation = equation_of(project) if project else None
+        self.editor.limit_lines(LINES_OF_TERMS if "~" in self.text else MAX_LINES)
         self.legend.setVisible(equation is not None)
         if project and equation:
             self.legend.setText(self._legend_text(equation, project.table))

@@ -31,7 +31,7 @@ class NetworkPicker(QWidget):
         self.switch.setToolTip("Pass the predictors through hidden units, which can bend the fit.")
         self.units = Picker("Units in each hidden layer")
         self.layers = Picker("Hidden layers", {str(n): str(n) for n in range(1, MAX_LAYERS + 1)})
-        self.activation = Picker("Activation", {name: name for name in ACTIVATIONS})
+        self.activation = Picker("Activation", {name: f"{name} units" for name in ACTIVATIONS})
         self.seed = QPushButton()
         self.seed.setToolTip("Train again, from the random weights of the next seed.")
         self._lay_out()
@@ -43,20 +43,16 @@ class NetworkPicker(QWidget):
         self.seed.clicked.connect(self._reseed)
 
     def _lay_out(self) -> None:
-        fields = {
-            "Units": self.units,
-            "Layers": self.layers,
-            "Activation": self.activation,
-        }
+        fields = {"Units": self.units, "Layers": self.layers}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
-        for place, (text, field) in enumerate(fields.items()):
-            line, side = divmod(place, 2)
+        for side, (text, field) in enumerate(fields.items()):
             field.setMinimumWidth(54)
-            grid.addWidget(label(text), line, 2 * side)
-            grid.addWidget(field, line, 2 * side + 1)
+            grid.addWidget(label(text), 0, 2 * side)
+            grid.addWidget(field, 0, 2 * side + 1)
             grid.setColumnStretch(2 * side + 1, 1)
+        grid.addWidget(self.activation, 1, 0, 1, 2)
         grid.addWidget(self.seed, 1, 2, 1, 2)
 
     def show_formula(self, formula: Formula, seed: int) -> None:

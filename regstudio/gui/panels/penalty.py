@@ -185,6 +185,7 @@ class PenaltySection(CollapsibleSection):
         self._document.set_options(
             "Change the penalty", penalty=name or None, strength=CROSS_VALIDATED
         )
+        self.reveal()
 
     def _set_l1_ratio(self, read: ReadNumber) -> None:
         title = "Change the lasso's share"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -26,6 +26,8 @@ from regstudio.gui.theme import Appearance
 
 Item = QWidget | QLayout | None
 """An item of a row or a column. None stands for a stretch."""
+LAYOUT_MILLISECONDS = 50
+"""The time that nested layouts are given to settle after a widget was shown."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -240,6 +242,19 @@ class CollapsibleSection(QWidget):
         self.setLayout(column(self.header, self._folded_summary, self._body, spacing=0))
         self._body.hide()
         self.header.toggled.connect(self._unfold)
+        self.header.clicked.connect(self.reveal)
+
+    def reveal(self) -> None:
+        """Scroll the panel so that the section is in view, once it has taken its new size."""
+        QTimer.singleShot(LAYOUT_MILLISECONDS, self, self._scroll_into_view)
+
+    def _scroll_into_view(self) -> None:
+        area = self.parent()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parent()
+        if area:
+            area.ensureWidgetVisible(self, 0, 0)
+            area.ensureWidgetVisible(self.header, 0, 0)  # a tall section shows its top
 
     def summarize(self, settings: Iterable[str]) -> None:
         """Name what is set in the section, which its header says while it is collapsed."""

@@ -57,6 +57,7 @@ class _WrappingLineEdit(QPlainTextEdit):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__(tabChangesFocus=True)
         self.completion = Completion(self, vocabulary)
+        self._max_lines = MAX_LINES
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height()
 
@@ -88,8 +89,13 @@ class _WrappingLineEdit(QPlainTextEdit):
         super().resizeEvent(event)
         self._fit_height()
 
+    def limit_lines(self, count: int) -> None:
+        """Grow to at most so many lines, and scroll beyond them."""
+        self._max_lines = count
+        self._fit_height()
+
     def _fit_height(self) -> None:
-        lines = min(max(1, int(self.document().size().height())), MAX_LINES)
+        lines = min(max(1, int(self.document().size().height())), self._max_lines)
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 13)
 
 
