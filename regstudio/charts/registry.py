@@ -199,8 +199,9 @@ def default_plots(fit: Fit) -> tuple[str, ...]:
         last.append("profile")
     if plays(fit) or fit.frame.network:
         last.append("loss")
-    third = ["path"] if has_quick_paths(fit) else []
-    if third or fit.model.cross_validation:
+    # Several classes have a path for each coefficient of each, and their confusion table says more.
+    third = ["path"] if has_quick_paths(fit) and not fit.frame.scored_classes else []
+    if has_quick_paths(fit) or fit.model.cross_validation:
         last.append("cv")
     if fit.frame.scored_classes:
         last.append("probabilities" if _has_a_map(fit) else "rows")

@@ -51,6 +51,7 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
 
     Each coefficient has the digits needed to reproduce the fit when all are rounded, which can be
     many more than its standard error suggests. In mid-run there is no fit to reproduce.
+    A term that a lasso has set to 0 is left out.
     """
     linearization = fit.linearization
     frame = fit.frame
@@ -62,13 +63,15 @@ def equations_at(fit: Fit, parameters: Floats) -> Iterator[str]:
     if is_the_fit:
         parameters = cleaned_of_rounding(fit)
     places = dict(zip(frame.coefficient_names, range(len(parameters)), strict=False))
+    drops_terms = frame.has_terms and bool(fit.model.l1_ratio)
 
     def numbers_of(keys: Mapping[str, str]) -> dict[str, tuple[bool, str]]:
         """Format only the parameters of one equation, since a joint fit may have thousands."""
         numbers = {}
         for name, key in keys.items():
             value = float(parameters[places[key]]) if key in places else math.nan
-            if not math.isnan(value):
+            is_dropped = drops_terms and value == 0 and name != INTERCEPT
+            if not (math.isnan(value) or is_dropped):
                 size = float(linearization.sizes[places[key]])
                 tolerance = noise / size if size else 0.0
                 text = following(abs(value), tolerance, at_least=3)
@@ -164,7 +167,7 @@ def _summed(numbers: dict[str, tuple[bool, str]]) -> str:
         if name != INTERCEPT:
             factor = f"({name})" if " + " in name or " - " in name else name
             text += f"·{factor}"
-    return text
+    return text or "0"
 
 
 def _filled(tree: Node, numbers: dict[str, tuple[bool, str]]) -> str:

@@ -99,5 +99,5 @@ def statistic_text(key: str, value: float) -> str:
         return following(value, 1 - value)  # enough digits to tell it from 1
     is_on_log_scale = key in ("log_likelihood", "aic", "aicc", "bic", "deviance", "null_deviance")
     if is_on_log_scale and abs(value) < 1e9:
-        return f"{value:.2f}".replace("-", "−")  # only their differences mean anything
+        return f"{value:z.2f}".replace("-", "−")  # only their differences mean anything
     return significant(value)

@@ -12,6 +12,7 @@ from regstudio.fitting.inference.null_model import against_no_terms
 from regstudio.fitting.inference.tests import TermTest, overall_test
 from regstudio.models.families.classes import likeliest
 from regstudio.models.families.family import FittedRows
+from regstudio.optimizers.loop import Status
 
 TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_p_value")
 """The statistics that a penalized fit does not have."""
@@ -19,6 +20,23 @@ TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_
 
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
+    statistics = _at_step(fit, point)
+    if fit.frame.event and not (fit.model.by_squares or fit.frame.has_trials):
+        # Two classes are judged as more are. Their deviance only repeats the log-likelihood.
+        with np.errstate(all="ignore"):
+            statistics = _of_the_classes(fit, point) | statistics
+        statistics = {key: statistics[key] for key in statistics if key not in ("deviance", "mse")}
+    if "aic" in statistics and fit.model.elastic_net:
+        if fit.status is Status.RUNNING or not np.array_equal(point, fit.point):
+            del statistics["aic"]  # it counts the degrees of freedom, which only the end has
+        else:
+            del statistics["log_likelihood"]
+            statistics["effective_df"] = _effective_df(fit)
+    return statistics
+
+
+def _at_step(fit: Fit, point: Floats) -> dict[str, float]:
+    """Return the statistics that can be had at any step of a run."""
     with np.errstate(all="ignore"):
         statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
         if fit.family.has_class_scores:
@@ -32,7 +50,7 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
 
 def statistics_of(fit: Fit) -> dict[str, float]:
     """Return every statistic that applies, at the last step."""
-    statistics = headline_at(fit, fit.point)
+    statistics = _at_step(fit, fit.point)
     count = fit.frame.observations
     if "log_likelihood" in statistics:
         statistics |= criteria(statistics["log_likelihood"], estimated_count(fit), count)
@@ -44,8 +62,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
         statistics["rss"] = statistics["mse"] * count
     statistics["residual_df"] = fit.residual_df
     if net := fit.model.elastic_net:
-        noise = int(fit.parameters.is_noise[fit.linearization.estimable].sum())
-        statistics |= {"strength": net.strength, "effective_df": fit.effective_rank - noise}
+        statistics |= {"strength": net.strength, "effective_df": _effective_df(fit)}
     if fit.family.has_mean and not fit.family.has_residuals:
         test = against_no_terms(fit, math.nan, statistics["log_likelihood"])
         del test["null_deviance"]
@@ -109,6 +126,11 @@ def coefficient_count(fit: Fit) -> float:
     """Count what least squares has fitted, with any parameter that ran to the end of its range."""
     has_ranges = bool(fit.frame.statement.components)
     return fit.effective_rank + (int(_at_our_limit(fit).sum()) if has_ranges else 0)
+
+
+def _effective_df(fit: Fit) -> float:
+    """Return how many free coefficients a penalized fit's are worth."""
+    return fit.effective_rank - int(fit.parameters.is_noise[fit.linearization.estimable].sum())
 
 
 def _at_our_limit(fit: Fit) -> Mask:

@@ -32,6 +32,8 @@ class EstimateRows:
     """The parameters under the heading "", and then whatever is derived from them."""
     header: Row = (NO_TEXT, NO_TEXT, NO_TEXT)
     row_of: Callable[[Estimate], Row] = lambda _: (NO_TEXT, NO_TEXT, NO_TEXT)
+    lines: int = 2
+    """The lines of text in a row. Where there are no intervals, one is enough."""
 
 
 def rows_of_result(result: FitResult) -> EstimateRows:
@@ -60,9 +62,10 @@ def rows_of_result(result: FitResult) -> EstimateRows:
 
     interval = f"{percent(result.spec.level)} interval"
     header = (("Parameter", ""), ("Estimate ± SE", interval), ("p-value", ""))
-    if fit.model.is_penalized or fit.model.is_network:
+    if not (_has_inference(fit) and (result.converged or result.groups)):
         header = (("Parameter", ""), ("Estimate", ""), NO_TEXT)
-    return EstimateRows({"": result.parameters, **_derived_sections(result)}, header, row_of)
+    sections = {"": result.parameters, **_derived_sections(result)}
+    return EstimateRows(sections, header, row_of, _lines_for(fit))
 
 
 def rows_at(fit: Fit, theta: Floats) -> EstimateRows:
@@ -76,7 +79,17 @@ def rows_at(fit: Fit, theta: Floats) -> EstimateRows:
 
     count = min(len(names), len(theta))
     values = OnDemand(lambda place: Estimate(names[place], float(theta[place])), count)
-    return EstimateRows({"": values}, (("Parameter", ""), ("Value", ""), NO_TEXT), row_of)
+    header = (("Parameter", ""), ("Value", ""), NO_TEXT)
+    return EstimateRows({"": values}, header, row_of, _lines_for(fit))
+
+
+def _has_inference(fit: Fit) -> bool:
+    return not (fit.model.is_penalized or fit.model.is_network)
+
+
+def _lines_for(fit: Fit) -> int:
+    """Return the lines in a row, which stay the same all through a run."""
+    return 2 if _has_inference(fit) or fit.spec.fix else 1
 
 
 def _derived_sections(result: FitResult) -> dict[str, list[Estimate]]:

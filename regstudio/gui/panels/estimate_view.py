@@ -106,7 +106,10 @@ def _draw_line(painter: QPainter, rect: QRect, section: int, text: str, color: s
     painter.drawText(rect, (RIGHT if section else LEFT) | Qt.TextFlag.TextSingleLine, shown)
 
 
-def _halves(rect: QRect) -> tuple[QRect, QRect]:
+def _halves(rect: QRect, lines: int) -> tuple[QRect, QRect]:
+    """Return the places of a cell's first and second text, which in one line are the same."""
+    if lines == 1:
+        return rect, rect
     half = rect.height() // 2
     return rect.adjusted(0, 2, 0, -half), rect.adjusted(0, half, 0, -2)
 
@@ -122,12 +125,13 @@ class _TwoLineDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         theme = self._appearance.theme
         section = index.column()
+        lines = self._model.rows.lines
         is_heading = isinstance(self._model.lines[index.row()], str)
         first, second = self._model.row_at(index.row())[section]
-        upper, lower = _halves(option.rect)
+        upper, lower = _halves(option.rect, lines)
         room = upper.width() - 2 * PADDING
         is_cut = QFontMetrics(_bold(option.font)).horizontalAdvance(first) > room
-        if is_cut and not (section or second) and first.endswith("]"):
+        if is_cut and lines > 1 and not (section or second) and first.endswith("]"):
             # The class or the group in the last brackets takes the second line.
             first, bracket, rest = first.rpartition("[")
             second = bracket + rest
@@ -157,7 +161,7 @@ class _TwoLineHeader(QHeaderView):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * self.fontMetrics().height() + 5)
+        return QSize(0, self._model.rows.lines * self.fontMetrics().height() + 5)
 
     def cell_of(self, section: int) -> Cell:
         """Return a column's title with its arrow, and the line below it."""
@@ -170,7 +174,8 @@ class _TwoLineHeader(QHeaderView):
         theme = self._appearance.theme
         painter.fillRect(rect, QColor(theme.window))
         painter.setFont(self.font())
-        for half, text in zip(_halves(rect), self.cell_of(section), strict=True):
+        halves = _halves(rect, self._model.rows.lines)
+        for half, text in zip(halves, self.cell_of(section), strict=True):
             _draw_line(painter, half, section, text, theme.muted)
 
 
@@ -193,6 +198,10 @@ class EstimateView(QWidget):
     def show_rows(self, rows: EstimateRows) -> None:
         """Show these rows, with the search, the sorting and the scrolling as they are."""
         self._model.rows = rows
+        height = self.header.sizeHint().height() + 1
+        if height != self.view.verticalHeader().defaultSectionSize():
+            self.view.verticalHeader().setDefaultSectionSize(height)
+            self.view.updateGeometries()
         count = sum(map(len, rows.sections.values()))
         if count <= FEW_ROWS:
             self.search.clear()
@@ -223,7 +232,6 @@ class EstimateView(QWidget):
         view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         view.verticalHeader().hide()
         view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        view.verticalHeader().setDefaultSectionSize(self.header.sizeHint().height() + 1)
         self.header.setSectionsClickable(True)
         self.header.setSortIndicatorShown(True)
         layout = column(row(self.search, self.count), spacing=4)
