@@ -36,7 +36,7 @@ LEGEND_LENGTH = 70
 """About how many characters their names may take."""
 SNAP = 0.02
 """A click within this share of the axis from the best or the one-SE strength chooses it."""
-HINT = "Click to choose λ"
+HINT = "Click to set λ"
 
 
 def path_animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:

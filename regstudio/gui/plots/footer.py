@@ -96,7 +96,11 @@ class Footer(QLabel):
             legend, metrics, line, room - min(line, metrics.horizontalAdvance(remarks))
         )
         caption = metrics.elidedText(remarks, Qt.TextElideMode.ElideRight, room - used + 1)
-        content = GAP.join(filter(None, [*keys, escape(reading or caption)]))
+        # Where the two need two lines anyway, each gets its own.
+        length = metrics.horizontalAdvance(caption)
+        has_own_line = not reading and max(used, length) <= pane.width() and used + length > line
+        parts = (GAP.join(keys), escape(reading or caption))
+        content = ("<br>" if has_own_line else GAP).join(filter(None, parts))
         if not reading:
             self.setMinimumHeight(0)
             self.setMaximumHeight(self.screen().size().height() if content else 0)
