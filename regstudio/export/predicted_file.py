@@ -45,8 +45,7 @@ class PredictedFile:
         # Unless its columns had to be stacked, the file keeps them as they were.
         table = reading.table if len(edited) == len(reading.table) else edited
         added = [_column(name, values) for name, values in predictions.columns.items()]
-        if not result.fit.family.has_prediction_interval:
-            added = [column for column in added if not column.name.startswith("pi_")]
+        added = [column for column in added if not _is_an_empty_interval(column)]
         names = []
         for column in [*added, _flags(predictions)]:
             names.append(unused_name(table, column.name))
@@ -76,6 +75,11 @@ def _column(name: str, values: NDArray[Any]) -> Column:
     return text_column(name, np.array([codes.get(one, np.nan) for one in values], float), labels)
 
 
+def _is_an_empty_interval(column: Column) -> bool:
+    """Say whether a column is the end of an interval that the fit does not have."""
+    return column.name.startswith(("ci_", "pi_")) and bool(column.missing.all())
+
+
 def _flags(predictions: Predictions) -> Column:
     """Return the column that says why a row has no prediction, or that it is an extrapolation."""
     flags = {OUT_OF_RANGE: predictions.outside, **predictions.unpredicted}
@@ -90,6 +94,8 @@ def _remarks(result: FitResult, predictions: Predictions) -> list[str]:
     remarks = [reasons_text(predictions.unpredicted, "could not be predicted")]
     if not result.converged:
         remarks.append(f"The fit is unfinished, and has no intervals: {outcome_text(result)}.")
+    elif result.fit.model.is_penalized or result.fit.model.is_network:
+        remarks.append("A penalty or a network leaves no standard errors, and so no intervals.")
     if outside := int(predictions.outside.sum()):
         remarks.append(f"A predictor lies outside the fitted range in {counted(outside, 'row')}.")
     if frame.outcome not in frame.table.by_name:

@@ -41,12 +41,15 @@ from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.gui.widgets.fields import NUMBER_GAPS, typed_like
 from regstudio.gui.widgets.pager import Pager
 from regstudio.gui.widgets.picker import Picker
+from regstudio.optimizers.loop import Status
 
 PAGE_SIZE = 10
 """The most fields that are on show at once."""
 COMMA_HINT = "A comma is part of a number: separate values by spaces or semicolons. "
 USUAL_PROBABILITIES = "0.1; 0.5; 0.9"
 """The proportions whose doses are read off, until others are typed."""
+STOPPED = (Status.CANCELLED, Status.MAX_STEPS)
+"""The ends of a run that was stopped early, whose last step can still predict."""
 DIRECTIONS = {
     "Y from X": "Predict the response at values of the predictors.",
     "X from Y": "Read a predictor off a standard curve, from a measured response, or the LD50.",
@@ -128,7 +131,7 @@ class PredictPage(QWidget):
         self._offer_fields(fit, known)
         if not unknown:
             self._show("This model has no numeric predictor to read off.", Sheet())
-        elif not fit.converged:
+        elif not (fit.converged or (fit.status in STOPPED and not backward)):
             self._show("Predictions need a fit that has converged.", Sheet())
         else:
             texts = {name: self._typed.get(name, "").strip() for name in known}
@@ -195,6 +198,8 @@ def _compute_sheet(
         first = f"first {MAX_ROWS:,} " if rows.size == MAX_ROWS else ""
         message += f" Below are the {first}rows whose {lacking} is empty."
     if unknown == response:
+        if not fit.converged:
+            message += f" The run was stopped early, so these are of step {fit.steps:,}."
         if fit.model.outcome != response:
             message += f" The fit is of {fit.model.outcome}."
         return message, prediction_sheet(fit, table, rows)
