@@ -42,7 +42,7 @@ class Welcome(QWidget):
             for one in examples()
         ]
         lessons = partial(self.asked.emit, "course")
-        course = _entry("Lessons…", "A course, from a line to maximum likelihood", "", lessons)
+        course = _entry("Lessons…", "A course, from a line to a neural network", "", lessons)
         recent: list[QWidget] = []
         for path in recent_files():
             choose = partial(self.files_chosen.emit, [path])
