@@ -75,6 +75,7 @@ def errors_by_complexity(
 
     layers: list[Layer] = []
     remarks = ["ring: the least"]
+    chosen = complexity.estimate if chosen is None else chosen
     if chosen is not None:
         layers.append(Line(np.full(2, chosen), np.array(y_axis.limits), "fit", 2, 0.6))
     if np.isfinite(reach).any():
@@ -124,5 +125,8 @@ def _error_axis(label: str, training: Floats, test: Floats) -> Axis:
     if not errors.size or errors.min() < 0 or errors.max() < 8 * errors.min():
         return Axis(label, limits_of(errors))
     least = np.min(test, initial=errors.max(), where=test > 0)
-    shown = np.clip(errors, least / MAX_RISE, np.nanmax([*training, least * MAX_RISE]))
+    # One lucky test error must not push most of the others off the axis.
+    usual = np.sort(test)[2 * len(test) // 3]
+    ends = np.array([*training, usual, least * MAX_RISE])
+    shown = np.clip(errors, least / MAX_RISE, ends[np.isfinite(ends)].max())
     return Axis(label, limits_of(shown, log=True), log=True)

@@ -104,7 +104,7 @@ def has_several_classes(column: Column) -> bool:
 
 def _response_among(columns: list[Column], with_classes: bool) -> Column | None:
     """Choose the response by its name or, failing that, by its place."""
-    # Beside a dose or a time, several levels of text name the curves, and are not what is predicted.
+    # Beside a dose or a time, several levels of text name the curves, and are no response.
     has_an_axis = any(_words(column) & AXES for column in columns)
 
     def holds_classes(column: Column) -> bool:

@@ -39,6 +39,8 @@ class Complexity:
     own: float | None
     """The value that the fit itself has, if it is one of these requests."""
     is_log: bool = False
+    estimate: float | None = None
+    """The value that cross-validation gave the fit, if its request leaves that open."""
 
     def name_of(self, value: float) -> str:
         """Return the name of the model with a value."""
@@ -67,7 +69,8 @@ def _strengths(result: FitResult) -> Iterator[Complexity]:
     model = result.fit.model
     if spec.penalty is None:
         return
-    top = 1.0 if model.frame.network else 100.0
+    # A likelihood of classes curves less than the squares do, so a weaker penalty flattens it.
+    top = 1.0 if model.frame.network else 10.0 if model.frame.classes else 100.0
     if model.l1_ratio and not model.frame.network:  # a lasso's λ is in the response's units
         y = model.frame.y
         top = min(top, 1 / model.l1_ratio)
@@ -81,7 +84,10 @@ def _strengths(result: FitResult) -> Iterator[Complexity]:
     # A λ that is cross-validated is chosen again for each set of training rows, so it has no notch.
     own = None if isinstance(spec.strength, str) or not spec.strength else float(spec.strength)
     options = {value: {"strength": value} for value in sorted(values | {own or max(values)})}
-    yield Complexity("strength", "Strength λ", "λ = {}", options, own, is_log=True)
+    estimate = model.cross_validation.best if model.cross_validation else None
+    yield Complexity(
+        "strength", "Strength λ", "λ = {}", options, own, is_log=True, estimate=estimate
+    )
 
 
 def _degrees(result: FitResult) -> Iterator[Complexity]:

@@ -83,6 +83,8 @@ class SplitPage(StudyPage):
         card = self.cards["degrees"]
         assert isinstance(card, ChartCard)
         card.view.dragged.connect(self._slide_to)
+        for key in ("folds", "vary", "repeat"):  # until there is a fit to which they apply
+            self.values.adapt(key, applies=False)
         self._show_buttons()
         self._document.began.connect(self._forget_the_request)
 

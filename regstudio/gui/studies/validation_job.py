@@ -116,13 +116,19 @@ class ValidationJob:
         division: Division,
         progress: Progress,
     ) -> DrawnModel:
-        """Validate the very request that adopting a complexity would make, at its minimum."""
+        """Validate the very request that adopting a complexity would make.
+
+        Any optimizer ends at the same minimum, so the quickest is used. A network keeps its own,
+        since each trains it to another end.
+        """
         spec = in_effect(with_options(self.project, **complexity.options[value]).spec)
+        model = self.result.fit.model
+        runs_alike = (model.is_automatic or model.is_network) and self._stop is None
         drawn = own
-        if not (
-            value == complexity.own and self.result.fit.model.is_automatic and self._stop is None
-        ):
-            validated = division.validate(spec.run_by("auto"), progress)
+        if not (value == complexity.own and runs_alike):
+            validated = division.validate(
+                spec if model.is_network else spec.run_by("auto"), progress
+            )
             series = PlotSeries.of(validated.result, self.group)
             drawn = DrawnModel(validated, series, fit_animation(series, own.series))
         if not self.repeats:
