@@ -13,7 +13,7 @@ def test_a_network_by_clicking(user, study):
     assert not network.isVisible()
     user.press("Neural network")
     user.pick(network.units, "2")
-    user.pick(network.activation, "relu")
+    user.pick(network.activation, "relu units")
     user.click_predictor("g")
     user.press("Seed 0 ↻")
     model = 'y ~ network(x, g, hidden=2, activation="relu")'

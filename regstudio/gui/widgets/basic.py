@@ -252,7 +252,7 @@ class CollapsibleSection(QWidget):
         area = self.parent()
         while area and not isinstance(area, QScrollArea):
             area = area.parent()
-        if area:
+        if isinstance(area, QScrollArea):
             area.ensureWidgetVisible(self, 0, 0)
             area.ensureWidgetVisible(self.header, 0, 0)  # a tall section shows its top
 
