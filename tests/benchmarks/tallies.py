@@ -103,6 +103,9 @@ def main():
             for share in (0.5, 0.9):
                 rate = np.mean([covers_the_dose(group.fit, share) for group in groups])
                 line += f"  LD{100 * share:.0f} {rate:.1%}"
+            doses = [result.estimate_in(group, "ed50") for group in groups]
+            rate = np.mean([one.ci_low <= np.exp(2 / 1.5) <= one.ci_high for one in doses])
+            line += f"  ed50 {rate:.1%}"
         if "means" in name:
             rate = np.mean([one.statistics["lack_of_fit_p_value"] < 0.05 for one in groups])
             line += f"  lack of fit {rate:.1%}"

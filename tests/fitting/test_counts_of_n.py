@@ -154,3 +154,26 @@ def test_each_kind_of_model_can_be_clicked():
     assert LOGISTIC.convert(curve).spec.model == "cbind(k, n - k) ~ dose"
     linear = LINEAR.convert(project).spec
     assert (linear.model, linear.family) == ("k/n ~ dose", "gaussian")
+
+
+@pytest.mark.parametrize(
+    ("term", "link"),
+    [("dose", "logit"), ("log(dose)", "probit"), ("log10(dose)", "cloglog")],
+)
+def test_the_ed50_is_where_the_curve_is_one_half(term, link):
+    result = fit(f"cbind(k, n - k) ~ {term}", link=link)
+    (ed50,) = (one for one in result.derived if one.name == "ed50")
+    assert ed50.estimate == pytest.approx(read_off(result.fit, "dose", 0.5)[0].x)
+
+
+def test_each_group_has_an_ed50_with_the_interval_of_its_log():
+    expected = oracle(DATA[DATA.g == "b"])
+    intercept, slope = expected.params
+    gradient = np.array([-1 / slope, intercept / slope**2])
+    reach = stats.norm.ppf(0.975) * np.sqrt(gradient @ expected.cov_params() @ gradient)
+    ed50 = {one.name: one for one in fit(by="g").derived}["ed50[b]"]
+    ends = np.exp(-intercept / slope + np.array([-reach, reach]))
+    assert (ed50.ci_low, ed50.ci_high) == pytest.approx(ends)
+    shared = fit(by="g", shared=("log(dose)",))
+    assert {"ed50[a]", "ed50[b]"} <= {one.name for one in shared.derived}
+    assert "ed50" not in {one.name for one in fit(f"{MODEL} + g").derived}

@@ -1,5 +1,6 @@
 """Quantities that are expressions of the parameters, such as a half-life."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
@@ -27,6 +28,8 @@ from regstudio.expressions.tree import (
 from regstudio.feedback.wording import suggestion
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.resolve.model import derivable_names
+
+LOGS_OF_BASES = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
 
 class Derived:
@@ -84,6 +87,16 @@ class Derived:
         return dict(zip(self._keys, theta[..., self.places].T, strict=True))
 
 
+class MedianDose(Derived):
+    """The dose at which the probability is one half. For deaths, that is the LD50."""
+
+    is_tested = False
+
+    def __init__(self, name: str, tree: Node, places: Mapping[str, int]) -> None:
+        super().__init__(name, tree, places)
+        self.is_positive = isinstance(tree, Call)  # it is the exponential of a log dose
+
+
 @lru_cache(maxsize=256)
 def _compiled(tree: Node) -> tuple[list[str], Program, Program]:
     """Return the parameters that an expression uses, and programs for its value and gradient."""
@@ -120,7 +133,31 @@ def derived_of(model: Model) -> list[Derived]:
         else:
             trees[name] = tree
     places = {name: place for place, name in enumerate(model.parameters.names)}
-    return [Derived(name, tree, places) for name, tree in trees.items()]
+    doses = [MedianDose(name, tree, places) for name, tree in _median_doses(model).items()]
+    others = [Derived(name, tree, places) for name, tree in trees.items()]
+    return [*(dose for dose in doses if dose.name not in {*trees, *places}), *others]
+
+
+def _median_doses(model: Model) -> dict[str, Node]:
+    """Return the ED50, for each group, of counts out of n whose only term is a dose or its log."""
+    frame = model.frame.ungrouped
+    if not (frame.has_trials and frame.has_intercept and len(frame.coefficient_names) == 2):
+        return {}
+    design = frame.matrix.design
+    if design.offsets or frame.categories:
+        return {}
+    intercept, slope = map(Parameter, frame.coefficient_names)
+    at_half = Number(float(model.link.apply(np.array(0.5))))
+    dose: Node = Operation("/", (Operation("-", (at_half, intercept)), slope))
+    match design.columns[1].term:
+        case (Name(name),) if not frame.timescales.get(name):
+            pass
+        case (Call(function, (Name(),)),) if function in LOGS_OF_BASES:
+            dose = Call("exp", (Operation("*", (Number(LOGS_OF_BASES[function]), dose)),))
+        case _:
+            return {}
+    sharing = model.frame.sharing
+    return sharing.for_each_group({"ed50": dose}) if sharing else {"ed50": dose}
 
 
 def ratios_among(model: Model) -> set[str]:
