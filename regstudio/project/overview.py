@@ -1,11 +1,13 @@
 """What the data table says about its columns and rows."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.data.parsing.limits import limits_in
 from regstudio.data.scope import parse_over
 from regstudio.data.table import Column, Kind
 from regstudio.expressions.steps import split_off_steps
@@ -75,25 +77,41 @@ def with_column_summaries(project: Project) -> Project:
     return project
 
 
-def column_caption(column: Column) -> str:
-    """Return the line under a column's name: its kind, its unit and how many cells are missing."""
-    missing = column.missing_count
+def limits_in_use(project: Project) -> dict[str, Collection[int]]:
+    """Return the rows of the cells that the fit takes as limits, by the name of their column."""
+    if not project.spec.censored:
+        return {}
+    responses = (name for name, role in column_roles(project).items() if role == "Y")
+    return {name: limits_in(project.table.by_name[name]) for name in responses}
+
+
+def column_caption(column: Column, limits: int = 0) -> str:
+    """Return the line under a column's name: its kind, its unit and how many cells are missing.
+
+    `limits` is the number of cells that the fit takes as limits, which are then not missing.
+    """
+    missing = column.missing_count - limits
     parts = ["computed" if column.formula else column.kind.value, column.unit]
+    if limits:
+        parts.append(counted(limits, "limit"))
     if missing:
         parts.append(f"{missing:,} missing")
     return " · ".join(filter(None, parts))
 
 
-def column_summary(column: Column) -> str:
+def column_summary(column: Column, limits: int = 0) -> str:
     """Describe a column in a few lines: its counts, and its levels or its range."""
     stride = len(column.values) // MAX_SUMMARIZED + 1
     missing = column.missing_count
     values = column.values[::stride]
     values = values[~np.isnan(values)]
     lines = [f"{column.name} = {column.formula}" if column.formula else column.name]
-    lines.append(f"{counted(len(column.values) - missing, 'value')}, {missing:,} missing")
-    if column.unreadable:
-        lines[-1] += f" ({len(column.unreadable):,} of them unreadable)"
+    tallies = [counted(len(column.values) - missing, "value")]
+    if limits:
+        tallies.append(counted(limits, "limit"))
+    lines.append(", ".join([*tallies, f"{missing - limits:,} missing"]))
+    if unreadable := len(column.unreadable) - limits:
+        lines[-1] += f" ({unreadable:,} of them unreadable)"
     if stride > 1:
         lines.append(f"In one row of each {stride:,}:")
     if values.size and column.kind is Kind.TEXT:

@@ -55,7 +55,7 @@ def _error_column_notes(frame: ModelFrame, spec: FitSpec) -> Iterator[Note]:
     response = frame.response.shown
     if not (spec.estimator.family.reduces_to_squares and isinstance(response, Name)):
         return
-    if spec.weights or spec.penalty or spec.outliers or frame.network:
+    if spec.weights or spec.penalty or spec.outliers or frame.network or frame.is_summarized:
         return
     categories = names(*(category.node for category in frame.categories))
     proposed = propose_errors(frame.table, response.name, frame.statement.predictors)

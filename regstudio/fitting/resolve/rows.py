@@ -88,8 +88,10 @@ def _why_no_rows(columns: list[Column], excluded: Mask) -> str:
 
 def _missing_notes(incomplete: Mask, columns: list[Column]) -> Iterator[Note]:
     if incomplete.any():
-        causes = [column.name for column in columns if (column.missing & incomplete).any()]
-        yield left_out_note(np.flatnonzero(incomplete), f"{listed(causes, 'or')} is empty")
+        causes = [column for column in columns if (column.missing & incomplete).any()]
+        subject = listed([column.name for column in causes], "or")
+        state = "has no value" if any(column.unreadable for column in causes) else "is empty"
+        yield left_out_note(np.flatnonzero(incomplete), f"{subject} {state}")
 
 
 def _exclusion_notes(excluded: Mask, where: str | None, by_hand: Mask | None) -> Iterator[Note]:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QHeaderView
 from regstudio.gui.table.model import TableModel
 from regstudio.gui.theme import Appearance
 from regstudio.gui.widgets.cells_view import LEFT, RIGHT
-from regstudio.project.overview import column_caption
 
 PADDING = 6
 """The space at each side of a header's text, in pixels."""
@@ -50,7 +49,7 @@ class ColumnHeader(QHeaderView):
         widths = [self.fontMetrics().horizontalAdvance(text) for text in texts]
         role = self._model.roles.get(column.name, "X")
         widths.append(QFontMetrics(self._bold).horizontalAdvance(f"{column.name} {role} ▾") + 8)
-        widths.append(QFontMetrics(self._small).horizontalAdvance(column_caption(column)))
+        widths.append(QFontMetrics(self._small).horizontalAdvance(self._model.caption(column)))
         return min(max(*widths, 66) + 3 * PADDING, WIDEST)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
@@ -61,7 +60,7 @@ class ColumnHeader(QHeaderView):
         painter.drawLine(rect.bottomLeft(), rect.bottomRight())
         top = rect.adjusted(PADDING, 2, -PADDING, -rect.height() // 2)
         bottom = rect.adjusted(PADDING, rect.height() // 2, -PADDING, -3)
-        _draw_text(painter, bottom, column_caption(column), self._small, theme.muted)
+        _draw_text(painter, bottom, self._model.caption(column), self._small, theme.muted)
         role = self._model.roles.get(column.name)
         badge = self._badge(section, rect)
         if role:

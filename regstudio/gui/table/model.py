@@ -1,5 +1,6 @@
 """The Qt model of the project's table."""
 
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,13 @@ from regstudio.gui.background.worker import Worker
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import elided, tooltip
 from regstudio.gui.widgets.cells_view import LEFT, RIGHT, ROOT, Index
-from regstudio.project.overview import column_roles, column_summary, left_out
+from regstudio.project.overview import (
+    column_caption,
+    column_roles,
+    column_summary,
+    left_out,
+    limits_in_use,
+)
 from regstudio.project.row_edits import set_cells
 
 # Looking an enum up costs more than all the rest of `data`.
@@ -49,6 +56,7 @@ class TableModel(QAbstractTableModel):
         self._appearance = context.appearance
         self.table = Table(())
         self.roles: dict[str, str] = {}
+        self._limits: dict[str, Collection[int]] = {}
         self._digits: dict[str, int] = {}
         """The significant digits to which each column's long fractions are shown, by its name."""
         self.left_out: Mask = np.zeros(0, bool)
@@ -84,6 +92,7 @@ class TableModel(QAbstractTableModel):
         self.table = project.table
         self._digits.clear()
         self.roles = column_roles(project)
+        self._limits = limits_in_use(project)
         is_slow = bool(project.spec.where) and new_rows > MAX_ROWS_AT_ONCE
         self.left_out = project.excluded if is_slow else left_out(project)
         end()
@@ -107,6 +116,13 @@ class TableModel(QAbstractTableModel):
     def _is_outlier(self, row: int) -> bool:
         return bool(self.outliers.size and among(np.array([row]), self.outliers)[0])
 
+    def _limits_of(self, column: Column) -> Collection[int]:
+        return self._limits.get(column.name, ())
+
+    def caption(self, column: Column) -> str:
+        """Return the line under a column's name."""
+        return column_caption(column, len(self._limits_of(column)))
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.table) + 1
 
@@ -120,7 +136,7 @@ class TableModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Horizontal:
             column = self.table.columns[section]
             if role == TIP:
-                return tooltip(column_summary(column))
+                return tooltip(column_summary(column, len(self._limits_of(column))))
             return column.name if role == DISPLAY else None
         if role == DISPLAY:
             return str(section + 1) if section < len(self.table) else "+"
@@ -137,6 +153,8 @@ class TableModel(QAbstractTableModel):
             return self.shown_text(column, row)
         if role == EDIT:
             return column.cell(row)
+        if role == TIP and row in self._limits_of(column):
+            return tooltip("The fit takes this as a limit.")
         if role == TIP and row in column.unreadable:
             if limit_in(column.unreadable[row], column.unit):
                 return tooltip("A limit. It counts as missing unless the fit uses limits.")
@@ -172,17 +190,18 @@ class TableModel(QAbstractTableModel):
     def _style(self, row: int, column: Column, role: int) -> object:
         """Return a cell's font, foreground or background, or None for the default."""
         theme = self._appearance.theme
+        is_faulty = row in column.unreadable and row not in self._limits_of(column)
         if role == FONT and (self.left_out[row] or self._is_outlier(row)):
             return self._strikeout_font
         if role == FOREGROUND and self._is_outlier(row):
             return theme.color("path")
         if role == FOREGROUND and self.left_out[row]:
             return QColor(theme.faint)
-        if role == FOREGROUND and row in column.unreadable:
+        if role == FOREGROUND and is_faulty:
             return QColor(theme.error)
         if role == BACKGROUND and among(np.array([row]), self._document.selection)[0]:
             return theme.color("path", 0.14)
-        if role == BACKGROUND and row in column.unreadable:
+        if role == BACKGROUND and is_faulty:
             return QColor(theme.warning_tint)
         return None
 
