@@ -23,7 +23,7 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.multinomial import MULTINOMIAL
 from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, first_guess
-from regstudio.models.forms import Form, form_of, names_parameters
+from regstudio.models.forms import Form, distribution_in, form_of, names_parameters
 from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.left_sides.tallies import COUNTS
 from regstudio.models.terms import Formula
@@ -38,6 +38,8 @@ MAX_COLUMNS_TRIED = 100
 ROWS_A_CLASS = 4
 """The fewest rows that each whole number must have, on average, to pass for the code of a class."""
 CLASS_FAMILIES = (BINOMIAL.name, MULTINOMIAL.name)
+LIFETIME_FAMILIES = ("weibull", "lognormal")
+"""The families that become the distribution of the same name, and the other way round."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ def _as_terms(project: Project) -> Project:
     except InputError:
         guess = first_guess(project.table, with_classes=False)
         return with_options(project, model=str(guess or ""))
-    return with_options(project, model=str(Formula(response, ((Name(x),),))))
+    model = str(Formula(response, ((Name(x),),)))
+    for family in LIFETIME_FAMILIES:
+        if distribution_in(project.spec.model) is distribution_in(f"y ~ {family}()"):
+            return with_options(project, model=model, family=family)
+    return with_options(project, model=model)
 
 
 def _is_of_counts(project: Project) -> bool:
@@ -190,6 +196,11 @@ def with_distribution(project: Project, call: str, column: str | None = None) ->
     return with_options(project, model=text)
 
 
+def _as_distribution(project: Project) -> Project:
+    name = project.spec.family if project.spec.family in LIFETIME_FAMILIES else "normal"
+    return with_distribution(project, f"{name}()")
+
+
 LINEAR = ModelKind("Linear", "Lines, polynomials, categories and interactions.", _as_terms)
 CURVE = ModelKind(
     "Curve",
@@ -200,7 +211,7 @@ LOGISTIC = ModelKind("Logistic", "The probability of each of two or more classes
 DISTRIBUTION = ModelKind(
     "Distribution",
     "How one column is spread, or a log-likelihood that you type.",
-    lambda project: with_distribution(project, "normal()"),
+    _as_distribution,
 )
 KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 

@@ -32,6 +32,14 @@ OF_THE_METHOD = ("shared", "strength", "l1_ratio", "method", "loss", "covariance
 """The options that give way to any change, and sooner than those above."""
 LEAVE_THE_STEPS_ALONE = {"max_steps", "covariance", "intervals", "derive", "level"}
 """The options that no step of a run depends on, so that its changes of rate outlast them."""
+TOLD_IF_UNSET = {
+    "Cells such as <0.05 are no longer used as limits.": ("censored",),
+    "The size of the errors is no longer given.": ("sigma", "weights", "spread"),
+    "The errors in X are no longer used.": ("x_sigma",),
+    "Outliers are no longer removed.": ("outliers",),
+    "The penalty is off.": ("penalty",),
+}
+"""What the user is told when each set of options gives way."""
 
 
 def reconciled(old: FitSpec, chosen: Options) -> FitSpec:
@@ -50,6 +58,19 @@ def reconciled(old: FitSpec, chosen: Options) -> FitSpec:
             dropped = {name: unset[name] for name in compress(in_force, is_dropped)}
             return _without_unused_squares(replace(old, **changes | dropped))
     return replace(old, **changes)  # this raises the reason
+
+
+def what_gave_way(old: FitSpec, new: FitSpec) -> str:
+    """Say which choices about the measurements a change has unset, or return ""."""
+    sentences = []
+    for sentence, options in TOLD_IF_UNSET.items():
+        before = {name: getattr(old, name) for name in options}
+        if any(before.values()) and not any(getattr(new, name) for name in options):
+            try:
+                replace(new, **before)
+            except InputError:  # so it was not the user who unset them
+                sentences.append(sentence)
+    return " ".join([*sentences, "That cannot go with this change."]) if sentences else ""
 
 
 def _without_unused_squares(spec: FitSpec) -> FitSpec:

@@ -1,22 +1,28 @@
 """Edits that say how the response was recorded."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from regstudio.data.table import Column, Table
+from regstudio.data.table import Column, Kind
 from regstudio.expressions.tree import Name, Node, Number, names
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import listed
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import with_left_side, with_response
 from regstudio.models.families.gaussian import GAUSSIAN
-from regstudio.models.first_guess import first_guess
+from regstudio.models.first_guess import LABELS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.left_sides.censored import LIFETIME
 from regstudio.models.left_sides.registry import left_side_of
 from regstudio.models.terms import Formula
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
-from regstudio.project.recordings import RECORDINGS, Answers, numeric_columns
+from regstudio.project.recording_columns import named
+from regstudio.project.recordings import RECORDINGS, Answers
+
+MAX_COLUMNS_FOR_A_HINT = 100
 
 
 def recording_of(project: Project) -> tuple[str, Answers]:
@@ -29,8 +35,35 @@ def recording_of(project: Project) -> tuple[str, Answers]:
 
 def with_recording(project: Project, key: str) -> Project:
     """Say how the response was recorded, and guess at the columns that this needs."""
+    answers = RECORDINGS[key].guess(project.table, _response_column(project))
+    return with_options(project, **_options_for(project, key, answers))
+
+
+def recording_hint(project: Project) -> Note | None:
+    """Return a note if a response that is fitted as exact looks to have been recorded otherwise."""
+    table = project.table
+    if len(table.columns) > MAX_COLUMNS_FOR_A_HINT or project.lesson:
+        return None
+    try:
+        response = statement_of(table, project.spec).response
+    except InputError:
+        return None
+    if not isinstance(response, Name) or project.spec.censored:
+        return None
+    for key, recording in RECORDINGS.items():
+        with suppress(InputError):
+            answers = recording.guess(table, table.by_name[response.name])
+            used = names(*answers)
+            columns = [table.by_name[name] for name in used]
+            if response.name in used and recording.is_likely(columns):
+                remedy = Remedy(recording.hint_button, _options_for(project, key, answers))
+                return Note("recorded-otherwise", f"{listed(used)} {recording.hint}.", remedy)
+    return None
+
+
+def _options_for(project: Project, key: str, answers: Answers) -> dict[str, Any]:
+    """Return the changes to the request that a recording and its answers come to."""
     recording = RECORDINGS[key]
-    answers = recording.guess(project.table, _response_column(project))
     model = _model_with(project, recording.left_side(answers))
     options: dict[str, Any] = {"model": model, "censored": recording.cells_are_limits}
     form = form_of(model)
@@ -43,7 +76,7 @@ def with_recording(project: Project, key: str) -> Project:
         options["model"] = with_left_side("y ~ weibull()", recording.left_side(answers))
     elif project.spec.estimator.family.support.discrete:
         options["family"] = GAUSSIAN.name
-    return with_options(project, **options)
+    return options
 
 
 def with_answer(project: Project, place: int, answer: Node) -> Project:
@@ -64,13 +97,19 @@ def _model_with(project: Project, left: Node) -> str:
         statement = first_guess(table) or Formula(left)
     if not isinstance(statement, Formula):
         return with_left_side(project.spec.model, left)
-    # Where the left side takes the only predictor, one of the columns that are left stands in.
-    rest = Table(tuple(column for column in table.columns if column.name not in names(left)))
     changed = with_response(replace(statement, response=Number(0.0)), left)
-    if statement.terms and not changed.terms and rest.columns:
-        spare = (numeric_columns(rest) or rest.columns)[0]
-        changed = replace(changed, terms=((Name(spare.name),),))
+    # Where the left side takes the only predictor, one of the columns that are left stands in.
+    if statement.terms and not changed.terms:
+        rest = [column for column in table.columns if column.name not in names(left)]
+        rest = [column for column in rest if _could_predict(column)]
+        if spare := min(rest, key=lambda column: column.kind is Kind.TEXT, default=None):
+            changed = replace(changed, terms=((Name(spare.name),),))
     return str(changed)
+
+
+def _could_predict(column: Column) -> bool:
+    """Say whether a column does more than tell the rows apart."""
+    return len(column.levels) <= MAX_LEVELS and not named([column], " ".join(LABELS))
 
 
 def _response_column(project: Project) -> Column:

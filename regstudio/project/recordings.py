@@ -11,14 +11,20 @@ import numpy as np
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, label_of
 from regstudio.feedback.errors import InputError
-from regstudio.models.error_columns import words_in
-from regstudio.models.first_guess import FIRST_ROWS
+from regstudio.models.first_guess import AXES
 from regstudio.models.left_sides.censored import ENDINGS, INTERVAL, LIFETIME
 from regstudio.models.left_sides.form import LeftSideForm
 from regstudio.models.left_sides.tallies import COUNTS, REPLICATES
+from regstudio.project import recording_columns as words
+from regstudio.project.recording_columns import (
+    counting_columns,
+    marking_columns,
+    named,
+    nearest_first,
+    never_exceeds,
+    numeric_columns,
+)
 
-MAX_EVENT_CODES = 5
-"""The most values that a column may have to be offered as the one that marks an event."""
 MAX_REPLICATES_OFFERED = 12
 
 Answers = tuple[Node, ...]
@@ -34,6 +40,9 @@ class Recording:
     """What each of the answers is called."""
     form: LeftSideForm | None = None
     cells_are_limits = False
+    hint = ""
+    """What the columns look like, to end a sentence that begins with their names."""
+    hint_button = ""
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         """Return what may answer each question, given the present answers."""
@@ -42,6 +51,10 @@ class Recording:
     def guess(self, table: Table, y: Column) -> Answers:
         """Return likely answers, given the column that is now the response."""
         return (Name(y.name),)
+
+    def is_likely(self, columns: list[Column]) -> bool:
+        """Say whether the names of the guessed columns show that they were recorded this way."""
+        return False
 
     def left_side(self, answers: Answers) -> Node:
         """Return the left side that the answers come to."""
@@ -69,18 +82,20 @@ class Lifetimes(Recording):
     title = "Lifetimes, some unfinished"
     questions = ("Time", "Ended if")
     form = LIFETIME
+    hint = "look like lifetimes, of which some had not ended"
+    hint_button = "Fit as lifetimes"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         events = {
             _equals(column, value): f"{column.name} is {column.show(value)}"
-            for column in _of_few_values(table)
+            for column in marking_columns(table)
             for value in column.distinct
         }
         return [_titled(numeric_columns(table)), events]
 
     def guess(self, table: Table, y: Column) -> Answers:
-        marking = _of_few_values(table)
-        event = _named(marking, "status event dead died death failed failure observed outcome")
+        marking = marking_columns(table)
+        event = named(marking, f"{words.ENDED} {words.NOT_ENDED}") or named(marking, "outcome")
         event = event or next((one for one in [y, *marking] if one in marking), None)
         others = [column for column in numeric_columns(table) if column is not event]
         if event is None or not others:
@@ -88,11 +103,13 @@ class Lifetimes(Recording):
                 "Lifetimes need a column of times, and one that says where the end was seen, "
                 "such as 1 for a failure and 0 for a unit that was still working."
             )
-        time = _named(others, "time times futime duration survival lifetime days weeks hours")
-        time = time or (y if y in others else others[0])
-        endings = (*ENDINGS, "yes", "true")
-        ended = (value for value in event.distinct if event.show(value).casefold() in endings)
-        return Name(time.name), _equals(event, next(ended, event.distinct[-1]))
+        time = named(others, words.TIMES) or (y if y in others else others[0])
+        return Name(time.name), _equals(event, _ending_of(event))
+
+    def is_likely(self, columns: list[Column]) -> bool:
+        time, event = columns
+        is_marked = named([event], f"{words.ENDED} {words.NOT_ENDED}") and len(event.distinct) == 2
+        return bool(is_marked and named([time], words.TIMES))
 
 
 class Intervals(Recording):
@@ -101,16 +118,28 @@ class Intervals(Recording):
     title = "Between two columns"
     questions = ("From", "To")
     form = INTERVAL
+    hint = "look like the two ends of an interval"
+    hint_button = "Fit as intervals"
 
     def guess(self, table: Table, y: Column) -> Answers:
         numeric = numeric_columns(table)
-        low = _named(numeric, "low lower lo left min from start") or y
-        others = [column for column in numeric if column is not low]
-        above = [column for column in others if not (column.values < low.values).any()]
-        high = _named(others, "high upper hi right max to end") or next(iter(above), None)
-        if high is None:
-            raise InputError(f"An interval needs a column that is nowhere below {low.name}.")
-        return Name(low.name), Name(high.name)
+        one = named(numeric, words.LOW_ENDS) or named(numeric, words.HIGH_ENDS) or y
+        others = nearest_first(table, numeric, one)
+        if high := named(others, words.HIGH_ENDS):
+            return Name(one.name), Name(high.name)
+        for other in others:
+            for low, high in ((one, other), (other, one)):
+                if never_exceeds(low, high):
+                    return Name(low.name), Name(high.name)
+        raise InputError(
+            f"An interval needs two columns: {one.name}, and one that is nowhere above it or "
+            "nowhere below it."
+        )
+
+    def is_likely(self, columns: list[Column]) -> bool:
+        low, high = columns
+        are_named = named([low], words.LOW_ENDS) and named([high], words.HIGH_ENDS)
+        return bool(are_named) and never_exceeds(low, high)
 
 
 class CountsOfTrials(Recording):
@@ -119,31 +148,45 @@ class CountsOfTrials(Recording):
     title = "Counts out of n"
     questions = ("Count", "Out of")
     form = COUNTS
+    hint = "look like counts out of n"
+    hint_button = "Fit as counts out of n"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
-        counts = _titled(_counting(table))
+        counts = _titled(counting_columns(table))
         others = [one for one in counts if one != answers[0]]
         sums = (Operation("+", (answers[0], one)) for one in others)
         return [counts, {node: label_of(node) for node in (*others, *sums)}]
 
     def guess(self, table: Table, y: Column) -> Answers:
-        counting = _counting(table)
-        total = _named(counting, "total n trials tested exposed size attempts")
-        below = [
-            column
-            for column in counting
-            if column is not total and not (total and (column.values > total.values).any())
-        ]
-        if not below or len(counting) < 2:
+        counting = counting_columns(table)
+        if len(counting) < 2:
             raise InputError(
                 "Counts out of n need two columns of whole numbers: the events, and either all "
                 "the trials or those without the event."
             )
-        if total:
-            return Name((y if y in below else below[-1]).name), Name(total.name)
-        # With no total, the two columns that come last are most often the events and the others.
-        events, others = (Name(column.name) for column in counting[-2:])
-        return events, Operation("+", (events, others))
+        first = named(counting, words.EVENTS) or (y if y in counting else counting[-1])
+        rest = nearest_first(table, counting, first)
+        rest.sort(key=lambda column: bool(named([column], " ".join(AXES))))  # a dose is no count
+        totals = (column for column in rest if never_exceeds(first, column))
+        others = named(rest, words.NON_EVENTS)
+        if not others and (total := named(totals, words.TOTALS)):
+            return Name(first.name), Name(total.name)
+        second = others or rest[0]
+        if not others and not _add_up_evenly(first, second):
+            for events, total in ((first, second), (second, first)):
+                if never_exceeds(events, total) and not named([total], words.EVENTS):
+                    return Name(events.name), Name(total.name)
+        if not named([first], words.EVENTS):  # the events usually come before the others
+            first, second = sorted((first, second), key=counting.index)
+        return Name(first.name), Operation("+", (Name(first.name), Name(second.name)))
+
+    def is_likely(self, columns: list[Column]) -> bool:
+        events, other = columns
+        if len(events.distinct) <= 2:  # it marks a class
+            return False
+        if named([other], words.TOTALS):
+            return never_exceeds(events, other)
+        return bool(named([events], words.EVENTS) and named([other], words.NON_EVENTS))
 
     def left_side(self, answers: Answers) -> Node:
         events, total = answers
@@ -162,24 +205,29 @@ class MeansOfReplicates(Recording):
     title = "Means, with SD and n"
     questions = ("Mean", "SD", "n")
     form = REPLICATES
+    hint = "look like a summary of replicates"
+    hint_button = "Fit as means with SD and n"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         columns = _titled(numeric_columns(table))
         errors = {_from_sem(node): f"{title}, as an SEM" for node, title in columns.items()}
         counts: Offers = {Number(float(n)): str(n) for n in range(2, MAX_REPLICATES_OFFERED + 1)}
-        return [columns, columns | errors, _titled(_counting(table)) | counts]
+        return [columns, columns | errors, _titled(counting_columns(table)) | counts]
 
     def guess(self, table: Table, y: Column) -> Answers:
         numeric = numeric_columns(table)
-        sd = _named(numeric, "sd std stdev stddev deviation sigma")
-        sem = _named(numeric, "sem se stderr")
-        count = _named(_counting(table), "n count replicates reps size")
+        sd = named(numeric, words.SDS)
+        sem = named(numeric, words.SEMS)
+        count = named(counting_columns(table), words.REPLICATE_COUNTS)
         rest = [column for column in numeric if column not in (sd, sem, count)]
-        mean = _named(rest, "mean average avg") or (y if y in rest else next(reversed(rest), y))
+        mean = named(rest, words.MEANS) or (y if y in rest else next(reversed(rest), y))
         if not (spread := sd or sem or next((one for one in rest[::-1] if one is not mean), None)):
             raise InputError("Means of replicates need a column of their SDs or standard errors.")
         node = _from_sem(Name(spread.name)) if spread is sem else Name(spread.name)
         return Name(mean.name), node, Name(count.name) if count else Number(3.0)
+
+    def is_likely(self, columns: list[Column]) -> bool:
+        return len(columns) == 3 and bool(named([columns[1]], f"{words.SDS} {words.SEMS}"))
 
     def left_side(self, answers: Answers) -> Node:
         mean, spread, count = answers
@@ -206,34 +254,20 @@ RECORDINGS = {
 }
 
 
-def numeric_columns(table: Table) -> list[Column]:
-    """Return the columns that hold plain numbers."""
-    return [column for column in table.columns if column.kind is Kind.NUMBER]
+def _ending_of(event: Column) -> float:
+    """Return the value that most likely says that the end was seen."""
+    by_text = {event.show(value).casefold(): value for value in event.distinct}
+    # In a column such as "censored", yes means that it was not.
+    is_reversed = named([event], words.NOT_ENDED) and not named([event], words.ENDED)
+    texts = (*ENDINGS, *(("no", "false") if is_reversed else ("yes", "true")))
+    usual = event.distinct[0 if is_reversed else -1]
+    return float(next((by_text[text] for text in texts if text in by_text), usual))
 
 
-def _counting(table: Table) -> list[Column]:
-    """Return the columns whose first rows hold only whole numbers from 0."""
-    firsts = (
-        (column, np.nan_to_num(column.values[:FIRST_ROWS])) for column in numeric_columns(table)
-    )
-    return [column for column, values in firsts if (values == np.abs(np.round(values))).all()]
-
-
-def _of_few_values(table: Table) -> list[Column]:
-    """Return the columns that could mark an event, with those of two values first."""
-    few = [
-        column
-        for column in table.columns
-        if len(np.unique(column.values[:1000])) <= MAX_EVENT_CODES + 1  # one may be missing
-        and 0 < len(column.distinct) <= MAX_EVENT_CODES
-    ]
-    return sorted(few, key=lambda column: len(column.distinct) != 2)
-
-
-def _named(columns: Iterable[Column], words: str) -> Column | None:
-    """Return the first column whose name has one of these words."""
-    wanted = set(words.split())
-    return next((one for one in columns if wanted.intersection(words_in(one.name))), None)
+def _add_up_evenly(one: Column, other: Column) -> bool:
+    """Say whether two columns have the same sum in every row, as the dead and the living do."""
+    sums = one.values + other.values
+    return bool(np.fmin.reduce(sums) == np.fmax.reduce(sums))
 
 
 def _titled(columns: Iterable[Column]) -> Offers:

@@ -8,13 +8,22 @@ from regstudio.data.frames import from_frame
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.project.fit_edits import with_options
+from regstudio.project.kinds import DISTRIBUTION, LINEAR
 from regstudio.project.noise_choices import noise_choice_of, noise_choices_for, with_noise_choice
 from regstudio.project.project import Origin, Project, SavedFit
-from regstudio.project.recording_edits import recording_of, with_answer, with_recording
+from regstudio.project.reconciling import what_gave_way
+from regstudio.project.recording_edits import (
+    recording_hint,
+    recording_of,
+    with_answer,
+    with_recording,
+)
 from regstudio.project.recordings import RECORDINGS
 
 X = [0.5, 1.5, 2.5, 3.5, 4.5, 5.5]
 DAYS = [30, 12, 45, 8, 22, 60]
+LATER = [40, 22, 55, 18, 32, None]
 DEAD = [0, 1, 3, 5, 8, 9]
 
 
@@ -39,6 +48,19 @@ def project_of(model, **columns):
             'Surv(t, fate == "dead") ~ weibull()',
         ),
         ("intervals", {"low": DEAD, "high": DAYS}, "high ~ x", "between(low, high) ~ x"),
+        ("intervals", {"ok": DAYS, "bad": LATER}, "bad ~ ok", "between(ok, bad) ~ x"),
+        ("intervals", {"ok": DAYS, "bad": LATER}, "ok ~ x", "between(ok, bad) ~ x"),
+        (
+            "lifetimes",
+            {"days": DAYS, "censored": [0, 0, 1, 0, 1, 0]},
+            "days ~ x",
+            "Surv(days, censored == 0) ~ x",
+        ),
+        ("counts", {"dead": DEAD, "fish": [10] * 6}, "dead ~ x", "cbind(dead, fish - dead) ~ x"),
+        ("counts", {"pots": DAYS, "up": DEAD}, "pots ~ x", "cbind(up, pots - up) ~ x"),
+        ("counts", {"n_dead": DEAD, "n": DAYS}, "n ~ x", "cbind(n_dead, n - n_dead) ~ x"),
+        ("counts", {"n_dead": DEAD, "n_alive": DAYS}, "n_dead ~ x", "cbind(n_dead, n_alive) ~ x"),
+        ("counts", {"a": DEAD, "b": [20 - k for k in DEAD]}, "b ~ x", "cbind(a, b) ~ x"),
         ("counts", {"n": [10] * 6, "k": DEAD}, "k ~ x", "cbind(k, n - k) ~ x"),
         ("counts", {"dead": DEAD, "alive": DAYS}, "alive ~ x", "cbind(dead, alive) ~ x"),
         (
@@ -62,6 +84,45 @@ def test_the_columns_are_guessed_and_read_back(key, columns, before, after):
     plain = with_recording(project, "exact")
     assert plain.spec.model.startswith(f"{text_of(answers[0])} ")
     assert plain.spec.family != "binomial"
+
+
+@pytest.mark.parametrize(
+    ("columns", "model", "offered"),
+    [
+        ({"time": DAYS, "status": [1, 2] * 3}, "status ~ time", "Surv(time, status == 2) ~ x"),
+        ({"Total": DAYS, "k": DEAD}, "k ~ Total", "cbind(k, Total - k) ~ x"),
+        ({"lower": DAYS, "upper": LATER}, "upper ~ x", "between(lower, upper) ~ x"),
+        ({"Mean": DAYS, "SD": X, "N": [3] * 6}, "Mean ~ x", "replicates(Mean, SD, N) ~ x"),
+        ({"time": DAYS, "status": [1, 2] * 3}, "x ~ time", None),
+        ({"time": DAYS, "sex": [1, 2] * 3}, "time ~ x", None),
+        ({"a": DAYS, "b": DEAD}, "b ~ x", None),
+        ({"n": DEAD, "y": [30, 12, 45, 8, 22, 6]}, "y ~ n", None),
+        ({"y": DAYS, "SD": X}, "y ~ x", None),
+    ],
+)
+def test_a_recording_is_offered_only_where_the_names_show_it(columns, model, offered):
+    project = project_of(model, **columns)
+    hint = recording_hint(project)
+    assert (hint and hint.remedy.options["model"]) == offered
+    if hint:
+        assert recording_hint(with_options(project, **hint.remedy.options)) is None
+
+
+def test_lifetimes_stay_weibull_from_kind_to_kind():
+    project = with_recording(project_of("days ~ x", days=DAYS, died=[0, 1] * 3), "lifetimes")
+    distribution = DISTRIBUTION.convert(project)
+    assert distribution.spec.model.endswith("~ weibull()")
+    assert LINEAR.convert(distribution).spec == project.spec
+
+
+def test_only_an_option_that_had_to_give_way_is_reported():
+    project = with_options(project_of("y ~ x", y=DAYS), sigma="x", outliers=0.01)
+
+    def told(**options):
+        return what_gave_way(project.spec, with_options(project, **options).spec)
+
+    assert told(outliers=None) == told(sigma=None, weights="x") == ""
+    assert told(family="poisson").startswith("The size of the errors is no longer given. Outliers")
 
 
 def test_a_standard_error_follows_its_n():

@@ -40,6 +40,7 @@ from regstudio.gui.widgets.basic import (
     scrolling,
     tooltip,
 )
+from regstudio.project.recording_edits import recording_hint
 
 PLAYING_MILLISECONDS = 60
 """The time between updates while a run plays. Digits cannot be read as fast as plots move."""
@@ -60,6 +61,7 @@ class EstimatesPage(QWidget):
         self._results = context.results
         self._appearance = context.appearance
         self._shown: tuple[Drawing, int, bool] | None = None
+        self._hint: Note | None = None
         self._timer = QTimer(self, singleShot=True, interval=PLAYING_MILLISECONDS)
         self._icon = QLabel()
         self._icon_shown = ("", "")
@@ -98,6 +100,8 @@ class EstimatesPage(QWidget):
         results = self._results
         theme = self._appearance.theme
         self._shown = None
+        project = self._document.project
+        self._hint = recording_hint(project) if project and results.plotted else None
         self.body.setEnabled(results.drawing is not None)
         # What is left on show from before an error is too old to stand in for the next result.
         follows_an_error = self.body.isHidden() and results.drawing is None
@@ -145,7 +149,10 @@ class EstimatesPage(QWidget):
                 trial.title if trial else results.playback.caption, drawing.fit, index
             )
         # The notes are about the fit itself, and may not hold for a trial.
-        self.notes.show_notes(_notes_of(plotted.result, has_ended) if plotted and not trial else [])
+        notes = []
+        if plotted and not trial:
+            notes = [*filter(None, [self._hint]), *_notes_of(plotted.result, has_ended)]
+        self.notes.show_notes(notes)
 
     def _show_count(self) -> None:
         """Keep the number of steps up to date while the run is computed."""

@@ -115,6 +115,8 @@ class ModelPanel(QWidget):
         self.derive.committed.connect(self._set_derived)
         self.intervals.picked.connect(self._set_intervals)
         self.model.committed.connect(self._set_model)
+        self.recording.kind.picked.connect(self.rows_fold.reveal)
+        self.noise.kind.picked.connect(self.rows_fold.reveal)
         self.where.committed.connect(self._set_where)
         self.covariance.picked.connect(self._set_covariance)
         self._document.changed.connect(self._refresh)

@@ -14,7 +14,7 @@ from regstudio.gui.widgets.fields import ExpressionField
 from regstudio.gui.widgets.picker import EXPLAINED_BY, Picker
 from regstudio.project import noise_choices
 from regstudio.project.noise_choices import EVEN, IN_X_AND_Y, NOISE_CHOICES, UNSET
-from regstudio.project.recordings import numeric_columns
+from regstudio.project.recording_columns import numeric_columns
 
 MAX_COLUMNS_OFFERED = 60
 CAPTIONS = {"sigma": "SD of Y", "weights": "Weight", "spread": "SD of Y"}

@@ -31,6 +31,7 @@ from regstudio.project.opening import NO_MODEL, example_project, opened, reading
 from regstudio.project.overview import with_column_summaries
 from regstudio.project.paths import data_files
 from regstudio.project.project import Project
+from regstudio.project.reconciling import what_gave_way
 from regstudio.project.row_edits import set_excluded
 
 MAX_CELLS_AT_ONCE = 500_000
@@ -232,6 +233,10 @@ class Document(QObject):
             return False
         if changed is not project:
             self._record(label, changed)
+            is_same_fit = changed.current == project.current
+            is_same_fit &= len(changed.fits) == len(project.fits)
+            if is_same_fit and (message := what_gave_way(project.spec, changed.spec)):
+                self.alerts.show(Alert(message, {"Undo": self.undo}))
         return True
 
     def edit_table(self, label: str, change: Callable[[Project], Project]) -> bool:

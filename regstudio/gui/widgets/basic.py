@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QButtonGroup,
     QFormLayout,
@@ -240,6 +241,22 @@ class CollapsibleSection(QWidget):
         self.setLayout(column(self.header, self._folded_summary, self._body, spacing=0))
         self._body.hide()
         self.header.toggled.connect(self._unfold)
+        self.header.clicked.connect(self.reveal)
+
+    def reveal(self) -> None:
+        """Scroll the section into view, once it has been laid out."""
+        QTimer.singleShot(0, self, self._scroll_into_view)
+
+    def _scroll_into_view(self) -> None:
+        area = self.parentWidget()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if area:
+            # The new height reaches the scroll area through one posted event for each ancestor.
+            for _ in range(2):
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            area.ensureWidgetVisible(self, 0, 0)
+            area.ensureWidgetVisible(self.header, 0, 0)
 
     def summarize(self, settings: Iterable[str]) -> None:
         """Name what is set in the section, which its header says while it is collapsed."""
