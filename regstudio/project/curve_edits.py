@@ -33,7 +33,8 @@ def axes_of(project: Project) -> tuple[Node, str]:
         current = statement_of(table, project.spec)
         candidates = current.predictors + candidates
         used = [table.by_name[name] for name in names(current.response)]
-        if used and (project.spec.family == BINOMIAL.name or used[0].kind is not Kind.TEXT):
+        may_be_text = project.spec.family == BINOMIAL.name or project.spec.censored
+        if used and (may_be_text or used[0].kind is not Kind.TEXT):
             model = Formula(current.response)
     if model:
         left = left_side_of(model.response)

@@ -32,6 +32,7 @@ from regstudio.project.curve_edits import axes_of, with_curve
 from regstudio.project.fit_edits import with_options
 from regstudio.project.overview import left_out
 from regstudio.project.project import Project
+from regstudio.project.recording_edits import likely_recording, spare_terms, with_recording
 
 MAX_COLUMNS_TRIED = 100
 """The most columns, counted from the last, that are searched for one of classes."""
@@ -60,10 +61,13 @@ def _as_terms(project: Project) -> Project:
     project = _without_classes(project)
     try:
         response, x = axes_of(project)
+        model = str(Formula(response, ((Name(x),),)))
     except InputError:
-        guess = first_guess(project.table, with_classes=False)
-        return with_options(project, model=str(guess or ""))
-    model = str(Formula(response, ((Name(x),),)))
+        model = str(first_guess(project.table, with_classes=False) or "")
+        form, arguments = left_side_in(project.spec.model)
+        if form and len(arguments) == len(form.arguments):
+            left = form.of(*arguments)
+            model = str(Formula(left, spare_terms(project.table, left)))
     for family in LIFETIME_FAMILIES:
         if distribution_in(project.spec.model) is distribution_in(f"y ~ {family}()"):
             return with_options(project, model=model, family=family)
@@ -91,6 +95,8 @@ def _as_logistic(project: Project) -> Project:
             return project
         response, x = axes_of(project)
         return with_options(project, model=str(Formula(response, ((Name(x),),))))
+    if (likely := likely_recording(project)) and likely[0] == "counts":
+        return _as_logistic(with_recording(project, "counts"))
     formula = first_guess(project.table)
     with suppress(InputError):
         current = statement_of(project.table, project.spec)
@@ -134,7 +140,8 @@ def _classes_for(project: Project, formula: Formula | None) -> tuple[Node, str]:
             return Name(column.name), family
     raise InputError(
         "A logistic model needs a column of classes, such as yes and no. "
-        "Or type a condition as the response, as in y > 10 ~ x."
+        "Or type a condition as the response, as in y > 10 ~ x. "
+        "For counts out of n, see Measurements and rows."
     )
 
 
@@ -171,6 +178,8 @@ def described_column(project: Project) -> str:
     used = []
     with suppress(InputError):
         used = statement_of(table, project.spec).columns
+    if used and project.spec.censored:  # a column of mostly limits is read as text
+        return used[0]
     for name in [*used, *reversed(table.by_name)]:
         if table.by_name[name].kind is not Kind.TEXT:
             return name

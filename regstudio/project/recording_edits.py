@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from regstudio.data.table import Column, Kind
+from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Name, Node, Number, names
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note, Remedy
@@ -15,8 +15,8 @@ from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.first_guess import LABELS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.left_sides.censored import LIFETIME
-from regstudio.models.left_sides.registry import left_side_of
-from regstudio.models.terms import Formula
+from regstudio.models.left_sides.registry import left_side_in, left_side_of
+from regstudio.models.terms import Formula, Term
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
 from regstudio.project.recording_columns import named
@@ -39,26 +39,32 @@ def with_recording(project: Project, key: str) -> Project:
     return with_options(project, **_options_for(project, key, answers))
 
 
-def recording_hint(project: Project) -> Note | None:
-    """Return a note if a response that is fitted as exact looks to have been recorded otherwise."""
+def likely_recording(project: Project) -> tuple[str, Answers] | None:
+    """Return the recording that the columns' names suggest for a response taken as exact."""
     table = project.table
-    if len(table.columns) > MAX_COLUMNS_FOR_A_HINT or project.lesson:
+    spec = project.spec
+    if len(table.columns) > MAX_COLUMNS_FOR_A_HINT or spec.censored or spec.weights:
         return None
-    try:
-        response = statement_of(table, project.spec).response
-    except InputError:
+    if left_side_in(spec.model).form or not table.columns:
         return None
-    if not isinstance(response, Name) or project.spec.censored:
-        return None
+    y = _response_column(project)
     for key, recording in RECORDINGS.items():
         with suppress(InputError):
-            answers = recording.guess(table, table.by_name[response.name])
-            used = names(*answers)
-            columns = [table.by_name[name] for name in used]
-            if response.name in used and recording.is_likely(columns):
-                remedy = Remedy(recording.hint_button, _options_for(project, key, answers))
-                return Note("recorded-otherwise", f"{listed(used)} {recording.hint}.", remedy)
+            answers = recording.guess(table, y)
+            columns = [table.by_name[name] for name in names(*answers)]
+            if y in columns and recording.is_likely(columns):
+                return key, answers
     return None
+
+
+def recording_hint(project: Project) -> Note | None:
+    """Return a note that offers the likely recording, if there is one."""
+    if project.lesson or not (likely := likely_recording(project)):
+        return None
+    key, answers = likely
+    recording = RECORDINGS[key]
+    remedy = Remedy(recording.hint_button, _options_for(project, key, answers))
+    return Note("recorded-otherwise", f"{listed(names(*answers))} {recording.hint}.", remedy)
 
 
 def _options_for(project: Project, key: str, answers: Answers) -> dict[str, Any]:
@@ -100,16 +106,21 @@ def _model_with(project: Project, left: Node) -> str:
     changed = with_response(replace(statement, response=Number(0.0)), left)
     # Where the left side takes the only predictor, one of the columns that are left stands in.
     if statement.terms and not changed.terms:
-        rest = [column for column in table.columns if column.name not in names(left)]
-        rest = [column for column in rest if _could_predict(column)]
-        if spare := min(rest, key=lambda column: column.kind is Kind.TEXT, default=None):
-            changed = replace(changed, terms=((Name(spare.name),),))
+        changed = replace(changed, terms=spare_terms(table, left))
     return str(changed)
 
 
-def _could_predict(column: Column) -> bool:
-    """Say whether a column does more than tell the rows apart."""
-    return len(column.levels) <= MAX_LEVELS and not named([column], " ".join(LABELS))
+def spare_terms(table: Table, left: Node) -> tuple[Term, ...]:
+    """Return one term that a left side leaves free, if there is any: a number, or a category."""
+    free = [
+        column
+        for column in table.columns
+        if column.name not in names(left)
+        and len(column.levels) <= MAX_LEVELS
+        and not named([column], " ".join(LABELS))
+    ]
+    free.sort(key=lambda column: column.kind is Kind.TEXT)
+    return ((Name(free[0].name),),) if free else ()
 
 
 def _response_column(project: Project) -> Column:

@@ -182,7 +182,8 @@ class CountsOfTrials(Recording):
 
     def is_likely(self, columns: list[Column]) -> bool:
         events, other = columns
-        if len(events.distinct) <= 2:  # it marks a class
+        few = 2 if named([events], words.EVENTS) else words.MAX_EVENT_CODES
+        if len(events.distinct) <= few:  # these are the codes of classes
             return False
         if named([other], words.TOTALS):
             return never_exceeds(events, other)

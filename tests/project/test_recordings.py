@@ -1,15 +1,18 @@
 """Choosing by clicks how the values were measured writes the request that one would have typed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from regstudio.data.frames import from_frame
+from regstudio.data.table import Table
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.project.fit_edits import with_options
-from regstudio.project.kinds import DISTRIBUTION, LINEAR
+from regstudio.project.kinds import DISTRIBUTION, LINEAR, LOGISTIC
 from regstudio.project.noise_choices import noise_choice_of, noise_choices_for, with_noise_choice
 from regstudio.project.project import Origin, Project, SavedFit
 from regstudio.project.reconciling import what_gave_way
@@ -96,6 +99,7 @@ def test_the_columns_are_guessed_and_read_back(key, columns, before, after):
         ({"time": DAYS, "status": [1, 2] * 3}, "x ~ time", None),
         ({"time": DAYS, "sex": [1, 2] * 3}, "time ~ x", None),
         ({"a": DAYS, "b": DEAD}, "b ~ x", None),
+        ({"total": DAYS, "grade": [1, 2, 3] * 2}, "grade ~ x", None),
         ({"n": DEAD, "y": [30, 12, 45, 8, 22, 6]}, "y ~ n", None),
         ({"y": DAYS, "SD": X}, "y ~ x", None),
     ],
@@ -108,11 +112,26 @@ def test_a_recording_is_offered_only_where_the_names_show_it(columns, model, off
         assert recording_hint(with_options(project, **hint.remedy.options)) is None
 
 
-def test_lifetimes_stay_weibull_from_kind_to_kind():
-    project = with_recording(project_of("days ~ x", days=DAYS, died=[0, 1] * 3), "lifetimes")
+@pytest.mark.parametrize("predictor", ["x", "arm"])
+def test_lifetimes_stay_weibull_from_kind_to_kind(predictor):
+    project = project_of(f"days ~ {predictor}", days=DAYS, died=[0, 1] * 3, arm=list("aaabbb"))
+    columns = [project.table.by_name[name] for name in ("days", "died", predictor)]
+    project = with_recording(replace(project, table=Table(tuple(columns))), "lifetimes")
     distribution = DISTRIBUTION.convert(project)
     assert distribution.spec.model.endswith("~ weibull()")
     assert LINEAR.convert(distribution).spec == project.spec
+
+
+def test_logistic_takes_up_counts_and_comes_back_to_them():
+    counts = LOGISTIC.convert(project_of("dead ~ x", dead=DEAD, total=[10] * 6))
+    assert counts.spec.model == "cbind(dead, total - dead) ~ x"
+    assert LOGISTIC.convert(LINEAR.convert(counts)).spec == counts.spec
+
+
+def test_a_column_of_mostly_limits_stays_the_response():
+    project = project_of("y ~ x", y=["<2", "<2", "<2", "<2", "3", "4"])
+    limits = with_options(project, censored=True)
+    assert LINEAR.convert(DISTRIBUTION.convert(limits)).spec == limits.spec
 
 
 def test_only_an_option_that_had_to_give_way_is_reported():
