@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
-    QApplication,
     QBoxLayout,
     QButtonGroup,
     QFormLayout,
@@ -27,6 +26,8 @@ from regstudio.gui.theme import Appearance
 
 Item = QWidget | QLayout | None
 """An item of a row or a column. None stands for a stretch."""
+LAYOUT_MILLISECONDS = 50
+"""The time that nested layouts are given to settle after a widget was shown."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -244,19 +245,16 @@ class CollapsibleSection(QWidget):
         self.header.clicked.connect(self.reveal)
 
     def reveal(self) -> None:
-        """Scroll the section into view, once it has been laid out."""
-        QTimer.singleShot(0, self, self._scroll_into_view)
+        """Scroll the panel so that the section is in view, once it has taken its new size."""
+        QTimer.singleShot(LAYOUT_MILLISECONDS, self, self._scroll_into_view)
 
     def _scroll_into_view(self) -> None:
-        area = self.parentWidget()
+        area = self.parent()
         while area and not isinstance(area, QScrollArea):
-            area = area.parentWidget()
+            area = area.parent()
         if area:
-            # The new height reaches the scroll area through one posted event for each ancestor.
-            for _ in range(2):
-                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             area.ensureWidgetVisible(self, 0, 0)
-            area.ensureWidgetVisible(self.header, 0, 0)
+            area.ensureWidgetVisible(self.header, 0, 0)  # a tall section shows its top
 
     def summarize(self, settings: Iterable[str]) -> None:
         """Name what is set in the section, which its header says while it is collapsed."""
