@@ -49,6 +49,8 @@ def likely_recording(project: Project) -> tuple[str, Answers] | None:
         return None
     y = _response_column(project)
     for key, recording in RECORDINGS.items():
+        if not named(table.columns, recording.hinted_by):  # a guess takes passes over the rows
+            continue
         with suppress(InputError):
             answers = recording.guess(table, y)
             columns = [table.by_name[name] for name in names(*answers)]

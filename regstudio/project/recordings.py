@@ -43,6 +43,8 @@ class Recording:
     hint = ""
     """What the columns look like, to end a sentence that begins with their names."""
     hint_button = ""
+    hinted_by = ""
+    """The words of which some column's name must have one, for the hint to be considered."""
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         """Return what may answer each question, given the present answers."""
@@ -84,6 +86,7 @@ class Lifetimes(Recording):
     form = LIFETIME
     hint = "look like lifetimes, of which some had not ended"
     hint_button = "Fit as lifetimes"
+    hinted_by = f"{words.ENDED} {words.NOT_ENDED}"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         events = {
@@ -95,7 +98,7 @@ class Lifetimes(Recording):
 
     def guess(self, table: Table, y: Column) -> Answers:
         marking = marking_columns(table)
-        event = named(marking, f"{words.ENDED} {words.NOT_ENDED}") or named(marking, "outcome")
+        event = named(marking, self.hinted_by) or named(marking, "outcome")
         event = event or next((one for one in [y, *marking] if one in marking), None)
         others = [column for column in numeric_columns(table) if column is not event]
         if event is None or not others:
@@ -108,7 +111,7 @@ class Lifetimes(Recording):
 
     def is_likely(self, columns: list[Column]) -> bool:
         time, event = columns
-        is_marked = named([event], f"{words.ENDED} {words.NOT_ENDED}") and len(event.distinct) == 2
+        is_marked = named([event], self.hinted_by) and len(event.distinct) == 2
         return bool(is_marked and named([time], words.TIMES))
 
 
@@ -120,6 +123,7 @@ class Intervals(Recording):
     form = INTERVAL
     hint = "look like the two ends of an interval"
     hint_button = "Fit as intervals"
+    hinted_by = words.LOW_ENDS
 
     def guess(self, table: Table, y: Column) -> Answers:
         numeric = numeric_columns(table)
@@ -150,6 +154,7 @@ class CountsOfTrials(Recording):
     form = COUNTS
     hint = "look like counts out of n"
     hint_button = "Fit as counts out of n"
+    hinted_by = f"{words.TOTALS} {words.NON_EVENTS}"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         counts = _titled(counting_columns(table))
@@ -208,6 +213,7 @@ class MeansOfReplicates(Recording):
     form = REPLICATES
     hint = "look like a summary of replicates"
     hint_button = "Fit as means with SD and n"
+    hinted_by = f"{words.SDS} {words.SEMS}"
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         columns = _titled(numeric_columns(table))
@@ -228,7 +234,7 @@ class MeansOfReplicates(Recording):
         return Name(mean.name), node, Name(count.name) if count else Number(3.0)
 
     def is_likely(self, columns: list[Column]) -> bool:
-        return len(columns) == 3 and bool(named([columns[1]], f"{words.SDS} {words.SEMS}"))
+        return len(columns) == 3 and bool(named([columns[1]], self.hinted_by))
 
     def left_side(self, answers: Answers) -> Node:
         mean, spread, count = answers
