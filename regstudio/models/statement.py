@@ -40,6 +40,11 @@ class Statement(ABC):
         return True
 
     @property
+    def right_side(self) -> list[Node]:
+        """The expressions that the right side is made of."""
+        return [self.expression] if self.expression else []
+
+    @property
     def expression(self) -> Node | None:
         """The right side as one expression of named parameters, if it was written as one."""
         return None

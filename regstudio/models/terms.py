@@ -41,12 +41,16 @@ class Formula(Statement):
         return list(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @property
+    def right_side(self) -> list[Node]:
+        return [*self.factors, *self.offsets]
+
+    @property
     def predictors(self) -> list[str]:
-        return names(*self.factors, *self.offsets)
+        return names(*self.right_side)
 
     @property
     def columns(self) -> list[str]:
-        return names(self.response, *self.factors, *self.offsets)
+        return names(self.response, *self.right_side)
 
     def __str__(self) -> str:
         parts = [":".join(map(text_of, term)) for term in self.terms]

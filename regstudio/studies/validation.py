@@ -22,7 +22,6 @@ from regstudio.fitting.resolve.values import check_part
 from regstudio.fitting.result import FitResult
 from regstudio.models.splines import df_of
 from regstudio.models.statement import Statement
-from regstudio.models.terms import Formula
 from regstudio.studies.scoring import Score, score_of
 from regstudio.studies.splits import Division
 
@@ -67,10 +66,7 @@ def cross_validated(result: FitResult, seed: int, progress: Progress) -> float:
 
 def _learns_from_its_rows(statement: Statement) -> bool:
     """Say whether a model has a summary or a spline, whose value or knots depend on the rows."""
-    right_side = statement.factors if isinstance(statement, Formula) else [statement.expression]
-    parts = (
-        part for node in filter(None, [*right_side, *statement.offsets]) for part in walk(node)
-    )
+    parts = (part for node in statement.right_side for part in walk(node))
     return any(is_aggregate(part) or df_of(part) or _is_scaled(part) for part in parts)
 
 

@@ -428,7 +428,13 @@ def try_predictions(log, kind, project, result):
     if not (fit.family.is_regression and fit.converged):
         return
     with log.trying("Y from X"):
-        check_texts(prediction_sheet(fit, varied(fit, {"x": np.array([2.0, 50])} if "x" in fit.frame.columns else {}), None).texts)
+        check_texts(
+            prediction_sheet(
+                fit,
+                varied(fit, {"x": np.array([2.0, 50])} if "x" in fit.frame.columns else {}),
+                None,
+            ).texts
+        )
     if fit.family.has_mean and "x" in continuous_predictors(fit):
         with log.trying("X from Y"):
             sheet = prediction_sheet(fit, varied(fit, {"x": np.array([2.0])}))

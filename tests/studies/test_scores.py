@@ -135,9 +135,8 @@ def test_other_units_are_remarked_on(parts):
 
 
 def test_a_new_text_in_a_condition_is_named(parts):
-    training, test = parts
-    result = regstudio.fit(training, 'g == "b" ~ x', family="binomial")
-    test.loc[2, "g"] = "B"
+    result = regstudio.fit(parts[0], 'g == "b" ~ x', family="binomial")
+    test = parts[1].assign(g=["a", "b", "B", *"c" * 17])
     with pytest.warns(UserWarning, match=r"went into the score: g is B \(row 3\)"):
         assert result.score(test)["n"] == 20
 
