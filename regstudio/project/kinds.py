@@ -23,7 +23,7 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.gaussian import GAUSSIAN
 from regstudio.models.families.multinomial import MULTINOMIAL
 from regstudio.models.first_guess import FIRST_ROWS, MAX_LEVELS, ROWS_A_CLASS, first_guess
-from regstudio.models.forms import Form, form_of, names_parameters
+from regstudio.models.forms import Form, distribution_in, form_of, names_parameters
 from regstudio.models.left_sides.registry import left_side_in
 from regstudio.models.left_sides.tallies import COUNTS
 from regstudio.models.terms import Formula
@@ -32,10 +32,13 @@ from regstudio.project.curve_edits import axes_of, with_curve
 from regstudio.project.fit_edits import with_options
 from regstudio.project.overview import left_out
 from regstudio.project.project import Project
+from regstudio.project.recording_edits import likely_recording, spare_terms, with_recording
 
 MAX_COLUMNS_TRIED = 100
 """The most columns, counted from the last, that are searched for one of classes."""
 CLASS_FAMILIES = (BINOMIAL.name, MULTINOMIAL.name)
+LIFETIME_FAMILIES = ("weibull", "lognormal")
+"""The families that become the distribution of the same name, and the other way round."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,17 @@ def _as_terms(project: Project) -> Project:
     project = _without_classes(project)
     try:
         response, x = axes_of(project)
+        model = str(Formula(response, ((Name(x),),)))
     except InputError:
-        guess = first_guess(project.table, with_classes=False)
-        return with_options(project, model=str(guess or ""))
-    return with_options(project, model=str(Formula(response, ((Name(x),),))))
+        model = str(first_guess(project.table, with_classes=False) or "")
+        form, arguments = left_side_in(project.spec.model)
+        if form and len(arguments) == len(form.arguments):
+            left = form.of(*arguments)
+            model = str(Formula(left, spare_terms(project.table, left)))
+    for family in LIFETIME_FAMILIES:
+        if distribution_in(project.spec.model) is distribution_in(f"y ~ {family}()"):
+            return with_options(project, model=model, family=family)
+    return with_options(project, model=model)
 
 
 def _is_of_counts(project: Project) -> bool:
@@ -83,6 +93,8 @@ def _as_logistic(project: Project) -> Project:
             return project
         response, x = axes_of(project)
         return with_options(project, model=str(Formula(response, ((Name(x),),))))
+    if (likely := likely_recording(project)) and likely[0] == "counts":
+        return _as_logistic(with_recording(project, "counts"))
     formula = first_guess(project.table)
     with suppress(InputError):
         current = statement_of(project.table, project.spec)
@@ -126,7 +138,8 @@ def _classes_for(project: Project, formula: Formula | None) -> tuple[Node, str]:
             return Name(column.name), family
     raise InputError(
         "A logistic model needs a column of classes, such as yes and no. "
-        "Or type a condition as the response, as in y > 10 ~ x."
+        "Or type a condition as the response, as in y > 10 ~ x. "
+        "For counts out of n, see Measurements and rows."
     )
 
 
@@ -163,6 +176,8 @@ def described_column(project: Project) -> str:
     used = []
     with suppress(InputError):
         used = statement_of(table, project.spec).columns
+    if used and project.spec.censored:  # a column of mostly limits is read as text
+        return used[0]
     for name in [*used, *reversed(table.by_name)]:
         if table.by_name[name].kind is not Kind.TEXT:
             return name
@@ -188,6 +203,11 @@ def with_distribution(project: Project, call: str, column: str | None = None) ->
     return with_options(project, model=text)
 
 
+def _as_distribution(project: Project) -> Project:
+    name = project.spec.family if project.spec.family in LIFETIME_FAMILIES else "normal"
+    return with_distribution(project, f"{name}()")
+
+
 LINEAR = ModelKind("Linear", "Lines, polynomials, categories and interactions.", _as_terms)
 CURVE = ModelKind(
     "Curve",
@@ -198,7 +218,7 @@ LOGISTIC = ModelKind("Logistic", "The probability of each of two or more classes
 DISTRIBUTION = ModelKind(
     "Distribution",
     "How one column is spread, or a log-likelihood that you type.",
-    lambda project: with_distribution(project, "normal()"),
+    _as_distribution,
 )
 KINDS = (LINEAR, CURVE, LOGISTIC, DISTRIBUTION)
 
