@@ -1,22 +1,28 @@
 """Edits that say how the response was recorded."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from regstudio.data.table import Column, Table
+from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Name, Node, Number, names
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.notes import Note, Remedy
+from regstudio.feedback.wording import listed
 from regstudio.fitting.resolve.frame import statement_of
 from regstudio.models.editing import with_left_side, with_response
 from regstudio.models.families.gaussian import GAUSSIAN
-from regstudio.models.first_guess import first_guess
+from regstudio.models.first_guess import LABELS, MAX_LEVELS, first_guess
 from regstudio.models.forms import Form, distribution_in, form_of
 from regstudio.models.left_sides.censored import LIFETIME
-from regstudio.models.left_sides.registry import left_side_of
-from regstudio.models.terms import Formula
+from regstudio.models.left_sides.registry import left_side_in, left_side_of
+from regstudio.models.terms import Formula, Term
 from regstudio.project.fit_edits import with_options
 from regstudio.project.project import Project
-from regstudio.project.recordings import RECORDINGS, Answers, numeric_columns
+from regstudio.project.recording_columns import named
+from regstudio.project.recordings import RECORDINGS, Answers
+
+MAX_COLUMNS_FOR_A_HINT = 100
 
 
 def recording_of(project: Project) -> tuple[str, Answers]:
@@ -29,8 +35,43 @@ def recording_of(project: Project) -> tuple[str, Answers]:
 
 def with_recording(project: Project, key: str) -> Project:
     """Say how the response was recorded, and guess at the columns that this needs."""
+    answers = RECORDINGS[key].guess(project.table, _response_column(project))
+    return with_options(project, **_options_for(project, key, answers))
+
+
+def likely_recording(project: Project) -> tuple[str, Answers] | None:
+    """Return the recording that the columns' names suggest for a response taken as exact."""
+    table = project.table
+    spec = project.spec
+    if len(table.columns) > MAX_COLUMNS_FOR_A_HINT or spec.censored or spec.weights:
+        return None
+    if left_side_in(spec.model).form or not table.columns:
+        return None
+    y = _response_column(project)
+    for key, recording in RECORDINGS.items():
+        if not named(table.columns, recording.hinted_by):  # a guess takes passes over the rows
+            continue
+        with suppress(InputError):
+            answers = recording.guess(table, y)
+            columns = [table.by_name[name] for name in names(*answers)]
+            if y in columns and recording.is_likely(columns):
+                return key, answers
+    return None
+
+
+def recording_hint(project: Project) -> Note | None:
+    """Return a note that offers the likely recording, if there is one."""
+    if project.lesson or not (likely := likely_recording(project)):
+        return None
+    key, answers = likely
     recording = RECORDINGS[key]
-    answers = recording.guess(project.table, _response_column(project))
+    remedy = Remedy(recording.hint_button, _options_for(project, key, answers))
+    return Note("recorded-otherwise", f"{listed(names(*answers))} {recording.hint}.", remedy)
+
+
+def _options_for(project: Project, key: str, answers: Answers) -> dict[str, Any]:
+    """Return the changes to the request that a recording and its answers come to."""
+    recording = RECORDINGS[key]
     model = _model_with(project, recording.left_side(answers))
     options: dict[str, Any] = {"model": model, "censored": recording.cells_are_limits}
     form = form_of(model)
@@ -43,7 +84,7 @@ def with_recording(project: Project, key: str) -> Project:
         options["model"] = with_left_side("y ~ weibull()", recording.left_side(answers))
     elif project.spec.estimator.family.support.discrete:
         options["family"] = GAUSSIAN.name
-    return with_options(project, **options)
+    return options
 
 
 def with_answer(project: Project, place: int, answer: Node) -> Project:
@@ -64,13 +105,24 @@ def _model_with(project: Project, left: Node) -> str:
         statement = first_guess(table) or Formula(left)
     if not isinstance(statement, Formula):
         return with_left_side(project.spec.model, left)
-    # Where the left side takes the only predictor, one of the columns that are left stands in.
-    rest = Table(tuple(column for column in table.columns if column.name not in names(left)))
     changed = with_response(replace(statement, response=Number(0.0)), left)
-    if statement.terms and not changed.terms and rest.columns:
-        spare = (numeric_columns(rest) or rest.columns)[0]
-        changed = replace(changed, terms=((Name(spare.name),),))
+    # Where the left side takes the only predictor, one of the columns that are left stands in.
+    if statement.terms and not changed.terms:
+        changed = replace(changed, terms=spare_terms(table, left))
     return str(changed)
+
+
+def spare_terms(table: Table, left: Node) -> tuple[Term, ...]:
+    """Return one term that a left side leaves free, if there is any: a number, or a category."""
+    free = [
+        column
+        for column in table.columns
+        if column.name not in names(left)
+        and len(column.levels) <= MAX_LEVELS
+        and not named([column], " ".join(LABELS))
+    ]
+    free.sort(key=lambda column: column.kind is Kind.TEXT)
+    return ((Name(free[0].name),),) if free else ()
 
 
 def _response_column(project: Project) -> Column:
