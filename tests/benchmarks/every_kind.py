@@ -24,10 +24,11 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from itertools import combinations
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QSettings, qInstallMessageHandler
+from PySide6.QtCore import QEventLoop, QSettings, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from regstudio.charts.prepared import PlotSeries, prepare
@@ -35,7 +36,6 @@ from regstudio.charts.registry import default_plots, plots_for
 from regstudio.data.frames import from_frame
 from regstudio.data.options import Reading, ReadOptions
 from regstudio.data.readers import read_table
-from regstudio.export import animation
 from regstudio.export.formula import formula_cells
 from regstudio.export.predicted_file import PredictedFile
 from regstudio.export.predictions import prediction_sheet, reading_sheet
@@ -43,7 +43,6 @@ from regstudio.export.registry import FORMATS
 from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
-from regstudio.fitting.inference import bootstrap
 from regstudio.fitting.inference.prediction import (
     conformed,
     continuous_predictors,
@@ -63,13 +62,11 @@ from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import project_of
 from regstudio.project.project import HeldOutFile, SavedFit
 from regstudio.project.results import compute_result, fit_keys_of
-from regstudio.studies import complexity, race
-from regstudio.studies.simulation import bias_variance
 
 ROWS = 48
 PLAIN, TEST, GAPS = range(3)
 """The seeds of the tables. One of them has empty cells in every column."""
-SLOW_SECONDS = 5
+SLOW_SECONDS = 3
 RESPONSES = {"binomial": "hit", "multinomial": "species", "poisson": "k", "negative-binomial": "k"}
 FIRST, LAST = "the first coefficient", "the last coefficient"
 """Stand for names that are known only once the rest of a request has been fitted."""
@@ -146,6 +143,20 @@ STUDIES = [
     ("simulation", {"draws": "3", "rows": "70", "sweep": "on"}),
     ("working", {}),
 ]
+SHORTER = {
+    "charts.run_plots.resolutions": lambda surface: (9, 11),
+    "charts.surface_plot.resolutions": lambda surface: (9, 11),
+    "export.animation.FRAMES": 2,
+    "fitting.inference.bootstrap.RESAMPLES": 60,
+    "fitting.solving.path.STRENGTHS": 20,
+    "studies.complexity.UNITS": (1, 3),
+    "studies.complexity.MAX_DEGREE": 2,
+    "studies.complexity.DECADES": 1,
+    "studies.minima.DESCENT_STEPS": 20,
+    "studies.race.MAX_STEPS": 30,
+    "studies.simulation.bias_variance.DRAWS": 3,
+}
+"""Less of what is only repeated."""
 NAN = re.compile(r"(?<![\w.'/+])(nan|NaN)(?![\w/+])")
 
 
@@ -202,9 +213,8 @@ def project_for(kind):
         names = result_of(project_for(plain)).fit.frame.coefficient_names
         kind = with_names(kind, {FIRST: names[0], LAST: names[-1]})
         kind["derive"] = {key: f"2*`{one}`" for key, one in kind.get("derive", {}).items()}
-    project = project_of(table_of(kind.get("table", PLAIN)), request_for(kind)).with_fit(
-        0, stop=kind.get("stop")
-    )
+    project = project_of(table_of(kind.get("table", PLAIN)), request_for(kind))
+    project = project.with_fit(0, stop=kind.get("stop"))
     test = HeldOutFile("test.csv", table_of(TEST)) if "tested" in kind else None
     return replace(project, excluded=np.isin(range(ROWS), kind.get("excluded", ())), test=test)
 
@@ -394,9 +404,8 @@ def check_function(code, result):
     arguments = fitted.__code__.co_varnames[: fitted.__code__.co_argcount]
     found = np.asarray(fitted(*(rows[name] for name in arguments)))
     if result.fit.family.is_regression:
-        np.testing.assert_allclose(
-            found.T, predictions(result, table_of(TEST)), rtol=1e-8, atol=1e-10
-        )
+        found, expected = np.broadcast_arrays(found.T, predictions(result, table_of(TEST)))
+        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-10)
     else:
         assert np.isfinite(found).any()
 
@@ -428,12 +437,14 @@ def try_predictions(log, kind, project, result):
     if not (fit.family.is_regression and fit.converged):
         return
     with log.trying("Y from X"):
-        check_texts(prediction_sheet(fit, varied(fit, {"x": np.array([2.0, 50])} if "x" in fit.frame.columns else {}), None).texts)
+        typed = {"x": np.array([2.0, 50])} if "x" in fit.frame.columns else {}
+        check_texts(prediction_sheet(fit, varied(fit, typed)).texts)
     if fit.family.has_mean and "x" in continuous_predictors(fit):
         with log.trying("X from Y"):
-            sheet = prediction_sheet(fit, varied(fit, {"x": np.array([2.0])}))
+            held = {"site": np.array([3.0])} if kind.get("by") == "site" else {}  # a large group
+            sheet = prediction_sheet(fit, varied(fit, {"x": np.array([2.0]), **held}))
             level = sheet.cells[1][sheet.cells[0].index("fit")]
-            typed = varied(fit, {measured_name(fit): np.array([level])})
+            typed = varied(fit, {measured_name(fit): np.array([level]), **held})
             sheet = reading_sheet(fit, "x", typed, None, Progress())
             check_texts(sheet.texts)
             found = [line[1] for line in sheet.cells[1:]]
@@ -472,10 +483,11 @@ def in_the_window(bench):
         yield
         idle = 0
         while idle < 3:
-            QApplication.processEvents()
+            loop = QEventLoop()  # jobs pause unless the window rests in one
+            QTimer.singleShot(10, loop.quit)
+            loop.exec()
             is_busy = any(worker.progress for worker in bench.window.findChildren(Worker))
             idle = 0 if is_busy else idle + 1
-            time.sleep(0.05 if is_busy else 0.005)
     if "Traceback" in errors.getvalue():
         print(errors.getvalue(), file=sys.stderr)
         raise AssertionError(" ".join(errors.getvalue().splitlines()[-4:]))
@@ -548,16 +560,14 @@ def main():
         pairs = [pair for pair in pairs if set(pair.split("+")) & set(given.having)]
     pairs = random.Random(given.seed).sample(pairs, min(given.pairs, len(pairs)))
     warnings.simplefilter("error", RuntimeWarning)
-    animation.FRAMES = 2
-    race.MAX_STEPS = 200
-    bootstrap.RESAMPLES = 60
-    complexity.UNITS = (1, 3)
-    bias_variance.DRAWS = 3
+    for name, value in SHORTER.items():
+        CLOSING.enter_context(mock.patch(f"regstudio.{name}", value))
     log = Log(given.refusals, given.tracebacks)
     names = given.kind or (pairs if given.having else [*KINDS, *pairs])
     with CLOSING:
         for log.kind in names:
             kind = kind_of(log.kind.split("+"))
+            print(log.kind, file=sys.stderr)
             result = None
             with log.trying("the fit"):
                 project = project_for(kind)

@@ -73,3 +73,10 @@ def test_a_legend_is_shown_once_and_compactly(shown):
     assert "compound&nbsp;23" in first.toolTip()
     first.parentWidget().hide()
     assert "compound" in second.text()
+
+
+def test_a_legend_can_be_set_in_a_pane_that_has_no_width_yet(shown):
+    (footer,) = shown(Footer)
+    footer.parentWidget().setFixedWidth(0)
+    footer.describe(Chart(UNIT, UNIT, (), legend=(("first", 0), ("second", 1))))
+    assert "first" in footer.text()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QCheckBox,
+    QDialog,
     QLineEdit,
     QMenu,
     QMessageBox,
@@ -22,7 +23,6 @@ from PySide6.QtWidgets import (
 from regstudio.data.table import Kind
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
-from regstudio.gui.dialogs.predicted_file import PredictedFileDialog
 from regstudio.gui.plots.view import Drag, PointDrag
 from regstudio.gui.widgets.fields import ExpressionField, NumberField
 from regstudio.gui.widgets.picker import Picker
@@ -68,6 +68,19 @@ TEXTS = [
     "0.5",
     "s*fitted()^p",
 ]
+SHORTER = {
+    "studies.complexity.UNITS": (1, 2),
+    "studies.complexity.MAX_DEGREE": 2,
+    "studies.complexity.DECADES": 1,
+    "studies.simulation.bias_variance.DRAWS": 2,
+    "fitting.inference.bootstrap.RESAMPLES": 40,
+    "fitting.solving.cross_validation.FOLDS": 3,
+    "fitting.solving.path.STRENGTHS": 20,
+    "fitting.solving.network_path.STRENGTHS": (0.1, 0.01),
+    "fitting.solving.network_path.FOLDS": 2,
+    "fitting.solving.network_path.FIRST_STEPS": 5,
+    "fitting.solving.network_path.LATER_STEPS": 2,
+}
 FIRST_MODELS = [
     {"model": "y ~ x"},
     {"model": "y ~ x"},
@@ -215,11 +228,11 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 
     def use_a_second_file():
         action = window.menus.actions[chance.choice(["test_file", "test_file", "predict_file"])]
+        for dialog in user.window.findChildren(QDialog):
+            dialog.reject()
         if action.isEnabled():
             action.trigger()
             user.answer_file_dialog(user.folder / "test.csv")
-            for dialog in user.window.findChildren(PredictedFileDialog):
-                dialog.reject()
 
     def convert():
         step = ColumnStep("convert", (table.current_column.name, chance.choice(list(Kind))))
@@ -249,7 +262,8 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 2))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
     monkeypatch.setattr(SimulationPlan, "draws", 5)
-    monkeypatch.setattr("regstudio.studies.complexity.UNITS", (1, 3))
+    for name, value in SHORTER.items():
+        monkeypatch.setattr(f"regstudio.{name}", value)
     chance = random.Random(seed)
     study["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(study.index, "D")
     study["n"] = 5

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel
 
 from regstudio.charts.chart import Chart, captioned
 from regstudio.charts.palette import Color
+from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.plots.view import magnification
 from regstudio.gui.theme import Appearance
 
@@ -50,7 +51,8 @@ class Footer(QLabel):
         """Set the text again at a new width, because its size follows that of the plot's text."""
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
-            self._refresh()
+            with reported_later():
+                self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -90,7 +92,7 @@ class Footer(QLabel):
         font = QFont(self.font())
         font.setPointSize(round(0.84 * font.pointSizeF() * magnification(pane)))
         metrics = QFontMetricsF(font)
-        line = FILL * pane.width()
+        line = FILL * max(pane.width(), 1)  # a card has none until its grid is laid out
         room = line * max(2, int(MOST_HEIGHT * pane.height() / metrics.height()))
         keys, used = self._keys(
             legend, metrics, line, room - min(line, metrics.horizontalAdvance(remarks))

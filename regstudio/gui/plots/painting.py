@@ -1,4 +1,4 @@
-"""Keeps an exception from leaving a graphics item's `paint`, where it would crash Qt."""
+"""Keeps an exception from leaving a `paint` or a `resizeEvent`, where it would crash Qt."""
 
 import sys
 from collections.abc import Iterator

@@ -15,6 +15,7 @@ from regstudio.charts.chart import Box, Chart
 from regstudio.charts.density_source import WHOLE
 from regstudio.gui.plots.axis import ChartAxis
 from regstudio.gui.plots.gestures import Gestures, MouseEvent
+from regstudio.gui.plots.painting import reported_later
 from regstudio.gui.plots.picture import DrawnPoint, Picture
 from regstudio.gui.theme import Appearance
 
@@ -190,7 +191,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self._paint_with_the_window()
         super().resizeEvent(event)
         if event:
-            self._rescale()
+            with reported_later():
+                self._rescale()
 
     def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
         if self.dimmed_because:
