@@ -39,6 +39,8 @@ class Complexity:
     own: float | None
     """The value that the fit itself has, if it is one of these requests."""
     is_log: bool = False
+    estimate: float | None = None
+    """The value that cross-validation gave the fit, if its request leaves that open."""
 
     def name_of(self, value: float) -> str:
         """Return the name of the model with a value."""
@@ -62,18 +64,22 @@ def _units(result: FitResult) -> Iterator[Complexity]:
 
 
 def _strengths(result: FitResult) -> Iterator[Complexity]:
-    """Vary a penalty's λ, down from a round number at which it leaves almost nothing."""
+    """Vary a penalty's λ, down from one that leaves almost nothing, or else around the fit's."""
     spec = result.spec
     model = result.fit.model
     if spec.penalty is None:
         return
-    top = 1.0 if model.frame.network else 100.0
+    # A likelihood of classes curves less than the squares do, so a weaker penalty flattens it.
+    top = 1.0 if model.frame.network else 10.0 if model.frame.classes else 100.0
     if model.l1_ratio and not model.frame.network:  # a lasso's λ is in the response's units
         y = model.frame.y
         top = min(top, 1 / model.l1_ratio)
         if not model.frame.classes and (model.by_squares or model.family.support.discrete):
             top *= float(np.std(y)) or 1.0
     highest = math.ceil(math.log10(top))
+    if model.elastic_net:  # large counts, for one, call for strengths far from the usual ones
+        fitted = math.log10(model.elastic_net.strength)
+        highest = min(max(highest, math.ceil(fitted) + 1), math.floor(fitted) + DECADES)
     values = {
         float(f"{digit}e{highest - down}") for digit in (1, 3) for down in range(1, DECADES + 1)
     }
@@ -81,7 +87,10 @@ def _strengths(result: FitResult) -> Iterator[Complexity]:
     # A λ that is cross-validated is chosen again for each set of training rows, so it has no notch.
     own = None if isinstance(spec.strength, str) or not spec.strength else float(spec.strength)
     options = {value: {"strength": value} for value in sorted(values | {own or max(values)})}
-    yield Complexity("strength", "Strength λ", "λ = {}", options, own, is_log=True)
+    estimate = model.cross_validation.best if model.cross_validation else None
+    yield Complexity(
+        "strength", "Strength λ", "λ = {}", options, own, is_log=True, estimate=estimate
+    )
 
 
 def _degrees(result: FitResult) -> Iterator[Complexity]:

@@ -1,20 +1,32 @@
 """Choosing by clicks how the values were measured writes the request that one would have typed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from regstudio.data.frames import from_frame
+from regstudio.data.table import Table
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.request.spec import FitSpec
+from regstudio.project.fit_edits import with_options
+from regstudio.project.kinds import DISTRIBUTION, LINEAR, LOGISTIC
 from regstudio.project.noise_choices import noise_choice_of, noise_choices_for, with_noise_choice
 from regstudio.project.project import Origin, Project, SavedFit
-from regstudio.project.recording_edits import recording_of, with_answer, with_recording
+from regstudio.project.reconciling import what_gave_way
+from regstudio.project.recording_edits import (
+    recording_hint,
+    recording_of,
+    with_answer,
+    with_recording,
+)
 from regstudio.project.recordings import RECORDINGS
 
 X = [0.5, 1.5, 2.5, 3.5, 4.5, 5.5]
 DAYS = [30, 12, 45, 8, 22, 60]
+LATER = [40, 22, 55, 18, 32, None]
 DEAD = [0, 1, 3, 5, 8, 9]
 
 
@@ -39,6 +51,19 @@ def project_of(model, **columns):
             'Surv(t, fate == "dead") ~ weibull()',
         ),
         ("intervals", {"low": DEAD, "high": DAYS}, "high ~ x", "between(low, high) ~ x"),
+        ("intervals", {"ok": DAYS, "bad": LATER}, "bad ~ ok", "between(ok, bad) ~ x"),
+        ("intervals", {"ok": DAYS, "bad": LATER}, "ok ~ x", "between(ok, bad) ~ x"),
+        (
+            "lifetimes",
+            {"days": DAYS, "censored": [0, 0, 1, 0, 1, 0]},
+            "days ~ x",
+            "Surv(days, censored == 0) ~ x",
+        ),
+        ("counts", {"dead": DEAD, "fish": [10] * 6}, "dead ~ x", "cbind(dead, fish - dead) ~ x"),
+        ("counts", {"pots": DAYS, "up": DEAD}, "pots ~ x", "cbind(up, pots - up) ~ x"),
+        ("counts", {"n_dead": DEAD, "n": DAYS}, "n ~ x", "cbind(n_dead, n - n_dead) ~ x"),
+        ("counts", {"n_dead": DEAD, "n_alive": DAYS}, "n_dead ~ x", "cbind(n_dead, n_alive) ~ x"),
+        ("counts", {"a": DEAD, "b": [20 - k for k in DEAD]}, "b ~ x", "cbind(a, b) ~ x"),
         ("counts", {"n": [10] * 6, "k": DEAD}, "k ~ x", "cbind(k, n - k) ~ x"),
         ("counts", {"dead": DEAD, "alive": DAYS}, "alive ~ x", "cbind(dead, alive) ~ x"),
         (
@@ -62,6 +87,61 @@ def test_the_columns_are_guessed_and_read_back(key, columns, before, after):
     plain = with_recording(project, "exact")
     assert plain.spec.model.startswith(f"{text_of(answers[0])} ")
     assert plain.spec.family != "binomial"
+
+
+@pytest.mark.parametrize(
+    ("columns", "model", "offered"),
+    [
+        ({"time": DAYS, "status": [1, 2] * 3}, "status ~ time", "Surv(time, status == 2) ~ x"),
+        ({"Total": DAYS, "k": DEAD}, "k ~ Total", "cbind(k, Total - k) ~ x"),
+        ({"lower": DAYS, "upper": LATER}, "upper ~ x", "between(lower, upper) ~ x"),
+        ({"Mean": DAYS, "SD": X, "N": [3] * 6}, "Mean ~ x", "replicates(Mean, SD, N) ~ x"),
+        ({"time": DAYS, "status": [1, 2] * 3}, "x ~ time", None),
+        ({"time": DAYS, "sex": [1, 2] * 3}, "time ~ x", None),
+        ({"a": DAYS, "b": DEAD}, "b ~ x", None),
+        ({"total": DAYS, "grade": [1, 2, 3] * 2}, "grade ~ x", None),
+        ({"n": DEAD, "y": [30, 12, 45, 8, 22, 6]}, "y ~ n", None),
+        ({"y": DAYS, "SD": X}, "y ~ x", None),
+    ],
+)
+def test_a_recording_is_offered_only_where_the_names_show_it(columns, model, offered):
+    project = project_of(model, **columns)
+    hint = recording_hint(project)
+    assert (hint and hint.remedy.options["model"]) == offered
+    if hint:
+        assert recording_hint(with_options(project, **hint.remedy.options)) is None
+
+
+@pytest.mark.parametrize("predictor", ["x", "arm"])
+def test_lifetimes_stay_weibull_from_kind_to_kind(predictor):
+    project = project_of(f"days ~ {predictor}", days=DAYS, died=[0, 1] * 3, arm=list("aaabbb"))
+    columns = [project.table.by_name[name] for name in ("days", "died", predictor)]
+    project = with_recording(replace(project, table=Table(tuple(columns))), "lifetimes")
+    distribution = DISTRIBUTION.convert(project)
+    assert distribution.spec.model.endswith("~ weibull()")
+    assert LINEAR.convert(distribution).spec == project.spec
+
+
+def test_logistic_takes_up_counts_and_comes_back_to_them():
+    counts = LOGISTIC.convert(project_of("dead ~ x", dead=DEAD, total=[10] * 6))
+    assert counts.spec.model == "cbind(dead, total - dead) ~ x"
+    assert LOGISTIC.convert(LINEAR.convert(counts)).spec == counts.spec
+
+
+def test_a_column_of_mostly_limits_stays_the_response():
+    project = project_of("y ~ x", y=["<2", "<2", "<2", "<2", "3", "4"])
+    limits = with_options(project, censored=True)
+    assert LINEAR.convert(DISTRIBUTION.convert(limits)).spec == limits.spec
+
+
+def test_only_an_option_that_had_to_give_way_is_reported():
+    project = with_options(project_of("y ~ x", y=DAYS), sigma="x", outliers=0.01)
+
+    def told(**options):
+        return what_gave_way(project.spec, with_options(project, **options).spec)
+
+    assert told(outliers=None) == told(sigma=None, weights="x") == ""
+    assert told(family="poisson").startswith("The size of the errors is no longer given. Outliers")
 
 
 def test_a_standard_error_follows_its_n():
