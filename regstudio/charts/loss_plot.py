@@ -33,10 +33,10 @@ def options(plot_data: PlotData) -> list[Option]:
     fit = plot_data.fit
     losses = np.append(fit.trace.losses, _floor(fit)) if fit.is_running else fit.trace.losses
     wide = losses.min() > 0 and losses.max() > 30 * losses.min()
-    return [
-        Option("log_steps", "Log steps", ON if _length(fit) > LONG_RUN else OFF),
-        Option("log_loss", "Log loss", ON if wide else OFF),
-    ]
+    offered = [Option("log_steps", "Log steps", ON if _length(fit) > LONG_RUN else OFF)]
+    if fit.trace.losses.min() > 0:
+        offered.append(Option("log_loss", "Log loss", ON if wide else OFF))
+    return offered
 
 
 def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
@@ -46,7 +46,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         raise InputError("This fit took no steps to show. Pick Descent to watch one.")
     losses = fit.trace.losses
     log_steps = chosen["log_steps"] == ON
-    log_loss = chosen["log_loss"] == ON and losses.min() > 0
+    log_loss = chosen.get("log_loss") == ON and losses.min() > 0
     x_axis = step_axis(_length(fit), log_steps)
     y_axis = Axis(fit.loss.name, limits_of(losses, _floor(fit), log=log_loss), log_loss)
     least = Line(np.array(x_axis.limits), np.full(2, _least(fit)), "guide", dashed=True)

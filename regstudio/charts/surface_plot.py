@@ -66,6 +66,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     caption = captioned(fit.loss.name, surface.remark, "not to one scale" if is_distorted else "")
     region = ConfidenceRegion.of(surface) if chosen.get("region") == ON else None
     with_region = captioned(caption, region.remark) if region else caption
+    if chosen.get("region") == ON and fit.uncertainty and not region:
+        with_region = captioned(caption, "no region: one of the two has no standard error")
 
     def over(count: int, box: Box, progress: Progress) -> ChartAnimation:
         below = contour_layers(surface, box, count, progress)

@@ -27,7 +27,7 @@ MAX_CELLS = 10_000_000
 """The most cells of data that a script may hold."""
 OWN_NAMES = """stats optimize data model p y w mean total start scale lower upper free bounds design
 parameters loss change solution options residuals variance list dict zip range len sum enumerate
-PARAMETERS low high with_limits spread distances sds first with_penalty"""
+PARAMETERS low high with_limits spread distances sds first with_penalty impossible"""
 """The names that the script's template uses where the columns are in scope."""
 
 

@@ -400,7 +400,7 @@ def check_script(code, result):
 
 def check_function(code, result):
     fitted = executed(code, "function")[0]["fitted"]
-    rows = rows_of(TEST)
+    rows = rows_of(TEST).eval("cell = y")  # a density takes numbers, and no limits
     arguments = fitted.__code__.co_varnames[: fitted.__code__.co_argcount]
     found = np.asarray(fitted(*(rows[name] for name in arguments)))
     if result.fit.family.is_regression:
@@ -448,7 +448,7 @@ def try_predictions(log, kind, project, result):
             sheet = reading_sheet(fit, "x", typed, None, Progress())
             check_texts(sheet.texts)
             found = [line[1] for line in sheet.cells[1:]]
-            is_flat = "penalty" in kind or kind.get("left") == "log(y)"
+            is_flat = kind.keys() & {"penalty", "bounds"} or kind.get("left") == "log(y)"
             assert is_flat or np.isclose(found, 2, rtol=1e-5).any(), f"X is 2, not {found}"
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -71,6 +72,14 @@ def test_a_script_finds_the_same_estimates(export, table, words, capsys):
     for one in parameters:
         slack = 1e-5 * (one["std_error"] or 1e-6)
         assert found[one["name"]] == pytest.approx(one["estimate"] or 0, rel=1e-9, abs=slack)
+
+
+def test_a_script_backs_away_from_an_impossible_probability(export, capsys):
+    rows = pd.DataFrame({"x": [1.07, 1.63, 2.2], "dead": [5, 5, 9], "n": 20})
+    model = "cbind(dead, n - dead) = V*x/(K + x)"
+    runpy.run_path(str(export(rows, model, "fit.py")), run_name="__main__")
+    expected = regstudio.fit(rows, model).parameters.estimate.to_dict()
+    assert printed(capsys.readouterr().out) == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_script_runs_where_regstudio_cannot_be_imported(export, table, tmp_path):

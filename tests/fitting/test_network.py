@@ -279,3 +279,9 @@ def test_too_many_rows_for_the_weights_are_refused():
 )
 def test_the_units_can_be_changed_in_the_text(text, changed):
     assert (units_in(text), with_units(text, 9), units_in(changed)) == (6, changed, 9)
+
+
+def test_a_response_that_never_varies_has_no_r_squared():
+    result = regstudio.fit({"x": [1.0], "y": [2.0]}, "y ~ network(x, hidden=2)", sigma=1)
+    assert result.statistics["mse"] == pytest.approx(0)
+    assert "r_squared" not in result.statistics

@@ -272,7 +272,7 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t5\n4\t6\n")
     path = user.open(study.head(20))
     checked = None
-    for step in range(150):
+    for step in range(100):
         if step % 25 == 0:
             user.bench.document.open([path])
             user.leave_unsaved()

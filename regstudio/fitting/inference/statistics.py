@@ -68,7 +68,7 @@ def statistics_of(fit: Fit) -> dict[str, float]:
         del test["null_deviance"]
         return _that_apply(fit, statistics | test)
     if fit.family.reduces_to_squares:
-        statistics |= _of_least_squares(fit, statistics["r_squared"])
+        statistics |= _of_least_squares(fit, statistics.get("r_squared", math.nan))
         statistics |= _of_replicates(fit)
     if "deviance" in statistics or fit.family.has_class_scores:
         # A fit through every row gives each its own class for certain, so its l is 0.
