@@ -23,6 +23,8 @@ from regstudio.optimizers.trace import Recorder, Trace
 
 HOPELESS_STEPS = 1000
 """A run that is known to have no end is shown for this many steps."""
+HOPELESS_AUTOMATIC_STEPS = 60
+"""The same for the automatic method, whose later steps would only follow rounding errors."""
 HOPELESS_LARGE_STEPS = 12
 """The same for the automatic method with hundreds of parameters, whose steps are slow."""
 
@@ -100,8 +102,9 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
     if spec.max_steps:
         return spec.max_steps
     if loss.objective.checks.separation:
-        is_slow = len(loss.start) >= LARGE and not loss.objective.model.is_watched
-        return HOPELESS_LARGE_STEPS if is_slow else HOPELESS_STEPS
+        if loss.objective.model.is_watched:
+            return HOPELESS_STEPS
+        return HOPELESS_LARGE_STEPS if len(loss.start) >= LARGE else HOPELESS_AUTOMATIC_STEPS
     return loss.objective.model.usual_steps
 
 
