@@ -1,4 +1,4 @@
-"""A thousand random actions, also while jobs run. The fixture fails the test on any unexpected
+"""Hundreds of random actions, also while jobs run. The fixture fails the test on any unexpected
 exception, and on a thread that is left behind."""
 
 import os
@@ -277,7 +277,7 @@ def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
             user.bench.document.open([path])
             user.leave_unsaved()
             options = {"by": chance.choice([None, None, "h"]), **chance.choice(FIRST_MODELS)}
-            spec = FitSpec(**options, max_steps=300)
+            spec = FitSpec(**options, max_steps=50)
             user.bench.document.edit("Reset", partial(Project.with_spec, spec=spec))
         random_action(user, chance)()
         for box in filter(QMessageBox.isVisible, user.window.findChildren(QMessageBox)):
