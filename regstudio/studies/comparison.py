@@ -23,6 +23,7 @@ from regstudio.studies.nesting import Nesting, limit_count, nesting
 from regstudio.studies.validation import cross_validated
 
 SEED = 0
+NO_FOLDS = "Not cross-validated: some fold cannot be predicted from the other rows."
 BOUNDARY = "The smaller model's noise is at the limit of this one's, and p allows for that."
 
 
@@ -80,7 +81,14 @@ def compare(results: Mapping[str, FitResult | str], progress: Progress) -> list[
     for name, result in results.items():
         if not isinstance(result, str) and result.fit.frame.is_tabulated:
             rows[name] = replace(rows[name], remark=f"{rows[name].remark} {HELD_OUT_WHOLE}".strip())
-    return list(rows.values())
+    return [_explained(row) for row in rows.values()]
+
+
+def _explained(row: ComparisonRow) -> ComparisonRow:
+    """Say why a fit that has a likelihood has no cross-validated error."""
+    if math.isnan(row.bic) or not (math.isnan(row.cv_mse) and math.isnan(row.cv_log_loss)):
+        return row
+    return replace(row, remark=f"{row.remark} {NO_FOLDS}".strip())
 
 
 def _alone(name: str, result: FitResult, progress: Progress) -> ComparisonRow:
