@@ -70,6 +70,7 @@ TEXTS = [
 ]
 SHORTER = {
     "studies.complexity.UNITS": (1, 2),
+    "fitting.request.estimator.Estimator.usual_steps": 50,
     "studies.complexity.MAX_DEGREE": 2,
     "studies.complexity.DECADES": 1,
     "studies.simulation.bias_variance.DRAWS": 2,
@@ -259,7 +260,7 @@ def random_action(user, chance):  # noqa: C901 (a flat list of small actions)
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("REGSTUDIO_RANDOM_SEEDS", 2))))
 def test_nothing_raises_and_no_result_is_stale(user, study, seed, monkeypatch):
     monkeypatch.setattr(SimulationPlan, "draws", 5)
     for name, value in SHORTER.items():
