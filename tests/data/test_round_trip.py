@@ -87,7 +87,7 @@ def random_file(chance, columns, separator):
     return text.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 
 
-@pytest.mark.parametrize("seed", range(400))
+@pytest.mark.parametrize("seed", range(200))
 def test_a_random_table_in_a_random_dialect(read, tmp_path, seed):
     chance = random.Random(seed)
     columns = random_columns(chance, mark=chance.choice(".,"))

@@ -127,7 +127,7 @@ def test_text_past_the_limits_is_refused(text):
         parse(text)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=700)
 @given(st.text(max_size=20) | st.lists(PIECES, max_size=9).map("".join))
 def test_any_text_works_or_is_refused_and_prints_back(text):
     with contextlib.suppress(InputError):

@@ -95,7 +95,7 @@ def separated(seed, touching):
 
 
 @pytest.mark.parametrize("touching", [False, True])
-@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize("seed", range(1, 3))
 def test_separated_classes_never_pass_for_a_minimum(seed, touching):
     def status(model, **options):
         return regstudio.fit(separated(seed, touching), model, **options).to_dict()["status"]

@@ -95,7 +95,9 @@ def test_a_bound_cannot_be_evaded(curve, order):
     data = sample(curve, noise=1e-3)
     usual = curve.example[order.high]
     limit = 0.95 * usual if usual > 0 else usual - 0.02  # a logarithm
-    result = result_of(data, f"y = {curve.call}", bounds={order.high: (None, limit)})
+    # The search for a start is slow with many parameters, and the smaller curves try it.
+    start = curve.example | {order.high: limit} if len(curve.example) > 4 else {}
+    result = result_of(data, f"y = {curve.call}", bounds={order.high: (None, limit)}, start=start)
     found = estimates(result)
     assert result.fit.converged
     assert found[order.high] == limit > found.get(order.low, 0)

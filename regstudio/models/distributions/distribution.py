@@ -126,6 +126,11 @@ class Distribution:
         """
         if self.inverse_cdf:
             return np.asarray(self.inverse_cdf(shares, *theta))
+        if self.support.discrete and len(shares) > 2:
+            least, greatest = self.quantiles(np.array([shares.min(), shares.max()]), theta)
+            if greatest - least < len(shares):  # a table of the counts between is quicker
+                counts = np.arange(least, greatest + 1)
+                return counts[np.searchsorted(self.cdf(counts, *theta), shares)]
         high = np.full(len(shares), 1e100).view(np.int64)
         low = -high
         for _ in range(64):
