@@ -1,5 +1,6 @@
 """Column names that can be typed and told apart."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -17,6 +18,12 @@ def unique_names(names: Sequence[str]) -> list[str]:
             candidate = f"{stem}_{last_suffix[stem]}"
         given[candidate] = None
     return list(given)
+
+
+def words_of_name(name: str) -> list[str]:
+    """Split a name into words in lower case: `SalePrice_2` has sale, price and 2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W_]+", spaced.casefold())
 
 
 def _cleaned(name: str) -> str:

@@ -17,8 +17,14 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 HOURS_MINUTES = "h:mm"
 MINUTES_SECONDS = "m:ss"
 TIME_FORMATS = (HOURS_MINUTES, MINUTES_SECONDS)
-POINTING = ("table", "cells", "header_line", "units_line")
-"""The options that say where a table and its header are."""
+NO_POINTING = {
+    "table": None,
+    "cells": None,
+    "header_line": None,
+    "units_line": None,
+    "transpose": False,
+}
+"""The options that say where a table and its header are, unset. Plates take none of them."""
 NAMES_SHOWN = 3
 """The number of its names by which a listed table is described."""
 
@@ -69,7 +75,7 @@ class ReadOptions:
         for name in ("transpose", "plates"):
             if not isinstance(value := getattr(self, name), bool):
                 raise InputError(f"{name} must be True or False, not {value!r}.")
-        if self.plates and (self.transpose or any(vars(self)[name] for name in POINTING)):
+        if self.plates and any(vars(self)[name] for name in NO_POINTING):
             raise InputError(
                 "A plate's grids are found by their letters and numbers, so no table, cells, names "
                 "or units can be chosen, and it cannot be transposed."

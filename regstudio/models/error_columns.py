@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from regstudio.data.names import words_of_name
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tokens import quote_name
 
@@ -136,8 +137,7 @@ def _stem(name: str) -> str:
 def words_in(name: str) -> list[str]:
     """Return the words of a name without its unit, in lower case: `Mean signal (mV)` has one."""
     name = re.sub(r"(?<=\S)\s+[(\[].*", "", name)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    text = " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    text = " ".join(words_of_name(name))
     for pattern, word in _SPELLED_OUT.items():
         text = re.sub(pattern, word, text)
     return text.split()

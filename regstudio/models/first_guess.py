@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.data.names import words_of_name
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Name
 from regstudio.models.error_columns import is_named_as_error
@@ -199,8 +200,7 @@ def _looked_at(table: Table) -> list[Column]:
 def _words(column: Column) -> set[str]:
     """Return the words of a column's name without its unit: "SalePrice (k$)" has sale and price."""
     name = re.sub(r"(?<=\S)\s*[(\[].*", "", column.name)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    words = re.findall(r"[^\W_]+", spaced.casefold())
+    words = words_of_name(name)
     # A single letter means something only alone: the t of "weight_t" is no time.
     return {word for word in words if len(word) > 1 or len(words) == 1}
 

@@ -43,7 +43,7 @@ from regstudio.models.predictors.composed import FunctionOfScores
 from regstudio.models.predictors.constant import ConstantPredictor
 from regstudio.models.predictors.equation import EquationPredictor
 from regstudio.models.predictors.row_function import RowFunction
-from regstudio.models.spread_presets import unused_name
+from regstudio.models.spread_presets import noise_name
 
 FITTED = Parameter("fitted()")
 """What stands for the fitted value in a spread's tree."""
@@ -87,7 +87,7 @@ def spread_parameters(tree: Node) -> list[str]:
 def names_apart(own: Sequence[str], coefficients: Collection[str]) -> dict[str, str]:
     """Map each of the noise's parameters to its name in θ, which no other parameter has."""
     taken = set(coefficients)
-    return {name: unused_name(name, taken | (set(own) - {name})) for name in own}
+    return {name: noise_name(name, taken | (set(own) - {name})) for name in own}
 
 
 def small_sample_df(observations: Floats, coefficients: int, parameters: int) -> Floats:

@@ -21,7 +21,7 @@ class SpreadPreset:
         `taken` holds the table's columns and the model's parameters.
         """
         tree = parse(self.expression)
-        renamed = {name: Name(unused_name(name, taken)) for name in names(tree)}
+        renamed = {name: Name(noise_name(name, taken)) for name in names(tree)}
         return text_of(substitute(tree, renamed))
 
 
@@ -43,9 +43,9 @@ PREFIX = "noise_"
 """What goes before the name of a noise parameter, if something else has that name."""
 
 
-def unused_name(name: str, taken: Collection[str]) -> str:
+def noise_name(name: str, taken: Collection[str]) -> str:
     """Return the name of a noise parameter, with a prefix if it is taken."""
-    return unused_name(PREFIX + name, taken) if name in taken else name
+    return noise_name(PREFIX + name, taken) if name in taken else name
 
 
 def preset_of(text: str | None) -> SpreadPreset | None:

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from regstudio.data.table import Column, Kind, Table
-from regstudio.expressions.tree import Call, Name, Node, Number, Operation, String, label_of
+from regstudio.data.table import Column, Table
+from regstudio.expressions.tree import Call, Name, Node, Number, Operation, label_of
 from regstudio.feedback.errors import InputError
+from regstudio.models.families.classes import has_value
 from regstudio.models.first_guess import AXES
 from regstudio.models.left_sides.censored import ENDINGS, INTERVAL, LIFETIME
 from regstudio.models.left_sides.form import LeftSideForm
@@ -90,7 +91,7 @@ class Lifetimes(Recording):
 
     def offers(self, table: Table, answers: Answers) -> list[Offers]:
         events = {
-            _equals(column, value): f"{column.name} is {column.show(value)}"
+            has_value(Name(column.name), column, value): f"{column.name} is {column.show(value)}"
             for column in marking_columns(table)
             for value in column.distinct
         }
@@ -107,7 +108,7 @@ class Lifetimes(Recording):
                 "such as 1 for a failure and 0 for a unit that was still working."
             )
         time = named(others, words.TIMES) or (y if y in others else others[0])
-        return Name(time.name), _equals(event, _ending_of(event))
+        return Name(time.name), has_value(Name(event.name), event, _ending_of(event))
 
     def is_likely(self, columns: list[Column]) -> bool:
         time, event = columns
@@ -279,11 +280,6 @@ def _add_up_evenly(one: Column, other: Column) -> bool:
 
 def _titled(columns: Iterable[Column]) -> Offers:
     return {Name(column.name): column.name for column in columns}
-
-
-def _equals(column: Column, value: float) -> Node:
-    level = String(column.show(value)) if column.kind is Kind.TEXT else Number(float(value))
-    return Operation("==", (Name(column.name), level))
 
 
 def _from_sem(error: Node) -> Node:

@@ -7,7 +7,7 @@ from regstudio.data import limits
 from regstudio.data.cell_range import column_letters
 from regstudio.data.escaping import unescaped
 from regstudio.data.names import unique_names
-from regstudio.data.options import POINTING, Reading, ReadOptions
+from regstudio.data.options import NO_POINTING, Reading, ReadOptions
 from regstudio.data.parsing.conventions import Conventions
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.reading.codes import no_reading_notes
@@ -26,8 +26,6 @@ UNTITLED = "value"
 """The name of a grid that has no title."""
 MOST_BYTES_SEARCHED = 200_000
 """The size of the largest file in which plates are looked for without being asked for."""
-AS_PLATES = {**dict.fromkeys(POINTING), "transpose": False, "plates": True}
-"""The changes to the reading options that have a file read as plates."""
 
 
 def read_plates(loaded: SourceText, options: ReadOptions, progress: Progress) -> Reading:
@@ -81,7 +79,7 @@ def plate_notes(
         f"The file holds {counted(len(grids), 'grid')} of a plate's wells. "
         "To get a row for each well, use --plates (in Python, plates=True)."
     )
-    remedy = Remedy("Read it as a plate", AS_PLATES)
+    remedy = Remedy("Read it as a plate", {**NO_POINTING, "plates": True})
     return [Note("plate", message, remedy)]
 
 

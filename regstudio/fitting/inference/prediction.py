@@ -140,7 +140,7 @@ def conformed(fit: Fit, table: Table) -> Table:
         raise InputError(f"A prediction needs a value for {listed(absent)}.")
     used = dict.fromkeys(needed + frame.weighting_columns)
     wanted = [name for name in used if name.casefold() in offered]
-    columns = tuple(_like(frame.table.by_name[name], table.find(name)) for name in wanted)
+    columns = tuple(_checked_like(frame.table.by_name[name], table.find(name)) for name in wanted)
     result = Table(columns or table.columns)
     for category in [*frame.categories, *groups]:
         unknown = np.flatnonzero(category.codes(frame.scope_for(result)) < 0)
@@ -152,7 +152,7 @@ def conformed(fit: Fit, table: Table) -> Table:
     return result
 
 
-def _like(fitted: Column, new: Column) -> Column:
+def _checked_like(fitted: Column, new: Column) -> Column:
     """Return a new column with the name and the kind of the fitted one, or refuse a cell of it."""
     new = like(fitted, new)
     if new.unreadable:

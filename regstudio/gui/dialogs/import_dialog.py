@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from regstudio.data.options import POINTING, Contents, Reading, ReadOptions, Source
+from regstudio.data.options import NO_POINTING, Contents, Reading, ReadOptions, Source
 from regstudio.data.readers import contents_of, read_table
 from regstudio.data.remarks import cell_notes
 from regstudio.export.sheets import Sheet
@@ -30,10 +30,10 @@ PREVIEW_COLUMNS = 60
 MOST_REMEDIES = 3
 _NO_HEADER_MARKS = {"header_line": None, "units_line": None}
 OUTDATED_BY: Mapping[str, Mapping[str, Any]] = {
-    "sheet": {"table": None, "cells": None, "transpose": False, **_NO_HEADER_MARKS},
+    "sheet": NO_POINTING,
     "table": _NO_HEADER_MARKS,
     "transpose": _NO_HEADER_MARKS,
-    "plates": {**dict.fromkeys(POINTING), "transpose": False},
+    "plates": NO_POINTING,
 }
 """For an option that moves the table, the options that go back to being guessed."""
 SHAPING_CONTENTS = ("sheet", "encoding", "separator", "decimal")
@@ -81,7 +81,7 @@ class ImportDialog(QDialog):
                 outdated |= {
                     one: None for one in _NO_HEADER_MARKS if getattr(self.options, one) == value
                 }
-            if value and key in (*POINTING, "transpose"):  # these are for an ordinary table
+            if value and key in NO_POINTING:  # these are for an ordinary table
                 outdated["plates"] = False
         try:
             options = replace(self.options, **(outdated | dict(changes)))

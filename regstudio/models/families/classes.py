@@ -30,7 +30,7 @@ def binary(
     if event is not None and _place_of(event, column, values) == 0:
         values = values[::-1]
     other, chosen = map(column.show, values)
-    return Quantity(response.shown, _equals(response.node, column, values[1])), (other, chosen)
+    return Quantity(response.shown, has_value(response.node, column, values[1])), (other, chosen)
 
 
 def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity, tuple[str, ...]]:
@@ -53,7 +53,7 @@ def numbered(response: Quantity, scope: Scope, rows: Indices) -> tuple[Quantity,
     if len(by_label) < len(values):
         raise InputError(f"Some values of {column.name} differ only by rounding. Round them.")
     classes = category.levels if isinstance(category, Category) else tuple(by_label)
-    is_each = [_equals(response.node, column, by_label[label]) for label in classes]
+    is_each = [has_value(response.node, column, by_label[label]) for label in classes]
     codes = [Operation("*", (Number(float(code)), one)) for code, one in enumerate(is_each)]
     return Quantity(response.shown, Operation("/", (_sum(codes), _sum(is_each)))), classes
 
@@ -94,7 +94,7 @@ def check_is_not_classes(response: Quantity, scope: Scope) -> None:
     )
 
 
-def _equals(node: Node, column: Column, value: float) -> Node:
+def has_value(node: Node, column: Column, value: float) -> Node:
     """Return the condition that an expression has one of the stored values of its column."""
     wanted = String(column.show(value)) if column.kind is Kind.TEXT else Number(float(value))
     return Operation("==", (node, wanted))
