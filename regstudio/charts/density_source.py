@@ -13,6 +13,7 @@ from regstudio.charts.palette import Color
 from regstudio.charts.scales import from_view, to_view
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, in_turn, mapped
+from regstudio.compute.quiet import quietly
 
 MAX_POINTS = 4000
 """The greatest number of rows that are drawn as separate points."""
@@ -105,7 +106,7 @@ class Raster(NamedTuple):
     caption: str
 
 
-@np.errstate(all="ignore")
+@quietly
 def rasterize(
     density_sources: Sequence[DensitySource],
     chart: Chart,

@@ -5,13 +5,14 @@ import numpy as np
 from regstudio.charts.chart import Axis
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.wording import counted
 
 FAR = 3
 """The gap that sets a row apart, as a multiple of the range of all the rows before the gap."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def far_excluded(plot_data: PlotData, heights: Floats, log: bool = False) -> Mask:
     """Mark those of the drawn rows that are excluded, and lie beyond a wide gap from the others.
 

@@ -28,6 +28,7 @@ from regstudio.charts.options import COLUMN, OFF, ON, Choices, Option, resolve_c
 from regstudio.charts.plot_data import PlotData
 from regstudio.charts.scales import to_view
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.feedback.digits import short
@@ -80,7 +81,7 @@ class GroupCharts:
         """The options under which the plot of the fit has the same X axis."""
         return {"x": COLUMN + self.column.name, **self._chosen} if self.column else {}
 
-    @np.errstate(all="ignore")
+    @quietly
     def chart(self, group: int, grid: Floats | None = None) -> Chart:
         """Return the chart of the group at this place. Its caption names it and its key value."""
         places = self._members[group]
@@ -101,7 +102,7 @@ class GroupCharts:
             parts.append(verdict)
         return f"{screening.levels[group]}: {', '.join(filter(None, parts))}"
 
-    @np.errstate(all="ignore")
+    @quietly
     def curve(self, group: int, grid: Floats | None = None) -> Line:
         """Return a group's curve, by default over its own x. An inactive group's is its mean."""
         assert self.column

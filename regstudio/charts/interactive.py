@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from regstudio.charts.chart import Box, Chart, ChartAnimation, Layer, captioned
 from regstudio.charts.density_source import WHOLE, DensitySource, rasterize, with_raster
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 
 PAPER_BINS = (330, 230)
@@ -48,10 +47,11 @@ class InteractiveChart:
     movable: tuple[str, str] | None = None
     """The columns that change when a point is dragged across and up. Either name may be empty."""
 
-    @np.errstate(all="ignore")
+    @quietly
     def __call__(self, position: float) -> Chart:
         return self.frame(position)
 
+    @quietly
     def at_full_resolution(self, progress: Progress) -> "InteractiveChart":
         """Return the animation with all its rows or at its finest grid, for paper."""
 
@@ -64,8 +64,7 @@ class InteractiveChart:
             return InteractiveChart(with_all_rows)
         if not self.refinements:
             return self
-        with np.errstate(all="ignore"):
-            return InteractiveChart(self.refinements[-1](self(0).box, progress))
+        return InteractiveChart(self.refinements[-1](self(0).box, progress))
 
     def refined(self, level: int) -> "InteractiveChart":
         """Return the chart with a refinement as its animation, or the finest that there is."""

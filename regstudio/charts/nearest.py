@@ -8,6 +8,7 @@ from regstudio.charts.chart import Axis, Layer, Line, limits_of, segments
 from regstudio.charts.grouping import Grouping
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.models.predictors.orthogonal import NearestDerivatives
 
 MAX_JOINED = 300
@@ -65,7 +66,7 @@ class NearestOnCurve:
         ends = (*self._errors.measured, self._plot_data.observed, *nearest.true_x, nearest.true_y)
         return [Line(*segments(*(values[:count] for values in ends)), "path", 1.4)]
 
-    @np.errstate(all="ignore")
+    @quietly
     def distances(self, point: Floats) -> Floats:
         """Return each row's distance from the curve in SDs, positive for a row above it."""
         frame = self._model.frame

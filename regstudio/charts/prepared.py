@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from regstudio.charts import estimate_plot
 from regstudio.charts.chart import Axis, Box, Chart, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
@@ -25,6 +23,7 @@ from regstudio.charts.registry import (
 )
 from regstudio.charts.screen_plot import among_the_others
 from regstudio.compute.arrays import Indices
+from regstudio.compute.quiet import quietly
 from regstudio.data.selection import union
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
@@ -128,6 +127,7 @@ class PreparedPlot:
     """The level of the group in focus, if the result has groups."""
 
 
+@quietly
 def prepare(
     key: str, series: PlotSeries, wanted: Choices, held: HeldAxes | None = None, level: int = 0
 ) -> PreparedPlot:
@@ -139,11 +139,10 @@ def prepare(
     options = PLOTS[key].options(series.plot_data)
     chosen = resolve_choices(options, wanted)
     try:
-        with np.errstate(all="ignore"):
-            animation = _animation(key, series, chosen)
-            if held:
-                animation = animation.with_each(held.applied_to)
-            animation = animation.refined(level)
+        animation = _animation(key, series, chosen)
+        if held:
+            animation = animation.with_each(held.applied_to)
+        animation = animation.refined(level)
     except InputError as error:
         return PreparedPlot(key, options, chosen, None, str(error))
     result = series.plot_data.result
@@ -218,7 +217,7 @@ def _of_all_groups(
     return overlay_groups(series.plot_data.fit, animations, remark)
 
 
-@np.errstate(all="ignore")
+@quietly
 def rows_in_box(animation: InteractiveChart, position: float, box: Box) -> Indices:
     """Return the table's rows that lie in a box, including those that are too many to draw."""
     chart = animation(position)

@@ -5,6 +5,7 @@ import numpy as np
 from regstudio.charts.chart import Arrow, Axis, Layer, Points
 from regstudio.charts.interactive import Probe
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.digits import short
 from regstudio.optimizers.gradient_descent import descent
 from regstudio.studies.surface import Surface
@@ -23,7 +24,7 @@ class Prober:
         self._fit = surface.fit
         self._spans = np.array([np.ptp(axis.limits) for axis in (x_axis, y_axis)])
 
-    @np.errstate(all="ignore")
+    @quietly
     def __call__(self, x: float, y: float) -> Probe | None:
         """Describe the step from (x, y), or return None where the loss is undefined."""
         surface = self._surface

@@ -6,25 +6,26 @@ import numpy as np
 
 from regstudio.charts.chart import Axis
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 
 FARTHEST = 1e4
 """Coordinates are clipped to this many views away: Qt stalls on lines that run to 1e300."""
 
 
+@quietly
 def to_view(axis: Axis, values: Floats) -> Floats:
     """Convert values in an axis's units to shares of the view.
 
     A library's own transforms fail on data as small as nanomoles or as far out as timestamps.
     """
     low, high = axis.limits
-    with np.errstate(all="ignore"):
-        if axis.log:
-            values = np.where(values == 0, axis.zero_at, values)
-            values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
-            low = math.log(low + axis.shift)
-            high = math.log(high + axis.shift)
-        shares = (values - low) / (high - low)
-        return np.asarray(np.minimum(np.maximum(shares, -FARTHEST), FARTHEST))
+    if axis.log:
+        values = np.where(values == 0, axis.zero_at, values)
+        values = np.log(np.where(values > -axis.shift, values + axis.shift, np.nan))
+        low = math.log(low + axis.shift)
+        high = math.log(high + axis.shift)
+    shares = (values - low) / (high - low)
+    return np.asarray(np.minimum(np.maximum(shares, -FARTHEST), FARTHEST))
 
 
 def from_view(axis: Axis, share: float) -> float:

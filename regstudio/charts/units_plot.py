@@ -23,6 +23,7 @@ from regstudio.charts.curves import held_text
 from regstudio.charts.options import COLUMN, OFF, Choices, Option, column_values
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import continuous_predictors, fitted_range, varied
@@ -72,7 +73,7 @@ def _units_at(
     assert fit.frame.network
     network = fit.frame.network.over(fit.frame.scope_for(varied(fit, given)))
 
-    @np.errstate(all="ignore")
+    @quietly
     def values_at(position: float) -> Floats:
         return network.forward(fit.model.coefficients_in(fit.theta_at(position))).layers[layer]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import MOST_ROWS, blocks, folded, mapped
+from regstudio.compute.quiet import quietly
 
 PROBE_ROWS = 512
 """About how many rows of each block are sampled to bracket a quantile."""
@@ -37,7 +38,7 @@ class Extent(NamedTuple):
         return Extent(float(low), float(high), self.total + other.total)
 
 
-@np.errstate(all="ignore")
+@quietly
 def extent_of(values: Callable[[slice], Floats], length: int) -> Extent:
     """Find the extent of `length` rows, of which `values` gives a block at a time."""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 
 CYCLES_PER_POINT = 20
 """Uneven points can show a wave that is faster than their spacing. This is how far we look."""
@@ -31,7 +32,7 @@ class Periodogram(NamedTuple):
         return tops[np.argsort(-self.shares[tops])[:count]]
 
 
-@np.errstate(all="ignore")
+@quietly
 def periodogram(x: Floats, y: Floats, most_cycles: float = MAX_CYCLES) -> Periodogram:
     """Return the periodogram of y, less its straight trend. x must be finite and vary."""
     position = (x - x.min()) / np.ptp(x)

@@ -12,6 +12,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.factorizations import qr_triangle
 from regstudio.compute.passes import blocks, folded, is_repeated
+from regstudio.compute.quiet import quietly
 
 MOST_MULTIPLICATIONS = 2**18
 CHUNK_ROWS = (1024, 512, 256, 128)
@@ -123,6 +124,7 @@ def triangle_of(columns: Callable[[slice], Floats], length: int, width: int) -> 
     return folded(of_block, blocks(length, 4 * width), joined)
 
 
+@quietly
 def condition_of(matrix: Floats) -> float:
     """Return the condition number of a symmetric matrix, once it is scaled to a unit diagonal.
 
@@ -131,9 +133,8 @@ def condition_of(matrix: Floats) -> float:
     sizes = np.sqrt(np.abs(np.diag(matrix)))
     if not (np.isfinite(matrix).all() and (sizes > 1e-125).all()):
         return np.inf
-    with np.errstate(all="ignore"):
-        values = np.abs(np.linalg.eigvalsh(np.clip(matrix / sizes / sizes[:, None], -1e99, 1e99)))
-        return float(values.max() / values.min())
+    values = np.abs(np.linalg.eigvalsh(np.clip(matrix / sizes / sizes[:, None], -1e99, 1e99)))
+    return float(values.max() / values.min())
 
 
 def _chunking(each_row: int, length: int) -> tuple[int, int]:

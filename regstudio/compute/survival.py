@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 
 MAX_TURNBULL_ROWS = 5000
 """The most distinct intervals that are used. Of more, an evenly spread part is taken."""
@@ -61,6 +62,7 @@ def kaplan_meier(times: Floats, was_seen: Mask, weights: Floats) -> Masses:
     return Masses(low[has_mass], high[has_mass], shares[has_mass], "Kaplan-Meier")
 
 
+@quietly
 def _turnbull(low: Floats, high: Floats, weights: Floats) -> Masses:
     """Share each row's weight among the innermost intervals within its own, until that settles."""
     rows, index = np.unique(np.column_stack([low, high]), axis=0, return_inverse=True)
@@ -91,7 +93,6 @@ def _turnbull(low: Floats, high: Floats, weights: Floats) -> Masses:
         if np.abs(np.cumsum(shares) - through[1:]).max() < TOLERANCE:
             break
     has_mass = shares > NEGLIGIBLE
-    with np.errstate(over="ignore"):
-        opened = np.where(opened < closed, np.nextafter(opened, -np.inf), opened)
+    opened = np.where(opened < closed, np.nextafter(opened, -np.inf), opened)
     shares = shares[has_mass] / shares[has_mass].sum()
     return Masses(opened[has_mass], closed[has_mass], shares, "Turnbull")

@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from regstudio.compute.quiet import quietly
 from regstudio.data.names import unique_names
 from regstudio.data.table import Column, Kind, Table, text_column
 from regstudio.feedback.errors import InputError
@@ -151,7 +152,7 @@ def _groups_of(table: Table) -> dict[str, list[Column]]:
     return groups
 
 
-@np.errstate(all="ignore")
+@quietly
 def _are_alike(groups: dict[str, list[Column]]) -> bool:
     """Say whether replicates agree better than a mean does with its SD, or an X with its Y."""
     firsts = [members[0].values for members in groups.values() for _ in members[1:]]

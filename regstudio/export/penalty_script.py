@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.export.python_code import number
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.result import FitResult, names_in_result
@@ -22,12 +23,12 @@ def shrunken_entries(result: FitResult) -> dict[str, str]:
     return entries
 
 
+@quietly
 def typical_changes(fit: Fit) -> Floats:
     """Return, in place of standard errors, those that each parameter would have by itself."""
     curvature = fit.objective.evaluation(fit.best).curvature(np.eye(len(fit.parameters)))
     variance = fit.objective.terms.data.noise_variance(fit.linearization.value)
-    with np.errstate(all="ignore"):
-        changes = np.sqrt(2 * variance / curvature.diagonal())
+    changes = np.sqrt(2 * variance / curvature.diagonal())
     return np.where(np.isfinite(changes), changes, math.nan)
 
 

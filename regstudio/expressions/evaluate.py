@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regstudio.compute.arrays import Floats, Indices, repeated
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.advice import FOR_FUNCTIONS
 from regstudio.expressions.functions import (
     AGGREGATES,
@@ -53,23 +54,23 @@ class Scope:
         return Scope(lambda name: self.lookup(name)[rows], length, fitted=fitted)
 
 
+@quietly
 def evaluate(node: Node, scope: Scope) -> Value:
     """Compute a tree's value in each row.
 
     What is undefined comes out as NaN or infinity, for the caller to name.
     """
-    with np.errstate(all="ignore"):
-        match node:
-            case Number(value):
-                return scope.repeat(value)
-            case String(text):
-                return Labels(scope.repeat(0), (text,))
-            case Name(name):
-                return scope.lookup(name)
-            case Operation():
-                return _operate(node, scope)
-        assert isinstance(node, Call)
-        return _aggregate(node, scope) if is_aggregate(node) else _call(node, scope)
+    match node:
+        case Number(value):
+            return scope.repeat(value)
+        case String(text):
+            return Labels(scope.repeat(0), (text,))
+        case Name(name):
+            return scope.lookup(name)
+        case Operation():
+            return _operate(node, scope)
+    assert isinstance(node, Call)
+    return _aggregate(node, scope) if is_aggregate(node) else _call(node, scope)
 
 
 def numbers(node: Node, scope: Scope) -> Floats:

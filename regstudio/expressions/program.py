@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.functions import ARITHMETIC, COMPARISON, COMPILED_FUNCTIONS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.tree import (
@@ -97,7 +98,7 @@ class Program:
     def __len__(self) -> int:
         return len(self._steps)
 
-    @np.errstate(all="ignore")
+    @quietly
     def __call__(
         self, leaves: Leaves, limiting: bool = False, known: Sequence[Any] = ()
     ) -> list[Floats]:
@@ -114,7 +115,7 @@ class Program:
                 values[slot] = None  # so that the next array takes memory in the cache
         return self.outputs(values)
 
-    @np.errstate(all="ignore")
+    @quietly
     def every_value(self, leaves: Leaves, known: Sequence[Any] = ()) -> list[Any]:
         """Compute and keep the value of every step, to be `known` to a program after this one."""
         values = list(known)
@@ -156,13 +157,13 @@ class Program:
             self._steps.append(step)
         return self._slots[step]
 
+    @quietly
     def _simplified(self, apply: _Apply, operands: tuple[int, ...]) -> _Step:
         """Make the step for a call, simplified only in ways that change no digit."""
         steps = [self._steps[slot] for slot in operands]
         numbers = [np.float64(step.value) for step in steps if isinstance(step, Number)]
         if len(numbers) == len(steps):
-            with np.errstate(all="ignore"):
-                value = float(apply(*numbers))
+            value = float(apply(*numbers))
             if value or not np.signbit(value):  # as a key, −0 would be taken for 0
                 return Number(value)
         if apply in (np.multiply, np.divide, np.power) and steps[1] == Number(1.0):

@@ -9,6 +9,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Indices, Mask
 from regstudio.compute.passes import cancel_scope
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Note, Remedy
@@ -37,6 +38,7 @@ from regstudio.models.design_matrix import TooFewRowsError
 from regstudio.models.factors import Category
 
 
+@quietly
 def analyze(
     table: Table,
     spec: FitSpec,
@@ -67,14 +69,13 @@ def analyze(
             return result_of(fit, reading_notes, progress, with_notes)
         groups = groups_of(frame, spec)
         separate.check_names(frame, spec, groups)
-        with np.errstate(all="ignore"):
-            if spec.outliers:
-                pilots = _pilots(frame, pilot_request(spec), groups, progress)
-                frame = less_those_of(pilots, frame, spec.outliers, progress)
-            if spec.shared:
-                fit = joint.fit_jointly(frame, spec, groups, progress)
-                return _of_joint(fit, reading_notes, progress)
-            return _of_separate(frame, spec, groups, reading_notes, progress, earlier)
+        if spec.outliers:
+            pilots = _pilots(frame, pilot_request(spec), groups, progress)
+            frame = less_those_of(pilots, frame, spec.outliers, progress)
+        if spec.shared:
+            fit = joint.fit_jointly(frame, spec, groups, progress)
+            return _of_joint(fit, reading_notes, progress)
+        return _of_separate(frame, spec, groups, reading_notes, progress, earlier)
 
 
 def analyze_until(
@@ -165,6 +166,7 @@ def _of_separate(
     return _pooled(frame, spec, groups, across, notes, apart.members)
 
 
+@quietly
 def _pooled(
     frame: ModelFrame,
     spec: FitSpec,
@@ -173,9 +175,8 @@ def _pooled(
     notes: Sequence[Note],
     members: list[Indices] | None = None,
 ) -> FitResult:
-    with np.errstate(all="ignore"):
-        derived = pooling.interleaved(groups, attrgetter("derived"))
-        derived += pooling.across_groups(groups, across, spec)
+    derived = pooling.interleaved(groups, attrgetter("derived"))
+    derived += pooling.across_groups(groups, across, spec)
     if across and spec.intervals != "wald":
         message = f"The interval of {listed(list(across))} is Wald's: it spans separate fits."
         notes = [Note("unused-option", message), *notes]

@@ -18,6 +18,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Note, Remedy
@@ -96,7 +97,7 @@ def less_those_of(
     return replace(rest, outliers=rows, notes=(note, *frame.notes))
 
 
-@np.errstate(all="ignore")
+@quietly
 def _outlying_rows(pilot: Fit, rate: float, progress: Progress) -> Indices:
     """Return the numbers in the table of the outliers among the rows of a least-squares fit."""
     if pilot.parameters.exceeds_dense_limit:

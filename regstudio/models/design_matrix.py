@@ -13,6 +13,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import EVERY_ROW, Places, count_of, summed, taken
 from regstudio.compute.products import totals
+from regstudio.compute.quiet import quietly
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.expressions.evaluate import Scope
 from regstudio.expressions.tree import PRECEDENCE, Node, label_of, names, precedence
@@ -121,11 +122,11 @@ class Design:
             self._offset(scope, rows),
         )
 
+    @quietly
     def _offset(self, scope: Scope, rows: Places) -> Floats | None:
         if not self.offsets:
             return None
-        with np.errstate(all="ignore"):
-            return reduce(np.add, (taken(one.numbers(scope), rows) for one in self.offsets))
+        return reduce(np.add, (taken(one.numbers(scope), rows) for one in self.offsets))
 
 
 @dataclass(frozen=True, eq=False)

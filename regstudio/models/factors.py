@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.order import distinct
 from regstudio.compute.passes import blocks, filled, mapped
+from regstudio.compute.quiet import quietly
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.data.scope import column_of
 from regstudio.data.table import level_order
@@ -76,6 +77,7 @@ class Quantity:
 
         return Quantity(raised(self.shown), raised(self.node))
 
+    @quietly
     def values(self, scope: Scope) -> TwoFloat:
         """Return the value in each row, in two-float precision."""
         if not _is_compound(self.node):
@@ -88,8 +90,7 @@ class Quantity:
             high[rows] = part.high
             low[rows] = part.low
 
-        with np.errstate(all="ignore"):
-            mapped(fill, blocks(scope.length, TWO_FLOAT_WIDTH))
+        mapped(fill, blocks(scope.length, TWO_FLOAT_WIDTH))
         return TwoFloat(high, low)
 
     def numbers(self, scope: Scope) -> Floats:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from regstudio.compute.arrays import Floats, scattered
+from regstudio.compute.quiet import quietly
 from regstudio.data.names import words_of_name
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import Name
@@ -179,7 +180,7 @@ def _predictor_among(columns: list[Column], response: Column) -> Column | None:
     return categories[0] if categories else None
 
 
-@np.errstate(all="ignore")
+@quietly
 def _correlation_in_errors(column: Column, response: Column) -> float:
     """Return the size of two columns' correlation, in units of its standard error under chance."""
     pairs = np.array([_sampled(column), _sampled(response)])

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.models.x_errors import CurveInX
 
 MAX_STEPS = 80
@@ -124,7 +125,7 @@ class NearestSearch:
     roots: Floats
     """1/SD of each y."""
 
-    @np.errstate(all="ignore")
+    @quietly
     def nearest(self) -> NearestPoints:
         """Descend from the measured X, and again from any nearer branch of the curve."""
         start = self._at(np.zeros(self.sds.shape))

@@ -14,6 +14,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import Places
 from regstudio.compute.products import are_ones
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope, check_call
 from regstudio.expressions.functions import CONSTANTS
@@ -161,7 +162,7 @@ class Spread:
         (values,) = self.function.compiled.value(self.function.leaves_given([mean, *parameters]))
         return np.broadcast_to(values, (*noise.shape[:-1], len(mean)))
 
-    @np.errstate(all="ignore")
+    @quietly
     def precisions(self, mean: Floats, noise: Floats) -> Floats:
         """Return 1/SD² for each row, or NaN where the SD is not positive."""
         sds = self.values(mean, noise)

@@ -7,6 +7,7 @@ over, or in place of, each thing that the spread follows. The best few combinati
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.models.distributions.distribution import Observations
 from regstudio.models.spread import Spread
 
@@ -18,7 +19,7 @@ PURE_NUMBERS = (0.0, 0.5, 1.0, 2.0, -1.0)
 """The values for a parameter that has no units, such as an exponent."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def guess_spread(spread: Spread, data: Observations, mean: Floats, given: Floats) -> Floats:
     """Return a few guesses as `[guess, parameter]`, the likeliest first, for a rough fit.
 

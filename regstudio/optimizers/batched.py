@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import solve_stack
 from regstudio.optimizers.differentiable import Matrix, Vector
 
@@ -43,7 +44,7 @@ class StackedFunction(Protocol):
         """Evaluate some of the members, which are given in rising order, each at its point."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def minimize_stack(
     function: StackedFunction,
     starts: Matrix,

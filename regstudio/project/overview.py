@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.parsing.limits import limits_in
 from regstudio.data.plate_layout import controls_among
 from regstudio.data.scope import parse_over
@@ -132,7 +133,7 @@ def column_summary(column: Column, limits: int = 0) -> str:
     return "\n".join(lines)
 
 
+@quietly
 def _moments(values: Floats) -> str:
-    with np.errstate(all="ignore"):
-        spread = values.std(ddof=1) if len(values) > 1 else np.nan
-        return f"Mean {short(values.mean())}, median {short(np.median(values))}, SD {short(spread)}"
+    spread = values.std(ddof=1) if len(values) > 1 else np.nan
+    return f"Mean {short(values.mean())}, median {short(np.median(values))}, SD {short(spread)}"

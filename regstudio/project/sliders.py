@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.resolve.model import as_requested
 
 
+@quietly
 def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
     """Return the value, the lower end and the upper end of each parameter's slider.
 
@@ -16,8 +18,7 @@ def slider_spans(fit: Fit) -> tuple[Floats, Floats, Floats]:
     """
     best = fit.best_theta
     limits = as_requested(fit.parameters.names, fit.spec)
-    with np.errstate(all="ignore"):
-        reach = 1.9 * np.nan_to_num(fit.visible_reach)
+    reach = 1.9 * np.nan_to_num(fit.visible_reach)
     values = np.where(np.isnan(limits.start), best, limits.start)
     free = as_requested(fit.parameters.names, replace(fit.spec, fix={}))
     if not fit.model.by_squares:

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.estimation import fit_table
@@ -20,6 +19,7 @@ MAX_STEPS = 500
 """The limit of a short watched run, which is repeated at each move so that its path follows."""
 
 
+@quietly
 def quick_result(
     dataset: Dataset, known: Fit, earlier: FitResult | None, progress: Progress
 ) -> FitResult:
@@ -29,9 +29,8 @@ def quick_result(
         return analyze(dataset.table, spec, dataset.excluded, (), progress, earlier)
     # No note is shown while a point is moved, and to look for them would take a refit or more.
     fit = fit_table(dataset.table, spec, dataset.excluded, progress)
-    with np.errstate(all="ignore"):
-        parameters, derived = estimates_of(fit, progress)
-        return FitResult(fit, spec, parameters, derived, statistics_of(fit), terms=[], notes=[])
+    parameters, derived = estimates_of(fit, progress)
+    return FitResult(fit, spec, parameters, derived, statistics_of(fit), terms=[], notes=[])
 
 
 def _quick_spec(dataset: Dataset, known: Fit) -> FitSpec:

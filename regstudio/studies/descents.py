@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.objective.rates import rate_between
@@ -122,7 +123,7 @@ class _StackedDescent:
             if not active.size:
                 return
 
-    @np.errstate(all="ignore")
+    @quietly
     def _step(self, members: Indices, rate: float | None) -> None:
         """Move some members downhill. At the automatic rate, a step that would rise is halved."""
         rates = np.full(len(members), rate) if rate else self._modest_rates(members)
@@ -152,7 +153,7 @@ class _StackedDescent:
         flattest = sizes[np.arange(len(sizes)), np.minimum(held_counts, sizes.shape[1] - 1)]
         return np.array(list(map(rate_between, flattest.tolist(), sizes[:, -1].tolist())))
 
-    @np.errstate(all="ignore")
+    @quietly
     def _at(self, points: Floats, members: Indices) -> tuple[Floats, Floats, Floats]:
         """Return the losses of some members, with their derivatives in the free coordinates."""
         stack = self._stack

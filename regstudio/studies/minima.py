@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_frame
@@ -155,7 +156,7 @@ def find_minima(fit: Fit, method: str, count: int, progress: Progress) -> Iterat
         yield minima
 
 
-@np.errstate(all="ignore")
+@quietly
 def _plain_minima(loss: Loss, starts: Floats) -> list[Floats | None]:
     """Minimize from all the starts at once. Return θ for those that reach a plain minimum."""
     stack = stack_of_copies(loss, len(starts))
@@ -193,7 +194,7 @@ def _is_same(fit: Fit, fitted: Floats) -> bool:
     return bool(np.abs(fit.fitted - fitted).max() <= SAME_FIT * size)
 
 
-@np.errstate(all="ignore")
+@quietly
 def _starts(fit: Fit, count: int, progress: Progress) -> Floats:
     """Scatter starts about the fit. Those of an equation come from the search for a start."""
     random = np.random.default_rng(fit.spec.seed)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.prediction import predict
@@ -28,6 +29,7 @@ class Nesting(Enum):
     """Only at a bound, or where a parameter loses its meaning. The usual test is then rough."""
 
 
+@quietly
 def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nesting:
     """Say whether the larger model can give exactly what the smaller one does."""
     if not _has_same_noise(smaller, larger):
@@ -36,10 +38,9 @@ def nesting(smaller: FitResult, larger: FitResult, progress: Progress) -> Nestin
         return Nesting.REGULAR
     target = np.full(len(smaller.fit.frame.table), np.nan)
     random = np.random.default_rng(0)
-    with np.errstate(all="ignore"):
-        for fit in smaller.fits:
-            target[fit.frame.rows] = _right_side(fit, larger.fit.model, random)
-        found = [_imitation(fit, target[fit.frame.rows], progress) for fit in larger.fits]
+    for fit in smaller.fits:
+        target[fit.frame.rows] = _right_side(fit, larger.fit.model, random)
+    found = [_imitation(fit, target[fit.frame.rows], progress) for fit in larger.fits]
     return next(one for one in (Nesting.NONE, Nesting.AT_AN_EDGE, Nesting.REGULAR) if one in found)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regstudio.compute.arrays import Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
@@ -124,7 +125,7 @@ def with_test(result: FitResult, name: str, table: Table) -> FitResult:
     )
 
 
-@np.errstate(all="ignore")
+@quietly
 def predictions_of(result: FitResult, table: Table) -> Predictions:
     """Predict every row of a user's table that can be predicted, and say why the others cannot."""
     lead = result.fit

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -176,9 +177,9 @@ def _shuffled_by_stratum(result: FitResult, seed: int) -> Indices:
     return rows[np.lexsort(strata)] if strata else rows
 
 
+@quietly
 def _std_error(folds: Sequence[ScoredRows]) -> float:
     errors = [fold.error for fold in folds if len(fold.y)]
     if len(errors) < 2:
         return math.nan
-    with np.errstate(all="ignore"):
-        return float(np.std(errors, ddof=1)) / math.sqrt(len(errors))
+    return float(np.std(errors, ddof=1)) / math.sqrt(len(errors))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import is_aggregate
 from regstudio.expressions.tree import Call, Node, walk
@@ -96,7 +97,7 @@ def _from_scratch(result: FitResult, division: Division, progress: Progress) -> 
     return outcomes.measures()["mse"]
 
 
-@np.errstate(all="ignore")
+@quietly
 def _stacked(fit: Fit, trainings: list[Indices]) -> list[Floats | None]:
     """Refit to all the sets of rows at once. Return θ for those that reach a plain minimum."""
     model = fit.objective.bounded_model
@@ -138,15 +139,15 @@ def _predicted(fit: Fit, frame: ModelFrame) -> Prediction:
     return predict(fit, Table(tuple(columns)))
 
 
+@quietly
 def _fitted_by(fit: Fit, held_out: Model) -> Floats:
     if not fit.family.has_mean:
         return held_out.fitted(fit.best_theta)
-    with np.errstate(all="ignore"):
-        return _predicted(fit, held_out.frame).fit
+    return _predicted(fit, held_out.frame).fit
 
 
+@quietly
 def _losses(held_out: Model, theta: Floats, fitted: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        if not held_out.family.has_residuals:
-            return -held_out.log_likelihood.values(theta) / held_out.frame.frequencies
-        return np.asarray((held_out.frame.y - fitted) ** 2)
+    if not held_out.family.has_residuals:
+        return -held_out.log_likelihood.values(theta) / held_out.frame.frequencies
+    return np.asarray((held_out.frame.y - fitted) ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Column, Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name, has_parameters, names
@@ -17,7 +18,7 @@ PLACES_TRIED = 10_000
 """The number of places along the axis between which a value's own is interpolated."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def places_along(
     axis: Axis, column: str, frame: ModelFrame, quantity: str, values: Floats
 ) -> Floats:

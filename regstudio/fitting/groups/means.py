@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.screening import Screening
 from regstudio.fitting.uncertainty.covariance import critical_value
 
@@ -25,6 +26,7 @@ class GroupMean(NamedTuple):
     """The levels of the groups that have no estimate."""
 
 
+@quietly
 def mean_of(screening: Screening, quantity: int, level: float) -> GroupMean | None:
     """Return a quantity's mean, or None unless at least two groups estimate it for themselves."""
     about = screening.quantities[quantity]
@@ -37,10 +39,9 @@ def mean_of(screening: Screening, quantity: int, level: float) -> GroupMean | No
     is_geometric = about.is_positive and bool((values > 0).all())
     if is_geometric:
         values = np.log(values)
-    with np.errstate(all="ignore"):
-        error = values.std(ddof=1) / np.sqrt(len(values))
-        reach = float(critical_value(len(values) - 1, level)) * error
-        numbers = values.mean() + np.array([0, -reach, reach])
-        mean, low, high = (np.exp(numbers) if is_geometric else numbers).tolist()
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    reach = float(critical_value(len(values) - 1, level)) * error
+    numbers = values.mean() + np.array([0, -reach, reach])
+    mean, low, high = (np.exp(numbers) if is_geometric else numbers).tolist()
     left_out = [screening.levels[place] for place in np.flatnonzero(~counts)]
     return GroupMean(about.name, mean, low, high, is_geometric, len(values), left_out)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.group_result import statistic_of_each
 from regstudio.fitting.groups.beyond_range import range_limits
 from regstudio.fitting.groups.flatness import flat_groups
@@ -37,7 +38,7 @@ WORSE_THAN_OTHERS = 4
 """In a joint fit, a poor group's mean square is more than so many times the median group's."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def screening_of(result: FitResult, members: list[Indices] | None = None) -> Screening:
     """Gather the estimates of a result's groups, and judge each. `members` are their rows."""
     assert result.by

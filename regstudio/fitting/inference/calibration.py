@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import Name, names
@@ -134,7 +135,7 @@ class StandardCurve:
         self._grid = np.union1d(_grid(*fitted_range(fit, predictor)), self.range)
         self._heights = self._height(self._grid)
 
-    @np.errstate(all="ignore")
+    @quietly
     def read(self, measured: Floats, own: Mapping[str, Floats] | None = None) -> Readings:
         """Read X off the curve for each measurement.
 

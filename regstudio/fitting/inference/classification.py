@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Kind, Table
 from regstudio.expressions.tree import names
 from regstudio.fitting.fit import Fit
@@ -44,11 +45,11 @@ class ClassProbabilities:
         return self.at(self.source.trace.last)
 
 
+@quietly
 def class_probabilities(fit: Fit, table: Table) -> ClassProbabilities:
     """Return a fit of classes at the rows of a table, which need not have the response."""
     frame = fit.frame
-    with np.errstate(all="ignore"):
-        predictor = frame.predictors[0].over(frame.scope_for(table))
+    predictor = frame.predictors[0].over(frame.scope_for(table))
     gaps = np.where(cannot_be_predicted(frame, table), np.nan, 0.0)
     return ClassProbabilities(fit, predictor, gaps)
 

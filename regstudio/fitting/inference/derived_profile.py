@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.derived import Derived
@@ -82,7 +83,7 @@ class _PenalizedRefits:
         return self._found[target]
 
 
-@np.errstate(all="ignore")
+@quietly
 def derived_interval(
     fit: Fit, quantity: Derived, error: float, progress: Progress
 ) -> tuple[float, float]:

@@ -7,6 +7,7 @@ no fitted value. A new row that such a direction does change has no one predicti
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.linear.least_squares import LeastSquares
@@ -20,7 +21,7 @@ ROWS_MEASURED = 1000
 """About how many of the fitted rows give the usual length of a gradient."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def undetermined_rows(fit: Fit, table: Table) -> Mask:
     """Say at which rows other parameters that fit just as well would give another value."""
     none = np.zeros(len(table), bool)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.expressions.evaluate import Scope, numbers
 from regstudio.fitting.fit import Fit
@@ -41,7 +42,7 @@ class HeldOut:
     """Whether the rows have the columns that the fit's weights are made from."""
 
     @classmethod
-    @np.errstate(all="ignore")
+    @quietly
     def of(cls, fit: Fit, table: Table) -> "HeldOut":
         """Apply a fit to a table that `scorable` has returned, or to rows of its own table."""
         frame = fit.frame
@@ -100,7 +101,7 @@ class HeldOut:
         """Return θ at a position along the fit's run, with 0 for a redundant parameter."""
         return self.fit.objective.coordinates.theta_at(self.fit.point_at(position))
 
-    @np.errstate(all="ignore")
+    @quietly
     def outcomes(self, position: float | None = None) -> ScoredRows:
         """Return what the fit makes of each row, at a position along its run or else at the end."""
         model = self.model
@@ -121,7 +122,7 @@ class HeldOut:
             is_by_likelihood=is_by_likelihood,
         )
 
-    @np.errstate(all="ignore")
+    @quietly
     def loss_at(self, position: float) -> float:
         """Return the fit's own loss on these rows, on the scale of its run and with no penalty."""
         outcomes = self.outcomes(position)

@@ -8,6 +8,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.order import Extent, extent_of
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Column, Kind, Table
 from regstudio.expressions.tree import names
 from regstudio.feedback.digits import short
@@ -59,6 +60,7 @@ class Prediction:
         """The mean at the fit's last step."""
         return self.at(self.source.trace.last)
 
+    @quietly
     def columns(self) -> dict[str, Floats]:
         """Return the mean, its confidence interval, and the interval for a new measurement.
 
@@ -70,13 +72,12 @@ class Prediction:
         mean = self._mean(score)
         ends = np.full((4, len(score)), np.nan)
         if uncertainty := source.uncertainty:
-            with np.errstate(all="ignore"):
-                errors = np.sqrt(((self.basis.jacobian @ uncertainty.inner_root) ** 2).sum(axis=1))
-                # The interval is made before the link, so it stays within the link's span.
-                low, high = source.link.interval(score, uncertainty.critical * errors)
-                confidence = Confidence(low, high, uncertainty.level, uncertainty.df)
-                scores = {"mean": mean, **source.noise}
-                new = source.family.prediction_interval(scores, self.weights, confidence)
+            errors = np.sqrt(((self.basis.jacobian @ uncertainty.inner_root) ** 2).sum(axis=1))
+            # The interval is made before the link, so it stays within the link's span.
+            low, high = source.link.interval(score, uncertainty.critical * errors)
+            confidence = Confidence(low, high, uncertainty.level, uncertainty.df)
+            scores = {"mean": mean, **source.noise}
+            new = source.family.prediction_interval(scores, self.weights, confidence)
             ends = np.array([low, high, *new])
         if source.model.by_likelihood:
             least, greatest = source.family.mean_range
@@ -85,29 +86,29 @@ class Prediction:
             ends[:, is_impossible] = np.nan
         return {"fit": mean, **dict(zip(INTERVAL_COLUMNS, ends, strict=True))}
 
+    @quietly
     def _score(self, point: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.basis.at_point(point) + self.gaps
+        return self.basis.at_point(point) + self.gaps
 
+    @quietly
     def _mean(self, score: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.source.link.inverse(score)
+        return self.source.link.inverse(score)
 
 
+@quietly
 def predict(fit: Fit, table: Table) -> Prediction:
     """Return the fit at the rows of a table, whose predictors are of the kinds that were fitted."""
     frame = fit.frame
     scope = frame.scope_for(table)
     has_columns = set(frame.weighting_columns) <= set(table.by_name)
     weights = scope.repeat(1 if has_columns else np.nan)
-    with np.errstate(all="ignore"):
-        basis = fit.objective.prediction_basis(scope, fit.best)
-        if frame.weighting and has_columns:
-            weights = frame.weighting.weights_at(scope, fit.link.inverse(basis.at_minimum))
-        if frame.spread and has_columns:
-            fitted = fit.link.inverse(basis.at_minimum)
-            noise = fit.best_theta[fit.parameters.is_noise]
-            weights = weights * frame.spread.over(scope).precisions(fitted, noise)
+    basis = fit.objective.prediction_basis(scope, fit.best)
+    if frame.weighting and has_columns:
+        weights = frame.weighting.weights_at(scope, fit.link.inverse(basis.at_minimum))
+    if frame.spread and has_columns:
+        fitted = fit.link.inverse(basis.at_minimum)
+        noise = fit.best_theta[fit.parameters.is_noise]
+        weights = weights * frame.spread.over(scope).precisions(fitted, noise)
 
     lacking = ~np.isfinite(basis.at_minimum) | cannot_be_predicted(frame, table)
     gaps = np.where(lacking, np.nan, 0.0)

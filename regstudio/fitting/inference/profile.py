@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.objective.stack import ModelStack, can_stack
@@ -30,9 +31,9 @@ def profile_of(fit: Fit, index: int) -> Profile:
         least_values_at = (
             _parabola(fit, index) if fit.closed_form else _Refits(fit, index).least_values
         )
-        return np.errstate(all="ignore")(lambda values: heights_given(fit, least_values_at(values)))
+        return quietly(lambda values: heights_given(fit, least_values_at(values)))
 
-    @np.errstate(all="ignore")
+    @quietly
     def of_sigma(values: Floats) -> Floats:
         loss = fit.loss
         least = np.array(fit.linearization.value)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.inference.statistics import ratio
 from regstudio.models.families.classes import confusion_counts
 from regstudio.models.families.roc import area_under_roc
@@ -53,7 +54,7 @@ class ScoredRows:
             return self._log_loss()
         return self._mse(self.frequencies if self.precisions is None else self.precisions)
 
-    @np.errstate(all="ignore")
+    @quietly
     def measures(self) -> dict[str, float]:
         """Return the number of rows, and each measure that applies."""
         measures: dict[str, float] = {"n": len(self.y)}

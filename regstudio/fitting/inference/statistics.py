@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference import lack_of_fit
 from regstudio.fitting.inference.null_model import against_no_terms
@@ -18,13 +19,13 @@ TESTS = ("f_statistic", "f_p_value", "lr_statistic", "lr_p_value", "chi_squared_
 """The statistics that a penalized fit does not have."""
 
 
+@quietly
 def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the few statistics that matter most, at any step of a run."""
     statistics = _at_step(fit, point)
     if fit.frame.event and not (fit.model.by_squares or fit.frame.has_trials):
         # Two classes are judged as more are. Their deviance only repeats the log-likelihood.
-        with np.errstate(all="ignore"):
-            statistics = _of_the_classes(fit, point) | statistics
+        statistics = _of_the_classes(fit, point) | statistics
         statistics = {key: statistics[key] for key in statistics if key not in ("deviance", "mse")}
     if "aic" in statistics and fit.model.elastic_net:
         if fit.status is Status.RUNNING or not np.array_equal(point, fit.point):
@@ -35,16 +36,16 @@ def headline_at(fit: Fit, point: Floats) -> dict[str, float]:
     return statistics
 
 
+@quietly
 def _at_step(fit: Fit, point: Floats) -> dict[str, float]:
     """Return the statistics that can be had at any step of a run."""
-    with np.errstate(all="ignore"):
-        statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
-        if fit.family.has_class_scores:
-            statistics |= _of_the_classes(fit, point)
-        if fit.model.has_likelihood:
-            statistics |= _of_the_likelihood(fit, point)
-        if fit.frame.known_sigmas:
-            statistics |= _of_known_sigmas(fit, point)
+    statistics = _of_the_mean(fit, point) if fit.family.has_residuals else {}
+    if fit.family.has_class_scores:
+        statistics |= _of_the_classes(fit, point)
+    if fit.model.has_likelihood:
+        statistics |= _of_the_likelihood(fit, point)
+    if fit.frame.known_sigmas:
+        statistics |= _of_known_sigmas(fit, point)
     return _that_apply(fit, statistics)
 
 

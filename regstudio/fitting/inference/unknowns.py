@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.plate_layout import ROLE, rows_with_role
 from regstudio.data.scope import parse_over, scope_of, with_ingredients
 from regstudio.data.table import Column, Kind, Table
@@ -168,6 +169,7 @@ class RowReadings:
         for level in np.intersect1d(levels, groups.values[frame.rows]):
             self._read_one_curve(fit, places[levels == level], {groups.name: level})
 
+    @quietly
     def _read_one_curve(self, fit: Fit, places: Indices, held: dict[str, float]) -> None:
         axes = axes_of(fit)
         assert axes
@@ -202,5 +204,4 @@ class RowReadings:
             kept[places] = np.where(has_x, values, np.nan)
         sides = [outcomes == ReadingStatus.BELOW_RANGE, outcomes == ReadingStatus.ABOVE_RANGE]
         self.limits[places] = np.select(sides, curve.range, np.nan)
-        with np.errstate(all="ignore"):
-            self.heights[places] = curve.targets(measured)
+        self.heights[places] = curve.targets(measured)

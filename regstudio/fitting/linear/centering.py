@@ -8,6 +8,7 @@ from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.order import Extent, extent_of
 from regstudio.compute.passes import EVERY_ROW
 from regstudio.compute.products import are_ones
+from regstudio.compute.quiet import quietly
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.model.frame import LARGEST, ModelFrame
@@ -42,11 +43,11 @@ class Centering:
         return matrix
 
 
+@quietly
 def centering_of(frame: ModelFrame) -> Centering:
     """Choose the center and the unit of each column of X. Refuse a column that is too large."""
     design = frame.matrix.design
-    with np.errstate(all="ignore"):
-        extents = [_extent(frame, index) for index in range(len(design.names))]
+    extents = [_extent(frame, index) for index in range(len(design.names))]
     lowest, highest, total = np.array(extents).T
     for name, size in zip(design.names, np.maximum(highest, -lowest), strict=True):
         if not size <= LARGEST:

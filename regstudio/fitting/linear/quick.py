@@ -12,6 +12,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import summed
 from regstudio.compute.products import combined, condition_of, gram_of, totals, weighted
+from regstudio.compute.quiet import quietly
 from regstudio.compute.twofloat import TwoFloat
 from regstudio.fitting.linear.basis import Basis, Solution, level_of, whitening
 from regstudio.fitting.linear.centering import Centering
@@ -70,6 +71,7 @@ class QuickBasis(Basis):
         return totals(centered, scores), float(totals(rest, scores))
 
 
+@quietly
 def quick_basis(frame: ModelFrame, centering: Centering) -> QuickBasis | None:
     """Return a basis from the Cholesky factor of CᵀWC, or None if that is ill-conditioned."""
     count = len(centering.unit)
@@ -80,8 +82,7 @@ def quick_basis(frame: ModelFrame, centering: Centering) -> QuickBasis | None:
         np.subtract(frame.y[rows], level, out=joined[-1])
         return gram_of(joined, frame.weights[rows])
 
-    with np.errstate(all="ignore"):
-        gram = summed(products, len(frame), count + 1)
+    gram = summed(products, len(frame), count + 1)
     if condition_of(gram) > QUICK_CONDITION:
         return None
     gram = gram[:-1] / centering.unit[:, None] / np.append(centering.unit, 1)

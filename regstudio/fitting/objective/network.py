@@ -4,6 +4,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, length_of
 from regstudio.compute.passes import count_of, lazy
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.coordinates import Coordinates
@@ -33,7 +34,7 @@ class NetworkObjective(Objective):
     def _variant(self, model: Model, coordinates: Coordinates) -> Objective:
         return NetworkObjective(model, coordinates)
 
-    @np.errstate(all="ignore")
+    @quietly
     def _effects(self, coefficients: Floats) -> Floats:
         """Return about how long each column of the Jacobian is, judged by some of the rows."""
         model = self.model

@@ -10,6 +10,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, are_equal
 from regstudio.compute.passes import filled, lazy
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
@@ -215,23 +216,24 @@ class Objective:
             return at.evaluation.value - lower > FAR**2
         return FAR**2 * data.noise_variance(at.evaluation.value) < at.least_excess() < math.inf
 
+    @quietly
     def minimize(self, tolerance: float, max_steps: int = 300) -> Floats:
         """Return the θ that Levenberg-Marquardt reaches from the start, with no trace kept.
 
         Where the likelihood has an edge, Newton's method runs instead: it follows one far better.
         So it does for a lasso, and for a large likelihood, where its steps cost much less.
         """
-        with np.errstate(all="ignore"):
-            start = step_to(self, self.start)
-            recorder = Recorder(start)
-            if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
-                needs_newton = self.terms.edges or self.model.l1_ratio or self.has_costly_hessian
-                optimizer = newton if needs_newton else levenberg_marquardt
-                steps = optimizer(self, start, Settings())
-                rule = StoppingRule(self.distance, tolerance, max_steps)
-                follow(steps, rule, recorder, Progress())
-            return self.coordinates.theta_at(recorder.latest.point)
+        start = step_to(self, self.start)
+        recorder = Recorder(start)
+        if math.isfinite(start.loss) and not self.distance(start.point) <= tolerance:
+            needs_newton = self.terms.edges or self.model.l1_ratio or self.has_costly_hessian
+            optimizer = newton if needs_newton else levenberg_marquardt
+            steps = optimizer(self, start, Settings())
+            rule = StoppingRule(self.distance, tolerance, max_steps)
+            follow(steps, rule, recorder, Progress())
+        return self.coordinates.theta_at(recorder.latest.point)
 
+    @quietly
     def linearization(self, point: Floats) -> Linearization:
         """Return the objective as that of a linear model, taking this point for the minimum."""
         known = self._minimum
@@ -245,8 +247,7 @@ class Objective:
             if self.terms.l1_weights is not None:  # a small change of the data leaves a zero at 0
                 theta = at.evaluation.theta
                 parameters = parameters.fixing((self.terms.l1_weights > 0) & (theta == 0), theta)
-            with np.errstate(all="ignore"):
-                known = self._minimum = at, linearize(at, parameters, resolution)
+            known = self._minimum = at, linearize(at, parameters, resolution)
         return known[1]
 
     def curvature_root(self, point: Floats) -> Floats:

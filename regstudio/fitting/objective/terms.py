@@ -7,6 +7,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.large_matrices import congruent
 from regstudio.compute.passes import blocks
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.objective.data_term import data_term_of
 from regstudio.fitting.objective.edges import Edges
@@ -32,10 +33,10 @@ class Terms:
         self.l1_weights = self.penalty_weight * net.l1_weights if net and net.l1_ratio else None
         """What multiplies each |θ|, if anything does. The derivatives leave that part out."""
 
+    @quietly
     def values(self, theta: Floats) -> Floats:
         """Return the objective at one θ or at each of a stack. It is infinite where undefined."""
-        with np.errstate(all="ignore"):
-            values = self.data.values(theta) + self.penalty(theta)
+        values = self.data.values(theta) + self.penalty(theta)
         return np.where(np.isfinite(values), values, np.inf)
 
     def penalty(self, theta: Floats) -> Floats | float:

@@ -10,6 +10,7 @@ from itertools import compress
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.derivative import derivative
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Call, Node, Operation, parameters_in, walk
@@ -76,6 +77,7 @@ def best_placed_steps(terms: Terms, parameters: ParameterSet, theta: Floats) -> 
     return found
 
 
+@quietly
 def _gaps(frame: ModelFrame, coefficients: Floats, index: int) -> Floats:
     """Return a parameter's values half way between those at which a row changes sides."""
     equation = frame.ungrouped.equation
@@ -87,8 +89,7 @@ def _gaps(frame: ModelFrame, coefficients: Floats, index: int) -> Floats:
     margins = [one for one in _margins(equation.compiled.tree) if name in parameters_in(one)]
     slopes = [derivative(margin, name) for margin in margins]
     results = equation.results(Program([*margins, *slopes]), coefficients)
-    with np.errstate(all="ignore"):
-        crossings = coefficients[index] - results[: len(margins)] / results[len(margins) :]
+    crossings = coefficients[index] - results[: len(margins)] / results[len(margins) :]
     crossings = np.unique(crossings[np.isfinite(crossings)])
     return np.asarray((crossings[1:] + crossings[:-1]) / 2)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Indices
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
 from regstudio.expressions.program import Leaves, Program
@@ -80,12 +81,12 @@ def natural_ranges(frame: ModelFrame) -> Iterator[NaturalRange]:
 
 
 @cache
+@quietly
 def _is_undefined_at_zero(curve: Curve, name: str) -> bool:
     """Say whether a curve has no value where both x and this parameter are 0."""
     values = {**curve.example, **CONSTANTS, name: 0, **dict.fromkeys(curve.variables, 0)}
     leaves: Leaves = {Name(key): np.array(float(value)) for key, value in values.items()}
-    with np.errstate(all="ignore"):
-        (value,) = Program([parse(curve.equation)])(leaves)
+    (value,) = Program([parse(curve.equation)])(leaves)
     return bool(np.isnan(value))
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.data.cells import cell_texts, parsed
 from regstudio.data.parsing.inference import Draft
 from regstudio.data.parsing.limits import limits_in, numeral_after_sign
@@ -154,6 +155,7 @@ def _filled(column: Column) -> Column:
     return replace(column, values=values)
 
 
+@quietly
 def _directions(
     response: Quantity, table: Table, name: str, marked: Indices, rows: Indices
 ) -> Floats:
@@ -170,8 +172,7 @@ def _directions(
         moved = Column(name, np.full(len(marked), probe))
         columns = tuple(moved if one.name == name else one for one in some.columns)
         heights.append(response.numbers(scope_of(Table(columns))))
-    with np.errstate(invalid="ignore"):
-        steps = np.diff(heights, axis=0)
+    steps = np.diff(heights, axis=0)
     rises = (steps > 0).any(axis=0)
     falls = (steps < 0).any(axis=0)
     if ((rises & falls) | (steps == 0).any(axis=0)).any():

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -82,6 +83,7 @@ def folds_of(frame: ModelFrame, seed: int) -> Indices:
     return folds
 
 
+@quietly
 def _remembered(
     work: Callable[[Model, Progress], Answer], model: Model, progress: Progress
 ) -> Answer:
@@ -94,8 +96,7 @@ def _remembered(
     key = (work, repr(spec), digest.digest())
     known = _answers.setdefault(frame.table, {})
     if (answer := known.get(key)) is None:
-        with np.errstate(all="ignore"):
-            answer = work(_on_few_enough_rows(replace(model, spec=spec, method="auto")), progress)
+        answer = work(_on_few_enough_rows(replace(model, spec=spec, method="auto")), progress)
         if len(known) >= REMEMBERED:
             known.clear()
         known[key] = answer

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.solving.pilot import piloted
 
@@ -23,7 +24,7 @@ def minimum_ahead(loss: Loss) -> Floats | None:
     return _found[loss]
 
 
-@np.errstate(all="ignore")
+@quietly
 def _search(loss: Loss) -> Floats | None:
     objective = loss.objective
     if objective.checks.separation:

@@ -6,6 +6,7 @@ With no penalty, two units can grow large and cancel at every row, which leaves 
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.model import Model
 from regstudio.models.design_matrix import Indicator
 from regstudio.models.predictors.network import Backpropagation
@@ -32,7 +33,7 @@ class Swings:
         is_level = [[any(isinstance(part, Indicator) for part in one.parts)] for one in columns]
         self._inputs = np.where(is_level, first, first + random.random(PROBES) * (second - first))
 
-    @np.errstate(all="ignore")
+    @quietly
     def at(self, theta: Floats) -> bool:
         """Say whether the fit of a measured response, with no penalty, swings at θ."""
         if not self._applies:

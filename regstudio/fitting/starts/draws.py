@@ -9,6 +9,7 @@ A parameter of which nothing is asked gets a size from its units.
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.functions import COMPARISON
 from regstudio.expressions.program import operation_of
 from regstudio.expressions.tree import (
@@ -52,7 +53,7 @@ def rows_near(
     return np.asarray(orders[axes[:, None], np.clip(ranks[:, None] + offsets, 0, length - 1)])
 
 
-@np.errstate(all="ignore")
+@quietly
 def within_bounds(theta: Floats, parameters: ParameterSet, random: np.random.Generator) -> Floats:
     """Fold what is outside a bound back in. Where that is not enough, draw it evenly."""
     lower = parameters.lower
@@ -70,6 +71,7 @@ class Draws:
     is on the first row's value, or where `spread` is set, on the range over the rows.
     """
 
+    @quietly
     def __init__(
         self,
         equation: EquationPredictor,
@@ -92,8 +94,7 @@ class Draws:
         self._assigned = {name: np.full((count, 1), v) for name, v in pairs if not np.isnan(v)}
         self._linear = {equation.names[index] for index in linear}
         self._by_value = np.zeros((count, 1), bool)
-        with np.errstate(all="ignore"):
-            self._aim(equation.compiled.tree, y[rows[:, :1]], self._by_value)
+        self._aim(equation.compiled.tree, y[rows[:, :1]], self._by_value)
         self.theta = np.hstack([self._assigned[name] for name in equation.names])
 
     def _aim(self, node: Node, target: Floats, spread: Mask) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats, all_finite
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.derivative import derivative, linear_parameters
 from regstudio.expressions.functions import COMPARISON
 from regstudio.expressions.program import Program
@@ -27,7 +28,7 @@ SMALLEST = 1e-295
 """A parameter must lie between this and its reciprocal, to leave room for its standard error."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def carried(source: Objective, theta: Floats, target: Objective) -> Floats | None:
     """Return the θ that gives, at the target's rows, the curve that θ gives at the source's."""
     parameters = target.parameters

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask, all_finite
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Kind
 from regstudio.expressions.steps import with_right_sides
 from regstudio.expressions.tree import (
@@ -98,7 +99,7 @@ class Shift:
         )
 
 
-@np.errstate(all="ignore")
+@quietly
 def offer_in_place_of_starts(objective: Objective) -> Note | None:
     """Return the offer to shift X, for when the user's own starts have led nowhere."""
     if not objective.model.spec.start:

@@ -12,6 +12,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.neighbors import neighbor_z
 from regstudio.compute.passes import lazy
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.objective.thresholds import scan
 from regstudio.fitting.starts.search import Search, ranked
 from regstudio.fitting.starts.summands import Summands
@@ -41,7 +42,7 @@ STEPS_PER_SUMMAND = 6
 REPAIRS_AFTER_REBUILDING = 2
 
 
-@np.errstate(all="ignore")
+@quietly
 def leaders_of(search: Search, guesses: Floats, random: np.random.Generator) -> Floats:
     """Return the best θ that are found, the best first. Each of `guesses` runs to the end."""
     is_large = search.objective.count > 1.5 * SEARCH_ROWS

@@ -8,6 +8,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.products import root_weighted
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import best_coefficients, solve_for_each
 from regstudio.expressions.program import Program
 from regstudio.feedback.progress import Progress
@@ -110,16 +111,16 @@ class Search:
         gradient = gradient[:, count:] - np.einsum("mnl,ml->mn", following, gradient[:, :count])
         return NormalEquations(theta, values, curvature, gradient)
 
+    @quietly
     def _evaluate_chunk(self, theta: Floats) -> tuple[Floats, Floats]:
         self.report()
         theta = self._parameters.clip(theta)
         if self.linear:
             weights = self._frame.weights
-            with np.errstate(all="ignore"):
-                columns, rest = self.linear_parts(self.equation, theta)
-                theta[:, self.linear] = best_coefficients(
-                    root_weighted(columns, weights), root_weighted(self._frame.y - rest, weights)
-                )
+            columns, rest = self.linear_parts(self.equation, theta)
+            theta[:, self.linear] = best_coefficients(
+                root_weighted(columns, weights), root_weighted(self._frame.y - rest, weights)
+            )
             theta = self._parameters.clip(theta)
         values = self.objective.terms.values(theta)
         return theta, np.where(np.isfinite(theta).all(axis=1), values, np.inf)

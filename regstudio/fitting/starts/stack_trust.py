@@ -8,6 +8,7 @@ from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.neighbors import stacked_neighbor_z
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.objective.data_term import RIVAL_LEVEL
 from regstudio.fitting.objective.stack import ModelStack
 from regstudio.fitting.objective.stack_minimum import (
@@ -63,14 +64,14 @@ def explains_enough(minimum: StackMinimum, max_unexplained: float) -> Mask:
     return np.asarray(is_sure)
 
 
+@quietly
 def is_plainly_flat(minimum: StackMinimum) -> Mask:
     """Say which fits gain no more over a constant than noise would, and leave no pattern."""
     stack = minimum.stack
     extra = max(stack.directions.shape[1] - 1, 1)
     df = stack.counts - extra - 1
-    with np.errstate(all="ignore"):
-        statistic = (stack.total_squares / minimum.values - 1) * df / extra
-        is_flat = special.fdtrc(extra, df, statistic) > FLAT_P_VALUE
+    statistic = (stack.total_squares / minimum.values - 1) * df / extra
+    is_flat = special.fdtrc(extra, df, statistic) > FLAT_P_VALUE
     return np.asarray(is_flat & (stack.counts <= MOST_FLAT_ROWS) & explains_enough(minimum, 1))
 
 

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.program import Program
 from regstudio.expressions.tree import Node, Operation, parameters_in
 from regstudio.fitting.model.parameters import ParameterSet
@@ -89,6 +90,7 @@ class Symmetry:
 class Twins:
     """The symmetries of an equation, and what its parameters' names and places say of them."""
 
+    @quietly
     def __init__(self, equation: EquationPredictor) -> None:
         names = equation.names
         tree = equation.compiled.tree
@@ -101,8 +103,7 @@ class Twins:
         """The parameters whose sign says something, which that of a logarithm does not."""
         self.customary = list(_customary_pairs(names))
         """The places of each pair of parameters whose names say that the first is the greater."""
-        with np.errstate(all="ignore"):
-            self.symmetries = list(self._found_in(equation)) if self.shaping else []
+        self.symmetries = list(self._found_in(equation)) if self.shaping else []
 
     def _found_in(self, equation: EquationPredictor) -> Iterator[Symmetry]:
         """Yield the candidates that hold at random inputs and parameters."""
@@ -214,7 +215,7 @@ def rows_to_compare(members: list[Indices]) -> Indices:
     return np.asarray(np.concatenate(members)[chosen])
 
 
-@np.errstate(all="ignore")
+@quietly
 def twins_of(
     symmetry: Symmetry,
     equation: EquationPredictor,
@@ -261,7 +262,7 @@ def with_plainest_signs(
     def minuses(stack: Floats) -> Indices:
         return np.asarray((stack[:, signed] < 0).sum(axis=1))
 
-    @np.errstate(all="ignore")
+    @quietly
     def move(chosen: Indices, starts: Floats) -> bool:
         """Move some members to the plainer twins that these starts lead to. Say if any moved."""
         places = rows_to_compare([members[one] for one in chosen.tolist()])

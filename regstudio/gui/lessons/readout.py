@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from regstudio.compute.quiet import quietly
 from regstudio.export.phrasing import estimate_text, outcome_text
 from regstudio.export.step_latex import RunStep
 from regstudio.export.theory import CourseFormula
@@ -74,7 +75,7 @@ class FormulaCard(QWidget):
         if self._formula and not self._timer.isActive():
             self._timer.start()
 
-    @np.errstate(all="ignore")
+    @quietly
     def _show_numbers(self) -> None:
         drawing = self._results.drawing
         within = drawing.fit.frame.within if drawing and not self._study_numbers else None

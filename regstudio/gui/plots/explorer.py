@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from regstudio.charts.chart import Box, Chart, ChartAnimation
 from regstudio.charts.interactive import InteractiveChart, Probe
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.plots.view import ChartView, Drag
@@ -64,7 +64,7 @@ class Explorer(QObject):
         """Start the chart's further refinements, once its first picture is on show."""
         self._refine(level=1)
 
-    @np.errstate(all="ignore")
+    @quietly
     def chart_at(self, position: float) -> Chart | None:
         """Return the chart at a playback position, with the layers of any probe or preview."""
         if self._interactive is None or self._animation is None:
@@ -90,7 +90,7 @@ class Explorer(QObject):
             return
         refinement = self._interactive.refinements[level]
 
-        @np.errstate(all="ignore")
+        @quietly
         def job(box: Box, progress: Progress) -> ChartAnimation:
             return refinement(box, progress)
 

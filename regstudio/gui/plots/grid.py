@@ -2,11 +2,11 @@
 
 from itertools import islice, zip_longest
 
-import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from regstudio.charts.data_plots import data_charts
+from regstudio.compute.quiet import quietly
 from regstudio.gui.plots.pane import Pane
 from regstudio.gui.state.context import Context
 from regstudio.project.overview import columns_to_plot
@@ -95,7 +95,7 @@ class PlotGrid(QWidget):
         for pane in self.panes:
             pane.dim("Out of date · fitting…")
 
-    @np.errstate(all="ignore")
+    @quietly
     def _show_data(self) -> None:
         dataset = self._document.dataset
         if dataset is None or self._results.drawing:

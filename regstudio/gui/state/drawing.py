@@ -9,6 +9,7 @@ from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.options import Choices
 from regstudio.charts.paths import has_left
 from regstudio.charts.prepared import PlotSeries, PreparedPlot, overlaid, prepare
+from regstudio.compute.quiet import quietly
 from regstudio.data.table import Table
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
@@ -163,7 +164,7 @@ def _work_out_summaries(result: FitResult) -> None:
         result.estimate_in(result.groups[0], result.names_by_group[0])
 
 
-@np.errstate(all="ignore")
+@quietly
 def _rates(fit: Fit) -> tuple[float, float]:
     """Return the automatic learning rate and the largest stable one. NaN stands for none.
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from regstudio.charts.chart import ChartAnimation
 from regstudio.compute.arrays import Indices
+from regstudio.compute.quiet import quietly
 from regstudio.export.sheets import Sheet
 from regstudio.feedback.progress import Progress
 from regstudio.gui.background.worker import Worker
@@ -83,7 +83,7 @@ class JobRunner(QObject):
         pending: list[StudyOutput] = []
         self._pending = pending
 
-        @np.errstate(all="ignore")
+        @quietly
         def work(progress: Progress) -> None:
             for output in job(progress):
                 pending.append(output)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import ClassVar
 
-import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -13,6 +12,7 @@ from regstudio.charts.chart import still
 from regstudio.charts.data_plots import data_charts
 from regstudio.charts.options import ON
 from regstudio.compute.arrays import Indices
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError
 from regstudio.fitting.fit import Fit
@@ -237,7 +237,7 @@ class StudyPage(QWidget):
         else:
             self._blank.start()
 
-    @np.errstate(all="ignore")
+    @quietly
     def _show_data(self) -> None:
         if dataset := self._document.dataset:
             for chart in islice(data_charts(columns_to_plot(dataset, 2), dataset.excluded), 1):
@@ -299,7 +299,7 @@ class StudyPage(QWidget):
             self._fit = None
             self.restart()
 
-    @np.errstate(all="ignore")
+    @quietly
     def _draw(self) -> None:
         """Draw the cards that are shown, at the playback's position."""
         for key, card in self._chart_cards.items():

@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
 from regstudio.compute.arrays import Mask
+from regstudio.compute.quiet import quietly
 from regstudio.data.parsing.limits import limit_in
 from regstudio.data.selection import NO_ROWS, among
 from regstudio.data.table import Column, Kind, Table
@@ -213,6 +214,7 @@ class TableModel(QAbstractTableModel):
         return None
 
 
+@quietly
 def _digits_for(column: Column) -> int:
     """Return the significant digits that tell a column's values apart, judging by its first rows.
 
@@ -222,6 +224,5 @@ def _digits_for(column: Column) -> int:
     values = values[np.isfinite(values)]
     if len(values) < 2:
         return USUAL_DIGITS
-    with np.errstate(all="ignore"):
-        closeness = np.abs(values).max() / (values[-1] - values[0])
+    closeness = np.abs(values).max() / (values[-1] - values[0])
     return USUAL_DIGITS + max(0, int(np.log10(np.clip(closeness, 1, 1e9))))

@@ -6,6 +6,7 @@ from functools import wraps
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import best_coefficients
 from regstudio.models.curves.curve import Guess
 
@@ -21,11 +22,11 @@ def quiet(guess: Guess) -> Guess:
     """Wrap a guess so that it never warns, though on odd data it may be poor or not finite."""
 
     @wraps(guess)
+    @quietly
     def quieted(*columns: Floats) -> Values:
         if not len(columns[0]):
             columns = (np.zeros(1),) * len(columns)
-        with np.errstate(all="ignore"):
-            return {name: float(value) for name, value in guess(*columns).items()}
+        return {name: float(value) for name, value in guess(*columns).items()}
 
     return quieted
 

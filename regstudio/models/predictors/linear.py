@@ -8,6 +8,7 @@ import numpy as np
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import EVERY_ROW, Places, lazy
 from regstudio.compute.products import combined
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.evaluate import Scope
 from regstudio.feedback.errors import InputError
 from regstudio.models.design_matrix import DesignMatrix
@@ -81,9 +82,9 @@ class LinearPredictor(RowFunction):
     def _cached_columns(self) -> Floats:
         return self._columns()
 
+    @quietly
     def _columns(self) -> Floats:
-        with np.errstate(all="ignore"):
-            columns = self.matrix.floats(self.rows)
+        columns = self.matrix.floats(self.rows)
         if self.members is None:
             return columns
         return columns.reshape(len(columns), self.members, -1).swapaxes(0, 1)

@@ -17,6 +17,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.passes import EVERY_ROW, Places, lazy
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.evaluate import Scope
 from regstudio.models.design_matrix import Design, DesignMatrix
 from regstudio.models.factors import Category
@@ -112,10 +113,10 @@ class NetworkPredictor(RowFunction):
         return self
 
     @lazy
+    @quietly
     def inputs(self) -> Floats:
         """The inputs, as `[input, row]`."""
-        with np.errstate(all="ignore"):
-            return self.matrix.floats(EVERY_ROW)[1:]
+        return self.matrix.floats(EVERY_ROW)[1:]
 
     def for_classes(self, classes: tuple[str, ...]) -> Self:
         architecture = replace(self.architecture, classes=classes)

@@ -16,6 +16,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import EVERY_ROW, Places, lazy, taken
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.evaluate import Scope
 from regstudio.models.nearest_point import NearestSearch, solve_by_row
 from regstudio.models.predictors.equation import EquationDerivatives
@@ -93,7 +94,7 @@ class NearestDerivatives(Derivatives):
         """How much each distance, in SDs, grows for each unit by which the curve is raised."""
         return np.asarray(self._nearest.shares * self._search.roots).reshape(self._shape)
 
-    @np.errstate(all="ignore")
+    @quietly
     def effective_weights(self, mean: Floats) -> Floats:
         """Return the weights that turn y less the `mean` at the measured X into the distances."""
         roots = self._search.roots
@@ -101,7 +102,7 @@ class NearestDerivatives(Derivatives):
         shares = np.where(np.abs(gaps) > 1e-6, self._nearest.distances / gaps, self._nearest.shares)
         return np.asarray((shares * roots) ** 2).reshape(self._shape)
 
-    @np.errstate(all="ignore")
+    @quietly
     def hessian(self, weights: Floats, basis: Floats | None) -> Floats:
         """Differentiate the Jacobian, whose nearest point moves with θ."""
         search = self._search
@@ -132,12 +133,12 @@ class NearestDerivatives(Derivatives):
         total = total + (added + np.swapaxes(added, -1, -2)) / 2
         return np.asarray(total if basis is None else basis.T @ total @ basis)
 
-    @np.errstate(all="ignore")
+    @quietly
     def _values(self) -> Floats:
         search = self._search
         return np.asarray(search.y + self._nearest.distances / search.roots).reshape(self._shape)
 
-    @np.errstate(all="ignore")
+    @quietly
     def _jacobian(self) -> Floats:
         shares = self._nearest.shares.reshape(self._shape)
         return np.asarray(self._curve.jacobian[..., : self._count, :] * shares[..., None, :])

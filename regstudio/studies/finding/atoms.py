@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.studies.finding.form_values import ScaledRows
 from regstudio.studies.finding.forms import (
     BRACKET,
@@ -48,7 +49,7 @@ class Atoms:
     A family is one form over a grid. Its coefficients are columns, with a row for each atom.
     """
 
-    @np.errstate(all="ignore")
+    @quietly
     def __init__(self, rows: ScaledRows, random: np.random.Generator) -> None:
         plain = [one for one in _plain_products(len(rows.inputs)) if _is_defined(rows, one)]
         self.plain = len(plain)

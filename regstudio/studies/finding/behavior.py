@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.program import Program
 from regstudio.expressions.stable import stabilized
 from regstudio.expressions.tree import Call, Name, Node, Number, Operation, Parameter, walk
@@ -43,7 +44,7 @@ def has_pole(problem: SearchProblem, tree: Node, start: Mapping[str, float]) -> 
     return _has_pole_along(np.unique(np.array(rows.inputs), axis=1), rows, tree, start)
 
 
-@np.errstate(all="ignore")
+@quietly
 def _has_pole_along(
     corners: Floats, rows: SearchProblem, tree: Node, start: Mapping[str, float]
 ) -> bool:

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import blocks
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import Node, Number, children, text_of
 from regstudio.models.equation import parse_equation
@@ -90,6 +89,7 @@ def _symbols_in(node: Node) -> int:
     return 1 if all(isinstance(one, Number) for one in parts) else 1 + sum(map(_symbols_in, parts))
 
 
+@quietly
 def candidate_of(
     problem: SearchProblem,
     right_side: str,
@@ -109,8 +109,7 @@ def candidate_of(
     for rows in blocks(len(problem)):
         columns = {n: x[rows] for n, x in zip(problem.predictors, problem.inputs, strict=True)}
         residuals = problem.y[rows] - values_of([equation.tree], values, columns)[0]
-        with np.errstate(all="ignore"):
-            rss += float(problem.weights[rows] @ residuals**2)
+        rss += float(problem.weights[rows] @ residuals**2)
     if not all(map(math.isfinite, (rss, *values.values()))):
         return None
     return Candidate(problem, model, equation.tree, values, rss, source, name, charge)

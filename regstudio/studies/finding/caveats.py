@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betainc, chdtr, chdtrc
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.digits import short
 from regstudio.feedback.wording import named_rows
 from regstudio.models.first_guess import BEYOND_CHANCE
@@ -26,7 +27,7 @@ SPIKE = 5.0
 GROWING_NOISE = "The noise grows with the response, which misleads the ranking: give weights or σ."
 
 
-@np.errstate(all="ignore")
+@quietly
 def caveats(ranking: Ranking) -> list[str]:
     """Return what the user should know before trusting the first candidate."""
     found = (check(ranking) for check in _CHECKS)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import orthonormal_columns
 from regstudio.expressions.functions import CONSTANTS
 from regstudio.expressions.parser import parse
@@ -30,7 +31,7 @@ HOPELESS = 5.0
 """After the first steps, a curve whose RSS is so many times the best one's is given up."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def curve_fits(rows: SortedRows, progress: Progress) -> list[CurveSum]:
     """Return the fits of the curves that take as many columns as the rows have, the best first."""
     begun = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.digits import short
 from regstudio.feedback.wording import listed
 from regstudio.studies.finding.behavior import MARGIN
@@ -56,7 +57,7 @@ def grid_along(x: Floats, count: int) -> Floats:
     return np.union1d(grid, [low, high])
 
 
-@np.errstate(all="ignore")
+@quietly
 def best_measurements(ranking: Ranking) -> list[Measurement]:
     """Return the best place within the rows' range, and one beyond it if that is much better.
 

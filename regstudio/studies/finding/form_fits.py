@@ -10,6 +10,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import lazy
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import solve_for_each
 from regstudio.feedback.progress import Progress
 from regstudio.optimizers.batched import NormalEquations, minimize_stack
@@ -59,7 +60,7 @@ class FormFitter:
         self.evaluations = 0
         self._progress = progress
 
-    @np.errstate(all="ignore")
+    @quietly
     def fit(self, forms: Sequence[Sum], steps: int, tolerance: float) -> list[FittedForm]:
         """Fit each form from its own values. One that is undefined there gets an infinite RSS."""
         order = sorted(range(len(forms)), key=lambda place: parameters_of(forms[place]))

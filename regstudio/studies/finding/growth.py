@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import orthonormal_columns
 from regstudio.studies.finding.atoms import Atoms, Factors
 from regstudio.studies.finding.form_fits import FittedForm
@@ -79,7 +80,7 @@ class _LinearFit(NamedTuple):
     """Orthonormal columns that span the other parameters' effects."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def grown(fitted: FittedForm, atoms: Atoms, breadth: int) -> list[list[Proposal]]:
     """Return the best proposals for each site of a form, of which `breadth` have a function."""
     rows = fitted.rows
@@ -106,7 +107,7 @@ def rough_costs(rss: Any, parameters: Any, charges: Any, temperature: float = TE
     return 100 * np.log(rss) / temperature + PARAMETER_COST * parameters + 2 * charges
 
 
-@np.errstate(all="ignore")
+@quietly
 def has_spare_parameter(fitted: FittedForm) -> bool:
     """Say whether some of a form's parameters can make up for a change in another."""
     sums = _all_sums(fitted.rows, fitted.terms)

@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement, count, permutations
 import numpy as np
 
 from regstudio.compute.arrays import Floats, as_divisors
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.tokens import quote_name
 from regstudio.expressions.tree import text_of
 from regstudio.feedback.digits import rounded
@@ -87,7 +88,7 @@ def _rows_of(problem: SearchProblem, order: Sequence[int]) -> SortedRows:
     return SortedRows(inputs, problem.y[rising], np.sqrt(problem.weights[rising]))
 
 
-@np.errstate(all="ignore")
+@quietly
 def _candidates(
     problem: SearchProblem, order: Sequence[int], fits: Iterable[CurveSum], progress: Progress
 ) -> list[Candidate]:
@@ -173,7 +174,7 @@ def _term_text(parameter: str, term: tuple[str, ...]) -> str:
     return "*".join([parameter, *(f"{x}^{n}" if n > 1 else x for x, n in powers.items())])
 
 
-@np.errstate(all="ignore")
+@quietly
 def _solved(columns: list[Floats], y: Floats, roots: Floats) -> Floats:
     """Return weighted least-squares coefficients, for columns of any sizes."""
     matrix = np.nan_to_num(np.column_stack(columns) * roots[:, None], posinf=0, neginf=0)

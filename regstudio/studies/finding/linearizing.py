@@ -11,6 +11,7 @@ from itertools import combinations, product
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import solve_stack
 from regstudio.feedback.progress import Progress
 from regstudio.studies.finding.atoms import Atoms
@@ -27,7 +28,7 @@ FLOOR = 0.02
 """Below this share of its largest size, y may be mostly noise."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def linearized(rows: ScaledRows, atoms: Atoms, progress: Progress) -> list[Proposal]:
     """Return the best short sums for each transformation."""
     simplest = np.argsort(atoms.charges[: atoms.plain], kind="stable")

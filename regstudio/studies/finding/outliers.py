@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Indices
+from regstudio.compute.quiet import quietly
 from regstudio.studies.finding.candidates import Candidate
 from regstudio.studies.finding.evidence import score_of
 
@@ -25,7 +26,7 @@ class SetAside(NamedTuple):
     score: float
 
 
-@np.errstate(all="ignore")
+@quietly
 def set_aside(candidate: Candidate) -> SetAside:
     """Set aside as many of the farthest rows as lowers a candidate's score, which may be none.
 

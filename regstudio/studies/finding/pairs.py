@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.studies.finding.atoms import Atoms
 from regstudio.studies.finding.form_values import ScaledRows
@@ -52,7 +53,7 @@ def paired(rows: ScaledRows, atoms: Atoms, progress: Progress) -> Iterator[Propo
         yield Proposal(terms, float(least) * rows.rss_scale)
 
 
-@np.errstate(all="ignore")
+@quietly
 def _fits(rows: ScaledRows, values: Floats, has_constant: bool) -> list[Floats]:
     """Fit the products, and the sums, of each family's atoms with those of the first family.
 

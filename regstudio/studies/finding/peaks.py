@@ -10,6 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.compute.stacks import orthonormal_columns
 from regstudio.feedback.progress import Progress
 from regstudio.models.curves.guessing import geometric, span
@@ -51,7 +52,7 @@ def may_be_a_spectrum(fits: list[CurveSum]) -> bool:
     return bool(residuals[1:] @ residuals[:-1] > 2.5 * best.rss / np.sqrt(len(residuals)))
 
 
-@np.errstate(all="ignore")
+@quietly
 def peak_sums(rows: SortedRows, progress: Progress) -> list[CurveSum]:
     """Return, for each shape, the best sum of peaks and those with a peak more and a peak fewer."""
     ladders = {sign: _grown(rows, sign, progress) for sign in _likely_signs(rows)}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.tree import Name, Node, Number, Operation, label_of, text_of
 from regstudio.feedback.notes import Remedy
 from regstudio.feedback.wording import named_rows
@@ -15,7 +16,7 @@ WORTHWHILE = 6.0
 """By how much weights must lower -2 log likelihood to be offered."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def remedy_for(ranking: Ranking) -> Remedy | None:
     """Offer weights first, since noise that grows also makes some rows look far off."""
     return _weights(ranking) or _exclusion(ranking)

@@ -14,6 +14,7 @@ from itertools import chain, cycle, islice, product
 
 import numpy as np
 
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.studies.finding.atoms import Atoms
 from regstudio.studies.finding.edits import simplifications, variations
@@ -189,7 +190,7 @@ class FormSearch:
             heapq.heappush(self._queues[temperature, size], entry)
 
 
-@np.errstate(all="ignore")
+@quietly
 def is_sound(fitted: FittedForm) -> bool:
     """Say whether a form has no plain pole among the rows, and no wave with a hidden phase.
 

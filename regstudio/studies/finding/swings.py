@@ -6,6 +6,7 @@ does as it likes.
 
 import numpy as np
 
+from regstudio.compute.quiet import quietly
 from regstudio.studies.finding.candidates import SEARCH, Candidate
 
 WIDEST_GAPS = 3
@@ -14,7 +15,7 @@ LARGE = 0.1
 """A swing counts if it is this share of the range of the response."""
 
 
-@np.errstate(all="ignore")
+@quietly
 def swings_unseen(candidate: Candidate) -> bool:
     """Say whether a new equation of one predictor both rises and falls far, in a gap between rows.
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.tree import (
     Call,
     Name,
@@ -49,7 +50,7 @@ class _Product(NamedTuple):
         return not self.above and not self.below
 
 
-@np.errstate(all="ignore")
+@quietly
 def written(fitted: FittedForm) -> tuple[Node, dict[str, float]]:
     """Return the right side of a form, and its parameters' values. They may have overflowed."""
     writer = _FormWriter(fitted)

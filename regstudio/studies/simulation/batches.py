@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.estimation import fit_frame
@@ -60,7 +61,7 @@ def batch_size(process: DataGeneratingProcess) -> int:
     return min(size, STACKED_BATCH if _can_stack(process) else SLOW_BATCH)
 
 
-@np.errstate(all="ignore")
+@quietly
 def drawn_batch(
     process: DataGeneratingProcess, first: int, random: np.random.Generator
 ) -> DrawnData:
@@ -69,7 +70,7 @@ def drawn_batch(
     return DrawnData(process.draw(count, random), process.draw_x(count, random))
 
 
-@np.errstate(all="ignore")
+@quietly
 def outcomes_of(process: DataGeneratingProcess, drawn: DrawnData, progress: Progress) -> Outcomes:
     """Refit a batch of data sets."""
     if process.solved:

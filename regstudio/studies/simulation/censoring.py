@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.quiet import quietly
 from regstudio.compute.survival import kaplan_meier
 from regstudio.fitting.model.frame import ModelFrame
 
@@ -50,10 +51,10 @@ class CensoringScheme:
         origins = np.where(is_below, high, low)
         return cls(floors, ceilings, origins, widths, _common_visits(low, high, widths), ends)
 
+    @quietly
     def observed(self, y: Floats) -> tuple[Floats, Floats]:
         """Return the limits that are seen of true responses of the shape `[..., row]`."""
-        with np.errstate(all="ignore"):
-            low = self.origins + np.floor((y - self.origins) / self.widths) * self.widths
+        low = self.origins + np.floor((y - self.origins) / self.widths) * self.widths
         high = low + self.widths
         if self.visits.size:
             visits = np.concatenate([[-np.inf], self.visits, [np.inf]])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
 from regstudio.studies.simulation.batches import (
@@ -90,7 +91,7 @@ class Tally:
         random = deepcopy(self.generators[batch])
         return drawn_batch(self.process, index - place, random).member(place)
 
-    @np.errstate(all="ignore")
+    @quietly
     def findings(self) -> list[Finding]:
         """Return the bias, the variance, the coverage and the power of each tracked parameter."""
         process = self.process

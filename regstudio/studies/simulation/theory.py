@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg, special
 
 from regstudio.compute.arrays import Floats
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.fitting.objective.terms import as_squares
 from regstudio.models.distributions.distribution import Distribution
@@ -21,6 +22,7 @@ INFORMATION_ROWS = 200_000
 """How many rows are drawn to find the information on a family's own parameters, to about 1%."""
 
 
+@quietly
 def covariance_root(process: "DataGeneratingProcess") -> Floats:
     """Return M, such that M·Mᵀ is the covariance of the tracked estimates."""
     model = process.model
@@ -40,8 +42,7 @@ def covariance_root(process: "DataGeneratingProcess") -> Floats:
     coefficients = model.coefficients_in(process.theta)
     jacobian = model.mean.derivatives(coefficients).jacobian[process.fit.coefficients].T
     if model.has_likelihood:
-        with np.errstate(divide="ignore"):
-            information = process.true_weights * family.information(process.scores)
+        information = process.true_weights * family.information(process.scores)
         # A mean at the end of its range has no variance, and says nothing of the parameters.
         roots = np.sqrt(np.where(np.isfinite(information), information, 0))
         root = _inverse_root(jacobian * roots[:, None])
