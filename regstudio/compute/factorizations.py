@@ -41,6 +41,18 @@ def absolute_determinant(matrix: Floats) -> float:
     return abs(float(np.linalg.det(matrix)))
 
 
+def regular_solution(columns: Floats, right: Floats, least: float) -> Floats | None:
+    """Solve a small square system whose columns are no longer than 1.
+
+    Return None for any other shape, or unless every singular value is plainly above `least`.
+    """
+    if len(columns) != columns.shape[1] or not 0 < columns.size <= SMALL:
+        return None
+    factors, _, solution, _ = _lapack().dgesv(columns, right)
+    # All but the least singular value of such a matrix multiply to less than 2.
+    return solution if abs(math.prod(factors.diagonal().tolist())) > 2 * least else None
+
+
 @cache
 def _lapack() -> ModuleType:
     from scipy.linalg import lapack  # it takes 40 ms, which a fit in closed form need not spend

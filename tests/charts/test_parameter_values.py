@@ -148,6 +148,7 @@ def test_a_parameter_that_is_held_says_why_it_has_no_profile(chart, trial, optio
 
 @pytest.mark.parametrize(("plot", "option"), [("surface", "x"), ("slice", "along")])
 def test_a_parameter_that_runs_off_has_no_axis(chart, plot, option):
-    rows = pd.DataFrame({"y": [2.649, 3.317, 4.348], "x": [1.07, 1.63, 2.2], "z": [2, 2, 1]})
+    rows = pd.DataFrame({"y": [1.0, 2.0, 4.0], "x": [1.0, 2.0, 4.0]})  # the fit is exact
+    options = {"family": "weibull", "start": {"Intercept": 0, "log(x)": 1, "shape": 1e307}}
     with pytest.raises(AssertionError, match="runs off"):
-        chart(rows, "Surv(y, 1) ~ x + z", plot, {"family": "weibull"}, **{option: "shape"})
+        chart(rows, "Surv(y, 1) ~ log(x)", plot, options, **{option: "shape"})

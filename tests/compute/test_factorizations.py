@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 
-from regstudio.compute.factorizations import SMALL, absolute_determinant, qr_triangle, thin_svd
+from regstudio.compute.factorizations import (
+    SMALL,
+    absolute_determinant,
+    qr_triangle,
+    regular_solution,
+    thin_svd,
+)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5), (32, 4), (SMALL, 3), (0, 2)])
@@ -29,3 +35,20 @@ def test_an_undefined_matrix_is_refused_as_numpy_refuses_it(capfd):
     with pytest.raises(np.linalg.LinAlgError):
         thin_svd(np.full((3, 3), np.nan))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_system_is_solved_only_if_its_singular_values_are_above_the_least():
+    random = np.random.default_rng(2)
+    solved = 0
+    for closeness in np.logspace(0, -16, 60):
+        matrix = random.normal(size=(4, 4))
+        matrix[:, 3] = matrix[:, 0] + closeness * matrix[:, 3]
+        matrix /= np.linalg.norm(matrix, axis=0)
+        right = random.normal(size=4)
+        solution = regular_solution(matrix, right, 1e-8)
+        if solution is not None:
+            solved += 1
+            assert np.linalg.svdvals(matrix)[-1] > 1e-8
+            np.testing.assert_allclose(solution, np.linalg.lstsq(matrix, right)[0], rtol=1e-6)
+    assert 20 < solved < 31
+    assert regular_solution(np.eye(3, 2), np.ones(3), 1e-8) is None

@@ -195,3 +195,13 @@ def test_a_flat_start_is_named_and_is_not_converged(data, field, notes, model, s
 def test_bad_input_names_its_cause(data, model, options, cause):
     with pytest.raises(regstudio.InputError, match=cause):
         regstudio.fit(data, model, **options)
+
+
+def test_large_residuals_are_polished_in_a_few_steps():
+    # Each Gauss-Newton step only halves the error here (Dennis and Schnabel, 1983).
+    t = np.array([1.0, 2.0, 3.0])
+    y = np.array([2.0, 4.0, -1.0])
+    best = optimize.brentq(lambda b: (np.exp(b * t) - y) @ (t * np.exp(b * t)), 0, 1, xtol=1e-15)
+    result = regstudio.fit({"t": t, "y": y}, "y = exp(b*t)", start={"b": 1}).to_dict()
+    assert result["parameters"][0]["estimate"] == pytest.approx(best, abs=1e-10)
+    assert result["steps"] < 22
