@@ -15,7 +15,8 @@ __all__ = ["FitResult", "InputError", "find", "fit", "read", "show"]
 
 def __getattr__(name: str) -> object:
     if name in __all__:
-        return getattr(import_module("regstudio.api"), name)
+        value = globals()[name] = getattr(import_module("regstudio.api"), name)
+        return value
     raise AttributeError(f"module 'regstudio' has no attribute {name!r}")
 
 

@@ -18,6 +18,7 @@ from regstudio.export.steps import losses_by_step, parameters_by_step, steps_of
 from regstudio.export.text import as_text
 from regstudio.export.unknowns import with_unknowns
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.progress import Progress
 from regstudio.feedback.wording import suggestion
 from regstudio.figures.spec import FigureSpec, PanelSpec
 from regstudio.fitting import result as core
@@ -27,7 +28,7 @@ from regstudio.fitting.inference.new_rows import units_remark
 from regstudio.fitting.inference.prediction import conformed
 from regstudio.project.dataset import Dataset
 from regstudio.project.project import Project
-from regstudio.project.unknowns.tables import Unknowns
+from regstudio.project.unknowns.tables import Unknowns, unknowns_or_reason
 from regstudio.project.view import View
 from regstudio.studies.scoring import checked_score
 
@@ -125,7 +126,7 @@ class FitResult:
 
     @cached_property
     def _unknowns(self) -> Unknowns | str | None:
-        return ExportSource(Project.of(self._dataset), self._result).unknowns
+        return unknowns_or_reason(self._result, self._dataset.saved_fit.unknowns, Progress())
 
     def _source(self) -> ExportSource:
         plots = View().plots_of(self._fit)

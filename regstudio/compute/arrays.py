@@ -1,7 +1,7 @@
 """The kinds of array that the whole program passes around, and quick forms of common calls.
 
-On the few values of a small fit, `any`, `all`, `array_equal`, `broadcast_to` and `norm` spend most
-of their time on their options. The functions here give the same answers several times as fast.
+On the few values of a small fit, `any`, `all`, `array_equal`, `broadcast_to`, `eye` and `norm`
+spend most of their time on their options. The functions here give the same answers much faster.
 """
 
 import math
@@ -13,15 +13,19 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_SMALL_IDENTITIES = [np.eye(size) for size in range(16)]
+for _matrix in _SMALL_IDENTITIES:
+    _matrix.setflags(write=False)
 
-def any_of(values: Mask | Floats) -> bool:
-    """Say whether any value is true, or other than 0."""
-    return bool(np.count_nonzero(values))
+
+def any_of(mask: Mask) -> bool:
+    """Say whether any value is true."""
+    # To search a mask's bytes is quicker than any of numpy's reductions.
+    return 1 in mask.tobytes("A")
 
 
 def all_finite(values: Floats) -> bool:
     """Say whether no value is infinite or NaN."""
-    # To search a mask's bytes for a 0 is quicker than any of numpy's reductions.
     return 0 not in np.isfinite(values).tobytes("A")
 
 
@@ -33,6 +37,11 @@ def are_equal(one: Floats, other: Floats) -> bool:
 def broadcast(values: Floats, shape: tuple[int, ...]) -> Floats:
     """Return the values at a shape, which they usually have already."""
     return values if values.shape == shape else np.broadcast_to(values, shape)
+
+
+def identity(size: int) -> Floats:
+    """Return an identity matrix, which must not be changed."""
+    return _SMALL_IDENTITIES[size] if size < len(_SMALL_IDENTITIES) else np.eye(size)
 
 
 def repeated(value: float, length: int) -> Floats:
@@ -63,6 +72,4 @@ def column_lengths(matrix: Floats) -> Floats:
 
 def as_divisors(lengths: Floats) -> Floats:
     """Return lengths with 1 in place of 0."""
-    if np.count_nonzero(lengths) == lengths.size:
-        return lengths
-    return np.where(lengths > 0, lengths, 1)
+    return np.where(lengths > 0, lengths, 1) if any_of(lengths == 0) else lengths

@@ -162,7 +162,9 @@ class lazy(Generic[Result]):  # noqa: N801
 
     def __get__(self, instance: object, owner: type | None = None) -> Result:
         # With no `__set__` here, the instance's own attribute is found first from now on.
-        value = instance.__dict__[self._name] = self._compute(instance)
+        # To touch `__dict__` would slow each later lookup, and `setattr` fails on a frozen class.
+        value = self._compute(instance)
+        object.__setattr__(instance, self._name, value)
         return value
 
 

@@ -1,7 +1,6 @@
 """The bridge by which an expression sees the columns of a table."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 
 import numpy as np
 
@@ -60,8 +59,14 @@ def scope_of(
     same origin as those that were fitted.
     """
 
-    @cache
+    known: dict[str, Value] = {}
+
     def lookup(name: str) -> Value:
+        if name not in known:
+            known[name] = value_of(name)
+        return known[name]
+
+    def value_of(name: str) -> Value:
         column = table.by_name[name]
         if column.kind is Kind.TEXT:
             return Labels(column.values, column.levels)

@@ -204,10 +204,12 @@ class Fit:
         """Whether `best` is a minimum, and not merely the lowest step of an unfinished run."""
         return bool(self.status is Status.CONVERGED or self.closed_form or self.minimum is not None)
 
-    @property
+    @lazy
     def best_theta(self) -> Floats:
-        """θ at the best point, with 0 for a redundant parameter."""
-        return self.objective.coordinates.theta_at(self.best)
+        """θ at the best point, with 0 for a redundant parameter. It is read-only."""
+        theta = self.objective.coordinates.theta_at(self.best)
+        theta.setflags(write=False)
+        return theta
 
     @lazy
     def best_residuals(self) -> Floats:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.notes import Note
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.diagnosis.constraints import constraint_notes
@@ -28,6 +27,7 @@ from regstudio.fitting.inference.tests import term_tests
 from regstudio.fitting.result import FitResult
 
 
+@quietly
 def result_of(
     fit: Fit,
     reading_notes: Sequence[Note] = (),
@@ -35,12 +35,9 @@ def result_of(
     with_notes: bool = True,
 ) -> FitResult:
     """Return the estimates, statistics, tests and notes of one fit."""
-    with np.errstate(all="ignore"):
-        notes = worst_first([*notes_of(fit), *reading_notes]) if with_notes else []
-        parameters, derived = estimates_of(fit, progress or Progress())
-        return FitResult(
-            fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes
-        )
+    notes = worst_first([*notes_of(fit), *reading_notes]) if with_notes else []
+    parameters, derived = estimates_of(fit, progress or Progress())
+    return FitResult(fit, fit.spec, parameters, derived, statistics_of(fit), term_tests(fit), notes)
 
 
 def notes_of(fit: Fit) -> list[Note]:

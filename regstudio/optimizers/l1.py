@@ -73,7 +73,7 @@ class L1Part(NamedTuple):
             while any_of(is_uphill := is_resting & (move * slope > 0)):
                 is_active &= ~is_uphill
                 move = _newton_move(slope, hessian, np.flatnonzero(is_active))
-            if is_solved and not any_of(move[entering]):
+            if is_solved and not any_of(move[entering] != 0):
                 break
 
             end, is_solved = self._as_far_as_allowed(point, move)

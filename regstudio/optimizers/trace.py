@@ -118,11 +118,12 @@ class Recorder:
     def trace(self) -> Trace:
         """Return a copy of the recorded steps that ends with the latest, whether due or not."""
         recorded = self.so_far()
-        earlier = slice(recorded.steps.searchsorted(self.count))
+        if recorded.steps[-1] == self.count:
+            return Trace(recorded.steps.copy(), recorded.points.copy(), recorded.losses.copy())
         return Trace(
-            np.concatenate([recorded.steps[earlier], [self.count]]),
-            np.concatenate([recorded.points[earlier], [self.latest.point]]),
-            np.concatenate([recorded.losses[earlier], [self.latest.loss]]),
+            np.concatenate([recorded.steps, [self.count]]),
+            np.concatenate([recorded.points, [self.latest.point]]),
+            np.concatenate([recorded.losses, [self.latest.loss]]),
         )
 
     def _reserve(self, trace: Trace) -> None:

@@ -117,8 +117,8 @@ def our_settings() -> Iterator[None]:
     if _ARE_APPLIED.get():  # to apply them takes several milliseconds
         yield
         return
-    quietly = warnings.catch_warnings(action="ignore", category=UserWarning)
-    with _ONE_AT_A_TIME, mpl.rc_context(), quietly, np.errstate(all="ignore"):
+    no_warnings = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with _ONE_AT_A_TIME, mpl.rc_context(), no_warnings, np.errstate(all="ignore"):
         mpl.rcdefaults()  # a matplotlibrc in the current folder is read whatever we ask
         mpl.rcParams.update(SETTINGS)
         token = _ARE_APPLIED.set(True)

@@ -32,7 +32,7 @@ def bends_in(residuals: Residuals) -> Bends:
     columns = residuals.centered(np.array([*residuals.predictors.values(), residuals.fitted]))
     squares = (columns / np.abs(columns).max(axis=2, keepdims=True)) ** 2 * residuals.scales
     sizes = dots(squares, squares)
-    along = np.einsum("mir,cmr->cmi", residuals.orthonormal, squares)
+    along = np.matvec(residuals.orthonormal, squares)
     new = sizes - dots(along, along)
     gains = np.where(new > MIN_NEW_SHARE * sizes, dots(squares, residuals.errors) ** 2 / new, 0.0)
     tried = (gains != 0).sum(axis=0)

@@ -13,11 +13,13 @@ from regstudio.compute.arrays import Floats, Indices, Mask, any_of
 from regstudio.compute.order import extent_of
 from regstudio.compute.passes import EVERY_ROW
 from regstudio.compute.products import root_weighted
+from regstudio.compute.quiet import quietly
 from regstudio.data.wells import named_places
 from regstudio.feedback.notes import Note, Remedy
 from regstudio.fitting.diagnosis.sample import (
     SIGNIFICANCE,
     Residuals,
+    dots,
     p_value_of,
     spread_out,
     unexplained,
@@ -203,7 +205,7 @@ def _may_have_one(fit: Fit, errors: Floats) -> bool:
     return bool(share >= MIN_SHARE or distance >= MIN_COOK)
 
 
-@np.errstate(all="ignore")
+@quietly
 def _by_deletion(
     errors: Floats,
     freedoms: Floats,
@@ -216,40 +218,67 @@ def _by_deletion(
 
     `floors` is added to each member's sum of squares.
     """
-    members = np.arange(len(errors))  # those whose search goes on
-    rank = np.maximum(sizes - df, 1)
-    counts = np.zeros(len(errors), np.intp)
-    places = np.zeros((MAX_OUTLIERS, len(errors)), np.intp)
-    left = np.ones(len(errors))
-    shares = np.zeros(len(errors))
-    floors = np.zeros(len(errors)) + floors
+    count = len(errors)
+    outliers = Outliers(
+        counts=np.zeros(count, np.intp),
+        places=np.zeros((MAX_OUTLIERS, count), np.intp),
+        shares=np.zeros(count),
+        distances=np.zeros(count),
+    )
+    members: Indices = np.arange(count)  # those whose search goes on
+    df_per_rank = df / np.maximum(sizes - df, 1)
+    floors = np.zeros(count) + floors
+    left: Floats = np.ones(count)
     for tried in range(MAX_OUTLIERS):
-        squares = errors**2
-        gains = np.where(freedoms > MIN_FREEDOM, squares / freedoms, 0.0)
-        gains /= (squares.sum(axis=1) + floors[members])[:, None]
-        cooks = gains * (1 / freedoms - 1) * (df / rank[members])[:, None]
-        gains *= (gains >= MIN_SHARE) | (cooks >= MIN_COOK)
-        worst = places[tried, members] = gains.argmax(axis=1)
-        gain = gains[np.arange(len(members)), worst]
+        worst, gain = _worst_rows(errors, freedoms, floors, df_per_rank)
+        outliers.places[tried][members] = worst
         if not tried:
-            distances = cooks[members, worst]
+            outliers.distances[:] = _cooks_distances(gain, freedoms[members, worst], df_per_rank)
 
         left = left * (1 - gain)
         needed = LATER_SIGNIFICANCE if tried else SIGNIFICANCE
-        is_outlier = sizes[members] * p_value_of(gain, df - tried) < needed
+        is_outlier = sizes * p_value_of(gain, df - tried) < needed
+        goes_on = gain > HIDING_SHARE
         if any_of(is_outlier):
-            counts[members[is_outlier]] = tried + 1
-            shares[members[is_outlier]] = 1 - left[is_outlier]
+            outliers.counts[members[is_outlier]] = tried + 1
+            outliers.shares[members[is_outlier]] = 1 - left[is_outlier]
+            goes_on |= is_outlier
         # The rows that remain must be the great majority, and must have some noise left.
-        goes_on = (is_outlier | (gain > HIDING_SHARE)) & (df > 3 * tried + 5) & (left > 1e-12)
+        goes_on &= (df > 3 * tried + 5) & (left > 1e-12)
         if not any_of(goes_on):
             break
         if any_of(~goes_on):
-            members, worst, left, df, errors, freedoms, orthonormal = (
-                one[goes_on] for one in (members, worst, left, df, errors, freedoms, orthonormal)
+            members, worst, sizes = (one[goes_on] for one in (members, worst, sizes))
+            left, df, df_per_rank, floors, errors, freedoms, orthonormal = (
+                one[goes_on]
+                for one in (left, df, df_per_rank, floors, errors, freedoms, orthonormal)
             )
         errors, freedoms, orthonormal = _without(worst, errors, freedoms, orthonormal)
-    return Outliers(counts, places, shares, distances)
+    return outliers
+
+
+def _worst_rows(
+    errors: Floats, freedoms: Floats, floors: Floats, df_per_rank: Floats
+) -> tuple[Indices, Floats]:
+    """Return each member's row whose absence would remove most of the RSS, and that share.
+
+    Only the rows that matter are considered. If there is none, the share is 0.
+    """
+    gains = errors * errors / freedoms
+    gains[~(freedoms > MIN_FREEDOM)] = 0.0
+    totals = dots(errors, errors) + floors
+    greatest = np.maximum.reduce(gains, axis=1) / totals
+    if any_of(greatest < MIN_SHARE):
+        gains /= totals[:, None]
+        distances = _cooks_distances(gains, freedoms, df_per_rank[:, None])
+        gains *= (gains >= MIN_SHARE) | (distances >= MIN_COOK)
+        greatest = gains.max(axis=1)
+    return gains.argmax(axis=1), greatest
+
+
+def _cooks_distances(gains: Floats, freedoms: Floats, df_per_rank: Floats) -> Floats:
+    """Return Cook's distance of rows whose absence would remove these shares of the RSS."""
+    return gains * (1 / freedoms - 1) * df_per_rank
 
 
 def _without(
@@ -258,13 +287,12 @@ def _without(
     """Give one row of each member a parameter of its own, which is the same as leaving it out."""
     members = np.arange(len(rows))
     freedom = freedoms[members, rows]
-    root = np.sqrt(freedom)
-    direction = -np.vecmat(orthonormal[members, :, rows], orthonormal)
-    direction[members, rows] = freedom
-    direction /= root[:, None]
-    along = errors[members, rows] / root
+    direction = np.vecmat(orthonormal[members, :, rows], orthonormal)
+    direction[members, rows] = -freedom
+    root = np.sqrt(freedom)[:, None]
+    direction /= root
     return (
-        errors - along[:, None] * direction,
-        freedoms - direction**2,
+        errors + errors[members, rows, None] / root * direction,
+        freedoms - direction * direction,
         np.concatenate([orthonormal, direction[:, None]], axis=1),
     )

@@ -37,24 +37,28 @@ ROOM = 0.9
 
 def poor_fit_notes(fit: Fit) -> Iterator[Note]:
     """Yield a note if an equation has converged and left a plain shape in its residuals."""
-    if fit.converged and not fit.linearization.is_perfect:
-        yield from _notes(fit.model, fit.best_theta)
+    if not fit.converged or fit.linearization.is_perfect:
+        return
+    if _equation_to_check(fit.model) is None or len(fit.frame) < MIN_POINTS:
+        return
+    is_whole = len(fit.frame) <= MAX_ROWS or fit.frame.joint
+    yield from _notes(fit.model, fit.best_theta, fit.best_residuals if is_whole else None)
 
 
-def _notes(model: Model, theta: Floats) -> Iterator[Note]:
+def _notes(model: Model, theta: Floats, residuals: Floats | None = None) -> Iterator[Note]:
+    """Yield the note on one fit. Unless its residuals are given, a sample of them is computed."""
+    if residuals is None:
+        if len(model.frame) > MAX_ROWS:
+            places = np.random.default_rng(0).choice(len(model.frame), MAX_ROWS, replace=False)
+            model = model.take(np.sort(places))
+        residuals = model.frame.y - model.fitted(theta)
     frame = model.frame
     equation = _equation_to_check(model)
-    if equation is None or len(frame) < MIN_POINTS:
-        return
-    if len(frame) > MAX_ROWS and not frame.joint:
-        places = np.random.default_rng(0).choice(len(frame), MAX_ROWS, replace=False)
-        model = model.take(np.sort(places))
-        frame = model.frame
-    mean = model.fitted(theta)
-    residuals = frame.y - mean
+    assert equation
     weights = model.weights_at(theta)
     if model.family.mean_sets_spread:
-        weights = weights / model.family.variance({"mean": mean, **model.noise_in(theta)})
+        scores = {"mean": model.fitted(theta), **model.noise_in(theta)}
+        weights = weights / model.family.variance(scores)
     errors = root_weighted(residuals, weights)
 
     deviations = root_weighted(frame.y - frame.y.dot(weights) / weights.sum(), weights)

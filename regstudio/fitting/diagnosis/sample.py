@@ -139,8 +139,13 @@ class Residuals:
 
     def centered(self, values: Floats) -> Floats:
         """Return each member's values less their mean, with 0 for the padding."""
-        means = dots(values, self.present) / self.counts
-        return np.asarray((values - means[..., None]) * self.present)
+        means = dots(values, self._presence) / self.counts
+        return np.asarray((values - means[..., None]) * self._presence)
+
+    @lazy
+    def _presence(self) -> Floats:
+        """1 for each member's own rows and 0 for its padding, which spares numpy a conversion."""
+        return self.present.astype(np.float64)
 
 
 def spread_out(fit: Fit) -> slice:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, any_of
 from regstudio.feedback.notes import Note
 from regstudio.fitting.diagnosis.sample import SIGNIFICANCE, Residuals, dots
 
@@ -33,7 +33,7 @@ def along_the_predictor(residuals: Residuals, smooth: Floats | float = 0.0) -> F
         return np.zeros(len(residuals.errors))
     (values,) = residuals.predictors.values()
     values = np.where(residuals.present, values, np.inf)
-    if (values[:, 1:] >= values[:, :-1]).all():
+    if not any_of(values[:, 1:] < values[:, :-1]):
         return in_row_order(residuals, smooth)
     return _in_order(residuals, np.argsort(values, axis=1, kind="stable"), smooth)
 

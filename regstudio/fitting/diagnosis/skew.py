@@ -121,8 +121,9 @@ def _skews(
     paths = (own / errors[..., None] @ roots.mT).swapaxes(0, -2)
     offsets, weights = stencil
     skews = values(theta + np.multiply.outer(offsets, paths)).T.dot(weights)
+    on_log_scale = model.frame.statement.positive
     for index, place in enumerate(places.tolist()):
-        if model.parameters.names[place] in model.frame.statement.positive:
+        if model.parameters.names[place] in on_log_scale:
             skews[..., index] += errors[..., index] / theta[..., place] / 2
     return np.asarray(skews.T)
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from regstudio.compute.arrays import Floats, Mask, any_of
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.bootstrap import draws_counts, percentiles, resampled
@@ -48,11 +49,11 @@ def std_errors(fit: Fit) -> Floats:
         errors[fit.linearization.estimable] = fit.uncertainty.std_errors
         if fit.model.has_robust_errors:  # every row's score is 0 there, and so is a sandwich
             errors[parameters.places_of(fit.vanished_parts)] = np.nan
-        theta = fit.path[-1]
-        is_free_sigma = (
-            ~parameters.in_objective & (parameters.lower < theta) & (theta < parameters.upper)
-        )
-        errors[is_free_sigma] = theta[is_free_sigma] / math.sqrt(2 * len(fit.frame))
+        if fit.loss.sigma_name:
+            place = parameters.names.index(fit.loss.sigma_name)
+            sigma = fit.path[-1, place]
+            if parameters.lower[place] < sigma < parameters.upper[place]:
+                errors[place] = sigma / math.sqrt(2 * len(fit.frame))
     return errors
 
 
@@ -75,7 +76,7 @@ def wald_estimates(fit: Fit) -> list[Estimate]:
     return _listed(fit, names, table)
 
 
-@np.errstate(all="ignore")
+@quietly
 def wald_table(
     model: Model,
     names: list[str],
@@ -110,7 +111,10 @@ def wald_table(
     low = np.where(is_positive, np.maximum(low, 0.0), low)
     statistic = np.where(is_log | is_positive | (errors == 0), np.nan, values / errors)
     p_value = 2 * special.stdtr(df, -np.abs(statistic))
-    return np.stack([values, errors, statistic, p_value, low, high], axis=-1)
+    table = np.empty((*values.shape, 6))
+    for field, numbers in enumerate([values, errors, statistic, p_value, low, high]):
+        table[..., field] = numbers
+    return table
 
 
 def _sizes_of_the_spread(model: Model, names: list[str]) -> tuple[Mask, Mask]:

@@ -7,7 +7,8 @@ far those means lie from the fit. If the model is right, both estimate the same 
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, any_of
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.frame import ModelFrame
 
 MAX_ROWS = 100_000
@@ -22,6 +23,8 @@ def tests(
 
     `places` and `weights` are of each fit's rows, as `[fit, row]`. Padding has a weight of 0.
     """
+    if not _may_have_replicates(frame, frame.rows[places]):
+        return [{}] * len(rss)
     is_present = weights > 0
     members = np.nonzero(is_present)[0]
     places = places[is_present]
@@ -35,6 +38,15 @@ def tests(
     pure = np.asarray(np.bincount(members, weights * (y - means[cells]) ** 2), np.float64)
     cell_counts = np.bincount(members[firsts])
     return _statistics(rss - pure, cell_counts - rank, pure, np.bincount(members) - cell_counts)
+
+
+def _may_have_replicates(frame: ModelFrame, rows: Indices) -> bool:
+    """Say whether the first predictor, if there is one, repeats a value in the rows of any fit."""
+    if not frame.statement.predictors:
+        return True
+    values = frame.table.by_name[frame.statement.predictors[0]].values[rows]
+    values.sort()
+    return any_of(values[:, 1:] == values[:, :-1])
 
 
 def _cells(frame: ModelFrame, rows: Indices, members: Indices) -> tuple[Indices, Indices]:
@@ -62,7 +74,7 @@ def _split(cells: Indices, values: Floats) -> tuple[Indices, Indices]:
     return cells, order[is_first]
 
 
-@np.errstate(all="ignore")
+@quietly
 def _statistics(
     lack: Floats, df: Indices, pure: Floats, pure_df: Indices
 ) -> list[dict[str, float]]:

@@ -113,7 +113,7 @@ class ModelFrame(ResponseRows):
         """The parameters of the right side, which leaves out those of the noise."""
         return [name for predictor in self.predictors for name in predictor.names]
 
-    @property
+    @lazy
     def has_terms(self) -> bool:
         """Whether the right side is X·θ."""
         return self.predictors[0].design_matrix is not None
@@ -173,7 +173,7 @@ class ModelFrame(ResponseRows):
         """The right side, if it is one equation for all the rows."""
         return self.predictors[0].equation
 
-    @property
+    @lazy
     def network(self) -> NetworkPredictor | None:
         """The right side, if it is a neural network."""
         return self.predictors[0].network
@@ -203,7 +203,7 @@ class ModelFrame(ResponseRows):
         is_condition = self.event == "1" and not isinstance(self.response.shown, Name)
         return f"P({label})" if is_condition else f"P({label} = {self.event})"
 
-    @property
+    @lazy
     def is_summarized(self) -> bool:
         """Whether the table has a mean, an SD and n, and y only stands in for the raw values."""
         return left_side_of(self.statement.response).form is REPLICATES

@@ -8,6 +8,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import EVERY_ROW, lazy
+from regstudio.compute.quiet import quietly
 from regstudio.expressions.parser import parse
 from regstudio.fitting.model.frame import ModelFrame
 from regstudio.fitting.model.parameters import ParameterSet
@@ -37,7 +38,7 @@ class Model(Estimator):
     cross_validation: CrossValidation | None = None
     """The errors by which the penalty's strength was chosen, unless the request gave it."""
 
-    @property
+    @lazy
     def has_closed_form(self) -> bool:
         return super().has_closed_form and self.frame.has_terms and not self.penalties
 
@@ -155,12 +156,13 @@ class Model(Estimator):
         places = self.parameters.places_of(self.noise_names.values())
         return dict(zip(self.noise_names, theta[places].tolist(), strict=True))
 
+    @quietly
     def fitted(self, theta: Floats, rows: slice = EVERY_ROW) -> Floats:
         """Return the mean of a block of rows. For a density, that is their log-likelihood."""
-        with np.errstate(all="ignore"):
-            eta = self.right_side.take(rows).values(self.coefficients_in(theta))
-            return self.link.inverse(eta)
+        eta = self.right_side.take(rows).values(self.coefficients_in(theta))
+        return self.link.inverse(eta)
 
+    @quietly
     def probabilities(self, theta: Floats, predictor: RowFunction | None = None) -> Floats:
         """Return the probability of each class at θ, as `[..., class, row]`.
 
@@ -168,9 +170,8 @@ class Model(Estimator):
         `over`.
         """
         assert self.frame.classes
-        with np.errstate(all="ignore"):
-            scores = (predictor or self.frame.predictors[0]).values(self.coefficients_in(theta))
-            return self.family.probabilities(scores, self.link, len(self.frame.classes))
+        scores = (predictor or self.frame.predictors[0]).values(self.coefficients_in(theta))
+        return self.family.probabilities(scores, self.link, len(self.frame.classes))
 
     def linked(self, y: Floats) -> Floats:
         """Return link(y), after moving any value that the link cannot reach inside its span."""

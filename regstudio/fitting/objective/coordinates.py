@@ -4,6 +4,7 @@ import numpy as np
 
 from regstudio.compute.arrays import Floats, any_of, are_equal
 from regstudio.compute.passes import lazy
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.models.predictors.equation import EquationPredictor
 
@@ -43,7 +44,7 @@ class Coordinates:
         self._diagonal = np.ones(len(parameters)) if unscale is None else unscale.diagonal()
         self._has_logs = any_of(parameters.positive)
         self._has_bounds = any_of(parameters.bounded)
-        self._has_offset = any_of(np.asarray(offset))
+        self._has_offset = any_of(np.not_equal(offset, 0))
         self.has_constraints = self._has_bounds or any_of(~parameters.in_objective)
         """Whether a bound or its role can keep a coordinate from moving downhill."""
 
@@ -77,7 +78,7 @@ class Coordinates:
         solved = np.linalg.solve(self.unscale, np.where(self.parameters.positive, 0, linear))
         return np.where(is_diagonal, linear / self._diagonal, solved)
 
-    @np.errstate(all="ignore")
+    @quietly
     def theta_at(self, points: Floats) -> Floats:
         """Return θ at a point or a stack of them. A start or a bound keeps every digit."""
         parameters = self.parameters
@@ -117,8 +118,8 @@ class Coordinates:
         """Return what the logarithms add to a Hessian, given the gradient in these coordinates."""
         return np.diag(np.where(self.parameters.positive, gradient * self._diagonal, 0))
 
+    @quietly
     def _linear(self, theta: Floats) -> Floats:
         if self._has_logs:
-            with np.errstate(all="ignore"):
-                theta = np.where(self.parameters.positive, np.log(theta), theta)
+            theta = np.where(self.parameters.positive, np.log(theta), theta)
         return theta - self.offset

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices, Mask, any_of, column_lengths
+from regstudio.compute.arrays import Floats, Indices, Mask, any_of, column_lengths, identity
 from regstudio.compute.factorizations import thin_svd
 from regstudio.compute.large_matrices import Cholesky
 from regstudio.compute.passes import lazy, summed
@@ -96,7 +96,7 @@ class Linearization(ABC):
         self._seen = np.concatenate([seen, self.across])
         self.directions = directions
         self.rank = len(seen)
-        unseen = np.eye(len(self.theta)) - self._seen.T @ self._seen
+        unseen = identity(len(self.theta)) - self._seen.T @ self._seen
         self.aliased: Mask = self._moving & (column_lengths(unseen) > INVOLVED)
         """The parameters for which other values give the same fit."""
         self.estimable: Indices = (self._moving & ~self.aliased).nonzero()[0]
@@ -109,7 +109,7 @@ class Linearization(ABC):
     def unseen(self) -> Floats:
         """The projection of the scaled parameters on the directions that change no fitted value."""
         is_open = self._moving | self.flat
-        return np.asarray((np.eye(len(self.theta)) - self._seen.T @ self._seen) * is_open)
+        return np.asarray((identity(len(self.theta)) - self._seen.T @ self._seen) * is_open)
 
     def direction_of(self, gradient: Floats) -> Floats | None:
         """Return how a quantity with this gradient in θ follows v, if the data determine it."""
@@ -162,7 +162,7 @@ class JacobianLinearization(Linearization):
 
     @lazy
     def information(self) -> Floats:
-        return np.eye(self.rank) + self._departure
+        return identity(self.rank) + self._departure
 
     @lazy
     def _departure(self) -> Floats:
@@ -176,7 +176,7 @@ class JacobianLinearization(Linearization):
             return False
         root = np.linalg.pinv(self.directions * np.where(self._moving, self.sizes, 0)[:, None])
         hessian = root.T @ root + self._second_order / self._scale / self._scale[:, None]
-        along = np.eye(len(self.theta)) - self.across.T @ self.across
+        along = identity(len(self.theta)) - self.across.T @ self.across
         hessian = along @ hessian @ along
         return bool(np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian)[0] < -1e-6)
 
@@ -214,7 +214,7 @@ class JacobianLinearization(Linearization):
 
     @lazy
     def _second_order(self) -> Floats:
-        return self._evaluation.data.second_order(np.eye(len(self.theta))) / 2
+        return self._evaluation.data.second_order(identity(len(self.theta))) / 2
 
 
 class InformationLinearization(Linearization):
@@ -249,7 +249,7 @@ class InformationLinearization(Linearization):
         if not at.face and (factor := Cholesky.of_large(information, moving, NO_CURVATURE)):
             # So well conditioned a matrix keeps 10 digits in one round.
             self.is_saddle = False
-            seen = np.eye(len(sizes))[moving]
+            seen = identity(len(sizes))[moving]
             directions = factor.inverse_root() * self._units[:, None]
         else:
             seen = self._seen_directions(information, resolution)
@@ -259,7 +259,7 @@ class InformationLinearization(Linearization):
                 directions = directions @ axes / np.sqrt(np.maximum(np.abs(values), 1e-14))
             self.is_saddle = bool((values < 0.5).any())
         self._set_directions(seen, directions)
-        self.information = np.eye(self.rank)
+        self.information = identity(self.rank)
 
     def orthonormal_at(self, rows: slice) -> Floats:
         block = self._evaluation.data.block(rows)
@@ -276,7 +276,7 @@ class InformationLinearization(Linearization):
 
     def _seen_directions(self, information: Floats, resolution: float) -> Floats:
         """Return all but the directions in which no row has a score and the sum no curvature."""
-        moving = np.eye(len(self.theta))[self._moving]
+        moving = identity(len(self.theta))[self._moving]
         if self.across.size:
             _, _, right = np.linalg.svd(self.across[:, self._moving])
             moving = right[len(self.across) :] @ moving

@@ -8,9 +8,10 @@ from copy import copy
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Indices
+from regstudio.compute.arrays import Floats, Indices, any_of
 from regstudio.compute.passes import lazy, summed
 from regstudio.compute.products import are_ones
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.model.parameters import Role
 from regstudio.fitting.objective.objective import Objective
 from regstudio.optimizers.l1 import L1Part
@@ -47,7 +48,8 @@ class Loss:
     def theta_at(self, points: Floats) -> Floats:
         """Return θ at a point or a stack of them, with NaN for a redundant parameter."""
         theta = self.objective.coordinates.theta_at(points)
-        theta[..., self.objective.redundant] = np.nan
+        if self.objective.checks.factorization:
+            theta[..., self.objective.redundant] = np.nan
         return theta
 
     def point_of(self, theta: Floats) -> Floats:
@@ -75,7 +77,7 @@ class Loss:
         sigma = self.sigma(point)
         if sigma is None:
             sigma = math.sqrt(value / self.count)
-        return -self.count * float(self._gaussian(np.array(value), np.array(sigma)))
+        return -self.count * float(self._gaussian(np.float64(value), np.float64(sigma)))
 
     def is_unbounded(self, point: Floats) -> bool:
         """Say whether the loss falls without limit near this point."""
@@ -146,11 +148,11 @@ class Loss:
             total -= float(summed(lambda rows: np.log(weights[rows]).sum(), self.count))
         return total / 2
 
-    def _gaussian(self, rss: Floats, sigma: Floats) -> Floats:
+    @quietly
+    def _gaussian(self, rss: Floats | np.float64, sigma: Floats | np.float64) -> Floats:
         """Return −l/N, for rows with the variance σ²/w."""
-        with np.errstate(all="ignore"):
-            ratio = np.where(rss == 0, 0, rss / self.count / sigma**2)
-            return np.asarray(np.log(sigma) + ratio / 2 + self._constants / self.count)
+        ratio = np.where(rss == 0, 0, rss / self.count / sigma**2)
+        return np.asarray(np.log(sigma) + ratio / 2 + self._constants / self.count)
 
 
 class GaussianLoss(Loss):
@@ -251,9 +253,9 @@ class GaussianLoss(Loss):
     def _sigma_slope(self, point: Floats) -> float:
         return 0.0 if self._is_sigma_held(point) else 1 - self._ratio(point)
 
+    @quietly
     def _best_sigma(self, values: Floats | float) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.asarray(np.clip(np.sqrt(values / self.count), *self._bounds))
+        return np.asarray(np.clip(np.sqrt(values / self.count), *self._bounds))
 
     def _best_log_sigma(self, point: Floats) -> float:
         sigma = self._best_sigma(self.objective.value(point))
@@ -262,6 +264,6 @@ class GaussianLoss(Loss):
 
 def loss_of(objective: Objective) -> Loss:
     """Return the loss that the request asks for."""
-    if objective.parameters.in_objective.all():
-        return Loss(objective, objective.model.spec.summed)
-    return GaussianLoss(objective)
+    if any_of(~objective.parameters.in_objective):
+        return GaussianLoss(objective)
+    return Loss(objective, objective.model.spec.summed)

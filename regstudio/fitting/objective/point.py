@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_lengths
+from regstudio.compute.arrays import Floats, Mask, any_of, as_divisors, column_lengths, identity
 from regstudio.compute.factorizations import absolute_determinant, thin_svd
 from regstudio.compute.large_matrices import Cholesky
 from regstudio.compute.passes import lazy
@@ -142,9 +142,11 @@ class PointEvaluation:
     @lazy
     def linearized(self) -> tuple[Floats, Floats]:
         """A and b, such that a move δ changes the value by about |Aδ + b|² − |b|²."""
-        if not self._data.is_sum_of_squares or self._whole_l1_part:
+        if not self._data.is_sum_of_squares or self.evaluation.terms.l1_weights is not None:
             return self._from_the_hessian()
-        matrix, vector = map(_finite, self._gauss_newton)
+        matrix, vector = self._gauss_newton
+        matrix = _finite(matrix)
+        vector = _finite(vector)
         if self._may_be_held:
             matrix = matrix * ~self.held
             if self.face:
@@ -154,18 +156,18 @@ class PointEvaluation:
     @property
     def gauss_newton_in_theta(self) -> tuple[Floats, Floats]:
         """A sum of squares' A and b for a move of θ itself, with nothing held."""
-        identity = np.eye(len(self.point))
-        if not any_of(self._basis != identity):  # then the last step has factored it already
+        axes = identity(len(self.point))
+        if not any_of(self._basis != axes):  # then the last step has factored it already
             return self._gauss_newton
-        return self.evaluation.gauss_newton(identity)
+        return self.evaluation.gauss_newton(axes)
 
-    @lazy
+    @property
     def excess(self) -> float:
         """How much lower the linearized value is at its minimum, beyond what rounding explains."""
         matrix, vector = self.linearized
         sizes = column_lengths(matrix)
         if self._data.is_sum_of_squares:  # a likelihood's b is within the reach of A as it is
-            vector = _within_reach(matrix / as_divisors(sizes), vector)
+            vector = _within_reach(matrix, sizes, vector)
         return self._beyond_rounding(vector.dot(vector), sizes)
 
     def least_excess(self) -> float:
@@ -259,13 +261,13 @@ class PointEvaluation:
         return before < 0 < after and after - before > 500 * smooth_change
 
 
-def _within_reach(columns: Floats, vector: Floats) -> Floats:
-    """Return the part of a vector that columns of unit length span, in orthonormal coordinates."""
-    # All but the least singular value of a square matrix with such columns multiply to less than 2.
-    is_square = len(columns) == columns.shape[1]
-    if is_square and absolute_determinant(columns) > 2 * LEAST_SINGULAR_VALUE:
+def _within_reach(columns: Floats, lengths: Floats, vector: Floats) -> Floats:
+    """Return the part of a vector that some columns span, in orthonormal coordinates."""
+    # With columns of unit length, all but the least singular value multiply to less than 2.
+    least_volume = 2 * LEAST_SINGULAR_VALUE * math.prod(lengths.tolist())
+    if len(columns) == len(lengths) and absolute_determinant(columns) > least_volume > 0:
         return vector
-    left, values, _ = thin_svd(columns)
+    left, values, _ = thin_svd(columns / as_divisors(lengths))
     return np.asarray((vector @ left)[values > LEAST_SINGULAR_VALUE])
 
 

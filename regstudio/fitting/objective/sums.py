@@ -14,8 +14,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from regstudio.compute.arrays import Floats
-from regstudio.compute.passes import EVERY_ROW, Result, added, folded, lazy
+from regstudio.compute.factorizations import qr_triangle
+from regstudio.compute.passes import EVERY_ROW, FEWEST_ROWS, Result, added, folded, lazy
 from regstudio.compute.products import condition_of, gram_of, root_weighted, totals, triangle_of
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.objective.data_term import DataTerm
 from regstudio.models.predictors.row_function import Derivatives, RowFunction
 
@@ -51,10 +53,11 @@ class DataSums:
         self.has_derivatives_asked = False
 
     @lazy
+    @quietly
     def value(self) -> Floats:
         """The data term's value, at the one θ or at each of the stack."""
         if self._is_one_block:
-            return self._pass(self._value)
+            return self._value(self._only_block)
         return self._plain_sum(DataSums._value)
 
     def gradient(self, basis: Floats) -> Floats:
@@ -85,7 +88,7 @@ class DataSums:
     def gauss_newton(self, basis: Floats) -> tuple[Floats, Floats]:
         """Return A and b, such that a move δ changes a sum of squares by |Aδ + b|² − |b|²."""
         own = self._own(basis)
-        if self._has_plain_curvature:
+        if self._is_plain and self._has_plain_curvature:
             gram = self._plain_sum(DataSums._curvature) / 2
             sizes = np.sqrt(np.diag(gram))
             lower = np.linalg.cholesky(gram / sizes / sizes[:, None])
@@ -167,19 +170,19 @@ class DataSums:
             self._known.update(zip(wanted, sums, strict=True))
         return self._known[summand]
 
-    @np.errstate(all="ignore")
+    @quietly
     def _pass(self, work: Callable[[RowBlock], Result]) -> Result:
         if self._is_one_block:
             return work(self._only_block)
         total: Result = folded(lambda rows: work(self._new_block(rows)), self._blocks, added)
         return total
 
-    @np.errstate(all="ignore")
+    @quietly
     def _triangle(self, columns: Callable[[RowBlock], Floats]) -> Floats:
-        term = self.term
-        return triangle_of(
-            lambda rows: columns(self.block(rows)), len(term.frame), term.function.width
-        )
+        length = len(self.term.frame)
+        if length <= FEWEST_ROWS:
+            return qr_triangle(columns(self._only_block).T)
+        return triangle_of(lambda rows: columns(self.block(rows)), length, self.term.function.width)
 
     def _multipliers(self, block: RowBlock) -> Floats:
         return self.term.multipliers(block.function.values, block.y, block.weights)

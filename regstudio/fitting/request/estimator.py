@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from regstudio.compute.passes import lazy
 from regstudio.models.families.family import Family
 from regstudio.models.links import Link
 from regstudio.optimizers.registry import OPTIMIZERS, Optimizer
@@ -35,7 +36,7 @@ class Estimator:
     l1_ratio: float | None = None
     """The lasso's share of the penalty, or None if there is no penalty."""
 
-    @property
+    @lazy
     def is_penalized(self) -> bool:
         """Whether a ridge, a lasso or an elastic net shrinks the coefficients."""
         return self.l1_ratio is not None
@@ -45,7 +46,7 @@ class Estimator:
         """Whether the data need not determine each parameter: under a penalty, or in a network."""
         return self.is_penalized or self.is_network
 
-    @property
+    @lazy
     def by_squares(self) -> bool:
         """Whether the loss follows from the RSS, as the Gaussian likelihood does too."""
         return self.family.reduces_to_squares or not self.by_likelihood
@@ -76,12 +77,12 @@ class Estimator:
         is_otherwise = self.allows_redundancy or self.has_x_errors
         return self.is_linear and self.by_squares and not is_otherwise
 
-    @property
+    @lazy
     def is_watched(self) -> bool:
         """Whether the user chose an optimizer, and so wants to see it work."""
         return self.method in OPTIMIZERS and OPTIMIZERS[self.method].iterative
 
-    @property
+    @lazy
     def optimizer_name(self) -> str:
         """The optimizer that runs."""
         if self.is_watched:
@@ -94,7 +95,7 @@ class Estimator:
             return "lm" if self.by_squares else "newton"
         return "newton" if self.by_likelihood and self.method != "ols" else "ols"
 
-    @property
+    @lazy
     def optimizer(self) -> Optimizer:
         """The registry's entry for the optimizer that runs."""
         return OPTIMIZERS[self.optimizer_name]

@@ -1,5 +1,6 @@
 """Joins a frame and a request into a model, and checks the request's parameters against it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -63,20 +64,25 @@ def derivable_names(frame: ModelFrame, spec: FitSpec) -> list[str]:
 
 def as_requested(names: list[str], spec: FitSpec) -> ParameterSet:
     """Return the parameters with the user's bounds, fixed values and starts, and none of ours."""
-    ends = np.array([spec.bounds.get(name, (None, None)) for name in names], np.float64)
-    lower = np.fmax(ends[:, 0], -np.inf)
-    upper = np.fmin(ends[:, 1], np.inf)
-    start = np.array([spec.fix.get(name, spec.start.get(name)) for name in names], np.float64)
-    outside = (start < lower) | (start > upper)
-    if outside.any():
-        index = int(outside.argmax())
+    parameters = ParameterSet.unconstrained(names)
+    for place, name in enumerate(names):
+        if name in spec.bounds or name in spec.fix or name in spec.start:
+            limits = _limits_and_start(name, spec)
+            parameters.lower[place], parameters.upper[place], parameters.start[place] = limits
+    return parameters
+
+
+def _limits_and_start(name: str, spec: FitSpec) -> tuple[float, float, float]:
+    """Return the lower bound, the upper bound and the start that a request gives a parameter."""
+    low, high = spec.bounds.get(name, (None, None))
+    lower = -math.inf if low is None else float(low)
+    upper = math.inf if high is None else float(high)
+    start = float(spec.fix.get(name, spec.start.get(name, math.nan)))
+    if start < lower or start > upper:
         raise InputError(
-            f"{names[index]} is set to {start[index]:g}, outside its bounds of "
-            f"{lower[index]:g} to {upper[index]:g}."
+            f"{name} is set to {start:g}, outside its bounds of {lower:g} to {upper:g}."
         )
-    is_fixed = np.array([name in spec.fix for name in names])
-    lower[is_fixed] = upper[is_fixed] = start[is_fixed]
-    return replace(ParameterSet.unconstrained(names), lower=lower, upper=upper, start=start)
+    return (start, start, start) if name in spec.fix else (lower, upper, start)
 
 
 def _check_names(frame: ModelFrame, spec: FitSpec) -> None:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from regstudio.compute.arrays import Floats, any_of, are_equal, column_lengths
+from regstudio.compute.arrays import Floats, any_of, are_equal, column_lengths, identity
 from regstudio.compute.passes import found
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.digits import short
 from regstudio.feedback.errors import InputError, MendableError
 from regstudio.feedback.notes import Remedy
@@ -36,6 +37,7 @@ from regstudio.fitting.starts.origin import offer_in_place_of_starts
 from regstudio.models.spread_presets import BOTH
 
 
+@quietly
 def prepare(model: Model, progress: Progress) -> Loss:
     """Return the model's loss, with a start at which it is defined."""
     if model.frame.joint and model.parameters.exceeds_dense_limit:
@@ -47,14 +49,13 @@ def prepare(model: Model, progress: Progress) -> Loss:
     if any_of(is_waiting):
         ones = parameters.clip(np.ones(len(parameters)))
         parameters = parameters.starting_at(np.where(is_waiting, ones, parameters.start))
-    with np.errstate(all="ignore"):
-        if model.has_closed_form:
-            return loss_of(_quadratic(model, parameters, progress))
-        if model.frame.network:
-            objective = network_objective(model, parameters)
-            _check_start(objective)
-            return loss_of(objective)
-        return loss_of(_general(model, parameters, progress))
+    if model.has_closed_form:
+        return loss_of(_quadratic(model, parameters, progress))
+    if model.frame.network:
+        objective = network_objective(model, parameters)
+        _check_start(objective)
+        return loss_of(objective)
+    return loss_of(_general(model, parameters, progress))
 
 
 def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
@@ -68,7 +69,7 @@ def _quadratic(model: Model, parameters: ParameterSet, progress: Progress) -> Ob
 def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Objective:
     frame = model.frame
     checks = PrefitChecks()
-    standardized = whitened = np.eye(len(parameters))
+    standardized = whitened = identity(len(parameters))
     if frame.has_terms and model.is_penalized:  # redundant or separating columns do it no harm
         parameters = _without_constants(frame, parameters)
         standardized = whitened = standardizing(frame, parameters)
@@ -91,7 +92,7 @@ def _general(model: Model, parameters: ParameterSet, progress: Progress) -> Obje
     if model.optimizer.invariant:
         unscale = whitened
     else:
-        unscale = standardized if model.spec.standardize else np.eye(len(parameters))
+        unscale = standardized if model.spec.standardize else identity(len(parameters))
     if frame.equation and not model.by_squares and model.spec.standardize:
         unscale = unscale * units_for(theta, frame.equation)
     objective = trial

@@ -3,11 +3,10 @@
 import math
 from itertools import islice
 
-import numpy as np
-
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, any_of
 from regstudio.compute.large_matrices import LARGE
 from regstudio.compute.passes import leave_cancel_scope
+from regstudio.compute.quiet import quietly
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import CancelledError, Progress
 from regstudio.fitting.model.model import Model
@@ -49,14 +48,14 @@ class Run:
         self.recorder = Recorder.resuming(earlier) if earlier else Recorder(_first_step(loss))
         self._steps = _further_steps(loss, stand_in or loss, spec, self.recorder)
 
+    @quietly
     def advance(self, progress: Progress, pause_at: int | None = None) -> None:
         """Take steps until the run ends or reaches the step `pause_at`, and verify any ending."""
         if self.status is not Status.RUNNING:
             return
         try:
-            with np.errstate(all="ignore"):
-                status = self._walk(progress, pause_at)
-                self.status = _verified(self.loss, status, self.recorder.latest.point)
+            status = self._walk(progress, pause_at)
+            self.status = _verified(self.loss, status, self.recorder.latest.point)
         except CancelledError:
             if self.loss.objective.model.is_watched:
                 # Its steps are wanted, even if to summarize them takes a moment.
@@ -108,9 +107,9 @@ def step_limit(loss: Loss, spec: FitSpec) -> int:
     return loss.objective.model.usual_steps
 
 
+@quietly
 def _first_step(loss: Loss) -> Step:
-    with np.errstate(all="ignore"):
-        step = step_to(loss, loss.start)
+    step = step_to(loss, loss.start)
     if not math.isfinite(step.loss):
         raise InputError("The start is so far from the data that the loss overflows.")
     return step
@@ -137,7 +136,7 @@ def _verified(loss: Loss, status: Status, point: Floats) -> Status:
     if status is Status.CONVERGED:
         # No slope is left here, which is also true of a plateau and of a saddle.
         linearization = objective.linearization(point)
-        if linearization.flat.any() or linearization.is_saddle:
+        if any_of(linearization.flat) or linearization.is_saddle:
             status = Status.STALLED
     if _may_run_away(objective.model) and runs_away(
         objective, objective.coordinates.theta_at(point)

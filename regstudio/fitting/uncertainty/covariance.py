@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from regstudio.compute.arrays import Floats
+from regstudio.compute.arrays import Floats, all_finite, identity
+from regstudio.compute.passes import lazy
+from regstudio.compute.quiet import quietly
 from regstudio.fitting.objective.loss import Loss
 from regstudio.fitting.uncertainty.sandwich import sandwich_root
 
@@ -27,25 +28,25 @@ class Uncertainty:
     """The degrees of freedom of the t distribution. They are infinite for z."""
     level: float
 
-    @cached_property
+    @lazy
     def std_errors(self) -> Floats:
         """The standard error of each estimable parameter."""
         return np.asarray(np.hypot.reduce(self.root, axis=1, initial=0.0))
 
-    @cached_property
+    @lazy
+    @quietly
     def covariance(self) -> Floats:
         """The covariance matrix."""
-        with np.errstate(over="ignore"):
-            return self.root @ self.root.T
+        return self.root @ self.root.T
 
-    @cached_property
+    @lazy
+    @quietly
     def correlation(self) -> Floats:
         """The correlation matrix."""
-        with np.errstate(invalid="ignore"):
-            directions = self.root / self.std_errors[:, None]
-        return np.asarray((directions @ directions.T).clip(-1, 1))
+        directions = self.root / self.std_errors[:, None]
+        return np.minimum(np.maximum(directions @ directions.T, -1.0), 1.0)
 
-    @cached_property
+    @lazy
     def critical(self) -> float:
         """How many standard errors an interval reaches to each side."""
         return float(critical_value(self.df, self.level))
@@ -66,7 +67,7 @@ class Uncertainty:
 class SparseUncertainty(Uncertainty):
     """The uncertainty of a sparse linearization, which has standard errors but no whole matrix."""
 
-    @cached_property
+    @lazy
     def std_errors(self) -> Floats:
         return np.asarray(np.sqrt((self.root**2).sum(axis=1)))
 
@@ -98,7 +99,7 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
     if model.has_robust_errors:
         inner_root = sandwich_root(linearization, model.frame, model.covariance)
     else:
-        inner_root = np.eye(linearization.rank) * math.sqrt(variance)
+        inner_root = identity(linearization.rank) * math.sqrt(variance)
     if model.by_likelihood and not model.has_x_errors:
         # A likelihood uses the observed information, which for a curve is not JᵀJ.
         values, axes = np.linalg.eigh(np.nan_to_num(linearization.information))
@@ -106,6 +107,6 @@ def uncertainty_of(loss: Loss, minimum: Floats) -> Uncertainty | None:
             return None
         power = -1 if model.has_robust_errors else -0.5
         inner_root = (axes * values**power) @ axes.T @ inner_root
-    if not np.isfinite(inner_root).all():
+    if not all_finite(inner_root):
         return None
     return Uncertainty(inner_root, linearization.root @ inner_root, variance, df, model.spec.level)

@@ -94,6 +94,7 @@ class EquationDerivatives(Derivatives):
         self._compiled = compiled
         self._arguments = arguments
         self._shape = shape
+        self._after_value = compiled.value.every_value({}, arguments)
 
     def gradient(self, weights: Floats) -> Floats:
         program = self._compiled.jacobian
@@ -148,10 +149,6 @@ class EquationDerivatives(Derivatives):
         if not all(map(all_finite, results)):
             return list(np.moveaxis(self._stacked(results, program), -2, 0))
         return [broadcast(result, self._shape) for result in results]
-
-    @lazy
-    def _after_value(self) -> list[Any]:
-        return self._compiled.value.every_value({}, self._arguments)
 
     @lazy
     def _after_jacobian(self) -> list[Any]:
