@@ -12,7 +12,7 @@ from regstudio.export.formula import formula_cells
 from regstudio.export.group_order import sorted_groups_table
 from regstudio.export.group_sheets import group_cells
 from regstudio.export.markup import as_latex, as_markdown
-from regstudio.export.methods import as_methods
+from regstudio.export.methods.paragraph import as_methods
 from regstudio.export.phrasing import penalty_text
 from regstudio.export.python_code import as_function
 from regstudio.export.script import as_script

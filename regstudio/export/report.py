@@ -10,7 +10,7 @@ from pathlib import Path
 from regstudio.charts.registry import PLOTS
 from regstudio.export.cells import Cell, table_cells
 from regstudio.export.covered_tables import CoveredTable, covered_tables
-from regstudio.export.methods import as_methods
+from regstudio.export.methods.paragraph import as_methods
 from regstudio.export.outline import PAPER_DIGITS, outline_of
 from regstudio.export.paper.files import figure_of, rendered
 from regstudio.export.paper.renderer import FigureRenderer

@@ -17,15 +17,20 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def joined(items: Sequence[str], conjunction: str = "and") -> str:
+    """Join all the items as `a, b and c`, however many they are."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
 def listed(items: Sequence[str], conjunction: str = "and", total: int | None = None) -> str:
     """Join items as `a, b and c`, cut short when long. `total` counts items not passed in too."""
     total = len(items) if total is None else total
     shown = list(items[:MOST_LISTED])
     if total > len(shown):
         shown.append(f"{total - len(shown):,} more")
-    if len(shown) < 2:
-        return "".join(shown)
-    return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}"
+    return joined(shown, conjunction)
 
 
 def words_among_numbers(levels: Sequence[str]) -> list[str]:

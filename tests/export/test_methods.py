@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from regstudio.data.frames import from_frame
-from regstudio.export.methods import as_methods
+from regstudio.export.methods.paragraph import as_methods
 from regstudio.export.source import ExportSource
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.request.spec import FitSpec

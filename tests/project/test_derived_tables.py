@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 
 from regstudio.data.frames import from_frame, to_frame
 from regstudio.data.table import Column, Table
-from regstudio.export.methods import as_methods
+from regstudio.export.methods.paragraph import as_methods
 from regstudio.export.source import ExportSource
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
