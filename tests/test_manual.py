@@ -14,6 +14,7 @@ import statsmodels.api as sm
 
 import regstudio
 from regstudio.__main__ import main
+from regstudio.data.options import ReadOptions
 from regstudio.figures.names import SETTINGS
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.manual.entries import anchor_of
@@ -40,10 +41,14 @@ def test_the_commands_run(monkeypatch, tmp_path):
     assert {main(shlex.split(command)) for command in commands} == {0}
 
 
-def test_every_option_is_a_keyword_and_is_in_the_manual():
-    page = (ROOT / "docs" / "interface.md").read_text("utf-8")
-    keywords = inspect.signature(regstudio.fit).parameters
-    for option in fields(FitSpec):
+@pytest.mark.parametrize(
+    ("options", "function", "name"),
+    [(FitSpec, regstudio.fit, "interface.md"), (ReadOptions, regstudio.read, "importing.md")],
+)
+def test_every_option_is_a_keyword_and_is_in_the_manual(options, function, name):
+    page = (ROOT / "docs" / name).read_text("utf-8")
+    keywords = inspect.signature(function).parameters
+    for option in fields(options):
         if option.metadata:
             assert option.name in keywords
             assert re.search(f"`--(no-)?{option.name.replace('_', '-')}\\b", page)

@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import Field, fields
 from typing import Any, NoReturn, TypeVar
 
 from regstudio.data.options import ReadOptions
@@ -32,63 +32,36 @@ class CommandParser(argparse.ArgumentParser):
             argument_default=argparse.SUPPRESS,
         )
         if fits:
-            self._add_fitting()
-        self._add_reading()
+            self._add_options("fitting", FitSpec)
+        self._add_options("reading (each is guessed unless given)", ReadOptions)
 
     def error(self, message: str) -> NoReturn:
         """Raise `InputError` for bad arguments, where argparse would print and exit."""
         raise InputError(f"{message}. See {self.prog} --help.")
 
-    def _add_fitting(self) -> None:
-        """Add a flag for each public option of `FitSpec`."""
-        add = self.add_argument_group("fitting").add_argument
-        for option in fields(FitSpec):
+    def _add_options(self, title: str, kind: type[Any]) -> None:
+        """Add a group with a flag for each public option of the dataclass `kind`."""
+        add = self.add_argument_group(title).add_argument
+        for option in fields(kind):
             if not option.metadata:
                 continue
             name = option.name.replace("_", "-")
-            meaning = option.metadata["meaning"]
-            if option.default is True:
-                add(f"--no-{name}", dest=option.name, action="store_false", help=meaning)
-                continue
-            if option.default is False:
-                add(f"--{name}", action="store_true", help=meaning)
-                continue
-            add(
-                f"--{name}",
-                type=_READERS.get(option.type, str),
-                choices=option.metadata["choices"] or None,
-                metavar=option.metadata["example"] or None,
-                help=meaning,
-            )
+            flag = f"--no-{name}" if option.default is True else f"--{name}"
+            add(flag, dest=option.name, help=option.metadata["meaning"], **_parsing_of(option))
 
-    def _add_reading(self) -> None:
-        add = self.add_argument_group("reading (each is guessed unless given)").add_argument
-        add("--sheet", help="a workbook's sheet, by name or by number from 1")
-        add(
-            "--table",
-            type=_count_or_name,
-            metavar="N",
-            help="one of the tables that a note lists; or, by its NAME, one of a project's tables",
-        )
-        add("--cells", metavar="RANGE", help="the cells of the table, such as B5:D20, B5:D or 5:20")
-        add("--transpose", action="store_true", help="make each row a column")
-        add("--plates", action="store_true", help="read a plate's grids, as a row for each well")
-        add("--replicates", action="store_true", help="make rows of replicates side by side")
-        add(
-            "--rollover",
-            action=argparse.BooleanOptionalAction,
-            help="let times count on past midnight",
-        )
-        add("--encoding", help="such as utf-8 or shift_jis")
-        add("--separator", help="one character, or tab or space")
-        add("--decimal", metavar="MARK", help="a point or a comma")
-        add("--header-line", type=int, metavar="N", help="the line with the names; 0 for none")
-        add("--units-line", type=int, metavar="N", help="the line with the units; 0 for none")
-        add(
-            "--missing", action="append", metavar="TEXT", help="also means missing; may be repeated"
-        )
-        add("--date-order", metavar="ORDER", help="dmy, mdy or ymd")
-        add("--time-format", metavar="FORMAT", help="what 0:30 means: h:mm or m:ss")
+
+def _parsing_of(option: Field[Any]) -> dict[str, Any]:
+    """Return the keywords that tell argparse how to read an option's flag."""
+    if option.type is bool:
+        return {"action": "store_false" if option.default else "store_true"}
+    if option.type == bool | None:
+        return {"action": argparse.BooleanOptionalAction}
+    return {
+        "type": _READERS.get(option.type, str),
+        "choices": option.metadata["choices"] or None,
+        "metavar": option.metadata["example"] or None,
+        **_OWN_PARSING.get(option.name, {}),
+    }
 
 
 def name_list(text: str) -> tuple[str, ...]:
@@ -160,6 +133,11 @@ _READERS: dict[object, Callable[[str], object]] = {
     Mapping[str, tuple[float | None, float | None]]: ranges,
 }
 """How the text of a flag is read, by the type of its option."""
+_OWN_PARSING: dict[str, dict[str, Any]] = {
+    "table": {"type": _count_or_name},  # a name chooses among a project's tables
+    "missing": {"type": str, "action": "append"},  # a spelling may hold a comma
+}
+"""The flags that are not read as the type of their option would have it."""
 
 
 def spec_from(arguments: argparse.Namespace) -> FitSpec:

@@ -1,13 +1,14 @@
 """What to read, how to read it, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from regstudio.data.cell_range import CellRange
 from regstudio.data.table import Table, number_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.notes import Note
+from regstudio.feedback.option_help import option_help
 from regstudio.feedback.wording import listed
 
 SEPARATOR_WORDS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -31,37 +32,54 @@ NAMES_SHOWN = 3
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Overrides of the reader's guesses. None leaves a guess to the reader."""
+    """Overrides of the reader's guesses. None leaves a guess to the reader. Lines count from 1."""
 
-    sheet: str | int | None = None
-    """The sheet of a workbook, as a name or a number from 1."""
-    encoding: str | None = None
-    separator: str | None = None
-    """What stands between the cells: one character, or one of `SEPARATOR_WORDS`."""
-    decimal: str | None = None
-    """The decimal mark, one of `DECIMAL_MARKS`."""
-    header_line: int | None = None
-    """The line of the header, counted from 1. A 0 says that there is no header."""
-    missing: tuple[str, ...] = ()
-    """Spellings of a missing cell, beyond the usual ones."""
-    date_order: str | None = None
-    """The order of day, month and year in dates, one of `DATE_ORDERS`."""
-    time_format: str | None = None
-    """What a time of two parts, such as 0:30, means: one of `TIME_FORMATS`."""
-    table: int | None = None
-    """One of the tables that the reader finds in a file or a sheet, counted from 1."""
-    cells: str | None = None
-    """The range that holds the table, such as B5:D20. It takes the place of `table`."""
-    units_line: int | None = None
-    """The line of the units, counted from 1. A 0 says that there is none."""
-    transpose: bool = False
-    """Whether each row of the file becomes a column. The two lines then count its columns."""
-    rollover: bool | None = None
-    """Whether times count on where their clock starts again, as it does at midnight."""
-    plates: bool = False
-    """Whether the grids of a microplate are read, as a table with a row for each well."""
-    replicates: bool = False
-    """Whether replicates that stand side by side become rows, with a column for their group."""
+    sheet: str | int | None = field(
+        default=None, metadata=option_help("a workbook's sheet, by name or by number from 1")
+    )
+    table: int | None = field(
+        default=None,
+        metadata=option_help(
+            "one of the tables that a note lists; or, by its NAME, one of a project's tables", "N"
+        ),
+    )
+    """Here it is always a number from 1. The command line takes a name for itself."""
+    cells: str | None = field(
+        default=None,
+        metadata=option_help("the cells of the table, such as B5:D20, B5:D or 5:20", "RANGE"),
+    )
+    """A range takes the place of `table`."""
+    transpose: bool = field(default=False, metadata=option_help("make each row a column"))
+    """With it, `header_line` and `units_line` count the file's columns."""
+    plates: bool = field(
+        default=False, metadata=option_help("read a plate's grids, as a row for each well")
+    )
+    replicates: bool = field(
+        default=False, metadata=option_help("make rows of replicates side by side")
+    )
+    rollover: bool | None = field(
+        default=None, metadata=option_help("let times count on past midnight")
+    )
+
+    encoding: str | None = field(default=None, metadata=option_help("such as utf-8 or shift_jis"))
+    separator: str | None = field(
+        default=None, metadata=option_help("one character, or tab or space")
+    )
+    decimal: str | None = field(default=None, metadata=option_help("a point or a comma", "MARK"))
+    header_line: int | None = field(
+        default=None, metadata=option_help("the line with the names; 0 for none", "N")
+    )
+    units_line: int | None = field(
+        default=None, metadata=option_help("the line with the units; 0 for none", "N")
+    )
+    missing: tuple[str, ...] = field(
+        default=(), metadata=option_help("also means missing; may be repeated", "TEXT")
+    )
+    date_order: str | None = field(default=None, metadata=option_help("dmy, mdy or ymd", "ORDER"))
+    time_format: str | None = field(
+        default=None, metadata=option_help("what 0:30 means: h:mm or m:ss", "FORMAT")
+    )
+
     file_numbers: tuple[str, ...] = ()
     """The keys of the numbers that become columns, from each file's name or its first lines."""
 

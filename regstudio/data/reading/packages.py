@@ -9,6 +9,7 @@ import posixpath
 import re
 import zipfile
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -54,33 +55,37 @@ class SheetFindings:
     """The merged cells that span several rows."""
 
 
-def is_ods(data: bytes) -> bool:
-    """Say whether a workbook is an OpenDocument spreadsheet."""
+class PreparedWorkbook(NamedTuple):
+    """A workbook as calamine should read it, with what calamine cannot tell about it."""
+
+    data: bytes
+    findings: dict[str, SheetFindings]
+    """The findings by the name of their sheet."""
+    is_ods: bool = False
+
+
+def prepared(data: bytes) -> PreparedWorkbook:
+    """Look through a zipped workbook, and mend it for calamine. Any other stays as it is."""
     if not data.startswith(ZIP):
-        return False
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return "content.xml" in archive.namelist()
-
-
-def prepared(data: bytes) -> tuple[bytes, dict[str, SheetFindings]]:
-    """Return a zipped workbook as calamine should read it, and the findings by sheet name."""
+        return PreparedWorkbook(data, {})
     findings: dict[str, SheetFindings] = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
         limits.check_limit(size, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
         names = set(archive.namelist())
         changed: dict[str, bytes] = {}
-        if is_ods(data):
+        is_ods = "content.xml" in names
+        if is_ods:
             changed = _prepared_ods(archive, findings)
         elif {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= names:
             changed = _prepared_xlsx(archive, findings)
         if not changed:
-            return data, findings
+            return PreparedWorkbook(data, findings, is_ods)
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as copy:
             for name in names:
                 copy.writestr(name, changed.get(name) or archive.read(name))
-    return packed.getvalue(), findings
+    return PreparedWorkbook(packed.getvalue(), findings, is_ods)
 
 
 def _prepared_xlsx(

@@ -18,7 +18,7 @@ from regstudio.data import limits
 from regstudio.data.cell_range import CellRange
 from regstudio.data.options import ReadOptions
 from regstudio.data.reading.loaded import SourceText, other_sheets_notes, sheet_index
-from regstudio.data.reading.packages import ZIP, SheetFindings, is_ods, prepared
+from regstudio.data.reading.packages import ZIP, SheetFindings, prepared
 from regstudio.data.reading.sheets import rows_of, sheet_text
 from regstudio.feedback.errors import InputError
 from regstudio.feedback.progress import Progress
@@ -43,11 +43,9 @@ def is_workbook(data: bytes) -> bool:
 
 def read_sheet(data: bytes, options: ReadOptions, progress: Progress) -> SourceText:
     """Read the sheet that the options name, or else the first that holds a table."""
-    findings: dict[str, SheetFindings] = {}
     try:
-        if data.startswith(ZIP):
-            data, findings = prepared(data)
-        with_merges = not is_ods(data)  # calamine cannot tell those of an ods; `prepared` has them
+        data, findings, is_ods = prepared(data)
+        with_merges = not is_ods  # calamine cannot tell those of an ods; the findings have them
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = tuple(book.sheet_names)
             if options.sheet is None:

@@ -1,13 +1,14 @@
 """The request for a fit. The window, the command line and Python all build this."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from regstudio.feedback.errors import InputError
+from regstudio.feedback.option_help import option_help
 from regstudio.fitting.request.censoring import is_censored
 from regstudio.fitting.request.checks import (
     COVARIANCES,
@@ -36,11 +37,6 @@ from regstudio.models.links import IDENTITY, LINKS
 from regstudio.models.network import is_network
 
 
-def _option(meaning: str, example: str = "", choices: Collection[str] = ()) -> dict[str, Any]:
-    """Describe a field that is a public option. The command line's flag follows from this."""
-    return {"meaning": meaning, "example": example, "choices": choices}
-
-
 @dataclass(frozen=True)
 class EarlierRate:
     """A learning rate that a run had up to some step. None is the automatic rate."""
@@ -60,84 +56,92 @@ class FitSpec:
     model: str
     method: str = field(
         default="auto",
-        metadata=_option("mle is auto with the likelihood (default: auto)", choices=METHODS),
+        metadata=option_help("mle is auto with the likelihood (default: auto)", choices=METHODS),
     )
     family: str = field(
-        default=GAUSSIAN.name, metadata=_option("the noise (default: gaussian)", choices=FAMILIES)
+        default=GAUSSIAN.name,
+        metadata=option_help("the noise (default: gaussian)", choices=FAMILIES),
     )
     link: str | None = field(
         default=None,
-        metadata=_option("(default: the family's own for ~, identity for =)", choices=LINKS),
+        metadata=option_help("(default: the family's own for ~, identity for =)", choices=LINKS),
     )
     loss: str | None = field(
         default=None,
-        metadata=_option("(default: mse for gaussian, otherwise likelihood)", choices=LOSSES),
+        metadata=option_help("(default: mse for gaussian, otherwise likelihood)", choices=LOSSES),
     )
     event: str | None = field(
-        default=None, metadata=_option("the class that is modeled (default: the last)", "LABEL")
+        default=None, metadata=option_help("the class that is modeled (default: the last)", "LABEL")
     )
 
     learning_rate: float | None = field(
-        default=None, metadata=_option("held constant (default: chosen)", "RATE")
+        default=None, metadata=option_help("held constant (default: chosen)", "RATE")
     )
-    standardize: bool = field(default=True, metadata=_option("descend in the columns' own units"))
+    standardize: bool = field(
+        default=True, metadata=option_help("descend in the columns' own units")
+    )
     max_steps: int | None = field(
-        default=None, metadata=_option("(default: 100000 for descent)", "N")
+        default=None, metadata=option_help("(default: 100000 for descent)", "N")
     )
     start: Mapping[str, float] = field(
-        default_factory=dict, metadata=_option("any of the parameters", "a=1,b=2")
+        default_factory=dict, metadata=option_help("any of the parameters", "a=1,b=2")
     )
     fix: Mapping[str, float] = field(
-        default_factory=dict, metadata=_option("parameters that are not fitted", "c=0")
+        default_factory=dict, metadata=option_help("parameters that are not fitted", "c=0")
     )
     bounds: Mapping[str, tuple[float | None, float | None]] = field(
-        default_factory=dict, metadata=_option("either end may be left out", "k=0:10,a=0:")
+        default_factory=dict, metadata=option_help("either end may be left out", "k=0:10,a=0:")
     )
     seed: int = field(
-        default=0, metadata=_option("for the search for a start, sgd, resampling and folds")
+        default=0, metadata=option_help("for the search for a start, sgd, resampling and folds")
     )
 
-    weights: str | None = field(default=None, metadata=_option("relative precisions", "EXPR"))
-    sigma: str | None = field(default=None, metadata=_option("known standard deviations", "EXPR"))
+    weights: str | None = field(default=None, metadata=option_help("relative precisions", "EXPR"))
+    sigma: str | None = field(
+        default=None, metadata=option_help("known standard deviations", "EXPR")
+    )
     x_sigma: Mapping[str, str] = field(
         default_factory=dict,
-        metadata=_option("known standard deviations of predictors", "COLUMN=EXPR;…"),
+        metadata=option_help("known standard deviations of predictors", "COLUMN=EXPR;…"),
     )
     spread: str | None = field(
-        default=None, metadata=_option("the noise's SD, such as 's*fitted()^p'", "EXPR")
+        default=None, metadata=option_help("the noise's SD, such as 's*fitted()^p'", "EXPR")
     )
     censored: bool = field(
-        default=False, metadata=_option("a response such as <0.05 or >12 is a limit")
+        default=False, metadata=option_help("a response such as <0.05 or >12 is a limit")
     )
     outliers: float | None = field(
-        default=None, metadata=_option("remove them by ROUT, at this false discovery rate", "Q")
+        default=None, metadata=option_help("remove them by ROUT, at this false discovery rate", "Q")
     )
     where: str | None = field(
-        default=None, metadata=_option("the rows to use, such as 'dose > 0'", "EXPR")
+        default=None, metadata=option_help("the rows to use, such as 'dose > 0'", "EXPR")
     )
-    by: str | None = field(default=None, metadata=_option("fit each of its levels", "COLUMN"))
+    by: str | None = field(default=None, metadata=option_help("fit each of its levels", "COLUMN"))
     shared: tuple[str, ...] = field(
-        default=(), metadata=_option("parameters that all groups have in common", "a,b")
+        default=(), metadata=option_help("parameters that all groups have in common", "a,b")
     )
 
     penalty: str | None = field(
-        default=None, metadata=_option("shrinks the coefficients", choices=PENALTIES)
+        default=None, metadata=option_help("shrinks the coefficients", choices=PENALTIES)
     )
     strength: float | str = field(
-        default=CROSS_VALIDATED, metadata=_option("the penalty's λ (default: cv)", "λ|cv")
+        default=CROSS_VALIDATED, metadata=option_help("the penalty's λ (default: cv)", "λ|cv")
     )
     l1_ratio: float | None = field(
-        default=None, metadata=_option("the lasso's share of an elastic net (default: 0.5)", "ρ")
+        default=None,
+        metadata=option_help("the lasso's share of an elastic net (default: 0.5)", "ρ"),
     )
 
     covariance: str = field(
-        default="auto", metadata=_option("the kind of standard errors", choices=COVARIANCES)
+        default="auto", metadata=option_help("the kind of standard errors", choices=COVARIANCES)
     )
-    intervals: str = field(default="wald", metadata=_option("(default: wald)", choices=INTERVALS))
+    intervals: str = field(
+        default="wald", metadata=option_help("(default: wald)", choices=INTERVALS)
+    )
     derive: Mapping[str, str] = field(
-        default_factory=dict, metadata=_option("expressions of the parameters", "NAME=EXPR;…")
+        default_factory=dict, metadata=option_help("expressions of the parameters", "NAME=EXPR;…")
     )
-    level: float = field(default=0.95, metadata=_option("of the intervals (default: 0.95)"))
+    level: float = field(default=0.95, metadata=option_help("of the intervals (default: 0.95)"))
 
     # Only the window sets these.
     columns: tuple[str, ...] | None = None
