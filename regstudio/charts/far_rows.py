@@ -1,29 +1,30 @@
 """Finds the excluded rows that lie so far out that an axis through them would flatten the rest."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from regstudio.charts.chart import Axis
-from regstudio.charts.plot_data import PlotData
+from regstudio.charts.chart import Chart, Points, captioned
+from regstudio.charts.scales import to_view
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.quiet import quietly
-from regstudio.feedback.wording import counted
+from regstudio.feedback.wording import counted, named_rows
 
 FAR = 3
 """The gap that sets a row apart, as a multiple of the range of all the rows before the gap."""
 
 
 @quietly
-def far_excluded(plot_data: PlotData, heights: Floats, log: bool = False) -> Mask:
-    """Mark those of the drawn rows that are excluded, and lie beyond a wide gap from the others.
+def far_excluded(values: Floats, count: int, log: bool = False) -> Mask:
+    """Mark the values of excluded rows that lie beyond a wide gap from the others.
 
-    Excluded rows that carry on from the fitted ones, such as the tail of a curve, are not far.
-    Nor is any row of a group, since another group may well reach that far.
+    The first `count` values are those of fitted rows. Excluded rows that carry on from the fitted
+    ones, such as the tail of a curve, are not far.
     """
-    is_far = np.zeros(len(heights), bool)
-    if not plot_data.excluded.size or plot_data.fit.frame.within:
+    is_far = np.zeros(len(values), bool)
+    if len(values) == count:
         return is_far
-    values = np.log(heights) if log else heights
-    count = len(plot_data.places)
+    values = np.log(values) if log else values
     fitted = values[:count][np.isfinite(values[:count])]
     if not (fitted.size and (span := np.ptp(fitted))):
         return is_far
@@ -35,8 +36,20 @@ def far_excluded(plot_data: PlotData, heights: Floats, log: bool = False) -> Mas
     return is_far
 
 
-def far_remark(is_far: Mask, heights: Floats, axis: Axis) -> str:
-    """Say how many of the far rows are off an axis, or nothing if none is."""
-    low, high = axis.limits
-    count = int(np.count_nonzero(is_far & ((heights < low) | (heights > high))))
-    return f"{counted(count, 'excluded row')} off the plot" if count else ""
+def with_far_remark(is_excluded: Mask, chart: Chart) -> Chart:
+    """Name in a chart's caption the excluded rows that are off its axes, so that they can be found.
+
+    `is_excluded` has a value for each row of the table.
+    """
+    found: set[int] = set()
+    for layer in chart.layers:
+        if isinstance(layer, Points) and layer.rows is not None:
+            own = is_excluded[layer.rows]
+            shares = np.array([to_view(chart.x, layer.x[own]), to_view(chart.y, layer.y[own])])
+            is_off = ((shares < 0) | (shares > 1)).any(axis=0)
+            found.update(layer.rows[own][is_off].tolist())
+    if not found:
+        return chart
+    rows = named_rows(np.array(sorted(found)), len(found))
+    remark = f"{counted(len(found), 'excluded row')} off the plot: {rows}"
+    return replace(chart, caption=captioned(chart.caption, remark))

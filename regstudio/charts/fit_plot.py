@@ -17,7 +17,6 @@ from regstudio.charts.chart import (
 )
 from regstudio.charts.curves import Curves
 from regstudio.charts.error_bars import MAX_ERROR_BARS, ErrorBars, is_a_histogram, steps
-from regstudio.charts.far_rows import far_excluded, far_remark
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.means import REPLICATES, mean_at_each, mean_layers, replicate_options
 from regstudio.charts.nearest import NearestOnCurve
@@ -79,7 +78,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         nearest = None
     ends = [level_line(x_axis, end) for end in (0, 1)] if plot_data.fit.frame.classes else []
     data = (*ends, *grouping.points(x, plot_data.observed, summarized, plot_data.limits), *marks)
-    is_far = far_excluded(plot_data, plot_data.observed, log_y)
+    is_far = plot_data.is_far(plot_data.observed, log_y)
+    is_far |= plot_data.is_far_along(chosen["x"], x_axis.log)
     heights = [
         plot_data.observed[np.isfinite(x) & ~is_far],
         *(limit[~is_far] for limit in plot_data.limits or ()),
@@ -106,7 +106,6 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         _band_remark(curves) if chosen.get("prediction") == ON else "",
         REPLICATES[chosen["replicates"]] if summarized else error_bars.caption,
         off_log_axes(x, plot_data.observed, x_axis, y_axis),
-        far_remark(is_far, plot_data.observed, y_axis),
     )
 
     def chart_at(position: float) -> Chart:
@@ -149,7 +148,8 @@ def _band_remark(curves: Curves) -> str:
 def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     grouping = plot_data.usual_grouping
     observed = plot_data.observed
-    is_far = far_excluded(plot_data, observed, chosen["log_y"] == ON)
+    is_far = plot_data.is_far(observed, chosen["log_y"] == ON)
+    is_far |= plot_data.is_far(plot_data.prediction.at_minimum, chosen["log_x"] == ON)
 
     def axis(role: str, log: bool) -> Axis:
         heights = (observed, plot_data.prediction.at_minimum, *(plot_data.limits or ()))
@@ -175,7 +175,6 @@ def _observed_against_fitted(plot_data: PlotData, chosen: Choices) -> ChartAnima
             no_band,
             error_bars.caption,
             off_log_axes(fitted, observed, x_axis, y_axis),
-            far_remark(is_far, observed, y_axis),
         )
         return Chart(x_axis, y_axis, layers, caption, grouping.legend, plot_data.caption)
 
@@ -194,9 +193,9 @@ def _along_the_link(plot_data: PlotData) -> ChartAnimation:
     """Animate a binary response against its score. The inverse link is fixed; the rows move."""
     frame = plot_data.fit.frame
     prediction = plot_data.prediction
-    x_axis = Axis(
-        plot_data.fit.model.linked_outcome, limits_of(prediction.basis.at_minimum, np.zeros(1))
-    )
+    scores = prediction.basis.at_minimum
+    limits = limits_of(scores[~plot_data.is_far(scores)], np.zeros(1))
+    x_axis = Axis(plot_data.fit.model.linked_outcome, limits)
     y_axis = Axis(frame.outcome, (-0.06, 1.06))
     grid = np.linspace(*x_axis.limits, 300)
     sigmoid = Line(grid, plot_data.fit.link.inverse(grid), width=2.2)

@@ -58,7 +58,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     spreads = _relative_spreads(plot_data, x_axis, x)
     best_sigma = _sigma_at(fit, fit.best)
     tails = [means.at_minimum + side * DEVIATES[-1] * best_sigma * spreads for side in (-1, 1)]
-    heights = [plot_data.observed[np.isfinite(x)], *curves.extent(), *tails]
+    is_near = np.isfinite(x) & ~plot_data.is_far(plot_data.observed)
+    heights = [plot_data.observed[is_near], *curves.extent(), *tails]
     low, high = limits_of(*heights, margin=0.03)
     y_axis = Axis(plot_data.response_label, (low, high + 0.12 * (high - low)))
     points = grouping.points(x, plot_data.observed)

@@ -53,6 +53,11 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     fit = plot_data.fit
     if len(plot_data.places) > MAX_ROWS:
         plot_data = PlotData.drawable(fit, MAX_ROWS)
+    is_far = plot_data.is_far(plot_data.observed)
+    is_far |= plot_data.is_far_along(chosen["x"]) | plot_data.is_far_along(chosen["y"])
+    if is_far.any():  # a box in three dimensions cannot clip them
+        near = plot_data.excluded[~is_far[len(plot_data.places) :]]
+        plot_data = replace(plot_data, excluded=near)
     (place_x, x_axis), (place_y, y_axis) = (plot_data.along(chosen[key]) for key in "xy")
     x = place_x(plot_data.rows)
     y = place_y(plot_data.rows)

@@ -10,6 +10,7 @@ import numpy as np
 from regstudio.charts.chart import Axis, limits_of
 from regstudio.charts.density_source import MAX_POINTS, Values
 from regstudio.charts.extremes import MAX_OUTLIERS, extreme_places
+from regstudio.charts.far_rows import far_excluded
 from regstudio.charts.grouping import Grouping, grouping_by_class, grouping_by_predictor
 from regstudio.charts.limit_marks import Limits
 from regstudio.charts.options import COLUMN, OFF, ON, Option
@@ -252,6 +253,17 @@ class PlotData:
         rows = self.fit.frame.rows
         return rows[self.is_shown[rows]] if self.groups else rows
 
+    def is_far(self, values: Floats, log: bool = False) -> Mask:
+        """Mark the drawn rows that are excluded, and whose values are too far off for an axis."""
+        return far_excluded(values, len(self.places), log)
+
+    def is_far_along(self, choice: str, log: bool = False) -> Mask:
+        """Mark the drawn rows that the axis of a column leaves out."""
+        name = choice.removeprefix(COLUMN)
+        if choice in (ROW_ORDER, FITTED) or self.is_categorical(name):
+            return np.zeros(len(self.rows), bool)
+        return self.is_far(self.fit.frame.table.by_name[name].values[self.rows], log)
+
     def along(self, choice: str, log: bool = False) -> tuple[Placer, Axis]:
         """Return a function that places rows along a column or the row order, and its axis.
 
@@ -274,8 +286,9 @@ class PlotData:
         rows = self._fitted_rows
         extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
         extremes.append(self.held_out_values(column.name))
-        values = np.concatenate([column.values[self.rows], *extremes])
         log = log and column.kind is Kind.NUMBER
+        near = self.rows[~self.is_far_along(choice, log)]
+        values = np.concatenate([column.values[near], *extremes])
         has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
         zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
         control = np.array([zero_at] if zero_at else [])

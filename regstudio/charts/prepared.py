@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from regstudio.charts import estimate_plot
 from regstudio.charts.chart import Axis, Box, Chart, Points, captioned
 from regstudio.charts.density_source import MAX_POINTS, WHOLE
+from regstudio.charts.far_rows import with_far_remark
 from regstudio.charts.held_axes import HeldAxes
 from regstudio.charts.held_out_layers import with_test_rows
 from regstudio.charts.interactive import InteractiveChart
@@ -142,6 +143,11 @@ def prepare(
         animation = _animation(key, series, chosen)
         if held:
             animation = animation.with_each(held.applied_to)
+        frame = series.plot_data.fit.frame
+        if frame.excluded.any() or frame.outliers.size:
+            is_excluded = frame.excluded.copy()
+            is_excluded[frame.outliers] = True
+            animation = animation.with_each(partial(with_far_remark, is_excluded))
         animation = animation.refined(level)
     except InputError as error:
         return PreparedPlot(key, options, chosen, None, str(error))

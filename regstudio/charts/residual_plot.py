@@ -12,12 +12,10 @@ from regstudio.charts.chart import (
     ChartAnimation,
     Layer,
     Line,
-    captioned,
     level_line,
     limits_of,
     segments,
 )
-from regstudio.charts.far_rows import far_excluded, far_remark
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.nearest import NearestOnCurve
 from regstudio.charts.options import ON, Choices, Option, column_values
@@ -43,7 +41,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     prediction = plot_data.prediction
     log = chosen["log_x"] == ON
     if chosen["x"] == FITTED:
-        limits = limits_of(prediction.at_minimum, log=log)
+        is_near = ~plot_data.is_far(prediction.at_minimum, log)
+        limits = limits_of(prediction.at_minimum[is_near], log=log)
         fixed_x = None
         x_axis = Axis(f"Fitted {plot_data.response_label}", limits, log)
         along = coordinates.fitted(plot_data.fit)
@@ -67,7 +66,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         return nearest.distances(point) if nearest else residuals(plot_data.observed, fitted)
 
     final = residuals_at(plot_data.fit.best, prediction.at_minimum)
-    is_far = far_excluded(plot_data, final)
+    is_far = plot_data.is_far(final)
     at_start = _largest(residuals_at(plot_data.fit.point_at(0), prediction.at(0))[~is_far])
     at_minimum = _largest(final[~is_far])
     grouping = plot_data.usual_grouping
@@ -88,7 +87,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         layers: list[Layer] = [zero]
         if count <= MAX_STEMS and not ends:
             layers.append(Line(*segments(x[:count], 0, x[:count], y[:count]), "data", 1, 0.25))
-        caption = captioned(off_log_axes(x, y, x_axis, y_axis), far_remark(is_far, y, y_axis))
+        caption = off_log_axes(x, y, x_axis, y_axis)
         layers += grouping.points(x, y, limits=ends)
         return Chart(x_axis, y_axis, tuple(layers), caption, (), plot_data.caption)
 

@@ -26,7 +26,8 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     x = place(plot_data.rows)
     prediction = plot_data.prediction
     grouping = plot_data.by_class if plot_data.fit.frame.classes else plot_data.usual_grouping
-    y_axis = Axis("Log-likelihood", limits_of(prediction.at_minimum, margin=0.15))
+    heights = prediction.at_minimum[~plot_data.is_far(prediction.at_minimum)]
+    y_axis = Axis("Log-likelihood", limits_of(heights, margin=0.15))
 
     def chart_at(position: float) -> Chart:
         points = grouping.points(x, prediction.at(position))

@@ -17,6 +17,18 @@ def test_an_excluded_typing_error_does_not_set_the_axis(chart, plot, options, ty
     assert "1 excluded row off the plot" in drawn.caption
 
 
+@pytest.mark.parametrize("by", [None, "g"])
+@pytest.mark.parametrize("plot", ["fit", "residuals"])
+@pytest.mark.parametrize("options", [{}, {"x": "fitted"}])
+def test_nor_does_one_in_x_and_the_caption_names_its_row(chart, plot, options, by):
+    data = {"x": np.where(X == 9, 1000, X), "y": Y, "g": np.where(X % 2, "b", "a")}
+    drawn = chart(data, "y ~ x", plot, {"where": "x < 100", "by": by}, **options)
+    others = {name: values[X != 9] for name, values in data.items()}
+    without = chart(others, "y ~ x", plot, {"by": by}, **options)
+    assert np.array(drawn.box) == pytest.approx(np.array(without.box))
+    assert "1 excluded row off the plot: row 10" in drawn.caption
+
+
 @pytest.mark.parametrize(
     ("y", "where", "options"),
     [
