@@ -22,6 +22,8 @@ MAX_LEVELS = 12
 """The most values that a column may have to pass for a category."""
 FEWEST_ROWS_OF_CLASSES = 6
 """In fewer rows, a column of numbers may have only two values by chance."""
+FEWEST_ROWS_UNRELATED = 40
+"""In fewer rows, two columns may well be related though their correlation is within chance."""
 ROWS_A_CLASS = 4
 """The fewest rows that each of several values must have, on average, to pass for a class."""
 BEYOND_CHANCE = 3.5
@@ -66,7 +68,8 @@ def first_guess(table: Table, with_classes: bool = True) -> Formula | None:
     """Return a model of the likeliest response on its likeliest predictor, if there is one.
 
     The response is text only if it holds classes, and never without `with_classes`.
-    More than two classes get a second predictor, so that they open on their map.
+    More than two classes get a second predictor, so that they open on their map. So do two classes
+    that neither of two inputs explains alone.
     """
     varying = [column for column in _looked_at(table) if _varies(column)]
     informative = [column for column in varying if not _is_auxiliary(column, table)]
@@ -77,7 +80,7 @@ def first_guess(table: Table, with_classes: bool = True) -> Formula | None:
     others = [column for column in varying if not is_named_as_error(column.name, table)]
     predictor = _predictor_among(informative, response) or _predictor_among(others, response)
     predictors = [predictor] if predictor else []
-    if with_classes and has_several_classes(response):
+    if with_classes and (has_several_classes(response) or _needs_both(informative, response)):
         rest = [
             column for column in informative if _is_measured(column) and column is not predictor
         ]
@@ -146,13 +149,31 @@ def _response_by_place(columns: list[Column], free: list[Column]) -> Column | No
     """
     measured = [column for column in free if _is_measured(column)]
     last = columns[-1] if free and free[-1] is columns[-1] else None
-    if last and len(measured) > 2 and (last.kind is Kind.TEXT or has_two_classes(last)):
+    has_inputs = len(measured) > 2 or _are_two_inputs(columns[:-1])
+    if last and has_inputs and (last.kind is Kind.TEXT or has_two_classes(last)):
         return last
     if len(measured) > 2 and measured[0] is columns[0] and measured[-1] is not columns[-1]:
         return measured[0]
     events = [column for column in free if _records_an_event(column)]
     numbers = [column for column in free if column.kind is Kind.NUMBER]
     return next(reversed(measured or events or numbers), None)
+
+
+def _are_two_inputs(columns: list[Column]) -> bool:
+    """Say whether the columns are just two measurements, neither of which follows the other."""
+    if len(columns) != 2 or len(columns[0].values) < FEWEST_ROWS_UNRELATED:
+        return False
+    if any(_words(one) & (AXES | CONDITIONS) or not _is_measured(one) for one in columns):
+        return False
+    return _correlation_in_errors(*columns) < BEYOND_CHANCE
+
+
+def _needs_both(columns: list[Column], response: Column) -> bool:
+    """Say whether a response has two classes and two inputs, of which neither stands out."""
+    inputs = [column for column in columns if column is not response]
+    if not (has_two_classes(response) and _are_two_inputs(inputs)):
+        return False
+    return all(_correlation_in_errors(one, response) < BEYOND_CHANCE for one in inputs)
 
 
 def _predictor_among(columns: list[Column], response: Column) -> Column | None:

@@ -19,6 +19,7 @@ A, B, C, D = np.random.default_rng(0).normal(size=(4, 60))
 ROWS = np.arange(60)
 CODES = ROWS % 3
 YES = np.where(B + C / 2 > 0, "yes", "no")
+SIGNS = np.where(A * B > 0, "agree", "differ")
 SPECIES = np.repeat(["setosa", "versicolor", "virginica"], 20)
 FLOWERS = from_frame({"length": A, "width": B, "Species": SPECIES})
 
@@ -65,6 +66,9 @@ def test_a_named_response_is_found_among_many_columns():
     [
         ({"a": A, "b": B, "sick": YES}, "sick ~ b", "binomial"),
         ({"Survived": 1 * (YES == "yes"), "b": B, "fare": D}, "Survived ~ b", "binomial"),
+        ({"a": A, "b": B, "signs": SIGNS}, "signs ~ a + b", "binomial"),
+        ({"x1": A, "x2": B, "out": 1 * (A * B > 0)}, "out ~ x1 + x2", "binomial"),
+        ({"a": A, "b": A + B / 2, "kind": np.where(C > 0, "wild", "mutant")}, "b ~ a", "gaussian"),
         ({"x": [1, 2, 3], "y": [0, 1, 1]}, "y ~ x", "gaussian"),
         ({"a": A, "b": B, "c": C + ROWS // 20, "kind": SPECIES}, "kind ~ c + a", "multinomial"),
         ({"a": A, "b": B, "target": CODES}, "target ~ a + b", "multinomial"),
