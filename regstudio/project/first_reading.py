@@ -53,9 +53,33 @@ def first_arrival(
     return Arrival(reading, sources, options)
 
 
+def first_arrivals(
+    sources: tuple[Source, ...], options: ReadOptions, earlier: ReadOptions, progress: Progress
+) -> list[Arrival]:
+    """Read sources as `first_arrival` does, but keep apart those that have different columns."""
+    whole = first_arrival(sources, options, earlier, progress)
+    if not any(note.code == "columns-differ" for note in whole.reading.notes):
+        return [whole]
+    kinds: dict[frozenset[str], list[Source]] = {}
+    for source in whole.sources:
+        names = frozenset(
+            first_arrival((source,), options, earlier, progress).reading.table.by_name
+        )
+        kind = next((known for known in kinds if _are_alike(known, names)), names)
+        kinds.setdefault(kind, []).append(source)
+    if len(kinds) == 1:
+        return [whole]
+    return [first_arrival(tuple(alike), options, earlier, progress) for alike in kinds.values()]
+
+
 def first_dataset(path: Path, progress: Progress) -> Dataset:
     """Make the dataset that opening a file gives."""
     return opened(*first_arrival((path,), ReadOptions(), ReadOptions(), progress))
+
+
+def _are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Say whether the table with fewer columns has more than half of them in the other."""
+    return 2 * len(one & other) > min(len(one), len(other))
 
 
 def _place(source: Source) -> list[NaturalKey]:

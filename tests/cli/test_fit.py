@@ -105,8 +105,15 @@ def test_backticks_quote_a_name_in_a_start():
 
 
 def test_the_window_takes_the_same_options():
-    file, options, spec = parse_launch(["a.csv", "--decimal", ",", "y ~ x", "--method", "gd"])
+    [file], options, spec = parse_launch(["a.csv", "--decimal", ",", "y ~ x", "--method", "gd"])
     assert (file.name, options.decimal, spec.model, spec.method) == ("a.csv", ",", "y ~ x", "gd")
+
+
+@pytest.mark.parametrize("model", [[], ["y ~ x"]])
+def test_the_window_takes_several_files(path, model):
+    files, _, spec = parse_launch(["a.txt", "b.txt", str(path), *model])
+    assert [*map(str, files)] == ["a.txt", "b.txt", str(path)]
+    assert spec.model == "".join(model)
 
 
 def test_fitting_never_imports_qt(path):

@@ -7,7 +7,7 @@ import regstudio
 from regstudio.data.options import ReadOptions
 from regstudio.data.table import level_order
 from regstudio.feedback.progress import Progress
-from regstudio.project.first_reading import first_arrival
+from regstudio.project.first_reading import first_arrival, first_arrivals
 from regstudio.project.opening import opened
 from regstudio.project.project import Project
 from regstudio.project.template import rerun_on
@@ -117,3 +117,12 @@ def test_the_next_folder_gives_the_same_column_or_says_why_not(tmp_path):
     dataset = rerun_on(project, [tmp_path / "2"], Progress()).dataset
     np.testing.assert_equal(dataset.table.by_name["temperature"].values[::4], [7.5, 20, np.nan])
     assert "temperature is missing for c-3C.csv" in dataset.origin.notes[-1].message
+
+
+def test_files_with_unlike_columns_are_kept_apart(tmp_path):
+    headers = {"a1": "id,day,size", "a2": "id,day,mass", "b": "id,dose,age"}
+    for name, header in headers.items():
+        (tmp_path / f"{name}.csv").write_text(f"{header}\n1,2,3\n4,5,7\n")
+    tables = first_arrivals(tuple(tmp_path.iterdir()), ReadOptions(), ReadOptions(), Progress())
+    assert [[path.stem for path in one.sources] for one in tables] == [["a1", "a2"], ["b"]]
+    assert [*tables[1].reading.table.by_name] == ["id", "dose", "age"]

@@ -63,7 +63,7 @@ class MoreData(QObject):
         if offer := self._second_file.offer_to_test(history, path):
             message = offer.message
             buttons |= offer.buttons
-        elif project.datasets[1:]:
+        elif project.datasets[1:] and project.source(earlier.dataset.id):
             message = rerun_summary(project)
         else:
             message = f"{project.titles[0]} has taken the place of {earlier.titles[0]}."

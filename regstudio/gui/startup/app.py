@@ -70,7 +70,7 @@ def run(launch: Callable[[], "Launch"]) -> int:
 
     for module in main_thread_imports(sys.platform):
         import_module(module)
-    path, options, spec = launch()
+    paths, options, spec = launch()
     with window.appearance.suspended():
         bench = Workbench(window)
 
@@ -81,9 +81,9 @@ def run(launch: Callable[[], "Launch"]) -> int:
     with guarded(bench):
         bench.recovery.offer()
         bench.warm_up()
-        if path:
+        if paths:
             application.take_files()  # macOS announces the command line's arguments as files too
-            bench.document.open([path], options, spec, is_first=not spec.model)
+            bench.document.open(paths, options, spec, is_first=not spec.model)
         open_arrivals()
         application.files_arrived.connect(open_arrivals)
         return application.exec() if window.isVisible() else 0

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from regstudio.project.arrivals import Arrival
 from regstudio.project.course import CourseLesson, lesson_snapshot
 from regstudio.project.dataset import Dataset
 from regstudio.project.examples import Example
-from regstudio.project.first_reading import first_arrival, first_dataset
+from regstudio.project.first_reading import first_arrivals, first_dataset
 from regstudio.project.manifest import Snapshot
 from regstudio.project.opening import NO_MODEL, example_dataset, reading_of
 from regstudio.project.overview import with_column_summaries
@@ -33,9 +33,15 @@ if TYPE_CHECKING:
 
 GUESS_EVERYTHING = ReadOptions()
 """The read options that leave every setting for the reader to guess."""
+KEPT_APART = (
+    "The files have different columns, so they are separate tables. Choose one at the top left, "
+    "or combine them with Data ▸ Make a Table ▸ Join with Another Table."
+)
 
-Use = Callable[[Arrival], None]
-"""What is to be done with a table once it has been read."""
+Use = Callable[[Sequence[Arrival]], None]
+"""What is to be done with the tables that were read. Files with unlike columns give several."""
+Change = Callable[[Project, Arrival], Project]
+"""A way to bring a table into a project."""
 
 
 class Opener:
@@ -159,10 +165,10 @@ class Opener:
         dataset = self._document.dataset
         earlier = dataset.origin.options if dataset else GUESS_EVERYTHING
 
-        def job(progress: Progress) -> Arrival:
+        def job(progress: Progress) -> list[Arrival]:
             if is_first:
-                return first_arrival(sources, options, earlier, progress)
-            return Arrival(reading_of(sources, options, progress), sources, options)
+                return first_arrivals(sources, options, earlier, progress)
+            return [Arrival(reading_of(sources, options, progress), sources, options)]
 
         failed = partial(self._report_unreadable, sources, options, use, is_first)
         self._reader.submit(job, use, failed)
@@ -196,54 +202,59 @@ class Opener:
             self._document.alerts.report,
         )
 
-    def _edit(
-        self, label: str, change: Callable[[Project, Arrival], Project], arrival: Arrival
-    ) -> None:
-        """Bring a table into the open project, as one undoable step."""
+    def _edit(self, label: str, change: Change, tables: Sequence[Arrival]) -> None:
+        """Bring tables into the open project, as one undoable step."""
 
         def job(project: Project | None, _: Progress) -> Project:
             assert project
-            return change(project, arrival)
+            return reduce(change, tables, project)
 
-        self._compute(job, partial(self._record, label, arrival))
+        self._compute(job, partial(self._record, label, tables))
 
-    def _record(self, label: str, arrival: Arrival, project: Project) -> None:
+    def _record(self, label: str, tables: Sequence[Arrival], project: Project) -> None:
         self._document.record(label, project)
-        self._announce(arrival)
+        self._announce(tables)
 
-    def _announce(self, arrival: Arrival) -> None:
+    def _announce(self, tables: Sequence[Arrival]) -> None:
         self._document.navigation.show_first_page()
-        for source in arrival.sources:
+        if tables[1:]:
+            self._document.alerts.show(Alert(KEPT_APART))
+        for source in (source for table in tables for source in table.sources):
             if isinstance(source, Path):
                 self._document.file_opened.emit(source)
 
-    def _open_table(self, spec: FitSpec, arrival: Arrival) -> None:
-        self._compute(
-            lambda project, _: arrivals.opened_after(project, arrival, spec),
-            partial(self._show, arrival, bool(spec.model)),
-        )
+    def _open_table(self, spec: FitSpec, tables: Sequence[Arrival]) -> None:
+        first, *others = tables
 
-    def _show(self, arrival: Arrival, has_given_model: bool, project: Project) -> None:
+        def job(project: Project | None, _: Progress) -> Project:
+            project = arrivals.opened_after(None if others else project, first, spec)
+            return reduce(arrivals.added, others, project)
+
+        self._compute(job, partial(self._show, tables, bool(spec.model)))
+
+    def _show(self, tables: Sequence[Arrival], has_given_model: bool, project: Project) -> None:
         """Show a newly read project, and offer the ways to keep the last one instead.
 
         Reading the same sources again is an undoable step, if there is work to keep.
         """
         document = self._document
         before = document.project
-        is_rereading = before and arrivals.table_read_from(before, arrival) and not has_given_model
+        arrival, *others = tables
+        is_new = has_given_model or others
+        is_rereading = before and not is_new and arrivals.table_read_from(before, arrival)
         if is_rereading and (document.path or document.is_modified):
-            self._record("Read the data again", arrival, project)
+            self._record("Read the data again", tables, project)
             return
         ways: dict[str, Callable[[], object]] = {}
         if before and not is_rereading and arrivals.is_worth_keeping(before):
-            ways["Add the new table"] = partial(self._edit, "Add a table", arrivals.added, arrival)
-            if like := arrivals.table_like(before, arrival):
+            ways["Add the new table"] = partial(self._edit, "Add a table", arrivals.added, tables)
+            if not others and (like := arrivals.table_like(before, arrival)):
                 change = partial(arrivals.appended_to, like.id)
-                ways["Append the new rows"] = partial(self._edit, "Append rows", change, arrival)
+                ways["Append the new rows"] = partial(self._edit, "Append rows", change, tables)
         earlier = document.history, document.path, ways
 
         def announce() -> None:
-            self._announce(arrival)
+            self._announce(tables)
             document.table_replaced.emit(*earlier)
 
         document.start_project(project, announce, ways)
