@@ -30,7 +30,7 @@ from regstudio.feedback.progress import Progress
 from regstudio.fitting.analysis import analyze
 from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.menus.actions import SUBMENUS
-from regstudio.gui.plots.view import Drag, PointDrag
+from regstudio.gui.plots.pointer import Drag, PointDrag
 from regstudio.gui.widgets.fields import ExpressionField, NumberField
 from regstudio.gui.widgets.picker import Picker
 from regstudio.models.curves.registry import CURVES
@@ -228,13 +228,13 @@ def random_action(user, chance, stage):  # noqa: C901 (a flat list of small acti
         if row < len(user.dataset.table):
             for ended in (False, True):
                 place = chance.choice([None, chance.uniform(-9, 9)]), chance.uniform(-9, 9)
-                pane.view.point_dragged.emit(PointDrag(row, *place, ended))
+                pane.view.pointer.point_dragged.emit(PointDrag(row, *place, ended))
                 QApplication.processEvents()
             chance.choice([pane.mover.bar.keep_button, pane.mover.bar.close_button]).click()
 
     def use_a_tool():
         chance.choice(list(user.model.curve.tools.values())).click()
-        user.panes[0].view.pointed.emit(chance.uniform(0, 9))
+        user.panes[0].view.pointer.pointed.emit(chance.uniform(0, 9))
 
     def work_a_study():
         page = window.studies.get(window.document.navigation.chosen)
@@ -344,7 +344,9 @@ def random_action(user, chance, stage):  # noqa: C901 (a flat list of small acti
             [
                 lambda: pick_in(page.focus.verdict),
                 lambda: pick(page),
-                lambda: page.focus.view.toggled.emit(chance.randrange(len(user.dataset.table))),
+                lambda: page.focus.view.pointer.toggled.emit(
+                    chance.randrange(len(user.dataset.table))
+                ),
                 lambda: user.type(page.focus.value, chance.choice(TEXTS)),
                 lambda: user.type(page.filters.search, chance.choice(["", "c1", "no", "zz"])),
                 lambda: sort(chance.randrange(5), chance.choice(list(Qt.SortOrder))),
@@ -405,7 +407,7 @@ def random_action(user, chance, stage):  # noqa: C901 (a flat list of small acti
             *(adjust, use_a_tool, work_a_study, change_the_rate, move_a_point),
             *(give_a_role, use_a_second_file, work_a_figure, adopt_a_candidate),
             *[work_a_section] * 6,
-            lambda: chance.choice(user.panes).view.dragged.emit(
+            lambda: chance.choice(user.panes).view.pointer.dragged.emit(
                 Drag(chance.random(), 1, 0.1, 0, True)
             ),
             lambda: chance.choice(user.model.kinds.group.buttons()).click(),
@@ -415,7 +417,7 @@ def random_action(user, chance, stage):  # noqa: C901 (a flat list of small acti
             lambda: chance.choice(user.result.predict.direction.group.buttons()).click(),
             lambda: user.result.tabs.setCurrentIndex(chance.randrange(3)),
             lambda: window.playback_bar.slider.setValue(chance.randrange(10_001)),
-            lambda: user.panes[0].view.boxed.emit(((-1e9, 5), (-1e9, 1e9))),
+            lambda: user.panes[0].view.pointer.boxed.emit(((-1e9, 5), (-1e9, 1e9))),
         ]
     )
 

@@ -32,7 +32,7 @@ def test_groups_are_sorted_filtered_stepped_through_and_overruled(user):
     assert page.focus.title.text() == "l" and page.table.currentIndex().row() == 1
 
     view = page.focus.view
-    view.toggled.emit(int(view.chart.layers[-1].rows[3]))
+    view.pointer.toggled.emit(int(view.chart.layers[-1].rows[3]))
     user.wait()
     assert np.flatnonzero(user.dataset.excluded).tolist() == [91]
     assert page.focus.title.text() == "l" and view.chart.layers[-1].hollow

@@ -85,7 +85,7 @@ class FocusCard(QFrame):
         HelpMark(self.remark, lambda _: topics.group_verdict_topic(self._found))
         self.verdict.picked.connect(self._overrule)
         self.parameter.picked.connect(self._show_fixed)
-        self.view.menu_requested.connect(self._show_menu)
+        self.view.pointer.menu_requested.connect(self._show_menu)
 
     def show_group(self, result: FitResult, charts: GroupCharts, group: int) -> None:
         """Show the group at this place."""

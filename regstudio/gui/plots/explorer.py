@@ -1,21 +1,25 @@
 """Lets the pointer explore a chart: probe it, set the start on it, turn it, zoom into it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from regstudio.charts.chart import Box, Chart, ChartAnimation
+from regstudio.charts.chart import Chart, ChartAnimation
 from regstudio.charts.interactive import InteractiveChart, Probe
 from regstudio.compute.quiet import quietly
-from regstudio.feedback.progress import Progress
 from regstudio.gui.background.worker import Worker
-from regstudio.gui.plots.view import ChartView, Drag
+from regstudio.gui.plots.pointer import Drag
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.context import Context
 from regstudio.project.fit_edits import restarted
 
 ZOOM_DELAY_MILLISECONDS = 90
 """How long zooming must pause before the chart is computed again for the new limits."""
+LEAST_TILT = -0.5
+MOST_TILT = 0.3
+"""How far a surface can be dragged down and up, as shares of the view's height."""
 
 
 class Explorer(QObject):
@@ -40,8 +44,8 @@ class Explorer(QObject):
         self._zoom_timer.timeout.connect(self._refine)
         view.zoomed.connect(self._zoom_timer.start)
         self._document.began.connect(self._forget_rotation)
-        view.hovered.connect(self._hover)
-        view.dragged.connect(self._drag)
+        view.pointer.hovered.connect(self._hover)
+        view.pointer.dragged.connect(self._drag)
         self._results.trials.preview_changed.connect(self._redraw_preview)
 
     def explore(self, interactive: InteractiveChart | None) -> None:
@@ -53,12 +57,16 @@ class Explorer(QObject):
         self._animation = interactive
         self._probe = None
         if interactive and interactive.rotated:
-            self._view.grab_drags(Qt.CursorShape.OpenHandCursor, "Drag to turn the surface")
+            self._view.pointer.grab_drags(Qt.CursorShape.OpenHandCursor, "Drag to turn the surface")
             self._animation = interactive.rotated(*self._rotation)
         elif interactive and interactive.probe:
-            self._view.grab_drags(Qt.CursorShape.CrossCursor, "Click or drag to set the start")
+            self._view.pointer.grab_drags(
+                Qt.CursorShape.CrossCursor, "Click or drag to set the start"
+            )
         elif interactive and interactive.options_at:
-            self._view.grab_drags(Qt.CursorShape.PointingHandCursor, "Click to choose this value")
+            self._view.pointer.grab_drags(
+                Qt.CursorShape.PointingHandCursor, "Click to choose this value"
+            )
 
     def start_refining(self) -> None:
         """Start the chart's further refinements, once its first picture is on show."""
@@ -88,11 +96,7 @@ class Explorer(QObject):
             return
         if level >= len(self._interactive.refinements):
             return
-        refinement = self._interactive.refinements[level]
-
-        @quietly
-        def job(box: Box, progress: Progress) -> ChartAnimation:
-            return refinement(box, progress)
+        refinement = quietly(self._interactive.refinements[level])
 
         def adopt(animation: ChartAnimation) -> None:
             self._animation = animation
@@ -100,28 +104,35 @@ class Explorer(QObject):
             self._refine(level + 1)
 
         box = self._view.window_shown
-        self._refiner.submit(partial(job, box), adopt, self._document.alerts.report)
+        self._refiner.submit(partial(refinement, box), adopt, self._document.alerts.report)
 
-    def _hover(self, place: tuple[float, float] | None, starting: bool = False) -> None:
-        """Probe the chart at a place. With `starting`, move the fit's start there."""
-        probe = self._interactive.probe if self._interactive else None
-        if probe is None or self._results.showing_trial:
+    def _hover(self, place: tuple[float, float] | None) -> None:
+        if not self._can_probe:
             return
-        report = self._document.alerts.report
         if place is None:
             self._prober.abandon()
             self._show_probe(None)
-        elif starting:  # on a worker of its own, or the next hover would replace it
-            self._starter.submit(lambda _: probe(*place), self._start, report)
         else:
-            self._prober.submit(lambda _: probe(*place), self._show_probe, report)
+            self._probe_at(place, self._prober, self._show_probe)
+
+    @property
+    def _can_probe(self) -> bool:
+        has_probe = self._interactive is not None and self._interactive.probe is not None
+        return has_probe and not self._results.showing_trial
+
+    def _probe_at(
+        self, place: tuple[float, float], worker: Worker, adopt: Callable[[Probe | None], None]
+    ) -> None:
+        assert self._interactive and self._interactive.probe
+        probe = self._interactive.probe
+        worker.submit(lambda _: probe(*place), adopt, self._document.alerts.report)
 
     def _show_probe(self, probe: Probe | None) -> None:
         self._probe = probe
         self._results.trials.set_preview(probe.theta if probe else None)
         self.changed.emit()
 
-    def _start(self, probe: Probe | None) -> None:
+    def _move_start(self, probe: Probe | None) -> None:
         drawing = self._results.own_drawing
         if probe and drawing:
             start = drawing.fit.start_at(probe.theta)
@@ -131,7 +142,7 @@ class Explorer(QObject):
         if self._interactive and self._interactive.rotated:
             turn, tilt = self._rotation
             turn += drag.across
-            tilt = min(max(tilt + drag.up, -0.5), 0.3)
+            tilt = min(max(tilt + drag.up, LEAST_TILT), MOST_TILT)
             self._rotation = (turn, tilt)
             self._animation = self._interactive.rotated(turn, tilt)
             self.changed.emit()
@@ -139,8 +150,10 @@ class Explorer(QObject):
             if drag.ended:
                 options = self._interactive.options_at(drag.x)
                 self._document.set_options("Choose a value on the plot", **options)
-        else:
-            self._hover((drag.x, drag.y), starting=drag.ended)
+        elif not drag.ended:
+            self._hover((drag.x, drag.y))
+        elif self._can_probe:  # on a worker of its own, or the next hover would replace it
+            self._probe_at((drag.x, drag.y), self._starter, self._move_start)
 
     def _forget_rotation(self) -> None:
         self._rotation = (0.0, 0.0)

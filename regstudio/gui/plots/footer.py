@@ -9,14 +9,16 @@ from PySide6.QtWidgets import QLabel
 
 from regstudio.charts.chart import Chart, captioned
 from regstudio.charts.palette import Color
+from regstudio.gui.plots.magnification import magnification
 from regstudio.gui.plots.painting import reported_later
-from regstudio.gui.plots.view import magnification
 from regstudio.gui.theme import Appearance
 
 LONGEST_KEY = 30
 """The most characters that an entry of the legend may show, unless half a line holds more."""
 MOST_HEIGHT = 0.19
 """The share of its pane's height that a footer may take, if that is more than two lines."""
+TEXT_SHARE = 0.84
+"""The size of the text, as a share of the window's, before magnification."""
 FILL = 0.95
 """The share of a line that wrapped words can be counted on to fill."""
 GAP = " &nbsp; "
@@ -36,6 +38,7 @@ class Footer(QLabel):
         self._appearance = appearance
         self._chart: Chart | None = None
         self._shown: object = None
+        """All that the text on show depends on."""
         self._earlier: Sequence[Footer] = ()
         self.setProperty("role", "muted")
         self.setMinimumWidth(1)
@@ -90,13 +93,12 @@ class Footer(QLabel):
     def _write(self, legend: Sequence[tuple[str, Color]], remarks: str, reading: str) -> None:
         pane = self.parentWidget() or self
         font = QFont(self.font())
-        font.setPointSize(round(0.84 * font.pointSizeF() * magnification(pane)))
+        font.setPointSize(round(TEXT_SHARE * font.pointSizeF() * magnification(pane)))
         metrics = QFontMetricsF(font)
         line = FILL * max(pane.width(), 1)  # a card has none until its grid is laid out
         room = line * max(2, int(MOST_HEIGHT * pane.height() / metrics.height()))
-        keys, used = self._keys(
-            legend, metrics, line, room - min(line, metrics.horizontalAdvance(remarks))
-        )
+        room_for_keys = room - min(line, metrics.horizontalAdvance(remarks))
+        keys, used = self._keys(legend, metrics, line, room_for_keys)
         caption = metrics.elidedText(remarks, Qt.TextElideMode.ElideRight, room - used + 1)
         # Where the two need two lines anyway, each gets its own.
         length = metrics.horizontalAdvance(caption)
@@ -110,8 +112,9 @@ class Footer(QLabel):
             self.setFixedHeight(self.height())
         self.setWordWrap(not reading)
         self.setText(f"<span style='font-size: {font.pointSize()}pt'>{content}</span>")
-        whole = GAP.join([*(self._key(*entry) for entry in legend), escape(remarks)])
-        is_cut = caption != remarks or keys != [self._key(*entry) for entry in legend]
+        all_keys = [self._key(*entry) for entry in legend]
+        whole = GAP.join([*all_keys, escape(remarks)])
+        is_cut = caption != remarks or keys != all_keys
         self.setToolTip(f"<p>{whole}</p>" if is_cut else "")
         self.show()
 

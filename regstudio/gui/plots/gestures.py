@@ -1,6 +1,5 @@
-"""The mouse's gestures on a plot, in pixels. The view gives them their meaning."""
+"""The mouse's gestures on a plot, in pixels. `ChartPointer` gives them their meaning."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pyqtgraph as pg
@@ -14,20 +13,25 @@ class Gestures(pg.ViewBox):  # type: ignore[misc]
     """A view box that pans and zooms, and reports the left button's gestures in pixels."""
 
     boxed = Signal(object)
+    """Emitted with the rectangle that was dragged out."""
     clicked = Signal(object)
+    """Emitted with the event of a click, of any button."""
+    drag_started = Signal(object)
+    """Emitted with the first event of a drag, in time for a receiver to set `is_holding`."""
     dragged = Signal(object)
-    grabbing = False
-    """Whether a drag with the left button emits `dragged` instead of drawing a box."""
+    """Emitted with each event of a drag that draws no box."""
 
-    def __init__(self, takes_hold: Callable[[MouseEvent], bool]) -> None:
-        """`takes_hold` is asked as a drag starts. If it agrees, that one drag emits `dragged`."""
+    def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
-        self._takes_hold = takes_hold
-        self._is_holding = False
+        self.is_grabbing = False
+        """Whether every drag with the left button emits `dragged` instead of drawing a box."""
+        self.is_holding = False
+        """Whether the drag that is under way does so."""
         self.setLimits(xMin=-20, xMax=20, yMin=-20, yMax=20, minXRange=1e-6, minYRange=1e-6)
         self.reset()
 
     def reset(self) -> None:
+        """Undo all zooming and panning."""
         self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
 
     def mouseDragEvent(self, event: MouseEvent, axis: int | None = None) -> None:
@@ -40,8 +44,8 @@ class Gestures(pg.ViewBox):  # type: ignore[misc]
             self.translateBy(x=across, y=up)
             return
         if event.isStart():
-            self._is_holding = self._takes_hold(event)
-        if self.grabbing or self._is_holding:
+            self.drag_started.emit(event)
+        if self.is_grabbing or self.is_holding:
             self.dragged.emit(event)
         elif event.isFinish():
             self.rbScaleBox.hide()

@@ -18,6 +18,7 @@ ROW_SHARES = (11, 9, 0)
 SHARES_WITH_TABLE = (9, 0, 11)
 STALE_MILLISECONDS = 100
 """How long outdated plots stay as they are, so that an edit with a quick fit does not flicker."""
+AWAITING_FIT = "Out of date · fitting…"
 
 
 class PlotGrid(QWidget):
@@ -41,17 +42,17 @@ class PlotGrid(QWidget):
         # Opening a table is much work for the window, so its plots come in a turn of their own.
         self._data_timer = QTimer(self, singleShot=True, interval=0)
         self.panes = [Pane(context, index) for index in range(SIDE * SIDE)]
-        self._grid = grid = QGridLayout(self)
-        grid.setContentsMargins(4, 4, 4, 4)
-        grid.setSpacing(4)
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(4, 4, 4, 4)
+        self._grid.setSpacing(4)
         for index, pane in enumerate(self.panes):
             pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             pane.setMinimumSize(180, 140)
             pane.maximize_toggled.connect(self._show_only)
             pane.footer.defer_to([earlier.footer for earlier in self.panes[:index]])
-            grid.addWidget(pane, *divmod(index, SIDE))
+            self._grid.addWidget(pane, *divmod(index, SIDE))
         table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        grid.addWidget(table, SIDE, 0, 1, SIDE)
+        self._grid.addWidget(table, SIDE, 0, 1, SIDE)
         self._arrange()
         self._results.drawing_changed.connect(self._refresh)
         self._document.began.connect(self._data_timer.start)
@@ -93,7 +94,7 @@ class PlotGrid(QWidget):
 
     def _dim(self) -> None:
         for pane in self.panes:
-            pane.dim("Out of date · fitting…")
+            pane.dim(AWAITING_FIT)
 
     @quietly
     def _show_data(self) -> None:

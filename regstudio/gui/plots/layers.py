@@ -1,21 +1,18 @@
-"""Paints the layers of a chart."""
+"""Paints the layers of a chart. Shaded areas and texts have modules of their own."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
 from regstudio.charts.chart import (
     STROKES,
-    TINT,
     Arrow,
     Band,
-    Box,
     DensityImage,
     Heatmap,
     Inset,
@@ -26,24 +23,19 @@ from regstudio.charts.chart import (
     Mesh,
     Points,
 )
-from regstudio.charts.palette import Color
 from regstudio.compute.arrays import Floats
 from regstudio.gui.plots.canvas import Canvas, Painting
+from regstudio.gui.plots.shading import density_painting, heatmap_painting, mesh_painting
 from regstudio.gui.plots.texts import inset_painting, label_painting, labels_painting
-from regstudio.gui.theme import Theme
-from regstudio.gui.widgets.tinting import tinted
 
 POINT_PIXELS = 6.5
 """The diameter of a point of size 1, before magnification."""
-SHADE_COUNT = 512
 FEW_POINTS = 300
 """The number of points below which they are antialiased."""
 MAX_TURNS = 12
 """The most changes of direction that a line may have to be drawn as one path."""
 FARTHEST_DASH = 10_000
 """The pixel coordinate at which dashed lines are clipped. Qt computes even unseen dashes."""
-FEW_FACES = 300
-"""The number of faces up to which a mesh is quick enough to paint anew in every frame."""
 
 
 def painting_of(layer: Layer, canvas: Canvas) -> Painting:
@@ -77,24 +69,6 @@ def _points(points: Points, canvas: Canvas) -> Painting:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, len(x) < FEW_POINTS)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) < FEW_POINTS)
             painter.drawPixmapFragments(*fragments.drawargs(), stamp)  # type: ignore[call-arg]
-
-    return paint
-
-
-def _density_image(layer: DensityImage, canvas: Canvas) -> Painting:
-    opacities = (layer.opacities[::-1] * 255).astype(np.uint8)  # an image's rows run downward
-    image = tinted(opacities, canvas.theme.color(layer.color))
-    return _stretched(image, QRectF(image.rect()), layer.box, canvas)
-
-
-def _stretched(image: QImage, part: QRectF, box: Box, canvas: Canvas) -> Painting:
-    """Prepare a part of an image, stretched over a box in the chart's units."""
-    left, right = canvas.x(np.array(box[0]))
-    bottom, top = canvas.y(np.array(box[1]))
-
-    def paint(painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(QRectF(left, top, right - left, bottom - top), image, part)
 
     return paint
 
@@ -179,69 +153,6 @@ def _band(band: Band, canvas: Canvas) -> Painting:
     return paint
 
 
-def _shaded(heights: Floats, theme: Theme) -> NDArray[np.uint8]:
-    """Return the red, green, blue and opacity for each height from 0 to 1. NaN is transparent."""
-    steps = np.clip(heights, 0, 1) * (SHADE_COUNT - 1)
-    return _color_scale(theme.shades)[np.where(np.isnan(steps), SHADE_COUNT, steps).astype(np.intp)]
-
-
-@cache
-def _color_scale(shades: tuple[str, ...]) -> NDArray[np.uint8]:
-    """Return `SHADE_COUNT` colors that run through some shades, and then a transparent one."""
-    stops = np.array([QColor(name).getRgb() for name in shades], np.float64)
-    places = np.linspace(0, 1, len(stops))
-    channels = [np.interp(np.linspace(0, 1, SHADE_COUNT), places, one) for one in stops.T]
-    colors = np.stack(channels, axis=-1).astype(np.uint8)
-    return np.vstack([colors, colors[-1] * np.array([1, 1, 1, 0], np.uint8)])
-
-
-def _two_toned(heights: Floats, colors: tuple[Color, Color], theme: Theme) -> NDArray[np.uint8]:
-    """Return one color below a height of 0.5 and the other above, each fading out toward it."""
-    ends = np.array([theme.color(color).getRgb() for color in colors], np.uint8)
-    pixels = ends[(heights > 0.5).astype(np.intp)]
-    pixels[..., 3] = 255 * TINT * np.nan_to_num(np.abs(2 * heights - 1))
-    return np.asarray(pixels)
-
-
-def _heatmap(shade: Heatmap, canvas: Canvas) -> Painting:
-    if shade.colors:
-        data = _two_toned(shade.heights[::-1], shade.colors, canvas.theme).tobytes()
-    else:
-        data = _shaded(shade.heights[::-1], canvas.theme).tobytes()
-    rows, columns = shade.heights.shape
-    # A QImage does not own the bytes that it is made from, but its copy does.
-    image = QImage(data, columns, rows, QImage.Format.Format_RGBA8888).copy()
-    centers = QRectF(0.5, 0.5, columns - 1, rows - 1)  # the grid points, not the pixels' edges
-    return _stretched(image, centers, shade.box, canvas)
-
-
-def _mesh(mesh: Mesh, canvas: Canvas) -> Painting:
-    """Prepare a mesh. A large one is drawn once into an image, since only what is over it moves."""
-    corners = zip(canvas.x(mesh.x).tolist(), canvas.y(mesh.y).tolist(), strict=True)
-    faces = [[*map(QPointF, x, y)] for x, y in corners]
-    colors = _shaded(mesh.heights, canvas.theme)
-    colors[:, 3] = 255 * mesh.opacity
-
-    def paint(painter: QPainter) -> None:
-        # Antialiasing would leave a seam between faces, and take four times as long.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for face, color in zip(faces, colors.tolist(), strict=True):
-            painter.setBrush(QColor(*color))
-            painter.drawConvexPolygon(face)
-
-    if len(faces) <= FEW_FACES:
-        return paint
-    image = QImage(
-        (canvas.size * canvas.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied
-    )
-    image.setDevicePixelRatio(canvas.pixel_ratio)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        paint(painter)
-    return lambda painter: painter.drawImage(QPointF(), image)
-
-
 def arrow_lines(tail: QPointF, head: QPointF, barb: float) -> list[QLineF]:
     """Return an arrow's shaft and its two barbs, or nothing if it is a pixel long or less."""
     shaft = QLineF(head, tail)
@@ -263,11 +174,11 @@ def _arrow(arrow: Arrow, canvas: Canvas) -> Painting:
 
 _PAINTERS: dict[type[Layer], Callable[[Any, Canvas], Painting]] = {
     Points: _points,
-    DensityImage: _density_image,
+    DensityImage: density_painting,
     Line: _line,
     Band: _band,
-    Heatmap: _heatmap,
-    Mesh: _mesh,
+    Heatmap: heatmap_painting,
+    Mesh: mesh_painting,
     Arrow: _arrow,
     Label: label_painting,
     LabelSet: labels_painting,

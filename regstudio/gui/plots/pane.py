@@ -17,9 +17,10 @@ from regstudio.gui.plots.explorer import Explorer
 from regstudio.gui.plots.footer import Footer
 from regstudio.gui.plots.header_options import HeaderOptions
 from regstudio.gui.plots.point_mover import PointMover
+from regstudio.gui.plots.pointer import Drag
 from regstudio.gui.plots.rasterizer import Rasterizer
 from regstudio.gui.plots.selector import RowSelector
-from regstudio.gui.plots.view import ChartView, Drag
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.drawing import Drawing
 from regstudio.gui.widgets.basic import (
@@ -54,7 +55,7 @@ class Pane(QFrame):
         self._appearance = context.appearance
         self._index = index
         self._prepared: PreparedPlot | None = None
-        self._was_tried_on = False
+        self._showed_a_trial = False
         """Whether the last plot was a trial's, after which the zoom stays as it is."""
         self._refine_timer = QTimer(self, singleShot=True)
         self.view = ChartView(context.appearance)
@@ -94,8 +95,8 @@ class Pane(QFrame):
         if not is_trial:
             titles = {key: plot.title for key, plot in plots_for(drawing.fit).items()}
             self.plot_picker.offer(titles)
-        self._show_prepared(prepared, drawing.follows_on or self._was_tried_on)
-        self._was_tried_on = is_trial
+        self._show_prepared(prepared, drawing.follows_on or self._showed_a_trial)
+        self._showed_a_trial = is_trial
         delay = TRIAL_REFINE_DELAY_MILLISECONDS if is_trial else REFINE_DELAY_MILLISECONDS
         self._refine_timer.start(delay)
 
@@ -133,8 +134,8 @@ class Pane(QFrame):
         self.setLayout(column(header, self._pages, self.footer, margin=2, spacing=0))
 
     def _connect(self) -> None:
-        self._results.playback.moved.connect(self._play)
-        self._results.playback.grown.connect(self._play_while_paused)
+        self._results.playback.moved.connect(self._draw_if_visible)
+        self._results.playback.grown.connect(self._draw_new_steps)
         self._appearance.changed.connect(self._draw)
         self._refine_timer.timeout.connect(self._start_refining)
         self.plot_picker.picked.connect(partial(self._results.choose_plot, self._index))
@@ -142,11 +143,11 @@ class Pane(QFrame):
         self.options_button.menu().aboutToShow.connect(self._offer_options)
         self.maximize_button.toggled.connect(self._maximize)
         self.figure_button.clicked.connect(self._export)
-        self.view.dragged.connect(self._slide)
+        self.view.pointer.dragged.connect(self._drag_option)
         self._explorer.changed.connect(self._draw)
-        self.rasterizer.changed.connect(self._redraw)
-        self.view.reframed.connect(self._redraw)
-        self.view.menu_requested.connect(self._show_menu)
+        self.rasterizer.changed.connect(self._draw_density)
+        self.view.reframed.connect(self._draw_density)
+        self.view.pointer.menu_requested.connect(self._show_menu)
 
     def _show_prepared(self, prepared: PreparedPlot, follows_on: bool = False) -> None:
         """Show a plot. One that follows on from the same plot keeps its zoom and density image."""
@@ -160,9 +161,9 @@ class Pane(QFrame):
         prominent = [option for option in prepared.options if option.prominent]
         self.header_options.offer(prominent, prepared.chosen)
         if any(option.dragged for option in prepared.options):
-            self.view.grab_drags(Qt.CursorShape.SplitHCursor, "Drag to move the threshold")
+            self.view.pointer.grab_drags(Qt.CursorShape.SplitHCursor, "Drag to move the threshold")
         else:
-            self.view.grab_drags(None)
+            self.view.pointer.grab_drags(None)
         self._explorer.explore(prepared.animation)
         self._selector.follow(prepared)
         self.mover.follow(prepared.animation)
@@ -185,18 +186,18 @@ class Pane(QFrame):
         """Start on the density image and the refinements, once the first picture is shown."""
         if self._prepared and self._prepared.animation:
             self.rasterizer.follow(self._prepared.animation.density_sources, keeps_image=True)
-            self._redraw()
+            self._draw_density()
             self._explorer.start_refining()
 
-    def _play(self) -> None:
+    def _draw_if_visible(self) -> None:
         if self.isVisible():
             self._draw()
 
-    def _play_while_paused(self) -> None:
+    def _draw_new_steps(self) -> None:
         """Draw the steps that a run has added, unless playback's next frame will do so."""
         shows_steps_ahead = self._prepared and self._prepared.plot in OF_ALL_STEPS
         if shows_steps_ahead and not self._results.playback.playing:
-            self._play()
+            self._draw_if_visible()
 
     def _draw(self) -> None:
         position = self._results.position
@@ -205,7 +206,7 @@ class Pane(QFrame):
             self.view.show_chart(chart)
             self.footer.describe(chart, self._explorer.reading)
 
-    def _redraw(self) -> None:
+    def _draw_density(self) -> None:
         """Draw a plot with a density image again, unless playback's next frame will do so."""
         animation = self._prepared.animation if self._prepared else None
         if animation and animation.density_sources and not self._results.playback.playing:
@@ -248,11 +249,10 @@ class Pane(QFrame):
     def _maximize(self, maximized: bool) -> None:
         self.maximize_toggled.emit(self if maximized else None)
 
-    def _slide(self, drag: Drag) -> None:
-        if prepared := self._prepared:
-            for option in prepared.options:
-                if option.dragged:
-                    self._results.choose(self._index, prepared.plot, option.key, f"{drag.x:.2f}")
+    def _drag_option(self, drag: Drag) -> None:
+        for option in self._prepared.options if self._prepared else ():
+            if option.dragged:
+                self._choose(option.key, f"{drag.x:.2f}")
 
     def _show_menu(self, row: int | None, place: QPoint) -> None:
         menu = popup_menu(self)

@@ -36,7 +36,7 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
     def __init__(self, view: pg.ViewBox) -> None:
         super().__init__(view)
         self._view = view
-        self._chart: Chart | None = None
+        self.chart: Chart | None = None
         self._style: tuple[Theme, QFont, float, float] | None = None
         self._selection = np.empty(0, np.intp)
         self._paintings: dict[Layer, Painting] = {}
@@ -47,8 +47,8 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
 
     def show_chart(self, chart: Chart) -> None:
         """Show a chart, reusing the layers that it shares with the last one on the same axes."""
-        old = self._chart
-        self._chart = chart
+        old = self.chart
+        self.chart = chart
         if old is None or (old.x, old.y) != (chart.x, chart.y):
             self._paintings = {}
         self.update()
@@ -89,23 +89,23 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
 
     def box_of(self, pixels: QRectF) -> Box:
         """Convert a rectangle in pixels to ranges of x and y in the chart's units."""
-        assert self._chart
+        assert self.chart
         self._view.prepareForPaint()  # until then, pyqtgraph keeps the transform of the last paint
         shares = self._view.childGroup.mapRectFromParent(pixels)
-        x = self._chart.x
-        y = self._chart.y
+        x = self.chart.x
+        y = self.chart.y
         return (
             (from_view(x, shares.left()), from_view(x, shares.right())),
             (from_view(y, shares.top()), from_view(y, shares.bottom())),
         )
 
     def paint(self, painter: QPainter, *context: object) -> None:
-        if self._chart is None or self._style is None:
+        if self.chart is None or self._style is None:
             return
         with reported_later():
             canvas = self._canvas()
             known = self._paintings
-            visible = [layer for layer in self._chart.layers if getattr(layer, "opacity", 1)]
+            visible = [layer for layer in self.chart.layers if getattr(layer, "opacity", 1)]
             layers = [*visible, *self._highlights()]
             self._paintings = {one: known.get(one) or painting_of(one, canvas) for one in layers}
             self._paint_layers(painter, canvas, known)
@@ -139,17 +139,17 @@ class Picture(pg.GraphicsWidget):  # type: ignore[misc]
         self.update()
 
     def _canvas(self) -> Canvas:
-        assert self._chart and self._style
+        assert self.chart and self._style
         (left, right), (bottom, top) = self._view.viewRange()
+        # These are the pixels of the whole chart, of which a zoomed view shows a part.
         width = self._view.width() / (right - left)
         height = self._view.height() / (top - bottom)
-        frame = QRectF(-left * width, (top - 1) * height, width, height)
-        x = partial(_pixels, self._chart.x, frame.left(), width)
-        y = partial(_pixels, self._chart.y, frame.bottom(), -height)
+        x = partial(_pixels, self.chart.x, -left * width, width)
+        y = partial(_pixels, self.chart.y, top * height, -height)
         return Canvas(x, y, self._view.size(), *self._style)
 
     def _selectable(self) -> list[tuple[Points, Indices]]:
-        layers = self._chart.layers if self._chart else ()
+        layers = self.chart.layers if self.chart else ()
         point_layers = [layer for layer in layers if isinstance(layer, Points)]
         return [(points, points.rows) for points in point_layers if points.rows is not None]
 

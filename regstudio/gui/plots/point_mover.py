@@ -12,7 +12,8 @@ from regstudio.charts.overlay import curves_of
 from regstudio.charts.scales import from_view, to_view
 from regstudio.feedback.digits import rounded, short
 from regstudio.gui.plots.move_bar import MoveBar
-from regstudio.gui.plots.view import ChartView, PointDrag
+from regstudio.gui.plots.pointer import PointDrag
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.alerts import explained
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.trials import of_data
@@ -73,7 +74,7 @@ class PointMover(QObject):
         self.bar.close_button.clicked.connect(self._forget)
         self._return.valueChanged.connect(self._try_part)
         self._return.finished.connect(self._results.end_trial)
-        view.point_dragged.connect(self._drag)
+        view.pointer.point_dragged.connect(self._drag)
         self._document.changed.connect(self._forget)
         self._results.trials.drawn.connect(self._describe)
         self._results.trials.failed.connect(self._explain)
@@ -81,7 +82,7 @@ class PointMover(QObject):
     def follow(self, animation: InteractiveChart | None) -> None:
         """Switch to another chart, or to none."""
         self._columns = animation.movable if animation else None
-        self._view.let_points_move(self._columns is not None)
+        self._view.pointer.let_points_move(self._columns is not None)
 
     def annotated(self, chart: Chart) -> Chart:
         """Return a trial's chart with the place and the curves from before the move behind it."""

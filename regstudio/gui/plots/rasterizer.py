@@ -31,7 +31,9 @@ class Rasterizer(QObject):
         self._worker = Worker(self, quiet=True)
         self._density_sources: Sequence[DensitySource] = ()
         self._latest: tuple[Chart, float]
+        """The chart and the position that were last drawn."""
         self._asked: object = None
+        """All that the last pass depended on."""
         self.raster: Raster | None = None
 
     def follow(self, density_sources: Sequence[DensitySource], keeps_image: bool = False) -> None:
@@ -44,8 +46,12 @@ class Rasterizer(QObject):
 
     def completed(self, chart: Chart, position: float) -> Chart:
         """Return the chart with the latest image, and request a newer one if that is stale."""
-        if not self._density_sources:
-            return with_raster(chart, self.raster) if self.raster else chart
+        if self._density_sources:
+            self._request(chart, position)
+        return with_raster(chart, self.raster) if self.raster else chart
+
+    def _request(self, chart: Chart, position: float) -> None:
+        """Start a pass over the rows, unless one is under way or the last was for this picture."""
         self._latest = chart, position
         density_sources = self._density_sources
         box = self._view.shares_shown
@@ -60,10 +66,9 @@ class Rasterizer(QObject):
         if wanted != self._asked and not self._worker.progress and self._view.isVisible():
             self._asked = wanted
             self._worker.submit(job, self._adopt, self._alerts.report)
-        return with_raster(chart, self.raster) if self.raster else chart
 
     def _adopt(self, raster: Raster) -> None:
         self.raster = raster
         # The step or the zoom may have changed during the pass.
-        self.completed(*self._latest)
+        self._request(*self._latest)
         self.changed.emit()

@@ -14,7 +14,8 @@ from regstudio.compute.arrays import Indices
 from regstudio.data.selection import NO_ROWS, among, union
 from regstudio.feedback.wording import counted
 from regstudio.gui.background.worker import Worker
-from regstudio.gui.plots.view import ADDING, ChartView
+from regstudio.gui.plots.pointer import ADDING
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.document import Tool
 from regstudio.gui.widgets.basic import add_choice
@@ -33,10 +34,10 @@ class RowSelector(QObject):
         self._worker = Worker(self)
         self._document.selection_changed.connect(self._highlight)
         self._document.tool_changed.connect(self._aim)
-        view.boxed.connect(self._select_box)
-        view.pointed.connect(self._place_peak)
-        view.picked.connect(self._pick)
-        view.toggled.connect(self._toggle)
+        view.pointer.boxed.connect(self._select_box)
+        view.pointer.pointed.connect(self._place_peak)
+        view.pointer.picked.connect(self._pick)
+        view.pointer.toggled.connect(self._toggle)
 
     def follow(self, prepared: PreparedPlot | None) -> None:
         """Switch to another plot. With None, as for one that is out of date, ignore the pointer."""
@@ -70,7 +71,7 @@ class RowSelector(QObject):
         return chosen.removeprefix(COLUMN) if chosen.startswith(COLUMN) else ""
 
     def _aim(self) -> None:
-        self._view.aim(self._document.tool is not None)
+        self._view.pointer.aim(self._document.tool is not None)
 
     def _place_peak(self, position: float) -> None:
         name = self._column_along

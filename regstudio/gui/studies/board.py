@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from regstudio.gui.plots.view import magnification
+from regstudio.gui.plots.magnification import magnification
 from regstudio.gui.studies.card import Card, magnify_text
 from regstudio.gui.widgets.basic import button, column, frame, label, row
 from regstudio.gui.widgets.cells_view import CellsView

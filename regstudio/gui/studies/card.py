@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from regstudio.charts.chart import Chart
 from regstudio.gui.plots.footer import Footer
-from regstudio.gui.plots.view import LEAST_MAGNIFICATION, ChartView
+from regstudio.gui.plots.magnification import LEAST_MAGNIFICATION
+from regstudio.gui.plots.view import ChartView
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import IconButton, MaximizeButton, column, label, row
 
@@ -74,7 +75,7 @@ class ChartCard(Card):
         self._figure_button.clicked.connect(self._export)
         self.add_beside_title(self._figure_button)
         self.view.setAccessibleName(title)
-        self.view.grab_drags(Qt.CursorShape.ArrowCursor, title)
+        self.view.pointer.grab_drags(Qt.CursorShape.ArrowCursor, title)
 
     def show_chart(self, chart: Chart) -> None:
         """Draw a chart, and describe it in the footer."""

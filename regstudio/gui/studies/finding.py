@@ -15,7 +15,7 @@ from regstudio.fitting.request.spec import FitSpec
 from regstudio.gui.manual import topics
 from regstudio.gui.manual.mark import HelpMark
 from regstudio.gui.panels.own_equations import equations_path
-from regstudio.gui.plots.view import Drag
+from regstudio.gui.plots.pointer import Drag
 from regstudio.gui.state.context import Context
 from regstudio.gui.state.pages import PLOTS
 from regstudio.gui.studies.board import GridPlace
@@ -88,8 +88,8 @@ class FindingPage(StudyPage):
         self.list.clicked.connect(self._adopt)
         self.list.activated.connect(self._adopt)
         errors = self._chart_cards["errors"].view
-        errors.hovered.connect(self._hover_over_errors)
-        errors.dragged.connect(self._click_on_errors)
+        errors.pointer.hovered.connect(self._hover_over_errors)
+        errors.pointer.dragged.connect(self._click_on_errors)
         self._runner.ended.connect(self._show_found)
         self._document.changed.connect(self.restart)
         self.set_compact(True)

@@ -9,7 +9,7 @@ from regstudio.feedback.errors import InputError
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.request.engines import DESCENT, engine_of
 from regstudio.fitting.result import FitResult
-from regstudio.gui.plots.view import Drag
+from regstudio.gui.plots.pointer import Drag
 from regstudio.gui.state.context import Context
 from regstudio.gui.studies.board import GridPlace
 from regstudio.gui.studies.card import ChartCard
@@ -81,7 +81,7 @@ class ValidatePage(StudyPage):
         self.cards["steps"].add_below(row(None, self.step_button))
         card = self.cards["degrees"]
         assert isinstance(card, ChartCard)
-        card.view.dragged.connect(self._slide_to)
+        card.view.pointer.dragged.connect(self._slide_to)
         for key in ("folds", "vary", "repeat"):  # until there is a fit to which they apply
             self.values.adapt(key, applies=False)
         self._show_buttons()
