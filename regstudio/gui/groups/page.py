@@ -1,33 +1,27 @@
-"""The page itself, which keeps its parts on the same groups."""
+"""The page itself, which follows the result and keeps its parts on the group in focus."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from regstudio.charts.grid_plot import GroupCharts
-from regstudio.compute.sequences import OnDemand
 from regstudio.export.group_order import key_of, sorted_groups
 from regstudio.export.group_sheets import groups_sheet
-from regstudio.export.sheets import Rows, Sheet
 from regstudio.feedback.typography import printed
 from regstudio.fitting.result import FitResult
 from regstudio.gui.background.worker import Worker
 from regstudio.gui.groups.across import AcrossCard
 from regstudio.gui.groups.filters import Filters
 from regstudio.gui.groups.focus import FocusCard
-from regstudio.gui.groups.selection import SharedSelection
-from regstudio.gui.groups.thumbnails import Thumbnails, verdict_color
+from regstudio.gui.groups.listing import GroupListing
+from regstudio.gui.groups.sorting import GroupSorter
 from regstudio.gui.panels.notes import NoteList
-from regstudio.gui.plots.grid import STALE_MILLISECONDS
+from regstudio.gui.plots.grid import AWAITING_FIT, STALE_MILLISECONDS
 from regstudio.gui.state.context import Context
 from regstudio.gui.widgets.basic import button, column, label, row
-from regstudio.gui.widgets.cells_view import CellsView
 from regstudio.project.panel_groups import panel_of_groups
 
 FOCUS_MILLISECONDS = 400
@@ -35,7 +29,6 @@ FOCUS_MILLISECONDS = 400
 HOLDS_UP_THE_FIT = "group-undetermined"
 """The code of the note that says why a joint fit has failed for every group."""
 HOW_TO_SELECT = "A figure of the selected groups. Ctrl-click selects several."
-SORT_ORDERS = {False: Qt.SortOrder.AscendingOrder, True: Qt.SortOrder.DescendingOrder}
 STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -51,18 +44,14 @@ class GroupsPage(QWidget):
         self._shown: tuple[FitResult, GroupCharts] | None = None
         self._group = 0
         """The place in the result of the group in focus."""
-        self.order = np.arange(0)
-        """The places of the groups that are listed."""
-        self._selected: tuple[str, ...] = ()
-        """The levels of the groups that are selected."""
-        self._is_listing = False
         self._had_the_keys: QWidget | None = None
         self._stale_timer = QTimer(self, singleShot=True, interval=STALE_MILLISECONDS)
         self._focus_timer = QTimer(self, singleShot=True, interval=FOCUS_MILLISECONDS)
         self.filters = Filters()
-        self.thumbnails = Thumbnails(context.appearance)
-        self.table = CellsView()
-        self._selection = SharedSelection(self.thumbnails, self.table)
+        self._listing = GroupListing(context.appearance, self)
+        self.thumbnails = self._listing.thumbnails
+        self.table = self._listing.table
+        self._sorter = GroupSorter(context.results, self.table.horizontalHeader())
         self.figure_button = button("Make a Figure", self._make_figure)
         self.focus = FocusCard(context)
         self.across = AcrossCard(context.appearance)
@@ -90,10 +79,6 @@ class GroupsPage(QWidget):
 
     def _lay_out(self) -> None:
         self.figure_button.setToolTip(HOW_TO_SELECT)
-        self.table.setAccessibleName("Results by group")
-        header = self.table.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         lists = _split(Qt.Orientation.Vertical, {self.thumbnails: 335, self.table: 265})
         cards = _split(Qt.Orientation.Vertical, {self.focus: 335, self.across: 265})
@@ -111,17 +96,16 @@ class GroupsPage(QWidget):
     def _connect(self) -> None:
         self._results.changed.connect(self._refresh)
         self._document.began.connect(self.filters.clear)
-        self._document.began.connect(self._forget_the_selection)
+        self._document.began.connect(self._listing.forget_the_selection)
         self._appearance.changed.connect(partial(self._list, keeps_the_focus=True))
         self._stale_timer.timeout.connect(self._dim)
         self._focus_timer.timeout.connect(self._tell_the_focus)
         self.filters.changed.connect(self._list_from_the_top)
-        self.table.horizontalHeader().sortIndicatorChanged.connect(self._sort)
+        self._sorter.changed.connect(self._list_from_the_top)
         self.across.quantity.picked.connect(self._choose_quantity)
-        self._selection.changed.connect(self._note_the_selection)
+        self._listing.selection_changed.connect(self._count_the_selected)
+        self._listing.went_to.connect(self._go_to)
         self.focus.stepped.connect(self._step)
-        for view in (self.thumbnails, self.table):
-            view.selectionModel().currentRowChanged.connect(self._go_to_index)
 
     # Following the result
 
@@ -157,7 +141,7 @@ class GroupsPage(QWidget):
     def _dim(self) -> None:
         self._had_the_keys = self._had_the_keys or self._body.focusWidget()
         self._body.setEnabled(False)
-        self.focus.view.dim("Out of date · fitting…")
+        self.focus.view.dim(AWAITING_FIT)
 
     def _enable(self) -> None:
         self._stale_timer.stop()
@@ -169,21 +153,19 @@ class GroupsPage(QWidget):
         self._had_the_keys = None
 
     def _adopt(self, shown: tuple[FitResult, GroupCharts]) -> None:
+        result, charts = shown
+        screening = charts.screening
         before = self._shown[1].screening if self._shown else None
-        is_same_list = before is not None and before.levels == shown[1].screening.levels
+        is_same_list = before is not None and before.levels == screening.levels
         held_row = self._row if is_same_list else -1
         self._shown = shown
-        screening = shown[1].screening
         level = before.levels[self._group] if before else self._results.view.group
         self._group = screening.places.get(level, 0)
-        sorting = self._results.view.sorting
-        chosen = screening.names[key_of(screening, sorting)]
-        header = self.table.horizontalHeader()
-        with QSignalBlocker(header):
-            header.setSortIndicator(sorting.column, SORT_ORDERS[sorting.is_falling])
+        self._sorter.restore()
+        chosen = screening.names[key_of(screening, self._results.view.sorting)]
         self.across.quantity.offer({name: name for name in screening.names}, chosen)
         self.filters.count(screening)
-        self.notes.show_notes([note for note in shown[0].notes if note.code == HOLDS_UP_THE_FIT])
+        self.notes.show_notes([note for note in result.notes if note.code == HOLDS_UP_THE_FIT])
         self.message.hide()
         self._body.show()
         self._enable()
@@ -199,17 +181,8 @@ class GroupsPage(QWidget):
 
     def _choose_quantity(self) -> None:
         self.across.view.reset_zoom()
-        self._keep_sorting(quantity=self.across.quantity.value)
+        self._sorter.keep(quantity=self.across.quantity.value)
         self._list(keeps_the_focus=True)
-
-    def _sort(self, column: int, order: Qt.SortOrder) -> None:
-        self._keep_sorting(column=column, is_falling=order == Qt.SortOrder.DescendingOrder)
-        self._list_from_the_top()
-
-    def _keep_sorting(self, **changes: Any) -> None:
-        """Put the sorting in the view, so that it is saved and the exports follow it."""
-        view = self._results.view
-        self._results.view = replace(view, sorting=replace(view.sorting, **changes))
 
     def _list_from_the_top(self) -> None:
         self._list(keeps_the_focus=False)
@@ -224,19 +197,15 @@ class GroupsPage(QWidget):
         if self._shown is None:
             return
         result, charts = self._shown
-        screening = charts.screening
         sheet = groups_sheet(result, self._quantity)
-        header = self.table.horizontalHeader()
-        by = header.sortIndicatorSection()
-        by = by if 0 <= by < len(sheet.shown[0]) else 0
-        is_falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-        passes = self.filters.passing(screening)
+        by = self._sorter.column_among(len(sheet.shown[0]))
+        is_falling = self._sorter.is_falling
+        passes = self.filters.passing(charts.screening)
         passes[self._group] |= keeps_the_focus
         order = sorted_groups(result, self._quantity, by, is_falling)
         order = order[passes[order]]
         if 0 <= held_row < len(order):
             order = np.insert(order[order != self._group], held_row, self._group)
-        self.order = order
         if not keeps_the_focus and order.size:
             self._group = int(order[0])
             self._focus_timer.start()
@@ -244,52 +213,21 @@ class GroupsPage(QWidget):
         # The style's own arrow would be drawn over a heading that is aligned to the right.
         headings = list(sheet.shown[0])
         headings[by] = f"{headings[by]} {'↓' if is_falling else '↑'}"
-
-        def reordered(rows: Rows, first: Sequence[str | float] = ()) -> Rows:
-            def line(at: int) -> Sequence[str | float]:
-                return rows[int(order[at - 1]) + 1] if at else first or rows[0]
-
-            return OnDemand(line, len(order) + 1)
-
-        tips = OnDemand(lambda at: sheet.tips[int(order[at])], len(order))
-        theme = self._appearance.theme
-        colors: dict[str, QColor] = {
-            screening.levels[group]: verdict_color(theme, screening, group)
-            for group in order.tolist()
-        }
-        self._is_listing = True
-        self.thumbnails.show_groups(charts, order, self._quantity)
-        self.table.show_sheet(
-            Sheet(reordered(sheet.cells), reordered(sheet.shown, headings), tips), colors
-        )
-        self._is_listing = False
+        self._listing.show_groups(charts, self._quantity, sheet, order, headings)
         self._show_the_focus(scrolls=not keeps_the_focus)
-        self._select_again(screening.levels)
+        self._listing.select_again(self._row)
 
-    # The selected groups
-
-    def _select_again(self, levels: Sequence[str]) -> None:
-        """Keep several selected groups as far as they are listed, or else select that in focus."""
-        wanted = set(self._selected) if len(self._selected) > 1 else set()
-        rows = [row for row, group in enumerate(self.order.tolist()) if levels[group] in wanted]
-        self._selection.select(rows or ([self._row] if self._row >= 0 else []))
-
-    def _note_the_selection(self) -> None:
-        if self._shown is None or self._is_listing:
-            return
-        levels = self._shown[1].screening.levels
-        self._selected = tuple(levels[group] for group in sorted(self.order[self._selection.rows]))
-        count = len(self._selected)
+    def _count_the_selected(self) -> None:
+        count = len(self._listing.selected)
         self.figure_button.setText(f"Make a Figure of {count:,}" if count > 1 else "Make a Figure")
         self.figure_button.setEnabled(count > 0)
-
-    def _forget_the_selection(self) -> None:
-        self._selected = ()
 
     def _make_figure(self) -> None:
         if self._shown and (dataset := self._document.dataset):
             quantity = self.across.quantity.value
-            panel = panel_of_groups(dataset.fit_id, self._shown[0], self._selected, quantity)
+            panel = panel_of_groups(
+                dataset.fit_id, self._shown[0], self._listing.selected, quantity
+            )
             self._document.figure_requested.emit(panel)
 
     # The group in focus
@@ -297,20 +235,16 @@ class GroupsPage(QWidget):
     @property
     def _row(self) -> int:
         """The place in the list of the group in focus, or −1 if it is not listed."""
-        return next(iter(np.flatnonzero(self.order == self._group).tolist()), -1)
+        return self._listing.row_of(self._group)
 
     def _step(self, step: int) -> None:
-        if 0 <= self._row + step < len(self.order):
+        if 0 <= self._row + step < len(self._listing.order):
             self._go_to(self._row + step)
-            self._selection.select([self._row])
-
-    def _go_to_index(self, index: QModelIndex) -> None:
-        if not self._is_listing:
-            self._go_to(index.row())
+            self._listing.select(self._row)
 
     def _go_to(self, place: int) -> None:
-        if 0 <= place < len(self.order) and place != self._row:
-            self._group = int(self.order[place])
+        if 0 <= place < len(self._listing.order) and place != self._row:
+            self._group = int(self._listing.order[place])
             self._focus_timer.start()
             self._show_the_focus(scrolls=True)
 
@@ -318,15 +252,7 @@ class GroupsPage(QWidget):
         if self._shown is None:
             return
         result, charts = self._shown
-        self._is_listing = True
-        for view in (self.thumbnails, self.table):
-            if view.currentIndex().row() != self._row:
-                view.setAutoScroll(scrolls)  # else it stays where the user has scrolled it
-                view.selectionModel().setCurrentIndex(
-                    view.model().index(self._row, 0), QItemSelectionModel.SelectionFlag.NoUpdate
-                )
-                view.setAutoScroll(True)
-        self._is_listing = False
+        self._listing.make_current(self._row, scrolls)
         self.focus.show_group(result, charts, self._group)
         self.across.show_quantity(result, self._quantity, self._group)
 
