@@ -32,6 +32,8 @@ KEEPS_ITS_WEIGHTS = (
 NO_FOLDS = "Not cross-validated: some fold cannot be predicted from the other rows."
 NOR_THE_ERRORS = "Nor can their CV errors be compared."
 BOUNDARY = "The smaller model's noise is at the limit of this one's, and p allows for that."
+SAME_FIT = 1e-4
+"""How far two runs to one minimum may differ: in BIC, and in each residual as a share of all."""
 
 
 @dataclass(frozen=True)
@@ -223,12 +225,45 @@ def _ranked(
 ) -> list[ComparisonRow]:
     if len(rows) == 1:
         return list(rows)
-    by_aicc = _akaike_weights([row.aicc for row in rows])
-    by_bic = _akaike_weights([row.bic for row in rows])
-    return [
-        _tested(replace(row, aicc_weight=first, bic_weight=second), rows, members, progress)
-        for row, first, second in zip(rows, by_aicc, by_bic, strict=True)
+    distinct: list[ComparisonRow] = []
+    repeats = []
+    for row in rows:
+        if original := next((one for one in distinct if _is_repeat(row, one, members)), None):
+            remark = f"It is the same fit as {original.name}, so it has no weight of its own."
+            repeats.append((row, remark))
+        else:
+            distinct.append(row)
+
+    by_aicc = _akaike_weights([row.aicc for row in distinct])
+    by_bic = _akaike_weights([row.bic for row in distinct])
+    ranked = [
+        _tested(replace(row, aicc_weight=first, bic_weight=second), distinct, members, progress)
+        for row, first, second in zip(distinct, by_aicc, by_bic, strict=True)
     ]
+    for row, remark in repeats:
+        tested = _tested(row, distinct, members, progress)
+        ranked.append(replace(tested, remark=f"{remark} {tested.remark}"))
+    return ranked
+
+
+def _is_repeat(row: ComparisonRow, other: ComparisonRow, members: Mapping[str, FitResult]) -> bool:
+    """Say whether two fits are one, however each was written and whichever method found it."""
+    if max(abs(row.parameters - other.parameters), abs(row.bic - other.bic)) > SAME_FIT:
+        return False
+    misses = _misses(members[row.name])
+    other_misses = _misses(members[other.name])
+    return bool(np.abs(misses - other_misses).max() <= SAME_FIT * np.abs(misses).max())
+
+
+def _misses(result: FitResult) -> Floats:
+    """Return the size of each row's residual or, in a fit that has none, its log-likelihood."""
+    misses = np.zeros(len(result.fit.frame.table))
+    for fit in result.fits:
+        if fit.family.has_residuals:
+            misses[fit.frame.rows] = np.abs(fit.residuals)
+        else:
+            misses[fit.frame.rows] = fit.model.log_likelihood.values(fit.best_theta)
+    return misses
 
 
 def _akaike_weights(criteria: list[float]) -> list[float]:

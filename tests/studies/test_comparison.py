@@ -44,6 +44,30 @@ def test_criteria_weights_and_the_f_test(result, study):
     assert found[2].test.p_value == pytest.approx(fits[2].compare_f_test(fits[1])[1])
 
 
+@pytest.mark.parametrize(
+    ("model", "rival", "repeat", "options"),
+    [
+        ("y ~ x", "y ~ x + w", "y = a + b*year", {}),
+        ("y ~ x", "y ~ x + w", "y ~ x + I(2*x)", {"by": "h"}),
+        ("g ~ x", "g ~ z", "g ~ year", {"family": "multinomial"}),
+        ("w ~ gamma()", "w ~ weibull()", "w ~ gamma( )", {}),
+    ],
+)
+def test_a_repeated_fit_takes_no_weight_from_the_others(result, model, rival, repeat, options):
+    *found, repeated = standings(*(result(one, **options) for one in (model, rival, repeat)))
+    for key in ("aicc", "bic"):
+        odds = np.exp((getattr(found[0], key) - getattr(found[1], key)) / 2)
+        weights = [getattr(one, f"{key}_weight") for one in (*found, repeated)]
+        assert weights == pytest.approx([1 / (1 + odds), odds / (1 + odds), np.nan], nan_ok=True)
+    assert "the same fit as 0" in repeated.remark
+
+
+def test_two_models_that_only_tie_both_have_a_weight():
+    table = from_frame({"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "y": [0, 2, 2, 4, 1, 3, 3, 5]})
+    found = standings(*(analyze(table, FitSpec(model)) for model in ("y ~ a", "y ~ b")))
+    assert [one.aicc_weight for one in found] == pytest.approx([0.5, 0.5])
+
+
 def test_the_likelihood_ratio(result, study):
     models = ["n ~ x", "n ~ x + g"]
     small, large = (smf.glm(one, study, family=sm.families.Poisson()).fit() for one in models)
