@@ -1,6 +1,7 @@
 """Puts the rows of further files under those of a dataset."""
 
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from regstudio.data.options import Reading, Source
 from regstudio.data.table import Table, text_column
 from regstudio.feedback.errors import InputError
+from regstudio.project.changed_columns import column_notes
 from regstudio.project.column_edits import add_columns
 from regstudio.project.computed import with_table
 from regstudio.project.dataset import Dataset, Origin, numbered_apart
 from regstudio.project.group_choices import after_appending
 from regstudio.project.next_plate import layout_notes, ready_for
-from regstudio.project.opening import FILE, with_file_column, with_steps_repeated
+from regstudio.project.opening import FILE, with_file_column, with_note, with_steps_repeated
 
 
 def appended(dataset: Dataset, reading: Reading, sources: tuple[Source, ...]) -> Dataset:
@@ -23,6 +25,7 @@ def appended(dataset: Dataset, reading: Reading, sources: tuple[Source, ...]) ->
     """
     from regstudio.data.reading.stacking import stacked
 
+    previous = dataset
     origin = dataset.origin
     title = Origin(sources).title
     if repeated := [one for one in sources if one in origin.sources]:
@@ -54,7 +57,8 @@ def appended(dataset: Dataset, reading: Reading, sources: tuple[Source, ...]) ->
         columns=origin.columns.union(raw.by_name),
     )
     excluded = np.concatenate([dataset.excluded, new.excluded])
-    return with_table(replace(dataset, origin=origin, fits=fits), Table(tuple(columns)), excluded)
+    longer = with_table(replace(dataset, origin=origin, fits=fits), Table(tuple(columns)), excluded)
+    return reduce(with_note, column_notes(previous, longer), longer)
 
 
 def _with_file_column(dataset: Dataset) -> Dataset:

@@ -20,7 +20,7 @@ from regstudio.models.families.binomial import BINOMIAL
 from regstudio.models.families.multinomial import MULTINOMIAL
 from regstudio.models.first_guess import first_guess, has_several_classes, has_two_classes
 from regstudio.models.screen_guess import bends, dose_model, screen_guess
-from regstudio.project import group_choices
+from regstudio.project import changed_columns, group_choices
 from regstudio.project.chosen import without_found_starts
 from regstudio.project.column_edits import after_steps, apply_step
 from regstudio.project.dataset import Dataset, HeldOutFile, Origin, SavedFit
@@ -42,6 +42,7 @@ RERUN_CODES = (
     "grid-renamed",
     "units-changed",
     "file-number-missing",
+    changed_columns.CODE,
     group_choices.CODE,
 )
 """The codes of the notes that say how a run on new data differs from the earlier one."""
@@ -255,6 +256,8 @@ def carried_over(previous: Dataset, dataset: Dataset) -> Dataset:
     )
     dataset = _with_group_choices(previous, with_steps_repeated(dataset))
     dataset = without_found_starts(previous, dataset)
+    for note in changed_columns.column_notes(previous, dataset):
+        dataset = with_note(dataset, note)
     if changes := changed_units(previous.table, dataset.table):
         message = f"{changes} Check any fixed value, bound, condition or formula that you typed."
         dataset = with_note(dataset, Note("units-changed", message))

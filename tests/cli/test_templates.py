@@ -191,6 +191,37 @@ def test_appending_keeps_fits_exclusions_steps_and_typed_cells(tmp_path):
         arrivals.appended_to(dataset.id, project, arrival(new))
 
 
+@pytest.mark.parametrize(
+    ("model", "columns", "expected"),
+    [
+        ("y ~ .", "x z b", "y ~ . also uses b."),
+        ("y ~ .", "x", "lack z, which y ~ . used"),
+        ("y ~ network(., hidden=2)", "x z b", "also uses b."),
+        ("y = b*x + z", "x z b", None),
+        ("y ~ .", "z x", None),
+        ("y ~ x", "x b", None),
+    ],
+)
+def test_a_model_that_means_other_columns_of_new_data_says_so(tmp_path, model, columns, expected):
+    frame = pd.DataFrame({"y": X + NOISE, "x": X, "z": X**2, "b": np.cos(X)})
+    frame[["y", "x", "z"]].to_csv(tmp_path / "old.csv", index=False)
+    frame[["y", *columns.split()]].to_csv(tmp_path / "new.csv", index=False)
+    project = arrivals.opened_after(None, arrival(tmp_path / "old.csv"), FitSpec(model))
+
+    def said(project):
+        notes = project.dataset.origin.notes
+        return " ".join(one.message for one in notes if one.code == "columns-changed")
+
+    message = said(rerun_on(project, [tmp_path / "new.csv"], Progress()))
+    assert expected in message if expected else not message
+
+    frame[["y", "x", "z"]].to_csv(tmp_path / "also.csv", index=False)
+    stacked = rerun_on(project, [tmp_path / "old.csv", tmp_path / "also.csv"], Progress())
+    assert ("also uses file" in said(stacked)) == ("." in model)
+    appended = arrivals.appended_to(stacked.dataset.id, stacked, arrival(tmp_path / "new.csv"))
+    assert ("also uses b" in said(appended)) == ("." in model and "b" in columns)
+
+
 def test_new_data_in_another_unit_or_under_other_names_are_not_taken_for_the_old(tmp_path):
     def file(name, unit, levels):
         rows = {"g": np.repeat(levels, 3), "t": [f"{one} {unit}" for one in X], "y": X + NOISE}

@@ -25,6 +25,7 @@ DOUBTS = (
     "file-number-missing",
     "layout-in-doubt",
     "units-changed",
+    "columns-changed",
     "unreadable-cells",
     "level-or-missing",
     "number-or-missing",
