@@ -12,6 +12,7 @@ from regstudio.data.table import Column, Kind, Table, number_text
 from regstudio.export.cells import Cell, SpreadsheetFormula
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
 from regstudio.export.limits_at_zero import with_limits_at_zero
+from regstudio.export.phrasing import undetermined_names
 from regstudio.expressions.evaluate import numbers
 from regstudio.expressions.tree import (
     ATOM,
@@ -92,12 +93,9 @@ def formula_cells(result: FitResult, decimal: str = ".") -> list[list[Cell]]:
         header.append(label)
         line.append(SpreadsheetFormula(f"={text}", value))
 
-    void = result.screening.void_groups if result.screening else {}
     for level in expression.levels:
         values = expression.values_in(level)
-        suffix = in_group("", level) if result.groups else ""
-        if level in void:
-            suffix += f" ({void[level]})"
+        suffix = _heading_suffix(result, level)
         # Each hidden unit has a cell, to which the later ones refer.
         known = example
         for unit, trees in expression.hidden_units.items():
@@ -125,6 +123,16 @@ def formula_cells(result: FitResult, decimal: str = ".") -> list[list[Cell]]:
             header.append(f"P({label}){suffix}")
             line.append(SpreadsheetFormula(text, float(share)))
     return [header, line]
+
+
+def _heading_suffix(result: FitResult, level: str) -> str:
+    """Return what follows the headings of a group's formulas: its name, and any warning."""
+    suffix = in_group("", level) if result.groups else ""
+    if result.screening and level in result.screening.void_groups:
+        return f"{suffix} ({result.screening.void_groups[level]})"
+    if names := undetermined_names([result.fit_of(level)]):
+        return f"{suffix} (arbitrary for a row that depends on the undetermined {names})"
+    return suffix
 
 
 @dataclass(frozen=True)

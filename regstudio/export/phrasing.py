@@ -1,7 +1,8 @@
 """How a result is put into words, for the terminal and the window alike."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, compress
 
 from regstudio.feedback.digits import (
     UNDEFINED,
@@ -14,10 +15,11 @@ from regstudio.feedback.digits import (
 from regstudio.feedback.wording import counted, listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult
+from regstudio.fitting.inference.estimability import undetermined_parameters
 from regstudio.fitting.inference.estimates import Estimate
 from regstudio.fitting.inference.nested import NestedTest
 from regstudio.fitting.request.penalty import ELASTIC_NET
-from regstudio.fitting.result import FitResult
+from regstudio.fitting.result import FitResult, names_in_result
 from regstudio.optimizers.loop import Status
 
 STATUS_WORDS = {
@@ -196,6 +198,22 @@ def outliers_text(result: FitResult) -> str:
     """Name every row that was removed as an outlier, or nothing if none was."""
     rows = ", ".join(str(row + 1) for row in result.outliers.tolist())
     return f"Rows of the data that ROUT removed as outliers: {rows}." if rows else ""
+
+
+def undetermined_names(fits: Iterable[Fit]) -> str:
+    """List the parameters that the data leave open, each quoted so that it is safe in code."""
+    names = (compress(names_in_result(fit), undetermined_parameters(fit)) for fit in fits)
+    return listed([*map(repr, chain.from_iterable(names))])
+
+
+def undetermined_text(result: FitResult) -> str:
+    """Warn that an exported function also answers where `predict` declines to, if it does."""
+    if not (names := undetermined_names(result.fits)):
+        return ""
+    return (
+        f"The data do not determine {names}. For a row that depends on that, regstudio predicts "
+        "nothing, but the exported model gives an arbitrary number."
+    )
 
 
 def _answered(question: str, test: NestedTest, level: float) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from regstudio.export.fitted_expression import RIGHT_SIDE, TESTS, FittedExpression, input_label
-from regstudio.export.phrasing import outliers_text, penalty_text
+from regstudio.export.phrasing import outliers_text, penalty_text, undetermined_text
 from regstudio.expressions.functions import ROW_FUNCTIONS
 from regstudio.expressions.tree import (
     ATOM,
@@ -171,7 +171,8 @@ def as_function(result: FitResult) -> str:
         python.identifier(Name(column.name)): column for column in expression.inputs + grouping
     }
     body = [f"# Gives {expression.outcome_label!r}, from the model {result.spec.model!r}."]
-    body += [f"# {line}" for line in textwrap.wrap(outliers_text(result), 92)]
+    for remark in (outliers_text(result), undetermined_text(result)):
+        body += [f"# {line}" for line in textwrap.wrap(remark, 92)]
     if result.screening:
         void = result.screening.void_groups.items()
         body += [f"# {level!r} is {verdict}: do not use its estimates." for level, verdict in void]

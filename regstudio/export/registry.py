@@ -95,8 +95,12 @@ FORMATS = {
     "latex": ExportFormat("Tables in LaTeX", ".tex", as_latex),
     "html": ExportFormat("A report with plots", ".html", _report),
     "script": ExportFormat("A Python script that repeats the fit", ".py", as_script),
-    "function": ExportFormat("The function in Python", ".py", lambda s: as_function(s.result)),
-    "formula": _csv("The function as a spreadsheet formula", lambda s: formula_cells(s.result)),
+    "function": ExportFormat(
+        "The function in Python", ".py", lambda s: as_function(s.result_for_code())
+    ),
+    "formula": _csv(
+        "The function as a spreadsheet formula", lambda s: formula_cells(s.result_for_code())
+    ),
     "unknowns": _csv("The unknown samples as CSV", sample_cells),
     "curve": _csv("The curve and its band as CSV", curve_cells),
     **{kind: _figure(kind) for kind in ("png", "svg", "pdf", "tiff")},

@@ -11,7 +11,7 @@ from regstudio.data.scope import counts_of
 from regstudio.data.table import number_text
 from regstudio.export.fitted_expression import RIGHT_SIDE, FittedExpression, input_label
 from regstudio.export.penalty_script import anchors, shrunken_entries, typical_changes
-from regstudio.export.phrasing import outliers_text, penalty_text
+from regstudio.export.phrasing import outliers_text, penalty_text, undetermined_text
 from regstudio.export.python_code import PythonWriter, number
 from regstudio.export.source import ExportSource
 from regstudio.export.templates import filled
@@ -35,8 +35,8 @@ PARAMETERS low high with_limits spread distances sds first with_penalty impossib
 
 def as_script(source: ExportSource) -> str:
     """Write a Python script that holds the data and repeats a converged fit."""
-    result = source.result
-    expression = FittedExpression(source.result)
+    result = source.result_for_code()
+    expression = FittedExpression(result)
     python = PythonWriter(OWN_NAMES.split())
     if not all(fit.converged for fit in result.fits):
         raise InputError("This fit has not converged, so a script could not repeat it.")
@@ -72,11 +72,12 @@ def as_script(source: ExportSource) -> str:
         solver = "curve"
     outcome = expression.outcome if model.family.has_mean else RIGHT_SIDE
     sigma = result.fit.loss.sigma_name
+    remarks = (outliers_text(result), undetermined_text(result))
     return filled(
         "script.py.jinja",
         source=source.dataset.origin.title,
         model_text=spec.model,
-        outliers=textwrap.wrap(outliers_text(result), 96),
+        remarks=[line for remark in remarks for line in textwrap.wrap(remark, 96)],
         gives=_what_is_given(model.family),
         columns=columns,
         labels=[input_label(column) for column in columns],

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from regstudio.charts.options import Choices
+from regstudio.export.phrasing import undetermined_text
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.result import FitResult
 from regstudio.project.dataset import Dataset
@@ -67,6 +68,12 @@ class ExportSource:
                 fit_keys_by_id(self.project)[fit_id], self.progress
             )
         return self.known[fit_id]
+
+    def result_for_code(self) -> FitResult:
+        """Return the result to write as code or a formula, and remark on where that misleads."""
+        if warning := undetermined_text(self.result):
+            self.remarks.add(warning)
+        return self.result
 
     @property
     def title(self) -> str:

@@ -100,7 +100,7 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
         if result.rows > MAX_PREDICTIONS:
             notes = [*notes, f"The predictions are of the first {MAX_PREDICTIONS:,} rows."]
     try:
-        sheets["Formula"] = _formulas(result)
+        sheets["Formula"] = _formulas(source)
     except InputError as error:
         notes = [*notes, f"There is no sheet with the formula. {error}"]
     paths = parameters_by_step(result)
@@ -117,10 +117,10 @@ def _sheets(source: ExportSource) -> dict[str, Iterable[Sequence[Cell]]]:
     return sheets
 
 
-def _formulas(result: FitResult) -> list[list[Cell]]:
-    if len(result.groups) > MAX_FORMULAS:
+def _formulas(source: ExportSource) -> list[list[Cell]]:
+    if len(source.result.groups) > MAX_FORMULAS:
         raise InputError(f"A workbook has formulas for up to {MAX_FORMULAS} groups.")
-    return formula_cells(result)
+    return formula_cells(source.result_for_code())
 
 
 def _predictions(result: FitResult) -> Iterator[Sequence[str | float]]:

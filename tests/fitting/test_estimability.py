@@ -1,5 +1,8 @@
 """A row has a prediction only if it is a combination of the fitted rows of X."""
 
+import re
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,3 +68,33 @@ def test_a_level_with_one_x_has_no_slope_to_predict_or_read_by():
     reasons = {reason: rows.tolist() for reason, rows in predictions.unpredicted.items()}
     assert reasons == {"the data do not determine the fit there": [False, True, False]}
     assert read_off(result.fit, "x", 20, {"g": 1}) == []
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "names"),
+    [
+        ("y ~ x + z", {}, "'z'"),
+        ("y ~ x + z", {"by": "g"}, "'z[a]' and 'z[b]'"),
+        ("y = a + b*x + c*z", {}, "'a', 'b' and 'c'"),
+    ],
+)
+def test_an_export_warns_where_it_answers_and_predict_does_not(model, options, names, tmp_path):
+    result = regstudio.fit(DATA, model, **options)
+    warning = f"The data do not determine {names}."
+    for kind in ("function", "script", "formula", "xlsx"):
+        with pytest.warns(UserWarning, match=re.escape(warning)):
+            result.export(tmp_path / kind, kind)
+    for kind in ("function", "script"):
+        assert warning in (tmp_path / kind).read_text()
+    heading = pd.read_csv(tmp_path / "formula").columns[-1]
+    assert "arbitrary" in heading and heading.endswith(f"{names.split()[-1]})")
+
+    fitted = runpy.run_path(str(tmp_path / "function"))["fitted"]
+    rows = DATA[DATA.g == "b"] if options else DATA
+    found = fitted(*NEW.iloc[0, : 2 + len(options)])
+    assert found == pytest.approx(np.polyval(np.polyfit(rows.x, rows.y, 1), 40))
+
+
+def test_the_export_of_a_determined_fit_has_no_warning(tmp_path):
+    regstudio.fit(DATA, "y ~ x + z", fix={"z": 1}).export(tmp_path / "formula", "formula")
+    assert "determine" not in (tmp_path / "formula").read_text()

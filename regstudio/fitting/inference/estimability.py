@@ -21,31 +21,37 @@ ROWS_MEASURED = 1000
 """About how many of the fitted rows give the usual length of a gradient."""
 
 
+def undetermined_parameters(fit: Fit) -> Mask:
+    """Say which parameters could have other values, and yet give the same fitted rows."""
+    none = np.zeros(len(fit.parameters), bool)
+    if fit.model.is_penalized or fit.frame.network:  # a penalty chooses, and a network says so
+        return none
+    if fit.factorization:
+        return np.isin(np.arange(len(none)), fit.objective.redundant)
+    if fit.status is Status.CONVERGED and fit.family.has_mean:
+        return np.asarray(fit.linearization.aliased | fit.linearization.flat)
+    return none
+
+
 @quietly
 def undetermined_rows(fit: Fit, table: Table) -> Mask:
     """Say at which rows other parameters that fit just as well would give another value."""
     none = np.zeros(len(table), bool)
-    if fit.model.is_penalized or fit.frame.network:  # a penalty chooses, and a network says so
+    if not undetermined_parameters(fit).any():
         return none
     if fit.factorization:
-        if not fit.factorization.redundant:
-            return none
         function = fit.frame.predictors[0].one_score
         theta = np.zeros(len(function.names))
         sizes, unseen = _redundancies(fit.factorization)
         tolerance = TERMS_TOLERANCE
-    elif fit.status is Status.CONVERGED and fit.family.has_mean:
+    else:
         linearization = fit.linearization
-        if not (linearization.aliased.any() or linearization.flat.any()):
-            return none
         is_own = fit.parameters.is_coefficient
         function = fit.model.right_side
         theta = fit.model.coefficients_in(linearization.theta)
         sizes = linearization.sizes[is_own]
         unseen = linearization.unseen[:, is_own]
         tolerance = EQUATION_TOLERANCE
-    else:
-        return none
 
     count = len(fit.frame)
     some = np.arange(0, count, 1 + count // ROWS_MEASURED)

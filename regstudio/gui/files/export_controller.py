@@ -100,8 +100,7 @@ class ExportController(QObject):
 
             def done(source: ExportSource) -> None:
                 self._confirm(f"Exported to {path}.", source.result)
-                if remarks := [*source.failures, *sorted(source.remarks)]:
-                    self._document.alerts.show(Alert(" ".join(remarks)))
+                self._show_remarks(source)
 
             self._write_queue.run(job, done)
 
@@ -148,7 +147,7 @@ class ExportController(QObject):
         decimal = local_decimal_mark()
 
         def render(source: ExportSource) -> str:
-            return delimited(formula_cells(source.result, decimal), "\t", decimal)
+            return delimited(formula_cells(source.result_for_code(), decimal), "\t", decimal)
 
         self._copy(render, "Copied the formula with its inputs; paste them at A1.")
 
@@ -161,14 +160,15 @@ class ExportController(QObject):
         if source_job is None:
             return
 
-        def job(progress: Progress) -> tuple[str, FitResult]:
+        def job(progress: Progress) -> tuple[str, ExportSource]:
             source = source_job(progress)
-            return render(source), source.result
+            return render(source), source
 
-        def done(rendered: tuple[str, FitResult]) -> None:
-            text, result = rendered
+        def done(rendered: tuple[str, ExportSource]) -> None:
+            text, source = rendered
             QGuiApplication.clipboard().setText(text)
-            self._confirm(message, result)
+            self._confirm(message, source.result)
+            self._show_remarks(source)
 
         self._write_queue.run(job, done)
 
@@ -184,6 +184,10 @@ class ExportController(QObject):
             return None
         self._results.run.go_to_the_result()
         return self._results.export_source_job()
+
+    def _show_remarks(self, source: ExportSource) -> None:
+        if remarks := [*source.failures, *sorted(source.remarks)]:
+            self._document.alerts.show(Alert(" ".join(remarks)))
 
     def _confirm(self, message: str, result: FitResult) -> None:
         if not result.is_finished:
