@@ -17,6 +17,7 @@ from regstudio.charts.chart import (
     segments,
     within_reach,
 )
+from regstudio.charts.placing import category_limits
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.feedback.digits import percent
 from regstudio.feedback.errors import InputError
@@ -53,7 +54,7 @@ def _positions(result: FitResult, quantity: int) -> tuple[Indices, Floats, Axis]
     if len(order) > MOST_NAMED:
         return order, x + 1, Axis(f"Rank of {result.by.label}", limits_of(x + 1, margin=0.02))
     names = tuple(screening.short_levels[place] for place in order)
-    return order, x, Axis(result.by.label, (-0.6, len(order) - 0.4), categories=names)
+    return order, x, Axis(result.by.label, category_limits(len(order)), categories=names)
 
 
 def across_chart(result: FitResult, quantity: int, marked: int | None = None) -> Chart:

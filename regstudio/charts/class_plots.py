@@ -21,7 +21,8 @@ from regstudio.charts.chart import (
 from regstudio.charts.coordinates import fitted, fixed
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import Choices, Option
-from regstudio.charts.plot_data import PlotData, jitter
+from regstudio.charts.placing import jitter
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.compute.passes import taken
 from regstudio.compute.products import are_ones

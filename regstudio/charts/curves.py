@@ -9,7 +9,8 @@ import numpy as np
 from regstudio.charts.chart import Axis, Band, Layer, Line, segments
 from regstudio.charts.grouping import Grouping
 from regstudio.charts.palette import Color
-from regstudio.charts.plot_data import Placer, PlotData
+from regstudio.charts.placing import Placer
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import blocks, mapped
 from regstudio.data.table import Column, Table

@@ -6,7 +6,7 @@ import numpy as np
 
 from regstudio.charts.chart import Axis, Chart, Points, bars, limits_of
 from regstudio.charts.density_source import MAX_POINTS, marks
-from regstudio.charts.plot_data import MAX_CATEGORIES, jitter
+from regstudio.charts.placing import MAX_CATEGORIES, category_limits, jittered
 from regstudio.compute.arrays import Floats, Indices, Mask, scattered
 from regstudio.data.table import Column, Kind
 
@@ -46,8 +46,8 @@ def _placed(column: Column, rows: Indices) -> tuple[Floats, Axis]:
     if column.kind is not Kind.TEXT:
         return values, Axis(column.label, limits_of(values), kind=column.kind)
     levels = column.levels[:MAX_CATEGORIES]
-    axis = Axis(column.name, (-0.6, max(len(levels), 1) - 0.4), categories=levels)
-    return values + 0.3 * jitter(rows), axis
+    axis = Axis(column.name, category_limits(max(len(levels), 1)), categories=levels)
+    return jittered(values, rows), axis
 
 
 def _histogram(column: Column, rows: Indices, thinning: str) -> Chart:

@@ -14,6 +14,7 @@ from regstudio.charts.chart import (
     still,
 )
 from regstudio.charts.options import OFF, ON, Choices, Option
+from regstudio.charts.placing import category_limits
 from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Indices
 from regstudio.feedback.digits import percent
@@ -94,7 +95,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     best = fit.linearization.theta[shown] + gaps
     y = np.arange(len(shown), dtype=np.float64)
     x_axis = Axis("Estimate", limits_of(low, high, best, np.zeros(1)))
-    y_axis = Axis("", (-0.6, len(shown) - 0.4), categories=labels)
+    y_axis = Axis("", category_limits(len(shown)), categories=labels)
     zero = Line(np.zeros(2), np.array(y_axis.limits), "guide")
     intervals = Line(*segments(low, y, high, y), width=2)
     caption = f"{percent(fit.spec.level)} intervals" if fit.uncertainty is not None else ""

@@ -13,7 +13,8 @@ from regstudio.charts.limit_marks import with_limits
 from regstudio.charts.many_classes import rug_heights
 from regstudio.charts.options import COLUMN, Choices
 from regstudio.charts.palette import Color
-from regstudio.charts.plot_data import FITTED, PlotData, jitter
+from regstudio.charts.placing import jitter, jittered
+from regstudio.charts.plot_data import FITTED, PlotData
 from regstudio.compute.arrays import Floats
 from regstudio.feedback.digits import short
 from regstudio.fitting.inference.held_out import HeldOut
@@ -144,7 +145,7 @@ def _places(held_out: HeldOut, name: str, axis: Axis) -> Floats:
         return values
     places = {label: place for place, label in enumerate(axis.categories)}
     found = np.array([places.get(column.show(value), np.nan) for value in values])
-    return np.asarray(found + 0.3 * jitter(frame.rows))
+    return jittered(found, frame.rows)
 
 
 def _diamonds(held_out: HeldOut, x: Floats, y: Floats, grouping: Grouping | None) -> list[Layer]:

@@ -24,7 +24,8 @@ from regstudio.charts.coordinates import fixed, placed
 from regstudio.charts.curves import held_text
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, Choices, Option, column_values
-from regstudio.charts.plot_data import PlotData, jitter
+from regstudio.charts.placing import jitter
+from regstudio.charts.plot_data import PlotData
 from regstudio.compute.arrays import Floats, Indices
 from regstudio.compute.passes import summed
 from regstudio.feedback.digits import short

@@ -1,13 +1,12 @@
 """The rows that a plot shows as points."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from regstudio.charts.chart import Axis, limits_of
+from regstudio.charts.chart import Axis
 from regstudio.charts.density_source import MAX_POINTS, Values
 from regstudio.charts.extremes import MAX_OUTLIERS, extreme_places
 from regstudio.charts.far_rows import far_excluded
@@ -15,6 +14,13 @@ from regstudio.charts.grouping import Grouping, grouping_by_class, grouping_by_p
 from regstudio.charts.limit_marks import Limits
 from regstudio.charts.options import COLUMN, OFF, ON, Option
 from regstudio.charts.paths import vertices_of
+from regstudio.charts.placing import (
+    Placer,
+    along_categories,
+    along_numbers,
+    along_rows,
+    extreme_values,
+)
 from regstudio.compute.arrays import Floats, Indices, Mask, scattered
 from regstudio.compute.order import distinct
 from regstudio.compute.passes import blocks, mapped
@@ -32,15 +38,11 @@ from regstudio.fitting.screening import MOST_TOLD_APART
 from regstudio.models.distributions.distribution import Details
 from regstudio.studies.early_stopping import HeldOutLosses
 
-MAX_CATEGORIES = 10_000
 MAX_GROUPS_DRAWN = MOST_TOLD_APART
 MAX_MOVABLE_ROWS = 2000
 """The most rows in a table whose points can be dragged. In a denser plot every drag selects."""
 FITTED = "fitted"
 ROW_ORDER = "row"
-
-Placer = Callable[[Indices], Floats]
-"""A function from row numbers of the table to places along an axis."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -270,31 +272,18 @@ class PlotData:
         Categories are jittered.
         """
         if choice == ROW_ORDER:
-            ends = _numbered(np.append(self.rows, self._fitted_rows[[0, -1]]))
-            return _numbered, Axis("Row", limits_of(ends, log=log), log)
+            return along_rows(np.append(self.rows, self._fitted_rows[[0, -1]]), log)
         column = self.fit.frame.table.by_name[choice.removeprefix(COLUMN)]
         if self.is_categorical(column.name):
-            levels = self.levels(column.name, fitted_only=False)
-
-            def place(rows: Indices) -> Floats:
-                values = column.values[rows]
-                # Adding 0 * values keeps a missing value NaN.
-                return np.asarray(np.searchsorted(levels, values) + 0.3 * jitter(rows) + 0 * values)
-
-            labels = tuple(map(column.show, levels[:MAX_CATEGORIES]))
-            return place, Axis(column.name, (-0.6, len(levels) - 0.4), categories=labels)
-        rows = self._fitted_rows
-        extremes = mapped(lambda block: _ends(column.values[rows[block]]), blocks(len(rows)))
-        extremes.append(self.held_out_values(column.name))
+            return along_categories(column, self.levels(column.name, fitted_only=False))
         log = log and column.kind is Kind.NUMBER
         near = self.rows[~self.is_far_along(choice, log)]
-        values = np.concatenate([column.values[near], *extremes])
-        has_control = log and (values == 0).any() and (values > 0).any() and not (values < 0).any()
-        zero_at = float(values[values > 0].min()) / 10 if has_control else 0.0
-        control = np.array([zero_at] if zero_at else [])
-        limits = limits_of(values, control, log=log)
-        axis = Axis(column.label, limits, log, column.kind, zero_at=zero_at)
-        return column.values.__getitem__, axis
+        spanned = [
+            column.values[near],
+            *extreme_values(column, self._fitted_rows),
+            self.held_out_values(column.name),
+        ]
+        return along_numbers(column, np.concatenate(spanned), log)
 
     @cached_property
     def natural_x(self) -> str:
@@ -341,24 +330,3 @@ class PlotData:
     def grouping(self, other_than: str, most_groups: int = MAX_GROUPS_DRAWN) -> Grouping:
         """Group the rows by color, for a plot along the predictor `other_than`."""
         return grouping_by_predictor(self, other_than, most_groups)
-
-
-def jitter(rows: Indices) -> Floats:
-    """Return an offset from −0.5 to 0.5 for each row, always the same for that row."""
-    # Multiples of the golden ratio spread evenly modulo 1.
-    return np.asarray(rows * 0.6180339887 % 1 - 0.5)
-
-
-def _numbered(rows: Indices) -> Floats:
-    return (rows + 1).astype(np.float64)
-
-
-def _ends(values: Floats) -> Floats:
-    """Return the least value, the least above 0, and the greatest."""
-    return np.array(
-        [
-            np.fmin.reduce(values),
-            values.min(initial=np.inf, where=values > 0),
-            np.fmax.reduce(values),
-        ]
-    )
