@@ -21,6 +21,7 @@ from regstudio.fitting.diagnosis.remedies import USE_PROFILE
 from regstudio.fitting.diagnosis.skew import heights_at_ends, stack_heights_at_ends
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.inference.estimates import can_test
+from regstudio.fitting.linear.f_test import p_value_of_gain
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.model.parameters import ParameterSet
 from regstudio.fitting.objective.stack_minimum import StackMinimum
@@ -30,8 +31,8 @@ from regstudio.optimizers.loop import Status
 CODE = "poorly-determined"
 LEAST_HEIGHT = 0.7
 """A Wald interval is too short if the profile at its end has under this share of its due height."""
-FLAT_SIGNIFICANCE = 0.01
-"""A curve is no better than a flat line unless the F test between them has a lower p-value."""
+MIDPOINT_SIGNIFICANCE = 0.01
+"""A midpoint means something only if a test tells its curve from the mean at this level."""
 _UNFINISHED = (Status.STALLED, Status.MAX_STEPS, Status.NO_OPTIMUM)
 
 
@@ -52,7 +53,7 @@ def determination_notes(fit: Fit) -> Iterator[Note]:
     if not (has_failed or (fit.converged and can_test(fit))):
         return
     positions = _positions(fit.model, fit.frame.rows)
-    if positions and _has_one_curve(fit.model) and _is_flat(fit):
+    if positions and _has_one_curve(fit.model) and _has_no_midpoint(fit):
         yield _flat_note(fit.model, positions)
         return
     heights = heights_at_ends(fit) if fit.converged else {}
@@ -71,7 +72,7 @@ def stack_determination_notes(uncertainty: StackUncertainty) -> dict[int, list[N
     positions = _positions(model, model.frame.rows[stack.places])
     is_flat = np.zeros(len(stack), bool)
     if positions and _has_one_curve(model):
-        is_flat = _are_flat(minimum)
+        is_flat = _have_no_midpoint(minimum)
     is_flagged = is_short.any(axis=1) | is_flat
     for position in positions:
         values = minimum.theta[:, position.places[0]]
@@ -154,7 +155,8 @@ def _has_one_curve(model: Model) -> bool:
     return len(model.frame.statement.predictors) == 1 and model.family.has_mean
 
 
-def _is_flat(fit: Fit) -> bool:
+def _has_no_midpoint(fit: Fit) -> bool:
+    """Say whether a curve cannot be told from the mean, so that it could be placed anywhere."""
     frame = fit.frame
     rank = _coefficient_count(fit.parameters)
     if fit.family.reduces_to_squares:
@@ -167,7 +169,8 @@ def _is_flat(fit: Fit) -> bool:
     return bool(_gains_nothing(np.array(2 * (fit.loss.log_likelihood(fit.best) - flat)), rank))
 
 
-def _are_flat(minimum: StackMinimum) -> Mask:
+def _have_no_midpoint(minimum: StackMinimum) -> Mask:
+    """Say which members of a stack have a curve that cannot be told from their mean."""
     stack = minimum.stack
     rank = _coefficient_count(stack.model.parameters)
     if stack.model.by_squares:
@@ -181,7 +184,7 @@ def _coefficient_count(parameters: ParameterSet) -> int:
 
 def _gains_nothing(statistics: Floats, rank: int) -> Mask:
     """Say which curves a likelihood-ratio test cannot tell from the mean."""
-    return np.asarray(special.chdtrc(max(rank - 1, 1), np.abs(statistics)) > FLAT_SIGNIFICANCE)
+    return np.asarray(special.chdtrc(max(rank - 1, 1), np.abs(statistics)) > MIDPOINT_SIGNIFICANCE)
 
 
 def _is_no_better(total: Floats, rss: Floats, rank: int, rows: Indices) -> Mask:
@@ -189,8 +192,6 @@ def _is_no_better(total: Floats, rss: Floats, rank: int, rows: Indices) -> Mask:
 
     One that is far worse than the mean has been kept from it, as by a plateau that is fixed.
     """
-    extra = max(rank - 1, 1)
     df = rows - rank
-    statistic = (total - rss) / extra / (rss / df)
-    is_near = special.fdtrc(extra, df, np.abs(statistic)) > FLAT_SIGNIFICANCE
-    return np.asarray(is_near & (df > 2))
+    p_values = p_value_of_gain(np.abs(total - rss), max(rank - 1, 1), rss, df)
+    return np.asarray((p_values > MIDPOINT_SIGNIFICANCE) & (df > 2))

@@ -26,10 +26,10 @@ MAX_ROWS = 4000
 MAX_COLUMNS = 3
 SUSPECT_Z = 2.5
 """Shapes are looked for if neighbors are correlated by this many standard errors."""
-FLAT_SHARE = 0.8
-"""A fit that leaves more than this share of the variance is little better than a flat line."""
+WEAK_SHARE = 0.8
+"""A fit is weak if it leaves more than this share of the variance, however significant it is."""
 SMOOTH = 0.94
-SMOOTH_IF_FLAT = 0.85
+SMOOTH_IF_WEAK = 0.85
 """Residuals are a curve, and no noise, if their smooth part has more than this share of the RSS."""
 ROOM = 0.9
 """The factor by which a stack eases each threshold, so that it hides no note."""
@@ -62,17 +62,17 @@ def _notes(model: Model, theta: Floats, residuals: Floats | None = None) -> Iter
     errors = root_weighted(residuals, weights)
 
     deviations = root_weighted(frame.y - frame.y.dot(weights) / weights.sum(), weights)
-    is_flat = errors.dot(errors) > FLAT_SHARE * deviations.dot(deviations)
+    is_weak = errors.dot(errors) > WEAK_SHARE * deviations.dot(deviations)
     # A fast wave leaves no likeness between neighbors.
-    may_hide_a_wave = equation.compiled.has_waves or (is_flat and not equation.compiled.is_linear)
+    may_hide_a_wave = equation.compiled.has_waves or (is_weak and not equation.compiled.is_linear)
     shapes: list[ResidualShape] = []
     for name in continuous_columns(frame.ungrouped)[:MAX_COLUMNS]:
         x = counts_at(frame.table.by_name[name], frame.rows)
         if may_hide_a_wave or neighbor_z(x, errors) > SUSPECT_Z:
             jacobian = root_weighted(_jacobian(model, theta), weights)
-            shapes += shapes_in(name, x, errors, jacobian, SMOOTH_IF_FLAT if is_flat else SMOOTH)
+            shapes += shapes_in(name, x, errors, jacobian, SMOOTH_IF_WEAK if is_weak else SMOOTH)
     if shapes and not _is_rounding(frame.y, residuals):
-        yield _note(model, max(shapes), is_flat)
+        yield _note(model, max(shapes), is_weak)
 
 
 def stack_poor_fit_notes(minimum: StackMinimum, residuals: Residuals) -> dict[int, list[Note]]:
@@ -86,7 +86,7 @@ def stack_poor_fit_notes(minimum: StackMinimum, residuals: Residuals) -> dict[in
         scales = residuals.scales
         responses = scales * residuals.fitted + residuals.errors
         totals = dots(responses, responses) - dots(responses, scales) ** 2 / dots(scales, scales)
-        is_suspect |= residuals.rss > ROOM * FLAT_SHARE * totals
+        is_suspect |= residuals.rss > ROOM * WEAK_SHARE * totals
     for x in list(residuals.predictors.values())[:MAX_COLUMNS]:
         is_suspect |= stacked_neighbor_z(x, residuals.errors, residuals.present) > ROOM * SUSPECT_Z
     suspects = np.flatnonzero(is_suspect & (residuals.counts >= MIN_POINTS)).tolist()
@@ -119,8 +119,8 @@ def _is_rounding(y: Floats, residuals: Floats) -> bool:
     return bool((is_rounded and size < last_digit) or size < 1e-4 * np.ptp(y))
 
 
-def _note(model: Model, shape: ResidualShape, is_flat: bool) -> Note:
-    opening = "The fit is little better than a flat line, and its" if is_flat else "The"
+def _note(model: Model, shape: ResidualShape, is_weak: bool) -> Note:
+    opening = "The fit is little better than a flat line, and its" if is_weak else "The"
     message = (
         f"{opening} residuals still hold {shape.description}, which would explain "
         f"{shape.share:.0%} of what is left. The estimates and intervals may be far off."

@@ -1,4 +1,4 @@
-"""Tests each group's fit against a flat line, from the statistics that the group has anyway."""
+"""Tests each group against a flat line for its verdict, from the statistics that it has anyway."""
 
 import math
 from collections.abc import Sequence
@@ -11,10 +11,11 @@ from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.group_result import GroupResult, statistic_of_each
 from regstudio.fitting.inference.prediction import continuous_columns
+from regstudio.fitting.linear.f_test import p_value_of_gain
 from regstudio.fitting.model.frame import ModelFrame
 
-SIGNIFICANCE = 0.01
-"""A fit is no better than a flat line unless the test between them has a lower p-value."""
+ACTIVE_SIGNIFICANCE = 0.01
+"""A group is inactive unless its fit beats a flat line at this level, divided by its chances."""
 VALUES_A_CHANCE = 5
 """A curve that can move along x has a chance to fit noise for every so many values of x."""
 PLAIN_SHARE = 0.95
@@ -45,10 +46,12 @@ def flat_groups(
     p_values = _p_values(fit, groups, members, rank, extra)
     columns = [frame.table.by_name[name].values for name in continuous_columns(frame)]
     if len(columns) != 1 or len(frame.statement.predictors) != 1:
-        return p_values > SIGNIFICANCE, has_shape
+        return p_values > ACTIVE_SIGNIFICANCE, has_shape
 
     counts = np.array([len(places) for places in members])
-    suspects = np.flatnonzero((p_values > SIGNIFICANCE / np.maximum(counts, 1)) & (counts > 0))
+    suspects = np.flatnonzero(
+        (p_values > ACTIVE_SIGNIFICANCE / np.maximum(counts, 1)) & (counts > 0)
+    )
     if not suspects.size:
         return is_flat, has_shape
     places = np.concatenate([members[code] for code in suspects])
@@ -57,7 +60,7 @@ def flat_groups(
     order = np.lexsort((x, owners))
     bins, distinct = _binned(x[order], owners)
     chances = np.maximum(distinct / VALUES_A_CHANCE, 1) if is_nonlinear(frame) else 1
-    is_flat[suspects] = p_values[suspects] > SIGNIFICANCE / chances
+    is_flat[suspects] = p_values[suspects] > ACTIVE_SIGNIFICANCE / chances
     if fit.family.has_residuals:
         places = places[order]
         has_shape[suspects] = _means_differ(frame.y[places], frame.weights[places], owners, bins)
@@ -73,14 +76,14 @@ def _p_values(
     df = np.array([group.rows for group in groups], float) - rank
     if "r_squared" in known and fit.family.reduces_to_squares:
         share = statistic("r_squared")
-        p_values = special.fdtrc(extra, df, np.maximum(share, 0) / extra / ((1 - share) / df))
+        p_values = p_value_of_gain(np.maximum(share, 0), extra, 1 - share, df)
         is_constant = ~np.isfinite(share) & np.isfinite(statistic("rss"))
         return np.where(is_constant, 1.0, np.where(share > PLAIN_SHARE, 0.0, p_values))
     if "null_deviance" in known and "deviance" in known:
         gains = np.maximum(statistic("null_deviance") - statistic("deviance"), 0)
-        dispersions = statistic("deviance") / df
         if fit.family.noise:
-            return np.asarray(special.fdtrc(extra, df, gains / extra / dispersions))
+            return p_value_of_gain(gains, extra, statistic("deviance"), df)
+        dispersions = statistic("deviance") / df
         return np.asarray(special.chdtrc(extra, gains / np.fmax(dispersions, 1)))
     if np.isfinite(p_values := statistic("lr_p_value")).any():
         return p_values
@@ -129,6 +132,6 @@ def _means_differ(y: Floats, weights: Floats, owners: Indices, bins: Indices) ->
     within = squares_about_means(cells)
     sizes = np.bincount(np.unique(cells) // MOST_BINS)
     df = np.bincount(owners) - sizes
-    statistic = (total - within) / (sizes - 1) / (within / df)
+    p_values = p_value_of_gain(total - within, sizes - 1, within, df)
     varies = np.bincount(owners[1:], (np.diff(y) != 0) & (np.diff(owners) == 0), len(total)) > 0
-    return np.asarray(varies & (special.fdtrc(sizes - 1, df, statistic) < SHAPE_SIGNIFICANCE))
+    return np.asarray(varies & (p_values < SHAPE_SIGNIFICANCE))

@@ -9,6 +9,7 @@ from scipy import special
 from regstudio.compute.arrays import Floats, Mask
 from regstudio.compute.neighbors import stacked_neighbor_z
 from regstudio.compute.quiet import quietly
+from regstudio.fitting.linear.f_test import p_value_of_gain
 from regstudio.fitting.objective.data_term import RIVAL_LEVEL
 from regstudio.fitting.objective.stack import ModelStack
 from regstudio.fitting.objective.stack_minimum import (
@@ -26,8 +27,11 @@ QUADRATIC_SHARES = (0.5, 6.0)
 """The least and the greatest rise there, as a share of a parabola's. A curved valley gives more."""
 SAME = 0.05
 """Two ends are one minimum if they are within so many standard errors."""
-FLAT_P_VALUE = 0.05
-"""A fit is plainly flat if its test against a constant has a higher p-value than this."""
+PLAINLY_FLAT_P_VALUE = 0.05
+"""A fit is plainly flat if its test against a constant has a higher p-value than this.
+
+That spares it a full search, so it must be flatter than the verdict "inactive" requires.
+"""
 MOST_FLAT_ROWS = 50
 """Among more rows than this, a few starts could miss a narrow peak."""
 RIDGE_PROBES = (0.1, 0.5)
@@ -70,8 +74,8 @@ def is_plainly_flat(minimum: StackMinimum) -> Mask:
     stack = minimum.stack
     extra = max(stack.directions.shape[1] - 1, 1)
     df = stack.counts - extra - 1
-    statistic = (stack.total_squares / minimum.values - 1) * df / extra
-    is_flat = special.fdtrc(extra, df, statistic) > FLAT_P_VALUE
+    gains = stack.total_squares - minimum.values
+    is_flat = p_value_of_gain(gains, extra, minimum.values, df) > PLAINLY_FLAT_P_VALUE
     return np.asarray(is_flat & (stack.counts <= MOST_FLAT_ROWS) & explains_enough(minimum, 1))
 
 
