@@ -71,6 +71,19 @@ def with_x_toggled(dataset: Dataset, name: str) -> Dataset:
     return with_options(dataset, model=str(change(formula, [name])))
 
 
+def with_groups(dataset: Dataset, name: str | None) -> Dataset:
+    """Fit each level of a column, or with None all the rows as one.
+
+    The column stops being a predictor, since within a group it could explain nothing.
+    """
+    model = dataset.statement
+    if name and isinstance(model, Formula) and name in model.predictors:
+        terms = editing.without_columns(model, [name]).terms
+        without = replace(model, terms=terms, intercept=model.intercept or not terms)
+        return with_options(dataset, model=str(without), by=name)
+    return with_options(dataset, by=name)
+
+
 def _formula_of(dataset: Dataset) -> Formula:
     """Return the current model if it is a valid model of terms, and otherwise the first guess."""
     if isinstance(model := dataset.statement, Formula):

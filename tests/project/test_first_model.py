@@ -115,6 +115,8 @@ def test_rows_that_are_excluded_by_hand_do_not_count_as_a_class():
         ("width ~ length", roles.with_x, "Species", "width ~ Species"),
         ("width ~ length", roles.with_x_toggled, "Species", "width ~ length + Species"),
         ("width ~ length*Species", roles.with_x_toggled, "Species", "width ~ length"),
+        ("width ~ length*Species", roles.with_groups, "Species", "width ~ length"),
+        ("width ~ 0 + Species", roles.with_groups, "Species", "width ~ 1"),
         ("width = a*length^b", roles.with_y, "length", "length = a*width^b"),
         ("width = a*length^b", roles.with_x, "width", "length = a*width^b"),
         ("width ~ gamma()", roles.with_y, "length", "length ~ gamma()"),

@@ -12,6 +12,7 @@ from regstudio.gui.widgets.basic import clear, column, form, frame, label, menu_
 from regstudio.gui.widgets.pager import Pager
 from regstudio.gui.widgets.picker import Picker
 from regstudio.project.fit_edits import parameters_of
+from regstudio.project.roles import with_groups
 
 PAGE_SIZE = 12
 """The most parameters that have a checkbox at once."""
@@ -72,7 +73,7 @@ class GroupPicker(QWidget):
             self._grid.addWidget(tick, *divmod(place, 2))
 
     def _choose(self, name: str) -> None:
-        self._document.set_options("Change the groups", by=name or None)
+        self._document.edit("Change the groups", partial(with_groups, name=name or None))
 
     def _share(self, name: str) -> None:
         assert self._document.dataset

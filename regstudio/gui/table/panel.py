@@ -21,7 +21,6 @@ from regstudio.gui.widgets.basic import add_choice, column, label, popup_menu, r
 from regstudio.project import roles, row_edits
 from regstudio.project.column_edits import apply_step
 from regstudio.project.dataset import ColumnStep, Dataset
-from regstudio.project.fit_edits import with_options
 from regstudio.project.kinds import CURVE, DISTRIBUTION, kind_of
 from regstudio.project.overview import column_roles
 
@@ -134,9 +133,9 @@ class DataPanel(QFrame):
             text = "Remove from X" if role == "X" else "Add to X"
             offer(text, partial(roles.with_x_toggled, name=name))
         if role == "groups":
-            offer("Stop Grouping", partial(with_options, by=None))
+            offer("Stop Grouping", partial(roles.with_groups, name=None))
         elif role != "Y":
-            offer("Group by It", partial(with_options, by=name))
+            offer("Group by It", partial(roles.with_groups, name=name))
 
     def list_kinds(self, menu: QMenu) -> None:
         """Add to the menu an item for each type to which the current column can be converted."""
