@@ -33,7 +33,8 @@ class RecordingPicker(QWidget):
     @property
     def summary(self) -> str:
         """What is chosen, or nothing for exact values."""
-        return RECORDINGS[self._key].title.lower() if self.kind.currentIndex() else ""
+        title = RECORDINGS[self._key].title if self.kind.currentIndex() else ""
+        return title[:1].lower() + title[1:]
 
     def _refresh(self) -> None:
         if (dataset := self._document.dataset) is None:

@@ -219,8 +219,13 @@ class UnknownsTable(QFrame):
 
 def _overview(unknowns: Unknowns) -> str:
     """Count the samples, and the flags that may lie out of sight."""
-    parts = [counted(len(unknowns.samples.table), "sample")]
-    for listing, where in ((unknowns.samples, ""), (unknowns.standards, " under Standards")):
-        if count := np.count_nonzero(~listing.table.columns[-1].missing):
-            parts.append(f"{count:,} flagged{where}")
-    return f"{', '.join(parts)}."
+    samples, standards = (
+        int(np.count_nonzero(~listing.table.columns[-1].missing))
+        for listing in (unknowns.samples, unknowns.standards)
+    )
+    text = counted(len(unknowns.samples.table), "sample")
+    if samples:
+        text += f", {samples:,} flagged"
+    if standards:
+        text += f". {counted(standards, 'standard')} flagged"
+    return f"{text}."
