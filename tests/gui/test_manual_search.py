@@ -74,6 +74,20 @@ def test_a_question_in_other_words_finds_its_answer_first(question, title):
     assert search(question, entries())[0].entry.title == title
 
 
+@pytest.mark.parametrize(
+    ("word", "page"),
+    [
+        ("project", "exports"),
+        ("predict", "validating"),
+        ("merge", "tables"),
+        ("missing values", "models"),
+        *((word, "window") for word in ("undo", "sort", "open", "dark", "fix a parameter")),
+    ],
+)
+def test_a_plain_word_leads_to_the_page_for_the_window(word, page):
+    assert search(word, entries())[0].entry.page == page
+
+
 def codes_in(source):
     """Yield the codes of a module's notes.
 

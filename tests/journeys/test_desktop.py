@@ -82,6 +82,12 @@ def test_the_manual_opens_searches_and_links(user):
     user.keys("F1")
     manual = user.window.findChild(Manual)
     assert manual.text.toPlainText().startswith("The window")
+    assert manual.height() < 0.7 * manual.screen().size().height()  # the work stays in view
+    assert manual.text.isVisible() and not manual.contents.isVisible()
+    user.press("Contents", manual)
+    assert manual.contents.isVisible()
+    manual.contents.activated.emit(manual.contents.currentIndex())
+    assert manual.text.isVisible() and not manual.contents.isVisible()
     manual.text.anchorClicked.emit(QUrl("exports.md#projects"))
     assert (
         manual.text.toPlainText().startswith("Exports") and manual.text.verticalScrollBar().value()

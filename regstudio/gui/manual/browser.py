@@ -1,11 +1,11 @@
-"""The manual, in a window of its own beside the work. It needs no network."""
+"""The manual, in a window of its own that leaves most of the work in view. It needs no network."""
 
 import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QKeyEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QBoxLayout, QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from regstudio.feedback.wording import counted
 from regstudio.gui.manual.entries import Entry, entries, entry_for
@@ -15,11 +15,18 @@ from regstudio.gui.manual.pages import contents, title_of
 from regstudio.gui.manual.search import Hit, patterns_of, search, snippet_of
 from regstudio.gui.widgets.basic import button, column, frame, label, row
 
-PREFERRED_SIZE = QSize(1140, 700)
-SIDE_WIDTH = 280
+LEAST_WIDTH = 440
+SHARE_OF_WIDTH = 0.33
+SHARE_OF_HEIGHT = 0.6
+"""How much of its parent window the manual covers at first, in the bottom right corner."""
+TITLE_BAR = 40
+"""The room that is kept above the manual for the title bar that the system gives it."""
+SIDE_WIDTH = 300
+WIDE = 800
+"""The width from which the contents have room beside the page."""
 FIRST_PAGE = "window"
 RESULTS_PAGE = "results"
-ON_SHOW = "In the window now. F1 lists the pages."
+ON_SHOW = "In the window now"
 NOTHING_FOUND = "Nothing was found. Try fewer words, or other ones."
 
 
@@ -52,22 +59,28 @@ class Manual(QDialog):
         """The pages that were left, each with how far it was scrolled."""
         self._items: dict[str, QListWidgetItem] = {}
         self.back = button("Back", self._go_back)
+        self.contents_button = button("Contents", self._toggle_contents)
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
         self.count = label(role="muted", wrap=True)
         self.contents = QListWidget()
         self.found = HitList()
         self.text = PageView()
+        self._side = frame("", column(self.count, self.contents, self.found))
+        self._body = row(self._side, self.text, spacing=8)
         self._list_contents()
         self._lay_out()
+        self._place_in_corner(parent)
         self._search()
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._go_to_next_hit)
         self.contents.currentItemChanged.connect(self._go_to_page)
+        self.contents.clicked.connect(self._fold_contents)
+        self.contents.activated.connect(self._fold_contents)
         self.found.currentRowChanged.connect(self._go_to_hit)
         self.found.pressed.connect(self._go_to_hit)  # the reader may have moved on from it
         self.text.anchorClicked.connect(self._follow)
         QShortcut(QKeySequence.StandardKey.Find, self, self._begin_search)
-        QShortcut(QKeySequence("F1"), self, self.end_search)
+        QShortcut(QKeySequence("F1"), self, self.contents_button.click)
         QShortcut(QKeySequence.StandardKey.Back, self, self._go_back)
 
     def show_topic(self, topic: str) -> None:
@@ -87,9 +100,13 @@ class Manual(QDialog):
         self.found.setCurrentRow(0)
 
     def end_search(self) -> None:
-        """Empty the search field, and show the contents."""
+        """Empty the search field, and take away what it found."""
         self.search.clear()
         self._list([], "")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Let ↓ lead from the search field to what it found, and Page Down scroll from there."""
@@ -108,10 +125,43 @@ class Manual(QDialog):
         self.contents.setWordWrap(True)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.back.setEnabled(False)
-        side = frame("", column(row(self.back, self.search), self.count, self.contents, self.found))
-        side.setFixedWidth(SIDE_WIDTH)
-        self.setLayout(row(side, self.text, margin=8, spacing=8))
-        self.resize(PREFERRED_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        self.contents_button.setCheckable(True)
+        self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
+        self._body.setStretchFactor(self._side, 1)
+        self._body.setStretchFactor(self.text, 1)
+        bar = row(self.back, self.contents_button, self.search)
+        self.setLayout(column(bar, self._body, margin=8))
+
+    def _place_in_corner(self, window: QWidget) -> None:
+        """Leave the model, the tabs and the verdict in view, so that a tutorial can be followed."""
+        screen = window.screen().availableGeometry()
+        width = max(LEAST_WIDTH, round(SHARE_OF_WIDTH * screen.width()))
+        place = QRect(0, 0, width, round(SHARE_OF_HEIGHT * screen.height()))
+        place.moveBottomRight(window.geometry().intersected(screen).bottomRight() - QPoint(4, 4))
+        place.moveTo(max(place.x(), screen.x()), max(place.y(), screen.y() + TITLE_BAR))
+        self.setGeometry(place)
+
+    def _arrange(self) -> None:
+        """Put the list beside the page, or in a narrow window above it and only when it is used."""
+        is_wide = self.width() >= WIDE
+        has_hits = bool(self.count.text())
+        lists_pages = self.contents_button.isChecked()
+        directions = QBoxLayout.Direction
+        self._body.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
+        self._side.setMaximumWidth(SIDE_WIDTH if is_wide else WIDE)
+        self._side.setVisible(is_wide or has_hits or lists_pages)
+        self.text.setVisible(is_wide or not lists_pages)
+
+    def _toggle_contents(self) -> None:
+        is_wanted = self.contents_button.isChecked() and self.width() < WIDE
+        self.end_search()
+        self.contents_button.setChecked(is_wanted)
+        self._arrange()
+        (self.contents if self.contents.isVisible() else self.text).setFocus()
+
+    def _fold_contents(self) -> None:
+        if self.contents_button.isChecked():
+            self.contents_button.click()
 
     def _list_contents(self) -> None:
         bold = self.font()
@@ -142,6 +192,8 @@ class Manual(QDialog):
         self.contents.setVisible(not caption)
         self.count.setVisible(bool(caption))
         self.found.setVisible(bool(caption))
+        self.contents_button.setChecked(False)
+        self._arrange()
 
     def _go_to_next_hit(self) -> None:
         if self.found.hits:

@@ -10,9 +10,9 @@ from regstudio.gui.manual.pages import title_of
 from regstudio.gui.manual.search import Hit
 from regstudio.gui.widgets.item_views import Index, draw_elided
 
-PADDING = 6
-LINES = 4
-"""The lines of a hit: its title, its page, and two for its snippet."""
+PADDING = 4
+LINES = 3
+"""The lines of a hit: its title, its page, and its snippet."""
 
 
 class HitList(QListWidget):
@@ -58,7 +58,9 @@ class _HitDelegate(QStyledItemDelegate):
         painter.setPen(palette.text().color())
         draw_elided(painter, inside, entry.title, Qt.AlignmentFlag.AlignTop)
         painter.setFont(option.font)
-        painter.drawText(inside.adjusted(0, 2 * height, 0, 0), Qt.TextFlag.TextWordWrap, snippet)
+        draw_elided(
+            painter, inside.adjusted(0, 2 * height, 0, 0), snippet, Qt.AlignmentFlag.AlignTop
+        )
         painter.setPen(palette.link().color())
         draw_elided(
             painter,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtCore import QEvent, QPoint, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QTextBrowser, QTextEdit
 from regstudio.gui.manual.entries import Entry
 from regstudio.gui.manual.pages import FOLDER, pages
 
-MARGIN = 22
+MARGIN = 12
 LINE_CHARACTERS = 88
 """About how many characters a line of prose has. Tables and pictures may be wider."""
 LINE_HEIGHT_PERCENT = 122
@@ -76,9 +76,14 @@ class PageView(QTextBrowser):
         self.verticalScrollBar().setValue(top - MARGIN)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Set the page to a new width, and keep the paragraph that was at the top there."""
+        is_scrolled = self.verticalScrollBar().value() > 0
+        at_top = self.cursorForPosition(QPoint(2 * MARGIN, 2 * MARGIN)).block()
         super().resizeEvent(event)
         if self.viewport().width() != self._fitted_width:
             self._fit_to_width()
+            if is_scrolled:
+                self.verticalScrollBar().setValue(self._top_of(at_top) - MARGIN)
 
     def changeEvent(self, event: QEvent) -> None:
         """Set the page again in a new theme, since its links and its code hold their colors."""
@@ -132,7 +137,7 @@ class PageView(QTextBrowser):
 
     def _rule(self, table: QTextTable) -> None:
         style = table.format()
-        style.setCellPadding(6)
+        style.setCellPadding(4)
         style.setTopMargin(6)
         style.setBottomMargin(12)
         style.setBorder(1)

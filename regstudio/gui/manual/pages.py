@@ -40,10 +40,11 @@ REFERENCE = (
     "figures",
     "exports",
     "lessons",
+    "accuracy",
     "interface",
     "installing",
 )
-MAINTAINERS = ("architecture", "accuracy", "performance")
+MAINTAINERS = ("architecture", "performance")
 
 
 @cache

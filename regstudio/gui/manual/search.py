@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from regstudio.gui.manual.entries import Entry
-from regstudio.gui.manual.pages import GLOSSARY, MAINTAINERS
+from regstudio.gui.manual.pages import GLOSSARY, MAINTAINERS, REFERENCE
 
 SNIPPET_LENGTH = 66
 SNIPPET_LEAD = 12
@@ -16,11 +16,22 @@ SYNONYMS = {
     "chart": ("plot", "figure"),
     "colour": ("color",),
     "delete": ("exclude", "remove"),
+    "filter": ("leave rows out",),
     "graph": ("plot", "figure"),
     "image": ("picture", "figure"),
+    "merge": ("join",),
     "remove": ("exclude",),
 }
 """The manual's words for some that a reader may type."""
+NOTES = "notes"
+"""The page whose titles name faults, which mention a topic and do not explain it."""
+BACKGROUND = (*MAINTAINERS, "accuracy")
+"""The pages whose rows name a topic only to say how it was built or measured."""
+SPECIALIZED = (*BACKGROUND, "interface")
+"""The pages that a user of the window wants last."""
+WHOLE_WORD = r"(?:e?s|ed|ing)?(?![^\W_])"
+"""The endings with which a word is still the same word, as "predictor" is not "predict"."""
+ANY_ENDING = r"[^\W_]*"
 PHRASE_GAP = r"\W+(?:\w{1,3}\W+)?"
 """What may stand between two words of a phrase: at most one short word, such as "the"."""
 SAME_CHARACTERS = {"2": "[2²]", "-": "[-_ −]", "_": "[-_ ]"}
@@ -33,19 +44,20 @@ class Hit(NamedTuple):
     snippet: str
 
 
-def patterns_of(query: str) -> list[re.Pattern[str]]:
+def patterns_of(query: str, ending: str = ANY_ENDING) -> list[re.Pattern[str]]:
     """Return a pattern for each word of a query. It matches the start of a word, in any case."""
     words = [word for typed in query.lower().split() if (word := typed.strip('?,."'))]
     telling = [word for word in words if not FILLER.fullmatch(word)] or words
-    return [_pattern(word) for word in telling]
+    return [_pattern(word, ending) for word in telling]
 
 
-def _pattern(word: str) -> re.Pattern[str]:
+def _pattern(word: str, ending: str) -> re.Pattern[str]:
     if len(word) > 4 and not word.endswith("ss"):
         word = word.removesuffix("s")  # so that a plural finds its singular
     letters = "".join(SAME_CHARACTERS.get(letter) or re.escape(letter) for letter in word)
     choices = "|".join([letters, *SYNONYMS.get(word, ())])
-    ending = r"(?![^\W_])" if len(word) == 1 else r"[^\W_]*"  # "R" must not find "row"
+    if len(word) == 1:
+        ending = r"(?![^\W_])"  # "R" must not find "row"
     return re.compile(rf"(?<![^\W_])(?:{choices}){ending}", re.IGNORECASE)
 
 
@@ -65,7 +77,8 @@ def search(query: str, entries: Iterable[Entry]) -> list[Hit]:
         or _count_in(entry.title, patterns)
         or (entry.page, entry.heading) not in with_a_term
     ]
-    found.sort(key=lambda entry: _rank(entry, patterns, phrase), reverse=True)
+    whole_words = patterns_of(query, WHOLE_WORD)
+    found.sort(key=lambda entry: _rank(entry, patterns, whole_words, phrase), reverse=True)
     return [
         Hit(entry, snippet_of(entry.text, [phrase] if phrase.search(entry.text) else patterns))
         for entry in found
@@ -89,18 +102,25 @@ def _matches(entry: Entry, patterns: Sequence[re.Pattern[str]], phrase: re.Patte
 
 
 def _rank(
-    entry: Entry, patterns: Sequence[re.Pattern[str]], phrase: re.Pattern[str]
+    entry: Entry,
+    patterns: Sequence[re.Pattern[str]],
+    whole_words: Sequence[re.Pattern[str]],
+    phrase: re.Pattern[str],
 ) -> tuple[float, ...]:
     """Return a key that is larger for a better entry. Each part breaks the ties of the last."""
-    in_title = _count_in(entry.title, patterns)
+    title = "" if entry.term and entry.page in BACKGROUND else entry.title
+    in_title = _count_in(title, patterns)
     is_whole_title = in_title == len(patterns)
     has_phrase = len(patterns) > 1 and bool(phrase.search(entry.text))
     mentions = min(len(pattern.findall(entry.text)) for pattern in patterns)
     return (
         is_whole_title,
-        entry.page not in MAINTAINERS,
+        entry.page not in SPECIALIZED,
+        _count_in(title, whole_words) == len(patterns),
         is_whole_title and entry.page == GLOSSARY,
         is_whole_title and not entry.term,
+        is_whole_title and not title.startswith("--"),
+        is_whole_title and entry.page in REFERENCE and entry.page != NOTES,
         is_whole_title and -len(entry.title),
         has_phrase,
         has_phrase and entry.page == GLOSSARY,
