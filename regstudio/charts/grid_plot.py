@@ -22,6 +22,7 @@ from regstudio.charts.chart import (
     limits_of,
     still,
 )
+from regstudio.charts.far_rows import far_excluded
 from regstudio.charts.grouping import FAINT
 from regstudio.charts.means import mean_at_each, mean_layers, replicate_options
 from regstudio.charts.options import COLUMN, OFF, ON, Choices, Option, resolve_choices
@@ -147,7 +148,9 @@ class GroupCharts:
             table = Table(tuple(frame.table.by_name[name].take(others) for name in frame.columns))
             heights = numbers(frame.response.node, frame.scope_for(table))
             layers.append(Points(self.column.values[others], heights, "guide", others, True))
-            y = np.append(y, heights)
+            usual = np.append(self._usual_heights, y)
+            is_far = far_excluded(np.append(usual, heights), len(usual))[len(usual) :]
+            y = np.append(y, heights[~is_far])
         return Chart(self._x_axis, self._y_axis(y), tuple(layers))
 
     def _against_fitted(self, group: int, places: Indices) -> Chart:

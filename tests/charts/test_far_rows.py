@@ -1,6 +1,11 @@
 import numpy as np
 import pytest
 
+from regstudio.charts.grid_plot import GroupCharts
+from regstudio.data.frames import from_frame
+from regstudio.fitting.analysis import analyze
+from regstudio.fitting.request.spec import FitSpec
+
 X = np.arange(20.0)
 Y = 3 + 2 * X + np.sin(5 * X)
 
@@ -27,6 +32,12 @@ def test_nor_does_one_in_x_and_the_caption_names_its_row(chart, plot, options, b
     without = chart(others, "y ~ x", plot, {"by": by}, **options)
     assert np.array(drawn.box) == pytest.approx(np.array(without.box))
     assert "1 excluded row off the plot: row 10" in drawn.caption
+
+
+def test_nor_does_one_flatten_the_small_plot_of_its_group():
+    table = from_frame({"x": X, "y": np.where(X == 9, 2600, Y), "g": np.where(X % 2, "b", "a")})
+    charts = GroupCharts(analyze(table, FitSpec("y ~ x", where="x != 9", by="g")))
+    assert charts.chart(1).y.limits[1] < 2 * Y.max()
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ class WellForm(QWidget):
     def _fill(self, is_other_wells: bool) -> None:
         firsts = [self._chosen[wells[0]] for wells in self._sets]
         self.name.setText(firsts[0].sample if len(firsts) == 1 else "")
-        self.name.setPlaceholderText("a name to number")
+        self.name.setPlaceholderText("such as Patient")
         self.top.show_number(firsts[0].conc)
         # A factor that was typed before the top is not in the wells yet, and so stays.
         factor = series.factor_of(self._chosen, self._sets)
