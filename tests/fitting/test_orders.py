@@ -243,3 +243,22 @@ def test_flat_groups_that_hold_up_a_shared_fit_are_named():
     assert "rows of c01 do not" in inactive.message
     excluded = np.isin(np.arange(len(data)), inactive.remedy.exclude)
     assert analyze(from_frame(data), result.spec, excluded).fit.converged
+
+
+def test_a_shared_fit_that_flat_groups_hold_up_ends_early_with_the_others_fitted():
+    x = np.tile(np.geomspace(0.003, 10, 8).repeat(2), 4)
+    noise = np.random.default_rng(10).normal(0, 4, 64)
+    y = 100 / (1 + x / np.repeat([np.inf, np.inf, 0.1, 1], 16)) + noise
+    data = pd.DataFrame({"x": x, "y": y, "g": np.repeat([*"abcd"], 16)})
+    result = result_of(data, "y = dose_response(x)", by="g", shared=("top", "hill_slope"))
+    assert result.status == "max-steps" and result.fit.steps < 1000
+    assert "rows of a and b do not" in note(result, "group-undetermined").message
+
+    found = {one.name: one.estimate for one in result.parameters}
+
+    def curve(x, bottom, ec50):
+        return bottom + (found["top"] - bottom) / (1 + (ec50 / x) ** found["hill_slope"])
+
+    expected, covariance = optimize.curve_fit(curve, x[32:48], y[32:48], [0, 0.1])
+    gaps = np.array([found["bottom[c]"], found["ec50[c]"]]) - expected
+    assert (np.abs(gaps) < 0.05 * np.sqrt(covariance.diagonal())).all()

@@ -94,6 +94,15 @@ class GroupsApart:
         """Fit one group by itself, from the search for a start on."""
         return fit_reweighting(*self._checked(code), progress)
 
+    def short_fit(self, code: int, flat: GroupSolution | None, progress: Progress) -> Fit:
+        """Fit a group that no stack has finished, and cut its run short if that is hopeless."""
+        model = model_of(*self._checked(code))
+        if not may_end_early(model):
+            return self.fit(code, progress)
+        if flat:
+            return flat_fit(self._model_at(code, flat.theta), progress)
+        return fit_while_in_range(model, progress)
+
     def _twins_of_strays(self, groups: list[GroupResult]) -> Iterator[tuple[int, Floats]]:
         """Yield the code and the twin of each group that has crossed to another branch.
 
@@ -135,11 +144,7 @@ class GroupsApart:
     def _unsolved(self, code: int, flat: GroupSolution | None, progress: Progress) -> Fit:
         """Fit a group that no stack has finished. In a screen, a hopeless run is cut short."""
         if len(self.members) > MOST_TOLD_APART:
-            model = model_of(*self._checked(code))
-            if may_end_early(model):
-                if flat:
-                    return flat_fit(self._model_at(code, flat.theta), progress)
-                return fit_while_in_range(model, progress)
+            return self.short_fit(code, flat, progress)
         return self.fit(code, progress)
 
     def _reported(self, code: int, theta: Floats, report: MemberReport) -> GroupResult:

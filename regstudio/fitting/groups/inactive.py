@@ -10,6 +10,7 @@ from regstudio.feedback.notes import Note
 from regstudio.feedback.wording import listed
 from regstudio.fitting.fit import Fit
 from regstudio.fitting.groups.separate import exclusion_of_groups, places_by_group
+from regstudio.models.grouped import Sharing
 from regstudio.optimizers.loop import Status
 
 SIGNIFICANCE = 0.001
@@ -24,7 +25,7 @@ def inactive_notes(fit: Fit) -> Iterator[Note]:
     if not (has_failed and fit.model.is_automatic and fit.frame.ungrouped.equation):
         return
     members = places_by_group(fit.frame, sharing.groups)
-    own = sharing.places[:, ~np.isin(sharing.parameters, list(sharing.shared))]
+    own = _own_places(sharing)
     is_flat = _are_flat(fit, members, own)
     is_to_blame = is_flat | (fit.linearization.flat | fit.linearization.aliased)[own].any(axis=1)
     if is_to_blame.all() or not is_to_blame.any():
@@ -38,6 +39,19 @@ def inactive_notes(fit: Fit) -> Iterator[Note]:
         f"fit.{cause} Exclude them, or share or fix more parameters.",
         exclusion_of_groups(fit.frame, members, codes),
     )
+
+
+def has_some_flat_groups(fit: Fit) -> bool:
+    """Say whether a constant fits some of the groups of a joint fit, but not all."""
+    sharing = fit.frame.sharing
+    assert sharing
+    is_flat = _are_flat(fit, places_by_group(fit.frame, sharing.groups), _own_places(sharing))
+    return bool(is_flat.any() and not is_flat.all())
+
+
+def _own_places(sharing: Sharing) -> Indices:
+    """Return where in θ the parameters are that each group has to itself."""
+    return sharing.places[:, ~np.isin(sharing.parameters, list(sharing.shared))]
 
 
 def _are_flat(fit: Fit, members: list[Indices], own: Indices) -> Mask:

@@ -17,6 +17,7 @@ from regstudio.fitting.groups.apart import GroupsApart
 from regstudio.fitting.groups.branches import kept_on_branches, on_one_branch
 from regstudio.fitting.groups.many import MIN_GROUPS, fit_by_blocks, suits_blocks
 from regstudio.fitting.groups.separate import frame_of_group, places_by_group, request_for
+from regstudio.fitting.groups.short_runs import fit_until_held_up, may_end_early
 from regstudio.fitting.inference.nested import NestedTest, nested_test
 from regstudio.fitting.model.frame import Joint, Level, ModelFrame
 from regstudio.fitting.request.spec import FitSpec
@@ -125,11 +126,12 @@ def _guesses(frame: ModelFrame, spec: FitSpec, sharing: Sharing, progress: Progr
         solutions = groups.solutions(list(range(count)), progress, with_reports=False)
         for code in range(count):
             progress.report(f"Group {code + 1:,} of {count:,}", code / count)
-            if code in solutions:
-                found[code] = solutions[code].theta[: len(otherwise)]
+            solution = solutions.get(code)
+            if solution and not solution.is_flat:
+                found[code] = solution.theta[: len(otherwise)]
             else:
                 with suppress(InputError):
-                    found[code] = coefficients(groups.fit(code, progress.nested()))
+                    found[code] = coefficients(groups.short_fit(code, solution, progress.nested()))
         return found
 
     whole = replace(frame, within=Level(sharing.groups, 0))
@@ -201,4 +203,6 @@ def _fitted(
         except InputError:  # one matrix can say more of a minimum that is not plain
             if needs_blocks:
                 raise
+    if not frame.has_terms and may_end_early(model := model_of(frame, spec)):
+        return fit_until_held_up(model, progress)
     return all_at_once(frame, spec, progress)

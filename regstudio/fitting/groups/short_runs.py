@@ -4,12 +4,14 @@ A curve that is flat, or that shows only its first bend, often has no minimum. I
 thousands of steps, and a screen has hundreds of such curves.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
+from regstudio.fitting.groups.inactive import has_some_flat_groups
 from regstudio.fitting.groups.midpoints import midpoints_of, x_of
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.solving.prepare import prepare
@@ -20,6 +22,9 @@ FLAT_STEPS = 5
 """How far a flat group is run from the best θ that its stack found."""
 BEYOND_RANGE_STEPS = 200
 """A run whose midpoint is outside the data after so many steps ends there."""
+JOINT_STEPS = 250
+LEAST_GAIN = 0.1
+"""A joint run is held up if so many steps lower its RSS by less than this share of σ²."""
 
 
 def may_end_early(model: Model) -> bool:
@@ -41,6 +46,24 @@ def fit_while_in_range(model: Model, progress: Progress) -> Fit:
     if run.status is Status.RUNNING and _is_beyond_range(Fit.of(run)):
         run.status = Status.MAX_STEPS
     run.advance(progress)
+    return Fit.of(run)
+
+
+def fit_until_held_up(joint: Model, progress: Progress) -> Fit:
+    """Fit groups together to the end, unless some are flat and the run has all but stopped gaining.
+
+    It is then chasing their noise. It ends unconverged, and a note names those groups.
+    """
+    run = Run(prepare(joint, progress), joint.spec)
+    earlier_rss = math.inf
+    run.advance(progress, pause_at=JOINT_STEPS)
+    while run.status is Status.RUNNING:
+        fit = Fit.of(run)
+        gain = earlier_rss - fit.least_rss
+        if gain * fit.residual_df < LEAST_GAIN * fit.least_rss and has_some_flat_groups(fit):
+            run.status = Status.MAX_STEPS
+        earlier_rss = fit.least_rss
+        run.advance(progress, pause_at=run.recorder.count + JOINT_STEPS)
     return Fit.of(run)
 
 

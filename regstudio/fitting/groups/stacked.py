@@ -78,9 +78,8 @@ def _solutions(
     own = numbers[found.members].tolist()
     for place in np.flatnonzero(found.is_trusted).tolist():
         yield own[place], GroupSolution(found.minimum.theta[place], reports.get(place))
-    if with_reports:
-        for place in np.flatnonzero(found.is_flat & ~found.is_trusted).tolist():
-            yield own[place], GroupSolution(found.minimum.theta[place], None, is_flat=True)
+    for place in np.flatnonzero(found.is_flat & ~found.is_trusted).tolist():
+        yield own[place], GroupSolution(found.minimum.theta[place], None, is_flat=True)
 
 
 def _solver_for(model: Model, progress: Progress) -> _Solver | None:
