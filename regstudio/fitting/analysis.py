@@ -22,7 +22,7 @@ from regstudio.fitting.group_result import GroupResult
 from regstudio.fitting.groups import joint, pooling, separate
 from regstudio.fitting.groups.apart import GroupsApart, group_result
 from regstudio.fitting.groups.branches import twin_notes_of_groups
-from regstudio.fitting.groups.inactive import inactive_notes
+from regstudio.fitting.groups.undetermined import undetermined_notes
 from regstudio.fitting.groups.untouched import untouched_groups
 from regstudio.fitting.groups.verdict_notes import summarized, summary_notes
 from regstudio.fitting.groups.verdicts import screening_of
@@ -141,7 +141,7 @@ def _of_joint(fit: Fit, reading_notes: Sequence[Note], progress: Progress) -> Fi
     result = result_of(fit, reading_notes, progress)
     groups = tuple(pooling.groups_within(fit))
     tests = joint.differences(fit, progress) if fit.converged else {}
-    notes = worst_first([*inactive_notes(fit), *result.notes])
+    notes = worst_first([*undetermined_notes(fit), *result.notes])
     result = replace(result, groups=groups, differences=tests)
     screening = screening_of(result)
     notes = worst_first([*notes, *summary_notes(screening)])

@@ -11,8 +11,8 @@ import numpy as np
 
 from regstudio.feedback.progress import Progress
 from regstudio.fitting.fit import Fit
-from regstudio.fitting.groups.inactive import has_some_flat_groups
 from regstudio.fitting.groups.midpoints import midpoints_of, x_of
+from regstudio.fitting.groups.undetermined import has_some_flat_groups
 from regstudio.fitting.model.model import Model
 from regstudio.fitting.solving.prepare import prepare
 from regstudio.fitting.solving.run import Run
