@@ -75,6 +75,16 @@ def test_a_legend_is_shown_once_and_compactly(shown):
     assert "compound" in second.text()
 
 
+def test_a_long_reading_fits_its_pane_and_keeps_its_result(shown):
+    (footer,) = shown(Footer)
+    chart = Chart(UNIT, UNIT, (), "a caption")
+    footer.describe(chart, "θ = " + "(−1.234e5, 6.789e5) − " * 5 + "0 = (531.6, 248)")
+    assert footer.sizeHint().width() <= footer.parentWidget().width()
+    assert "= (531.6, 248)" in footer.text()
+    footer.describe(chart)
+    assert "a caption" in footer.text()
+
+
 def test_a_legend_can_be_set_in_a_pane_that_has_no_width_yet(shown):
     (footer,) = shown(Footer)
     footer.parentWidget().setFixedWidth(0)

@@ -21,11 +21,14 @@ TEXT_SHARE = 0.84
 """The size of the text, as a share of the window's, before magnification."""
 FILL = 0.95
 """The share of a line that wrapped words can be counted on to fill."""
+READING_LENGTH = 80
+READING_SHARE = 0.88
+"""Where a line holds fewer characters than that, a reading is set at this share of the size."""
 GAP = " &nbsp; "
 
 
 class Footer(QLabel):
-    """A label with a chart's legend, followed by its caption or by the reading of a probe.
+    """A label with a chart's legend, followed by its caption, or else with the reading of a probe.
 
     What does not fit in a few lines is cut short, and the tooltip has all of it.
     """
@@ -66,7 +69,7 @@ class Footer(QLabel):
         self.legend_changed.emit()
 
     def describe(self, chart: Chart, reading: str = "") -> None:
-        """Show a chart's legend, followed by `reading` if there is one and else by the caption.
+        """Show a chart's legend and caption, or in their place a `reading` if there is one.
 
         A reading takes no more room than the caption did, so that the plot does not move.
         """
@@ -78,7 +81,10 @@ class Footer(QLabel):
         shown = (legend, remarks, reading, pane.size(), self._appearance.theme)
         if shown != self._shown or self.isHidden():
             self._shown = shown
-            self._write(legend, remarks, reading)
+            if reading:
+                self._write_reading(reading)
+            else:
+                self._write(legend, remarks)
         if is_new_legend:
             self.legend_changed.emit()
 
@@ -90,10 +96,27 @@ class Footer(QLabel):
         if self._chart and not self.isHidden():
             self.describe(self._chart)
 
-    def _write(self, legend: Sequence[tuple[str, Color]], remarks: str, reading: str) -> None:
-        pane = self.parentWidget() or self
+    def _usual_font(self) -> QFont:
         font = QFont(self.font())
-        font.setPointSize(round(TEXT_SHARE * font.pointSizeF() * magnification(pane)))
+        size = TEXT_SHARE * font.pointSizeF() * magnification(self.parentWidget() or self)
+        font.setPointSize(round(size))
+        return font
+
+    def _write_reading(self, reading: str) -> None:
+        """Show a reading on one line. A long one is set smaller, and then loses its beginning."""
+        room = self.contentsRect().width()
+        font = self._usual_font()
+        if room < READING_LENGTH * QFontMetricsF(font).averageCharWidth():
+            font.setPointSize(round(READING_SHARE * font.pointSize()))
+        text = QFontMetricsF(font).elidedText(reading, Qt.TextElideMode.ElideLeft, room)
+        if self.isVisible():
+            self.setFixedHeight(self.height())
+        self.setWordWrap(False)
+        self._set_content(escape(text), font)
+
+    def _write(self, legend: Sequence[tuple[str, Color]], remarks: str) -> None:
+        pane = self.parentWidget() or self
+        font = self._usual_font()
         metrics = QFontMetricsF(font)
         line = FILL * max(pane.width(), 1)  # a card has none until its grid is laid out
         room = line * max(2, int(MOST_HEIGHT * pane.height() / metrics.height()))
@@ -102,20 +125,20 @@ class Footer(QLabel):
         caption = metrics.elidedText(remarks, Qt.TextElideMode.ElideRight, room - used + 1)
         # Where the two need two lines anyway, each gets its own.
         length = metrics.horizontalAdvance(caption)
-        has_own_line = not reading and max(used, length) <= pane.width() and used + length > line
-        parts = (GAP.join(keys), escape(reading or caption))
+        has_own_line = max(used, length) <= pane.width() and used + length > line
+        parts = (GAP.join(keys), escape(caption))
         content = ("<br>" if has_own_line else GAP).join(filter(None, parts))
-        if not reading:
-            self.setMinimumHeight(0)
-            self.setMaximumHeight(self.screen().size().height() if content else 0)
-        elif self.isVisible():
-            self.setFixedHeight(self.height())
-        self.setWordWrap(not reading)
-        self.setText(f"<span style='font-size: {font.pointSize()}pt'>{content}</span>")
+        self.setMinimumHeight(0)
+        self.setMaximumHeight(self.screen().size().height() if content else 0)
+        self.setWordWrap(True)
         all_keys = [self._key(*entry) for entry in legend]
         whole = GAP.join([*all_keys, escape(remarks)])
         is_cut = caption != remarks or keys != all_keys
         self.setToolTip(f"<p>{whole}</p>" if is_cut else "")
+        self._set_content(content, font)
+
+    def _set_content(self, markup: str, font: QFont) -> None:
+        self.setText(f"<span style='font-size: {font.pointSize()}pt'>{markup}</span>")
         self.show()
 
     def _keys(
