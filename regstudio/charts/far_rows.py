@@ -6,7 +6,7 @@ import numpy as np
 
 from regstudio.charts.chart import Chart, Points, captioned
 from regstudio.charts.scales import to_view
-from regstudio.compute.arrays import Floats, Mask
+from regstudio.compute.arrays import Floats, Indices, Mask
 from regstudio.compute.quiet import quietly
 from regstudio.feedback.wording import counted, named_rows
 
@@ -50,6 +50,12 @@ def with_far_remark(is_excluded: Mask, chart: Chart) -> Chart:
             found.update(layer.rows[own][is_off].tolist())
     if not found:
         return chart
-    rows = named_rows(np.array(sorted(found)), len(found))
-    remark = f"{counted(len(found), 'excluded row')} off the plot: {rows}"
-    return replace(chart, caption=captioned(chart.caption, remark))
+    return replace(chart, caption=captioned(chart.caption, far_remark(np.array([*found]))))
+
+
+def far_remark(rows: Indices) -> str:
+    """Name some excluded rows of the table as being off a plot, if there are any."""
+    if not rows.size:
+        return ""
+    named = named_rows(np.sort(rows), len(rows))
+    return f"{counted(len(rows), 'excluded row')} off the plot: {named}"

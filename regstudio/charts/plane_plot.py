@@ -12,10 +12,12 @@ from regstudio.charts.chart import (
     ChartAnimation,
     Layer,
     Line,
+    captioned,
     limits_of,
     within_reach,
 )
 from regstudio.charts.curves import held_text
+from regstudio.charts.far_rows import far_remark
 from regstudio.charts.interactive import InteractiveChart
 from regstudio.charts.options import COLUMN, ON, Choices, Option
 from regstudio.charts.palette import Color
@@ -55,6 +57,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
         plot_data = PlotData.drawable(fit, MAX_ROWS)
     is_far = plot_data.is_far(plot_data.observed)
     is_far |= plot_data.is_far_along(chosen["x"]) | plot_data.is_far_along(chosen["y"])
+    left_out = far_remark(plot_data.rows[is_far])
     if is_far.any():  # a box in three dimensions cannot clip them
         near = plot_data.excluded[~is_far[len(plot_data.places) :]]
         plot_data = replace(plot_data, excluded=near)
@@ -79,7 +82,7 @@ def animation(plot_data: PlotData, chosen: Choices) -> ChartAnimation:
     count = len(plot_data.places)
     has_stems = chosen.get("residuals") == ON
     stem_color: Color = "guide" if grouping.legend else "path"
-    caption = f"{held}, with the points moved to match" if held else ""
+    caption = captioned(f"{held}, with the points moved to match" if held else "", left_out)
     first_camera = _facing(on_the_grid.at_minimum.reshape(grid_x.shape))
     view = replace(VIEW[0], name=" and ".join(names)), replace(VIEW[1], name=z_axis.label)
     shades = np.full(grid_x.shape, 0.2)

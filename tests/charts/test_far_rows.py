@@ -52,3 +52,9 @@ def test_other_excluded_rows_stay_in_view(chart, y, where, options):
     drawn = chart({"x": X, "y": y}, "y ~ x", "fit", {"where": where}, **options)
     assert drawn.y.limits[1] > y.max()
     assert "off the plot" not in drawn.caption
+
+
+def test_a_plot_in_three_dimensions_names_the_row_that_it_leaves_out(chart):
+    data = {"x": np.where(X == 9, 1000, X), "z": X % 3, "y": Y}
+    drawn = chart(data, "y ~ x + z", "plane", {"where": "x < 100"})
+    assert "1 excluded row off the plot: row 10" in drawn.caption
