@@ -59,7 +59,7 @@ def scope_of(
     same origin as those that were fitted.
     """
 
-    known: dict[str, Value] = {}
+    known: dict[str, Value] = {}  # `functools.cache` is slow to set up, and each fit would pay
 
     def lookup(name: str) -> Value:
         if name not in known:

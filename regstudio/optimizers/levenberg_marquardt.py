@@ -97,7 +97,7 @@ class _QuadraticModel:
         """The Gauss-Newton move, where it can be had without the SVD."""
 
     def at(self, point: Vector, objective: Differentiable) -> "_QuadraticModel":
-        """Return the model at the next point."""
+        """Return the model at another point. No column's scale is less than it is in this one."""
         return _QuadraticModel(point, *objective.linearized(point), self.scale)
 
     @property
@@ -116,8 +116,8 @@ class _QuadraticModel:
     def extrapolated(self, earlier: "_QuadraticModel") -> Vector | None:
         """Return a move to where the Gauss-Newton moves are heading, if both models have one.
 
-        Those shrink only by a constant factor, which is near 1 if the residuals are large. This is
-        the secant method on the last two of them (Anderson, 1965).
+        Near the minimum each move is a constant multiple of the last, and with large residuals the
+        multiple is near 1. This is the secant method on the last two (Anderson acceleration).
         """
         if self._undamped is None or earlier._undamped is None:
             return None

@@ -41,7 +41,7 @@ def tests(
 
 
 def _may_have_replicates(frame: ModelFrame, rows: Indices) -> bool:
-    """Say whether the first predictor, if there is one, repeats a value in the rows of any fit."""
+    """Say whether any fit could have replicates. None can if the first predictor has no ties."""
     if not frame.statement.predictors:
         return True
     values = frame.table.by_name[frame.statement.predictors[0]].values[rows]

@@ -88,7 +88,7 @@ class DataSums:
     def gauss_newton(self, basis: Floats) -> tuple[Floats, Floats]:
         """Return A and b, such that a move δ changes a sum of squares by |Aδ + b|² − |b|²."""
         own = self._own(basis)
-        if self._is_plain and self._has_plain_curvature:
+        if self._is_plain and self._has_plain_curvature:  # the first is quicker to ask
             gram = self._plain_sum(DataSums._curvature) / 2
             sizes = np.sqrt(np.diag(gram))
             lower = np.linalg.cholesky(gram / sizes / sizes[:, None])

@@ -22,8 +22,9 @@ TEXT_SHARE = 0.84
 FILL = 0.95
 """The share of a line that wrapped words can be counted on to fill."""
 READING_LENGTH = 80
+"""About how many characters the reading of a probe has."""
 READING_SHARE = 0.88
-"""Where a line holds fewer characters than that, a reading is set at this share of the size."""
+"""The share of the usual size at which a reading is set, where a line is too short for it."""
 GAP = " &nbsp; "
 
 
